@@ -1,0 +1,85 @@
+// Package diag is the one form in which compilers, plugins, the API and the
+// command line report a problem in a user's file.
+package diag
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Pos is a place in a source file. Line and Column count from 1, and Column
+// counts characters. The zero Pos means that the place is unknown.
+type Pos struct {
+	File   string `json:"file,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Column int    `json:"column,omitempty"`
+}
+
+func (p Pos) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
+}
+
+// Severity tells whether a Diagnostic stops the work.
+type Severity string
+
+// A warning never makes a command fail.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+)
+
+// Diagnostic is one independent problem.
+type Diagnostic struct {
+	Severity Severity `json:"severity"`
+	Message  string   `json:"message"`
+	// Hint says what to do, such as the nearest valid name.
+	Hint string `json:"hint,omitempty"`
+	Pos
+	// SourceLine is the text of the line at Pos, so that a reader far from
+	// the file can still be shown it.
+	SourceLine string `json:"source_line,omitempty"`
+	// ImportedBy leads from the file at Pos back to the main file.
+	ImportedBy []Pos `json:"imported_by,omitempty"`
+}
+
+// String renders d for a terminal.
+func (d Diagnostic) String() string {
+	var b strings.Builder
+	if d.File != "" {
+		fmt.Fprintf(&b, "%s: ", d.Pos)
+	}
+	fmt.Fprintf(&b, "%s: %s", d.Severity, d.Message)
+	if d.SourceLine != "" && d.Column > 0 {
+		fmt.Fprintf(&b, "\n%5d | %s\n      | %s^", d.Line, d.SourceLine, strings.Repeat(" ", d.Column-1))
+	}
+	for _, from := range d.ImportedBy {
+		fmt.Fprintf(&b, "\n  imported at %s", from)
+	}
+	if d.Hint != "" {
+		fmt.Fprintf(&b, "\n  %s", d.Hint)
+	}
+	return b.String()
+}
+
+// List gathers diagnostics so that one pass can report them all.
+type List []Diagnostic
+
+// Err returns the list as an error if it holds more than warnings.
+func (l List) Err() error {
+	if slices.ContainsFunc(l, func(d Diagnostic) bool { return d.Severity == Error }) {
+		return l
+	}
+	return nil
+}
+
+func (l List) Error() string {
+	rendered := make([]string, len(l))
+	for i, d := range l {
+		rendered[i] = d.String()
+	}
+	return strings.Join(rendered, "\n")
+}

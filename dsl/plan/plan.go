@@ -1,0 +1,192 @@
+// Package plan is what every front end compiles to: nodes, relationships,
+// operations and expressions, and the instances that they expand to. Nothing
+// here tells which language a plan came from. A Plan survives encoding/json
+// unchanged, and is not modified once it is compiled.
+package plan
+
+import (
+	"slices"
+
+	"github.com/cfy-go/cfy-go/dsl/diag"
+	"github.com/cfy-go/cfy-go/dsl/value"
+)
+
+// NodeID names a node within its plan.
+type NodeID string
+
+// Types whose descendants have a meaning to the engine.
+const (
+	Compute     = "cloudify.nodes.Compute"
+	ContainedIn = "cloudify.relationships.contained_in"
+	ConnectedTo = "cloudify.relationships.connected_to"
+	DependsOn   = "cloudify.relationships.depends_on"
+)
+
+// Plan is a blueprint with its inputs filled in.
+type Plan struct {
+	Description string `json:"description,omitempty"`
+	// Inputs holds the value of each input, given or default.
+	Inputs value.Map `json:"inputs,omitempty"`
+	// HiddenInputs names the inputs whose values are secrets.
+	HiddenInputs []string `json:"hidden_inputs,omitempty"`
+	// Secrets names the stored secrets that the plan is known to read.
+	Secrets         []string                `json:"secrets,omitempty"`
+	Nodes           []*Node                 `json:"nodes"`
+	ScalingGroups   map[string]ScalingGroup `json:"scaling_groups,omitempty"`
+	Groups          map[string]Group        `json:"groups,omitempty"`
+	Outputs         map[string]Output       `json:"outputs,omitempty"`
+	Capabilities    map[string]Output       `json:"capabilities,omitempty"`
+	Workflows       map[string]Workflow     `json:"workflows,omitempty"`
+	Plugins         map[string]Plugin       `json:"plugins,omitempty"`
+	Labels          map[string][]string     `json:"labels,omitempty"`
+	BlueprintLabels map[string][]string     `json:"blueprint_labels,omitempty"`
+}
+
+// Hierarchy lists a type's ancestors from the root down to the type itself.
+type Hierarchy []string
+
+// Is tells whether the type is, or derives from, the named one.
+func (h Hierarchy) Is(name string) bool { return slices.Contains(h, name) }
+
+// Type returns the name of the type itself.
+func (h Hierarchy) Type() string {
+	if len(h) == 0 {
+		return ""
+	}
+	return h[len(h)-1]
+}
+
+// Node is the template from which instances are made.
+type Node struct {
+	ID    NodeID    `json:"id"`
+	Types Hierarchy `json:"types"`
+	// Host is the nearest Compute up the chain of containers, which may be
+	// the node itself.
+	Host          NodeID         `json:"host,omitempty"`
+	Properties    value.Map      `json:"properties,omitempty"`
+	Counts        Counts         `json:"counts"`
+	Operations    Operations     `json:"operations,omitempty"`
+	Relationships []Relationship `json:"relationships,omitempty"`
+	Pos           diag.Pos       `json:"pos,omitzero"`
+}
+
+// Unbounded as a maximum count or a number of retries means no limit.
+const Unbounded = -1
+
+// Counts says how many instances there are in each container.
+type Counts struct {
+	Default int `json:"default_instances"`
+	Min     int `json:"min_instances"`
+	Max     int `json:"max_instances"`
+}
+
+// Relationship leads from the node that declares it to Target.
+type Relationship struct {
+	Types            Hierarchy  `json:"types"`
+	Target           NodeID     `json:"target"`
+	Properties       value.Map  `json:"properties,omitempty"`
+	SourceOperations Operations `json:"source_operations,omitempty"`
+	TargetOperations Operations `json:"target_operations,omitempty"`
+	Pos              diag.Pos   `json:"pos,omitzero"`
+}
+
+// Operations holds the mapped operations, and only those, by full name, such
+// as cloudify.interfaces.lifecycle.create.
+type Operations map[string]Operation
+
+// Executor says on which machine an operation runs.
+type Executor string
+
+// Auto is the host's agent if the instance has a host, else the manager.
+const (
+	OnManager Executor = "central_deployment_agent"
+	OnHost    Executor = "host_agent"
+	Auto      Executor = "auto"
+)
+
+// Operation maps one step of an interface to a plugin's function.
+type Operation struct {
+	// Plugin is a key of Plan.Plugins.
+	Plugin   string    `json:"plugin"`
+	Function string    `json:"function"`
+	Executor Executor  `json:"executor,omitempty"`
+	Inputs   value.Map `json:"inputs,omitempty"`
+	// MaxRetries and RetryInterval are nil unless the blueprint sets them.
+	MaxRetries *int `json:"max_retries,omitempty"`
+	// RetryInterval and Timeout are in seconds.
+	RetryInterval      *float64 `json:"retry_interval,omitempty"`
+	Timeout            float64  `json:"timeout,omitempty"`
+	TimeoutRecoverable bool     `json:"timeout_recoverable,omitempty"`
+	Pos                diag.Pos `json:"pos,omitzero"`
+}
+
+// Plugin is a blueprint's declaration of a plugin.
+type Plugin struct {
+	Name     string   `json:"name"`
+	Package  string   `json:"package,omitempty"`
+	Version  string   `json:"version,omitempty"`
+	Source   string   `json:"source,omitempty"`
+	Executor Executor `json:"executor,omitempty"`
+}
+
+// ScalingGroup is a set of nodes and groups that are copied together.
+type ScalingGroup struct {
+	Members []string `json:"members"`
+	Counts  Counts   `json:"counts"`
+}
+
+// Group is a set of nodes that policies watch.
+type Group struct {
+	Members  []string          `json:"members"`
+	Policies map[string]Policy `json:"policies,omitempty"`
+}
+
+// Policy fires its triggers when its condition holds.
+type Policy struct {
+	Type       string             `json:"type"`
+	Properties value.Map          `json:"properties,omitempty"`
+	Triggers   map[string]Trigger `json:"triggers,omitempty"`
+}
+
+// Trigger is what a policy does.
+type Trigger struct {
+	Type       string    `json:"type"`
+	Parameters value.Map `json:"parameters,omitempty"`
+}
+
+// Output is an expression that a deployment publishes.
+type Output struct {
+	Description string    `json:"description,omitempty"`
+	Value       value.Box `json:"value"`
+}
+
+// Workflow is a declared workflow. The built-in ones have Functions such as
+// cloudify.plugins.workflows.install.
+type Workflow struct {
+	Plugin       string               `json:"plugin"`
+	Function     string               `json:"function"`
+	Parameters   map[string]Parameter `json:"parameters,omitempty"`
+	Availability *Availability        `json:"availability,omitempty"`
+}
+
+// Availability limits when a workflow may start.
+type Availability struct {
+	Disabled bool `json:"disabled,omitempty"`
+	// InstancesActive lists "all", "partial" or "none"; one must hold.
+	InstancesActive []string `json:"instances_active,omitempty"`
+	// NodeTypes lists types of which the plan must have one.
+	NodeTypes []string `json:"node_types,omitempty"`
+}
+
+// Parameter declares an input of a blueprint or a parameter of a workflow.
+type Parameter struct {
+	Type        string `json:"type,omitempty"`
+	Description string `json:"description,omitempty"`
+	// Default counts only with HasDefault, as null is a default too.
+	Default    value.Box `json:"default,omitzero"`
+	HasDefault bool      `json:"has_default,omitempty"`
+	// Optional parameters may be left out although they have no default.
+	Optional    bool        `json:"optional,omitempty"`
+	Hidden      bool        `json:"hidden,omitempty"`
+	Constraints []value.Map `json:"constraints,omitempty"`
+}

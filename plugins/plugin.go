@@ -1,0 +1,35 @@
+// Package plugins is the contract between the executor and the code that acts
+// on the world.
+//
+// An operation may be cut off at any moment and is then called again from the
+// top, as it also is after each Wait and each retry. So it must look before it
+// acts, and checkpoint what it could not find again.
+package plugins
+
+import (
+	"context"
+
+	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
+)
+
+// Operation does one step for one instance or relationship. The result is a
+// value in the sense of package value, and is usually nil. An error is retried
+// unless it comes from Fatal; see also Wait and RetryAfter. When ctx ends, the
+// operation must stop what it started and return.
+type Operation func(ctx context.Context, call *Call) (result any, err error)
+
+// Plugin is a set of operations and the types that map to them.
+type Plugin struct {
+	Name  string
+	Types []dsl.TypeFile
+	// Operations are keyed by function name, such as
+	// nova_plugin.server.create, whatever a blueprint calls the plugin.
+	Operations map[string]Operation
+	// Resolve, if set, is asked for the functions that no plugin lists. It
+	// returns nil for a function that it cannot run.
+	Resolve func(declared plan.Plugin, function string) Operation
+	// Commands are programs that the binary becomes when it is started under
+	// their name, such as ctx. Each returns its exit code.
+	Commands map[string]func(args []string) int
+}
