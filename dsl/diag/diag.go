@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Pos is a place in a source file. Line and Column count from 1, and Column
@@ -32,9 +33,23 @@ const (
 	Warning Severity = "warning"
 )
 
+// Code tells apart the diagnostics that callers act on. Most have none.
+type Code string
+
+// MissingScript is a warning where only a plugin would notice the absence, and
+// an error where the script is the operation's implementation.
+const (
+	MissingScript    Code = "missing_script"
+	MissingInput     Code = "missing_input"
+	UnknownInput     Code = "unknown_input"
+	BrokenConstraint Code = "broken_constraint"
+	MissingPlugin    Code = "missing_plugin"
+)
+
 // Diagnostic is one independent problem.
 type Diagnostic struct {
 	Severity Severity `json:"severity"`
+	Code     Code     `json:"code,omitempty"`
 	Message  string   `json:"message"`
 	// Hint says what to do, such as the nearest valid name.
 	Hint string `json:"hint,omitempty"`
@@ -54,7 +69,8 @@ func (d Diagnostic) String() string {
 	}
 	fmt.Fprintf(&b, "%s: %s", d.Severity, d.Message)
 	if d.SourceLine != "" && d.Column > 0 {
-		fmt.Fprintf(&b, "\n%5d | %s\n      | %s^", d.Line, d.SourceLine, strings.Repeat(" ", d.Column-1))
+		line, offset := excerpt(d.SourceLine, d.Column-1)
+		fmt.Fprintf(&b, "\n%5d | %s\n      | %s^", d.Line, line, strings.Repeat(" ", offset))
 	}
 	for _, from := range d.ImportedBy {
 		fmt.Fprintf(&b, "\n  imported at %s", from)
@@ -63,6 +79,21 @@ func (d Diagnostic) String() string {
 		fmt.Fprintf(&b, "\n  %s", d.Hint)
 	}
 	return b.String()
+}
+
+// excerpt cuts a long line down to the part around offset, and blanks the
+// characters that would move the caret or that a terminal would obey.
+func excerpt(line string, offset int) (string, int) {
+	const reach = 100
+	runes := []rune(line)
+	offset = min(offset, len(runes))
+	start := max(0, offset-reach)
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, string(runes[start:min(len(runes), offset+reach)])), offset - start
 }
 
 // List gathers diagnostics so that one pass can report them all.
