@@ -6,6 +6,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/value"
@@ -40,6 +41,39 @@ type Plan struct {
 	Plugins         map[string]Plugin       `json:"plugins,omitempty"`
 	Labels          map[string][]string     `json:"labels,omitempty"`
 	BlueprintLabels map[string][]string     `json:"blueprint_labels,omitempty"`
+	// LateLabels holds, in place of Labels, each list of a label's values that
+	// must be evaluated when the deployment is created.
+	LateLabels value.Map `json:"late_labels,omitempty"`
+	// Settings is the deployment_settings section, and may hold calls.
+	Settings     value.Map `json:"settings,omitempty"`
+	ResourceTags value.Map `json:"resource_tags,omitempty"`
+	// PluginProperties holds what imports set, by key of Plugins.
+	PluginProperties map[string]value.Map `json:"plugin_properties,omitempty"`
+	// Namespaces maps each namespace to the id of the blueprint that holds its
+	// files, or to "" for the plan's own blueprint.
+	Namespaces map[string]string `json:"namespaces,omitempty"`
+}
+
+// Node returns the node with the given id, or nil. It searches the whole list.
+func (p *Plan) Node(id NodeID) *Node {
+	if i := slices.IndexFunc(p.Nodes, func(n *Node) bool { return n.ID == id }); i >= 0 {
+		return p.Nodes[i]
+	}
+	return nil
+}
+
+// Resource splits a path that may start with a namespace, as a script_path
+// may, into the id of the blueprint that holds the file ("" for the plan's
+// own) and the path from that blueprint's main file.
+func (p *Plan) Resource(path string) (blueprint, file string) {
+	for end := len(path); ; {
+		if end = strings.LastIndex(path[:end], "--"); end < 0 {
+			return "", path
+		}
+		if holder, known := p.Namespaces[path[:end]]; known {
+			return holder, path[end+len("--"):]
+		}
+	}
 }
 
 // Hierarchy lists a type's ancestors from the root down to the type itself.
@@ -68,6 +102,16 @@ type Node struct {
 	Operations    Operations     `json:"operations,omitempty"`
 	Relationships []Relationship `json:"relationships,omitempty"`
 	Pos           diag.Pos       `json:"pos,omitzero"`
+}
+
+// Container returns the node that n is contained in.
+func (n *Node) Container() (NodeID, bool) {
+	for _, r := range n.Relationships {
+		if r.Types.Is(ContainedIn) {
+			return r.Target, true
+		}
+	}
+	return "", false
 }
 
 // Unbounded as a maximum count or a number of retries means no limit.
@@ -117,7 +161,10 @@ type Operation struct {
 	RetryInterval      *float64 `json:"retry_interval,omitempty"`
 	Timeout            float64  `json:"timeout,omitempty"`
 	TimeoutRecoverable bool     `json:"timeout_recoverable,omitempty"`
-	Pos                diag.Pos `json:"pos,omitzero"`
+	// These tell a stated zero or false from none, for display only.
+	StatesTimeout            bool     `json:"states_timeout,omitempty"`
+	StatesTimeoutRecoverable bool     `json:"states_timeout_recoverable,omitempty"`
+	Pos                      diag.Pos `json:"pos,omitzero"`
 }
 
 // Plugin is a blueprint's declaration of a plugin.
@@ -133,6 +180,7 @@ type Plugin struct {
 type ScalingGroup struct {
 	Members []string `json:"members"`
 	Counts  Counts   `json:"counts"`
+	Pos     diag.Pos `json:"pos,omitzero"`
 }
 
 // Group is a set of nodes that policies watch.
@@ -180,7 +228,10 @@ type Availability struct {
 
 // Parameter declares an input of a blueprint or a parameter of a workflow.
 type Parameter struct {
-	Type        string `json:"type,omitempty"`
+	Type string `json:"type,omitempty"`
+	// ItemType is the type of a list's items. With one, the constraints apply
+	// to each item.
+	ItemType    string `json:"item_type,omitempty"`
 	Description string `json:"description,omitempty"`
 	// Default counts only with HasDefault, as null is a default too.
 	Default    value.Box `json:"default,omitzero"`

@@ -1,0 +1,222 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+)
+
+func init() {
+	const usage = "[node, name, step, ...]"
+	Register("get_property", Function{Usage: usage, Accepts: listOf(2, isStep), Live: property})
+	Register("get_attribute", Function{Usage: usage, Accepts: listOf(2, isStep), Live: attribute})
+	Register("get_attributes_list", Function{Usage: usage, Accepts: listOf(2, isStep), Live: attributesList})
+	Register("get_attributes_dict", Function{
+		Usage: "[node, attribute, ...], where each attribute is a name or a list of steps, and none is repeated", Live: attributesDict,
+		Accepts: func(args any) bool {
+			if !listOf(1, either(isStep, listOf(1, isStep)))(args) {
+				return false
+			}
+			paths, seen := args.([]any)[1:], map[string]bool{}
+			for _, path := range paths {
+				seen[Dotted(AsList(path))] = true
+			}
+			return len(seen) == len(paths)
+		},
+	})
+}
+
+func property(e *Env, args any) (any, error) {
+	path := args.([]any)
+	node, _, err := e.node(path[0])
+	if err != nil {
+		return nil, err
+	}
+	// A property needs no instance, unless a call in it turns out to.
+	subject := plan.Subject{}
+	if instance, err := e.instance(path[0]); err == nil {
+		subject.Self = instance.ID
+	}
+	defer e.as(subject)()
+	return e.descend(map[string]any(node.Properties), path, 1)
+}
+
+func attribute(e *Env, args any) (any, error) {
+	path := args.([]any)
+	instance, err := e.instance(path[0])
+	if err != nil {
+		return nil, err
+	}
+	return e.attributeOf(instance, path[1:])
+}
+
+func attributesList(e *Env, args any) (any, error) {
+	path := args.([]any)
+	node, _, err := e.node(path[0])
+	if err != nil {
+		return nil, err
+	}
+	instances := e.Scope.InstancesOf(node.ID)
+	list := make([]any, len(instances))
+	for i, instance := range instances {
+		if list[i], err = e.attributeOf(instance, path[1:]); err != nil {
+			return nil, err
+		}
+	}
+	return list, nil
+}
+
+func attributesDict(e *Env, args any) (any, error) {
+	list := args.([]any)
+	node, _, err := e.node(list[0])
+	if err != nil {
+		return nil, err
+	}
+	byInstance := map[string]any{}
+	for _, instance := range e.Scope.InstancesOf(node.ID) {
+		attributes := map[string]any{}
+		for _, path := range list[1:] {
+			if attributes[Dotted(AsList(path))], err = e.attributeOf(instance, AsList(path)); err != nil {
+				return nil, err
+			}
+		}
+		byInstance[string(instance.ID)] = attributes
+	}
+	return byInstance, nil
+}
+
+// attributeOf looks among the runtime properties, then among the node's
+// properties. What is in neither is null.
+func (e *Env) attributeOf(instance *plan.Instance, path []any) (any, error) {
+	defer e.as(plan.Subject{Self: instance.ID})()
+	under := func(properties value.Map) (any, error) {
+		found, err := e.descend(map[string]any(properties), path, 0)
+		if errors.As(err, new(*MissingError)) && !errors.As(err, new(*Error)) {
+			return nil, nil
+		}
+		return found, err
+	}
+	found, err := under(e.Scope.RuntimeProperties(instance.ID))
+	switch {
+	case found != nil || err != nil:
+		return found, err
+	case len(path) == 1 && path[0] == "node_instance_id":
+		return string(instance.ID), nil
+	case len(path) == 1 && path[0] == "node_instance_index":
+		return int64(instance.Index), nil
+	}
+	return under(e.Scope.Node(instance.Node).Properties)
+}
+
+// node resolves a node's name, or SELF, SOURCE or TARGET along with the
+// instance that it stands for.
+func (e *Env) node(reference any) (*plan.Node, *plan.Instance, error) {
+	var id plan.InstanceID
+	switch name := value.Text(reference); name {
+	case "SELF":
+		id = e.Subject.Self
+	case "SOURCE":
+		id = e.Subject.Source
+	case "TARGET":
+		id = e.Subject.Target
+	default:
+		if node := e.Scope.Node(plan.NodeID(name)); node != nil {
+			return node, nil, nil
+		}
+		return nil, nil, fmt.Errorf("there is no node %q", name)
+	}
+	instance := e.Scope.Instance(id)
+	if instance == nil {
+		return nil, nil, fmt.Errorf("%s has no meaning here", reference)
+	}
+	return e.Scope.Node(instance.Node), instance, nil
+}
+
+// instance picks the one instance that a reference means to the subject: the
+// only one, else the only one it is linked to, else the only one in its copy
+// of the smallest scaling group that holds both.
+func (e *Env) instance(reference any) (*plan.Instance, error) {
+	node, instance, err := e.node(reference)
+	if instance != nil || err != nil {
+		return instance, err
+	}
+	candidates := e.Scope.InstancesOf(node.ID)
+	switch len(candidates) {
+	case 0:
+		return nil, fmt.Errorf("the node %q has no instances", node.ID)
+	case 1:
+		return candidates[0], nil
+	}
+	for _, pick := range []func(*plan.Instance, []*plan.Instance) *plan.Instance{e.linked, e.grouped, itself} {
+		for _, id := range []plan.InstanceID{e.Subject.Self, e.Subject.Source, e.Subject.Target} {
+			if from := e.Scope.Instance(id); from != nil {
+				if picked := pick(from, candidates); picked != nil {
+					return picked, nil
+				}
+			}
+		}
+	}
+	return nil, fmt.Errorf("the node %q has %d instances, and no relationship or scaling group singles one out", node.ID, len(candidates))
+}
+
+func itself(from *plan.Instance, candidates []*plan.Instance) *plan.Instance {
+	if from.Node == candidates[0].Node {
+		return from
+	}
+	return nil
+}
+
+func (e *Env) linked(from *plan.Instance, candidates []*plan.Instance) *plan.Instance {
+	relationships := e.Scope.Node(from.Node).Relationships
+	var only plan.InstanceID
+	for _, link := range from.Links {
+		if relationships[link.Relationship].Target == candidates[0].Node {
+			if only != "" && only != link.Target {
+				return nil
+			}
+			only = link.Target
+		}
+	}
+	return e.Scope.Instance(only)
+}
+
+func (e *Env) grouped(from *plan.Instance, candidates []*plan.Instance) *plan.Instance {
+	for ; from != nil; from = e.container(from) {
+		for _, group := range from.Groups {
+			if e.copyOf(group.Name, candidates[0]) == "" {
+				continue
+			}
+			inCopy := func(candidate *plan.Instance) bool { return e.copyOf(group.Name, candidate) == group.ID }
+			if i := slices.IndexFunc(candidates, inCopy); i >= 0 && !slices.ContainsFunc(candidates[i+1:], inCopy) {
+				return candidates[i]
+			}
+			return nil
+		}
+	}
+	return nil
+}
+
+// copyOf returns the id of the copy of a group that holds an instance, or "".
+func (e *Env) copyOf(group string, instance *plan.Instance) string {
+	for ; instance != nil; instance = e.container(instance) {
+		for _, holder := range instance.Groups {
+			if holder.Name == group {
+				return holder.ID
+			}
+		}
+	}
+	return ""
+}
+
+func (e *Env) container(instance *plan.Instance) *plan.Instance {
+	relationships := e.Scope.Node(instance.Node).Relationships
+	for _, link := range instance.Links {
+		if relationships[link.Relationship].Types.Is(plan.ContainedIn) {
+			return e.Scope.Instance(link.Target)
+		}
+	}
+	return nil
+}

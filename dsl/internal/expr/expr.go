@@ -1,0 +1,158 @@
+// Package expr holds the intrinsic functions and evaluates them at run time.
+// Its errors name kinds and keys but never values, which may be secrets.
+package expr
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/cfy-go/cfy-go/dsl/diag"
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+)
+
+// The limits on one evaluation, or on all those of one plan.
+const (
+	MaxDepth  = 2000
+	MaxValues = 5_000_000
+	MaxBytes  = 256 << 20
+	// MaxText bounds one string that a function builds.
+	MaxText = 16 << 20
+)
+
+// Function is one intrinsic function. It has either Pure or Live.
+type Function struct {
+	// Usage shows the arguments to a user who got them wrong.
+	Usage string
+	// Accepts checks the shape of arguments, of which any part may be a call.
+	Accepts func(args any) bool
+	// Pure computes the result from the arguments alone.
+	Pure func(args any) (any, error)
+	// Live computes it from the deployment, and returns a fresh value.
+	Live func(e *Env, args any) (any, error)
+}
+
+var functions = map[string]Function{}
+
+// Register adds a function, from a front end's init. A name that two languages
+// use with different meanings needs a prefix in one of them.
+func Register(name string, f Function) {
+	if _, taken := functions[name]; taken {
+		panic("expr: " + name + " is registered twice")
+	}
+	functions[name] = f
+}
+
+// Lookup returns the named function, or an error if args do not suit it.
+func Lookup(name string, args any) (Function, error) {
+	f, known := functions[name]
+	if !known {
+		return f, errors.New("there is no such function at run time")
+	}
+	if !IsCall(args) && !f.Accepts(args) {
+		return f, fmt.Errorf("the arguments must be %s", f.Usage)
+	}
+	return f, nil
+}
+
+// Budget bounds the size of what expressions expand to.
+type Budget struct{ values, bytes int }
+
+// Spend counts v itself, not what it contains, and fails past the limits.
+func (b *Budget) Spend(v any) error {
+	text, _ := v.(string)
+	if b.values, b.bytes = b.values+1, b.bytes+len(text); b.values > MaxValues || b.bytes > MaxBytes {
+		return errTooLarge
+	}
+	return nil
+}
+
+var (
+	errTooLarge = fmt.Errorf("values expand past the limit of %d items or %d MiB", MaxValues, MaxBytes>>20)
+	// ErrTooDeep is for values that nest or refer to each other past MaxDepth.
+	ErrTooDeep = fmt.Errorf("values nest or refer to each other past the limit of %d levels", MaxDepth)
+)
+
+// Env is the state of one evaluation.
+type Env struct {
+	Scope   plan.Scope
+	Subject plan.Subject
+	budget  Budget
+	depth   int
+}
+
+// Error is the failure of a call.
+type Error struct {
+	Function string
+	Pos      diag.Pos
+	Err      error
+}
+
+func (e *Error) Error() string {
+	if e.Pos.File == "" {
+		return fmt.Sprintf("%s: %v", e.Function, e.Err)
+	}
+	return fmt.Sprintf("%s: %s: %v", e.Pos, e.Function, e.Err)
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// Evaluate returns a copy of v with each call replaced by its result.
+func (e *Env) Evaluate(v any) (result any, err error) {
+	if err := e.budget.Spend(v); err != nil {
+		return nil, err
+	}
+	if e.depth >= MaxDepth {
+		return nil, ErrTooDeep
+	}
+	e.depth++
+	defer func() { e.depth-- }()
+	switch v := v.(type) {
+	case value.Map:
+		return e.Evaluate(map[string]any(v))
+	case map[string]any:
+		out := make(map[string]any, len(v))
+		for key, item := range v {
+			if out[key], err = e.Evaluate(item); err != nil {
+				return nil, err
+			}
+		}
+		return out, nil
+	case []any:
+		out := make([]any, len(v))
+		for i, item := range v {
+			if out[i], err = e.Evaluate(item); err != nil {
+				return nil, err
+			}
+		}
+		return out, nil
+	case *value.Call:
+		if result, err = e.call(v); err != nil && !errors.As(err, new(*Error)) {
+			err = &Error{v.Name, v.Pos, err}
+		}
+		return result, err
+	}
+	return v, nil
+}
+
+func (e *Env) call(call *value.Call) (any, error) {
+	args, err := e.Evaluate(call.Args)
+	if err != nil {
+		return nil, err
+	}
+	f, err := Lookup(call.Name, args)
+	if err != nil {
+		return nil, err
+	}
+	if f.Pure != nil {
+		return f.Pure(args)
+	}
+	return f.Live(e, args)
+}
+
+// as returns a function that undoes the change of subject.
+func (e *Env) as(subject plan.Subject) (restore func()) {
+	outer := e.Subject
+	e.Subject = subject
+	return func() { e.Subject = outer }
+}
