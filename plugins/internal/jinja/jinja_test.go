@@ -1,0 +1,46 @@
+package jinja
+
+import (
+	"strings"
+	"testing"
+	"testing/fstest"
+)
+
+var files = fstest.MapFS{
+	"parts/name.j2": {Data: []byte("\ufeff{{ name }}")},
+	"loop.j2":       {Data: []byte(`{% include "loop.j2" ignore missing %}`)},
+	"heir.j2":       {Data: []byte(`{% extends "heir.j2" %}`)},
+}
+
+func TestRender(t *testing.T) {
+	variables := map[string]any{"name": "é", "db": map[string]any{"port": int64(5432), "tls": true}}
+	for source, want := range map[string]string{
+		"{{ db.port + 1 }} {{ db.tls }}\n":                            "5433 True",
+		"[{{ missing }}]":                                             "[]",
+		`{% include "parts/name.j2" %}`:                               "é",
+		"{% for i in range(1, 6, 2) %}{{ i }}{% endfor %}":            "135",
+		"{% macro m(x) %}<{{ x }}>{% endmacro %}{{ m(name) }}":        "<é>",
+		"{% block b %}{{ range(3) | join(',') }}{% endblock %}\r\nok": "0,1,2\nok",
+	} {
+		if got, err := Render(files, "t", source, variables); err != nil || got != want {
+			t.Errorf("%q gives %q, %v; want %q", source, got, err, want)
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for source, want := range map[string]string{
+		`{% include "../outside" %}`:                              "not a file of the blueprint",
+		`{% include "/outside" %}`:                                "not a file of the blueprint",
+		`{% include "loop.j2" %}`:                                 "recurses",
+		`{% extends "heir.j2" %}`:                                 "recurses",
+		"{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}":         "recurses",
+		"{{ range(99999999999) }}":                                "steps",
+		"{% for i in range(99) %}{{ 'x' * 1000000 }}{% endfor %}": "larger than",
+		"a\n{% if %}":                                             `"if"`,
+	} {
+		if _, err := Render(files, "t", source, nil); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gives %v; want %q", source, err, want)
+		}
+	}
+}

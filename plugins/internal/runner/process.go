@@ -1,0 +1,143 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/cfy-go/cfy-go/plugins"
+)
+
+// killDelay is how long a process group has between TERM and KILL.
+const killDelay = 5 * time.Second
+
+// execute runs a command in a session of its own and returns its exit code. It
+// returns when that process has ended, whatever it left running.
+func execute(ctx context.Context, words, env []string, cwd string, output *Output) (int, error) {
+	if err := context.Cause(ctx); err != nil {
+		return 0, err
+	}
+	if cwd != "" {
+		if _, err := os.Stat(cwd); err != nil {
+			return 0, plugins.Fatalf("process.cwd: %w", err)
+		}
+	}
+	stdout, err := newPump(output.Stdout)
+	if err != nil {
+		return 0, err
+	}
+	defer stdout.finish()
+	stderr, err := newPump(output.Stderr)
+	if err != nil {
+		return 0, err
+	}
+	defer stderr.finish()
+
+	cmd := exec.Command(words[0], words[1:]...)
+	cmd.Env, cmd.Dir, cmd.SysProcAttr = env, cwd, ownSession()
+	cmd.Stdout, cmd.Stderr = stdout.inlet, stderr.inlet
+	if err := cmd.Start(); errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound) {
+		return 0, plugins.Fatalf("its interpreter %s is not installed", words[0])
+	} else if err != nil {
+		return 0, err
+	}
+	ended := make(chan struct{})
+	spare := context.AfterFunc(ctx, func() { endGroup(cmd.Process.Pid); close(ended) })
+	err = cmd.Wait()
+	if !spare() {
+		<-ended
+		return 0, context.Cause(ctx)
+	}
+	if cmd.ProcessState == nil {
+		return 0, err
+	}
+	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
+		return 128 + int(status.Signal()), nil
+	}
+	return cmd.ProcessState.ExitCode(), nil
+}
+
+func endGroup(leader int) {
+	deadline := time.Now().Add(killDelay)
+	for err := syscall.Kill(-leader, syscall.SIGTERM); err == nil; err = syscall.Kill(-leader, 0) {
+		if time.Now().After(deadline) {
+			_ = syscall.Kill(-leader, syscall.SIGKILL)
+			return
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+// pump copies a pipe to a writer.
+type pump struct {
+	inlet, outlet *os.File
+	to            io.Writer
+	buffer        *[32 << 10]byte
+	done          chan struct{}
+}
+
+var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
+func newPump(to io.Writer) (*pump, error) {
+	outlet, inlet, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	p := &pump{inlet: inlet, outlet: outlet, to: to, buffer: buffers.Get().(*[32 << 10]byte), done: make(chan struct{})}
+	go func() {
+		defer close(p.done)
+		_, _ = io.CopyBuffer(to, struct{ io.Reader }{outlet}, p.buffer[:])
+	}()
+	return p, nil
+}
+
+// finish copies what is in the pipe now. If a background process still holds
+// the pipe, a cat takes over our end: that process must not get SIGPIPE, even
+// after we have exited.
+func (p *pump) finish() {
+	defer buffers.Put(p.buffer)
+	defer p.outlet.Close()
+	p.inlet.Close()
+	_ = p.outlet.SetReadDeadline(time.Unix(0, 1))
+	<-p.done
+	if p.drain() {
+		return
+	}
+	_ = p.control(func(fd int) { _ = syscall.SetNonblock(fd, false) })
+	sink := exec.Command("cat")
+	sink.Stdin, sink.Dir, sink.SysProcAttr = p.outlet, "/", &syscall.SysProcAttr{Setsid: true}
+	if sink.Start() == nil {
+		go func() { _ = sink.Wait() }()
+	}
+}
+
+// drain reads no more than a pipe can hold, and tells whether it saw the end.
+func (p *pump) drain() (ended bool) {
+	const pipeCapacity = 1 << 20
+	_ = p.control(func(fd int) {
+		for total := 0; total <= pipeCapacity; {
+			n, err := syscall.Read(fd, p.buffer[:])
+			if n <= 0 {
+				ended = err == nil
+				return
+			}
+			_, _ = p.to.Write(p.buffer[:n])
+			total += n
+		}
+	})
+	return ended
+}
+
+func (p *pump) control(use func(fd int)) error {
+	raw, err := p.outlet.SyscallConn()
+	if err != nil {
+		return err
+	}
+	return raw.Control(func(fd uintptr) { use(int(fd)) })
+}

@@ -1,0 +1,111 @@
+// Package runner runs users' scripts, here or on another machine, and answers
+// what they ask through the ctx command and the cloudify Python package.
+//
+// A run has a private folder. A client leaves a request there as q.ID, makes
+// the named pipe a.ID, writes ID to the named pipe "calls", and reads its
+// answer from a.ID. That takes nothing but a POSIX shell, and the folder's
+// permissions are the authentication.
+package runner
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/cfy-go/cfy-go/plugins"
+)
+
+// MaxRequest is the size of the largest request that a script may make.
+const MaxRequest = 32 << 20
+
+// Stage puts content in a new file in the run's folder, and returns its path.
+type Stage func(ctx context.Context, content io.Reader) (string, error)
+
+// Session is the operation's side of one run of a script.
+type Session struct {
+	// Output takes what the script prints.
+	Output *Output
+	// Methods are further requests that Python code may make.
+	Methods map[string]Method
+
+	call *plugins.Call
+
+	mu      sync.Mutex // guards the call's maps and the fields below
+	stage   Stage
+	decided bool  // returns, retry or abort was called
+	result  any   // from returns
+	verdict error // holds whatever the exit code
+	retry   error // holds if the script succeeds
+}
+
+// NewSession starts a session for call.
+func NewSession(call *plugins.Call) *Session {
+	return &Session{call: call, Output: NewOutput(call.Engine)}
+}
+
+// Answer serves one request, of which it needs at most MaxRequest+1 bytes. The
+// answer holds no NUL.
+func (s *Session) Answer(ctx context.Context, request []byte, stage Stage) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stage = stage
+	kind, body, _ := bytes.Cut(request, []byte{0})
+	python := string(kind) == "python"
+	if len(request) > MaxRequest {
+		err := plugins.Fatalf("the request is larger than %d MiB", MaxRequest>>20)
+		if python {
+			return pythonAnswer(nil, err)
+		}
+		return shellFailure(1, err)
+	}
+	if python {
+		return pythonAnswer(s.servePython(ctx, body))
+	}
+	words := strings.Split(string(body), "\x00")
+	return s.serveWords(ctx, words[:len(words)-1])
+}
+
+// Outcome turns the exit code of the script called name into the operation's
+// outcome. No request may be under way.
+func (s *Session) Outcome(name string, code int) (any, error) {
+	s.Output.Flush()
+	switch {
+	case s.verdict != nil:
+		return nil, s.verdict
+	case code != 0:
+		return nil, s.Output.Failure(name, code)
+	case s.retry != nil:
+		return nil, s.retry
+	}
+	return s.result, nil
+}
+
+// decide records the one call of returns, retry or abort that a run may make.
+func (s *Session) decide(result any, verdict error) error {
+	if s.decided {
+		s.verdict = plugins.Fatal(errors.New("ctx may only abort, retry or return once"))
+		return s.verdict
+	}
+	s.decided, s.result, s.verdict = true, result, verdict
+	return verdict
+}
+
+// ExitError tells that a script or a command ended with a code other than 0.
+type ExitError struct {
+	Name string
+	Code int
+	// Tail holds the last lines that it printed.
+	Tail string
+}
+
+func (e *ExitError) Error() string {
+	message := fmt.Sprintf("%s exited with code %d", e.Name, e.Code)
+	if e.Tail != "" {
+		message += ": " + e.Tail
+	}
+	return message
+}

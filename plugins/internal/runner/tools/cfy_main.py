@@ -1,0 +1,1 @@
+raise SystemExit("Python scripts are not supported yet")
