@@ -1,9 +1,15 @@
 package plugins
 
 import (
+	"errors"
 	"fmt"
 	"time"
 )
+
+// ErrShutdown is the cause with which an operation's context ends when the
+// manager stops. The operation will be called again, so work that goes on
+// elsewhere and can be found again may be left running.
+var ErrShutdown = errors.New("the manager is stopping")
 
 // FatalError ends an operation with no retry.
 type FatalError struct{ Err error }

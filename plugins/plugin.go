@@ -29,6 +29,12 @@ type Plugin struct {
 	// Resolve, if set, is asked for the functions that no plugin lists. It
 	// returns nil for a function that it cannot run.
 	Resolve func(declared plan.Plugin, function string) Operation
+	// Preflight, if set, is called for each node that the plugin is about to
+	// create, before the execution is admitted. An error refuses the execution,
+	// so it should report only what no retry can mend, such as a wrong password.
+	// It must change nothing. Properties and inputs that are not known yet are
+	// still calls.
+	Preflight func(ctx context.Context, call *Call) error
 	// Commands are programs that the binary becomes when it is started under
 	// their name, such as ctx. Each returns its exit code.
 	Commands map[string]func(args []string) int
