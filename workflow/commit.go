@@ -1,0 +1,132 @@
+package workflow
+
+import (
+	"context"
+	"time"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/workflow/graph"
+	"github.com/cfy-go/cfy-go/workflow/internal/machine"
+	"github.com/cfy-go/cfy-go/workflow/store"
+)
+
+// batch is what has happened in memory and is not durable yet.
+type batch struct {
+	entry   graph.Entry
+	touched map[plan.InstanceID]bool
+	events  []store.Event
+	edited  bool
+	// needed asks for a transaction even if there is nothing to write.
+	needed bool
+	// waiters are the checkpoints that this batch makes good.
+	waiters []chan<- error
+}
+
+func (b *batch) empty() bool {
+	return !b.needed && !b.edited && len(b.entry.Progress)+len(b.entry.Segments)+len(b.touched)+len(b.events) == 0
+}
+
+func (b *batch) acknowledge(err error) {
+	for _, waiter := range b.waiters {
+		waiter <- err
+	}
+	*b = batch{}
+}
+
+// ending is how an execution ends. The commit fills in next.
+type ending struct {
+	status store.Status
+	reason string
+	undone bool
+	next   store.ExecutionID
+}
+
+// absorb applies the machine's decisions to the topology and the batch, and
+// returns the dispatches that may go out once the batch is committed.
+func (r *run) absorb() []machine.Dispatch {
+	out := r.machine.Take()
+	r.batch.entry.Segments = append(r.batch.entry.Segments, out.Entry.Segments...)
+	r.batch.entry.Progress = append(r.batch.entry.Progress, out.Entry.Progress...)
+	for _, change := range out.Changes {
+		switch {
+		case change.Edit != nil:
+			r.touch(r.topology.Apply(change.Edit)...)
+			r.batch.edited = true
+		case change.Task != nil:
+			r.noteTask(change)
+		default:
+			r.topology.Update(change.Instance, func(record *store.Instance) { record.State = change.State })
+			r.touch(change.Instance)
+			r.noteState(change.Instance, change.State)
+		}
+	}
+	return out.Dispatches
+}
+
+// commit makes the batch durable, if the run still holds its lease. It goes
+// ahead while the executor closes, so that finished work is not done again.
+func (r *run) commit(end *ending) error {
+	var err error
+	if unsaved := r.takeUnsaved(); end != nil || len(unsaved) > 0 || !r.batch.empty() {
+		err = r.executor.config.Store.Update(context.WithoutCancel(r.executor.ctx), func(tx *store.Tx) error {
+			for _, text := range unsaved {
+				tx.Conceal(r.lease.Deployment, text)
+			}
+			return r.write(tx, end)
+		})
+		r.executor.announce(r.execution.ID)
+	}
+	r.batch.acknowledge(err)
+	return err
+}
+
+func (r *run) write(tx *store.Tx, end *ending) error {
+	d, err := tx.Leased(r.lease)
+	if err != nil {
+		return err
+	}
+	execution, err := tx.Execution(r.execution.ID)
+	if err != nil {
+		return err
+	}
+	r.status, execution.Resuming = execution.Status, false
+	execution.FinishedOperations, execution.TotalOperations = r.machine.Operations()
+	for id := range r.batch.touched {
+		if record := r.topology.Record(id); record != nil {
+			tx.PutInstance(d.DeploymentKey, record)
+		} else {
+			tx.DeleteInstance(d.DeploymentKey, id)
+		}
+	}
+	tx.AppendEvents(execution, r.batch.events...)
+	if end != nil && (end.status == store.Terminated || end.undone) {
+		tx.DeleteJournal(execution.ID)
+	} else if len(r.batch.entry.Progress)+len(r.batch.entry.Segments) > 0 {
+		tx.AppendJournal(execution, &r.batch.entry)
+	}
+	if end != nil {
+		err = r.writeEnding(tx, d, execution, end)
+	}
+	if end != nil || r.batch.edited {
+		d.Counts = r.topology.Counts()
+		tx.PutDeployment(d)
+	}
+	tx.PutExecution(execution)
+	return err
+}
+
+func (r *run) writeEnding(tx *store.Tx, d *store.Deployment, execution *store.Execution, end *ending) error {
+	execution.Status, execution.Error, execution.Undone, execution.EndedAt = end.status, end.reason, end.undone, time.Now()
+	d.LatestStatus, d.Installed = end.status, r.topology.Activity().All
+	if len(d.Queue) == 0 {
+		return nil
+	}
+	next, err := tx.Execution(d.Queue[0])
+	if err != nil {
+		return err
+	}
+	end.next, d.Queue = next.ID, d.Queue[1:]
+	tx.Activate(d, next, execution.EndedAt)
+	tx.PutExecution(next)
+	return nil
+}

@@ -1,0 +1,104 @@
+package workflow
+
+import (
+	"archive/zip"
+	"bytes"
+	"context"
+	"fmt"
+	"io/fs"
+	"sync"
+
+	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/workflow/redact"
+	"github.com/cfy-go/cfy-go/workflow/store"
+	"github.com/cfy-go/cfy-go/workflow/topology"
+)
+
+// Deployment is a stored deployment, read into memory.
+type Deployment struct {
+	executor *Executor
+	record   *store.Deployment
+	topology *topology.Topology
+	redactor *redact.Redactor
+	files    func() (fs.FS, error)
+
+	mu sync.Mutex // guards unsaved
+	// unsaved are the secrets that have been concealed since the last commit.
+	unsaved []string
+}
+
+// Open reads a deployment as it stands.
+func (e *Executor) Open(ctx context.Context, key store.DeploymentKey) (*Deployment, error) {
+	return store.Read(ctx, e.config.Store, func(v *store.View) (*Deployment, error) { return e.open(v, key) })
+}
+
+func (e *Executor) open(v *store.View, key store.DeploymentKey) (*Deployment, error) {
+	record, err := v.Deployment(key)
+	if err != nil {
+		return nil, err
+	}
+	t, err := topology.Load(v, record)
+	if err != nil {
+		return nil, err
+	}
+	concealed, err := v.Concealed(key)
+	if err != nil {
+		return nil, err
+	}
+	d := &Deployment{executor: e, record: record, topology: t, redactor: redact.New(concealed)}
+	d.files = sync.OnceValues(func() (fs.FS, error) {
+		return store.Read(e.ctx, e.config.Store, func(v *store.View) (fs.FS, error) {
+			return BlueprintFiles(v, record.BlueprintKey())
+		})
+	})
+	return d, nil
+}
+
+// BlueprintFiles opens a stored blueprint's archive.
+func BlueprintFiles(v *store.View, key store.BlueprintKey) (fs.FS, error) {
+	archive, err := v.Archive(key)
+	if err != nil {
+		return nil, err
+	}
+	return zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
+}
+
+// Record returns the deployment's record as it was read.
+func (d *Deployment) Record() *store.Deployment { return d.record }
+
+// Topology returns the deployment's plan and instances.
+func (d *Deployment) Topology() *topology.Topology { return d.topology }
+
+// Redactor knows the deployment's secrets.
+func (d *Deployment) Redactor() *redact.Redactor { return d.redactor }
+
+// Evaluate returns the present values of the plan's outputs or capabilities.
+func (d *Deployment) Evaluate(ctx context.Context, outputs map[string]plan.Output) (value.Map, error) {
+	values := make(value.Map, len(outputs))
+	for name, output := range outputs {
+		v, err := dsl.Evaluate(output.Value.V, plan.Subject{}, d.scope(ctx))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %s", name, d.redactor.Text(err.Error()))
+		}
+		values[name] = v
+	}
+	return values, nil
+}
+
+func (d *Deployment) conceal(text string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.redactor.Add(text) {
+		d.unsaved = append(d.unsaved, text)
+	}
+}
+
+func (d *Deployment) takeUnsaved() []string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	unsaved := d.unsaved
+	d.unsaved = nil
+	return unsaved
+}

@@ -1,0 +1,183 @@
+// Package workflow runs workflows durably.
+//
+// An operation's start is on disk before it begins. Its result, its runtime
+// properties, its events and the start of what follows are one transaction. So
+// a process that is killed at any moment loses nothing, and Recover continues
+// each execution where it stood. An operation that was cut off runs again.
+package workflow
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/workflow/store"
+)
+
+// Config is what an Executor works with.
+type Config struct {
+	Store   *store.Store
+	Plugins plugins.Set
+	// Agents runs the operations of hosts. If it is nil, no host has an agent.
+	Agents Agents
+	// Local tells that the executor serves a single command and no daemon. It
+	// then runs a host's operations itself if the host has no agent, and lets a
+	// new execution displace one that an earlier command left unfinished.
+	Local bool
+	// Workers is how many operations one execution runs at once.
+	Workers int
+	Logger  *slog.Logger
+}
+
+// Agents reaches the agents on hosts.
+type Agents interface {
+	// Has tells whether the host of call.Self has an agent.
+	Has(ctx context.Context, call *plugins.Call) (bool, error)
+	// Run runs call on that agent.
+	Run(ctx context.Context, call *plugins.Call) (any, error)
+	// InitScript is plugins.Engine's, for a host in call's deployment.
+	InitScript(ctx context.Context, call *plugins.Call, host *plugins.Instance) (string, error)
+}
+
+// Executor runs the executions of one store.
+type Executor struct {
+	config Config
+	// ctx ends when the executor closes.
+	ctx    context.Context
+	stop   context.CancelCauseFunc
+	owners sync.WaitGroup
+
+	// admission makes storing an execution and owning it one step, so that an
+	// execution with no owner is known to be interrupted.
+	admission sync.RWMutex
+
+	mu sync.Mutex // guards the fields below
+	// owned holds, for each running execution, the way to make it look at its status.
+	owned    map[store.ExecutionID]chan struct{}
+	watchers map[store.ExecutionID]chan struct{}
+}
+
+// New returns an executor that runs nothing yet.
+func New(config Config) *Executor {
+	ctx, stop := context.WithCancelCause(context.Background())
+	return &Executor{
+		config: config, ctx: ctx, stop: stop,
+		owned: map[store.ExecutionID]chan struct{}{}, watchers: map[store.ExecutionID]chan struct{}{},
+	}
+}
+
+// Recover continues every execution that an earlier process left unfinished.
+func (e *Executor) Recover(ctx context.Context) error {
+	ids, err := store.Read(ctx, e.config.Store, (*store.View).ActiveExecutions)
+	for _, id := range ids {
+		e.own(id, nil)
+	}
+	return err
+}
+
+// Close stops all operations and waits for them. Their executions stay
+// unfinished in the store, for Recover.
+func (e *Executor) Close() {
+	e.mu.Lock()
+	e.stop(plugins.ErrShutdown)
+	e.mu.Unlock()
+	e.owners.Wait()
+}
+
+// Changed returns a channel that is closed when an unfinished execution next
+// stores something. Take it before reading, so that no change is missed.
+func (e *Executor) Changed(id store.ExecutionID) <-chan struct{} {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if _, running := e.owned[id]; !running {
+		return nil
+	}
+	if e.watchers[id] == nil {
+		e.watchers[id] = make(chan struct{})
+	}
+	return e.watchers[id]
+}
+
+func (e *Executor) announce(id store.ExecutionID) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if watcher := e.watchers[id]; watcher != nil {
+		close(watcher)
+		delete(e.watchers, id)
+	}
+}
+
+func (e *Executor) owns(id store.ExecutionID) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.owned[id] != nil
+}
+
+// own makes sure that an execution has an owner, and that the owner looks at
+// its status. A run that is already prepared saves loading it.
+func (e *Executor) own(id store.ExecutionID, prepared *run) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.ctx.Err() != nil {
+		return
+	}
+	if nudge := e.owned[id]; nudge != nil {
+		select {
+		case nudge <- struct{}{}:
+		default:
+		}
+		return
+	}
+	nudge := make(chan struct{}, 1)
+	e.owned[id] = nudge
+	e.owners.Go(func() {
+		for again := true; again; again = !e.release(id, nudge) {
+			e.drive(id, prepared, nudge)
+			prepared = nil
+		}
+		e.announce(id)
+	})
+}
+
+// release gives up an execution, unless it was resumed just as it ended.
+func (e *Executor) release(id store.ExecutionID, nudge chan struct{}) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	select {
+	case <-nudge:
+		return false
+	default:
+		delete(e.owned, id)
+		return true
+	}
+}
+
+// drive runs an execution to its end. When the store fails, all that is in
+// memory is dropped and the execution goes on from its last commit.
+func (e *Executor) drive(id store.ExecutionID, r *run, nudge chan struct{}) {
+	for {
+		var err error
+		if r == nil {
+			r, err = e.load(id)
+		}
+		if r != nil {
+			err = r.execute(nudge)
+		}
+		if err == nil || e.ctx.Err() != nil || errors.Is(err, store.ErrLeaseLost) || errors.Is(err, store.ErrNotFound) {
+			return
+		}
+		e.config.Logger.Error("execution is held up by the store", "execution", id, "error", err)
+		r = nil
+		if !sleep(e.ctx, storeRetry) {
+			return
+		}
+	}
+}
+
+// find returns the plugin and the operation for a mapping, or nils.
+func (e *Executor) find(p *plan.Plan, mapping plan.Operation) (*plugins.Plugin, plugins.Operation) {
+	return e.config.Plugins.Find(p.Plugins[mapping.Plugin], mapping.Function)
+}

@@ -1,0 +1,118 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime/debug"
+	"time"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/workflow/internal/machine"
+)
+
+// invoke calls one operation, on a goroutine of its own, and reports back.
+func (r *run) invoke(ctx context.Context, dispatch machine.Dispatch) {
+	inv := r.newInvocation(dispatch)
+	outcome := machine.Outcome{MaxRetries: inv.maxRetries(), Interval: r.execution.RetryInterval}
+	if seconds := inv.mapping.RetryInterval; seconds != nil {
+		outcome.Interval = new(duration(*seconds))
+	}
+	outcome.Err = inv.timed(ctx)
+	outcome.CutOff = outcome.Err != nil && ctx.Err() != nil
+	save, err := inv.changes()
+	if err != nil {
+		outcome.Err = plugins.Fatal(err)
+	}
+	r.post(func() {
+		save()
+		r.machine.Report(dispatch.Task, outcome, time.Now())
+	})
+}
+
+func duration(seconds float64) time.Duration {
+	const longest = 100 * 365 * 24 * 60 * 60
+	return time.Duration(min(seconds, longest) * float64(time.Second))
+}
+
+func (inv *invocation) maxRetries() int {
+	if inv.mapping.MaxRetries != nil {
+		return *inv.mapping.MaxRetries
+	}
+	return inv.run.execution.Retries
+}
+
+// timed bounds the whole attempt, its waits included, by the operation's timeout.
+func (inv *invocation) timed(ctx context.Context) error {
+	if inv.mapping.Timeout <= 0 {
+		return inv.perform(ctx)
+	}
+	limit := duration(inv.mapping.Timeout)
+	ctx, cancel := context.WithDeadline(ctx, inv.Began.Add(limit))
+	defer cancel()
+	err := ctx.Err()
+	if err == nil {
+		err = inv.perform(ctx)
+	}
+	if err == nil || !errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return err
+	}
+	err = fmt.Errorf("timed out after %s", limit)
+	if inv.mapping.TimeoutRecoverable {
+		return err
+	}
+	return plugins.Fatal(err)
+}
+
+func (inv *invocation) perform(ctx context.Context) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			inv.run.executor.config.Logger.Error("plugin panicked", "function", inv.mapping.Function, "stack", string(debug.Stack()))
+			err = plugins.Fatalf("%s panicked: %v", inv.mapping.Function, cause)
+		}
+	}()
+	if err := inv.prepare(ctx); err != nil {
+		return plugins.Fatal(err)
+	}
+	operation, err := inv.route(ctx)
+	if err != nil {
+		return err
+	}
+	result, err := operation(ctx, inv.call)
+	if err == nil && inv.Spec.UntilTrue && !value.Truthy(result) {
+		return plugins.Wait(math.MaxInt64, "the host to report that it is up")
+	}
+	return err
+}
+
+// route chooses between the host's agent and this process.
+func (inv *invocation) route(ctx context.Context) (plugins.Operation, error) {
+	config, host := inv.run.executor.config, inv.call.Self.Host
+	if inv.mapping.Executor != plan.OnManager && host != "" {
+		if config.Agents != nil {
+			if has, err := config.Agents.Has(ctx, inv.call); has || err != nil {
+				return config.Agents.Run, err
+			}
+		}
+		if !config.Local {
+			return nil, plugins.Fatalf("%s runs on the agent of %s, which has none: give the host an agent, or the operation \"executor: %s\"",
+				inv.Spec.Operation, host, plan.OnManager)
+		}
+	}
+	_, operation := inv.run.executor.find(inv.run.topology.Plan(), inv.mapping)
+	if operation == nil {
+		return nil, plugins.Fatal(unknownFunction(inv.mapping))
+	}
+	return operation, nil
+}
+
+func unknownFunction(mapping plan.Operation) error {
+	err := fmt.Errorf("cfy-go has no function %s of plugin %q", mapping.Function, mapping.Plugin)
+	if mapping.Pos.File != "" {
+		err = fmt.Errorf("%s: %w", mapping.Pos, err)
+	}
+	return err
+}

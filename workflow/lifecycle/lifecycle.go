@@ -1,0 +1,75 @@
+// Package lifecycle names the states of an instance and the operations that
+// the built-in workflows run.
+package lifecycle
+
+// State is how far an instance has come.
+type State string
+
+// The states in the order in which install and uninstall pass them.
+const (
+	Uninitialized State = "uninitialized"
+	Initializing  State = "initializing"
+	Creating      State = "creating"
+	Created       State = "created"
+	Configuring   State = "configuring"
+	Configured    State = "configured"
+	Starting      State = "starting"
+	Started       State = "started"
+	Stopping      State = "stopping"
+	Stopped       State = "stopped"
+	Deleting      State = "deleting"
+	Deleted       State = "deleted"
+)
+
+// Absent tells that nothing exists for an instance in this state.
+func (s State) Absent() bool { return s == Uninitialized || s == Deleted }
+
+// Prefix begins the name of each built-in interface.
+const Prefix = "cloudify.interfaces."
+
+// Operations of a node.
+const (
+	ValidateCreate = Prefix + "validation.create"
+	ValidateDelete = Prefix + "validation.delete"
+	CheckStatus    = Prefix + "validation.check_status"
+
+	Precreate  = Prefix + "lifecycle.precreate"
+	Create     = Prefix + "lifecycle.create"
+	Configure  = Prefix + "lifecycle.configure"
+	Start      = Prefix + "lifecycle.start"
+	Poststart  = Prefix + "lifecycle.poststart"
+	Prestop    = Prefix + "lifecycle.prestop"
+	Stop       = Prefix + "lifecycle.stop"
+	Delete     = Prefix + "lifecycle.delete"
+	Postdelete = Prefix + "lifecycle.postdelete"
+	Pull       = Prefix + "lifecycle.pull"
+
+	StartMonitoring = Prefix + "monitoring.start"
+	StopMonitoring  = Prefix + "monitoring.stop"
+)
+
+// Operations of a host.
+const (
+	GetState = Prefix + "host.get_state"
+
+	CreateAgent   = Prefix + "cloudify_agent.create"
+	StartAgent    = Prefix + "cloudify_agent.start"
+	StopAgent     = Prefix + "cloudify_agent.stop"
+	StopAgentBus  = Prefix + "cloudify_agent.stop_amqp"
+	DeleteAgent   = Prefix + "cloudify_agent.delete"
+	ValidateAgent = Prefix + "cloudify_agent.validate_amqp"
+	ReplaceAgent  = Prefix + "cloudify_agent.create_amqp"
+
+	InstallMonitor   = Prefix + "monitoring_agent.install"
+	StartMonitor     = Prefix + "monitoring_agent.start"
+	StopMonitor      = Prefix + "monitoring_agent.stop"
+	UninstallMonitor = Prefix + "monitoring_agent.uninstall"
+)
+
+// Operations of a relationship.
+const (
+	Preconfigure  = Prefix + "relationship_lifecycle.preconfigure"
+	Postconfigure = Prefix + "relationship_lifecycle.postconfigure"
+	Establish     = Prefix + "relationship_lifecycle.establish"
+	Unlink        = Prefix + "relationship_lifecycle.unlink"
+)

@@ -1,0 +1,278 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/workflow/graph"
+	"github.com/cfy-go/cfy-go/workflow/internal/machine"
+	"github.com/cfy-go/cfy-go/workflow/planner"
+	"github.com/cfy-go/cfy-go/workflow/store"
+)
+
+const (
+	storeRetry = 2 * time.Second
+	// stopGrace is how long operations get to return once told to stop. It
+	// exceeds the 5 s after which a script is killed.
+	stopGrace = 8 * time.Second
+	// inboxSize bounds one transaction, and what a fast logger can queue.
+	inboxSize = 1024
+)
+
+var errForceCancelled = errors.New("the execution was cancelled by force")
+
+// run is the loop around one execution's machine: it commits what the machine
+// decides, and only then acts on it. Invocations read its Deployment and
+// execution, and reach the rest through inbox alone.
+type run struct {
+	*Deployment
+	execution *store.Execution
+	lease     store.Lease
+	machine   *machine.Machine
+
+	// inbox holds what invocations want done on the loop's goroutine.
+	inbox chan func()
+	// gone is closed when the loop takes no more.
+	gone chan struct{}
+
+	// status is the stored one as of the last commit.
+	status store.Status
+	// planError fails a queued execution that could not be planned.
+	planError error
+	batch     batch
+}
+
+func (e *Executor) newRun(d *Deployment, execution *store.Execution) *run {
+	r := &run{Deployment: d, execution: execution, inbox: make(chan func(), inboxSize), gone: make(chan struct{})}
+	r.machine = machine.New(r.limits())
+	return r
+}
+
+func (r *run) limits() machine.Limits {
+	return machine.Limits{Workers: r.executor.config.Workers, WaitAfterFail: r.execution.WaitAfterFail}
+}
+
+// plan makes the execution's graph, and checks that it can be run.
+func (r *run) plan(ctx context.Context) (graph.Graph, error) {
+	g, err := planner.Plan(planner.Request{
+		Topology: r.topology, Workflow: r.execution.Workflow, Parameters: r.execution.Parameters, Suffix: InstanceSuffix,
+	})
+	if err == nil && !r.execution.DryRun {
+		err = r.preflight(ctx, g)
+	}
+	if err != nil {
+		return g, refusef(BadParameters, "%s", r.redactor.Text(err.Error()))
+	}
+	return g, nil
+}
+
+func (r *run) begin(g graph.Graph) {
+	r.machine.Add(g)
+	r.announce(store.WorkflowStarted, "Starting '%s' workflow execution", r.execution.Workflow)
+}
+
+// load takes over a stored execution. It returns nil if there is nothing to run.
+func (e *Executor) load(id store.ExecutionID) (*run, error) {
+	var execution *store.Execution
+	var lease store.Lease
+	err := e.config.Store.Update(e.ctx, func(tx *store.Tx) (err error) {
+		if execution, err = tx.Execution(id); err != nil || execution.Status.Final() {
+			return err
+		}
+		d, err := tx.Deployment(execution.Deployment)
+		if err == nil {
+			lease = d.TakeLease()
+			tx.PutDeployment(d)
+		}
+		return err
+	})
+	if err != nil || execution.Status.Final() {
+		return nil, err
+	}
+	var journal []*graph.Entry
+	d, err := store.Read(e.ctx, e.config.Store, func(v *store.View) (_ *Deployment, err error) {
+		if journal, err = v.Journal(id); err != nil {
+			return nil, err
+		}
+		return e.open(v, execution.Deployment)
+	})
+	if err != nil {
+		return nil, err
+	}
+	r := e.newRun(d, execution)
+	r.lease = lease
+	if len(journal) > 0 {
+		r.machine = machine.Restore(r.limits(), journal, execution.Resuming, time.Now())
+		r.announce(store.WorkflowStarted, "Resuming '%s' workflow execution", execution.Workflow)
+	} else if g, err := r.plan(e.ctx); err != nil {
+		r.planError = err
+	} else {
+		r.begin(g)
+	}
+	return r, nil
+}
+
+// execute returns when the execution has ended, the executor has closed or the
+// store has failed. No operation outlives it by more than it can help.
+func (r *run) execute(nudge <-chan struct{}) error {
+	operations, stopOperations := context.WithCancelCause(r.executor.ctx)
+	defer stopOperations(nil)
+	defer close(r.gone)
+	r.status = r.execution.Status
+	var abandon <-chan time.Time
+	for {
+		switch {
+		case abandon == nil && (r.status == store.ForceCancelling || operations.Err() != nil):
+			r.machine.Halt()
+			stopOperations(errForceCancelled)
+			abandon = time.After(stopGrace)
+		case r.status == store.Cancelling:
+			r.machine.Drain()
+		}
+		r.machine.Advance(time.Now())
+		dispatches := r.absorb()
+		if r.machine.Idle() {
+			if r.undo() {
+				continue
+			}
+			return r.finish()
+		}
+		seen := r.status
+		if err := r.commit(nil); err != nil {
+			r.abort(err, stopOperations, len(dispatches))
+			return err
+		}
+		for _, dispatch := range dispatches {
+			go r.invoke(operations, dispatch)
+		}
+		if r.status == seen && !r.await(operations, nudge, abandon) {
+			return r.finish()
+		}
+	}
+}
+
+// await waits for something to do, and then takes all that is waiting. It
+// returns false when the operations that still run are to be abandoned.
+func (r *run) await(operations context.Context, nudge <-chan struct{}, abandon <-chan time.Time) bool {
+	var due <-chan time.Time
+	if at, ok := r.machine.NextDue(); ok {
+		due = time.After(time.Until(at))
+	}
+	closing := operations.Done()
+	if abandon != nil {
+		closing = nil
+	}
+	select {
+	case work := <-r.inbox:
+		work()
+	case <-nudge:
+		r.batch.needed = true
+	case <-due:
+	case <-closing:
+	case <-abandon:
+		return false
+	}
+	for range len(r.inbox) {
+		(<-r.inbox)()
+	}
+	return true
+}
+
+// abort stops the operations of a run whose commit failed, and waits for them,
+// so that none overlaps with its own repeat.
+func (r *run) abort(cause error, stopOperations context.CancelCauseFunc, undispatched int) {
+	r.machine.Halt()
+	stopOperations(fmt.Errorf("%w: %w", plugins.ErrShutdown, cause))
+	abandon := time.After(stopGrace)
+	for r.machine.InFlight() > undispatched {
+		select {
+		case work := <-r.inbox:
+			work()
+			r.batch.acknowledge(cause)
+		case <-abandon:
+			return
+		}
+	}
+}
+
+// undo turns a failed graph that must leave nothing behind into its removal.
+func (r *run) undo() bool {
+	edit := r.machine.ToUndo()
+	if edit == nil || r.status != store.Started || r.executor.ctx.Err() != nil {
+		return false
+	}
+	r.announce(store.WorkflowStage, "Removing the %d instances that this execution added", len(edit.Remove))
+	r.machine.Undo(planner.Undo(r.topology, edit))
+	return true
+}
+
+// finish stores how the execution ended, and hands the deployment to the next
+// in its queue. If the executor is closing, it stores only the progress.
+func (r *run) finish() error {
+	complete := r.machine.Complete() && r.planError == nil
+	if !complete && r.executor.ctx.Err() != nil {
+		return r.commit(nil)
+	}
+	end := &ending{status: store.Failed, undone: complete && r.machine.Undoing()}
+	switch name := r.execution.Workflow; {
+	case complete && !end.undone:
+		end.status = store.Terminated
+		r.announce(store.WorkflowSucceeded, "'%s' workflow execution succeeded", name)
+	case !complete && r.status != store.Started:
+		end.status = store.Cancelled
+		r.announce(store.WorkflowCancelled, "'%s' workflow execution cancelled", name)
+	default:
+		end.reason = r.redactor.Text(r.failure(end.undone))
+		r.announce(store.WorkflowFailed, "'%s' workflow execution failed: %s", name, end.reason)
+	}
+	if err := r.commit(end); err != nil {
+		return err
+	}
+	if end.next != "" {
+		r.executor.own(end.next, nil)
+	}
+	return nil
+}
+
+func (r *run) failure(undone bool) string {
+	switch {
+	case r.planError != nil:
+		return r.planError.Error()
+	case undone:
+		return r.machine.Cause() + "\nAll that the execution added has been removed."
+	case r.machine.Undoing():
+		return r.machine.Cause() + "\nRemoving what the execution added failed too; resume it to try again:\n" + r.machine.Failure()
+	default:
+		return r.machine.Failure()
+	}
+}
+
+// post has work done on the loop's goroutine, unless the loop is gone.
+func (r *run) post(work func()) {
+	select {
+	case r.inbox <- work:
+	case <-r.gone:
+	}
+}
+
+func (r *run) touch(ids ...plan.InstanceID) {
+	if r.batch.touched == nil {
+		r.batch.touched = map[plan.InstanceID]bool{}
+	}
+	for _, id := range ids {
+		r.batch.touched[id] = true
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,68 @@
+package store
+
+import (
+	"time"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+)
+
+// BlueprintKey names a blueprint.
+type BlueprintKey struct {
+	Tenant string `json:"tenant"`
+	ID     string `json:"id"`
+}
+
+func (k BlueprintKey) key() string { return join(k.Tenant, k.ID) }
+
+// Blueprint describes an upload. Its files are in its archive.
+type Blueprint struct {
+	BlueprintKey
+	Main string `json:"main"`
+	// Environments are files of the archive that apply to each deployment.
+	Environments []string                  `json:"environments,omitempty"`
+	Description  string                    `json:"description,omitempty"`
+	Inputs       map[string]plan.Parameter `json:"inputs,omitempty"`
+	// Imported names the blueprints that this one imports.
+	Imported []string            `json:"imported,omitempty"`
+	Labels   map[string][]string `json:"labels,omitempty"`
+	// Digest is the same for uploads of the same files.
+	Digest    string    `json:"digest"`
+	CreatedAt time.Time `json:"created_at"`
+	CreatedBy string    `json:"created_by"`
+}
+
+var (
+	blueprints = table[*Blueprint]{"blueprints", "blueprint"}
+	archives   = table[[]byte]{"archives", "blueprint"}
+	downloads  = table[map[string][]byte]{"downloads", "blueprint"}
+)
+
+// Blueprint returns one blueprint.
+func (v *View) Blueprint(k BlueprintKey) (*Blueprint, error) { return blueprints.get(v, k.key()) }
+
+// Blueprints returns a tenant's blueprints in order of id.
+func (v *View) Blueprints(tenant string) ([]*Blueprint, error) {
+	return blueprints.list(v, under(tenant))
+}
+
+// Archive returns a blueprint's files as a zip archive.
+func (v *View) Archive(k BlueprintKey) ([]byte, error) { return archives.get(v, k.key()) }
+
+// Downloads returns what the URLs that a blueprint imports held at its upload.
+func (v *View) Downloads(k BlueprintKey) (map[string][]byte, error) {
+	return downloads.get(v, k.key())
+}
+
+// PutBlueprint stores a blueprint with its files.
+func (tx *Tx) PutBlueprint(b *Blueprint, archive []byte, downloaded map[string][]byte) {
+	blueprints.put(tx, b.key(), b)
+	archives.put(tx, b.key(), archive)
+	downloads.put(tx, b.key(), downloaded)
+}
+
+// DeleteBlueprint removes a blueprint with its files.
+func (tx *Tx) DeleteBlueprint(k BlueprintKey) {
+	blueprints.delete(tx, k.key())
+	archives.delete(tx, k.key())
+	downloads.delete(tx, k.key())
+}

@@ -1,0 +1,84 @@
+package bolt
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"go.etcd.io/bbolt"
+)
+
+type reader struct{ tx *bbolt.Tx }
+
+func (r reader) Get(table, key string) ([]byte, error) {
+	bucket := r.tx.Bucket([]byte(table))
+	if bucket == nil {
+		return nil, nil
+	}
+	return bucket.Get([]byte(key)), nil
+}
+
+func (r reader) Scan(table, prefix, from string, visit func(string, []byte) (bool, error)) error {
+	bucket := r.tx.Bucket([]byte(table))
+	if bucket == nil {
+		return nil
+	}
+	cursor, wanted := bucket.Cursor(), []byte(prefix)
+	for key, data := cursor.Seek([]byte(max(prefix, from))); key != nil && bytes.HasPrefix(key, wanted); key, data = cursor.Next() {
+		if more, err := visit(string(key), data); err != nil || !more {
+			return err
+		}
+	}
+	return nil
+}
+
+// writer holds writes back until its transaction has succeeded, so that one
+// which fails leaves no trace in the group's shared commit.
+type writer struct {
+	reader
+	writes []write
+	err    error
+}
+
+// write deletes its key if data is nil.
+type write struct {
+	table, key string
+	data       []byte
+}
+
+func (w *writer) Put(table, key string, data []byte) {
+	w.writes = append(w.writes, write{table, key, data})
+}
+
+func (w *writer) Delete(table, key string) { w.Put(table, key, nil) }
+
+func (w *writer) DeletePrefix(table, prefix string) {
+	w.err = cmp.Or(w.err, w.Scan(table, prefix, "", func(key string, _ []byte) (bool, error) {
+		w.Delete(table, key)
+		return true, nil
+	}))
+}
+
+// flush writes in key order: bbolt splits pages only at commit, so many keys
+// in any other order would take quadratic time.
+func (w *writer) flush() error {
+	slices.SortStableFunc(w.writes, func(a, b write) int {
+		return cmp.Or(cmp.Compare(a.table, b.table), cmp.Compare(a.key, b.key))
+	})
+	var bucket *bbolt.Bucket
+	err := w.err
+	for i := 0; i < len(w.writes) && err == nil; i++ {
+		next := w.writes[i]
+		if i == 0 || next.table != w.writes[i-1].table {
+			if bucket, err = w.tx.CreateBucketIfNotExists([]byte(next.table)); err != nil {
+				break
+			}
+		}
+		if next.data == nil {
+			err = bucket.Delete([]byte(next.key))
+		} else {
+			err = bucket.Put([]byte(next.key), next.data)
+		}
+	}
+	return err
+}

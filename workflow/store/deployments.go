@@ -1,0 +1,147 @@
+package store
+
+import (
+	"crypto/rand"
+	"time"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/workflow/lifecycle"
+)
+
+// DeploymentKey names a deployment.
+type DeploymentKey struct {
+	Tenant string `json:"tenant"`
+	ID     string `json:"id"`
+}
+
+func (k DeploymentKey) key() string    { return join(k.Tenant, k.ID) }
+func (k DeploymentKey) prefix() string { return under(k.Tenant, k.ID) }
+
+// Deployment is the small, changing part of a deployment. Its plan, instances
+// and executions are records of their own.
+type Deployment struct {
+	DeploymentKey
+	// UID tells it from deployments that had the same id before.
+	UID         string              `json:"uid"`
+	Blueprint   string              `json:"blueprint"`
+	DisplayName string              `json:"display_name,omitempty"`
+	Description string              `json:"description,omitempty"`
+	Labels      map[string][]string `json:"labels,omitempty"`
+	// Counts holds the count of each node or group that has been scaled.
+	Counts map[string]int `json:"counts,omitempty"`
+	// Consumers maps each deployment that depends on this one to the reasons.
+	Consumers map[string][]string `json:"consumers,omitempty"`
+	CreatedAt time.Time           `json:"created_at"`
+	CreatedBy string              `json:"created_by"`
+
+	// Latest is the last execution to be admitted. It alone may be unfinished.
+	Latest       ExecutionID   `json:"latest,omitempty"`
+	LatestStatus Status        `json:"latest_status,omitempty"`
+	Queue        []ExecutionID `json:"queue,omitempty"`
+	// Installed tells that all instances were started when Latest ended.
+	Installed bool `json:"installed,omitempty"`
+	// Fence grows with each new owner. Only the holder of the current one may
+	// write to the deployment's instances and journal.
+	Fence uint64 `json:"fence,omitempty"`
+}
+
+// Busy tells whether an execution holds the deployment.
+func (d *Deployment) Busy() bool { return d.Latest != "" && !d.LatestStatus.Final() }
+
+// BlueprintKey names the deployment's blueprint.
+func (d *Deployment) BlueprintKey() BlueprintKey { return BlueprintKey{d.Tenant, d.Blueprint} }
+
+// Lease is the right to run a deployment's workflow.
+type Lease struct {
+	Deployment DeploymentKey
+	UID        string
+	Fence      uint64
+}
+
+// TakeLease voids all earlier leases, once d has been stored.
+func (d *Deployment) TakeLease() Lease {
+	d.Fence++
+	return Lease{d.DeploymentKey, d.UID, d.Fence}
+}
+
+// Instance is a node instance with all that workflows have made of it.
+type Instance struct {
+	plan.Instance
+	State   lifecycle.State `json:"state"`
+	Runtime value.Map       `json:"runtime,omitempty"`
+	Private value.Map       `json:"private,omitempty"`
+	Version int             `json:"version"`
+}
+
+// NewInstance returns the record of an instance for which nothing exists yet.
+func NewInstance(instance *plan.Instance) *Instance {
+	return &Instance{Instance: *instance, State: lifecycle.Uninitialized, Version: 1}
+}
+
+var (
+	deployments = table[*Deployment]{"deployments", "deployment"}
+	plans       = table[*plan.Plan]{"plans", "deployment"}
+	instances   = table[*Instance]{"instances", "node instance"}
+	concealed   = table[string]{"concealed", "concealed text"}
+)
+
+// Deployment returns one deployment.
+func (v *View) Deployment(k DeploymentKey) (*Deployment, error) { return deployments.get(v, k.key()) }
+
+// Leased returns the deployment, or ErrLeaseLost if lease is no longer current.
+func (v *View) Leased(lease Lease) (*Deployment, error) {
+	d, err := v.Deployment(lease.Deployment)
+	if err == nil && (d.Fence != lease.Fence || d.UID != lease.UID) {
+		return nil, ErrLeaseLost
+	}
+	return d, err
+}
+
+// Deployments returns a tenant's deployments in order of id.
+func (v *View) Deployments(tenant string) ([]*Deployment, error) {
+	return deployments.list(v, under(tenant))
+}
+
+// Plan returns a deployment's plan.
+func (v *View) Plan(k DeploymentKey) (*plan.Plan, error) { return plans.get(v, k.key()) }
+
+// Instance returns one instance.
+func (v *View) Instance(k DeploymentKey, id plan.InstanceID) (*Instance, error) {
+	return instances.get(v, k.prefix()+string(id))
+}
+
+// Instances returns a deployment's instances in order of id.
+func (v *View) Instances(k DeploymentKey) ([]*Instance, error) { return instances.list(v, k.prefix()) }
+
+// Concealed returns the texts that are secrets of a deployment.
+func (v *View) Concealed(k DeploymentKey) ([]string, error) { return concealed.list(v, k.prefix()) }
+
+// PutDeployment stores d.
+func (tx *Tx) PutDeployment(d *Deployment) { deployments.put(tx, d.key(), d) }
+
+// PutPlan stores a deployment's plan.
+func (tx *Tx) PutPlan(k DeploymentKey, p *plan.Plan) { plans.put(tx, k.key(), p) }
+
+// PutInstance stores one instance.
+func (tx *Tx) PutInstance(k DeploymentKey, instance *Instance) {
+	instances.put(tx, k.prefix()+string(instance.ID), instance)
+}
+
+// DeleteInstance removes one instance.
+func (tx *Tx) DeleteInstance(k DeploymentKey, id plan.InstanceID) {
+	instances.delete(tx, k.prefix()+string(id))
+}
+
+// Conceal adds text to a deployment's secrets. The record's key is random, as
+// a digest in clear would let a weak secret be guessed.
+func (tx *Tx) Conceal(k DeploymentKey, text string) { concealed.put(tx, k.prefix()+rand.Text(), text) }
+
+// DeleteDeployment removes a deployment and all that belongs to it.
+func (tx *Tx) DeleteDeployment(k DeploymentKey) error {
+	deployments.delete(tx, k.key())
+	plans.delete(tx, k.key())
+	instances.deleteAll(tx, k.prefix())
+	concealed.deleteAll(tx, k.prefix())
+	return tx.deleteExecutions(k)
+}

@@ -1,0 +1,71 @@
+package store
+
+import (
+	"log/slog"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+)
+
+// EventType says what happened, in Cloudify's words where it has any.
+type EventType string
+
+// Log is the type of what an operation printed or logged.
+const (
+	Log               EventType = ""
+	WorkflowStarted   EventType = "workflow_started"
+	WorkflowSucceeded EventType = "workflow_succeeded"
+	WorkflowFailed    EventType = "workflow_failed"
+	WorkflowCancelled EventType = "workflow_cancelled"
+	WorkflowStage     EventType = "workflow_stage"
+	NodeEvent         EventType = "workflow_node_event"
+	TaskStarted       EventType = "task_started"
+	TaskWaiting       EventType = "task_waiting"
+	TaskRescheduled   EventType = "task_rescheduled"
+	TaskSucceeded     EventType = "task_succeeded"
+	TaskFailed        EventType = "task_failed"
+)
+
+// Event is one line of an execution's story. Its message is already redacted.
+type Event struct {
+	Time    time.Time  `json:"t"`
+	Type    EventType  `json:"y,omitempty"`
+	Level   slog.Level `json:"l,omitempty"`
+	Message string     `json:"m"`
+	// Instance is the source if Target is set.
+	Instance  plan.InstanceID `json:"i,omitempty"`
+	Target    plan.InstanceID `json:"to,omitempty"`
+	Node      plan.NodeID     `json:"n,omitempty"`
+	Operation string          `json:"o,omitempty"`
+}
+
+// Events are stored in runs, each under the number of its last event, so that
+// a transaction writes few keys and a reader can seek to any offset.
+var events = table[[]Event]{"events", "events"}
+
+const eventsPerRun = 256
+
+// AppendEvents adds to e's events. The caller stores e.
+func (tx *Tx) AppendEvents(e *Execution, added ...Event) {
+	for run := range slices.Chunk(added, eventsPerRun) {
+		e.Events += len(run)
+		events.put(tx, join(string(e.ID), ordinal(e.Events-1)), run)
+	}
+}
+
+// Events visits an execution's events in order, from the one at offset, until
+// visit returns false.
+func (v *View) Events(id ExecutionID, offset int, visit func(Event) bool) error {
+	from := join(string(id), ordinal(offset))
+	return events.scan(v, under(string(id)), from, func(key string, run []Event) bool {
+		last, _ := strconv.Atoi(lastPart(key))
+		for _, event := range run[max(0, len(run)-1-(last-offset)):] {
+			if !visit(event) {
+				return false
+			}
+		}
+		return true
+	})
+}

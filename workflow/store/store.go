@@ -1,0 +1,136 @@
+// Package store keeps all that a manager knows, in whole transactions.
+//
+// Each record is encrypted and authenticated under a key that is kept outside
+// the database; only ids are stored in clear.
+package store
+
+import (
+	"context"
+	"crypto/cipher"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"golang.org/x/crypto/chacha20poly1305"
+)
+
+// FormatVersion is the layout that this release reads and writes.
+const FormatVersion = 1
+
+// KeySize is the length in bytes of the key that Open takes.
+const KeySize = chacha20poly1305.KeySize
+
+var (
+	// ErrNotFound is wrapped by the error for a record that is not there.
+	ErrNotFound = errors.New("not found")
+	// ErrWrongKey tells that the store was made under another key.
+	ErrWrongKey = errors.New("the key is not the one that the store was made with")
+	// ErrLeaseLost tells that the deployment has a newer owner.
+	ErrLeaseLost = errors.New("the deployment has another owner now")
+)
+
+const (
+	metaTable  = "meta"
+	versionKey = "format"
+	idKey      = "id"
+)
+
+var identities = table[string]{metaTable, "identity"}
+
+// Store is safe for concurrent use.
+type Store struct {
+	backend Backend
+	cipher  cipher.AEAD
+	id      string
+}
+
+// IsEmpty tells whether backend has never been opened as a store.
+func IsEmpty(ctx context.Context, backend Backend) (empty bool, err error) {
+	err = backend.View(ctx, func(r Reader) error {
+		version, err := r.Get(metaTable, versionKey)
+		empty = version == nil
+		return err
+	})
+	return empty, err
+}
+
+// Open takes backend into use, and prepares it if it is empty. A store of
+// another format, or under another key, is refused and left untouched.
+func Open(ctx context.Context, backend Backend, key []byte) (*Store, error) {
+	aead, err := chacha20poly1305.NewX(key)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{backend: backend, cipher: aead}
+	if err := s.Update(ctx, s.identify); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Store) identify(tx *Tx) error {
+	version, err := tx.reader.Get(metaTable, versionKey)
+	switch {
+	case err != nil:
+		return err
+	case version == nil:
+		s.id = strings.ToLower(rand.Text()[:10])
+		tx.writer.Put(metaTable, versionKey, []byte(strconv.Itoa(FormatVersion)))
+		identities.put(tx, idKey, s.id)
+		return nil
+	case string(version) != strconv.Itoa(FormatVersion):
+		return fmt.Errorf("the store has format %s and this release reads format %d: use a newer release", version, FormatVersion)
+	}
+	if s.id, err = identities.get(&tx.View, idKey); errors.Is(err, errUnreadable) {
+		return ErrWrongKey
+	}
+	return err
+}
+
+// ID tells this store from all others, for good.
+func (s *Store) ID() string { return s.id }
+
+// Close closes the backend.
+func (s *Store) Close() error { return s.backend.Close() }
+
+// View is a consistent snapshot. What it returns belongs to the caller.
+type View struct {
+	reader Reader
+	cipher cipher.AEAD
+}
+
+// Tx is a transaction. It need not see its own writes.
+type Tx struct {
+	View
+	writer Writer
+	// err is the first failure to encode a record, and fails the transaction.
+	err error
+}
+
+// View calls read with a snapshot.
+func (s *Store) View(ctx context.Context, read func(*View) error) error {
+	return s.backend.View(ctx, func(r Reader) error { return read(&View{r, s.cipher}) })
+}
+
+// Update makes all of change's writes durable, or none. It may call change
+// more than once, and change must not wait for anything.
+func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
+	return s.backend.Update(ctx, func(w Writer) error {
+		tx := &Tx{View: View{w, s.cipher}, writer: w}
+		if err := change(tx); err != nil {
+			return err
+		}
+		return tx.err
+	})
+}
+
+// Read returns what read finds in a snapshot.
+func Read[T any](ctx context.Context, s *Store, read func(*View) (T, error)) (found T, err error) {
+	err = s.View(ctx, func(v *View) error {
+		found, err = read(v)
+		return err
+	})
+	return found, err
+}

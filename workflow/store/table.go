@@ -1,0 +1,90 @@
+package store
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+var errUnreadable = errors.New("the record is damaged")
+
+// separator joins the parts of a key. No id may hold it.
+const separator = "\x00"
+
+func join(parts ...string) string { return strings.Join(parts, separator) }
+
+// under is the prefix of all keys that begin with parts.
+func under(parts ...string) string { return join(parts...) + separator }
+
+func lastPart(key string) string { return key[strings.LastIndex(key, separator)+1:] }
+
+// ordinal writes n so that keys sort as numbers do.
+func ordinal(n int) string { return fmt.Sprintf("%012d", n) }
+
+// table holds records of one type, as JSON, or as they are if they are bytes.
+type table[T any] struct{ name, noun string }
+
+func (t table[T]) get(v *View, key string) (record T, err error) {
+	data, err := v.reader.Get(t.name, key)
+	if err != nil {
+		return record, err
+	}
+	if data == nil {
+		return record, fmt.Errorf("%s %q %w", t.noun, lastPart(key), ErrNotFound)
+	}
+	return t.decode(v, key, data)
+}
+
+func (t table[T]) scan(v *View, prefix, from string, visit func(key string, record T) bool) error {
+	return v.reader.Scan(t.name, prefix, from, func(key string, data []byte) (bool, error) {
+		record, err := t.decode(v, key, data)
+		return err == nil && visit(key, record), err
+	})
+}
+
+func (t table[T]) list(v *View, prefix string) (records []T, err error) {
+	err = t.scan(v, prefix, "", func(_ string, record T) bool {
+		records = append(records, record)
+		return true
+	})
+	return records, err
+}
+
+func (t table[T]) put(tx *Tx, key string, record T) {
+	plain, isBytes := any(record).([]byte)
+	if !isBytes {
+		var err error
+		if plain, err = json.Marshal(record); err != nil {
+			tx.err = cmp.Or(tx.err, fmt.Errorf("encode %s %q: %w", t.noun, lastPart(key), err))
+			return
+		}
+	}
+	nonce := make([]byte, tx.cipher.NonceSize(), tx.cipher.NonceSize()+len(plain)+tx.cipher.Overhead())
+	rand.Read(nonce)
+	tx.writer.Put(t.name, key, tx.cipher.Seal(nonce, nonce, plain, t.place(key)))
+}
+
+func (t table[T]) decode(v *View, key string, data []byte) (record T, err error) {
+	split := min(len(data), v.cipher.NonceSize())
+	nonce := make([]byte, v.cipher.NonceSize())
+	copy(nonce, data)
+	plain, err := v.cipher.Open(nil, nonce, data[split:], t.place(key))
+	if err != nil {
+		return record, fmt.Errorf("%s %q: %w", t.noun, lastPart(key), errUnreadable)
+	}
+	if raw, isBytes := any(&record).(*[]byte); isBytes {
+		*raw = plain
+		return record, nil
+	}
+	return record, json.Unmarshal(plain, &record)
+}
+
+// place binds a record to its key, so that it cannot be passed off as another.
+func (t table[T]) place(key string) []byte { return []byte(t.name + separator + key) }
+
+func (t table[T]) delete(tx *Tx, key string) { tx.writer.Delete(t.name, key) }
+
+func (t table[T]) deleteAll(tx *Tx, prefix string) { tx.writer.DeletePrefix(t.name, prefix) }
