@@ -1,0 +1,157 @@
+package cloud
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Kind describes one kind of resource. All code that handles resources is
+// driven by it, so a new kind needs only an entry below.
+type Kind struct {
+	// Name is for messages. It is also stored, and so never changes.
+	Name    string
+	service *service
+	path    string
+	// one and many are the keys that wrap a resource and a listing. Glance wraps no resource.
+	one, many string
+	// detailed kinds list all fields only under path/detail.
+	detailed bool
+	// nameField is what users call a resource by, if not "name".
+	nameField string
+	// byName narrows a listing down to a name, if name=... does not.
+	byName func(name string) url.Values
+	// listing is added to each query.
+	listing url.Values
+	// idIsChosen says that an id may pass to another's resource once ours is gone.
+	idIsChosen bool
+	mark       marker
+	// microversion gives the version of Nova's API that a request needs.
+	microversion func(body Object) string
+	// markVersion is the first version of Nova's API that shows the mark.
+	markVersion string
+	// beside lists the fields of a body that are sent next to it.
+	beside []string
+
+	// A kind with statuses is created and deleted in the background.
+	statusField     string
+	ready, failed   []string
+	deleting, ended []string
+	// busyStatus is the HTTP status, besides 409, for "cannot be deleted now".
+	busyStatus int
+}
+
+var kinds = map[string]*Kind{}
+
+func define(kind Kind) *Kind {
+	kinds[kind.Name] = &kind
+	return &kind
+}
+
+func neutronKind(name, one string) Kind {
+	many := one + "s"
+	return Kind{
+		Name: name, service: neutron, one: one, many: many, path: strings.ReplaceAll(many, "_", "-"),
+		mark: inText{field: "description", filtered: true},
+	}
+}
+
+// The kinds of resource.
+var (
+	Network           = define(neutronKind("network", "network"))
+	Subnet            = define(neutronKind("subnet", "subnet"))
+	Router            = define(neutronKind("router", "router"))
+	Port              = define(neutronKind("port", "port"))
+	SecurityGroup     = define(neutronKind("security group", "security_group"))
+	SecurityGroupRule = define(neutronKind("security group rule", "security_group_rule"))
+	FloatingIP        = define(Kind{
+		Name: "floating IP", service: neutron, path: "floatingips", one: "floatingip", many: "floatingips",
+		nameField: "floating_ip_address", mark: inText{field: "description", filtered: true},
+	})
+	Server = define(Kind{
+		Name: "server", service: nova, path: "servers", one: "server", many: "servers", detailed: true,
+		byName: serverPattern, mark: inMap{field: "metadata"},
+		microversion: serverVersion, beside: []string{"os:scheduler_hints"},
+		statusField: "status", ready: []string{"ACTIVE"}, failed: []string{"ERROR"},
+		ended: []string{"DELETED", "SOFT_DELETED"},
+	})
+	KeyPair = define(Kind{
+		Name: "key pair", service: nova, path: "os-keypairs", one: "keypair", many: "keypairs",
+		byName: unfiltered, idIsChosen: true, mark: inText{field: "public_key", unlimited: true},
+		microversion: versionFor(map[string]string{"type": "2.2"}),
+	})
+	ServerGroup = define(Kind{
+		Name: "server group", service: nova, path: "os-server-groups", one: "server_group", many: "server_groups",
+		byName: unfiltered, mark: inText{field: "name"}, microversion: serverGroupVersion,
+	})
+	Flavor = define(Kind{
+		Name: "flavor", service: nova, path: "flavors", one: "flavor", many: "flavors", detailed: true,
+		byName: unfiltered, listing: url.Values{"is_public": {"None"}}, idIsChosen: true,
+		mark: inText{field: "description"}, markVersion: "2.55",
+	})
+	Volume = define(Kind{
+		Name: "volume", service: cinder, path: "volumes", one: "volume", many: "volumes", detailed: true,
+		mark: inMap{field: "metadata"}, beside: []string{"OS-SCH-HNT:scheduler_hints"},
+		statusField: "status", ready: []string{"available", "in-use"},
+		failed:   []string{"error", "error_deleting", "error_restoring", "error_extending"},
+		deleting: []string{"deleting"}, busyStatus: 400,
+	})
+	Image = define(Kind{
+		Name: "image", service: glance, path: "images", many: "images", mark: inMap{},
+		statusField: "status", ready: []string{"active"}, failed: []string{"killed"},
+		ended: []string{"deleted", "pending_delete"},
+	})
+)
+
+func unfiltered(string) url.Values { return nil }
+
+var patternSpecials = regexp.MustCompile(`[^A-Za-z0-9_ -]+`)
+
+// serverPattern matches a name and maybe more. Nova reads the filter as a
+// regular expression in its database's dialect, so no escape is safe.
+func serverPattern(name string) url.Values {
+	return url.Values{"name": {"^" + patternSpecials.ReplaceAllString(name, ".*") + "$"}}
+}
+
+// versionFor picks the lowest version that knows all of a body's fields, as
+// each later one drops something that old blueprints use.
+func versionFor(since map[string]string) func(Object) string {
+	return func(body Object) string {
+		needed := ""
+		for field, version := range since {
+			if body[field] != nil {
+				needed = laterVersion(needed, version)
+			}
+		}
+		return needed
+	}
+}
+
+func laterVersion(a, b string) string {
+	if len(a) > len(b) || len(a) == len(b) && a > b {
+		return a
+	}
+	return b
+}
+
+func serverVersion(body Object) string {
+	needed := versionFor(map[string]string{
+		"description": "2.19", "tags": "2.52", "trusted_image_certificates": "2.63",
+		"host": "2.74", "hypervisor_hostname": "2.74", "hostname": "2.90",
+	})(body)
+	if _, automatic := body["networks"].(string); automatic {
+		needed = laterVersion(needed, "2.37")
+	}
+	for _, device := range slices.Concat(body.Objects("block_device_mapping_v2"), body.Objects("networks")) {
+		needed = laterVersion(needed, versionFor(map[string]string{"tag": "2.42", "volume_type": "2.67"})(device))
+	}
+	return needed
+}
+
+func serverGroupVersion(body Object) string {
+	if slices.Contains(body.List("policies"), "soft-affinity") || slices.Contains(body.List("policies"), "soft-anti-affinity") {
+		return "2.15"
+	}
+	return versionFor(map[string]string{"policy": "2.64"})(body)
+}

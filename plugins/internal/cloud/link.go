@@ -1,0 +1,137 @@
+package cloud
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cfy-go/cfy-go/plugins"
+)
+
+const (
+	linkPrefix = "openstack.link."
+	// patience is how long a change that runs in the background is given before it is asked for again.
+	patience = 30 * time.Second
+)
+
+type linkState int
+
+const (
+	absent linkState = iota
+	changing
+	present
+)
+
+// Link is an attachment between two resources. It cannot carry a mark, so it is
+// known by a record that is committed before it is made.
+type Link struct {
+	// key is the record's: a family, the shared resource, and what it is attached to.
+	key string
+	// what reads as in "volume x on server y".
+	what string
+	// atCreation lists the kinds whose create request may have made the link.
+	atCreation []*Kind
+	look       func(context.Context, *Client) (linkState, error)
+	make, undo func(context.Context, *Client) error
+	// moot, if set, tells whether the link can only end with its server.
+	moot func(context.Context, *Client) (bool, error)
+}
+
+// Verify fails unless the link exists.
+func (c *Client) Verify(ctx context.Context, link Link) error {
+	state, err := link.look(ctx, c)
+	if err == nil && state != present {
+		return plugins.Fatalf("both resources are external, so they must be connected already, but there is no %s", link.what)
+	}
+	return err
+}
+
+// Establish makes a link unless it exists, and waits until it does.
+func (o Owner) Establish(ctx context.Context, link Link) error {
+	return o.drive(ctx, link, present, link.what, func() error {
+		recorded := o.Instance.Private[linkPrefix+link.key] != nil
+		o.Instance.Private[linkPrefix+link.key] = true
+		if err := o.Call.Engine.Checkpoint(ctx); err != nil {
+			return err
+		}
+		err := link.make(ctx, o.Client)
+		if isFatal(err) && !recorded {
+			delete(o.Instance.Private, linkPrefix+link.key)
+		}
+		return err
+	})
+}
+
+// Unlink undoes a link if this instance made it, and waits until it is gone.
+func (o Owner) Unlink(ctx context.Context, link Link) error {
+	cameWithOurs := slices.ContainsFunc(link.atCreation, func(kind *Kind) bool { return o.Owns(Slot{Kind: kind}) })
+	if o.Instance.Private[linkPrefix+link.key] == nil && !cameWithOurs {
+		return nil
+	}
+	var moot bool
+	var err error
+	if link.moot != nil {
+		moot, err = link.moot(ctx, o.Client)
+	}
+	if !moot && err == nil {
+		err = o.drive(ctx, link, absent, "the removal of "+link.what, func() error {
+			err := link.undo(ctx, o.Client)
+			if isConflict(err) {
+				return plugins.Wait(releaseLimit, "%s to be free to remove: %s", link.what, refusalOf(err).message)
+			}
+			return err
+		})
+	}
+	if err = IgnoreGone(err); err == nil {
+		delete(o.Instance.Private, linkPrefix+link.key)
+	}
+	return err
+}
+
+// drive brings a link to the wanted state by calling act, but not at each poll.
+func (o Owner) drive(ctx context.Context, link Link, want linkState, goal string, act func() error) error {
+	state, err := link.look(ctx, o.Client)
+	if err != nil || state == want {
+		return err
+	}
+	asked, _ := time.Parse(time.RFC3339Nano, Object(o.Call.Memo).Text(link.key))
+	if state != changing && time.Since(asked).Abs() > patience {
+		actErr := act()
+		if actErr == nil {
+			o.Call.Memo[link.key] = time.Now().UTC().Format(time.RFC3339Nano)
+		}
+		// Even a refusal may mean that an earlier request has just landed.
+		state, err = link.look(ctx, o.Client)
+		switch {
+		case err == nil && state == want:
+			return nil
+		case actErr != nil && (err != nil || state != changing):
+			return actErr
+		case err != nil:
+			return err
+		}
+	}
+	return plugins.Wait(releaseLimit, "%s", goal)
+}
+
+// attached lists the resources to which this instance has linked a shared one.
+func (o Owner) attached(family, shared string) []string {
+	var ids []string
+	for _, key := range slices.Sorted(maps.Keys(o.Instance.Private)) {
+		if id, ok := strings.CutPrefix(key, linkPrefix+linkKey(family, shared, "")); ok {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+func linkKey(family, shared, holder string) string { return family + "/" + shared + "/" + holder }
+
+func presentIf(exists bool) linkState {
+	if exists {
+		return present
+	}
+	return absent
+}

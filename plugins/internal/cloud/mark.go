@@ -1,0 +1,99 @@
+package cloud
+
+import (
+	"net/url"
+	"regexp"
+	"strings"
+)
+
+const (
+	markKey = "cfy-go-mark"
+	// maxText is the length, in characters, of OpenStack's names and descriptions.
+	maxText = 255
+)
+
+var markInText = regexp.MustCompile(` ?\[cfy-go:([^\]]+)\]$`)
+
+// marker knows where a kind of resource carries its ownership mark.
+type marker interface {
+	// stamp adds mark to a request and keeps what the user wrote.
+	stamp(body Object, mark string)
+	// restamp keeps an update from wiping the mark out.
+	restamp(changes Object, mark string)
+	read(resource Object) string
+	// query narrows a listing down to what a stamped body creates.
+	query(kind *Kind, body Object) url.Values
+}
+
+// inText appends the mark to a text field.
+type inText struct {
+	field string
+	// filtered says that listings can be filtered by the field.
+	filtered  bool
+	unlimited bool
+}
+
+func (m inText) stamp(body Object, mark string) {
+	tag := " [cfy-go:" + mark + "]"
+	text := []rune(strings.TrimSpace(Unmarked(body.Text(m.field))))
+	if room := maxText - len(tag); len(text) > room && !m.unlimited {
+		text = text[:room]
+	}
+	body[m.field] = strings.TrimSpace(string(text) + tag)
+}
+
+func (m inText) restamp(changes Object, mark string) {
+	if _, changed := changes[m.field]; changed {
+		m.stamp(changes, mark)
+	}
+}
+
+func (m inText) read(resource Object) string {
+	if match := markInText.FindStringSubmatch(resource.Text(m.field)); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+func (m inText) query(_ *Kind, body Object) url.Values {
+	if !m.filtered {
+		return nil
+	}
+	return url.Values{m.field: {body.Text(m.field)}}
+}
+
+// inMap keeps the mark as a key of a mapping, or with no field, of the resource itself.
+type inMap struct{ field string }
+
+func (m inMap) stamp(body Object, mark string) {
+	if m.field != "" {
+		body = body.Child(m.field)
+	}
+	body[markKey] = mark
+}
+
+func (m inMap) restamp(changes Object, mark string) {
+	if changes[m.field] != nil {
+		m.stamp(changes, mark)
+	}
+}
+
+func (m inMap) read(resource Object) string {
+	if m.field != "" {
+		resource = resource.Object(m.field)
+	}
+	return resource.Text(markKey)
+}
+
+func (inMap) query(kind *Kind, body Object) url.Values {
+	if body.Text("name") == "" {
+		return nil
+	}
+	return kind.nameQuery(body.Text("name"))
+}
+
+// Mark returns the ownership mark of a resource, or "" if it has none.
+func (k *Kind) Mark(resource Object) string { return k.mark.read(resource) }
+
+// Unmarked returns a description, name or public key as its user wrote it.
+func Unmarked(text string) string { return markInText.ReplaceAllString(text, "") }

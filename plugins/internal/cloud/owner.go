@@ -1,0 +1,330 @@
+package cloud
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cfy-go/cfy-go/plugins"
+)
+
+const claimPrefix = "openstack.claim."
+
+// Owner creates and deletes resources for one instance, and keeps the record
+// of them in the instance's private properties.
+type Owner struct {
+	*Client
+	Call     *plugins.Call
+	Instance *plugins.Instance
+	// SettleFunction names the plugin's operation that calls Settle.
+	SettleFunction string
+}
+
+// Slot names one of an instance's resources.
+type Slot struct {
+	Kind *Kind
+	// Part tells several of one kind apart. It is empty for the only one.
+	Part string
+}
+
+// claim is the durable record of a slot. It exists from before the first
+// request, so an instance without one has nothing in the cloud.
+type claim struct {
+	Slot
+	id string
+	// queries are the listings that show whatever the requests so far created.
+	queries []string
+	// sent is the time of a request whose outcome is not recorded.
+	sent time.Time
+	// doubt is the time of the last request that may yet land.
+	doubt time.Time
+	// removed says that whatever carries the mark is to be deleted.
+	removed bool
+}
+
+func (s Slot) key() string { return claimPrefix + s.Kind.Name + "/" + s.Part }
+
+func (o Owner) mark(slot Slot) string { return strings.TrimSuffix(o.Instance.Mark+"/"+slot.Part, "/") }
+
+func (o Owner) load(slot Slot) claim {
+	stored := AsObject(o.Instance.Private[slot.key()])
+	c := claim{Slot: slot, id: stored.ID(), removed: stored.Flag("removed")}
+	c.sent, _ = time.Parse(time.RFC3339Nano, stored.Text("sent"))
+	c.doubt, _ = time.Parse(time.RFC3339Nano, stored.Text("doubt"))
+	for _, query := range stored.List("queries") {
+		c.queries = append(c.queries, fmt.Sprint(query))
+	}
+	return c
+}
+
+func (o Owner) store(c claim) {
+	stored := Object{"removed": c.removed}
+	stored.Set("id", c.id)
+	for key, at := range map[string]time.Time{"sent": c.sent, "doubt": c.doubt} {
+		if !at.IsZero() {
+			stored[key] = at.UTC().Format(time.RFC3339Nano)
+		}
+	}
+	for _, query := range c.queries {
+		stored["queries"] = append(stored.List("queries"), query)
+	}
+	o.Instance.Private[c.key()] = map[string]any(stored)
+}
+
+func (o Owner) claims() []claim {
+	var claims []claim
+	for _, key := range slices.Sorted(maps.Keys(o.Instance.Private)) {
+		rest, isClaim := strings.CutPrefix(key, claimPrefix)
+		if name, part, _ := strings.Cut(rest, "/"); isClaim && kinds[name] != nil {
+			claims = append(claims, o.load(Slot{kinds[name], part}))
+		}
+	}
+	return claims
+}
+
+// Owns tells whether the instance has created a slot's resource, or has tried to.
+func (o Owner) Owns(slot Slot) bool {
+	c := o.load(slot)
+	return len(c.queries) > 0 && !c.removed
+}
+
+// Ensure returns a slot's resource. If there is none, it creates the one that
+// build describes. The resource may not be ready yet.
+func (o Owner) Ensure(ctx context.Context, slot Slot, build func() (Object, error)) (Object, error) {
+	c := o.load(slot)
+	if c.id != "" {
+		resource, err := o.owned(ctx, c)
+		if resource != nil || err != nil {
+			return resource, err
+		}
+		c.id = ""
+	}
+	if !c.sent.IsZero() {
+		c.doubt = c.sent
+	}
+	if resource, err := o.recover(ctx, c); resource != nil || err != nil {
+		return resource, err
+	}
+	// A request that is still on its way is better met than raced: its twin
+	// would fight it for a port or an address.
+	if grace := o.credentials.settleTime / 3; time.Since(c.sent).Abs() < grace {
+		return nil, plugins.Wait(buildLimit, "the outcome of an earlier request for the %s", slot.Kind.Name)
+	}
+	resource, err := o.attempt(ctx, &c, build)
+	if isFatal(err) && !c.doubt.IsZero() {
+		// What stands in the way may be that earlier request's resource.
+		if resource, lookErr := o.recover(ctx, c); resource != nil || lookErr != nil {
+			return resource, lookErr
+		}
+	}
+	return resource, err
+}
+
+func (o Owner) attempt(ctx context.Context, c *claim, build func() (Object, error)) (Object, error) {
+	body, err := build()
+	if err != nil {
+		return nil, err
+	}
+	// Logging in comes first, so that wrong credentials leave nothing to clean up.
+	if err := o.Reach(ctx, c.Kind); err != nil {
+		return nil, err
+	}
+	c.Kind.mark.stamp(body, o.mark(c.Slot))
+	if query := c.Kind.mark.query(c.Kind, body).Encode(); !slices.Contains(c.queries, query) {
+		c.queries = append(c.queries, query)
+	}
+	c.sent, c.removed = time.Now(), false
+	o.store(*c)
+	if err := o.Call.Engine.Checkpoint(ctx); err != nil {
+		return nil, err
+	}
+	resource, err := o.create(ctx, c.Kind, body)
+	switch {
+	case err == nil:
+		o.Call.Engine.Log(slog.LevelInfo, fmt.Sprintf("created %s (%s)", c.Kind.describe(resource), resource.ID()))
+		return resource, o.keep(ctx, *c, resource)
+	case !hadNoEffect(err):
+	case c.doubt.IsZero():
+		delete(o.Instance.Private, c.key())
+	default:
+		c.sent = time.Time{}
+		o.store(*c)
+	}
+	return nil, err
+}
+
+// recover adopts what an earlier request created, if anything.
+func (o Owner) recover(ctx context.Context, c claim) (Object, error) {
+	if c.removed {
+		return nil, nil
+	}
+	marked, err := o.marked(ctx, c)
+	if err != nil || len(marked) == 0 {
+		return nil, err
+	}
+	// Of twins, the first has won whatever both asked for.
+	resource := slices.MinFunc(marked, func(a, b Object) int {
+		return cmp.Compare(a.Text("created")+a.Text("created_at"), b.Text("created")+b.Text("created_at"))
+	})
+	o.Call.Engine.Log(slog.LevelInfo, fmt.Sprintf("found %s (%s) from an earlier request", c.Kind.describe(resource), resource.ID()))
+	return resource, o.keep(ctx, c, resource)
+}
+
+func (o Owner) keep(ctx context.Context, c claim, resource Object) error {
+	c.id, c.sent = resource.ID(), time.Time{}
+	o.store(c)
+	if !c.doubt.IsZero() {
+		o.Call.Engine.FollowUp(o.SettleFunction, o.unsettled(c))
+	}
+	return o.Call.Engine.Checkpoint(ctx)
+}
+
+// unsettled returns for how much longer a request may land.
+func (o Owner) unsettled(c claim) time.Duration {
+	settle := o.credentials.settleTime
+	return min(max(settle-time.Since(c.doubt), 0), settle)
+}
+
+// owned reads a claim's resource by id. It returns nil if that is gone.
+func (o Owner) owned(ctx context.Context, c claim) (Object, error) {
+	if c.Kind.idIsChosen {
+		marked, err := o.marked(ctx, c)
+		if i := slices.IndexFunc(marked, func(r Object) bool { return r.ID() == c.id }); i >= 0 {
+			return marked[i], nil
+		}
+		return nil, err
+	}
+	resource, err := o.Get(ctx, c.Kind, c.id)
+	return resource, IgnoreGone(err)
+}
+
+func (o Owner) marked(ctx context.Context, c claim) ([]Object, error) {
+	var found []Object
+	for _, encoded := range c.queries {
+		query, err := url.ParseQuery(encoded)
+		if err != nil {
+			return nil, plugins.Fatalf("the record of the %s is damaged: %w", c.Kind.Name, err)
+		}
+		marked, err := o.Marked(ctx, c.Kind, query)
+		if err != nil {
+			return nil, err
+		}
+		for _, resource := range marked {
+			known := slices.ContainsFunc(found, func(r Object) bool { return r.ID() == resource.ID() })
+			if c.Kind.Mark(resource) == o.mark(c.Slot) && !known {
+				found = append(found, resource)
+			}
+		}
+	}
+	return found, nil
+}
+
+// Remove deletes all that the instance created, however far it got, and waits
+// until that is gone.
+func (o Owner) Remove(ctx context.Context) error {
+	for _, c := range o.claims() {
+		if err := o.remove(ctx, c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o Owner) remove(ctx context.Context, c claim) error {
+	doomed, err := o.marked(ctx, c)
+	if err != nil {
+		return err
+	}
+	if c.id != "" && !c.Kind.idIsChosen && !slices.ContainsFunc(doomed, func(r Object) bool { return r.ID() == c.id }) {
+		resource, err := o.owned(ctx, c) // it was renamed, or the listing lags
+		if err != nil {
+			return err
+		}
+		if resource != nil {
+			doomed = append(doomed, resource)
+		}
+	}
+	if err := o.deleteAll(ctx, c.Kind, doomed); err != nil {
+		return err
+	}
+	if !c.sent.IsZero() {
+		c.doubt = c.sent
+	}
+	if left := o.unsettled(c); left > 0 {
+		o.store(claim{Slot: c.Slot, queries: c.queries, doubt: c.doubt, removed: true})
+		o.Call.Engine.FollowUp(o.SettleFunction, left)
+	} else {
+		delete(o.Instance.Private, c.key())
+	}
+	return nil
+}
+
+// deleteAll starts on every resource before it waits for any.
+func (o Owner) deleteAll(ctx context.Context, kind *Kind, resources []Object) error {
+	var waiting error
+	for _, resource := range resources {
+		err := o.delete(ctx, kind, resource)
+		if _, waits := errors.AsType[*plugins.WaitError](err); waits {
+			waiting = err
+		} else if err != nil {
+			return err
+		}
+	}
+	return waiting
+}
+
+// Retain gives up a slot's resource and leaves it in the cloud, without twins.
+func (o Owner) Retain(ctx context.Context, slot Slot) error {
+	if c := o.load(slot); c.id != "" {
+		if err := o.settle(ctx, c); err != nil {
+			return err
+		}
+		delete(o.Instance.Private, slot.key())
+	}
+	return nil
+}
+
+// Settle deletes what requests that landed late have added. It may run beside
+// any other operation of the instance, and so writes nothing.
+func (o Owner) Settle(ctx context.Context) error {
+	for _, c := range o.claims() {
+		if err := o.settle(ctx, c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o Owner) settle(ctx context.Context, c claim) error {
+	if c.doubt.IsZero() {
+		return nil
+	}
+	marked, err := o.marked(ctx, c)
+	if err != nil {
+		return err
+	}
+	// The claim is read after the listing. All that is listed was asked for
+	// before that, so the claim names the one to keep, or else a create is under
+	// way and will ask for a look of its own.
+	if err := o.Call.Engine.Refresh(ctx); err != nil {
+		return err
+	}
+	if c = o.load(c.Slot); c.id == "" && !c.removed {
+		return nil
+	}
+	extras := slices.DeleteFunc(marked, func(r Object) bool { return r.ID() == c.id })
+	for _, extra := range extras {
+		if o.Call.Memo[extra.ID()] == nil {
+			o.Call.Memo[extra.ID()] = true
+			o.Call.Engine.Log(slog.LevelWarn, fmt.Sprintf("deleting %s (%s), left by a request that landed late", c.Kind.describe(extra), extra.ID()))
+		}
+	}
+	return o.deleteAll(ctx, c.Kind, extras)
+}

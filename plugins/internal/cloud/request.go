@@ -1,0 +1,153 @@
+package cloud
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/gophercloud/gophercloud/v2"
+
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/plugins"
+)
+
+const maxQuote = 500
+
+var successCodes = []int{http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent}
+
+// request is one call of a service.
+type request struct {
+	// doing leads the message of an error, as in "creating network x".
+	doing        string
+	service      *service
+	method, path string
+	// body is sent as JSON, unless it is an io.ReadSeeker.
+	body    any
+	headers map[string]string
+}
+
+func (c *Client) send(ctx context.Context, r request) (Object, error) {
+	provider, base, err := c.reach(ctx, r.service)
+	if err != nil {
+		return nil, err
+	}
+	options := &gophercloud.RequestOpts{OkCodes: successCodes, MoreHeaders: r.headers, KeepResponseBody: true}
+	if raw, ok := r.body.(io.ReadSeeker); ok {
+		options.RawBody = struct{ io.ReadSeeker }{raw} // hides Close: the body may be sent again with a new token
+	} else {
+		options.JSONBody = r.body
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, requestTimeout)
+		defer cancel()
+	}
+	reply, err := provider.Request(ctx, r.method, base+r.path, options)
+	if err != nil {
+		return nil, explain(r.doing, err)
+	}
+	defer reply.Body.Close()
+	data, err := io.ReadAll(reply.Body)
+	if err != nil || len(data) == 0 {
+		return nil, explain(r.doing, err)
+	}
+	parsed, err := value.ParseJSON(data)
+	return AsObject(parsed), explain(r.doing, err)
+}
+
+// refusal is an HTTP error in the cloud's own words.
+type refusal struct {
+	doing  string
+	status int
+	// code is Neutron's name for the error, such as SecurityGroupRuleExists.
+	code    string
+	message string
+}
+
+func (r *refusal) Error() string {
+	return fmt.Sprintf("%s: %s (HTTP %d)", r.doing, r.message, r.status)
+}
+
+// explain turns a failed request's error into one for users, which is fatal if
+// sending the same again cannot help. It returns nil for nil.
+func explain(doing string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if again, ok := errors.AsType[*gophercloud.ErrErrorAfterReauthentication](err); ok {
+		err = again.ErrOriginal
+	}
+	if renewal, ok := errors.AsType[*gophercloud.ErrUnableToReauthenticate](err); ok {
+		// Keystone's status is not kept, lest its 404 be read as the resource's.
+		cause := explain("renewing the token", renewal.ErrReauth)
+		if isFatal(cause) {
+			return plugins.Fatalf("%s: %s", doing, cause.Error())
+		}
+		return fmt.Errorf("%s: %s", doing, cause.Error())
+	}
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return plugins.Fatalf("%s: %w; set ca_cert, or insecure", doing, err)
+	}
+	reply, ok := errors.AsType[gophercloud.ErrUnexpectedResponseCode](err)
+	if !ok {
+		return fmt.Errorf("%s: %w", doing, err)
+	}
+	refused := &refusal{doing: doing, status: reply.Actual}
+	refused.code, refused.message = quoteFault(reply.Body)
+	refused.message = cmp.Or(refused.message, http.StatusText(reply.Actual))
+	if reply.Actual >= 500 || reply.Actual == http.StatusTooManyRequests || reply.Actual == http.StatusRequestTimeout {
+		return refused
+	}
+	return plugins.Fatal(refused)
+}
+
+// quoteFault finds the message, which each service wraps under a key of its own.
+func quoteFault(body []byte) (code, message string) {
+	parsed, _ := value.ParseJSON(body)
+	fault := AsObject(parsed)
+	for _, inner := range fault {
+		if AsObject(inner).Text("message") != "" {
+			fault = AsObject(inner)
+		}
+	}
+	message = cmp.Or(fault.Text("message"), fault.Text("faultstring"), string(body))
+	message = strings.Join(strings.Fields(message), " ")
+	if len(message) > maxQuote {
+		message = strings.ToValidUTF8(message[:maxQuote], "") + "…"
+	}
+	return fault.Text("type"), message
+}
+
+func refusalOf(err error) refusal {
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		return *refused
+	}
+	return refusal{}
+}
+
+// IsGone tells whether err says that a resource does not exist.
+func IsGone(err error) bool { return refusalOf(err).status == http.StatusNotFound }
+
+// IgnoreGone returns err unless it says that a resource does not exist.
+func IgnoreGone(err error) error {
+	if IsGone(err) {
+		return nil
+	}
+	return err
+}
+
+func isConflict(err error) bool { return refusalOf(err).status == http.StatusConflict }
+
+func isFatal(err error) bool {
+	_, fatal := errors.AsType[*plugins.FatalError](err)
+	return fatal
+}
+
+// hadNoEffect tells whether a failed request is known to have changed nothing.
+func hadNoEffect(err error) bool {
+	status := refusalOf(err).status
+	return status >= 400 && status < 500
+}

@@ -1,0 +1,314 @@
+package cloud
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cfy-go/cfy-go/plugins"
+)
+
+const (
+	// buildLimit bounds the wait for a resource to reach a status.
+	buildLimit = 30 * time.Minute
+	// releaseLimit bounds the wait for whatever still uses a resource to let go.
+	releaseLimit = 10 * time.Minute
+	maxRaces     = 20
+)
+
+var uuid = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+
+// NameOf returns what users call a resource: its name, or a floating IP's address.
+func (k *Kind) NameOf(resource Object) string {
+	return Unmarked(resource.Text(cmp.Or(k.nameField, "name")))
+}
+
+// describe names a resource in a message.
+func (k *Kind) describe(resource Object) string {
+	return strings.TrimSpace(k.Name + " " + cmp.Or(k.NameOf(resource), resource.ID()))
+}
+
+func (k *Kind) nameQuery(name string) url.Values {
+	if k.byName != nil {
+		return k.byName(name)
+	}
+	return url.Values{cmp.Or(k.nameField, "name"): {name}}
+}
+
+func (k *Kind) request(verb, method, id string) request {
+	return request{
+		doing:   strings.TrimSpace(verb + " " + k.Name + " " + id),
+		service: k.service, method: method, path: k.path + "/" + url.PathEscape(id),
+	}
+}
+
+// versioned has r sent in a version of Nova's API that fits body and shows the mark.
+func (k *Kind) versioned(r request, body Object) request {
+	version := k.markVersion
+	if k.microversion != nil {
+		version = laterVersion(version, k.microversion(body))
+	}
+	if version != "" {
+		r.headers = map[string]string{"X-OpenStack-Nova-API-Version": version}
+	}
+	return r
+}
+
+func (k *Kind) wrap(body Object) Object {
+	if k.one == "" {
+		return body
+	}
+	body = maps.Clone(body)
+	wrapped := Object{k.one: body}
+	for _, field := range k.beside {
+		if body[field] != nil {
+			wrapped[field] = body[field]
+		}
+		delete(body, field)
+	}
+	return wrapped
+}
+
+// unwrap takes a reply, or an item of a listing: those of key pairs are wrapped too.
+func (k *Kind) unwrap(reply Object) Object {
+	if inner := reply.Object(k.one); inner != nil {
+		reply = inner
+	}
+	if k == KeyPair && reply != nil {
+		reply["id"] = reply["name"]
+	}
+	return reply
+}
+
+// Get reads a resource. See IsGone.
+func (c *Client) Get(ctx context.Context, kind *Kind, id string) (Object, error) {
+	if id == "" {
+		return nil, plugins.Fatalf("the %s has no id: it has not been created", kind.Name)
+	}
+	r := kind.request("reading", http.MethodGet, id)
+	reply, err := c.send(ctx, r)
+	resource := kind.unwrap(reply)
+	if slices.Contains(kind.ended, resource.Text(kind.statusField)) {
+		return nil, plugins.Fatal(&refusal{doing: r.doing, status: http.StatusNotFound, message: "it has been deleted"})
+	}
+	return resource, err
+}
+
+// List reads every page of the resources that match query.
+func (c *Client) List(ctx context.Context, kind *Kind, query url.Values) ([]Object, error) {
+	return c.list(ctx, kind, query, request{})
+}
+
+func (c *Client) list(ctx context.Context, kind *Kind, query url.Values, r request) ([]Object, error) {
+	r.doing, r.service, r.method = "listing "+kind.Name+"s", kind.service, http.MethodGet
+	path := kind.path
+	if kind.detailed {
+		path += "/detail"
+	}
+	page := url.Values{}
+	maps.Copy(page, kind.listing)
+	maps.Copy(page, query)
+	var all []Object
+	for seen := map[string]bool{}; ; {
+		r.path = strings.TrimSuffix(path+"?"+page.Encode(), "?")
+		reply, err := c.send(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range reply.Objects(kind.many) {
+			all = append(all, kind.unwrap(item))
+		}
+		marker := nextMarker(kind, reply)
+		if marker == "" {
+			return all, nil
+		}
+		if seen[marker] {
+			return nil, fmt.Errorf("%s: the pages go round in a circle", r.doing)
+		}
+		seen[marker] = true
+		page.Set("marker", marker)
+	}
+}
+
+// nextMarker takes only the marker from the link to the next page. Behind a
+// proxy, the link's host is often one that we cannot or should not reach.
+func nextMarker(kind *Kind, page Object) string {
+	next := page.Text("next")
+	for _, link := range page.Objects(kind.many + "_links") {
+		if link.Text("rel") == "next" {
+			next = link.Text("href")
+		}
+	}
+	_, query, _ := strings.Cut(next, "?")
+	values, _ := url.ParseQuery(query)
+	return values.Get("marker")
+}
+
+// Find returns the one resource with this name or id. See IsGone.
+func (c *Client) Find(ctx context.Context, kind *Kind, nameOrID string) (Object, error) {
+	if nameOrID == "" {
+		return nil, plugins.Fatalf("neither a name nor an id is given for the %s", kind.Name)
+	}
+	if uuid.MatchString(nameOrID) {
+		if resource, err := c.Get(ctx, kind, nameOrID); !IsGone(err) {
+			return resource, err
+		}
+	}
+	var candidates []Object
+	if _, err := netip.ParseAddr(nameOrID); kind != FloatingIP || err == nil {
+		if candidates, err = c.List(ctx, kind, kind.nameQuery(nameOrID)); err != nil {
+			return nil, err
+		}
+	}
+	matches := slices.DeleteFunc(slices.Clone(candidates), func(o Object) bool { return kind.NameOf(o) != nameOrID })
+	if len(matches) == 0 { // a flavor's id may be any text
+		matches = slices.DeleteFunc(candidates, func(o Object) bool { return o.ID() != nameOrID })
+	}
+	switch len(matches) {
+	case 0:
+		return nil, plugins.Fatal(&refusal{
+			doing: fmt.Sprintf("finding %s %q", kind.Name, nameOrID), status: http.StatusNotFound,
+			message: "none has that name or id",
+		})
+	case 1:
+		return matches[0], nil
+	}
+	ids := make([]string, len(matches))
+	for i, match := range matches {
+		ids[i] = match.ID()
+	}
+	slices.Sort(ids)
+	return nil, plugins.Fatalf("%d %ss are named %q; give the id of one: %s", len(ids), kind.Name, nameOrID, strings.Join(ids, ", "))
+}
+
+// Marked returns those resources, among the matches of query, that carry a mark.
+func (c *Client) Marked(ctx context.Context, kind *Kind, query url.Values) ([]Object, error) {
+	all, err := c.list(ctx, kind, query, kind.versioned(request{}, nil))
+	return slices.DeleteFunc(all, func(o Object) bool { return kind.Mark(o) == "" }), err
+}
+
+// create is for Owner alone, so that nothing is created unrecorded.
+func (c *Client) create(ctx context.Context, kind *Kind, body Object) (Object, error) {
+	r := request{
+		doing:   "creating " + kind.describe(body),
+		service: kind.service, method: http.MethodPost, path: kind.path, body: kind.wrap(body),
+	}
+	reply, err := c.send(ctx, kind.versioned(r, body))
+	if err != nil {
+		return nil, err
+	}
+	created := kind.unwrap(reply)
+	if created.ID() == "" {
+		return nil, fmt.Errorf("%s: the reply has no id", r.doing)
+	}
+	if created["name"] == nil { // Nova answers with little but the id
+		created.Set("name", body.Text("name"))
+	}
+	return created, nil
+}
+
+// Modify changes the fields that edit returns for the resource as it now is. A
+// Neutron resource that someone changes meanwhile is read and edited again.
+func (c *Client) Modify(ctx context.Context, kind *Kind, id string, edit func(current Object) (Object, error)) (Object, error) {
+	for range maxRaces {
+		current, err := c.Get(ctx, kind, id)
+		if err != nil {
+			return nil, err
+		}
+		changes, err := edit(current)
+		if err != nil || len(changes) == 0 {
+			return current, err
+		}
+		reply, err := c.send(ctx, kind.update(current, maps.Clone(changes)))
+		if refusalOf(err).status != http.StatusPreconditionFailed {
+			return kind.unwrap(reply), err
+		}
+	}
+	return nil, fmt.Errorf("updating %s %s: others keep changing it", kind.Name, id)
+}
+
+// Update sets some fields of a resource, and keeps its mark.
+func (c *Client) Update(ctx context.Context, kind *Kind, id string, changes Object) (Object, error) {
+	return c.Modify(ctx, kind, id, func(Object) (Object, error) { return changes, nil })
+}
+
+func (k *Kind) update(current, changes Object) request {
+	if mark := k.Mark(current); mark != "" {
+		k.mark.restamp(changes, mark)
+	}
+	r := k.versioned(k.request("updating", http.MethodPut, current.ID()), changes)
+	r.body = k.wrap(changes)
+	if revision := current.Text("revision_number"); revision != "" {
+		r.headers = map[string]string{"If-Match": "revision_number=" + revision}
+	}
+	if k.service == glance {
+		var patch []Object
+		for _, field := range slices.Sorted(maps.Keys(changes)) {
+			pointer := "/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(field)
+			patch = append(patch, Object{"op": "add", "path": pointer, "value": changes[field]})
+		}
+		r.method, r.body = http.MethodPatch, patch
+		r.headers = map[string]string{"Content-Type": "application/openstack-images-v2.1-json-patch"}
+	}
+	return r
+}
+
+// delete returns nil once the resource is gone, and a wait until then.
+func (c *Client) delete(ctx context.Context, kind *Kind, resource Object) error {
+	going := slices.Contains(kind.deleting, resource.Text(kind.statusField)) || taskOf(resource) == "deleting"
+	if !going {
+		_, err := c.send(ctx, kind.request("deleting", http.MethodDelete, resource.ID()))
+		if refused := refusalOf(err); isConflict(err) || refused.status != 0 && refused.status == kind.busyStatus {
+			if err := kind.failure(resource); err != nil {
+				return err
+			}
+			return plugins.Wait(releaseLimit, "%s to be free to delete: %s", kind.describe(resource), refused.message)
+		}
+		if err != nil || kind.statusField == "" {
+			return IgnoreGone(err)
+		}
+	}
+	return plugins.Wait(buildLimit, "%s to be deleted", kind.describe(resource))
+}
+
+// Ready returns nil if a resource can be used, a wait if it is still being
+// built, and a fatal error that quotes the cloud if that has failed.
+func (k *Kind) Ready(resource Object) error {
+	status := resource.Text(k.statusField)
+	if k.statusField == "" || slices.Contains(k.ready, status) {
+		return nil
+	}
+	if err := k.failure(resource); err != nil {
+		return err
+	}
+	return plugins.Wait(buildLimit, "%s to be %s (it is %s)", k.describe(resource), k.ready[0], cmp.Or(status, "new"))
+}
+
+func (k *Kind) failure(resource Object) error {
+	status := resource.Text(k.statusField)
+	if !slices.Contains(k.failed, status) {
+		return nil
+	}
+	fault := cmp.Or(resource.Object("fault").Text("message"), "the cloud gives no reason")
+	return plugins.Fatalf("%s is in status %s: %s", k.describe(resource), status, fault)
+}
+
+// Do calls a path beneath a resource, such as a server's "action". The body is
+// sent as JSON, or as raw bytes if it is an io.ReadSeeker.
+func (c *Client) Do(ctx context.Context, kind *Kind, id, method, path string, body any) (Object, error) {
+	r := kind.request("calling "+path+" of", method, id)
+	r.path, r.body = r.path+"/"+path, body
+	if _, raw := body.(io.ReadSeeker); raw {
+		r.headers = map[string]string{"Content-Type": "application/octet-stream"}
+	}
+	return c.send(ctx, r)
+}

@@ -1,0 +1,158 @@
+package cloud
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/cfy-go/cfy-go/plugins"
+)
+
+func taskOf(server Object) string { return server.Text("OS-EXT-STS:task_state") }
+
+// Power is a status to bring a server to.
+type Power struct {
+	status string
+	// actions give the action that leads there from each other status.
+	actions map[string]string
+	// met lists the other statuses in which there is nothing to do.
+	met []string
+}
+
+// The statuses that SetPower can bring about. A server that failed or was never
+// built counts as stopped, so that it can be uninstalled.
+var (
+	Running   = Power{status: "ACTIVE", actions: map[string]string{"SHUTOFF": "os-start", "SUSPENDED": "resume", "PAUSED": "unpause"}}
+	Suspended = Power{status: "SUSPENDED", actions: map[string]string{"ACTIVE": "suspend"}, met: []string{"SHUTOFF", "PAUSED"}}
+	Stopped   = Power{
+		status: "SHUTOFF", actions: map[string]string{"ACTIVE": "os-stop"},
+		met: []string{"ERROR", "BUILD", "SUSPENDED", "PAUSED", "RESCUE", "SHELVED", "SHELVED_OFFLOADED", "UNKNOWN"},
+	}
+)
+
+// SetPower returns the server once it has the wanted status, and a wait until then.
+func (c *Client) SetPower(ctx context.Context, id string, want Power) (Object, error) {
+	server, err := c.Get(ctx, Server, id)
+	if err != nil {
+		return nil, err
+	}
+	status, idle := server.Text("status"), taskOf(server) == ""
+	if status == want.status && idle || slices.Contains(want.met, status) {
+		return server, nil
+	}
+	if err := Server.failure(server); err != nil {
+		return nil, err
+	}
+	if action := want.actions[status]; action != "" && idle {
+		if _, err := c.Do(ctx, Server, id, http.MethodPost, "action", Object{action: nil}); err != nil && !isConflict(err) {
+			return nil, err
+		}
+	} else if idle && slices.Contains([]string{"RESCUE", "SHELVED", "SHELVED_OFFLOADED", "VERIFY_RESIZE"}, status) {
+		return nil, plugins.Fatalf("%s is in status %s, from which it will not become %s", Server.describe(server), status, want.status)
+	}
+	return nil, plugins.Wait(buildLimit, "%s to be %s (it is %s)", Server.describe(server), want.status, status)
+}
+
+// FreePort reads a port, and fails if anything but server holds it.
+func (c *Client) FreePort(ctx context.Context, id, server string) (Object, error) {
+	port, err := c.Get(ctx, Port, id)
+	if holder := port.Text("device_id"); holder != "" && holder != server {
+		return nil, plugins.Fatalf("%s is in use by %s", Port.describe(port), holder)
+	}
+	return port, err
+}
+
+// Interface links a port to a server.
+func Interface(port, server string) Link {
+	return Link{
+		key:        linkKey("interface", server, port),
+		what:       fmt.Sprintf("port %s on server %s", port, server),
+		atCreation: []*Kind{Server},
+		moot:       cannotDetach(server),
+		look: func(ctx context.Context, c *Client) (linkState, error) {
+			current, err := c.Get(ctx, Port, port)
+			return presentIf(current.Text("device_id") == server), err
+		},
+		make: func(ctx context.Context, c *Client) error {
+			if _, err := c.FreePort(ctx, port, server); err != nil {
+				return err
+			}
+			return c.attach(ctx, server, "os-interface", Object{"interfaceAttachment": Object{"port_id": port}})
+		},
+		undo: func(ctx context.Context, c *Client) error {
+			_, err := c.Do(ctx, Server, server, http.MethodDelete, "os-interface/"+url.PathEscape(port), nil)
+			return err
+		},
+	}
+}
+
+// DetachPorts takes the ports that this instance attached off a server.
+func (o Owner) DetachPorts(ctx context.Context, server string) error {
+	for _, port := range o.attached("interface", server) {
+		if err := o.Unlink(ctx, Interface(port, server)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Attachment links a volume to a server. With no device, Nova picks one.
+func Attachment(volume, server, device string) Link {
+	return Link{
+		key:  linkKey("volume", volume, server),
+		what: fmt.Sprintf("volume %s on server %s", volume, server),
+		moot: cannotDetach(server),
+		look: func(ctx context.Context, c *Client) (linkState, error) {
+			current, err := c.Get(ctx, Volume, volume)
+			if slices.Contains([]string{"creating", "downloading", "reserved", "attaching", "detaching"}, current.Text("status")) {
+				return changing, err
+			}
+			return presentIf(AttachmentOf(current, server) != nil), err
+		},
+		make: func(ctx context.Context, c *Client) error {
+			attachment := Object{"volumeId": volume}
+			attachment.Set("device", device)
+			return c.attach(ctx, server, "os-volume_attachments", Object{"volumeAttachment": attachment})
+		},
+		undo: func(ctx context.Context, c *Client) error {
+			_, err := c.Do(ctx, Server, server, http.MethodDelete, "os-volume_attachments/"+url.PathEscape(volume), nil)
+			return err
+		},
+	}
+}
+
+// AttachmentOf returns a volume's entry for a server, or nil.
+func AttachmentOf(volume Object, server string) Object {
+	for _, attachment := range volume.Objects("attachments") {
+		if attachment.Text("server_id") == server {
+			return attachment
+		}
+	}
+	return nil
+}
+
+// attach waits for a server that is busy with something else.
+func (c *Client) attach(ctx context.Context, id, path string, body Object) error {
+	_, err := c.Do(ctx, Server, id, http.MethodPost, path, body)
+	if !isConflict(err) {
+		return err
+	}
+	server, readErr := c.Get(ctx, Server, id)
+	if readErr != nil {
+		return readErr
+	}
+	if failure := Server.failure(server); failure != nil {
+		return failure
+	}
+	return plugins.Wait(releaseLimit, "%s: %s", Server.describe(server), refusalOf(err).message)
+}
+
+// cannotDetach tells whether Nova lets go of the server's devices only when it is deleted.
+func cannotDetach(id string) func(context.Context, *Client) (bool, error) {
+	return func(ctx context.Context, c *Client) (bool, error) {
+		server, err := c.Get(ctx, Server, id)
+		return slices.Contains([]string{"ERROR", "BUILD", "SUSPENDED", "RESCUE", "UNKNOWN"}, server.Text("status")), err
+	}
+}

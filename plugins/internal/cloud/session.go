@@ -1,0 +1,207 @@
+package cloud
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gophercloud/gophercloud/v2"
+	"github.com/gophercloud/gophercloud/v2/openstack"
+
+	"github.com/cfy-go/cfy-go/plugins"
+)
+
+const (
+	maxSessions    = 256
+	requestTimeout = 3 * time.Minute
+	// refusalMemory keeps a wide install with a wrong password from locking the account.
+	refusalMemory = 3 * time.Second
+	maxBackoffs   = 10
+	maxBackoff    = 30 * time.Second
+)
+
+// Pool caches a session for each set of credentials. Its zero value is ready.
+type Pool struct {
+	mu      sync.Mutex // guards clients
+	clients map[Credentials]*Client
+}
+
+// Client returns the session for credentials. It logs in at its first request.
+func (p *Pool) Client(credentials Credentials) *Client {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if client := p.clients[credentials]; client != nil {
+		return client
+	}
+	if p.clients == nil || len(p.clients) >= maxSessions {
+		p.clients = map[Credentials]*Client{}
+	}
+	client := &Client{credentials: credentials, turn: make(chan struct{}, 1), bases: map[*service]string{}}
+	p.clients[credentials] = client
+	return client
+}
+
+// Client is a session with one cloud. It is safe for concurrent use.
+type Client struct {
+	credentials Credentials
+
+	turn      chan struct{} // a lock that a context can give up on; guards the fields below
+	provider  *gophercloud.ProviderClient
+	bases     map[*service]string
+	refusal   error
+	refusedAt time.Time
+}
+
+// service is one API of the catalogue.
+type service struct {
+	name string
+	open func(*gophercloud.ProviderClient, gophercloud.EndpointOpts) (*gophercloud.ServiceClient, error)
+}
+
+var (
+	nova    = &service{"compute", openstack.NewComputeV2}
+	neutron = &service{"network", openstack.NewNetworkV2}
+	cinder  = &service{"block storage", openstack.NewBlockStorageV3}
+	glance  = &service{"image", openstack.NewImageV2}
+)
+
+// Reach logs in and finds the service that holds a kind of resource.
+func (c *Client) Reach(ctx context.Context, kind *Kind) error {
+	_, _, err := c.reach(ctx, kind.service)
+	return err
+}
+
+// reach logs in if need be, and returns the URL under which a service's resources lie.
+func (c *Client) reach(ctx context.Context, s *service) (*gophercloud.ProviderClient, string, error) {
+	select {
+	case c.turn <- struct{}{}:
+		defer func() { <-c.turn }()
+	case <-ctx.Done():
+		return nil, "", ctx.Err()
+	}
+	if c.provider == nil {
+		if time.Since(c.refusedAt) < refusalMemory {
+			return nil, "", c.refusal
+		}
+		provider, err := logIn(ctx, c.credentials)
+		if isFatal(err) {
+			c.refusal, c.refusedAt = err, time.Now()
+		}
+		if err != nil {
+			return nil, "", err
+		}
+		c.provider = provider
+	}
+	if c.bases[s] == "" {
+		base, err := c.locate(s)
+		if err != nil {
+			return nil, "", err
+		}
+		c.bases[s] = base
+	}
+	return c.provider, c.bases[s], nil
+}
+
+func (c *Client) locate(s *service) (string, error) {
+	switch {
+	case s == nova && c.credentials.novaURL != "":
+		return gophercloud.NormalizeURL(c.credentials.novaURL), nil
+	case s == neutron && c.credentials.neutronURL != "":
+		return strings.TrimSuffix(gophercloud.NormalizeURL(c.credentials.neutronURL), "v2.0/") + "v2.0/", nil
+	}
+	client, err := s.open(c.provider, gophercloud.EndpointOpts{
+		Region: c.credentials.region, Availability: gophercloud.Availability(c.credentials.availability),
+	})
+	if _, missing := errors.AsType[*gophercloud.ErrEndpointNotFound](err); missing {
+		return "", plugins.Fatalf("the catalogue for %v has no %s %s endpoint in region %q",
+			c.credentials, c.credentials.availability, s.name, c.credentials.region)
+	}
+	if err != nil {
+		return "", fmt.Errorf("finding the %s service: %w", s.name, err)
+	}
+	return client.ResourceBaseURL(), nil
+}
+
+func logIn(ctx context.Context, credentials Credentials) (*gophercloud.ProviderClient, error) {
+	options, err := credentials.authOptions()
+	if err != nil {
+		return nil, plugins.Fatal(err)
+	}
+	if !strings.HasPrefix(credentials.authURL, "http://") && !strings.HasPrefix(credentials.authURL, "https://") {
+		return nil, plugins.Fatalf("auth_url must begin with http:// or https://, not be %q", credentials.authURL)
+	}
+	provider, err := openstack.NewClient(credentials.authURL)
+	if err != nil {
+		return nil, plugins.Fatalf("auth_url: %w", err)
+	}
+	if provider.HTTPClient.Transport, err = newTransport(credentials); err != nil {
+		return nil, plugins.Fatal(err)
+	}
+	provider.UserAgent.Prepend("cfy-go")
+	provider.RetryBackoffFunc, provider.MaxBackoffRetries = backOff, maxBackoffs
+	provider.ReauthBeforeTokenExpiration = time.Minute
+	if err := openstack.Authenticate(ctx, provider, options); err != nil {
+		return nil, explain("logging in as "+credentials.String(), err)
+	}
+	return provider, nil
+}
+
+func newTransport(credentials Credentials) (*http.Transport, error) {
+	config := &tls.Config{InsecureSkipVerify: credentials.insecure}
+	if credentials.caCert != "" {
+		pem, err := ReadPEM(credentials.caCert)
+		if err != nil {
+			return nil, fmt.Errorf("ca_cert: %w", err)
+		}
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, errors.New("ca_cert holds no PEM certificate")
+		}
+	}
+	if credentials.clientCert != "" {
+		pair, err := tls.LoadX509KeyPair(ExpandHome(credentials.clientCert), ExpandHome(credentials.clientKey))
+		if err != nil {
+			return nil, fmt.Errorf("client certificate: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.TLSClientConfig = config
+	transport.ResponseHeaderTimeout = requestTimeout
+	transport.MaxIdleConnsPerHost = 32
+	// Apache drops an idle connection after five seconds, and a create that
+	// meets that drop has an unknown outcome.
+	transport.IdleConnTimeout = 4 * time.Second
+	return transport, nil
+}
+
+// ReadPEM returns PEM text that is given either in place or as a file's path.
+func ReadPEM(textOrPath string) ([]byte, error) {
+	if strings.Contains(textOrPath, "-----BEGIN ") {
+		return []byte(textOrPath), nil
+	}
+	return os.ReadFile(ExpandHome(textOrPath))
+}
+
+// backOff pauses after a 429, for as long as the cloud asks or else ever longer.
+func backOff(ctx context.Context, reply *gophercloud.ErrUnexpectedResponseCode, _ error, count uint) error {
+	pause := 100 * time.Millisecond << count
+	pause = pause/2 + rand.N(pause/2)
+	if seconds, err := strconv.Atoi(reply.ResponseHeader.Get("Retry-After")); err == nil {
+		pause = time.Duration(seconds) * time.Second
+	}
+	select {
+	case <-time.After(min(pause, maxBackoff)):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,168 @@
+package openstack
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/crypto/ssh"
+
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
+)
+
+const (
+	// Keys are RSA because Windows guests encrypt their password with them.
+	keyBits = 2048
+	// ownKey is the private property by which we know a key file of our own: its public key.
+	ownKey = "openstack.public_key"
+)
+
+// Keys are made here and not by Nova, whose reply would be the only copy.
+var keyPair = &resource{
+	kind: cloud.KeyPair, label: keyPairLabel,
+	names: map[string]string{"key_type": "type"},
+	prepare: func(ctx context.Context, s *step, body cloud.Object) (err error) {
+		switch {
+		case body.Text("public_key") != "":
+		case s.dialect == modern:
+			body["public_key"], err = ensureKeyProperty(s)
+		default:
+			body["public_key"], err = ensureKeyFile(ctx, s)
+		}
+		return err
+	},
+	adopt: func(_ context.Context, s *step, _ cloud.Object) error {
+		if path := keyPath(s); path != "" {
+			if _, err := os.Stat(path); err != nil {
+				return plugins.Fatalf("an external key pair needs its private key at private_key_path: %w", err)
+			}
+		}
+		return nil
+	},
+	finish: func(_ context.Context, s *step, found cloud.Object) error {
+		if s.dialect == modern {
+			s.runtime()["public_key"] = cloud.Unmarked(found.Text("public_key"))
+		}
+		return nil
+	},
+	release:   removeKeyFile,
+	published: []string{"public_key", "private_key"},
+}
+
+func generateKey() (string, error) {
+	key, err := rsa.GenerateKey(rand.Reader, keyBits)
+	if err != nil {
+		return "", err
+	}
+	return string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})), nil
+}
+
+// publicKeyOf returns "" for anything but a private key.
+func publicKeyOf(private string) string {
+	signer, err := ssh.ParsePrivateKey([]byte(private))
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(signer.PublicKey())))
+}
+
+// ensureKeyProperty keeps the key in a runtime property, which is committed with the intent to create.
+func ensureKeyProperty(s *step) (string, error) {
+	if public := publicKeyOf(s.runtime().Text("private_key")); public != "" {
+		return public, nil
+	}
+	private, err := generateKey()
+	if err != nil {
+		return "", err
+	}
+	s.Call.Engine.Conceal(private)
+	s.runtime()["private_key"] = private
+	return publicKeyOf(private), nil
+}
+
+func keyPath(s *step) string { return cloud.ExpandHome(s.properties.Text("private_key_path")) }
+
+// draftPath is where the key is written before it is linked into place.
+func draftPath(s *step) string { return keyPath(s) + "." + s.Instance.Mark }
+
+// holdsOwnKey tells whether the key file is one that this instance wrote.
+func holdsOwnKey(s *step) (bool, error) {
+	private, err := os.ReadFile(keyPath(s))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil && s.Instance.Private[ownKey] == publicKeyOf(string(private)), plugins.Fatal(err)
+}
+
+func ensureKeyFile(ctx context.Context, s *step) (any, error) {
+	path := keyPath(s)
+	if path == "" {
+		return nil, plugins.Fatalf("%s needs private_key_path, or a public_key", s.Call.Self.Node)
+	}
+	if ours, err := holdsOwnKey(s); ours || err != nil {
+		return s.Instance.Private[ownKey], err
+	}
+	private, err := generateKey()
+	if err != nil {
+		return nil, err
+	}
+	s.Instance.Private[ownKey] = publicKeyOf(private)
+	if err := s.Call.Engine.Checkpoint(ctx); err != nil {
+		return nil, err
+	}
+	err = writeNew(path, draftPath(s), private)
+	if errors.Is(err, fs.ErrExist) {
+		delete(s.Instance.Private, ownKey)
+		return nil, plugins.Fatalf("private_key_path %s exists already, and a key file is never overwritten", path)
+	}
+	return s.Instance.Private[ownKey], plugins.Fatal(err)
+}
+
+// writeNew makes path appear whole or not at all, and fails if it exists.
+func writeNew(path, draft, text string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	if err := removeFile(draft); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft)
+	_, err = file.WriteString(text)
+	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Link(draft, path)
+}
+
+func removeKeyFile(_ context.Context, s *step) error {
+	if s.Instance.Private[ownKey] == nil || s.retained() && s.id() != "" {
+		return nil
+	}
+	ours, err := holdsOwnKey(s)
+	if ours {
+		err = removeFile(keyPath(s))
+	}
+	if err = errors.Join(err, removeFile(draftPath(s))); err == nil {
+		delete(s.Instance.Private, ownKey)
+	}
+	return err
+}
+
+func removeFile(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

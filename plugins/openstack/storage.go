@@ -1,0 +1,120 @@
+package openstack
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"os"
+	"path"
+
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
+)
+
+var volume = &resource{
+	kind: cloud.Volume, label: volumeLabel,
+	names: map[string]string{
+		"display_name": "name", "display_description": "description", "image_id": "imageRef",
+		"source_volume_id": "source_volid", "scheduler_hints": "OS-SCH-HNT:scheduler_hints",
+	},
+	prepare: func(ctx context.Context, s *step, body cloud.Object) error {
+		return cmp.Or(textValues(body, "metadata"), s.fill(ctx, body, "imageRef", imageLabel))
+	},
+	finish: func(ctx context.Context, s *step, found cloud.Object) error {
+		if s.dialect == modern && !isExternal(s.Call.Self) {
+			return nil // start waits
+		}
+		return publishVolume(ctx, s, found)
+	},
+	published: []string{"availability_zone", "bootable", "size", "device_name"},
+}
+
+func awaitVolume(ctx context.Context, s *step) error {
+	found, err := s.Get(ctx, cloud.Volume, s.id())
+	if err != nil {
+		return err
+	}
+	return publishVolume(ctx, s, found)
+}
+
+func publishVolume(_ context.Context, s *step, found cloud.Object) error {
+	if err := cloud.Volume.Ready(found); err != nil {
+		return err
+	}
+	s.runtime()["availability_zone"], s.runtime()["size"] = found["availability_zone"], found["size"]
+	s.runtime()["bootable"] = found.Flag("bootable")
+	return nil
+}
+
+// textValues writes the values of a mapping as text, which is all that metadata may hold.
+func textValues(body cloud.Object, key string) error {
+	mapping, err := merged(layer{body, key})
+	for name := range mapping {
+		mapping[name] = mapping.Text(name)
+	}
+	body[key] = mapping
+	return err
+}
+
+var image = &resource{
+	kind: cloud.Image, label: imageLabel,
+	prepare: func(_ context.Context, _ *step, body cloud.Object) error {
+		delete(body, "data")
+		return nil
+	},
+	finish: func(ctx context.Context, s *step, found cloud.Object) error {
+		if isExternal(s.Call.Self) || found.Text("status") != "queued" {
+			return nil
+		}
+		return loadImage(ctx, s)
+	},
+}
+
+// imageSource returns the file or else the URL that holds an image's data.
+func imageSource(s *step) (file, url string) {
+	return cmp.Or(s.inputs.Object("args").Text("data"), s.properties.Object(imageLabel).Text("data")), s.properties.Text("image_url")
+}
+
+func loadImage(ctx context.Context, s *step) error {
+	name, url := imageSource(s)
+	if name == "" {
+		if url == "" {
+			return nil
+		}
+		_, err := s.Do(ctx, cloud.Image, s.id(), http.MethodPost, "import", cloud.Object{
+			"method": cloud.Object{"name": "web-download", "uri": url},
+		})
+		return err
+	}
+	files := s.Call.Engine.Files()
+	if name = path.Clean(cloud.ExpandHome(name)); path.IsAbs(name) {
+		files, name = os.DirFS("/"), name[1:]
+	}
+	file, err := files.Open(name)
+	if err != nil {
+		return plugins.Fatalf("the image's data: %w", err)
+	}
+	defer file.Close()
+	data, ok := file.(io.ReadSeeker)
+	if !ok {
+		return plugins.Fatalf("the image's data, %s, is not a plain file", name)
+	}
+	_, err = s.Do(ctx, cloud.Image, s.id(), http.MethodPut, "file", data)
+	return err
+}
+
+func awaitImage(ctx context.Context, s *step) error {
+	found, err := s.Get(ctx, cloud.Image, s.id())
+	if err != nil {
+		return err
+	}
+	file, url := imageSource(s)
+	switch {
+	case found.Text("os_glance_failed_import") != "":
+		return plugins.Fatalf("the image service could not import %s", url)
+	case found.Text("status") == "queued" && file == "" && url == "":
+		return nil // it stays empty until someone uploads its data
+	}
+	return cloud.Image.Ready(found)
+}
