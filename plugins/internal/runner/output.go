@@ -22,7 +22,11 @@ const (
 // Output turns what a script prints into events, in bounded memory.
 type Output struct {
 	Stdout, Stderr *Stream
+	*budget
+}
 
+// budget is what a run may still log.
+type budget struct {
 	engine plugins.Engine
 
 	mu           sync.Mutex // guards the counts
@@ -32,13 +36,18 @@ type Output struct {
 
 // NewOutput returns an output that logs to engine.
 func NewOutput(engine plugins.Engine) *Output {
-	o := &Output{engine: engine}
+	return (&Output{budget: &budget{engine: engine}}).Fork()
+}
+
+// Fork returns two more streams that count against the same limits.
+func (o *Output) Fork() *Output {
+	o = &Output{budget: o.budget}
 	o.Stdout = &Stream{output: o, prefix: "<out> "}
 	o.Stderr = &Stream{output: o, prefix: "<err> "}
 	return o
 }
 
-func (o *Output) log(level slog.Level, prefix string, line []byte) {
+func (o *budget) log(level slog.Level, prefix string, line []byte) {
 	if !o.admit(min(len(line), maxLine)) {
 		return
 	}
@@ -49,7 +58,7 @@ func (o *Output) log(level slog.Level, prefix string, line []byte) {
 	o.engine.Log(level, prefix+printable(line)+suffix)
 }
 
-func (o *Output) admit(size int) bool {
+func (o *budget) admit(size int) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.lines < maxLines && o.bytes < maxLogged {
@@ -133,3 +142,6 @@ func (s *Stream) tail() string {
 func printable(line []byte) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(string(line), "\x00", ""), "\ufffd")
 }
+
+// Forget keeps the lines so far out of the next Failure.
+func (o *Output) Forget() { o.Stdout.count, o.Stderr.count = 0, 0 }

@@ -1,0 +1,25 @@
+package remote
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// ReadKey returns a private key that is given as its text, or as the path of a
+// file on this machine, which may begin with ~/.
+func ReadKey(textOrPath string) (string, error) {
+	if strings.Contains(textOrPath, "PRIVATE KEY-----") || strings.Contains(strings.TrimSpace(textOrPath), "\n") {
+		return textOrPath, nil
+	}
+	name := strings.TrimSpace(textOrPath)
+	if rest, inHome := strings.CutPrefix(name, "~/"); inHome {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", err
+		}
+		name = filepath.Join(home, rest)
+	}
+	key, err := os.ReadFile(name)
+	return string(key), err
+}
