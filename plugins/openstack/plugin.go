@@ -24,90 +24,106 @@ type action func(context.Context, *step) error
 // functions are actions by name.
 type functions map[string]action
 
+// module is one of upstream's Python modules: the functions of one type of resource.
+type module struct {
+	*resource
+	actions functions
+}
+
 // New returns the plugin. Its operations share their sessions with each cloud.
 func New() plugins.Plugin {
 	pool := &cloud.Pool{}
 	operations := map[string]plugins.Operation{
 		settleFunction: operation(pool, modern, func(ctx context.Context, s *step) error { return s.Settle(ctx) }),
 	}
-	for d, modules := range map[*dialect]map[string]functions{legacy: legacyModules(), modern: modernModules()} {
-		for module, actions := range modules {
-			for name, act := range actions {
-				operations[d.prefix+module+"."+name] = operation(pool, d, act)
+	checks := map[string]plugins.Operation{}
+	for d, modules := range map[*dialect]map[string]module{legacy: legacyModules(), modern: modernModules()} {
+		for path, m := range modules {
+			checks[d.prefix+path+".create"] = operation(pool, d, m.preflight)
+			for name, act := range m.actions {
+				operations[d.prefix+path+"."+name] = operation(pool, d, act)
 			}
 		}
 	}
-	return plugins.Plugin{Name: "openstack", Operations: operations, Resolve: refuse}
+	return plugins.Plugin{
+		Name: "openstack", Operations: operations, Resolve: refuse,
+		Preflight: func(ctx context.Context, call *plugins.Call) error {
+			if operations[call.Function] == nil {
+				return unsupported(call)
+			}
+			return preflight(ctx, call, checks[call.Function])
+		},
+	}
 }
 
-func legacyModules() map[string]functions {
-	return map[string]functions{
-		"neutron_plugin.network": network.functions("list_networks", nil),
-		"neutron_plugin.subnet":  subnet.functions("list_subnets", nil),
-		"neutron_plugin.router": router.functions("list_routers", functions{
+func legacyModules() map[string]module {
+	return map[string]module{
+		"neutron_plugin.network": network.module("list_networks", nil),
+		"neutron_plugin.subnet":  subnet.module("list_subnets", nil),
+		"neutron_plugin.router": router.module("list_routers", functions{
 			"connect_subnet": connectRouter, "disconnect_subnet": disconnectRouter,
 			"add_routes": addRoutes, "update_routes": addRoutes, "delete_routes": deleteRoutes,
 		}),
-		"neutron_plugin.port": port.functions("list_ports", functions{
+		"neutron_plugin.port": port.module("list_ports", functions{
 			"attach": attachPort, "detach": detachPort,
 			"connect_security_group": connectGroup, "disconnect_security_group": disconnectGroup,
 		}),
-		"neutron_plugin.floatingip": floatingIP.functions("list_floatingips", functions{
+		"neutron_plugin.floatingip": floatingIP.module("list_floatingips", functions{
 			"connect_port": connectFloatingIP, "disconnect_port": disconnectFloatingIP,
 		}),
-		"neutron_plugin.security_group": securityGroup.functions("list_security_groups", nil),
-		"nova_plugin.floatingip":        floatingIP.functions("list_floatingips", nil),
-		"nova_plugin.security_group":    securityGroup.functions("list_security_groups", nil),
-		"nova_plugin.keypair":           keyPair.functions("list_keypairs", nil),
-		"nova_plugin.server_group":      serverGroup.functions("list_servergroups", nil),
-		"nova_plugin.flavor":            flavor.functions("list_flavors", nil),
-		"nova_plugin.server": server.functions("list_servers", functions{
+		"neutron_plugin.security_group": securityGroup.module("list_security_groups", nil),
+		"nova_plugin.floatingip":        floatingIP.module("list_floatingips", nil),
+		"nova_plugin.security_group":    securityGroup.module("list_security_groups", nil),
+		"nova_plugin.keypair":           keyPair.module("list_keypairs", nil),
+		"nova_plugin.server_group":      serverGroup.module("list_servergroups", nil),
+		"nova_plugin.flavor":            flavor.module("list_flavors", nil),
+		"nova_plugin.server": server.module("list_servers", functions{
 			"start": startServer, "stop": stopServer, "reboot": rebootServer,
 			"freeze_suspend": setPower(cloud.Suspended), "freeze_resume": setPower(cloud.Running),
 			"connect_floatingip": connectFloatingIP, "disconnect_floatingip": disconnectFloatingIP,
 			"connect_security_group": connectGroup, "disconnect_security_group": disconnectGroup,
 			"attach_volume": attachVolume, "detach_volume": detachVolume,
 		}),
-		"cinder_plugin.volume": volume.functions("list_volumes", nil),
-		"glance_plugin.image":  image.functions("list_images", functions{"start": awaitImage}),
+		"cinder_plugin.volume": volume.module("list_volumes", nil),
+		"glance_plugin.image":  image.module("list_images", functions{"start": awaitImage}),
 	}
 }
 
-func modernModules() map[string]functions {
-	return map[string]functions{
-		"network.network": network.functions("list_networks", nil),
-		"network.subnet":  subnet.functions("list_subnets", nil),
-		"network.router": router.functions("list_routers", functions{
+func modernModules() map[string]module {
+	return map[string]module{
+		"network.network": network.module("list_networks", nil),
+		"network.subnet":  subnet.module("list_subnets", nil),
+		"network.router": router.module("list_routers", functions{
 			"add_interface_to_router": connectRouter, "remove_interface_from_router": disconnectRouter,
 			"start": addRoutes, "stop": deleteRoutes,
 		}),
-		"network.port": port.functions("list_ports", functions{
+		"network.port": port.module("list_ports", functions{
 			"attach": attachPort, "attach_to_server": attachPort, "create_server_interface": attachPort,
 			"detach": detachPort, "detach_from_server": detachPort, "delete_server_interface": detachPort,
 		}),
-		"network.floating_ip":         floatingIP.functions("list_floating_ips", functions{"update": updateFloatingIP}),
-		"network.security_group":      securityGroup.functions("list_security_groups", functions{"configure": configureGroup}),
-		"network.security_group_rule": securityGroupRule.functions("list_security_group_rules", nil),
-		"compute.keypair":             keyPair.functions("list_keypairs", nil),
-		"compute.server_group":        serverGroup.functions("list_server_groups", nil),
-		"compute.flavor":              flavor.functions("list_flavors", nil),
-		"compute.image":               image.functions("list_images", functions{"start": awaitImage}),
-		"compute.server": server.functions("list_servers", functions{
+		"network.floating_ip":         floatingIP.module("list_floating_ips", functions{"update": updateFloatingIP}),
+		"network.security_group":      securityGroup.module("list_security_groups", functions{"configure": configureGroup}),
+		"network.security_group_rule": securityGroupRule.module("list_security_group_rules", nil),
+		"compute.keypair":             keyPair.module("list_keypairs", nil),
+		"compute.server_group":        serverGroup.module("list_server_groups", nil),
+		"compute.flavor":              flavor.module("list_flavors", nil),
+		"compute.image":               image.module("list_images", functions{"start": awaitImage}),
+		"compute.server": server.module("list_servers", functions{
 			"configure": startServer, "stop": stopServer, "reboot": rebootServer,
 			"suspend": setPower(cloud.Suspended), "resume": setPower(cloud.Running),
 			"connect_floating_ip": connectFloatingIP, "disconnect_floating_ip": disconnectFloatingIP,
 			"connect_security_group": connectGroup, "disconnect_security_group": disconnectGroup,
 			"attach_volume": attachVolume, "detach_volume": detachVolume,
 		}),
-		"volume.volume": volume.functions("list_volumes", functions{"start": awaitVolume}),
+		"volume.volume": volume.module("list_volumes", functions{"start": awaitVolume}),
 	}
 }
 
-// functions returns what every type of resource has, and its own.
-func (r *resource) functions(list string, own functions) functions {
+// module has what every type of resource has, and its own functions.
+func (r *resource) module(list string, own functions) module {
 	all := functions{"create": r.create, "delete": r.delete, "update": r.update, "creation_validation": r.validate, list: r.list}
 	maps.Copy(all, own)
-	return all
+	return module{r, all}
 }
 
 func operation(pool *cloud.Pool, d *dialect, act action) plugins.Operation {
@@ -135,5 +151,9 @@ func refusal(_ context.Context, call *plugins.Call) (any, error) {
 	if call.Workflow == "uninstall" && (name == "delete" || name == "deny" || name == "unlink_target_object") {
 		return nil, nil // the create was refused, so there is nothing to delete
 	}
-	return nil, plugins.Fatalf("the OpenStack plugin does not support %s", call.Function)
+	return nil, unsupported(call)
+}
+
+func unsupported(call *plugins.Call) error {
+	return plugins.Fatalf("node %q: the OpenStack plugin does not support %s", call.Self.Node, call.Function)
 }

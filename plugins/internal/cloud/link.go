@@ -57,7 +57,7 @@ func (o Owner) Establish(ctx context.Context, link Link) error {
 			return err
 		}
 		err := link.make(ctx, o.Client)
-		if isFatal(err) && !recorded {
+		if IsFatal(err) && !recorded {
 			delete(o.Instance.Private, linkPrefix+link.key)
 		}
 		return err

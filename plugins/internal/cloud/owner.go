@@ -118,7 +118,7 @@ func (o Owner) Ensure(ctx context.Context, slot Slot, build func() (Object, erro
 		return nil, plugins.Wait(buildLimit, "the outcome of an earlier request for the %s", slot.Kind.Name)
 	}
 	resource, err := o.attempt(ctx, &c, build)
-	if isFatal(err) && !c.doubt.IsZero() {
+	if IsFatal(err) && !c.doubt.IsZero() {
 		// What stands in the way may be that earlier request's resource.
 		if resource, lookErr := o.recover(ctx, c); resource != nil || lookErr != nil {
 			return resource, lookErr

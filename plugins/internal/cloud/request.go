@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 
@@ -83,7 +84,7 @@ func explain(doing string, err error) error {
 	if renewal, ok := errors.AsType[*gophercloud.ErrUnableToReauthenticate](err); ok {
 		// Keystone's status is not kept, lest its 404 be read as the resource's.
 		cause := explain("renewing the token", renewal.ErrReauth)
-		if isFatal(cause) {
+		if IsFatal(cause) {
 			return plugins.Fatalf("%s: %s", doing, cause.Error())
 		}
 		return fmt.Errorf("%s: %s", doing, cause.Error())
@@ -141,7 +142,8 @@ func IgnoreGone(err error) error {
 
 func isConflict(err error) bool { return refusalOf(err).status == http.StatusConflict }
 
-func isFatal(err error) bool {
+// IsFatal tells whether a retry cannot mend err.
+func IsFatal(err error) bool {
 	_, fatal := errors.AsType[*plugins.FatalError](err)
 	return fatal
 }
@@ -149,5 +151,11 @@ func isFatal(err error) bool {
 // hadNoEffect tells whether a failed request is known to have changed nothing.
 func hadNoEffect(err error) bool {
 	status := refusalOf(err).status
-	return status >= 400 && status < 500
+	return status >= 400 && status < 500 || IsUnreachable(err)
+}
+
+// IsUnreachable tells whether err says that no connection could be made.
+func IsUnreachable(err error) bool {
+	failed, ok := errors.AsType[*net.OpError](err)
+	return ok && failed.Op == "dial"
 }

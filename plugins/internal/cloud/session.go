@@ -93,7 +93,7 @@ func (c *Client) reach(ctx context.Context, s *service) (*gophercloud.ProviderCl
 			return nil, "", c.refusal
 		}
 		provider, err := logIn(ctx, c.credentials)
-		if isFatal(err) {
+		if IsFatal(err) {
 			c.refusal, c.refusedAt = err, time.Now()
 		}
 		if err != nil {

@@ -1,0 +1,118 @@
+package openstack
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
+)
+
+// preflight runs check, if there is one and the credentials are known yet. A
+// cloud that is there but in trouble is no reason to refuse: the run will retry.
+func preflight(ctx context.Context, call *plugins.Call, check plugins.Operation) error {
+	for _, source := range []value.Map{call.Self.Properties, call.Inputs} {
+		if check == nil || isPending(source["openstack_config"], source["client_config"]) {
+			return nil
+		}
+	}
+	if _, err := check(ctx, call); cloud.IsFatal(err) || cloud.IsUnreachable(err) {
+		return err
+	}
+	return nil
+}
+
+// isPending tells whether any of values holds a function that is evaluated later.
+func isPending(values ...any) (pending bool) {
+	value.Transform(values, func(leaf any) any {
+		_, isCall := leaf.(*value.Call)
+		pending = pending || isCall
+		return nil
+	})
+	return pending
+}
+
+// preflight logs in, and looks for what the node names and nothing before it can make.
+func (r *resource) preflight(ctx context.Context, s *step) error {
+	if err := s.Reach(ctx, r.kind); err != nil {
+		return err
+	}
+	for kind, name := range r.prerequisites(s) {
+		if name == "" || mayBeMadeFirst(ctx, s, kind) {
+			continue
+		}
+		if _, err := s.Find(ctx, kind, name); err != nil {
+			return fmt.Errorf("node %q: %w", s.Call.Self.Node, err)
+		}
+	}
+	return nil
+}
+
+// prerequisites returns the names of the resources that must exist, where they are known.
+func (r *resource) prerequisites(s *step) map[*cloud.Kind]string {
+	known := func(field string, body cloud.Object) string {
+		if isPending(body[field]) {
+			return ""
+		}
+		return body.Text(field)
+	}
+	config, err := r.config(s)
+	switch {
+	case err != nil || isPending(s.properties["use_external_resource"], s.properties["create_if_missing"]):
+	case s.properties.Flag("use_external_resource"):
+		pending := isPending(s.inputs["resource_id"], s.properties["resource_id"], config["id"], config["name"], config["floating_ip_address"])
+		if reference, _ := r.reference(s); !pending && !s.properties.Flag("create_if_missing") {
+			return map[*cloud.Kind]string{r.kind: reference}
+		}
+	case r.kind == cloud.Server && config["block_device_mapping"] == nil && config["block_device_mapping_v2"] == nil:
+		for field, property := range map[string]string{"imageRef": "image", "flavorRef": "flavor"} {
+			if config[field] == nil {
+				config[field] = s.properties[property]
+			}
+		}
+		return map[*cloud.Kind]string{cloud.Image: known("imageRef", config), cloud.Flavor: known("flavorRef", config)}
+	}
+	return nil
+}
+
+// mayBeMadeFirst tells whether the node depends, at any remove, on one that may
+// create a resource of this kind: one of that kind, or any that is not OpenStack's.
+func mayBeMadeFirst(ctx context.Context, s *step, kind *cloud.Kind) bool {
+	seen := map[plan.NodeID]bool{}
+	for queue := []plan.InstanceID{s.Call.Self.ID}; len(queue) > 0; queue = queue[1:] {
+		relationships, err := s.Call.Engine.Relationships(ctx, queue[0])
+		if err != nil {
+			return true
+		}
+		for _, relationship := range relationships {
+			target := relationship.Target
+			if seen[target.Node] {
+				continue
+			}
+			if names := typeNames(target); len(names) == 0 || slices.Contains(names, squash(kind.Name)) {
+				return true
+			}
+			seen[target.Node], queue = true, append(queue, target.ID)
+		}
+	}
+	return false
+}
+
+// typeNames returns the squashed last parts of an instance's OpenStack types.
+func typeNames(instance *plugins.Instance) (names []string) {
+	for _, full := range instance.Types {
+		for _, family := range []string{"cloudify.openstack.nodes.", "cloudify.nodes.openstack."} {
+			if _, name, ok := strings.Cut(full, family); ok {
+				names = append(names, squash(name))
+			}
+		}
+	}
+	return names
+}
+
+// squash makes the kind "key pair" and the type KeyPair equal.
+func squash(name string) string { return strings.ToLower(strings.ReplaceAll(name, " ", "")) }
