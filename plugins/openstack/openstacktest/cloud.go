@@ -1,0 +1,198 @@
+// Package openstacktest runs a small OpenStack on loopback, for tests that need
+// faults which a real cloud does not produce on demand.
+//
+// It has Keystone, Neutron, Nova, Cinder and Glance, as far as the plugins use
+// them, and refuses what they refuse where the order of operations matters. It
+// starts with the networks "external" and "private", joined by "router", the
+// image "cirros" and the flavors "m1.tiny" and "m1.small". Floating IPs are
+// loopback addresses. What a real cloud does in the background happens a few
+// requests later, so no test depends on the clock.
+package openstacktest
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
+)
+
+// lag is the number of requests that pass before a background change happens.
+const lag = 2
+
+type object = cloud.Object
+
+// Cloud is a running fake. It is safe for concurrent use.
+type Cloud struct {
+	server *httptest.Server
+	routes *http.ServeMux
+	closed chan struct{}
+
+	mu          sync.Mutex // guards the fields below, and is held while a request is served
+	tables      map[string]*table
+	baseline    map[string]bool
+	tokens      map[string]bool
+	requests    []string
+	background  []change
+	faults      []*Injection
+	pageSize    int
+	serverFault string
+	serial      int
+}
+
+// change is what happens once a number of requests have arrived.
+type change struct {
+	due   int
+	apply func()
+}
+
+// Start runs a cloud until the test ends.
+func Start(t testing.TB) *Cloud {
+	c := &Cloud{
+		routes: http.NewServeMux(), closed: make(chan struct{}),
+		tables: map[string]*table{}, baseline: map[string]bool{}, tokens: map[string]bool{},
+	}
+	c.addIdentity()
+	c.addNetwork()
+	c.addCompute()
+	c.addStorage()
+	for _, table := range c.tables {
+		for _, item := range table.items {
+			c.baseline[item.ID()] = true
+		}
+	}
+	c.server = httptest.NewServer(http.HandlerFunc(c.intercept))
+	t.Cleanup(func() {
+		close(c.closed)
+		c.server.Close()
+	})
+	return c
+}
+
+// Env returns the variables that lead to the cloud, as NAME=VALUE. They also
+// void those that would lead elsewhere, and shorten the settling time.
+func (c *Cloud) Env() []string {
+	return []string{
+		"OS_AUTH_URL=" + c.server.URL + "/identity/v3", "OS_USERNAME=" + userName, "OS_PASSWORD=" + password,
+		"OS_PROJECT_NAME=" + userName, "OS_REGION_NAME=" + region, "OS_INTERFACE=public",
+		"OS_CLOUD=", "OS_USER_ID=", "OS_APPLICATION_CREDENTIAL_SECRET=", "OPENSTACK_CONFIG_PATH=" + os.DevNull,
+		"CFY_GO_SETTLE_TIME=300ms",
+	}
+}
+
+// Setenv sets the variables of Env until the test ends.
+func (c *Cloud) Setenv(t testing.TB) {
+	for _, variable := range c.Env() {
+		name, text, _ := strings.Cut(variable, "=")
+		t.Setenv(name, text)
+	}
+}
+
+// List returns copies of the resources of a collection, named as in the API's
+// replies: "servers", "ports", "floatingips", "security_groups" and so on.
+func (c *Cloud) List(collection string) []map[string]any {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var copies []map[string]any
+	for _, item := range c.tables[collection].items {
+		copies = append(copies, value.CloneMap(c.tables[collection].view(item)))
+	}
+	return copies
+}
+
+// Leaks describes each resource that the cloud did not start with.
+func (c *Cloud) Leaks() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var leaks []string
+	for name, table := range c.tables {
+		for _, item := range table.items {
+			if !c.baseline[item.ID()] {
+				leaks = append(leaks, fmt.Sprintf("%s: %s %s", name, item.ID(), item.Text("name")))
+			}
+		}
+	}
+	slices.Sort(leaks)
+	return leaks
+}
+
+// Requests lists those received so far, each as in "POST /compute/v2.1/servers".
+func (c *Cloud) Requests() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.requests)
+}
+
+// serve answers a request as the cloud would with no fault.
+func (c *Cloud) serve(r *http.Request) *httptest.ResponseRecorder {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for len(c.background) > 0 && c.background[0].due <= len(c.requests) {
+		next := c.background[0]
+		c.background = c.background[1:]
+		next.apply()
+	}
+	reply := httptest.NewRecorder()
+	c.routes.ServeHTTP(reply, r)
+	return reply
+}
+
+func (c *Cloud) later(apply func()) {
+	c.background = append(c.background, change{len(c.requests) + lag, apply})
+}
+
+func (c *Cloud) newID() string {
+	c.serial++
+	return fmt.Sprintf("%08x-0000-4000-8000-000000000000", c.serial)
+}
+
+// handler answers with a body, which may be nil, or with a refusal.
+type handler func(r *http.Request, body object) (object, *refusal)
+
+// handle adds a route that needs a token.
+func (c *Cloud) handle(pattern string, h handler) {
+	c.routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		if !c.tokens[r.Header.Get("X-Auth-Token")] {
+			respond(w, nil, unauthorized)
+			return
+		}
+		reply, refused := h(r, bodyOf(r))
+		respond(w, reply, refused)
+	})
+}
+
+func bodyOf(r *http.Request) object {
+	data, _ := io.ReadAll(r.Body)
+	parsed, _ := value.ParseJSON(data)
+	return cloud.AsObject(parsed)
+}
+
+type refusal struct {
+	status        int
+	code, message string
+}
+
+func refuse(status int, format string, args ...any) *refusal {
+	return &refusal{status: status, message: fmt.Sprintf(format, args...)}
+}
+
+func respond(w http.ResponseWriter, reply object, refused *refusal) {
+	w.Header().Set("Content-Type", "application/json")
+	switch {
+	case refused != nil:
+		w.WriteHeader(refused.status)
+		reply = object{"error": object{"type": refused.code, "message": refused.message}}
+	case reply == nil:
+		w.WriteHeader(http.StatusNoContent)
+		return
+	}
+	_ = json.NewEncoder(w).Encode(reply) // w is a recorder, and reply is plain data
+}

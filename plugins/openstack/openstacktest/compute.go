@@ -1,0 +1,229 @@
+package openstacktest
+
+import (
+	"net/http"
+	"slices"
+)
+
+const (
+	taskState = "OS-EXT-STS:task_state"
+	// madeByNova is a field of the fake's own, on the ports that end with their server.
+	madeByNova = "made_by_nova"
+)
+
+// powerActions give the status that each action needs, and the one that it leads to.
+var powerActions = map[string][2]string{
+	"os-stop": {"ACTIVE", "SHUTOFF"}, "os-start": {"SHUTOFF", "ACTIVE"}, "reboot": {"ACTIVE", "ACTIVE"},
+	"suspend": {"ACTIVE", "SUSPENDED"}, "resume": {"SUSPENDED", "ACTIVE"},
+}
+
+// nova holds the tables of the compute service, and those of others that it uses.
+type nova struct {
+	*Cloud
+	servers, keyPairs, flavors, ports *table
+}
+
+func (c *Cloud) addCompute() {
+	const base = "/compute/v2.1/"
+	n := &nova{Cloud: c, ports: c.tables["ports"]}
+	n.servers = c.define(&table{
+		path: base + "servers", one: "server", many: "servers", patternNames: true,
+		creating: n.createServer, deleting: n.deleteServer, showing: n.showServer,
+	})
+	n.keyPairs = c.define(&table{path: base + "os-keypairs", one: "keypair", many: "keypairs", creating: n.createKeyPair})
+	n.flavors = c.define(&table{path: base + "flavors", one: "flavor", many: "flavors"})
+	c.define(&table{path: base + "os-server-groups", one: "server_group", many: "server_groups"})
+	c.handleItem("POST", n.servers, "/action", n.act)
+	c.handleItem("POST", n.servers, "/os-interface", n.attachPort)
+	c.handleItem("DELETE", n.servers, "/os-interface/{port}", n.detachPort)
+	c.handleItem("POST", n.servers, "/os-volume_attachments", n.attachVolume)
+	c.handleItem("DELETE", n.servers, "/os-volume_attachments/{volume}", n.detachVolume)
+	c.add(n.flavors, object{"id": "1", "name": "m1.tiny"})
+	c.add(n.flavors, object{"id": "2", "name": "m1.small"})
+}
+
+func (n *nova) createKeyPair(key object) *refusal {
+	if key["id"] = key["name"]; len(n.keyPairs.where("id", key.ID())) > 0 {
+		return refuse(http.StatusConflict, "Key pair '%s' already exists.", key.ID())
+	}
+	return nil
+}
+
+func (n *nova) createServer(server object) *refusal {
+	for field, t := range map[string]*table{"flavorRef": n.flavors, "key_name": n.keyPairs, "imageRef": n.tables["images"]} {
+		if _, refused := t.need(server.Text(field)); refused != nil && server[field] != nil {
+			return refuse(http.StatusBadRequest, "Invalid %s provided.", field)
+		}
+	}
+	nics := server.Objects("networks")
+	if server["networks"] == nil {
+		own := n.tables["networks"].where("router:external", "False")
+		if len(own) > 1 {
+			return refuse(http.StatusConflict, "Multiple possible networks found, use a Network ID to be more specific.")
+		}
+		nics = []object{{"uuid": own[0].ID()}}
+	}
+	for _, nic := range nics {
+		if port, _ := n.ports.need(nic.Text("port")); port.Text("device_id") != "" {
+			return refuse(http.StatusConflict, "Port %s is still in use.", port.ID())
+		}
+	}
+	server["status"], server[taskState] = "BUILD", "spawning"
+	fault := n.serverFault
+	n.later(func() {
+		if server[taskState] == "deleting" {
+			return
+		}
+		if fault == "" {
+			fault = n.plug(server, nics)
+		}
+		if server["status"], server[taskState] = "ACTIVE", nil; fault != "" {
+			server["status"], server["fault"] = "ERROR", map[string]any{"message": fault}
+		}
+	})
+	return nil
+}
+
+// plug gives a new server its ports and volumes, or returns its fault.
+func (n *nova) plug(server object, nics []object) string {
+	groups := []any{}
+	for _, group := range server.Objects("security_groups") {
+		groups = append(groups, group["name"])
+	}
+	for _, nic := range nics {
+		port, refused := n.ports.need(nic.Text("port"))
+		if nic["port"] == nil {
+			port, refused = n.create(n.ports, object{
+				"network_id": nic["uuid"], "security_groups": groups, madeByNova: true,
+				"fixed_ips": []any{map[string]any{"ip_address": nic["fixed_ip"]}},
+			})
+		}
+		if refused != nil || port["device_id"] != "" {
+			return "Failed to allocate the network(s), not rescheduling."
+		}
+		port["device_id"] = server.ID()
+	}
+	for _, disk := range server.Objects("block_device_mapping_v2") {
+		for _, volume := range n.tables["volumes"].where("id", disk.Text("uuid")) {
+			attach(volume, server, "/dev/vda")
+		}
+	}
+	return ""
+}
+
+func (n *nova) showServer(server object) {
+	addresses := object{}
+	for _, port := range n.ports.where("device_id", server.ID()) {
+		network, _ := n.tables["networks"].need(port.Text("network_id"))
+		add := func(address any, kind string) {
+			name := network.Text("name")
+			addresses[name] = append(addresses.List(name), map[string]any{"addr": address, "OS-EXT-IPS:type": kind})
+		}
+		for _, ip := range port.Objects("fixed_ips") {
+			add(ip["ip_address"], "fixed")
+		}
+		for _, floating := range n.tables["floatingips"].where("port_id", port.ID()) {
+			add(floating["floating_ip_address"], "floating")
+		}
+	}
+	server["addresses"] = map[string]any(addresses)
+}
+
+func (n *nova) deleteServer(server object) *refusal {
+	server[taskState] = "deleting"
+	n.later(func() {
+		for _, port := range n.ports.where("device_id", server.ID()) {
+			n.unplug(port)
+		}
+		for _, volume := range n.tables["volumes"].items {
+			if attachedTo(volume, server) {
+				detach(volume)
+			}
+		}
+		n.servers.remove(server)
+	})
+	return nil
+}
+
+func (n *nova) unplug(port object) {
+	if port["device_id"] = ""; port.Flag(madeByNova) {
+		n.ports.deleting(port)
+	}
+}
+
+// inState refuses a request for a server that is busy, or has none of these statuses.
+func inState(server object, statuses ...string) *refusal {
+	if server[taskState] != nil || !slices.Contains(statuses, server.Text("status")) {
+		return refuse(http.StatusConflict, "Cannot act on instance %s while it is %s, in task_state %s", server.ID(), server["status"], server.Text(taskState))
+	}
+	return nil
+}
+
+func (n *nova) act(_ *http.Request, server, body object) (object, *refusal) {
+	for action, statuses := range powerActions {
+		if _, asked := body[action]; !asked {
+			continue
+		}
+		if refused := inState(server, statuses[0]); refused != nil {
+			return nil, refused
+		}
+		server[taskState] = action
+		n.later(func() { server["status"], server[taskState] = statuses[1], nil })
+		return nil, nil
+	}
+	return nil, refuse(http.StatusBadRequest, "There is no such action")
+}
+
+func (n *nova) attachPort(_ *http.Request, server, body object) (object, *refusal) {
+	port, refused := n.ports.need(body.Object("interfaceAttachment").Text("port_id"))
+	if refused != nil {
+		return nil, refused
+	}
+	if port["device_id"] != "" {
+		return nil, refuse(http.StatusConflict, "Port %s is still in use.", port.ID())
+	}
+	if refused = inState(server, "ACTIVE", "SHUTOFF"); refused == nil {
+		port["device_id"] = server.ID()
+	}
+	return nil, refused
+}
+
+func (n *nova) detachPort(r *http.Request, server, _ object) (object, *refusal) {
+	port, _ := n.ports.need(r.PathValue("port"))
+	if port["device_id"] != server.ID() {
+		return nil, refuse(http.StatusNotFound, "Port %s is not attached", r.PathValue("port"))
+	}
+	refused := inState(server, "ACTIVE", "SHUTOFF")
+	if refused == nil {
+		n.later(func() { n.unplug(port) })
+	}
+	return nil, refused
+}
+
+func (n *nova) attachVolume(_ *http.Request, server, body object) (object, *refusal) {
+	volume, refused := n.tables["volumes"].need(body.Object("volumeAttachment").Text("volumeId"))
+	if refused != nil {
+		return nil, refused
+	}
+	if volume["status"] != "available" {
+		return nil, refuse(http.StatusBadRequest, "Invalid volume: its status must be available, and is %s", volume["status"])
+	}
+	if refused = inState(server, "ACTIVE", "SHUTOFF"); refused == nil {
+		volume["status"] = "attaching"
+		n.later(func() { attach(volume, server, "/dev/vdb") })
+	}
+	return nil, refused
+}
+
+func (n *nova) detachVolume(r *http.Request, server, _ object) (object, *refusal) {
+	volume, _ := n.tables["volumes"].need(r.PathValue("volume"))
+	if !attachedTo(volume, server) {
+		return nil, refuse(http.StatusNotFound, "Instance %s is not attached to volume %s", server.ID(), r.PathValue("volume"))
+	}
+	refused := inState(server, "ACTIVE", "SHUTOFF")
+	if refused == nil {
+		volume["status"] = "detaching"
+		n.later(func() { detach(volume) })
+	}
+	return nil, refused
+}

@@ -1,0 +1,49 @@
+package openstacktest
+
+import (
+	"net/http"
+	"time"
+)
+
+const (
+	userName = "demo"
+	password = "fake-cloud-password"
+	region   = "RegionOne"
+)
+
+var unauthorized = refuse(http.StatusUnauthorized, "The request you have made requires authentication.")
+
+// services gives each type's path in the catalogue, and its version.
+var services = map[string]struct{ path, version string }{
+	"compute":       {"/compute/v2.1/", "v2.1"},
+	"network":       {"/network/", "v2.0"},
+	"block-storage": {"/volume/v3/", "v3.0"},
+	"image":         {"/image/", "v2.9"},
+}
+
+func (c *Cloud) addIdentity() {
+	c.routes.HandleFunc("POST /identity/v3/auth/tokens", c.logIn)
+	for _, service := range services {
+		c.routes.HandleFunc("GET "+service.path+"{$}", func(w http.ResponseWriter, _ *http.Request) {
+			respond(w, object{"versions": []object{{"id": service.version, "status": "CURRENT"}}}, nil)
+		})
+	}
+}
+
+func (c *Cloud) logIn(w http.ResponseWriter, r *http.Request) {
+	user := bodyOf(r).Object("auth").Object("identity").Object("password").Object("user")
+	if user.Text("name") != userName || user.Text("password") != password {
+		respond(w, nil, unauthorized)
+		return
+	}
+	var catalog []object
+	for name, service := range services {
+		endpoint := object{"interface": "public", "region": region, "url": c.server.URL + service.path}
+		catalog = append(catalog, object{"type": name, "endpoints": []object{endpoint}})
+	}
+	token := c.newID()
+	c.tokens[token] = true
+	w.Header().Set("X-Subject-Token", token)
+	w.WriteHeader(http.StatusCreated)
+	respond(w, object{"token": object{"catalog": catalog, "expires_at": time.Now().Add(time.Hour).UTC()}}, nil)
+}
