@@ -1,0 +1,101 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"mime/multipart"
+	"net/http"
+	"net/url"
+
+	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/diag"
+)
+
+// Blueprint is an upload that compiled.
+type Blueprint struct {
+	ID          string        `json:"id"`
+	MainFile    string        `json:"main_file_name"`
+	Description string        `json:"description"`
+	Plan        BlueprintPlan `json:"plan"`
+	// State is always "uploaded": an upload that fails is not stored.
+	State     string  `json:"state"`
+	Labels    []Label `json:"labels"`
+	UpdatedAt Time    `json:"updated_at"`
+	Origin
+	// Warnings is set in the reply to an upload.
+	Warnings diag.List `json:"warnings,omitempty"`
+}
+
+// BlueprintPlan is what is known of a blueprint before it has inputs.
+type BlueprintPlan struct {
+	Inputs map[string]dsl.ParameterDocument `json:"inputs"`
+}
+
+// Upload is a blueprint's files, as Archive or at URL, and how to read them.
+type Upload struct {
+	// Archive is a zip, tar, tar.gz or tar.bz2 file.
+	Archive []byte `json:"-"`
+	// URL is fetched by the manager.
+	URL string `json:"blueprint_archive_url,omitempty"`
+	// MainFile is blueprint.yaml if it is empty.
+	MainFile string `json:"application_file_name,omitempty"`
+	// Environments are files of the archive that apply to each deployment.
+	Environments []string `json:"environments,omitempty"`
+	Labels       []Label  `json:"labels,omitempty"`
+	// For names the deployment that the upload is meant for. With it, a
+	// blueprint of the same id is no conflict if it has the same files, and is
+	// replaced if no other deployment uses it and the plan of For stays the same.
+	For string `json:"for_deployment,omitempty"`
+}
+
+// UploadBlueprint compiles and stores a blueprint.
+func (c *Client) UploadBlueprint(ctx context.Context, id string, upload Upload) (*Blueprint, error) {
+	upload.MainFile = url.PathEscape(upload.MainFile)
+	params, err := json.Marshal(upload)
+	if err != nil {
+		return nil, err
+	}
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	err = form.WriteField("params", string(params))
+	if err == nil && upload.Archive != nil {
+		err = writeFile(form, "blueprint_archive", upload.Archive)
+	}
+	if err = errors.Join(err, form.Close()); err != nil {
+		return nil, err
+	}
+	return receive[Blueprint](ctx, c, request{
+		method: http.MethodPut, path: route("blueprints", id), contentType: form.FormDataContentType(), body: &body,
+	})
+}
+
+func writeFile(form *multipart.Writer, field string, data []byte) error {
+	part, err := form.CreateFormFile(field, field)
+	if err == nil {
+		_, err = part.Write(data)
+	}
+	return err
+}
+
+// Blueprint returns one blueprint.
+func (c *Client) Blueprint(ctx context.Context, id string) (*Blueprint, error) {
+	return get[Blueprint](ctx, c, route("blueprints", id), nil)
+}
+
+// Blueprints lists blueprints.
+func (c *Client) Blueprints(ctx context.Context, query url.Values) (*List[Blueprint], error) {
+	return get[List[Blueprint]](ctx, c, "/blueprints", query)
+}
+
+// BlueprintArchive returns a blueprint's files as a zip archive with one top folder.
+func (c *Client) BlueprintArchive(ctx context.Context, id string) ([]byte, error) {
+	return c.send(ctx, request{method: http.MethodGet, path: route("blueprints", id, "archive")})
+}
+
+// DeleteBlueprint removes a blueprint that has no deployments. With force it
+// does so even if other blueprints import it.
+func (c *Client) DeleteBlueprint(ctx context.Context, id string, force bool) error {
+	return c.remove(ctx, route("blueprints", id), force)
+}

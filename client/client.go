@@ -1,0 +1,105 @@
+// Package client is the REST API's types and its Go client. The routes and the
+// field names are those of Cloudify's API v3.1.
+package client
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+// BasePath is where the API's routes begin.
+const BasePath = "/api/v3.1"
+
+// Client talks to one manager. It is safe for concurrent use.
+type Client struct {
+	// URL is the manager's, with no path.
+	URL   string
+	Token string
+	// Tenant is empty for the default one.
+	Tenant string
+	// HTTP is nil for http.DefaultClient.
+	HTTP *http.Client
+}
+
+type request struct {
+	method string
+	// path is escaped.
+	path        string
+	query       url.Values
+	contentType string
+	body        io.Reader
+}
+
+func route(parts ...string) string {
+	for i, part := range parts {
+		parts[i] = url.PathEscape(part)
+	}
+	return "/" + strings.Join(parts, "/")
+}
+
+// send returns the body of a successful reply.
+func (c *Client) send(ctx context.Context, r request) ([]byte, error) {
+	target := strings.TrimSuffix(c.URL, "/") + BasePath + r.path
+	if len(r.query) > 0 {
+		target += "?" + r.query.Encode()
+	}
+	req, err := http.NewRequestWithContext(ctx, r.method, target, r.body)
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Authentication-Token", c.Token)
+	req.Header.Set("Content-Type", cmp.Or(r.contentType, "application/json"))
+	if c.Tenant != "" {
+		req.Header.Set("Tenant", c.Tenant)
+	}
+	reply, err := cmp.Or(c.HTTP, http.DefaultClient).Do(req)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = reply.Body.Close() }()
+	data, err := io.ReadAll(reply.Body)
+	if err != nil || reply.StatusCode < http.StatusMultipleChoices {
+		return data, err
+	}
+	failure := &Error{Status: reply.StatusCode}
+	if json.Unmarshal(data, failure) != nil || failure.Message == "" {
+		failure.Message = fmt.Sprintf("%s answered %s", c.URL, reply.Status)
+	}
+	return nil, failure
+}
+
+func receive[T any](ctx context.Context, c *Client, r request) (*T, error) {
+	data, err := c.send(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	reply := new(T)
+	if err := json.Unmarshal(data, reply); err != nil {
+		return nil, fmt.Errorf("read the reply of %s: %w", c.URL, err)
+	}
+	return reply, nil
+}
+
+func get[T any](ctx context.Context, c *Client, path string, query url.Values) (*T, error) {
+	return receive[T](ctx, c, request{method: http.MethodGet, path: path, query: query})
+}
+
+func submit[T, B any](ctx context.Context, c *Client, method, path string, body B) (*T, error) {
+	data, err := json.Marshal(body)
+	if err != nil {
+		return nil, err
+	}
+	return receive[T](ctx, c, request{method: method, path: path, body: bytes.NewReader(data)})
+}
+
+func (c *Client) remove(ctx context.Context, path string, force bool) error {
+	_, err := c.send(ctx, request{method: http.MethodDelete, path: path, query: url.Values{"force": {fmt.Sprint(force)}}})
+	return err
+}

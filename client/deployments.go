@@ -1,0 +1,113 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+
+	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+)
+
+// Deployment is a blueprint with its inputs filled in, and its instances.
+type Deployment struct {
+	ID          string  `json:"id"`
+	Blueprint   string  `json:"blueprint_id"`
+	DisplayName string  `json:"display_name"`
+	Description string  `json:"description"`
+	Labels      []Label `json:"labels"`
+	// InstallationStatus is "active" if all instances are started, else "inactive".
+	InstallationStatus string `json:"installation_status"`
+	// DeploymentStatus is "good", "in_progress" or "requires_attention".
+	DeploymentStatus string `json:"deployment_status"`
+	LatestExecution  string `json:"latest_execution"`
+	// LatestExecutionStatus is "completed", "failed", "cancelled" or "in_progress".
+	LatestExecutionStatus string `json:"latest_execution_status"`
+	UpdatedAt             Time   `json:"updated_at"`
+	Origin
+
+	// The fields below come from the plan. A listing leaves them out.
+	Inputs        value.Map               `json:"inputs,omitzero"`
+	Outputs       map[string]plan.Output  `json:"outputs,omitzero"`
+	Capabilities  map[string]plan.Output  `json:"capabilities,omitzero"`
+	Workflows     []Workflow              `json:"workflows,omitzero"`
+	Groups        map[string]plan.Group   `json:"groups,omitzero"`
+	ScalingGroups map[string]ScalingGroup `json:"scaling_groups,omitzero"`
+	// Warnings names what the blueprint asks for and the manager does not do.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Workflow is one that a deployment declares.
+type Workflow struct {
+	Name string `json:"name"`
+	dsl.WorkflowDocument
+	Available bool `json:"is_available"`
+}
+
+// ScalingGroup is a set of nodes that are copied together.
+type ScalingGroup struct {
+	Members    []string    `json:"members"`
+	Properties GroupCounts `json:"properties"`
+}
+
+// GroupCounts is a scaling group's bounds and its present size.
+type GroupCounts struct {
+	plan.Counts
+	Current int `json:"current_instances"`
+}
+
+// NewDeployment asks for a deployment.
+type NewDeployment struct {
+	Blueprint string    `json:"blueprint_id"`
+	Inputs    value.Map `json:"inputs,omitempty"`
+	// TextInputs are read as the types that the blueprint declares for them.
+	TextInputs  map[string]string   `json:"text_inputs,omitempty"`
+	DisplayName string              `json:"display_name,omitempty"`
+	Labels      []map[string]string `json:"labels,omitempty"`
+	// IfAbsent accepts a deployment of that id if it has the same blueprint and inputs.
+	IfAbsent Flag `json:"if_absent,omitempty"`
+}
+
+// Outputs holds the present values of a deployment's outputs.
+type Outputs struct {
+	Deployment string    `json:"deployment_id"`
+	Outputs    value.Map `json:"outputs"`
+}
+
+// Capabilities holds the present values of a deployment's capabilities.
+type Capabilities struct {
+	Deployment   string    `json:"deployment_id"`
+	Capabilities value.Map `json:"capabilities"`
+}
+
+// CreateDeployment makes a deployment with its instances. It installs nothing.
+func (c *Client) CreateDeployment(ctx context.Context, id string, d NewDeployment) (*Deployment, error) {
+	return submit[Deployment](ctx, c, http.MethodPut, route("deployments", id), d)
+}
+
+// Deployment returns one deployment.
+func (c *Client) Deployment(ctx context.Context, id string) (*Deployment, error) {
+	return get[Deployment](ctx, c, route("deployments", id), nil)
+}
+
+// Deployments lists deployments. A query's _label=KEY:VALUE keeps those with that label.
+func (c *Client) Deployments(ctx context.Context, query url.Values) (*List[Deployment], error) {
+	return get[List[Deployment]](ctx, c, "/deployments", query)
+}
+
+// Outputs evaluates a deployment's outputs.
+func (c *Client) Outputs(ctx context.Context, id string) (*Outputs, error) {
+	return get[Outputs](ctx, c, route("deployments", id, "outputs"), nil)
+}
+
+// Capabilities evaluates a deployment's capabilities.
+func (c *Client) Capabilities(ctx context.Context, id string) (*Capabilities, error) {
+	return get[Capabilities](ctx, c, route("deployments", id, "capabilities"), nil)
+}
+
+// DeleteDeployment forgets a deployment. With force it does so even if it has
+// live instances, whose resources then stay, or if others depend on it.
+func (c *Client) DeleteDeployment(ctx context.Context, id string, force bool) error {
+	return c.remove(ctx, route("deployments", id), force)
+}

@@ -1,0 +1,64 @@
+package client
+
+import (
+	"context"
+	"net/url"
+	"strconv"
+)
+
+// The values of Event.Type.
+const (
+	TypeEvent = "cloudify_event"
+	TypeLog   = "cloudify_log"
+)
+
+// Event is one line of an execution's story: an event, or a line that an
+// operation logged. Secrets in it are redacted.
+type Event struct {
+	Type       string `json:"type"`
+	Timestamp  Time   `json:"timestamp"`
+	ReportedAt Time   `json:"reported_timestamp"`
+	Message    string `json:"message"`
+	// EventType is set for an event, and Level for a log.
+	EventType  string `json:"event_type,omitempty"`
+	Level      string `json:"level,omitempty"`
+	Blueprint  string `json:"blueprint_id"`
+	Deployment string `json:"deployment_id"`
+	Execution  string `json:"execution_id"`
+	Workflow   string `json:"workflow_id"`
+	Node       string `json:"node_name"`
+	Instance   string `json:"node_instance_id"`
+	// Source and Target are set for a relationship's operation.
+	Source    string `json:"source_id,omitempty"`
+	Target    string `json:"target_id,omitempty"`
+	Operation string `json:"operation"`
+	// ErrorCauses is always null. Cloudify's client reads the key.
+	ErrorCauses []string `json:"error_causes"`
+}
+
+// Events lists events, oldest first. The query must name an execution_id or a
+// deployment_id. With _wait=SECONDS, a page that would be empty is held back
+// until the execution has more events or ends.
+func (c *Client) Events(ctx context.Context, query url.Values) (*List[Event], error) {
+	return get[List[Event]](ctx, c, "/events", query)
+}
+
+// Follow passes an execution's events from offset on to see, as they happen,
+// each time with the execution as it then stands. It returns when the execution
+// has ended and see has had all its events.
+func (c *Client) Follow(ctx context.Context, id string, offset int, see func(*Execution, []Event)) (*Execution, error) {
+	for {
+		page, err := c.Events(ctx, url.Values{"execution_id": {id}, "_offset": {strconv.Itoa(offset)}, "_wait": {"20"}})
+		if err != nil {
+			return nil, err
+		}
+		execution, err := c.Execution(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		see(execution, page.Items)
+		if offset += len(page.Items); execution.Status.Final() && offset >= execution.Events {
+			return execution, nil
+		}
+	}
+}

@@ -1,0 +1,131 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+
+	"github.com/cfy-go/cfy-go/dsl/value"
+)
+
+// Status is where an execution stands.
+type Status string
+
+// Terminated means success.
+const (
+	Queued          Status = "queued"
+	Started         Status = "started"
+	Cancelling      Status = "cancelling"
+	ForceCancelling Status = "force_cancelling"
+	Terminated      Status = "terminated"
+	Failed          Status = "failed"
+	Cancelled       Status = "cancelled"
+)
+
+// Final tells that nothing more happens unless the execution is resumed.
+func (s Status) Final() bool { return s == Terminated || s == Failed || s == Cancelled }
+
+// Execution is one run of a workflow on a deployment.
+type Execution struct {
+	ID         string `json:"id"`
+	Workflow   string `json:"workflow_id"`
+	Deployment string `json:"deployment_id"`
+	Blueprint  string `json:"blueprint_id"`
+	Status     Status `json:"status"`
+	// StatusDisplay is Status, but "completed" for Terminated.
+	StatusDisplay      string    `json:"status_display"`
+	Error              string    `json:"error"`
+	Parameters         value.Map `json:"parameters"`
+	DryRun             bool      `json:"is_dry_run"`
+	System             bool      `json:"is_system_workflow"`
+	StartedAt          Time      `json:"started_at"`
+	EndedAt            Time      `json:"ended_at"`
+	ScheduledFor       Time      `json:"scheduled_for"`
+	TotalOperations    int       `json:"total_operations"`
+	FinishedOperations int       `json:"finished_operations"`
+	// Events counts the execution's events and logs so far.
+	Events int `json:"event_count"`
+	Origin
+	// Graph is set in the reply that starts a dry run.
+	Graph *Graph `json:"graph,omitempty"`
+}
+
+// Graph is what a workflow would do.
+type Graph struct {
+	// Steps come after all that they follow.
+	Steps []Step `json:"steps"`
+	// Added and Removed are instances.
+	Added   []string `json:"added"`
+	Removed []string `json:"removed"`
+}
+
+// Step is one operation of a Graph.
+type Step struct {
+	// ID counts the steps from 1.
+	ID int `json:"id"`
+	// Name is short, for people: "web_a1b2c3.create".
+	Name string `json:"name"`
+	// Instance is the source if Target is set.
+	Instance  string `json:"node_instance_id"`
+	Target    string `json:"target_id,omitempty"`
+	Operation string `json:"operation"`
+	Function  string `json:"function"`
+	After     []int  `json:"after"`
+}
+
+// NewExecution asks for a workflow to be run.
+type NewExecution struct {
+	Deployment            string    `json:"deployment_id"`
+	Workflow              string    `json:"workflow_id"`
+	Parameters            value.Map `json:"parameters,omitempty"`
+	AllowCustomParameters Flag      `json:"allow_custom_parameters,omitempty"`
+	// Force ignores the workflow's availability rules.
+	Force  Flag `json:"force,omitempty"`
+	DryRun Flag `json:"dry_run,omitempty"`
+	// Queue waits for a busy deployment where the request would be refused.
+	Queue Flag `json:"queue,omitempty"`
+	// These are nil for the manager's defaults. The times are in seconds.
+	WaitAfterFail     *float64 `json:"wait_after_fail,omitempty"`
+	TaskRetries       *int     `json:"task_retries,omitempty"`
+	TaskRetryInterval *float64 `json:"task_retry_interval,omitempty"`
+	// ScheduledTime is refused, as the manager keeps no schedules.
+	ScheduledTime string `json:"scheduled_time,omitempty"`
+}
+
+// Action is what can be done to an execution.
+type Action string
+
+// Cancel lets running operations finish, and ForceCancel and Kill stop them.
+// Resume and ForceResume both run again whatever has not succeeded.
+const (
+	Cancel      Action = "cancel"
+	ForceCancel Action = "force-cancel"
+	Kill        Action = "kill"
+	Resume      Action = "resume"
+	ForceResume Action = "force-resume"
+)
+
+// Steering is the request for an Action.
+type Steering struct {
+	Action Action `json:"action"`
+}
+
+// StartExecution starts a workflow and returns at once.
+func (c *Client) StartExecution(ctx context.Context, e NewExecution) (*Execution, error) {
+	return submit[Execution](ctx, c, http.MethodPost, "/executions", e)
+}
+
+// SteerExecution cancels or resumes an execution.
+func (c *Client) SteerExecution(ctx context.Context, id string, action Action) (*Execution, error) {
+	return submit[Execution](ctx, c, http.MethodPost, route("executions", id), Steering{action})
+}
+
+// Execution returns one execution.
+func (c *Client) Execution(ctx context.Context, id string) (*Execution, error) {
+	return get[Execution](ctx, c, route("executions", id), nil)
+}
+
+// Executions lists executions.
+func (c *Client) Executions(ctx context.Context, query url.Values) (*List[Execution], error) {
+	return get[List[Execution]](ctx, c, "/executions", query)
+}

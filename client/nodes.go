@@ -1,0 +1,61 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+
+	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/value"
+)
+
+// Node is a node template of a deployment. Secrets in it are redacted.
+type Node struct {
+	dsl.NodeDocument
+	Deployment string `json:"deployment_id"`
+	Blueprint  string `json:"blueprint_id"`
+	// Count is per container, and Actual in the whole deployment.
+	Count  int `json:"number_of_instances"`
+	Min    int `json:"min_number_of_instances"`
+	Max    int `json:"max_number_of_instances"`
+	Actual int `json:"actual_number_of_instances"`
+}
+
+// NodeInstance is one copy of a node. Secrets in it are redacted.
+type NodeInstance struct {
+	dsl.InstanceDocument
+	Deployment string    `json:"deployment_id"`
+	State      string    `json:"state"`
+	Version    int       `json:"version"`
+	Runtime    value.Map `json:"runtime_properties"`
+}
+
+// InstanceUpdate changes an instance of an idle deployment.
+type InstanceUpdate struct {
+	// Version is the one that was read. If it is stale the update is refused.
+	Version int `json:"version"`
+	// Runtime, unless nil, replaces the runtime properties. One that is sent
+	// back as it was shown keeps its secrets.
+	Runtime value.Map `json:"runtime_properties"`
+	State   string    `json:"state,omitempty"`
+}
+
+// Nodes lists nodes.
+func (c *Client) Nodes(ctx context.Context, query url.Values) (*List[Node], error) {
+	return get[List[Node]](ctx, c, "/nodes", query)
+}
+
+// NodeInstances lists node instances.
+func (c *Client) NodeInstances(ctx context.Context, query url.Values) (*List[NodeInstance], error) {
+	return get[List[NodeInstance]](ctx, c, "/node-instances", query)
+}
+
+// NodeInstance returns one node instance.
+func (c *Client) NodeInstance(ctx context.Context, id string) (*NodeInstance, error) {
+	return get[NodeInstance](ctx, c, route("node-instances", id), nil)
+}
+
+// UpdateNodeInstance changes an instance's state or runtime properties.
+func (c *Client) UpdateNodeInstance(ctx context.Context, id string, update InstanceUpdate) (*NodeInstance, error) {
+	return submit[NodeInstance](ctx, c, http.MethodPatch, route("node-instances", id), update)
+}

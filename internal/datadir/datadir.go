@@ -1,0 +1,115 @@
+// Package datadir is the folder in which a manager keeps its store, its key and
+// what a command needs to find its daemon.
+package datadir
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/cfy-go/cfy-go/internal/archive"
+	"github.com/cfy-go/cfy-go/workflow/store"
+	"github.com/cfy-go/cfy-go/workflow/store/bolt"
+)
+
+// The files of a Dir.
+const (
+	StoreFile = "store.db"
+	KeyFile   = "secret.key"
+	TokenFile = "admin.token"
+	CAFile    = "ca.crt"
+)
+
+// Dir is the path of a data folder.
+type Dir string
+
+// Default returns the user's data folder.
+func Default() (Dir, error) {
+	if base := os.Getenv("XDG_DATA_HOME"); base != "" {
+		return Dir(filepath.Join(base, "cfy-go")), nil
+	}
+	home, err := os.UserHomeDir()
+	return Dir(filepath.Join(home, ".local", "share", "cfy-go")), err
+}
+
+// Path returns the path of a file in the folder.
+func (d Dir) Path(name string) string { return filepath.Join(string(d), name) }
+
+// OpenStore opens the folder's store, and makes the folder, the store and the
+// key on first use. keyFile is "" for the key in the folder.
+func (d Dir) OpenStore(ctx context.Context, keyFile string) (*store.Store, error) {
+	if err := os.MkdirAll(string(d), 0o700); err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(d.Path(archive.PrivateMark), nil, 0o600); err != nil {
+		return nil, err
+	}
+	backend, err := bolt.Open(d.Path(StoreFile))
+	if err != nil {
+		return nil, err
+	}
+	s, err := open(ctx, backend, cmp.Or(keyFile, d.Path(KeyFile)))
+	if err != nil {
+		return nil, errors.Join(err, backend.Close())
+	}
+	return s, nil
+}
+
+func open(ctx context.Context, backend store.Backend, keyFile string) (*store.Store, error) {
+	text, err := os.ReadFile(keyFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		text, err = newKey(ctx, backend, keyFile)
+	}
+	if err != nil {
+		return nil, err
+	}
+	key, err := hex.DecodeString(strings.TrimSpace(string(text)))
+	if err != nil || len(key) != store.KeySize {
+		return nil, fmt.Errorf("%s does not hold a key of %d hexadecimal digits", keyFile, 2*store.KeySize)
+	}
+	s, err := store.Open(ctx, backend, key)
+	if errors.Is(err, store.ErrWrongKey) {
+		err = fmt.Errorf("%s: %w", keyFile, err)
+	}
+	return s, err
+}
+
+func newKey(ctx context.Context, backend store.Backend, keyFile string) ([]byte, error) {
+	if empty, err := store.IsEmpty(ctx, backend); err != nil {
+		return nil, err
+	} else if !empty {
+		return nil, fmt.Errorf("the key file %s is missing, and the store cannot be read without it", keyFile)
+	}
+	key := make([]byte, store.KeySize)
+	rand.Read(key)
+	text := []byte(hex.EncodeToString(key) + "\n")
+	return text, WriteFile(keyFile, text)
+}
+
+// WriteFile replaces a file that only its owner may read. After a crash the
+// file is whole or as it was, and once WriteFile returns it is durable.
+func WriteFile(path string, data []byte) error {
+	draft, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
+	if err != nil {
+		return err
+	}
+	_, err = draft.Write(data)
+	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
+		err = os.Rename(draft.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(draft.Name()))
+	}
+	folder, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}
