@@ -18,7 +18,7 @@ import (
 var dialect = runner.Dialect{
 	Inputs:  []string{"fabric_env", "use_sudo", "hide_output", "non_recoverable_error_exit_codes"},
 	Process: []string{"base_dir", "ctx_server_port"},
-	True:    "True", False: "False",
+	True:    "True", False: "False", AsProgram: true,
 }
 
 func runScript(ctx context.Context, j *job) (any, error) {
@@ -69,9 +69,9 @@ trap exit HUP PIPE TERM
 set -e
 cd "$run"
 mkfifo calls
-mkdir tools
+mkdir tools tools/cloudify tools/cloudify_rest_client
 %s
-chmod +x tools/*
+chmod +x tools/ctx
 set +e
 printf '\ncfy-ready %%s %%s\n' "$$" "$run"
 exec 2>/dev/null

@@ -2,6 +2,7 @@ package fabric
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -56,9 +57,7 @@ func (j *job) runPython(ctx context.Context, script *runner.Script) (any, error)
 	script.Python = true
 	j.session.Methods = map[string]runner.Method{
 		"ssh.run": t.on(t.runCommand), "ssh.put": t.on(t.put), "ssh.get": t.on(t.get),
-		"ssh.target": func(context.Context, value.Map) (any, error) {
-			return value.Map{"host": j.target.Host, "port": int64(j.target.Port), "user": j.target.User}, nil
-		},
+		"ssh.settings": t.describe,
 	}
 	return j.session.RunHere(ctx, script)
 }
@@ -67,6 +66,15 @@ type task struct {
 	*job
 	// elsewhere holds the connections that the task asked for by changing its settings.
 	elsewhere map[string]*remote.Client
+}
+
+// describe returns what a task knows as Fabric's env.
+func (t *task) describe(context.Context, value.Map) (any, error) {
+	given, err := runner.Mapping(t.call.Inputs, "fabric_env")
+	env := value.CloneMap(given)
+	env["host"], env["port"], env["user"] = t.target.Host, int64(t.target.Port), t.target.User
+	env["host_string"], env["warn_only"] = cmp.Or(runner.Text(given["host_string"]), t.target.Host), t.warnOnly
+	return env, err
 }
 
 func (t *task) on(do func(context.Context, *remote.Client, value.Map) (any, error)) runner.Method {
@@ -122,7 +130,7 @@ func (t *task) put(ctx context.Context, client *remote.Client, args value.Map) (
 		return nil, err
 	}
 	defer file.Close()
-	name := ".cfy-upload-" + rand.Text()
+	name := "/tmp/cfy-upload-" + rand.Text()
 	return name, client.Write(ctx, name, 0o600, file)
 }
 

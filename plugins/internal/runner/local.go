@@ -129,6 +129,9 @@ func writeIfMissing(file string, content []byte) error {
 	if _, err := os.Stat(file); err == nil {
 		return nil
 	}
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return err
+	}
 	// A child forked meanwhile would hold the file open, and so make it busy.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()

@@ -29,7 +29,7 @@ func (s *Session) root(ctx context.Context) object {
 	root := object{
 		"type":         "node-instance",
 		"blueprint":    object{"id": call.Blueprint},
-		"deployment":   object{"id": call.Deployment},
+		"deployment":   object{"id": call.Deployment, "display_name": call.Deployment, "resource_tags": map[string]any{}},
 		"plugin":       object{"name": call.Plugin.Name, "package_name": call.Plugin.Package, "package_version": call.Plugin.Version},
 		"execution_id": call.Execution, "workflow_id": call.Workflow, "tenant_name": call.Tenant,
 		"task_id": call.ID, "task_name": call.Function,

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,13 +40,23 @@ func (s *Session) servePython(ctx context.Context, body []byte) (any, error) {
 	engine, key := s.call.Engine, Text(args["key"])
 	switch name := Text(args["method"]); name {
 	case "context":
-		return value.Map{"ctx": Variables(ctx, s.call), "inputs": s.call.Inputs}, nil
+		return value.Map{"ctx": Variables(ctx, s.call), "inputs": s.inputs}, nil
 	case "log":
 		level, _ := args["level"].(int64)
 		s.Output.log(pythonLevel(level), "", []byte(Text(args["message"])))
 		return nil, nil
 	case "change":
 		return nil, s.change(args)
+	case "runtime":
+		instance, err := s.own(args)
+		if err != nil {
+			return nil, err
+		}
+		return instance.Runtime, nil
+	case "retry":
+		after, _ := Seconds(args["retry_after"]) // a bad interval gives the usual one
+		s.retry = plugins.RetryAfter(after, cmp.Or(Text(args["message"]), "the script asked for a retry"))
+		return nil, nil
 	case "checkpoint":
 		return nil, engine.Checkpoint(ctx)
 	case "refresh":
@@ -81,19 +92,26 @@ func pythonLevel(level int64) slog.Level {
 // change applies the top-level runtime properties that Python code has set and
 // removed.
 func (s *Session) change(args value.Map) error {
-	for _, instance := range []*plugins.Instance{s.call.Self, s.call.Source, s.call.Target} {
-		if instance == nil || instance.ID != instanceID(args) {
-			continue
-		}
-		set, _ := args["set"].(map[string]any)
-		maps.Copy(instance.Runtime, set)
-		removed, _ := args["removed"].([]any)
-		for _, key := range removed {
-			delete(instance.Runtime, Text(key))
-		}
-		return nil
+	instance, err := s.own(args)
+	if err != nil {
+		return err
 	}
-	return plugins.Fatalf("the runtime properties of %s can be changed only by its own operations", instanceID(args))
+	set, _ := args["set"].(map[string]any)
+	maps.Copy(instance.Runtime, set)
+	removed, _ := args["removed"].([]any)
+	for _, key := range removed {
+		delete(instance.Runtime, Text(key))
+	}
+	return nil
+}
+
+func (s *Session) own(args value.Map) (*plugins.Instance, error) {
+	for _, instance := range []*plugins.Instance{s.call.Self, s.call.Source, s.call.Target} {
+		if instance != nil && instance.ID == instanceID(args) {
+			return instance, nil
+		}
+	}
+	return nil, plugins.Fatalf("the runtime properties of %s can be changed or refreshed only by its own operations", instanceID(args))
 }
 
 // finish records how Python code ended.

@@ -13,23 +13,26 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
-//go:embed tools/ctx tools/ctx-sh tools/*.py
+//go:embed tools/ctx tools/ctx-sh tools/*.py tools/*/*.py
 var embedded embed.FS
 
 // Tools returns the files that must be on a script's PATH and PYTHONPATH.
-func Tools() map[string][]byte {
+var Tools = sync.OnceValue(func() map[string][]byte {
 	files := map[string][]byte{}
-	entries, _ := embedded.ReadDir("tools")
-	for _, entry := range entries {
-		files[entry.Name()], _ = fs.ReadFile(embedded, "tools/"+entry.Name())
-	}
+	_ = fs.WalkDir(embedded, "tools", func(name string, entry fs.DirEntry, err error) error {
+		if !entry.IsDir() {
+			files[strings.TrimPrefix(name, "tools/")], err = embedded.ReadFile(name)
+		}
+		return err
+	})
 	return files
-}
+})
 
 // Script is a program with all that is needed to start it.
 type Script struct {
@@ -56,6 +59,8 @@ type Dialect struct {
 	// Inputs and Process name the inputs and process keys that are the plugin's own.
 	Inputs, Process []string
 	True, False     string
+	// AsProgram starts a Python file as its #! line or command_prefix says.
+	AsProgram bool
 }
 
 var (
@@ -65,7 +70,8 @@ var (
 		"log_stdout", "log_stderr", "stderr_to_stdout",
 	}
 	// pythonText recognises inline Python by a first-column import or use of ctx.
-	pythonText = regexp.MustCompile(`(?m)\A#!.*python|^(from [\w.]+ import |import [\w.]+(, *[\w.]+)*( as \w+)?\s*$|ctx\.\w|print\(|raise \w+\(|def \w+\(.*:)`)
+	pythonText    = regexp.MustCompile(`(?m)\A#!.*python|^(from [\w.]+ import |import [\w.]+(, *[\w.]+)*( as \w+)?\s*$|ctx\.\w|print\(|raise \w+\(|def \w+\(.*:)`)
+	pythonShebang = regexp.MustCompile(`\A#!.*python`)
 	// shellText recognises a shell script, which may hold Python in a here-document.
 	shellText = regexp.MustCompile(`(?m)\A#!.*sh\b|<<-? *['"]?[A-Za-z_]+['"]?\s*$|\bpython[\d.]* -c`)
 )
@@ -87,7 +93,14 @@ func (s *Session) Load(ctx context.Context, dialect Dialect) (*Script, error) {
 		}
 	}
 	script.Cwd, script.prefix = Text(process["cwd"]), Text(process["command_prefix"])
+	if dialect.AsProgram {
+		script.Function = "program"
+		script.Python = script.prefix == "" && (script.Python || pythonShebang.Match(script.Content))
+	}
 	script.Python = Flag(process["eval_python"], script.Python)
+	for _, name := range dialect.Inputs {
+		delete(s.inputs, name)
+	}
 	script.mergeStderr = Flag(process["stderr_to_stdout"], false)
 	s.Output.Stdout.Quiet = !Flag(process["log_stdout"], true)
 	s.Output.Stderr.Quiet = !Flag(process["log_stderr"], true)
@@ -170,7 +183,7 @@ func (s *Script) Environment() (map[string]string, error) {
 }
 
 const startPython = `for python in python3 python2 python; do
-	command -v "$python" >/dev/null && exec "$python" -u -c 'import sys; del sys.path[0]; import cfy_main' "$@"
+	command -v "$python" >/dev/null && exec "$python" -u -c 'import sys; del sys.path[0]; import cfy_main; cfy_main.main()' "$@"
 done
 exec ctx abort-operation "$0 needs Python, but $(uname -n) has no python3, python2 or python on its PATH"`
 

@@ -13,9 +13,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"strings"
 	"sync"
 
+	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
@@ -33,6 +35,8 @@ type Session struct {
 	Methods map[string]Method
 
 	call *plugins.Call
+	// inputs are those that Python code may see.
+	inputs value.Map
 
 	mu      sync.Mutex // guards the call's maps and the fields below
 	stage   Stage
@@ -44,7 +48,7 @@ type Session struct {
 
 // NewSession starts a session for call.
 func NewSession(call *plugins.Call) *Session {
-	return &Session{call: call, Output: NewOutput(call.Engine)}
+	return &Session{call: call, inputs: maps.Clone(call.Inputs), Output: NewOutput(call.Engine)}
 }
 
 // Answer serves one request, of which it needs at most MaxRequest+1 bytes. The

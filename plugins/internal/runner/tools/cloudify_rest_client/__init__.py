@@ -1,0 +1,1 @@
+"""Only the exceptions of the REST client; see cloudify.manager."""
