@@ -120,7 +120,7 @@ func Describe(p *plan.Plan, instances []*plan.Instance) Document {
 		Groups:          mapEach(p.Groups, func(g plan.Group) plan.Group { return g }),
 		Outputs:         mapEach(p.Outputs, output),
 		Capabilities:    mapEach(p.Capabilities, output),
-		Workflows:       mapEach(p.Workflows, describeWorkflow),
+		Workflows:       mapEach(p.Workflows, DescribeWorkflow),
 		Labels:          mapEach(p.Labels, labels),
 		BlueprintLabels: mapEach(p.BlueprintLabels, labels),
 	}
@@ -173,7 +173,8 @@ func DescribeParameter(p plan.Parameter) ParameterDocument {
 	return d
 }
 
-func describeWorkflow(w plan.Workflow) WorkflowDocument {
+// DescribeWorkflow returns the document of a workflow's declaration.
+func DescribeWorkflow(w plan.Workflow) WorkflowDocument {
 	return WorkflowDocument{w.Plugin, w.Function, mapEach(w.Parameters, DescribeParameter)}
 }
 
