@@ -2,14 +2,21 @@
 // reaches no store, broker or cloud.
 package dsl
 
+import "github.com/cfy-go/cfy-go/dsl/internal/cloudify"
+
+// StandardTypes is the Package of a TypeFile that adds to the types which every
+// blueprint imports as types.yaml.
+const StandardTypes = cloudify.StandardTypes
+
 // TypeFile is a file of type definitions that answers a plugin's well-known
 // imports, by URL or by "plugin:" name, with no network.
 type TypeFile struct {
 	// Package is the name under which blueprints import the plugin, such as
 	// cloudify-openstack-plugin.
 	Package string
-	// Since is the lowest version that the file answers. An import gets the
-	// file with the highest Since that its version allows.
+	// Since is the lowest version that the file answers. An import gets all
+	// the files with the highest Since that its version allows, and a later
+	// file's definitions replace an earlier one's.
 	Since string
 	// Source is the file's text, in the blueprint language.
 	Source string

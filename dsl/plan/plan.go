@@ -231,8 +231,9 @@ type Parameter struct {
 	Type string `json:"type,omitempty"`
 	// ItemType is the type of a list's items. With one, the constraints apply
 	// to each item.
-	ItemType    string `json:"item_type,omitempty"`
-	Description string `json:"description,omitempty"`
+	ItemType     string `json:"item_type,omitempty"`
+	Description  string `json:"description,omitempty"`
+	DisplayLabel string `json:"display_label,omitempty"`
 	// Default counts only with HasDefault, as null is a default too.
 	Default    value.Box `json:"default,omitzero"`
 	HasDefault bool      `json:"has_default,omitempty"`
@@ -241,3 +242,6 @@ type Parameter struct {
 	Hidden      bool        `json:"hidden,omitempty"`
 	Constraints []value.Map `json:"constraints,omitempty"`
 }
+
+// Required tells whether a value must be given.
+func (p Parameter) Required() bool { return !p.HasDefault && !p.Optional }

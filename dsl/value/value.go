@@ -62,3 +62,22 @@ func Written(v any) any {
 		return leaf
 	})
 }
+
+// Walk visits each call in v, and then the calls in its arguments.
+func Walk(v any, visit func(*Call)) {
+	switch v := v.(type) {
+	case Map:
+		Walk(map[string]any(v), visit)
+	case map[string]any:
+		for _, item := range v {
+			Walk(item, visit)
+		}
+	case []any:
+		for _, item := range v {
+			Walk(item, visit)
+		}
+	case *Call:
+		visit(v)
+		Walk(v.Args, visit)
+	}
+}

@@ -123,3 +123,15 @@ func (n *Node) LosesText() bool {
 	}
 	return value.Text(n.Scalar) != n.Text
 }
+
+// Size counts the values in n, itself included, with aliases expanded.
+func (n *Node) Size() int {
+	size := 1
+	for _, item := range n.Elements() {
+		size += item.Size()
+	}
+	for _, entry := range n.Pairs() {
+		size += entry.Value.Size()
+	}
+	return size
+}

@@ -1,0 +1,272 @@
+package cloudify
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cfy-go/cfy-go/dsl/diag"
+	"github.com/cfy-go/cfy-go/dsl/internal/shape"
+	"github.com/cfy-go/cfy-go/dsl/internal/source"
+	"github.com/cfy-go/cfy-go/dsl/yaml"
+)
+
+// The limits on a blueprint's imports. A file counts once in each namespace.
+const (
+	maxDocuments      = 2000
+	maxImportedValues = 2 * yaml.MaxValues
+)
+
+const separator = "--"
+
+// document is one file of a blueprint, in one namespace.
+type document struct {
+	location source.Location
+	// base is the main file of the blueprint that the file belongs to, and
+	// holder the id of that blueprint if it is an imported one.
+	base      source.Location
+	holder    string
+	root      *yaml.Node
+	namespace string
+	builtIn   bool
+	importer  *document
+	// statement is the import that led here; its value holds plugin properties.
+	statement yaml.Entry
+}
+
+// qualify returns the full name of what the file calls name.
+func (d *document) qualify(name string) string {
+	if d.namespace == "" || strings.HasPrefix(name, "cloudify.") {
+		return name
+	}
+	return d.namespace + separator + name
+}
+
+// isStandard tells whether the file is the standard library or a copy of it.
+func (d *document) isStandard() bool {
+	return d.root.Get("node_types").Get("cloudify.nodes.Root") != nil
+}
+
+func (d *document) chain() (positions []diag.Pos) {
+	for ; d.importer != nil; d = d.importer {
+		positions = append(positions, d.statement.Pos)
+	}
+	return positions
+}
+
+type documentKey struct{ location, namespace string }
+
+type loader struct {
+	*compiler
+	Options
+	documents []*document
+	seen      map[documentKey]bool
+	// parsed holds each file's tree, or nil if the file is unusable.
+	parsed map[string]*yaml.Node
+	values int
+	// overLimit stops all further reading.
+	overLimit bool
+}
+
+// load returns the main file and all that it imports, breadth first.
+func (c *compiler) load(ctx context.Context, main *document, options Options) []*document {
+	c.Draft.Namespaces = map[string]string{}
+	l := &loader{compiler: c, Options: options, seen: map[documentKey]bool{}, parsed: map[string]*yaml.Node{}}
+	l.parsed[main.location.String()] = main.root
+	l.add(main, nil)
+	for i := 0; i < len(l.documents); i++ {
+		importer := l.documents[i]
+		listed := map[string]bool{}
+		for _, item := range c.Items(importer.root.Find("imports")) {
+			before := c.Failures()
+			if statement, ok := l.statement(importer, item); ok && !l.overLimit {
+				if listed[statement.Key] && importer == main {
+					c.Errorf(statement.Pos, "duplicate import: %s is listed twice", statement.Key)
+					continue
+				}
+				listed[statement.Key] = true
+				l.follow(ctx, importer, statement)
+			}
+			c.incomplete = c.incomplete || c.Failures() > before
+		}
+	}
+	return l.documents
+}
+
+func (l *loader) statement(in *document, item yaml.Entry) (yaml.Entry, bool) {
+	if text, ok := item.Value.AsString(); ok {
+		return yaml.Entry{Key: strings.TrimSpace(text), Pos: item.Pos}, true
+	}
+	if len(item.Value.Pairs()) != 1 {
+		l.Errorf(item.Pos, "an import must be a string, or a mapping from one string to properties")
+		return item, false
+	}
+	statement := item.Value.Entries[0]
+	l.since(dsl15, in, yaml.Entry{Key: "an import with properties", Pos: item.Pos, Value: statement.Value})
+	return statement, true
+}
+
+func (l *loader) follow(ctx context.Context, importer *document, statement yaml.Entry) {
+	next := document{base: importer.base, holder: importer.holder, namespace: importer.namespace, importer: importer, statement: statement}
+	reference := statement.Key
+	if prefix, rest, found := strings.Cut(reference, separator); found && prefix != "" && !source.IsURL(prefix) {
+		if strings.Contains(rest, separator) && !source.IsURL(rest) {
+			l.Errorf(statement.Pos, "the import %q has more than one namespace", reference)
+			return
+		}
+		reference, next.namespace = rest, strings.TrimPrefix(importer.namespace+separator+prefix, separator)
+	}
+	mapped, isMapped := l.ImportMap[reference]
+	if isMapped && !source.IsURL(mapped) {
+		folder := filepath.Dir(mapped)
+		next.location = source.Location{Files: os.DirFS(folder), Path: filepath.Base(mapped), Label: folder + string(filepath.Separator)}
+		l.read(ctx, &next)
+		return
+	}
+	if isMapped {
+		reference = mapped
+	}
+	if id, isBlueprint := strings.CutPrefix(reference, "blueprint:"); isBlueprint {
+		l.followBlueprint(ctx, &next, id)
+		return
+	}
+	next.location = importer.location.Join(reference)
+	// Cloudify also looks in the working folder, which was the main file's.
+	if beside := importer.base.Join(reference); !next.location.IsFile() && beside.IsFile() {
+		next.location = beside
+	}
+	if r, wellKnown := libraryRequest(reference); wellKnown && !next.location.IsFile() {
+		l.followLibrary(next, r)
+		return
+	}
+	l.read(ctx, &next)
+}
+
+func (l *loader) followBlueprint(ctx context.Context, next *document, id string) {
+	pos := next.statement.Pos
+	switch holder, taken := l.Draft.Namespaces[next.namespace]; {
+	case next.namespace == next.importer.namespace:
+		l.Errorf(pos, "the import of the blueprint %q needs a namespace", id).Hint = fmt.Sprintf("write it as NAME--blueprint:%s", id)
+		return
+	case taken && holder != id:
+		l.Errorf(pos, "the namespace %q is already in use, so it cannot hold the blueprint %q", next.namespace, id)
+		return
+	case l.Options.Blueprint == nil:
+		l.Errorf(pos, "cannot import the blueprint %q, as no uploaded blueprints are at hand", id)
+		return
+	}
+	files, main, err := l.Options.Blueprint(ctx, id)
+	if err != nil {
+		l.Errorf(pos, "cannot import the blueprint %q: %v", id, err).Hint = "upload it first"
+		return
+	}
+	next.location = source.Location{Files: files, Path: main, Label: "blueprint:" + id + "/"}
+	next.base, next.holder, l.bases[id] = next.location, id, next.location
+	if !slices.Contains(l.Imported, id) {
+		l.Imported = append(l.Imported, id)
+	}
+	l.read(ctx, next)
+}
+
+func (l *loader) followLibrary(next document, r request) {
+	texts, err := r.answer(l.Types)
+	if err != nil {
+		l.Errorf(next.statement.Pos, "cannot import %s: %v", r.pkg, err)
+	} else if len(texts) == 0 {
+		d := l.Errorf(next.statement.Pos, "the plugin %s is not built in", r.pkg)
+		d.Code = diag.MissingPlugin
+		d.Hint = "for its types, import a copy of its plugin.yaml, or name one in the import map; " + diag.Suggest(r.pkg, slices.Values(packagesOf(l.Types)))
+		d.Hint = strings.TrimSuffix(d.Hint, "; ")
+	}
+	for _, text := range texts {
+		file := next
+		// A file's place in the library tells it from the rest of its package.
+		index := slices.IndexFunc(l.Types, func(t TypeFile) bool { return t.Source == text })
+		file.builtIn, file.location = true, source.Location{Label: "built-in:", Path: fmt.Sprintf("%s/%d", r.pkg, index+1)}
+		if r.pkg == StandardTypes && !l.dropNamespace(&file) {
+			return
+		}
+		l.add(&file, []byte(text))
+	}
+}
+
+// dropNamespace takes the standard types out of a namespace that they inherit.
+// They cannot be given one.
+func (l *loader) dropNamespace(d *document) bool {
+	if d.namespace != d.importer.namespace {
+		l.Errorf(d.statement.Pos, "the standard types cannot be given the namespace %q", d.namespace)
+		return false
+	}
+	d.namespace = ""
+	return true
+}
+
+func (l *loader) read(ctx context.Context, d *document) {
+	var data []byte
+	if _, known := l.parsed[d.location.String()]; !known {
+		var err error
+		if data, err = d.location.Read(ctx, l.Fetch); err != nil {
+			l.Errorf(d.statement.Pos, "cannot import %s: %v", d.location, err).
+				Hint = diag.Suggest(path.Base(d.location.Path), slices.Values(d.location.Siblings()))
+			return
+		}
+	}
+	l.add(d, data)
+}
+
+// add parses data, unless the file is already known, and queues the document.
+func (l *loader) add(d *document, data []byte) {
+	name := d.location.String()
+	if _, known := l.parsed[name]; !known {
+		l.parsed[name] = yaml.Parse(name, data, d.chain(), l.Report)
+	}
+	if d.root = l.parsed[name]; d.root.IsNull() {
+		return
+	}
+	if d.root.Kind != yaml.Mapping {
+		l.Errorf(d.root.Pos, "an imported file must be a mapping, not %s", shape.Kind(d.root))
+		return
+	}
+	if d.importer != nil && !d.builtIn && d.isStandard() && !l.dropNamespace(d) {
+		return
+	}
+	key := documentKey{name, d.namespace}
+	if l.seen[key] || l.loops(d) {
+		return
+	}
+	l.values += d.root.Size()
+	if l.overLimit = len(l.documents) >= maxDocuments || l.values > maxImportedValues; l.overLimit {
+		l.Errorf(d.statement.Pos, "the imports pass the limit of %d files or %d values", maxDocuments, maxImportedValues)
+		return
+	}
+	l.seen[key], l.documents = true, append(l.documents, d)
+	if _, taken := l.Draft.Namespaces[d.namespace]; !taken && d.namespace != "" {
+		l.Draft.Namespaces[d.namespace] = d.holder
+	}
+	l.need(d.location)
+}
+
+// loops reports a file that imports itself into ever longer namespaces.
+func (l *loader) loops(d *document) bool {
+	var names []string
+	for above := d.importer; above != nil; above = above.importer {
+		names = append(names, above.location.String())
+	}
+	if !slices.Contains(names, d.location.String()) {
+		return false
+	}
+	slices.Reverse(names)
+	l.Errorf(d.statement.Pos, "imports with a namespace form a loop: %s", shape.Loop(names, d.location.String()))
+	return true
+}
+
+// need notes a file if it is one of the blueprint's own.
+func (c *compiler) need(file source.Location) {
+	if file.Files != nil && file.Label == c.main.Label {
+		c.Files = append(c.Files, file.Path)
+	}
+}

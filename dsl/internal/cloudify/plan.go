@@ -1,0 +1,146 @@
+package cloudify
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/cfy-go/cfy-go/dsl/diag"
+	"github.com/cfy-go/cfy-go/dsl/internal/param"
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/dsl/yaml"
+)
+
+func (b *Blueprint) resolver(inputs value.Map, report *diag.Report) *resolver {
+	return &resolver{Blueprint: b, report: report, inputs: inputs, secrets: map[string]bool{}, looping: map[string]bool{}}
+}
+
+// check finds the mistakes in functions and counts that no input could mend.
+func (c *compiler) check() {
+	r := c.resolver(nil, c.Report)
+	r.lenient, r.flawed = c.incomplete, c.flawed
+	if p := r.plan(); c.Failures() == 0 {
+		plan.Validate(p, c.Report)
+	}
+}
+
+// Plan fills in the inputs, of which texts are still to be read as their types.
+// The result is usable only if no error is listed.
+func (b *Blueprint) Plan(values value.Map, texts map[string]string) (*plan.Plan, diag.List) {
+	report := b.report.Fork()
+	r := b.resolver(b.bindInputs(values, texts, report), report)
+	p := r.plan()
+	if report.Failures() == 0 {
+		plan.Validate(p, report)
+		b.warnOfMissingScripts(p, report, b.Draft.Nodes)
+	}
+	p.Inputs, p.Secrets = r.inputs, slices.Sorted(maps.Keys(r.secrets))
+	for _, name := range slices.Sorted(maps.Keys(b.Inputs)) {
+		if b.Inputs[name].Hidden {
+			p.HiddenInputs = append(p.HiddenInputs, name)
+		}
+	}
+	return p, report.List()
+}
+
+// bindInputs leaves out each input whose value is wrong or missing.
+func (b *Blueprint) bindInputs(values value.Map, texts map[string]string, report *diag.Report) value.Map {
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(values)), slices.Collect(maps.Keys(texts))) {
+		if _, declared := b.Inputs[name]; !declared && !report.Full() {
+			d := report.Errorf(diag.Pos{}, "the blueprint has no input %q", name)
+			d.Code, d.Hint = diag.UnknownInput, diag.Suggest(name, maps.Keys(b.Inputs))
+		}
+	}
+	bound := value.Map{}
+	for name, p := range b.Inputs {
+		what, pos, before := "the input "+quoted(name), b.inputAt[name], report.Failures()
+		v, given := values[name]
+		if text, isText := texts[name]; isText {
+			var err error
+			if v, err = param.FromText(p, text); err != nil {
+				report.Errorf(pos, "%s: %v", what, err)
+				continue
+			}
+			given = true
+		}
+		switch {
+		case !given && p.Required():
+			d := report.Errorf(pos, "%s needs a value", what)
+			d.Code, d.Hint = diag.MissingInput, "give it with -i "+name+"=VALUE"
+		case !given:
+			v = p.Default.V
+		case v != nil || !p.Optional:
+			f := fitter{dataTypes: b.dataTypes, report: report, owner: what, at: yaml.Entry{Pos: pos}}
+			if v = f.fit(markCalls(v), nil, p.Type, nil); report.Failures() == before {
+				param.Check(what, p, v, pos, report)
+			}
+		}
+		if report.Failures() == before {
+			bound[name] = v
+		}
+	}
+	return bound
+}
+
+func (r *resolver) plan() *plan.Plan {
+	p := r.Draft
+	p.Nodes = make([]*plan.Node, len(r.Draft.Nodes))
+	for i, draft := range r.Draft.Nodes {
+		p.Nodes[i] = r.resolveNode(draft)
+	}
+	p.ScalingGroups = maps.Clone(p.ScalingGroups)
+	for name, group := range p.ScalingGroups {
+		group.Counts = r.resolveCounts(name, scope{})
+		p.ScalingGroups[name] = group
+	}
+	p.Outputs, p.Capabilities = r.resolveOutputs(p.Outputs), r.resolveOutputs(p.Capabilities)
+	p.Settings, p.ResourceTags = r.resolveMap(p.Settings, scope{}), r.resolveMap(p.ResourceTags, scope{})
+	p.PluginProperties = maps.Clone(p.PluginProperties)
+	for name, properties := range p.PluginProperties {
+		p.PluginProperties[name] = r.resolveMap(properties, scope{})
+	}
+	p.Labels, p.LateLabels = map[string][]string{}, value.Map{}
+	for key, resolved := range r.resolveMap(r.labels, scope{}) {
+		values, _ := resolved.([]any)
+		if slices.ContainsFunc(values, func(v any) bool { _, isText := v.(string); return !isText }) {
+			p.LateLabels[key] = values
+		} else {
+			p.Labels[key] = value.Strings(values)
+		}
+	}
+	return &p
+}
+
+func (r *resolver) resolveNode(draft *plan.Node) *plan.Node {
+	n, s := *draft, scope{self: draft}
+	r.at = n.Pos
+	n.Properties, n.Operations, n.Counts = r.resolveMap(n.Properties, s), r.resolveOperations(n.Operations, s), r.resolveCounts(string(n.ID), s)
+	n.Relationships = slices.Clone(n.Relationships)
+	for i := range n.Relationships {
+		link := &n.Relationships[i]
+		s := scope{source: draft, target: r.nodes[link.Target]}
+		link.SourceOperations, link.TargetOperations = r.resolveOperations(link.SourceOperations, s), r.resolveOperations(link.TargetOperations, s)
+	}
+	return &n
+}
+
+func (r *resolver) resolveOperations(drafts plan.Operations, s scope) plan.Operations {
+	if len(drafts) == 0 {
+		return nil
+	}
+	resolved := make(plan.Operations, len(drafts))
+	for name, op := range drafts {
+		op.Inputs = r.resolveMap(op.Inputs, s)
+		resolved[name] = op
+	}
+	return resolved
+}
+
+func (r *resolver) resolveOutputs(drafts map[string]plan.Output) map[string]plan.Output {
+	resolved := make(map[string]plan.Output, len(drafts))
+	for name, output := range drafts {
+		output.Value.V = r.resolve(output.Value.V, scope{})
+		resolved[name] = output
+	}
+	return resolved
+}
