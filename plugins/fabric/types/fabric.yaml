@@ -1,0 +1,2 @@
+plugins:
+  fabric: {executor: central_deployment_agent, package_name: cloudify-fabric-plugin}

@@ -1,0 +1,25 @@
+// Package kubernetes holds the types of Cloudify's Kubernetes plugin.
+package kubernetes
+
+import (
+	_ "embed"
+
+	"github.com/cfy-go/cfy-go/dsl"
+)
+
+var (
+	//go:embed types/1.yaml
+	earlyTypes string
+	//go:embed types/2.yaml
+	types string
+)
+
+// Types returns the plugin's types. Those of version 1 are laid over the rest.
+func Types() []dsl.TypeFile {
+	const name = "cloudify-kubernetes-plugin"
+	return []dsl.TypeFile{
+		{Package: name, Since: "1", Source: types},
+		{Package: name, Since: "1", Source: earlyTypes},
+		{Package: name, Since: "2", Source: types},
+	}
+}

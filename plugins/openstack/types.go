@@ -1,0 +1,29 @@
+package openstack
+
+import (
+	_ "embed"
+
+	"github.com/cfy-go/cfy-go/dsl"
+)
+
+var (
+	//go:embed types/1.yaml
+	legacyTypes string
+	//go:embed types/2.14.yaml
+	lateLegacyTypes string
+	//go:embed types/3.yaml
+	modernTypes string
+)
+
+// Types returns the plugin's types. Version 3 has the older ones too, so that
+// an import with no version serves blueprints of either generation.
+func Types() []dsl.TypeFile {
+	file := func(since, source string) dsl.TypeFile {
+		return dsl.TypeFile{Package: "cloudify-openstack-plugin", Since: since, Source: source}
+	}
+	return []dsl.TypeFile{
+		file("1", legacyTypes),
+		file("2.14", legacyTypes), file("2.14", lateLegacyTypes),
+		file("3", legacyTypes), file("3", lateLegacyTypes), file("3", modernTypes),
+	}
+}

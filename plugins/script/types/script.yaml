@@ -1,0 +1,2 @@
+plugins:
+  script: {executor: host_agent, install: false}

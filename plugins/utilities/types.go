@@ -1,0 +1,15 @@
+package utilities
+
+import (
+	_ "embed"
+
+	"github.com/cfy-go/cfy-go/dsl"
+)
+
+//go:embed types/utilities.yaml
+var types string
+
+// Types returns the plugin's types.
+func Types() []dsl.TypeFile {
+	return []dsl.TypeFile{{Package: "cloudify-utilities-plugin", Source: types}}
+}
