@@ -18,7 +18,8 @@ import (
 // New returns the plugin.
 func New() plugins.Plugin {
 	return plugins.Plugin{
-		Name: "fabric",
+		Name:  "fabric",
+		Types: Types(),
 		Operations: map[string]plugins.Operation{
 			"fabric_plugin.tasks.run_commands":    operation(runCommands),
 			"fabric_plugin.tasks.run_script":      operation(runScript),

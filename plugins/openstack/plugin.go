@@ -46,7 +46,7 @@ func New() plugins.Plugin {
 		}
 	}
 	return plugins.Plugin{
-		Name: "openstack", Operations: operations, Resolve: refuse,
+		Name: "openstack", Types: Types(), Operations: operations, Resolve: refuse,
 		Preflight: func(ctx context.Context, call *plugins.Call) error {
 			if operations[call.Function] == nil {
 				return unsupported(call)

@@ -17,6 +17,7 @@ import (
 func New() plugins.Plugin {
 	return plugins.Plugin{
 		Name:       "script",
+		Types:      Types(),
 		Operations: map[string]plugins.Operation{"script_runner.tasks.run": run},
 		Resolve:    resolve,
 	}
