@@ -16,6 +16,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
+	"github.com/cfy-go/cfy-go/plugins/internal/given"
 )
 
 const (
@@ -88,7 +89,7 @@ func ensureKeyProperty(s *step) (string, error) {
 	return publicKeyOf(private), nil
 }
 
-func keyPath(s *step) string { return cloud.ExpandHome(s.properties.Text("private_key_path")) }
+func keyPath(s *step) string { return given.Path(s.properties.Text("private_key_path")) }
 
 // draftPath is where the key is written before it is linked into place.
 func draftPath(s *step) string { return keyPath(s) + "." + s.Instance.Mark }

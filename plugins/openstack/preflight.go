@@ -10,13 +10,14 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
+	"github.com/cfy-go/cfy-go/plugins/internal/given"
 )
 
 // preflight runs check, if there is one and the credentials are known yet. A
 // cloud that is there but in trouble is no reason to refuse: the run will retry.
 func preflight(ctx context.Context, call *plugins.Call, check plugins.Operation) error {
 	for _, source := range []value.Map{call.Self.Properties, call.Inputs} {
-		if check == nil || isPending(source["openstack_config"], source["client_config"]) {
+		if check == nil || given.Pending(source["openstack_config"], source["client_config"]) {
 			return nil
 		}
 	}
@@ -24,16 +25,6 @@ func preflight(ctx context.Context, call *plugins.Call, check plugins.Operation)
 		return err
 	}
 	return nil
-}
-
-// isPending tells whether any of values holds a function that is evaluated later.
-func isPending(values ...any) (pending bool) {
-	value.Transform(values, func(leaf any) any {
-		_, isCall := leaf.(*value.Call)
-		pending = pending || isCall
-		return nil
-	})
-	return pending
 }
 
 // preflight logs in, and looks for what the node names and nothing before it can make.
@@ -55,16 +46,16 @@ func (r *resource) preflight(ctx context.Context, s *step) error {
 // prerequisites returns the names of the resources that must exist, where they are known.
 func (r *resource) prerequisites(s *step) map[*cloud.Kind]string {
 	known := func(field string, body cloud.Object) string {
-		if isPending(body[field]) {
+		if given.Pending(body[field]) {
 			return ""
 		}
 		return body.Text(field)
 	}
 	config, err := r.config(s)
 	switch {
-	case err != nil || isPending(s.properties["use_external_resource"], s.properties["create_if_missing"]):
+	case err != nil || given.Pending(s.properties["use_external_resource"], s.properties["create_if_missing"]):
 	case s.properties.Flag("use_external_resource"):
-		pending := isPending(s.inputs["resource_id"], s.properties["resource_id"], config["id"], config["name"], config["floating_ip_address"])
+		pending := given.Pending(s.inputs["resource_id"], s.properties["resource_id"], config["id"], config["name"], config["floating_ip_address"])
 		if reference, _ := r.reference(s); !pending && !s.properties.Flag("create_if_missing") {
 			return map[*cloud.Kind]string{r.kind: reference}
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
+	"github.com/cfy-go/cfy-go/plugins/internal/given"
 )
 
 const passwordLimit = 30 * time.Minute
@@ -249,7 +250,7 @@ func serverKey(ctx context.Context, s *step) (*rsa.PrivateKey, error) {
 	if source == "" {
 		return nil, plugins.Fatalf("use_password needs a private key: relate %s to a key pair, or give private_key_path", s.Call.Self.Node)
 	}
-	text, err := cloud.ReadPEM(source)
+	text, err := given.PEM(source)
 	if err != nil {
 		return nil, plugins.Fatalf("the key for use_password: %w", err)
 	}

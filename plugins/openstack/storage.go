@@ -10,6 +10,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
+	"github.com/cfy-go/cfy-go/plugins/internal/given"
 )
 
 var volume = &resource{
@@ -88,7 +89,7 @@ func loadImage(ctx context.Context, s *step) error {
 		return err
 	}
 	files := s.Call.Engine.Files()
-	if name = path.Clean(cloud.ExpandHome(name)); path.IsAbs(name) {
+	if name = path.Clean(given.Path(name)); path.IsAbs(name) {
 		files, name = os.DirFS("/"), name[1:]
 	}
 	file, err := files.Open(name)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl/yaml"
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/internal/given"
 )
 
 const defaultSettleTime = 30 * time.Second
@@ -250,7 +251,7 @@ func (c Credentials) String() string {
 // credentials. Only one that is named outright has to exist.
 func readConfigFile() (Object, error) {
 	named := os.Getenv("OPENSTACK_CONFIG_PATH")
-	config, err := readMapping(ExpandHome(cmp.Or(named, "~/openstack_config.json")))
+	config, err := readMapping(given.Path(cmp.Or(named, "~/openstack_config.json")))
 	if named == "" && errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -283,7 +284,7 @@ func readFirst(variable, name string) (Object, string, error) {
 		mapping, err := readMapping(path)
 		return mapping, path, err
 	}
-	config := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), ExpandHome("~/.config"))
+	config := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), given.Path("~/.config"))
 	for _, folder := range []string{".", filepath.Join(config, "openstack"), "/etc/openstack"} {
 		path := filepath.Join(folder, name)
 		if mapping, err := readMapping(path); !errors.Is(err, fs.ErrNotExist) {
@@ -291,15 +292,6 @@ func readFirst(variable, name string) (Object, string, error) {
 		}
 	}
 	return nil, "", nil
-}
-
-// ExpandHome replaces a leading ~ with the user's home folder.
-func ExpandHome(path string) string {
-	rest, ok := strings.CutPrefix(path, "~/")
-	if home, err := os.UserHomeDir(); ok && err == nil {
-		return filepath.Join(home, rest)
-	}
-	return path
 }
 
 func readMapping(path string) (Object, error) {

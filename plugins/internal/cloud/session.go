@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -18,6 +17,7 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack"
 
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/internal/given"
 )
 
 const (
@@ -158,7 +158,7 @@ func logIn(ctx context.Context, credentials Credentials) (*gophercloud.ProviderC
 func newTransport(credentials Credentials) (*http.Transport, error) {
 	config := &tls.Config{InsecureSkipVerify: credentials.insecure}
 	if credentials.caCert != "" {
-		pem, err := ReadPEM(credentials.caCert)
+		pem, err := given.PEM(credentials.caCert)
 		if err != nil {
 			return nil, fmt.Errorf("ca_cert: %w", err)
 		}
@@ -167,7 +167,7 @@ func newTransport(credentials Credentials) (*http.Transport, error) {
 		}
 	}
 	if credentials.clientCert != "" {
-		pair, err := tls.LoadX509KeyPair(ExpandHome(credentials.clientCert), ExpandHome(credentials.clientKey))
+		pair, err := tls.LoadX509KeyPair(given.Path(credentials.clientCert), given.Path(credentials.clientKey))
 		if err != nil {
 			return nil, fmt.Errorf("client certificate: %w", err)
 		}
@@ -181,14 +181,6 @@ func newTransport(credentials Credentials) (*http.Transport, error) {
 	// meets that drop has an unknown outcome.
 	transport.IdleConnTimeout = 4 * time.Second
 	return transport, nil
-}
-
-// ReadPEM returns PEM text that is given either in place or as a file's path.
-func ReadPEM(textOrPath string) ([]byte, error) {
-	if strings.Contains(textOrPath, "-----BEGIN ") {
-		return []byte(textOrPath), nil
-	}
-	return os.ReadFile(ExpandHome(textOrPath))
 }
 
 // backOff pauses after a 429, for as long as the cloud asks or else ever longer.
