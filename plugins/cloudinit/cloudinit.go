@@ -1,0 +1,82 @@
+// Package cloudinit runs the CloudConfig node type, which turns a mapping into
+// the text that a server takes as its user data.
+package cloudinit
+
+import (
+	"context"
+	"encoding/base64"
+	"io/fs"
+	"maps"
+	"path"
+
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/dsl/yaml"
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/internal/jinja"
+)
+
+const configKey = "resource_config"
+
+// New returns the plugin.
+func New() plugins.Plugin {
+	return plugins.Plugin{Name: "cloudinit", Operations: map[string]plugins.Operation{
+		"cloudify_cloudinit.tasks.update": update,
+		"cloudify_cloudinit.tasks.delete": forget,
+	}}
+}
+
+func update(_ context.Context, call *plugins.Call) (any, error) {
+	node := call.Self
+	config := map[string]any{}
+	for _, layer := range []value.Map{node.Properties, node.Runtime, call.Inputs} {
+		mapping, ok := value.Clone(layer[configKey]).(map[string]any)
+		if !ok && value.Truthy(layer[configKey]) {
+			return nil, plugins.Fatalf("the %s of %s must be a mapping", configKey, node.Node)
+		}
+		maps.Copy(config, mapping)
+	}
+	if err := loadFiles(call.Engine.Files(), config); err != nil {
+		return nil, plugins.Fatalf("write_files of %s: %w", node.Node, err)
+	}
+	encoded, err := yaml.Encode(config)
+	if err != nil {
+		return nil, plugins.Fatal(err)
+	}
+	text := string(encoded)
+	if header := node.Properties["header"]; value.Truthy(header) {
+		text = value.Text(header) + "\n" + text
+	}
+	if value.Truthy(node.Properties["encode_base64"]) {
+		text = base64.StdEncoding.EncodeToString([]byte(text))
+	}
+	node.Runtime[configKey], node.Runtime["cloud_config"], node.Runtime["json_config"] = config, text, value.SpacedJSON(config)
+	return nil, nil
+}
+
+// loadFiles replaces each content that refers to a file of the blueprint with that file's text.
+func loadFiles(files fs.FS, config map[string]any) error {
+	entries, _ := config["write_files"].([]any)
+	for _, item := range entries {
+		entry, _ := item.(map[string]any)
+		source, _ := entry["content"].(map[string]any)
+		if source["resource_type"] != "file_resource" {
+			continue
+		}
+		name := value.Text(source["resource_name"])
+		data, err := fs.ReadFile(files, path.Clean(name))
+		text := string(data)
+		if variables, _ := source["template_variables"].(map[string]any); err == nil && len(variables) > 0 {
+			text, err = jinja.Render(files, name, text, variables)
+		}
+		if err != nil {
+			return err
+		}
+		entry["content"] = text
+	}
+	return nil
+}
+
+func forget(_ context.Context, call *plugins.Call) (any, error) {
+	clear(call.Self.Runtime)
+	return nil, nil
+}

@@ -1,0 +1,108 @@
+package kubernetes
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/kubernetes/internal/manifest"
+)
+
+// workloads are deleted after their pods, so that nothing of them runs once they are gone.
+var workloads = []string{"Deployment", "ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "Job", "CronJob"}
+
+// delete goes by the claims and not by the definitions, which may have changed or broken since.
+func (s *step) delete(ctx context.Context) (any, error) {
+	claims, err := s.claims()
+	if err != nil {
+		return nil, err
+	}
+	partial := s.form != inline && s.Inputs[string(s.form)] != nil && !strings.HasSuffix(s.Operation, ".lifecycle.delete")
+	if partial {
+		claims = slices.DeleteFunc(claims, func(c claim) bool {
+			return !slices.ContainsFunc(s.files(), func(file any) bool { return mapping(file)["resource_path"] == c.File })
+		})
+	}
+	if len(claims) > 0 && !s.flag("use_external_resource") {
+		if err := s.connect(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.remove(ctx, claims); err != nil {
+		return nil, err
+	}
+	if !partial {
+		delete(s.Self.Runtime, resultKey)
+	}
+	return nil, nil
+}
+
+// remove deletes the claimed objects and waits until they are gone. Custom
+// resources go first, while their operator still runs. The others go all at
+// once, as one may hold another up, like a pod its volume.
+func (s *step) remove(ctx context.Context, claims []claim) error {
+	for _, builtIn := range []bool{false, true} {
+		var waiting error
+		for _, c := range claims {
+			if manifest.BuiltIn(c.APIVersion) != builtIn {
+				continue
+			}
+			err := s.removeOne(ctx, c)
+			if _, waits := errors.AsType[*plugins.WaitError](err); waits {
+				waiting = cmp.Or(waiting, err)
+			} else if err != nil {
+				return err
+			} else {
+				delete(s.Self.Private, claimKey(c.Ref))
+			}
+		}
+		if waiting != nil {
+			return waiting
+		}
+	}
+	return nil
+}
+
+func (s *step) removeOne(ctx context.Context, c claim) error {
+	if s.flag("use_external_resource") { // as in upstream, what create_if_missing made stays
+		return nil
+	}
+	live, err := s.cluster.Get(ctx, c.Ref)
+	if s.owns(live) && live.GetDeletionTimestamp() == nil {
+		var options meta.DeleteOptions
+		if options, err = s.deleteOptions(c.Kind); err == nil {
+			err = s.cluster.Delete(ctx, c.Ref, live, options)
+		}
+		if err == nil {
+			live, err = s.cluster.Get(ctx, c.Ref)
+		}
+	}
+	switch {
+	case err != nil:
+		return err
+	case s.owns(live):
+		return plugins.Wait(waitLimit, "%s to be deleted (%s)", c.Ref, manifest.Lingering(live))
+	case time.Since(c.Doubt).Abs() < settleTime:
+		return plugins.Wait(waitLimit, "the outcome of an earlier request for %s", c.Ref)
+	}
+	return nil
+}
+
+func (s *step) deleteOptions(kind string) (meta.DeleteOptions, error) {
+	var options struct {
+		GracePeriod *int64                   `json:"grace_period_seconds"`
+		Propagation meta.DeletionPropagation `json:"propagation_policy"`
+	}
+	err := decode("options", s.setting("options"), &options)
+	if slices.Contains(workloads, kind) {
+		options.Propagation = cmp.Or(options.Propagation, meta.DeletePropagationForeground)
+	}
+	options.Propagation = cmp.Or(options.Propagation, meta.DeletePropagationBackground)
+	return meta.DeleteOptions{GracePeriodSeconds: options.GracePeriod, PropagationPolicy: &options.Propagation}, err
+}

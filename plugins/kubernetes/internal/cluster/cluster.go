@@ -1,0 +1,192 @@
+// Package cluster reads and writes objects of any kind in a Kubernetes cluster.
+// Its errors are ready to be returned from an operation: fatal or retryable.
+package cluster
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+
+	"github.com/cfy-go/cfy-go/plugins"
+)
+
+const requestTimeout = time.Minute
+
+// Object is an object of any kind.
+type Object = unstructured.Unstructured
+
+// Ref is the address of an object.
+type Ref struct {
+	APIVersion string `json:"api_version"`
+	Kind       string `json:"kind"`
+	// Resource is the kind's name in URLs.
+	Resource  string `json:"resource"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+func (r Ref) String() string { return r.Kind + " " + strings.TrimPrefix(r.Namespace+"/"+r.Name, "/") }
+
+// Cluster is a connection for one operation. The library shares sockets between them.
+type Cluster struct {
+	host    string
+	rest    *rest.RESTClient
+	objects *dynamic.DynamicClient
+	served  map[string][]meta.APIResource
+}
+
+// Connect prepares a connection, and sends nothing yet.
+func Connect(settings Settings, engine plugins.Engine) (*Cluster, error) {
+	config, err := settings.restConfig(engine.Files())
+	if err != nil {
+		return nil, plugins.Fatal(err)
+	}
+	for _, secret := range []string{config.BearerToken, config.Password, string(config.KeyData)} {
+		if secret != "" {
+			engine.Conceal(secret)
+		}
+	}
+	config = dynamic.ConfigFor(config)
+	// The executor bounds how much runs at once, and the server can ask for a pause.
+	config.UserAgent, config.Timeout, config.QPS = "cfy-go", requestTimeout, -1
+	config.WarningHandler = warnings{engine}
+	config.GroupVersion = nil
+	client, err := rest.UnversionedRESTClientFor(config)
+	if err != nil {
+		return nil, plugins.Fatalf("the cluster's configuration: %w", err)
+	}
+	return &Cluster{host: config.Host, rest: client, objects: dynamic.New(client), served: map[string][]meta.APIResource{}}, nil
+}
+
+type warnings struct{ engine plugins.Engine }
+
+func (w warnings) HandleWarningHeader(_ int, _, text string) { w.engine.Log(slog.LevelWarn, text) }
+
+// Lookup returns what the cluster knows about a kind, or nil if it does not serve it.
+func (c *Cluster) Lookup(ctx context.Context, apiVersion, kind string) (*meta.APIResource, error) {
+	if _, known := c.served[apiVersion]; !known {
+		root := "/apis"
+		if !strings.Contains(apiVersion, "/") {
+			root = "/api"
+		}
+		var list meta.APIResourceList
+		data, err := c.rest.Get().AbsPath(root, apiVersion).DoRaw(ctx)
+		if err == nil {
+			err = json.Unmarshal(data, &list)
+		}
+		if err != nil && !apierrors.IsNotFound(err) {
+			return nil, explain("asking "+c.host+" for its kinds", err)
+		}
+		c.served[apiVersion] = list.APIResources
+	}
+	for _, resource := range c.served[apiVersion] {
+		if resource.Kind == kind && !strings.Contains(resource.Name, "/") {
+			return &resource, nil
+		}
+	}
+	return nil, nil
+}
+
+func (c *Cluster) collection(ref Ref) dynamic.ResourceInterface {
+	version := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupVersion()
+	return c.objects.Resource(version.WithResource(ref.Resource)).Namespace(ref.Namespace)
+}
+
+// Get returns nil for an object that does not exist.
+func (c *Cluster) Get(ctx context.Context, ref Ref) (*Object, error) {
+	object, err := c.collection(ref).Get(ctx, ref.Name, meta.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	return object, explain("reading "+ref.String(), err)
+}
+
+// Pods returns some of the pods that match a selector.
+func (c *Cluster) Pods(ctx context.Context, namespace, selector string) ([]Object, error) {
+	pods := c.collection(Ref{APIVersion: "v1", Resource: "pods", Namespace: namespace})
+	list, err := pods.List(ctx, meta.ListOptions{LabelSelector: selector, Limit: 20})
+	if err != nil {
+		return nil, explain("listing pods", err)
+	}
+	return list.Items, nil
+}
+
+// Create makes an object, and never changes one that exists: see Exists.
+func (c *Cluster) Create(ctx context.Context, ref Ref, object *Object, manager string) (*Object, error) {
+	// An apply would merge into an object that another has made meanwhile. With
+	// a version that no object has, it is refused instead.
+	guarded := object.DeepCopy()
+	guarded.SetResourceVersion("1")
+	created, err := c.collection(ref).Apply(ctx, ref.Name, guarded, meta.ApplyOptions{FieldManager: manager, Force: true})
+	if isOutsideSchema(err) {
+		// Old manifests have stray fields, which a plain create drops with a warning.
+		created, err = c.collection(ref).Create(ctx, object, meta.CreateOptions{FieldManager: manager})
+	}
+	return created, explain("creating "+ref.String(), err)
+}
+
+// Apply makes the fields of object so, and drops those that manager set before
+// and object lacks. With dryRun it only returns what would result.
+func (c *Cluster) Apply(ctx context.Context, ref Ref, object *Object, manager string, dryRun bool) (*Object, error) {
+	options := meta.ApplyOptions{FieldManager: manager, Force: true}
+	if dryRun {
+		options.DryRun = []string{meta.DryRunAll}
+	}
+	applied, err := c.collection(ref).Apply(ctx, ref.Name, object, options)
+	return applied, explain("applying "+ref.String(), err)
+}
+
+// Delete starts the deletion of this very object, and of no successor of the same name.
+func (c *Cluster) Delete(ctx context.Context, ref Ref, object *Object, options meta.DeleteOptions) error {
+	options.Preconditions = meta.NewUIDPreconditions(string(object.GetUID()))
+	err := c.collection(ref).Delete(ctx, ref.Name, options)
+	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
+		return nil
+	}
+	return explain("deleting "+ref.String(), err)
+}
+
+// Exists tells whether a Create failed because the name is taken.
+func Exists(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+
+// Refused tells whether a failed request is known to have changed nothing.
+func Refused(err error) bool {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	return ok && status.Status().Code < 500
+}
+
+// Unauthorized tells whether the cluster does not accept the credentials.
+func Unauthorized(err error) bool { return apierrors.IsUnauthorized(err) }
+
+// isOutsideSchema goes by the text, as the server reports this as its own fault.
+func isOutsideSchema(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "failed to create typed patch object")
+}
+
+// explain marks as fatal what sending the same again cannot mend. That leaves
+// out most refusals by admission, such as of a pod whose service account is
+// about to appear.
+func explain(doing string, err error) error {
+	if err == nil {
+		return nil
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	denied := apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot ")
+	if untrusted || denied || isOutsideSchema(err) || Unauthorized(err) || apierrors.IsInvalid(err) ||
+		apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err) {
+		return plugins.Fatalf("%s: %w", doing, err)
+	}
+	return fmt.Errorf("%s: %w", doing, err)
+}
