@@ -46,7 +46,7 @@ type Upload struct {
 	Labels       []Label  `json:"labels,omitempty"`
 	// For names the deployment that the upload is meant for. With it, a
 	// blueprint of the same id is no conflict if it has the same files, and is
-	// replaced if no other deployment uses it and the plan of For stays the same.
+	// replaced if For is its only user and keeps the same plan.
 	For string `json:"for_deployment,omitempty"`
 }
 

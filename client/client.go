@@ -63,7 +63,7 @@ func (c *Client) send(ctx context.Context, r request) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = reply.Body.Close() }()
+	defer reply.Body.Close()
 	data, err := io.ReadAll(reply.Body)
 	if err != nil || reply.StatusCode < http.StatusMultipleChoices {
 		return data, err

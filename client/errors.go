@@ -18,7 +18,7 @@ const (
 	DependentExists     Code = "dependent_exists_error"
 	MissingInput        Code = "missing_required_deployment_input_error"
 	UnknownInput        Code = "unknown_deployment_input_error"
-	UnknownSecret       Code = "unknown_deployment_secret_error" //nolint:gosec // a name, not a credential
+	UnknownSecret       Code = "unknown_deployment_secret_error"
 	BrokenConstraint    Code = "constraint_error"
 	DeploymentCreation  Code = "deployment_creation_error"
 	NoSuchWorkflow      Code = "nonexistent_workflow_error"
@@ -43,6 +43,8 @@ type Error struct {
 	Code    Code   `json:"error_code"`
 	// Traceback is always null. Cloudify's client reads the key.
 	Traceback *string `json:"server_traceback"`
+	// Deleted tells that the deployment which is not found was there once.
+	Deleted bool `json:"deleted,omitempty"`
 	// Diagnostics holds the problems of a blueprint or its inputs one by one.
 	Diagnostics diag.List `json:"diagnostics,omitempty"`
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/url"
 	"strconv"
+	"strings"
 )
 
 // The values of Event.Type.
@@ -34,6 +35,31 @@ type Event struct {
 	Operation string `json:"operation"`
 	// ErrorCauses is always null. Cloudify's client reads the key.
 	ErrorCauses []string `json:"error_causes"`
+}
+
+// Subject names the instance and the operation that the event is about, as
+// "web_a1b2c3.create" or "web_a1b2c3->db_d4e5f6|establish", or is empty.
+func (e Event) Subject() string {
+	operation := e.Operation[strings.LastIndexByte(e.Operation, '.')+1:]
+	switch {
+	case e.Target != "":
+		return e.Source + "->" + e.Target + "|" + operation
+	case operation != "":
+		return e.Instance + "." + operation
+	}
+	return e.Instance
+}
+
+// Text is the message, after its subject and its level.
+func (e Event) Text() string {
+	text := e.Message
+	if e.Level != "" {
+		text = strings.ToUpper(e.Level) + ": " + text
+	}
+	if subject := e.Subject(); subject != "" {
+		text = "[" + subject + "] " + text
+	}
+	return text
 }
 
 // Events lists events, oldest first. The query must name an execution_id or a

@@ -47,13 +47,18 @@ func (e *Executor) open(v *store.View, key store.DeploymentKey) (*Deployment, er
 	if err != nil {
 		return nil, err
 	}
+	return e.Draft(record, t, concealed), nil
+}
+
+// Draft returns a deployment that need not be stored yet.
+func (e *Executor) Draft(record *store.Deployment, t *topology.Topology, concealed []string) *Deployment {
 	d := &Deployment{executor: e, record: record, topology: t, redactor: redact.New(concealed)}
 	d.files = sync.OnceValues(func() (fs.FS, error) {
 		return store.Read(e.ctx, e.config.Store, func(v *store.View) (fs.FS, error) {
 			return BlueprintFiles(v, record.BlueprintKey())
 		})
 	})
-	return d, nil
+	return d
 }
 
 // BlueprintFiles opens a stored blueprint's archive.
@@ -74,11 +79,11 @@ func (d *Deployment) Topology() *topology.Topology { return d.topology }
 // Redactor knows the deployment's secrets.
 func (d *Deployment) Redactor() *redact.Redactor { return d.redactor }
 
-// Evaluate returns the present values of the plan's outputs or capabilities.
-func (d *Deployment) Evaluate(ctx context.Context, outputs map[string]plan.Output) (value.Map, error) {
-	values := make(value.Map, len(outputs))
-	for name, output := range outputs {
-		v, err := dsl.Evaluate(output.Value.V, plan.Subject{}, d.scope(ctx))
+// Evaluate returns the present values of expressions that belong to no instance.
+func (d *Deployment) Evaluate(ctx context.Context, expressions value.Map) (value.Map, error) {
+	values := make(value.Map, len(expressions))
+	for name, expression := range expressions {
+		v, err := dsl.Evaluate(expression, plan.Subject{}, d.scope(ctx))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s", name, d.redactor.Text(err.Error()))
 		}

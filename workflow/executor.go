@@ -88,7 +88,8 @@ func (e *Executor) Close() {
 }
 
 // Changed returns a channel that is closed when an unfinished execution next
-// stores something. Take it before reading, so that no change is missed.
+// stores something, or nil if it is not running. Take it before reading, so
+// that no change is missed.
 func (e *Executor) Changed(id store.ExecutionID) <-chan struct{} {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -107,6 +108,15 @@ func (e *Executor) announce(id store.ExecutionID) {
 	if watcher := e.watchers[id]; watcher != nil {
 		close(watcher)
 		delete(e.watchers, id)
+	}
+}
+
+// Continue takes up an execution that was started and has no owner.
+func (e *Executor) Continue(id store.ExecutionID) {
+	e.admission.Lock()
+	defer e.admission.Unlock()
+	if !e.owns(id) {
+		e.own(id, nil)
 	}
 }
 

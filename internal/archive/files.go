@@ -82,7 +82,7 @@ func method(data []byte) uint16 {
 func (f Files) Digest() string {
 	digest := sha256.New()
 	for _, name := range slices.Sorted(maps.Keys(f)) {
-		_, _ = fmt.Fprintf(digest, "%q %d\n%s", name, len(f[name]), f[name])
+		fmt.Fprintf(digest, "%q %d\n%s", name, len(f[name]), f[name])
 	}
 	return hex.EncodeToString(digest.Sum(nil))
 }
@@ -90,4 +90,55 @@ func (f Files) Digest() string {
 // Open returns the files of a zip archive as they are named in it.
 func Open(zipped []byte) (fs.FS, error) {
 	return zip.NewReader(bytes.NewReader(zipped), int64(len(zipped)))
+}
+
+// Candidates names the files that could be the main one, for a message.
+func (f Files) Candidates() string {
+	var names []string
+	for _, name := range slices.Sorted(maps.Keys(f)) {
+		if path.Dir(name) == "." && slices.Contains([]string{".yaml", ".yml", ".json", ".template"}, path.Ext(name)) {
+			names = append(names, name)
+		}
+	}
+	return fmt.Sprintf("%q", names[:min(len(names), 20)])
+}
+
+// From returns the archive at a path in files, or one made of the folder there.
+func From(files fs.FS, location string) ([]byte, error) {
+	if info, err := fs.Stat(files, location); err != nil || !info.IsDir() {
+		return fs.ReadFile(files, location)
+	}
+	folder, err := fs.Sub(files, location)
+	if err != nil {
+		return nil, err
+	}
+	found := Files{}
+	err = fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			found[name], err = fs.ReadFile(folder, name)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return found.Zip("blueprint")
+}
+
+// Under returns a zip archive with all its files moved into the folder top.
+func Under(top string, zipped []byte) ([]byte, error) {
+	r, err := zip.NewReader(bytes.NewReader(zipped), int64(len(zipped)))
+	if err != nil {
+		return nil, err
+	}
+	var out bytes.Buffer
+	w := zip.NewWriter(&out)
+	for _, file := range r.File {
+		file.Name = path.Join(top, file.Name)
+		if err := w.Copy(file); err != nil {
+			return nil, err
+		}
+	}
+	err = w.Close()
+	return out.Bytes(), err
 }

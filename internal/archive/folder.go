@@ -18,7 +18,7 @@ func Folder(dir string) (files Files, leftOut []string, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	defer func() { _ = root.Close() }()
+	defer root.Close()
 	w := &walker{root: root, gatherer: gatherer{files: Files{}}}
 	if _, err := root.Stat(PrivateMark); err == nil {
 		return nil, nil, fmt.Errorf("%s is a data folder of cfy-go: keep the blueprint in a folder of its own", dir)
@@ -61,7 +61,7 @@ func (w *walker) visit(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
-		defer func() { _ = file.Close() }()
+		defer file.Close()
 		return w.add(name, info.Size(), file)
 	}
 	return nil

@@ -34,7 +34,7 @@ func (d Dir) Daemon() (url string, running bool) {
 	if err != nil {
 		return "", false
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 	if !errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
 		return "", false
 	}

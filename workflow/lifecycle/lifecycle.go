@@ -21,6 +21,11 @@ const (
 	Deleted       State = "deleted"
 )
 
+// States lists them all.
+func States() []State {
+	return []State{Uninitialized, Initializing, Creating, Created, Configuring, Configured, Starting, Started, Stopping, Stopped, Deleting, Deleted}
+}
+
 // Absent tells that nothing exists for an instance in this state.
 func (s State) Absent() bool { return s == Uninitialized || s == Deleted }
 

@@ -24,10 +24,7 @@ func planScale(b *builder, p *parameters) error {
 	if err != nil || p.err != nil || delta == 0 {
 		return err
 	}
-	current, scaled := request.Counts[entity]
-	if !scaled {
-		current = bounds.Default
-	}
+	current := t.Count(entity, bounds)
 	request.Entity, request.Count = entity, current+delta
 	if err := checkBounds(entity, current, request.Count, bounds); err != nil {
 		return err

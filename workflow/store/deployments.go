@@ -32,8 +32,10 @@ type Deployment struct {
 	Counts map[string]int `json:"counts,omitempty"`
 	// Consumers maps each deployment that depends on this one to the reasons.
 	Consumers map[string][]string `json:"consumers,omitempty"`
-	CreatedAt time.Time           `json:"created_at"`
-	CreatedBy string              `json:"created_by"`
+	// Providers are the deployments among whose Consumers this one may be.
+	Providers []string  `json:"providers,omitempty"`
+	CreatedAt time.Time `json:"created_at"`
+	CreatedBy string    `json:"created_by"`
 
 	// Latest is the last execution to be admitted. It alone may be unfinished.
 	Latest       ExecutionID   `json:"latest,omitempty"`
@@ -84,6 +86,8 @@ var (
 	plans       = table[*plan.Plan]{"plans", "deployment"}
 	instances   = table[*Instance]{"instances", "node instance"}
 	concealed   = table[string]{"concealed", "concealed text"}
+	// deleted lets an uninstall be repeated, and still tells a mistyped id.
+	deleted = table[time.Time]{"deleted", "deployment"}
 )
 
 // Deployment returns one deployment.
@@ -102,6 +106,9 @@ func (v *View) Leased(lease Lease) (*Deployment, error) {
 func (v *View) Deployments(tenant string) ([]*Deployment, error) {
 	return deployments.list(v, under(tenant))
 }
+
+// DeletedAt returns when a deployment of this id was last deleted.
+func (v *View) DeletedAt(k DeploymentKey) (time.Time, error) { return deleted.get(v, k.key()) }
 
 // Plan returns a deployment's plan.
 func (v *View) Plan(k DeploymentKey) (*plan.Plan, error) { return plans.get(v, k.key()) }
@@ -138,7 +145,8 @@ func (tx *Tx) DeleteInstance(k DeploymentKey, id plan.InstanceID) {
 func (tx *Tx) Conceal(k DeploymentKey, text string) { concealed.put(tx, k.prefix()+rand.Text(), text) }
 
 // DeleteDeployment removes a deployment and all that belongs to it.
-func (tx *Tx) DeleteDeployment(k DeploymentKey) error {
+func (tx *Tx) DeleteDeployment(k DeploymentKey, now time.Time) error {
+	deleted.put(tx, k.key(), now)
 	deployments.delete(tx, k.key())
 	plans.delete(tx, k.key())
 	instances.deleteAll(tx, k.prefix())

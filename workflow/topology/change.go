@@ -6,6 +6,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/workflow/graph"
+	"github.com/cfy-go/cfy-go/workflow/lifecycle"
 	"github.com/cfy-go/cfy-go/workflow/store"
 )
 
@@ -77,4 +78,11 @@ func (t *Topology) With(edit *graph.Edit) *Topology {
 	t.mu.RUnlock()
 	after.Apply(edit)
 	return after
+}
+
+// AssumeStarted puts each instance in the state in which an install leaves it.
+func (t *Topology) AssumeStarted() {
+	for _, record := range t.Records() {
+		t.Update(record.ID, func(record *store.Instance) { record.State = lifecycle.Started })
+	}
 }

@@ -139,6 +139,16 @@ func (t *Topology) Counts() map[string]int {
 	return maps.Clone(t.counts)
 }
 
+// Count returns the present count of a node or group that declares counts.
+func (t *Topology) Count(name string, declared plan.Counts) int {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	if count, scaled := t.counts[name]; scaled {
+		return count
+	}
+	return declared.Default
+}
+
 // Activity sums up the instances' states as availability rules name them.
 type Activity struct{ All, None, Partial bool }
 

@@ -1,0 +1,46 @@
+// Package cfygo is the whole cfy-go program, for those who build it with
+// plugins of their own:
+//
+//	func main() { cfygo.Main(myplugin.New()) }
+package cfygo
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/cfy-go/cfy-go/internal/cli"
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/fabric"
+	"github.com/cfy-go/cfy-go/plugins/openstack"
+	"github.com/cfy-go/cfy-go/plugins/script"
+)
+
+// Main runs the command that os.Args names, and exits. The given plugins win
+// over the built-in ones.
+func Main(own ...plugins.Plugin) {
+	os.Exit(run(slices.Concat(own, builtIn())))
+}
+
+func builtIn() []plugins.Plugin {
+	return []plugins.Plugin{
+		script.New(),
+		fabric.New(),
+		openstack.New(),
+	}
+}
+
+func run(set plugins.Set) int {
+	for _, plugin := range set {
+		if command := plugin.Commands[filepath.Base(os.Args[0])]; command != nil {
+			return command(os.Args[1:])
+		}
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // so that a second signal ends the process at once
+	return cli.Run(ctx, os.Args[1:], cli.Environment{Plugins: set, In: os.Stdin, Out: os.Stdout, Err: os.Stderr})
+}

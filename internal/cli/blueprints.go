@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl/value"
+)
+
+func (a *app) blueprints() *cobra.Command {
+	list := listing[client.Blueprint]{
+		noun: "blueprints", sortBy: "created_at", fetch: (*client.Client).Blueprints, columns: "id description main_file_name created_at",
+		row: func(b client.Blueprint) []string { return []string{b.ID, clip(b.Description, 50), b.MainFile, b.CreatedAt.String()} },
+	}
+	return group("blueprints", "Check, upload and keep blueprints",
+		a.uploadBlueprint(), a.validate(), a.compile(), a.graph(), list.command(a), getter(a, "blueprint", (*client.Client).Blueprint),
+		a.blueprintInputs(), a.downloadBlueprint(), deleter(a, "blueprint", "even if other blueprints import it", (*client.Client).DeleteBlueprint))
+}
+
+func getter[T any](a *app, noun string, get func(*client.Client, context.Context, string) (*T, error)) *cobra.Command {
+	return a.online("get ID", "Show one "+noun, oneArgument, func(ctx context.Context, args []string) error {
+		record, err := get(a.api, ctx, args[0])
+		return show(a, record, err)
+	})
+}
+
+// deleter has a --force flag if forced says what that does.
+func deleter(a *app, noun, forced string, remove func(*client.Client, context.Context, string, bool) error) *cobra.Command {
+	var force bool
+	command := a.online("delete ID", "Delete a "+noun, oneArgument, func(ctx context.Context, args []string) error {
+		if err := remove(a.api, ctx, args[0], force); err != nil {
+			return err
+		}
+		return conclude(a, map[string]string{"id": args[0]}, "Deleted %s %s", noun, args[0])
+	})
+	if forced != "" {
+		command.Flags().BoolVarP(&force, "force", "f", false, "delete it "+forced)
+	}
+	return command
+}
+
+// readLabels reads KEY:VALUE pairs.
+func readLabels(pairs []string) (labels []client.Label, err error) {
+	for _, pair := range pairs {
+		key, text, ok := strings.Cut(pair, ":")
+		if !ok || key == "" {
+			return nil, usagef("the label %q is not KEY:VALUE", pair)
+		}
+		labels = append(labels, client.Label{Key: key, Value: text})
+	}
+	return labels, nil
+}
+
+func (a *app) uploadBlueprint() *cobra.Command {
+	var flags sourceFlags
+	var id string
+	var labels []string
+	command := a.online("upload PATH", "Upload a main file's folder, a folder, an archive or a URL", oneArgument, func(ctx context.Context, args []string) error {
+		s, err := flags.locate(args[0])
+		if err != nil {
+			return err
+		}
+		upload, err := a.pack(s)
+		if err != nil {
+			return err
+		}
+		if upload.Labels, err = readLabels(labels); err != nil {
+			return err
+		}
+		blueprint, err := a.api.UploadBlueprint(ctx, cmp.Or(id, s.defaultID()), upload)
+		if err != nil {
+			return err
+		}
+		a.noteWarnings(blueprint, args[0])
+		return conclude(a, blueprint, "Uploaded blueprint %s", blueprint.ID)
+	})
+	flags.register(command)
+	command.Flags().StringVarP(&id, "blueprint-id", "b", "", "the blueprint's `id` (default: from its folder's name)")
+	command.Flags().StringSliceVar(&labels, "labels", nil, "labels, as `KEY:VALUE`,...")
+	command.Flags().Bool("validate", true, "an upload is always validated")
+	return command
+}
+
+func (a *app) noteWarnings(blueprint *client.Blueprint, location string) {
+	if a.verbosity > 0 {
+		a.printDiagnostics(blueprint.Warnings)
+	} else if len(blueprint.Warnings) > 0 && !a.quiet {
+		a.warn("\"cfy-go blueprints validate\" has %s about %s", plural(len(blueprint.Warnings), "warning"), location)
+	}
+}
+
+func (a *app) blueprintInputs() *cobra.Command {
+	return a.online("inputs ID", "List a blueprint's inputs", oneArgument, func(ctx context.Context, args []string) error {
+		blueprint, err := a.api.Blueprint(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		if a.json {
+			return printJSON(a, blueprint.Plan.Inputs)
+		}
+		rows := [][]string{{"name", "type", "default", "description"}}
+		for _, name := range slices.Sorted(maps.Keys(blueprint.Plan.Inputs)) {
+			input, fallback := blueprint.Plan.Inputs[name], "-"
+			if input.Default != nil {
+				fallback = value.SpacedJSON(input.Default.V)
+			}
+			rows = append(rows, []string{name, input.Type, clip(fallback, 40), clip(input.Description, 60)})
+		}
+		printTable(a.Out, rows)
+		return nil
+	})
+}
+
+func (a *app) downloadBlueprint() *cobra.Command {
+	var output string
+	command := a.online("download ID", "Save a blueprint as a zip archive", oneArgument, func(ctx context.Context, args []string) error {
+		zipped, err := a.api.BlueprintArchive(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		file, err := os.OpenFile(cmp.Or(output, args[0]+".zip"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return err
+		}
+		_, err = file.Write(zipped)
+		if err := cmp.Or(err, file.Close()); err != nil {
+			return err
+		}
+		return conclude(a, map[string]string{"path": file.Name()}, "Saved %s", file.Name())
+	})
+	command.Flags().StringVarP(&output, "output-path", "o", "", "the `file` to make (default ID.zip)")
+	return command
+}

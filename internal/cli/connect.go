@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/internal/daemon"
+	"github.com/cfy-go/cfy-go/internal/datadir"
+	"github.com/cfy-go/cfy-go/workflow/store/bolt"
+)
+
+// lockPatience lets a command wait out a short one, or a daemon that is starting.
+const lockPatience = 5 * time.Second
+
+// connect finds the manager: that of --data-dir, else that of CFY_GO_URL, else
+// that of the user's data folder.
+func (a *app) connect(ctx context.Context) (err error) {
+	if a.api != nil {
+		return nil
+	}
+	if url := os.Getenv("CFY_GO_URL"); url != "" && a.dataDir == "" {
+		a.api, err = newClient(url, os.Getenv("CFY_GO_TOKEN"), os.Getenv("CFY_GO_CA_FILE"))
+	} else {
+		err = a.connectToFolder(ctx)
+	}
+	if err == nil {
+		a.api.Tenant = a.tenant
+	}
+	return err
+}
+
+func (a *app) connectToFolder(ctx context.Context) error {
+	config, err := a.managerConfig(slog.LevelWarn)
+	if err != nil {
+		return err
+	}
+	for giveUp := time.Now().Add(lockPatience); ctx.Err() == nil && time.Now().Before(giveUp); {
+		if url, running := config.Dir.Daemon(); running {
+			a.api, err = folderClient(config.Dir, url)
+			return err
+		}
+		// Each try itself waits a moment for the lock.
+		if a.api, a.closeManager, err = daemon.InProcess(ctx, config); !errors.Is(err, bolt.ErrLocked) {
+			return err
+		}
+	}
+	return fmt.Errorf("another command is using %s: wait for it, or run \"cfy-go serve\" so that commands can share the folder", config.Dir)
+}
+
+func folderClient(dir datadir.Dir, url string) (*client.Client, error) {
+	token, err := os.ReadFile(dir.Path(datadir.TokenFile))
+	if err != nil && os.Getenv("CFY_GO_TOKEN") == "" {
+		return nil, fmt.Errorf("a daemon serves %s, and CFY_GO_TOKEN is not set: %w", dir, err)
+	}
+	return newClient(url, cmp.Or(string(token), os.Getenv("CFY_GO_TOKEN")), dir.Path(datadir.CAFile))
+}
+
+// newClient trusts the authority in caFile alone, or with "" those of the system.
+func newClient(url, token, caFile string) (*client.Client, error) {
+	c := &client.Client{URL: strings.TrimSuffix(strings.TrimSuffix(url, "/"), client.BasePath), Token: strings.TrimSpace(token)}
+	if !strings.HasPrefix(url, "https://") || caFile == "" {
+		return c, nil
+	}
+	authority, err := os.ReadFile(caFile)
+	if err != nil {
+		return nil, err
+	}
+	roots := x509.NewCertPool()
+	if !roots.AppendCertsFromPEM(authority) {
+		return nil, fmt.Errorf("%s holds no certificate", caFile)
+	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
+	c.HTTP = &http.Client{Transport: transport}
+	return c, nil
+}
+
+func (a *app) inProcess() bool { return a.closeManager != nil }
+
+func (a *app) managerConfig(level slog.Level) (config daemon.Config, err error) {
+	if a.verbosity > 0 {
+		level = slog.LevelDebug
+	}
+	config = daemon.Config{
+		Dir: datadir.Dir(a.dataDir), KeyFile: a.keyFile, Plugins: a.Plugins, Workers: cmp.Or(max(a.workers, 0), daemon.DefaultWorkers),
+		Version: version(), Logger: slog.New(slog.NewTextHandler(a.Err, &slog.HandlerOptions{Level: level})),
+	}
+	if config.Compiler, err = a.compiler(); err == nil && config.Dir == "" {
+		config.Dir, err = datadir.Default()
+	}
+	return config, err
+}
+
+func (a *app) serve() *cobra.Command {
+	var endpoint daemon.Endpoint
+	command := a.offline("serve", "Run the daemon", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+		config, err := a.managerConfig(slog.LevelInfo)
+		if err != nil {
+			return err
+		}
+		return daemon.Serve(ctx, config, endpoint)
+	})
+	command.Flags().StringVar(&endpoint.Listen, "listen", "127.0.0.1:8470", "the API's `HOST:PORT`; off loopback it is served with TLS")
+	command.Flags().StringArrayVar(&endpoint.Names, "tls-name", nil, "a further `name` or address for the API's certificate")
+	command.Flags().IntVar(&a.workers, "workers", daemon.DefaultWorkers, "how many operations one execution runs at once")
+	return command
+}

@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/google/uuid"
+	"github.com/spf13/cobra"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl"
+)
+
+func (a *app) deployments() *cobra.Command {
+	list := listing[client.Deployment]{
+		noun: "deployments", sortBy: "created_at", filters: []filter{byBlueprint}, fetch: (*client.Client).Deployments,
+		columns: "id display_name blueprint_id installation_status deployment_status created_at",
+		row: func(d client.Deployment) []string {
+			return []string{d.ID, d.DisplayName, d.Blueprint, d.InstallationStatus, d.DeploymentStatus, d.CreatedAt.String()}
+		},
+	}
+	return group("deployments", "Make deployments of blueprints, and read them",
+		a.createDeployment(), list.command(a), getter(a, "deployment", (*client.Client).Deployment),
+		a.online("inputs ID", "Show a deployment's inputs", oneArgument, a.showInputs),
+		a.online("outputs ID", "Show a deployment's outputs", oneArgument, a.showOutputs),
+		a.online("capabilities ID", "Show a deployment's capabilities", oneArgument, a.showCapabilities),
+		deleter(a, "deployment", "even if it is installed, and leave its resources", (*client.Client).DeleteDeployment))
+}
+
+// deploymentFlags are those that make a deployment.
+type deploymentFlags struct {
+	blueprint, deployment string
+	inputs, labels        []string
+}
+
+func (f *deploymentFlags) register(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVarP(&f.blueprint, "blueprint-id", "b", "", "the blueprint's `id`")
+	flags.StringVarP(&f.deployment, "deployment-id", "d", "", "the deployment's `id` (default: the blueprint's)")
+	flags.StringArrayVarP(&f.inputs, "inputs", "i", nil, "inputs, as `K=V`, JSON or a YAML file")
+	flags.StringSliceVar(&f.labels, "labels", nil, "the deployment's labels, as `KEY:VALUE`,...")
+	flags.Bool("skip-plugins-validation", false, "has no effect, as the plugins are built in")
+}
+
+func (f *deploymentFlags) request() (client.NewDeployment, error) {
+	inputs, badInputs := dsl.ParseArguments(f.inputs)
+	labels, badLabels := readLabels(f.labels)
+	request := client.NewDeployment{Blueprint: f.blueprint, Inputs: inputs.Values, TextInputs: inputs.Text}
+	for _, label := range labels {
+		request.Labels = append(request.Labels, map[string]string{label.Key: label.Value})
+	}
+	return request, cmp.Or(badInputs, badLabels)
+}
+
+func (a *app) createDeployment() *cobra.Command {
+	var flags deploymentFlags
+	var displayName string
+	var generateID bool
+	command := a.online("create [ID]", "Make a deployment, and install nothing", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
+		request, err := flags.request()
+		if err != nil {
+			return err
+		}
+		request.DisplayName = displayName
+		id := cmp.Or(cmp.Or(args...), flags.deployment, flags.blueprint)
+		if generateID {
+			id += "-" + uuid.NewString()
+		}
+		deployment, err := a.create(ctx, id, request)
+		if err != nil {
+			return err
+		}
+		return conclude(a, deployment, "Created deployment %s", id)
+	})
+	flags.register(command)
+	require(command, "blueprint-id")
+	command.Flags().StringVarP(&displayName, "display-name", "n", "", "a `name` for people")
+	command.Flags().BoolVar(&generateID, "generate-id", false, "make the id unique with a random end")
+	return command
+}
+
+func (a *app) create(ctx context.Context, id string, request client.NewDeployment) (*client.Deployment, error) {
+	deployment, err := a.api.CreateDeployment(ctx, id, request)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range deployment.Warnings {
+		a.warn("%s", warning)
+	}
+	return deployment, nil
+}
+
+func (a *app) showInputs(ctx context.Context, args []string) error {
+	deployment, err := a.api.Deployment(ctx, args[0])
+	if err != nil {
+		return err
+	}
+	return show(a, deployment.Inputs, nil)
+}
+
+func (a *app) showOutputs(ctx context.Context, args []string) error {
+	outputs, err := a.api.Outputs(ctx, args[0])
+	if err != nil || a.json {
+		return show(a, outputs, err)
+	}
+	deployment, err := a.api.Deployment(ctx, args[0])
+	if err == nil {
+		a.printValues(outputs.Outputs, deployment.Outputs)
+	}
+	return err
+}
+
+func (a *app) showCapabilities(ctx context.Context, args []string) error {
+	capabilities, err := a.api.Capabilities(ctx, args[0])
+	if err != nil || a.json {
+		return show(a, capabilities, err)
+	}
+	deployment, err := a.api.Deployment(ctx, args[0])
+	if err == nil {
+		a.printValues(capabilities.Capabilities, deployment.Capabilities)
+	}
+	return err
+}

@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/cfy-go/cfy-go/client"
+)
+
+func (a *app) executions() *cobra.Command {
+	list := listing[client.Execution]{
+		noun: "executions", sortBy: "created_at", filters: []filter{byDeployment}, fetch: (*client.Client).Executions,
+		columns: "id workflow_id deployment_id status operations created_at",
+		row: func(e client.Execution) []string {
+			status := e.StatusDisplay
+			if e.DryRun {
+				status = "dry run"
+			} else if a.inProcess() && !e.Status.Final() {
+				status = "interrupted"
+			}
+			return []string{e.ID, e.Workflow, e.Deployment, status, fmt.Sprint(e.FinishedOperations, "/", e.TotalOperations), e.CreatedAt.String()}
+		},
+	}.command(a)
+	list.Flags().Bool("include-system-workflows", false, "has no effect, as there are none")
+	return group("executions", "Run workflows, and steer them",
+		a.startExecution(), list, getter(a, "execution", (*client.Client).Execution), a.cancelExecution(), a.resumeExecution())
+}
+
+// runFlags are those of each command that runs a workflow.
+type runFlags struct {
+	followFlags
+	flags                        *pflag.FlagSet
+	parameters                   []string
+	allowCustom, force           bool
+	retries                      int
+	retryInterval, waitAfterFail float64
+}
+
+func (f *runFlags) register(a *app, command *cobra.Command) {
+	f.followFlags.register(command)
+	f.flags = command.Flags()
+	f.flags.StringArrayVarP(&f.parameters, "parameters", "p", nil, "the workflow's parameters, as `K=V`, JSON or a YAML file")
+	f.flags.BoolVar(&f.allowCustom, "allow-custom-parameters", false, "accept parameters that the workflow does not declare")
+	f.flags.BoolVarP(&f.force, "force", "f", false, "ignore the workflow's availability rules, and deployments that depend on this one")
+	f.flags.IntVar(&f.retries, "task-retries", 0, "how often to retry an operation, or -1 for ever (default 60 under a daemon, else 5)")
+	f.flags.Float64Var(&f.retryInterval, "task-retry-interval", 0, "`seconds` between retries (default: from 0.25 up to 15)")
+	f.flags.Float64Var(&f.waitAfterFail, "wait-after-fail", 0, "`seconds` for which other branches go on after a failure (default 600)")
+	f.flags.IntVar(&a.workers, "task-thread-pool-size", 0, "how many operations run at once, with no daemon (default 128)")
+}
+
+func (f *runFlags) request(deployment, workflow string) (client.NewExecution, error) {
+	parameters, err := readParameters(f.parameters)
+	return client.NewExecution{
+		Deployment: deployment, Workflow: workflow, Parameters: parameters,
+		AllowCustomParameters: client.Flag(f.allowCustom), Force: client.Flag(f.force),
+		TaskRetries:       ifGiven(f.flags, "task-retries", f.retries),
+		TaskRetryInterval: ifGiven(f.flags, "task-retry-interval", f.retryInterval),
+		WaitAfterFail:     ifGiven(f.flags, "wait-after-fail", f.waitAfterFail),
+	}, err
+}
+
+func ifGiven[T any](flags *pflag.FlagSet, name string, v T) *T {
+	if !flags.Changed(name) {
+		return nil
+	}
+	return &v
+}
+
+func (a *app) startExecution() *cobra.Command {
+	var flags runFlags
+	var dryRun, queue bool
+	command := a.within("start WORKFLOW", "Run a workflow and follow it", oneArgument, func(ctx context.Context, deployment string, args []string) error {
+		request, err := flags.request(deployment, args[0])
+		if err != nil {
+			return err
+		}
+		request.DryRun, request.Queue = client.Flag(dryRun), client.Flag(queue)
+		execution, err := a.api.StartExecution(ctx, request)
+		switch {
+		case err != nil:
+			return err
+		case dryRun:
+			return conclude(a, execution, "%s", describeGraph(execution.Graph))
+		case execution.Status == client.Queued:
+			a.tell("Execution %s is queued", execution.ID)
+		}
+		return a.followToResult(ctx, execution, 0, flags.followFlags)
+	})
+	flags.register(a, command)
+	command.Flags().BoolVar(&dryRun, "dry-run", false, "print the workflow's graph and run nothing")
+	command.Flags().BoolVar(&queue, "queue", false, "if the deployment is busy, run when its turn comes")
+	return command
+}
+
+func describeGraph(g *client.Graph) string {
+	var text strings.Builder
+	for _, id := range g.Added {
+		fmt.Fprintln(&text, "+", id)
+	}
+	for _, id := range g.Removed {
+		fmt.Fprintln(&text, "-", id)
+	}
+	for _, step := range g.Steps {
+		fmt.Fprintf(&text, "%4d  %s  (%s)", step.ID, step.Name, step.Function)
+		if len(step.After) > 0 {
+			fmt.Fprint(&text, "  after ", strings.Trim(fmt.Sprint(step.After), "[]"))
+		}
+		fmt.Fprintln(&text)
+	}
+	return text.String() + "Dry run: " + plural(len(g.Steps), "operation") + " would run. Nothing was changed."
+}
+
+func plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+// followToResult prints the execution as it ended, also if it failed.
+func (a *app) followToResult(ctx context.Context, execution *client.Execution, offset int, flags followFlags) error {
+	execution, err := a.follow(ctx, execution, offset, flags)
+	if execution != nil && a.json {
+		return cmp.Or(printJSON(a, execution), err)
+	}
+	return err
+}
+
+func (a *app) cancelExecution() *cobra.Command {
+	var force, kill bool
+	command := a.online("cancel ID", "Start no more of an execution's operations", oneArgument, func(ctx context.Context, args []string) error {
+		action := client.Cancel
+		if force || kill {
+			action = client.ForceCancel
+		}
+		execution, err := a.api.SteerExecution(ctx, args[0], action)
+		if err == nil && a.inProcess() { // the manager lasts only as long as this command
+			execution, err = a.api.Follow(ctx, execution.ID, execution.Events, func(*client.Execution, []client.Event) {})
+		}
+		if err != nil {
+			return err
+		}
+		return conclude(a, execution, "Execution %s is %s", execution.ID, execution.Status)
+	})
+	command.Flags().BoolVarP(&force, "force", "f", false, "stop the running operations too")
+	command.Flags().BoolVarP(&kill, "kill", "k", false, "the same as --force")
+	return command
+}
+
+func (a *app) resumeExecution() *cobra.Command {
+	var flags followFlags
+	command := a.online("resume ID", "Continue a failed, cancelled or interrupted execution", oneArgument, func(ctx context.Context, args []string) error {
+		execution, err := a.api.SteerExecution(ctx, args[0], client.Resume)
+		if err != nil {
+			return err
+		}
+		return a.followToResult(ctx, execution, execution.Events, flags)
+	})
+	flags.register(command)
+	command.Flags().Bool("reset-operations", true, "operations that did not succeed always run again")
+	return command
+}

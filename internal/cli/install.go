@@ -1,0 +1,169 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl/value"
+)
+
+// installation is one run of the install command.
+type installation struct {
+	*app
+	source   sourceFlags
+	create   deploymentFlags
+	run      runFlags
+	workflow string
+	// undo takes back, last first, what this run has stored.
+	undo []func(context.Context) error
+}
+
+// installed is what install prints as JSON.
+type installed struct {
+	Blueprint  string    `json:"blueprint_id"`
+	Deployment string    `json:"deployment_id"`
+	Execution  string    `json:"execution_id"`
+	Outputs    value.Map `json:"outputs"`
+}
+
+func (a *app) install() *cobra.Command {
+	in := &installation{app: a}
+	command := a.online("install PATH", "Upload a blueprint, make a deployment and install it; repeat it to continue", oneArgument, in.install)
+	in.source.register(command)
+	in.create.register(command)
+	in.run.register(a, command)
+	command.Flags().StringVarP(&in.workflow, "workflow-id", "w", "install", "the `workflow` to run")
+	command.Flags().Bool("validate", true, "an upload is always validated")
+	return command
+}
+
+func (in *installation) install(ctx context.Context, args []string) error {
+	deployment, execution, err := in.begin(ctx, args[0])
+	if err != nil {
+		for _, undo := range slices.Backward(in.undo) {
+			if failure := undo(context.WithoutCancel(ctx)); failure != nil {
+				in.warn("%v", failure)
+			}
+		}
+		return err
+	}
+	result := installed{Blueprint: deployment.Blueprint, Deployment: deployment.ID, Execution: deployment.LatestExecution}
+	if execution == nil {
+		in.tell("Deployment %s is installed already", deployment.ID)
+	} else if _, err := in.follow(ctx, execution, execution.Events, in.run.followFlags); err != nil {
+		return err
+	} else {
+		result.Execution = execution.ID
+	}
+	outputs, err := in.api.Outputs(ctx, deployment.ID)
+	if err != nil {
+		return err
+	}
+	result.Outputs = outputs.Outputs
+	if err := conclude(in.app, result, "Installed deployment %s", deployment.ID); err != nil || in.json {
+		return err
+	}
+	in.printValues(outputs.Outputs, deployment.Outputs)
+	return nil
+}
+
+// begin returns no execution if there is nothing left to do.
+func (in *installation) begin(ctx context.Context, location string) (*client.Deployment, *client.Execution, error) {
+	s, badSource := in.source.locate(location)
+	id := cmp.Or(in.create.deployment, in.create.blueprint, s.defaultID())
+	create, badInputs := in.create.request()
+	start, badParameters := in.run.request(id, in.workflow)
+	if err := cmp.Or(badSource, badInputs, badParameters); err != nil {
+		return nil, nil, err
+	}
+	existing, err := found(in.api.Deployment(ctx, id))
+	if err != nil {
+		return nil, nil, err
+	}
+	if create.Blueprint, err = in.upload(ctx, s, id, existing); err != nil {
+		return nil, nil, err
+	}
+	create.IfAbsent = existing != nil
+	deployment, err := in.app.create(ctx, id, create)
+	if err != nil {
+		return nil, nil, err
+	}
+	if existing == nil {
+		in.undo = append(in.undo, func(ctx context.Context) error { return in.api.DeleteDeployment(ctx, id, false) })
+	}
+	if in.workflow == "install" && deployment.InstallationStatus == "active" && deployment.LatestExecutionStatus != "in_progress" {
+		return deployment, nil, nil
+	}
+	execution, err := in.startOrContinue(ctx, deployment, start)
+	return deployment, execution, err
+}
+
+// found turns "not found" into nil.
+func found[T any](record *T, err error) (*T, error) {
+	if client.NotFound.Is(err) {
+		return nil, nil
+	}
+	return record, err
+}
+
+// upload returns the id under which the deployment's blueprint is stored.
+func (in *installation) upload(ctx context.Context, s source, deployment string, existing *client.Deployment) (string, error) {
+	upload, err := in.pack(s)
+	if err != nil {
+		return "", err
+	}
+	upload.For = deployment
+	id := cmp.Or(in.create.blueprint, s.defaultID())
+	if existing != nil {
+		id = cmp.Or(in.create.blueprint, existing.Blueprint)
+	}
+	err = in.uploadAs(ctx, id, upload, s)
+	switch {
+	case !client.BlueprintInUse.Is(err):
+	case existing != nil && existing.Blueprint == id:
+		in.warn("%v: going on with the files that were uploaded", err)
+		return id, nil
+	case in.create.blueprint == "":
+		id += "." + deployment
+		err = in.uploadAs(ctx, id, upload, s)
+	}
+	return id, err
+}
+
+func (in *installation) uploadAs(ctx context.Context, id string, upload client.Upload, s source) error {
+	before, err := found(in.api.Blueprint(ctx, id))
+	if err != nil {
+		return err
+	}
+	blueprint, err := in.api.UploadBlueprint(ctx, id, upload)
+	if err == nil && before == nil {
+		in.noteWarnings(blueprint, s.location)
+		in.undo = append(in.undo, func(ctx context.Context) error { return in.api.DeleteBlueprint(ctx, id, false) })
+	}
+	return err
+}
+
+// startOrContinue takes up the deployment's last execution if that ran the same
+// workflow and did not succeed, unless it has ended and request asks for
+// something new. Its Events tells from where to follow it.
+func (a *app) startOrContinue(ctx context.Context, deployment *client.Deployment, request client.NewExecution) (*client.Execution, error) {
+	if deployment.LatestExecution != "" {
+		last, err := a.api.Execution(ctx, deployment.LatestExecution)
+		if err != nil {
+			return nil, err
+		}
+		anew := len(request.Parameters) > 0 || request.TaskRetries != nil || request.TaskRetryInterval != nil
+		if last.Workflow == request.Workflow && (last.Status == client.Started || (last.Status != client.Terminated && last.Status.Final() && !anew)) {
+			a.tell("Continuing execution %s", last.ID)
+			if resumed, err := a.api.SteerExecution(ctx, last.ID, client.Resume); !client.IllegalAction.Is(err) {
+				return resumed, err
+			}
+		}
+	}
+	return a.api.StartExecution(ctx, request)
+}
+

@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl/value"
+)
+
+// within returns a command about one deployment, which -d must name.
+func (a *app) within(use, summary string, args cobra.PositionalArgs, run func(ctx context.Context, deployment string, args []string) error) *cobra.Command {
+	var deployment string
+	command := a.online(use, summary, args, func(ctx context.Context, args []string) error { return run(ctx, deployment, args) })
+	command.Flags().StringVarP(&deployment, "deployment-id", "d", "", "the deployment's `id`")
+	require(command, "deployment-id")
+	return command
+}
+
+func (a *app) nodes() *cobra.Command {
+	list := listing[client.Node]{
+		noun: "nodes", sortBy: "deployment_id", filters: []filter{byDeployment}, fetch: (*client.Client).Nodes,
+		columns: "id deployment_id type host_id actual_number_of_instances",
+		row:     func(n client.Node) []string { return []string{string(n.ID), n.Deployment, n.Type, string(n.HostID), strconv.Itoa(n.Actual)} },
+	}
+	get := a.within("get ID", "Show one node", oneArgument, func(ctx context.Context, deployment string, args []string) error {
+		page, err := a.api.Nodes(ctx, url.Values{"deployment_id": {deployment}, "id": args})
+		if err != nil {
+			return err
+		}
+		if len(page.Items) == 0 {
+			return fmt.Errorf("node %q not found in deployment %q", args[0], deployment)
+		}
+		return show(a, page.Items[0], nil)
+	})
+	return group("nodes", "Read deployments' nodes", list.command(a), get)
+}
+
+func (a *app) workflows() *cobra.Command {
+	table := listing[client.Workflow]{noun: "workflows", columns: "name is_available parameters", row: func(w client.Workflow) []string {
+		return []string{w.Name, strconv.FormatBool(w.Available), clip(strings.Join(slices.Sorted(maps.Keys(w.Parameters)), ", "), 80)}
+	}}
+	list := a.within("list", "List a deployment's workflows", cobra.NoArgs, func(ctx context.Context, id string, _ []string) error {
+		deployment, err := a.api.Deployment(ctx, id)
+		if err != nil {
+			return err
+		}
+		return table.print(a, append([]client.Workflow{}, deployment.Workflows...), len(deployment.Workflows))
+	})
+	get := a.within("get NAME", "Show a workflow's parameters", oneArgument, func(ctx context.Context, id string, args []string) error {
+		deployment, err := a.api.Deployment(ctx, id)
+		if err != nil {
+			return err
+		}
+		i := slices.IndexFunc(deployment.Workflows, func(w client.Workflow) bool { return w.Name == args[0] })
+		if i < 0 {
+			return fmt.Errorf("workflow %q not found in deployment %q", args[0], id)
+		}
+		return show(a, deployment.Workflows[i], nil)
+	})
+	return group("workflows", "Read deployments' workflows", list, get)
+}
+
+func (a *app) nodeInstances() *cobra.Command {
+	list := listing[client.NodeInstance]{
+		noun: "node instances", sortBy: "node_id", filters: []filter{byDeployment, {"node_id", "node-name", "n"}}, fetch: (*client.Client).NodeInstances,
+		columns: "id deployment_id node_id host_id state",
+		row: func(i client.NodeInstance) []string {
+			return []string{string(i.ID), i.Deployment, string(i.NodeID), string(i.HostID), i.State}
+		},
+	}
+	return group("node-instances", "Read and correct node instances",
+		list.command(a), getter(a, "node instance", (*client.Client).NodeInstance),
+		a.editRuntime("update-runtime ID", "Set runtime properties", readParameters, func(parent map[string]any, key string, v any) { parent[key] = v }),
+		a.editRuntime("delete-runtime ID", "Remove runtime properties", readKeys, func(parent map[string]any, key string, _ any) { delete(parent, key) }))
+}
+
+func readKeys(arguments []string) (value.Map, error) {
+	keys := value.Map{}
+	for key := range strings.SplitSeq(strings.Join(arguments, ";"), ";") {
+		keys[strings.TrimSpace(key)] = nil
+	}
+	return keys, nil
+}
+
+func (a *app) editRuntime(use, summary string, read func([]string) (value.Map, error), edit func(parent map[string]any, key string, v any)) *cobra.Command {
+	var arguments []string
+	command := a.online(use, summary, oneArgument, func(ctx context.Context, args []string) error {
+		changes, err := read(arguments)
+		if err != nil {
+			return err
+		}
+		instance, err := a.api.NodeInstance(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		runtime := value.CloneMap(instance.Runtime)
+		for _, dotted := range slices.Sorted(maps.Keys(changes)) {
+			parent, key, err := descend(runtime, dotted)
+			if err != nil {
+				return err
+			}
+			edit(parent, key, changes[dotted])
+		}
+		instance, err = a.api.UpdateNodeInstance(ctx, args[0], client.InstanceUpdate{Version: instance.Version, Runtime: runtime})
+		return show(a, instance, err)
+	})
+	command.Flags().StringArrayVarP(&arguments, "properties", "p", nil, "the `properties`; dots in a key lead into mappings")
+	require(command, "properties")
+	return command
+}
+
+// descend returns the mapping that holds a dotted key's last part, and makes those on the way.
+func descend(parent map[string]any, dotted string) (map[string]any, string, error) {
+	key, rest, nested := strings.Cut(dotted, ".")
+	if !nested {
+		return parent, key, nil
+	}
+	if parent[key] == nil {
+		parent[key] = map[string]any{}
+	}
+	inner, isMapping := parent[key].(map[string]any)
+	if !isMapping {
+		return nil, "", fmt.Errorf("the runtime property %q is not a mapping", key)
+	}
+	return descend(inner, rest)
+}

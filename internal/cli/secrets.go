@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cfy-go/cfy-go/client"
+)
+
+const maxSecretSize = 1 << 20
+
+func (a *app) secrets() *cobra.Command {
+	list := listing[client.Secret]{
+		noun: "secrets", sortBy: "key", fetch: (*client.Client).Secrets, columns: "key is_hidden_value created_at updated_at",
+		row: func(s client.Secret) []string {
+			return []string{s.Key, strconv.FormatBool(s.Hidden), s.CreatedAt.String(), s.UpdatedAt.String()}
+		},
+	}
+	var replace bool
+	create := a.setSecret("create KEY", "Store a secret", func(ctx context.Context, key string, v client.SecretValue) (*client.Secret, error) {
+		v.UpdateIfExists = client.Flag(replace)
+		return a.api.CreateSecret(ctx, key, v)
+	})
+	create.Flags().BoolVarP(&replace, "update-if-exists", "u", false, "replace a secret of that key")
+	create.MarkFlagsOneRequired("secret-string", "secret-file")
+	update := a.setSecret("update KEY", "Change a secret", func(ctx context.Context, key string, v client.SecretValue) (*client.Secret, error) {
+		return a.api.UpdateSecret(ctx, key, v)
+	})
+	update.MarkFlagsOneRequired("secret-string", "secret-file", "hidden-value")
+	remove := deleter(a, "secret", "", func(c *client.Client, ctx context.Context, key string, _ bool) error { //nolint:revive // a method expression's order
+		return c.DeleteSecret(ctx, key)
+	})
+	return group("secrets", "Keep secrets, encrypted", create, update, list.command(a), getter(a, "secret", (*client.Client).Secret), remove)
+}
+
+func (a *app) setSecret(use, summary string, set func(context.Context, string, client.SecretValue) (*client.Secret, error)) *cobra.Command {
+	var v client.SecretValue
+	var file string
+	var hidden bool
+	var command *cobra.Command
+	command = a.online(use, summary, oneArgument, func(ctx context.Context, args []string) (err error) {
+		if command.Flags().Changed("hidden-value") {
+			v.Hidden = new(client.Flag(hidden))
+		}
+		if file != "" {
+			if v.Value, err = a.readSecret(file); err != nil {
+				return err
+			}
+		}
+		secret, err := set(ctx, args[0], v)
+		if err != nil {
+			return err
+		}
+		return conclude(a, secret, "Stored secret %s", secret.Key)
+	})
+	command.Flags().StringVarP(&v.Value, "secret-string", "s", "", "the secret's `value`")
+	command.Flags().StringVarP(&file, "secret-file", "f", "", "a `file` that holds the value, or - for standard input")
+	command.Flags().BoolVar(&hidden, "hidden-value", false, "show the value only to its creator and to administrators")
+	command.MarkFlagsMutuallyExclusive("secret-string", "secret-file")
+	return command
+}
+
+// readSecret keeps every byte, as any of them may be part of the secret.
+func (a *app) readSecret(name string) (string, error) {
+	content := a.In
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			return "", err
+		}
+		defer file.Close()
+		content = file
+	}
+	data, err := io.ReadAll(io.LimitReader(content, maxSecretSize+1))
+	if len(data) > maxSecretSize || !utf8.Valid(data) {
+		return "", fmt.Errorf("%s: a secret must be UTF-8 text of at most %d MiB", name, maxSecretSize>>20)
+	}
+	return string(data), err
+}

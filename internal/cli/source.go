@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/internal/archive"
+	"github.com/cfy-go/cfy-go/internal/download"
+)
+
+const defaultMainFile = "blueprint.yaml"
+
+var archiveSuffix = regexp.MustCompile(`(?i)\.(zip|tar|tgz|tbz2?|tar\.gz|tar\.bz2)$`)
+
+// sourceFlags say how to read a command's PATH.
+type sourceFlags struct{ mainFile string }
+
+func (f *sourceFlags) register(command *cobra.Command) {
+	command.Flags().StringVarP(&f.mainFile, "blueprint-filename", "n", "", "the main `file` of a folder or an archive (default "+defaultMainFile+")")
+}
+
+// source is a blueprint as a user names it. It is in folder, or else in the
+// archive at location.
+type source struct{ folder, location, mainFile string }
+
+// locate takes a main file, whose whole folder is the blueprint, or a folder,
+// an archive or an archive's URL.
+func (f *sourceFlags) locate(location string) (source, error) {
+	s := source{location: location, mainFile: filepath.ToSlash(cmp.Or(f.mainFile, defaultMainFile))}
+	if download.IsURL(location) {
+		return s, nil
+	}
+	switch info, err := os.Stat(location); {
+	case err != nil:
+		return s, fmt.Errorf("cannot read %s: %w", location, errors.Unwrap(err))
+	case info.IsDir():
+		s.folder = location
+	case archiveSuffix.MatchString(location):
+		if info.Size() > archive.MaxSize {
+			return s, fmt.Errorf("%s is larger than %d MiB", location, archive.MaxSize>>20)
+		}
+	case f.mainFile != "" && f.mainFile != info.Name():
+		return s, usagef("%s is a main file itself, so --blueprint-filename does not apply", location)
+	default:
+		s.folder, s.mainFile = filepath.Dir(location), info.Name()
+	}
+	return s, nil
+}
+
+var notInID = regexp.MustCompile(`[^A-Za-z0-9.-]+`)
+
+// defaultID is the name of the folder or archive, and of a main file that is not the usual one.
+func (s source) defaultID() string {
+	name := s.location
+	if s.folder != "" {
+		name, _ = filepath.Abs(s.folder)
+	} else if parsed, err := url.Parse(name); err == nil && download.IsURL(name) {
+		name = parsed.Path
+	}
+	name = archiveSuffix.ReplaceAllString(filepath.Base(name), "")
+	if s.mainFile != defaultMainFile {
+		name += "." + strings.TrimSuffix(path.Base(s.mainFile), path.Ext(s.mainFile))
+	}
+	unaccented := regexp.MustCompile(`\p{Mn}`).ReplaceAllString(norm.NFD.String(name), "")
+	return cmp.Or(strings.Trim(notInID.ReplaceAllString(unaccented, "-"), "-."), "blueprint")
+}
+
+// pack makes what a manager needs to read the blueprint.
+func (a *app) pack(s source) (upload client.Upload, err error) {
+	upload.MainFile = s.mainFile
+	switch {
+	case s.folder != "":
+		files, leftOut, err := archive.Folder(s.folder)
+		if err != nil {
+			return upload, err
+		}
+		for _, link := range leftOut {
+			a.warn("the link %s leads outside the blueprint's folder, or to nothing, and is left out", link)
+		}
+		upload.Archive, err = files.Zip("blueprint")
+		return upload, err
+	case download.IsURL(s.location):
+		upload.URL = s.location
+	default:
+		upload.Archive, err = os.ReadFile(s.location)
+	}
+	return upload, err
+}
+
+// open lets the compiler read the blueprint here, as a manager would see it.
+func (s source) open(ctx context.Context) (dsl.Source, error) {
+	if s.folder != "" {
+		root, err := os.OpenRoot(s.folder)
+		if err != nil {
+			return dsl.Source{}, err
+		}
+		return dsl.Source{Files: root.FS(), Main: s.mainFile}, nil
+	}
+	read := os.ReadFile
+	if download.IsURL(s.location) {
+		read = func(location string) ([]byte, error) { return download.Get(ctx, location, archive.MaxSize) }
+	}
+	data, err := read(s.location)
+	if err != nil {
+		return dsl.Source{}, err
+	}
+	return unpackSource(data, s.mainFile)
+}
+
+func unpackSource(data []byte, mainFile string) (dsl.Source, error) {
+	files, err := archive.Unpack(data)
+	if err != nil {
+		return dsl.Source{}, err
+	}
+	if data, err = files.Zip(""); err != nil {
+		return dsl.Source{}, err
+	}
+	tree, err := archive.Open(data)
+	return dsl.Source{Files: tree, Main: mainFile}, err
+}

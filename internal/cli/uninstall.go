@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/plugins/component"
+)
+
+// removal is one run of the uninstall command.
+type removal struct {
+	*app
+	run       runFlags
+	workflow  string
+	recursive bool
+}
+
+func (a *app) uninstall() *cobra.Command {
+	r := &removal{app: a}
+	command := a.online("uninstall ID", "Uninstall a deployment and delete it; repeat it to continue", oneArgument, func(ctx context.Context, args []string) error {
+		if err := r.remove(ctx, args); err != nil {
+			return err
+		}
+		return conclude(a, map[string]string{"deployment_id": args[0]}, "Uninstalled deployment %s", args[0])
+	})
+	r.run.register(a, command)
+	command.Flags().StringVarP(&r.workflow, "workflow-id", "w", "uninstall", "the `workflow` to run")
+	command.Flags().BoolVar(&r.recursive, "recursive", false, "first uninstall the deployments labelled "+component.ParentLabel+":ID")
+	return command
+}
+
+// remove acts on the last of lineage, which holds it and its parents.
+func (r *removal) remove(ctx context.Context, lineage []string) error {
+	id := lineage[len(lineage)-1]
+	deployment, err := r.api.Deployment(ctx, id)
+	if gone, ok := errors.AsType[*client.Error](err); ok && gone.Deleted {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if r.recursive {
+		if err := r.removeChildren(ctx, lineage); err != nil {
+			return err
+		}
+	}
+	if err := r.runWorkflow(ctx, deployment); err != nil {
+		return err
+	}
+	if err := r.api.DeleteDeployment(ctx, id, false); err != nil {
+		if !r.run.force || !client.DependentExists.Is(err) {
+			return err
+		}
+		if err := r.deleteDespiteConsumers(ctx, id); err != nil {
+			return err
+		}
+	}
+	// A blueprint that others use stays.
+	if err = r.api.DeleteBlueprint(ctx, deployment.Blueprint, false); client.DependentExists.Is(err) || client.BlueprintInUse.Is(err) || client.NotFound.Is(err) {
+		return nil
+	}
+	return err
+}
+
+func (r *removal) runWorkflow(ctx context.Context, deployment *client.Deployment) error {
+	request, err := r.run.request(deployment.ID, r.workflow)
+	if err != nil {
+		return err
+	}
+	execution, err := r.startOrContinue(ctx, deployment, request)
+	if client.UnavailableWorkflow.Is(err) {
+		return nil // nothing is installed, or else the deletion is refused
+	} else if err != nil {
+		return err
+	}
+	_, err = r.follow(ctx, execution, execution.Events, r.run.followFlags)
+	return err
+}
+
+// deleteDespiteConsumers never forgets an instance that a filter left installed.
+func (r *removal) deleteDespiteConsumers(ctx context.Context, id string) error {
+	page, err := r.api.NodeInstances(ctx, url.Values{"deployment_id": {id}, "_get_all_results": {"true"}})
+	if err != nil {
+		return err
+	}
+	for _, instance := range page.Items {
+		if instance.State != "deleted" && instance.State != "uninitialized" {
+			return fmt.Errorf("deployment %q is kept, as its instance %s is %s", id, instance.ID, instance.State)
+		}
+	}
+	return r.api.DeleteDeployment(ctx, id, true)
+}
+
+func (r *removal) removeChildren(ctx context.Context, lineage []string) error {
+	children, err := r.api.Deployments(ctx, url.Values{"_label": {component.ParentLabel + ":" + lineage[len(lineage)-1]}, "_get_all_results": {"true"}})
+	if err != nil {
+		return err
+	}
+	for _, child := range children.Items {
+		goesWithItsNode := slices.ContainsFunc(child.Labels, func(label client.Label) bool { return label.Key == component.OwnerLabel })
+		if !goesWithItsNode && !slices.Contains(lineage, child.ID) {
+			if err := r.remove(ctx, append(lineage, child.ID)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

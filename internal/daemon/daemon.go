@@ -1,0 +1,63 @@
+// Package daemon puts a manager together on a data folder, and serves it to the
+// network or to its own process.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/internal/datadir"
+	"github.com/cfy-go/cfy-go/internal/manager"
+	"github.com/cfy-go/cfy-go/internal/rest"
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/workflow/store"
+)
+
+// DefaultWorkers is how many operations one execution runs at once.
+const DefaultWorkers = 128
+
+// Config is what a manager is made of.
+type Config struct {
+	Dir datadir.Dir
+	// KeyFile is "" for the key in Dir.
+	KeyFile  string
+	Plugins  plugins.Set
+	Compiler dsl.Options
+	Workers  int
+	Version  string
+	Logger   *slog.Logger
+}
+
+// parts is a running manager with all that it owns.
+type parts struct {
+	store   *store.Store
+	manager *manager.Manager
+	server  *http.Server
+}
+
+// assemble makes a manager for one command if local, and else for a daemon.
+func assemble(ctx context.Context, config Config, local bool) (*parts, error) {
+	s, err := config.Dir.OpenStore(ctx, config.KeyFile)
+	if err != nil {
+		return nil, err
+	}
+	m := manager.New(manager.Config{
+		Store: s, Plugins: config.Plugins, Compiler: config.Compiler, Local: local, Workers: config.Workers, Logger: config.Logger,
+	})
+	return &parts{store: s, manager: m, server: &http.Server{
+		Handler:           rest.Handler(rest.Config{Manager: m, Trusted: local, Version: config.Version, Logger: config.Logger}),
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		ErrorLog: slog.NewLogLogger(config.Logger.Handler(), slog.LevelWarn),
+	}}, nil
+}
+
+// close needs no grace for requests: each change is one transaction.
+func (p *parts) close() error {
+	err := p.server.Close()
+	p.manager.Close()
+	return errors.Join(err, p.store.Close())
+}

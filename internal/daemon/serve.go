@@ -1,0 +1,106 @@
+package daemon
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"strconv"
+
+	"github.com/cfy-go/cfy-go/internal/datadir"
+)
+
+// Endpoint is where the API listens.
+type Endpoint struct {
+	// Listen is HOST:PORT. Off loopback the API is served with TLS.
+	Listen string
+	// Names are those under which clients reach it, beside the machine's own.
+	Names []string
+}
+
+// Serve runs a daemon until ctx ends. Executions that are running then go on
+// when it is next started.
+func Serve(ctx context.Context, config Config, endpoint Endpoint) (err error) {
+	p, err := assemble(ctx, config, false)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, p.close()) }()
+	if err := p.ensureAdminToken(ctx, config.Dir); err != nil {
+		return err
+	}
+	listener, url, err := listen(config.Dir, endpoint)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	announcement, err := config.Dir.Announce(url)
+	if err != nil {
+		return err
+	}
+	defer announcement.Close()
+	if err := p.manager.Recover(ctx); err != nil {
+		return err
+	}
+	config.Logger.Info("serving", "url", url, "data_dir", config.Dir, "version", config.Version)
+	failed := make(chan error, 1)
+	go func() { failed <- p.server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+		config.Logger.Info("stopping")
+		return nil
+	}
+}
+
+// ensureAdminToken also replaces the token of an operator who deleted its file.
+func (p *parts) ensureAdminToken(ctx context.Context, dir datadir.Dir) error {
+	if _, err := os.Stat(dir.Path(datadir.TokenFile)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	token, err := p.manager.NewAdminToken(ctx)
+	if err != nil {
+		return err
+	}
+	return datadir.WriteFile(dir.Path(datadir.TokenFile), []byte(token+"\n"))
+}
+
+// listen returns the URL at which this machine reaches the listener.
+func listen(dir datadir.Dir, endpoint Endpoint) (net.Listener, string, error) {
+	listener, err := net.Listen("tcp", endpoint.Listen)
+	if err != nil {
+		return nil, "", err
+	}
+	address := listener.Addr().(*net.TCPAddr)
+	if address.IP.IsLoopback() {
+		return listener, "http://" + address.String(), nil
+	}
+	host := address.IP.String()
+	if address.IP.IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	given, _, _ := net.SplitHostPort(endpoint.Listen)
+	certificate, err := dir.Certificate(append(append(machineNames(), given, host), endpoint.Names...)...)
+	if err != nil {
+		return nil, "", errors.Join(fmt.Errorf("set up TLS: %w", err), listener.Close())
+	}
+	secured := tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12})
+	return secured, "https://" + net.JoinHostPort(host, strconv.Itoa(address.Port)), nil
+}
+
+// machineNames leaves out what cannot be found: Endpoint.Names can supply it.
+func machineNames() []string {
+	hostname, _ := os.Hostname()
+	names := []string{"localhost", hostname}
+	addresses, _ := net.InterfaceAddrs()
+	for _, address := range addresses {
+		if network, ok := address.(*net.IPNet); ok {
+			names = append(names, network.IP.String())
+		}
+	}
+	return names
+}

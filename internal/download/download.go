@@ -1,0 +1,92 @@
+// Package download fetches what blueprints name by URL, within limits.
+package download
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/cfy-go/cfy-go/internal/datadir"
+)
+
+const (
+	maxImportSize = 4 << 20
+	importTimeout = 30 * time.Second
+	freshFor      = 10 * time.Minute
+)
+
+// IsURL tells a URL that Get can fetch from a path.
+func IsURL(location string) bool {
+	return strings.HasPrefix(location, "http://") || strings.HasPrefix(location, "https://")
+}
+
+// Get returns what is at an HTTP URL, unless that is more than limit bytes.
+// Its errors leave out the URL's password and query, which may be secrets.
+func Get(ctx context.Context, location string, limit int64) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location, nil)
+	if err != nil {
+		return nil, errors.New("the URL is not valid")
+	}
+	data, err := receive(request, limit)
+	if unreachable, ok := errors.AsType[*url.Error](err); ok {
+		err = unreachableError{unreachable.Err}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("fetch %s%s: %w", request.URL.Host, request.URL.Path, err)
+	}
+	return data, nil
+}
+
+type unreachableError struct{ error }
+
+func receive(request *http.Request, limit int64) ([]byte, error) {
+	reply, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer reply.Body.Close()
+	if reply.StatusCode != http.StatusOK {
+		return nil, errors.New(reply.Status)
+	}
+	data, err := io.ReadAll(io.LimitReader(reply.Body, limit+1))
+	if int64(len(data)) > limit {
+		return nil, fmt.Errorf("it is larger than %d MiB", limit>>20)
+	}
+	return data, err
+}
+
+// Cache is a folder of imported files. The empty Cache keeps nothing.
+type Cache string
+
+// Import returns the cached copy of a file while that is fresh, and after that
+// only if the server cannot be reached.
+func (c Cache) Import(ctx context.Context, location string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, importTimeout)
+	defer cancel()
+	if c == "" {
+		return Get(ctx, location, maxImportSize)
+	}
+	digest := sha256.Sum256([]byte(location))
+	path := filepath.Join(string(c), hex.EncodeToString(digest[:]))
+	cached, missing := os.Stat(path)
+	if missing == nil && time.Since(cached.ModTime()) < freshFor {
+		return os.ReadFile(path)
+	}
+	data, err := Get(ctx, location, maxImportSize)
+	if _, unreachable := errors.AsType[unreachableError](err); unreachable && missing == nil {
+		return os.ReadFile(path)
+	}
+	if err == nil && os.MkdirAll(string(c), 0o700) == nil {
+		_ = datadir.WriteFile(path, data) // a cache that cannot be written only costs a download
+	}
+	return data, err
+}

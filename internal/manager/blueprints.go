@@ -1,0 +1,100 @@
+package manager
+
+import (
+	"context"
+	"io/fs"
+	"slices"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/archive"
+	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/workflow/redact"
+	"github.com/cfy-go/cfy-go/workflow/store"
+)
+
+func (a *Access) blueprintKey(id string) store.BlueprintKey {
+	return store.BlueprintKey{Tenant: a.tenant, ID: id}
+}
+
+func sourceOf(record *store.Blueprint, files fs.FS) dsl.Source {
+	return dsl.Source{Files: files, Main: record.Main}
+}
+
+// Blueprint returns one blueprint.
+func (a *Access) Blueprint(ctx context.Context, id string) (client.Blueprint, error) {
+	record, err := store.Read(ctx, a.store, func(v *store.View) (*store.Blueprint, error) { return v.Blueprint(a.blueprintKey(id)) })
+	if err != nil {
+		return client.Blueprint{}, err
+	}
+	return a.describeBlueprint(record), nil
+}
+
+// Blueprints lists the blueprints.
+func (a *Access) Blueprints(ctx context.Context) ([]client.Blueprint, error) {
+	records, err := store.Read(ctx, a.store, func(v *store.View) ([]*store.Blueprint, error) { return v.Blueprints(a.tenant) })
+	return mapSlice(records, a.describeBlueprint), err
+}
+
+// BlueprintArchive returns a blueprint's files as a zip archive with one top folder.
+func (a *Access) BlueprintArchive(ctx context.Context, id string) ([]byte, error) {
+	zipped, err := store.Read(ctx, a.store, func(v *store.View) ([]byte, error) { return v.Archive(a.blueprintKey(id)) })
+	if err != nil {
+		return nil, err
+	}
+	return archive.Under(id, zipped)
+}
+
+// DeleteBlueprint removes a blueprint that has no deployments, and unless
+// forced, no importers.
+func (a *Access) DeleteBlueprint(ctx context.Context, id string, force bool) error {
+	return a.store.Update(ctx, func(tx *store.Tx) error {
+		if _, err := tx.Blueprint(a.blueprintKey(id)); err != nil {
+			return err
+		}
+		switch deployments, importers, err := a.usersOf(&tx.View, id); {
+		case err != nil:
+			return err
+		case len(deployments) > 0:
+			return fault.New(client.DependentExists, "blueprint %q still has deployments: %s", id, abridge(deployments))
+		case len(importers) > 0 && !force:
+			return fault.New(client.BlueprintInUse, "blueprint %q is imported by %s", id, abridge(importers))
+		}
+		tx.DeleteBlueprint(a.blueprintKey(id))
+		return nil
+	})
+}
+
+func (a *Access) usersOf(v *store.View, id string) (deployments, importers []string, err error) {
+	allDeployments, err := v.Deployments(a.tenant)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, d := range allDeployments {
+		if d.Blueprint == id {
+			deployments = append(deployments, d.ID)
+		}
+	}
+	allBlueprints, err := v.Blueprints(a.tenant)
+	for _, b := range allBlueprints {
+		if slices.Contains(b.Imported, id) {
+			importers = append(importers, b.ID)
+		}
+	}
+	return deployments, importers, err
+}
+
+func (a *Access) describeBlueprint(b *store.Blueprint) client.Blueprint {
+	inputs := make(map[string]dsl.ParameterDocument, len(b.Inputs))
+	for name, input := range b.Inputs {
+		if input.Hidden {
+			input.Default = value.Box{V: redact.Placeholder}
+		}
+		inputs[name] = dsl.DescribeParameter(input)
+	}
+	return client.Blueprint{
+		ID: b.ID, MainFile: b.Main, Description: b.Description, Plan: client.BlueprintPlan{Inputs: inputs}, State: "uploaded",
+		Labels: labelSet(b.Labels).list(), UpdatedAt: client.Time{Time: b.CreatedAt}, Origin: a.origin(b.CreatedAt, b.CreatedBy),
+	}
+}

@@ -1,0 +1,202 @@
+package manager
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/archive"
+	"github.com/cfy-go/cfy-go/internal/download"
+	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/component"
+	"github.com/cfy-go/cfy-go/workflow/store"
+)
+
+// maxComponentDepth stops a blueprint that has itself as a Component.
+const maxComponentDepth = 16
+
+// children implements component.Manager for one operation of a parent deployment.
+type children struct {
+	access *Access
+	call   *plugins.Call
+}
+
+func (m *Manager) forComponent(call *plugins.Call) component.Manager {
+	return children{m.As(call.Tenant, Admin), call}
+}
+
+// refusedError is a refusal in the terms of a plugin.
+type refusedError struct {
+	error
+	kind error
+}
+
+func (e refusedError) Unwrap() error { return e.kind }
+
+func forPlugin(err error) error {
+	if err == nil {
+		return nil
+	}
+	switch fault.Of(err).Code {
+	case client.Internal:
+		return err
+	case client.NotFound:
+		return plugins.Fatal(refusedError{err, fs.ErrNotExist})
+	case client.Conflict:
+		return plugins.Fatal(refusedError{err, fs.ErrExist})
+	default:
+		return plugins.Fatal(err)
+	}
+}
+
+func (c children) blueprint(ctx context.Context, id string) (*store.Blueprint, error) {
+	return optional(store.Read(ctx, c.access.store, func(v *store.View) (*store.Blueprint, error) { return v.Blueprint(c.access.blueprintKey(id)) }))
+}
+
+func (c children) HasBlueprint(ctx context.Context, id string) (bool, error) {
+	record, err := c.blueprint(ctx, id)
+	return record != nil, err
+}
+
+func (c children) UploadBlueprint(ctx context.Context, b component.Blueprint) (err error) {
+	upload := client.Upload{MainFile: b.MainFile}
+	if download.IsURL(b.Location) {
+		upload.URL = b.Location
+	} else if upload.Archive, err = archive.From(b.Files, path.Clean(b.Location)); err != nil {
+		return plugins.Fatalf("blueprint_archive: %w", err)
+	}
+	for _, labels := range b.Labels {
+		for key, text := range labels {
+			upload.Labels = append(upload.Labels, client.Label{Key: key, Value: text})
+		}
+	}
+	if _, err = c.access.UploadBlueprint(ctx, b.ID, upload); client.Conflict.Is(err) {
+		return nil
+	}
+	return forPlugin(err)
+}
+
+func (c children) ReleaseBlueprint(ctx context.Context, id string) error {
+	record, err := c.blueprint(ctx, id)
+	if record == nil || len(record.Labels[component.OwnerLabel]) == 0 {
+		return err
+	}
+	if err = c.access.DeleteBlueprint(ctx, id, false); err != nil && fault.Of(err).Code == client.Internal {
+		return err
+	}
+	return nil
+}
+
+func (c children) Deployment(ctx context.Context, id string) (component.Deployment, error) {
+	d, err := c.access.executor.Open(ctx, c.access.deploymentKey(id))
+	if err != nil {
+		return component.Deployment{}, forPlugin(err)
+	}
+	record, activity := d.Record(), d.Topology().Activity()
+	found := component.Deployment{
+		Owner: cmp.Or(record.Labels[component.OwnerLabel]...), Latest: string(record.Latest),
+		Busy: record.Busy(), Installed: activity.All, Absent: activity.None && !activity.Partial,
+	}
+	if record.Latest != "" {
+		latest, err := c.access.Execution(ctx, found.Latest)
+		found.LatestWorkflow = latest.Workflow
+		return found, err
+	}
+	return found, nil
+}
+
+func (c children) CreateDeployment(ctx context.Context, d component.NewDeployment) error {
+	parent, err := c.access.executor.Open(ctx, c.access.deploymentKey(c.call.Deployment))
+	if err != nil {
+		return err
+	}
+	if err := c.checkDepth(ctx, parent.Record()); err != nil {
+		return err
+	}
+	// What is a secret in the parent stays one in the child.
+	secrets := slices.DeleteFunc(value.Strings(d.Inputs), func(text string) bool { return parent.Redactor().Text(text) == text })
+	_, err = c.access.createDeployment(ctx, d.ID, client.NewDeployment{Blueprint: d.Blueprint, Inputs: d.Inputs, Labels: d.Labels}, secrets)
+	return forPlugin(err)
+}
+
+func (c children) checkDepth(ctx context.Context, d *store.Deployment) (err error) {
+	for range maxComponentDepth {
+		if d, err = optional(c.access.deploymentRecord(ctx, cmp.Or(d.Labels[component.ParentLabel]...))); d == nil {
+			return err
+		}
+	}
+	return plugins.Fatalf("Components are nested more than %d deep: does blueprint %q contain itself?", maxComponentDepth, c.call.Blueprint)
+}
+
+func (c children) DeleteDeployment(ctx context.Context, id string) error {
+	return forPlugin(c.access.deleteDeployment(ctx, id, false, c.call.Deployment))
+}
+
+func (c children) Capabilities(ctx context.Context, id string) (value.Map, error) {
+	d, err := c.access.executor.Open(ctx, c.access.deploymentKey(id))
+	if err != nil {
+		return nil, forPlugin(err)
+	}
+	values, err := d.Evaluate(ctx, expressionsOf(d.Topology().Plan().Capabilities))
+	for _, text := range value.Strings(values) {
+		if d.Redactor().Text(text) != text {
+			c.call.Engine.Conceal(text)
+		}
+	}
+	return values, plugins.Fatal(err)
+}
+
+func (c children) Depend(ctx context.Context, id, reason string, stands bool) error {
+	if id == c.call.Deployment {
+		return plugins.Fatalf("deployment %q cannot depend on itself", id)
+	}
+	return forPlugin(c.access.store.Update(ctx, func(tx *store.Tx) error {
+		consumer, err := tx.Deployment(c.access.deploymentKey(c.call.Deployment))
+		if err != nil {
+			return err
+		}
+		provider, err := tx.Deployment(c.access.deploymentKey(id))
+		if err != nil {
+			return err
+		}
+		if stands {
+			depend(consumer, provider, reason)
+		} else {
+			undepend(consumer, provider, reason)
+		}
+		tx.PutDeployment(consumer)
+		tx.PutDeployment(provider)
+		return nil
+	}))
+}
+
+func (c children) Start(ctx context.Context, id string, w component.Workflow) (string, error) {
+	execution, err := c.access.startExecution(ctx, client.NewExecution{
+		Deployment: id, Workflow: w.Name, Parameters: w.Parameters, Queue: true,
+		AllowCustomParameters: client.Flag(w.AllowCustomParameters), Force: client.Flag(w.Force), TaskRetries: &c.call.MaxRetries,
+	}, c.call.Deployment)
+	return execution.ID, forPlugin(err)
+}
+
+func (c children) Watch(ctx context.Context, id string, offset int) (component.Progress, error) {
+	execution, err := c.access.Execution(ctx, id)
+	if err != nil {
+		return component.Progress{}, forPlugin(err)
+	}
+	if !execution.Status.Final() && execution.Status != client.Queued {
+		c.access.executor.Continue(store.ExecutionID(id)) // with no daemon, nothing else recovers it
+	}
+	events, total, err := c.access.Events(ctx, EventQuery{Execution: id, Offset: offset, Size: 1000})
+	progress := component.Progress{Ended: execution.Status.Final(), More: offset+len(events) < total}
+	if progress.Ended && execution.Status != client.Terminated {
+		progress.Failure = cmp.Or(execution.Error, "it was cancelled")
+	}
+	progress.Lines = mapSlice(events, func(e client.Event) string { return fmt.Sprintf("<%s> %s", e.Deployment, e.Text()) })
+	return progress, err
+}

@@ -1,0 +1,198 @@
+package manager
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/workflow"
+	"github.com/cfy-go/cfy-go/workflow/store"
+	"github.com/cfy-go/cfy-go/workflow/topology"
+)
+
+// CreateDeployment stores a deployment with its plan and instances in one transaction.
+func (a *Access) CreateDeployment(ctx context.Context, id string, request client.NewDeployment) (client.Deployment, error) {
+	return a.createDeployment(ctx, id, request, nil)
+}
+
+// createDeployment conceals secrets beside the hidden inputs.
+func (a *Access) createDeployment(ctx context.Context, id string, request client.NewDeployment, secrets []string) (client.Deployment, error) {
+	if err := checkID("deployment", id); err != nil {
+		return client.Deployment{}, err
+	}
+	blueprint, p, err := a.compile(ctx, request)
+	if err != nil {
+		return client.Deployment{}, err
+	}
+	if existing, err := optional(a.executor.Open(ctx, a.deploymentKey(id))); err != nil {
+		return client.Deployment{}, err
+	} else if existing != nil {
+		return a.describeFully(existing), checkRepeat(existing, request, p)
+	}
+	secrets = append(secrets, hiddenTexts(p)...)
+	d, err := a.draft(ctx, id, request, p, secrets)
+	if err != nil {
+		return client.Deployment{}, err
+	}
+	err = a.store.Update(ctx, func(tx *store.Tx) error {
+		for _, text := range secrets {
+			tx.Conceal(d.Record().DeploymentKey, text)
+		}
+		return a.insert(tx, d, blueprint)
+	})
+	return a.describeFully(d), err
+}
+
+// compile reads the blueprint again from its stored files and downloads.
+func (a *Access) compile(ctx context.Context, request client.NewDeployment) (*store.Blueprint, *plan.Plan, error) {
+	var record *store.Blueprint
+	var source dsl.Source
+	downloads, err := store.Read(ctx, a.store, func(v *store.View) (_ map[string][]byte, err error) {
+		if record, source, err = a.readSource(v, request.Blueprint); err != nil {
+			return nil, err
+		}
+		return v.Downloads(record.BlueprintKey)
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	parsed, problems := dsl.Parse(ctx, source, a.compiler(downloads))
+	if err := fault.Diagnosed(client.InvalidBlueprint, problems); err != nil {
+		return nil, nil, err
+	}
+	p, problems := parsed.Plan(dsl.Inputs{Values: request.Inputs, Text: request.TextInputs})
+	return record, p, fault.Diagnosed(client.DeploymentCreation, scriptsRequired(problems))
+}
+
+func checkRepeat(existing *workflow.Deployment, request client.NewDeployment, p *plan.Plan) error {
+	record, old := existing.Record(), existing.Topology().Plan()
+	switch {
+	case !bool(request.IfAbsent):
+		return fault.New(client.Conflict, "deployment %q exists already", record.ID)
+	case record.Blueprint != request.Blueprint:
+		return fault.New(client.Conflict, "deployment %q exists already, with the blueprint %q", record.ID, record.Blueprint)
+	}
+	var changed []string
+	for _, name := range slices.Sorted(maps.Keys(p.Inputs)) {
+		if value.SpacedJSON(value.Written(old.Inputs[name])) != value.SpacedJSON(value.Written(p.Inputs[name])) {
+			changed = append(changed, name)
+		}
+	}
+	if len(changed) > 0 {
+		return fault.New(client.Conflict, "deployment %q exists already, with other values for the inputs %s: uninstall it first, or choose another id",
+			record.ID, abridge(changed))
+	}
+	return nil
+}
+
+func (a *Access) draft(ctx context.Context, id string, request client.NewDeployment, p *plan.Plan, secrets []string) (*workflow.Deployment, error) {
+	if err := a.checkSecrets(ctx, p); err != nil {
+		return nil, err
+	}
+	instances, err := plan.Expand(p, workflow.InstanceSuffix)
+	if err != nil {
+		return nil, fault.New(client.DeploymentCreation, "%v", err)
+	}
+	labels := newLabelSet(p.Labels)
+	for _, given := range request.Labels {
+		for key, text := range given {
+			labels.add(key, text)
+		}
+	}
+	record := &store.Deployment{
+		DeploymentKey: a.deploymentKey(id), UID: rand.Text(), Blueprint: request.Blueprint, DisplayName: id,
+		Description: p.Description, Labels: labels, CreatedAt: time.Now(), CreatedBy: a.user,
+	}
+	d := a.executor.Draft(record, topology.Fresh(p, instances), secrets)
+	if err := applySettings(ctx, d); err != nil {
+		return nil, fault.New(client.DeploymentCreation, "%v", err)
+	}
+	record.DisplayName = cmp.Or(request.DisplayName, record.DisplayName)
+	return d, nil
+}
+
+func (a *Access) checkSecrets(ctx context.Context, p *plan.Plan) error {
+	var missing []string
+	err := a.store.View(ctx, func(v *store.View) error {
+		for _, key := range p.Secrets {
+			if secret, err := optional(v.Secret(a.tenant, key)); err != nil {
+				return err
+			} else if secret == nil {
+				missing = append(missing, key)
+			}
+		}
+		return nil
+	})
+	if len(missing) > 0 {
+		return fault.New(client.UnknownSecret, "the blueprint reads secrets that do not exist: %s. Store each with \"cfy-go secrets create\"", abridge(missing))
+	}
+	return err
+}
+
+func hiddenTexts(p *plan.Plan) (texts []string) {
+	for _, name := range p.HiddenInputs {
+		texts = append(texts, value.Strings(p.Inputs[name])...)
+		if number, ok := p.Inputs[name].(int64); ok {
+			texts = append(texts, value.Text(number))
+		}
+	}
+	return texts
+}
+
+// applySettings evaluates what the blueprint says about the deployment itself.
+func applySettings(ctx context.Context, d *workflow.Deployment) error {
+	record, p := d.Record(), d.Topology().Plan()
+	if value.Truthy(p.Settings["default_schedules"]) {
+		return fault.New(client.DeploymentCreation, "deployment_settings.default_schedules is not supported: cfy-go keeps no schedules")
+	}
+	late, err := d.Evaluate(ctx, p.LateLabels)
+	if err != nil {
+		return err
+	}
+	for key, values := range late {
+		labelSet(record.Labels).add(key, value.Strings(values)...)
+	}
+	settings, err := d.Evaluate(ctx, value.Map{"display_name": p.Settings["display_name"]})
+	if name := settings["display_name"]; name != nil {
+		record.DisplayName = d.Redactor().Text(value.Text(name))
+	}
+	return err
+}
+
+func (a *Access) insert(tx *store.Tx, d *workflow.Deployment, blueprint *store.Blueprint) error {
+	record, p := *d.Record(), d.Topology().Plan()
+	if current, err := tx.Blueprint(blueprint.BlueprintKey); err != nil {
+		return err
+	} else if current.Digest != blueprint.Digest {
+		return fault.New(client.Conflict, "blueprint %q was replaced meanwhile: try again", blueprint.ID)
+	}
+	if rival, err := optional(tx.Deployment(record.DeploymentKey)); err != nil {
+		return err
+	} else if rival != nil {
+		return fault.New(client.Conflict, "deployment %q exists already", record.ID)
+	}
+	for _, id := range capabilityProviders(p, &record) {
+		provider, err := optional(tx.Deployment(a.deploymentKey(id)))
+		if err != nil {
+			return err
+		}
+		if provider != nil { // else one of the blueprint's own Components may yet make it
+			depend(&record, provider, "get_capability")
+			tx.PutDeployment(provider)
+		}
+	}
+	tx.PutDeployment(&record)
+	tx.PutPlan(record.DeploymentKey, p)
+	for _, instance := range d.Topology().Records() {
+		tx.PutInstance(record.DeploymentKey, instance)
+	}
+	return nil
+}

@@ -1,0 +1,121 @@
+package manager
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/plugins/component"
+	"github.com/cfy-go/cfy-go/workflow/store"
+)
+
+// depend records that consumer needs provider. The caller stores both.
+func depend(consumer, provider *store.Deployment, reason string) {
+	if provider.Consumers == nil {
+		provider.Consumers = map[string][]string{}
+	}
+	if reasons := provider.Consumers[consumer.ID]; !slices.Contains(reasons, reason) {
+		provider.Consumers[consumer.ID] = append(reasons, reason)
+	}
+	if !slices.Contains(consumer.Providers, provider.ID) {
+		consumer.Providers = append(consumer.Providers, provider.ID)
+	}
+}
+
+func undepend(consumer, provider *store.Deployment, reason string) {
+	reasons := slices.DeleteFunc(provider.Consumers[consumer.ID], func(other string) bool { return other == reason })
+	if len(reasons) == 0 {
+		delete(provider.Consumers, consumer.ID)
+	} else {
+		provider.Consumers[consumer.ID] = reasons
+	}
+}
+
+// release takes back all that a deployment depended on.
+func (a *Access) release(tx *store.Tx, consumer *store.Deployment) error {
+	for _, id := range consumer.Providers {
+		provider, err := optional(tx.Deployment(a.deploymentKey(id)))
+		if err != nil {
+			return err
+		}
+		if provider != nil {
+			delete(provider.Consumers, consumer.ID)
+			tx.PutDeployment(provider)
+		}
+	}
+	return nil
+}
+
+// checkUnneeded refuses to take a deployment from its consumers, one aside.
+func checkUnneeded(d *store.Deployment, action, aside string) error {
+	consumers := slices.DeleteFunc(slices.Sorted(maps.Keys(d.Consumers)), func(id string) bool { return id == aside })
+	if len(consumers) > 0 {
+		return fault.New(client.DependentExists, "deployment %q is needed by %s: remove those first, or %s it by force", d.ID, abridge(consumers), action)
+	}
+	return nil
+}
+
+// checkChildrenGone refuses a recursive uninstall while it would leave a child
+// installed. A Component's child goes with its node.
+func (a *Access) checkChildrenGone(ctx context.Context, parent string) error {
+	all, err := store.Read(ctx, a.store, func(v *store.View) ([]*store.Deployment, error) { return v.Deployments(a.tenant) })
+	var children []string
+	for _, d := range all {
+		if slices.Contains(d.Labels[component.ParentLabel], parent) && len(d.Labels[component.OwnerLabel]) == 0 {
+			children = append(children, d.ID)
+		}
+	}
+	if len(children) > 0 {
+		return fault.New(client.IllegalParameters, "the parameter \"recursive\" is not supported for the children %s: use \"cfy-go uninstall --recursive\"", abridge(children))
+	}
+	return err
+}
+
+// capabilityProviders returns the other deployments whose capabilities a plan
+// is known to read.
+func capabilityProviders(p *plan.Plan, d *store.Deployment) (providers []string) {
+	var search func(v any)
+	search = func(v any) {
+		value.Transform(v, func(leaf any) any {
+			if call, ok := leaf.(*value.Call); ok {
+				providers = append(providers, providersOf(call, d)...)
+				search(call.Args)
+			}
+			return nil
+		})
+	}
+	searchOperations := func(operations plan.Operations) {
+		for _, operation := range operations {
+			search(operation.Inputs)
+		}
+	}
+	for _, node := range p.Nodes {
+		search(node.Properties)
+		searchOperations(node.Operations)
+		for _, relationship := range node.Relationships {
+			search(relationship.Properties)
+			searchOperations(relationship.SourceOperations)
+			searchOperations(relationship.TargetOperations)
+		}
+	}
+	search(expressionsOf(p.Outputs))
+	search(expressionsOf(p.Capabilities))
+	slices.Sort(providers)
+	return slices.DeleteFunc(slices.Compact(providers), func(id string) bool { return id == d.ID })
+}
+
+func providersOf(call *value.Call, d *store.Deployment) []string {
+	if call.Name == "get_environment_capability" {
+		return d.Labels[component.ParentLabel]
+	}
+	if args, _ := call.Args.([]any); call.Name == "get_capability" && len(args) > 0 {
+		if id, known := args[0].(string); known {
+			return []string{id}
+		}
+	}
+	return nil
+}

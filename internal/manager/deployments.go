@@ -1,0 +1,181 @@
+package manager
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/workflow"
+	"github.com/cfy-go/cfy-go/workflow/redact"
+	"github.com/cfy-go/cfy-go/workflow/store"
+)
+
+func (a *Access) deploymentKey(id string) store.DeploymentKey {
+	return store.DeploymentKey{Tenant: a.tenant, ID: id}
+}
+
+func (a *Access) deploymentRecord(ctx context.Context, id string) (*store.Deployment, error) {
+	return store.Read(ctx, a.store, func(v *store.View) (*store.Deployment, error) { return v.Deployment(a.deploymentKey(id)) })
+}
+
+// Deployment returns one deployment, with what its plan declares.
+func (a *Access) Deployment(ctx context.Context, id string) (client.Deployment, error) {
+	d, err := a.executor.Open(ctx, a.deploymentKey(id))
+	if err != nil {
+		return client.Deployment{}, a.explainAbsence(ctx, id, err)
+	}
+	return a.describeFully(d), nil
+}
+
+func (a *Access) explainAbsence(ctx context.Context, id string, cause error) error {
+	at, err := store.Read(ctx, a.store, func(v *store.View) (time.Time, error) { return v.DeletedAt(a.deploymentKey(id)) })
+	if err != nil || !errors.Is(cause, store.ErrNotFound) {
+		return cause
+	}
+	failure := fault.New(client.NotFound, "%v: it was deleted at %s", cause, client.Time{Time: at})
+	failure.Deleted = true
+	return failure
+}
+
+// Deployments lists the deployments, and reads no plan to do so.
+func (a *Access) Deployments(ctx context.Context) ([]client.Deployment, error) {
+	records, err := store.Read(ctx, a.store, func(v *store.View) ([]*store.Deployment, error) { return v.Deployments(a.tenant) })
+	return mapSlice(records, a.describeDeployment), err
+}
+
+// Outputs evaluates a deployment's outputs. They are what the blueprint chose
+// to publish, so secrets in them are shown.
+func (a *Access) Outputs(ctx context.Context, id string) (client.Outputs, error) {
+	values, err := a.evaluate(ctx, id, func(p *plan.Plan) map[string]plan.Output { return p.Outputs })
+	return client.Outputs{Deployment: id, Outputs: values}, err
+}
+
+// Capabilities evaluates a deployment's capabilities, as Outputs does.
+func (a *Access) Capabilities(ctx context.Context, id string) (client.Capabilities, error) {
+	values, err := a.evaluate(ctx, id, func(p *plan.Plan) map[string]plan.Output { return p.Capabilities })
+	return client.Capabilities{Deployment: id, Capabilities: values}, err
+}
+
+func (a *Access) evaluate(ctx context.Context, id string, section func(*plan.Plan) map[string]plan.Output) (value.Map, error) {
+	d, err := a.executor.Open(ctx, a.deploymentKey(id))
+	if err != nil {
+		return nil, err
+	}
+	values, err := d.Evaluate(ctx, expressionsOf(section(d.Topology().Plan())))
+	if err != nil {
+		return nil, fault.New(client.FunctionsEvaluation, "%v", err)
+	}
+	return values, nil
+}
+
+func expressionsOf(outputs map[string]plan.Output) value.Map {
+	expressions := make(value.Map, len(outputs))
+	for name, output := range outputs {
+		expressions[name] = output.Value.V
+	}
+	return expressions
+}
+
+// DeleteDeployment forgets a deployment. Unless forced, nothing of it may be
+// installed and no other may depend on it.
+func (a *Access) DeleteDeployment(ctx context.Context, id string, force bool) error {
+	return a.deleteDeployment(ctx, id, force, "")
+}
+
+func (a *Access) deleteDeployment(ctx context.Context, id string, force bool, by string) error {
+	return a.store.Update(ctx, func(tx *store.Tx) error {
+		d, err := tx.Deployment(a.deploymentKey(id))
+		if err != nil {
+			return err
+		}
+		if d.Busy() {
+			return fault.New(client.DependentExists, "deployment %q is running execution %s: wait for it, or cancel it", id, d.Latest)
+		}
+		if !force {
+			if err := cmp.Or(checkUnneeded(d, "delete", by), checkUninstalled(&tx.View, d)); err != nil {
+				return err
+			}
+		}
+		if err := a.release(tx, d); err != nil {
+			return err
+		}
+		return tx.DeleteDeployment(d.DeploymentKey, time.Now())
+	})
+}
+
+func checkUninstalled(v *store.View, d *store.Deployment) error {
+	instances, err := v.Instances(d.DeploymentKey)
+	var live []string
+	for _, instance := range instances {
+		if !instance.State.Absent() {
+			live = append(live, string(instance.ID))
+		}
+	}
+	if len(live) > 0 {
+		return fault.New(client.DependentExists, "deployment %q has live instances (%s): uninstall it, or delete it by force and leave their resources", d.ID, abridge(live))
+	}
+	return err
+}
+
+func (a *Access) describeDeployment(d *store.Deployment) client.Deployment {
+	described := client.Deployment{
+		ID: d.ID, Blueprint: d.Blueprint, DisplayName: d.DisplayName, Description: d.Description, Labels: labelSet(d.Labels).list(),
+		InstallationStatus: "inactive", DeploymentStatus: "requires_attention",
+		LatestExecution: string(d.Latest), LatestExecutionStatus: displayStatus(d.LatestStatus),
+		UpdatedAt: client.Time{Time: d.CreatedAt}, Origin: a.origin(d.CreatedAt, d.CreatedBy),
+	}
+	if d.Installed {
+		described.InstallationStatus = "active"
+	}
+	switch {
+	case d.Busy():
+		described.DeploymentStatus, described.LatestExecutionStatus = "in_progress", "in_progress"
+	case d.Installed && d.LatestStatus != store.Failed:
+		described.DeploymentStatus = "good"
+	}
+	return described
+}
+
+func (a *Access) describeFully(d *workflow.Deployment) client.Deployment {
+	t, described := d.Topology(), a.describeDeployment(d.Record())
+	p := t.Plan()
+	described.Inputs = d.Redactor().Map(p.Inputs)
+	for _, name := range p.HiddenInputs {
+		described.Inputs[name] = redact.Placeholder
+	}
+	described.Outputs, described.Capabilities = redactOutputs(d.Redactor(), p.Outputs), redactOutputs(d.Redactor(), p.Capabilities)
+	for _, name := range slices.Sorted(maps.Keys(p.Workflows)) {
+		described.Workflows = append(described.Workflows, client.Workflow{
+			Name: name, WorkflowDocument: dsl.DescribeWorkflow(p.Workflows[name]), Available: workflow.Available(t, name),
+		})
+	}
+	described.Groups, described.ScalingGroups = p.Groups, map[string]client.ScalingGroup{}
+	for name, group := range p.ScalingGroups {
+		described.ScalingGroups[name] = client.ScalingGroup{
+			Members: group.Members, Properties: client.GroupCounts{Counts: group.Counts, Current: t.Count(name, group.Counts)},
+		}
+	}
+	for _, group := range slices.Sorted(maps.Keys(p.Groups)) {
+		for _, policy := range slices.Sorted(maps.Keys(p.Groups[group].Policies)) {
+			described.Warnings = append(described.Warnings, fmt.Sprintf("policy %q of group %q is not evaluated, so its triggers never fire", policy, group))
+		}
+	}
+	return described
+}
+
+func redactOutputs(r *redact.Redactor, outputs map[string]plan.Output) map[string]plan.Output {
+	redacted := make(map[string]plan.Output, len(outputs))
+	for name, v := range r.Map(expressionsOf(outputs)) {
+		redacted[name] = plan.Output{Description: outputs[name].Description, Value: value.Box{V: v}}
+	}
+	return redacted
+}

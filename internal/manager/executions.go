@@ -1,0 +1,160 @@
+package manager
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/drawing"
+	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/workflow"
+	"github.com/cfy-go/cfy-go/workflow/store"
+)
+
+const (
+	daemonRetries = 60
+	// Someone is watching a command, and would rather see the failure.
+	localRetries  = 5
+	waitAfterFail = 10 * time.Minute
+	longestPause  = 365 * 24 * time.Hour
+)
+
+// StartExecution admits a workflow, and returns without waiting for it.
+func (a *Access) StartExecution(ctx context.Context, e client.NewExecution) (client.Execution, error) {
+	return a.startExecution(ctx, e, "")
+}
+
+// startExecution lets the deployment by uninstall one that it depends on.
+func (a *Access) startExecution(ctx context.Context, e client.NewExecution, by string) (client.Execution, error) {
+	request, err := a.newRequest(e)
+	if err == nil && e.Workflow == "uninstall" {
+		err = a.checkUninstall(ctx, e, by)
+	}
+	if err != nil {
+		return client.Execution{}, err
+	}
+	execution, g, err := a.executor.Start(ctx, request)
+	if err != nil {
+		return client.Execution{}, err
+	}
+	described := a.describeExecution(execution)
+	if e.DryRun {
+		d, err := a.executor.Open(ctx, request.Deployment)
+		if err != nil {
+			return described, err
+		}
+		described.Graph = drawing.Describe(g, d.Topology())
+	}
+	return described, nil
+}
+
+func (a *Access) checkUninstall(ctx context.Context, e client.NewExecution, by string) error {
+	if recursive, _ := strconv.ParseBool(value.Text(e.Parameters["recursive"])); recursive {
+		if err := a.checkChildrenGone(ctx, e.Deployment); err != nil {
+			return err
+		}
+	}
+	d, err := a.deploymentRecord(ctx, e.Deployment)
+	if err != nil || e.Force || e.DryRun {
+		return err
+	}
+	return checkUnneeded(d, "uninstall", by)
+}
+
+func (a *Access) newRequest(e client.NewExecution) (workflow.Request, error) {
+	request := workflow.Request{
+		Deployment: a.deploymentKey(e.Deployment), Workflow: e.Workflow, Parameters: e.Parameters, User: a.user,
+		AllowUndeclared: bool(e.AllowCustomParameters), Force: bool(e.Force), Queue: bool(e.Queue), DryRun: bool(e.DryRun),
+		Retries: daemonRetries, WaitAfterFail: waitAfterFail,
+	}
+	if a.manager.config.Local {
+		request.Retries = localRetries
+	}
+	if e.TaskRetries != nil {
+		request.Retries = *e.TaskRetries
+	}
+	if e.TaskRetryInterval != nil {
+		request.RetryInterval = new(seconds(*e.TaskRetryInterval))
+	}
+	if e.WaitAfterFail != nil {
+		request.WaitAfterFail = seconds(*e.WaitAfterFail)
+	}
+	switch {
+	case e.ScheduledTime != "":
+		return request, fault.New(client.BadParameters, "scheduled_time is not supported: cfy-go keeps no schedules")
+	case request.Retries < plan.Unbounded:
+		return request, fault.New(client.BadParameters, "task_retries must be 0 or more, or -1 for no limit")
+	}
+	return request, nil
+}
+
+func seconds(n float64) time.Duration {
+	return time.Duration(min(max(n, 0), longestPause.Seconds()) * float64(time.Second))
+}
+
+// SteerExecution cancels or resumes an execution.
+func (a *Access) SteerExecution(ctx context.Context, id string, action client.Action) (client.Execution, error) {
+	execution, err := a.executionRecord(ctx, id)
+	if err != nil {
+		return client.Execution{}, err
+	}
+	switch action {
+	case client.Cancel, client.ForceCancel, client.Kill:
+		execution, err = a.executor.Cancel(ctx, execution.ID, action != client.Cancel)
+	case client.Resume, client.ForceResume:
+		execution, err = a.executor.Resume(ctx, execution.ID)
+	default:
+		err = fault.New(client.BadParameters, "there is no action %q: use cancel, force-cancel, kill, resume or force-resume", action)
+	}
+	if err != nil {
+		return client.Execution{}, err
+	}
+	return a.describeExecution(execution), nil
+}
+
+func (a *Access) executionRecord(ctx context.Context, id string) (*store.Execution, error) {
+	return store.Read(ctx, a.store, func(v *store.View) (*store.Execution, error) { return a.readExecution(v, id) })
+}
+
+func (a *Access) readExecution(v *store.View, id string) (*store.Execution, error) {
+	execution, err := v.Execution(store.ExecutionID(id))
+	if err == nil && execution.Deployment.Tenant != a.tenant {
+		return nil, fmt.Errorf("execution %q %w", id, store.ErrNotFound)
+	}
+	return execution, err
+}
+
+// Execution returns one execution.
+func (a *Access) Execution(ctx context.Context, id string) (client.Execution, error) {
+	execution, err := a.executionRecord(ctx, id)
+	if err != nil {
+		return client.Execution{}, err
+	}
+	return a.describeExecution(execution), nil
+}
+
+// Executions lists the executions of a deployment, or with "" of all.
+func (a *Access) Executions(ctx context.Context, deployment string) ([]client.Execution, error) {
+	records, err := store.Read(ctx, a.store, func(v *store.View) ([]*store.Execution, error) { return v.Executions(a.deploymentKey(deployment)) })
+	return mapSlice(records, a.describeExecution), err
+}
+
+func displayStatus(status store.Status) string {
+	if status == store.Terminated {
+		return "completed"
+	}
+	return string(status)
+}
+
+func (a *Access) describeExecution(e *store.Execution) client.Execution {
+	return client.Execution{
+		ID: string(e.ID), Workflow: e.Workflow, Deployment: e.Deployment.ID, Blueprint: e.Blueprint,
+		Status: client.Status(e.Status), StatusDisplay: displayStatus(e.Status), Error: e.Error, Parameters: written(e.Parameters), DryRun: e.DryRun,
+		StartedAt: client.Time{Time: e.StartedAt}, EndedAt: client.Time{Time: e.EndedAt},
+		TotalOperations: e.TotalOperations, FinishedOperations: e.FinishedOperations, Events: e.Events, Origin: a.origin(e.CreatedAt, e.CreatedBy),
+	}
+}

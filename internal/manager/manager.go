@@ -1,0 +1,135 @@
+// Package manager is what the API does: it keeps blueprints, deployments and
+// secrets, and has the executor run workflows on them. A request that it
+// refuses changes nothing.
+package manager
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/component"
+	"github.com/cfy-go/cfy-go/workflow"
+	"github.com/cfy-go/cfy-go/workflow/store"
+)
+
+// The one tenant and the one user that there are.
+const (
+	DefaultTenant = "default_tenant"
+	Admin         = "admin"
+)
+
+// Config is what a Manager works with.
+type Config struct {
+	Store   *store.Store
+	Plugins plugins.Set
+	// Compiler holds the type library, the import map and the way to fetch.
+	Compiler dsl.Options
+	Agents   workflow.Agents
+	// Local tells that the manager serves a single command. See workflow.Config.
+	Local bool
+	// Workers is how many operations one execution runs at once.
+	Workers int
+	Logger  *slog.Logger
+}
+
+// Manager is safe for concurrent use.
+type Manager struct {
+	config   Config
+	store    *store.Store
+	executor *workflow.Executor
+}
+
+// New returns a manager that runs nothing yet.
+func New(config Config) *Manager {
+	m := &Manager{config: config, store: config.Store}
+	m.executor = workflow.New(workflow.Config{
+		Store: config.Store, Agents: config.Agents, Local: config.Local, Workers: config.Workers, Logger: config.Logger,
+		Plugins: append(slices.Clip(config.Plugins), component.New(m.forComponent)),
+	})
+	return m
+}
+
+// Recover continues every execution that an earlier process left unfinished.
+func (m *Manager) Recover(ctx context.Context) error { return m.executor.Recover(ctx) }
+
+// Close stops all operations. Their executions stay unfinished, for Recover.
+func (m *Manager) Close() { m.executor.Close() }
+
+// Access is the manager as one user of one tenant may use it.
+type Access struct {
+	manager      *Manager
+	store        *store.Store
+	executor     *workflow.Executor
+	tenant, user string
+}
+
+// As returns a user's access to a tenant.
+func (m *Manager) As(tenant, user string) *Access {
+	return &Access{manager: m, store: m.store, executor: m.executor, tenant: tenant, user: user}
+}
+
+func (a *Access) origin(at time.Time, by string) client.Origin {
+	return client.Origin{CreatedAt: client.Time{Time: at}, CreatedBy: by, Tenant: a.tenant, Visibility: "tenant"}
+}
+
+var validID = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,255}$`)
+
+func checkID(noun, id string) error {
+	if !validID.MatchString(id) {
+		return fault.New(client.BadParameters,
+			"%q cannot name a %s: use up to 256 letters a to z, digits and \"_\", and after the first also \"-\" and \".\"", id, noun)
+	}
+	return nil
+}
+
+// optional turns a record that is not there into nil.
+func optional[T any](record *T, err error) (*T, error) {
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, nil
+	}
+	return record, err
+}
+
+func mapSlice[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+// labelSet holds the values of each key, which is in lower case.
+type labelSet map[string][]string
+
+func (s labelSet) add(key string, values ...string) {
+	key = strings.ToLower(key)
+	s[key] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s[key], values))))
+}
+
+func newLabelSet(declared map[string][]string) labelSet {
+	s := labelSet{}
+	for key, values := range declared {
+		s.add(key, values...)
+	}
+	return s
+}
+
+func (s labelSet) list() []client.Label {
+	labels := []client.Label{}
+	for _, key := range slices.Sorted(maps.Keys(s)) {
+		for _, text := range s[key] {
+			labels = append(labels, client.Label{Key: key, Value: text})
+		}
+	}
+	return labels
+}
