@@ -14,9 +14,14 @@ import (
 
 	"github.com/cfy-go/cfy-go/internal/cli"
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/cloudinit"
+	"github.com/cfy-go/cfy-go/plugins/component"
+	"github.com/cfy-go/cfy-go/plugins/diamond"
 	"github.com/cfy-go/cfy-go/plugins/fabric"
+	"github.com/cfy-go/cfy-go/plugins/kubernetes"
 	"github.com/cfy-go/cfy-go/plugins/openstack"
 	"github.com/cfy-go/cfy-go/plugins/script"
+	"github.com/cfy-go/cfy-go/plugins/utilities"
 )
 
 // Main runs the command that os.Args names, and exits. The given plugins win
@@ -30,6 +35,12 @@ func builtIn() []plugins.Plugin {
 		script.New(),
 		fabric.New(),
 		openstack.New(),
+		cloudinit.New(),
+		kubernetes.New(),
+		utilities.New(),
+		// The manager adds the operations, as they act on it.
+		{Name: "component", Types: component.Types()},
+		{Name: "diamond", Types: diamond.Types()},
 	}
 }
 

@@ -17,7 +17,9 @@ import (
 func (a *app) blueprints() *cobra.Command {
 	list := listing[client.Blueprint]{
 		noun: "blueprints", sortBy: "created_at", fetch: (*client.Client).Blueprints, columns: "id description main_file_name created_at",
-		row: func(b client.Blueprint) []string { return []string{b.ID, clip(b.Description, 50), b.MainFile, b.CreatedAt.String()} },
+		row: func(b client.Blueprint) []string {
+			return []string{b.ID, clip(b.Description, 50), b.MainFile, b.CreatedAt.String()}
+		},
 	}
 	return group("blueprints", "Check, upload and keep blueprints",
 		a.uploadBlueprint(), a.validate(), a.compile(), a.graph(), list.command(a), getter(a, "blueprint", (*client.Client).Blueprint),

@@ -166,4 +166,3 @@ func (a *app) startOrContinue(ctx context.Context, deployment *client.Deployment
 	}
 	return a.api.StartExecution(ctx, request)
 }
-

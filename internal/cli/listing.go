@@ -115,4 +115,3 @@ func clip(text string, width int) string {
 	}
 	return text
 }
-

@@ -28,7 +28,9 @@ func (a *app) nodes() *cobra.Command {
 	list := listing[client.Node]{
 		noun: "nodes", sortBy: "deployment_id", filters: []filter{byDeployment}, fetch: (*client.Client).Nodes,
 		columns: "id deployment_id type host_id actual_number_of_instances",
-		row:     func(n client.Node) []string { return []string{string(n.ID), n.Deployment, n.Type, string(n.HostID), strconv.Itoa(n.Actual)} },
+		row: func(n client.Node) []string {
+			return []string{string(n.ID), n.Deployment, n.Type, string(n.HostID), strconv.Itoa(n.Actual)}
+		},
 	}
 	get := a.within("get ID", "Show one node", oneArgument, func(ctx context.Context, deployment string, args []string) error {
 		page, err := a.api.Nodes(ctx, url.Values{"deployment_id": {deployment}, "id": args})

@@ -20,7 +20,9 @@ type status struct {
 }
 
 func (s *server) addStatus() {
-	answerVersion := func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, version{s.Version, "community"}) }
+	answerVersion := func(w http.ResponseWriter, _ *http.Request) {
+		writeJSON(w, http.StatusOK, version{s.Version, "community"})
+	}
 	s.mux.HandleFunc("GET /api/version", answerVersion)
 	s.mux.HandleFunc("GET "+client.BasePath+"/version", answerVersion)
 	route(s, "GET /status", http.StatusOK, func(context.Context, caller, *struct{}) (status, error) { return status{"OK"}, nil })
