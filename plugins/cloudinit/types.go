@@ -1,4 +1,3 @@
-// Package cloudinit holds the CloudConfig node type.
 package cloudinit
 
 import (

@@ -41,7 +41,7 @@ func New() plugins.Plugin {
 		add(family+"_check_drift", f, (*step).checkDrift)
 	}
 	return plugins.Plugin{
-		Name: "kubernetes", Operations: operations, Resolve: refuse,
+		Name: "kubernetes", Types: Types(), Operations: operations, Resolve: refuse,
 		Preflight: func(ctx context.Context, call *plugins.Call) error {
 			f, known := forms[call.Function]
 			if !known {

@@ -1,4 +1,3 @@
-// Package kubernetes holds the types of Cloudify's Kubernetes plugin.
 package kubernetes
 
 import (
