@@ -1,0 +1,35 @@
+# RUN is a command that test-cloud runs each test binary under, to reach a cloud.
+RUN ?=
+# CONFORMANCE is a folder of answers recorded from Cloudify.
+CONFORMANCE ?= ../shared/conformance
+
+export CGO_ENABLED = 0
+
+.PHONY: build demo test test-cloud lint conformance bench
+
+build:
+	go build -o bin/ ./cmd/...
+
+demo: build
+	sh blueprints/hello/demo.sh bin/cfy-go
+
+test:
+	go test ./...
+
+# go test runs each binary in its package's folder, so a relative RUN is made absolute.
+RUNNER = $(if $(findstring /,$(firstword $(RUN))),$(abspath $(firstword $(RUN))),$(firstword $(RUN))) $(wordlist 2,99,$(RUN))
+
+test-cloud:
+	go test -tags cloud -count=1 -p 1 -timeout 60m $(if $(RUN),-exec "$(RUNNER)") \
+		$$(grep -rl --include='*_test.go' '^//go:build cloud' . | xargs -n1 dirname | sort -u)
+
+lint:
+	go vet -tags cloud ./...
+	golangci-lint run ./...
+
+conformance: build
+	$(CONFORMANCE)/cloudify/check bin/cfy-go
+	CFY_GO_ORDER_SCENARIOS=$(abspath $(CONFORMANCE))/cloudify/order go test -count=1 -run TestRecordedOrder ./workflow
+
+bench:
+	go test -run '^$$' -bench . -benchmem -p 1 ./...

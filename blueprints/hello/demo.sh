@@ -1,0 +1,38 @@
+#!/bin/sh
+# Takes the hello blueprint through its life, on a daemon of its own.
+# Usage: demo.sh PATH/TO/cfy-go
+set -eu
+program=$1
+blueprints=$(dirname "$0")/..
+data=$(mktemp -d)
+
+run() {
+	printf '\n$ cfy-go %s\n' "$*"
+	"$program" --data-dir "$data" "$@"
+}
+
+"$program" serve --data-dir "$data" --listen 127.0.0.1:0 &
+daemon=$!
+finish() {
+	# After a failure this stops the servers; after a success nothing is left to do.
+	"$program" --data-dir "$data" uninstall hello >/dev/null 2>&1 || true
+	kill "$daemon"
+	wait "$daemon"
+	rm -rf "$data"
+}
+trap finish EXIT
+trap 'exit 1' INT TERM
+until [ -s "$data/daemon.url" ]; do
+	kill -0 "$daemon"
+	sleep 0.05
+done
+
+run blueprints upload "$blueprints/hello"
+run deployments create hello -b hello -i servers=2
+run executions start install -d hello
+run executions start scale -d hello -p scalable_entity_name=servers -p delta=2
+run executions start scale -d hello -p scalable_entity_name=servers -p delta=-1
+run node-instances list -d hello
+run executions start execute_operation -d hello -p operation=hello.ask
+run deployments outputs hello
+run uninstall hello

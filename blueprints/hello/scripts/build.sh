@@ -1,0 +1,12 @@
+#!/bin/sh
+set -eu
+# An operation that was cut off runs again, so the folder is recorded first and reused.
+folder=$(ctx instance runtime-properties get folder '')
+if [ -z "$folder" ]; then
+	folder=$(mktemp -d)
+	ctx instance runtime-properties folder "$folder"
+	ctx instance update
+fi
+cd "$folder"
+ctx download-resource greeter/main.go "$folder/main.go" >/dev/null
+go build -o greeter main.go
