@@ -6,6 +6,7 @@ import (
 	"io"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -76,20 +77,59 @@ func parseAll(name string, data []byte, importedBy []diag.Pos, report *diag.Repo
 			Hint = "save it as UTF-8"
 		return nil
 	}
-	decoder := library.NewDecoder(bytes.NewReader(text))
-	b := builder{file: name, report: report, anchors: map[*library.Node]*anchor{}}
-	var roots []*Node
-	for before := report.Failures(); report.Failures() == before; {
-		var document library.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return roots
-		} else if err != nil {
-			reportSyntax(name, text, decoder, err, report)
+	documents, problem := scan(name, text)
+	// In {concat:[a, b]} PyYAML needs no space after the colon, but the library does.
+	for work := len(text); problem != nil && work < MaxExpandedBytes/8; work += len(text) {
+		at := offsetOf(text, problem.noticed)
+		if !bytes.HasSuffix(text[:at], []byte(":")) || bytes.IndexAny(text[at:], "[{") != 0 {
 			break
 		}
-		roots = append(roots, b.build(document.Content[0], 0))
+		text = slices.Concat(text[:at], []byte(" "), text[at:])
+		documents, problem = scan(name, text)
 	}
-	return nil
+	if problem != nil {
+		report.Add(problem.Diagnostic)
+		return nil
+	}
+	b := builder{file: name, report: report, anchors: map[*library.Node]*anchor{}}
+	before := report.Failures()
+	var roots []*Node
+	for _, document := range documents {
+		if roots = append(roots, b.build(document, 0)); report.Failures() > before {
+			return nil
+		}
+	}
+	return roots
+}
+
+type syntaxError struct {
+	diag.Diagnostic
+	// noticed is where the library gave up, which may be well after the cause.
+	noticed diag.Pos
+}
+
+func scan(name string, text []byte) (documents []*library.Node, problem *syntaxError) {
+	for decoder := library.NewDecoder(bytes.NewReader(text)); ; {
+		var document library.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return nil, explain(name, text, decoder, err)
+		}
+		documents = append(documents, document.Content[0])
+	}
+}
+
+func offsetOf(text []byte, pos diag.Pos) int {
+	rest := text
+	for range pos.Line - 1 {
+		_, rest, _ = bytes.Cut(rest, []byte("\n"))
+	}
+	for range pos.Column - 1 {
+		_, size := utf8.DecodeRune(rest)
+		rest = rest[size:]
+	}
+	return len(text) - len(rest)
 }
 
 func positionOf(name string, text []byte, offset int) diag.Pos {
@@ -100,10 +140,10 @@ func positionOf(name string, text []byte, offset int) diag.Pos {
 
 var errorPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
 
-// reportSyntax reads the place of the error out of the decoder. The library's
+// explain reads the place of the error out of the decoder. The library's
 // message has no column, and its line is that of the enclosing block, which
 // may be pages away. The library is frozen, and a test pins the fields.
-func reportSyntax(name string, text []byte, decoder *library.Decoder, err error, report *diag.Report) {
+func explain(name string, text []byte, decoder *library.Decoder, err error) *syntaxError {
 	outer := reflect.ValueOf(decoder).Elem().FieldByName("parser").Elem()
 	state := outer.FieldByName("parser")
 	at := func(holder reflect.Value, field string) diag.Pos {
@@ -128,5 +168,5 @@ func reportSyntax(name string, text []byte, decoder *library.Decoder, err error,
 	case strings.Contains(problem, "cannot start any token"), strings.Contains(problem, "tab character"):
 		hint = "indent with spaces, not tabs, and quote text that starts with @, ` or %"
 	}
-	report.Errorf(pos, "invalid YAML: %s", problem).Hint = hint
+	return &syntaxError{diag.Diagnostic{Severity: diag.Error, Pos: pos, Message: "invalid YAML: " + problem, Hint: hint}, at(state, "problem_mark")}
 }

@@ -103,3 +103,10 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func TestAColonNeedsNoSpaceBeforeAFlowCollection(t *testing.T) {
+	got, err := yaml.Decode("f.yaml", []byte("é: {concat:[a, {b:{c: 1}}]}\ntext: a:[b]\n"))
+	if want := `{"text": "a:[b]", "\u00e9": {"concat": ["a", {"b": {"c": 1}}]}}`; err != nil || value.SpacedJSON(got) != want {
+		t.Errorf("got %s, %v; want %s", value.SpacedJSON(got), err, want)
+	}
+}

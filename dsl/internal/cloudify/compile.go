@@ -59,6 +59,7 @@ type compiler struct {
 	shape.Reader
 	*Blueprint
 	sections map[string]*section
+	budget   shape.Budget
 	// incomplete is set when an import failed. A name that seems unknown may
 	// be defined there, so it is no independent mistake.
 	incomplete bool
@@ -80,7 +81,7 @@ type compiler struct {
 // is usable only if no error was reported.
 func Parse(ctx context.Context, main source.Location, root *yaml.Node, options Options, report *diag.Report) *Blueprint {
 	c := &compiler{
-		Reader: shape.Reader{Report: report},
+		Reader: shape.Reader{Report: report}, budget: shape.Budget{Report: report},
 		Blueprint: &Blueprint{
 			main: main, bases: map[string]source.Location{"": main}, report: report, Inputs: map[string]plan.Parameter{}, inputAt: map[string]diag.Pos{},
 			nodes: map[plan.NodeID]*plan.Node{}, counts: map[string]counts{}, labels: value.Map{},

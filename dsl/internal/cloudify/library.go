@@ -22,7 +22,7 @@ var standardTypes string
 // wellKnown matches the addresses at which Cloudify published its types. Each
 // yields a package, less any "cloudify-", and a version.
 var wellKnown = []*regexp.Regexp{
-	regexp.MustCompile(`^https?://(?:www\.)?(?:getcloudify\.org|cloudify\.co)/spec/(?:cloudify-)?([\w-]+)/([^/]+)/(?:types|(?:v2_)?plugin|compat)[\d_]*\.yaml$`),
+	regexp.MustCompile(`^https?://(?:www\.)?(?:getcloudify\.org(?:\.s3\.amazonaws\.com)?|cloudify\.co)/spec/(?:cloudify-)?([\w-]+)/([^/]+)/(?:types|(?:v2_)?plugin|compat)[\d_]*\.yaml$`),
 	regexp.MustCompile(`^https?://(?:raw\.)?github(?:usercontent)?\.com/cloudify-(?:cosmo|incubator)/cloudify-([\w-]+-plugin)/(?:raw/|releases/download/)?([^/]+)/(?:(?:v2_)?plugin|compat)[\d_]*\.yaml$`),
 	regexp.MustCompile(`^https?://raw\.github(?:usercontent)?\.com/cloudify-cosmo/(cloudify)-manager/([^/]+)/resources/rest-service/cloudify/types/types[\d_]*\.yaml$`),
 	regexp.MustCompile(`^https?://repository\.cloudifysource\.org/cloudify/wagons/cloudify-([\w-]+-plugin)/([^/]+)/(?:v2_)?plugin[\d_]*\.yaml$`),

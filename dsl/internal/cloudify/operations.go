@@ -103,7 +103,7 @@ func (c *compiler) executor(field yaml.Entry) plan.Executor {
 // bind lays the operations that a template gives under key over its type's.
 func (c *compiler) bind(in *document, template yaml.Entry, t *entityType, key string) plan.Operations {
 	own := c.interfaces(in, template.Value.Find(key), c.givenInputs)
-	if t == nil {
+	if t == nil || !c.budget.Spend(len(t.operations[key]), template.Pos) {
 		return nil
 	}
 	bound := plan.Operations{}
@@ -129,6 +129,9 @@ func (c *compiler) bind(in *document, template yaml.Entry, t *entityType, key st
 
 // refine merges an operation with the type's one of the same implementation.
 func (c *compiler) refine(name string, inherited, own *operation) *operation {
+	if !c.budget.Spend(len(inherited.declared), own.pos) {
+		return own
+	}
 	merged := &operation{
 		implementation: inherited.implementation, given: make(map[string]any, len(inherited.declared)+len(own.given)), pos: own.pos,
 		executor:           cmp.Or(own.executor, inherited.executor),

@@ -26,7 +26,7 @@ func (c *compiler) readInputs() {
 		}
 		// A null default counts as none, and a data type's defaults as one.
 		if p.HasDefault = p.Default.V != nil; !p.HasDefault && c.dataTypes[p.Type] != nil {
-			f := fitter{dataTypes: c.dataTypes, report: &diag.Report{}}
+			f := fitter{dataTypes: c.dataTypes, budget: &c.budget, report: &diag.Report{}}
 			if defaults := f.fit(map[string]any{}, nil, p.Type, nil); value.Truthy(defaults) && f.report.Failures() == 0 {
 				p.Default.V, p.HasDefault = defaults, true
 			}
@@ -52,7 +52,7 @@ func (c *compiler) parameter(in *document, entry yaml.Entry, keys []string) plan
 	p.ItemType = c.itemType(in, body.Find("item_type"), p.Type)
 	fallback := body.Find("default")
 	if p.HasDefault = fallback.Value != nil; !fallback.Value.IsNull() {
-		f := fitter{dataTypes: c.dataTypes, report: c.Report, owner: "the default of " + quoted(entry.Key), at: fallback}
+		f := fitter{dataTypes: c.dataTypes, budget: &c.budget, report: c.Report, owner: "the default of " + quoted(entry.Key), at: fallback}
 		p.Default.V = f.fit(c.value(in, fallback.Value), nil, p.Type, nil)
 		c.warnOfLostText(fallback.Value, p.Type)
 	}

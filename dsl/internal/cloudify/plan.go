@@ -6,6 +6,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/internal/param"
+	"github.com/cfy-go/cfy-go/dsl/internal/shape"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/dsl/yaml"
@@ -51,7 +52,7 @@ func (b *Blueprint) bindInputs(values value.Map, texts map[string]string, report
 			d.Code, d.Hint = diag.UnknownInput, diag.Suggest(name, maps.Keys(b.Inputs))
 		}
 	}
-	bound := value.Map{}
+	bound, budget := value.Map{}, shape.Budget{Report: report}
 	for name, p := range b.Inputs {
 		what, pos, before := "the input "+quoted(name), b.inputAt[name], report.Failures()
 		v, given := values[name]
@@ -70,7 +71,7 @@ func (b *Blueprint) bindInputs(values value.Map, texts map[string]string, report
 		case !given:
 			v = p.Default.V
 		case v != nil || !p.Optional:
-			f := fitter{dataTypes: b.dataTypes, report: report, owner: what, at: yaml.Entry{Pos: pos}}
+			f := fitter{dataTypes: b.dataTypes, budget: &budget, report: report, owner: what, at: yaml.Entry{Pos: pos}}
 			if v = f.fit(markCalls(v), nil, p.Type, nil); report.Failures() == before {
 				param.Check(what, p, v, pos, report)
 			}

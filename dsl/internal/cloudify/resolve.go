@@ -73,8 +73,9 @@ func (r *resolver) resolve(v any, s scope) any {
 
 func (r *resolver) resolveMap(m map[string]any, s scope) value.Map {
 	resolved := make(value.Map, len(m))
-	for key, item := range m {
-		resolved[key] = r.resolve(item, s)
+	// In a fixed order, as a loop is reported where it is first entered.
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		resolved[key] = r.resolve(m[key], s)
 	}
 	return resolved
 }
@@ -84,6 +85,9 @@ func (r *resolver) fail(function, format string, args ...any) *diag.Diagnostic {
 }
 
 func (r *resolver) call(written *value.Call, s scope) any {
+	if any(written) == unknown {
+		return unknown
+	}
 	if outer := r.at; written.Pos.Line > 0 {
 		r.at = written.Pos
 		defer func() { r.at = outer }()

@@ -74,7 +74,7 @@ func (c *compiler) dataType(d *definition, pos diag.Pos) schema {
 			inherited = c.dataType(parent, shape.At(field))
 		}
 	}
-	c.dataTypes[d.Key] = c.inherit(inherited, c.schema(d.in, body.Find("properties")))
+	c.dataTypes[d.Key] = c.inherit(inherited, c.schema(d.in, body.Find("properties")), d.Pos)
 	return c.dataTypes[d.Key]
 }
 
@@ -110,7 +110,7 @@ func (c *compiler) schema(in *document, field yaml.Entry) schema {
 			p.written, p.hasDefault = map[string]any{}, true
 		}
 		if p.written != nil {
-			f := fitter{dataTypes: c.dataTypes, report: c.Report, owner: "the default of " + quoted(entry.Key), at: fallback, partial: true}
+			f := fitter{dataTypes: c.dataTypes, budget: &c.budget, report: c.Report, owner: "the default of " + quoted(entry.Key), at: fallback, partial: true}
 			p.fallback = f.fit(p.written, nil, p.typeName, nil)
 			c.warnOfLostText(fallback.Value, p.typeName)
 		}
@@ -121,14 +121,14 @@ func (c *compiler) schema(in *document, field yaml.Entry) schema {
 
 // inherit lays own over inherited. A property is replaced whole, but where both
 // name the same data type their defaults merge.
-func (c *compiler) inherit(inherited, own schema) schema {
-	if inherited == nil {
+func (c *compiler) inherit(inherited, own schema, pos diag.Pos) schema {
+	if inherited == nil || !c.budget.Spend(len(inherited), pos) {
 		return nil
 	}
 	merged := maps.Clone(inherited)
 	for name, p := range own {
 		if above := inherited[name]; c.dataTypes[p.typeName] != nil && above.typeName == p.typeName {
-			f := fitter{dataTypes: c.dataTypes, report: c.Report.Fork(), partial: true} // each was checked on its own
+			f := fitter{dataTypes: c.dataTypes, budget: &c.budget, report: &diag.Report{}, at: yaml.Entry{Pos: pos}, partial: true} // each was checked on its own
 			p.fallback = f.fit(p.written, above.fallback, p.typeName, nil)
 		}
 		merged[name] = p
@@ -141,6 +141,7 @@ func quoted(name string) string { return `"` + name + `"` }
 // fitter checks a value against its type, and completes it with defaults.
 type fitter struct {
 	dataTypes map[string]schema
+	budget    *shape.Budget
 	report    *diag.Report
 	// owner words what the value belongs to, and at is the value as written.
 	owner string
@@ -178,16 +179,17 @@ func (f *fitter) fit(v, beneath any, typeName string, path []string) any {
 }
 
 func (f *fitter) fields(given, beneath map[string]any, fields schema, path []string) map[string]any {
-	if fields == nil {
+	if fields == nil || !f.budget.Spend(len(fields), f.at.Pos) {
 		return given
 	}
 	under := func(key string) []string { return append(path[:len(path):len(path)], key) }
-	for key := range given {
+	fitted := make(map[string]any, len(fields))
+	for key, v := range given {
 		if _, declared := fields[key]; !declared && !f.report.Full() {
+			fitted[key] = v // so that the calls in it are checked too
 			f.report.Errorf(f.position(under(key)), "%s has no property %q", f.owner, strings.Join(under(key), ".")).Hint = diag.Suggest(key, maps.Keys(fields))
 		}
 	}
-	fitted := make(map[string]any, len(fields))
 	var missing []string
 	for key, p := range fields {
 		fallback, present := beneath[key]
@@ -203,12 +205,13 @@ func (f *fitter) fields(given, beneath map[string]any, fields schema, path []str
 		case present:
 			fitted[key] = f.fit(fallback, fallback, p.typeName, under(key))
 		case !p.optional && !f.partial:
-			missing = append(missing, strings.Join(under(key), "."))
+			missing = append(missing, key)
 		}
 	}
 	if !value.Truthy(fitted["use_external_resource"]) {
-		for _, name := range missing {
-			f.report.Errorf(f.position(path), "%s needs a value for the property %q", f.owner, name)
+		for _, key := range missing {
+			fitted[key] = unknown
+			f.report.Errorf(f.position(path), "%s needs a value for the property %q", f.owner, strings.Join(under(key), "."))
 		}
 	}
 	return fitted
@@ -223,6 +226,6 @@ func (c *compiler) properties(in *document, owner yaml.Entry, key, what string, 
 	for _, entry := range field.Value.Pairs() {
 		c.warnOfLostText(entry.Value, declared[entry.Key].typeName)
 	}
-	f := fitter{dataTypes: c.dataTypes, report: c.Report, owner: what, at: field}
+	f := fitter{dataTypes: c.dataTypes, budget: &c.budget, report: c.Report, owner: what, at: field}
 	return f.fields(c.mapping(in, c.Entries(field)), nil, declared, nil)
 }

@@ -96,8 +96,11 @@ func (c *compiler) entityType(f family, d *definition, pos diag.Pos) *entityType
 		return nil
 	}
 	t.hierarchy = append(slices.Clip(parent.hierarchy), d.Key)
-	t.properties = c.inherit(parent.properties, t.properties)
+	t.properties = c.inherit(parent.properties, t.properties, d.Pos)
 	for key, inherited := range parent.operations {
+		if !c.budget.Spend(len(inherited), d.Pos) {
+			break
+		}
 		merged := maps.Clone(inherited)
 		maps.Copy(merged, t.operations[key])
 		t.operations[key] = merged
