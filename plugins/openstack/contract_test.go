@@ -276,11 +276,11 @@ func TestRefusalsBeforeAnythingIsCreated(t *testing.T) {
 		`{type: cloudify.openstack.nodes.Network, properties: {openstack_config: {username: ` + s.name + `, password: not-this-one}}}`: {
 			`logging in as user "` + s.name, "HTTP 401",
 		},
-		`{type: cloudify.nodes.openstack.Network, properties: {client_config: {region_name: Atlantis}}}`:   {`in region "Atlantis"`},
-		`{type: cloudify.nodes.openstack.Network, properties: {client_config: {auth_url: keystone/v3}}}`:   {"must begin with http"},
-		`{type: cloudify.nodes.openstack.Server, properties: {image: {get_input: image}, flavor: m9.big}}`: {`flavor "m9.big"`},
-		`{type: cloudify.nodes.openstack.Server, properties: {image: plan9, flavor: {get_input: flavor}}}`: {`image "plan9"`},
-		`{type: cloudify.nodes.openstack.SharedFileSystem}`:                                                {"does not support", "file_share.create"},
+		`{type: cloudify.nodes.openstack.Network, properties: {client_config: {region_name: Atlantis}}}`:                {`in region "Atlantis"`},
+		`{type: cloudify.nodes.openstack.Network, properties: {client_config: {auth_url: keystone/v3}}}`:                {"must begin with http"},
+		`{type: cloudify.nodes.openstack.Server, properties: {image: {get_input: image}, flavor: m9.big}}`:              {`flavor "m9.big"`},
+		`{type: cloudify.nodes.openstack.Server, properties: {image: plan9, flavor: {get_input: flavor}}}`:              {`image "plan9"`},
+		`{type: cloudify.nodes.openstack.SharedFileSystem, properties: {resource_config: {size: 1, share_proto: NFS}}}`: {"does not support", "file_share.create"},
 	} {
 		err := s.deploy("\n  node: " + nodes).Preflight()
 		mustFail(t, err, want...)
@@ -294,7 +294,7 @@ func TestARefusedRequestQuotesTheCloudAndIsNotRetried(t *testing.T) {
 	s := newSite(t)
 	s.inputs["cidr"] = "10.61.0.0/99"
 	d := s.deploy(ownNetwork)
-	mustFail(t, d.Install(), "creating subnet "+s.name, "Invalid input for cidr", "HTTP 400")
+	mustFail(t, d.Install(), "creating subnet "+s.name, "is not in a CIDR format", "HTTP 400")
 	if logs := strings.Join(d.Logs(), "\n"); strings.Contains(logs, "retrying") {
 		t.Errorf("it was retried:\n%s", logs)
 	}

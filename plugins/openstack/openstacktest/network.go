@@ -62,7 +62,7 @@ func (n *neutron) deleteNetwork(network object) *refusal {
 func (n *neutron) createSubnet(subnet object) *refusal {
 	prefix, err := netip.ParsePrefix(subnet.Text("cidr"))
 	if err != nil {
-		return refuse(http.StatusBadRequest, "Invalid input for cidr. Reason: %q is not a valid IP subnet.", subnet.Text("cidr"))
+		return refuse(http.StatusBadRequest, "Invalid input for operation: %s is not in a CIDR format.", subnet.Text("cidr"))
 	}
 	for _, other := range n.subnets.where("network_id", subnet.Text("network_id")) {
 		if netip.MustParsePrefix(other.Text("cidr")).Overlaps(prefix) {
