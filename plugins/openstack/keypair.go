@@ -19,12 +19,11 @@ import (
 	"github.com/cfy-go/cfy-go/plugins/internal/given"
 )
 
-const (
-	// Keys are RSA because Windows guests encrypt their password with them.
-	keyBits = 2048
-	// ownKey is the private property by which we know a key file of our own: its public key.
-	ownKey = "openstack.public_key"
-)
+// ownKey is the private property by which we know a key file of our own: its public key.
+const ownKey = "openstack.public_key"
+
+// Keys are RSA because Windows guests encrypt their password with them.
+var keyBits = 2048
 
 // Keys are made here and not by Nova, whose reply would be the only copy.
 var keyPair = &resource{

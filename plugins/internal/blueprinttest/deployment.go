@@ -32,7 +32,7 @@ type Deployment struct {
 	CrashAt int
 	// Commits counts checkpoints and ends of operations.
 	Commits int
-	// Settling, if set, is called when only follow-ups are left of a workflow.
+	// Settling, if set, is called in place of the wait for a workflow's follow-ups.
 	Settling func()
 
 	t       testing.TB
@@ -177,6 +177,14 @@ func (d *Deployment) Execute(node, operation string, inputs value.Map) (any, err
 	}
 	tasks[0].workflow, tasks[0].inputs = "execute_operation", inputs
 	return d.execute(tasks[0])
+}
+
+// Forgetting runs act and then restores the instances, as if someone else had acted.
+func (d *Deployment) Forgetting(act func()) {
+	for _, i := range d.instances {
+		defer func(before instance) { *i = before }(*i)
+	}
+	act()
 }
 
 func (d *Deployment) installing(instances ...*instance) (tasks []task) {

@@ -80,7 +80,9 @@ func (d *Deployment) followUp() error {
 	for len(d.followUps) > 0 {
 		next := d.followUps[0]
 		d.followUps = d.followUps[1:]
-		time.Sleep(time.Until(next.due))
+		if d.Settling == nil {
+			time.Sleep(time.Until(next.due))
+		}
 		if _, err := d.execute(next.task); err != nil {
 			return err
 		}
