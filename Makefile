@@ -2,8 +2,11 @@
 RUN ?=
 # CONFORMANCE is a folder of answers recorded from Cloudify.
 CONFORMANCE ?= ../shared/conformance
+# SHOWCASE is a folder of public blueprints, which test-cloud runs if it is there.
+SHOWCASE ?= ../shared/showcase
 
 export CGO_ENABLED = 0
+export CFY_GO_TEST_SHOWCASE = $(realpath $(SHOWCASE))
 
 .PHONY: build demo test test-cloud lint conformance bench
 

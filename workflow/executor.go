@@ -73,7 +73,7 @@ func New(config Config) *Executor {
 func (e *Executor) Recover(ctx context.Context) error {
 	ids, err := store.Read(ctx, e.config.Store, (*store.View).ActiveExecutions)
 	for _, id := range ids {
-		e.own(id, nil)
+		e.Continue(id)
 	}
 	return err
 }

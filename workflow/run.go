@@ -170,7 +170,7 @@ func (r *run) await(operations context.Context, nudge <-chan struct{}, abandon <
 	case work := <-r.inbox:
 		work()
 	case <-nudge:
-		r.batch.needed = true
+		r.lookAtStatus()
 	case <-due:
 	case <-closing:
 	case <-abandon:
@@ -179,7 +179,24 @@ func (r *run) await(operations context.Context, nudge <-chan struct{}, abandon <
 	for range len(r.inbox) {
 		(<-r.inbox)()
 	}
+	// A cancel that has been acknowledged comes before whatever happened since.
+	select {
+	case <-nudge:
+		r.lookAtStatus()
+	default:
+	}
 	return true
+}
+
+func (r *run) lookAtStatus() {
+	stored, err := store.Read(r.executor.ctx, r.executor.config.Store, func(v *store.View) (*store.Execution, error) {
+		return v.Execution(r.execution.ID)
+	})
+	if err != nil {
+		r.batch.needed = true // the commit reads it too, and knows what to do about a failing store
+		return
+	}
+	r.status = stored.Status
 }
 
 // abort stops the operations of a run whose commit failed, and waits for them,

@@ -3,7 +3,7 @@
 # Usage: demo.sh PATH/TO/cfy-go
 set -eu
 program=$1
-blueprints=$(dirname "$0")/..
+blueprint=$(dirname "$0")
 data=$(mktemp -d)
 
 run() {
@@ -27,7 +27,7 @@ until [ -s "$data/daemon.url" ]; do
 	sleep 0.05
 done
 
-run blueprints upload "$blueprints/hello"
+run blueprints upload "$blueprint" -b hello
 run deployments create hello -b hello -i servers=2
 run executions start install -d hello
 run executions start scale -d hello -p scalable_entity_name=servers -p delta=2

@@ -36,7 +36,8 @@ func Serve(ctx context.Context, config Config, endpoint Endpoint) (err error) {
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
+	failed := make(chan error, 1)
+	go func() { failed <- p.server.Serve(listener) }()
 	announcement, err := config.Dir.Announce(url)
 	if err != nil {
 		return err
@@ -46,8 +47,6 @@ func Serve(ctx context.Context, config Config, endpoint Endpoint) (err error) {
 		return err
 	}
 	config.Logger.Info("serving", "url", url, "data_dir", config.Dir, "version", config.Version)
-	failed := make(chan error, 1)
-	go func() { failed <- p.server.Serve(listener) }()
 	select {
 	case err := <-failed:
 		return err

@@ -119,6 +119,15 @@ func (c *chain) relate(operation string, links []plan.Link) {
 	}
 }
 
+// relateInTurn runs one operation at a time, as an instance that stays does
+// when its targets come and go: each may rewrite the same configuration.
+func (c *chain) relateInTurn(operation string, links []plan.Link) {
+	for _, link := range links {
+		c.step(graph.Task{Operation: operation, Link: &graph.Link{Link: link}})
+		c.step(graph.Task{Operation: operation, Link: &graph.Link{Link: link, OnTarget: true}})
+	}
+}
+
 func (c *chain) targetNode(link plan.Link) plan.NodeID {
 	return c.node.Relationships[link.Relationship].Target
 }

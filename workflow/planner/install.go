@@ -33,7 +33,7 @@ func (b *builder) install(selected selection, afresh bool) {
 			chains[record.ID] = b.installOne(record, state, awaited[record.Node])
 		} else if links := linksInto(record, selected); len(links) > 0 && record.State == lifecycle.Started {
 			c := b.begin(record, "")
-			c.relate(lifecycle.Establish, links)
+			c.relateInTurn(lifecycle.Establish, links)
 			chains[record.ID] = c.end("")
 		}
 	}

@@ -47,7 +47,7 @@ func (b *builder) uninstall(selected selection, tolerate tolerance) {
 		} else if links := linksInto(record, selected); len(links) > 0 && record.State == lifecycle.Started {
 			c := b.begin(record, "")
 			c.ignore = func(string) bool { return true }
-			c.relate(lifecycle.Unlink, reversed(b.existing(links)))
+			c.relateInTurn(lifecycle.Unlink, reversed(b.existing(links)))
 			chains[record.ID] = c.end("")
 		}
 	}

@@ -1,0 +1,31 @@
+//go:build cloud
+
+package cfygo
+
+import (
+	"cmp"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// TestCloud runs the binary against the cloud that OS_* names.
+func TestCloud(t *testing.T) {
+	if os.Getenv("OS_AUTH_URL") == "" {
+		t.Fatal("OS_AUTH_URL, OS_USERNAME and their kin must name a cloud")
+	}
+	runScripts(t, "testdata/cloud", func(_ *testing.T, env *testscript.Env) {
+		for _, variable := range os.Environ() {
+			if strings.HasPrefix(variable, "OS_") {
+				env.Vars = append(env.Vars, variable)
+			}
+		}
+		for name, otherwise := range map[string]string{
+			"GUEST_IMAGE": "lab-guest", "GUEST_USER": "debian", "FLAVOR": "m1.small", "EXTERNAL_NETWORK": "external", "SHOWCASE": "",
+		} {
+			env.Setenv(name, cmp.Or(os.Getenv("CFY_GO_TEST_"+name), otherwise))
+		}
+	})
+}

@@ -1,0 +1,79 @@
+package cfygo
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/cfy-go/cfy-go/plugins/fabric/sshtest"
+	"github.com/cfy-go/cfy-go/plugins/openstack/openstacktest"
+)
+
+// fakes holds the servers of one script, which starts those that it needs.
+type fakes struct {
+	t     *testing.T
+	cloud *openstacktest.Cloud
+	fault *openstacktest.Injection
+	files *httptest.Server
+}
+
+func startFakes(t *testing.T, env *testscript.Env) { env.Values["fakes"] = &fakes{t: t} }
+
+var effects = map[string]openstacktest.Effect{"hold": openstacktest.HoldReply, "delay": openstacktest.LandLate}
+
+// fakeCloud is the command
+//
+//	cloud start | hold REQUEST | delay REQUEST | hit | release | fail-servers FAULT | count COLLECTION N | clean
+func fakeCloud(ts *testscript.TestScript, _ bool, args []string) {
+	f := ts.Value("fakes").(*fakes)
+	switch args[0] {
+	case "start":
+		f.cloud = openstacktest.Start(f.t)
+		for _, variable := range f.cloud.Env() {
+			name, text, _ := strings.Cut(variable, "=")
+			ts.Setenv(name, text)
+		}
+	case "hold", "delay":
+		f.fault = f.cloud.Inject(openstacktest.Fault{Match: args[1], Effect: effects[args[0]]})
+	case "hit":
+		<-f.fault.Hit()
+	case "release":
+		f.fault.Release()
+	case "fail-servers":
+		f.cloud.FailServers(args[1])
+	case "count":
+		if found := len(f.cloud.List(args[1])); strconv.Itoa(found) != args[2] {
+			ts.Fatalf("the cloud has %d %s", found, args[1])
+		}
+	case "clean":
+		if leaks := f.cloud.Leaks(); len(leaks) > 0 {
+			ts.Fatalf("the cloud still holds %q", leaks)
+		}
+	default:
+		ts.Fatalf("unknown: cloud %s", args[0])
+	}
+}
+
+// sshd starts a server, and sets $SSH_HOST, $SSH_USER and $SSH_KEY.
+func sshd(ts *testscript.TestScript, _ bool, _ []string) {
+	server := sshtest.Start(ts.Value("fakes").(*fakes).t)
+	ts.Setenv("SSH_HOST", server.Address())
+	ts.Setenv("SSH_USER", server.User)
+	ts.Setenv("SSH_KEY", server.KeyFile)
+}
+
+// serve-files DIR serves a folder at $FILES, and serve-files stop ends that.
+func serveFiles(ts *testscript.TestScript, _ bool, args []string) {
+	f := ts.Value("fakes").(*fakes)
+	if args[0] == "stop" {
+		f.files.Close()
+		return
+	}
+	f.files = httptest.NewServer(http.FileServer(http.Dir(ts.MkAbs(args[0]))))
+	ts.Defer(f.files.Close)
+	ts.Setenv("FILES", f.files.URL)
+}

@@ -1,0 +1,53 @@
+package cfygo
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/gophercloud/gophercloud/v2"
+	"github.com/gophercloud/gophercloud/v2/openstack"
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/cfy-go/cfy-go/internal/datadir"
+)
+
+// owned begin, while no daemon runs, learns the mark of the store in $DATA.
+// After that, owned prints what carries that mark in the cloud that OS_* names,
+// as one "COLLECTION ID" a line. It shares no code with the plugin.
+func owned(ts *testscript.TestScript, _ bool, args []string) {
+	ctx := context.Background()
+	if len(args) > 0 {
+		s, err := datadir.Dir(ts.Getenv("DATA")).OpenStore(ctx, "")
+		ts.Check(err)
+		ts.Setenv("MARK", "cfy-"+s.ID())
+		ts.Check(s.Close())
+		return
+	}
+	provider, err := openstack.AuthenticatedClient(ctx, gophercloud.AuthOptions{
+		IdentityEndpoint: ts.Getenv("OS_AUTH_URL"), Username: ts.Getenv("OS_USERNAME"), Password: ts.Getenv("OS_PASSWORD"),
+		DomainName: ts.Getenv("OS_USER_DOMAIN_NAME"), TenantName: ts.Getenv("OS_PROJECT_NAME"),
+	})
+	ts.Check(err)
+	where := gophercloud.EndpointOpts{Region: ts.Getenv("OS_REGION_NAME")}
+	compute, err := openstack.NewComputeV2(provider, where)
+	ts.Check(err)
+	network, err := openstack.NewNetworkV2(provider, where)
+	ts.Check(err)
+	list := func(service *gophercloud.ServiceClient, collection, path string) {
+		var reply map[string][]map[string]json.RawMessage
+		_, err := service.Get(ctx, service.ServiceURL(path), &reply, nil) //nolint:bodyclose // Get reads and closes it
+		ts.Check(err)
+		for _, item := range reply[collection] {
+			if strings.Contains(string(item["description"])+string(item["metadata"]), ts.Getenv("MARK")) {
+				fmt.Fprintf(ts.Stdout(), "%s %s\n", collection, item["id"])
+			}
+		}
+	}
+	fmt.Fprint(ts.Stdout(), "")
+	list(compute, "servers", "servers/detail")
+	for _, collection := range []string{"networks", "subnets", "routers", "ports", "floatingips", "security_groups"} {
+		list(network, collection, strings.ReplaceAll(collection, "_", "-"))
+	}
+}

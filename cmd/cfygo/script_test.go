@@ -1,0 +1,113 @@
+package cfygo
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"cfy-go": func() { Main() }})
+}
+
+func TestScripts(t *testing.T) { runScripts(t, "testdata/script", startFakes) }
+
+type command = func(ts *testscript.TestScript, negated bool, args []string)
+
+// runScripts gives each script its own home and data folder, $DATA, and the
+// example blueprints as $BLUEPRINTS.
+func runScripts(t *testing.T, dir string, setup func(*testing.T, *testscript.Env)) {
+	blueprints, err := filepath.Abs("../../blueprints")
+	if err != nil {
+		t.Fatal(err)
+	}
+	goCache, err := exec.Command("go", "env", "GOCACHE").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	testscript.Run(t, testscript.Params{
+		Dir: dir, RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			home := filepath.Join(env.WorkDir, ".home")
+			env.Setenv("HOME", home)
+			env.Setenv("DATA", filepath.Join(home, ".local", "share", "cfy-go"))
+			env.Setenv("BLUEPRINTS", blueprints)
+			env.Setenv("GOCACHE", strings.TrimSpace(string(goCache)))
+			env.Setenv("CGO_ENABLED", "0")
+			setup(t, env)
+			return os.Mkdir(home, 0o700)
+		},
+		Condition: func(name string) (bool, error) {
+			if name != "showcase" {
+				return false, errors.New("unknown condition")
+			}
+			return os.Getenv("CFY_GO_TEST_SHOWCASE") != "", nil
+		},
+		Cmds: map[string]command{
+			"await": await, "capture": capture, "exits": exits, "request": request,
+			"cloud": fakeCloud, "sshd": sshd, "owned": owned, "serve-files": serveFiles,
+		},
+	})
+}
+
+// await REGEXP COMMAND... repeats a command until its output matches.
+func await(ts *testscript.TestScript, _ bool, args []string) {
+	pattern := regexp.MustCompile("(?m)" + args[0])
+	for deadline := time.Now().Add(5 * time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+		cmd := exec.Command("sh", append([]string{"-c", `exec "$@"`, "sh"}, args[1:]...)...)
+		cmd.Dir = ts.MkAbs(".")
+		for _, name := range []string{"PATH", "HOME", "CFY_GO_URL", "CFY_GO_TOKEN"} {
+			cmd.Env = append(cmd.Env, name+"="+ts.Getenv(name))
+		}
+		if out, _ := cmd.Output(); pattern.Match(out) {
+			_, err := ts.Stdout().Write(out)
+			ts.Check(err)
+			return
+		}
+	}
+	ts.Fatalf("no output matched %q", args[0])
+}
+
+// capture NAME REGEXP [FILE] sets a variable to the first group of a match in FILE or stdout.
+func capture(ts *testscript.TestScript, _ bool, args []string) {
+	text := ts.ReadFile(append(args, "stdout")[2])
+	match := regexp.MustCompile("(?m)" + args[1]).FindStringSubmatch(text)
+	if match == nil {
+		ts.Fatalf("no match for %q", args[1])
+	}
+	ts.Setenv(args[0], match[1])
+}
+
+// exits CODE COMMAND... runs a command that must fail with this code.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	err := ts.Exec(args[1], args[2:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || strconv.Itoa(exit.ExitCode()) != args[0] {
+		ts.Fatalf("want exit code %s, got %v", args[0], err)
+	}
+}
+
+// request STATUS METHOD URL [BODY] sends $TOKEN along, and prints the reply.
+func request(ts *testscript.TestScript, _ bool, args []string) {
+	r, err := http.NewRequest(args[1], args[2], strings.NewReader(append(args, "")[3]))
+	ts.Check(err)
+	r.Header.Set("Authentication-Token", ts.Getenv("TOKEN"))
+	r.Header.Set("Content-Type", "application/json")
+	reply, err := (&http.Client{Timeout: time.Minute}).Do(r)
+	ts.Check(err)
+	defer reply.Body.Close()
+	_, err = io.Copy(ts.Stdout(), reply.Body)
+	ts.Check(err)
+	if strconv.Itoa(reply.StatusCode) != args[0] {
+		ts.Fatalf("want status %s, got %s", args[0], reply.Status)
+	}
+}
