@@ -1,8 +1,6 @@
 package workflow
 
 import (
-	"archive/zip"
-	"bytes"
 	"context"
 	"fmt"
 	"io/fs"
@@ -22,7 +20,7 @@ type Deployment struct {
 	record   *store.Deployment
 	topology *topology.Topology
 	redactor *redact.Redactor
-	files    func() (fs.FS, error)
+	files    fs.FS
 
 	mu sync.Mutex // guards unsaved
 	// unsaved are the secrets that have been concealed since the last commit.
@@ -52,22 +50,8 @@ func (e *Executor) open(v *store.View, key store.DeploymentKey) (*Deployment, er
 
 // Draft returns a deployment that need not be stored yet.
 func (e *Executor) Draft(record *store.Deployment, t *topology.Topology, concealed []string) *Deployment {
-	d := &Deployment{executor: e, record: record, topology: t, redactor: redact.New(concealed)}
-	d.files = sync.OnceValues(func() (fs.FS, error) {
-		return store.Read(e.ctx, e.config.Store, func(v *store.View) (fs.FS, error) {
-			return BlueprintFiles(v, record.BlueprintKey())
-		})
-	})
-	return d
-}
-
-// BlueprintFiles opens a stored blueprint's archive.
-func BlueprintFiles(v *store.View, key store.BlueprintKey) (fs.FS, error) {
-	archive, err := v.Archive(key)
-	if err != nil {
-		return nil, err
-	}
-	return zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
+	files := &resources{store: e.config.Store, plan: t.Plan(), own: record.BlueprintKey(), opened: map[store.BlueprintKey]fs.FS{}}
+	return &Deployment{executor: e, record: record, topology: t, redactor: redact.New(concealed), files: files}
 }
 
 // Record returns the deployment's record as it was read.

@@ -108,18 +108,7 @@ func (inv *invocation) Log(level slog.Level, message string) {
 
 func (inv *invocation) Conceal(text string) { inv.run.conceal(text) }
 
-func (inv *invocation) Files() fs.FS { return lazyFiles(inv.run.files) }
-
-// lazyFiles reads the archive only for an execution that opens a file.
-type lazyFiles func() (fs.FS, error)
-
-func (load lazyFiles) Open(name string) (fs.File, error) {
-	files, err := load()
-	if err != nil {
-		return nil, err
-	}
-	return files.Open(name)
-}
+func (inv *invocation) Files() fs.FS { return inv.run.files }
 
 func (inv *invocation) InitScript(ctx context.Context, host plan.InstanceID) (string, error) {
 	agents, record := inv.run.executor.config.Agents, inv.view.Record(host)
