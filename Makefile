@@ -11,7 +11,7 @@ export CFY_GO_TEST_SHOWCASE = $(realpath $(SHOWCASE))
 .PHONY: build demo test test-cloud lint conformance bench
 
 build:
-	go build -o bin/ ./cmd/...
+	go build -trimpath -ldflags='-s -w' -o bin/ ./cmd/...
 
 demo: build
 	sh blueprints/hello/demo.sh bin/cfy-go

@@ -27,7 +27,7 @@ const (
 func (r *run) preflight(ctx context.Context, g graph.Graph) error {
 	var problems []string
 	var checks []func(context.Context) error
-	view, found, checked := r.topology, map[string]*plugins.Plugin{}, map[plan.NodeID]bool{}
+	view, found, checked := r.topology, map[string]*plugins.Plugin{}, map[string]bool{}
 	for i := range g.Tasks {
 		task := &g.Tasks[i]
 		if task.Edit != nil && len(task.Edit.Add) > 0 {
@@ -44,9 +44,10 @@ func (r *run) preflight(ctx context.Context, g graph.Graph) error {
 			}
 			found[mapping.Function] = plugin
 		}
-		node := view.Record(task.Instance).Node
-		if plugin != nil && plugin.Preflight != nil && task.Operation == lifecycle.Create && !checked[node] {
-			checked[node] = true
+		key := string(view.Record(task.Instance).Node) + " " + task.Operation
+		creates := task.Operation == lifecycle.Create || task.Operation == lifecycle.CreateAgent
+		if plugin != nil && plugin.Preflight != nil && creates && !checked[key] {
+			checked[key] = true
 			inv := &invocation{run: r, Dispatch: machine.Dispatch{Spec: task}, mapping: mapping, view: view, preflight: true}
 			checks = append(checks, func(ctx context.Context) error {
 				if err := inv.prepare(ctx); err != nil {

@@ -15,7 +15,9 @@ run() {
 daemon=$!
 finish() {
 	# After a failure this stops the servers; after a success nothing is left to do.
-	"$program" --data-dir "$data" uninstall hello >/dev/null 2>&1 || true
+	for deployment in hello agent-local; do
+		"$program" --data-dir "$data" uninstall "$deployment" >/dev/null 2>&1 || true
+	done
 	kill "$daemon"
 	wait "$daemon"
 	rm -rf "$data"
@@ -36,3 +38,8 @@ run node-instances list -d hello
 run executions start execute_operation -d hello -p operation=hello.ask
 run deployments outputs hello
 run uninstall hello
+
+run install "$blueprints/agent-local" -d agent-local
+run agents list
+run agents metrics -d agent-local
+run uninstall agent-local

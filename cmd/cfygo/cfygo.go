@@ -12,6 +12,7 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/cfy-go/cfy-go/agent"
 	"github.com/cfy-go/cfy-go/internal/cli"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/cloudinit"
@@ -38,9 +39,10 @@ func builtIn() []plugins.Plugin {
 		cloudinit.New(),
 		kubernetes.New(),
 		utilities.New(),
+		diamond.New(),
 		// The manager adds the operations, as they act on it.
 		{Name: "component", Types: component.Types()},
-		{Name: "diamond", Types: diamond.Types()},
+		{Name: "agent", Commands: map[string]func([]string) int{"cfy-agent": agent.Main}},
 	}
 }
 
@@ -49,6 +51,9 @@ func run(set plugins.Set) int {
 		if command := plugin.Commands[filepath.Base(os.Args[0])]; command != nil {
 			return command(os.Args[1:])
 		}
+	}
+	if len(os.Args) > 1 && os.Args[1] == "agent" {
+		return agent.Main(os.Args[2:])
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

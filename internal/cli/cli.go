@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/plugins"
 )
@@ -35,6 +36,7 @@ type app struct {
 	dataDir, keyFile, importMap, tenant string
 	json, quiet                         bool
 	verbosity, workers                  int
+	network                             hub.Network
 
 	// api is set by connect, and closeManager too if the manager is in process.
 	api          *client.Client
@@ -73,7 +75,7 @@ func (a *app) root() *cobra.Command {
 	cobra.EnablePrefixMatching = true
 	root := group("cfy-go", "Run Cloudify blueprints, with or without a daemon",
 		a.install(), a.uninstall(), a.serve(), a.blueprints(), a.deployments(), a.executions(), a.events(),
-		a.nodes(), a.nodeInstances(), a.workflows(), a.secrets(), a.version())
+		a.nodes(), a.nodeInstances(), a.workflows(), a.secrets(), a.agents(), a.version())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)

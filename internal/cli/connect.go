@@ -37,6 +37,7 @@ func (a *app) connect(ctx context.Context) (err error) {
 	}
 	if err == nil {
 		a.api.Tenant = a.tenant
+		a.warnOfUnusedNetwork()
 	}
 	return err
 }
@@ -95,7 +96,7 @@ func (a *app) managerConfig(level slog.Level) (config daemon.Config, err error) 
 	}
 	config = daemon.Config{
 		Dir: datadir.Dir(a.dataDir), KeyFile: a.keyFile, Plugins: a.Plugins, Workers: cmp.Or(max(a.workers, 0), daemon.DefaultWorkers),
-		Version: version(), Logger: slog.New(slog.NewTextHandler(a.Err, &slog.HandlerOptions{Level: level})),
+		Agents: a.network, Version: version(), Logger: slog.New(slog.NewTextHandler(a.Err, &slog.HandlerOptions{Level: level})),
 	}
 	if config.Compiler, err = a.compiler(); err == nil && config.Dir == "" {
 		config.Dir, err = datadir.Default()
@@ -115,5 +116,6 @@ func (a *app) serve() *cobra.Command {
 	command.Flags().StringVar(&endpoint.Listen, "listen", "127.0.0.1:8470", "the API's `HOST:PORT`; off loopback it is served with TLS")
 	command.Flags().StringArrayVar(&endpoint.Names, "tls-name", nil, "a further `name` or address for the API's certificate")
 	command.Flags().IntVar(&a.workers, "workers", daemon.DefaultWorkers, "how many operations one execution runs at once")
+	a.registerNetwork(command)
 	return command
 }

@@ -42,6 +42,7 @@ type runFlags struct {
 }
 
 func (f *runFlags) register(a *app, command *cobra.Command) {
+	a.registerNetwork(command)
 	f.followFlags.register(command)
 	f.flags = command.Flags()
 	f.flags.StringArrayVarP(&f.parameters, "parameters", "p", nil, "the workflow's parameters, as `K=V`, JSON or a YAML file")

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/internal/datadir"
 	"github.com/cfy-go/cfy-go/internal/manager"
@@ -27,6 +28,7 @@ type Config struct {
 	KeyFile  string
 	Plugins  plugins.Set
 	Compiler dsl.Options
+	Agents   hub.Network
 	Workers  int
 	Version  string
 	Logger   *slog.Logger
@@ -47,6 +49,7 @@ func assemble(ctx context.Context, config Config, local bool) (*parts, error) {
 	}
 	m := manager.New(manager.Config{
 		Store: s, Plugins: config.Plugins, Compiler: config.Compiler, Local: local, Workers: config.Workers, Logger: config.Logger,
+		Hub: newHub(config, s),
 	})
 	return &parts{store: s, manager: m, server: &http.Server{
 		Handler:           rest.Handler(rest.Config{Manager: m, Trusted: local, Version: config.Version, Logger: config.Logger}),

@@ -92,7 +92,7 @@ func (a *Access) DeleteDeployment(ctx context.Context, id string, force bool) er
 }
 
 func (a *Access) deleteDeployment(ctx context.Context, id string, force bool, by string) error {
-	return a.store.Update(ctx, func(tx *store.Tx) error {
+	err := a.store.Update(ctx, func(tx *store.Tx) error {
 		d, err := tx.Deployment(a.deploymentKey(id))
 		if err != nil {
 			return err
@@ -110,6 +110,10 @@ func (a *Access) deleteDeployment(ctx context.Context, id string, force bool, by
 		}
 		return tx.DeleteDeployment(d.DeploymentKey, time.Now())
 	})
+	if err != nil {
+		return err
+	}
+	return a.manager.config.Hub.Forget(context.WithoutCancel(ctx), a.tenant, id)
 }
 
 func checkUninstalled(v *store.View, d *store.Deployment) error {

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/internal/fault"
@@ -34,7 +35,7 @@ type Config struct {
 	Plugins plugins.Set
 	// Compiler holds the type library, the import map and the way to fetch.
 	Compiler dsl.Options
-	Agents   workflow.Agents
+	Hub      *hub.Hub
 	// Local tells that the manager serves a single command. See workflow.Config.
 	Local bool
 	// Workers is how many operations one execution runs at once.
@@ -53,17 +54,25 @@ type Manager struct {
 func New(config Config) *Manager {
 	m := &Manager{config: config, store: config.Store}
 	m.executor = workflow.New(workflow.Config{
-		Store: config.Store, Agents: config.Agents, Local: config.Local, Workers: config.Workers, Logger: config.Logger,
-		Plugins: append(slices.Clip(config.Plugins), component.New(m.forComponent)),
+		Store: config.Store, Agents: config.Hub, Local: config.Local, Workers: config.Workers, Logger: config.Logger,
+		Plugins: append(slices.Clip(config.Plugins), component.New(m.forComponent), config.Hub.Plugin()),
 	})
 	return m
 }
 
 // Recover continues every execution that an earlier process left unfinished.
-func (m *Manager) Recover(ctx context.Context) error { return m.executor.Recover(ctx) }
+func (m *Manager) Recover(ctx context.Context) error {
+	if err := m.config.Hub.Resume(ctx); err != nil {
+		return err
+	}
+	return m.executor.Recover(ctx)
+}
 
 // Close stops all operations. Their executions stay unfinished, for Recover.
-func (m *Manager) Close() { m.executor.Close() }
+func (m *Manager) Close() {
+	m.executor.Close()
+	m.config.Hub.Close()
+}
 
 // Access is the manager as one user of one tenant may use it.
 type Access struct {

@@ -90,6 +90,7 @@ func Handler(config Config) http.Handler {
 	s.addExecutions()
 	s.addEvents()
 	s.addSecrets()
+	s.addAgents()
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		s.refuse(w, fault.New(client.NotFound, "route %s %s not found", r.Method, r.URL.Path))
 	})

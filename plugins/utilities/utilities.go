@@ -12,7 +12,8 @@ import (
 // New returns the plugin.
 func New() plugins.Plugin {
 	return plugins.Plugin{
-		Name: "utilities",
+		Name:  "utilities",
+		Types: Types(),
 		Operations: map[string]plugins.Operation{
 			"cloudify_ssh_key.operations.create":          createKey,
 			"cloudify_ssh_key.operations.delete":          deleteKey,

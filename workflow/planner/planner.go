@@ -26,16 +26,18 @@ type workflow func(b *builder, p *parameters) error
 const builtInModule = "cloudify.plugins.workflows."
 
 var builtIn = map[string]workflow{
-	"install":           planInstall,
-	"uninstall":         planUninstall,
-	"reinstall":         planReinstall,
-	"start":             planStart,
-	"stop":              planStop,
-	"restart":           planRestart,
-	"pull":              planPull,
-	"execute_operation": planExecuteOperation,
-	"scale":             planScale,
-	"scale_entity":      planScale,
+	"install":            planInstall,
+	"uninstall":          planUninstall,
+	"reinstall":          planReinstall,
+	"start":              planStart,
+	"stop":               planStop,
+	"restart":            planRestart,
+	"pull":               planPull,
+	"execute_operation":  planExecuteOperation,
+	"validate_agents":    planValidateAgents,
+	"install_new_agents": planInstallNewAgents,
+	"scale":              planScale,
+	"scale_entity":       planScale,
 }
 
 // Plan returns the graph of a workflow that the blueprint declares.

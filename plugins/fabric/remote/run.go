@@ -213,3 +213,6 @@ func (c *Client) Write(ctx context.Context, name string, mode fs.FileMode, conte
 	}
 	return nil
 }
+
+// Quote returns shell text in which each word stays as it is.
+func Quote(words ...string) string { return shell.Quote(words...) }

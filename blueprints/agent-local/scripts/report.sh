@@ -1,0 +1,3 @@
+#!/bin/sh
+set -eu
+ctx instance runtime-properties report "the agent on $(uname -sm) $MOTTO"
