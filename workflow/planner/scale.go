@@ -24,6 +24,9 @@ func planScale(b *builder, p *parameters) error {
 	if err != nil || p.err != nil || delta == 0 {
 		return err
 	}
+	if activity := t.Activity(); !activity.All && !activity.Partial {
+		return errors.New("the deployment is not installed, so it cannot be scaled")
+	}
 	current := t.Count(entity, bounds)
 	request.Entity, request.Count = entity, current+delta
 	if err := checkBounds(entity, current, request.Count, bounds); err != nil {
