@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"slices"
 	"time"
 
@@ -102,9 +103,11 @@ func (s *step) add(ctx context.Context, t target) (*cluster.Object, error) {
 
 // update applies the definitions, and deletes the objects that they no longer hold.
 func (s *step) update(ctx context.Context) (any, error) {
-	wanted, files := map[string]bool{}, map[string]bool{}
+	// A file that is given as an input says nothing about the node's other files.
+	partial := s.form != inline && s.Inputs[string(s.form)] != nil
+	wanted, files, keys := map[string]bool{}, map[string]bool{}, []string{}
 	err := s.each(ctx, func(t target) (err error) {
-		wanted[claimKey(t.ref)], files[t.file] = true, true
+		wanted[claimKey(t.ref)], files[t.file], keys = true, true, append(keys, t.keys...)
 		if t.live == nil {
 			return s.ensure(ctx, t)
 		}
@@ -116,12 +119,13 @@ func (s *step) update(ctx context.Context) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.form != inline && !partial {
+		maps.DeleteFunc(mapping(s.Self.Runtime[resultKey]), func(key string, _ any) bool { return !slices.Contains(keys, key) })
+	}
 	claims, err := s.claims()
 	if err != nil {
 		return nil, err
 	}
-	// A file that is given as an input says nothing about the node's other files.
-	partial := s.Inputs[string(s.form)] != nil
 	return nil, s.remove(ctx, slices.DeleteFunc(claims, func(c claim) bool { return wanted[claimKey(c.Ref)] || partial && !files[c.File] }))
 }
 
