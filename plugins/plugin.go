@@ -35,6 +35,10 @@ type Plugin struct {
 	// It must change nothing. Properties and inputs that are not known yet are
 	// still calls.
 	Preflight func(ctx context.Context, call *Call) error
+	// Reviser, if set, says which changes the plugin's resources take in place.
+	// Without one, a changed node is updated if it maps lifecycle.update, and
+	// else replaced.
+	Reviser Reviser
 	// Commands are programs that the binary becomes when it is started under
 	// their name, such as ctx. Each returns its exit code.
 	Commands map[string]func(args []string) int

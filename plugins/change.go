@@ -1,0 +1,58 @@
+package plugins
+
+import "github.com/cfy-go/cfy-go/dsl/plan"
+
+// Change is one difference between a node as it was installed and as it is wanted.
+type Change struct {
+	// Node is the wanted one.
+	Node *plan.Node
+	// Path leads through mappings to a property that differs, such as
+	// ["resource_config", "name"]. A list differs as a whole. It is nil for a
+	// relationship.
+	Path []string
+	// Old and New may hold calls, and are nil where the property is absent. They
+	// are the same call if only its result has changed.
+	Old, New any
+	// Relationship, if set, is one that comes or goes, or whose Target is replaced.
+	Relationship *plan.Relationship
+	Target       *plan.Node
+}
+
+// Remedy is what a Change takes. The greatest of a node's remedies applies.
+type Remedy int
+
+const (
+	// Nothing is done to the resource, as for new credentials. A relationship's
+	// own operations still run.
+	Nothing Remedy = iota
+	// InPlace runs the node's lifecycle.update operation, which looks at the
+	// resource, compares and mends it.
+	InPlace
+	// InPlaceLosingData is InPlace with a warning, as for a rebuilt server.
+	InPlaceLosingData
+	// Replace uninstalls the instance as it was, and then installs it anew.
+	Replace
+)
+
+// Reviser is how a plugin takes part in updates of the nodes that it creates.
+type Reviser interface {
+	Remedy(Change) Remedy
+	// Data names what is lost when a node's resource is deleted, such as "the
+	// server's disk", or is "".
+	Data(*plan.Node) string
+}
+
+// Drift is one way in which a resource is not as its node says. The operation
+// lifecycle.check_drift returns a []Drift, which is empty if there is none. For
+// any other result that is true, the instance has drifted as a whole.
+//
+// The operation validation.check_status fails for a resource that is gone or
+// does not work, and says why.
+type Drift struct {
+	// Field is the resource's own name for what differs, or "" if it is gone.
+	Field  string `json:"field"`
+	Wanted string `json:"wanted"`
+	Actual string `json:"actual"`
+	// Remedy is InPlace if lifecycle.update mends it, and else Replace.
+	Remedy Remedy `json:"remedy"`
+}

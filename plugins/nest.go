@@ -1,0 +1,29 @@
+package plugins
+
+import (
+	"context"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+)
+
+// Nester is the part of the manager's Engine for an instance that holds others,
+// as a nested template or a group does. An agent's Engine does not have it.
+type Nester interface {
+	// Nest makes the children of the call's Self match a plan, or with nil
+	// removes them, doing the least work. The plan's node ids must be unique in
+	// the deployment, and its relationships and calls name only its own nodes.
+	//
+	// While there is work to do Nest returns an error, which the operation must
+	// return. It is called again when that work has succeeded, and Nest then
+	// returns nil. An operation nests one plan.
+	Nest(ctx context.Context, children *plan.Plan) error
+	// Evaluate returns the present value of an expression, such as an output of
+	// the children's plan.
+	Evaluate(ctx context.Context, expression any) (any, error)
+}
+
+// Resize is the operation through which the scale workflow changes a node that
+// counts its own children. Its inputs are delta, include_instances and
+// exclude_instances, and the plugin's Preflight is asked first. If it fails it
+// is run once more, with the input revert, to go back to the members that it had.
+const Resize = "cloudify.interfaces.scalable.resize"
