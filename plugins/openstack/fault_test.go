@@ -19,6 +19,7 @@ import (
 // stacks install one resource of nearly every kind, and know how to check it.
 var stacks = map[string]func(*site, *blueprinttest.Deployment){
 	"legacy.yaml": (*site).checkLegacyStack,
+	"admin.yaml":  (*site).checkAdminStack,
 	"modern.yaml": func(s *site, d *blueprinttest.Deployment) { s.checkStack(d, d.Get("key", "private_key")) },
 }
 
@@ -59,10 +60,10 @@ func TestACrashAtAnyCommitLeavesNoTwinAndNoOrphan(t *testing.T) {
 		func(n int, _ *openstacktest.Cloud, d *blueprinttest.Deployment) { d.CrashAt = n + 1 })
 }
 
-const anyChange = "^(POST|PUT|DELETE) /(network|compute|volume)"
+const anyChange = "^(POST|PUT|DELETE) /(network|compute|volume|identity/v3/[^a])"
 
 func changes(fake *openstacktest.Cloud, _ *blueprinttest.Deployment) int {
-	return len(fake.Requests()) - count(fake.Requests(), "GET") - count(fake.Requests(), "POST /identity")
+	return len(fake.Requests()) - count(fake.Requests(), "GET") - count(fake.Requests(), "POST /identity/v3/auth")
 }
 
 func TestAnyReplyMayBeLost(t *testing.T) {
@@ -98,7 +99,7 @@ func TestARequestThatLandsAfterUninstallIsSwept(t *testing.T) {
 }
 
 func TestAFailedServerQuotesItsFaultAndCanBeUninstalled(t *testing.T) {
-	for file := range stacks {
+	for _, file := range []string{"legacy.yaml", "modern.yaml"} {
 		s, fake := newFake(t)
 		fake.FailServers("No valid host was found.")
 		d := s.deployFile(file)
@@ -109,7 +110,7 @@ func TestAFailedServerQuotesItsFaultAndCanBeUninstalled(t *testing.T) {
 }
 
 func TestWhatOthersDeletedIsAlreadyUninstalled(t *testing.T) {
-	for file := range stacks {
+	for _, file := range []string{"legacy.yaml", "modern.yaml"} {
 		s, fake := newFake(t)
 		d := s.deployFile(file)
 		must(t, d.Install())
@@ -180,4 +181,15 @@ func TestUserDataJoinsTheAgentsScript(t *testing.T) {
 	must(t, d.Uninstall())
 	d.Script = "#!/bin/sh\n" + strings.Repeat("#", 1<<16)
 	mustFail(t, d.Install(), "Nova's limit is 65535")
+}
+
+func TestAnAggregateIsEmptiedBeforeItIsDeleted(t *testing.T) {
+	s, fake := newFake(t)
+	d := s.install("\n  aggregate: {type: cloudify.openstack.nodes.HostAggregate, properties: {hosts: [a, b]}}")
+	for operation, host := range map[string]string{"add_hosts": "c", "remove_hosts": "a"} {
+		_, err := d.Execute("aggregate", "operations."+operation, map[string]any{"hosts": []any{host}})
+		must(t, err)
+	}
+	expect(t, "the hosts", fake.List("aggregates")[0]["hosts"], "[b c]")
+	s.uninstall(d, map[string]*cloud.Kind{"aggregate": cloud.Aggregate})
 }

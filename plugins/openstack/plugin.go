@@ -85,7 +85,15 @@ func legacyModules() map[string]module {
 			"attach_volume": attachVolume, "detach_volume": detachVolume,
 		}),
 		"cinder_plugin.volume": volume.module("list_volumes", nil),
-		"glance_plugin.image":  image.module("list_images", functions{"start": awaitImage}),
+		"keystone_plugin.user": user.module("list_users", nil),
+		"keystone_plugin.project": project.module("list_projects", functions{
+			"start": startProject, "update_project": project.update, "get_project_quota": readQuota, "update_project_quota": updateQuota,
+		}),
+		"nova_plugin.host_aggregate": aggregate.module("list_host_aggregates", functions{
+			"update": updateAggregate, "add_hosts": addHosts, "remove_hosts": removeHosts,
+		}),
+		"neutron_plugin.rbac_policy": policy.module("list_rbac_policies", functions{"create": createPolicy}),
+		"glance_plugin.image":        image.module("list_images", functions{"start": awaitImage}),
 	}
 }
 
@@ -115,7 +123,18 @@ func modernModules() map[string]module {
 			"connect_security_group": connectGroup, "disconnect_security_group": disconnectGroup,
 			"attach_volume": attachVolume, "detach_volume": detachVolume,
 		}),
-		"volume.volume": volume.module("list_volumes", functions{"start": awaitVolume}),
+		"compute.host_aggregate": aggregate.module("list_aggregates", functions{
+			"configure": configureAggregate, "update": updateAggregate, "add_hosts": addHosts, "remove_hosts": removeHosts,
+		}),
+		"network.rbac_policy": policy.module("list_rbac_policies", functions{"create": createPolicy, "unlink_target_object": leaveTarget}),
+		"identity.user":       user.module("list_users", nil),
+		"identity.group":      userGroup.module("list_groups", nil),
+		"identity.role":       role.module("list_roles", nil),
+		"identity.project": project.module("list_projects", functions{
+			"start": startProject, "get_project_quota": readQuota, "update_project_quota": updateQuota,
+		}),
+		"volume.volume_type": volumeType.module("list_volume_types", nil),
+		"volume.volume":      volume.module("list_volumes", functions{"start": awaitVolume}),
 	}
 }
 
@@ -148,7 +167,7 @@ func refuse(_ plan.Plugin, function string) plugins.Operation {
 
 func refusal(_ context.Context, call *plugins.Call) (any, error) {
 	name := call.Function[strings.LastIndex(call.Function, ".")+1:]
-	if call.Workflow == "uninstall" && (name == "delete" || name == "deny" || name == "unlink_target_object") {
+	if call.Workflow == "uninstall" && (name == "delete" || name == "deny") {
 		return nil, nil // the create was refused, so there is nothing to delete
 	}
 	return nil, unsupported(call)

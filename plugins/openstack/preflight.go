@@ -30,10 +30,15 @@ func preflight(ctx context.Context, call *plugins.Call, check plugins.Operation)
 // preflight logs in, and looks for what the node names and nothing before it can make.
 func (r *resource) preflight(ctx context.Context, s *step) error {
 	if err := s.Reach(ctx, r.kind); err != nil {
+		if dependsOn(ctx, s, func(types []string) bool { return slices.Contains(types, "user") || slices.Contains(types, "project") }) {
+			return nil // the credentials may be those of a user who is about to be made
+		}
 		return err
 	}
 	for kind, name := range r.prerequisites(s) {
-		if name == "" || mayBeMadeFirst(ctx, s, kind) {
+		// A node that is not OpenStack's may create anything.
+		mayMakeIt := func(types []string) bool { return len(types) == 0 || slices.Contains(types, squash(kind.Name)) }
+		if name == "" || dependsOn(ctx, s, mayMakeIt) {
 			continue
 		}
 		if _, err := s.Find(ctx, kind, name); err != nil {
@@ -70,9 +75,8 @@ func (r *resource) prerequisites(s *step) map[*cloud.Kind]string {
 	return nil
 }
 
-// mayBeMadeFirst tells whether the node depends, at any remove, on one that may
-// create a resource of this kind: one of that kind, or any that is not OpenStack's.
-func mayBeMadeFirst(ctx context.Context, s *step, kind *cloud.Kind) bool {
+// dependsOn tells whether the node depends, at any remove, on one whose typeNames match.
+func dependsOn(ctx context.Context, s *step, matches func(types []string) bool) bool {
 	seen := map[plan.NodeID]bool{}
 	for queue := []plan.InstanceID{s.Call.Self.ID}; len(queue) > 0; queue = queue[1:] {
 		relationships, err := s.Call.Engine.Relationships(ctx, queue[0])
@@ -84,7 +88,7 @@ func mayBeMadeFirst(ctx context.Context, s *step, kind *cloud.Kind) bool {
 			if seen[target.Node] {
 				continue
 			}
-			if names := typeNames(target); len(names) == 0 || slices.Contains(names, squash(kind.Name)) {
+			if matches(typeNames(target)) {
 				return true
 			}
 			seen[target.Node], queue = true, append(queue, target.ID)

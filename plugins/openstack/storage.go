@@ -48,6 +48,12 @@ func publishVolume(_ context.Context, s *step, found cloud.Object) error {
 	return nil
 }
 
+var volumeType = &resource{
+	kind: cloud.VolumeType, label: "type",
+	names:   map[string]string{"is_public": "os-volume-type-access:is_public"},
+	prepare: func(_ context.Context, _ *step, body cloud.Object) error { return textValues(body, "extra_specs") },
+}
+
 // textValues writes the values of a mapping as text, which is all that metadata may hold.
 func textValues(body cloud.Object, key string) error {
 	mapping, err := merged(layer{body, key})

@@ -57,6 +57,10 @@ func neutronKind(name, one string) Kind {
 	}
 }
 
+func keystoneKind(name string) Kind {
+	return Kind{Name: name, service: keystone, path: name + "s", one: name, many: name + "s", mark: inText{field: "description"}}
+}
+
 // The kinds of resource.
 var (
 	Network           = define(neutronKind("network", "network"))
@@ -102,6 +106,31 @@ var (
 		statusField: "status", ready: []string{"active"}, failed: []string{"killed"},
 		ended: []string{"deleted", "pending_delete"},
 	})
+	VolumeType = define(Kind{
+		Name: "volume type", service: cinder, path: "types", one: "volume_type", many: "volume_types",
+		byName: unfiltered, listing: url.Values{"is_public": {"None"}}, mark: inText{field: "description"}, busyStatus: 400,
+	})
+	Aggregate = define(Kind{
+		Name: "host aggregate", service: nova, path: "os-aggregates", one: "aggregate", many: "aggregates",
+		byName: unfiltered, mark: inText{field: "name"},
+	})
+	Project = define(keystoneKind("project"))
+	User    = define(keystoneKind("user"))
+	Group   = define(keystoneKind("group"))
+	Role    = define(keystoneKind("role"))
+)
+
+// These kinds carry no mark, and so no Owner creates them.
+var (
+	Domain = &Kind{Name: "domain", service: keystone, path: "domains", one: "domain", many: "domains", byName: unfiltered}
+	// An RBACPolicy is made as a link: see Sharing.
+	RBACPolicy = &Kind{Name: "RBAC policy", service: neutron, path: "rbac-policies", one: "rbac_policy", many: "rbac_policies", byName: unfiltered}
+	// Quotas are by the name of their service. Their id is their project's.
+	Quotas = map[string]*Kind{
+		"nova":    {Name: "compute quota", service: nova, path: "os-quota-sets", one: "quota_set"},
+		"cinder":  {Name: "volume quota", service: cinder, path: "os-quota-sets", one: "quota_set"},
+		"neutron": {Name: "network quota", service: neutron, path: "quotas", one: "quota"},
+	}
 )
 
 func unfiltered(string) url.Values { return nil }

@@ -55,9 +55,9 @@ func (m inText) read(resource Object) string {
 	return ""
 }
 
-func (m inText) query(_ *Kind, body Object) url.Values {
+func (m inText) query(kind *Kind, body Object) url.Values {
 	if !m.filtered {
-		return nil
+		return kind.nameQuery(body.Text("name"))
 	}
 	return url.Values{m.field: {body.Text(m.field)}}
 }
@@ -93,7 +93,12 @@ func (inMap) query(kind *Kind, body Object) url.Values {
 }
 
 // Mark returns the ownership mark of a resource, or "" if it has none.
-func (k *Kind) Mark(resource Object) string { return k.mark.read(resource) }
+func (k *Kind) Mark(resource Object) string {
+	if k.mark == nil {
+		return ""
+	}
+	return k.mark.read(resource)
+}
 
 // Unmarked returns a description, name or public key as its user wrote it.
 func Unmarked(text string) string { return markInText.ReplaceAllString(text, "") }

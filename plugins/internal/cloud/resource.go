@@ -25,7 +25,7 @@ const (
 	maxRaces     = 20
 )
 
-var uuid = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+var uuid = regexp.MustCompile(`^[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$`)
 
 // NameOf returns what users call a resource: its name, or a floating IP's address.
 func (k *Kind) NameOf(resource Object) string {
@@ -109,7 +109,7 @@ func (c *Client) List(ctx context.Context, kind *Kind, query url.Values) ([]Obje
 }
 
 func (c *Client) list(ctx context.Context, kind *Kind, query url.Values, r request) ([]Object, error) {
-	r.doing, r.service, r.method = "listing "+kind.Name+"s", kind.service, http.MethodGet
+	r.doing, r.service, r.method = "listing "+strings.ReplaceAll(kind.many, "_", " "), kind.service, http.MethodGet
 	path := kind.path
 	if kind.detailed {
 		path += "/detail"
@@ -228,7 +228,7 @@ func (c *Client) Modify(ctx context.Context, kind *Kind, id string, edit func(cu
 		if err != nil || len(changes) == 0 {
 			return current, err
 		}
-		reply, err := c.send(ctx, kind.update(current, maps.Clone(changes)))
+		reply, err := c.send(ctx, kind.update(id, current, maps.Clone(changes)))
 		if refusalOf(err).status != http.StatusPreconditionFailed {
 			return kind.unwrap(reply), err
 		}
@@ -241,14 +241,17 @@ func (c *Client) Update(ctx context.Context, kind *Kind, id string, changes Obje
 	return c.Modify(ctx, kind, id, func(Object) (Object, error) { return changes, nil })
 }
 
-func (k *Kind) update(current, changes Object) request {
+func (k *Kind) update(id string, current, changes Object) request {
 	if mark := k.Mark(current); mark != "" {
 		k.mark.restamp(changes, mark)
 	}
-	r := k.versioned(k.request("updating", http.MethodPut, current.ID()), changes)
+	r := k.versioned(k.request("updating", http.MethodPut, id), changes)
 	r.body = k.wrap(changes)
 	if revision := current.Text("revision_number"); revision != "" {
 		r.headers = map[string]string{"If-Match": "revision_number=" + revision}
+	}
+	if k.service == keystone {
+		r.method = http.MethodPatch
 	}
 	if k.service == glance {
 		var patch []Object

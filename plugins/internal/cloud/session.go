@@ -68,10 +68,11 @@ type service struct {
 }
 
 var (
-	nova    = &service{"compute", openstack.NewComputeV2}
-	neutron = &service{"network", openstack.NewNetworkV2}
-	cinder  = &service{"block storage", openstack.NewBlockStorageV3}
-	glance  = &service{"image", openstack.NewImageV2}
+	nova     = &service{"compute", openstack.NewComputeV2}
+	neutron  = &service{"network", openstack.NewNetworkV2}
+	cinder   = &service{"block storage", openstack.NewBlockStorageV3}
+	keystone = &service{"identity", openstack.NewIdentityV3}
+	glance   = &service{"image", openstack.NewImageV2}
 )
 
 // Reach logs in and finds the service that holds a kind of resource.

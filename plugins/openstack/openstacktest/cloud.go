@@ -64,6 +64,7 @@ func Start(t testing.TB) *Cloud {
 	c.addNetwork()
 	c.addCompute()
 	c.addStorage()
+	c.addAdministration()
 	for _, table := range c.tables {
 		for _, item := range table.items {
 			c.baseline[item.ID()] = true

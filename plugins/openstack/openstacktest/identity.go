@@ -18,6 +18,7 @@ var services = map[string]struct{ path, version string }{
 	"compute":       {"/compute/v2.1/", "v2.1"},
 	"network":       {"/network/", "v2.0"},
 	"block-storage": {"/volume/v3/", "v3.0"},
+	"identity":      {"/identity/v3/", "v3.14"},
 	"image":         {"/image/", "v2.9"},
 }
 

@@ -15,7 +15,7 @@ const routerInterface = "network:router_interface"
 // neutron holds the tables of the network service.
 type neutron struct {
 	*Cloud
-	networks, subnets, routers, ports, floatingIPs, groups, rules *table
+	networks, subnets, routers, ports, floatingIPs, groups, rules, policies *table
 	// taken holds each address in use, after its subnet's id.
 	taken map[string]bool
 }
@@ -39,6 +39,7 @@ func (c *Cloud) addNetwork() {
 	n.floatingIPs = define("floatingip", table{creating: n.createFloatingIP, updating: n.associate})
 	n.groups = define("security_group", table{creating: n.createGroup, deleting: n.deleteGroup, showing: n.showGroup})
 	n.rules = define("security_group_rule", table{defaults: object{"ethertype": "IPv4"}, creating: n.createRule})
+	n.policies = c.define(&table{path: "/network/v2.0/rbac-policies", one: "rbac_policy", many: "rbac_policies", creating: n.createPolicy})
 	c.handleItem("PUT", n.routers, "/add_router_interface", n.addInterface)
 	c.handleItem("PUT", n.routers, "/remove_router_interface", n.removeInterface)
 
@@ -55,6 +56,7 @@ func (n *neutron) deleteNetwork(network object) *refusal {
 		return refuse(http.StatusConflict, "There are one or more ports still in use on the network.")
 	}
 	n.subnets.remove(n.subnets.where("network_id", network.ID())...)
+	n.policies.remove(n.policies.where("object_id", network.ID())...)
 	n.networks.remove(network)
 	return nil
 }
@@ -246,4 +248,13 @@ func (n *neutron) createRule(rule object) *refusal {
 	}
 	_, refused := n.groups.need(rule.Text("security_group_id"))
 	return refused
+}
+
+func (n *neutron) createPolicy(policy object) *refusal {
+	for _, other := range n.policies.where("object_id", policy.Text("object_id")) {
+		if other["action"] == policy["action"] && other["target_tenant"] == policy["target_tenant"] {
+			return refuse(http.StatusConflict, "An RBAC policy already exists with those values.")
+		}
+	}
+	return nil
 }

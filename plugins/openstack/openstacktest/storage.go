@@ -25,6 +25,7 @@ func (c *Cloud) addStorage() {
 		return nil
 	}
 	c.define(volumes)
+	c.define(&table{path: "/volume/v3/types", one: "volume_type", many: "volume_types"})
 
 	images := c.define(&table{path: "/image/v2/images", many: "images", defaults: object{"status": "queued"}})
 	c.handleItem("PUT", images, "/file", func(_ *http.Request, image, _ object) (object, *refusal) {

@@ -1,0 +1,87 @@
+package cloud
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// Grant links a User or a Group to a role on a project.
+func Grant(project string, actor *Kind, id, role string) Link {
+	return grant(project, actor.path+"/"+url.PathEscape(id)+"/roles/"+url.PathEscape(role))
+}
+
+func grant(project, path string) Link {
+	roles, role, _ := strings.Cut(path, "/roles/")
+	call := func(method string) func(context.Context, *Client) error {
+		return func(ctx context.Context, c *Client) error {
+			_, err := c.Do(ctx, Project, project, method, path, nil)
+			return err
+		}
+	}
+	return Link{
+		key:  linkKey("grant", project, path),
+		what: fmt.Sprintf("role %s for %s on project %s", role, roles, project),
+		look: func(ctx context.Context, c *Client) (linkState, error) {
+			held, err := c.Do(ctx, Project, project, http.MethodGet, roles+"/roles", nil)
+			return presentIf(slices.ContainsFunc(held.Objects("roles"), func(r Object) bool { return r.ID() == role })), err
+		},
+		make: call(http.MethodPut),
+		undo: call(http.MethodDelete),
+	}
+}
+
+// Revoke takes back the roles that this instance granted on a project.
+func (o Owner) Revoke(ctx context.Context, project string) error {
+	for _, path := range o.attached("grant", project) {
+		if err := o.Unlink(ctx, grant(project, path)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ResetQuota returns one of a project's Quotas to its defaults.
+func (c *Client) ResetQuota(ctx context.Context, quota *Kind, project string) error {
+	_, err := c.send(ctx, quota.request("resetting", http.MethodDelete, project))
+	return IgnoreGone(err)
+}
+
+// Policy returns the RBAC policy with the fields of wanted, or nil. Neutron allows no twins.
+func (c *Client) Policy(ctx context.Context, wanted Object) (Object, error) {
+	query := url.Values{}
+	for _, field := range []string{"object_type", "object_id", "action", "target_tenant"} {
+		query.Set(field, wanted.Text(field))
+	}
+	found, err := c.List(ctx, RBACPolicy, query)
+	if len(found) == 0 {
+		return nil, err
+	}
+	return found[0], nil
+}
+
+// Sharing links a resource to a project that may use it, by an RBAC policy.
+func Sharing(policy Object) Link {
+	return Link{
+		key:  linkKey("sharing", policy.Text("object_id"), policy.Text("action")+"/"+policy.Text("target_tenant")),
+		what: fmt.Sprintf("RBAC policy on %s %s for project %s", policy.Text("object_type"), policy.Text("object_id"), policy.Text("target_tenant")),
+		look: func(ctx context.Context, c *Client) (linkState, error) {
+			found, err := c.Policy(ctx, policy)
+			return presentIf(found != nil), err
+		},
+		make: func(ctx context.Context, c *Client) error {
+			_, err := c.create(ctx, RBACPolicy, policy)
+			return err
+		},
+		undo: func(ctx context.Context, c *Client) error {
+			found, err := c.Policy(ctx, policy)
+			if found != nil {
+				_, err = c.send(ctx, RBACPolicy.request("deleting", http.MethodDelete, found.ID()))
+			}
+			return err
+		},
+	}
+}

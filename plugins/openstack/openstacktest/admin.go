@@ -1,0 +1,95 @@
+package openstacktest
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// addAdministration adds what a real cloud shows only to an administrator.
+func (c *Cloud) addAdministration() {
+	for _, one := range []string{"domain", "project", "user", "group", "role"} {
+		t := c.defineNamed(&table{path: "/identity/v3/" + one + "s", one: one, many: one + "s"})
+		c.handleItem("PATCH", t, "", t.update)
+	}
+	c.add(c.tables["domains"], object{"id": "default", "name": "Default"})
+	c.addGrants()
+	for path, one := range map[string]string{
+		"/compute/v2.1/os-quota-sets": "quota_set", "/volume/v3/os-quota-sets": "quota_set", "/network/v2.0/quotas": "quota",
+	} {
+		c.addQuotas(path, one)
+	}
+	c.addAggregates()
+}
+
+// defineNamed defines a table in which no two have one name.
+func (c *Cloud) defineNamed(t *table) *table {
+	t.creating = func(item object) *refusal {
+		if len(t.where("name", item.Text("name"))) > 0 {
+			return refuse(http.StatusConflict, "Duplicate entry found with name %s.", item.Text("name"))
+		}
+		return nil
+	}
+	return c.define(t)
+}
+
+func (c *Cloud) addGrants() {
+	granted := map[string]bool{}
+	const roles = "/{actors}/{actor}/roles"
+	c.handleItem("GET", c.tables["projects"], roles, func(r *http.Request, _, _ object) (object, *refusal) {
+		held := []object{}
+		for path := range granted {
+			if id, ok := strings.CutPrefix(path, r.URL.Path+"/"); ok {
+				held = append(held, object{"id": id})
+			}
+		}
+		return object{"roles": held}, nil
+	})
+	c.handleItem("PUT", c.tables["projects"], roles+"/{role}", func(r *http.Request, _, _ object) (object, *refusal) {
+		granted[r.URL.Path] = true
+		return nil, nil
+	})
+	c.handleItem("DELETE", c.tables["projects"], roles+"/{role}", func(r *http.Request, _, _ object) (object, *refusal) {
+		delete(granted, r.URL.Path)
+		return nil, nil
+	})
+}
+
+// addQuotas keeps each quota that is not the default in a table, where Leaks sees it.
+func (c *Cloud) addQuotas(path, one string) {
+	t := &table{one: one}
+	c.tables[path] = t
+	c.handle(path+"/{id}", func(r *http.Request, body object) (object, *refusal) {
+		quota := object{"id": r.PathValue("id")}
+		stored, _ := t.need(quota.ID())
+		maps.Copy(quota, stored)
+		maps.Copy(quota, t.unwrap(body))
+		if r.Method != http.MethodGet {
+			t.remove(quota)
+		}
+		if r.Method == http.MethodPut {
+			t.items = append(t.items, quota)
+		}
+		return t.wrap(quota), nil
+	})
+}
+
+func (c *Cloud) addAggregates() {
+	t := c.defineNamed(&table{path: "/compute/v2.1/os-aggregates", one: "aggregate", many: "aggregates"})
+	t.deleting = func(aggregate object) *refusal {
+		if len(aggregate.List("hosts")) > 0 {
+			return refuse(http.StatusBadRequest, "Host aggregate is not empty.")
+		}
+		t.remove(aggregate)
+		return nil
+	}
+	c.handleItem("POST", t, "/action", func(_ *http.Request, aggregate, body object) (object, *refusal) {
+		maps.Copy(aggregate.Child("metadata"), body.Object("set_metadata").Object("metadata"))
+		if host := body.Object("add_host")["host"]; host != nil {
+			aggregate["hosts"] = append(aggregate.List("hosts"), host)
+		}
+		aggregate["hosts"] = slices.DeleteFunc(slices.Clone(aggregate.List("hosts")), func(host any) bool { return host == body.Object("remove_host")["host"] })
+		return t.wrap(aggregate), nil
+	})
+}
