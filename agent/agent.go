@@ -97,6 +97,9 @@ func run(ctx context.Context, dir string) error {
 	if err := enter(filepath.Join(dir, "work"), setup.Env); err != nil {
 		return err
 	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() { folder.AwaitRemoval(ctx); stop() }()
 	debug.SetGCPercent(50) // a host's memory is its owner's, and the agent is mostly idle
 	switch err := worker.Run(ctx, worker.Config{
 		Setup: setup, Dir: dir, Version: version(), Plugins: plugins.Set{script.New()}, Logger: slog.Default(),

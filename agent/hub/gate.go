@@ -38,7 +38,9 @@ func (h *Hub) gate() http.Handler {
 		return nil
 	}))
 	mux.HandleFunc("POST "+wire.FailurePath, h.withToken(func(r *record, body string) error {
-		r.Failure = strings.TrimSpace(body)
+		if !r.Spent || r.Version == "" { // else it is about a copy of a script that has worked
+			r.Failure = strings.TrimSpace(body)
+		}
 		return nil
 	}))
 	return mux

@@ -147,6 +147,9 @@ func (h *Hub) installOverSSH(ctx context.Context, call *plugins.Call, s settings
 		return "", err
 	}
 	asRoot := sh.needsRoot(r.Setup)
+	if !asRoot {
+		r.Setup.User = "" // it is the one who has logged in
+	}
 	if _, err := sh.run(ctx, "true", asRoot); err != nil {
 		return "", fmt.Errorf("user %s needs sudo to install the agent as a service: %w; with agent_config.process_management {name: detach} it needs none", r.Setup.User, err)
 	}

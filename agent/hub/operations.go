@@ -139,7 +139,7 @@ func (h *Hub) start(ctx context.Context, call *plugins.Call) error {
 		return plugins.Wait(cmp.Or(r.patience(), h.config.SilenceLimit), "the agent of %s to connect to %s", r.Instance, h.running.Load().busURL)
 	}
 	if r, err = h.change(ctx, r.id(), false, func(r *record) error {
-		r.Version, r.Stopped, r.IP = reply.Identity.Version, false, cmp.Or(call.Self.HostIP, r.IP)
+		r.Version, r.Stopped, r.Failure, r.IP = reply.Identity.Version, false, "", cmp.Or(call.Self.HostIP, r.IP)
 		return nil
 	}); err == nil {
 		publish(call, r)

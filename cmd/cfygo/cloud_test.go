@@ -18,12 +18,13 @@ func TestCloud(t *testing.T) {
 	}
 	runScripts(t, "testdata/cloud", func(_ *testing.T, env *testscript.Env) {
 		for _, variable := range os.Environ() {
-			if strings.HasPrefix(variable, "OS_") {
+			if strings.HasPrefix(variable, "OS_") || strings.HasPrefix(variable, "KUBECONFIG=") {
 				env.Vars = append(env.Vars, variable)
 			}
 		}
 		for name, otherwise := range map[string]string{
 			"GUEST_IMAGE": "lab-guest", "GUEST_USER": "debian", "FLAVOR": "m1.small", "EXTERNAL_NETWORK": "external", "SHOWCASE": "",
+			"NETWORK": "private", "SUBNET": "private-subnet", "ADVERTISE": os.Getenv("LAB_ADDRESS"),
 		} {
 			env.Setenv(name, cmp.Or(os.Getenv("CFY_GO_TEST_"+name), otherwise))
 		}

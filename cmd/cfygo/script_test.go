@@ -17,7 +17,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"cfy-go": func() { Main() }})
+	testscript.Main(m, map[string]func(){"cfy-go": func() { Main() }, "cfy-agent": func() { Main() }})
 }
 
 func TestScripts(t *testing.T) { runScripts(t, "testdata/script", startFakes) }
@@ -48,14 +48,15 @@ func runScripts(t *testing.T, dir string, setup func(*testing.T, *testscript.Env
 			return os.Mkdir(home, 0o700)
 		},
 		Condition: func(name string) (bool, error) {
-			if name != "showcase" {
+			variable, known := map[string]string{"showcase": "CFY_GO_TEST_SHOWCASE", "cluster": "KUBECONFIG"}[name]
+			if !known {
 				return false, errors.New("unknown condition")
 			}
-			return os.Getenv("CFY_GO_TEST_SHOWCASE") != "", nil
+			return os.Getenv(variable) != "", nil
 		},
 		Cmds: map[string]command{
 			"await": await, "capture": capture, "exits": exits, "request": request,
-			"cloud": fakeCloud, "sshd": sshd, "owned": owned, "serve-files": serveFiles,
+			"cloud": fakeCloud, "sshd": sshd, "owned": owned, "cluster": cluster, "serve-files": serveFiles,
 		},
 	})
 }

@@ -4,6 +4,7 @@ package service
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -97,6 +98,20 @@ func (f Folder) stop() error {
 		}
 	}
 	return fmt.Errorf("the agent in %s does not stop", f)
+}
+
+// AwaitRemoval returns when ctx ends, or soon after someone deletes the folder.
+func (f Folder) AwaitRemoval(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wire.BeatInterval):
+		}
+		if _, err := os.Stat(f.path(setupFile)); errors.Is(err, fs.ErrNotExist) {
+			return
+		}
+	}
 }
 
 // Retire is how an agent that has stopped its work removes itself. Under

@@ -26,6 +26,8 @@ import (
 
 const dialLimit = 10 * time.Second
 
+var errRefused = errors.New("the manager refuses")
+
 // Install copies this program to a folder of its own, enrols it and starts it.
 // It can be repeated, and keeps the journal of an agent that is there.
 func Install(ctx context.Context, setup wire.Setup) (Folder, error) {
@@ -63,6 +65,9 @@ func Install(ctx context.Context, setup wire.Setup) (Folder, error) {
 	// The secret is on disk first, so that a repeat enrols with the same one.
 	response, err := ask(ctx, setup, setup.Token, wire.EnrolPath, strings.NewReader(string(setup.Secret)))
 	if err != nil {
+		if earlier.ID == "" && errors.Is(err, errRefused) {
+			_ = f.Remove()
+		}
 		return "", err
 	}
 	response.Close()
@@ -137,7 +142,7 @@ func ask(ctx context.Context, setup wire.Setup, password, path string, body io.R
 	}
 	defer response.Body.Close()
 	reason, _ := io.ReadAll(io.LimitReader(response.Body, 2000))
-	return nil, fmt.Errorf("the manager refuses: %s", strings.TrimSpace(string(reason)))
+	return nil, fmt.Errorf("%w: %s", errRefused, strings.TrimSpace(string(reason)))
 }
 
 // Upgrade replaces the agent's binary with the manager's, if that one runs here.
