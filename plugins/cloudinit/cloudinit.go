@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/dsl/yaml"
@@ -26,6 +27,9 @@ func New() plugins.Plugin {
 }
 
 func update(_ context.Context, call *plugins.Call) (any, error) {
+	if strings.HasSuffix(call.Operation, ".stop") && len(call.Inputs) == 0 {
+		return nil, nil // a config that failed to install must not fail the uninstall too
+	}
 	node := call.Self
 	config := map[string]any{}
 	for _, layer := range []value.Map{node.Properties, node.Runtime, call.Inputs} {

@@ -188,6 +188,23 @@ func TestNamesMustMatchOneResource(t *testing.T) {
 	guest.Expect(idOf(second, "network"), "network", "id")
 }
 
+func TestTheManagementNetworkMayHaveANamesake(t *testing.T) {
+	s := newSite(t)
+	s.install(ownNetwork)
+	d := s.install(ownNetwork + `
+  server:
+    type: cloudify.openstack.nodes.Server
+    properties: {image: {get_input: image}, flavor: {get_input: flavor}, management_network_name: {get_input: name}}
+    relationships:
+      - {type: cloudify.relationships.depends_on, target: network}
+      - {type: cloudify.relationships.depends_on, target: subnet}
+`)
+	ports, err := s.Ports(t.Context(), idOf(d, "server"))
+	must(t, err)
+	expect(t, "the number of ports", len(ports), 1)
+	expect(t, "the port's network", ports[0]["network_id"], idOf(d, "network"))
+}
+
 func TestCreateIfMissing(t *testing.T) {
 	s := newSite(t)
 	const node = `

@@ -113,14 +113,14 @@ func prepareNetworks(ctx context.Context, s *step, body cloud.Object) error {
 	if err != nil {
 		return err
 	}
-	management := cloud.Object{}
-	if err := s.lookUp(ctx, management, "uuid", cloud.Network, s.properties.Text("management_network_name")); err != nil {
-		return err
-	}
-	if id := management.Text("uuid"); id != "" {
+	if name := s.properties.Text("management_network_name"); name != "" {
+		id, err := findManagementNetwork(ctx, s, name, nics)
+		if err != nil {
+			return err
+		}
 		s.Instance.Private[managementNetwork] = id
 		if !slices.ContainsFunc(nics, func(nic cloud.Object) bool { return nic.Text("uuid") == id }) {
-			nics = slices.Insert(nics, 0, management)
+			nics = slices.Insert(nics, 0, cloud.Object{"uuid": id})
 		}
 	}
 	var order []string
@@ -137,6 +137,19 @@ func prepareNetworks(ctx context.Context, s *step, body cloud.Object) error {
 	return nil
 }
 
+// findManagementNetwork prefers a network that the server is on, so that a
+// blueprint which fixes the name can be installed twice.
+func findManagementNetwork(ctx context.Context, s *step, name string, nics []cloud.Object) (string, error) {
+	for _, nic := range nics {
+		found, err := s.Get(ctx, cloud.Network, nic.Text("uuid"))
+		if err != nil || found.Text("name") == name {
+			return found.ID(), err
+		}
+	}
+	found, err := s.Find(ctx, cloud.Network, name)
+	return found.ID(), err
+}
+
 // requestedNICs gives each interface the uuid of its network, also those on ports.
 func requestedNICs(ctx context.Context, s *step, body cloud.Object) ([]cloud.Object, error) {
 	nics, err := mappings(body, "networks")
@@ -145,6 +158,9 @@ func requestedNICs(ctx context.Context, s *step, body cloud.Object) ([]cloud.Obj
 	}
 	for _, nic := range nics {
 		rename(nic, map[string]string{"net-id": "uuid", "port-id": "port", "v4-fixed-ip": "fixed_ip", "v6-fixed-ip": "fixed_ip"})
+		if nic["uuid"] == nil && nic["port"] == nil {
+			return nil, plugins.Fatalf("each interface of server %s needs the id of a network or of a port", s.Call.Self.Node)
+		}
 	}
 	relationships, err := s.Call.Engine.Relationships(ctx, s.Call.Self.ID)
 	if err != nil {

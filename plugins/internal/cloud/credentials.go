@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -52,6 +54,8 @@ var synonyms = map[string]string{
 	"tenant_name": "project_name", "tenant_id": "project_id", "region": "region_name",
 	"ca_cert": "cacert", "endpoint_type": "interface", "auth_token": "token",
 }
+
+var authTypes = []string{"", "password", "token", "applicationcredential"}
 
 // rivals say the same thing in another way. A setting voids its rivals from
 // lower layers: a blueprint's project_name must beat OS_PROJECT_ID.
@@ -165,12 +169,16 @@ func (s settings) merge(layer settings) {
 			}
 		}
 	}
-	for key, text := range layer {
-		s[key] = text
+	if layer["password"] != "" {
+		delete(s, "auth_type")
 	}
+	maps.Copy(s, layer)
 }
 
 func (s settings) credentials() (Credentials, error) {
+	if method := strings.TrimPrefix(strings.TrimPrefix(s["auth_type"], "v2"), "v3"); !slices.Contains(authTypes, method) {
+		return Credentials{}, plugins.Fatalf("auth_type %s is not supported: use a password, a token or an application credential", s["auth_type"])
+	}
 	insecure, _ := strconv.ParseBool(s["insecure"])
 	c := Credentials{
 		authURL: s["auth_url"], region: s["region_name"],
