@@ -164,6 +164,7 @@ func (s *site) fileNode(text string) string {
 func TestAStrayFieldIsDropped(t *testing.T) {
 	s := newSite(t).withNamespace()
 	d := s.install(latest, s.fileNode("{apiVersion: v1, kind: ConfigMap, metadata: {name: odd}, stray: 1, data: {a: b}}"))
+	expectLog(t, d, `WARN unknown field "stray"`)
 	d.Expect("b", "node", "kubernetes", "object.yaml", "data", "a")
 	must(t, d.Uninstall())
 	s.expectExists(false, "v1", "ConfigMap", "odd")

@@ -98,6 +98,9 @@ func (f *fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			panic(http.ErrAbortHandler)
 		}
 	}
+	if r.Method == http.MethodPost {
+		w.Header().Set("Warning", `299 - "unknown field \"stray\""`)
+	}
 	w.Header().Set("Content-Type", "application/json")
 	if status, failed := reply.(*meta.Status); failed {
 		w.WriteHeader(int(status.Code))

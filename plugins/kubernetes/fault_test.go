@@ -23,7 +23,8 @@ func TestNoCrashOrLostReplyLeavesAnOrphan(t *testing.T) {
 		t.Run(fmt.Sprintf("crash %d, reply %d", crashAt, lose), func(t *testing.T) {
 			s, f := newFake(t)
 			d := s.example()
-			d.CrashAt, f.lose = crashAt, lose
+			d.CrashAt(crashAt)
+			f.lose = lose
 			must(t, d.Install())
 			s.expectExists(true, "v1", "Service", "web")
 			must(t, d.Uninstall())

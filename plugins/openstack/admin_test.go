@@ -32,7 +32,9 @@ func TestAdministratorsTypes(t *testing.T) {
 	}
 	d := s.deployFile("admin.yaml")
 	must(t, d.Preflight())
+	check := forgetEachID(t, d)
 	must(t, d.Install())
+	check()
 	s.checkAdminStack(d)
 	d.Expect(s.name, "aggregate", "name")
 	for _, step := range []struct {

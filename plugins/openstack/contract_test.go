@@ -1,6 +1,7 @@
 package openstack_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -121,6 +122,34 @@ func TestModernTypes(t *testing.T) {
 	s.uninstall(d, stackKinds)
 }
 
+// forgetEachID has a crash follow each create. The function that it returns
+// checks that each resource was then found by its mark, and not made again.
+func forgetEachID(t *testing.T, d *blueprinttest.Deployment) (check func()) {
+	t.Setenv("CFY_GO_SETTLE_TIME", "100ms")
+	count := func(event string) int { return strings.Count(strings.Join(d.Logs(), "\n"), "INFO "+event) }
+	crashes := 0
+	d.CrashIf = func() bool {
+		before := crashes
+		crashes = count("created")
+		return crashes > before
+	}
+	return func() {
+		if crashes == 0 || count("found") != crashes {
+			t.Errorf("%d were created and %d found again: %q", crashes, count("found"), d.Logs())
+		}
+	}
+}
+
+func TestResourcesAreFoundByTheirMarks(t *testing.T) {
+	s := newSite(t)
+	d := s.deployFile("modern.yaml")
+	check := forgetEachID(t, d)
+	must(t, d.Install())
+	check()
+	s.checkStack(d, d.Get("key", "private_key"))
+	s.uninstall(d, stackKinds)
+}
+
 const ownNetwork = `
   network:
     type: cloudify.nodes.openstack.Network
@@ -128,7 +157,15 @@ const ownNetwork = `
   subnet:
     type: cloudify.nodes.openstack.Subnet
     properties: {resource_config: {name: {get_input: name}, cidr: {get_input: cidr}}}
-    relationships: [{type: cloudify.relationships.contained_in, target: network}]
+    relationships:
+      - {type: cloudify.relationships.contained_in, target: network}
+`
+
+const routedNetwork = ownNetwork + `
+      - {type: cloudify.relationships.openstack.subnet_connected_to_router, target: router}
+  router:
+    type: cloudify.nodes.openstack.Router
+    properties: {external_network: {get_input: external}}
 `
 
 const ownServer = ownNetwork + `
@@ -249,7 +286,7 @@ func TestAKeyFileIsNeverOverwritten(t *testing.T) {
 
 func TestImageFromTheBlueprintAndBootVolume(t *testing.T) {
 	s := newSite(t)
-	d := s.install(ownNetwork + `
+	d := s.deploy(ownNetwork + `
   image:
     type: cloudify.openstack.nodes.Image
     properties: {image: {name: {get_input: name}, disk_format: raw, container_format: bare, data: disk.raw}}
@@ -265,17 +302,56 @@ func TestImageFromTheBlueprintAndBootVolume(t *testing.T) {
       - {type: cloudify.relationships.depends_on, target: subnet}
       - {type: cloudify.relationships.depends_on, target: volume}
 `)
+	check := forgetEachID(t, d)
+	must(t, d.Install())
+	check()
 	expect(t, "the image's status", s.read(d, "image", cloud.Image)["status"], "active")
 	expect(t, "the volume's status", s.read(d, "volume", cloud.Volume)["status"], "in-use")
 	s.uninstall(d, map[string]*cloud.Kind{"image": cloud.Image, "volume": cloud.Volume, "server": cloud.Server})
 }
 
+func TestAFloatingIPIsTakenOnlyWhereThatIsAllowed(t *testing.T) {
+	s := newSite(t)
+	owner := s.install(routedNetwork + `
+  address: {type: cloudify.openstack.nodes.FloatingIP, properties: {floatingip: {floating_network_name: {get_input: external}}}}
+  port:
+    type: cloudify.openstack.nodes.Port
+    relationships:
+      - {type: cloudify.relationships.depends_on, target: network}
+      - {type: cloudify.relationships.depends_on, target: subnet}
+      - {type: cloudify.openstack.port_connected_to_floating_ip, target: address}
+`)
+	holder := func() any { return s.read(owner, "address", cloud.FloatingIP)["port_id"] }
+	undo, err := owner.ScaleOut("port")
+	mustFail(t, err, "is in use by port "+idOf(owner, "port"))
+	must(t, undo())
+	expect(t, "the holder", holder(), idOf(owner, "port"))
+
+	address := owner.Get("address", "floating_ip_address")
+	guest := s.install(`
+  address:
+    type: cloudify.nodes.openstack.FloatingIP
+    properties: {use_external_resource: true, allow_reallocation: true, resource_config: {floating_ip_address: ` + address + `}}
+  server:
+    type: cloudify.nodes.openstack.Server
+    properties:
+      image: {get_input: image}
+      flavor: {get_input: flavor}
+      resource_config: {networks: [{uuid: ` + idOf(owner, "network") + `}]}
+    relationships: [{type: cloudify.relationships.openstack.server_connected_to_floating_ip, target: address}]
+`)
+	guest.Expect(address, "server", "public_ip_address")
+	taken := holder()
+	_, err = guest.ScaleOut("server")
+	mustFail(t, err, fmt.Sprint("is in use by port ", taken))
+	must(t, guest.Uninstall())
+	expect(t, "the holder", holder(), nil)
+}
+
 func TestRoutes(t *testing.T) {
 	s := newSite(t)
 	hop := strings.Replace(s.inputs["cidr"].(string), ".0/24", ".9", 1)
-	d := s.install(strings.Replace(ownNetwork, "network}]", "network}, {type: cloudify.relationships.openstack.subnet_connected_to_router, target: router}]", 1) + `
-  router:
-    type: cloudify.nodes.openstack.Router
+	d := s.install(routedNetwork + `
   routes:
     type: cloudify.openstack.nodes.Routes
     properties: {routes: [{destination: 10.61.255.0/24, nexthop: ` + hop + `}]}

@@ -57,7 +57,7 @@ func count(requests []string, prefix string) int {
 func TestACrashAtAnyCommitLeavesNoTwinAndNoOrphan(t *testing.T) {
 	sweep(t,
 		func(_ *openstacktest.Cloud, d *blueprinttest.Deployment) int { return d.Commits },
-		func(n int, _ *openstacktest.Cloud, d *blueprinttest.Deployment) { d.CrashAt = n + 1 })
+		func(n int, _ *openstacktest.Cloud, d *blueprinttest.Deployment) { d.CrashAt(n + 1) })
 }
 
 const anyChange = "^(POST|PUT|DELETE) /(network|compute|volume|identity/v3/[^a])"
@@ -192,4 +192,17 @@ func TestAnAggregateIsEmptiedBeforeItIsDeleted(t *testing.T) {
 	}
 	expect(t, "the hosts", fake.List("aggregates")[0]["hosts"], "[b c]")
 	s.uninstall(d, map[string]*cloud.Kind{"aggregate": cloud.Aggregate})
+}
+
+func TestAWindowsPasswordIsDecryptedAndConcealed(t *testing.T) {
+	s, _ := newFake(t)
+	d := s.install(`
+  key: {type: cloudify.nodes.openstack.KeyPair}
+  server:
+    type: cloudify.nodes.openstack.WindowsServer
+    properties: {image: cirros, flavor: m1.tiny, use_password: true}
+    relationships: [{type: cloudify.relationships.openstack.server_connected_to_keypair, target: key}]
+`)
+	d.Expect(idOf(d, "server"), "server", "password")
+	expect(t, "it is concealed", slices.Contains(d.Concealed(), idOf(d, "server")), true)
 }

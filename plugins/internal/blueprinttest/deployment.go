@@ -28,8 +28,8 @@ const (
 type Deployment struct {
 	// Engine holds the logs, the secrets and the agent's script.
 	*plugintest.Engine
-	// CrashAt is the number of the commit, counted from 1, that a crash prevents.
-	CrashAt int
+	// CrashIf, if set, is asked at each commit whether a crash prevents it.
+	CrashIf func() bool
 	// Commits counts checkpoints and ends of operations.
 	Commits int
 	// Settling, if set, is called in place of the wait for a workflow's follow-ups.
@@ -136,6 +136,9 @@ func (d *Deployment) Expect(want, node string, path ...any) {
 		d.t.Errorf("%s %v is %q, want %q", node, path, got, want)
 	}
 }
+
+// CrashAt has a crash prevent one commit, counted from 1.
+func (d *Deployment) CrashAt(commit int) { d.CrashIf = func() bool { return d.Commits == commit } }
 
 // Preflight returns the first refusal of a node.
 func (d *Deployment) Preflight() error {

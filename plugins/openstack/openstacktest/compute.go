@@ -1,8 +1,12 @@
 package openstacktest
 
 import (
+	"crypto/rand"
+	"crypto/rsa"
 	"net/http"
 	"slices"
+
+	"golang.org/x/crypto/ssh"
 )
 
 const (
@@ -38,6 +42,7 @@ func (c *Cloud) addCompute() {
 	c.handleItem("DELETE", n.servers, "/os-interface/{port}", n.detachPort)
 	c.handleItem("POST", n.servers, "/os-volume_attachments", n.attachVolume)
 	c.handleItem("DELETE", n.servers, "/os-volume_attachments/{volume}", n.detachVolume)
+	c.handleItem("GET", n.servers, "/os-server-password", n.password)
 	c.add(n.flavors, object{"id": "1", "name": "m1.tiny"})
 	c.add(n.flavors, object{"id": "2", "name": "m1.small"})
 }
@@ -226,4 +231,16 @@ func (n *nova) detachVolume(r *http.Request, server, _ object) (object, *refusal
 		n.later(func() { detach(volume) })
 	}
 	return nil, refused
+}
+
+// password is what a Windows guest would post: here its server's id, encrypted with its key pair.
+func (n *nova) password(_ *http.Request, server, _ object) (object, *refusal) {
+	pair, _ := n.keyPairs.need(server.Text("key_name"))
+	key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(pair.Text("public_key")))
+	if err != nil || key.Type() != ssh.KeyAlgoRSA {
+		return object{"password": ""}, nil
+	}
+	public := key.(ssh.CryptoPublicKey).CryptoPublicKey().(*rsa.PublicKey)
+	sealed, _ := rsa.EncryptPKCS1v15(rand.Reader, public, []byte(server.ID())) //nolint:staticcheck // the padding is the guests'
+	return object{"password": sealed}, nil
 }

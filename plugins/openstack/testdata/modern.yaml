@@ -74,7 +74,7 @@ node_templates:
       image: {get_input: image}
       flavor: {get_input: flavor}
       use_public_ip: true
-      resource_config: {description: Serves pages, metadata: {tier: web}}
+      resource_config: {name: {concat: [{get_input: name}, " wéb (1)+[a]"]}, description: Serves pages, metadata: {tier: web}}
     relationships:
       - {type: cloudify.relationships.openstack.server_connected_to_port, target: port}
       - {type: cloudify.relationships.openstack.server_connected_to_security_group, target: admin}
