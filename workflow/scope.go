@@ -59,7 +59,7 @@ func (s scope) Capability(deployment, name string) (any, error) {
 func (s scope) Deployment() plan.DeploymentFacts {
 	d := s.deployment.record
 	return plan.DeploymentFacts{
-		ID: d.ID, DisplayName: d.DisplayName, Blueprint: d.Blueprint, Tenant: d.Tenant, Owner: d.CreatedBy,
+		ID: d.ID, UID: d.UID, DisplayName: d.DisplayName, Blueprint: d.Blueprint, Tenant: d.Tenant, Owner: d.CreatedBy,
 		Labels: d.Labels, Consumers: slices.Sorted(maps.Keys(d.Consumers)),
 	}
 }

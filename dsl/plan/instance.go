@@ -57,7 +57,9 @@ type Scope interface {
 // DeploymentFacts is what expressions can ask about their own deployment.
 type DeploymentFacts struct {
 	ID, DisplayName, Blueprint, Tenant, Owner string
-	Labels                                    map[string][]string
+	// UID differs even between deployments that had the same ID.
+	UID    string
+	Labels map[string][]string
 	// Consumers are the deployments that depend on this one.
 	Consumers []string
 }

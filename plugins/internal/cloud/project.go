@@ -1,0 +1,29 @@
+package cloud
+
+import (
+	"context"
+
+	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
+
+	"github.com/cfy-go/cfy-go/plugins"
+)
+
+// ProjectID returns the id of the project that the session works in, or "" if
+// its credentials name no cloud.
+func (c *Client) ProjectID(ctx context.Context) (string, error) {
+	if c.credentials.authURL == "" {
+		return "", nil
+	}
+	provider, _, err := c.reach(ctx, keystone)
+	if err != nil {
+		return "", err
+	}
+	if token, ok := provider.GetAuthResult().(interface {
+		ExtractProject() (*tokens.Project, error)
+	}); ok {
+		if project, err := token.ExtractProject(); err == nil && project != nil {
+			return project.ID, nil
+		}
+	}
+	return "", plugins.Fatalf("the token for %v names no project of Keystone v3", c.credentials)
+}
