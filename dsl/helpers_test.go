@@ -2,12 +2,11 @@ package dsl_test
 
 import (
 	"encoding/json"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
 	"testing/fstest"
-
-	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/diag"
@@ -17,12 +16,14 @@ import (
 
 const header = "tosca_definitions_version: cloudify_dsl_1_5\nimports: [cloudify/types/types.yaml]\n"
 
+var fileMarker = regexp.MustCompile(`(?m)^-- (.+) --\n`)
+
 // sourceOf reads a txtar archive whose first, unnamed part is main.yaml.
 func sourceOf(archive string) dsl.Source {
-	parsed := txtar.Parse([]byte(archive))
-	files := fstest.MapFS{"main.yaml": {Data: parsed.Comment}}
-	for _, file := range parsed.Files {
-		files[file.Name] = &fstest.MapFile{Data: file.Data}
+	texts := fileMarker.Split(archive, -1)
+	files := fstest.MapFS{"main.yaml": {Data: []byte(texts[0])}}
+	for i, marker := range fileMarker.FindAllStringSubmatch(archive, len(texts)-1) {
+		files[marker[1]] = &fstest.MapFile{Data: []byte(texts[i+1])}
 	}
 	return dsl.Source{Files: files, Main: "main.yaml"}
 }

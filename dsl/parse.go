@@ -7,6 +7,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/internal/cloudify"
+	"github.com/cfy-go/cfy-go/dsl/internal/heat"
 	"github.com/cfy-go/cfy-go/dsl/internal/source"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
@@ -18,6 +19,8 @@ type Source struct {
 	Files fs.FS
 	// Main is the path of the main file in Files.
 	Main string
+	// Environments are the paths of a template's environment files. Later ones win.
+	Environments []string
 }
 
 // Options says where imports come from. With the zero Options a blueprint has
@@ -43,11 +46,8 @@ type Blueprint struct {
 	Imported []string
 	// Labels are the blueprint's own, not those of its deployments.
 	Labels map[string][]string
-	// Draft is the plan as far as it is known without inputs. It is for
-	// showing: its values hold unevaluated calls, and it has no counts.
-	Draft *plan.Plan
 
-	plan func(values value.Map, texts map[string]string) (*plan.Plan, diag.List)
+	plan func(Inputs) (*plan.Plan, diag.List)
 }
 
 // Inputs are the values given for a blueprint's inputs.
@@ -58,34 +58,108 @@ type Inputs struct {
 	Text map[string]string
 }
 
-// Parse reads a blueprint with its imports, and lists every independent mistake
-// in it. The Blueprint is nil if, and only if, the list holds an error.
+// Parse reads a blueprint, or a HOT or CFN template, with all the files that it
+// names, and lists every independent mistake in it. The Blueprint is nil if, and only if, the list holds an error.
 func Parse(ctx context.Context, src Source, options Options) (*Blueprint, diag.List) {
 	report := &diag.Report{}
-	main := source.Location{Files: src.Files, Path: path.Clean(src.Main)}
-	data, err := main.Read(ctx, nil)
-	if err != nil {
-		report.Errorf(diag.Pos{}, "cannot read %s: %v", src.Main, err)
-		return nil, report.List()
+	var b *Blueprint
+	switch main, root := src.open(ctx, report); {
+	case root == nil:
+	case isTemplate(root):
+		b = parseTemplate(ctx, main, root, options.forHeat(src), report)
+	case len(src.Environments) > 0:
+		report.Errorf(root.Pos, "environments are for HOT and CFN templates, and this is a blueprint")
+	default:
+		parsed := cloudify.Parse(ctx, main, root, options.forCloudify(), report)
+		b = &Blueprint{
+			Description: parsed.Draft.Description, Inputs: parsed.Inputs, Imported: parsed.Imported, Labels: parsed.Draft.BlueprintLabels,
+			plan: func(in Inputs) (*plan.Plan, diag.List) { return parsed.Plan(in.Values, in.Text) },
+		}
 	}
-	root := yaml.Parse(main.String(), data, nil, report)
-	if root == nil {
-		return nil, report.List()
-	}
-	b := cloudify.Parse(ctx, main, root, options.forCloudify(), report)
 	if report.Failures() > 0 {
 		return nil, report.List()
 	}
-	return &Blueprint{
-		Description: b.Draft.Description, Inputs: b.Inputs, Imported: b.Imported, Labels: b.Draft.BlueprintLabels,
-		Draft: &b.Draft, plan: b.Plan,
-	}, report.List()
+	return b, report.List()
+}
+
+func isTemplate(root *yaml.Node) bool {
+	return heat.IsTemplate(root) && root.Get(cloudify.VersionKey) == nil
+}
+
+func parseTemplate(ctx context.Context, main source.Location, root *yaml.Node, options heat.Options, report *diag.Report) *Blueprint {
+	parsed := heat.Parse(ctx, main, root, options, report)
+	workflows := cloudify.StandardWorkflows("install", "uninstall", "reinstall", "scale", "heal", "check_status", "check_drift", "execute_operation")
+	return &Blueprint{Description: parsed.Description, Inputs: parsed.Inputs, plan: func(in Inputs) (*plan.Plan, diag.List) {
+		p, problems := parsed.Plan(in.Values, in.Text)
+		p.Workflows = workflows
+		return p, problems
+	}}
+}
+
+// Referenced lists the files that a HOT or CFN template needs: itself, its
+// environments and all that they name, as far as they can be read. To find
+// those in parent folders, give it Files that reach that far. It returns nil
+// for anything else, such as a blueprint, which needs its whole folder.
+func Referenced(ctx context.Context, src Source) []string {
+	report := &diag.Report{}
+	main, root := src.open(ctx, report)
+	if !isTemplate(root) {
+		return nil
+	}
+	return heat.Load(ctx, main, root, Options{}.forHeat(src), report).Paths()
+}
+
+// Children compiles what a nested template or a group holds, for a node that
+// could not be expanded with the rest. Types is the plugins' library, and inputs
+// and properties are those of the node's operation, evaluated. Members, unless
+// nil, names the members of a group that has been scaled.
+//
+// The plan's node ids start with the node's own. Each output is a runtime
+// property that others expect of the node. The Plan is nil if, and only if, the
+// list holds an error.
+func Children(types []TypeFile, inputs, properties value.Map, members []string) (*plan.Plan, diag.List) {
+	report := &diag.Report{}
+	p := heat.Children(Options{Types: types}.forHeat(Source{}).Types, inputs, properties, members, report)
+	if report.Failures() > 0 {
+		return nil, report.List()
+	}
+	return p, report.List()
+}
+
+// open returns no root if the main file is unusable.
+func (s Source) open(ctx context.Context, report *diag.Report) (source.Location, *yaml.Node) {
+	main := s.locate(s.Main)
+	data, err := main.Read(ctx, nil)
+	if err != nil {
+		report.Errorf(diag.Pos{}, "cannot read %s: %v", s.Main, err)
+		return main, nil
+	}
+	return main, yaml.Parse(main.String(), data, nil, report)
+}
+
+func (s Source) locate(name string) source.Location {
+	return source.Location{Files: s.Files, Path: path.Clean(name)}
+}
+
+func (o Options) forHeat(src Source) heat.Options {
+	converted := heat.Options{Fetch: o.Fetch}
+	for _, name := range src.Environments {
+		converted.Environments = append(converted.Environments, src.locate(name))
+	}
+	for _, file := range o.Types {
+		if file.Package == ResourceTypes {
+			converted.Types = append(converted.Types, file.Source)
+		}
+	}
+	return converted
 }
 
 func (o Options) forCloudify() cloudify.Options {
 	converted := cloudify.Options{Fetch: o.Fetch, ImportMap: o.ImportMap}
 	for _, file := range o.Types {
-		converted.Types = append(converted.Types, cloudify.TypeFile(file))
+		if file.Package != ResourceTypes {
+			converted.Types = append(converted.Types, cloudify.TypeFile(file))
+		}
 	}
 	if o.Blueprint != nil {
 		converted.Blueprint = func(ctx context.Context, id string) (fs.FS, string, error) {
@@ -100,7 +174,7 @@ func (o Options) forCloudify() cloudify.Options {
 // only what Parse could not know. The Plan is nil if, and only if, the list
 // holds an error.
 func (b *Blueprint) Plan(inputs Inputs) (*plan.Plan, diag.List) {
-	p, problems := b.plan(inputs.Values, inputs.Text)
+	p, problems := b.plan(inputs)
 	if problems.Err() != nil {
 		return nil, problems
 	}

@@ -2,11 +2,22 @@
 // reaches no store, broker or cloud.
 package dsl
 
-import "github.com/cfy-go/cfy-go/dsl/internal/cloudify"
+import (
+	"github.com/cfy-go/cfy-go/dsl/internal/cloudify"
+	"github.com/cfy-go/cfy-go/dsl/internal/heat"
+)
 
 // StandardTypes is the Package of a TypeFile that adds to the types which every
 // blueprint imports as types.yaml.
 const StandardTypes = cloudify.StandardTypes
+
+// ResourceTypes is the Package of a TypeFile that declares resource types for
+// HOT and CFN templates. docs/templates.md gives its form.
+const ResourceTypes = "heat"
+
+// ResourceID is the runtime property in which a resource type's create must
+// leave what get_resource gives.
+const ResourceID = heat.IDProperty
 
 // TypeFile is a file of type definitions that answers a plugin's well-known
 // imports, by URL or by "plugin:" name, with no network.

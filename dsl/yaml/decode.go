@@ -2,6 +2,7 @@ package yaml
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"reflect"
@@ -109,6 +110,9 @@ type syntaxError struct {
 }
 
 func scan(name string, text []byte) (documents []*library.Node, problem *syntaxError) {
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && json.Valid(text) {
+		return []*library.Node{scanJSON(text)}, nil
+	}
 	for decoder := library.NewDecoder(bytes.NewReader(text)); ; {
 		var document library.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {

@@ -7,7 +7,6 @@ import (
 	"context"
 	"io/fs"
 	"iter"
-	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/internal/shape"
@@ -32,10 +31,7 @@ type Blueprint struct {
 	Inputs map[string]plan.Parameter
 	// Imported lists the ids of the blueprints that it imports.
 	Imported []string
-	// Files lists the files of its own that it is known to need.
-	Files []string
 
-	main source.Location
 	// bases holds the main file of each imported blueprint, and under "" its own.
 	bases     map[string]source.Location
 	version   version
@@ -83,7 +79,7 @@ func Parse(ctx context.Context, main source.Location, root *yaml.Node, options O
 	c := &compiler{
 		Reader: shape.Reader{Report: report}, budget: shape.Budget{Report: report},
 		Blueprint: &Blueprint{
-			main: main, bases: map[string]source.Location{"": main}, report: report, Inputs: map[string]plan.Parameter{}, inputAt: map[string]diag.Pos{},
+			bases: map[string]source.Location{"": main}, report: report, Inputs: map[string]plan.Parameter{}, inputAt: map[string]diag.Pos{},
 			nodes: map[plan.NodeID]*plan.Node{}, counts: map[string]counts{}, labels: value.Map{},
 			dataTypes: map[string]schema{}, expected: map[*value.Call]string{},
 		},
@@ -108,8 +104,6 @@ func Parse(ctx context.Context, main source.Location, root *yaml.Node, options O
 	if report.Failures() == 0 {
 		c.lint()
 	}
-	slices.Sort(c.Files)
-	c.Files = slices.Compact(c.Files)
 	return c.Blueprint
 }
 

@@ -247,7 +247,6 @@ func (l *loader) add(d *document, data []byte) {
 	if _, taken := l.Draft.Namespaces[d.namespace]; !taken && d.namespace != "" {
 		l.Draft.Namespaces[d.namespace] = d.holder
 	}
-	l.need(d.location)
 }
 
 // loops reports a file that imports itself into ever longer namespaces.
@@ -262,11 +261,4 @@ func (l *loader) loops(d *document) bool {
 	slices.Reverse(names)
 	l.Errorf(d.statement.Pos, "imports with a namespace form a loop: %s", shape.Loop(names, d.location.String()))
 	return true
-}
-
-// need notes a file if it is one of the blueprint's own.
-func (c *compiler) need(file source.Location) {
-	if file.Files != nil && file.Label == c.main.Label {
-		c.Files = append(c.Files, file.Path)
-	}
 }

@@ -19,9 +19,7 @@ func (c *compiler) lint() {
 			c.Warnf(d.Pos, "the input %q is never used", d.Key)
 		}
 	}
-	for _, file := range c.warnOfMissingScripts(&c.Draft, c.Report, nil) {
-		c.need(file)
-	}
+	c.warnOfMissingScripts(&c.Draft, c.Report, nil)
 	order := ordering{nodes: c.nodes}
 	for _, n := range c.Draft.Nodes {
 		c.warnOfEarlyReads(n, n.Properties, &order)
@@ -68,9 +66,8 @@ func (c *compiler) warnOfLostText(n *yaml.Node, typeName string) {
 }
 
 // warnOfMissingScripts checks each script_path that operations hand to a
-// plugin, but for those that drafts, if given, already held. It returns the
-// scripts that exist.
-func (b *Blueprint) warnOfMissingScripts(p *plan.Plan, report *diag.Report, drafts []*plan.Node) (found []source.Location) {
+// plugin, but for those that drafts, if given, already held.
+func (b *Blueprint) warnOfMissingScripts(p *plan.Plan, report *diag.Report, drafts []*plan.Node) {
 	exists := map[string]bool{}
 	for i, n := range p.Nodes {
 		sets := operationSets(n)
@@ -86,9 +83,7 @@ func (b *Blueprint) warnOfMissingScripts(p *plan.Plan, report *diag.Report, draf
 					continue
 				}
 				if _, known := exists[script]; !known {
-					if exists[script] = b.script(script).IsFile(); exists[script] {
-						found = append(found, b.script(script))
-					}
+					exists[script] = b.script(script).IsFile()
 				}
 				if !exists[script] {
 					d := report.Warnf(op.Pos, "the script %s does not exist", script)
@@ -97,7 +92,6 @@ func (b *Blueprint) warnOfMissingScripts(p *plan.Plan, report *diag.Report, draf
 			}
 		}
 	}
-	return found
 }
 
 func operationSets(n *plan.Node) []plan.Operations {

@@ -61,7 +61,7 @@ func (c *compiler) findRoute(i implementation) route {
 		return c.scriptRoute(i, scriptPath, i.text)
 	case strings.Contains(strings.TrimSpace(i.text), "\n"):
 		return c.scriptRoute(i, scriptSource, i.text)
-	case !i.in.builtIn && c.hasScript(full):
+	case !i.in.builtIn && c.script(full).IsFile():
 		return c.scriptRoute(i, scriptPath, full)
 	}
 	// A plugin outside the namespace is the last resort.
@@ -95,15 +95,6 @@ func (c *compiler) pluginsOf(text string) (plugins []string) {
 func (b *Blueprint) script(name string) source.Location {
 	holder, file := b.Draft.Resource(name)
 	return b.bases[holder].Join(strings.TrimLeft(file, "/"))
-}
-
-func (c *compiler) hasScript(name string) bool {
-	file := c.script(name)
-	if !file.IsFile() {
-		return false
-	}
-	c.need(file)
-	return true
 }
 
 func (c *compiler) scriptRoute(i implementation, input, script string) route {

@@ -1,14 +1,28 @@
 package cloudify
 
 import (
+	"context"
+	"maps"
 	"slices"
 
+	"github.com/cfy-go/cfy-go/dsl/diag"
+	"github.com/cfy-go/cfy-go/dsl/internal/source"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/dsl/yaml"
 )
 
 var workflowKeys = []string{"mapping", "parameters", "is_cascading", "availability_rules"}
+
+// StandardWorkflows returns some of the built-in workflows, for plans that come
+// from other languages.
+func StandardWorkflows(names ...string) map[string]plan.Workflow {
+	var report diag.Report
+	root := yaml.Parse("", []byte(VersionKey+": "+dsl15.String()+"\nimports: [cloudify/types/types.yaml]"), nil, &report)
+	workflows := Parse(context.Background(), source.Location{}, root, Options{}, &report).Draft.Workflows
+	maps.DeleteFunc(workflows, func(name string, _ plan.Workflow) bool { return !slices.Contains(names, name) })
+	return workflows
+}
 
 func (c *compiler) readWorkflows() {
 	c.Draft.Workflows = map[string]plan.Workflow{}

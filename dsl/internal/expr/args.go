@@ -52,27 +52,28 @@ func Kind(v any) string {
 	return "a mapping"
 }
 
-// is accepts a T, or a call that may yield one.
-func is[T any](v any) bool {
+// Is accepts a T, or a call that may yield one.
+func Is[T any](v any) bool {
 	_, ok := v.(T)
 	return ok || IsCall(v)
 }
 
-func isStep(v any) bool { return is[string](v) || is[int64](v) }
+func isStep(v any) bool { return Is[string](v) || Is[int64](v) }
 
-func isAnything(any) bool { return true }
+// IsAnything accepts any value.
+func IsAnything(any) bool { return true }
 
-// listOf accepts a list of at least the given length whose items all suit item.
-func listOf(atLeast int, item func(any) bool) func(any) bool {
+// ListOf accepts a list of at least the given length whose items all suit item.
+func ListOf(atLeast int, item func(any) bool) func(any) bool {
 	return func(args any) bool {
 		list, ok := args.([]any)
 		return ok && len(list) >= atLeast && !slices.ContainsFunc(list, func(v any) bool { return !item(v) })
 	}
 }
 
-// tuple accepts a list whose items suit those checks in turn, of which the
+// Tuple accepts a list whose items suit those checks in turn, of which the
 // first few are required.
-func tuple(required int, items ...func(any) bool) func(any) bool {
+func Tuple(required int, items ...func(any) bool) func(any) bool {
 	return func(args any) bool {
 		list, ok := args.([]any)
 		ok = ok && len(list) >= required && len(list) <= len(items)
@@ -83,10 +84,11 @@ func tuple(required int, items ...func(any) bool) func(any) bool {
 	}
 }
 
-func either(a, b func(any) bool) func(any) bool { return func(v any) bool { return a(v) || b(v) } }
+// Either accepts what a or b does.
+func Either(a, b func(any) bool) func(any) bool { return func(v any) bool { return a(v) || b(v) } }
 
 // IsPath tells whether args is a list of at least that many keys and indexes.
-func IsPath(args any, atLeast int) bool { return listOf(atLeast, isStep)(args) }
+func IsPath(args any, atLeast int) bool { return ListOf(atLeast, isStep)(args) }
 
 // AsList returns args if it is a list, and else a list of args alone.
 func AsList(args any) []any {

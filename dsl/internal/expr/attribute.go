@@ -11,13 +11,13 @@ import (
 
 func init() {
 	const usage = "[node, name, step, ...]"
-	Register("get_property", Function{Usage: usage, Accepts: listOf(2, isStep), Live: property})
-	Register("get_attribute", Function{Usage: usage, Accepts: listOf(2, isStep), Live: attribute})
-	Register("get_attributes_list", Function{Usage: usage, Accepts: listOf(2, isStep), Live: attributesList})
+	Register("get_property", Function{Usage: usage, Accepts: ListOf(2, isStep), Live: property})
+	Register("get_attribute", Function{Usage: usage, Accepts: ListOf(2, isStep), Live: attribute})
+	Register("get_attributes_list", Function{Usage: usage, Accepts: ListOf(2, isStep), Live: attributesList})
 	Register("get_attributes_dict", Function{
 		Usage: "[node, attribute, ...], where each attribute is a name or a list of steps, and none is repeated", Live: attributesDict,
 		Accepts: func(args any) bool {
-			if !listOf(1, either(isStep, listOf(1, isStep)))(args) {
+			if !ListOf(1, Either(isStep, ListOf(1, isStep)))(args) {
 				return false
 			}
 			paths, seen := args.([]any)[1:], map[string]bool{}

@@ -16,21 +16,21 @@ import (
 const parentLabel = "csys-obj-parent"
 
 func init() {
-	nameOrPath := either(is[string], listOf(2, isStep))
+	nameOrPath := Either(Is[string], ListOf(2, isStep))
 	Register("get_secret", Function{Usage: "a key, or [key, step, ...]", Accepts: nameOrPath, Live: secret})
-	Register("get_capability", Function{Usage: "[deployment, capability, step, ...]", Accepts: listOf(2, isStep), Live: capability})
+	Register("get_capability", Function{Usage: "[deployment, capability, step, ...]", Accepts: ListOf(2, isStep), Live: capability})
 	Register("get_environment_capability", Function{Usage: "a name, or [name, step, ...]", Accepts: nameOrPath, Live: environmentCapability})
-	Register("get_label", Function{Usage: "a key, or [key, index]", Accepts: either(is[string], tuple(2, is[string], isIndex)), Live: label})
+	Register("get_label", Function{Usage: "a key, or [key, index]", Accepts: Either(Is[string], Tuple(2, Is[string], isIndex)), Live: label})
 	Register("get_consumers", Function{
 		Usage: "one of ids, names, count", Live: consumers,
 		Accepts: func(args any) bool { return args == "ids" || args == "names" || args == "count" },
 	})
 	Register("get_sys", Function{
-		Usage: "a pair, such as [deployment, id]", Accepts: tuple(2, is[string], is[string]),
+		Usage: "a pair, such as [deployment, id]", Accepts: Tuple(2, Is[string], Is[string]),
 		Live: func(e *Env, args any) (any, error) { return SystemFact(e.Scope.Deployment(), args.([]any)) },
 	})
 	Register("get_group_capability", Function{
-		Usage: "[group, capability, step, ...]", Accepts: listOf(2, either(isStep, is[[]any])),
+		Usage: "[group, capability, step, ...]", Accepts: ListOf(2, Either(isStep, Is[[]any])),
 		Live: func(*Env, any) (any, error) { return nil, errors.New("deployment groups are not supported") },
 	})
 }

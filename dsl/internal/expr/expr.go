@@ -156,3 +156,25 @@ func (e *Env) as(subject plan.Subject) (restore func()) {
 	e.Subject = subject
 	return func() { e.Subject = outer }
 }
+
+// SpendAll counts v and all that it contains, the arguments of calls included.
+func (b *Budget) SpendAll(v any) error {
+	err := b.Spend(v)
+	switch v := v.(type) {
+	case *value.Call:
+		if err == nil {
+			return b.SpendAll(v.Args)
+		}
+	case []any:
+		for i := 0; i < len(v) && err == nil; i++ {
+			err = b.SpendAll(v[i])
+		}
+	case map[string]any:
+		for key, item := range v {
+			if b.bytes += len(key); err == nil {
+				err = b.SpendAll(item)
+			}
+		}
+	}
+	return err
+}

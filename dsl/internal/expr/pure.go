@@ -11,24 +11,25 @@ import (
 )
 
 func init() {
-	text, number := is[string], is[int64]
-	Register("concat", Function{Usage: "a list", Accepts: listOf(0, isAnything), Pure: concat})
-	Register("merge", Function{Usage: "a list of mappings", Accepts: listOf(0, is[map[string]any]), Pure: merge})
-	Register("string_find", Function{Usage: "[text, text to find]", Accepts: tuple(2, text, text), Pure: find})
-	Register("string_replace", Function{Usage: "[text, old, new] or [text, old, new, count]", Accepts: tuple(3, text, text, text, number), Pure: replace})
-	Register("string_split", Function{Usage: "[text, separator] or [text, separator, index]", Accepts: tuple(2, text, text, number), Pure: split})
+	text, number := Is[string], Is[int64]
+	Register("concat", Function{Usage: "a list", Accepts: ListOf(0, IsAnything), Pure: concat})
+	Register("merge", Function{Usage: "a list of mappings", Accepts: ListOf(0, Is[map[string]any]), Pure: merge})
+	Register("string_find", Function{Usage: "[text, text to find]", Accepts: Tuple(2, text, text), Pure: find})
+	Register("string_replace", Function{Usage: "[text, old, new] or [text, old, new, count]", Accepts: Tuple(3, text, text, text, number), Pure: replace})
+	Register("string_split", Function{Usage: "[text, separator] or [text, separator, index]", Accepts: Tuple(2, text, text, number), Pure: split})
 	for name, change := range map[string]func(string) string{"string_lower": strings.ToLower, "string_upper": strings.ToUpper} {
 		Register(name, Function{Usage: "one string", Accepts: text, Pure: func(args any) (any, error) { return change(args.(string)), nil }})
 	}
 }
 
-var errLongText = fmt.Errorf("the result is longer than the limit of %d MiB", MaxText>>20)
+// ErrLongText is for a result past MaxText.
+var ErrLongText = fmt.Errorf("the result is longer than the limit of %d MiB", MaxText>>20)
 
 func concat(args any) (any, error) {
 	var joined strings.Builder
 	for _, part := range args.([]any) {
 		if joined.WriteString(value.Text(part)); joined.Len() > MaxText {
-			return nil, errLongText
+			return nil, ErrLongText
 		}
 	}
 	return joined.String(), nil
@@ -53,14 +54,20 @@ func find(args any) (any, error) {
 }
 
 func replace(args any) (any, error) {
-	list := args.([]any)
-	text, old, replacement := list[0].(string), list[1].(string), list[2].(string)
-	count := int64(strings.Count(text, old))
-	if len(list) > 3 && list[3].(int64) >= 0 {
-		count = min(count, list[3].(int64))
+	list, count := args.([]any), int64(-1)
+	if len(list) > 3 {
+		count = list[3].(int64)
+	}
+	return Replace(list[0].(string), list[1].(string), list[2].(string), count)
+}
+
+// Replace is strings.Replace within the limit on a string.
+func Replace(text, old, replacement string, count int64) (string, error) {
+	if found := int64(strings.Count(text, old)); count < 0 || count > found {
+		count = found
 	}
 	if int64(len(text))+count*int64(len(replacement)-len(old)) > MaxText {
-		return nil, errLongText
+		return "", ErrLongText
 	}
 	return strings.Replace(text, old, replacement, int(count)), nil
 }

@@ -150,3 +150,15 @@ func matches(v, arg any) bool {
 	match, err := pattern.FindStringMatch(text)
 	return err == nil && match != nil && match.Index == 0
 }
+
+// MatchesWhole tells whether the first match of a pattern that was written for
+// Python covers all of text. The error is for a pattern that is none.
+func MatchesWhole(pattern, text string) (bool, error) {
+	compiled, err := regexp2.Compile(pattern, regexp2.RE2)
+	if err != nil {
+		return false, err
+	}
+	compiled.MatchTimeout = matchTimeout
+	match, timeout := compiled.FindStringMatch(text)
+	return timeout == nil && match != nil && match.Length == utf8.RuneCountInString(text), nil
+}

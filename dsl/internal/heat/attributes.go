@@ -1,0 +1,161 @@
+package heat
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cfy-go/cfy-go/dsl/diag"
+	"github.com/cfy-go/cfy-go/dsl/internal/expr"
+	"github.com/cfy-go/cfy-go/dsl/value"
+)
+
+// reference returns what get_resource gives for r.
+func (e *evaluator) reference(r *resource) any {
+	switch {
+	case r == doubtful:
+		return unknown
+	case r.dynamic:
+		return &value.Call{Name: "get_resource", Args: string(r.node.ID), Pos: e.at}
+	case r.kind == nil:
+		if _, chosen := r.inner.outputs["OS::stack_id"]; chosen {
+			return e.output(r, "OS::stack_id")
+		}
+		return physicalID(r.node.ID)
+	case r.node.Operations == nil:
+		return physicalID(r.node.ID)
+	}
+	return &value.Call{Name: "get_resource", Args: string(r.node.ID), Pos: e.at}
+}
+
+func (e *evaluator) output(r *resource, name string) any {
+	o, declared := r.inner.outputs[name]
+	if !declared {
+		e.fail("%s has no output %q", r.typeName, name).Hint = diag.Suggest(name, maps.Keys(r.inner.outputs))
+		return unknown
+	}
+	if o.failure != nil {
+		e.failAt(o.failure.Pos, "%s", o.failure.Message).Hint = o.failure.Hint
+		return unknown
+	}
+	return o.value
+}
+
+// allAttributes returns what get_attr gives for a resource's name alone.
+func (e *evaluator) allAttributes(r *resource) any {
+	if r == doubtful {
+		return unknown
+	}
+	names := []any{}
+	if r.kind == nil {
+		names = expr.List(slices.Collect(maps.Keys(r.inner.outputs)))
+	} else {
+		names = append(names, r.kind.attributes...)
+	}
+	all := map[string]any{}
+	for _, name := range names {
+		if name != "attributes" || r.inner == nil {
+			all[value.Text(name)] = e.attribute(r, []any{name})
+		}
+	}
+	return all
+}
+
+// attribute returns the part of r's attributes at a path that starts with a name.
+func (e *evaluator) attribute(r *resource, path []any) any {
+	if path[0] = e.settle(path[0], e.at); r == doubtful || path[0] == unknown {
+		return unknown
+	}
+	if !r.dynamic {
+		return e.knownAttribute(r, path)
+	}
+	if r.complete {
+		e.knownAttribute(r, path) // for its mistakes
+	}
+	return e.want(r, path)
+}
+
+func (e *evaluator) knownAttribute(r *resource, path []any) any {
+	name := value.Text(path[0])
+	switch {
+	case r.is(noneType):
+		return nil
+	case r.inner != nil && strings.HasPrefix(name, "resource."):
+		return e.inside(r, name, path[1:])
+	case r.kind == nil:
+		return e.pick("get_path", e.output(r, name), path[1:])
+	case r.inner != nil:
+		return e.groupAttribute(r, name, path[1:])
+	case !r.kind.open && name != "show" && !among(r.kind.attributes, name):
+		e.reject("the type %s has no attribute %q", r.kind.name, name).Hint = diag.Suggest(name, slices.Values(value.Strings(r.kind.attributes)))
+		return unknown
+	case r.kind.name == valueType && name == "value" && r.externalID == nil:
+		// A late value is worth repeating only while it is small.
+		const small = 1000
+		if v := r.properties.(map[string]any)["value"]; !hasCall(v) || hasUnknown(v) || len(value.SpacedJSON(v)) < small {
+			return e.pick("get_path", v, path[1:])
+		}
+	}
+	if hasUnknown(path) {
+		return unknown
+	}
+	return &value.Call{Name: "get_attr", Args: slices.Concat([]any{string(r.node.ID)}, path), Pos: e.at}
+}
+
+// inside follows resource.NAME and resource.NAME.ATTRIBUTE.
+func (e *evaluator) inside(r *resource, name string, path []any) any {
+	parts := strings.SplitN(name, ".", 3)
+	inner := r.inner.resources[parts[1]]
+	if inner == nil && r.isScalable() && r.dynamic {
+		return unknown // it may come with a later size
+	} else if inner == nil {
+		e.fail("%q has no resource %q in it", r.name, parts[1])
+		return unknown
+	}
+	if path = slices.Concat(expr.List(parts[2:]), path); len(path) == 0 {
+		return e.reference(inner)
+	}
+	return e.attribute(inner, path)
+}
+
+func (e *evaluator) groupAttribute(r *resource, name string, path []any) any {
+	each := func(path []any) (list []any, byName map[string]any) {
+		list, byName = make([]any, len(r.members)), make(map[string]any, len(r.members))
+		for i, member := range r.members {
+			if len(path) == 0 {
+				list[i] = e.reference(member)
+			} else {
+				list[i] = e.attribute(member, slices.Clone(path))
+			}
+			byName[member.name] = list[i]
+		}
+		return list, byName
+	}
+	list := func(path []any) any { list, _ := each(path); return list }
+	byName := func(path []any) any { _, byName := each(path); return byName }
+	scaling := r.kind.name == autoScalingType
+	switch {
+	case strings.Contains(r.kind.name, "Deployment"):
+		if among(r.kind.attributes, name) {
+			name = strings.TrimSuffix(name, "s")
+		}
+		return e.pick("get_path", byName([]any{name}), path)
+	case name == "refs":
+		return e.pick("get_path", list(nil), path)
+	case name == "refs_map":
+		return e.pick("get_path", byName(nil), path)
+	case name == "removed_rsrc_list":
+		skipped, _ := r.inner.removedNames(r.properties.(map[string]any))
+		return expr.List(slices.Sorted(maps.Keys(skipped)))
+	case scaling && name == "current_size":
+		return int64(len(r.members))
+	case !scaling && name != "attributes":
+		return list(slices.Concat([]any{name}, path))
+	case len(path) > 0 && name == "outputs_list":
+		return list(path)
+	case len(path) > 0 && (name == "outputs" || !scaling):
+		return byName(path)
+	}
+	e.fail("a group has no attribute %q, or needs a member's attribute after it", name)
+	return unknown
+}

@@ -1,0 +1,237 @@
+// Package heat is the front end for Heat's languages, HOT and CFN.
+//
+// A stack becomes one flat plan. The resources of a nested template, and the
+// members of a group, are nodes whose ids start with their parent's and a
+// slash, and the parent is a node that waits for them. All that does not depend
+// on a resource is evaluated here. A parent whose conditions or size do depend
+// on one, or that can be scaled, is dynamic: its node carries all that Children
+// needs to compile its inside at run time.
+package heat
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/cfy-go/cfy-go/dsl/diag"
+	"github.com/cfy-go/cfy-go/dsl/internal/expr"
+	"github.com/cfy-go/cfy-go/dsl/internal/shape"
+	"github.com/cfy-go/cfy-go/dsl/internal/source"
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/dsl/yaml"
+)
+
+// Options is what a stack needs beside its main template.
+type Options struct {
+	Environments []source.Location
+	// Types are the texts of the resource type files.
+	Types []string
+	Fetch source.Fetch
+}
+
+// Blueprint is a template with all its files. It is not modified after Parse.
+type Blueprint struct {
+	Description string
+	Inputs      map[string]plan.Parameter
+
+	files
+	main        *document
+	environment environment
+	library     library
+	report      *diag.Report
+}
+
+// Load reads the files that a template and its environments name.
+func Load(ctx context.Context, main source.Location, root *yaml.Node, options Options, report *diag.Report) *Blueprint {
+	b := &Blueprint{main: &document{location: main, root: root}, report: report}
+	b.files = files{documents: map[string]*document{main.String(): b.main}, texts: map[string]string{}, local: []string{main.Path}}
+	b.environment = environment{map[string]setting{}, map[string]setting{}, newRegistry(), map[string]string{}}
+	b.environment.registry.Types["OS::Quantum*"] = mapping{Target: "OS::Neutron*"}
+	l := &loader{files: &b.files, ctx: ctx, fetch: options.Fetch, report: report}
+	l.gather(b.main, root, nil)
+	for _, at := range options.Environments {
+		if d := l.document(at, nil, report.Errorf); d != nil {
+			l.environment(&b.environment, d)
+		}
+	}
+	return b
+}
+
+// Paths lists the local files that Load read, the main one included.
+func (b *Blueprint) Paths() []string { return slices.Compact(slices.Sorted(slices.Values(b.local))) }
+
+// Parse loads a template and checks all that needs no parameters. The result is
+// usable only if no error was reported.
+func Parse(ctx context.Context, main source.Location, root *yaml.Node, options Options, report *diag.Report) *Blueprint {
+	b := Load(ctx, main, root, options, report)
+	b.library, b.Inputs = readLibrary(options.Types, report), map[string]plan.Parameter{}
+	c := b.compilation(report)
+	c.checking = true
+	t := c.template(b.main)
+	if t == nil {
+		return b
+	}
+	parameters := map[string]any{}
+	for name, p := range t.parameters {
+		declared := p.Parameter
+		if set, found := b.environment.parameters[name]; found {
+			declared.Default.V, declared.HasDefault = set.value, true
+		}
+		b.Inputs[name], parameters[name] = declared, unknown
+	}
+	b.Description = c.plan(t, parameters).Description
+	return b
+}
+
+// compilation is one pass over a stack.
+type compilation struct {
+	*Blueprint
+	shape.Reader
+	// checking is set for the pass that has no parameters.
+	checking  bool
+	templates map[*document]*template
+	// holder is the dynamic resource whose inside is being compiled, if any.
+	holder *holder
+	// configs holds the ids of the nodes that are software configs.
+	configs map[any]bool
+	nodes   []*plan.Node
+	// lookups are the nodes that ask the cloud what a function returns.
+	lookups map[string]*plan.Node
+
+	budget expr.Budget
+	// built and links count the resources and their dependencies.
+	built, links int
+	exhausted    bool
+}
+
+func (b *Blueprint) compilation(report *diag.Report) *compilation {
+	return &compilation{
+		Blueprint: b, Reader: shape.Reader{Report: report},
+		templates: map[*document]*template{}, lookups: map[string]*plan.Node{}, configs: map[any]bool{},
+	}
+}
+
+// Plan compiles the stack. The result is usable only if no error is listed.
+func (b *Blueprint) Plan(values value.Map, texts map[string]string) (*plan.Plan, diag.List) {
+	c := b.compilation(b.report.Fork())
+	t, given := c.template(b.main), maps.Clone(b.environment.parameters)
+	for name, v := range values {
+		if v != nil || t.parameters[name] == nil {
+			given[name] = setting{value: v}
+		}
+	}
+	for name, text := range texts {
+		given[name] = setting{value: text}
+	}
+	parameters := c.bind(t, given)
+	p := c.plan(t, parameters)
+	p.Inputs = parameters
+	for _, name := range slices.Sorted(maps.Keys(t.parameters)) {
+		if t.parameters[name].Hidden {
+			p.HiddenInputs = append(p.HiddenInputs, name)
+		}
+	}
+	if c.Failures() == 0 {
+		plan.Validate(p, c.Report)
+	}
+	earlier := b.report.List()
+	return p, slices.DeleteFunc(c.List(), func(d diag.Diagnostic) bool {
+		return slices.ContainsFunc(earlier, func(told diag.Diagnostic) bool { return told.Pos == d.Pos && told.Message == d.Message })
+	})
+}
+
+// bind gives each parameter of the main template its value.
+func (c *compilation) bind(t *template, given map[string]setting) map[string]any {
+	for name, set := range given {
+		if t.parameters[name] == nil && !c.Full() {
+			d := c.Errorf(set.pos, "the template has no parameter %q", name)
+			d.Code, d.Hint = diag.UnknownInput, diag.Suggest(name, maps.Keys(t.parameters))
+		}
+	}
+	bound := map[string]any{}
+	var inCloud []any
+	for _, name := range slices.Sorted(maps.Keys(t.parameters)) {
+		p := t.parameters[name]
+		set, found := given[name]
+		if !found {
+			set.value = p.Default.V
+		}
+		if set.pos.File == "" {
+			set.pos = p.pos
+		}
+		if bound[name] = unknown; set.value == nil {
+			d := c.Errorf(p.pos, "the parameter %q needs a value", name)
+			d.Code, d.Hint = diag.MissingInput, "give it with -i "+name+"=VALUE"
+			continue
+		}
+		v, err := accept(p.Type, p.Constraints, set.value)
+		if err != nil {
+			c.Errorf(set.pos, "the parameter %q %v", name, err).Code = diag.BrokenConstraint
+			continue
+		}
+		bound[name] = v
+		for _, constraint := range p.Constraints {
+			if kind, _ := constraint["custom_constraint"].(string); needsCloud(kind) && v != "" {
+				inCloud = append(inCloud, map[string]any{"parameter": name, "constraint": kind, "value": v})
+			}
+		}
+	}
+	if inCloud != nil {
+		c.lookup("constraints", value.Map{"checks": inCloud})
+	}
+	return bound
+}
+
+func (c *compilation) plan(t *template, parameters map[string]any) *plan.Plan {
+	s := &stack{compilation: c, template: t, registry: c.environment.registry, parameters: parameters}
+	s.build()
+	p := c.newPlan()
+	p.Description = textOf(t.field(t.root, "description").Value)
+	for _, entry := range t.outputs {
+		o := s.outputs[entry.Key]
+		if o.failure != nil {
+			c.Warnf(o.failure.Pos, "the output will have no value: %s", o.failure.Message).Hint = o.failure.Hint
+			o.value = nil
+		}
+		p.Outputs[entry.Key] = plan.Output{Description: textOf(t.field(entry.Value, "description").Value), Value: value.Box{V: o.value}}
+	}
+	return p
+}
+
+func (c *compilation) newPlan() *plan.Plan {
+	p := &plan.Plan{
+		Nodes: c.nodes, Outputs: map[string]plan.Output{},
+		Plugins: map[string]plan.Plugin{pluginName: {Name: pluginName, Executor: plan.OnManager}},
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.lookups)) {
+		p.Nodes = append(p.Nodes, c.lookups[name])
+	}
+	return p
+}
+
+// The limits on one stack, nested ones included.
+const (
+	maxResources = 200_000
+	maxLinks     = 2_000_000
+	maxNesting   = 16
+)
+
+// spend counts a value, and tells whether the stack is still within its limits.
+func (c *compilation) spend(v any, pos diag.Pos) bool {
+	if c.exhausted {
+		return false
+	}
+	c.exhausted = true
+	switch err := c.budget.SpendAll(v); {
+	case err != nil:
+		c.Errorf(pos, "%v", err)
+	case c.built > maxResources:
+		c.Errorf(pos, "the stack passes the limit of %d resources", maxResources)
+	case c.links > maxLinks:
+		c.Errorf(pos, "the stack passes the limit of %d dependencies", maxLinks)
+	default:
+		c.exhausted = false
+	}
+	return !c.exhausted
+}

@@ -1,0 +1,190 @@
+package heat
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cfy-go/cfy-go/dsl/internal/expr"
+	"github.com/cfy-go/cfy-go/dsl/internal/shape"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/dsl/yaml"
+)
+
+const (
+	resourceGroupType = "OS::Heat::ResourceGroup"
+	chainType         = "OS::Heat::ResourceChain"
+	autoScalingType   = "OS::Heat::AutoScalingGroup"
+)
+
+// groupKinds gives, for each type of group, the function that adds its members
+// to the stack inside it. It tells whether they are all known.
+var groupKinds map[string]func(inner *stack, properties map[string]any) bool
+
+func init() {
+	groupKinds = map[string]func(*stack, map[string]any) bool{
+		resourceGroupType: (*stack).addResourceGroup, autoScalingType: (*stack).addAutoScalingGroup, chainType: (*stack).addChain,
+	}
+	for _, member := range []string{"OS::Heat::SoftwareDeployment", "OS::Heat::StructuredDeployment"} {
+		add := func(s *stack, properties map[string]any) bool { return s.addDeployments(member, properties) }
+		groupKinds[member+"Group"], groupKinds[member+"s"] = add, add
+	}
+}
+
+func (s *stack) group(r *resource) *resource {
+	if !s.open(r, s.template) {
+		return doubtful
+	}
+	first := len(s.nodes)
+	if r.complete = groupKinds[r.kind.name](r.inner, r.properties.(map[string]any)); !r.complete && !r.dynamic {
+		return doubtful
+	}
+	r.dynamic = r.dynamic || (r.isScalable() && !s.holder.is(r))
+	return s.close(r, first, r.members)
+}
+
+func (r *resource) isScalable() bool {
+	return r.kind != nil && (r.kind.name == resourceGroupType || r.kind.name == autoScalingType)
+}
+
+// addMember tells whether more are worth adding.
+func (s *stack) addMember(d definition) bool {
+	d.pos, d.typePos, d.deletionPolicy, d.member = s.parent.pos, cmp.Or(d.typePos, s.parent.typePos), "Delete", true
+	member := doubtful
+	if resolved, found := s.resolveType(d); found {
+		member = s.instantiate(d, resolved)
+	}
+	s.resources[d.name], s.parent.members = member, append(s.parent.members, member)
+	return member != doubtful
+}
+
+// settleTop settles v itself, but not what it contains.
+func (s *stack) settleTop(v any) any {
+	if expr.IsCall(v) {
+		return s.settle(v, s.parent.pos)
+	}
+	return v
+}
+
+// pattern reads the definition that all members are made from.
+func (s *stack) pattern(properties map[string]any, key string) (d definition, known bool) {
+	body, _ := s.settleTop(properties[key]).(map[string]any)
+	written := s.parent.written.Value.Get(key)
+	d = definition{typePos: shape.At(written.Find("type")), written: written.Find("properties"), metadata: body["metadata"]}
+	d.typeName, known = s.settleTop(body["type"]).(string)
+	if d.properties = s.settleTop(body["properties"]); d.properties == nil {
+		d.properties = map[string]any{}
+	}
+	return d, known && d.properties != unknown
+}
+
+// addCopies adds members with the lowest numbers that are not skipped.
+func (s *stack) addCopies(size any, skipped map[string]bool, member func(name string) definition) bool {
+	count, known := s.settleTop(size).(int64)
+	if count > maxResources {
+		s.Errorf(s.parent.pos, "the group %q passes the limit of %d resources", s.parent.name, maxResources)
+		return false
+	}
+	if s.holder.is(s.parent) && s.holder.members != nil {
+		return !slices.ContainsFunc(s.holder.members, func(name string) bool { return !s.addMember(member(name)) })
+	}
+	// One member shows the mistakes of all.
+	if s.parent.dynamic || (s.checking && count > 1) {
+		count, known = 1, false
+	}
+	for number := 0; int64(len(s.parent.members)) < count; number++ {
+		if name := strconv.Itoa(number); !skipped[name] && !s.addMember(member(name)) {
+			return false
+		}
+	}
+	return known
+}
+
+func (s *stack) removedNames(properties map[string]any) (skipped map[string]bool, known bool) {
+	skipped = map[string]bool{}
+	policies := s.settle(properties["removal_policies"], s.parent.pos)
+	for _, policy := range mappingsIn(policies) {
+		names, _ := policy["resource_list"].([]any)
+		for _, name := range names {
+			skipped[value.Text(name)] = true
+		}
+	}
+	return skipped, policies != unknown
+}
+
+func (s *stack) addResourceGroup(properties map[string]any) bool {
+	skipped, hasNames := s.removedNames(properties)
+	pattern, known := s.pattern(properties, "resource_def")
+	variable, hasVariable := s.settleTop(properties["index_var"]).(string)
+	return known && hasVariable && s.addCopies(properties["count"], skipped, func(name string) definition {
+		d := pattern
+		numbered, _ := withIndex(d.properties, variable, name).(map[string]any)
+		maps.DeleteFunc(numbered, func(_ string, v any) bool { return v == nil })
+		d.name, d.properties = name, numbered
+		return d
+	}) && hasNames
+}
+
+// withIndex replaces a group's variable in the strings of v, as soon as they are known.
+func withIndex(v any, variable, index string) any {
+	return value.Transform(v, func(leaf any) any {
+		switch leaf := leaf.(type) {
+		case string:
+			return strings.ReplaceAll(leaf, variable, index)
+		case *value.Call:
+			if slices.ContainsFunc(value.Strings(value.Written(leaf)), func(text string) bool { return strings.Contains(text, variable) }) {
+				return &value.Call{Name: "with_index", Args: []any{variable, index, leaf}, Pos: leaf.Pos}
+			}
+		}
+		return leaf
+	})
+}
+
+func (s *stack) addAutoScalingGroup(properties map[string]any) bool {
+	size, stated := properties["desired_capacity"]
+	if !stated {
+		size = properties["min_size"]
+	}
+	pattern, known := s.pattern(properties, "resource")
+	return known && s.addCopies(size, nil, func(name string) definition {
+		pattern.name = name
+		return pattern
+	})
+}
+
+func (s *stack) addChain(properties map[string]any) bool {
+	types, known := s.settle(properties["resources"], s.parent.pos).([]any)
+	concurrent, shared := s.settleTop(properties["concurrent"]), s.settleTop(properties["resource_properties"])
+	if shared == nil {
+		shared = map[string]any{}
+	}
+	for i, typeName := range types {
+		d := definition{name: strconv.Itoa(i), typeName: value.Text(typeName), properties: shared, written: s.parent.written.Value.Find("resource_properties")}
+		if i > 0 && concurrent != true {
+			d.requires = s.parent.members[i-1 : i]
+		}
+		if !s.addMember(d) {
+			return false
+		}
+	}
+	return known && concurrent != unknown
+}
+
+func (s *stack) addDeployments(memberType string, properties map[string]any) bool {
+	servers, known := s.settleTop(properties["servers"]).(map[string]any)
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		own := maps.Clone(properties)
+		delete(own, "servers")
+		own["server"] = servers[name]
+		if name == "" || strings.Contains(name, "/") {
+			s.Errorf(s.parent.pos, "the names in the servers of %q cannot be empty or hold a /", s.parent.name)
+			return false
+		}
+		if !s.addMember(definition{name: name, typeName: memberType, properties: own, written: yaml.Entry{Pos: s.parent.pos}}) {
+			return false
+		}
+	}
+	return known
+}

@@ -1,0 +1,37 @@
+package heat
+
+import (
+	"github.com/cfy-go/cfy-go/dsl/diag"
+	"github.com/cfy-go/cfy-go/dsl/yaml"
+)
+
+// library is the built-in resource types by name.
+type library map[string]*resourceType
+
+// resourceType is one entry of a plugin's type file; see dsl.ResourceTypes.
+type resourceType struct {
+	name       string
+	properties any
+	attributes []any
+	// open types have attributes beyond those that they list.
+	open bool
+	// stateless types leave nothing to delete.
+	stateless bool
+	snapshots bool
+}
+
+func readLibrary(texts []string, report *diag.Report) library {
+	types := library{}
+	for _, text := range texts {
+		for _, entry := range yaml.Parse("built-in resource types", []byte(text), nil, report).Pairs() {
+			body, _ := entry.Value.Value().(map[string]any)
+			t := &resourceType{
+				name: entry.Key, properties: body["properties"],
+				open: body["any_attribute"] == true, stateless: body["stateless"] == true, snapshots: body["snapshots"] == true,
+			}
+			t.attributes, _ = body["attributes"].([]any)
+			types[entry.Key] = t
+		}
+	}
+	return types
+}

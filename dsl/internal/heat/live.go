@@ -1,0 +1,138 @@
+package heat
+
+import (
+	"crypto/sha256"
+	"encoding/base32"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cfy-go/cfy-go/dsl/internal/expr"
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+)
+
+// IDProperty is the runtime property that get_resource reads. Each attribute is
+// the runtime property of its name.
+const IDProperty = "resource_id"
+
+// The functions that a plan has and a template does not, or not in this form.
+func init() {
+	const usage = "as the compiler left them"
+	text, anything := expr.Is[string], expr.IsAnything
+	live := func(name string, accepts func(any) bool, evaluate func(e *expr.Env, args any) (any, error)) {
+		expr.Register(name, expr.Function{Usage: usage, Accepts: accepts, Live: evaluate})
+	}
+	live("get_resource", text, func(e *expr.Env, node any) (any, error) { return runtimeOf(e, node)[IDProperty], nil })
+	live("get_attr", expr.ListOf(2, anything), func(e *expr.Env, args any) (any, error) {
+		path := args.([]any)
+		return value.Clone(follow("get_path", runtimeOf(e, path[0]), path[1:])), nil
+	})
+	live("get_config", expr.ListOf(2, anything), config)
+	live("physical_id", text, func(e *expr.Env, node any) (any, error) {
+		sum := digestOf(e, node.(string))
+		sum[6], sum[8] = sum[6]&0x0f|0x40, sum[8]&0x3f|0x80
+		return fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16]), nil
+	})
+	live("physical_name", text, nameOf)
+	for name := range missed {
+		overList(name, usage, expr.ListOf(1, anything), func(args []any) (any, error) { return follow(name, args[0], args[1:]), nil })
+	}
+	overList("as_property", usage, expr.ListOf(3, anything), asProperty)
+	overList("as_parameter", usage, expr.ListOf(4, anything), asParameter)
+	overList("with_index", usage, expr.Tuple(3, text, text, anything), func(args []any) (any, error) {
+		return withIndex(args[2], args[0].(string), args[1].(string)), nil
+	})
+}
+
+func runtimeOf(e *expr.Env, node any) map[string]any {
+	for _, instance := range e.Scope.InstancesOf(plan.NodeID(value.Text(node))) {
+		return e.Scope.RuntimeProperties(instance.ID)
+	}
+	return nil
+}
+
+// physicalID is the id of a stack, or of a resource that has none of its own.
+func physicalID(node plan.NodeID) any { return &value.Call{Name: "physical_id", Args: string(node)} }
+
+// physicalName is the name of a stack, or of a resource that is given none.
+func physicalName(node plan.NodeID) any {
+	return &value.Call{Name: "physical_name", Args: string(node)}
+}
+
+func digestOf(e *expr.Env, node string) [sha256.Size]byte {
+	return sha256.Sum256([]byte(e.Scope.Deployment().UID + "/" + node))
+}
+
+// nameOf gives STACK-RESOURCE-SHORTID, where a nested stack is named likewise.
+func nameOf(e *expr.Env, node any) (any, error) {
+	const shortID = 12
+	name, path := e.Scope.Deployment().ID, ""
+	for segment := range strings.FieldsFuncSeq(node.(string), func(r rune) bool { return r == '/' }) {
+		path += "/" + segment
+		sum := digestOf(e, path)
+		name += "-" + segment + "-" + strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:shortID])
+	}
+	return name, nil
+}
+
+// configOf stands for a value that may be the id of a software config, and is
+// then replaced by one of that config's runtime properties. The only configs
+// that it can mean are those that its expression refers to.
+func configOf(call *value.Call, property any) any {
+	args := []any{call, property}
+	value.Walk(call, func(inner *value.Call) {
+		if inner.Name == "get_resource" && !slices.Contains(args[2:], inner.Args) {
+			args = append(args, inner.Args)
+		}
+	})
+	return &value.Call{Name: "get_config", Args: args, Pos: call.Pos}
+}
+
+func config(e *expr.Env, args any) (any, error) {
+	list := args.([]any)
+	for _, node := range list[2:] {
+		runtime := runtimeOf(e, node)
+		if content, isConfig := runtime[value.Text(list[1])]; isConfig && value.Equal(runtime[IDProperty], list[0]) {
+			return value.Clone(content), nil
+		}
+	}
+	if list[0] == nil {
+		return "", nil
+	}
+	return list[0], nil
+}
+
+// missed is what each way of following a path gives where it leads nowhere.
+var missed = map[string]any{"get_param": "", "get_path": nil}
+
+func follow(function string, v any, path []any) any {
+	for _, key := range path {
+		var found bool
+		if v, found = step(v, key, function == "get_param"); !found {
+			return missed[function]
+		}
+	}
+	return v
+}
+
+// step indexes v as Python would. With textIndex, "1" is an index too.
+func step(v, key any, textIndex bool) (any, bool) {
+	if mapping, isMapping := v.(map[string]any); isMapping {
+		name, isText := key.(string)
+		item, found := mapping[name]
+		return item, found && isText
+	}
+	if text, isText := v.(string); isText {
+		v = expr.List(strings.Split(text, ""))
+	}
+	if _, isText := key.(string); isText && textIndex {
+		key, _ = toNumber(key)
+	}
+	items, _ := v.([]any)
+	index, isIndex := key.(int64)
+	if size := int64(len(items)); isIndex && index >= -size && index < size {
+		return items[(index+size)%size], true
+	}
+	return nil, false
+}
