@@ -1,0 +1,76 @@
+// Package heat holds the resource types of HOT and CFN templates, and runs
+// those that need no cloud.
+//
+// The compiler maps a resource's create to the function TYPE.create, with the
+// inputs name and metadata, or else external_id alone, and its delete to
+// TYPE.delete. Properties arrive converted, checked, under their
+// present names and with their defaults. A create leaves dsl.ResourceID and each
+// attribute among the runtime properties.
+package heat
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+
+	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
+)
+
+// New returns the plugin.
+func New() plugins.Plugin {
+	operations := map[string]plugins.Operation{
+		"lookup.project": lookUpProject(&cloud.Pool{}),
+		"stack.create":   createStack, "stack.delete": deleteStack, "stack.resize": resizeGroup,
+	}
+	for typeName, create := range map[string]creator{
+		"OS::Heat::Value":             createValue,
+		"OS::Heat::RandomString":      createRandomString,
+		"OS::Heat::SoftwareConfig":    createConfig,
+		"OS::Heat::StructuredConfig":  createConfig,
+		"OS::Heat::SoftwareComponent": createConfig,
+		"OS::Heat::CloudConfig":       createCloudConfig,
+		"OS::Heat::MultipartMime":     createMultipart,
+	} {
+		operations[typeName+".create"] = create.operation
+	}
+	return plugins.Plugin{Name: "heat", Types: Types(), Operations: operations, Preflight: func(_ context.Context, call *plugins.Call) error {
+		return checkStack(call, operations)
+	}}
+}
+
+// creator returns the runtime properties of a resource that exists only here.
+type creator func(call *plugins.Call, properties map[string]any) (value.Map, error)
+
+func (create creator) operation(_ context.Context, call *plugins.Call) (any, error) {
+	if _, adopted := call.Inputs["external_id"]; adopted {
+		return nil, plugins.Fatalf("resource %q: a %s exists in no cloud, so it cannot have an external_id", call.Self.Node, call.Self.Types.Type())
+	}
+	made, err := create(call, call.Self.Properties)
+	maps.Copy(call.Self.Runtime, made)
+	return nil, plugins.Fatal(err)
+}
+
+func createValue(call *plugins.Call, properties map[string]any) (value.Map, error) {
+	return value.Map{dsl.ResourceID: call.Inputs["name"], "value": properties["value"]}, nil
+}
+
+// uuidOf returns the same id each time that an instance is created.
+func uuidOf(instance *plugins.Instance) string {
+	sum := sha256.Sum256([]byte(instance.Mark))
+	return fmt.Sprintf("%x-%x-4%03x-8%03x-%x", sum[:4], sum[4:6], sum[6], sum[7], sum[8:14])
+}
+
+// mappings returns the items of a list property whose items are mappings.
+func mappings(list any) (all []map[string]any) {
+	items, _ := list.([]any)
+	for _, item := range items {
+		if mapping, ok := item.(map[string]any); ok {
+			all = append(all, mapping)
+		}
+	}
+	return all
+}

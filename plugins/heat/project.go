@@ -1,0 +1,24 @@
+package heat
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
+)
+
+// lookUpProject finds what the pseudo-parameter OS::project_id stands for.
+func lookUpProject(pool *cloud.Pool) plugins.Operation {
+	return func(ctx context.Context, call *plugins.Call) (any, error) {
+		credentials, err := cloud.Resolve()
+		if err != nil {
+			return nil, err
+		}
+		id, err := pool.Client(credentials).ProjectID(ctx)
+		if call.Self.Runtime["project"] = id; id == "" && err == nil {
+			call.Engine.Log(slog.LevelWarn, "OS::project_id is empty, as no credentials name a cloud")
+		}
+		return nil, err
+	}
+}

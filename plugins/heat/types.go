@@ -1,0 +1,30 @@
+package heat
+
+import (
+	_ "embed"
+
+	"github.com/cfy-go/cfy-go/dsl"
+)
+
+var (
+	//go:embed types/heat.yaml
+	heatTypes string
+	//go:embed types/nova.yaml
+	novaTypes string
+	//go:embed types/neutron.yaml
+	neutronTypes string
+	//go:embed types/cinder.yaml
+	cinderTypes string
+	//go:embed types/octavia.yaml
+	octaviaTypes string
+	//go:embed types/aws.yaml
+	awsTypes string
+)
+
+// Types returns the schemas of the resource types.
+func Types() (files []dsl.TypeFile) {
+	for _, source := range []string{heatTypes, novaTypes, neutronTypes, cinderTypes, octaviaTypes, awsTypes} {
+		files = append(files, dsl.TypeFile{Package: dsl.ResourceTypes, Source: source})
+	}
+	return files
+}
