@@ -16,7 +16,7 @@ import (
 func init() {
 	text, anything := expr.Is[string], expr.IsAnything
 	list, mapping := orNull(expr.Is[[]any]), orNull(expr.Is[map[string]any])
-	overList("equals", "two values", expr.Tuple(2, anything, anything), func(args []any) (any, error) { return value.Equal(args[0], args[1]), nil })
+	overList("equals", "two values", expr.Tuple(2, anything, anything), func(args []any) (any, error) { return value.Alike(args[0], args[1]), nil })
 	overList("contains", "[value, list]", expr.Tuple(2, anything, expr.Either(expr.Is[[]any], text)), contains)
 	overList("filter", "[values to drop, list]", expr.Tuple(2, anything, anything), filter)
 	overList("list_concat", "a list of lists", expr.ListOf(0, list), func(args []any) (any, error) { return concatenate(args), nil })

@@ -81,12 +81,12 @@ func isAllowed(allowed []any, typeName string, v any) bool {
 	}
 	return slices.ContainsFunc(allowed, func(candidate any) bool {
 		converted, err := parseParameter(typeName, candidate)
-		return err == nil && value.Equal(converted, v)
+		return err == nil && value.Alike(converted, v)
 	})
 }
 
 func among(items []any, v any) bool {
-	return slices.ContainsFunc(items, func(item any) bool { return value.Equal(item, v) })
+	return slices.ContainsFunc(items, func(item any) bool { return value.Alike(item, v) })
 }
 
 var (

@@ -146,7 +146,7 @@ func (h *holder) fact(parent *resource, name string, late any) any {
 func (h *holder) config(id any) map[string]any {
 	if h != nil {
 		for _, config := range mappingsIn(h.inputs["configs"]) {
-			if value.Equal(config["id"], id) {
+			if value.Alike(config["id"], id) {
 				return config
 			}
 		}

@@ -93,7 +93,7 @@ func config(e *expr.Env, args any) (any, error) {
 	list := args.([]any)
 	for _, node := range list[2:] {
 		runtime := runtimeOf(e, node)
-		if content, isConfig := runtime[value.Text(list[1])]; isConfig && value.Equal(runtime[IDProperty], list[0]) {
+		if content, isConfig := runtime[value.Text(list[1])]; isConfig && value.Alike(runtime[IDProperty], list[0]) {
 			return value.Clone(content), nil
 		}
 	}

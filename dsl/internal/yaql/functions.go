@@ -24,8 +24,8 @@ func init() {
 		"[,]": func(c call) any { return append([]any{}, c.args...) },
 		"=>":  func(c call) any { return c.args },
 		"not": func(c call) any { return !value.Truthy(c.arg(0)) },
-		"=":   func(c call) any { return value.Equal(c.arg(0), c.arg(1)) },
-		"!=":  func(c call) any { return !value.Equal(c.arg(0), c.arg(1)) },
+		"=":   func(c call) any { return value.Alike(c.arg(0), c.arg(1)) },
+		"!=":  func(c call) any { return !value.Alike(c.arg(0), c.arg(1)) },
 		"<":   func(c call) any { return compare(c, c.arg(0), c.arg(1)) < 0 },
 		"<=":  func(c call) any { return compare(c, c.arg(0), c.arg(1)) <= 0 },
 		">":   func(c call) any { return compare(c, c.arg(0), c.arg(1)) > 0 },
@@ -196,13 +196,13 @@ func contains(c call, holder, item any) bool {
 		_, found := holder[spell(item)]
 		return found
 	}
-	return slices.ContainsFunc(as[[]any](c, holder), func(v any) bool { return value.Equal(v, item) })
+	return slices.ContainsFunc(as[[]any](c, holder), func(v any) bool { return value.Alike(v, item) })
 }
 
 func indexOf(c call) any {
 	text, isText := c.arg(0).(string)
 	if !isText {
-		return int64(slices.IndexFunc(c.list(0), func(v any) bool { return value.Equal(v, c.arg(1)) }))
+		return int64(slices.IndexFunc(c.list(0), func(v any) bool { return value.Alike(v, c.arg(1)) }))
 	}
 	if before, _, found := strings.Cut(text, c.text(1)); found {
 		return int64(utf8.RuneCountInString(before))

@@ -5,20 +5,20 @@ import (
 	"slices"
 )
 
-// Equal compares values as Python does, to which 1, 1.0 and true are the same.
-func Equal(a, b any) bool {
+// Alike compares values as Python does, to which 1, 1.0 and true are the same.
+func Alike(a, b any) bool {
 	switch a := a.(type) {
 	case []any:
 		other, ok := b.([]any)
-		return ok && slices.EqualFunc(a, other, Equal)
+		return ok && slices.EqualFunc(a, other, Alike)
 	case map[string]any:
 		other, ok := b.(map[string]any)
-		return ok && maps.EqualFunc(a, other, Equal)
+		return ok && maps.EqualFunc(a, other, Alike)
 	}
 	return canonical(a) == canonical(b)
 }
 
-// Distinct returns the first of each set of Equal items, in order.
+// Distinct returns the first of each set of Alike items, in order.
 func Distinct(items []any) []any {
 	distinct, seen := []any{}, map[string]bool{}
 	for _, item := range items {
@@ -29,7 +29,7 @@ func Distinct(items []any) []any {
 	return distinct
 }
 
-// Key returns a text that is the same for values that are Equal.
+// Key returns a text that is the same for values that are Alike.
 func Key(v any) string { return SpacedJSON(Transform(v, canonical)) }
 
 func canonical(v any) any {
