@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -41,7 +42,8 @@ func execute(ctx context.Context, words, env []string, cwd string, output *Outpu
 
 	cmd := exec.Command(words[0], words[1:]...)
 	cmd.Env, cmd.Dir, cmd.SysProcAttr = env, cwd, ownSession()
-	cmd.Stdout, cmd.Stderr = stdout.inlet, stderr.inlet
+	// An empty pipe, as a host's /dev/null may be closed to the agent's user.
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(""), stdout.inlet, stderr.inlet
 	if err := cmd.Start(); errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound) {
 		return 0, plugins.Fatalf("its interpreter %s is not installed", words[0])
 	} else if err != nil {
@@ -98,7 +100,7 @@ func newPump(to io.Writer) (*pump, error) {
 }
 
 // finish copies what is in the pipe now. If a background process still holds
-// the pipe, a cat takes over our end: that process must not get SIGPIPE, even
+// the pipe, a wc takes over our end: that process must not get SIGPIPE, even
 // after we have exited.
 func (p *pump) finish() {
 	defer buffers.Put(p.buffer)
@@ -110,7 +112,8 @@ func (p *pump) finish() {
 		return
 	}
 	_ = p.control(func(fd int) { _ = syscall.SetNonblock(fd, false) })
-	sink := exec.Command("cat")
+	sink := exec.Command("wc", "-c")
+	sink.Stdout, sink.Stderr = io.Discard, io.Discard
 	sink.Stdin, sink.Dir, sink.SysProcAttr = p.outlet, "/", &syscall.SysProcAttr{Setsid: true}
 	if sink.Start() == nil {
 		go func() { _ = sink.Wait() }()

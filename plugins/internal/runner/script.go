@@ -183,7 +183,7 @@ func (s *Script) Environment() (map[string]string, error) {
 }
 
 const startPython = `for python in python3 python2 python; do
-	command -v "$python" >/dev/null && exec "$python" -u -c 'import sys; del sys.path[0]; import cfy_main; cfy_main.main()' "$@"
+	[ -n "$(command -v "$python")" ] && exec "$python" -u -c 'import sys; del sys.path[0]; import cfy_main; cfy_main.main()' "$@"
 done
 exec ctx abort-operation "$0 needs Python, but $(uname -n) has no python3, python2 or python on its PATH"`
 

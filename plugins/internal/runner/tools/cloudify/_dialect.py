@@ -6,7 +6,6 @@ text, as that is the one habit of Python 2 that a source does not show.
 """
 import ast
 import os
-import re
 import subprocess
 import sys
 
@@ -46,11 +45,11 @@ def _needs_python2(source):
 
 
 def _works(python):
-    with open(os.devnull, 'w') as nothing:
-        try:
-            return subprocess.call([python, '-c', ''], stderr=nothing) == 0
-        except OSError:
-            return False
+    try:
+        subprocess.check_output([python, '-c', ''], stderr=subprocess.STDOUT)
+    except (OSError, subprocess.CalledProcessError):
+        return False
+    return True
 
 
 def _switch(*candidates):
