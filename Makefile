@@ -8,10 +8,15 @@ SHOWCASE ?= ../shared/showcase
 export CGO_ENABLED = 0
 export CFY_GO_TEST_SHOWCASE = $(realpath $(SHOWCASE))
 
-.PHONY: build demo test test-cloud lint conformance bench
+.PHONY: build agents demo test test-cloud lint conformance bench
 
 build:
 	go build -trimpath -ldflags='-s -w' -o bin/ ./cmd/...
+
+agents:
+	for cpu in amd64 arm64; do \
+		GOOS=linux GOARCH=$$cpu go build -trimpath -ldflags='-s -w' -o bin/cfy-agent-linux-$$cpu ./cmd/cfy-agent || exit; \
+	done
 
 demo: build
 	sh blueprints/hello/demo.sh bin/cfy-go

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Takes the hello blueprint through its life, on a daemon of its own.
+# Takes the hello and agent-local blueprints through their lives, on a daemon of its own.
 # Usage: demo.sh PATH/TO/cfy-go
 set -eu
 program=$1
@@ -39,7 +39,7 @@ run executions start execute_operation -d hello -p operation=hello.ask
 run deployments outputs hello
 run uninstall hello
 
-run install "$blueprints/agent-local" -d agent-local
+run install "$blueprint/../agent-local" -d agent-local
 run agents list
 run agents metrics -d agent-local
 run uninstall agent-local
