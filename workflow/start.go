@@ -36,6 +36,21 @@ type Request struct {
 	Retries       int
 	RetryInterval *time.Duration
 	WaitAfterFail time.Duration
+	// Claim, if set, is part of the transaction that first stores the execution,
+	// and may add events to it. If it fails, nothing starts.
+	Claim func(*store.Tx, *store.Execution) error
+}
+
+// add stores a new execution together with the request's claim.
+func (r Request) add(tx *store.Tx, execution *store.Execution) error {
+	if r.Claim != nil {
+		if err := r.Claim(tx, execution); err != nil {
+			return err
+		}
+	}
+	tx.AddExecution(execution)
+	tx.PutExecution(execution)
+	return nil
 }
 
 // errStale tells that the deployment changed between planning and admission.
@@ -70,7 +85,7 @@ func (e *Executor) tryStart(ctx context.Context, request Request) (*store.Execut
 		if !request.Queue {
 			return nil, g, refusef(Busy, "deployment %q is running execution %s: wait for it, cancel it, or queue behind it", d.record.ID, d.record.Latest)
 		}
-		return execution, g, e.enqueue(ctx, d.record, execution)
+		return execution, g, e.enqueue(ctx, request, d.record, execution)
 	}
 	if !request.Force {
 		err = checkAvailable(d.topology, request.Workflow)
@@ -82,10 +97,10 @@ func (e *Executor) tryStart(ctx context.Context, request Request) (*store.Execut
 		return nil, g, err
 	}
 	if request.DryRun {
-		return execution, g, e.recordDryRun(ctx, execution, g)
+		return execution, g, e.recordDryRun(ctx, request, execution, g)
 	}
 	r.begin(g)
-	execution, err = e.admit(ctx, r)
+	execution, err = e.admit(ctx, request, r)
 	return execution, g, err
 }
 
@@ -146,7 +161,7 @@ func unchanged(tx *store.Tx, seen *store.Deployment) (*store.Deployment, error) 
 	return d, err
 }
 
-func (e *Executor) enqueue(ctx context.Context, seen *store.Deployment, execution *store.Execution) error {
+func (e *Executor) enqueue(ctx context.Context, request Request, seen *store.Deployment, execution *store.Execution) error {
 	return e.config.Store.Update(ctx, func(tx *store.Tx) error {
 		d, err := unchanged(tx, seen)
 		if err != nil {
@@ -154,14 +169,13 @@ func (e *Executor) enqueue(ctx context.Context, seen *store.Deployment, executio
 		}
 		d.Queue = append(d.Queue, execution.ID)
 		tx.PutDeployment(d)
-		tx.AddExecution(execution)
-		tx.PutExecution(execution)
-		return nil
+		stored := *execution
+		return request.add(tx, &stored)
 	})
 }
 
 // admit takes the deployment and stores the graph in one transaction.
-func (e *Executor) admit(ctx context.Context, r *run) (*store.Execution, error) {
+func (e *Executor) admit(ctx context.Context, request Request, r *run) (*store.Execution, error) {
 	e.admission.RLock()
 	defer e.admission.RUnlock()
 	entry := r.machine.Take().Entry
@@ -176,10 +190,8 @@ func (e *Executor) admit(ctx context.Context, r *run) (*store.Execution, error) 
 		r.lease = d.TakeLease()
 		tx.Activate(d, &admitted, time.Now())
 		tx.AppendJournal(&admitted, &entry)
-		tx.AddExecution(&admitted)
-		tx.PutExecution(&admitted)
 		tx.PutDeployment(d)
-		return nil
+		return request.add(tx, &admitted)
 	})
 	if err != nil {
 		return nil, err
@@ -188,7 +200,7 @@ func (e *Executor) admit(ctx context.Context, r *run) (*store.Execution, error) 
 	return &admitted, nil
 }
 
-func (e *Executor) recordDryRun(ctx context.Context, execution *store.Execution, g graph.Graph) error {
+func (e *Executor) recordDryRun(ctx context.Context, request Request, execution *store.Execution, g graph.Graph) error {
 	now := time.Now()
 	execution.Status, execution.StartedAt, execution.EndedAt = store.Terminated, now, now
 	var events []store.Event
@@ -207,8 +219,6 @@ func (e *Executor) recordDryRun(ctx context.Context, execution *store.Execution,
 		}
 		stored := *execution
 		tx.AppendEvents(&stored, events...)
-		tx.AddExecution(&stored)
-		tx.PutExecution(&stored)
-		return nil
+		return request.add(tx, &stored)
 	})
 }
