@@ -1,6 +1,10 @@
 package plugins
 
-import "github.com/cfy-go/cfy-go/dsl/plan"
+import (
+	"fmt"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+)
 
 // Change is one difference between a node as it was installed and as it is wanted.
 type Change struct {
@@ -15,7 +19,9 @@ type Change struct {
 	Old, New any
 	// Relationship, if set, is one that comes or goes, or whose Target is replaced.
 	Relationship *plan.Relationship
-	Target       *plan.Node
+	// For a property, Target is set if it reads a node that is being replaced.
+	// That one is deleted before this one is updated in place.
+	Target *plan.Node
 }
 
 // Remedy is what a Change takes. The greatest of a node's remedies applies.
@@ -45,9 +51,6 @@ type Reviser interface {
 // Drift is one way in which a resource is not as its node says. The operation
 // lifecycle.check_drift returns a []Drift, which is empty if there is none. For
 // any other result that is true, the instance has drifted as a whole.
-//
-// The operation validation.check_status fails for a resource that is gone or
-// does not work, and says why.
 type Drift struct {
 	// Field is the resource's own name for what differs, or "" if it is gone.
 	Field  string `json:"field"`
@@ -56,3 +59,14 @@ type Drift struct {
 	// Remedy is InPlace if lifecycle.update mends it, and else Replace.
 	Remedy Remedy `json:"remedy"`
 }
+
+// BrokenError is the finding that a resource is gone or does not work.
+type BrokenError struct{ Reason string }
+
+func (e *BrokenError) Error() string { return e.Reason }
+
+// Broken is what validation.check_status, and lifecycle.heal if it cannot help,
+// return for such a resource. In a plugin with a Reviser, any other error means
+// that the check could not be made, and so never leads to a reinstall. Elsewhere
+// every error counts as Broken.
+func Broken(format string, args ...any) error { return &BrokenError{fmt.Sprintf(format, args...)} }

@@ -15,7 +15,8 @@ type Nester interface {
 	//
 	// While there is work to do Nest returns an error, which the operation must
 	// return. It is called again when that work has succeeded, and Nest then
-	// returns nil. An operation nests one plan.
+	// returns nil. An operation may nest several plans in turn, as for a rolling
+	// update: the calls are told apart by their order, which must stay the same.
 	Nest(ctx context.Context, children *plan.Plan) error
 	// Evaluate returns the present value of an expression, such as an output of
 	// the children's plan.

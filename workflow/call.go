@@ -14,6 +14,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/workflow/graph"
 	"github.com/cfy-go/cfy-go/workflow/internal/machine"
 	"github.com/cfy-go/cfy-go/workflow/store"
 	"github.com/cfy-go/cfy-go/workflow/topology"
@@ -32,6 +33,11 @@ type invocation struct {
 	call *plugins.Call
 	// drafts are the instances that the operation may change.
 	drafts []*draft
+	// note, if set, is what the engine itself adds to the task's instance.
+	note func(*store.Instance)
+	// nests counts the calls of Nest, the last of which may have left children.
+	nests    int32
+	children graph.Graph
 
 	mu        sync.Mutex // guards the fields below
 	followUps map[string]time.Time
@@ -53,7 +59,7 @@ func (inv *invocation) prepare(ctx context.Context) error {
 	maps.Copy(inputs, value.CloneMap(task.Inputs))
 	call := &plugins.Call{
 		ID:     string(execution.ID) + "-" + strconv.Itoa(int(inv.Task)) + "-" + strconv.Itoa(int(inv.Attempt)),
-		Tenant: execution.Deployment.Tenant, Blueprint: execution.Blueprint, Deployment: execution.Deployment.ID,
+		Tenant: execution.Deployment.Tenant, Blueprint: inv.view.Blueprint(), Deployment: execution.Deployment.ID,
 		Execution: string(execution.ID), Workflow: execution.Workflow, Operation: task.Operation,
 		Plugin: inv.view.Plan().Plugins[inv.mapping.Plugin], Function: inv.mapping.Function, Inputs: inputs,
 		Retry: int(inv.Retry), MaxRetries: inv.maxRetries(), Interrupted: inv.Interrupted,

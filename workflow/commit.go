@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
@@ -16,6 +17,8 @@ type batch struct {
 	touched map[plan.InstanceID]bool
 	events  []store.Event
 	edited  bool
+	// holders are those whose children have a new plan, with "" for the deployment.
+	holders []plan.InstanceID
 	// needed asks for a transaction even if there is nothing to write.
 	needed bool
 	// waiters are the checkpoints that this batch makes good.
@@ -50,8 +53,11 @@ func (r *run) absorb() []machine.Dispatch {
 	for _, change := range out.Changes {
 		switch {
 		case change.Edit != nil:
-			r.touch(r.topology.Apply(change.Edit)...)
-			r.batch.edited = true
+			touched := r.topology.Apply(change.Edit)
+			r.touch(touched.Instances...)
+			r.batch.edited, r.batch.holders = true, append(r.batch.holders, touched.Holders...)
+		case change.Settles:
+			r.settle(change.Instance)
 		case change.Task != nil:
 			r.noteTask(change)
 		default:
@@ -61,6 +67,13 @@ func (r *run) absorb() []machine.Dispatch {
 		}
 	}
 	return out.Dispatches
+}
+
+func (r *run) settle(id plan.InstanceID) {
+	if was := r.topology.Record(id); was.Owed.Update || was.Broken != "" || len(was.Owed.Links)+len(was.Drift) > 0 {
+		r.topology.Update(id, func(record *store.Instance) { record.Owed, record.Broken, record.Drift = graph.Debt{}, "", nil })
+		r.touch(id)
+	}
 }
 
 // commit makes the batch durable, if the run still holds its lease. It goes
@@ -98,6 +111,13 @@ func (r *run) write(tx *store.Tx, end *ending) error {
 			tx.DeleteInstance(d.DeploymentKey, id)
 		}
 	}
+	for _, holder := range r.batch.holders {
+		if holder != "" {
+			tx.PutNestedPlan(d.DeploymentKey, holder, r.topology.Nested(holder))
+		} else if err := r.revise(tx, d); err != nil {
+			return err
+		}
+	}
 	tx.AppendEvents(execution, r.batch.events...)
 	if end != nil && (end.status == store.Terminated || end.undone) {
 		tx.DeleteJournal(execution.ID)
@@ -115,8 +135,29 @@ func (r *run) write(tx *store.Tx, end *ending) error {
 	return err
 }
 
+// revise stores the new plan, and trades the old one's labels for its own.
+func (r *run) revise(tx *store.Tx, d *store.Deployment) error {
+	old, err := tx.Plan(d.DeploymentKey)
+	if err != nil {
+		return err
+	}
+	p, labels := r.topology.Plan(), map[string][]string{}
+	for key, values := range d.Labels {
+		labels[key] = slices.DeleteFunc(values, func(v string) bool { return slices.Contains(old.Labels[key], v) })
+	}
+	for key, values := range p.Labels {
+		labels[key] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(labels[key], values))))
+	}
+	d.Labels = labels
+	tx.Revise(d, p, store.Revision{Blueprint: r.topology.Blueprint(), Execution: r.execution.ID, CreatedAt: time.Now(), CreatedBy: r.execution.CreatedBy})
+	return nil
+}
+
 func (r *run) writeEnding(tx *store.Tx, d *store.Deployment, execution *store.Execution, end *ending) error {
 	execution.Status, execution.Error, execution.Undone, execution.EndedAt = end.status, end.reason, end.undone, time.Now()
+	if end.status == store.Terminated && execution.Workflow == UpdateWorkflow {
+		d.Next = ""
+	}
 	d.LatestStatus, d.Installed = end.status, r.topology.Activity().All
 	if len(d.Queue) == 0 {
 		return nil

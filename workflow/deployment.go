@@ -20,7 +20,7 @@ type Deployment struct {
 	record   *store.Deployment
 	topology *topology.Topology
 	redactor *redact.Redactor
-	files    fs.FS
+	archives *archives
 
 	mu sync.Mutex // guards unsaved
 	// unsaved are the secrets that have been concealed since the last commit.
@@ -50,8 +50,8 @@ func (e *Executor) open(v *store.View, key store.DeploymentKey) (*Deployment, er
 
 // Draft returns a deployment that need not be stored yet.
 func (e *Executor) Draft(record *store.Deployment, t *topology.Topology, concealed []string) *Deployment {
-	files := &resources{store: e.config.Store, plan: t.Plan(), own: record.BlueprintKey(), opened: map[store.BlueprintKey]fs.FS{}}
-	return &Deployment{executor: e, record: record, topology: t, redactor: redact.New(concealed), files: files}
+	files := &archives{store: e.config.Store, opened: map[store.BlueprintKey]fs.FS{}}
+	return &Deployment{executor: e, record: record, topology: t, redactor: redact.New(concealed), archives: files}
 }
 
 // Record returns the deployment's record as it was read.

@@ -95,6 +95,12 @@ func (inv *invocation) changes() (save func(), err error) {
 			r.touch(d.ID)
 		})
 	}
+	if inv.note != nil {
+		steps = append(steps, func() {
+			r.topology.Update(inv.Spec.Instance, inv.note)
+			r.touch(inv.Spec.Instance)
+		})
+	}
 	memo, err := diff(inv.Memo, inv.call.Memo)
 	if !memo.empty() {
 		saved := memo.apply(inv.Memo)

@@ -108,7 +108,9 @@ func (inv *invocation) Log(level slog.Level, message string) {
 
 func (inv *invocation) Conceal(text string) { inv.run.conceal(text) }
 
-func (inv *invocation) Files() fs.FS { return inv.run.files }
+func (inv *invocation) Files() fs.FS {
+	return inv.run.filesUnder(inv.view.Plan(), inv.view.Blueprint())
+}
 
 func (inv *invocation) InitScript(ctx context.Context, host plan.InstanceID) (string, error) {
 	agents, record := inv.run.executor.config.Agents, inv.view.Record(host)

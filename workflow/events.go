@@ -47,6 +47,9 @@ var taskPhrases = map[store.EventType]struct{ verb, link string }{
 }
 
 func (r *run) noteTask(change machine.Change) {
+	if change.Task.Sequel != nil {
+		return // what it plans speaks for itself, and its failure is the workflow's
+	}
 	mapping, _ := r.topology.Mapping(change.Task)
 	phrase := taskPhrases[change.Notice]
 	r.emit(taskEvent(change.Task, change.Notice, "Task "+phrase.verb+" '"+mapping.Function+"'"+phrase.link+change.Detail))

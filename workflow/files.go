@@ -21,19 +21,27 @@ func BlueprintFiles(v *store.View, key store.BlueprintKey) (fs.FS, error) {
 	return zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
 }
 
-// resources is a deployment's files, by their paths from its main file. A path
-// that begins with a namespace leads into the blueprint imported under it. An
-// archive is read only when one of its files is opened.
-type resources struct {
+// archives reads a blueprint's archive when one of its files is first opened.
+type archives struct {
 	store *store.Store
-	plan  *plan.Plan
-	own   store.BlueprintKey
 
 	mu     sync.Mutex // guards opened
 	opened map[store.BlueprintKey]fs.FS
 }
 
-func (r *resources) Open(name string) (fs.File, error) {
+// resources is a plan's files, by their paths from its main file. A path that
+// begins with a namespace leads into the blueprint imported under it.
+type resources struct {
+	*archives
+	plan *plan.Plan
+	own  store.BlueprintKey
+}
+
+func (d *Deployment) filesUnder(p *plan.Plan, blueprint string) fs.FS {
+	return resources{d.archives, p, store.BlueprintKey{Tenant: d.record.Tenant, ID: blueprint}}
+}
+
+func (r resources) Open(name string) (fs.File, error) {
 	key := r.own
 	holder, file := r.plan.Resource(name)
 	if holder != "" {
@@ -46,7 +54,7 @@ func (r *resources) Open(name string) (fs.File, error) {
 	return files.Open(file)
 }
 
-func (r *resources) filesOf(key store.BlueprintKey) (fs.FS, error) {
+func (r *archives) filesOf(key store.BlueprintKey) (fs.FS, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if files := r.opened[key]; files != nil {

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,9 @@ func (r *run) invoke(ctx context.Context, dispatch machine.Dispatch) {
 		outcome.Interval = new(duration(*seconds))
 	}
 	outcome.Err = inv.timed(ctx)
+	if errors.Is(outcome.Err, errExpanded) {
+		outcome.Err, outcome.Children, outcome.Nested = nil, inv.children, inv.nests
+	}
 	outcome.CutOff = outcome.Err != nil && ctx.Err() != nil
 	save, err := inv.changes()
 	if err != nil {
@@ -47,10 +51,10 @@ func (inv *invocation) maxRetries() int {
 
 // timed bounds the whole attempt, its waits included, by the operation's timeout.
 func (inv *invocation) timed(ctx context.Context) error {
-	if inv.mapping.Timeout <= 0 {
+	limit := cmp.Or(inv.Spec.Timeout, duration(inv.mapping.Timeout))
+	if limit <= 0 {
 		return inv.perform(ctx)
 	}
-	limit := duration(inv.mapping.Timeout)
 	ctx, cancel := context.WithDeadline(ctx, inv.Began.Add(limit))
 	defer cancel()
 	err := ctx.Err()
@@ -74,6 +78,9 @@ func (inv *invocation) perform(ctx context.Context) (err error) {
 			err = plugins.Fatalf("%s panicked: %v", inv.mapping.Function, cause)
 		}
 	}()
+	if inv.Spec.Sequel != nil {
+		return inv.planSequel(ctx)
+	}
 	if err := inv.prepare(ctx); err != nil {
 		return plugins.Fatal(err)
 	}
@@ -84,6 +91,12 @@ func (inv *invocation) perform(ctx context.Context) (err error) {
 	result, err := operation(ctx, inv.call)
 	if err == nil && inv.Spec.UntilTrue && !value.Truthy(result) {
 		return plugins.Wait(math.MaxInt64, "the host to report that it is up")
+	}
+	if inv.Spec.Check && ctx.Err() == nil {
+		return inv.noteFinding(result, err)
+	}
+	if err == nil {
+		inv.noteApplied()
 	}
 	return err
 }

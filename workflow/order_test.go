@@ -1,6 +1,7 @@
 package workflow_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/workflow"
 	"github.com/cfy-go/cfy-go/workflow/graph"
 	"github.com/cfy-go/cfy-go/workflow/store"
 )
@@ -67,9 +70,6 @@ func TestRecordedOrder(t *testing.T) {
 			if err := errors.Join(err, json.Unmarshal(data, &s)); err != nil {
 				t.Fatal(err)
 			}
-			if s.Workflow == "heal" {
-				t.Skip("there is no heal workflow")
-			}
 			blueprint, err := os.ReadFile(filepath.Join(folder, s.Blueprint))
 			if err != nil {
 				t.Fatal(err)
@@ -94,11 +94,15 @@ func (s scenario) replay(t *testing.T, r *rig) {
 		}
 		return leaf
 	})
-	execution, g, err := r.executor.Start(t.Context(), request(s.Workflow, parameters.(map[string]any)))
-	r.check(err)
-	r.expect(execution.ID, store.Terminated)
+	r.act = func(_ context.Context, call *plugins.Call) error {
+		if call.Inputs["fail"] == true {
+			return errors.New("told to fail")
+		}
+		return nil
+	}
+	g := r.runWhole(request(s.Workflow, parameters.(map[string]any)))
 	calls := r.takeCalls()
-	err = errors.New("the instances differ after the run")
+	err := errors.New("the instances differ after the run")
 	for _, before := range befores {
 		for names := range renamings(before, s.After, r.open().Topology().Records()) {
 			if err = s.conforms(names, g, calls); err == nil {
@@ -180,4 +184,39 @@ func (s scenario) conforms(names renaming, g graph.Graph, calls []string) error 
 		}
 	}
 	return nil
+}
+
+// journalKeeper keeps the journal of an execution that has succeeded.
+type journalKeeper struct{ store.Backend }
+
+type keepingWriter struct{ store.Writer }
+
+func (k journalKeeper) Update(ctx context.Context, change func(store.Writer) error) error {
+	return k.Backend.Update(ctx, func(w store.Writer) error { return change(keepingWriter{w}) })
+}
+
+func (keepingWriter) DeletePrefix(string, string) {}
+
+// runWhole returns the graph that ran, with what its sequels added.
+func (r *rig) runWhole(request workflow.Request) (whole graph.Graph) {
+	r.restart(journalKeeper{r.backend})
+	id := r.start(request)
+	r.expect(id, store.Terminated)
+	journal, err := store.Read(context.Background(), r.store, func(v *store.View) ([]*graph.Entry, error) { return v.Journal(id) })
+	r.check(err)
+	for _, entry := range journal {
+		for _, segment := range entry.Segments {
+			first := graph.TaskID(len(whole.Tasks))
+			for _, task := range segment.Tasks {
+				for i := range task.After {
+					task.After[i] += first
+				}
+				if segment.Parent != nil {
+					task.After = append(task.After, *segment.Parent)
+				}
+				whole.Tasks = append(whole.Tasks, task)
+			}
+		}
+	}
+	return whole
 }

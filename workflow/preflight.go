@@ -30,10 +30,10 @@ func (r *run) preflight(ctx context.Context, g graph.Graph) error {
 	view, found, checked := r.topology, map[string]*plugins.Plugin{}, map[string]bool{}
 	for i := range g.Tasks {
 		task := &g.Tasks[i]
-		if task.Edit != nil && len(task.Edit.Add) > 0 {
+		if task.Edit != nil && (len(task.Edit.Add) > 0 || task.Edit.Switch != nil) {
 			view = view.With(task.Edit)
 		}
-		if task.Operation == "" || task.IgnoreFailure || task.OnAgent {
+		if task.Operation == "" || task.Sequel != nil || task.IgnoreFailure || task.OnAgent {
 			continue
 		}
 		mapping, _ := view.Mapping(task)
@@ -45,7 +45,7 @@ func (r *run) preflight(ctx context.Context, g graph.Graph) error {
 			found[mapping.Function] = plugin
 		}
 		key := string(view.Record(task.Instance).Node) + " " + task.Operation
-		creates := task.Operation == lifecycle.Create || task.Operation == lifecycle.CreateAgent
+		creates := task.Operation == lifecycle.Create || task.Operation == lifecycle.CreateAgent || task.Operation == plugins.Resize
 		if plugin != nil && plugin.Preflight != nil && creates && !checked[key] {
 			checked[key] = true
 			inv := &invocation{run: r, Dispatch: machine.Dispatch{Spec: task}, mapping: mapping, view: view, preflight: true}

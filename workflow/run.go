@@ -58,9 +58,9 @@ func (r *run) limits() machine.Limits {
 
 // plan makes the execution's graph, and checks that it can be run.
 func (r *run) plan(ctx context.Context) (graph.Graph, error) {
-	g, err := planner.Plan(planner.Request{
-		Topology: r.topology, Workflow: r.execution.Workflow, Parameters: r.execution.Parameters, Suffix: InstanceSuffix,
-	})
+	request := r.planning(ctx)
+	request.Workflow, request.Parameters, request.Explain = r.execution.Workflow, r.execution.Parameters, r.execution.DryRun
+	g, err := planner.Plan(request)
 	if err == nil && !r.execution.DryRun {
 		err = r.preflight(ctx, g)
 	}
@@ -222,7 +222,7 @@ func (r *run) undo() bool {
 	if edit == nil || r.status != store.Started || r.executor.ctx.Err() != nil {
 		return false
 	}
-	r.announce(store.WorkflowStage, "Removing the %d instances that this execution added", len(edit.Remove))
+	r.announce(store.WorkflowStage, "Removing all that this execution added")
 	r.machine.Undo(planner.Undo(r.topology, edit))
 	return true
 }

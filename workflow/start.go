@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/workflow/graph"
 	"github.com/cfy-go/cfy-go/workflow/planner"
 	"github.com/cfy-go/cfy-go/workflow/store"
@@ -111,12 +112,16 @@ func newExecution(d *Deployment, request Request) (*store.Execution, error) {
 	} else if err != nil {
 		return nil, &Refusal{BadParameters, err}
 	}
+	return request.execution(d.record.Blueprint, parameters), nil
+}
+
+func (request Request) execution(blueprint string, parameters value.Map) *store.Execution {
 	return &store.Execution{
 		ID: store.ExecutionID(uuid.Must(uuid.NewV7()).String()), Deployment: request.Deployment,
-		Blueprint: d.record.Blueprint, Workflow: request.Workflow, Parameters: parameters, DryRun: request.DryRun,
+		Blueprint: blueprint, Workflow: request.Workflow, Parameters: parameters, DryRun: request.DryRun,
 		Retries: request.Retries, RetryInterval: request.RetryInterval, WaitAfterFail: request.WaitAfterFail,
 		Status: store.Queued, CreatedAt: time.Now(), CreatedBy: request.User,
-	}, nil
+	}
 }
 
 // Available tells whether a workflow's availability rules let it start now.
@@ -178,7 +183,7 @@ func (e *Executor) enqueue(ctx context.Context, request Request, seen *store.Dep
 func (e *Executor) admit(ctx context.Context, request Request, r *run) (*store.Execution, error) {
 	e.admission.RLock()
 	defer e.admission.RUnlock()
-	entry := r.machine.Take().Entry
+	entry, unsaved := r.machine.Take().Entry, r.takeUnsaved()
 	var admitted store.Execution
 	err := e.config.Store.Update(ctx, func(tx *store.Tx) error {
 		d, err := unchanged(tx, r.record)
@@ -186,6 +191,12 @@ func (e *Executor) admit(ctx context.Context, request Request, r *run) (*store.E
 			return err
 		}
 		admitted = *r.execution
+		if admitted.Workflow == UpdateWorkflow {
+			d.Next = admitted.Blueprint
+		}
+		for _, text := range unsaved {
+			tx.Conceal(d.DeploymentKey, text)
+		}
 		_, admitted.TotalOperations = r.machine.Operations()
 		r.lease = d.TakeLease()
 		tx.Activate(d, &admitted, time.Now())

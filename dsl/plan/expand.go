@@ -99,24 +99,32 @@ func (f *forest) add(e *entity, parent *slot, count int) error {
 		if err != nil {
 			return err
 		}
-		s := &slot{entity: e, parent: parent, added: true}
-		var groups []GroupCopy
-		if parent != nil {
-			s.host, groups = parent.host, parent.groups
-		}
-		if e.node == nil {
-			s.groups = slices.Concat([]GroupCopy{{Name: e.name, ID: id}}, groups)
-		} else {
-			// The outermost host counts, also for a host inside it.
-			if s.host == "" && e.node.Host == e.node.ID {
-				s.host = InstanceID(id)
-			}
+		if s := f.place(e, parent, id); s.instance != nil {
 			f.lastIndex[e]++
-			s.instance = &Instance{ID: InstanceID(id), Node: e.node.ID, Host: s.host, Index: f.lastIndex[e], Groups: groups}
+			s.instance.Index = f.lastIndex[e]
 		}
-		f.byID[id], f.slots[e] = s, append(f.slots[e], s)
 	}
 	return nil
+}
+
+// place puts a copy of e into parent.
+func (f *forest) place(e *entity, parent *slot, id string) *slot {
+	s := &slot{entity: e, parent: parent, added: true}
+	var groups []GroupCopy
+	if parent != nil {
+		s.host, groups = parent.host, parent.groups
+	}
+	if e.node == nil {
+		s.groups = slices.Concat([]GroupCopy{{Name: e.name, ID: id}}, groups)
+	} else {
+		// The outermost host counts, also for a host inside it.
+		if s.host == "" && e.node.Host == e.node.ID {
+			s.host = InstanceID(id)
+		}
+		s.instance = &Instance{ID: InstanceID(id), Node: e.node.ID, Host: s.host, Groups: groups}
+	}
+	f.byID[id], f.slots[e] = s, append(f.slots[e], s)
+	return s
 }
 
 func (f *forest) newID(name string) (string, error) {

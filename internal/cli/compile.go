@@ -208,7 +208,7 @@ func drawWorkflow(t *topology.Topology, workflow string, arguments []string) (dr
 	if err != nil {
 		return drawing.Picture{}, err
 	}
-	g, err := planner.Plan(planner.Request{Topology: t, Workflow: workflow, Parameters: parameters, Suffix: counter("new")})
+	g, err := planner.Plan(planner.Request{Topology: t, Workflow: workflow, Parameters: parameters, Suffix: counter("new"), Facts: planner.NoFacts})
 	if err != nil {
 		return drawing.Picture{}, err
 	}

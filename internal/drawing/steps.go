@@ -14,7 +14,6 @@ func Describe(g graph.Graph, t *topology.Topology) *client.Graph {
 		if task.Edit == nil {
 			continue
 		}
-		t = t.With(&graph.Edit{Add: task.Edit.Add})
 		for _, instance := range task.Edit.Add {
 			described.Added = append(described.Added, string(instance.ID))
 		}
@@ -22,10 +21,18 @@ func Describe(g graph.Graph, t *topology.Topology) *client.Graph {
 			described.Removed = append(described.Removed, string(id))
 		}
 	}
+	// A task runs under the plan that the edits before it have left.
+	views := make([]*topology.Topology, len(g.Tasks))
+	for i, task := range g.Tasks {
+		if task.Edit != nil && (len(task.Edit.Add) > 0 || task.Edit.Switch != nil) {
+			t = t.With(task.Edit)
+		}
+		views[i] = t
+	}
 	numbers := map[graph.TaskID]int{}
 	for i, step := range g.Steps() {
 		numbers[step.ID] = i + 1
-		mapping, _ := t.Mapping(step.Task)
+		mapping, _ := views[step.ID].Mapping(step.Task)
 		shown := client.Step{
 			ID: i + 1, Name: step.String(), Instance: string(step.Instance), Operation: step.Operation, Function: mapping.Function, After: []int{},
 		}

@@ -189,8 +189,8 @@ func (a *Access) insert(tx *store.Tx, d *workflow.Deployment, blueprint *store.B
 			tx.PutDeployment(provider)
 		}
 	}
+	tx.Revise(&record, p, store.Revision{Blueprint: blueprint.ID, CreatedAt: record.CreatedAt, CreatedBy: record.CreatedBy})
 	tx.PutDeployment(&record)
-	tx.PutPlan(record.DeploymentKey, p)
 	for _, instance := range d.Topology().Records() {
 		tx.PutInstance(record.DeploymentKey, instance)
 	}

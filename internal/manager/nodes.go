@@ -47,7 +47,7 @@ func gather[T any](ctx context.Context, a *Access, ids []string, list func(*work
 func (a *Access) Nodes(ctx context.Context, deployments []string) ([]client.Node, error) {
 	return gather(ctx, a, deployments, func(d *workflow.Deployment) []client.Node {
 		t := d.Topology()
-		return mapSlice(t.Plan().Nodes, func(node *plan.Node) client.Node {
+		return mapSlice(t.Nodes(), func(node *plan.Node) client.Node {
 			return client.Node{
 				NodeDocument: redactNode(d.Redactor(), dsl.DescribeNode(node)), Deployment: d.Record().ID, Blueprint: d.Record().Blueprint,
 				Count: t.Count(string(node.ID), node.Counts), Min: node.Counts.Min, Max: node.Counts.Max, Actual: len(t.InstancesOf(node.ID)),

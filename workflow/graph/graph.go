@@ -5,6 +5,7 @@ package graph
 
 import (
 	"strings"
+	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
@@ -19,6 +20,8 @@ type Graph struct {
 	Tasks []Task `json:"tasks"`
 	// Undo, if set, is what to remove again when a task fails for good.
 	Undo *Edit `json:"undo,omitempty"`
+	// Actions explain the graph to a person, and are not stored.
+	Actions []Action `json:"-"`
 }
 
 // Task is one step. One with no Operation only orders others, sets a state or
@@ -41,6 +44,25 @@ type Task struct {
 	OnAgent  bool      `json:"agent,omitempty"`
 	Edit     *Edit     `json:"edit,omitempty"`
 	FollowUp *FollowUp `json:"follow,omitempty"`
+	// Settles tells that Instance matches its node once the task has ended: it
+	// is owed nothing, and what checks have found is void.
+	Settles bool `json:"settles,omitempty"`
+	// Check has the operation's outcome recorded as a finding about Instance.
+	Check bool `json:"check,omitempty"`
+	// Timeout bounds an operation that is unlikely to get an answer.
+	Timeout time.Duration `json:"timeout,omitempty"`
+	// Sequel makes the task one with no instance, which plans the rest of its
+	// workflow from what has happened so far. Operation then names that planner.
+	Sequel *Sequel `json:"sequel,omitempty"`
+}
+
+// Sequel is what the later part of a workflow is planned from.
+type Sequel struct {
+	Parameters value.Map `json:"parameters,omitempty"`
+	// Holder is the instance whose children it concerns, if not the whole deployment.
+	Holder    plan.InstanceID   `json:"holder,omitempty"`
+	Instances []plan.InstanceID `json:"instances,omitempty"`
+	Round     int               `json:"round,omitempty"`
 }
 
 // Link says to which relationship, and to which side of it, an operation belongs.
@@ -53,16 +75,6 @@ type Link struct {
 type FollowUp struct {
 	Of       TaskID `json:"of"`
 	Function string `json:"function"`
-}
-
-// Edit changes which instances there are.
-type Edit struct {
-	Add []*plan.Instance `json:"add,omitempty"`
-	// Relink holds instances that stay, with their new links.
-	Relink []*plan.Instance  `json:"relink,omitempty"`
-	Remove []plan.InstanceID `json:"remove,omitempty"`
-	// Counts holds the new count of each node or group that is scaled.
-	Counts map[string]int `json:"counts,omitempty"`
 }
 
 // Subject returns what SELF, SOURCE and TARGET mean in the task's inputs.
@@ -83,6 +95,9 @@ func (t *Task) Self() plan.InstanceID {
 
 // String names the task for people: "web_a1b2c3.create", "web_a1b2c3->db_d4e5f6|establish".
 func (t *Task) String() string {
+	if t.Sequel != nil {
+		return t.Operation
+	}
 	short := t.Operation[strings.LastIndexByte(t.Operation, '.')+1:]
 	if t.Link == nil {
 		return string(t.Instance) + "." + short

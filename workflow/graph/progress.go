@@ -16,7 +16,8 @@ const (
 	Running
 	// Delayed tasks begin an attempt at their Due time.
 	Delayed
-	// Expanded tasks end when all the children that they added have ended.
+	// Expanded tasks wait for the children that they added. A sequel then
+	// ends, and an operation is called again.
 	Expanded
 	// Done tasks succeeded, or failed where failure is ignored.
 	Done
@@ -34,8 +35,10 @@ type Progress struct {
 	Attempt int32     `json:"n,omitempty"`
 	Retry   int32     `json:"r,omitempty"`
 	Due     time.Time `json:"due,omitzero"`
-	Memo    value.Map `json:"memo,omitempty"`
-	Error   string    `json:"error,omitempty"`
+	// Nested counts the operation's calls of Nest that have been dealt with.
+	Nested int32     `json:"nested,omitempty"`
+	Memo   value.Map `json:"memo,omitempty"`
+	Error  string    `json:"error,omitempty"`
 }
 
 // Segment is a graph as it joins an execution. Its task ids count from its own

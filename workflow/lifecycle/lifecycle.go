@@ -49,6 +49,18 @@ const (
 	Postdelete = Prefix + "lifecycle.postdelete"
 	Pull       = Prefix + "lifecycle.pull"
 
+	CheckDrift = Prefix + "lifecycle.check_drift"
+	Preheal    = Prefix + "lifecycle.preheal"
+	Heal       = Prefix + "lifecycle.heal"
+	Postheal   = Prefix + "lifecycle.postheal"
+
+	Preupdate       = Prefix + "lifecycle.preupdate"
+	Update          = Prefix + "lifecycle.update"
+	Postupdate      = Prefix + "lifecycle.postupdate"
+	UpdateConfig    = Prefix + "lifecycle.update_config"
+	UpdateApply     = Prefix + "lifecycle.update_apply"
+	UpdatePostapply = Prefix + "lifecycle.update_postapply"
+
 	StartMonitoring = Prefix + "monitoring.start"
 	StopMonitoring  = Prefix + "monitoring.stop"
 )
@@ -76,5 +88,7 @@ const (
 	Preconfigure  = Prefix + "relationship_lifecycle.preconfigure"
 	Postconfigure = Prefix + "relationship_lifecycle.postconfigure"
 	Establish     = Prefix + "relationship_lifecycle.establish"
+	CheckLink     = Prefix + "relationship_lifecycle.check_drift"
+	UpdateLink    = Prefix + "relationship_lifecycle.update"
 	Unlink        = Prefix + "relationship_lifecycle.unlink"
 )

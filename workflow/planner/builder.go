@@ -14,6 +14,7 @@ import (
 type builder struct {
 	topology *topology.Topology
 	suffix   func() string
+	facts    Facts
 	graph    graph.Graph
 	// phase is the last task of the previous phase, if there was one.
 	phase []graph.TaskID
@@ -61,6 +62,40 @@ func (c *chain) end(state lifecycle.State) *chain {
 	c.last = c.mark(state)
 	c.tails = append(c.tails, c.last)
 	return c
+}
+
+// settling has the end of the chain tell that its instance matches its node.
+func (c *chain) settling() *chain {
+	c.graph.Tasks[c.last].Settles = true
+	return c
+}
+
+// bridge gives an empty chain to each instance that lies between two that have
+// one, so that their order holds through it.
+func (b *builder) bridge(records []*store.Instance, chains map[plan.InstanceID]*chain) {
+	if len(chains) == len(records) {
+		return
+	}
+	visited := selection{}
+	var leadsToChain func(record *store.Instance) bool
+	leadsToChain = func(record *store.Instance) bool {
+		if !visited[record.ID] {
+			visited[record.ID] = true
+			leads := false
+			for _, link := range record.Links {
+				leads = leadsToChain(b.topology.Record(link.Target)) || leads
+			}
+			if leads && chains[record.ID] == nil {
+				chains[record.ID] = b.begin(record, "").end("")
+			}
+		}
+		return chains[record.ID] != nil
+	}
+	for _, record := range records {
+		if chains[record.ID] != nil {
+			leadsToChain(record)
+		}
+	}
 }
 
 // mark ends the present stage with a task that only sets a state, if any.

@@ -12,7 +12,7 @@ import (
 func planInstall(b *builder, p *parameters) error {
 	selected, err := filter(b.topology, p)
 	if err == nil {
-		b.install(selected, false)
+		b.install(b.outermost(selected), false)
 	}
 	return err
 }
@@ -37,11 +37,15 @@ func (b *builder) install(selected selection, afresh bool) {
 			chains[record.ID] = c.end("")
 		}
 	}
+	b.orderAfterTargets(records, chains)
+}
+
+func (b *builder) orderAfterTargets(records []*store.Instance, chains map[plan.InstanceID]*chain) {
+	b.bridge(records, chains)
 	for _, record := range records {
-		source := chains[record.ID]
 		for _, link := range record.Links {
-			if source != nil && selected[link.Target] {
-				b.order(chains[link.Target].readyFor(source.node.Relationships[link.Relationship]), source.first)
+			if source, target := chains[record.ID], chains[link.Target]; source != nil && target != nil {
+				b.order(target.readyFor(source.node.Relationships[link.Relationship]), source.first)
 			}
 		}
 	}
@@ -85,7 +89,7 @@ func (b *builder) installOne(record *store.Instance, state lifecycle.State, awai
 		}
 		c.run(lifecycle.Poststart, lifecycle.StartMonitoring)
 		c.relate(lifecycle.Establish, record.Links)
-		return c.end(lifecycle.Started)
+		return c.end(lifecycle.Started).settling()
 	default:
 		return c.end("")
 	}

@@ -19,6 +19,9 @@ type Request struct {
 	Parameters map[string]any
 	// Suffix gives the random part of each new instance's id.
 	Suffix func() string
+	Facts  Facts
+	// Explain has the graph come with its Actions.
+	Explain bool
 }
 
 type workflow func(b *builder, p *parameters) error
@@ -26,18 +29,22 @@ type workflow func(b *builder, p *parameters) error
 const builtInModule = "cloudify.plugins.workflows."
 
 var builtIn = map[string]workflow{
-	"install":            planInstall,
-	"uninstall":          planUninstall,
-	"reinstall":          planReinstall,
-	"start":              planStart,
-	"stop":               planStop,
-	"restart":            planRestart,
-	"pull":               planPull,
-	"execute_operation":  planExecuteOperation,
-	"validate_agents":    planValidateAgents,
-	"install_new_agents": planInstallNewAgents,
-	"scale":              planScale,
-	"scale_entity":       planScale,
+	"install":                           planInstall,
+	"uninstall":                         planUninstall,
+	"reinstall":                         planReinstall,
+	"start":                             planStart,
+	"stop":                              planStop,
+	"restart":                           planRestart,
+	"pull":                              planPull,
+	"execute_operation":                 planExecuteOperation,
+	"validate_agents":                   planValidateAgents,
+	"install_new_agents":                planInstallNewAgents,
+	"rollback":                          planRollback,
+	"check_status":                      planCheckStatus,
+	"check_drift":                       planCheckDrift,
+	"auto_heal_reinstall_node_subgraph": planHeal,
+	"scale":                             planScale,
+	"scale_entity":                      planScale,
 }
 
 // Plan returns the graph of a workflow that the blueprint declares.
@@ -52,10 +59,13 @@ func Plan(r Request) (graph.Graph, error) {
 		return graph.Graph{}, fmt.Errorf("workflow %q is mapped to %s, which cfy-go cannot run", r.Workflow, declared.Function)
 	}
 	b, p := newBuilder(r.Topology), &parameters{values: r.Parameters}
-	b.suffix = r.Suffix
+	b.suffix, b.facts = r.Suffix, r.Facts
 	err = plan(b, p)
 	if p.err != nil {
 		err = p.err
+	}
+	if err == nil && r.Explain {
+		explainStates(&b.graph, r.Topology, r.Facts)
 	}
 	return b.graph, err
 }

@@ -7,11 +7,14 @@ import (
 	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow/graph"
 	"github.com/cfy-go/cfy-go/workflow/lifecycle"
 	"github.com/cfy-go/cfy-go/workflow/store"
 	"github.com/cfy-go/cfy-go/workflow/topology"
 )
+
+var errNotInstalled = errors.New("the deployment is not installed")
 
 func planScale(b *builder, p *parameters) error {
 	t := b.topology
@@ -20,12 +23,18 @@ func planScale(b *builder, p *parameters) error {
 	if len(request.Include)+len(request.Exclude) > 0 && (delta > 0 || scaleHost) {
 		return errors.New("include_instances and exclude_instances go only with a negative delta, and not with scale_compute")
 	}
-	entity, bounds, err := scalable(t, cmp.Or(p.text("scalable_entity_name"), p.text("node_id")), scaleHost)
+	if activity := t.Activity(); !activity.All && !activity.Partial {
+		return errNotInstalled
+	}
+	name := cmp.Or(p.text("scalable_entity_name"), p.text("node_id"))
+	if node := t.Node(plan.NodeID(name)); node != nil && node.Operations[plugins.Resize].Function != "" {
+		b.resize(node, p, delta)
+		return nil
+	}
+	t = t.Within("")
+	entity, bounds, err := scalable(t, name, scaleHost)
 	if err != nil || p.err != nil || delta == 0 {
 		return err
-	}
-	if activity := t.Activity(); !activity.All && !activity.Partial {
-		return errors.New("the deployment is not installed, so it cannot be scaled")
 	}
 	current := t.Count(entity, bounds)
 	request.Entity, request.Count = entity, current+delta
@@ -54,6 +63,23 @@ func planScale(b *builder, p *parameters) error {
 	}
 	b.grow(edit)
 	return nil
+}
+
+// resize scales a node that counts its own children.
+func (b *builder) resize(node *plan.Node, p *parameters, delta int) {
+	for _, instance := range b.topology.InstancesOf(node.ID) {
+		inputs := map[string]any{"delta": int64(delta)}
+		for _, name := range []string{"include_instances", "exclude_instances"} {
+			inputs[name] = anyList(p.list(name))
+		}
+		c := b.begin(b.topology.Record(instance.ID), "")
+		c.step(graph.Task{Operation: plugins.Resize, Inputs: inputs})
+		c.end("")
+		b.spread(selection{instance.ID: true})
+		if delta > 0 && p.flag("rollback_if_failed", true) {
+			b.graph.Undo = &graph.Edit{Revert: instance.ID}
+		}
+	}
 }
 
 // scalable finds what a name scales: a group before a node of the same name.
@@ -108,6 +134,13 @@ func (b *builder) remove(edit *graph.Edit, tolerate tolerance) {
 func Undo(t *topology.Topology, edit *graph.Edit) graph.Graph {
 	removed := selectIDs(edit.Remove)
 	b := newBuilder(t)
+	if edit.Revert != "" {
+		c := b.begin(t.Record(edit.Revert), "")
+		c.step(graph.Task{Operation: plugins.Resize, Inputs: map[string]any{"revert": true}})
+		c.end("")
+		b.spread(selection{edit.Revert: true})
+		return b.graph
+	}
 	b.remove(edit, func(record *store.Instance, operation string) bool {
 		goesWithHost := record.Host != record.ID && removed[record.Host]
 		return operation != lifecycle.Delete || goesWithHost

@@ -27,6 +27,22 @@ func idsOf(instances []*plan.Instance) []plan.InstanceID {
 	return ids
 }
 
+// outermost leaves out the children of selected instances, which come and go
+// with their holder.
+func (b *builder) outermost(selected selection) selection {
+	kept := make(selection, len(selected))
+	for id := range selected {
+		holder := b.topology.HolderOf(id)
+		for holder != "" && !selected[holder] {
+			holder = b.topology.HolderOf(holder)
+		}
+		if holder == "" {
+			kept[id] = true
+		}
+	}
+	return kept
+}
+
 // filter selects by type_names, node_ids and node_instance_ids, all of which
 // must match. An id that names nothing is a mistake, not an empty run.
 func filter(t *topology.Topology, p *parameters) (selection, error) {

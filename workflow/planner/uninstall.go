@@ -17,7 +17,7 @@ func tolerateAll(all bool) tolerance { return func(*store.Instance, string) bool
 func planUninstall(b *builder, p *parameters) error {
 	selected, err := filter(b.topology, p)
 	if err == nil {
-		b.uninstall(selected, tolerateAll(p.flag("ignore_failure", false)))
+		b.uninstall(b.outermost(selected), tolerateAll(p.flag("ignore_failure", false)))
 	}
 	return err
 }
@@ -25,7 +25,8 @@ func planUninstall(b *builder, p *parameters) error {
 func planReinstall(b *builder, p *parameters) error {
 	selected, err := filter(b.topology, p)
 	if err == nil {
-		b.reinstall(selected, p.flag("ignore_failure", false))
+		b.reinstall(b.outermost(selected), p.flag("ignore_failure", false))
+		b.spread(b.outermost(selected))
 	}
 	return err
 }
@@ -36,33 +37,43 @@ func (b *builder) reinstall(selected selection, ignoreFailure bool) {
 	b.install(selected, true)
 }
 
-// uninstall adds the chains that delete the selected instances, each before
-// its targets. A started instance outside the selection first unlinks from it.
+// uninstall adds the chains that delete the selected instances. A started
+// instance outside the selection first unlinks from it.
 func (b *builder) uninstall(selected selection, tolerate tolerance) {
+	b.takeDown(selected, func(record *store.Instance) []plan.Link { return linksInto(record, selected) }, tolerate)
+}
+
+// takeDown deletes the selected instances, each before its targets, and has the
+// others undo their dropped links. Failing to unlink from what goes is ignored.
+func (b *builder) takeDown(selected selection, dropped func(*store.Instance) []plan.Link, tolerate tolerance) {
 	records := b.topology.Records()
 	chains := make(map[plan.InstanceID]*chain, len(selected))
 	for _, record := range records {
 		if selected[record.ID] {
 			chains[record.ID] = b.uninstallOne(record, tolerate)
-		} else if links := linksInto(record, selected); len(links) > 0 && record.State == lifecycle.Started {
+		} else if links := dropped(record); len(links) > 0 && record.State == lifecycle.Started {
 			c := b.begin(record, "")
-			c.ignore = func(string) bool { return true }
-			c.relateInTurn(lifecycle.Unlink, reversed(b.existing(links)))
+			for _, link := range reversed(links) {
+				c.ignore = func(operation string) bool { return selected[link.Target] || tolerate(record, operation) }
+				if !b.topology.Record(link.Target).State.Absent() {
+					c.relateInTurn(lifecycle.Unlink, []plan.Link{link})
+				}
+			}
 			chains[record.ID] = c.end("")
 		}
 	}
+	b.orderBeforeTargets(records, chains)
+}
+
+func (b *builder) orderBeforeTargets(records []*store.Instance, chains map[plan.InstanceID]*chain) {
+	b.bridge(records, chains)
 	for _, record := range records {
-		source := chains[record.ID]
 		for _, link := range record.Links {
-			if source != nil && selected[link.Target] {
-				b.order(source.last, chains[link.Target].first)
+			if source, target := chains[record.ID], chains[link.Target]; source != nil && target != nil {
+				b.order(source.last, target.first)
 			}
 		}
 	}
-}
-
-func (b *builder) existing(links []plan.Link) []plan.Link {
-	return slices.DeleteFunc(links, func(link plan.Link) bool { return b.topology.Record(link.Target).State.Absent() })
 }
 
 func (b *builder) uninstallOne(record *store.Instance, tolerate tolerance) *chain {
@@ -77,14 +88,22 @@ func (b *builder) uninstallOne(record *store.Instance, tolerate tolerance) *chai
 	c := b.begin(record, entry)
 	c.ignore = func(operation string) bool { return tolerate(record, operation) }
 	if !stopped {
-		c.run(lifecycle.ValidateDelete, lifecycle.StopMonitoring, lifecycle.Prestop)
-		if c.node.Types.Is(plan.Compute) {
-			c.takeDownHost()
-		}
-		c.step(graph.Task{Operation: lifecycle.Stop, Leave: lifecycle.Stopped})
+		c.stop()
 	}
-	c.relate(lifecycle.Unlink, reversed(record.Links))
+	c.delete()
+	return c.end(lifecycle.Deleted)
+}
+
+func (c *chain) stop() {
+	c.run(lifecycle.ValidateDelete, lifecycle.StopMonitoring, lifecycle.Prestop)
+	if c.node.Types.Is(plan.Compute) {
+		c.takeDownHost()
+	}
+	c.step(graph.Task{Operation: lifecycle.Stop, Leave: lifecycle.Stopped})
+}
+
+func (c *chain) delete() {
+	c.relate(lifecycle.Unlink, reversed(c.record.Links))
 	c.step(graph.Task{Operation: lifecycle.Delete, Enter: lifecycle.Deleting})
 	c.run(lifecycle.Postdelete)
-	return c.end(lifecycle.Deleted)
 }

@@ -6,6 +6,8 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/workflow/graph"
 	"github.com/cfy-go/cfy-go/workflow/lifecycle"
 )
 
@@ -23,8 +25,14 @@ func (k DeploymentKey) prefix() string { return under(k.Tenant, k.ID) }
 type Deployment struct {
 	DeploymentKey
 	// UID tells it from deployments that had the same id before.
-	UID         string              `json:"uid"`
-	Blueprint   string              `json:"blueprint"`
+	UID       string `json:"uid"`
+	Blueprint string `json:"blueprint"`
+	// Revision counts the plans that the deployment has had.
+	Revision int `json:"revision"`
+	// Previous is the last revision's blueprint, and Next that of an update
+	// which has begun and not yet taken over.
+	Previous    string              `json:"previous,omitempty"`
+	Next        string              `json:"next,omitempty"`
 	DisplayName string              `json:"display_name,omitempty"`
 	Description string              `json:"description,omitempty"`
 	Labels      map[string][]string `json:"labels,omitempty"`
@@ -74,6 +82,20 @@ type Instance struct {
 	Runtime value.Map       `json:"runtime,omitempty"`
 	Private value.Map       `json:"private,omitempty"`
 	Version int             `json:"version"`
+	Owed    graph.Debt      `json:"owed,omitzero"`
+	// Applied holds, by path, a digest of what each property that depends on
+	// others came to when the resource was last made or updated.
+	Applied map[string]string `json:"applied,omitempty"`
+	// Broken and Drift are what the last checks found, until it is mended.
+	Broken string  `json:"broken,omitempty"`
+	Drift  []Drift `json:"drift,omitempty"`
+}
+
+// Drift is one finding of a check. Check is "" for the node's own, and else
+// tells which relationship's it is.
+type Drift struct {
+	plugins.Drift
+	Check string `json:"check,omitempty"`
 }
 
 // NewInstance returns the record of an instance for which nothing exists yet.
@@ -84,6 +106,7 @@ func NewInstance(instance *plan.Instance) *Instance {
 var (
 	deployments = table[*Deployment]{"deployments", "deployment"}
 	plans       = table[*plan.Plan]{"plans", "deployment"}
+	nested      = table[*plan.Plan]{"nested", "nested plan"}
 	instances   = table[*Instance]{"instances", "node instance"}
 	concealed   = table[string]{"concealed", "concealed text"}
 	// deleted lets an uninstall be repeated, and still tells a mistyped id.
@@ -113,6 +136,15 @@ func (v *View) DeletedAt(k DeploymentKey) (time.Time, error) { return deleted.ge
 // Plan returns a deployment's plan.
 func (v *View) Plan(k DeploymentKey) (*plan.Plan, error) { return plans.get(v, k.key()) }
 
+// NestedPlans returns the plans of the children of a deployment's instances.
+func (v *View) NestedPlans(k DeploymentKey) (map[plan.InstanceID]*plan.Plan, error) {
+	found := map[plan.InstanceID]*plan.Plan{}
+	return found, nested.scan(v, k.prefix(), "", func(key string, p *plan.Plan) bool {
+		found[plan.InstanceID(lastPart(key))] = p
+		return true
+	})
+}
+
 // Instance returns one instance.
 func (v *View) Instance(k DeploymentKey, id plan.InstanceID) (*Instance, error) {
 	return instances.get(v, k.prefix()+string(id))
@@ -129,6 +161,15 @@ func (tx *Tx) PutDeployment(d *Deployment) { deployments.put(tx, d.key(), d) }
 
 // PutPlan stores a deployment's plan.
 func (tx *Tx) PutPlan(k DeploymentKey, p *plan.Plan) { plans.put(tx, k.key(), p) }
+
+// PutNestedPlan stores the plan of an instance's children, or with nil removes it.
+func (tx *Tx) PutNestedPlan(k DeploymentKey, holder plan.InstanceID, p *plan.Plan) {
+	if p == nil {
+		nested.delete(tx, k.prefix()+string(holder))
+	} else {
+		nested.put(tx, k.prefix()+string(holder), p)
+	}
+}
 
 // PutInstance stores one instance.
 func (tx *Tx) PutInstance(k DeploymentKey, instance *Instance) {
@@ -149,6 +190,8 @@ func (tx *Tx) DeleteDeployment(k DeploymentKey, now time.Time) error {
 	deleted.put(tx, k.key(), now)
 	deployments.delete(tx, k.key())
 	plans.delete(tx, k.key())
+	nested.deleteAll(tx, k.prefix())
+	revisions.deleteAll(tx, k.prefix())
 	instances.deleteAll(tx, k.prefix())
 	concealed.deleteAll(tx, k.prefix())
 	return tx.deleteExecutions(k)

@@ -25,36 +25,114 @@ func (t *Topology) update(id plan.InstanceID, change func(*store.Instance)) {
 	t.instances[id] = &record
 }
 
-// Apply carries out an edit, and returns the instances that it touched.
-func (t *Topology) Apply(edit *graph.Edit) (touched []plan.InstanceID) {
+// Touched is what an edit changed or removed.
+type Touched struct {
+	Instances []plan.InstanceID
+	// Holders are the instances whose children's plan changed.
+	Holders []plan.InstanceID
+}
+
+// editor carries out one edit.
+type editor struct {
+	*Topology
+	Touched
+	// members gathers the instances of each node whose index must be rebuilt.
+	members map[plan.NodeID][]*plan.Instance
+}
+
+// Apply carries out an edit.
+func (t *Topology) Apply(edit *graph.Edit) Touched {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	maps.Copy(t.counts, edit.Counts)
-	// members gathers the instances of each node whose index must be rebuilt.
-	members := map[plan.NodeID][]*plan.Instance{}
-	touch := func(instance *plan.Instance) {
-		touched = append(touched, instance.ID)
-		if _, seen := members[instance.Node]; !seen {
-			members[instance.Node] = slices.Clone(t.byNode[instance.Node])
-		}
-	}
+	e := &editor{Topology: t, members: map[plan.NodeID][]*plan.Instance{}}
 	for _, id := range edit.Remove {
-		touch(&t.instances[id].Instance)
-		delete(t.instances, id)
+		e.remove(id)
 	}
+	if edit.Switch != nil {
+		e.switchPlan(edit.Switch)
+	}
+	maps.Copy(t.counts, edit.Counts)
 	for _, instance := range edit.Relink {
-		touch(instance)
-		t.update(instance.ID, func(record *store.Instance) { record.Instance = *instance })
+		e.change(instance.ID, func(record *store.Instance) { record.Instance = *instance })
+	}
+	for _, id := range edit.Renew {
+		e.dropChildren(id)
+		e.change(id, func(record *store.Instance) {
+			*record = store.Instance{Instance: record.Instance, State: lifecycle.Uninitialized, Version: record.Version}
+		})
+	}
+	for id, debt := range edit.Owe {
+		e.change(id, func(record *store.Instance) { record.Owed = debt })
 	}
 	for _, instance := range edit.Add {
-		touch(instance)
+		e.touch(instance)
 		t.instances[instance.ID] = store.NewInstance(instance)
-		members[instance.Node] = append(members[instance.Node], instance)
+		e.members[instance.Node] = append(e.members[instance.Node], instance)
 	}
-	for node, candidates := range members {
+	for node, candidates := range e.members {
 		t.reindex(node, candidates)
 	}
-	return touched
+	return e.Touched
+}
+
+func (e *editor) touch(instance *plan.Instance) {
+	e.Instances = append(e.Instances, instance.ID)
+	if _, seen := e.members[instance.Node]; !seen {
+		e.members[instance.Node] = slices.Clone(e.byNode[instance.Node])
+	}
+}
+
+func (e *editor) change(id plan.InstanceID, change func(*store.Instance)) {
+	e.touch(&e.instances[id].Instance)
+	e.update(id, change)
+}
+
+func (e *editor) remove(id plan.InstanceID) {
+	if record := e.instances[id]; record != nil {
+		e.dropChildren(id)
+		e.touch(&record.Instance)
+		delete(e.instances, id)
+	}
+}
+
+// dropChildren forgets what an uninstall that ignored failures has left in a holder.
+func (e *editor) dropChildren(holder plan.InstanceID) {
+	children := e.nested[holder]
+	if children == nil {
+		return
+	}
+	for _, node := range children.Nodes {
+		for _, instance := range e.byNode[node.ID] {
+			e.remove(instance.ID)
+		}
+	}
+	e.switchPlan(&graph.Switch{Holder: holder})
+}
+
+func (e *editor) switchPlan(to *graph.Switch) {
+	old := e.nested[to.Holder]
+	switch {
+	case to.Holder == e.holder:
+		old, e.plan, e.blueprint = e.plan, orEmpty(to.Plan), to.Blueprint
+		clear(e.counts)
+	case to.Plan == nil:
+		delete(e.nested, to.Holder)
+	default:
+		e.nested[to.Holder] = to.Plan
+	}
+	for _, node := range orEmpty(old).Nodes {
+		delete(e.nodes, node.ID)
+		delete(e.holders, node.ID)
+	}
+	e.index(to.Holder, orEmpty(to.Plan))
+	e.Holders = append(e.Holders, to.Holder)
+}
+
+func orEmpty(p *plan.Plan) *plan.Plan {
+	if p == nil {
+		return &plan.Plan{}
+	}
+	return p
 }
 
 func (t *Topology) reindex(node plan.NodeID, candidates []*plan.Instance) {
@@ -65,15 +143,17 @@ func (t *Topology) reindex(node plan.NodeID, candidates []*plan.Instance) {
 		}
 	}
 	slices.SortFunc(current, byIndex)
-	t.byNode[node] = current
+	if t.byNode[node] = current; len(current) == 0 {
+		delete(t.byNode, node)
+	}
 }
 
 // With returns the topology as it will be after an edit, and leaves t as it is.
 func (t *Topology) With(edit *graph.Edit) *Topology {
 	t.mu.RLock()
 	after := &Topology{
-		plan: t.plan, nodes: maps.Clone(t.nodes), instances: maps.Clone(t.instances),
-		byNode: maps.Clone(t.byNode), counts: maps.Clone(t.counts),
+		holder: t.holder, plan: t.plan, blueprint: t.blueprint, nested: maps.Clone(t.nested), holders: maps.Clone(t.holders),
+		nodes: maps.Clone(t.nodes), instances: maps.Clone(t.instances), byNode: maps.Clone(t.byNode), counts: maps.Clone(t.counts),
 	}
 	t.mu.RUnlock()
 	after.Apply(edit)

@@ -18,9 +18,15 @@ import (
 // Topology may be read from any goroutine while one changes it. A change
 // replaces records and never modifies them, so what a reader got stays valid.
 type Topology struct {
-	plan *plan.Plan
+	// holder is "" unless this is just the children of one instance.
+	holder plan.InstanceID
 
 	mu        sync.RWMutex // guards the fields below
+	plan      *plan.Plan
+	blueprint string
+	// nested holds the plans of instances' children, and holders leads back from their nodes.
+	nested    map[plan.InstanceID]*plan.Plan
+	holders   map[plan.NodeID]plan.InstanceID
 	nodes     map[plan.NodeID]*plan.Node
 	instances map[plan.InstanceID]*store.Instance
 	byNode    map[plan.NodeID][]*plan.Instance
@@ -35,11 +41,11 @@ func New(p *plan.Plan, instances []*store.Instance, counts map[string]int) *Topo
 		instances: make(map[plan.InstanceID]*store.Instance, len(instances)),
 		byNode:    make(map[plan.NodeID][]*plan.Instance, len(p.Nodes)),
 		counts:    map[string]int{},
+		nested:    map[plan.InstanceID]*plan.Plan{},
+		holders:   map[plan.NodeID]plan.InstanceID{},
 	}
 	maps.Copy(t.counts, counts)
-	for _, node := range p.Nodes {
-		t.nodes[node.ID] = node
-	}
+	t.index("", p)
 	for _, instance := range instances {
 		t.instances[instance.ID] = instance
 		t.byNode[instance.Node] = append(t.byNode[instance.Node], &instance.Instance)
@@ -69,7 +75,15 @@ func Load(v *store.View, d *store.Deployment) (*Topology, error) {
 	if err != nil {
 		return nil, err
 	}
-	return New(p, instances, d.Counts), nil
+	t := New(p, instances, d.Counts)
+	t.blueprint = d.Blueprint
+	if t.nested, err = v.NestedPlans(d.DeploymentKey); err != nil {
+		return nil, err
+	}
+	for holder, children := range t.nested {
+		t.index(holder, children)
+	}
+	return t, nil
 }
 
 func byIndex(a, b *plan.Instance) int {
@@ -77,7 +91,18 @@ func byIndex(a, b *plan.Instance) int {
 }
 
 // Plan returns the deployment's plan.
-func (t *Topology) Plan() *plan.Plan { return t.plan }
+func (t *Topology) Plan() *plan.Plan {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return t.plan
+}
+
+// Blueprint returns the id of the blueprint that the plan was made from.
+func (t *Topology) Blueprint() string {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return t.blueprint
+}
 
 // Node returns nil for an unknown id.
 func (t *Topology) Node(id plan.NodeID) *plan.Node {
@@ -119,17 +144,11 @@ func (t *Topology) InstancesOf(id plan.NodeID) []*plan.Instance {
 	return t.byNode[id]
 }
 
-// Records returns the instances of the plan's nodes, in the order of the nodes.
+// Records returns all instances in the order of their nodes, each holder before its children.
 func (t *Topology) Records() []*store.Instance {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	records := make([]*store.Instance, 0, len(t.instances))
-	for _, node := range t.plan.Nodes {
-		for _, instance := range t.byNode[node.ID] {
-			records = append(records, t.instances[instance.ID])
-		}
-	}
-	return records
+	return t.appendRecords(make([]*store.Instance, 0, len(t.instances)), t.plan)
 }
 
 // Counts returns the present count of each node or group that has been scaled.
@@ -170,6 +189,9 @@ func (t *Topology) Activity() Activity {
 
 // Mapping returns the operation that a task runs, if the blueprint maps it.
 func (t *Topology) Mapping(task *graph.Task) (plan.Operation, bool) {
+	if task.Sequel != nil {
+		return plan.Operation{Function: task.Operation, MaxRetries: new(0)}, true
+	}
 	node := t.NodeOf(task.Instance)
 	operations := node.Operations
 	if link := task.Link; link != nil {

@@ -89,7 +89,7 @@ func (m *Machine) mayStart(t *task) bool {
 
 func (m *Machine) pass(t *task) {
 	if t.Edit != nil {
-		if len(t.Edit.Remove) > 0 && m.pendingFollowUps > 0 {
+		if (len(t.Edit.Remove) > 0 || t.Edit.Switch != nil) && m.pendingFollowUps > 0 {
 			m.held = append(m.held, t.id())
 			return
 		}
@@ -130,6 +130,9 @@ func (m *Machine) complete(t *task) {
 	t.Status, t.Memo, t.Error, t.attempt = graph.Done, nil, "", nil
 	m.touch(t)
 	m.setState(t, t.Leave)
+	if t.Settles {
+		m.out.Changes = append(m.out.Changes, Change{Instance: t.Instance, Settles: true})
+	}
 	m.count(t)
 	for _, id := range t.dependants {
 		next := m.tasks[id]
@@ -140,9 +143,20 @@ func (m *Machine) complete(t *task) {
 	if t.parent != nil {
 		parent := m.tasks[*t.parent]
 		if parent.blockers--; parent.blockers == 0 {
-			m.succeed(parent)
+			m.rejoin(parent)
 		}
 	}
+}
+
+// rejoin goes on with a task whose children have all ended.
+func (m *Machine) rejoin(t *task) {
+	if t.Sequel != nil {
+		m.succeed(t)
+		return
+	}
+	t.Status = graph.Running
+	m.touch(t)
+	m.enqueue(t)
 }
 
 func (m *Machine) count(t *task) {

@@ -29,12 +29,14 @@ type Output struct {
 	Dispatches []Dispatch
 }
 
-// Change is one of: an edit, a new state for Instance, or a notice about Task.
+// Change is one of: an edit, a new state for Instance, that Instance settles,
+// or a notice about Task.
 type Change struct {
 	Edit *graph.Edit
 
 	Instance plan.InstanceID
 	State    lifecycle.State
+	Settles  bool
 
 	Task   *graph.Task
 	Notice store.EventType

@@ -26,6 +26,8 @@ type Outcome struct {
 	CutOff bool
 	// Children, if there are any, must end before the task does.
 	Children graph.Graph
+	// Nested is the task's new graph.Progress.Nested, if it has Children.
+	Nested int32
 	// MaxRetries may be plan.Unbounded, and Interval nil for a back-off.
 	MaxRetries int
 	Interval   *time.Duration
@@ -46,7 +48,7 @@ func (m *Machine) Report(id graph.TaskID, outcome Outcome, now time.Time) {
 	case outcome.Err != nil:
 		m.retryOrFail(t, outcome, now)
 	case len(outcome.Children.Tasks) > 0:
-		t.Status, t.attempt = graph.Expanded, nil
+		t.Status, t.Nested = graph.Expanded, outcome.Nested
 		m.touch(t)
 		m.add(graph.Segment{Graph: outcome.Children, Parent: &id})
 	default:

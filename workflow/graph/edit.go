@@ -1,0 +1,73 @@
+package graph
+
+import "github.com/cfy-go/cfy-go/dsl/plan"
+
+// Edit changes which instances there are, or the plan that they follow.
+type Edit struct {
+	Switch *Switch          `json:"switch,omitempty"`
+	Add    []*plan.Instance `json:"add,omitempty"`
+	// Relink holds instances that stay, with their new links.
+	Relink []*plan.Instance  `json:"relink,omitempty"`
+	Remove []plan.InstanceID `json:"remove,omitempty"`
+	// Renew lists uninstalled instances that begin again with nothing.
+	Renew []plan.InstanceID `json:"renew,omitempty"`
+	// Owe replaces what instances are owed.
+	Owe map[plan.InstanceID]Debt `json:"owe,omitempty"`
+	// Counts holds the new count of each node or group that is scaled.
+	Counts map[string]int `json:"counts,omitempty"`
+	// Revert, in a graph's Undo, is an instance that must take back a resize.
+	Revert plan.InstanceID `json:"revert,omitempty"`
+}
+
+// Switch replaces the deployment's plan, and with it all counts, or else the
+// plan of an instance's children.
+type Switch struct {
+	Holder plan.InstanceID `json:"holder,omitempty"`
+	// Plan is nil for no children.
+	Plan      *plan.Plan `json:"plan,omitempty"`
+	Blueprint string     `json:"blueprint,omitempty"`
+}
+
+// Debt is what a started instance still needs to match its node. It outlasts
+// an update that fails, so that the next one, or a rollback, makes it good.
+type Debt struct {
+	Update bool `json:"update,omitempty"`
+	// Links may not be established.
+	Links []plan.Link `json:"links,omitempty"`
+}
+
+// Verb is what happens to an instance.
+type Verb string
+
+// Perhaps stands for a change that depends on a value that is known only later.
+const (
+	Add     Verb = "add"
+	Remove  Verb = "remove"
+	Update  Verb = "update"
+	Replace Verb = "replace"
+	Relink  Verb = "relink"
+	Perhaps Verb = "perhaps"
+)
+
+// Action explains a graph's effect on one instance.
+type Action struct {
+	Instance plan.InstanceID
+	Node     plan.NodeID
+	Verb     Verb
+	Causes   []Cause
+	// Destroys names the data that is lost, if any.
+	Destroys string
+	// Unexpanded tells that the instance's children are planned when it is reached.
+	Unexpanded bool
+}
+
+// Cause is one reason for an Action: a value that goes from Old to New, or
+// with a Note, what that says.
+type Cause struct {
+	// Path is such as properties.server.name.
+	Path     string
+	Old, New any
+	Note     string
+	// Forces tells that this cause needs a replacement.
+	Forces bool
+}
