@@ -1,6 +1,6 @@
 # RUN is a command that test-cloud runs each test binary under, to reach a cloud.
 RUN ?=
-# CONFORMANCE is a folder of answers recorded from Cloudify.
+# CONFORMANCE is a folder of answers recorded from Cloudify and Heat.
 CONFORMANCE ?= ../shared/conformance
 # SHOWCASE is a folder of public blueprints, which test-cloud runs if it is there.
 SHOWCASE ?= ../shared/showcase
@@ -37,6 +37,7 @@ lint:
 
 conformance: build
 	$(CONFORMANCE)/cloudify/check bin/cfy-go
+	$(CONFORMANCE)/heat/check bin/cfy-go
 	CFY_GO_ORDER_SCENARIOS=$(abspath $(CONFORMANCE))/cloudify/order go test -count=1 -run TestRecordedOrder ./workflow
 
 bench:

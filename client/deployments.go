@@ -65,8 +65,18 @@ type NewDeployment struct {
 	TextInputs  map[string]string   `json:"text_inputs,omitempty"`
 	DisplayName string              `json:"display_name,omitempty"`
 	Labels      []map[string]string `json:"labels,omitempty"`
+	// Environments apply after those that were uploaded with the template.
+	Environments *Environments `json:"environments,omitempty"`
 	// IfAbsent accepts a deployment of that id if it has the same blueprint and inputs.
 	IfAbsent Flag `json:"if_absent,omitempty"`
+}
+
+// Environments are a template's environment files, with the files that they name.
+type Environments struct {
+	// Archive is as in an Upload.
+	Archive []byte `json:"archive"`
+	// Paths name the environments in it. Later ones win.
+	Paths []string `json:"paths"`
 }
 
 // Outputs holds the present values of a deployment's outputs.

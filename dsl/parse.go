@@ -21,6 +21,8 @@ type Source struct {
 	Main string
 	// Environments are the paths of a template's environment files. Later ones win.
 	Environments []string
+	// Later holds environments from other files, which win over these. It has no Main.
+	Later *Source
 }
 
 // Options says where imports come from. With the zero Options a blueprint has
@@ -67,7 +69,7 @@ func Parse(ctx context.Context, src Source, options Options) (*Blueprint, diag.L
 	case root == nil:
 	case isTemplate(root):
 		b = parseTemplate(ctx, main, root, options.forHeat(src), report)
-	case len(src.Environments) > 0:
+	case len(src.Environments) > 0 || src.Later != nil:
 		report.Errorf(root.Pos, "environments are for HOT and CFN templates, and this is a blueprint")
 	default:
 		parsed := cloudify.Parse(ctx, main, root, options.forCloudify(), report)
@@ -100,11 +102,14 @@ func parseTemplate(ctx context.Context, main source.Location, root *yaml.Node, o
 // environments and all that they name, as far as they can be read. To find
 // those in parent folders, give it Files that reach that far. It returns nil
 // for anything else, such as a blueprint, which needs its whole folder.
+// With no Main it lists what the environments need.
 func Referenced(ctx context.Context, src Source) []string {
 	report := &diag.Report{}
-	main, root := src.open(ctx, report)
-	if !isTemplate(root) {
-		return nil
+	main, root := source.Location{}, &yaml.Node{}
+	if src.Main != "" {
+		if main, root = src.open(ctx, report); !isTemplate(root) {
+			return nil
+		}
 	}
 	return heat.Load(ctx, main, root, Options{}.forHeat(src), report).Paths()
 }
@@ -145,6 +150,13 @@ func (o Options) forHeat(src Source) heat.Options {
 	converted := heat.Options{Fetch: o.Fetch}
 	for _, name := range src.Environments {
 		converted.Environments = append(converted.Environments, src.locate(name))
+	}
+	if src.Later != nil {
+		for _, name := range src.Later.Environments {
+			at := src.Later.locate(name)
+			at.Label = "(deployment)/"
+			converted.Environments = append(converted.Environments, at)
+		}
 	}
 	for _, file := range o.Types {
 		if file.Package == ResourceTypes {

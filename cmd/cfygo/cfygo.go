@@ -19,6 +19,7 @@ import (
 	"github.com/cfy-go/cfy-go/plugins/component"
 	"github.com/cfy-go/cfy-go/plugins/diamond"
 	"github.com/cfy-go/cfy-go/plugins/fabric"
+	"github.com/cfy-go/cfy-go/plugins/heat"
 	"github.com/cfy-go/cfy-go/plugins/kubernetes"
 	"github.com/cfy-go/cfy-go/plugins/openstack"
 	"github.com/cfy-go/cfy-go/plugins/script"
@@ -36,6 +37,7 @@ func builtIn() []plugins.Plugin {
 		script.New(),
 		fabric.New(),
 		openstack.New(),
+		heat.New(),
 		cloudinit.New(),
 		kubernetes.New(),
 		utilities.New(),

@@ -69,7 +69,7 @@ func (a *app) uploadBlueprint() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		upload, err := a.pack(s)
+		upload, err := a.pack(ctx, s)
 		if err != nil {
 			return err
 		}

@@ -54,11 +54,15 @@ func (f *deploymentFlags) request() (client.NewDeployment, error) {
 
 func (a *app) createDeployment() *cobra.Command {
 	var flags deploymentFlags
+	var environments environmentFlag
 	var displayName string
 	var generateID bool
 	command := a.online("create [ID]", "Make a deployment, and install nothing", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
 		request, err := flags.request()
 		if err != nil {
+			return err
+		}
+		if request.Environments, err = environments.pack(ctx); err != nil {
 			return err
 		}
 		request.DisplayName = displayName
@@ -73,6 +77,7 @@ func (a *app) createDeployment() *cobra.Command {
 		return conclude(a, deployment, "Created deployment %s", id)
 	})
 	flags.register(command)
+	environments.register(command)
 	require(command, "blueprint-id")
 	command.Flags().StringVarP(&displayName, "display-name", "n", "", "a `name` for people")
 	command.Flags().BoolVar(&generateID, "generate-id", false, "make the id unique with a random end")

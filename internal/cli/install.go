@@ -112,7 +112,7 @@ func found[T any](record *T, err error) (*T, error) {
 
 // upload returns the id under which the deployment's blueprint is stored.
 func (in *installation) upload(ctx context.Context, s source, deployment string, existing *client.Deployment) (string, error) {
-	upload, err := in.pack(s)
+	upload, err := in.pack(ctx, s)
 	if err != nil {
 		return "", err
 	}

@@ -26,20 +26,27 @@ const defaultMainFile = "blueprint.yaml"
 var archiveSuffix = regexp.MustCompile(`(?i)\.(zip|tar|tgz|tbz2?|tar\.gz|tar\.bz2)$`)
 
 // sourceFlags say how to read a command's PATH.
-type sourceFlags struct{ mainFile string }
+type sourceFlags struct {
+	mainFile     string
+	environments environmentFlag
+}
 
 func (f *sourceFlags) register(command *cobra.Command) {
 	command.Flags().StringVarP(&f.mainFile, "blueprint-filename", "n", "", "the main `file` of a folder or an archive (default "+defaultMainFile+")")
+	f.environments.register(command)
 }
 
 // source is a blueprint as a user names it. It is in folder, or else in the
-// archive at location.
-type source struct{ folder, location, mainFile string }
+// archive at location, which then holds the environments too.
+type source struct {
+	folder, location, mainFile string
+	environments               []string
+}
 
 // locate takes a main file, whose whole folder is the blueprint, or a folder,
 // an archive or an archive's URL.
 func (f *sourceFlags) locate(location string) (source, error) {
-	s := source{location: location, mainFile: filepath.ToSlash(cmp.Or(f.mainFile, defaultMainFile))}
+	s := source{location: location, mainFile: filepath.ToSlash(cmp.Or(f.mainFile, defaultMainFile)), environments: f.environments}
 	if download.IsURL(location) {
 		return s, nil
 	}
@@ -79,9 +86,14 @@ func (s source) defaultID() string {
 }
 
 // pack makes what a manager needs to read the blueprint.
-func (a *app) pack(s source) (upload client.Upload, err error) {
-	upload.MainFile = s.mainFile
+func (a *app) pack(ctx context.Context, s source) (upload client.Upload, err error) {
+	upload.MainFile, upload.Environments = s.mainFile, s.environments
+	t, err := s.template(ctx)
 	switch {
+	case err != nil:
+	case t != nil:
+		upload.MainFile, upload.Environments = t.main, t.environments
+		upload.Archive, err = t.files.Zip("blueprint")
 	case s.folder != "":
 		files, leftOut, err := archive.Folder(s.folder)
 		if err != nil {
@@ -100,14 +112,27 @@ func (a *app) pack(s source) (upload client.Upload, err error) {
 	return upload, err
 }
 
+// template returns nil unless s is a template among this machine's files.
+func (s source) template(ctx context.Context) (*template, error) {
+	if s.folder == "" {
+		return nil, nil
+	}
+	return gatherTemplate(ctx, filepath.Join(s.folder, s.mainFile), s.environments)
+}
+
 // open lets the compiler read the blueprint here, as a manager would see it.
 func (s source) open(ctx context.Context) (dsl.Source, error) {
+	if t, err := s.template(ctx); err != nil {
+		return dsl.Source{}, err
+	} else if t != nil {
+		return openFiles(t.files, t.main, t.environments)
+	}
 	if s.folder != "" {
 		root, err := os.OpenRoot(s.folder)
 		if err != nil {
 			return dsl.Source{}, err
 		}
-		return dsl.Source{Files: root.FS(), Main: s.mainFile}, nil
+		return dsl.Source{Files: root.FS(), Main: s.mainFile, Environments: s.environments}, nil
 	}
 	read := os.ReadFile
 	if download.IsURL(s.location) {
@@ -117,17 +142,22 @@ func (s source) open(ctx context.Context) (dsl.Source, error) {
 	if err != nil {
 		return dsl.Source{}, err
 	}
-	return unpackSource(data, s.mainFile)
+	return unpackSource(data, s.mainFile, s.environments...)
 }
 
-func unpackSource(data []byte, mainFile string) (dsl.Source, error) {
+func unpackSource(data []byte, mainFile string, environments ...string) (dsl.Source, error) {
 	files, err := archive.Unpack(data)
 	if err != nil {
 		return dsl.Source{}, err
 	}
-	if data, err = files.Zip(""); err != nil {
+	return openFiles(files, mainFile, environments)
+}
+
+func openFiles(files archive.Files, mainFile string, environments []string) (dsl.Source, error) {
+	data, err := files.Zip("")
+	if err != nil {
 		return dsl.Source{}, err
 	}
 	tree, err := archive.Open(data)
-	return dsl.Source{Files: tree, Main: mainFile}, err
+	return dsl.Source{Files: tree, Main: mainFile, Environments: environments}, err
 }

@@ -19,7 +19,24 @@ func (a *Access) blueprintKey(id string) store.BlueprintKey {
 }
 
 func sourceOf(record *store.Blueprint, files fs.FS) dsl.Source {
-	return dsl.Source{Files: files, Main: record.Main}
+	return dsl.Source{Files: files, Main: record.Main, Environments: record.Environments}
+}
+
+// openEnvironments returns nil for none.
+func openEnvironments(given *client.Environments) (*dsl.Source, error) {
+	if given == nil {
+		return nil, nil
+	}
+	files, err := archive.Unpack(given.Archive)
+	if err != nil {
+		return nil, fault.New(client.BadParameters, "the environments: %v", err)
+	}
+	zipped, err := files.Zip("")
+	if err != nil {
+		return nil, err
+	}
+	tree, err := archive.Open(zipped)
+	return &dsl.Source{Files: tree, Environments: given.Paths}, err
 }
 
 // Blueprint returns one blueprint.

@@ -64,6 +64,9 @@ func (a *Access) compile(ctx context.Context, request client.NewDeployment) (*st
 	if err != nil {
 		return nil, nil, err
 	}
+	if source.Later, err = openEnvironments(request.Environments); err != nil {
+		return nil, nil, err
+	}
 	parsed, problems := dsl.Parse(ctx, source, a.compiler(downloads))
 	if err := fault.Diagnosed(client.InvalidBlueprint, problems); err != nil {
 		return nil, nil, err
@@ -110,6 +113,7 @@ func (a *Access) draft(ctx context.Context, id string, request client.NewDeploym
 	record := &store.Deployment{
 		DeploymentKey: a.deploymentKey(id), UID: rand.Text(), Blueprint: request.Blueprint, DisplayName: id,
 		Description: p.Description, Labels: labels, CreatedAt: time.Now(), CreatedBy: a.user,
+		Environments: (*store.Environments)(request.Environments),
 	}
 	d := a.executor.Draft(record, topology.Fresh(p, instances), secrets)
 	if err := applySettings(ctx, d); err != nil {

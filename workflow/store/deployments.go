@@ -36,6 +36,8 @@ type Deployment struct {
 	DisplayName string              `json:"display_name,omitempty"`
 	Description string              `json:"description,omitempty"`
 	Labels      map[string][]string `json:"labels,omitempty"`
+	// Environments are those that were given for this deployment alone.
+	Environments *Environments `json:"environments,omitempty"`
 	// Counts holds the count of each node or group that has been scaled.
 	Counts map[string]int `json:"counts,omitempty"`
 	// Consumers maps each deployment that depends on this one to the reasons.
@@ -54,6 +56,12 @@ type Deployment struct {
 	// Fence grows with each new owner. Only the holder of the current one may
 	// write to the deployment's instances and journal.
 	Fence uint64 `json:"fence,omitempty"`
+}
+
+// Environments are a template's environment files, as paths in an archive.
+type Environments struct {
+	Archive []byte   `json:"archive"`
+	Paths   []string `json:"paths"`
 }
 
 // Busy tells whether an execution holds the deployment.

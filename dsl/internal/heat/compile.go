@@ -45,7 +45,10 @@ type Blueprint struct {
 // Load reads the files that a template and its environments name.
 func Load(ctx context.Context, main source.Location, root *yaml.Node, options Options, report *diag.Report) *Blueprint {
 	b := &Blueprint{main: &document{location: main, root: root}, report: report}
-	b.files = files{documents: map[string]*document{main.String(): b.main}, texts: map[string]string{}, local: []string{main.Path}}
+	b.files = files{documents: map[string]*document{main.String(): b.main}, texts: map[string]string{}, local: []string{}}
+	if main.Files != nil {
+		b.local = append(b.local, main.Path)
+	}
 	b.environment = environment{map[string]setting{}, map[string]setting{}, newRegistry(), map[string]string{}}
 	b.environment.registry.Types["OS::Quantum*"] = mapping{Target: "OS::Neutron*"}
 	l := &loader{files: &b.files, ctx: ctx, fetch: options.Fetch, report: report}
@@ -59,7 +62,10 @@ func Load(ctx context.Context, main source.Location, root *yaml.Node, options Op
 }
 
 // Paths lists the local files that Load read, the main one included.
-func (b *Blueprint) Paths() []string { return slices.Compact(slices.Sorted(slices.Values(b.local))) }
+func (b *Blueprint) Paths() []string {
+	slices.Sort(b.local)
+	return slices.Compact(b.local)
+}
 
 // Parse loads a template and checks all that needs no parameters. The result is
 // usable only if no error was reported.
