@@ -57,6 +57,8 @@ type Graph struct {
 	// Added and Removed are instances.
 	Added   []string `json:"added"`
 	Removed []string `json:"removed"`
+	// Changes tells what becomes of each instance, and why.
+	Changes []Change `json:"changes"`
 }
 
 // Step is one operation of a Graph.
@@ -84,12 +86,17 @@ type NewExecution struct {
 	DryRun Flag `json:"dry_run,omitempty"`
 	// Queue waits for a busy deployment where the request would be refused.
 	Queue Flag `json:"queue,omitempty"`
-	// These are nil for the manager's defaults. The times are in seconds.
+	Patience
+	// ScheduledTime is refused, as the manager keeps no schedules.
+	ScheduledTime string `json:"scheduled_time,omitempty"`
+}
+
+// Patience says how an execution bears failures. Nil stands for the manager's
+// default, and the times are in seconds.
+type Patience struct {
 	WaitAfterFail     *float64 `json:"wait_after_fail,omitempty"`
 	TaskRetries       *int     `json:"task_retries,omitempty"`
 	TaskRetryInterval *float64 `json:"task_retry_interval,omitempty"`
-	// ScheduledTime is refused, as the manager keeps no schedules.
-	ScheduledTime string `json:"scheduled_time,omitempty"`
 }
 
 // Action is what can be done to an execution.

@@ -28,6 +28,17 @@ type NodeInstance struct {
 	State      string    `json:"state"`
 	Version    int       `json:"version"`
 	Runtime    value.Map `json:"runtime_properties"`
+	// Broken and Drift are what the last checks found, until it is mended.
+	Broken string  `json:"broken,omitempty"`
+	Drift  []Drift `json:"drift,omitempty"`
+}
+
+// Drift is one way in which a resource is not as its node says.
+type Drift struct {
+	// Field is "" if Actual speaks of the whole resource.
+	Field  string `json:"field"`
+	Wanted string `json:"wanted"`
+	Actual string `json:"actual"`
 }
 
 // InstanceUpdate changes an instance of an idle deployment.

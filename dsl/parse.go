@@ -3,7 +3,9 @@ package dsl
 import (
 	"context"
 	"io/fs"
+	"maps"
 	"path"
+	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/internal/cloudify"
@@ -94,6 +96,12 @@ func parseTemplate(ctx context.Context, main source.Location, root *yaml.Node, o
 	return &Blueprint{Description: parsed.Description, Inputs: parsed.Inputs, plan: func(in Inputs) (*plan.Plan, diag.List) {
 		p, problems := parsed.Plan(in.Values, in.Text)
 		p.Workflows = workflows
+		for _, name := range slices.Sorted(maps.Keys(p.Inputs)) {
+			_, asText := in.Text[name]
+			if _, given := in.Values[name]; !given && !asText {
+				p.FloatingInputs = append(p.FloatingInputs, name)
+			}
+		}
 		return p, problems
 	}}
 }

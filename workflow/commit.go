@@ -149,7 +149,14 @@ func (r *run) revise(tx *store.Tx, d *store.Deployment) error {
 		labels[key] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(labels[key], values))))
 	}
 	d.Labels = labels
-	tx.Revise(d, p, store.Revision{Blueprint: r.topology.Blueprint(), Execution: r.execution.ID, CreatedAt: time.Now(), CreatedBy: r.execution.CreatedBy})
+	update, err := tx.Update(d.DeploymentKey, r.execution.ID)
+	if err != nil {
+		return err
+	}
+	tx.Revise(d, p, update.To)
+	if adopt := r.executor.config.Adopt; adopt != nil {
+		return adopt(tx, d, p)
+	}
 	return nil
 }
 

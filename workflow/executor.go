@@ -27,6 +27,9 @@ type Config struct {
 	// then runs a host's operations itself if the host has no agent, and lets a
 	// new execution displace one that an earlier command left unfinished.
 	Local bool
+	// Adopt, if set, is part of the transaction in which an update gives a
+	// deployment a new plan. It may change d, which is stored afterwards.
+	Adopt func(tx *store.Tx, d *store.Deployment, p *plan.Plan) error
 	// Workers is how many operations one execution runs at once.
 	Workers int
 	Logger  *slog.Logger

@@ -86,13 +86,18 @@ func newRig(t testing.TB, blueprint string) *rig {
 	return r
 }
 
-func rigOn(t failer, backend store.Backend, blueprint string) *rig {
-	r := &rig{t: t, backend: backend}
-	r.restart(backend)
+func (r *rig) compile(blueprint string) *plan.Plan {
 	parsed, problems := dsl.Parse(context.Background(), dsl.Source{Files: fstest.MapFS{"b.yaml": {Data: []byte(blueprint)}}, Main: "b.yaml"}, dsl.Options{})
 	r.check(problems.Err())
 	p, problems := parsed.Plan(dsl.Inputs{})
 	r.check(problems.Err())
+	return p
+}
+
+func rigOn(t failer, backend store.Backend, blueprint string) *rig {
+	r := &rig{t: t, backend: backend}
+	r.restart(backend)
+	p := r.compile(blueprint)
 	instances, err := plan.Expand(p, workflow.InstanceSuffix)
 	r.check(err)
 	renumber(instances)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
@@ -21,6 +22,13 @@ const skipDriftParameter = "skip_drift_check"
 type Target struct {
 	Plan      *plan.Plan
 	Blueprint string
+	// Files and Store are set for a blueprint that is not stored yet: they are
+	// its files from its main file on, and what stores it as the update begins.
+	Files        fs.FS
+	Store        func(*store.Tx) error
+	Environments *store.Environments
+	// Returns is the revision that a rollback goes back to.
+	Returns int
 	// Secrets are the texts of the plan's hidden inputs.
 	Secrets []string
 	Options planner.UpdateOptions
@@ -30,12 +38,13 @@ type Target struct {
 type Planned struct {
 	Deployment *Deployment
 	Graph      graph.Graph
-	// Execution is nil for a dry run, and if there is nothing to do.
+	Update     *store.Update
+	// Execution is nil for a dry run.
 	Execution *store.Execution
 }
 
 // Update makes a deployment match what target returns for it. Of request it
-// reads neither the workflow nor Queue. A dry run stores nothing at all.
+// reads not the workflow, Queue or Claim. A dry run stores nothing at all.
 func (e *Executor) Update(ctx context.Context, request Request, target func(*Deployment) (Target, error)) (Planned, error) {
 	for {
 		planned, err := e.tryUpdate(ctx, request, target)
@@ -61,8 +70,24 @@ func (e *Executor) tryUpdate(ctx context.Context, request Request, target func(*
 		return planned, cmp.Or(e.displaceInterrupted(ctx, request), errStale)
 	}
 	planned.Deployment = d
-	if planned.Graph, err = d.planUpdate(ctx, to); err != nil || request.DryRun || len(planned.Graph.Tasks) == 0 {
+	if planned.Graph, err = d.planUpdate(ctx, to); err != nil {
 		return planned, err
+	}
+	update := &store.Update{
+		From: d.record.Revision, Returns: to.Returns, Nodes: touchedNodes(planned.Graph, d.topology.Plan(), to.Plan),
+		To: store.NewRevision(to.Plan, to.Blueprint, to.Environments, request.User),
+	}
+	if planned.Update = update; request.DryRun {
+		return planned, nil
+	}
+	request.Claim = func(tx *store.Tx, execution *store.Execution) error {
+		update.To.Execution = execution.ID
+		tx.PutUpdate(request.Deployment, update)
+		if to.Store != nil {
+			return to.Store(tx)
+		}
+		_, err := tx.Blueprint(store.BlueprintKey{Tenant: request.Deployment.Tenant, ID: to.Blueprint})
+		return err
 	}
 	request.Workflow = UpdateWorkflow
 	r := e.newRun(d, request.execution(to.Blueprint, value.Map{skipDriftParameter: to.Options.SkipDrift}))
@@ -70,13 +95,32 @@ func (e *Executor) tryUpdate(ctx context.Context, request Request, target func(*
 		return planned, refusef(BadParameters, "%s", r.redactor.Text(err.Error()))
 	}
 	r.begin(planned.Graph)
-	planned.Execution, err = e.admit(ctx, r)
+	planned.Execution, err = e.admit(ctx, request, r)
 	return planned, err
+}
+
+func touchedNodes(g graph.Graph, old, wanted *plan.Plan) map[plan.NodeID]string {
+	const inOld, inWanted = 1, 2
+	where := map[plan.NodeID]int{}
+	for _, node := range old.Nodes {
+		where[node.ID] |= inOld
+	}
+	for _, node := range wanted.Nodes {
+		where[node.ID] |= inWanted
+	}
+	touched := map[plan.NodeID]string{}
+	for _, action := range g.Actions {
+		touched[action.Node] = [...]string{inOld: "remove", inWanted: "add", inOld | inWanted: "modify"}[where[action.Node]]
+	}
+	return touched
 }
 
 func (d *Deployment) planUpdate(ctx context.Context, to Target) (graph.Graph, error) {
 	for _, text := range to.Secrets {
 		d.conceal(text)
+	}
+	if to.Files != nil {
+		d.archives.opened[store.BlueprintKey{Tenant: d.record.Tenant, ID: to.Blueprint}] = to.Files
 	}
 	known := facts{Deployment: d, ctx: ctx}
 	if to.Blueprint != d.record.Blueprint {

@@ -30,6 +30,9 @@ type Plan struct {
 	Inputs value.Map `json:"inputs,omitempty"`
 	// HiddenInputs names the inputs whose values are secrets.
 	HiddenInputs []string `json:"hidden_inputs,omitempty"`
+	// FloatingInputs names those that follow their defaults in an update. The
+	// others keep their values.
+	FloatingInputs []string `json:"floating_inputs,omitempty"`
 	// Secrets names the stored secrets that the plan is known to read.
 	Secrets         []string                `json:"secrets,omitempty"`
 	Nodes           []*Node                 `json:"nodes"`

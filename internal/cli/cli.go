@@ -74,7 +74,7 @@ func Run(ctx context.Context, args []string, env Environment) int {
 func (a *app) root() *cobra.Command {
 	cobra.EnablePrefixMatching = true
 	root := group("cfy-go", "Run Cloudify blueprints, with or without a daemon",
-		a.install(), a.uninstall(), a.serve(), a.blueprints(), a.deployments(), a.executions(), a.events(),
+		a.install(), a.apply(), a.uninstall(), a.serve(), a.blueprints(), a.deployments(), a.executions(), a.events(),
 		a.nodes(), a.nodeInstances(), a.workflows(), a.secrets(), a.agents(), a.version())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetOut(a.Out)

@@ -19,8 +19,9 @@ func (a *app) deployments() *cobra.Command {
 			return []string{d.ID, d.DisplayName, d.Blueprint, d.InstallationStatus, d.DeploymentStatus, d.CreatedAt.String()}
 		},
 	}
-	return group("deployments", "Make deployments of blueprints, and read them",
-		a.createDeployment(), list.command(a), getter(a, "deployment", (*client.Client).Deployment),
+	return group("deployments", "Make deployments of blueprints, change them and read them",
+		a.createDeployment(), a.updateDeployment(), a.rollBackDeployment(), a.deploymentHistory(), a.getUpdate(),
+		list.command(a), getter(a, "deployment", (*client.Client).Deployment),
 		a.online("inputs ID", "Show a deployment's inputs", oneArgument, a.showInputs),
 		a.online("outputs ID", "Show a deployment's outputs", oneArgument, a.showOutputs),
 		a.online("capabilities ID", "Show a deployment's capabilities", oneArgument, a.showCapabilities),

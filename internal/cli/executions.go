@@ -42,12 +42,16 @@ type runFlags struct {
 }
 
 func (f *runFlags) register(a *app, command *cobra.Command) {
-	a.registerNetwork(command)
-	f.followFlags.register(command)
-	f.flags = command.Flags()
+	f.registerPatience(a, command)
 	f.flags.StringArrayVarP(&f.parameters, "parameters", "p", nil, "the workflow's parameters, as `K=V`, JSON or a YAML file")
 	f.flags.BoolVar(&f.allowCustom, "allow-custom-parameters", false, "accept parameters that the workflow does not declare")
 	f.flags.BoolVarP(&f.force, "force", "f", false, "ignore the workflow's availability rules, and deployments that depend on this one")
+}
+
+func (f *runFlags) registerPatience(a *app, command *cobra.Command) {
+	a.registerNetwork(command)
+	f.followFlags.register(command)
+	f.flags = command.Flags()
 	f.flags.IntVar(&f.retries, "task-retries", 0, "how often to retry an operation, or -1 for ever (default 60 under a daemon, else 5)")
 	f.flags.Float64Var(&f.retryInterval, "task-retry-interval", 0, "`seconds` between retries (default: from 0.25 up to 15)")
 	f.flags.Float64Var(&f.waitAfterFail, "wait-after-fail", 0, "`seconds` for which other branches go on after a failure (default 600)")
@@ -58,11 +62,16 @@ func (f *runFlags) request(deployment, workflow string) (client.NewExecution, er
 	parameters, err := readParameters(f.parameters)
 	return client.NewExecution{
 		Deployment: deployment, Workflow: workflow, Parameters: parameters,
-		AllowCustomParameters: client.Flag(f.allowCustom), Force: client.Flag(f.force),
+		AllowCustomParameters: client.Flag(f.allowCustom), Force: client.Flag(f.force), Patience: f.patience(),
+	}, err
+}
+
+func (f *runFlags) patience() client.Patience {
+	return client.Patience{
 		TaskRetries:       ifGiven(f.flags, "task-retries", f.retries),
 		TaskRetryInterval: ifGiven(f.flags, "task-retry-interval", f.retryInterval),
 		WaitAfterFail:     ifGiven(f.flags, "wait-after-fail", f.waitAfterFail),
-	}, err
+	}
 }
 
 func ifGiven[T any](flags *pflag.FlagSet, name string, v T) *T {
@@ -94,18 +103,13 @@ func (a *app) startExecution() *cobra.Command {
 	})
 	flags.register(a, command)
 	command.Flags().BoolVar(&dryRun, "dry-run", false, "print the workflow's graph and run nothing")
+	command.Flags().BoolVar(&dryRun, "preview", false, "the same as --dry-run")
 	command.Flags().BoolVar(&queue, "queue", false, "if the deployment is busy, run when its turn comes")
 	return command
 }
 
 func describeGraph(g *client.Graph) string {
 	var text strings.Builder
-	for _, id := range g.Added {
-		fmt.Fprintln(&text, "+", id)
-	}
-	for _, id := range g.Removed {
-		fmt.Fprintln(&text, "-", id)
-	}
 	for _, step := range g.Steps {
 		fmt.Fprintf(&text, "%4d  %s  (%s)", step.ID, step.Name, step.Function)
 		if len(step.After) > 0 {
@@ -113,7 +117,7 @@ func describeGraph(g *client.Graph) string {
 		}
 		fmt.Fprintln(&text)
 	}
-	return text.String() + "Dry run: " + plural(len(g.Steps), "operation") + " would run. Nothing was changed."
+	return text.String() + describeChanges(g.Changes) + "Dry run: " + plural(len(g.Steps), "operation") + " would run. Nothing was changed."
 }
 
 func plural(n int, noun string) string {

@@ -16,14 +16,17 @@ import (
 // removal is one run of the uninstall command.
 type removal struct {
 	*app
-	run       runFlags
-	workflow  string
-	recursive bool
+	run                runFlags
+	workflow           string
+	recursive, preview bool
 }
 
 func (a *app) uninstall() *cobra.Command {
 	r := &removal{app: a}
 	command := a.online("uninstall ID", "Uninstall a deployment and delete it; repeat it to continue", oneArgument, func(ctx context.Context, args []string) error {
+		if r.preview {
+			return r.showVictims(ctx, args[0])
+		}
 		if err := r.remove(ctx, args); err != nil {
 			return err
 		}
@@ -32,7 +35,21 @@ func (a *app) uninstall() *cobra.Command {
 	r.run.register(a, command)
 	command.Flags().StringVarP(&r.workflow, "workflow-id", "w", "uninstall", "the `workflow` to run")
 	command.Flags().BoolVar(&r.recursive, "recursive", false, "first uninstall the deployments labelled "+component.ParentLabel+":ID")
+	command.Flags().BoolVar(&r.preview, "preview", false, "print what would be removed, and change nothing")
 	return command
+}
+
+func (r *removal) showVictims(ctx context.Context, id string) error {
+	request, err := r.run.request(id, r.workflow)
+	if err != nil {
+		return err
+	}
+	request.DryRun = true
+	execution, err := r.api.StartExecution(ctx, request)
+	if err != nil {
+		return err
+	}
+	return conclude(r.app, execution, "%sNothing was changed.", describeChanges(execution.Graph.Changes))
 }
 
 // remove acts on the last of lineage, which holds it and its parents.

@@ -23,7 +23,7 @@ func sourceOf(record *store.Blueprint, files fs.FS) dsl.Source {
 }
 
 // openEnvironments returns nil for none.
-func openEnvironments(given *client.Environments) (*dsl.Source, error) {
+func openEnvironments(given *store.Environments) (*dsl.Source, error) {
 	if given == nil {
 		return nil, nil
 	}
@@ -83,13 +83,35 @@ func (a *Access) DeleteBlueprint(ctx context.Context, id string, force bool) err
 	})
 }
 
+// dropSuperseded deletes the earlier blueprints that were uploaded for d alone.
+func (a *Access) dropSuperseded(tx *store.Tx, d *store.Deployment) error {
+	if d.Revision == 1 && d.Next == "" {
+		return nil
+	}
+	all, err := tx.Blueprints(a.tenant)
+	for _, b := range all {
+		if b.For != d.ID || b.ID == d.Blueprint {
+			continue
+		}
+		deployments, importers, err := a.usersOf(&tx.View, b.ID)
+		if err != nil {
+			return err
+		}
+		if len(importers) == 0 && !slices.ContainsFunc(deployments, func(id string) bool { return id != d.ID }) {
+			tx.DeleteBlueprint(b.BlueprintKey)
+		}
+	}
+	return err
+}
+
+// usersOf counts a deployment that may still be rolled back to the blueprint.
 func (a *Access) usersOf(v *store.View, id string) (deployments, importers []string, err error) {
 	allDeployments, err := v.Deployments(a.tenant)
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, d := range allDeployments {
-		if d.Blueprint == id {
+		if d.Blueprint == id || d.Previous == id || d.Next == id {
 			deployments = append(deployments, d.ID)
 		}
 	}

@@ -179,7 +179,7 @@ func (c children) Depend(ctx context.Context, id, reason string, stands bool) er
 func (c children) Start(ctx context.Context, id string, w component.Workflow) (string, error) {
 	execution, err := c.access.startExecution(ctx, client.NewExecution{
 		Deployment: id, Workflow: w.Name, Parameters: w.Parameters, Queue: true,
-		AllowCustomParameters: client.Flag(w.AllowCustomParameters), Force: client.Flag(w.Force), TaskRetries: &c.call.MaxRetries,
+		AllowCustomParameters: client.Flag(w.AllowCustomParameters), Force: client.Flag(w.Force), Patience: client.Patience{TaskRetries: &c.call.MaxRetries},
 	}, c.call.Deployment)
 	return execution.ID, forPlugin(err)
 }

@@ -46,17 +46,26 @@ func (a *Access) createDeployment(ctx context.Context, id string, request client
 		for _, text := range secrets {
 			tx.Conceal(d.Record().DeploymentKey, text)
 		}
-		return a.insert(tx, d, blueprint)
+		return a.insert(tx, d, blueprint, (*store.Environments)(request.Environments))
 	})
 	return a.describeFully(d), err
 }
 
-// compile reads the blueprint again from its stored files and downloads.
 func (a *Access) compile(ctx context.Context, request client.NewDeployment) (*store.Blueprint, *plan.Plan, error) {
+	record, parsed, err := a.parseStored(ctx, request.Blueprint, (*store.Environments)(request.Environments))
+	if err != nil {
+		return nil, nil, err
+	}
+	p, problems := parsed.Plan(dsl.Inputs{Values: request.Inputs, Text: request.TextInputs})
+	return record, p, fault.Diagnosed(client.DeploymentCreation, scriptsRequired(problems))
+}
+
+// parseStored reads a blueprint again from its stored files and downloads.
+func (a *Access) parseStored(ctx context.Context, id string, environments *store.Environments) (*store.Blueprint, *dsl.Blueprint, error) {
 	var record *store.Blueprint
 	var source dsl.Source
 	downloads, err := store.Read(ctx, a.store, func(v *store.View) (_ map[string][]byte, err error) {
-		if record, source, err = a.readSource(v, request.Blueprint); err != nil {
+		if record, source, err = a.readSource(v, id); err != nil {
 			return nil, err
 		}
 		return v.Downloads(record.BlueprintKey)
@@ -64,15 +73,16 @@ func (a *Access) compile(ctx context.Context, request client.NewDeployment) (*st
 	if err != nil {
 		return nil, nil, err
 	}
-	if source.Later, err = openEnvironments(request.Environments); err != nil {
-		return nil, nil, err
+	parsed, err := a.parseWith(ctx, source, downloads, environments)
+	return record, parsed, err
+}
+
+func (a *Access) parseWith(ctx context.Context, source dsl.Source, downloads map[string][]byte, environments *store.Environments) (_ *dsl.Blueprint, err error) {
+	if source.Later, err = openEnvironments(environments); err != nil {
+		return nil, err
 	}
 	parsed, problems := dsl.Parse(ctx, source, a.compiler(downloads))
-	if err := fault.Diagnosed(client.InvalidBlueprint, problems); err != nil {
-		return nil, nil, err
-	}
-	p, problems := parsed.Plan(dsl.Inputs{Values: request.Inputs, Text: request.TextInputs})
-	return record, p, fault.Diagnosed(client.DeploymentCreation, scriptsRequired(problems))
+	return parsed, fault.Diagnosed(client.InvalidBlueprint, problems)
 }
 
 func checkRepeat(existing *workflow.Deployment, request client.NewDeployment, p *plan.Plan) error {
@@ -90,7 +100,7 @@ func checkRepeat(existing *workflow.Deployment, request client.NewDeployment, p 
 		}
 	}
 	if len(changed) > 0 {
-		return fault.New(client.Conflict, "deployment %q exists already, with other values for the inputs %s: uninstall it first, or choose another id",
+		return fault.New(client.Conflict, "deployment %q exists already, with other values for the inputs %s: change them with \"cfy-go apply\", or choose another id",
 			record.ID, abridge(changed))
 	}
 	return nil
@@ -113,7 +123,6 @@ func (a *Access) draft(ctx context.Context, id string, request client.NewDeploym
 	record := &store.Deployment{
 		DeploymentKey: a.deploymentKey(id), UID: rand.Text(), Blueprint: request.Blueprint, DisplayName: id,
 		Description: p.Description, Labels: labels, CreatedAt: time.Now(), CreatedBy: a.user,
-		Environments: (*store.Environments)(request.Environments),
 	}
 	d := a.executor.Draft(record, topology.Fresh(p, instances), secrets)
 	if err := applySettings(ctx, d); err != nil {
@@ -171,7 +180,7 @@ func applySettings(ctx context.Context, d *workflow.Deployment) error {
 	return err
 }
 
-func (a *Access) insert(tx *store.Tx, d *workflow.Deployment, blueprint *store.Blueprint) error {
+func (a *Access) insert(tx *store.Tx, d *workflow.Deployment, blueprint *store.Blueprint, environments *store.Environments) error {
 	record, p := *d.Record(), d.Topology().Plan()
 	if current, err := tx.Blueprint(blueprint.BlueprintKey); err != nil {
 		return err
@@ -183,17 +192,10 @@ func (a *Access) insert(tx *store.Tx, d *workflow.Deployment, blueprint *store.B
 	} else if rival != nil {
 		return fault.New(client.Conflict, "deployment %q exists already", record.ID)
 	}
-	for _, id := range capabilityProviders(p, &record) {
-		provider, err := optional(tx.Deployment(a.deploymentKey(id)))
-		if err != nil {
-			return err
-		}
-		if provider != nil { // else one of the blueprint's own Components may yet make it
-			depend(&record, provider, "get_capability")
-			tx.PutDeployment(provider)
-		}
+	if err := a.manager.adopt(tx, &record, p); err != nil {
+		return err
 	}
-	tx.Revise(&record, p, store.Revision{Blueprint: blueprint.ID, CreatedAt: record.CreatedAt, CreatedBy: record.CreatedBy})
+	tx.Revise(&record, p, store.NewRevision(p, blueprint.ID, environments, record.CreatedBy))
 	tx.PutDeployment(&record)
 	for _, instance := range d.Topology().Records() {
 		tx.PutInstance(record.DeploymentKey, instance)

@@ -35,6 +35,28 @@ func undepend(consumer, provider *store.Deployment, reason string) {
 	}
 }
 
+// adopt makes a deployment depend on those whose capabilities p reads, and on
+// no others for that reason. The caller stores d.
+func (*Manager) adopt(tx *store.Tx, d *store.Deployment, p *plan.Plan) error {
+	const reason = "get_capability"
+	wanted := capabilityProviders(p, d)
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(wanted, d.Providers)))) {
+		provider, err := optional(tx.Deployment(store.DeploymentKey{Tenant: d.Tenant, ID: id}))
+		switch {
+		case err != nil:
+			return err
+		case provider == nil: // one of the blueprint's own Components may yet make it
+			continue
+		case slices.Contains(wanted, id):
+			depend(d, provider, reason)
+		default:
+			undepend(d, provider, reason)
+		}
+		tx.PutDeployment(provider)
+	}
+	return nil
+}
+
 // release takes back all that a deployment depended on.
 func (a *Access) release(tx *store.Tx, consumer *store.Deployment) error {
 	for _, id := range consumer.Providers {

@@ -105,7 +105,7 @@ func (a *Access) deleteDeployment(ctx context.Context, id string, force bool, by
 				return err
 			}
 		}
-		if err := a.release(tx, d); err != nil {
+		if err := cmp.Or(a.release(tx, d), a.dropSuperseded(tx, d)); err != nil {
 			return err
 		}
 		return tx.DeleteDeployment(d.DeploymentKey, time.Now())
@@ -152,10 +152,7 @@ func (a *Access) describeDeployment(d *store.Deployment) client.Deployment {
 func (a *Access) describeFully(d *workflow.Deployment) client.Deployment {
 	t, described := d.Topology(), a.describeDeployment(d.Record())
 	p := t.Plan()
-	described.Inputs = d.Redactor().Map(p.Inputs)
-	for _, name := range p.HiddenInputs {
-		described.Inputs[name] = redact.Placeholder
-	}
+	described.Inputs = redactInputs(d.Redactor(), p.Inputs, p.HiddenInputs)
 	described.Outputs, described.Capabilities = redactOutputs(d.Redactor(), p.Outputs), redactOutputs(d.Redactor(), p.Capabilities)
 	for _, name := range slices.Sorted(maps.Keys(p.Workflows)) {
 		described.Workflows = append(described.Workflows, client.Workflow{

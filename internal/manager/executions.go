@@ -48,6 +48,7 @@ func (a *Access) startExecution(ctx context.Context, e client.NewExecution, by s
 			return described, err
 		}
 		described.Graph = drawing.Describe(g, d.Topology())
+		described.Graph.Changes = drawing.Changes(g, d.Redactor())
 	}
 	return described, nil
 }

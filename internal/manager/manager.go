@@ -54,7 +54,7 @@ type Manager struct {
 func New(config Config) *Manager {
 	m := &Manager{config: config, store: config.Store}
 	m.executor = workflow.New(workflow.Config{
-		Store: config.Store, Agents: config.Hub, Local: config.Local, Workers: config.Workers, Logger: config.Logger,
+		Store: config.Store, Agents: config.Hub, Adopt: m.adopt, Local: config.Local, Workers: config.Workers, Logger: config.Logger,
 		Plugins: append(slices.Clip(config.Plugins), component.New(m.forComponent), config.Hub.Plugin()),
 	})
 	return m

@@ -83,7 +83,10 @@ func (a *Access) NodeInstances(ctx context.Context, deployments []string) ([]cli
 func describeInstance(d *workflow.Deployment, record *store.Instance) client.NodeInstance {
 	return client.NodeInstance{
 		InstanceDocument: dsl.DescribeInstance(d.Topology().Node(record.Node), &record.Instance), Deployment: d.Record().ID,
-		State: string(record.State), Version: record.Version, Runtime: d.Redactor().Map(record.Runtime),
+		State: string(record.State), Version: record.Version, Runtime: d.Redactor().Map(record.Runtime), Broken: record.Broken,
+		Drift: mapSlice(record.Drift, func(d store.Drift) client.Drift {
+			return client.Drift{Field: d.Field, Wanted: d.Wanted, Actual: d.Actual}
+		}),
 	}
 }
 

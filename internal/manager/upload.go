@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -31,6 +33,7 @@ type candidate struct {
 	record    *store.Blueprint
 	parsed    *dsl.Blueprint
 	zipped    []byte
+	files     fs.FS
 	downloads map[string][]byte
 	warnings  diag.List
 }
@@ -62,7 +65,7 @@ func (a *Access) UploadBlueprint(ctx context.Context, id string, upload client.U
 		case old == nil:
 		case upload.For == "":
 			err = fault.New(client.Conflict, "blueprint %q exists already: delete it, or choose another id", id)
-		case old.Digest == c.record.Digest && old.Main == c.record.Main && slices.Equal(old.Environments, c.record.Environments):
+		case sameFiles(old, c.record):
 			stored = old
 			return nil
 		default:
@@ -86,7 +89,7 @@ func (a *Access) examine(ctx context.Context, id string, upload client.Upload) (
 	}
 	record := &store.Blueprint{
 		BlueprintKey: a.blueprintKey(id), Main: path.Clean(cmp.Or(upload.MainFile, "blueprint.yaml")), Environments: upload.Environments,
-		Digest: files.Digest(), CreatedAt: time.Now(), CreatedBy: a.user,
+		For: upload.For, Digest: files.Digest(), CreatedAt: time.Now(), CreatedBy: a.user,
 	}
 	if _, ok := files[record.Main]; !ok {
 		return nil, fault.New(client.InvalidBlueprint, "the blueprint has no file %q: name its main file, one of %s", record.Main, files.Candidates())
@@ -95,11 +98,10 @@ func (a *Access) examine(ctx context.Context, id string, upload client.Upload) (
 	if c.zipped, err = files.Zip(""); err != nil {
 		return nil, err
 	}
-	tree, err := archive.Open(c.zipped)
-	if err != nil {
+	if c.files, err = archive.Open(c.zipped); err != nil {
 		return nil, err
 	}
-	c.parsed, c.warnings = dsl.Parse(ctx, sourceOf(record, tree), a.compiler(c.downloads))
+	c.parsed, c.warnings = dsl.Parse(ctx, sourceOf(record, c.files), a.compiler(c.downloads))
 	if err := fault.Diagnosed(client.InvalidBlueprint, scriptsRequired(c.warnings)); err != nil {
 		return nil, err
 	}
@@ -110,6 +112,13 @@ func (a *Access) examine(ctx context.Context, id string, upload client.Upload) (
 	record.Description, record.Inputs, record.Imported, record.Labels = c.parsed.Description, c.parsed.Inputs, c.parsed.Imported, labels
 	return c, nil
 }
+
+// fingerprint is the same for uploads that compile and run alike.
+func fingerprint(b *store.Blueprint) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", b.Digest, b.Main, b.Environments)))
+}
+
+func sameFiles(a, b *store.Blueprint) bool { return fingerprint(a) == fingerprint(b) }
 
 func unpack(ctx context.Context, upload client.Upload) (archive.Files, error) {
 	data := upload.Archive
@@ -178,7 +187,7 @@ func (a *Access) checkSamePlan(ctx context.Context, c *candidate, deployment str
 	old := current.Topology().Plan()
 	fresh, problems := c.parsed.Plan(dsl.Inputs{Values: written(old.Inputs)})
 	if problems.Err() != nil || !samePlan(old, fresh) {
-		return fault.New(client.Conflict, "deployment %q was made from another version of this blueprint: uninstall it first, or choose another id", deployment)
+		return fault.New(client.Conflict, "deployment %q was made from another version of this blueprint: change it with \"cfy-go apply\", or choose another id", deployment)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ package rest
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -15,6 +16,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/manager"
 )
@@ -42,6 +44,14 @@ type server struct {
 type caller struct {
 	*manager.Access
 	query url.Values
+}
+
+// onlyDeployment returns the deployment that a query names, if it names just one.
+func (c caller) onlyDeployment() string {
+	if len(c.query["deployment_id"]) == 1 {
+		return c.query.Get("deployment_id")
+	}
+	return ""
 }
 
 type callerKey struct{}
@@ -86,6 +96,7 @@ func Handler(config Config) http.Handler {
 	s.addStatus()
 	s.addBlueprints()
 	s.addDeployments()
+	s.addUpdates()
 	s.addNodes()
 	s.addExecutions()
 	s.addEvents()
@@ -149,7 +160,11 @@ type reply[T any] struct{ Body T }
 // against their schema: Cloudify's client sends unused keys, and flags as text.
 func operation(pattern string, status int) huma.Operation {
 	method, path, _ := strings.Cut(pattern, " ")
-	return huma.Operation{Method: method, Path: path, DefaultStatus: status, SkipValidateBody: true, MaxBodyBytes: maxBodySize}
+	limit := int64(maxBodySize)
+	if pattern == startUpdate {
+		limit += int64(base64.StdEncoding.EncodedLen(archive.MaxSize))
+	}
+	return huma.Operation{Method: method, Path: path, DefaultStatus: status, SkipValidateBody: true, MaxBodyBytes: limit}
 }
 
 // route adds a route that answers with a body.

@@ -65,10 +65,7 @@ func (s *server) addExecutions() {
 	})
 	routeGet(s, "/executions/{id}", (*manager.Access).Execution)
 	routeList(s, "/executions", func(ctx context.Context, c caller) ([]client.Execution, error) {
-		if len(c.query["deployment_id"]) == 1 {
-			return c.Executions(ctx, c.query.Get("deployment_id"))
-		}
-		return c.Executions(ctx, "")
+		return c.Executions(ctx, c.onlyDeployment())
 	})
 }
 

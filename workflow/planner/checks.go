@@ -25,6 +25,8 @@ func (b *builder) checkAndReport(p *parameters, operation, report string) error 
 	selected, err := filter(b.topology, p)
 	if err == nil {
 		b.check(selected, operation, p.flag("run_by_dependency_order", false))
+	}
+	if err == nil && p.flag("report", true) {
 		b.then(report, graph.Sequel{Instances: slices.Sorted(maps.Keys(selected))})
 	}
 	return err

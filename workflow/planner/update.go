@@ -36,6 +36,8 @@ func (noFacts) FileChanged(string) bool                                { return 
 // UpdateOptions leave out parts of an update, or add to it.
 type UpdateOptions struct {
 	SkipInstall, SkipUninstall, SkipReinstall bool
+	// Install installs a deployment of which nothing is installed.
+	Install bool
 	// SkipDrift leaves what the last check of drift found.
 	SkipDrift bool
 	// ForceReinstall replaces what would be updated in place.
@@ -93,7 +95,7 @@ func update(r UpdateRequest, round int) (graph.Graph, error) {
 	if err != nil {
 		return u.graph, err
 	}
-	if activity := before.Activity(); r.To.Holder == "" && !activity.All && !activity.Partial && !u.wasUpdating() {
+	if activity := before.Activity(); r.To.Holder == "" && !r.Options.Install && !activity.All && !activity.Partial && !u.wasUpdating() {
 		u.options.SkipInstall = true // an update does not install what was never installed
 	}
 	u.assess()

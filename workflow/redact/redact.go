@@ -93,6 +93,21 @@ func (r *Redactor) Text(text string) string {
 	return out.String() + text[done:]
 }
 
+// Value is Map for one value. It hides a number that is a secret too.
+func (r *Redactor) Value(v any) any {
+	return value.Transform(value.Written(v), func(leaf any) any {
+		switch leaf := leaf.(type) {
+		case string:
+			return r.Text(leaf)
+		case int64:
+			if r.Text(value.Text(leaf)) == Placeholder {
+				return Placeholder
+			}
+		}
+		return leaf
+	})
+}
+
 // Map returns a copy of users' data with the secrets in its strings replaced,
 // and its calls as they are written.
 func (r *Redactor) Map(m map[string]any) value.Map {

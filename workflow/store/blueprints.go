@@ -25,6 +25,8 @@ type Blueprint struct {
 	// Imported names the blueprints that this one imports.
 	Imported []string            `json:"imported,omitempty"`
 	Labels   map[string][]string `json:"labels,omitempty"`
+	// For is the deployment that it was uploaded for, if any.
+	For string `json:"for,omitempty"`
 	// Digest is the same for uploads of the same files.
 	Digest    string    `json:"digest"`
 	CreatedAt time.Time `json:"created_at"`

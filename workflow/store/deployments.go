@@ -36,8 +36,6 @@ type Deployment struct {
 	DisplayName string              `json:"display_name,omitempty"`
 	Description string              `json:"description,omitempty"`
 	Labels      map[string][]string `json:"labels,omitempty"`
-	// Environments are those that were given for this deployment alone.
-	Environments *Environments `json:"environments,omitempty"`
 	// Counts holds the count of each node or group that has been scaled.
 	Counts map[string]int `json:"counts,omitempty"`
 	// Consumers maps each deployment that depends on this one to the reasons.
@@ -56,12 +54,6 @@ type Deployment struct {
 	// Fence grows with each new owner. Only the holder of the current one may
 	// write to the deployment's instances and journal.
 	Fence uint64 `json:"fence,omitempty"`
-}
-
-// Environments are a template's environment files, as paths in an archive.
-type Environments struct {
-	Archive []byte   `json:"archive"`
-	Paths   []string `json:"paths"`
 }
 
 // Busy tells whether an execution holds the deployment.
@@ -200,6 +192,7 @@ func (tx *Tx) DeleteDeployment(k DeploymentKey, now time.Time) error {
 	plans.delete(tx, k.key())
 	nested.deleteAll(tx, k.prefix())
 	revisions.deleteAll(tx, k.prefix())
+	updates.deleteAll(tx, k.prefix())
 	instances.deleteAll(tx, k.prefix())
 	concealed.deleteAll(tx, k.prefix())
 	return tx.deleteExecutions(k)

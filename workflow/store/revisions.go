@@ -9,20 +9,70 @@ import (
 
 // Revision is what one of a deployment's plans was made from.
 type Revision struct {
-	Number       int       `json:"number"`
-	Blueprint    string    `json:"blueprint"`
-	Inputs       value.Map `json:"inputs,omitempty"`
-	HiddenInputs []string  `json:"hidden_inputs,omitempty"`
+	Number    int       `json:"number"`
+	Blueprint string    `json:"blueprint"`
+	Inputs    value.Map `json:"inputs,omitempty"`
+	// HiddenInputs and FloatingInputs are as in plan.Plan.
+	HiddenInputs   []string `json:"hidden_inputs,omitempty"`
+	FloatingInputs []string `json:"floating_inputs,omitempty"`
+	// Environments are those that were given for this deployment alone.
+	Environments *Environments `json:"environments,omitempty"`
 	// Execution is the update that brought it, and is "" for the first.
 	Execution ExecutionID `json:"execution,omitempty"`
 	CreatedAt time.Time   `json:"created_at"`
 	CreatedBy string      `json:"created_by"`
 }
 
-var revisions = table[*Revision]{"revisions", "revision"}
+// Environments are a template's environment files, as paths in an archive.
+type Environments struct {
+	Archive []byte   `json:"archive"`
+	Paths   []string `json:"paths"`
+}
+
+// NewRevision returns the revision of a plan, with no number yet.
+func NewRevision(p *plan.Plan, blueprint string, environments *Environments, by string) Revision {
+	return Revision{
+		Blueprint: blueprint, Inputs: p.Inputs, HiddenInputs: p.HiddenInputs, FloatingInputs: p.FloatingInputs,
+		Environments: environments, CreatedAt: time.Now(), CreatedBy: by,
+	}
+}
+
+// Update is an execution's attempt to bring a new revision.
+type Update struct {
+	// From is the revision that it began at.
+	From int `json:"from"`
+	// Returns is the revision that it goes back to, if it is a rollback.
+	Returns int      `json:"returns,omitempty"`
+	To      Revision `json:"to"`
+	// Nodes tells of each one that it touches whether it is to "add", "remove" or "modify".
+	Nodes map[plan.NodeID]string `json:"nodes,omitempty"`
+}
+
+var (
+	revisions = table[*Revision]{"revisions", "revision"}
+	updates   = table[*Update]{"updates", "deployment update"}
+)
+
+// Revision returns one revision.
+func (v *View) Revision(k DeploymentKey, number int) (*Revision, error) {
+	return revisions.get(v, k.prefix()+ordinal(number))
+}
 
 // Revisions returns a deployment's revisions, oldest first.
 func (v *View) Revisions(k DeploymentKey) ([]*Revision, error) { return revisions.list(v, k.prefix()) }
+
+// Update returns what one execution is to bring.
+func (v *View) Update(k DeploymentKey, id ExecutionID) (*Update, error) {
+	return updates.get(v, k.prefix()+string(id))
+}
+
+// Updates returns a deployment's updates, oldest first.
+func (v *View) Updates(k DeploymentKey) ([]*Update, error) { return updates.list(v, k.prefix()) }
+
+// PutUpdate stores u.
+func (tx *Tx) PutUpdate(k DeploymentKey, u *Update) {
+	updates.put(tx, k.prefix()+string(u.To.Execution), u)
+}
 
 // Revise makes p the plan of d, as a new revision. The caller stores d.
 func (tx *Tx) Revise(d *Deployment, p *plan.Plan, r Revision) {
@@ -30,8 +80,7 @@ func (tx *Tx) Revise(d *Deployment, p *plan.Plan, r Revision) {
 		d.Previous = d.Blueprint
 	}
 	d.Revision++
-	d.Blueprint, d.Next, d.Description = r.Blueprint, "", p.Description
-	r.Number, r.Inputs, r.HiddenInputs = d.Revision, p.Inputs, p.HiddenInputs
+	d.Blueprint, d.Next, d.Description, r.Number = r.Blueprint, "", p.Description, d.Revision
 	tx.PutPlan(d.DeploymentKey, p)
 	revisions.put(tx, d.prefix()+ordinal(r.Number), &r)
 }

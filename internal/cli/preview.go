@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl/value"
+)
+
+// verbs is in the order of the summary.
+var verbs = []struct{ action, sign, phrase, summary string }{
+	{"add", "+", "is added", "to add"},
+	{"update", "~", "is updated in place", "to update"},
+	{"relink", "~", "has its relationships changed", "to relink"},
+	{"replace", "-/+", "is replaced", "to replace"},
+	{"remove", "-", "is removed", "to remove"},
+	{"perhaps", "?", "may change", "that may change"},
+}
+
+func describeUpdate(u *client.Update) string {
+	var text strings.Builder
+	if u.NewBlueprint != u.OldBlueprint {
+		fmt.Fprintf(&text, "blueprint: %s -> %s\n", u.OldBlueprint, u.NewBlueprint)
+	}
+	for _, cause := range u.Inputs {
+		text.WriteString(describeCause(cause, ""))
+	}
+	if len(u.Graph.Changes) == 0 {
+		return text.String() + "No instance changes."
+	}
+	text.WriteString(describeChanges(u.Graph.Changes))
+	if u.Execution == "" {
+		fmt.Fprintf(&text, "Preview: %s would run. Nothing was changed.", plural(len(u.Graph.Steps), "operation"))
+	}
+	return strings.TrimSpace(text.String())
+}
+
+// describeChanges gives the instances of a node that change alike one entry.
+func describeChanges(changes []client.Change) string {
+	type entry struct{ node, action, details string }
+	var order []entry
+	instances, counts, losses := map[entry][]string{}, map[string]int{}, 0
+	for _, change := range changes {
+		e := entry{change.Node, change.Action, describeDetails(change)}
+		if instances[e] == nil {
+			order = append(order, e)
+		}
+		instances[e] = append(instances[e], change.Instance)
+		counts[change.Action]++
+		losses += min(len(change.Destroys), 1)
+	}
+	var text strings.Builder
+	var summary []string
+	for _, verb := range verbs {
+		for _, e := range order {
+			if e.action == verb.action {
+				fmt.Fprintf(&text, "%3s %s %s\n%s", verb.sign, nameInstances(e.node, instances[e]), verb.phrase, e.details)
+			}
+		}
+		if counts[verb.action] > 0 {
+			summary = append(summary, fmt.Sprint(counts[verb.action], " ", verb.summary))
+		}
+	}
+	if len(summary) > 0 {
+		fmt.Fprintf(&text, "Instances: %s.\n", strings.Join(summary, ", "))
+	}
+	if losses > 0 {
+		fmt.Fprintf(&text, "WARNING: data of %s is destroyed.\n", plural(losses, "instance"))
+	}
+	return text.String()
+}
+
+func nameInstances(node string, ids []string) string {
+	const shown = 8
+	switch {
+	case len(ids) == 1:
+		return ids[0]
+	case len(ids) > shown:
+		ids = append(ids[:shown:shown], fmt.Sprint("and ", len(ids)-shown, " more"))
+	}
+	return fmt.Sprintf("each of these instances of %s (%s)", node, strings.Join(ids, ", "))
+}
+
+func describeDetails(change client.Change) string {
+	const indent = "      "
+	var text strings.Builder
+	for _, cause := range change.Causes {
+		text.WriteString(describeCause(cause, indent))
+	}
+	if change.Unexpanded {
+		text.WriteString(indent + "what it holds is planned when it is reached\n")
+	}
+	if change.Destroys != "" {
+		text.WriteString(indent + "! destroys " + change.Destroys + "\n")
+	}
+	return text.String()
+}
+
+func describeCause(cause client.Cause, indent string) string {
+	var remarks string
+	if cause.Later {
+		remarks += " (known only later)"
+	}
+	if cause.Forces {
+		remarks += " (forces replacement)"
+	}
+	head := indent + cause.Path + ":"
+	if cause.Note != "" {
+		return head + " " + cause.Note + remarks + "\n"
+	}
+	old, oldIsText := cause.Old.V.(string)
+	wanted, newIsText := cause.New.V.(string)
+	if oldIsText && newIsText && strings.Contains(old+wanted, "\n") {
+		return head + remarks + "\n" + changedLines(old, wanted, indent+"  ")
+	}
+	return fmt.Sprintf("%s %s -> %s%s\n", head, value.SpacedJSON(cause.Old.V), value.SpacedJSON(cause.New.V), remarks)
+}
+
+// changedLines leaves out the lines with which both texts begin and end.
+func changedLines(old, wanted, indent string) (text string) {
+	a, b := strings.Split(old, "\n"), strings.Split(wanted, "\n")
+	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	for i, lines := range [][]string{a, b} {
+		if prefix := indent + []string{"- ", "+ "}[i]; len(lines) > 0 {
+			text += prefix + strings.Join(lines, "\n"+prefix) + "\n"
+		}
+	}
+	return text
+}

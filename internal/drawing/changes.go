@@ -1,0 +1,53 @@
+package drawing
+
+import (
+	"reflect"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/workflow/graph"
+	"github.com/cfy-go/cfy-go/workflow/redact"
+)
+
+// SecretChanges is the note of a cause whose old and new values cannot be shown.
+const SecretChanges = "a secret changes"
+
+// Changes lists what a graph does to each instance.
+func Changes(g graph.Graph, r *redact.Redactor) []client.Change {
+	changes := make([]client.Change, len(g.Actions))
+	// The instances of a node share their causes.
+	type shared struct {
+		first *graph.Cause
+		count int
+	}
+	described := map[shared][]client.Cause{{}: {}}
+	for i, action := range g.Actions {
+		key := shared{count: len(action.Causes)}
+		if key.count > 0 {
+			key.first = &action.Causes[0]
+		}
+		if described[key] == nil {
+			described[key] = Causes(action.Causes, r)
+		}
+		changes[i] = client.Change{
+			Instance: string(action.Instance), Node: string(action.Node), Action: string(action.Verb), Causes: described[key],
+			Destroys: action.Destroys, Unexpanded: action.Unexpanded,
+		}
+	}
+	return changes
+}
+
+// Causes shows of a secret only that it changes.
+func Causes(causes []graph.Cause, r *redact.Redactor) []client.Cause {
+	described := make([]client.Cause, len(causes))
+	for i, cause := range causes {
+		shown := client.Cause{Path: cause.Path, Note: r.Text(cause.Note), Forces: cause.Forces}
+		shown.Old.V, shown.New.V = r.Value(cause.Old), r.Value(cause.New)
+		value.Walk(cause.New, func(*value.Call) { shown.Later = true })
+		if shown.Note == "" && reflect.DeepEqual(shown.Old, shown.New) {
+			shown.Note = SecretChanges
+		}
+		described[i] = shown
+	}
+	return described
+}

@@ -1,0 +1,140 @@
+package manager
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/workflow/redact"
+	"github.com/cfy-go/cfy-go/workflow/store"
+)
+
+// rollbackTarget returns the revision with a number, or for 0, the one that the
+// last update began at. A rollback that did not finish is tried again.
+func rollbackTarget(v *store.View, d *store.Deployment, number int) (*store.Revision, error) {
+	updates, err := v.Updates(d.DeploymentKey)
+	for i := len(updates) - 1; i >= 0 && number == 0 && err == nil; i-- {
+		var execution *store.Execution
+		switch execution, err = v.Execution(updates[i].To.Execution); {
+		case err != nil:
+		case updates[i].Returns != 0 && execution.Status != store.Terminated:
+			number = updates[i].Returns
+		case updates[i].From < d.Revision || d.Next != "": // else it brought no new plan
+			number = updates[i].From
+		}
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case number == 0:
+		return nil, fault.New(client.BadParameters, "deployment %q has no earlier revision to return to", d.ID)
+	case number < 0 || number > d.Revision:
+		return nil, fault.New(client.BadParameters, "deployment %q has no revision %d: its revisions are 1 to %d", d.ID, number, d.Revision)
+	}
+	return v.Revision(d.DeploymentKey, number)
+}
+
+func redactorOf(v *store.View, key store.DeploymentKey) (*redact.Redactor, error) {
+	concealed, err := v.Concealed(key)
+	return redact.New(concealed), err
+}
+
+func redactInputs(r *redact.Redactor, inputs value.Map, hidden []string) value.Map {
+	redacted := r.Map(inputs)
+	for _, name := range hidden {
+		redacted[name] = redact.Placeholder
+	}
+	return redacted
+}
+
+// Revisions lists a deployment's revisions, oldest first.
+func (a *Access) Revisions(ctx context.Context, id string) ([]client.Revision, error) {
+	key := a.deploymentKey(id)
+	return store.Read(ctx, a.store, func(v *store.View) (described []client.Revision, err error) {
+		if _, err := v.Deployment(key); err != nil {
+			return nil, err
+		}
+		redactor, err := redactorOf(v, key)
+		if err != nil {
+			return nil, err
+		}
+		revisions, err := v.Revisions(key)
+		for _, r := range revisions {
+			shown := client.Revision{
+				Number: r.Number, Blueprint: r.Blueprint, Inputs: redactInputs(redactor, r.Inputs, r.HiddenInputs),
+				Execution: string(r.Execution), Origin: a.origin(r.CreatedAt, r.CreatedBy),
+			}
+			if execution, err := optional(v.Execution(r.Execution)); err != nil {
+				return nil, err
+			} else if execution != nil {
+				shown.Status = client.Status(execution.Status)
+			}
+			described = append(described, shown)
+		}
+		return described, err
+	})
+}
+
+// Update returns one update, by the id of its execution.
+func (a *Access) Update(ctx context.Context, id string) (client.Update, error) {
+	return store.Read(ctx, a.store, func(v *store.View) (client.Update, error) {
+		execution, err := a.readExecution(v, id)
+		if err != nil {
+			return client.Update{}, err
+		}
+		return a.readUpdate(v, execution)
+	})
+}
+
+// Updates lists the updates of a deployment, or with "" of all.
+func (a *Access) Updates(ctx context.Context, deployment string) ([]client.Update, error) {
+	return store.Read(ctx, a.store, func(v *store.View) (all []client.Update, err error) {
+		executions, err := v.Executions(a.deploymentKey(deployment))
+		for _, execution := range executions {
+			update, err := a.readUpdate(v, execution)
+			if found, err := optional(&update, err); err != nil {
+				return nil, err
+			} else if found != nil {
+				all = append(all, update)
+			}
+		}
+		return all, err
+	})
+}
+
+func (a *Access) readUpdate(v *store.View, execution *store.Execution) (client.Update, error) {
+	update, err := v.Update(execution.Deployment, execution.ID)
+	if err != nil {
+		return client.Update{}, err
+	}
+	old, err := v.Revision(execution.Deployment, update.From)
+	if err != nil {
+		return client.Update{}, err
+	}
+	redactor, err := redactorOf(v, execution.Deployment)
+	return a.describeUpdate(execution.Deployment.ID, old, update, execution, redactor), err
+}
+
+// describeUpdate takes no execution for a preview.
+func (a *Access) describeUpdate(deployment string, old *store.Revision, u *store.Update, execution *store.Execution, r *redact.Redactor) client.Update {
+	described := client.Update{
+		Deployment: deployment, State: "preview", OldBlueprint: old.Blueprint, NewBlueprint: u.To.Blueprint,
+		OldInputs: redactInputs(r, old.Inputs, old.HiddenInputs), NewInputs: redactInputs(r, u.To.Inputs, u.To.HiddenInputs),
+		Steps: []client.UpdateStep{}, Origin: a.origin(u.To.CreatedAt, u.To.CreatedBy),
+	}
+	for _, node := range slices.Sorted(maps.Keys(u.Nodes)) {
+		described.Steps = append(described.Steps, client.UpdateStep{Action: u.Nodes[node], EntityType: "node", Entity: "nodes:" + string(node)})
+	}
+	if execution != nil {
+		described.ID, described.Execution, described.State = string(execution.ID), string(execution.ID), "updating"
+		if execution.Status == store.Terminated {
+			described.State = "successful"
+		} else if execution.Status.Final() {
+			described.State = "failed"
+		}
+	}
+	return described
+}

@@ -1,0 +1,179 @@
+package manager
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/drawing"
+	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/workflow"
+	"github.com/cfy-go/cfy-go/workflow/planner"
+	"github.com/cfy-go/cfy-go/workflow/redact"
+	"github.com/cfy-go/cfy-go/workflow/store"
+)
+
+// revising is one request for an update.
+type revising struct {
+	*Access
+	request client.NewUpdate
+	// brought is the blueprint that came with the request, if any.
+	brought  *candidate
+	old      *store.Revision
+	warnings []string
+}
+
+// StartUpdate admits an update, or previews it, and returns without waiting.
+func (a *Access) StartUpdate(ctx context.Context, id string, request client.NewUpdate) (client.Update, error) {
+	r := &revising{Access: a, request: request}
+	start, err := a.newRequest(client.NewExecution{Deployment: id, DryRun: request.Preview, Patience: request.Patience})
+	if err = cmp.Or(err, checkUpdate(request)); err == nil && request.Files != nil {
+		upload := request.Files.Upload
+		upload.Archive, upload.For = request.Files.Archive, id
+		r.brought, err = a.examine(ctx, cmp.Or(request.Blueprint, id), upload)
+	}
+	if err != nil {
+		return client.Update{}, err
+	}
+	planned, err := a.executor.Update(ctx, start, func(d *workflow.Deployment) (workflow.Target, error) { return r.target(ctx, d) })
+	if err != nil {
+		return client.Update{}, err
+	}
+	redactor := planned.Deployment.Redactor()
+	described := a.describeUpdate(id, r.old, planned.Update, planned.Execution, redactor)
+	described.Inputs, described.Warnings = inputChanges(r.old, &planned.Update.To, redactor), r.warnings
+	described.Graph = drawing.Describe(planned.Graph, planned.Deployment.Topology())
+	described.Graph.Changes = drawing.Changes(planned.Graph, redactor)
+	return described, nil
+}
+
+func checkUpdate(u client.NewUpdate) error {
+	switch brings := u.Blueprint != "" || u.Files != nil || u.Environments != nil || len(u.Inputs)+len(u.TextInputs) > 0; {
+	case u.Workflow != "" && u.Workflow != workflow.UpdateWorkflow:
+		return fault.New(client.BadParameters, "workflow_id %q is not supported: an update runs the plan that its preview shows", u.Workflow)
+	case bool(u.Rollback) && brings:
+		return fault.New(client.BadParameters, "a rollback takes its blueprint, inputs and environments from the revision")
+	case !bool(u.Rollback) && u.Revision != 0:
+		return fault.New(client.BadParameters, "revision applies only to a rollback")
+	}
+	return nil
+}
+
+func (r *revising) target(ctx context.Context, d *workflow.Deployment) (to workflow.Target, err error) {
+	var base *store.Revision
+	var present *store.Blueprint
+	err = r.store.View(ctx, func(v *store.View) (err error) {
+		if r.old, err = v.Revision(d.Record().DeploymentKey, d.Record().Revision); err != nil {
+			return err
+		}
+		if base = r.old; r.request.Rollback {
+			if base, err = rollbackTarget(v, d.Record(), r.request.Revision); err != nil {
+				return err
+			}
+			to.Returns = base.Number
+		}
+		present, err = v.Blueprint(d.Record().BlueprintKey())
+		return err
+	})
+	if err != nil {
+		return to, err
+	}
+	to.Blueprint, to.Environments = cmp.Or(r.request.Blueprint, base.Blueprint), base.Environments
+	if r.request.Environments != nil || (r.brought != nil && len(r.brought.record.Environments) > 0) {
+		to.Environments = (*store.Environments)(r.request.Environments)
+	}
+	parsed, err := r.parse(ctx, present, &to)
+	if err != nil {
+		return to, err
+	}
+	p, problems := parsed.Plan(r.inputs(parsed, base, present))
+	if err := fault.Diagnosed(client.DeploymentCreation, scriptsRequired(problems)); err != nil {
+		return to, err
+	}
+	to.Plan, to.Secrets, to.Options = p, hiddenTexts(p), updateOptions(r.request)
+	return to, r.checkSecrets(ctx, p)
+}
+
+// parse reads the wanted blueprint. Files that were brought get an id from
+// their content, unless they are those of the present blueprint.
+func (r *revising) parse(ctx context.Context, present *store.Blueprint, to *workflow.Target) (*dsl.Blueprint, error) {
+	c := r.brought
+	if c == nil || (r.request.Blueprint == "" && sameFiles(present, c.record)) {
+		_, parsed, err := r.parseStored(ctx, to.Blueprint, to.Environments)
+		return parsed, err
+	}
+	if r.request.Blueprint == "" {
+		c.record.ID = fmt.Sprintf("%.240s-%.8s", c.record.ID, fingerprint(c.record))
+		r.request.Blueprint = c.record.ID
+	}
+	to.Blueprint = c.record.ID
+	to.Store = func(tx *store.Tx) error {
+		switch old, err := optional(tx.Blueprint(c.record.BlueprintKey)); {
+		case old == nil:
+			tx.PutBlueprint(c.record, c.zipped, c.downloads)
+			return err
+		case !sameFiles(old, c.record):
+			return fault.New(client.Conflict, "blueprint %q exists with other files: choose another id, or none", old.ID)
+		}
+		return nil
+	}
+	var err error
+	if to.Files, err = fs.Sub(c.files, path.Dir(c.record.Main)); err != nil || to.Environments == nil {
+		return c.parsed, err
+	}
+	return r.parseWith(ctx, sourceOf(c.record, c.files), c.downloads, to.Environments)
+}
+
+// inputs lays the given ones over those of base that the blueprint still declares.
+func (r *revising) inputs(parsed *dsl.Blueprint, base *store.Revision, present *store.Blueprint) dsl.Inputs {
+	values := value.Map{}
+	r.warnings = nil
+	for _, name := range slices.Sorted(maps.Keys(base.Inputs)) {
+		declared, stays := parsed.Inputs[name]
+		_, asText := r.request.TextInputs[name]
+		if _, given := r.request.Inputs[name]; given || asText || !stays || slices.Contains(base.FloatingInputs, name) {
+			continue
+		}
+		values[name] = value.Written(base.Inputs[name])
+		was := present.Inputs[name].Default.V
+		if !bool(r.request.Rollback) && declared.Default.V != nil && value.Equal(was, base.Inputs[name]) && !value.Equal(was, declared.Default.V) {
+			r.warnings = append(r.warnings, fmt.Sprintf("input %q keeps its value, though its default has changed: give the input to change it", name))
+		}
+	}
+	maps.Copy(values, r.request.Inputs)
+	return dsl.Inputs{Values: values, Text: r.request.TextInputs}
+}
+
+func updateOptions(u client.NewUpdate) planner.UpdateOptions {
+	return planner.UpdateOptions{
+		SkipInstall: bool(u.SkipInstall), SkipUninstall: bool(u.SkipUninstall), SkipReinstall: bool(u.SkipReinstall), SkipDrift: bool(u.SkipDrift),
+		Install: bool(u.Install), ForceReinstall: bool(u.ForceReinstall), IgnoreFailure: bool(u.IgnoreFailure),
+		Reinstall: mapSlice(u.Reinstall, func(id string) plan.InstanceID { return plan.InstanceID(id) }),
+	}
+}
+
+func inputChanges(old, wanted *store.Revision, r *redact.Redactor) []client.Cause {
+	open, hidden := [2]value.Map{{}, {}}, [2]value.Map{{}, {}}
+	for i, revision := range []*store.Revision{old, wanted} {
+		for name, v := range revision.Inputs {
+			if slices.Contains(old.HiddenInputs, name) || slices.Contains(wanted.HiddenInputs, name) {
+				hidden[i][name] = value.SpacedJSON(value.Written(v))
+			} else {
+				open[i][name] = v
+			}
+		}
+	}
+	changes := drawing.Causes(planner.Differences("inputs", open[0], open[1]), r)
+	for _, cause := range planner.Differences("inputs", hidden[0], hidden[1]) {
+		changes = append(changes, client.Cause{Path: cause.Path, Note: drawing.SecretChanges})
+	}
+	return changes
+}
