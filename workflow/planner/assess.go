@@ -154,6 +154,10 @@ func (u *updater) addLinkNeed(s *survivor, relationship *plan.Relationship, link
 			note, remedy = "its container is replaced", plugins.Replace
 		}
 	}
+	// Nothing tells how far a half-installed instance has got with its links.
+	if s.record.State != lifecycle.Started && len(relationship.SourceOperations)+len(relationship.TargetOperations) > 0 {
+		note, remedy = note+", and the instance is only half installed", plugins.Replace
+	}
 	s.add(remedy, graph.Cause{Path: "relationships." + string(link.Target), Note: note})
 }
 
