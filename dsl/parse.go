@@ -123,16 +123,16 @@ func Referenced(ctx context.Context, src Source) []string {
 }
 
 // Children compiles what a nested template or a group holds, for a node that
-// could not be expanded with the rest. Types is the plugins' library, and inputs
-// and properties are those of the node's operation, evaluated. Members, unless
-// nil, names the members of a group that has been scaled.
+// could not be expanded with the rest. Types is the plugins' library, and
+// properties are the node's, evaluated. Members, unless
+// nil, names the members of a group that can be scaled.
 //
 // The plan's node ids start with the node's own. Each output is a runtime
 // property that others expect of the node. The Plan is nil if, and only if, the
 // list holds an error.
-func Children(types []TypeFile, inputs, properties value.Map, members []string) (*plan.Plan, diag.List) {
+func Children(types []TypeFile, properties value.Map, members []string) (*plan.Plan, diag.List) {
 	report := &diag.Report{}
-	p := heat.Children(Options{Types: types}.forHeat(Source{}).Types, inputs, properties, members, report)
+	p := heat.Children(Options{Types: types}.forHeat(Source{}).Types, properties, members, report)
 	if report.Failures() > 0 {
 		return nil, report.List()
 	}

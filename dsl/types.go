@@ -12,12 +12,17 @@ import (
 const StandardTypes = cloudify.StandardTypes
 
 // ResourceTypes is the Package of a TypeFile that declares resource types for
-// HOT and CFN templates. docs/templates.md gives its form.
+// HOT and CFN templates. docs/heat.md gives its form.
 const ResourceTypes = "heat"
 
 // ResourceID is the runtime property in which a resource type's create must
 // leave what get_resource gives.
 const ResourceID = heat.IDProperty
+
+// Inside is the property of a nested template or a group that Children compiles
+// from. Its key "functions" lists those that the children are created with, and
+// "update_policy" holds the resource's own.
+const Inside = heat.InsideProperty
 
 // TypeFile is a file of type definitions that answers a plugin's well-known
 // imports, by URL or by "plugin:" name, with no network.

@@ -39,6 +39,8 @@ type Plugin struct {
 	// Without one, a changed node is updated if it maps lifecycle.update, and
 	// else replaced.
 	Reviser Reviser
+	// Receivers take the signals to the mailboxes that its operations open.
+	Receivers map[string]Receiver
 	// Commands are programs that the binary becomes when it is started under
 	// their name, such as ctx. Each returns its exit code.
 	Commands map[string]func(args []string) int

@@ -23,6 +23,8 @@ type Config struct {
 	Plugins plugins.Set
 	// Agents runs the operations of hosts. If it is nil, no host has an agent.
 	Agents Agents
+	// Signals is nil if nothing takes signals.
+	Signals SignalListener
 	// Local tells that the executor serves a single command and no daemon. It
 	// then runs a host's operations itself if the host has no agent, and lets a
 	// new execution displace one that an earlier command left unfinished.

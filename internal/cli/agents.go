@@ -12,6 +12,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/internal/manager"
 )
 
 // registerNetwork adds the flags of a command that may have to listen for agents.
@@ -27,12 +28,16 @@ func (a *app) registerNetwork(command *cobra.Command) {
 	flags.IntVar(&a.network.GatePort, "agent-port", 0, "the `port` at which hosts fetch their agent (default: the last one used, at first 53333)")
 	flags.StringVar(&a.network.Bus, "bus", "", "the `URLs` of an external NATS server, in place of the embedded one")
 	flags.StringVar(&a.network.BusCAFile, "bus-ca", "", "a `file` with the authority of that server")
+	flags.IntVar(&a.signals.Port, "signal-port", 0, "the `port` of templates' signal URLs (default: the last one used, at first 8000)")
+	flags.StringVar(&a.signals.CertificateFile, "signal-cert", "", "a `file` with a certificate that guests trust, which makes signal URLs https")
+	flags.StringVar(&a.signals.KeyFile, "signal-key", "", "a `file` with that certificate's key")
+	command.MarkFlagsRequiredTogether("signal-cert", "signal-key")
 }
 
 var hostName = regexp.MustCompile(`^[A-Za-z0-9_.-]+$`)
 
 func (a *app) warnOfUnusedNetwork() {
-	if !a.inProcess() && a.network != (hub.Network{}) {
+	if !a.inProcess() && (a.network != hub.Network{} || a.signals != manager.SignalConfig{}) {
 		a.warn("a daemon runs this command, so --advertise, --bus and the ports are those that \"serve\" was given")
 	}
 }

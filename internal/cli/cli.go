@@ -13,6 +13,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/internal/manager"
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
@@ -37,6 +38,7 @@ type app struct {
 	json, quiet                         bool
 	verbosity, workers                  int
 	network                             hub.Network
+	signals                             manager.SignalConfig
 
 	// api is set by connect, and closeManager too if the manager is in process.
 	api          *client.Client

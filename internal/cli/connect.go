@@ -96,7 +96,7 @@ func (a *app) managerConfig(level slog.Level) (config daemon.Config, err error) 
 	}
 	config = daemon.Config{
 		Dir: datadir.Dir(a.dataDir), KeyFile: a.keyFile, Plugins: a.Plugins, Workers: cmp.Or(max(a.workers, 0), daemon.DefaultWorkers),
-		Agents: a.network, Version: version(), Logger: slog.New(slog.NewTextHandler(a.Err, &slog.HandlerOptions{Level: level})),
+		Agents: a.network, Signals: a.signals, Version: version(), Logger: slog.New(slog.NewTextHandler(a.Err, &slog.HandlerOptions{Level: level})),
 	}
 	if config.Compiler, err = a.compiler(); err == nil && config.Dir == "" {
 		config.Dir, err = datadir.Default()

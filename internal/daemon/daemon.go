@@ -29,6 +29,7 @@ type Config struct {
 	Plugins  plugins.Set
 	Compiler dsl.Options
 	Agents   hub.Network
+	Signals  manager.SignalConfig
 	Workers  int
 	Version  string
 	Logger   *slog.Logger
@@ -49,7 +50,7 @@ func assemble(ctx context.Context, config Config, local bool) (*parts, error) {
 	}
 	m := manager.New(manager.Config{
 		Store: s, Plugins: config.Plugins, Compiler: config.Compiler, Local: local, Workers: config.Workers, Logger: config.Logger,
-		Hub: newHub(config, s),
+		Hub: newHub(config, s), Signals: config.Signals,
 	})
 	return &parts{store: s, manager: m, server: &http.Server{
 		Handler:           rest.Handler(rest.Config{Manager: m, Trusted: local, Version: config.Version, Logger: config.Logger}),

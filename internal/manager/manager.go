@@ -36,6 +36,7 @@ type Config struct {
 	// Compiler holds the type library, the import map and the way to fetch.
 	Compiler dsl.Options
 	Hub      *hub.Hub
+	Signals  SignalConfig
 	// Local tells that the manager serves a single command. See workflow.Config.
 	Local bool
 	// Workers is how many operations one execution runs at once.
@@ -48,13 +49,15 @@ type Manager struct {
 	config   Config
 	store    *store.Store
 	executor *workflow.Executor
+	signals  *signalPort
 }
 
 // New returns a manager that runs nothing yet.
 func New(config Config) *Manager {
 	m := &Manager{config: config, store: config.Store}
+	m.signals = &signalPort{manager: m}
 	m.executor = workflow.New(workflow.Config{
-		Store: config.Store, Agents: config.Hub, Adopt: m.adopt, Local: config.Local, Workers: config.Workers, Logger: config.Logger,
+		Store: config.Store, Agents: config.Hub, Signals: m.signals, Adopt: m.adopt, Local: config.Local, Workers: config.Workers, Logger: config.Logger,
 		Plugins: append(slices.Clip(config.Plugins), component.New(m.forComponent), config.Hub.Plugin()),
 	})
 	return m
@@ -62,7 +65,7 @@ func New(config Config) *Manager {
 
 // Recover continues every execution that an earlier process left unfinished.
 func (m *Manager) Recover(ctx context.Context) error {
-	if err := m.config.Hub.Resume(ctx); err != nil {
+	if err := errors.Join(m.config.Hub.Resume(ctx), m.signals.resume(ctx)); err != nil {
 		return err
 	}
 	return m.executor.Recover(ctx)
@@ -71,6 +74,7 @@ func (m *Manager) Recover(ctx context.Context) error {
 // Close stops all operations. Their executions stay unfinished, for Recover.
 func (m *Manager) Close() {
 	m.executor.Close()
+	m.signals.close()
 	m.config.Hub.Close()
 }
 

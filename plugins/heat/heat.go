@@ -37,21 +37,30 @@ func New() plugins.Plugin {
 	} {
 		operations[typeName+".create"] = create.operation
 	}
-	return plugins.Plugin{Name: "heat", Types: Types(), Operations: operations, Preflight: func(_ context.Context, call *plugins.Call) error {
-		return checkStack(call, operations)
-	}}
+	addSignalled(operations)
+	return plugins.Plugin{
+		Name: "heat", Types: Types(), Operations: operations, Receivers: receivers, Reviser: localReviser{},
+		Preflight: func(ctx context.Context, call *plugins.Call) error { return checkStack(ctx, call, operations) },
+	}
 }
 
 // creator returns the runtime properties of a resource that exists only here.
 type creator func(call *plugins.Call, properties map[string]any) (value.Map, error)
 
 func (create creator) operation(_ context.Context, call *plugins.Call) (any, error) {
-	if _, adopted := call.Inputs["external_id"]; adopted {
-		return nil, plugins.Fatalf("resource %q: a %s exists in no cloud, so it cannot have an external_id", call.Self.Node, call.Self.Types.Type())
+	if err := refuseAdoption(call); err != nil {
+		return nil, err
 	}
 	made, err := create(call, call.Self.Properties)
 	maps.Copy(call.Self.Runtime, made)
 	return nil, plugins.Fatal(err)
+}
+
+func refuseAdoption(call *plugins.Call) error {
+	if _, adopted := call.Inputs["external_id"]; adopted {
+		return plugins.Fatalf("resource %q: a %s exists in no cloud, so it cannot have an external_id", call.Self.Node, call.Self.Types.Type())
+	}
+	return nil
 }
 
 func createValue(call *plugins.Call, properties map[string]any) (value.Map, error) {
@@ -59,8 +68,10 @@ func createValue(call *plugins.Call, properties map[string]any) (value.Map, erro
 }
 
 // uuidOf returns the same id each time that an instance is created.
-func uuidOf(instance *plugins.Instance) string {
-	sum := sha256.Sum256([]byte(instance.Mark))
+func uuidOf(instance *plugins.Instance) string { return uuidFrom(instance.Mark) }
+
+func uuidFrom(seed string) string {
+	sum := sha256.Sum256([]byte(seed))
 	return fmt.Sprintf("%x-%x-4%03x-8%03x-%x", sum[:4], sum[4:6], sum[6], sum[7], sum[8:14])
 }
 

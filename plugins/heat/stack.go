@@ -3,37 +3,31 @@ package heat
 import (
 	"context"
 	"log/slog"
-	"slices"
-	"strconv"
+	"maps"
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
-// The keys under which a group remembers its members.
-const (
-	// membersKey holds their present names, and previousKey those before the last resize.
-	membersKey  = "heat.members"
-	previousKey = "heat.previous_members"
-	// scaledKey holds the declared size that scaling has departed from.
-	scaledKey = "heat.scaled_from"
-	// nextKey holds a number above all that were used, as no name is used twice.
-	nextKey = "heat.next_member"
-)
-
 // checkStack refuses a group or a nested template early, as its inside is not
 // in the graph yet.
-func checkStack(call *plugins.Call, operations map[string]plugins.Operation) error {
+func checkStack(ctx context.Context, call *plugins.Call, operations map[string]plugins.Operation) error {
 	if call.Operation == plugins.Resize {
 		_, err := resized(call)
 		return err
 	}
-	for _, function := range value.Strings(call.Inputs["functions"]) {
+	for _, function := range append(value.Strings(mappingOf(call.Self.Properties[dsl.Inside])["functions"]), call.Function) {
 		if operations[function] == nil {
 			return plugins.Fatalf("resource %q: cfy-go cannot create its %s", call.Self.Node, strings.TrimSuffix(function, ".create"))
+		}
+		if strings.HasSuffix(function, "Deployment.create") {
+			if err := checkDeployment(ctx, call); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -47,34 +41,75 @@ func nesterOf(call *plugins.Call) (plugins.Nester, error) {
 	return nester, nil
 }
 
-// declaredSize is what a scaled group goes back to when its template changes it.
-func declaredSize(call *plugins.Call) string {
-	p := call.Self.Properties
-	return value.SpacedJSON([]any{p["count"], p["removal_policies"], p["desired_capacity"], p["min_size"], p["max_size"]})
-}
-
 func createStack(ctx context.Context, call *plugins.Call) (any, error) {
-	var members []string
-	if call.Self.Private[scaledKey] == declaredSize(call) {
-		members = append([]string{}, value.Strings(call.Self.Private[membersKey])...)
+	if !isResourceGroup(call.Self) && !isAutoScaling(call.Self) {
+		return nil, nest(ctx, call, nil)
 	}
-	return nil, nest(ctx, call, members)
+	return nil, nestGroup(ctx, call, func() ([]string, error) { return declaredMembers(call.Self) })
 }
 
+func resizeGroup(ctx context.Context, call *plugins.Call) (any, error) {
+	return nil, nestGroup(ctx, call, func() ([]string, error) {
+		members, err := resized(call)
+		if err == nil && call.Inputs["revert"] != true {
+			call.Self.Private[previousKey] = call.Self.Private[membersKey]
+		}
+		return members, err
+	})
+}
+
+// nestGroup chooses once, though the operation runs again when the members are there.
+func nestGroup(ctx context.Context, call *plugins.Call, choose func() ([]string, error)) error {
+	group := call.Self
+	if call.Memo[membersKey] == nil {
+		members, err := choose()
+		if err != nil {
+			return err
+		}
+		call.Memo[startKey] = anyList(without(value.Strings(group.Private[membersKey]), value.Strings(group.Private[rolledKey])))
+		call.Memo[membersKey], group.Private[membersKey] = anyList(members), anyList(members)
+	}
+	members := append([]string{}, value.Strings(call.Memo[membersKey])...)
+	if err := nest(ctx, call, members); err != nil {
+		return err
+	}
+	group.Private[appliedKey] = map[string]any(group.Properties)
+	delete(group.Private, rolledKey)
+	if isAutoScaling(group) {
+		return publishGroup(ctx, call, len(members))
+	}
+	return nil
+}
+
+func compileChildren(holder *plugins.Instance, properties value.Map, members []string) (*plan.Plan, diag.List, error) {
+	if isResourceGroup(holder) {
+		properties = maps.Clone(properties)
+		properties["removal_policies"] = []any{map[string]any{"resource_list": holder.Private[removedKey]}}
+	}
+	children, problems := dsl.Children(Types(), properties, members)
+	if children == nil {
+		return nil, nil, plugins.Fatal(problems)
+	}
+	return children, problems, nil
+}
+
+// nest takes no members for what is not a group that can be scaled.
 func nest(ctx context.Context, call *plugins.Call, members []string) error {
 	nester, err := nesterOf(call)
 	if err != nil {
 		return err
 	}
-	children, problems := dsl.Children(Types(), call.Inputs, call.Self.Properties, members)
-	if children == nil {
-		return plugins.Fatal(problems)
+	children, warnings, err := compileChildren(call.Self, call.Self.Properties, members)
+	if err == nil && members != nil {
+		err = approach(ctx, call, nester, members)
 	}
-	remember(call, children)
-	if err := nester.Nest(ctx, children); err != nil {
+	if err == nil {
+		err = nester.Nest(ctx, children)
+	}
+	if err != nil {
 		return err
 	}
-	for _, warning := range problems {
+	for _, warning := range warnings {
 		call.Engine.Log(slog.LevelWarn, warning.String())
 	}
 	for name, output := range children.Outputs {
@@ -85,86 +120,17 @@ func nest(ctx context.Context, call *plugins.Call, members []string) error {
 	return nil
 }
 
-func remember(call *plugins.Call, children *plan.Plan) {
-	members := []any{}
-	next, _ := call.Self.Private[nextKey].(int64)
-	for _, node := range children.Nodes {
-		name := strings.TrimPrefix(string(node.ID), string(call.Self.Node)+"/")
-		if number, err := strconv.ParseInt(name, 10, 64); err == nil {
-			members, next = append(members, name), max(next, number+1)
-		}
-	}
-	call.Self.Private[membersKey], call.Self.Private[nextKey] = members, next
-}
-
 func deleteStack(ctx context.Context, call *plugins.Call) (any, error) {
 	nester, err := nesterOf(call)
 	if err == nil {
 		err = nester.Nest(ctx, nil)
 	}
+	if signals, ok := call.Engine.(plugins.Signals); ok && err == nil && isAutoScaling(call.Self) {
+		err = putMailbox(ctx, signals, value.Text(call.Self.Runtime[dsl.ResourceID]), nil)
+	}
 	if err == nil {
 		clear(call.Self.Runtime)
-		delete(call.Self.Private, scaledKey)
+		clear(call.Self.Private)
 	}
 	return nil, err
-}
-
-func resizeGroup(ctx context.Context, call *plugins.Call) (any, error) {
-	// The operation runs again once the members are there, and must not add delta twice.
-	if call.Memo[membersKey] == nil {
-		members, err := resized(call)
-		if err != nil {
-			return nil, err
-		}
-		if call.Inputs["revert"] != true {
-			call.Self.Private[previousKey] = call.Self.Private[membersKey]
-		}
-		call.Memo[membersKey], call.Self.Private[scaledKey] = members, declaredSize(call)
-	}
-	return nil, nest(ctx, call, append([]string{}, value.Strings(call.Memo[membersKey])...))
-}
-
-// resized returns the names of the members after a resize. Those that are asked
-// for go first, and then the newest.
-func resized(call *plugins.Call) ([]any, error) {
-	if call.Inputs["revert"] == true {
-		return listOf(call.Self.Private[previousKey]), nil
-	}
-	members := listOf(call.Self.Private[membersKey])
-	delta, _ := call.Inputs["delta"].(int64)
-	size := int64(len(members)) + delta
-	least, _ := call.Self.Properties["min_size"].(int64)
-	most, bounded := call.Self.Properties["max_size"].(int64)
-	if !bounded {
-		most = plan.MaxInstances
-	}
-	if size < least || size > most {
-		return nil, plugins.Fatalf("group %q must have from %d to %d members, not %d", call.Self.Node, least, most, size)
-	}
-	for next, _ := call.Self.Private[nextKey].(int64); int64(len(members)) < size; next++ {
-		members = append(members, strconv.FormatInt(next, 10))
-	}
-	include, exclude := value.Strings(call.Inputs["include_instances"]), value.Strings(call.Inputs["exclude_instances"])
-	for _, name := range slices.Concat(include, exclude) {
-		if !slices.Contains(members, any(name)) {
-			return nil, plugins.Fatalf("group %q has no member %q: its members are named by numbers", call.Self.Node, name)
-		}
-	}
-	candidates := value.Strings(members)
-	slices.Reverse(candidates)
-	gone := map[any]bool{}
-	for _, name := range slices.Concat(include, candidates) {
-		if int64(len(gone)) < -delta && !slices.Contains(exclude, name) {
-			gone[name] = true
-		}
-	}
-	if int64(len(gone)) < -delta {
-		return nil, plugins.Fatalf("group %q has too few members that are not excluded", call.Self.Node)
-	}
-	return slices.DeleteFunc(members, func(name any) bool { return gone[name] }), nil
-}
-
-func listOf(v any) []any {
-	items, _ := v.([]any)
-	return append([]any{}, items...)
 }

@@ -195,5 +195,6 @@ func (tx *Tx) DeleteDeployment(k DeploymentKey, now time.Time) error {
 	updates.deleteAll(tx, k.prefix())
 	instances.deleteAll(tx, k.prefix())
 	concealed.deleteAll(tx, k.prefix())
+	mailboxes.deleteAll(tx, k.prefix())
 	return tx.deleteExecutions(k)
 }

@@ -16,6 +16,10 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/yaml"
 )
 
+// InsideProperty holds all else that the inside of a dynamic resource depends
+// on. It is a property so that an update sees it change.
+const InsideProperty = "//inside"
+
 // bundle is all that the inside of a dynamic resource is compiled from, so that
 // run time needs no file and no network. A plan holds it as JSON text.
 type bundle struct {
@@ -38,12 +42,16 @@ type bundle struct {
 // postpone maps the operations of a dynamic resource, whose inside would have
 // been about like sample.
 func (s *stack) postpone(r *resource, sample []*plan.Node) {
-	r.wanted, r.node.Properties = map[string]any{}, r.properties.(map[string]any)
+	r.wanted, r.node.Properties = map[string]any{}, maps.Clone(r.properties.(map[string]any))
+	if r.is(resourceGroupType) {
+		// A later removal policy may name a member by its reference.
+		(&evaluator{stack: s}).want(r, []any{"refs_map"})
+	}
 	functions := map[string]bool{}
 	for _, node := range sample {
 		if op, mapped := node.Operations[create]; mapped {
 			functions[op.Function] = true
-			for _, inner := range value.Strings(op.Inputs["functions"]) {
+			for _, inner := range value.Strings(schemaOf(node.Properties[InsideProperty])["functions"]) {
 				functions[inner] = true
 			}
 		}
@@ -66,11 +74,12 @@ func (s *stack) postpone(r *resource, sample []*plan.Node) {
 		"stack_id": physicalID(r.node.ID), "stack_name": physicalName(r.node.ID), "metadata": r.metadata, "update_policy": r.updatePolicy,
 	}
 	s.spend([]any{inputs, r.properties}, r.pos)
+	r.node.Properties[InsideProperty] = inputs
 	r.node.Operations = plan.Operations{
-		create: operation("stack.create", inputs, r.pos), update: operation("stack.create", inputs, r.pos), remove: operation("stack.delete", nil, r.pos),
+		create: operation("stack.create", nil, r.pos), update: operation("stack.create", nil, r.pos), remove: operation("stack.delete", nil, r.pos),
 	}
 	if r.isScalable() {
-		r.node.Operations[resize] = operation("stack.resize", inputs, r.pos)
+		r.node.Operations[resize] = operation("stack.resize", nil, r.pos)
 	}
 }
 
@@ -165,10 +174,13 @@ func locate(name string) source.Location {
 }
 
 // Children compiles the inside of a dynamic resource; see dsl.Children.
-func Children(types []string, inputs, properties value.Map, members []string, report *diag.Report) *plan.Plan {
+func Children(types []string, properties value.Map, members []string, report *diag.Report) *plan.Plan {
+	inputs, _ := properties[InsideProperty].(map[string]any)
+	properties = maps.Clone(properties)
+	delete(properties, InsideProperty)
 	var b bundle
 	if err := json.Unmarshal([]byte(value.Text(inputs["bundle"])), &b); err != nil || b.Registry == nil {
-		report.Errorf(diag.Pos{}, "the inputs are not those of a nested template or a group")
+		report.Errorf(diag.Pos{}, "the properties are not those of a nested template or a group")
 		return nil
 	}
 	c := b.unpack(types, report).compilation(report)

@@ -13,6 +13,8 @@ type resourceType struct {
 	name       string
 	properties any
 	attributes []any
+	// updates tells that the type takes some changes in place.
+	updates bool
 	// open types have attributes beyond those that they list.
 	open bool
 	// stateless types leave nothing to delete.
@@ -26,7 +28,7 @@ func readLibrary(texts []string, report *diag.Report) library {
 		for _, entry := range yaml.Parse("built-in resource types", []byte(text), nil, report).Pairs() {
 			body, _ := entry.Value.Value().(map[string]any)
 			t := &resourceType{
-				name: entry.Key, properties: body["properties"],
+				name: entry.Key, properties: body["properties"], updates: body["updates"] == true,
 				open: body["any_attribute"] == true, stateless: body["stateless"] == true, snapshots: body["snapshots"] == true,
 			}
 			t.attributes, _ = body["attributes"].([]any)

@@ -169,6 +169,9 @@ func (s *stack) mapOperations(r *resource) {
 	if !r.retained && !r.kind.stateless {
 		r.node.Operations[remove] = operation(r.kind.name+".delete", value.Map{"snapshot": r.deletionPolicy == "Snapshot"}, r.pos)
 	}
+	if r.kind.updates {
+		r.node.Operations[update] = operation(r.kind.name+".update", inputs, r.pos)
+	}
 	if among(r.kind.attributes, "config") || among(r.kind.attributes, "configs") {
 		s.configs[string(r.node.ID)] = true
 	}

@@ -1,6 +1,7 @@
 # The AWS types that Heat maps onto OpenStack.
 
 AWS::CloudFormation::WaitCondition:
+  stateless: true
   attributes: [Data]
   properties:
     Handle: {type: string, required: true}
@@ -188,6 +189,7 @@ AWS::EC2::VPC:
           Value: {type: string, required: true}
 
 AWS::IAM::User:
+  stateless: true
   properties:
     Path: string
     Groups: list
@@ -198,6 +200,7 @@ AWS::IAM::User:
     Policies: list
 
 AWS::IAM::AccessKey:
+  stateless: true
   attributes: [UserName, SecretAccessKey]
   properties:
     UserName: {type: string, required: true}

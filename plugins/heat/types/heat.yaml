@@ -11,7 +11,7 @@ OS::Heat::Value:
     type: {type: string, allowed_values: [string, number, comma_delimited_list, json, boolean]}
 
 OS::Heat::TestResource:
-  stateless: true
+  updates: true
   attributes: [output]
   properties:
     constraint_prop_secs: {type: number, default: 0}
@@ -31,7 +31,7 @@ OS::Heat::TestResource:
     entity_name: {type: string, default: ''}
 
 OS::Heat::Delay:
-  stateless: true
+  updates: true
   properties:
     min_wait: {type: number, default: 0, range: {min: 0}}
     max_jitter: {type: number, default: 0, range: {min: 0}}
@@ -106,6 +106,7 @@ OS::Heat::AutoScalingGroup:
         pause_time: {type: number, default: 0, range: {min: 0}}
 
 OS::Heat::ScalingPolicy:
+  updates: true
   attributes: [alarm_url, signal_url]
   properties:
     auto_scaling_group_id: {type: string, required: true}
@@ -226,6 +227,7 @@ OS::Heat::MultipartMime:
           subtype: string
 
 OS::Heat::SoftwareDeployment:
+  updates: true
   any_attribute: true
   attributes: [deploy_stdout, deploy_stderr, deploy_status_code]
   properties:
@@ -237,6 +239,7 @@ OS::Heat::SoftwareDeployment:
     signal_transport: {type: string, default: CFN_SIGNAL, allowed_values: [CFN_SIGNAL, TEMP_URL_SIGNAL, HEAT_SIGNAL, NO_SIGNAL, ZAQAR_SIGNAL]}
 
 OS::Heat::StructuredDeployment:
+  updates: true
   any_attribute: true
   attributes: [deploy_stdout, deploy_stderr, deploy_status_code]
   properties:
@@ -276,6 +279,7 @@ OS::Heat::StructuredDeploymentGroup: &structureddeployments
 OS::Heat::StructuredDeployments: *structureddeployments
 
 OS::Heat::WaitCondition:
+  stateless: true
   attributes: [data]
   properties:
     handle: {type: string, required: true}
@@ -290,5 +294,6 @@ OS::Heat::WaitConditionHandle:
 OS::Heat::UpdateWaitConditionHandle:
 
 OS::Heat::AccessPolicy:
+  stateless: true
   properties:
     AllowedResources: {type: list, required: true}

@@ -1,0 +1,47 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net"
+	"strconv"
+)
+
+// Advertised returns the manager's address as hosts see it, or "".
+func (h *Hub) Advertised(ctx context.Context) (string, error) {
+	a, err := h.addresses(ctx)
+	return a.Advertise, err
+}
+
+// Port opens one more port for hosts, and returns it with its HOST:PORT as they
+// see it. Flag is how users choose it. If port is zero it is the one last used
+// under that flag, and at first the usual one.
+func (h *Hub) Port(ctx context.Context, flag string, port, usual int) (net.Listener, string, error) {
+	a, badAddresses := h.addresses(ctx)
+	last, badPort := h.config.Store.Get(ctx, "port/"+flag)
+	if err := cmp.Or(badAddresses, badPort); err != nil {
+		return nil, "", err
+	}
+	if port == 0 {
+		port, _ = strconv.Atoi(string(last))
+	}
+	host := cmp.Or(a.Advertise, loopback)
+	listener, err := takePort(bindAddress(host), &port, usual, flag)
+	if err != nil {
+		return nil, "", err
+	}
+	err = errors.Join(
+		h.config.Store.Update(ctx, "port/"+flag, func([]byte) ([]byte, error) { return []byte(strconv.Itoa(port)), nil }),
+		h.config.Store.Update(ctx, networkKey, func(old []byte) ([]byte, error) {
+			var kept addresses
+			_ = json.Unmarshal(old, &kept) // there may be none yet
+			kept.Advertise = a.Advertise
+			return json.Marshal(kept)
+		}))
+	if err != nil {
+		return nil, "", errors.Join(err, listener.Close())
+	}
+	return listener, net.JoinHostPort(host, strconv.Itoa(port)), nil
+}

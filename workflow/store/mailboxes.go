@@ -1,0 +1,90 @@
+package store
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/cfy-go/cfy-go/dsl/value"
+)
+
+// Mailbox is what a resource shares with those who signal it.
+type Mailbox struct {
+	// Token and Receiver are empty if it has no URL.
+	Token    string    `json:"token,omitempty"`
+	Receiver string    `json:"receiver,omitempty"`
+	Content  value.Map `json:"content"`
+}
+
+var mailboxes = table[*Mailbox]{"mailboxes", "mailbox"}
+
+// Mailbox returns one of a deployment's mailboxes, or nil.
+func (v *View) Mailbox(k DeploymentKey, name string) (*Mailbox, error) {
+	box, err := mailboxes.get(v, k.prefix()+name)
+	if errors.Is(err, ErrNotFound) {
+		return nil, nil
+	}
+	return box, err
+}
+
+// AnyMailboxHasURL looks at all deployments.
+func (v *View) AnyMailboxHasURL() (found bool, err error) {
+	err = mailboxes.scan(v, "", "", func(_ string, box *Mailbox) bool {
+		found = box.Token != ""
+		return !found
+	})
+	return found, err
+}
+
+// PutMailbox stores a mailbox.
+func (tx *Tx) PutMailbox(k DeploymentKey, name string, box *Mailbox) {
+	mailboxes.put(tx, k.prefix()+name, box)
+}
+
+// Mail is a deployment's mailboxes, with changes that are held back until Save.
+type Mail struct {
+	view       *View
+	deployment DeploymentKey
+	changed    map[string]value.Map
+	err        error
+}
+
+// Mail returns a deployment's mailboxes.
+func (v *View) Mail(k DeploymentKey) *Mail {
+	return &Mail{view: v, deployment: k, changed: map[string]value.Map{}}
+}
+
+// Get returns nil for a mailbox that does not exist, or after a failure that Err tells.
+func (m *Mail) Get(name string) value.Map {
+	if content, changed := m.changed[name]; changed {
+		return content
+	}
+	box, err := m.view.Mailbox(m.deployment, name)
+	if m.err = cmp.Or(m.err, err); box == nil {
+		return nil
+	}
+	return value.CloneMap(box.Content)
+}
+
+// Put with nil removes a mailbox.
+func (m *Mail) Put(name string, content value.Map) { m.changed[name] = content }
+
+// Err returns the first failure to read.
+func (m *Mail) Err() error { return m.err }
+
+// Save writes the changes.
+func (m *Mail) Save(tx *Tx) error {
+	for name, content := range m.changed {
+		box, err := tx.Mailbox(m.deployment, name)
+		switch {
+		case err != nil:
+			return err
+		case content == nil:
+			mailboxes.delete(tx, m.deployment.prefix()+name)
+		default:
+			box = cmp.Or(box, &Mailbox{})
+			box.Content = content
+			tx.PutMailbox(m.deployment, name, box)
+		}
+	}
+	return m.err
+}
