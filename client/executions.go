@@ -11,8 +11,9 @@ import (
 // Status is where an execution stands.
 type Status string
 
-// Terminated means success.
+// Terminated means success. Scheduled is only the answer to a ScheduledTime.
 const (
+	Scheduled       Status = "scheduled"
 	Queued          Status = "queued"
 	Started         Status = "started"
 	Cancelling      Status = "cancelling"
@@ -87,7 +88,7 @@ type NewExecution struct {
 	// Queue waits for a busy deployment where the request would be refused.
 	Queue Flag `json:"queue,omitempty"`
 	Patience
-	// ScheduledTime is refused, as the manager keeps no schedules.
+	// ScheduledTime, such as 203001311830+0100, makes a schedule with one run instead.
 	ScheduledTime string `json:"scheduled_time,omitempty"`
 }
 

@@ -44,7 +44,7 @@ type Planned struct {
 }
 
 // Update makes a deployment match what target returns for it. Of request it
-// reads not the workflow, Queue or Claim. A dry run stores nothing at all.
+// reads not the workflow or Queue. A dry run stores nothing at all.
 func (e *Executor) Update(ctx context.Context, request Request, target func(*Deployment) (Target, error)) (Planned, error) {
 	for {
 		planned, err := e.tryUpdate(ctx, request, target)
@@ -80,7 +80,13 @@ func (e *Executor) tryUpdate(ctx context.Context, request Request, target func(*
 	if planned.Update = update; request.DryRun {
 		return planned, nil
 	}
+	claim := request.Claim
 	request.Claim = func(tx *store.Tx, execution *store.Execution) error {
+		if claim != nil {
+			if err := claim(tx, execution); err != nil {
+				return err
+			}
+		}
 		update.To.Execution = execution.ID
 		tx.PutUpdate(request.Deployment, update)
 		if to.Store != nil {

@@ -16,6 +16,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/cfy-go/cfy-go/plugins/diamond"
 )
 
 // Store is a durable map. Its values hold credentials, and must be encrypted.
@@ -66,7 +68,8 @@ type Hub struct {
 	id       string
 	requests atomic.Uint64
 	// series counts those of all agents, which share a budget.
-	series atomic.Int64
+	series   atomic.Int64
+	observer func(Host, []diamond.Sample)
 	// ctx ends when the hub closes.
 	ctx        context.Context
 	stop       context.CancelFunc
@@ -83,7 +86,7 @@ type Hub struct {
 func New(config Config) *Hub {
 	config.SilenceLimit = cmp.Or(config.SilenceLimit, 5*time.Minute)
 	ctx, stop := context.WithCancel(context.Background())
-	return &Hub{config: config, id: rand.Text()[:12], ctx: ctx, stop: stop, peers: map[string]*peer{}}
+	return &Hub{config: config, id: rand.Text()[:12], ctx: ctx, stop: stop, peers: map[string]*peer{}, observer: func(Host, []diamond.Sample) {}}
 }
 
 // Resume starts listening if there are agents already, so that they can report.

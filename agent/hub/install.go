@@ -185,7 +185,7 @@ func (h *Hub) remove(ctx context.Context, call *plugins.Call) error {
 	if r == nil {
 		return nil
 	}
-	return h.revoke(ctx, r.id())
+	return h.revoke(ctx, r.Host)
 }
 
 func (h *Hub) retire(ctx context.Context, call *plugins.Call, r *record) error {

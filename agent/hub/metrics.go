@@ -91,3 +91,13 @@ func (h *Hub) Metrics(host Host) []Series {
 	slices.SortFunc(all, func(a, b Series) int { return cmp.Or(cmp.Compare(a.Instance, b.Instance), cmp.Compare(a.Name, b.Name)) })
 	return all
 }
+
+// Observe has observer called with each report of an agent, with or without
+// samples. It must be set before the hub listens, and must not wait.
+func (h *Hub) Observe(observer func(Host, []diamond.Sample)) { h.observer = observer }
+
+// Hearing tells whether reports can arrive.
+func (h *Hub) Hearing() bool {
+	l := h.running.Load()
+	return l != nil && l.conn.IsConnected()
+}

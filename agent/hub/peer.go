@@ -27,6 +27,7 @@ var errLost = errors.New("no reply")
 
 // peer is what this process knows of an agent that has enrolled.
 type peer struct {
+	host   Host
 	id     string
 	secret wire.Secret
 	link   *wire.Link
@@ -56,7 +57,8 @@ func (x *pending) finish(reply []byte) {
 }
 
 // adopt returns the peer that has secret, or nil for none, and drops any other.
-func (h *Hub) adopt(id string, secret wire.Secret) *peer {
+func (h *Hub) adopt(host Host, secret wire.Secret) *peer {
+	id := host.id()
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if old := h.peers[id]; old != nil && old.secret != secret {
@@ -66,7 +68,7 @@ func (h *Hub) adopt(id string, secret wire.Secret) *peer {
 		delete(h.peers, id)
 	}
 	if h.peers[id] == nil && secret != "" {
-		h.peers[id] = &peer{id: id, secret: secret, link: wire.NewLink(secret), pending: map[string]*pending{}, abandoned: map[string]context.CancelFunc{}}
+		h.peers[id] = &peer{host: host, id: id, secret: secret, link: wire.NewLink(secret), pending: map[string]*pending{}, abandoned: map[string]context.CancelFunc{}}
 	}
 	return h.peers[id]
 }
@@ -86,7 +88,7 @@ func (h *Hub) sender(message *nats.Msg) (*peer, wire.Frame) {
 		}
 	}
 	if r, err := h.load(h.ctx, id); err == nil && r != nil && r.Secret != "" {
-		p := h.adopt(id, r.Secret)
+		p := h.adopt(r.Host, r.Secret)
 		if frame, err := p.link.Open(message); err == nil {
 			return p, frame
 		}
@@ -120,6 +122,7 @@ func (h *Hub) receiveBeat(message *nats.Msg) {
 	p.contact, p.identity = time.Now(), beat.Identity
 	p.window.add(beat.Samples, p.contact, &h.series)
 	p.mu.Unlock()
+	h.observer(p.host, beat.Samples)
 	if beat.Connected {
 		p.resend()
 	}

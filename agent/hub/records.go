@@ -119,11 +119,12 @@ func (h *Hub) records(ctx context.Context, scope string) ([]record, error) {
 	return records, err
 }
 
-func (h *Hub) revoke(ctx context.Context, id string) error {
+func (h *Hub) revoke(ctx context.Context, host Host) error {
+	id := host.id()
 	if err := h.config.Store.Update(ctx, recordPrefix+id, func([]byte) ([]byte, error) { return nil, nil }); err != nil {
 		return err
 	}
-	h.adopt(id, "")
+	h.adopt(host, "")
 	if l := h.running.Load(); l != nil {
 		l.disconnect(id)
 	}
@@ -134,7 +135,7 @@ func (h *Hub) revoke(ctx context.Context, id string) error {
 func (h *Hub) Forget(ctx context.Context, tenant, deployment string) error {
 	records, err := h.records(ctx, scope(tenant, deployment))
 	for i := 0; i < len(records) && err == nil; i++ {
-		err = h.revoke(ctx, records[i].id())
+		err = h.revoke(ctx, records[i].Host)
 	}
 	return err
 }

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/cfy-go/cfy-go/agent/internal/wire"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/diamond"
+	"github.com/cfy-go/cfy-go/workflow/lifecycle"
 )
 
 const (
@@ -19,6 +21,9 @@ const (
 	// bootPatience is for an agent that has not been installed yet.
 	bootPatience = time.Hour
 )
+
+// farewells are what a heal asks of a host that is likely to be dead.
+var farewells = []string{lifecycle.CheckStatus, lifecycle.Prestop, lifecycle.Stop, lifecycle.Unlink, lifecycle.Delete, lifecycle.Postdelete}
 
 // Has tells whether an operation that is meant for a host's agent is for Run.
 // Turning off an agent or its collectors always is, as it must succeed on a
@@ -66,7 +71,7 @@ func (h *Hub) reach(ctx context.Context, host Host) (*record, *peer, error) {
 		return nil, nil, plugins.Fatalf("%s: %w", host.Instance, errNoAgent)
 	}
 	_, err = h.listen(ctx)
-	return r, h.adopt(host.id(), r.Secret), err
+	return r, h.adopt(host, r.Secret), err
 }
 
 // dispatch is one call on its way.
@@ -93,6 +98,8 @@ func (d *dispatch) overdue() (bool, error) {
 	limit := d.hub.config.SilenceLimit
 	if d.peer == nil {
 		limit = bootPatience
+	} else if d.call.Workflow == "heal" && slices.Contains(farewells, d.call.Operation) {
+		limit = min(limit, briefPatience)
 	}
 	switch silence := time.Since(since); {
 	case diamond.Stops(d.call.Function) && (d.peer == nil || silence > min(limit, briefPatience)):

@@ -182,7 +182,7 @@ func TestTimeoutHoldsWithNoManager(t *testing.T) {
 	setup := r.enrolled("vm")
 	r.startAgent(setup, operations)
 	c := newCall("vm", "gated")
-	_, err := r.insist(t.Context(), r.adopt(setup.ID, setup.Secret), wire.Request{Task: c.ID, Call: c.Call, Timeout: 200 * time.Millisecond}, time.Minute)
+	_, err := r.insist(t.Context(), r.adopt(hostOf(c.Call), setup.Secret), wire.Request{Task: c.ID, Call: c.Call, Timeout: 200 * time.Millisecond}, time.Minute)
 	r.must(err)
 	r.Close()
 	r.await("the operation is cancelled", func() bool { return g.cancelled.Load() > 0 })

@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/gophercloud/gophercloud/v2"
 	"github.com/gophercloud/gophercloud/v2/openstack"
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servers"
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/cfy-go/cfy-go/internal/datadir"
@@ -25,16 +27,7 @@ func owned(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Check(s.Close())
 		return
 	}
-	provider, err := openstack.AuthenticatedClient(ctx, gophercloud.AuthOptions{
-		IdentityEndpoint: ts.Getenv("OS_AUTH_URL"), Username: ts.Getenv("OS_USERNAME"), Password: ts.Getenv("OS_PASSWORD"),
-		DomainName: ts.Getenv("OS_USER_DOMAIN_NAME"), TenantName: ts.Getenv("OS_PROJECT_NAME"),
-	})
-	ts.Check(err)
-	where := gophercloud.EndpointOpts{Region: ts.Getenv("OS_REGION_NAME")}
-	compute, err := openstack.NewComputeV2(provider, where)
-	ts.Check(err)
-	network, err := openstack.NewNetworkV2(provider, where)
-	ts.Check(err)
+	compute, network := logIn(ts)
 	list := func(service *gophercloud.ServiceClient, collection, path string) {
 		var reply map[string][]map[string]json.RawMessage
 		_, err := service.Get(ctx, service.ServiceURL(path), &reply, nil) //nolint:bodyclose // Get reads and closes it
@@ -49,5 +42,32 @@ func owned(ts *testscript.TestScript, _ bool, args []string) {
 	list(compute, "servers", "servers/detail")
 	for _, collection := range []string{"networks", "subnets", "routers", "ports", "floatingips", "security_groups"} {
 		list(network, collection, strings.ReplaceAll(collection, "_", "-"))
+	}
+}
+
+func logIn(ts *testscript.TestScript) (compute, network *gophercloud.ServiceClient) {
+	provider, err := openstack.AuthenticatedClient(context.Background(), gophercloud.AuthOptions{
+		IdentityEndpoint: ts.Getenv("OS_AUTH_URL"), Username: ts.Getenv("OS_USERNAME"), Password: ts.Getenv("OS_PASSWORD"),
+		DomainName: ts.Getenv("OS_USER_DOMAIN_NAME"), TenantName: ts.Getenv("OS_PROJECT_NAME"),
+	})
+	ts.Check(err)
+	where := gophercloud.EndpointOpts{Region: ts.Getenv("OS_REGION_NAME")}
+	compute, err = openstack.NewComputeV2(provider, where)
+	ts.Check(err)
+	network, err = openstack.NewNetworkV2(provider, where)
+	ts.Check(err)
+	return compute, network
+}
+
+// server stop|start ID powers a server off or on, behind the manager's back.
+func server(ts *testscript.TestScript, _ bool, args []string) {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	defer cancel()
+	compute, _ := logIn(ts)
+	if args[0] == "stop" {
+		ts.Check(servers.Stop(ctx, compute, args[1]).ExtractErr())
+		ts.Check(servers.WaitForStatus(ctx, compute, args[1], "SHUTOFF"))
+	} else {
+		ts.Check(servers.Start(ctx, compute, args[1]).ExtractErr())
 	}
 }

@@ -56,7 +56,7 @@ func runScripts(t *testing.T, dir string, setup func(*testing.T, *testscript.Env
 		},
 		Cmds: map[string]command{
 			"await": await, "capture": capture, "exits": exits, "request": request,
-			"cloud": fakeCloud, "sshd": sshd, "owned": owned, "cluster": cluster, "serve-files": serveFiles,
+			"cloud": fakeCloud, "sshd": sshd, "owned": owned, "server": server, "cluster": cluster, "serve-files": serveFiles,
 		},
 	})
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/daemon"
 	"github.com/cfy-go/cfy-go/internal/datadir"
+	"github.com/cfy-go/cfy-go/internal/policy"
 	"github.com/cfy-go/cfy-go/workflow/store/bolt"
 )
 
@@ -106,16 +107,21 @@ func (a *app) managerConfig(level slog.Level) (config daemon.Config, err error) 
 
 func (a *app) serve() *cobra.Command {
 	var endpoint daemon.Endpoint
+	var hostFailureAfter time.Duration
 	command := a.offline("serve", "Run the daemon", cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		config, err := a.managerConfig(slog.LevelInfo)
 		if err != nil {
 			return err
+		}
+		if config.HostFailureAfter = hostFailureAfter; hostFailureAfter < time.Second {
+			return usagef("--host-failure-after must be 1s or more")
 		}
 		return daemon.Serve(ctx, config, endpoint)
 	})
 	command.Flags().StringVar(&endpoint.Listen, "listen", "127.0.0.1:8470", "the API's `HOST:PORT`; off loopback it is served with TLS")
 	command.Flags().StringArrayVar(&endpoint.Names, "tls-name", nil, "a further `name` or address for the API's certificate")
 	command.Flags().IntVar(&a.workers, "workers", daemon.DefaultWorkers, "how many operations one execution runs at once")
+	command.Flags().DurationVar(&hostFailureAfter, "host-failure-after", policy.DefaultSilence, "the silence on which a host_failure policy fires")
 	a.registerNetwork(command)
 	return command
 }

@@ -25,6 +25,7 @@ func (a *app) deployments() *cobra.Command {
 		a.online("inputs ID", "Show a deployment's inputs", oneArgument, a.showInputs),
 		a.online("outputs ID", "Show a deployment's outputs", oneArgument, a.showOutputs),
 		a.online("capabilities ID", "Show a deployment's capabilities", oneArgument, a.showCapabilities),
+		a.schedules(), a.policies(),
 		deleter(a, "deployment", "even if it is installed, and leave its resources", (*client.Client).DeleteDeployment))
 }
 

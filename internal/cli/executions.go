@@ -84,16 +84,22 @@ func ifGiven[T any](flags *pflag.FlagSet, name string, v T) *T {
 func (a *app) startExecution() *cobra.Command {
 	var flags runFlags
 	var dryRun, queue bool
+	var at string
 	command := a.within("start WORKFLOW", "Run a workflow and follow it", oneArgument, func(ctx context.Context, deployment string, args []string) error {
 		request, err := flags.request(deployment, args[0])
 		if err != nil {
 			return err
 		}
-		request.DryRun, request.Queue = client.Flag(dryRun), client.Flag(queue)
+		if err := pinLocalTime(&at); err != nil {
+			return err
+		}
+		request.DryRun, request.Queue, request.ScheduledTime = client.Flag(dryRun), client.Flag(queue), at
 		execution, err := a.api.StartExecution(ctx, request)
 		switch {
 		case err != nil:
 			return err
+		case execution.Status == client.Scheduled:
+			return concludeScheduled(a, execution, execution.ID, execution.ScheduledFor)
 		case dryRun:
 			return conclude(a, execution, "%s", describeGraph(execution.Graph))
 		case execution.Status == client.Queued:
@@ -104,6 +110,7 @@ func (a *app) startExecution() *cobra.Command {
 	flags.register(a, command)
 	command.Flags().BoolVar(&dryRun, "dry-run", false, "print the workflow's graph and run nothing")
 	command.Flags().BoolVar(&dryRun, "preview", false, "the same as --dry-run")
+	command.Flags().StringVar(&at, "schedule", "", "run once at this `time`, such as \"18:30\" or \"+2h\", and not now")
 	command.Flags().BoolVar(&queue, "queue", false, "if the deployment is busy, run when its turn comes")
 	return command
 }

@@ -31,8 +31,10 @@ type Config struct {
 	Agents   hub.Network
 	Signals  manager.SignalConfig
 	Workers  int
-	Version  string
-	Logger   *slog.Logger
+	// HostFailureAfter is as in manager.Config.
+	HostFailureAfter time.Duration
+	Version          string
+	Logger           *slog.Logger
 }
 
 // parts is a running manager with all that it owns.
@@ -50,7 +52,7 @@ func assemble(ctx context.Context, config Config, local bool) (*parts, error) {
 	}
 	m := manager.New(manager.Config{
 		Store: s, Plugins: config.Plugins, Compiler: config.Compiler, Local: local, Workers: config.Workers, Logger: config.Logger,
-		Hub: newHub(config, s), Signals: config.Signals,
+		Hub: newHub(config, s), Signals: config.Signals, HostFailureAfter: config.HostFailureAfter,
 	})
 	return &parts{store: s, manager: m, server: &http.Server{
 		Handler:           rest.Handler(rest.Config{Manager: m, Trusted: local, Version: config.Version, Logger: config.Logger}),

@@ -42,11 +42,15 @@ func (a *Access) createDeployment(ctx context.Context, id string, request client
 	if err != nil {
 		return client.Deployment{}, err
 	}
+	schedules, err := a.declaredSchedules(ctx, d)
+	if err != nil {
+		return client.Deployment{}, err
+	}
 	err = a.store.Update(ctx, func(tx *store.Tx) error {
 		for _, text := range secrets {
 			tx.Conceal(d.Record().DeploymentKey, text)
 		}
-		return a.insert(tx, d, blueprint, (*store.Environments)(request.Environments))
+		return cmp.Or(a.insert(tx, d, blueprint, (*store.Environments)(request.Environments)), putDeclared(tx, d.Record().DeploymentKey, schedules))
 	})
 	return a.describeFully(d), err
 }
@@ -163,9 +167,6 @@ func hiddenTexts(p *plan.Plan) (texts []string) {
 // applySettings evaluates what the blueprint says about the deployment itself.
 func applySettings(ctx context.Context, d *workflow.Deployment) error {
 	record, p := d.Record(), d.Topology().Plan()
-	if value.Truthy(p.Settings["default_schedules"]) {
-		return fault.New(client.DeploymentCreation, "deployment_settings.default_schedules is not supported: cfy-go keeps no schedules")
-	}
 	late, err := d.Evaluate(ctx, p.LateLabels)
 	if err != nil {
 		return err

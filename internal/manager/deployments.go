@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -165,11 +164,7 @@ func (a *Access) describeFully(d *workflow.Deployment) client.Deployment {
 			Members: group.Members, Properties: client.GroupCounts{Counts: group.Counts, Current: t.Count(name, group.Counts)},
 		}
 	}
-	for _, group := range slices.Sorted(maps.Keys(p.Groups)) {
-		for _, policy := range slices.Sorted(maps.Keys(p.Groups[group].Policies)) {
-			described.Warnings = append(described.Warnings, fmt.Sprintf("policy %q of group %q is not evaluated, so its triggers never fire", policy, group))
-		}
-	}
+	described.Warnings = a.manager.automationWarnings(p)
 	return described
 }
 

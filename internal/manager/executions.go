@@ -25,6 +25,9 @@ const (
 
 // StartExecution admits a workflow, and returns without waiting for it.
 func (a *Access) StartExecution(ctx context.Context, e client.NewExecution) (client.Execution, error) {
+	if e.ScheduledTime != "" {
+		return a.scheduleOnce(ctx, e)
+	}
 	return a.startExecution(ctx, e, "")
 }
 
@@ -84,10 +87,7 @@ func (a *Access) newRequest(e client.NewExecution) (workflow.Request, error) {
 	if e.WaitAfterFail != nil {
 		request.WaitAfterFail = seconds(*e.WaitAfterFail)
 	}
-	switch {
-	case e.ScheduledTime != "":
-		return request, fault.New(client.BadParameters, "scheduled_time is not supported: cfy-go keeps no schedules")
-	case request.Retries < plan.Unbounded:
+	if request.Retries < plan.Unbounded {
 		return request, fault.New(client.BadParameters, "task_retries must be 0 or more, or -1 for no limit")
 	}
 	return request, nil
@@ -155,7 +155,7 @@ func (a *Access) describeExecution(e *store.Execution) client.Execution {
 	return client.Execution{
 		ID: string(e.ID), Workflow: e.Workflow, Deployment: e.Deployment.ID, Blueprint: e.Blueprint,
 		Status: client.Status(e.Status), StatusDisplay: displayStatus(e.Status), Error: e.Error, Parameters: written(e.Parameters), DryRun: e.DryRun,
-		StartedAt: client.Time{Time: e.StartedAt}, EndedAt: client.Time{Time: e.EndedAt},
+		StartedAt: client.Time{Time: e.StartedAt}, EndedAt: client.Time{Time: e.EndedAt}, ScheduledFor: client.Time{Time: e.ScheduledFor},
 		TotalOperations: e.TotalOperations, FinishedOperations: e.FinishedOperations, Events: e.Events, Origin: a.origin(e.CreatedAt, e.CreatedBy),
 	}
 }

@@ -11,12 +11,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/policy"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/component"
 	"github.com/cfy-go/cfy-go/workflow"
@@ -41,7 +43,9 @@ type Config struct {
 	Local bool
 	// Workers is how many operations one execution runs at once.
 	Workers int
-	Logger  *slog.Logger
+	// HostFailureAfter is the silence on which host_failure fires, or 0 for a minute.
+	HostFailureAfter time.Duration
+	Logger           *slog.Logger
 }
 
 // Manager is safe for concurrent use.
@@ -50,11 +54,16 @@ type Manager struct {
 	store    *store.Store
 	executor *workflow.Executor
 	signals  *signalPort
+	policies *policy.Engine
+
+	automation     sync.WaitGroup
+	stopAutomation context.CancelFunc
 }
 
 // New returns a manager that runs nothing yet.
 func New(config Config) *Manager {
-	m := &Manager{config: config, store: config.Store}
+	m := &Manager{config: config, store: config.Store, stopAutomation: func() {}}
+	m.policies = m.newPolicyEngine()
 	m.signals = &signalPort{manager: m}
 	m.executor = workflow.New(workflow.Config{
 		Store: config.Store, Agents: config.Hub, Signals: m.signals, Adopt: m.adopt, Local: config.Local, Workers: config.Workers, Logger: config.Logger,
@@ -63,16 +72,22 @@ func New(config Config) *Manager {
 	return m
 }
 
-// Recover continues every execution that an earlier process left unfinished.
+// Recover continues every execution that an earlier process left unfinished,
+// and from then on runs policies and schedules.
 func (m *Manager) Recover(ctx context.Context) error {
 	if err := errors.Join(m.config.Hub.Resume(ctx), m.signals.resume(ctx)); err != nil {
 		return err
 	}
+	ctx, m.stopAutomation = context.WithCancel(ctx)
+	m.automation.Go(func() { m.policies.Run(ctx) })
+	m.automation.Go(func() { m.runSchedules(ctx) })
 	return m.executor.Recover(ctx)
 }
 
 // Close stops all operations. Their executions stay unfinished, for Recover.
 func (m *Manager) Close() {
+	m.stopAutomation()
+	m.automation.Wait()
 	m.executor.Close()
 	m.signals.close()
 	m.config.Hub.Close()

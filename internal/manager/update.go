@@ -19,6 +19,7 @@ import (
 	"github.com/cfy-go/cfy-go/workflow/planner"
 	"github.com/cfy-go/cfy-go/workflow/redact"
 	"github.com/cfy-go/cfy-go/workflow/store"
+	"github.com/cfy-go/cfy-go/workflow/topology"
 )
 
 // revising is one request for an update.
@@ -26,9 +27,10 @@ type revising struct {
 	*Access
 	request client.NewUpdate
 	// brought is the blueprint that came with the request, if any.
-	brought  *candidate
-	old      *store.Revision
-	warnings []string
+	brought   *candidate
+	old       *store.Revision
+	warnings  []string
+	schedules []*store.Schedule
 }
 
 // StartUpdate admits an update, or previews it, and returns without waiting.
@@ -43,6 +45,7 @@ func (a *Access) StartUpdate(ctx context.Context, id string, request client.NewU
 	if err != nil {
 		return client.Update{}, err
 	}
+	start.Claim = func(tx *store.Tx, _ *store.Execution) error { return putDeclared(tx, start.Deployment, r.schedules) }
 	planned, err := a.executor.Update(ctx, start, func(d *workflow.Deployment) (workflow.Target, error) { return r.target(ctx, d) })
 	if err != nil {
 		return client.Update{}, err
@@ -99,7 +102,11 @@ func (r *revising) target(ctx context.Context, d *workflow.Deployment) (to workf
 		return to, err
 	}
 	to.Plan, to.Secrets, to.Options = p, hiddenTexts(p), updateOptions(r.request)
-	return to, r.checkSecrets(ctx, p)
+	if err := r.checkSecrets(ctx, p); err != nil {
+		return to, err
+	}
+	r.schedules, err = r.declaredSchedules(ctx, r.executor.Draft(d.Record(), topology.Fresh(p, nil), to.Secrets))
+	return to, err
 }
 
 // parse reads the wanted blueprint. Files that were brought get an id from

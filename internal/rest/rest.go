@@ -102,6 +102,7 @@ func Handler(config Config) http.Handler {
 	s.addEvents()
 	s.addSecrets()
 	s.addAgents()
+	s.addAutomation()
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		s.refuse(w, fault.New(client.NotFound, "route %s %s not found", r.Method, r.URL.Path))
 	})

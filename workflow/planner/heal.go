@@ -15,6 +15,9 @@ import (
 // farewell is how long an operation may try to reach a host that is broken.
 const farewell = 10 * time.Second
 
+// HeartbeatFailure is the diagnose_value for an instance that has fallen silent.
+const HeartbeatFailure = "heart-beat-failure"
+
 func planHeal(b *builder, p *parameters) error {
 	scope := selection{}
 	if id := plan.InstanceID(p.text("node_instance_id")); id == "" {
@@ -77,6 +80,8 @@ func (b *builder) healBroken(p *parameters, scope selection) error {
 		unknown := !b.mapped(record, lifecycle.CheckStatus) && b.topology.Nested(record.ID) == nil &&
 			named != "" && b.topology.HolderOf(record.ID) == b.topology.HolderOf(named)
 		switch {
+		case record.ID == named && record.Broken == "" && p.values["diagnose_value"] == HeartbeatFailure:
+			lost[record.ID] = true // a host that hangs still looks well to its cloud
 		case !scope[record.ID] || (!unknown && describeBroken(record) == nil):
 		case record.State == lifecycle.Started && b.mapped(record, lifecycle.Heal):
 			healable[record.ID] = true

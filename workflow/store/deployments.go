@@ -2,6 +2,7 @@ package store
 
 import (
 	"crypto/rand"
+	"errors"
 	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
@@ -196,5 +197,6 @@ func (tx *Tx) DeleteDeployment(k DeploymentKey, now time.Time) error {
 	instances.deleteAll(tx, k.prefix())
 	concealed.deleteAll(tx, k.prefix())
 	mailboxes.deleteAll(tx, k.prefix())
-	return tx.deleteExecutions(k)
+	policyMemories.delete(tx, k.key())
+	return errors.Join(tx.deleteSchedules(k), tx.deleteExecutions(k))
 }

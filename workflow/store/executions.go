@@ -52,6 +52,7 @@ type Execution struct {
 	FinishedOperations int       `json:"finished_operations"`
 	CreatedAt          time.Time `json:"created_at"`
 	CreatedBy          string    `json:"created_by"`
+	ScheduledFor       time.Time `json:"scheduled_for,omitzero"`
 	StartedAt          time.Time `json:"started_at,omitzero"`
 	EndedAt            time.Time `json:"ended_at,omitzero"`
 

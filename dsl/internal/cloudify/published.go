@@ -67,10 +67,8 @@ func (c *compiler) readSettings(d definition) {
 		c.Text(c.Require(schedule, "workflow"))
 		c.Text(c.Require(schedule, "since"))
 	}
-	for _, key := range []string{"default_groups", "default_schedules"} {
-		if field := body.Find(key); !field.Value.IsNull() {
-			c.Warnf(field.Pos, "%s is not supported, and has no effect", key)
-		}
+	if field := body.Find("default_groups"); !field.Value.IsNull() {
+		c.Warnf(field.Pos, "default_groups is not supported, and has no effect")
 	}
 	c.Draft.Settings = c.mapping(d.in, body.Pairs())
 }
