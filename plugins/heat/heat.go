@@ -9,6 +9,7 @@
 package heat
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -22,8 +23,9 @@ import (
 
 // New returns the plugin.
 func New() plugins.Plugin {
+	pool := &cloud.Pool{}
 	operations := map[string]plugins.Operation{
-		"lookup.project": lookUpProject(&cloud.Pool{}),
+		"lookup.project": lookUpProject(pool),
 		"stack.create":   createStack, "stack.delete": deleteStack, "stack.resize": resizeGroup,
 	}
 	for typeName, create := range map[string]creator{
@@ -37,10 +39,13 @@ func New() plugins.Plugin {
 	} {
 		operations[typeName+".create"] = create.operation
 	}
+	maps.Copy(operations, cloudOperations(pool))
 	addSignalled(operations)
 	return plugins.Plugin{
-		Name: "heat", Types: Types(), Operations: operations, Receivers: receivers, Reviser: localReviser{},
-		Preflight: func(ctx context.Context, call *plugins.Call) error { return checkStack(ctx, call, operations) },
+		Name: "heat", Types: Types(), Operations: operations, Receivers: receivers, Reviser: reviser{},
+		Preflight: func(ctx context.Context, call *plugins.Call) error {
+			return cmp.Or(checkStack(ctx, call, operations), checkCloud(ctx, pool, call))
+		},
 	}
 }
 

@@ -2,5 +2,7 @@
 
 package openstack
 
+import "github.com/cfy-go/cfy-go/plugins/internal/cloud"
+
 // The fault tests make hundreds of keys.
-func init() { keyBits = 1024 }
+func init() { cloud.KeyBits = 1024 }

@@ -2,17 +2,10 @@ package openstack
 
 import (
 	"context"
-	"crypto/rand"
-	"crypto/rsa"
-	"crypto/x509"
-	"encoding/pem"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
-
-	"golang.org/x/crypto/ssh"
 
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
@@ -21,9 +14,6 @@ import (
 
 // ownKey is the private property by which we know a key file of our own: its public key.
 const ownKey = "openstack.public_key"
-
-// Keys are RSA because Windows guests encrypt their password with them.
-var keyBits = 2048
 
 // Keys are made here and not by Nova, whose reply would be the only copy.
 var keyPair = &resource{
@@ -57,35 +47,18 @@ var keyPair = &resource{
 	published: []string{"public_key", "private_key"},
 }
 
-func generateKey() (string, error) {
-	key, err := rsa.GenerateKey(rand.Reader, keyBits)
-	if err != nil {
-		return "", err
-	}
-	return string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})), nil
-}
-
-// publicKeyOf returns "" for anything but a private key.
-func publicKeyOf(private string) string {
-	signer, err := ssh.ParsePrivateKey([]byte(private))
-	if err != nil {
-		return ""
-	}
-	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(signer.PublicKey())))
-}
-
 // ensureKeyProperty keeps the key in a runtime property, which is committed with the intent to create.
 func ensureKeyProperty(s *step) (string, error) {
-	if public := publicKeyOf(s.runtime().Text("private_key")); public != "" {
+	if public := cloud.PublicKeyOf(s.runtime().Text("private_key")); public != "" {
 		return public, nil
 	}
-	private, err := generateKey()
+	private, err := cloud.GenerateKey()
 	if err != nil {
 		return "", err
 	}
 	s.Call.Engine.Conceal(private)
 	s.runtime()["private_key"] = private
-	return publicKeyOf(private), nil
+	return cloud.PublicKeyOf(private), nil
 }
 
 func keyPath(s *step) string { return given.Path(s.properties.Text("private_key_path")) }
@@ -99,7 +72,7 @@ func holdsOwnKey(s *step) (bool, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	}
-	return err == nil && s.Instance.Private[ownKey] == publicKeyOf(string(private)), plugins.Fatal(err)
+	return err == nil && s.Instance.Private[ownKey] == cloud.PublicKeyOf(string(private)), plugins.Fatal(err)
 }
 
 func ensureKeyFile(ctx context.Context, s *step) (any, error) {
@@ -110,11 +83,11 @@ func ensureKeyFile(ctx context.Context, s *step) (any, error) {
 	if ours, err := holdsOwnKey(s); ours || err != nil {
 		return s.Instance.Private[ownKey], err
 	}
-	private, err := generateKey()
+	private, err := cloud.GenerateKey()
 	if err != nil {
 		return nil, err
 	}
-	s.Instance.Private[ownKey] = publicKeyOf(private)
+	s.Instance.Private[ownKey] = cloud.PublicKeyOf(private)
 	if err := s.Call.Engine.Checkpoint(ctx); err != nil {
 		return nil, err
 	}

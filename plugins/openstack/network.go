@@ -316,7 +316,7 @@ func prepareFloatingIP(ctx context.Context, s *step, body cloud.Object) error {
 		return err
 	}
 	// Upstream falls back on its manager's external network; we on the cloud's only one.
-	candidates, err := s.List(ctx, cloud.Network, map[string][]string{"router:external": {"true"}})
+	candidates, err := s.ExternalNetworks(ctx)
 	if err != nil {
 		return err
 	}

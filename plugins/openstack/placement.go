@@ -2,10 +2,7 @@ package openstack
 
 import (
 	"context"
-	"net/http"
-	"slices"
 
-	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
 )
 
@@ -30,41 +27,14 @@ var flavor = &resource{
 		}
 		return nil
 	},
-	finish: func(ctx context.Context, s *step, _ cloud.Object) error {
+	finish: func(ctx context.Context, s *step, found cloud.Object) error {
 		if isExternal(s.Call.Self) {
 			return nil
 		}
-		if err := setExtraSpecs(ctx, s); err != nil {
+		specs, err := merged(layer{s.properties, "extra_specs"})
+		if err != nil {
 			return err
 		}
-		return shareFlavor(ctx, s)
+		return s.EquipFlavor(ctx, found, specs, s.properties.List("tenants"))
 	},
-}
-
-func setExtraSpecs(ctx context.Context, s *step) error {
-	body := cloud.Object{"extra_specs": s.properties["extra_specs"]}
-	if err := textValues(body, "extra_specs"); err != nil || len(body.Object("extra_specs")) == 0 {
-		return err
-	}
-	_, err := s.Do(ctx, cloud.Flavor, s.id(), http.MethodPost, "os-extra_specs", body)
-	return err
-}
-
-func shareFlavor(ctx context.Context, s *step) error {
-	projects := s.properties.List("tenants")
-	if len(projects) == 0 {
-		return nil
-	}
-	access, err := s.Do(ctx, cloud.Flavor, s.id(), http.MethodGet, "os-flavor-access", nil)
-	for _, project := range projects {
-		shared := slices.ContainsFunc(access.Objects("flavor_access"), func(entry cloud.Object) bool {
-			return entry.Text("tenant_id") == value.Text(project)
-		})
-		if err == nil && !shared {
-			_, err = s.Do(ctx, cloud.Flavor, s.id(), http.MethodPost, "action", cloud.Object{
-				"addTenantAccess": cloud.Object{"tenant": value.Text(project)},
-			})
-		}
-	}
-	return err
 }

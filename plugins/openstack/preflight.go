@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
@@ -41,7 +40,7 @@ func (r *resource) preflight(ctx context.Context, s *step) error {
 		if name == "" || dependsOn(ctx, s, mayMakeIt) {
 			continue
 		}
-		if _, err := s.Find(ctx, kind, name); err != nil {
+		if _, err := s.Describe(ctx, kind, name); err != nil {
 			return fmt.Errorf("node %q: %w", s.Call.Self.Node, err)
 		}
 	}
@@ -77,24 +76,7 @@ func (r *resource) prerequisites(s *step) map[*cloud.Kind]string {
 
 // dependsOn tells whether the node depends, at any remove, on one whose typeNames match.
 func dependsOn(ctx context.Context, s *step, matches func(types []string) bool) bool {
-	seen := map[plan.NodeID]bool{}
-	for queue := []plan.InstanceID{s.Call.Self.ID}; len(queue) > 0; queue = queue[1:] {
-		relationships, err := s.Call.Engine.Relationships(ctx, queue[0])
-		if err != nil {
-			return true
-		}
-		for _, relationship := range relationships {
-			target := relationship.Target
-			if seen[target.Node] {
-				continue
-			}
-			if matches(typeNames(target)) {
-				return true
-			}
-			seen[target.Node], queue = true, append(queue, target.ID)
-		}
-	}
-	return false
+	return cloud.DependsOn(ctx, s.Call, func(target *plugins.Instance) bool { return matches(typeNames(target)) })
 }
 
 // typeNames returns the squashed last parts of an instance's OpenStack types.

@@ -67,12 +67,7 @@ func configureGroup(ctx context.Context, s *step) error {
 }
 
 func applyRules(ctx context.Context, s *step, group cloud.Object, rules []cloud.Object) error {
-	if s.properties.Flag("disable_default_egress_rules") {
-		if err := s.DropDefaultEgress(ctx, group); err != nil {
-			return err
-		}
-	}
-	return s.AddRules(ctx, group.ID(), rules)
+	return s.SetRules(ctx, group, rules, !s.properties.Flag("disable_default_egress_rules"))
 }
 
 // legacyRules returns the node's rules with the defaults of 1.x and 2.x.

@@ -19,8 +19,6 @@ import (
 )
 
 const (
-	// maxUserData is Nova's limit, which counts the text in base64.
-	maxUserData  = 65535
 	fetchTimeout = time.Minute
 	// networkOrder is the private property that lists a server's networks as its interfaces do.
 	networkOrder      = "openstack.networks"
@@ -338,12 +336,7 @@ func prepareUserData(ctx context.Context, s *step, body cloud.Object) error {
 	if err != nil {
 		return err
 	}
-	encoded := base64.StdEncoding.EncodeToString([]byte(userdata.Join(text, script)))
-	if len(encoded) > maxUserData {
-		return plugins.Fatalf("the user data takes %d bytes in base64, and Nova's limit is %d", len(encoded), maxUserData)
-	}
-	body.Set("user_data", encoded)
-	return nil
+	return cloud.SetUserData(body, userdata.Join(text, script))
 }
 
 func fetchUserData(ctx context.Context, source cloud.Object) (string, error) {
@@ -368,6 +361,6 @@ func fetchUserData(ctx context.Context, source cloud.Object) (string, error) {
 		}
 		return "", err
 	}
-	text, err := io.ReadAll(io.LimitReader(reply.Body, maxUserData)) // what is cut is too long in base64
+	text, err := io.ReadAll(io.LimitReader(reply.Body, cloud.MaxUserData)) // what is cut is too long in base64
 	return string(text), err
 }

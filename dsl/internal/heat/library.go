@@ -20,6 +20,8 @@ type resourceType struct {
 	// stateless types leave nothing to delete.
 	stateless bool
 	snapshots bool
+	// checked types can be updated in place, checked and healed.
+	checked bool
 }
 
 func readLibrary(texts []string, report *diag.Report) library {
@@ -30,6 +32,7 @@ func readLibrary(texts []string, report *diag.Report) library {
 			t := &resourceType{
 				name: entry.Key, properties: body["properties"], updates: body["updates"] == true,
 				open: body["any_attribute"] == true, stateless: body["stateless"] == true, snapshots: body["snapshots"] == true,
+				checked: body["checked"] == true,
 			}
 			t.attributes, _ = body["attributes"].([]any)
 			types[entry.Key] = t

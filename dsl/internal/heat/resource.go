@@ -169,8 +169,13 @@ func (s *stack) mapOperations(r *resource) {
 	if !r.retained && !r.kind.stateless {
 		r.node.Operations[remove] = operation(r.kind.name+".delete", value.Map{"snapshot": r.deletionPolicy == "Snapshot"}, r.pos)
 	}
-	if r.kind.updates {
+	if r.kind.updates || r.kind.checked {
 		r.node.Operations[update] = operation(r.kind.name+".update", inputs, r.pos)
+	}
+	if r.kind.checked {
+		for _, name := range []string{"lifecycle.check_drift", "lifecycle.heal", "validation.check_status"} {
+			r.node.Operations["cloudify.interfaces."+name] = operation(r.kind.name+name[strings.IndexByte(name, '.'):], nil, r.pos)
+		}
 	}
 	if among(r.kind.attributes, "config") || among(r.kind.attributes, "configs") {
 		s.configs[string(r.node.ID)] = true

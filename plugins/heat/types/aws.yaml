@@ -11,12 +11,14 @@ AWS::CloudFormation::WaitCondition:
 AWS::CloudFormation::WaitConditionHandle:
 
 AWS::EC2::EIP:
+  checked: true
   attributes: [AllocationId]
   properties:
     Domain: {type: string, allowed_values: [vpc]}
     InstanceId: {type: string, custom_constraint: nova.server}
 
 AWS::EC2::EIPAssociation:
+  checked: true
   properties:
     InstanceId: {type: string, custom_constraint: nova.server}
     EIP: {type: string, custom_constraint: ip_addr}
@@ -24,6 +26,7 @@ AWS::EC2::EIPAssociation:
     NetworkInterfaceId: string
 
 AWS::EC2::Instance:
+  checked: true
   attributes: [AvailabilityZone, PrivateDnsName, PublicDnsName, PrivateIp, PublicIp]
   properties:
     ImageId: {type: string, required: true, custom_constraint: glance.image}
@@ -71,6 +74,7 @@ AWS::EC2::Instance:
               VolumeSize: string
 
 AWS::EC2::InternetGateway:
+  checked: true
   properties:
     Tags:
       type: list
@@ -81,11 +85,13 @@ AWS::EC2::InternetGateway:
           Value: {type: string, required: true}
 
 AWS::EC2::VPCGatewayAttachment:
+  checked: true
   properties:
     VpcId: {type: string, required: true}
     InternetGatewayId: string
 
 AWS::EC2::NetworkInterface:
+  checked: true
   attributes: [PrivateIpAddress]
   properties:
     Description: string
@@ -117,6 +123,7 @@ AWS::EC2::SubnetRouteTableAssociation:
     SubnetId: {type: string, required: true, custom_constraint: neutron.subnet}
 
 AWS::EC2::SecurityGroup:
+  checked: true
   properties:
     GroupDescription: {type: string, required: true}
     VpcId: string
@@ -144,6 +151,7 @@ AWS::EC2::SecurityGroup:
           SourceSecurityGroupName: string
 
 AWS::EC2::Subnet:
+  checked: true
   attributes: [AvailabilityZone]
   properties:
     AvailabilityZone: string
@@ -158,6 +166,7 @@ AWS::EC2::Subnet:
           Value: {type: string, required: true}
 
 AWS::EC2::Volume:
+  checked: true
   snapshots: true
   properties:
     AvailabilityZone: {type: string, required: true}
@@ -172,12 +181,14 @@ AWS::EC2::Volume:
           Value: {type: string, required: true}
 
 AWS::EC2::VolumeAttachment:
+  checked: true
   properties:
     InstanceId: {type: string, required: true, custom_constraint: nova.server}
     VolumeId: {type: string, required: true, custom_constraint: cinder.volume}
     Device: {type: string, required: true, allowed_pattern: '/dev/vd[b-z]'}
 
 AWS::EC2::VPC:
+  checked: true
   properties:
     CidrBlock: string
     Tags:

@@ -1,6 +1,7 @@
 # Block storage.
 
 OS::Cinder::Volume:
+  checked: true
   snapshots: true
   attributes: [availability_zone, size, snapshot_id, display_name, display_description, volume_type, metadata, source_volid, status, created_at, bootable, metadata_values, encrypted, attachments, attachments_list, multiattach]
   properties:
@@ -19,12 +20,14 @@ OS::Cinder::Volume:
     multiattach: {type: boolean, default: false}
 
 OS::Cinder::VolumeAttachment:
+  checked: true
   properties:
     instance_uuid: {type: string, required: true}
     volume_id: {type: string, required: true, custom_constraint: cinder.volume}
     mountpoint: string
 
 OS::Cinder::VolumeType:
+  checked: true
   properties:
     name: {type: string, required: true}
     metadata: map

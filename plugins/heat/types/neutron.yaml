@@ -1,6 +1,7 @@
 # Networking.
 
 OS::Neutron::Net:
+  checked: true
   attributes: [status, name, subnets, admin_state_up, tenant_id, port_security_enabled, mtu, qos_policy_id, l2_adjacency, segments]
   properties:
     name: string
@@ -16,6 +17,7 @@ OS::Neutron::Net:
     tags: {type: list, items: string}
 
 OS::Neutron::ProviderNet:
+  checked: true
   attributes: [status, subnets, segments]
   properties:
     name: string
@@ -31,6 +33,7 @@ OS::Neutron::ProviderNet:
     availability_zone_hints: list
 
 OS::Neutron::Subnet:
+  checked: true
   attributes: [name, network_id, tenant_id, allocation_pools, gateway_ip, host_routes, ip_version, cidr, dns_nameservers, enable_dhcp]
   properties:
     network: {type: string, required: true, custom_constraint: neutron.network, was: network_id}
@@ -64,6 +67,7 @@ OS::Neutron::Subnet:
     tags: {type: list, items: string}
 
 OS::Neutron::SubnetPool:
+  checked: true
   properties:
     name: string
     prefixes: {type: list, required: true, length: {min: 1}, items: {type: string, custom_constraint: net_cidr}}
@@ -78,6 +82,7 @@ OS::Neutron::SubnetPool:
     tags: {type: list, items: string}
 
 OS::Neutron::Port:
+  checked: true
   attributes: [admin_state_up, device_id, device_owner, fixed_ips, mac_address, name, network_id, security_groups, status, tenant_id, allowed_address_pairs, subnets, port_security_enabled, qos_policy_id, dns_assignment, network, propagate_uplink_status]
   properties:
     name: string
@@ -128,6 +133,7 @@ OS::Neutron::Trunk:
     admin_state_up: boolean
 
 OS::Neutron::Router:
+  checked: true
   attributes: [status, external_gateway_info, name, admin_state_up, tenant_id]
   properties:
     name: string
@@ -153,23 +159,27 @@ OS::Neutron::Router:
     tags: {type: list, items: string}
 
 OS::Neutron::RouterInterface:
+  checked: true
   properties:
     router: {type: string, required: true, custom_constraint: neutron.router, was: router_id}
     subnet: {type: string, custom_constraint: neutron.subnet, was: subnet_id}
     port: {type: string, custom_constraint: neutron.port, was: port_id}
 
 OS::Neutron::RouterGateway:
+  checked: true
   properties:
     router_id: {type: string, required: true, custom_constraint: neutron.router}
     network: {type: string, custom_constraint: neutron.network, was: network_id}
 
 OS::Neutron::ExtraRoute:
+  checked: true
   properties:
     router_id: {type: string, required: true, custom_constraint: neutron.router}
     destination: {type: string, required: true}
     nexthop: {type: string, required: true}
 
 OS::Neutron::ExtraRouteSet:
+  checked: true
   properties:
     router: {type: string, required: true, custom_constraint: neutron.router}
     routes:
@@ -182,6 +192,7 @@ OS::Neutron::ExtraRouteSet:
           nexthop: {type: string, required: true, custom_constraint: ip_addr}
 
 OS::Neutron::FloatingIP:
+  checked: true
   attributes: [router_id, tenant_id, floating_network_id, fixed_ip_address, floating_ip_address, port_id]
   properties:
     floating_network: {type: string, required: true, custom_constraint: neutron.network, was: floating_network_id}
@@ -194,6 +205,7 @@ OS::Neutron::FloatingIP:
     dns_domain: {type: string, custom_constraint: dns_domain}
 
 OS::Neutron::FloatingIPAssociation:
+  checked: true
   properties:
     floatingip_id: {type: string, required: true}
     port_id: {type: string, required: true, custom_constraint: neutron.port}
@@ -209,6 +221,7 @@ OS::Neutron::FloatingIPPortForward:
     floating_ip: {type: string, required: true}
 
 OS::Neutron::SecurityGroup:
+  checked: true
   properties:
     name: string
     description: string
@@ -228,6 +241,7 @@ OS::Neutron::SecurityGroup:
           remote_ip_prefix: {type: string, custom_constraint: net_cidr}
 
 OS::Neutron::SecurityGroupRule:
+  checked: true
   properties:
     security_group: {type: string, required: true, custom_constraint: neutron.security_group}
     description: string
@@ -262,6 +276,7 @@ OS::Neutron::QoSDscpMarkingRule:
     tenant_id: string
 
 OS::Neutron::RBACPolicy:
+  checked: true
   properties:
     object_type: {type: string, required: true, allowed_values: [network, qos_policy]}
     target_tenant: {type: string, required: true}

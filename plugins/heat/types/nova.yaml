@@ -1,6 +1,7 @@
 # Compute.
 
 OS::Nova::Server:
+  checked: true
   snapshots: true
   attributes: [name, addresses, networks, first_address, instance_name, accessIPv4, accessIPv6, console_urls, tags, os_collect_config]
   properties:
@@ -90,6 +91,7 @@ OS::Nova::Server:
         object: {type: string, length: {min: 1}}
 
 OS::Nova::KeyPair:
+  checked: true
   attributes: [public_key, private_key]
   properties:
     name: {type: string, required: true, length: {min: 1, max: 255}}
@@ -99,6 +101,7 @@ OS::Nova::KeyPair:
     user: {type: string, custom_constraint: keystone.user}
 
 OS::Nova::ServerGroup:
+  checked: true
   properties:
     name: string
     policies: {type: list, default: [anti-affinity], allowed_values: [anti-affinity, affinity, soft-anti-affinity, soft-affinity], items: string}
@@ -108,6 +111,7 @@ OS::Nova::ServerGroup:
         max_server_per_host: number
 
 OS::Nova::Flavor:
+  checked: true
   attributes: [is_public, extra_specs]
   properties:
     tenants: {type: list, default: [], items: {type: string, custom_constraint: keystone.project}}
@@ -123,11 +127,13 @@ OS::Nova::Flavor:
     is_public: {type: boolean, default: true}
 
 OS::Nova::FloatingIP:
+  checked: true
   attributes: [pool, ip]
   properties:
     pool: string
 
 OS::Nova::FloatingIPAssociation:
+  checked: true
   properties:
     server_id: {type: string, required: true, custom_constraint: nova.server}
     floating_ip: {type: string, required: true}

@@ -1,6 +1,7 @@
 # Load balancing, also under the names of Neutron's retired extension.
 
 OS::Octavia::LoadBalancer:
+  checked: true
   attributes: [vip_address, vip_port_id, vip_subnet_id, pools, flavor_id]
   properties:
     description: {type: string, default: ''}
@@ -14,6 +15,7 @@ OS::Octavia::LoadBalancer:
     availability_zone: string
 
 OS::Octavia::Listener:
+  checked: true
   attributes: [loadbalancers, default_pool_id]
   properties:
     protocol_port: {type: integer, required: true, range: {min: 1, max: 65535}}
@@ -30,6 +32,7 @@ OS::Octavia::Listener:
     allowed_cidrs: {type: list, items: {type: string, custom_constraint: net_cidr}}
 
 OS::Octavia::Pool:
+  checked: true
   attributes: [healthmonitor_id, listeners, members]
   properties:
     admin_state_up: {type: boolean, default: true}
@@ -47,6 +50,7 @@ OS::Octavia::Pool:
     tls_enabled: {type: boolean, default: false}
 
 OS::Octavia::PoolMember:
+  checked: true
   properties:
     pool: {type: string, required: true, custom_constraint: octavia.pool}
     address: {type: string, required: true, custom_constraint: ip_addr}
@@ -59,6 +63,7 @@ OS::Octavia::PoolMember:
     tags: list
 
 OS::Octavia::HealthMonitor:
+  checked: true
   attributes: [pools]
   properties:
     admin_state_up: {type: boolean, default: true}
@@ -73,6 +78,7 @@ OS::Octavia::HealthMonitor:
     tenant_id: string
 
 OS::Octavia::L7Policy:
+  checked: true
   attributes: [rules]
   properties:
     name: string
@@ -85,6 +91,7 @@ OS::Octavia::L7Policy:
     listener: {type: string, required: true, custom_constraint: octavia.listener}
 
 OS::Octavia::L7Rule:
+  checked: true
   properties:
     admin_state_up: {type: boolean, default: true}
     l7policy: {type: string, required: true, custom_constraint: octavia.l7policy}
@@ -95,6 +102,7 @@ OS::Octavia::L7Rule:
     value: {type: string, required: true}
 
 OS::Neutron::LBaaS::LoadBalancer:
+  checked: true
   attributes: [vip_address, vip_port_id, vip_subnet_id, pools]
   properties:
     description: {type: string, default: ''}
@@ -106,6 +114,7 @@ OS::Neutron::LBaaS::LoadBalancer:
     tenant_id: {type: string, custom_constraint: keystone.project}
 
 OS::Neutron::LBaaS::Listener:
+  checked: true
   attributes: [loadbalancers, default_pool_id]
   properties:
     protocol_port: {type: integer, required: true, range: {min: 1, max: 65535}}
@@ -121,6 +130,7 @@ OS::Neutron::LBaaS::Listener:
     tenant_id: string
 
 OS::Neutron::LBaaS::Pool:
+  checked: true
   attributes: [healthmonitor_id, listeners, members]
   properties:
     admin_state_up: {type: boolean, default: true}
@@ -137,6 +147,7 @@ OS::Neutron::LBaaS::Pool:
     protocol: {type: string, required: true, allowed_values: [TCP, HTTP, HTTPS]}
 
 OS::Neutron::LBaaS::PoolMember:
+  checked: true
   attributes: [address, pool_id]
   properties:
     pool: {type: string, required: true, custom_constraint: neutron.lbaas.pool}
@@ -147,6 +158,7 @@ OS::Neutron::LBaaS::PoolMember:
     subnet: {type: string, required: true, custom_constraint: neutron.subnet}
 
 OS::Neutron::LBaaS::HealthMonitor:
+  checked: true
   attributes: [pools]
   properties:
     admin_state_up: {type: boolean, default: true}
@@ -161,6 +173,7 @@ OS::Neutron::LBaaS::HealthMonitor:
     tenant_id: string
 
 OS::Neutron::LBaaS::L7Policy:
+  checked: true
   attributes: [rules]
   properties:
     name: string
@@ -173,6 +186,7 @@ OS::Neutron::LBaaS::L7Policy:
     listener: {type: string, required: true, custom_constraint: neutron.lbaas.listener}
 
 OS::Neutron::LBaaS::L7Rule:
+  checked: true
   properties:
     admin_state_up: {type: boolean, default: true}
     l7policy: {type: string, required: true}

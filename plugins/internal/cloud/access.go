@@ -23,8 +23,9 @@ func grant(project, path string) Link {
 		}
 	}
 	return Link{
-		key:  linkKey("grant", project, path),
-		what: fmt.Sprintf("role %s for %s on project %s", role, roles, project),
+		key:    linkKey("grant", project, path),
+		recipe: []any{"grant"},
+		what:   fmt.Sprintf("role %s for %s on project %s", role, roles, project),
 		look: func(ctx context.Context, c *Client) (linkState, error) {
 			held, err := c.Do(ctx, Project, project, http.MethodGet, roles+"/roles", nil)
 			return presentIf(slices.ContainsFunc(held.Objects("roles"), func(r Object) bool { return r.ID() == role })), err
@@ -66,8 +67,9 @@ func (c *Client) Policy(ctx context.Context, wanted Object) (Object, error) {
 // Sharing links a resource to a project that may use it, by an RBAC policy.
 func Sharing(policy Object) Link {
 	return Link{
-		key:  linkKey("sharing", policy.Text("object_id"), policy.Text("action")+"/"+policy.Text("target_tenant")),
-		what: fmt.Sprintf("RBAC policy on %s %s for project %s", policy.Text("object_type"), policy.Text("object_id"), policy.Text("target_tenant")),
+		key:    linkKey("sharing", policy.Text("object_id"), policy.Text("action")+"/"+policy.Text("target_tenant")),
+		recipe: []any{"sharing", policy.Text("object_id"), map[string]any(policy)},
+		what:   fmt.Sprintf("RBAC policy on %s %s for project %s", policy.Text("object_type"), policy.Text("object_id"), policy.Text("target_tenant")),
 		look: func(ctx context.Context, c *Client) (linkState, error) {
 			found, err := c.Policy(ctx, policy)
 			return presentIf(found != nil), err

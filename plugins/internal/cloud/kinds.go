@@ -14,6 +14,8 @@ type Kind struct {
 	Name    string
 	service *service
 	path    string
+	// parent is the id of the resource beneath which this kind lies. See Under.
+	parent string
 	// one and many are the keys that wrap a resource and a listing. Glance wraps no resource.
 	one, many string
 	// detailed kinds list all fields only under path/detail.
@@ -40,6 +42,11 @@ type Kind struct {
 	deleting, ended []string
 	// busyStatus is the HTTP status, besides 409, for "cannot be deleted now".
 	busyStatus int
+
+	// fields are those that can change once the resource exists.
+	fields map[string]field
+	// data names what is lost with a resource.
+	data string
 }
 
 var kinds = map[string]*Kind{}
@@ -71,14 +78,15 @@ var (
 	SecurityGroupRule = define(neutronKind("security group rule", "security_group_rule"))
 	FloatingIP        = define(Kind{
 		Name: "floating IP", service: neutron, path: "floatingips", one: "floatingip", many: "floatingips",
-		nameField: "floating_ip_address", mark: inText{field: "description", filtered: true},
+		nameField: "floating_ip_address", mark: inText{field: "description", filtered: true}, data: "the public address",
 	})
-	Server = define(Kind{
+	SubnetPool = define(neutronKind("subnet pool", "subnetpool"))
+	Server     = define(Kind{
 		Name: "server", service: nova, path: "servers", one: "server", many: "servers", detailed: true,
 		byName: serverPattern, mark: inMap{field: "metadata"},
 		microversion: serverVersion, beside: []string{"os:scheduler_hints"},
 		statusField: "status", ready: []string{"ACTIVE"}, failed: []string{"ERROR"},
-		ended: []string{"DELETED", "SOFT_DELETED"},
+		ended: []string{"DELETED", "SOFT_DELETED"}, data: "the server's disk",
 	})
 	KeyPair = define(Kind{
 		Name: "key pair", service: nova, path: "os-keypairs", one: "keypair", many: "keypairs",
@@ -99,12 +107,12 @@ var (
 		mark: inMap{field: "metadata"}, beside: []string{"OS-SCH-HNT:scheduler_hints"},
 		statusField: "status", ready: []string{"available", "in-use"},
 		failed:   []string{"error", "error_deleting", "error_restoring", "error_extending"},
-		deleting: []string{"deleting"}, busyStatus: 400,
+		deleting: []string{"deleting"}, busyStatus: 400, data: "the volume's data",
 	})
 	Image = define(Kind{
 		Name: "image", service: glance, path: "images", many: "images", mark: inMap{},
 		statusField: "status", ready: []string{"active"}, failed: []string{"killed"},
-		ended: []string{"deleted", "pending_delete"},
+		ended: []string{"deleted", "pending_delete"}, data: "the image's data",
 	})
 	VolumeType = define(Kind{
 		Name: "volume type", service: cinder, path: "types", one: "volume_type", many: "volume_types",
@@ -122,7 +130,15 @@ var (
 
 // These kinds carry no mark, and so no Owner creates them.
 var (
-	Domain = &Kind{Name: "domain", service: keystone, path: "domains", one: "domain", many: "domains", byName: unfiltered}
+	Domain       = &Kind{Name: "domain", service: keystone, path: "domains", one: "domain", many: "domains", byName: unfiltered}
+	QoSPolicy    = &Kind{Name: "QoS policy", service: neutron, path: "qos/policies", one: "policy", many: "policies"}
+	Segment      = &Kind{Name: "segment", service: neutron, path: "segments", one: "segment", many: "segments"}
+	AddressScope = &Kind{Name: "address scope", service: neutron, path: "address-scopes", one: "address_scope", many: "address_scopes"}
+	Snapshot     = &Kind{Name: "volume snapshot", service: cinder, path: "snapshots", one: "snapshot", many: "snapshots"}
+	Backup       = &Kind{
+		Name: "volume backup", service: cinder, path: "backups", one: "backup", many: "backups", detailed: true,
+		statusField: "status", ready: []string{"available"}, failed: []string{"error"},
+	}
 	// An RBACPolicy is made as a link: see Sharing.
 	RBACPolicy = &Kind{Name: "RBAC policy", service: neutron, path: "rbac-policies", one: "rbac_policy", many: "rbac_policies", byName: unfiltered}
 	// Quotas are by the name of their service. Their id is their project's.

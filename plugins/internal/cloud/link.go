@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
@@ -29,6 +30,8 @@ const (
 type Link struct {
 	// key is the record's: a family, the shared resource, and what it is attached to.
 	key string
+	// recipe is what linkOf needs to make this link again.
+	recipe []any
 	// what reads as in "volume x on server y".
 	what string
 	// atCreation lists the kinds whose create request may have made the link.
@@ -52,11 +55,11 @@ func (c *Client) Verify(ctx context.Context, link Link) error {
 func (o Owner) Establish(ctx context.Context, link Link) error {
 	return o.drive(ctx, link, present, link.what, func() error {
 		recorded := o.Instance.Private[linkPrefix+link.key] != nil
-		o.Instance.Private[linkPrefix+link.key] = true
+		o.Instance.Private[linkPrefix+link.key] = link.recipe
 		if err := o.Call.Engine.Checkpoint(ctx); err != nil {
 			return err
 		}
-		err := link.make(ctx, o.Client)
+		err := awaitingTurn(link.make(ctx, o.Client))
 		if IsFatal(err) && !recorded {
 			delete(o.Instance.Private, linkPrefix+link.key)
 		}
@@ -114,6 +117,59 @@ func (o Owner) drive(ctx context.Context, link Link, want linkState, goal string
 		}
 	}
 	return plugins.Wait(releaseLimit, "%s", goal)
+}
+
+// linkOf returns the link of a record, if it is of a family that is checked later.
+func linkOf(recipe []any) (Link, bool) {
+	if len(recipe) < 3 {
+		return Link{}, false
+	}
+	texts := append(value.Strings(recipe), "")
+	switch recipe[0] {
+	case "router":
+		return RouterInterface(texts[1], kinds[texts[2]], texts[3]), true
+	case "gateway":
+		return Gateway(texts[1], texts[2]), true
+	case "floatingip":
+		return Association(texts[1], texts[2], texts[3], false), true
+	case "group":
+		return Membership(texts[1], texts[2]), true
+	case "route":
+		return Route(texts[1], AsObject(recipe[2])), true
+	case "pair":
+		return AddressPair(texts[1], AsObject(recipe[2])), true
+	case "interface":
+		return Interface(texts[1], texts[2]), true
+	case "volume":
+		return Attachment(texts[1], texts[2], texts[3]), true
+	case "sharing":
+		return Sharing(AsObject(recipe[2])), true
+	}
+	return Link{}, false
+}
+
+// links lists those that this instance has made.
+func (o Owner) links() (links []Link) {
+	for _, key := range slices.Sorted(maps.Keys(o.Instance.Private)) {
+		if strings.HasPrefix(key, linkPrefix) {
+			if link, ok := linkOf(Object(o.Instance.Private).List(key)); ok {
+				links = append(links, link)
+			}
+		}
+	}
+	return links
+}
+
+// UnlinkAll undoes the links that this instance has made, but for those to keep.
+func (o Owner) UnlinkAll(ctx context.Context, keep ...Link) error {
+	for _, link := range o.links() {
+		if !slices.ContainsFunc(keep, func(kept Link) bool { return kept.key == link.key }) {
+			if err := o.Unlink(ctx, link); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // attached lists the resources to which this instance has linked a shared one.

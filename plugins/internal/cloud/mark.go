@@ -3,7 +3,10 @@ package cloud
 import (
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
 const (
@@ -92,12 +95,49 @@ func (inMap) query(kind *Kind, body Object) url.Values {
 	return kind.nameQuery(body.Text("name"))
 }
 
+// inTags keeps the mark among a resource's tags.
+type inTags struct{}
+
+const markTag = "cfy-go:"
+
+func (m inTags) stamp(body Object, mark string) {
+	if m.read(body) == "" {
+		body["tags"] = append(slices.Clone(body.List("tags")), markTag+mark)
+	}
+}
+
+func (m inTags) restamp(changes Object, mark string) {
+	if changes["tags"] != nil {
+		m.stamp(changes, mark)
+	}
+}
+
+func (inTags) read(resource Object) string {
+	for _, tag := range value.Strings(resource["tags"]) {
+		if mark, ok := strings.CutPrefix(tag, markTag); ok {
+			return mark
+		}
+	}
+	return ""
+}
+
+func (m inTags) query(_ *Kind, body Object) url.Values {
+	return url.Values{"tags": {markTag + m.read(body)}}
+}
+
 // Mark returns the ownership mark of a resource, or "" if it has none.
 func (k *Kind) Mark(resource Object) string {
 	if k.mark == nil {
 		return ""
 	}
 	return k.mark.read(resource)
+}
+
+// WithoutMark returns metadata as its user wrote it.
+func WithoutMark(metadata Object) map[string]any {
+	plain := with(metadata, nil)
+	delete(plain, markKey)
+	return plain
 }
 
 // Unmarked returns a description, name or public key as its user wrote it.

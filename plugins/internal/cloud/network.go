@@ -3,7 +3,6 @@ package cloud
 import (
 	"context"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
 	"reflect"
@@ -29,8 +28,9 @@ func RouterInterface(router string, kind *Kind, id string) Link {
 		}
 	}
 	return Link{
-		key:  linkKey("router", router, id),
-		what: fmt.Sprintf("interface of router %s on %s %s", router, kind.Name, id),
+		key:    linkKey("router", router, id),
+		recipe: []any{"router", router, kind.Name, id},
+		what:   fmt.Sprintf("interface of router %s on %s %s", router, kind.Name, id),
 		look: func(ctx context.Context, c *Client) (linkState, error) {
 			ports, err := c.Ports(ctx, router)
 			return presentIf(slices.ContainsFunc(ports, func(port Object) bool {
@@ -44,12 +44,38 @@ func RouterInterface(router string, kind *Kind, id string) Link {
 	}
 }
 
+// Gateway links a router to an external network.
+func Gateway(router, network string) Link {
+	set := func(gateway Object) func(context.Context, *Client) error {
+		return func(ctx context.Context, c *Client) error {
+			_, err := c.Update(ctx, Router, router, Object{"external_gateway_info": gateway})
+			return err
+		}
+	}
+	return Link{
+		key: linkKey("gateway", router, network), recipe: []any{"gateway", router, network},
+		what: fmt.Sprintf("gateway of router %s on network %s", router, network),
+		look: func(ctx context.Context, c *Client) (linkState, error) {
+			current, err := c.Get(ctx, Router, router)
+			return presentIf(current.Object("external_gateway_info").Text("network_id") == network), err
+		},
+		make: set(Object{"network_id": network}),
+		undo: set(Object{}),
+	}
+}
+
+// ExternalNetworks lists the networks from which floating IPs come.
+func (c *Client) ExternalNetworks(ctx context.Context) ([]Object, error) {
+	return c.List(ctx, Network, url.Values{"router:external": {"true"}})
+}
+
 // Association links a floating IP to a port, and to fixedIP if that is given.
 // An address that is in use is taken from its holder only with steal.
 func Association(floatingIP, port, fixedIP string, steal bool) Link {
 	return Link{
-		key:  linkKey("floatingip", floatingIP, port),
-		what: fmt.Sprintf("floating IP %s on port %s", floatingIP, port),
+		key:    linkKey("floatingip", floatingIP, port),
+		recipe: []any{"floatingip", floatingIP, port, fixedIP},
+		what:   fmt.Sprintf("floating IP %s on port %s", floatingIP, port),
 		look: func(ctx context.Context, c *Client) (linkState, error) {
 			current, err := c.Get(ctx, FloatingIP, floatingIP)
 			return presentIf(current.Text("port_id") == port), err
@@ -91,7 +117,7 @@ func (o Owner) Dissociate(ctx context.Context, floatingIP string) error {
 func Membership(group, port string) Link {
 	link := listItem(Port, port, "security_groups", group, func(item any) bool { return item == group })
 	link.key, link.what = linkKey("group", group, port), fmt.Sprintf("security group %s on port %s", group, port)
-	link.atCreation = []*Kind{Port, Server}
+	link.atCreation, link.recipe = []*Kind{Port, Server}, []any{"group", group, port}
 	return link
 }
 
@@ -111,6 +137,7 @@ func Route(router string, route Object) Link {
 	link := listItem(Router, router, "routes", route, func(item any) bool { return reflect.DeepEqual(AsObject(item), route) })
 	path := route.Text("destination") + " via " + route.Text("nexthop")
 	link.key, link.what = linkKey("route", router, path), fmt.Sprintf("route to %s on router %s", path, router)
+	link.recipe = []any{"route", router, map[string]any(route)}
 	return link
 }
 
@@ -119,6 +146,7 @@ func AddressPair(port string, pair Object) Link {
 	address := pair.Text("ip_address")
 	link := listItem(Port, port, "allowed_address_pairs", pair, func(item any) bool { return AsObject(item).Text("ip_address") == address })
 	link.key, link.what = linkKey("pair", port, address), fmt.Sprintf("allowed address %s on port %s", address, port)
+	link.recipe = []any{"pair", port, map[string]any(pair)}
 	return link
 }
 
@@ -141,40 +169,4 @@ func listItem(kind *Kind, id, field string, item any, matches func(any) bool) Li
 		make: rewrite(item),
 		undo: rewrite(),
 	}
-}
-
-// AddRules adds rules to a security group that the instance owns. They need no
-// record: Neutron refuses a twin, and they end with the group.
-func (o Owner) AddRules(ctx context.Context, group string, rules []Object) error {
-	if len(rules) == 0 {
-		return nil
-	}
-	stamped := make([]Object, len(rules))
-	for i, rule := range rules {
-		stamped[i] = maps.Clone(rule)
-		stamped[i]["security_group_id"] = group
-		SecurityGroupRule.mark.stamp(stamped[i], o.Instance.Mark)
-	}
-	_, err := o.send(ctx, request{
-		doing: "adding rules to security group " + group, service: neutron,
-		method: http.MethodPost, path: SecurityGroupRule.path, body: Object{SecurityGroupRule.many: stamped},
-	})
-	if !isConflict(err) {
-		return err
-	}
-	// One request adds all or none, and some exist or are listed twice.
-	for _, rule := range stamped {
-		if _, err := o.create(ctx, SecurityGroupRule, rule); err != nil && refusalOf(err).code != "SecurityGroupRuleExists" {
-			return err
-		}
-	}
-	return nil
-}
-
-// DropDefaultEgress deletes the egress rules that Neutron gives a new group.
-func (o Owner) DropDefaultEgress(ctx context.Context, group Object) error {
-	defaults := slices.DeleteFunc(group.Objects("security_group_rules"), func(rule Object) bool {
-		return rule.Text("direction") != "egress" || SecurityGroupRule.Mark(rule) != ""
-	})
-	return o.deleteAll(ctx, SecurityGroupRule, defaults)
 }

@@ -25,6 +25,9 @@ type Owner struct {
 	Instance *plugins.Instance
 	// SettleFunction names the plugin's operation that calls Settle.
 	SettleFunction string
+	// Shares says that relationships add to the lists of the instance's resources,
+	// such as a port's security groups. What they add is no drift.
+	Shares bool
 }
 
 // Slot names one of an instance's resources.
@@ -47,6 +50,8 @@ type claim struct {
 	doubt time.Time
 	// removed says that whatever carries the mark is to be deleted.
 	removed bool
+	// applied holds the changeable fields as they were last asked for.
+	applied Object
 }
 
 func (s Slot) key() string { return claimPrefix + s.Kind.Name + "/" + s.Part }
@@ -55,7 +60,7 @@ func (o Owner) mark(slot Slot) string { return strings.TrimSuffix(o.Instance.Mar
 
 func (o Owner) load(slot Slot) claim {
 	stored := AsObject(o.Instance.Private[slot.key()])
-	c := claim{Slot: slot, id: stored.ID(), removed: stored.Flag("removed")}
+	c := claim{Slot: slot, id: stored.ID(), removed: stored.Flag("removed"), applied: stored.Object("applied")}
 	c.sent, _ = time.Parse(time.RFC3339Nano, stored.Text("sent"))
 	c.doubt, _ = time.Parse(time.RFC3339Nano, stored.Text("doubt"))
 	for _, query := range stored.List("queries") {
@@ -67,6 +72,9 @@ func (o Owner) load(slot Slot) claim {
 func (o Owner) store(c claim) {
 	stored := Object{"removed": c.removed}
 	stored.Set("id", c.id)
+	if c.applied != nil {
+		stored["applied"] = map[string]any(c.applied)
+	}
 	for key, at := range map[string]time.Time{"sent": c.sent, "doubt": c.doubt} {
 		if !at.IsZero() {
 			stored[key] = at.UTC().Format(time.RFC3339Nano)
@@ -82,8 +90,8 @@ func (o Owner) claims() []claim {
 	var claims []claim
 	for _, key := range slices.Sorted(maps.Keys(o.Instance.Private)) {
 		rest, isClaim := strings.CutPrefix(key, claimPrefix)
-		if name, part, _ := strings.Cut(rest, "/"); isClaim && kinds[name] != nil {
-			claims = append(claims, o.load(Slot{kinds[name], part}))
+		if name, part, _ := strings.Cut(rest, "/"); isClaim && kindNamed(name) != nil {
+			claims = append(claims, o.load(Slot{kindNamed(name), part}))
 		}
 	}
 	return claims
@@ -140,6 +148,9 @@ func (o Owner) attempt(ctx context.Context, c *claim, build func() (Object, erro
 	if query := c.Kind.mark.query(c.Kind, body).Encode(); !slices.Contains(c.queries, query) {
 		c.queries = append(c.queries, query)
 	}
+	if c.applied, err = c.Kind.wish(body); err != nil {
+		return nil, err
+	}
 	c.sent, c.removed = time.Now(), false
 	o.store(*c)
 	if err := o.Call.Engine.Checkpoint(ctx); err != nil {
@@ -157,7 +168,7 @@ func (o Owner) attempt(ctx context.Context, c *claim, build func() (Object, erro
 		c.sent = time.Time{}
 		o.store(*c)
 	}
-	return nil, err
+	return nil, awaitingTurn(err)
 }
 
 // recover adopts what an earlier request created, if anything.
@@ -213,7 +224,7 @@ func (o Owner) marked(ctx context.Context, c claim) ([]Object, error) {
 			return nil, plugins.Fatalf("the record of the %s is damaged: %w", c.Kind.Name, err)
 		}
 		marked, err := o.Marked(ctx, c.Kind, query)
-		if err != nil {
+		if err != nil && (c.Kind.parent == "" || !IsGone(err)) {
 			return nil, err
 		}
 		for _, resource := range marked {
@@ -232,6 +243,18 @@ func (o Owner) Remove(ctx context.Context) error {
 	for _, c := range o.claims() {
 		if err := o.remove(ctx, c); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// Prune deletes the instance's resources of a kind, but for the given parts.
+func (o Owner) Prune(ctx context.Context, kind *Kind, parts []string) error {
+	for _, c := range o.claims() {
+		if c.Kind == kind && !slices.Contains(parts, c.Part) {
+			if err := o.remove(ctx, c); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

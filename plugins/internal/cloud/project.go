@@ -2,11 +2,22 @@ package cloud
 
 import (
 	"context"
+	"net/http"
 
 	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
 
 	"github.com/cfy-go/cfy-go/plugins"
 )
+
+// Zones lists the availability zones of servers.
+func (c *Client) Zones(ctx context.Context) ([]any, error) {
+	reply, err := c.send(ctx, request{doing: "listing availability zones", service: nova, method: http.MethodGet, path: "os-availability-zone"})
+	zones := []any{}
+	for _, zone := range reply.Objects("availabilityZoneInfo") {
+		zones = append(zones, zone["zoneName"])
+	}
+	return zones, err
+}
 
 // ProjectID returns the id of the project that the session works in, or "" if
 // its credentials name no cloud.

@@ -142,6 +142,17 @@ func IgnoreGone(err error) error {
 
 func isConflict(err error) bool { return refusalOf(err).status == http.StatusConflict }
 
+// awaitingTurn makes a wait of a refusal that only says "not yet".
+func awaitingTurn(err error) error {
+	switch refused := refusalOf(err); {
+	case isConflict(err) && strings.Contains(refused.message, "immutable"):
+		return plugins.Wait(buildLimit, "the load balancer to finish another change")
+	case refused.code == "ExternalGatewayForFloatingIPNotFound":
+		return plugins.Wait(routeLimit, "a router: %s", refused.message)
+	}
+	return err
+}
+
 // IsFatal tells whether a retry cannot mend err.
 func IsFatal(err error) bool {
 	_, fatal := errors.AsType[*plugins.FatalError](err)

@@ -22,7 +22,9 @@ const (
 	buildLimit = 30 * time.Minute
 	// releaseLimit bounds the wait for whatever still uses a resource to let go.
 	releaseLimit = 10 * time.Minute
-	maxRaces     = 20
+	// routeLimit bounds the wait for a router that nothing orders before a floating IP.
+	routeLimit = time.Minute
+	maxRaces   = 20
 )
 
 var uuid = regexp.MustCompile(`^[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$`)
@@ -230,7 +232,7 @@ func (c *Client) Modify(ctx context.Context, kind *Kind, id string, edit func(cu
 		}
 		reply, err := c.send(ctx, kind.update(id, current, maps.Clone(changes)))
 		if refusalOf(err).status != http.StatusPreconditionFailed {
-			return kind.unwrap(reply), err
+			return kind.unwrap(reply), awaitingTurn(err)
 		}
 	}
 	return nil, fmt.Errorf("updating %s %s: others keep changing it", kind.Name, id)
@@ -301,15 +303,23 @@ func (k *Kind) failure(resource Object) error {
 	if !slices.Contains(k.failed, status) {
 		return nil
 	}
-	fault := cmp.Or(resource.Object("fault").Text("message"), "the cloud gives no reason")
+	fault := cmp.Or(resource.Object("fault").Text("message"), resource.Text("fail_reason"), "the cloud gives no reason")
 	return plugins.Fatalf("%s is in status %s: %s", k.describe(resource), status, fault)
 }
 
 // Do calls a path beneath a resource, such as a server's "action". The body is
 // sent as JSON, or as raw bytes if it is an io.ReadSeeker.
 func (c *Client) Do(ctx context.Context, kind *Kind, id, method, path string, body any) (Object, error) {
+	return c.doIn(ctx, "", kind, id, method, path, body)
+}
+
+// doIn is Do in a version of the API, such as "compute 2.26".
+func (c *Client) doIn(ctx context.Context, version string, kind *Kind, id, method, path string, body any) (Object, error) {
 	r := kind.request("calling "+path+" of", method, id)
 	r.path, r.body = r.path+"/"+path, body
+	if version != "" {
+		r.headers = map[string]string{"OpenStack-API-Version": version}
+	}
 	if _, raw := body.(io.ReadSeeker); raw {
 		r.headers = map[string]string{"Content-Type": "application/octet-stream"}
 	}

@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -9,6 +10,19 @@ import (
 
 	"github.com/cfy-go/cfy-go/plugins"
 )
+
+// MaxUserData is Nova's limit, which counts the text in base64.
+const MaxUserData = 65535
+
+// SetUserData puts text in a server's request.
+func SetUserData(body Object, text string) error {
+	encoded := base64.StdEncoding.EncodeToString([]byte(text))
+	if len(encoded) > MaxUserData {
+		return plugins.Fatalf("the user data takes %d bytes in base64, and Nova's limit is %d", len(encoded), MaxUserData)
+	}
+	body.Set("user_data", encoded)
+	return nil
+}
 
 func taskOf(server Object) string { return server.Text("OS-EXT-STS:task_state") }
 
@@ -24,7 +38,7 @@ type Power struct {
 // The statuses that SetPower can bring about. A server that failed or was never
 // built counts as stopped, so that it can be uninstalled.
 var (
-	Running   = Power{status: "ACTIVE", actions: map[string]string{"SHUTOFF": "os-start", "SUSPENDED": "resume", "PAUSED": "unpause"}}
+	Running   = Power{status: "ACTIVE", actions: map[string]string{"SHUTOFF": "os-start", "SUSPENDED": "resume", "PAUSED": "unpause", "SHELVED": "unshelve", "SHELVED_OFFLOADED": "unshelve"}}
 	Suspended = Power{status: "SUSPENDED", actions: map[string]string{"ACTIVE": "suspend"}, met: []string{"SHUTOFF", "PAUSED"}}
 	Stopped   = Power{
 		status: "SHUTOFF", actions: map[string]string{"ACTIVE": "os-stop"},
@@ -68,6 +82,7 @@ func (c *Client) FreePort(ctx context.Context, id, server string) (Object, error
 func Interface(port, server string) Link {
 	return Link{
 		key:        linkKey("interface", server, port),
+		recipe:     []any{"interface", port, server},
 		what:       fmt.Sprintf("port %s on server %s", port, server),
 		atCreation: []*Kind{Server},
 		moot:       cannotDetach(server),
@@ -101,9 +116,10 @@ func (o Owner) DetachPorts(ctx context.Context, server string) error {
 // Attachment links a volume to a server. With no device, Nova picks one.
 func Attachment(volume, server, device string) Link {
 	return Link{
-		key:  linkKey("volume", volume, server),
-		what: fmt.Sprintf("volume %s on server %s", volume, server),
-		moot: cannotDetach(server),
+		key:    linkKey("volume", volume, server),
+		recipe: []any{"volume", volume, server, device},
+		what:   fmt.Sprintf("volume %s on server %s", volume, server),
+		moot:   cannotDetach(server),
 		look: func(ctx context.Context, c *Client) (linkState, error) {
 			current, err := c.Get(ctx, Volume, volume)
 			if slices.Contains([]string{"creating", "downloading", "reserved", "attaching", "detaching"}, current.Text("status")) {

@@ -53,6 +53,7 @@ func (p *Pool) Client(credentials Credentials) *Client {
 // Client is a session with one cloud. It is safe for concurrent use.
 type Client struct {
 	credentials Credentials
+	described   sync.Map // from a lookUp to the function that makes it once
 
 	turn      chan struct{} // a lock that a context can give up on; guards the fields below
 	provider  *gophercloud.ProviderClient
@@ -73,6 +74,7 @@ var (
 	cinder   = &service{"block storage", openstack.NewBlockStorageV3}
 	keystone = &service{"identity", openstack.NewIdentityV3}
 	glance   = &service{"image", openstack.NewImageV2}
+	octavia  = &service{"load balancer", openstack.NewLoadBalancerV2}
 )
 
 // Reach logs in and finds the service that holds a kind of resource.

@@ -21,6 +21,28 @@ func (c *Cloud) addAdministration() {
 		c.addQuotas(path, one)
 	}
 	c.addAggregates()
+	c.addExtraSpecs()
+}
+
+// addExtraSpecs refuses one retired key, in any version of the API that is asked for.
+func (c *Cloud) addExtraSpecs() {
+	flavors := c.tables["flavors"]
+	c.handleItem("GET", flavors, "/os-extra_specs", func(_ *http.Request, flavor, _ object) (object, *refusal) {
+		return object{"extra_specs": flavor.Child("extra_specs")}, nil
+	})
+	c.handleItem("POST", flavors, "/os-extra_specs", func(r *http.Request, flavor, body object) (object, *refusal) {
+		for key := range body.Object("extra_specs") {
+			if strings.HasPrefix(key, "hw:numa_node.") && r.Header.Get("OpenStack-API-Version") != "" {
+				return nil, refuse(http.StatusBadRequest, "Validation failed; extra spec '%s' does not appear to be a valid extra spec.", key)
+			}
+		}
+		maps.Copy(flavor.Child("extra_specs"), body.Object("extra_specs"))
+		return body, nil
+	})
+	c.handleItem("DELETE", flavors, "/os-extra_specs/{key}", func(r *http.Request, flavor, _ object) (object, *refusal) {
+		delete(flavor.Child("extra_specs"), r.PathValue("key"))
+		return nil, nil
+	})
 }
 
 // defineNamed defines a table in which no two have one name.

@@ -1,7 +1,7 @@
 // Package openstacktest runs a small OpenStack on loopback, for tests that need
 // faults which a real cloud does not produce on demand.
 //
-// It has Keystone, Neutron, Nova, Cinder and Glance, as far as the plugins use
+// It has Keystone, Neutron, Nova, Cinder, Glance and Octavia, as far as the plugins use
 // them, and refuses what they refuse where the order of operations matters. It
 // starts with the networks "external" and "private", joined by "router", the
 // image "cirros" and the flavors "m1.tiny" and "m1.small". Floating IPs are
@@ -64,6 +64,7 @@ func Start(t testing.TB) *Cloud {
 	c.addNetwork()
 	c.addCompute()
 	c.addStorage()
+	c.addBalancing()
 	c.addAdministration()
 	for _, table := range c.tables {
 		for _, item := range table.items {
@@ -107,6 +108,24 @@ func (c *Cloud) List(collection string) []map[string]any {
 		copies = append(copies, value.CloneMap(c.tables[collection].view(item)))
 	}
 	return copies
+}
+
+// Call sends a request as another user of the project would, and waits for what
+// it does in the background. It returns the status of the reply.
+func (c *Cloud) Call(method, path, body string) int {
+	const token = "another user's"
+	r := httptest.NewRequest(method, path, strings.NewReader(body))
+	r.Header.Set("X-Auth-Token", token)
+	c.mu.Lock()
+	c.tokens[token] = true
+	c.mu.Unlock()
+	status := c.serve(r).Code
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for ; len(c.background) > 0; c.background = c.background[1:] {
+		c.background[0].apply()
+	}
+	return status
 }
 
 // Leaks describes each resource that the cloud did not start with.

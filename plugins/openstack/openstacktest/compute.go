@@ -19,6 +19,7 @@ const (
 var powerActions = map[string][2]string{
 	"os-stop": {"ACTIVE", "SHUTOFF"}, "os-start": {"SHUTOFF", "ACTIVE"}, "reboot": {"ACTIVE", "ACTIVE"},
 	"suspend": {"ACTIVE", "SUSPENDED"}, "resume": {"SUSPENDED", "ACTIVE"},
+	"rebuild": {"ACTIVE", "ACTIVE"}, "resize": {"ACTIVE", "VERIFY_RESIZE"}, "confirmResize": {"VERIFY_RESIZE", "ACTIVE"},
 }
 
 // nova holds the tables of the compute service, and those of others that it uses.
@@ -43,6 +44,11 @@ func (c *Cloud) addCompute() {
 	c.handleItem("POST", n.servers, "/os-volume_attachments", n.attachVolume)
 	c.handleItem("DELETE", n.servers, "/os-volume_attachments/{volume}", n.detachVolume)
 	c.handleItem("GET", n.servers, "/os-server-password", n.password)
+	c.handleField(n.servers, "tags")
+	c.handleField(n.servers, "metadata")
+	c.handle("GET "+base+"os-availability-zone", func(*http.Request, object) (object, *refusal) {
+		return object{"availabilityZoneInfo": []object{{"zoneName": "nova"}}}, nil
+	})
 	c.add(n.flavors, object{"id": "1", "name": "m1.tiny"})
 	c.add(n.flavors, object{"id": "2", "name": "m1.small"})
 }
@@ -122,7 +128,7 @@ func (n *nova) showServer(server object) {
 		network, _ := n.tables["networks"].need(port.Text("network_id"))
 		add := func(address any, kind string) {
 			name := network.Text("name")
-			addresses[name] = append(addresses.List(name), map[string]any{"addr": address, "OS-EXT-IPS:type": kind})
+			addresses[name] = append(addresses.List(name), map[string]any{"addr": address, "OS-EXT-IPS:type": kind, "OS-EXT-IPS-MAC:mac_addr": port["mac_address"]})
 		}
 		for _, ip := range port.Objects("fixed_ips") {
 			add(ip["ip_address"], "fixed")
@@ -132,6 +138,10 @@ func (n *nova) showServer(server object) {
 		}
 	}
 	server["addresses"] = map[string]any(addresses)
+	server["flavor"], server["image"] = map[string]any{"id": server["flavorRef"]}, ""
+	if server["imageRef"] != nil {
+		server["image"] = map[string]any{"id": server["imageRef"]}
+	}
 }
 
 func (n *nova) deleteServer(server object) *refusal {
@@ -173,14 +183,30 @@ func (n *nova) act(_ *http.Request, server, body object) (object, *refusal) {
 			return nil, refused
 		}
 		server[taskState] = action
-		n.later(func() { server["status"], server[taskState] = statuses[1], nil })
+		n.later(func() {
+			server["status"], server[taskState] = statuses[1], nil
+			for _, field := range []string{"imageRef", "flavorRef"} {
+				if id := body.Object(action)[field]; id != nil {
+					server[field] = id
+				}
+			}
+		})
+		return nil, nil
+	}
+	if image := body.Object("createImage"); image != nil {
+		image = n.add(n.tables["images"], image)
+		n.later(func() { image["status"] = "active" })
 		return nil, nil
 	}
 	return nil, refuse(http.StatusBadRequest, "There is no such action")
 }
 
 func (n *nova) attachPort(_ *http.Request, server, body object) (object, *refusal) {
-	port, refused := n.ports.need(body.Object("interfaceAttachment").Text("port_id"))
+	wanted := body.Object("interfaceAttachment")
+	port, refused := n.ports.need(wanted.Text("port_id"))
+	if wanted["net_id"] != nil {
+		port, refused = n.create(n.ports, object{"network_id": wanted["net_id"], "fixed_ips": wanted["fixed_ips"], madeByNova: true})
+	}
 	if refused != nil {
 		return nil, refused
 	}

@@ -19,6 +19,7 @@ var services = map[string]struct{ path, version string }{
 	"network":       {"/network/", "v2.0"},
 	"block-storage": {"/volume/v3/", "v3.0"},
 	"identity":      {"/identity/v3/", "v3.14"},
+	"load-balancer": {"/load-balancer/", "v2.0"},
 	"image":         {"/image/", "v2.9"},
 }
 
@@ -46,5 +47,5 @@ func (c *Cloud) logIn(w http.ResponseWriter, r *http.Request) {
 	c.tokens[token] = true
 	w.Header().Set("X-Subject-Token", token)
 	w.WriteHeader(http.StatusCreated)
-	respond(w, object{"token": object{"catalog": catalog, "expires_at": time.Now().Add(time.Hour).UTC()}}, nil)
+	respond(w, object{"token": object{"catalog": catalog, "project": object{"id": userName}, "expires_at": time.Now().Add(time.Hour).UTC()}}, nil)
 }

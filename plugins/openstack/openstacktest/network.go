@@ -27,8 +27,10 @@ func (c *Cloud) addNetwork() {
 		given := t.defaults
 		t.defaults = object{"name": "", "description": "", "revision_number": int64(1)}
 		maps.Copy(t.defaults, given)
+		c.handleField(&t, "tags")
 		return c.define(&t)
 	}
+	define("subnetpool", table{})
 	n.networks = define("network", table{defaults: object{"router:external": false}, deleting: n.deleteNetwork})
 	n.subnets = define("subnet", table{creating: n.createSubnet, deleting: n.deleteSubnet})
 	n.routers = define("router", table{defaults: object{"routes": []any{}}, deleting: n.deleteRouter})
@@ -71,7 +73,9 @@ func (n *neutron) createSubnet(subnet object) *refusal {
 			return refuse(http.StatusBadRequest, "Requested subnet with cidr: %s overlaps with another subnet.", prefix)
 		}
 	}
-	subnet["gateway_ip"] = cmp.Or(subnet.Text("gateway_ip"), prefix.Addr().Next().String())
+	if _, given := subnet["gateway_ip"]; !given {
+		subnet["gateway_ip"] = prefix.Addr().Next().String()
+	}
 	_, refused := n.networks.need(subnet.Text("network_id"))
 	return refused
 }
@@ -212,7 +216,7 @@ func (n *neutron) associate(floating, changes object) *refusal {
 			return nil
 		}
 	}
-	return refuse(http.StatusNotFound, "The external network is not reachable from the subnet of port %s.", port.ID())
+	return &refusal{http.StatusNotFound, "ExternalGatewayForFloatingIPNotFound", "The external network is not reachable from the subnet of port " + port.ID()}
 }
 
 func (n *neutron) createGroup(group object) *refusal {

@@ -25,6 +25,10 @@ func (c *Cloud) addStorage() {
 		return nil
 	}
 	c.define(volumes)
+	c.handleField(volumes, "metadata")
+	c.handleItem("POST", volumes, "/action", actOnVolume)
+	c.define(&table{path: "/volume/v3/snapshots", one: "snapshot", many: "snapshots"})
+	c.define(&table{path: "/volume/v3/backups", one: "backup", many: "backups", defaults: object{"status": "available"}})
 	c.define(&table{path: "/volume/v3/types", one: "volume_type", many: "volume_types"})
 
 	images := c.define(&table{path: "/image/v2/images", many: "images", defaults: object{"status": "queued"}})
@@ -33,6 +37,20 @@ func (c *Cloud) addStorage() {
 		return nil, nil
 	})
 	c.add(images, object{"name": "cirros", "status": "active"})
+}
+
+func actOnVolume(_ *http.Request, volume, body object) (object, *refusal) {
+	switch {
+	case body["os-extend"] != nil:
+		volume["size"] = body.Object("os-extend")["new_size"]
+	case body["os-retype"] != nil:
+		volume["volume_type"] = body.Object("os-retype")["new_type"]
+	case body["os-update_readonly_flag"] != nil:
+		volume.Child("metadata")["readonly"] = body.Object("os-update_readonly_flag").Text("readonly")
+	default:
+		return nil, refuse(http.StatusBadRequest, "There is no such action")
+	}
+	return nil, nil
 }
 
 func attach(volume, server object, device string) {

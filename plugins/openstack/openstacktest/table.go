@@ -7,7 +7,10 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
+
+	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
 )
 
 // table is one collection, with the routes that all collections have. Its hooks may be nil.
@@ -16,6 +19,8 @@ type table struct {
 	// one and many wrap a resource and a listing. Glance wraps no resource.
 	one, many string
 	defaults  object
+	// parentField takes the {parent} of the path.
+	parentField string
 	// patternNames says that the name filter is a regular expression.
 	patternNames bool
 	// creating completes an item that has its id, before it is added.
@@ -31,10 +36,19 @@ type table struct {
 
 func (c *Cloud) define(t *table) *table {
 	c.tables[t.many] = t
-	list := func(r *http.Request, _ object) (object, *refusal) { return t.page(r.URL.Query(), c.pageSize), nil }
+	list := func(r *http.Request, _ object) (object, *refusal) {
+		query := r.URL.Query()
+		if t.parentField != "" {
+			query.Set(t.parentField, r.PathValue("parent"))
+		}
+		return t.page(query, c.pageSize), nil
+	}
 	c.handle("GET "+t.path, list)
 	c.handle("GET "+t.path+"/detail", list)
-	c.handle("POST "+t.path, func(_ *http.Request, body object) (object, *refusal) {
+	c.handle("POST "+t.path, func(r *http.Request, body object) (object, *refusal) {
+		if t.parentField != "" {
+			t.unwrap(body)[t.parentField] = r.PathValue("parent")
+		}
 		if body[t.many] != nil {
 			return c.createAll(t, body.Objects(t.many))
 		}
@@ -61,6 +75,15 @@ func (c *Cloud) handleItem(method string, t *table, path string, h func(r *http.
 			return nil, refused
 		}
 		return h(r, item, body)
+	})
+}
+
+// handleField adds the routes that read and replace one field of a resource.
+func (c *Cloud) handleField(t *table, field string) {
+	c.handleItem("GET", t, "/"+field, func(_ *http.Request, item, _ object) (object, *refusal) { return object{field: item[field]}, nil })
+	c.handleItem("PUT", t, "/"+field, func(_ *http.Request, item, body object) (object, *refusal) {
+		item[field] = body[field]
+		return body, nil
 	})
 }
 
@@ -140,6 +163,12 @@ func (t *table) matches(item object, query url.Values) bool {
 		matched := slices.Contains(wanted, item.Text(field)) || wanted[0] == "true" && item.Flag(field)
 		if field == "name" && t.patternNames {
 			matched, _ = regexp.MatchString(wanted[0], item.Text(field))
+		}
+		if address, ok := strings.CutPrefix(wanted[0], "ip_address="); ok {
+			matched = slices.Contains(cloud.Addresses(item), address)
+		}
+		if field == "tags" {
+			matched = slices.Contains(item.List(field), any(wanted[0]))
 		}
 		if !matched && field != "marker" && field != "is_public" {
 			return false

@@ -1,0 +1,71 @@
+package heat
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
+)
+
+func storageTypes() map[string]*cloudType {
+	return map[string]*cloudType{
+		"OS::Cinder::Volume": {
+			kind:     cloud.Volume,
+			refs:     kinds{"image": cloud.Image, "source_volid": cloud.Volume, "snapshot_id": cloud.Snapshot, "volume_type": cloud.VolumeType},
+			names:    names{"image": "imageRef", "scheduler_hints": "OS-SCH-HNT:scheduler_hints", "read_only": ""},
+			refused:  []string{"backup_id", "multiattach"},
+			remedies: remedies{"read_only": plugins.InPlace},
+			check: func(p cloud.Object) error {
+				if !value.Truthy(p["size"]) && !value.Truthy(p["snapshot_id"]) && !value.Truthy(p["source_volid"]) {
+					return errors.New("a volume needs a size, a snapshot_id or a source_volid")
+				}
+				return nil
+			},
+			prepare: func(_ context.Context, _ *step, body cloud.Object) error {
+				body["metadata"] = textValues(body.Object("metadata"))
+				return nil
+			},
+			finish: func(ctx context.Context, s *step, found cloud.Object) (err error) {
+				if wanted := s.properties.Flag("read_only"); wanted != found.Object("metadata").Flag("readonly") {
+					_, err = s.Do(ctx, cloud.Volume, found.ID(), http.MethodPost, "action", cloud.Object{"os-update_readonly_flag": cloud.Object{"readonly": wanted}})
+				}
+				return err
+			},
+			publish: publishVolume,
+		},
+		"OS::Cinder::VolumeAttachment": attachmentType("volume_id", "instance_uuid", "mountpoint"),
+		"OS::Cinder::VolumeType": {
+			kind: cloud.VolumeType, names: names{"metadata": "extra_specs", "is_public": "os-volume-type-access:is_public"}, refused: []string{"projects"},
+			prepare: func(_ context.Context, _ *step, body cloud.Object) error {
+				body["extra_specs"] = textValues(body.Object("extra_specs"))
+				return nil
+			},
+		},
+	}
+}
+
+// publishVolume gives most attributes as text, as Heat does.
+func publishVolume(_ context.Context, s *step, found cloud.Object) error {
+	metadata := cloud.WithoutMark(found.Object("metadata"))
+	for _, name := range []string{"size", "encrypted", "multiattach", "attachments", "snapshot_id", "source_volid"} {
+		s.runtime[name] = value.Text(found[name])
+	}
+	s.runtime["display_name"], s.runtime["display_description"] = found["name"], found["description"]
+	s.runtime["metadata"], s.runtime["metadata_values"], s.runtime["attachments_list"] = value.SpacedJSON(metadata), metadata, found["attachments"]
+	return nil
+}
+
+// attachmentType takes the names of its three properties.
+func attachmentType(volume, server, device string) *cloudType {
+	return &cloudType{
+		refs: kinds{volume: cloud.Volume, server: cloud.Server},
+		links: func(_ context.Context, s *step, p, _ cloud.Object) ([]cloud.Link, error) {
+			s.runtime[dsl.ResourceID] = p[volume]
+			return []cloud.Link{cloud.Attachment(p.Text(volume), p.Text(server), p.Text(device))}, nil
+		},
+	}
+}

@@ -1,0 +1,256 @@
+package heat
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
+)
+
+// maxServerName leaves room for a domain in a host name.
+const maxServerName = 53
+
+func serverType() *cloudType {
+	return &cloudType{
+		kind: cloud.Server, nameless: true,
+		refs: kinds{
+			"image": cloud.Image, "flavor": cloud.Flavor, "key_name": cloud.KeyPair, "security_groups": cloud.SecurityGroup,
+			"networks.network": cloud.Network, "networks.subnet": cloud.Subnet, "networks.port": cloud.Port,
+			"networks.floating_ip": cloud.FloatingIP, "networks.port_extra_properties.qos_policy": cloud.QoSPolicy,
+			"block_device_mapping.volume_id": cloud.Volume, "block_device_mapping_v2.volume_id": cloud.Volume,
+			"block_device_mapping.snapshot_id": cloud.Snapshot, "block_device_mapping_v2.snapshot_id": cloud.Snapshot,
+			"block_device_mapping_v2.image": cloud.Image,
+		},
+		names: names{
+			"image": "imageRef", "flavor": "flavorRef", "scheduler_hints": "os:scheduler_hints", "diskConfig": "OS-DCF:diskConfig",
+			"admin_pass": "adminPass", "flavor_update_policy": "", "image_update_policy": "", "user_data_update_policy": "",
+			"user_data_format": "", "software_config_transport": "", "admin_user": "",
+		},
+		refused: []string{"reservation_id", "deployment_swift_data"},
+		remedies: remedies{
+			"flavor_update_policy": plugins.Nothing, "image_update_policy": plugins.Nothing, "user_data_update_policy": plugins.Nothing,
+			"software_config_transport": plugins.Nothing, "security_groups": plugins.Replace,
+		},
+		check: checkServer,
+		prepare: func(ctx context.Context, s *step, body cloud.Object) error {
+			return prepareServer(ctx, s, body, s.properties.Text("user_data_format"))
+		},
+		links: floatingLinks, publish: publishServer,
+	}
+}
+
+func checkServer(p cloud.Object) error {
+	if !value.Truthy(p["image"]) && !value.Truthy(p["block_device_mapping"]) && !value.Truthy(p["block_device_mapping_v2"]) {
+		return errors.New("a server needs an image, or a volume to boot from")
+	}
+	for _, nic := range p.Objects("networks") {
+		if !slices.ContainsFunc([]string{"network", "subnet", "port", "allocate_network"}, func(key string) bool { return value.Truthy(nic[key]) }) {
+			return errors.New("each of networks needs a network, a subnet, a port or allocate_network")
+		}
+		if value.Truthy(nic["allocate_network"]) && len(p.List("networks")) > 1 {
+			return errors.New("allocate_network cannot be given together with other networks")
+		}
+	}
+	return nil
+}
+
+// prepareServer takes a body whose networks and block devices are as OS::Nova::Server has them.
+func prepareServer(ctx context.Context, s *step, body cloud.Object, format string) error {
+	body["name"] = cmp.Or(body.Text("name"), shorten(s.physicalName(), maxServerName))
+	body["metadata"] = textValues(body.Object("metadata"))
+	s.Call.Engine.Conceal(body.Text("adminPass"))
+	files := body.Object("personality")
+	delete(body, "personality")
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		contents := base64.StdEncoding.EncodeToString([]byte(files.Text(path)))
+		body["personality"] = append(body.List("personality"), cloud.Object{"path": path, "contents": contents})
+	}
+	prepareDisks(body)
+	if err := prepareNICs(ctx, s, body); err != nil {
+		return err
+	}
+	groups := body.List("security_groups")
+	for i, id := range groups {
+		groups[i] = map[string]any{"name": id}
+	}
+	text := body.Take("user_data")
+	maps.DeleteFunc(body, func(_ string, item any) bool { return !value.Truthy(item) })
+	if body["tags"] != nil && body["networks"] == nil {
+		body["networks"] = "auto" // the version of the API that takes tags has no default
+	}
+	if s.updating {
+		return nil
+	}
+	text, err := userData(ctx, s.Call, format, text)
+	if err != nil {
+		return err
+	}
+	return cloud.SetUserData(body, text)
+}
+
+func prepareDisks(body cloud.Object) {
+	var disks []any
+	for _, old := range body.Objects("block_device_mapping") {
+		if old["boot_index"] = int64(-1); strings.HasSuffix(old.Text("device_name"), "da") {
+			old["boot_index"] = int64(0)
+		}
+		disks = append(disks, diskOf(old))
+	}
+	for _, given := range body.Objects("block_device_mapping_v2") {
+		disks = append(disks, diskOf(given))
+	}
+	delete(body, "block_device_mapping")
+	boots := slices.ContainsFunc(disks, func(disk any) bool { return cloud.AsObject(disk).Text("boot_index") == "0" })
+	if len(disks) > 0 && !boots && body["imageRef"] != nil {
+		disks = slices.Insert(disks, 0, any(map[string]any{
+			"uuid": body["imageRef"], "source_type": "image", "destination_type": "local", "boot_index": 0, "delete_on_termination": true,
+		}))
+	}
+	body["block_device_mapping_v2"] = disks
+}
+
+func diskOf(given cloud.Object) map[string]any {
+	disk := map[string]any{"source_type": "blank", "destination_type": "local", "boot_index": -1, "delete_on_termination": true}
+	for property, source := range map[string]string{"volume_id": "volume", "snapshot_id": "snapshot", "image": "image"} {
+		if id := given.Take(property); id != "" {
+			disk = map[string]any{"uuid": id, "source_type": source, "destination_type": "volume", "boot_index": 0, "delete_on_termination": false}
+		}
+	}
+	if given["swap_size"] != nil {
+		disk["guest_format"] = "swap"
+	}
+	translate(given, names{"swap_size": "volume_size", "ephemeral_size": "volume_size", "ephemeral_format": "guest_format"})
+	maps.Copy(disk, given)
+	return disk
+}
+
+// ownPortsKey is the private property that gives the port of each interface that has one, by position.
+const ownPortsKey = "heat.ports"
+
+// prepareNICs makes a port for each interface that Nova could not describe.
+func prepareNICs(ctx context.Context, s *step, body cloud.Object) error {
+	given := body.Objects("networks")
+	if len(given) == 1 && given[0]["allocate_network"] != nil {
+		body["networks"] = given[0]["allocate_network"]
+		return nil
+	}
+	parts := portParts(given)
+	if err := s.Prune(ctx, cloud.Port, parts); err != nil {
+		return err
+	}
+	nics, ports := cloud.Object{}, []any{}
+	for i, wanted := range given {
+		nic := cloud.Object{}
+		nic.Set("tag", wanted.Text("tag"))
+		if parts[i] != "" {
+			port, err := s.Ensure(ctx, cloud.Slot{Kind: cloud.Port, Part: parts[i]}, func() (cloud.Object, error) {
+				return ownPort(ctx, s, wanted, body, i)
+			})
+			if err != nil {
+				return err
+			}
+			wanted["port"] = port.ID()
+		}
+		if nic.Set("port", wanted.Text("port")); nic["port"] == nil {
+			nic.Set("uuid", wanted.Text("network"))
+			nic.Set("fixed_ip", wanted.Text("fixed_ip"))
+		}
+		nics["all"], ports = append(nics.List("all"), map[string]any(nic)), append(ports, wanted.Text("port"))
+	}
+	body["networks"], s.Instance.Private[ownPortsKey] = nics["all"], ports
+	if s.updating {
+		return nil
+	}
+	return s.KeepAddresses(ctx, nics.Objects("all"))
+}
+
+// portParts names the port that each interface needs, or gives "". A name
+// follows from what is asked for, so a changed interface gets a new port.
+func portParts(nics []cloud.Object) []string {
+	parts, seen := make([]string, len(nics)), map[string]int{}
+	for i, nic := range nics {
+		if nic["port"] == nil && (nic["subnet"] != nil || nic["floating_ip"] != nil || len(nic.Object("port_extra_properties")) > 0) {
+			text := value.SpacedJSON([]any{nic["network"], nic["subnet"], nic["fixed_ip"], nic["port_extra_properties"]})
+			parts[i] = fmt.Sprintf("%.4x-%d", sha256.Sum256([]byte(text)), seen[text])
+			seen[text]++
+		}
+	}
+	return parts
+}
+
+func ownPort(ctx context.Context, s *step, nic, server cloud.Object, index int) (cloud.Object, error) {
+	port := cloud.Object(value.CloneMap(nic.Object("port_extra_properties")))
+	if port == nil {
+		port = cloud.Object{}
+	}
+	port["name"], port["network"] = fmt.Sprintf("%s-port-%d", server.Text("name"), index), nic["network"]
+	if nic["network"] == nil {
+		subnet, err := s.Get(ctx, cloud.Subnet, nic.Text("subnet"))
+		if err != nil {
+			return nil, err
+		}
+		port["network"] = subnet["network_id"]
+	}
+	former, err := s.FormerAddress(ctx, port.Text("network"), nic.Text("subnet"), map[string]bool{})
+	ip := cloud.Object{}
+	ip.Set("subnet", nic.Text("subnet"))
+	if ip.Set("ip_address", cmp.Or(nic.Text("fixed_ip"), former)); len(ip) > 0 {
+		port["fixed_ips"] = []any{map[string]any(ip)}
+	}
+	if groups := server.List("security_groups"); len(groups) > 0 {
+		port["security_groups"] = slices.Clone(groups)
+	}
+	translate(port, portNames)
+	return port, cmp.Or(err, preparePort(ctx, s, port))
+}
+
+func floatingLinks(_ context.Context, s *step, p, _ cloud.Object) (links []cloud.Link, err error) {
+	ports := value.Strings(s.Instance.Private[ownPortsKey])
+	for i, nic := range p.Objects("networks") {
+		if nic["floating_ip"] != nil && i < len(ports) {
+			links = append(links, cloud.Association(nic.Text("floating_ip"), ports[i], nic.Text("fixed_ip"), false))
+		}
+	}
+	return links, nil
+}
+
+// publishServer keys addresses and networks by both the name and the id of each network.
+func publishServer(ctx context.Context, s *step, found cloud.Object) error {
+	ports, err := s.Ports(ctx, found.ID())
+	if err != nil {
+		return err
+	}
+	s.NoteAddresses(ports)
+	addresses, networks := map[string]any{}, map[string]any{}
+	s.runtime["first_address"] = ""
+	for _, name := range slices.Sorted(maps.Keys(found.Object("addresses"))) {
+		var entries, plain []any
+		keys := []string{name}
+		for _, entry := range found.Object("addresses").Objects(name) {
+			for _, port := range ports {
+				if port["mac_address"] == entry["OS-EXT-IPS-MAC:mac_addr"] {
+					entry["port"], keys = port.ID(), append(keys, port.Text("network_id"))
+				}
+			}
+			entries, plain = append(entries, map[string]any(entry)), append(plain, entry["addr"])
+		}
+		for _, key := range keys {
+			addresses[key], networks[key] = entries, plain
+		}
+		if len(plain) > 0 {
+			s.runtime["first_address"] = plain[0]
+		}
+	}
+	s.runtime["addresses"], s.runtime["networks"] = addresses, networks
+	s.runtime["instance_name"], s.runtime["tags"] = found["OS-EXT-SRV-ATTR:instance_name"], listOf(s.properties["tags"])
+	return nil
+}

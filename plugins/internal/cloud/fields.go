@@ -1,0 +1,177 @@
+package cloud
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/plugins"
+)
+
+// field is a part of a resource that can change in place. No other can drift,
+// as the cloud lets nobody change it.
+type field struct {
+	// A field that resets goes back to blank once it is no longer asked for.
+	resets bool
+	blank  any
+	// ordered lists differ when their order does.
+	ordered bool
+	// open lists and mappings may hold more than we ask for, and shared ones are
+	// open for an Owner that Shares.
+	open, shared bool
+	// apart fields are in no create request: Apply sets them.
+	apart bool
+	// with names a field that must be sent along.
+	with string
+	// destroys says that writing the field wipes the resource's data.
+	destroys bool
+	// tidy brings what a request says into the form that read gives.
+	tidy func(wanted any) any
+	// read and write stand in for the resource's key of the field's name.
+	read  func(context.Context, subject) (any, error)
+	write func(ctx context.Context, s subject, wanted, actual any) error
+	show  func(item any) string
+}
+
+// subject is a resource beside what is wanted of it.
+type subject struct {
+	Owner
+	claim
+	resource, wanted Object
+}
+
+func (s subject) do(ctx context.Context, version, method, path string, body any) (Object, error) {
+	return s.doIn(ctx, version, s.Kind, s.resource.ID(), method, path, body)
+}
+
+func resetTo(blank any) field { return field{resets: true, blank: blank} }
+
+// The tables refer to the kinds, and so cannot be part of their definitions.
+func init() {
+	text, list, none := resetTo(""), resetTo([]any{}), resetTo(nil)
+	shared := field{resets: true, blank: []any{}, shared: true}
+	named := map[string]field{"name": text, "description": text}
+	tagged := with(named, map[string]field{"tags": {apart: true, open: true, write: writeTags("")}})
+	switched := with(tagged, map[string]field{"admin_state_up": resetTo(true)})
+
+	Network.fields = with(switched, map[string]field{
+		"shared": resetTo(false), "router:external": resetTo(false), "port_security_enabled": resetTo(true),
+		"qos_policy_id": none, "dns_domain": text, "mtu": {},
+	})
+	Subnet.fields = with(tagged, map[string]field{
+		"gateway_ip": {}, "allocation_pools": {}, "enable_dhcp": resetTo(true), "host_routes": list,
+		"dns_nameservers": {resets: true, blank: []any{}, ordered: true},
+	})
+	SubnetPool.fields = with(tagged, map[string]field{
+		"default_quota": {}, "default_prefixlen": {}, "min_prefixlen": {}, "max_prefixlen": {}, "address_scope_id": none,
+	})
+	Router.fields = with(switched, map[string]field{"external_gateway_info": resetTo(map[string]any{})})
+	Port.fields = with(switched, map[string]field{
+		"fixed_ips": {read: readFixedIPs}, "security_groups": shared, "allowed_address_pairs": shared,
+		"port_security_enabled": {}, "qos_policy_id": none, "dns_name": text, "device_id": text, "device_owner": text,
+	})
+	FloatingIP.fields = map[string]field{
+		"description": text, "port_id": {resets: true, with: "fixed_ip_address"}, "fixed_ip_address": {with: "port_id"},
+	}
+	SecurityGroup.fields = with(tagged, map[string]field{"rules": {apart: true, read: readRules, write: writeRules, show: showRule}})
+
+	metadata := field{resets: true, blank: map[string]any{}, open: true, write: writeMetadata}
+	Server.fields = map[string]field{
+		"name": {}, "metadata": metadata,
+		"tags":            {resets: true, blank: []any{}, open: true, read: readServerTags, write: writeTags(serverTags)},
+		"flavorRef":       {read: readID("flavor"), write: resize},
+		"imageRef":        {read: readID("image"), write: rebuild, destroys: true},
+		"networks":        {open: true, tidy: tidyNICs, read: readNICs, write: writeNICs},
+		"security_groups": {resets: true, blank: []any{}, shared: true, tidy: tidyGroups, read: readGroups, write: writeGroups},
+	}
+	Volume.fields = with(named, map[string]field{
+		"metadata": metadata, "size": {read: readSize, write: extend}, "volume_type": {read: readVolumeType, write: retype},
+	})
+	Flavor.fields = map[string]field{"extra_specs": {apart: true, read: readExtraSpecs, write: writeExtraSpecs, open: true}}
+	Image.fields = map[string]field{"name": {}, "visibility": {}, "protected": resetTo(false), "min_disk": {}, "min_ram": {}}
+	VolumeType.fields, Group.fields, Role.fields = named, named, named
+	Project.fields = with(named, map[string]field{"enabled": resetTo(true)})
+	User.fields = with(Project.fields, map[string]field{"email": {}, "default_project_id": {}})
+
+	balancing := map[string]field{"admin_state_up": resetTo(true), "tags": {open: true}}
+	described := with(balancing, named)
+	LoadBalancer.fields = described
+	Listener.fields = with(described, map[string]field{
+		"default_pool_id": none, "connection_limit": {}, "allowed_cidrs": list, "default_tls_container_ref": none, "sni_container_refs": list,
+	})
+	BalancerPool.fields = with(described, map[string]field{"lb_algorithm": {}, "session_persistence": none, "tls_enabled": resetTo(false)})
+	Member.fields = with(balancing, map[string]field{"weight": {}, "monitor_address": none, "monitor_port": none})
+	HealthMonitor.fields = with(balancing, map[string]field{
+		"delay": {}, "timeout": {}, "max_retries": {}, "expected_codes": {}, "http_method": {}, "url_path": {},
+	})
+	L7Policy.fields = with(described, map[string]field{"action": {}, "redirect_pool_id": {}, "redirect_url": {}, "position": {}})
+	L7Rule.fields = with(balancing, map[string]field{"type": {}, "compare_type": {}, "invert": {}, "key": none, "value": {}})
+}
+
+func with[M ~map[string]V, V any](base, more M) M {
+	all := M{}
+	maps.Copy(all, base)
+	maps.Copy(all, more)
+	return all
+}
+
+// Remedy returns what a change to a field of the API takes.
+func (k *Kind) Remedy(name string) plugins.Remedy {
+	f, changeable := k.fields[name]
+	switch {
+	case !changeable:
+		return plugins.Replace
+	case f.destroys:
+		return plugins.InPlaceLosingData
+	}
+	return plugins.InPlace
+}
+
+// Data names what is lost when a resource is deleted, or is "".
+func (k *Kind) Data() string { return k.data }
+
+// Detachable tells whether a resource can be deleted while others still refer to it.
+func (k *Kind) Detachable() bool {
+	return slices.Contains([]*Kind{Port, FloatingIP, Server, Flavor, Image, KeyPair, BalancerPool}, k)
+}
+
+// wish returns the changeable fields of a request, as a value that can be stored.
+func (k *Kind) wish(body Object) (Object, error) {
+	chosen := Object{}
+	for name := range k.fields {
+		if wanted, given := body[name]; given {
+			chosen[name] = wanted
+		}
+	}
+	plain, err := value.From(chosen)
+	wish := AsObject(plain)
+	for name, wanted := range wish {
+		if tidy := k.fields[name].tidy; tidy != nil {
+			wish[name] = tidy(wanted)
+		}
+	}
+	return wish, plugins.Fatal(err)
+}
+
+// readFixedIPs leaves out the IPv6 addresses that Neutron adds unasked.
+func readFixedIPs(_ context.Context, s subject) (any, error) {
+	return slices.DeleteFunc(slices.Clone(s.resource.List("fixed_ips")), func(ip any) bool {
+		asked := slices.ContainsFunc(s.wanted.List("fixed_ips"), func(wanted any) bool { return matches(wanted, ip) })
+		return !asked && strings.Contains(AsObject(ip).Text("ip_address"), ":")
+	}), nil
+}
+
+func writeTags(version string) func(context.Context, subject, any, any) error {
+	return func(ctx context.Context, s subject, wanted, _ any) error {
+		_, err := s.do(ctx, version, http.MethodPut, "tags", Object{"tags": wanted})
+		return err
+	}
+}
+
+func writeMetadata(ctx context.Context, s subject, wanted, _ any) error {
+	_, err := s.do(ctx, "", http.MethodPut, "metadata", Object{"metadata": wanted})
+	return err
+}

@@ -1,0 +1,55 @@
+package cloud
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/cfy-go/cfy-go/dsl/value"
+)
+
+// EquipFlavor gives the instance's flavor its extra specs, and lets projects use it.
+func (o Owner) EquipFlavor(ctx context.Context, flavor, specs Object, projects []any) error {
+	texts := Object{}
+	for key := range specs {
+		texts[key] = specs.Text(key)
+	}
+	if err := o.Apply(ctx, Slot{Kind: Flavor}, flavor, "extra_specs", texts); err != nil || len(projects) == 0 {
+		return err
+	}
+	access, err := o.Do(ctx, Flavor, flavor.ID(), http.MethodGet, "os-flavor-access", nil)
+	for _, project := range value.Strings(projects) {
+		shared := slices.ContainsFunc(access.Objects("flavor_access"), func(entry Object) bool { return entry.Text("tenant_id") == project })
+		if err == nil && !shared {
+			_, err = o.Do(ctx, Flavor, flavor.ID(), http.MethodPost, "action", Object{"addTenantAccess": Object{"tenant": project}})
+		}
+	}
+	return err
+}
+
+func readExtraSpecs(ctx context.Context, s subject) (any, error) {
+	reply, err := s.do(ctx, "", http.MethodGet, "os-extra_specs", nil)
+	return reply["extra_specs"], err
+}
+
+// writeExtraSpecs lets Nova check the specs, which it does from 2.86 on. Older
+// templates hold some that it no longer knows, so a refusal is only a warning.
+func writeExtraSpecs(ctx context.Context, s subject, wanted, actual any) error {
+	body := Object{"extra_specs": wanted}
+	_, err := s.do(ctx, "compute 2.86", http.MethodPost, "os-extra_specs", body)
+	if refused := refusalOf(err); refused.status == http.StatusBadRequest || refused.status == http.StatusNotAcceptable {
+		if _, err = s.do(ctx, "", http.MethodPost, "os-extra_specs", body); err == nil && refused.status == http.StatusBadRequest {
+			s.Call.Engine.Log(slog.LevelWarn, fmt.Sprintf("the extra specs of %s are set unchecked, as Nova refuses them from version 2.86 on: %s",
+				Flavor.describe(s.resource), refused.message))
+		}
+	}
+	for key := range AsObject(actual) {
+		if _, kept := AsObject(wanted)[key]; !kept && err == nil {
+			_, err = s.do(ctx, "", http.MethodDelete, "os-extra_specs/"+url.PathEscape(key), nil)
+		}
+	}
+	return err
+}

@@ -1,0 +1,50 @@
+package cloud
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"slices"
+)
+
+// Preserve copies the instance's server to an image, or its volume to a backup,
+// and waits until that is complete. The copy is meant to outlive the deployment.
+func (o Owner) Preserve(ctx context.Context, kind *Kind) error {
+	c := o.load(Slot{Kind: kind})
+	if c.id == "" || o.Call.Memo["preserved"] != nil {
+		return nil
+	}
+	resource, err := o.owned(ctx, c)
+	if resource == nil || kind.failure(resource) != nil {
+		return err
+	}
+	name, copies := kind.NameOf(resource)+"-"+c.id, Backup
+	start := func() error {
+		_, err := o.create(ctx, Backup, Object{"volume_id": c.id, "name": name, "force": true})
+		return err
+	}
+	if kind == Server {
+		copies, start = Image, func() error {
+			_, err := o.Do(ctx, Server, c.id, http.MethodPost, "action", Object{"createImage": Object{"name": name}})
+			return err
+		}
+	}
+	link := Link{key: "copy", look: func(ctx context.Context, c *Client) (linkState, error) {
+		found, err := c.List(ctx, copies, url.Values{"name": {name}})
+		switch {
+		case err != nil || len(found) == 0:
+			return absent, err
+		case slices.ContainsFunc(found, func(made Object) bool { return copies.Ready(made) == nil }):
+			return present, nil
+		}
+		return changing, copies.failure(found[0])
+	}}
+	if err := o.drive(ctx, link, present, fmt.Sprintf("%s %s", copies.Name, name), start); err != nil {
+		return err
+	}
+	o.Call.Memo["preserved"] = true
+	o.Call.Engine.Log(slog.LevelInfo, fmt.Sprintf("kept %s as %s %s", kind.describe(resource), copies.Name, name))
+	return nil
+}

@@ -1,0 +1,216 @@
+package cloud
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/plugins"
+)
+
+// serverTags is the first version of the API that has them.
+const serverTags = "compute 2.26"
+
+func readServerTags(ctx context.Context, s subject) (any, error) {
+	reply, err := s.do(ctx, serverTags, http.MethodGet, "tags", nil)
+	return reply["tags"], err
+}
+
+func readID(key string) func(context.Context, subject) (any, error) {
+	return func(_ context.Context, s subject) (any, error) {
+		// A server that boots from a volume has no image to compare.
+		if s.resource.Object(key) == nil {
+			return s.wanted[key+"Ref"], nil
+		}
+		return s.resource.Object(key).ID(), nil
+	}
+}
+
+// act starts an action that runs in the background. The resource is idle and
+// still differs, so one that has been started before has failed.
+func (s subject) act(ctx context.Context, version, name string, arguments Object) error {
+	key := name + " " + s.id
+	if s.Call.Memo[key] != nil {
+		delete(s.Call.Memo, key)
+		return plugins.Fatalf("the cloud accepted the %s of %s, but did not carry it out", name, s.Kind.describe(s.resource))
+	}
+	if _, err := s.do(ctx, version, http.MethodPost, "action", Object{name: arguments}); err == nil {
+		s.Call.Memo[key] = true
+	} else if !isConflict(err) {
+		return err
+	}
+	return plugins.Wait(buildLimit, "the %s of %s", name, s.Kind.describe(s.resource))
+}
+
+func resize(ctx context.Context, s subject, flavor, _ any) error {
+	return s.act(ctx, "", "resize", Object{"flavorRef": flavor})
+}
+
+func rebuild(ctx context.Context, s subject, image, _ any) error {
+	return s.act(ctx, "", "rebuild", Object{"imageRef": image})
+}
+
+// awaitServer also confirms a resize, after which Nova waits to be told.
+func (o Owner) awaitServer(ctx context.Context, server Object) error {
+	status := server.Text("status")
+	if err := Server.failure(server); err != nil {
+		return err
+	}
+	if status == "VERIFY_RESIZE" && taskOf(server) == "" && o.Call.Memo["confirmed"] == nil {
+		_, err := o.Do(ctx, Server, server.ID(), http.MethodPost, "action", Object{"confirmResize": nil})
+		if err == nil {
+			o.Call.Memo["confirmed"] = true
+		} else if !isConflict(err) && refusalOf(err).status != http.StatusBadRequest { // 400: it is confirmed already
+			return err
+		}
+	} else if taskOf(server) == "" && (status == "ACTIVE" || Server.isHalted(server)) {
+		return nil
+	}
+	return plugins.Wait(buildLimit, "%s to be idle (it is %s)", Server.describe(server), status)
+}
+
+// tidyNICs keeps what tells which port an interface is.
+func tidyNICs(wanted any) any {
+	nics := []any{}
+	for _, nic := range (Object{"": wanted}).Objects("") {
+		tidy := Object{}
+		if tidy.Set("port", nic.Text("port")); len(tidy) == 0 {
+			tidy.Set("uuid", nic.Text("uuid"))
+			tidy.Set("fixed_ip", nic.Text("fixed_ip"))
+		}
+		nics = append(nics, map[string]any(tidy))
+	}
+	return nics
+}
+
+func readNICs(ctx context.Context, s subject) (any, error) {
+	ports, err := s.Ports(ctx, s.id)
+	nics := []any{}
+	for _, port := range ports {
+		nic := map[string]any{"port": port.ID(), "uuid": port["network_id"]}
+		for _, address := range Addresses(port) {
+			asked := func(wanted Object) bool { return spelling(wanted["fixed_ip"]) == address }
+			if nic["fixed_ip"] == nil || slices.ContainsFunc(s.wanted.Objects("networks"), asked) {
+				nic["fixed_ip"] = address
+			}
+		}
+		nics = append(nics, nic)
+	}
+	return nics, err
+}
+
+func writeNICs(ctx context.Context, s subject, wanted, actual any) error {
+	missing, extra := pair(asList(wanted), asList(actual))
+	for _, nic := range extra {
+		link := Interface(AsObject(nic).Text("port"), s.id)
+		if err := s.drive(ctx, link, absent, "the removal of "+link.what, func() error { return link.undo(ctx, s.Client) }); IgnoreGone(err) != nil {
+			return err
+		}
+	}
+	for _, nic := range (Object{"": missing}).Objects("") {
+		attachment := Object{}
+		attachment.Set("port_id", nic.Text("port"))
+		attachment.Set("net_id", nic.Text("uuid"))
+		if nic["fixed_ip"] != nil {
+			attachment["fixed_ips"] = []Object{{"ip_address": nic["fixed_ip"]}}
+		}
+		if err := s.attach(ctx, s.id, "os-interface", Object{"interfaceAttachment": attachment}); err != nil {
+			return err
+		}
+	}
+	// A new port has the default security group, so the fields are compared once more.
+	return plugins.Wait(releaseLimit, "the interfaces of %s", Server.describe(s.resource))
+}
+
+func tidyGroups(wanted any) any {
+	ids := []any{}
+	for _, group := range (Object{"": wanted}).Objects("") {
+		ids = append(ids, group["name"])
+	}
+	return ids
+}
+
+// guardedPorts lists the ports that Nova has made, as only those get a server's groups.
+func (s subject) guardedPorts(ctx context.Context) ([]Object, error) {
+	ports, err := s.Ports(ctx, s.id)
+	return slices.DeleteFunc(ports, func(port Object) bool {
+		given := slices.ContainsFunc(s.wanted.Objects("networks"), func(nic Object) bool { return nic["port"] == port.ID() })
+		return given || port.Text("name") != "" || port["port_security_enabled"] == false
+	}), err
+}
+
+// readGroups gives the groups of a port that has others than are wanted, if there is one.
+func readGroups(ctx context.Context, s subject) (any, error) {
+	ports, err := s.guardedPorts(ctx)
+	wanted := s.wanted.List("security_groups")
+	for _, port := range ports {
+		if groups := port.List("security_groups"); !matches(s.groupsFor(port), groups) {
+			return groups, err
+		}
+	}
+	return wanted, err
+}
+
+func (s subject) groupsFor(port Object) any {
+	if s.Shares {
+		return merge(s.wanted["security_groups"], s.applied["security_groups"], port["security_groups"])
+	}
+	return append([]any{}, s.wanted.List("security_groups")...)
+}
+
+func writeGroups(ctx context.Context, s subject, _, _ any) error {
+	ports, err := s.guardedPorts(ctx)
+	for _, port := range ports {
+		if err == nil {
+			_, err = s.Modify(ctx, Port, port.ID(), func(current Object) (Object, error) {
+				return Object{"security_groups": s.groupsFor(current)}, nil
+			})
+		}
+	}
+	return err
+}
+
+// Addresses lists the fixed addresses of a port.
+func Addresses(port Object) []string {
+	var addresses []string
+	for _, ip := range port.Objects("fixed_ips") {
+		addresses = append(addresses, ip.Text("ip_address"))
+	}
+	return addresses
+}
+
+// readSize passes over a volume that someone has extended, as nothing can undo that.
+func readSize(_ context.Context, s subject) (any, error) {
+	if matches(s.wanted["size"], s.applied["size"]) && gigabytes(s.resource) > gigabytes(s.wanted) {
+		return s.wanted["size"], nil
+	}
+	return s.resource["size"], nil
+}
+
+func gigabytes(volume Object) int64 {
+	parsed, _ := value.ParseJSON([]byte(volume.Text("size")))
+	size, _ := parsed.(int64)
+	return size
+}
+
+func extend(ctx context.Context, s subject, _, _ any) error {
+	if gigabytes(s.wanted) < gigabytes(s.resource) {
+		return plugins.Fatalf("%s has %d GB, and cannot shrink to %d", Volume.describe(s.resource), gigabytes(s.resource), gigabytes(s.wanted))
+	}
+	// From this version on, a volume can grow while it is attached.
+	return s.act(ctx, "volume 3.42", "os-extend", Object{"new_size": gigabytes(s.wanted)})
+}
+
+// readVolumeType answers with an id if one is wanted, as a volume shows only the name.
+func readVolumeType(ctx context.Context, s subject) (any, error) {
+	if !uuid.MatchString(s.wanted.Text("volume_type")) {
+		return s.resource["volume_type"], nil
+	}
+	found, err := s.Find(ctx, VolumeType, s.resource.Text("volume_type"))
+	return found.ID(), err
+}
+
+func retype(ctx context.Context, s subject, wanted, _ any) error {
+	return s.act(ctx, "", "os-retype", Object{"new_type": wanted, "migration_policy": "on-demand"})
+}

@@ -1,0 +1,116 @@
+package cloud
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+)
+
+// SetRules makes these the rules of the instance's security group, beside those
+// that other instances own. With openEgress it keeps the two that Neutron gives
+// a new group. Rules need no record: Neutron refuses a twin, and they end with the group.
+func (o Owner) SetRules(ctx context.Context, group Object, rules []Object, openEgress bool) error {
+	if openEgress {
+		rules = append(slices.Clone(rules), Object{"direction": "egress", "ethertype": "IPv4"}, Object{"direction": "egress", "ethertype": "IPv6"})
+	}
+	wanted, seen := []any{}, map[string]bool{}
+	for _, rule := range rules {
+		if key := showRule(rule); !seen[key] {
+			seen[key], wanted = true, append(wanted, rule)
+		}
+	}
+	return o.Apply(ctx, Slot{Kind: SecurityGroup}, group, "rules", wanted)
+}
+
+var protocolNames = map[string]string{"1": "icmp", "6": "tcp", "17": "udp", "58": "ipv6-icmp", "icmpv6": "ipv6-icmp", "": "any"}
+
+// showRule is the same for all rules that Neutron takes for twins.
+func showRule(item any) string {
+	rule := AsObject(item)
+	if text := rule.Text("unwanted"); text != "" {
+		return text
+	}
+	family, protocol := cmp.Or(rule.Text("ethertype"), "IPv4"), strings.ToLower(rule.Text("protocol"))
+	if protocol = cmp.Or(protocolNames[protocol], protocol); protocol == "icmp" && family == "IPv6" {
+		protocol = "ipv6-icmp"
+	}
+	ports := strings.Trim(rule.Text("port_range_min")+"-"+rule.Text("port_range_max"), "-")
+	if ports == "1-65535" {
+		ports = ""
+	}
+	remote := rule.Text("remote_ip_prefix")
+	if address, err := netip.ParseAddr(remote); err == nil {
+		remote = netip.PrefixFrom(address, address.BitLen()).String()
+	}
+	if remote = spelling(remote); strings.HasSuffix(remote, "/0") {
+		remote = ""
+	}
+	remote = cmp.Or(rule.Text("remote_group_id"), rule.Text("remote_address_group_id"), remote)
+	return strings.Join(strings.Fields(strings.Join([]string{rule.Text("direction"), family, protocol, ports, remote}, " ")), " ")
+}
+
+// readRules gives a rule that is wanted in the words in which it is wanted.
+func readRules(_ context.Context, s subject) (any, error) {
+	wanted := map[string]any{}
+	for _, rule := range s.wanted.List("rules") {
+		wanted[showRule(rule)] = rule
+	}
+	var rules []any
+	for _, rule := range s.resource.Objects("security_group_rules") {
+		if asked := wanted[showRule(rule)]; asked != nil {
+			rules = append(rules, asked)
+			delete(wanted, showRule(rule))
+		} else if mark := SecurityGroupRule.Mark(rule); mark == "" || mark == s.Instance.Mark {
+			rules = append(rules, map[string]any{"id": rule.ID(), "unwanted": showRule(rule)})
+		}
+	}
+	return rules, nil
+}
+
+// writeRules adds before it deletes, so that traffic which stays allowed is never cut.
+func writeRules(ctx context.Context, s subject, wanted, actual any) error {
+	var missing, unwanted []Object
+	present := map[string]bool{}
+	for _, item := range asList(actual) {
+		if rule := AsObject(item); rule["unwanted"] != nil {
+			unwanted = append(unwanted, rule)
+		} else {
+			present[showRule(rule)] = true
+		}
+	}
+	for _, item := range asList(wanted) {
+		if rule := maps.Clone(AsObject(item)); !present[showRule(rule)] {
+			rule["security_group_id"] = s.id
+			SecurityGroupRule.mark.stamp(rule, s.Instance.Mark)
+			missing = append(missing, rule)
+		}
+	}
+	if err := s.addRules(ctx, missing); err != nil {
+		return err
+	}
+	return s.deleteAll(ctx, SecurityGroupRule, unwanted)
+}
+
+func (s subject) addRules(ctx context.Context, rules []Object) error {
+	if len(rules) == 0 {
+		return nil
+	}
+	_, err := s.send(ctx, request{
+		doing: "adding rules to " + s.Kind.describe(s.resource), service: neutron,
+		method: http.MethodPost, path: SecurityGroupRule.path, body: Object{SecurityGroupRule.many: rules},
+	})
+	if !isConflict(err) {
+		return err
+	}
+	// One request adds all or none, and some exist.
+	for _, rule := range rules {
+		if _, err := s.create(ctx, SecurityGroupRule, rule); err != nil && refusalOf(err).code != "SecurityGroupRuleExists" {
+			return err
+		}
+	}
+	return nil
+}
