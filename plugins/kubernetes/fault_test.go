@@ -24,13 +24,11 @@ func TestNoCrashOrLostReplyLeavesAnOrphan(t *testing.T) {
 			s, f := newFake(t)
 			d := s.example()
 			d.CrashAt(crashAt)
-			f.lose = lose
+			f.LoseReply(lose)
 			must(t, d.Install())
 			s.expectExists(true, "v1", "Service", "web")
 			must(t, d.Uninstall())
-			f.mu.Lock()
-			defer f.mu.Unlock()
-			commits, writes = d.Commits, f.writes
+			commits, writes = d.Commits, f.Writes()
 		})
 		return commits, writes
 	}

@@ -32,7 +32,7 @@ type object = cloud.Object
 
 // Cloud is a running fake. It is safe for concurrent use.
 type Cloud struct {
-	server *httptest.Server
+	url    string
 	routes *http.ServeMux
 	closed chan struct{}
 
@@ -56,7 +56,21 @@ type change struct {
 
 // Start runs a cloud until the test ends.
 func Start(t testing.TB) *Cloud {
+	server := httptest.NewUnstartedServer(nil)
+	c := New("http://" + server.Listener.Addr().String())
+	server.Config.Handler = c
+	server.Start()
+	t.Cleanup(func() {
+		close(c.closed)
+		server.Close()
+	})
+	return c
+}
+
+// New returns a cloud for the caller to serve at url.
+func New(url string) *Cloud {
 	c := &Cloud{
+		url:    url,
 		routes: http.NewServeMux(), closed: make(chan struct{}),
 		tables: map[string]*table{}, baseline: map[string]bool{}, tokens: map[string]bool{},
 	}
@@ -71,11 +85,6 @@ func Start(t testing.TB) *Cloud {
 			c.baseline[item.ID()] = true
 		}
 	}
-	c.server = httptest.NewServer(http.HandlerFunc(c.intercept))
-	t.Cleanup(func() {
-		close(c.closed)
-		c.server.Close()
-	})
 	return c
 }
 
@@ -83,7 +92,7 @@ func Start(t testing.TB) *Cloud {
 // void those that would lead elsewhere, and shorten the settling time.
 func (c *Cloud) Env() []string {
 	return []string{
-		"OS_AUTH_URL=" + c.server.URL + "/identity/v3", "OS_USERNAME=" + userName, "OS_PASSWORD=" + password,
+		"OS_AUTH_URL=" + c.url + "/identity/v3", "OS_USERNAME=" + userName, "OS_PASSWORD=" + password,
 		"OS_PROJECT_NAME=" + userName, "OS_REGION_NAME=" + region, "OS_INTERFACE=public",
 		"OS_CLOUD=", "OS_USER_ID=", "OS_APPLICATION_CREDENTIAL_SECRET=", "OPENSTACK_CONFIG_PATH=" + os.DevNull,
 		"CFY_GO_SETTLE_TIME=300ms",

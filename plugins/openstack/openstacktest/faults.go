@@ -131,7 +131,8 @@ func (c *Cloud) arrive(r *http.Request) (injection *Injection, first bool) {
 	return nil, false
 }
 
-func (c *Cloud) intercept(w http.ResponseWriter, received *http.Request) {
+// ServeHTTP answers a request, unless a fault hits it.
+func (c *Cloud) ServeHTTP(w http.ResponseWriter, received *http.Request) {
 	body, err := io.ReadAll(received.Body)
 	if err != nil {
 		return

@@ -40,7 +40,7 @@ func (c *Cloud) logIn(w http.ResponseWriter, r *http.Request) {
 	}
 	var catalog []object
 	for name, service := range services {
-		endpoint := object{"interface": "public", "region": region, "url": c.server.URL + service.path}
+		endpoint := object{"interface": "public", "region": region, "url": c.url + service.path}
 		catalog = append(catalog, object{"type": name, "endpoints": []object{endpoint}})
 	}
 	token := c.newID()
