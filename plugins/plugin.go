@@ -39,6 +39,10 @@ type Plugin struct {
 	// Without one, a changed node is updated if it maps lifecycle.update, and
 	// else replaced.
 	Reviser Reviser
+	// Survey, if set, lists the resources whose marks begin with prefix. It looks
+	// where the process's own credentials lead, and where each of calls, which
+	// are as for Preflight, would create something.
+	Survey func(ctx context.Context, prefix string, calls []*Call) ([]Marked, error)
 	// Receivers take the signals to the mailboxes that its operations open.
 	Receivers map[string]Receiver
 	// Commands are programs that the binary becomes when it is started under

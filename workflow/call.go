@@ -137,5 +137,7 @@ func (inv *invocation) evaluate(ctx context.Context, expressions value.Map, subj
 // any operation runs. It begins with the store's id, which an audit can list by.
 func (d *Deployment) mark(id plan.InstanceID) string {
 	digest := sha256.Sum256([]byte(d.record.UID + "/" + string(id)))
-	return "cfy-" + d.executor.config.Store.ID() + "-" + hex.EncodeToString(digest[:12])
+	return d.executor.markPrefix() + hex.EncodeToString(digest[:12])
 }
+
+func (e *Executor) markPrefix() string { return "cfy-" + e.config.Store.ID() + "-" }

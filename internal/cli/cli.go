@@ -77,7 +77,7 @@ func (a *app) root() *cobra.Command {
 	cobra.EnablePrefixMatching = true
 	root := group("cfy-go", "Run Cloudify blueprints, with or without a daemon",
 		a.install(), a.apply(), a.uninstall(), a.serve(), a.blueprints(), a.deployments(), a.executions(), a.events(),
-		a.nodes(), a.nodeInstances(), a.workflows(), a.secrets(), a.agents(), a.version())
+		a.nodes(), a.nodeInstances(), a.workflows(), a.secrets(), a.agents(), a.orphans(), a.version())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)

@@ -98,6 +98,7 @@ func Handler(config Config) http.Handler {
 	s.addDeployments()
 	s.addUpdates()
 	s.addNodes()
+	s.addOrphans()
 	s.addExecutions()
 	s.addEvents()
 	s.addSecrets()

@@ -56,6 +56,14 @@ func (s *server) addNodes() {
 	routeChange(s, "PATCH /node-instances/{id}", http.StatusOK, (*manager.Access).UpdateNodeInstance)
 }
 
+func (s *server) addOrphans() {
+	routeList(s, "/orphans", func(ctx context.Context, c caller) ([]client.Orphan, error) { return c.Orphans(ctx) })
+	route(s, "POST /orphans/delete", http.StatusOK, func(ctx context.Context, c caller, in *struct{ Body client.Purge }) (client.Purged, error) {
+		deleted, err := c.DeleteOrphans(ctx, in.Body)
+		return client.Purged{Items: deleted}, err
+	})
+}
+
 func (s *server) addExecutions() {
 	route(s, "POST /executions", http.StatusCreated, func(ctx context.Context, c caller, in *struct{ Body client.NewExecution }) (client.Execution, error) {
 		return c.StartExecution(ctx, in.Body)

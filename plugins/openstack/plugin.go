@@ -46,7 +46,7 @@ func New() plugins.Plugin {
 		}
 	}
 	return plugins.Plugin{
-		Name: "openstack", Types: Types(), Operations: operations, Resolve: refuse,
+		Name: "openstack", Types: Types(), Operations: operations, Resolve: refuse, Survey: survey(pool),
 		Preflight: func(ctx context.Context, call *plugins.Call) error {
 			if operations[call.Function] == nil {
 				return unsupported(call)

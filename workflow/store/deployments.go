@@ -3,6 +3,7 @@ package store
 import (
 	"crypto/rand"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
@@ -129,6 +130,16 @@ func (v *View) Leased(lease Lease) (*Deployment, error) {
 // Deployments returns a tenant's deployments in order of id.
 func (v *View) Deployments(tenant string) ([]*Deployment, error) {
 	return deployments.list(v, under(tenant))
+}
+
+// AllDeployments names those of every tenant.
+func (v *View) AllDeployments() (keys []DeploymentKey, err error) {
+	err = v.reader.Scan(deployments.name, "", "", func(key string, _ []byte) (bool, error) {
+		tenant, id, _ := strings.Cut(key, separator)
+		keys = append(keys, DeploymentKey{tenant, id})
+		return true, nil
+	})
+	return keys, err
 }
 
 // DeletedAt returns when a deployment of this id was last deleted.

@@ -1,0 +1,40 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+)
+
+// Orphan is a cloud resource that carries a manager's mark and belongs to no instance.
+type Orphan struct {
+	ID    string `json:"id"`
+	Kind  string `json:"kind"`
+	Name  string `json:"name"`
+	Place string `json:"place"`
+	Mark  string `json:"mark"`
+}
+
+// Purge names the orphans to delete.
+type Purge struct {
+	IDs []string `json:"ids"`
+}
+
+// Purged lists the orphans that were deleted.
+type Purged struct {
+	Items []Orphan `json:"items"`
+}
+
+// Orphans asks the clouds that the manager knows for its orphans.
+func (c *Client) Orphans(ctx context.Context) (*List[Orphan], error) {
+	return get[List[Orphan]](ctx, c, "/orphans", url.Values{"_get_all_results": {"true"}})
+}
+
+// DeleteOrphans returns them once they are gone.
+func (c *Client) DeleteOrphans(ctx context.Context, ids []string) ([]Orphan, error) {
+	deleted, err := submit[Purged](ctx, c, http.MethodPost, "/orphans/delete", Purge{ids})
+	if err != nil {
+		return nil, err
+	}
+	return deleted.Items, nil
+}

@@ -1,0 +1,70 @@
+package cloud
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/cfy-go/cfy-go/plugins"
+)
+
+// Survey lists the resources of every kind whose marks begin with prefix. It
+// leaves out the services that the cloud lacks, and what the user may not list.
+func (c *Client) Survey(ctx context.Context, prefix string) (found []plugins.Marked, err error) {
+	if err := c.Reach(ctx, Server); err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(kinds)) {
+		kind := kinds[name]
+		if kind.mark == nil || strings.Contains(kind.path, "%") || IsFatal(c.Reach(ctx, kind)) {
+			continue
+		}
+		marked, err := c.Marked(ctx, kind, nil)
+		if status := refusalOf(err).status; status == http.StatusForbidden || status == http.StatusNotFound {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		for _, resource := range marked {
+			if mark, _, _ := strings.Cut(kind.Mark(resource), "/"); strings.HasPrefix(mark, prefix) {
+				found = append(found, plugins.Marked{
+					Mark: mark, Kind: kind.Name, ID: resource.ID(), Name: Unmarked(kind.NameOf(resource)), Place: c.credentials.String(),
+					Delete: func(ctx context.Context) error { return c.purge(ctx, kind, resource.ID()) },
+				})
+			}
+		}
+	}
+	return found, nil
+}
+
+// purge deletes a resource that has no instance to undo its router interfaces.
+func (c *Client) purge(ctx context.Context, kind *Kind, id string) error {
+	resource, err := c.Get(ctx, kind, id)
+	if err != nil || slices.Contains(kind.ended, resource.Text(kind.statusField)) {
+		return IgnoreGone(err)
+	}
+	var ports []Object
+	switch kind {
+	case Router:
+		ports, err = c.Ports(ctx, id)
+	case Subnet:
+		ports, err = c.List(ctx, Port, url.Values{"network_id": {resource.Text("network_id")}})
+		ports = slices.DeleteFunc(ports, func(port Object) bool {
+			return !slices.ContainsFunc(port.Objects("fixed_ips"), func(ip Object) bool { return ip.Text("subnet_id") == id })
+		})
+	case Port:
+		ports = []Object{resource}
+	}
+	for _, port := range ports {
+		if owner := port.Text("device_owner"); strings.Contains(owner, "router") && strings.Contains(owner, "interface") && err == nil {
+			err = IgnoreGone(RouterInterface(port.Text("device_id"), Port, port.ID()).undo(ctx, c))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return c.delete(ctx, kind, resource)
+}

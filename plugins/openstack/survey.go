@@ -1,0 +1,35 @@
+package openstack
+
+import (
+	"context"
+
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
+)
+
+// survey leaves out credentials that are incomplete, as nothing was made with them.
+func survey(pool *cloud.Pool) func(context.Context, string, []*plugins.Call) ([]plugins.Marked, error) {
+	return func(ctx context.Context, prefix string, calls []*plugins.Call) (found []plugins.Marked, err error) {
+		clients := map[*cloud.Client]bool{}
+		credentials, err := cloud.Resolve()
+		if err == nil {
+			clients[pool.Client(credentials)] = true
+		}
+		for _, call := range calls {
+			if s, err := newStep(pool, modern, call); err == nil {
+				clients[s.Client] = true
+			}
+		}
+		if len(clients) == 0 {
+			return nil, err
+		}
+		for client := range clients {
+			marked, err := client.Survey(ctx, prefix)
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, marked...)
+		}
+		return found, nil
+	}
+}

@@ -1,0 +1,15 @@
+package plugins
+
+import "context"
+
+// Marked is a resource that carries an ownership mark.
+type Marked struct {
+	// Mark is that of an Instance, which holds ID among its Private values for
+	// as long as the resource is its own.
+	Mark           string
+	Kind, ID, Name string
+	// Place tells people where it is, such as a project of a cloud.
+	Place string
+	// Delete is an operation's work: it may ask to wait, and is then called again.
+	Delete func(context.Context) error
+}
