@@ -8,6 +8,9 @@ type Marked struct {
 	// as long as the resource is its own.
 	Mark           string
 	Kind, ID, Name string
+	// PartOf, if set, is the id of a resource that it ends with, which the
+	// instance may hold in place of ID.
+	PartOf string
 	// Place tells people where it is, such as a project of a cloud.
 	Place string
 	// Delete is an operation's work: it may ask to wait, and is then called again.

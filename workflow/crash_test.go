@@ -14,6 +14,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow/store"
+	"github.com/cfy-go/cfy-go/workflow/store/storetest"
 )
 
 // mortal is a backend whose process dies at a chosen commit.
@@ -43,77 +44,6 @@ func (m *mortal) Update(ctx context.Context, change func(store.Writer) error) er
 	return errors.New("killed")
 }
 
-// unsynced keeps a property test quick. What is under test here is the executor.
-type unsynced struct {
-	mu      sync.RWMutex // guards records
-	records map[string][]byte
-}
-
-type snapshot struct {
-	records map[string][]byte
-	writes  []func()
-}
-
-func (u *unsynced) View(_ context.Context, read func(store.Reader) error) error {
-	u.mu.RLock()
-	defer u.mu.RUnlock()
-	return read(&snapshot{records: u.records})
-}
-
-func (u *unsynced) Update(_ context.Context, change func(store.Writer) error) error {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	s := &snapshot{records: u.records}
-	if err := change(s); err != nil {
-		return err
-	}
-	for _, write := range s.writes {
-		write()
-	}
-	return nil
-}
-
-func (*unsynced) Close() error { return nil }
-
-func (s *snapshot) Get(table, key string) ([]byte, error) { return s.records[table+"/"+key], nil }
-
-func (s *snapshot) keys(prefix string) (keys []string) {
-	for key := range s.records {
-		if strings.HasPrefix(key, prefix) {
-			keys = append(keys, key)
-		}
-	}
-	slices.Sort(keys)
-	return keys
-}
-
-func (s *snapshot) Scan(table, prefix, from string, visit func(string, []byte) (bool, error)) error {
-	for _, full := range s.keys(table + "/" + prefix) {
-		if key := full[len(table)+1:]; key >= from {
-			if more, err := visit(key, s.records[full]); !more || err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (s *snapshot) Put(table, key string, data []byte) {
-	s.writes = append(s.writes, func() { s.records[table+"/"+key] = data })
-}
-
-func (s *snapshot) Delete(table, key string) {
-	s.writes = append(s.writes, func() { delete(s.records, table+"/"+key) })
-}
-
-func (s *snapshot) DeletePrefix(table, prefix string) {
-	s.writes = append(s.writes, func() {
-		for _, key := range s.keys(table + "/" + prefix) {
-			delete(s.records, key)
-		}
-	})
-}
-
 func drawBlueprint(t *rapid.T) string {
 	text := prelude + "node_templates:\n"
 	for i := range rapid.IntRange(1, 5).Draw(t, "nodes") {
@@ -134,7 +64,7 @@ func drawBlueprint(t *rapid.T) string {
 // stored with its result: so one that finds its own has finished before.
 func TestCrashesLoseNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		backend := &unsynced{records: map[string][]byte{}}
+		backend := &storetest.Memory{}
 		r := rigOn(t, backend, drawBlueprint(t))
 		defer func() { r.executor.Close() }()
 		r.act = func(_ context.Context, call *plugins.Call) error {

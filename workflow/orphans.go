@@ -47,7 +47,8 @@ func (e *Executor) Orphans(ctx context.Context) ([]plugins.Marked, error) {
 		for _, record := range d.topology.Records() {
 			mark, settled := d.mark(record.ID), quiet && (record.State == lifecycle.Started || record.State.Absent())
 			byMark[mark] = slices.DeleteFunc(byMark[mark], func(resource plugins.Marked) bool {
-				return !settled || slices.Contains(value.Strings(record.Private), resource.ID)
+				held := value.Strings(record.Private)
+				return !settled || slices.Contains(held, resource.ID) || resource.PartOf != "" && slices.Contains(held, resource.PartOf)
 			})
 		}
 	})

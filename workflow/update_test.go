@@ -18,6 +18,7 @@ import (
 	"github.com/cfy-go/cfy-go/workflow/graph"
 	"github.com/cfy-go/cfy-go/workflow/lifecycle"
 	"github.com/cfy-go/cfy-go/workflow/store"
+	"github.com/cfy-go/cfy-go/workflow/store/storetest"
 )
 
 // revisable adds to the prelude a type that must be replaced and one that is updated in place.
@@ -138,7 +139,7 @@ func (r *rig) update(p *plan.Plan, preview bool) workflow.Planned {
 }
 
 func installed(t *rapid.T, blueprint string) (*rig, *world) {
-	r := rigOn(t, &unsynced{records: map[string][]byte{}}, blueprint)
+	r := rigOn(t, &storetest.Memory{}, blueprint)
 	t.Cleanup(func() { r.executor.Close() })
 	w := newWorld(r)
 	r.run("install", nil)

@@ -32,6 +32,7 @@ func (c *Client) Survey(ctx context.Context, prefix string) (found []plugins.Mar
 			if mark, _, _ := strings.Cut(kind.Mark(resource), "/"); strings.HasPrefix(mark, prefix) {
 				found = append(found, plugins.Marked{
 					Mark: mark, Kind: kind.Name, ID: resource.ID(), Name: Unmarked(kind.NameOf(resource)), Place: c.credentials.String(),
+					PartOf: resource.Text("security_group_id"),
 					Delete: func(ctx context.Context) error { return c.purge(ctx, kind, resource.ID()) },
 				})
 			}

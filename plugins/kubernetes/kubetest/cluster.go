@@ -50,6 +50,13 @@ func (f *Cluster) Paths() []string {
 	return slices.Sorted(maps.Keys(f.objects))
 }
 
+// Delete removes the object at a path, as another user would.
+func (f *Cluster) Delete(path string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	delete(f.objects, path)
+}
+
 // Writes counts the requests so far that were not reads.
 func (f *Cluster) Writes() int {
 	f.mu.Lock()

@@ -80,12 +80,19 @@ func New(url string) *Cloud {
 	c.addStorage()
 	c.addBalancing()
 	c.addAdministration()
+	c.Forgive()
+	return c
+}
+
+// Forgive makes all that there is now part of what the cloud started with.
+func (c *Cloud) Forgive() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	for _, table := range c.tables {
 		for _, item := range table.items {
 			c.baseline[item.ID()] = true
 		}
 	}
-	return c
 }
 
 // Env returns the variables that lead to the cloud, as NAME=VALUE. They also
@@ -128,13 +135,17 @@ func (c *Cloud) Call(method, path, body string) int {
 	c.mu.Lock()
 	c.tokens[token] = true
 	c.mu.Unlock()
-	status := c.serve(r).Code
+	defer c.Settle()
+	return c.serve(r).Code
+}
+
+// Settle finishes what the cloud is doing in the background.
+func (c *Cloud) Settle() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for ; len(c.background) > 0; c.background = c.background[1:] {
 		c.background[0].apply()
 	}
-	return status
 }
 
 // Leaks describes each resource that the cloud did not start with.
