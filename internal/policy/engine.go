@@ -19,6 +19,9 @@ const (
 	// DefaultSilence is how long an instance is silent before it has failed.
 	DefaultSilence = time.Minute
 	round          = 500 * time.Millisecond
+	// recheck is how often an idle deployment is looked at. What is judged on an
+	// outdated snapshot starts nothing, as its claim fails.
+	recheck = 5 * time.Second
 )
 
 // Config is what an Engine works with.
@@ -43,8 +46,9 @@ type Engine struct {
 
 type entry struct {
 	watch
-	// idle tells that the snapshot is current and no execution runs.
-	idle bool
+	// idle tells that the snapshot was current, and no execution ran, when checked.
+	idle    bool
+	checked time.Time
 	// acting tells that an execution is being admitted.
 	acting bool
 }
@@ -92,7 +96,7 @@ func (e *Engine) Run(ctx context.Context) {
 		watches := maps.Clone(e.watches)
 		e.mu.Unlock()
 		for key, w := range watches {
-			err = errors.Join(err, e.refresh(ctx, key, w))
+			err = errors.Join(err, e.refresh(ctx, key, w), e.remember(ctx, w))
 		}
 		if err != nil && ctx.Err() == nil {
 			e.config.Logger.Error("policies are held up by the store", "error", err)
@@ -130,6 +134,12 @@ func readSnapshot(v *store.View, record *store.Deployment) (*snapshot, error) {
 // refresh reads a deployment again after each execution. Only Run's goroutine
 // sets a snapshot, so it may read it without the lock.
 func (e *Engine) refresh(ctx context.Context, key store.DeploymentKey, w *entry) error {
+	e.mu.Lock()
+	recent := w.idle && time.Since(w.checked) < recheck
+	e.mu.Unlock()
+	if recent {
+		return nil
+	}
 	var record *store.Deployment
 	s, err := store.Read(ctx, e.config.Store, func(v *store.View) (_ *snapshot, err error) {
 		if record, err = v.Deployment(key); err != nil || record.Busy() || w.current(record) {
@@ -138,17 +148,24 @@ func (e *Engine) refresh(ctx context.Context, key store.DeploymentKey, w *entry)
 		return readSnapshot(v, record)
 	})
 	e.mu.Lock()
-	if w.idle = err == nil && !record.Busy(); errors.Is(err, store.ErrNotFound) {
+	defer e.mu.Unlock()
+	if w.idle, w.checked = err == nil && !record.Busy(), time.Now(); errors.Is(err, store.ErrNotFound) {
 		delete(e.watches, key)
 		err = nil
 	} else if w.idle && s != nil {
 		w.load(s, time.Now())
 	}
+	return err
+}
+
+// remember stores which instances have been seen, if that has changed.
+func (e *Engine) remember(ctx context.Context, w *entry) error {
+	e.mu.Lock()
 	seen := w.seen()
 	unsaved := w.idle && !maps.EqualFunc(seen, w.memory.Seen, slices.Equal)
 	e.mu.Unlock()
 	if !unsaved {
-		return err
+		return nil
 	}
 	return e.amend(ctx, w.snapshot, func(memory *store.PolicyMemory) { memory.Seen = seen })
 }

@@ -81,7 +81,7 @@ func (e *Engine) act(ctx context.Context, acting *sync.WaitGroup, w *entry, f *f
 		}
 		e.mu.Lock()
 		defer e.mu.Unlock()
-		if w.acting = false; err != nil && f != nil && w.refuse(*f, err) {
+		if w.acting, w.idle = false, false; err != nil && f != nil && w.refuse(*f, err) {
 			logger.Warn("a policy's trigger was refused", "error", err)
 		}
 	})

@@ -19,7 +19,7 @@ func TestThresholdMustHoldAndRestsAcrossARestart(t *testing.T) {
 		r.during(1, loads{"a": 79})
 		r.during(9, loads{"a": 80})
 		r.execute(store.Terminated, nil) // which leaves the evidence as it is
-		r.during(3, loads{"a": 80}, "act a")
+		r.during(4, loads{"a": 80}, "act a")
 		r.restart(time.Minute)
 		r.during(230, loads{"a": 90, "b": 90}, "act b")
 		r.during(15, loads{"a": 90}, "act a")
