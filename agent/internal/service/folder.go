@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"syscall"
 	"time"
@@ -82,6 +83,28 @@ func (f Folder) Lock() (*os.File, error) {
 	// Padding in place needs no new block, which a full disk could not give.
 	_, _ = fmt.Fprintf(file, "%-10d\n", os.Getpid())
 	return file, nil
+}
+
+// ownFile matches what an agent keeps in its folder, and the drafts of that.
+var ownFile = regexp.MustCompile(`^\.?(cfy-agent|agent\.(json|pid|log)|collectors\.json.*|journal|work)\d*$`)
+
+// vacant tells whether a new agent may have the folder, which goes with it in the end.
+func (f Folder) vacant(earlier wire.Setup) error {
+	if earlier.ID != "" {
+		lock, err := f.Lock()
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			return fmt.Errorf("another host's agent runs in %s (`%s remove %[1]s` ends it)", f, f.Binary())
+		}
+		lock.Close()
+		return nil
+	}
+	entries, _ := os.ReadDir(string(f)) // if it cannot be read, filling it tells why
+	for _, entry := range entries {
+		if !ownFile.MatchString(entry.Name()) {
+			return fmt.Errorf("%s holds %s, which is not an agent's", f, entry.Name())
+		}
+	}
+	return nil
 }
 
 // stop ends the agent that holds the lock, if one does.

@@ -54,6 +54,9 @@ func Install(ctx context.Context, setup wire.Setup) (Folder, error) {
 	f := Folder(path)
 	earlier, _ := f.Setup()
 	if setup.Secret = earlier.Secret; earlier.ID != setup.ID {
+		if err := f.vacant(earlier); err != nil {
+			return "", fmt.Errorf("%w: choose another agent_config.service_name or extra.basedir", err)
+		}
 		setup.Secret = wire.Secret(rand.Text() + rand.Text())
 	}
 	if err := errors.Join(reachBus(setup.Bus), f.fill(setup)); err != nil {
