@@ -161,7 +161,7 @@ func hiddenTexts(p *plan.Plan) (texts []string) {
 			texts = append(texts, value.Text(number))
 		}
 	}
-	return texts
+	return append(texts, p.HiddenTexts...)
 }
 
 // applySettings evaluates what the blueprint says about the deployment itself.

@@ -100,7 +100,13 @@ func nest(ctx context.Context, call *plugins.Call, members []string) error {
 		return err
 	}
 	children, warnings, err := compileChildren(call.Self, call.Self.Properties, members)
-	if err == nil && members != nil {
+	if err != nil {
+		return err
+	}
+	for _, text := range children.HiddenTexts {
+		call.Engine.Conceal(text)
+	}
+	if members != nil {
 		err = approach(ctx, call, nester, members)
 	}
 	if err == nil {

@@ -51,6 +51,7 @@ func Load(ctx context.Context, main source.Location, root *yaml.Node, options Op
 	}
 	b.environment = environment{map[string]setting{}, map[string]setting{}, newRegistry(), map[string]string{}}
 	b.environment.registry.Types["OS::Quantum*"] = mapping{Target: "OS::Neutron*"}
+	b.environment.registry.Types["OS::Heat::HARestarter"] = mapping{Target: noneType} // retired, and does nothing in Heat
 	l := &loader{files: &b.files, ctx: ctx, fetch: options.Fetch, report: report}
 	l.gather(b.main, root, nil)
 	for _, at := range options.Environments {
@@ -102,6 +103,8 @@ type compilation struct {
 	// configs holds the ids of the nodes that are software configs.
 	configs map[any]bool
 	nodes   []*plan.Node
+	// hidden holds the values of nested templates' hidden parameters.
+	hidden map[string]bool
 	// lookups are the nodes that ask the cloud what a function returns.
 	lookups map[string]*plan.Node
 
@@ -114,7 +117,7 @@ type compilation struct {
 func (b *Blueprint) compilation(report *diag.Report) *compilation {
 	return &compilation{
 		Blueprint: b, Reader: shape.Reader{Report: report},
-		templates: map[*document]*template{}, lookups: map[string]*plan.Node{}, configs: map[any]bool{},
+		templates: map[*document]*template{}, lookups: map[string]*plan.Node{}, configs: map[any]bool{}, hidden: map[string]bool{},
 	}
 }
 
@@ -207,7 +210,7 @@ func (c *compilation) plan(t *template, parameters map[string]any) *plan.Plan {
 
 func (c *compilation) newPlan() *plan.Plan {
 	p := &plan.Plan{
-		Nodes: c.nodes, Outputs: map[string]plan.Output{},
+		Nodes: c.nodes, Outputs: map[string]plan.Output{}, HiddenTexts: slices.Sorted(maps.Keys(c.hidden)),
 		Plugins: map[string]plan.Plugin{pluginName: {Name: pluginName, Executor: plan.OnManager}},
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.lookups)) {

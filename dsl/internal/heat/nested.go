@@ -36,6 +36,11 @@ func (s *stack) nest(r *resource, properties map[string]any) *resource {
 	for name, p := range t.parameters {
 		v, given := properties[name]
 		r.inner.parameters[name] = f.pass(p, v, given, r.member, s.checking)
+		if p.Hidden {
+			for _, text := range value.Strings(r.inner.parameters[name]) {
+				s.hidden[text] = true
+			}
+		}
 	}
 	s.reportProblems(r, f.problems)
 	first := len(s.nodes)
