@@ -28,3 +28,10 @@ type Nester interface {
 // exclude_instances, and the plugin's Preflight is asked first. If it fails it
 // is run once more, with the input revert, to go back to the members that it had.
 const Resize = "cloudify.interfaces.scalable.resize"
+
+// Forecaster is a Reviser that lets a preview see inside its holders.
+type Forecaster interface {
+	// Forecast returns the plan that an update or a Resize would leave nested.
+	// The call has only its Operation, its Inputs and Self, and no Engine.
+	Forecast(*Call) (*plan.Plan, error)
+}

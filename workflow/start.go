@@ -98,6 +98,11 @@ func (e *Executor) tryStart(ctx context.Context, request Request) (*store.Execut
 		return nil, g, err
 	}
 	if request.DryRun {
+		members, err := d.forecast(true).ofResizes(ctx, g)
+		if err != nil {
+			return nil, g, refusef(BadParameters, "%s", d.redactor.Text(err.Error()))
+		}
+		g.Actions = append(g.Actions, members...)
 		return execution, g, e.recordDryRun(ctx, request, execution, g)
 	}
 	r.begin(g)

@@ -77,6 +77,9 @@ func (e *Executor) tryUpdate(ctx context.Context, request Request, target func(*
 		From: d.record.Revision, Returns: to.Returns, Nodes: touchedNodes(planned.Graph, d.topology.Plan(), to.Plan),
 		To: store.NewRevision(to.Plan, to.Blueprint, to.Environments, request.User),
 	}
+	if planned.Graph.Actions, err = d.forecast(to.Options.SkipDrift).ofUpdate(ctx, planned.Graph.Actions, to.Plan); err != nil {
+		return planned, refusef(BadParameters, "%s", d.redactor.Text(err.Error()))
+	}
 	if planned.Update = update; request.DryRun {
 		return planned, nil
 	}

@@ -54,12 +54,20 @@ func (localReviser) Remedy(change plugins.Change) plugins.Remedy {
 	switch {
 	case len(change.Path) == 0:
 		return plugins.Nothing
+	case holdsOn(change.Target) && holdsCloudResources(change.Node):
+		return plugins.Replace // what it holds must be gone before the target can go
 	case change.Node.Properties[dsl.Inside] != nil:
 		return plugins.InPlace
 	case !updates, slices.Contains([]string{"server", "signal_transport", "update_replace_value"}, change.Path[0]), change.Node.Properties["update_replace"] == true:
 		return plugins.Replace
 	}
 	return plugins.InPlace
+}
+
+func holdsCloudResources(node *plan.Node) bool {
+	return slices.ContainsFunc(value.Strings(mappingOf(node.Properties[dsl.Inside])["functions"]), func(function string) bool {
+		return cloudTypes()[strings.TrimSuffix(function, ".create")] != nil
+	})
 }
 
 func (localReviser) Data(node *plan.Node) string {

@@ -58,6 +58,20 @@ func resizeGroup(ctx context.Context, call *plugins.Call) (any, error) {
 	})
 }
 
+// Forecast implements plugins.Forecaster.
+func (localReviser) Forecast(call *plugins.Call) (children *plan.Plan, err error) {
+	var members []string
+	if call.Operation == plugins.Resize {
+		members, err = resized(call)
+	} else if isResourceGroup(call.Self) || isAutoScaling(call.Self) {
+		members, err = declaredMembers(call.Self)
+	}
+	if err == nil {
+		children, _, err = compileChildren(call.Self, call.Self.Properties, members)
+	}
+	return children, err
+}
+
 // nestGroup chooses once, though the operation runs again when the members are there.
 func nestGroup(ctx context.Context, call *plugins.Call, choose func() ([]string, error)) error {
 	group := call.Self

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
@@ -80,7 +81,15 @@ func Differences(prefix string, a, b value.Map) (causes []graph.Cause) {
 	return causes
 }
 
-func propertyPath(path []string) string { return "properties." + strings.Join(path, ".") }
+// sourcesPath stands for all of dsl.Inside, which no user wrote and none could read.
+const sourcesPath = "contents"
+
+func propertyPath(path []string) string {
+	if len(path) > 0 && path[0] == dsl.Inside {
+		return sourcesPath
+	}
+	return "properties." + strings.Join(path, ".")
+}
 
 func short(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
 
@@ -90,7 +99,13 @@ func (u *updater) compare(was, node *plan.Node) *nodeChange {
 		c.add(plugins.Replace, graph.Cause{Path: "type", Old: was.Types.Type(), New: node.Types.Type()})
 	}
 	differences(nil, map[string]any(was.Properties), map[string]any(node.Properties), func(path []string, a, b any) {
-		c.add(c.remedyFor(plugins.Change{Path: path, Old: a, New: b}), graph.Cause{Path: propertyPath(path), Old: a, New: b})
+		cause := graph.Cause{Path: propertyPath(path), Old: a, New: b}
+		if cause.Path == sourcesPath {
+			cause = graph.Cause{Path: sourcesPath, Note: "its files, its settings or what is read from it have changed"}
+		}
+		if cause.Path != sourcesPath || !slices.ContainsFunc(c.causes, func(told graph.Cause) bool { return told.Path == sourcesPath }) {
+			c.add(c.remedyFor(plugins.Change{Path: path, Old: a, New: b}), cause)
+		}
 	})
 	for _, cause := range u.compareOperations(was.Operations, node.Operations) {
 		c.add(c.operationRemedy(), cause)
