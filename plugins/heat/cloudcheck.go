@@ -52,9 +52,13 @@ func (s *step) checkConstraints(ctx context.Context) error {
 		if kind == nil {
 			return plugins.Fatalf("the parameter %q: cfy-go cannot check the constraint %s", check.Text("parameter"), check.Text("constraint"))
 		}
+		owner := fmt.Sprintf("the parameter %q", check.Text("parameter"))
+		if check["resource"] != nil {
+			owner = fmt.Sprintf("resource %q", check.Text("resource"))
+		}
 		for _, name := range value.Strings(check["value"]) {
 			if _, err := s.Describe(ctx, kind, name); cloud.IsGone(err) && name != "" {
-				problems = append(problems, fmt.Errorf("the parameter %q: %w", check.Text("parameter"), err))
+				problems = append(problems, fmt.Errorf("%s: %w", owner, err))
 			} else if err != nil && name != "" {
 				return err
 			}

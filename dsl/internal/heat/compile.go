@@ -107,6 +107,12 @@ type compilation struct {
 	hidden map[string]bool
 	// lookups are the nodes that ask the cloud what a function returns.
 	lookups map[string]*plan.Node
+	// parameterChecks and nestedNames are for the cloud to confirm. Each of the
+	// names has the id of a resource that uses it.
+	parameterChecks []any
+	nestedNames     map[cloudCheck]string
+	// kinds holds the built-in types that are used, at any depth.
+	kinds map[string]bool
 
 	budget expr.Budget
 	// built and links count the resources and their dependencies.
@@ -118,6 +124,7 @@ func (b *Blueprint) compilation(report *diag.Report) *compilation {
 	return &compilation{
 		Blueprint: b, Reader: shape.Reader{Report: report},
 		templates: map[*document]*template{}, lookups: map[string]*plan.Node{}, configs: map[any]bool{}, hidden: map[string]bool{},
+		nestedNames: map[cloudCheck]string{}, kinds: map[string]bool{},
 	}
 }
 
@@ -159,7 +166,6 @@ func (c *compilation) bind(t *template, given map[string]setting) map[string]any
 		}
 	}
 	bound := map[string]any{}
-	var inCloud []any
 	for _, name := range slices.Sorted(maps.Keys(t.parameters)) {
 		p := t.parameters[name]
 		set, found := given[name]
@@ -182,12 +188,9 @@ func (c *compilation) bind(t *template, given map[string]setting) map[string]any
 		bound[name] = v
 		for _, constraint := range p.Constraints {
 			if kind, _ := constraint["custom_constraint"].(string); needsCloud(kind) && v != "" {
-				inCloud = append(inCloud, map[string]any{"parameter": name, "constraint": kind, "value": v})
+				c.parameterChecks = append(c.parameterChecks, map[string]any{"parameter": name, "constraint": kind, "value": v})
 			}
 		}
-	}
-	if inCloud != nil {
-		c.lookup("constraints", value.Map{"checks": inCloud})
 	}
 	return bound
 }
@@ -195,6 +198,7 @@ func (c *compilation) bind(t *template, given map[string]setting) map[string]any
 func (c *compilation) plan(t *template, parameters map[string]any) *plan.Plan {
 	s := &stack{compilation: c, template: t, registry: c.environment.registry, parameters: parameters}
 	s.build()
+	c.addCloudChecks()
 	p := c.newPlan()
 	p.Description = textOf(t.field(t.root, "description").Value)
 	for _, entry := range t.outputs {

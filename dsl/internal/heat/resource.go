@@ -194,6 +194,12 @@ func (s *stack) fitProperties(r *resource, given map[string]any) map[string]any 
 	if check := crossChecks[r.kind.name]; check != nil && len(f.problems) == 0 {
 		check(&f, fitted)
 	}
+	s.kinds[r.kind.name] = true
+	for _, name := range f.names {
+		if s.parent != nil && s.nestedNames[name] == "" {
+			s.nestedNames[name] = string(r.node.ID)
+		}
+	}
 	s.reportProblems(r, f.problems)
 	return fitted
 }

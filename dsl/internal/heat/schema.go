@@ -40,6 +40,7 @@ type fitter struct {
 	pos      diag.Pos
 	holder   *holder
 	problems []problem
+	names    []cloudCheck
 }
 
 func (f *fitter) reject(path []string, hint, format string, args ...any) any {
@@ -89,6 +90,7 @@ func (f *fitter) fit(s schema, v any, path []string) any {
 	if err := violation(s, value.Text(s["type"]), v); err != nil && !hasCall(v) {
 		return f.reject(path, "", "%v", err)
 	}
+	f.noteName(s, v)
 	return v
 }
 
