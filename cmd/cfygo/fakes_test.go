@@ -1,6 +1,8 @@
 package cfygo
 
 import (
+	"encoding/base64"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
@@ -27,7 +29,7 @@ var effects = map[string]openstacktest.Effect{"hold": openstacktest.HoldReply, "
 
 // fakeCloud is the command
 //
-//	cloud start | hold REQUEST | delay REQUEST | hit | release | fail-servers FAULT | count COLLECTION N | clean
+//	cloud start | hold REQUEST | delay REQUEST | hit | release | fail-servers FAULT | count COLLECTION N | user-data | clean
 func fakeCloud(ts *testscript.TestScript, _ bool, args []string) {
 	f := ts.Value("fakes").(*fakes)
 	switch args[0] {
@@ -48,6 +50,12 @@ func fakeCloud(ts *testscript.TestScript, _ bool, args []string) {
 	case "count":
 		if found := len(f.cloud.List(args[1])); strconv.Itoa(found) != args[2] {
 			ts.Fatalf("the cloud has %d %s", found, args[1])
+		}
+	case "user-data":
+		for _, server := range f.cloud.List("servers") {
+			text, err := base64.StdEncoding.DecodeString(fmt.Sprint(server["user_data"]))
+			ts.Check(err)
+			fmt.Fprintf(ts.Stdout(), "%s\n", text)
 		}
 	case "clean":
 		if leaks := f.cloud.Leaks(); len(leaks) > 0 {

@@ -55,7 +55,7 @@ func runScripts(t *testing.T, dir string, setup func(*testing.T, *testscript.Env
 			return os.Getenv(variable) != "", nil
 		},
 		Cmds: map[string]command{
-			"await": await, "capture": capture, "exits": exits, "request": request,
+			"await": await, "capture": capture, "exits": exits, "request": request, "poll": poll,
 			"cloud": fakeCloud, "sshd": sshd, "owned": owned, "server": server, "cluster": cluster, "serve-files": serveFiles,
 		},
 	})
@@ -77,6 +77,23 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 		}
 	}
 	ts.Fatalf("no output matched %q", args[0])
+}
+
+// poll REGEXP URL reads a URL until the reply matches, and prints that.
+func poll(ts *testscript.TestScript, _ bool, args []string) {
+	pattern := regexp.MustCompile(args[0])
+	for deadline := time.Now().Add(5 * time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+		reply, err := (&http.Client{Timeout: time.Minute}).Get(args[1])
+		ts.Check(err)
+		body, err := io.ReadAll(reply.Body)
+		ts.Check(errors.Join(err, reply.Body.Close()))
+		if pattern.Match(body) {
+			_, err = ts.Stdout().Write(body)
+			ts.Check(err)
+			return
+		}
+	}
+	ts.Fatalf("no reply matched %q", args[0])
 }
 
 // capture NAME REGEXP [FILE] sets a variable to the first group of a match in FILE or stdout.

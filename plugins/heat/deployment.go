@@ -20,6 +20,8 @@ import (
 //   - each run has its own for the result, so a late signal cannot end a later run.
 const (
 	polledBox = "polled"
+	// deployedKey holds the properties of the last run, if any input is marked replace_on_change.
+	deployedKey = "heat.deployed"
 	// deploymentPatience is Heat's default for a whole stack.
 	deploymentPatience = time.Hour
 )
@@ -40,21 +42,56 @@ func deployAt(action string) plugins.Operation {
 				return err
 			}
 			clear(call.Self.Runtime)
+			clear(call.Self.Private)
 			return signals.ChangeMailboxes(ctx, func(boxes plugins.Mailboxes) error { list(boxes, box, call.Self, nil); return nil })
 		}
 		if !polls && call.Self.Properties["signal_transport"] != "NO_SIGNAL" {
 			return plugins.Fatalf("resource %q: its server must be one of this deployment, with user_data_format: SOFTWARE_CONFIG", call.Self.Node)
 		}
-		if polls {
-			err = deploy(ctx, call, signals, box, action)
-		} else {
+		switch before := mappingOf(call.Self.Private[deployedKey]); {
+		case !polls:
 			call.Engine.Log(slog.LevelWarn, "Nothing runs this deployment, as its server does not have user_data_format: SOFTWARE_CONFIG")
+		case len(before) > 0 && !value.Equal(replacingInputs(before), replacingInputs(call.Self.Properties)):
+			err = redeploy(ctx, call, signals, box, before)
+		default:
+			err = deploy(ctx, call, signals, box, action)
 		}
-		if err == nil {
-			call.Self.Runtime[dsl.ResourceID] = uuidOf(call.Self)
+		if err != nil {
+			return err
 		}
-		return err
+		call.Self.Runtime[dsl.ResourceID] = uuidOf(call.Self)
+		if delete(call.Self.Private, deployedKey); len(replacingInputs(call.Self.Properties)) > 0 {
+			call.Self.Private[deployedKey] = map[string]any(call.Self.Properties)
+		}
+		return nil
 	}).operation
+}
+
+// replacingInputs returns the values of the inputs that are marked replace_on_change.
+func replacingInputs(properties map[string]any) map[string]any {
+	values := map[string]any{}
+	for _, input := range mappings(mappingOf(properties["config"])["inputs"]) {
+		if name := value.Text(input["name"]); input["replace_on_change"] == true {
+			values[name] = mappingOf(properties["input_values"])[name]
+		}
+	}
+	return values
+}
+
+// redeploy runs DELETE as the deployment was before, and then CREATE.
+func redeploy(ctx context.Context, call *plugins.Call, signals plugins.Signals, box string, before value.Map) error {
+	if call.Memo[deployedKey] == nil {
+		undo, old := *call, *call.Self
+		undo.Self, old.Properties = &old, before
+		if err := deploy(ctx, &undo, signals, box, "DELETE"); err != nil {
+			return err
+		}
+		call.Memo[deployedKey] = false
+		if err := call.Engine.Checkpoint(ctx); err != nil {
+			return err
+		}
+	}
+	return deploy(ctx, call, signals, box, "CREATE")
 }
 
 func checkDeployment(ctx context.Context, call *plugins.Call) error {
@@ -77,7 +114,7 @@ func deploy(ctx context.Context, call *plugins.Call, signals plugins.Signals, bo
 	if !slices.Contains(actionsOf(call.Self.Properties, source), action) {
 		return nil
 	}
-	run := uuidFrom(call.Self.Mark + call.ID)
+	run := uuidFrom(call.Self.Mark + call.ID + action)
 	url, err := signals.OpenMailbox(ctx, run, deploymentReceiver)
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
@@ -45,9 +46,11 @@ func deriveConfig(call *plugins.Call, source map[string]any, action, signalURL s
 		add("deploy_signal_verb", "String", "POST")
 	}
 	name, _ := p["name"].(string)
+	// The client may keep a config in a file of this name.
+	name = cmp.Or(name, strings.ReplaceAll(string(call.Self.Node), "/", "-"))
 	group, _ := source["group"].(string)
 	config := map[string]any{
-		"name": cmp.Or(name, string(call.Self.Node)), "group": cmp.Or(group, "Heat::Ungrouped"), "config": source["config"],
+		"name": name, "group": cmp.Or(group, "Heat::Ungrouped"), "config": source["config"],
 		"inputs": inputs, "outputs": listOf(source["outputs"]), "options": mappingOf(source["options"]),
 	}
 	if source["configs"] != nil {
