@@ -24,6 +24,16 @@ type Change struct {
 	Target *plan.Node
 }
 
+// Added tells whether the change is a Relationship that the node did not have.
+func (c Change) Added() bool {
+	for i := range c.Node.Relationships {
+		if c.Relationship == &c.Node.Relationships[i] {
+			return true
+		}
+	}
+	return false
+}
+
 // Remedy is what a Change takes. The greatest of a node's remedies applies.
 type Remedy int
 
@@ -46,6 +56,12 @@ type Reviser interface {
 	// Data names what is lost when a node's resource is deleted, such as "the
 	// server's disk", or is "".
 	Data(*plan.Node) string
+}
+
+// FileReader is a Reviser whose nodes are also defined by files of the blueprint.
+// A node is updated in place when the text of one changes.
+type FileReader interface {
+	Files(*plan.Node) []string
 }
 
 // Drift is one way in which a resource is not as its node says. The operation

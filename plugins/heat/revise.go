@@ -61,19 +61,19 @@ func (t *cloudType) remedy(change plugins.Change) plugins.Remedy {
 	default:
 		remedy = t.kind.Remedy(property)
 	}
-	if remedy != plugins.Nothing && holdsOn(change.Target) {
+	if remedy != plugins.Nothing && holdsOn(change.Target, property) {
 		return plugins.Replace
 	}
 	return remedy
 }
 
-// holdsOn tells whether a node that is being replaced cannot be deleted while others use it.
-func holdsOn(target *plan.Node) bool {
+// holdsOn tells whether a node that is being replaced cannot be deleted while a property names it.
+func holdsOn(target *plan.Node, property string) bool {
 	if target == nil || cloudTypeOf(target) == nil {
 		return false
 	}
 	kind := cloudTypeOf(target).kind
-	return kind != nil && !kind.Detachable()
+	return kind != nil && kind.PinnedBy(property)
 }
 
 // serverPolicies names the property that says how another is updated.

@@ -22,7 +22,7 @@ var (
 	role      = &resource{kind: cloud.Role, label: "role", prepare: prepareIdentity}
 	project   = &resource{
 		kind: cloud.Project, label: "project", names: identityNames, prepare: prepareIdentity,
-		release: releaseProject, published: []string{"quota"},
+		reconfigure: reconfigureProject, release: releaseProject, published: []string{"quota"},
 	}
 )
 
@@ -39,33 +39,54 @@ func prepareIdentity(ctx context.Context, s *step, body cloud.Object) error {
 }
 
 func startProject(ctx context.Context, s *step) error {
-	if err := cmp.Or(grantRoles(ctx, s, "users", cloud.User), grantRoles(ctx, s, "groups", cloud.Group)); err != nil {
+	s.remember("start")
+	ofUsers, usersErr := grants(ctx, s, "users", cloud.User)
+	ofGroups, groupsErr := grants(ctx, s, "groups", cloud.Group)
+	if err := cmp.Or(usersErr, groupsErr); err != nil {
+		return err
+	}
+	wanted := slices.Concat(ofUsers, ofGroups)
+	for _, grant := range wanted {
+		if err := s.Establish(ctx, grant); err != nil {
+			return err
+		}
+	}
+	if err := s.Revoke(ctx, s.id(), wanted...); err != nil {
 		return err
 	}
 	return setQuota(ctx, s, layer{s.properties, "quota"}, layer{s.inputs, "quota_dict"})
 }
 
-func grantRoles(ctx context.Context, s *step, property string, kind *cloud.Kind) error {
+func grants(ctx context.Context, s *step, property string, kind *cloud.Kind) (all []cloud.Link, _ error) {
 	members, err := mappings(s.properties, property)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, member := range members {
 		actor, err := s.Find(ctx, kind, member.Text("name"))
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for _, name := range value.Strings(member["roles"]) {
 			found, err := s.Find(ctx, cloud.Role, name)
 			if err != nil {
-				return err
+				return nil, err
 			}
-			if err := s.Establish(ctx, cloud.Grant(s.id(), kind, actor.ID(), found.ID())); err != nil {
-				return err
-			}
+			all = append(all, cloud.Grant(s.id(), kind, actor.ID(), found.ID()))
 		}
 	}
-	return nil
+	return all, nil
+}
+
+// reconfigureProject begins with the default quotas, so that a limit which is no longer stated goes.
+func reconfigureProject(ctx context.Context, s *step) error {
+	if isExternal(s.Call.Self) {
+		return nil
+	}
+	if err := resetQuotas(ctx, s); err != nil {
+		return err
+	}
+	return startProject(ctx, s.recalling("start"))
 }
 
 func updateQuota(ctx context.Context, s *step) error {
@@ -111,6 +132,10 @@ func releaseProject(ctx context.Context, s *step) error {
 	if err := s.Revoke(ctx, s.id()); err != nil || s.retained() {
 		return err
 	}
+	return resetQuotas(ctx, s)
+}
+
+func resetQuotas(ctx context.Context, s *step) error {
 	for service := range cloud.AsObject(s.Instance.Private[quotaServices]) {
 		if err := s.ResetQuota(ctx, cloud.Quotas[service], s.id()); err != nil {
 			return err

@@ -114,6 +114,9 @@ func addRoutes(ctx context.Context, s *step) error {
 		s.runtime()["routes"] = found["routes"]
 		return err
 	}
+	if strings.HasSuffix(s.Call.Operation, ".create") {
+		s.remember("create")
+	}
 	var routes []cloud.Object
 	for _, source := range []cloud.Object{s.properties, s.inputs, s.inputs.Object("args")} {
 		given, err := mappings(source, "routes")
@@ -168,7 +171,7 @@ var port = &resource{
 	},
 	release: func(ctx context.Context, s *step) error { return eachAddressPair(ctx, s, s.Unlink) },
 	finish: func(_ context.Context, s *step, found cloud.Object) error {
-		addresses := fixedIPs(found)
+		addresses := cloud.Addresses(found)
 		s.runtime()["mac_address"] = found["mac_address"]
 		s.runtime()["fixed_ip_address"] = nil
 		s.runtime().Set("fixed_ip_address", cmp.Or(addresses...))
@@ -251,14 +254,6 @@ func eachAddressPair(ctx context.Context, s *step, act func(context.Context, clo
 	return nil
 }
 
-func fixedIPs(port cloud.Object) []string {
-	var addresses []string
-	for _, ip := range port.Objects("fixed_ips") {
-		addresses = append(addresses, ip.Text("ip_address"))
-	}
-	return addresses
-}
-
 func isIPv6(address string) bool { return strings.Contains(address, ":") }
 
 func byFamily(addresses []string) (v4, v6 []string) {
@@ -314,6 +309,9 @@ func prepareFloatingIP(ctx context.Context, s *step, body cloud.Object) error {
 	}
 	if err := s.fill(ctx, body, "floating_network_id", networkLabel); err != nil || body.Text("floating_network_id") != "" {
 		return err
+	}
+	if s.updating {
+		return nil
 	}
 	// Upstream falls back on its manager's external network; we on the cloud's only one.
 	candidates, err := s.ExternalNetworks(ctx)

@@ -36,17 +36,21 @@ func New() plugins.Plugin {
 	operations := map[string]plugins.Operation{
 		settleFunction: operation(pool, modern, func(ctx context.Context, s *step) error { return s.Settle(ctx) }),
 	}
-	checks := map[string]plugins.Operation{}
+	checks, types := map[string]plugins.Operation{}, reviser{}
 	for d, modules := range map[*dialect]map[string]module{legacy: legacyModules(), modern: modernModules()} {
 		for path, m := range modules {
 			checks[d.prefix+path+".create"] = operation(pool, d, m.preflight)
+			types[d.prefix+path+".create"] = nodeType{m.resource, d}
+			for name, operation := range m.dayTwo(pool, d) {
+				operations[d.prefix+path+"."+name] = operation
+			}
 			for name, act := range m.actions {
 				operations[d.prefix+path+"."+name] = operation(pool, d, act)
 			}
 		}
 	}
 	return plugins.Plugin{
-		Name: "openstack", Types: Types(), Operations: operations, Resolve: refuse, Survey: survey(pool),
+		Name: "openstack", Types: Types(), Operations: operations, Resolve: refuse, Survey: survey(pool), Reviser: types,
 		Preflight: func(ctx context.Context, call *plugins.Call) error {
 			if operations[call.Function] == nil {
 				return unsupported(call)
@@ -108,6 +112,7 @@ func modernModules() map[string]module {
 		"network.port": port.module("list_ports", functions{
 			"attach": attachPort, "attach_to_server": attachPort, "create_server_interface": attachPort,
 			"detach": detachPort, "detach_from_server": detachPort, "delete_server_interface": detachPort,
+			"connect_security_group": connectPortGroup, "disconnect_security_group": disconnectGroup,
 		}),
 		"network.floating_ip":         floatingIP.module("list_floating_ips", functions{"update": updateFloatingIP}),
 		"network.security_group":      securityGroup.module("list_security_groups", functions{"configure": configureGroup}),
@@ -147,7 +152,7 @@ func (r *resource) module(list string, own functions) module {
 
 func operation(pool *cloud.Pool, d *dialect, act action) plugins.Operation {
 	return func(ctx context.Context, call *plugins.Call) (any, error) {
-		s, err := newStep(pool, d, call)
+		s, err := newStep(pool, d, call, call.Inputs)
 		if err != nil {
 			return nil, err
 		}

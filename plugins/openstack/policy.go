@@ -54,6 +54,7 @@ func preparePolicy(ctx context.Context, s *step, body cloud.Object) error {
 
 // createPolicy makes a link, as a policy has no field that could carry a mark.
 func createPolicy(ctx context.Context, s *step) error {
+	s.remember("create")
 	found, err := policy.external(ctx, s)
 	if err != nil {
 		return err

@@ -150,7 +150,7 @@ func pickPort(ports []cloud.Object, current, fixedIP string) (port, address stri
 		ports = slices.Concat(ports[i:i+1], ports)
 	}
 	for _, candidate := range ports {
-		for _, address := range fixedIPs(candidate) {
+		for _, address := range cloud.Addresses(candidate) {
 			if address == fixedIP || fixedIP == "" && !isIPv6(address) {
 				return candidate.ID(), address
 			}
@@ -197,6 +197,14 @@ func connectGroup(ctx context.Context, s *step) error {
 		return err
 	}
 	return joinGroup(ctx, group, ports, s.connect)
+}
+
+// connectPortGroup leaves an external port as it is, as 3.x gives groups only to a port that it creates.
+func connectPortGroup(ctx context.Context, s *step) error {
+	if isExternal(s.Instance) {
+		return nil
+	}
+	return connectGroup(ctx, s)
 }
 
 // joinGroup passes over the ports that can have no groups, unless no other is left.

@@ -47,8 +47,10 @@ type resource struct {
 	prepare hook
 	// adopt checks an external resource, and equips it.
 	adopt hook
-	// finish follows once a resource is created or adopted.
+	// finish follows once a resource is created, adopted or updated.
 	finish hook
+	// reconfigure does again, in an update, what the operations after create have done.
+	reconfigure action
 	// release precedes the deletion, also for an external resource.
 	release action
 	// published lists the runtime properties that the hooks set.
@@ -139,6 +141,7 @@ func (r *resource) external(ctx context.Context, s *step) (cloud.Object, error) 
 }
 
 func (r *resource) create(ctx context.Context, s *step) error {
+	s.remember("create")
 	found, err := r.external(ctx, s)
 	if err != nil {
 		return err

@@ -32,6 +32,12 @@ var securityGroup = &resource{
 		}
 		return applyRules(ctx, s, found, rules)
 	},
+	reconfigure: func(ctx context.Context, s *step) error {
+		if s.dialect == legacy {
+			return nil
+		}
+		return configureGroup(ctx, s.recalling("configure"))
+	},
 }
 
 var securityGroupRule = &resource{
@@ -45,6 +51,7 @@ func configureGroup(ctx context.Context, s *step) error {
 	if isExternal(s.Call.Self) {
 		return nil
 	}
+	s.remember("configure")
 	source := s.inputs
 	if source["security_group_rules"] == nil {
 		source = s.properties

@@ -22,7 +22,7 @@ const passwordLimit = 30 * time.Minute
 
 var server = &resource{
 	kind: cloud.Server, label: serverLabel, names: serverNames,
-	prepare: prepareServer, adopt: adoptServer, release: releaseServer,
+	prepare: prepareServer, adopt: adoptServer, reconfigure: reconfigureServer, release: releaseServer,
 	published: append([]string{
 		serverLabel, "ip", "networks", "password", "ipv6", "public_ip", "public_ip_address",
 		"access_ipv4", "access_ipv6", "security_groups",
@@ -90,6 +90,7 @@ func releaseServer(ctx context.Context, s *step) error {
 }
 
 func startServer(ctx context.Context, s *step) error {
+	s.remember("start")
 	found, err := runningServer(ctx, s)
 	if err != nil {
 		return err
@@ -104,11 +105,16 @@ func startServer(ctx context.Context, s *step) error {
 			return err
 		}
 	}
+	s.NoteAddresses(ports)
 	publishServer(s, found, ports)
 	if s.properties.Flag("use_password") && !isExternal(s.Call.Self) {
 		return publishPassword(ctx, s)
 	}
 	return nil
+}
+
+func reconfigureServer(ctx context.Context, s *step) error {
+	return startServer(ctx, s.recalling("start"))
 }
 
 func runningServer(ctx context.Context, s *step) (cloud.Object, error) {
@@ -141,9 +147,9 @@ func serverPorts(ctx context.Context, s *step, id string) ([]cloud.Object, error
 func publishServer(s *step, found cloud.Object, ports []cloud.Object) {
 	var managed, fixed, floating []string
 	for _, port := range ports {
-		fixed = append(fixed, fixedIPs(port)...)
+		fixed = append(fixed, cloud.Addresses(port)...)
 		if port["network_id"] == s.Instance.Private[managementNetwork] {
-			managed = append(managed, fixedIPs(port)...)
+			managed = append(managed, cloud.Addresses(port)...)
 		}
 	}
 	networks := map[string]any{}

@@ -64,7 +64,9 @@ func prepareFields(ctx context.Context, s *step, body cloud.Object) error {
 	known := slices.AppendSeq(slices.Clone(serverFields), maps.Values(serverNames))
 	for _, field := range slices.Sorted(maps.Keys(body)) {
 		if !slices.Contains(known, field) {
-			s.warn("%s is not a field of a server, and is left out", field)
+			if !s.updating {
+				s.warn("%s is not a field of a server, and is left out", field)
+			}
 			delete(body, field)
 		} else if !value.Truthy(body[field]) {
 			delete(body, field)
@@ -132,7 +134,10 @@ func prepareNetworks(ctx context.Context, s *step, body cloud.Object) error {
 	if len(nics) > 0 {
 		body["networks"] = listOf(nics)
 	}
-	return nil
+	if s.updating {
+		return nil
+	}
+	return s.KeepAddresses(ctx, nics)
 }
 
 // findManagementNetwork prefers a network that the server is on, so that a
@@ -171,7 +176,7 @@ func requestedNICs(ctx context.Context, s *step, body cloud.Object) ([]cloud.Obj
 	served := map[string]bool{}
 	for _, nic := range slices.Concat(nics, related) {
 		if id := nic.Text("port"); id != "" {
-			found, err := s.FreePort(ctx, id, "")
+			found, err := s.FreePort(ctx, id, s.id())
 			if err != nil {
 				return nil, err
 			}
@@ -225,6 +230,7 @@ func prepareGroups(ctx context.Context, s *step, body cloud.Object) error {
 		published["security_groups"] = append(published.List("security_groups"), map[string]any{"id": id})
 	}
 	if s.dialect == modern {
+		delete(s.runtime(), "security_groups")
 		maps.Copy(s.runtime(), published)
 	}
 	return nil
@@ -317,6 +323,9 @@ func prepareImage(ctx context.Context, s *step, body cloud.Object) error {
 }
 
 func prepareUserData(ctx context.Context, s *step, body cloud.Object) error {
+	if s.updating {
+		return nil
+	}
 	source := body.Object("user_data")
 	text := body.Take("user_data")
 	var err error

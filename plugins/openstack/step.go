@@ -32,9 +32,11 @@ type step struct {
 	cloud.Owner
 	*dialect
 	properties, inputs cloud.Object
+	// updating tells that the resource exists, and a body is built to compare it with.
+	updating bool
 }
 
-func newStep(pool *cloud.Pool, d *dialect, call *plugins.Call) (*step, error) {
+func newStep(pool *cloud.Pool, d *dialect, call *plugins.Call, inputs value.Map) (*step, error) {
 	// A relationship's other side gives the credentials if its own has none.
 	var configs []cloud.Object
 	for _, side := range []*plugins.Instance{call.Self, call.Source, call.Target} {
@@ -42,7 +44,7 @@ func newStep(pool *cloud.Pool, d *dialect, call *plugins.Call) (*step, error) {
 			configs = append(configs, clientConfigs(side.Properties, side.Runtime)...)
 		}
 	}
-	credentials, err := cloud.Resolve(append(configs, clientConfigs(call.Inputs)...)...)
+	credentials, err := cloud.Resolve(append(configs, clientConfigs(inputs)...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -51,9 +53,9 @@ func newStep(pool *cloud.Pool, d *dialect, call *plugins.Call) (*step, error) {
 	}
 	owner := cloud.Owner{
 		Client: pool.Client(credentials), Call: call,
-		Instance: cmp.Or(call.Source, call.Self), SettleFunction: settleFunction,
+		Instance: cmp.Or(call.Source, call.Self), SettleFunction: settleFunction, Shares: true,
 	}
-	return &step{Owner: owner, dialect: d, properties: cloud.Object(call.Self.Properties), inputs: cloud.Object(call.Inputs)}, nil
+	return &step{Owner: owner, dialect: d, properties: cloud.Object(call.Self.Properties), inputs: cloud.Object(inputs)}, nil
 }
 
 func clientConfigs(sources ...value.Map) []cloud.Object {
@@ -179,8 +181,8 @@ func (s *step) lookUp(ctx context.Context, body cloud.Object, field string, kind
 	if nameOrID == "" {
 		return nil
 	}
-	found, err := s.Find(ctx, kind, nameOrID)
-	body.Set(field, found.ID())
+	id, err := s.Lookup(ctx, kind, nameOrID)
+	body.Set(field, id)
 	return err
 }
 

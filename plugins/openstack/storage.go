@@ -23,7 +23,7 @@ var volume = &resource{
 		return cmp.Or(textValues(body, "metadata"), s.fill(ctx, body, "imageRef", imageLabel))
 	},
 	finish: func(ctx context.Context, s *step, found cloud.Object) error {
-		if s.dialect == modern && !isExternal(s.Call.Self) {
+		if s.dialect == modern && !isExternal(s.Call.Self) && !s.updating {
 			return nil // start waits
 		}
 		return publishVolume(ctx, s, found)

@@ -16,7 +16,7 @@ func survey(pool *cloud.Pool) func(context.Context, string, []*plugins.Call) ([]
 			clients[pool.Client(credentials)] = true
 		}
 		for _, call := range calls {
-			if s, err := newStep(pool, modern, call); err == nil {
+			if s, err := newStep(pool, modern, call, call.Inputs); err == nil {
 				clients[s.Client] = true
 			}
 		}

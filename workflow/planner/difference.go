@@ -110,6 +110,13 @@ func (u *updater) compare(was, node *plan.Node) *nodeChange {
 	for _, cause := range u.compareOperations(was.Operations, node.Operations) {
 		c.add(c.operationRemedy(), cause)
 	}
+	if reader, reads := c.reviser.(plugins.FileReader); reads {
+		for _, name := range reader.Files(node) {
+			if u.facts.FileChanged(name) {
+				c.add(plugins.InPlace, graph.Cause{Path: "files", Note: name + " has changed"})
+			}
+		}
+	}
 	for i, old := range was.Relationships {
 		for j, wanted := range node.Relationships {
 			if u.sameRelationship(old, wanted) && !slices.Contains(slices.Collect(maps.Values(c.successor)), j) {

@@ -35,11 +35,13 @@ func grant(project, path string) Link {
 	}
 }
 
-// Revoke takes back the roles that this instance granted on a project.
-func (o Owner) Revoke(ctx context.Context, project string) error {
+// Revoke takes back the roles that this instance granted on a project, but for those to keep.
+func (o Owner) Revoke(ctx context.Context, project string, keep ...Link) error {
 	for _, path := range o.attached("grant", project) {
-		if err := o.Unlink(ctx, grant(project, path)); err != nil {
-			return err
+		if link := grant(project, path); !link.among(keep) {
+			if err := o.Unlink(ctx, link); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

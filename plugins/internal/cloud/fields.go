@@ -81,6 +81,7 @@ func init() {
 	metadata := field{resets: true, blank: map[string]any{}, open: true, write: writeMetadata}
 	Server.fields = map[string]field{
 		"name": {}, "metadata": metadata,
+		"description":     {resets: true, blank: "", read: readServerDescription},
 		"tags":            {resets: true, blank: []any{}, open: true, read: readServerTags, write: writeTags(serverTags)},
 		"flavorRef":       {read: readID("flavor"), write: resize},
 		"imageRef":        {read: readID("image"), write: rebuild, destroys: true},
@@ -133,9 +134,14 @@ func (k *Kind) Remedy(name string) plugins.Remedy {
 // Data names what is lost when a resource is deleted, or is "".
 func (k *Kind) Data() string { return k.data }
 
-// Detachable tells whether a resource can be deleted while others still refer to it.
-func (k *Kind) Detachable() bool {
-	return slices.Contains([]*Kind{Port, FloatingIP, Server, Flavor, Image, KeyPair, BalancerPool}, k)
+// Changeable tells whether anything about a resource can change in place.
+func (k *Kind) Changeable() bool { return len(k.fields) > 0 }
+
+// PinnedBy tells whether a resource cannot be deleted while another names it in
+// this field. A rule that names a group is deleted with that group.
+func (k *Kind) PinnedBy(field string) bool {
+	return !slices.Contains([]*Kind{Port, FloatingIP, Server, Flavor, Image, KeyPair, BalancerPool}, k) &&
+		!slices.Contains([]string{"name", "description", "metadata", "tags", "rules", "security_group_rules"}, field)
 }
 
 // wish returns the changeable fields of a request, as a value that can be stored.

@@ -163,13 +163,30 @@ func (o Owner) links() (links []Link) {
 // UnlinkAll undoes the links that this instance has made, but for those to keep.
 func (o Owner) UnlinkAll(ctx context.Context, keep ...Link) error {
 	for _, link := range o.links() {
-		if !slices.ContainsFunc(keep, func(kept Link) bool { return kept.key == link.key }) {
+		if !link.among(keep) {
 			if err := o.Unlink(ctx, link); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+func (l Link) among(links []Link) bool {
+	return slices.ContainsFunc(links, func(other Link) bool { return other.key == l.key })
+}
+
+// RenewLinks makes the missing links again, and forgets those that have lost an end.
+func (o Owner) RenewLinks(ctx context.Context) error {
+	missing, err := o.missingLinks(ctx)
+	for _, link := range missing {
+		if err = o.Establish(ctx, link); IsGone(err) {
+			delete(o.Instance.Private, linkPrefix+link.key)
+		} else if err != nil {
+			return err
+		}
+	}
+	return IgnoreGone(err)
 }
 
 // attached lists the resources to which this instance has linked a shared one.

@@ -17,6 +17,11 @@ func readServerTags(ctx context.Context, s subject) (any, error) {
 	return reply["tags"], err
 }
 
+func readServerDescription(ctx context.Context, s subject) (any, error) {
+	reply, err := s.send(ctx, Server.versioned(Server.request("reading", http.MethodGet, s.id), Object{"description": ""}))
+	return Server.unwrap(reply)["description"], err
+}
+
 func readID(key string) func(context.Context, subject) (any, error) {
 	return func(_ context.Context, s subject) (any, error) {
 		// A server that boots from a volume has no image to compare.

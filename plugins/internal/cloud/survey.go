@@ -18,27 +18,51 @@ func (c *Client) Survey(ctx context.Context, prefix string) (found []plugins.Mar
 		return nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(kinds)) {
-		kind := kinds[name]
-		if kind.mark == nil || strings.Contains(kind.path, "%") || IsFatal(c.Reach(ctx, kind)) {
+		if IsFatal(c.Reach(ctx, kinds[name])) {
 			continue
 		}
-		marked, err := c.Marked(ctx, kind, nil)
-		if status := refusalOf(err).status; status == http.StatusForbidden || status == http.StatusNotFound {
-			continue
-		} else if err != nil {
+		places, err := c.placesOf(ctx, kinds[name])
+		if unlessHidden(err) != nil {
 			return nil, err
 		}
-		for _, resource := range marked {
-			if mark, _, _ := strings.Cut(kind.Mark(resource), "/"); strings.HasPrefix(mark, prefix) {
-				found = append(found, plugins.Marked{
-					Mark: mark, Kind: kind.Name, ID: resource.ID(), Name: Unmarked(kind.NameOf(resource)), Place: c.credentials.String(),
-					PartOf: resource.Text("security_group_id"),
-					Delete: func(ctx context.Context) error { return c.purge(ctx, kind, resource.ID()) },
-				})
+		for _, kind := range places {
+			marked, err := c.Marked(ctx, kind, nil)
+			if unlessHidden(err) != nil {
+				return nil, err
+			}
+			for _, resource := range marked {
+				if mark, _, _ := strings.Cut(kind.Mark(resource), "/"); strings.HasPrefix(mark, prefix) {
+					found = append(found, plugins.Marked{
+						Mark: mark, Kind: name, ID: resource.ID(), Name: kind.NameOf(resource), Place: c.credentials.String(),
+						PartOf: resource.Text("security_group_id"),
+						Delete: func(ctx context.Context) error { return c.purge(ctx, kind, resource.ID()) },
+					})
+				}
 			}
 		}
 	}
 	return found, nil
+}
+
+// unlessHidden drops an error which says only that the user cannot see a listing.
+func unlessHidden(err error) error {
+	if refusalOf(err).status == http.StatusForbidden {
+		return nil
+	}
+	return IgnoreGone(err)
+}
+
+// placesOf returns a kind Under each of its parents, or itself if it has none.
+func (c *Client) placesOf(ctx context.Context, kind *Kind) (places []*Kind, err error) {
+	above := map[*Kind]*Kind{Member: BalancerPool, L7Rule: L7Policy}[kind]
+	if above == nil {
+		return []*Kind{kind}, nil
+	}
+	parents, err := c.List(ctx, above, nil)
+	for _, parent := range parents {
+		places = append(places, kind.Under(parent.ID()))
+	}
+	return places, err
 }
 
 // purge deletes a resource that has no instance to undo its router interfaces.
@@ -64,7 +88,9 @@ func (c *Client) purge(ctx context.Context, kind *Kind, id string) error {
 			err = IgnoreGone(RouterInterface(port.Text("device_id"), Port, port.ID()).undo(ctx, c))
 		}
 	}
-	if err != nil {
+	if isConflict(err) {
+		return plugins.Wait(releaseLimit, "%s to be free to delete: %s", kind.describe(resource), refusalOf(err).message)
+	} else if err != nil {
 		return err
 	}
 	return c.delete(ctx, kind, resource)

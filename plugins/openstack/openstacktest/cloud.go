@@ -4,8 +4,8 @@
 // It has Keystone, Neutron, Nova, Cinder, Glance and Octavia, as far as the plugins use
 // them, and refuses what they refuse where the order of operations matters. It
 // starts with the networks "external" and "private", joined by "router", the
-// image "cirros" and the flavors "m1.tiny" and "m1.small". Floating IPs are
-// loopback addresses. What a real cloud does in the background happens a few
+// images "cirros" and "debian", and the flavors "m1.tiny" and "m1.small". Floating IPs
+// are loopback addresses. What a real cloud does in the background happens a few
 // requests later, so no test depends on the clock.
 package openstacktest
 

@@ -37,6 +37,7 @@ func (c *Cloud) addStorage() {
 		return nil, nil
 	})
 	c.add(images, object{"name": "cirros", "status": "active"})
+	c.add(images, object{"name": "debian", "status": "active"})
 }
 
 func actOnVolume(_ *http.Request, volume, body object) (object, *refusal) {

@@ -34,11 +34,15 @@ node_types:
           inputs: {start_retry_interval: {type: integer, default: 30}}
         stop: openstack.nova_plugin.server.stop
         delete: openstack.nova_plugin.server.delete
+        update: openstack.nova_plugin.server.converge
+        heal: openstack.nova_plugin.server.heal
+        check_drift: openstack.nova_plugin.server.check_drift
         reboot:
           implementation: openstack.nova_plugin.server.reboot
           inputs: {reboot_type: {default: soft}}
       cloudify.interfaces.validation:
         creation: openstack.nova_plugin.server.creation_validation
+        check_status: openstack.nova_plugin.server.check_status
       cloudify.interfaces.operations:
         list: openstack.nova_plugin.server.list_servers
       cloudify.interfaces.freeze:
@@ -66,8 +70,12 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.nova_plugin.keypair.create
         delete: openstack.nova_plugin.keypair.delete
+        update: openstack.nova_plugin.keypair.converge
+        heal: openstack.nova_plugin.keypair.heal
+        check_drift: openstack.nova_plugin.keypair.check_drift
       cloudify.interfaces.validation:
         creation: openstack.nova_plugin.keypair.creation_validation
+        check_status: openstack.nova_plugin.keypair.check_status
       cloudify.interfaces.operations:
         list: openstack.nova_plugin.keypair.list_keypairs
 
@@ -80,8 +88,12 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.neutron_plugin.network.create
         delete: openstack.neutron_plugin.network.delete
+        update: openstack.neutron_plugin.network.converge
+        heal: openstack.neutron_plugin.network.heal
+        check_drift: openstack.neutron_plugin.network.check_drift
       cloudify.interfaces.validation:
         creation: openstack.neutron_plugin.network.creation_validation
+        check_status: openstack.neutron_plugin.network.check_status
       cloudify.interfaces.operations:
         list: openstack.neutron_plugin.network.list_networks
 
@@ -94,8 +106,12 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.neutron_plugin.subnet.create
         delete: openstack.neutron_plugin.subnet.delete
+        update: openstack.neutron_plugin.subnet.converge
+        heal: openstack.neutron_plugin.subnet.heal
+        check_drift: openstack.neutron_plugin.subnet.check_drift
       cloudify.interfaces.validation:
         creation: openstack.neutron_plugin.subnet.creation_validation
+        check_status: openstack.neutron_plugin.subnet.check_status
       cloudify.interfaces.operations:
         list: openstack.neutron_plugin.subnet.list_subnets
 
@@ -110,8 +126,12 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.neutron_plugin.router.create
         delete: openstack.neutron_plugin.router.delete
+        update: openstack.neutron_plugin.router.converge
+        heal: openstack.neutron_plugin.router.heal
+        check_drift: openstack.neutron_plugin.router.check_drift
       cloudify.interfaces.validation:
         creation: openstack.neutron_plugin.router.creation_validation
+        check_status: openstack.neutron_plugin.router.check_status
       cloudify.interfaces.operations:
         list: openstack.neutron_plugin.router.list_routers
         update: openstack.neutron_plugin.router.update
@@ -125,6 +145,11 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.neutron_plugin.router.add_routes
         delete: openstack.neutron_plugin.router.delete_routes
+        update: openstack.neutron_plugin.router.converge
+        heal: openstack.neutron_plugin.router.heal
+        check_drift: openstack.neutron_plugin.router.check_drift
+      cloudify.interfaces.validation:
+        check_status: openstack.neutron_plugin.router.check_status
 
   cloudify.openstack.nodes.Port:
     derived_from: cloudify.nodes.Port
@@ -136,8 +161,12 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.neutron_plugin.port.create
         delete: openstack.neutron_plugin.port.delete
+        update: openstack.neutron_plugin.port.converge
+        heal: openstack.neutron_plugin.port.heal
+        check_drift: openstack.neutron_plugin.port.check_drift
       cloudify.interfaces.validation:
         creation: openstack.neutron_plugin.port.creation_validation
+        check_status: openstack.neutron_plugin.port.check_status
       cloudify.interfaces.operations:
         list: openstack.neutron_plugin.port.list_ports
 
@@ -151,8 +180,12 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.neutron_plugin.floatingip.create
         delete: openstack.neutron_plugin.floatingip.delete
+        update: openstack.neutron_plugin.floatingip.converge
+        heal: openstack.neutron_plugin.floatingip.heal
+        check_drift: openstack.neutron_plugin.floatingip.check_drift
       cloudify.interfaces.validation:
         creation: openstack.neutron_plugin.floatingip.creation_validation
+        check_status: openstack.neutron_plugin.floatingip.check_status
       cloudify.interfaces.operations:
         list: openstack.neutron_plugin.floatingip.list_floatingips
 
@@ -168,8 +201,12 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.neutron_plugin.security_group.create
         delete: openstack.neutron_plugin.security_group.delete
+        update: openstack.neutron_plugin.security_group.converge
+        heal: openstack.neutron_plugin.security_group.heal
+        check_drift: openstack.neutron_plugin.security_group.check_drift
       cloudify.interfaces.validation:
         creation: openstack.neutron_plugin.security_group.creation_validation
+        check_status: openstack.neutron_plugin.security_group.check_status
       cloudify.interfaces.operations:
         list: openstack.neutron_plugin.security_group.list_security_groups
 
@@ -182,8 +219,12 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.neutron_plugin.rbac_policy.create
         delete: openstack.neutron_plugin.rbac_policy.delete
+        update: openstack.neutron_plugin.rbac_policy.converge
+        heal: openstack.neutron_plugin.rbac_policy.heal
+        check_drift: openstack.neutron_plugin.rbac_policy.check_drift
       cloudify.interfaces.validation:
         creation: openstack.neutron_plugin.rbac_policy.creation_validation
+        check_status: openstack.neutron_plugin.rbac_policy.check_status
       cloudify.interfaces.operations:
         list: openstack.neutron_plugin.rbac_policy.list_rbac_policies
         find_and_delete: openstack.neutron_plugin.rbac_policy.find_and_delete
@@ -201,8 +242,12 @@ node_types:
           implementation: openstack.cinder_plugin.volume.create
           inputs: {status_attempts: {type: integer, default: 20}, status_timeout: {type: integer, default: 15}}
         delete: openstack.cinder_plugin.volume.delete
+        update: openstack.cinder_plugin.volume.converge
+        heal: openstack.cinder_plugin.volume.heal
+        check_drift: openstack.cinder_plugin.volume.check_drift
       cloudify.interfaces.validation:
         creation: openstack.cinder_plugin.volume.creation_validation
+        check_status: openstack.cinder_plugin.volume.check_status
       cloudify.interfaces.operations:
         list: openstack.cinder_plugin.volume.list_volumes
       cloudify.interfaces.snapshot:
@@ -223,8 +268,12 @@ node_types:
           implementation: openstack.glance_plugin.image.start
           inputs: {start_retry_interval: {type: integer, default: 30}}
         delete: openstack.glance_plugin.image.delete
+        update: openstack.glance_plugin.image.converge
+        heal: openstack.glance_plugin.image.heal
+        check_drift: openstack.glance_plugin.image.check_drift
       cloudify.interfaces.validation:
         creation: openstack.glance_plugin.image.creation_validation
+        check_status: openstack.glance_plugin.image.check_status
       cloudify.interfaces.operations:
         list: openstack.glance_plugin.image.list_images
         update: openstack.glance_plugin.image.update
@@ -240,6 +289,11 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.nova_plugin.flavor.create
         delete: openstack.nova_plugin.flavor.delete
+        update: openstack.nova_plugin.flavor.converge
+        heal: openstack.nova_plugin.flavor.heal
+        check_drift: openstack.nova_plugin.flavor.check_drift
+      cloudify.interfaces.validation:
+        check_status: openstack.nova_plugin.flavor.check_status
       cloudify.interfaces.operations:
         list: openstack.nova_plugin.flavor.list_flavors
 
@@ -253,8 +307,12 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.nova_plugin.server_group.create
         delete: openstack.nova_plugin.server_group.delete
+        update: openstack.nova_plugin.server_group.converge
+        heal: openstack.nova_plugin.server_group.heal
+        check_drift: openstack.nova_plugin.server_group.check_drift
       cloudify.interfaces.validation:
         creation: openstack.nova_plugin.server_group.creation_validation
+        check_status: openstack.nova_plugin.server_group.check_status
       cloudify.interfaces.operations:
         list: openstack.nova_plugin.server_group.list_servergroups
 
@@ -269,6 +327,11 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.nova_plugin.host_aggregate.create
         delete: openstack.nova_plugin.host_aggregate.delete
+        update: openstack.nova_plugin.host_aggregate.converge
+        heal: openstack.nova_plugin.host_aggregate.heal
+        check_drift: openstack.nova_plugin.host_aggregate.check_drift
+      cloudify.interfaces.validation:
+        check_status: openstack.nova_plugin.host_aggregate.check_status
       cloudify.interfaces.operations:
         list: openstack.nova_plugin.host_aggregate.list_host_aggregates
         update: openstack.nova_plugin.host_aggregate.update
@@ -287,8 +350,12 @@ node_types:
         create: openstack.keystone_plugin.project.create
         start: openstack.keystone_plugin.project.start
         delete: openstack.keystone_plugin.project.delete
+        update: openstack.keystone_plugin.project.converge
+        heal: openstack.keystone_plugin.project.heal
+        check_drift: openstack.keystone_plugin.project.check_drift
       cloudify.interfaces.validation:
         creation: openstack.keystone_plugin.project.creation_validation
+        check_status: openstack.keystone_plugin.project.check_status
       cloudify.interfaces.operations:
         list: openstack.keystone_plugin.project.list_projects
         update_project: openstack.keystone_plugin.project.update_project
@@ -304,6 +371,11 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.keystone_plugin.user.create
         delete: openstack.keystone_plugin.user.delete
+        update: openstack.keystone_plugin.user.converge
+        heal: openstack.keystone_plugin.user.heal
+        check_drift: openstack.keystone_plugin.user.check_drift
+      cloudify.interfaces.validation:
+        check_status: openstack.keystone_plugin.user.check_status
       cloudify.interfaces.operations:
         list: openstack.keystone_plugin.user.list_users
         update: openstack.keystone_plugin.user.update
@@ -317,8 +389,12 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.nova_plugin.floatingip.create
         delete: openstack.nova_plugin.floatingip.delete
+        update: openstack.nova_plugin.floatingip.converge
+        heal: openstack.nova_plugin.floatingip.heal
+        check_drift: openstack.nova_plugin.floatingip.check_drift
       cloudify.interfaces.validation:
         creation: openstack.nova_plugin.floatingip.creation_validation
+        check_status: openstack.nova_plugin.floatingip.check_status
 
   cloudify.openstack.nova_net.nodes.SecurityGroup:
     derived_from: cloudify.nodes.SecurityGroup
@@ -331,8 +407,12 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.nova_plugin.security_group.create
         delete: openstack.nova_plugin.security_group.delete
+        update: openstack.nova_plugin.security_group.converge
+        heal: openstack.nova_plugin.security_group.heal
+        check_drift: openstack.nova_plugin.security_group.check_drift
       cloudify.interfaces.validation:
         creation: openstack.nova_plugin.security_group.creation_validation
+        check_status: openstack.nova_plugin.security_group.check_status
 
 relationships:
   cloudify.openstack.server_connected_to_keypair: {derived_from: cloudify.relationships.connected_to}
@@ -345,12 +425,14 @@ relationships:
     source_interfaces:
       cloudify.interfaces.relationship_lifecycle:
         establish: openstack.nova_plugin.server.connect_floatingip
+        update: openstack.nova_plugin.server.connect_floatingip
         unlink: openstack.nova_plugin.server.disconnect_floatingip
   cloudify.openstack.server_connected_to_security_group:
     derived_from: cloudify.relationships.connected_to
     source_interfaces:
       cloudify.interfaces.relationship_lifecycle:
         establish: openstack.nova_plugin.server.connect_security_group
+        update: openstack.nova_plugin.server.connect_security_group
         unlink: openstack.nova_plugin.server.disconnect_security_group
   cloudify.openstack.volume_attached_to_server:
     derived_from: cloudify.relationships.connected_to
@@ -369,10 +451,12 @@ relationships:
     source_interfaces:
       cloudify.interfaces.relationship_lifecycle:
         establish: openstack.neutron_plugin.port.connect_security_group
+        unlink: openstack.neutron_plugin.port.disconnect_security_group
   cloudify.openstack.server_connected_to_port:
     derived_from: cloudify.relationships.connected_to
     source_interfaces:
       cloudify.interfaces.relationship_lifecycle:
+        establish: openstack.neutron_plugin.port.attach
         unlink: openstack.neutron_plugin.port.detach
   cloudify.openstack.subnet_connected_to_router:
     derived_from: cloudify.relationships.connected_to

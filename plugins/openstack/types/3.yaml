@@ -226,8 +226,12 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.openstack_plugin.resources.network.network.create
         delete: openstack.openstack_plugin.resources.network.network.delete
+        update: openstack.openstack_plugin.resources.network.network.converge
+        heal: openstack.openstack_plugin.resources.network.network.heal
+        check_drift: openstack.openstack_plugin.resources.network.network.check_drift
       cloudify.interfaces.validation:
         creation: openstack.openstack_plugin.resources.network.network.creation_validation
+        check_status: openstack.openstack_plugin.resources.network.network.check_status
       cloudify.interfaces.operations:
         list: openstack.openstack_plugin.resources.network.network.list_networks
         update: openstack.openstack_plugin.resources.network.network.update
@@ -240,8 +244,12 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.openstack_plugin.resources.network.subnet.create
         delete: openstack.openstack_plugin.resources.network.subnet.delete
+        update: openstack.openstack_plugin.resources.network.subnet.converge
+        heal: openstack.openstack_plugin.resources.network.subnet.heal
+        check_drift: openstack.openstack_plugin.resources.network.subnet.check_drift
       cloudify.interfaces.validation:
         creation: openstack.openstack_plugin.resources.network.subnet.creation_validation
+        check_status: openstack.openstack_plugin.resources.network.subnet.check_status
       cloudify.interfaces.operations:
         list: openstack.openstack_plugin.resources.network.subnet.list_subnets
         update: openstack.openstack_plugin.resources.network.subnet.update
@@ -256,8 +264,12 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.openstack_plugin.resources.network.port.create
         delete: openstack.openstack_plugin.resources.network.port.delete
+        update: openstack.openstack_plugin.resources.network.port.converge
+        heal: openstack.openstack_plugin.resources.network.port.heal
+        check_drift: openstack.openstack_plugin.resources.network.port.check_drift
       cloudify.interfaces.validation:
         creation: openstack.openstack_plugin.resources.network.port.creation_validation
+        check_status: openstack.openstack_plugin.resources.network.port.check_status
       cloudify.interfaces.operations:
         list: openstack.openstack_plugin.resources.network.port.list_ports
         update: openstack.openstack_plugin.resources.network.port.update
@@ -274,8 +286,12 @@ node_types:
         start: openstack.openstack_plugin.resources.network.router.start
         stop: openstack.openstack_plugin.resources.network.router.stop
         delete: openstack.openstack_plugin.resources.network.router.delete
+        update: openstack.openstack_plugin.resources.network.router.converge
+        heal: openstack.openstack_plugin.resources.network.router.heal
+        check_drift: openstack.openstack_plugin.resources.network.router.check_drift
       cloudify.interfaces.validation:
         creation: openstack.openstack_plugin.resources.network.router.creation_validation
+        check_status: openstack.openstack_plugin.resources.network.router.check_status
       cloudify.interfaces.operations:
         list: openstack.openstack_plugin.resources.network.router.list_routers
         update: openstack.openstack_plugin.resources.network.router.update
@@ -290,8 +306,12 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.openstack_plugin.resources.network.floating_ip.create
         delete: openstack.openstack_plugin.resources.network.floating_ip.delete
+        update: openstack.openstack_plugin.resources.network.floating_ip.converge
+        heal: openstack.openstack_plugin.resources.network.floating_ip.heal
+        check_drift: openstack.openstack_plugin.resources.network.floating_ip.check_drift
       cloudify.interfaces.validation:
         creation: openstack.openstack_plugin.resources.network.floating_ip.creation_validation
+        check_status: openstack.openstack_plugin.resources.network.floating_ip.check_status
       cloudify.interfaces.operations:
         list: openstack.openstack_plugin.resources.network.floating_ip.list_floating_ips
         update: openstack.openstack_plugin.resources.network.floating_ip.update
@@ -306,12 +326,14 @@ node_types:
     interfaces:
       cloudify.interfaces.lifecycle:
         create: openstack.openstack_plugin.resources.network.security_group.create
-        configure:
-          implementation: openstack.openstack_plugin.resources.network.security_group.configure
-          inputs: {security_group_rules: {default: {get_property: [SELF, security_group_rules]}}}
+        configure: openstack.openstack_plugin.resources.network.security_group.configure
         delete: openstack.openstack_plugin.resources.network.security_group.delete
+        update: openstack.openstack_plugin.resources.network.security_group.converge
+        heal: openstack.openstack_plugin.resources.network.security_group.heal
+        check_drift: openstack.openstack_plugin.resources.network.security_group.check_drift
       cloudify.interfaces.validation:
         creation: openstack.openstack_plugin.resources.network.security_group.creation_validation
+        check_status: openstack.openstack_plugin.resources.network.security_group.check_status
       cloudify.interfaces.operations:
         list: openstack.openstack_plugin.resources.network.security_group.list_security_groups
         update: openstack.openstack_plugin.resources.network.security_group.update
@@ -325,8 +347,12 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.openstack_plugin.resources.network.security_group_rule.create
         delete: openstack.openstack_plugin.resources.network.security_group_rule.delete
+        update: openstack.openstack_plugin.resources.network.security_group_rule.converge
+        heal: openstack.openstack_plugin.resources.network.security_group_rule.heal
+        check_drift: openstack.openstack_plugin.resources.network.security_group_rule.check_drift
       cloudify.interfaces.validation:
         creation: openstack.openstack_plugin.resources.network.security_group_rule.creation_validation
+        check_status: openstack.openstack_plugin.resources.network.security_group_rule.check_status
       cloudify.interfaces.operations:
         list: openstack.openstack_plugin.resources.network.security_group_rule.list_security_group_rules
 
@@ -339,8 +365,12 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.openstack_plugin.resources.network.rbac_policy.create
         delete: openstack.openstack_plugin.resources.network.rbac_policy.delete
+        update: openstack.openstack_plugin.resources.network.rbac_policy.converge
+        heal: openstack.openstack_plugin.resources.network.rbac_policy.heal
+        check_drift: openstack.openstack_plugin.resources.network.rbac_policy.check_drift
       cloudify.interfaces.validation:
         creation: openstack.openstack_plugin.resources.network.rbac_policy.creation_validation
+        check_status: openstack.openstack_plugin.resources.network.rbac_policy.check_status
       cloudify.interfaces.operations:
         list: openstack.openstack_plugin.resources.network.rbac_policy.list_rbac_policies
         update: openstack.openstack_plugin.resources.network.rbac_policy.update
@@ -363,11 +393,15 @@ node_types:
         configure: openstack.openstack_plugin.resources.compute.server.configure
         stop: openstack.openstack_plugin.resources.compute.server.stop
         delete: openstack.openstack_plugin.resources.compute.server.delete
+        update: openstack.openstack_plugin.resources.compute.server.converge
+        heal: openstack.openstack_plugin.resources.compute.server.heal
+        check_drift: openstack.openstack_plugin.resources.compute.server.check_drift
         reboot:
           implementation: openstack.openstack_plugin.resources.compute.server.reboot
           inputs: {reboot_type: {default: soft}}
       cloudify.interfaces.validation:
         creation: openstack.openstack_plugin.resources.compute.server.creation_validation
+        check_status: openstack.openstack_plugin.resources.compute.server.check_status
       cloudify.interfaces.operations:
         list: openstack.openstack_plugin.resources.compute.server.list_servers
         update: openstack.openstack_plugin.resources.compute.server.update
@@ -394,8 +428,12 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.openstack_plugin.resources.compute.server_group.create
         delete: openstack.openstack_plugin.resources.compute.server_group.delete
+        update: openstack.openstack_plugin.resources.compute.server_group.converge
+        heal: openstack.openstack_plugin.resources.compute.server_group.heal
+        check_drift: openstack.openstack_plugin.resources.compute.server_group.check_drift
       cloudify.interfaces.validation:
         creation: openstack.openstack_plugin.resources.compute.server_group.creation_validation
+        check_status: openstack.openstack_plugin.resources.compute.server_group.check_status
       cloudify.interfaces.operations:
         list: openstack.openstack_plugin.resources.compute.server_group.list_server_groups
 
@@ -409,8 +447,12 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.openstack_plugin.resources.compute.keypair.create
         delete: openstack.openstack_plugin.resources.compute.keypair.delete
+        update: openstack.openstack_plugin.resources.compute.keypair.converge
+        heal: openstack.openstack_plugin.resources.compute.keypair.heal
+        check_drift: openstack.openstack_plugin.resources.compute.keypair.check_drift
       cloudify.interfaces.validation:
         creation: openstack.openstack_plugin.resources.compute.keypair.creation_validation
+        check_status: openstack.openstack_plugin.resources.compute.keypair.check_status
       cloudify.interfaces.operations:
         list: openstack.openstack_plugin.resources.compute.keypair.list_keypairs
 
@@ -426,6 +468,11 @@ node_types:
         create: openstack.openstack_plugin.resources.compute.host_aggregate.create
         configure: openstack.openstack_plugin.resources.compute.host_aggregate.configure
         delete: openstack.openstack_plugin.resources.compute.host_aggregate.delete
+        update: openstack.openstack_plugin.resources.compute.host_aggregate.converge
+        heal: openstack.openstack_plugin.resources.compute.host_aggregate.heal
+        check_drift: openstack.openstack_plugin.resources.compute.host_aggregate.check_drift
+      cloudify.interfaces.validation:
+        check_status: openstack.openstack_plugin.resources.compute.host_aggregate.check_status
       cloudify.interfaces.operations:
         list: openstack.openstack_plugin.resources.compute.host_aggregate.list_aggregates
         update: openstack.openstack_plugin.resources.compute.host_aggregate.update
@@ -443,8 +490,12 @@ node_types:
         create: openstack.openstack_plugin.resources.compute.image.create
         start: openstack.openstack_plugin.resources.compute.image.start
         delete: openstack.openstack_plugin.resources.compute.image.delete
+        update: openstack.openstack_plugin.resources.compute.image.converge
+        heal: openstack.openstack_plugin.resources.compute.image.heal
+        check_drift: openstack.openstack_plugin.resources.compute.image.check_drift
       cloudify.interfaces.validation:
         creation: openstack.openstack_plugin.resources.compute.image.creation_validation
+        check_status: openstack.openstack_plugin.resources.compute.image.check_status
       cloudify.interfaces.operations:
         list: openstack.openstack_plugin.resources.compute.image.list_images
         update: openstack.openstack_plugin.resources.compute.image.update
@@ -460,6 +511,11 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.openstack_plugin.resources.compute.flavor.create
         delete: openstack.openstack_plugin.resources.compute.flavor.delete
+        update: openstack.openstack_plugin.resources.compute.flavor.converge
+        heal: openstack.openstack_plugin.resources.compute.flavor.heal
+        check_drift: openstack.openstack_plugin.resources.compute.flavor.check_drift
+      cloudify.interfaces.validation:
+        check_status: openstack.openstack_plugin.resources.compute.flavor.check_status
       cloudify.interfaces.operations:
         list: openstack.openstack_plugin.resources.compute.flavor.list_flavors
         update: openstack.openstack_plugin.resources.compute.flavor.update
@@ -473,6 +529,11 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.openstack_plugin.resources.identity.user.create
         delete: openstack.openstack_plugin.resources.identity.user.delete
+        update: openstack.openstack_plugin.resources.identity.user.converge
+        heal: openstack.openstack_plugin.resources.identity.user.heal
+        check_drift: openstack.openstack_plugin.resources.identity.user.check_drift
+      cloudify.interfaces.validation:
+        check_status: openstack.openstack_plugin.resources.identity.user.check_status
       cloudify.interfaces.operations:
         list: openstack.openstack_plugin.resources.identity.user.list_users
         update: openstack.openstack_plugin.resources.identity.user.update
@@ -486,6 +547,11 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.openstack_plugin.resources.identity.group.create
         delete: openstack.openstack_plugin.resources.identity.group.delete
+        update: openstack.openstack_plugin.resources.identity.group.converge
+        heal: openstack.openstack_plugin.resources.identity.group.heal
+        check_drift: openstack.openstack_plugin.resources.identity.group.check_drift
+      cloudify.interfaces.validation:
+        check_status: openstack.openstack_plugin.resources.identity.group.check_status
       cloudify.interfaces.operations:
         list: openstack.openstack_plugin.resources.identity.group.list_groups
         update: openstack.openstack_plugin.resources.identity.group.update
@@ -499,6 +565,11 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.openstack_plugin.resources.identity.role.create
         delete: openstack.openstack_plugin.resources.identity.role.delete
+        update: openstack.openstack_plugin.resources.identity.role.converge
+        heal: openstack.openstack_plugin.resources.identity.role.heal
+        check_drift: openstack.openstack_plugin.resources.identity.role.check_drift
+      cloudify.interfaces.validation:
+        check_status: openstack.openstack_plugin.resources.identity.role.check_status
       cloudify.interfaces.operations:
         list: openstack.openstack_plugin.resources.identity.role.list_roles
         update: openstack.openstack_plugin.resources.identity.role.update
@@ -516,8 +587,12 @@ node_types:
         create: openstack.openstack_plugin.resources.identity.project.create
         start: openstack.openstack_plugin.resources.identity.project.start
         delete: openstack.openstack_plugin.resources.identity.project.delete
+        update: openstack.openstack_plugin.resources.identity.project.converge
+        heal: openstack.openstack_plugin.resources.identity.project.heal
+        check_drift: openstack.openstack_plugin.resources.identity.project.check_drift
       cloudify.interfaces.validation:
         creation: openstack.openstack_plugin.resources.identity.project.creation_validation
+        check_status: openstack.openstack_plugin.resources.identity.project.check_status
       cloudify.interfaces.operations:
         list: openstack.openstack_plugin.resources.identity.project.list_projects
         update_project: openstack.openstack_plugin.resources.identity.project.update
@@ -535,8 +610,12 @@ node_types:
         create: openstack.openstack_plugin.resources.volume.volume.create
         start: openstack.openstack_plugin.resources.volume.volume.start
         delete: openstack.openstack_plugin.resources.volume.volume.delete
+        update: openstack.openstack_plugin.resources.volume.volume.converge
+        heal: openstack.openstack_plugin.resources.volume.volume.heal
+        check_drift: openstack.openstack_plugin.resources.volume.volume.check_drift
       cloudify.interfaces.validation:
         creation: openstack.openstack_plugin.resources.volume.volume.creation_validation
+        check_status: openstack.openstack_plugin.resources.volume.volume.check_status
       cloudify.interfaces.operations:
         list: openstack.openstack_plugin.resources.volume.volume.list_volumes
       cloudify.interfaces.snapshot:
@@ -553,6 +632,11 @@ node_types:
       cloudify.interfaces.lifecycle:
         create: openstack.openstack_plugin.resources.volume.volume_type.create
         delete: openstack.openstack_plugin.resources.volume.volume_type.delete
+        update: openstack.openstack_plugin.resources.volume.volume_type.converge
+        heal: openstack.openstack_plugin.resources.volume.volume_type.heal
+        check_drift: openstack.openstack_plugin.resources.volume.volume_type.check_drift
+      cloudify.interfaces.validation:
+        check_status: openstack.openstack_plugin.resources.volume.volume_type.check_status
 
   cloudify.nodes.openstack.Zone:
     derived_from: cloudify.nodes.Root
@@ -597,12 +681,17 @@ node_types:
 relationships:
   cloudify.relationships.openstack.server_connected_to_keypair: {derived_from: cloudify.relationships.connected_to}
   cloudify.relationships.openstack.server_connected_to_server_group: {derived_from: cloudify.relationships.connected_to}
-  cloudify.relationships.openstack.port_connected_to_security_group: {derived_from: cloudify.relationships.connected_to}
   cloudify.relationships.openstack.port_connected_to_subnet: {derived_from: cloudify.relationships.connected_to}
   cloudify.relationships.openstack.route_connected_to_router: {derived_from: cloudify.relationships.connected_to}
   cloudify.relationships.openstack.share_connected_to_network_share: {derived_from: cloudify.relationships.connected_to}
   cloudify.relationships.openstack.network_share_connected_to_network: {derived_from: cloudify.relationships.connected_to}
   cloudify.relationships.openstack.network_share_connected_to_subnet: {derived_from: cloudify.relationships.connected_to}
+  cloudify.relationships.openstack.port_connected_to_security_group:
+    derived_from: cloudify.relationships.connected_to
+    source_interfaces:
+      cloudify.interfaces.relationship_lifecycle:
+        establish: openstack.openstack_plugin.resources.network.port.connect_security_group
+        unlink: openstack.openstack_plugin.resources.network.port.disconnect_security_group
   cloudify.relationships.openstack.server_connected_to_port:
     derived_from: cloudify.relationships.connected_to
     source_interfaces:
@@ -620,6 +709,7 @@ relationships:
         establish:
           implementation: openstack.openstack_plugin.resources.compute.server.connect_floating_ip
           inputs: {floating_ip: {default: {get_attribute: [TARGET, floating_ip_address]}}}
+        update: openstack.openstack_plugin.resources.compute.server.connect_floating_ip
         unlink:
           implementation: openstack.openstack_plugin.resources.compute.server.disconnect_floating_ip
           inputs: {floating_ip: {default: {get_attribute: [TARGET, floating_ip_address]}}}

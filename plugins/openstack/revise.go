@@ -1,0 +1,175 @@
+package openstack
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
+)
+
+const (
+	lifecyclePrefix = "cloudify.interfaces.lifecycle."
+	unlinkOperation = "cloudify.interfaces.relationship_lifecycle.unlink"
+)
+
+// reviser implements plugins.Reviser. Its keys are the functions that create resources.
+type reviser map[string]nodeType
+
+type nodeType struct {
+	*resource
+	*dialect
+}
+
+// typeOf returns one with no resource for a node that creates none.
+func (types reviser) typeOf(node *plan.Node) nodeType {
+	if node == nil {
+		return nodeType{}
+	}
+	return types[node.Operations[lifecyclePrefix+"create"].Function]
+}
+
+func (types reviser) Data(node *plan.Node) string {
+	switch t := types.typeOf(node); {
+	case t.resource == nil || refersToExternal(node):
+		return ""
+	case t.kind == cloud.KeyPair:
+		return "the private key"
+	default:
+		return t.kind.Data()
+	}
+}
+
+func refersToExternal(node *plan.Node) bool {
+	return cloud.Object(node.Properties).Flag("use_external_resource")
+}
+
+func (types reviser) Remedy(change plugins.Change) plugins.Remedy {
+	remedy := types.propertyRemedy
+	if change.Relationship != nil {
+		remedy = types.relationshipRemedy
+	}
+	needed := remedy(change)
+	_, updates := change.Node.Operations[lifecyclePrefix+"update"]
+	// A rebuilt server would lose its agent and all that the blueprint put on it.
+	if needed == plugins.InPlaceLosingData || needed == plugins.InPlace && (!updates || refersToExternal(change.Node)) {
+		return plugins.Replace
+	}
+	return needed
+}
+
+// plainRemedies are those of the properties that are no part of a request's body.
+var plainRemedies = map[string]plugins.Remedy{
+	"allow_reallocation": plugins.Nothing, "default_to_managers_external_network": plugins.Nothing,
+	"device_name": plugins.Nothing, "boot": plugins.Nothing, "create_if_missing": plugins.Nothing,
+
+	"flavor": plugins.InPlace, "management_network_name": plugins.InPlace,
+	"use_password": plugins.InPlace, "use_public_ip": plugins.InPlace, "use_ipv6_ip": plugins.InPlace,
+	"rules": plugins.InPlace, "security_group_rules": plugins.InPlace, "disable_default_egress_rules": plugins.InPlace,
+	"description": plugins.InPlace, "external_network": plugins.InPlace, "fixed_ip": plugins.InPlace, "extra_specs": plugins.InPlace,
+	"users": plugins.InPlace, "groups": plugins.InPlace, "quota": plugins.InPlace,
+
+	"use_external_resource": plugins.Replace, "image": plugins.Replace, "image_url": plugins.Replace, "encode_user_data": plugins.Replace,
+	"private_key_path": plugins.Replace, "private_key": plugins.Replace, "policy": plugins.Replace, "tenants": plugins.Replace,
+	"hosts": plugins.Replace, "metadata": plugins.Replace, "routes": plugins.Replace,
+	"install_agent": plugins.Replace, "os_family": plugins.Replace, "ip": plugins.Replace,
+}
+
+func (types reviser) propertyRemedy(change plugins.Change) plugins.Remedy {
+	t, path := types.typeOf(change.Node), append(slices.Clone(change.Path), "", "")
+	field, remedy := path[0], plugins.Nothing
+	switch {
+	case field == "openstack_config" || field == "client_config":
+		return credentialsRemedy(change)
+	case field == "agent_config" || field == "cloudify_agent":
+		return replaceIf(!slices.Contains([]string{"key", "password"}, path[1]))
+	case t.resource == nil:
+		return plugins.Replace
+	case field == "resource_id":
+		field, remedy = "name", t.kind.Remedy("name")
+	case t.dialect == legacy && field == t.resource.label, t.dialect == modern && field == "resource_config":
+		if field = path[1]; field == "kwargs" {
+			field = path[2]
+		}
+		field = cmp.Or(t.names[field], field)
+		remedy = t.kind.Remedy(field)
+	default:
+		var known bool
+		if remedy, known = plainRemedies[field]; !known {
+			return replaceIf(runsOwnCode(change.Node))
+		}
+	}
+	if remedy != plugins.Nothing && types.pins(change, field) {
+		return plugins.Replace
+	}
+	return remedy
+}
+
+// pins tells whether a field would keep the change's target from being deleted.
+func (types reviser) pins(change plugins.Change, field string) bool {
+	target := types.typeOf(change.Target)
+	return target.resource != nil && !refersToExternal(change.Target) && target.kind.PinnedBy(field)
+}
+
+// credentialsRemedy moves a resource whose region or project is plainly another.
+func credentialsRemedy(change plugins.Change) plugins.Remedy {
+	places := []string{"region", "region_name", "tenant_name", "tenant_id", "project_name", "project_id"}
+	before, _ := change.Old.(string)
+	after, _ := change.New.(string)
+	return replaceIf(before != "" && after != "" && slices.Contains(places, change.Path[len(change.Path)-1]))
+}
+
+// runsOwnCode tells whether anything could read a property that a derived type has added.
+func runsOwnCode(node *plan.Node) bool {
+	own := node.Operations[lifecyclePrefix+"create"].Plugin
+	for name, operation := range node.Operations {
+		if strings.HasPrefix(name, lifecyclePrefix) && operation.Plugin != own {
+			return true
+		}
+	}
+	return false
+}
+
+func replaceIf(needed bool) plugins.Remedy {
+	if needed {
+		return plugins.Replace
+	}
+	return plugins.Nothing
+}
+
+// takenFields gives, by the labels of a source and a target, the field of the
+// source's request that a relationship fills.
+var takenFields = map[string]map[string]string{
+	subnetLabel:     {networkLabel: "network_id"},
+	routerLabel:     {networkLabel: "external_gateway_info"},
+	portLabel:       {networkLabel: "network_id", subnetLabel: "fixed_ips", groupLabel: "security_groups"},
+	floatingIPLabel: {networkLabel: "floating_network_id", subnetLabel: "subnet_id", portLabel: "port_id"},
+	groupLabel:      {groupLabel: "rules"},
+	ruleLabel:       {groupLabel: "security_group_id"},
+	volumeLabel:     {imageLabel: "imageRef"},
+	serverLabel: {
+		networkLabel: "networks", subnetLabel: "networks", portLabel: "networks", groupLabel: "security_groups", keyPairLabel: "key_name",
+		serverGroupLabel: "os:scheduler_hints", volumeLabel: "block_device_mapping_v2", imageLabel: "imageRef",
+	},
+}
+
+func (types reviser) relationshipRemedy(change plugins.Change) plugins.Remedy {
+	source, target := types.typeOf(change.Node), types.typeOf(change.Target)
+	switch {
+	case target.resource == nil:
+		return plugins.Nothing
+	case source.resource == nil || source.resource == policy:
+		return plugins.Replace
+	}
+	field := takenFields[source.resource.label][target.resource.label]
+	if field == "" || source.resource == floatingIP && source.dialect == legacy && target.resource != network {
+		return plugins.Nothing
+	}
+	_, unlinks := change.Relationship.SourceOperations[unlinkOperation]
+	if !change.Added() && !unlinks && types.pins(change, field) {
+		return plugins.Replace
+	}
+	return source.kind.Remedy(field)
+}
