@@ -54,7 +54,7 @@ func (localReviser) Remedy(change plugins.Change) plugins.Remedy {
 	switch {
 	case len(change.Path) == 0:
 		return plugins.Nothing
-	case holdsOn(change.Target) && holdsCloudResources(change.Node):
+	case holdsOn(change.Target, change.Path[0]) && holdsCloudResources(change.Node):
 		return plugins.Replace // what it holds must be gone before the target can go
 	case change.Node.Properties[dsl.Inside] != nil:
 		return plugins.InPlace
