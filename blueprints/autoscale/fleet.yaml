@@ -3,7 +3,7 @@ inputs:
   process: { type: string, default: autoscale-work, description: The name under which the work runs. }
   busy: { type: integer, default: 50, description: The share of a core in percent from which a worker is busy. }
   stability: { type: integer, default: 5, description: For how many seconds a load must hold. }
-  cooldown: { type: integer, default: 30, description: The seconds between two firings of a policy. }
+  cooldown: { type: integer, default: 30, description: "The seconds before the group grows again, shrinks again, or heals the same host again." }
   max_workers: { type: integer, default: 3 }
 
 node_templates:
@@ -36,11 +36,12 @@ groups:
   workers:
     members: [worker]
     policies:
-      grow: # when any worker is busy
+      grow: # when all are busy
         type: cloudify.policies.types.threshold
         properties:
           service: process.work.cpu_percent
           threshold: { get_input: busy }
+          policy_operates_on_group: true # else each busy worker would add a host, with a cooldown of its own
           stability_time: { get_input: stability }
           interval_between_workflows: { get_input: cooldown }
         triggers:

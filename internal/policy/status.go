@@ -2,6 +2,7 @@ package policy
 
 import (
 	"context"
+	"time"
 
 	"github.com/cfy-go/cfy-go/workflow/store"
 )
@@ -37,6 +38,9 @@ func (e *Engine) Statuses(ctx context.Context, key store.DeploymentKey) ([]Statu
 			if firing.At.After(statuses[i].Latest.At) {
 				statuses[i].Latest = firing
 			}
+		}
+		if end := statuses[i].Latest.At.Add(p.cooldown); p.onGroup && statuses[i].Held == "" && time.Now().Before(end) {
+			statuses[i].Held = "its cooldown ends at " + end.UTC().Format(time.RFC3339)
 		}
 		if w := e.watches[key]; w != nil {
 			w.describe(&statuses[i])
