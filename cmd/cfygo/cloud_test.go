@@ -12,21 +12,33 @@ import (
 )
 
 // TestCloud runs the binary against the cloud that OS_* names.
-func TestCloud(t *testing.T) {
+func TestCloud(t *testing.T) { runScripts(t, "testdata/cloud", useRealCloud) }
+
+func TestCloudOpenStack(t *testing.T) { runScripts(t, "testdata/openstack", useRealCloud) }
+
+func TestCloudKubernetes(t *testing.T) {
+	if os.Getenv("KUBECONFIG") == "" {
+		t.Skip("KUBECONFIG names no cluster")
+	}
+	runScripts(t, "testdata/kubernetes", func(_ *testing.T, env *testscript.Env) { env.Setenv("KUBECONFIG", os.Getenv("KUBECONFIG")) })
+}
+
+// TestCloudHeat needs a cloud that has Heat and Octavia.
+func TestCloudHeat(t *testing.T) { withEachTemplate(t, "compare.txtar", useRealCloud) }
+
+func useRealCloud(t *testing.T, env *testscript.Env) {
 	if os.Getenv("OS_AUTH_URL") == "" {
 		t.Fatal("OS_AUTH_URL, OS_USERNAME and their kin must name a cloud")
 	}
-	runScripts(t, "testdata/cloud", func(_ *testing.T, env *testscript.Env) {
-		for _, variable := range os.Environ() {
-			if strings.HasPrefix(variable, "OS_") || strings.HasPrefix(variable, "KUBECONFIG=") {
-				env.Vars = append(env.Vars, variable)
-			}
+	for _, variable := range os.Environ() {
+		if strings.HasPrefix(variable, "OS_") || strings.HasPrefix(variable, "KUBECONFIG=") {
+			env.Vars = append(env.Vars, variable)
 		}
-		for name, otherwise := range map[string]string{
-			"GUEST_IMAGE": "lab-guest", "GUEST_USER": "debian", "FLAVOR": "m1.small", "EXTERNAL_NETWORK": "external", "SHOWCASE": "",
-			"NETWORK": "private", "SUBNET": "private-subnet", "ADVERTISE": os.Getenv("LAB_ADDRESS"),
-		} {
-			env.Setenv(name, cmp.Or(os.Getenv("CFY_GO_TEST_"+name), otherwise))
-		}
-	})
+	}
+	for name, otherwise := range map[string]string{
+		"GUEST_IMAGE": "lab-guest", "GUEST_USER": "debian", "FLAVOR": "m1.small", "EXTERNAL_NETWORK": "external", "SHOWCASE": "",
+		"NETWORK": "private", "SUBNET": "private-subnet", "IMAGE": "cirros", "OTHER_IMAGE": "debian", "ADVERTISE": os.Getenv("LAB_ADDRESS"),
+	} {
+		env.Setenv(name, cmp.Or(os.Getenv("CFY_GO_TEST_"+name), otherwise))
+	}
 }

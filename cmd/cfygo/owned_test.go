@@ -46,13 +46,9 @@ func owned(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func logIn(ts *testscript.TestScript) (compute, network *gophercloud.ServiceClient) {
-	provider, err := openstack.AuthenticatedClient(context.Background(), gophercloud.AuthOptions{
-		IdentityEndpoint: ts.Getenv("OS_AUTH_URL"), Username: ts.Getenv("OS_USERNAME"), Password: ts.Getenv("OS_PASSWORD"),
-		DomainName: ts.Getenv("OS_USER_DOMAIN_NAME"), TenantName: ts.Getenv("OS_PROJECT_NAME"),
-	})
-	ts.Check(err)
+	provider := connect(ts).provider
 	where := gophercloud.EndpointOpts{Region: ts.Getenv("OS_REGION_NAME")}
-	compute, err = openstack.NewComputeV2(provider, where)
+	compute, err := openstack.NewComputeV2(provider, where)
 	ts.Check(err)
 	network, err = openstack.NewNetworkV2(provider, where)
 	ts.Check(err)

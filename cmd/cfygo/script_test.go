@@ -24,7 +24,7 @@ func TestScripts(t *testing.T) { runScripts(t, "testdata/script", startFakes) }
 
 type command = func(ts *testscript.TestScript, negated bool, args []string)
 
-// runScripts gives each script its own home and data folder, $DATA, and the
+// runScripts runs a folder of scripts, or one. It gives each its own home and data folder, $DATA, and the
 // example blueprints as $BLUEPRINTS.
 func runScripts(t *testing.T, dir string, setup func(*testing.T, *testscript.Env)) {
 	blueprints, err := filepath.Abs("../../blueprints")
@@ -35,8 +35,12 @@ func runScripts(t *testing.T, dir string, setup func(*testing.T, *testscript.Env
 	if err != nil {
 		t.Fatal(err)
 	}
+	var files []string
+	if filepath.Ext(dir) == ".txtar" {
+		dir, files = "", []string{dir}
+	}
 	testscript.Run(t, testscript.Params{
-		Dir: dir, RequireExplicitExec: true,
+		Dir: dir, Files: files, RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			home := filepath.Join(env.WorkDir, ".home")
 			env.Setenv("HOME", home)
@@ -55,6 +59,7 @@ func runScripts(t *testing.T, dir string, setup func(*testing.T, *testscript.Env
 			return os.Getenv(variable) != "", nil
 		},
 		Cmds: map[string]command{
+			"api": api, "object": object, "inventory": inventory, "heat": heatStack, "uninstall-at-end": uninstallAtEnd,
 			"await": await, "capture": capture, "exits": exits, "request": request, "poll": poll,
 			"cloud": fakeCloud, "sshd": sshd, "owned": owned, "server": server, "cluster": cluster, "serve-files": serveFiles,
 		},

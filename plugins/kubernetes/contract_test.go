@@ -27,7 +27,7 @@ func TestTheExample(t *testing.T) {
 	_, err = d.Execute("web", "validation.check_status", nil)
 	must(t, err)
 	drift, err := d.Execute("web", "lifecycle.check_drift", nil)
-	if drift != nil || err != nil {
+	if fmt.Sprint(drift) != "[]" || err != nil {
 		t.Errorf("a fresh install has drifted: %v, %v", drift, err)
 	}
 
@@ -138,7 +138,7 @@ func TestUpdateAppliesAndPrunes(t *testing.T) {
 	}
 	s.addFile("maps.yaml", fmt.Sprintf(kept, "new: b"))
 	drift, err := d.Execute("maps", "lifecycle.check_drift", nil)
-	if want := "[ConfigMap " + s.namespace + "/kept differs from its definition]"; fmt.Sprint(drift) != want || err != nil {
+	if want := "{ConfigMap " + s.namespace + `/kept data.new "b" none`; !strings.Contains(fmt.Sprint(drift), want) || err != nil {
 		t.Errorf("the drift is %v, %v; want %s", drift, err, want)
 	}
 	_, err = d.Execute("maps", "lifecycle.update", nil)

@@ -101,6 +101,14 @@ func (s *step) add(ctx context.Context, t target) (*cluster.Object, error) {
 	return nil, err
 }
 
+// revise is an update that, like an install, ends when the objects are ready.
+func (s *step) revise(ctx context.Context) (any, error) {
+	if _, err := s.update(ctx); err != nil || s.Workflow != "update" {
+		return nil, err
+	}
+	return s.read(ctx)
+}
+
 // update applies the definitions, and deletes the objects that they no longer hold.
 func (s *step) update(ctx context.Context) (any, error) {
 	// A file that is given as an input says nothing about the node's other files.
@@ -108,7 +116,8 @@ func (s *step) update(ctx context.Context) (any, error) {
 	wanted, files, keys := map[string]bool{}, map[string]bool{}, []string{}
 	err := s.each(ctx, func(t target) (err error) {
 		wanted[claimKey(t.ref)], files[t.file], keys = true, true, append(keys, t.keys...)
-		if t.live == nil {
+		// Another's object is changed only by an operation that is run by name.
+		if t.live == nil || t.live.GetDeletionTimestamp() != nil || !s.owns(t.live) && (s.Workflow == "update" || s.Workflow == "heal") {
 			return s.ensure(ctx, t)
 		}
 		if t.live, err = s.apply(ctx, t, false); err == nil {

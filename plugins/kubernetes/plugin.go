@@ -33,7 +33,8 @@ func New() plugins.Plugin {
 	for family, f := range map[string]form{"resource": inline, "custom_resource": inline, "file_resource": oneFile, "multiple_file_resource": manyFiles} {
 		add(family+"_create", f, (*step).create)
 		add(family+"_read", f, (*step).read)
-		add(family+"_update", f, (*step).update)
+		add(family+"_update", f, (*step).revise)
+		add(family+"_heal", f, (*step).heal)
 		add(family+"_delete", f, (*step).delete)
 	}
 	for family, f := range map[string]form{"resource_read": inline, "custom": inline, "file_resource": oneFile, "multiple_file_resource": manyFiles} {
@@ -41,7 +42,7 @@ func New() plugins.Plugin {
 		add(family+"_check_drift", f, (*step).checkDrift)
 	}
 	return plugins.Plugin{
-		Name: "kubernetes", Types: Types(), Operations: operations, Resolve: refuse,
+		Name: "kubernetes", Types: Types(), Operations: operations, Resolve: refuse, Reviser: reviser{},
 		Preflight: func(ctx context.Context, call *plugins.Call) error {
 			f, known := forms[call.Function]
 			if !known {

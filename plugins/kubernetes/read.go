@@ -2,7 +2,6 @@ package kubernetes
 
 import (
 	"context"
-	"reflect"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
@@ -70,41 +69,4 @@ func (s *step) readiness(ctx context.Context, t target) manifest.Readiness {
 		}
 	}
 	return state
-}
-
-func (s *step) checkStatus(ctx context.Context) (any, error) {
-	return nil, s.each(ctx, func(t target) error {
-		if state := s.readiness(ctx, t); state.Reason != "" {
-			return plugins.Fatalf("%s is not ready: %s", t.ref, state.Reason)
-		}
-		return nil
-	})
-}
-
-// checkDrift lists the objects that an update would change, or returns nil.
-func (s *step) checkDrift(ctx context.Context) (any, error) {
-	var drifted []any
-	err := s.each(ctx, func(t target) error {
-		if t.live == nil {
-			drifted = append(drifted, t.ref.String()+" is missing")
-			return nil
-		}
-		applied, err := s.apply(ctx, t, true)
-		if err != nil {
-			return err
-		}
-		for _, object := range []*manifest.Object{applied, t.live} {
-			object.SetManagedFields(nil)
-			object.SetResourceVersion("")
-			delete(object.Object, "status")
-		}
-		if !reflect.DeepEqual(applied, t.live) {
-			drifted = append(drifted, t.ref.String()+" differs from its definition")
-		}
-		return nil
-	})
-	if len(drifted) == 0 {
-		return nil, err
-	}
-	return drifted, err
 }

@@ -47,7 +47,7 @@ func (s *step) connect(ctx context.Context) error {
 	}
 	layers := []any{s.setting("client_config"), s.Self.Runtime}
 	for _, r := range relationships {
-		if r.Types.Is("cloudify.kubernetes.relationships.managed_by_master") || r.Types.Is("cloudify.relationships.kubernetes.managed_by_master") {
+		if isManagement(r.Types) {
 			layers = []any{r.Target.Properties, r.Target.Runtime}
 		}
 	}

@@ -15,6 +15,10 @@ node_types:
         create: kubernetes.cloudify_kubernetes.tasks.resource_create
         update: kubernetes.cloudify_kubernetes.tasks.resource_update
         delete: kubernetes.cloudify_kubernetes.tasks.resource_delete
+        heal: kubernetes.cloudify_kubernetes.tasks.resource_heal
+        check_drift: kubernetes.cloudify_kubernetes.tasks.resource_read_check_drift
+      cloudify.interfaces.validation:
+        check_status: kubernetes.cloudify_kubernetes.tasks.resource_read_check_status
 
   cloudify.kubernetes.resources.Pod: &main {derived_from: cloudify.kubernetes.resources.Main}
   cloudify.kubernetes.resources.Deployment: *main

@@ -128,6 +128,7 @@ node_types:
         poststart: kubernetes.cloudify_kubernetes.tasks.resource_read
         pull: kubernetes.cloudify_kubernetes.tasks.resource_read
         update: kubernetes.cloudify_kubernetes.tasks.resource_update
+        heal: kubernetes.cloudify_kubernetes.tasks.resource_heal
         delete: kubernetes.cloudify_kubernetes.tasks.resource_delete
         check_drift: kubernetes.cloudify_kubernetes.tasks.resource_read_check_drift
       cloudify.interfaces.validation:
@@ -157,6 +158,7 @@ node_types:
         poststart: kubernetes.cloudify_kubernetes.tasks.file_resource_read
         pull: kubernetes.cloudify_kubernetes.tasks.file_resource_read
         update: kubernetes.cloudify_kubernetes.tasks.file_resource_update
+        heal: kubernetes.cloudify_kubernetes.tasks.file_resource_heal
         delete: kubernetes.cloudify_kubernetes.tasks.file_resource_delete
         check_drift: kubernetes.cloudify_kubernetes.tasks.file_resource_check_drift
       cloudify.interfaces.validation:
@@ -173,6 +175,7 @@ node_types:
         poststart: kubernetes.cloudify_kubernetes.tasks.multiple_file_resource_read
         pull: kubernetes.cloudify_kubernetes.tasks.multiple_file_resource_read
         update: kubernetes.cloudify_kubernetes.tasks.multiple_file_resource_update
+        heal: kubernetes.cloudify_kubernetes.tasks.multiple_file_resource_heal
         delete: kubernetes.cloudify_kubernetes.tasks.multiple_file_resource_delete
         check_drift: kubernetes.cloudify_kubernetes.tasks.multiple_file_resource_check_drift
       cloudify.interfaces.validation:
