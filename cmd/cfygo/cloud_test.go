@@ -38,6 +38,7 @@ func useRealCloud(t *testing.T, env *testscript.Env) {
 	for name, otherwise := range map[string]string{
 		"GUEST_IMAGE": "lab-guest", "GUEST_USER": "debian", "FLAVOR": "m1.small", "EXTERNAL_NETWORK": "external", "SHOWCASE": "",
 		"NETWORK": "private", "SUBNET": "private-subnet", "IMAGE": "cirros", "OTHER_IMAGE": "debian", "ADVERTISE": os.Getenv("LAB_ADDRESS"),
+		"ADMIN_USER": "admin", "ADMIN_PROJECT": "admin", "ADMIN_PASSWORD": os.Getenv("OS_PASSWORD"),
 	} {
 		env.Setenv(name, cmp.Or(os.Getenv("CFY_GO_TEST_"+name), otherwise))
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
@@ -85,6 +86,23 @@ func inventory(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	slices.Sort(lines)
 	fmt.Fprint(ts.Stdout(), strings.Join(append(lines, ""), "\n"))
+}
+
+// holdings prints all that the project has, and every flavor, as one "COLLECTION ID NAME" a line.
+func holdings(ts *testscript.TestScript, _ bool, _ []string) {
+	s := connect(ts)
+	project, err := s.provider.GetAuthResult().(tokens.CreateResult).ExtractProject()
+	ts.Check(err)
+	var lines []string
+	for _, c := range append(slices.Clone(collections), collection{path: "compute/flavors?is_public=None", key: "flavors"}) {
+		for _, item := range s.items(c, nil) {
+			if owner, told := item["project_id"]; !told || owner == project.ID {
+				lines = append(lines, fmt.Sprintln(c.key, item["id"], item["name"]))
+			}
+		}
+	}
+	slices.Sort(lines)
+	fmt.Fprint(ts.Stdout(), strings.Join(lines, ""))
 }
 
 // items lists a collection, or where its path has a star, that of each parent.

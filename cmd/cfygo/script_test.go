@@ -59,7 +59,7 @@ func runScripts(t *testing.T, dir string, setup func(*testing.T, *testscript.Env
 			return os.Getenv(variable) != "", nil
 		},
 		Cmds: map[string]command{
-			"api": api, "object": object, "inventory": inventory, "heat": heatStack, "uninstall-at-end": uninstallAtEnd,
+			"api": api, "holdings": holdings, "object": object, "inventory": inventory, "heat": heatStack, "uninstall-at-end": uninstallAtEnd,
 			"await": await, "capture": capture, "exits": exits, "request": request, "poll": poll,
 			"cloud": fakeCloud, "sshd": sshd, "owned": owned, "server": server, "cluster": cluster, "serve-files": serveFiles,
 		},

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow/graph"
@@ -214,7 +215,8 @@ func (u *updater) doubts() (actions []graph.Action) {
 		}
 		var possible need
 		u.eachReached(s, updated, func(r reading, node plan.NodeID) {
-			if r.path != nil {
+			// An update in place keeps a resource's id, but a holder's may be one of its outputs.
+			if r.path != nil && (readsAttribute(r.expression) || u.nodes[node].Properties[dsl.Inside] != nil) {
 				remedy := s.change.remedyFor(plugins.Change{Path: r.path, Old: r.expression, New: r.expression})
 				possible.add(remedy, graph.Cause{Path: r.label, Note: fmt.Sprintf("it reads %s, which is known only later", node)})
 			}

@@ -30,6 +30,11 @@ func Dependent(properties value.Map, visit func(path []string, expression any)) 
 	descend(nil, map[string]any(properties))
 }
 
+func readsAttribute(expression any) (reads bool) {
+	value.Walk(expression, func(call *value.Call) { reads = reads || strings.HasPrefix(call.Name, "get_attr") })
+	return reads
+}
+
 // PathKey is the key of a part in store.Instance.Applied.
 func PathKey(path []string) string { return strings.Join(path, "\n") }
 

@@ -82,6 +82,10 @@ func (o *octavia) create(t *table, item object) *refusal {
 		}
 		item["vip_port_id"], item["vip_address"] = port.ID(), port.Objects("fixed_ips")[0]["ip_address"]
 	}
+	if listener, _ := o.tables["listeners"].need(item.Text("listener_id")); listener != nil && t.many == "pools" {
+		item["loadbalancer_id"] = listener["loadbalancer_id"] // a pool outlives its listener
+		delete(item, "listener_id")
+	}
 	return o.change(item, "PENDING_CREATE", func() {})
 }
 
@@ -94,6 +98,15 @@ func (o *octavia) delete(t *table, item object) *refusal {
 		for _, port := range o.tables["ports"].where("id", item.Text("vip_port_id")) {
 			o.tables["ports"].deleting(port)
 		}
-		t.remove(item)
+		o.removeWithParts(t, item)
 	})
+}
+
+func (o *octavia) removeWithParts(t *table, item object) {
+	t.remove(item)
+	for parts, field := range map[string]string{"members": "pool_id", "healthmonitors": "pool_id", "l7policies": "listener_id", "rules": "l7policy_id"} {
+		for _, part := range o.tables[parts].where(field, item.ID()) {
+			o.removeWithParts(o.tables[parts], part)
+		}
+	}
 }

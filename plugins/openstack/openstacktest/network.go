@@ -64,6 +64,10 @@ func (n *neutron) deleteNetwork(network object) *refusal {
 }
 
 func (n *neutron) createSubnet(subnet object) *refusal {
+	if pool, _ := n.tables["subnetpools"].need(subnet.Text("subnetpool_id")); pool != nil && subnet["cidr"] == nil {
+		start, _, _ := strings.Cut(fmt.Sprint(pool.List("prefixes")[0]), "/")
+		subnet["cidr"] = start + "/" + cmp.Or(subnet.Text("prefixlen"), pool.Text("default_prefixlen"))
+	}
 	prefix, err := netip.ParsePrefix(subnet.Text("cidr"))
 	if err != nil {
 		return refuse(http.StatusBadRequest, "Invalid input for operation: %s is not in a CIDR format.", subnet.Text("cidr"))
@@ -122,7 +126,7 @@ func (n *neutron) createPort(port object) *refusal {
 		return refused
 	}
 	wanted, ips := port.Objects("fixed_ips"), []any{}
-	if wanted == nil && len(n.subnets.where("network_id", port.Text("network_id"))) > 0 {
+	if port.List("fixed_ips") == nil && len(n.subnets.where("network_id", port.Text("network_id"))) > 0 {
 		wanted = []object{{}}
 	}
 	for _, want := range wanted {
