@@ -2,8 +2,10 @@ package hub
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -24,6 +26,7 @@ func BenchmarkDispatch(b *testing.B) {
 		"script":    func() *testCall { return scriptCall("vm", "#!/bin/sh\n") },
 	} {
 		b.Run(name, func(b *testing.B) {
+			defer reportCPU(b, cpuTime(b))
 			for b.Loop() {
 				if _, err := r.run(b.Context(), call()); err != nil {
 					b.Fatal(err)
@@ -37,6 +40,12 @@ func BenchmarkDispatch(b *testing.B) {
 // process, and so its cores and its disk, with the hub.
 func BenchmarkFleet(b *testing.B) {
 	const size = 5000
+	b.Run("waves", func(b *testing.B) { fleet(b, size, 250) })
+	b.Run("rush", func(b *testing.B) { fleet(b, size, size) })
+}
+
+// fleet connects wave agents at a time.
+func fleet(b *testing.B, size, wave int) {
 	r := newRig(b, Config{})
 	each := func(do func(i int)) {
 		var all sync.WaitGroup
@@ -53,13 +62,16 @@ func BenchmarkFleet(b *testing.B) {
 		}
 	})
 	began := time.Now()
-	for _, setup := range setups {
-		r.startAgent(setup, empty)
-	}
-	for _, setup := range setups {
-		r.await("an agent connects", func() bool { return r.known(setup.ID).online() })
+	for some := range slices.Chunk(setups, wave) {
+		for _, setup := range some {
+			r.startAgent(setup, empty)
+		}
+		for _, setup := range some {
+			r.await("an agent connects", func() bool { return r.known(setup.ID).online() })
+		}
 	}
 	connecting := time.Since(began)
+	defer reportCPU(b, cpuTime(b))
 	for b.Loop() {
 		each(func(i int) {
 			if _, err := r.run(b.Context(), newCall(strconv.Itoa(i), "empty")); err != nil {
@@ -68,4 +80,17 @@ func BenchmarkFleet(b *testing.B) {
 		})
 	}
 	b.ReportMetric(connecting.Seconds(), "s-to-connect")
+}
+
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// reportCPU adds a figure that other work on the machine hardly moves.
+func reportCPU(b *testing.B, before time.Duration) {
+	b.ReportMetric((cpuTime(b)-before).Seconds()*1000/float64(b.N), "cpu-ms/op")
 }
