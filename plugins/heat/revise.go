@@ -1,6 +1,7 @@
 package heat
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
@@ -38,8 +39,10 @@ func cloudTypeOf(node *plan.Node) *cloudType {
 
 // remedy returns what a change to a resource of the type takes.
 func (t *cloudType) remedy(change plugins.Change) plugins.Remedy {
-	if len(change.Path) == 0 {
-		return plugins.Nothing // a dependency only orders
+	if change.Relationship != nil && change.Renewed() && t.mayBeOn(change) {
+		return plugins.Replace
+	} else if len(change.Path) == 0 {
+		return plugins.Nothing // any other dependency only orders
 	}
 	property := change.Path[0]
 	remedy, overruled := t.remedies[property]
@@ -65,6 +68,20 @@ func (t *cloudType) remedy(change plugins.Change) plugins.Remedy {
 		return plugins.Replace
 	}
 	return remedy
+}
+
+// mayBeOn tells whether a change's target is a subnet, from which Neutron may
+// have picked an address for a port or a server that names only a network.
+func (t *cloudType) mayBeOn(change plugins.Change) bool {
+	if change.Target == nil || cloudTypeOf(change.Target) == nil || cloudTypeOf(change.Target).kind != cloud.Subnet {
+		return false
+	}
+	properties, network := cloud.Object(change.Node.Properties), change.Target.Properties["network"]
+	picks := func(nic cloud.Object) bool {
+		namesSubnet := func(o cloud.Object) bool { return value.Truthy(o["subnet"]) }
+		return network != nil && value.Equal(nic["network"], network) && !slices.ContainsFunc(append(nic.Objects("fixed_ips"), nic), namesSubnet)
+	}
+	return t.kind == cloud.Port && picks(properties) || t.kind == cloud.Server && slices.ContainsFunc(properties.Objects("networks"), picks)
 }
 
 // holdsOn tells whether a node that is being replaced cannot be deleted while a property names it.

@@ -104,9 +104,8 @@ func propertyRemedy(change plugins.Change) plugins.Remedy {
 }
 
 func (r reviser) relationshipRemedy(change plugins.Change) plugins.Remedy {
-	kept := slices.ContainsFunc(change.Node.Relationships, func(other plan.Relationship) bool { return other.Target == change.Relationship.Target })
 	switch {
-	case isManagement(change.Relationship.Types) && !kept:
+	case isManagement(change.Relationship.Types) && !change.Added() && !change.Renewed():
 		return plugins.Replace // it moves to another cluster
 	case change.Added() || change.Target == nil || r.Data(change.Target) == "":
 		return plugins.Nothing

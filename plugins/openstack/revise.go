@@ -150,7 +150,7 @@ var takenFields = map[string]map[string]string{
 	ruleLabel:       {groupLabel: "security_group_id"},
 	volumeLabel:     {imageLabel: "imageRef"},
 	serverLabel: {
-		networkLabel: "networks", subnetLabel: "networks", portLabel: "networks", groupLabel: "security_groups", keyPairLabel: "key_name",
+		networkLabel: "networks", portLabel: "networks", groupLabel: "security_groups", keyPairLabel: "key_name",
 		serverGroupLabel: "os:scheduler_hints", volumeLabel: "block_device_mapping_v2", imageLabel: "imageRef",
 	},
 }
@@ -162,6 +162,8 @@ func (types reviser) relationshipRemedy(change plugins.Change) plugins.Remedy {
 		return plugins.Nothing
 	case source.resource == nil || source.resource == policy:
 		return plugins.Replace
+	case source.resource == server && target.resource == subnet:
+		return replaceIf(change.Renewed() && types.pins(change, "networks")) // the ports that Nova made may be on it
 	}
 	field := takenFields[source.resource.label][target.resource.label]
 	if field == "" || source.resource == floatingIP && source.dialect == legacy && target.resource != network {

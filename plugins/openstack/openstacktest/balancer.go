@@ -86,6 +86,9 @@ func (o *octavia) create(t *table, item object) *refusal {
 		item["loadbalancer_id"] = listener["loadbalancer_id"] // a pool outlives its listener
 		delete(item, "listener_id")
 	}
+	if t.many == "healthmonitors" {
+		item["pools"] = []any{map[string]any{"id": item["pool_id"]}}
+	}
 	return o.change(item, "PENDING_CREATE", func() {})
 }
 
