@@ -13,6 +13,8 @@ import (
 
 const (
 	linkPrefix = "openstack.link."
+	// doubtPrefix leads the time of a link's last request whose outcome is unknown.
+	doubtPrefix = "openstack.doubt."
 	// patience is how long a change that runs in the background is given before it is asked for again.
 	patience = 30 * time.Second
 )
@@ -38,6 +40,9 @@ type Link struct {
 	atCreation []*Kind
 	look       func(context.Context, *Client) (linkState, error)
 	make, undo func(context.Context, *Client) error
+	// listed says that look reads a listing, which may lag behind a new link. So
+	// undo is called whatever it shows, and must be done when it returns.
+	listed bool
 	// moot, if set, tells whether the link can only end with its server.
 	moot func(context.Context, *Client) (bool, error)
 }
@@ -55,12 +60,18 @@ func (c *Client) Verify(ctx context.Context, link Link) error {
 func (o Owner) Establish(ctx context.Context, link Link) error {
 	return o.drive(ctx, link, present, link.what, func() error {
 		recorded := o.Instance.Private[linkPrefix+link.key] != nil
-		o.Instance.Private[linkPrefix+link.key] = link.recipe
+		private := Object(o.Instance.Private)
+		earlier := private.Text(doubtPrefix + link.key)
+		private[linkPrefix+link.key], private[doubtPrefix+link.key] = link.recipe, time.Now().UTC().Format(time.RFC3339Nano)
 		if err := o.Call.Engine.Checkpoint(ctx); err != nil {
 			return err
 		}
-		err := awaitingTurn(link.make(ctx, o.Client))
-		if IsFatal(err) && !recorded {
+		err := link.make(ctx, o.Client)
+		if err == nil || hadNoEffect(err) {
+			delete(private, doubtPrefix+link.key)
+			private.Set(doubtPrefix+link.key, earlier)
+		}
+		if err = awaitingTurn(err); IsFatal(err) && !recorded {
 			delete(o.Instance.Private, linkPrefix+link.key)
 		}
 		return err
@@ -73,22 +84,33 @@ func (o Owner) Unlink(ctx context.Context, link Link) error {
 	if o.Instance.Private[linkPrefix+link.key] == nil && !cameWithOurs {
 		return nil
 	}
+	// A link that landed after its removal would hold its resources for good.
+	sent, _ := time.Parse(time.RFC3339Nano, Object(o.Instance.Private).Text(doubtPrefix+link.key))
+	if time.Since(sent).Abs() < o.credentials.settleTime {
+		return plugins.Wait(o.credentials.settleTime+releaseLimit, "the outcome of an earlier request for the %s", link.what)
+	}
+	undo := func() error {
+		err := link.undo(ctx, o.Client)
+		if isConflict(err) {
+			return plugins.Wait(releaseLimit, "%s to be free to remove: %s", link.what, refusalOf(err).message)
+		}
+		return err
+	}
 	var moot bool
 	var err error
 	if link.moot != nil {
 		moot, err = link.moot(ctx, o.Client)
 	}
-	if !moot && err == nil {
-		err = o.drive(ctx, link, absent, "the removal of "+link.what, func() error {
-			err := link.undo(ctx, o.Client)
-			if isConflict(err) {
-				return plugins.Wait(releaseLimit, "%s to be free to remove: %s", link.what, refusalOf(err).message)
-			}
-			return err
-		})
+	switch {
+	case moot || err != nil:
+	case link.listed:
+		err = undo()
+	default:
+		err = o.drive(ctx, link, absent, "the removal of "+link.what, undo)
 	}
 	if err = IgnoreGone(err); err == nil {
 		delete(o.Instance.Private, linkPrefix+link.key)
+		delete(o.Instance.Private, doubtPrefix+link.key)
 	}
 	return err
 }

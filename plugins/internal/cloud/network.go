@@ -39,8 +39,9 @@ func RouterInterface(router string, kind *Kind, id string) Link {
 				})
 			})), err
 		},
-		make: change("add_router_interface"),
-		undo: change("remove_router_interface"),
+		listed: true,
+		make:   change("add_router_interface"),
+		undo:   change("remove_router_interface"),
 	}
 }
 

@@ -2,7 +2,6 @@ package cloud
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
@@ -18,21 +17,38 @@ type lookUp struct {
 	name string
 }
 
+// answer is to a lookUp. It holds nothing if that failed.
+type answer struct {
+	done  chan struct{}
+	found Object
+}
+
 // Describe is Find for what a thousand instances may ask at once, such as their
 // image. The answer may be a moment old, and a failure is not remembered.
 func (c *Client) Describe(ctx context.Context, kind *Kind, nameOrID string) (map[string]any, error) {
-	key := lookUp{kind, nameOrID}
-	find, shared := c.described.LoadOrStore(key, sync.OnceValues(func() (Object, error) { return c.Find(ctx, kind, nameOrID) }))
-	found, err := find.(func() (Object, error))()
-	switch {
-	case err != nil && shared: // the error may be of another's context
-		return c.Find(ctx, kind, nameOrID)
-	case err != nil:
-		c.described.Delete(key)
-	case !shared:
+	key, own := lookUp{kind, nameOrID}, &answer{done: make(chan struct{})}
+	stored, shared := c.described.LoadOrStore(key, own)
+	if !shared {
+		defer close(own.done)
+		found, err := c.Find(ctx, kind, nameOrID)
+		if err != nil {
+			c.described.Delete(key)
+			return nil, err
+		}
+		own.found = found
 		time.AfterFunc(sharingTime, func() { c.described.Delete(key) })
+		return value.CloneMap(found), nil
 	}
-	return value.CloneMap(found), err
+	theirs := stored.(*answer)
+	select {
+	case <-theirs.done:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if theirs.found == nil { // the error may be of another's context
+		return c.Find(ctx, kind, nameOrID)
+	}
+	return value.CloneMap(theirs.found), nil
 }
 
 // DependsOn tells whether a call's instance depends, at any remove, on one that matches.

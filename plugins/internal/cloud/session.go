@@ -53,7 +53,7 @@ func (p *Pool) Client(credentials Credentials) *Client {
 // Client is a session with one cloud. It is safe for concurrent use.
 type Client struct {
 	credentials Credentials
-	described   sync.Map // from a lookUp to the function that makes it once
+	described   sync.Map // from a lookUp to its *answer
 
 	turn      chan struct{} // a lock that a context can give up on; guards the fields below
 	provider  *gophercloud.ProviderClient

@@ -1,0 +1,131 @@
+package simulation
+
+import (
+	"maps"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/archive"
+)
+
+// subject is a folder of testdata. Its input "edition" changes some things in
+// place, and replaces others.
+type subject struct {
+	folder, scalable string
+	inputs           func(*world) value.Map
+	// damage gives heal something to do.
+	damage func(*world)
+}
+
+type chapter struct {
+	name  string
+	order order
+}
+
+func (s subject) chapters() []chapter {
+	return []chapter{
+		{"install", run("install", nil)},
+		{"scale out", scale(s.scalable, 1)},
+		{"scale in", scale(s.scalable, -1)},
+		{"heal", run("heal", nil)},
+		{"update", update(client.NewUpdate{Inputs: value.Map{"edition": "second"}})},
+		{"uninstall", run("uninstall", nil)},
+	}
+}
+
+// crashesAt lists the ways to die at a moment. A read changes nothing outside,
+// so dying before it and after it are the same.
+func crashesAt(m moment) []fault {
+	switch {
+	case m.commit:
+		return []fault{{kind: crashBefore}, {kind: crashAfter}}
+	case m.writes:
+		// A request may land while the new manager waits for it, or when that has given up.
+		return []fault{{kind: crashBefore}, {kind: crashAfter}, {crashInFlight, time.Second}, {crashInFlight, settleTime - 5*time.Second}}
+	}
+	return []fault{{kind: crashAfter}}
+}
+
+func crashAtPoint(point int) func(moment) fault {
+	return func(m moment) (f fault) {
+		ways := crashesAt(m)
+		if point >= 0 && point < len(ways) {
+			f = ways[point]
+		}
+		point -= len(ways)
+		return f
+	}
+}
+
+// sweep tells a subject's story once for each point, and kills the manager at
+// that point of each workflow. Each must leave what it leaves with no crash.
+func sweep(t *testing.T, s subject, play func(story func(*world)) error) {
+	files, _, err := archive.Folder("testdata/" + s.folder)
+	if err != nil {
+		t.Fatal(err)
+	}
+	calm, crashes := map[string]map[string]int{}, map[string]int{}
+	tell := func(point int) (crashed bool) {
+		err := play(func(w *world) {
+			var inputs value.Map
+			if s.inputs != nil {
+				inputs = s.inputs(w)
+			}
+			w.deploy(files, inputs)
+			for _, c := range s.chapters() {
+				if c.name == "heal" {
+					s.damage(w)
+				}
+				before := w.crashes
+				w.setFate(crashAtPoint(point))
+				w.succeed(c.name, c.order)
+				w.setFate(nil)
+				w.background.Wait()
+				w.cloud.Settle()
+				if census := w.census(); point < 0 {
+					calm[c.name] = census
+				} else if !maps.Equal(census, calm[c.name]) {
+					w.violate("twin: after %s there is\n  %v, not\n  %v", c.name, census, calm[c.name])
+				}
+				if c.name == "update" {
+					w.checkNoOrphans()
+					w.succeed("check_status", run("check_status", nil))
+					w.succeed("check_drift", run("check_drift", nil))
+				}
+				crashes[c.name] += w.crashes - before
+			}
+			w.checkAsItBegan()
+			crashed = w.crashes > 0
+		})
+		if err != nil {
+			t.Errorf("at point %d (-sweep.first=%[1]d): %v", point, err)
+		}
+		return crashed || err != nil
+	}
+	if tell(-1); t.Failed() {
+		return
+	}
+	for point := *first; tell(point) && !(t.Failed() && *stride > 1); point += *stride {
+	}
+	t.Logf("crashes: %v\ninstalled: %v", crashes, calm["install"])
+}
+
+func deleteOneServer(w *world) {
+	servers := w.cloud.List("servers")
+	w.cloud.Call(http.MethodDelete, "/compute/v2.1/servers/"+servers[len(servers)-1]["id"].(string), "")
+}
+
+func TestCrashSweep(t *testing.T) {
+	for _, s := range []subject{
+		{folder: "blueprint", scalable: "web", damage: deleteOneServer},
+		{folder: "template", scalable: "web", damage: deleteOneServer},
+		{folder: "kubernetes", scalable: "worker", damage: func(w *world) { w.cluster.Delete("/apis/apps/v1/namespaces/shop/deployments/shop") }},
+	} {
+		t.Run(s.folder, func(t *testing.T) {
+			sweep(t, s, func(story func(*world)) error { return simulate(t, setting{workers: 1}, story) })
+		})
+	}
+}
