@@ -30,10 +30,10 @@ type Plugin struct {
 	// returns nil for a function that it cannot run.
 	Resolve func(declared plan.Plugin, function string) Operation
 	// Preflight, if set, is called for each node that the plugin is about to
-	// create, before the execution is admitted. An error refuses the execution,
-	// so it should report only what no retry can mend, such as a wrong password.
-	// It must change nothing. Properties and inputs that are not known yet are
-	// still calls.
+	// create, or with a Reviser to update, before the execution is admitted.
+	// An error refuses the execution, so it should report only what no retry can
+	// mend, such as a wrong password. It must change nothing. Properties and
+	// inputs that are not known yet are still calls.
 	Preflight func(ctx context.Context, call *Call) error
 	// Reviser, if set, says which changes the plugin's resources take in place.
 	// Without one, a changed node is updated if it maps lifecycle.update, and

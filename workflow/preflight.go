@@ -46,7 +46,8 @@ func (r *run) preflight(ctx context.Context, g graph.Graph) error {
 		}
 		key := string(view.Record(task.Instance).Node) + " " + task.Operation
 		creates := task.Operation == lifecycle.Create || task.Operation == lifecycle.CreateAgent || task.Operation == plugins.Resize
-		if plugin != nil && plugin.Preflight != nil && creates && !checked[key] {
+		revises := task.Operation == lifecycle.Update && plugin != nil && plugin.Reviser != nil
+		if plugin != nil && plugin.Preflight != nil && (creates || revises) && !checked[key] {
 			checked[key] = true
 			inv := &invocation{run: r, Dispatch: machine.Dispatch{Spec: task}, mapping: mapping, view: view, preflight: true}
 			checks = append(checks, func(ctx context.Context) error {

@@ -28,10 +28,10 @@ var constraintKinds = map[string]*cloud.Kind{
 	"neutron.lbaas.loadbalancer": cloud.LoadBalancer, "neutron.lbaas.listener": cloud.Listener, "neutron.lbaas.pool": cloud.BalancerPool,
 }
 
-// checkCloud finds what would stop a create half-way. A cloud that is there but
-// in trouble is no reason to refuse: the run will retry.
+// checkCloud finds what would stop a create or an update half-way. A cloud that is
+// there but in trouble is no reason to refuse: the run will retry.
 func checkCloud(ctx context.Context, pool *cloud.Pool, call *plugins.Call) error {
-	typeName := strings.TrimSuffix(call.Function, ".create")
+	typeName := strings.TrimSuffix(strings.TrimSuffix(call.Function, ".create"), ".update")
 	check := (*step).preflight
 	if call.Function == "lookup.constraints" {
 		check = (*step).checkConstraints
@@ -103,10 +103,11 @@ func (s *step) preflight(ctx context.Context) error {
 		}
 	}
 	var problems []error
+	s.updating = strings.HasSuffix(s.Call.Function, ".update")
 	for _, path := range slices.Sorted(maps.Keys(s.refs)) {
 		kind := s.refs[path]
 		rewrite(value.CloneMap(s.properties), strings.Split(path, "."), func(name any) any {
-			if text, known := name.(string); known && text != "" {
+			if text, known := name.(string); known && text != "" && (!s.updating || s.FoundBefore(kind, text) == "") {
 				if _, err := s.Describe(ctx, kind, text); err != nil && (!cloud.IsGone(err) || !s.mayBeMade(ctx, kind)) {
 					problems = append(problems, fmt.Errorf("resource %q, property %s: %w", s.Instance.Node, path, err))
 				}

@@ -33,24 +33,38 @@ func (s *step) recalling(verb string) *step {
 
 // dayTwo returns the operations that look after a resource once it is installed.
 func (r *resource) dayTwo(pool *cloud.Pool, d *dialect) map[string]plugins.Operation {
-	asCreated := func(act func(context.Context, *step) (any, error)) plugins.Operation {
-		return func(ctx context.Context, call *plugins.Call) (any, error) {
-			inputs := value.Map{}
-			maps.Copy(inputs, value.CloneMap(cloud.AsObject(call.Self.Private[inputsPrefix+"create"])))
-			maps.Copy(inputs, call.Inputs)
-			s, err := newStep(pool, d, call, inputs)
+	return map[string]plugins.Operation{
+		"converge": laterOperation(pool, d, r.converge), "heal": laterOperation(pool, d, r.heal),
+		"check_status": laterOperation(pool, d, r.checkStatus),
+		"check_drift": func(ctx context.Context, call *plugins.Call) (any, error) {
+			s, err := laterStep(pool, d, call)
 			if err != nil {
 				return nil, err
 			}
-			s.updating = true
-			return act(ctx, s)
+			return r.drift(ctx, s)
+		},
+	}
+}
+
+// laterStep has the inputs of the instance's create beneath its own.
+func laterStep(pool *cloud.Pool, d *dialect, call *plugins.Call) (*step, error) {
+	inputs := value.Map{}
+	maps.Copy(inputs, value.CloneMap(cloud.AsObject(call.Self.Private[inputsPrefix+"create"])))
+	maps.Copy(inputs, call.Inputs)
+	s, err := newStep(pool, d, call, inputs)
+	if err == nil {
+		s.updating = true
+	}
+	return s, err
+}
+
+func laterOperation(pool *cloud.Pool, d *dialect, act action) plugins.Operation {
+	return func(ctx context.Context, call *plugins.Call) (any, error) {
+		s, err := laterStep(pool, d, call)
+		if err != nil {
+			return nil, err
 		}
-	}
-	plain := func(act action) plugins.Operation {
-		return asCreated(func(ctx context.Context, s *step) (any, error) { return nil, act(ctx, s) })
-	}
-	return map[string]plugins.Operation{
-		"converge": plain(r.converge), "check_status": plain(r.checkStatus), "heal": plain(r.heal), "check_drift": asCreated(r.drift),
+		return nil, act(ctx, s)
 	}
 }
 

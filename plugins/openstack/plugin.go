@@ -40,6 +40,7 @@ func New() plugins.Plugin {
 	for d, modules := range map[*dialect]map[string]module{legacy: legacyModules(), modern: modernModules()} {
 		for path, m := range modules {
 			checks[d.prefix+path+".create"] = operation(pool, d, m.preflight)
+			checks[d.prefix+path+".converge"] = laterOperation(pool, d, m.preflight)
 			types[d.prefix+path+".create"] = nodeType{m.resource, d}
 			for name, operation := range m.dayTwo(pool, d) {
 				operations[d.prefix+path+"."+name] = operation

@@ -37,7 +37,7 @@ func (r *resource) preflight(ctx context.Context, s *step) error {
 	for kind, name := range r.prerequisites(s) {
 		// A node that is not OpenStack's may create anything.
 		mayMakeIt := func(types []string) bool { return len(types) == 0 || slices.Contains(types, squash(kind.Name)) }
-		if name == "" || dependsOn(ctx, s, mayMakeIt) {
+		if name == "" || s.updating && s.FoundBefore(kind, name) != "" || dependsOn(ctx, s, mayMakeIt) {
 			continue
 		}
 		if _, err := s.Describe(ctx, kind, name); err != nil {

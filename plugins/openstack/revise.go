@@ -79,7 +79,8 @@ var plainRemedies = map[string]plugins.Remedy{
 
 func (types reviser) propertyRemedy(change plugins.Change) plugins.Remedy {
 	t, path := types.typeOf(change.Node), append(slices.Clone(change.Path), "", "")
-	field, remedy := path[0], plugins.Nothing
+	field := path[0]
+	var remedy plugins.Remedy
 	switch {
 	case field == "openstack_config" || field == "client_config":
 		return credentialsRemedy(change)

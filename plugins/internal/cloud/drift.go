@@ -76,7 +76,7 @@ func (o Owner) driftOf(ctx context.Context, c claim) (drifts []plugins.Drift, er
 	case resource == nil:
 		return gone(c.Kind, c.id), nil
 	}
-	if status := resource.Text(c.Kind.statusField); c.Kind.failure(resource) != nil {
+	if status := resource.Text(c.Kind.statusField); slices.Contains(c.Kind.failed, status) {
 		return []plugins.Drift{{Field: "status", Wanted: c.Kind.ready[0], Actual: status, Remedy: plugins.Replace}}, nil
 	} else if c.Kind.isHalted(resource) {
 		drifts = append(drifts, plugins.Drift{Field: "status", Wanted: Running.status, Actual: status, Remedy: plugins.InPlace})

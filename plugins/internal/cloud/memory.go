@@ -19,8 +19,7 @@ func (o Owner) Lookup(ctx context.Context, kind *Kind, nameOrID string) (string,
 	if !pinned && uuid.MatchString(nameOrID) {
 		return nameOrID, nil // the request that uses it tells if it is wrong
 	}
-	before := Object(o.Instance.Private).Object(foundKey).Object(kind.Name)
-	if id := before.Text(nameOrID); id != "" && len(o.made()) > 0 {
+	if id := o.FoundBefore(kind, nameOrID); id != "" {
 		return id, nil
 	}
 	if !pinned {
@@ -32,6 +31,14 @@ func (o Owner) Lookup(ctx context.Context, kind *Kind, nameOrID string) (string,
 		Object(o.Instance.Private).Child(foundKey).Child(kind.Name)[nameOrID] = found["id"]
 	}
 	return Object(found).ID(), err
+}
+
+// FoundBefore returns the id to which Lookup holds the instance's resource, or "".
+func (o Owner) FoundBefore(kind *Kind, nameOrID string) string {
+	if len(o.made()) == 0 {
+		return ""
+	}
+	return Object(o.Instance.Private).Object(foundKey).Object(kind.Name).Text(nameOrID)
 }
 
 // NoteAddresses remembers the IPv4 addresses of a server's ports. See FormerAddress.
