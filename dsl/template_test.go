@@ -56,6 +56,53 @@ func TestTemplateFunctions(t *testing.T) {
 	}
 }
 
+func TestYAQL(t *testing.T) {
+	options := resourceTypes(t)
+	for expression, want := range map[string]string{
+		`$.data.rightSplit(":", 1)`:                              `["host:80/a", "b"]`,
+		`$.data.rightSplit(separator => "/", maxSplits => 1)[1]`: `"a:b"`,
+		`regex("(.*?)/(x)?(.*)").split($.data)`:                  `["", "host:80", null, "a:b", ""]`,
+		`regex("[0-9]+").search($.data)`:                         `"80"`,
+		`regex("z").search($.data)`:                              `null`,
+		`regex("[ab]").searchAll($.data)`:                        `["a", "b"]`,
+		`regex("(\\w):(\\w)").replace($.data, "\\2$\\1", 1)`:     `"hos8$t0/a:b"`,
+		`"{1}{{{0}}}".format(true, null)`:                        `"null{true}"`,
+		`[" a ".trimLeft(), "xax".trimRight("x")]`:               `["a ", "xa"]`,
+		`dict(a => 1, b => 2).deleteAll([a, c])`:                 `{"b": 2}`,
+		`[1, 2, 2].toSet().difference([1]).union(3.repeat(2))`:   `[2, 3]`,
+		`[].first(default => 7)`:                                 `7`,
+	} {
+		p := mustCompile(t, hot+"outputs: {o: {value: {yaql: {data: 'host:80/a:b', expression: '"+expression+"'}}}}", options, dsl.Inputs{})
+		if got := value.SpacedJSON(p.Outputs["o"].Value.V); got != want {
+			t.Errorf("%s: got %s, want %s", expression, got, want)
+		}
+	}
+}
+
+func TestAConditionThatIsDecidedReadsNoMoreParameters(t *testing.T) {
+	p := mustCompile(t, hot+`parameters: {role: {type: json, default: {}}}
+conditions: {wanted: {or: [true, {get_param: [role, wanted]}]}}
+resources: {a: {type: OS::Heat::None, condition: wanted}}`, resourceTypes(t), dsl.Inputs{})
+	if p.Node("a") == nil {
+		t.Error("the resource is left out")
+	}
+}
+
+func TestCFNTakesTheShortFormsOfFunctions(t *testing.T) {
+	const body = `
+Parameters: {Size: {Type: String, Default: small}}
+Conditions: {Small: !Equals [!Ref Size, small]}
+Resources: {Word: {Type: OS::Heat::Value, Properties: {value: !Ref Size}}}
+Outputs: {Said: {Value: !Join ['-', [!GetAtt Word.value, !If [Small, s, l]]]}}`
+	p := mustCompile(t, "AWSTemplateFormatVersion: 2010-09-09"+body, resourceTypes(t), dsl.Inputs{})
+	if got := p.Outputs["Said"].Value.V; got != "small-s" {
+		t.Errorf("got %v", got)
+	}
+	if _, problems := compile(t, sourceOf(hot+"outputs: {o: {value: !Ref a}}"), resourceTypes(t), dsl.Inputs{}); !strings.Contains(problems.Error(), "YAML tag !Ref") {
+		t.Errorf("in HOT, got %v", problems)
+	}
+}
+
 func TestAllOfATemplatesMistakesAreListedWithTheirPlaces(t *testing.T) {
 	_, problems := compile(t, sourceOf(hot+`resources:
   a: {type: OS::Nova::Sever}

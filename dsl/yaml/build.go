@@ -18,6 +18,8 @@ type builder struct {
 	// The cost so far, and the greatest depth under the anchor being built.
 	values, bytes, deepest int
 	overLimit              bool
+	// shortForms is set in a CloudFormation template.
+	shortForms bool
 }
 
 // anchor has no node while it is being built.
@@ -76,6 +78,9 @@ func (b *builder) convert(n *library.Node, depth int) *Node {
 	node := &Node{Pos: b.pos(n)}
 	if !b.spend(n, 1, len(n.Value), depth) {
 		return node
+	}
+	if long := longForm(n); long != nil && b.shortForms {
+		return b.convert(long, depth)
 	}
 	if n.Kind == library.ScalarNode {
 		node.Text, node.Scalar = n.Value, b.scalar(n)

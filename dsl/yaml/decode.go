@@ -96,6 +96,7 @@ func parseAll(name string, data []byte, importedBy []diag.Pos, report *diag.Repo
 	before := report.Failures()
 	var roots []*Node
 	for _, document := range documents {
+		b.shortForms = isCloudFormation(document)
 		if roots = append(roots, b.build(document, 0)); report.Failures() > before {
 			return nil
 		}

@@ -111,7 +111,10 @@ func (e *evaluator) combine(name string, args *yaml.Node) any {
 	}
 	var truths []any
 	for _, operand := range operands {
-		truths = append(truths, e.condition(operand))
+		// Once the result is certain Heat reads no further, so a parameter need not be a boolean.
+		if operand.Get("get_param") == nil || !(slices.Contains(truths, any(operator == "or")) || slices.Contains(truths, unknown)) {
+			truths = append(truths, e.condition(operand))
+		}
 	}
 	switch {
 	case slices.Contains(truths, unknown):

@@ -78,6 +78,9 @@ func (s *stack) typeHint(name string) string {
 	if s.Full() {
 		return ""
 	}
+	if strings.HasSuffix(name, "Alarm") {
+		return "map it to " + noneType + " in an environment, and have your monitoring call the policy's alarm_url"
+	}
 	return diag.Suggest(name, slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(s.library)), maps.Keys(s.registry.Types))))
 }
 

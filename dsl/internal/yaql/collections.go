@@ -185,11 +185,37 @@ func set(c call) any {
 }
 
 func remove(c call) any {
-	kept := value.CloneMap(c.mapping(0))
-	for i := 1; i < c.count(); i++ {
-		delete(kept, spell(c.arg(i)))
+	kept, keys := value.CloneMap(c.mapping(0)), c.args[min(1, len(c.args)):]
+	if c.name == "deleteAll" {
+		keys = c.list(1)
+	}
+	for _, key := range keys {
+		delete(kept, spell(key))
 	}
 	return kept
+}
+
+func repeat(c call) any {
+	if c.integer(1) < 0 || c.integer(1) > maxItems {
+		return c.failf("needs a count from 0 to the limit of %d", maxItems)
+	}
+	return slices.Repeat([]any{c.arg(0)}, int(c.integer(1)))
+}
+
+// overlap is intersect and difference.
+func overlap(c call) any {
+	other := map[string]bool{}
+	for _, item := range c.list(1) {
+		other[value.Key(item)] = true
+	}
+	return slices.DeleteFunc(value.Distinct(c.list(0)), func(item any) bool { return other[value.Key(item)] != (c.name == "intersect") })
+}
+
+func mergeWith(c call) any {
+	if c.count() > 2 {
+		return c.failf("takes no functions that merge")
+	}
+	return deepMerge(c.mapping(0), c.mapping(1))
 }
 
 func entries(c call, pick func(key string, v any) any) any {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,6 +55,11 @@ func init() {
 		"endsWith":   func(c call) any { return strings.HasSuffix(c.text(0), c.text(1)) },
 		"matches":    func(c call) any { return matches(c) },
 		"split":      split, "join": join, "replace": replace, "substring": substring,
+		"trimLeft": trim, "trimRight": trim, "rightSplit": rightSplit, "format": format,
+
+		regexPrefix + "search": search, regexPrefix + "split": splitAtMatches, regexPrefix + "replace": replaceMatches,
+		regexPrefix + "matches":   func(c call) any { return compiled(c, c.text(0)).MatchString(c.text(1)) },
+		regexPrefix + "searchAll": func(c call) any { return expr.List(compiled(c, c.text(0)).FindAllString(c.text(1), -1)) },
 
 		"list":    list,
 		"toList":  func(c call) any { return c.list(0) },
@@ -66,16 +70,17 @@ func init() {
 		"max":     func(c call) any { return extreme(c, 1, candidates(c)) },
 		"min":     func(c call) any { return extreme(c, -1, candidates(c)) },
 		"first":   end, "last": end, "take": window, "limit": window, "skip": window,
-		"range": numbers, "zip": zip, "reverse": reverse,
+		"range": numbers, "zip": zip, "reverse": reverse, "repeat": repeat,
+		"union":      func(c call) any { return value.Distinct(slices.Concat(c.list(0), c.list(1))) },
+		"difference": overlap, "intersect": overlap,
 		"defaultIfEmpty": func(c call) any { return c.arg(1 - min(1, len(c.list(0)))) },
 
-		"dict": dict, "get": get, "set": set, "delete": remove,
+		"dict": dict, "get": get, "set": set, "delete": remove, "deleteAll": remove, "mergeWith": mergeWith,
 		"keys":          func(c call) any { return entries(c, func(key string, _ any) any { return key }) },
 		"values":        func(c call) any { return entries(c, func(_ string, v any) any { return v }) },
 		"items":         func(c call) any { return entries(c, func(key string, v any) any { return []any{key, v} }) },
 		"containsKey":   func(c call) any { return contains(c, c.mapping(0), c.arg(1)) },
 		"containsValue": func(c call) any { return contains(c, slices.Collect(maps.Values(c.mapping(0))), c.arg(1)) },
-		"mergeWith":     func(c call) any { return deepMerge(c.mapping(0), c.mapping(1)) },
 	}
 }
 
@@ -210,20 +215,7 @@ func indexOf(c call) any {
 	return int64(-1)
 }
 
-func matches(c call) bool {
-	pattern, err := regexp.Compile(c.text(1))
-	if err != nil {
-		c.failf("needs a regular expression without look-arounds")
-	}
-	return err == nil && pattern.MatchString(c.text(0))
-}
-
-func trim(c call) any {
-	if c.count() > 1 {
-		return strings.Trim(c.text(0), c.text(1))
-	}
-	return strings.TrimSpace(c.text(0))
-}
+func matches(c call) bool { return compiled(c, c.text(1)).MatchString(c.text(0)) }
 
 func split(c call) any {
 	if c.count() == 1 {

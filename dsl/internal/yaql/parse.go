@@ -181,6 +181,8 @@ func (p *parser) primary() *Expression {
 		return &Expression{literal: number}
 	case !isWord(next):
 		return p.unexpected(next)
+	case next == "regex" && p.peek() == "(":
+		return p.regexCall()
 	case p.peek() == "(":
 		return p.call(next)
 	default:
@@ -196,7 +198,34 @@ func (p *parser) call(name string, receiver ...*Expression) *Expression {
 		return p.fail(fmt.Errorf("the function %s is not supported", name))
 	}
 	p.take()
-	return apply(name, append(receiver, p.list(")")...)...)
+	operands := append(receiver, p.list(")")...)
+	for i, operand := range operands {
+		if names := keywords[name]; names != nil && operand.name == "=>" {
+			if i >= len(names) || operand.operands[0].literal != names[i] {
+				return p.fail(fmt.Errorf("the arguments of %s go in the order %s", name, strings.Join(names, ", ")))
+			}
+			operands[i] = operand.operands[1]
+		}
+	}
+	return apply(name, operands...)
+}
+
+// keywords lists the parameters of the functions whose arguments may be named.
+var keywords = map[string][]string{
+	"split": {"string", "separator", "maxSplits"}, "rightSplit": {"string", "separator", "maxSplits"},
+	"replace": {"string", "old", "new", "count"}, "substring": {"string", "start", "length"},
+	"get": {"dict", "key", "default"}, "first": {"collection", "default"}, "last": {"collection", "default"},
+	"max": {"collection", "initial"}, "min": {"collection", "initial"}, "sum": {"collection", "initial"},
+}
+
+// regexCall reads (PATTERN).METHOD(...).
+func (p *parser) regexCall() *Expression {
+	p.take()
+	pattern := p.list(")")
+	if dot, method := p.take(), p.take(); len(pattern) == 1 && dot == "." && p.peek() == "(" {
+		return p.call(regexPrefix+method, pattern[0])
+	}
+	return p.fail(errors.New("regex is supported only in the form regex(PATTERN).METHOD(...)"))
 }
 
 func (p *parser) list(closer string) (items []*Expression) {
