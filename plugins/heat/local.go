@@ -18,10 +18,12 @@ func addSignalled(operations map[string]plugins.Operation) {
 		"OS::Heat::UpdateWaitConditionHandle":      createAWSHandle,
 		"AWS::CloudFormation::WaitConditionHandle": createAWSHandle,
 		"OS::Heat::ScalingPolicy":                  createPolicy,
+		"AWS::AutoScaling::ScalingPolicy":          createAWSPolicy,
 	} {
 		operations[typeName+".create"], operations[typeName+".delete"] = create.operation, signalled(deleteOwn).operation
 	}
 	operations["OS::Heat::ScalingPolicy.update"] = signalled(createPolicy).operation
+	operations["AWS::AutoScaling::ScalingPolicy.update"] = signalled(createAWSPolicy).operation
 	operations["OS::Heat::WaitCondition.create"] = signalled(nativeCondition.create).operation
 	operations["AWS::CloudFormation::WaitCondition.create"] = signalled(awsCondition.create).operation
 	for _, action := range []string{"create", "update", "delete"} {

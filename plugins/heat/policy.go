@@ -40,6 +40,22 @@ func createPolicy(ctx context.Context, call *plugins.Call, signals plugins.Signa
 	return putMailbox(ctx, signals, uuidOf(call.Self), p)
 }
 
+var adjustmentTypes = map[any]string{
+	"ChangeInCapacity": "change_in_capacity", "ExactCapacity": "exact_capacity", "PercentChangeInCapacity": "percent_change_in_capacity",
+}
+
+// createAWSPolicy makes a policy whose reference is its URL.
+func createAWSPolicy(ctx context.Context, call *plugins.Call, signals plugins.Signals) error {
+	p, made := call.Self.Properties, call.Self.Runtime
+	call.Self.Properties = value.Map{
+		"auto_scaling_group_id": p["AutoScalingGroupName"], "scaling_adjustment": p["ScalingAdjustment"],
+		"adjustment_type": adjustmentTypes[p["AdjustmentType"]], "cooldown": p["Cooldown"], "min_adjustment_step": p["MinAdjustmentStep"],
+	}
+	err := createPolicy(ctx, call, signals)
+	made[dsl.ResourceID], made["AlarmUrl"] = made["alarm_url"], made["alarm_url"]
+	return err
+}
+
 // publishGroup tells the policies how an AutoScalingGroup stands after a change.
 func publishGroup(ctx context.Context, call *plugins.Call, size int) error {
 	signals, err := signalsOf(call)

@@ -19,11 +19,13 @@ var (
 	octaviaTypes string
 	//go:embed types/aws.yaml
 	awsTypes string
+	//go:embed types/cfn.yaml
+	cfnTypes string
 )
 
 // Types returns the schemas of the resource types.
 func Types() (files []dsl.TypeFile) {
-	for _, source := range []string{heatTypes, novaTypes, neutronTypes, cinderTypes, octaviaTypes, awsTypes} {
+	for _, source := range []string{heatTypes, novaTypes, neutronTypes, cinderTypes, octaviaTypes, awsTypes, cfnTypes} {
 		files = append(files, dsl.TypeFile{Package: dsl.ResourceTypes, Source: source})
 	}
 	return files

@@ -83,7 +83,8 @@ func (e *evaluator) knownAttribute(r *resource, path []any) any {
 	case r.inner != nil && strings.HasPrefix(name, "resource."):
 		return e.inside(r, name, path[1:])
 	case r.kind == nil:
-		return e.pick("get_path", e.output(r, name), path[1:])
+		// An AWS::CloudFormation::Stack puts a prefix before its outputs.
+		return e.pick("get_path", e.output(r, strings.TrimPrefix(name, "Outputs.")), path[1:])
 	case r.inner != nil:
 		return e.groupAttribute(r, name, path[1:])
 	case !r.kind.open && name != "show" && !among(r.kind.attributes, name):
@@ -147,6 +148,8 @@ func (e *evaluator) groupAttribute(r *resource, name string, path []any) any {
 	case name == "removed_rsrc_list":
 		skipped, _ := r.inner.removedNames(r.properties.(map[string]any))
 		return expr.List(slices.Sorted(maps.Keys(skipped)))
+	case scaling && name == "InstanceList":
+		return &value.Call{Name: "Fn::Join", Args: []any{",", list([]any{"PublicIp"})}, Pos: e.at}
 	case scaling && name == "current_size":
 		return int64(len(r.members))
 	case !scaling && name != "attributes":

@@ -107,6 +107,9 @@ func (l *loader) gather(d *document, n *yaml.Node, chain []diag.Pos) {
 		case entry.Key == "get_file" && len(n.Entries) == 1:
 			l.text(at, entry.Value.Pos)
 			d.names = append(d.names, at.String())
+		case entry.Key == "TemplateURL":
+			l.template(at, append([]diag.Pos{entry.Value.Pos}, chain...), l.report.Errorf)
+			d.names = append(d.names, at.String())
 		case strings.EqualFold(entry.Key, "type"):
 			// Heat knows two extensions. With the others the text may be data.
 			if extension := path.Ext(name); extension == ".yaml" || extension == ".template" || (isTemplateName(name) && at.IsFile()) {

@@ -174,6 +174,9 @@ func (s *stack) addChain(properties map[string]any) bool {
 
 func (s *stack) addDeployments(memberType string, properties map[string]any) bool {
 	servers, known := s.settleTop(properties["servers"]).(map[string]any)
+	if !known && s.parent.dynamic {
+		servers = map[string]any{"0": unknown} // one member shows what all will need
+	}
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		own := maps.Clone(properties)
 		delete(own, "servers")

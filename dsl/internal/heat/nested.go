@@ -2,6 +2,7 @@ package heat
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/internal/expr"
@@ -13,7 +14,7 @@ func (s *stack) nest(r *resource, properties map[string]any) *resource {
 	d, named := s.documents[r.file]
 	if d == nil {
 		// One that its own template names has been reported already.
-		if !named || !isTemplateName(r.typeName) {
+		if !named || !slices.Contains(s.template.names, r.file) {
 			s.Errorf(r.typePos, "the template %s is not among the stack's files", r.file)
 		}
 		return doubtful

@@ -119,6 +119,10 @@ func (s *stack) instantiate(d definition, resolved resolution) *resource {
 		return doubtful
 	case r.kind == nil:
 		return s.nest(r, properties)
+	case restaters[r.kind.name] != nil && d.externalID == nil:
+		fitted := s.fitProperties(r, properties)
+		r.properties = fitted
+		return restaters[r.kind.name](s, r, properties, fitted)
 	case d.externalID != nil:
 		s.mapOperations(r)
 	default:

@@ -55,6 +55,8 @@ func (f *fitter) fit(s schema, v any, path []string) any {
 		return v
 	case isLate && s["config"] != nil:
 		return configOf(call, s["config"])
+	case s["config"] == "definition" && f.holder != nil && expr.Is[map[string]any](v):
+		return v // a group of deployments has looked its config up already
 	case s["config"] != nil && f.holder.config(v) != nil:
 		return f.holder.config(v)[value.Text(s["config"])]
 	case isLate && call.Name == "get_resource" && s["type"] == "string":

@@ -1,0 +1,98 @@
+package heat
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+)
+
+const launchConfigType = "AWS::AutoScaling::LaunchConfiguration"
+
+// restaters turn a resource of one of CloudFormation's types into its like in
+// HOT. Each gets the properties as they were given, and as they were fitted.
+var restaters map[string]func(s *stack, r *resource, given, fitted map[string]any) *resource
+
+func init() {
+	restaters = map[string]func(*stack, *resource, map[string]any, map[string]any) *resource{
+		"AWS::CloudFormation::Stack":         (*stack).restateStack,
+		"AWS::AutoScaling::AutoScalingGroup": (*stack).restateGroup,
+		"OS::Heat::InstanceGroup":            (*stack).restateGroup,
+		// It does nothing by itself: a group takes its properties.
+		launchConfigType: func(_ *stack, r *resource, _, _ map[string]any) *resource { return r },
+	}
+}
+
+func (s *stack) restateStack(r *resource, _, fitted map[string]any) *resource {
+	url, hasURL := s.settle(fitted["TemplateURL"], r.pos).(string)
+	parameters, hasParameters := fitted["Parameters"].(map[string]any)
+	if !hasParameters {
+		parameters, hasParameters = s.settle(fitted["Parameters"], r.pos).(map[string]any)
+	}
+	if !hasURL || !hasParameters {
+		return doubtful
+	}
+	if fitted["TimeoutInMinutes"] != nil {
+		s.Warnf(r.written.Value.Find("TimeoutInMinutes").Pos, "TimeoutInMinutes has no effect: each resource's wait has its own deadline")
+	}
+	r.resolution = resolution{file: s.template.location.Join(url).String()}
+	r.properties, r.written = parameters, r.written.Value.Find("Parameters")
+	return s.nest(r, parameters)
+}
+
+func (s *stack) restateGroup(r *resource, given, fitted map[string]any) *resource {
+	named := given["LaunchConfigurationName"]
+	at := slices.IndexFunc(r.requires, func(required *resource) bool {
+		return required.is(launchConfigType) && value.Equal(physicalID(required.node.ID), named)
+	})
+	if at < 0 {
+		if named != nil && named != unknown {
+			s.reportProblems(r, []problem{{path: []string{"LaunchConfigurationName"}, text: "must refer to an " + launchConfigType + " of the same template"}})
+		}
+		return doubtful
+	}
+	config := r.requires[at]
+	instance := value.CloneMap(schemaOf(config.properties))
+	if fitted["Tags"] != nil {
+		instance["Tags"] = fitted["Tags"]
+	}
+	if fitted["VPCZoneIdentifier"] != nil {
+		instance["SubnetId"] = (&evaluator{stack: s, at: r.pos}).pick("get_path", fitted["VPCZoneIdentifier"], []any{int64(0)})
+	}
+	restated := map[string]any{
+		"resource": map[string]any{"type": "AWS::EC2::Instance", "properties": instance, "metadata": config.metadata},
+		"min_size": int64(0), "max_size": int64(maxResources), "rolling_updates": s.restateUpdatePolicy(r),
+	}
+	for from, to := range map[string]string{
+		"MinSize": "min_size", "MaxSize": "max_size", "DesiredCapacity": "desired_capacity", "Size": "desired_capacity", "Cooldown": "cooldown",
+	} {
+		if fitted[from] != nil {
+			restated[to] = fitted[from]
+		}
+	}
+	r.kind, r.node.Types = s.library[autoScalingType], plan.Hierarchy{autoScalingType, r.typeName}
+	r.properties = s.fitProperties(r, restated)
+	return s.group(r)
+}
+
+func (s *stack) restateUpdatePolicy(r *resource) map[string]any {
+	restated := map[string]any{}
+	policies, _ := r.updatePolicy.(map[string]any)
+	for _, name := range []string{"RollingUpdate", "AutoScalingRollingUpdate"} {
+		policy, _ := policies[name].(map[string]any)
+		for from, to := range map[string]string{"MinInstancesInService": "min_in_service", "MaxBatchSize": "max_batch_size"} {
+			if policy[from] != nil {
+				restated[to] = policy[from]
+			}
+		}
+		if text, stated := s.settle(policy["PauseTime"], r.pos).(string); stated {
+			pause, err := time.ParseDuration(strings.ToLower(strings.TrimPrefix(text, "PT")))
+			if restated["pause_time"] = pause.Seconds(); err != nil {
+				s.Errorf(r.pos, "the PauseTime of %q must be a duration such as PT1M30S", r.name)
+			}
+		}
+	}
+	return restated
+}
