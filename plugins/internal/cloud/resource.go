@@ -249,7 +249,8 @@ func (k *Kind) update(id string, current, changes Object) request {
 	}
 	r := k.versioned(k.request("updating", http.MethodPut, id), changes)
 	r.body = k.wrap(changes)
-	if revision := current.Text("revision_number"); revision != "" {
+	// Neutron sets a router's gateway in several transactions, and so fails its own check of the revision.
+	if revision := current.Text("revision_number"); revision != "" && changes["external_gateway_info"] == nil {
 		r.headers = map[string]string{"If-Match": "revision_number=" + revision}
 	}
 	if k.service == keystone {
