@@ -12,7 +12,7 @@ import (
 const StandardTypes = cloudify.StandardTypes
 
 // ResourceTypes is the Package of a TypeFile that declares resource types for
-// HOT and CFN templates. docs/heat.md gives its form.
+// HOT and CFN templates. The files in plugins/heat/types show its form.
 const ResourceTypes = "heat"
 
 // ResourceID is the runtime property in which a resource type's create must
