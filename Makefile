@@ -4,11 +4,14 @@ RUN ?=
 CONFORMANCE ?= ../shared/conformance
 # SHOWCASE is a folder of public blueprints, which test-cloud runs if it is there.
 SHOWCASE ?= ../shared/showcase
+# SEEDS is how many random scenarios soak plays, and BENCH which benchmarks run.
+SEEDS ?= 10000
+BENCH ?= .
 
 export CGO_ENABLED = 0
 export CFY_GO_TEST_SHOWCASE = $(realpath $(SHOWCASE))
 
-.PHONY: build agents demo test test-cloud lint conformance bench
+.PHONY: build agents demo test test-cloud lint conformance soak bench
 
 build:
 	go build -trimpath -ldflags='-s -w' -o bin/ ./cmd/...
@@ -40,5 +43,9 @@ conformance: build
 	$(CONFORMANCE)/heat/check bin/cfy-go
 	CFY_GO_ORDER_SCENARIOS=$(abspath $(CONFORMANCE))/cloudify/order go test -count=1 -run TestRecordedOrder ./workflow
 
+soak:
+	go test -timeout 3h -v ./internal/simulation -sweep.stride=1 -rapid.checks=$(SEEDS)
+
 bench:
-	go test -run '^$$' -bench . -benchmem -p 1 ./...
+	go test -run '^$$' -bench '$(BENCH)' -benchtime 5x -timeout 1h ./internal/bench
+	go test -run '^$$' -bench '$(BENCH)' -benchmem -timeout 1h -p 1 $$(go list ./... | grep -v /internal/bench)

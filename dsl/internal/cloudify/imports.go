@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/internal/shape"
@@ -190,7 +191,25 @@ func (l *loader) followLibrary(next document, r request) {
 		if r.pkg == StandardTypes && !l.dropNamespace(&file) {
 			return
 		}
-		l.add(&file, []byte(text))
+		l.parseBuiltIn(&file, text)
+		l.add(&file, nil)
+	}
+}
+
+// builtInTrees holds each type file that has been parsed. Nothing changes a tree.
+var builtInTrees sync.Map
+
+func (l *loader) parseBuiltIn(d *document, text string) {
+	name := d.location.String()
+	if _, known := l.parsed[name]; known {
+		return
+	}
+	key := [2]string{name, text}
+	if tree, cached := builtInTrees.Load(key); cached {
+		l.AddFile(name, text, d.chain())
+		l.parsed[name] = tree.(*yaml.Node)
+	} else if l.parsed[name] = yaml.Parse(name, []byte(text), d.chain(), l.Report); l.parsed[name] != nil {
+		builtInTrees.Store(key, l.parsed[name])
 	}
 }
 
