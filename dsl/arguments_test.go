@@ -63,7 +63,7 @@ func FuzzParseArguments(f *testing.F) {
 			t.Skip("only inline arguments are fuzzed")
 		}
 		if inputs, err := dsl.ParseArguments([]string{argument}); err == nil {
-			b.Plan(inputs)
+			_, _ = b.Plan(inputs)
 		}
 	})
 }

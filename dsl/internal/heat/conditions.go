@@ -112,7 +112,8 @@ func (e *evaluator) combine(name string, args *yaml.Node) any {
 	var truths []any
 	for _, operand := range operands {
 		// Once the result is certain Heat reads no further, so a parameter need not be a boolean.
-		if operand.Get("get_param") == nil || !(slices.Contains(truths, any(operator == "or")) || slices.Contains(truths, unknown)) {
+		decided := slices.Contains(truths, any(operator == "or")) || slices.Contains(truths, unknown)
+		if !decided || operand.Get("get_param") == nil {
 			truths = append(truths, e.condition(operand))
 		}
 	}

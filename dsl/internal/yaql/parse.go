@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -198,7 +199,7 @@ func (p *parser) call(name string, receiver ...*Expression) *Expression {
 		return p.fail(fmt.Errorf("the function %s is not supported", name))
 	}
 	p.take()
-	operands := append(receiver, p.list(")")...)
+	operands := slices.Concat(receiver, p.list(")"))
 	for i, operand := range operands {
 		if names := keywords[name]; names != nil && operand.name == "=>" {
 			if i >= len(names) || operand.operands[0].literal != names[i] {
