@@ -121,10 +121,12 @@ func (c *Cloud) createAll(t *table, given []object) (object, *refusal) {
 }
 
 func (t *table) update(r *http.Request, item, body object) (object, *refusal) {
-	if want := r.Header.Get("If-Match"); want != "" && want != "revision_number="+item.Text("revision_number") {
+	changes := t.unwrap(body)
+	// Setting a gateway raises the revision before Neutron has finished checking it.
+	setsGateway := len(changes.Object("external_gateway_info")) > 0
+	if want := r.Header.Get("If-Match"); want != "" && (setsGateway || want != "revision_number="+item.Text("revision_number")) {
 		return nil, refuse(http.StatusPreconditionFailed, "Constrained to %s", want)
 	}
-	changes := t.unwrap(body)
 	if t.updating != nil {
 		if refused := t.updating(item, changes); refused != nil {
 			return nil, refused
