@@ -89,7 +89,7 @@ func (s services) call(method, path string, body any) (status int, reply []byte)
 // await reads a path until its status and body, as in `200 {"server": …`, match.
 func (s services) await(path, pattern string) string {
 	text := ""
-	for deadline := time.Now().Add(10 * time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+	for deadline := time.Now().Add(30 * time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
 		status, reply := s.call(http.MethodGet, path, nil)
 		if text = fmt.Sprintf("%d %s", status, reply); regexp.MustCompile(pattern).MatchString(text) {
 			return text

@@ -154,19 +154,24 @@ func preparePort(_ context.Context, _ *step, body cloud.Object) error {
 }
 
 func publishPort(ctx context.Context, s *step, found cloud.Object) error {
-	network, err := s.Describe(ctx, cloud.Network, found.Text("network_id"))
+	return describePlace(ctx, s, found, s.runtime)
+}
+
+// describePlace puts a port's network and subnets into attributes.
+func describePlace(ctx context.Context, s *step, port, attributes cloud.Object) error {
+	network, err := s.Describe(ctx, cloud.Network, port.Text("network_id"))
 	if err != nil {
 		return err
 	}
 	subnets := []any{}
-	for _, ip := range found.Objects("fixed_ips") {
+	for _, ip := range port.Objects("fixed_ips") {
 		subnet, err := s.Describe(ctx, cloud.Subnet, ip.Text("subnet_id"))
 		if err != nil {
 			return err
 		}
 		subnets = append(subnets, subnet)
 	}
-	s.runtime["network"], s.runtime["subnets"] = network, subnets
+	attributes["network"], attributes["subnets"] = network, subnets
 	return nil
 }
 

@@ -237,8 +237,12 @@ func publishServer(ctx context.Context, s *step, found cloud.Object) error {
 		keys := []string{name}
 		for _, entry := range found.Object("addresses").Objects(name) {
 			for _, port := range ports {
-				if port["mac_address"] == entry["OS-EXT-IPS-MAC:mac_addr"] {
-					entry["port"], keys = port.ID(), append(keys, port.Text("network_id"))
+				if port["mac_address"] != entry["OS-EXT-IPS-MAC:mac_addr"] || entry["OS-EXT-IPS:type"] == "floating" {
+					continue
+				}
+				entry["port"], keys = port.ID(), append(keys, port.Text("network_id"))
+				if err := describePlace(ctx, s, port, entry); err != nil {
+					return err
 				}
 			}
 			entries, plain = append(entries, map[string]any(entry)), append(plain, entry["addr"])

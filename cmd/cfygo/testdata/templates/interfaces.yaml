@@ -18,7 +18,7 @@ resources:
       flavor: m1.tiny
       user_data_format: RAW
       networks:
-        - {subnet: {get_resource: subnet}, fixed_ip: 10.61.7.10, port_extra_properties: {port_security_enabled: false}}
+        - {subnet: {get_resource: subnet}, fixed_ip: 10.61.7.10}
   address:
     type: OS::Nova::FloatingIP
     properties: {pool: external}

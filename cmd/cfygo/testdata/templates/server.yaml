@@ -8,7 +8,9 @@ resources:
     properties: {network: {get_resource: net}, cidr: 10.61.6.0/24}
   key:
     type: OS::Nova::KeyPair
-    properties: {name: {list_join: ['-', [{get_param: "OS::stack_name"}, key]]}, save_private_key: true}
+    properties:
+      name: {list_join: ['-', [{get_param: "OS::stack_name"}, key]]}
+      public_key: ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIBnqn9lpLtXr7gt5tH23fnlJl0VLDl7YW9aljNIRwi3C
   group: {type: "OS::Neutron::SecurityGroup"}
   apart:
     type: OS::Nova::ServerGroup
@@ -33,4 +35,6 @@ outputs:
       - get_attr: [server, first_address]
       - get_attr: [server, networks, {get_resource: net}, 0]
       - get_attr: [server, addresses, {get_attr: [net, name]}, 0, addr]
+      - get_attr: [server, addresses, {get_resource: net}, 0, subnets, 0, cidr]
+      - get_attr: [server, addresses, {get_resource: net}, 0, network, mtu]
       - get_attr: [server, tags]
