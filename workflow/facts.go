@@ -31,7 +31,7 @@ type facts struct {
 }
 
 func (d *Deployment) planning(ctx context.Context) planner.Request {
-	return planner.Request{Topology: d.topology, Suffix: InstanceSuffix, Facts: facts{Deployment: d, ctx: ctx}}
+	return planner.Request{Topology: d.topology, Suffix: InstanceSuffixes(), Facts: facts{Deployment: d, ctx: ctx}}
 }
 
 func (d *Deployment) reviser(node *plan.Node) plugins.Reviser {

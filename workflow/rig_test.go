@@ -98,7 +98,7 @@ func rigOn(t failer, backend store.Backend, blueprint string) *rig {
 	r := &rig{t: t, backend: backend}
 	r.restart(backend)
 	p := r.compile(blueprint)
-	instances, err := plan.Expand(p, workflow.InstanceSuffix)
+	instances, err := plan.Expand(p, workflow.InstanceSuffixes())
 	r.check(err)
 	renumber(instances)
 	r.check(r.store.Update(context.Background(), func(tx *store.Tx) error {

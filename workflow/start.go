@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
@@ -150,16 +149,6 @@ func checkAvailable(t *topology.Topology, workflow string) error {
 		return refusef(Unavailable, "workflow %q needs a node of type %s", workflow, strings.Join(rules.NodeTypes, " or "))
 	}
 	return nil
-}
-
-// InstanceSuffix returns the random part of an instance's id.
-func InstanceSuffix() string {
-	const alphabet = "abcdefghijklmnopqrstuvwxyz0123456789"
-	var suffix [6]byte
-	for i := range suffix {
-		suffix[i] = alphabet[rand.IntN(len(alphabet))]
-	}
-	return string(suffix[:])
 }
 
 // unchanged returns the stored deployment if it still stands as it was seen.

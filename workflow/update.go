@@ -136,7 +136,7 @@ func (d *Deployment) planUpdate(ctx context.Context, to Target) (graph.Graph, er
 		known.newFiles, known.compared = d.filesUnder(to.Plan, to.Blueprint), map[string]bool{}
 	}
 	g, err := planner.Update(planner.UpdateRequest{
-		Topology: d.topology, To: graph.Switch{Plan: to.Plan, Blueprint: to.Blueprint}, Options: to.Options, Facts: known, Suffix: InstanceSuffix,
+		Topology: d.topology, To: graph.Switch{Plan: to.Plan, Blueprint: to.Blueprint}, Options: to.Options, Facts: known, Suffix: InstanceSuffixes(),
 	})
 	if err != nil {
 		return g, refusef(BadParameters, "%s", d.redactor.Text(err.Error()))

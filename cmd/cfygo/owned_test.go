@@ -27,6 +27,11 @@ func owned(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Check(s.Close())
 		return
 	}
+	fmt.Fprint(ts.Stdout(), strings.Join(listOwned(ts), ""))
+}
+
+func listOwned(ts *testscript.TestScript) (lines []string) {
+	ctx := context.Background()
 	compute, network := logIn(ts)
 	list := func(service *gophercloud.ServiceClient, collection, path string) {
 		var reply map[string][]map[string]json.RawMessage
@@ -34,15 +39,15 @@ func owned(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Check(err)
 		for _, item := range reply[collection] {
 			if strings.Contains(string(item["description"])+string(item["metadata"]), ts.Getenv("MARK")) {
-				fmt.Fprintf(ts.Stdout(), "%s %s\n", collection, item["id"])
+				lines = append(lines, fmt.Sprintf("%s %s\n", collection, item["id"]))
 			}
 		}
 	}
-	fmt.Fprint(ts.Stdout(), "")
 	list(compute, "servers", "servers/detail")
 	for _, collection := range []string{"networks", "subnets", "routers", "ports", "floatingips", "security_groups"} {
 		list(network, collection, strings.ReplaceAll(collection, "_", "-"))
 	}
+	return lines
 }
 
 func logIn(ts *testscript.TestScript) (compute, network *gophercloud.ServiceClient) {

@@ -114,7 +114,7 @@ func (a *Access) draft(ctx context.Context, id string, request client.NewDeploym
 	if err := a.checkSecrets(ctx, p); err != nil {
 		return nil, err
 	}
-	instances, err := plan.Expand(p, workflow.InstanceSuffix)
+	instances, err := plan.Expand(p, workflow.InstanceSuffixes())
 	if err != nil {
 		return nil, fault.New(client.DeploymentCreation, "%v", err)
 	}

@@ -88,6 +88,9 @@ func (w *world) census() map[string]int {
 	if objects := len(w.cluster.Paths()); objects > 0 {
 		counts["Kubernetes objects"] = objects
 	}
+	if w.setting.agents != nil {
+		counts["agents"], counts["scripts run"] = len(w.setting.agents.installed()), w.setting.agents.scriptsRun()
+	}
 	return counts
 }
 

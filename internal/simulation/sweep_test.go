@@ -18,6 +18,8 @@ type subject struct {
 	inputs           func(*world) value.Map
 	// damage gives heal something to do.
 	damage func(*world)
+	// checks says that its resources can tell their status and drift.
+	checks bool
 }
 
 type chapter struct {
@@ -90,7 +92,7 @@ func sweep(t *testing.T, s subject, play func(story func(*world)) error) {
 				} else if !maps.Equal(census, calm[c.name]) {
 					w.violate("twin: after %s there is\n  %v, not\n  %v", c.name, census, calm[c.name])
 				}
-				if c.name == "update" {
+				if c.name == "update" && s.checks {
 					w.checkNoOrphans()
 					w.succeed("check_status", run("check_status", nil))
 					w.succeed("check_drift", run("check_drift", nil))
@@ -124,6 +126,7 @@ func TestCrashSweep(t *testing.T) {
 		{folder: "template", scalable: "web", damage: deleteOneServer},
 		{folder: "kubernetes", scalable: "worker", damage: func(w *world) { w.cluster.Delete("/apis/apps/v1/namespaces/shop/deployments/shop") }},
 	} {
+		s.checks = true
 		t.Run(s.folder, func(t *testing.T) {
 			sweep(t, s, func(story func(*world)) error { return simulate(t, setting{workers: 1}, story) })
 		})

@@ -63,7 +63,7 @@ type setting struct {
 	workers int
 	bug     bug
 	// agents, if set, gives each manager its hub. Such a world needs real sockets.
-	agents func(*life, *store.Store) hub.Config
+	agents *agents
 }
 
 // life is one process of the manager.
@@ -116,7 +116,7 @@ func (w *world) boot() {
 	logger := slog.New(slog.DiscardHandler)
 	agents := hub.Config{Store: store.AgentData{Store: s}, Logger: logger}
 	if w.setting.agents != nil {
-		agents = w.setting.agents(l, s)
+		agents = w.setting.agents.configure(l, agents)
 	}
 	l.manager = manager.New(manager.Config{
 		Store: s, Plugins: w.ledger.watch(l, set), Compiler: dsl.Options{Types: set.Types()},

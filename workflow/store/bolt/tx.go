@@ -73,6 +73,7 @@ func (w *writer) flush() error {
 			if bucket, err = w.tx.CreateBucketIfNotExists([]byte(next.table)); err != nil {
 				break
 			}
+			bucket.FillPercent = 0.85 // most keys come in rising order, and a page that is left half empty stays so
 		}
 		if next.data == nil {
 			err = bucket.Delete([]byte(next.key))
