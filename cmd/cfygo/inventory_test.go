@@ -54,6 +54,8 @@ var (
 	anyID  = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 )
 
+func plain(text string) string { return random.ReplaceAllString(ours.ReplaceAllString(text, ""), "") }
+
 // inventory STACK prints, one a line, the resources that are named after a stack
 // and those that belong to them. Names stand for ids, so equivalent stacks give equal text.
 func inventory(ts *testscript.TestScript, _ bool, args []string) {
@@ -71,12 +73,12 @@ func inventory(ts *testscript.TestScript, _ bool, args []string) {
 			if item["device_owner"] == "network:dhcp" { // it comes in the background
 				continue
 			}
-			label := c.key + ":" + anyID.ReplaceAllString(random.ReplaceAllString(ours.ReplaceAllString(name, ""), ""), "")
+			label := c.key + ":" + anyID.ReplaceAllString(plain(name), "")
 			names[cmp.Or(id, name)], parents = label, append(parents, id)
 			for field := range strings.FieldsSeq(c.fields) {
 				text, err := json.Marshal(pick(item, field))
 				ts.Check(err)
-				label += " " + field + "=" + ours.ReplaceAllString(string(text), "")
+				label += " " + field + "=" + plain(string(text))
 			}
 			lines = append(lines, label)
 		}

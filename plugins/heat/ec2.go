@@ -55,7 +55,7 @@ func awsCloudTypes() map[string]*cloudType {
 		"AWS::EC2::Volume": {
 			kind: cloud.Volume, names: names{"AvailabilityZone": "availability_zone", "Size": "size", "Tags": "metadata"}, refused: []string{"SnapshotId"},
 			prepare: func(_ context.Context, _ *step, body cloud.Object) error {
-				body["metadata"] = tagsOf(body.Objects("metadata"))
+				body["metadata"], body["description"] = tagsOf(body.Objects("metadata")), body["name"]
 				return nil
 			},
 		},

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -70,9 +71,9 @@ func prepareServer(ctx context.Context, s *step, body cloud.Object, format strin
 	s.Call.Engine.Conceal(body.Text("adminPass"))
 	files := body.Object("personality")
 	delete(body, "personality")
-	for _, path := range slices.Sorted(maps.Keys(files)) {
-		contents := base64.StdEncoding.EncodeToString([]byte(files.Text(path)))
-		body["personality"] = append(body.List("personality"), cloud.Object{"path": path, "contents": contents})
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		contents := base64.StdEncoding.EncodeToString([]byte(files.Text(name)))
+		body["personality"] = append(body.List("personality"), cloud.Object{"path": name, "contents": contents})
 	}
 	prepareDisks(body)
 	if err := prepareNICs(ctx, s, body); err != nil {
@@ -192,7 +193,9 @@ func ownPort(ctx context.Context, s *step, nic, server cloud.Object, index int) 
 	if port == nil {
 		port = cloud.Object{}
 	}
-	port["name"], port["network"] = fmt.Sprintf("%s-port-%d", server.Text("name"), index), nic["network"]
+	if port["network"] = nic["network"]; s.typeName != "AWS::EC2::Instance" {
+		port["name"] = fmt.Sprintf("%s-port-%d", path.Base(string(s.Instance.Node)), index)
+	}
 	if nic["network"] == nil {
 		subnet, err := s.Get(ctx, cloud.Subnet, nic.Text("subnet"))
 		if err != nil {
