@@ -20,7 +20,12 @@ type Blueprint struct {
 	Description string        `json:"description"`
 	Plan        BlueprintPlan `json:"plan"`
 	// State is always "uploaded": an upload that fails is not stored.
-	State     string  `json:"state"`
+	State string `json:"state"`
+	// Error is always "", and UploadExecution names none. Cloudify's client reads them.
+	Error           string `json:"error"`
+	UploadExecution struct {
+		ID string `json:"id"`
+	} `json:"upload_execution"`
 	Labels    []Label `json:"labels"`
 	UpdatedAt Time    `json:"updated_at"`
 	Origin
@@ -44,6 +49,8 @@ type Upload struct {
 	// Environments are files of the archive that apply to each deployment.
 	Environments []string `json:"environments,omitempty"`
 	Labels       []Label  `json:"labels,omitempty"`
+	// Visibility is "private", "global", or by default "tenant".
+	Visibility string `json:"visibility,omitempty"`
 	// For names the deployment that the upload is meant for. With it, a
 	// blueprint of the same id is no conflict if it has the same files, and is
 	// replaced if For is its only user and keeps the same plan.

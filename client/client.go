@@ -22,6 +22,8 @@ type Client struct {
 	// URL is the manager's, with no path.
 	URL   string
 	Token string
+	// Username and Password are used if there is no Token.
+	Username, Password string
 	// Tenant is empty for the default one.
 	Tenant string
 	// HTTP is nil for http.DefaultClient.
@@ -54,7 +56,11 @@ func (c *Client) send(ctx context.Context, r request) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	req.Header.Set("Authentication-Token", c.Token)
+	if c.Token == "" && c.Username != "" {
+		req.SetBasicAuth(c.Username, c.Password)
+	} else {
+		req.Header.Set("Authentication-Token", c.Token)
+	}
 	req.Header.Set("Content-Type", cmp.Or(r.contentType, "application/json"))
 	if c.Tenant != "" {
 		req.Header.Set("Tenant", c.Tenant)

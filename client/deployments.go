@@ -24,7 +24,9 @@ type Deployment struct {
 	LatestExecution  string `json:"latest_execution"`
 	// LatestExecutionStatus is "completed", "failed", "cancelled" or "in_progress".
 	LatestExecutionStatus string `json:"latest_execution_status"`
-	UpdatedAt             Time   `json:"updated_at"`
+	// Site is always null. Cloudify's client reads the key.
+	Site      *string `json:"site_name"`
+	UpdatedAt Time    `json:"updated_at"`
 	Origin
 
 	// The fields below come from the plan. A listing leaves them out.
@@ -65,10 +67,36 @@ type NewDeployment struct {
 	TextInputs  map[string]string   `json:"text_inputs,omitempty"`
 	DisplayName string              `json:"display_name,omitempty"`
 	Labels      []map[string]string `json:"labels,omitempty"`
+	// Visibility is "private", or by default "tenant".
+	Visibility string `json:"visibility,omitempty"`
+	// Site is refused unless it is "".
+	Site string `json:"site_name,omitempty"`
 	// Environments apply after those that were uploaded with the template.
 	Environments *Environments `json:"environments,omitempty"`
 	// IfAbsent accepts a deployment of that id if it has the same blueprint and inputs.
 	IfAbsent Flag `json:"if_absent,omitempty"`
+}
+
+// DetailsChange of a blueprint or a deployment leaves as it is whatever is zero in it.
+type DetailsChange struct {
+	// Labels replace all but those that begin with "csys-".
+	Labels []map[string]string `json:"labels,omitzero"`
+	// DisplayName applies to a deployment.
+	DisplayName string `json:"display_name,omitempty"`
+	// Visibility can only widen.
+	Visibility string `json:"visibility,omitempty"`
+	// Creator is refused unless it is "".
+	Creator string `json:"creator,omitempty"`
+}
+
+// ChangeDeployment sets a deployment's labels, name or visibility.
+func (c *Client) ChangeDeployment(ctx context.Context, id string, change DetailsChange) (*Deployment, error) {
+	return submit[Deployment](ctx, c, http.MethodPatch, route("deployments", id), change)
+}
+
+// ChangeBlueprint sets a blueprint's labels or visibility.
+func (c *Client) ChangeBlueprint(ctx context.Context, id string, change DetailsChange) (*Blueprint, error) {
+	return submit[Blueprint](ctx, c, http.MethodPatch, route("blueprints", id), change)
 }
 
 // Environments are a template's environment files, with the files that they name.

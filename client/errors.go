@@ -32,6 +32,7 @@ const (
 	BlueprintInUse      Code = "blueprint_in_use"
 	Conflict            Code = "conflict_error"
 	TooLarge            Code = "request_too_large_error"
+	TooManyRequests     Code = "too_many_requests_error"
 	Internal            Code = "internal_server_error"
 )
 

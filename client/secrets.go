@@ -6,12 +6,15 @@ import (
 	"net/url"
 )
 
-// Secret is a named secret. Only Client.Secret gives its Value.
+// Secret is a named secret. Only Client.Secret gives its Value, and a
+// hidden one only to its creator and those who oversee its tenant.
 type Secret struct {
-	Key       string `json:"key"`
-	Value     string `json:"value,omitempty"`
-	Hidden    bool   `json:"is_hidden_value"`
-	UpdatedAt Time   `json:"updated_at"`
+	Key    string `json:"key"`
+	Value  string `json:"value"`
+	Hidden bool   `json:"is_hidden_value"`
+	// Provider is always null. Cloudify's client reads the key.
+	Provider  *string `json:"provider_name"`
+	UpdatedAt Time    `json:"updated_at"`
 	Origin
 }
 
@@ -21,6 +24,10 @@ type SecretValue struct {
 	// Hidden is nil to leave that as it is.
 	Hidden         *Flag `json:"is_hidden_value,omitempty"`
 	UpdateIfExists Flag  `json:"update_if_exists,omitempty"`
+	// Visibility is "private", "global", or for a new secret by default "tenant".
+	Visibility string `json:"visibility,omitempty"`
+	// Provider is refused unless it is "".
+	Provider string `json:"provider_name,omitempty"`
 }
 
 // CreateSecret stores a secret.

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow/store"
 	"github.com/cfy-go/cfy-go/workflow/topology"
 )
@@ -36,7 +38,17 @@ func (s scope) Capability(deployment, name string) (any, error) {
 	if slices.Contains(s.path, step) {
 		return nil, fmt.Errorf("capabilities form a loop: %v", append(s.path, step))
 	}
-	other, err := s.deployment.executor.Open(s.ctx, store.DeploymentKey{Tenant: s.deployment.record.Tenant, ID: deployment})
+	other, err := store.Read(s.ctx, s.deployment.executor.config.Store, func(v *store.View) (*Deployment, error) {
+		own := s.deployment.record
+		other, err := s.deployment.executor.open(v, store.DeploymentKey{Tenant: own.Tenant, ID: deployment})
+		if err != nil {
+			return nil, err
+		}
+		if sees, err := v.Sees(own.Tenant, own.CreatedBy, other.record.Visibility, other.record.CreatedBy); !sees {
+			return nil, cmp.Or(err, fmt.Errorf("deployment %q %w", deployment, store.ErrNotFound))
+		}
+		return other, nil
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +86,14 @@ func (missingSecretError) Unwrap() error   { return fs.ErrNotExist }
 
 func (s secrets) Get(ctx context.Context, key string) (string, error) {
 	secret, err := store.Read(ctx, s.executor.config.Store, func(v *store.View) (*store.Secret, error) {
-		return v.Secret(s.record.Tenant, key)
+		secret, err := v.Secret(s.record.Tenant, key)
+		if err != nil {
+			return nil, err
+		}
+		if sees, err := v.Sees(secret.Tenant, s.record.CreatedBy, secret.Visibility, secret.CreatedBy); !sees {
+			return nil, cmp.Or(err, store.ErrNotFound)
+		}
+		return secret, nil
 	})
 	if errors.Is(err, store.ErrNotFound) {
 		return "", missingSecretError{key}
@@ -95,7 +114,7 @@ func (s secrets) Set(ctx context.Context, key, text string) error {
 	s.conceal(text)
 	now := time.Now()
 	return s.executor.config.Store.Update(ctx, func(tx *store.Tx) error {
-		secret, err := tx.Secret(s.record.Tenant, key)
+		secret, err := s.changeable(tx, key)
 		if errors.Is(err, store.ErrNotFound) {
 			secret = &store.Secret{Tenant: s.record.Tenant, Key: key, CreatedAt: now, CreatedBy: s.record.CreatedBy}
 		} else if err != nil {
@@ -109,7 +128,26 @@ func (s secrets) Set(ctx context.Context, key, text string) error {
 
 func (s secrets) Delete(ctx context.Context, key string) error {
 	return s.executor.config.Store.Update(ctx, func(tx *store.Tx) error {
+		if _, err := s.changeable(tx, key); err != nil && !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
 		tx.DeleteSecret(s.record.Tenant, key)
 		return nil
 	})
+}
+
+// changeable returns a secret if the deployment's creator could change it.
+func (s secrets) changeable(tx *store.Tx, key string) (*store.Secret, error) {
+	secret, err := tx.Secret(s.record.Tenant, key)
+	if err != nil {
+		return nil, err
+	}
+	may := secret.Tenant == s.record.Tenant
+	if may && secret.CreatedBy != s.record.CreatedBy && (secret.Hidden || secret.Visibility == store.Private || secret.Visibility == store.Global) {
+		may, err = tx.Oversees(secret.Tenant, s.record.CreatedBy)
+	}
+	if !may && err == nil {
+		err = plugins.Fatalf("secret %q is another user's, and this deployment may not change it", key)
+	}
+	return secret, err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/datadir"
 	"github.com/cfy-go/cfy-go/internal/manager"
 	"github.com/cfy-go/cfy-go/internal/rest"
@@ -40,6 +41,7 @@ type Config struct {
 // parts is a running manager with all that it owns.
 type parts struct {
 	store   *store.Store
+	auth    *auth.Service
 	manager *manager.Manager
 	server  *http.Server
 }
@@ -54,9 +56,10 @@ func assemble(ctx context.Context, config Config, local bool) (*parts, error) {
 		Store: s, Plugins: config.Plugins, Compiler: config.Compiler, Local: local, Workers: config.Workers, Logger: config.Logger,
 		Hub: newHub(config, s), Signals: config.Signals, HostFailureAfter: config.HostFailureAfter,
 	})
-	return &parts{store: s, manager: m, server: &http.Server{
-		Handler:           rest.Handler(rest.Config{Manager: m, Trusted: local, Version: config.Version, Logger: config.Logger}),
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+	accounts := auth.New(s)
+	return &parts{store: s, auth: accounts, manager: m, server: &http.Server{
+		Handler:           rest.Handler(rest.Config{Manager: m, Auth: accounts, Trusted: local, Version: config.Version, Logger: config.Logger}),
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(config.Logger.Handler(), slog.LevelWarn),
 	}}, nil
 }

@@ -61,7 +61,7 @@ func (p *parts) ensureAdminToken(ctx context.Context, dir datadir.Dir) error {
 	if _, err := os.Stat(dir.Path(datadir.TokenFile)); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	token, err := p.manager.NewAdminToken(ctx)
+	token, err := p.auth.NewAdminToken(ctx)
 	if err != nil {
 		return err
 	}

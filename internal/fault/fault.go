@@ -15,13 +15,14 @@ import (
 
 // statuses holds the codes whose status is not 400.
 var statuses = map[client.Code]int{
-	client.Unauthorized:   http.StatusUnauthorized,
-	client.Forbidden:      http.StatusForbidden,
-	client.NotFound:       http.StatusNotFound,
-	client.BlueprintInUse: http.StatusMethodNotAllowed,
-	client.Conflict:       http.StatusConflict,
-	client.TooLarge:       http.StatusRequestEntityTooLarge,
-	client.Internal:       http.StatusInternalServerError,
+	client.Unauthorized:    http.StatusUnauthorized,
+	client.Forbidden:       http.StatusForbidden,
+	client.NotFound:        http.StatusNotFound,
+	client.BlueprintInUse:  http.StatusMethodNotAllowed,
+	client.Conflict:        http.StatusConflict,
+	client.TooLarge:        http.StatusRequestEntityTooLarge,
+	client.TooManyRequests: http.StatusTooManyRequests,
+	client.Internal:        http.StatusInternalServerError,
 }
 
 var refusals = map[workflow.Reason]client.Code{

@@ -11,17 +11,20 @@ import (
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/workflow/store"
 )
 
 // agents lists those of a deployment that exists, or with "" of all.
 func (a *Access) agents(ctx context.Context, deployment string) ([]hub.Agent, error) {
 	if deployment != "" {
-		if _, err := store.Read(ctx, a.store, func(v *store.View) (*store.Deployment, error) { return v.Deployment(a.deploymentKey(deployment)) }); err != nil {
+		if _, err := a.deploymentRecord(ctx, deployment); err != nil {
 			return nil, err
 		}
 	}
-	return a.manager.config.Hub.Agents(ctx, a.tenant, deployment)
+	agents, err := a.manager.config.Hub.Agents(ctx, a.tenant, deployment)
+	if err != nil {
+		return nil, err
+	}
+	return withoutPrivate(ctx, a, agents, func(agent hub.Agent) string { return agent.Deployment })
 }
 
 // Agents lists the agents of a deployment, or with "" all of them.
@@ -62,6 +65,9 @@ func (a *Access) Metrics(ctx context.Context, deployment string, hosts []string)
 
 // AgentScript issues a token for a host's agent, within the script that uses it.
 func (a *Access) AgentScript(ctx context.Context, host string, of client.AgentHost) (client.AgentScript, error) {
+	if err := a.checkVisible(ctx, of.Deployment); err != nil {
+		return client.AgentScript{}, err
+	}
 	script, err := a.manager.config.Hub.Script(ctx, hub.Host{Tenant: a.tenant, Deployment: of.Deployment, Instance: plan.InstanceID(host)})
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fault.New(client.NotFound, "deployment %q has no host %q whose agent has been created", of.Deployment, host)

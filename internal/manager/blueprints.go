@@ -1,6 +1,7 @@
 package manager
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"slices"
@@ -41,22 +42,26 @@ func openEnvironments(given *store.Environments) (*dsl.Source, error) {
 
 // Blueprint returns one blueprint.
 func (a *Access) Blueprint(ctx context.Context, id string) (client.Blueprint, error) {
-	record, err := store.Read(ctx, a.store, func(v *store.View) (*store.Blueprint, error) { return v.Blueprint(a.blueprintKey(id)) })
+	record, err := store.Read(ctx, a.store, func(v *store.View) (*store.Blueprint, error) { return a.readBlueprint(v, id) })
 	if err != nil {
 		return client.Blueprint{}, err
 	}
 	return a.describeBlueprint(record), nil
 }
 
-// Blueprints lists the blueprints.
-func (a *Access) Blueprints(ctx context.Context) ([]client.Blueprint, error) {
-	records, err := store.Read(ctx, a.store, func(v *store.View) ([]*store.Blueprint, error) { return v.Blueprints(a.tenant) })
-	return mapSlice(records, a.describeBlueprint), err
+// Blueprints returns a page of blueprints, and how many all pages hold.
+func (a *Access) Blueprints(ctx context.Context, q store.Query) ([]client.Blueprint, int, error) {
+	return find(ctx, a, q, (*store.View).FindBlueprints, a.describeBlueprint)
 }
 
 // BlueprintArchive returns a blueprint's files as a zip archive with one top folder.
 func (a *Access) BlueprintArchive(ctx context.Context, id string) ([]byte, error) {
-	zipped, err := store.Read(ctx, a.store, func(v *store.View) ([]byte, error) { return v.Archive(a.blueprintKey(id)) })
+	zipped, err := store.Read(ctx, a.store, func(v *store.View) ([]byte, error) {
+		if _, err := a.readBlueprint(v, id); err != nil {
+			return nil, err
+		}
+		return v.Archive(a.blueprintKey(id))
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -67,10 +72,11 @@ func (a *Access) BlueprintArchive(ctx context.Context, id string) ([]byte, error
 // forced, no importers.
 func (a *Access) DeleteBlueprint(ctx context.Context, id string, force bool) error {
 	return a.store.Update(ctx, func(tx *store.Tx) error {
-		if _, err := tx.Blueprint(a.blueprintKey(id)); err != nil {
+		b, err := a.changeableBlueprint(&tx.View, id)
+		if err != nil {
 			return err
 		}
-		switch deployments, importers, err := a.usersOf(&tx.View, id); {
+		switch deployments, importers, err := a.usersOf(&tx.View, b); {
 		case err != nil:
 			return err
 		case len(deployments) > 0:
@@ -88,12 +94,12 @@ func (a *Access) dropSuperseded(tx *store.Tx, d *store.Deployment) error {
 	if d.Revision == 1 && d.Next == "" {
 		return nil
 	}
-	all, err := tx.Blueprints(a.tenant)
+	all, _, err := tx.FindBlueprints(store.Where(a.tenant, store.ForField, d.ID))
 	for _, b := range all {
-		if b.For != d.ID || b.ID == d.Blueprint {
+		if b.Visibility == store.Global || b.ID == d.Blueprint {
 			continue
 		}
-		deployments, importers, err := a.usersOf(&tx.View, b.ID)
+		deployments, importers, err := a.usersOf(&tx.View, b)
 		if err != nil {
 			return err
 		}
@@ -105,23 +111,34 @@ func (a *Access) dropSuperseded(tx *store.Tx, d *store.Deployment) error {
 }
 
 // usersOf counts a deployment that may still be rolled back to the blueprint.
-func (a *Access) usersOf(v *store.View, id string) (deployments, importers []string, err error) {
-	allDeployments, err := v.Deployments(a.tenant)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, d := range allDeployments {
-		if d.Blueprint == id || d.Previous == id || d.Next == id {
-			deployments = append(deployments, d.ID)
+func (a *Access) usersOf(v *store.View, b *store.Blueprint) (deployments, importers []string, err error) {
+	tenants := []*store.Tenant{{Name: b.Tenant}}
+	if b.Visibility == store.Global {
+		if tenants, err = v.Tenants(); err != nil {
+			return nil, nil, err
 		}
 	}
-	allBlueprints, err := v.Blueprints(a.tenant)
-	for _, b := range allBlueprints {
-		if slices.Contains(b.Imported, id) {
-			importers = append(importers, b.ID)
+	name := func(tenant, id string) string {
+		if tenant != a.tenant {
+			return tenant + "/" + id
+		}
+		return id
+	}
+	for _, t := range tenants {
+		present, _, badPresent := v.FindDeployments(store.Where(t.Name, "blueprint_id", b.ID))
+		other, _, badOther := v.FindDeployments(store.Where(t.Name, store.ReturnsField, b.ID))
+		importing, _, badImporting := v.FindBlueprints(store.Where(t.Name, store.ImportsField, b.ID))
+		if err := cmp.Or(badPresent, badOther, badImporting); err != nil {
+			return nil, nil, err
+		}
+		for _, d := range slices.Concat(present, other) {
+			deployments = append(deployments, name(d.Tenant, d.ID))
+		}
+		for _, importer := range importing {
+			importers = append(importers, name(importer.Tenant, importer.ID))
 		}
 	}
-	return deployments, importers, err
+	return slices.Compact(slices.Sorted(slices.Values(deployments))), slices.Compact(slices.Sorted(slices.Values(importers))), nil
 }
 
 func (a *Access) describeBlueprint(b *store.Blueprint) client.Blueprint {
@@ -134,6 +151,6 @@ func (a *Access) describeBlueprint(b *store.Blueprint) client.Blueprint {
 	}
 	return client.Blueprint{
 		ID: b.ID, MainFile: b.Main, Description: b.Description, Plan: client.BlueprintPlan{Inputs: inputs}, State: "uploaded",
-		Labels: labelSet(b.Labels).list(), UpdatedAt: client.Time{Time: b.CreatedAt}, Origin: a.origin(b.CreatedAt, b.CreatedBy),
+		Labels: labelSet(b.Labels).list(), UpdatedAt: client.Time{Time: b.CreatedAt}, Origin: originOf(b.Tenant, b.Visibility, b.CreatedAt, b.CreatedBy),
 	}
 }

@@ -27,8 +27,20 @@ type children struct {
 	call   *plugins.Call
 }
 
+// forComponent acts for whoever made the parent. If that cannot be read, it
+// acts for nobody, who sees nothing private.
 func (m *Manager) forComponent(call *plugins.Call) component.Manager {
-	return children{m.As(call.Tenant, Admin), call}
+	access := m.As(call.Tenant, "nobody")
+	access.oversees = false
+	_ = m.store.View(context.Background(), func(v *store.View) error {
+		parent, err := v.Deployment(access.deploymentKey(call.Deployment))
+		if err == nil {
+			access.user = parent.CreatedBy
+			access.oversees, err = v.Oversees(call.Tenant, parent.CreatedBy)
+		}
+		return err
+	})
+	return children{access, call}
 }
 
 // refusedError is a refusal in the terms of a plugin.
@@ -56,7 +68,7 @@ func forPlugin(err error) error {
 }
 
 func (c children) blueprint(ctx context.Context, id string) (*store.Blueprint, error) {
-	return optional(store.Read(ctx, c.access.store, func(v *store.View) (*store.Blueprint, error) { return v.Blueprint(c.access.blueprintKey(id)) }))
+	return optional(store.Read(ctx, c.access.store, func(v *store.View) (*store.Blueprint, error) { return c.access.readBlueprint(v, id) }))
 }
 
 func (c children) HasBlueprint(ctx context.Context, id string) (bool, error) {
@@ -94,7 +106,7 @@ func (c children) ReleaseBlueprint(ctx context.Context, id string) error {
 }
 
 func (c children) Deployment(ctx context.Context, id string) (component.Deployment, error) {
-	d, err := c.access.executor.Open(ctx, c.access.deploymentKey(id))
+	d, err := c.access.open(ctx, id)
 	if err != nil {
 		return component.Deployment{}, forPlugin(err)
 	}
@@ -121,7 +133,7 @@ func (c children) CreateDeployment(ctx context.Context, d component.NewDeploymen
 	}
 	// What is a secret in the parent stays one in the child.
 	secrets := slices.DeleteFunc(value.Strings(d.Inputs), func(text string) bool { return parent.Redactor().Text(text) == text })
-	_, err = c.access.createDeployment(ctx, d.ID, client.NewDeployment{Blueprint: d.Blueprint, Inputs: d.Inputs, Labels: d.Labels}, secrets)
+	_, err = c.access.createDeployment(ctx, d.ID, client.NewDeployment{Blueprint: d.Blueprint, Inputs: d.Inputs, Labels: d.Labels, Visibility: string(parent.Record().Visibility)}, secrets)
 	return forPlugin(err)
 }
 
@@ -139,7 +151,7 @@ func (c children) DeleteDeployment(ctx context.Context, id string) error {
 }
 
 func (c children) Capabilities(ctx context.Context, id string) (value.Map, error) {
-	d, err := c.access.executor.Open(ctx, c.access.deploymentKey(id))
+	d, err := c.access.open(ctx, id)
 	if err != nil {
 		return nil, forPlugin(err)
 	}
@@ -161,7 +173,7 @@ func (c children) Depend(ctx context.Context, id, reason string, stands bool) er
 		if err != nil {
 			return err
 		}
-		provider, err := tx.Deployment(c.access.deploymentKey(id))
+		provider, err := c.access.readDeployment(&tx.View, id)
 		if err != nil {
 			return err
 		}

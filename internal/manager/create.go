@@ -28,11 +28,14 @@ func (a *Access) createDeployment(ctx context.Context, id string, request client
 	if err := checkID("deployment", id); err != nil {
 		return client.Deployment{}, err
 	}
+	if err := a.checkNew(request); err != nil {
+		return client.Deployment{}, err
+	}
 	blueprint, p, err := a.compile(ctx, request)
 	if err != nil {
 		return client.Deployment{}, err
 	}
-	if existing, err := optional(a.executor.Open(ctx, a.deploymentKey(id))); err != nil {
+	if existing, err := optional(a.open(ctx, id)); err != nil {
 		return client.Deployment{}, err
 	} else if existing != nil {
 		return a.describeFully(existing), checkRepeat(existing, request, p)
@@ -53,6 +56,14 @@ func (a *Access) createDeployment(ctx context.Context, id string, request client
 		return cmp.Or(a.insert(tx, d, blueprint, (*store.Environments)(request.Environments)), putDeclared(tx, d.Record().DeploymentKey, schedules))
 	})
 	return a.describeFully(d), err
+}
+
+func (a *Access) checkNew(request client.NewDeployment) error {
+	if request.Site != "" {
+		return fault.New(client.BadParameters, "site_name is not supported: use a label")
+	}
+	_, err := a.deploymentVisibility("", request.Visibility)
+	return err
 }
 
 func (a *Access) compile(ctx context.Context, request client.NewDeployment) (*store.Blueprint, *plan.Plan, error) {
@@ -124,9 +135,12 @@ func (a *Access) draft(ctx context.Context, id string, request client.NewDeploym
 			labels.add(key, text)
 		}
 	}
+	if err := labels.check(); err != nil {
+		return nil, err
+	}
 	record := &store.Deployment{
 		DeploymentKey: a.deploymentKey(id), UID: rand.Text(), Blueprint: request.Blueprint, DisplayName: id,
-		Description: p.Description, Labels: labels, CreatedAt: time.Now(), CreatedBy: a.user,
+		Description: p.Description, Labels: labels, CreatedAt: time.Now(), CreatedBy: a.user, Visibility: store.Visibility(request.Visibility),
 	}
 	d := a.executor.Draft(record, topology.Fresh(p, instances), secrets)
 	if err := applySettings(ctx, d); err != nil {
@@ -140,7 +154,7 @@ func (a *Access) checkSecrets(ctx context.Context, p *plan.Plan) error {
 	var missing []string
 	err := a.store.View(ctx, func(v *store.View) error {
 		for _, key := range p.Secrets {
-			if secret, err := optional(v.Secret(a.tenant, key)); err != nil {
+			if secret, err := optional(a.readSecret(v, key)); err != nil {
 				return err
 			} else if secret == nil {
 				missing = append(missing, key)

@@ -84,10 +84,13 @@ func checkUnneeded(d *store.Deployment, action, aside string) error {
 // checkChildrenGone refuses a recursive uninstall while it would leave a child
 // installed. A Component's child goes with its node.
 func (a *Access) checkChildrenGone(ctx context.Context, parent string) error {
-	all, err := store.Read(ctx, a.store, func(v *store.View) ([]*store.Deployment, error) { return v.Deployments(a.tenant) })
+	all, err := store.Read(ctx, a.store, func(v *store.View) ([]*store.Deployment, error) {
+		all, _, err := v.FindDeployments(store.Where(a.tenant, store.LabelField, component.ParentLabel+":"+parent))
+		return all, err
+	})
 	var children []string
 	for _, d := range all {
-		if slices.Contains(d.Labels[component.ParentLabel], parent) && len(d.Labels[component.OwnerLabel]) == 0 {
+		if len(d.Labels[component.OwnerLabel]) == 0 {
 			children = append(children, d.ID)
 		}
 	}

@@ -23,12 +23,12 @@ func (a *Access) deploymentKey(id string) store.DeploymentKey {
 }
 
 func (a *Access) deploymentRecord(ctx context.Context, id string) (*store.Deployment, error) {
-	return store.Read(ctx, a.store, func(v *store.View) (*store.Deployment, error) { return v.Deployment(a.deploymentKey(id)) })
+	return store.Read(ctx, a.store, func(v *store.View) (*store.Deployment, error) { return a.readDeployment(v, id) })
 }
 
 // Deployment returns one deployment, with what its plan declares.
 func (a *Access) Deployment(ctx context.Context, id string) (client.Deployment, error) {
-	d, err := a.executor.Open(ctx, a.deploymentKey(id))
+	d, err := a.open(ctx, id)
 	if err != nil {
 		return client.Deployment{}, a.explainAbsence(ctx, id, err)
 	}
@@ -45,14 +45,15 @@ func (a *Access) explainAbsence(ctx context.Context, id string, cause error) err
 	return failure
 }
 
-// Deployments lists the deployments, and reads no plan to do so.
-func (a *Access) Deployments(ctx context.Context) ([]client.Deployment, error) {
-	records, err := store.Read(ctx, a.store, func(v *store.View) ([]*store.Deployment, error) { return v.Deployments(a.tenant) })
-	return mapSlice(records, a.describeDeployment), err
+// Deployments returns a page of deployments, and how many all pages hold. It
+// reads no plan.
+func (a *Access) Deployments(ctx context.Context, q store.Query) ([]client.Deployment, int, error) {
+	return find(ctx, a, q, (*store.View).FindDeployments, a.describeDeployment)
 }
 
 // Outputs evaluates a deployment's outputs. They are what the blueprint chose
-// to publish, so secrets in them are shown.
+// to publish, so secrets in them are shown, but for those that the caller
+// could not read from the secret store.
 func (a *Access) Outputs(ctx context.Context, id string) (client.Outputs, error) {
 	values, err := a.evaluate(ctx, id, func(p *plan.Plan) map[string]plan.Output { return p.Outputs })
 	return client.Outputs{Deployment: id, Outputs: values}, err
@@ -65,7 +66,7 @@ func (a *Access) Capabilities(ctx context.Context, id string) (client.Capabiliti
 }
 
 func (a *Access) evaluate(ctx context.Context, id string, section func(*plan.Plan) map[string]plan.Output) (value.Map, error) {
-	d, err := a.executor.Open(ctx, a.deploymentKey(id))
+	d, err := a.open(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +74,7 @@ func (a *Access) evaluate(ctx context.Context, id string, section func(*plan.Pla
 	if err != nil {
 		return nil, fault.New(client.FunctionsEvaluation, "%v", err)
 	}
-	return values, nil
+	return a.withholdSecrets(ctx, d, values)
 }
 
 func expressionsOf(outputs map[string]plan.Output) value.Map {
@@ -92,7 +93,7 @@ func (a *Access) DeleteDeployment(ctx context.Context, id string, force bool) er
 
 func (a *Access) deleteDeployment(ctx context.Context, id string, force bool, by string) error {
 	err := a.store.Update(ctx, func(tx *store.Tx) error {
-		d, err := tx.Deployment(a.deploymentKey(id))
+		d, err := a.readDeployment(&tx.View, id)
 		if err != nil {
 			return err
 		}
@@ -129,23 +130,13 @@ func checkUninstalled(v *store.View, d *store.Deployment) error {
 	return err
 }
 
-func (a *Access) describeDeployment(d *store.Deployment) client.Deployment {
-	described := client.Deployment{
+func (*Access) describeDeployment(d *store.Deployment) client.Deployment {
+	installation, overall, latest := d.Standing()
+	return client.Deployment{
 		ID: d.ID, Blueprint: d.Blueprint, DisplayName: d.DisplayName, Description: d.Description, Labels: labelSet(d.Labels).list(),
-		InstallationStatus: "inactive", DeploymentStatus: "requires_attention",
-		LatestExecution: string(d.Latest), LatestExecutionStatus: displayStatus(d.LatestStatus),
-		UpdatedAt: client.Time{Time: d.CreatedAt}, Origin: a.origin(d.CreatedAt, d.CreatedBy),
+		InstallationStatus: installation, DeploymentStatus: overall, LatestExecution: string(d.Latest), LatestExecutionStatus: latest,
+		UpdatedAt: client.Time{Time: d.CreatedAt}, Origin: originOf(d.Tenant, d.Visibility, d.CreatedAt, d.CreatedBy),
 	}
-	if d.Installed {
-		described.InstallationStatus = "active"
-	}
-	switch {
-	case d.Busy():
-		described.DeploymentStatus, described.LatestExecutionStatus = "in_progress", "in_progress"
-	case d.Installed && d.LatestStatus != store.Failed:
-		described.DeploymentStatus = "good"
-	}
-	return described
 }
 
 func (a *Access) describeFully(d *workflow.Deployment) client.Deployment {

@@ -3,6 +3,7 @@ package manager
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/cfy-go/cfy-go/client"
@@ -12,13 +13,15 @@ import (
 // queuePoll is how often a follower looks at an execution that is not running.
 const queuePoll = 100 * time.Millisecond
 
-// EventQuery selects a page of events, oldest first.
+// EventQuery selects a page of events.
 type EventQuery struct {
 	// Execution, or else Deployment, says whose.
 	Execution, Deployment string
 	// Match is nil to keep all, and then the page is found with no scan.
 	Match        func(client.Event) bool
 	Offset, Size int
+	// Descending counts from the newest.
+	Descending bool
 	// Wait holds back an empty page of an execution that has not ended.
 	Wait time.Duration
 }
@@ -39,7 +42,11 @@ func (a *Access) Events(ctx context.Context, q EventQuery) (page []client.Event,
 				return err
 			}
 			ended = q.Execution == "" || executions[0].Status.Final()
-			page, total, err = readEvents(v, executions, q)
+			if q.Descending {
+				page, total, err = readLastEvents(v, executions, q)
+			} else {
+				page, total, err = readEvents(v, executions, q)
+			}
 			return err
 		})
 		if err != nil || ended || len(page) > 0 {
@@ -58,7 +65,7 @@ func (a *Access) Events(ctx context.Context, q EventQuery) (page []client.Event,
 
 func (a *Access) executionsOf(v *store.View, q EventQuery) ([]*store.Execution, error) {
 	if q.Execution == "" {
-		return v.Executions(a.deploymentKey(q.Deployment))
+		return a.history(v, q.Deployment)
 	}
 	execution, err := a.readExecution(v, q.Execution)
 	return []*store.Execution{execution}, err
@@ -66,7 +73,9 @@ func (a *Access) executionsOf(v *store.View, q EventQuery) ([]*store.Execution, 
 
 func readEvents(v *store.View, executions []*store.Execution, q EventQuery) (page []client.Event, total int, err error) {
 	for _, execution := range executions {
-		if q.Match == nil {
+		if q.Match == nil && (len(page) == q.Size || total+execution.Events <= q.Offset) {
+			total += execution.Events
+		} else if q.Match == nil {
 			err = v.Events(execution.ID, max(q.Offset-total, 0), func(event store.Event) bool {
 				if len(page) < q.Size {
 					page = append(page, describeEvent(execution, event))
@@ -88,6 +97,19 @@ func readEvents(v *store.View, executions []*store.Execution, q EventQuery) (pag
 			break
 		}
 	}
+	return page, total, err
+}
+
+func readLastEvents(v *store.View, executions []*store.Execution, q EventQuery) ([]client.Event, int, error) {
+	_, total, err := readEvents(v, executions, EventQuery{Match: q.Match})
+	if err != nil {
+		return nil, 0, err
+	}
+	end := max(total-q.Offset, 0)
+	q.Size = min(q.Size, end)
+	q.Offset = end - q.Size
+	page, _, err := readEvents(v, executions, q)
+	slices.Reverse(page)
 	return page, total, err
 }
 

@@ -1,8 +1,8 @@
 package manager
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"strconv"
 	"time"
 
@@ -33,6 +33,9 @@ func (a *Access) StartExecution(ctx context.Context, e client.NewExecution) (cli
 
 // startExecution lets the deployment by uninstall one that it depends on.
 func (a *Access) startExecution(ctx context.Context, e client.NewExecution, by string) (client.Execution, error) {
+	if err := a.checkVisible(ctx, e.Deployment); err != nil {
+		return client.Execution{}, err
+	}
 	request, err := a.newRequest(e)
 	if err == nil && e.Workflow == "uninstall" {
 		err = a.checkUninstall(ctx, e, by)
@@ -123,10 +126,13 @@ func (a *Access) executionRecord(ctx context.Context, id string) (*store.Executi
 
 func (a *Access) readExecution(v *store.View, id string) (*store.Execution, error) {
 	execution, err := v.Execution(store.ExecutionID(id))
-	if err == nil && execution.Deployment.Tenant != a.tenant {
-		return nil, fmt.Errorf("execution %q %w", id, store.ErrNotFound)
+	if err != nil {
+		return nil, err
 	}
-	return execution, err
+	if hidden, err := a.hides(v, execution.Deployment.ID); hidden || execution.Deployment.Tenant != a.tenant || err != nil {
+		return nil, cmp.Or(err, absent("execution", id))
+	}
+	return execution, nil
 }
 
 // Execution returns one execution.
@@ -138,24 +144,29 @@ func (a *Access) Execution(ctx context.Context, id string) (client.Execution, er
 	return a.describeExecution(execution), nil
 }
 
-// Executions lists the executions of a deployment, or with "" of all.
+// Executions lists the executions of a deployment, oldest first.
 func (a *Access) Executions(ctx context.Context, deployment string) ([]client.Execution, error) {
-	records, err := store.Read(ctx, a.store, func(v *store.View) ([]*store.Execution, error) { return v.Executions(a.deploymentKey(deployment)) })
+	records, err := store.Read(ctx, a.store, func(v *store.View) ([]*store.Execution, error) { return a.history(v, deployment) })
 	return mapSlice(records, a.describeExecution), err
 }
 
-func displayStatus(status store.Status) string {
-	if status == store.Terminated {
-		return "completed"
+func (a *Access) history(v *store.View, deployment string) ([]*store.Execution, error) {
+	if hidden, err := a.hides(v, deployment); hidden || deployment == "" || err != nil {
+		return nil, err
 	}
-	return string(status)
+	return v.Executions(a.deploymentKey(deployment))
+}
+
+// FindExecutions returns a page of executions, and how many all pages hold.
+func (a *Access) FindExecutions(ctx context.Context, q store.Query) ([]client.Execution, int, error) {
+	return find(ctx, a, q, (*store.View).FindExecutions, a.describeExecution)
 }
 
 func (a *Access) describeExecution(e *store.Execution) client.Execution {
 	return client.Execution{
 		ID: string(e.ID), Workflow: e.Workflow, Deployment: e.Deployment.ID, Blueprint: e.Blueprint,
-		Status: client.Status(e.Status), StatusDisplay: displayStatus(e.Status), Error: e.Error, Parameters: written(e.Parameters), DryRun: e.DryRun,
+		Status: client.Status(e.Status), StatusDisplay: e.Status.Display(), Error: e.Error, Parameters: written(e.Parameters), DryRun: e.DryRun,
 		StartedAt: client.Time{Time: e.StartedAt}, EndedAt: client.Time{Time: e.EndedAt}, ScheduledFor: client.Time{Time: e.ScheduledFor},
-		TotalOperations: e.TotalOperations, FinishedOperations: e.FinishedOperations, Events: e.Events, Origin: a.origin(e.CreatedAt, e.CreatedBy),
+		TotalOperations: e.TotalOperations, FinishedOperations: e.FinishedOperations, Events: e.Events, Origin: originOf(e.Deployment.Tenant, store.Shared, e.CreatedAt, e.CreatedBy),
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/workflow"
 	"github.com/cfy-go/cfy-go/workflow/redact"
 	"github.com/cfy-go/cfy-go/workflow/store"
 )
@@ -54,7 +55,7 @@ func redactInputs(r *redact.Redactor, inputs value.Map, hidden []string) value.M
 func (a *Access) Revisions(ctx context.Context, id string) ([]client.Revision, error) {
 	key := a.deploymentKey(id)
 	return store.Read(ctx, a.store, func(v *store.View) (described []client.Revision, err error) {
-		if _, err := v.Deployment(key); err != nil {
+		if _, err := a.readDeployment(v, id); err != nil {
 			return nil, err
 		}
 		redactor, err := redactorOf(v, key)
@@ -92,7 +93,11 @@ func (a *Access) Update(ctx context.Context, id string) (client.Update, error) {
 // Updates lists the updates of a deployment, or with "" of all.
 func (a *Access) Updates(ctx context.Context, deployment string) ([]client.Update, error) {
 	return store.Read(ctx, a.store, func(v *store.View) (all []client.Update, err error) {
-		executions, err := v.Executions(a.deploymentKey(deployment))
+		q := store.Where(a.tenant, "workflow_id", workflow.UpdateWorkflow)
+		if q.Scopes[0] = a.scope(); deployment != "" {
+			q.Where = append(q.Where, store.Filter{Field: "deployment_id", Values: []string{deployment}})
+		}
+		executions, _, err := v.FindExecutions(q)
 		for _, execution := range executions {
 			update, err := a.readUpdate(v, execution)
 			if found, err := optional(&update, err); err != nil {

@@ -25,10 +25,10 @@ import (
 	"github.com/cfy-go/cfy-go/workflow/store"
 )
 
-// The one tenant and the one user that there are.
+// The tenant and the user that each manager has.
 const (
-	DefaultTenant = "default_tenant"
-	Admin         = "admin"
+	DefaultTenant = store.DefaultTenant
+	Admin         = store.Admin
 )
 
 // Config is what a Manager works with.
@@ -91,23 +91,6 @@ func (m *Manager) Close() {
 	m.executor.Close()
 	m.signals.close()
 	m.config.Hub.Close()
-}
-
-// Access is the manager as one user of one tenant may use it.
-type Access struct {
-	manager      *Manager
-	store        *store.Store
-	executor     *workflow.Executor
-	tenant, user string
-}
-
-// As returns a user's access to a tenant.
-func (m *Manager) As(tenant, user string) *Access {
-	return &Access{manager: m, store: m.store, executor: m.executor, tenant: tenant, user: user}
-}
-
-func (a *Access) origin(at time.Time, by string) client.Origin {
-	return client.Origin{CreatedAt: client.Time{Time: at}, CreatedBy: by, Tenant: a.tenant, Visibility: "tenant"}
 }
 
 var validID = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,255}$`)

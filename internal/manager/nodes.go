@@ -21,7 +21,7 @@ import (
 func gather[T any](ctx context.Context, a *Access, ids []string, list func(*workflow.Deployment) []T) ([]T, error) {
 	named := len(ids) > 0
 	if !named {
-		all, err := a.Deployments(ctx)
+		all, _, err := a.Deployments(ctx, store.Query{ByID: true, Size: store.All})
 		if err != nil {
 			return nil, err
 		}
@@ -29,7 +29,7 @@ func gather[T any](ctx context.Context, a *Access, ids []string, list func(*work
 	}
 	var items []T
 	for _, id := range ids {
-		d, err := a.executor.Open(ctx, a.deploymentKey(id))
+		d, err := a.open(ctx, id)
 		if !named {
 			d, err = optional(d, err) // it may have been deleted meanwhile
 		}
@@ -102,13 +102,13 @@ func (a *Access) NodeInstance(ctx context.Context, id string) (client.NodeInstan
 func (a *Access) findInstance(ctx context.Context, id plan.InstanceID) (*workflow.Deployment, *store.Instance, error) {
 	notFound := fmt.Errorf("node instance %q %w", id, store.ErrNotFound)
 	key, err := store.Read(ctx, a.store, func(v *store.View) (store.DeploymentKey, error) {
-		all, err := v.Deployments(a.tenant)
+		all, err := v.Homes(a.tenant, id)
 		if err != nil {
 			return store.DeploymentKey{}, err
 		}
-		for _, d := range all {
-			if record, err := optional(v.Instance(d.DeploymentKey, id)); record != nil || err != nil {
-				return d.DeploymentKey, err
+		for _, key := range all {
+			if hidden, err := a.hides(v, key.ID); !hidden || err != nil {
+				return key, err
 			}
 		}
 		return store.DeploymentKey{}, notFound

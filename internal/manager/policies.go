@@ -37,6 +37,9 @@ func (a *Access) Policies(ctx context.Context, deployment string) ([]client.Poli
 	if deployment == "" {
 		return nil, fault.New(client.BadParameters, "policies are listed for one deployment: give its id")
 	}
+	if err := a.checkVisible(ctx, deployment); err != nil {
+		return nil, err
+	}
 	statuses, err := a.manager.policies.Statuses(ctx, a.deploymentKey(deployment))
 	return mapSlice(statuses, func(s policy.Status) client.Policy {
 		described := client.Policy{

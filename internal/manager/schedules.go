@@ -26,6 +26,9 @@ func (a *Access) scheduleKey(deployment, id string) store.ScheduleKey {
 }
 
 func (a *Access) planOf(ctx context.Context, deployment string) (*plan.Plan, error) {
+	if err := a.checkVisible(ctx, deployment); err != nil {
+		return nil, err
+	}
 	return store.Read(ctx, a.store, func(v *store.View) (*plan.Plan, error) { return v.Plan(a.deploymentKey(deployment)) })
 }
 
@@ -167,6 +170,9 @@ func latestStatus(v *store.View, s *store.Schedule) (store.Status, error) {
 
 // Schedule returns one schedule, with its next runs.
 func (a *Access) Schedule(ctx context.Context, deployment, id string) (client.Schedule, error) {
+	if err := a.checkVisible(ctx, deployment); err != nil {
+		return client.Schedule{}, err
+	}
 	s, latest, err := readSchedule(ctx, a.store, a.scheduleKey(deployment, id))
 	if err != nil {
 		return client.Schedule{}, err
@@ -186,7 +192,7 @@ func (a *Access) Schedule(ctx context.Context, deployment, id string) (client.Sc
 
 // Schedules lists the schedules of all deployments.
 func (a *Access) Schedules(ctx context.Context) ([]client.Schedule, error) {
-	return store.Read(ctx, a.store, func(v *store.View) (described []client.Schedule, err error) {
+	schedules, err := store.Read(ctx, a.store, func(v *store.View) (described []client.Schedule, err error) {
 		all, err := v.Schedules(a.deploymentKey(""))
 		for _, s := range all {
 			latest, err := latestStatus(v, s)
@@ -197,10 +203,17 @@ func (a *Access) Schedules(ctx context.Context) ([]client.Schedule, error) {
 		}
 		return described, err
 	})
+	if err != nil {
+		return nil, err
+	}
+	return withoutPrivate(ctx, a, schedules, func(s client.Schedule) string { return s.Deployment })
 }
 
 // DeleteSchedule removes a schedule. What it has started goes on.
 func (a *Access) DeleteSchedule(ctx context.Context, deployment, id string) error {
+	if err := a.checkVisible(ctx, deployment); err != nil {
+		return err
+	}
 	return a.store.Update(ctx, func(tx *store.Tx) error {
 		s, err := tx.Schedule(a.scheduleKey(deployment, id))
 		if err == nil {
@@ -236,6 +249,6 @@ func (a *Access) describeSchedule(s *store.Schedule, latest store.Status) client
 		Since: client.Time{Time: s.Since}, Until: client.Time{Time: s.Until}, Next: client.Time{Time: s.Next}, Upcoming: []string{},
 		Rule: client.ScheduleRule{RRule: s.RRule, Recurrence: s.Recurrence, Count: s.Count, Weekdays: s.Weekdays, Zone: s.Zone},
 		Slip: s.Slip, StopOnFail: s.StopOnFail, Enabled: s.Enabled && !schedule.Stopped(s, latest), Skipped: s.Skipped,
-		LatestExecution: string(s.Latest), LatestExecutionStatus: displayStatus(latest), Origin: a.origin(s.CreatedAt, s.CreatedBy),
+		LatestExecution: string(s.Latest), LatestExecutionStatus: latest.Display(), Origin: a.origin(s.CreatedAt, s.CreatedBy),
 	}
 }

@@ -1,11 +1,16 @@
 package manager
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/workflow"
+	"github.com/cfy-go/cfy-go/workflow/redact"
 	"github.com/cfy-go/cfy-go/workflow/store"
 )
 
@@ -17,13 +22,15 @@ func (a *Access) CreateSecret(ctx context.Context, key string, v client.SecretVa
 	if v.Value == "" {
 		return client.Secret{}, fault.New(client.BadParameters, "the value of secret %q is empty", key)
 	}
-	return a.setSecret(ctx, v, func(tx *store.Tx) (*store.Secret, error) {
+	return a.setSecret(ctx, &v, func(tx *store.Tx) (*store.Secret, error) {
 		secret, err := optional(tx.Secret(a.tenant, key))
 		switch {
 		case secret == nil:
 			secret = &store.Secret{Tenant: a.tenant, Key: key, CreatedAt: time.Now(), CreatedBy: a.user}
-		case !bool(v.UpdateIfExists):
+		case !bool(v.UpdateIfExists) || !a.sees(secret.Visibility, secret.CreatedBy):
 			err = fault.New(client.Conflict, "secret %q exists already: update it instead", key)
+		case v.Visibility == string(store.Shared): // Cloudify's client sends this when it is given none
+			v.Visibility = ""
 		}
 		return secret, err
 	})
@@ -31,14 +38,29 @@ func (a *Access) CreateSecret(ctx context.Context, key string, v client.SecretVa
 
 // UpdateSecret changes a secret. An empty value leaves the value as it is.
 func (a *Access) UpdateSecret(ctx context.Context, key string, v client.SecretValue) (client.Secret, error) {
-	return a.setSecret(ctx, v, func(tx *store.Tx) (*store.Secret, error) { return tx.Secret(a.tenant, key) })
+	return a.setSecret(ctx, &v, func(tx *store.Tx) (*store.Secret, error) { return a.readSecret(&tx.View, key) })
 }
 
-func (a *Access) setSecret(ctx context.Context, v client.SecretValue, find func(*store.Tx) (*store.Secret, error)) (set client.Secret, err error) {
+func (a *Access) setSecret(ctx context.Context, v *client.SecretValue, find func(*store.Tx) (*store.Secret, error)) (set client.Secret, err error) {
+	if v.Provider != "" {
+		return set, fault.New(client.BadParameters, "provider_name is not supported: secrets are kept in the manager's store")
+	}
 	err = a.store.Update(ctx, func(tx *store.Tx) error {
 		secret, err := find(tx)
 		if err != nil {
 			return err
+		}
+		if err := a.checkSecretChangeable(secret, v.Hidden != nil && bool(*v.Hidden)); err != nil {
+			return err
+		}
+		was := secret.Visibility
+		if secret.Visibility, err = a.widen(was, v.Visibility); err != nil {
+			return err
+		}
+		if secret.Visibility == store.Global && was != store.Global {
+			if err := checkUnique(&tx.View, "secret", secret.Tenant, secret.Key, func(tenant string) (*store.Secret, error) { return tx.Secret(tenant, secret.Key) }); err != nil {
+				return err
+			}
 		}
 		if v.Value != "" {
 			secret.Value = v.Value
@@ -46,7 +68,7 @@ func (a *Access) setSecret(ctx context.Context, v client.SecretValue, find func(
 		if v.Hidden != nil {
 			secret.Hidden = bool(*v.Hidden)
 		}
-		secret.UpdatedAt = time.Now()
+		secret.UpdatedAt, secret.Visibility = time.Now(), cmp.Or(secret.Visibility, store.Shared)
 		tx.PutSecret(secret)
 		set = a.describeSecret(secret)
 		return nil
@@ -54,32 +76,76 @@ func (a *Access) setSecret(ctx context.Context, v client.SecretValue, find func(
 	return set, err
 }
 
-// Secret returns a secret with its value.
+// Secret returns a secret, with its value unless that is hidden from the caller.
 func (a *Access) Secret(ctx context.Context, key string) (client.Secret, error) {
-	secret, err := store.Read(ctx, a.store, func(v *store.View) (*store.Secret, error) { return v.Secret(a.tenant, key) })
+	secret, err := store.Read(ctx, a.store, func(v *store.View) (*store.Secret, error) { return a.readSecret(v, key) })
 	if err != nil {
 		return client.Secret{}, err
 	}
 	described := a.describeSecret(secret)
-	described.Value = secret.Value
+	if a.reads(secret) {
+		described.Value = secret.Value
+	}
 	return described, nil
 }
 
 // Secrets lists the secrets without their values.
 func (a *Access) Secrets(ctx context.Context) ([]client.Secret, error) {
 	secrets, err := store.Read(ctx, a.store, func(v *store.View) ([]*store.Secret, error) { return v.Secrets(a.tenant) })
-	return mapSlice(secrets, a.describeSecret), err
+	if err != nil {
+		return nil, err
+	}
+	secrets = slices.DeleteFunc(secrets, func(s *store.Secret) bool { return !a.sees(s.Visibility, s.CreatedBy) })
+	return mapSlice(secrets, a.describeSecret), nil
 }
 
 // DeleteSecret removes a secret.
 func (a *Access) DeleteSecret(ctx context.Context, key string) error {
 	return a.store.Update(ctx, func(tx *store.Tx) error {
-		_, err := tx.Secret(a.tenant, key)
+		secret, err := a.readSecret(&tx.View, key)
+		if err != nil {
+			return err
+		}
 		tx.DeleteSecret(a.tenant, key)
-		return err
+		return a.checkSecretChangeable(secret, false)
 	})
 }
 
-func (a *Access) describeSecret(s *store.Secret) client.Secret {
-	return client.Secret{Key: s.Key, Hidden: s.Hidden, UpdatedAt: client.Time{Time: s.UpdatedAt}, Origin: a.origin(s.CreatedAt, s.CreatedBy)}
+func (*Access) describeSecret(s *store.Secret) client.Secret {
+	return client.Secret{Key: s.Key, Hidden: s.Hidden, UpdatedAt: client.Time{Time: s.UpdatedAt}, Origin: originOf(s.Tenant, s.Visibility, s.CreatedAt, s.CreatedBy)}
+}
+
+// reads tells whether the caller may have a secret's value.
+func (a *Access) reads(s *store.Secret) bool {
+	if !s.Hidden && s.Visibility != store.Private {
+		return true
+	}
+	return a.admin || s.Tenant == a.tenant && (a.oversees || s.CreatedBy == a.user)
+}
+
+// checkSecretChangeable lets only those who could then read a secret hide it.
+func (a *Access) checkSecretChangeable(s *store.Secret, hide bool) error {
+	if (s.Hidden || hide) && !a.oversees && s.CreatedBy != a.user {
+		return fault.New(client.Forbidden, "only the creator of secret %q, or a manager of its tenant, may hide it or change it while it is hidden", s.Key)
+	}
+	return a.checkChangeable("secret", s.Key, s.Tenant, s.Visibility)
+}
+
+// withholdSecrets redacts the stored secrets that the caller may not read.
+func (a *Access) withholdSecrets(ctx context.Context, d *workflow.Deployment, values value.Map) (value.Map, error) {
+	if a.admin || !slices.ContainsFunc(value.Strings(values), func(text string) bool { return d.Redactor().Text(text) != text }) {
+		return values, nil
+	}
+	secrets, err := store.Read(ctx, a.store, func(v *store.View) ([]*store.Secret, error) { return v.Secrets(a.tenant) })
+	if err != nil {
+		return nil, err
+	}
+	var texts []string
+	for _, secret := range secrets {
+		if !a.reads(secret) {
+			parts, _ := value.ParseJSON([]byte(secret.Value)) // most secrets are not JSON
+			texts = append(append(texts, secret.Value), value.Strings(parts)...)
+		}
+	}
+	return redact.New(texts).Map(values), nil
 }

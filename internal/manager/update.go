@@ -37,9 +37,9 @@ type revising struct {
 func (a *Access) StartUpdate(ctx context.Context, id string, request client.NewUpdate) (client.Update, error) {
 	r := &revising{Access: a, request: request}
 	start, err := a.newRequest(client.NewExecution{Deployment: id, DryRun: request.Preview, Patience: request.Patience})
-	if err = cmp.Or(err, checkUpdate(request)); err == nil && request.Files != nil {
+	if err = cmp.Or(err, a.checkVisible(ctx, id), checkUpdate(request), a.checkBrings(request)); err == nil && request.Files != nil {
 		upload := request.Files.Upload
-		upload.Archive, upload.For = request.Files.Archive, id
+		upload.Archive, upload.For, upload.Visibility = request.Files.Archive, id, ""
 		r.brought, err = a.examine(ctx, cmp.Or(request.Blueprint, id), upload)
 	}
 	if err != nil {
@@ -56,6 +56,13 @@ func (a *Access) StartUpdate(ctx context.Context, id string, request client.NewU
 	described.Graph = drawing.Describe(planned.Graph, planned.Deployment.Topology())
 	described.Graph.Changes = drawing.Changes(planned.Graph, redactor)
 	return described, nil
+}
+
+func (a *Access) checkBrings(u client.NewUpdate) error {
+	if u.Files != nil && !a.authors {
+		return fault.New(client.Forbidden, "user %q may not upload blueprints: name one that is stored", a.user)
+	}
+	return nil
 }
 
 func checkUpdate(u client.NewUpdate) error {

@@ -63,16 +63,16 @@ func (a *Access) UploadBlueprint(ctx context.Context, id string, upload client.U
 		old, err := optional(tx.Blueprint(c.record.BlueprintKey))
 		switch {
 		case old == nil:
-		case upload.For == "":
+		case upload.For == "" || !a.sees(old.Visibility, old.CreatedBy):
 			err = fault.New(client.Conflict, "blueprint %q exists already: delete it, or choose another id", id)
 		case sameFiles(old, c.record):
 			stored = old
 			return nil
 		default:
-			err = a.checkReplaceable(&tx.View, id, upload.For)
+			err = a.checkReplaceable(&tx.View, old, upload.For)
 		}
 		tx.PutBlueprint(c.record, c.zipped, c.downloads)
-		return err
+		return cmp.Or(err, a.checkBlueprintUnique(&tx.View, c.record))
 	})
 	described := a.describeBlueprint(stored)
 	described.Warnings = c.warnings
@@ -83,13 +83,17 @@ func (a *Access) examine(ctx context.Context, id string, upload client.Upload) (
 	if err := checkID("blueprint", id); err != nil {
 		return nil, err
 	}
+	visibility, err := a.widen("", upload.Visibility)
+	if err != nil {
+		return nil, err
+	}
 	files, err := unpack(ctx, upload)
 	if err != nil {
 		return nil, fault.New(client.InvalidBlueprint, "%v", err)
 	}
 	record := &store.Blueprint{
 		BlueprintKey: a.blueprintKey(id), Main: path.Clean(cmp.Or(upload.MainFile, "blueprint.yaml")), Environments: upload.Environments,
-		For: upload.For, Digest: files.Digest(), CreatedAt: time.Now(), CreatedBy: a.user,
+		For: upload.For, Digest: files.Digest(), CreatedAt: time.Now(), CreatedBy: a.user, Visibility: visibility,
 	}
 	if _, ok := files[record.Main]; !ok {
 		return nil, fault.New(client.InvalidBlueprint, "the blueprint has no file %q: name its main file, one of %s", record.Main, files.Candidates())
@@ -110,7 +114,7 @@ func (a *Access) examine(ctx context.Context, id string, upload client.Upload) (
 		labels.add(label.Key, label.Value)
 	}
 	record.Description, record.Inputs, record.Imported, record.Labels = c.parsed.Description, c.parsed.Inputs, c.parsed.Imported, labels
-	return c, nil
+	return c, labels.check()
 }
 
 // fingerprint is the same for uploads that compile and run alike.
@@ -169,7 +173,7 @@ func (a *Access) compiler(downloads map[string][]byte) dsl.Options {
 }
 
 func (a *Access) readSource(v *store.View, id string) (*store.Blueprint, dsl.Source, error) {
-	record, err := v.Blueprint(a.blueprintKey(id))
+	record, err := a.readBlueprint(v, id)
 	if err != nil {
 		return nil, dsl.Source{}, err
 	}
@@ -180,7 +184,7 @@ func (a *Access) readSource(v *store.View, id string) (*store.Blueprint, dsl.Sou
 // checkSamePlan refuses files that would have made a deployment otherwise.
 // Scripts may differ, so that a mended one is used when an install is repeated.
 func (a *Access) checkSamePlan(ctx context.Context, c *candidate, deployment string) error {
-	current, err := optional(a.executor.Open(ctx, a.deploymentKey(deployment)))
+	current, err := optional(a.open(ctx, deployment))
 	if current == nil || current.Record().Blueprint != c.record.ID {
 		return err
 	}
@@ -201,10 +205,10 @@ func samePlan(a, b *plan.Plan) bool {
 
 func written(m value.Map) value.Map { return value.Written(m).(map[string]any) }
 
-func (a *Access) checkReplaceable(v *store.View, id, deployment string) error {
-	deployments, importers, err := a.usersOf(v, id)
-	if err == nil && (len(importers) > 0 || !slices.Equal(deployments, []string{deployment})) {
-		return fault.New(client.BlueprintInUse, "blueprint %q exists with other files, and does not belong to deployment %q alone", id, deployment)
+func (a *Access) checkReplaceable(v *store.View, b *store.Blueprint, deployment string) error {
+	deployments, importers, err := a.usersOf(v, b)
+	if err == nil && (b.Visibility == store.Global || len(importers) > 0 || !slices.Equal(deployments, []string{deployment})) {
+		return fault.New(client.BlueprintInUse, "blueprint %q exists with other files, and does not belong to deployment %q alone", b.ID, deployment)
 	}
 	return err
 }

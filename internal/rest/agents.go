@@ -5,11 +5,12 @@ import (
 	"net/http"
 
 	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/manager"
 )
 
 func (s *server) addAgents() {
-	routeList(s, "/agents", func(ctx context.Context, c caller) ([]client.Agent, error) {
+	routeList(s, auth.View, "/agents", func(ctx context.Context, c caller) ([]client.Agent, error) {
 		// Cloudify's filters for agents are not named after their fields.
 		for filter, field := range map[string]string{
 			"deployment_id": "deployment", "node_ids": "node", "node_instance_ids": "host_id", "install_methods": "install_method",
@@ -24,8 +25,8 @@ func (s *server) addAgents() {
 		}
 		return c.Agents(ctx, "")
 	})
-	routeList(s, "/agent-metrics", func(ctx context.Context, c caller) ([]client.Metric, error) {
+	routeList(s, auth.View, "/agent-metrics", func(ctx context.Context, c caller) ([]client.Metric, error) {
 		return c.Metrics(ctx, c.query.Get("deployment_id"), c.query["host_id"])
 	})
-	routeChange(s, "POST /agents/{id}/script", http.StatusOK, (*manager.Access).AgentScript)
+	routeChange(s, auth.Operate, "POST /agents/{id}/script", http.StatusOK, (*manager.Access).AgentScript)
 }

@@ -10,26 +10,30 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"time"
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/archive"
+	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/manager"
+	"github.com/cfy-go/cfy-go/workflow/store"
 )
 
 func (s *server) addBlueprints() {
-	// Archives come in two forms and go out raw, so huma has no part in these.
-	const one = client.BasePath + "/blueprints/{id}"
-	s.mux.Handle("PUT "+one, s.receiveUpload((*manager.Access).UploadBlueprint))
-	s.mux.Handle("PUT "+one+"/validate", s.receiveUpload((*manager.Access).ValidateBlueprint))
-	s.mux.HandleFunc("GET "+one+"/archive", s.sendArchive)
-	routeGet(s, "/blueprints/{id}", (*manager.Access).Blueprint)
-	routeList(s, "/blueprints", func(ctx context.Context, c caller) ([]client.Blueprint, error) { return c.Blueprints(ctx) })
-	routeDelete(s, "/blueprints/{id}", (*manager.Access).DeleteBlueprint)
+	s.routeRaw(auth.Author, "PUT /blueprints/{id}", http.StatusCreated, "Upload a form with params and blueprint_archive, or a bare archive", s.receiveUpload((*manager.Access).UploadBlueprint))
+	s.routeRaw(auth.Author, "PUT /blueprints/{id}/validate", http.StatusCreated, "Compile an upload and store nothing", s.receiveUpload((*manager.Access).ValidateBlueprint))
+	s.routeRaw(auth.View, "GET /blueprints/{id}/archive", http.StatusOK, "Download a blueprint as a zip archive", s.sendArchive)
+	routeGet(s, auth.View, "/blueprints/{id}", (*manager.Access).Blueprint)
+	routeIndexed(s, auth.View, "/blueprints", store.BlueprintFields, (*manager.Access).Blueprints)
+	routeChange(s, auth.Author, "PATCH /blueprints/{id}", http.StatusOK, (*manager.Access).ChangeBlueprint)
+	routeChange(s, auth.Author, "PATCH /blueprints/{id}/set-visibility", http.StatusOK, (*manager.Access).ChangeBlueprint)
+	routeDelete(s, auth.Author, "/blueprints/{id}", (*manager.Access).DeleteBlueprint)
 }
 
 func (s *server) receiveUpload(take func(*manager.Access, context.Context, string, client.Upload) (client.Blueprint, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(uploadPatience)) // only a connection can stall
 		r.Body = http.MaxBytesReader(w, r.Body, archive.MaxSize)
 		upload, err := readUpload(r)
 		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); err != nil && !tooLarge {
@@ -53,6 +57,7 @@ func readUpload(r *http.Request) (upload client.Upload, err error) {
 		err = readForm(form, &upload)
 	} else {
 		upload.MainFile, upload.URL = r.URL.Query().Get("application_file_name"), r.URL.Query().Get("blueprint_archive_url")
+		upload.Visibility = r.URL.Query().Get("visibility")
 		upload.Archive, err = io.ReadAll(r.Body)
 	}
 	if err == nil {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/manager"
 )
@@ -21,7 +22,8 @@ const (
 )
 
 func (s *server) addEvents() {
-	route(s, "GET /events", http.StatusOK, func(ctx context.Context, c caller, _ *struct{}) (client.List[client.Event], error) {
+	s.routeRaw(auth.View, "GET /executions/{id}/stream", http.StatusOK, "Follow an execution as server-sent events", s.streamEvents)
+	addListing(s, auth.View, "/events", func(ctx context.Context, c caller) (client.List[client.Event], error) {
 		q, err := readEventQuery(c.query)
 		if err != nil {
 			return client.List[client.Event]{}, err
@@ -36,8 +38,12 @@ func readEventQuery(query url.Values) (manager.EventQuery, error) {
 	if q.Execution == "" && q.Deployment == "" {
 		return q, fault.New(client.BadParameters, "events are listed by execution_id or by deployment_id: give one")
 	}
-	if key := query.Get("_sort"); key != "" && (strings.HasPrefix(key, "-") || !strings.HasSuffix(key, "timestamp")) {
-		return q, fault.New(client.BadParameters, "_sort=%s is not supported: events are listed oldest first", key)
+	if key := query.Get("_sort"); key != "" && !strings.HasSuffix(key, "timestamp") {
+		return q, fault.New(client.BadParameters, "_sort=%s is not supported: events are listed by time", key)
+	}
+	q.Descending = strings.HasPrefix(query.Get("_sort"), "-")
+	if len(query["execution_id"]) > 1 || len(query["deployment_id"]) > 1 {
+		return q, fault.New(client.BadParameters, "events are listed for one execution or deployment at a time")
 	}
 	filters := maps.Clone(query)
 	filters.Del("execution_id")

@@ -86,6 +86,16 @@ func matcher[T any](query url.Values) (func(T) bool, error) {
 		f := searched[T]()
 		tests = append(tests, func(item *T) bool { return strings.Contains(strings.ToLower(textOf(item, f)), search) })
 	}
+	if query.Get("_filter_id") != "" {
+		return nil, fault.New(client.BadParameters, "_filter_id is not supported: filter by fields, or by _label=KEY:VALUE")
+	}
+	if search := strings.ToLower(query.Get("_search_name")); search != "" {
+		f, err := lookUp[T]("display_name")
+		if err != nil {
+			return nil, err
+		}
+		tests = append(tests, func(item *T) bool { return strings.Contains(strings.ToLower(textOf(item, f)), search) })
+	}
 	if tests == nil {
 		return nil, nil
 	}
@@ -97,7 +107,12 @@ func matcher[T any](query url.Values) (func(T) bool, error) {
 // searched returns the field that names an item.
 func searched[T any]() field {
 	fields := fieldsOf(reflect.TypeFor[T]())
-	return slices.Concat(fields["id"], fields["key"], fields["message"])
+	for _, name := range []string{"id", "key", "message", "username", "name"} {
+		if fields[name] != nil {
+			return fields[name]
+		}
+	}
+	return nil
 }
 
 // rangeTest reads FIELD,FROM,TO. Times compare as text, so a date is a bound too.

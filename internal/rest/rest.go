@@ -2,31 +2,27 @@
 package rest
 
 import (
-	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"log/slog"
 	"net/http"
-	"net/url"
 	"reflect"
 	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/cfy-go/cfy-go/client"
-	"github.com/cfy-go/cfy-go/internal/archive"
+	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/manager"
 )
 
-// maxBodySize bounds each request but an upload.
-const maxBodySize = 16 << 20
-
 // Config is what Handler serves.
 type Config struct {
 	Manager *manager.Manager
+	Auth    *auth.Service
 	// Trusted takes each request for the administrator's. It is for a handler
 	// that only its own process can reach.
 	Trusted bool
@@ -38,25 +34,12 @@ type server struct {
 	Config
 	mux *http.ServeMux
 	api huma.API
+	// needs and auditedReads are by the mux's patterns, and are not changed once it serves.
+	needs        map[string]auth.Need
+	auditedReads map[string]bool
+	origins      http.CrossOriginProtection
+	quotas       quotas
 }
-
-// caller is what a route knows of a request, beside its typed input.
-type caller struct {
-	*manager.Access
-	query url.Values
-}
-
-// onlyDeployment returns the deployment that a query names, if it names just one.
-func (c caller) onlyDeployment() string {
-	if len(c.query["deployment_id"]) == 1 {
-		return c.query.Get("deployment_id")
-	}
-	return ""
-}
-
-type callerKey struct{}
-
-func callerOf(ctx context.Context) caller { return ctx.Value(callerKey{}).(caller) }
 
 // failure is a client.Error in the form that huma writes out.
 type failure client.Error
@@ -85,15 +68,27 @@ func init() {
 
 // Handler returns the whole API.
 func Handler(config Config) http.Handler {
-	s := &server{Config: config, mux: http.NewServeMux()}
+	s := &server{Config: config, mux: http.NewServeMux(), needs: map[string]auth.Need{}, auditedReads: map[string]bool{}}
+	s.quotas.users = map[string]*quota{}
 	s.api = humago.NewWithPrefix(s.mux, client.BasePath, huma.Config{
 		OpenAPI: &huma.OpenAPI{
 			OpenAPI: "3.1.0", Info: &huma.Info{Title: "cfy-go", Version: config.Version},
-			Components: &huma.Components{Schemas: huma.NewMapRegistry("#/components/schemas/", schemaName)},
+			Servers: []*huma.Server{{URL: client.BasePath}},
+			Components: &huma.Components{Schemas: huma.NewMapRegistry("#/components/schemas/", schemaName), SecuritySchemes: map[string]*huma.SecurityScheme{
+				"token":    {Type: "apiKey", In: "header", Name: "Authentication-Token"},
+				"password": {Type: "http", Scheme: "basic"},
+				"session":  {Type: "apiKey", In: "cookie", Name: sessionCookie},
+			}},
 		},
 		Formats: huma.DefaultFormats, DefaultFormat: "application/json", Transformers: []huma.Transformer{project},
 	})
+	s.api.OpenAPI().Components.Schemas.RegisterTypeAlias(reflect.TypeFor[client.Time](), reflect.TypeFor[*time.Time]())
 	s.addStatus()
+	s.addSessions()
+	s.addUsers()
+	s.addTenants()
+	s.addTokens()
+	s.addAudit()
 	s.addBlueprints()
 	s.addDeployments()
 	s.addUpdates()
@@ -104,7 +99,7 @@ func Handler(config Config) http.Handler {
 	s.addSecrets()
 	s.addAgents()
 	s.addAutomation()
-	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+	s.mount(auth.SignedIn, "/", func(w http.ResponseWriter, r *http.Request) {
 		s.refuse(w, fault.New(client.NotFound, "route %s %s not found", r.Method, r.URL.Path))
 	})
 	return s
@@ -113,28 +108,6 @@ func Handler(config Config) http.Handler {
 // schemaName keeps apart the types of one name in two packages.
 func schemaName(t reflect.Type, hint string) string {
 	return t.PkgPath()[strings.LastIndexByte(t.PkgPath(), '/')+1:] + huma.DefaultSchemaNamer(t, hint)
-}
-
-// ServeHTTP lets no request but the readiness probe past without a token.
-func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.URL.Path == client.BasePath+"/ok" {
-		writeJSON(w, http.StatusOK, "OK")
-		return
-	}
-	access, err := s.authenticate(r)
-	if err != nil {
-		s.refuse(w, err)
-		return
-	}
-	s.mux.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, caller{access, r.URL.Query()})))
-}
-
-func (s *server) authenticate(r *http.Request) (*manager.Access, error) {
-	if s.Trusted {
-		return s.Manager.Enter(r.Header.Get("Tenant"), manager.Admin)
-	}
-	bearer, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
-	return s.Manager.Authenticate(r.Context(), cmp.Or(r.Header.Get("Authentication-Token"), bearer), r.Header.Get("Tenant"))
 }
 
 func (s *server) classify(err error) *failure {
@@ -147,6 +120,9 @@ func (s *server) classify(err error) *failure {
 
 func (s *server) refuse(w http.ResponseWriter, err error) {
 	f := s.classify(err)
+	if f.Code == client.TooManyRequests {
+		w.Header().Set("Retry-After", "60")
+	}
 	writeJSON(w, f.Status, f)
 }
 
@@ -154,78 +130,4 @@ func writeJSON[T any](w http.ResponseWriter, status int, body T) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = huma.DefaultJSONFormat.Marshal(w, body) // it fails only if the client has gone
-}
-
-type reply[T any] struct{ Body T }
-
-// operation reads a pattern such as "GET /secrets/{id}". Bodies are not checked
-// against their schema: Cloudify's client sends unused keys, and flags as text.
-func operation(pattern string, status int) huma.Operation {
-	method, path, _ := strings.Cut(pattern, " ")
-	limit := int64(maxBodySize)
-	if pattern == startUpdate {
-		limit += int64(base64.StdEncoding.EncodedLen(archive.MaxSize))
-	}
-	return huma.Operation{Method: method, Path: path, DefaultStatus: status, SkipValidateBody: true, MaxBodyBytes: limit}
-}
-
-// route adds a route that answers with a body.
-func route[In, Out any](s *server, pattern string, status int, handle func(context.Context, caller, *In) (Out, error)) {
-	huma.Register(s.api, operation(pattern, status), func(ctx context.Context, in *In) (*reply[Out], error) {
-		c := callerOf(ctx)
-		if err := checkInclude[Out](c.query); err != nil {
-			return nil, s.classify(err)
-		}
-		out, err := handle(ctx, c, in)
-		if err != nil {
-			return nil, s.classify(err)
-		}
-		return &reply[Out]{out}, nil
-	})
-}
-
-type byID struct {
-	ID string `path:"id"`
-}
-
-type withBody[T any] struct {
-	ID   string `path:"id"`
-	Body T
-}
-
-// routeGet adds the route that reads what an id names.
-func routeGet[Out any](s *server, path string, read func(*manager.Access, context.Context, string) (Out, error)) {
-	route(s, "GET "+path, http.StatusOK, func(ctx context.Context, c caller, in *byID) (Out, error) { return read(c.Access, ctx, in.ID) })
-}
-
-// routeChange adds a route that applies a body to what an id names.
-func routeChange[In, Out any](s *server, pattern string, status int, change func(*manager.Access, context.Context, string, In) (Out, error)) {
-	route(s, pattern, status, func(ctx context.Context, c caller, in *withBody[In]) (Out, error) {
-		return change(c.Access, ctx, in.ID, in.Body)
-	})
-}
-
-// routeList adds a listing, which the query filters, sorts and pages.
-func routeList[T any](s *server, path string, all func(context.Context, caller) ([]T, error)) {
-	route(s, "GET "+path, http.StatusOK, func(ctx context.Context, c caller, _ *struct{}) (client.List[T], error) {
-		items, err := all(ctx, c)
-		if err != nil {
-			return client.List[T]{}, err
-		}
-		return selectPage(items, c.query)
-	})
-}
-
-type deletion struct {
-	ID    string `path:"id"`
-	Force bool   `query:"force"`
-}
-
-func routeDelete(s *server, path string, remove func(*manager.Access, context.Context, string, bool) error) {
-	huma.Register(s.api, operation("DELETE "+path, http.StatusNoContent), func(ctx context.Context, in *deletion) (*struct{}, error) {
-		if err := remove(callerOf(ctx).Access, ctx, in.ID, in.Force); err != nil {
-			return nil, s.classify(err)
-		}
-		return nil, nil
-	})
 }

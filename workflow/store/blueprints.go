@@ -28,43 +28,50 @@ type Blueprint struct {
 	// For is the deployment that it was uploaded for, if any.
 	For string `json:"for,omitempty"`
 	// Digest is the same for uploads of the same files.
-	Digest    string    `json:"digest"`
-	CreatedAt time.Time `json:"created_at"`
-	CreatedBy string    `json:"created_by"`
+	Digest     string     `json:"digest"`
+	CreatedAt  time.Time  `json:"created_at"`
+	CreatedBy  string     `json:"created_by"`
+	Visibility Visibility `json:"visibility,omitempty"`
 }
 
 var (
-	blueprints = table[*Blueprint]{"blueprints", "blueprint"}
+	blueprints = indexed[Blueprint]{table[*Blueprint]{"blueprints", "blueprint"}, blueprintProfile, inTenant}
 	archives   = table[[]byte]{"archives", "blueprint"}
 	downloads  = table[map[string][]byte]{"downloads", "blueprint"}
 )
 
-// Blueprint returns one blueprint.
-func (v *View) Blueprint(k BlueprintKey) (*Blueprint, error) { return blueprints.get(v, k.key()) }
-
-// Blueprints returns a tenant's blueprints in order of id.
-func (v *View) Blueprints(tenant string) ([]*Blueprint, error) {
-	return blueprints.list(v, under(tenant))
+// Blueprint returns a tenant's blueprint, or else the global one of that id.
+func (v *View) Blueprint(k BlueprintKey) (*Blueprint, error) {
+	return visible(v, blueprints.name, blueprints.table, k.Tenant, k.ID)
 }
 
 // Archive returns a blueprint's files as a zip archive.
-func (v *View) Archive(k BlueprintKey) ([]byte, error) { return archives.get(v, k.key()) }
+func (v *View) Archive(k BlueprintKey) ([]byte, error) {
+	return visible(v, blueprints.name, archives, k.Tenant, k.ID)
+}
 
 // Downloads returns what the URLs that a blueprint imports held at its upload.
 func (v *View) Downloads(k BlueprintKey) (map[string][]byte, error) {
-	return downloads.get(v, k.key())
+	return visible(v, blueprints.name, downloads, k.Tenant, k.ID)
 }
 
 // PutBlueprint stores a blueprint with its files.
 func (tx *Tx) PutBlueprint(b *Blueprint, archive []byte, downloaded map[string][]byte) {
-	blueprints.put(tx, b.key(), b)
+	tx.ChangeBlueprint(b)
 	archives.put(tx, b.key(), archive)
 	downloads.put(tx, b.key(), downloaded)
 }
 
+// ChangeBlueprint stores b and leaves its files as they are.
+func (tx *Tx) ChangeBlueprint(b *Blueprint) {
+	blueprints.set(tx, b.key(), b)
+	tx.publish(blueprints.name, b.Tenant, b.ID, b.Visibility)
+}
+
 // DeleteBlueprint removes a blueprint with its files.
 func (tx *Tx) DeleteBlueprint(k BlueprintKey) {
-	blueprints.delete(tx, k.key())
+	blueprints.set(tx, k.key(), nil)
+	tx.publish(blueprints.name, k.Tenant, k.ID, Shared)
 	archives.delete(tx, k.key())
 	downloads.delete(tx, k.key())
 }

@@ -46,6 +46,8 @@ type Deployment struct {
 	Providers []string  `json:"providers,omitempty"`
 	CreatedAt time.Time `json:"created_at"`
 	CreatedBy string    `json:"created_by"`
+	// Visibility is never Global.
+	Visibility Visibility `json:"visibility,omitempty"`
 
 	// Latest is the last execution to be admitted. It alone may be unfinished.
 	Latest       ExecutionID   `json:"latest,omitempty"`
@@ -60,6 +62,22 @@ type Deployment struct {
 
 // Busy tells whether an execution holds the deployment.
 func (d *Deployment) Busy() bool { return d.Latest != "" && !d.LatestStatus.Final() }
+
+// Standing returns, in Cloudify's words, whether the deployment is installed,
+// how it stands on the whole, and how its latest execution does.
+func (d *Deployment) Standing() (installation, overall, latest string) {
+	installation, overall, latest = "inactive", "requires_attention", d.LatestStatus.Display()
+	if d.Installed {
+		installation = "active"
+	}
+	switch {
+	case d.Busy():
+		overall, latest = "in_progress", "in_progress"
+	case d.Installed && d.LatestStatus != Failed:
+		overall = "good"
+	}
+	return installation, overall, latest
+}
 
 // BlueprintKey names the deployment's blueprint.
 func (d *Deployment) BlueprintKey() BlueprintKey { return BlueprintKey{d.Tenant, d.Blueprint} }
@@ -106,11 +124,13 @@ func NewInstance(instance *plan.Instance) *Instance {
 }
 
 var (
-	deployments = table[*Deployment]{"deployments", "deployment"}
+	deployments = indexed[Deployment]{table[*Deployment]{"deployments", "deployment"}, deploymentProfile, inTenant}
 	plans       = table[*plan.Plan]{"plans", "deployment"}
 	nested      = table[*plan.Plan]{"nested", "nested plan"}
 	instances   = table[*Instance]{"instances", "node instance"}
 	concealed   = table[string]{"concealed", "concealed text"}
+	// homes finds instances by id alone. Its keys are tenant, instance and deployment.
+	homes = table[struct{}]{"homes", "node instance"}
 	// deleted lets an uninstall be repeated, and still tells a mistyped id.
 	deleted = table[time.Time]{"deleted", "deployment"}
 )
@@ -125,11 +145,6 @@ func (v *View) Leased(lease Lease) (*Deployment, error) {
 		return nil, ErrLeaseLost
 	}
 	return d, err
-}
-
-// Deployments returns a tenant's deployments in order of id.
-func (v *View) Deployments(tenant string) ([]*Deployment, error) {
-	return deployments.list(v, under(tenant))
 }
 
 // AllDeployments names those of every tenant.
@@ -162,6 +177,15 @@ func (v *View) Instance(k DeploymentKey, id plan.InstanceID) (*Instance, error) 
 	return instances.get(v, k.prefix()+string(id))
 }
 
+// Homes names the deployments of a tenant that have an instance of this id.
+func (v *View) Homes(tenant string, id plan.InstanceID) (keys []DeploymentKey, err error) {
+	err = homes.scan(v, under(tenant, string(id)), "", func(key string, _ struct{}) bool {
+		keys = append(keys, DeploymentKey{tenant, lastPart(key)})
+		return true
+	})
+	return keys, err
+}
+
 // Instances returns a deployment's instances in order of id.
 func (v *View) Instances(k DeploymentKey) ([]*Instance, error) { return instances.list(v, k.prefix()) }
 
@@ -169,7 +193,7 @@ func (v *View) Instances(k DeploymentKey) ([]*Instance, error) { return instance
 func (v *View) Concealed(k DeploymentKey) ([]string, error) { return concealed.list(v, k.prefix()) }
 
 // PutDeployment stores d.
-func (tx *Tx) PutDeployment(d *Deployment) { deployments.put(tx, d.key(), d) }
+func (tx *Tx) PutDeployment(d *Deployment) { deployments.set(tx, d.key(), d) }
 
 // PutPlan stores a deployment's plan.
 func (tx *Tx) PutPlan(k DeploymentKey, p *plan.Plan) { plans.put(tx, k.key(), p) }
@@ -185,12 +209,17 @@ func (tx *Tx) PutNestedPlan(k DeploymentKey, holder plan.InstanceID, p *plan.Pla
 
 // PutInstance stores one instance.
 func (tx *Tx) PutInstance(k DeploymentKey, instance *Instance) {
+	if old, err := tx.reader.Get(instances.name, k.prefix()+string(instance.ID)); old == nil {
+		tx.fail(err)
+		homes.put(tx, join(k.Tenant, string(instance.ID), k.ID), struct{}{})
+	}
 	instances.put(tx, k.prefix()+string(instance.ID), instance)
 }
 
 // DeleteInstance removes one instance.
 func (tx *Tx) DeleteInstance(k DeploymentKey, id plan.InstanceID) {
 	instances.delete(tx, k.prefix()+string(id))
+	homes.delete(tx, join(k.Tenant, string(id), k.ID))
 }
 
 // Conceal adds text to a deployment's secrets. The record's key is random, as
@@ -200,12 +229,19 @@ func (tx *Tx) Conceal(k DeploymentKey, text string) { concealed.put(tx, k.prefix
 // DeleteDeployment removes a deployment and all that belongs to it.
 func (tx *Tx) DeleteDeployment(k DeploymentKey, now time.Time) error {
 	deleted.put(tx, k.key(), now)
-	deployments.delete(tx, k.key())
+	deployments.set(tx, k.key(), nil)
 	plans.delete(tx, k.key())
 	nested.deleteAll(tx, k.prefix())
 	revisions.deleteAll(tx, k.prefix())
 	updates.deleteAll(tx, k.prefix())
-	instances.deleteAll(tx, k.prefix())
+	var ids []plan.InstanceID
+	tx.fail(tx.reader.Scan(instances.name, k.prefix(), "", func(key string, _ []byte) (bool, error) {
+		ids = append(ids, plan.InstanceID(lastPart(key)))
+		return true, nil
+	}))
+	for _, id := range ids {
+		tx.DeleteInstance(k, id)
+	}
 	concealed.deleteAll(tx, k.prefix())
 	mailboxes.deleteAll(tx, k.prefix())
 	policyMemories.delete(tx, k.key())

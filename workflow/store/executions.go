@@ -27,6 +27,14 @@ const (
 // Final tells that nothing more happens unless the execution is resumed.
 func (s Status) Final() bool { return s == Terminated || s == Failed || s == Cancelled }
 
+// Display is the status for people.
+func (s Status) Display() string {
+	if s == Terminated {
+		return "completed"
+	}
+	return string(s)
+}
+
 // Execution is one run of a workflow on a deployment.
 type Execution struct {
 	ID         ExecutionID   `json:"id"`
@@ -62,7 +70,7 @@ type Execution struct {
 }
 
 var (
-	executions = table[*Execution]{"executions", "execution"}
+	executions = indexed[Execution]{table[*Execution]{"executions", "execution"}, executionProfile, member.id}
 	// history lists each deployment's executions, and active those that run.
 	history = table[ExecutionID]{"history", "execution"}
 	active  = table[ExecutionID]{"active", "execution"}
@@ -100,7 +108,7 @@ func (tx *Tx) AddExecution(e *Execution) { history.put(tx, e.Deployment.prefix()
 
 // PutExecution stores e.
 func (tx *Tx) PutExecution(e *Execution) {
-	executions.put(tx, string(e.ID), e)
+	executions.set(tx, string(e.ID), e)
 	if e.Status.Final() {
 		active.delete(tx, string(e.ID))
 	}
@@ -131,7 +139,7 @@ func (tx *Tx) DeleteJournal(id ExecutionID) { journal.deleteAll(tx, under(string
 func (tx *Tx) deleteExecutions(k DeploymentKey) error {
 	ids, err := history.list(&tx.View, k.prefix())
 	for _, id := range ids {
-		executions.delete(tx, string(id))
+		executions.set(tx, string(id), nil)
 		events.deleteAll(tx, under(string(id)))
 		tx.DeleteJournal(id)
 	}

@@ -5,6 +5,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/cipher"
 	"crypto/rand"
@@ -35,6 +36,7 @@ const (
 	metaTable  = "meta"
 	versionKey = "format"
 	idKey      = "id"
+	saltKey    = "salt"
 )
 
 var identities = table[string]{metaTable, "identity"}
@@ -44,6 +46,8 @@ type Store struct {
 	backend Backend
 	cipher  cipher.AEAD
 	id      string
+	// salt goes into the names of the index's lists.
+	salt string
 }
 
 // IsEmpty tells whether backend has never been opened as a store.
@@ -79,12 +83,16 @@ func (s *Store) identify(tx *Tx) error {
 		s.id = strings.ToLower(rand.Text()[:10])
 		tx.writer.Put(metaTable, versionKey, []byte(strconv.Itoa(FormatVersion)))
 		identities.put(tx, idKey, s.id)
+		s.salt = rand.Text()
+		identities.put(tx, saltKey, s.salt)
 		return nil
 	case string(version) != strconv.Itoa(FormatVersion):
 		return fmt.Errorf("the store has format %s and this release reads format %d: use a newer release", version, FormatVersion)
 	}
 	if s.id, err = identities.get(&tx.View, idKey); errors.Is(err, errUnreadable) {
 		return ErrWrongKey
+	} else if err == nil {
+		s.salt, err = identities.get(&tx.View, saltKey)
 	}
 	return err
 }
@@ -99,30 +107,35 @@ func (s *Store) Close() error { return s.backend.Close() }
 type View struct {
 	reader Reader
 	cipher cipher.AEAD
+	salt   string
 }
 
 // Tx is a transaction. It need not see its own writes.
 type Tx struct {
 	View
 	writer Writer
-	// err is the first failure to encode a record, and fails the transaction.
+	// moves holds the indexed records that were written, by table and key.
+	moves map[string]*move
+	// err is the first failure of a write, and fails the transaction.
 	err error
 }
 
+func (tx *Tx) fail(err error) { tx.err = cmp.Or(tx.err, err) }
+
 // View calls read with a snapshot.
 func (s *Store) View(ctx context.Context, read func(*View) error) error {
-	return s.backend.View(ctx, func(r Reader) error { return read(&View{r, s.cipher}) })
+	return s.backend.View(ctx, func(r Reader) error { return read(&View{r, s.cipher, s.salt}) })
 }
 
 // Update makes all of change's writes durable, or none. It may call change
 // more than once, and change must not wait for anything.
 func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
 	return s.backend.Update(ctx, func(w Writer) error {
-		tx := &Tx{View: View{w, s.cipher}, writer: w}
+		tx := &Tx{View: View{w, s.cipher, s.salt}, writer: w, moves: map[string]*move{}}
 		if err := change(tx); err != nil {
 			return err
 		}
-		return tx.err
+		return cmp.Or(tx.err, tx.reindex())
 	})
 }
 

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -58,7 +57,7 @@ func (t table[T]) put(tx *Tx, key string, record T) {
 	if !isBytes {
 		var err error
 		if plain, err = json.Marshal(record); err != nil {
-			tx.err = cmp.Or(tx.err, fmt.Errorf("encode %s %q: %w", t.noun, lastPart(key), err))
+			tx.fail(fmt.Errorf("encode %s %q: %w", t.noun, lastPart(key), err))
 			return
 		}
 	}

@@ -1,0 +1,193 @@
+package auth
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/schedule"
+	"github.com/cfy-go/cfy-go/workflow/store"
+)
+
+const (
+	tokenPrefix    = "ctok-"
+	tokensPerUser  = 1000
+	maxDescription = 1024
+	sessionLength  = 12 * time.Hour
+)
+
+var errWrongToken = fault.New(client.Unauthorized, "the token is missing, wrong or expired: the administrator's is admin.token in the daemon's data folder")
+
+func digestOf(secret string) []byte {
+	digest := sha256.Sum256([]byte(secret))
+	return digest[:]
+}
+
+// ByToken identifies the holder of a token or a session.
+func (s *Service) ByToken(ctx context.Context, text string) (who Identity, err error) {
+	id, secret, _ := strings.Cut(strings.TrimPrefix(text, tokenPrefix), "-")
+	if !validName.MatchString(id) {
+		return who, errWrongToken
+	}
+	err = s.store.View(ctx, func(v *store.View) (err error) {
+		if who.Token, err = v.Token(id); err == nil {
+			who.User, err = v.User(who.Token.User)
+		}
+		return err
+	})
+	now := time.Now()
+	switch {
+	case err != nil && !errors.Is(err, store.ErrNotFound):
+		return Identity{}, err
+	case err != nil || subtle.ConstantTimeCompare(who.Token.Digest, digestOf(secret)) != 1 || who.Token.Expired(now) || who.Inactive:
+		return Identity{}, errWrongToken
+	case now.Sub(who.Token.LastUsed) > noteEvery:
+		_ = s.store.Update(ctx, func(tx *store.Tx) error { // a store that takes no writes may still be read
+			t, err := tx.Token(id)
+			if err == nil {
+				t.LastUsed = now
+				tx.PutToken(t)
+			}
+			return err
+		})
+	}
+	return who, nil
+}
+
+// issue stores t under a new secret, and clears away the tokens that have expired.
+func (s *Service) issue(ctx context.Context, user *store.User, t store.Token) (client.Token, error) {
+	secret := rand.Text()
+	t.User, t.Digest, t.CreatedAt = user.Name, digestOf(secret), time.Now()
+	described := describeToken(&t, user)
+	described.Value = tokenPrefix + t.ID + "-" + secret
+	return described, s.store.Update(ctx, func(tx *store.Tx) error {
+		all, err := tx.Tokens()
+		held := 0
+		for _, other := range all {
+			if other.Expired(t.CreatedAt) {
+				tx.DeleteToken(other.ID)
+			} else if other.User == t.User {
+				held++
+			}
+		}
+		if held >= tokensPerUser && t.ID != store.Admin {
+			return fault.New(client.Conflict, "user %q has %d tokens and sessions, which is the most: delete some", t.User, held)
+		}
+		tx.PutToken(&t)
+		return err
+	})
+}
+
+func newTokenID() string { return strings.ToLower(rand.Text()[:12]) }
+
+// NewAdminToken returns the token for a data folder, and revokes the last.
+func (s *Service) NewAdminToken(ctx context.Context) (string, error) {
+	t, err := s.issue(ctx, &store.User{Name: store.Admin}, store.Token{ID: store.Admin, Description: "admin.token"})
+	return t.Value, err
+}
+
+// noLongerThan keeps a token that expires from making one that outlasts it.
+func noLongerThan(parent *store.Token, expires time.Time) time.Time {
+	if parent != nil && !parent.Expires.IsZero() && (expires.IsZero() || parent.Expires.Before(expires)) {
+		return parent.Expires
+	}
+	return expires
+}
+
+// CreateToken makes a token of the caller's.
+func (s *Service) CreateToken(ctx context.Context, who Identity, request client.NewToken) (client.Token, error) {
+	var expires time.Time
+	if request.Expires != "" {
+		var err error
+		if expires, err = schedule.ParseTime(request.Expires, time.Now().UTC()); err != nil {
+			return client.Token{}, fault.New(client.BadParameters, "expiration_date: %v", err)
+		} else if !expires.After(time.Now()) {
+			return client.Token{}, fault.New(client.BadParameters, "expiration_date has passed")
+		}
+	}
+	if len(request.Description) > maxDescription {
+		return client.Token{}, fault.New(client.BadParameters, "a description has at most %d bytes", maxDescription)
+	}
+	return s.issue(ctx, who.User, store.Token{ID: newTokenID(), Description: request.Description, Expires: noLongerThan(who.Token, expires)})
+}
+
+// StartSession makes the token that a browser keeps in a cookie.
+func (s *Service) StartSession(ctx context.Context, who Identity) (client.Token, error) {
+	return s.issue(ctx, who.User, store.Token{
+		ID: newTokenID(), Description: "browser session", Session: true, Expires: noLongerThan(who.Token, time.Now().Add(sessionLength)),
+	})
+}
+
+func readToken(v *store.View, who Identity, id string) (*store.Token, error) {
+	t, err := v.Token(id)
+	if err == nil && !who.Admin && t.User != who.Name {
+		return nil, fmt.Errorf("token %q %w", id, store.ErrNotFound)
+	}
+	return t, err
+}
+
+// Token returns one of the caller's, or for an administrator, anyone's.
+func (s *Service) Token(ctx context.Context, who Identity, id string) (client.Token, error) {
+	return store.Read(ctx, s.store, func(v *store.View) (client.Token, error) {
+		t, err := readToken(v, who, id)
+		if err != nil {
+			return client.Token{}, err
+		}
+		user, err := v.User(t.User)
+		if err != nil {
+			return client.Token{}, err
+		}
+		return describeToken(t, user), nil
+	})
+}
+
+// Tokens lists those that Token returns.
+func (s *Service) Tokens(ctx context.Context, who Identity) ([]client.Token, error) {
+	return store.Read(ctx, s.store, func(v *store.View) (described []client.Token, err error) {
+		all, err := v.Tokens()
+		for _, t := range all {
+			if !who.Admin && t.User != who.Name {
+				continue
+			}
+			user, err := v.User(t.User)
+			if err != nil {
+				return nil, err
+			}
+			described = append(described, describeToken(t, user))
+		}
+		return described, err
+	})
+}
+
+// DeleteToken revokes one that Token returns.
+func (s *Service) DeleteToken(ctx context.Context, who Identity, id string) error {
+	return s.store.Update(ctx, func(tx *store.Tx) error {
+		_, err := readToken(&tx.View, who, id)
+		tx.DeleteToken(id)
+		return err
+	})
+}
+
+func revoke(tx *store.Tx, doomed func(*store.Token) bool) error {
+	all, err := tx.Tokens()
+	for _, t := range all {
+		if doomed(t) {
+			tx.DeleteToken(t.ID)
+		}
+	}
+	return err
+}
+
+func describeToken(t *store.Token, user *store.User) client.Token {
+	return client.Token{
+		ID: t.ID, Value: tokenPrefix + t.ID + "-********", User: t.User, Role: systemRole(user), Description: t.Description,
+		CreatedAt: client.Time{Time: t.CreatedAt}, Expires: client.Time{Time: t.Expires}, LastUsed: client.Time{Time: t.LastUsed},
+	}
+}

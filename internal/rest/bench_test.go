@@ -1,0 +1,105 @@
+package rest
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/workflow/store"
+	"github.com/cfy-go/cfy-go/workflow/store/bolt"
+)
+
+// newCrowd has a viewer of deployments that each have an execution of 50 events.
+func newCrowd(b *testing.B, deployments int) *rig {
+	backend, err := bolt.Open(filepath.Join(b.TempDir(), "store.db"))
+	if err != nil {
+		b.Fatal(err)
+	}
+	r := newRig(b, backend)
+	r.addUser("viewer", store.DefaultTenant, "viewer")
+	events := make([]store.Event, 50)
+	for i := range events {
+		events[i] = store.Event{Time: time.Now(), Type: []store.EventType{store.Log, store.TaskStarted}[i%2], Message: "Task started", Instance: "web_a1b2c3"}
+	}
+	const batch = 1000
+	for first, start := 0, time.Now().Add(-72*time.Hour); first < deployments; first += batch {
+		r.must(r.store.Update(b.Context(), func(tx *store.Tx) error {
+			for i := first; i < first+batch; i++ {
+				d := &store.Deployment{
+					DeploymentKey: store.DeploymentKey{Tenant: store.DefaultTenant, ID: fmt.Sprintf("site-%06d", i)}, Blueprint: fmt.Sprint("kind-", i%20),
+					Labels: map[string][]string{"env": {[]string{"test", "stage", "live"}[i%3]}}, Installed: i%50 > 0,
+					CreatedAt: start.Add(time.Duration(i) * time.Second), CreatedBy: store.Admin, Latest: store.ExecutionID(fmt.Sprintf("run-%06d", i)), LatestStatus: store.Terminated,
+				}
+				if !d.Installed {
+					d.LatestStatus = store.Failed
+				}
+				e := &store.Execution{ID: d.Latest, Deployment: d.DeploymentKey, Blueprint: d.Blueprint, Workflow: "install", Status: d.LatestStatus, CreatedAt: d.CreatedAt}
+				tx.PutDeployment(d)
+				tx.AddExecution(e)
+				tx.AppendEvents(e, events...)
+				tx.PutExecution(e)
+			}
+			return nil
+		}))
+	}
+	return r
+}
+
+// BenchmarkPage reads 50 of 100,000 deployments or executions, or of 5 million events.
+func BenchmarkPage(b *testing.B) {
+	r := newCrowd(b, 100_000)
+	for _, page := range [][2]string{
+		{"deployments/oldest", "/deployments?_sort=created_at"},
+		{"deployments/newest", "/deployments?_sort=-created_at"},
+		{"deployments/deep", "/deployments?_offset=50000"},
+		{"deployments/by id", "/deployments?_sort=-id"},
+		{"deployments/label", "/deployments?_label=env:live&_sort=-created_at"},
+		{"deployments/label and blueprint", "/deployments?_label=env:live&blueprint_id=kind-7"},
+		{"deployments/label and status", "/deployments?_label=env:live&deployment_status=good"},
+		{"deployments/search", "/deployments?_search=777"},
+		{"executions/newest", "/executions?_sort=-created_at"},
+		{"executions/failed installs", "/executions?status=failed&workflow_id=install&_sort=-created_at"},
+		{"executions/of a deployment", "/executions?deployment_id=site-077777"},
+		{"events/of an execution", "/events?execution_id=run-077777"},
+		{"events/logs of a deployment", "/events?deployment_id=site-077777&type=cloudify_log"},
+	} {
+		b.Run(page[0], func(b *testing.B) {
+			r.TB = b
+			for b.Loop() {
+				r.expect(200, "viewer", "GET "+page[1]+"&_size=50", "", `!"items":[]`)
+			}
+		})
+	}
+}
+
+// BenchmarkAuthenticatedReads counts its clients' work too, as they share the process.
+func BenchmarkAuthenticatedReads(b *testing.B) {
+	r := newCrowd(b, 1000)
+	daemon := httptest.NewServer(r.server)
+	defer daemon.Close()
+	daemon.Client().Transport.(*http.Transport).MaxIdleConnsPerHost = 100
+	b.SetParallelism(4)
+	b.ResetTimer()
+	b.RunParallel(func(turns *testing.PB) {
+		request, _ := http.NewRequest(http.MethodGet, daemon.URL+client.BasePath+"/executions/run-000777", nil)
+		request.Header.Set("Authentication-Token", r.tokens["viewer"])
+		for turns.Next() {
+			reply, err := daemon.Client().Do(request)
+			if err != nil {
+				b.Error(err)
+				return
+			}
+			_, err = io.Copy(io.Discard, reply.Body)
+			if reply.Body.Close(); err != nil || reply.StatusCode != http.StatusOK {
+				b.Error(reply.Status, err)
+				return
+			}
+		}
+	})
+	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "reads/s")
+}

@@ -1,0 +1,71 @@
+package rest
+
+import (
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/internal/fault"
+)
+
+const (
+	// maxBodySize bounds each request but an upload.
+	maxBodySize = 16 << 20
+	// maxSignInSize bounds the one body that is read from strangers.
+	maxSignInSize = 8 << 10
+	// bodyPatience and uploadPatience are how long a body may take to arrive.
+	bodyPatience   = time.Minute
+	uploadPatience = 30 * time.Minute
+	// A client must take each writeStep bytes of a reply within writePatience.
+	writeStep     = 1 << 20
+	writePatience = time.Minute
+
+	// These are for each user, on each manager.
+	requestsPerSecond = 20_000
+	openRequests      = 4096
+	openStreams       = 64
+)
+
+// quotas keeps one user from crowding out the others.
+type quotas struct {
+	mu    sync.Mutex // guards users, and all in them
+	users map[string]*quota
+}
+
+type quota struct {
+	rate              *rate.Limiter
+	requests, streams int
+}
+
+func (q *quotas) enter(user string) (leave func(), err error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.users[user] == nil {
+		q.users[user] = &quota{rate: rate.NewLimiter(requestsPerSecond, requestsPerSecond)}
+	}
+	if !q.users[user].rate.Allow() {
+		return nil, fault.New(client.TooManyRequests, "a user may make %d requests a second", requestsPerSecond)
+	}
+	return q.take(&q.users[user].requests, openRequests, "requests")
+}
+
+// openStream follows enter.
+func (q *quotas) openStream(user string) (leave func(), err error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.take(&q.users[user].streams, openStreams, "streams")
+}
+
+func (q *quotas) take(open *int, most int, noun string) (func(), error) {
+	if *open >= most {
+		return nil, fault.New(client.TooManyRequests, "a user may have %d %s open at once", most, noun)
+	}
+	*open++
+	return func() {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		*open--
+	}, nil
+}

@@ -1,0 +1,155 @@
+package store
+
+import (
+	"errors"
+	"slices"
+	"time"
+)
+
+// Each store has this tenant and this administrator, written or not.
+const (
+	DefaultTenant = "default_tenant"
+	Admin         = "admin"
+)
+
+// Role is what a user may do in a tenant.
+type Role string
+
+// Each role may do all that those before it may.
+const (
+	Viewer   Role = "viewer"
+	Operator Role = "operations"
+	Author   Role = "user"
+	Manager  Role = "manager"
+)
+
+// Rank grows with what a role may do, and is 0 for what is no role.
+func (r Role) Rank() int { return 1 + slices.Index([]Role{Viewer, Operator, Author, Manager}, r) }
+
+// Tenant is a team's own set of blueprints, deployments and secrets.
+type Tenant struct {
+	Name string `json:"name"`
+	// Shared tells that someone who is no administrator has been let change it.
+	// It stays set, as what they left behind may still run.
+	Shared bool `json:"shared,omitempty"`
+	// Trusted is an administrator's word that its members may act as the daemon.
+	Trusted   bool      `json:"trusted,omitempty"`
+	CreatedAt time.Time `json:"created_at,omitzero"`
+}
+
+// Confined tells that the tenant's blueprints may not use the daemon's machine.
+func (t *Tenant) Confined() bool { return t.Shared && !t.Trusted }
+
+// User is someone who may sign in.
+type User struct {
+	Name string `json:"name"`
+	// Password is a salted hash, or "" if there is none to sign in with.
+	Password string `json:"password,omitempty"`
+	// Subject is the identity provider's name for the user, if it signs them in.
+	Subject   string          `json:"subject,omitempty"`
+	Admin     bool            `json:"admin,omitempty"`
+	Inactive  bool            `json:"inactive,omitempty"`
+	Roles     map[string]Role `json:"roles,omitempty"`
+	CreatedAt time.Time       `json:"created_at,omitzero"`
+	LastLogin time.Time       `json:"last_login,omitzero"`
+}
+
+// Oversees tells whether u sees what others keep private or hidden in a tenant.
+func (u *User) Oversees(tenant string) bool { return u.Admin || u.Roles[tenant] == Manager }
+
+// Token lets its holder use the API. Only a digest of its secret part is kept.
+type Token struct {
+	ID          string `json:"id"`
+	Digest      []byte `json:"digest"`
+	User        string `json:"user"`
+	Description string `json:"description,omitempty"`
+	// Session tells that it is a browser's.
+	Session   bool      `json:"session,omitempty"`
+	CreatedAt time.Time `json:"created_at"`
+	// Expires is zero for never.
+	Expires  time.Time `json:"expires,omitzero"`
+	LastUsed time.Time `json:"last_used,omitzero"`
+}
+
+// Expired tells whether the token's time is up.
+func (t *Token) Expired(now time.Time) bool { return !t.Expires.IsZero() && !now.Before(t.Expires) }
+
+var (
+	tenants = table[*Tenant]{"tenants", "tenant"}
+	users   = table[*User]{"users", "user"}
+	tokens  = table[*Token]{"tokens", "token"}
+)
+
+// Tenant returns one tenant.
+func (v *View) Tenant(name string) (*Tenant, error) {
+	t, err := tenants.get(v, name)
+	if name == DefaultTenant && errors.Is(err, ErrNotFound) {
+		return &Tenant{Name: name}, nil
+	}
+	return t, err
+}
+
+// Tenants returns all tenants.
+func (v *View) Tenants() ([]*Tenant, error) {
+	all, err := tenants.list(v, "")
+	if !slices.ContainsFunc(all, func(t *Tenant) bool { return t.Name == DefaultTenant }) {
+		all = slices.Insert(all, 0, &Tenant{Name: DefaultTenant})
+	}
+	return all, err
+}
+
+// Occupied tells whether a tenant has a blueprint, a deployment or a secret.
+func (v *View) Occupied(tenant string) (occupied bool, err error) {
+	for _, table := range []string{blueprints.name, deployments.name, secrets.name} {
+		err = errors.Join(err, v.reader.Scan(table, under(tenant), "", func(string, []byte) (bool, error) {
+			occupied = true
+			return false, nil
+		}))
+	}
+	return occupied, err
+}
+
+// PutTenant stores t.
+func (tx *Tx) PutTenant(t *Tenant) { tenants.put(tx, t.Name, t) }
+
+// DeleteTenant removes a tenant that is not occupied.
+func (tx *Tx) DeleteTenant(name string) {
+	tenants.delete(tx, name)
+	deleted.deleteAll(tx, under(name))
+}
+
+// User returns one user.
+func (v *View) User(name string) (*User, error) {
+	u, err := users.get(v, name)
+	if name == Admin && errors.Is(err, ErrNotFound) {
+		return &User{Name: name, Admin: true}, nil
+	}
+	return u, err
+}
+
+// Users returns all users.
+func (v *View) Users() ([]*User, error) {
+	all, err := users.list(v, "")
+	if !slices.ContainsFunc(all, func(u *User) bool { return u.Name == Admin }) {
+		all = slices.Insert(all, 0, &User{Name: Admin, Admin: true})
+	}
+	return all, err
+}
+
+// PutUser stores u.
+func (tx *Tx) PutUser(u *User) { users.put(tx, u.Name, u) }
+
+// DeleteUser removes a user. The caller removes the tokens.
+func (tx *Tx) DeleteUser(name string) { users.delete(tx, name) }
+
+// Token returns one token.
+func (v *View) Token(id string) (*Token, error) { return tokens.get(v, id) }
+
+// Tokens returns those of all users.
+func (v *View) Tokens() ([]*Token, error) { return tokens.list(v, "") }
+
+// PutToken stores t.
+func (tx *Tx) PutToken(t *Token) { tokens.put(tx, t.ID, t) }
+
+// DeleteToken revokes a token.
+func (tx *Tx) DeleteToken(id string) { tokens.delete(tx, id) }

@@ -1,0 +1,97 @@
+package store
+
+import "slices"
+
+// The fields by which records are found, under their names in the API.
+var (
+	BlueprintFields  = []string{"created_by", "visibility"}
+	DeploymentFields = []string{"created_by", "visibility", "blueprint_id", "installation_status", "deployment_status", "latest_execution_status"}
+	ExecutionFields  = []string{"deployment_id", "blueprint_id", "workflow_id", "status", "created_by"}
+)
+
+// Further indexed fields, each of which takes one value in a filter.
+const (
+	// ImportsField has the blueprints that a blueprint imports, and ForField the
+	// deployment that it was uploaded for.
+	ImportsField = "imports"
+	ForField     = "for"
+	// ReturnsField has the other blueprints that a deployment may yet run under.
+	ReturnsField = "returns"
+)
+
+func inTenant(m member) string { return join(m.tenant(), m.id()) }
+
+func blueprintProfile(b *Blueprint) profile {
+	terms := commonTerms(b.CreatedBy, b.Visibility, b.Labels)
+	for _, id := range b.Imported {
+		terms = append(terms, term{ImportsField, id})
+	}
+	if b.For != "" {
+		terms = append(terms, term{ForField, b.For})
+	}
+	return profile{b.Tenant, b.ID, b.CreatedAt, b.Visibility, terms}
+}
+
+func deploymentProfile(d *Deployment) profile {
+	installation, overall, latest := d.Standing()
+	terms := append(commonTerms(d.CreatedBy, d.Visibility, d.Labels), term{"blueprint_id", d.Blueprint},
+		term{"installation_status", installation}, term{"deployment_status", overall}, term{"latest_execution_status", latest})
+	for _, id := range []string{d.Previous, d.Next} {
+		if id != "" {
+			terms = append(terms, term{ReturnsField, id})
+		}
+	}
+	return profile{d.Tenant, d.ID, d.CreatedAt, d.Visibility, terms}
+}
+
+func executionProfile(e *Execution) profile {
+	return profile{tenant: e.Deployment.Tenant, id: string(e.ID), created: e.CreatedAt, terms: []term{
+		{"deployment_id", e.Deployment.ID}, {"blueprint_id", e.Blueprint}, {"workflow_id", e.Workflow}, {"status", string(e.Status)}, {"created_by", e.CreatedBy},
+	}}
+}
+
+func (x indexed[T]) findVisible(v *View, q Query) ([]*T, int, error) {
+	private, err := v.withheld(x.name, q.Scopes)
+	if err != nil {
+		return nil, 0, err
+	}
+	return x.find(v, q, private)
+}
+
+// FindBlueprints returns a page, and how many all pages hold.
+func (v *View) FindBlueprints(q Query) ([]*Blueprint, int, error) {
+	return blueprints.findVisible(v, q)
+}
+
+// FindDeployments returns a page, and how many all pages hold.
+func (v *View) FindDeployments(q Query) ([]*Deployment, int, error) {
+	return deployments.findVisible(v, q)
+}
+
+// FindExecutions returns a page, and how many all pages hold. An execution is
+// as visible as its deployment.
+func (v *View) FindExecutions(q Query) ([]*Execution, int, error) {
+	private, err := v.withheld(deployments.name, q.Scopes)
+	if err != nil {
+		return nil, 0, err
+	}
+	lists := make([]string, len(private))
+	for i, d := range private {
+		lists[i] = v.listName(executions.name, d.tenant(), term{"deployment_id", d.id()})
+	}
+	theirs, err := v.members(lists...)
+	if err != nil {
+		return nil, 0, err
+	}
+	return executions.find(v, q, theirs)
+}
+
+// PrivateDeployments returns the ids of those that a scope leaves out, sorted.
+func (v *View) PrivateDeployments(scope Scope) (ids []string, err error) {
+	private, err := v.withheld(deployments.name, []Scope{scope})
+	for _, m := range private {
+		ids = append(ids, m.id())
+	}
+	slices.Sort(ids)
+	return ids, err
+}

@@ -1,0 +1,255 @@
+package store
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Query selects a page from the indexes. It decodes no record but the page's.
+type Query struct {
+	Scopes []Scope
+	// Where keeps what passes all its filters.
+	Where []Filter
+	// IDs, unless empty, keeps those alone, and Search those whose id holds it in any case.
+	IDs    []string
+	Search string
+	// Since and Before bound the time of creation, unless they are zero.
+	Since, Before time.Time
+	// The order is that of creation, unless ByID.
+	ByID, Descending bool
+	Offset, Size     int
+}
+
+// All is the Size that leaves nothing out.
+const All = math.MaxInt32
+
+// Scope is a tenant's records, and the global ones.
+type Scope struct {
+	Tenant string
+	// Viewer, unless "", is a user from whom what others keep private is left out.
+	Viewer string
+}
+
+// Filter keeps the records whose indexed field has one of the values.
+type Filter struct {
+	Field  string
+	Values []string
+}
+
+// Where returns the query for all of a tenant's records that have a value.
+func Where(tenant, field, value string) Query {
+	return Query{Scopes: []Scope{{Tenant: tenant}}, Where: []Filter{{field, []string{value}}}, Size: All}
+}
+
+// union is the lists that hold what passes a filter.
+type union struct {
+	lists  []string
+	length int
+}
+
+func (v *View) unionOf(kind string, scopes []Scope, f Filter) (u union, err error) {
+	for _, scope := range append(slices.Clip(scopes), Scope{Tenant: everyTenant}) {
+		for _, value := range slices.Compact(slices.Sorted(slices.Values(f.Values))) {
+			list := v.listName(kind, scope.Tenant, term{f.Field, value})
+			length, err := v.length(list)
+			if err != nil {
+				return u, err
+			}
+			if length > 0 {
+				u.lists, u.length = append(u.lists, list), u.length+length
+			}
+		}
+	}
+	return u, nil
+}
+
+// members returns those of some lists, in order.
+func (v *View) members(lists ...string) (all []member, err error) {
+	for i := 0; i < len(lists) && err == nil; i++ {
+		err = v.ascend(lists[i], "", func(m member) bool {
+			all = append(all, m)
+			return true
+		})
+	}
+	if len(lists) > 1 {
+		slices.Sort(all)
+	}
+	return all, err
+}
+
+// withheld returns the private records that the scopes' viewers do not own.
+func (v *View) withheld(kind string, scopes []Scope) (others []member, err error) {
+	for _, scope := range scopes {
+		if scope.Viewer == "" {
+			continue
+		}
+		private, err := v.members(v.listName(kind, scope.Tenant, term{"visibility", string(Private)}))
+		if err != nil {
+			return nil, err
+		}
+		own, err := v.members(v.listName(kind, scope.Tenant, term{privateTo, scope.Viewer}))
+		if err != nil {
+			return nil, err
+		}
+		others = append(others, slices.DeleteFunc(private, func(m member) bool { return has(own, m) })...)
+	}
+	slices.Sort(others)
+	return others, nil
+}
+
+func has(sorted []member, m member) bool {
+	_, found := slices.BinarySearch(sorted, m)
+	return found
+}
+
+// find returns a page, and how many records all pages hold. It leaves out
+// without, which is sorted.
+func (x indexed[T]) find(v *View, q Query, without []member) (page []*T, total int, err error) {
+	var unions []union
+	if len(q.Where) == 0 {
+		q.Where = []Filter{{Values: []string{""}}}
+	}
+	for _, f := range q.Where {
+		u, err := v.unionOf(x.name, q.Scopes, f)
+		if err != nil || u.length == 0 {
+			return nil, 0, err
+		}
+		unions = append(unions, u)
+	}
+	slices.SortFunc(unions, func(a, b union) int { return a.length - b.length })
+	best := ranking{query: q}
+	if len(unions) == 1 && len(without)+len(q.IDs) == 0 && q.Search == "" && q.Since.IsZero() && q.Before.IsZero() && !q.ByID {
+		total, err = unions[0].length, v.readEnds(unions[0], &best)
+	} else {
+		total, err = v.intersect(unions, without, &best)
+	}
+	found := best.sorted()
+	for i := q.Offset; i < len(found) && err == nil; i++ {
+		var record *T
+		record, err = x.get(v, x.key(found[i]))
+		page = append(page, record)
+	}
+	return page, total, err
+}
+
+// readEnds takes from each list only as many as may be on the page or before it.
+func (v *View) readEnds(u union, best *ranking) (err error) {
+	for i := 0; i < len(u.lists) && err == nil; i++ {
+		taken := 0
+		take := func(m member) bool {
+			best.offer(m)
+			taken++
+			return taken < best.wanted()
+		}
+		if best.query.Descending {
+			_, err = v.descend(u.lists[i], 0, 1<<(4*stampLength)-1, take)
+		} else {
+			err = v.ascend(u.lists[i], "", take)
+		}
+	}
+	return err
+}
+
+// intersect walks the shortest union, which is the first, and counts what the
+// rest of the query keeps of it.
+func (v *View) intersect(unions []union, without []member, best *ranking) (total int, err error) {
+	// probeCost is how many members can be scanned in the time of one look-up.
+	const probeCost = 16
+	var scanned [][]member
+	var probed []union
+	for _, u := range unions[1:] {
+		if u.length > probeCost*unions[0].length {
+			probed = append(probed, u)
+			continue
+		}
+		all, err := v.members(u.lists...)
+		if err != nil {
+			return 0, err
+		}
+		scanned = append(scanned, all)
+	}
+	q := best.query
+	search, end := strings.ToLower(q.Search), stamp(q.Before.UnixMicro())
+	for _, list := range unions[0].lists {
+		ahead := slices.Clone(scanned)
+		scanErr := v.ascend(list, stamp(q.Since.UnixMicro()), func(m member) bool {
+			if !q.Before.IsZero() && m >= end {
+				return false
+			}
+			keep := (search == "" || strings.Contains(strings.ToLower(m.id()), search)) &&
+				(len(q.IDs) == 0 || slices.Contains(q.IDs, m.id())) && !has(without, m) && advance(ahead, m)
+			for i := 0; i < len(probed) && keep; i++ {
+				keep, err = v.holds(probed[i], m)
+			}
+			if keep {
+				best.offer(m)
+				total++
+			}
+			return err == nil
+		})
+		if err = cmp.Or(err, scanErr); err != nil {
+			break
+		}
+	}
+	return total, err
+}
+
+// advance drops what comes before m from sorted lists, and tells whether all have it.
+func advance(lists [][]member, m member) bool {
+	for i := range lists {
+		for len(lists[i]) > 0 && lists[i][0] < m {
+			lists[i] = lists[i][1:]
+		}
+		if len(lists[i]) == 0 || lists[i][0] != m {
+			return false
+		}
+	}
+	return true
+}
+
+func (v *View) holds(u union, m member) (bool, error) {
+	for _, list := range u.lists {
+		if data, err := v.reader.Get(indexTable, list+"/"+string(m)); data != nil || err != nil {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}
+
+// ranking keeps the members that come first in a query's order, in little memory.
+type ranking struct {
+	query Query
+	kept  []member
+	// worst, unless "", is a member after which none can be wanted.
+	worst member
+}
+
+func (r *ranking) wanted() int { return r.query.Offset + r.query.Size }
+
+func (r *ranking) compare(a, b member) int {
+	if r.query.Descending {
+		a, b = b, a
+	}
+	if r.query.ByID {
+		a, b = a[stampLength:], b[stampLength:]
+	}
+	return strings.Compare(string(a), string(b))
+}
+
+func (r *ranking) offer(m member) {
+	if r.wanted() == 0 || r.worst != "" && r.compare(m, r.worst) > 0 {
+		return
+	}
+	if r.kept = append(r.kept, m); len(r.kept) > 2*r.wanted()+1024 {
+		r.worst = r.sorted()[r.wanted()-1]
+	}
+}
+
+func (r *ranking) sorted() []member {
+	slices.SortFunc(r.kept, r.compare)
+	r.kept = r.kept[:min(len(r.kept), r.wanted())]
+	return r.kept
+}
