@@ -33,6 +33,7 @@ const (
 	Conflict            Code = "conflict_error"
 	TooLarge            Code = "request_too_large_error"
 	TooManyRequests     Code = "too_many_requests_error"
+	Unavailable         Code = "service_unavailable_error"
 	Internal            Code = "internal_server_error"
 )
 

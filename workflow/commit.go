@@ -21,12 +21,14 @@ type batch struct {
 	holders []plan.InstanceID
 	// needed asks for a transaction even if there is nothing to write.
 	needed bool
+	// letGo leaves the execution with no owner.
+	letGo bool
 	// waiters are the checkpoints that this batch makes good.
 	waiters []chan<- error
 }
 
 func (b *batch) empty() bool {
-	return !b.needed && !b.edited && len(b.entry.Progress)+len(b.entry.Segments)+len(b.touched)+len(b.events) == 0
+	return !b.needed && !b.letGo && !b.edited && len(b.entry.Progress)+len(b.entry.Segments)+len(b.touched)+len(b.events) == 0
 }
 
 func (b *batch) acknowledge(err error) {
@@ -94,6 +96,9 @@ func (r *run) commit(end *ending) error {
 }
 
 func (r *run) write(tx *store.Tx, end *ending) error {
+	if !r.term.Holds() {
+		return store.ErrLeaseLost
+	}
 	d, err := tx.Leased(r.lease)
 	if err != nil {
 		return err
@@ -130,6 +135,9 @@ func (r *run) write(tx *store.Tx, end *ending) error {
 	if end != nil || r.batch.edited {
 		d.Counts = r.topology.Counts()
 		tx.PutDeployment(d)
+	}
+	if r.batch.letGo {
+		tx.Assign(execution, "")
 	}
 	tx.PutExecution(execution)
 	return err
@@ -175,6 +183,7 @@ func (r *run) writeEnding(tx *store.Tx, d *store.Deployment, execution *store.Ex
 	}
 	end.next, d.Queue = next.ID, d.Queue[1:]
 	tx.Activate(d, next, execution.EndedAt)
+	tx.Assign(next, r.term.Member())
 	tx.PutExecution(next)
 	return nil
 }

@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -53,6 +54,8 @@ func (e *Executor) steer(ctx context.Context, id store.ExecutionID, change func(
 	e.admission.RLock()
 	defer e.admission.RUnlock()
 	var execution *store.Execution
+	var a store.Assignment
+	term := e.term()
 	err := e.config.Store.Update(ctx, func(tx *store.Tx) (err error) {
 		if execution, err = tx.Execution(id); err != nil {
 			return err
@@ -64,6 +67,14 @@ func (e *Executor) steer(ctx context.Context, id store.ExecutionID, change func(
 		if err := change(tx, d, execution); err != nil {
 			return err
 		}
+		if a, err = tx.Assignment(id); errors.Is(err, store.ErrNotFound) {
+			a.Owner = term.Member()
+		} else if err != nil {
+			return err
+		}
+		if !execution.Status.Final() {
+			tx.Assign(execution, a.Owner)
+		}
 		tx.PutDeployment(d)
 		tx.PutExecution(execution)
 		return nil
@@ -71,7 +82,7 @@ func (e *Executor) steer(ctx context.Context, id store.ExecutionID, change func(
 	if err != nil {
 		return nil, err
 	}
-	if !execution.Status.Final() {
+	if !execution.Status.Final() && owned(a, term) {
 		e.own(id, nil)
 	}
 	return execution, nil

@@ -7,10 +7,13 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
+	"math"
 	"sync"
+	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/plugins"
@@ -34,7 +37,12 @@ type Config struct {
 	Adopt func(tx *store.Tx, d *store.Deployment, p *plan.Plan) error
 	// Workers is how many operations one execution runs at once.
 	Workers int
-	Logger  *slog.Logger
+	// Capacity is how many all executions run at once, or 0 for no limit. Like
+	// Workers, it counts neither those that wait nor those on agents.
+	Capacity int
+	// Patrol is zero for DefaultPatrol.
+	Patrol time.Duration
+	Logger *slog.Logger
 }
 
 // Agents reaches the agents on hosts.
@@ -54,6 +62,11 @@ type Executor struct {
 	ctx    context.Context
 	stop   context.CancelCauseFunc
 	owners sync.WaitGroup
+	// draining is closed when no more operations are to begin.
+	draining chan struct{}
+	// slots holds a token for each operation that counts against Capacity.
+	slots     chan struct{}
+	placement placement
 
 	// admission makes storing an execution and owning it one step, so that an
 	// execution with no owner is known to be interrupted.
@@ -68,19 +81,55 @@ type Executor struct {
 // New returns an executor that runs nothing yet.
 func New(config Config) *Executor {
 	ctx, stop := context.WithCancelCause(context.Background())
+	config.Patrol = cmp.Or(config.Patrol, DefaultPatrol)
 	return &Executor{
-		config: config, ctx: ctx, stop: stop,
+		config: config, ctx: ctx, stop: stop, draining: make(chan struct{}), slots: make(chan struct{}, cmp.Or(config.Capacity, math.MaxInt32)),
 		owned: map[store.ExecutionID]chan struct{}{}, watchers: map[store.ExecutionID]chan struct{}{},
 	}
 }
 
 // Recover continues every execution that an earlier process left unfinished.
+// In a cluster it takes its share of them, from now on.
 func (e *Executor) Recover(ctx context.Context) error {
-	ids, err := store.Read(ctx, e.config.Store, (*store.View).ActiveExecutions)
-	for _, id := range ids {
-		e.Continue(id)
+	if cluster := e.config.Store.Cluster(); cluster != nil {
+		e.owners.Go(func() { e.patrol(cluster) })
+		return nil
+	}
+	assignments, err := store.Read(ctx, e.config.Store, (*store.View).Assignments)
+	for _, a := range assignments {
+		e.Continue(a.Execution)
 	}
 	return err
+}
+
+// Drain begins no more operations, and waits for those that run, or for ctx.
+// Each execution that comes to rest is left for another manager, or for Recover.
+// It may be called once.
+func (e *Executor) Drain(ctx context.Context) {
+	if cluster := e.config.Store.Cluster(); cluster != nil {
+		if err := cluster.Retire(ctx); err != nil {
+			e.config.Logger.Warn("the other managers were not told of the stop", "error", err)
+		}
+	}
+	close(e.draining)
+	for e.Running() > 0 && sleep(ctx, 10*time.Millisecond) {
+	}
+}
+
+func (e *Executor) drains() bool {
+	select {
+	case <-e.draining:
+		return true
+	default:
+		return false
+	}
+}
+
+// Running counts the executions that this executor runs.
+func (e *Executor) Running() int {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return len(e.owned)
 }
 
 // Close stops all operations and waits for them. Their executions stay
@@ -146,6 +195,9 @@ func (e *Executor) own(id store.ExecutionID, prepared *run) {
 		}
 		return
 	}
+	if e.drains() {
+		return
+	}
 	nudge := make(chan struct{}, 1)
 	e.owned[id] = nudge
 	e.owners.Go(func() {
@@ -181,7 +233,7 @@ func (e *Executor) drive(id store.ExecutionID, r *run, nudge chan struct{}) {
 		if r != nil {
 			err = r.execute(nudge)
 		}
-		if err == nil || e.ctx.Err() != nil || errors.Is(err, store.ErrLeaseLost) || errors.Is(err, store.ErrNotFound) {
+		if err == nil || e.ctx.Err() != nil || e.drains() || errors.Is(err, store.ErrLeaseLost) || errors.Is(err, store.ErrNotFound) {
 			return
 		}
 		e.config.Logger.Error("execution is held up by the store", "execution", id, "error", err)

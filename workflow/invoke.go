@@ -13,6 +13,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow/internal/machine"
+	"github.com/cfy-go/cfy-go/workflow/store"
 )
 
 // invoke calls one operation, on a goroutine of its own, and reports back.
@@ -22,11 +23,14 @@ func (r *run) invoke(ctx context.Context, dispatch machine.Dispatch) {
 	if seconds := inv.mapping.RetryInterval; seconds != nil {
 		outcome.Interval = new(duration(*seconds))
 	}
-	outcome.Err = inv.timed(ctx)
+	outcome.Err = inv.inTurn(ctx)
+	if errors.Is(outcome.Err, store.ErrUnavailable) { // which is not the operation's fault
+		outcome.Err = plugins.Wait(math.MaxInt64, "the database")
+	}
 	if errors.Is(outcome.Err, errExpanded) {
 		outcome.Err, outcome.Children, outcome.Nested = nil, inv.children, inv.nests
 	}
-	outcome.CutOff = outcome.Err != nil && ctx.Err() != nil
+	outcome.CutOff = outcome.Err != nil && (r.stopping() || ctx.Err() != nil)
 	save, err := inv.changes()
 	if err != nil {
 		outcome.Err = plugins.Fatal(err)
@@ -47,6 +51,21 @@ func (inv *invocation) maxRetries() int {
 		return *inv.mapping.MaxRetries
 	}
 	return inv.run.execution.Retries
+}
+
+// inTurn waits until the manager has the capacity.
+func (inv *invocation) inTurn(ctx context.Context) error {
+	if slots := inv.run.executor.slots; !inv.Spec.OnAgent {
+		select {
+		case slots <- struct{}{}:
+			defer func() { <-slots }()
+		case <-inv.run.executor.draining:
+			return plugins.Wait(math.MaxInt64, "another manager")
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return inv.timed(ctx)
 }
 
 // timed bounds the whole attempt, its waits included, by the operation's timeout.
@@ -78,6 +97,10 @@ func (inv *invocation) perform(ctx context.Context) (err error) {
 			err = plugins.Fatalf("%s panicked: %v", inv.mapping.Function, cause)
 		}
 	}()
+	ctx = guarded{ctx, inv.run}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	if inv.Spec.Sequel != nil {
 		return inv.planSequel(ctx)
 	}

@@ -33,6 +33,10 @@ type run struct {
 	execution *store.Execution
 	lease     store.Lease
 	machine   *machine.Machine
+	term      store.Term
+	// ctx ends with the executor or the term. It is set while the loop runs.
+	ctx  context.Context
+	stop context.CancelCauseFunc
 
 	// inbox holds what invocations want done on the loop's goroutine.
 	inbox chan func()
@@ -47,7 +51,7 @@ type run struct {
 }
 
 func (e *Executor) newRun(d *Deployment, execution *store.Execution) *run {
-	r := &run{Deployment: d, execution: execution, inbox: make(chan func(), inboxSize), gone: make(chan struct{})}
+	r := &run{Deployment: d, execution: execution, term: e.term(), inbox: make(chan func(), inboxSize), gone: make(chan struct{})}
 	r.machine = machine.New(r.limits())
 	return r
 }
@@ -79,18 +83,15 @@ func (r *run) begin(g graph.Graph) {
 func (e *Executor) load(id store.ExecutionID) (*run, error) {
 	var execution *store.Execution
 	var lease store.Lease
-	err := e.config.Store.Update(e.ctx, func(tx *store.Tx) (err error) {
-		if execution, err = tx.Execution(id); err != nil || execution.Status.Final() {
-			return err
-		}
-		d, err := tx.Deployment(execution.Deployment)
-		if err == nil {
-			lease = d.TakeLease()
-			tx.PutDeployment(d)
+	term := e.term()
+	err := e.config.Store.Update(e.ctx, func(tx *store.Tx) error {
+		a, err := tx.Assignment(id)
+		if execution = nil; err == nil && owned(a, term) {
+			execution, lease, err = takeLease(tx, id)
 		}
 		return err
 	})
-	if err != nil || execution.Status.Final() {
+	if err != nil || execution == nil {
 		return nil, err
 	}
 	var journal []*graph.Entry
@@ -104,10 +105,12 @@ func (e *Executor) load(id store.ExecutionID) (*run, error) {
 		return nil, err
 	}
 	r := e.newRun(d, execution)
-	r.lease = lease
+	r.lease, r.term = lease, term
 	if len(journal) > 0 {
 		r.machine = machine.Restore(r.limits(), journal, execution.Resuming, time.Now())
-		r.announce(store.WorkflowStarted, "Resuming '%s' workflow execution", execution.Workflow)
+		if handedOver := len(journal) == 1 && !execution.Resuming; !handedOver {
+			r.announce(store.WorkflowStarted, "Resuming '%s' workflow execution", execution.Workflow)
+		}
 	} else if g, err := r.plan(e.ctx); err != nil {
 		r.planError = err
 	} else {
@@ -119,17 +122,21 @@ func (e *Executor) load(id store.ExecutionID) (*run, error) {
 // execute returns when the execution has ended, the executor has closed or the
 // store has failed. No operation outlives it by more than it can help.
 func (r *run) execute(nudge <-chan struct{}) error {
-	operations, stopOperations := context.WithCancelCause(r.executor.ctx)
+	r.ctx, r.stop = context.WithCancelCause(r.executor.ctx)
+	defer r.stop(nil)
+	operations, stopOperations := context.WithCancelCause(r.ctx)
 	defer stopOperations(nil)
 	defer close(r.gone)
 	r.status = r.execution.Status
 	var abandon <-chan time.Time
 	for {
 		switch {
-		case abandon == nil && (r.status == store.ForceCancelling || operations.Err() != nil):
+		case abandon == nil && (r.status == store.ForceCancelling || r.stopping()):
 			r.machine.Halt()
 			stopOperations(errForceCancelled)
 			abandon = time.After(stopGrace)
+		case r.executor.drains():
+			r.machine.Halt()
 		case r.status == store.Cancelling:
 			r.machine.Drain()
 		}
@@ -162,9 +169,12 @@ func (r *run) await(operations context.Context, nudge <-chan struct{}, abandon <
 	if at, ok := r.machine.NextDue(); ok {
 		due = time.After(time.Until(at))
 	}
-	closing := operations.Done()
+	closing, ended, draining := operations.Done(), r.term.Ended(), r.executor.draining
 	if abandon != nil {
-		closing = nil
+		closing, ended = nil, nil
+	}
+	if r.machine.Halted() {
+		draining = nil
 	}
 	select {
 	case work := <-r.inbox:
@@ -173,6 +183,8 @@ func (r *run) await(operations context.Context, nudge <-chan struct{}, abandon <
 		r.lookAtStatus()
 	case <-due:
 	case <-closing:
+	case <-ended:
+	case <-draining:
 	case <-abandon:
 		return false
 	}
@@ -219,7 +231,7 @@ func (r *run) abort(cause error, stopOperations context.CancelCauseFunc, undispa
 // undo turns a failed graph that must leave nothing behind into its removal.
 func (r *run) undo() bool {
 	edit := r.machine.ToUndo()
-	if edit == nil || r.status != store.Started || r.executor.ctx.Err() != nil {
+	if edit == nil || r.status != store.Started || r.leaving() {
 		return false
 	}
 	r.announce(store.WorkflowStage, "Removing all that this execution added")
@@ -228,10 +240,11 @@ func (r *run) undo() bool {
 }
 
 // finish stores how the execution ended, and hands the deployment to the next
-// in its queue. If the executor is closing, it stores only the progress.
+// in its queue. If the executor is leaving, it stores only the progress.
 func (r *run) finish() error {
 	complete := r.machine.Complete() && r.planError == nil
-	if !complete && r.executor.ctx.Err() != nil {
+	if !complete && r.leaving() {
+		r.batch.letGo = true
 		return r.commit(nil)
 	}
 	end := &ending{status: store.Failed, undone: complete && r.machine.Undoing()}
@@ -254,6 +267,8 @@ func (r *run) finish() error {
 	}
 	return nil
 }
+
+func (r *run) leaving() bool { return r.stopping() || r.executor.drains() }
 
 func (r *run) failure(undone bool) string {
 	switch {

@@ -70,6 +70,9 @@ func (inv *invocation) ReadMailbox(ctx context.Context, name string) (value.Map,
 // ChangeMailboxes implements plugins.Signals.
 func (inv *invocation) ChangeMailboxes(ctx context.Context, change func(plugins.Mailboxes) error) error {
 	return inv.run.executor.config.Store.Update(ctx, func(tx *store.Tx) error {
+		if _, err := tx.Leased(inv.run.lease); err != nil {
+			return err
+		}
 		mail := tx.Mail(inv.run.execution.Deployment)
 		if err := change(mail); err != nil {
 			return cmp.Or(mail.Err(), err)

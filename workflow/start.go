@@ -179,6 +179,7 @@ func (e *Executor) admit(ctx context.Context, request Request, r *run) (*store.E
 	defer e.admission.RUnlock()
 	entry, unsaved := r.machine.Take().Entry, r.takeUnsaved()
 	var admitted store.Execution
+	owner := e.placement.choose(r.term)
 	err := e.config.Store.Update(ctx, func(tx *store.Tx) error {
 		d, err := unchanged(tx, r.record)
 		if err != nil {
@@ -194,14 +195,18 @@ func (e *Executor) admit(ctx context.Context, request Request, r *run) (*store.E
 		_, admitted.TotalOperations = r.machine.Operations()
 		r.lease = d.TakeLease()
 		tx.Activate(d, &admitted, time.Now())
+		tx.Assign(&admitted, owner)
 		tx.AppendJournal(&admitted, &entry)
+		tx.AppendEvents(&admitted, r.batch.events...)
 		tx.PutDeployment(d)
 		return request.add(tx, &admitted)
 	})
 	if err != nil {
 		return nil, err
 	}
-	e.own(admitted.ID, r)
+	if r.batch.events = nil; owner == r.term.Member() {
+		e.own(admitted.ID, r)
+	}
 	return &admitted, nil
 }
 

@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/tls"
 	"errors"
@@ -34,16 +35,23 @@ func (d doorman) Check(client server.ClientAuthentication) bool {
 		client.RegisterUser(&server.User{Username: id})
 		return true
 	}
-	if r, err := d.hub.load(d.hub.ctx, id); err != nil || r == nil || !r.hasPassword(password) {
+	if !d.hub.admits(id, password) {
 		return false
 	}
-	own := wire.Route{Agent: id, Manager: "*", Number: "*"}
+	own := ownRoutes(id)
 	client.RegisterUser(&server.User{Username: id, Permissions: &server.Permissions{
 		Publish:   &server.SubjectPermission{Allow: []string{own.Subject(wire.Up)}},
 		Subscribe: &server.SubjectPermission{Allow: []string{own.Subject(wire.Down)}},
 	}})
 	return true
 }
+
+func (h *Hub) admits(id, password string) bool {
+	r, err := h.load(h.ctx, id)
+	return err == nil && r != nil && r.hasPassword(password)
+}
+
+func ownRoutes(id string) wire.Route { return wire.Route{Agent: id, Manager: "*", Number: "*"} }
 
 func (h *Hub) embedBroker(l *listeners, bind string, port *int, secure *tls.Config) error {
 	// The broker takes no listener, and would only log that its port is in use.
@@ -66,7 +74,7 @@ func (h *Hub) embedBroker(l *listeners, bind string, port *int, secure *tls.Conf
 	return h.connect(l, "", nats.InProcessServer(l.broker), nats.UserInfo("manager", door.password))
 }
 
-func (h *Hub) joinBroker(l *listeners) error {
+func (h *Hub) joinBroker(ctx context.Context, l *listeners) error {
 	var public []string
 	for address := range strings.SplitSeq(h.config.Bus, ",") {
 		bus, err := url.Parse(strings.TrimSpace(address))
@@ -81,18 +89,23 @@ func (h *Hub) joinBroker(l *listeners) error {
 		public = append(public, bus.Scheme+"://"+bus.Host)
 	}
 	l.busURL = strings.Join(public, ",")
-	if h.config.BusCAFile == "" {
-		return h.connect(l, h.config.Bus)
+	var options []nats.Option
+	if h.config.BusCAFile != "" {
+		if err := l.trust(h.config.BusCAFile); err != nil {
+			return err
+		}
+		options = append(options, nats.RootCAs(h.config.BusCAFile))
 	}
-	if err := l.trust(h.config.BusCAFile); err != nil {
+	if err := h.connect(l, h.config.Bus, options...); err != nil {
 		return err
 	}
-	return h.connect(l, h.config.Bus, nats.RootCAs(h.config.BusCAFile))
+	return h.answerCallouts(ctx, l.conn)
 }
 
 func (h *Hub) connect(l *listeners, urls string, options ...nats.Option) (err error) {
 	if l.conn, err = nats.Connect(urls, append(options,
-		nats.MaxReconnects(-1), nats.ReconnectWait(200*time.Millisecond), nats.ReconnectBufSize(-1), nats.Timeout(loginLimit),
+		nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(), nats.PingInterval(wire.BeatInterval),
+		nats.ReconnectWait(200*time.Millisecond), nats.ReconnectBufSize(-1), nats.Timeout(loginLimit),
 		nats.ReconnectHandler(func(*nats.Conn) { h.resendAll() }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { h.config.Logger.Warn("the bus", "error", err) }),
 	)...); err != nil {

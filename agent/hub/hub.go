@@ -50,6 +50,10 @@ type Network struct {
 type Config struct {
 	Network
 	Store Store
+	// Station tells this manager from others that share the Store, each of which
+	// has addresses of its own. Colleagues, if set, lists those that run now.
+	Station    string
+	Colleagues func(context.Context) []string
 	// Certify returns a certificate for a host, and in PEM the authority that
 	// signed it, which must always be the same.
 	Certify func(host string) (tls.Certificate, []byte, error)

@@ -22,9 +22,9 @@ import (
 )
 
 // instructions returns what "cfy-agent install" reads.
-func (h *Hub) instructions(r *record) []byte {
+func (h *Hub) instructions(ctx context.Context, r *record) []byte {
 	l, setup := h.running.Load(), r.Setup
-	setup.Gate, setup.Bus, setup.Authority, setup.Token = l.gateURL, l.busURL, l.authority, r.Token
+	setup.Gates, setup.Bus, setup.Authority, setup.Token = h.gates(ctx), l.busURL, l.authority, r.Token
 	data, _ := json.Marshal(setup) // it has only texts and numbers
 	return data
 }
@@ -64,7 +64,7 @@ func (h *Hub) installHere(ctx context.Context, call *plugins.Call, s settings) (
 	}
 	r.Setup.User, r.Setup.Service, r.Setup.BaseDir = "", cmp.Or(r.Setup.Service, wire.Detach), cmp.Or(r.Setup.BaseDir, h.config.Dir)
 	cmd := exec.CommandContext(ctx, binary, "install")
-	cmd.Args[0], cmd.Stdin = "cfy-agent", bytes.NewReader(h.instructions(r))
+	cmd.Args[0], cmd.Stdin = "cfy-agent", bytes.NewReader(h.instructions(ctx, r))
 	printed, err := cmd.CombinedOutput()
 	if err != nil {
 		return "", plugins.Fatalf("installing the agent on this machine: %s", cmp.Or(string(bytes.TrimSpace(printed)), err.Error()))
@@ -156,7 +156,7 @@ func (h *Hub) installOverSSH(ctx context.Context, call *plugins.Call, s settings
 	dir := ".cfy-agent-" + rand.Text() // in the home folder, as /tmp may forbid programs
 	defer func() { _, _ = sh.run(ctx, "rm -rf "+dir, false) }()
 	if _, err = sh.run(ctx, "mkdir -m 700 "+dir, false); err == nil {
-		err = cmp.Or(sh.Write(ctx, dir+"/setup", 0o600, bytes.NewReader(h.instructions(r))), sh.Write(ctx, dir+"/cfy-agent", 0o700, binary))
+		err = cmp.Or(sh.Write(ctx, dir+"/setup", 0o600, bytes.NewReader(h.instructions(ctx, r))), sh.Write(ctx, dir+"/cfy-agent", 0o700, binary))
 	}
 	if err == nil {
 		printed, err = sh.run(ctx, fmt.Sprintf("%s/cfy-agent install <%[1]s/setup", dir), asRoot)

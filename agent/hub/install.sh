@@ -7,8 +7,17 @@ printf '%s' "$authority" >ca.crt
 printf 'user = %s:%s\n' "$id" "$token" >curlrc
 printf 'user = %s\npassword = %s\n' "$id" "$token" >wgetrc
 
-# ask URL OUTPUT [BODY] gives 0 for success, 2 for a refusal, 1 for no answer.
+# ask PATH OUTPUT [BODY] gives 0 for success, 2 for a refusal, 1 for no answer from any manager.
+set -f
 ask() {
+	for gate in $gates; do
+		ask_one "$gate$1" "$2" "$3" && return
+		[ $? = 2 ] && return 2
+	done
+	return 1
+}
+
+ask_one() {
 	if command -v curl >/dev/null; then
 		status=$(curl -sS -K curlrc --cacert ca.crt --noproxy '*' --connect-timeout 10 -w '%{http_code}' -o "$2" ${3:+--data-binary "@$3"} "$1") || return 1
 		[ "$status" = 200 ] || return 2
@@ -20,13 +29,13 @@ ask() {
 
 fail() {
 	cat "$1" >&2
-	ask "$failure_url" /dev/null "$1"
+	ask "$failure_path" /dev/null "$1"
 	exit 1
 }
 
 command -v curl >/dev/null || command -v wget >/dev/null || { echo "the agent's script needs curl or wget" >&2; exit 1; }
 tries=0
-until ask "$binary_url?cpu=$(uname -m)" cfy-agent 2>log; do
+until ask "$binary_path?cpu=$(uname -m)" cfy-agent 2>log; do
 	[ $? = 2 ] && fail cfy-agent
 	cat log >&2
 	tries=$((tries + 1))
@@ -38,6 +47,6 @@ chmod +x cfy-agent
 until printf '%s' "$setup" | ./cfy-agent install 2>log; do
 	cat log >&2
 	tries=$((tries + 1))
-	if ask "$failure_url" /dev/null log || [ $? = 2 ] || [ $tries -ge 200 ]; then exit 1; fi
+	if ask "$failure_path" /dev/null log || [ $? = 2 ] || [ $tries -ge 200 ]; then exit 1; fi
 	sleep 3
 done

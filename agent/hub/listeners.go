@@ -10,16 +10,20 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+
+	"github.com/cfy-go/cfy-go/plugins"
 )
 
 const (
-	networkKey = "network"
-	loopback   = "127.0.0.1"
+	// networkPrefix and a station name its addresses.
+	networkPrefix = "network/"
+	loopback      = "127.0.0.1"
 	// The usual ports are Cloudify's, for which firewalls may be open already.
 	usualBusPort  = 5671
 	usualGatePort = 53333
@@ -45,13 +49,34 @@ type addresses struct {
 }
 
 func (h *Hub) addresses(ctx context.Context) (a addresses, err error) {
-	data, err := h.config.Store.Get(ctx, networkKey)
+	data, err := h.config.Store.Get(ctx, networkPrefix+h.config.Station)
 	if data != nil {
 		err = json.Unmarshal(data, &a)
 	}
 	return addresses{
 		cmp.Or(h.config.Advertise, a.Advertise), cmp.Or(h.config.BusPort, a.BusPort), cmp.Or(h.config.GatePort, a.GatePort),
 	}, err
+}
+
+func (a addresses) gateURL() string {
+	return "https://" + net.JoinHostPort(cmp.Or(a.Advertise, loopback), strconv.Itoa(a.GatePort))
+}
+
+// gates lists this manager's, and then those of its colleagues that can be
+// found. Any of them serves any agent.
+func (h *Hub) gates(ctx context.Context) []string {
+	gates := []string{h.running.Load().gateURL}
+	if h.config.Colleagues == nil {
+		return gates
+	}
+	for _, station := range h.config.Colleagues(ctx) {
+		var a addresses
+		data, err := h.config.Store.Get(ctx, networkPrefix+station)
+		if err == nil && json.Unmarshal(data, &a) == nil && a.GatePort != 0 && !slices.Contains(gates, a.gateURL()) {
+			gates = append(gates, a.gateURL())
+		}
+	}
+	return gates
 }
 
 func (h *Hub) listen(ctx context.Context) (*listeners, error) {
@@ -92,23 +117,25 @@ func (h *Hub) open(ctx context.Context, l *listeners) error {
 	if err != nil {
 		return err
 	}
-	l.gateURL, l.authority = "https://"+net.JoinHostPort(host, strconv.Itoa(a.GatePort)), string(authority)
+	l.gateURL, l.authority = a.gateURL(), string(authority)
 	l.gate = &http.Server{
 		Handler: h.gate(), ReadTimeout: time.Minute, WriteTimeout: 15 * time.Minute, MaxHeaderBytes: 16 << 10,
 		ErrorLog: slog.NewLogLogger(h.config.Logger.Handler(), slog.LevelDebug),
 	}
 	go func() { _ = l.gate.Serve(tls.NewListener(gate, secure)) }() // it fails only by being closed
 
-	if h.config.Bus == "" {
+	if h.config.Bus == "" && h.config.Station != "" {
+		return plugins.Fatalf("a cluster's agents need a broker that all its managers reach: start each with --bus")
+	} else if h.config.Bus == "" {
 		err = h.embedBroker(l, bind, &a.BusPort, secure)
 		l.busURL = "tls://" + net.JoinHostPort(host, strconv.Itoa(a.BusPort))
 	} else {
-		err = h.joinBroker(l)
+		err = h.joinBroker(ctx, l)
 	}
 	if err != nil {
 		return err
 	}
-	return h.config.Store.Update(ctx, networkKey, func([]byte) ([]byte, error) { return json.Marshal(a) })
+	return h.config.Store.Update(ctx, networkPrefix+h.config.Station, func([]byte) ([]byte, error) { return json.Marshal(a) })
 }
 
 // bindAddress is host if this machine has that address, and else, as behind

@@ -19,8 +19,9 @@ func (h *Hub) Advertised(ctx context.Context) (string, error) {
 // see it. Flag is how users choose it. If port is zero it is the one last used
 // under that flag, and at first the usual one.
 func (h *Hub) Port(ctx context.Context, flag string, port, usual int) (net.Listener, string, error) {
+	key := "port/" + h.config.Station + "/" + flag
 	a, badAddresses := h.addresses(ctx)
-	last, badPort := h.config.Store.Get(ctx, "port/"+flag)
+	last, badPort := h.config.Store.Get(ctx, key)
 	if err := cmp.Or(badAddresses, badPort); err != nil {
 		return nil, "", err
 	}
@@ -33,8 +34,8 @@ func (h *Hub) Port(ctx context.Context, flag string, port, usual int) (net.Liste
 		return nil, "", err
 	}
 	err = errors.Join(
-		h.config.Store.Update(ctx, "port/"+flag, func([]byte) ([]byte, error) { return []byte(strconv.Itoa(port)), nil }),
-		h.config.Store.Update(ctx, networkKey, func(old []byte) ([]byte, error) {
+		h.config.Store.Update(ctx, key, func([]byte) ([]byte, error) { return []byte(strconv.Itoa(port)), nil }),
+		h.config.Store.Update(ctx, networkPrefix+h.config.Station, func(old []byte) ([]byte, error) {
 			var kept addresses
 			_ = json.Unmarshal(old, &kept) // there may be none yet
 			kept.Advertise = a.Advertise

@@ -49,11 +49,7 @@ func newRig(t testing.TB, config Config) *rig {
 		t.Fatal(err)
 	}
 	config.Store, config.Dir, config.Logger, config.Advertise = store.AgentData{Store: s}, string(dir), quiet, loopback
-	config.Certify = func(host string) (tls.Certificate, []byte, error) {
-		certificate, err := dir.Certificate(host)
-		authority, _ := os.ReadFile(dir.Path(datadir.CAFile))
-		return certificate, authority, err
-	}
+	config.Certify = func(host string) (tls.Certificate, []byte, error) { return dir.Certificate(t.Context(), s, host) }
 	r := &rig{t, New(config), t.TempDir()}
 	t.Cleanup(func() { r.Close(); s.Close() })
 	return r
@@ -78,13 +74,13 @@ func (r *rig) invite(host string) (setup wire.Setup) {
 	call := newCall(host, "")
 	record, err := r.enrol(r.Context(), call.Call, call.Self, settings{method: byOperator})
 	r.must(err)
-	r.must(json.Unmarshal(r.instructions(record), &setup))
+	r.must(json.Unmarshal(r.instructions(r.Context(), record), &setup))
 	setup.Secret = wire.Secret(rand.Text() + rand.Text())
 	return setup
 }
 
 func (r *rig) post(setup wire.Setup, path, body string) int {
-	request, _ := http.NewRequestWithContext(r.Context(), http.MethodPost, setup.Gate+path, strings.NewReader(body))
+	request, _ := http.NewRequestWithContext(r.Context(), http.MethodPost, setup.Gates[0]+path, strings.NewReader(body))
 	request.SetBasicAuth(setup.ID, setup.Token)
 	response, err := (&http.Transport{TLSClientConfig: setup.TLS(), DisableKeepAlives: true}).RoundTrip(request)
 	r.must(err)

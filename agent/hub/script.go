@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/cfy-go/cfy-go/agent/internal/wire"
@@ -16,11 +17,11 @@ var installScript string
 
 const operatorPatience = 24 * time.Hour
 
-func (h *Hub) script(r *record) string {
+func (h *Hub) script(ctx context.Context, r *record) string {
 	l := h.running.Load()
-	return fmt.Sprintf("#!/bin/sh\nid=%s token=%s\nbinary_url=%s failure_url=%s\nauthority=%s\nsetup=%s\n%s",
-		r.id(), r.Token, remote.Quote(l.gateURL+wire.BinaryPath), remote.Quote(l.gateURL+wire.FailurePath),
-		remote.Quote(l.authority), remote.Quote(string(h.instructions(r))), installScript)
+	return fmt.Sprintf("#!/bin/sh\nid=%s token=%s\ngates=%s binary_path=%s failure_path=%s\nauthority=%s\nsetup=%s\n%s",
+		r.id(), r.Token, remote.Quote(strings.Join(h.gates(ctx), " ")), wire.BinaryPath, wire.FailurePath,
+		remote.Quote(l.authority), remote.Quote(string(h.instructions(ctx, r))), installScript)
 }
 
 // InitScript returns what a new server's user data must run to get its agent,
@@ -35,7 +36,7 @@ func (h *Hub) InitScript(ctx context.Context, call *plugins.Call, host *plugins.
 		return "", err
 	}
 	call.Engine.Conceal(r.Token)
-	return h.script(r), nil
+	return h.script(ctx, r), nil
 }
 
 // Script returns a shell script with which an operator installs a host's agent.
@@ -49,5 +50,5 @@ func (h *Hub) Script(ctx context.Context, host Host) (string, error) {
 	if _, err := h.listen(ctx); err != nil {
 		return "", err
 	}
-	return h.script(r), nil
+	return h.script(ctx, r), nil
 }

@@ -35,6 +35,7 @@ type Environment struct {
 type app struct {
 	Environment
 	dataDir, keyFile, importMap, tenant string
+	storeURL                            string
 	json, quiet                         bool
 	verbosity, workers                  int
 	network                             hub.Network
@@ -77,7 +78,7 @@ func (a *app) root() *cobra.Command {
 	cobra.EnablePrefixMatching = true
 	root := group("cfy-go", "Run Cloudify blueprints, with or without a daemon",
 		a.install(), a.apply(), a.uninstall(), a.serve(), a.blueprints(), a.deployments(), a.executions(), a.events(),
-		a.nodes(), a.nodeInstances(), a.workflows(), a.secrets(), a.agents(), a.orphans(), a.version())
+		a.nodes(), a.nodeInstances(), a.workflows(), a.secrets(), a.agents(), a.orphans(), a.busConfig(), a.version())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)

@@ -96,7 +96,7 @@ func (a *app) managerConfig(level slog.Level) (config daemon.Config, err error) 
 		level = slog.LevelDebug
 	}
 	config = daemon.Config{
-		Dir: datadir.Dir(a.dataDir), KeyFile: a.keyFile, Plugins: a.Plugins, Workers: cmp.Or(max(a.workers, 0), daemon.DefaultWorkers),
+		Dir: datadir.Dir(a.dataDir), StoreURL: a.storeURL, KeyFile: a.keyFile, Plugins: a.Plugins, Workers: cmp.Or(max(a.workers, 0), daemon.DefaultWorkers),
 		Agents: a.network, Signals: a.signals, Version: version(), Logger: slog.New(slog.NewTextHandler(a.Err, &slog.HandlerOptions{Level: level})),
 	}
 	if config.Compiler, err = a.compiler(); err == nil && config.Dir == "" {
@@ -107,7 +107,8 @@ func (a *app) managerConfig(level slog.Level) (config daemon.Config, err error) 
 
 func (a *app) serve() *cobra.Command {
 	var endpoint daemon.Endpoint
-	var hostFailureAfter time.Duration
+	var hostFailureAfter, stopGrace time.Duration
+	var capacity int
 	command := a.offline("serve", "Run the daemon", cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		config, err := a.managerConfig(slog.LevelInfo)
 		if err != nil {
@@ -116,12 +117,16 @@ func (a *app) serve() *cobra.Command {
 		if config.HostFailureAfter = hostFailureAfter; hostFailureAfter < time.Second {
 			return usagef("--host-failure-after must be 1s or more")
 		}
+		config.Capacity, config.StopGrace = max(capacity, 0), stopGrace
 		return daemon.Serve(ctx, config, endpoint)
 	})
 	command.Flags().StringVar(&endpoint.Listen, "listen", "127.0.0.1:8470", "the API's `HOST:PORT`; off loopback it is served with TLS")
 	command.Flags().StringArrayVar(&endpoint.Names, "tls-name", nil, "a further `name` or address for the API's certificate")
 	command.Flags().IntVar(&a.workers, "workers", daemon.DefaultWorkers, "how many operations one execution runs at once")
 	command.Flags().DurationVar(&hostFailureAfter, "host-failure-after", policy.DefaultSilence, "the silence on which a host_failure policy fires")
+	command.Flags().IntVar(&capacity, "capacity", daemon.DefaultCapacity, "how many operations all executions run at once")
+	command.Flags().DurationVar(&stopGrace, "stop-grace", 20*time.Second, "how long running operations may take to end when the daemon stops")
+	a.registerStore(command)
 	a.registerNetwork(command)
 	return command
 }

@@ -22,9 +22,14 @@ import (
 // DefaultWorkers is how many operations one execution runs at once.
 const DefaultWorkers = 128
 
+// DefaultCapacity is how many operations a daemon runs at once.
+const DefaultCapacity = 2048
+
 // Config is what a manager is made of.
 type Config struct {
 	Dir datadir.Dir
+	// StoreURL is a cluster's database, or "" for the store in Dir.
+	StoreURL string
 	// KeyFile is "" for the key in Dir.
 	KeyFile  string
 	Plugins  plugins.Set
@@ -32,6 +37,10 @@ type Config struct {
 	Agents   hub.Network
 	Signals  manager.SignalConfig
 	Workers  int
+	// Capacity is as in workflow.Config.
+	Capacity int
+	// StopGrace is how long a daemon that stops waits for running operations.
+	StopGrace time.Duration
 	// HostFailureAfter is as in manager.Config.
 	HostFailureAfter time.Duration
 	Version          string
@@ -40,7 +49,9 @@ type Config struct {
 
 // parts is a running manager with all that it owns.
 type parts struct {
-	store   *store.Store
+	store *store.Store
+	// name is the manager's in its cluster, or "".
+	name    string
 	auth    *auth.Service
 	manager *manager.Manager
 	server  *http.Server
@@ -48,16 +59,16 @@ type parts struct {
 
 // assemble makes a manager for one command if local, and else for a daemon.
 func assemble(ctx context.Context, config Config, local bool) (*parts, error) {
-	s, err := config.Dir.OpenStore(ctx, config.KeyFile)
+	s, name, err := config.openStore(ctx, false)
 	if err != nil {
 		return nil, err
 	}
 	m := manager.New(manager.Config{
 		Store: s, Plugins: config.Plugins, Compiler: config.Compiler, Local: local, Workers: config.Workers, Logger: config.Logger,
-		Hub: newHub(config, s), Signals: config.Signals, HostFailureAfter: config.HostFailureAfter,
+		Hub: newHub(context.WithoutCancel(ctx), config, s, name), Capacity: config.Capacity, Signals: config.Signals, HostFailureAfter: config.HostFailureAfter,
 	})
 	accounts := auth.New(s)
-	return &parts{store: s, auth: accounts, manager: m, server: &http.Server{
+	return &parts{store: s, name: name, auth: accounts, manager: m, server: &http.Server{
 		Handler:           rest.Handler(rest.Config{Manager: m, Auth: accounts, Trusted: local, Version: config.Version, Logger: config.Logger}),
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(config.Logger.Handler(), slog.LevelWarn),

@@ -32,7 +32,7 @@ func Serve(ctx context.Context, config Config, endpoint Endpoint) (err error) {
 	if err := p.ensureAdminToken(ctx, config.Dir); err != nil {
 		return err
 	}
-	listener, url, err := listen(config.Dir, endpoint)
+	listener, url, err := p.listen(ctx, config.Dir, endpoint)
 	if err != nil {
 		return err
 	}
@@ -52,6 +52,9 @@ func Serve(ctx context.Context, config Config, endpoint Endpoint) (err error) {
 		return err
 	case <-ctx.Done():
 		config.Logger.Info("stopping")
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), config.StopGrace)
+		defer cancel()
+		p.manager.Drain(grace)
 		return nil
 	}
 }
@@ -59,6 +62,9 @@ func Serve(ctx context.Context, config Config, endpoint Endpoint) (err error) {
 // ensureAdminToken also replaces the token of an operator who deleted its file.
 func (p *parts) ensureAdminToken(ctx context.Context, dir datadir.Dir) error {
 	if _, err := os.Stat(dir.Path(datadir.TokenFile)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if founder, err := p.isFounder(ctx); !founder || err != nil {
 		return err
 	}
 	token, err := p.auth.NewAdminToken(ctx)
@@ -69,7 +75,7 @@ func (p *parts) ensureAdminToken(ctx context.Context, dir datadir.Dir) error {
 }
 
 // listen returns the URL at which this machine reaches the listener.
-func listen(dir datadir.Dir, endpoint Endpoint) (net.Listener, string, error) {
+func (p *parts) listen(ctx context.Context, dir datadir.Dir, endpoint Endpoint) (net.Listener, string, error) {
 	listener, err := net.Listen("tcp", endpoint.Listen)
 	if err != nil {
 		return nil, "", err
@@ -83,7 +89,7 @@ func listen(dir datadir.Dir, endpoint Endpoint) (net.Listener, string, error) {
 		host = "127.0.0.1"
 	}
 	given, _, _ := net.SplitHostPort(endpoint.Listen)
-	certificate, err := dir.Certificate(append(append(machineNames(), given, host), endpoint.Names...)...)
+	certificate, _, err := dir.Certificate(ctx, p.store, append(append(machineNames(), given, host), endpoint.Names...)...)
 	if err != nil {
 		return nil, "", errors.Join(fmt.Errorf("set up TLS: %w", err), listener.Close())
 	}

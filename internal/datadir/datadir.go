@@ -45,16 +45,28 @@ func (d Dir) Path(name string) string { return filepath.Join(string(d), name) }
 // OpenStore opens the folder's store, and makes the folder, the store and the
 // key on first use. keyFile is "" for the key in the folder.
 func (d Dir) OpenStore(ctx context.Context, keyFile string) (*store.Store, error) {
-	if err := os.MkdirAll(string(d), 0o700); err != nil {
+	if err := d.checkNotMember(); err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(d.Path(archive.PrivateMark), nil, 0o600); err != nil {
+	if err := d.prepare(); err != nil {
 		return nil, err
 	}
 	backend, err := bolt.Open(d.Path(StoreFile))
 	if err != nil {
 		return nil, err
 	}
+	return d.unlock(ctx, backend, keyFile)
+}
+
+func (d Dir) prepare() error {
+	if err := os.MkdirAll(string(d), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(d.Path(archive.PrivateMark), nil, 0o600)
+}
+
+// unlock closes backend if it fails.
+func (d Dir) unlock(ctx context.Context, backend store.Backend, keyFile string) (*store.Store, error) {
 	s, err := open(ctx, backend, cmp.Or(keyFile, d.Path(KeyFile)))
 	if err != nil {
 		return nil, errors.Join(err, backend.Close())
@@ -84,28 +96,37 @@ func open(ctx context.Context, backend store.Backend, keyFile string) (*store.St
 func newKey(ctx context.Context, backend store.Backend, keyFile string) ([]byte, error) {
 	if empty, err := store.IsEmpty(ctx, backend); err != nil {
 		return nil, err
-	} else if !empty {
-		return nil, fmt.Errorf("the key file %s is missing, and the store cannot be read without it", keyFile)
+	} else if empty {
+		key := make([]byte, store.KeySize)
+		rand.Read(key)
+		// Of managers that start together, the first makes the file.
+		if err := place(keyFile, []byte(hex.EncodeToString(key)+"\n"), os.Link); err != nil && !errors.Is(err, fs.ErrExist) {
+			return nil, err
+		}
 	}
-	key := make([]byte, store.KeySize)
-	rand.Read(key)
-	text := []byte(hex.EncodeToString(key) + "\n")
-	return text, WriteFile(keyFile, text)
+	text, err := os.ReadFile(keyFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("the key file %s is missing, and the store cannot be read without it", keyFile)
+	}
+	return text, err
 }
 
 // WriteFile replaces a file that only its owner may read. After a crash the
 // file is whole or as it was, and once WriteFile returns it is durable.
-func WriteFile(path string, data []byte) error {
+func WriteFile(path string, data []byte) error { return place(path, data, os.Rename) }
+
+func place(path string, data []byte, publish func(draft, path string) error) error {
 	draft, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
 	if err != nil {
 		return err
 	}
+	defer os.Remove(draft.Name())
 	_, err = draft.Write(data)
 	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), path)
+		err = publish(draft.Name(), path)
 	}
 	if err != nil {
-		return errors.Join(err, os.Remove(draft.Name()))
+		return err
 	}
 	folder, err := os.Open(filepath.Dir(path))
 	if err != nil {

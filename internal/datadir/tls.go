@@ -1,6 +1,7 @@
 package datadir
 
 import (
+	"context"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -10,21 +11,24 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
-	"os"
 	"time"
+
+	"github.com/cfy-go/cfy-go/workflow/store"
 )
 
-const caKeyFile = "ca.key"
+const authorityKey = "authority"
 
-// Certificate returns a fresh server certificate for hosts, signed by the
-// folder's CA, which it makes on first use. Clients pin CAFile.
-func (d Dir) Certificate(hosts ...string) (tls.Certificate, error) {
-	ca, err := d.authority()
+// Certificate returns a fresh server certificate for hosts, and in PEM the
+// authority that signed it, which it also writes to CAFile for clients to pin.
+// The authority is made on first use and kept in the store, so that it stays the
+// same for all managers of a cluster, and after a restore.
+func (d Dir) Certificate(ctx context.Context, s *store.Store, hosts ...string) (certificate tls.Certificate, authority []byte, err error) {
+	ca, err := loadAuthority(ctx, s)
 	if err != nil {
-		return tls.Certificate{}, fmt.Errorf("the certificate authority in %s: %w", d, err)
+		return certificate, nil, fmt.Errorf("the certificate authority: %w", err)
 	}
+	authority = certificatePEM(ca)
 	template := &x509.Certificate{
 		Subject: pkix.Name{CommonName: "cfy-go"}, NotAfter: ca.Leaf.NotAfter,
 		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
@@ -36,29 +40,38 @@ func (d Dir) Certificate(hosts ...string) (tls.Certificate, error) {
 			template.DNSNames = append(template.DNSNames, host)
 		}
 	}
-	return issue(template, &ca)
+	certificate, err = issue(template, &ca)
+	return certificate, authority, errors.Join(err, WriteFile(d.Path(CAFile), authority))
 }
 
-func (d Dir) authority() (tls.Certificate, error) {
-	if _, err := os.Stat(d.Path(CAFile)); !errors.Is(err, fs.ErrNotExist) {
-		return tls.LoadX509KeyPair(d.Path(CAFile), d.Path(caKeyFile))
-	}
+func certificatePEM(c tls.Certificate) []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: c.Leaf.Raw})
+}
+
+func loadAuthority(ctx context.Context, s *store.Store) (ca tls.Certificate, err error) {
+	err = store.AgentData{Store: s}.Update(ctx, authorityKey, func(pair []byte) (_ []byte, err error) {
+		if pair == nil {
+			pair, err = newAuthority()
+		}
+		if err == nil {
+			ca, err = tls.X509KeyPair(pair, pair)
+		}
+		return pair, err
+	})
+	return ca, err
+}
+
+// newAuthority returns a certificate and its key, in PEM.
+func newAuthority() ([]byte, error) {
 	ca, err := issue(&x509.Certificate{
 		Subject: pkix.Name{CommonName: "cfy-go authority"}, NotAfter: time.Now().AddDate(20, 0, 0),
 		KeyUsage: x509.KeyUsageCertSign, IsCA: true, BasicConstraintsValid: true,
 	}, nil)
 	if err != nil {
-		return ca, err
+		return nil, err
 	}
 	key, err := x509.MarshalPKCS8PrivateKey(ca.PrivateKey)
-	if err != nil {
-		return ca, err
-	}
-	// The certificate comes last, as it tells that both are there.
-	if err := WriteFile(d.Path(caKeyFile), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})); err != nil {
-		return ca, err
-	}
-	return ca, WriteFile(d.Path(CAFile), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: ca.Leaf.Raw}))
+	return append(certificatePEM(ca), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), err
 }
 
 // issue signs template for a new key, which with no signer signs it itself.

@@ -8,8 +8,13 @@ import (
 
 func TestCertificatesComeFromOneLastingAuthority(t *testing.T) {
 	dir, roots := Dir(t.TempDir()), x509.NewCertPool()
+	s, err := dir.OpenStore(t.Context(), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
 	for i, host := range []string{"manager.example", "192.0.2.7"} {
-		certificate, err := dir.Certificate(host)
+		certificate, _, err := dir.Certificate(t.Context(), s, host)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -22,6 +22,7 @@ var statuses = map[client.Code]int{
 	client.Conflict:        http.StatusConflict,
 	client.TooLarge:        http.StatusRequestEntityTooLarge,
 	client.TooManyRequests: http.StatusTooManyRequests,
+	client.Unavailable:     http.StatusServiceUnavailable,
 	client.Internal:        http.StatusInternalServerError,
 }
 
@@ -72,6 +73,9 @@ func Of(err error) *client.Error {
 	}
 	if limit, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return New(client.TooLarge, "the request is larger than %d MiB", limit.Limit>>20)
+	}
+	if errors.Is(err, store.ErrUnavailable) {
+		return New(client.Unavailable, "%v: try again later", store.ErrUnavailable)
 	}
 	if errors.Is(err, store.ErrNotFound) {
 		return New(client.NotFound, "%v", err)

@@ -43,6 +43,9 @@ type Config struct {
 	Local bool
 	// Workers is how many operations one execution runs at once.
 	Workers int
+	// Capacity and Patrol are as in workflow.Config.
+	Capacity int
+	Patrol   time.Duration
 	// HostFailureAfter is the silence on which host_failure fires, or 0 for a minute.
 	HostFailureAfter time.Duration
 	Logger           *slog.Logger
@@ -67,6 +70,7 @@ func New(config Config) *Manager {
 	m.signals = &signalPort{manager: m}
 	m.executor = workflow.New(workflow.Config{
 		Store: config.Store, Agents: config.Hub, Signals: m.signals, Adopt: m.adopt, Local: config.Local, Workers: config.Workers, Logger: config.Logger,
+		Capacity: config.Capacity, Patrol: config.Patrol,
 		Plugins: append(slices.Clip(config.Plugins), component.New(m.forComponent), config.Hub.Plugin()),
 	})
 	return m
@@ -82,6 +86,20 @@ func (m *Manager) Recover(ctx context.Context) error {
 	m.automation.Go(func() { m.policies.Run(ctx) })
 	m.automation.Go(func() { m.runSchedules(ctx) })
 	return m.executor.Recover(ctx)
+}
+
+// Drain lets the running operations end, until ctx does, and begins no more.
+func (m *Manager) Drain(ctx context.Context) {
+	m.stopAutomation()
+	m.executor.Drain(ctx)
+}
+
+// Trouble tells why the manager can start nothing, or is nil.
+func (m *Manager) Trouble() error {
+	if cluster := m.store.Cluster(); cluster != nil {
+		return cluster.Trouble()
+	}
+	return nil
 }
 
 // Close stops all operations. Their executions stay unfinished, for Recover.

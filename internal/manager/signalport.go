@@ -80,10 +80,10 @@ func (p *signalPort) Listen(ctx context.Context) (string, error) {
 	return p.url, nil
 }
 
-// resume listens if any URL has been given out.
+// resume listens if any URL has been given out, or another manager may give one out.
 func (p *signalPort) resume(ctx context.Context) error {
 	needed, err := store.Read(ctx, p.manager.store, (*store.View).AnyMailboxHasURL)
-	if needed {
+	if needed || p.manager.store.Cluster() != nil {
 		_, err = p.Listen(ctx)
 	}
 	return err

@@ -19,6 +19,7 @@ import (
 	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/datadir"
+	"github.com/cfy-go/cfy-go/workflow/store"
 )
 
 // agents are real processes, on a real broker. The manager reaches that through
@@ -61,14 +62,10 @@ func (a *agents) stop() {
 	a.broker.Shutdown()
 }
 
-func (a *agents) configure(l *life, config hub.Config) hub.Config {
+func (a *agents) configure(l *life, s *store.Store, config hub.Config) hub.Config {
 	a.life.Store(l)
 	config.Bus, config.Dir = "nats://manager:any@"+a.relay.Addr().String(), a.dir.Path("agents")
-	config.Certify = func(host string) (tls.Certificate, []byte, error) {
-		certificate, badCertificate := a.dir.Certificate(host)
-		authority, badAuthority := os.ReadFile(a.dir.Path(datadir.CAFile))
-		return certificate, authority, errors.Join(badCertificate, badAuthority)
-	}
+	config.Certify = func(host string) (tls.Certificate, []byte, error) { return a.dir.Certificate(l.ctx, s, host) }
 	return config
 }
 

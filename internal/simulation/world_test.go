@@ -116,7 +116,7 @@ func (w *world) boot() {
 	logger := slog.New(slog.DiscardHandler)
 	agents := hub.Config{Store: store.AgentData{Store: s}, Logger: logger}
 	if w.setting.agents != nil {
-		agents = w.setting.agents.configure(l, agents)
+		agents = w.setting.agents.configure(l, s, agents)
 	}
 	l.manager = manager.New(manager.Config{
 		Store: s, Plugins: w.ledger.watch(l, set), Compiler: dsl.Options{Types: set.Types()},

@@ -71,9 +71,8 @@ type Execution struct {
 
 var (
 	executions = indexed[Execution]{table[*Execution]{"executions", "execution"}, executionProfile, member.id}
-	// history lists each deployment's executions, and active those that run.
+	// history lists each deployment's executions.
 	history = table[ExecutionID]{"history", "execution"}
-	active  = table[ExecutionID]{"active", "execution"}
 	journal = table[*graph.Entry]{"journal", "journal entry"}
 )
 
@@ -95,9 +94,6 @@ func (v *View) Executions(k DeploymentKey) ([]*Execution, error) {
 	return found, err
 }
 
-// ActiveExecutions returns the executions that have started and not ended.
-func (v *View) ActiveExecutions() ([]ExecutionID, error) { return active.list(v, "") }
-
 // Journal returns an execution's entries in order.
 func (v *View) Journal(id ExecutionID) ([]*graph.Entry, error) {
 	return journal.list(v, under(string(id)))
@@ -110,7 +106,7 @@ func (tx *Tx) AddExecution(e *Execution) { history.put(tx, e.Deployment.prefix()
 func (tx *Tx) PutExecution(e *Execution) {
 	executions.set(tx, string(e.ID), e)
 	if e.Status.Final() {
-		active.delete(tx, string(e.ID))
+		assignments.delete(tx, string(e.ID))
 	}
 }
 
@@ -124,7 +120,6 @@ func (tx *Tx) Activate(d *Deployment, e *Execution, now time.Time) {
 		tx.DeleteJournal(d.Latest) // only the latest execution can be resumed
 	}
 	d.Latest, d.LatestStatus = e.ID, Started
-	active.put(tx, string(e.ID), e.ID)
 }
 
 // AppendJournal adds an entry to e's journal. The caller stores e.

@@ -66,7 +66,7 @@ func Install(ctx context.Context, setup wire.Setup) (Folder, error) {
 		return "", err
 	}
 	// The secret is on disk first, so that a repeat enrols with the same one.
-	response, err := ask(ctx, setup, setup.Token, wire.EnrolPath, strings.NewReader(string(setup.Secret)))
+	response, err := ask(ctx, setup, setup.Token, wire.EnrolPath, string(setup.Secret))
 	if err != nil {
 		if earlier.ID == "" && errors.Is(err, errRefused) {
 			_ = f.Remove()
@@ -124,13 +124,23 @@ func reachBus(urls string) (err error) {
 	return noRoute(urls, err)
 }
 
-// ask returns the body of a successful response from the manager's gate.
-func ask(ctx context.Context, setup wire.Setup, password, path string, body io.Reader) (io.ReadCloser, error) {
+// ask returns the body of a successful response from the first gate that answers.
+func ask(ctx context.Context, setup wire.Setup, password, path, body string) (reply io.ReadCloser, err error) {
+	err = errors.New("the setup names no manager")
+	for _, gate := range setup.Gates {
+		if reply, err = askAt(ctx, gate, setup, password, path, body); err == nil || errors.Is(err, errRefused) {
+			break
+		}
+	}
+	return reply, err
+}
+
+func askAt(ctx context.Context, gate string, setup wire.Setup, password, path, body string) (io.ReadCloser, error) {
 	method := http.MethodPost
-	if body == nil {
+	if body == "" {
 		method = http.MethodGet
 	}
-	request, err := http.NewRequestWithContext(ctx, method, setup.Gate+path, body)
+	request, err := http.NewRequestWithContext(ctx, method, gate+path, strings.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +148,7 @@ func ask(ctx context.Context, setup wire.Setup, password, path string, body io.R
 	transport := &http.Transport{TLSClientConfig: setup.TLS(), DialContext: (&net.Dialer{Timeout: dialLimit}).DialContext, DisableKeepAlives: true}
 	response, err := (&http.Client{Transport: transport, Timeout: 10 * time.Minute}).Do(request)
 	if err != nil {
-		return nil, noRoute(setup.Gate, errors.Unwrap(err))
+		return nil, noRoute(gate, errors.Unwrap(err))
 	}
 	if response.StatusCode == http.StatusOK {
 		return response.Body, nil
@@ -150,7 +160,7 @@ func ask(ctx context.Context, setup wire.Setup, password, path string, body io.R
 
 // Upgrade replaces the agent's binary with the manager's, if that one runs here.
 func (f Folder) Upgrade(ctx context.Context, setup wire.Setup) error {
-	binary, err := ask(ctx, setup, setup.Secret.Password(), wire.BinaryPath+"?cpu="+runtime.GOARCH, nil)
+	binary, err := ask(ctx, setup, setup.Secret.Password(), wire.BinaryPath+"?cpu="+runtime.GOARCH, "")
 	if err != nil {
 		return err
 	}

@@ -16,8 +16,8 @@ type Setup struct {
 	ID string `json:"id"`
 	// Name is that of the agent's folder and service.
 	Name string `json:"name"`
-	// Gate is the URL under which the agent enrols and finds its binary.
-	Gate string `json:"gate"`
+	// Gates are the URLs, one for each manager, under which the agent enrols and finds its binary.
+	Gates []string `json:"gates"`
 	// Bus lists NATS URLs, with commas between.
 	Bus string `json:"bus"`
 	// Authority holds the only certificates that the agent trusts.
@@ -42,7 +42,7 @@ func (s Setup) TLS() *tls.Config {
 	return config
 }
 
-// The paths under Setup.Gate. Each takes the agent's ID and its token or
+// The paths under each of Setup.Gates. Each takes the agent's ID and its token or
 // password as basic authentication.
 const (
 	// BinaryPath takes the query cpu, as GOARCH or as uname -m prints it.

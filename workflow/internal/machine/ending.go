@@ -13,6 +13,9 @@ func (m *Machine) Drain() { m.stop = max(m.stop, draining) }
 // Halt starts nothing more.
 func (m *Machine) Halt() { m.stop = halting }
 
+// Halted tells whether Halt has been called.
+func (m *Machine) Halted() bool { return m.stop == halting }
+
 // Complete tells that every task that was to run is done.
 func (m *Machine) Complete() bool {
 	for _, t := range m.tasks {
