@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [cloud]
+  build-tags: [cloud, cluster]
 linters:
   default: standard
   enable:

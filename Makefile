@@ -7,11 +7,13 @@ SHOWCASE ?= ../shared/showcase
 # SEEDS is how many random scenarios soak plays, and BENCH which benchmarks run.
 SEEDS ?= 10000
 BENCH ?= .
+# TAGS=cluster has soak and bench use PostgreSQL too.
+TAGS ?=
 
 export CGO_ENABLED = 0
 export CFY_GO_TEST_SHOWCASE = $(realpath $(SHOWCASE))
 
-.PHONY: build agents demo test test-cloud lint conformance soak bench
+.PHONY: build agents demo test test-cluster test-cloud lint conformance soak bench
 
 build:
 	go build -trimpath -ldflags='-s -w' -o bin/ ./cmd/...
@@ -27,6 +29,10 @@ demo: build
 test:
 	go test ./...
 
+test-cluster:
+	go test -tags cluster -count=1 -p 1 ./workflow/store/... ./internal/simulation -rapid.checks=30
+	go test -tags cluster -count=1 ./cmd/cfygo -run '^TestCluster$$'
+
 # go test runs each binary in its package's folder, so a relative RUN is made absolute.
 RUNNER = $(if $(findstring /,$(firstword $(RUN))),$(abspath $(firstword $(RUN))),$(firstword $(RUN))) $(wordlist 2,99,$(RUN))
 
@@ -35,7 +41,7 @@ test-cloud:
 		$$(grep -rl --include='*_test.go' '^//go:build cloud' . | xargs -n1 dirname | sort -u)
 
 lint:
-	go vet -tags cloud ./...
+	go vet -tags cloud,cluster ./...
 	golangci-lint run ./...
 
 conformance: build
@@ -44,8 +50,8 @@ conformance: build
 	CFY_GO_ORDER_SCENARIOS=$(abspath $(CONFORMANCE))/cloudify/order go test -count=1 -run TestRecordedOrder ./workflow
 
 soak:
-	go test -timeout 3h -v ./internal/simulation -sweep.stride=1 -rapid.checks=$(SEEDS)
+	go test -tags '$(TAGS)' -timeout 6h -v ./internal/simulation -sweep.stride=1 -rapid.checks=$(SEEDS)
 
 bench:
-	go test -run '^$$' -bench '$(BENCH)' -benchtime 5x -timeout 1h ./internal/bench
+	go test -tags '$(TAGS)' -run '^$$' -bench '$(BENCH)' -benchtime 5x -timeout 1h ./internal/bench
 	go test -run '^$$' -bench '$(BENCH)' -benchmem -timeout 1h -p 1 $$(go list ./... | grep -v /internal/bench)

@@ -2,14 +2,18 @@ package hub
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
 	"github.com/cfy-go/cfy-go/agent/internal/wire"
@@ -43,7 +47,28 @@ func TestTokenWorksOnceForOneHostAndExpires(t *testing.T) {
 
 func TestAgentHasOnlyItsOwnSubjectsUntilRevoked(t *testing.T) {
 	t.Parallel()
+	checkConfinement(t, newRig(t, Config{}))
+}
+
+func TestAnExternalBrokerConfinesAgentsToo(t *testing.T) {
+	t.Setenv("CFY_GO_BUS_PASSWORD", "the-managers-password")
 	r := newRig(t, Config{})
+	settings, badSettings := BrokerConfig(t.Context(), r.config.Store)
+	certificate, authority, badCertificate := r.config.Certify(loopback)
+	options := &server.Options{Host: loopback, Port: server.RANDOM_PORT, NoLog: true, NoSigs: true}
+	r.config.BusCAFile = filepath.Join(t.TempDir(), "ca.crt")
+	r.must(errors.Join(badSettings, badCertificate, options.ProcessConfigString(settings), os.WriteFile(r.config.BusCAFile, authority, 0o600)))
+	options.TLSConfig, options.TLSTimeout = &tls.Config{Certificates: []tls.Certificate{certificate}}, 60
+	broker, err := server.NewServer(options)
+	r.must(err)
+	broker.Start()
+	defer broker.Shutdown()
+	r.await("the broker is ready", func() bool { return broker.ReadyForConnections(time.Second) })
+	r.config.Bus = "tls://manager:the-managers-password@" + broker.Addr().String()
+	checkConfinement(t, r)
+}
+
+func checkConfinement(t *testing.T, r *rig) {
 	a, b := r.enrolled("a"), r.enrolled("b")
 	refusals := make(chan error, 10)
 	logIn := func(id string, secret wire.Secret) (*nats.Conn, error) {
@@ -65,7 +90,9 @@ func TestAgentHasOnlyItsOwnSubjectsUntilRevoked(t *testing.T) {
 		}
 	}
 	r.must(r.Forget(t.Context(), "tenant", "deployment"))
-	r.await("the connection is cut", conn.IsClosed)
+	if r.config.Bus == "" {
+		r.await("the connection is cut", conn.IsClosed)
+	}
 	if _, err := logIn(a.ID, a.Secret); !errors.Is(err, nats.ErrAuthorization) {
 		t.Errorf("once revoked: %v", err)
 	}

@@ -17,7 +17,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"cfy-go": func() { Main() }, "cfy-agent": func() { Main() }})
+	testscript.Main(m, map[string]func(){"cfy-go": func() { Main(notePlugin()) }, "cfy-agent": func() { Main() }, "nats-server": natsServer})
 }
 
 func TestScripts(t *testing.T) { runScripts(t, "testdata/script", startFakes) }
@@ -48,6 +48,7 @@ func runScripts(t *testing.T, dir string, setup func(*testing.T, *testscript.Env
 			env.Setenv("BLUEPRINTS", blueprints)
 			env.Setenv("GOCACHE", strings.TrimSpace(string(goCache)))
 			env.Setenv("CGO_ENABLED", "0")
+			env.Values["servers"] = &clusterServers{t: t, processes: map[string]*exec.Cmd{}}
 			setup(t, env)
 			return os.Mkdir(home, 0o700)
 		},
@@ -60,6 +61,7 @@ func runScripts(t *testing.T, dir string, setup func(*testing.T, *testscript.Env
 		},
 		Cmds: map[string]command{
 			"api": api, "holdings": holdings, "object": object, "inventory": inventory, "heat": heatStack, "uninstall-at-end": uninstallAtEnd,
+			"postgres": postgresServer, "brokers": brokers, "manager": clusterManager, "installs": installs, "tally": tally,
 			"await": await, "capture": capture, "exits": exits, "request": request, "poll": poll, "kill-at-random": killAtRandom,
 			"cloud": fakeCloud, "sshd": sshd, "owned": owned, "server": server, "cluster": cluster, "serve-files": serveFiles,
 		},

@@ -126,6 +126,7 @@ func TestCrashSweepOfAgents(t *testing.T) {
 	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", program, "../../cmd/cfy-agent")
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	check(t, build.Run())
+	newDisk := disks(t)
 	sweep(t, subject{
 		folder: "agent", scalable: "host",
 		inputs: func(w *world) value.Map { return value.Map{"notes": string(w.setting.agents.dir)} },
@@ -133,6 +134,6 @@ func TestCrashSweepOfAgents(t *testing.T) {
 	}, func(story func(*world)) error {
 		a := startAgents(t, program)
 		defer a.stop()
-		return inWorld(t, setting{workers: 1, agents: a}, story)
+		return inWorld(t, setting{workers: 1, newDisk: newDisk, agents: a}, story)
 	})
 }

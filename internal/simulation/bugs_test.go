@@ -64,11 +64,12 @@ var plantedBugs = map[string]struct {
 }
 
 func TestPlantedBugsAreCaught(t *testing.T) {
+	newDisk := disks(t)
 	for name, planted := range plantedBugs {
 		t.Run(name, func(t *testing.T) {
 			for seed := range 1000 {
 				s := scenarios.Example(seed)
-				if err := simulate(t, setting{workers: s.Workers, bug: planted.bug}, s.play); err != nil {
+				if err := simulate(t, setting{workers: s.Workers, newDisk: newDisk, bug: planted.bug}, s.play); err != nil {
 					first, _, _ := strings.Cut(err.Error(), "\n")
 					t.Logf("seed %d: %s", seed, first)
 					for _, kind := range planted.caughtAs {

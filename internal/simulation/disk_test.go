@@ -22,7 +22,10 @@ type memoryDisk struct{ storetest.Memory }
 
 func (d *memoryDisk) attach() (store.Backend, func()) { return &d.Memory, func() {} }
 
-var newDisk = func(*testing.T) disk { return &memoryDisk{} }
+// disks returns a way to make empty ones during a test.
+var disks = func(*testing.T) func(*testing.T) disk {
+	return func(*testing.T) disk { return &memoryDisk{} }
+}
 
 var errKilled = errors.New("the process was killed")
 
@@ -30,6 +33,23 @@ var errKilled = errors.New("the process was killed")
 type mortal struct {
 	store.Backend
 	life *life
+}
+
+type mortalMember struct {
+	store.Cluster
+	mortal *mortal
+}
+
+func (m mortalMember) Update(ctx context.Context, change func(store.Writer) error) error {
+	return m.mortal.Update(ctx, change)
+}
+
+func (l *life) own(backend store.Backend) store.Backend {
+	m := &mortal{backend, l}
+	if cluster, shared := backend.(store.Cluster); shared {
+		return mortalMember{cluster, m}
+	}
+	return m
 }
 
 func (m *mortal) Update(ctx context.Context, change func(store.Writer) error) error {

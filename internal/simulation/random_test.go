@@ -157,9 +157,10 @@ func (w *world) calmDown() {
 }
 
 func TestRandomFaults(t *testing.T) {
+	newDisk := disks(t)
 	rapid.Check(t, func(rt *rapid.T) {
 		s := scenarios.Draw(rt, "scenario")
-		if err := simulate(t, setting{workers: s.Workers}, s.play); err != nil {
+		if err := simulate(t, setting{workers: s.Workers, newDisk: newDisk}, s.play); err != nil {
 			rt.Fatal(err)
 		}
 	})

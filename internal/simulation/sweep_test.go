@@ -128,7 +128,8 @@ func TestCrashSweep(t *testing.T) {
 	} {
 		s.checks = true
 		t.Run(s.folder, func(t *testing.T) {
-			sweep(t, s, func(story func(*world)) error { return simulate(t, setting{workers: 1}, story) })
+			newDisk := disks(t)
+			sweep(t, s, func(story func(*world)) error { return simulate(t, setting{workers: 1, newDisk: newDisk}, story) })
 		})
 	}
 }

@@ -61,6 +61,7 @@ type world struct {
 // setting is what differs between worlds.
 type setting struct {
 	workers int
+	newDisk func(*testing.T) disk
 	bug     bug
 	// agents, if set, gives each manager its hub. Such a world needs real sockets.
 	agents *agents
@@ -85,7 +86,7 @@ func simulate(t *testing.T, s setting, story func(*world)) (err error) {
 }
 
 func inWorld(t *testing.T, s setting, story func(*world)) (err error) {
-	w := &world{t: t, setting: s, disk: newDisk(t), cloud: openstacktest.New("http://" + cloudHost), cluster: kubetest.New()}
+	w := &world{t: t, setting: s, disk: s.newDisk(t), cloud: openstacktest.New("http://" + cloudHost), cluster: kubetest.New()}
 	w.ledger = newLedger(w)
 	w.addForeigners()
 	w.boot()
@@ -109,7 +110,7 @@ func (w *world) boot() {
 	transport := &http.Transport{DialContext: l.dial}
 	http.DefaultTransport = transport
 	backend, leave := w.disk.attach()
-	s, err := store.Open(l.ctx, &mortal{Backend: backend, life: l}, bytes.Repeat([]byte{1}, store.KeySize))
+	s, err := store.Open(l.ctx, l.own(backend), bytes.Repeat([]byte{1}, store.KeySize))
 	w.must(err)
 
 	set := plugins.Set{openstack.New(), heat.New(), kubernetes.New(), script.New(), probes()}
@@ -120,7 +121,7 @@ func (w *world) boot() {
 	}
 	l.manager = manager.New(manager.Config{
 		Store: s, Plugins: w.ledger.watch(l, set), Compiler: dsl.Options{Types: set.Types()},
-		Hub: hub.New(agents), Workers: w.setting.workers, Logger: logger,
+		Hub: hub.New(agents), Workers: w.setting.workers, Patrol: 10 * time.Second, Logger: logger,
 	})
 	l.access = l.manager.As(manager.DefaultTenant, manager.Admin)
 	l.end = sync.OnceFunc(func() {

@@ -27,18 +27,17 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func open(t *testing.T) (s *store.Store, backend store.Backend, path string) {
-	path = filepath.Join(t.TempDir(), "store.db")
-	backend, err := bolt.Open(path)
-	check(t, err)
-	s, err = store.Open(t.Context(), backend, key)
+func open(t *testing.T) *store.Store { return openOn(t, newBackend(t)) }
+
+func openOn(t *testing.T, backend store.Backend) *store.Store {
+	s, err := store.Open(t.Context(), backend, key)
 	check(t, err)
 	t.Cleanup(func() { check(t, s.Close()) })
-	return s, backend, path
+	return s
 }
 
 func TestAFailedTransactionLeavesItsNeighboursWhole(t *testing.T) {
-	s, _, _ := open(t)
+	s := open(t)
 	check(t, s.Update(t.Context(), func(tx *store.Tx) error {
 		tx.PutDeployment(&store.Deployment{DeploymentKey: deployment})
 		return nil
@@ -70,7 +69,7 @@ func TestAFailedTransactionLeavesItsNeighboursWhole(t *testing.T) {
 }
 
 func TestANewLeaseVoidsTheOld(t *testing.T) {
-	s, _, _ := open(t)
+	s := open(t)
 	d := &store.Deployment{DeploymentKey: deployment}
 	old, current := d.TakeLease(), d.TakeLease()
 	check(t, s.Update(t.Context(), func(tx *store.Tx) error { tx.PutDeployment(d); return nil }))
@@ -84,7 +83,7 @@ func TestANewLeaseVoidsTheOld(t *testing.T) {
 }
 
 func TestEventsAreFoundFromAnyOffset(t *testing.T) {
-	s, _, _ := open(t)
+	s := open(t)
 	execution := &store.Execution{ID: "e"}
 	for _, count := range []int{1, 600, 3} {
 		events := make([]store.Event, count)
@@ -108,7 +107,7 @@ func TestEventsAreFoundFromAnyOffset(t *testing.T) {
 }
 
 func TestDeletingADeploymentSparesOneWithALongerID(t *testing.T) {
-	s, _, _ := open(t)
+	s := open(t)
 	longer := store.DeploymentKey{Tenant: "t", ID: "web2"}
 	check(t, s.Update(t.Context(), func(tx *store.Tx) error {
 		tx.PutInstance(deployment, &store.Instance{})
@@ -125,7 +124,10 @@ func TestDeletingADeploymentSparesOneWithALongerID(t *testing.T) {
 }
 
 func TestAStoreIsSealedAndVersioned(t *testing.T) {
-	s, backend, path := open(t)
+	path := filepath.Join(t.TempDir(), "store.db")
+	backend, err := bolt.Open(path)
+	check(t, err)
+	s := openOn(t, backend)
 	check(t, s.Update(t.Context(), func(tx *store.Tx) error {
 		tx.PutSecret(&store.Secret{Tenant: "t", Key: "k", Value: "marker"})
 		return nil

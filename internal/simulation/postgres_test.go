@@ -1,0 +1,34 @@
+//go:build cluster
+
+package simulation
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/cfy-go/cfy-go/workflow/store"
+	"github.com/cfy-go/cfy-go/workflow/store/postgres"
+	"github.com/cfy-go/cfy-go/workflow/store/storetest"
+)
+
+// With this file, all the package's tests run on PostgreSQL.
+func init() {
+	disks = func(t *testing.T) func(*testing.T) disk {
+		server := storetest.StartPostgres(t)
+		return func(t *testing.T) disk { return postgresDisk{t, server.NewStore(t)} }
+	}
+}
+
+type postgresDisk struct {
+	t   *testing.T
+	url string
+}
+
+// attach ends a dead manager's lease by closing its back end, as the database's
+// clock is the real one and would make each crash take seconds.
+func (d postgresDisk) attach() (store.Backend, func()) {
+	backend, err := postgres.Open(context.Background(), postgres.Config{URL: d.url, Lease: 10 * time.Minute})
+	check(d.t, err)
+	return backend, func() { check(d.t, backend.Close()) }
+}
