@@ -9,6 +9,8 @@ import (
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/auth"
+	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/workflow/store"
 )
 
 type version struct {
@@ -38,6 +40,10 @@ func (s *server) addStatus() {
 	s.mount(auth.SignedIn, "GET /api/version", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, release) })
 	routeConstant(s, auth.SignedIn, "/version", release)
 	s.routeRaw(auth.Anyone, "GET /ok", http.StatusOK, "Tell that the daemon is ready", func(w http.ResponseWriter, _ *http.Request) {
+		if s.Manager.Trouble() != nil { // the cause may name the database's host and user
+			writeJSON(w, http.StatusServiceUnavailable, fault.New(client.Unavailable, "%v: this manager starts nothing until it is back", store.ErrUnavailable))
+			return
+		}
 		writeJSON(w, http.StatusOK, "OK")
 	})
 	// Whoever gets this answer has been looked up in the store.

@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,13 +15,9 @@ import (
 // A list's name is a salted digest, so that it gives no label away. Nothing in
 // the table is sealed: it holds ids, times and counts.
 //
-//	LIST#SHARD            a part of the list's length
+//	LIST#                 the list's length
 //	LIST/TIME ID TENANT   a member
 const indexTable = "index"
-
-// countShards spreads a list's length over many keys, so that transactions on
-// different records seldom write the same one.
-const countShards = 64
 
 // everyTenant has the lists of what is global.
 const everyTenant = "*"
@@ -108,8 +103,8 @@ func (x indexed[T]) set(tx *Tx, key string, record *T) {
 func (tx *Tx) reindex() error {
 	growth := map[string]int{}
 	note := func(place string, by int) {
-		list, m, _ := strings.Cut(place, "/")
-		growth[list+"#"+strconv.Itoa(int(crc32.ChecksumIEEE([]byte(m))%countShards))] += by
+		list, _, _ := strings.Cut(place, "/")
+		growth[list+"#"] += by
 	}
 	for _, m := range tx.moves {
 		for _, place := range m.from {
@@ -139,13 +134,12 @@ func (tx *Tx) reindex() error {
 	return nil
 }
 
-func (v *View) length(list string) (length int, err error) {
-	err = v.reader.Scan(indexTable, list+"#", "", func(_ string, data []byte) (bool, error) {
-		count, err := strconv.Atoi(string(data))
-		length += count
-		return true, err
-	})
-	return length, err
+func (v *View) length(list string) (int, error) {
+	data, err := v.reader.Get(indexTable, list+"#")
+	if data == nil {
+		return 0, err
+	}
+	return strconv.Atoi(string(data))
 }
 
 // ascend visits a list's members from one on, until visit returns false.

@@ -41,7 +41,7 @@ func (b *Backend) commit(transactions []*group.Transaction) error {
 			}
 		}
 		again = true
-		s := &session{ctx: t.ctx, conn: conn, changes: changes{}}
+		s := &session{ctx: t.ctx, conn: conn, changes: changes{}, known: changes{}}
 		return s.commit(t, transactions)
 	})
 	if errors.Is(err, context.Canceled) {
@@ -62,6 +62,8 @@ type session struct {
 	prefixes []string
 	changes  changes
 	wrote    bool
+	// known spares a round trip for a key that has been read since the last were sent.
+	known changes
 	// failure of a statement fails the whole group, whatever its transaction made of it.
 	failure error
 }
@@ -135,7 +137,9 @@ func (s *session) unsent() *pgx.Batch {
 	if len(gone) > 0 {
 		batch.Queue(`DELETE FROM cfy_go_records WHERE key = ANY($1)`, gone)
 	}
-	s.prefixes, s.changes, s.wrote = nil, changes{}, s.wrote || batch.Len() > 0
+	if batch.Len() > 0 {
+		s.prefixes, s.changes, s.known, s.wrote = nil, changes{}, changes{}, true
+	}
 	return batch
 }
 
@@ -161,7 +165,12 @@ func (w *writer) Get(table, key string) ([]byte, error) {
 	if data, changed := s.changes[full]; changed || slices.ContainsFunc(s.prefixes, func(prefix string) bool { return strings.HasPrefix(full, prefix) }) {
 		return data, nil
 	}
-	return s.after(func() *pgx.Batch { return &pgx.Batch{} }).Get(table, key)
+	if data, known := s.known[full]; known {
+		return data, nil
+	}
+	data, err := s.after(func() *pgx.Batch { return &pgx.Batch{} }).Get(table, key)
+	s.known[full] = data
+	return data, err
 }
 
 func (w *writer) Scan(table, prefix, from string, visit func(string, []byte) (bool, error)) error {
