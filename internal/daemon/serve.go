@@ -36,6 +36,9 @@ func Serve(ctx context.Context, config Config, endpoint Endpoint) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := p.manager.Recover(ctx); err != nil {
+		return errors.Join(err, listener.Close())
+	}
 	failed := make(chan error, 1)
 	go func() { failed <- p.server.Serve(listener) }()
 	announcement, err := config.Dir.Announce(url)
@@ -43,9 +46,6 @@ func Serve(ctx context.Context, config Config, endpoint Endpoint) (err error) {
 		return err
 	}
 	defer announcement.Close()
-	if err := p.manager.Recover(ctx); err != nil {
-		return err
-	}
 	config.Logger.Info("serving", "url", url, "data_dir", config.Dir, "version", config.Version)
 	select {
 	case err := <-failed:
