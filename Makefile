@@ -13,7 +13,7 @@ TAGS ?=
 export CGO_ENABLED = 0
 export CFY_GO_TEST_SHOWCASE = $(realpath $(SHOWCASE))
 
-.PHONY: build agents demo test test-cluster test-cloud lint conformance soak bench
+.PHONY: build agents demo test test-cluster test-cloud lint conformance soak bench bench-cloud
 
 build:
 	go build -trimpath -ldflags='-s -w' -o bin/ ./cmd/...
@@ -51,6 +51,17 @@ conformance: build
 
 soak:
 	go test -tags '$(TAGS)' -timeout 6h -v ./internal/simulation -sweep.stride=1 -rapid.checks=$(SEEDS)
+
+# LAB is a folder with a local OpenStack, and the templates that time its Heat and its bare API.
+LAB ?= ../shared/lab
+
+bench-cloud:
+	$(LAB)/lab floor
+	$(LAB)/lab bench servers-10 chain-100
+	for name in servers-10 chain-100; do \
+		CFY_GO_BENCH_TEMPLATE=$(abspath $(LAB))/bench/$$name.yaml go test -tags cloud -exec '$(abspath $(LAB))/lab exec' \
+			-run '^$$' -bench Stack -benchtime 3x -timeout 1h ./internal/bench || exit; \
+	done
 
 bench:
 	go test -tags '$(TAGS)' -run '^$$' -bench '$(BENCH)' -benchtime 5x -timeout 1h ./internal/bench

@@ -139,7 +139,11 @@ func (r *run) write(tx *store.Tx, end *ending) error {
 	if r.batch.letGo {
 		tx.Assign(execution, "")
 	}
-	tx.PutExecution(execution)
+	if end != nil {
+		tx.PutExecution(execution)
+	} else {
+		tx.PutProgress(execution)
+	}
 	return err
 }
 

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"log/slog"
 	"math"
+	"runtime"
 	"sync"
 	"time"
 
@@ -67,6 +68,8 @@ type Executor struct {
 	// slots holds a token for each operation that counts against Capacity.
 	slots     chan struct{}
 	placement placement
+	// opening has a burst of requests queue here, not for the CPUs ahead of all others.
+	opening chan struct{}
 
 	// admission makes storing an execution and owning it one step, so that an
 	// execution with no owner is known to be interrupted.
@@ -84,7 +87,8 @@ func New(config Config) *Executor {
 	config.Patrol = cmp.Or(config.Patrol, DefaultPatrol)
 	return &Executor{
 		config: config, ctx: ctx, stop: stop, draining: make(chan struct{}), slots: make(chan struct{}, cmp.Or(config.Capacity, math.MaxInt32)),
-		owned: map[store.ExecutionID]chan struct{}{}, watchers: map[store.ExecutionID]chan struct{}{},
+		opening: make(chan struct{}, runtime.GOMAXPROCS(0)),
+		owned:   map[store.ExecutionID]chan struct{}{}, watchers: map[store.ExecutionID]chan struct{}{},
 	}
 }
 

@@ -19,6 +19,8 @@ const (
 	// stopGrace is how long operations get to return once told to stop. It
 	// exceeds the 5 s after which a script is killed.
 	stopGrace = 8 * time.Second
+	// linger lets quick operations that began together end in one commit.
+	linger = 2 * time.Millisecond
 	// inboxSize bounds one transaction, and what a fast logger can queue.
 	inboxSize = 1024
 )
@@ -156,8 +158,12 @@ func (r *run) execute(nudge <-chan struct{}) error {
 		for _, dispatch := range dispatches {
 			go r.invoke(operations, dispatch)
 		}
+		began := time.Now()
 		if r.status == seen && !r.await(operations, nudge, abandon) {
 			return r.finish()
+		}
+		if len(dispatches) > 1 {
+			r.gather(linger - time.Since(began))
 		}
 	}
 }
@@ -198,6 +204,21 @@ func (r *run) await(operations context.Context, nudge <-chan struct{}, abandon <
 	default:
 	}
 	return true
+}
+
+// gather takes what operations post, until none is in flight or patience ends.
+func (r *run) gather(patience time.Duration) {
+	if patience <= 0 {
+		return
+	}
+	for enough := time.After(patience); r.machine.InFlight() > 0; {
+		select {
+		case work := <-r.inbox:
+			work()
+		case <-enough:
+			return
+		}
+	}
 }
 
 func (r *run) lookAtStatus() {

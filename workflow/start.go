@@ -72,7 +72,9 @@ func (e *Executor) tryStart(ctx context.Context, request Request) (*store.Execut
 	if err := e.displaceInterrupted(ctx, request); err != nil {
 		return nil, g, err
 	}
+	e.opening <- struct{}{}
 	d, err := e.Open(ctx, request.Deployment)
+	<-e.opening
 	if err != nil {
 		return nil, g, err
 	}

@@ -17,13 +17,12 @@ import (
 	"github.com/cfy-go/cfy-go/internal/datadir"
 )
 
-func connect(b *testing.B, dir datadir.Dir) (*client.Client, bool) {
+func connect(dir datadir.Dir) (*client.Client, bool) {
 	address, running := dir.Daemon()
 	if !running {
 		return nil, false
 	}
-	token, err := os.ReadFile(dir.Path(datadir.TokenFile))
-	check(b, err)
+	token, _ := os.ReadFile(dir.Path(datadir.TokenFile)) // only the first of a cluster has it
 	transport := &http.Transport{MaxIdleConnsPerHost: 2000}
 	return &client.Client{URL: address, Token: strings.TrimSpace(string(token)), HTTP: &http.Client{Transport: transport}}, true
 }
@@ -87,7 +86,7 @@ func BenchmarkThroughput(b *testing.B) {
 	for b.Loop() {
 		d := serve(b, "noop", b.TempDir())
 		d.populate(b, installs, 10)
-		reader, _ := connect(b, datadir.Dir(d.data))
+		reader, _ := connect(datadir.Dir(d.data))
 		busy, finish := context.WithCancel(b.Context())
 		var lister sync.WaitGroup
 		var latencies []float64

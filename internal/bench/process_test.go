@@ -106,14 +106,14 @@ type daemon struct {
 }
 
 // serve returns once a daemon on data answers.
-func serve(b *testing.B, name, data string) *daemon {
-	process := exec.Command(program(b, name), "serve", "--data-dir", data, "--listen", "127.0.0.1:0")
+func serve(b *testing.B, name, data string, flags ...string) *daemon {
+	process := exec.Command(program(b, name), append([]string{"serve", "--data-dir", data, "--listen", "127.0.0.1:0"}, flags...)...)
 	check(b, process.Start())
 	d := &daemon{data: data, pid: strconv.Itoa(process.Process.Pid)}
 	d.stop = sync.OnceFunc(func() { check(b, errors.Join(process.Process.Signal(os.Interrupt), process.Wait())) })
 	b.Cleanup(d.stop)
 	for running := false; !running; time.Sleep(time.Millisecond) {
-		d.Client, running = connect(b, datadir.Dir(data))
+		d.Client, running = connect(datadir.Dir(data))
 	}
 	return d
 }

@@ -110,6 +110,10 @@ func (tx *Tx) PutExecution(e *Execution) {
 	}
 }
 
+// PutProgress stores an execution of which only the counts have changed, and
+// so spares the index a look.
+func (tx *Tx) PutProgress(e *Execution) { executions.put(tx, string(e.ID), e) }
+
 // Activate makes e the execution that holds d. The caller stores both.
 func (tx *Tx) Activate(d *Deployment, e *Execution, now time.Time) {
 	e.Status, e.EndedAt = Started, time.Time{}

@@ -1,8 +1,9 @@
-// Noop is cfy-go with one more plugin, whose operation does nothing.
+// Noop is cfy-go with one more plugin, whose operations do nothing, at once or slowly.
 package main
 
 import (
 	"context"
+	"time"
 
 	"github.com/cfy-go/cfy-go/cmd/cfygo"
 	"github.com/cfy-go/cfy-go/plugins"
@@ -10,5 +11,9 @@ import (
 
 func main() {
 	nothing := func(context.Context, *plugins.Call) (any, error) { return nil, nil }
-	cfygo.Main(plugins.Plugin{Name: "noop", Operations: map[string]plugins.Operation{"noop.run": nothing}})
+	slowly := func(context.Context, *plugins.Call) (any, error) {
+		time.Sleep(250 * time.Millisecond)
+		return nil, nil
+	}
+	cfygo.Main(plugins.Plugin{Name: "noop", Operations: map[string]plugins.Operation{"noop.run": nothing, "noop.slow": slowly}})
 }

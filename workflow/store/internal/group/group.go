@@ -12,7 +12,8 @@ import (
 	"github.com/cfy-go/cfy-go/workflow/store"
 )
 
-const maxSize = 1024
+// maxSize also bounds how many are woken at once, which other requests must wait behind.
+const maxSize = 128
 
 var errClosed = errors.New("the store is closed")
 
