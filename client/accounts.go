@@ -227,3 +227,13 @@ func (c *Client) DeleteToken(ctx context.Context, id string) error {
 func (c *Client) Audit(ctx context.Context, query url.Values) (*List[AuditEntry], error) {
 	return get[List[AuditEntry]](ctx, c, "/audit", query)
 }
+
+// Truncated counts the entries that were deleted.
+type Truncated struct {
+	Deleted int `json:"deleted"`
+}
+
+// TruncateAudit deletes the entries from before a date, or a time in UTC.
+func (c *Client) TruncateAudit(ctx context.Context, before string) (*Truncated, error) {
+	return receive[Truncated](ctx, c, request{method: http.MethodDelete, path: "/audit", query: url.Values{"before": {before}}})
+}

@@ -10,7 +10,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
-// Call is one invocation of an operation. All but Engine survives JSON, so a
+// Call is one invocation of an operation. All but Engine and Confinement survives JSON, so a
 // call can travel to an agent. The operation owns it until it returns.
 type Call struct {
 	// ID stays the same across waits and restarts, and changes with each retry.
@@ -44,6 +44,8 @@ type Call struct {
 	Memo value.Map `json:"memo"`
 
 	Engine Engine `json:"-"`
+	// Confinement is zero on an agent, whose machine is the tenant's own.
+	Confinement Confinement `json:"-"`
 }
 
 // Instance is an operation's private copy of a node instance.

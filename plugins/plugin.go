@@ -23,6 +23,9 @@ type Operation func(ctx context.Context, call *Call) (result any, err error)
 type Plugin struct {
 	Name  string
 	Types []dsl.TypeFile
+	// Confinable promises that the operations keep to their call's Confinement.
+	// Without it, only trusted tenants may run them on the manager.
+	Confinable bool
 	// Operations are keyed by function name, such as
 	// nova_plugin.server.create, whatever a blueprint calls the plugin.
 	Operations map[string]Operation

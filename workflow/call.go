@@ -63,7 +63,7 @@ func (inv *invocation) prepare(ctx context.Context) error {
 		Execution: string(execution.ID), Workflow: execution.Workflow, Operation: task.Operation,
 		Plugin: inv.view.Plan().Plugins[inv.mapping.Plugin], Function: inv.mapping.Function, Inputs: inputs,
 		Retry: int(inv.Retry), MaxRetries: inv.maxRetries(), Interrupted: inv.Interrupted,
-		Memo: value.CloneMap(inv.Memo), Engine: inv,
+		Memo: value.CloneMap(inv.Memo), Engine: inv, Confinement: inv.run.confinement,
 	}
 	if call.Self, err = inv.draft(ctx, task.Instance); err != nil {
 		return err

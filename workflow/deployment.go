@@ -9,6 +9,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow/redact"
 	"github.com/cfy-go/cfy-go/workflow/store"
 	"github.com/cfy-go/cfy-go/workflow/topology"
@@ -21,6 +22,8 @@ type Deployment struct {
 	topology *topology.Topology
 	redactor *redact.Redactor
 	archives *archives
+	// confinement is the tenant's as it was read, so it holds for a whole run.
+	confinement plugins.Confinement
 
 	mu sync.Mutex // guards unsaved
 	// unsaved are the secrets that have been concealed since the last commit.
@@ -45,7 +48,18 @@ func (e *Executor) open(v *store.View, key store.DeploymentKey) (*Deployment, er
 	if err != nil {
 		return nil, err
 	}
-	return e.Draft(record, t, concealed), nil
+	d := e.Draft(record, t, concealed)
+	d.confinement, err = e.Confinement(v, key.Tenant)
+	return d, err
+}
+
+// Confinement returns what a tenant is kept to.
+func (e *Executor) Confinement(v *store.View, tenant string) (plugins.Confinement, error) {
+	confined, err := v.Confined(tenant)
+	if !confined && err == nil {
+		return plugins.Confinement{}, nil
+	}
+	return plugins.Confinement{Tenant: tenant, Open: e.config.OpenAddresses}, err
 }
 
 // Draft returns a deployment that need not be stored yet.

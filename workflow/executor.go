@@ -36,6 +36,8 @@ type Config struct {
 	// Adopt, if set, is part of the transaction in which an update gives a
 	// deployment a new plan. It may change d, which is stored afterwards.
 	Adopt func(tx *store.Tx, d *store.Deployment, p *plan.Plan) error
+	// OpenAddresses is the Open of each plugins.Confinement.
+	OpenAddresses string
 	// Workers is how many operations one execution runs at once.
 	Workers int
 	// Capacity is how many all executions run at once, or 0 for no limit. Like

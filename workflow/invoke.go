@@ -138,11 +138,18 @@ func (inv *invocation) route(ctx context.Context) (plugins.Operation, error) {
 				inv.Spec.Operation, host, plan.OnManager)
 		}
 	}
-	_, operation := inv.run.executor.find(inv.run.topology.Plan(), inv.mapping)
+	plugin, operation := inv.run.executor.find(inv.run.topology.Plan(), inv.mapping)
 	if operation == nil {
 		return nil, plugins.Fatal(unknownFunction(inv.mapping))
 	}
-	return operation, nil
+	return operation, inv.run.checkConfinable(plugin)
+}
+
+func (d *Deployment) checkConfinable(plugin *plugins.Plugin) error {
+	if plugin.Confinable {
+		return nil
+	}
+	return d.confinement.Refuse("use the " + plugin.Name + " plugin but on a host's agent")
 }
 
 func unknownFunction(mapping plan.Operation) error {

@@ -79,7 +79,7 @@ func (d *Deployment) addCreateCalls(ctx context.Context, calls map[*plugins.Plug
 	for _, node := range d.topology.Nodes() {
 		mapping, instances := node.Operations[lifecycle.Create], d.topology.InstancesOf(node.ID)
 		plugin, _ := d.executor.find(d.topology.Plan(), mapping)
-		if plugin == nil || plugin.Survey == nil || len(instances) == 0 {
+		if plugin == nil || plugin.Survey == nil || d.checkConfinable(plugin) != nil || len(instances) == 0 {
 			continue
 		}
 		task := &graph.Task{Instance: instances[0].ID, Operation: lifecycle.Create}

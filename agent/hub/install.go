@@ -37,6 +37,9 @@ func (h *Hub) install(ctx context.Context, call *plugins.Call, s settings) error
 	if _, err := h.check(ctx, hostOf(call), s); err != nil {
 		return err
 	}
+	if err := s.checkPlace(call.Confinement); err != nil {
+		return err
+	}
 	install := h.installOverSSH
 	if s.method == byHub {
 		install = h.installHere
@@ -80,7 +83,7 @@ type shell struct {
 }
 
 func logIn(ctx context.Context, call *plugins.Call, s settings) (*shell, error) {
-	target, err := s.login()
+	target, err := s.login(call.Confinement)
 	if err != nil {
 		return nil, plugins.Fatalf("agent_config: %w", err)
 	}
@@ -190,6 +193,9 @@ func (h *Hub) remove(ctx context.Context, call *plugins.Call) error {
 
 func (h *Hub) retire(ctx context.Context, call *plugins.Call, r *record) error {
 	if r.Method == byHub && r.Folder != "" {
+		if err := call.Confinement.Refuse("remove a local agent"); err != nil {
+			return err
+		}
 		if err := service.Folder(r.Folder).Remove(); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

@@ -41,7 +41,7 @@ var operations = map[string]func(*Hub, context.Context, *plugins.Call) error{
 
 // Plugin returns the operations of the interface cloudify_agent.
 func (h *Hub) Plugin() plugins.Plugin {
-	plugin := plugins.Plugin{Name: "agent", Operations: map[string]plugins.Operation{}, Preflight: h.preflight}
+	plugin := plugins.Plugin{Name: "agent", Confinable: true, Operations: map[string]plugins.Operation{}, Preflight: h.preflight}
 	for function := range operations {
 		plugin.Operations[function] = h.Run
 	}
@@ -62,7 +62,8 @@ func (h *Hub) preflight(ctx context.Context, call *plugins.Call) error {
 	if unknown || s.method == none {
 		return nil
 	}
-	if _, err := h.check(ctx, hostOf(call), s); err != nil {
+	_, err := h.check(ctx, hostOf(call), s)
+	if err = cmp.Or(s.checkPlace(call.Confinement), err); err != nil {
 		return fmt.Errorf("node %q: %w", call.Self.Node, err)
 	}
 	return nil

@@ -117,7 +117,15 @@ func (s settings) setup(host Host) (wire.Setup, error) {
 	return setup, nil
 }
 
-func (s settings) login() (target remote.Target, err error) {
+// checkPlace keeps a confined tenant's agent off the manager's machine.
+func (s settings) checkPlace(confinement plugins.Confinement) error {
+	if s.method != byHub {
+		return nil
+	}
+	return confinement.Refuse("have a local agent")
+}
+
+func (s settings) login(confinement plugins.Confinement) (target remote.Target, err error) {
 	target = remote.Target{Host: s.ip, User: s.text("user"), Password: s.text("password")}
 	port, err := strconv.ParseUint(cmp.Or(s.text("port"), "22"), 10, 16)
 	target.Port = int(port)
@@ -131,7 +139,7 @@ func (s settings) login() (target remote.Target, err error) {
 	case s.text("key") == "":
 		return target, nil
 	}
-	key, err := remote.ReadKey(s.text("key"))
+	key, err := remote.ReadKey(confinement, s.text("key"))
 	if err != nil {
 		// What was meant as the key's text must not be quoted as a file's name.
 		return target, fmt.Errorf("key is neither a private key nor a readable file: %w", cmp.Or(errors.Unwrap(err), err))

@@ -23,6 +23,9 @@ func (a *app) blueprints() *cobra.Command {
 	}
 	return group("blueprints", "Check, upload and keep blueprints",
 		a.uploadBlueprint(), a.validate(), a.compile(), a.graph(), list.command(a), getter(a, "blueprint", (*client.Client).Blueprint),
+		a.setVisibility("blueprint", func(ctx context.Context, id, visibility string) (any, error) {
+			return a.api.ChangeBlueprint(ctx, id, client.DetailsChange{Visibility: visibility})
+		}),
 		a.blueprintInputs(), a.downloadBlueprint(), deleter(a, "blueprint", "even if other blueprints import it", (*client.Client).DeleteBlueprint))
 }
 
@@ -62,7 +65,7 @@ func readLabels(pairs []string) (labels []client.Label, err error) {
 
 func (a *app) uploadBlueprint() *cobra.Command {
 	var flags sourceFlags
-	var id string
+	var id, visibility string
 	var labels []string
 	command := a.online("upload PATH", "Upload a main file's folder, a folder, an archive or a URL", oneArgument, func(ctx context.Context, args []string) error {
 		s, err := flags.locate(args[0])
@@ -76,6 +79,7 @@ func (a *app) uploadBlueprint() *cobra.Command {
 		if upload.Labels, err = readLabels(labels); err != nil {
 			return err
 		}
+		upload.Visibility = visibility
 		blueprint, err := a.api.UploadBlueprint(ctx, cmp.Or(id, s.defaultID()), upload)
 		if err != nil {
 			return err
@@ -84,6 +88,7 @@ func (a *app) uploadBlueprint() *cobra.Command {
 		return conclude(a, blueprint, "Uploaded blueprint %s", blueprint.ID)
 	})
 	flags.register(command)
+	registerVisibility(command, &visibility)
 	command.Flags().StringVarP(&id, "blueprint-id", "b", "", "the blueprint's `id` (default: from its folder's name)")
 	command.Flags().StringSliceVar(&labels, "labels", nil, "labels, as `KEY:VALUE`,...")
 	command.Flags().Bool("validate", true, "an upload is always validated")

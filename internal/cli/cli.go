@@ -34,12 +34,12 @@ type Environment struct {
 // app is one run of the command line.
 type app struct {
 	Environment
-	dataDir, keyFile, importMap, tenant string
-	storeURL                            string
-	json, quiet                         bool
-	verbosity, workers                  int
-	network                             hub.Network
-	signals                             manager.SignalConfig
+	dataDir, keyFile, importMap, tenant, profile string
+	storeURL                                     string
+	json, quiet                                  bool
+	verbosity, workers                           int
+	network                                      hub.Network
+	signals                                      manager.SignalConfig
 
 	// api is set by connect, and closeManager too if the manager is in process.
 	api          *client.Client
@@ -78,7 +78,8 @@ func (a *app) root() *cobra.Command {
 	cobra.EnablePrefixMatching = true
 	root := group("cfy-go", "Run Cloudify blueprints, with or without a daemon",
 		a.install(), a.apply(), a.uninstall(), a.serve(), a.blueprints(), a.deployments(), a.executions(), a.events(),
-		a.nodes(), a.nodeInstances(), a.workflows(), a.secrets(), a.agents(), a.orphans(), a.busConfig(), a.version())
+		a.nodes(), a.nodeInstances(), a.workflows(), a.secrets(), a.agents(), a.orphans(),
+		a.users(), a.tenants(), a.tokens(), a.audit(), a.profiles(), a.keys(), a.busConfig(), a.version())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)
@@ -87,9 +88,11 @@ func (a *app) root() *cobra.Command {
 	flags.StringVar(&a.keyFile, "key-file", "", "the `file` with the key of the store (default: in the data folder)")
 	flags.StringVar(&a.importMap, "import-map", "", "a `file` of IMPORT<tab>REPLACEMENT lines (default: $CFY_IMPORT_MAP)")
 	flags.StringVarP(&a.tenant, "tenant-name", "t", "", "the `tenant` to act in")
+	flags.StringVar(&a.profile, "manager", "", "the `profile` to use in place of the active one")
 	flags.BoolVar(&a.json, "json", false, "print one JSON value, and progress on standard error")
 	flags.BoolVarP(&a.quiet, "quiet", "q", false, "print no progress")
 	flags.CountVarP(&a.verbosity, "verbose", "v", "print debug lines too")
+	a.offerCompletions(root)
 	return root
 }
 

@@ -26,21 +26,37 @@ import (
 const lockPatience = 5 * time.Second
 
 // connect finds the manager: that of --data-dir, else that of CFY_GO_URL, else
-// that of the user's data folder.
+// that of the profile, else that of the user's data folder.
 func (a *app) connect(ctx context.Context) (err error) {
 	if a.api != nil {
 		return nil
 	}
-	if url := os.Getenv("CFY_GO_URL"); url != "" && a.dataDir == "" {
-		a.api, err = newClient(url, os.Getenv("CFY_GO_TOKEN"), os.Getenv("CFY_GO_CA_FILE"))
-	} else {
+	remote, err := a.remote()
+	if remote != nil {
+		a.api, err = remote.client()
+	} else if err == nil {
 		err = a.connectToFolder(ctx)
 	}
 	if err == nil {
-		a.api.Tenant = a.tenant
+		a.api.Tenant = cmp.Or(a.tenant, a.api.Tenant)
 		a.warnOfUnusedNetwork()
 	}
 	return err
+}
+
+// remote returns nil if the command is to use a data folder.
+func (a *app) remote() (*profile, error) {
+	switch url := os.Getenv("CFY_GO_URL"); {
+	case a.dataDir != "":
+		return nil, nil
+	case url != "" && a.profile == "":
+		return &profile{URL: url, Token: os.Getenv("CFY_GO_TOKEN"), CAFile: os.Getenv("CFY_GO_CA_FILE")}, nil
+	}
+	all, err := readProfiles()
+	if err != nil {
+		return nil, err
+	}
+	return all.find(cmp.Or(a.profile, all.Active))
 }
 
 func (a *app) connectToFolder(ctx context.Context) error {
@@ -109,6 +125,7 @@ func (a *app) serve() *cobra.Command {
 	var endpoint daemon.Endpoint
 	var hostFailureAfter, stopGrace time.Duration
 	var capacity int
+	var team teamFlags
 	command := a.offline("serve", "Run the daemon", cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		config, err := a.managerConfig(slog.LevelInfo)
 		if err != nil {
@@ -118,6 +135,9 @@ func (a *app) serve() *cobra.Command {
 			return usagef("--host-failure-after must be 1s or more")
 		}
 		config.Capacity, config.StopGrace = max(capacity, 0), stopGrace
+		if err := team.apply(&config); err != nil {
+			return err
+		}
 		return daemon.Serve(ctx, config, endpoint)
 	})
 	command.Flags().StringVar(&endpoint.Listen, "listen", "127.0.0.1:8470", "the API's `HOST:PORT`; off loopback it is served with TLS")
@@ -128,5 +148,6 @@ func (a *app) serve() *cobra.Command {
 	command.Flags().DurationVar(&stopGrace, "stop-grace", 20*time.Second, "how long running operations may take to end when the daemon stops")
 	a.registerStore(command)
 	a.registerNetwork(command)
+	team.register(command)
 	return command
 }

@@ -26,13 +26,16 @@ func (a *app) deployments() *cobra.Command {
 		a.online("outputs ID", "Show a deployment's outputs", oneArgument, a.showOutputs),
 		a.online("capabilities ID", "Show a deployment's capabilities", oneArgument, a.showCapabilities),
 		a.schedules(), a.policies(),
+		a.setVisibility("deployment", func(ctx context.Context, id, visibility string) (any, error) {
+			return a.api.ChangeDeployment(ctx, id, client.DetailsChange{Visibility: visibility})
+		}),
 		deleter(a, "deployment", "even if it is installed, and leave its resources", (*client.Client).DeleteDeployment))
 }
 
 // deploymentFlags are those that make a deployment.
 type deploymentFlags struct {
-	blueprint, deployment string
-	inputs, labels        []string
+	blueprint, deployment, visibility string
+	inputs, labels                    []string
 }
 
 func (f *deploymentFlags) register(command *cobra.Command) {
@@ -41,13 +44,14 @@ func (f *deploymentFlags) register(command *cobra.Command) {
 	flags.StringVarP(&f.deployment, "deployment-id", "d", "", "the deployment's `id` (default: the blueprint's)")
 	flags.StringArrayVarP(&f.inputs, "inputs", "i", nil, "inputs, as `K=V`, JSON or a YAML file")
 	flags.StringSliceVar(&f.labels, "labels", nil, "the deployment's labels, as `KEY:VALUE`,...")
+	registerVisibility(command, &f.visibility)
 	flags.Bool("skip-plugins-validation", false, "has no effect, as the plugins are built in")
 }
 
 func (f *deploymentFlags) request() (client.NewDeployment, error) {
 	inputs, badInputs := dsl.ParseArguments(f.inputs)
 	labels, badLabels := readLabels(f.labels)
-	request := client.NewDeployment{Blueprint: f.blueprint, Inputs: inputs.Values, TextInputs: inputs.Text}
+	request := client.NewDeployment{Blueprint: f.blueprint, Inputs: inputs.Values, TextInputs: inputs.Text, Visibility: f.visibility}
 	for _, label := range labels {
 		request.Labels = append(request.Labels, map[string]string{label.Key: label.Value})
 	}

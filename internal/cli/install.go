@@ -139,6 +139,7 @@ func (in *installation) uploadAs(ctx context.Context, id string, upload client.U
 	if err != nil {
 		return err
 	}
+	upload.Visibility = in.create.visibility
 	blueprint, err := in.api.UploadBlueprint(ctx, id, upload)
 	if err == nil && before == nil {
 		in.noteWarnings(blueprint, s.location)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"reflect"
 	"strings"
 	"unicode/utf8"
 
@@ -34,13 +35,17 @@ var (
 
 func (l listing[T]) command(a *app) *cobra.Command {
 	var search string
-	var descending bool
+	var descending, allTenants bool
 	var offset, size uint
 	wanted := make([]string, len(l.filters))
 	command := a.online("list", "List "+l.noun, cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		query := url.Values{"_sort": {l.sortBy}, "_search": {search}, "_offset": {fmt.Sprint(offset)}, "_get_all_results": {"true"}}
 		if descending {
 			query.Set("_sort", "-"+l.sortBy)
+		}
+		if allTenants {
+			query.Set("_all_tenants", "true")
+			l.showTenant()
 		}
 		if size > 0 {
 			query.Set("_size", fmt.Sprint(size))
@@ -62,11 +67,20 @@ func (l listing[T]) command(a *app) *cobra.Command {
 	flags.StringVar(&search, "search", "", "keep those whose id holds this `text`")
 	flags.UintVarP(&offset, "pagination-offset", "o", 0, "skip this many")
 	flags.UintVarP(&size, "pagination-size", "s", 0, "show at most this many")
-	flags.BoolP("all-tenants", "a", false, "list those of every tenant; there is only one")
+	flags.BoolVarP(&allTenants, "all-tenants", "a", false, "list those of each tenant that you may enter")
 	for i, f := range l.filters {
 		flags.StringVarP(&wanted[i], f.flag, f.shorthand, "", "keep those with this "+f.field)
 	}
 	return command
+}
+
+// showTenant adds a column for the items that have a tenant.
+func (l *listing[T]) showTenant() {
+	if _, has := reflect.TypeFor[T]().FieldByName("Tenant"); has && !strings.Contains(l.columns, "tenant_name") {
+		row := l.row
+		l.columns += " tenant_name"
+		l.row = func(item T) []string { return append(row(item), reflect.ValueOf(item).FieldByName("Tenant").String()) }
+	}
 }
 
 func (l listing[T]) print(a *app, items []T, total int) error {

@@ -32,11 +32,12 @@ func (a *app) secrets() *cobra.Command {
 	update := a.setSecret("update KEY", "Change a secret", func(ctx context.Context, key string, v client.SecretValue) (*client.Secret, error) {
 		return a.api.UpdateSecret(ctx, key, v)
 	})
-	update.MarkFlagsOneRequired("secret-string", "secret-file", "hidden-value")
-	remove := deleter(a, "secret", "", func(c *client.Client, ctx context.Context, key string, _ bool) error { //nolint:revive // a method expression's order
-		return c.DeleteSecret(ctx, key)
-	})
-	return group("secrets", "Keep secrets, encrypted", create, update, list.command(a), getter(a, "secret", (*client.Client).Secret), remove)
+	update.MarkFlagsOneRequired("secret-string", "secret-file", "hidden-value", "visibility")
+	remove := deleter(a, "secret", "", unforced((*client.Client).DeleteSecret))
+	return group("secrets", "Keep secrets, encrypted", create, update, list.command(a), getter(a, "secret", (*client.Client).Secret), remove,
+		a.setVisibility("secret", func(ctx context.Context, key, visibility string) (any, error) {
+			return a.api.UpdateSecret(ctx, key, client.SecretValue{Visibility: visibility})
+		}))
 }
 
 func (a *app) setSecret(use, summary string, set func(context.Context, string, client.SecretValue) (*client.Secret, error)) *cobra.Command {
@@ -62,6 +63,7 @@ func (a *app) setSecret(use, summary string, set func(context.Context, string, c
 	command.Flags().StringVarP(&v.Value, "secret-string", "s", "", "the secret's `value`")
 	command.Flags().StringVarP(&file, "secret-file", "f", "", "a `file` that holds the value, or - for standard input")
 	command.Flags().BoolVar(&hidden, "hidden-value", false, "show the value only to its creator and to administrators")
+	registerVisibility(command, &v.Visibility)
 	command.MarkFlagsMutuallyExclusive("secret-string", "secret-file")
 	return command
 }

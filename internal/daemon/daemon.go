@@ -41,7 +41,10 @@ type Config struct {
 	Capacity int
 	// StopGrace is how long a daemon that stops waits for running operations.
 	StopGrace time.Duration
-	// HostFailureAfter is as in manager.Config.
+	// OIDC is nil if there is no identity provider.
+	OIDC *auth.OIDC
+	// OpenAddresses and HostFailureAfter are as in manager.Config.
+	OpenAddresses    string
 	HostFailureAfter time.Duration
 	Version          string
 	Logger           *slog.Logger
@@ -65,11 +68,12 @@ func assemble(ctx context.Context, config Config, local bool) (*parts, error) {
 	}
 	m := manager.New(manager.Config{
 		Store: s, Plugins: config.Plugins, Compiler: config.Compiler, Local: local, Workers: config.Workers, Logger: config.Logger,
-		Hub: newHub(context.WithoutCancel(ctx), config, s, name), Capacity: config.Capacity, Signals: config.Signals, HostFailureAfter: config.HostFailureAfter,
+		Hub: newHub(context.WithoutCancel(ctx), config, s, name), Capacity: config.Capacity, Signals: config.Signals,
+		OpenAddresses: config.OpenAddresses, HostFailureAfter: config.HostFailureAfter,
 	})
 	accounts := auth.New(s)
 	return &parts{store: s, name: name, auth: accounts, manager: m, server: &http.Server{
-		Handler:           rest.Handler(rest.Config{Manager: m, Auth: accounts, Trusted: local, Version: config.Version, Logger: config.Logger}),
+		Handler:           rest.Handler(rest.Config{Manager: m, Auth: accounts, OIDC: config.OIDC, Trusted: local, Version: config.Version, Logger: config.Logger}),
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(config.Logger.Handler(), slog.LevelWarn),
 	}}, nil

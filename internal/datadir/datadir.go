@@ -5,14 +5,11 @@ package datadir
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/workflow/store"
@@ -82,11 +79,11 @@ func open(ctx context.Context, backend store.Backend, keyFile string) (*store.St
 	if err != nil {
 		return nil, err
 	}
-	key, err := hex.DecodeString(strings.TrimSpace(string(text)))
-	if err != nil || len(key) != store.KeySize {
-		return nil, fmt.Errorf("%s does not hold a key of %d hexadecimal digits", keyFile, 2*store.KeySize)
+	keys, err := parseKeys(keyFile, text)
+	if err != nil {
+		return nil, err
 	}
-	s, err := store.Open(ctx, backend, key)
+	s, err := store.Open(ctx, backend, keys[0], keys[1:]...)
 	if errors.Is(err, store.ErrWrongKey) {
 		err = fmt.Errorf("%s: %w", keyFile, err)
 	}
@@ -97,10 +94,8 @@ func newKey(ctx context.Context, backend store.Backend, keyFile string) ([]byte,
 	if empty, err := store.IsEmpty(ctx, backend); err != nil {
 		return nil, err
 	} else if empty {
-		key := make([]byte, store.KeySize)
-		rand.Read(key)
 		// Of managers that start together, the first makes the file.
-		if err := place(keyFile, []byte(hex.EncodeToString(key)+"\n"), os.Link); err != nil && !errors.Is(err, fs.ErrExist) {
+		if err := place(keyFile, randomKey(), os.Link); err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/cfy-go/cfy-go/internal/datadir"
+	"github.com/cfy-go/cfy-go/plugins"
 )
 
 const (
@@ -32,11 +33,25 @@ func IsURL(location string) bool {
 // Get returns what is at an HTTP URL, unless that is more than limit bytes.
 // Its errors leave out the URL's password and query, which may be secrets.
 func Get(ctx context.Context, location string, limit int64) ([]byte, error) {
+	return GetWithin(ctx, plugins.Confinement{}, location, limit)
+}
+
+// ImportWithin fetches an import with no cache, which may hold what others could reach.
+func ImportWithin(ctx context.Context, confinement plugins.Confinement, location string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, importTimeout)
+	defer cancel()
+	return GetWithin(ctx, confinement, location, maxImportSize)
+}
+
+// GetWithin is Get for a tenant.
+func GetWithin(ctx context.Context, confinement plugins.Confinement, location string, limit int64) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location, nil)
 	if err != nil {
 		return nil, errors.New("the URL is not valid")
 	}
-	data, err := receive(request, limit)
+	transport := confinement.Transport()
+	defer transport.CloseIdleConnections()
+	data, err := receive(&http.Client{Transport: transport}, request, limit)
 	if unreachable, ok := errors.AsType[*url.Error](err); ok {
 		err = unreachableError{unreachable.Err}
 	}
@@ -48,8 +63,8 @@ func Get(ctx context.Context, location string, limit int64) ([]byte, error) {
 
 type unreachableError struct{ error }
 
-func receive(request *http.Request, limit int64) ([]byte, error) {
-	reply, err := http.DefaultClient.Do(request)
+func receive(client *http.Client, request *http.Request, limit int64) ([]byte, error) {
+	reply, err := client.Do(request)
 	if err != nil {
 		return nil, err
 	}

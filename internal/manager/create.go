@@ -197,6 +197,9 @@ func applySettings(ctx context.Context, d *workflow.Deployment) error {
 
 func (a *Access) insert(tx *store.Tx, d *workflow.Deployment, blueprint *store.Blueprint, environments *store.Environments) error {
 	record, p := *d.Record(), d.Topology().Plan()
+	if _, err := tx.Tenant(record.Tenant); err != nil { // it may have been deleted meanwhile
+		return err
+	}
 	if current, err := tx.Blueprint(blueprint.BlueprintKey); err != nil {
 		return err
 	} else if current.Digest != blueprint.Digest {

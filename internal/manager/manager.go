@@ -41,6 +41,8 @@ type Config struct {
 	Signals  SignalConfig
 	// Local tells that the manager serves a single command. See workflow.Config.
 	Local bool
+	// OpenAddresses is the Open of each plugins.Confinement.
+	OpenAddresses string
 	// Workers is how many operations one execution runs at once.
 	Workers int
 	// Capacity and Patrol are as in workflow.Config.
@@ -70,7 +72,7 @@ func New(config Config) *Manager {
 	m.signals = &signalPort{manager: m}
 	m.executor = workflow.New(workflow.Config{
 		Store: config.Store, Agents: config.Hub, Signals: m.signals, Adopt: m.adopt, Local: config.Local, Workers: config.Workers, Logger: config.Logger,
-		Capacity: config.Capacity, Patrol: config.Patrol,
+		Capacity: config.Capacity, Patrol: config.Patrol, OpenAddresses: config.OpenAddresses,
 		Plugins: append(slices.Clip(config.Plugins), component.New(m.forComponent), config.Hub.Plugin()),
 	})
 	return m

@@ -22,6 +22,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/download"
 	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow"
 	"github.com/cfy-go/cfy-go/workflow/store"
 )
@@ -87,7 +88,7 @@ func (a *Access) examine(ctx context.Context, id string, upload client.Upload) (
 	if err != nil {
 		return nil, err
 	}
-	files, err := unpack(ctx, upload)
+	files, err := a.unpack(ctx, upload)
 	if err != nil {
 		return nil, fault.New(client.InvalidBlueprint, "%v", err)
 	}
@@ -124,13 +125,16 @@ func fingerprint(b *store.Blueprint) string {
 
 func sameFiles(a, b *store.Blueprint) bool { return fingerprint(a) == fingerprint(b) }
 
-func unpack(ctx context.Context, upload client.Upload) (archive.Files, error) {
+func (a *Access) unpack(ctx context.Context, upload client.Upload) (archive.Files, error) {
 	data := upload.Archive
 	if upload.URL != "" {
 		ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 		defer cancel()
-		var err error
-		if data, err = download.Get(ctx, upload.URL, archive.MaxSize); err != nil {
+		confinement, err := a.confinement(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if data, err = download.GetWithin(ctx, confinement, upload.URL, archive.MaxSize); err != nil {
 			return nil, err
 		}
 	}
@@ -152,12 +156,11 @@ func scriptsRequired(problems diag.List) diag.List {
 // compiler answers imports from downloads first, and adds to it what it must fetch.
 func (a *Access) compiler(downloads map[string][]byte) dsl.Options {
 	options, mu := a.manager.config.Compiler, new(sync.Mutex)
-	fetch := options.Fetch
 	options.Fetch = func(ctx context.Context, url string) (data []byte, err error) {
 		mu.Lock()
 		defer mu.Unlock()
 		if data = downloads[url]; data == nil {
-			if data, err = fetch(ctx, url); err == nil {
+			if data, err = a.fetch(ctx, url); err == nil {
 				downloads[url] = data
 			}
 		}
@@ -170,6 +173,20 @@ func (a *Access) compiler(downloads map[string][]byte) dsl.Options {
 		})
 	}
 	return options
+}
+
+func (a *Access) confinement(ctx context.Context) (plugins.Confinement, error) {
+	return store.Read(ctx, a.store, func(v *store.View) (plugins.Confinement, error) { return a.executor.Confinement(v, a.tenant) })
+}
+
+func (a *Access) fetch(ctx context.Context, url string) ([]byte, error) {
+	switch confinement, err := a.confinement(ctx); {
+	case err != nil:
+		return nil, err
+	case confinement.Confined():
+		return download.ImportWithin(ctx, confinement, url)
+	}
+	return a.manager.config.Compiler.Fetch(ctx, url)
 }
 
 func (a *Access) readSource(v *store.View, id string) (*store.Blueprint, dsl.Source, error) {

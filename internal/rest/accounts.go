@@ -81,21 +81,17 @@ type truncation struct {
 	Before string `query:"before" required:"true"`
 }
 
-type truncated struct {
-	Deleted int `json:"deleted"`
-}
-
 func (s *server) addAudit() {
 	routeIndexed(s, auth.Administer, "/audit", store.AuditFields, func(_ *manager.Access, ctx context.Context, q store.Query) ([]client.AuditEntry, int, error) { //nolint:revive // a method expression's order
 		return s.Auth.Audit(ctx, q)
 	})
-	route(s, auth.Administer, "DELETE /audit", http.StatusOK, func(ctx context.Context, c caller, in *truncation) (truncated, error) {
+	route(s, auth.Administer, "DELETE /audit", http.StatusOK, func(ctx context.Context, c caller, in *truncation) (client.Truncated, error) {
 		before, good := readTime(in.Before)
 		if !good || len(c.query) > 1 {
-			return truncated{}, fault.New(client.BadParameters, "give before alone, as a date or a time such as 2030-01-31T12:00:00Z")
+			return client.Truncated{}, fault.New(client.BadParameters, "give before alone, as a date or a time such as 2030-01-31T12:00:00Z")
 		}
 		c.note("before %s", in.Before)
 		deleted, err := s.Auth.TruncateAudit(ctx, before)
-		return truncated{deleted}, err
+		return client.Truncated{Deleted: deleted}, err
 	})
 }

@@ -66,7 +66,7 @@ func TestTokensExpireAndFollowTheirUser(t *testing.T) {
 
 func TestASessionIsACookieThatNoOtherSiteCanUse(t *testing.T) {
 	r := newTeam(t)
-	cookie := r.expectOf(200, r.request("", "POST /session", `{"token": "`+r.tokens["user"]+`"}`), "!ctok").Result().Cookies()[0] //nolint:bodyclose // a recorder's
+	cookie := cookieOf(r.expectOf(200, r.request("", "POST /session", `{"token": "`+r.tokens["user"]+`"}`), "!ctok"), sessionCookie)
 	if !cookie.HttpOnly || cookie.SameSite != http.SameSiteStrictMode {
 		t.Errorf("the cookie is %v", cookie)
 	}

@@ -2,7 +2,6 @@ package rest
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"net/url"
 	"reflect"
@@ -95,25 +94,23 @@ func project(ctx huma.Context, status string, body any) (any, error) {
 	}
 	v := reflect.ValueOf(body)
 	if itemsOf(v.Type()) == nil {
-		return pick(v, names)
+		return pick(v, names), nil
 	}
 	items := v.FieldByName("Items")
-	page := client.List[map[string]json.RawMessage]{
-		Items: make([]map[string]json.RawMessage, items.Len()), Metadata: v.FieldByName("Metadata").Interface().(client.Metadata),
+	page := client.List[map[string]any]{Items: make([]map[string]any, items.Len())}
+	if metadata := v.FieldByName("Metadata"); metadata.IsValid() {
+		page.Metadata = metadata.Interface().(client.Metadata)
 	}
 	for i := range page.Items {
-		var err error
-		if page.Items[i], err = pick(items.Index(i), names); err != nil {
-			return nil, err
-		}
+		page.Items[i] = pick(items.Index(i), names)
 	}
 	return page, nil
 }
 
-func pick(item reflect.Value, names []string) (picked map[string]json.RawMessage, err error) {
-	picked = make(map[string]json.RawMessage, len(names))
-	for i := 0; i < len(names) && err == nil; i++ {
-		picked[names[i]], err = json.Marshal(item.FieldByIndex(fieldsOf(item.Type())[names[i]]).Interface())
+func pick(item reflect.Value, names []string) map[string]any {
+	picked := make(map[string]any, len(names))
+	for _, name := range names {
+		picked[name] = item.FieldByIndex(fieldsOf(item.Type())[name]).Interface()
 	}
-	return picked, err
+	return picked
 }

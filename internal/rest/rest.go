@@ -23,6 +23,8 @@ import (
 type Config struct {
 	Manager *manager.Manager
 	Auth    *auth.Service
+	// OIDC is nil if there is no identity provider.
+	OIDC *auth.OIDC
 	// Trusted takes each request for the administrator's. It is for a handler
 	// that only its own process can reach.
 	Trusted bool
@@ -85,6 +87,7 @@ func Handler(config Config) http.Handler {
 	s.api.OpenAPI().Components.Schemas.RegisterTypeAlias(reflect.TypeFor[client.Time](), reflect.TypeFor[*time.Time]())
 	s.addStatus()
 	s.addSessions()
+	s.addOIDC()
 	s.addUsers()
 	s.addTenants()
 	s.addTokens()

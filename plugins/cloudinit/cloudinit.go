@@ -20,7 +20,7 @@ const configKey = "resource_config"
 
 // New returns the plugin.
 func New() plugins.Plugin {
-	return plugins.Plugin{Name: "cloudinit", Types: Types(), Operations: map[string]plugins.Operation{
+	return plugins.Plugin{Name: "cloudinit", Confinable: true, Types: Types(), Operations: map[string]plugins.Operation{
 		"cloudify_cloudinit.tasks.update": update,
 		"cloudify_cloudinit.tasks.delete": forget,
 	}}

@@ -110,7 +110,7 @@ func New(managerFor func(*plugins.Call) Manager) plugins.Plugin {
 			return nil, method(s, ctx)
 		}
 	}
-	return plugins.Plugin{Name: "component", Operations: operations, Preflight: func(_ context.Context, call *plugins.Call) error {
+	return plugins.Plugin{Name: "component", Confinable: true, Operations: operations, Preflight: func(_ context.Context, call *plugins.Call) error {
 		return refuseUnsupported(call)
 	}}
 }

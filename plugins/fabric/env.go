@@ -53,14 +53,14 @@ func readSettings(call *plugins.Call) (*settings, error) {
 	if s.commandTimeout, err = runner.Seconds(env["command_timeout"]); err != nil {
 		return nil, plugins.Fatalf("fabric_env.command_timeout: %w", err)
 	}
-	if s.target, err = readTarget(env, remote.Target{Host: call.Self.HostIP}); err != nil {
+	if s.target, err = readTarget(call.Confinement, env, remote.Target{Host: call.Self.HostIP}); err != nil {
 		return nil, plugins.Fatalf("fabric_env: %w", err)
 	}
 	return s, nil
 }
 
 // readTarget takes from defaults what env leaves out.
-func readTarget(given map[string]any, defaults remote.Target) (remote.Target, error) {
+func readTarget(confinement plugins.Confinement, given map[string]any, defaults remote.Target) (remote.Target, error) {
 	nested, err := runner.Mapping(given, "connect_kwargs")
 	if err != nil {
 		return defaults, err
@@ -88,22 +88,22 @@ func readTarget(given map[string]any, defaults remote.Target) (remote.Target, er
 	if key := text("pkey", "key"); key != "" {
 		t.Keys = []string{key}
 	} else if value.Truthy(env["key_filename"]) {
-		if t.Keys, err = readKeys(env["key_filename"]); err != nil {
+		if t.Keys, err = readKeys(confinement, env["key_filename"]); err != nil {
 			return t, err
 		}
 	}
 	if value.Truthy(env["gateway"]) {
-		t.Gateway, err = readGateway(env["gateway"], t)
+		t.Gateway, err = readGateway(confinement, env["gateway"], t)
 	}
 	return t, err
 }
 
-func readGateway(given any, behind remote.Target) (*remote.Target, error) {
+func readGateway(confinement plugins.Confinement, given any, behind remote.Target) (*remote.Target, error) {
 	env, isMap := given.(map[string]any)
 	if !isMap {
 		env = map[string]any{"host": given}
 	}
-	gateway, err := readTarget(env, remote.Target{User: behind.User, Keys: behind.Keys, Password: behind.Password, Passphrase: behind.Passphrase})
+	gateway, err := readTarget(confinement, env, remote.Target{User: behind.User, Keys: behind.Keys, Password: behind.Password, Passphrase: behind.Passphrase})
 	if err != nil {
 		return nil, fmt.Errorf("gateway: %w", err)
 	}
@@ -135,14 +135,14 @@ func withAddress(t remote.Target, address, port string) (remote.Target, error) {
 	return t, nil
 }
 
-func readKeys(given any) ([]string, error) {
+func readKeys(confinement plugins.Confinement, given any) ([]string, error) {
 	names, isList := given.([]any)
 	if !isList {
 		names = []any{given}
 	}
 	keys := make([]string, len(names))
 	for i, name := range names {
-		key, err := remote.ReadKey(runner.Text(name))
+		key, err := remote.ReadKey(confinement, runner.Text(name))
 		if err != nil {
 			return nil, fmt.Errorf("key_filename: %w", err)
 		}

@@ -18,7 +18,7 @@ import (
 // New returns the plugin.
 func New() plugins.Plugin {
 	return plugins.Plugin{
-		Name:  "fabric",
+		Name: "fabric", Confinable: true,
 		Types: Types(),
 		Operations: map[string]plugins.Operation{
 			"fabric_plugin.tasks.run_commands":    operation(runCommands),

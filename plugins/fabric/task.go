@@ -45,6 +45,9 @@ func runModuleTask(ctx context.Context, j *job) (any, error) {
 // runPython runs a task on this machine, and its commands on the host. It
 // connects first, as Python code cannot be made to wait.
 func (j *job) runPython(ctx context.Context, script *runner.Script) (any, error) {
+	if err := j.call.Confinement.Refuse("run Python tasks, which run on the manager"); err != nil {
+		return nil, err
+	}
 	if err := j.connect(ctx); err != nil {
 		return nil, err
 	}
@@ -85,7 +88,7 @@ func (t *task) on(do func(context.Context, *remote.Client, value.Map) (any, erro
 		}
 		key := value.SpacedJSON(env)
 		if t.elsewhere[key] == nil {
-			target, err := readTarget(env, remote.Target{Host: t.target.Host})
+			target, err := readTarget(t.call.Confinement, env, remote.Target{Host: t.target.Host})
 			if err != nil {
 				return nil, plugins.Fatal(err)
 			}

@@ -92,7 +92,7 @@ type step struct {
 type action func(*step, context.Context) error
 
 func newStep(pool *cloud.Pool, call *plugins.Call) (*step, error) {
-	credentials, err := cloud.Resolve()
+	credentials, err := cloud.ResolveFor(call)
 	if err != nil {
 		return nil, err
 	}

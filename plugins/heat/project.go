@@ -11,7 +11,7 @@ import (
 // lookUpProject finds what the pseudo-parameter OS::project_id stands for.
 func lookUpProject(pool *cloud.Pool) plugins.Operation {
 	return func(ctx context.Context, call *plugins.Call) (any, error) {
-		credentials, err := cloud.Resolve()
+		credentials, err := cloud.ResolveFor(call)
 		if err != nil {
 			return nil, err
 		}

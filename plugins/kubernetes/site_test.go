@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/blueprinttest"
 	"github.com/cfy-go/cfy-go/plugins/internal/plugintest"
 	"github.com/cfy-go/cfy-go/plugins/kubernetes"
@@ -31,7 +32,7 @@ type site struct {
 func connect(t *testing.T, kubeconfig string) *site {
 	var settings cluster.Settings
 	settings.Configuration.ManagerFilePath = kubeconfig
-	client, err := cluster.Connect(settings, plugintest.NewEngine())
+	client, err := cluster.Connect(settings, plugintest.NewEngine(), plugins.Confinement{})
 	must(t, err)
 	namespace := "cfy-test-" + strings.ToLower(rand.Text()[:8])
 	return &site{client, t, namespace, value.Map{"kubeconfig": kubeconfig, "namespace": namespace}, fstest.MapFS{}}

@@ -68,7 +68,7 @@ func (s *step) connect(ctx context.Context) error {
 	if err := decode("the cluster's settings", merged, &settings); err != nil {
 		return err
 	}
-	s.cluster, err = cluster.Connect(settings, s.Engine)
+	s.cluster, err = cluster.Connect(settings, s.Engine, s.Confinement)
 	return err
 }
 

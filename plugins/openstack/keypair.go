@@ -30,7 +30,7 @@ var keyPair = &resource{
 		return err
 	},
 	adopt: func(_ context.Context, s *step, _ cloud.Object) error {
-		if path := keyPath(s); path != "" {
+		if path := keyPath(s); path != "" && !s.Call.Confinement.Confined() {
 			if _, err := os.Stat(path); err != nil {
 				return plugins.Fatalf("an external key pair needs its private key at private_key_path: %w", err)
 			}
@@ -80,6 +80,9 @@ func ensureKeyFile(ctx context.Context, s *step) (any, error) {
 	if path == "" {
 		return nil, plugins.Fatalf("%s needs private_key_path, or a public_key", s.Call.Self.Node)
 	}
+	if err := s.Call.Confinement.Refuse("write a key to private_key_path, but may give a public_key"); err != nil {
+		return nil, err
+	}
 	if ours, err := holdsOwnKey(s); ours || err != nil {
 		return s.Instance.Private[ownKey], err
 	}
@@ -120,7 +123,7 @@ func writeNew(path, draft, text string) error {
 }
 
 func removeKeyFile(_ context.Context, s *step) error {
-	if s.Instance.Private[ownKey] == nil || s.retained() && s.id() != "" {
+	if s.Instance.Private[ownKey] == nil || s.Call.Confinement.Confined() || s.retained() && s.id() != "" {
 		return nil
 	}
 	ours, err := holdsOwnKey(s)

@@ -256,7 +256,7 @@ func serverKey(ctx context.Context, s *step) (*rsa.PrivateKey, error) {
 	if source == "" {
 		return nil, plugins.Fatalf("use_password needs a private key: relate %s to a key pair, or give private_key_path", s.Call.Self.Node)
 	}
-	text, err := given.PEM(source)
+	text, err := given.PEM(s.Call.Confinement, source)
 	if err != nil {
 		return nil, plugins.Fatalf("the key for use_password: %w", err)
 	}

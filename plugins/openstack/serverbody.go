@@ -330,7 +330,7 @@ func prepareUserData(ctx context.Context, s *step, body cloud.Object) error {
 	text := body.Take("user_data")
 	var err error
 	if source != nil {
-		text, err = fetchUserData(ctx, source)
+		text, err = fetchUserData(ctx, s.Call.Confinement, source)
 	} else if s.properties["encode_user_data"] == false {
 		var decoded []byte
 		if decoded, err = base64.StdEncoding.DecodeString(strings.TrimSpace(text)); err != nil {
@@ -348,7 +348,7 @@ func prepareUserData(ctx context.Context, s *step, body cloud.Object) error {
 	return cloud.SetUserData(body, userdata.Join(text, script))
 }
 
-func fetchUserData(ctx context.Context, source cloud.Object) (string, error) {
+func fetchUserData(ctx context.Context, confinement plugins.Confinement, source cloud.Object) (string, error) {
 	if source.Text("type") != "http" {
 		return "", plugins.Fatalf("user data must be text or {type: http, url: ...}, not of type %q", source.Text("type"))
 	}
@@ -358,7 +358,8 @@ func fetchUserData(ctx context.Context, source cloud.Object) (string, error) {
 	if err != nil {
 		return "", plugins.Fatalf("the URL of the user data: %w", err)
 	}
-	reply, err := http.DefaultClient.Do(request)
+	request.Close = true
+	reply, err := (&http.Client{Transport: confinement.Transport()}).Do(request)
 	if err != nil {
 		return "", fmt.Errorf("fetching the user data: %w", err)
 	}

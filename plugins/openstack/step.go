@@ -44,7 +44,7 @@ func newStep(pool *cloud.Pool, d *dialect, call *plugins.Call, inputs value.Map)
 			configs = append(configs, clientConfigs(side.Properties, side.Runtime)...)
 		}
 	}
-	credentials, err := cloud.Resolve(append(configs, clientConfigs(inputs)...)...)
+	credentials, err := cloud.ResolveFor(call, append(configs, clientConfigs(inputs)...)...)
 	if err != nil {
 		return nil, err
 	}

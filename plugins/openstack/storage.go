@@ -96,6 +96,9 @@ func loadImage(ctx context.Context, s *step) error {
 	}
 	files := s.Call.Engine.Files()
 	if name = path.Clean(given.Path(name)); path.IsAbs(name) {
+		if err := s.Call.Confinement.Refuse("upload the manager's files"); err != nil {
+			return err
+		}
 		files, name = os.DirFS("/"), name[1:]
 	}
 	file, err := files.Open(name)

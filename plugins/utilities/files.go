@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,6 +22,9 @@ func digest(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(cont
 // writeOwnFile gives fs.ErrExist for a file with other content, and leaves one
 // with the same content to whoever wrote it.
 func writeOwnFile(ctx context.Context, call *plugins.Call, path, content string) error {
+	if err := call.Confinement.Refuse("write key files, but may set use_secret_store"); err != nil {
+		return err
+	}
 	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
 		home, err := os.UserHomeDir()
 		if err != nil {
@@ -51,8 +55,14 @@ func writeOwnFile(ctx context.Context, call *plugins.Call, path, content string)
 	return os.Link(draft.Name(), path) // whole or not at all, and never over another file
 }
 
-func removeOwnFiles(self *plugins.Instance) error {
+// removeOwnFiles does not believe a confined tenant's record, which its agents can write.
+func removeOwnFiles(call *plugins.Call) error {
+	self := call.Self
 	for path, written := range merged(self.Private[ownFiles]) {
+		if call.Confinement.Confined() {
+			call.Engine.Log(slog.LevelWarn, path+" is left alone, as the tenant is not trusted with the manager's files")
+			continue
+		}
 		content, err := os.ReadFile(path)
 		if err == nil && digest(content) == written {
 			err = os.Remove(path)

@@ -45,7 +45,7 @@ func createKey(ctx context.Context, call *plugins.Call) (any, error) {
 		return nil, plugins.Fatalf("the private key would be lost: set use_secret_store or private_key_path")
 	}
 	// What an interrupted attempt left may be half of a pair.
-	if err := errors.Join(removeOwnFiles(self), deleteOwnSecrets(ctx, call)); err != nil {
+	if err := errors.Join(removeOwnFiles(call), deleteOwnSecrets(ctx, call)); err != nil {
 		return nil, err
 	}
 	var pair *keyPair
@@ -126,7 +126,7 @@ func generate(config map[string]any, engine plugins.Engine) (*keyPair, error) {
 func (p *keyPair) writeFiles(ctx context.Context, call *plugins.Call, config map[string]any) error {
 	for _, half := range [][2]string{{"private_key_path", p.private}, {"public_key_path", p.public}} {
 		property, path := half[0], runner.Text(config[half[0]])
-		if path == "" {
+		if path == "" || path == defaultPublicPath && call.Confinement.Confined() {
 			continue
 		}
 		switch err := writeOwnFile(ctx, call, path, half[1]); {
@@ -144,7 +144,7 @@ func (p *keyPair) writeFiles(ctx context.Context, call *plugins.Call, config map
 }
 
 func deleteKey(ctx context.Context, call *plugins.Call) (any, error) {
-	if err := errors.Join(removeOwnFiles(call.Self), deleteOwnSecrets(ctx, call)); err != nil {
+	if err := errors.Join(removeOwnFiles(call), deleteOwnSecrets(ctx, call)); err != nil {
 		return nil, err
 	}
 	for _, name := range []string{"secret_key_name", "secrets_key_owner", "private_key_path", "public_key_path", "private_key_export", "public_key_export"} {

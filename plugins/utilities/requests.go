@@ -72,7 +72,8 @@ func runTemplate(ctx context.Context, call *plugins.Call, owner *plugins.Instanc
 		return nil
 	}
 	template := rest.Template{
-		File: runner.Text(options["template_file"]), Prerender: runner.Flag(options["prerender"], false),
+		Confinement: call.Confinement,
+		File:        runner.Text(options["template_file"]), Prerender: runner.Flag(options["prerender"], false),
 		Variables: merged(owner.Properties["params"], params, map[string]any{"ctx": runner.Variables(ctx, call)}),
 		Defaults:  merged(owner.Properties, call.Inputs["auth"]),
 	}

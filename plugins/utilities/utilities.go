@@ -12,7 +12,7 @@ import (
 // New returns the plugin.
 func New() plugins.Plugin {
 	return plugins.Plugin{
-		Name:  "utilities",
+		Name: "utilities", Confinable: true,
 		Types: Types(),
 		Operations: map[string]plugins.Operation{
 			"cloudify_ssh_key.operations.create":          createKey,

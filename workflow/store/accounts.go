@@ -89,6 +89,15 @@ func (v *View) Tenant(name string) (*Tenant, error) {
 	return t, err
 }
 
+// Confined tells whether a tenant is. One that has no record has no users.
+func (v *View) Confined(tenant string) (bool, error) {
+	t, err := tenants.get(v, tenant)
+	if errors.Is(err, ErrNotFound) {
+		return false, nil
+	}
+	return err != nil || t.Confined(), err
+}
+
 // Tenants returns all tenants.
 func (v *View) Tenants() ([]*Tenant, error) {
 	all, err := tenants.list(v, "")

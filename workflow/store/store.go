@@ -61,9 +61,10 @@ func IsEmpty(ctx context.Context, backend Backend) (empty bool, err error) {
 }
 
 // Open takes backend into use, and prepares it if it is empty. A store of
-// another format, or under another key, is refused and left untouched.
-func Open(ctx context.Context, backend Backend, key []byte) (*Store, error) {
-	aead, err := chacha20poly1305.NewX(key)
+// another format, or under another key, is refused and left untouched. What was
+// sealed under one of the older keys is still read, until Reseal.
+func Open(ctx context.Context, backend Backend, key []byte, older ...[]byte) (*Store, error) {
+	aead, err := newKeyring(key, older)
 	if err != nil {
 		return nil, err
 	}

@@ -95,7 +95,7 @@ func (c *Client) logIn(ctx context.Context, call *plugins.Call) error {
 	slot := "fabric.host_key " + c.target.address()
 	pin := newPin(call.Self.Private[slot])
 	config := &ssh.ClientConfig{User: c.target.User, Auth: auth, HostKeyCallback: pin.check, HostKeyAlgorithms: pin.algorithms()}
-	if err := c.handshake(ctx, config); err != nil {
+	if err := c.handshake(ctx, call.Confinement, config); err != nil {
 		return c.explain(ctx, call.Memo, pin, err)
 	}
 	delete(call.Memo, refusedSince+c.target.address())
@@ -107,9 +107,9 @@ func (c *Client) logIn(ctx context.Context, call *plugins.Call) error {
 	return call.Engine.Checkpoint(ctx)
 }
 
-func (c *Client) handshake(ctx context.Context, config *ssh.ClientConfig) error {
+func (c *Client) handshake(ctx context.Context, confinement plugins.Confinement, config *ssh.ClientConfig) error {
 	timeout := cmp.Or(c.target.Timeout, 10*time.Second)
-	dial := (&net.Dialer{}).DialContext
+	dial := confinement.Dial
 	if c.gateway != nil {
 		dial = c.gateway.conn.DialContext
 	}

@@ -4,13 +4,18 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/cfy-go/cfy-go/plugins"
 )
 
 // ReadKey returns a private key that is given as its text, or as the path of a
 // file on this machine, which may begin with ~/.
-func ReadKey(textOrPath string) (string, error) {
+func ReadKey(confinement plugins.Confinement, textOrPath string) (string, error) {
 	if strings.Contains(textOrPath, "PRIVATE KEY-----") || strings.Contains(strings.TrimSpace(textOrPath), "\n") {
 		return textOrPath, nil
+	}
+	if err := confinement.Refuse("name a file for a key, but must give its text"); err != nil {
+		return "", err
 	}
 	name := strings.TrimSpace(textOrPath)
 	if rest, inHome := strings.CutPrefix(name, "~/"); inHome {

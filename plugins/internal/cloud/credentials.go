@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -34,6 +35,7 @@ type Credentials struct {
 	novaURL, neutronURL                string
 	insecure                           bool
 	settleTime                         time.Duration
+	confinement                        plugins.Confinement
 }
 
 // Secrets returns what must be concealed.
@@ -86,6 +88,40 @@ func Resolve(configs ...Object) (Credentials, error) {
 		}
 	}
 	return merged.credentials()
+}
+
+// TenantSecret holds a tenant's own credentials, as an entry of clouds.yaml does.
+const TenantSecret = "openstack_config"
+
+// ResolveFor is Resolve for a call. The tenant's secret, if it has one, stands in
+// for the manager's own credentials, which a confined tenant never gets.
+func ResolveFor(call *plugins.Call, configs ...Object) (Credentials, error) {
+	text, err := call.Engine.Secrets().Get(context.Background(), TenantSecret)
+	switch {
+	case err == nil:
+		own, _ := yaml.Decode(TenantSecret, []byte(text)) // its error might quote the secret
+		if AsObject(own) == nil {
+			return Credentials{}, plugins.Fatalf("the secret %s must hold a mapping, in JSON or YAML", TenantSecret)
+		}
+		configs = append([]Object{AsObject(own)}, configs...)
+	case !errors.Is(err, fs.ErrNotExist):
+		return Credentials{}, err
+	case !call.Confinement.Confined():
+		return Resolve(configs...)
+	}
+	merged := settings{"settle_time": os.Getenv("CFY_GO_SETTLE_TIME")}
+	for _, config := range configs {
+		layer := settings{}
+		if layer.flatten(config); layer["cloud"] != "" && call.Confinement.Confined() {
+			return Credentials{}, call.Confinement.Refuse("name an entry of the manager's clouds.yaml")
+		}
+		if err := merged.overlay(config); err != nil {
+			return Credentials{}, plugins.Fatal(err)
+		}
+	}
+	credentials, err := merged.credentials()
+	credentials.confinement = call.Confinement
+	return credentials, err
 }
 
 func environment() Object {
@@ -216,7 +252,10 @@ func (s settings) domain(prefixes ...string) (id, name string) {
 }
 
 func (c Credentials) authOptions() (gophercloud.AuthOptions, error) {
-	const where = "set it in the blueprint, in the OS_* variables, or in the clouds.yaml entry that OS_CLOUD names"
+	where := "set it in the blueprint, in the OS_* variables, or in the clouds.yaml entry that OS_CLOUD names"
+	if c.confinement.Confined() {
+		where = "set it in the blueprint, or in the secret " + TenantSecret
+	}
 	options := gophercloud.AuthOptions{IdentityEndpoint: c.authURL, AllowReauth: true, UserID: c.userID}
 	if c.userID == "" {
 		options.Username, options.DomainID, options.DomainName = c.userName, c.userDomainID, c.userDomainName

@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -161,7 +162,7 @@ func logIn(ctx context.Context, credentials Credentials) (*gophercloud.ProviderC
 func newTransport(credentials Credentials) (*http.Transport, error) {
 	config := &tls.Config{InsecureSkipVerify: credentials.insecure}
 	if credentials.caCert != "" {
-		pem, err := given.PEM(credentials.caCert)
+		pem, err := given.PEM(credentials.confinement, credentials.caCert)
 		if err != nil {
 			return nil, fmt.Errorf("ca_cert: %w", err)
 		}
@@ -170,13 +171,15 @@ func newTransport(credentials Credentials) (*http.Transport, error) {
 		}
 	}
 	if credentials.clientCert != "" {
-		pair, err := tls.LoadX509KeyPair(given.Path(credentials.clientCert), given.Path(credentials.clientKey))
-		if err != nil {
+		certificate, badCertificate := given.PEM(credentials.confinement, credentials.clientCert)
+		key, badKey := given.PEM(credentials.confinement, credentials.clientKey)
+		pair, err := tls.X509KeyPair(certificate, key)
+		if err = cmp.Or(badCertificate, badKey, err); err != nil {
 			return nil, fmt.Errorf("client certificate: %w", err)
 		}
 		config.Certificates = []tls.Certificate{pair}
 	}
-	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport := credentials.confinement.Transport()
 	transport.TLSClientConfig = config
 	transport.ResponseHeaderTimeout = requestTimeout
 	transport.MaxIdleConnsPerHost = 32

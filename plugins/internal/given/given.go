@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/plugins"
 )
 
 // Path replaces a leading ~ with the user's home folder.
@@ -19,9 +20,12 @@ func Path(path string) string {
 }
 
 // PEM returns PEM text that is given either in place or as a file's path.
-func PEM(textOrPath string) ([]byte, error) {
+func PEM(confinement plugins.Confinement, textOrPath string) ([]byte, error) {
 	if strings.Contains(textOrPath, "-----BEGIN ") {
 		return []byte(textOrPath), nil
+	}
+	if err := confinement.Refuse("name a file for a key or a certificate, but must give its text"); err != nil {
+		return nil, err
 	}
 	return os.ReadFile(Path(textOrPath))
 }

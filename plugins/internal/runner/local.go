@@ -22,6 +22,9 @@ import (
 
 // RunHere runs script on this machine and returns the operation's outcome.
 func (s *Session) RunHere(ctx context.Context, script *Script) (any, error) {
+	if err := s.call.Confinement.Refuse("run code on the manager"); err != nil {
+		return nil, err
+	}
 	base := cmp.Or(os.Getenv("CFY_EXEC_TEMP"), os.TempDir())
 	tools, err := installTools(base, script.Python)
 	if err != nil {

@@ -43,8 +43,11 @@ func Fetch(ctx context.Context, call *plugins.Call, location string) ([]byte, er
 func openScript(ctx context.Context, call *plugins.Call, location string) (io.ReadCloser, error) {
 	switch scheme, rest, _ := strings.Cut(location, "://"); scheme {
 	case "http", "https":
-		return openURL(ctx, location, Text(call.Inputs["ssl_cert_content"]))
+		return openURL(ctx, call.Confinement, location, Text(call.Inputs["ssl_cert_content"]))
 	case "file":
+		if err := call.Confinement.Refuse("read the manager's files"); err != nil {
+			return nil, err
+		}
 		return os.Open(rest)
 	}
 	return openResource(call.Engine.Files(), location)
@@ -84,8 +87,9 @@ func openResource(files fs.FS, name string) (io.ReadCloser, error) {
 	return file, nil
 }
 
-func openURL(ctx context.Context, url, authority string) (io.ReadCloser, error) {
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}
+func openURL(ctx context.Context, confinement plugins.Confinement, url, authority string) (io.ReadCloser, error) {
+	transport := confinement.Transport()
+	transport.DisableKeepAlives = true
 	if authority != "" {
 		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
 		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM([]byte(authority)) {

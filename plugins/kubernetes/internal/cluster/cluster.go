@@ -48,8 +48,8 @@ type Cluster struct {
 }
 
 // Connect prepares a connection, and sends nothing yet.
-func Connect(settings Settings, engine plugins.Engine) (*Cluster, error) {
-	config, err := settings.restConfig(engine.Files())
+func Connect(settings Settings, engine plugins.Engine, confinement plugins.Confinement) (*Cluster, error) {
+	config, err := settings.restConfig(engine.Files(), confinement)
 	if err != nil {
 		return nil, plugins.Fatal(err)
 	}
@@ -57,6 +57,9 @@ func Connect(settings Settings, engine plugins.Engine) (*Cluster, error) {
 		if secret != "" {
 			engine.Conceal(secret)
 		}
+	}
+	if err := confine(config, confinement); err != nil {
+		return nil, plugins.Fatalf("the cluster's configuration: %w", err)
 	}
 	config = dynamic.ConfigFor(config)
 	// The executor bounds how much runs at once, and the server can ask for a pause.

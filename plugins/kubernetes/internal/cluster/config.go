@@ -20,6 +20,7 @@ import (
 	kubeconfig "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/given"
 )
 
@@ -46,26 +47,28 @@ type apiOptions struct {
 	VerifySSL any    `json:"verify_ssl"`
 }
 
-func (s Settings) restConfig(files fs.FS) (*rest.Config, error) {
+func (s Settings) restConfig(files fs.FS, confinement plugins.Confinement) (*rest.Config, error) {
 	if value.Truthy(s.Authentication.AzureAccount) {
 		return nil, errors.New("azure_service_account is not supported: give the cluster's kubeconfig")
 	}
-	config, err := s.firstForm(files)
+	config, err := s.firstForm(files, confinement)
 	if err != nil || !value.Truthy(s.Authentication.GoogleAccount) {
 		return config, err
 	}
-	tokens, err := googleTokens(document(s.Authentication.GoogleAccount))
+	tokens, err := googleTokens(confinement, document(s.Authentication.GoogleAccount))
 	config.BearerToken, config.BearerTokenFile, config.AuthProvider, config.ExecProvider = "", "", nil, nil
 	config.Wrap(func(base http.RoundTripper) http.RoundTripper { return &oauth2.Transport{Source: tokens, Base: base} })
 	return config, err
 }
 
-func (s Settings) firstForm(files fs.FS) (*rest.Config, error) {
+func (s Settings) firstForm(files fs.FS, confinement plugins.Confinement) (*rest.Config, error) {
 	var loaded *kubeconfig.Config
 	var err error
 	switch c := s.Configuration; {
 	case c.BlueprintFileName != "":
 		loaded, err = fromBlueprint(files, path.Clean(c.BlueprintFileName))
+	case c.ManagerFilePath != "" && confinement.Confined():
+		return nil, confinement.Refuse("use manager_file_path, but may give file_content")
 	case c.ManagerFilePath != "":
 		if loaded, err = clientcmd.LoadFromFile(given.Path(c.ManagerFilePath)); err == nil {
 			err = clientcmd.ResolveLocalPaths(loaded)
@@ -73,12 +76,15 @@ func (s Settings) firstForm(files fs.FS) (*rest.Config, error) {
 	case value.Truthy(c.FileContent):
 		loaded, err = clientcmd.Load([]byte(document(c.FileContent)))
 	case c.APIOptions.Host != "":
-		return c.APIOptions.restConfig()
+		return c.APIOptions.restConfig(confinement)
 	default:
 		return nil, errors.New("no cluster is named: its configuration needs blueprint_file_name, manager_file_path, file_content or api_options.host")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	if usesMachine(loaded) && confinement.Confined() {
+		return nil, confinement.Refuse("use a kubeconfig that names files, an exec command or an auth-provider")
 	}
 	config, err := clientcmd.NewNonInteractiveClientConfig(*loaded, "", &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
@@ -121,7 +127,7 @@ func fromBlueprint(files fs.FS, name string) (*kubeconfig.Config, error) {
 	return loaded, err
 }
 
-func (o apiOptions) restConfig() (*rest.Config, error) {
+func (o apiOptions) restConfig(confinement plugins.Confinement) (*rest.Config, error) {
 	config := &rest.Config{Host: o.Host, BearerToken: strings.TrimPrefix(strings.TrimSpace(o.Token), "Bearer ")}
 	if !strings.Contains(o.Host, "://") {
 		config.Host = "https://" + o.Host
@@ -137,7 +143,9 @@ func (o apiOptions) restConfig() (*rest.Config, error) {
 			continue
 		}
 		var err error
-		if *option.data, err = given.PEM(option.source); err != nil {
+		if *option.data, err = given.PEM(confinement, option.source); err != nil && confinement.Confined() {
+			return nil, fmt.Errorf("%s: %w", option.name, err)
+		} else if err != nil {
 			// The cause is left out: it quotes the value, which may be a mangled key.
 			return nil, fmt.Errorf("%s is neither PEM text nor a file that can be read", option.name)
 		}
@@ -148,7 +156,7 @@ func (o apiOptions) restConfig() (*rest.Config, error) {
 // googleSources keeps each account's token from one poll to the next.
 var googleSources sync.Map
 
-func googleTokens(accountJSON string) (oauth2.TokenSource, error) {
+func googleTokens(confinement plugins.Confinement, accountJSON string) (oauth2.TokenSource, error) {
 	var account struct {
 		Email    string `json:"client_email"`
 		Key      string `json:"private_key"`
@@ -163,7 +171,7 @@ func googleTokens(accountJSON string) (oauth2.TokenSource, error) {
 		TokenURL: cmp.Or(account.TokenURL, "https://oauth2.googleapis.com/token"),
 		Scopes:   []string{"https://www.googleapis.com/auth/cloud-platform"},
 	}
-	ctx := context.WithValue(context.Background(), oauth2.HTTPClient, &http.Client{Timeout: requestTimeout})
-	source, _ := googleSources.LoadOrStore(accountJSON, config.TokenSource(ctx))
+	ctx := context.WithValue(context.Background(), oauth2.HTTPClient, &http.Client{Timeout: requestTimeout, Transport: confinement.Transport()})
+	source, _ := googleSources.LoadOrStore([2]string{confinement.Tenant, accountJSON}, config.TokenSource(ctx))
 	return source.(oauth2.TokenSource), nil
 }

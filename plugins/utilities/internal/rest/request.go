@@ -29,8 +29,9 @@ import (
 const defaultTimeout = 5 * time.Minute
 
 type call struct {
-	settings map[string]any
-	engine   plugins.Engine
+	settings    map[string]any
+	engine      plugins.Engine
+	confinement plugins.Confinement
 }
 
 func (c call) text(key string) string { return runner.Text(c.settings[key]) }
@@ -195,13 +196,13 @@ func (c call) client() (*http.Client, error) {
 	}
 	config := &tls.Config{InsecureSkipVerify: !runner.Flag(c.settings["verify"], true)}
 	if verify := c.text("verify"); !config.InsecureSkipVerify && verify != "" && !strings.EqualFold(verify, "true") {
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pemOrFile(verify)) {
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(c.pemOrFile(verify)) {
 			return nil, errors.New("verify must be a boolean, a PEM certificate or a file with one")
 		}
 	}
 	if cert := c.text("cert"); cert != "" {
 		c.engine.Conceal(cert)
-		pair, err := tls.X509KeyPair(pemOrFile(cert), pemOrFile(cert))
+		pair, err := tls.X509KeyPair(c.pemOrFile(cert), c.pemOrFile(cert))
 		if err != nil {
 			return nil, fmt.Errorf("cert must hold or name a certificate with its key: %w", err)
 		}
@@ -211,12 +212,18 @@ func (c call) client() (*http.Client, error) {
 		if address := runner.Text(c.mapping("proxies")[request.URL.Scheme]); address != "" {
 			return url.Parse(address)
 		}
+		if c.confinement.Confined() {
+			return nil, nil
+		}
 		return http.ProxyFromEnvironment(request)
 	}
-	return &http.Client{Timeout: cmp.Or(timeout, defaultTimeout), Transport: &http.Transport{TLSClientConfig: config, Proxy: proxy, DisableKeepAlives: true}}, nil
+	return &http.Client{Timeout: cmp.Or(timeout, defaultTimeout), Transport: &http.Transport{TLSClientConfig: config, Proxy: proxy, DialContext: c.confinement.Dial, DisableKeepAlives: true}}, nil
 }
 
-func pemOrFile(text string) []byte {
+func (c call) pemOrFile(text string) []byte {
+	if c.confinement.Confined() {
+		return []byte(text)
+	}
 	if content, err := os.ReadFile(text); err == nil {
 		return content
 	}

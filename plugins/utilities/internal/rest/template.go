@@ -23,7 +23,8 @@ type Template struct {
 	Prerender bool
 	Variables map[string]any
 	// Defaults are the settings that a call need not repeat, such as hosts.
-	Defaults map[string]any
+	Defaults    map[string]any
+	Confinement plugins.Confinement
 }
 
 // Run returns what the calls saved, and the calls as they were rendered.
@@ -43,7 +44,7 @@ func (t Template) Run(ctx context.Context, engine plugins.Engine) (results map[s
 		if !isMap {
 			return nil, nil, plugins.Fatalf("%s: call %d is not a map", t.File, i+1)
 		}
-		c := call{settings: maps.Clone(t.Defaults), engine: engine}
+		c := call{settings: maps.Clone(t.Defaults), engine: engine, confinement: t.Confinement}
 		maps.Copy(c.settings, own)
 		if err := c.run(ctx, results); err != nil {
 			return nil, nil, fmt.Errorf("%s: call %d: %w", t.File, i+1, err)

@@ -1,0 +1,154 @@
+package auth
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"golang.org/x/oauth2"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/workflow/store"
+)
+
+// OIDCCallback is the route to which the provider sends a browser back.
+const OIDCCallback = "/session/oidc/callback"
+
+// OIDCConfig names an OpenID Connect provider, and this daemon to it.
+type OIDCConfig struct {
+	Issuer, ClientID string
+	// PublicURL is where browsers reach the daemon.
+	PublicURL string
+	// Claim is the one that a user's subject must equal.
+	Claim string
+}
+
+// OIDC signs users in by the authorization code flow, with PKCE. A sign-in's
+// only state is a secret in the browser, so any manager can finish it.
+type OIDC struct {
+	config OIDCConfig
+	secret string
+	http   *http.Client
+	// provider is found at the first sign-in, so the daemon starts while it is down.
+	provider atomic.Pointer[oidc.Provider]
+}
+
+// NewOIDC checks the settings, and sends nothing yet. secretFile may be "".
+func NewOIDC(config OIDCConfig, secretFile string) (*OIDC, error) {
+	if config.ClientID == "" || !isSecure(config.Issuer) || !isSecure(config.PublicURL) {
+		return nil, errors.New("OIDC needs a client id, and an issuer and a public URL that begin with https:// or are on loopback")
+	}
+	o := &OIDC{config: config, http: &http.Client{Timeout: 30 * time.Second}}
+	if secretFile == "" {
+		return o, nil
+	}
+	secret, err := os.ReadFile(secretFile)
+	o.secret = strings.TrimSpace(string(secret))
+	return o, err
+}
+
+func isSecure(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && (u.Scheme == "https" && u.Host != "" || u.Scheme == "http" && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()))
+}
+
+func (o *OIDC) discover(ctx context.Context) (*oauth2.Config, error) {
+	if o.provider.Load() == nil {
+		provider, err := oidc.NewProvider(oidc.ClientContext(ctx, o.http), o.config.Issuer)
+		if err != nil {
+			return nil, fmt.Errorf("reach the identity provider: %w", err)
+		}
+		o.provider.Store(provider)
+	}
+	return &oauth2.Config{
+		ClientID: o.config.ClientID, ClientSecret: o.secret, Endpoint: o.provider.Load().Endpoint(), Scopes: []string{oidc.ScopeOpenID, "email", "profile"},
+		RedirectURL: strings.TrimSuffix(o.config.PublicURL, "/") + client.BasePath + OIDCCallback,
+	}, nil
+}
+
+// derive gives a value that may be shown in a URL, from a browser's secret.
+func derive(purpose, secret string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(purpose+" "+secret)))
+}
+
+// Begin returns where to send a browser, and the secret that it must keep.
+func (o *OIDC) Begin(ctx context.Context) (address, secret string, err error) {
+	flow, err := o.discover(ctx)
+	if err != nil {
+		return "", "", err
+	}
+	secret = oauth2.GenerateVerifier()
+	return flow.AuthCodeURL(derive("state", secret), oidc.Nonce(derive("nonce", secret)), oauth2.S256ChallengeOption(secret)), secret, nil
+}
+
+// finish returns the provider's name for whoever a browser came back as.
+func (o *OIDC) finish(ctx context.Context, secret string, answer url.Values) (string, error) {
+	refuse := func(format string, args ...any) (string, error) {
+		return "", fault.New(client.Unauthorized, "the sign-in failed: "+format, args...)
+	}
+	if secret == "" || answer.Get("state") != derive("state", secret) {
+		return refuse("this browser did not begin it, or took too long")
+	} else if answer.Has("error") {
+		return refuse("the provider answered %.100q", answer.Get("error"))
+	}
+	flow, err := o.discover(ctx)
+	if err != nil {
+		return "", err
+	}
+	ctx = oidc.ClientContext(ctx, o.http)
+	granted, err := flow.Exchange(ctx, answer.Get("code"), oauth2.VerifierOption(secret))
+	if refusal, refused := errors.AsType[*oauth2.RetrieveError](err); refused {
+		return refuse("the provider answered %.100q", cmp.Or(refusal.ErrorCode, refusal.Response.Status))
+	} else if err != nil {
+		return "", fmt.Errorf("reach the identity provider: %w", err)
+	}
+	signed, _ := granted.Extra("id_token").(string)
+	token, err := o.provider.Load().Verifier(&oidc.Config{ClientID: o.config.ClientID}).Verify(ctx, signed)
+	var claims map[string]any
+	if err == nil {
+		err = token.Claims(&claims)
+	}
+	switch name, _ := claims[o.config.Claim].(string); {
+	case err != nil:
+		return refuse("%v", err)
+	case token.Nonce != derive("nonce", secret):
+		return refuse("the provider's token is of another sign-in")
+	case name == "":
+		return refuse("the provider gave no claim %s", o.config.Claim)
+	case o.config.Claim == "email" && claims["email_verified"] != true:
+		return refuse("the provider has not verified the email address")
+	default:
+		return name, nil
+	}
+}
+
+// ByOIDC identifies a browser that has come back from the provider. It makes no
+// user: an administrator says who may sign in.
+func (s *Service) ByOIDC(ctx context.Context, o *OIDC, secret string, answer url.Values) (Identity, error) {
+	subject, err := o.finish(ctx, secret, answer)
+	if err != nil {
+		return Identity{}, err
+	}
+	all, err := store.Read(ctx, s.store, (*store.View).Users)
+	if err != nil {
+		return Identity{}, err
+	}
+	i := slices.IndexFunc(all, func(u *store.User) bool { return u.Subject == subject && !u.Inactive })
+	if i < 0 {
+		return Identity{}, fault.New(client.Forbidden, "no active user has the OIDC subject %q: ask an administrator to create one", subject)
+	}
+	s.noteLogin(ctx, all[i])
+	return Identity{User: all[i]}, nil
+}

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/internal/datadir"
+)
+
+// completionPatience is how long a shell is kept waiting.
+const completionPatience = 2 * time.Second
+
+// offerCompletions lets a shell complete the ids of what the manager has.
+func (a *app) offerCompletions(root *cobra.Command) {
+	deployments := completer(a, (*client.Client).Deployments, func(d client.Deployment) string { return d.ID })
+	blueprints := completer(a, (*client.Client).Blueprints, func(b client.Blueprint) string { return b.ID })
+	tenants := completer(a, (*client.Client).Tenants, func(t client.Tenant) string { return t.Name })
+	users := completer(a, (*client.Client).Users, func(u client.User) string { return u.Name })
+	byGroup := map[string]cobra.CompletionFunc{
+		"cfy-go": deployments, "deployments": deployments, "blueprints": blueprints, "tenants": tenants, "users": users, "profiles": completeProfiles,
+		"executions": completer(a, (*client.Client).Executions, func(e client.Execution) string { return e.ID }),
+		"secrets":    completer(a, (*client.Client).Secrets, func(s client.Secret) string { return s.Key }),
+		"tokens":     completer(a, (*client.Client).Tokens, func(t client.Token) string { return t.ID }),
+	}
+	byFlag := map[string]cobra.CompletionFunc{"deployment-id": deployments, "blueprint-id": blueprints}
+	cobra.CheckErr(root.RegisterFlagCompletionFunc("tenant-name", tenants))
+	cobra.CheckErr(root.RegisterFlagCompletionFunc("manager", completeProfiles))
+	var walk func(parent *cobra.Command)
+	walk = func(parent *cobra.Command) {
+		for _, command := range parent.Commands() {
+			switch verb, argument, _ := strings.Cut(command.Use, " "); {
+			case argument == "USER":
+				command.ValidArgsFunction = users
+			case verb != "create" && slices.Contains([]string{"ID", "KEY", "NAME", "URL|NAME"}, argument):
+				command.ValidArgsFunction = byGroup[parent.Name()]
+			}
+			for flag, complete := range byFlag {
+				if command.Flags().Lookup(flag) != nil {
+					cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, complete))
+				}
+			}
+			walk(command)
+		}
+	}
+	walk(root)
+}
+
+func completer[T any](a *app, list func(*client.Client, context.Context, url.Values) (*client.List[T], error), nameOf func(T) string) cobra.CompletionFunc {
+	return func(command *cobra.Command, _ []string, typed string) (names []string, _ cobra.ShellCompDirective) {
+		ctx, cancel := context.WithTimeout(command.Context(), completionPatience)
+		defer cancel()
+		if !a.hasManager() || a.connect(ctx) != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		if page, err := list(a.api, ctx, url.Values{"_search": {typed}}); err == nil {
+			for _, item := range page.Items {
+				if name := nameOf(item); strings.HasPrefix(name, typed) {
+					names = append(names, name)
+				}
+			}
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+// hasManager keeps a press of the tab key from making a data folder.
+func (a *app) hasManager() bool {
+	if remote, _ := a.remote(); remote != nil {
+		return true
+	}
+	config, err := a.managerConfig(slog.LevelWarn)
+	if err == nil {
+		_, err = os.Stat(config.Dir.Path(datadir.KeyFile))
+	}
+	return err == nil || a.keyFile != ""
+}
+
+func completeProfiles(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	all, err := readProfiles()
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveError
+	}
+	return append(slices.Sorted(maps.Keys(all.ByName)), localProfile), cobra.ShellCompDirectiveNoFileComp
+}

@@ -1,0 +1,28 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/cfy-go/cfy-go/workflow/store"
+	"github.com/cfy-go/cfy-go/workflow/store/bolt"
+)
+
+var errInUse = errors.New("the store is in use: stop each of its managers first")
+
+// RotateKey seals all records under a new key, and counts them.
+func RotateKey(ctx context.Context, config Config) (int, error) {
+	return config.Dir.RotateKey(ctx, config.KeyFile, func() (*store.Store, error) {
+		s, _, err := config.openStore(ctx, false)
+		if errors.Is(err, bolt.ErrLocked) {
+			return nil, errInUse
+		} else if err != nil || s.Cluster() == nil {
+			return s, err
+		}
+		if members, err := s.Cluster().Members(ctx); len(members) > 1 || err != nil {
+			return nil, errors.Join(cmp.Or(err, errInUse), s.Close())
+		}
+		return s, nil
+	})
+}

@@ -1,0 +1,71 @@
+package datadir
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/cfy-go/cfy-go/workflow/store"
+)
+
+func randomKey() []byte {
+	key := make([]byte, store.KeySize)
+	rand.Read(key)
+	return []byte(hex.EncodeToString(key) + "\n")
+}
+
+// parseKeys reads one key, or during a rotation the new one and then the older.
+func parseKeys(keyFile string, text []byte) (keys [][]byte, err error) {
+	for line := range strings.FieldsSeq(string(text)) {
+		key, _ := hex.DecodeString(line)
+		keys = append(keys, key)
+	}
+	if len(keys) == 0 || slices.ContainsFunc(keys, func(key []byte) bool { return len(key) != store.KeySize }) {
+		return nil, fmt.Errorf("%s does not hold a key of %d hexadecimal digits", keyFile, 2*store.KeySize)
+	}
+	return keys, nil
+}
+
+// RotateKey seals all records under a new key, and counts them. open must fail
+// while a manager is using the store. Whenever it is cut off, the key file opens the store.
+func (d Dir) RotateKey(ctx context.Context, keyFile string, open func() (*store.Store, error)) (records int, err error) {
+	withStore := func(use func(*store.Store) error) error {
+		s, err := open()
+		if err != nil {
+			return err
+		}
+		return errors.Join(use(s), s.Close())
+	}
+	keyFile = cmp.Or(keyFile, d.Path(KeyFile))
+	if _, err := os.Stat(keyFile); err != nil {
+		return 0, err
+	}
+	key := randomKey()
+	// The file changes only while the store is held, and only once it has opened it.
+	err = withStore(func(*store.Store) error {
+		older, err := os.ReadFile(keyFile)
+		if err != nil {
+			return err
+		}
+		return WriteFile(keyFile, slices.Concat(key, older))
+	})
+	if err != nil {
+		return 0, err
+	}
+	err = withStore(func(s *store.Store) error {
+		if text, err := os.ReadFile(keyFile); err != nil || !strings.HasPrefix(string(text), string(key)) {
+			return cmp.Or(err, errors.New("another rotation came between: try again"))
+		}
+		if records, err = s.Reseal(ctx); err != nil {
+			return err
+		}
+		return WriteFile(keyFile, key)
+	})
+	return records, err
+}
