@@ -13,7 +13,7 @@ TAGS ?=
 export CGO_ENABLED = 0
 export CFY_GO_TEST_SHOWCASE = $(realpath $(SHOWCASE))
 
-.PHONY: build agents demo test test-cluster test-cloud lint conformance soak bench bench-cloud
+.PHONY: build agents demo test test-cluster test-cfy test-cloud lint conformance soak bench bench-cloud
 
 build:
 	go build -trimpath -ldflags='-s -w' -o bin/ ./cmd/...
@@ -32,6 +32,10 @@ test:
 test-cluster:
 	go test -tags cluster -count=1 -p 1 ./workflow/store/... ./internal/simulation -rapid.checks=30
 	go test -tags cluster -count=1 ./cmd/cfygo -run '^TestCluster$$'
+
+# test-cfy runs whatever cfy is on PATH against the daemon.
+test-cfy:
+	CFY_GO_TEST_CFY=1 go test -count=1 -timeout 30m -run TestCfy ./cmd/cfygo
 
 # go test runs each binary in its package's folder, so a relative RUN is made absolute.
 RUNNER = $(if $(findstring /,$(firstword $(RUN))),$(abspath $(firstword $(RUN))),$(firstword $(RUN))) $(wordlist 2,99,$(RUN))
