@@ -125,7 +125,7 @@ type AuditEntry struct {
 	Address string `json:"address"`
 	Tenant  string `json:"tenant_name"`
 	Method  string `json:"operation"`
-	Path    string `json:"path"`
+	Path    string `json:"ref_object"`
 	Detail  string `json:"detail"`
 	// Status is 0 if the request is still being served, or the manager died in it.
 	Status int `json:"status"`

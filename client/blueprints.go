@@ -36,6 +36,8 @@ type Blueprint struct {
 // BlueprintPlan is what is known of a blueprint before it has inputs.
 type BlueprintPlan struct {
 	Inputs map[string]dsl.ParameterDocument `json:"inputs"`
+	// Metadata is always null. Cloudify's command line reads the key.
+	Metadata *struct{} `json:"metadata"`
 }
 
 // Upload is a blueprint's files, as Archive or at URL, and how to read them.

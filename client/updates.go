@@ -60,6 +60,8 @@ type Update struct {
 	OldInputs    value.Map    `json:"old_inputs"`
 	NewInputs    value.Map    `json:"new_inputs"`
 	Steps        []UpdateStep `json:"steps"`
+	// Dependents is always null. Cloudify's command line reads the key.
+	Dependents []string `json:"recursive_dependencies"`
 	Origin
 
 	// The fields below are set in the reply that starts it.
@@ -74,9 +76,9 @@ type Update struct {
 type UpdateStep struct {
 	// Action is "add", "remove" or "modify".
 	Action string `json:"action"`
-	// EntityType is "node", and Entity "nodes:" and its name.
-	EntityType string `json:"entity_type"`
-	Entity     string `json:"entity_id"`
+	// EntityType is "node", and Entity has "nodes" and its name.
+	EntityType string   `json:"entity_type"`
+	Entity     []string `json:"entity_id"`
 }
 
 // Change is what a Graph does to one instance.

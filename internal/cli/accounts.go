@@ -199,7 +199,7 @@ func (a *app) tokens() *cobra.Command {
 func (a *app) audit() *cobra.Command {
 	list := listing[client.AuditEntry]{
 		noun: "entries", sortBy: "created_at", filters: []filter{{"creator_name", "creator-name", "c"}}, fetch: (*client.Client).Audit,
-		columns: "created_at creator_name address tenant_name operation path detail status",
+		columns: "created_at creator_name address tenant_name operation ref_object detail status",
 		row: func(e client.AuditEntry) []string {
 			return []string{e.Time.String(), e.User, e.Address, e.Tenant, e.Method, e.Path, e.Detail, strconv.Itoa(e.Status)}
 		},

@@ -131,7 +131,7 @@ func (a *Access) describeUpdate(deployment string, old *store.Revision, u *store
 		Steps: []client.UpdateStep{}, Origin: a.origin(u.To.CreatedAt, u.To.CreatedBy),
 	}
 	for _, node := range slices.Sorted(maps.Keys(u.Nodes)) {
-		described.Steps = append(described.Steps, client.UpdateStep{Action: u.Nodes[node], EntityType: "node", Entity: "nodes:" + string(node)})
+		described.Steps = append(described.Steps, client.UpdateStep{Action: u.Nodes[node], EntityType: "node", Entity: []string{"nodes", string(node)}})
 	}
 	if execution != nil {
 		described.ID, described.Execution, described.State = string(execution.ID), string(execution.ID), "updating"

@@ -1,8 +1,12 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/auth"
@@ -82,8 +86,12 @@ type truncation struct {
 }
 
 func (s *server) addAudit() {
-	routeIndexed(s, auth.Administer, "/audit", store.AuditFields, func(_ *manager.Access, ctx context.Context, q store.Query) ([]client.AuditEntry, int, error) { //nolint:revive // a method expression's order
+	page := indexedPage(s, store.AuditFields, func(_ *manager.Access, ctx context.Context, q store.Query) ([]client.AuditEntry, int, error) { //nolint:revive // a method expression's order
 		return s.Auth.Audit(ctx, q)
+	})
+	addListing(s, auth.Administer, "/audit", func(ctx context.Context, c caller) (client.List[client.AuditEntry], error) {
+		translateAuditQuery(c.query)
+		return page(ctx, c)
 	})
 	route(s, auth.Administer, "DELETE /audit", http.StatusOK, func(ctx context.Context, c caller, in *truncation) (client.Truncated, error) {
 		before, good := readTime(in.Before)
@@ -94,4 +102,23 @@ func (s *server) addAudit() {
 		deleted, err := s.Auth.TruncateAudit(ctx, before)
 		return client.Truncated{Deleted: deleted}, err
 	})
+}
+
+// translateAuditQuery reads the names that Cloudify has for this listing alone.
+func translateAuditQuery(query url.Values) {
+	if strings.EqualFold(query.Get("desc"), "true") {
+		query.Set("order_by", "-"+cmp.Or(query.Get("order_by"), "created_at"))
+	}
+	if query.Has("since") {
+		query.Set("since", "created_at,"+query.Get("since")+",")
+	}
+	if query.Get("size") == "0" {
+		query.Set("size", strconv.Itoa(store.All))
+	}
+	for theirs, ours := range map[string]string{"order_by": "_sort", "since": "_range", "size": "_size", "offset": "_offset", "desc": "_desc"} {
+		if query.Has(theirs) {
+			query[ours] = query[theirs]
+			query.Del(theirs)
+		}
+	}
 }

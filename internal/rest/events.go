@@ -57,7 +57,17 @@ func readEventQuery(query url.Values) (manager.EventQuery, error) {
 		filters["node_name"] = nodes
 		filters.Del("node_id")
 	}
+	filters.Del("message")
+	filters.Del("message.text")
 	match, badFilter := matcher[client.Event](filters)
+	if patterns := slices.Concat(query["message"], query["message.text"]); len(patterns) > 0 {
+		message, err := like(patterns)
+		if err != nil {
+			return q, err
+		}
+		others := match
+		match = func(e client.Event) bool { return message.MatchString(e.Message) && (others == nil || others(e)) }
+	}
 	paging, badPaging := readPaging(query, maxEventsPage)
 	wait, badWait := count(query, "_wait", 0)
 	q.Match, q.Offset, q.Size, q.Wait = match, paging.Offset, min(paging.Size, maxEventsPage), min(time.Duration(wait)*time.Second, longestWait)

@@ -43,9 +43,11 @@ func lookUp[T any](name string) (field, error) {
 	return f, nil
 }
 
-func textOf[T any](item *T, f field) string {
-	return fmt.Sprint(reflect.ValueOf(item).Elem().FieldByIndex(f).Interface())
+func valueOf[T any](item *T, f field) any {
+	return reflect.ValueOf(item).Elem().FieldByIndex(f).Interface()
 }
+
+func textOf[T any](item *T, f field) string { return fmt.Sprint(valueOf(item, f)) }
 
 func equals[T any](item *T, f field, text string) bool {
 	if v := reflect.ValueOf(item).Elem().FieldByIndex(f); v.Kind() == reflect.Bool {

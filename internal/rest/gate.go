@@ -73,7 +73,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	answer := &answerWriter{ResponseWriter: w}
 	// The entry comes first, so that no change can be made without one.
-	if changes := r.Method != http.MethodGet && r.Method != http.MethodHead; need != auth.Anyone && (changes || s.auditedReads[pattern]) {
+	if need != auth.Anyone && s.isAudited(r.Method, pattern) {
 		if err := s.Auth.Record(r.Context(), c.audit); err != nil {
 			s.refuse(w, err)
 			return
@@ -82,6 +82,13 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	defer s.survive(answer, r)
 	s.mux.ServeHTTP(answer, r.WithContext(context.WithValue(r.Context(), callerKey{}, c)))
+}
+
+func (s *server) isAudited(method, pattern string) bool {
+	if audited, stated := s.audited[pattern]; stated {
+		return audited
+	}
+	return method != http.MethodGet && method != http.MethodHead
 }
 
 func addressOf(r *http.Request) string {

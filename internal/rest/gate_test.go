@@ -13,7 +13,7 @@ import (
 
 // leastUser says who may use a route, by rules that do not read its own need.
 func leastUser(method, path string) string {
-	noun, reads := strings.Split(path+"/", "/")[1], method == http.MethodGet
+	noun, reads := strings.Split(path+"/", "/")[1], method == http.MethodGet || strings.HasPrefix(path, "/searches/")
 	switch {
 	case slices.Contains([]string{"GET /ok", "POST /session", "GET /session/methods", "GET /session/oidc", "GET /session/oidc/callback"}, method+" "+path):
 		return "stranger"
@@ -21,7 +21,7 @@ func leastUser(method, path string) string {
 		noun == "tenants" && reads, method+" "+path == "POST /users/{id}":
 		return "loner"
 	case !slices.Contains([]string{
-		"blueprints", "secrets", "deployments", "deployment-updates", "executions", "execution-schedules", "events", "nodes", "node-instances", "agents", "agent-metrics", "policies",
+		"blueprints", "secrets", "deployments", "deployment-updates", "executions", "execution-schedules", "events", "nodes", "node-instances", "agents", "agent-metrics", "policies", "searches",
 	}, noun):
 		return "admin"
 	case reads:
@@ -150,8 +150,8 @@ func TestAHiddenSecretIsForItsCreatorAndManagers(t *testing.T) {
 	r.expect(200, "colleague", "GET /secrets/key", "", `"value":""`)
 	r.expect(403, "colleague", "PATCH /secrets/key", `{"is_hidden_value": false}`)
 	r.expect(403, "colleague", "DELETE /secrets/key", "")
-	r.expect(200, "admin", "GET /audit?creator_name=colleague&_include=operation,path,status", "",
-		`{"operation":"GET","path":"/secrets/key","status":200}`, `{"operation":"DELETE","path":"/secrets/key","status":403}`, `"total":3`)
+	r.expect(200, "admin", "GET /audit?creator_name=colleague&_include=operation,ref_object,status", "",
+		`{"operation":"GET","ref_object":"/secrets/key","status":200}`, `{"operation":"DELETE","ref_object":"/secrets/key","status":403}`, `"total":3`)
 	r.expect(200, "admin", "GET /audit", "", "!marker")
 	r.expect(200, "admin", "DELETE /audit?before=2999-01-01", "")
 	r.expect(200, "admin", "GET /audit", "", `"total":1`, "before 2999")

@@ -74,7 +74,11 @@ func routeList[T any](s *server, need auth.Need, path string, all func(context.C
 // routeIndexed adds a listing that the store's indexes answer. What a query asks
 // beyond fields, labels, ids and times of creation is applied to all that those keep.
 func routeIndexed[T any](s *server, need auth.Need, path string, fields []string, find func(*manager.Access, context.Context, store.Query) ([]T, int, error)) {
-	addListing(s, need, path, func(ctx context.Context, c caller) (page client.List[T], err error) {
+	addListing(s, need, path, indexedPage(s, fields, find))
+}
+
+func indexedPage[T any](s *server, fields []string, find func(*manager.Access, context.Context, store.Query) ([]T, int, error)) func(context.Context, caller) (client.List[T], error) {
+	return func(ctx context.Context, c caller) (page client.List[T], err error) {
 		paging, badPaging := readPaging(c.query, defaultPageSize)
 		accesses, badAccess := s.accesses(ctx, c)
 		if err := cmp.Or(badPaging, badAccess); err != nil {
@@ -96,7 +100,7 @@ func routeIndexed[T any](s *server, need auth.Need, path string, fields []string
 		rest.Set("_offset", strconv.Itoa(paging.Offset))
 		rest.Set("_size", strconv.Itoa(paging.Size))
 		return selectPage(items, rest)
-	})
+	}
 }
 
 // splitQuery returns what the indexes can answer, and the rest.
@@ -120,7 +124,7 @@ func splitQuery(query url.Values, fields []string) (q store.Query, rest url.Valu
 			q.ByID, q.Descending = strings.HasSuffix(values[0], "id"), strings.HasPrefix(values[0], "-")
 		case name == "_range" && len(values) == 1 && readCreated(values[0], &q):
 		case name == "_search_name" && values[0] == "":
-		case slices.Contains([]string{"_sort", "_range", "_search_name", "_filter_id"}, name) || !strings.HasPrefix(name, "_"):
+		case slices.Contains([]string{"_sort", "_range", "_search_name", ruleParameter}, name) || slices.Contains(unsupportedFilters, name) || !strings.HasPrefix(name, "_"):
 			rest[name] = values
 		}
 	}

@@ -14,6 +14,9 @@ import (
 
 const defaultPageSize = 1000
 
+// unsupportedFilters are Cloudify's. To ignore one would select too much.
+var unsupportedFilters = []string{"_filter_id", "_group_id", "_dependencies_of", "_environments_only"}
+
 // selectPage applies a listing's query to all its items.
 func selectPage[T any](items []T, query url.Values) (client.List[T], error) {
 	match, err := matcher[T](query)
@@ -86,8 +89,17 @@ func matcher[T any](query url.Values) (func(T) bool, error) {
 		f := searched[T]()
 		tests = append(tests, func(item *T) bool { return strings.Contains(strings.ToLower(textOf(item, f)), search) })
 	}
-	if query.Get("_filter_id") != "" {
-		return nil, fault.New(client.BadParameters, "_filter_id is not supported: filter by fields, or by _label=KEY:VALUE")
+	for _, text := range query[ruleParameter] {
+		test, err := ruleTest[T](text)
+		if err != nil {
+			return nil, err
+		}
+		tests = append(tests, test)
+	}
+	for _, name := range unsupportedFilters {
+		if query.Get(name) != "" {
+			return nil, fault.New(client.BadParameters, "%s is not supported: filter by fields or by labels", name)
+		}
 	}
 	if search := strings.ToLower(query.Get("_search_name")); search != "" {
 		f, err := lookUp[T]("display_name")

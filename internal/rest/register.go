@@ -58,7 +58,7 @@ func (s *server) operation(need auth.Need, pattern string, status int) huma.Oper
 }
 
 // auditReads has the audit log take the requests to a GET route too.
-func (s *server) auditReads(path string) { s.auditedReads["GET "+client.BasePath+path] = true }
+func (s *server) auditReads(path string) { s.audited["GET "+client.BasePath+path] = true }
 
 type reply[T any] struct{ Body T }
 

@@ -36,11 +36,11 @@ type server struct {
 	Config
 	mux *http.ServeMux
 	api huma.API
-	// needs and auditedReads are by the mux's patterns, and are not changed once it serves.
-	needs        map[string]auth.Need
-	auditedReads map[string]bool
-	origins      http.CrossOriginProtection
-	quotas       quotas
+	// needs and audited are by the mux's patterns, and are not changed once it serves.
+	needs   map[string]auth.Need
+	audited map[string]bool
+	origins http.CrossOriginProtection
+	quotas  quotas
 }
 
 // failure is a client.Error in the form that huma writes out.
@@ -70,7 +70,7 @@ func init() {
 
 // Handler returns the whole API.
 func Handler(config Config) http.Handler {
-	s := &server{Config: config, mux: http.NewServeMux(), needs: map[string]auth.Need{}, auditedReads: map[string]bool{}}
+	s := &server{Config: config, mux: http.NewServeMux(), needs: map[string]auth.Need{}, audited: map[string]bool{}}
 	s.quotas.users = map[string]*quota{}
 	s.api = humago.NewWithPrefix(s.mux, client.BasePath, huma.Config{
 		OpenAPI: &huma.OpenAPI{

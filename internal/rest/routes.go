@@ -3,6 +3,7 @@ package rest
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/auth"
@@ -16,9 +17,22 @@ func (s *server) addDeployments() {
 	routeGet(s, auth.View, "/deployments/{id}/outputs", (*manager.Access).Outputs)
 	routeGet(s, auth.View, "/deployments/{id}/capabilities", (*manager.Access).Capabilities)
 	routeDelete(s, auth.Operate, "/deployments/{id}", (*manager.Access).DeleteDeployment)
-	routeIndexed(s, auth.View, "/deployments", store.DeploymentFields, (*manager.Access).Deployments)
+	addListing(s, auth.View, "/deployments", s.deploymentsPage)
+	addSearch(s, "/deployments", s.deploymentsPage)
 	routeChange(s, auth.Operate, "PATCH /deployments/{id}", http.StatusOK, (*manager.Access).ChangeDeployment)
 	routeChange(s, auth.Operate, "PATCH /deployments/{id}/set-visibility", http.StatusOK, (*manager.Access).ChangeDeployment)
+}
+
+// deploymentsPage reads the plans of a page only if _include names what they hold.
+func (s *server) deploymentsPage(ctx context.Context, c caller) (client.List[client.Deployment], error) {
+	page, err := indexedPage(s, store.DeploymentFields, (*manager.Access).Deployments)(ctx, c)
+	planned := slices.ContainsFunc(included(c.query), func(name string) bool {
+		return slices.Contains([]string{"inputs", "outputs", "capabilities", "workflows", "groups", "scaling_groups"}, name)
+	})
+	for i := 0; i < len(page.Items) && planned && err == nil; i++ {
+		page.Items[i], err = s.Manager.For(page.Items[i].Tenant, c.who.User).Deployment(ctx, page.Items[i].ID)
+	}
+	return page, err
 }
 
 func (s *server) addNodes() {
