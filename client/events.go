@@ -1,7 +1,9 @@
 package client
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"net/url"
 	"strconv"
 	"strings"
@@ -27,14 +29,36 @@ type Event struct {
 	Deployment string `json:"deployment_id"`
 	Execution  string `json:"execution_id"`
 	Workflow   string `json:"workflow_id"`
-	Node       string `json:"node_name"`
-	Instance   string `json:"node_instance_id"`
+	Node       string `json:"node_name" nullable:"true"`
+	Instance   string `json:"node_instance_id" nullable:"true"`
 	// Source and Target are set for a relationship's operation.
 	Source    string `json:"source_id,omitempty"`
 	Target    string `json:"target_id,omitempty"`
-	Operation string `json:"operation"`
+	Operation string `json:"operation" nullable:"true"`
 	// ErrorCauses is always null. Cloudify's client reads the key.
 	ErrorCauses []string `json:"error_causes"`
+}
+
+// MarshalJSON writes null where there is no subject, as Cloudify's command line
+// would print an empty one.
+func (e Event) MarshalJSON() ([]byte, error) {
+	type plain Event
+	orNull := func(text string) *string {
+		if text == "" {
+			return nil
+		}
+		return &text
+	}
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(struct {
+		plain
+		Node      *string `json:"node_name"`
+		Instance  *string `json:"node_instance_id"`
+		Operation *string `json:"operation"`
+	}{plain(e), orNull(e.Node), orNull(e.Instance), orNull(e.Operation)})
+	return data.Bytes(), err
 }
 
 // Subject names the instance and the operation that the event is about, as

@@ -19,6 +19,8 @@ type Node struct {
 	Min    int `json:"min_number_of_instances"`
 	Max    int `json:"max_number_of_instances"`
 	Actual int `json:"actual_number_of_instances"`
+	// Origin is the deployment's.
+	Origin
 }
 
 // NodeInstance is one copy of a node. Secrets in it are redacted.
@@ -31,6 +33,8 @@ type NodeInstance struct {
 	// Broken and Drift are what the last checks found, until it is mended.
 	Broken string  `json:"broken,omitempty"`
 	Drift  []Drift `json:"drift,omitempty"`
+	// Origin is the deployment's.
+	Origin
 }
 
 // Drift is one way in which a resource is not as its node says.

@@ -16,6 +16,9 @@ type Secret struct {
 	Provider  *string `json:"provider_name"`
 	UpdatedAt Time    `json:"updated_at"`
 	Origin
+	// Private and Availability are older names for the Visibility.
+	Private      bool   `json:"private_resource"`
+	Availability string `json:"resource_availability"`
 }
 
 // SecretValue sets a secret.

@@ -130,12 +130,16 @@ func checkUninstalled(v *store.View, d *store.Deployment) error {
 	return err
 }
 
+func deploymentOrigin(d *store.Deployment) client.Origin {
+	return originOf(d.Tenant, d.Visibility, d.CreatedAt, d.CreatedBy)
+}
+
 func (*Access) describeDeployment(d *store.Deployment) client.Deployment {
 	installation, overall, latest := d.Standing()
 	return client.Deployment{
 		ID: d.ID, Blueprint: d.Blueprint, DisplayName: d.DisplayName, Description: d.Description, Labels: labelSet(d.Labels).list(),
 		InstallationStatus: installation, DeploymentStatus: overall, LatestExecution: string(d.Latest), LatestExecutionStatus: latest,
-		UpdatedAt: client.Time{Time: d.CreatedAt}, Origin: originOf(d.Tenant, d.Visibility, d.CreatedAt, d.CreatedBy),
+		UpdatedAt: client.Time{Time: d.CreatedAt}, Origin: deploymentOrigin(d),
 	}
 }
 

@@ -51,6 +51,7 @@ func (a *Access) Nodes(ctx context.Context, deployments []string) ([]client.Node
 			return client.Node{
 				NodeDocument: redactNode(d.Redactor(), dsl.DescribeNode(node)), Deployment: d.Record().ID, Blueprint: d.Record().Blueprint,
 				Count: t.Count(string(node.ID), node.Counts), Min: node.Counts.Min, Max: node.Counts.Max, Actual: len(t.InstancesOf(node.ID)),
+				Origin: deploymentOrigin(d.Record()),
 			}
 		})
 	})
@@ -84,6 +85,7 @@ func describeInstance(d *workflow.Deployment, record *store.Instance) client.Nod
 	return client.NodeInstance{
 		InstanceDocument: dsl.DescribeInstance(d.Topology().Node(record.Node), &record.Instance), Deployment: d.Record().ID,
 		State: string(record.State), Version: record.Version, Runtime: d.Redactor().Map(record.Runtime), Broken: record.Broken,
+		Origin: deploymentOrigin(d.Record()),
 		Drift: mapSlice(record.Drift, func(d store.Drift) client.Drift {
 			return client.Drift{Field: d.Field, Wanted: d.Wanted, Actual: d.Actual}
 		}),
@@ -146,7 +148,7 @@ func (a *Access) UpdateNodeInstance(ctx context.Context, id string, update clien
 		switch {
 		case owner.Busy():
 			return fault.New(client.RunningExecution, "deployment %q is running execution %s: change its instances when that has ended", owner.ID, owner.Latest)
-		case record.Version != update.Version:
+		case record.Version > update.Version: // Cloudify's command line sends the next one
 			return fault.New(client.Conflict, "node instance %q is at version %d, not %d", id, record.Version, update.Version)
 		}
 		applyUpdate(record, update, d.Redactor())

@@ -112,7 +112,10 @@ func (a *Access) DeleteSecret(ctx context.Context, key string) error {
 }
 
 func (*Access) describeSecret(s *store.Secret) client.Secret {
-	return client.Secret{Key: s.Key, Hidden: s.Hidden, UpdatedAt: client.Time{Time: s.UpdatedAt}, Origin: originOf(s.Tenant, s.Visibility, s.CreatedAt, s.CreatedBy)}
+	return client.Secret{
+		Key: s.Key, Hidden: s.Hidden, UpdatedAt: client.Time{Time: s.UpdatedAt}, Origin: originOf(s.Tenant, s.Visibility, s.CreatedAt, s.CreatedBy),
+		Private: s.Visibility == store.Private, Availability: s.Visibility.String(),
+	}
 }
 
 // reads tells whether the caller may have a secret's value.

@@ -1,12 +1,10 @@
 package store_test
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -66,7 +64,8 @@ func answer(all []*store.Deployment, q store.Query) (page []store.DeploymentKey,
 }
 
 func TestTheIndexesAnswerAsAScanWould(t *testing.T) {
-	s, _, path := open(t)
+	backend := newBackend(t)
+	s := openOn(t, backend)
 	random, model := rand.New(rand.NewPCG(1, 2)), map[store.DeploymentKey]*store.Deployment{}
 	for range 4 {
 		// One transaction writes some records twice, and deletes some that it wrote.
@@ -95,7 +94,12 @@ func TestTheIndexesAnswerAsAScanWould(t *testing.T) {
 			}))
 		}
 	}
-	if data, err := os.ReadFile(path); err != nil || bytes.Contains(data, []byte("env:live")) {
-		t.Errorf("the file holds a label in clear, or %v", err)
-	}
+	check(t, backend.View(t.Context(), func(r store.Reader) error {
+		return r.Scan("index", "", "", func(key string, _ []byte) (bool, error) {
+			if strings.Contains(key, "env:live") {
+				t.Errorf("the key %q has a label in clear", key)
+			}
+			return true, nil
+		})
+	}))
 }
