@@ -9,11 +9,13 @@ SEEDS ?= 10000
 BENCH ?= .
 # TAGS=cluster has soak and bench use PostgreSQL too.
 TAGS ?=
+# PLATFORMS are those that dist builds for.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 export CGO_ENABLED = 0
 export CFY_GO_TEST_SHOWCASE = $(realpath $(SHOWCASE))
 
-.PHONY: build agents demo test test-cluster test-cfy test-cloud lint conformance soak bench bench-cloud
+.PHONY: build agents dist test-dist demo test test-cluster test-cfy test-cloud lint conformance soak bench bench-cloud
 
 build:
 	go build -trimpath -ldflags='-s -w' -o bin/ ./cmd/...
@@ -22,6 +24,13 @@ agents:
 	for cpu in amd64 arm64; do \
 		GOOS=linux GOARCH=$$cpu go build -trimpath -ldflags='-s -w' -o bin/cfy-agent-linux-$$cpu ./cmd/cfy-agent || exit; \
 	done
+
+dist:
+	sh cmd/packaging/dist.sh $(PLATFORMS)
+
+test-dist: PLATFORMS = linux/$(shell go env GOARCH)
+test-dist: dist
+	sh cmd/packaging/check.sh
 
 demo: build
 	sh blueprints/hello/demo.sh bin/cfy-go

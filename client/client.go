@@ -46,8 +46,17 @@ func route(parts ...string) string {
 	return "/" + strings.Join(parts, "/")
 }
 
-// send returns the body of a successful reply.
 func (c *Client) send(ctx context.Context, r request) ([]byte, error) {
+	body, err := c.open(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	return io.ReadAll(body)
+}
+
+// open returns the body of a successful reply.
+func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	target := strings.TrimSuffix(c.URL, "/") + BasePath + r.path
 	if len(r.query) > 0 {
 		target += "?" + r.query.Encode()
@@ -69,10 +78,13 @@ func (c *Client) send(ctx context.Context, r request) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if reply.StatusCode < http.StatusMultipleChoices {
+		return reply.Body, nil
+	}
 	defer reply.Body.Close()
 	data, err := io.ReadAll(reply.Body)
-	if err != nil || reply.StatusCode < http.StatusMultipleChoices {
-		return data, err
+	if err != nil {
+		return nil, err
 	}
 	failure := &Error{Status: reply.StatusCode}
 	if json.Unmarshal(data, failure) != nil || failure.Message == "" {

@@ -89,6 +89,9 @@ func (r *run) commit(end *ending) error {
 			}
 			return r.write(tx, end)
 		})
+		if err == nil && end != nil {
+			r.observeEnd(end.status)
+		}
 		r.executor.announce(r.execution.ID)
 	}
 	r.batch.acknowledge(err)

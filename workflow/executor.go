@@ -45,7 +45,9 @@ type Config struct {
 	Capacity int
 	// Patrol is zero for DefaultPatrol.
 	Patrol time.Duration
-	Logger *slog.Logger
+	// Observer may be nil.
+	Observer Observer
+	Logger   *slog.Logger
 }
 
 // Agents reaches the agents on hosts.

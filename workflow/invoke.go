@@ -18,7 +18,7 @@ import (
 
 // invoke calls one operation, on a goroutine of its own, and reports back.
 func (r *run) invoke(ctx context.Context, dispatch machine.Dispatch) {
-	inv := r.newInvocation(dispatch)
+	inv, began := r.newInvocation(dispatch), time.Now()
 	outcome := machine.Outcome{MaxRetries: inv.maxRetries(), Interval: r.execution.RetryInterval}
 	if seconds := inv.mapping.RetryInterval; seconds != nil {
 		outcome.Interval = new(duration(*seconds))
@@ -35,6 +35,7 @@ func (r *run) invoke(ctx context.Context, dispatch machine.Dispatch) {
 	if err != nil {
 		outcome.Err = plugins.Fatal(err)
 	}
+	r.observeCall(outcome, began)
 	r.post(func() {
 		save()
 		r.machine.Report(dispatch.Task, outcome, time.Now())

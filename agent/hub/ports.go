@@ -15,11 +15,13 @@ func (h *Hub) Advertised(ctx context.Context) (string, error) {
 	return a.Advertise, err
 }
 
+func portKey(station, flag string) string { return "port/" + station + "/" + flag }
+
 // Port opens one more port for hosts, and returns it with its HOST:PORT as they
 // see it. Flag is how users choose it. If port is zero it is the one last used
 // under that flag, and at first the usual one.
 func (h *Hub) Port(ctx context.Context, flag string, port, usual int) (net.Listener, string, error) {
-	key := "port/" + h.config.Station + "/" + flag
+	key := portKey(h.config.Station, flag)
 	a, badAddresses := h.addresses(ctx)
 	last, badPort := h.config.Store.Get(ctx, key)
 	if err := cmp.Or(badAddresses, badPort); err != nil {

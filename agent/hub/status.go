@@ -68,3 +68,13 @@ func (h *Hub) state(r *record, p *peer) State {
 	}
 	return Nonresponsive
 }
+
+// States counts the agents of all tenants.
+func (h *Hub) States(ctx context.Context) (map[State]int, error) {
+	counts := map[State]int{Creating: 0, Started: 0, Nonresponsive: 0, Failed: 0, Stopped: 0, Unknown: 0}
+	records, err := h.records(ctx, "")
+	for _, r := range records {
+		counts[h.state(&r, h.known(r.id()))]++
+	}
+	return counts, err
+}

@@ -31,7 +31,7 @@ func runScripts(t *testing.T, dir string, setup func(*testing.T, *testscript.Env
 	if err != nil {
 		t.Fatal(err)
 	}
-	goCache, err := exec.Command("go", "env", "GOCACHE").Output()
+	goCaches, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,7 +46,9 @@ func runScripts(t *testing.T, dir string, setup func(*testing.T, *testscript.Env
 			env.Setenv("HOME", home)
 			env.Setenv("DATA", filepath.Join(home, ".local", "share", "cfy-go"))
 			env.Setenv("BLUEPRINTS", blueprints)
-			env.Setenv("GOCACHE", strings.TrimSpace(string(goCache)))
+			builds, modules, _ := strings.Cut(strings.TrimSpace(string(goCaches)), "\n")
+			env.Setenv("GOCACHE", builds)
+			env.Setenv("GOMODCACHE", modules)
 			env.Setenv("CGO_ENABLED", "0")
 			env.Values["servers"] = &clusterServers{t: t, processes: map[string]*exec.Cmd{}}
 			setup(t, env)

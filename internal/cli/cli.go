@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -79,7 +78,7 @@ func (a *app) root() *cobra.Command {
 	root := group("cfy-go", "Run Cloudify blueprints, with or without a daemon",
 		a.install(), a.apply(), a.uninstall(), a.serve(), a.blueprints(), a.deployments(), a.executions(), a.events(),
 		a.nodes(), a.nodeInstances(), a.workflows(), a.secrets(), a.agents(), a.orphans(),
-		a.users(), a.tenants(), a.tokens(), a.audit(), a.profiles(), a.keys(), a.busConfig(), a.version())
+		a.users(), a.tenants(), a.tokens(), a.audit(), a.profiles(), a.keys(), a.busConfig(), a.snapshots(), a.store(), a.version())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)
@@ -92,6 +91,7 @@ func (a *app) root() *cobra.Command {
 	flags.BoolVar(&a.json, "json", false, "print one JSON value, and progress on standard error")
 	flags.BoolVarP(&a.quiet, "quiet", "q", false, "print no progress")
 	flags.CountVarP(&a.verbosity, "verbose", "v", "print debug lines too")
+	registerConfig(root)
 	a.offerCompletions(root)
 	return root
 }
@@ -135,17 +135,4 @@ var oneArgument = cobra.ExactArgs(1)
 
 func require(command *cobra.Command, flag string) {
 	cobra.CheckErr(command.MarkFlagRequired(flag))
-}
-
-func version() string {
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		return build.Main.Version
-	}
-	return "(devel)"
-}
-
-func (a *app) version() *cobra.Command {
-	return a.offline("version", "Print the version", cobra.NoArgs, func(context.Context, []string) error {
-		return conclude(a, map[string]string{"version": version()}, "cfy-go %s", version())
-	})
 }

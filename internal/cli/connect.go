@@ -126,6 +126,7 @@ func (a *app) serve() *cobra.Command {
 	var hostFailureAfter, stopGrace time.Duration
 	var capacity int
 	var team teamFlags
+	var operations operationFlags
 	command := a.offline("serve", "Run the daemon", cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		config, err := a.managerConfig(slog.LevelInfo)
 		if err != nil {
@@ -135,6 +136,7 @@ func (a *app) serve() *cobra.Command {
 			return usagef("--host-failure-after must be 1s or more")
 		}
 		config.Capacity, config.StopGrace = max(capacity, 0), stopGrace
+		operations.apply(a, &config)
 		if err := team.apply(&config); err != nil {
 			return err
 		}
@@ -146,6 +148,7 @@ func (a *app) serve() *cobra.Command {
 	command.Flags().DurationVar(&hostFailureAfter, "host-failure-after", policy.DefaultSilence, "the silence on which a host_failure policy fires")
 	command.Flags().IntVar(&capacity, "capacity", daemon.DefaultCapacity, "how many operations all executions run at once")
 	command.Flags().DurationVar(&stopGrace, "stop-grace", 20*time.Second, "how long running operations may take to end when the daemon stops")
+	operations.register(command, &endpoint)
 	a.registerStore(command)
 	a.registerNetwork(command)
 	team.register(command)

@@ -31,12 +31,14 @@ func colleagues(cluster store.Cluster) func(context.Context) []string {
 	}
 }
 
+const founderKey = "founder"
+
 // isFounder tells whether this manager's was the first start on its store.
 func (p *parts) isFounder(ctx context.Context) (is bool, err error) {
 	if p.name == "" {
 		return true, nil
 	}
-	err = store.AgentData{Store: p.store}.Update(ctx, "founder", func(founder []byte) ([]byte, error) {
+	err = store.AgentData{Store: p.store}.Update(ctx, founderKey, func(founder []byte) ([]byte, error) {
 		if is = founder == nil || string(founder) == p.name; is {
 			founder = []byte(p.name)
 		}

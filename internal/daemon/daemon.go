@@ -14,7 +14,9 @@ import (
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/datadir"
 	"github.com/cfy-go/cfy-go/internal/manager"
+	"github.com/cfy-go/cfy-go/internal/metrics"
 	"github.com/cfy-go/cfy-go/internal/rest"
+	"github.com/cfy-go/cfy-go/internal/retention"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow/store"
 )
@@ -41,6 +43,7 @@ type Config struct {
 	Capacity int
 	// StopGrace is how long a daemon that stops waits for running operations.
 	StopGrace time.Duration
+	Retention retention.Policy
 	// OIDC is nil if there is no identity provider.
 	OIDC *auth.OIDC
 	// OpenAddresses and HostFailureAfter are as in manager.Config.
@@ -57,6 +60,7 @@ type parts struct {
 	name    string
 	auth    *auth.Service
 	manager *manager.Manager
+	metrics *metrics.Metrics
 	server  *http.Server
 }
 
@@ -66,17 +70,24 @@ func assemble(ctx context.Context, config Config, local bool) (*parts, error) {
 	if err != nil {
 		return nil, err
 	}
+	agents, measures := newHub(context.WithoutCancel(ctx), config, s, name), metrics.New(config.Version)
+	s.Observe(measures.Committed)
 	m := manager.New(manager.Config{
 		Store: s, Plugins: config.Plugins, Compiler: config.Compiler, Local: local, Workers: config.Workers, Logger: config.Logger,
-		Hub: newHub(context.WithoutCancel(ctx), config, s, name), Capacity: config.Capacity, Signals: config.Signals,
+		Hub: agents, Observer: measures, Capacity: config.Capacity, Signals: config.Signals,
 		OpenAddresses: config.OpenAddresses, HostFailureAfter: config.HostFailureAfter,
 	})
-	accounts := auth.New(s)
-	return &parts{store: s, name: name, auth: accounts, manager: m, server: &http.Server{
-		Handler:           rest.Handler(rest.Config{Manager: m, Auth: accounts, OIDC: config.OIDC, Trusted: local, Version: config.Version, Logger: config.Logger}),
+	p := &parts{store: s, name: name, auth: auth.New(s), manager: m, metrics: measures}
+	p.addGauges(config, agents)
+	p.server = &http.Server{
+		Handler: rest.Handler(rest.Config{
+			Manager: m, Auth: p.auth, OIDC: config.OIDC, Trusted: local, Version: config.Version, Logger: config.Logger,
+			Operations: &rest.Operations{Metrics: measures, Snapshot: p.snapshots(config)},
+		}),
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(config.Logger.Handler(), slog.LevelWarn),
-	}}, nil
+	}
+	return p, nil
 }
 
 // close needs no grace for requests: each change is one transaction.

@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"strconv"
+	"sync"
 
 	"github.com/cfy-go/cfy-go/internal/datadir"
 )
@@ -19,6 +20,8 @@ type Endpoint struct {
 	Listen string
 	// Names are those under which clients reach it, beside the machine's own.
 	Names []string
+	// Metrics is "", or a HOST:PORT at which they need no sign-in.
+	Metrics string
 }
 
 // Serve runs a daemon until ctx ends. Executions that are running then go on
@@ -31,6 +34,13 @@ func Serve(ctx context.Context, config Config, endpoint Endpoint) (err error) {
 	defer func() { err = errors.Join(err, p.close()) }()
 	if err := p.ensureAdminToken(ctx, config.Dir); err != nil {
 		return err
+	}
+	if endpoint.Metrics != "" {
+		scraped, err := p.serveMetrics(config, endpoint.Metrics)
+		if err != nil {
+			return err
+		}
+		defer scraped.Close()
 	}
 	listener, url, err := p.listen(ctx, config.Dir, endpoint)
 	if err != nil {
@@ -46,6 +56,11 @@ func Serve(ctx context.Context, config Config, endpoint Endpoint) (err error) {
 		return err
 	}
 	defer announcement.Close()
+	ctx, stopSweeps := context.WithCancel(ctx)
+	var sweeps sync.WaitGroup
+	sweeps.Go(func() { p.retain(ctx, config) })
+	defer sweeps.Wait()
+	defer stopSweeps()
 	config.Logger.Info("serving", "url", url, "data_dir", config.Dir, "version", config.Version)
 	select {
 	case err := <-failed:

@@ -16,6 +16,22 @@ import (
 // memberFile holds the name of the folder's manager, once that has been in a cluster.
 const memberFile = "member"
 
+// Member returns the name of the folder's manager in its cluster, or "".
+func (d Dir) Member() string {
+	name, _ := os.ReadFile(d.Path(memberFile)) // MemberOrNew tells why it cannot be read
+	return strings.TrimSpace(string(name))
+}
+
+// MemberOrNew makes up a name for a manager that has none, and does not keep it.
+func (d Dir) MemberOrNew() (string, error) {
+	known, err := os.ReadFile(d.Path(memberFile))
+	if !errors.Is(err, fs.ErrNotExist) {
+		return strings.TrimSpace(string(known)), err
+	}
+	host, err := os.Hostname()
+	return host + "-" + strings.ToLower(rand.Text()[:5]), err
+}
+
 // JoinCluster opens the store at a PostgreSQL URL, as OpenStore does the folder's
 // own. It returns the name that the folder's manager has there. A guest only
 // reads and writes, and is given no executions.
@@ -23,19 +39,14 @@ func (d Dir) JoinCluster(ctx context.Context, url, keyFile string, guest bool) (
 	if err := d.prepare(); err != nil {
 		return nil, "", err
 	}
-	known, err := os.ReadFile(d.Path(memberFile))
-	if name = strings.TrimSpace(string(known)); errors.Is(err, fs.ErrNotExist) {
-		name, err = os.Hostname()
-		name += "-" + strings.ToLower(rand.Text()[:5])
-	}
-	if err != nil {
+	if name, err = d.MemberOrNew(); err != nil {
 		return nil, "", err
 	}
 	backend, err := postgres.Open(ctx, postgres.Config{URL: url, Name: name, Guest: guest})
 	if err != nil {
 		return nil, "", err
 	}
-	if s, err = d.unlock(ctx, backend, keyFile); err == nil && known == nil && !guest {
+	if s, err = d.unlock(ctx, backend, keyFile); err == nil && name != d.Member() && !guest {
 		if err = WriteFile(d.Path(memberFile), []byte(name+"\n")); err != nil {
 			return nil, "", errors.Join(err, s.Close())
 		}

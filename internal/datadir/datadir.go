@@ -42,7 +42,7 @@ func (d Dir) Path(name string) string { return filepath.Join(string(d), name) }
 // OpenStore opens the folder's store, and makes the folder, the store and the
 // key on first use. keyFile is "" for the key in the folder.
 func (d Dir) OpenStore(ctx context.Context, keyFile string) (*store.Store, error) {
-	if err := d.checkNotMember(); err != nil {
+	if err := cmp.Or(d.checkNotMember(), d.checkNotEmptied()); err != nil {
 		return nil, err
 	}
 	if err := d.prepare(); err != nil {
@@ -95,7 +95,7 @@ func newKey(ctx context.Context, backend store.Backend, keyFile string) ([]byte,
 		return nil, err
 	} else if empty {
 		// Of managers that start together, the first makes the file.
-		if err := place(keyFile, randomKey(), os.Link); err != nil && !errors.Is(err, fs.ErrExist) {
+		if err := CreateFile(keyFile, content(randomKey())); err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
 		}
 	}
@@ -104,28 +104,4 @@ func newKey(ctx context.Context, backend store.Backend, keyFile string) ([]byte,
 		err = fmt.Errorf("the key file %s is missing, and the store cannot be read without it", keyFile)
 	}
 	return text, err
-}
-
-// WriteFile replaces a file that only its owner may read. After a crash the
-// file is whole or as it was, and once WriteFile returns it is durable.
-func WriteFile(path string, data []byte) error { return place(path, data, os.Rename) }
-
-func place(path string, data []byte, publish func(draft, path string) error) error {
-	draft, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(data)
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
-		err = publish(draft.Name(), path)
-	}
-	if err != nil {
-		return err
-	}
-	folder, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }

@@ -45,7 +45,8 @@ type Config struct {
 	OpenAddresses string
 	// Workers is how many operations one execution runs at once.
 	Workers int
-	// Capacity and Patrol are as in workflow.Config.
+	// Capacity, Patrol and Observer are as in workflow.Config.
+	Observer workflow.Observer
 	Capacity int
 	Patrol   time.Duration
 	// HostFailureAfter is the silence on which host_failure fires, or 0 for a minute.
@@ -72,7 +73,7 @@ func New(config Config) *Manager {
 	m.signals = &signalPort{manager: m}
 	m.executor = workflow.New(workflow.Config{
 		Store: config.Store, Agents: config.Hub, Signals: m.signals, Adopt: m.adopt, Local: config.Local, Workers: config.Workers, Logger: config.Logger,
-		Capacity: config.Capacity, Patrol: config.Patrol, OpenAddresses: config.OpenAddresses,
+		Capacity: config.Capacity, Patrol: config.Patrol, OpenAddresses: config.OpenAddresses, Observer: config.Observer,
 		Plugins: append(slices.Clip(config.Plugins), component.New(m.forComponent), config.Hub.Plugin()),
 	})
 	return m
@@ -95,6 +96,9 @@ func (m *Manager) Drain(ctx context.Context) {
 	m.stopAutomation()
 	m.executor.Drain(ctx)
 }
+
+// Running counts the executions that this manager runs.
+func (m *Manager) Running() int { return m.executor.Running() }
 
 // Trouble tells why the manager can start nothing, or is nil.
 func (m *Manager) Trouble() error {

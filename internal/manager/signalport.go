@@ -24,6 +24,9 @@ const (
 	maxSignalSize   = 4 << 20
 )
 
+// SignalPortFlag is the name under which the hub keeps the port.
+const SignalPortFlag = "--signal-port"
+
 // SignalConfig says how the signal URLs are served.
 type SignalConfig struct {
 	// Port is zero for the one last used.
@@ -53,7 +56,7 @@ func (p *signalPort) Listen(ctx context.Context) (string, error) {
 		return p.url, nil
 	}
 	config := p.manager.config
-	listener, address, err := config.Hub.Port(ctx, "--signal-port", config.Signals.Port, usualSignalPort)
+	listener, address, err := config.Hub.Port(ctx, SignalPortFlag, config.Signals.Port, usualSignalPort)
 	if err != nil {
 		return "", fmt.Errorf("listen for signals: %w", err)
 	}

@@ -55,27 +55,27 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyPatience)) // only a connection can stall
 	}
 	_, pattern := s.mux.Handler(r)
-	need := s.needs[pattern]
+	need, answer := s.needs[pattern], &answerWriter{ResponseWriter: w}
+	defer s.observe(r, pattern, answer, time.Now())
 	c := caller{address: addressOf(r), query: r.URL.Query()}
 	c.audit = &store.AuditEntry{Address: c.address, Method: r.Method, Path: strings.TrimPrefix(r.URL.Path, client.BasePath)}
 	if err := s.origins.Check(r); err != nil {
-		s.refuse(w, fault.New(client.Forbidden, "%v", err))
+		s.refuse(answer, fault.New(client.Forbidden, "%v", err))
 		return
 	}
 	if need != auth.Anyone {
 		leave, err := s.admit(r, &c, need)
 		if err != nil {
 			s.recordRefusal(r.Context(), c.audit, err)
-			s.refuse(w, err)
+			s.refuse(answer, err)
 			return
 		}
 		defer leave()
 	}
-	answer := &answerWriter{ResponseWriter: w}
 	// The entry comes first, so that no change can be made without one.
 	if need != auth.Anyone && s.isAudited(r.Method, pattern) {
 		if err := s.Auth.Record(r.Context(), c.audit); err != nil {
-			s.refuse(w, err)
+			s.refuse(answer, err)
 			return
 		}
 		defer func() { s.record(r.Context(), c.audit, answer.status) }()

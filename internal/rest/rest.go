@@ -25,6 +25,8 @@ type Config struct {
 	Auth    *auth.Service
 	// OIDC is nil if there is no identity provider.
 	OIDC *auth.OIDC
+	// Operations is nil for an API without snapshots and metrics.
+	Operations *Operations
 	// Trusted takes each request for the administrator's. It is for a handler
 	// that only its own process can reach.
 	Trusted bool
@@ -102,6 +104,7 @@ func Handler(config Config) http.Handler {
 	s.addSecrets()
 	s.addAgents()
 	s.addAutomation()
+	s.addOperations()
 	s.mount(auth.SignedIn, "/", func(w http.ResponseWriter, r *http.Request) {
 		s.refuse(w, fault.New(client.NotFound, "route %s %s not found", r.Method, r.URL.Path))
 	})

@@ -22,6 +22,8 @@ type Reader interface {
 	// Scan visits the keys that have prefix and are not below from, in order,
 	// until visit returns false or fails.
 	Scan(table, prefix, from string, visit func(key string, data []byte) (bool, error)) error
+	// Tables names those that hold a key, in order.
+	Tables() ([]string, error)
 }
 
 // Writer reads and writes within a transaction.

@@ -44,6 +44,9 @@ func TestABackendIsAnOrderedMap(t *testing.T) {
 			if action%2 == 0 && err == nil {
 				seen, err = listing(w, table, prefix[1:], key)
 			}
+			if action == 1 && err == nil {
+				seen, err = w.Tables()
+			}
 			switch action {
 			case 0, 1:
 				w.DeletePrefix(table, prefix)

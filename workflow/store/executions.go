@@ -67,6 +67,8 @@ type Execution struct {
 	// Entries and Events count what the journal and the event log hold.
 	Entries int `json:"entries,omitempty"`
 	Events  int `json:"events,omitempty"`
+	// EventsExpired tells that a note stands in the place of the events.
+	EventsExpired bool `json:"events_expired,omitempty"`
 }
 
 var (

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/crypto/chacha20poly1305"
 )
@@ -28,6 +29,8 @@ var (
 	ErrNotFound = errors.New("not found")
 	// ErrWrongKey tells that the store was made under another key.
 	ErrWrongKey = errors.New("the key is not the one that the store was made with")
+	// ErrDamaged is wrapped by the error for a store that is not as it was written.
+	ErrDamaged = errors.New("the store is damaged")
 	// ErrLeaseLost tells that the deployment has a newer owner.
 	ErrLeaseLost = errors.New("the deployment has another owner now")
 )
@@ -48,7 +51,12 @@ type Store struct {
 	id      string
 	// salt goes into the names of the index's lists.
 	salt string
+	// observe is nil unless Observe was called.
+	observe func(took time.Duration)
 }
+
+// Observe has the time of each later Update told. It must come before the store is shared.
+func (s *Store) Observe(update func(took time.Duration)) { s.observe = update }
 
 // IsEmpty tells whether backend has never been opened as a store.
 func IsEmpty(ctx context.Context, backend Backend) (empty bool, err error) {
@@ -81,6 +89,9 @@ func (s *Store) identify(tx *Tx) error {
 	case err != nil:
 		return err
 	case version == nil:
+		if tables, err := tx.reader.Tables(); err != nil || len(tables) > 0 {
+			return cmp.Or(err, fmt.Errorf("%w: it has records, and no format version", ErrDamaged))
+		}
 		s.id = strings.ToLower(rand.Text()[:10])
 		tx.writer.Put(metaTable, versionKey, []byte(strconv.Itoa(FormatVersion)))
 		identities.put(tx, idKey, s.id)
@@ -131,6 +142,9 @@ func (s *Store) View(ctx context.Context, read func(*View) error) error {
 // Update makes all of change's writes durable, or none. It may call change
 // more than once, and change must not wait for anything.
 func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
+	if s.observe != nil {
+		defer func(began time.Time) { s.observe(time.Since(began)) }(time.Now())
+	}
 	return s.backend.Update(ctx, func(w Writer) error {
 		tx := &Tx{View: View{w, s.cipher, s.salt}, writer: w, moves: map[string]*move{}}
 		if err := change(tx); err != nil {

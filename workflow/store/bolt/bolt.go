@@ -4,11 +4,9 @@ package bolt
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
 
 	"github.com/cfy-go/cfy-go/workflow/store"
 	"github.com/cfy-go/cfy-go/workflow/store/internal/group"
@@ -30,16 +28,15 @@ type Backend struct {
 	writer *group.Writer
 }
 
-// Open opens the file, or creates it, and holds its lock until Close.
+// Open opens the file, or creates it, and holds its lock until Close. A file
+// that is found damaged is left untouched.
 func Open(path string) (*Backend, error) {
-	db, err := bbolt.Open(path, 0o600, &bbolt.Options{
-		Timeout: lockWait, FreelistType: bbolt.FreelistMapType, InitialMmapSize: initialMapSize,
-	})
-	if errors.Is(err, bolterrors.ErrTimeout) {
-		err = ErrLocked
+	if err := inspect(path, walkedAtOpen); err != nil {
+		return nil, err
 	}
+	db, err := open(path, bbolt.Options{InitialMmapSize: initialMapSize})
 	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", path, err)
+		return nil, err
 	}
 	b := &Backend{db: db}
 	b.writer = group.Start(b.commit)

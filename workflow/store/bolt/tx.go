@@ -32,6 +32,16 @@ func (r reader) Scan(table, prefix, from string, visit func(string, []byte) (boo
 	return nil
 }
 
+func (r reader) Tables() (names []string, err error) {
+	err = r.tx.ForEach(func(name []byte, bucket *bbolt.Bucket) error {
+		if first, _ := bucket.Cursor().First(); first != nil {
+			names = append(names, string(name))
+		}
+		return nil
+	})
+	return names, err
+}
+
 // writer holds writes back until its transaction has succeeded, so that one
 // which fails leaves no trace in the group's shared commit.
 type writer struct {

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -57,6 +58,17 @@ func (fetch reader) Scan(table, prefix, from string, visit func(string, []byte) 
 			return nil
 		}
 		next = append(rows[size-1].Key, 0)
+	}
+}
+
+func (fetch reader) Tables() (names []string, err error) {
+	for next := []byte{}; ; {
+		rows, err := fetch(`SELECT key, ''::bytea FROM cfy_go_records WHERE key >= $1 ORDER BY key LIMIT 1`, next)
+		if len(rows) == 0 {
+			return names, err
+		}
+		name, _, _ := strings.Cut(string(rows[0].Key), "\x00")
+		names, next = append(names, name), beyond(fullKey(name, ""))
 	}
 }
 

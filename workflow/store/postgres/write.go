@@ -177,6 +177,8 @@ func (w *writer) Scan(table, prefix, from string, visit func(string, []byte) (bo
 	return w.session.after(w.session.unsent).Scan(table, prefix, from, visit)
 }
 
+func (w *writer) Tables() ([]string, error) { return w.session.after(w.session.unsent).Tables() }
+
 func (w *writer) Put(table, key string, data []byte) { w.changes[fullKey(table, key)] = data }
 
 func (w *writer) Delete(table, key string) { w.Put(table, key, nil) }

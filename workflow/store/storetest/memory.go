@@ -72,6 +72,16 @@ func (tx *transaction) Scan(table, prefix, from string, visit func(string, []byt
 	return nil
 }
 
+func (tx *transaction) Tables() (names []string, _ error) {
+	for name, table := range tx.tables {
+		if len(table) > 0 {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names, nil
+}
+
 func (tx *transaction) Put(table, key string, data []byte) {
 	tx.writes = append(tx.writes, func() {
 		if tx.tables[table] == nil {

@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cfy-go/cfy-go/internal/daemon"
+	"github.com/cfy-go/cfy-go/internal/datadir"
+	"github.com/cfy-go/cfy-go/internal/snapshot"
+	"github.com/cfy-go/cfy-go/workflow/store"
+)
+
+func (a *app) snapshots() *cobra.Command {
+	create := a.offline("create FILE", "Write all that a manager knows, still encrypted, to a new file or to -", oneArgument, a.createSnapshot)
+	check := a.offline("check FILE", "Check that a snapshot can be restored with the key", oneArgument, func(ctx context.Context, args []string) error {
+		return a.readSnapshot(args[0], "Sound", func(config daemon.Config, from io.Reader) (daemon.Checked, error) {
+			return daemon.CheckSnapshot(ctx, config, from)
+		})
+	})
+	var force bool
+	restore := a.offline("restore FILE", "Check a snapshot, and make it the store of a manager that is stopped", oneArgument, func(ctx context.Context, args []string) error {
+		if err := a.checkLocal("restore"); err != nil {
+			return err
+		}
+		return a.readSnapshot(args[0], "Restored", func(config daemon.Config, from io.Reader) (daemon.Checked, error) {
+			checked, err := daemon.Restore(ctx, config, from, force)
+			if errors.Is(err, store.ErrOccupied) {
+				err = fmt.Errorf("%w: --force replaces it", err)
+			}
+			return checked, err
+		})
+	})
+	restore.Flags().BoolVarP(&force, "force", "f", false, "replace the store that is there")
+	a.registerStore(create)
+	a.registerStore(restore)
+	return group("snapshots", "Back up and restore a manager", create, check, restore)
+}
+
+// checkLocal keeps a command that acts on files from being taken for one that acts on a remote manager.
+func (a *app) checkLocal(verb string) error {
+	remote, err := a.remote()
+	if remote != nil {
+		return usagef("%s works on a manager's own machine, and not through %s: name its folder with --data-dir", verb, remote.URL)
+	}
+	return err
+}
+
+func (a *app) readSnapshot(name, verdict string, use func(daemon.Config, io.Reader) (daemon.Checked, error)) error {
+	config, err := a.managerConfig(slog.LevelWarn)
+	if err != nil {
+		return err
+	}
+	from := a.In
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		from = file
+	}
+	checked, err := use(config, from)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return conclude(a, checked, "%s: the snapshot of %s (%s)", verdict, checked.CreatedAt.Format(time.RFC3339), checked.Contents)
+}
+
+func (a *app) createSnapshot(ctx context.Context, args []string) error {
+	name := args[0]
+	if name == "-" {
+		if a.json || isTerminal(a.Out) {
+			return usagef("a snapshot is binary: name a file, or redirect standard output and leave out --json")
+		}
+		return a.takeSnapshot(ctx, a.Out)
+	}
+	if _, err := os.Lstat(name); err == nil {
+		return fmt.Errorf("%s exists, and a snapshot replaces no file", name)
+	}
+	if err := datadir.CreateFile(name, func(to io.Writer) error { return a.takeSnapshot(ctx, to) }); err != nil {
+		return err
+	}
+	info, err := os.Stat(name)
+	if err != nil {
+		return err
+	}
+	return conclude(a, written{name, info.Size()}, "Wrote %s (%d bytes). A restore also needs the manager's key file.", name, info.Size())
+}
+
+type written struct {
+	File  string `json:"file"`
+	Bytes int64  `json:"bytes"`
+}
+
+func (a *app) takeSnapshot(ctx context.Context, to io.Writer) error {
+	config, err := a.managerConfig(slog.LevelWarn)
+	if err != nil {
+		return err
+	} else if a.storeURL != "" {
+		return daemon.SnapshotCluster(ctx, config, to)
+	}
+	remote, err := a.remote()
+	if _, running := config.Dir.Daemon(); err == nil && remote == nil && !running {
+		_, err = config.Dir.StoreSize() // or a mistyped folder would be made, and backed up
+	}
+	if err == nil {
+		err = a.connect(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	from, err := a.api.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	_, err = snapshot.Copy(to, from)
+	return err
+}

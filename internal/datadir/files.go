@@ -1,0 +1,54 @@
+package datadir
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+)
+
+// WriteFile replaces a file that only its owner may read. After a crash the
+// file is whole or as it was, and once WriteFile returns it is durable.
+func WriteFile(path string, data []byte) error { return place(path, content(data), os.Rename) }
+
+// CreateFile is WriteFile for a file that must not be there yet.
+func CreateFile(path string, fill func(io.Writer) error) error { return place(path, fill, claim) }
+
+func content(data []byte) func(io.Writer) error {
+	return func(to io.Writer) error {
+		_, err := to.Write(data)
+		return err
+	}
+}
+
+// claim falls back on a rename where there are no links, as on many backup volumes.
+func claim(draft, path string) error {
+	err := os.Link(draft, path)
+	if _, absent := os.Lstat(path); err != nil && absent != nil {
+		return os.Rename(draft, path)
+	}
+	return err
+}
+
+func place(path string, fill func(io.Writer) error, publish func(draft, path string) error) error {
+	draft, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	if err := errors.Join(fill(draft), draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	if err := publish(draft.Name(), path); err != nil {
+		return err
+	}
+	return syncFolder(filepath.Dir(path))
+}
+
+func syncFolder(path string) error {
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}
