@@ -19,6 +19,10 @@ type Node struct {
 	Min    int `json:"min_number_of_instances"`
 	Max    int `json:"max_number_of_instances"`
 	Actual int `json:"actual_number_of_instances"`
+	// Default is the count at first. The planned ones equal Count and Actual.
+	Default       int `json:"deploy_number_of_instances"`
+	Planned       int `json:"planned_number_of_instances"`
+	ActualPlanned int `json:"actual_planned_number_of_instances"`
 	// Origin is the deployment's.
 	Origin
 }

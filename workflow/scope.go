@@ -44,7 +44,7 @@ func (s scope) Capability(deployment, name string) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		if sees, err := v.Sees(own.Tenant, own.CreatedBy, other.record.Visibility, other.record.CreatedBy); !sees {
+		if sees, err := v.Sees(own, other.record.Visibility, other.record.CreatedBy); !sees {
 			return nil, cmp.Or(err, fmt.Errorf("deployment %q %w", deployment, store.ErrNotFound))
 		}
 		return other, nil
@@ -90,7 +90,7 @@ func (s secrets) Get(ctx context.Context, key string) (string, error) {
 		if err != nil {
 			return nil, err
 		}
-		if sees, err := v.Sees(secret.Tenant, s.record.CreatedBy, secret.Visibility, secret.CreatedBy); !sees {
+		if sees, err := v.Sees(s.record, secret.Visibility, secret.CreatedBy); !sees {
 			return nil, cmp.Or(err, store.ErrNotFound)
 		}
 		return secret, nil
@@ -136,18 +136,18 @@ func (s secrets) Delete(ctx context.Context, key string) error {
 	})
 }
 
-// changeable returns a secret if the deployment's creator could change it.
+// changeable returns a secret if the deployment may change it.
 func (s secrets) changeable(tx *store.Tx, key string) (*store.Secret, error) {
 	secret, err := tx.Secret(s.record.Tenant, key)
 	if err != nil {
 		return nil, err
 	}
-	may := secret.Tenant == s.record.Tenant
-	if may && secret.CreatedBy != s.record.CreatedBy && (secret.Hidden || secret.Visibility == store.Private || secret.Visibility == store.Global) {
-		may, err = tx.Oversees(secret.Tenant, s.record.CreatedBy)
+	may := secret.Visibility != store.Global
+	if may && secret.CreatedBy != s.record.CreatedBy && (secret.Hidden || secret.Visibility == store.Private) {
+		may, err = tx.Oversees(s.record)
 	}
 	if !may && err == nil {
-		err = plugins.Fatalf("secret %q is another user's, and this deployment may not change it", key)
+		err = plugins.Fatalf("secret %q is global or another user's, and this deployment may not change it", key)
 	}
 	return secret, err
 }

@@ -95,7 +95,7 @@ func (s *Service) NewAdminToken(ctx context.Context) (string, error) {
 
 // noLongerThan keeps a token that expires from making one that outlasts it.
 func noLongerThan(parent *store.Token, expires time.Time) time.Time {
-	if parent != nil && !parent.Expires.IsZero() && (expires.IsZero() || parent.Expires.Before(expires)) {
+	if parent != nil && parent.Final && (expires.IsZero() || parent.Expires.Before(expires)) {
 		return parent.Expires
 	}
 	return expires
@@ -115,13 +115,15 @@ func (s *Service) CreateToken(ctx context.Context, who Identity, request client.
 	if len(request.Description) > maxDescription {
 		return client.Token{}, fault.New(client.BadParameters, "a description has at most %d bytes", maxDescription)
 	}
-	return s.issue(ctx, who.User, store.Token{ID: newTokenID(), Description: request.Description, Expires: noLongerThan(who.Token, expires)})
+	expires = noLongerThan(who.Token, expires)
+	return s.issue(ctx, who.User, store.Token{ID: newTokenID(), Description: request.Description, Expires: expires, Final: !expires.IsZero()})
 }
 
 // StartSession makes the token that a browser keeps in a cookie.
 func (s *Service) StartSession(ctx context.Context, who Identity) (client.Token, error) {
 	return s.issue(ctx, who.User, store.Token{
-		ID: newTokenID(), Description: "browser session", Session: true, Expires: noLongerThan(who.Token, time.Now().Add(sessionLength)),
+		ID: newTokenID(), Description: "browser session", Session: true, Final: who.Token != nil && who.Token.Final,
+		Expires: noLongerThan(who.Token, time.Now().Add(sessionLength)),
 	})
 }
 

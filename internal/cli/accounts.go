@@ -18,7 +18,7 @@ import (
 
 // unforced fits a deletion that cannot be forced to deleter.
 func unforced(remove func(*client.Client, context.Context, string) error) func(*client.Client, context.Context, string, bool) error {
-	return func(c *client.Client, ctx context.Context, id string, _ bool) error { return remove(c, ctx, id) } //nolint:revive // a method expression's order
+	return func(c *client.Client, ctx context.Context, id string, _ bool) error { return remove(c, ctx, id) }
 }
 
 func describeRoles(roles map[string]string) string {

@@ -77,8 +77,8 @@ func (r *removal) remove(ctx context.Context, lineage []string) error {
 			return err
 		}
 	}
-	// A blueprint that others use stays.
-	if err = r.api.DeleteBlueprint(ctx, deployment.Blueprint, false); client.DependentExists.Is(err) || client.BlueprintInUse.Is(err) || client.NotFound.Is(err) {
+	// A blueprint that others use stays, and so does one that the user may not delete.
+	if err = r.api.DeleteBlueprint(ctx, deployment.Blueprint, false); client.DependentExists.Is(err) || client.BlueprintInUse.Is(err) || client.NotFound.Is(err) || client.Forbidden.Is(err) {
 		return nil
 	}
 	return err

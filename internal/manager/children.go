@@ -36,7 +36,7 @@ func (m *Manager) forComponent(call *plugins.Call) component.Manager {
 		parent, err := v.Deployment(access.deploymentKey(call.Deployment))
 		if err == nil {
 			access.user = parent.CreatedBy
-			access.oversees, err = v.Oversees(call.Tenant, parent.CreatedBy)
+			access.oversees, err = v.Oversees(parent)
 		}
 		return err
 	})

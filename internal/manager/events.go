@@ -73,9 +73,10 @@ func (a *Access) executionsOf(v *store.View, q EventQuery) ([]*store.Execution, 
 
 func readEvents(v *store.View, executions []*store.Execution, q EventQuery) (page []client.Event, total int, err error) {
 	for _, execution := range executions {
-		if q.Match == nil && (len(page) == q.Size || total+execution.Events <= q.Offset) {
+		switch {
+		case q.Match == nil && (len(page) == q.Size || total+execution.Events <= q.Offset):
 			total += execution.Events
-		} else if q.Match == nil {
+		case q.Match == nil:
 			err = v.Events(execution.ID, max(q.Offset-total, 0), func(event store.Event) bool {
 				if len(page) < q.Size {
 					page = append(page, describeEvent(execution, event))
@@ -83,7 +84,7 @@ func readEvents(v *store.View, executions []*store.Execution, q EventQuery) (pag
 				return len(page) < q.Size
 			})
 			total += execution.Events
-		} else {
+		default:
 			err = v.Events(execution.ID, 0, func(event store.Event) bool {
 				if described := describeEvent(execution, event); q.Match(described) {
 					if total++; total > q.Offset && len(page) < q.Size {

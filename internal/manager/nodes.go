@@ -48,9 +48,10 @@ func (a *Access) Nodes(ctx context.Context, deployments []string) ([]client.Node
 	return gather(ctx, a, deployments, func(d *workflow.Deployment) []client.Node {
 		t := d.Topology()
 		return mapSlice(t.Nodes(), func(node *plan.Node) client.Node {
+			count, actual := t.Count(string(node.ID), node.Counts), len(t.InstancesOf(node.ID))
 			return client.Node{
 				NodeDocument: redactNode(d.Redactor(), dsl.DescribeNode(node)), Deployment: d.Record().ID, Blueprint: d.Record().Blueprint,
-				Count: t.Count(string(node.ID), node.Counts), Min: node.Counts.Min, Max: node.Counts.Max, Actual: len(t.InstancesOf(node.ID)),
+				Count: count, Planned: count, Default: node.Counts.Default, Min: node.Counts.Min, Max: node.Counts.Max, Actual: actual, ActualPlanned: actual,
 				Origin: deploymentOrigin(d.Record()),
 			}
 		})

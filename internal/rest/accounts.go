@@ -86,7 +86,7 @@ type truncation struct {
 }
 
 func (s *server) addAudit() {
-	page := indexedPage(s, store.AuditFields, func(_ *manager.Access, ctx context.Context, q store.Query) ([]client.AuditEntry, int, error) { //nolint:revive // a method expression's order
+	page := indexedPage(s, store.AuditFields, func(_ *manager.Access, ctx context.Context, q store.Query) ([]client.AuditEntry, int, error) {
 		return s.Auth.Audit(ctx, q)
 	})
 	addListing(s, auth.Administer, "/audit", func(ctx context.Context, c caller) (client.List[client.AuditEntry], error) {

@@ -46,6 +46,8 @@ func TestTokensExpireAndFollowTheirUser(t *testing.T) {
 		brief := decode[client.Token](r, r.expect(200, "user", "POST /tokens", `{"expiration_date": "+1h"}`))
 		r.tokens["brief"] = brief.Value
 		r.tokens["offspring"] = decode[client.Token](r, r.expect(200, "brief", "POST /tokens", "")).Value
+		r.tokens["browser"] = cookieOf(r.expectOf(200, r.request("", "POST /session", `{"token": "`+brief.Value+`"}`)), sessionCookie).Value
+		r.expect(200, "browser", "POST /tokens", "", brief.Expires.String())
 		r.expect(200, "offspring", "GET /tokens", "", brief.ID, "!"+brief.Value, "!colleague")
 		r.expect(404, "colleague", "DELETE /tokens/"+brief.ID, "")
 		time.Sleep(time.Hour)
@@ -79,6 +81,7 @@ func TestASessionIsACookieThatNoOtherSiteCanUse(t *testing.T) {
 	r.expectOf(403, from("same-site", "PUT /secrets/key", `{"value": "x"}`))
 	r.expectOf(403, from("cross-site", "POST /session", `{"token": "`+r.tokens["user"]+`"}`))
 	r.expectOf(200, from("same-origin", "PUT /secrets/key?_tenant=team", `{"value": "x"}`))
+	r.expectOf(200, from("same-origin", "POST /tokens", `{"expiration_date": "2999-01-01"}`), "2999")
 	r.expectOf(204, from("same-origin", "DELETE /session", ""))
 	r.expectOf(401, from("same-origin", "GET /user", ""))
 	r.expect(400, "", "POST /session", `{"token": "`+strings.Repeat("x", maxSignInSize)+`"}`)

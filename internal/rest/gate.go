@@ -71,6 +71,13 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 		defer leave()
+		if r.ContentLength < 0 || r.ContentLength > maxBodySize {
+			if leave, err = s.quotas.openLargeBody(c.who.Name); err != nil {
+				s.refuse(w, err)
+				return
+			}
+			defer leave()
+		}
 	}
 	// The entry comes first, so that no change can be made without one.
 	if need != auth.Anyone && s.isAudited(r.Method, pattern) {

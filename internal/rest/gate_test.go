@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -155,4 +156,23 @@ func TestAHiddenSecretIsForItsCreatorAndManagers(t *testing.T) {
 	r.expect(200, "admin", "GET /audit", "", "!marker")
 	r.expect(200, "admin", "DELETE /audit?before=2999-01-01", "")
 	r.expect(200, "admin", "GET /audit", "", `"total":1`, "before 2999")
+}
+
+func TestNoBlueprintReadsWhatIsPrivateToAnother(t *testing.T) {
+	r := newTeam(t)
+	r.expect(200, "user", "PUT /secrets/k1", `{"value": "marker", "visibility": "private"}`)
+	r.expect(201, "user", "PUT /blueprints/giver", r.zip(plainBlueprint+"capabilities: {it: {value: marker}}"))
+	r.expect(201, "user", "PUT /deployments/giver", `{"blueprint_id": "giver", "visibility": "private"}`)
+	for name, expression := range map[string]string{"secret": "{get_secret: {concat: [k, {get_attribute: [box, node_instance_index]}]}}", "capability": "{get_capability: [giver, it]}"} {
+		r.expect(201, "user", "PUT /blueprints/"+name, r.zip(plainBlueprint+"outputs: {it: {value: "+expression+"}}"))
+		// Anyone could update the manager's deployment, unless that is private.
+		for i, c := range []struct {
+			user, visibility string
+			status           int
+		}{{"user", "tenant", 200}, {"colleague", "private", 400}, {"manager", "tenant", 400}, {"manager", "private", 200}} {
+			path := fmt.Sprint("/deployments/", name, i)
+			r.expect(201, c.user, "PUT "+path, `{"blueprint_id": "`+name+`", "visibility": "`+c.visibility+`"}`)
+			r.expect(c.status, c.user, "GET "+path+"/outputs", "", map[int]string{200: "marker", 400: "not found"}[c.status])
+		}
+	}
 }

@@ -26,6 +26,8 @@ const (
 	requestsPerSecond = 20_000
 	openRequests      = 4096
 	openStreams       = 64
+	// largeBodies may be past maxBodySize, and are held in memory.
+	largeBodies = 8
 )
 
 // quotas keeps one user from crowding out the others.
@@ -35,8 +37,8 @@ type quotas struct {
 }
 
 type quota struct {
-	rate              *rate.Limiter
-	requests, streams int
+	rate                      *rate.Limiter
+	requests, streams, bodies int
 }
 
 func (q *quotas) enter(user string) (leave func(), err error) {
@@ -56,6 +58,13 @@ func (q *quotas) openStream(user string) (leave func(), err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	return q.take(&q.users[user].streams, openStreams, "streams")
+}
+
+// openLargeBody follows enter.
+func (q *quotas) openLargeBody(user string) (leave func(), err error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.take(&q.users[user].bodies, largeBodies, "large uploads")
 }
 
 func (q *quotas) take(open *int, most int, noun string) (func(), error) {

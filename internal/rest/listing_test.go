@@ -77,3 +77,15 @@ func TestOddRequestsGetNoServerError(t *testing.T) {
 		}
 	}
 }
+
+func TestLargeBodiesAreRefused(t *testing.T) {
+	r := newTeam(t)
+	large := strings.Repeat(" ", maxBodySize+1)
+	r.expect(413, "user", "PUT /secrets/key", large, "request_too_large_error")
+	for range largeBodies {
+		_, err := r.quotas.openLargeBody("user")
+		r.must(err)
+	}
+	r.expect(429, "user", "PUT /blueprints/b", large)
+	r.expect(201, "user", "PUT /blueprints/b", r.zip(plainBlueprint))
+}

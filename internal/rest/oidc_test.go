@@ -86,7 +86,7 @@ func TestOnlyTheProvidersWordForThisSignInStartsASession(t *testing.T) {
 }
 
 func cookieOf(reply *httptest.ResponseRecorder, name string) *http.Cookie {
-	cookies := reply.Result().Cookies() //nolint:bodyclose // a recorder's
+	cookies := reply.Result().Cookies()
 	if i := slices.IndexFunc(cookies, func(c *http.Cookie) bool { return c.Name == name }); i >= 0 {
 		return cookies[i]
 	}

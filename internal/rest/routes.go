@@ -74,7 +74,7 @@ func (s *server) addSecrets() {
 	routeGet(s, auth.View, "/secrets/{id}", (*manager.Access).Secret)
 	s.auditReads("/secrets/{id}")
 	routeList(s, auth.View, "/secrets", func(ctx context.Context, c caller) ([]client.Secret, error) { return c.Secrets(ctx) })
-	routeDelete(s, auth.Author, "/secrets/{id}", func(a *manager.Access, ctx context.Context, key string, _ bool) error { //nolint:revive // a method expression's order
+	routeDelete(s, auth.Author, "/secrets/{id}", func(a *manager.Access, ctx context.Context, key string, _ bool) error {
 		return a.DeleteSecret(ctx, key)
 	})
 }

@@ -64,7 +64,9 @@ type Token struct {
 	User        string `json:"user"`
 	Description string `json:"description,omitempty"`
 	// Session tells that it is a browser's.
-	Session   bool      `json:"session,omitempty"`
+	Session bool `json:"session,omitempty"`
+	// Final tells that no token made with it may outlast it.
+	Final     bool      `json:"final,omitempty"`
 	CreatedAt time.Time `json:"created_at"`
 	// Expires is zero for never.
 	Expires  time.Time `json:"expires,omitzero"`

@@ -47,7 +47,9 @@ func (m member) time() int64 {
 	return microseconds
 }
 
-func (m member) id() string     { return string(m[stampLength:strings.LastIndex(string(m), separator)]) }
+func (m member) id() string {
+	return string(m[stampLength:strings.LastIndexByte(string(m), separator[0])])
+}
 func (m member) tenant() string { return lastPart(string(m)) }
 
 func (v *View) listName(kind, tenant string, t term) string {

@@ -153,18 +153,18 @@ func (v *View) readEnds(u union, best *ranking) (err error) {
 	return err
 }
 
-// intersect walks the shortest union, which is the first, and counts what the
-// rest of the query keeps of it.
+// intersect counts what a query keeps. Of its unions, the shortest first, it holds
+// the short ones in memory, walks the next, and looks members up in the far longer.
 func (v *View) intersect(unions []union, without []member, best *ranking) (total int, err error) {
 	// probeCost is how many members can be scanned in the time of one look-up.
 	const probeCost = 16
 	var scanned [][]member
-	var probed []union
-	for _, u := range unions[1:] {
-		if u.length > probeCost*unions[0].length {
-			probed = append(probed, u)
-			continue
-		}
+	walked := 0
+	for walked+1 < len(unions) && unions[walked+1].length <= probeCost*unions[0].length {
+		walked++
+	}
+	probed := unions[walked+1:]
+	for _, u := range unions[:walked] {
 		all, err := v.members(u.lists...)
 		if err != nil {
 			return 0, err
@@ -173,14 +173,14 @@ func (v *View) intersect(unions []union, without []member, best *ranking) (total
 	}
 	q := best.query
 	search, end := strings.ToLower(q.Search), stamp(q.Before.UnixMicro())
-	for _, list := range unions[0].lists {
+	for _, list := range unions[walked].lists {
 		ahead := slices.Clone(scanned)
 		scanErr := v.ascend(list, stamp(q.Since.UnixMicro()), func(m member) bool {
 			if !q.Before.IsZero() && m >= end {
 				return false
 			}
-			keep := (search == "" || strings.Contains(strings.ToLower(m.id()), search)) &&
-				(len(q.IDs) == 0 || slices.Contains(q.IDs, m.id())) && !has(without, m) && advance(ahead, m)
+			keep := advance(ahead, m) && (search == "" || strings.Contains(strings.ToLower(m.id()), search)) &&
+				(len(q.IDs) == 0 || slices.Contains(q.IDs, m.id())) && !has(without, m)
 			for i := 0; i < len(probed) && keep; i++ {
 				keep, err = v.holds(probed[i], m)
 			}

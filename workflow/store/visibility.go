@@ -75,19 +75,23 @@ func (tx *Tx) publish(table, tenant, id string, visibility Visibility) {
 	}
 }
 
-// Sees tells whether what a user has made may use a record of its tenant.
-func (v *View) Sees(tenant, user string, visibility Visibility, creator string) (bool, error) {
-	if visibility != Private || user == creator {
+// Sees tells whether a deployment may use a record of its tenant.
+func (v *View) Sees(d *Deployment, visibility Visibility, creator string) (bool, error) {
+	if visibility != Private || d.CreatedBy == creator {
 		return true, nil
 	}
-	return v.Oversees(tenant, user)
+	return v.Oversees(d)
 }
 
-// Oversees tells whether a user is an administrator, or a manager of the tenant.
-func (v *View) Oversees(tenant, user string) (bool, error) {
-	u, err := v.User(user)
+// Oversees tells whether a deployment has the rights of a manager of its tenant.
+// Only a private one can, as others could steer any other.
+func (v *View) Oversees(d *Deployment) (bool, error) {
+	if d.Visibility != Private {
+		return false, nil
+	}
+	u, err := v.User(d.CreatedBy)
 	if errors.Is(err, ErrNotFound) {
 		return false, nil
 	}
-	return err == nil && u.Oversees(tenant), err
+	return err == nil && u.Oversees(d.Tenant), err
 }
