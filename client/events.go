@@ -35,6 +35,10 @@ type Event struct {
 	Source    string `json:"source_id,omitempty"`
 	Target    string `json:"target_id,omitempty"`
 	Operation string `json:"operation" nullable:"true"`
+	// Task numbers an operation within its execution, and After is the one whose
+	// end let it go on. Both are set only on the events of tasks.
+	Task  int `json:"task_number,omitempty"`
+	After int `json:"after_task,omitempty"`
 	// ErrorCauses is always null. Cloudify's client reads the key.
 	ErrorCauses []string `json:"error_causes"`
 }

@@ -93,11 +93,15 @@ type WorkflowDocument struct {
 // ParameterDocument is the declaration of a parameter or an input. Default is
 // nil if there is none, which is not the same as a null.
 type ParameterDocument struct {
-	Type        string      `json:"type,omitempty"`
-	ItemType    string      `json:"item_type,omitempty"`
-	Description string      `json:"description,omitempty"`
-	Default     *value.Box  `json:"default,omitempty"`
-	Constraints []value.Map `json:"constraints,omitempty"`
+	Type         string      `json:"type,omitempty"`
+	ItemType     string      `json:"item_type,omitempty"`
+	Description  string      `json:"description,omitempty"`
+	Default      *value.Box  `json:"default,omitempty"`
+	Constraints  []value.Map `json:"constraints,omitempty"`
+	DisplayLabel string      `json:"display_label,omitempty"`
+	Hidden       bool        `json:"hidden,omitempty"`
+	// Required is nil, or false for one that may be left out with no default.
+	Required *bool `json:"required,omitempty"`
 }
 
 // LabelDocument is a label in a Document.
@@ -166,7 +170,10 @@ func DescribeInstance(n *plan.Node, instance *plan.Instance) InstanceDocument {
 
 // DescribeParameter returns one declaration as a Document has it.
 func DescribeParameter(p plan.Parameter) ParameterDocument {
-	d := ParameterDocument{Type: p.Type, ItemType: p.ItemType, Description: p.Description, Constraints: p.Constraints}
+	d := ParameterDocument{Type: p.Type, ItemType: p.ItemType, Description: p.Description, Constraints: p.Constraints, DisplayLabel: p.DisplayLabel, Hidden: p.Hidden}
+	if p.Optional {
+		d.Required = new(false)
+	}
 	if p.HasDefault {
 		d.Default = &value.Box{V: value.Written(p.Default.V)}
 	}

@@ -52,7 +52,9 @@ func (r *run) noteTask(change machine.Change) {
 	}
 	mapping, _ := r.topology.Mapping(change.Task)
 	phrase := taskPhrases[change.Notice]
-	r.emit(taskEvent(change.Task, change.Notice, "Task "+phrase.verb+" '"+mapping.Function+"'"+phrase.link+change.Detail))
+	event := taskEvent(change.Task, change.Notice, "Task "+phrase.verb+" '"+mapping.Function+"'"+phrase.link+change.Detail)
+	event.Task, event.After = change.Number, change.After
+	r.emit(event)
 }
 
 func (r *run) noteState(id plan.InstanceID, state lifecycle.State) {

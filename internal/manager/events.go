@@ -118,7 +118,7 @@ func describeEvent(execution *store.Execution, e store.Event) client.Event {
 	described := client.Event{
 		Type: client.TypeEvent, Timestamp: client.Time{Time: e.Time}, ReportedAt: client.Time{Time: e.Time}, Message: e.Message, EventType: string(e.Type),
 		Blueprint: execution.Blueprint, Deployment: execution.Deployment.ID, Execution: string(execution.ID), Workflow: execution.Workflow,
-		Node: string(e.Node), Instance: string(e.Instance), Operation: e.Operation,
+		Node: string(e.Node), Instance: string(e.Instance), Operation: e.Operation, Task: int(e.Task), After: int(e.After),
 	}
 	if e.Target != "" {
 		described.Source, described.Target = string(e.Instance), string(e.Target)

@@ -105,6 +105,7 @@ func Handler(config Config) http.Handler {
 	s.addAgents()
 	s.addAutomation()
 	s.addOperations()
+	s.addConsole()
 	s.mount(auth.SignedIn, "/", func(w http.ResponseWriter, r *http.Request) {
 		s.refuse(w, fault.New(client.NotFound, "route %s %s not found", r.Method, r.URL.Path))
 	})

@@ -15,6 +15,9 @@ import (
 // TaskID is a task's position in its graph.
 type TaskID int32
 
+// Number counts an execution's tasks from 1, so that 0 can stand for none.
+func (id TaskID) Number() int32 { return int32(id) + 1 }
+
 // Graph is one run of a workflow. It has no cycle.
 type Graph struct {
 	Tasks []Task `json:"tasks"`

@@ -39,6 +39,10 @@ type Event struct {
 	Target    plan.InstanceID `json:"to,omitempty"`
 	Node      plan.NodeID     `json:"n,omitempty"`
 	Operation string          `json:"o,omitempty"`
+	// Task numbers the operation within its execution. After is the one whose
+	// end let it go on, or 0. Logs have neither.
+	Task  int32 `json:"k,omitempty"`
+	After int32 `json:"a,omitempty"`
 }
 
 // Events are stored in runs, each under the number of its last event, so that

@@ -134,6 +134,7 @@ func (m *Machine) complete(t *task) {
 		m.out.Changes = append(m.out.Changes, Change{Instance: t.Instance, Settles: true})
 	}
 	m.count(t)
+	m.trace(t)
 	for _, id := range t.dependants {
 		next := m.tasks[id]
 		if next.blockers--; next.blockers == 0 {
@@ -145,6 +146,24 @@ func (m *Machine) complete(t *task) {
 		if parent.blockers--; parent.blockers == 0 {
 			m.rejoin(parent)
 		}
+	}
+}
+
+// trace notes, in the tasks that t held up, the operation that has just ended.
+// The last note stays, and so the notes lead back along the critical path.
+func (m *Machine) trace(t *task) {
+	last := t.after
+	if t.Operation != "" && t.Sequel == nil {
+		last = t.Task.Number()
+	}
+	if last == 0 {
+		return
+	}
+	for _, id := range t.dependants {
+		m.tasks[id].after = last
+	}
+	if t.parent != nil {
+		m.tasks[*t.parent].after = last
 	}
 }
 

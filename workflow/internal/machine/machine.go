@@ -41,6 +41,8 @@ type Change struct {
 	Task   *graph.Task
 	Notice store.EventType
 	Detail string
+	// Number and After are as in store.Event.
+	Number, After int32
 }
 
 // Dispatch is one invocation of an operation.
@@ -62,7 +64,9 @@ type task struct {
 	parent     *graph.TaskID
 	// blockers counts the tasks that must end first: those before it while it
 	// is pending, and its children while it is expanded.
-	blockers    int32
+	blockers int32
+	// after is the number of the last operation that held it up, or 0.
+	after       int32
 	dirty       bool
 	interrupted bool
 	attempt     *attempt
@@ -140,6 +144,9 @@ func (m *Machine) link(segment graph.Segment) []*task {
 		for _, before := range spec.After {
 			block[before].dependants = append(block[before].dependants, block[i].id())
 		}
+		if segment.Parent != nil {
+			block[i].after = m.tasks[*segment.Parent].after
+		}
 		m.tasks = append(m.tasks, &block[i])
 		if spec.Operation != "" {
 			m.total++
@@ -171,7 +178,7 @@ func (m *Machine) touch(t *task) {
 }
 
 func (m *Machine) notify(t *task, notice store.EventType, detail string) {
-	m.out.Changes = append(m.out.Changes, Change{Task: t.spec, Notice: notice, Detail: detail})
+	m.out.Changes = append(m.out.Changes, Change{Task: t.spec, Notice: notice, Detail: detail, Number: t.Task.Number(), After: t.after})
 }
 
 func (m *Machine) setState(t *task, state lifecycle.State) {

@@ -16,6 +16,9 @@ func Restore(limits Limits, journal []*graph.Entry, resume bool, now time.Time) 
 		}
 		for _, progress := range entry.Progress {
 			m.tasks[progress.Task].Progress = progress
+			if progress.Status == graph.Done {
+				m.trace(m.tasks[progress.Task])
+			}
 		}
 	}
 	for _, t := range m.tasks {

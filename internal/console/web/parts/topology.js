@@ -1,0 +1,94 @@
+import { fill, h, svg } from '../lib/dom.js';
+import { lastPart, number, words } from '../lib/format.js';
+import { button, tone } from './widgets.js';
+
+const mostDots = 8;
+const padding = 24;
+
+export function instanceState(instance) {
+  if (instance.broken) return 'broken';
+  return instance.drift?.length ? 'drifted' : instance.state;
+}
+
+// curve rounds the corners of a route.
+function curve(points) {
+  const at = ({ x, y }) => `${x} ${y}`;
+  const between = (a, b) => at({ x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 });
+  const bends = points.slice(1, -1).map((point, i) => `L${between(points[i], point)}Q${at(point)} ${between(point, points[i + 2])}`);
+  return `M${at(points[0])}${bends.join('')}L${at(points.at(-1))}`;
+}
+
+// census is a dot for each instance, or for many, a bar of their states.
+function census(instances) {
+  const states = [...Map.groupBy(instances, instanceState)].sort(([a], [b]) => a.localeCompare(b));
+  const summary = states.map(([state, of]) => `${number(of.length)} ${words(state)}`).join(', ') || 'no instances';
+  const marks = instances.length <= mostDots
+    ? h('span.dots', instances.map((instance) => h(`i.${tone(instanceState(instance))}`)))
+    : h('span.share', states.map(([state, of]) => h(`i.${tone(state)}`, { style: { flexGrow: of.length } })));
+  return [marks, h('small', { title: summary }, summary)];
+}
+
+const box = ({ x, y, width, height }) => ({ left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
+
+// topology draws a layout. onselect is given the shape of the card that is chosen.
+export function topology(onselect) {
+  const plane = h('div.plane');
+  const view = h('div.view', plane);
+  let cards = [];
+  let frames = [];
+  let links = [];
+  let size;
+  let zoom = 1;
+
+  function zoomTo(factor) {
+    zoom = Math.min(Math.max(factor, 0.1), 2);
+    plane.style.zoom = zoom;
+  }
+  const fitting = () => Math.min(1, (view.clientWidth - 2 * padding) / size.width, (view.clientHeight - 2 * padding) / size.height);
+
+  function select(card) {
+    for (const other of cards) other.element.setAttribute('aria-pressed', String(other === card));
+    for (const { link, element } of links) element.classList.toggle('near', link.from === card.index || link.to === card.index);
+    onselect(card.shape);
+  }
+
+  function newCard(shape, index) {
+    const card = { shape, index, states: h('span.census') };
+    card.element = h('button.card', { type: 'button', style: box(shape), title: `${shape.name}\n${shape.type}`, onclick: () => select(card) },
+      h('span.name', h('b', shape.name), h('small', lastPart(shape.type))), card.states);
+    return card;
+  }
+
+  function draw(layout) {
+    const chosen = cards.find((card) => card.element.ariaPressed === 'true')?.shape.name;
+    size = layout;
+    cards = layout.shapes.flatMap((shape, i) => (shape.kind === 'node' ? [newCard(shape, i)] : []));
+    cards.sort((a, b) => a.shape.y - b.shape.y || a.shape.x - b.shape.x);
+    frames = layout.shapes.filter((shape) => shape.kind !== 'node').sort((a, b) => b.width - a.width).map((shape) => ({ shape, label: h('span') }));
+    links = layout.links.map((link) => ({
+      link, element: svg(`path.link.${link.contained ? 'contained' : ''}`, { d: curve(link.points), 'marker-end': 'url(#arrow)' }, svg('title', link.type)),
+    }));
+    Object.assign(plane.style, { width: `${layout.width}px`, height: `${layout.height}px` });
+    plane.replaceChildren(
+      ...frames.map(({ shape, label }) => h(`div.frame.${shape.kind}`, { style: box(shape) }, label)),
+      svg('svg', { width: layout.width, height: layout.height, 'aria-hidden': 'true' },
+        svg('marker', { id: 'arrow', viewBox: '0 0 8 8', refX: 8, refY: 4, markerWidth: 8, markerHeight: 8, markerUnits: 'userSpaceOnUse', orient: 'auto' },
+          svg('path', { d: 'M0 0L8 4L0 8z' })),
+        links.map((link) => link.element)),
+      ...cards.map((card) => card.element));
+    zoomTo(Math.max(fitting(), 0.6));
+    if (cards.length > 0) select(cards.find((card) => card.shape.name === chosen) ?? cards[0]);
+  }
+
+  function update(instancesOf, groups) {
+    for (const card of cards) fill(card.states, census(instancesOf(card.shape)));
+    for (const { shape, label } of frames) {
+      const count = shape.kind === 'group' && groups?.[shape.name]?.properties.current_instances;
+      fill(label, { group: `${shape.name} × ${number(count || 0)}`, host: 'host' }[shape.kind]);
+    }
+  }
+
+  const zoomer = (text, label, by) => h('button', { type: 'button', 'aria-label': label, onclick: () => zoomTo(zoom * by) }, text);
+  const tools = h('div.zoom', zoomer('−', 'Zoom out', 0.8), zoomer('+', 'Zoom in', 1.25), button('Fit', () => zoomTo(fitting())));
+  return { element: h('section.panel.topology', { 'aria-label': 'Topology' }, view, tools), draw, update };
+}

@@ -1,0 +1,103 @@
+// The dialogs that start something on a deployment. Each reads it afresh.
+
+import { all, get, path, send } from '../lib/api.js';
+import { fill, h } from '../lib/dom.js';
+import { title } from '../lib/format.js';
+import { dialog } from './dialog.js';
+import { choice, declaredForm, field } from './form.js';
+import { previewOf } from './preview.js';
+import { go, problem } from './widgets.js';
+
+export async function start(deployment, workflow, parameters) {
+  go('executions', (await send('POST', '/executions', { deployment_id: deployment, workflow_id: workflow, parameters })).id);
+}
+
+// running is a dialog's submit and preview. request gives [workflow, parameters].
+const running = (id, request) => ({
+  submit: () => start(id, ...request()),
+  async preview() {
+    const [workflow, parameters] = request();
+    return previewOf(await send('POST', '/executions', { deployment_id: id, workflow_id: workflow, parameters, dry_run: true }));
+  },
+});
+
+const effects = {
+  install: 'Creates and starts each instance that is not started yet.',
+  uninstall: 'Stops and deletes every instance, with its cloud resources and their data.',
+  heal: 'Checks the instances, and mends or reinstalls those that are broken.',
+};
+
+export async function askWorkflow(id, workflow, preset = {}) {
+  const { workflows } = await get(path`/deployments/${id}`);
+  const form = declaredForm(workflows.find((w) => w.name === workflow)?.parameters, preset);
+  dialog({
+    name: `${title(workflow)} ${Object.values(preset)[0] ?? id}`, verb: title(workflow), danger: workflow === 'uninstall',
+    content: [h('p', effects[workflow]), form.elements.length > 0 && h('details', h('summary', 'Parameters'), form.elements)],
+    ...running(id, () => [workflow, { ...preset, ...form.values() }]),
+  });
+}
+
+export async function askAnyWorkflow(id) {
+  const workflows = (await get(path`/deployments/${id}`)).workflows.filter((w) => w.is_available);
+  const fields = h('div');
+  const which = choice({ name: 'workflow', onchange: choose }, workflows.map((w) => w.name), 'execute_operation');
+  let form;
+  function choose() {
+    form = declaredForm(workflows[which.selectedIndex]?.parameters);
+    fields.replaceChildren(...form.elements);
+  }
+  choose();
+  dialog({ name: `Run a workflow on ${id}`, verb: 'Run', content: [field('Workflow', which), fields], ...running(id, () => [which.value, form.values()]) });
+}
+
+export async function askScale(id, chosen) {
+  const [deployment, nodes] = await Promise.all([get(path`/deployments/${id}`), all('/nodes', { deployment_id: id })]);
+  const groups = Object.entries(deployment.scaling_groups ?? {});
+  const grouped = new Set(groups.flatMap(([, group]) => group.members));
+  const entities = [
+    ...groups.map(([name, { properties: p }]) => ({ name, now: p.current_instances, min: p.min_instances, max: p.max_instances })),
+    ...nodes.filter((n) => !grouped.has(n.id)).map((n) => ({ name: n.id, now: n.number_of_instances, min: n.min_number_of_instances, max: n.max_number_of_instances })),
+  ];
+  const which = choice({ name: 'entity', required: true, onchange: choose }, entities.map((e) => e.name), groups.find(([, g]) => g.members.includes(chosen))?.[0] ?? chosen);
+  const size = h('input', { name: 'size', type: 'number', required: true, autofocus: true });
+  const bounds = h('span');
+  function choose() {
+    const { now = 0, min = 0, max = -1 } = entities[which.selectedIndex] ?? {};
+    Object.assign(size, { min, max: max < 0 ? '' : max, value: now === max ? now : now + 1 });
+    fill(bounds, `Now ${now}. At least ${min}${max < 0 ? '' : `, at most ${max}`}.`);
+  }
+  choose();
+  dialog({
+    name: `Scale ${id}`, verb: 'Scale', content: [field('Group or node', which), field('New size', size, bounds)],
+    ...running(id, () => ['scale', { scalable_entity_name: which.value, delta: size.valueAsNumber - entities[which.selectedIndex].now }]),
+  });
+}
+
+export async function askUpdate(id) {
+  const [deployment, recent] = await Promise.all([get(path`/deployments/${id}`), get('/blueprints', { _include: 'id', _sort: '-created_at' })]);
+  const fields = h('div');
+  const which = choice({ name: 'blueprint', onchange: choose }, [...new Set([deployment.blueprint_id, ...recent.items.map((b) => b.id)])]);
+  let form;
+  async function choose() {
+    const wanted = which.value;
+    form = null;
+    try {
+      const { plan } = await get(path`/blueprints/${wanted}`);
+      if (wanted !== which.value) return;
+      form = declaredForm(plan.inputs, deployment.inputs);
+      fields.replaceChildren(...form.elements);
+    } catch (error) {
+      fill(fields, problem(error));
+    }
+  }
+  const update = (preview) => send('POST', path`/deployment-updates/${id}/update/initiate`, { blueprint_id: which.value, inputs: form?.values(), preview });
+  await choose();
+  dialog({
+    name: `Update ${id}`, verb: 'Update', content: [field('Blueprint', which), fields],
+    preview: async () => previewOf(await update(true)),
+    async submit() {
+      const { execution_id: execution } = await update(false);
+      if (execution) go('executions', execution);
+    },
+  });
+}
