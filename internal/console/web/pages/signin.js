@@ -1,5 +1,6 @@
-import { send } from '../lib/api.js';
+import { get, send } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
+import { session } from '../lib/session.js';
 import { field } from '../parts/form.js';
 import { problem } from '../parts/widgets.js';
 
@@ -7,7 +8,10 @@ import { problem } from '../parts/widgets.js';
 export const signIn = () => new Promise((resolve) => {
   const username = h('input', { name: 'username', autocomplete: 'username' });
   const secret = h('input', { name: 'secret', type: 'password', required: true, autocomplete: 'current-password' });
-  const outcome = h('div');
+  const [outcome, provider] = [h('div'), h('div')];
+  get('/session/methods').then(
+    ({ oidc }) => fill(provider, oidc && h('a.button', { href: '/api/v3.1/session/oidc', onclick: () => session.expect() }, 'Use single sign-on')),
+    (error) => fill(outcome, problem(error)));
 
   function onsubmit(event) {
     event.preventDefault();
@@ -21,6 +25,7 @@ export const signIn = () => new Promise((resolve) => {
     field('Username', username),
     field('Password or token', secret, 'A token needs no username. The first is in admin.token, in the data folder.'),
     outcome,
-    h('button.primary', { type: 'submit' }, 'Sign in'))));
+    h('button.primary', { type: 'submit' }, 'Sign in'),
+    provider)));
   username.focus();
 });

@@ -1,0 +1,164 @@
+//go:build browser
+
+package console_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+)
+
+const markup = `<img src=x onerror=alert(1)> & "é"`
+
+func (v *visitor) upload(field, file string) {
+	v.Helper()
+	v.press("Blueprints")
+	v.press("Upload")
+	v.pick(field, file)
+}
+
+func (v *visitor) deploy() {
+	v.Helper()
+	v.focus("button", "Deploy")
+	v.keys("\r")
+}
+
+// finish waits for a workflow to complete, and goes back to its deployment.
+func (v *visitor) finish(workflow string) {
+	v.Helper()
+	v.see(".title:has(.badge.good) h1", workflow)
+	v.focus("h1 a", "")
+	v.keys("\r")
+	v.see(".card", "")
+}
+
+func TestADeploymentsLife(t *testing.T) {
+	v, gate := visit(t), filepath.Join(t.TempDir(), "gate")
+	v.see("h1", "Sign in")
+	v.photograph("sign-in")
+	v.signIn()
+	v.upload("folder", "testdata/shop")
+	v.confirm("Upload")
+	v.deploy()
+	v.enter("gate", gate)
+	v.enter("password", "marker-of-a-secret")
+	v.see(".field:has([name=servers])", "Web servers")
+	v.see("select[name=tier]", "large")
+	v.photograph("inputs")
+	v.confirm("Deploy")
+
+	v.see(".holdups tr:has(.badge.warn)", "the volume is not attached yet")
+	v.see(".holdups td:last-child", "app_")
+	v.photograph("waiting")
+	v.press("Cancel")
+	v.confirm("Cancel it")
+	v.see(".title .badge", "cancelled")
+	v.must(os.WriteFile(gate, nil, 0o644))
+	v.press("Resume")
+	v.confirm("Resume")
+	v.see(".title .badge", "completed")
+	v.see(".log .row", "Welcome")
+	v.photograph("timeline")
+	v.focus(".timeline [type=checkbox]", "")
+	v.keys(" ")
+	v.await(".timeline .row .label", "", `const nodes = [...document.querySelectorAll(selector)].map((e) => e.textContent.replace(/_[^_]*\..*/, ''));
+		return [...new Set(nodes)].join() === 'network,db_host,database,app,balancer'`)
+	v.focus(".timeline .rows", "")
+	v.keys(kb.End)
+	v.see(".timeline footer", "It had to wait for app_")
+	v.finish("Install")
+
+	v.see(".frame.group", "web × 2")
+	v.see(".frame.host", "host")
+	v.press("Scale")
+	v.enter("size", "3")
+	v.press("Preview")
+	v.see(".preview", "2 to add")
+	v.confirm("Scale")
+	v.finish("Scale")
+	v.see(".frame.group", "web × 3")
+	v.press("app")
+	v.see(".card[aria-pressed=true]", "3 started")
+	v.see(".inspector dd", "Welcome")
+	v.photograph("topology")
+
+	v.press("Update")
+	v.enter("banner", markup)
+	v.press("Preview")
+	v.see(".diff del", "Welcome")
+	v.see(".diff ins", markup)
+	v.photograph("preview")
+	v.confirm("Update")
+	v.see(".log .row", markup)
+	v.finish("Update")
+	v.press("Heal")
+	v.confirm("Heal")
+	v.finish("Heal")
+	v.press("Details")
+	v.see("dd", markup)
+	v.await("dd", "marker-of-a-secret", "return !document.body.textContent.includes(text)")
+	v.photograph("details")
+	v.focus("main .tabs a", "Agents")
+	v.keys("\r")
+	v.see("td .badge", "started")
+	v.see(".plot:has(polyline)", "loadavg")
+	v.photograph("agents")
+
+	v.press("Uninstall")
+	v.confirm("Uninstall")
+	v.finish("Uninstall")
+	v.see(".card", "3 deleted")
+	v.press("Executions")
+	v.see("td", "Uninstall")
+	v.photograph("executions")
+	v.press("shop")
+	v.press("Delete")
+	v.confirm("Delete")
+	v.see(".empty", "No deployments yet")
+	v.press("Sign out")
+	v.see("h1", "Sign in")
+	v.wantComplaints()
+}
+
+func TestRefusalsAreShown(t *testing.T) {
+	v := visit(t)
+	v.enter("secret", "wrong\r")
+	v.see(".problem", "")
+	v.signIn()
+	v.upload("file", "testdata/broken.yaml")
+	v.press("Upload")
+	v.see(".problem code", "broken.yaml:4:16")
+	v.photograph("refusal")
+	v.keys(kb.Escape)
+	v.do(chromedp.Navigate(v.url + "/console/#/deployments/%3Cb%3Enone"))
+	v.see(".problem", "<b>none")
+	v.await("", "", "try { document.body.innerHTML = '<b>' } catch { return true } return false")
+	v.wantComplaints("401", "400", "404", "TrustedHTML")
+}
+
+func TestFiveThousandInstances(t *testing.T) {
+	const small = "return document.querySelectorAll('*').length < 1000"
+	v := visit(t)
+	v.signIn()
+	v.upload("file", "testdata/fleet.yaml")
+	v.confirm("Upload")
+	v.deploy()
+	v.confirm("Deploy")
+	v.see(".log .row", "succeeded")
+	v.see(".title .badge", "completed")
+	v.await(".timeline .row", "", "return document.querySelector(selector).ariaSetSize >= 5000")
+	v.await("a page of few elements", "", small)
+	v.photograph("large-timeline")
+	v.finish("Install")
+	v.press("4,900 started")
+	v.focus(".inspector .rows", "")
+	v.keys(kb.End)
+	v.see(".inspector [aria-selected=true][aria-posinset='4900']", "unit_")
+	v.see(".detail", "hostname: unit")
+	v.await("a page of few elements", "", small)
+	v.photograph("large-topology")
+	v.wantComplaints()
+}
