@@ -135,8 +135,8 @@ func TestRefusalsAreShown(t *testing.T) {
 	v.keys(kb.Escape)
 	v.do(chromedp.Navigate(v.url + "/console/#/deployments/%3Cb%3Enone"))
 	v.see(".problem", "<b>none")
-	v.await("", "", "try { document.body.innerHTML = '<b>' } catch { return true } return false")
-	v.wantComplaints("401", "400", "404", "TrustedHTML")
+	v.wantComplaints("401", "400", "404")
+	v.await("a refusal of markup", "", "try { document.body.innerHTML = '<b>' } catch { return true } return false")
 }
 
 func TestFiveThousandInstances(t *testing.T) {

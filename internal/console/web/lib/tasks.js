@@ -2,7 +2,7 @@ import { lastPart, number } from './format.js';
 
 // subject names an event's instance and operation as the command line does.
 export function subject(event) {
-  const operation = lastPart(event.operation);
+  const operation = lastPart(event.operation ?? '');
   if (event.target_id) return `${event.source_id}->${event.target_id}|${operation}`;
   return [event.node_instance_id, operation].filter(Boolean).join('.');
 }
