@@ -12,7 +12,7 @@ trap 'rm -rf "$stage"' EXIT
 rm -rf dist
 mkdir dist
 
-build() { GOOS=$1 GOARCH=$2 go build -trimpath -ldflags='-s -w' -o "$4" "./cmd/$3"; }
+build() { GOOS=$1 GOARCH=$2 go build -buildvcs=true -trimpath -ldflags='-s -w' -o "$4" "./cmd/$3"; }
 
 # A manager may serve hosts of either CPU, whatever its own is.
 for cpu in amd64 arm64; do
