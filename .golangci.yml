@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [cloud, cluster]
+  build-tags: [browser, cloud, cluster]
 linters:
   default: standard
   enable:

@@ -15,7 +15,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 export CGO_ENABLED = 0
 export CFY_GO_TEST_SHOWCASE = $(realpath $(SHOWCASE))
 
-.PHONY: build agents dist test-dist demo test test-cluster test-cfy test-cloud lint conformance soak bench bench-cloud
+.PHONY: build agents dist test-dist demo test test-browser test-cluster test-cfy test-cloud lint conformance soak bench bench-cloud
 
 build:
 	go build -trimpath -ldflags='-s -w' -o bin/ ./cmd/...
@@ -38,6 +38,10 @@ demo: build
 test:
 	go test ./...
 
+# test-browser needs Chromium or Chrome. SCREENSHOTS is a folder for pictures of the console.
+test-browser:
+	go test -tags browser -count=1 -timeout 20m ./internal/console $(if $(SCREENSHOTS),-screenshots $(abspath $(SCREENSHOTS)))
+
 test-cluster:
 	go test -tags cluster -count=1 -p 1 ./workflow/store/... ./internal/simulation -rapid.checks=30
 	go test -tags cluster -count=1 ./cmd/cfygo -run '^TestCluster$$'
@@ -54,7 +58,7 @@ test-cloud:
 		$$(grep -rl --include='*_test.go' '^//go:build cloud' . | xargs -n1 dirname | sort -u)
 
 lint:
-	go vet -tags cloud,cluster ./...
+	go vet -tags browser,cloud,cluster ./...
 	golangci-lint run ./...
 
 conformance: build

@@ -20,12 +20,6 @@ func (v *visitor) upload(field, file string) {
 	v.pick(field, file)
 }
 
-func (v *visitor) deploy() {
-	v.Helper()
-	v.focus("button", "Deploy")
-	v.keys("\r")
-}
-
 // finish waits for a workflow to complete, and goes back to its deployment.
 func (v *visitor) finish(workflow string) {
 	v.Helper()
@@ -42,7 +36,7 @@ func TestADeploymentsLife(t *testing.T) {
 	v.signIn()
 	v.upload("folder", "testdata/shop")
 	v.confirm("Upload")
-	v.deploy()
+	v.press("Deploy")
 	v.enter("gate", gate)
 	v.enter("password", "marker-of-a-secret")
 	v.see(".field:has([name=servers])", "Web servers")
@@ -53,7 +47,7 @@ func TestADeploymentsLife(t *testing.T) {
 	v.see(".holdups tr:has(.badge.warn)", "the volume is not attached yet")
 	v.see(".holdups td:last-child", "app_")
 	v.photograph("waiting")
-	v.press("Cancel")
+	v.click("button", "Cancel")
 	v.confirm("Cancel it")
 	v.see(".title .badge", "cancelled")
 	v.must(os.WriteFile(gate, nil, 0o644))
@@ -139,19 +133,46 @@ func TestRefusalsAreShown(t *testing.T) {
 	v.await("a refusal of markup", "", "try { document.body.innerHTML = '<b>' } catch { return true } return false")
 }
 
+func TestATemplatesGroupAndAViewer(t *testing.T) {
+	v := visit(t)
+	v.signIn()
+	v.upload("file", "testdata/stack.yaml")
+	v.confirm("Upload")
+	v.press("Deploy")
+	v.enter("count", "30")
+	v.enter("tags", `["a", "b"]`)
+	v.confirm("Deploy")
+	v.finish("Install")
+	v.press("30 started")
+	v.see(".inspector h2", "RandomString")
+	v.photograph("template")
+
+	v.put("/users", `{"username": "reader", "password": "a long enough phrase"}`)
+	v.put("/tenants/users", `{"username": "reader", "tenant_name": "default_tenant", "role": "viewer"}`)
+	v.press("Sign out")
+	v.enter("username", "reader")
+	v.enter("secret", "a long enough phrase\r")
+	v.press("Details")
+	v.see("dd", `"b"`)
+	v.await(".actions button", "", "return !document.querySelector(selector)")
+	v.wantComplaints()
+}
+
 func TestFiveThousandInstances(t *testing.T) {
 	const small = "return document.querySelectorAll('*').length < 1000"
 	v := visit(t)
 	v.signIn()
 	v.upload("file", "testdata/fleet.yaml")
 	v.confirm("Upload")
-	v.deploy()
+	v.press("Deploy")
 	v.confirm("Deploy")
 	v.see(".log .row", "succeeded")
 	v.see(".title .badge", "completed")
-	v.await(".timeline .row", "", "return document.querySelector(selector).ariaSetSize >= 5000")
-	v.await("a page of few elements", "", small)
+	v.see(".timeline .row", "unit.start × 4,900")
 	v.photograph("large-timeline")
+	v.click(".timeline label", "By node")
+	v.see(".timeline .row[aria-setsize='15000']", "")
+	v.await("a page of few elements", "", small)
 	v.finish("Install")
 	v.press("4,900 started")
 	v.focus(".inspector .rows", "")

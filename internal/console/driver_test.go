@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,6 +19,8 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
+
+	"github.com/cfy-go/cfy-go/client"
 )
 
 var screenshots = flag.String("screenshots", "", "a folder for pictures of each page, light and dark")
@@ -92,6 +95,19 @@ func (v *visitor) startDaemon() {
 	}
 }
 
+// put is the administrator's request, past the browser.
+func (v *visitor) put(route, body string) {
+	v.Helper()
+	request, err := http.NewRequest(http.MethodPut, v.url+client.BasePath+route, strings.NewReader(body))
+	v.must(err)
+	request.Header.Set("Authentication-Token", v.token)
+	reply, err := http.DefaultClient.Do(request)
+	v.must(err)
+	if v.must(reply.Body.Close()); reply.StatusCode >= http.StatusBadRequest {
+		v.Fatalf("PUT %s: %s", route, reply.Status)
+	}
+}
+
 func (v *visitor) do(actions ...chromedp.Action[chromedp.Void]) {
 	v.Helper()
 	ctx, cancel := context.WithTimeout(v.ctx, patience)
@@ -135,11 +151,25 @@ func (v *visitor) keys(keys string) {
 	v.do(chromedp.KeyEvent(keys))
 }
 
-// press works a button or a link by the keyboard, as the tests do everything.
+// press works a button or a link by the keyboard, as the tests do nearly everything.
+// A link must have just that text, and a button have it somewhere.
 func (v *visitor) press(text string) {
 	v.Helper()
-	v.focus("button, a", text)
+	v.await("button, a", text, `const found = [...(document.querySelector('dialog') ?? document).querySelectorAll(selector)]
+		.find((e) => e.href ? e.textContent === text : e.textContent.includes(text));
+		found?.focus(); return document.activeElement === found`)
 	v.keys("\r")
+}
+
+// click holds the mouse down across a refresh of the page, as a hand may.
+func (v *visitor) click(selector, text string) {
+	v.Helper()
+	v.await(selector, text, find+"const box = found?.getBoundingClientRect(); window.spot = box && [box.x + 4, box.y + 4]; return Boolean(box)")
+	spot, err := chromedp.Run(v.ctx, chromedp.Evaluate[[2]float64]("spot"))
+	v.must(err)
+	left := []chromedp.MouseOption{chromedp.ButtonLeft, chromedp.ClickCount(1)}
+	v.do(chromedp.MouseEvent("mousePressed", spot[0], spot[1], left...), chromedp.Sleep(1200*time.Millisecond),
+		chromedp.MouseEvent("mouseReleased", spot[0], spot[1], left...))
 }
 
 // confirm submits a dialog, and waits for it to close.
