@@ -127,3 +127,15 @@ func TestTheOpenAPIDocumentHasEachRoute(t *testing.T) {
 		}
 	}
 }
+
+func TestSecretsAreImportedFromCloudifysExport(t *testing.T) {
+	r := newTeam(t)
+	r.expect(200, "user", "PUT /secrets/old", `{"value": "kept"}`)
+	r.expect(200, "admin", "POST /secrets/share/import", `{"tenant_map": {"was": "team"}, "secrets_list": [
+		{"key": "new", "value": "marker", "tenant_name": "was", "visibility": "tenant", "is_hidden_value": true, "encrypted": false},
+		{"key": "old", "value": "lost", "tenant_name": "team"}, {"key": "astray", "value": "marker", "tenant_name": "gone"}]}`,
+		`"colliding_secrets":{"team":["old"]}`, `"2":{"astray":"there is no tenant`, "!marker")
+	r.expect(200, "manager", "GET /secrets/new", "", "marker", `"is_hidden_value":true`)
+	r.expect(200, "manager", "GET /secrets/old", "", "kept")
+	r.expect(400, "admin", "POST /secrets/share/import", `{"secrets_list": [{"key": "k", "value": "sealed", "encrypted": true}]}`, "non-encrypted")
+}

@@ -22,6 +22,9 @@ var fieldsByType sync.Map
 
 // fieldsOf finds a struct's fields by their names in JSON.
 func fieldsOf(t reflect.Type) map[string]field {
+	if t.Kind() != reflect.Struct {
+		return nil
+	}
 	if known, ok := fieldsByType.Load(t); ok {
 		return known.(map[string]field)
 	}

@@ -1,9 +1,11 @@
 package rest
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -22,8 +24,8 @@ func leastUser(method, path string) string {
 		noun == "tenants" && reads, method+" "+path == "POST /users/{id}":
 		return "loner"
 	case !slices.Contains([]string{
-		"blueprints", "secrets", "deployments", "deployment-updates", "executions", "execution-schedules", "events", "nodes", "node-instances", "agents", "agent-metrics", "policies", "searches",
-	}, noun):
+		"blueprints", "secrets", "deployments", "deployment-updates", "executions", "execution-schedules", "events", "nodes", "node-instances", "agents", "agent-metrics", "policies", "searches", "summary",
+	}, noun), path == "/secrets/share/import":
 		return "admin"
 	case reads:
 		return "viewer"
@@ -79,6 +81,7 @@ func TestNoRouteReachesAnotherTenantOrWhatIsPrivate(t *testing.T) {
 	r.expect(201, "user", "PUT /deployments/thing", `{"blueprint_id": "thing", "visibility": "private"}`)
 	r.expect(200, "user", "PUT /secrets/thing", `{"value": "marker", "visibility": "private"}`)
 	r.expect(201, "user", "PUT /execution-schedules/thing?deployment_id=thing", `{"workflow_id": "stop", "since": "+1d", "count": 1}`)
+	r.install("user", id)
 	execution := r.install("user", id)
 	instance := decode[client.List[client.NodeInstance]](r, r.expect(200, "user", "GET /node-instances", "")).Items[0].ID
 	state := func() (all string) {
@@ -89,7 +92,7 @@ func TestNoRouteReachesAnotherTenantOrWhatIsPrivate(t *testing.T) {
 	}
 	before := state()
 	const body = `{"deployment_id": "thing", "blueprint_id": "thing", "workflow_id": "uninstall", "action": "resume", "visibility": "tenant",
-		"since": "+1d", "count": 1, "version": 1, "state": "deleted", "display_name": "taken"}`
+		"since": "+1d", "count": 1, "version": 1, "state": "deleted", "display_name": "taken", "to_datetime": "2999-01-01"}`
 	for pattern, need := range r.needs {
 		if need != auth.View && need != auth.Operate && need != auth.Author {
 			continue
@@ -98,8 +101,11 @@ func TestNoRouteReachesAnotherTenantOrWhatIsPrivate(t *testing.T) {
 		for _, user := range []string{"foreigner", "colleague"} {
 			for _, named := range []string{id, execution, string(instance)} {
 				for _, query := range []string{"", "?deployment_id=thing&force=true", "?execution_id=" + execution, "?_all_tenants=true"} {
+					if strings.Contains(line, "/summary/") {
+						query = cmp.Or(query, "?") + "&_target_field=id"
+					}
 					reply := r.serve(r.request(user, pathParameter.ReplaceAllString(line, named)+query, body))
-					if reply.Code >= 500 || reply.Code < 300 && !strings.Contains(reply.Body.String(), `"items":[]`) {
+					if reply.Code >= 500 || reply.Code < 300 && !regexp.MustCompile(`"items":\[(\{"count":0\})?\]`).Match(reply.Body.Bytes()) {
 						t.Errorf("%s%s of %s gave %s %d: %s", line, query, named, user, reply.Code, reply.Body)
 					}
 				}

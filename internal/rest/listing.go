@@ -52,7 +52,11 @@ func (s *server) accesses(ctx context.Context, c caller) (all []*manager.Access,
 
 // routeList adds a listing that is read whole, and then filtered, sorted and paged.
 func routeList[T any](s *server, need auth.Need, path string, all func(context.Context, caller) ([]T, error)) {
-	addListing(s, need, path, func(ctx context.Context, c caller) (page client.List[T], err error) {
+	addListing(s, need, path, wholePage(s, need, all))
+}
+
+func wholePage[T any](s *server, need auth.Need, all func(context.Context, caller) ([]T, error)) func(context.Context, caller) (client.List[T], error) {
+	return func(ctx context.Context, c caller) (page client.List[T], err error) {
 		accesses := []*manager.Access{c.Access}
 		if need == auth.View {
 			if accesses, err = s.accesses(ctx, c); err != nil {
@@ -68,7 +72,7 @@ func routeList[T any](s *server, need auth.Need, path string, all func(context.C
 			items = append(items, more...)
 		}
 		return selectPage(items, c.query)
-	})
+	}
 }
 
 // routeIndexed adds a listing that the store's indexes answer. What a query asks

@@ -47,6 +47,14 @@ func TestListingsFilterSortAndPage(t *testing.T) {
 	}
 	r.expect(200, "viewer", "GET /deployments?_include=id,inputs,workflows&_size=1", "", `"name":"install"`, `"total":3`)
 	r.expect(200, "viewer", "GET /events?message=%25WORKFLOW_execution%20succ%25&execution_id="+execution, "", `"total":1`)
+	r.expect(200, "viewer", "GET /summary/deployments?_target_field=blueprint_id&_sub_field=installation_status", "",
+		`"by installation_status":[{"deployments":1,"installation_status":"active"},{"deployments":2,"installation_status":"inactive"}],"deployments":3`)
+	kept, latest := r.install("user", "db"), r.install("user", "db")
+	r.expect(400, "user", "DELETE /executions", "")
+	r.expect(200, "user", "DELETE /executions?deployment_id=db", `{"keep_last": 2}`, `"count":1`)
+	r.expect(200, "viewer", "GET /executions", "", "!"+execution, kept, `"total":2`)
+	r.expect(200, "user", "DELETE /executions", `{"to_datetime": "2999-01-01T00:00:00"}`, `"count":1`)
+	r.expect(200, "viewer", "GET /executions", "", latest, `"total":1`)
 	for _, refused := range []string{"colour=red", "_sort=colour", "_group_id=g", "_filter_id=f", "_size=-1", "_range=id,a,b", "_rule={"} {
 		r.expect(400, "viewer", "GET /deployments?"+refused, "")
 	}

@@ -18,6 +18,7 @@ func (s *server) addDeployments() {
 	routeGet(s, auth.View, "/deployments/{id}/capabilities", (*manager.Access).Capabilities)
 	routeDelete(s, auth.Operate, "/deployments/{id}", (*manager.Access).DeleteDeployment)
 	addListing(s, auth.View, "/deployments", s.deploymentsPage)
+	addSummary(s, "deployments", s.deploymentsPage)
 	addSearch(s, "/deployments", s.deploymentsPage)
 	routeChange(s, auth.Operate, "PATCH /deployments/{id}", http.StatusOK, (*manager.Access).ChangeDeployment)
 	routeChange(s, auth.Operate, "PATCH /deployments/{id}/set-visibility", http.StatusOK, (*manager.Access).ChangeDeployment)
@@ -39,9 +40,11 @@ func (s *server) addNodes() {
 	routeList(s, auth.View, "/nodes", func(ctx context.Context, c caller) ([]client.Node, error) {
 		return c.Nodes(ctx, c.query["deployment_id"])
 	})
-	routeList(s, auth.View, "/node-instances", func(ctx context.Context, c caller) ([]client.NodeInstance, error) {
+	instances := wholePage(s, auth.View, func(ctx context.Context, c caller) ([]client.NodeInstance, error) {
 		return c.NodeInstances(ctx, c.query["deployment_id"])
 	})
+	addListing(s, auth.View, "/node-instances", instances)
+	addSummary(s, "node_instances", instances)
 	routeGet(s, auth.View, "/node-instances/{id}", (*manager.Access).NodeInstance)
 	routeChange(s, auth.Operate, "PATCH /node-instances/{id}", http.StatusOK, (*manager.Access).UpdateNodeInstance)
 }
@@ -65,16 +68,6 @@ func (s *server) addExecutions() {
 	})
 	routeGet(s, auth.View, "/executions/{id}", (*manager.Access).Execution)
 	routeIndexed(s, auth.View, "/executions", store.ExecutionFields, (*manager.Access).FindExecutions)
-}
-
-func (s *server) addSecrets() {
-	routeChange(s, auth.Author, "PUT /secrets/{id}", http.StatusOK, (*manager.Access).CreateSecret)
-	routeChange(s, auth.Author, "PATCH /secrets/{id}", http.StatusOK, (*manager.Access).UpdateSecret)
-	routeChange(s, auth.Author, "PATCH /secrets/{id}/set-visibility", http.StatusOK, (*manager.Access).UpdateSecret)
-	routeGet(s, auth.View, "/secrets/{id}", (*manager.Access).Secret)
-	s.auditReads("/secrets/{id}")
-	routeList(s, auth.View, "/secrets", func(ctx context.Context, c caller) ([]client.Secret, error) { return c.Secrets(ctx) })
-	routeDelete(s, auth.Author, "/secrets/{id}", func(a *manager.Access, ctx context.Context, key string, _ bool) error {
-		return a.DeleteSecret(ctx, key)
-	})
+	addSummary(s, "executions", indexedPage(s, store.ExecutionFields, (*manager.Access).FindExecutions))
+	route(s, auth.Operate, "DELETE /executions", http.StatusOK, s.deleteExecutions)
 }
