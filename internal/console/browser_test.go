@@ -146,6 +146,12 @@ func TestATemplatesGroupAndAViewer(t *testing.T) {
 	v.press("30 started")
 	v.see(".inspector h2", "RandomString")
 	v.photograph("template")
+	v.press("Scale")
+	v.see(".field", "Now 30.")
+	v.enter("size", "25")
+	v.confirm("Scale")
+	v.finish("Scale")
+	v.see(".card", "25 started")
 
 	v.put("/users", `{"username": "reader", "password": "a long enough phrase"}`)
 	v.put("/tenants/users", `{"username": "reader", "tenant_name": "default_tenant", "role": "viewer"}`)

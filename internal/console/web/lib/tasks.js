@@ -7,7 +7,8 @@ export function subject(event) {
   return [event.node_instance_id, operation].filter(Boolean).join('.');
 }
 
-const kindOf = (event) => `${event.node_name}${event.target_id ? '|' : '.'}${lastPart(event.operation)}`;
+// The members of a template's group are nodes of their own, with a number in their path.
+const kindOf = (event) => `${event.node_name?.replace(/\/\d+(?=\/|$)/g, '/*')}${event.target_id ? '|' : '.'}${lastPart(event.operation)}`;
 
 const states = { task_started: 'running', task_waiting: 'waiting', task_rescheduled: 'retrying', task_succeeded: 'succeeded', task_failed: 'failed' };
 const gravity = ['failed', 'retrying', 'waiting', 'running', 'stopped', 'ignored', 'succeeded'];

@@ -28,6 +28,11 @@ function census(instances) {
   return [marks, h('small', { title: summary }, summary)];
 }
 
+function shortType({ name, type }) {
+  const short = lastPart(type.replace(/\.(ya?ml|template)$/, '')).split('::').at(-1);
+  return short === name ? '' : short;
+}
+
 const box = ({ x, y, width, height }) => ({ left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
 
 // topology draws a layout. onselect is given the shape of the card that is chosen.
@@ -55,7 +60,7 @@ export function topology(onselect) {
   function newCard(shape, index) {
     const card = { shape, index, states: h('span.census') };
     card.element = h('button.card', { type: 'button', style: box(shape), title: `${shape.name}\n${shape.type}`, onclick: () => select(card) },
-      h('span.name', h('b', shape.name), h('small', lastPart(shape.type))), card.states);
+      h('span.name', h('b', shape.name), h('small', shortType(shape))), card.states);
     return card;
   }
 

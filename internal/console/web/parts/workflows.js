@@ -2,7 +2,7 @@
 
 import { all, get, path, send } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
-import { title } from '../lib/format.js';
+import { lastPart, title } from '../lib/format.js';
 import { dialog } from './dialog.js';
 import { choice, declaredForm, field } from './form.js';
 import { previewOf } from './preview.js';
@@ -50,21 +50,30 @@ export async function askAnyWorkflow(id) {
   dialog({ name: `Run a workflow on ${id}`, verb: 'Run', content: [field('Workflow', which), fields], ...running(id, () => [which.value, form.values()]) });
 }
 
-export async function askScale(id, chosen) {
-  const [deployment, nodes] = await Promise.all([get(path`/deployments/${id}`), all('/nodes', { deployment_id: id })]);
+// scalable lists scaling groups, then a template's groups, then the nodes that can scale alone.
+function scalable(deployment, nodes) {
   const groups = Object.entries(deployment.scaling_groups ?? {});
   const grouped = new Set(groups.flatMap(([, group]) => group.members));
-  const entities = [
+  const resizes = (node) => Object.keys(node.operations).some((name) => lastPart(name) === 'resize');
+  const members = (id) => new Set(nodes.filter((n) => n.id.startsWith(`${id}/`)).map((n) => n.id.slice(id.length + 1).split('/')[0])).size;
+  return [
     ...groups.map(([name, { properties: p }]) => ({ name, now: p.current_instances, min: p.min_instances, max: p.max_instances })),
-    ...nodes.filter((n) => !grouped.has(n.id)).map((n) => ({ name: n.id, now: n.number_of_instances, min: n.min_number_of_instances, max: n.max_number_of_instances })),
+    ...nodes.filter(resizes).map((n) => ({ name: n.id, now: members(n.id) })),
+    ...nodes.filter((n) => !grouped.has(n.id) && !resizes(n) && !n.id.includes('/') && n.min_number_of_instances !== n.max_number_of_instances)
+      .map((n) => ({ name: n.id, now: n.number_of_instances, min: n.min_number_of_instances, max: n.max_number_of_instances })),
   ];
-  const which = choice({ name: 'entity', required: true, onchange: choose }, entities.map((e) => e.name), groups.find(([, g]) => g.members.includes(chosen))?.[0] ?? chosen);
+}
+
+export async function askScale(id) {
+  const entities = scalable(...await Promise.all([get(path`/deployments/${id}`), all('/nodes', { deployment_id: id })]));
+  if (entities.length === 0) throw new Error('It has no group or node whose size can change.');
+  const which = choice({ name: 'entity', onchange: choose }, entities.map((e) => e.name));
   const size = h('input', { name: 'size', type: 'number', required: true, autofocus: true });
   const bounds = h('span');
   function choose() {
-    const { now = 0, min = 0, max = -1 } = entities[which.selectedIndex] ?? {};
+    const { now, min = 0, max = -1 } = entities[which.selectedIndex];
     Object.assign(size, { min, max: max < 0 ? '' : max, value: now === max ? now : now + 1 });
-    fill(bounds, `Now ${now}. At least ${min}${max < 0 ? '' : `, at most ${max}`}.`);
+    fill(bounds, `Now ${now}.`, min > 0 && ` At least ${min}.`, max >= 0 && ` At most ${max}.`);
   }
   choose();
   dialog({
