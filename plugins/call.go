@@ -32,6 +32,8 @@ type Call struct {
 	// Interrupted tells that an earlier invocation was cut off, and that what
 	// it did is unknown.
 	Interrupted bool `json:"interrupted,omitempty"`
+	// MayDestroy allows an update to lose data, as its preview has warned.
+	MayDestroy bool `json:"may_destroy,omitempty"`
 
 	// Self is the instance for which the operation runs. In a relationship
 	// operation it is the same pointer as Source or Target; else those are nil.

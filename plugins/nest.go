@@ -18,6 +18,11 @@ type Nester interface {
 	// returns nil. An operation may nest several plans in turn, as for a rolling
 	// update: the calls are told apart by their order, which must stay the same.
 	Nest(ctx context.Context, children *plan.Plan) error
+	// Pass stands for the next call of Nest if that has been dealt with, and
+	// tells whether it has. It spares building a plan that is no longer needed.
+	Pass() bool
+	// Children returns the plan that is nested now, or nil.
+	Children() *plan.Plan
 	// Evaluate returns the present value of an expression, such as an output of
 	// the children's plan.
 	Evaluate(ctx context.Context, expression any) (any, error)

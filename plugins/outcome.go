@@ -11,6 +11,10 @@ import (
 // elsewhere and can be found again may be left running.
 var ErrShutdown = errors.New("the manager is stopping")
 
+// ErrUnanswered is wrapped by the failure of a call that may have run elsewhere.
+// A resume repeats the call under the same ID, and so can learn its outcome.
+var ErrUnanswered = errors.New("the outcome is unknown")
+
 // FatalError ends an operation with no retry.
 type FatalError struct{ Err error }
 
@@ -47,7 +51,7 @@ func RetryAfter(after time.Duration, reason string) error {
 type WaitError struct {
 	// For completes "waiting for ...".
 	For string
-	// Limit counts from the attempt's first wait. When it has passed, the
+	// Limit counts from the attempt's first wait with this limit. When it has passed, the
 	// operation fails for good.
 	Limit time.Duration
 }

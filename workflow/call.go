@@ -68,6 +68,7 @@ func (inv *invocation) prepare(ctx context.Context) error {
 	if call.Self, err = inv.draft(ctx, task.Instance); err != nil {
 		return err
 	}
+	call.MayDestroy = inv.view.Record(task.Instance).Owed.Destroys
 	if task.Link != nil {
 		call.Source = call.Self
 		if call.Target, err = inv.draft(ctx, task.Link.Target); err != nil {

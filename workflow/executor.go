@@ -10,9 +10,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"math"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -234,22 +236,32 @@ func (e *Executor) release(id store.ExecutionID, nudge chan struct{}) bool {
 // memory is dropped and the execution goes on from its last commit.
 func (e *Executor) drive(id store.ExecutionID, r *run, nudge chan struct{}) {
 	for {
-		var err error
-		if r == nil {
-			r, err = e.load(id)
-		}
-		if r != nil {
-			err = r.execute(nudge)
-		}
+		err := e.attempt(id, r, nudge)
 		if err == nil || e.ctx.Err() != nil || e.drains() || errors.Is(err, store.ErrLeaseLost) || errors.Is(err, store.ErrNotFound) {
 			return
 		}
-		e.config.Logger.Error("execution is held up by the store", "execution", id, "error", err)
+		e.config.Logger.Error("execution is held up", "execution", id, "error", err)
 		r = nil
 		if !sleep(e.ctx, storeRetry) {
 			return
 		}
 	}
+}
+
+// attempt keeps a bug that one execution meets from ending all the others.
+func (e *Executor) attempt(id store.ExecutionID, r *run, nudge chan struct{}) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	if r == nil {
+		r, err = e.load(id)
+	}
+	if r != nil {
+		err = r.execute(nudge)
+	}
+	return err
 }
 
 // find returns the plugin and the operation for a mapping, or nils.

@@ -108,7 +108,7 @@ func (inv *invocation) noteFinding(result any, err error) error {
 	_, waiting := errors.AsType[*plugins.WaitError](err)
 	_, again := errors.AsType[*plugins.RetryError](err)
 	plugin, _ := inv.run.executor.find(inv.view.Plan(), inv.mapping)
-	if err != nil && !broken && (waiting || again || (plugin != nil && plugin.Reviser != nil)) {
+	if err != nil && !broken && (waiting || again || errors.Is(err, store.ErrUnavailable) || (plugin != nil && plugin.Reviser != nil)) {
 		return err
 	}
 	reason := ""

@@ -23,7 +23,9 @@ func (r *run) invoke(ctx context.Context, dispatch machine.Dispatch) {
 	if seconds := inv.mapping.RetryInterval; seconds != nil {
 		outcome.Interval = new(duration(*seconds))
 	}
-	outcome.Err = inv.inTurn(ctx)
+	plugin, _ := r.executor.find(r.topology.Plan(), inv.mapping)
+	outcome.OwnsResources = plugin != nil && plugin.Reviser != nil
+	outcome.Queued, outcome.Err = inv.inTurn(ctx)
 	if errors.Is(outcome.Err, store.ErrUnavailable) { // which is not the operation's fault
 		outcome.Err = plugins.Wait(math.MaxInt64, "the database")
 	}
@@ -55,18 +57,20 @@ func (inv *invocation) maxRetries() int {
 }
 
 // inTurn waits until the manager has the capacity.
-func (inv *invocation) inTurn(ctx context.Context) error {
-	if slots := inv.run.executor.slots; !inv.Spec.OnAgent {
+func (inv *invocation) inTurn(ctx context.Context) (queued time.Duration, err error) {
+	if slots, asked := inv.run.executor.slots, time.Now(); !inv.Spec.OnAgent {
 		select {
 		case slots <- struct{}{}:
 			defer func() { <-slots }()
+			queued = time.Since(asked)
 		case <-inv.run.executor.draining:
-			return plugins.Wait(math.MaxInt64, "another manager")
+			return 0, plugins.Wait(math.MaxInt64, "another manager")
 		case <-ctx.Done():
-			return ctx.Err()
+			return 0, ctx.Err()
 		}
 	}
-	return inv.timed(ctx)
+	inv.Began = inv.Began.Add(queued)
+	return queued, inv.timed(ctx)
 }
 
 // timed bounds the whole attempt, its waits included, by the operation's timeout.

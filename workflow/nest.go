@@ -29,6 +29,18 @@ func (inv *invocation) Nest(ctx context.Context, children *plan.Plan) error {
 	}))
 }
 
+// Pass implements plugins.Nester.
+func (inv *invocation) Pass() bool {
+	passed := inv.nests < inv.Nested
+	if passed {
+		inv.nests++
+	}
+	return passed
+}
+
+// Children implements plugins.Nester.
+func (inv *invocation) Children() *plan.Plan { return inv.view.Nested(inv.Spec.Self()) }
+
 // repairs tells whether the execution mends the drift that has been found.
 func (r *run) repairs() bool {
 	return r.execution.Workflow == UpdateWorkflow && r.execution.Parameters[skipDriftParameter] != true

@@ -59,7 +59,11 @@ func (r *run) preflight(ctx context.Context, g graph.Graph) error {
 				if err := inv.prepare(ctx); err != nil {
 					return err
 				}
-				return plugin.Preflight(ctx, inv.call)
+				err := plugin.Preflight(ctx, inv.call)
+				if _, fatal := errors.AsType[*plugins.FatalError](err); !fatal && r.unattended {
+					return nil
+				}
+				return err
 			})
 		}
 	}

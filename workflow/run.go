@@ -47,6 +47,8 @@ type run struct {
 
 	// status is the stored one as of the last commit.
 	status store.Status
+	// unattended tells that nobody would ask again, so only what is fatal refuses it.
+	unattended bool
 	// planError fails a queued execution that could not be planned.
 	planError error
 	batch     batch
@@ -107,7 +109,7 @@ func (e *Executor) load(id store.ExecutionID) (*run, error) {
 		return nil, err
 	}
 	r := e.newRun(d, execution)
-	r.lease, r.term = lease, term
+	r.lease, r.term, r.unattended = lease, term, true
 	if len(journal) > 0 {
 		r.machine = machine.Restore(r.limits(), journal, execution.Resuming, time.Now())
 		if handedOver := len(journal) == 1 && !execution.Resuming; !handedOver {
@@ -131,15 +133,20 @@ func (r *run) execute(nudge <-chan struct{}) error {
 	defer close(r.gone)
 	r.status = r.execution.Status
 	var abandon <-chan time.Time
+	// What agents still run for an earlier owner can be stopped only once it has been found.
+	reattaching := r.status == store.ForceCancelling
+	if reattaching {
+		defer time.AfterFunc(stopGrace, func() { r.post(func() { reattaching = false }) }).Stop()
+	}
 	for {
 		switch {
-		case abandon == nil && (r.status == store.ForceCancelling || r.stopping()):
+		case abandon == nil && (r.status == store.ForceCancelling && !reattaching || r.stopping()):
 			r.machine.Halt()
 			stopOperations(errForceCancelled)
 			abandon = time.After(stopGrace)
 		case r.executor.drains():
 			r.machine.Halt()
-		case r.status == store.Cancelling:
+		case r.status == store.Cancelling || reattaching:
 			r.machine.Drain()
 		}
 		r.machine.Advance(time.Now())
@@ -256,7 +263,7 @@ func (r *run) undo() bool {
 		return false
 	}
 	r.announce(store.WorkflowStage, "Removing all that this execution added")
-	r.machine.Undo(planner.Undo(r.topology, edit))
+	r.machine.Undo(planner.Undo(r.planning(r.ctx), edit))
 	return true
 }
 

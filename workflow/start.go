@@ -83,6 +83,7 @@ func (e *Executor) tryStart(ctx context.Context, request Request) (*store.Execut
 		return nil, g, err
 	}
 	r := e.newRun(d, execution)
+	r.unattended = request.Claim != nil
 	if !request.DryRun && d.record.Busy() {
 		if !request.Queue {
 			return nil, g, refusef(Busy, "deployment %q is running execution %s: wait for it, cancel it, or queue behind it", d.record.ID, d.record.Latest)

@@ -103,10 +103,14 @@ func (h *Hub) joinBroker(ctx context.Context, l *listeners) error {
 }
 
 func (h *Hub) connect(l *listeners, urls string, options ...nats.Option) (err error) {
+	h.hearingSince.Store(new(time.Now()))
 	if l.conn, err = nats.Connect(urls, append(options,
 		nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(), nats.PingInterval(wire.BeatInterval),
 		nats.ReconnectWait(200*time.Millisecond), nats.ReconnectBufSize(-1), nats.Timeout(loginLimit),
-		nats.ReconnectHandler(func(*nats.Conn) { h.resendAll() }),
+		nats.ReconnectHandler(func(*nats.Conn) {
+			h.hearingSince.Store(new(time.Now()))
+			h.resendAll()
+		}),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { h.config.Logger.Warn("the bus", "error", err) }),
 	)...); err != nil {
 		return fmt.Errorf("the bus %s: %w", l.busURL, err)

@@ -50,29 +50,49 @@ func (h *Hub) withToken(edit func(r *record, body string) error) http.HandlerFun
 	return func(w http.ResponseWriter, request *http.Request) {
 		id, token, _ := request.BasicAuth()
 		// A stranger must not cause a transaction.
-		if r, err := h.load(request.Context(), id); err != nil || r == nil || !r.hasToken(token) {
-			http.Error(w, errBadToken.Error(), http.StatusForbidden)
+		if !h.letsIn(w, request, func(r *record) bool { return r.hasToken(token) }) {
 			return
 		}
+		var refusal error
 		body, err := io.ReadAll(io.LimitReader(request.Body, maxGateBody))
 		if err == nil {
 			_, err = h.change(request.Context(), id, false, func(r *record) error {
-				if !r.hasToken(token) {
-					return errBadToken
+				if refusal = errBadToken; r.hasToken(token) {
+					refusal = edit(r, string(body))
 				}
-				return edit(r, string(body))
+				return refusal
 			})
 		}
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusForbidden)
+		if refusal != nil {
+			http.Error(w, refusal.Error(), http.StatusForbidden)
+		} else if err != nil {
+			putOff(w)
 		}
 	}
 }
 
-func (h *Hub) serveBinary(w http.ResponseWriter, request *http.Request) {
-	id, password, _ := request.BasicAuth()
-	if r, err := h.load(request.Context(), id); err != nil || r == nil || !r.hasToken(password) && !r.hasPassword(password) {
+// putOff has a host ask again, where a refusal would make it give up.
+func putOff(w http.ResponseWriter) {
+	http.Error(w, "the manager cannot reach its store", http.StatusServiceUnavailable)
+}
+
+// letsIn answers the request unless its agent's record is as wanted.
+func (h *Hub) letsIn(w http.ResponseWriter, request *http.Request, wanted func(*record) bool) bool {
+	id, _, _ := request.BasicAuth()
+	switch r, err := h.load(request.Context(), id); {
+	case err != nil:
+		putOff(w)
+	case r == nil || !wanted(r):
 		http.Error(w, errBadToken.Error(), http.StatusForbidden)
+	default:
+		return true
+	}
+	return false
+}
+
+func (h *Hub) serveBinary(w http.ResponseWriter, request *http.Request) {
+	_, password, _ := request.BasicAuth()
+	if !h.letsIn(w, request, func(r *record) bool { return r.hasToken(password) || r.hasPassword(password) }) {
 		return
 	}
 	binary, err := h.binary("linux", request.URL.Query().Get("cpu"))

@@ -81,6 +81,8 @@ type Hub struct {
 
 	starting sync.Mutex // lets one goroutine set listeners
 	running  atomic.Pointer[listeners]
+	// hearingSince is when the bus last connected. It is set before running is.
+	hearingSince atomic.Pointer[time.Time]
 
 	mu    sync.Mutex // guards peers, and orders additions to background before its Wait
 	peers map[string]*peer

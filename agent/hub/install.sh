@@ -20,10 +20,12 @@ ask() {
 ask_one() {
 	if command -v curl >/dev/null; then
 		status=$(curl -sS -K curlrc --cacert ca.crt --noproxy '*' --connect-timeout 10 -w '%{http_code}' -o "$2" ${3:+--data-binary "@$3"} "$1") || return 1
-		[ "$status" = 200 ] || return 2
+		case $status in 200) ;; 5??) return 1 ;; *) return 2 ;; esac
 	else
-		WGETRC=wgetrc wget -nv --ca-certificate ca.crt --no-proxy --auth-no-challenge --content-on-error -T 10 -t 1 -O "$2" ${3:+--post-file "$3"} "$1"
-		case $? in 0) ;; 6 | 8) return 2 ;; *) return 1 ;; esac
+		WGETRC=wgetrc wget -nv --ca-certificate ca.crt --no-proxy --auth-no-challenge --content-on-error -T 10 -t 1 -O "$2" ${3:+--post-file "$3"} "$1" 2>said
+		status=$?
+		cat said >&2
+		case $status in 0) ;; 6 | 8) grep -q ' 5[0-9][0-9]:' said && return 1 || return 2 ;; *) return 1 ;; esac
 	fi
 }
 

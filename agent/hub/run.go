@@ -20,6 +20,8 @@ const (
 	briefPatience = 10 * time.Second
 	// bootPatience is for an agent that has not been installed yet.
 	bootPatience = time.Hour
+	// returnPatience is how long a fleet gets to connect once the bus is back.
+	returnPatience = time.Minute
 )
 
 // farewells are what a heal asks of a host that is likely to be dead.
@@ -101,15 +103,19 @@ func (d *dispatch) overdue() (bool, error) {
 	} else if d.call.Workflow == "heal" && slices.Contains(farewells, d.call.Operation) {
 		limit = min(limit, briefPatience)
 	}
+	checks := d.call.Operation == lifecycle.CheckStatus
 	switch silence := time.Since(since); {
+	case checks && !d.hub.Hearing() && silence > limit:
+		return true, plugins.RetryAfter(0, "the manager cannot hear the bus, so silence tells nothing")
+	case checks && time.Since(*d.hub.hearingSince.Load()) < min(returnPatience, d.hub.config.SilenceLimit):
 	case diamond.Stops(d.call.Function) && (d.peer == nil || silence > min(limit, briefPatience)):
 		d.call.Engine.Log(slog.LevelWarn, fmt.Sprintf("the agent of %s is silent, so this step is skipped", d.record.Instance))
 		return true, nil
 	case d.peer == nil && d.record.Failure != "":
 		return true, d.record.failure()
 	case silence > limit:
-		return true, plugins.Fatalf("the agent of %s has been silent for %s: check that its host is up and reaches %s",
-			d.record.Instance, silence.Round(time.Second), d.hub.running.Load().busURL)
+		return true, plugins.Fatalf("the agent of %s has been silent for %s, and %w: check that its host is up and reaches %s",
+			d.record.Instance, silence.Round(time.Second), plugins.ErrUnanswered, d.hub.running.Load().busURL)
 	}
 	return false, nil
 }

@@ -42,7 +42,7 @@ func (a *app) follow(ctx context.Context, execution *client.Execution, offset in
 	}
 	screen := newBoard(a.progress())
 	defer screen.close()
-	for lastSeen := time.Now(); ; time.Sleep(reconnectPause) {
+	for lastSeen, first := time.Now(), true; ; time.Sleep(reconnectPause) {
 		var seen bool
 		ended, err := a.api.Follow(ctx, execution.ID, offset, func(e *client.Execution, events []client.Event) {
 			offset, seen = offset+len(events), true
@@ -59,7 +59,8 @@ func (a *app) follow(ctx context.Context, execution *client.Execution, offset in
 			return nil, a.leftUnfinished(context.Cause(ctx), execution.ID)
 		case (!unreachable && !errors.Is(err, io.ErrUnexpectedEOF)) || time.Since(lastSeen) > restartPatience:
 			return nil, err
-		case seen:
+		case seen || first:
+			first = false
 			screen.update("The daemon is away. The execution goes on when it is back.\n", execution, nil)
 		}
 	}

@@ -72,6 +72,7 @@ func assemble(ctx context.Context, config Config, local bool) (*parts, error) {
 	}
 	agents, measures := newHub(context.WithoutCancel(ctx), config, s, name), metrics.New(config.Version)
 	s.Observe(measures.Committed)
+	config.Signals.Always = s.Cluster() != nil
 	m := manager.New(manager.Config{
 		Store: s, Plugins: config.Plugins, Compiler: config.Compiler, Local: local, Workers: config.Workers, Logger: config.Logger,
 		Hub: agents, Observer: measures, Capacity: config.Capacity, Signals: config.Signals,

@@ -31,6 +31,8 @@ const SignalPortFlag = "--signal-port"
 type SignalConfig struct {
 	// Port is zero for the one last used.
 	Port int
+	// Always listens from the start, as another manager may give out a URL.
+	Always bool
 	// CertificateFile and KeyFile, in PEM, make the URLs https.
 	CertificateFile, KeyFile string
 }
@@ -83,10 +85,10 @@ func (p *signalPort) Listen(ctx context.Context) (string, error) {
 	return p.url, nil
 }
 
-// resume listens if any URL has been given out, or another manager may give one out.
+// resume listens if any URL has been given out.
 func (p *signalPort) resume(ctx context.Context) error {
 	needed, err := store.Read(ctx, p.manager.store, (*store.View).AnyMailboxHasURL)
-	if needed || p.manager.store.Cluster() != nil {
+	if needed || p.manager.config.Signals.Always {
 		_, err = p.Listen(ctx)
 	}
 	return err

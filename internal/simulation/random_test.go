@@ -62,7 +62,7 @@ func (k faultKind) passes() bool {
 
 var strikes = rapid.Custom(func(t *rapid.T) strike {
 	s := strike{After: rapid.IntRange(0, 40).Draw(t, "after"), Kind: rapid.SampledFrom(faultKinds).Draw(t, "kind")}
-	longest := settleTime - 2*time.Second
+	longest := settleTime - listingLag - time.Second
 	if s.Kind == buildsStick || s.Kind == diskFills {
 		longest = time.Hour
 	}
@@ -117,6 +117,9 @@ func (s scenario) play(w *world) {
 			o = scale(target+"_group", 1)
 		case "scale in":
 			o = scale(target+"_group", -1)
+			// A server that stays is still in the group or on the network that it was made with.
+			kind := current[step.Target%len(current)].Kind
+			passing = passing && kind != "rules" && kind != "network"
 		case "update":
 			w.upload(fmt.Sprint("edition", i), archive.Files{"blueprint.yaml": blueprintOf(step.Parts)})
 			o, current = update(client.NewUpdate{Blueprint: fmt.Sprint("edition", i)}), step.Parts

@@ -2,7 +2,9 @@ package heat
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -16,9 +18,10 @@ import (
 const (
 	// appliedKey holds the properties that all of a group's members were last made from.
 	appliedKey = "heat.applied"
-	// rolledKey holds the members that an unfinished update has been through.
+	// rolledKey holds the definition of each member that an unfinished update has reached, or underWay.
 	rolledKey = "heat.rolled"
-	// startKey holds, in the memo, the members that had the old definition when the operation began.
+	underWay  = "under way"
+	// startKey holds, in the memo, the members that were stale when the operation began.
 	startKey = "heat.start"
 )
 
@@ -37,40 +40,49 @@ func batchingOf(group *plugins.Instance, name string) (b batching, stated bool) 
 	return batching{max(whole("max_batch_size"), 1), whole("min_in_service"), secondsOf(policy["pause_time"])}, stated
 }
 
-// definitionOf is all that each member of a group is made from.
+// definitionOf is a digest of all that each member of a group is made from.
 func definitionOf(properties map[string]any) string {
 	inside := mappingOf(properties[dsl.Inside])
-	return value.SpacedJSON([]any{properties["resource_def"], properties["resource"], inside["bundle"], inside["configs"]})
+	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(value.SpacedJSON([]any{properties["resource_def"], properties["resource"], inside["bundle"], inside["configs"]}))))
+}
+
+// staleMembers returns those that are in service with another definition than the group now has.
+func staleMembers(group *plugins.Instance) []string {
+	before, exists := group.Private[appliedKey].(map[string]any)
+	applied, wanted, rolled := definitionOf(before), definitionOf(group.Properties), mappingOf(group.Private[rolledKey])
+	return slices.DeleteFunc(value.Strings(group.Private[membersKey]), func(member string) bool {
+		has, moved := rolled[member].(string)
+		if !moved {
+			has = applied
+		}
+		return !exists || has == wanted || has == underWay
+	})
 }
 
 // approach takes the steps that a policy puts before the group is as members says.
 func approach(ctx context.Context, call *plugins.Call, nester plugins.Nester, members []string) error {
-	before, exists := call.Self.Private[appliedKey].(map[string]any)
+	_, exists := call.Self.Private[appliedKey]
 	if b, stated := batchingOf(call.Self, "batch_create"); stated && !exists {
 		return b.create(ctx, call, nester, members)
 	}
-	if b, stated := batchingOf(call.Self, "rolling_update"); stated && exists && definitionOf(before) != definitionOf(call.Self.Properties) {
-		return b.roll(ctx, call, nester, before, members)
+	if b, stated := batchingOf(call.Self, "rolling_update"); stated {
+		return b.roll(ctx, call, nester, members)
 	}
 	return nil
 }
 
-func (b batching) create(ctx context.Context, call *plugins.Call, nester plugins.Nester, members []string) error {
-	for end := b.size; end < len(members); end += b.size {
-		children, _, err := compileChildren(call.Self, call.Self.Properties, members[:end])
-		if err == nil {
-			err = b.step(ctx, call, nester, children, end, true)
-		}
-		if err != nil {
-			return err
+func (b batching) create(ctx context.Context, call *plugins.Call, nester plugins.Nester, members []string) (err error) {
+	for end := b.size; end < len(members) && err == nil; end += b.size {
+		if err = nestSome(ctx, call.Self, nester, members[:end], nil); err == nil {
+			err = b.rest(call, end)
 		}
 	}
-	return nil
+	return err
 }
 
 // roll gives the new definition to one batch after another, highest names first.
 // Spare members stand in where too few would be left in service.
-func (b batching) roll(ctx context.Context, call *plugins.Call, nester plugins.Nester, before value.Map, members []string) error {
+func (b batching) roll(ctx context.Context, call *plugins.Call, nester plugins.Nester, members []string) error {
 	group := call.Self
 	stale := without(members, without(members, value.Strings(call.Memo[startKey])))
 	if len(stale) == 0 {
@@ -78,28 +90,49 @@ func (b batching) roll(ctx context.Context, call *plugins.Call, nester plugins.N
 	}
 	spare := max(min(b.inService, len(members))+min(b.size, len(stale))-len(members), 0)
 	all := filled(members, value.Strings(group.Private[removedKey]), int64(len(members)+spare))
-	old, _, err := compileChildren(group, before, stale)
-	if err != nil {
-		return err
-	}
-	wanted, _, err := compileChildren(group, group.Properties, all)
-	if err != nil {
-		return err
+	definition, rolled := definitionOf(group.Properties), map[string]any{}
+	maps.Copy(rolled, mappingOf(group.Private[rolledKey]))
+	group.Private[rolledKey] = rolled
+	note := func(batch []string, has string) {
+		for _, member := range batch {
+			rolled[member] = has
+		}
 	}
 	// The first step only adds, and the last leaves nothing stale.
-	for first := true; ; first = false {
-		if err := b.step(ctx, call, nester, mixed(group, wanted, old, stale), len(stale), !first && len(stale) > 0); err != nil || len(stale) == 0 {
+	for first, batch := true, without(all, stale); ; first = false {
+		note(batch, underWay)
+		if err := nestSome(ctx, group, nester, all, stale); err != nil {
 			return err
 		}
-		stale = stale[:max(len(stale)-b.size, 0)]
-		group.Private[rolledKey] = anyList(without(members, stale))
+		if note(batch, definition); len(stale) == 0 {
+			return nil
+		}
+		if !first {
+			if err := b.rest(call, len(stale)); err != nil {
+				return err
+			}
+		}
+		left := max(len(stale)-b.size, 0)
+		stale, batch = stale[:left], stale[left:]
 	}
 }
 
-func (b batching) step(ctx context.Context, call *plugins.Call, nester plugins.Nester, children *plan.Plan, number int, pauses bool) error {
-	if err := nester.Nest(ctx, children); err != nil || !pauses {
+// nestSome nests members, and leaves the stale ones as they are.
+func nestSome(ctx context.Context, group *plugins.Instance, nester plugins.Nester, members, stale []string) error {
+	if nester.Pass() {
+		return nil
+	}
+	children, _, err := compileChildren(group, group.Properties, members)
+	if err != nil {
 		return err
 	}
+	if present := nester.Children(); present != nil && len(stale) > 0 {
+		children = mixed(group, children, present, stale)
+	}
+	return nester.Nest(ctx, children)
+}
+
+func (b batching) rest(call *plugins.Call, number int) error {
 	return pause(call, fmt.Sprintf("the pause between batches (%d)", number), b.pause)
 }
 

@@ -80,7 +80,7 @@ func nestGroup(ctx context.Context, call *plugins.Call, choose func() ([]string,
 		if err != nil {
 			return err
 		}
-		call.Memo[startKey] = anyList(without(value.Strings(group.Private[membersKey]), value.Strings(group.Private[rolledKey])))
+		call.Memo[startKey] = anyList(staleMembers(group))
 		call.Memo[membersKey], group.Private[membersKey] = anyList(members), anyList(members)
 	}
 	members := append([]string{}, value.Strings(call.Memo[membersKey])...)

@@ -32,6 +32,8 @@ type Switch struct {
 // an update that fails, so that the next one, or a rollback, makes it good.
 type Debt struct {
 	Update bool `json:"update,omitempty"`
+	// Destroys tells that the update was previewed as one that loses data.
+	Destroys bool `json:"destroys,omitempty"`
 	// Links may not be established.
 	Links []plan.Link `json:"links,omitempty"`
 }

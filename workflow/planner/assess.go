@@ -75,6 +75,9 @@ func (u *updater) ownNeed(s *survivor) need {
 	if record.Owed.Update {
 		n.add(s.change.ownRemedy(), state("its last update did not finish"))
 	}
+	if record.Owed.Destroys {
+		n.add(plugins.InPlaceLosingData, state("it may be half rebuilt"))
+	}
 	if s.change.reviser != nil {
 		u.facts.Moved(record, s.change.was, func(path []string, expression any) {
 			change := plugins.Change{Path: path, Old: expression, New: expression}

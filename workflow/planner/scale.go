@@ -131,8 +131,8 @@ func (b *builder) remove(edit *graph.Edit, tolerate tolerance) {
 // Undo returns the graph that removes what a failed graph had added. Scripts
 // often fail on a half-made instance, so failures are ignored, except that of
 // a delete whose instance would then be forgotten while its resource lives on.
-func Undo(t *topology.Topology, edit *graph.Edit) graph.Graph {
-	removed := selectIDs(edit.Remove)
+func Undo(r Request, edit *graph.Edit) graph.Graph {
+	t, removed := r.Topology, selectIDs(edit.Remove)
 	b := newBuilder(t)
 	if edit.Revert != "" {
 		c := b.begin(t.Record(edit.Revert), "")
@@ -142,7 +142,7 @@ func Undo(t *topology.Topology, edit *graph.Edit) graph.Graph {
 		return b.graph
 	}
 	b.remove(edit, func(record *store.Instance, operation string) bool {
-		goesWithHost := record.Host != record.ID && removed[record.Host]
+		goesWithHost := record.Host != record.ID && removed[record.Host] && r.Facts.Reviser(t.Node(record.Node)) == nil
 		return operation != lifecycle.Delete || goesWithHost
 	})
 	return b.graph

@@ -198,7 +198,7 @@ func (u *updater) undoOld() {
 			going[id], debts[id] = true, graph.Debt{Update: true}
 		case len(s.dropped) > 0 && !u.options.SkipUninstall:
 			dropped[id] = s.dropped
-			debts[id] = graph.Debt{Update: s.record.Owed.Update, Links: slices.Concat(s.record.Owed.Links, s.dropped)}
+			debts[id] = graph.Debt{Update: s.record.Owed.Update, Destroys: s.record.Owed.Destroys, Links: slices.Concat(s.record.Owed.Links, s.dropped)}
 		}
 	}
 	u.nextPhase(&graph.Edit{Owe: debts})
@@ -212,7 +212,7 @@ func (u *updater) switchOver(edit *graph.Edit) {
 			edit.Renew, edit.Owe[id] = append(edit.Renew, id), graph.Debt{Update: true}
 		case s.record.State.Absent():
 		case s.inPlace() || len(s.made)+len(s.dropped)+len(s.record.Owed.Links) > 0:
-			edit.Owe[id] = graph.Debt{Update: s.inPlace(), Links: s.made}
+			edit.Owe[id] = graph.Debt{Update: s.inPlace(), Destroys: s.remedy == plugins.InPlaceLosingData, Links: s.made}
 		}
 	}
 	u.nextPhase(edit)

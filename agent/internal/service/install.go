@@ -155,6 +155,9 @@ func askAt(ctx context.Context, gate string, setup wire.Setup, password, path, b
 	}
 	defer response.Body.Close()
 	reason, _ := io.ReadAll(io.LimitReader(response.Body, 2000))
+	if response.StatusCode >= http.StatusInternalServerError {
+		return nil, fmt.Errorf("%s: %s", gate, strings.TrimSpace(string(reason)))
+	}
 	return nil, fmt.Errorf("%w: %s", errRefused, strings.TrimSpace(string(reason)))
 }
 

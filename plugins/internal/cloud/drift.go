@@ -188,7 +188,7 @@ func (s subject) mend(ctx context.Context) (changed bool, err error) {
 	}
 	// Data is destroyed only for a change that was asked for, and so previewed.
 	found = slices.DeleteFunc(found, func(d difference) bool {
-		return d.destroys && (s.applied[d.name] == nil || matches(d.wanted, s.applied[d.name]))
+		return d.destroys && (!s.Call.MayDestroy || s.applied[d.name] == nil || matches(d.wanted, s.applied[d.name]))
 	})
 	changes := Object{}
 	for _, d := range found {

@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -40,6 +41,8 @@ type Link struct {
 	atCreation []*Kind
 	look       func(context.Context, *Client) (linkState, error)
 	make, undo func(context.Context, *Client) error
+	// limit is how long it may take, if not releaseLimit.
+	limit time.Duration
 	// listed says that look reads a listing, which may lag behind a new link. So
 	// undo is called whatever it shows, and must be done when it returns.
 	listed bool
@@ -138,7 +141,7 @@ func (o Owner) drive(ctx context.Context, link Link, want linkState, goal string
 			return err
 		}
 	}
-	return plugins.Wait(releaseLimit, "%s", goal)
+	return plugins.Wait(cmp.Or(link.limit, releaseLimit), "%s", goal)
 }
 
 // linkOf returns the link of a record, if it is of a family that is checked later.

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"time"
 )
 
 // Preserve copies the instance's server to an image, or its volume to a backup,
@@ -31,7 +32,7 @@ func (o Owner) Preserve(ctx context.Context, kind *Kind) error {
 			return err
 		}
 	}
-	link := Link{key: "copy", look: func(ctx context.Context, c *Client) (linkState, error) {
+	link := Link{key: "copy", limit: 24 * time.Hour, look: func(ctx context.Context, c *Client) (linkState, error) {
 		found, err := c.List(ctx, copies, url.Values{"name": {name}})
 		switch {
 		case err != nil || len(found) == 0:

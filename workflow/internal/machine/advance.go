@@ -83,13 +83,13 @@ func (m *Machine) pop(queue *[]graph.TaskID) *task {
 }
 
 func (m *Machine) mayStart(t *task) bool {
-	allowed := m.stop == notStopping || (m.stop == draining && t.FollowUp != nil)
+	allowed := m.stop == notStopping || (m.stop == draining && (t.FollowUp != nil || t.OnAgent && t.interrupted))
 	return allowed && t.Status <= graph.Delayed
 }
 
 func (m *Machine) pass(t *task) {
 	if t.Edit != nil {
-		if (len(t.Edit.Remove) > 0 || t.Edit.Switch != nil) && m.pendingFollowUps > 0 {
+		if (len(t.Edit.Remove)+len(t.Edit.Renew) > 0 || t.Edit.Switch != nil) && m.pendingFollowUps > 0 {
 			m.held = append(m.held, t.id())
 			return
 		}

@@ -74,8 +74,10 @@ type task struct {
 
 // attempt is what is known of a running task, and need not survive a crash.
 type attempt struct {
-	began, firstWait time.Time
-	waitingFor       string
+	began time.Time
+	// firstWaits holds when the attempt first waited under each limit.
+	firstWaits map[time.Duration]time.Time
+	waitingFor string
 }
 
 // Machine is one execution's state.
@@ -111,7 +113,7 @@ type stopMode uint8
 
 const (
 	notStopping stopMode = iota
-	// draining starts only follow-ups, and halting nothing at all.
+	// draining starts only follow-ups and what an agent may still be running, and halting nothing at all.
 	draining
 	halting
 )

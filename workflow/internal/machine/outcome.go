@@ -16,6 +16,8 @@ const (
 	longestPoll  = 5 * time.Second
 	firstRetry   = 250 * time.Millisecond
 	longestRetry = 15 * time.Second
+	// retriesBeforeIgnoring take about a minute.
+	retriesBeforeIgnoring = 8
 )
 
 // Outcome is how an invocation ended.
@@ -28,6 +30,11 @@ type Outcome struct {
 	Children graph.Graph
 	// Nested is the task's new graph.Progress.Nested, if it has Children.
 	Nested int32
+	// Queued is how long it waited for its turn, which its timeout leaves out.
+	Queued time.Duration
+	// OwnsResources has a failure that is to be ignored retried first, as
+	// giving up may leave something in a cloud.
+	OwnsResources bool
 	// MaxRetries may be plan.Unbounded, and Interval nil for a back-off.
 	MaxRetries int
 	Interval   *time.Duration
@@ -40,6 +47,7 @@ func (m *Machine) Report(id graph.TaskID, outcome Outcome, now time.Time) {
 	if !t.OnAgent {
 		m.localInFlight--
 	}
+	t.attempt.began = t.attempt.began.Add(outcome.Queued)
 	wait, waiting := errors.AsType[*plugins.WaitError](outcome.Err)
 	switch {
 	case outcome.CutOff:
@@ -60,10 +68,13 @@ func (m *Machine) Report(id graph.TaskID, outcome Outcome, now time.Time) {
 // a tenth late and a long one makes few calls.
 func (m *Machine) wait(t *task, wait *plugins.WaitError, now time.Time) {
 	a := t.attempt
-	if a.firstWait.IsZero() {
-		a.firstWait = now
+	if a.firstWaits == nil {
+		a.firstWaits = map[time.Duration]time.Time{}
 	}
-	waited := now.Sub(a.firstWait)
+	if a.firstWaits[wait.Limit].IsZero() {
+		a.firstWaits[wait.Limit] = now
+	}
+	waited := now.Sub(a.firstWaits[wait.Limit])
 	if waited >= wait.Limit {
 		m.fail(t, fmt.Sprintf("gave up after %s of %v", wait.Limit, wait), now)
 		return
@@ -79,8 +90,12 @@ func (m *Machine) retryOrFail(t *task, outcome Outcome, now time.Time) {
 	_, fatal := errors.AsType[*plugins.FatalError](outcome.Err)
 	request, requested := errors.AsType[*plugins.RetryError](outcome.Err)
 	spent := outcome.MaxRetries != plan.Unbounded && int(t.Retry) >= outcome.MaxRetries
-	if fatal || spent || (t.IgnoreFailure && !requested) {
-		m.fail(t, outcome.Err.Error(), now)
+	ignored := t.IgnoreFailure && !requested && (!outcome.OwnsResources || t.Retry >= retriesBeforeIgnoring)
+	if fatal || spent || ignored {
+		attempt := t.Attempt
+		if m.fail(t, outcome.Err.Error(), now); errors.Is(outcome.Err, plugins.ErrUnanswered) {
+			t.Attempt = attempt // so that a resume asks for the same call
+		}
 		return
 	}
 	pause := min(firstRetry<<min(t.Retry, 10), longestRetry)
@@ -123,10 +138,8 @@ func (m *Machine) recordFailure(t *task, now time.Time) {
 	if len(m.failed) == 0 {
 		m.failedAt = now
 	}
+	// A follow-up that has failed is still owed, and holds back removals until a resume.
 	m.failed = append(m.failed, t.id())
-	if t.FollowUp != nil {
-		m.pendingFollowUps--
-	}
 }
 
 // FollowUp adds a task that calls function as task of did, at due.

@@ -77,6 +77,7 @@ func (b *Backend) keepLease(ctx context.Context) {
 		attempt, cancel := context.WithTimeout(ctx, b.config.Lease/2)
 		err := b.renew(attempt)
 		if cancel(); err != nil {
+			b.reading.Reset()
 			err = fmt.Errorf("%w: %w", store.ErrUnavailable, err)
 		}
 		b.trouble.Store(&err)
@@ -125,6 +126,8 @@ func (b *Backend) Retire(ctx context.Context) error {
 
 // Members implements store.Cluster.
 func (b *Backend) Members(ctx context.Context) ([]store.Member, error) {
+	ctx, cancel := context.WithTimeout(ctx, readLimit)
+	defer cancel()
 	rows, _ := b.reading.Query(ctx, `SELECT id, name, retiring FROM cfy_go_members WHERE expires > clock_timestamp() ORDER BY id`)
 	members, err := pgx.CollectRows(rows, pgx.RowToStructByPos[store.Member])
 	return members, explain(err)

@@ -30,7 +30,9 @@ const (
 	DefaultLease = 6 * time.Second
 	readers      = 12
 	connectLimit = 5 * time.Second
-	retryPause   = 100 * time.Millisecond
+	// readLimit ends a read from a server that has vanished with no word.
+	readLimit  = 20 * time.Second
+	retryPause = 100 * time.Millisecond
 )
 
 // Config says which database to use, and as whom.

@@ -91,11 +91,15 @@ func (b *Backend) View(ctx context.Context, read func(store.Reader) error) error
 	var conn *pgxpool.Conn
 	defer func() {
 		if conn != nil {
+			ctx, cancel := context.WithTimeout(ctx, readLimit)
+			defer cancel()
 			_, _ = conn.Exec(ctx, "ROLLBACK") // if it fails, the pool drops the connection
 			conn.Release()
 		}
 	}()
 	return read(reader(func(query string, args ...any) (rows []row, err error) {
+		ctx, cancel := context.WithTimeout(ctx, readLimit)
+		defer cancel()
 		if conn != nil {
 			rows, err = exchange(ctx, conn, &pgx.Batch{}, query, args)
 			return rows, explain(err)
