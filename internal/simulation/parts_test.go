@@ -37,7 +37,7 @@ var partKinds = map[string]string{
   @: {type: os.Server, properties: {<<: *server, resource_config: {name: shop, user_data: "edition %"}}, relationships: [{type: to.openstack.server_connected_to_port, target: @_port}, NEEDS]}`,
 	"server with a volume": `
   @_server: {type: os.Server, properties: {<<: *server, resource_config: *named}, relationships: [{type: to.connected_to, target: private}, NEEDS]}
-  @: {type: os.Volume, properties: {resource_config: {name: shop, size: %}}, relationships: [{type: to.openstack.volume_attached_to_server, target: @_server}]}`,
+  @: {type: os.Volume, properties: {resource_config: {name: shop, size: 1, description: "edition %"}}, relationships: [{type: to.openstack.volume_attached_to_server, target: @_server}]}`,
 	"object": `
   @: {type: cloudify.nodes.kubernetes.resources.ConfigMap, properties: {client_config: *cluster, definition: {metadata: {name: {concat: [object-, {get_attribute: [SELF, node_instance_index]}, -@]}}, data: {edition: "%"}}}, relationships: [NEEDS]}`,
 }
