@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"syscall"
 	"testing"
 	"time"
 
@@ -50,6 +51,19 @@ func newCrowd(b *testing.B, deployments int) *rig {
 	return r
 }
 
+// reportCPU gives a figure that a busy machine changes less than the elapsed time.
+func reportCPU(b *testing.B) (report func()) {
+	used := func() int64 {
+		var usage syscall.Rusage
+		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+			b.Fatal(err)
+		}
+		return usage.Utime.Nano() + usage.Stime.Nano()
+	}
+	before := used()
+	return func() { b.ReportMetric(float64(used()-before)/1e6/float64(b.N), "cpu-ms/op") }
+}
+
 // BenchmarkPage reads 50 of 100,000 deployments or executions, or of 5 million events.
 func BenchmarkPage(b *testing.B) {
 	r := newCrowd(b, 100_000)
@@ -70,6 +84,7 @@ func BenchmarkPage(b *testing.B) {
 	} {
 		b.Run(page[0], func(b *testing.B) {
 			r.TB = b
+			defer reportCPU(b)()
 			for b.Loop() {
 				r.expect(200, "viewer", "GET "+page[1]+"&_size=50", "", `!"items":[]`)
 			}
@@ -85,6 +100,7 @@ func BenchmarkAuthenticatedReads(b *testing.B) {
 	daemon.Client().Transport.(*http.Transport).MaxIdleConnsPerHost = 100
 	b.SetParallelism(4)
 	b.ResetTimer()
+	defer reportCPU(b)()
 	b.RunParallel(func(turns *testing.PB) {
 		request, _ := http.NewRequest(http.MethodGet, daemon.URL+client.BasePath+"/executions/run-000777", nil)
 		request.Header.Set("Authentication-Token", r.tokens["viewer"])
