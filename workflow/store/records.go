@@ -45,14 +45,14 @@ func (s *Store) Records(ctx context.Context) Records {
 func (s *Store) Verify(ctx context.Context) error {
 	v, excess := &View{cipher: s.cipher}, map[string]int{}
 	err := s.Records(ctx)(func(r Record) error {
-		switch {
+		switch list, _, isMember := strings.Cut(r.Key, "/"); {
 		case r.Table == metaTable && r.Key == versionKey:
 		case r.Table != indexTable:
 			if _, err := (table[[]byte]{name: r.Table}).decode(v, r.Key, r.Data); err != nil {
 				return fmt.Errorf("%w: the record %q of %s is not as it was sealed", ErrDamaged, strings.ReplaceAll(r.Key, separator, "/"), r.Table)
 			}
-		case strings.Contains(r.Key, "/"):
-			excess[r.Key[:strings.Index(r.Key, "/")]+"#"]++
+		case isMember:
+			excess[list+"#"]++
 		default:
 			length, _ := strconv.Atoi(string(r.Data))
 			excess[r.Key] -= length
