@@ -38,12 +38,13 @@ func (b *batch) acknowledge(err error) {
 	*b = batch{}
 }
 
-// ending is how an execution ends. The commit fills in next.
+// ending is how an execution ends. The commit fills in next and took.
 type ending struct {
 	status store.Status
 	reason string
 	undone bool
 	next   store.ExecutionID
+	took   time.Duration
 }
 
 // absorb applies the machine's decisions to the topology and the batch, and
@@ -90,7 +91,7 @@ func (r *run) commit(end *ending) error {
 			return r.write(tx, end)
 		})
 		if err == nil && end != nil {
-			r.observeEnd(end.status)
+			r.observeEnd(end.status, end.took)
 		}
 		r.executor.announce(r.execution.ID)
 	}
@@ -177,6 +178,7 @@ func (r *run) revise(tx *store.Tx, d *store.Deployment) error {
 
 func (r *run) writeEnding(tx *store.Tx, d *store.Deployment, execution *store.Execution, end *ending) error {
 	execution.Status, execution.Error, execution.Undone, execution.EndedAt = end.status, end.reason, end.undone, time.Now()
+	end.took = execution.EndedAt.Sub(execution.StartedAt)
 	if end.status == store.Terminated && execution.Workflow == UpdateWorkflow {
 		d.Next = ""
 	}

@@ -33,9 +33,8 @@ func (r *run) observeCall(outcome machine.Outcome, began time.Time) {
 	observer.Operated(word, time.Since(began))
 }
 
-func (r *run) observeEnd(status store.Status) {
+func (r *run) observeEnd(status store.Status, took time.Duration) {
 	config, e := r.executor.config, r.execution
-	took := time.Since(e.StartedAt)
 	config.Logger.Info("execution ended", "execution", e.ID, "tenant", e.Deployment.Tenant, "deployment", e.Deployment.ID,
 		"workflow", e.Workflow, "status", status, "seconds", took.Round(time.Millisecond).Seconds())
 	if config.Observer != nil {

@@ -59,7 +59,10 @@ func (d Dir) prepare() error {
 	if err := os.MkdirAll(string(d), 0o700); err != nil {
 		return err
 	}
-	return os.WriteFile(d.Path(archive.PrivateMark), nil, 0o600)
+	if err := os.WriteFile(d.Path(archive.PrivateMark), nil, 0o600); err != nil {
+		return err
+	}
+	return d.handOver(d.Path(archive.PrivateMark))
 }
 
 // unlock closes backend if it fails.

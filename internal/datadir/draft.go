@@ -149,5 +149,8 @@ func (d Dir) handOver(path string) error {
 		return err
 	}
 	owner := folder.Sys().(*syscall.Stat_t)
+	if owner.Uid == 0 {
+		return nil
+	}
 	return os.Lchown(path, int(owner.Uid), int(owner.Gid))
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/cfy-go/cfy-go/workflow/store"
@@ -104,5 +105,25 @@ func TestCompactionGivesBackWhatWasDeleted(t *testing.T) {
 	defer s.Close()
 	if all, err := store.Read(t.Context(), s, (*store.View).AllDeployments); len(all) != 200 {
 		t.Errorf("%d deployments are left (%v)", len(all), err)
+	}
+}
+
+func TestWhatRootRestoresBelongsToTheFoldersOwner(t *testing.T) {
+	const owner = 4321
+	from, to := filled(t), Dir(t.TempDir())
+	if os.Geteuid() != 0 || os.Chown(string(to), owner, owner) != nil {
+		t.Skip("only root can make a folder for another user")
+	}
+	s, err := from.OpenStore(t.Context(), "")
+	must(t, err)
+	draft, err := to.NewDraft(t.Context(), s.Records(t.Context()), from.Path(KeyFile))
+	must(t, errors.Join(err, s.Close()))
+	must(t, errors.Join(draft.Install(false), draft.Discard()))
+	entries, err := os.ReadDir(string(to))
+	must(t, err)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err != nil || info.Sys().(*syscall.Stat_t).Uid != owner {
+			t.Errorf("%s is not the owner's (%v)", entry.Name(), err)
+		}
 	}
 }
