@@ -207,6 +207,7 @@ func (e *Executor) admit(ctx context.Context, request Request, r *run) (*store.E
 	if err != nil {
 		return nil, err
 	}
+	r.execution.StartedAt = admitted.StartedAt
 	if r.batch.events = nil; owner == r.term.Member() {
 		e.own(admitted.ID, r)
 	}

@@ -165,5 +165,9 @@ func (a *app) startOrContinue(ctx context.Context, deployment *client.Deployment
 			}
 		}
 	}
-	return a.api.StartExecution(ctx, request)
+	started, err := a.api.StartExecution(ctx, request)
+	if err == nil {
+		started.Events = 0
+	}
+	return started, err
 }

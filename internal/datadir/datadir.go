@@ -104,7 +104,7 @@ func newKey(ctx context.Context, backend store.Backend, keyFile string) ([]byte,
 	}
 	text, err := os.ReadFile(keyFile)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("the key file %s is missing, and the store cannot be read without it", keyFile)
+		err = fmt.Errorf("the key file %s is missing, and the store cannot be read without it: put it back, or name it with --key-file", keyFile)
 	}
 	return text, err
 }

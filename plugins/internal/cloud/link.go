@@ -74,11 +74,22 @@ func (o Owner) Establish(ctx context.Context, link Link) error {
 			delete(private, doubtPrefix+link.key)
 			private.Set(doubtPrefix+link.key, earlier)
 		}
-		if err = awaitingTurn(err); IsFatal(err) && !recorded {
+		if err = awaitingTurn(err); IsFatal(err) && o.unsettledLink(link) != nil {
+			return o.unsettledLink(link) // what stands in the way may be that request's, which no listing shows yet
+		} else if IsFatal(err) && !recorded {
 			delete(o.Instance.Private, linkPrefix+link.key)
 		}
 		return err
 	})
+}
+
+// unsettledLink returns a wait while a request for the link may yet land.
+func (o Owner) unsettledLink(link Link) error {
+	sent, _ := time.Parse(time.RFC3339Nano, Object(o.Instance.Private).Text(doubtPrefix+link.key))
+	if time.Since(sent).Abs() >= o.credentials.settleTime {
+		return nil
+	}
+	return plugins.Wait(o.credentials.settleTime+releaseLimit, "the outcome of an earlier request for the %s", link.what)
 }
 
 // Unlink undoes a link if this instance made it, and waits until it is gone.
@@ -88,9 +99,8 @@ func (o Owner) Unlink(ctx context.Context, link Link) error {
 		return nil
 	}
 	// A link that landed after its removal would hold its resources for good.
-	sent, _ := time.Parse(time.RFC3339Nano, Object(o.Instance.Private).Text(doubtPrefix+link.key))
-	if time.Since(sent).Abs() < o.credentials.settleTime {
-		return plugins.Wait(o.credentials.settleTime+releaseLimit, "the outcome of an earlier request for the %s", link.what)
+	if wait := o.unsettledLink(link); wait != nil {
+		return wait
 	}
 	undo := func() error {
 		err := link.undo(ctx, o.Client)
