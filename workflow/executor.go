@@ -122,7 +122,8 @@ func (e *Executor) Drain(ctx context.Context) {
 		}
 	}
 	close(e.draining)
-	for e.Running() > 0 && sleep(ctx, 10*time.Millisecond) {
+	for e.Running() > 0 && ctx.Err() == nil {
+		sleep(ctx, 10*time.Millisecond)
 	}
 }
 

@@ -137,6 +137,6 @@ func (inv *invocation) noteDrift(result any) {
 	}
 	inv.note = func(record *store.Instance) {
 		others := slices.DeleteFunc(slices.Clone(record.Drift), func(old store.Drift) bool { return old.Check == source })
-		record.Drift = append(others, found...)
+		record.Drift = slices.Concat(others, found)
 	}
 }

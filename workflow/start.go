@@ -122,12 +122,12 @@ func newExecution(d *Deployment, request Request) (*store.Execution, error) {
 	return request.execution(d.record.Blueprint, parameters), nil
 }
 
-func (request Request) execution(blueprint string, parameters value.Map) *store.Execution {
+func (r Request) execution(blueprint string, parameters value.Map) *store.Execution {
 	return &store.Execution{
-		ID: store.ExecutionID(uuid.Must(uuid.NewV7()).String()), Deployment: request.Deployment,
-		Blueprint: blueprint, Workflow: request.Workflow, Parameters: parameters, DryRun: request.DryRun,
-		Retries: request.Retries, RetryInterval: request.RetryInterval, WaitAfterFail: request.WaitAfterFail,
-		Status: store.Queued, CreatedAt: time.Now(), CreatedBy: request.User,
+		ID: store.ExecutionID(uuid.Must(uuid.NewV7()).String()), Deployment: r.Deployment,
+		Blueprint: blueprint, Workflow: r.Workflow, Parameters: parameters, DryRun: r.DryRun,
+		Retries: r.Retries, RetryInterval: r.RetryInterval, WaitAfterFail: r.WaitAfterFail,
+		Status: store.Queued, CreatedAt: time.Now(), CreatedBy: r.User,
 	}
 }
 
@@ -207,7 +207,6 @@ func (e *Executor) admit(ctx context.Context, request Request, r *run) (*store.E
 	if err != nil {
 		return nil, err
 	}
-	r.execution.StartedAt = admitted.StartedAt
 	if r.batch.events = nil; owner == r.term.Member() {
 		e.own(admitted.ID, r)
 	}

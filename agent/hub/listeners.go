@@ -126,7 +126,8 @@ func (h *Hub) open(ctx context.Context, l *listeners) error {
 
 	if h.config.Bus == "" && h.config.Station != "" {
 		return plugins.Fatalf("a cluster's agents need a broker that all its managers reach: start each with --bus")
-	} else if h.config.Bus == "" {
+	}
+	if h.config.Bus == "" {
 		err = h.embedBroker(l, bind, &a.BusPort, secure)
 		l.busURL = "tls://" + net.JoinHostPort(host, strconv.Itoa(a.BusPort))
 	} else {

@@ -24,7 +24,8 @@ func (l *life) dial(context.Context, string, string) (net.Conn, error) {
 	go func() {
 		defer stop()
 		defer far.Close()
-		for requests := bufio.NewReader(far); l.answer(requests, far); {
+		for requests, open := bufio.NewReader(far), true; open; {
+			open = l.answer(requests, far)
 		}
 	}()
 	return near, nil

@@ -110,7 +110,8 @@ func sweep(t *testing.T, s subject, play func(story func(*world)) error) {
 	if tell(-1); t.Failed() {
 		return
 	}
-	for point := *first; tell(point) && !(t.Failed() && *stride > 1); point += *stride {
+	for point := *first; tell(point) && !t.Failed(); {
+		point += *stride
 	}
 	t.Logf("crashes: %v\ninstalled: %v", crashes, calm["install"])
 }

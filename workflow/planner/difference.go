@@ -60,7 +60,7 @@ type reading struct {
 func differences(path []string, a, b any, visit func(path []string, a, b any)) {
 	first, firstIsMap := a.(map[string]any)
 	second, secondIsMap := b.(map[string]any)
-	if !(firstIsMap || a == nil) || !(secondIsMap || b == nil) || len(first)+len(second) == 0 {
+	if (!firstIsMap && a != nil) || (!secondIsMap && b != nil) || len(first)+len(second) == 0 {
 		if !value.Equal(a, b) {
 			visit(path, a, b)
 		}

@@ -9,4 +9,5 @@ if [ -z "$folder" ]; then
 fi
 cd "$folder"
 ctx download-resource greeter/main.go "$folder/main.go" >/dev/null
+echo "Building the greeter, which takes a while if Go has no cache yet"
 go build -o greeter main.go

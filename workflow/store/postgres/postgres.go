@@ -92,8 +92,11 @@ func parse(url string) (*pgxpool.Config, error) {
 	}
 	settings.ConnConfig.ConnectTimeout = cmp.Or(settings.ConnConfig.ConnectTimeout, connectLimit)
 	settings.ConnConfig.RuntimeParams["application_name"] = "cfy-go"
+	// Each query is for the index, but a plan that was made while the table was small would not use it.
 	settings.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, `SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`)
+		_, err := conn.Exec(ctx, `
+			SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
+			SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off`)
 		return err
 	}
 	return settings, nil

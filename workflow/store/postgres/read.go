@@ -57,7 +57,8 @@ func (fetch reader) Scan(table, prefix, from string, visit func(string, []byte) 
 		if len(rows) < size {
 			return nil
 		}
-		next = append(rows[size-1].Key, 0)
+		next = append(next[:0], rows[size-1].Key...)
+		next = append(next, 0)
 	}
 }
 
