@@ -114,10 +114,13 @@ func (r *run) write(tx *store.Tx, end *ending) error {
 	r.status, execution.Resuming = execution.Status, false
 	execution.FinishedOperations, execution.TotalOperations = r.machine.Operations()
 	for id := range r.batch.touched {
-		if record := r.topology.Record(id); record != nil {
-			tx.PutInstance(d.DeploymentKey, record)
-		} else {
+		switch record := r.topology.Record(id); {
+		case record == nil:
 			tx.DeleteInstance(d.DeploymentKey, id)
+		case r.batch.edited:
+			tx.PutInstance(d.DeploymentKey, record)
+		default:
+			tx.ReplaceInstance(d.DeploymentKey, record)
 		}
 	}
 	for _, holder := range r.batch.holders {

@@ -209,10 +209,12 @@ func (tx *Tx) PutNestedPlan(k DeploymentKey, holder plan.InstanceID, p *plan.Pla
 
 // PutInstance stores one instance.
 func (tx *Tx) PutInstance(k DeploymentKey, instance *Instance) {
-	if old, err := tx.reader.Get(instances.name, k.prefix()+string(instance.ID)); old == nil {
-		tx.fail(err)
-		homes.put(tx, join(k.Tenant, string(instance.ID), k.ID), struct{}{})
-	}
+	homes.put(tx, join(k.Tenant, string(instance.ID), k.ID), struct{}{})
+	tx.ReplaceInstance(k, instance)
+}
+
+// ReplaceInstance is PutInstance for one that is stored already, and writes less.
+func (tx *Tx) ReplaceInstance(k DeploymentKey, instance *Instance) {
 	instances.put(tx, k.prefix()+string(instance.ID), instance)
 }
 
