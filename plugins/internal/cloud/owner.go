@@ -130,6 +130,8 @@ func (o Owner) Ensure(ctx context.Context, slot Slot, build func() (Object, erro
 		// What stands in the way may be that earlier request's resource.
 		if resource, lookErr := o.recover(ctx, c); resource != nil || lookErr != nil {
 			return resource, lookErr
+		} else if o.unsettled(c) > 0 { // and no listing need show it yet
+			return nil, plugins.Wait(buildLimit, "the outcome of an earlier request for the %s", slot.Kind.Name)
 		}
 	}
 	return resource, err
