@@ -70,7 +70,7 @@ func (o Owner) Establish(ctx context.Context, link Link) error {
 			return err
 		}
 		err := link.make(ctx, o.Client)
-		if err == nil || hadNoEffect(err) {
+		if err == nil || hadNoEffect(err) || IsFatal(err) {
 			delete(private, doubtPrefix+link.key)
 			private.Set(doubtPrefix+link.key, earlier)
 		}
