@@ -89,7 +89,7 @@ func TestAnyRequestMayLandAfterItsRepeat(t *testing.T) {
 func TestARequestThatLandsAfterUninstallIsSwept(t *testing.T) {
 	s, fake := newFake(t)
 	late := fake.Inject(openstacktest.Fault{Match: "POST .*/networks$", Effect: openstacktest.LandLate})
-	fake.Inject(openstacktest.Fault{Match: "POST .*/networks$", Status: http.StatusForbidden})
+	fake.Inject(openstacktest.Fault{Match: "POST .*/networks$", Status: http.StatusForbidden, Times: -1})
 	d := s.deploy(ownNetwork)
 	mustFail(t, d.Install(), "HTTP 403")
 	t.Setenv("CFY_GO_SETTLE_TIME", "1h")
