@@ -43,7 +43,7 @@ test-browser:
 	go test -tags browser -count=1 -timeout 20m ./internal/console $(if $(SCREENSHOTS),-screenshots $(abspath $(SCREENSHOTS)))
 
 test-cluster:
-	go test -tags cluster -count=1 -p 1 ./workflow/store/... ./internal/simulation -rapid.checks=30
+	go test -tags cluster -count=1 -p 1 ./internal/workflow/store/... ./internal/simulation -rapid.checks=30
 	go test -tags cluster -count=1 ./cmd/cfygo -run '^TestCluster$$'
 
 # test-cfy runs whatever cfy is on PATH against the daemon.
@@ -64,7 +64,7 @@ lint:
 conformance: build
 	$(CONFORMANCE)/cloudify/check bin/cfy-go
 	$(CONFORMANCE)/heat/check bin/cfy-go
-	CFY_GO_ORDER_SCENARIOS=$(abspath $(CONFORMANCE))/cloudify/order go test -count=1 -run TestRecordedOrder ./workflow
+	CFY_GO_ORDER_SCENARIOS=$(abspath $(CONFORMANCE))/cloudify/order go test -count=1 -run TestRecordedOrder ./internal/workflow
 
 soak:
 	go test -tags '$(TAGS)' -timeout 6h -v ./internal/simulation -sweep.stride=1 -rapid.checks=$(SEEDS)

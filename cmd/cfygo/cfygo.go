@@ -12,7 +12,7 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/cfy-go/cfy-go/agent"
+	"github.com/cfy-go/cfy-go/internal/agent"
 	"github.com/cfy-go/cfy-go/internal/cli"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/cloudinit"

@@ -20,8 +20,8 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/download"
 	"github.com/cfy-go/cfy-go/internal/drawing"
-	"github.com/cfy-go/cfy-go/workflow/planner"
-	"github.com/cfy-go/cfy-go/workflow/topology"
+	"github.com/cfy-go/cfy-go/internal/workflow/planner"
+	"github.com/cfy-go/cfy-go/internal/workflow/topology"
 )
 
 func (a *app) compiler() (options dsl.Options, err error) {

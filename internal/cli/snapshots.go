@@ -14,7 +14,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/daemon"
 	"github.com/cfy-go/cfy-go/internal/datadir"
 	"github.com/cfy-go/cfy-go/internal/snapshot"
-	"github.com/cfy-go/cfy-go/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
 func (a *app) snapshots() *cobra.Command {

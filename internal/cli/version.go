@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cfy-go/cfy-go/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
 const module = "github.com/cfy-go/cfy-go"

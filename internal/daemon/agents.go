@@ -4,8 +4,8 @@ import (
 	"context"
 	"crypto/tls"
 
-	"github.com/cfy-go/cfy-go/agent/hub"
-	"github.com/cfy-go/cfy-go/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/agent/hub"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
 func newHub(ctx context.Context, config Config, s *store.Store, name string) *hub.Hub {

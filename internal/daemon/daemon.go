@@ -9,16 +9,16 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/internal/agent/hub"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/datadir"
 	"github.com/cfy-go/cfy-go/internal/manager"
 	"github.com/cfy-go/cfy-go/internal/metrics"
 	"github.com/cfy-go/cfy-go/internal/rest"
 	"github.com/cfy-go/cfy-go/internal/retention"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/plugins"
-	"github.com/cfy-go/cfy-go/workflow/store"
 )
 
 // DefaultWorkers is how many operations one execution runs at once.

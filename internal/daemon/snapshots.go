@@ -12,7 +12,7 @@ import (
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/snapshot"
-	"github.com/cfy-go/cfy-go/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
 func (c Config) header() snapshot.Header {

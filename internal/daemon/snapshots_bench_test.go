@@ -10,7 +10,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/internal/datadir"
 	"github.com/cfy-go/cfy-go/internal/snapshot"
-	"github.com/cfy-go/cfy-go/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
 // BenchmarkBackup has a store of 20,000 deployments and a million events.

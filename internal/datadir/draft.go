@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/cfy-go/cfy-go/workflow/store"
-	"github.com/cfy-go/cfy-go/workflow/store/bolt"
-	"github.com/cfy-go/cfy-go/workflow/store/postgres"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/workflow/store/bolt"
+	"github.com/cfy-go/cfy-go/internal/workflow/store/postgres"
 )
 
 // ReplacedFile is the store that the last restore took the place of.

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cfy-go/cfy-go/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
 func randomKey() []byte {

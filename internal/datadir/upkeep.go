@@ -7,8 +7,8 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/cfy-go/cfy-go/workflow/store"
-	"github.com/cfy-go/cfy-go/workflow/store/bolt"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/workflow/store/bolt"
 )
 
 // StoreSize returns the length of the store's file, and fails if there is none.

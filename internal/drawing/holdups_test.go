@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
-	"github.com/cfy-go/cfy-go/workflow/graph"
+	"github.com/cfy-go/cfy-go/internal/workflow/graph"
 )
 
 func TestHoldupsLeadToWhatHasFailedOrBegun(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/workflow/redact"
-	"github.com/cfy-go/cfy-go/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/workflow/redact"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
 func (a *Access) blueprintKey(id string) store.BlueprintKey {

@@ -13,9 +13,9 @@ import (
 	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/download"
 	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/component"
-	"github.com/cfy-go/cfy-go/workflow/store"
 )
 
 // maxComponentDepth stops a blueprint that has itself as a Component.

@@ -9,8 +9,8 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/plugins/component"
-	"github.com/cfy-go/cfy-go/workflow/store"
 )
 
 // depend records that consumer needs provider. The caller stores both.

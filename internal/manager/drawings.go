@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/cfy-go/cfy-go/internal/drawing"
-	"github.com/cfy-go/cfy-go/workflow/graph"
-	"github.com/cfy-go/cfy-go/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/workflow/graph"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
 // Layout places a deployment's nodes on a plane.

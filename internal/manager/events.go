@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/cfy-go/cfy-go/client"
-	"github.com/cfy-go/cfy-go/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
 // queuePoll is how often a follower looks at an execution that is not running.

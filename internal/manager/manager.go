@@ -14,15 +14,15 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/internal/agent/hub"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/policy"
+	"github.com/cfy-go/cfy-go/internal/workflow"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/component"
-	"github.com/cfy-go/cfy-go/workflow"
-	"github.com/cfy-go/cfy-go/workflow/store"
 )
 
 // The tenant and the user that each manager has.

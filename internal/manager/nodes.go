@@ -11,10 +11,10 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/workflow"
-	"github.com/cfy-go/cfy-go/workflow/lifecycle"
-	"github.com/cfy-go/cfy-go/workflow/redact"
-	"github.com/cfy-go/cfy-go/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/workflow"
+	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
+	"github.com/cfy-go/cfy-go/internal/workflow/redact"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
 // gather lists what the named deployments hold, or with no names, all of them.

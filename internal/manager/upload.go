@@ -22,9 +22,9 @@ import (
 	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/download"
 	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/workflow"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/plugins"
-	"github.com/cfy-go/cfy-go/workflow"
-	"github.com/cfy-go/cfy-go/workflow/store"
 )
 
 const downloadTimeout = 10 * time.Minute

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/plugins/diamond"
-	"github.com/cfy-go/cfy-go/workflow/store"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
-	"github.com/cfy-go/cfy-go/workflow"
-	"github.com/cfy-go/cfy-go/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/workflow"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
 var errOvertaken = errors.New("the deployment has run something since it was judged")

@@ -15,9 +15,9 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/datadir"
+	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/plugins/diamond"
-	"github.com/cfy-go/cfy-go/workflow/lifecycle"
-	"github.com/cfy-go/cfy-go/workflow/store"
 )
 
 // rig is a deployment of four hosts, a to d, under two managers. Its executions

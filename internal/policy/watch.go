@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/plugins/diamond"
-	"github.com/cfy-go/cfy-go/workflow/lifecycle"
-	"github.com/cfy-go/cfy-go/workflow/store"
 )
 
 // member is an instance that exists.

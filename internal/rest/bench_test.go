@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/cfy-go/cfy-go/client"
-	"github.com/cfy-go/cfy-go/workflow/store"
-	"github.com/cfy-go/cfy-go/workflow/store/bolt"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/workflow/store/bolt"
 )
 
 // newCrowd has a viewer of deployments that each have an execution of 50 events.

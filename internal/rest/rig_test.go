@@ -8,13 +8,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/internal/agent/hub"
 	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/manager"
-	"github.com/cfy-go/cfy-go/workflow/store"
-	"github.com/cfy-go/cfy-go/workflow/store/storetest"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/workflow/store/storetest"
 )
 
 // rig is a manager's API, with a token for each user.

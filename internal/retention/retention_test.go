@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cfy-go/cfy-go/workflow/store"
-	"github.com/cfy-go/cfy-go/workflow/store/storetest"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/workflow/store/storetest"
 )
 
 const day = 24 * time.Hour

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cfy-go/cfy-go/workflow/store"
-	"github.com/cfy-go/cfy-go/workflow/store/storetest"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/workflow/store/storetest"
 )
 
 // disk holds a store across the lives of its managers.

@@ -14,9 +14,10 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/internal/agent/hub"
 	"github.com/cfy-go/cfy-go/internal/manager"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/heat"
 	"github.com/cfy-go/cfy-go/plugins/kubernetes"
@@ -24,7 +25,6 @@ import (
 	"github.com/cfy-go/cfy-go/plugins/openstack"
 	"github.com/cfy-go/cfy-go/plugins/openstack/openstacktest"
 	"github.com/cfy-go/cfy-go/plugins/script"
-	"github.com/cfy-go/cfy-go/workflow/store"
 )
 
 const (

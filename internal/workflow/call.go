@@ -1,0 +1,144 @@
+package workflow
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/workflow/graph"
+	"github.com/cfy-go/cfy-go/internal/workflow/internal/machine"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/workflow/topology"
+	"github.com/cfy-go/cfy-go/plugins"
+)
+
+// invocation is one call of an operation, and implements its plugins.Engine.
+type invocation struct {
+	run *run
+	machine.Dispatch
+	mapping plan.Operation
+	// view is the run's topology, or for a preflight the one that it will be.
+	view *topology.Topology
+	// preflight leaves what is not known yet unevaluated, and saves nothing.
+	preflight bool
+
+	call *plugins.Call
+	// drafts are the instances that the operation may change.
+	drafts []*draft
+	// note, if set, is what the engine itself adds to the task's instance.
+	note func(*store.Instance)
+	// nests counts the calls of Nest, the last of which may have left children.
+	nests    int32
+	children graph.Graph
+
+	mu        sync.Mutex // guards the fields below
+	followUps map[string]time.Time
+	logged    int
+}
+
+func (r *run) newInvocation(dispatch machine.Dispatch) *invocation {
+	mapping, _ := r.topology.Mapping(dispatch.Spec)
+	return &invocation{run: r, Dispatch: dispatch, mapping: mapping, view: r.topology}
+}
+
+// prepare builds the call. Expressions are evaluated afresh each time.
+func (inv *invocation) prepare(ctx context.Context) error {
+	execution, task := inv.run.execution, inv.Spec
+	inputs, err := inv.evaluate(ctx, inv.mapping.Inputs, task.Subject())
+	if err != nil {
+		return err
+	}
+	maps.Copy(inputs, value.CloneMap(task.Inputs))
+	call := &plugins.Call{
+		ID:     string(execution.ID) + "-" + strconv.Itoa(int(inv.Task)) + "-" + strconv.Itoa(int(inv.Attempt)),
+		Tenant: execution.Deployment.Tenant, Blueprint: inv.view.Blueprint(), Deployment: execution.Deployment.ID,
+		Execution: string(execution.ID), Workflow: execution.Workflow, Operation: task.Operation,
+		Plugin: inv.view.Plan().Plugins[inv.mapping.Plugin], Function: inv.mapping.Function, Inputs: inputs,
+		Retry: int(inv.Retry), MaxRetries: inv.maxRetries(), Interrupted: inv.Interrupted,
+		Memo: value.CloneMap(inv.Memo), Engine: inv, Confinement: inv.run.confinement,
+	}
+	if call.Self, err = inv.draft(ctx, task.Instance); err != nil {
+		return err
+	}
+	call.MayDestroy = inv.view.Record(task.Instance).Owed.Destroys
+	if task.Link != nil {
+		call.Source = call.Self
+		if call.Target, err = inv.draft(ctx, task.Link.Target); err != nil {
+			return err
+		}
+		if task.Link.OnTarget {
+			call.Self = call.Target
+		}
+	}
+	inv.call = call
+	return nil
+}
+
+func (inv *invocation) draft(ctx context.Context, id plan.InstanceID) (*plugins.Instance, error) {
+	record := inv.view.Record(id)
+	instance, err := inv.copyOf(ctx, record)
+	if err == nil {
+		inv.drafts = append(inv.drafts, &draft{instance, record.Runtime, record.Private})
+	}
+	return instance, err
+}
+
+func (inv *invocation) copyOf(ctx context.Context, record *store.Instance) (*plugins.Instance, error) {
+	node := inv.view.Node(record.Node)
+	properties, err := inv.evaluate(ctx, node.Properties, plan.Subject{Self: record.ID})
+	if err != nil {
+		return nil, fmt.Errorf("properties of node %q: %w", node.ID, err)
+	}
+	return &plugins.Instance{
+		ID: record.ID, Node: node.ID, Types: node.Types, Index: record.Index, Host: record.Host,
+		HostIP: inv.hostIP(ctx, record.Host), Mark: inv.run.mark(record.ID), Properties: properties,
+		Runtime: value.CloneMap(record.Runtime), Private: value.CloneMap(record.Private),
+	}, nil
+}
+
+// hostIP is "" while the address is unknown, which only some operations mind.
+func (inv *invocation) hostIP(ctx context.Context, host plan.InstanceID) string {
+	if host == "" {
+		return ""
+	}
+	if ip, _ := inv.view.RuntimeProperties(host)["ip"].(string); ip != "" {
+		return ip
+	}
+	evaluated, _ := inv.evaluate(ctx, value.Map{"ip": inv.view.NodeOf(host).Properties["ip"]}, plan.Subject{Self: host})
+	ip, _ := evaluated["ip"].(string)
+	return ip
+}
+
+func (inv *invocation) evaluate(ctx context.Context, expressions value.Map, subject plan.Subject) (value.Map, error) {
+	scope := inv.run.scope(ctx)
+	scope.Topology = inv.view
+	if inv.preflight {
+		return evaluateKnown(expressions, subject, scope), nil
+	}
+	values := make(value.Map, len(expressions))
+	for name, expression := range expressions {
+		v, err := dsl.Evaluate(expression, subject, scope)
+		if err != nil {
+			return nil, err
+		}
+		values[name] = v
+	}
+	return values, nil
+}
+
+// mark derives an instance's ownership mark from ids that are committed before
+// any operation runs. It begins with the store's id, which an audit can list by.
+func (d *Deployment) mark(id plan.InstanceID) string {
+	digest := sha256.Sum256([]byte(d.record.UID + "/" + string(id)))
+	return d.executor.markPrefix() + hex.EncodeToString(digest[:12])
+}
+
+func (e *Executor) markPrefix() string { return "cfy-" + e.config.Store.ID() + "-" }

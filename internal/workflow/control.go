@@ -1,0 +1,118 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
+)
+
+// Cancel lets the running operations finish and starts no more. With force it
+// stops the running ones too. Either way the execution can be resumed.
+func (e *Executor) Cancel(ctx context.Context, id store.ExecutionID, force bool) (*store.Execution, error) {
+	return e.steer(ctx, id, func(_ *store.Tx, d *store.Deployment, execution *store.Execution) error {
+		switch {
+		case execution.Status.Final():
+			return refusef(WrongStatus, "execution %s has ended already, as %s", id, execution.Status)
+		case execution.Status == store.Queued:
+			d.Queue = slices.DeleteFunc(d.Queue, func(queued store.ExecutionID) bool { return queued == id })
+			execution.Status, execution.EndedAt = store.Cancelled, time.Now()
+			return nil
+		case force:
+			execution.Status = store.ForceCancelling
+		case execution.Status == store.Started:
+			execution.Status = store.Cancelling
+		}
+		d.LatestStatus = execution.Status
+		return nil
+	})
+}
+
+// Resume continues an execution that failed, was cancelled or was interrupted.
+// Finished operations are kept, and failed ones get a fresh count of retries.
+func (e *Executor) Resume(ctx context.Context, id store.ExecutionID) (*store.Execution, error) {
+	return e.steer(ctx, id, func(tx *store.Tx, d *store.Deployment, execution *store.Execution) error {
+		switch {
+		case execution.Status == store.Terminated || execution.Status == store.Queued:
+			return refusef(WrongStatus, "execution %s is %s and cannot be resumed", id, execution.Status)
+		case execution.Undone:
+			return refusef(WrongStatus, "execution %s has removed all that it added: start %s again", id, execution.Workflow)
+		case d.Latest != id:
+			return refusef(WrongStatus, "execution %s is not the deployment's latest, so its plan is out of date: start %s again", id, execution.Workflow)
+		case execution.Status.Final():
+			execution.Resuming, execution.Error = true, ""
+			tx.Activate(d, execution, time.Now())
+		}
+		return nil
+	})
+}
+
+// steer changes an execution's status, and has its owner act on that.
+func (e *Executor) steer(ctx context.Context, id store.ExecutionID, change func(*store.Tx, *store.Deployment, *store.Execution) error) (*store.Execution, error) {
+	e.admission.RLock()
+	defer e.admission.RUnlock()
+	var execution *store.Execution
+	var a store.Assignment
+	term := e.term()
+	err := e.config.Store.Update(ctx, func(tx *store.Tx) (err error) {
+		if execution, err = tx.Execution(id); err != nil {
+			return err
+		}
+		d, err := tx.Deployment(execution.Deployment)
+		if err != nil {
+			return err
+		}
+		if err := change(tx, d, execution); err != nil {
+			return err
+		}
+		if a, err = tx.Assignment(id); errors.Is(err, store.ErrNotFound) {
+			a.Owner = term.Member()
+		} else if err != nil {
+			return err
+		}
+		if !execution.Status.Final() {
+			tx.Assign(execution, a.Owner)
+		}
+		tx.PutDeployment(d)
+		tx.PutExecution(execution)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if !execution.Status.Final() && owned(a, term) {
+		e.own(id, nil)
+	}
+	return execution, nil
+}
+
+// displaceInterrupted cancels what an earlier command left unfinished, as with
+// no daemon nobody would ever finish it. Its instances keep their states.
+func (e *Executor) displaceInterrupted(ctx context.Context, request Request) error {
+	if !e.config.Local || request.DryRun {
+		return nil
+	}
+	e.admission.Lock()
+	defer e.admission.Unlock()
+	return e.config.Store.Update(ctx, func(tx *store.Tx) error {
+		d, err := tx.Deployment(request.Deployment)
+		if err != nil || !d.Busy() || e.owns(d.Latest) {
+			return err
+		}
+		for _, id := range append(d.Queue, d.Latest) {
+			execution, err := tx.Execution(id)
+			if err != nil {
+				return err
+			}
+			execution.Status, execution.EndedAt = store.Cancelled, time.Now()
+			tx.AppendEvents(execution, store.Event{Time: execution.EndedAt, Type: store.WorkflowCancelled,
+				Message: "The execution was interrupted, and a new one took its place"})
+			tx.PutExecution(execution)
+		}
+		d.Queue, d.LatestStatus = nil, store.Cancelled
+		tx.PutDeployment(d)
+		return nil
+	})
+}

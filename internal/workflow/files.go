@@ -1,0 +1,78 @@
+package workflow
+
+import (
+	"archive/zip"
+	"bytes"
+	"context"
+	"io/fs"
+	"path"
+	"sync"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
+)
+
+// BlueprintFiles opens a stored blueprint's archive.
+func BlueprintFiles(v *store.View, key store.BlueprintKey) (fs.FS, error) {
+	archive, err := v.Archive(key)
+	if err != nil {
+		return nil, err
+	}
+	return zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
+}
+
+// archives reads a blueprint's archive when one of its files is first opened.
+type archives struct {
+	store *store.Store
+
+	mu     sync.Mutex // guards opened
+	opened map[store.BlueprintKey]fs.FS
+}
+
+// resources is a plan's files, by their paths from its main file. A path that
+// begins with a namespace leads into the blueprint imported under it.
+type resources struct {
+	*archives
+	plan *plan.Plan
+	own  store.BlueprintKey
+}
+
+func (d *Deployment) filesUnder(p *plan.Plan, blueprint string) fs.FS {
+	return resources{d.archives, p, store.BlueprintKey{Tenant: d.record.Tenant, ID: blueprint}}
+}
+
+func (r resources) Open(name string) (fs.File, error) {
+	key := r.own
+	holder, file := r.plan.Resource(name)
+	if holder != "" {
+		key.ID = holder
+	}
+	files, err := r.filesOf(key)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+	}
+	return files.Open(file)
+}
+
+func (r *archives) filesOf(key store.BlueprintKey) (fs.FS, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if files := r.opened[key]; files != nil {
+		return files, nil
+	}
+	files, err := store.Read(context.Background(), r.store, func(v *store.View) (fs.FS, error) {
+		blueprint, err := v.Blueprint(key)
+		if err != nil {
+			return nil, err
+		}
+		files, err := BlueprintFiles(v, key)
+		if err != nil {
+			return nil, err
+		}
+		return fs.Sub(files, path.Dir(blueprint.Main))
+	})
+	if err == nil {
+		r.opened[key] = files
+	}
+	return files, err
+}

@@ -1,0 +1,197 @@
+package planner
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/internal/workflow/graph"
+	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
+)
+
+// farewell is how long an operation may try to reach a host that is broken.
+const farewell = 10 * time.Second
+
+// HeartbeatFailure is the diagnose_value for an instance that has fallen silent.
+const HeartbeatFailure = "heart-beat-failure"
+
+func planHeal(b *builder, p *parameters) error {
+	scope := selection{}
+	if id := plan.InstanceID(p.text("node_instance_id")); id == "" {
+		for _, record := range b.topology.Records() {
+			scope[record.ID] = true
+		}
+	} else if record := b.topology.Record(id); record == nil {
+		return fmt.Errorf("node_instance_id: the deployment has no instance %q", id)
+	} else if scope[id] = true; record.Host != "" {
+		scope[record.Host] = true
+	}
+	if activity := b.topology.Activity(); !activity.All && !activity.Partial {
+		return errNotInstalled
+	}
+	b.addContents(scope)
+	if p.flag("force_reinstall", false) {
+		b.revive(scope, p)
+		return nil
+	}
+	for id := range maps.Clone(scope) {
+		for _, child := range b.topology.Descendants(id) {
+			scope[child.ID] = true
+		}
+	}
+	if p.flag("check_status", true) {
+		b.check(scope, lifecycle.CheckStatus, false)
+	}
+	b.then(healBroken, graph.Sequel{Parameters: p.values, Instances: slices.Sorted(maps.Keys(scope))})
+	return nil
+}
+
+// addContents adds all that is contained in the selected instances.
+func (b *builder) addContents(selected selection) {
+	var within func(record *store.Instance) bool
+	within = func(record *store.Instance) bool {
+		relationships := b.topology.Node(record.Node).Relationships
+		return selected[record.ID] || slices.ContainsFunc(record.Links, func(link plan.Link) bool {
+			return relationships[link.Relationship].Types.Is(plan.ContainedIn) && within(b.topology.Record(link.Target))
+		})
+	}
+	for _, record := range b.topology.Records() {
+		if within(record) {
+			selected[record.ID] = true
+		}
+	}
+}
+
+func (b *builder) mapped(record *store.Instance, operation string) bool {
+	_, mapped := b.topology.Node(record.Node).Operations[operation]
+	return mapped
+}
+
+// healBroken lets those that have a heal operation try it. An instance that
+// cannot be checked counts as broken only if the heal was asked for by name.
+func (b *builder) healBroken(p *parameters, scope selection) error {
+	named := plan.InstanceID(p.text("node_instance_id"))
+	healable, lost := selection{}, selection{}
+	records := b.topology.Records()
+	for _, record := range records {
+		unknown := !b.mapped(record, lifecycle.CheckStatus) && b.topology.Nested(record.ID) == nil &&
+			named != "" && b.topology.HolderOf(record.ID) == b.topology.HolderOf(named)
+		switch {
+		case record.ID == named && record.Broken == "" && p.values["diagnose_value"] == HeartbeatFailure:
+			lost[record.ID] = true // a host that hangs still looks well to its cloud
+		case !scope[record.ID] || (!unknown && describeBroken(record) == nil):
+		case record.State == lifecycle.Started && b.mapped(record, lifecycle.Heal):
+			healable[record.ID] = true
+		default:
+			lost[record.ID] = true
+		}
+	}
+	b.addContents(lost)
+	chains := map[plan.InstanceID]*chain{}
+	for _, record := range records {
+		if healable[record.ID] && !lost[record.ID] {
+			c := b.begin(record, "")
+			c.run(lifecycle.Preheal)
+			c.step(graph.Task{Operation: lifecycle.Heal, Check: true})
+			c.run(lifecycle.Postheal)
+			chains[record.ID] = c.end("")
+		}
+	}
+	if len(chains) == 0 {
+		return b.reinstallBroken(p, lost)
+	}
+	b.orderAfterTargets(records, chains)
+	parameters := maps.Clone(p.values)
+	parameters[triedKey] = anyList(slices.Sorted(maps.Keys(chains)))
+	b.then(reinstallRest, graph.Sequel{Parameters: parameters, Instances: slices.Sorted(maps.Keys(lost))})
+	return nil
+}
+
+// triedKey is the sequel's parameter that lists those whose heal operation has run.
+const triedKey = "tried"
+
+func anyList[T ~string](ids []T) []any {
+	list := []any{}
+	for _, id := range ids {
+		list = append(list, string(id))
+	}
+	return list
+}
+
+func (b *builder) reinstallBroken(p *parameters, lost selection) error {
+	for _, id := range p.list(triedKey) {
+		if b.topology.Record(plan.InstanceID(id)).Broken != "" {
+			lost[plan.InstanceID(id)] = true
+		}
+	}
+	if len(lost) == 0 {
+		return nil
+	}
+	if !p.flag("allow_reinstall", true) {
+		return fmt.Errorf("%s must be reinstalled, and allow_reinstall is false", slices.Sorted(maps.Keys(lost)))
+	}
+	b.addContents(lost)
+	b.revive(lost, p)
+	return nil
+}
+
+func (b *builder) revive(selected selection, p *parameters) {
+	first, ignore := len(b.graph.Tasks), p.flag("ignore_failure", true)
+	b.reinstall(b.outermost(selected), ignore)
+	for i := first; i < len(b.graph.Tasks); i++ {
+		if task := &b.graph.Tasks[i]; task.IgnoreFailure && b.needsBrokenHost(task) {
+			task.Timeout = farewell
+		}
+	}
+	b.spread(selected)
+}
+
+// needsBrokenHost tells that an operation is likely to wait in vain for SSH or an agent.
+func (b *builder) needsBrokenHost(task *graph.Task) bool {
+	record := b.topology.Record(task.Self())
+	if record.Host == "" || b.topology.Record(record.Host).Broken == "" {
+		return false
+	}
+	onHost := record.ID != record.Host && b.facts.Reviser(b.topology.Node(record.Node)) == nil
+	return onHost || task.OnAgent || task.Operation == lifecycle.StopAgent || task.Operation == lifecycle.StopAgentBus
+}
+
+func planRollback(b *builder, p *parameters) error {
+	selected, err := filter(b.topology, p)
+	if err != nil {
+		return err
+	}
+	selected = b.outermost(selected)
+	if p.flag("full_rollback", false) {
+		b.uninstall(selected, tolerateAll(true))
+		return nil
+	}
+	records, chains := b.topology.Records(), map[plan.InstanceID]*chain{}
+	for _, record := range records {
+		if selected[record.ID] {
+			chains[record.ID] = b.rollBackOne(record)
+		}
+	}
+	b.orderBeforeTargets(records, chains)
+	return nil
+}
+
+// rollBackOne takes back the step in which an install was stopped.
+func (b *builder) rollBackOne(record *store.Instance) *chain {
+	c := b.begin(record, "")
+	c.ignore = func(string) bool { return true }
+	switch record.State {
+	case lifecycle.Starting:
+		c.stop()
+		return c.end(lifecycle.Configured)
+	case lifecycle.Creating, lifecycle.Configuring:
+		// A resource whose delete fails must not be taken for gone.
+		c.ignore = func(operation string) bool { return operation != lifecycle.Delete || b.facts.Reviser(c.node) == nil }
+		c.delete()
+		return c.end(lifecycle.Uninitialized)
+	}
+	return c.end("")
+}

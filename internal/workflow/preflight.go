@@ -1,0 +1,121 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/workflow/graph"
+	"github.com/cfy-go/cfy-go/internal/workflow/internal/machine"
+	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
+	"github.com/cfy-go/cfy-go/plugins"
+)
+
+const (
+	preflightLimit   = 30 * time.Second
+	preflightWorkers = 8
+)
+
+// preflight finds what would stop g half-way and can be known now: a function
+// that no plugin has, and whatever the plugins find wrong with a new node.
+func (r *run) preflight(ctx context.Context, g graph.Graph) error {
+	var problems []string
+	var checks []func(context.Context) error
+	view, found, checked := r.topology, map[string]*plugins.Plugin{}, map[string]bool{}
+	for i := range g.Tasks {
+		task := &g.Tasks[i]
+		if task.Edit != nil && (len(task.Edit.Add) > 0 || task.Edit.Switch != nil) {
+			view = view.With(task.Edit)
+		}
+		if task.Operation == "" || task.Sequel != nil || task.IgnoreFailure || task.OnAgent {
+			continue
+		}
+		mapping, _ := view.Mapping(task)
+		plugin, seen := found[mapping.Function]
+		if !seen {
+			if plugin, _ = r.executor.find(view.Plan(), mapping); plugin == nil {
+				problems = append(problems, unknownFunction(mapping).Error())
+			}
+			found[mapping.Function] = plugin
+		}
+		if plugin != nil && r.confinement.Confined() && (mapping.Executor == plan.OnManager || view.Record(task.Instance).Host == "" && task.Link == nil) {
+			if err := r.checkConfinable(plugin); err != nil && !slices.Contains(problems, err.Error()) {
+				problems = append(problems, err.Error())
+			}
+		}
+		key := string(view.Record(task.Instance).Node) + " " + task.Operation
+		creates := task.Operation == lifecycle.Create || task.Operation == lifecycle.CreateAgent || task.Operation == plugins.Resize
+		revises := task.Operation == lifecycle.Update && plugin != nil && plugin.Reviser != nil
+		if plugin != nil && plugin.Preflight != nil && r.checkConfinable(plugin) == nil && (creates || revises) && !checked[key] {
+			checked[key] = true
+			inv := &invocation{run: r, Dispatch: machine.Dispatch{Spec: task}, mapping: mapping, view: view, preflight: true}
+			checks = append(checks, func(ctx context.Context) error {
+				if err := inv.prepare(ctx); err != nil {
+					return err
+				}
+				err := plugin.Preflight(ctx, inv.call)
+				if _, fatal := errors.AsType[*plugins.FatalError](err); !fatal && r.unattended {
+					return nil
+				}
+				return err
+			})
+		}
+	}
+	if len(problems) == 0 {
+		problems = runChecks(ctx, checks)
+	}
+	slices.Sort(problems)
+	var all []error
+	for _, problem := range slices.Compact(problems) {
+		all = append(all, fmt.Errorf("%s", problem))
+	}
+	return errors.Join(all...)
+}
+
+func runChecks(ctx context.Context, checks []func(context.Context) error) []string {
+	ctx, cancel := context.WithTimeout(ctx, preflightLimit)
+	defer cancel()
+	problems := make([]string, len(checks))
+	var workers sync.WaitGroup
+	for first := range min(preflightWorkers, len(checks)) {
+		workers.Go(func() {
+			// A check that runs out of time proves nothing, and the run will tell.
+			for i := first; i < len(checks) && ctx.Err() == nil; i += preflightWorkers {
+				if err := checks[i](ctx); err != nil && ctx.Err() == nil {
+					problems[i] = err.Error()
+				}
+			}
+		})
+	}
+	workers.Wait()
+	return slices.DeleteFunc(problems, func(problem string) bool { return problem == "" })
+}
+
+// evaluateKnown evaluates the calls that read no instance's runtime properties
+// and succeed, and leaves the others as they are.
+func evaluateKnown(expressions value.Map, subject plan.Subject, s scope) value.Map {
+	known, _ := value.Transform(expressions, func(leaf any) any {
+		watched := &watchedScope{scope: s}
+		if v, err := dsl.Evaluate(leaf, subject, watched); err == nil && !watched.readRuntime {
+			return v
+		}
+		return leaf
+	}).(map[string]any)
+	return known
+}
+
+type watchedScope struct {
+	scope
+	readRuntime bool
+}
+
+func (s *watchedScope) RuntimeProperties(id plan.InstanceID) value.Map {
+	s.readRuntime = true
+	return s.scope.RuntimeProperties(id)
+}

@@ -1,0 +1,153 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/workflow/topology"
+	"github.com/cfy-go/cfy-go/plugins"
+)
+
+// scope implements plan.Scope for one evaluation.
+type scope struct {
+	*topology.Topology
+	ctx        context.Context
+	deployment *Deployment
+	// path holds the capabilities being evaluated, to find a loop among them.
+	path []string
+}
+
+func (d *Deployment) scope(ctx context.Context) scope {
+	return scope{Topology: d.topology, ctx: ctx, deployment: d}
+}
+
+func (s scope) Secret(key string) (string, error) { return secrets{s.deployment}.Get(s.ctx, key) }
+
+func (s scope) Capability(deployment, name string) (any, error) {
+	step := deployment + "." + name
+	if slices.Contains(s.path, step) {
+		return nil, fmt.Errorf("capabilities form a loop: %v", append(s.path, step))
+	}
+	other, err := store.Read(s.ctx, s.deployment.executor.config.Store, func(v *store.View) (*Deployment, error) {
+		own := s.deployment.record
+		other, err := s.deployment.executor.open(v, store.DeploymentKey{Tenant: own.Tenant, ID: deployment})
+		if err != nil {
+			return nil, err
+		}
+		if sees, err := v.Sees(own, other.record.Visibility, other.record.CreatedBy); !sees {
+			return nil, cmp.Or(err, fmt.Errorf("deployment %q %w", deployment, store.ErrNotFound))
+		}
+		return other, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	capability, ok := other.topology.Plan().Capabilities[name]
+	if !ok {
+		return nil, fmt.Errorf("deployment %q has no capability %q", deployment, name)
+	}
+	inner := other.scope(s.ctx)
+	inner.path = append(slices.Clip(s.path), step)
+	v, err := dsl.Evaluate(capability.Value.V, plan.Subject{}, inner)
+	// What is a secret there stays one here.
+	for _, text := range value.Strings(v) {
+		if other.redactor.Text(text) != text {
+			s.deployment.conceal(text)
+		}
+	}
+	return v, err
+}
+
+func (s scope) Deployment() plan.DeploymentFacts {
+	d := s.deployment.record
+	return plan.DeploymentFacts{
+		ID: d.ID, UID: d.UID, DisplayName: d.DisplayName, Blueprint: d.Blueprint, Tenant: d.Tenant, Owner: d.CreatedBy,
+		Labels: d.Labels, Consumers: slices.Sorted(maps.Keys(d.Consumers)),
+	}
+}
+
+// secrets implements plugins.Secrets.
+type secrets struct{ *Deployment }
+
+type missingSecretError struct{ key string }
+
+func (e missingSecretError) Error() string { return fmt.Sprintf("secret %q not found", e.key) }
+func (missingSecretError) Unwrap() error   { return fs.ErrNotExist }
+
+func (s secrets) Get(ctx context.Context, key string) (string, error) {
+	secret, err := store.Read(ctx, s.executor.config.Store, func(v *store.View) (*store.Secret, error) {
+		secret, err := v.Secret(s.record.Tenant, key)
+		if err != nil {
+			return nil, err
+		}
+		if sees, err := v.Sees(s.record, secret.Visibility, secret.CreatedBy); !sees {
+			return nil, cmp.Or(err, store.ErrNotFound)
+		}
+		return secret, nil
+	})
+	if errors.Is(err, store.ErrNotFound) {
+		return "", missingSecretError{key}
+	} else if err != nil {
+		return "", err
+	}
+	s.conceal(secret.Value)
+	// A blueprint may pick one string out of a secret that is JSON.
+	if parsed, err := value.ParseJSON([]byte(secret.Value)); err == nil {
+		for _, text := range value.Strings(parsed) {
+			s.conceal(text)
+		}
+	}
+	return secret.Value, nil
+}
+
+func (s secrets) Set(ctx context.Context, key, text string) error {
+	s.conceal(text)
+	now := time.Now()
+	return s.executor.config.Store.Update(ctx, func(tx *store.Tx) error {
+		secret, err := s.changeable(tx, key)
+		if errors.Is(err, store.ErrNotFound) {
+			secret = &store.Secret{Tenant: s.record.Tenant, Key: key, CreatedAt: now, CreatedBy: s.record.CreatedBy}
+		} else if err != nil {
+			return err
+		}
+		secret.Value, secret.UpdatedAt = text, now
+		tx.PutSecret(secret)
+		return nil
+	})
+}
+
+func (s secrets) Delete(ctx context.Context, key string) error {
+	return s.executor.config.Store.Update(ctx, func(tx *store.Tx) error {
+		if _, err := s.changeable(tx, key); err != nil && !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+		tx.DeleteSecret(s.record.Tenant, key)
+		return nil
+	})
+}
+
+// changeable returns a secret if the deployment may change it.
+func (s secrets) changeable(tx *store.Tx, key string) (*store.Secret, error) {
+	secret, err := tx.Secret(s.record.Tenant, key)
+	if err != nil {
+		return nil, err
+	}
+	may := secret.Visibility != store.Global
+	if may && secret.CreatedBy != s.record.CreatedBy && (secret.Hidden || secret.Visibility == store.Private) {
+		may, err = tx.Oversees(s.record)
+	}
+	if !may && err == nil {
+		err = plugins.Fatalf("secret %q is global or another user's, and this deployment may not change it", key)
+	}
+	return secret, err
+}

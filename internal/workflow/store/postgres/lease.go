@@ -1,0 +1,134 @@
+package postgres
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
+)
+
+// A lease is renewed so many times within its length.
+const renewals = 12
+
+var errExpired = fmt.Errorf("%w, or this process stood still: its lease has expired", store.ErrUnavailable)
+
+// term implements store.Term.
+type term struct {
+	id string
+	// ctx bounds the writer's statements.
+	ctx context.Context
+	end context.CancelFunc
+	// until counts from before the last renewal was sent, so it comes before the database's expiry.
+	until atomic.Pointer[time.Time]
+	// commits belongs to the writer.
+	commits int64
+}
+
+func (t *term) Member() string { return t.id }
+
+func (t *term) Holds() bool {
+	// The wall clock goes on while this machine is suspended.
+	if now, until := time.Now(), *t.until.Load(); now.After(until) || now.Round(0).After(until) {
+		t.end()
+	}
+	return t.ctx.Err() == nil
+}
+
+func (t *term) Ended() <-chan struct{} { return t.ctx.Done() }
+
+// Term implements store.Cluster.
+func (b *Backend) Term() store.Term { return b.term.Load() }
+
+// Trouble implements store.Cluster.
+func (b *Backend) Trouble() error {
+	if err := b.trouble.Load(); err != nil && *err != nil {
+		return *err
+	} else if !b.term.Load().Holds() {
+		return errExpired
+	}
+	return nil
+}
+
+func (b *Backend) join(ctx context.Context) error {
+	t := &term{id: strings.ToLower(rand.Text()[:12])}
+	t.until.Store(new(time.Now().Add(b.config.Lease)))
+	_, err := b.own.Exec(ctx, `INSERT INTO cfy_go_members (id, name, expires, retiring) VALUES ($1, $2, clock_timestamp() + $3, $4)`,
+		t.id, b.config.Name, b.config.Lease, b.retiring.Load())
+	if err == nil {
+		t.ctx, t.end = context.WithCancel(context.Background())
+		b.term.Store(t)
+	}
+	return err
+}
+
+func (b *Backend) keepLease(ctx context.Context) {
+	for ticks := time.Tick(b.config.Lease / renewals); ; {
+		select {
+		case <-ticks:
+		case <-ctx.Done():
+			return
+		}
+		attempt, cancel := context.WithTimeout(ctx, b.config.Lease/2)
+		err := b.renew(attempt)
+		if cancel(); err != nil {
+			b.reading.Reset()
+			err = fmt.Errorf("%w: %w", store.ErrUnavailable, err)
+		}
+		b.trouble.Store(&err)
+	}
+}
+
+// renew also ends the session of a writer whose lease is over, as a frozen
+// process would hold the writers' lock for good.
+func (b *Backend) renew(ctx context.Context) error {
+	t, until := b.term.Load(), time.Now().Add(b.config.Lease)
+	if !t.Holds() {
+		return b.join(ctx)
+	}
+	renewed, err := b.own.Exec(ctx, `UPDATE cfy_go_members SET expires = clock_timestamp() + $2 WHERE id = $1 AND expires > clock_timestamp()`, t.id, b.config.Lease)
+	if err != nil {
+		return err
+	} else if renewed.RowsAffected() == 0 {
+		t.end()
+		return b.join(ctx)
+	}
+	t.until.Store(&until)
+	_, err = b.own.Exec(ctx, `
+		WITH expired AS (DELETE FROM cfy_go_members WHERE id IN (
+			SELECT id FROM cfy_go_members WHERE expires < clock_timestamp() - interval '1 hour' FOR UPDATE SKIP LOCKED))
+		SELECT pg_terminate_backend(pid) FROM cfy_go_members, LATERAL (
+			SELECT pid FROM pg_stat_activity WHERE application_name = $1 || id) sessions
+		WHERE expires < clock_timestamp()`, writerPrefix)
+	return err
+}
+
+// leave may fail: the lease then runs out by itself.
+func (b *Backend) leave() {
+	t := b.term.Load()
+	t.end()
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_, _ = b.own.Exec(ctx, `DELETE FROM cfy_go_members WHERE id = $1`, t.id)
+}
+
+// Retire implements store.Cluster.
+func (b *Backend) Retire(ctx context.Context) error {
+	b.retiring.Store(true)
+	_, err := b.own.Exec(ctx, `UPDATE cfy_go_members SET retiring = true WHERE id = $1`, b.term.Load().id)
+	return explain(err)
+}
+
+// Members implements store.Cluster.
+func (b *Backend) Members(ctx context.Context) ([]store.Member, error) {
+	ctx, cancel := context.WithTimeout(ctx, readLimit)
+	defer cancel()
+	rows, _ := b.reading.Query(ctx, `SELECT id, name, retiring FROM cfy_go_members WHERE expires > clock_timestamp() ORDER BY id`)
+	members, err := pgx.CollectRows(rows, pgx.RowToStructByPos[store.Member])
+	return members, explain(err)
+}

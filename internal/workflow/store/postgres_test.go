@@ -1,0 +1,113 @@
+//go:build cluster
+
+package store_test
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/workflow/store/postgres"
+	"github.com/cfy-go/cfy-go/internal/workflow/store/storetest"
+)
+
+// With this file, all the package's tests run on PostgreSQL.
+func init() {
+	newBackend = func(t *testing.T) store.Backend { return join(t, storetest.StartPostgres(t).NewStore(t), time.Minute) }
+}
+
+func join(t *testing.T, url string, lease time.Duration) *postgres.Backend {
+	backend, err := postgres.Open(t.Context(), postgres.Config{URL: url, Lease: lease})
+	check(t, err)
+	return backend
+}
+
+func increment(w store.Writer) error {
+	data, err := w.Get("test", "count")
+	count, _ := strconv.Atoi(string(data))
+	w.Put("test", "count", []byte(strconv.Itoa(count+1)))
+	return err
+}
+
+func readCount(t *testing.T, backend store.Backend) (count string) {
+	check(t, backend.View(t.Context(), func(r store.Reader) error {
+		data, err := r.Get("test", "count")
+		count = string(data)
+		return err
+	}))
+	return count
+}
+
+func TestEachWriteHappensOnceThroughCrashesOfTheDatabase(t *testing.T) {
+	server := storetest.StartPostgres(t)
+	url, crashed := server.NewStore(t), make(chan struct{})
+	var writers sync.WaitGroup
+	var counts [6]int
+	var backend *postgres.Backend
+	for i := range counts {
+		if i%2 == 0 {
+			backend = join(t, url, time.Minute)
+			defer backend.Close()
+		}
+		backend := backend
+		writers.Go(func() {
+			for ; ; counts[i]++ {
+				select {
+				case <-crashed:
+					return
+				default:
+				}
+				if err := backend.Update(t.Context(), increment); err != nil {
+					t.Error(err)
+					return
+				}
+			}
+		})
+	}
+	for range 50 {
+		storetest.Query(t, url, `SELECT pg_terminate_backend(pid)::text FROM pg_stat_activity WHERE application_name LIKE 'cfy-go%'`)
+	}
+	for range 3 {
+		server.Crash()
+		server.Start()
+		time.Sleep(300 * time.Millisecond)
+	}
+	close(crashed)
+	writers.Wait()
+	total := 0
+	for _, count := range counts {
+		total += count
+	}
+	if got := readCount(t, backend); got != strconv.Itoa(total) || total == 0 {
+		t.Errorf("%d increments gave %s", total, got)
+	}
+}
+
+func TestAWriterThatStandsStillPastItsLeaseHoldsUpNobodyAndWritesNothing(t *testing.T) {
+	url := storetest.StartPostgres(t).NewStore(t)
+	frozen, other := join(t, url, time.Hour), join(t, url, postgres.DefaultLease)
+	defer frozen.Close()
+	defer other.Close()
+	term := frozen.Term()
+	err := frozen.Update(t.Context(), func(w store.Writer) error {
+		storetest.Query(t, url, `UPDATE cfy_go_members SET expires = now() WHERE id = '`+term.Member()+`'`)
+		w.Put("test", "count", []byte("100"))
+		return other.Update(t.Context(), increment)
+	})
+	if !errors.Is(err, store.ErrUnavailable) || term.Holds() || readCount(t, other) != "1" {
+		t.Errorf("it got %v, and the count is %s", err, readCount(t, other))
+	}
+}
+
+func TestANewerSchemaIsRefused(t *testing.T) {
+	url := storetest.StartPostgres(t).NewStore(t)
+	check(t, join(t, url, time.Minute).Close())
+	storetest.Query(t, url, `INSERT INTO cfy_go_schema VALUES (99)`)
+	if _, err := postgres.Open(t.Context(), postgres.Config{URL: url}); err == nil || !strings.Contains(err.Error(), "version 99") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,168 @@
+package topology
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/internal/workflow/graph"
+	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
+)
+
+// Update replaces an instance's record with a copy that change has altered.
+// The copy shares its maps with the old record: change must replace them.
+func (t *Topology) Update(id plan.InstanceID, change func(*store.Instance)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.update(id, change)
+}
+
+func (t *Topology) update(id plan.InstanceID, change func(*store.Instance)) {
+	record := *t.instances[id]
+	change(&record)
+	record.Version++
+	t.instances[id] = &record
+}
+
+// Touched is what an edit changed or removed.
+type Touched struct {
+	Instances []plan.InstanceID
+	// Holders are the instances whose children's plan changed.
+	Holders []plan.InstanceID
+}
+
+// editor carries out one edit.
+type editor struct {
+	*Topology
+	Touched
+	// members gathers the instances of each node whose index must be rebuilt.
+	members map[plan.NodeID][]*plan.Instance
+}
+
+// Apply carries out an edit.
+func (t *Topology) Apply(edit *graph.Edit) Touched {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	e := &editor{Topology: t, members: map[plan.NodeID][]*plan.Instance{}}
+	for _, id := range edit.Remove {
+		e.remove(id)
+	}
+	if edit.Switch != nil {
+		e.switchPlan(edit.Switch)
+	}
+	maps.Copy(t.counts, edit.Counts)
+	for _, instance := range edit.Relink {
+		e.change(instance.ID, func(record *store.Instance) { record.Instance = *instance })
+	}
+	for _, id := range edit.Renew {
+		e.dropChildren(id)
+		e.change(id, func(record *store.Instance) {
+			*record = store.Instance{Instance: record.Instance, State: lifecycle.Uninitialized, Version: record.Version}
+		})
+	}
+	for id, debt := range edit.Owe {
+		e.change(id, func(record *store.Instance) { record.Owed = debt })
+	}
+	for _, instance := range edit.Add {
+		e.touch(instance)
+		t.instances[instance.ID] = store.NewInstance(instance)
+		e.members[instance.Node] = append(e.members[instance.Node], instance)
+	}
+	for node, candidates := range e.members {
+		t.reindex(node, candidates)
+	}
+	return e.Touched
+}
+
+func (e *editor) touch(instance *plan.Instance) {
+	e.Instances = append(e.Instances, instance.ID)
+	if _, seen := e.members[instance.Node]; !seen {
+		e.members[instance.Node] = slices.Clone(e.byNode[instance.Node])
+	}
+}
+
+func (e *editor) change(id plan.InstanceID, change func(*store.Instance)) {
+	e.touch(&e.instances[id].Instance)
+	e.update(id, change)
+}
+
+func (e *editor) remove(id plan.InstanceID) {
+	if record := e.instances[id]; record != nil {
+		e.dropChildren(id)
+		e.touch(&record.Instance)
+		delete(e.instances, id)
+	}
+}
+
+// dropChildren forgets what an uninstall that ignored failures has left in a holder.
+func (e *editor) dropChildren(holder plan.InstanceID) {
+	children := e.nested[holder]
+	if children == nil {
+		return
+	}
+	for _, node := range children.Nodes {
+		for _, instance := range e.byNode[node.ID] {
+			e.remove(instance.ID)
+		}
+	}
+	e.switchPlan(&graph.Switch{Holder: holder})
+}
+
+func (e *editor) switchPlan(to *graph.Switch) {
+	old := e.nested[to.Holder]
+	switch {
+	case to.Holder == e.holder:
+		old, e.plan, e.blueprint = e.plan, orEmpty(to.Plan), to.Blueprint
+		clear(e.counts)
+	case to.Plan == nil:
+		delete(e.nested, to.Holder)
+	default:
+		e.nested[to.Holder] = to.Plan
+	}
+	for _, node := range orEmpty(old).Nodes {
+		delete(e.nodes, node.ID)
+		delete(e.holders, node.ID)
+	}
+	e.index(to.Holder, orEmpty(to.Plan))
+	e.Holders = append(e.Holders, to.Holder)
+}
+
+func orEmpty(p *plan.Plan) *plan.Plan {
+	if p == nil {
+		return &plan.Plan{}
+	}
+	return p
+}
+
+func (t *Topology) reindex(node plan.NodeID, candidates []*plan.Instance) {
+	current := candidates[:0]
+	for _, candidate := range candidates {
+		if record, present := t.instances[candidate.ID]; present {
+			current = append(current, &record.Instance)
+		}
+	}
+	slices.SortFunc(current, byIndex)
+	if t.byNode[node] = current; len(current) == 0 {
+		delete(t.byNode, node)
+	}
+}
+
+// With returns the topology as it will be after an edit, and leaves t as it is.
+func (t *Topology) With(edit *graph.Edit) *Topology {
+	t.mu.RLock()
+	after := &Topology{
+		holder: t.holder, plan: t.plan, blueprint: t.blueprint, nested: maps.Clone(t.nested), holders: maps.Clone(t.holders),
+		nodes: maps.Clone(t.nodes), instances: maps.Clone(t.instances), byNode: maps.Clone(t.byNode), counts: maps.Clone(t.counts),
+	}
+	t.mu.RUnlock()
+	after.Apply(edit)
+	return after
+}
+
+// AssumeStarted puts each instance in the state in which an install leaves it.
+func (t *Topology) AssumeStarted() {
+	for _, record := range t.Records() {
+		t.Update(record.ID, func(record *store.Instance) { record.State = lifecycle.Started })
+	}
+}

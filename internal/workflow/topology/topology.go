@@ -1,0 +1,208 @@
+// Package topology is a deployment in memory: its plan and its instances,
+// indexed for planners and for expressions.
+package topology
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/workflow/graph"
+	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
+)
+
+// Topology may be read from any goroutine while one changes it. A change
+// replaces records and never modifies them, so what a reader got stays valid.
+type Topology struct {
+	// holder is "" unless this is just the children of one instance.
+	holder plan.InstanceID
+
+	mu        sync.RWMutex // guards the fields below
+	plan      *plan.Plan
+	blueprint string
+	// nested holds the plans of instances' children, and holders leads back from their nodes.
+	nested    map[plan.InstanceID]*plan.Plan
+	holders   map[plan.NodeID]plan.InstanceID
+	nodes     map[plan.NodeID]*plan.Node
+	instances map[plan.InstanceID]*store.Instance
+	byNode    map[plan.NodeID][]*plan.Instance
+	counts    map[string]int
+}
+
+// New indexes a deployment. Counts holds those that differ from the plan's.
+func New(p *plan.Plan, instances []*store.Instance, counts map[string]int) *Topology {
+	t := &Topology{
+		plan:      p,
+		nodes:     make(map[plan.NodeID]*plan.Node, len(p.Nodes)),
+		instances: make(map[plan.InstanceID]*store.Instance, len(instances)),
+		byNode:    make(map[plan.NodeID][]*plan.Instance, len(p.Nodes)),
+		counts:    map[string]int{},
+		nested:    map[plan.InstanceID]*plan.Plan{},
+		holders:   map[plan.NodeID]plan.InstanceID{},
+	}
+	maps.Copy(t.counts, counts)
+	t.index("", p)
+	for _, instance := range instances {
+		t.instances[instance.ID] = instance
+		t.byNode[instance.Node] = append(t.byNode[instance.Node], &instance.Instance)
+	}
+	for _, siblings := range t.byNode {
+		slices.SortFunc(siblings, byIndex)
+	}
+	return t
+}
+
+// Fresh returns a deployment of p for which nothing exists yet.
+func Fresh(p *plan.Plan, instances []*plan.Instance) *Topology {
+	records := make([]*store.Instance, len(instances))
+	for i, instance := range instances {
+		records[i] = store.NewInstance(instance)
+	}
+	return New(p, records, nil)
+}
+
+// Load reads a stored deployment.
+func Load(v *store.View, d *store.Deployment) (*Topology, error) {
+	p, err := v.Plan(d.DeploymentKey)
+	if err != nil {
+		return nil, err
+	}
+	instances, err := v.Instances(d.DeploymentKey)
+	if err != nil {
+		return nil, err
+	}
+	t := New(p, instances, d.Counts)
+	t.blueprint = d.Blueprint
+	if t.nested, err = v.NestedPlans(d.DeploymentKey); err != nil {
+		return nil, err
+	}
+	for holder, children := range t.nested {
+		t.index(holder, children)
+	}
+	return t, nil
+}
+
+func byIndex(a, b *plan.Instance) int {
+	return cmp.Or(cmp.Compare(a.Index, b.Index), cmp.Compare(a.ID, b.ID))
+}
+
+// Plan returns the deployment's plan.
+func (t *Topology) Plan() *plan.Plan {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return t.plan
+}
+
+// Blueprint returns the id of the blueprint that the plan was made from.
+func (t *Topology) Blueprint() string {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return t.blueprint
+}
+
+// Node returns nil for an unknown id.
+func (t *Topology) Node(id plan.NodeID) *plan.Node {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return t.nodes[id]
+}
+
+// Record returns nil for an unknown id.
+func (t *Topology) Record(id plan.InstanceID) *store.Instance {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return t.instances[id]
+}
+
+// Instance returns nil for an unknown id.
+func (t *Topology) Instance(id plan.InstanceID) *plan.Instance {
+	if record := t.Record(id); record != nil {
+		return &record.Instance
+	}
+	return nil
+}
+
+// NodeOf returns the node of a known instance.
+func (t *Topology) NodeOf(id plan.InstanceID) *plan.Node { return t.Node(t.Record(id).Node) }
+
+// RuntimeProperties returns nil for an unknown id.
+func (t *Topology) RuntimeProperties(id plan.InstanceID) value.Map {
+	if record := t.Record(id); record != nil {
+		return record.Runtime
+	}
+	return nil
+}
+
+// InstancesOf returns a node's instances, oldest first.
+func (t *Topology) InstancesOf(id plan.NodeID) []*plan.Instance {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return t.byNode[id]
+}
+
+// Records returns all instances in the order of their nodes, each holder before its children.
+func (t *Topology) Records() []*store.Instance {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return t.appendRecords(make([]*store.Instance, 0, len(t.instances)), t.plan)
+}
+
+// Counts returns the present count of each node or group that has been scaled.
+func (t *Topology) Counts() map[string]int {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return maps.Clone(t.counts)
+}
+
+// Count returns the present count of a node or group that declares counts.
+func (t *Topology) Count(name string, declared plan.Counts) int {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	if count, scaled := t.counts[name]; scaled {
+		return count
+	}
+	return declared.Default
+}
+
+// Activity sums up the instances' states as availability rules name them.
+type Activity struct{ All, None, Partial bool }
+
+// Activity tells whether all instances are started, none is, or some exist.
+func (t *Topology) Activity() Activity {
+	started, present := 0, 0
+	records := t.Records()
+	for _, record := range records {
+		if record.State == lifecycle.Started {
+			started++
+		}
+		if !record.State.Absent() {
+			present++
+		}
+	}
+	all := started == len(records)
+	return Activity{All: all, None: started == 0, Partial: !all && present > 0}
+}
+
+// Mapping returns the operation that a task runs, if the blueprint maps it.
+func (t *Topology) Mapping(task *graph.Task) (plan.Operation, bool) {
+	if task.Sequel != nil {
+		return plan.Operation{Function: task.Operation, MaxRetries: new(0)}, true
+	}
+	node := t.NodeOf(task.Instance)
+	operations := node.Operations
+	if link := task.Link; link != nil {
+		operations = node.Relationships[link.Relationship].SourceOperations
+		if link.OnTarget {
+			operations = node.Relationships[link.Relationship].TargetOperations
+		}
+	}
+	operation, mapped := operations[task.Operation]
+	if task.FollowUp != nil {
+		operation.Function = task.FollowUp.Function
+	}
+	return operation, mapped
+}

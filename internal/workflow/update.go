@@ -1,0 +1,145 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/workflow/graph"
+	"github.com/cfy-go/cfy-go/internal/workflow/planner"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
+)
+
+// UpdateWorkflow names the executions that Update starts.
+const UpdateWorkflow = "update"
+
+const skipDriftParameter = "skip_drift_check"
+
+// Target is what a deployment is to become.
+type Target struct {
+	Plan      *plan.Plan
+	Blueprint string
+	// Files and Store are set for a blueprint that is not stored yet: they are
+	// its files from its main file on, and what stores it as the update begins.
+	Files        fs.FS
+	Store        func(*store.Tx) error
+	Environments *store.Environments
+	// Returns is the revision that a rollback goes back to.
+	Returns int
+	// Secrets are the texts of the plan's hidden inputs.
+	Secrets []string
+	Options planner.UpdateOptions
+}
+
+// Planned is an update's graph, with the deployment that it was planned for.
+type Planned struct {
+	Deployment *Deployment
+	Graph      graph.Graph
+	Update     *store.Update
+	// Execution is nil for a dry run.
+	Execution *store.Execution
+}
+
+// Update makes a deployment match what target returns for it. Of request it
+// reads not the workflow or Queue. A dry run stores nothing at all.
+func (e *Executor) Update(ctx context.Context, request Request, target func(*Deployment) (Target, error)) (Planned, error) {
+	for {
+		planned, err := e.tryUpdate(ctx, request, target)
+		if !errors.Is(err, errStale) {
+			return planned, err
+		}
+	}
+}
+
+func (e *Executor) tryUpdate(ctx context.Context, request Request, target func(*Deployment) (Target, error)) (planned Planned, err error) {
+	d, err := e.Open(ctx, request.Deployment)
+	if err != nil {
+		return planned, err
+	}
+	to, err := target(d)
+	if err != nil {
+		return planned, err
+	}
+	if d.record.Busy() && !request.DryRun {
+		if !e.config.Local || e.owns(d.record.Latest) {
+			return planned, refusef(Busy, "deployment %q is running execution %s: wait for it, or cancel it", d.record.ID, d.record.Latest)
+		}
+		return planned, cmp.Or(e.displaceInterrupted(ctx, request), errStale)
+	}
+	planned.Deployment = d
+	if planned.Graph, err = d.planUpdate(ctx, to); err != nil {
+		return planned, err
+	}
+	update := &store.Update{
+		From: d.record.Revision, Returns: to.Returns, Nodes: touchedNodes(planned.Graph, d.topology.Plan(), to.Plan),
+		To: store.NewRevision(to.Plan, to.Blueprint, to.Environments, request.User),
+	}
+	if planned.Graph.Actions, err = d.forecast(to.Options.SkipDrift).ofUpdate(ctx, planned.Graph.Actions, to.Plan); err != nil {
+		return planned, refusef(BadParameters, "%s", d.redactor.Text(err.Error()))
+	}
+	if planned.Update = update; request.DryRun {
+		return planned, nil
+	}
+	claim := request.Claim
+	request.Claim = func(tx *store.Tx, execution *store.Execution) error {
+		if claim != nil {
+			if err := claim(tx, execution); err != nil {
+				return err
+			}
+		}
+		update.To.Execution = execution.ID
+		tx.PutUpdate(request.Deployment, update)
+		if to.Store != nil {
+			return to.Store(tx)
+		}
+		_, err := tx.Blueprint(store.BlueprintKey{Tenant: request.Deployment.Tenant, ID: to.Blueprint})
+		return err
+	}
+	request.Workflow = UpdateWorkflow
+	r := e.newRun(d, request.execution(to.Blueprint, value.Map{skipDriftParameter: to.Options.SkipDrift}))
+	if err := r.preflight(ctx, planned.Graph); err != nil {
+		return planned, refusef(BadParameters, "%s", r.redactor.Text(err.Error()))
+	}
+	r.begin(planned.Graph)
+	planned.Execution, err = e.admit(ctx, request, r)
+	return planned, err
+}
+
+func touchedNodes(g graph.Graph, old, wanted *plan.Plan) map[plan.NodeID]string {
+	const inOld, inWanted = 1, 2
+	where := map[plan.NodeID]int{}
+	for _, node := range old.Nodes {
+		where[node.ID] |= inOld
+	}
+	for _, node := range wanted.Nodes {
+		where[node.ID] |= inWanted
+	}
+	touched := map[plan.NodeID]string{}
+	for _, action := range g.Actions {
+		touched[action.Node] = [...]string{inOld: "remove", inWanted: "add", inOld | inWanted: "modify"}[where[action.Node]]
+	}
+	return touched
+}
+
+func (d *Deployment) planUpdate(ctx context.Context, to Target) (graph.Graph, error) {
+	for _, text := range to.Secrets {
+		d.conceal(text)
+	}
+	if to.Files != nil {
+		d.archives.opened[store.BlueprintKey{Tenant: d.record.Tenant, ID: to.Blueprint}] = to.Files
+	}
+	known := facts{Deployment: d, ctx: ctx}
+	if to.Blueprint != d.record.Blueprint {
+		known.newFiles, known.compared = d.filesUnder(to.Plan, to.Blueprint), map[string]bool{}
+	}
+	g, err := planner.Update(planner.UpdateRequest{
+		Topology: d.topology, To: graph.Switch{Plan: to.Plan, Blueprint: to.Blueprint}, Options: to.Options, Facts: known, Suffix: InstanceSuffixes(),
+	})
+	if err != nil {
+		return g, refusef(BadParameters, "%s", d.redactor.Text(err.Error()))
+	}
+	return g, nil
+}
