@@ -4,6 +4,7 @@ package store_test
 
 import (
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"sync"
@@ -100,6 +101,32 @@ func TestAWriterThatStandsStillPastItsLeaseHoldsUpNobodyAndWritesNothing(t *test
 	})
 	if !errors.Is(err, store.ErrUnavailable) || term.Holds() || readCount(t, other) != "1" {
 		t.Errorf("it got %v, and the count is %s", err, readCount(t, other))
+	}
+}
+
+func TestAManagerThatSleptThroughARestoreStaysOut(t *testing.T) {
+	url := storetest.StartPostgres(t).NewStore(t)
+	frozen := join(t, url, 2*time.Second)
+	defer frozen.Close()
+	restored := func(visit func(store.Record) error) error {
+		return visit(store.Record{Table: "test", Key: "count", Data: []byte("7")})
+	}
+	// The manager joins again at its next renewal, unless the restore comes first.
+	for err := errors.ErrUnsupported; err != nil; err = postgres.Replace(t.Context(), url, restored, true) {
+		storetest.Query(t, url, `UPDATE cfy_go_members SET expires = now()`)
+	}
+	for tries := 0; !strings.Contains(fmt.Sprint(frozen.Trouble()), "restored"); tries++ {
+		if time.Sleep(10 * time.Millisecond); tries > 3000 {
+			t.Fatalf("its trouble is %v", frozen.Trouble())
+		}
+	}
+	if err := frozen.Update(t.Context(), increment); !errors.Is(err, store.ErrUnavailable) {
+		t.Errorf("its write got %v", err)
+	}
+	fresh := join(t, url, time.Minute)
+	defer fresh.Close()
+	if count := readCount(t, fresh); count != "7" {
+		t.Errorf("the count is %s", count)
 	}
 }
 

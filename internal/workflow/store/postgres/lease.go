@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -16,7 +17,10 @@ import (
 // A lease is renewed so many times within its length.
 const renewals = 12
 
-var errExpired = fmt.Errorf("%w, or this process stood still: its lease has expired", store.ErrUnavailable)
+var (
+	errExpired  = fmt.Errorf("%w, or this process stood still: its lease has expired", store.ErrUnavailable)
+	errRestored = errors.New("a snapshot has been restored since this manager started: start it again")
+)
 
 // term implements store.Term.
 type term struct {
@@ -55,16 +59,22 @@ func (b *Backend) Trouble() error {
 	return nil
 }
 
+// join refuses a store that was replaced meanwhile, as the key and the ids that
+// this process holds may be another's.
 func (b *Backend) join(ctx context.Context) error {
 	t := &term{id: strings.ToLower(rand.Text()[:12])}
 	t.until.Store(new(time.Now().Add(b.config.Lease)))
-	_, err := b.own.Exec(ctx, `INSERT INTO cfy_go_members (id, name, expires, retiring) VALUES ($1, $2, clock_timestamp() + $3, $4)`,
-		t.id, b.config.Name, b.config.Lease, b.retiring.Load())
-	if err == nil {
-		t.ctx, t.end = context.WithCancel(context.Background())
-		b.term.Store(t)
+	joined, err := b.own.Exec(ctx, `
+		INSERT INTO cfy_go_members (id, name, expires, retiring) SELECT $1, $2, clock_timestamp() + $3, $4
+		WHERE (SELECT count(*) FROM cfy_go_restores) = $5`, t.id, b.config.Name, b.config.Lease, b.retiring.Load(), b.restores)
+	if err != nil {
+		return err
+	} else if joined.RowsAffected() == 0 {
+		return errRestored
 	}
-	return err
+	t.ctx, t.end = context.WithCancel(context.Background())
+	b.term.Store(t)
+	return nil
 }
 
 func (b *Backend) keepLease(ctx context.Context) {

@@ -53,6 +53,8 @@ type Backend struct {
 	// own serves the writer and the lease, which must never wait for readers.
 	reading, own *pgxpool.Pool
 	writer       *group.Writer
+	// restores is how often the store had been replaced when it was opened.
+	restores int
 
 	term     atomic.Pointer[term]
 	retiring atomic.Bool
@@ -112,6 +114,9 @@ func (b *Backend) connect(ctx context.Context, settings *pgxpool.Config) (err er
 		return err
 	}
 	if err := migrate(ctx, b.own); err != nil {
+		return err
+	}
+	if err := b.own.QueryRow(ctx, `SELECT count(*) FROM cfy_go_restores`).Scan(&b.restores); err != nil {
 		return err
 	}
 	return b.join(ctx)

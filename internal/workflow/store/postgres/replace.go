@@ -55,7 +55,7 @@ func vacate(ctx context.Context, tx pgx.Tx, overwrite bool) error {
 	case occupied && !overwrite:
 		return store.ErrOccupied
 	}
-	_, err := tx.Exec(ctx, `TRUNCATE cfy_go_records`)
+	_, err := tx.Exec(ctx, `TRUNCATE cfy_go_records; INSERT INTO cfy_go_restores DEFAULT VALUES`)
 	return err
 }
 

@@ -19,7 +19,8 @@ var migrations = []string{`
 		expires timestamptz NOT NULL,
 		retiring boolean NOT NULL,
 		commits bigint NOT NULL DEFAULT 0
-	)`,
+	);
+	CREATE TABLE cfy_go_restores (at timestamptz NOT NULL DEFAULT now())`,
 }
 
 func migrate(ctx context.Context, pool *pgxpool.Pool) error {
