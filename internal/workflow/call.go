@@ -25,6 +25,9 @@ type invocation struct {
 	run *run
 	machine.Dispatch
 	mapping plan.Operation
+	// plugin and operation are nil if this process has no such function.
+	plugin    *plugins.Plugin
+	operation plugins.Operation
 	// view is the run's topology, or for a preflight the one that it will be.
 	view *topology.Topology
 	// preflight leaves what is not known yet unevaluated, and saves nothing.
@@ -46,8 +49,12 @@ type invocation struct {
 
 func (r *run) newInvocation(dispatch machine.Dispatch) *invocation {
 	mapping, _ := r.topology.Mapping(dispatch.Spec)
-	return &invocation{run: r, Dispatch: dispatch, mapping: mapping, view: r.topology}
+	inv := &invocation{run: r, Dispatch: dispatch, mapping: mapping, view: r.topology}
+	inv.plugin, inv.operation = r.executor.find(r.topology.Plan(), mapping)
+	return inv
 }
+
+func (inv *invocation) ownsResources() bool { return inv.plugin != nil && inv.plugin.Reviser != nil }
 
 // prepare builds the call. Expressions are evaluated afresh each time.
 func (inv *invocation) prepare(ctx context.Context) error {

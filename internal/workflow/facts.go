@@ -107,8 +107,7 @@ func (inv *invocation) noteFinding(result any, err error) error {
 	_, broken := errors.AsType[*plugins.BrokenError](err)
 	_, waiting := errors.AsType[*plugins.WaitError](err)
 	_, again := errors.AsType[*plugins.RetryError](err)
-	plugin, _ := inv.run.executor.find(inv.view.Plan(), inv.mapping)
-	if err != nil && !broken && (waiting || again || errors.Is(err, store.ErrUnavailable) || (plugin != nil && plugin.Reviser != nil)) {
+	if err != nil && !broken && (waiting || again || errors.Is(err, store.ErrUnavailable) || inv.ownsResources()) {
 		return err
 	}
 	reason := ""

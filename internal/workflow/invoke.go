@@ -19,12 +19,10 @@ import (
 // invoke calls one operation, on a goroutine of its own, and reports back.
 func (r *run) invoke(ctx context.Context, dispatch machine.Dispatch) {
 	inv, began := r.newInvocation(dispatch), time.Now()
-	outcome := machine.Outcome{MaxRetries: inv.maxRetries(), Interval: r.execution.RetryInterval}
+	outcome := machine.Outcome{MaxRetries: inv.maxRetries(), Interval: r.execution.RetryInterval, OwnsResources: inv.ownsResources()}
 	if seconds := inv.mapping.RetryInterval; seconds != nil {
 		outcome.Interval = new(duration(*seconds))
 	}
-	plugin, _ := r.executor.find(r.topology.Plan(), inv.mapping)
-	outcome.OwnsResources = plugin != nil && plugin.Reviser != nil
 	outcome.Queued, outcome.Err = inv.inTurn(ctx)
 	if errors.Is(outcome.Err, store.ErrUnavailable) { // which is not the operation's fault
 		outcome.Err = plugins.Wait(math.MaxInt64, "the database")
@@ -143,11 +141,10 @@ func (inv *invocation) route(ctx context.Context) (plugins.Operation, error) {
 				inv.Spec.Operation, host, plan.OnManager)
 		}
 	}
-	plugin, operation := inv.run.executor.find(inv.run.topology.Plan(), inv.mapping)
-	if operation == nil {
+	if inv.operation == nil {
 		return nil, plugins.Fatal(unknownFunction(inv.mapping))
 	}
-	return operation, inv.run.checkConfinable(plugin)
+	return inv.operation, inv.run.checkConfinable(inv.plugin)
 }
 
 func (d *Deployment) checkConfinable(plugin *plugins.Plugin) error {

@@ -172,6 +172,12 @@ func (r *run) execute(nudge <-chan struct{}) error {
 		if len(dispatches) > 1 {
 			r.gather(linger - time.Since(began))
 		}
+		// A cancel that has been acknowledged comes before whatever happened since.
+		select {
+		case <-nudge:
+			r.lookAtStatus()
+		default:
+		}
 	}
 }
 
@@ -203,12 +209,6 @@ func (r *run) await(operations context.Context, nudge <-chan struct{}, abandon <
 	}
 	for range len(r.inbox) {
 		(<-r.inbox)()
-	}
-	// A cancel that has been acknowledged comes before whatever happened since.
-	select {
-	case <-nudge:
-		r.lookAtStatus()
-	default:
 	}
 	return true
 }

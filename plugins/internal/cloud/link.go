@@ -74,10 +74,14 @@ func (o Owner) Establish(ctx context.Context, link Link) error {
 			delete(private, doubtPrefix+link.key)
 			private.Set(doubtPrefix+link.key, earlier)
 		}
-		if err = awaitingTurn(err); IsFatal(err) && o.unsettledLink(link) != nil {
-			return o.unsettledLink(link) // what stands in the way may be that request's, which no listing shows yet
-		} else if IsFatal(err) && !recorded {
-			delete(o.Instance.Private, linkPrefix+link.key)
+		if err = awaitingTurn(err); !IsFatal(err) {
+			return err
+		}
+		if wait := o.unsettledLink(link); wait != nil {
+			return wait // what stands in the way may be that request's, which no listing shows yet
+		}
+		if !recorded {
+			delete(private, linkPrefix+link.key)
 		}
 		return err
 	})
