@@ -24,6 +24,7 @@ func (r *run) invoke(ctx context.Context, dispatch machine.Dispatch) {
 		outcome.Interval = new(duration(*seconds))
 	}
 	outcome.Queued, outcome.Err = inv.inTurn(ctx)
+	outcome.Took = time.Since(began) - outcome.Queued
 	if errors.Is(outcome.Err, store.ErrUnavailable) { // which is not the operation's fault
 		outcome.Err = plugins.Wait(math.MaxInt64, "the database")
 	}

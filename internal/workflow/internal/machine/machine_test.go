@@ -122,3 +122,14 @@ func TestTimeSpentWaitingForCapacityIsNotTheOperations(t *testing.T) {
 		t.Errorf("its start moved by %s", moved)
 	}
 }
+
+func TestACloudThatIsSlowToAnswerIsPolledLess(t *testing.T) {
+	polls := func(outcome Outcome) int {
+		outcome.Err = plugins.Wait(30*time.Second, "the server")
+		return drive(graph.Task{Operation: "create"}).answer(outcome)
+	}
+	quick, slow := polls(Outcome{OwnsResources: true, Took: time.Millisecond}), polls(Outcome{OwnsResources: true, Took: time.Second})
+	if dial := polls(Outcome{Took: time.Second}); slow != 11 || quick < 40 || dial != quick {
+		t.Errorf("a quick cloud is polled %d times, a slow one %d times, and a slow host %d times", quick, slow, dial)
+	}
+}

@@ -16,6 +16,8 @@ const (
 	longestPoll  = 5 * time.Second
 	firstRetry   = 250 * time.Millisecond
 	longestRetry = 15 * time.Second
+	// restPerPoll is how many times its own length a poll of a cloud is followed by a pause.
+	restPerPoll = 3
 	// retriesBeforeIgnoring take about a minute.
 	retriesBeforeIgnoring = 8
 )
@@ -32,6 +34,8 @@ type Outcome struct {
 	Nested int32
 	// Queued is how long it waited for its turn, which its timeout leaves out.
 	Queued time.Duration
+	// Took is how long it ran after that.
+	Took time.Duration
 	// OwnsResources has a failure that is to be ignored retried first, as
 	// giving up may leave something in a cloud.
 	OwnsResources bool
@@ -52,7 +56,7 @@ func (m *Machine) Report(id graph.TaskID, outcome Outcome, now time.Time) {
 	switch {
 	case outcome.CutOff:
 	case waiting:
-		m.wait(t, wait, now)
+		m.wait(t, wait, outcome, now)
 	case outcome.Err != nil:
 		m.retryOrFail(t, outcome, now)
 	case len(outcome.Children.Tasks) > 0:
@@ -65,8 +69,9 @@ func (m *Machine) Report(id graph.TaskID, outcome Outcome, now time.Time) {
 }
 
 // wait polls at a tenth of the time waited so far, so that a wait ends at most
-// a tenth late and a long one makes few calls.
-func (m *Machine) wait(t *task, wait *plugins.WaitError, now time.Time) {
+// a tenth late and a long one makes few calls. A cloud that is slow to answer is
+// asked less often, as each poll takes from the work that is awaited.
+func (m *Machine) wait(t *task, wait *plugins.WaitError, outcome Outcome, now time.Time) {
 	a := t.attempt
 	if a.firstWaits == nil {
 		a.firstWaits = map[time.Duration]time.Time{}
@@ -83,7 +88,11 @@ func (m *Machine) wait(t *task, wait *plugins.WaitError, now time.Time) {
 		a.waitingFor = wait.For
 		m.notify(t, store.TaskWaiting, wait.For)
 	}
-	m.schedule(t, now.Add(min(max(firstPoll, waited/10), longestPoll, wait.Limit-waited)))
+	pause := max(firstPoll, waited/10)
+	if outcome.OwnsResources {
+		pause = max(pause, restPerPoll*outcome.Took)
+	}
+	m.schedule(t, now.Add(min(pause, longestPoll, wait.Limit-waited)))
 }
 
 func (m *Machine) retryOrFail(t *task, outcome Outcome, now time.Time) {
