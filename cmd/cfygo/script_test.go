@@ -64,7 +64,7 @@ func runScripts(t *testing.T, dir string, setup func(*testing.T, *testscript.Env
 		Cmds: map[string]command{
 			"api": api, "holdings": holdings, "object": object, "inventory": inventory, "heat": heatStack, "uninstall-at-end": uninstallAtEnd,
 			"postgres": postgresServer, "brokers": brokers, "manager": clusterManager, "installs": installs, "tally": tally,
-			"await": await, "capture": capture, "exits": exits, "request": request, "poll": poll, "sweep-api": sweepAPI, "kill-at-random": killAtRandom,
+			"await": await, "capture": capture, "exits": exits, "request": request, "poll": poll, "sweep-api": sweepAPI, "sweep-snapshot": sweepSnapshot, "kill-at-random": killAtRandom,
 			"cloud": fakeCloud, "sshd": sshd, "owned": owned, "server": server, "cluster": cluster, "serve-files": serveFiles,
 		},
 	})

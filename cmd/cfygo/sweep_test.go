@@ -1,6 +1,7 @@
 package cfygo
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -8,9 +9,13 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/internal/archive"
+	"github.com/cfy-go/cfy-go/internal/snapshot"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
 // sweepAPI is the command
@@ -50,4 +55,38 @@ func sweepAPI(ts *testscript.TestScript, _ bool, args []string) {
 			read(strings.Replace(path, "{id}", page.Items[i].ID+page.Items[i].Key, 1), new(any))
 		}
 	}
+}
+
+// sweepSnapshot is the command
+//
+//	sweep-snapshot FILE MARKER
+//
+// It fails if the file has the marker, or a record has it once it is unpacked in
+// any way that the store packs. It prints the table of each record.
+func sweepSnapshot(ts *testscript.TestScript, _ bool, args []string) {
+	whole := []byte(ts.ReadFile(args[0]))
+	look := func(where string, data []byte) {
+		if bytes.Contains(data, []byte(args[1])) {
+			ts.Fatalf("%s has %q", where, args[1])
+		}
+	}
+	look(args[0], whole)
+	_, records, err := snapshot.Read(bytes.NewReader(whole))
+	ts.Check(err)
+	ts.Check(records(func(r store.Record) error {
+		where := fmt.Sprintf("the record %q of %s", r.Key, r.Table)
+		// A sealed record is neither, so these fail unless one is left open.
+		if packed, found := bytes.CutPrefix(r.Data, []byte{0}); found {
+			if size, err := s2.DecodedLen(packed); err == nil && size < archive.MaxSize {
+				plain, _ := s2.Decode(nil, packed)
+				look(where, plain)
+			}
+		}
+		files, _ := archive.Unpack(r.Data)
+		for _, content := range files {
+			look(where, content)
+		}
+		_, err := fmt.Fprintln(ts.Stdout(), r.Table)
+		return err
+	}))
 }
