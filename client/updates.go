@@ -60,6 +60,8 @@ type Update struct {
 	OldInputs    value.Map    `json:"old_inputs"`
 	NewInputs    value.Map    `json:"new_inputs"`
 	Steps        []UpdateStep `json:"steps"`
+	// Returns is the revision that a rollback goes back to.
+	Returns int `json:"returns_to_revision,omitempty"`
 	// Dependents is always null. Cloudify's command line reads the key.
 	Dependents []string `json:"recursive_dependencies"`
 	Origin

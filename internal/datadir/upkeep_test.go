@@ -82,7 +82,7 @@ func TestAStoreThatCannotBeUsedIsRefusedAndLeftUntouched(t *testing.T) {
 func TestACheckFindsAChangedRecordAndAWrongIndex(t *testing.T) {
 	for want, spoil := range map[string]func(store.Writer){
 		`"t/d7" of deployments`: func(w store.Writer) { w.Put("deployments", "t\x00d7", make([]byte, 99)) },
-		"index":                 func(w store.Writer) { w.Put("index", "list/stray", []byte{1}) },
+		"index":                 func(w store.Writer) { w.Put("index", "list/stray", []byte("1")) },
 	} {
 		d := filled(t)
 		edit(t, d, spoil)

@@ -86,6 +86,14 @@ func find[Record, Shown any](ctx context.Context, a *Access, q store.Query,
 	return mapSlice(records, describe), total, nil
 }
 
+// Tally counts what find would list, by one of the store's methods for that.
+func (a *Access) Tally(ctx context.Context, q store.Query, fields []string, count func(*store.View, store.Query, []string) ([]store.Tally, error)) ([]store.Tally, error) {
+	if q.Scopes == nil {
+		q.Scopes = []store.Scope{a.scope()}
+	}
+	return store.Read(ctx, a.store, func(v *store.View) ([]store.Tally, error) { return count(v, q, fields) })
+}
+
 func (a *Access) readDeployment(v *store.View, id string) (*store.Deployment, error) {
 	d, err := v.Deployment(a.deploymentKey(id))
 	if err == nil && !a.sees(d.Visibility, d.CreatedBy) {

@@ -214,6 +214,7 @@ func (a *Access) insert(tx *store.Tx, d *workflow.Deployment, blueprint *store.B
 		return err
 	}
 	tx.Revise(&record, p, store.NewRevision(p, blueprint.ID, environments, record.CreatedBy))
+	record.Size = d.Topology().Size()
 	tx.PutDeployment(&record)
 	for _, instance := range d.Topology().Records() {
 		tx.PutInstance(record.DeploymentKey, instance)

@@ -128,7 +128,7 @@ func (a *Access) describeUpdate(deployment string, old *store.Revision, u *store
 	described := client.Update{
 		Deployment: deployment, State: "preview", OldBlueprint: old.Blueprint, NewBlueprint: u.To.Blueprint,
 		OldInputs: redactInputs(r, old.Inputs, old.HiddenInputs), NewInputs: redactInputs(r, u.To.Inputs, u.To.HiddenInputs),
-		Steps: []client.UpdateStep{}, Origin: a.origin(u.To.CreatedAt, u.To.CreatedBy),
+		Steps: []client.UpdateStep{}, Returns: u.Returns, Origin: a.origin(u.To.CreatedAt, u.To.CreatedBy),
 	}
 	for _, node := range slices.Sorted(maps.Keys(u.Nodes)) {
 		described.Steps = append(described.Steps, client.UpdateStep{Action: u.Nodes[node], EntityType: "node", Entity: []string{"nodes", string(node)}})

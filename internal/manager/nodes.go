@@ -1,6 +1,7 @@
 package manager
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -17,44 +18,62 @@ import (
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
-// gather lists what the named deployments hold, or with no names, all of them.
-func gather[T any](ctx context.Context, a *Access, ids []string, list func(*workflow.Deployment) []T) ([]T, error) {
-	named := len(ids) > 0
-	if !named {
-		all, _, err := a.Deployments(ctx, store.Query{ByID: true, Size: store.All})
-		if err != nil {
-			return nil, err
-		}
-		ids = mapSlice(all, func(d client.Deployment) string { return d.ID })
-	}
-	var items []T
+// gather lists what the named deployments hold.
+func gather[T any](ctx context.Context, a *Access, ids []string, list func(*workflow.Deployment) []T) (items []T, err error) {
 	for _, id := range ids {
 		d, err := a.open(ctx, id)
-		if !named {
-			d, err = optional(d, err) // it may have been deleted meanwhile
-		}
 		if err != nil {
 			return nil, err
 		}
-		if d != nil {
-			items = append(items, list(d)...)
-		}
+		items = append(items, list(d)...)
 	}
 	return items, nil
 }
 
-// Nodes lists the nodes of the named deployments, or of all.
+func locate[T any](ctx context.Context, a *Access, q store.ContentQuery, search func(*store.View, store.ContentQuery) ([]T, int, error)) (found []T, total int, err error) {
+	q.Scope = a.scope()
+	err = a.store.View(ctx, func(v *store.View) (err error) {
+		found, total, err = search(v, q)
+		return err
+	})
+	return found, total, err
+}
+
+// gatherPage reads only the deployments that have a share in a page.
+func gatherPage[T any](ctx context.Context, a *Access, q store.ContentQuery,
+	divide func(*store.View, store.ContentQuery) ([]store.Share, int, error), list func(*workflow.Deployment) []T,
+) (page []T, total int, err error) {
+	shares, total, err := locate(ctx, a, q, divide)
+	for i := 0; i < len(shares) && err == nil; i++ {
+		var d *workflow.Deployment
+		if d, err = optional(a.open(ctx, shares[i].Deployment)); d != nil && err == nil { // it may have been deleted or scaled meanwhile
+			items := list(d)
+			items = items[min(shares[i].Offset, len(items)):]
+			page = append(page, items[:min(shares[i].Size, len(items))]...)
+		}
+	}
+	return page, total, err
+}
+
+// Nodes lists the nodes of the named deployments.
 func (a *Access) Nodes(ctx context.Context, deployments []string) ([]client.Node, error) {
-	return gather(ctx, a, deployments, func(d *workflow.Deployment) []client.Node {
-		t := d.Topology()
-		return mapSlice(t.Nodes(), func(node *plan.Node) client.Node {
-			count, actual := t.Count(string(node.ID), node.Counts), len(t.InstancesOf(node.ID))
-			return client.Node{
-				NodeDocument: redactNode(d.Redactor(), dsl.DescribeNode(node)), Deployment: d.Record().ID, Blueprint: d.Record().Blueprint,
-				Count: count, Planned: count, Default: node.Counts.Default, Min: node.Counts.Min, Max: node.Counts.Max, Actual: actual, ActualPlanned: actual,
-				Origin: deploymentOrigin(d.Record()),
-			}
-		})
+	return gather(ctx, a, deployments, describeNodes)
+}
+
+// FindNodes returns a page of all deployments' nodes, and how many all pages hold.
+func (a *Access) FindNodes(ctx context.Context, q store.ContentQuery) ([]client.Node, int, error) {
+	return gatherPage(ctx, a, q, (*store.View).ShareNodes, describeNodes)
+}
+
+func describeNodes(d *workflow.Deployment) []client.Node {
+	t := d.Topology()
+	return mapSlice(t.Nodes(), func(node *plan.Node) client.Node {
+		count, actual := t.Count(string(node.ID), node.Counts), len(t.InstancesOf(node.ID))
+		return client.Node{
+			NodeDocument: redactNode(d.Redactor(), dsl.DescribeNode(node)), Deployment: d.Record().ID, Blueprint: d.Record().Blueprint,
+			Count: count, Planned: count, Default: node.Counts.Default, Min: node.Counts.Min, Max: node.Counts.Max, Actual: actual, ActualPlanned: actual,
+			Origin: deploymentOrigin(d.Record()),
+		}
 	})
 }
 
@@ -75,11 +94,43 @@ func redactNode(r *redact.Redactor, node dsl.NodeDocument) dsl.NodeDocument {
 	return node
 }
 
-// NodeInstances lists the instances of the named deployments, or of all.
+// NodeInstances lists the instances of the named deployments.
 func (a *Access) NodeInstances(ctx context.Context, deployments []string) ([]client.NodeInstance, error) {
-	return gather(ctx, a, deployments, func(d *workflow.Deployment) []client.NodeInstance {
-		return mapSlice(d.Topology().Records(), func(record *store.Instance) client.NodeInstance { return describeInstance(d, record) })
-	})
+	return gather(ctx, a, deployments, describeInstances)
+}
+
+// FindNodeInstances returns a page of all deployments' instances, and how many all pages hold.
+func (a *Access) FindNodeInstances(ctx context.Context, q store.ContentQuery) (page []client.NodeInstance, total int, err error) {
+	if !q.ByNode && len(q.Nodes)+len(q.IDs) == 0 {
+		return gatherPage(ctx, a, q, (*store.View).ShareInstances, describeInstances)
+	}
+	homes, total, err := locate(ctx, a, q, (*store.View).FindInstances)
+	if err != nil {
+		return nil, 0, err
+	}
+	// Each deployment is read once, and let go before the next.
+	positions := map[string][]int{}
+	for i, home := range homes {
+		positions[home.Deployment] = append(positions[home.Deployment], i)
+	}
+	page = make([]client.NodeInstance, len(homes))
+	for id, all := range positions {
+		d, err := optional(a.open(ctx, id))
+		if err != nil {
+			return nil, 0, err
+		}
+		for i := 0; i < len(all) && d != nil; i++ {
+			if record := d.Topology().Record(homes[all[i]].Instance); record != nil {
+				page[all[i]] = describeInstance(d, record)
+			}
+		}
+	}
+	goneMeanwhile := func(instance client.NodeInstance) bool { return instance.ID == "" }
+	return slices.DeleteFunc(page, goneMeanwhile), total, nil
+}
+
+func describeInstances(d *workflow.Deployment) []client.NodeInstance {
+	return mapSlice(d.Topology().Records(), func(record *store.Instance) client.NodeInstance { return describeInstance(d, record) })
 }
 
 func describeInstance(d *workflow.Deployment, record *store.Instance) client.NodeInstance {
@@ -104,22 +155,11 @@ func (a *Access) NodeInstance(ctx context.Context, id string) (client.NodeInstan
 
 func (a *Access) findInstance(ctx context.Context, id plan.InstanceID) (*workflow.Deployment, *store.Instance, error) {
 	notFound := fmt.Errorf("node instance %q %w", id, store.ErrNotFound)
-	key, err := store.Read(ctx, a.store, func(v *store.View) (store.DeploymentKey, error) {
-		all, err := v.Homes(a.tenant, id)
-		if err != nil {
-			return store.DeploymentKey{}, err
-		}
-		for _, key := range all {
-			if hidden, err := a.hides(v, key.ID); !hidden || err != nil {
-				return key, err
-			}
-		}
-		return store.DeploymentKey{}, notFound
-	})
-	if err != nil {
-		return nil, nil, err
+	homes, _, err := locate(ctx, a, store.ContentQuery{IDs: []string{string(id)}, Size: 1}, (*store.View).FindInstances)
+	if len(homes) == 0 || err != nil {
+		return nil, nil, cmp.Or(err, notFound)
 	}
-	d, err := a.executor.Open(ctx, key)
+	d, err := a.open(ctx, homes[0].Deployment)
 	if err != nil {
 		return nil, nil, err
 	}

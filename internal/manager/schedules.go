@@ -190,23 +190,17 @@ func (a *Access) Schedule(ctx context.Context, deployment, id string) (client.Sc
 	return described, nil
 }
 
-// Schedules lists the schedules of all deployments.
-func (a *Access) Schedules(ctx context.Context) ([]client.Schedule, error) {
-	schedules, err := store.Read(ctx, a.store, func(v *store.View) (described []client.Schedule, err error) {
-		all, err := v.Schedules(a.deploymentKey(""))
-		for _, s := range all {
-			latest, err := latestStatus(v, s)
-			if err != nil {
-				return nil, err
-			}
-			described = append(described, a.describeSchedule(s, latest))
+// Schedules returns a page of schedules, and how many all pages hold.
+func (a *Access) Schedules(ctx context.Context, q store.Query) ([]client.Schedule, int, error) {
+	latest := map[*store.Schedule]store.Status{}
+	search := func(v *store.View, q store.Query) ([]*store.Schedule, int, error) {
+		page, total, err := v.FindSchedules(q)
+		for i := 0; i < len(page) && err == nil; i++ {
+			latest[page[i]], err = latestStatus(v, page[i])
 		}
-		return described, err
-	})
-	if err != nil {
-		return nil, err
+		return page, total, err
 	}
-	return withoutPrivate(ctx, a, schedules, func(s client.Schedule) string { return s.Deployment })
+	return find(ctx, a, q, search, func(s *store.Schedule) client.Schedule { return a.describeSchedule(s, latest[s]) })
 }
 
 // DeleteSchedule removes a schedule. What it has started goes on.
@@ -240,7 +234,7 @@ func (a *Access) scheduleOnce(ctx context.Context, e client.NewExecution) (clien
 	}, err
 }
 
-func (a *Access) describeSchedule(s *store.Schedule, latest store.Status) client.Schedule {
+func (*Access) describeSchedule(s *store.Schedule, latest store.Status) client.Schedule {
 	return client.Schedule{
 		ID: s.ID, Deployment: s.Deployment.ID, Workflow: s.Workflow, Parameters: written(s.Parameters),
 		Arguments: client.ScheduleArguments{
@@ -249,6 +243,6 @@ func (a *Access) describeSchedule(s *store.Schedule, latest store.Status) client
 		Since: client.Time{Time: s.Since}, Until: client.Time{Time: s.Until}, Next: client.Time{Time: s.Next}, Upcoming: []string{},
 		Rule: client.ScheduleRule{RRule: s.RRule, Recurrence: s.Recurrence, Count: s.Count, Weekdays: s.Weekdays, Zone: s.Zone},
 		Slip: s.Slip, StopOnFail: s.StopOnFail, Enabled: s.Enabled && !schedule.Stopped(s, latest), Skipped: s.Skipped,
-		LatestExecution: string(s.Latest), LatestExecutionStatus: latest.Display(), Origin: a.origin(s.CreatedAt, s.CreatedBy),
+		LatestExecution: string(s.Latest), LatestExecutionStatus: latest.Display(), Origin: originOf(s.Deployment.Tenant, store.Shared, s.CreatedAt, s.CreatedBy),
 	}
 }

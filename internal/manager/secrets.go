@@ -89,14 +89,9 @@ func (a *Access) Secret(ctx context.Context, key string) (client.Secret, error) 
 	return described, nil
 }
 
-// Secrets lists the secrets without their values.
-func (a *Access) Secrets(ctx context.Context) ([]client.Secret, error) {
-	secrets, err := store.Read(ctx, a.store, func(v *store.View) ([]*store.Secret, error) { return v.Secrets(a.tenant) })
-	if err != nil {
-		return nil, err
-	}
-	secrets = slices.DeleteFunc(secrets, func(s *store.Secret) bool { return !a.sees(s.Visibility, s.CreatedBy) })
-	return mapSlice(secrets, a.describeSecret), nil
+// Secrets returns a page of secrets without their values, and how many all pages hold.
+func (a *Access) Secrets(ctx context.Context, q store.Query) ([]client.Secret, int, error) {
+	return find(ctx, a, q, (*store.View).FindSecrets, a.describeSecret)
 }
 
 // DeleteSecret removes a secret.

@@ -6,6 +6,8 @@ import (
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/auth"
+	"github.com/cfy-go/cfy-go/internal/manager"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
 type bySchedule struct {
@@ -21,7 +23,7 @@ type scheduleWithBody[T any] struct {
 
 func (s *server) addAutomation() {
 	const one = "/execution-schedules/{id}"
-	routeList(s, auth.View, "/execution-schedules", func(ctx context.Context, c caller) ([]client.Schedule, error) { return c.Schedules(ctx) })
+	routeIndexed(s, auth.View, "/execution-schedules", store.ScheduleFields, (*manager.Access).Schedules)
 	route(s, auth.View, "GET "+one, http.StatusOK, func(ctx context.Context, c caller, in *bySchedule) (client.Schedule, error) {
 		return c.Schedule(ctx, in.Deployment, in.ID)
 	})

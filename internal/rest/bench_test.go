@@ -11,11 +11,13 @@ import (
 	"time"
 
 	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/internal/workflow/store/bolt"
 )
 
-// newCrowd has a viewer of deployments that each have an execution of 50 events.
+// newCrowd has a viewer of deployments that each have two instances, a secret, a schedule,
+// and an execution of 50 events.
 func newCrowd(b *testing.B, deployments int) *rig {
 	backend, err := bolt.Open(filepath.Join(b.TempDir(), "store.db"))
 	if err != nil {
@@ -27,6 +29,7 @@ func newCrowd(b *testing.B, deployments int) *rig {
 	for i := range events {
 		events[i] = store.Event{Time: time.Now(), Type: []store.EventType{store.Log, store.TaskStarted}[i%2], Message: "Task started", Instance: "web_a1b2c3"}
 	}
+	p := &plan.Plan{Nodes: []*plan.Node{{ID: "db"}, {ID: "web"}}}
 	const batch = 1000
 	for first, start := 0, time.Now().Add(-72*time.Hour); first < deployments; first += batch {
 		r.must(r.store.Update(b.Context(), func(tx *store.Tx) error {
@@ -36,10 +39,20 @@ func newCrowd(b *testing.B, deployments int) *rig {
 					Labels: map[string][]string{"env": {[]string{"test", "stage", "live"}[i%3]}}, Installed: i%50 > 0,
 					CreatedAt: start.Add(time.Duration(i) * time.Second), CreatedBy: store.Admin, Latest: store.ExecutionID(fmt.Sprintf("run-%06d", i)), LatestStatus: store.Terminated,
 				}
+				if d.Labels["half"] = []string{fmt.Sprint(i / 7 % 2)}; i%2 == 0 {
+					d.CreatedBy = "viewer"
+				}
 				if !d.Installed {
 					d.LatestStatus = store.Failed
 				}
 				e := &store.Execution{ID: d.Latest, Deployment: d.DeploymentKey, Blueprint: d.Blueprint, Workflow: "install", Status: d.LatestStatus, CreatedAt: d.CreatedAt}
+				d.Size = store.Size{Nodes: 2, Instances: 2}
+				tx.PutPlan(d.DeploymentKey, p)
+				for _, node := range p.Nodes {
+					tx.PutInstance(d.DeploymentKey, store.NewInstance(&plan.Instance{ID: plan.InstanceID(fmt.Sprintf("%s_%06d", node.ID, i)), Node: node.ID}))
+				}
+				tx.PutSecret(&store.Secret{Tenant: d.Tenant, Key: d.ID, Value: "text", CreatedAt: d.CreatedAt})
+				r.must(tx.PutSchedule(store.Schedule{ScheduleKey: store.ScheduleKey{Deployment: d.DeploymentKey, ID: "nightly"}, Workflow: "heal", CreatedAt: d.CreatedAt}))
 				tx.PutDeployment(d)
 				tx.AddExecution(e)
 				tx.AppendEvents(e, events...)
@@ -64,7 +77,7 @@ func reportCPU(b *testing.B) (report func()) {
 	return func() { b.ReportMetric(float64(used()-before)/1e6/float64(b.N), "cpu-ms/op") }
 }
 
-// BenchmarkPage reads 50 of 100,000 deployments or executions, or of 5 million events.
+// BenchmarkPage reads 50 of what 100,000 deployments hold, which is 5 million events too.
 func BenchmarkPage(b *testing.B) {
 	r := newCrowd(b, 100_000)
 	for _, page := range [][2]string{
@@ -75,10 +88,22 @@ func BenchmarkPage(b *testing.B) {
 		{"deployments/label", "/deployments?_label=env:live&_sort=-created_at"},
 		{"deployments/label and blueprint", "/deployments?_label=env:live&blueprint_id=kind-7"},
 		{"deployments/label and status", "/deployments?_label=env:live&deployment_status=good"},
+		{"deployments/two halves", "/deployments?_label=half:1&created_by=viewer"},
 		{"deployments/search", "/deployments?_search=777"},
 		{"executions/newest", "/executions?_sort=-created_at"},
 		{"executions/failed installs", "/executions?status=failed&workflow_id=install&_sort=-created_at"},
 		{"executions/of a deployment", "/executions?deployment_id=site-077777"},
+		{"nodes/first", "/nodes?_sort=deployment_id"},
+		{"instances/first", "/node-instances?_sort=node_id"},
+		{"instances/deep", "/node-instances?_offset=100000"},
+		{"instances/of a node", "/node-instances?node_id=web"},
+		{"instances/of a deployment", "/node-instances?deployment_id=site-077777"},
+		{"secrets/first", "/secrets?_offset=0"},
+		{"secrets/by key", "/secrets?_sort=key"},
+		{"schedules/first", "/execution-schedules?_offset=0"},
+		{"schedules/of a deployment", "/execution-schedules?deployment_id=site-077777"},
+		{"summary/by blueprint", "/summary/deployments?_target_field=blueprint_id"},
+		{"summary/by blueprint and status", "/summary/deployments?_target_field=blueprint_id&_sub_field=deployment_status"},
 		{"events/of an execution", "/events?execution_id=run-077777"},
 		{"events/logs of a deployment", "/events?deployment_id=site-077777&type=cloudify_log"},
 	} {

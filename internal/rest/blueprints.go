@@ -26,7 +26,7 @@ func (s *server) addBlueprints() {
 	s.routeRaw(auth.View, "GET /blueprints/{id}/archive", http.StatusOK, "Download a blueprint as a zip archive", s.sendArchive)
 	routeGet(s, auth.View, "/blueprints/{id}", (*manager.Access).Blueprint)
 	routeIndexed(s, auth.View, "/blueprints", store.BlueprintFields, (*manager.Access).Blueprints)
-	addSummary(s, "blueprints", indexedPage(s, store.BlueprintFields, (*manager.Access).Blueprints))
+	addSummary(s, "blueprints", indexedPage(s, store.BlueprintFields, (*manager.Access).Blueprints), counter{store.BlueprintFields, (*store.View).TallyBlueprints})
 	addSearch(s, "/blueprints", indexedPage(s, store.BlueprintFields, (*manager.Access).Blueprints))
 	routeChange(s, auth.Author, "PATCH /blueprints/{id}", http.StatusOK, (*manager.Access).ChangeBlueprint)
 	routeChange(s, auth.Author, "PATCH /blueprints/{id}/set-visibility", http.StatusOK, (*manager.Access).ChangeBlueprint)

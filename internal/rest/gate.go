@@ -27,7 +27,9 @@ type caller struct {
 	// who is zero on a route that is open to anyone.
 	who     auth.Identity
 	address string
-	query   url.Values
+	// host is the name by which the caller knows the daemon.
+	host  string
+	query url.Values
 	// audit is written if the request is one that the audit log takes.
 	audit *store.AuditEntry
 }
@@ -57,7 +59,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, pattern := s.mux.Handler(r)
 	need, answer := s.needs[pattern], &answerWriter{ResponseWriter: w}
 	defer s.observe(r, pattern, answer, time.Now())
-	c := caller{address: addressOf(r), query: r.URL.Query()}
+	c := caller{address: addressOf(r), host: (&url.URL{Host: r.Host}).Hostname(), query: r.URL.Query()}
 	c.audit = &store.AuditEntry{Address: c.address, Method: r.Method, Path: strings.TrimPrefix(r.URL.Path, client.BasePath)}
 	if err := s.origins.Check(r); err != nil {
 		s.refuse(answer, fault.New(client.Forbidden, "%v", err))

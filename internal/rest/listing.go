@@ -88,7 +88,7 @@ func indexedPage[T any](s *server, fields []string, find func(*manager.Access, c
 		if err := cmp.Or(badPaging, badAccess); err != nil {
 			return page, err
 		}
-		q, rest := splitQuery(c.query, fields)
+		q, rest := splitQuery(c.query, nameField[T](), fields)
 		q.Offset, q.Size = paging.Offset, paging.Size
 		if len(rest) > 0 {
 			if _, err := selectPage([]T{}, rest); err != nil { // which spares a mistyped query the reading
@@ -107,15 +107,15 @@ func indexedPage[T any](s *server, fields []string, find func(*manager.Access, c
 	}
 }
 
-// splitQuery returns what the indexes can answer, and the rest.
-func splitQuery(query url.Values, fields []string) (q store.Query, rest url.Values) {
+// splitQuery returns what the indexes can answer, and the rest. Id is the field that names an item.
+func splitQuery(query url.Values, id string, fields []string) (q store.Query, rest url.Values) {
 	rest = url.Values{}
 	for _, name := range slices.Sorted(maps.Keys(query)) {
 		values := query[name]
 		switch {
 		case slices.Contains(fields, name):
 			q.Where = append(q.Where, store.Filter{Field: name, Values: values})
-		case name == "id":
+		case name == id:
 			q.IDs = values
 		case name == "_search":
 			q.Search = values[0]
@@ -124,8 +124,8 @@ func splitQuery(query url.Values, fields []string) (q store.Query, rest url.Valu
 				key, text, _ := strings.Cut(label, ":")
 				q.Where = append(q.Where, store.Filter{Field: store.LabelField, Values: []string{strings.ToLower(key) + ":" + text}})
 			}
-		case name == "_sort" && len(values) == 1 && slices.Contains([]string{"id", "created_at"}, strings.TrimPrefix(values[0], "-")):
-			q.ByID, q.Descending = strings.HasSuffix(values[0], "id"), strings.HasPrefix(values[0], "-")
+		case name == "_sort" && len(values) == 1 && slices.Contains([]string{id, "created_at"}, strings.TrimPrefix(values[0], "-")):
+			q.ByID, q.Descending = strings.HasSuffix(values[0], id), strings.HasPrefix(values[0], "-")
 		case name == "_range" && len(values) == 1 && readCreated(values[0], &q):
 		case name == "_search_name" && values[0] == "":
 		case slices.Contains([]string{"_sort", "_range", "_search_name", ruleParameter}, name) || slices.Contains(unsupportedFilters, name) || !strings.HasPrefix(name, "_"):

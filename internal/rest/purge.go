@@ -20,7 +20,7 @@ type purged struct {
 }
 
 func (s *server) deleteExecutions(ctx context.Context, c caller, in *bodyOnly[*purge]) (reply client.List[purged], err error) {
-	q, rest := splitQuery(c.query, store.ExecutionFields)
+	q, rest := splitQuery(c.query, "id", store.ExecutionFields)
 	if in.Body == nil || len(rest) > 0 || c.query.Has("_range") {
 		return reply, fault.New(client.BadParameters, "give keep_last or to_datetime, and filter by none but %v", store.ExecutionFields)
 	}

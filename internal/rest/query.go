@@ -86,7 +86,7 @@ func matcher[T any](query url.Values) (func(T) bool, error) {
 		tests = append(tests, test)
 	}
 	if search := strings.ToLower(query.Get("_search")); search != "" {
-		f := searched[T]()
+		f := fieldsOf(reflect.TypeFor[T]())[nameField[T]()]
 		tests = append(tests, func(item *T) bool { return strings.Contains(strings.ToLower(textOf(item, f)), search) })
 	}
 	for _, text := range query[ruleParameter] {
@@ -116,15 +116,15 @@ func matcher[T any](query url.Values) (func(T) bool, error) {
 	}, nil
 }
 
-// searched returns the field that names an item.
-func searched[T any]() field {
+// nameField returns the field that names an item.
+func nameField[T any]() string {
 	fields := fieldsOf(reflect.TypeFor[T]())
 	for _, name := range []string{"id", "key", "message", "username", "name"} {
 		if fields[name] != nil {
-			return fields[name]
+			return name
 		}
 	}
-	return nil
+	return ""
 }
 
 // rangeTest reads FIELD,FROM,TO. Times compare as text, so a date is a bound too.

@@ -88,6 +88,7 @@ func Handler(config Config) http.Handler {
 	})
 	s.api.OpenAPI().Components.Schemas.RegisterTypeAlias(reflect.TypeFor[client.Time](), reflect.TypeFor[*time.Time]())
 	s.addStatus()
+	s.addManagers()
 	s.addSessions()
 	s.addOIDC()
 	s.addUsers()

@@ -18,7 +18,7 @@ func (s *server) addDeployments() {
 	routeGet(s, auth.View, "/deployments/{id}/capabilities", (*manager.Access).Capabilities)
 	routeDelete(s, auth.Operate, "/deployments/{id}", (*manager.Access).DeleteDeployment)
 	addListing(s, auth.View, "/deployments", s.deploymentsPage)
-	addSummary(s, "deployments", s.deploymentsPage)
+	addSummary(s, "deployments", s.deploymentsPage, counter{store.DeploymentFields, (*store.View).TallyDeployments})
 	addSearch(s, "/deployments", s.deploymentsPage)
 	routeChange(s, auth.Operate, "PATCH /deployments/{id}", http.StatusOK, (*manager.Access).ChangeDeployment)
 	routeChange(s, auth.Operate, "PATCH /deployments/{id}/set-visibility", http.StatusOK, (*manager.Access).ChangeDeployment)
@@ -37,14 +37,10 @@ func (s *server) deploymentsPage(ctx context.Context, c caller) (client.List[cli
 }
 
 func (s *server) addNodes() {
-	routeList(s, auth.View, "/nodes", func(ctx context.Context, c caller) ([]client.Node, error) {
-		return c.Nodes(ctx, c.query["deployment_id"])
-	})
-	instances := wholePage(s, auth.View, func(ctx context.Context, c caller) ([]client.NodeInstance, error) {
-		return c.NodeInstances(ctx, c.query["deployment_id"])
-	})
+	addListing(s, auth.View, "/nodes", contentsPage(s, splitNodeQuery, (*manager.Access).Nodes, (*manager.Access).FindNodes))
+	instances := contentsPage(s, splitInstanceQuery, (*manager.Access).NodeInstances, (*manager.Access).FindNodeInstances)
 	addListing(s, auth.View, "/node-instances", instances)
-	addSummary(s, "node_instances", instances)
+	addSummary(s, "node_instances", instances, counter{})
 	routeGet(s, auth.View, "/node-instances/{id}", (*manager.Access).NodeInstance)
 	routeChange(s, auth.Operate, "PATCH /node-instances/{id}", http.StatusOK, (*manager.Access).UpdateNodeInstance)
 }
@@ -68,6 +64,6 @@ func (s *server) addExecutions() {
 	})
 	routeGet(s, auth.View, "/executions/{id}", (*manager.Access).Execution)
 	routeIndexed(s, auth.View, "/executions", store.ExecutionFields, (*manager.Access).FindExecutions)
-	addSummary(s, "executions", indexedPage(s, store.ExecutionFields, (*manager.Access).FindExecutions))
+	addSummary(s, "executions", indexedPage(s, store.ExecutionFields, (*manager.Access).FindExecutions), counter{store.ExecutionFields, (*store.View).TallyExecutions})
 	route(s, auth.Operate, "DELETE /executions", http.StatusOK, s.deleteExecutions)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/manager"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
 func (s *server) addSecrets() {
@@ -20,7 +21,7 @@ func (s *server) addSecrets() {
 	routeChange(s, auth.Author, "PATCH /secrets/{id}/set-visibility", http.StatusOK, (*manager.Access).UpdateSecret)
 	routeGet(s, auth.View, "/secrets/{id}", (*manager.Access).Secret)
 	s.auditReads("/secrets/{id}")
-	routeList(s, auth.View, "/secrets", func(ctx context.Context, c caller) ([]client.Secret, error) { return c.Secrets(ctx) })
+	routeIndexed(s, auth.View, "/secrets", store.SecretFields, (*manager.Access).Secrets)
 	routeEmpty(s, auth.Author, "DELETE /secrets/{id}", func(ctx context.Context, c caller, in *byID) error { return c.DeleteSecret(ctx, in.ID) })
 	route(s, auth.Administer, "POST /secrets/share/import", http.StatusOK, s.importSecrets)
 }

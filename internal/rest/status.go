@@ -50,10 +50,8 @@ func (s *server) addStatus() {
 	routeConstant(s, auth.SignedIn, "/status", status{"OK", map[string]status{"cfy-go": {Status: "Active"}}})
 	routeConstant(s, auth.SignedIn, "/maintenance", status{Status: "deactivated"})
 	routeConstant(s, auth.SignedIn, "/provider/context", providerContext{Name: "provider"})
-	// Cloudify's command line reads these, and finds nothing to act on in empty ones.
-	for _, path := range []string{"/config", "/managers", "/brokers", "/db-nodes"} {
-		routeConstant(s, auth.SignedIn, path, newList([]struct{}{}, client.Pagination{Size: defaultPageSize}))
-	}
+	// Cloudify's command line reads this, and finds nothing to act on in an empty one.
+	routeConstant(s, auth.SignedIn, "/config", newList([]struct{}{}, client.Pagination{Size: defaultPageSize}))
 	document := sync.OnceValues(func() ([]byte, error) { return json.Marshal(s.api.OpenAPI()) })
 	s.routeRaw(auth.SignedIn, "GET /openapi.json", http.StatusOK, "This document", func(w http.ResponseWriter, _ *http.Request) {
 		if data, err := document(); err != nil {

@@ -140,7 +140,7 @@ func (r *run) write(tx *store.Tx, end *ending) error {
 		err = r.writeEnding(tx, d, execution, end)
 	}
 	if end != nil || r.batch.edited {
-		d.Counts = r.topology.Counts()
+		d.Counts, d.Size = r.topology.Counts(), r.topology.Size()
 		tx.PutDeployment(d)
 	}
 	if r.batch.letGo {

@@ -15,6 +15,22 @@ func (h *Hub) Advertised(ctx context.Context) (string, error) {
 	return a.Advertise, err
 }
 
+// AdvertisedBy is Advertised for any station that shares the Store.
+func (h *Hub) AdvertisedBy(ctx context.Context, station string) (string, error) {
+	if station == h.config.Station {
+		return h.Advertised(ctx)
+	}
+	var a addresses
+	data, err := h.config.Store.Get(ctx, networkPrefix+station)
+	if data != nil {
+		err = json.Unmarshal(data, &a)
+	}
+	return a.Advertise, err
+}
+
+// EmbedsBroker tells that the bus is the manager's own.
+func (h *Hub) EmbedsBroker() bool { return h.config.Bus == "" }
+
 func portKey(station, flag string) string { return "port/" + station + "/" + flag }
 
 // Port opens one more port for hosts, and returns it with its HOST:PORT as they

@@ -40,6 +40,8 @@ type Deployment struct {
 	Labels      map[string][]string `json:"labels,omitempty"`
 	// Counts holds the count of each node or group that has been scaled.
 	Counts map[string]int `json:"counts,omitempty"`
+	// Size is set by whoever adds or removes nodes or instances.
+	Size Size `json:"size,omitzero"`
 	// Consumers maps each deployment that depends on this one to the reasons.
 	Consumers map[string][]string `json:"consumers,omitempty"`
 	// Providers are the deployments among whose Consumers this one may be.
@@ -129,8 +131,6 @@ var (
 	nested      = table[*plan.Plan]{"nested", "nested plan"}
 	instances   = table[*Instance]{"instances", "node instance"}
 	concealed   = table[string]{"concealed", "concealed text"}
-	// homes finds instances by id alone. Its keys are tenant, instance and deployment.
-	homes = table[struct{}]{"homes", "node instance"}
 	// deleted lets an uninstall be repeated, and still tells a mistyped id.
 	deleted = table[time.Time]{"deleted", "deployment"}
 )
@@ -177,15 +177,6 @@ func (v *View) Instance(k DeploymentKey, id plan.InstanceID) (*Instance, error) 
 	return instances.get(v, k.prefix()+string(id))
 }
 
-// Homes names the deployments of a tenant that have an instance of this id.
-func (v *View) Homes(tenant string, id plan.InstanceID) (keys []DeploymentKey, err error) {
-	err = homes.scan(v, under(tenant, string(id)), "", func(key string, _ struct{}) bool {
-		keys = append(keys, DeploymentKey{tenant, lastPart(key)})
-		return true
-	})
-	return keys, err
-}
-
 // Instances returns a deployment's instances in order of id.
 func (v *View) Instances(k DeploymentKey) ([]*Instance, error) { return instances.list(v, k.prefix()) }
 
@@ -209,7 +200,7 @@ func (tx *Tx) PutNestedPlan(k DeploymentKey, holder plan.InstanceID, p *plan.Pla
 
 // PutInstance stores one instance.
 func (tx *Tx) PutInstance(k DeploymentKey, instance *Instance) {
-	homes.put(tx, join(k.Tenant, string(instance.ID), k.ID), struct{}{})
+	homes.put(tx, homesOf(k.Tenant, instance.ID)+k.ID, struct{}{})
 	tx.ReplaceInstance(k, instance)
 }
 
@@ -221,7 +212,7 @@ func (tx *Tx) ReplaceInstance(k DeploymentKey, instance *Instance) {
 // DeleteInstance removes one instance.
 func (tx *Tx) DeleteInstance(k DeploymentKey, id plan.InstanceID) {
 	instances.delete(tx, k.prefix()+string(id))
-	homes.delete(tx, join(k.Tenant, string(id), k.ID))
+	homes.delete(tx, homesOf(k.Tenant, id)+k.ID)
 }
 
 // Conceal adds text to a deployment's secrets. The record's key is random, as

@@ -1,12 +1,17 @@
 package store
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // The fields by which records are found, under their names in the API.
 var (
 	BlueprintFields  = []string{"created_by", "visibility"}
 	DeploymentFields = []string{"created_by", "visibility", "blueprint_id", "installation_status", "deployment_status", "latest_execution_status"}
 	ExecutionFields  = []string{"deployment_id", "blueprint_id", "workflow_id", "status", "created_by"}
+	SecretFields     = []string{"created_by", "visibility"}
+	ScheduleFields   = []string{"deployment_id", "workflow_id", "created_by"}
 )
 
 // Further indexed fields, each of which takes one value in a filter.
@@ -29,7 +34,7 @@ func blueprintProfile(b *Blueprint) profile {
 	if b.For != "" {
 		terms = append(terms, term{ForField, b.For})
 	}
-	return profile{b.Tenant, b.ID, b.CreatedAt, b.Visibility, terms}
+	return profile{tenant: b.Tenant, id: b.ID, created: b.CreatedAt, visibility: b.Visibility, terms: terms}
 }
 
 func deploymentProfile(d *Deployment) profile {
@@ -41,13 +46,28 @@ func deploymentProfile(d *Deployment) profile {
 			terms = append(terms, term{ReturnsField, id})
 		}
 	}
-	return profile{d.Tenant, d.ID, d.CreatedAt, d.Visibility, terms}
+	return profile{d.Tenant, d.ID, d.CreatedAt, d.Visibility, terms, d.Size}
 }
 
 func executionProfile(e *Execution) profile {
 	return profile{tenant: e.Deployment.Tenant, id: string(e.ID), created: e.CreatedAt, terms: []term{
 		{"deployment_id", e.Deployment.ID}, {"blueprint_id", e.Blueprint}, {"workflow_id", e.Workflow}, {"status", string(e.Status)}, {"created_by", e.CreatedBy},
 	}}
+}
+
+func secretProfile(s *Secret) profile {
+	return profile{tenant: s.Tenant, id: s.Key, created: s.CreatedAt, visibility: s.Visibility, terms: commonTerms(s.CreatedBy, s.Visibility, nil)}
+}
+
+func scheduleProfile(s *Schedule) profile {
+	return profile{tenant: s.Deployment.Tenant, id: join(s.ID, s.Deployment.ID), created: s.CreatedAt, terms: []term{
+		{"deployment_id", s.Deployment.ID}, {"workflow_id", s.Workflow}, {"created_by", s.CreatedBy},
+	}}
+}
+
+func inDeployment(m member) string {
+	deployment := strings.Split(string(m), separator)[1]
+	return join(m.tenant(), deployment, m.id())
 }
 
 func (x indexed[T]) findVisible(v *View, q Query) ([]*T, int, error) {
@@ -68,23 +88,36 @@ func (v *View) FindDeployments(q Query) ([]*Deployment, int, error) {
 	return deployments.findVisible(v, q)
 }
 
-// FindExecutions returns a page, and how many all pages hold. An execution is
-// as visible as its deployment.
-func (v *View) FindExecutions(q Query) ([]*Execution, int, error) {
-	private, err := v.withheld(deployments.name, q.Scopes)
+// FindSecrets returns a page, and how many all pages hold.
+func (v *View) FindSecrets(q Query) ([]*Secret, int, error) { return secrets.findVisible(v, q) }
+
+// ofPrivate returns the records that belong to the deployments which scopes leave out.
+func (v *View) ofPrivate(kind string, scopes []Scope) ([]member, error) {
+	private, err := v.withheld(deployments.name, scopes)
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	lists := make([]string, len(private))
 	for i, d := range private {
-		lists[i] = v.listName(executions.name, d.tenant(), term{"deployment_id", d.id()})
+		lists[i] = v.listName(kind, d.tenant(), term{"deployment_id", d.id()})
 	}
-	theirs, err := v.members(lists...)
+	return v.members(lists...)
+}
+
+// findOwned is for what is as visible as its deployment.
+func (x indexed[T]) findOwned(v *View, q Query) ([]*T, int, error) {
+	theirs, err := v.ofPrivate(x.name, q.Scopes)
 	if err != nil {
 		return nil, 0, err
 	}
-	return executions.find(v, q, theirs)
+	return x.find(v, q, theirs)
 }
+
+// FindExecutions returns a page, and how many all pages hold.
+func (v *View) FindExecutions(q Query) ([]*Execution, int, error) { return executions.findOwned(v, q) }
+
+// FindSchedules returns a page, and how many all pages hold.
+func (v *View) FindSchedules(q Query) ([]*Schedule, int, error) { return schedules.findOwned(v, q) }
 
 // PrivateDeployments returns the ids of those that a scope leaves out, sorted.
 func (v *View) PrivateDeployments(scope Scope) (ids []string, err error) {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
 	"errors"
@@ -15,8 +16,8 @@ import (
 // A list's name is a salted digest, so that it gives no label away. Nothing in
 // the table is sealed: it holds ids, times and counts.
 //
-//	LIST#                 the list's length
-//	LIST/TIME ID TENANT   a member
+//	#FIELD LIST           the list's length, which is the sum of its weights
+//	LIST/TIME ID TENANT   a member's weight, which is 1 but in a list of sizes
 const indexTable = "index"
 
 // everyTenant has the lists of what is global.
@@ -31,6 +32,8 @@ type profile struct {
 	created    time.Time
 	visibility Visibility
 	terms      []term
+	// size is a deployment's.
+	size Size
 }
 
 // member names a record within a list. Members sort by time of creation.
@@ -47,14 +50,31 @@ func (m member) time() int64 {
 	return microseconds
 }
 
+// id is the first part of an id that has several.
 func (m member) id() string {
-	return string(m[stampLength:strings.LastIndexByte(string(m), separator[0])])
+	id, _, _ := strings.Cut(string(m[stampLength:]), separator)
+	return id
 }
+
 func (m member) tenant() string { return lastPart(string(m)) }
 
+const (
+	listNameLength  = 16
+	fieldNameLength = 8
+)
+
+func (v *View) digest(length int, parts ...string) string {
+	sum := sha256.Sum256([]byte(v.salt + separator + join(parts...)))
+	return base64.RawURLEncoding.EncodeToString(sum[:length*6/8])
+}
+
 func (v *View) listName(kind, tenant string, t term) string {
-	digest := sha256.Sum256([]byte(join(v.salt, kind, tenant, t.field, t.value)))
-	return base64.RawURLEncoding.EncodeToString(digest[:12])
+	return v.digest(listNameLength, kind, tenant, t.field, t.value)
+}
+
+// lengthsOf is what the keys of the lengths of a field's lists begin with.
+func (v *View) lengthsOf(kind, tenant, field string) string {
+	return "#" + v.digest(fieldNameLength, kind, tenant, field)
 }
 
 // indexed is a table whose records can be found by their fields.
@@ -64,30 +84,45 @@ type indexed[T any] struct {
 	key     func(member) string
 }
 
-// places are the keys under which the index holds a record.
-func (x indexed[T]) places(v *View, record *T) (keys []string) {
+// place is where the index holds a record.
+type place struct {
+	term
+	tenant string
+	member member
+	weight int
+}
+
+func (x indexed[T]) places(record *T) (places []place) {
 	p := x.profile(record)
-	tenant, m := p.tenant, string(stamp(p.created.UnixMicro()))+join(p.id, p.tenant)
+	tenant, name := p.tenant, member(join(p.id, p.tenant))
 	if p.visibility == Global {
 		tenant = everyTenant
 	}
-	for _, t := range append(p.terms, term{}) {
-		keys = append(keys, v.listName(x.name, tenant, t)+"/"+m)
+	slices.SortFunc(p.terms, func(a, b term) int { return cmp.Or(cmp.Compare(a.field, b.field), cmp.Compare(a.value, b.value)) })
+	m := stamp(p.created.UnixMicro()) + name
+	for _, t := range append(slices.Compact(p.terms), term{}) {
+		places = append(places, place{t, tenant, m, 1})
 	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
+	if p.size != (Size{}) { // with no time, these lists are in order of id
+		m = stamp(0) + name
+		places = append(places, place{nodeSizes, tenant, m, p.size.Nodes}, place{instanceSizes, tenant, m, p.size.Instances})
+	}
+	return places
 }
 
 // move is how a transaction changes a record's places.
-type move struct{ from, to []string }
+type move struct {
+	kind     string
+	from, to []place
+}
 
 // set stores a record, or with nil removes it.
 func (x indexed[T]) set(tx *Tx, key string, record *T) {
 	m := tx.moves[join(x.name, key)]
 	if m == nil {
-		m = &move{}
+		m = &move{kind: x.name}
 		if old, err := x.get(&tx.View, key); err == nil {
-			m.from = x.places(&tx.View, old)
+			m.from = x.places(old)
 		} else if !errors.Is(err, ErrNotFound) {
 			tx.fail(err)
 		}
@@ -97,38 +132,40 @@ func (x indexed[T]) set(tx *Tx, key string, record *T) {
 		x.delete(tx, key)
 		return
 	}
-	m.to = x.places(&tx.View, record)
+	m.to = x.places(record)
 	x.put(tx, key, record)
 }
 
 // reindex writes only what has moved, which for most transactions is nothing.
 func (tx *Tx) reindex() error {
 	growth := map[string]int{}
-	note := func(place string, by int) {
-		list, _, _ := strings.Cut(place, "/")
-		growth[list+"#"] += by
+	note := func(kind string, p place, by int) (key string) {
+		list := tx.listName(kind, p.tenant, p.term)
+		growth[tx.lengthsOf(kind, p.tenant, p.field)+list] += by
+		return list + "/" + string(p.member)
 	}
 	for _, m := range tx.moves {
-		for _, place := range m.from {
-			if !slices.Contains(m.to, place) {
-				tx.writer.Delete(indexTable, place)
-				note(place, -1)
+		for _, p := range m.from {
+			if !slices.Contains(m.to, p) {
+				tx.writer.Delete(indexTable, note(m.kind, p, -p.weight))
 			}
 		}
-		for _, place := range m.to {
-			if !slices.Contains(m.from, place) {
-				tx.writer.Put(indexTable, place, []byte{1})
-				note(place, 1)
+		for _, p := range m.to {
+			if !slices.Contains(m.from, p) {
+				tx.writer.Put(indexTable, note(m.kind, p, p.weight), []byte(strconv.Itoa(p.weight)))
 			}
 		}
 	}
 	for key, by := range growth {
-		data, err := tx.reader.Get(indexTable, key)
+		if by == 0 {
+			continue
+		}
+		length, err := tx.number(key)
 		if err != nil {
 			return err
 		}
-		if count, _ := strconv.Atoi(string(data)); count+by > 0 {
-			tx.writer.Put(indexTable, key, []byte(strconv.Itoa(count+by)))
+		if length+by > 0 {
+			tx.writer.Put(indexTable, key, []byte(strconv.Itoa(length+by)))
 		} else {
 			tx.writer.Delete(indexTable, key)
 		}
@@ -136,8 +173,9 @@ func (tx *Tx) reindex() error {
 	return nil
 }
 
-func (v *View) length(list string) (int, error) {
-	data, err := v.reader.Get(indexTable, list+"#")
+// number reads a length or a weight, which is 0 if it is not there.
+func (v *View) number(key string) (int, error) {
+	data, err := v.reader.Get(indexTable, key)
 	if data == nil {
 		return 0, err
 	}

@@ -52,9 +52,10 @@ type union struct {
 
 func (v *View) unionOf(kind string, scopes []Scope, f Filter) (u union, err error) {
 	for _, scope := range append(slices.Clip(scopes), Scope{Tenant: everyTenant}) {
+		lengths := v.lengthsOf(kind, scope.Tenant, f.Field)
 		for _, value := range slices.Compact(slices.Sorted(slices.Values(f.Values))) {
 			list := v.listName(kind, scope.Tenant, term{f.Field, value})
-			length, err := v.length(list)
+			length, err := v.number(lengths + list)
 			if err != nil {
 				return u, err
 			}
@@ -67,7 +68,10 @@ func (v *View) unionOf(kind string, scopes []Scope, f Filter) (u union, err erro
 }
 
 // members returns those of some lists, in order.
-func (v *View) members(lists ...string) (all []member, err error) {
+func (v *View) members(lists ...string) ([]member, error) { return v.membersOf(union{lists: lists}) }
+
+func (v *View) membersOf(u union) (all []member, err error) {
+	all, lists := make([]member, 0, u.length), u.lists
 	for i := 0; i < len(lists) && err == nil; i++ {
 		err = v.ascend(lists[i], "", func(m member) bool {
 			all = append(all, m)
@@ -100,8 +104,8 @@ func (v *View) withheld(kind string, scopes []Scope) (others []member, err error
 	return others, nil
 }
 
-func has(sorted []member, m member) bool {
-	_, found := slices.BinarySearch(sorted, m)
+func has[T cmp.Ordered](sorted []T, item T) bool {
+	_, found := slices.BinarySearch(sorted, item)
 	return found
 }
 
@@ -165,7 +169,7 @@ func (v *View) intersect(unions []union, without []member, best *ranking) (total
 	}
 	probed := unions[walked+1:]
 	for _, u := range unions[:walked] {
-		all, err := v.members(u.lists...)
+		all, err := v.membersOf(u)
 		if err != nil {
 			return 0, err
 		}

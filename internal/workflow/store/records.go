@@ -44,6 +44,10 @@ func (s *Store) Records(ctx context.Context) Records {
 // Verify opens each sealed record, and holds each list of the index to its length.
 func (s *Store) Verify(ctx context.Context) error {
 	v, excess := &View{cipher: s.cipher}, map[string]int{}
+	number := func(data []byte) int {
+		n, _ := strconv.Atoi(string(data)) // what is no number counts as 0, and so makes a length wrong
+		return n
+	}
 	err := s.Records(ctx)(func(r Record) error {
 		switch list, _, isMember := strings.Cut(r.Key, "/"); {
 		case r.Table == metaTable && r.Key == versionKey:
@@ -52,10 +56,9 @@ func (s *Store) Verify(ctx context.Context) error {
 				return fmt.Errorf("%w: the record %q of %s is not as it was sealed", ErrDamaged, strings.ReplaceAll(r.Key, separator, "/"), r.Table)
 			}
 		case isMember:
-			excess[list+"#"]++
+			excess[list] += number(r.Data)
 		default:
-			length, _ := strconv.Atoi(string(r.Data))
-			excess[r.Key] -= length
+			excess[r.Key[max(len(r.Key)-listNameLength, 0):]] -= number(r.Data)
 		}
 		return nil
 	})

@@ -63,7 +63,7 @@ type Schedule struct {
 var ErrScheduleChanged = errors.New("the schedule changed meanwhile")
 
 var (
-	schedules = table[*Schedule]{"schedules", "schedule"}
+	schedules = indexed[Schedule]{table[*Schedule]{"schedules", "schedule"}, scheduleProfile, inDeployment}
 	// agenda lists the schedules that are to run, the earliest first.
 	agenda = table[ScheduleKey]{"agenda", "schedule"}
 )
@@ -73,13 +73,8 @@ func (s *Schedule) agendaKey() string { return join(ordinal(int(s.Next.Unix())),
 // Schedule returns one schedule.
 func (v *View) Schedule(k ScheduleKey) (*Schedule, error) { return schedules.get(v, k.key()) }
 
-// Schedules returns a deployment's schedules, or with no id in k, the tenant's.
-func (v *View) Schedules(k DeploymentKey) ([]*Schedule, error) {
-	if k.ID == "" {
-		return schedules.list(v, under(k.Tenant))
-	}
-	return schedules.list(v, k.prefix())
-}
+// Schedules returns a deployment's schedules.
+func (v *View) Schedules(k DeploymentKey) ([]*Schedule, error) { return schedules.list(v, k.prefix()) }
 
 // DueSchedules returns the enabled schedules whose next run is not after now.
 func (v *View) DueSchedules(now time.Time) (due []ScheduleKey, err error) {
@@ -107,7 +102,7 @@ func (tx *Tx) PutSchedule(s Schedule) error {
 		agenda.delete(tx, old.agendaKey())
 	}
 	s.Revision = rand.Text()
-	schedules.put(tx, s.key(), &s)
+	schedules.set(tx, s.key(), &s)
 	if s.Enabled && !s.Next.IsZero() {
 		agenda.put(tx, s.agendaKey(), s.ScheduleKey)
 	}
@@ -116,7 +111,7 @@ func (tx *Tx) PutSchedule(s Schedule) error {
 
 // DeleteSchedule removes a schedule that this transaction has read.
 func (tx *Tx) DeleteSchedule(s *Schedule) {
-	schedules.delete(tx, s.key())
+	schedules.set(tx, s.key(), nil)
 	agenda.delete(tx, s.agendaKey())
 }
 

@@ -14,11 +14,11 @@ type Secret struct {
 	Visibility Visibility `json:"visibility,omitempty"`
 }
 
-var secrets = table[*Secret]{"secrets", "secret"}
+var secrets = indexed[Secret]{table[*Secret]{"secrets", "secret"}, secretProfile, inTenant}
 
 // Secret returns a tenant's secret, or else the global one of that key.
 func (v *View) Secret(tenant, key string) (*Secret, error) {
-	return visible(v, secrets.name, secrets, tenant, key)
+	return visible(v, secrets.name, secrets.table, tenant, key)
 }
 
 // Secrets returns a tenant's secrets in order of key, and then others' global ones.
@@ -43,12 +43,12 @@ func (v *View) Secrets(tenant string) ([]*Secret, error) {
 
 // PutSecret stores s.
 func (tx *Tx) PutSecret(s *Secret) {
-	secrets.put(tx, join(s.Tenant, s.Key), s)
+	secrets.set(tx, join(s.Tenant, s.Key), s)
 	tx.publish(secrets.name, s.Tenant, s.Key, s.Visibility)
 }
 
 // DeleteSecret removes a secret.
 func (tx *Tx) DeleteSecret(tenant, key string) {
-	secrets.delete(tx, join(tenant, key))
+	secrets.set(tx, join(tenant, key), nil)
 	tx.publish(secrets.name, tenant, key, Shared)
 }

@@ -151,6 +151,13 @@ func (t *Topology) Records() []*store.Instance {
 	return t.appendRecords(make([]*store.Instance, 0, len(t.instances)), t.plan)
 }
 
+// Size counts the nodes and the instances.
+func (t *Topology) Size() store.Size {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return store.Size{Nodes: len(t.nodes), Instances: len(t.instances)}
+}
+
 // Counts returns the present count of each node or group that has been scaled.
 func (t *Topology) Counts() map[string]int {
 	t.mu.RLock()
