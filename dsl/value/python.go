@@ -28,6 +28,13 @@ func SpacedJSON(v any) string {
 	return b.String()
 }
 
+// Legible is SpacedJSON for people: it escapes only what cannot be printed.
+func Legible(v any) string {
+	var b strings.Builder
+	legibleJSON.write(&b, v)
+	return b.String()
+}
+
 // Truthy tells whether Python would take v as true.
 func Truthy(v any) bool {
 	switch v := v.(type) {
@@ -48,8 +55,9 @@ type notation struct {
 }
 
 var (
-	pythonRepr = notation{"None", "True", "False", quoteRepr}
-	pythonJSON = notation{"null", "true", "false", quoteJSON}
+	pythonRepr  = notation{"None", "True", "False", quoteRepr}
+	pythonJSON  = notation{"null", "true", "false", func(b *strings.Builder, text string) { quoteJSON(b, text, '~') }}
+	legibleJSON = notation{"null", "true", "false", func(b *strings.Builder, text string) { quoteJSON(b, text, unicode.MaxRune) }}
 )
 
 func (n notation) write(b *strings.Builder, v any) {
@@ -120,7 +128,8 @@ func quoteRepr(b *strings.Builder, text string) {
 	b.WriteRune(quote)
 }
 
-func quoteJSON(b *strings.Builder, text string) {
+// quoteJSON escapes all that is above highest.
+func quoteJSON(b *strings.Builder, text string, highest rune) {
 	b.WriteByte('"')
 	for _, r := range text {
 		switch short, ok := shortEscapes[r]; {
@@ -128,7 +137,7 @@ func quoteJSON(b *strings.Builder, text string) {
 			b.WriteString(short)
 		case r == '"':
 			b.WriteString(`\"`)
-		case r >= ' ' && r <= '~':
+		case r <= highest && unicode.IsPrint(r):
 			b.WriteRune(r)
 		default:
 			for _, unit := range utf16.Encode([]rune{r}) {

@@ -42,4 +42,7 @@ func TestPythonNotations(t *testing.T) {
 	if got, want := value.SpacedJSON(v), `{"a": "it's \u00e9\n", "b": [1, 2.0, null, true]}`; got != want {
 		t.Errorf("SpacedJSON = %s, want %s", got, want)
 	}
+	if got, want := value.Legible([]any{"é 日本\x1b\u202e"}), `["é 日本\u001b\u202e"]`; got != want {
+		t.Errorf("Legible = %s, want %s", got, want)
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -77,7 +78,7 @@ func (a *app) users() *cobra.Command {
 	role := changer("set-role", "Make a user an administrator, or an ordinary user", func() error { return nil })
 	role.Flags().StringVarP(&change.Role, "security-role", "r", "", "sys_admin or default")
 	require(role, "security-role")
-	return group("users", "Say who may sign in", a.createUser(), list.command(a), getter(a, "user", (*client.Client).User), password, role,
+	return group("users", "Say who may sign in", a.founding(a.createUser()), list.command(a), getter(a, "user", (*client.Client).User), password, role,
 		act("activate", "Let a user sign in again"), act("deactivate", "Shut a user out, tokens and all"), act("unlock", "Forget a user's failed sign-ins"),
 		deleter(a, "user", "", unforced((*client.Client).DeleteUser)))
 }
@@ -119,7 +120,8 @@ func (a *app) tenants() *cobra.Command {
 		})
 	}
 	return group("tenants", "Keep teams apart", list.command(a), getter(a, "tenant", (*client.Client).TenantByName),
-		changer("create NAME", "Add a tenant", "Created tenant %s", func(ctx context.Context, name string) (*client.Tenant, error) { return a.api.CreateTenant(ctx, name) }),
+		a.founding(changer("create NAME", "Add a tenant", "Created tenant %s",
+			func(ctx context.Context, name string) (*client.Tenant, error) { return a.api.CreateTenant(ctx, name) })),
 		changer("trust NAME", "Let a tenant's blueprints use the daemon's machine and credentials", "Tenant %s is trusted",
 			func(ctx context.Context, name string) (*client.Tenant, error) {
 				return a.api.TrustTenant(ctx, name, true)
@@ -175,6 +177,16 @@ func (a *app) setMember(verb, summary string, set func(*client.Client, context.C
 	return command
 }
 
+var bareDelay = regexp.MustCompile(`^\d+ *[A-Za-z]+`)
+
+// expiry gives a delay the + that the API wants. Only here can it do without, as an expiry is never past.
+func expiry(given string) string {
+	if bareDelay.MatchString(given) {
+		return "+" + given
+	}
+	return given
+}
+
 func (a *app) tokens() *cobra.Command {
 	list := listing[client.Token]{
 		noun: "tokens", sortBy: "created_at", fetch: (*client.Client).Tokens, columns: "id username description expiration_date last_used",
@@ -184,13 +196,14 @@ func (a *app) tokens() *cobra.Command {
 	}
 	var request client.NewToken
 	create := a.online("create", "Print a new token of yours, which is shown only once", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+		request.Expires = expiry(request.Expires)
 		token, err := a.api.CreateToken(ctx, request)
 		if err != nil {
 			return err
 		}
 		return conclude(a, token, "%s", token.Value)
 	})
-	create.Flags().StringVarP(&request.Expires, "expiry", "e", "", "a `time` in UTC, or a delay such as +10h (default: never)")
+	create.Flags().StringVarP(&request.Expires, "expiry", "e", "", "a `time` in UTC, or a delay such as 10h or 30d (default: never)")
 	create.Flags().StringVarP(&request.Description, "description", "d", "", "what it is for")
 	return group("tokens", "Let programs act as you", create, list.command(a), getter(a, "token", (*client.Client).TokenByID),
 		deleter(a, "token", "", unforced((*client.Client).DeleteToken)))

@@ -22,7 +22,7 @@ func (a *app) blueprints() *cobra.Command {
 		},
 	}
 	return group("blueprints", "Check, upload and keep blueprints",
-		a.uploadBlueprint(), a.validate(), a.compile(), a.graph(), list.command(a), getter(a, "blueprint", (*client.Client).Blueprint),
+		a.founding(a.uploadBlueprint()), a.validate(), a.compile(), a.graph(), list.command(a), getter(a, "blueprint", (*client.Client).Blueprint),
 		a.setVisibility("blueprint", func(ctx context.Context, id, visibility string) (any, error) {
 			return a.api.ChangeBlueprint(ctx, id, client.DetailsChange{Visibility: visibility})
 		}),
@@ -116,7 +116,7 @@ func (a *app) blueprintInputs() *cobra.Command {
 		for _, name := range slices.Sorted(maps.Keys(blueprint.Plan.Inputs)) {
 			input, fallback := blueprint.Plan.Inputs[name], "-"
 			if input.Default != nil {
-				fallback = value.SpacedJSON(input.Default.V)
+				fallback = value.Legible(input.Default.V)
 			}
 			rows = append(rows, []string{name, input.Type, clip(fallback, 40), clip(input.Description, 60)})
 		}

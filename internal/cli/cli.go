@@ -43,6 +43,8 @@ type app struct {
 	// api is set by connect, and closeManager too if the manager is in process.
 	api          *client.Client
 	closeManager func() error
+	// founds tells that the command may be the first in a data folder.
+	founds bool
 	// began tells that the arguments were accepted, so an error is not of usage.
 	began bool
 	// printedJSON tells that the one value of --json is out.
@@ -76,7 +78,7 @@ func Run(ctx context.Context, args []string, env Environment) int {
 func (a *app) root() *cobra.Command {
 	cobra.EnablePrefixMatching = true
 	root := group("cfy-go", "Run Cloudify blueprints, with or without a daemon",
-		a.install(), a.apply(), a.uninstall(), a.serve(), a.blueprints(), a.deployments(), a.executions(), a.events(),
+		a.founding(a.install()), a.founding(a.apply()), a.uninstall(), a.serve(), a.blueprints(), a.deployments(), a.executions(), a.events(),
 		a.nodes(), a.nodeInstances(), a.workflows(), a.secrets(), a.agents(), a.orphans(),
 		a.users(), a.tenants(), a.tokens(), a.audit(), a.profiles(), a.keys(), a.busConfig(), a.snapshots(), a.store(), a.version())
 	root.SilenceErrors, root.SilenceUsage = true, true
@@ -129,6 +131,15 @@ func (a *app) online(use, summary string, args cobra.PositionalArgs, run action)
 		}
 		return run(ctx, args)
 	})
+}
+
+// founding lets a command make the store of --data-dir. Any other takes a folder with none for a mistake.
+func (a *app) founding(command *cobra.Command) *cobra.Command {
+	command.PreRun = func(command *cobra.Command, _ []string) {
+		preview, _ := command.Flags().GetBool("preview") // most have no such flag
+		a.founds = !preview
+	}
+	return command
 }
 
 var oneArgument = cobra.ExactArgs(1)

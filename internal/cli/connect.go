@@ -69,12 +69,27 @@ func (a *app) connectToFolder(ctx context.Context) error {
 			a.api, err = folderClient(config.Dir, url)
 			return err
 		}
+		if err := a.checkFounded(config.Dir); err != nil {
+			return err
+		}
 		// Each try itself waits a moment for the lock.
 		if a.api, a.closeManager, err = daemon.InProcess(ctx, config); !errors.Is(err, bolt.ErrLocked) {
 			return err
 		}
 	}
 	return fmt.Errorf("another command is using %s: wait for it, or run \"cfy-go serve\" so that commands can share the folder", config.Dir)
+}
+
+// checkFounded keeps a mistyped --data-dir from passing for an empty manager.
+func (a *app) checkFounded(dir datadir.Dir) error {
+	if a.founds || a.dataDir == "" || a.storeURL != "" {
+		return nil
+	}
+	_, err := dir.StoreSize()
+	if errors.Is(err, datadir.ErrNoStore) {
+		return fmt.Errorf("%w: check --data-dir, or begin one there with \"serve\", \"install\" or \"blueprints upload\"", err)
+	}
+	return err
 }
 
 func folderClient(dir datadir.Dir, url string) (*client.Client, error) {

@@ -117,7 +117,7 @@ func (a *app) printValues(values value.Map, declared map[string]plan.Output) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		text, isText := values[name].(string)
 		if !isText {
-			text = value.SpacedJSON(values[name])
+			text = value.Legible(values[name])
 		}
 		lines := fmt.Sprintf(" - %q:\n", name)
 		if description := strings.TrimSpace(declared[name].Description); description != "" {

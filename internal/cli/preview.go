@@ -20,6 +20,9 @@ var verbs = []struct{ action, sign, phrase, summary string }{
 
 func describeUpdate(u *client.Update) string {
 	var text strings.Builder
+	if u.Returns != 0 {
+		fmt.Fprintf(&text, "Back to revision %d\n", u.Returns)
+	}
 	if u.NewBlueprint != u.OldBlueprint {
 		fmt.Fprintf(&text, "blueprint: %s -> %s\n", u.OldBlueprint, u.NewBlueprint)
 	}
@@ -114,7 +117,7 @@ func describeCause(cause client.Cause, indent string) string {
 	if oldIsText && newIsText && strings.Contains(old+wanted, "\n") {
 		return head + remarks + "\n" + changedLines(old, wanted, indent+"  ")
 	}
-	return fmt.Sprintf("%s %s -> %s%s\n", head, value.SpacedJSON(cause.Old.V), value.SpacedJSON(cause.New.V), remarks)
+	return fmt.Sprintf("%s %s -> %s%s\n", head, value.Legible(cause.Old.V), value.Legible(cause.New.V), remarks)
 }
 
 // changedLines leaves out the lines with which both texts begin and end.

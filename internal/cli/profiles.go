@@ -170,7 +170,7 @@ func (a *app) useProfile() *cobra.Command {
 	flags.StringVarP(&in.password, "manager-password", "p", "", "the `password` (default: read from standard input)")
 	flags.StringVarP(&in.Token, "manager-token", "T", "", "keep this `token`")
 	flags.StringVarP(&in.CAFile, "rest-certificate", "c", "", "the daemon's ca.crt `file`")
-	flags.StringVarP(&in.lasts, "expiry", "e", "+30d", "the `time` at which the token from a password expires")
+	flags.StringVarP(&in.lasts, "expiry", "e", "30d", "the `time` at which the token from a password expires")
 	command.MarkFlagsMutuallyExclusive("manager-username", "manager-token")
 	return command
 }
@@ -218,7 +218,7 @@ func (a *app) signIn(ctx context.Context, all *profiles, target string, in signI
 		if a.api.Password, err = a.askPassword(in.password, "Password"); err != nil {
 			return "", err
 		}
-		token, err := a.api.CreateToken(ctx, client.NewToken{Description: "cfy-go profile " + name, Expires: in.lasts})
+		token, err := a.api.CreateToken(ctx, client.NewToken{Description: "cfy-go profile " + name, Expires: expiry(in.lasts)})
 		if err != nil {
 			return "", err
 		}

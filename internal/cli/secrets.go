@@ -34,7 +34,7 @@ func (a *app) secrets() *cobra.Command {
 	})
 	update.MarkFlagsOneRequired("secret-string", "secret-file", "hidden-value", "visibility")
 	remove := deleter(a, "secret", "", unforced((*client.Client).DeleteSecret))
-	return group("secrets", "Keep secrets, encrypted", create, update, list.command(a), getter(a, "secret", (*client.Client).Secret), remove,
+	return group("secrets", "Keep secrets, encrypted", a.founding(create), update, list.command(a), getter(a, "secret", (*client.Client).Secret), remove,
 		a.setVisibility("secret", func(ctx context.Context, key, visibility string) (any, error) {
 			return a.api.UpdateSecret(ctx, key, client.SecretValue{Visibility: visibility})
 		}))

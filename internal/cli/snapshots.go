@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,8 @@ func (a *app) snapshots() *cobra.Command {
 			checked, err := daemon.Restore(ctx, config, from, force)
 			if errors.Is(err, store.ErrOccupied) {
 				err = fmt.Errorf("%w: --force replaces it", err)
+			} else if err == nil {
+				a.remindOfKey(config)
 			}
 			return checked, err
 		})
@@ -41,6 +44,14 @@ func (a *app) snapshots() *cobra.Command {
 	a.registerStore(create)
 	a.registerStore(restore)
 	return group("snapshots", "Back up and restore a manager", create, check, restore)
+}
+
+func (a *app) remindOfKey(config daemon.Config) {
+	own := config.Dir.Path(datadir.KeyFile)
+	usual, _ := os.ReadFile(own) // one that is missing differs too
+	if given, err := os.ReadFile(config.KeyFile); err == nil && !bytes.Equal(given, usual) {
+		a.warn("the restored store needs the same key: give \"--key-file %s\" to serve and to each command without a daemon, or copy that file to %s", config.KeyFile, own)
+	}
 }
 
 // checkLocal keeps a command that acts on files from being taken for one that acts on a remote manager.

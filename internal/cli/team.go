@@ -52,6 +52,11 @@ func (a *app) keys() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if a.storeURL == "" {
+			if _, err := config.Dir.StoreSize(); err != nil { // or the key of another folder's store would be lost
+				return err
+			}
+		}
 		records, err := daemon.RotateKey(ctx, config)
 		if err != nil {
 			return err

@@ -125,6 +125,9 @@ func (u *updating) update(ctx context.Context, id string, arguments []string) er
 		return fmt.Errorf("%w\nRepeat the command to try again, or go back with \"cfy-go deployments rollback %s\"", err, id)
 	}
 	update.State = "successful"
+	if update.Returns != 0 {
+		return conclude(u.app, update, "Rolled deployment %s back to revision %d", id, update.Returns)
+	}
 	return conclude(u.app, update, "Deployment %s is up to date", id)
 }
 

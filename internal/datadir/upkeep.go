@@ -11,6 +11,9 @@ import (
 	"github.com/cfy-go/cfy-go/internal/workflow/store/bolt"
 )
 
+// ErrNoStore is wrapped by the error for a folder in which no manager has run.
+var ErrNoStore = errors.New("holds no store")
+
 // StoreSize returns the length of the store's file, and fails if there is none.
 func (d Dir) StoreSize() (int64, error) {
 	if err := d.checkNotMember(); err != nil {
@@ -18,7 +21,7 @@ func (d Dir) StoreSize() (int64, error) {
 	}
 	info, err := os.Stat(d.Path(StoreFile))
 	if errors.Is(err, fs.ErrNotExist) {
-		return 0, fmt.Errorf("%s holds no store", d)
+		return 0, fmt.Errorf("%s %w", d, ErrNoStore)
 	} else if err != nil {
 		return 0, err
 	}

@@ -27,7 +27,7 @@ func readSettings(from *plan.Plan, written value.Map) *settings {
 		input, known := from.Inputs[name]
 		value.Walk(input, func(*value.Call) { known = false })
 		if !known || slices.Contains(from.HiddenInputs, name) {
-			s.err = cmp.Or(s.err, fmt.Errorf("get_input %s must name an input that is not hidden and holds no function", value.SpacedJSON(argument)))
+			s.err = cmp.Or(s.err, fmt.Errorf("get_input %s must name an input that is not hidden and holds no function", value.Legible(argument)))
 			return nil
 		}
 		return input
@@ -62,7 +62,7 @@ func substitute(m map[string]any, function string, replace func(argument any) an
 }
 
 func (s *settings) reject(name, wanted string) {
-	s.err = cmp.Or(s.err, fmt.Errorf("%s must be %s, not %s", name, wanted, value.SpacedJSON(s.values[name])))
+	s.err = cmp.Or(s.err, fmt.Errorf("%s must be %s, not %s", name, wanted, value.Legible(s.values[name])))
 }
 
 // number has no default if otherwise is NaN.

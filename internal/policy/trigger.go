@@ -44,7 +44,7 @@ func (t trigger) bind(fields map[string]any) (action store.PolicyAction, err err
 		if path := value.Strings(argument); len(path) == 2 && path[0] == "SELF" && fields[path[1]] != nil {
 			return fields[path[1]]
 		}
-		err = fmt.Errorf("get_property %s must be SELF and one of %s", value.SpacedJSON(argument), strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+		err = fmt.Errorf("get_property %s must be SELF and one of %s", value.Legible(argument), strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
 		return nil
 	})
 	return action, err

@@ -106,5 +106,5 @@ func show(v any) string {
 	if v == nil {
 		return "none"
 	}
-	return value.SpacedJSON(v)
+	return value.Legible(v)
 }

@@ -192,7 +192,7 @@ func merged(layers ...layer) (cloud.Object, error) {
 	for _, l := range layers {
 		mapping := l.source.Object(l.key)
 		if mapping == nil && value.Truthy(l.source[l.key]) {
-			return nil, plugins.Fatalf("%s must be a mapping, not %s", l.key, value.SpacedJSON(l.source[l.key]))
+			return nil, plugins.Fatalf("%s must be a mapping, not %s", l.key, value.Legible(l.source[l.key]))
 		}
 		maps.Copy(result, value.CloneMap(mapping))
 	}
@@ -208,7 +208,7 @@ type layer struct {
 func mappings(source cloud.Object, key string) ([]cloud.Object, error) {
 	items := cloud.Object{key: value.Clone(source[key])}.Objects(key)
 	if value.Truthy(source[key]) && (len(items) == 0 || len(items) != len(source.List(key))) {
-		return nil, plugins.Fatalf("%s must be a list of mappings, not %s", key, value.SpacedJSON(source[key]))
+		return nil, plugins.Fatalf("%s must be a list of mappings, not %s", key, value.Legible(source[key]))
 	}
 	return items, nil
 }

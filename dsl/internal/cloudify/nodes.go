@@ -129,7 +129,7 @@ func (c *compiler) relationship(in *document, n *plan.Node, item yaml.Entry) (r 
 	case !r.Types.Is(plan.DependsOn) && !r.Types.Is(plan.ConnectedTo):
 		c.Errorf(r.Pos, "the relationship type %q must derive from %s", r.Types.Type(), plan.DependsOn)
 	case connection != "all_to_all" && connection != "all_to_one":
-		c.Errorf(r.Pos, "connection_type must be all_to_all or all_to_one, not %s", value.SpacedJSON(connection))
+		c.Errorf(r.Pos, "connection_type must be all_to_all or all_to_one, not %s", value.Legible(connection))
 	}
 	if awaited, given := r.Properties["operation"]; given && r.Types.Type() == dependsOnOperation {
 		if target.Value.Get("interfaces").Get(lifecycle).Get(value.Text(awaited)) == nil {

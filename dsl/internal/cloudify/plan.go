@@ -54,27 +54,30 @@ func (b *Blueprint) bindInputs(values value.Map, texts map[string]string, report
 	}
 	bound, budget := value.Map{}, shape.Budget{Report: report}
 	for name, p := range b.Inputs {
-		what, pos, before := "the input "+quoted(name), b.inputAt[name], report.Failures()
+		pos, before := b.inputAt[name], report.Failures()
+		what, flaws := "the value given for the input "+quoted(name), &diag.Report{}
 		v, given := values[name]
+		var unreadable error
 		if text, isText := texts[name]; isText {
-			var err error
-			if v, err = param.FromText(p, text); err != nil {
-				report.Errorf(pos, "%s: %v", what, err)
-				continue
-			}
+			v, unreadable = param.FromText(p, text)
 			given = true
 		}
 		switch {
+		case unreadable != nil:
+			flaws.Errorf(pos, "%s must be of type %s", what, p.Type)
 		case !given && p.Required():
-			d := report.Errorf(pos, "%s needs a value", what)
+			d := report.Errorf(pos, "the input %s needs a value", quoted(name))
 			d.Code, d.Hint = diag.MissingInput, "give it with -i "+name+"=VALUE"
 		case !given:
 			v = p.Default.V
 		case v != nil || !p.Optional:
-			f := fitter{dataTypes: b.dataTypes, budget: &budget, report: report, owner: what, at: yaml.Entry{Pos: pos}}
-			if v = f.fit(markCalls(v), nil, p.Type, nil); report.Failures() == before {
-				param.Check(what, p, v, pos, report)
+			f := fitter{dataTypes: b.dataTypes, budget: &budget, report: flaws, owner: what, at: yaml.Entry{Pos: pos}}
+			if v = f.fit(markCalls(v), nil, p.Type, nil); flaws.Failures() == 0 && report.Failures() == before {
+				param.Check(what, p, v, pos, flaws)
 			}
+		}
+		for _, flaw := range flaws.List() {
+			report.Add(param.OfArgument(flaw, pos))
 		}
 		if report.Failures() == before {
 			bound[name] = v

@@ -133,7 +133,7 @@ func Step(v any, path []any) (any, *MissingError) {
 		if size := int64(len(v)); ok && index >= -size && index < size {
 			return v[(index+size)%size], nil
 		}
-		missing.Problem = fmt.Sprintf("is a list of %d, with no item %s", len(v), value.SpacedJSON(step))
+		missing.Problem = fmt.Sprintf("is a list of %d, with no item %s", len(v), value.Legible(step))
 	default:
 		missing.Problem = fmt.Sprintf("is %s, with no %q in it", Kind(v), value.Text(step))
 	}

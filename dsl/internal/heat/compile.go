@@ -10,11 +10,13 @@ package heat
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/internal/expr"
+	"github.com/cfy-go/cfy-go/dsl/internal/param"
 	"github.com/cfy-go/cfy-go/dsl/internal/shape"
 	"github.com/cfy-go/cfy-go/dsl/internal/source"
 	"github.com/cfy-go/cfy-go/dsl/plan"
@@ -172,6 +174,7 @@ func (c *compilation) bind(t *template, given map[string]setting) map[string]any
 		if !found {
 			set.value = p.Default.V
 		}
+		isArgument := found && set.pos.File == ""
 		if set.pos.File == "" {
 			set.pos = p.pos
 		}
@@ -181,7 +184,11 @@ func (c *compilation) bind(t *template, given map[string]setting) map[string]any
 			continue
 		}
 		v, err := accept(p.Type, p.Constraints, set.value)
-		if err != nil {
+		if err != nil && isArgument {
+			message := fmt.Sprintf("the value given for the parameter %q %v", name, err)
+			c.Add(param.OfArgument(diag.Diagnostic{Severity: diag.Error, Code: diag.BrokenConstraint, Message: message}, p.pos))
+			continue
+		} else if err != nil {
 			c.Errorf(set.pos, "the parameter %q %v", name, err).Code = diag.BrokenConstraint
 			continue
 		}

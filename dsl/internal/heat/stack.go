@@ -160,7 +160,7 @@ func (s *stack) deletionPolicy(e *evaluator, field yaml.Entry) string {
 			return policy
 		}
 	}
-	s.Errorf(shape.At(field), "%s must be Delete, Retain or Snapshot, not %s", field.Key, value.SpacedJSON(stated))
+	s.Errorf(shape.At(field), "%s must be Delete, Retain or Snapshot, not %s", field.Key, value.Legible(stated))
 	return "Delete"
 }
 

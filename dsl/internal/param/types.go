@@ -71,6 +71,13 @@ func Check(what string, p plan.Parameter, v any, pos diag.Pos, report *diag.Repo
 	}
 }
 
+// OfArgument words a problem with a value that is in no file, so that it does not
+// read as a mistake in the declaration.
+func OfArgument(d diag.Diagnostic, declared diag.Pos) diag.Diagnostic {
+	d.Pos, d.Hint = diag.Pos{}, strings.TrimPrefix(d.Hint+"\n  it is declared at "+declared.String(), "\n  ")
+	return d
+}
+
 // FromText reads the text of a K=V argument as p's type. With no declared
 // type, a default that is not a string says which type is meant.
 func FromText(p plan.Parameter, text string) (any, error) {

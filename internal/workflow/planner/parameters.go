@@ -78,7 +78,7 @@ type parameters struct {
 }
 
 func (p *parameters) reject(name, wanted string) {
-	p.err = cmp.Or(p.err, fmt.Errorf("parameter %q must be %s, not %s", name, wanted, value.SpacedJSON(p.values[name])))
+	p.err = cmp.Or(p.err, fmt.Errorf("parameter %q must be %s, not %s", name, wanted, value.Legible(p.values[name])))
 }
 
 func (p *parameters) text(name string) string {

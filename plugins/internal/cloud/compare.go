@@ -128,7 +128,7 @@ func (f field) text(v any) string {
 		}
 		return "[" + strings.Join(items, ", ") + "]"
 	case map[string]any:
-		return value.SpacedJSON(v)
+		return value.Legible(v)
 	}
 	if v == nil || v == "" {
 		return "none"
