@@ -163,6 +163,21 @@ func TestForceCancelStopsTheRunningOperation(t *testing.T) {
 	wantCalls(t, r, "web_1 create", "web_1 create", "web_1 configure", "web_1 start")
 }
 
+func TestAPassingFaultRefusesOnlyThoseWhoCanAskAgain(t *testing.T) {
+	r := newRig(t, single)
+	attended, scheduled := request("install", nil), request("install", nil)
+	scheduled.Claim = func(*store.Tx, *store.Execution) error { return nil }
+
+	r.objection = plugins.Fatalf("no such image")
+	_, _, err := r.executor.Start(t.Context(), scheduled)
+	wantRefusal(t, err, workflow.BadParameters)
+
+	r.objection = errors.New("the cloud is away")
+	_, _, err = r.executor.Start(t.Context(), attended)
+	wantRefusal(t, err, workflow.BadParameters)
+	r.expect(r.start(scheduled), store.Terminated)
+}
+
 func TestOneOfRivalRequestsIsAdmitted(t *testing.T) {
 	r := newRig(t, single)
 	r.hold(lifecycle.Create)

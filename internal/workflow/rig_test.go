@@ -66,6 +66,8 @@ type rig struct {
 	executor *workflow.Executor
 	// act, if set, is what each operation does.
 	act func(ctx context.Context, call *plugins.Call) error
+	// objection is what each preflight finds.
+	objection error
 
 	mu    sync.Mutex // guards calls
 	calls []string
@@ -142,7 +144,10 @@ func (r *rig) restart(backend store.Backend) {
 	r.check(err)
 	r.executor = workflow.New(workflow.Config{
 		Store: r.store, Workers: 128, Logger: slog.New(slog.DiscardHandler),
-		Plugins: plugins.Set{{Operations: map[string]plugins.Operation{"conformance.record": r.record}}},
+		Plugins: plugins.Set{{
+			Operations: map[string]plugins.Operation{"conformance.record": r.record},
+			Preflight:  func(context.Context, *plugins.Call) error { return r.objection },
+		}},
 	})
 	r.check(r.executor.Recover(context.Background()))
 }
