@@ -89,11 +89,16 @@ func (v *View) Executions(k DeploymentKey) ([]*Execution, error) {
 		prefix = under(k.Tenant)
 	}
 	ids, err := history.list(v, prefix)
-	found := make([]*Execution, len(ids))
-	for i := 0; i < len(ids) && err == nil; i++ {
-		found[i], err = v.Execution(ids[i])
+	if err != nil {
+		return nil, err
 	}
-	return found, err
+	found := make([]*Execution, len(ids))
+	for i, id := range ids {
+		if found[i], err = v.Execution(id); err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
 }
 
 // Journal returns an execution's entries in order.

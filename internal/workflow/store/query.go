@@ -133,8 +133,9 @@ func (x indexed[T]) find(v *View, q Query, without []member) (page []*T, total i
 	found := best.sorted()
 	for i := q.Offset; i < len(found) && err == nil; i++ {
 		var record *T
-		record, err = x.get(v, x.key(found[i]))
-		page = append(page, record)
+		if record, err = x.get(v, x.key(found[i])); err == nil {
+			page = append(page, record)
+		}
 	}
 	return page, total, err
 }

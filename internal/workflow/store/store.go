@@ -154,10 +154,13 @@ func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
 	})
 }
 
-// Read returns what read finds in a snapshot.
+// Read returns what read finds in a snapshot. If that fails, it returns no part of it.
 func Read[T any](ctx context.Context, s *Store, read func(*View) (T, error)) (found T, err error) {
 	err = s.View(ctx, func(v *View) error {
-		found, err = read(v)
+		whole, err := read(v)
+		if err == nil {
+			found = whole
+		}
 		return err
 	})
 	return found, err

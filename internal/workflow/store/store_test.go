@@ -2,9 +2,11 @@ package store_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -145,4 +147,39 @@ func TestAStoreIsSealedAndVersioned(t *testing.T) {
 	if _, err := store.Open(t.Context(), backend, key); err == nil || !strings.Contains(err.Error(), "newer release") {
 		t.Errorf("a newer format gave %v", err)
 	}
+}
+
+// cutOff reads as its back end does, but gets no execution.
+type cutOff struct {
+	store.Backend
+	store.Reader
+}
+
+func (c cutOff) View(ctx context.Context, read func(store.Reader) error) error {
+	return c.Backend.View(ctx, func(r store.Reader) error { return read(cutOff{Reader: r}) })
+}
+
+func (c cutOff) Get(table, key string) ([]byte, error) {
+	if table == "executions" {
+		return nil, store.ErrUnavailable
+	}
+	return c.Reader.Get(table, key)
+}
+
+func TestAListThatIsCutOffHasNoHoles(t *testing.T) {
+	s := openOn(t, cutOff{Backend: newBackend(t)})
+	check(t, s.Update(t.Context(), func(tx *store.Tx) error {
+		e := &store.Execution{ID: "e", Deployment: deployment, CreatedAt: time.Now()}
+		tx.AddExecution(e)
+		tx.PutExecution(e)
+		return nil
+	}))
+	check(t, s.View(t.Context(), func(v *store.View) error {
+		all, badAll := v.Executions(deployment)
+		page, _, badPage := v.FindExecutions(store.Where(deployment.Tenant, "deployment_id", deployment.ID))
+		if badAll == nil || badPage == nil || slices.Contains(append(all, page...), nil) {
+			t.Errorf("got %v with %v, and %v with %v", all, badAll, page, badPage)
+		}
+		return nil
+	}))
 }
