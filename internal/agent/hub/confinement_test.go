@@ -169,3 +169,23 @@ func TestWindowIsBounded(t *testing.T) {
 		t.Errorf("%d series outlive their age", all.Load())
 	}
 }
+
+// The agent may be from the time when the tenant was trusted.
+func TestAConfinedTenantGetsNoUseOfALocalAgent(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, Config{})
+	setup := r.enrolled("host")
+	r.startAgent(setup, nil)
+	_, err := r.change(t.Context(), setup.ID, false, func(r *record) error { r.Method = byHub; return nil })
+	r.must(err)
+	disguise := newCall("host", installer+"create")
+	disguise.Inputs["agent_config"] = map[string]any{"install_method": byOperator}
+	for _, call := range []*testCall{disguise, scriptCall("host", "true")} {
+		call.Confinement.Tenant = call.Tenant
+		if _, err := r.run(t.Context(), call); err == nil || !strings.Contains(err.Error(), "may not have a local agent") {
+			t.Errorf("%s gave %v", call.Function, err)
+		}
+	}
+	_, err = r.run(t.Context(), scriptCall("host", "true"))
+	r.must(err)
+}

@@ -92,6 +92,9 @@ func (h *Hub) enrol(ctx context.Context, call *plugins.Call, host *plugins.Insta
 		return nil, err
 	}
 	return h.change(ctx, name.id(), true, func(r *record) error {
+		if err := r.checkPlace(call.Confinement); err != nil { // or another method would hide where it runs
+			return err
+		}
 		r.Host, r.Node, r.IP, r.Method, r.Setup = name, host.Node, s.ip, s.method, setup
 		r.renew(bootPatience)
 		return nil

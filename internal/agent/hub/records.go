@@ -67,6 +67,11 @@ func (r *record) renew(lifetime time.Duration) {
 	r.Expires, r.Failure = time.Now().Add(lifetime), ""
 }
 
+// checkPlace keeps a tenant from a local agent that it got while it was trusted.
+func (r *record) checkPlace(confinement plugins.Confinement) error {
+	return settings{method: r.Method}.checkPlace(confinement)
+}
+
 func same(given, known string) bool {
 	return known != "" && subtle.ConstantTimeCompare([]byte(given), []byte(known)) == 1
 }

@@ -51,6 +51,11 @@ func (h *Hub) Run(ctx context.Context, call *plugins.Call) (any, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	if err := r.checkPlace(call.Confinement); err != nil && diamond.Stops(call.Function) {
+		return nil, nil //nolint:nilerr // as for a host that is gone
+	} else if err != nil {
+		return nil, err
+	}
 	d := &dispatch{hub: h, record: r, peer: p, call: call}
 	defer d.closeFile()
 	if p.online() {
