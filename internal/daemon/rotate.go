@@ -13,6 +13,11 @@ var errInUse = errors.New("the store is in use: stop each of its managers first"
 
 // RotateKey seals all records under a new key, and counts them.
 func RotateKey(ctx context.Context, config Config) (int, error) {
+	if config.StoreURL == "" {
+		if _, err := config.Dir.StoreSize(); err != nil { // or a store would be made, and take another's key file along
+			return 0, err
+		}
+	}
 	return config.Dir.RotateKey(ctx, config.KeyFile, func() (*store.Store, error) {
 		s, _, err := config.openStore(ctx, false)
 		if errors.Is(err, bolt.ErrLocked) {

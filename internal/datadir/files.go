@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // WriteFile replaces a file that only its owner may read. After a crash the
@@ -13,6 +14,25 @@ func WriteFile(path string, data []byte) error { return place(path, content(data
 
 // CreateFile is WriteFile for a file that must not be there yet.
 func CreateFile(path string, fill func(io.Writer) error) error { return place(path, fill, claim) }
+
+// writeLike is WriteFile with another file's owner and mode, so that whoever
+// could read that one can read this one.
+func writeLike(model, path string, data []byte) error {
+	info, err := os.Stat(model)
+	if err != nil {
+		return err
+	}
+	return place(path, content(data), func(draft, path string) error {
+		owner := info.Sys().(*syscall.Stat_t)
+		if err := os.Chown(draft, int(owner.Uid), int(owner.Gid)); err != nil && (int(owner.Uid) != os.Geteuid() || info.Mode()&0o070 != 0) {
+			return err
+		}
+		if err := os.Chmod(draft, info.Mode()); err != nil {
+			return err
+		}
+		return os.Rename(draft, path)
+	})
+}
 
 func content(data []byte) func(io.Writer) error {
 	return func(to io.Writer) error {

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
@@ -34,6 +37,7 @@ func parseKeys(keyFile string, text []byte) (keys [][]byte, err error) {
 
 // RotateKey seals all records under a new key, and counts them. open must fail
 // while a manager is using the store. Whenever it is cut off, the key file opens the store.
+// The old key is kept beside it, as snapshots and other stores may need that.
 func (d Dir) RotateKey(ctx context.Context, keyFile string, open func() (*store.Store, error)) (records int, err error) {
 	withStore := func(use func(*store.Store) error) error {
 		s, err := open()
@@ -43,7 +47,7 @@ func (d Dir) RotateKey(ctx context.Context, keyFile string, open func() (*store.
 		return errors.Join(use(s), s.Close())
 	}
 	keyFile = cmp.Or(keyFile, d.Path(KeyFile))
-	if _, err := os.Stat(keyFile); err != nil {
+	if keyFile, err = filepath.EvalSymlinks(keyFile); err != nil {
 		return 0, err
 	}
 	key := randomKey()
@@ -53,7 +57,11 @@ func (d Dir) RotateKey(ctx context.Context, keyFile string, open func() (*store.
 		if err != nil {
 			return err
 		}
-		return WriteFile(keyFile, slices.Concat(key, older))
+		former := fmt.Sprintf("%s.until-%s-%.4x", keyFile, time.Now().UTC().Format(time.DateOnly), sha256.Sum256(older))
+		if err := writeLike(keyFile, former, older); err != nil {
+			return err
+		}
+		return writeLike(keyFile, keyFile, slices.Concat(key, older))
 	})
 	if err != nil {
 		return 0, err
@@ -65,7 +73,7 @@ func (d Dir) RotateKey(ctx context.Context, keyFile string, open func() (*store.
 		if records, err = s.Reseal(ctx); err != nil {
 			return err
 		}
-		return WriteFile(keyFile, key)
+		return writeLike(keyFile, keyFile, key)
 	})
 	return records, err
 }
