@@ -27,6 +27,8 @@ type Access struct {
 	// admin may make things global, oversees sees what others keep private, and
 	// authors may store blueprints.
 	admin, oversees, authors bool
+	// shared acts for a deployment that others can steer, so it sees nothing private.
+	shared bool
 }
 
 // As returns the access of the manager's own work in a tenant, in a user's name.
@@ -53,7 +55,7 @@ func (a *Access) origin(at time.Time, by string) client.Origin {
 func absent(noun, id string) error { return fmt.Errorf("%s %q %w", noun, id, store.ErrNotFound) }
 
 func (a *Access) sees(visibility store.Visibility, creator string) bool {
-	return visibility != store.Private || a.oversees || creator == a.user
+	return visibility != store.Private || a.oversees || creator == a.user && !a.shared
 }
 
 func (a *Access) scope() store.Scope {

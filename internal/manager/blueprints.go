@@ -83,10 +83,30 @@ func (a *Access) DeleteBlueprint(ctx context.Context, id string, force bool) err
 			return fault.New(client.DependentExists, "blueprint %q still has deployments: %s", id, abridge(deployments))
 		case len(importers) > 0 && !force:
 			return fault.New(client.BlueprintInUse, "blueprint %q is imported by %s", id, abridge(importers))
+		case !a.oversees:
+			if err := a.checkNonePrivate(&tx.View, id, importers); err != nil {
+				return err
+			}
 		}
 		tx.DeleteBlueprint(a.blueprintKey(id))
 		return nil
 	})
+}
+
+// checkNonePrivate keeps an imported blueprint in place under others' private
+// deployments, which would run the scripts of whatever took its id.
+func (a *Access) checkNonePrivate(v *store.View, id string, importers []string) error {
+	for _, importer := range importers {
+		deployments, _, err := a.usersOf(v, &store.Blueprint{BlueprintKey: a.blueprintKey(importer)})
+		hidden := false
+		for i := 0; i < len(deployments) && err == nil && !hidden; i++ {
+			hidden, err = a.hides(v, deployments[i])
+		}
+		if hidden || err != nil {
+			return cmp.Or[error](err, fault.New(client.Forbidden, "another user's private deployment imports blueprint %q: ask a manager of the tenant", id))
+		}
+	}
+	return nil
 }
 
 // dropSuperseded deletes the earlier blueprints that were uploaded for d alone.

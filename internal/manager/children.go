@@ -13,6 +13,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/download"
 	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/workflow"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/component"
@@ -31,11 +32,11 @@ type children struct {
 // acts for nobody, who sees nothing private.
 func (m *Manager) forComponent(call *plugins.Call) component.Manager {
 	access := m.As(call.Tenant, "nobody")
-	access.oversees = false
+	access.oversees, access.shared = false, true
 	_ = m.store.View(context.Background(), func(v *store.View) error {
 		parent, err := v.Deployment(access.deploymentKey(call.Deployment))
 		if err == nil {
-			access.user = parent.CreatedBy
+			access.user, access.shared = parent.CreatedBy, parent.Visibility != store.Private
 			access.oversees, err = v.Oversees(parent)
 		}
 		return err
@@ -78,6 +79,9 @@ func (c children) HasBlueprint(ctx context.Context, id string) (bool, error) {
 
 func (c children) UploadBlueprint(ctx context.Context, b component.Blueprint) (err error) {
 	upload := client.Upload{MainFile: b.MainFile}
+	if !c.access.shared {
+		upload.Visibility = string(store.Private)
+	}
 	if download.IsURL(b.Location) {
 		upload.URL = b.Location
 	} else if upload.Archive, err = archive.From(b.Files, path.Clean(b.Location)); err != nil {
@@ -131,10 +135,39 @@ func (c children) CreateDeployment(ctx context.Context, d component.NewDeploymen
 	if err := c.checkDepth(ctx, parent.Record()); err != nil {
 		return err
 	}
-	// What is a secret in the parent stays one in the child.
-	secrets := slices.DeleteFunc(value.Strings(d.Inputs), func(text string) bool { return parent.Redactor().Text(text) == text })
+	secrets := secretsAmong(parent, d.Inputs)
 	_, err = c.access.createDeployment(ctx, d.ID, client.NewDeployment{Blueprint: d.Blueprint, Inputs: d.Inputs, Labels: d.Labels, Visibility: string(parent.Record().Visibility)}, secrets)
 	return forPlugin(err)
+}
+
+// secretsAmong returns the texts that are secrets of a parent, and so stay secrets in its child.
+func secretsAmong(parent *workflow.Deployment, values value.Map) []string {
+	return slices.DeleteFunc(value.Strings(values), func(text string) bool { return parent.Redactor().Text(text) == text })
+}
+
+// handDown conceals in a child the parameters that are secrets of the parent, and returns them.
+func (c children) handDown(ctx context.Context, id string, parameters value.Map) ([]string, error) {
+	if len(parameters) == 0 {
+		return nil, nil
+	}
+	parent, err := c.access.executor.Open(ctx, c.access.deploymentKey(c.call.Deployment))
+	if err != nil {
+		return nil, err
+	}
+	secrets := secretsAmong(parent, parameters)
+	return secrets, c.access.store.Update(ctx, func(tx *store.Tx) error {
+		child, err := c.access.readDeployment(&tx.View, id)
+		if err != nil {
+			return err
+		}
+		known, err := tx.Concealed(child.DeploymentKey)
+		for _, text := range secrets {
+			if !slices.Contains(known, text) {
+				tx.Conceal(child.DeploymentKey, text)
+			}
+		}
+		return err
+	})
 }
 
 func (c children) checkDepth(ctx context.Context, d *store.Deployment) (err error) {
@@ -189,10 +222,14 @@ func (c children) Depend(ctx context.Context, id, reason string, stands bool) er
 }
 
 func (c children) Start(ctx context.Context, id string, w component.Workflow) (string, error) {
+	secrets, err := c.handDown(ctx, id, w.Parameters)
+	if err != nil {
+		return "", forPlugin(err)
+	}
 	execution, err := c.access.startExecution(ctx, client.NewExecution{
 		Deployment: id, Workflow: w.Name, Parameters: w.Parameters, Queue: true,
 		AllowCustomParameters: client.Flag(w.AllowCustomParameters), Force: client.Flag(w.Force), Patience: client.Patience{TaskRetries: &c.call.MaxRetries},
-	}, c.call.Deployment)
+	}, c.call.Deployment, secrets)
 	return execution.ID, forPlugin(err)
 }
 

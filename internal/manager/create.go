@@ -143,7 +143,7 @@ func (a *Access) draft(ctx context.Context, id string, request client.NewDeploym
 		Description: p.Description, Labels: labels, CreatedAt: time.Now(), CreatedBy: a.user, Visibility: store.Visibility(request.Visibility),
 	}
 	d := a.executor.Draft(record, topology.Fresh(p, instances), secrets)
-	if err := applySettings(ctx, d); err != nil {
+	if err := a.applySettings(ctx, d); err != nil {
 		return nil, fault.New(client.DeploymentCreation, "%v", err)
 	}
 	record.DisplayName = cmp.Or(request.DisplayName, record.DisplayName)
@@ -179,9 +179,12 @@ func hiddenTexts(p *plan.Plan) (texts []string) {
 }
 
 // applySettings evaluates what the blueprint says about the deployment itself.
-func applySettings(ctx context.Context, d *workflow.Deployment) error {
+func (a *Access) applySettings(ctx context.Context, d *workflow.Deployment) error {
 	record, p := d.Record(), d.Topology().Plan()
 	late, err := d.Evaluate(ctx, p.LateLabels)
+	if err == nil { // labels are shown to all in the tenant
+		late, err = (&Access{store: a.store, tenant: a.tenant}).withholdSecrets(ctx, d, late)
+	}
 	if err != nil {
 		return err
 	}

@@ -42,12 +42,15 @@ func (*Manager) adopt(tx *store.Tx, d *store.Deployment, p *plan.Plan) error {
 	wanted := capabilityProviders(p, d)
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(wanted, d.Providers)))) {
 		provider, err := optional(tx.Deployment(store.DeploymentKey{Tenant: d.Tenant, ID: id}))
-		switch {
+		if err != nil {
+			return err
+		} else if provider == nil { // one of the blueprint's own Components may yet make it
+			continue
+		}
+		switch sees, err := tx.Sees(d, provider.Visibility, provider.CreatedBy); {
 		case err != nil:
 			return err
-		case provider == nil: // one of the blueprint's own Components may yet make it
-			continue
-		case slices.Contains(wanted, id):
+		case sees && slices.Contains(wanted, id):
 			depend(d, provider, reason)
 		default:
 			undepend(d, provider, reason)
@@ -67,6 +70,21 @@ func (a *Access) release(tx *store.Tx, consumer *store.Deployment) error {
 		if provider != nil {
 			delete(provider.Consumers, consumer.ID)
 			tx.PutDeployment(provider)
+		}
+	}
+	return nil
+}
+
+// checkShareable refuses to share a deployment that would then lose sight of
+// one that it needs, such as a Component's child.
+func (a *Access) checkShareable(v *store.View, d *store.Deployment) error {
+	for _, id := range d.Providers {
+		provider, err := optional(v.Deployment(a.deploymentKey(id)))
+		if err != nil {
+			return err
+		}
+		if provider != nil && provider.Visibility == store.Private && provider.Consumers[d.ID] != nil {
+			return fault.New(client.IllegalAction, "deployment %q needs the private deployment %q: widen that one first", d.ID, id)
 		}
 	}
 	return nil

@@ -49,6 +49,9 @@ func (a *Access) ChangeDeployment(ctx context.Context, id string, change client.
 		}
 		labels, badLabels := relabel(d.Labels, change)
 		visibility, badVisibility := a.deploymentVisibility(cmp.Or(d.Visibility, store.Shared), change.Visibility)
+		if d.Visibility == store.Private && visibility == store.Shared {
+			badVisibility = a.checkShareable(&tx.View, d)
+		}
 		d.Labels, d.Visibility, d.DisplayName = labels, visibility, cmp.Or(change.DisplayName, d.DisplayName)
 		tx.PutDeployment(d)
 		changed = a.describeDeployment(d)

@@ -12,6 +12,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/drawing"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/workflow"
+	"github.com/cfy-go/cfy-go/internal/workflow/redact"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
@@ -28,11 +29,12 @@ func (a *Access) StartExecution(ctx context.Context, e client.NewExecution) (cli
 	if e.ScheduledTime != "" {
 		return a.scheduleOnce(ctx, e)
 	}
-	return a.startExecution(ctx, e, "")
+	return a.startExecution(ctx, e, "", nil)
 }
 
 // startExecution lets the deployment by uninstall one that it depends on.
-func (a *Access) startExecution(ctx context.Context, e client.NewExecution, by string) (client.Execution, error) {
+// Secrets are as in store.Execution.
+func (a *Access) startExecution(ctx context.Context, e client.NewExecution, by string, secrets []string) (client.Execution, error) {
 	if err := a.checkVisible(ctx, e.Deployment); err != nil {
 		return client.Execution{}, err
 	}
@@ -42,6 +44,12 @@ func (a *Access) startExecution(ctx context.Context, e client.NewExecution, by s
 	}
 	if err != nil {
 		return client.Execution{}, err
+	}
+	if len(secrets) > 0 {
+		request.Claim = func(_ *store.Tx, execution *store.Execution) error {
+			execution.Secrets = secrets
+			return nil
+		}
 	}
 	execution, g, err := a.executor.Start(ctx, request)
 	if err != nil {
@@ -165,7 +173,7 @@ func (a *Access) FindExecutions(ctx context.Context, q store.Query) ([]client.Ex
 func (a *Access) describeExecution(e *store.Execution) client.Execution {
 	return client.Execution{
 		ID: string(e.ID), Workflow: e.Workflow, Deployment: e.Deployment.ID, Blueprint: e.Blueprint,
-		Status: client.Status(e.Status), StatusDisplay: e.Status.Display(), Error: e.Error, Parameters: written(e.Parameters), DryRun: e.DryRun,
+		Status: client.Status(e.Status), StatusDisplay: e.Status.Display(), Error: e.Error, Parameters: redact.New(e.Secrets).Map(e.Parameters), DryRun: e.DryRun,
 		StartedAt: client.Time{Time: e.StartedAt}, EndedAt: client.Time{Time: e.EndedAt}, ScheduledFor: client.Time{Time: e.ScheduledFor},
 		TotalOperations: e.TotalOperations, FinishedOperations: e.FinishedOperations, Events: e.Events, Origin: originOf(e.Deployment.Tenant, store.Shared, e.CreatedAt, e.CreatedBy),
 	}

@@ -27,7 +27,9 @@ type revising struct {
 	*Access
 	request client.NewUpdate
 	// brought is the blueprint that came with the request, if any.
-	brought   *candidate
+	brought *candidate
+	// keeper, unless "", is the user to whom that is private, as what it follows is.
+	keeper    string
 	old       *store.Revision
 	warnings  []string
 	schedules []*store.Schedule
@@ -100,6 +102,12 @@ func (r *revising) target(ctx context.Context, d *workflow.Deployment) (to workf
 	if r.request.Environments != nil || (r.brought != nil && len(r.brought.record.Environments) > 0) {
 		to.Environments = (*store.Environments)(r.request.Environments)
 	}
+	if present.Visibility == store.Private {
+		r.keeper = present.CreatedBy
+	}
+	if d.Record().Visibility == store.Private {
+		r.keeper = d.Record().CreatedBy
+	}
 	parsed, err := r.parse(ctx, present, &to)
 	if err != nil {
 		return to, err
@@ -128,7 +136,9 @@ func (r *revising) parse(ctx context.Context, present *store.Blueprint, to *work
 		c.record.ID = fmt.Sprintf("%.240s-%.8s", c.record.ID, fingerprint(c.record))
 		r.request.Blueprint = c.record.ID
 	}
-	to.Blueprint = c.record.ID
+	if to.Blueprint = c.record.ID; r.keeper != "" {
+		c.record.Visibility, c.record.CreatedBy = store.Private, r.keeper
+	}
 	to.Store = func(tx *store.Tx) error {
 		switch old, err := optional(tx.Blueprint(c.record.BlueprintKey)); {
 		case old == nil:

@@ -70,7 +70,9 @@ func (a *Access) UploadBlueprint(ctx context.Context, id string, upload client.U
 			stored = old
 			return nil
 		default:
-			err = a.checkReplaceable(&tx.View, old, upload.For)
+			c.record.CreatedBy = old.CreatedBy
+			c.record.Visibility, err = a.widen(cmp.Or(old.Visibility, store.Shared), upload.Visibility)
+			err = cmp.Or(a.checkReplaceable(&tx.View, old, upload.For), err)
 		}
 		tx.PutBlueprint(c.record, c.zipped, c.downloads)
 		return cmp.Or(err, a.checkBlueprintUnique(&tx.View, c.record))
@@ -224,7 +226,8 @@ func written(m value.Map) value.Map { return value.Written(m).(map[string]any) }
 
 func (a *Access) checkReplaceable(v *store.View, b *store.Blueprint, deployment string) error {
 	deployments, importers, err := a.usersOf(v, b)
-	if err == nil && (b.Visibility == store.Global || len(importers) > 0 || !slices.Equal(deployments, []string{deployment})) {
+	hidden, badDeployment := a.hides(v, deployment)
+	if err = cmp.Or(err, badDeployment); err == nil && (hidden || b.Visibility == store.Global || len(importers) > 0 || !slices.Equal(deployments, []string{deployment})) {
 		return fault.New(client.BlueprintInUse, "blueprint %q exists with other files, and does not belong to deployment %q alone", b.ID, deployment)
 	}
 	return err

@@ -171,11 +171,11 @@ func TestNoBlueprintReadsWhatIsPrivateToAnother(t *testing.T) {
 	r.expect(201, "user", "PUT /deployments/giver", `{"blueprint_id": "giver", "visibility": "private"}`)
 	for name, expression := range map[string]string{"secret": "{get_secret: {concat: [k, {get_attribute: [box, node_instance_index]}]}}", "capability": "{get_capability: [giver, it]}"} {
 		r.expect(201, "user", "PUT /blueprints/"+name, r.zip(plainBlueprint+"outputs: {it: {value: "+expression+"}}"))
-		// Anyone could update the manager's deployment, unless that is private.
+		// Anyone could update a deployment that is not private.
 		for i, c := range []struct {
 			user, visibility string
 			status           int
-		}{{"user", "tenant", 200}, {"colleague", "private", 400}, {"manager", "tenant", 400}, {"manager", "private", 200}} {
+		}{{"user", "private", 200}, {"user", "tenant", 400}, {"colleague", "private", 400}, {"manager", "tenant", 400}, {"manager", "private", 200}} {
 			path := fmt.Sprint("/deployments/", name, i)
 			r.expect(201, c.user, "PUT "+path, `{"blueprint_id": "`+name+`", "visibility": "`+c.visibility+`"}`)
 			r.expect(c.status, c.user, "GET "+path+"/outputs", "", map[int]string{200: "marker", 400: "not found"}[c.status])

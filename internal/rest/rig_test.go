@@ -3,18 +3,21 @@ package rest
 import (
 	"encoding/json"
 	"log/slog"
+	"mime/multipart"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
 
 	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/internal/agent/hub"
 	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/manager"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/internal/workflow/store/storetest"
+	"github.com/cfy-go/cfy-go/plugins/component"
 )
 
 // rig is a manager's API, with a token for each user.
@@ -39,7 +42,7 @@ func newRig(tb testing.TB, backend store.Backend) *rig {
 	r.must(err)
 	logger := slog.New(slog.NewTextHandler(tb.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 	agents := hub.New(hub.Config{Store: store.AgentData{Store: r.store}, Dir: tb.TempDir(), Logger: logger})
-	m := manager.New(manager.Config{Store: r.store, Hub: agents, Workers: 4, Logger: logger})
+	m := manager.New(manager.Config{Store: r.store, Hub: agents, Workers: 4, Logger: logger, Compiler: dsl.Options{Types: component.Types()}})
 	tb.Cleanup(func() { m.Close(); r.must(r.store.Close()) })
 	r.server = Handler(Config{Manager: m, Auth: auth.New(r.store), Logger: logger}).(*server)
 	r.tokens["admin"], err = r.Auth.NewAdminToken(tb.Context())
@@ -130,6 +133,18 @@ func (r *rig) zip(blueprint string) string {
 	zipped, err := archive.Files{"blueprint.yaml": []byte(blueprint)}.Zip("top")
 	r.must(err)
 	return string(zipped)
+}
+
+// upload is the request to store a blueprint for a deployment.
+func (r *rig) upload(as, id, blueprint, deployment string) *http.Request {
+	var body strings.Builder
+	form := multipart.NewWriter(&body)
+	r.must(form.WriteField("params", `{"for_deployment": "`+deployment+`"}`))
+	r.must(form.WriteField("blueprint_archive", r.zip(blueprint)))
+	r.must(form.Close())
+	request := r.request(as, "PUT /blueprints/"+id, body.String())
+	request.Header.Set("Content-Type", form.FormDataContentType())
+	return request
 }
 
 // install returns the id of an install that has ended.

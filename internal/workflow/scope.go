@@ -90,7 +90,7 @@ func (s secrets) Get(ctx context.Context, key string) (string, error) {
 		if err != nil {
 			return nil, err
 		}
-		if sees, err := v.Sees(s.record, secret.Visibility, secret.CreatedBy); !sees {
+		if sees, err := v.SeesSecret(s.record, s.topology.Plan().Secrets, secret); !sees {
 			return nil, cmp.Or(err, store.ErrNotFound)
 		}
 		return secret, nil

@@ -43,6 +43,8 @@ type Execution struct {
 	Workflow   string        `json:"workflow"`
 	Parameters value.Map     `json:"parameters,omitempty"`
 	DryRun     bool          `json:"dry_run,omitempty"`
+	// Secrets are the texts among Parameters that are not to be shown.
+	Secrets []string `json:"secrets,omitempty"`
 	// Retries applies to the operations that set none of their own, and so
 	// does RetryInterval, which is nil for a back-off.
 	Retries       int            `json:"retries"`

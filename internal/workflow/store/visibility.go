@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"errors"
+	"slices"
 )
 
 // Visibility says who may see a record.
@@ -75,12 +76,22 @@ func (tx *Tx) publish(table, tenant, id string, visibility Visibility) {
 	}
 }
 
-// Sees tells whether a deployment may use a record of its tenant.
+// Sees tells whether a deployment may use a record of its tenant. One that is
+// not private has none of its creator's rights, as others can steer it.
 func (v *View) Sees(d *Deployment, visibility Visibility, creator string) (bool, error) {
-	if visibility != Private || d.CreatedBy == creator {
+	if visibility != Private || d.Visibility == Private && d.CreatedBy == creator {
 		return true, nil
 	}
 	return v.Oversees(d)
+}
+
+// SeesSecret also grants a secret of d's creator that its plan names. Only those
+// who see a secret can make a plan that names it.
+func (v *View) SeesSecret(d *Deployment, named []string, s *Secret) (bool, error) {
+	if s.CreatedBy == d.CreatedBy && slices.Contains(named, s.Key) {
+		return true, nil
+	}
+	return v.Sees(d, s.Visibility, s.CreatedBy)
 }
 
 // Oversees tells whether a deployment has the rights of a manager of its tenant.
