@@ -39,7 +39,7 @@ func update(_ context.Context, call *plugins.Call) (any, error) {
 		}
 		maps.Copy(config, mapping)
 	}
-	if err := loadFiles(call.Engine.Files(), config); err != nil {
+	if err := loadFiles(call, config); err != nil {
 		return nil, plugins.Fatalf("write_files of %s: %w", node.Node, err)
 	}
 	encoded, err := yaml.Encode(config)
@@ -58,7 +58,8 @@ func update(_ context.Context, call *plugins.Call) (any, error) {
 }
 
 // loadFiles replaces each content that refers to a file of the blueprint with that file's text.
-func loadFiles(files fs.FS, config map[string]any) error {
+func loadFiles(call *plugins.Call, config map[string]any) error {
+	files := call.Engine.Files()
 	entries, _ := config["write_files"].([]any)
 	for _, item := range entries {
 		entry, _ := item.(map[string]any)
@@ -70,7 +71,7 @@ func loadFiles(files fs.FS, config map[string]any) error {
 		data, err := fs.ReadFile(files, path.Clean(name))
 		text := string(data)
 		if variables, _ := source["template_variables"].(map[string]any); err == nil && len(variables) > 0 {
-			text, err = jinja.Render(files, name, text, variables)
+			text, err = jinja.Render(call.Confinement, files, name, text, variables)
 		}
 		if err != nil {
 			return err

@@ -121,7 +121,7 @@ func (s *step) render(file map[string]any) (objects []map[string]any, err error)
 	if name == "" {
 		return nil, errors.New("a file must be a mapping with a resource_path")
 	}
-	text, err := jinja.RenderFile(s.Engine.Files(), name, mapping(file["template_variables"]))
+	text, err := jinja.RenderFile(s.Confinement, s.Engine.Files(), name, mapping(file["template_variables"]))
 	if err != nil {
 		return nil, err
 	}

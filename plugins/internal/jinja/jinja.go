@@ -18,34 +18,51 @@ import (
 	"github.com/nikolalohinski/gonja/v2/loaders"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/plugins"
 )
 
 // RenderFile renders the template at name in files.
-func RenderFile(files fs.FS, name string, variables map[string]any) (string, error) {
+func RenderFile(confinement plugins.Confinement, files fs.FS, name string, variables map[string]any) (string, error) {
 	source, err := fs.ReadFile(files, path.Clean(name))
 	if err != nil {
 		return "", err
 	}
-	return Render(files, name, string(source), variables)
+	return Render(confinement, files, name, string(source), variables)
 }
 
 // Render renders source, which errors call name. It includes and imports from
 // the root of files, which may be nil. As in Jinja2, an undefined variable is
 // empty and one trailing newline is dropped.
-func Render(files fs.FS, name, source string, variables map[string]any) (text string, err error) {
+func Render(confinement plugins.Confinement, files fs.FS, name, source string, variables map[string]any) (string, error) {
+	renderer := render
+	if confinement.Confined() && (strings.Contains(source, "{{") || strings.Contains(source, "{%")) {
+		renderer = renderApart
+	}
+	text, err := renderer(func(name string) ([]byte, error) {
+		if files == nil || !fs.ValidPath(name) {
+			return nil, fmt.Errorf("%s is not a file of the blueprint", name)
+		}
+		return fs.ReadFile(files, name)
+	}, name, source, variables)
+	if err != nil {
+		return "", fmt.Errorf("template %s: %w", name, err)
+	}
+	return text, nil
+}
+
+type readFile func(name string) ([]byte, error)
+
+func render(read readFile, name, source string, variables map[string]any) (text string, err error) {
 	var spent meter
 	defer func() {
 		// Limits unwind by panic, which "ignore missing" cannot swallow.
 		if reason := recover(); reason != nil {
 			err = fmt.Errorf("%v", reason)
 		}
-		if err != nil {
-			text, err = "", fmt.Errorf("template %s: %w", name, err)
-		}
 	}()
 	globals := exec.EmptyContext().Update(builtins.GlobalFunctions)
 	globals.Set("range", spent.numbers)
-	loader := &confined{files: files, name: name, source: source, meter: &spent}
+	loader := &confined{read: read, name: name, source: source, meter: &spent}
 	template, err := exec.NewTemplate(name, config.New(), loader, &exec.Environment{
 		Context: globals, ControlStructures: spent.tags(),
 		Filters: builtins.Filters, Tests: builtins.Tests, Methods: builtins.Methods,
@@ -73,7 +90,7 @@ func native(variables map[string]any) map[string]any {
 }
 
 type confined struct {
-	files        fs.FS
+	read         readFile
 	name, source string
 	meter        *meter
 }
@@ -85,10 +102,7 @@ func (c *confined) Read(name string) (io.Reader, error) {
 	if name == c.name {
 		return strings.NewReader(strings.TrimPrefix(c.source, byteOrderMark)), nil
 	}
-	if c.files == nil || !fs.ValidPath(name) {
-		return nil, fmt.Errorf("%s is not a file of the blueprint", name)
-	}
-	source, err := fs.ReadFile(c.files, name)
+	source, err := c.read(name)
 	return bytes.NewReader(bytes.TrimPrefix(source, []byte(byteOrderMark))), err
 }
 

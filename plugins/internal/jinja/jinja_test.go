@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"github.com/cfy-go/cfy-go/plugins"
 )
 
 var files = fstest.MapFS{
@@ -11,6 +13,8 @@ var files = fstest.MapFS{
 	"loop.j2":       {Data: []byte(`{% include "loop.j2" ignore missing %}`)},
 	"heir.j2":       {Data: []byte(`{% extends "heir.j2" %}`)},
 }
+
+var team = plugins.Confinement{Tenant: "team"}
 
 func TestRender(t *testing.T) {
 	variables := map[string]any{"name": "é", "db": map[string]any{"port": int64(5432), "tls": true}}
@@ -22,8 +26,10 @@ func TestRender(t *testing.T) {
 		"{% macro m(x) %}<{{ x }}>{% endmacro %}{{ m(name) }}":        "<é>",
 		"{% block b %}{{ range(3) | join(',') }}{% endblock %}\r\nok": "0,1,2\nok",
 	} {
-		if got, err := Render(files, "t", source, variables); err != nil || got != want {
-			t.Errorf("%q gives %q, %v; want %q", source, got, err, want)
+		for _, confinement := range []plugins.Confinement{{}, team} {
+			if got, err := Render(confinement, files, "t", source, variables); err != nil || got != want {
+				t.Errorf("%q gives %q, %v; want %q", source, got, err, want)
+			}
 		}
 	}
 }
@@ -39,8 +45,18 @@ func TestRefusals(t *testing.T) {
 		"{% for i in range(99) %}{{ 'x' * 1000000 }}{% endfor %}": "larger than",
 		"a\n{% if %}":                                             `"if"`,
 	} {
-		if _, err := Render(files, "t", source, nil); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q gives %v; want %q", source, err, want)
+		for _, confinement := range []plugins.Confinement{{}, team} {
+			if _, err := Render(confinement, files, "t", source, nil); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("%q gives %v; want %q", source, err, want)
+			}
+		}
+	}
+}
+
+func TestAConfinedTenantsTemplateCannotEndTheProcess(t *testing.T) {
+	for _, source := range []string{"{{ ('x' * 1000000000) | length }}", "{{ " + strings.Repeat("(", 1<<18) + "1 }}"} {
+		if _, err := Render(team, nil, "t", source, nil); err == nil || !strings.Contains(err.Error(), "MiB of memory") {
+			t.Errorf("%.40q gives %.200v", source, err)
 		}
 	}
 }

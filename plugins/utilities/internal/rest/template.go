@@ -59,7 +59,7 @@ func (t Template) load(files fs.FS) ([]any, error) {
 		return nil, fmt.Errorf("template_file: %w", err)
 	}
 	if t.Prerender {
-		text, err := jinja.Render(files, t.File, string(source), t.Variables)
+		text, err := jinja.Render(t.Confinement, files, t.File, string(source), t.Variables)
 		if err != nil {
 			return nil, err
 		}
@@ -85,7 +85,7 @@ func (t Template) render(files fs.FS, part any) (_ any, err error) {
 		if !strings.Contains(part, "{") {
 			return part, nil
 		}
-		text, err := jinja.Render(files, t.File, part+"\n", t.Variables)
+		text, err := jinja.Render(t.Confinement, files, t.File, part+"\n", t.Variables)
 		if err != nil || !strings.HasPrefix(part, "{%") || !strings.HasSuffix(part, "%}") {
 			return text, err
 		}
