@@ -26,7 +26,8 @@ type Client struct {
 	Username, Password string
 	// Tenant is empty for the default one.
 	Tenant string
-	// HTTP is nil for http.DefaultClient.
+	// HTTP is nil for http.DefaultClient. No redirect is followed, as it would
+	// take the token to any host.
 	HTTP *http.Client
 }
 
@@ -74,7 +75,9 @@ func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	if c.Tenant != "" {
 		req.Header.Set("Tenant", c.Tenant)
 	}
-	reply, err := cmp.Or(c.HTTP, http.DefaultClient).Do(req)
+	sender := *cmp.Or(c.HTTP, http.DefaultClient)
+	sender.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	reply, err := sender.Do(req)
 	if err != nil {
 		return nil, err
 	}
