@@ -16,7 +16,7 @@ func (s *Service) Record(ctx context.Context, e *store.AuditEntry) error {
 	if e.ID == "" {
 		e.ID, e.Time = uuid.Must(uuid.NewV7()).String(), time.Now()
 	}
-	for _, text := range []*string{&e.User, &e.Tenant, &e.Path, &e.Detail} {
+	for _, text := range []*string{&e.User, &e.Tenant, &e.Method, &e.Path, &e.Detail} {
 		*text = fmt.Sprintf("%.600s", *text) // a refused request may hold anything
 	}
 	return s.store.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error {

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"maps"
+	"net/netip"
 	"sync"
 	"time"
 
@@ -22,6 +23,9 @@ type attempt struct{ user, address, hash, password string }
 type source struct{ user, address string }
 
 func (a attempt) sources() []source {
+	if ip, err := netip.ParseAddr(a.address); err == nil && ip.Unmap().Is6() {
+		a.address = netip.PrefixFrom(ip, 64).Masked().String() // one host can have all of that
+	}
 	return []source{{a.user, a.address}, {user: a.user}, {address: a.address}}
 }
 

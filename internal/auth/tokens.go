@@ -61,17 +61,21 @@ func (s *Service) ByToken(ctx context.Context, text string) (who Identity, err e
 	return who, nil
 }
 
-// issue stores t under a new secret, and clears away the tokens that have expired.
+// issue stores t under a new secret, and clears away the tokens that have expired,
+// and the sessions of one that it replaces.
 func (s *Service) issue(ctx context.Context, user *store.User, t store.Token) (client.Token, error) {
 	secret := rand.Text()
 	t.User, t.Digest, t.CreatedAt = user.Name, digestOf(secret), time.Now()
 	described := describeToken(&t, user)
 	described.Value = tokenPrefix + t.ID + "-" + secret
 	return described, s.store.Update(ctx, func(tx *store.Tx) error {
+		if _, err := tx.User(t.User); err != nil { // or the next user of that name would own the token
+			return err
+		}
 		all, err := tx.Tokens()
 		held := 0
 		for _, other := range all {
-			if other.Expired(t.CreatedAt) {
+			if other.Expired(t.CreatedAt) || other.From == t.ID {
 				tx.DeleteToken(other.ID)
 			} else if other.User == t.User {
 				held++
@@ -121,10 +125,13 @@ func (s *Service) CreateToken(ctx context.Context, who Identity, request client.
 
 // StartSession makes the token that a browser keeps in a cookie.
 func (s *Service) StartSession(ctx context.Context, who Identity) (client.Token, error) {
-	return s.issue(ctx, who.User, store.Token{
-		ID: newTokenID(), Description: "browser session", Session: true, Final: who.Token != nil && who.Token.Final,
-		Expires: noLongerThan(who.Token, time.Now().Add(sessionLength)),
-	})
+	session := store.Token{ID: newTokenID(), Description: "browser session", Session: true, Expires: noLongerThan(who.Token, time.Now().Add(sessionLength))}
+	if parent := who.Token; parent != nil && parent.Session { // which must not prolong itself
+		return client.Token{}, fault.New(client.Unauthorized, "a session cannot begin another: sign in again")
+	} else if parent != nil {
+		session.From, session.Final = parent.ID, parent.Final
+	}
+	return s.issue(ctx, who.User, session)
 }
 
 func readToken(v *store.View, who Identity, id string) (*store.Token, error) {
@@ -168,12 +175,13 @@ func (s *Service) Tokens(ctx context.Context, who Identity) ([]client.Token, err
 	})
 }
 
-// DeleteToken revokes one that Token returns.
+// DeleteToken revokes one that Token returns, with the sessions that it began.
 func (s *Service) DeleteToken(ctx context.Context, who Identity, id string) error {
 	return s.store.Update(ctx, func(tx *store.Tx) error {
-		_, err := readToken(&tx.View, who, id)
-		tx.DeleteToken(id)
-		return err
+		if _, err := readToken(&tx.View, who, id); err != nil {
+			return err
+		}
+		return revoke(tx, func(t *store.Token) bool { return t.ID == id || t.From == id })
 	})
 }
 

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -22,6 +23,10 @@ func TestGuessesAreLimitedAndLockNobodyElseOut(t *testing.T) {
 		r := newTeam(t)
 		r.expect(200, "admin", "POST /users/user", `{"password": "correct"}`)
 		r.expectOf(200, r.withPassword("user", "correct", "192.0.2.1"))
+		for i := range 5 {
+			r.expectOf(401, r.withPassword("viewer", "guess", fmt.Sprintf("[2001:db8::%d]", i)))
+		}
+		r.expectOf(429, r.withPassword("viewer", "guess", "[2001:db8::9]"))
 		for range 5 {
 			r.expectOf(401, r.withPassword("user", "guess", "192.0.2.2"))
 		}
@@ -85,6 +90,20 @@ func TestASessionIsACookieThatNoOtherSiteCanUse(t *testing.T) {
 	r.expectOf(204, from("same-origin", "DELETE /session", ""))
 	r.expectOf(401, from("same-origin", "GET /user", ""))
 	r.expect(400, "", "POST /session", `{"token": "`+strings.Repeat("x", maxSignInSize)+`"}`)
+}
+
+func TestASessionEndsWithItsTokenAndBeginsNoOther(t *testing.T) {
+	r := newTeam(t)
+	for _, user := range []string{"admin", "user"} {
+		r.tokens[user+"'s"] = cookieOf(r.expectOf(200, r.request("", "POST /session", `{"token": "`+r.tokens[user]+`"}`)), sessionCookie).Value
+	}
+	r.expect(401, "", "POST /session", `{"token": "`+r.tokens["user's"]+`"}`)
+	r.expect(204, "user's", "DELETE /tokens/"+strings.Split(r.tokens["user"], "-")[1], "")
+	r.expect(401, "user's", "GET /user", "")
+	r.expect(200, "admin's", "GET /user", "")
+	_, err := r.Auth.NewAdminToken(t.Context())
+	r.must(err)
+	r.expect(401, "admin's", "GET /user", "")
 }
 
 func TestATenantIsConfinedOnceAnOrdinaryUserMayChangeIt(t *testing.T) {

@@ -65,6 +65,8 @@ type Token struct {
 	Description string `json:"description,omitempty"`
 	// Session tells that it is a browser's.
 	Session bool `json:"session,omitempty"`
+	// From is the token that a session was begun with, and ends with.
+	From string `json:"from,omitempty"`
 	// Final tells that no token made with it may outlast it.
 	Final     bool      `json:"final,omitempty"`
 	CreatedAt time.Time `json:"created_at"`
