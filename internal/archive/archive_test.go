@@ -74,6 +74,8 @@ func TestUnpack(t *testing.T) {
 		"absolute link":    {tarGz("top/a->/etc"), "leads outside"},
 		"too large":        {bomb.Bytes(), "more than 256 MiB"},
 		"too many":         {tarGz(many...), "more than 20000 files"},
+		"too long":         {tarGz(strings.Repeat("a", 70_000)), "more than 1024 bytes"},
+		"too deep":         {tarGz(strings.Repeat("a/", 99) + "b"), "64 folders"},
 		"cut short":        {tarGz(many[:500]...)[:2000], "unexpected EOF"},
 		"empty":            {nil, "not a zip"},
 	} {

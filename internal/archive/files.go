@@ -13,6 +13,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 )
 
 // The limits of one blueprint.
@@ -20,6 +21,8 @@ const (
 	// MaxSize bounds an archive, and also what it expands to.
 	MaxSize  = 256 << 20
 	MaxFiles = 20_000
+	// A reader makes an entry for each folder on each path, so these bound its work.
+	maxPath, maxDepth = 1024, 64
 )
 
 // Files holds each file's content by its slash-separated path.
@@ -40,7 +43,17 @@ func (g *gatherer) count() error {
 	return nil
 }
 
+func checkPath(name string) error {
+	if len(name) > maxPath || strings.Count(name, "/") > maxDepth {
+		return fmt.Errorf("the path %.60q has more than %d bytes or %d folders", name, maxPath, maxDepth)
+	}
+	return nil
+}
+
 func (g *gatherer) add(name string, size int64, content io.Reader) error {
+	if err := checkPath(name); err != nil {
+		return err
+	}
 	if g.size += size; size < 0 || size > MaxSize || g.size > MaxSize {
 		return fmt.Errorf("the blueprint's files come to more than %d MiB, at %s", MaxSize>>20, name)
 	}

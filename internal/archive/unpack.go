@@ -113,7 +113,7 @@ func inside(name string) error {
 	if !fs.ValidPath(path.Clean(name)) {
 		return fmt.Errorf("the archive's entry %q lies outside the blueprint, or its name is not UTF-8", name)
 	}
-	return nil
+	return checkPath(name)
 }
 
 func (u *unpacker) entry(name string, info fs.FileInfo, target string, content io.Reader) error {

@@ -77,6 +77,9 @@ func Of(err error) *client.Error {
 	if errors.Is(err, store.ErrUnavailable) {
 		return New(client.Unavailable, "%v: try again later", store.ErrUnavailable)
 	}
+	if errors.Is(err, store.ErrLongName) {
+		return New(client.BadParameters, "%v", err)
+	}
 	if errors.Is(err, store.ErrNotFound) {
 		return New(client.NotFound, "%v", err)
 	}

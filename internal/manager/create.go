@@ -93,6 +93,13 @@ func (a *Access) parseStored(ctx context.Context, id string, environments *store
 }
 
 func (a *Access) parseWith(ctx context.Context, source dsl.Source, downloads map[string][]byte, environments *store.Environments) (_ *dsl.Blueprint, err error) {
+	if environments != nil {
+		done, err := a.awaitTurn(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer done()
+	}
 	if source.Later, err = openEnvironments(environments); err != nil {
 		return nil, err
 	}

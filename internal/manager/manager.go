@@ -61,6 +61,8 @@ type Manager struct {
 	executor *workflow.Executor
 	signals  *signalPort
 	policies *policy.Engine
+	// unpacking has a channel of turns for each tenant.
+	unpacking sync.Map
 
 	automation     sync.WaitGroup
 	stopAutomation context.CancelFunc

@@ -90,6 +90,11 @@ func (a *Access) examine(ctx context.Context, id string, upload client.Upload) (
 	if err != nil {
 		return nil, err
 	}
+	done, err := a.awaitTurn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	files, err := a.unpack(ctx, upload)
 	if err != nil {
 		return nil, fault.New(client.InvalidBlueprint, "%v", err)
@@ -126,6 +131,20 @@ func fingerprint(b *store.Blueprint) string {
 }
 
 func sameFiles(a, b *store.Blueprint) bool { return fingerprint(a) == fingerprint(b) }
+
+// awaitTurn bounds the archives that a tenant has unpacked at once, as a small
+// request can expand to archive.MaxSize.
+func (a *Access) awaitTurn(ctx context.Context) (done func(), err error) {
+	const atOnce = 4
+	stored, _ := a.manager.unpacking.LoadOrStore(a.tenant, make(chan struct{}, atOnce))
+	turns := stored.(chan struct{})
+	select {
+	case turns <- struct{}{}:
+		return func() { <-turns }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
 
 func (a *Access) unpack(ctx context.Context, upload client.Upload) (archive.Files, error) {
 	data := upload.Archive

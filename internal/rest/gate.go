@@ -73,9 +73,9 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 		defer leave()
-		if r.ContentLength < 0 || r.ContentLength > maxBodySize {
-			if leave, err = s.quotas.openLargeBody(c.who.Name); err != nil {
-				s.refuse(w, err)
+		if r.ContentLength != 0 {
+			if leave, err = s.quotas.openBody(c.who.Name, r.ContentLength); err != nil {
+				s.refuse(answer, err)
 				return
 			}
 			defer leave()

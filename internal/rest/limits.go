@@ -26,7 +26,8 @@ const (
 	requestsPerSecond = 20_000
 	openRequests      = 4096
 	openStreams       = 64
-	// largeBodies may be past maxBodySize, and are held in memory.
+	// Bodies are held in memory. They may come to bodyBytes, beside largeBodies of any size.
+	bodyBytes   = 64 << 20
 	largeBodies = 8
 )
 
@@ -37,8 +38,8 @@ type quotas struct {
 }
 
 type quota struct {
-	rate                      *rate.Limiter
-	requests, streams, bodies int
+	rate                             *rate.Limiter
+	requests, streams, bodies, bytes int
 }
 
 func (q *quotas) enter(user string) (leave func(), err error) {
@@ -60,21 +61,29 @@ func (q *quotas) openStream(user string) (leave func(), err error) {
 	return q.take(&q.users[user].streams, openStreams, "streams")
 }
 
-// openLargeBody follows enter.
-func (q *quotas) openLargeBody(user string) (leave func(), err error) {
+// openBody follows enter. The size is -1 if it is not known.
+func (q *quotas) openBody(user string, size int64) (leave func(), err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return q.take(&q.users[user].bodies, largeBodies, "large uploads")
+	own := q.users[user]
+	if size < 0 || size > maxBodySize || own.bytes+int(size) > bodyBytes {
+		return q.take(&own.bodies, largeBodies, "large uploads")
+	}
+	return q.hold(&own.bytes, int(size)), nil
 }
 
 func (q *quotas) take(open *int, most int, noun string) (func(), error) {
 	if *open >= most {
 		return nil, fault.New(client.TooManyRequests, "a user may have %d %s open at once", most, noun)
 	}
-	*open++
+	return q.hold(open, 1), nil
+}
+
+func (q *quotas) hold(open *int, amount int) func() {
+	*open += amount
 	return func() {
 		q.mu.Lock()
 		defer q.mu.Unlock()
-		*open--
-	}, nil
+		*open -= amount
+	}
 }

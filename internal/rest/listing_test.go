@@ -91,7 +91,7 @@ func TestLargeBodiesAreRefused(t *testing.T) {
 	large := strings.Repeat(" ", maxBodySize+1)
 	r.expect(413, "user", "PUT /secrets/key", large, "request_too_large_error")
 	for range largeBodies {
-		_, err := r.quotas.openLargeBody("user")
+		_, err := r.quotas.openBody("user", -1)
 		r.must(err)
 	}
 	r.expect(429, "user", "PUT /blueprints/b", large)

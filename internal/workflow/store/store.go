@@ -27,6 +27,8 @@ const KeySize = chacha20poly1305.KeySize
 var (
 	// ErrNotFound is wrapped by the error for a record that is not there.
 	ErrNotFound = errors.New("not found")
+	// ErrLongName is wrapped by the error for a record whose key no back end would take.
+	ErrLongName = fmt.Errorf("a name is too long: with those of its tenant and deployment it may have %d bytes", maxKey)
 	// ErrWrongKey tells that the store was made under another key.
 	ErrWrongKey = errors.New("the key is not the one that the store was made with")
 	// ErrDamaged is wrapped by the error for a store that is not as it was written.

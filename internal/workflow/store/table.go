@@ -61,7 +61,15 @@ func (t table[T]) list(v *View, prefix string) (records []T, err error) {
 	return records, err
 }
 
+// maxKey fits in PostgreSQL's index. A back end would refuse a longer key only
+// as it commits, and so fail all the transactions of the group.
+const maxKey = 2600
+
 func (t table[T]) put(tx *Tx, key string, record T) {
+	if len(key) > maxKey {
+		tx.fail(fmt.Errorf("%s %.60q: %w", t.noun, lastPart(key), ErrLongName))
+		return
+	}
 	plain, isBytes := any(record).([]byte)
 	if !isBytes {
 		var err error
