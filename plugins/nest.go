@@ -29,9 +29,10 @@ type Nester interface {
 }
 
 // Resize is the operation through which the scale workflow changes a node that
-// counts its own children. Its inputs are delta, include_instances and
-// exclude_instances, and the plugin's Preflight is asked first. If it fails it
-// is run once more, with the input revert, to go back to the members that it had.
+// counts its own children. Its inputs are delta, include_instances,
+// exclude_instances and failed_nodes, the descendants that are not started. The
+// plugin's Preflight is asked first. If it fails it is run once more, with the
+// input revert, to go back to the members that it had.
 const Resize = "cloudify.interfaces.scalable.resize"
 
 // Forecaster is a Reviser that lets a preview see inside its holders.

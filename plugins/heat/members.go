@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
@@ -98,7 +99,7 @@ func filled(members, barred []string, size int64) []string {
 }
 
 // resized returns the names after a resize. Those that are asked for go first,
-// and then the highest.
+// then those that have failed, and then the highest.
 func resized(call *plugins.Call) ([]string, error) {
 	group := call.Self
 	if call.Inputs["revert"] == true {
@@ -119,11 +120,20 @@ func resized(call *plugins.Call) ([]string, error) {
 	}
 	others := without(members, include)
 	slices.Reverse(others)
-	candidates := without(slices.Concat(without(members, others), others), exclude)
+	sound := without(others, failedMembers(call))
+	candidates := without(slices.Concat(without(members, others), without(others, sound), sound), exclude)
 	if int64(len(candidates)) < -delta {
 		return nil, plugins.Fatalf("group %q has too few members that are not excluded", group.Node)
 	}
 	return without(members, candidates[:-delta]), nil
+}
+
+func failedMembers(call *plugins.Call) (names []string) {
+	for _, path := range value.Strings(call.Inputs["failed_nodes"]) {
+		name, _, _ := strings.Cut(strings.TrimPrefix(path, string(call.Self.Node)+"/"), "/")
+		names = append(names, name)
+	}
+	return names
 }
 
 func setOf(names []string) map[string]bool {

@@ -68,7 +68,13 @@ func planScale(b *builder, p *parameters) error {
 // resize scales a node that counts its own children.
 func (b *builder) resize(node *plan.Node, p *parameters, delta int) {
 	for _, instance := range b.topology.InstancesOf(node.ID) {
-		inputs := map[string]any{"delta": int64(delta)}
+		var failed []string
+		for _, record := range b.topology.Descendants(instance.ID) {
+			if record.State != lifecycle.Started {
+				failed = append(failed, string(record.Node))
+			}
+		}
+		inputs := map[string]any{"delta": int64(delta), "failed_nodes": anyList(failed)}
 		for _, name := range []string{"include_instances", "exclude_instances"} {
 			inputs[name] = anyList(p.list(name))
 		}
