@@ -89,6 +89,7 @@ func BenchmarkPage(b *testing.B) {
 		{"deployments/label and blueprint", "/deployments?_label=env:live&blueprint_id=kind-7"},
 		{"deployments/label and status", "/deployments?_label=env:live&deployment_status=good"},
 		{"deployments/two halves", "/deployments?_label=half:1&created_by=viewer"},
+		{"deployments/two halves, newest", "/deployments?_label=half:1&created_by=viewer&_sort=-created_at"},
 		{"deployments/search", "/deployments?_search=777"},
 		{"executions/newest", "/executions?_sort=-created_at"},
 		{"executions/failed installs", "/executions?status=failed&workflow_id=install&_sort=-created_at"},

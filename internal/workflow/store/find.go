@@ -24,6 +24,9 @@ const (
 	ReturnsField = "returns"
 )
 
+// listFields are those of which a record may have no value or several. Of any other it has one.
+var listFields = []string{LabelField, ImportsField, ForField, ReturnsField, privateTo}
+
 func inTenant(m member) string { return join(m.tenant(), m.id()) }
 
 func blueprintProfile(b *Blueprint) profile {

@@ -39,6 +39,9 @@ type Filter struct {
 	Values []string
 }
 
+// everything passes the zero term.
+var everything = Filter{Values: []string{""}}
+
 // Where returns the query for all of a tenant's records that have a value.
 func Where(tenant, field, value string) Query {
 	return Query{Scopes: []Scope{{Tenant: tenant}}, Where: []Filter{{field, []string{value}}}, Size: All}
@@ -46,11 +49,13 @@ func Where(tenant, field, value string) Query {
 
 // union is the lists that hold what passes a filter.
 type union struct {
+	field  string
 	lists  []string
 	length int
 }
 
 func (v *View) unionOf(kind string, scopes []Scope, f Filter) (u union, err error) {
+	u.field = f.Field
 	for _, scope := range append(slices.Clip(scopes), Scope{Tenant: everyTenant}) {
 		lengths := v.lengthsOf(kind, scope.Tenant, f.Field)
 		for _, value := range slices.Compact(slices.Sorted(slices.Values(f.Values))) {
@@ -114,7 +119,7 @@ func has[T cmp.Ordered](sorted []T, item T) bool {
 func (x indexed[T]) find(v *View, q Query, without []member) (page []*T, total int, err error) {
 	var unions []union
 	if len(q.Where) == 0 {
-		q.Where = []Filter{{Values: []string{""}}}
+		q.Where = []Filter{everything}
 	}
 	for _, f := range q.Where {
 		u, err := v.unionOf(x.name, q.Scopes, f)
@@ -124,6 +129,9 @@ func (x indexed[T]) find(v *View, q Query, without []member) (page []*T, total i
 		unions = append(unions, u)
 	}
 	slices.SortFunc(unions, func(a, b union) int { return a.length - b.length })
+	if unions, without, err = v.invert(x.name, q.Scopes, unions, without); err != nil {
+		return nil, 0, err
+	}
 	best := ranking{query: q}
 	if len(unions) == 1 && len(without)+len(q.IDs) == 0 && q.Search == "" && q.Since.IsZero() && q.Before.IsZero() && !q.ByID {
 		total, err = unions[0].length, v.readEnds(unions[0], &best)
@@ -131,7 +139,7 @@ func (x indexed[T]) find(v *View, q Query, without []member) (page []*T, total i
 		total, err = v.intersect(unions, without, &best)
 	}
 	found := best.sorted()
-	for i := q.Offset; i < len(found) && err == nil; i++ {
+	for i := best.query.Offset; i < len(found) && err == nil; i++ {
 		var record *T
 		if record, err = x.get(v, x.key(found[i])); err == nil {
 			page = append(page, record)
@@ -140,11 +148,59 @@ func (x indexed[T]) find(v *View, q Query, without []member) (page []*T, total i
 	return page, total, err
 }
 
+// invert trades each union that holds nearly all records for the few that it
+// lacks, which it adds to without. Most deployments have one status, and most
+// executions another. The first union is the shortest, and stays.
+func (v *View) invert(kind string, scopes []Scope, unions []union, without []member) ([]union, []member, error) {
+	if len(unions) == 1 {
+		return unions, without, nil
+	}
+	all, err := v.unionOf(kind, scopes, everything)
+	kept := unions[:1:1]
+	for _, u := range unions[1:] {
+		lacking := all.length - u.length
+		if err != nil || slices.Contains(listFields, u.field) || lacking > min(u.length/4, unions[0].length) {
+			kept = append(kept, u)
+			continue
+		}
+		var lists []string
+		var others []member
+		if lists, err = v.listsOf(kind, scopes, u.field, All); err == nil {
+			slices.Sort(u.lists)
+			others, err = v.members(slices.DeleteFunc(lists, func(list string) bool { return has(u.lists, list) })...)
+		}
+		without = slices.Concat(without, others)
+		slices.Sort(without)
+	}
+	return kept, without, err
+}
+
+// listsOf returns the list of each value that a field has, and stops once they are more than limit.
+func (v *View) listsOf(kind string, scopes []Scope, field string, limit int) (lists []string, err error) {
+	scopes = append(slices.Clip(scopes), Scope{Tenant: everyTenant})
+	for i := 0; i < len(scopes) && err == nil; i++ {
+		lengths := v.lengthsOf(kind, scopes[i].Tenant, field)
+		err = v.reader.Scan(indexTable, lengths, "", func(key string, _ []byte) (bool, error) {
+			lists = append(lists, key[len(lengths):])
+			return len(lists) <= limit, nil
+		})
+	}
+	return lists, err
+}
+
 // readEnds takes from each list only as many as may be on the page or before it.
 func (v *View) readEnds(u union, best *ranking) (err error) {
+	skip := 0
+	if len(u.lists) == 1 { // its order is the page's, so what comes before need not be ranked
+		skip, best.query.Offset = best.query.Offset, 0
+	}
 	for i := 0; i < len(u.lists) && err == nil; i++ {
 		taken := 0
 		take := func(m member) bool {
+			if skip > 0 {
+				skip--
+				return true
+			}
 			best.offer(m)
 			taken++
 			return taken < best.wanted()
@@ -222,39 +278,4 @@ func (v *View) holds(u union, m member) (bool, error) {
 		}
 	}
 	return false, nil
-}
-
-// ranking keeps the members that come first in a query's order, in little memory.
-type ranking struct {
-	query Query
-	kept  []member
-	// worst, unless "", is a member after which none can be wanted.
-	worst member
-}
-
-func (r *ranking) wanted() int { return r.query.Offset + r.query.Size }
-
-func (r *ranking) compare(a, b member) int {
-	if r.query.Descending {
-		a, b = b, a
-	}
-	if r.query.ByID {
-		a, b = a[stampLength:], b[stampLength:]
-	}
-	return strings.Compare(string(a), string(b))
-}
-
-func (r *ranking) offer(m member) {
-	if r.wanted() == 0 || r.worst != "" && r.compare(m, r.worst) > 0 {
-		return
-	}
-	if r.kept = append(r.kept, m); len(r.kept) > 2*r.wanted()+1024 {
-		r.worst = r.sorted()[r.wanted()-1]
-	}
-}
-
-func (r *ranking) sorted() []member {
-	slices.SortFunc(r.kept, r.compare)
-	r.kept = r.kept[:min(len(r.kept), r.wanted())]
-	return r.kept
 }

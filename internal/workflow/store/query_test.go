@@ -22,6 +22,7 @@ func randomDeployment(random *rand.Rand) *store.Deployment {
 		DeploymentKey: store.DeploymentKey{Tenant: pick(random, "a", "a", "a", "b"), ID: fmt.Sprint("D", random.IntN(2000))},
 		Blueprint:     pick(random, "web", "db", fmt.Sprint("rare", random.IntN(40))), CreatedBy: pick(random, "ann", "bob"),
 		Visibility: pick(random, "", "", store.Shared, store.Private), Labels: map[string][]string{"env": {pick(random, "test", "live")}},
+		Installed: random.IntN(20) > 0,
 		// Many share a time, and the rest are spread over years.
 		CreatedAt: epoch.Add(time.Duration(random.Int64N(pick[int64](random, 1, 1e3, 1e14))) * time.Microsecond),
 	}
@@ -32,6 +33,7 @@ func randomQuery(random *rand.Rand) store.Query {
 		Scopes: pick(random, []store.Scope{{Tenant: "a"}}, []store.Scope{{Tenant: "a"}, {Tenant: "b"}}, []store.Scope{{Tenant: "a", Viewer: "ann"}}),
 		Where: slices.Concat(
 			pick(random, nil, nil, []store.Filter{{Field: "blueprint_id", Values: []string{"web", "db", "web"}}}, []store.Filter{{Field: "blueprint_id", Values: []string{"rare1"}}}),
+			pick(random, nil, []store.Filter{{Field: "installation_status", Values: []string{"active"}}}),
 			pick(random, nil, []store.Filter{{Field: store.LabelField, Values: []string{"env:live"}}})),
 		Search: pick(random, "", "", "", "d1"), Since: pick(random, time.Time{}, time.Time{}, time.Time{}, epoch.Add(time.Hour)),
 		Before: pick(random, time.Time{}, time.Time{}, time.Time{}, epoch.AddDate(1, 0, 0)),
@@ -42,7 +44,8 @@ func randomQuery(random *rand.Rand) store.Query {
 // answer is what a query means, with no index.
 func answer(all []*store.Deployment, q store.Query) (page []store.DeploymentKey, total int) {
 	all = slices.DeleteFunc(all, func(d *store.Deployment) bool {
-		fields := map[string]string{"blueprint_id": d.Blueprint, store.LabelField: "env:" + d.Labels["env"][0]}
+		installation, _, _ := d.Standing()
+		fields := map[string]string{"blueprint_id": d.Blueprint, "installation_status": installation, store.LabelField: "env:" + d.Labels["env"][0]}
 		return !slices.ContainsFunc(q.Scopes, func(s store.Scope) bool {
 			return s.Tenant == d.Tenant && (s.Viewer == "" || s.Viewer == d.CreatedBy || d.Visibility != store.Private)
 		}) || slices.ContainsFunc(q.Where, func(f store.Filter) bool { return !slices.Contains(f.Values, fields[f.Field]) }) ||
@@ -82,7 +85,7 @@ func TestTheIndexesAnswerAsAScanWould(t *testing.T) {
 			}
 			return nil
 		}))
-		for range 60 {
+		for range 120 {
 			q := randomQuery(random)
 			wanted, wantedTotal := answer(slices.Collect(maps.Values(model)), q)
 			check(t, s.View(t.Context(), func(v *store.View) error {

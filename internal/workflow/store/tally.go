@@ -66,16 +66,9 @@ func (x indexed[T]) countBy(v *View, q Query, without []member, splits []Filter)
 // values returns those that a field has, or nil if they are more than limit. A
 // list's name does not tell its value, so that is read from its first member.
 func (x indexed[T]) values(v *View, scopes []Scope, field string, limit int) (values []string, err error) {
-	var lists []string
-	for _, scope := range append(slices.Clip(scopes), Scope{Tenant: everyTenant}) {
-		lengths := v.lengthsOf(x.name, scope.Tenant, field)
-		err := v.reader.Scan(indexTable, lengths, "", func(key string, _ []byte) (bool, error) {
-			lists = append(lists, key[len(lengths):])
-			return len(lists) <= limit, nil
-		})
-		if len(lists) > limit || err != nil {
-			return nil, err
-		}
+	lists, err := v.listsOf(x.name, scopes, field, limit)
+	if len(lists) > limit || err != nil {
+		return nil, err
 	}
 	for _, list := range lists {
 		var key string
