@@ -5,10 +5,13 @@ package console_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/cfy-go/cfy-go/internal/archive"
 )
 
 const markup = `<img src=x onerror=alert(1)> & "é"`
@@ -153,8 +156,8 @@ func TestATemplatesGroupAndAViewer(t *testing.T) {
 	v.finish("Scale")
 	v.see(".card", "25 started")
 
-	v.put("/users", `{"username": "reader", "password": "a long enough phrase"}`)
-	v.put("/tenants/users", `{"username": "reader", "tenant_name": "default_tenant", "role": "viewer"}`)
+	v.send("PUT", "/users", `{"username": "reader", "password": "a long enough phrase"}`)
+	v.send("PUT", "/tenants/users", `{"username": "reader", "tenant_name": "default_tenant", "role": "viewer"}`)
 	v.press("Sign out")
 	v.enter("username", "reader")
 	v.enter("secret", "a long enough phrase\r")
@@ -162,6 +165,81 @@ func TestATemplatesGroupAndAViewer(t *testing.T) {
 	v.see("dd", `"b"`)
 	v.await(".actions button", "", "return !document.querySelector(selector)")
 	v.wantComplaints()
+}
+
+// deployGated uploads an archive whose main file has another name, and installs it.
+func (v *visitor) deployGated(gate string) {
+	v.Helper()
+	text, err := os.ReadFile("testdata/gated.yaml")
+	v.must(err)
+	zipped, err := archive.Files{"entrée 1.yaml": text}.Zip("gated")
+	v.must(err)
+	name := filepath.Join(v.TempDir(), "gated-1.2.zip")
+	v.must(os.WriteFile(name, zipped, 0o644))
+	v.upload("file", name)
+	v.enter("main", "entrée 1.yaml")
+	v.confirm("Upload")
+	v.see("h1", "gated-1.2")
+	v.press("Deploy")
+	v.enter("gate", gate)
+	v.confirm("Deploy")
+}
+
+func TestAnArchiveInAnotherTenantAndTheRunDialog(t *testing.T) {
+	v := visit(t)
+	v.send("POST", "/tenants/other", "")
+	v.signIn()
+	v.focus("[aria-label=Tenant]", "")
+	v.keys(kb.ArrowDown)
+	v.deployGated(t.TempDir())
+	v.finish("Install")
+
+	v.press("Run…")
+	v.enter("operation", "greet")
+	v.enter("operation_kwargs", `{"name": "Zoë"}`)
+	v.press("Preview")
+	v.see(".preview", "1 operation would run")
+	v.photograph("run")
+	v.confirm("Run")
+	v.see(".log .row", "Hello, Zoë")
+	v.finish("Execute operation")
+
+	v.do(chromedp.Reload())
+	v.see(".card", "1 started")
+	v.focus("[aria-label=Tenant]", "")
+	v.keys(kb.ArrowUp)
+	v.see(".empty", "No deployments yet")
+	v.wantComplaints()
+}
+
+func TestAnExecutionIsFollowedAcrossARestart(t *testing.T) {
+	v, gate := visit(t), filepath.Join(t.TempDir(), "gate")
+	v.signIn()
+	v.deployGated(gate)
+	v.see(".holdups", "the gate is shut")
+	v.killDaemon()
+	v.see("#trouble", "out of date")
+	v.photograph("outage")
+	v.must(os.WriteFile(gate, nil, 0o644))
+	v.startDaemon()
+	v.see(".title .badge", "completed")
+	v.see(".log .row", "workflow execution succeeded")
+	v.await("#trouble", "", "return document.querySelector(selector).textContent === ''")
+	v.focus(".log [type=search]", "")
+	v.keys("workflow execution")
+	v.await(".log .message", "", `return [...document.querySelectorAll(selector)].map((e) => e.textContent.split(' ')[0]).join() === "Starting,Resuming,'install'"`)
+
+	// A page that could not be opened meanwhile opens by itself.
+	v.killDaemon()
+	v.press("Deployments")
+	v.see(".problem", "does not answer")
+	v.startDaemon()
+	v.see("td", "gated-1.2")
+	for _, complaint := range v.takeComplaints() {
+		if !strings.Contains(complaint, "net::ERR_") {
+			t.Errorf("the browser's console has %q", complaint)
+		}
+	}
 }
 
 func TestFiveThousandInstances(t *testing.T) {

@@ -3,6 +3,7 @@
 package console_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"flag"
@@ -34,6 +35,9 @@ type visitor struct {
 	ctx        context.Context
 	url, token string
 
+	program, dir string
+	daemon       *exec.Cmd
+
 	mu         sync.Mutex // guards complaints
 	complaints []string
 }
@@ -47,7 +51,7 @@ func (v *visitor) must(err error) {
 
 func visit(t *testing.T) *visitor {
 	v := &visitor{T: t}
-	v.startDaemon()
+	v.setUpDaemon()
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU, chromedp.Flag("disable-quic", true),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 	allocator, closeAllocator := chromedp.NewExecAllocator(context.Background(), options...)
@@ -69,23 +73,33 @@ func visit(t *testing.T) *visitor {
 	return v
 }
 
-func (v *visitor) startDaemon() {
-	program, dir := filepath.Join(v.TempDir(), "cfy-go"), v.TempDir()
-	if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", program, "../../cmd/cfy-go").CombinedOutput(); err != nil {
+func (v *visitor) setUpDaemon() {
+	v.program, v.dir = filepath.Join(v.TempDir(), "cfy-go"), v.TempDir()
+	if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", v.program, "../../cmd/cfy-go").CombinedOutput(); err != nil {
 		v.Fatalf("%v: %s", err, out)
 	}
-	daemon := exec.Command(program, "serve", "--data-dir", dir, "--listen", "127.0.0.1:0")
-	daemon.Stderr = v.Output()
-	v.must(daemon.Start())
+	v.startDaemon()
 	v.Cleanup(func() {
 		if v.Failed() { // or its agents would live on
-			_ = exec.Command(program, "--data-dir", dir, "uninstall", "shop").Run()
+			_ = exec.Command(v.program, "--data-dir", v.dir, "uninstall", "shop").Run()
 		}
-		v.must(daemon.Process.Signal(syscall.SIGTERM))
-		v.must(daemon.Wait())
+		v.must(v.daemon.Process.Signal(syscall.SIGTERM))
+		v.must(v.daemon.Wait())
 	})
+}
+
+func (v *visitor) killDaemon() {
+	v.must(v.daemon.Process.Kill())
+	_ = v.daemon.Wait() // it tells of the kill
+}
+
+// startDaemon takes the address of the one before, if there was one.
+func (v *visitor) startDaemon() {
+	v.daemon = exec.Command(v.program, "serve", "--data-dir", v.dir, "--listen", cmp.Or(strings.TrimPrefix(v.url, "http://"), "127.0.0.1:0"))
+	v.daemon.Stderr = v.Output()
+	v.must(v.daemon.Start())
 	read := func(name string) string {
-		data, _ := os.ReadFile(filepath.Join(dir, name))
+		data, _ := os.ReadFile(filepath.Join(v.dir, name))
 		return strings.TrimSpace(string(data))
 	}
 	for deadline := time.Now().Add(patience); v.url == "" || v.token == ""; time.Sleep(20 * time.Millisecond) {
@@ -95,16 +109,16 @@ func (v *visitor) startDaemon() {
 	}
 }
 
-// put is the administrator's request, past the browser.
-func (v *visitor) put(route, body string) {
+// send is the administrator's request, past the browser.
+func (v *visitor) send(method, route, body string) {
 	v.Helper()
-	request, err := http.NewRequest(http.MethodPut, v.url+client.BasePath+route, strings.NewReader(body))
+	request, err := http.NewRequest(method, v.url+client.BasePath+route, strings.NewReader(body))
 	v.must(err)
 	request.Header.Set("Authentication-Token", v.token)
 	reply, err := http.DefaultClient.Do(request)
 	v.must(err)
 	if v.must(reply.Body.Close()); reply.StatusCode >= http.StatusBadRequest {
-		v.Fatalf("PUT %s: %s", route, reply.Status)
+		v.Fatalf("%s %s: %s", method, route, reply.Status)
 	}
 }
 

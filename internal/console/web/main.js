@@ -1,4 +1,4 @@
-import { all, get, send } from './lib/api.js';
+import { all, away, get, send } from './lib/api.js';
 import { fill, h } from './lib/dom.js';
 import { title } from './lib/format.js';
 import { warn } from './lib/live.js';
@@ -40,6 +40,7 @@ async function route() {
     if (signal.aborted) return;
     if (error instanceof TypeError) reportError(error);
     fill(page, problem(error), h('p', button('Try again', route)));
+    if (away(error)) setTimeout(() => signal.aborted || route(), 2000);
   }
 }
 

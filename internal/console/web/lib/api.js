@@ -23,13 +23,16 @@ export async function send(method, route, body, { query, signal } = {}) {
     headers: json ? { 'Content-Type': 'application/json' } : {},
     body: json ? JSON.stringify(body) : body,
   }).catch((cause) => {
-    throw signal?.aborted ? cause : new Error('The manager does not answer.');
+    throw signal?.aborted ? cause : Object.assign(new Error('The manager does not answer.'), { status: 503 });
   });
   const answer = reply.headers.get('Content-Type')?.includes('json') ? parse(await reply.text()) : null;
   if (reply.ok) return answer;
   if (reply.status === 401 && session.user) session.end();
   throw Object.assign(new Error(answer?.message ?? `The manager answered ${reply.status}.`), { status: reply.status, diagnostics: answer?.diagnostics });
 }
+
+// away tells an error that a restart of the daemon causes, also behind a proxy.
+export const away = (error) => error.status >= 502 && error.status <= 504;
 
 export const get = (route, query, signal) => send('GET', route, undefined, { query, signal });
 

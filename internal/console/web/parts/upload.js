@@ -22,7 +22,7 @@ export function askUpload() {
     archive = files[0];
     if (!archive) return;
     const documents = files.filter((f) => isDocument(f.name) && f.webkitRelativePath.split('/').length <= 2).map((f) => f.name);
-    id.value ||= archive.webkitRelativePath.split('/')[0] || archive.name.split('.')[0];
+    id.value ||= archive.webkitRelativePath.split('/')[0] || archive.name.replace(/(\.tar)?\.\w+$/, '');
     main.value = documents.includes('blueprint.yaml') ? '' : documents[0] ?? '';
     fill(candidates, documents.map((name) => h('option', { value: name })));
     if (input === folder || documents.length > 0) archive = tar(files);
