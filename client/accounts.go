@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
+
+	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
 // The values of User.Role.
@@ -27,8 +29,8 @@ type User struct {
 	Tenants     map[string]Roles `json:"tenants"`
 	TenantRoles RoleSources      `json:"tenant_roles"`
 	// Groups and GroupRoles are always empty. Cloudify's client reads them.
-	Groups     []string `json:"groups"`
-	GroupRoles struct{} `json:"group_system_roles"`
+	Groups     []string  `json:"groups"`
+	GroupRoles value.Map `json:"group_system_roles"`
 }
 
 // Roles holds the one role that a user has in a tenant.
@@ -40,7 +42,7 @@ type Roles struct {
 type RoleSources struct {
 	Direct map[string]string `json:"direct"`
 	// Groups is always empty.
-	Groups struct{} `json:"groups"`
+	Groups value.Map `json:"groups"`
 }
 
 // NewUser needs a Password or a Subject.
@@ -73,7 +75,7 @@ type Tenant struct {
 	Users     map[string]Roles `json:"users"`
 	UserRoles RoleSources      `json:"user_roles"`
 	// Groups is always empty.
-	Groups struct{} `json:"groups"`
+	Groups value.Map `json:"groups"`
 }
 
 // Trust says whether a tenant's blueprints may use the daemon's machine.
@@ -106,13 +108,6 @@ type NewToken struct {
 	Description string `json:"description,omitempty"`
 	// Expires is a time in UTC, a delay such as "+10h", or "" for never.
 	Expires string `json:"expiration_date,omitempty"`
-}
-
-// SignIn starts a browser's session, by a password or by a token.
-type SignIn struct {
-	Username string `json:"username,omitempty"`
-	Password string `json:"password,omitempty"`
-	Token    string `json:"token,omitempty"`
 }
 
 // AuditEntry tells of a change, a refusal, a sign-in or the reading of a secret.

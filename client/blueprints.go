@@ -11,6 +11,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/diag"
+	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
 // Blueprint is an upload that compiled.
@@ -37,7 +38,7 @@ type Blueprint struct {
 type BlueprintPlan struct {
 	Inputs map[string]dsl.ParameterDocument `json:"inputs"`
 	// Metadata is always null. Cloudify's command line reads the key.
-	Metadata *struct{} `json:"metadata"`
+	Metadata *value.Map `json:"metadata"`
 }
 
 // Upload is a blueprint's files, as Archive or at URL, and how to read them.

@@ -15,13 +15,13 @@ type Orphan struct {
 	Mark  string `json:"mark"`
 }
 
-// Purge names the orphans to delete.
-type Purge struct {
+// OrphanDeletion names the orphans to delete.
+type OrphanDeletion struct {
 	IDs []string `json:"ids"`
 }
 
-// Purged lists the orphans that were deleted.
-type Purged struct {
+// DeletedOrphans lists the orphans that were deleted.
+type DeletedOrphans struct {
 	Items []Orphan `json:"items"`
 }
 
@@ -32,7 +32,7 @@ func (c *Client) Orphans(ctx context.Context) (*List[Orphan], error) {
 
 // DeleteOrphans returns them once they are gone.
 func (c *Client) DeleteOrphans(ctx context.Context, ids []string) ([]Orphan, error) {
-	deleted, err := submit[Purged](ctx, c, http.MethodPost, "/orphans/delete", Purge{ids})
+	deleted, err := submit[DeletedOrphans](ctx, c, http.MethodPost, "/orphans/delete", OrphanDeletion{ids})
 	if err != nil {
 		return nil, err
 	}

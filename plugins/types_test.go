@@ -8,9 +8,9 @@ import (
 	"testing/fstest"
 
 	"github.com/cfy-go/cfy-go/dsl"
-	"github.com/cfy-go/cfy-go/dsl/yaml"
+	"github.com/cfy-go/cfy-go/internal/component"
+	"github.com/cfy-go/cfy-go/internal/yaml"
 	"github.com/cfy-go/cfy-go/plugins/cloudinit"
-	"github.com/cfy-go/cfy-go/plugins/component"
 	"github.com/cfy-go/cfy-go/plugins/diamond"
 	"github.com/cfy-go/cfy-go/plugins/fabric"
 	"github.com/cfy-go/cfy-go/plugins/kubernetes"
@@ -22,8 +22,8 @@ import (
 // The compiler reads a built-in type only when a blueprint uses it, so this
 // derives from each one.
 func TestEveryBuiltInTypeIsSound(t *testing.T) {
-	library := slices.Concat(cloudinit.Types(), component.Types(), diamond.Types(), fabric.Types(),
-		kubernetes.Types(), openstack.Types(), script.Types(), utilities.Types())
+	library := slices.Concat(cloudinit.New().Types, component.Types(), diamond.New().Types, fabric.New().Types,
+		kubernetes.New().Types, openstack.New().Types, script.New().Types, utilities.New().Types)
 	for _, file := range library {
 		declared, err := yaml.Decode(file.Package, []byte(file.Source))
 		if err != nil {

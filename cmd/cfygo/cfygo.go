@@ -12,11 +12,12 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/internal/agent"
 	"github.com/cfy-go/cfy-go/internal/cli"
+	"github.com/cfy-go/cfy-go/internal/component"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/cloudinit"
-	"github.com/cfy-go/cfy-go/plugins/component"
 	"github.com/cfy-go/cfy-go/plugins/diamond"
 	"github.com/cfy-go/cfy-go/plugins/fabric"
 	"github.com/cfy-go/cfy-go/plugins/heat"
@@ -31,6 +32,9 @@ import (
 func Main(own ...plugins.Plugin) {
 	os.Exit(run(slices.Concat(own, builtIn())))
 }
+
+// Types returns the built-in plugins' types, for dsl.Options.
+func Types() []dsl.TypeFile { return plugins.Set(builtIn()).Types() }
 
 func builtIn() []plugins.Plugin {
 	return []plugins.Plugin{

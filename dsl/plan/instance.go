@@ -40,7 +40,8 @@ type Subject struct {
 }
 
 // Scope is the live deployment in which expressions are evaluated. What it
-// returns must not be modified.
+// returns must not be modified. It may gain methods in any release, so a type
+// outside this module that stands for it must embed it.
 type Scope interface {
 	// Node and Instance return nil for an unknown id.
 	Node(NodeID) *Node

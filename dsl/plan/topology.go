@@ -123,7 +123,7 @@ func (t *topology) nest(p *Plan, declared []*entity, report *diag.Report) {
 }
 
 func (t *topology) wire(e *entity, report *diag.Report) {
-	superseded := e.node.Superseded(e.parent != nil && e.parent.node == nil)
+	superseded := e.node.superseded(e.parent != nil && e.parent.node == nil)
 	for i, r := range e.node.Relationships {
 		w := wire{relationship: i, target: t.byName[string(r.Target)]}
 		switch {
@@ -144,11 +144,11 @@ func (t *topology) wire(e *entity, report *diag.Report) {
 	}
 }
 
-// Superseded tells, for each of n's relationships, whether a later one to the
+// superseded tells, for each of n's relationships, whether a later one to the
 // same target takes its place between instances, as it does in Cloudify.
 // Containment is never superseded, and does not supersede if n is a member of
 // a scaling group.
-func (n *Node) Superseded(member bool) []bool {
+func (n *Node) superseded(member bool) []bool {
 	superseded, later := make([]bool, len(n.Relationships)), map[NodeID]bool{}
 	for i, r := range slices.Backward(n.Relationships) {
 		contained := r.Types.Is(ContainedIn)

@@ -37,7 +37,7 @@ func describeOrphan(m plugins.Marked) client.Orphan {
 
 // DeleteOrphans deletes those with the given ids, each once nothing holds it any
 // more. It deletes none if one of the ids is not that of an orphan.
-func (a *Access) DeleteOrphans(ctx context.Context, request client.Purge) ([]client.Orphan, error) {
+func (a *Access) DeleteOrphans(ctx context.Context, request client.OrphanDeletion) ([]client.Orphan, error) {
 	doomed, err := a.findOrphans(ctx)
 	if err != nil {
 		return nil, err

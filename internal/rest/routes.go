@@ -47,9 +47,9 @@ func (s *server) addNodes() {
 
 func (s *server) addOrphans() {
 	routeList(s, auth.Administer, "/orphans", func(ctx context.Context, c caller) ([]client.Orphan, error) { return c.Orphans(ctx) })
-	route(s, auth.Administer, "POST /orphans/delete", http.StatusOK, func(ctx context.Context, c caller, in *struct{ Body client.Purge }) (client.Purged, error) {
+	route(s, auth.Administer, "POST /orphans/delete", http.StatusOK, func(ctx context.Context, c caller, in *struct{ Body client.OrphanDeletion }) (client.DeletedOrphans, error) {
 		deleted, err := c.DeleteOrphans(ctx, in.Body)
-		return client.Purged{Items: deleted}, err
+		return client.DeletedOrphans{Items: deleted}, err
 	})
 }
 

@@ -12,13 +12,20 @@ import (
 
 const sessionCookie = "cfy_go_session"
 
+// credentials start a browser's session, by a password or by a token.
+type credentials struct {
+	Username string `json:"username"`
+	Password string `json:"password"`
+	Token    string `json:"token"`
+}
+
 func (s *server) addSessions() {
 	s.routeRaw(auth.Anyone, "POST /session", http.StatusOK, "Sign in by username and password, or by token, and get a cookie", s.signIn)
 	s.routeRaw(auth.SignedIn, "DELETE /session", http.StatusNoContent, "Sign out", s.signOut)
 }
 
 func (s *server) signIn(w http.ResponseWriter, r *http.Request) {
-	var request client.SignIn
+	var request credentials
 	if json.NewDecoder(http.MaxBytesReader(w, r.Body, maxSignInSize)).Decode(&request) != nil {
 		s.refuse(w, fault.New(client.BadParameters, "give username and password, or token, as JSON of at most %d KiB", maxSignInSize>>10))
 		return
@@ -35,7 +42,7 @@ func (s *server) signIn(w http.ResponseWriter, r *http.Request) {
 	writeJSON(w, http.StatusOK, s.Auth.Describe(who.User))
 }
 
-func (s *server) identifySignIn(ctx context.Context, request client.SignIn) (auth.Identity, error) {
+func (s *server) identifySignIn(ctx context.Context, request credentials) (auth.Identity, error) {
 	if request.Token != "" {
 		return s.Auth.ByToken(ctx, request.Token)
 	}

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
-	"github.com/cfy-go/cfy-go/dsl/yaml"
+	"github.com/cfy-go/cfy-go/internal/yaml"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/jinja"
 )
@@ -20,7 +20,7 @@ const configKey = "resource_config"
 
 // New returns the plugin.
 func New() plugins.Plugin {
-	return plugins.Plugin{Name: "cloudinit", Confinable: true, Types: Types(), Operations: map[string]plugins.Operation{
+	return plugins.Plugin{Name: "cloudinit", Confinable: true, Types: typeFiles(), Operations: map[string]plugins.Operation{
 		"cloudify_cloudinit.tasks.update": update,
 		"cloudify_cloudinit.tasks.delete": forget,
 	}}

@@ -9,7 +9,7 @@ import (
 //go:embed types/cloudconfig.yaml
 var types string
 
-// Types returns the CloudConfig type, which comes with the utilities plugin.
-func Types() []dsl.TypeFile {
+// typeFiles returns the CloudConfig type, which comes with the utilities plugin.
+func typeFiles() []dsl.TypeFile {
 	return []dsl.TypeFile{{Package: "cloudify-utilities-plugin", Source: types}}
 }

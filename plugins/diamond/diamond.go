@@ -21,7 +21,7 @@ const module = "diamond_agent.tasks."
 // no agent, and says that they are not measured.
 func New() plugins.Plugin {
 	plugin := new(Monitor).Plugin()
-	plugin.Types = Types()
+	plugin.Types = typeFiles()
 	for function := range plugin.Operations {
 		plugin.Operations[function] = func(_ context.Context, call *plugins.Call) (any, error) {
 			if !Stops(function) {

@@ -10,7 +10,7 @@ import (
 //go:embed types/diamond.yaml
 var types string
 
-// Types returns the plugin's declaration.
-func Types() []dsl.TypeFile {
+// typeFiles returns the plugin's declaration.
+func typeFiles() []dsl.TypeFile {
 	return []dsl.TypeFile{{Package: "cloudify-diamond-plugin", Source: types}}
 }

@@ -19,7 +19,7 @@ import (
 func New() plugins.Plugin {
 	return plugins.Plugin{
 		Name: "fabric", Confinable: true,
-		Types: Types(),
+		Types: typeFiles(),
 		Operations: map[string]plugins.Operation{
 			"fabric_plugin.tasks.run_commands":    operation(runCommands),
 			"fabric_plugin.tasks.run_script":      operation(runScript),

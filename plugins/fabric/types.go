@@ -9,7 +9,7 @@ import (
 //go:embed types/fabric.yaml
 var types string
 
-// Types returns the plugin's declaration.
-func Types() []dsl.TypeFile {
+// typeFiles returns the plugin's declaration.
+func typeFiles() []dsl.TypeFile {
 	return []dsl.TypeFile{{Package: "cloudify-fabric-plugin", Source: types}}
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/value"
-	"github.com/cfy-go/cfy-go/dsl/yaml"
+	"github.com/cfy-go/cfy-go/internal/yaml"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
 )
@@ -70,7 +70,7 @@ var cloudTypes = sync.OnceValue(func() map[string]*cloudType {
 // attributesOf gives the names of each type's attributes.
 var attributesOf = sync.OnceValue(func() map[string][]string {
 	all := map[string][]string{}
-	for _, file := range Types() {
+	for _, file := range typeFiles() {
 		declared, _ := yaml.Decode(file.Package, []byte(file.Source)) // the compiler has read the same text
 		for name, schema := range cloud.AsObject(declared) {
 			all[name] = value.Strings(cloud.AsObject(schema)["attributes"])

@@ -42,7 +42,7 @@ func New() plugins.Plugin {
 	maps.Copy(operations, cloudOperations(pool))
 	addSignalled(operations)
 	return plugins.Plugin{
-		Name: "heat", Confinable: true, Types: Types(), Operations: operations, Receivers: receivers, Reviser: reviser{},
+		Name: "heat", Confinable: true, Types: typeFiles(), Operations: operations, Receivers: receivers, Reviser: reviser{},
 		Preflight: func(ctx context.Context, call *plugins.Call) error {
 			return cmp.Or(checkStack(ctx, call, operations), checkCloud(ctx, pool, call))
 		},

@@ -10,14 +10,14 @@ import (
 	"testing"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
-	"github.com/cfy-go/cfy-go/dsl/yaml"
+	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
 var rewriteManual = flag.Bool("rewrite-manual", false, "rewrite the table of types in docs/heat.md")
 
 func typeTable(t *testing.T) string {
 	types := map[string]any{}
-	for _, file := range Types() {
+	for _, file := range typeFiles() {
 		declared, err := yaml.Decode("types", []byte(file.Source))
 		if err != nil {
 			t.Fatal(err)

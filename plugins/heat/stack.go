@@ -100,7 +100,7 @@ func compileChildren(holder *plugins.Instance, properties value.Map, members []s
 		properties = maps.Clone(properties)
 		properties["removal_policies"] = []any{map[string]any{"resource_list": holder.Private[removedKey]}}
 	}
-	children, problems := dsl.Children(Types(), properties, members)
+	children, problems := dsl.Children(typeFiles(), properties, members)
 	if children == nil {
 		return nil, nil, plugins.Fatal(problems)
 	}

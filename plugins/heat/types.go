@@ -23,8 +23,8 @@ var (
 	cfnTypes string
 )
 
-// Types returns the schemas of the resource types.
-func Types() (files []dsl.TypeFile) {
+// typeFiles returns the schemas of the resource types.
+func typeFiles() (files []dsl.TypeFile) {
 	for _, source := range []string{heatTypes, novaTypes, neutronTypes, cinderTypes, octaviaTypes, awsTypes, cfnTypes} {
 		files = append(files, dsl.TypeFile{Package: dsl.ResourceTypes, Source: source})
 	}

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
-	"github.com/cfy-go/cfy-go/dsl/yaml"
+	"github.com/cfy-go/cfy-go/internal/yaml"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/jinja"
 	"github.com/cfy-go/cfy-go/plugins/kubernetes/internal/cluster"

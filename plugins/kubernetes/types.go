@@ -13,8 +13,8 @@ var (
 	types string
 )
 
-// Types returns the plugin's types. Those of version 1 are laid over the rest.
-func Types() []dsl.TypeFile {
+// typeFiles returns the plugin's types. Those of version 1 are laid over the rest.
+func typeFiles() []dsl.TypeFile {
 	const name = "cloudify-kubernetes-plugin"
 	return []dsl.TypeFile{
 		{Package: name, Since: "1", Source: types},

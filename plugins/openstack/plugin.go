@@ -51,7 +51,7 @@ func New() plugins.Plugin {
 		}
 	}
 	return plugins.Plugin{
-		Name: "openstack", Confinable: true, Types: Types(), Operations: operations, Resolve: refuse, Survey: survey(pool), Reviser: types,
+		Name: "openstack", Confinable: true, Types: typeFiles(), Operations: operations, Resolve: refuse, Survey: survey(pool), Reviser: types,
 		Preflight: func(ctx context.Context, call *plugins.Call) error {
 			if operations[call.Function] == nil {
 				return unsupported(call)

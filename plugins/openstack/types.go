@@ -15,9 +15,9 @@ var (
 	modernTypes string
 )
 
-// Types returns the plugin's types. Version 3 has the older ones too, so that
+// typeFiles returns the plugin's types. Version 3 has the older ones too, so that
 // an import with no version serves blueprints of either generation.
-func Types() []dsl.TypeFile {
+func typeFiles() []dsl.TypeFile {
 	file := func(since, source string) dsl.TypeFile {
 		return dsl.TypeFile{Package: "cloudify-openstack-plugin", Since: since, Source: source}
 	}

@@ -17,7 +17,7 @@ import (
 func New() plugins.Plugin {
 	return plugins.Plugin{
 		Name:       "script",
-		Types:      Types(),
+		Types:      typeFiles(),
 		Operations: map[string]plugins.Operation{"script_runner.tasks.run": run},
 		Resolve:    resolve,
 	}

@@ -13,9 +13,9 @@ var (
 	fileSystemTypes string
 )
 
-// Types returns the plugin's declaration, and the standard types that are
+// typeFiles returns the plugin's declaration, and the standard types that are
 // implemented by scripts.
-func Types() []dsl.TypeFile {
+func typeFiles() []dsl.TypeFile {
 	return []dsl.TypeFile{
 		{Package: "cloudify-script-plugin", Source: declaration},
 		{Package: dsl.StandardTypes, Source: fileSystemTypes},

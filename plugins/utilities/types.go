@@ -9,7 +9,7 @@ import (
 //go:embed types/utilities.yaml
 var types string
 
-// Types returns the plugin's types.
-func Types() []dsl.TypeFile {
+// typeFiles returns the plugin's types.
+func typeFiles() []dsl.TypeFile {
 	return []dsl.TypeFile{{Package: "cloudify-utilities-plugin", Source: types}}
 }

@@ -13,7 +13,7 @@ import (
 func New() plugins.Plugin {
 	return plugins.Plugin{
 		Name: "utilities", Confinable: true,
-		Types: Types(),
+		Types: typeFiles(),
 		Operations: map[string]plugins.Operation{
 			"cloudify_ssh_key.operations.create":          createKey,
 			"cloudify_ssh_key.operations.delete":          deleteKey,

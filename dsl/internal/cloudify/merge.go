@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cfy-go/cfy-go/dsl/yaml"
+	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
 // definition is a named entry of a section. Its Key is the full name.

@@ -3,7 +3,7 @@ package cloudify
 import (
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
-	"github.com/cfy-go/cfy-go/dsl/yaml"
+	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
 // readPublished reads the sections that describe a deployment to the outside.

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/cfy-go/cfy-go/dsl/yaml"
+	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
 // version orders the versions of HOT. The two of CFN come before them.

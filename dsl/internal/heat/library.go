@@ -2,7 +2,7 @@ package heat
 
 import (
 	"github.com/cfy-go/cfy-go/dsl/diag"
-	"github.com/cfy-go/cfy-go/dsl/yaml"
+	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
 // library is the built-in resource types by name.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/internal/shape"
-	"github.com/cfy-go/cfy-go/dsl/yaml"
+	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
 // template is a file whose structure has been checked.

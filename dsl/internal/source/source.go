@@ -13,7 +13,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/cfy-go/cfy-go/dsl/yaml"
+	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
 // Fetch returns what a URL holds.

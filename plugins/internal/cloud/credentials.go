@@ -16,7 +16,7 @@ import (
 
 	"github.com/gophercloud/gophercloud/v2"
 
-	"github.com/cfy-go/cfy-go/dsl/yaml"
+	"github.com/cfy-go/cfy-go/internal/yaml"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/given"
 )

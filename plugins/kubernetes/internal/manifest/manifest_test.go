@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
-	"github.com/cfy-go/cfy-go/dsl/yaml"
+	"github.com/cfy-go/cfy-go/internal/yaml"
 	"github.com/cfy-go/cfy-go/plugins/kubernetes/internal/manifest"
 )
 
