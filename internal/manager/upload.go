@@ -104,7 +104,7 @@ func (a *Access) examine(ctx context.Context, id string, upload client.Upload) (
 		For: upload.For, Digest: files.Digest(), CreatedAt: time.Now(), CreatedBy: a.user, Visibility: visibility,
 	}
 	if _, ok := files[record.Main]; !ok {
-		return nil, fault.New(client.InvalidBlueprint, "the blueprint has no file %q: name its main file, one of %s", record.Main, files.Candidates())
+		return nil, fault.New(client.InvalidBlueprint, "the blueprint has no file %q: name its main file (-n), one of %s", record.Main, files.Candidates())
 	}
 	c := &candidate{record: record, downloads: map[string][]byte{}}
 	if c.zipped, err = files.Zip(""); err != nil {
