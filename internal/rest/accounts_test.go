@@ -113,7 +113,7 @@ func TestATenantIsConfinedOnceAnOrdinaryUserMayChangeIt(t *testing.T) {
 	r.expect(204, "admin", "DELETE /tenants/users", `{"username": "loner", "tenant_name": "default_tenant"}`)
 	r.expect(200, "admin", "GET /tenants/default_tenant", "", `"trusted":false`)
 	r.expect(200, "admin", "POST /tenants/team/trust", `{"trusted": true}`, `"trusted":true`)
-	r.expect(200, "viewer", "GET /tenants", "", "team", "!other", "!colleague")
+	r.expect(200, "viewer", "GET /tenants", "", "team", `"groups":{}`, "!other", "!colleague")
 	r.expect(400, "admin", "DELETE /tenants/team", "", "still has users")
 }
 

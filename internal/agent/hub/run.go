@@ -52,7 +52,7 @@ func (h *Hub) Run(ctx context.Context, call *plugins.Call) (any, error) {
 		return nil, err
 	}
 	if err := r.checkPlace(call.Confinement); err != nil && diamond.Stops(call.Function) {
-		return nil, nil //nolint:nilerr // as for a host that is gone
+		return nil, nil // as for a host that is gone
 	} else if err != nil {
 		return nil, err
 	}
