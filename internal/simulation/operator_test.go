@@ -7,7 +7,6 @@ import (
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/archive"
-	"github.com/cfy-go/cfy-go/internal/manager"
 )
 
 const (
@@ -79,6 +78,7 @@ func (w *world) carryOut(o order) (client.Execution, error) {
 }
 
 func (w *world) awaitCalm() []client.Execution {
+	const glance = 20 * time.Millisecond
 	for giveUp := time.Now().Add(patience); ; {
 		all := w.executions()
 		i := slices.IndexFunc(all, func(e client.Execution) bool { return !e.Status.Final() })
@@ -88,8 +88,10 @@ func (w *world) awaitCalm() []client.Execution {
 		if time.Now().After(giveUp) {
 			w.giveUp("no owner: %s is still %s after %s", all[i].Workflow, all[i].Status, patience)
 		}
-		// No event has this number, so the call returns when the execution or the manager ends.
-		_, _, _ = w.life.access.Events(w.life.ctx, manager.EventQuery{Execution: all[i].ID, Offset: 1 << 30, Size: 1, Wait: time.Hour})
+		// Following the events would read the store at each commit, and take longer than the work.
+		for time.Sleep(glance); w.life.alive() && w.life.manager.Running() > 0 && time.Now().Before(giveUp); {
+			time.Sleep(glance)
+		}
 	}
 }
 

@@ -16,7 +16,16 @@ import (
 func init() {
 	disks = func(t *testing.T) func(*testing.T) disk {
 		server := storetest.StartPostgres(t)
-		return func(t *testing.T) disk { return postgresDisk{t, server.NewStore(t)} }
+		// Only the managers crash here, so the server's disk has nothing to prove.
+		url := server.NewStore(t)
+		_, leave := postgresDisk{t, url}.attach() // which makes the tables
+		leave()
+		storetest.Query(t, url, `ALTER SYSTEM SET fsync = off`)
+		storetest.Query(t, url, `SELECT pg_reload_conf()::text`)
+		return func(t *testing.T) disk {
+			storetest.Query(t, url, `TRUNCATE cfy_go_records, cfy_go_members`)
+			return postgresDisk{t, url}
+		}
 	}
 }
 
