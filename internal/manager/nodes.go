@@ -20,7 +20,7 @@ import (
 
 // gather lists what the named deployments hold.
 func gather[T any](ctx context.Context, a *Access, ids []string, list func(*workflow.Deployment) []T) (items []T, err error) {
-	for _, id := range ids {
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
 		d, err := a.open(ctx, id)
 		if err != nil {
 			return nil, err

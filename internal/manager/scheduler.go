@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -52,7 +53,9 @@ func (m *Manager) runSchedules(ctx context.Context) {
 
 func (m *Manager) runSchedule(ctx context.Context, key store.ScheduleKey, now time.Time) (err error) {
 	defer func() {
-		if errors.Is(err, store.ErrScheduleChanged) || errors.Is(err, store.ErrNotFound) {
+		if cause := recover(); cause != nil { // it would be due again at each start of the daemon
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		} else if errors.Is(err, store.ErrScheduleChanged) || errors.Is(err, store.ErrNotFound) {
 			err = nil // another manager or an operator came first
 		}
 	}()

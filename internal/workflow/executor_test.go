@@ -168,11 +168,11 @@ func TestAPassingFaultRefusesOnlyThoseWhoCanAskAgain(t *testing.T) {
 	attended, scheduled := request("install", nil), request("install", nil)
 	scheduled.Claim = func(*store.Tx, *store.Execution) error { return nil }
 
-	r.objection = plugins.Fatalf("no such image")
+	r.object = func() error { panic("a bug") }
 	_, _, err := r.executor.Start(t.Context(), scheduled)
 	wantRefusal(t, err, workflow.BadParameters)
 
-	r.objection = errors.New("the cloud is away")
+	r.object = func() error { return errors.New("the cloud is away") }
 	_, _, err = r.executor.Start(t.Context(), attended)
 	wantRefusal(t, err, workflow.BadParameters)
 	r.expect(r.start(scheduled), store.Terminated)

@@ -94,13 +94,16 @@ func (inv *invocation) timed(ctx context.Context) error {
 	return plugins.Fatal(err)
 }
 
+// survive is deferred, and turns a plugin's panic into its failure.
+func (inv *invocation) survive(err *error) {
+	if cause := recover(); cause != nil {
+		inv.run.executor.config.Logger.Error("plugin panicked", "function", inv.mapping.Function, "stack", string(debug.Stack()))
+		*err = plugins.Fatalf("%s panicked: %v", inv.mapping.Function, cause)
+	}
+}
+
 func (inv *invocation) perform(ctx context.Context) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			inv.run.executor.config.Logger.Error("plugin panicked", "function", inv.mapping.Function, "stack", string(debug.Stack()))
-			err = plugins.Fatalf("%s panicked: %v", inv.mapping.Function, cause)
-		}
-	}()
+	defer inv.survive(&err)
 	ctx = guarded{ctx, inv.run}
 	if err := ctx.Err(); err != nil {
 		return err

@@ -54,17 +54,8 @@ func (r *run) preflight(ctx context.Context, g graph.Graph) error {
 		revises := task.Operation == lifecycle.Update && plugin != nil && plugin.Reviser != nil
 		if plugin != nil && plugin.Preflight != nil && r.checkConfinable(plugin) == nil && (creates || revises) && !checked[key] {
 			checked[key] = true
-			inv := &invocation{run: r, Dispatch: machine.Dispatch{Spec: task}, mapping: mapping, view: view, preflight: true}
-			checks = append(checks, func(ctx context.Context) error {
-				if err := inv.prepare(ctx); err != nil {
-					return err
-				}
-				err := plugin.Preflight(ctx, inv.call)
-				if _, fatal := errors.AsType[*plugins.FatalError](err); !fatal && r.unattended {
-					return nil
-				}
-				return err
-			})
+			inv := &invocation{run: r, Dispatch: machine.Dispatch{Spec: task}, mapping: mapping, plugin: plugin, view: view, preflight: true}
+			checks = append(checks, inv.check)
 		}
 	}
 	if len(problems) == 0 {
@@ -76,6 +67,18 @@ func (r *run) preflight(ctx context.Context, g graph.Graph) error {
 		all = append(all, fmt.Errorf("%s", problem))
 	}
 	return errors.Join(all...)
+}
+
+func (inv *invocation) check(ctx context.Context) (err error) {
+	defer inv.survive(&err)
+	if err := inv.prepare(ctx); err != nil {
+		return err
+	}
+	err = inv.plugin.Preflight(ctx, inv.call)
+	if _, fatal := errors.AsType[*plugins.FatalError](err); !fatal && inv.run.unattended {
+		return nil
+	}
+	return err
 }
 
 func runChecks(ctx context.Context, checks []func(context.Context) error) []string {

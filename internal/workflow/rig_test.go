@@ -66,8 +66,8 @@ type rig struct {
 	executor *workflow.Executor
 	// act, if set, is what each operation does.
 	act func(ctx context.Context, call *plugins.Call) error
-	// objection is what each preflight finds.
-	objection error
+	// object, if set, is each preflight.
+	object func() error
 
 	mu    sync.Mutex // guards calls
 	calls []string
@@ -146,7 +146,12 @@ func (r *rig) restart(backend store.Backend) {
 		Store: r.store, Workers: 128, Logger: slog.New(slog.DiscardHandler),
 		Plugins: plugins.Set{{
 			Operations: map[string]plugins.Operation{"conformance.record": r.record},
-			Preflight:  func(context.Context, *plugins.Call) error { return r.objection },
+			Preflight: func(context.Context, *plugins.Call) error {
+				if r.object == nil {
+					return nil
+				}
+				return r.object()
+			},
 		}},
 	})
 	r.check(r.executor.Recover(context.Background()))

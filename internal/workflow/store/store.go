@@ -147,7 +147,13 @@ func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
 	if s.observe != nil {
 		defer func(began time.Time) { s.observe(time.Since(began)) }(time.Now())
 	}
-	return s.backend.Update(ctx, func(w Writer) error {
+	return s.backend.Update(ctx, func(w Writer) (err error) {
+		// This runs on the goroutine that commits for all, where a bug would end the process.
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("a transaction panicked: %v", cause)
+			}
+		}()
 		tx := &Tx{View: View{w, s.cipher, s.salt}, writer: w, moves: map[string]*move{}}
 		if err := change(tx); err != nil {
 			return err

@@ -53,8 +53,10 @@ func TestAFailedTransactionLeavesItsNeighboursWhole(t *testing.T) {
 					return err
 				}
 				d.Fence++
-				if tx.PutDeployment(d); i%2 == 1 {
+				if tx.PutDeployment(d); i%4 == 1 {
 					return errors.New("refused")
+				} else if i%4 == 3 {
+					panic("a bug")
 				}
 				return nil
 			})
