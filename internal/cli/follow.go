@@ -5,7 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
+	"net"
+	"net/http"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,7 +15,7 @@ import (
 )
 
 const (
-	// restartPatience is how long a daemon may be away before a follower gives up.
+	// restartPatience is how long a daemon or its database may be away before a follower gives up.
 	restartPatience = time.Minute
 	reconnectPause  = 250 * time.Millisecond
 )
@@ -51,19 +52,36 @@ func (a *app) follow(ctx context.Context, execution *client.Execution, offset in
 		if seen {
 			lastSeen = time.Now()
 		}
-		_, unreachable := errors.AsType[*url.Error](err)
-		switch {
+		switch away := absence(err); {
 		case err == nil:
 			return ended, verdict(ended)
 		case ctx.Err() != nil:
 			return nil, a.leftUnfinished(context.Cause(ctx), execution.ID)
-		case (!unreachable && !errors.Is(err, io.ErrUnexpectedEOF)) || time.Since(lastSeen) > restartPatience:
+		case away == "":
 			return nil, err
+		case time.Since(lastSeen) > restartPatience:
+			return nil, fmt.Errorf("%w. Nothing is lost: \"cfy-go events list --tail %s\" follows again", err, execution.ID)
 		case seen || first:
 			first = false
-			screen.update("The daemon is away. The execution goes on when it is back.\n", execution, nil)
+			screen.update(away, execution, nil)
 		}
 	}
+}
+
+// absence returns the line that tells of an error which is worth waiting out, or "".
+func absence(err error) string {
+	_, unreachable := errors.AsType[net.Error](err)
+	if reply, answered := errors.AsType[*client.Error](err); answered {
+		// A load balancer answers for a daemon that it cannot reach.
+		unreachable = reply.Status == http.StatusBadGateway || reply.Status == http.StatusServiceUnavailable || reply.Status == http.StatusGatewayTimeout
+	}
+	switch {
+	case client.Unavailable.Is(err):
+		return "The database is away. The execution goes on when it is back.\n"
+	case unreachable || errors.Is(err, io.ErrUnexpectedEOF):
+		return "The daemon is away. The execution goes on when it is back, or on another manager of its cluster.\n"
+	}
+	return ""
 }
 
 func verdict(e *client.Execution) error {
