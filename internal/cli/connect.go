@@ -95,6 +95,9 @@ func (a *app) checkFounded(dir datadir.Dir) error {
 func folderClient(dir datadir.Dir, url string) (*client.Client, error) {
 	token, err := os.ReadFile(dir.Path(datadir.TokenFile))
 	if err != nil && os.Getenv("CFY_GO_TOKEN") == "" {
+		if dir.Member() != "" && errors.Is(err, os.ErrNotExist) {
+			return nil, fmt.Errorf("a cluster's manager serves %s, and only the first one has %s: copy that file here, or set CFY_GO_TOKEN", dir, datadir.TokenFile)
+		}
 		return nil, fmt.Errorf("a daemon serves %s, and CFY_GO_TOKEN is not set: %w", dir, err)
 	}
 	return newClient(url, cmp.Or(string(token), os.Getenv("CFY_GO_TOKEN")), dir.Path(datadir.CAFile))

@@ -56,7 +56,7 @@ func (p *parts) snapshots(config Config) func(context.Context, func(io.Reader, i
 // visitCluster opens a cluster's store as a guest. It makes no key.
 func (c Config) visitCluster(ctx context.Context) (*store.Store, error) {
 	if _, err := os.Stat(c.keyFile()); err != nil {
-		return nil, fmt.Errorf("the store cannot be read without its key: %w", err)
+		return nil, fmt.Errorf("the store cannot be read without its key, which --key-file or --data-dir names: %w", err)
 	}
 	s, _, err := c.openStore(ctx, true)
 	return s, err
