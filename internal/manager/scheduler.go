@@ -25,6 +25,7 @@ func (m *Manager) runSchedules(ctx context.Context) {
 	defer running.Wait()
 	var starting sync.Map // planning may ask a cloud, and must not hold up other schedules
 	slots := make(chan struct{}, maxStarting)
+	var wasAway bool // an outage is logged once, not at each tick
 	for ticks := time.Tick(time.Second); ; {
 		select {
 		case <-ticks:
@@ -33,9 +34,11 @@ func (m *Manager) runSchedules(ctx context.Context) {
 		}
 		now := time.Now()
 		due, err := store.Read(ctx, m.store, func(v *store.View) ([]store.ScheduleKey, error) { return v.DueSchedules(now) })
-		if err != nil && ctx.Err() == nil {
+		away := errors.Is(err, store.ErrUnavailable)
+		if err != nil && (!away || !wasAway) && ctx.Err() == nil {
 			m.config.Logger.Error("schedules are held up by the store", "error", err)
 		}
+		wasAway = away
 		for _, key := range due {
 			if _, already := starting.LoadOrStore(key, nil); already {
 				continue

@@ -81,6 +81,7 @@ func (e *Engine) Run(ctx context.Context) {
 	var acting sync.WaitGroup
 	defer acting.Wait()
 	recalled, last := false, time.Now()
+	var wasAway bool // an outage is logged once, not in each round
 	for ticks := time.Tick(round); ; {
 		select {
 		case <-ticks:
@@ -98,9 +99,11 @@ func (e *Engine) Run(ctx context.Context) {
 		for key, w := range watches {
 			err = errors.Join(err, e.refresh(ctx, key, w), e.remember(ctx, w))
 		}
-		if err != nil && ctx.Err() == nil {
+		away := errors.Is(err, store.ErrUnavailable)
+		if err != nil && (!away || !wasAway) && ctx.Err() == nil {
 			e.config.Logger.Error("policies are held up by the store", "error", err)
 		}
+		wasAway = away
 		now := time.Now()
 		// The wall clock goes on while this machine is suspended.
 		e.judge(ctx, &acting, now, now.Round(0).Sub(last.Round(0)) > max(e.config.Silence/2, 4*round))

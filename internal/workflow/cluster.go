@@ -104,6 +104,8 @@ func (e *Executor) patrol(cluster store.Cluster) {
 		err := e.survey(cluster)
 		if err != nil && !troubled && e.ctx.Err() == nil {
 			e.config.Logger.Error("executions are held up by the store", "error", err)
+		} else if err == nil && troubled {
+			e.config.Logger.Info("the store answers again")
 		}
 		troubled = err != nil
 		select {
@@ -181,6 +183,7 @@ func (e *Executor) inherit(term store.Term, abandoned []store.Assignment) error 
 		return nil
 	})
 	for i := 0; i < len(abandoned) && err == nil; i++ {
+		e.config.Logger.Info("taking over an execution whose manager has gone", "execution", abandoned[i].Execution)
 		e.Continue(abandoned[i].Execution)
 	}
 	return err

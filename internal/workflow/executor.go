@@ -236,13 +236,17 @@ func (e *Executor) release(id store.ExecutionID, nudge chan struct{}) bool {
 // drive runs an execution to its end. When the store fails, all that is in
 // memory is dropped and the execution goes on from its last commit.
 func (e *Executor) drive(id store.ExecutionID, r *run, nudge chan struct{}) {
+	var wasAway bool // an outage is logged once, not at each attempt
 	for {
 		err := e.attempt(id, r, nudge)
 		if err == nil || e.ctx.Err() != nil || e.drains() || errors.Is(err, store.ErrLeaseLost) || errors.Is(err, store.ErrNotFound) {
 			return
 		}
-		e.config.Logger.Error("execution is held up", "execution", id, "error", err)
-		r = nil
+		away := errors.Is(err, store.ErrUnavailable)
+		if !away || !wasAway {
+			e.config.Logger.Error("execution is held up", "execution", id, "error", err)
+		}
+		r, wasAway = nil, away
 		if !sleep(e.ctx, storeRetry) {
 			return
 		}
