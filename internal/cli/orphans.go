@@ -9,19 +9,23 @@ import (
 )
 
 func (a *app) orphans() *cobra.Command {
+	command := a.listOrphans("orphans")
+	command.AddCommand(a.listOrphans("list"), a.deleteOrphans())
+	return command
+}
+
+func (a *app) listOrphans(name string) *cobra.Command {
 	table := listing[client.Orphan]{
 		noun: "orphans", columns: "kind id name place",
 		row: func(o client.Orphan) []string { return []string{o.Kind, o.ID, o.Name, o.Place} },
 	}
-	command := a.online("orphans", "List cloud resources that carry this manager's mark and belong to no instance", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+	return a.online(name, "List cloud resources that carry this manager's mark and belong to no instance", cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		page, err := a.api.Orphans(ctx)
 		if err != nil {
 			return err
 		}
 		return table.print(a, page.Items, len(page.Items))
 	})
-	command.AddCommand(a.deleteOrphans())
-	return command
 }
 
 func (a *app) deleteOrphans() *cobra.Command {
