@@ -78,19 +78,20 @@ func (w *world) carryOut(o order) (client.Execution, error) {
 }
 
 func (w *world) awaitCalm() []client.Execution {
-	const glance = 20 * time.Millisecond
-	for giveUp := time.Now().Add(patience); ; {
+	began := time.Now()
+	pause := func() { time.Sleep(20*time.Millisecond + time.Since(began)/20) }
+	for {
 		all := w.executions()
 		i := slices.IndexFunc(all, func(e client.Execution) bool { return !e.Status.Final() })
 		if i < 0 {
 			return all
 		}
-		if time.Now().After(giveUp) {
+		if time.Since(began) > patience {
 			w.giveUp("no owner: %s is still %s after %s", all[i].Workflow, all[i].Status, patience)
 		}
 		// Following the events would read the store at each commit, and take longer than the work.
-		for time.Sleep(glance); w.life.alive() && w.life.manager.Running() > 0 && time.Now().Before(giveUp); {
-			time.Sleep(glance)
+		for pause(); w.life.alive() && w.life.manager.Running() > 0 && time.Since(began) <= patience; {
+			pause()
 		}
 	}
 }
