@@ -54,6 +54,7 @@ var (
 	anyID  = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 )
 
+// plain must come after ids are dealt with, as one in thirty ends like a physical name.
 func plain(text string) string { return random.ReplaceAllString(ours.ReplaceAllString(text, ""), "") }
 
 // inventory STACK prints, one a line, the resources that are named after a stack
@@ -73,18 +74,18 @@ func inventory(ts *testscript.TestScript, _ bool, args []string) {
 			if item["device_owner"] == "network:dhcp" { // it comes in the background
 				continue
 			}
-			label := c.key + ":" + anyID.ReplaceAllString(plain(name), "")
+			label := c.key + ":" + plain(anyID.ReplaceAllString(name, ""))
 			names[cmp.Or(id, name)], parents = label, append(parents, id)
 			for field := range strings.FieldsSeq(c.fields) {
 				text, err := json.Marshal(pick(item, field))
 				ts.Check(err)
-				label += " " + field + "=" + plain(string(text))
+				label += " " + field + "=" + string(text)
 			}
 			lines = append(lines, label)
 		}
 	}
 	for i, line := range lines {
-		lines[i] = anyID.ReplaceAllStringFunc(line, func(id string) string { return cmp.Or(names[id], id) })
+		lines[i] = plain(anyID.ReplaceAllStringFunc(line, func(id string) string { return cmp.Or(names[id], id) }))
 	}
 	slices.Sort(lines)
 	fmt.Fprint(ts.Stdout(), strings.Join(append(lines, ""), "\n"))
