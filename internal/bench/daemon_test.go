@@ -104,6 +104,7 @@ func BenchmarkThroughput(b *testing.B) {
 		s.add("workflows/h", installs/time.Since(began).Hours())
 		finish()
 		lister.Wait()
+		s.add("list-p50-ms", percentile(latencies, 50))
 		s.add("list-p99-ms", percentile(latencies, 99))
 		d.stop()
 	}

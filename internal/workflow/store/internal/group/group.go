@@ -7,13 +7,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
-// maxSize also bounds how many are woken at once, which other requests must wait behind.
-const maxSize = 128
+const (
+	maxSize = 128
+	// wokenAtOnce bounds how many a request from the network must wait behind for a CPU.
+	wokenAtOnce = 16
+)
 
 var errClosed = errors.New("the store is closed")
 
@@ -39,13 +43,7 @@ func Start(commit func([]*Transaction) error) *Writer {
 			select {
 			case first := <-w.waiting:
 				group := w.gather(first)
-				err := commit(group)
-				for _, tx := range group {
-					if err != nil {
-						tx.Refusal = fmt.Errorf("write to the store: %w", err)
-					}
-					tx.done <- tx.Refusal
-				}
+				answer(group, commit(group))
 			case <-w.closing:
 				return
 			}
@@ -65,6 +63,20 @@ func (w *Writer) gather(first *Transaction) []*Transaction {
 		}
 	}
 	return group
+}
+
+// answer yields now and then: the scheduler runs those that a goroutine wakes
+// ahead of those that the network does.
+func answer(group []*Transaction, failure error) {
+	for i, tx := range group {
+		if failure != nil {
+			tx.Refusal = fmt.Errorf("write to the store: %w", failure)
+		}
+		if i > 0 && i%wokenAtOnce == 0 {
+			runtime.Gosched()
+		}
+		tx.done <- tx.Refusal
+	}
 }
 
 // Update is store.Backend's. Once the writer has taken the transaction, it is
