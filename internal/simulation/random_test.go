@@ -168,3 +168,18 @@ func TestRandomFaults(t *testing.T) {
 		}
 	})
 }
+
+func TestAFreshTokenThatIsRefusedCostsOnlyTime(t *testing.T) {
+	newDisk := disks(t)
+	for after := range 40 {
+		// The one moment between the two is the login.
+		twice := []strike{{After: after, Kind: tokensExpire}, {After: 1, Kind: tokensExpire}}
+		s := scenario{
+			Parts: []part{{Kind: "server with an address", Count: 1}},
+			Steps: []step{{Workflow: "install", Strikes: twice}, {Workflow: "uninstall", Strikes: twice}},
+		}
+		if err := simulate(t, setting{workers: 1, newDisk: newDisk}, s.play); err != nil {
+			t.Fatal(err)
+		}
+	}
+}

@@ -78,7 +78,8 @@ func explain(doing string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if again, ok := errors.AsType[*gophercloud.ErrErrorAfterReauthentication](err); ok {
+	again, renewed := errors.AsType[*gophercloud.ErrErrorAfterReauthentication](err)
+	if renewed {
 		err = again.ErrOriginal
 	}
 	if renewal, ok := errors.AsType[*gophercloud.ErrUnableToReauthenticate](err); ok {
@@ -100,6 +101,10 @@ func explain(doing string, err error) error {
 	refused.code, refused.message = quoteFault(reply.Body)
 	refused.message = cmp.Or(refused.message, http.StatusText(reply.Actual))
 	if reply.Actual >= 500 || reply.Actual == http.StatusTooManyRequests || reply.Actual == http.StatusRequestTimeout {
+		return refused
+	}
+	if renewed && reply.Actual == http.StatusUnauthorized {
+		// Keystone has just accepted the credentials, so it is the token that was revoked or is not known yet.
 		return refused
 	}
 	return plugins.Fatal(refused)
