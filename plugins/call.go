@@ -68,6 +68,9 @@ type Instance struct {
 	// committed before any operation runs, is unique across managers and
 	// deployments, and is at most 60 characters of a-z, 0-9 and "-".
 	Mark string `json:"mark"`
+	// Generation counts how often a successor has been made beside the instance's
+	// resource. Each generation has a Mark of its own.
+	Generation int `json:"generation,omitempty"`
 	// Properties are the node's, evaluated.
 	Properties value.Map `json:"properties"`
 	// Runtime holds the runtime properties, which users see.

@@ -1,6 +1,7 @@
 package plugins
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -15,13 +16,14 @@ type Change struct {
 	// ["resource_config", "name"]. A list differs as a whole. It is nil for a
 	// relationship.
 	Path []string
-	// Old and New may hold calls, and are nil where the property is absent. They
-	// are the same call if only its result has changed.
+	// Old and New are nil where the property is absent. They hold calls where a
+	// value is not known.
 	Old, New any
 	// Relationship, if set, is one that comes or goes, or whose Target is replaced.
 	Relationship *plan.Relationship
 	// For a property, Target is set if it reads a node that is being replaced.
-	// That one is deleted before this one is updated in place.
+	// That one is deleted before this one is updated in place. It is never set in
+	// a plan that makes successors first.
 	Target *plan.Node
 }
 
@@ -52,8 +54,10 @@ const (
 	InPlace
 	// InPlaceLosingData is InPlace with a warning, as for a rebuilt server.
 	InPlaceLosingData
-	// Replace uninstalls the instance as it was, and then installs it anew.
+	// Replace makes a new resource and deletes the old one, in the plan's order.
 	Replace
+	// Refuse turns the whole update down, naming what has changed.
+	Refuse
 )
 
 // Reviser is how a plugin takes part in updates of the nodes that it creates.
@@ -62,6 +66,22 @@ type Reviser interface {
 	// Data names what is lost when a node's resource is deleted, such as "the
 	// server's disk", or is "".
 	Data(*plan.Node) string
+}
+
+// InputReviser is a Reviser that also judges the inputs of its nodes' operations.
+// For any other Reviser, a changed input replaces the resource.
+type InputReviser interface {
+	// InputRemedy takes a Change whose Path leads into the inputs of operation.
+	InputRemedy(operation string, change Change) Remedy
+}
+
+// Comparer is a Reviser that can tell when two values name the same resource,
+// as a name and an id may.
+type Comparer interface {
+	// Same is asked about a changed property whose Old and New hold no calls. The
+	// call is as for Preflight, with the instance as it is stored. Same must change
+	// nothing, and should ask the cloud only where the values cannot tell.
+	Same(ctx context.Context, call *Call, change Change) (bool, error)
 }
 
 // FileReader is a Reviser whose nodes are also defined by files of the blueprint.

@@ -33,6 +33,8 @@ type Plan struct {
 	// FloatingInputs names those that follow their defaults in an update. The
 	// others keep their values.
 	FloatingInputs []string `json:"floating_inputs,omitempty"`
+	// ImmutableInputs names those that no update may change.
+	ImmutableInputs []string `json:"immutable_inputs,omitempty"`
 	// HiddenTexts are further secrets, such as a nested template's hidden parameters.
 	HiddenTexts []string `json:"hidden_texts,omitempty"`
 	// Secrets names the stored secrets that the plan is known to read.

@@ -111,6 +111,9 @@ func (inv *invocation) perform(ctx context.Context) (err error) {
 	if inv.Spec.Sequel != nil {
 		return inv.planSequel(ctx)
 	}
+	if err := inv.refreshReadings(ctx); err != nil {
+		return err
+	}
 	if err := inv.prepare(ctx); err != nil {
 		return plugins.Fatal(err)
 	}

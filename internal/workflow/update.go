@@ -7,7 +7,6 @@ import (
 	"io/fs"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
-	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/workflow/graph"
 	"github.com/cfy-go/cfy-go/internal/workflow/planner"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
@@ -15,8 +14,6 @@ import (
 
 // UpdateWorkflow names the executions that Update starts.
 const UpdateWorkflow = "update"
-
-const skipDriftParameter = "skip_drift_check"
 
 // Target is what a deployment is to become.
 type Target struct {
@@ -70,14 +67,14 @@ func (e *Executor) tryUpdate(ctx context.Context, request Request, target func(*
 		return planned, cmp.Or(e.displaceInterrupted(ctx, request), errStale)
 	}
 	planned.Deployment = d
-	if planned.Graph, err = d.planUpdate(ctx, to); err != nil {
+	if planned.Graph, err = d.planUpdate(ctx, to, request.DryRun); err != nil {
 		return planned, err
 	}
 	update := &store.Update{
 		From: d.record.Revision, Returns: to.Returns, Nodes: touchedNodes(planned.Graph, d.topology.Plan(), to.Plan),
 		To: store.NewRevision(to.Plan, to.Blueprint, to.Environments, request.User),
 	}
-	if planned.Graph.Actions, err = d.forecast(to.Options.SkipDrift).ofUpdate(ctx, planned.Graph.Actions, to.Plan); err != nil {
+	if planned.Graph.Actions, err = d.forecastUpdate(ctx, planned.Graph, to); err != nil {
 		return planned, refusef(BadParameters, "%s", d.redactor.Text(err.Error()))
 	}
 	if planned.Update = update; request.DryRun {
@@ -99,7 +96,7 @@ func (e *Executor) tryUpdate(ctx context.Context, request Request, target func(*
 		return err
 	}
 	request.Workflow = UpdateWorkflow
-	r := e.newRun(d, request.execution(to.Blueprint, value.Map{skipDriftParameter: to.Options.SkipDrift}))
+	r := e.newRun(d, request.execution(to.Blueprint, to.parameters()))
 	if err := r.preflight(ctx, planned.Graph); err != nil {
 		return planned, refusef(BadParameters, "%s", r.redactor.Text(err.Error()))
 	}
@@ -122,24 +119,4 @@ func touchedNodes(g graph.Graph, old, wanted *plan.Plan) map[plan.NodeID]string 
 		touched[action.Node] = [...]string{inOld: "remove", inWanted: "add", inOld | inWanted: "modify"}[where[action.Node]]
 	}
 	return touched
-}
-
-func (d *Deployment) planUpdate(ctx context.Context, to Target) (graph.Graph, error) {
-	for _, text := range to.Secrets {
-		d.conceal(text)
-	}
-	if to.Files != nil {
-		d.archives.opened[store.BlueprintKey{Tenant: d.record.Tenant, ID: to.Blueprint}] = to.Files
-	}
-	known := facts{Deployment: d, ctx: ctx}
-	if to.Blueprint != d.record.Blueprint {
-		known.newFiles, known.compared = d.filesUnder(to.Plan, to.Blueprint), map[string]bool{}
-	}
-	g, err := planner.Update(planner.UpdateRequest{
-		Topology: d.topology, To: graph.Switch{Plan: to.Plan, Blueprint: to.Blueprint}, Options: to.Options, Facts: known, Suffix: InstanceSuffixes(),
-	})
-	if err != nil {
-		return g, refusef(BadParameters, "%s", d.redactor.Text(err.Error()))
-	}
-	return g, nil
 }

@@ -143,8 +143,6 @@ func cloudOperations(pool *cloud.Pool) map[string]plugins.Operation {
 	return operations
 }
 
-func (s *step) physicalName() string { return cloud.Object(s.Call.Inputs).Text("name") }
-
 func (s *step) adopted() string { return cloud.Object(s.Instance.Private).Text(adoptedKey) }
 
 func (s *step) slot(ctx context.Context) (cloud.Slot, error) {

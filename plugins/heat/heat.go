@@ -41,6 +41,7 @@ func New() plugins.Plugin {
 	}
 	maps.Copy(operations, cloudOperations(pool))
 	addSignalled(operations)
+	addHandover(operations, pool)
 	return plugins.Plugin{
 		Name: "heat", Confinable: true, Types: typeFiles(), Operations: operations, Receivers: receivers, Reviser: reviser{},
 		Preflight: func(ctx context.Context, call *plugins.Call) error {

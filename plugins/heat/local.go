@@ -2,11 +2,9 @@ package heat
 
 import (
 	"log/slog"
-	"slices"
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl"
-	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 )
@@ -46,35 +44,4 @@ func addSignalled(operations map[string]plugins.Operation) {
 func createAccess(call *plugins.Call, properties map[string]any) (value.Map, error) {
 	call.Engine.Log(slog.LevelWarn, "It grants nothing: guests get their metadata at boot, and cfn-hup cannot fetch it again")
 	return value.Map{dsl.ResourceID: uuidOf(call.Self), "UserName": properties["UserName"], "SecretAccessKey": "unused"}, nil
-}
-
-// localReviser is for the types that exist in no cloud.
-type localReviser struct{}
-
-func (localReviser) Remedy(change plugins.Change) plugins.Remedy {
-	_, updates := change.Node.Operations["cloudify.interfaces.lifecycle.update"]
-	switch {
-	case len(change.Path) == 0:
-		return plugins.Nothing
-	case holdsOn(change.Target, change.Path[0]) && holdsCloudResources(change.Node):
-		return plugins.Replace // what it holds must be gone before the target can go
-	case change.Node.Properties[dsl.Inside] != nil:
-		return plugins.InPlace
-	case !updates, slices.Contains([]string{"server", "signal_transport", "update_replace_value"}, change.Path[0]), change.Node.Properties["update_replace"] == true:
-		return plugins.Replace
-	}
-	return plugins.InPlace
-}
-
-func holdsCloudResources(node *plan.Node) bool {
-	return slices.ContainsFunc(value.Strings(mappingOf(node.Properties[dsl.Inside])["functions"]), func(function string) bool {
-		return cloudTypes()[strings.TrimSuffix(function, ".create")] != nil
-	})
-}
-
-func (localReviser) Data(node *plan.Node) string {
-	if node.Types.Is("OS::Heat::RandomString") {
-		return "the random string"
-	}
-	return ""
 }

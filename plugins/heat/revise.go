@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
@@ -117,4 +118,35 @@ func (t *cloudType) data(node *plan.Node) string {
 		return "the private key"
 	}
 	return t.kind.Data()
+}
+
+// localReviser is for the types that exist in no cloud.
+type localReviser struct{}
+
+func (localReviser) Remedy(change plugins.Change) plugins.Remedy {
+	_, updates := change.Node.Operations["cloudify.interfaces.lifecycle.update"]
+	switch {
+	case len(change.Path) == 0:
+		return plugins.Nothing
+	case holdsOn(change.Target, change.Path[0]) && holdsCloudResources(change.Node):
+		return plugins.Replace // what it holds must be gone before the target can go
+	case change.Node.Properties[dsl.Inside] != nil:
+		return plugins.InPlace
+	case !updates, slices.Contains([]string{"server", "signal_transport", "update_replace_value"}, change.Path[0]), change.Node.Properties["update_replace"] == true:
+		return plugins.Replace
+	}
+	return plugins.InPlace
+}
+
+func holdsCloudResources(node *plan.Node) bool {
+	return slices.ContainsFunc(value.Strings(mappingOf(node.Properties[dsl.Inside])["functions"]), func(function string) bool {
+		return cloudTypes()[strings.TrimSuffix(function, ".create")] != nil
+	})
+}
+
+func (localReviser) Data(node *plan.Node) string {
+	if node.Types.Is("OS::Heat::RandomString") {
+		return "the random string"
+	}
+	return ""
 }

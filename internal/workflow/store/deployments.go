@@ -108,6 +108,8 @@ type Instance struct {
 	// Applied holds, by path, a digest of what each property that depends on
 	// others came to when the resource was last made or updated.
 	Applied map[string]string `json:"applied,omitempty"`
+	// Live holds the attributes that were last seen to differ from Runtime.
+	Live value.Map `json:"live,omitempty"`
 	// Broken and Drift are what the last checks found, until it is mended.
 	Broken string  `json:"broken,omitempty"`
 	Drift  []Drift `json:"drift,omitempty"`
