@@ -34,16 +34,18 @@ type Execution struct {
 	Blueprint  string `json:"blueprint_id"`
 	Status     Status `json:"status"`
 	// StatusDisplay is Status, but "completed" for Terminated.
-	StatusDisplay      string    `json:"status_display"`
-	Error              string    `json:"error"`
-	Parameters         value.Map `json:"parameters"`
-	DryRun             bool      `json:"is_dry_run"`
-	System             bool      `json:"is_system_workflow"`
-	StartedAt          Time      `json:"started_at"`
-	EndedAt            Time      `json:"ended_at"`
-	ScheduledFor       Time      `json:"scheduled_for"`
-	TotalOperations    int       `json:"total_operations"`
-	FinishedOperations int       `json:"finished_operations"`
+	StatusDisplay string    `json:"status_display"`
+	Error         string    `json:"error"`
+	Parameters    value.Map `json:"parameters"`
+	DryRun        bool      `json:"is_dry_run"`
+	System        bool      `json:"is_system_workflow"`
+	StartedAt     Time      `json:"started_at"`
+	EndedAt       Time      `json:"ended_at"`
+	ScheduledFor  Time      `json:"scheduled_for"`
+	// DeadlineAt is when it fails if it has not ended, or zero.
+	DeadlineAt         Time `json:"deadline_at"`
+	TotalOperations    int  `json:"total_operations"`
+	FinishedOperations int  `json:"finished_operations"`
 	// Events counts the execution's events and logs so far.
 	Events int `json:"event_count"`
 	Origin
@@ -98,6 +100,8 @@ type Patience struct {
 	WaitAfterFail     *float64 `json:"wait_after_fail,omitempty"`
 	TaskRetries       *int     `json:"task_retries,omitempty"`
 	TaskRetryInterval *float64 `json:"task_retry_interval,omitempty"`
+	// Deadline is how long it may run. Past that it fails, and can be resumed.
+	Deadline *float64 `json:"deadline,omitempty"`
 }
 
 // Action is what can be done to an execution.
@@ -116,6 +120,8 @@ const (
 // Steering is the request for an Action.
 type Steering struct {
 	Action Action `json:"action"`
+	// Deadline, for a resume, is as in Patience and counts from now.
+	Deadline *float64 `json:"deadline,omitempty"`
 }
 
 // StartExecution starts a workflow and returns at once.
@@ -125,7 +131,12 @@ func (c *Client) StartExecution(ctx context.Context, e NewExecution) (*Execution
 
 // SteerExecution cancels or resumes an execution.
 func (c *Client) SteerExecution(ctx context.Context, id string, action Action) (*Execution, error) {
-	return submit[Execution](ctx, c, http.MethodPost, route("executions", id), Steering{action})
+	return c.Steer(ctx, id, Steering{Action: action})
+}
+
+// Steer is SteerExecution with all that a Steering can say.
+func (c *Client) Steer(ctx context.Context, id string, s Steering) (*Execution, error) {
+	return submit[Execution](ctx, c, http.MethodPost, route("executions", id), s)
 }
 
 // Execution returns one execution.

@@ -50,6 +50,7 @@ type ScheduleArguments struct {
 	Force                 Flag     `json:"force"`
 	DryRun                Flag     `json:"dry_run"`
 	WaitAfterFail         *float64 `json:"wait_after_fail"`
+	Deadline              *float64 `json:"deadline,omitempty"`
 }
 
 // ScheduleChange leaves as it is whatever is zero in it.

@@ -39,6 +39,7 @@ type runFlags struct {
 	allowCustom, force           bool
 	retries                      int
 	retryInterval, waitAfterFail float64
+	deadline                     deadlineFlag
 }
 
 func (f *runFlags) register(a *app, command *cobra.Command) {
@@ -52,6 +53,7 @@ func (f *runFlags) registerPatience(a *app, command *cobra.Command) {
 	a.registerNetwork(command)
 	f.followFlags.register(command)
 	f.flags = command.Flags()
+	f.deadline.register(f.flags)
 	f.flags.IntVar(&f.retries, "task-retries", 0, "how often to retry an operation, or -1 for ever (default 60 under a daemon, else 5)")
 	f.flags.Float64Var(&f.retryInterval, "task-retry-interval", 0, "`seconds` between retries (default: from 0.25 up to 15)")
 	f.flags.Float64Var(&f.waitAfterFail, "wait-after-fail", 0, "`seconds` for which other branches go on after a failure (default 600)")
@@ -71,6 +73,7 @@ func (f *runFlags) patience() client.Patience {
 		TaskRetries:       ifGiven(f.flags, "task-retries", f.retries),
 		TaskRetryInterval: ifGiven(f.flags, "task-retry-interval", f.retryInterval),
 		WaitAfterFail:     ifGiven(f.flags, "wait-after-fail", f.waitAfterFail),
+		Deadline:          f.deadline.seconds,
 	}
 }
 
@@ -166,14 +169,16 @@ func (a *app) cancelExecution() *cobra.Command {
 
 func (a *app) resumeExecution() *cobra.Command {
 	var flags followFlags
+	var deadline deadlineFlag
 	command := a.online("resume ID", "Continue a failed, cancelled or interrupted execution", oneArgument, func(ctx context.Context, args []string) error {
-		execution, err := a.api.SteerExecution(ctx, args[0], client.Resume)
+		execution, err := a.api.Steer(ctx, args[0], client.Steering{Action: client.Resume, Deadline: deadline.seconds})
 		if err != nil {
 			return err
 		}
 		return a.followToResult(ctx, execution, execution.Events, flags)
 	})
 	flags.register(command)
+	deadline.register(command.Flags())
 	command.Flags().Bool("reset-operations", true, "operations that did not succeed always run again")
 	return command
 }

@@ -160,7 +160,8 @@ func (a *app) startOrContinue(ctx context.Context, deployment *client.Deployment
 		anew := len(request.Parameters) > 0 || request.TaskRetries != nil || request.TaskRetryInterval != nil
 		if last.Workflow == request.Workflow && (last.Status == client.Started || (last.Status != client.Terminated && last.Status.Final() && !anew)) {
 			a.tell("Continuing execution %s", last.ID)
-			if resumed, err := a.api.SteerExecution(ctx, last.ID, client.Resume); !client.IllegalAction.Is(err) {
+			resume := client.Steering{Action: client.Resume, Deadline: request.Deadline}
+			if resumed, err := a.api.Steer(ctx, last.ID, resume); !client.IllegalAction.Is(err) {
 				return resumed, err
 			}
 		}

@@ -95,6 +95,7 @@ func (a *app) createSchedule() *cobra.Command {
 	var parameters []string
 	var request client.NewSchedule
 	var waitAfterFail float64
+	var deadline deadlineFlag
 	command := a.online("create DEPLOYMENT WORKFLOW", "Add a schedule", twoArguments, func(ctx context.Context, args []string) (err error) {
 		if request.ScheduleChange, err = timing.read(); err != nil {
 			return err
@@ -103,11 +104,13 @@ func (a *app) createSchedule() *cobra.Command {
 			return err
 		}
 		request.Workflow, request.Arguments.WaitAfterFail = args[1], ifGiven(timing.flags, "wait-after-fail", waitAfterFail)
+		request.Arguments.Deadline = deadline.seconds
 		return a.concludeSchedule(a.api.CreateSchedule(ctx, args[0], cmp.Or(name, args[1]), request))
 	})
 	timing.register(command)
 	require(command, "since")
 	flags := command.Flags()
+	deadline.register(flags)
 	flags.StringVarP(&name, "schedule-name", "n", "", "the schedule's `id` (default: the workflow's)")
 	flags.StringArrayVarP(&parameters, "parameters", "p", nil, "the workflow's parameters, as `K=V`, JSON or a YAML file")
 	flags.BoolVar((*bool)(&request.Arguments.AllowCustomParameters), "allow-custom-parameters", false, "accept parameters that the workflow does not declare")

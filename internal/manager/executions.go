@@ -101,7 +101,19 @@ func (a *Access) newRequest(e client.NewExecution) (workflow.Request, error) {
 	if request.Retries < plan.Unbounded {
 		return request, fault.New(client.BadParameters, "task_retries must be 0 or more, or -1 for no limit")
 	}
-	return request, nil
+	var err error
+	request.Deadline, err = timeAllowed(e.Deadline)
+	return request, err
+}
+
+// timeAllowed returns 0 for no deadline.
+func timeAllowed(deadline *float64) (time.Duration, error) {
+	if deadline == nil {
+		return 0, nil
+	} else if seconds(*deadline) <= 0 {
+		return 0, fault.New(client.BadParameters, "deadline must be a number of seconds above 0")
+	}
+	return seconds(*deadline), nil
 }
 
 func seconds(n float64) time.Duration {
@@ -109,16 +121,20 @@ func seconds(n float64) time.Duration {
 }
 
 // SteerExecution cancels or resumes an execution.
-func (a *Access) SteerExecution(ctx context.Context, id string, action client.Action) (client.Execution, error) {
+func (a *Access) SteerExecution(ctx context.Context, id string, s client.Steering) (client.Execution, error) {
 	execution, err := a.executionRecord(ctx, id)
-	if err != nil {
+	allowed, badDeadline := timeAllowed(s.Deadline)
+	if err := cmp.Or(err, badDeadline); err != nil {
 		return client.Execution{}, err
 	}
-	switch action {
+	switch action := s.Action; action {
 	case client.Cancel, client.ForceCancel, client.Kill:
+		if allowed > 0 {
+			return client.Execution{}, fault.New(client.BadParameters, "a deadline goes only with a resume")
+		}
 		execution, err = a.executor.Cancel(ctx, execution.ID, action != client.Cancel)
 	case client.Resume, client.ForceResume:
-		execution, err = a.executor.Resume(ctx, execution.ID)
+		execution, err = a.executor.ResumeFor(ctx, execution.ID, allowed)
 	default:
 		err = fault.New(client.BadParameters, "there is no action %q: use cancel, force-cancel, kill, resume or force-resume", action)
 	}
@@ -175,6 +191,7 @@ func (a *Access) describeExecution(e *store.Execution) client.Execution {
 		ID: string(e.ID), Workflow: e.Workflow, Deployment: e.Deployment.ID, Blueprint: e.Blueprint,
 		Status: client.Status(e.Status), StatusDisplay: e.Status.Display(), Error: e.Error, Parameters: redact.New(e.Secrets).Map(e.Parameters), DryRun: e.DryRun,
 		StartedAt: client.Time{Time: e.StartedAt}, EndedAt: client.Time{Time: e.EndedAt}, ScheduledFor: client.Time{Time: e.ScheduledFor},
+		DeadlineAt:      client.Time{Time: e.Deadline.At},
 		TotalOperations: e.TotalOperations, FinishedOperations: e.FinishedOperations, Events: e.Events, Origin: originOf(e.Deployment.Tenant, store.Shared, e.CreatedAt, e.CreatedBy),
 	}
 }

@@ -91,7 +91,8 @@ func isRefusal(err error) bool {
 
 func (m *Manager) startScheduled(ctx context.Context, s *store.Schedule, run time.Time) error {
 	return m.As(s.Deployment.Tenant, s.CreatedBy).startClaimed(ctx, client.NewExecution{
-		Deployment: s.Deployment.ID, Workflow: s.Workflow, Parameters: s.Parameters, Queue: true, Patience: client.Patience{WaitAfterFail: s.WaitAfterFail},
+		Deployment: s.Deployment.ID, Workflow: s.Workflow, Parameters: s.Parameters, Queue: true,
+		Patience:              client.Patience{WaitAfterFail: s.WaitAfterFail, Deadline: s.Deadline},
 		AllowCustomParameters: client.Flag(s.AllowUndeclared), Force: client.Flag(s.Force), DryRun: client.Flag(s.DryRun),
 	}, func(tx *store.Tx, execution *store.Execution) error {
 		claimed := *s

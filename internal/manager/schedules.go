@@ -66,6 +66,10 @@ func (a *Access) newSchedule(p *plan.Plan, key store.ScheduleKey, request client
 	s := &store.Schedule{
 		ScheduleKey: key, Parameters: request.Parameters, Enabled: true, CreatedAt: time.Now(), CreatedBy: a.user,
 		AllowUndeclared: bool(arguments.AllowCustomParameters), Force: bool(arguments.Force), DryRun: bool(arguments.DryRun), WaitAfterFail: arguments.WaitAfterFail,
+		Deadline: arguments.Deadline,
+	}
+	if _, err := timeAllowed(s.Deadline); err != nil {
+		return nil, err
 	}
 	if err := cmp.Or(applyChange(s, request.ScheduleChange, s.CreatedAt), schedule.Begin(s, s.CreatedAt)); err != nil {
 		return nil, fault.New(client.BadParameters, "%v", err)
@@ -226,7 +230,10 @@ func (a *Access) scheduleOnce(ctx context.Context, e client.NewExecution) (clien
 	s, err := a.CreateSchedule(ctx, e.Deployment, uuid.NewString(), client.NewSchedule{
 		ScheduleChange: client.ScheduleChange{Workflow: e.Workflow, Since: e.ScheduledTime, ScheduleRule: client.ScheduleRule{Count: 1}},
 		Parameters:     e.Parameters,
-		Arguments:      client.ScheduleArguments{AllowCustomParameters: e.AllowCustomParameters, Force: e.Force, DryRun: e.DryRun, WaitAfterFail: e.WaitAfterFail},
+		Arguments: client.ScheduleArguments{
+			AllowCustomParameters: e.AllowCustomParameters, Force: e.Force, DryRun: e.DryRun,
+			WaitAfterFail: e.WaitAfterFail, Deadline: e.Deadline,
+		},
 	})
 	return client.Execution{
 		ID: s.ID, Workflow: s.Workflow, Deployment: s.Deployment, Status: client.Scheduled, StatusDisplay: string(client.Scheduled),
@@ -239,6 +246,7 @@ func (*Access) describeSchedule(s *store.Schedule, latest store.Status) client.S
 		ID: s.ID, Deployment: s.Deployment.ID, Workflow: s.Workflow, Parameters: written(s.Parameters),
 		Arguments: client.ScheduleArguments{
 			AllowCustomParameters: client.Flag(s.AllowUndeclared), Force: client.Flag(s.Force), DryRun: client.Flag(s.DryRun), WaitAfterFail: s.WaitAfterFail,
+			Deadline: s.Deadline,
 		},
 		Since: client.Time{Time: s.Since}, Until: client.Time{Time: s.Until}, Next: client.Time{Time: s.Next}, Upcoming: []string{},
 		Rule: client.ScheduleRule{RRule: s.RRule, Recurrence: s.Recurrence, Count: s.Count, Weekdays: s.Weekdays, Zone: s.Zone},

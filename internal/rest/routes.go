@@ -60,7 +60,7 @@ func (s *server) addExecutions() {
 	})
 	route(s, auth.Operate, "POST /executions/{id}", http.StatusOK, func(ctx context.Context, c caller, in *withBody[client.Steering]) (client.Execution, error) {
 		c.note("%s", in.Body.Action)
-		return c.SteerExecution(ctx, in.ID, in.Body.Action)
+		return c.SteerExecution(ctx, in.ID, in.Body)
 	})
 	routeGet(s, auth.View, "/executions/{id}", (*manager.Access).Execution)
 	routeIndexed(s, auth.View, "/executions", store.ExecutionFields, (*manager.Access).FindExecutions)

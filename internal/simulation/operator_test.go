@@ -114,6 +114,6 @@ func (l *life) interfere(kind faultKind) {
 		return
 	}
 	if d, err := l.access.Deployment(l.ctx, deploymentID); err == nil {
-		_, _ = l.access.SteerExecution(l.ctx, d.LatestExecution, client.Action(kind))
+		_, _ = l.access.SteerExecution(l.ctx, d.LatestExecution, client.Steering{Action: client.Action(kind)})
 	}
 }

@@ -134,7 +134,7 @@ func (s scenario) play(w *world) {
 			w.violate("needless failure: %s: %s", step.Workflow, execution.Error)
 		}
 		if step.Resume && err == nil && execution.Status != client.Terminated {
-			_, err = w.revive().access.SteerExecution(w.life.ctx, execution.ID, client.Resume)
+			_, err = w.revive().access.SteerExecution(w.life.ctx, execution.ID, client.Steering{Action: client.Resume})
 			w.note("resume: %v", err)
 			w.calmDown()
 		}

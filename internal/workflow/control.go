@@ -13,27 +13,42 @@ import (
 // stops the running ones too. Either way the execution can be resumed.
 func (e *Executor) Cancel(ctx context.Context, id store.ExecutionID, force bool) (*store.Execution, error) {
 	return e.steer(ctx, id, func(_ *store.Tx, d *store.Deployment, execution *store.Execution) error {
-		switch {
-		case execution.Status.Final():
+		if execution.Status.Final() {
 			return refusef(WrongStatus, "execution %s has ended already, as %s", id, execution.Status)
-		case execution.Status == store.Queued:
-			d.Queue = slices.DeleteFunc(d.Queue, func(queued store.ExecutionID) bool { return queued == id })
-			execution.Status, execution.EndedAt = store.Cancelled, time.Now()
-			return nil
-		case force:
-			execution.Status = store.ForceCancelling
-		case execution.Status == store.Started:
-			execution.Status = store.Cancelling
 		}
-		d.LatestStatus = execution.Status
+		cancel(d, execution, force)
 		return nil
 	})
+}
+
+func cancel(d *store.Deployment, execution *store.Execution, force bool) {
+	switch {
+	case execution.Status == store.Queued:
+		d.Queue = slices.DeleteFunc(d.Queue, func(queued store.ExecutionID) bool { return queued == execution.ID })
+		execution.Status, execution.EndedAt = store.Cancelled, time.Now()
+		return
+	case force:
+		execution.Status = store.ForceCancelling
+	case execution.Status == store.Started:
+		execution.Status = store.Cancelling
+	}
+	d.LatestStatus = execution.Status
 }
 
 // Resume continues an execution that failed, was cancelled or was interrupted.
 // Finished operations are kept, and failed ones get a fresh count of retries.
 func (e *Executor) Resume(ctx context.Context, id store.ExecutionID) (*store.Execution, error) {
+	return e.ResumeFor(ctx, id, 0)
+}
+
+// ResumeFor is Resume with a deadline that counts from now. With 0 there is none,
+// but an execution that has not ended keeps a deadline that is still to come.
+func (e *Executor) ResumeFor(ctx context.Context, id store.ExecutionID, allowed time.Duration) (*store.Execution, error) {
 	return e.steer(ctx, id, func(tx *store.Tx, d *store.Deployment, execution *store.Execution) error {
+		now := time.Now()
+		if allowed > 0 || execution.Status.Final() || execution.Deadline.Passed(now) {
+			execution.Deadline = store.Deadline{Allowed: allowed}.From(now)
+		}
 		switch {
 		case execution.Status == store.Terminated || execution.Status == store.Queued:
 			return refusef(WrongStatus, "execution %s is %s and cannot be resumed", id, execution.Status)
@@ -42,8 +57,8 @@ func (e *Executor) Resume(ctx context.Context, id store.ExecutionID) (*store.Exe
 		case d.Latest != id:
 			return refusef(WrongStatus, "execution %s is not the deployment's latest, so its plan is out of date: start %s again", id, execution.Workflow)
 		case execution.Status.Final():
-			execution.Resuming, execution.Error = true, ""
-			tx.Activate(d, execution, time.Now())
+			execution.Resuming, execution.Error, execution.StoppedByParent = true, "", false
+			tx.Activate(d, execution, now)
 		}
 		return nil
 	})

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,6 +48,8 @@ type run struct {
 
 	// status is the stored one as of the last commit.
 	status store.Status
+	// deadline is the stored one as last read, and missed the one that stopped the run, if any.
+	deadline, missed store.Deadline
 	// unattended tells that nobody would ask again, so only what is fatal refuses it.
 	unattended bool
 	// planError fails a queued execution that could not be planned.
@@ -131,18 +134,25 @@ func (r *run) execute(nudge <-chan struct{}) error {
 	operations, stopOperations := context.WithCancelCause(r.ctx)
 	defer stopOperations(nil)
 	defer close(r.gone)
-	r.status = r.execution.Status
+	r.status, r.deadline = r.execution.Status, r.execution.Deadline
+	r.noteDeadline(time.Now())
 	var abandon <-chan time.Time
 	// What agents still run for an earlier owner can be stopped only once it has been found.
-	reattaching := r.status == store.ForceCancelling
+	reattaching := r.forced()
 	if reattaching {
 		defer time.AfterFunc(stopGrace, func() { r.post(func() { reattaching = false }) }).Stop()
 	}
+	var passedOn, passedOnForce bool
 	for {
+		r.noteDeadline(time.Now())
+		if r.stopped() != passedOn || r.forced() != passedOnForce {
+			_, err := r.stopDelegates() // a failing store is met again by the commit, or by finish
+			passedOn, passedOnForce = err == nil, err == nil && r.forced()
+		}
 		switch {
-		case abandon == nil && (r.status == store.ForceCancelling && !reattaching || r.stopping()):
+		case abandon == nil && (r.forced() && !reattaching || r.stopping()):
 			r.machine.Halt()
-			stopOperations(errForceCancelled)
+			stopOperations(r.stopCause())
 			abandon = time.After(stopGrace)
 		case r.executor.drains():
 			r.machine.Halt()
@@ -181,6 +191,16 @@ func (r *run) execute(nudge <-chan struct{}) error {
 	}
 }
 
+// forced tells that the running operations are to be stopped.
+func (r *run) forced() bool { return r.status == store.ForceCancelling || r.overdue() }
+
+func (r *run) stopCause() error {
+	if r.overdue() {
+		return errOverdue
+	}
+	return errForceCancelled
+}
+
 // await waits for something to do, and then takes all that is waiting. It
 // returns false when the operations that still run are to be abandoned.
 func (r *run) await(operations context.Context, nudge <-chan struct{}, abandon <-chan time.Time) bool {
@@ -201,6 +221,7 @@ func (r *run) await(operations context.Context, nudge <-chan struct{}, abandon <
 	case <-nudge:
 		r.lookAtStatus()
 	case <-due:
+	case <-r.untilDeadline():
 	case <-closing:
 	case <-ended:
 	case <-draining:
@@ -236,7 +257,7 @@ func (r *run) lookAtStatus() {
 		r.batch.needed = true // the commit reads it too, and knows what to do about a failing store
 		return
 	}
-	r.status = stored.Status
+	r.status, r.deadline = stored.Status, stored.Deadline
 }
 
 // abort stops the operations of a run whose commit failed, and waits for them,
@@ -259,7 +280,7 @@ func (r *run) abort(cause error, stopOperations context.CancelCauseFunc, undispa
 // undo turns a failed graph that must leave nothing behind into its removal.
 func (r *run) undo() bool {
 	edit := r.machine.ToUndo()
-	if edit == nil || r.status != store.Started || r.leaving() {
+	if edit == nil || r.stopped() || r.leaving() {
 		return false
 	}
 	r.announce(store.WorkflowStage, "Removing all that this execution added")
@@ -271,6 +292,12 @@ func (r *run) undo() bool {
 // in its queue. If the executor is leaving, it stores only the progress.
 func (r *run) finish() error {
 	complete := r.machine.Complete() && r.planError == nil
+	if !complete && r.stopped() {
+		// What the operations have left is durable before a wait that may be long.
+		if err := cmp.Or(r.commit(nil), r.awaitDelegates()); err != nil {
+			return err
+		}
+	}
 	if !complete && r.leaving() {
 		r.batch.letGo = true
 		return r.commit(nil)
@@ -304,6 +331,8 @@ func (r *run) failure(undone bool) string {
 		return r.planError.Error()
 	case undone:
 		return r.machine.Cause() + "\nAll that the execution added has been removed."
+	case r.overdue():
+		return r.describeOverdue()
 	case r.machine.Undoing():
 		return r.machine.Cause() + "\nRemoving what the execution added failed too; resume it to try again:\n" + r.machine.Failure()
 	default:

@@ -36,6 +36,8 @@ type Request struct {
 	Retries       int
 	RetryInterval *time.Duration
 	WaitAfterFail time.Duration
+	// Deadline is how long the execution may run, or 0 for any time.
+	Deadline time.Duration
 	// Claim, if set, is part of the transaction that first stores the execution,
 	// and may add events to it. If it fails, nothing starts.
 	Claim func(*store.Tx, *store.Execution) error
@@ -127,7 +129,8 @@ func (r Request) execution(blueprint string, parameters value.Map) *store.Execut
 		ID: store.ExecutionID(uuid.Must(uuid.NewV7()).String()), Deployment: r.Deployment,
 		Blueprint: blueprint, Workflow: r.Workflow, Parameters: parameters, DryRun: r.DryRun,
 		Retries: r.Retries, RetryInterval: r.RetryInterval, WaitAfterFail: r.WaitAfterFail,
-		Status: store.Queued, CreatedAt: time.Now(), CreatedBy: r.User,
+		Deadline: store.Deadline{Allowed: r.Deadline},
+		Status:   store.Queued, CreatedAt: time.Now(), CreatedBy: r.User,
 	}
 }
 
@@ -207,6 +210,7 @@ func (e *Executor) admit(ctx context.Context, request Request, r *run) (*store.E
 	if err != nil {
 		return nil, err
 	}
+	r.execution.Deadline = admitted.Deadline
 	if r.batch.events = nil; owner == r.term.Member() {
 		e.own(admitted.ID, r)
 	}

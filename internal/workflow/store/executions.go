@@ -35,6 +35,24 @@ func (s Status) Display() string {
 	return string(s)
 }
 
+// Deadline is when an execution fails if it has not ended. The zero value is none.
+type Deadline struct {
+	// Allowed is how long it may run, and At is zero until it does.
+	Allowed time.Duration `json:"allowed"`
+	At      time.Time     `json:"at,omitzero"`
+}
+
+// From returns the deadline of a run that begins at start.
+func (d Deadline) From(start time.Time) Deadline {
+	if d.Allowed > 0 {
+		d.At = start.Add(d.Allowed)
+	}
+	return d
+}
+
+// Passed tells whether there is a deadline, and it has come.
+func (d Deadline) Passed(now time.Time) bool { return !d.At.IsZero() && !now.Before(d.At) }
+
 // Execution is one run of a workflow on a deployment.
 type Execution struct {
 	ID         ExecutionID   `json:"id"`
@@ -51,6 +69,11 @@ type Execution struct {
 	RetryInterval *time.Duration `json:"retry_interval,omitempty"`
 	// WaitAfterFail is how long other branches go on after a failure.
 	WaitAfterFail time.Duration `json:"wait_after_fail"`
+	Deadline      Deadline      `json:"deadline,omitzero"`
+	// Parent is the execution of another deployment that started this one, if any.
+	Parent ExecutionID `json:"parent,omitempty"`
+	// StoppedByParent tells that Parent's cancel or deadline has reached it, so that it is resumed with Parent.
+	StoppedByParent bool `json:"stopped_by_parent,omitempty"`
 
 	Status Status `json:"status"`
 	Error  string `json:"error,omitempty"`
@@ -125,7 +148,7 @@ func (tx *Tx) PutProgress(e *Execution) { executions.put(tx, string(e.ID), e) }
 
 // Activate makes e the execution that holds d. The caller stores both.
 func (tx *Tx) Activate(d *Deployment, e *Execution, now time.Time) {
-	e.Status, e.EndedAt = Started, time.Time{}
+	e.Status, e.EndedAt, e.Deadline = Started, time.Time{}, e.Deadline.From(now)
 	if e.StartedAt.IsZero() {
 		e.StartedAt = now
 	}

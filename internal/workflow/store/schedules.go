@@ -39,6 +39,8 @@ type Schedule struct {
 	DryRun          bool      `json:"dry_run,omitempty"`
 	// WaitAfterFail is in seconds, and nil for the manager's default.
 	WaitAfterFail *float64 `json:"wait_after_fail,omitempty"`
+	// Deadline is in seconds, and nil for none.
+	Deadline *float64 `json:"deadline,omitempty"`
 	// Slip is how many minutes late a run may be, beyond the first.
 	Slip       int  `json:"slip,omitempty"`
 	StopOnFail bool `json:"stop_on_fail,omitempty"`
