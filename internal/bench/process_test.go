@@ -58,8 +58,8 @@ func folder(b *testing.B, files ...string) string {
 
 // cost is what a process took, from its start to its end.
 type cost struct {
-	seconds, peakMiB float64
-	output           string
+	seconds, cpuSeconds, peakMiB float64
+	output                       string
 }
 
 func measure(b *testing.B, name string, args ...string) cost {
@@ -73,12 +73,19 @@ func measure(b *testing.B, name string, args ...string) cost {
 	if runtime.GOOS == "darwin" {
 		peak /= 1024
 	}
-	return cost{took.Seconds(), peak, strings.TrimSpace(string(out))}
+	cpu := command.ProcessState.UserTime() + command.ProcessState.SystemTime()
+	return cost{took.Seconds(), cpu.Seconds(), peak, strings.TrimSpace(string(out))}
 }
 
 // install runs in process, on a new data folder.
 func install(b *testing.B, name, blueprint string, args ...string) cost {
 	return measure(b, program(b, name), slices.Concat([]string{"--data-dir", b.TempDir(), "install", blueprint, "-d", "bench"}, args)...)
+}
+
+// inProcess returns a function that runs quiet commands on one new data folder.
+func inProcess(b *testing.B) func(args ...string) cost {
+	flags := []string{"--data-dir", b.TempDir(), "--quiet"}
+	return func(args ...string) cost { return measure(b, program(b, "cfy-go"), slices.Concat(flags, args)...) }
 }
 
 // samples holds each figure's measurements, by its unit.

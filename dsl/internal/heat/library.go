@@ -1,6 +1,9 @@
 package heat
 
 import (
+	"slices"
+	"sync"
+
 	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/internal/yaml"
 )
@@ -24,7 +27,29 @@ type resourceType struct {
 	checked bool
 }
 
+// lastLibrary spares each holder the reading of the same texts. Compilations
+// share it, and so never modify a resourceType.
+var lastLibrary struct {
+	sync.Mutex
+	texts []string
+	types library
+}
+
 func readLibrary(texts []string, report *diag.Report) library {
+	lastLibrary.Lock()
+	defer lastLibrary.Unlock()
+	if lastLibrary.types != nil && slices.Equal(lastLibrary.texts, texts) {
+		return lastLibrary.types
+	}
+	failures := report.Failures()
+	types := parseLibrary(texts, report)
+	if report.Failures() == failures {
+		lastLibrary.texts, lastLibrary.types = slices.Clone(texts), types
+	}
+	return types
+}
+
+func parseLibrary(texts []string, report *diag.Report) library {
 	types := library{}
 	for _, text := range texts {
 		for _, entry := range yaml.Parse("built-in resource types", []byte(text), nil, report).Pairs() {

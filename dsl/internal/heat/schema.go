@@ -70,7 +70,7 @@ func (f *fitter) fit(s schema, v any, path []string) any {
 	case v == nil && s["default"] == nil:
 		v = map[string]any{}
 	case v == nil:
-		v = s["default"]
+		v = value.Clone(s["default"])
 	}
 	converted, err := convert(value.Text(s["type"]), v)
 	if err != nil {
