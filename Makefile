@@ -15,7 +15,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 export CGO_ENABLED = 0
 export CFY_GO_TEST_SHOWCASE = $(realpath $(SHOWCASE))
 
-.PHONY: build agents dist test-dist demo test test-browser test-cluster test-cfy test-cloud lint conformance soak bench bench-cloud
+.PHONY: build agents dist test-dist demo test test-browser test-cluster test-cfy test-cloud lint conformance soak bench bench-cloud bench-heat
 
 build:
 	go build -trimpath -ldflags='-s -w' -o bin/ ./cmd/...
@@ -71,14 +71,20 @@ soak:
 
 # LAB is a folder with a local OpenStack, and the templates that time its Heat and its bare API.
 LAB ?= ../shared/lab
+# ROUNDS is how often each is timed.
+ROUNDS ?= 5
+BENCH_STACK = go test -tags cloud -exec '$(abspath $(LAB))/lab exec' -run '^$$' -bench Stack -benchtime $(ROUNDS)x \
+	-timeout 1h ./internal/bench
 
+# bench-cloud times ten servers, with the bare API and with cfy-go in turn.
 bench-cloud:
-	$(LAB)/lab floor
+	CFY_GO_BENCH_TEMPLATE=$(abspath $(LAB))/bench/servers-10.yaml \
+		CFY_GO_BENCH_FLOOR='BENCH_RUNS=1 $(abspath $(LAB))/lab floor' $(BENCH_STACK)
+
+# bench-heat times Heat on those servers, and both on a chain of 100 resources.
+bench-heat:
 	$(LAB)/lab bench servers-10 chain-100
-	for name in servers-10 chain-100; do \
-		CFY_GO_BENCH_TEMPLATE=$(abspath $(LAB))/bench/$$name.yaml go test -tags cloud -exec '$(abspath $(LAB))/lab exec' \
-			-run '^$$' -bench Stack -benchtime 3x -timeout 1h ./internal/bench || exit; \
-	done
+	CFY_GO_BENCH_TEMPLATE=$(abspath $(LAB))/bench/chain-100.yaml $(BENCH_STACK)
 
 bench:
 	go test -tags '$(TAGS)' -run '^$$' -bench '$(BENCH)' -benchtime 5x -timeout 1h ./internal/bench

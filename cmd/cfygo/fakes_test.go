@@ -2,6 +2,7 @@ package cfygo
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -21,6 +22,8 @@ type fakes struct {
 	cloud *openstacktest.Cloud
 	fault *openstacktest.Injection
 	files *httptest.Server
+	// listed counts the requests that "cloud requests" has printed.
+	listed int
 }
 
 func startFakes(t *testing.T, env *testscript.Env) { env.Values["fakes"] = &fakes{t: t} }
@@ -30,6 +33,7 @@ var effects = map[string]openstacktest.Effect{"hold": openstacktest.HoldReply, "
 // fakeCloud is the command
 //
 //	cloud start | hold REQUEST | delay REQUEST | hit | release | fail-servers FAULT | count COLLECTION N | user-data | clean
+//	cloud requests | refuse REQUEST STATUS TIMES
 func fakeCloud(ts *testscript.TestScript, _ bool, args []string) {
 	f := ts.Value("fakes").(*fakes)
 	switch args[0] {
@@ -41,6 +45,15 @@ func fakeCloud(ts *testscript.TestScript, _ bool, args []string) {
 		}
 	case "hold", "delay":
 		f.fault = f.cloud.Inject(openstacktest.Fault{Match: args[1], Effect: effects[args[0]]})
+	case "refuse":
+		status, badStatus := strconv.Atoi(args[2])
+		times, badTimes := strconv.Atoi(args[3])
+		ts.Check(errors.Join(badStatus, badTimes))
+		f.fault = f.cloud.Inject(openstacktest.Fault{Match: args[1], Status: status, Times: times})
+	case "requests":
+		requests := f.cloud.Requests()
+		fmt.Fprint(ts.Stdout(), strings.Join(append(requests[f.listed:], ""), "\n"))
+		f.listed = len(requests)
 	case "hit":
 		<-f.fault.Hit()
 	case "release":

@@ -263,24 +263,11 @@ func (o Owner) Prune(ctx context.Context, kind *Kind, parts []string) error {
 }
 
 func (o Owner) remove(ctx context.Context, c claim) error {
-	doomed, err := o.marked(ctx, c)
-	if err != nil {
-		return err
-	}
-	if c.id != "" && !c.Kind.idIsChosen && !slices.ContainsFunc(doomed, func(r Object) bool { return r.ID() == c.id }) {
-		resource, err := o.owned(ctx, c) // it was renamed, or the listing lags
-		if err != nil {
-			return err
-		}
-		if resource != nil {
-			doomed = append(doomed, resource)
-		}
-	}
-	if err := o.deleteAll(ctx, c.Kind, doomed); err != nil {
-		return err
-	}
 	if !c.sent.IsZero() {
 		c.doubt = c.sent
+	}
+	if err := o.deleteClaimed(ctx, c); err != nil {
+		return err
 	}
 	if left := o.unsettled(c); left > 0 {
 		o.store(claim{Slot: c.Slot, queries: c.queries, doubt: c.doubt, removed: true})
