@@ -46,6 +46,8 @@ type Execution struct {
 	DeadlineAt         Time `json:"deadline_at"`
 	TotalOperations    int  `json:"total_operations"`
 	FinishedOperations int  `json:"finished_operations"`
+	// Digest is that of a dry run, or the one that a run was given.
+	Digest string `json:"digest,omitempty"`
 	// Events counts the execution's events and logs so far.
 	Events int `json:"event_count"`
 	Origin
@@ -87,6 +89,8 @@ type NewExecution struct {
 	// Force ignores the workflow's availability rules.
 	Force  Flag `json:"force,omitempty"`
 	DryRun Flag `json:"dry_run,omitempty"`
+	// Digest, from a dry run, has the request refused with Conflict if the plan has changed since.
+	Digest string `json:"digest,omitempty"`
 	// Queue waits for a busy deployment where the request would be refused.
 	Queue Flag `json:"queue,omitempty"`
 	Patience

@@ -25,6 +25,8 @@ type NewUpdate struct {
 
 	// Preview plans, and changes nothing.
 	Preview Flag `json:"preview,omitempty"`
+	// Digest, from a preview, has the request refused with Conflict if the plan has changed since.
+	Digest string `json:"digest,omitempty"`
 	// Workflow is refused unless it is "" or "update".
 	Workflow string `json:"workflow_id,omitempty"`
 	// Reinstall names instances to replace, changed or not.
@@ -62,6 +64,8 @@ type Update struct {
 	Steps        []UpdateStep `json:"steps"`
 	// Returns is the revision that a rollback goes back to.
 	Returns int `json:"returns_to_revision,omitempty"`
+	// Digest is that of a preview, or the one that an update was given.
+	Digest string `json:"digest,omitempty"`
 	// Dependents is always null. Cloudify's command line reads the key.
 	Dependents []string `json:"recursive_dependencies"`
 	Origin

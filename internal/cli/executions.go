@@ -40,6 +40,7 @@ type runFlags struct {
 	retries                      int
 	retryInterval, waitAfterFail float64
 	deadline                     deadlineFlag
+	digest                       string
 }
 
 func (f *runFlags) register(a *app, command *cobra.Command) {
@@ -65,6 +66,7 @@ func (f *runFlags) request(deployment, workflow string) (client.NewExecution, er
 	return client.NewExecution{
 		Deployment: deployment, Workflow: workflow, Parameters: parameters,
 		AllowCustomParameters: client.Flag(f.allowCustom), Force: client.Flag(f.force), Patience: f.patience(),
+		Digest: f.digest,
 	}, err
 }
 
@@ -104,13 +106,14 @@ func (a *app) startExecution() *cobra.Command {
 		case execution.Status == client.Scheduled:
 			return concludeScheduled(a, execution, execution.ID, execution.ScheduledFor)
 		case dryRun:
-			return conclude(a, execution, "%s", describeGraph(execution.Graph))
+			return conclude(a, execution, "%s", describeGraph(execution.Graph)+describeDigest(execution.Digest))
 		case execution.Status == client.Queued:
 			a.tell("Execution %s is queued", execution.ID)
 		}
 		return a.followToResult(ctx, execution, 0, flags.followFlags)
 	})
 	flags.register(a, command)
+	registerDigest(command, &flags.digest)
 	command.Flags().BoolVar(&dryRun, "dry-run", false, "print the workflow's graph and run nothing")
 	command.Flags().BoolVar(&dryRun, "preview", false, "the same as --dry-run")
 	command.Flags().StringVar(&at, "schedule", "", "run once at this `time`, such as \"18:30\" or \"+2h\", and not now")

@@ -158,7 +158,14 @@ func (a *app) startOrContinue(ctx context.Context, deployment *client.Deployment
 			return nil, err
 		}
 		anew := len(request.Parameters) > 0 || request.TaskRetries != nil || request.TaskRetryInterval != nil
-		if last.Workflow == request.Workflow && (last.Status == client.Started || (last.Status != client.Terminated && last.Status.Final() && !anew)) {
+		// A digest allows only the execution that was started with it.
+		same := last.Workflow == request.Workflow && (request.Digest == "" || request.Digest == last.Digest)
+		if same && request.Digest != "" {
+			if anew = false; last.Status == client.Terminated {
+				return last, nil
+			}
+		}
+		if same && (last.Status == client.Started || (last.Status != client.Terminated && last.Status.Final() && !anew)) {
 			a.tell("Continuing execution %s", last.ID)
 			resume := client.Steering{Action: client.Resume, Deadline: request.Deadline}
 			if resumed, err := a.api.Steer(ctx, last.ID, resume); !client.IllegalAction.Is(err) {

@@ -43,7 +43,8 @@ func describeUpdate(u *client.Update) string {
 func describeChanges(changes []client.Change) string {
 	type entry struct{ node, action, details string }
 	var order []entry
-	instances, counts, losses := map[entry][]string{}, map[string]int{}, 0
+	var losses, risks int
+	instances, counts := map[entry][]string{}, map[string]int{}
 	for _, change := range changes {
 		e := entry{change.Node, change.Action, describeDetails(change)}
 		if instances[e] == nil {
@@ -51,7 +52,11 @@ func describeChanges(changes []client.Change) string {
 		}
 		instances[e] = append(instances[e], change.Instance)
 		counts[change.Action]++
-		losses += min(len(change.Destroys), 1)
+		if change.Destroys != "" && change.Action == "perhaps" {
+			risks++
+		} else if change.Destroys != "" {
+			losses++
+		}
 	}
 	var text strings.Builder
 	var summary []string
@@ -70,6 +75,9 @@ func describeChanges(changes []client.Change) string {
 	}
 	if losses > 0 {
 		fmt.Fprintf(&text, "WARNING: data of %s is destroyed.\n", plural(losses, "instance"))
+	}
+	if risks > 0 {
+		fmt.Fprintf(&text, "WARNING: data of %s may be destroyed.\n", plural(risks, "instance"))
 	}
 	return text.String()
 }
@@ -94,7 +102,9 @@ func describeDetails(change client.Change) string {
 	if change.Unexpanded {
 		text.WriteString(indent + "what it holds is planned when it is reached\n")
 	}
-	if change.Destroys != "" {
+	if change.Destroys != "" && change.Action == "perhaps" {
+		text.WriteString(indent + "! may destroy " + change.Destroys + "\n")
+	} else if change.Destroys != "" {
 		text.WriteString(indent + "! destroys " + change.Destroys + "\n")
 	}
 	return text.String()

@@ -36,6 +36,8 @@ func (a *app) uninstall() *cobra.Command {
 	command.Flags().StringVarP(&r.workflow, "workflow-id", "w", "uninstall", "the `workflow` to run")
 	command.Flags().BoolVar(&r.recursive, "recursive", false, "first uninstall the deployments labelled "+component.ParentLabel+":ID")
 	command.Flags().BoolVar(&r.preview, "preview", false, "print what would be removed, and change nothing")
+	registerDigest(command, &r.run.digest)
+	command.MarkFlagsMutuallyExclusive("digest", "recursive") // a preview does not list the children
 	return command
 }
 
@@ -49,7 +51,8 @@ func (r *removal) showVictims(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	return conclude(r.app, execution, "%sNothing was changed.", describeChanges(execution.Graph.Changes))
+	return conclude(r.app, execution, "%sNothing was changed.%s",
+		describeChanges(execution.Graph.Changes), describeDigest(execution.Digest))
 }
 
 // remove acts on the last of lineage, which holds it and its parents.

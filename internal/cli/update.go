@@ -22,6 +22,7 @@ type updating struct {
 func (u *updating) register(command *cobra.Command) {
 	flags, r := command.Flags(), &u.request
 	flags.BoolVar((*bool)(&r.Preview), "preview", false, "print what would change, and change nothing")
+	registerDigest(command, &r.Digest)
 	flags.BoolVar(&u.checkDrift, "check-drift", false, "first look for drift, so that it is repaired too")
 	flags.StringArrayVarP(&r.Reinstall, "reinstall-list", "r", nil, "replace this `instance`, changed or not")
 	flags.BoolVar((*bool)(&r.ForceReinstall), "force-reinstall", false, "replace what would be updated in place")
@@ -81,6 +82,8 @@ func (a *app) apply() *cobra.Command {
 			return err
 		case existing == nil && bool(u.request.Preview):
 			return fmt.Errorf("deployment %q does not exist, so all of it would be installed: \"cfy-go blueprints graph\" draws that", id)
+		case existing == nil && u.request.Digest != "":
+			return fmt.Errorf("deployment %q does not exist, so no preview of it has the digest %s", id, u.request.Digest)
 		case existing == nil:
 			in.create.deployment = id
 			return in.install(ctx, []string{location})
@@ -118,7 +121,7 @@ func (u *updating) update(ctx context.Context, id string, arguments []string) er
 		u.warn("%s", warning)
 	}
 	if u.request.Preview {
-		return conclude(u.app, update, "%s", describeUpdate(update))
+		return conclude(u.app, update, "%s", describeUpdate(update)+describeDigest(update.Digest))
 	}
 	u.tell("%s", describeUpdate(update))
 	if _, err := u.follow(ctx, &client.Execution{ID: update.Execution}, 0, u.run.followFlags); err != nil {

@@ -32,6 +32,7 @@ var refusals = map[workflow.Reason]client.Code{
 	workflow.Unavailable:    client.UnavailableWorkflow,
 	workflow.Busy:           client.RunningExecution,
 	workflow.WrongStatus:    client.IllegalAction,
+	workflow.Outdated:       client.Conflict,
 }
 
 var inputProblems = map[diag.Code]client.Code{

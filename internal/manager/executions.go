@@ -84,7 +84,7 @@ func (a *Access) newRequest(e client.NewExecution) (workflow.Request, error) {
 	request := workflow.Request{
 		Deployment: a.deploymentKey(e.Deployment), Workflow: e.Workflow, Parameters: e.Parameters, User: a.user,
 		AllowUndeclared: bool(e.AllowCustomParameters), Force: bool(e.Force), Queue: bool(e.Queue), DryRun: bool(e.DryRun),
-		Retries: daemonRetries, WaitAfterFail: waitAfterFail,
+		Digest: e.Digest, Retries: daemonRetries, WaitAfterFail: waitAfterFail,
 	}
 	if a.manager.config.Local {
 		request.Retries = localRetries
@@ -191,7 +191,7 @@ func (a *Access) describeExecution(e *store.Execution) client.Execution {
 		ID: string(e.ID), Workflow: e.Workflow, Deployment: e.Deployment.ID, Blueprint: e.Blueprint,
 		Status: client.Status(e.Status), StatusDisplay: e.Status.Display(), Error: e.Error, Parameters: redact.New(e.Secrets).Map(e.Parameters), DryRun: e.DryRun,
 		StartedAt: client.Time{Time: e.StartedAt}, EndedAt: client.Time{Time: e.EndedAt}, ScheduledFor: client.Time{Time: e.ScheduledFor},
-		DeadlineAt:      client.Time{Time: e.Deadline.At},
+		DeadlineAt: client.Time{Time: e.Deadline.At}, Digest: e.Digest,
 		TotalOperations: e.TotalOperations, FinishedOperations: e.FinishedOperations, Events: e.Events, Origin: originOf(e.Deployment.Tenant, store.Shared, e.CreatedAt, e.CreatedBy),
 	}
 }

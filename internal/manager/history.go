@@ -134,6 +134,7 @@ func (a *Access) describeUpdate(deployment string, old *store.Revision, u *store
 		described.Steps = append(described.Steps, client.UpdateStep{Action: u.Nodes[node], EntityType: "node", Entity: []string{"nodes", string(node)}})
 	}
 	if execution != nil {
+		described.Digest = execution.Digest
 		described.ID, described.Execution, described.State = string(execution.ID), string(execution.ID), "updating"
 		if execution.Status == store.Terminated {
 			described.State = "successful"

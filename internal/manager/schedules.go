@@ -226,6 +226,8 @@ func (a *Access) DeleteSchedule(ctx context.Context, deployment, id string) erro
 func (a *Access) scheduleOnce(ctx context.Context, e client.NewExecution) (client.Execution, error) {
 	if e.TaskRetries != nil || e.TaskRetryInterval != nil {
 		return client.Execution{}, fault.New(client.BadParameters, "a scheduled execution cannot set its retries")
+	} else if e.Digest != "" {
+		return client.Execution{}, fault.New(client.BadParameters, "a scheduled execution cannot be given a digest")
 	}
 	s, err := a.CreateSchedule(ctx, e.Deployment, uuid.NewString(), client.NewSchedule{
 		ScheduleChange: client.ScheduleChange{Workflow: e.Workflow, Since: e.ScheduledTime, ScheduleRule: client.ScheduleRule{Count: 1}},

@@ -38,7 +38,9 @@ type revising struct {
 // StartUpdate admits an update, or previews it, and returns without waiting.
 func (a *Access) StartUpdate(ctx context.Context, id string, request client.NewUpdate) (client.Update, error) {
 	r := &revising{Access: a, request: request}
-	start, err := a.newRequest(client.NewExecution{Deployment: id, DryRun: request.Preview, Patience: request.Patience})
+	start, err := a.newRequest(client.NewExecution{
+		Deployment: id, DryRun: request.Preview, Digest: request.Digest, Patience: request.Patience,
+	})
 	if err = cmp.Or(err, a.checkVisible(ctx, id), checkUpdate(request), a.checkBrings(request)); err == nil && request.Files != nil {
 		upload := request.Files.Upload
 		upload.Archive, upload.For, upload.Visibility = request.Files.Archive, id, ""
@@ -55,6 +57,7 @@ func (a *Access) StartUpdate(ctx context.Context, id string, request client.NewU
 	redactor := planned.Deployment.Redactor()
 	described := a.describeUpdate(id, r.old, planned.Update, planned.Execution, redactor)
 	described.Inputs, described.Warnings = inputChanges(r.old, &planned.Update.To, redactor), r.warnings
+	described.Digest = planned.Digest
 	described.Graph = drawing.Describe(planned.Graph, planned.Deployment.Topology())
 	described.Graph.Changes = drawing.Changes(planned.Graph, redactor)
 	return described, nil
@@ -129,9 +132,13 @@ func (r *revising) target(ctx context.Context, d *workflow.Deployment) (to workf
 func (r *revising) parse(ctx context.Context, present *store.Blueprint, to *workflow.Target) (*dsl.Blueprint, error) {
 	c := r.brought
 	if c == nil || (r.request.Blueprint == "" && sameFiles(present, c.record)) {
-		_, parsed, err := r.parseStored(ctx, to.Blueprint, to.Environments)
+		stored, parsed, err := r.parseStored(ctx, to.Blueprint, to.Environments)
+		if err == nil {
+			to.Fingerprint = fingerprint(stored)
+		}
 		return parsed, err
 	}
+	to.Fingerprint = fingerprint(c.record)
 	if r.request.Blueprint == "" {
 		c.record.ID = fmt.Sprintf("%.240s-%.8s", c.record.ID, fingerprint(c.record))
 		r.request.Blueprint = c.record.ID

@@ -103,17 +103,19 @@ func (e *Executor) steer(ctx context.Context, id store.ExecutionID, change func(
 	return execution, nil
 }
 
-// displaceInterrupted cancels what an earlier command left unfinished, as with
-// no daemon nobody would ever finish it. Its instances keep their states.
-func (e *Executor) displaceInterrupted(ctx context.Context, request Request) error {
-	if !e.config.Local || request.DryRun {
-		return nil
-	}
+// interrupted tells that an earlier command left an execution unfinished, which
+// with no daemon nobody would ever finish.
+func (e *Executor) interrupted(d *store.Deployment) bool {
+	return e.config.Local && d.Busy() && !e.owns(d.Latest)
+}
+
+// displaceInterrupted cancels such an execution. Its instances keep their states.
+func (e *Executor) displaceInterrupted(ctx context.Context, key store.DeploymentKey) error {
 	e.admission.Lock()
 	defer e.admission.Unlock()
 	return e.config.Store.Update(ctx, func(tx *store.Tx) error {
-		d, err := tx.Deployment(request.Deployment)
-		if err != nil || !d.Busy() || e.owns(d.Latest) {
+		d, err := tx.Deployment(key)
+		if err != nil || !e.interrupted(d) {
 			return err
 		}
 		for _, id := range append(d.Queue, d.Latest) {

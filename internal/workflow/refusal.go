@@ -14,6 +14,8 @@ const (
 	Busy
 	// WrongStatus refuses to cancel or resume.
 	WrongStatus
+	// Outdated refuses a run whose plan is not the one that was previewed.
+	Outdated
 )
 
 // Refusal is a request that was turned down, and changed nothing.

@@ -69,16 +69,40 @@ func (r *run) limits() machine.Limits {
 
 // plan makes the execution's graph, and checks that it can be run.
 func (r *run) plan(ctx context.Context) (graph.Graph, error) {
-	request := r.planning(ctx)
-	request.Workflow, request.Parameters, request.Explain = r.execution.Workflow, r.execution.Parameters, r.execution.DryRun
-	g, err := planner.Plan(request)
+	g, err := r.draw(ctx)
 	if err == nil && !r.execution.DryRun {
-		err = r.preflight(ctx, g)
+		err = r.unfit(r.preflight(ctx, g))
 	}
+	return g, err
+}
+
+// draw makes the execution's graph. It explains a dry run's, and one that is held to a preview.
+func (r *run) draw(ctx context.Context) (graph.Graph, error) {
+	execution, request := r.execution, r.planning(ctx)
+	request.Workflow, request.Parameters = execution.Workflow, execution.Parameters
+	request.Explain = execution.DryRun || execution.Digest != ""
+	g, err := planner.Plan(request)
+	if err != nil || !request.Explain {
+		return g, r.unfit(err)
+	}
+	members, err := r.forecast(true).ofResizes(ctx, g)
 	if err != nil {
-		return g, refusef(BadParameters, "%s", r.redactor.Text(err.Error()))
+		return g, r.unfit(err)
 	}
-	return g, nil
+	g.Actions = append(g.Actions, members...)
+	given := execution.Digest
+	if execution.Digest, err = r.previewDigest(ctx, g, execution.Workflow, execution.Parameters); err != nil {
+		return g, err
+	}
+	return g, checkDigest(given, execution.Digest)
+}
+
+// unfit turns what is wrong with a plan, if anything, into a refusal.
+func (d *Deployment) unfit(err error) error {
+	if err == nil {
+		return nil
+	}
+	return refusef(BadParameters, "%s", d.redactor.Text(err.Error()))
 }
 
 func (r *run) begin(g graph.Graph) {

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,6 +33,8 @@ type Request struct {
 	Queue bool
 	// DryRun plans and runs nothing.
 	DryRun bool
+	// Digest, unless "", refuses the request if its plan is not the one that a preview gave it for.
+	Digest string
 	// These are as in store.Execution.
 	Retries       int
 	RetryInterval *time.Duration
@@ -71,9 +74,6 @@ func (e *Executor) Start(ctx context.Context, request Request) (*store.Execution
 
 func (e *Executor) tryStart(ctx context.Context, request Request) (*store.Execution, graph.Graph, error) {
 	var g graph.Graph
-	if err := e.displaceInterrupted(ctx, request); err != nil {
-		return nil, g, err
-	}
 	e.opening <- struct{}{}
 	d, err := e.Open(ctx, request.Deployment)
 	<-e.opening
@@ -86,7 +86,8 @@ func (e *Executor) tryStart(ctx context.Context, request Request) (*store.Execut
 	}
 	r := e.newRun(d, execution)
 	r.unattended = request.Claim != nil
-	if !request.DryRun && d.record.Busy() {
+	interrupted := !request.DryRun && e.interrupted(d.record)
+	if !request.DryRun && d.record.Busy() && !interrupted {
 		if !request.Queue {
 			return nil, g, refusef(Busy, "deployment %q is running execution %s: wait for it, cancel it, or queue behind it", d.record.ID, d.record.Latest)
 		}
@@ -95,6 +96,14 @@ func (e *Executor) tryStart(ctx context.Context, request Request) (*store.Execut
 	if !request.Force {
 		err = checkAvailable(d.topology, request.Workflow)
 	}
+	if err != nil && request.Digest != "" && !request.DryRun {
+		err = refusef(Outdated, "the plan is not the one whose digest is %s: %w", request.Digest, err)
+	}
+	if err == nil && interrupted {
+		if _, err = r.draw(ctx); err == nil {
+			err = cmp.Or(e.displaceInterrupted(ctx, request.Deployment), errStale)
+		}
+	}
 	if err == nil {
 		g, err = r.plan(ctx)
 	}
@@ -102,11 +111,6 @@ func (e *Executor) tryStart(ctx context.Context, request Request) (*store.Execut
 		return nil, g, err
 	}
 	if request.DryRun {
-		members, err := d.forecast(true).ofResizes(ctx, g)
-		if err != nil {
-			return nil, g, refusef(BadParameters, "%s", d.redactor.Text(err.Error()))
-		}
-		g.Actions = append(g.Actions, members...)
 		return execution, g, e.recordDryRun(ctx, request, execution, g)
 	}
 	r.begin(g)
@@ -129,8 +133,8 @@ func (r Request) execution(blueprint string, parameters value.Map) *store.Execut
 		ID: store.ExecutionID(uuid.Must(uuid.NewV7()).String()), Deployment: r.Deployment,
 		Blueprint: blueprint, Workflow: r.Workflow, Parameters: parameters, DryRun: r.DryRun,
 		Retries: r.Retries, RetryInterval: r.RetryInterval, WaitAfterFail: r.WaitAfterFail,
-		Deadline: store.Deadline{Allowed: r.Deadline},
-		Status:   store.Queued, CreatedAt: time.Now(), CreatedBy: r.User,
+		Deadline: store.Deadline{Allowed: r.Deadline}, Digest: r.Digest,
+		Status: store.Queued, CreatedAt: time.Now(), CreatedBy: r.User,
 	}
 }
 

@@ -19,6 +19,8 @@ const UpdateWorkflow = "update"
 type Target struct {
 	Plan      *plan.Plan
 	Blueprint string
+	// Fingerprint is the same for blueprints of the same files.
+	Fingerprint string
 	// Files and Store are set for a blueprint that is not stored yet: they are
 	// its files from its main file on, and what stores it as the update begins.
 	Files        fs.FS
@@ -36,6 +38,8 @@ type Planned struct {
 	Deployment *Deployment
 	Graph      graph.Graph
 	Update     *store.Update
+	// Digest is set for a dry run, and for a request that has one.
+	Digest string
 	// Execution is nil for a dry run.
 	Execution *store.Execution
 }
@@ -60,11 +64,8 @@ func (e *Executor) tryUpdate(ctx context.Context, request Request, target func(*
 	if err != nil {
 		return planned, err
 	}
-	if d.record.Busy() && !request.DryRun {
-		if !e.config.Local || e.owns(d.record.Latest) {
-			return planned, refusef(Busy, "deployment %q is running execution %s: wait for it, or cancel it", d.record.ID, d.record.Latest)
-		}
-		return planned, cmp.Or(e.displaceInterrupted(ctx, request), errStale)
+	if d.record.Busy() && !request.DryRun && !e.interrupted(d.record) {
+		return planned, refusef(Busy, "deployment %q is running execution %s: wait for it, or cancel it", d.record.ID, d.record.Latest)
 	}
 	planned.Deployment = d
 	if planned.Graph, err = d.planUpdate(ctx, to, request.DryRun); err != nil {
@@ -75,10 +76,19 @@ func (e *Executor) tryUpdate(ctx context.Context, request Request, target func(*
 		To: store.NewRevision(to.Plan, to.Blueprint, to.Environments, request.User),
 	}
 	if planned.Graph.Actions, err = d.forecastUpdate(ctx, planned.Graph, to); err != nil {
-		return planned, refusef(BadParameters, "%s", d.redactor.Text(err.Error()))
+		return planned, d.unfit(err)
+	}
+	if request.DryRun || request.Digest != "" {
+		planned.Digest, err = d.updateDigest(ctx, planned.Graph, to)
+		if err := cmp.Or(err, checkDigest(request.Digest, planned.Digest)); err != nil {
+			return planned, err
+		}
 	}
 	if planned.Update = update; request.DryRun {
 		return planned, nil
+	}
+	if d.record.Busy() {
+		return planned, cmp.Or(e.displaceInterrupted(ctx, request.Deployment), errStale)
 	}
 	claim := request.Claim
 	request.Claim = func(tx *store.Tx, execution *store.Execution) error {
@@ -98,7 +108,7 @@ func (e *Executor) tryUpdate(ctx context.Context, request Request, target func(*
 	request.Workflow = UpdateWorkflow
 	r := e.newRun(d, request.execution(to.Blueprint, to.parameters()))
 	if err := r.preflight(ctx, planned.Graph); err != nil {
-		return planned, refusef(BadParameters, "%s", r.redactor.Text(err.Error()))
+		return planned, d.unfit(err)
 	}
 	r.begin(planned.Graph)
 	planned.Execution, err = e.admit(ctx, request, r)

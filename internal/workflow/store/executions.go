@@ -61,6 +61,8 @@ type Execution struct {
 	Workflow   string        `json:"workflow"`
 	Parameters value.Map     `json:"parameters,omitempty"`
 	DryRun     bool          `json:"dry_run,omitempty"`
+	// Digest is that of a dry run's graph, or for a run, the one that its graph must have, if any.
+	Digest string `json:"digest,omitempty"`
 	// Secrets are the texts among Parameters that are not to be shown.
 	Secrets []string `json:"secrets,omitempty"`
 	// Retries applies to the operations that set none of their own, and so

@@ -2,7 +2,8 @@ import { fill, h } from '../lib/dom.js';
 import { button, problem } from './widgets.js';
 
 // dialog asks before it acts. submit closes it by succeeding, and preview gives
-// something to look at first. If either throws, it stays open with the reason.
+// something to look at first, whose digest submit is then given.
+// If either throws, it stays open with the reason.
 export function dialog({ name, content, verb, danger = false, submit, preview }) {
   const outcome = h('div.outcome', { 'aria-live': 'polite' });
   let working = false;
@@ -24,7 +25,7 @@ export function dialog({ name, content, verb, danger = false, submit, preview })
   function onsubmit(event) {
     event.preventDefault();
     attempt(async () => {
-      await submit();
+      await submit(outcome.querySelector('.preview')?.getAttribute('data-digest'));
       element.close();
     });
   }

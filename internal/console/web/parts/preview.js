@@ -44,7 +44,7 @@ function alike(changes) {
     causes?.filter((c) => !c.note).map(cause),
     [...Map.groupBy(causes?.filter((c) => c.note) ?? [], (c) => c.note).values()].map((of) => cause({ ...of[0], path: some(of.map((c) => c.path)) })),
     unexpanded && h('p.muted', 'What it holds is planned when it is reached.'),
-    destroys && h('p.problem', `Destroys ${destroys}`));
+    destroys && h('p.problem', `${action === 'perhaps' ? 'May destroy' : 'Destroys'} ${destroys}`));
 }
 
 function steps(all) {
@@ -56,13 +56,13 @@ function steps(all) {
 }
 
 // previewOf shows what a graph would do. The instances of a node that change alike share an entry.
-export function previewOf({ graph, input_changes: inputs, warnings }) {
+export function previewOf({ graph, input_changes: inputs, warnings, digest }) {
   const changes = (graph.changes ?? []).toSorted((a, b) => rank(a) - rank(b));
   const groups = [...Map.groupBy(changes, (c) => JSON.stringify({ ...c, node_instance_id: null })).values()];
   const counts = [...Map.groupBy(changes, (c) => c.action)].map(([action, of]) => h(`span.badge.${verbs[action].tone}`, `${number(of.length)} ${verbs[action].text}`));
   // What destroys data comes first, so that it is never among what is left out.
   groups.sort(([a], [b]) => Boolean(b.destroys) - Boolean(a.destroys));
-  return h('div.preview',
+  return h('div.preview', { 'data-digest': digest },
     h('div.title', h('h3', 'Preview'), counts.length > 0 ? counts : h('span.muted', 'No instance is added, removed or changed.')),
     warnings?.map((warning) => h('p.notice', warning)),
     inputs?.map(cause),

@@ -8,13 +8,14 @@ import { choice, declaredForm, field } from './form.js';
 import { previewOf } from './preview.js';
 import { go, problem } from './widgets.js';
 
-export async function start(deployment, workflow, parameters) {
-  go('executions', (await send('POST', '/executions', { deployment_id: deployment, workflow_id: workflow, parameters })).id);
+export async function start(deployment, workflow, parameters, digest) {
+  const request = { deployment_id: deployment, workflow_id: workflow, parameters, digest };
+  go('executions', (await send('POST', '/executions', request)).id);
 }
 
 // running is a dialog's submit and preview. request gives [workflow, parameters].
 const running = (id, request) => ({
-  submit: () => start(id, ...request()),
+  submit: (digest) => start(id, ...request(), digest),
   async preview() {
     const [workflow, parameters] = request();
     return previewOf(await send('POST', '/executions', { deployment_id: id, workflow_id: workflow, parameters, dry_run: true }));
@@ -99,13 +100,14 @@ export async function askUpdate(id) {
       fill(fields, problem(error));
     }
   }
-  const update = (preview) => send('POST', path`/deployment-updates/${id}/update/initiate`, { blueprint_id: which.value, inputs: form?.values(), preview });
+  const update = (how) =>
+    send('POST', path`/deployment-updates/${id}/update/initiate`, { blueprint_id: which.value, inputs: form?.values(), ...how });
   await choose();
   dialog({
     name: `Update ${id}`, verb: 'Update', content: [field('Blueprint', which), fields],
-    preview: async () => previewOf(await update(true)),
-    async submit() {
-      const { execution_id: execution } = await update(false);
+    preview: async () => previewOf(await update({ preview: true })),
+    async submit(digest) {
+      const { execution_id: execution } = await update({ digest });
       if (execution) go('executions', execution);
     },
   });

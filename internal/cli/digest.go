@@ -1,0 +1,19 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+)
+
+func registerDigest(command *cobra.Command, digest *string) {
+	command.Flags().Func("digest", "run only if the plan still has this `digest`, from a preview", func(text string) error {
+		// An unset shell variable must not turn the check off.
+		if *digest = text; text == "" {
+			return errors.New("give the digest that a preview printed")
+		}
+		return nil
+	})
+}
+
+func describeDigest(digest string) string { return "\nDigest: " + digest }
