@@ -111,6 +111,10 @@ type Environments struct {
 type Outputs struct {
 	Deployment string    `json:"deployment_id"`
 	Outputs    value.Map `json:"outputs"`
+	// Stale names the outputs that have their last known values, as the cloud
+	// could not be asked. Warning says so, and why.
+	Stale   []string `json:"stale,omitempty"`
+	Warning string   `json:"warning,omitempty"`
 }
 
 // Capabilities holds the present values of a deployment's capabilities.

@@ -47,6 +47,8 @@ type Plugin struct {
 	// Without one, a changed node is updated if it maps lifecycle.update, and
 	// else replaced.
 	Reviser Reviser
+	// Attributes, if set, keeps what get_attr gives for its resources current.
+	Attributes AttributeReader
 	// Survey, if set, lists the resources whose marks begin with prefix. It looks
 	// where the process's own credentials lead, and where each of calls, which
 	// are as for Preflight, would create something.

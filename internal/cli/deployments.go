@@ -110,7 +110,7 @@ func (a *app) showInputs(ctx context.Context, args []string) error {
 }
 
 func (a *app) showOutputs(ctx context.Context, args []string) error {
-	outputs, err := a.api.Outputs(ctx, args[0])
+	outputs, err := a.outputs(ctx, args[0])
 	if err != nil || a.json {
 		return show(a, outputs, err)
 	}

@@ -28,6 +28,7 @@ type installed struct {
 	Deployment string    `json:"deployment_id"`
 	Execution  string    `json:"execution_id"`
 	Outputs    value.Map `json:"outputs"`
+	Stale      []string  `json:"stale,omitempty"`
 }
 
 func (a *app) install() *cobra.Command {
@@ -59,11 +60,11 @@ func (in *installation) install(ctx context.Context, args []string) error {
 	} else {
 		result.Execution = execution.ID
 	}
-	outputs, err := in.api.Outputs(ctx, deployment.ID)
+	outputs, err := in.outputs(ctx, deployment.ID)
 	if err != nil {
 		return err
 	}
-	result.Outputs = outputs.Outputs
+	result.Outputs, result.Stale = outputs.Outputs, outputs.Stale
 	if err := conclude(in.app, result, "Installed deployment %s", deployment.ID); err != nil || in.json {
 		return err
 	}

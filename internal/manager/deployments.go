@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -55,26 +56,35 @@ func (a *Access) Deployments(ctx context.Context, q store.Query) ([]client.Deplo
 // to publish, so secrets in them are shown, but for those that the caller
 // could not read from the secret store.
 func (a *Access) Outputs(ctx context.Context, id string) (client.Outputs, error) {
-	values, err := a.evaluate(ctx, id, func(p *plan.Plan) map[string]plan.Output { return p.Outputs })
-	return client.Outputs{Deployment: id, Outputs: values}, err
+	found, err := a.evaluate(ctx, id, func(p *plan.Plan) map[string]plan.Output { return p.Outputs })
+	outputs := client.Outputs{Deployment: id, Outputs: found.Values, Stale: found.Stale}
+	if len(found.Stale) > 0 {
+		const warning = "the cloud could not be asked, so these outputs have their last known values: %s (%s)"
+		outputs.Warning = fmt.Sprintf(warning, abridge(found.Stale), found.Cause)
+	}
+	return outputs, err
 }
 
 // Capabilities evaluates a deployment's capabilities, as Outputs does.
 func (a *Access) Capabilities(ctx context.Context, id string) (client.Capabilities, error) {
-	values, err := a.evaluate(ctx, id, func(p *plan.Plan) map[string]plan.Output { return p.Capabilities })
-	return client.Capabilities{Deployment: id, Capabilities: values}, err
+	found, err := a.evaluate(ctx, id, func(p *plan.Plan) map[string]plan.Output { return p.Capabilities })
+	return client.Capabilities{Deployment: id, Capabilities: found.Values}, err
 }
 
-func (a *Access) evaluate(ctx context.Context, id string, section func(*plan.Plan) map[string]plan.Output) (value.Map, error) {
+// section picks the outputs or the capabilities.
+type section func(*plan.Plan) map[string]plan.Output
+
+func (a *Access) evaluate(ctx context.Context, id string, of section) (workflow.Outputs, error) {
 	d, err := a.open(ctx, id)
 	if err != nil {
-		return nil, err
+		return workflow.Outputs{}, err
 	}
-	values, err := d.Evaluate(ctx, expressionsOf(section(d.Topology().Plan())))
+	found, err := d.Outputs(ctx, expressionsOf(of(d.Topology().Plan())))
 	if err != nil {
-		return nil, fault.New(client.FunctionsEvaluation, "%v", err)
+		return workflow.Outputs{}, fault.New(client.FunctionsEvaluation, "%v", err)
 	}
-	return a.withholdSecrets(ctx, d, values)
+	found.Values, err = a.withholdSecrets(ctx, d, found.Values)
+	return found, err
 }
 
 func expressionsOf(outputs map[string]plan.Output) value.Map {

@@ -125,7 +125,7 @@ func (inv *invocation) hostIP(ctx context.Context, host plan.InstanceID) string 
 }
 
 func (inv *invocation) evaluate(ctx context.Context, expressions value.Map, subject plan.Subject) (value.Map, error) {
-	scope := inv.run.liveScope(ctx)
+	scope := inv.run.scope(ctx)
 	scope.Topology = inv.view
 	if inv.preflight {
 		return evaluateKnown(expressions, subject, scope), nil

@@ -24,6 +24,7 @@ type Deployment struct {
 	archives *archives
 	// confinement is the tenant's as it was read, so it holds for a whole run.
 	confinement plugins.Confinement
+	answers     sharedAnswers
 
 	mu sync.Mutex // guards unsaved
 	// unsaved are the secrets that have been concealed since the last commit.
@@ -79,9 +80,13 @@ func (d *Deployment) Redactor() *redact.Redactor { return d.redactor }
 
 // Evaluate returns the present values of expressions that belong to no instance.
 func (d *Deployment) Evaluate(ctx context.Context, expressions value.Map) (value.Map, error) {
+	return d.evaluateIn(d.scope(ctx), expressions)
+}
+
+func (d *Deployment) evaluateIn(s plan.Scope, expressions value.Map) (value.Map, error) {
 	values := make(value.Map, len(expressions))
 	for name, expression := range expressions {
-		v, err := dsl.Evaluate(expression, plan.Subject{}, d.scope(ctx))
+		v, err := dsl.Evaluate(expression, plan.Subject{}, s)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s", name, d.redactor.Text(err.Error()))
 		}

@@ -256,7 +256,11 @@ func (s *step) publishAll(ctx context.Context, found cloud.Object) error {
 			s.runtime[name] = item
 		}
 	}
-	return s.publish.run(ctx, s, found)
+	err := s.publish.run(ctx, s, found)
+	for name, attribute := range s.runtime {
+		s.runtime[name] = cloud.WithoutMarks(attribute)
+	}
+	return err
 }
 
 func (s *step) delete(ctx context.Context) error {

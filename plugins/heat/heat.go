@@ -44,6 +44,7 @@ func New() plugins.Plugin {
 	addHandover(operations, pool)
 	return plugins.Plugin{
 		Name: "heat", Confinable: true, Types: typeFiles(), Operations: operations, Receivers: receivers, Reviser: reviser{},
+		Attributes: attributeReader{pool},
 		Preflight: func(ctx context.Context, call *plugins.Call) error {
 			return cmp.Or(checkStack(ctx, call, operations), checkCloud(ctx, pool, call))
 		},

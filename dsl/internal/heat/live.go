@@ -24,10 +24,7 @@ func init() {
 		expr.Register(name, expr.Function{Usage: usage, Accepts: accepts, Live: evaluate})
 	}
 	live("get_resource", text, func(e *expr.Env, node any) (any, error) { return runtimeOf(e, node)[IDProperty], nil })
-	live("get_attr", expr.ListOf(2, anything), func(e *expr.Env, args any) (any, error) {
-		path := args.([]any)
-		return value.Clone(follow("get_path", runtimeOf(e, path[0]), path[1:])), nil
-	})
+	live("get_attr", expr.ListOf(2, anything), attributeAt)
 	live("get_config", expr.ListOf(2, anything), config)
 	live("physical_id", text, func(e *expr.Env, node any) (any, error) {
 		sum := digestOf(e, node.(string))
@@ -50,6 +47,15 @@ func runtimeOf(e *expr.Env, node any) map[string]any {
 		return e.Scope.RuntimeProperties(instance.ID)
 	}
 	return nil
+}
+
+func attributeAt(e *expr.Env, args any) (any, error) {
+	path := args.([]any)
+	v := follow("get_path", runtimeOf(e, path[0]), path[1:])
+	if recaller, recalls := e.Scope.(plan.Recaller); recalls && e.Subject.Self != "" {
+		v = recaller.Recall(e.Subject.Self, path, v)
+	}
+	return value.Clone(v), nil
 }
 
 // physicalID is the id of a stack, or of a resource that has none of its own.

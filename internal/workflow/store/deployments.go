@@ -110,6 +110,8 @@ type Instance struct {
 	Applied map[string]string `json:"applied,omitempty"`
 	// Live holds the attributes that were last seen to differ from Runtime.
 	Live value.Map `json:"live,omitempty"`
+	// Readings holds what it was given of others' attributes, by their paths.
+	Readings map[string]Reading `json:"readings,omitempty"`
 	// Broken and Drift are what the last checks found, until it is mended.
 	Broken string  `json:"broken,omitempty"`
 	Drift  []Drift `json:"drift,omitempty"`

@@ -1,0 +1,171 @@
+package workflow
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
+	"github.com/cfy-go/cfy-go/internal/workflow/planner"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/plugins"
+)
+
+// refreshReadings reads the attributes that a create or an update is about to
+// use, and records them with its instance. Every later evaluation for that
+// instance recalls them. So a poll asks no cloud, and neither an update nor a
+// holder's children see a change where only an attribute has moved.
+func (inv *invocation) refreshReadings(ctx context.Context) error {
+	if inv.Spec.Operation != lifecycle.Create && inv.Spec.Operation != lifecycle.Update || inv.Spec.FollowUp != nil {
+		return nil
+	}
+	record, task := inv.view.Record(inv.Spec.Instance), fmt.Sprint(inv.run.execution.ID, "-", inv.Task)
+	for _, reading := range record.Readings {
+		if reading.Task == task {
+			return nil
+		}
+	}
+	s := inv.run.scope(ctx)
+	due, readings := inv.dueReadings(s, record)
+	q := s.inquire(nil)
+	maps.DeleteFunc(due, func(_ string, call *value.Call) bool { return !q.add(call) })
+	if len(due) == 0 && len(readings) == len(record.Readings) && record.Live == nil {
+		return nil
+	}
+	answers, err := inv.ask(ctx, q, record)
+	if err != nil {
+		return err
+	}
+	live := q.answered(answers)
+	for key, call := range due {
+		if readings[key], err = live.reading(call, task); err != nil {
+			return plugins.Fatal(err)
+		}
+	}
+	// The operation publishes the instance's own attributes anew.
+	return inv.amend(func(record *store.Instance) { record.Readings, record.Live = readings, nil })
+}
+
+// dueReadings returns the calls to read now, and the earlier readings that
+// stand. Those are in the properties that the operation is not meant to change.
+func (inv *invocation) dueReadings(s scope, record *store.Instance) (map[string]*value.Call, map[string]store.Reading) {
+	properties, subject := inv.view.Node(record.Node).Properties, plan.Subject{Self: record.ID}
+	due, standing := s.attributeCalls([]any{properties, inv.mapping.Inputs}, subject), map[string]store.Reading{}
+	if len(due) == 0 {
+		return due, standing
+	}
+	begun := inv.Spec.Operation == lifecycle.Create && inv.view.Nested(record.ID) != nil
+	planner.Dependent(properties, func(path []string, expression any) {
+		v, err := dsl.Evaluate(expression, subject, s)
+		same := inv.Spec.Operation == lifecycle.Update && err == nil && digest(v) == record.Applied[planner.PathKey(path)]
+		for key := range s.attributeCalls(expression, subject) {
+			earlier, read := record.Readings[key]
+			if same || begun && read {
+				delete(due, key)
+			}
+			if read && (same || begun) {
+				standing[key] = earlier
+			}
+		}
+	})
+	return due, standing
+}
+
+// attributeCalls returns each get_attr in v, with its path evaluated, by its key in store.Instance.Readings.
+func (s scope) attributeCalls(v any, subject plan.Subject) map[string]*value.Call {
+	calls := map[string]*value.Call{}
+	value.Walk(v, func(call *value.Call) {
+		if call.Name != getAttr {
+			return
+		}
+		if path, err := dsl.Evaluate(call.Args, subject, s); err == nil {
+			calls[value.SpacedJSON(path)] = &value.Call{Name: getAttr, Args: path, Pos: call.Pos}
+		}
+	})
+	return calls
+}
+
+func (s liveScope) reading(call *value.Call, task string) (store.Reading, error) {
+	published, err := dsl.Evaluate(call, plan.Subject{}, s.scope)
+	if err != nil {
+		return store.Reading{}, err
+	}
+	now, err := dsl.Evaluate(call, plan.Subject{}, s)
+	if err != nil || value.Equal(now, published) {
+		return store.Reading{Task: task}, err
+	}
+	return store.Reading{Task: task, Basis: s.basis(call, published), Value: value.Box{V: now}}, nil
+}
+
+// basis changes when a resource that call reads is replaced, or publishes another value.
+func (s scope) basis(call *value.Call, published any) string {
+	basis := []any{published}
+	for _, id := range s.inquire(call).sourceIDs() {
+		basis = append(basis, s.RuntimeProperties(id)[dsl.ResourceID])
+	}
+	return digest(basis)
+}
+
+// Recall implements plan.Recaller.
+func (s scope) Recall(reader plan.InstanceID, path []any, published any) any {
+	record := s.Record(reader)
+	if record == nil || len(record.Readings) == 0 {
+		return published
+	}
+	reading := record.Readings[value.SpacedJSON(path)]
+	if reading.Basis == "" || reading.Basis != s.basis(&value.Call{Name: getAttr, Args: path}, published) {
+		return published
+	}
+	return reading.Value.V
+}
+
+// ask reads the sources as they are since all that the reader depends on was done.
+func (inv *invocation) ask(ctx context.Context, q *inquiry, reader *store.Instance) (map[plan.InstanceID]value.Map, error) {
+	var dependencies []*store.Instance
+	for _, link := range reader.Links {
+		if target := inv.view.Record(link.Target); target != nil {
+			dependencies = append(dependencies, target)
+		}
+	}
+	since, ids := inv.run.answers.notice(dependencies), q.sourceIDs()
+	results := make([]value.Map, len(ids))
+	var readers errgroup.Group
+	readers.SetLimit(attributeReaders)
+	for i, id := range ids {
+		readers.Go(func() (err error) {
+			names := slices.Sorted(slices.Values(q.sources[id]))
+			results[i], err = inv.run.answers.get(fmt.Sprint(id, names), since, func() (value.Map, error) {
+				return q.scope.readAttributes(ctx, id, names)
+			})
+			return err
+		})
+	}
+	err := readers.Wait()
+	answers := make(map[plan.InstanceID]value.Map, len(ids))
+	for i, id := range ids {
+		answers[id] = results[i]
+	}
+	return answers, err
+}
+
+// amend returns once the task's instance is changed in memory. The next commit stores it.
+func (inv *invocation) amend(change func(*store.Instance)) error {
+	r, done := inv.run, make(chan struct{})
+	r.post(func() {
+		r.topology.Update(inv.Spec.Instance, change)
+		r.touch(inv.Spec.Instance)
+		close(done)
+	})
+	select {
+	case <-done:
+		return nil
+	case <-r.gone:
+		return errRunGone
+	}
+}
