@@ -29,8 +29,8 @@ type Nester interface {
 }
 
 // Resize is the operation through which the scale workflow changes a node that
-// counts its own children. Its inputs are delta, include_instances,
-// exclude_instances and failed_nodes, the descendants that are not started. The
+// counts its own children. Its inputs are delta or size, include_instances,
+// exclude_instances and failed_nodes, the descendants that are broken or not started. The
 // plugin's Preflight is asked first. If it fails it is run once more, with the
 // input revert, to go back to the members that it had.
 const Resize = "cloudify.interfaces.scalable.resize"

@@ -41,12 +41,15 @@ func describeUpdate(u *client.Update) string {
 
 // describeChanges gives the instances of a node that change alike one entry.
 func describeChanges(changes []client.Change) string {
-	type entry struct{ node, action, details string }
+	type entry struct {
+		node, action, details string
+		destroys              bool
+	}
 	var order []entry
 	var losses, risks int
 	instances, counts := map[entry][]string{}, map[string]int{}
 	for _, change := range changes {
-		e := entry{change.Node, change.Action, describeDetails(change)}
+		e := entry{change.Node, change.Action, describeDetails(change), change.Destroys != ""}
 		if instances[e] == nil {
 			order = append(order, e)
 		}
@@ -63,7 +66,8 @@ func describeChanges(changes []client.Change) string {
 	for _, verb := range verbs {
 		for _, e := range order {
 			if e.action == verb.action {
-				fmt.Fprintf(&text, "%3s %s %s\n%s", verb.sign, nameInstances(e.node, instances[e]), verb.phrase, e.details)
+				names := nameInstances(e.node, instances[e], e.destroys)
+				fmt.Fprintf(&text, "%3s %s %s\n%s", verb.sign, names, verb.phrase, e.details)
 			}
 		}
 		if counts[verb.action] > 0 {
@@ -82,12 +86,13 @@ func describeChanges(changes []client.Change) string {
 	return text.String()
 }
 
-func nameInstances(node string, ids []string) string {
+// nameInstances leaves out none whose data is at stake.
+func nameInstances(node string, ids []string, destroys bool) string {
 	const shown = 8
 	switch {
 	case len(ids) == 1:
 		return ids[0]
-	case len(ids) > shown:
+	case len(ids) > shown && !destroys:
 		ids = append(ids[:shown:shown], fmt.Sprint("and ", len(ids)-shown, " more"))
 	}
 	return fmt.Sprintf("each of these instances of %s (%s)", node, strings.Join(ids, ", "))

@@ -129,7 +129,7 @@ func checkRepeat(existing *workflow.Deployment, request client.NewDeployment, p 
 }
 
 func (a *Access) draft(ctx context.Context, id string, request client.NewDeployment, p *plan.Plan, secrets []string) (*workflow.Deployment, error) {
-	if err := a.checkSecrets(ctx, p); err != nil {
+	if err := cmp.Or(checkBounds(p), a.checkSecrets(ctx, p)); err != nil {
 		return nil, err
 	}
 	instances, err := plan.Expand(p, workflow.InstanceSuffixes())

@@ -120,7 +120,7 @@ func (r *revising) target(ctx context.Context, d *workflow.Deployment) (to workf
 		return to, err
 	}
 	to.Plan, to.Secrets, to.Options = p, hiddenTexts(p), updateOptions(r.request)
-	if err := r.checkSecrets(ctx, p); err != nil {
+	if err := cmp.Or(checkBounds(p), r.checkSecrets(ctx, p)); err != nil {
 		return to, err
 	}
 	r.schedules, err = r.declaredSchedules(ctx, r.executor.Draft(d.Record(), topology.Fresh(p, nil), to.Secrets))

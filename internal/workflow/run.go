@@ -89,7 +89,7 @@ func (r *run) draw(ctx context.Context) (graph.Graph, error) {
 	if err != nil {
 		return g, r.unfit(err)
 	}
-	g.Actions = append(g.Actions, members...)
+	g.Actions = planner.NameContents(request, append(g.Actions, members...))
 	given := execution.Digest
 	if execution.Digest, err = r.previewDigest(ctx, g, execution.Workflow, execution.Parameters); err != nil {
 		return g, err

@@ -50,11 +50,50 @@ func declaredMembers(group *plugins.Instance) ([]string, error) {
 		return nil, plugins.Fatalf("group %q passes the limit of %d members", group.Node, plan.MaxInstances)
 	}
 	least, most := boundsOf(group)
+	// The compiler checks these too, unless they are read from other resources.
+	if wanted, _ := declared.(int64); least > most {
+		return nil, plugins.Fatalf("group %q: min_size must not be above max_size", group.Node)
+	} else if stated && (wanted < least || wanted > most) {
+		return nil, outOfBounds(group, wanted)
+	}
 	size = min(max(size, least), most, plan.MaxInstances)
 	removed := removedMembers(group)
 	group.Private[declaredKey], group.Private[removedKey] = declared, anyList(removed)
-	members = filled(without(members, removed), removed, size)
-	return members[:size], nil
+	members = without(members, removed)
+	if excess := len(members) - int(size); excess > 0 {
+		return without(members, leavingOrder(group, members, nil)[:excess]), nil
+	}
+	return grown(group, members, size), nil
+}
+
+func outOfBounds(group *plugins.Instance, size int64) error {
+	least, most := boundsOf(group)
+	return plugins.Fatalf("group %q must have from %d to %d members, not %d",
+		group.Node, least, min(most, plan.MaxInstances), size)
+}
+
+// grown adds members until there are size. Those of an AutoScalingGroup get
+// numbers above all the others, so that the lowest is always the oldest.
+func grown(group *plugins.Instance, members []string, size int64) []string {
+	if !isAutoScaling(group) || len(members) == 0 {
+		return filled(members, value.Strings(group.Private[removedKey]), size)
+	}
+	members = slices.Clone(members)
+	for last, _ := strconv.Atoi(members[len(members)-1]); int64(len(members)) < size; last++ {
+		members = append(members, strconv.Itoa(last+1))
+	}
+	return members
+}
+
+// leavingOrder puts the failed members first. Among equals an AutoScalingGroup
+// gives up its oldest, and a ResourceGroup its highest.
+func leavingOrder(group *plugins.Instance, members, failed []string) []string {
+	members = slices.Clone(members)
+	if !isAutoScaling(group) {
+		slices.Reverse(members)
+	}
+	sound := without(members, failed)
+	return append(without(members, sound), sound...)
 }
 
 // removedMembers takes a policy's entries for names, or for what get_resource
@@ -98,8 +137,7 @@ func filled(members, barred []string, size int64) []string {
 	return members
 }
 
-// resized returns the names after a resize. Those that are asked for go first,
-// then those that have failed, and then the highest.
+// resized returns the names after a resize. Those that are asked for go first.
 func resized(call *plugins.Call) ([]string, error) {
 	group := call.Self
 	if call.Inputs["revert"] == true {
@@ -107,21 +145,24 @@ func resized(call *plugins.Call) ([]string, error) {
 	}
 	members := value.Strings(group.Private[membersKey])
 	delta, _ := call.Inputs["delta"].(int64)
+	if size, given := call.Inputs["size"].(int64); given {
+		delta = size - int64(len(members))
+	}
 	size := int64(len(members)) + delta
 	if least, most := boundsOf(group); size < least || size > min(most, plan.MaxInstances) {
-		return nil, plugins.Fatalf("group %q must have from %d to %d members, not %d", group.Node, least, min(most, plan.MaxInstances), size)
-	}
-	if delta >= 0 {
-		return filled(members, value.Strings(group.Private[removedKey]), size), nil
+		return nil, outOfBounds(group, size)
 	}
 	include, exclude := value.Strings(call.Inputs["include_instances"]), value.Strings(call.Inputs["exclude_instances"])
+	if delta > 0 && len(include)+len(exclude) > 0 {
+		return nil, plugins.Fatalf("members of group %q cannot be included or excluded when scaling out", group.Node)
+	} else if delta >= 0 {
+		return grown(group, members, size), nil
+	}
 	if strangers := without(slices.Concat(include, exclude), members); len(strangers) > 0 {
 		return nil, plugins.Fatalf("group %q has no member %q: its members are named by numbers", group.Node, strangers[0])
 	}
 	others := without(members, include)
-	slices.Reverse(others)
-	sound := without(others, failedMembers(call))
-	candidates := without(slices.Concat(without(members, others), without(others, sound), sound), exclude)
+	candidates := without(append(without(members, others), leavingOrder(group, others, failedMembers(call))...), exclude)
 	if int64(len(candidates)) < -delta {
 		return nil, plugins.Fatalf("group %q has too few members that are not excluded", group.Node)
 	}

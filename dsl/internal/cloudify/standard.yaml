@@ -166,6 +166,7 @@ workflows:
       scalable_entity_name: *any
       node_id: *any
       delta: {type: integer, default: 1}
+      size: {type: integer, required: false}
       scale_compute: *off
       ignore_failure: *off
       include_instances: *unset

@@ -45,7 +45,11 @@ func planHeal(b *builder, p *parameters) error {
 	if p.flag("check_status", true) {
 		b.check(scope, lifecycle.CheckStatus, false)
 	}
-	b.then(healBroken, graph.Sequel{Parameters: p.values, Instances: slices.Sorted(maps.Keys(scope))})
+	suspects := b.suspects(p, scope)
+	if p.flag("allow_reinstall", true) {
+		b.explainHeal(suspects)
+	}
+	b.then(healBroken, graph.Sequel{Parameters: p.values, Instances: slices.Sorted(maps.Keys(suspects))})
 	return nil
 }
 
@@ -70,20 +74,17 @@ func (b *builder) mapped(record *store.Instance, operation string) bool {
 	return mapped
 }
 
-// healBroken lets those that have a heal operation try it. An instance that
-// cannot be checked counts as broken only if the heal was asked for by name.
-func (b *builder) healBroken(p *parameters, scope selection) error {
-	named := plan.InstanceID(p.text("node_instance_id"))
+// healBroken lets those that have a heal operation try it.
+func (b *builder) healBroken(p *parameters, suspects selection) error {
 	healable, lost := selection{}, selection{}
 	records := b.topology.Records()
 	for _, record := range records {
-		unknown := !b.mapped(record, lifecycle.CheckStatus) && b.topology.Nested(record.ID) == nil &&
-			named != "" && b.topology.HolderOf(record.ID) == b.topology.HolderOf(named)
 		switch {
-		case record.ID == named && record.Broken == "" && p.values["diagnose_value"] == HeartbeatFailure:
-			lost[record.ID] = true // a host that hangs still looks well to its cloud
-		case !scope[record.ID] || (!unknown && describeBroken(record) == nil):
-		case record.State == lifecycle.Started && b.mapped(record, lifecycle.Heal):
+		case !suspects[record.ID]:
+		case fellSilent(record, p) && record.Broken == "":
+			lost[record.ID] = true
+		case !b.presumedBroken(record, p) && describeBroken(record) == nil:
+		case b.healable(record):
 			healable[record.ID] = true
 		default:
 			lost[record.ID] = true

@@ -38,6 +38,10 @@ func Bind(p *plan.Plan, workflow string, given map[string]any, allowUndeclared b
 		return nil, err
 	}
 	var problems []error
+	if scales(declared) {
+		declared.Parameters, err = scaleParameters(declared.Parameters, given)
+		problems = append(problems, err)
+	}
 	bound := value.CloneMap(given)
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if _, ok := declared.Parameters[name]; !ok && !allowUndeclared {
@@ -57,6 +61,27 @@ func Bind(p *plan.Plan, workflow string, given map[string]any, allowUndeclared b
 		}
 	}
 	return bound, errors.Join(problems...)
+}
+
+// sizeParameter is the count that a scale is to reach.
+const sizeParameter = "size"
+
+func scales(declared plan.Workflow) bool {
+	return declared.Function == builtInModule+"scale_entity" || declared.Function == builtInModule+"scale"
+}
+
+// scaleParameters lets size stand in for delta, however a plan declares the workflow.
+func scaleParameters(declared map[string]plan.Parameter, given map[string]any) (map[string]plan.Parameter, error) {
+	all := map[string]plan.Parameter{sizeParameter: {Type: "integer", Optional: true}}
+	maps.Copy(all, declared)
+	if given[sizeParameter] == nil {
+		return all, nil
+	}
+	all["delta"] = plan.Parameter{Optional: true}
+	if given["delta"] != nil {
+		return all, errors.New("give a scale its size or a delta, not both")
+	}
+	return all, nil
 }
 
 func convert(name string, parameter plan.Parameter, v any) (any, error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/workflow/graph"
@@ -16,76 +17,186 @@ import (
 
 var errNotInstalled = errors.New("the deployment is not installed")
 
-func planScale(b *builder, p *parameters) error {
-	t := b.topology
-	delta, scaleHost := p.integer("delta", 1), p.flag("scale_compute", false)
-	request := plan.ScaleRequest{Include: p.list("include_instances"), Exclude: p.list("exclude_instances"), Counts: t.Counts()}
-	if len(request.Include)+len(request.Exclude) > 0 && (delta > 0 || scaleHost) {
-		return errors.New("include_instances and exclude_instances go only with a negative delta, and not with scale_compute")
+// scaling is what a scale asks for.
+type scaling struct {
+	// size is nil if delta says by how much it changes.
+	size             *int
+	delta            int
+	include, exclude []string
+	rollBack         bool
+}
+
+func readScaling(p *parameters) (scaling, error) {
+	s := scaling{
+		delta: p.integer("delta", 1), include: p.list("include_instances"), exclude: p.list("exclude_instances"),
+		rollBack: p.flag("rollback_if_failed", true),
 	}
-	if activity := t.Activity(); !activity.All && !activity.Partial {
-		return errNotInstalled
-	}
-	name := cmp.Or(p.text("scalable_entity_name"), p.text("node_id"))
-	if node := t.Node(plan.NodeID(name)); node != nil && node.Operations[plugins.Resize].Function != "" {
-		b.resize(node, p, delta)
-		return nil
-	}
-	t = t.Within("")
-	entity, bounds, err := scalable(t, name, scaleHost)
-	if err != nil || p.err != nil || delta == 0 {
-		return err
-	}
-	current := t.Count(entity, bounds)
-	request.Entity, request.Count = entity, current+delta
-	if err := checkBounds(entity, current, request.Count, bounds); err != nil {
-		return err
-	}
-	var instances []*plan.Instance
-	for _, record := range t.Records() {
-		instances = append(instances, &record.Instance)
-		if record.State != lifecycle.Started {
-			request.Prefer = append(request.Prefer, record.ID)
+	if p.values[sizeParameter] != nil {
+		if s.size, s.delta = new(p.integer(sizeParameter, 0)), 0; *s.size < 0 {
+			p.reject(sizeParameter, "0 or more")
 		}
 	}
-	slices.Reverse(request.Prefer)
-	change, err := plan.Rescale(t.Plan(), instances, request, b.suffix)
+	if len(s.include)+len(s.exclude) > 0 && (s.delta > 0 || p.flag("scale_compute", false)) {
+		return s, errors.New("include_instances and exclude_instances go only with a scale-in, and not with scale_compute")
+	}
+	return s, p.err
+}
+
+func (s scaling) from(current int) int {
+	if s.size != nil {
+		return *s.size
+	}
+	return current + s.delta
+}
+
+func planScale(b *builder, p *parameters) error {
+	s, err := readScaling(p)
 	if err != nil {
 		return err
 	}
-	edit := &graph.Edit{Add: change.Added, Relink: change.Relinked, Remove: idsOf(change.Removed), Counts: map[string]int{entity: request.Count}}
-	if delta < 0 {
-		b.remove(edit, tolerateAll(p.flag("ignore_failure", false)))
+	if activity := b.topology.Activity(); !activity.All && !activity.Partial {
+		return errNotInstalled
+	}
+	name := cmp.Or(p.text("scalable_entity_name"), p.text("node_id"))
+	if node := b.topology.Node(plan.NodeID(name)); node != nil && node.Operations[plugins.Resize].Function != "" {
+		b.resize(node, s)
 		return nil
 	}
-	if p.flag("rollback_if_failed", true) {
-		b.graph.Undo = inverse(t, edit, map[string]int{entity: current})
+	t := b.topology.Within("")
+	entity, bounds, err := scalable(t, name, p.flag("scale_compute", false))
+	if err != nil {
+		return err
 	}
-	b.grow(edit)
+	current := t.Count(entity, bounds)
+	count := s.from(current)
+	if err := checkBounds(entity, current, count, bounds); err != nil {
+		return fmt.Errorf("%w%s", err, describeMembership(t.Plan(), entity))
+	}
+	edit := &graph.Edit{Counts: map[string]int{entity: count}}
+	if count != current {
+		if edit, err = b.rescale(t, entity, count, s); err != nil {
+			return err
+		}
+	}
+	var unfinished []plan.InstanceID
+	if s.size != nil { // an earlier scale may have stored its count and got no further
+		unfinished = b.unfinished(t, entity, selectIDs(edit.Remove))
+	}
+	switch {
+	case count < current:
+		b.shrink(edit, p.flag("ignore_failure", false))
+	case count > current && s.rollBack:
+		b.graph.Undo = inverse(t, edit, map[string]int{entity: current})
+		fallthrough
+	case count > current:
+		b.nextPhase(edit) // the new instances are on record before anything is made for them
+	}
+	if coming := slices.Concat(idsOf(edit.Add), unfinished); len(coming) > 0 {
+		b.topology = b.topology.With(edit)
+		b.install(selectIDs(coming), false)
+	}
 	return nil
 }
 
-// resize scales a node that counts its own children.
-func (b *builder) resize(node *plan.Node, p *parameters, delta int) {
-	for _, instance := range b.topology.InstancesOf(node.ID) {
-		var failed []string
-		for _, record := range b.topology.Descendants(instance.ID) {
-			if record.State != lifecycle.Started {
-				failed = append(failed, string(record.Node))
-			}
+// rescale takes what is not started first, then what was found broken, and the newest first among equals.
+func (b *builder) rescale(t *topology.Topology, entity string, count int, s scaling) (*graph.Edit, error) {
+	var instances []*plan.Instance
+	var unstarted, broken []plan.InstanceID
+	for _, record := range t.Records() {
+		if instances = append(instances, &record.Instance); record.State != lifecycle.Started {
+			unstarted = append(unstarted, record.ID)
+		} else if record.Broken != "" {
+			broken = append(broken, record.ID)
 		}
-		inputs := map[string]any{"delta": int64(delta), "failed_nodes": anyList(failed)}
-		for _, name := range []string{"include_instances", "exclude_instances"} {
-			inputs[name] = anyList(p.list(name))
+	}
+	request := plan.ScaleRequest{
+		Entity: entity, Count: count, Counts: t.Counts(),
+		Include: s.include, Exclude: s.exclude, Prefer: slices.Concat(broken, unstarted),
+	}
+	slices.Reverse(request.Prefer)
+	change, err := plan.Rescale(t.Plan(), instances, request, b.suffix)
+	return &graph.Edit{
+		Add: change.Added, Relink: change.Relinked, Remove: idsOf(change.Removed), Counts: map[string]int{entity: count},
+	}, err
+}
+
+// unfinished returns the instances in the copies of an entity that stay and are not started.
+func (b *builder) unfinished(t *topology.Topology, entity string, going selection) (ids []plan.InstanceID) {
+	within := selection{}
+	for _, record := range t.Records() {
+		within[record.ID] = string(record.Node) == entity ||
+			slices.ContainsFunc(record.Groups, func(group plan.GroupCopy) bool { return group.Name == entity })
+	}
+	b.addContents(within)
+	for _, record := range t.Records() {
+		if within[record.ID] && !going[record.ID] && record.State != lifecycle.Started {
+			ids = append(ids, record.ID)
+		}
+	}
+	return ids
+}
+
+// shrink does not let a broken host that goes hold up its own removal.
+func (b *builder) shrink(edit *graph.Edit, ignoreFailure bool) {
+	b.remove(edit, tolerateAll(ignoreFailure))
+	going := selectIDs(edit.Remove)
+	for i := range b.graph.Tasks {
+		task := &b.graph.Tasks[i]
+		if task.Operation != "" && going[b.topology.Record(task.Self()).Host] && b.needsBrokenHost(task) {
+			task.IgnoreFailure, task.Timeout = true, farewell
+		}
+	}
+}
+
+// resize scales a node that counts its own children.
+func (b *builder) resize(node *plan.Node, s scaling) {
+	for _, instance := range b.topology.InstancesOf(node.ID) {
+		inputs := map[string]any{
+			"delta": int64(s.delta), "failed_nodes": anyList(FailedNodes(b.topology, instance.ID)),
+			"include_instances": anyList(s.include), "exclude_instances": anyList(s.exclude),
+		}
+		if s.size != nil {
+			inputs[sizeParameter] = int64(*s.size)
 		}
 		c := b.begin(b.topology.Record(instance.ID), "")
 		c.step(graph.Task{Operation: plugins.Resize, Inputs: inputs})
 		c.end("")
 		b.spread(selection{instance.ID: true})
-		if delta > 0 && p.flag("rollback_if_failed", true) {
+		if current := countMembers(node, b.topology.Nested(instance.ID)); s.from(current) > current && s.rollBack {
 			b.graph.Undo = &graph.Edit{Revert: instance.ID}
 		}
 	}
+}
+
+// FailedNodes returns the nodes, within a holder, that are not started or were found broken.
+func FailedNodes(t *topology.Topology, holder plan.InstanceID) (failed []plan.NodeID) {
+	for _, record := range t.Descendants(holder) {
+		if describeBroken(record) != nil {
+			failed = append(failed, record.Node)
+		}
+	}
+	return failed
+}
+
+// countMembers counts the names that follow a holder's own in its children's paths.
+func countMembers(holder *plan.Node, children *plan.Plan) int {
+	members := map[string]bool{}
+	for _, node := range cmp.Or(children, &plan.Plan{}).Nodes {
+		path, inside := strings.CutPrefix(string(node.ID), string(holder.ID)+"/")
+		if name, _, _ := strings.Cut(path, "/"); inside && name != "" {
+			members[name] = true
+		}
+	}
+	return len(members)
+}
+
+func describeMembership(p *plan.Plan, entity string) string {
+	for name, group := range p.ScalingGroups {
+		if slices.Contains(group.Members, entity) {
+			return fmt.Sprintf(". That is its count in each copy of the scaling group %q, which can be scaled too", name)
+		}
+	}
+	return ""
 }
 
 // scalable finds what a name scales: a group before a node of the same name.
@@ -119,13 +230,6 @@ func inverse(t *topology.Topology, edit *graph.Edit, counts map[string]int) *gra
 		undo.Relink = append(undo.Relink, t.Instance(relinked.ID))
 	}
 	return undo
-}
-
-// grow records the new instances before anything is made for them.
-func (b *builder) grow(edit *graph.Edit) {
-	b.nextPhase(edit)
-	b.topology = b.topology.With(edit)
-	b.install(selectIDs(idsOf(edit.Add)), true)
 }
 
 // remove forgets instances only after all of them have been uninstalled.

@@ -27,6 +27,28 @@ func dataOf(t *topology.Topology, facts Facts, id plan.InstanceID) string {
 	return strings.Join(lost, ", ")
 }
 
+// NameContents adds an action for all that goes with a holder which is removed or replaced.
+func NameContents(r Request, actions []graph.Action) []graph.Action {
+	named := selection{}
+	for _, action := range actions {
+		named[action.Instance] = true
+	}
+	for _, action := range actions {
+		if action.Verb != graph.Remove && action.Verb != graph.Replace {
+			continue
+		}
+		for _, child := range r.Topology.Descendants(action.Instance) {
+			if !named[child.ID] && !child.State.Absent() {
+				named[child.ID] = true
+				actions = append(actions, graph.Action{
+					Instance: child.ID, Node: child.Node, Verb: action.Verb, Destroys: dataOf(r.Topology, r.Facts, child.ID),
+				})
+			}
+		}
+	}
+	return actions
+}
+
 // explainStates derives the actions of a graph from the states that it sets.
 func explainStates(g *graph.Graph, t *topology.Topology, facts Facts) {
 	at := map[plan.InstanceID]int{}

@@ -79,7 +79,7 @@ export async function askScale(id) {
   choose();
   dialog({
     name: `Scale ${id}`, verb: 'Scale', content: [field('Group or node', which), field('New size', size, bounds)],
-    ...running(id, () => ['scale', { scalable_entity_name: which.value, delta: size.valueAsNumber - entities[which.selectedIndex].now }]),
+    ...running(id, () => ['scale', { scalable_entity_name: which.value, size: size.valueAsNumber }]),
   });
 }
 
