@@ -7,18 +7,16 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/value"
-	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
 )
 
 func storageTypes() map[string]*cloudType {
 	return map[string]*cloudType{
 		"OS::Cinder::Volume": {
-			kind:     cloud.Volume,
-			refs:     kinds{"image": cloud.Image, "source_volid": cloud.Volume, "snapshot_id": cloud.Snapshot, "volume_type": cloud.VolumeType},
-			names:    names{"image": "imageRef", "scheduler_hints": "OS-SCH-HNT:scheduler_hints", "read_only": ""},
-			refused:  []string{"backup_id", "multiattach"},
-			remedies: remedies{"read_only": plugins.InPlace},
+			kind:    cloud.Volume,
+			refs:    kinds{"image": cloud.Image, "source_volid": cloud.Volume, "snapshot_id": cloud.Snapshot, "volume_type": cloud.VolumeType},
+			names:   names{"image": "imageRef", "scheduler_hints": "OS-SCH-HNT:scheduler_hints", "read_only": ""},
+			refused: []string{"backup_id", "multiattach"},
 			check: func(p cloud.Object) error {
 				if !value.Truthy(p["size"]) && !value.Truthy(p["snapshot_id"]) && !value.Truthy(p["source_volid"]) {
 					return errors.New("a volume needs a size, a snapshot_id or a source_volid")

@@ -45,8 +45,6 @@ type cloudType struct {
 	links func(ctx context.Context, s *step, properties, resource cloud.Object) ([]cloud.Link, error)
 	// publish sets the attributes that are not fields of the resource.
 	publish hook
-	// remedies overrule what the kind says about a change to a property.
-	remedies map[string]plugins.Remedy
 }
 
 // hook gets a request's body, or a resource.

@@ -15,7 +15,6 @@ import (
 
 // Tags that OpenStack has no place for are not sent, as in Heat.
 func awsCloudTypes() map[string]*cloudType {
-	untagged := remedies{"Tags": plugins.Nothing}
 	return map[string]*cloudType{
 		"AWS::EC2::Instance": instanceType(),
 		"AWS::EC2::SecurityGroup": {
@@ -25,11 +24,10 @@ func awsCloudTypes() map[string]*cloudType {
 				"SecurityGroupIngress.SourceSecurityGroupId": cloud.SecurityGroup, "SecurityGroupIngress.SourceSecurityGroupName": cloud.SecurityGroup,
 				"SecurityGroupEgress.SourceSecurityGroupId": cloud.SecurityGroup, "SecurityGroupEgress.SourceSecurityGroupName": cloud.SecurityGroup,
 			},
-			remedies: remedies{"SecurityGroupIngress": plugins.InPlace, "SecurityGroupEgress": plugins.InPlace},
 		},
 		"AWS::EC2::EIP": {
 			kind: cloud.FloatingIP, nameless: true, refs: kinds{"InstanceId": cloud.Server}, names: names{"Domain": "", "InstanceId": ""},
-			remedies: remedies{"InstanceId": plugins.InPlace}, prepare: defaultExternalNetwork,
+			prepare: defaultExternalNetwork,
 			links: func(ctx context.Context, s *step, p, found cloud.Object) ([]cloud.Link, error) {
 				if p["InstanceId"] == nil {
 					return nil, nil
@@ -61,7 +59,7 @@ func awsCloudTypes() map[string]*cloudType {
 		},
 		"AWS::EC2::VolumeAttachment": attachmentType("VolumeId", "InstanceId", "Device"),
 		"AWS::EC2::NetworkInterface": {
-			kind: cloud.Port, refs: kinds{"SubnetId": cloud.Subnet, "GroupSet": cloud.SecurityGroup}, remedies: untagged,
+			kind: cloud.Port, refs: kinds{"SubnetId": cloud.Subnet, "GroupSet": cloud.SecurityGroup},
 			names: names{"Description": "description", "GroupSet": "security_groups", "Tags": ""},
 			prepare: func(ctx context.Context, s *step, body cloud.Object) error {
 				ip := cloud.Object{"subnet_id": body.Take("SubnetId")}
@@ -77,14 +75,14 @@ func awsCloudTypes() map[string]*cloudType {
 		},
 		// A VPC is a network and a router of the same name.
 		"AWS::EC2::VPC": {
-			kind: cloud.Network, names: names{"CidrBlock": "", "Tags": ""}, remedies: untagged,
+			kind: cloud.Network, names: names{"CidrBlock": "", "Tags": ""},
 			finish: func(ctx context.Context, s *step, found cloud.Object) error {
 				_, err := s.Ensure(ctx, cloud.Slot{Kind: cloud.Router}, func() (cloud.Object, error) { return cloud.Object{"name": found["name"]}, nil })
 				return err
 			},
 		},
 		"AWS::EC2::Subnet": {
-			kind: cloud.Subnet, refs: kinds{"VpcId": cloud.Network}, remedies: untagged,
+			kind: cloud.Subnet, refs: kinds{"VpcId": cloud.Network},
 			names: names{"CidrBlock": "cidr", "VpcId": "network_id", "AvailabilityZone": "", "Tags": ""},
 			prepare: func(_ context.Context, _ *step, body cloud.Object) error {
 				body["ip_version"] = 4
@@ -96,7 +94,7 @@ func awsCloudTypes() map[string]*cloudType {
 				return []cloud.Link{cloud.RouterInterface(router, cloud.Subnet, found.ID())}, err
 			},
 		},
-		"AWS::EC2::InternetGateway": {remedies: untagged},
+		"AWS::EC2::InternetGateway": {},
 		"AWS::EC2::VPCGatewayAttachment": {
 			refs: kinds{"VpcId": cloud.Network},
 			links: func(ctx context.Context, s *step, p, _ cloud.Object) ([]cloud.Link, error) {
@@ -161,7 +159,6 @@ func instanceType() *cloudType {
 			"ImageId": "imageRef", "InstanceType": "flavorRef", "KeyName": "key_name", "AvailabilityZone": "availability_zone",
 			"UserData": "user_data", "Tags": "metadata", "NovaSchedulerHints": "os:scheduler_hints", "Volumes": "",
 		},
-		remedies: remedies{"ImageId": plugins.Replace, "NetworkInterfaces": plugins.InPlace, "SubnetId": plugins.InPlace, "Volumes": plugins.InPlace},
 		check: func(p cloud.Object) error {
 			if value.Truthy(p["NetworkInterfaces"]) && (value.Truthy(p["SecurityGroups"]) || value.Truthy(p["SecurityGroupIds"])) {
 				return errors.New("security groups cannot be given together with NetworkInterfaces")

@@ -41,10 +41,13 @@ func New() plugins.Plugin {
 	}
 	maps.Copy(operations, cloudOperations(pool))
 	addSignalled(operations)
+	for _, typeName := range []string{"OS::Heat::Value", "OS::Heat::WaitCondition", "AWS::CloudFormation::WaitCondition"} {
+		operations[typeName+".update"] = operations[typeName+".create"]
+	}
 	addHandover(operations, pool)
 	return plugins.Plugin{
-		Name: "heat", Confinable: true, Types: typeFiles(), Operations: operations, Receivers: receivers, Reviser: reviser{},
-		Attributes: attributeReader{pool},
+		Name: "heat", Confinable: true, Types: typeFiles(), Operations: operations, Receivers: receivers,
+		Reviser: reviser{pool: pool}, Attributes: attributeReader{pool},
 		Preflight: func(ctx context.Context, call *plugins.Call) error {
 			return cmp.Or(checkStack(ctx, call, operations), checkCloud(ctx, pool, call))
 		},

@@ -7,7 +7,6 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/value"
-	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
 )
 
@@ -52,7 +51,6 @@ func networkTypes() map[string]*cloudType {
 			refs: kinds{
 				"network": cloud.Network, "fixed_ips.subnet": cloud.Subnet, "security_groups": cloud.SecurityGroup, "qos_policy": cloud.QoSPolicy,
 			},
-			remedies: remedies{"replacement_policy": plugins.Nothing},
 		},
 		"OS::Neutron::Router": {
 			kind: cloud.Router, names: names{"tags": ""}, refused: []string{"l3_agent_id", "l3_agent_ids"}, finish: setTags,
@@ -95,7 +93,7 @@ func networkTypes() map[string]*cloudType {
 			},
 		},
 		"OS::Neutron::ExtraRouteSet": {
-			refs: kinds{"router": cloud.Router}, remedies: remedies{"routes": plugins.InPlace},
+			refs: kinds{"router": cloud.Router},
 			links: func(_ context.Context, _ *step, p, _ cloud.Object) (links []cloud.Link, _ error) {
 				for _, route := range p.Objects("routes") {
 					links = append(links, cloud.Route(p.Text("router"), route))
@@ -109,8 +107,7 @@ func networkTypes() map[string]*cloudType {
 			names: names{"floating_network": "floating_network_id", "floating_subnet": "subnet_id"},
 		},
 		"OS::Neutron::FloatingIPAssociation": {
-			refs:     kinds{"floatingip_id": cloud.FloatingIP, "port_id": cloud.Port},
-			remedies: remedies{"floatingip_id": plugins.InPlace, "port_id": plugins.InPlace},
+			refs: kinds{"floatingip_id": cloud.FloatingIP, "port_id": cloud.Port},
 			links: func(_ context.Context, _ *step, p, _ cloud.Object) ([]cloud.Link, error) {
 				return []cloud.Link{cloud.Association(p.Text("floatingip_id"), p.Text("port_id"), p.Text("fixed_ip_address"), false)}, nil
 			},

@@ -16,9 +16,8 @@ import (
 )
 
 type (
-	kinds    = map[string]*cloud.Kind
-	names    = map[string]string
-	remedies = map[string]plugins.Remedy
+	kinds = map[string]*cloud.Kind
+	names = map[string]string
 )
 
 func computeTypes() map[string]*cloudType {
@@ -64,8 +63,7 @@ func computeTypes() map[string]*cloudType {
 			},
 		},
 		"OS::Nova::FloatingIPAssociation": {
-			refs:     kinds{"server_id": cloud.Server, "floating_ip": cloud.FloatingIP},
-			remedies: remedies{"server_id": plugins.InPlace, "floating_ip": plugins.InPlace},
+			refs: kinds{"server_id": cloud.Server, "floating_ip": cloud.FloatingIP},
 			links: func(ctx context.Context, s *step, p, _ cloud.Object) ([]cloud.Link, error) {
 				return onServer(ctx, s, p.Text("floating_ip"), p.Text("server_id"))
 			},

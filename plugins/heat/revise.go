@@ -1,152 +1,160 @@
 package heat
 
 import (
-	"slices"
+	_ "embed"
 	"strings"
+	"sync"
 
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/yaml"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
+	"github.com/cfy-go/cfy-go/plugins/internal/given"
 )
 
 const (
 	createOperation = "cloudify.interfaces.lifecycle.create"
+	updateOperation = "cloudify.interfaces.lifecycle.update"
 	deleteOperation = "cloudify.interfaces.lifecycle.delete"
 )
 
-// reviser implements plugins.Reviser.
-type reviser struct{ localReviser }
+//go:embed updates.yaml
+var updatesFile string
 
-func (r reviser) Remedy(change plugins.Change) plugins.Remedy {
-	if t := cloudTypeOf(change.Node); t != nil {
-		return t.remedy(change)
+// updateRules gives the remedy of each property, by type.
+var updateRules = sync.OnceValue(func() map[string]map[string]plugins.Remedy {
+	remedyOf := map[string]plugins.Remedy{
+		"stored": plugins.Nothing, "in_place": plugins.InPlace, "replace": plugins.Replace, "immutable": plugins.Refuse,
 	}
-	return r.localReviser.Remedy(change)
+	declared, _ := yaml.Decode("updates.yaml", []byte(updatesFile)) // a test reads the same text
+	all := map[string]map[string]plugins.Remedy{}
+	for typeName, lists := range cloud.AsObject(declared) {
+		all[typeName] = map[string]plugins.Remedy{}
+		for word, remedy := range remedyOf {
+			for _, property := range value.Strings(cloud.AsObject(lists)[word]) {
+				all[typeName][property] = remedy
+			}
+		}
+	}
+	return all
+})
+
+// reviser implements plugins.Reviser, plugins.InputReviser and plugins.Comparer.
+type reviser struct {
+	localReviser
+	pool *cloud.Pool
 }
 
-func (r reviser) Data(node *plan.Node) string {
-	if t := cloudTypeOf(node); t != nil {
-		return t.data(node)
-	}
-	return r.localReviser.Data(node)
+// localReviser has what needs no cloud.
+type localReviser struct{}
+
+// typeNameOf returns the built-in type of a node, whatever an environment calls it.
+func typeNameOf(node *plan.Node) string {
+	return strings.TrimSuffix(node.Operations[createOperation].Function, ".create")
 }
 
 // cloudTypeOf returns nil for a node that no cloud holds.
-func cloudTypeOf(node *plan.Node) *cloudType {
-	return cloudTypes()[strings.TrimSuffix(node.Operations[createOperation].Function, ".create")]
-}
+func cloudTypeOf(node *plan.Node) *cloudType { return cloudTypes()[typeNameOf(node)] }
 
-// remedy returns what a change to a resource of the type takes.
-func (t *cloudType) remedy(change plugins.Change) plugins.Remedy {
-	if change.Relationship != nil && change.Renewed() && t.mayBeOn(change) {
-		return plugins.Replace
-	} else if len(change.Path) == 0 {
-		return plugins.Nothing // any other dependency only orders
+func (reviser) Remedy(change plugins.Change) plugins.Remedy {
+	if len(change.Path) == 0 {
+		return plugins.Nothing // a dependency only orders
+	} else if change.Node.Properties[dsl.Inside] != nil {
+		return plugins.InPlace
 	}
-	property := change.Path[0]
-	remedy, overruled := t.remedies[property]
-	properties := cloud.Object(change.Node.Properties)
-	switch {
-	case t.kind == cloud.Server && !overruled && serverPolicies[property] != "":
-		remedy = serverRemedy(property, properties.Text(serverPolicies[property]))
-	case properties["replacement_policy"] == "REPLACE_ALWAYS" && !overruled:
-		return plugins.Replace
-	case overruled:
-	case t.kind == nil:
-		return plugins.Replace
-	case property == "security_groups" && change.New == nil:
-		return plugins.Replace // only a new port gets the default group
-	case property == "value_specs" && len(change.Path) > 1:
-		remedy = t.kind.Remedy(change.Path[1])
-	case t.names[property] != "":
-		remedy = t.kind.Remedy(t.names[property])
-	default:
-		remedy = t.kind.Remedy(property)
+	typeName := typeNameOf(change.Node)
+	remedy, ruled := updateRules()[typeName][change.Path[0]]
+	if !ruled {
+		return plugins.Refuse
 	}
-	if remedy != plugins.Nothing && holdsOn(change.Target, property) {
-		return plugins.Replace
+	if refine := refinements[typeName]; refine != nil {
+		remedy = refine(change, remedy)
+	}
+	if _, updates := change.Node.Operations[updateOperation]; remedy == plugins.InPlace && !updates {
+		return plugins.Replace // a stored plan may map none, for a type that holds nothing
 	}
 	return remedy
 }
 
-// mayBeOn tells whether a change's target is a subnet, from which Neutron may
-// have picked an address for a port or a server that names only a network.
-func (t *cloudType) mayBeOn(change plugins.Change) bool {
-	if change.Target == nil || cloudTypeOf(change.Target) == nil || cloudTypeOf(change.Target).kind != cloud.Subnet {
-		return false
-	}
-	properties, network := cloud.Object(change.Node.Properties), change.Target.Properties["network"]
-	picks := func(nic cloud.Object) bool {
-		namesSubnet := func(o cloud.Object) bool { return value.Truthy(o["subnet"]) }
-		return network != nil && value.Equal(nic["network"], network) && !slices.ContainsFunc(append(nic.Objects("fixed_ips"), nic), namesSubnet)
-	}
-	return t.kind == cloud.Port && picks(properties) || t.kind == cloud.Server && slices.ContainsFunc(properties.Objects("networks"), picks)
-}
-
-// holdsOn tells whether a node that is being replaced cannot be deleted while a property names it.
-func holdsOn(target *plan.Node, property string) bool {
-	if target == nil || cloudTypeOf(target) == nil {
-		return false
-	}
-	kind := cloudTypeOf(target).kind
-	return kind != nil && kind.PinnedBy(property)
+// refinements are for the types whose remedies depend on more than a property's name.
+var refinements = map[string]func(change plugins.Change, listed plugins.Remedy) plugins.Remedy{
+	"OS::Nova::Server": serverRemedy,
+	"OS::Neutron::Port": func(change plugins.Change, listed plugins.Remedy) plugins.Remedy {
+		if listed == plugins.InPlace && change.Node.Properties["replacement_policy"] == "REPLACE_ALWAYS" {
+			return plugins.Replace
+		}
+		return listed
+	},
+	"OS::Neutron::FloatingIP": func(change plugins.Change, listed plugins.Remedy) plugins.Remedy {
+		if len(change.Path) > 1 && change.Path[0] == "value_specs" && cloud.FloatingIP.Changes(change.Path[1]) {
+			return plugins.InPlace
+		}
+		return listed
+	},
+	"OS::Heat::TestResource": func(change plugins.Change, listed plugins.Remedy) plugins.Remedy {
+		if change.Path[0] == "value" && change.Node.Properties["update_replace"] == true {
+			return plugins.Replace
+		}
+		return listed
+	},
 }
 
 // serverPolicies names the property that says how another is updated.
-var serverPolicies = map[string]string{"image": "image_update_policy", "flavor": "flavor_update_policy", "user_data": "user_data_update_policy"}
+var serverPolicies = map[string]string{
+	"image": "image_update_policy", "flavor": "flavor_update_policy", "user_data": "user_data_update_policy",
+}
 
-func serverRemedy(property, policy string) plugins.Remedy {
-	switch {
+func serverRemedy(change plugins.Change, listed plugins.Remedy) plugins.Remedy {
+	properties, governor := change.Node.Properties, serverPolicies[change.Path[0]]
+	if governor == "" {
+		return listed
+	}
+	switch policy := properties[governor]; {
+	case given.Pending(policy):
+		return plugins.Refuse // a guess could cost the disk
 	case policy == "IGNORE":
 		return plugins.Nothing
 	case policy == "RESIZE":
 		return plugins.InPlace
-	case policy == "REBUILD" && property == "image":
-		return plugins.InPlaceLosingData
+	case policy == "REPLACE":
+		return plugins.Replace
+	case !value.Truthy(properties["image"]) && change.Path[0] == "user_data":
+		return plugins.Refuse // a rebuild needs an image
+	case change.Path[0] == "image" && value.Truthy(change.Old) != value.Truthy(change.New):
+		return plugins.Replace // it boots from a volume before or after, which other properties say too
 	}
-	return plugins.Replace
+	return plugins.InPlaceLosingData
 }
 
-// data names what is lost with a resource of the type.
-func (t *cloudType) data(node *plan.Node) string {
-	if _, deleted := node.Operations[deleteOperation]; !deleted || t.kind == nil {
-		return ""
+func (reviser) InputRemedy(_ string, change plugins.Change) plugins.Remedy {
+	if strings.HasPrefix(typeNameOf(change.Node), "lookup.") {
+		return plugins.Replace // it only reads, and so reads again
 	}
-	if t.kind == cloud.KeyPair && !value.Truthy(node.Properties["public_key"]) {
+	if len(change.Path) == 0 {
+		return plugins.Refuse
+	}
+	t := cloudTypeOf(change.Node)
+	switch input := change.Path[0]; {
+	case input == "metadata" && t != nil && t.kind == cloud.Server:
+		return plugins.InPlace
+	case input == "metadata", input == "name":
+		return plugins.Nothing
+	}
+	return plugins.Refuse
+}
+
+func (reviser) Data(node *plan.Node) string {
+	t := cloudTypeOf(node)
+	_, deleted := node.Operations[deleteOperation]
+	switch {
+	case node.Types.Is("OS::Heat::RandomString"):
+		return "the random string"
+	case t == nil || t.kind == nil || !deleted:
+		return ""
+	case t.kind == cloud.KeyPair && !value.Truthy(node.Properties["public_key"]):
 		return "the private key"
 	}
 	return t.kind.Data()
-}
-
-// localReviser is for the types that exist in no cloud.
-type localReviser struct{}
-
-func (localReviser) Remedy(change plugins.Change) plugins.Remedy {
-	_, updates := change.Node.Operations["cloudify.interfaces.lifecycle.update"]
-	switch {
-	case len(change.Path) == 0:
-		return plugins.Nothing
-	case holdsOn(change.Target, change.Path[0]) && holdsCloudResources(change.Node):
-		return plugins.Replace // what it holds must be gone before the target can go
-	case change.Node.Properties[dsl.Inside] != nil:
-		return plugins.InPlace
-	case !updates, slices.Contains([]string{"server", "signal_transport", "update_replace_value"}, change.Path[0]), change.Node.Properties["update_replace"] == true:
-		return plugins.Replace
-	}
-	return plugins.InPlace
-}
-
-func holdsCloudResources(node *plan.Node) bool {
-	return slices.ContainsFunc(value.Strings(mappingOf(node.Properties[dsl.Inside])["functions"]), func(function string) bool {
-		return cloudTypes()[strings.TrimSuffix(function, ".create")] != nil
-	})
-}
-
-func (localReviser) Data(node *plan.Node) string {
-	if node.Types.Is("OS::Heat::RandomString") {
-		return "the random string"
-	}
-	return ""
 }

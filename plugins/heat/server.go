@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
-	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
 )
 
@@ -37,11 +36,7 @@ func serverType() *cloudType {
 			"user_data_format": "", "software_config_transport": "", "admin_user": "",
 		},
 		refused: []string{"reservation_id", "deployment_swift_data"},
-		remedies: remedies{
-			"flavor_update_policy": plugins.Nothing, "image_update_policy": plugins.Nothing, "user_data_update_policy": plugins.Nothing,
-			"software_config_transport": plugins.Nothing, "security_groups": plugins.Replace,
-		},
-		check: checkServer,
+		check:   checkServer,
 		prepare: func(ctx context.Context, s *step, body cloud.Object) error {
 			return prepareServer(ctx, s, body, s.properties.Text("user_data_format"))
 		},

@@ -1,6 +1,7 @@
 # The AWS types that Heat maps onto OpenStack.
 
 AWS::CloudFormation::WaitCondition:
+  updates: true
   stateless: true
   attributes: [Data]
   properties:

@@ -4,6 +4,7 @@ OS::Heat::None:
   stateless: true
 
 OS::Heat::Value:
+  updates: true
   stateless: true
   attributes: [value]
   properties:
@@ -279,6 +280,7 @@ OS::Heat::StructuredDeploymentGroup: &structureddeployments
 OS::Heat::StructuredDeployments: *structureddeployments
 
 OS::Heat::WaitCondition:
+  updates: true
   stateless: true
   attributes: [data]
   properties:

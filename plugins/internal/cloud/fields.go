@@ -131,6 +131,12 @@ func (k *Kind) Remedy(name string) plugins.Remedy {
 	return plugins.InPlace
 }
 
+// Changes tells whether a field of the API can change in place.
+func (k *Kind) Changes(name string) bool {
+	_, changeable := k.fields[name]
+	return changeable
+}
+
 // Data names what is lost when a resource is deleted, or is "".
 func (k *Kind) Data() string { return k.data }
 

@@ -3,6 +3,7 @@ package cloud
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -189,8 +190,11 @@ func (c *Client) Find(ctx context.Context, kind *Kind, nameOrID string) (Object,
 		ids[i] = match.ID()
 	}
 	slices.Sort(ids)
-	return nil, plugins.Fatalf("%d %ss are named %q; give the id of one: %s", len(ids), kind.Name, nameOrID, strings.Join(ids, ", "))
+	return nil, plugins.Fatalf("%d %ss are named %q; %w: %s",
+		len(ids), kind.Name, nameOrID, errAmbiguous, strings.Join(ids, ", "))
 }
+
+var errAmbiguous = errors.New("give the id of one")
 
 // Marked returns those resources, among the matches of query, that carry a mark.
 func (c *Client) Marked(ctx context.Context, kind *Kind, query url.Values) ([]Object, error) {
