@@ -34,7 +34,9 @@ func (d *Deployment) previewDigest(ctx context.Context, g graph.Graph, request .
 	blueprint, err := store.Read(ctx, s, func(v *store.View) (*store.Blueprint, error) {
 		return v.Blueprint(d.record.BlueprintKey())
 	})
-	if err != nil {
+	if errors.Is(err, store.ErrNotFound) { // it was deleted by force
+		blueprint = &store.Blueprint{}
+	} else if err != nil {
 		return "", err
 	}
 	sum := s.KeyedHash("preview")
