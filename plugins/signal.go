@@ -3,6 +3,7 @@ package plugins
 import (
 	"context"
 	"errors"
+	"net/url"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
 )
@@ -15,6 +16,11 @@ type Signals interface {
 	// be guessed and is always the same. Requests to it go to the named one of
 	// the plugins' Receivers. The URL ends in the name, a slash and a secret.
 	OpenMailbox(ctx context.Context, name, receiver string) (url string, err error)
+	// OpenSignedMailbox is OpenMailbox for requests to SignedEndpoint that are
+	// signed with the key, as those to CloudFormation's API are.
+	OpenSignedMailbox(ctx context.Context, name, receiver string) (AccessKey, error)
+	// SignedEndpoint returns the one URL of all such requests.
+	SignedEndpoint(ctx context.Context) (url string, err error)
 	// ReadMailbox returns nil for one that does not exist.
 	ReadMailbox(ctx context.Context, name string) (value.Map, error)
 	// ChangeMailboxes is one transaction. It may call change more than once.
@@ -22,6 +28,9 @@ type Signals interface {
 	// Advertised tells whether the URLs hold an address that was given for guests.
 	Advertised(ctx context.Context) (bool, error)
 }
+
+// AccessKey signs the requests to one mailbox.
+type AccessKey struct{ ID, Secret string }
 
 // Mailboxes are those of one deployment, within a transaction.
 type Mailboxes interface {
@@ -35,8 +44,9 @@ type Mailboxes interface {
 type Signal struct {
 	Mailbox string
 	// Poll is set for a GET or a HEAD, which must change nothing.
-	Poll bool
-	Body []byte
+	Poll  bool
+	Query url.Values
+	Body  []byte
 }
 
 // Answer is what comes of a Signal.

@@ -2,6 +2,7 @@ package manager
 
 import (
 	"context"
+	"crypto/subtle"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/workflow"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/plugins"
 )
@@ -73,8 +75,9 @@ func (p *signalPort) Listen(ctx context.Context) (string, error) {
 	}
 	mux := http.NewServeMux()
 	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut} {
-		mux.HandleFunc(method+" /signals/{tenant}/{deployment}/{mailbox}/{token}", p.serve)
+		mux.HandleFunc(method+" /signals/{tenant}/{deployment}/{mailbox}/{token}", p.handler(addressedByURL))
 	}
+	mux.HandleFunc("GET "+workflow.SignedPath+"{$}", p.handler(addressedByKey))
 	server := &http.Server{
 		Handler: mux, ReadTimeout: time.Minute, WriteTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10,
 		ErrorLog: slog.NewLogLogger(config.Logger.Handler(), slog.LevelDebug),
@@ -105,14 +108,39 @@ func (p *signalPort) close() {
 	}
 }
 
-func (p *signalPort) serve(w http.ResponseWriter, r *http.Request) {
+// addresser says for which mailbox a request is, and how its sender is known.
+type addresser func(r *http.Request, d *delivery) error
+
+func addressedByURL(r *http.Request, d *delivery) error {
+	d.deployment = store.DeploymentKey{Tenant: r.PathValue("tenant"), ID: r.PathValue("deployment")}
+	d.Mailbox = r.PathValue("mailbox")
+	d.knows = func(token string) bool {
+		return subtle.ConstantTimeCompare([]byte(token), []byte(r.PathValue("token"))) == 1
+	}
+	return nil
+}
+
+func addressedByKey(r *http.Request, d *delivery) error {
+	signed, err := parseSigned(r, d.Body, time.Now())
+	d.deployment, d.Mailbox = workflow.MailboxOfKey(signed.keyID)
+	d.knows = signed.madeWith
+	return err
+}
+
+func (p *signalPort) handler(address addresser) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) { p.serve(w, r, address) }
+}
+
+func (p *signalPort) serve(w http.ResponseWriter, r *http.Request, address addresser) {
 	var answer plugins.Answer
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxSignalSize))
+	polls := r.Method == http.MethodGet || r.Method == http.MethodHead
+	d := delivery{Signal: plugins.Signal{Poll: polls, Query: r.URL.Query(), Body: body}}
 	if err == nil {
-		answer, err = p.manager.deliver(r.Context(), delivery{
-			Signal:     plugins.Signal{Mailbox: r.PathValue("mailbox"), Poll: r.Method == http.MethodGet || r.Method == http.MethodHead, Body: body},
-			deployment: store.DeploymentKey{Tenant: r.PathValue("tenant"), ID: r.PathValue("deployment")}, token: r.PathValue("token"),
-		})
+		err = address(r, &d)
+	}
+	if err == nil {
+		answer, err = p.manager.deliver(r.Context(), d)
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "no-store")

@@ -3,7 +3,6 @@ package manager
 import (
 	"cmp"
 	"context"
-	"crypto/subtle"
 	"errors"
 
 	"github.com/cfy-go/cfy-go/client"
@@ -20,7 +19,8 @@ const signalUser = "signal"
 type delivery struct {
 	plugins.Signal
 	deployment store.DeploymentKey
-	token      string
+	// knows tells whether the sender has shown that it has a token.
+	knows func(token string) bool
 }
 
 // deliver returns once all that comes of a signal is durable.
@@ -66,7 +66,7 @@ func (m *Manager) decide(v *store.View, d delivery) (plugins.Answer, *store.Mail
 	if err != nil {
 		return plugins.Answer{}, nil, err
 	}
-	if box != nil && subtle.ConstantTimeCompare([]byte(box.Token), []byte(d.token)) == 1 {
+	if box != nil && box.Token != "" && d.knows(box.Token) {
 		for _, plugin := range m.config.Plugins {
 			if receive := plugin.Receivers[box.Receiver]; receive != nil {
 				mail := v.Mail(d.deployment)
@@ -75,7 +75,7 @@ func (m *Manager) decide(v *store.View, d delivery) (plugins.Answer, *store.Mail
 			}
 		}
 	}
-	return plugins.Answer{}, nil, fault.New(client.NotFound, "no resource has this URL")
+	return plugins.Answer{}, nil, fault.New(client.NotFound, "no resource has this URL or key")
 }
 
 func sendersFault(err error) error {

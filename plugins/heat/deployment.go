@@ -212,7 +212,11 @@ func receiveAtServer(signal plugins.Signal, boxes plugins.Mailboxes) (plugins.An
 		by := func(key string) int { return cmp.Compare(value.Text(mappingOf(a)[key]), value.Text(mappingOf(b)[key])) }
 		return cmp.Or(by("name"), by("id"))
 	})
-	return plugins.Answer{Body: map[string]any{"deployments": append([]any{}, configs...)}}, nil
+	metadata, _ := polledBoard(signal.Mailbox).latest(boxes)
+	polled := map[string]any{}
+	maps.Copy(polled, metadata)
+	polled["deployments"] = append([]any{}, configs...)
+	return plugins.Answer{Body: polled}, nil
 }
 
 // pollable lets deployments find, by its id, a server that create has made.

@@ -1,11 +1,8 @@
 package heat
 
 import (
-	"log/slog"
 	"strings"
 
-	"github.com/cfy-go/cfy-go/dsl"
-	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
@@ -30,18 +27,10 @@ func addSignalled(operations map[string]plugins.Operation) {
 		operations["OS::Heat::Delay."+action] = delayAt(strings.ToUpper(action))
 		operations["OS::Heat::TestResource."+action] = testResourceAt(action)
 	}
-	for _, typeName := range []string{"AWS::IAM::User", "AWS::IAM::AccessKey", "OS::Heat::AccessPolicy"} {
-		operations[typeName+".create"] = creator(createAccess).operation
-	}
+	addAccess(operations)
+	publishMetadata(operations)
 	const server = "OS::Nova::Server"
 	if operations[server+".create"] != nil {
 		operations[server+".create"], operations[server+".delete"] = pollable(operations[server+".create"]), unpollable(operations[server+".delete"])
 	}
-}
-
-// createAccess stands for what lets a guest sign requests to Heat. Signal URLs
-// need no signature.
-func createAccess(call *plugins.Call, properties map[string]any) (value.Map, error) {
-	call.Engine.Log(slog.LevelWarn, "It grants nothing: guests get their metadata at boot, and cfn-hup cannot fetch it again")
-	return value.Map{dsl.ResourceID: uuidOf(call.Self), "UserName": properties["UserName"], "SecretAccessKey": "unused"}, nil
 }

@@ -18,11 +18,12 @@ const (
 	policyReceiver     = "heat.policy"
 	serverReceiver     = "heat.server"
 	deploymentReceiver = "heat.deployment"
+	keyReceiver        = "heat.access_key"
 )
 
 var receivers = map[string]plugins.Receiver{
 	handleReceiver: receiveAtHandle, awsHandleReceiver: receiveAtAWSHandle, policyReceiver: receiveAtPolicy,
-	serverReceiver: receiveAtServer, deploymentReceiver: receiveAtDeployment,
+	serverReceiver: receiveAtServer, deploymentReceiver: receiveAtDeployment, keyReceiver: receiveAtKey,
 }
 
 var (

@@ -49,13 +49,22 @@ func userData(ctx context.Context, call *plugins.Call, format, text string) (_ s
 	switch {
 	case format != softwareConfig:
 		parts = append(parts, cfnFile("cfn-userdata", text), part{"x-shellscript", "run-userdata.sh", userDataRunner})
+		if advertised {
+			files, err := endpointFiles(ctx, signals)
+			if err != nil {
+				return "", err
+			}
+			parts = append(parts, files...)
+		}
 	case advertised:
 		url, err := signals.OpenMailbox(ctx, uuidOf(call.Self), serverReceiver)
 		if err != nil {
 			return "", err
 		}
 		metadata["deployments"] = []any{}
-		metadata["os-collect-config"] = map[string]any{"collectors": []any{"request", "local"}, "request": map[string]any{"metadata_url": url}}
+		collector := mappingOf(metadata["os-collect-config"])
+		collector["collectors"], collector["request"] = []any{"request", "local"}, map[string]any{"metadata_url": url}
+		metadata["os-collect-config"] = collector
 		// Cloud-init runs scripts in the order of their names.
 		parts = append(parts, cfnFile("cfy-deployer", deployer), part{"x-shellscript", "zz-install-deployer.sh", deployerInstaller})
 		fallthrough

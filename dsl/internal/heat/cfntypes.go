@@ -74,7 +74,12 @@ func (s *stack) restateGroup(r *resource, given, fitted map[string]any) *resourc
 	}
 	r.kind, r.node.Types = s.library[autoScalingType], plan.Hierarchy{autoScalingType, r.typeName}
 	r.properties = s.fitProperties(r, restated)
-	return s.group(r)
+	group := s.group(r)
+	// Guests ask for their metadata by the launch configuration's name.
+	if inside, postponed := r.node.Properties[InsideProperty].(map[string]any); postponed {
+		inside["launch_configuration"] = string(config.node.ID)
+	}
+	return group
 }
 
 func (s *stack) restateUpdatePolicy(r *resource) map[string]any {

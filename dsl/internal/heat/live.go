@@ -66,6 +66,12 @@ func physicalName(node plan.NodeID) any {
 	return &value.Call{Name: "physical_name", Args: string(node)}
 }
 
+// StackOf is as in package dsl.
+func StackOf(resource plan.NodeID) any {
+	stack := resource[:max(strings.LastIndexByte(string(resource), '/'), 0)]
+	return []any{physicalName(stack), physicalID(stack)}
+}
+
 func digestOf(e *expr.Env, node string) [sha256.Size]byte {
 	return sha256.Sum256([]byte(e.Scope.Deployment().UID + "/" + node))
 }

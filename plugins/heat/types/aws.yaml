@@ -201,7 +201,6 @@ AWS::EC2::VPC:
           Value: {type: string, required: true}
 
 AWS::IAM::User:
-  stateless: true
   properties:
     Path: string
     Groups: list
@@ -212,7 +211,6 @@ AWS::IAM::User:
     Policies: list
 
 AWS::IAM::AccessKey:
-  stateless: true
   attributes: [UserName, SecretAccessKey]
   properties:
     UserName: {type: string, required: true}

@@ -296,6 +296,5 @@ OS::Heat::WaitConditionHandle:
 OS::Heat::UpdateWaitConditionHandle:
 
 OS::Heat::AccessPolicy:
-  stateless: true
   properties:
     AllowedResources: {type: list, required: true}
