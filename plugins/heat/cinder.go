@@ -3,7 +3,6 @@ package heat
 import (
 	"context"
 	"errors"
-	"net/http"
 
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/value"
@@ -27,17 +26,28 @@ func storageTypes() map[string]*cloudType {
 				body["metadata"] = textValues(body.Object("metadata"))
 				return nil
 			},
-			finish: func(ctx context.Context, s *step, found cloud.Object) (err error) {
-				if wanted := s.properties.Flag("read_only"); wanted != found.Object("metadata").Flag("readonly") {
-					_, err = s.Do(ctx, cloud.Volume, found.ID(), http.MethodPost, "action", cloud.Object{"os-update_readonly_flag": cloud.Object{"readonly": wanted}})
-				}
-				return err
+			finish: func(ctx context.Context, s *step, found cloud.Object) error {
+				return s.SetReadOnly(ctx, found, s.properties.Flag("read_only"))
 			},
 			publish: publishVolume,
 		},
 		"OS::Cinder::VolumeAttachment": attachmentType("volume_id", "instance_uuid", "mountpoint"),
 		"OS::Cinder::VolumeType": {
-			kind: cloud.VolumeType, names: names{"metadata": "extra_specs", "is_public": "os-volume-type-access:is_public"}, refused: []string{"projects"},
+			kind: cloud.VolumeType, refs: kinds{"projects": cloud.Project},
+			names: names{"metadata": "extra_specs", "is_public": "os-volume-type-access:is_public", "projects": ""},
+			check: func(p cloud.Object) error {
+				if p["is_public"] == true && len(p.List("projects")) > 0 {
+					return errors.New("a public volume type cannot have projects")
+				}
+				return nil
+			},
+			finish: func(ctx context.Context, s *step, found cloud.Object) error {
+				properties, err := s.resolved(ctx)
+				if err != nil {
+					return err
+				}
+				return s.Admit(ctx, cloud.VolumeType, found, properties.List("projects"))
+			},
 			prepare: func(_ context.Context, _ *step, body cloud.Object) error {
 				body["extra_specs"] = textValues(body.Object("extra_specs"))
 				return nil

@@ -165,7 +165,7 @@ func instanceType() *cloudType {
 			}
 			return nil
 		},
-		prepare: prepareInstance,
+		prepare: prepareInstance, finish: finishNICs,
 		links: func(_ context.Context, _ *step, p, found cloud.Object) (links []cloud.Link, _ error) {
 			for _, volume := range p.Objects("Volumes") {
 				links = append(links, cloud.Attachment(volume.Text("VolumeId"), found.ID(), volume.Text("Device")))

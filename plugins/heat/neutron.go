@@ -3,6 +3,7 @@ package heat
 import (
 	"context"
 	"errors"
+	"maps"
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl"
@@ -16,10 +17,11 @@ func networkTypes() map[string]*cloudType {
 	return map[string]*cloudType{
 		"OS::Neutron::Net": {
 			kind: cloud.Network, refs: kinds{"qos_policy": cloud.QoSPolicy}, names: names{"qos_policy": "qos_policy_id", "tags": ""},
-			refused: []string{"dhcp_agent_ids"}, finish: setTags,
+			refused: []string{"dhcp_agent_ids"}, finish: finishNeutron(),
 		},
 		"OS::Neutron::ProviderNet": {
-			kind: cloud.Network, finish: setTags,
+			kind:   cloud.Network,
+			finish: finishNeutron("network_type", "physical_network", "segmentation_id", "availability_zone_hints"),
 			names: names{
 				"network_type": "provider:network_type", "physical_network": "provider:physical_network",
 				"segmentation_id": "provider:segmentation_id", "router_external": "router:external", "tags": "",
@@ -40,21 +42,23 @@ func networkTypes() map[string]*cloudType {
 				}
 				return nil
 			},
-			finish: setTags,
+			finish: finishNeutron("segment"),
 		},
 		"OS::Neutron::SubnetPool": {
 			kind: cloud.SubnetPool, refs: kinds{"address_scope": cloud.AddressScope}, names: names{"address_scope": "address_scope_id", "tags": ""},
 			finish: setTags,
 		},
 		"OS::Neutron::Port": {
-			kind: cloud.Port, names: portNames, prepare: preparePort, finish: setTags, publish: publishPort,
+			kind: cloud.Port, names: portNames, prepare: preparePort, publish: publishPort,
+			finish: finishNeutron("propagate_uplink_status"),
 			refs: kinds{
 				"network": cloud.Network, "fixed_ips.subnet": cloud.Subnet, "security_groups": cloud.SecurityGroup, "qos_policy": cloud.QoSPolicy,
 			},
 		},
 		"OS::Neutron::Router": {
-			kind: cloud.Router, names: names{"tags": ""}, refused: []string{"l3_agent_id", "l3_agent_ids"}, finish: setTags,
-			refs: kinds{"external_gateway_info.network": cloud.Network, "external_gateway_info.external_fixed_ips.subnet": cloud.Subnet},
+			kind: cloud.Router, names: names{"tags": ""}, refused: []string{"l3_agent_id", "l3_agent_ids"},
+			finish: finishNeutron("availability_zone_hints"),
+			refs:   kinds{"external_gateway_info.network": cloud.Network, "external_gateway_info.external_fixed_ips.subnet": cloud.Subnet},
 			prepare: func(_ context.Context, _ *step, body cloud.Object) error {
 				gateway := body.Object("external_gateway_info")
 				if gateway["network"] == nil && gateway["network_id"] == nil {
@@ -103,8 +107,9 @@ func networkTypes() map[string]*cloudType {
 		},
 		"OS::Neutron::FloatingIP": {
 			kind: cloud.FloatingIP, nameless: true,
-			refs:  kinds{"floating_network": cloud.Network, "floating_subnet": cloud.Subnet, "port_id": cloud.Port},
-			names: names{"floating_network": "floating_network_id", "floating_subnet": "subnet_id"},
+			refs:   kinds{"floating_network": cloud.Network, "floating_subnet": cloud.Subnet, "port_id": cloud.Port},
+			names:  names{"floating_network": "floating_network_id", "floating_subnet": "subnet_id"},
+			finish: setSpecs("dns_name", "dns_domain"),
 		},
 		"OS::Neutron::FloatingIPAssociation": {
 			refs: kinds{"floatingip_id": cloud.FloatingIP, "port_id": cloud.Port},
@@ -121,6 +126,41 @@ func networkTypes() map[string]*cloudType {
 			names: names{"security_group": "security_group_id", "remote_group": "remote_group_id"},
 		},
 		"OS::Neutron::RBACPolicy": {links: sharingLinks},
+	}
+}
+
+// finishNeutron is setSpecs and setTags.
+func finishNeutron(passed ...string) hook {
+	return func(ctx context.Context, s *step, found cloud.Object) error {
+		if err := setSpecs(passed...)(ctx, s, found); err != nil {
+			return err
+		}
+		return setTags(ctx, s, found)
+	}
+}
+
+// setSpecs passes on the value_specs, and the properties that only some clouds let change.
+func setSpecs(passed ...string) hook {
+	return func(ctx context.Context, s *step, found cloud.Object) error {
+		specs := cloud.Object{"value_specs": s.properties["value_specs"]}
+		for _, property := range passed {
+			if stated := s.properties[property]; stated != nil && stated != "" {
+				specs[property] = stated
+			}
+			if kind := s.refs[property]; kind != nil && specs[property] != nil {
+				id, err := s.Lookup(ctx, kind, specs.Text(property))
+				if specs[property] = id; err != nil {
+					return err
+				}
+			}
+		}
+		translate(specs, s.names)
+		maps.DeleteFunc(specs, func(name string, _ any) bool { return s.kind.Changes(name) })
+		if !s.updating {
+			s.NoteSpecs(cloud.Slot{Kind: s.kind}, specs)
+			return nil
+		}
+		return s.ChangeSpecs(ctx, cloud.Slot{Kind: s.kind}, found, specs)
 	}
 }
 
@@ -193,7 +233,7 @@ func setRules(ctx context.Context, s *step, group cloud.Object) error {
 	return applyRules(ctx, s, group, rules)
 }
 
-// applyRules keeps the group open to the outside unless a rule says where it may connect.
+// applyRules keeps the cloud's default egress rules unless a rule says where the group may connect.
 func applyRules(ctx context.Context, s *step, group cloud.Object, rules []cloud.Object) error {
 	open := true
 	for _, rule := range rules {
@@ -208,6 +248,8 @@ func sharingLinks(ctx context.Context, s *step, policy, _ cloud.Object) ([]cloud
 		kind = cloud.QoSPolicy
 	}
 	id, err := s.Lookup(ctx, kind, policy.Text("object_id"))
-	policy["object_id"] = id
+	if policy["object_id"] = id; err == nil && s.updating {
+		err = s.Retarget(ctx, policy)
+	}
 	return []cloud.Link{cloud.Sharing(policy)}, err
 }

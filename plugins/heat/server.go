@@ -3,12 +3,9 @@ package heat
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -40,7 +37,7 @@ func serverType() *cloudType {
 		prepare: func(ctx context.Context, s *step, body cloud.Object) error {
 			return prepareServer(ctx, s, body, s.properties.Text("user_data_format"))
 		},
-		links: floatingLinks, publish: publishServer,
+		finish: finishNICs, links: floatingLinks, publish: publishServer,
 	}
 }
 
@@ -80,17 +77,34 @@ func prepareServer(ctx context.Context, s *step, body cloud.Object, format strin
 	}
 	text := body.Take("user_data")
 	maps.DeleteFunc(body, func(_ string, item any) bool { return !value.Truthy(item) })
+	if s.updating {
+		body["networks"] = listOf(body["networks"]) // those that were asked for go
+		return prepareRebuild(ctx, s, body, format, text)
+	}
 	if body["tags"] != nil && body["networks"] == nil {
 		body["networks"] = "auto" // the version of the API that takes tags has no default
 	}
-	if s.updating {
-		return nil
-	}
+	return setUserData(ctx, s, body, format, text)
+}
+
+func setUserData(ctx context.Context, s *step, body cloud.Object, format, text string) error {
 	text, err := userData(ctx, s.Call, format, text)
 	if err != nil {
 		return err
 	}
 	return cloud.SetUserData(body, text)
+}
+
+// prepareRebuild adds to the body of an update what only a rebuild takes.
+func prepareRebuild(ctx context.Context, s *step, body cloud.Object, format, text string) error {
+	if s.properties["image_update_policy"] == "REBUILD_PRESERVE_EPHEMERAL" {
+		body["preserve_ephemeral"] = true
+	}
+	if s.properties["user_data_update_policy"] != "REBUILD" {
+		return nil
+	}
+	body["user_data"] = nil // which takes the old away
+	return setUserData(ctx, s, body, format, text)
 }
 
 func prepareDisks(body cloud.Object) {
@@ -127,98 +141,6 @@ func diskOf(given cloud.Object) map[string]any {
 	translate(given, names{"swap_size": "volume_size", "ephemeral_size": "volume_size", "ephemeral_format": "guest_format"})
 	maps.Copy(disk, given)
 	return disk
-}
-
-// ownPortsKey is the private property that gives the port of each interface that has one, by position.
-const ownPortsKey = "heat.ports"
-
-// prepareNICs makes a port for each interface that Nova could not describe.
-func prepareNICs(ctx context.Context, s *step, body cloud.Object) error {
-	given := body.Objects("networks")
-	if len(given) == 1 && given[0]["allocate_network"] != nil {
-		body["networks"] = given[0]["allocate_network"]
-		return nil
-	}
-	parts := portParts(given)
-	if err := s.Prune(ctx, cloud.Port, parts); err != nil {
-		return err
-	}
-	nics, ports := cloud.Object{}, []any{}
-	for i, wanted := range given {
-		nic := cloud.Object{}
-		nic.Set("tag", wanted.Text("tag"))
-		if parts[i] != "" {
-			port, err := s.Ensure(ctx, cloud.Slot{Kind: cloud.Port, Part: parts[i]}, func() (cloud.Object, error) {
-				return ownPort(ctx, s, wanted, body, i)
-			})
-			if err != nil {
-				return err
-			}
-			wanted["port"] = port.ID()
-		}
-		if nic.Set("port", wanted.Text("port")); nic["port"] == nil {
-			nic.Set("uuid", wanted.Text("network"))
-			nic.Set("fixed_ip", wanted.Text("fixed_ip"))
-		}
-		nics["all"], ports = append(nics.List("all"), map[string]any(nic)), append(ports, wanted.Text("port"))
-	}
-	body["networks"], s.Instance.Private[ownPortsKey] = nics["all"], ports
-	if s.updating {
-		return nil
-	}
-	return s.KeepAddresses(ctx, nics.Objects("all"))
-}
-
-// portParts names the port that each interface needs, or gives "". A name
-// follows from what is asked for, so a changed interface gets a new port.
-func portParts(nics []cloud.Object) []string {
-	parts, seen := make([]string, len(nics)), map[string]int{}
-	for i, nic := range nics {
-		if nic["port"] == nil && (nic["subnet"] != nil || nic["floating_ip"] != nil || len(nic.Object("port_extra_properties")) > 0) {
-			text := value.SpacedJSON([]any{nic["network"], nic["subnet"], nic["fixed_ip"], nic["port_extra_properties"]})
-			parts[i] = fmt.Sprintf("%.4x-%d", sha256.Sum256([]byte(text)), seen[text])
-			seen[text]++
-		}
-	}
-	return parts
-}
-
-func ownPort(ctx context.Context, s *step, nic, server cloud.Object, index int) (cloud.Object, error) {
-	port := cloud.Object(value.CloneMap(nic.Object("port_extra_properties")))
-	if port == nil {
-		port = cloud.Object{}
-	}
-	if port["network"] = nic["network"]; s.typeName != "AWS::EC2::Instance" {
-		port["name"] = fmt.Sprintf("%s-port-%d", path.Base(string(s.Instance.Node)), index)
-	}
-	if nic["network"] == nil {
-		subnet, err := s.Get(ctx, cloud.Subnet, nic.Text("subnet"))
-		if err != nil {
-			return nil, err
-		}
-		port["network"] = subnet["network_id"]
-	}
-	former, err := s.FormerAddress(ctx, port.Text("network"), nic.Text("subnet"), map[string]bool{})
-	ip := cloud.Object{}
-	ip.Set("subnet", nic.Text("subnet"))
-	if ip.Set("ip_address", cmp.Or(nic.Text("fixed_ip"), former)); len(ip) > 0 {
-		port["fixed_ips"] = []any{map[string]any(ip)}
-	}
-	if groups := server.List("security_groups"); len(groups) > 0 {
-		port["security_groups"] = slices.Clone(groups)
-	}
-	translate(port, portNames)
-	return port, cmp.Or(err, preparePort(ctx, s, port))
-}
-
-func floatingLinks(_ context.Context, s *step, p, _ cloud.Object) (links []cloud.Link, err error) {
-	ports := value.Strings(s.Instance.Private[ownPortsKey])
-	for i, nic := range p.Objects("networks") {
-		if nic["floating_ip"] != nil && i < len(ports) {
-			links = append(links, cloud.Association(nic.Text("floating_ip"), ports[i], nic.Text("fixed_ip"), false))
-		}
-	}
-	return links, nil
 }
 
 // publishServer keys addresses and networks by both the name and the id of each network.

@@ -66,6 +66,28 @@ func (c *Client) Policy(ctx context.Context, wanted Object) (Object, error) {
 	return found[0], nil
 }
 
+// Retarget turns the RBAC policy that the instance has made into one for the project
+// of wanted. A policy that is in use cannot be deleted, but may be widened.
+func (o Owner) Retarget(ctx context.Context, wanted Object) error {
+	link := Sharing(wanted)
+	for _, earlier := range o.links() {
+		if earlier.key == link.key {
+			continue
+		}
+		found, err := o.Policy(ctx, AsObject(earlier.recipe[2]))
+		if err != nil {
+			return err
+		} else if found != nil {
+			link.make = func(ctx context.Context, c *Client) error {
+				_, err := c.Update(ctx, RBACPolicy, found.ID(), Object{"target_tenant": wanted["target_tenant"]})
+				return err
+			}
+			return o.Establish(ctx, link)
+		}
+	}
+	return nil
+}
+
 // Sharing links a resource to a project that may use it, by an RBAC policy.
 func Sharing(policy Object) Link {
 	return Link{

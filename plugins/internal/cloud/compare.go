@@ -96,9 +96,19 @@ func merge(wanted, applied, actual any) any {
 	}
 	items, before, present := asList(wanted), asList(applied), asList(actual)
 	_, extra := pair(items, present)
-	dropped, _ := pair(before, items)
-	_, foreign := pair(dropped, extra)
+	_, foreign := pair(without(before, items), extra)
 	return append(append([]any{}, items...), foreign...)
+}
+
+// without returns list less one equal item for each of others.
+func without(list, others []any) []any {
+	list = slices.Clone(list)
+	for _, other := range others {
+		if i := slices.IndexFunc(list, func(item any) bool { return matches(item, other) && matches(other, item) }); i >= 0 {
+			list = slices.Delete(list, i, i+1)
+		}
+	}
+	return list
 }
 
 func asList(v any) []any {

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/cfy-go/cfy-go/plugins"
 )
@@ -22,20 +23,29 @@ func (s subject) differences(ctx context.Context) ([]difference, error) {
 	for _, name := range slices.Sorted(maps.Keys(s.Kind.fields)) {
 		f := s.Kind.fields[name]
 		wanted, asked := s.wanted[name]
-		if _, wasAsked := s.applied[name]; !asked && (!wasAsked || !f.resets) {
+		before, wasAsked := s.askedBefore(name)
+		if !asked && (!wasAsked || !f.resets) || s.only != "" && s.only != name {
 			continue
+		}
+		var err error
+		if !asked && f.fallback != nil {
+			wanted, err = f.fallback(ctx, s)
 		} else if !asked {
 			wanted = f.blank
 		}
 		actual := s.resource[name]
-		if f.read != nil {
-			var err error
-			if actual, err = f.read(ctx, s); err != nil {
-				return nil, err
+		if f.read != nil && err == nil {
+			actual, err = f.read(ctx, s)
+		} else if f.blind {
+			if actual = nil; !s.changes(name) || s.rebuilt() { // a rebuild writes all that is blind
+				actual = wanted
 			}
 		}
+		if err != nil {
+			return nil, err
+		}
 		if f.open || f.shared && s.Shares {
-			wanted = merge(wanted, s.applied[name], actual)
+			wanted = merge(wanted, before, actual)
 		}
 		if !f.holds(wanted, actual) {
 			found = append(found, difference{f, name, wanted, actual})
@@ -81,7 +91,7 @@ func (o Owner) driftOf(ctx context.Context, c claim) (drifts []plugins.Drift, er
 	} else if c.Kind.isHalted(resource) {
 		drifts = append(drifts, plugins.Drift{Field: "status", Wanted: Running.status, Actual: status, Remedy: plugins.InPlace})
 	}
-	found, err := subject{o, c, resource, c.applied}.differences(ctx)
+	found, err := subject{Owner: o, claim: c, resource: resource, wanted: c.applied}.differences(ctx)
 	for _, d := range found {
 		drift := plugins.Drift{Field: d.name, Wanted: d.text(d.wanted), Actual: d.text(d.actual), Remedy: plugins.InPlace}
 		if wanted, actual := Unmarked(drift.Wanted), Unmarked(drift.Actual); wanted != actual {
@@ -134,25 +144,32 @@ func (o Owner) Converge(ctx context.Context, slot Slot, body Object) (Object, er
 	} else if resource == nil {
 		return nil, plugins.Fatalf("%s %s is gone: heal it, or update with a check for drift", slot.Kind.Name, c.id)
 	}
-	if err := o.awaitIdle(ctx, slot.Kind, resource); err != nil {
-		return nil, err
-	}
 	slot.Kind.mark.stamp(body, o.mark(slot))
 	wanted, err := slot.Kind.wish(body)
 	if err != nil {
 		return nil, err
 	}
-	changed, err := subject{o, c, resource, wanted}.mend(ctx)
+	s := o.subject(c, resource, wanted)
+	if s.body = body; s.failedRebuild() {
+		return nil, rebuild(ctx, s, nil, nil)
+	}
+	if err := o.awaitIdle(ctx, slot.Kind, resource); err != nil {
+		return nil, err
+	}
+	changed, err := s.mendAndRestore(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for name, f := range slot.Kind.fields {
 		if kept, has := c.applied[name]; has && f.apart {
 			wanted[name] = kept
+		} else if !f.apart {
+			delete(s.begun, name)
 		}
 	}
 	c.applied = wanted
 	o.store(c)
+	s.storeHistory()
 	if slot.Kind == Server {
 		return o.SetPower(ctx, c.id, Running)
 	} else if !changed {
@@ -166,19 +183,39 @@ func (o Owner) Converge(ctx context.Context, slot Slot, body Object) (Object, er
 
 // Apply sets one of the fields that no create request takes, such as Neutron's tags.
 func (o Owner) Apply(ctx context.Context, slot Slot, resource Object, name string, wanted any) error {
-	c := o.load(slot)
 	wish, err := slot.Kind.wish(Object{name: wanted})
 	if err != nil {
 		return err
 	}
-	only := c
-	only.applied = Object{name: c.applied[name]}
-	if _, err := (subject{o, only, resource, wish}).mend(ctx); err != nil {
-		return err
+	s := o.subject(o.load(slot), resource, wish)
+	s.only = name
+	if _, err = s.mend(ctx); err == nil {
+		s.achieve(name)
 	}
-	c.applied = with(c.applied, wish)
-	o.store(c)
-	return nil
+	return err
+}
+
+// mendAndRestore also gives their former values to the fields that are no longer
+// asked for. Nobody asks for those, so the cloud may refuse them.
+func (s subject) mendAndRestore(ctx context.Context) (changed bool, err error) {
+	restored := maps.Clone(s.former)
+	maps.DeleteFunc(restored, func(name string, _ any) bool {
+		_, asked := s.wanted[name]
+		return asked || !s.Kind.fields[name].returns
+	})
+	whole := s
+	whole.wanted = with(s.wanted, restored)
+	if changed, err = whole.mend(ctx); IsFatal(err) && len(restored) > 0 {
+		refused := err
+		if changed, err = s.mend(ctx); err == nil {
+			names := strings.Join(slices.Sorted(maps.Keys(restored)), ", ")
+			s.Call.Engine.Log(slog.LevelWarn, fmt.Sprintf("%s stays as it is: %v", names, refused))
+		}
+	}
+	if err == nil {
+		maps.DeleteFunc(s.former, func(name string, _ any) bool { _, done := restored[name]; return done })
+	}
+	return changed, err
 }
 
 func (s subject) mend(ctx context.Context) (changed bool, err error) {
@@ -188,34 +225,39 @@ func (s subject) mend(ctx context.Context) (changed bool, err error) {
 	}
 	// Data is destroyed only for a change that was asked for, and so previewed.
 	found = slices.DeleteFunc(found, func(d difference) bool {
-		return d.destroys && (!s.Call.MayDestroy || s.applied[d.name] == nil || matches(d.wanted, s.applied[d.name]))
+		return d.destroys && (!s.Call.MayDestroy || !d.blind && (s.applied[d.name] == nil || !s.changes(d.name)))
 	})
+	var plain, own, late []difference
 	changes := Object{}
 	for _, d := range found {
 		if note := "changing " + s.id + " " + d.name; s.Call.Memo[note] == nil && !d.apart {
 			s.Call.Memo[note] = true
 			s.Call.Engine.Log(slog.LevelInfo, fmt.Sprintf("changing %s of %s", d.name, s.Kind.describe(s.resource)))
 		}
-		if d.write == nil {
-			changes[d.name] = d.wanted
+		switch {
+		case d.late:
+			late = append(late, d)
+		case d.write != nil:
+			own = append(own, d)
+		default:
+			plain, changes[d.name] = append(plain, d), d.wanted
 			if companion := s.wanted[d.with]; companion != nil {
 				changes[d.with] = companion
 			}
 		}
 	}
-	if len(changes) > 0 {
-		if _, err := s.Update(ctx, s.Kind, s.id, changes); err != nil {
-			return false, err
+	if len(plain) > 0 {
+		err = s.writing(ctx, plain, func() error {
+			_, err := s.Update(ctx, s.Kind, s.id, changes)
+			return err
+		})
+	}
+	for _, d := range append(own, late...) {
+		if err == nil {
+			err = s.writing(ctx, []difference{d}, func() error { return d.write(ctx, s, d.wanted, d.actual) })
 		}
 	}
-	for _, d := range found {
-		if d.write != nil {
-			if err := d.write(ctx, s, d.wanted, d.actual); err != nil {
-				return false, err
-			}
-		}
-	}
-	return len(found) > 0, nil
+	return len(found) > 0, err
 }
 
 // awaitIdle returns a wait while the cloud is still working on a resource.

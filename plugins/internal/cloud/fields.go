@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -17,6 +18,15 @@ type field struct {
 	// A field that resets goes back to blank once it is no longer asked for.
 	resets bool
 	blank  any
+	// fallback gives the blank, where only the cloud knows it.
+	fallback func(context.Context, subject) (any, error)
+	// A field that returns, once it is no longer asked for, gets back the value
+	// that it had before an update first stated it.
+	returns bool
+	// blind fields are never shown, and so are taken to hold what was last asked for.
+	blind bool
+	// late fields are written after the others.
+	late bool
 	// ordered lists differ when their order does.
 	ordered bool
 	// open lists and mappings may hold more than we ask for, and shared ones are
@@ -40,7 +50,16 @@ type field struct {
 type subject struct {
 	Owner
 	claim
+	history
 	resource, wanted Object
+	// body is the request from which wanted was taken.
+	body Object
+	// only, if set, is the one field to look at.
+	only string
+}
+
+func (o Owner) subject(c claim, resource, wanted Object) subject {
+	return subject{Owner: o, claim: c, history: o.historyOf(c), resource: resource, wanted: wanted}
 }
 
 func (s subject) do(ctx context.Context, version, method, path string, body any) (Object, error) {
@@ -52,29 +71,36 @@ func resetTo(blank any) field { return field{resets: true, blank: blank} }
 // The tables refer to the kinds, and so cannot be part of their definitions.
 func init() {
 	text, list, none := resetTo(""), resetTo([]any{}), resetTo(nil)
-	shared := field{resets: true, blank: []any{}, shared: true}
+	shared, chosen := field{resets: true, blank: []any{}, shared: true}, field{returns: true}
 	named := map[string]field{"name": text, "description": text}
-	tagged := with(named, map[string]field{"tags": {apart: true, open: true, write: writeTags("")}})
+	tagged := with(named, map[string]field{
+		"tags":     {apart: true, open: true, write: writeTags("")},
+		specsField: {apart: true, read: readSpecs, write: writeSpecs},
+	})
 	switched := with(tagged, map[string]field{"admin_state_up": resetTo(true)})
 
 	Network.fields = with(switched, map[string]field{
 		"shared": resetTo(false), "router:external": resetTo(false), "port_security_enabled": resetTo(true),
-		"qos_policy_id": none, "dns_domain": text, "mtu": {},
+		"qos_policy_id": none, "dns_domain": text, "mtu": chosen,
 	})
 	Subnet.fields = with(tagged, map[string]field{
-		"gateway_ip": {}, "allocation_pools": {}, "enable_dhcp": resetTo(true), "host_routes": list,
+		"gateway_ip": chosen, "allocation_pools": chosen, "enable_dhcp": resetTo(true), "host_routes": list,
 		"dns_nameservers": {resets: true, blank: []any{}, ordered: true},
 	})
 	SubnetPool.fields = with(tagged, map[string]field{
-		"default_quota": {}, "default_prefixlen": {}, "min_prefixlen": {}, "max_prefixlen": {}, "address_scope_id": none,
+		"default_quota": chosen, "default_prefixlen": chosen, "min_prefixlen": chosen, "max_prefixlen": chosen,
+		"address_scope_id": none, "is_default": resetTo(false), "prefixes": {read: readPrefixes, write: writePrefixes},
 	})
 	Router.fields = with(switched, map[string]field{"external_gateway_info": resetTo(map[string]any{})})
 	Port.fields = with(switched, map[string]field{
-		"fixed_ips": {read: readFixedIPs}, "security_groups": shared, "allowed_address_pairs": shared,
-		"port_security_enabled": {}, "qos_policy_id": none, "dns_name": text, "device_id": text, "device_owner": text,
+		"fixed_ips": {returns: true, read: readFixedIPs}, "allowed_address_pairs": shared,
+		"security_groups":       {resets: true, shared: true, fallback: defaultGroups},
+		"port_security_enabled": chosen, "qos_policy_id": none, "dns_name": text, "device_id": text, "device_owner": text,
+		"binding:vnic_type": resetTo("normal"),
 	})
 	FloatingIP.fields = map[string]field{
 		"description": text, "port_id": {resets: true, with: "fixed_ip_address"}, "fixed_ip_address": {with: "port_id"},
+		specsField: tagged[specsField],
 	}
 	SecurityGroup.fields = with(tagged, map[string]field{"rules": {apart: true, read: readRules, write: writeRules, show: showRule}})
 
@@ -85,15 +111,26 @@ func init() {
 		"tags":            {resets: true, blank: []any{}, open: true, read: readServerTags, write: writeTags(serverTags)},
 		"flavorRef":       {read: readID("flavor"), write: resize},
 		"imageRef":        {read: readID("image"), write: rebuild, destroys: true},
+		"user_data":       {blind: true, tidy: digest, write: rebuild, destroys: true},
+		"adminPass":       {blind: true, tidy: digest, write: changePassword, late: true},
 		"networks":        {open: true, tidy: tidyNICs, read: readNICs, write: writeNICs},
 		"security_groups": {resets: true, blank: []any{}, shared: true, tidy: tidyGroups, read: readGroups, write: writeGroups},
 	}
 	Volume.fields = with(named, map[string]field{
-		"metadata": metadata, "size": {read: readSize, write: extend}, "volume_type": {read: readVolumeType, write: retype},
+		"metadata": metadata, "size": {read: readSize, write: extend},
+		"volume_type": {returns: true, read: readVolumeType, write: retype},
 	})
-	Flavor.fields = map[string]field{"extra_specs": {apart: true, read: readExtraSpecs, write: writeExtraSpecs, open: true}}
+	Flavor.fields = map[string]field{
+		"extra_specs": {apart: true, read: readExtraSpecs, write: writeExtraSpecs, open: true},
+		"projects":    flavorAccess.field(),
+	}
+	VolumeType.fields = with(named, map[string]field{
+		"extra_specs": {resets: true, blank: map[string]any{}, open: true, write: writeTypeSpecs},
+		typeIsPublic:  {resets: true, blank: true, write: writeTypeIsPublic},
+		"projects":    typeAccess.field(),
+	})
 	Image.fields = map[string]field{"name": {}, "visibility": {}, "protected": resetTo(false), "min_disk": {}, "min_ram": {}}
-	VolumeType.fields, Group.fields, Role.fields = named, named, named
+	Group.fields, Role.fields = named, named
 	Project.fields = with(named, map[string]field{"enabled": resetTo(true)})
 	User.fields = with(Project.fields, map[string]field{"email": {}, "default_project_id": {}})
 
@@ -106,9 +143,11 @@ func init() {
 	BalancerPool.fields = with(described, map[string]field{"lb_algorithm": {}, "session_persistence": none, "tls_enabled": resetTo(false)})
 	Member.fields = with(balancing, map[string]field{"weight": {}, "monitor_address": none, "monitor_port": none})
 	HealthMonitor.fields = with(balancing, map[string]field{
-		"delay": {}, "timeout": {}, "max_retries": {}, "expected_codes": {}, "http_method": {}, "url_path": {},
+		"delay": {}, "timeout": {}, "max_retries": {}, "expected_codes": chosen, "http_method": chosen, "url_path": chosen,
 	})
-	L7Policy.fields = with(described, map[string]field{"action": {}, "redirect_pool_id": {}, "redirect_url": {}, "position": {}})
+	L7Policy.fields = with(described, map[string]field{
+		"action": {}, "redirect_pool_id": {}, "redirect_url": {}, "position": chosen,
+	})
 	L7Rule.fields = with(balancing, map[string]field{"type": {}, "compare_type": {}, "invert": {}, "key": none, "value": {}})
 }
 
@@ -158,6 +197,9 @@ func (k *Kind) wish(body Object) (Object, error) {
 			chosen[name] = wanted
 		}
 	}
+	if _, given := chosen["adminPass"]; k == Server && !given {
+		chosen["adminPass"] = "" // so that one which is given later is known to be new
+	}
 	plain, err := value.From(chosen)
 	wish := AsObject(plain)
 	for name, wanted := range wish {
@@ -174,6 +216,20 @@ func readFixedIPs(_ context.Context, s subject) (any, error) {
 		asked := slices.ContainsFunc(s.wanted.List("fixed_ips"), func(wanted any) bool { return matches(wanted, ip) })
 		return !asked && strings.Contains(AsObject(ip).Text("ip_address"), ":")
 	}), nil
+}
+
+// defaultGroups returns those that Neutron gives a new port for which none are asked.
+func defaultGroups(ctx context.Context, s subject) (any, error) {
+	ids := []any{}
+	secured, stated := s.wanted["port_security_enabled"]
+	if s.Shares || secured == false || !stated && s.resource["port_security_enabled"] == false {
+		return ids, nil
+	}
+	groups, err := s.List(ctx, SecurityGroup, url.Values{"name": {"default"}, "project_id": {s.resource.Text("project_id")}})
+	for _, group := range groups {
+		ids = append(ids, group.ID())
+	}
+	return ids, err
 }
 
 func writeTags(version string) func(context.Context, subject, any, any) error {

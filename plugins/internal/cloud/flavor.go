@@ -6,9 +6,6 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
-	"slices"
-
-	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
 // EquipFlavor gives the instance's flavor its extra specs, and lets projects use it.
@@ -17,17 +14,10 @@ func (o Owner) EquipFlavor(ctx context.Context, flavor, specs Object, projects [
 	for key := range specs {
 		texts[key] = specs.Text(key)
 	}
-	if err := o.Apply(ctx, Slot{Kind: Flavor}, flavor, "extra_specs", texts); err != nil || len(projects) == 0 {
+	if err := o.Apply(ctx, Slot{Kind: Flavor}, flavor, "extra_specs", texts); err != nil {
 		return err
 	}
-	access, err := o.Do(ctx, Flavor, flavor.ID(), http.MethodGet, "os-flavor-access", nil)
-	for _, project := range value.Strings(projects) {
-		shared := slices.ContainsFunc(access.Objects("flavor_access"), func(entry Object) bool { return entry.Text("tenant_id") == project })
-		if err == nil && !shared {
-			_, err = o.Do(ctx, Flavor, flavor.ID(), http.MethodPost, "action", Object{"addTenantAccess": Object{"tenant": project}})
-		}
-	}
-	return err
+	return o.Admit(ctx, Flavor, flavor, projects)
 }
 
 func readExtraSpecs(ctx context.Context, s subject) (any, error) {

@@ -3,6 +3,7 @@ package cloud
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -132,17 +133,24 @@ func (o Owner) Unlink(ctx context.Context, link Link) error {
 	return err
 }
 
+// sever undoes a link that has no record, and waits until it is gone.
+func (o Owner) sever(ctx context.Context, link Link) error {
+	return IgnoreGone(o.drive(ctx, link, absent, "the removal of "+link.what, func() error { return link.undo(ctx, o.Client) }))
+}
+
 // drive brings a link to the wanted state by calling act, but not at each poll.
 func (o Owner) drive(ctx context.Context, link Link, want linkState, goal string, act func() error) error {
 	state, err := link.look(ctx, o.Client)
 	if err != nil || state == want {
 		return err
 	}
-	asked, _ := time.Parse(time.RFC3339Nano, Object(o.Call.Memo).Text(link.key))
+	// One operation may undo a link and make it again.
+	askedKey := fmt.Sprint(link.key, " ", want)
+	asked, _ := time.Parse(time.RFC3339Nano, Object(o.Call.Memo).Text(askedKey))
 	if state != changing && time.Since(asked).Abs() > patience {
 		actErr := act()
 		if actErr == nil {
-			o.Call.Memo[link.key] = time.Now().UTC().Format(time.RFC3339Nano)
+			o.Call.Memo[askedKey] = time.Now().UTC().Format(time.RFC3339Nano)
 		}
 		// Even a refusal may mean that an earlier request has just landed.
 		state, err = link.look(ctx, o.Client)
@@ -211,8 +219,11 @@ func (o Owner) UnlinkAll(ctx context.Context, keep ...Link) error {
 	return nil
 }
 
+// among minds the details too, such as a volume's device.
 func (l Link) among(links []Link) bool {
-	return slices.ContainsFunc(links, func(other Link) bool { return other.key == l.key })
+	return slices.ContainsFunc(links, func(other Link) bool {
+		return other.key == l.key && value.Equal(other.recipe, l.recipe)
+	})
 }
 
 // RenewLinks makes the missing links again, and forgets those that have lost an end.

@@ -43,27 +43,28 @@ func (o Owner) FoundBefore(kind *Kind, nameOrID string) string {
 
 // NoteAddresses remembers the IPv4 addresses of a server's ports. See FormerAddress.
 func (o Owner) NoteAddresses(ports []Object) {
-	byNetwork := Object{}
+	byPlace := with(Object(o.Instance.Private).Object(addressesKey), nil)
 	for _, port := range ports {
 		for _, ip := range port.Objects("fixed_ips") {
 			if address := ip.Text("ip_address"); !strings.Contains(address, ":") {
-				byNetwork[port.Text("network_id")], byNetwork[ip.Text("subnet_id")] = address, address
+				byPlace[port.Text("network_id")], byPlace[ip.Text("subnet_id")] = address, address
 			}
 		}
 	}
-	o.Instance.Private[addressesKey] = map[string]any(byNetwork)
+	o.Instance.Private[addressesKey] = map[string]any(byPlace)
 }
 
-// FormerAddress returns, in a heal, the address that the instance's last server
-// had on a network or else a subnet, if nothing has taken it since. It gives
-// each address out once.
+// FormerAddress returns the address that the instance's server last had on a
+// subnet, or in a heal on a network, if nothing has taken it since. It gives each
+// address out once, and none to a new server outside a heal.
 func (o Owner) FormerAddress(ctx context.Context, network, subnet string, taken map[string]bool) (string, error) {
 	addresses := Object(o.Instance.Private).Object(addressesKey)
 	address := addresses.Text(network)
 	if subnet != "" {
 		address = addresses.Text(subnet)
 	}
-	if address == "" || taken[address] || o.Call.Workflow != "heal" {
+	returning := subnet != "" && o.Owns(Slot{Kind: Server})
+	if address == "" || taken[address] || o.Call.Workflow != "heal" && !returning {
 		return "", nil
 	}
 	holders, err := o.List(ctx, Port, url.Values{"network_id": {network}, "fixed_ips": {"ip_address=" + address}})

@@ -2,6 +2,8 @@ package cloud
 
 import (
 	"context"
+	"fmt"
+	"log/slog"
 	"net/http"
 	"slices"
 
@@ -32,10 +34,12 @@ func readID(key string) func(context.Context, subject) (any, error) {
 	}
 }
 
+func actionKey(name, id string) string { return name + " " + id }
+
 // act starts an action that runs in the background. The resource is idle and
 // still differs, so one that has been started before has failed.
 func (s subject) act(ctx context.Context, version, name string, arguments Object) error {
-	key := name + " " + s.id
+	key := actionKey(name, s.id)
 	if s.Call.Memo[key] != nil {
 		delete(s.Call.Memo, key)
 		return plugins.Fatalf("the cloud accepted the %s of %s, but did not carry it out", name, s.Kind.describe(s.resource))
@@ -49,11 +53,8 @@ func (s subject) act(ctx context.Context, version, name string, arguments Object
 }
 
 func resize(ctx context.Context, s subject, flavor, _ any) error {
+	delete(s.Call.Memo, "confirmed") // that was an earlier update's resize
 	return s.act(ctx, "", "resize", Object{"flavorRef": flavor})
-}
-
-func rebuild(ctx context.Context, s subject, image, _ any) error {
-	return s.act(ctx, "", "rebuild", Object{"imageRef": image})
 }
 
 // awaitServer also confirms a resize, after which Nova waits to be told.
@@ -108,8 +109,7 @@ func readNICs(ctx context.Context, s subject) (any, error) {
 func writeNICs(ctx context.Context, s subject, wanted, actual any) error {
 	missing, extra := pair(asList(wanted), asList(actual))
 	for _, nic := range extra {
-		link := Interface(AsObject(nic).Text("port"), s.id)
-		if err := s.drive(ctx, link, absent, "the removal of "+link.what, func() error { return link.undo(ctx, s.Client) }); IgnoreGone(err) != nil {
+		if err := s.Unplug(ctx, s.id, AsObject(nic).Text("port")); err != nil {
 			return err
 		}
 	}
@@ -126,6 +126,19 @@ func writeNICs(ctx context.Context, s subject, wanted, actual any) error {
 	}
 	// A new port has the default security group, so the fields are compared once more.
 	return plugins.Wait(releaseLimit, "the interfaces of %s", Server.describe(s.resource))
+}
+
+// Unplug takes a port off a server, whoever put it there.
+func (o Owner) Unplug(ctx context.Context, server, port string) error {
+	return o.sever(ctx, Interface(port, server))
+}
+
+// PlugAny gives a server that has no interface one on the network that Nova picks.
+func (c *Client) PlugAny(ctx context.Context, server string) error {
+	if ports, err := c.Ports(ctx, server); err != nil || len(ports) > 0 {
+		return err
+	}
+	return c.attach(ctx, server, "os-interface", Object{"interfaceAttachment": Object{}})
 }
 
 func tidyGroups(wanted any) any {
@@ -159,7 +172,8 @@ func readGroups(ctx context.Context, s subject) (any, error) {
 
 func (s subject) groupsFor(port Object) any {
 	if s.Shares {
-		return merge(s.wanted["security_groups"], s.applied["security_groups"], port["security_groups"])
+		before, _ := s.askedBefore("security_groups")
+		return merge(s.wanted["security_groups"], before, port["security_groups"])
 	}
 	return append([]any{}, s.wanted.List("security_groups")...)
 }
@@ -201,7 +215,18 @@ func gigabytes(volume Object) int64 {
 
 func extend(ctx context.Context, s subject, _, _ any) error {
 	if gigabytes(s.wanted) < gigabytes(s.resource) {
+		// A rollback must not fail for what cannot be taken back.
+		if matches(s.wanted["size"], s.former["size"]) {
+			s.Call.Engine.Log(slog.LevelWarn, fmt.Sprintf("%s keeps the %d GB to which it has grown",
+				Volume.describe(s.resource), gigabytes(s.resource)))
+			return nil
+		}
 		return plugins.Fatalf("%s has %d GB, and cannot shrink to %d", Volume.describe(s.resource), gigabytes(s.resource), gigabytes(s.wanted))
+	}
+	s.former["size"] = s.resource["size"]
+	s.storeHistory()
+	if err := s.Call.Engine.Checkpoint(ctx); err != nil {
+		return err
 	}
 	// From this version on, a volume can grow while it is attached.
 	return s.act(ctx, "volume 3.42", "os-extend", Object{"new_size": gigabytes(s.wanted)})

@@ -10,13 +10,19 @@ import (
 	"strings"
 )
 
+// defaultRulesKey is the private property that holds the id of a group, and the rules that it was born with.
+const defaultRulesKey = "openstack.default_rules"
+
 // SetRules makes these the rules of the instance's security group, beside those
-// that other instances own. With openEgress it keeps the two that Neutron gives
-// a new group. Rules need no record: Neutron refuses a twin, and they end with the group.
-func (o Owner) SetRules(ctx context.Context, group Object, rules []Object, openEgress bool) error {
-	if openEgress {
-		rules = append(slices.Clone(rules), Object{"direction": "egress", "ethertype": "IPv4"}, Object{"direction": "egress", "ethertype": "IPv6"})
+// that other instances own and those that the operator gives each new group. Of
+// the latter, it keeps the egress rules only with defaultEgress. Rules need no
+// record: Neutron refuses a twin, and they end with the group.
+func (o Owner) SetRules(ctx context.Context, group Object, rules []Object, defaultEgress bool) error {
+	defaults, err := o.defaultRules(ctx, group, defaultEgress)
+	if err != nil {
+		return err
 	}
+	rules = slices.Concat(rules, defaults)
 	wanted, seen := []any{}, map[string]bool{}
 	for _, rule := range rules {
 		if key := showRule(rule); !seen[key] {
@@ -24,6 +30,44 @@ func (o Owner) SetRules(ctx context.Context, group Object, rules []Object, openE
 		}
 	}
 	return o.Apply(ctx, Slot{Kind: SecurityGroup}, group, "rules", wanted)
+}
+
+// defaultRules notes the rules of a group to which none have been applied yet.
+func (o Owner) defaultRules(ctx context.Context, group Object, egress bool) (rules []Object, err error) {
+	noted := Object(o.Instance.Private).Object(defaultRulesKey)
+	switch {
+	case noted.ID() == group.ID():
+	case o.load(Slot{Kind: SecurityGroup}).applied["rules"] != nil: // they were never noted, so take Neutron's own
+		noted = Object{"rules": []any{
+			Object{"direction": "egress", "ethertype": "IPv4"}, Object{"direction": "egress", "ethertype": "IPv6"},
+		}}
+	default:
+		noted = Object{"id": group.ID(), "rules": unmarkedRules(group)}
+		if o.Instance.Private[defaultRulesKey] = map[string]any(noted); !egress {
+			err = o.Call.Engine.Checkpoint(ctx) // some are about to go
+		}
+	}
+	unwanted := func(rule Object) bool { return !egress && rule["direction"] == "egress" }
+	return slices.DeleteFunc(noted.Objects("rules"), unwanted), err
+}
+
+// unmarkedRules returns them as they would be asked for.
+func unmarkedRules(group Object) (rules []any) {
+	for _, rule := range group.Objects("security_group_rules") {
+		asked := map[string]any{}
+		for _, name := range []string{
+			"direction", "ethertype", "protocol", "port_range_min", "port_range_max",
+			"remote_ip_prefix", "remote_group_id", "remote_address_group_id",
+		} {
+			if rule[name] != nil {
+				asked[name] = rule[name]
+			}
+		}
+		if SecurityGroupRule.Mark(rule) == "" {
+			rules = append(rules, asked)
+		}
+	}
+	return rules
 }
 
 var protocolNames = map[string]string{"1": "icmp", "6": "tcp", "17": "udp", "58": "ipv6-icmp", "icmpv6": "ipv6-icmp", "": "any"}

@@ -69,6 +69,9 @@ func (c *Client) SetPower(ctx context.Context, id string, want Power) (Object, e
 	return nil, plugins.Wait(buildLimit, "%s to be %s (it is %s)", Server.describe(server), want.status, status)
 }
 
+// ServerID returns the id of the instance's server, or "".
+func (o Owner) ServerID() string { return o.load(Slot{Kind: Server}).id }
+
 // FreePort reads a port, and fails if anything but server holds it.
 func (c *Client) FreePort(ctx context.Context, id, server string) (Object, error) {
 	port, err := c.Get(ctx, Port, id)

@@ -19,7 +19,8 @@ const (
 var powerActions = map[string][2]string{
 	"os-stop": {"ACTIVE", "SHUTOFF"}, "os-start": {"SHUTOFF", "ACTIVE"}, "reboot": {"ACTIVE", "ACTIVE"},
 	"suspend": {"ACTIVE", "SUSPENDED"}, "resume": {"SUSPENDED", "ACTIVE"},
-	"rebuild": {"ACTIVE", "ACTIVE"}, "resize": {"ACTIVE", "VERIFY_RESIZE"}, "confirmResize": {"VERIFY_RESIZE", "ACTIVE"},
+	"changePassword": {"ACTIVE", "ACTIVE"},
+	"rebuild":        {"ACTIVE", "ACTIVE"}, "resize": {"ACTIVE", "VERIFY_RESIZE"}, "confirmResize": {"VERIFY_RESIZE", "ACTIVE"},
 }
 
 // nova holds the tables of the compute service, and those of others that it uses.
@@ -185,9 +186,9 @@ func (n *nova) act(_ *http.Request, server, body object) (object, *refusal) {
 		server[taskState] = action
 		n.later(func() {
 			server["status"], server[taskState] = statuses[1], nil
-			for _, field := range []string{"imageRef", "flavorRef"} {
-				if id := body.Object(action)[field]; id != nil {
-					server[field] = id
+			for _, field := range []string{"imageRef", "flavorRef", "adminPass", "user_data"} {
+				if given := body.Object(action)[field]; given != nil {
+					server[field] = given
 				}
 			}
 		})
