@@ -96,9 +96,15 @@ async function executionsTab(body, signal, now) {
 
 async function detailsTab(body, signal, now) {
   const { id } = now();
-  const evaluated = (kind) => get(path`/deployments/${id}/${kind}`, {}, signal).then((reply) => values(reply[kind], 'None.'), problem);
+  const ask = (kind) => get(path`/deployments/${id}/${kind}`, {}, signal);
+  const evaluated = (kind, asked = ask(kind)) =>
+    asked.then((reply) => [reply.warning && h('p.notice', reply.warning), values(reply[kind], 'None.')], problem);
+  let asked, basis;
   await live(signal, async () => {
-    const [outputs, capabilities, policies] = await Promise.all([evaluated('outputs'), evaluated('capabilities'), all('/policies', { deployment_id: id }, signal)]);
+    // Outputs ask the cloud, so they are read once a minute, and when an execution begins or ends.
+    const present = [Math.floor(Date.now() / 60000), now().latest_execution, now().latest_execution_status].join();
+    if (present !== basis) [asked, basis] = [ask('outputs'), present];
+    const [outputs, capabilities, policies] = await Promise.all([evaluated('outputs', asked), evaluated('capabilities'), all('/policies', { deployment_id: id }, signal)]);
     fill(body,
       now().description && h('p.description', now().description),
       now().warnings?.map((warning) => h('p.notice', warning)),
