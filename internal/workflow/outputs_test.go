@@ -1,0 +1,83 @@
+package workflow_test
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/workflow"
+	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/workflow/topology"
+	"github.com/cfy-go/cfy-go/plugins"
+)
+
+// slowCloud gives each resource the status "live" after a delay.
+type slowCloud struct{ delay time.Duration }
+
+func (slowCloud) Live(*plan.Node) bool { return true }
+
+func (c slowCloud) Read(ctx context.Context, _ *plugins.Call, _ []string) (value.Map, error) {
+	select {
+	case <-time.After(c.delay):
+		return value.Map{"status": "live"}, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// outputsOfMany reads the statuses of 100 resources, and the id of one.
+func outputsOfMany(t *testing.T, cloud slowCloud) workflow.Outputs {
+	s, err := store.Open(t.Context(), openBolt(t), make([]byte, store.KeySize))
+	if err != nil {
+		t.Fatal(err)
+	}
+	operations := map[string]plugins.Operation{"make": func(context.Context, *plugins.Call) (any, error) { return nil, nil }}
+	executor := workflow.New(workflow.Config{
+		Store: s, Logger: slog.New(slog.DiscardHandler), Plugins: plugins.Set{{Operations: operations, Attributes: cloud}},
+	})
+	defer executor.Close()
+	var p plan.Plan
+	var records []*store.Instance
+	var statuses []any
+	for i := range 100 {
+		name := strings.Repeat("r", i+1)
+		node := &plan.Node{ID: plan.NodeID(name), Operations: plan.Operations{lifecycle.Create: {Function: "make"}}}
+		record := store.NewInstance(&plan.Instance{ID: plan.InstanceID(name), Node: node.ID})
+		record.Runtime, record.Live = value.Map{dsl.ResourceID: name, "status": "published"}, value.Map{"status": "last seen"}
+		p.Nodes, records = append(p.Nodes, node), append(records, record)
+		statuses = append(statuses, &value.Call{Name: "get_attr", Args: []any{name, "status"}})
+	}
+	d := executor.Draft(&store.Deployment{DeploymentKey: deployment}, topology.New(&p, records, nil), nil)
+	outputs, err := d.Outputs(t.Context(), value.Map{"statuses": statuses, "id": &value.Call{Name: "get_resource", Args: "r"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return outputs
+}
+
+func TestOutputsWaitForASlowCloudButNotForASilentOne(t *testing.T) {
+	for _, c := range []struct {
+		delay  time.Duration
+		status string
+		stale  []string
+	}{{5 * time.Second, "live", nil}, {time.Minute, "last seen", []string{"statuses"}}} {
+		synctest.Test(t, func(t *testing.T) {
+			outputs := outputsOfMany(t, slowCloud{c.delay})
+			statuses := slices.Compact(value.Strings(outputs.Values["statuses"]))
+			if !slices.Equal(statuses, []string{c.status}) || !slices.Equal(outputs.Stale, c.stale) {
+				t.Errorf("with answers after %s, the statuses are %q and %q are stale", c.delay, statuses, outputs.Stale)
+			}
+			if told := strings.Contains(outputs.Cause, "has not answered"); told != (c.stale != nil) {
+				t.Errorf("with answers after %s, the cause is %q", c.delay, outputs.Cause)
+			}
+		})
+	}
+}
