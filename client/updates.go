@@ -91,7 +91,7 @@ type UpdateStep struct {
 type Change struct {
 	Instance string `json:"node_instance_id"`
 	Node     string `json:"node_id"`
-	// Action is "add", "remove", "update", "replace", "relink", or "perhaps" if
+	// Action is "add", "remove", "update", "replace", "restore", "relink", or "perhaps" if
 	// it depends on a value that is known only later.
 	Action string  `json:"action"`
 	Causes []Cause `json:"causes"`

@@ -2,6 +2,7 @@ package plugins
 
 import (
 	"context"
+	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 )
@@ -18,14 +19,22 @@ type Nester interface {
 	// returns nil. An operation may nest several plans in turn, as for a rolling
 	// update: the calls are told apart by their order, which must stay the same.
 	Nest(ctx context.Context, children *plan.Plan) error
-	// Pass stands for the next call of Nest if that has been dealt with, and
-	// tells whether it has. It spares building a plan that is no longer needed.
-	Pass() bool
-	// Children returns the plan that is nested now, or nil.
-	Children() *plan.Plan
+	// NestInBatches is Nest for children of which only so many may change at once.
+	NestInBatches(ctx context.Context, children *plan.Plan, batches Batches) error
 	// Evaluate returns the present value of an expression, such as an output of
 	// the children's plan.
 	Evaluate(ctx context.Context, expression any) (any, error)
+}
+
+// Batches says how many of a holder's members are worked on at once.
+type Batches struct {
+	// Members lists the nodes of each, in the order of their turns. A member that
+	// needs nothing takes no turn.
+	Members [][]plan.NodeID
+	Size    int
+	Pause   time.Duration
+	// Creations has new members take turns too. Otherwise they all come first.
+	Creations bool
 }
 
 // Resize is the operation through which the scale workflow changes a node that

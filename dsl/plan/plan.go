@@ -33,8 +33,10 @@ type Plan struct {
 	// FloatingInputs names those that follow their defaults in an update. The
 	// others keep their values.
 	FloatingInputs []string `json:"floating_inputs,omitempty"`
-	// ImmutableInputs names those that no update may change.
-	ImmutableInputs []string `json:"immutable_inputs,omitempty"`
+	// Immutable holds the values that no update may change, by the name of an input
+	// or by the path of a nested template's parameter.
+	Immutable value.Map `json:"immutable,omitempty"`
+	Order     Order     `json:"order,omitempty"`
 	// HiddenTexts are further secrets, such as a nested template's hidden parameters.
 	HiddenTexts []string `json:"hidden_texts,omitempty"`
 	// Secrets names the stored secrets that the plan is known to read.
@@ -60,6 +62,17 @@ type Plan struct {
 	// files, or to "" for the plan's own blueprint.
 	Namespaces map[string]string `json:"namespaces,omitempty"`
 }
+
+// Order is how an update replaces and removes instances.
+type Order string
+
+const (
+	// DeleteFirst uninstalls all that goes, and then installs what comes.
+	DeleteFirst Order = ""
+	// SuccessorFirst makes what comes beside what goes, moves the dependants, and
+	// deletes last. It is for plans whose relationships have no operations.
+	SuccessorFirst Order = "successor_first"
+)
 
 // Node returns the node with the given id, or nil. It searches the whole list.
 func (p *Plan) Node(id NodeID) *Node {

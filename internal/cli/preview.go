@@ -14,6 +14,7 @@ var verbs = []struct{ action, sign, phrase, summary string }{
 	{"update", "~", "is updated in place", "to update"},
 	{"relink", "~", "has its relationships changed", "to relink"},
 	{"replace", "-/+", "is replaced", "to replace"},
+	{"restore", "<-", "returns to the resource that it had", "to restore"},
 	{"remove", "-", "is removed", "to remove"},
 	{"perhaps", "?", "may change", "that may change"},
 }

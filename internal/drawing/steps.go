@@ -22,19 +22,18 @@ func Describe(g graph.Graph, t *topology.Topology) *client.Graph {
 		}
 	}
 	// A task runs under the plan that the edits before it have left.
-	views := make([]*topology.Topology, len(g.Tasks))
-	for i, task := range g.Tasks {
-		if task.Edit != nil && (len(task.Edit.Add) > 0 || task.Edit.Switch != nil) {
-			t = t.With(task.Edit)
+	functions := make([]string, len(g.Tasks))
+	for i, view := range t.Through(g) {
+		if task := &g.Tasks[i]; task.Operation != "" {
+			mapping, _ := view.Mapping(task)
+			functions[i] = mapping.Function
 		}
-		views[i] = t
 	}
 	numbers := map[graph.TaskID]int{}
 	for i, step := range g.Steps() {
 		numbers[step.ID] = i + 1
-		mapping, _ := views[step.ID].Mapping(step.Task)
 		shown := client.Step{
-			ID: i + 1, Name: step.String(), Instance: string(step.Instance), Operation: step.Operation, Function: mapping.Function, After: []int{},
+			ID: i + 1, Name: step.String(), Instance: string(step.Instance), Operation: step.Operation, Function: functions[step.ID], After: []int{},
 		}
 		if step.Link != nil {
 			shown.Target = string(step.Link.Target)

@@ -130,12 +130,13 @@ func (a *Access) FindNodeInstances(ctx context.Context, q store.ContentQuery) (p
 }
 
 func describeInstances(d *workflow.Deployment) []client.NodeInstance {
-	return mapSlice(d.Topology().Records(), func(record *store.Instance) client.NodeInstance { return describeInstance(d, record) })
+	records := append(d.Topology().Records(), d.Topology().Retired()...)
+	return mapSlice(records, func(record *store.Instance) client.NodeInstance { return describeInstance(d, record) })
 }
 
 func describeInstance(d *workflow.Deployment, record *store.Instance) client.NodeInstance {
 	return client.NodeInstance{
-		InstanceDocument: dsl.DescribeInstance(d.Topology().Node(record.Node), &record.Instance), Deployment: d.Record().ID,
+		InstanceDocument: dsl.DescribeInstance(d.Topology().NodeOf(record.ID), &record.Instance), Deployment: d.Record().ID,
 		State: string(record.State), Version: record.Version, Runtime: d.Redactor().Map(record.Runtime), Broken: record.Broken,
 		Origin: deploymentOrigin(d.Record()),
 		Drift: mapSlice(record.Drift, func(d store.Drift) client.Drift {

@@ -15,6 +15,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/workflow/graph"
 	"github.com/cfy-go/cfy-go/internal/workflow/internal/machine"
+	"github.com/cfy-go/cfy-go/internal/workflow/planner"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/internal/workflow/topology"
 	"github.com/cfy-go/cfy-go/plugins"
@@ -45,6 +46,8 @@ type invocation struct {
 	mu        sync.Mutex // guards the fields below
 	followUps map[string]time.Time
 	logged    int
+	// opened holds the names of the blueprint's files that the operation has read.
+	opened map[string]bool
 }
 
 func (r *run) newInvocation(dispatch machine.Dispatch) *invocation {
@@ -99,14 +102,18 @@ func (inv *invocation) draft(ctx context.Context, id plan.InstanceID) (*plugins.
 }
 
 func (inv *invocation) copyOf(ctx context.Context, record *store.Instance) (*plugins.Instance, error) {
-	node := inv.view.Node(record.Node)
-	properties, err := inv.evaluate(ctx, node.Properties, plan.Subject{Self: record.ID})
+	node := inv.view.NodeOf(record.ID)
+	expressions := node.Properties
+	if record.Retired != nil {
+		expressions = planner.Known(expressions)
+	}
+	properties, err := inv.evaluate(ctx, expressions, plan.Subject{Self: record.ID})
 	if err != nil {
 		return nil, fmt.Errorf("properties of node %q: %w", node.ID, err)
 	}
 	return &plugins.Instance{
 		ID: record.ID, Node: node.ID, Types: node.Types, Index: record.Index, Host: record.Host,
-		HostIP: inv.hostIP(ctx, record.Host), Mark: inv.run.mark(record.ID), Properties: properties,
+		HostIP: inv.hostIP(ctx, record.Host), Mark: inv.run.mark(record), Generation: record.Generation, Properties: properties,
 		Runtime: value.CloneMap(record.Runtime), Private: value.CloneMap(record.Private),
 	}, nil
 }
@@ -141,10 +148,17 @@ func (inv *invocation) evaluate(ctx context.Context, expressions value.Map, subj
 	return values, nil
 }
 
-// mark derives an instance's ownership mark from ids that are committed before
+// mark derives a generation's ownership mark from ids that are committed before
 // any operation runs. It begins with the store's id, which an audit can list by.
-func (d *Deployment) mark(id plan.InstanceID) string {
-	digest := sha256.Sum256([]byte(d.record.UID + "/" + string(id)))
+func (d *Deployment) mark(record *store.Instance) string {
+	seed := d.record.UID + "/" + string(record.ID)
+	if record.Retired != nil {
+		seed = d.record.UID + "/" + string(record.Retired.Of)
+	}
+	if record.Generation > 0 {
+		seed += "/" + strconv.Itoa(record.Generation)
+	}
+	digest := sha256.Sum256([]byte(seed))
 	return d.executor.markPrefix() + hex.EncodeToString(digest[:12])
 }
 

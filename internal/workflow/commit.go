@@ -73,8 +73,10 @@ func (r *run) absorb() []machine.Dispatch {
 }
 
 func (r *run) settle(id plan.InstanceID) {
-	if was := r.topology.Record(id); was.Owed.Update || was.Broken != "" || len(was.Owed.Links)+len(was.Drift) > 0 {
-		r.topology.Update(id, func(record *store.Instance) { record.Owed, record.Broken, record.Drift = graph.Debt{}, "", nil })
+	if was := r.topology.Record(id); was.Owed.Update || was.Basis != nil || was.Broken != "" || len(was.Owed.Links)+len(was.Drift) > 0 {
+		r.topology.Update(id, func(record *store.Instance) {
+			record.Owed, record.Basis, record.Broken, record.Drift = graph.Debt{}, nil, "", nil
+		})
 		r.touch(id)
 	}
 }

@@ -69,7 +69,7 @@ func (inv *invocation) Relationships(ctx context.Context, of plan.InstanceID) ([
 	if source == nil {
 		return nil, plugins.Fatalf("the deployment has no instance %q", of)
 	}
-	declared := inv.view.Node(source.Node).Relationships
+	declared := inv.view.NodeOf(of).Relationships
 	relationships := make([]plugins.Relationship, 0, len(source.Links))
 	for _, link := range source.Links {
 		record := inv.view.Record(link.Target)
@@ -109,7 +109,7 @@ func (inv *invocation) Log(level slog.Level, message string) {
 func (inv *invocation) Conceal(text string) { inv.run.conceal(text) }
 
 func (inv *invocation) Files() fs.FS {
-	return inv.run.filesUnder(inv.view.Plan(), inv.view.Blueprint())
+	return watchedFiles{inv.run.filesUnder(inv.view.Plan(), inv.view.Blueprint()), inv}
 }
 
 func (inv *invocation) InitScript(ctx context.Context, host plan.InstanceID) (string, error) {

@@ -47,7 +47,7 @@ var taskPhrases = map[store.EventType]struct{ verb, link string }{
 }
 
 func (r *run) noteTask(change machine.Change) {
-	if change.Task.Sequel != nil {
+	if change.Task.Sequel != nil && change.Notice != store.TaskWaiting {
 		return // what it plans speaks for itself, and its failure is the workflow's
 	}
 	mapping, _ := r.topology.Mapping(change.Task)

@@ -4,6 +4,10 @@ import (
 	"archive/zip"
 	"bytes"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
 	"io/fs"
 	"path"
 	"sync"
@@ -27,6 +31,8 @@ type archives struct {
 
 	mu     sync.Mutex // guards opened
 	opened map[store.BlueprintKey]fs.FS
+
+	digests sync.Map // from a fileKey to its text
 }
 
 // resources is a plan's files, by their paths from its main file. A path that
@@ -75,4 +81,37 @@ func (r *archives) filesOf(key store.BlueprintKey) (fs.FS, error) {
 		r.opened[key] = files
 	}
 	return files, err
+}
+
+type fileKey struct{ blueprint, name string }
+
+// fileDigest tells the versions of a file apart, or of a folder's list of names.
+// It is "absent" for what cannot be read.
+func (d *Deployment) fileDigest(p *plan.Plan, blueprint, name string) string {
+	key := fileKey{blueprint, path.Clean(name)}
+	if known, found := d.archives.digests.Load(key); found {
+		return known.(string)
+	}
+	sum, digest := sha256.New(), "absent"
+	if writeContent(sum, d.filesUnder(p, blueprint), key.name) == nil {
+		digest = hex.EncodeToString(sum.Sum(nil)[:12])
+	}
+	d.archives.digests.Store(key, digest)
+	return digest
+}
+
+func writeContent(to io.Writer, files fs.FS, name string) error {
+	if entries, err := fs.ReadDir(files, name); err == nil {
+		for _, entry := range entries {
+			fmt.Fprintln(to, entry.Name())
+		}
+		return nil
+	}
+	file, err := files.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.Copy(to, file)
+	return err
 }

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/workflow/graph"
 	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
 	"github.com/cfy-go/cfy-go/internal/workflow/planner"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
@@ -21,13 +23,17 @@ const notYetKnown = "(known only later)"
 // adds no task: those are planned when a holder is reached.
 type forecast struct {
 	*Deployment
-	skipDrift bool
+	options planner.UpdateOptions
 	// changing holds what happens to each node, at all the levels seen so far.
 	changing map[plan.NodeID]graph.Verb
+	restored map[plan.InstanceID]*store.Instance
 }
 
 func (d *Deployment) forecast(skipDrift bool) *forecast {
-	return &forecast{d, skipDrift, map[plan.NodeID]graph.Verb{}}
+	return &forecast{
+		Deployment: d, options: planner.UpdateOptions{SkipDrift: skipDrift},
+		changing: map[plan.NodeID]graph.Verb{}, restored: map[plan.InstanceID]*store.Instance{},
+	}
 }
 
 // ofUpdate returns actions with those of the children of each holder that is
@@ -38,7 +44,12 @@ func (f *forecast) ofUpdate(ctx context.Context, actions []graph.Action, wanted 
 		return actions, nil
 	}
 	for _, action := range actions {
-		f.changing[action.Node] = action.Verb
+		if action.Verb != graph.Remove {
+			f.changing[action.Node] = action.Verb
+		}
+		if action.Restores != "" {
+			f.restored[action.Instance] = f.topology.Record(action.Restores)
+		}
 	}
 	nodes := make(map[plan.NodeID]*plan.Node, len(wanted.Nodes))
 	for _, node := range wanted.Nodes {
@@ -46,19 +57,46 @@ func (f *forecast) ofUpdate(ctx context.Context, actions []graph.Action, wanted 
 	}
 	var all []graph.Action
 	for _, action := range actions {
-		if !action.Unexpanded || action.Verb != graph.Update {
-			all = append(all, action)
-			continue
-		}
-		node := nodes[action.Node]
-		inside, err := f.children(ctx, action.Instance, node, lifecycle.Update, nil)
-		action.Unexpanded = slices.ContainsFunc(dsl.Reads(node.Properties), func(read plan.NodeID) bool { return f.changing[read] != "" })
-		if err != nil && !action.Unexpanded {
-			return nil, fmt.Errorf("%s: %w", node.ID, err)
+		var inside []graph.Action
+		if action.Unexpanded {
+			var err error
+			if inside, err = f.ofHolder(ctx, &action, nodes[action.Node]); err != nil {
+				return nil, fmt.Errorf("%s: %w", action.Node, err)
+			}
 		}
 		all = append(append(all, action), inside...)
 	}
 	return all, nil
+}
+
+// ofHolder returns what is likely to happen to a holder's children, and then
+// what more may if the attributes that it reads come out otherwise.
+func (f *forecast) ofHolder(ctx context.Context, action *graph.Action, node *plan.Node) ([]graph.Action, error) {
+	inner := *f
+	inner.options.ReplaceAll = action.Verb == graph.Replace
+	ids, attributes := planner.Reads(node.Properties)
+	changes := func(read plan.NodeID) bool { return f.changing[read] != "" }
+	action.Unexpanded = slices.ContainsFunc(slices.Concat(ids, attributes), changes)
+
+	likely, err := inner.children(ctx, action.Instance, node, lifecycle.Update, nil, f.isUnmade)
+	if !action.Unexpanded {
+		return likely, err
+	}
+	possible, unsure := inner.children(ctx, action.Instance, node, lifecycle.Update, nil, f.mayDiffer)
+	if err != nil || unsure != nil {
+		action.Destroys = planner.DataOf(f.topology, f.facts(ctx), action.Instance)
+	}
+	told := map[plan.NodeID]graph.Action{}
+	for _, child := range likely {
+		told[child.Node] = child
+	}
+	for _, child := range possible {
+		if known, listed := told[child.Node]; child.Verb != graph.Add && (!listed || len(child.Destroys) > len(known.Destroys)) {
+			child.Verb = graph.Perhaps
+			likely = append(likely, child)
+		}
+	}
+	return likely, nil
 }
 
 // ofResizes returns the members that a graph's resizes add and remove.
@@ -67,7 +105,7 @@ func (f *forecast) ofResizes(ctx context.Context, g graph.Graph) (actions []grap
 		if task.Operation != plugins.Resize {
 			continue
 		}
-		inside, err := f.children(ctx, task.Instance, f.topology.NodeOf(task.Instance), task.Operation, task.Inputs)
+		inside, err := f.children(ctx, task.Instance, f.topology.NodeOf(task.Instance), task.Operation, task.Inputs, f.isUnmade)
 		if err != nil {
 			return nil, err
 		}
@@ -76,17 +114,28 @@ func (f *forecast) ofResizes(ctx context.Context, g graph.Graph) (actions []grap
 	return actions, nil
 }
 
-func (f *forecast) children(ctx context.Context, holder plan.InstanceID, node *plan.Node, operation string, inputs value.Map) ([]graph.Action, error) {
+// children takes the calls that unknown picks for values that are not known yet.
+func (f *forecast) children(
+	ctx context.Context, holder plan.InstanceID, node *plan.Node, operation string, inputs value.Map, unknown func(call any) bool,
+) ([]graph.Action, error) {
 	forecaster, ok := f.reviser(node).(plugins.Forecaster)
-	if !ok {
+	record := cmp.Or(f.restored[holder], f.topology.Record(holder))
+	if !ok || record == nil {
 		return nil, nil
 	}
-	evaluated, err := dsl.Evaluate(value.Transform(node.Properties, f.maskUnmade), plan.Subject{Self: holder}, f.scope(ctx))
+	masked := value.Transform(node.Properties, func(leaf any) any {
+		if unknown(leaf) {
+			return notYetKnown
+		}
+		return leaf
+	})
+	known := f.facts(ctx)
+	known.offline = true
+	evaluated, err := known.Evaluate(planner.Outlook{Topology: f.topology, Restored: f.restored}, holder, masked)
 	if err != nil {
 		return nil, err
 	}
 	properties, _ := evaluated.(map[string]any)
-	record := f.topology.Record(holder)
 	children, err := forecaster.Forecast(&plugins.Call{Operation: operation, Inputs: inputs, Self: &plugins.Instance{
 		ID: holder, Node: node.ID, Types: node.Types, Properties: properties,
 		Runtime: value.CloneMap(record.Runtime), Private: value.CloneMap(record.Private),
@@ -97,10 +146,9 @@ func (f *forecast) children(ctx context.Context, holder plan.InstanceID, node *p
 	for _, text := range children.HiddenTexts {
 		f.conceal(text)
 	}
-	request := f.planning(ctx)
 	g, err := planner.Update(planner.UpdateRequest{
-		Topology: request.Topology, Facts: request.Facts, Suffix: request.Suffix,
-		To: graph.Switch{Holder: holder, Plan: children}, Options: planner.UpdateOptions{SkipDrift: f.skipDrift},
+		Topology: f.topology, Facts: known, Suffix: InstanceSuffixes(),
+		To: graph.Switch{Holder: holder, Plan: children}, Options: f.options,
 	})
 	if err != nil {
 		return nil, err
@@ -108,11 +156,15 @@ func (f *forecast) children(ctx context.Context, holder plan.InstanceID, node *p
 	return f.ofUpdate(ctx, g.Actions, children)
 }
 
-func (f *forecast) maskUnmade(leaf any) any {
-	for _, read := range dsl.Reads(leaf) {
-		if verb := f.changing[read]; verb == graph.Add || verb == graph.Replace {
-			return notYetKnown
-		}
-	}
-	return leaf
+func (f *forecast) isUnmade(call any) bool {
+	return slices.ContainsFunc(dsl.Reads(call), func(read plan.NodeID) bool {
+		return f.changing[read] == graph.Add || f.changing[read] == graph.Replace
+	})
+}
+
+func (f *forecast) mayDiffer(call any) bool {
+	ids, attributes := planner.Reads(call)
+	return f.isUnmade(call) ||
+		slices.ContainsFunc(ids, func(read plan.NodeID) bool { return f.changing[read] == graph.Perhaps }) ||
+		slices.ContainsFunc(attributes, func(read plan.NodeID) bool { return f.changing[read] != "" })
 }

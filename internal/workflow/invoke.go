@@ -128,9 +128,7 @@ func (inv *invocation) perform(ctx context.Context) (err error) {
 	if inv.Spec.Check && ctx.Err() == nil {
 		return inv.noteFinding(result, err)
 	}
-	if err == nil {
-		inv.noteApplied()
-	}
+	inv.noteOutcome(ctx, err)
 	return err
 }
 

@@ -10,9 +10,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/workflow/graph"
-	"github.com/cfy-go/cfy-go/internal/workflow/internal/machine"
 	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
@@ -107,11 +105,8 @@ func (s scope) readAttributes(ctx context.Context, id plan.InstanceID, names []s
 	if plugin == nil {
 		return nil, fmt.Errorf("%s has been removed", id)
 	}
-	inv := &invocation{
-		run:      &run{Deployment: s.deployment, execution: &store.Execution{Deployment: s.deployment.record.DeploymentKey}},
-		Dispatch: machine.Dispatch{Spec: &graph.Task{Instance: id, Operation: lifecycle.Create}},
-		mapping:  s.NodeOf(id).Operations[lifecycle.Create], plugin: plugin, view: s.Topology, preflight: true,
-	}
+	inv := s.deployment.inspection(&graph.Task{Instance: id, Operation: lifecycle.Create}, s.Topology)
+	inv.plugin = plugin
 	defer inv.survive(&err)
 	if err := s.deployment.checkConfinable(plugin); err != nil {
 		return nil, err

@@ -3,6 +3,8 @@ package workflow
 import (
 	"context"
 	"errors"
+	"math"
+	"time"
 
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
@@ -16,34 +18,25 @@ var errExpanded = errors.New("its children must run first")
 
 // Nest implements plugins.Nester.
 func (inv *invocation) Nest(ctx context.Context, children *plan.Plan) error {
+	return inv.NestInBatches(ctx, children, plugins.Batches{})
+}
+
+// NestInBatches implements plugins.Nester.
+func (inv *invocation) NestInBatches(ctx context.Context, children *plan.Plan, batches plugins.Batches) error {
 	if inv.preflight {
 		return errors.New("a preflight cannot nest anything")
 	}
 	if inv.nests++; inv.nests <= inv.Nested {
 		return nil
 	}
+	holder, options := inv.Spec.Self(), nestedOptions(inv.run.execution.Workflow, inv.run.execution.Parameters)
+	options.IgnoreFailure = inv.Spec.IgnoreFailure
+	options.ReplaceAll = inv.nests == 1 && inv.view.Record(holder).Owed.Renews && inv.run.execution.Workflow == UpdateWorkflow
 	request := inv.run.planning(ctx)
 	return inv.expand(planner.Update(planner.UpdateRequest{
-		Topology: request.Topology, Facts: request.Facts, Suffix: request.Suffix, To: graph.Switch{Holder: inv.Spec.Self(), Plan: children},
-		Options: planner.UpdateOptions{IgnoreFailure: inv.Spec.IgnoreFailure, SkipDrift: !inv.run.repairs()},
+		Topology: request.Topology, Facts: request.Facts, Suffix: request.Suffix,
+		To: graph.Switch{Holder: holder, Plan: children}, Options: options, Batches: batches,
 	}))
-}
-
-// Pass implements plugins.Nester.
-func (inv *invocation) Pass() bool {
-	passed := inv.nests < inv.Nested
-	if passed {
-		inv.nests++
-	}
-	return passed
-}
-
-// Children implements plugins.Nester.
-func (inv *invocation) Children() *plan.Plan { return inv.view.Nested(inv.Spec.Self()) }
-
-// repairs tells whether the execution mends the drift that has been found.
-func (r *run) repairs() bool {
-	return r.execution.Workflow == UpdateWorkflow && r.execution.Parameters[skipDriftParameter] != true
 }
 
 // Evaluate implements plugins.Nester.
@@ -52,10 +45,19 @@ func (inv *invocation) Evaluate(ctx context.Context, expression any) (any, error
 }
 
 func (inv *invocation) planSequel(ctx context.Context) error {
+	if time.Since(inv.Began) < inv.Spec.Sequel.Pause {
+		return plugins.Wait(math.MaxInt64, "the end of the pause between batches")
+	}
 	return inv.expand(planner.Continue(inv.run.planning(ctx), inv.Spec))
 }
 
+// planningPatience is how long planning waits for a cloud that it has to ask.
+const planningPatience = 10 * time.Minute
+
 func (inv *invocation) expand(g graph.Graph, err error) error {
+	if _, fatal := errors.AsType[*plugins.FatalError](err); errors.Is(err, errUndecided) && !fatal {
+		return plugins.Wait(planningPatience, "the cloud: %v", err)
+	}
 	if err != nil || len(g.Tasks) == 0 {
 		return plugins.Fatal(err)
 	}

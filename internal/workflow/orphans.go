@@ -8,7 +8,6 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/workflow/graph"
-	"github.com/cfy-go/cfy-go/internal/workflow/internal/machine"
 	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/plugins"
@@ -44,8 +43,8 @@ func (e *Executor) Orphans(ctx context.Context) ([]plugins.Marked, error) {
 	err = e.eachDeployment(ctx, func(d *Deployment) {
 		latest, wasIdle := before[d.record.UID]
 		quiet := wasIdle && latest == d.record.Latest && !d.record.Busy()
-		for _, record := range d.topology.Records() {
-			mark, settled := d.mark(record.ID), quiet && (record.State == lifecycle.Started || record.State.Absent())
+		for _, record := range append(d.topology.Records(), d.topology.Retired()...) {
+			mark, settled := d.mark(record), quiet && (record.State == lifecycle.Started || record.State.Absent())
 			byMark[mark] = slices.DeleteFunc(byMark[mark], func(resource plugins.Marked) bool {
 				held := value.Strings(record.Private)
 				return !settled || slices.Contains(held, resource.ID) || resource.PartOf != "" && slices.Contains(held, resource.PartOf)
@@ -75,15 +74,13 @@ func (e *Executor) eachDeployment(ctx context.Context, visit func(*Deployment)) 
 
 // addCreateCalls adds one for each node whose plugin can survey.
 func (d *Deployment) addCreateCalls(ctx context.Context, calls map[*plugins.Plugin][]*plugins.Call) {
-	r := &run{Deployment: d, execution: &store.Execution{Deployment: d.record.DeploymentKey}}
 	for _, node := range d.topology.Nodes() {
 		mapping, instances := node.Operations[lifecycle.Create], d.topology.InstancesOf(node.ID)
 		plugin, _ := d.executor.find(d.topology.Plan(), mapping)
 		if plugin == nil || plugin.Survey == nil || d.checkConfinable(plugin) != nil || len(instances) == 0 {
 			continue
 		}
-		task := &graph.Task{Instance: instances[0].ID, Operation: lifecycle.Create}
-		inv := &invocation{run: r, Dispatch: machine.Dispatch{Spec: task}, mapping: mapping, view: d.topology, preflight: true}
+		inv := d.inspection(&graph.Task{Instance: instances[0].ID, Operation: lifecycle.Create}, d.topology)
 		if inv.prepare(ctx) == nil {
 			calls[plugin] = append(calls[plugin], inv.call)
 		}

@@ -27,16 +27,19 @@ const (
 func (r *run) preflight(ctx context.Context, g graph.Graph) error {
 	var problems []string
 	var checks []func(context.Context) error
-	view, found, checked := r.topology, map[string]*plugins.Plugin{}, map[string]bool{}
-	for i := range g.Tasks {
+	found, checked := map[string]*plugins.Plugin{}, map[string]bool{}
+	for i, view := range r.topology.Through(g) {
 		task := &g.Tasks[i]
-		if task.Edit != nil && (len(task.Edit.Add) > 0 || task.Edit.Switch != nil) {
-			view = view.With(task.Edit)
+		if task.Sequel != nil && task.Sequel.Expects != "" {
+			task = &graph.Task{Instance: task.Instance, Operation: task.Sequel.Expects}
 		}
 		if task.Operation == "" || task.Sequel != nil || task.IgnoreFailure || task.OnAgent {
 			continue
 		}
-		mapping, _ := view.Mapping(task)
+		mapping, mapped := view.Mapping(task)
+		if !mapped {
+			continue
+		}
 		plugin, seen := found[mapping.Function]
 		if !seen {
 			if plugin, _ = r.executor.find(view.Plan(), mapping); plugin == nil {

@@ -63,7 +63,7 @@ func (inv *invocation) dueReadings(s scope, record *store.Instance) (map[string]
 	begun := inv.Spec.Operation == lifecycle.Create && inv.view.Nested(record.ID) != nil
 	planner.Dependent(properties, func(path []string, expression any) {
 		v, err := dsl.Evaluate(expression, subject, s)
-		same := inv.Spec.Operation == lifecycle.Update && err == nil && digest(v) == record.Applied[planner.PathKey(path)]
+		same := inv.Spec.Operation == lifecycle.Update && err == nil && planner.IsApplied(record, path, v)
 		for key := range s.attributeCalls(expression, subject) {
 			earlier, read := record.Readings[key]
 			if same || begun && read {
@@ -109,7 +109,7 @@ func (s scope) basis(call *value.Call, published any) string {
 	for _, id := range s.inquire(call).sourceIDs() {
 		basis = append(basis, s.RuntimeProperties(id)[dsl.ResourceID])
 	}
-	return digest(basis)
+	return planner.Digest(basis)
 }
 
 // Recall implements plan.Recaller.

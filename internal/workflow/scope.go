@@ -23,12 +23,25 @@ type scope struct {
 	*topology.Topology
 	ctx        context.Context
 	deployment *Deployment
+	// restored holds the retired generations that are taken to stand for their instances.
+	restored map[plan.InstanceID]*store.Instance
 	// path holds the capabilities being evaluated, to find a loop among them.
 	path []string
 }
 
 func (d *Deployment) scope(ctx context.Context) scope {
 	return scope{Topology: d.topology, ctx: ctx, deployment: d}
+}
+
+func (s scope) Record(id plan.InstanceID) *store.Instance {
+	return cmp.Or(s.restored[id], s.Topology.Record(id))
+}
+
+func (s scope) RuntimeProperties(id plan.InstanceID) value.Map {
+	if generation := s.restored[id]; generation != nil {
+		return generation.Runtime
+	}
+	return s.Topology.RuntimeProperties(id)
 }
 
 func (s scope) Secret(key string) (string, error) { return secrets{s.deployment}.Get(s.ctx, key) }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -18,11 +17,8 @@ import (
 const (
 	// appliedKey holds the properties that all of a group's members were last made from.
 	appliedKey = "heat.applied"
-	// rolledKey holds the definition of each member that an unfinished update has reached, or underWay.
-	rolledKey = "heat.rolled"
-	underWay  = "under way"
-	// startKey holds, in the memo, the members that were stale when the operation began.
-	startKey = "heat.start"
+	// rollingKey is set from when a changed definition begins to reach the members until it has reached all.
+	rollingKey = "heat.rolled"
 )
 
 // batching is a group's update_policy, or an AutoScalingGroup's rolling_updates.
@@ -46,111 +42,47 @@ func definitionOf(properties map[string]any) string {
 	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(value.SpacedJSON([]any{properties["resource_def"], properties["resource"], inside["bundle"], inside["configs"]}))))
 }
 
-// staleMembers returns those that are in service with another definition than the group now has.
-func staleMembers(group *plugins.Instance) []string {
-	before, exists := group.Private[appliedKey].(map[string]any)
-	applied, wanted, rolled := definitionOf(before), definitionOf(group.Properties), mappingOf(group.Private[rolledKey])
-	return slices.DeleteFunc(value.Strings(group.Private[membersKey]), func(member string) bool {
-		has, moved := rolled[member].(string)
-		if !moved {
-			has = applied
+// nestMembers nests a group's children as its policies say.
+func nestMembers(ctx context.Context, group *plugins.Instance, nester plugins.Nester, members []string, children *plan.Plan) error {
+	applied, exists := group.Private[appliedKey].(map[string]any)
+	if b, stated := batchingOf(group, "batch_create"); stated && !exists {
+		return nester.NestInBatches(ctx, children, b.of(group, children, members, true))
+	}
+	b, stated := batchingOf(group, "rolling_update")
+	if !stated || !exists {
+		return nester.Nest(ctx, children)
+	}
+	if definitionOf(applied) != definitionOf(group.Properties) {
+		group.Private[rollingKey] = true
+	}
+	turns := slices.Clone(members)
+	if !isAutoScaling(group) {
+		slices.Reverse(turns)
+	}
+	// Spare members stand in where too few would be left in service.
+	if spare := min(b.inService, len(members)) + min(b.size, len(members)) - len(members); spare > 0 && group.Private[rollingKey] != nil {
+		all := filled(members, value.Strings(group.Private[removedKey]), int64(len(members)+spare))
+		more, _, err := compileChildren(group, group.Properties, all)
+		if err == nil {
+			err = nester.NestInBatches(ctx, more, b.of(group, more, slices.Concat(without(all, members), turns), false))
 		}
-		return !exists || has == wanted || has == underWay
-	})
-}
-
-// approach takes the steps that a policy puts before the group is as members says.
-func approach(ctx context.Context, call *plugins.Call, nester plugins.Nester, members []string) error {
-	_, exists := call.Self.Private[appliedKey]
-	if b, stated := batchingOf(call.Self, "batch_create"); stated && !exists {
-		return b.create(ctx, call, nester, members)
-	}
-	if b, stated := batchingOf(call.Self, "rolling_update"); stated {
-		return b.roll(ctx, call, nester, members)
-	}
-	return nil
-}
-
-func (b batching) create(ctx context.Context, call *plugins.Call, nester plugins.Nester, members []string) (err error) {
-	for end := b.size; end < len(members) && err == nil; end += b.size {
-		if err = nestSome(ctx, call.Self, nester, members[:end], nil); err == nil {
-			err = b.rest(call, end)
-		}
-	}
-	return err
-}
-
-// roll gives the new definition to one batch after another, highest names first.
-// Spare members stand in where too few would be left in service.
-func (b batching) roll(ctx context.Context, call *plugins.Call, nester plugins.Nester, members []string) error {
-	group := call.Self
-	stale := without(members, without(members, value.Strings(call.Memo[startKey])))
-	if len(stale) == 0 {
-		return nil
-	}
-	spare := max(min(b.inService, len(members))+min(b.size, len(stale))-len(members), 0)
-	all := filled(members, value.Strings(group.Private[removedKey]), int64(len(members)+spare))
-	definition, rolled := definitionOf(group.Properties), map[string]any{}
-	maps.Copy(rolled, mappingOf(group.Private[rolledKey]))
-	group.Private[rolledKey] = rolled
-	note := func(batch []string, has string) {
-		for _, member := range batch {
-			rolled[member] = has
-		}
-	}
-	// The first step only adds, and the last leaves nothing stale.
-	for first, batch := true, without(all, stale); ; first = false {
-		note(batch, underWay)
-		if err := nestSome(ctx, group, nester, all, stale); err != nil {
+		if err != nil {
 			return err
 		}
-		if note(batch, definition); len(stale) == 0 {
-			return nil
-		}
-		if !first {
-			if err := b.rest(call, len(stale)); err != nil {
-				return err
-			}
-		}
-		left := max(len(stale)-b.size, 0)
-		stale, batch = stale[:left], stale[left:]
 	}
+	return nester.NestInBatches(ctx, children, b.of(group, children, turns, false))
 }
 
-// nestSome nests members, and leaves the stale ones as they are.
-func nestSome(ctx context.Context, group *plugins.Instance, nester plugins.Nester, members, stale []string) error {
-	if nester.Pass() {
-		return nil
-	}
-	children, _, err := compileChildren(group, group.Properties, members)
-	if err != nil {
-		return err
-	}
-	if present := nester.Children(); present != nil && len(stale) > 0 {
-		children = mixed(group, children, present, stale)
-	}
-	return nester.Nest(ctx, children)
-}
-
-func (b batching) rest(call *plugins.Call, number int) error {
-	return pause(call, fmt.Sprintf("the pause between batches (%d)", number), b.pause)
-}
-
-// mixed returns wanted, but with the stale members as old has them.
-func mixed(group *plugins.Instance, wanted, old *plan.Plan, stale []string) *plan.Plan {
-	kept := setOf(stale)
-	memberOf := func(node *plan.Node) string {
+// of returns the batches in which members, in this order, have their turns.
+func (b batching) of(group *plugins.Instance, children *plan.Plan, members []string, creations bool) plugins.Batches {
+	nodes := map[string][]plan.NodeID{}
+	for _, node := range children.Nodes {
 		name, _, _ := strings.Cut(strings.TrimPrefix(string(node.ID), string(group.Node)+"/"), "/")
-		return name
+		nodes[name] = append(nodes[name], node.ID)
 	}
-	both := *wanted
-	both.Outputs = nil
-	both.Nodes = slices.DeleteFunc(slices.Clone(wanted.Nodes), func(node *plan.Node) bool { return kept[memberOf(node)] })
-	for _, node := range old.Nodes {
-		// A lookup belongs to no member, and either definition may need it.
-		if name := memberOf(node); kept[name] || (name == "" && wanted.Node(node.ID) == nil) {
-			both.Nodes = append(both.Nodes, node)
-		}
+	batches := plugins.Batches{Size: b.size, Pause: b.pause, Creations: creations}
+	for _, name := range members {
+		batches.Members = append(batches.Members, nodes[name])
 	}
-	return &both
+	return batches
 }

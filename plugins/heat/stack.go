@@ -80,7 +80,6 @@ func nestGroup(ctx context.Context, call *plugins.Call, choose func() ([]string,
 		if err != nil {
 			return err
 		}
-		call.Memo[startKey] = anyList(staleMembers(group))
 		call.Memo[membersKey], group.Private[membersKey] = anyList(members), anyList(members)
 	}
 	members := append([]string{}, value.Strings(call.Memo[membersKey])...)
@@ -88,7 +87,7 @@ func nestGroup(ctx context.Context, call *plugins.Call, choose func() ([]string,
 		return err
 	}
 	group.Private[appliedKey] = map[string]any(group.Properties)
-	delete(group.Private, rolledKey)
+	delete(group.Private, rollingKey)
 	if isAutoScaling(group) {
 		return publishGroup(ctx, call, len(members))
 	}
@@ -121,9 +120,8 @@ func nest(ctx context.Context, call *plugins.Call, members []string) error {
 		call.Engine.Conceal(text)
 	}
 	if members != nil {
-		err = approach(ctx, call, nester, members)
-	}
-	if err == nil {
+		err = nestMembers(ctx, call.Self, nester, members, children)
+	} else {
 		err = nester.Nest(ctx, children)
 	}
 	if err != nil {

@@ -107,6 +107,8 @@ type compilation struct {
 	nodes   []*plan.Node
 	// hidden holds the values of nested templates' hidden parameters.
 	hidden map[string]bool
+	// immutable is the plan's Immutable.
+	immutable value.Map
 	// lookups are the nodes that ask the cloud what a function returns.
 	lookups map[string]*plan.Node
 	// parameterChecks and nestedNames are for the cloud to confirm. Each of the
@@ -126,7 +128,7 @@ func (b *Blueprint) compilation(report *diag.Report) *compilation {
 	return &compilation{
 		Blueprint: b, Reader: shape.Reader{Report: report},
 		templates: map[*document]*template{}, lookups: map[string]*plan.Node{}, configs: map[any]bool{}, hidden: map[string]bool{},
-		nestedNames: map[cloudCheck]string{}, kinds: map[string]bool{},
+		nestedNames: map[cloudCheck]string{}, kinds: map[string]bool{}, immutable: value.Map{},
 	}
 }
 
@@ -148,6 +150,9 @@ func (b *Blueprint) Plan(values value.Map, texts map[string]string) (*plan.Plan,
 	for _, name := range slices.Sorted(maps.Keys(t.parameters)) {
 		if t.parameters[name].Hidden {
 			p.HiddenInputs = append(p.HiddenInputs, name)
+		}
+		if t.parameters[name].immutable {
+			p.Immutable[name] = parameters[name]
 		}
 	}
 	if c.Failures() == 0 {
@@ -222,6 +227,7 @@ func (c *compilation) plan(t *template, parameters map[string]any) *plan.Plan {
 func (c *compilation) newPlan() *plan.Plan {
 	p := &plan.Plan{
 		Nodes: c.nodes, Outputs: map[string]plan.Output{}, HiddenTexts: slices.Sorted(maps.Keys(c.hidden)),
+		Order: plan.SuccessorFirst, Immutable: c.immutable,
 		Plugins: map[string]plan.Plugin{pluginName: {Name: pluginName, Executor: plan.OnManager}},
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.lookups)) {

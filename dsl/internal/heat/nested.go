@@ -37,6 +37,9 @@ func (s *stack) nest(r *resource, properties map[string]any) *resource {
 	for name, p := range t.parameters {
 		v, given := properties[name]
 		r.inner.parameters[name] = f.pass(p, v, given, r.member, s.checking)
+		if v := r.inner.parameters[name]; p.immutable && !hasCall(v) && !hasUnknown(v) {
+			s.immutable[string(r.node.ID)+"/"+name] = v
+		}
 		if p.Hidden {
 			for _, text := range value.Strings(r.inner.parameters[name]) {
 				s.hidden[text] = true

@@ -33,8 +33,9 @@ var constraintTypes = map[string][]string{
 // parameter has HOT's name for its type, and its constraints in HOT's form.
 type parameter struct {
 	plan.Parameter
-	name string
-	pos  diag.Pos
+	name      string
+	pos       diag.Pos
+	immutable bool
 }
 
 func (c *compilation) readParameter(v version, entry yaml.Entry) *parameter {
@@ -52,6 +53,7 @@ func (c *compilation) readParameter(v version, entry yaml.Entry) *parameter {
 	p := &parameter{name: entry.Key, pos: entry.Pos}
 	p.Description, p.DisplayLabel = textOf(body.Get(v.key("description"))), textOf(body.Get(v.key("label")))
 	p.Hidden, _ = toBool(body.Get(v.key("hidden")).Value())
+	p.immutable, _ = toBool(body.Get("immutable").Value())
 	if p.Type = types[c.Text(typeField)]; p.Type == "" && c.Failures() == before {
 		c.Errorf(shape.At(typeField), "there is no parameter type %q", typeField.Value.Text).Hint = diag.Suggest(typeField.Value.Text, maps.Keys(types))
 	}

@@ -1,6 +1,10 @@
 package graph
 
-import "github.com/cfy-go/cfy-go/dsl/plan"
+import (
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/plugins"
+)
 
 // Edit changes which instances there are, or the plan that they follow.
 type Edit struct {
@@ -11,12 +15,38 @@ type Edit struct {
 	Remove []plan.InstanceID `json:"remove,omitempty"`
 	// Renew lists uninstalled instances that begin again with nothing.
 	Renew []plan.InstanceID `json:"renew,omitempty"`
+	// Rebase notes what instances were made from, before anything else is done.
+	Rebase map[plan.InstanceID]*Basis `json:"rebase,omitempty"`
+	// Retire lists instances, each with a Basis, whose present generations are set
+	// aside to be deleted later. They begin again with nothing.
+	Retire []plan.InstanceID `json:"retire,omitempty"`
+	// Restore lists retired generations that take the place of an absent one.
+	Restore []plan.InstanceID `json:"restore,omitempty"`
+	// Accept holds the new Values of instances that match their nodes as they are.
+	Accept map[plan.InstanceID]value.Map `json:"accept,omitempty"`
+	// Acknowledge holds the digests of changed secrets that no operation has to follow.
+	Acknowledge map[plan.InstanceID]map[string]string `json:"acknowledge,omitempty"`
 	// Owe replaces what instances are owed.
 	Owe map[plan.InstanceID]Debt `json:"owe,omitempty"`
 	// Counts holds the new count of each node or group that is scaled.
 	Counts map[string]int `json:"counts,omitempty"`
 	// Revert, in a graph's Undo, is an instance that must take back a resize.
 	Revert plan.InstanceID `json:"revert,omitempty"`
+}
+
+// Displaces tells whether the edit takes records from under their ids, or their nodes from them.
+func (e *Edit) Displaces() bool {
+	return len(e.Remove)+len(e.Renew)+len(e.Retire)+len(e.Restore) > 0 || e.Switch != nil
+}
+
+// Basis is what a generation was last made or updated from. It is kept from
+// when the plan moves on until the generation has caught up, or is deleted.
+type Basis struct {
+	// Node has values in place of its calls, and no relationships.
+	Node *plan.Node `json:"node"`
+	// Targets are the instances that it must be deleted before.
+	Targets  []plan.InstanceID `json:"targets,omitempty"`
+	Holdings []plugins.Holding `json:"holdings,omitempty"`
 }
 
 // Switch replaces the deployment's plan, and with it all counts, or else the
@@ -34,6 +64,8 @@ type Debt struct {
 	Update bool `json:"update,omitempty"`
 	// Destroys tells that the update was previewed as one that loses data.
 	Destroys bool `json:"destroys,omitempty"`
+	// Renews tells that all that a holder holds is to be replaced.
+	Renews bool `json:"renews,omitempty"`
 	// Links may not be established.
 	Links []plan.Link `json:"links,omitempty"`
 }
@@ -47,6 +79,7 @@ const (
 	Remove  Verb = "remove"
 	Update  Verb = "update"
 	Replace Verb = "replace"
+	Restore Verb = "restore"
 	Relink  Verb = "relink"
 	Perhaps Verb = "perhaps"
 )
@@ -59,6 +92,8 @@ type Action struct {
 	Causes   []Cause
 	// Destroys names the data that is lost, if any.
 	Destroys string
+	// Restores is the retired generation that the instance returns to, if any.
+	Restores plan.InstanceID
 	// Unexpanded tells that the instance's children are planned when it is reached.
 	Unexpanded bool
 }

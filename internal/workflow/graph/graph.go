@@ -10,6 +10,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
+	"github.com/cfy-go/cfy-go/plugins"
 )
 
 // TaskID is a task's position in its graph.
@@ -47,6 +48,9 @@ type Task struct {
 	OnAgent  bool      `json:"agent,omitempty"`
 	Edit     *Edit     `json:"edit,omitempty"`
 	FollowUp *FollowUp `json:"follow,omitempty"`
+	// Function, if set, is one of the plugin that creates Instance, and stands
+	// for an operation that no node maps.
+	Function string `json:"function,omitempty"`
 	// Settles tells that Instance matches its node once the task has ended: it
 	// is owed nothing, and what checks have found is void.
 	Settles bool `json:"settles,omitempty"`
@@ -54,7 +58,7 @@ type Task struct {
 	Check bool `json:"check,omitempty"`
 	// Timeout bounds an operation that is unlikely to get an answer.
 	Timeout time.Duration `json:"timeout,omitempty"`
-	// Sequel makes the task one with no instance, which plans the rest of its
+	// Sequel makes the task one that calls no plugin, but plans more of its
 	// workflow from what has happened so far. Operation then names that planner.
 	Sequel *Sequel `json:"sequel,omitempty"`
 }
@@ -66,6 +70,12 @@ type Sequel struct {
 	Holder    plan.InstanceID   `json:"holder,omitempty"`
 	Instances []plan.InstanceID `json:"instances,omitempty"`
 	Round     int               `json:"round,omitempty"`
+	// Limits holds the most that the preview has said may be done to each instance.
+	Limits map[plan.InstanceID]plugins.Remedy `json:"limits,omitempty"`
+	// Expects is the operation that is likely to be planned for the task's instance.
+	Expects string `json:"expects,omitempty"`
+	// Pause is how long to wait first.
+	Pause time.Duration `json:"pause,omitempty"`
 }
 
 // Link says to which relationship, and to which side of it, an operation belongs.
@@ -98,7 +108,9 @@ func (t *Task) Self() plan.InstanceID {
 
 // String names the task for people: "web_a1b2c3.create", "web_a1b2c3->db_d4e5f6|establish".
 func (t *Task) String() string {
-	if t.Sequel != nil {
+	if t.Sequel != nil && t.Instance != "" {
+		return string(t.Instance) + ": " + t.Operation
+	} else if t.Sequel != nil {
 		return t.Operation
 	}
 	short := t.Operation[strings.LastIndexByte(t.Operation, '.')+1:]

@@ -1,14 +1,17 @@
 package planner
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/workflow/graph"
 	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/workflow/topology"
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
@@ -22,6 +25,9 @@ type survivor struct {
 	need
 	// dropped are links of record to undo, and made those of wanted to establish.
 	dropped, made []plan.Link
+	// values are its Values under the wanted node, if it has been compared by them.
+	values  value.Map
+	repeats repeats
 }
 
 func (s *survivor) replaced() bool { return s.remedy == plugins.Replace }
@@ -30,9 +36,11 @@ func (s *survivor) inPlace() bool { return s.remedy != plugins.Nothing && !s.rep
 
 // assess decides what each survivor needs. A replacement disturbs others, so it
 // goes on until none is added.
-func (u *updater) assess() {
+func (u *updater) assess(after *topology.Topology) error {
 	for _, s := range u.survivors {
-		s.own = u.ownNeed(s)
+		if err := u.assessOwn(s, after); err != nil {
+			return err
+		}
 	}
 	for again := true; again; {
 		again = false
@@ -47,70 +55,115 @@ func (u *updater) assess() {
 			if u.options.SkipReinstall && s.replaced() && !u.asked[s.record.ID] {
 				s.remedy = plugins.Nothing
 			}
-			if s.replaced() || (s.record.State.Absent() && !u.disturbed.has(s.wanted)) {
+			if s.replaced() || (s.record.State.Absent() && u.limits == nil && !u.disturbed.has(s.wanted)) {
 				u.disturbed.note(s.wanted, s.replaced())
 				again = true
 			}
 		}
 	}
+	var problems []error
+	for _, s := range u.survivors {
+		if s.change.was.Types.Type() == s.change.node.Types.Type() {
+			problems = append(problems, s.refusal(s.record.ID, s.change.node, u.asked[s.record.ID]))
+		}
+		problems = append(problems, u.limits.check(s.record.ID, s.need))
+	}
+	return errors.Join(problems...)
 }
 
 func (all disturbances) has(instance *plan.Instance) bool {
 	return all[instance.Node] != nil && all[instance.Node].ids[instance.ID]
 }
 
-func (u *updater) ownNeed(s *survivor) need {
-	record := s.record
-	if record.State.Absent() {
-		return need{}
+func (u *updater) assessOwn(s *survivor, after *topology.Topology) error {
+	if s.record.State.Absent() || !u.limits.admit(s.record) {
+		return nil
 	}
-	n := s.change.need
+	s.own = s.change.need
+	if !s.change.isLiteral() {
+		if err := u.compareValues(s, after); err != nil {
+			return err
+		}
+	}
+	if s.change.reviser == nil {
+		u.assessUses(s, after)
+	}
+	addStateNeeds(&s.own, s.record, s.change, u.whole, u.options, u.asked[s.record.ID])
+	return nil
+}
+
+// compareValues takes what other instances have now. What will differ once they
+// have been replaced or updated is for assessReadings and followers to find.
+func (u *updater) compareValues(s *survivor, after *topology.Topology) error {
+	c, id := s.change, s.record.ID
+	old := applied(u.facts, u.before, s.record)
+	wanted := substitute(c.node, func(at place, expression any) any {
+		if u.limits != nil && len(dsl.Reads(expression)) == 0 {
+			return at.in(old) // only what reads other instances follows them
+		}
+		return present(u.facts, Outlook{Topology: after}, id, expression)
+	})
+	found := slices.DeleteFunc(differencesOf(old, wanted), func(d difference) bool {
+		// Of these, no earlier value is on record.
+		unrecorded := c.reviser == nil || d.operation != "" || hasCall(d.wanted)
+		return unrecorded && !slices.ContainsFunc(c.rewritten, func(r difference) bool { return r.overlaps(d.place) })
+	})
+	for _, r := range c.rewritten {
+		// Two attributes that nothing has set yet need not stay alike.
+		if hasCall(r.old) && hasCall(r.wanted) && r.in(old) == nil && r.in(wanted) == nil {
+			found = append(found, r)
+		}
+	}
+	for _, d := range found {
+		if err := c.weigh(u.facts, s.record, d, d.cause(c.was, c.node), &s.own); err != nil {
+			return err
+		}
+	}
+	if c.reviser != nil {
+		s.values = valuesOf(u.facts, c.node, func(r reading) any { return r.in(wanted) })
+	}
+	return nil
+}
+
+// addStateNeeds adds what follows from what has happened to an instance, and from the options.
+func addStateNeeds(n *need, record *store.Instance, c *nodeChange, t *topology.Topology, options UpdateOptions, asked bool) {
 	state := func(note string) graph.Cause { return graph.Cause{Path: "state", Note: note} }
-	if u.asked[record.ID] {
+	if asked {
 		n.add(plugins.Replace, state("a reinstall was asked for"))
 	}
 	if slices.Contains([]lifecycle.State{lifecycle.Stopping, lifecycle.Stopped, lifecycle.Deleting}, record.State) {
 		n.add(plugins.Replace, state("its uninstall has begun"))
 	}
 	if record.Owed.Update {
-		n.add(s.change.ownRemedy(), state("its last update did not finish"))
+		n.add(c.ownRemedy(), state("its last update did not finish"))
 	}
 	if record.Owed.Destroys {
 		n.add(plugins.InPlaceLosingData, state("it may be half rebuilt"))
 	}
-	if s.change.reviser != nil {
-		u.facts.Moved(record, s.change.was, func(path []string, expression any) {
-			change := plugins.Change{Path: path, Old: expression, New: expression}
-			if !slices.ContainsFunc(s.change.causes, func(c graph.Cause) bool { return c.Path == propertyPath(path) }) {
-				n.add(s.change.remedyFor(change), graph.Cause{Path: propertyPath(path), Note: "what it reads has changed"})
-			}
-		})
-	}
-	if !u.options.SkipDrift {
-		u.addDrift(&n, s)
+	if !options.SkipDrift {
+		addDrift(n, record, c, t)
 	}
 	switch {
 	case n.remedy == plugins.Nothing || n.remedy == plugins.Replace:
-	case u.options.ForceReinstall:
+	case options.ForceReinstall:
 		n.add(plugins.Replace, state("a reinstall was asked for"))
-	case record.State != lifecycle.Started && u.whole.Nested(record.ID) == nil:
+	case record.State != lifecycle.Started && !isHolder(c.node):
 		n.add(plugins.Replace, state("it is only half installed"))
 	}
-	return n
 }
 
-func (u *updater) addDrift(n *need, s *survivor) {
-	for _, drift := range s.record.Drift {
+func addDrift(n *need, record *store.Instance, c *nodeChange, t *topology.Topology) {
+	for _, drift := range record.Drift {
 		cause := graph.Cause{Path: "drift." + drift.Field, Old: drift.Actual, New: drift.Wanted}
 		if drift.Field == "" {
 			cause = graph.Cause{Path: "drift", Note: drift.Actual}
 		}
 		if drift.Remedy == plugins.Nothing {
-			drift.Remedy = s.change.ownRemedy()
+			drift.Remedy = c.ownRemedy()
 		}
 		n.add(drift.Remedy, cause)
 	}
-	for _, child := range u.whole.Descendants(s.record.ID) {
+	for _, child := range t.Descendants(record.ID) {
 		if len(child.Drift) > 0 {
 			n.add(plugins.InPlace, graph.Cause{Path: "drift", Note: fmt.Sprintf("%s has drifted", child.ID)})
 		}
@@ -120,7 +173,7 @@ func (u *updater) addDrift(n *need, s *survivor) {
 // goes tells that what an instance now is will not be there after the update.
 func (u *updater) goes(id plan.InstanceID) bool {
 	s := u.byID[id]
-	return s == nil || s.replaced() || s.record.State.Absent()
+	return s == nil || s.replaced() || s.record.State.Absent() && u.limits == nil
 }
 
 func (u *updater) assessLinks(s *survivor) {
@@ -152,8 +205,12 @@ func (u *updater) assessLinks(s *survivor) {
 }
 
 func (u *updater) addLinkNeed(s *survivor, relationship *plan.Relationship, link plan.Link, target *plan.Node) {
+	s.add(s.linkNeed(relationship, link, target, u.goes(link.Target)))
+}
+
+func (s *survivor) linkNeed(relationship *plan.Relationship, link plan.Link, target *plan.Node, goes bool) (plugins.Remedy, graph.Cause) {
 	note, remedy := "it changes", s.change.remedyFor(plugins.Change{Relationship: relationship, Target: target})
-	if u.goes(link.Target) {
+	if goes {
 		if note = "its target comes, goes or is replaced"; relationship.Types.Is(plan.ContainedIn) {
 			note, remedy = "its container is replaced", plugins.Replace
 		}
@@ -162,20 +219,22 @@ func (u *updater) addLinkNeed(s *survivor, relationship *plan.Relationship, link
 	if s.record.State != lifecycle.Started && len(relationship.SourceOperations)+len(relationship.TargetOperations) > 0 {
 		note, remedy = note+", and the instance is only half installed", plugins.Replace
 	}
-	s.add(remedy, graph.Cause{Path: "relationships." + string(link.Target), Note: note})
+	return remedy, graph.Cause{Path: "relationships." + string(link.Target), Note: note}
 }
 
 func (u *updater) assessReadings(s *survivor) {
 	u.eachReached(s, u.disturbed, func(r reading, node plan.NodeID) {
-		remedy, change := s.change.operationRemedy(), plugins.Change{Path: r.path, Old: r.expression, New: r.expression}
-		if u.disturbed[node].replaced {
-			change.Target = u.nodes[node]
-		}
-		if r.path != nil {
-			remedy = s.change.remedyFor(change)
-		}
-		s.add(remedy, graph.Cause{Path: r.label, Note: fmt.Sprintf("it reads %s, which is known only later", node)})
+		s.add(u.readingRemedy(s, r, node, u.disturbed[node].replaced), r.cause(node))
 	})
+}
+
+// readingRemedy is what a reading takes if it comes to another value, where
+// deleted tells that the node which it reads is deleted first.
+func (u *updater) readingRemedy(s *survivor, r reading, node plan.NodeID, deleted bool) plugins.Remedy {
+	if deleted && r.operation == "" {
+		return s.change.remedyFor(plugins.Change{Path: r.path, Old: r.expression, New: r.expression, Target: u.nodes[node]})
+	}
+	return s.change.remedyAt(r.place, r.expression, r.expression)
 }
 
 // eachReached visits the readings of s that see any of among.
@@ -201,32 +260,4 @@ func (u *updater) nodeOf(id plan.InstanceID) plan.NodeID {
 		return instance.Node
 	}
 	return "" // a new instance is a disturbed one, and is found by its id
-}
-
-// doubts returns what may have to follow once the updates in place have shown
-// their results. Only plugins' resources can tell, by the values last applied.
-func (u *updater) doubts() (actions []graph.Action) {
-	updated := disturbances{}
-	for _, s := range u.survivors {
-		if s.inPlace() {
-			updated.note(s.wanted, false)
-		}
-	}
-	for _, s := range u.survivors {
-		if s.change.reviser == nil || s.remedy != plugins.Nothing || s.record.State.Absent() {
-			continue
-		}
-		var possible need
-		u.eachReached(s, updated, func(r reading, node plan.NodeID) {
-			// An update in place keeps a resource's id, but a holder's may be one of its outputs.
-			if r.path != nil && (readsAttribute(r.expression) || u.nodes[node].Properties[dsl.Inside] != nil) {
-				remedy := s.change.remedyFor(plugins.Change{Path: r.path, Old: r.expression, New: r.expression})
-				possible.add(remedy, graph.Cause{Path: r.label, Note: fmt.Sprintf("it reads %s, which is known only later", node)})
-			}
-		})
-		if possible.remedy != plugins.Nothing {
-			actions = append(actions, u.action(s.wanted, s.change.was, graph.Perhaps, possible))
-		}
-	}
-	return actions
 }

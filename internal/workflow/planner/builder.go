@@ -33,6 +33,23 @@ func (b *builder) order(first, second graph.TaskID) {
 	b.graph.Tasks[second].After = append(b.graph.Tasks[second].After, first)
 }
 
+// orderUnlessCyclic is order for tasks of the present phase, and tells whether it could.
+func (b *builder) orderUnlessCyclic(first, second graph.TaskID) bool {
+	seen := map[graph.TaskID]bool{first: true}
+	for queue := []graph.TaskID{first}; len(queue) > 0; queue = queue[1:] {
+		if queue[0] == second {
+			return false
+		}
+		for _, before := range b.graph.Tasks[queue[0]].After {
+			if !seen[before] && !slices.Contains(b.phase, before) {
+				seen[before], queue = true, append(queue, before)
+			}
+		}
+	}
+	b.order(first, second)
+	return true
+}
+
 // nextPhase waits for all that has been added, and then makes edit, if any.
 func (b *builder) nextPhase(edit *graph.Edit) {
 	b.phase = []graph.TaskID{b.add(graph.Task{After: slices.Concat(b.phase, b.tails), Edit: edit})}
@@ -55,13 +72,26 @@ type chain struct {
 
 func (b *builder) begin(record *store.Instance, state lifecycle.State) *chain {
 	first := b.add(graph.Task{After: slices.Clone(b.phase), Instance: record.ID, Enter: state})
-	return &chain{builder: b, record: record, node: b.topology.Node(record.Node), first: first, stage: []graph.TaskID{first}}
+	return &chain{builder: b, record: record, node: b.topology.NodeOf(record.ID), first: first, stage: []graph.TaskID{first}}
 }
 
 func (c *chain) end(state lifecycle.State) *chain {
 	c.last = c.mark(state)
 	c.tails = append(c.tails, c.last)
 	return c
+}
+
+// follow has the chain go on with all of another one.
+func (c *chain) follow(next *chain) {
+	for _, id := range c.stage {
+		c.order(id, next.first)
+	}
+	c.stage = []graph.TaskID{next.last}
+}
+
+// edit adds a stage that changes the topology.
+func (c *chain) edit(edit *graph.Edit) {
+	c.stage = []graph.TaskID{c.add(graph.Task{After: c.stage, Edit: edit})}
 }
 
 // settling has the end of the chain tell that its instance matches its node.

@@ -1,11 +1,12 @@
 package planner
 
 import (
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/workflow/graph"
@@ -25,14 +26,48 @@ var formative = []string{
 type need struct {
 	remedy plugins.Remedy
 	causes []graph.Cause
+	// refused are the changes that nothing can carry out. They are not in remedy.
+	refused []graph.Cause
 }
 
 func (n *need) add(remedy plugins.Remedy, cause graph.Cause) {
-	if remedy == plugins.Nothing {
-		return
+	switch remedy {
+	case plugins.Nothing:
+	case plugins.Refuse:
+		n.refused = append(slices.Clip(n.refused), cause)
+	default:
+		cause.Forces, n.remedy = remedy == plugins.Replace, max(n.remedy, remedy)
+		told := func(other graph.Cause) bool {
+			return other.Path == cause.Path && other.Note == cause.Note && other.Forces == cause.Forces
+		}
+		if cause.Note == "" || !slices.ContainsFunc(n.causes, told) {
+			n.causes = append(slices.Clip(n.causes), cause)
+		}
 	}
-	cause.Forces = remedy == plugins.Replace
-	n.remedy, n.causes = max(n.remedy, remedy), append(slices.Clip(n.causes), cause)
+}
+
+func (n need) with(other need) need {
+	return need{max(n.remedy, other.remedy), slices.Concat(n.causes, other.causes), slices.Concat(n.refused, other.refused)}
+}
+
+// refusal names the changes that cannot be made. A property can always be
+// changed by a replacement that has been asked for.
+func (n need) refusal(id plan.InstanceID, node *plan.Node, asked bool) error {
+	var problems []error
+	for _, cause := range n.refused {
+		problem := fmt.Sprintf("%s (%s): an update cannot change its %s", node.ID, node.Types.Type(), short(cause.Path))
+		if name, isProperty := strings.CutPrefix(cause.Path, "properties."); isProperty && asked {
+			continue
+		} else if isProperty {
+			problem = fmt.Sprintf("%s (%s): an update cannot change its property %s; to replace it, give -r %s",
+				node.ID, node.Types.Type(), name, id)
+		}
+		if node.Pos.File != "" {
+			problem = node.Pos.String() + ": " + problem
+		}
+		problems = append(problems, errors.New(problem))
+	}
+	return errors.Join(problems...)
 }
 
 // nodeChange compares a node as it was with the same node as it is wanted.
@@ -40,20 +75,13 @@ type nodeChange struct {
 	was, node *plan.Node
 	// reviser is nil for a node that is made by its blueprint's own code.
 	reviser plugins.Reviser
-	// need is that of all its instances.
+	// need is that of all its instances, whatever their values.
 	need
+	// rewritten holds the differences in what is written.
+	rewritten []difference
 	// successor maps each old relationship that stays as it is to its new index.
 	successor map[int]int
 	readings  []reading
-}
-
-// reading is a part of a node whose value depends on other nodes.
-type reading struct {
-	// path is within the properties, unless label names an operation.
-	path       []string
-	label      string
-	expression any
-	nodes      []plan.NodeID
 }
 
 // differences visits the paths at which two values differ, as deep as both are mappings.
@@ -81,16 +109,6 @@ func Differences(prefix string, a, b value.Map) (causes []graph.Cause) {
 	return causes
 }
 
-// sourcesPath stands for all of dsl.Inside, which no user wrote and none could read.
-const sourcesPath = "contents"
-
-func propertyPath(path []string) string {
-	if len(path) > 0 && path[0] == dsl.Inside {
-		return sourcesPath
-	}
-	return "properties." + strings.Join(path, ".")
-}
-
 func short(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
 
 func (u *updater) compare(was, node *plan.Node) *nodeChange {
@@ -98,16 +116,8 @@ func (u *updater) compare(was, node *plan.Node) *nodeChange {
 	if was.Types.Type() != node.Types.Type() {
 		c.add(plugins.Replace, graph.Cause{Path: "type", Old: was.Types.Type(), New: node.Types.Type()})
 	}
-	differences(nil, map[string]any(was.Properties), map[string]any(node.Properties), func(path []string, a, b any) {
-		cause := graph.Cause{Path: propertyPath(path), Old: a, New: b}
-		if cause.Path == sourcesPath {
-			cause = graph.Cause{Path: sourcesPath, Note: "its files, its settings or what is read from it have changed"}
-		}
-		if cause.Path != sourcesPath || !slices.ContainsFunc(c.causes, func(told graph.Cause) bool { return told.Path == sourcesPath }) {
-			c.add(c.remedyFor(plugins.Change{Path: path, Old: a, New: b}), cause)
-		}
-	})
-	for _, cause := range u.compareOperations(was.Operations, node.Operations) {
+	c.rewritten = differencesOf(was, node)
+	for _, cause := range u.compareCode(was.Operations, node.Operations) {
 		c.add(c.operationRemedy(), cause)
 	}
 	if reader, reads := c.reviser.(plugins.FileReader); reads {
@@ -125,8 +135,30 @@ func (u *updater) compare(was, node *plan.Node) *nodeChange {
 			}
 		}
 	}
-	c.readings = readingsOf(node)
+	if c.readings = readingsOf(node); c.isLiteral() {
+		for _, d := range c.rewritten {
+			c.add(c.remedyAt(d.place, d.old, d.wanted), d.cause(was, node))
+		}
+	}
 	return c
+}
+
+// isLiteral tells that what is written is all there is to compare, and so holds for all instances.
+func (c *nodeChange) isLiteral() bool {
+	return c.reviser == nil && !slices.ContainsFunc(c.rewritten, func(d difference) bool {
+		return hasCall(d.old) || hasCall(d.wanted)
+	})
+}
+
+func (c *nodeChange) remedyAt(at place, old, wanted any) plugins.Remedy {
+	change := plugins.Change{Node: c.node, Path: at.path, Old: old, New: wanted}
+	if at.operation == "" {
+		return c.remedyFor(change)
+	}
+	if judge, judges := c.reviser.(plugins.InputReviser); judges {
+		return judge.InputRemedy(at.operation, change)
+	}
+	return c.operationRemedy()
 }
 
 func (c *nodeChange) remedyFor(change plugins.Change) plugins.Remedy {
@@ -158,24 +190,26 @@ func (c *nodeChange) operationRemedy() plugins.Remedy {
 	return c.ownRemedy()
 }
 
-func (u *updater) compareOperations(was, wanted plan.Operations) (causes []graph.Cause) {
+// compareCode returns the operations that have another function or script.
+func (u *updater) compareCode(was, wanted plan.Operations) (causes []graph.Cause) {
 	for _, name := range formative {
 		old, operation, path := was[name], wanted[name], "operations."+short(name)
 		script, _ := operation.Inputs["script_path"].(string)
-		changes := Differences(path+".inputs", old.Inputs, operation.Inputs)
 		switch {
 		case old.Function != operation.Function:
 			causes = append(causes, graph.Cause{Path: path, Old: old.Function, New: operation.Function})
-		case len(changes) > 0:
-			causes = append(causes, changes...)
-		case script != "" && u.facts.FileChanged(script):
+		case script != "" && script == old.Inputs["script_path"] && u.facts.FileChanged(script):
 			causes = append(causes, graph.Cause{Path: path, Note: "the script " + script + " has changed"})
 		}
 	}
 	return causes
 }
 
+func (u *updater) sameOperations(a, b plan.Operations) bool {
+	return len(u.compareCode(a, b)) == 0 && len(differencesOf(&plan.Node{Operations: a}, &plan.Node{Operations: b})) == 0
+}
+
 func (u *updater) sameRelationship(a, b plan.Relationship) bool {
 	return a.Target == b.Target && a.Types.Type() == b.Types.Type() && value.Equal(a.Properties, b.Properties) &&
-		len(u.compareOperations(a.SourceOperations, b.SourceOperations))+len(u.compareOperations(a.TargetOperations, b.TargetOperations)) == 0
+		u.sameOperations(a.SourceOperations, b.SourceOperations) && u.sameOperations(a.TargetOperations, b.TargetOperations)
 }

@@ -33,7 +33,7 @@ func installMethod(host *plan.Node) string {
 
 func hasAgent(t *topology.Topology, id plan.InstanceID) bool {
 	host := t.NodeOf(id).Host
-	return host != "" && installMethod(t.Node(host)) != noAgent
+	return host != "" && t.Node(host) != nil && installMethod(t.Node(host)) != noAgent
 }
 
 func (c *chain) bringUpHost() {

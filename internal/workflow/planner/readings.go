@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -8,46 +9,124 @@ import (
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/workflow/graph"
 )
 
-// Dependent visits the parts of a node's properties whose values come from
-// outside its instance at run time. A list counts as one part.
-func Dependent(properties value.Map, visit func(path []string, expression any)) {
+// Dependent visits the parts of a mapping whose values come from outside the
+// instance at run time. A list counts as one part.
+func Dependent(mapping value.Map, visit func(path []string, expression any)) {
 	var descend func(path []string, v any)
 	descend = func(path []string, v any) {
 		if mapping, ok := v.(map[string]any); ok {
 			for _, key := range slices.Sorted(maps.Keys(mapping)) {
 				descend(append(slices.Clip(path), key), mapping[key])
 			}
-			return
-		}
-		hasCall := false
-		value.Walk(v, func(*value.Call) { hasCall = true })
-		if hasCall && !slices.Contains(dsl.Reads(v), "SELF") {
+		} else if isDependent(v) {
 			visit(path, v)
 		}
 	}
-	descend(nil, map[string]any(properties))
+	descend(nil, map[string]any(mapping))
 }
 
-func readsAttribute(expression any) (reads bool) {
-	value.Walk(expression, func(call *value.Call) { reads = reads || strings.HasPrefix(call.Name, "get_attr") })
-	return reads
+func isDependent(v any) bool { return hasCall(v) && !slices.Contains(dsl.Reads(v), "SELF") }
+
+func hasCall(v any) (found bool) {
+	value.Walk(v, func(*value.Call) { found = true })
+	return found
 }
 
-// PathKey is the key of a part in store.Instance.Applied.
-func PathKey(path []string) string { return strings.Join(path, "\n") }
+// Reads returns the nodes whose resources an expression names, and those whose
+// attributes it reads. An update in place may change only the latter.
+func Reads(expression any) (ids, attributes []plan.NodeID) {
+	value.Walk(expression, func(call *value.Call) {
+		if strings.HasPrefix(call.Name, "get_attr") {
+			attributes = append(attributes, dsl.Reads(call)...)
+		} else if call.Name == "get_resource" {
+			ids = append(ids, dsl.Reads(call)...)
+		}
+	})
+	return ids, attributes
+}
+
+func isHolder(node *plan.Node) bool { return node.Properties[dsl.Inside] != nil }
+
+// place is where a value stands in a node: among its properties, or with an
+// operation, among that one's inputs.
+type place struct {
+	operation string
+	path      []string
+}
+
+// key is the place's in store.Instance.Values.
+func (p place) key() string {
+	if p.operation != "" {
+		return "\n" + short(p.operation) + "\n" + strings.Join(p.path, "\n")
+	}
+	return strings.Join(p.path, "\n")
+}
+
+// sourcesPath stands for all of dsl.Inside, which no user wrote and none could read.
+const sourcesPath = "contents"
+
+func (p place) String() string {
+	switch {
+	case p.operation != "":
+		return strings.Join(slices.Concat([]string{"operations", short(p.operation), "inputs"}, p.path), ".")
+	case len(p.path) > 0 && p.path[0] == dsl.Inside:
+		return sourcesPath
+	}
+	return "properties." + strings.Join(p.path, ".")
+}
+
+// overlaps tells whether one of two places lies within the other.
+func (p place) overlaps(other place) bool {
+	shared := min(len(p.path), len(other.path))
+	return p.operation == other.operation && slices.Equal(p.path[:shared], other.path[:shared])
+}
+
+// in returns what a node has at the place, or the call or list that it lies within.
+func (p place) in(node *plan.Node) any {
+	v := any(map[string]any(node.Properties))
+	if p.operation != "" {
+		v = map[string]any(node.Operations[p.operation].Inputs)
+	}
+	for _, key := range p.path {
+		mapping, isMapping := v.(map[string]any)
+		if !isMapping {
+			break
+		}
+		v = mapping[key]
+	}
+	return v
+}
+
+// reading is a part of a node whose value depends on what is outside it.
+type reading struct {
+	place
+	expression any
+	nodes      []plan.NodeID
+}
 
 func readingsOf(node *plan.Node) (readings []reading) {
-	Dependent(node.Properties, func(path []string, expression any) {
-		readings = append(readings, reading{path: path, label: propertyPath(path), expression: expression, nodes: dsl.Reads(expression)})
-	})
+	add := func(operation string, mapping value.Map) {
+		Dependent(mapping, func(path []string, expression any) {
+			readings = append(readings, reading{place{operation, path}, expression, dsl.Reads(expression)})
+		})
+	}
+	add("", node.Properties)
 	for _, name := range formative {
-		if nodes := dsl.Reads(node.Operations[name].Inputs); len(nodes) > 0 {
-			readings = append(readings, reading{label: "operations." + short(name), nodes: nodes})
+		// An input that also reads SELF has no value to compare, and still depends on others.
+		if inputs := node.Operations[name].Inputs; slices.Contains(dsl.Reads(inputs), "SELF") {
+			readings = append(readings, reading{place{name, nil}, map[string]any(inputs), dsl.Reads(inputs)})
+		} else {
+			add(name, inputs)
 		}
 	}
 	return readings
+}
+
+func (r reading) cause(node plan.NodeID) graph.Cause {
+	return graph.Cause{Path: r.String(), Note: fmt.Sprintf("it reads %s, which is known only later", node)}
 }
 
 // disturbance is the instances of one node that come, go or are replaced.

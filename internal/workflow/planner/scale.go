@@ -244,6 +244,7 @@ func (b *builder) remove(edit *graph.Edit, tolerate tolerance) {
 func Undo(r Request, edit *graph.Edit) graph.Graph {
 	t, removed := r.Topology, selectIDs(edit.Remove)
 	b := newBuilder(t)
+	b.facts = r.Facts
 	if edit.Revert != "" {
 		c := b.begin(t.Record(edit.Revert), "")
 		c.step(graph.Task{Operation: plugins.Resize, Inputs: map[string]any{"revert": true}})

@@ -84,7 +84,7 @@ func (b *builder) explainHeal(suspects map[plan.InstanceID]suspicion) {
 		}
 		action := graph.Action{
 			Instance: record.ID, Node: record.Node, Verb: graph.Perhaps,
-			Causes: []graph.Cause{{Path: "state", Note: s.why}}, Destroys: dataOf(b.topology, b.facts, record.ID),
+			Causes: []graph.Cause{{Path: "state", Note: s.why}}, Destroys: DataOf(b.topology, b.facts, record.ID),
 		}
 		if certain[record.ID] {
 			action.Verb = graph.Replace

@@ -16,10 +16,18 @@ func tolerateAll(all bool) tolerance { return func(*store.Instance, string) bool
 
 func planUninstall(b *builder, p *parameters) error {
 	selected, err := filter(b.topology, p)
-	if err == nil {
-		b.uninstall(b.outermost(selected), tolerateAll(p.flag("ignore_failure", false)))
+	if err != nil {
+		return err
 	}
-	return err
+	tolerate, all := tolerateAll(p.flag("ignore_failure", false)), len(selected) == len(b.topology.Records())
+	retired := slices.DeleteFunc(retiredIn(b.topology, ""), func(record *store.Instance) bool {
+		return !all && !selected[record.Retired.Of]
+	})
+	if chains := b.uninstall(b.outermost(selected), tolerate); len(retired) > 0 {
+		b.deleteRetired(b.topology, retired, chains, tolerate)
+		b.nextPhase(&graph.Edit{Remove: recordIDs(retired)})
+	}
+	return nil
 }
 
 func planReinstall(b *builder, p *parameters) error {
@@ -39,13 +47,13 @@ func (b *builder) reinstall(selected selection, ignoreFailure bool) {
 
 // uninstall adds the chains that delete the selected instances. A started
 // instance outside the selection first unlinks from it.
-func (b *builder) uninstall(selected selection, tolerate tolerance) {
-	b.takeDown(selected, func(record *store.Instance) []plan.Link { return linksInto(record, selected) }, tolerate)
+func (b *builder) uninstall(selected selection, tolerate tolerance) map[plan.InstanceID]*chain {
+	return b.takeDown(selected, func(record *store.Instance) []plan.Link { return linksInto(record, selected) }, tolerate)
 }
 
 // takeDown deletes the selected instances, each before its targets, and has the
 // others undo their dropped links. Failing to unlink from what goes is ignored.
-func (b *builder) takeDown(selected selection, dropped func(*store.Instance) []plan.Link, tolerate tolerance) {
+func (b *builder) takeDown(selected selection, dropped func(*store.Instance) []plan.Link, tolerate tolerance) map[plan.InstanceID]*chain {
 	records := b.topology.Records()
 	chains := make(map[plan.InstanceID]*chain, len(selected))
 	for _, record := range records {
@@ -63,6 +71,7 @@ func (b *builder) takeDown(selected selection, dropped func(*store.Instance) []p
 		}
 	}
 	b.orderBeforeTargets(records, chains)
+	return chains
 }
 
 func (b *builder) orderBeforeTargets(records []*store.Instance, chains map[plan.InstanceID]*chain) {

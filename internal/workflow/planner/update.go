@@ -2,36 +2,18 @@ package planner
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/workflow/graph"
-	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/internal/workflow/topology"
 	"github.com/cfy-go/cfy-go/plugins"
 )
-
-// Facts is what planning a change must know beyond the plans.
-type Facts interface {
-	// Reviser returns that of the plugin which creates a node, or nil.
-	Reviser(*plan.Node) plugins.Reviser
-	// Moved visits the dependent properties of a node whose values are no
-	// longer those that were applied to its instance.
-	Moved(record *store.Instance, node *plan.Node, visit func(path []string, expression any))
-	// FileChanged tells whether a file differs between the two blueprints.
-	FileChanged(path string) bool
-}
-
-// NoFacts is for planning with no manager: it knows of no plugin and no change.
-var NoFacts Facts = noFacts{}
-
-type noFacts struct{}
-
-func (noFacts) Reviser(*plan.Node) plugins.Reviser                     { return nil }
-func (noFacts) Moved(*store.Instance, *plan.Node, func([]string, any)) {}
-func (noFacts) FileChanged(string) bool                                { return false }
 
 // UpdateOptions leave out parts of an update, or add to it.
 type UpdateOptions struct {
@@ -44,6 +26,12 @@ type UpdateOptions struct {
 	ForceReinstall, IgnoreFailure bool
 	// Reinstall names instances to replace, changed or not.
 	Reinstall []plan.InstanceID
+	// ReplaceAll is Reinstall of every instance.
+	ReplaceAll bool
+	// Rollback returns to a retired generation even where the present one would do.
+	Rollback bool
+	// KeepRetired leaves the deleting to the update that this one is nested in.
+	KeepRetired bool
 }
 
 // UpdateRequest asks for the least work that makes a deployment, or the
@@ -54,64 +42,85 @@ type UpdateRequest struct {
 	Options  UpdateOptions
 	Facts    Facts
 	Suffix   func() string
+	// Batches, if it has members, limits how many of them are worked on at once.
+	Batches plugins.Batches
 }
 
-// updater plans in two halves with one edit between them. The first undoes
-// things under the old plan, and the second makes them under the new one. So a
-// failure leaves the deployment wholly under one plan, from which any other
-// update can be planned.
+// updater plans an update around one edit, which switches plans. So a failure
+// leaves the deployment wholly under one plan, from which any other update can
+// be planned.
 type updater struct {
 	*builder
 	to      graph.Switch
 	options UpdateOptions
+	batches plugins.Batches
+	// limits are set where only the readers of a change are to follow it, which takes rounds.
+	limits limits
+	round  int
 	// whole is the deployment, and before the part of it that is updated.
 	whole, before *topology.Topology
+	wanted        *plan.Plan
 	nodes         map[plan.NodeID]*plan.Node
 	asked         selection
-
-	survivors []*survivor
-	byID      map[plan.InstanceID]*survivor
-	added     []*plan.Instance
-	removed   []*store.Instance
-	disturbed disturbances
+	survivors     []*survivor
+	byID          map[plan.InstanceID]*survivor
+	added         []*plan.Instance
+	removed       []*store.Instance
+	disturbed     disturbances
 }
 
 // Update returns a graph with no tasks if there is nothing to do or to store.
-func Update(r UpdateRequest) (graph.Graph, error) { return update(r, 0) }
+func Update(r UpdateRequest) (graph.Graph, error) { return newUpdater(r).plan() }
 
-func update(r UpdateRequest, round int) (graph.Graph, error) {
+func newUpdater(r UpdateRequest) *updater {
 	before := r.Topology.Within(r.To.Holder)
 	u := &updater{
-		builder: newBuilder(before), to: r.To, options: r.Options, whole: r.Topology, before: before,
-		nodes: map[plan.NodeID]*plan.Node{}, asked: selectIDs(r.Options.Reinstall), byID: map[plan.InstanceID]*survivor{}, disturbed: disturbances{},
+		builder: newBuilder(before), to: r.To, options: r.Options, batches: r.Batches,
+		whole: r.Topology, before: before, wanted: cmp.Or(r.To.Plan, &plan.Plan{}), asked: selectIDs(r.Options.Reinstall),
+		nodes: map[plan.NodeID]*plan.Node{}, byID: map[plan.InstanceID]*survivor{}, disturbed: disturbances{},
 	}
-	u.facts = r.Facts
+	u.facts, u.suffix = r.Facts, r.Suffix
+	return u
+}
+
+func (u *updater) plan() (graph.Graph, error) {
 	for id := range u.asked {
-		if before.Record(id) == nil {
+		if u.before.Record(id) == nil {
 			return u.graph, fmt.Errorf("the deployment has no instance %q to reinstall", id)
 		}
 	}
-	edit, err := u.match(cmp.Or(r.To.Plan, &plan.Plan{}), r.Suffix)
+	if err := u.checkImmutable(); err != nil {
+		return u.graph, err
+	}
+	edit, err := u.match()
 	if err != nil {
 		return u.graph, err
 	}
-	if activity := before.Activity(); r.To.Holder == "" && !r.Options.Install && !activity.All && !activity.Partial && !u.wasUpdating() {
-		u.options.SkipInstall = true // an update does not install what was never installed
+	if u.to.Holder == "" && !u.options.Install && !u.wasUpdating() {
+		if activity := u.whole.Activity(); !activity.All && !activity.Partial {
+			u.options.SkipInstall = true // an update does not install what was never installed
+		}
 	}
-	u.assess()
-	doubts := u.doubts()
-	u.explain()
-	if len(u.graph.Actions)+len(edit.Relink) == 0 && edit.Switch == nil {
-		return u.graph, nil
+	if u.wanted.Order == plan.SuccessorFirst {
+		err = u.makeSuccessorsFirst(edit)
+	} else {
+		err = u.deleteFirst(edit)
 	}
-	u.graph.Actions = append(u.graph.Actions, doubts...)
-	u.undoOld()
-	u.switchOver(edit)
-	u.makeNew(edit.Owe)
-	if len(doubts) > 0 {
-		u.then(settle, graph.Sequel{Holder: r.To.Holder, Round: round + 1})
+	return u.graph, err
+}
+
+func (u *updater) checkImmutable() error {
+	var problems []error
+	for _, name := range slices.Sorted(maps.Keys(u.wanted.Immutable)) {
+		old, had := u.before.Plan().Immutable[name]
+		if !had {
+			old, had = u.before.Plan().Inputs[name]
+		}
+		if had && !u.options.Rollback && !value.Alike(old, u.wanted.Immutable[name]) {
+			problems = append(problems, fmt.Errorf("the parameter %q is immutable: an update cannot change it", name))
+		}
 	}
-	return u.graph, nil
+	return errors.Join(problems...)
 }
 
 // wasUpdating tells that instances are absent because an update has removed them.
@@ -120,9 +129,11 @@ func (u *updater) wasUpdating() bool {
 }
 
 // match pairs the present instances with the wanted ones.
-func (u *updater) match(wanted *plan.Plan, suffix func() string) (*graph.Edit, error) {
-	old, records := u.before.Plan(), u.before.Records()
-	edit := &graph.Edit{Counts: keptCounts(u.before, wanted), Owe: map[plan.InstanceID]graph.Debt{}}
+func (u *updater) match() (*graph.Edit, error) {
+	old, wanted, records := u.before.Plan(), u.wanted, u.before.Records()
+	edit := &graph.Edit{
+		Counts: keptCounts(u.before, wanted), Owe: map[plan.InstanceID]graph.Debt{}, Accept: map[plan.InstanceID]value.Map{},
+	}
 	if !plan.Same(old, wanted) || u.to.Blueprint != u.before.Blueprint() && u.to.Holder == "" {
 		edit.Switch = &u.to
 	}
@@ -130,10 +141,11 @@ func (u *updater) match(wanted *plan.Plan, suffix func() string) (*graph.Edit, e
 	for i, record := range records {
 		current[i] = &record.Instance
 	}
-	instances, err := plan.Reconcile(old, current, wanted, edit.Counts, suffix)
+	instances, err := plan.Reconcile(old, current, wanted, edit.Counts, u.suffix)
 	if err != nil {
 		return nil, err
 	}
+	u.reclaimIDs(instances)
 	changes := map[plan.NodeID]*nodeChange{}
 	for _, node := range wanted.Nodes {
 		if u.nodes[node.ID] = node; u.before.Node(node.ID) != nil {
@@ -187,113 +199,15 @@ func keptCounts(t *topology.Topology, wanted *plan.Plan) map[string]int {
 	return counts
 }
 
-func (u *updater) undoOld() {
-	going, dropped, debts := selection{}, map[plan.InstanceID][]plan.Link{}, map[plan.InstanceID]graph.Debt{}
-	for _, record := range u.removed {
-		going[record.ID] = !u.options.SkipUninstall
-	}
-	for _, s := range u.survivors {
-		switch id := s.record.ID; {
-		case s.replaced():
-			going[id], debts[id] = true, graph.Debt{Update: true}
-		case len(s.dropped) > 0 && !u.options.SkipUninstall:
-			dropped[id] = s.dropped
-			debts[id] = graph.Debt{Update: s.record.Owed.Update, Destroys: s.record.Owed.Destroys, Links: slices.Concat(s.record.Owed.Links, s.dropped)}
-		}
-	}
-	u.nextPhase(&graph.Edit{Owe: debts})
-	u.takeDown(going, func(record *store.Instance) []plan.Link { return dropped[record.ID] }, tolerateAll(u.options.IgnoreFailure))
-}
-
-func (u *updater) switchOver(edit *graph.Edit) {
-	for _, s := range u.survivors {
-		switch id := s.record.ID; {
-		case s.replaced():
-			edit.Renew, edit.Owe[id] = append(edit.Renew, id), graph.Debt{Update: true}
-		case s.record.State.Absent():
-		case s.inPlace() || len(s.made)+len(s.dropped)+len(s.record.Owed.Links) > 0:
-			edit.Owe[id] = graph.Debt{Update: s.inPlace(), Destroys: s.remedy == plugins.InPlaceLosingData, Links: s.made}
-		}
-	}
-	u.nextPhase(edit)
-	u.topology = u.before.With(edit)
-}
-
-func (u *updater) makeNew(debts map[plan.InstanceID]graph.Debt) {
-	chains := map[plan.InstanceID]*chain{}
-	awaited := awaitedNodes(u.topology.Plan())
-	records := u.topology.Records()
-	for _, record := range records {
-		switch s := u.byID[record.ID]; {
-		case record.State == lifecycle.Started:
-			if _, owed := debts[record.ID]; owed {
-				chains[record.ID] = u.mend(record)
-			}
-		case s != nil && s.inPlace(): // a holder that is half installed: its create makes the children match
-			chains[record.ID] = u.installOne(record, lifecycle.Creating, awaited[record.Node])
-		case !u.options.SkipInstall || (s != nil && s.replaced()):
-			chains[record.ID] = u.installOne(record, record.State, awaited[record.Node])
-		}
-	}
-	u.orderAfterTargets(records, chains)
-}
-
-// mend pays what a started instance is owed.
-func (u *updater) mend(record *store.Instance) *chain {
-	c := u.begin(record, "")
-	links := record.Owed.Links
-	if u.options.SkipInstall {
-		links = slices.DeleteFunc(slices.Clone(links), func(link plan.Link) bool { return u.byID[link.Target] == nil })
-	}
-	c.relateInTurn(lifecycle.Preconfigure, links)
-	if record.Owed.Update {
-		c.run(lifecycle.Preupdate, lifecycle.Update, lifecycle.Postupdate, lifecycle.UpdateConfig, lifecycle.UpdateApply, lifecycle.UpdatePostapply)
-		c.relate(lifecycle.UpdateLink, record.Links)
-	}
-	c.relateInTurn(lifecycle.Postconfigure, links)
-	c.relateInTurn(lifecycle.Establish, links)
-	return c.end("").settling()
-}
-
-func (u *updater) explain() {
-	note := func(instance *plan.Instance, node *plan.Node, verb graph.Verb, n need) {
-		u.graph.Actions = append(u.graph.Actions, u.action(instance, node, verb, n))
-	}
-	for _, record := range u.removed {
-		note(&record.Instance, u.before.Node(record.Node), graph.Remove, need{})
-	}
-	for _, s := range u.survivors {
-		switch {
-		case s.replaced():
-			note(s.wanted, s.change.was, graph.Replace, s.need)
-		case s.inPlace():
-			note(s.wanted, s.change.was, graph.Update, s.need)
-		case s.record.State != lifecycle.Started && !u.options.SkipInstall:
-			note(s.wanted, s.change.node, graph.Add, need{causes: []graph.Cause{{Path: "state", Note: "it is " + string(s.record.State)}}})
-		case len(s.made)+len(s.dropped) > 0:
-			note(s.wanted, s.change.was, graph.Relink, need{causes: linkCauses(s)})
-		}
-	}
-	for _, instance := range u.added {
-		note(instance, u.nodes[instance.Node], graph.Add, need{})
-	}
-}
-
-func linkCauses(s *survivor) (causes []graph.Cause) {
-	for _, link := range s.dropped {
-		causes = append(causes, graph.Cause{Path: "relationships." + string(link.Target), Note: "it is unlinked"})
-	}
-	for _, link := range s.made {
-		causes = append(causes, graph.Cause{Path: "relationships." + string(link.Target), Note: "it is established"})
-	}
-	return causes
-}
-
-func (u *updater) action(instance *plan.Instance, node *plan.Node, verb graph.Verb, n need) graph.Action {
+func (u *updater) action(instance *plan.Instance, verb graph.Verb, n need) graph.Action {
 	action := graph.Action{Instance: instance.ID, Node: instance.Node, Verb: verb, Causes: n.causes}
-	action.Unexpanded = verb != graph.Remove && verb != graph.Relink && u.whole.Nested(instance.ID) != nil
+	if u.whole.Record(instance.ID) == nil {
+		return action
+	}
+	node := u.whole.NodeOf(instance.ID)
+	action.Unexpanded = (verb == graph.Update || verb == graph.Perhaps) && u.whole.Nested(instance.ID) != nil
 	if (verb == graph.Remove && !u.options.SkipUninstall) || n.remedy == plugins.Replace {
-		action.Destroys = dataOf(u.whole, u.facts, instance.ID)
+		action.Destroys = DataOf(u.whole, u.facts, instance.ID)
 	} else if n.remedy == plugins.InPlaceLosingData {
 		action.Destroys = u.facts.Reviser(node).Data(node)
 	}

@@ -10,11 +10,11 @@ import (
 	"github.com/cfy-go/cfy-go/internal/workflow/topology"
 )
 
-// dataOf names what is lost when an instance is uninstalled, with all that it holds.
-func dataOf(t *topology.Topology, facts Facts, id plan.InstanceID) string {
+// DataOf names what is lost when an instance is uninstalled, with all that it holds.
+func DataOf(t *topology.Topology, facts Facts, id plan.InstanceID) string {
 	var lost []string
 	for _, record := range append(t.Descendants(id), t.Record(id)) {
-		node, data := t.Node(record.Node), ""
+		node, data := t.NodeOf(record.ID), ""
 		if reviser := facts.Reviser(node); reviser != nil {
 			data = reviser.Data(node)
 		} else if _, deletes := node.Operations[lifecycle.Delete]; deletes {
@@ -41,7 +41,7 @@ func NameContents(r Request, actions []graph.Action) []graph.Action {
 			if !named[child.ID] && !child.State.Absent() {
 				named[child.ID] = true
 				actions = append(actions, graph.Action{
-					Instance: child.ID, Node: child.Node, Verb: action.Verb, Destroys: dataOf(r.Topology, r.Facts, child.ID),
+					Instance: child.ID, Node: child.Node, Verb: action.Verb, Destroys: DataOf(r.Topology, r.Facts, child.ID),
 				})
 			}
 		}
@@ -71,7 +71,7 @@ func explainStates(g *graph.Graph, t *topology.Topology, facts Facts) {
 			action.Node = t.Record(task.Instance).Node
 		}
 		if task.Leave == lifecycle.Deleted {
-			action.Verb, action.Destroys = graph.Remove, dataOf(t, facts, task.Instance)
+			action.Verb, action.Destroys = graph.Remove, DataOf(t, facts, task.Instance)
 		}
 		at[task.Instance], g.Actions = len(g.Actions), append(g.Actions, action)
 	}

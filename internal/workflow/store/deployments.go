@@ -105,9 +105,19 @@ type Instance struct {
 	Private value.Map       `json:"private,omitempty"`
 	Version int             `json:"version"`
 	Owed    graph.Debt      `json:"owed,omitzero"`
-	// Applied holds, by path, a digest of what each property that depends on
-	// others came to when the resource was last made or updated.
-	Applied map[string]string `json:"applied,omitempty"`
+	// Generation counts the successors that have been made for the instance.
+	Generation int `json:"generation,omitempty"`
+	// Retired is set for a generation that has been replaced or removed, and is yet
+	// to be deleted. It has a Basis and an ID of its own, and no Links.
+	Retired *Retirement  `json:"retired,omitempty"`
+	Basis   *graph.Basis `json:"basis,omitempty"`
+	// Values holds, by path, what each part of the node that depends on others
+	// came to when the resource was last made or updated. A record from format 1
+	// has Digests of them until then.
+	Values  value.Map         `json:"values,omitempty"`
+	Digests map[string]string `json:"applied,omitempty"`
+	// Uses tells what the operations of the blueprint's own code have read.
+	Uses []Use `json:"uses,omitempty"`
 	// Live holds the attributes that were last seen to differ from Runtime.
 	Live value.Map `json:"live,omitempty"`
 	// Readings holds what it was given of others' attributes, by their paths.
@@ -115,6 +125,25 @@ type Instance struct {
 	// Broken and Drift are what the last checks found, until it is mended.
 	Broken string  `json:"broken,omitempty"`
 	Drift  []Drift `json:"drift,omitempty"`
+}
+
+// Retirement tells where a retired generation stood.
+type Retirement struct {
+	Of plan.InstanceID `json:"of"`
+	// Holders are the instances that held it, innermost first.
+	Holders []plan.InstanceID `json:"holders,omitempty"`
+}
+
+// Use holds the digests of the files and the secrets that one operation read
+// when it last ran. A digest is "" if that run did not succeed.
+type Use struct {
+	// Operation is "" for the secrets among the node's properties.
+	Operation string `json:"operation,omitempty"`
+	// Target is set for a relationship's operation, and OnTarget tells its side.
+	Target   plan.InstanceID   `json:"target,omitempty"`
+	OnTarget bool              `json:"on_target,omitempty"`
+	Files    map[string]string `json:"files,omitempty"`
+	Secrets  map[string]string `json:"secrets,omitempty"`
 }
 
 // Drift is one finding of a check. Check is "" for the node's own, and else

@@ -19,7 +19,7 @@ import (
 )
 
 // FormatVersion is the layout that this release reads and writes.
-const FormatVersion = 1
+const FormatVersion = 2
 
 // KeySize is the length in bytes of the key that Open takes.
 const KeySize = chacha20poly1305.KeySize
@@ -70,8 +70,8 @@ func IsEmpty(ctx context.Context, backend Backend) (empty bool, err error) {
 	return empty, err
 }
 
-// Open takes backend into use, and prepares it if it is empty. A store of
-// another format, or under another key, is refused and left untouched. What was
+// Open takes backend into use: it prepares an empty one, and upgrades an older one. A store of
+// a newer format, or under another key, is refused and left untouched. What was
 // sealed under one of the older keys is still read, until Reseal.
 func Open(ctx context.Context, backend Backend, key []byte, older ...[]byte) (*Store, error) {
 	aead, err := newKeyring(key, older)
@@ -100,13 +100,17 @@ func (s *Store) identify(tx *Tx) error {
 		s.salt = rand.Text()
 		identities.put(tx, saltKey, s.salt)
 		return nil
-	case string(version) != strconv.Itoa(FormatVersion):
+	case string(version) != strconv.Itoa(FormatVersion) && string(version) != "1":
 		return fmt.Errorf("the store has format %s and this release reads format %d: use a newer release", version, FormatVersion)
 	}
 	if s.id, err = identities.get(&tx.View, idKey); errors.Is(err, errUnreadable) {
 		return ErrWrongKey
 	} else if err == nil {
 		s.salt, err = identities.get(&tx.View, saltKey)
+	}
+	if err == nil && string(version) == "1" {
+		tx.writer.Put(metaTable, versionKey, []byte(strconv.Itoa(FormatVersion)))
+		err = tx.upgradeFromFormat1()
 	}
 	return err
 }

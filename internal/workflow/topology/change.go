@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"iter"
 	"maps"
 	"slices"
 
@@ -45,6 +46,10 @@ func (t *Topology) Apply(edit *graph.Edit) Touched {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	e := &editor{Topology: t, members: map[plan.NodeID][]*plan.Instance{}}
+	for id, basis := range edit.Rebase {
+		e.change(id, func(record *store.Instance) { record.Basis = basis })
+	}
+	e.retire(edit.Retire)
 	for _, id := range edit.Remove {
 		e.remove(id)
 	}
@@ -58,16 +63,26 @@ func (t *Topology) Apply(edit *graph.Edit) Touched {
 	for _, id := range edit.Renew {
 		e.dropChildren(id)
 		e.change(id, func(record *store.Instance) {
-			*record = store.Instance{Instance: record.Instance, State: lifecycle.Uninitialized, Version: record.Version}
+			*record = store.Instance{Instance: record.Instance, State: lifecycle.Uninitialized, Version: record.Version, Generation: record.Generation}
 		})
-	}
-	for id, debt := range edit.Owe {
-		e.change(id, func(record *store.Instance) { record.Owed = debt })
 	}
 	for _, instance := range edit.Add {
 		e.touch(instance)
 		t.instances[instance.ID] = store.NewInstance(instance)
+		t.instances[instance.ID].Generation = e.nextGeneration(instance.Node)
 		e.members[instance.Node] = append(e.members[instance.Node], instance)
+	}
+	for _, id := range edit.Restore {
+		e.restore(id)
+	}
+	for id, values := range edit.Accept {
+		e.change(id, func(record *store.Instance) { record.Basis, record.Values, record.Digests = nil, values, nil })
+	}
+	for id, uses := range edit.Acknowledge {
+		e.change(id, func(record *store.Instance) { record.Uses = withSecrets(record.Uses, uses) })
+	}
+	for id, debt := range edit.Owe {
+		e.change(id, func(record *store.Instance) { record.Owed = debt })
 	}
 	for node, candidates := range e.members {
 		t.reindex(node, candidates)
@@ -82,9 +97,12 @@ func (e *editor) touch(instance *plan.Instance) {
 	}
 }
 
+// change passes over an instance that is outside a part of the deployment.
 func (e *editor) change(id plan.InstanceID, change func(*store.Instance)) {
-	e.touch(&e.instances[id].Instance)
-	e.update(id, change)
+	if record := e.instances[id]; record != nil {
+		e.touch(&record.Instance)
+		e.update(id, change)
+	}
 }
 
 func (e *editor) remove(id plan.InstanceID) {
@@ -92,6 +110,9 @@ func (e *editor) remove(id plan.InstanceID) {
 		e.dropChildren(id)
 		e.touch(&record.Instance)
 		delete(e.instances, id)
+		if record.Retired != nil {
+			e.retired.remove(record)
+		}
 	}
 }
 
@@ -154,10 +175,31 @@ func (t *Topology) With(edit *graph.Edit) *Topology {
 	after := &Topology{
 		holder: t.holder, plan: t.plan, blueprint: t.blueprint, nested: maps.Clone(t.nested), holders: maps.Clone(t.holders),
 		nodes: maps.Clone(t.nodes), instances: maps.Clone(t.instances), byNode: maps.Clone(t.byNode), counts: maps.Clone(t.counts),
+		retired: t.retired.clone(),
 	}
 	t.mu.RUnlock()
 	after.Apply(edit)
 	return after
+}
+
+// Through yields each task's position with the topology that the edits up to it
+// leave, which holds until the next is asked for. It leaves t as it is.
+func (t *Topology) Through(g graph.Graph) iter.Seq2[int, *Topology] {
+	return func(yield func(int, *Topology) bool) {
+		view := t
+		for i, task := range g.Tasks {
+			switch edit := task.Edit; {
+			case edit == nil || len(edit.Add)+len(edit.Retire)+len(edit.Restore) == 0 && edit.Switch == nil:
+			case view == t:
+				view = t.With(edit)
+			default:
+				view.Apply(edit)
+			}
+			if !yield(i, view) {
+				return
+			}
+		}
+	}
 }
 
 // AssumeStarted puts each instance in the state in which an install leaves it.
@@ -165,4 +207,10 @@ func (t *Topology) AssumeStarted() {
 	for _, record := range t.Records() {
 		t.Update(record.ID, func(record *store.Instance) { record.State = lifecycle.Started })
 	}
+}
+
+// withSecrets returns uses with new digests for the secrets among the properties.
+func withSecrets(uses []store.Use, digests map[string]string) []store.Use {
+	others := slices.DeleteFunc(slices.Clone(uses), func(use store.Use) bool { return use.Operation == "" })
+	return append(others, store.Use{Secrets: digests})
 }

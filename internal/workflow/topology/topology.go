@@ -31,6 +31,8 @@ type Topology struct {
 	instances map[plan.InstanceID]*store.Instance
 	byNode    map[plan.NodeID][]*plan.Instance
 	counts    map[string]int
+	// retired indexes those of instances that are in no plan, and so not in byNode.
+	retired retiredIndex
 }
 
 // New indexes a deployment. Counts holds those that differ from the plan's.
@@ -48,6 +50,10 @@ func New(p *plan.Plan, instances []*store.Instance, counts map[string]int) *Topo
 	t.index("", p)
 	for _, instance := range instances {
 		t.instances[instance.ID] = instance
+		if instance.Retired != nil {
+			t.retired.add(instance)
+			continue
+		}
 		t.byNode[instance.Node] = append(t.byNode[instance.Node], &instance.Instance)
 	}
 	for _, siblings := range t.byNode {
@@ -126,15 +132,30 @@ func (t *Topology) Instance(id plan.InstanceID) *plan.Instance {
 	return nil
 }
 
-// NodeOf returns the node of a known instance.
-func (t *Topology) NodeOf(id plan.InstanceID) *plan.Node { return t.Node(t.Record(id).Node) }
-
-// RuntimeProperties returns nil for an unknown id.
-func (t *Topology) RuntimeProperties(id plan.InstanceID) value.Map {
-	if record := t.Record(id); record != nil {
-		return record.Runtime
+// NodeOf returns the node of a known instance, or what a retired generation was made from.
+func (t *Topology) NodeOf(id plan.InstanceID) *plan.Node {
+	record := t.Record(id)
+	if record.Retired != nil {
+		return record.Basis.Node
 	}
-	return nil
+	return t.Node(record.Node)
+}
+
+// RuntimeProperties returns nil for an unknown id. Until a successor has
+// started, they are those of the generation that is still in service.
+func (t *Topology) RuntimeProperties(id plan.InstanceID) value.Map {
+	record := t.Record(id)
+	if record == nil {
+		return nil
+	}
+	if record.State != lifecycle.Started {
+		for _, earlier := range slices.Backward(t.Generations(record.Node)) {
+			if earlier.Retired.Of == id && earlier.State == lifecycle.Started {
+				return earlier.Runtime
+			}
+		}
+	}
+	return record.Runtime
 }
 
 // InstancesOf returns a node's instances, oldest first.
@@ -144,7 +165,8 @@ func (t *Topology) InstancesOf(id plan.NodeID) []*plan.Instance {
 	return t.byNode[id]
 }
 
-// Records returns all instances in the order of their nodes, each holder before its children.
+// Records returns all instances in the order of their nodes, each holder before
+// its children. Retired generations are not among them.
 func (t *Topology) Records() []*store.Instance {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
@@ -190,6 +212,11 @@ func (t *Topology) Activity() Activity {
 			present++
 		}
 	}
+	for _, record := range t.Retired() {
+		if !record.State.Absent() {
+			present++
+		}
+	}
 	all := started == len(records)
 	return Activity{All: all, None: started == 0, Partial: !all && present > 0}
 }
@@ -200,6 +227,10 @@ func (t *Topology) Mapping(task *graph.Task) (plan.Operation, bool) {
 		return plan.Operation{Function: task.Operation, MaxRetries: new(0)}, true
 	}
 	node := t.NodeOf(task.Instance)
+	if task.Function != "" {
+		create := node.Operations[lifecycle.Create]
+		return plan.Operation{Plugin: create.Plugin, Function: task.Function, Executor: create.Executor}, true
+	}
 	operations := node.Operations
 	if link := task.Link; link != nil {
 		operations = node.Relationships[link.Relationship].SourceOperations

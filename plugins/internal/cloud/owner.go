@@ -266,6 +266,9 @@ func (o Owner) remove(ctx context.Context, c claim) error {
 	if !c.sent.IsZero() {
 		c.doubt = c.sent
 	}
+	if err := o.spareVolumes(ctx, c); err != nil {
+		return err
+	}
 	if err := o.deleteClaimed(ctx, c); err != nil {
 		return err
 	}

@@ -36,7 +36,7 @@ func (c *Cloud) addNetwork() {
 	n.routers = define("router", table{defaults: object{"routes": []any{}}, deleting: n.deleteRouter})
 	n.ports = define("port", table{
 		defaults: object{"device_id": "", "security_groups": []any{}, "allowed_address_pairs": []any{}},
-		creating: n.createPort, deleting: n.deletePort,
+		creating: n.createPort, updating: n.readdress, deleting: n.deletePort,
 	})
 	n.floatingIPs = define("floatingip", table{creating: n.createFloatingIP, updating: n.associate})
 	n.groups = define("security_group", table{creating: n.createGroup, deleting: n.deleteGroup, showing: n.showGroup})
@@ -140,6 +140,43 @@ func (n *neutron) createPort(port object) *refusal {
 	return nil
 }
 
+// readdress keeps the addresses that are still asked for, and takes none from under a floating IP.
+func (n *neutron) readdress(port, changes object) *refusal {
+	if changes["fixed_ips"] == nil {
+		return nil
+	}
+	dropped, ips := port.Objects("fixed_ips"), []any{}
+	var added []object
+	for _, want := range changes.Objects("fixed_ips") {
+		i := slices.IndexFunc(dropped, func(ip object) bool {
+			return cmp.Or(want["ip_address"], ip["ip_address"]) == ip["ip_address"] &&
+				cmp.Or(want["subnet_id"], ip["subnet_id"]) == ip["subnet_id"]
+		})
+		if i < 0 {
+			added = append(added, want)
+		} else {
+			ips, dropped = append(ips, map[string]any(dropped[i])), slices.Concat(dropped[:i], dropped[i+1:])
+		}
+	}
+	for _, floating := range n.floatingIPs.where("port_id", port.ID()) {
+		if slices.ContainsFunc(dropped, func(ip object) bool { return ip["ip_address"] == floating["fixed_ip_address"] }) {
+			return refuse(http.StatusBadRequest, "The fixed address of port %s has a floating IP.", port.ID())
+		}
+	}
+	for _, want := range added {
+		ip, refused := n.allocate(port.Text("network_id"), want)
+		if refused != nil {
+			return refused
+		}
+		ips = append(ips, ip)
+	}
+	for _, ip := range dropped {
+		delete(n.taken, ip.Text("subnet_id")+ip.Text("ip_address"))
+	}
+	changes["fixed_ips"] = ips
+	return nil
+}
+
 func (n *neutron) deletePort(port object) *refusal {
 	if port["device_owner"] == routerInterface {
 		return refuse(http.StatusConflict, "Port %s cannot be deleted directly via the port API.", port.ID())
@@ -183,7 +220,7 @@ func (n *neutron) removeInterface(_ *http.Request, router, body object) (object,
 		if port["device_id"] != router.ID() {
 			continue
 		}
-		for _, other := range n.ports.where("network_id", port.Text("network_id")) {
+		for _, other := range n.portsOn(port.Objects("fixed_ips")[0].Text("subnet_id")) {
 			if len(n.floatingIPs.where("port_id", other.ID())) > 0 {
 				return nil, refuse(http.StatusConflict, "The router interface is required by one or more floating IPs.")
 			}

@@ -89,7 +89,7 @@ func (m *Machine) mayStart(t *task) bool {
 
 func (m *Machine) pass(t *task) {
 	if t.Edit != nil {
-		if (len(t.Edit.Remove)+len(t.Edit.Renew) > 0 || t.Edit.Switch != nil) && m.pendingFollowUps > 0 {
+		if t.Edit.Displaces() && m.pendingFollowUps > 0 {
 			m.held = append(m.held, t.id())
 			return
 		}

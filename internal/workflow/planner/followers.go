@@ -1,0 +1,159 @@
+package planner
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/internal/workflow/graph"
+	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/plugins"
+)
+
+// limits holds the most that a preview has said may be done to each instance
+// that follows a change. A nil one limits nothing.
+type limits map[plan.InstanceID]plugins.Remedy
+
+// admit leaves out those that an earlier update has not finished with: that is for the next one.
+func (l limits) admit(record *store.Instance) bool {
+	return l == nil || l[record.ID] != plugins.Nothing && record.Basis == nil && !record.Owed.Update &&
+		record.State == lifecycle.Started
+}
+
+func (l limits) check(id plan.InstanceID, n need) error {
+	if l == nil || n.remedy <= l[id] {
+		return nil
+	}
+	cause := n.causes[max(slices.IndexFunc(n.causes, func(c graph.Cause) bool { return c.Forces }), 0)]
+	return fmt.Errorf("%s needs more than the preview showed, for its %s: update the deployment", id, cause.Path)
+}
+
+// followers returns what may have to follow once some instances have shown
+// their results. Of those, the replaced ones may have other ids as well. Only
+// plugins' resources can tell, by the values last applied; but in a plan that
+// deletes first, one that is replaced takes others along.
+func (u *updater) followers(changed disturbances) (actions []graph.Action, most limits) {
+	needs, reinstalled := map[plan.InstanceID]need{}, disturbances{}
+	for again := true; again; {
+		again = false
+		for _, s := range u.survivors {
+			if s.replaced() || s.record.State.Absent() {
+				continue
+			}
+			n := u.mayFollow(s, changed, reinstalled)
+			if n.remedy <= needs[s.record.ID].remedy || u.options.SkipReinstall && n.remedy == plugins.Replace {
+				continue
+			}
+			needs[s.record.ID], again = n, true
+			changed.note(s.wanted, n.remedy == plugins.Replace)
+			if n.remedy == plugins.Replace && u.wanted.Order == plan.DeleteFirst {
+				reinstalled.note(s.wanted, true)
+			}
+		}
+	}
+	most = limits{}
+	for _, s := range u.survivors {
+		n := needs[s.record.ID]
+		if n.remedy != plugins.Nothing {
+			most[s.record.ID] = n.remedy
+		}
+		if n.remedy > s.remedy {
+			action := u.action(s.wanted, graph.Perhaps, n)
+			if action.Unexpanded {
+				action.Destroys = DataOf(u.whole, u.facts, s.record.ID)
+			}
+			actions = append(actions, action)
+		}
+	}
+	return actions, most
+}
+
+func (u *updater) mayFollow(s *survivor, changed, reinstalled disturbances) (n need) {
+	_, judgesInputs := s.change.reviser.(plugins.InputReviser)
+	u.eachReached(s, changed, func(r reading, node plan.NodeID) {
+		// An update in place keeps a resource's id, but a holder's may be one of its outputs.
+		_, attributes := Reads(r.expression)
+		differs := changed[node].replaced || slices.Contains(attributes, node) || isHolder(u.nodes[node])
+		if differs && s.change.reviser != nil && (r.operation == "" || judgesInputs) {
+			n.add(u.readingRemedy(s, r, node, false), r.cause(node))
+		}
+	})
+	u.eachReached(s, reinstalled, func(r reading, node plan.NodeID) {
+		n.add(u.readingRemedy(s, r, node, true), r.cause(node))
+	})
+	for _, link := range s.wanted.Links {
+		if target := u.byID[link.Target]; target != nil && reinstalled.has(target.wanted) {
+			n.add(s.linkNeed(&s.change.node.Relationships[link.Relationship], link, target.change.node, true))
+		}
+	}
+	return n
+}
+
+// spread brings up to date all that reads the given instances, which the graph
+// has changed: in each holder from the innermost out, and then in the deployment.
+func (b *builder) spread(changed selection) {
+	// Each holder has the instances that have changed in it, and "" those of the deployment.
+	within, depths := map[plan.InstanceID]selection{}, map[int]selection{}
+	for id := range changed {
+		chain := []plan.InstanceID{id}
+		for chain[0] != "" {
+			chain = slices.Insert(chain, 0, b.topology.HolderOf(chain[0]))
+		}
+		for depth, holder := range chain[:len(chain)-1] {
+			within[holder], depths[depth] = within[holder].and(chain[depth+1]), depths[depth].and(holder)
+		}
+	}
+	for depth := len(depths) - 1; depth > 0; depth-- {
+		b.nextPhase(nil)
+		for _, holder := range slices.Sorted(maps.Keys(depths[depth])) {
+			b.explainFollowers(holder, within[holder], changed)
+			c := b.begin(b.topology.Record(holder), "")
+			c.run(lifecycle.Update)
+			c.end("")
+		}
+	}
+	if most := b.explainFollowers("", within[""], changed); len(most) > 0 {
+		b.then(settle, graph.Sequel{Limits: most})
+	}
+}
+
+func (s selection) and(id plan.InstanceID) selection {
+	if s == nil {
+		s = selection{}
+	}
+	s[id] = true
+	return s
+}
+
+// explainFollowers adds the actions that may follow among a holder's children.
+func (b *builder) explainFollowers(holder plan.InstanceID, changed, renewed selection) limits {
+	u := newUpdater(UpdateRequest{Topology: b.topology, To: b.unchanged(holder), Facts: b.facts})
+	seeds, changes := disturbances{}, map[plan.NodeID]*nodeChange{}
+	for _, record := range u.before.Records() {
+		node := u.before.Node(record.Node)
+		if changes[node.ID] == nil {
+			u.nodes[node.ID] = node
+			changes[node.ID] = &nodeChange{was: node, node: node, reviser: b.facts.Reviser(node), readings: readingsOf(node)}
+		}
+		if changed[record.ID] {
+			seeds.note(&record.Instance, renewed[record.ID])
+		}
+		if !renewed[record.ID] || isHolder(node) {
+			s := &survivor{record: record, wanted: &record.Instance, change: changes[node.ID]}
+			u.survivors, u.byID[record.ID] = append(u.survivors, s), s
+		}
+	}
+	actions, most := u.followers(seeds)
+	b.graph.Actions = append(b.graph.Actions, actions...)
+	return most
+}
+
+// unchanged returns the switch to the plan that a holder's children, or the deployment, have now.
+func (b *builder) unchanged(holder plan.InstanceID) graph.Switch {
+	if holder != "" {
+		return graph.Switch{Holder: holder, Plan: b.topology.Nested(holder)}
+	}
+	return graph.Switch{Plan: b.topology.Plan(), Blueprint: b.topology.Blueprint()}
+}

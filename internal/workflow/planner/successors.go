@@ -1,0 +1,290 @@
+package planner
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/workflow/graph"
+	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/workflow/topology"
+	"github.com/cfy-go/cfy-go/plugins"
+)
+
+// succession plans an update that makes successors first. The plan is switched
+// at once. Then each instance has its turn, after those that it depends on, and
+// all that has been retired is deleted last.
+type succession struct {
+	*updater
+	judge *judge
+	edit  *graph.Edit
+	// turns holds the instances that have something to do, targets first.
+	turns []*turn
+	// changedKind holds the survivors that are retired at the switch, with why.
+	changedKind map[plan.InstanceID]need
+	problems    []error
+}
+
+type turn struct {
+	*verdict
+	// present is the instance as the switch leaves it.
+	present *store.Instance
+	// late has it planned when its turn comes.
+	late  bool
+	chain *chain
+}
+
+func (u *updater) makeSuccessorsFirst(edit *graph.Edit) error {
+	s := &succession{updater: u, edit: edit, changedKind: map[plan.InstanceID]need{}}
+	edit.Rebase = map[plan.InstanceID]*graph.Basis{}
+	s.retireAtSwitch()
+	after := u.before.With(edit)
+	s.judge = &judge{
+		facts: u.facts, options: u.options, before: u.whole, following: u.limits != nil, fates: map[plan.NodeID]fate{},
+		after: Outlook{Topology: after, Restored: map[plan.InstanceID]*store.Instance{}},
+	}
+	for _, record := range targetsFirst(after) {
+		if err := s.assess(record); err != nil {
+			return err
+		}
+	}
+	s.checkSideEffects()
+	if err := errors.Join(s.problems...); err != nil {
+		return err
+	}
+	leftOver := s.leftOver()
+	u.explainRetired(leftOver)
+	if len(s.turns)+len(leftOver)+len(edit.Remove)+len(edit.Add)+len(edit.Relink) == 0 && edit.Switch == nil {
+		return nil
+	}
+	u.nextPhase(edit)
+	u.topology = after
+	s.takeTurns()
+	s.deleteLast()
+	return nil
+}
+
+func targetsFirst(t *topology.Topology) (ordered []*store.Instance) {
+	seen := selection{}
+	var visit func(id plan.InstanceID)
+	visit = func(id plan.InstanceID) {
+		if !seen[id] {
+			seen[id] = true
+			for _, link := range t.Record(id).Links {
+				visit(link.Target)
+			}
+			ordered = append(ordered, t.Record(id))
+		}
+	}
+	for _, record := range t.Records() {
+		visit(record.ID)
+	}
+	return ordered
+}
+
+// retireAtSwitch sets aside what has no node of its kind in the new plan.
+func (s *succession) retireAtSwitch() {
+	retire := func(record *store.Instance) {
+		for _, going := range append(s.whole.Descendants(record.ID), record) {
+			s.edit.Retire = append(s.edit.Retire, going.ID)
+			if !going.State.Absent() {
+				s.edit.Rebase[going.ID] = basisOf(s.facts, s.whole, going)
+			}
+		}
+	}
+	for _, record := range s.removed {
+		s.graph.Actions = append(s.graph.Actions, s.action(&record.Instance, graph.Remove, need{}))
+		if !s.options.SkipUninstall {
+			retire(record)
+		}
+	}
+	for _, survivor := range s.survivors {
+		if was, node := survivor.change.was, survivor.change.node; !sameKind(was, node) && !survivor.record.State.Absent() {
+			var n need
+			n.add(plugins.Replace, graph.Cause{Path: "type", Old: was.Types.Type(), New: node.Types.Type()})
+			s.changedKind[survivor.record.ID] = n
+			retire(survivor.record)
+		}
+	}
+}
+
+// assess gives an instance its turn, if it needs one, and tells its readers what to expect.
+func (s *succession) assess(record *store.Instance) error {
+	node, survivor := s.nodes[record.Node], s.byID[record.ID]
+	if !s.limits.admit(record) {
+		return nil
+	}
+	was, asked := node, s.asked[record.ID] || s.options.ReplaceAll
+	if survivor != nil {
+		was = survivor.change.was
+	}
+	v, err := s.judge.choose(record, was, asked)
+	if err != nil {
+		return err
+	}
+	_, changedKind := s.changedKind[record.ID]
+	if changedKind && !v.restores() {
+		v.need = s.changedKind[record.ID]
+	}
+	s.problems = append(s.problems, v.expected().refusal(record.ID, node, asked), s.limits.check(record.ID, v.expected()))
+
+	unmade := record.State != lifecycle.Started && !v.restores()
+	switch idle := !v.restores() && !v.isOpen() && v.remedy == plugins.Nothing; {
+	case idle && unmade && s.options.SkipInstall:
+		if survivor == nil {
+			s.graph.Actions = append(s.graph.Actions, s.action(&record.Instance, graph.Add, need{}))
+		}
+		return nil
+	case idle && !unmade:
+		if values := v.values(s.facts, node); record.Basis != nil || !value.Equal(values, record.Values) {
+			s.edit.Accept[record.ID] = values
+		}
+		return nil
+	}
+	t := &turn{verdict: v, present: record, late: v.isOpen()}
+	if s.turns = append(s.turns, t); !record.State.Absent() && record.Basis == nil {
+		s.edit.Rebase[record.ID] = basisOf(s.facts, s.whole, s.whole.Record(record.ID))
+	}
+	s.checkFixedHoldings(t, asked)
+	s.explainTurn(t, unmade)
+	return nil
+}
+
+// values returns the Values of a generation that matches the wanted node.
+func (v *verdict) values(facts Facts, node *plan.Node) value.Map {
+	if facts.Reviser(node) == nil {
+		return nil
+	}
+	return valuesOf(facts, node, func(r reading) any { return r.in(v.wanted) })
+}
+
+func (s *succession) explainTurn(t *turn, unmade bool) {
+	instance, expected, outcome := &t.present.Instance, t.expected(), updated
+	var action graph.Action
+	switch {
+	case t.restores():
+		// What is lost is the generation that gives way.
+		action = s.action(instance, graph.Restore, need{remedy: plugins.Replace, causes: t.causes})
+		action.Restores, action.Unexpanded = t.record.ID, isHolder(t.wanted)
+		if s.judge.after.Restored[instance.ID] = t.record; t.most() == plugins.Nothing {
+			outcome = steady
+		}
+		expected = t.need
+	case expected.remedy == plugins.Replace:
+		action, outcome = s.action(instance, graph.Replace, expected), renewed
+		action.Unexpanded = isHolder(t.wanted) && !t.present.State.Absent()
+	case expected.remedy != plugins.Nothing:
+		action = s.action(instance, graph.Update, expected)
+	case unmade:
+		if s.byID[instance.ID] != nil {
+			expected.causes = []graph.Cause{{Path: "state", Note: "it is " + string(t.present.State)}}
+		}
+		action, outcome = s.action(instance, graph.Add, expected), renewed
+	}
+	if action.Verb != "" {
+		s.graph.Actions = append(s.graph.Actions, action)
+	}
+	if possible := t.possible.with(t.likely); t.most() > expected.remedy && (action.Verb == "" || t.most() > plugins.InPlace) {
+		subject := &t.record.Instance
+		if !t.restores() {
+			subject, possible = instance, t.possible
+		}
+		s.graph.Actions = append(s.graph.Actions, s.action(subject, graph.Perhaps, possible))
+	}
+	// A holder's id may be one of its outputs.
+	if isHolder(t.wanted) && !t.present.State.Absent() {
+		outcome = s.holderFate(t)
+	} else if t.most() == plugins.Replace {
+		outcome = max(outcome, doubtful)
+	}
+	s.judge.fates[instance.Node] = outcome
+}
+
+// holderFate looks whether a holder's id is read from one of its children.
+func (s *succession) holderFate(t *turn) fate {
+	if children := s.whole.Nested(t.present.ID); children != nil && len(dsl.Reads(children.Outputs[dsl.ResourceID].Value.V)) == 0 {
+		return updated
+	}
+	return doubtful
+}
+
+// leftOver returns what earlier updates have retired and this one deletes.
+func (s *succession) leftOver() []*store.Instance {
+	if s.to.Holder != "" || s.limits != nil {
+		return nil
+	}
+	return slices.DeleteFunc(s.whole.Retired(), func(record *store.Instance) bool {
+		restored := s.judge.after.Restored[record.Retired.Of]
+		return restored != nil && restored.ID == record.ID
+	})
+}
+
+func (s *succession) takeTurns() {
+	contests := s.findContests()
+	chains := map[plan.InstanceID]*chain{}
+	for _, t := range s.turns {
+		if t.chain = s.begin(t.present, ""); t.late {
+			s.postpone(t)
+		} else {
+			t.chain.enact(t.verdict, nil)
+		}
+		chains[t.present.ID] = t.chain.end("")
+	}
+	s.orderAfterTargets(s.topology.Records(), chains)
+	s.orderInBatches()
+	s.settleContests(contests)
+}
+
+// postpone adds the task that plans an instance's turn when it has come.
+func (s *succession) postpone(t *turn) {
+	id, options := t.present.ID, s.options
+	options.ReplaceAll = options.ReplaceAll || s.asked[id]
+	sequel := &graph.Sequel{Parameters: options.parameters(s.limits != nil), Limits: limits{id: t.most()}}
+	switch expected := t.expected().remedy; {
+	case t.restores():
+	case t.present.State != lifecycle.Started, expected == plugins.Replace:
+		sequel.Expects = lifecycle.Create
+	case expected != plugins.Nothing:
+		sequel.Expects = lifecycle.Update
+	}
+	if s.limits != nil {
+		sequel.Limits[id] = min(t.most(), s.limits[id])
+	} else if t.present.State != lifecycle.Started && !t.restores() {
+		sequel.Limits[id] = plugins.Replace
+	}
+	t.chain.stage = []graph.TaskID{s.add(graph.Task{After: t.chain.stage, Instance: id, Operation: decide, Sequel: sequel})}
+}
+
+// deleteLast plans the deletes at once if it is known now what will be retired.
+func (s *succession) deleteLast() {
+	if s.options.KeepRetired {
+		return
+	}
+	retired := &graph.Edit{}
+	unknown, partial := false, s.to.Holder != "" || s.limits != nil
+	for _, t := range s.turns {
+		unknown = unknown || isHolder(t.wanted) || t.late && (t.most() == plugins.Replace || t.restores())
+		if t.restores() || t.remedy == plugins.Replace {
+			retired.Retire = append(retired.Retire, t.present.ID)
+		}
+		if t.restores() {
+			retired.Restore = append(retired.Restore, t.record.ID)
+		}
+	}
+	sequel := graph.Sequel{Holder: s.to.Holder, Parameters: s.options.parameters(false)}
+	switch known := len(s.edit.Retire)+len(retired.Retire) > 0; {
+	case partial && (unknown || known):
+		sequel.Instances = recordIDs(s.whole.Retired())
+		s.then(cleanUp, sequel)
+	case partial:
+	case unknown:
+		s.then(cleanUp, sequel)
+	case known || len(s.whole.Retired()) > 0:
+		t := s.whole.With(s.edit)
+		t.Apply(retired)
+		s.forget(t, t.Retired(), s.options.IgnoreFailure)
+	}
+}

@@ -1,0 +1,100 @@
+package planner
+
+import (
+	"errors"
+	"maps"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/workflow/graph"
+	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/plugins"
+)
+
+// parameters holds the options that a later part of an update needs.
+func (o UpdateOptions) parameters(following bool) value.Map {
+	flags := value.Map{
+		"skip_drift": o.SkipDrift, "skip_reinstall": o.SkipReinstall, "force_reinstall": o.ForceReinstall,
+		"ignore_failure": o.IgnoreFailure, "replace": o.ReplaceAll, "rollback": o.Rollback, "following": following,
+	}
+	maps.DeleteFunc(flags, func(_ string, flag any) bool { return flag == false })
+	return flags
+}
+
+func optionsFrom(flags value.Map) UpdateOptions {
+	return UpdateOptions{
+		SkipDrift: flags["skip_drift"] == true, SkipReinstall: flags["skip_reinstall"] == true,
+		ForceReinstall: flags["force_reinstall"] == true, IgnoreFailure: flags["ignore_failure"] == true,
+		ReplaceAll: flags["replace"] == true, Rollback: flags["rollback"] == true,
+	}
+}
+
+// decide plans an instance's turn now that all it reads is known.
+func (b *builder) decide(id plan.InstanceID, sequel *graph.Sequel) error {
+	record, node, options := b.topology.Record(id), b.topology.NodeOf(id), optionsFrom(sequel.Parameters)
+	j := &judge{
+		facts: b.facts, options: options, before: b.topology,
+		after:     Outlook{Topology: b.topology, Restored: map[plan.InstanceID]*store.Instance{}},
+		following: sequel.Parameters["following"] == true,
+	}
+	v, err := j.choose(record, node, options.ReplaceAll)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(v.refusal(id, node, options.ReplaceAll), limits(sequel.Limits).check(id, v.need)); err != nil {
+		return err
+	}
+	yields, err := b.yieldsFor(v, record, options.ReplaceAll)
+	if err != nil {
+		return err
+	}
+	c := b.begin(record, "")
+	c.enact(v, yields)
+	c.end("")
+	return nil
+}
+
+// enact adds what a verdict asks for, where nothing is left open.
+func (c *chain) enact(v *verdict, yields []yield) {
+	id, state := c.record.ID, v.record.State
+	edit, debt := &graph.Edit{}, graph.Debt{Update: true, Destroys: v.remedy == plugins.InPlaceLosingData}
+	switch {
+	case v.restores():
+		edit.Retire, edit.Restore = []plan.InstanceID{id}, []plan.InstanceID{v.record.ID}
+	case v.remedy != plugins.Replace || state.Absent():
+	case isHolder(v.wanted):
+		debt.Renews = true
+	default:
+		edit.Retire, state = []plan.InstanceID{id}, lifecycle.Uninitialized
+	}
+	_, updatable := c.node.Operations[lifecycle.Update]
+	changes := v.remedy != plugins.Nothing && !state.Absent()
+	if changes {
+		edit.Owe = map[plan.InstanceID]graph.Debt{id: debt}
+	}
+	if state == lifecycle.Started && (!changes || !updatable) {
+		edit.Accept = map[plan.InstanceID]value.Map{id: v.values(c.facts, c.node)}
+	}
+	if len(edit.Retire)+len(edit.Owe)+len(edit.Accept) > 0 {
+		c.edit(edit)
+	}
+	c.obtain(yields)
+
+	switch {
+	case state == lifecycle.Started && !changes:
+	case state == lifecycle.Started:
+		for _, operation := range updating {
+			task := graph.Task{Operation: operation}
+			if len(v.departing) > 0 {
+				task.Inputs = value.Map{plugins.Departing: v.departing}
+			}
+			c.step(task)
+		}
+		c.graph.Tasks[c.mark("")].Settles = true
+	case changes: // a holder that is half installed: its create makes the children match
+		c.follow(c.installOne(c.record, lifecycle.Creating, false))
+	default:
+		c.follow(c.installOne(c.record, state, false))
+	}
+}

@@ -1,0 +1,58 @@
+package store
+
+import (
+	"errors"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/internal/workflow/graph"
+)
+
+// upgradeFromFormat1 gives templates' plans their order, wherever they are
+// stored. It also has each holder that was cut off plan its children again, as
+// the batches that it counted are now steps of one graph.
+func (tx *Tx) upgradeFromFormat1() error {
+	return errors.Join(
+		rewrite(tx, plans, orderTemplate),
+		rewrite(tx, nested, orderTemplate),
+		rewrite(tx, journal, func(entry *graph.Entry) (changed bool) {
+			for _, segment := range entry.Segments {
+				for _, task := range segment.Tasks {
+					if task.Edit != nil && task.Edit.Switch != nil && task.Edit.Switch.Plan != nil {
+						changed = orderTemplate(task.Edit.Switch.Plan) || changed
+					}
+				}
+			}
+			for i, progress := range entry.Progress {
+				changed, entry.Progress[i].Nested = changed || progress.Nested > 0, 0
+			}
+			return changed
+		}),
+	)
+}
+
+// orderTemplate knows a template by its plugin, and by nodes that are of no blueprint's type.
+func orderTemplate(p *plan.Plan) bool {
+	_, isTemplate := p.Plugins["heat"]
+	for _, node := range p.Nodes {
+		isTemplate = isTemplate && !node.Types.Is("cloudify.nodes.Root")
+	}
+	if isTemplate {
+		p.Order = plan.SuccessorFirst
+	}
+	return isTemplate
+}
+
+// rewrite stores the records that change alters. A back end need not take writes during a scan.
+func rewrite[T any](tx *Tx, t table[T], change func(T) bool) error {
+	changed := map[string]T{}
+	err := t.scan(&tx.View, "", "", func(key string, record T) bool {
+		if change(record) {
+			changed[key] = record
+		}
+		return true
+	})
+	for key, record := range changed {
+		t.put(tx, key, record)
+	}
+	return err
+}
