@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cfy-go/cfy-go/client"
@@ -116,4 +117,32 @@ func (l *life) interfere(kind faultKind) {
 	if d, err := l.access.Deployment(l.ctx, deploymentID); err == nil {
 		_, _ = l.access.SteerExecution(l.ctx, d.LatestExecution, client.Steering{Action: client.Action(kind)})
 	}
+}
+
+// fail carries out an order that is bound to fail at its gate, and nowhere else.
+func (w *world) fail(name string, o order) {
+	w.note("== %s", name)
+	execution, err := w.carryOut(o)
+	if err != nil || execution.Status != client.Failed || !strings.HasPrefix(execution.Error, "gate_") {
+		w.giveUp("needless failure: %s ended as %q: %s %v", name, execution.Status, execution.Error, err)
+	}
+}
+
+func (w *world) outputs() value.Map {
+	outputs, err := w.revive().access.Outputs(w.life.ctx, deploymentID)
+	w.must(err)
+	return outputs.Outputs
+}
+
+func (w *world) checkOutputs(want value.Map) {
+	if got := w.outputs(); !value.Equal(got, want) {
+		w.violate("loss: the outputs are\n  %v, not\n  %v", got, want)
+	}
+}
+
+// checkSound finds what is not as the deployment last asked for it.
+func (w *world) checkSound() {
+	w.checkNoOrphans()
+	w.succeed("check_status", run("check_status", nil))
+	w.succeed("check_drift", run("check_drift", nil))
 }

@@ -20,21 +20,28 @@ type subject struct {
 	damage func(*world)
 	// checks says that its resources can tell their status and drift.
 	checks bool
+	// story, if set, takes the place of the usual chapters.
+	story []chapter
 }
 
 type chapter struct {
 	name  string
 	order order
+	// fails tells that it must, and returns that the outputs must again be those of the install.
+	fails, returns bool
 }
 
 func (s subject) chapters() []chapter {
+	if s.story != nil {
+		return s.story
+	}
 	return []chapter{
-		{"install", run("install", nil)},
-		{"scale out", scale(s.scalable, 1)},
-		{"scale in", scale(s.scalable, -1)},
-		{"heal", run("heal", nil)},
-		{"update", update(client.NewUpdate{Inputs: value.Map{"edition": "second"}})},
-		{"uninstall", run("uninstall", nil)},
+		{name: "install", order: run("install", nil)},
+		{name: "scale out", order: scale(s.scalable, 1)},
+		{name: "scale in", order: scale(s.scalable, -1)},
+		{name: "heal", order: run("heal", nil)},
+		{name: "update", order: update(client.NewUpdate{Inputs: value.Map{"edition": "second"}})},
+		{name: "uninstall", order: run("uninstall", nil)},
 	}
 }
 
@@ -77,13 +84,18 @@ func sweep(t *testing.T, s subject, play func(story func(*world)) error) {
 				inputs = s.inputs(w)
 			}
 			w.deploy(files, inputs)
+			var installed value.Map
 			for _, c := range s.chapters() {
 				if c.name == "heal" {
 					s.damage(w)
 				}
 				before := w.crashes
 				w.setFate(crashAtPoint(point))
-				w.succeed(c.name, c.order)
+				if c.fails {
+					w.fail(c.name, c.order)
+				} else {
+					w.succeed(c.name, c.order)
+				}
 				w.setFate(nil)
 				w.background.Wait()
 				w.cloud.Settle()
@@ -92,10 +104,15 @@ func sweep(t *testing.T, s subject, play func(story func(*world)) error) {
 				} else if !maps.Equal(census, calm[c.name]) {
 					w.violate("twin: after %s there is\n  %v, not\n  %v", c.name, census, calm[c.name])
 				}
-				if c.name == "update" && s.checks {
+				if c.name == "install" && s.story != nil {
+					installed = w.outputs()
+				} else if c.returns {
+					w.checkOutputs(installed)
+				} else if c.fails {
 					w.checkNoOrphans()
-					w.succeed("check_status", run("check_status", nil))
-					w.succeed("check_drift", run("check_drift", nil))
+				}
+				if (c.name == "update" || c.returns) && s.checks {
+					w.checkSound()
 				}
 				crashes[c.name] += w.crashes - before
 			}
@@ -116,6 +133,10 @@ func sweep(t *testing.T, s subject, play func(story func(*world)) error) {
 	t.Logf("crashes: %v\ninstalled: %v", crashes, calm["install"])
 }
 
+func edition(name string, doomed bool) order {
+	return update(client.NewUpdate{Inputs: value.Map{"edition": name, "doomed": doomed}})
+}
+
 func deleteOneServer(w *world) {
 	servers := w.cloud.List("servers")
 	w.cloud.Call(http.MethodDelete, "/compute/v2.1/servers/"+servers[len(servers)-1]["id"].(string), "")
@@ -125,6 +146,14 @@ func TestCrashSweep(t *testing.T) {
 	for _, s := range []subject{
 		{folder: "blueprint", scalable: "web", damage: deleteOneServer},
 		{folder: "template", scalable: "web", damage: deleteOneServer},
+		{folder: "replacements", story: []chapter{
+			{name: "install", order: run("install", nil)},
+			{name: "failed update", order: edition("second", true), fails: true},
+			{name: "rollback", order: update(client.NewUpdate{Rollback: true}), returns: true},
+			{name: "update", order: edition("second", false)},
+			{name: "failed update back", order: edition("first", true), fails: true},
+			{name: "uninstall", order: run("uninstall", nil)},
+		}},
 		{folder: "kubernetes", scalable: "worker", damage: func(w *world) { w.cluster.Delete("/apis/apps/v1/namespaces/shop/deployments/shop") }},
 	} {
 		s.checks = true
