@@ -32,7 +32,8 @@ func parseSigned(r *http.Request, body []byte, now time.Time) (signedRequest, er
 	if parts == nil {
 		return signedRequest{}, fault.New(client.BadParameters, "the request needs an AWS signature of version 4")
 	}
-	s, headers, date := signedRequest{keyID: parts[1], scope: parts[2], signature: parts[4]}, parts[3], r.Header.Get("X-Amz-Date")
+	s := signedRequest{keyID: parts[1], scope: parts[2], signature: parts[4]}
+	headers, date := parts[3], r.Header.Get("X-Amz-Date")
 	if sent, err := time.Parse("20060102T150405Z", date); err != nil || now.Sub(sent).Abs() > signatureLife {
 		return s, fault.New(client.BadParameters, "X-Amz-Date must be within %s of the manager's clock", signatureLife)
 	}
@@ -45,7 +46,8 @@ func parseSigned(r *http.Request, body []byte, now time.Time) (signedRequest, er
 		canonical = append(canonical, name+":"+text)
 	}
 	canonical = append(canonical, "", headers, fmt.Sprintf("%x", sha256.Sum256(body)))
-	s.text = fmt.Sprintf("AWS4-HMAC-SHA256\n%s\n%s\n%x", date, s.scope, sha256.Sum256([]byte(strings.Join(canonical, "\n"))))
+	digest := sha256.Sum256([]byte(strings.Join(canonical, "\n")))
+	s.text = fmt.Sprintf("AWS4-HMAC-SHA256\n%s\n%s\n%x", date, s.scope, digest)
 	return s, nil
 }
 

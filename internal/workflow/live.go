@@ -34,6 +34,9 @@ type inquiry struct {
 	live map[attribute]bool
 }
 
+// findings holds the attributes that have been read, by their instances.
+type findings map[plan.InstanceID]value.Map
+
 type attribute struct {
 	of   plan.InstanceID
 	name string
@@ -149,7 +152,7 @@ func (s liveScope) overlay(id plan.InstanceID, attributes value.Map) {
 }
 
 // answered returns the scope that follows from the attributes of the sources.
-func (q *inquiry) answered(answers map[plan.InstanceID]value.Map) liveScope {
+func (q *inquiry) answered(answers findings) liveScope {
 	s := liveScope{q.scope, map[plan.InstanceID]value.Map{}}
 	for id, attributes := range answers {
 		s.overlay(id, attributes)

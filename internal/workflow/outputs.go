@@ -52,12 +52,12 @@ func (d *Deployment) Outputs(ctx context.Context, expressions value.Map) (Output
 }
 
 // askPatiently reads all the sources that it can, for as long as answers keep coming.
-func (q *inquiry) askPatiently(ctx context.Context) (map[plan.InstanceID]value.Map, map[plan.InstanceID]error) {
+func (q *inquiry) askPatiently(ctx context.Context) (findings, map[plan.InstanceID]error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	silence := time.AfterFunc(cloudPatience, func() { cancel(fmt.Errorf("it has not answered for %s", cloudPatience)) })
 	defer silence.Stop()
-	answers, failures := map[plan.InstanceID]value.Map{}, map[plan.InstanceID]error{}
+	answers, failures := findings{}, map[plan.InstanceID]error{}
 	var mu sync.Mutex // guards answers and failures
 	var readers errgroup.Group
 	readers.SetLimit(attributeReaders)
@@ -84,7 +84,7 @@ func (q *inquiry) askPatiently(ctx context.Context) (map[plan.InstanceID]value.M
 
 // remember stores the attributes that differ from the published ones, for when
 // the cloud is away. While an execution runs, the instances are its alone.
-func (d *Deployment) remember(ctx context.Context, answers map[plan.InstanceID]value.Map) {
+func (d *Deployment) remember(ctx context.Context, answers findings) {
 	var changed []*store.Instance
 	for id, attributes := range answers {
 		record, published, live := *d.topology.Record(id), d.topology.RuntimeProperties(id), value.Map{}

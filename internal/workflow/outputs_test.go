@@ -39,10 +39,10 @@ func outputsOfMany(t *testing.T, cloud slowCloud) workflow.Outputs {
 	if err != nil {
 		t.Fatal(err)
 	}
-	operations := map[string]plugins.Operation{"make": func(context.Context, *plugins.Call) (any, error) { return nil, nil }}
-	executor := workflow.New(workflow.Config{
-		Store: s, Logger: slog.New(slog.DiscardHandler), Plugins: plugins.Set{{Operations: operations, Attributes: cloud}},
-	})
+	idle := func(context.Context, *plugins.Call) (any, error) { return nil, nil }
+	plugin := plugins.Plugin{Operations: map[string]plugins.Operation{"make": idle}, Attributes: cloud}
+	logger := slog.New(slog.DiscardHandler)
+	executor := workflow.New(workflow.Config{Store: s, Logger: logger, Plugins: plugins.Set{plugin}})
 	defer executor.Close()
 	var p plan.Plan
 	var records []*store.Instance
@@ -51,12 +51,14 @@ func outputsOfMany(t *testing.T, cloud slowCloud) workflow.Outputs {
 		name := strings.Repeat("r", i+1)
 		node := &plan.Node{ID: plan.NodeID(name), Operations: plan.Operations{lifecycle.Create: {Function: "make"}}}
 		record := store.NewInstance(&plan.Instance{ID: plan.InstanceID(name), Node: node.ID})
-		record.Runtime, record.Live = value.Map{dsl.ResourceID: name, "status": "published"}, value.Map{"status": "last seen"}
+		record.Runtime = value.Map{dsl.ResourceID: name, "status": "published"}
+		record.Live = value.Map{"status": "last seen"}
 		p.Nodes, records = append(p.Nodes, node), append(records, record)
 		statuses = append(statuses, &value.Call{Name: "get_attr", Args: []any{name, "status"}})
 	}
 	d := executor.Draft(&store.Deployment{DeploymentKey: deployment}, topology.New(&p, records, nil), nil)
-	outputs, err := d.Outputs(t.Context(), value.Map{"statuses": statuses, "id": &value.Call{Name: "get_resource", Args: "r"}})
+	id := &value.Call{Name: "get_resource", Args: "r"}
+	outputs, err := d.Outputs(t.Context(), value.Map{"statuses": statuses, "id": id})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -73,10 +75,10 @@ func TestOutputsWaitForASlowCloudButNotForASilentOne(t *testing.T) {
 			outputs := outputsOfMany(t, slowCloud{c.delay})
 			statuses := slices.Compact(value.Strings(outputs.Values["statuses"]))
 			if !slices.Equal(statuses, []string{c.status}) || !slices.Equal(outputs.Stale, c.stale) {
-				t.Errorf("with answers after %s, the statuses are %q and %q are stale", c.delay, statuses, outputs.Stale)
+				t.Errorf("after %s, the statuses are %q and %q are stale", c.delay, statuses, outputs.Stale)
 			}
 			if told := strings.Contains(outputs.Cause, "has not answered"); told != (c.stale != nil) {
-				t.Errorf("with answers after %s, the cause is %q", c.delay, outputs.Cause)
+				t.Errorf("after %s, the cause is %q", c.delay, outputs.Cause)
 			}
 		})
 	}

@@ -126,7 +126,7 @@ func (s scope) Recall(reader plan.InstanceID, path []any, published any) any {
 }
 
 // ask reads the sources as they are since all that the reader depends on was done.
-func (inv *invocation) ask(ctx context.Context, q *inquiry, reader *store.Instance) (map[plan.InstanceID]value.Map, error) {
+func (inv *invocation) ask(ctx context.Context, q *inquiry, reader *store.Instance) (findings, error) {
 	var dependencies []*store.Instance
 	for _, link := range reader.Links {
 		if target := inv.view.Record(link.Target); target != nil {
@@ -147,7 +147,7 @@ func (inv *invocation) ask(ctx context.Context, q *inquiry, reader *store.Instan
 		})
 	}
 	err := readers.Wait()
-	answers := make(map[plan.InstanceID]value.Map, len(ids))
+	answers := make(findings, len(ids))
 	for i, id := range ids {
 		answers[id] = results[i]
 	}

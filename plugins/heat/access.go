@@ -80,13 +80,14 @@ func createAccessKey(ctx context.Context, call *plugins.Call, signals plugins.Si
 	}
 	user, runtime := call.Self.Properties["UserName"], call.Self.Runtime
 	runtime[dsl.ResourceID], runtime["SecretAccessKey"], runtime["UserName"] = key.ID, key.Secret, user
-	return putMailbox(ctx, signals, uuidOf(call.Self), value.Map{"node": string(call.Self.Node), "stack": stack, "user": user})
+	scope := value.Map{"node": string(call.Self.Node), "stack": stack, "user": user}
+	return putMailbox(ctx, signals, uuidOf(call.Self), scope)
 }
 
 // receiveAtKey answers the one action of CloudFormation's API that heat-cfntools use.
 func receiveAtKey(signal plugins.Signal, boxes plugins.Mailboxes) (plugins.Answer, error) {
 	if action := signal.Query.Get("Action"); !signal.Poll || action != "DescribeStackResource" {
-		return plugins.Answer{}, fmt.Errorf("an access key is good only for a GET of DescribeStackResource, not %q", action)
+		return plugins.Answer{}, fmt.Errorf("an access key can only GET DescribeStackResource, not %q", action)
 	}
 	key, stack, name := boxes.Get(signal.Mailbox), signal.Query.Get("StackName"), signal.Query.Get("LogicalResourceId")
 	if !slices.Contains(value.Strings(key["stack"]), stack) || path.Base(name) != name || !mayRead(boxes, key, name) {
@@ -94,7 +95,7 @@ func receiveAtKey(signal plugins.Signal, boxes plugins.Mailboxes) (plugins.Answe
 	}
 	metadata, _ := metadataBoard(sibling(value.Text(key["node"]), name)).latest(boxes)
 	if metadata == nil {
-		return plugins.Answer{}, fmt.Errorf("the stack has no server %q, and no launch configuration of that name in use", name)
+		return plugins.Answer{}, fmt.Errorf("the stack has no server or launch configuration %q in use", name)
 	}
 	return plugins.Answer{Body: describedResource(stack, name, metadata)}, nil
 }

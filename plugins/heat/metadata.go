@@ -56,7 +56,8 @@ func endpointFiles(ctx context.Context, signals plugins.Signals) ([]part, error)
 	if err != nil {
 		return nil, plugins.Fatal(err)
 	}
-	const boto = "[Boto]\nis_secure = %t\nhttps_validate_certificates = true\ncfn_region_name = heat\ncfn_region_endpoint = %s\n"
+	const boto = "[Boto]\nis_secure = %t\nhttps_validate_certificates = true\n" +
+		"cfn_region_name = heat\ncfn_region_endpoint = %s\n"
 	return []part{
 		// The tools take the port from the end of this text.
 		cfnFile("cfn-metadata-server", u.Scheme+"://"+u.Host),

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"slices"
 )
 
 // consoleProtocols gives the protocol of each type of console.
@@ -56,9 +55,11 @@ func (c *Client) RenewFloatingAddresses(ctx context.Context, server Object) erro
 	}
 	addresses := server.Object("addresses")
 	for network := range addresses {
-		fixed := slices.DeleteFunc(addresses.Objects(network), func(entry Object) bool { return entry[role] == "floating" })
 		var entries []any
-		for _, entry := range fixed {
+		for _, entry := range addresses.Objects(network) {
+			if entry[role] == "floating" {
+				continue
+			}
 			entries = append(entries, map[string]any(entry))
 			for _, ip := range floating {
 				if ip["fixed_ip_address"] == entry["addr"] && macs[ip.Text("port_id")] == entry[mac] {
