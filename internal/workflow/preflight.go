@@ -62,7 +62,7 @@ func (r *run) preflight(ctx context.Context, g graph.Graph) error {
 		}
 	}
 	if len(problems) == 0 {
-		problems = runChecks(ctx, checks)
+		problems = runChecks(ctx, append(checks, r.admissions(g)...))
 	}
 	slices.Sort(problems)
 	var all []error

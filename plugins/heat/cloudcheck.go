@@ -1,6 +1,7 @@
 package heat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -104,6 +105,12 @@ func (s *step) preflight(ctx context.Context) error {
 	}
 	var problems []error
 	s.updating = strings.HasSuffix(s.Call.Function, ".update")
+	zone, known := cmp.Or(s.properties["availability_zone"], s.properties["AvailabilityZone"]).(string)
+	if known && s.kind == cloud.Server && !s.updating {
+		if err := s.CheckZone(ctx, cloud.Server, zone); err != nil {
+			problems = append(problems, fmt.Errorf("resource %q: %w", s.Instance.Node, err))
+		}
+	}
 	for _, path := range slices.Sorted(maps.Keys(s.refs)) {
 		kind := s.refs[path]
 		rewrite(value.CloneMap(s.properties), strings.Split(path, "."), func(name any) any {

@@ -36,7 +36,7 @@ func New() plugins.Plugin {
 	operations := map[string]plugins.Operation{
 		settleFunction: operation(pool, modern, func(ctx context.Context, s *step) error { return s.Settle(ctx) }),
 	}
-	checks, types := map[string]plugins.Operation{}, reviser{}
+	checks, types := map[string]plugins.Operation{}, map[string]nodeType{}
 	for d, modules := range map[*dialect]map[string]module{legacy: legacyModules(), modern: modernModules()} {
 		for path, m := range modules {
 			checks[d.prefix+path+".create"] = operation(pool, d, m.preflight)
@@ -51,7 +51,8 @@ func New() plugins.Plugin {
 		}
 	}
 	return plugins.Plugin{
-		Name: "openstack", Confinable: true, Types: typeFiles(), Operations: operations, Resolve: refuse, Survey: survey(pool), Reviser: types,
+		Name: "openstack", Confinable: true, Types: typeFiles(), Operations: operations, Resolve: refuse, Survey: survey(pool),
+		Reviser: reviser{types, pool},
 		Preflight: func(ctx context.Context, call *plugins.Call) error {
 			if operations[call.Function] == nil {
 				return unsupported(call)

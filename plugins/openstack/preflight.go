@@ -2,6 +2,7 @@ package openstack
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,15 +16,19 @@ import (
 // preflight runs check, if there is one and the credentials are known yet. A
 // cloud that is there but in trouble is no reason to refuse: the run will retry.
 func preflight(ctx context.Context, call *plugins.Call, check plugins.Operation) error {
-	for _, source := range []value.Map{call.Self.Properties, call.Inputs} {
-		if check == nil || given.Pending(source["openstack_config"], source["client_config"]) {
-			return nil
-		}
+	if check == nil || credentialsPending(call) {
+		return nil
 	}
 	if _, err := check(ctx, call); cloud.IsFatal(err) || cloud.IsUnreachable(err) {
 		return err
 	}
 	return nil
+}
+
+func credentialsPending(call *plugins.Call) bool {
+	return slices.ContainsFunc([]value.Map{call.Self.Properties, call.Inputs}, func(source value.Map) bool {
+		return given.Pending(source["openstack_config"], source["client_config"])
+	})
 }
 
 // preflight logs in, and looks for what the node names and nothing before it can make.
@@ -34,15 +39,50 @@ func (r *resource) preflight(ctx context.Context, s *step) error {
 		}
 		return err
 	}
+	return r.checkPrerequisites(ctx, s, func(*plugins.Instance) bool { return true })
+}
+
+// checkPrerequisites passes over what a busy instance that comes first may make.
+func (r *resource) checkPrerequisites(ctx context.Context, s *step, busy func(*plugins.Instance) bool) error {
+	mayBeMade := func(kind *cloud.Kind) bool {
+		return cloud.DependsOn(ctx, s.Call, func(target *plugins.Instance) bool {
+			// A node that is not OpenStack's may create anything.
+			types := typeNames(target)
+			return busy(target) && (len(types) == 0 || slices.Contains(types, squash(kind.Name)))
+		})
+	}
+	found := map[*cloud.Kind]cloud.Object{}
+	var problems []error
 	for kind, name := range r.prerequisites(s) {
-		// A node that is not OpenStack's may create anything.
-		mayMakeIt := func(types []string) bool { return len(types) == 0 || slices.Contains(types, squash(kind.Name)) }
-		if name == "" || s.updating && s.FoundBefore(kind, name) != "" || dependsOn(ctx, s, mayMakeIt) {
-			continue
+		if name != "" && (!s.updating || s.FoundBefore(kind, name) == "") && !mayBeMade(kind) {
+			described, err := s.Describe(ctx, kind, name)
+			found[kind], problems = described, append(problems, err)
 		}
-		if _, err := s.Describe(ctx, kind, name); err != nil {
-			return fmt.Errorf("node %q: %w", s.Call.Self.Node, err)
+	}
+	if !s.updating && s.properties["use_external_resource"] == false {
+		config, _ := r.config(s)
+		// Cinder may be set to pass over a zone that it lacks, so only a volume that would be lost is checked.
+		zoned := r.kind == cloud.Server && !mayBeMade(cloud.Aggregate) || r.kind == cloud.Volume && s.Owns(r.slot())
+		if zone, known := config["availability_zone"].(string); known && zoned {
+			problems = append(problems, s.CheckZone(ctx, r.kind, zone))
 		}
+		problems = append(problems, checkImageFits(found[cloud.Image], found[cloud.Flavor]))
+	}
+	if err := errors.Join(problems...); err != nil {
+		return fmt.Errorf("node %q: %w", s.Call.Self.Node, err)
+	}
+	return nil
+}
+
+func checkImageFits(image, flavor cloud.Object) error {
+	// A flavor with no disk takes its size from the image.
+	if disk := flavor.Number("disk"); disk > 0 && disk < image.Number("min_disk") {
+		return plugins.Fatalf("image %s needs a disk of %d GB, and flavor %s has %d",
+			image.Text("name"), image.Number("min_disk"), flavor.Text("name"), disk)
+	}
+	if ram := flavor.Number("ram"); ram > 0 && ram < image.Number("min_ram") {
+		return plugins.Fatalf("image %s needs %d MB of RAM, and flavor %s has %d",
+			image.Text("name"), image.Number("min_ram"), flavor.Text("name"), ram)
 	}
 	return nil
 }
@@ -63,15 +103,32 @@ func (r *resource) prerequisites(s *step) map[*cloud.Kind]string {
 		if reference, _ := r.reference(s); !pending && !s.properties.Flag("create_if_missing") {
 			return map[*cloud.Kind]string{r.kind: reference}
 		}
-	case r.kind == cloud.Server && config["block_device_mapping"] == nil && config["block_device_mapping_v2"] == nil:
+	case r.kind == cloud.Server:
 		for field, property := range map[string]string{"imageRef": "image", "flavorRef": "flavor"} {
-			if config[field] == nil {
+			if !value.Truthy(config[field]) {
 				config[field] = s.properties[property]
 			}
 		}
-		return map[*cloud.Kind]string{cloud.Image: known("imageRef", config), cloud.Flavor: known("flavorRef", config)}
+		named := map[*cloud.Kind]string{cloud.Flavor: known("flavorRef", config)}
+		if !mayBootFromVolume(config) {
+			named[cloud.Image] = known("imageRef", config)
+		}
+		if !s.updating {
+			named[cloud.KeyPair] = known("key_name", config)
+		}
+		return named
+	case r.kind == cloud.Volume && !s.updating:
+		return map[*cloud.Kind]string{cloud.Image: known("imageRef", config), cloud.VolumeType: known("volume_type", config)}
 	}
 	return nil
+}
+
+func mayBootFromVolume(config cloud.Object) bool {
+	_, pending := config["block_device_mapping_v2"].(*value.Call)
+	return config["block_device_mapping"] != nil || pending ||
+		slices.ContainsFunc(config.Objects("block_device_mapping_v2"), func(disk cloud.Object) bool {
+			return given.Pending(disk["boot_index"]) || isBootDisk(disk) && disk.Text("destination_type") != "local"
+		})
 }
 
 // dependsOn tells whether the node depends, at any remove, on one whose typeNames match.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
 )
@@ -15,8 +16,12 @@ const (
 	unlinkOperation = "cloudify.interfaces.relationship_lifecycle.unlink"
 )
 
-// reviser implements plugins.Reviser. Its keys are the functions that create resources.
-type reviser map[string]nodeType
+// reviser implements plugins.Reviser, plugins.Comparer and plugins.Admitter.
+type reviser struct {
+	// types are by the functions that create resources.
+	types map[string]nodeType
+	pool  *cloud.Pool
+}
 
 type nodeType struct {
 	*resource
@@ -24,15 +29,15 @@ type nodeType struct {
 }
 
 // typeOf returns one with no resource for a node that creates none.
-func (types reviser) typeOf(node *plan.Node) nodeType {
+func (r reviser) typeOf(node *plan.Node) nodeType {
 	if node == nil {
 		return nodeType{}
 	}
-	return types[node.Operations[lifecyclePrefix+"create"].Function]
+	return r.types[node.Operations[lifecyclePrefix+"create"].Function]
 }
 
-func (types reviser) Data(node *plan.Node) string {
-	switch t := types.typeOf(node); {
+func (r reviser) Data(node *plan.Node) string {
+	switch t := r.typeOf(node); {
 	case t.resource == nil || refersToExternal(node):
 		return ""
 	case t.kind == cloud.KeyPair:
@@ -46,15 +51,14 @@ func refersToExternal(node *plan.Node) bool {
 	return cloud.Object(node.Properties).Flag("use_external_resource")
 }
 
-func (types reviser) Remedy(change plugins.Change) plugins.Remedy {
-	remedy := types.propertyRemedy
+func (r reviser) Remedy(change plugins.Change) plugins.Remedy {
+	remedy := r.propertyRemedy
 	if change.Relationship != nil {
-		remedy = types.relationshipRemedy
+		remedy = r.relationshipRemedy
 	}
 	needed := remedy(change)
 	_, updates := change.Node.Operations[lifecyclePrefix+"update"]
-	// A rebuilt server would lose its agent and all that the blueprint put on it.
-	if needed == plugins.InPlaceLosingData || needed == plugins.InPlace && (!updates || refersToExternal(change.Node)) {
+	if needed == plugins.InPlace && (!updates || refersToExternal(change.Node)) {
 		return plugins.Replace
 	}
 	return needed
@@ -69,48 +73,65 @@ var plainRemedies = map[string]plugins.Remedy{
 	"use_password": plugins.InPlace, "use_public_ip": plugins.InPlace, "use_ipv6_ip": plugins.InPlace,
 	"rules": plugins.InPlace, "security_group_rules": plugins.InPlace, "disable_default_egress_rules": plugins.InPlace,
 	"description": plugins.InPlace, "external_network": plugins.InPlace, "fixed_ip": plugins.InPlace, "extra_specs": plugins.InPlace,
-	"users": plugins.InPlace, "groups": plugins.InPlace, "quota": plugins.InPlace,
+	"users": plugins.InPlace, "groups": plugins.InPlace, "quota": plugins.InPlace, "tenants": plugins.InPlace,
 
 	"use_external_resource": plugins.Replace, "image": plugins.Replace, "image_url": plugins.Replace, "encode_user_data": plugins.Replace,
-	"private_key_path": plugins.Replace, "private_key": plugins.Replace, "policy": plugins.Replace, "tenants": plugins.Replace,
+	"private_key_path": plugins.Replace, "private_key": plugins.Replace, "policy": plugins.Replace,
 	"hosts": plugins.Replace, "metadata": plugins.Replace, "routes": plugins.Replace,
 	"install_agent": plugins.Replace, "os_family": plugins.Replace, "ip": plugins.Replace,
 }
 
-func (types reviser) propertyRemedy(change plugins.Change) plugins.Remedy {
-	t, path := types.typeOf(change.Node), append(slices.Clone(change.Path), "", "")
-	field := path[0]
+func (r reviser) propertyRemedy(change plugins.Change) plugins.Remedy {
+	t := r.typeOf(change.Node)
+	field, inBody, _ := t.fieldAt(change.Path)
 	var remedy plugins.Remedy
 	switch {
 	case field == "openstack_config" || field == "client_config":
 		return credentialsRemedy(change)
 	case field == "agent_config" || field == "cloudify_agent":
-		return replaceIf(!slices.Contains([]string{"key", "password"}, path[1]))
+		return replaceIf(!slices.Contains([]string{"key", "password"}, append(slices.Clone(change.Path), "")[1]))
 	case t.resource == nil:
-		return plugins.Replace
-	case field == "resource_id":
-		field, remedy = "name", t.kind.Remedy("name")
-	case t.dialect == legacy && field == t.resource.label, t.dialect == modern && field == "resource_config":
-		if field = path[1]; field == "kwargs" {
-			field = path[2]
-		}
-		field = cmp.Or(t.names[field], field)
-		remedy = t.kind.Remedy(field)
+		return plugins.Replace // it only adds routes
+	case inBody && field == "" && !value.Truthy(change.Old) && !value.Truthy(change.New):
+		return plugins.Nothing
+	case inBody && refersToExternal(change.Node):
+		return plugins.Replace // it is only looked up again
+	case inBody:
+		remedy = fieldRemedy(t.kind, field)
 	default:
 		var known bool
 		if remedy, known = plainRemedies[field]; !known {
 			return replaceIf(runsOwnCode(change.Node))
 		}
 	}
-	if remedy != plugins.Nothing && types.pins(change, field) {
+	if remedy != plugins.Nothing && r.pins(change, field) {
 		return plugins.Replace
 	}
 	return remedy
 }
 
+// fieldAt returns the field of the request in which a path lies, or else its
+// property, and tells whether the path ends there.
+func (t nodeType) fieldAt(path []string) (field string, inBody, whole bool) {
+	switch {
+	case t.resource == nil:
+	case path[0] == "resource_id":
+		return "name", true, true
+	case t.dialect == legacy && path[0] == t.resource.label, t.dialect == modern && path[0] == "resource_config":
+		if path = path[1:]; len(path) > 0 && path[0] == "kwargs" {
+			path = path[1:]
+		}
+		if len(path) == 0 {
+			return "", true, false
+		}
+		return cmp.Or(t.names[path[0]], path[0]), true, len(path) == 1
+	}
+	return path[0], false, len(path) == 1
+}
+
 // pins tells whether a field would keep the change's target from being deleted.
-func (types reviser) pins(change plugins.Change, field string) bool {
-	target := types.typeOf(change.Target)
+func (r reviser) pins(change plugins.Change, field string) bool {
+	target := r.typeOf(change.Target)
 	return target.resource != nil && !refersToExternal(change.Target) && target.kind.PinnedBy(field)
 }
 
@@ -156,23 +177,23 @@ var takenFields = map[string]map[string]string{
 	},
 }
 
-func (types reviser) relationshipRemedy(change plugins.Change) plugins.Remedy {
-	source, target := types.typeOf(change.Node), types.typeOf(change.Target)
+func (r reviser) relationshipRemedy(change plugins.Change) plugins.Remedy {
+	source, target := r.typeOf(change.Node), r.typeOf(change.Target)
 	switch {
 	case target.resource == nil:
 		return plugins.Nothing
 	case source.resource == nil || source.resource == policy:
 		return plugins.Replace
 	case source.resource == server && target.resource == subnet:
-		return replaceIf(change.Renewed() && types.pins(change, "networks")) // the ports that Nova made may be on it
+		return replaceIf(change.Renewed() && r.pins(change, "networks")) // the ports that Nova made may be on it
 	}
 	field := takenFields[source.resource.label][target.resource.label]
 	if field == "" || source.resource == floatingIP && source.dialect == legacy && target.resource != network {
 		return plugins.Nothing
 	}
 	_, unlinks := change.Relationship.SourceOperations[unlinkOperation]
-	if !change.Added() && !unlinks && types.pins(change, field) {
+	if !change.Added() && !unlinks && r.pins(change, field) {
 		return plugins.Replace
 	}
-	return source.kind.Remedy(field)
+	return fieldRemedy(source.kind, field)
 }

@@ -129,10 +129,15 @@ func init() {
 		typeIsPublic:  {resets: true, blank: true, write: writeTypeIsPublic},
 		"projects":    typeAccess.field(),
 	})
-	Image.fields = map[string]field{"name": {}, "visibility": {}, "protected": resetTo(false), "min_disk": {}, "min_ram": {}}
+	Image.fields = map[string]field{
+		"name": {}, "visibility": {}, "protected": resetTo(false), "min_disk": {}, "min_ram": {}, "tags": {open: true},
+	}
 	Group.fields, Role.fields = named, named
 	Project.fields = with(named, map[string]field{"enabled": resetTo(true)})
-	User.fields = with(Project.fields, map[string]field{"email": {}, "default_project_id": {}})
+	User.fields = with(Project.fields, map[string]field{
+		"email": {}, "default_project_id": {}, "password": {blind: true, tidy: digest, write: writeUserPassword},
+	})
+	Project.fields["tags"] = field{open: true}
 
 	balancing := map[string]field{"admin_state_up": resetTo(true), "tags": {open: true}}
 	described := with(balancing, named)
@@ -151,23 +156,11 @@ func init() {
 	L7Rule.fields = with(balancing, map[string]field{"type": {}, "compare_type": {}, "invert": {}, "key": none, "value": {}})
 }
 
-func with[M ~map[string]V, V any](base, more M) M {
+func with[M ~map[K]V, K comparable, V any](base, more M) M {
 	all := M{}
 	maps.Copy(all, base)
 	maps.Copy(all, more)
 	return all
-}
-
-// Remedy returns what a change to a field of the API takes.
-func (k *Kind) Remedy(name string) plugins.Remedy {
-	f, changeable := k.fields[name]
-	switch {
-	case !changeable:
-		return plugins.Replace
-	case f.destroys:
-		return plugins.InPlaceLosingData
-	}
-	return plugins.InPlace
 }
 
 // Changes tells whether a field of the API can change in place.
@@ -237,6 +230,11 @@ func writeTags(version string) func(context.Context, subject, any, any) error {
 		_, err := s.do(ctx, version, http.MethodPut, "tags", Object{"tags": wanted})
 		return err
 	}
+}
+
+func writeUserPassword(ctx context.Context, s subject, _, _ any) error {
+	_, err := s.Update(ctx, User, s.id, Object{"password": s.body["password"]})
+	return err
 }
 
 func writeMetadata(ctx context.Context, s subject, wanted, _ any) error {

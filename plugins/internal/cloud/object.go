@@ -8,6 +8,7 @@
 package cloud
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
@@ -39,6 +40,12 @@ func (o Object) Text(key string) string {
 		return ""
 	}
 	return value.Text(o[key])
+}
+
+// Number returns a field that is a whole number, also if that is written as text.
+func (o Object) Number(key string) int64 {
+	number, _ := strconv.ParseInt(o.Text(key), 10, 64)
+	return number
 }
 
 // Flag tells whether a field is true. Cinder, and users, also write that as text.

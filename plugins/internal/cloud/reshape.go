@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
@@ -207,11 +206,7 @@ func readSize(_ context.Context, s subject) (any, error) {
 	return s.resource["size"], nil
 }
 
-func gigabytes(volume Object) int64 {
-	parsed, _ := value.ParseJSON([]byte(volume.Text("size")))
-	size, _ := parsed.(int64)
-	return size
-}
+func gigabytes(volume Object) int64 { return volume.Number("size") }
 
 func extend(ctx context.Context, s subject, _, _ any) error {
 	if gigabytes(s.wanted) < gigabytes(s.resource) {

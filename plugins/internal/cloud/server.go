@@ -72,6 +72,11 @@ func (c *Client) SetPower(ctx context.Context, id string, want Power) (Object, e
 // ServerID returns the id of the instance's server, or "".
 func (o Owner) ServerID() string { return o.load(Slot{Kind: Server}).id }
 
+// BootedWith returns the id of the Image or the Flavor last asked of the instance's server, or "".
+func (o Owner) BootedWith(kind *Kind) string {
+	return o.load(Slot{Kind: Server}).applied.Text(kind.Name + "Ref")
+}
+
 // FreePort reads a port, and fails if anything but server holds it.
 func (c *Client) FreePort(ctx context.Context, id, server string) (Object, error) {
 	port, err := c.Get(ctx, Port, id)

@@ -50,8 +50,20 @@ func (c *Cloud) addCompute() {
 	c.handle("GET "+base+"os-availability-zone", func(*http.Request, object) (object, *refusal) {
 		return object{"availabilityZoneInfo": []object{{"zoneName": "nova"}}}, nil
 	})
-	c.add(n.flavors, object{"id": "1", "name": "m1.tiny"})
-	c.add(n.flavors, object{"id": "2", "name": "m1.small"})
+	c.handle("GET "+base+"limits", n.limits)
+	c.add(n.flavors, object{"id": "1", "name": "m1.tiny", "vcpus": 1})
+	c.add(n.flavors, object{"id": "2", "name": "m1.small", "vcpus": 2})
+}
+
+// limits reports the quota of cores, which nothing here enforces.
+func (n *nova) limits(*http.Request, object) (object, *refusal) {
+	var used int64
+	for _, server := range n.servers.items {
+		flavor, _ := n.flavors.need(server.Text("flavorRef"))
+		used += flavor.Number("vcpus")
+	}
+	quota, _ := n.tables["/compute/v2.1/os-quota-sets"].need(userName)
+	return object{"limits": object{"absolute": object{"maxTotalCores": quota["cores"], "totalCoresUsed": used}}}, nil
 }
 
 func (n *nova) createKeyPair(key object) *refusal {
@@ -139,7 +151,8 @@ func (n *nova) showServer(server object) {
 		}
 	}
 	server["addresses"] = map[string]any(addresses)
-	server["flavor"], server["image"] = map[string]any{"id": server["flavorRef"]}, ""
+	flavor, _ := n.flavors.need(server.Text("flavorRef"))
+	server["flavor"], server["image"] = map[string]any{"id": server["flavorRef"], "vcpus": flavor["vcpus"]}, ""
 	if server["imageRef"] != nil {
 		server["image"] = map[string]any{"id": server["imageRef"]}
 	}

@@ -41,6 +41,7 @@ func (c *Cloud) addNetwork() {
 	n.floatingIPs = define("floatingip", table{creating: n.createFloatingIP, updating: n.associate})
 	n.groups = define("security_group", table{creating: n.createGroup, deleting: n.deleteGroup, showing: n.showGroup})
 	n.rules = define("security_group_rule", table{defaults: object{"ethertype": "IPv4"}, creating: n.createRule})
+	define("default_security_group_rule", table{})
 	n.policies = c.define(&table{path: "/network/v2.0/rbac-policies", one: "rbac_policy", many: "rbac_policies", creating: n.createPolicy})
 	c.handleItem("PUT", n.routers, "/add_router_interface", n.addInterface)
 	c.handleItem("PUT", n.routers, "/remove_router_interface", n.removeInterface)
@@ -261,8 +262,14 @@ func (n *neutron) associate(floating, changes object) *refusal {
 }
 
 func (n *neutron) createGroup(group object) *refusal {
-	for _, family := range []string{"IPv4", "IPv6"} {
-		n.rules.items = append(n.rules.items, object{"id": n.newID(), "security_group_id": group.ID(), "direction": "egress", "ethertype": family})
+	rules := n.tables["default_security_group_rules"].items
+	if len(rules) == 0 {
+		rules = []object{{"direction": "egress", "ethertype": "IPv4"}, {"direction": "egress", "ethertype": "IPv6"}}
+	}
+	for _, rule := range rules {
+		rule = maps.Clone(rule)
+		rule["id"], rule["security_group_id"] = n.newID(), group.ID()
+		n.rules.items = append(n.rules.items, rule)
 	}
 	return nil
 }
