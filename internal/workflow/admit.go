@@ -16,12 +16,12 @@ func (r *run) admissions(g graph.Graph) (checks []func(context.Context) error) {
 	if !slices.ContainsFunc(g.Tasks, func(task graph.Task) bool { return task.Operation == lifecycle.Delete }) {
 		return nil
 	}
-	view, busy := r.topology, map[plan.InstanceID]bool{}
+	busy := map[plan.InstanceID]bool{}
 	found, work := map[string]*plugins.Plugin{}, map[string][]*invocation{}
-	for i := range g.Tasks {
+	for i, view := range r.topology.Through(g) {
 		task := &g.Tasks[i]
-		if task.Edit != nil && (len(task.Edit.Add) > 0 || task.Edit.Switch != nil) {
-			view = view.With(task.Edit)
+		if task.Sequel != nil && task.Sequel.Expects != "" {
+			busy[task.Instance] = true
 		}
 		if task.Operation == "" || task.Sequel != nil || task.Link != nil {
 			continue

@@ -144,7 +144,7 @@ func rearrange(ctx context.Context, s *step, nics []cloud.Object, parts, kept []
 	for _, port := range spare {
 		needed := func(nic cloud.Object) bool { return nic["fixed_ip"] != nil && holdsAddress(nic, port) }
 		if partOf(port) != "" || outdated || slices.ContainsFunc(nics, needed) {
-			if err := s.Unplug(ctx, s.ServerID(), port.ID()); err != nil {
+			if err := s.Detach(ctx, cloud.Interface(port.ID(), s.ServerID())); err != nil {
 				return err
 			}
 		}

@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -13,6 +14,11 @@ import (
 var namedKinds = map[string]*cloud.Kind{
 	"management_network_name": cloud.Network, "external_network": cloud.Network, "floating_network_name": cloud.Network,
 	"volume_type": cloud.VolumeType, "domain": cloud.Domain, "parent": cloud.Project, "default_project": cloud.Project,
+}
+
+// bootKinds gives those of a server's that are compared with what it was booted with.
+var bootKinds = map[string]*cloud.Kind{
+	"image": cloud.Image, "imageRef": cloud.Image, "flavor": cloud.Flavor, "flavorRef": cloud.Flavor,
 }
 
 // Same tells whether two values of a property make the same request.
@@ -37,12 +43,11 @@ func (r reviser) Same(ctx context.Context, call *plugins.Call, change plugins.Ch
 	values := cloud.Object{"old": change.Old, "new": change.New}
 	kind, before, after := namedKinds[field], values.Text("old"), values.Text("new")
 	// These have several spellings, of which one may go as another comes.
-	if boots := map[string]*cloud.Kind{
-		"image": cloud.Image, "imageRef": cloud.Image, "flavor": cloud.Flavor, "flavorRef": cloud.Flavor,
-	}[field]; boots != nil && t.resource == server && !t.borrowed(s) {
-		kind, before, after = boots, s.BootedWith(boots), t.prerequisites(s)[boots]
+	s.properties = cloud.Object(change.Node.Properties)
+	if boots := bootKinds[field]; boots != nil && t.resource == server && !t.borrowed(s) {
+		kind, before, after = boots, s.BootedWith(boots), cmp.Or(after, t.prerequisites(s)[boots])
 	} else if t.borrowed(s) && (field == "id" || field == "name") {
-		kind, before, after = t.kind, s.id(), t.prerequisites(s)[t.kind]
+		kind, before, after = t.kind, s.id(), cmp.Or(after, t.prerequisites(s)[t.kind])
 	}
 	if kind == nil || before == "" {
 		return false, nil

@@ -133,11 +133,6 @@ func (o Owner) Unlink(ctx context.Context, link Link) error {
 	return err
 }
 
-// sever undoes a link that has no record, and waits until it is gone.
-func (o Owner) sever(ctx context.Context, link Link) error {
-	return IgnoreGone(o.drive(ctx, link, absent, "the removal of "+link.what, func() error { return link.undo(ctx, o.Client) }))
-}
-
 // drive brings a link to the wanted state by calling act, but not at each poll.
 func (o Owner) drive(ctx context.Context, link Link, want linkState, goal string, act func() error) error {
 	state, err := link.look(ctx, o.Client)

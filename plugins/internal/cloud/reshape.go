@@ -108,7 +108,7 @@ func readNICs(ctx context.Context, s subject) (any, error) {
 func writeNICs(ctx context.Context, s subject, wanted, actual any) error {
 	missing, extra := pair(asList(wanted), asList(actual))
 	for _, nic := range extra {
-		if err := s.Unplug(ctx, s.id, AsObject(nic).Text("port")); err != nil {
+		if err := s.Detach(ctx, Interface(AsObject(nic).Text("port"), s.id)); err != nil {
 			return err
 		}
 	}
@@ -125,11 +125,6 @@ func writeNICs(ctx context.Context, s subject, wanted, actual any) error {
 	}
 	// A new port has the default security group, so the fields are compared once more.
 	return plugins.Wait(releaseLimit, "the interfaces of %s", Server.describe(s.resource))
-}
-
-// Unplug takes a port off a server, whoever put it there.
-func (o Owner) Unplug(ctx context.Context, server, port string) error {
-	return o.sever(ctx, Interface(port, server))
 }
 
 // PlugAny gives a server that has no interface one on the network that Nova picks.

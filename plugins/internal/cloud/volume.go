@@ -19,7 +19,7 @@ func (o Owner) SetReadOnly(ctx context.Context, volume Object, readOnly bool) er
 			if err := o.Call.Engine.Checkpoint(ctx); err != nil {
 				return err
 			}
-			if err := o.sever(ctx, Attachment(volume.ID(), server, "")); err != nil {
+			if err := o.Detach(ctx, Attachment(volume.ID(), server, "")); err != nil {
 				return err
 			}
 		}
