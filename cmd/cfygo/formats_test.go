@@ -34,3 +34,11 @@ func TestEachFormatOfTheStoreIsStillRead(t *testing.T) {
 		run("read.txtar")
 	}
 }
+
+func TestUpdatesThatFormat1LeftUnfinishedGoOn(t *testing.T) {
+	fixture, err := filepath.Abs(filepath.Join("testdata", "formats", "1"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	runScripts(t, "testdata/formats/updating.txtar", func(_ *testing.T, env *testscript.Env) { env.Setenv("FIXTURE", fixture) })
+}

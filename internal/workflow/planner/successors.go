@@ -57,7 +57,8 @@ func (u *updater) makeSuccessorsFirst(edit *graph.Edit) error {
 	}
 	leftOver := s.leftOver()
 	u.explainRetired(leftOver)
-	if len(s.turns)+len(leftOver)+len(edit.Remove)+len(edit.Add)+len(edit.Relink) == 0 && edit.Switch == nil {
+	behind := slices.ContainsFunc(u.survivors, func(other *survivor) bool { return other.record.Basis != nil }) && u.limits == nil
+	if len(s.turns)+len(leftOver)+len(edit.Remove)+len(edit.Add)+len(edit.Relink) == 0 && edit.Switch == nil && !behind {
 		return nil
 	}
 	u.nextPhase(edit)

@@ -79,6 +79,9 @@ func Open(ctx context.Context, backend Backend, key []byte, older ...[]byte) (*S
 		return nil, err
 	}
 	s := &Store{backend: backend, cipher: aead}
+	if err := s.checkAlone(ctx); err != nil {
+		return nil, err
+	}
 	if err := s.Update(ctx, s.identify); err != nil {
 		return nil, err
 	}
@@ -100,7 +103,7 @@ func (s *Store) identify(tx *Tx) error {
 		s.salt = rand.Text()
 		identities.put(tx, saltKey, s.salt)
 		return nil
-	case string(version) != strconv.Itoa(FormatVersion) && string(version) != "1":
+	case string(version) != strconv.Itoa(FormatVersion) && string(version) != format1:
 		return fmt.Errorf("the store has format %s and this release reads format %d: use a newer release", version, FormatVersion)
 	}
 	if s.id, err = identities.get(&tx.View, idKey); errors.Is(err, errUnreadable) {
@@ -108,7 +111,7 @@ func (s *Store) identify(tx *Tx) error {
 	} else if err == nil {
 		s.salt, err = identities.get(&tx.View, saltKey)
 	}
-	if err == nil && string(version) == "1" {
+	if err == nil && string(version) == format1 {
 		tx.writer.Put(metaTable, versionKey, []byte(strconv.Itoa(FormatVersion)))
 		err = tx.upgradeFromFormat1()
 	}

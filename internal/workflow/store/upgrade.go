@@ -1,11 +1,40 @@
 package store
 
 import (
+	"context"
 	"errors"
+	"fmt"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/workflow/graph"
 )
+
+const format1 = "1"
+
+// checkAlone refuses to upgrade a store under a manager that still runs, which
+// would drop from each record that it writes all that it does not know.
+func (s *Store) checkAlone(ctx context.Context) error {
+	cluster, older := s.Cluster(), false
+	if cluster == nil {
+		return nil
+	}
+	err := s.backend.View(ctx, func(r Reader) error {
+		version, err := r.Get(metaTable, versionKey)
+		older = string(version) == format1
+		return err
+	})
+	if err != nil || !older {
+		return err
+	}
+	members, err := cluster.Members(ctx)
+	for _, member := range members {
+		if member.ID != cluster.Term().Member() {
+			return fmt.Errorf("the store has format %s, and the manager %s still uses it: "+
+				"stop all managers, start one of this release, and then the others", format1, member.Name)
+		}
+	}
+	return err
+}
 
 // upgradeFromFormat1 gives templates' plans their order, wherever they are
 // stored. It also has each holder that was cut off plan its children again, as
