@@ -138,3 +138,21 @@ func TestANewerSchemaIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAStoreIsNotUpgradedUnderAnotherManager(t *testing.T) {
+	url, key := storetest.StartPostgres(t).NewStore(t), make([]byte, store.KeySize)
+	older, newer := join(t, url, time.Minute), join(t, url, time.Minute)
+	defer newer.Close()
+	_, err := store.Open(t.Context(), older, key)
+	check(t, err)
+	check(t, older.Update(t.Context(), func(w store.Writer) error {
+		w.Put("meta", "format", []byte("1"))
+		return nil
+	}))
+	if _, err := store.Open(t.Context(), newer, key); err == nil || !strings.Contains(err.Error(), "stop all managers") {
+		t.Fatalf("opened beside a manager of format 1: %v", err)
+	}
+	check(t, older.Close())
+	_, err = store.Open(t.Context(), newer, key)
+	check(t, err)
+}

@@ -71,7 +71,8 @@ func (o Owner) Readdress(ctx context.Context, port Object, change func(ip Object
 }
 
 // Uncover lends the floating IPs on those of a port's addresses that are not
-// among the wanted ones, as Neutron takes no address from under a floating IP.
+// among the wanted ones. Neutron would refuse the change, or in older releases
+// leave the floating IP on an address that the port no longer has.
 func (o Owner) Uncover(ctx context.Context, port Object, wanted []any) error {
 	_, dropped := pair(wanted, port.List("fixed_ips"))
 	if len(dropped) == 0 {
