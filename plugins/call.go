@@ -34,6 +34,8 @@ type Call struct {
 	Interrupted bool `json:"interrupted,omitempty"`
 	// MayDestroy allows an update to lose data, as its preview has warned.
 	MayDestroy bool `json:"may_destroy,omitempty"`
+	// Update is nil in any other workflow.
+	Update *Update `json:"update,omitempty"`
 
 	// Self is the instance for which the operation runs. In a relationship
 	// operation it is the same pointer as Source or Target; else those are nil.

@@ -47,6 +47,6 @@ const Resize = "cloudify.interfaces.scalable.resize"
 // Forecaster is a Reviser that lets a preview see inside its holders.
 type Forecaster interface {
 	// Forecast returns the plan that an update or a Resize would leave nested.
-	// The call has only its Operation, its Inputs and Self, and no Engine.
+	// The call has only its Operation, its Inputs, Update and Self, and no Engine.
 	Forecast(*Call) (*plan.Plan, error)
 }

@@ -16,9 +16,30 @@ import (
 // ownSecrets is the private list of the secrets that the instance made.
 const ownSecrets = "component.secrets"
 
+// The runtime properties that describe the child.
+const (
+	blueprintKey    = "blueprint"
+	capabilitiesKey = "capabilities"
+)
+
+func (s *step) describeBlueprint() map[string]any {
+	b := s.config.Blueprint
+	return map[string]any{"id": b.ID, "blueprint_archive": b.Archive, "application_file_name": b.MainFile}
+}
+
+func (s *step) noteBlueprint() { s.Self.Runtime[blueprintKey] = s.describeBlueprint() }
+
+func (s *step) blueprint() Blueprint {
+	b := s.config.Blueprint
+	return Blueprint{
+		ID: b.ID, MainFile: b.MainFile, Location: b.Archive, Files: s.Engine.Files(),
+		Labels: append(b.Labels, map[string]string{OwnerLabel: s.Self.Mark}),
+	}
+}
+
 func (s *step) uploadBlueprint(ctx context.Context) error {
 	b := s.config.Blueprint
-	s.Self.Runtime["blueprint"] = map[string]any{"id": b.ID, "blueprint_archive": b.Archive, "application_file_name": b.MainFile}
+	s.noteBlueprint()
 	switch exists, err := s.manager.HasBlueprint(ctx, b.ID); {
 	case err != nil || exists || s.config.Deployment.External:
 		return err
@@ -27,14 +48,17 @@ func (s *step) uploadBlueprint(ctx context.Context) error {
 	case b.Archive == "":
 		return plugins.Fatalf("blueprint %q does not exist, and resource_config gives no blueprint_archive", b.ID)
 	}
-	return s.manager.UploadBlueprint(ctx, Blueprint{
-		ID: b.ID, MainFile: b.MainFile, Location: b.Archive, Files: s.Engine.Files(),
-		Labels: append(b.Labels, map[string]string{OwnerLabel: s.Self.Mark}),
-	})
+	return s.manager.UploadBlueprint(ctx, s.blueprint())
 }
 
 func (s *step) releaseBlueprint(ctx context.Context) error {
-	delete(s.Self.Runtime, "blueprint")
+	delete(s.Self.Runtime, blueprintKey)
+	for _, id := range value.Strings(s.Self.Private[ownBlueprints]) {
+		if err := s.manager.ReleaseBlueprint(ctx, id); err != nil {
+			return err
+		}
+	}
+	delete(s.Self.Private, ownBlueprints)
 	if s.config.Blueprint.External {
 		return nil
 	}
@@ -62,7 +86,7 @@ func (s *step) create(ctx context.Context) error {
 
 func (s *step) createChild(ctx context.Context, id string) error {
 	// Another Component may have released a blueprint that the two share.
-	if err := cmp.Or(s.uploadBlueprint(ctx), s.Engine.Checkpoint(ctx)); err != nil {
+	if err := cmp.Or(s.uploadBlueprint(ctx), s.noteLabels(), s.Engine.Checkpoint(ctx)); err != nil {
 		return err
 	}
 	err := s.manager.CreateDeployment(ctx, NewDeployment{
@@ -107,9 +131,39 @@ func (s *step) ownsChild(ctx context.Context) (bool, error) {
 	return err == nil && d.Owner == s.Self.Mark, err
 }
 
+// secrets returns the texts that the node wants stored, by key.
+func (s *step) secrets() map[string]string {
+	written, _ := setting(s.Call, "secrets").(map[string]any)
+	texts := make(map[string]string, len(written))
+	for key, v := range written {
+		text, isText := v.(string)
+		if !isText {
+			text = value.SpacedJSON(v)
+		}
+		texts[key] = text
+	}
+	return texts
+}
+
+// deleteSecrets deletes those that the instance made, but for the kept ones.
+func (s *step) deleteSecrets(ctx context.Context, kept map[string]string) error {
+	var left []string
+	for _, key := range value.Strings(s.Self.Private[ownSecrets]) {
+		if _, stays := kept[key]; stays {
+			left = append(left, key)
+		} else if err := s.Engine.Secrets().Delete(ctx, key); err != nil {
+			return err
+		}
+	}
+	if s.Self.Private[ownSecrets] = anyList(left); left == nil {
+		delete(s.Self.Private, ownSecrets)
+	}
+	return nil
+}
+
 // writeSecrets never overwrites a secret that the instance did not make.
 func (s *step) writeSecrets(ctx context.Context) error {
-	secrets, _ := setting(s.Call, "secrets").(map[string]any)
+	secrets := s.secrets()
 	for _, key := range slices.Sorted(maps.Keys(secrets)) {
 		if own, _ := s.Self.Private[ownSecrets].([]any); !slices.Contains(own, any(key)) {
 			if _, err := s.Engine.Secrets().Get(ctx, key); err == nil {
@@ -122,11 +176,7 @@ func (s *step) writeSecrets(ctx context.Context) error {
 				return err
 			}
 		}
-		text, isText := secrets[key].(string)
-		if !isText {
-			text = value.SpacedJSON(secrets[key])
-		}
-		if err := s.Engine.Secrets().Set(ctx, key, text); err != nil {
+		if err := s.Engine.Secrets().Set(ctx, key, secrets[key]); err != nil {
 			return err
 		}
 	}
@@ -144,13 +194,8 @@ func (s *step) delete(ctx context.Context) error {
 	if err := cmp.Or(s.disconnect(ctx), s.releaseBlueprint(ctx)); err != nil {
 		return err
 	}
-	for _, key := range value.Strings(s.Self.Private[ownSecrets]) {
-		if err := s.Engine.Secrets().Delete(ctx, key); err != nil {
-			return err
-		}
-	}
-	delete(s.Self.Private, ownSecrets)
-	return nil
+	delete(s.Self.Private, ownLabels)
+	return s.deleteSecrets(ctx, nil)
 }
 
 func (s *step) connect(ctx context.Context) error {
@@ -183,7 +228,7 @@ func (s *step) disconnect(ctx context.Context) error {
 func (s *step) refresh(ctx context.Context) error {
 	capabilities, err := s.manager.Capabilities(ctx, s.child())
 	if err == nil {
-		s.Self.Runtime["capabilities"] = map[string]any(capabilities)
+		s.Self.Runtime[capabilitiesKey] = map[string]any(capabilities)
 	}
 	return err
 }

@@ -5,6 +5,7 @@ package component
 import (
 	"context"
 	"io/fs"
+	"path"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
@@ -36,7 +37,19 @@ type Manager interface {
 
 	// Start runs a workflow, after any that the deployment is running.
 	Start(ctx context.Context, id string, w Workflow) (execution string, err error)
+	PreviewUpdate(ctx context.Context, id string, u Update) (Preview, error)
+	// StartUpdate is refused unless its plan has the digest of that preview.
+	StartUpdate(ctx context.Context, id string, u Update, digest string) (execution string, err error)
+	// PreviewHeal lists what a heal of the whole deployment may reinstall.
+	PreviewHeal(ctx context.Context, id string) (Preview, error)
+	// HealParameters returns those of the calling execution that hold for a child's heal too.
+	HealParameters(ctx context.Context) (value.Map, error)
+	// Findings returns what the last checks have found.
+	Findings(ctx context.Context, id string) (Findings, error)
+	// Relabel trades some of a deployment's labels for others.
+	Relabel(ctx context.Context, id string, old, wanted []map[string]string) error
 	// Watch keeps an execution going, and returns it with its events from offset on.
+	// It resumes one that was stopped with the calling execution.
 	Watch(ctx context.Context, execution string, offset int) (Progress, error)
 }
 
@@ -48,6 +61,31 @@ type Blueprint struct {
 	Files    fs.FS
 	Labels   []map[string]string
 }
+
+// Path is Location as a name in Files.
+func (b Blueprint) Path() string { return path.Clean(b.Location) }
+
+// Update is what a child is to become.
+type Update struct {
+	// Blueprint is nil to keep the present one, and has no Location if it must exist.
+	Blueprint *Blueprint
+	// Inputs, unless nil, take the place of all the present ones.
+	Inputs value.Map
+	// Secrets are the values, by key, that the Component's secrets have by then.
+	Secrets   map[string]string
+	SkipDrift bool
+}
+
+// Preview is what a workflow would do in a child. The child's secrets in it are redacted.
+type Preview struct {
+	Digest, Blueprint string
+	// Settings are the changes to its blueprint and inputs, and Changes those to its instances.
+	Settings, Changes []plugins.Finding
+	Destroys          []string
+}
+
+// Findings has a line for each thing that is amiss with a deployment's instances.
+type Findings struct{ Broken, Drift []string }
 
 // Deployment is how another deployment stands.
 type Deployment struct {
@@ -83,34 +121,59 @@ type Progress struct {
 	Failure string
 }
 
-// New returns the plugin. managerFor gives the manager as a call's deployment sees it.
-func New(managerFor func(*plugins.Call) Manager) plugins.Plugin {
+// sharedResource is part of the name of each function of a SharedResource.
+const sharedResource = "shared_resource."
+
+type method func(*step, context.Context) (any, error)
+
+func plain(act func(*step, context.Context) error) method {
+	return func(s *step, ctx context.Context) (any, error) { return nil, act(s, ctx) }
+}
+
+// New returns the plugins: one for the nodes that stand for deployments, which
+// updates revise, and one for the rest. managerFor gives the manager as a call's
+// deployment sees it.
+func New(managerFor func(*plugins.Call) Manager) plugins.Set {
+	deployments := newPlugin(managerFor, map[string]method{
+		"component.upload_blueprint":            plain((*step).uploadBlueprint),
+		"component.create":                      plain((*step).create),
+		"component.execute_start":               plain((*step).execute),
+		"component.refresh":                     plain((*step).refresh),
+		"component.update":                      plain((*step).update),
+		"component.heal":                        plain((*step).heal),
+		"component.check_status":                plain((*step).checkStatus),
+		"component.check_drift":                 (*step).checkDrift,
+		"component.delete":                      plain((*step).delete),
+		"shared_resource.connect_deployment":    plain((*step).connect),
+		"shared_resource.refresh":               plain((*step).refresh),
+		"shared_resource.check_status":          plain((*step).checkStatus),
+		"shared_resource.check_drift":           (*step).checkDrift,
+		"shared_resource.disconnect_deployment": plain((*step).disconnect),
+		"shared_resource.execute_workflow":      plain((*step).executeShared),
+	})
+	deployments.Reviser = reviser{managerFor}
+	return plugins.Set{deployments, newPlugin(managerFor, map[string]method{
+		"blueprint.upload":                    plain((*step).uploadBlueprint),
+		"blueprint.delete":                    plain((*step).releaseBlueprint),
+		"password_secret.creation_validation": plain((*step).validatePassword),
+		"password_secret.create":              plain((*step).createPassword),
+		"password_secret.delete":              plain((*step).deletePassword),
+	})}
+}
+
+func newPlugin(managerFor func(*plugins.Call) Manager, methods map[string]method) plugins.Plugin {
 	operations := map[string]plugins.Operation{}
-	for function, method := range map[string]func(*step, context.Context) error{
-		"component.upload_blueprint":            (*step).uploadBlueprint,
-		"component.create":                      (*step).create,
-		"component.execute_start":               (*step).execute,
-		"component.refresh":                     (*step).refresh,
-		"component.delete":                      (*step).delete,
-		"blueprint.upload":                      (*step).uploadBlueprint,
-		"blueprint.delete":                      (*step).releaseBlueprint,
-		"password_secret.creation_validation":   (*step).validatePassword,
-		"password_secret.create":                (*step).createPassword,
-		"password_secret.delete":                (*step).deletePassword,
-		"shared_resource.connect_deployment":    (*step).connect,
-		"shared_resource.refresh":               (*step).refresh,
-		"shared_resource.disconnect_deployment": (*step).disconnect,
-		"shared_resource.execute_workflow":      (*step).executeShared,
-	} {
+	for function, act := range methods {
 		operations["cloudify_types."+function] = func(ctx context.Context, call *plugins.Call) (any, error) {
 			s, err := newStep(call, managerFor(call))
 			if err != nil {
 				return nil, plugins.Fatal(err)
 			}
-			return nil, method(s, ctx)
+			return act(s, ctx)
 		}
 	}
-	return plugins.Plugin{Name: "component", Confinable: true, Operations: operations, Preflight: func(_ context.Context, call *plugins.Call) error {
-		return refuseUnsupported(call)
-	}}
+	return plugins.Plugin{
+		Name: "component", Confinable: true, Operations: operations,
+		Preflight: func(_ context.Context, call *plugins.Call) error { return refuseUnsupported(call) },
+	}
 }

@@ -66,16 +66,20 @@ func newStep(call *plugins.Call, manager Manager) (*step, error) {
 		return nil, err
 	}
 	s := &step{Call: call, manager: manager}
-	data, err := json.Marshal(value.Box{V: setting(call, "resource_config")})
-	if err == nil {
-		err = json.Unmarshal(data, &s.config)
-	}
-	if err != nil {
+	if err := decode(setting(call, "resource_config"), &s.config); err != nil {
 		return nil, fmt.Errorf("resource_config: %w", err)
 	}
 	s.config.Blueprint = cmp.Or(s.config.Blueprint, &s.config.blueprintConfig)
 	s.config.Blueprint.ID = cmp.Or(s.config.Blueprint.ID, string(call.Self.ID))
 	return s, nil
+}
+
+func decode(v, into any) error {
+	data, err := json.Marshal(value.Box{V: v})
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, into)
 }
 
 // child returns the id of the deployment that the instance has taken, or "".
@@ -89,5 +93,5 @@ func (s *step) setChild(id string) { s.Self.Runtime["deployment"] = map[string]a
 
 func (s *step) forgetChild() {
 	delete(s.Self.Runtime, "deployment")
-	delete(s.Self.Runtime, "capabilities")
+	delete(s.Self.Runtime, capabilitiesKey)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"log/slog"
+	"math"
 	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
@@ -23,6 +24,8 @@ const (
 	// memoBefore is the child's latest execution just before ours was asked for.
 	memoBefore = "before"
 	memoOffset = "offset"
+	// memoWorkflow is the one that was chosen by how the child stood at first.
+	memoWorkflow = "workflow"
 )
 
 func (s *step) execute(ctx context.Context) error {
@@ -60,10 +63,34 @@ func (s *step) executeShared(ctx context.Context) error {
 
 // run has the child run w once, however often it is called, and waits for it.
 func (s *step) run(ctx context.Context, w Workflow) error {
+	return s.await(ctx, w.Name, func(d Deployment) (string, error) {
+		if (w.Name == "install" && d.Installed) || (w.Name == "uninstall" && d.Absent) {
+			return "", nil
+		}
+		if w.Name == "install" && s.config.Deployment.External {
+			s.Self.Private[installedHere] = true
+		}
+		if err := s.announce(ctx, d); err != nil {
+			return "", err
+		}
+		return s.manager.Start(ctx, s.child(), w)
+	})
+}
+
+// starter calls announce and starts an execution of the idle child, or returns "" if none is needed.
+type starter func(Deployment) (execution string, err error)
+
+// announce records that an execution is about to be asked for, so that it is found after a crash.
+func (s *step) announce(ctx context.Context, d Deployment) error {
+	s.Memo[memoBefore] = d.Latest
+	return s.Engine.Checkpoint(ctx)
+}
+
+func (s *step) await(ctx context.Context, workflow string, start starter) error {
 	execution, _ := s.Memo[memoExecution].(string)
 	if execution == "" {
 		var err error
-		if execution, err = s.start(ctx, w); err != nil || execution == "" {
+		if execution, err = s.startOnce(ctx, workflow, start); err != nil || execution == "" {
 			return err
 		}
 		s.Memo[memoExecution] = execution
@@ -73,21 +100,20 @@ func (s *step) run(ctx context.Context, w Workflow) error {
 	case err != nil:
 		return err
 	case !progress.Ended:
-		return plugins.Wait(s.timeout(), "%s of deployment %s", w.Name, s.child())
+		return plugins.Wait(s.timeout(), "%s of deployment %s", workflow, s.child())
 	case progress.Failure != "":
 		clear(s.Memo) // so that resuming this operation runs the workflow again
-		return plugins.Fatalf("%s of deployment %q failed: %s", w.Name, s.child(), progress.Failure)
+		return plugins.Fatalf("%s of deployment %q failed: %s", workflow, s.child(), progress.Failure)
 	}
 	return nil
 }
 
-// start returns "" if the child already is as w would leave it.
-func (s *step) start(ctx context.Context, w Workflow) (string, error) {
+func (s *step) startOnce(ctx context.Context, workflow string, start starter) (string, error) {
 	d, err := s.manager.Deployment(ctx, s.child())
 	if err != nil {
 		return "", err
 	}
-	if before, asked := s.Memo[memoBefore]; asked && d.Latest != before && d.LatestWorkflow == w.Name {
+	if before, asked := s.Memo[memoBefore]; asked && d.Latest != before && d.LatestWorkflow == workflow {
 		return d.Latest, nil // it was started just before a crash
 	}
 	if d.Busy {
@@ -96,16 +122,7 @@ func (s *step) start(ctx context.Context, w Workflow) (string, error) {
 		}
 		return "", plugins.Wait(max(s.timeout(), defaultTimeout), "deployment %s to end its %s", s.child(), d.LatestWorkflow)
 	}
-	if (w.Name == "install" && d.Installed) || (w.Name == "uninstall" && d.Absent) {
-		return "", nil
-	}
-	if s.Memo[memoBefore] = d.Latest; w.Name == "install" && s.config.Deployment.External {
-		s.Self.Private[installedHere] = true
-	}
-	if err := s.Engine.Checkpoint(ctx); err != nil {
-		return "", err
-	}
-	return s.manager.Start(ctx, s.child(), w)
+	return start(d)
 }
 
 // relay copies the child's new events into the parent's log.
@@ -128,6 +145,9 @@ func (s *step) relay(ctx context.Context, execution string) (Progress, error) {
 func (s *step) timeout() time.Duration {
 	if limit, err := time.ParseDuration(value.Text(s.Inputs["timeout"]) + "s"); err == nil && limit > 0 {
 		return limit
+	}
+	if s.Inputs["workflow_id"] == nil { // an update, a heal or a check, which no input of the type bounds
+		return math.MaxInt64
 	}
 	return defaultTimeout
 }

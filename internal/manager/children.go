@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"path"
 	"slices"
 
 	"github.com/cfy-go/cfy-go/client"
@@ -77,20 +76,23 @@ func (c children) HasBlueprint(ctx context.Context, id string) (bool, error) {
 	return record != nil, err
 }
 
-func (c children) UploadBlueprint(ctx context.Context, b component.Blueprint) (err error) {
-	upload := client.Upload{MainFile: b.MainFile}
+func (c children) uploadOf(b component.Blueprint) (upload client.Upload, err error) {
+	upload = client.Upload{MainFile: b.MainFile, Labels: labelsOf(b.Labels)}
 	if !c.access.shared {
 		upload.Visibility = string(store.Private)
 	}
 	if download.IsURL(b.Location) {
 		upload.URL = b.Location
-	} else if upload.Archive, err = archive.From(b.Files, path.Clean(b.Location)); err != nil {
-		return plugins.Fatalf("blueprint_archive: %w", err)
+	} else if upload.Archive, err = archive.From(b.Files, b.Path()); err != nil {
+		return upload, plugins.Fatalf("blueprint_archive: %w", err)
 	}
-	for _, labels := range b.Labels {
-		for key, text := range labels {
-			upload.Labels = append(upload.Labels, client.Label{Key: key, Value: text})
-		}
+	return upload, nil
+}
+
+func (c children) UploadBlueprint(ctx context.Context, b component.Blueprint) error {
+	upload, err := c.uploadOf(b)
+	if err != nil {
+		return err
 	}
 	if _, err = c.access.UploadBlueprint(ctx, b.ID, upload); client.Conflict.Is(err) {
 		return nil
@@ -229,21 +231,29 @@ func (c children) Start(ctx context.Context, id string, w component.Workflow) (s
 	execution, err := c.access.startExecution(ctx, client.NewExecution{
 		Deployment: id, Workflow: w.Name, Parameters: w.Parameters, Queue: true,
 		AllowCustomParameters: client.Flag(w.AllowCustomParameters), Force: client.Flag(w.Force), Patience: client.Patience{TaskRetries: &c.call.MaxRetries},
-	}, c.call.Deployment, secrets)
+	}, delegation{c.call.Deployment, store.ExecutionID(c.call.Execution), secrets})
 	return execution.ID, forPlugin(err)
 }
 
 func (c children) Watch(ctx context.Context, id string, offset int) (component.Progress, error) {
-	execution, err := c.access.Execution(ctx, id)
+	execution, err := c.access.executionRecord(ctx, id)
+	if err == nil && execution.StoppedByParent && string(execution.Parent) == c.call.Execution && execution.Status.Final() {
+		// If it cannot be resumed, it counts as it ended.
+		if resumed, err := c.access.executor.Resume(ctx, execution.ID); err == nil {
+			execution = resumed
+		} else if !isRefusal(err) {
+			return component.Progress{}, err
+		}
+	}
 	if err != nil {
 		return component.Progress{}, forPlugin(err)
 	}
-	if !execution.Status.Final() && execution.Status != client.Queued {
+	if !execution.Status.Final() && execution.Status != store.Queued {
 		c.access.executor.Continue(store.ExecutionID(id)) // with no daemon, nothing else recovers it
 	}
 	events, total, err := c.access.Events(ctx, EventQuery{Execution: id, Offset: offset, Size: 1000})
 	progress := component.Progress{Ended: execution.Status.Final(), More: offset+len(events) < total}
-	if progress.Ended && execution.Status != client.Terminated {
+	if progress.Ended && execution.Status != store.Terminated {
 		progress.Failure = cmp.Or(execution.Error, "it was cancelled")
 	}
 	progress.Lines = mapSlice(events, func(e client.Event) string { return fmt.Sprintf("<%s> %s", e.Deployment, e.Text()) })

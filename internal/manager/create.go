@@ -163,7 +163,7 @@ func (a *Access) checkSecrets(ctx context.Context, p *plan.Plan) error {
 		for _, key := range p.Secrets {
 			if secret, err := optional(a.readSecret(v, key)); err != nil {
 				return err
-			} else if secret == nil {
+			} else if _, assumed := workflow.Assumed(ctx, key); secret == nil && !assumed {
 				missing = append(missing, key)
 			}
 		}

@@ -29,25 +29,32 @@ func (a *Access) StartExecution(ctx context.Context, e client.NewExecution) (cli
 	if e.ScheduledTime != "" {
 		return a.scheduleOnce(ctx, e)
 	}
-	return a.startExecution(ctx, e, "", nil)
+	return a.startExecution(ctx, e, delegation{})
 }
 
-// startExecution lets the deployment by uninstall one that it depends on.
-// Secrets are as in store.Execution.
-func (a *Access) startExecution(ctx context.Context, e client.NewExecution, by string, secrets []string) (client.Execution, error) {
+// delegation tells for whom a Component or a SharedResource starts an execution. It is zero for a user's.
+type delegation struct {
+	// deployment may uninstall one that it depends on.
+	deployment string
+	execution  store.ExecutionID
+	// secrets are the texts among the parameters or inputs that are secrets there.
+	secrets []string
+}
+
+func (a *Access) startExecution(ctx context.Context, e client.NewExecution, by delegation) (client.Execution, error) {
 	if err := a.checkVisible(ctx, e.Deployment); err != nil {
 		return client.Execution{}, err
 	}
 	request, err := a.newRequest(e)
 	if err == nil && e.Workflow == "uninstall" {
-		err = a.checkUninstall(ctx, e, by)
+		err = a.checkUninstall(ctx, e, by.deployment)
 	}
 	if err != nil {
 		return client.Execution{}, err
 	}
-	if len(secrets) > 0 {
+	if request.Parent = by.execution; len(by.secrets) > 0 {
 		request.Claim = func(_ *store.Tx, execution *store.Execution) error {
-			execution.Secrets = secrets
+			execution.Secrets = by.secrets
 			return nil
 		}
 	}

@@ -76,7 +76,7 @@ func New(config Config) *Manager {
 	m.executor = workflow.New(workflow.Config{
 		Store: config.Store, Agents: config.Hub, Signals: m.signals, Adopt: m.adopt, Local: config.Local, Workers: config.Workers, Logger: config.Logger,
 		Capacity: config.Capacity, Patrol: config.Patrol, OpenAddresses: config.OpenAddresses, Observer: config.Observer,
-		Plugins: append(slices.Clip(config.Plugins), component.New(m.forComponent), config.Hub.Plugin()),
+		Plugins: slices.Concat(config.Plugins, component.New(m.forComponent), plugins.Set{config.Hub.Plugin()}),
 	})
 	return m
 }

@@ -29,7 +29,10 @@ type revising struct {
 	// brought is the blueprint that came with the request, if any.
 	brought *candidate
 	// keeper, unless "", is the user to whom that is private, as what it follows is.
-	keeper    string
+	keeper string
+	by     delegation
+	// onlyGiven has the inputs that the request leaves out return to their defaults.
+	onlyGiven bool
 	old       *store.Revision
 	warnings  []string
 	schedules []*store.Schedule
@@ -38,10 +41,8 @@ type revising struct {
 // StartUpdate admits an update, or previews it, and returns without waiting.
 func (a *Access) StartUpdate(ctx context.Context, id string, request client.NewUpdate) (client.Update, error) {
 	r := &revising{Access: a, request: request}
-	start, err := a.newRequest(client.NewExecution{
-		Deployment: id, DryRun: request.Preview, Digest: request.Digest, Patience: request.Patience,
-	})
-	if err = cmp.Or(err, a.checkVisible(ctx, id), checkUpdate(request), a.checkBrings(request)); err == nil && request.Files != nil {
+	err := cmp.Or(a.checkVisible(ctx, id), checkUpdate(request), a.checkBrings(request))
+	if err == nil && request.Files != nil {
 		upload := request.Files.Upload
 		upload.Archive, upload.For, upload.Visibility = request.Files.Archive, id, ""
 		r.brought, err = a.examine(ctx, cmp.Or(request.Blueprint, id), upload)
@@ -49,13 +50,24 @@ func (a *Access) StartUpdate(ctx context.Context, id string, request client.NewU
 	if err != nil {
 		return client.Update{}, err
 	}
+	return r.start(ctx, id)
+}
+
+func (r *revising) start(ctx context.Context, id string) (client.Update, error) {
+	start, err := r.newRequest(client.NewExecution{
+		Deployment: id, DryRun: r.request.Preview, Digest: r.request.Digest, Patience: r.request.Patience,
+	})
+	if err != nil {
+		return client.Update{}, err
+	}
+	start.Parent = r.by.execution
 	start.Claim = func(tx *store.Tx, _ *store.Execution) error { return putDeclared(tx, start.Deployment, r.schedules) }
-	planned, err := a.executor.Update(ctx, start, func(d *workflow.Deployment) (workflow.Target, error) { return r.target(ctx, d) })
+	planned, err := r.executor.Update(ctx, start, func(d *workflow.Deployment) (workflow.Target, error) { return r.target(ctx, d) })
 	if err != nil {
 		return client.Update{}, err
 	}
 	redactor := planned.Deployment.Redactor()
-	described := a.describeUpdate(id, r.old, planned.Update, planned.Execution, redactor)
+	described := r.describeUpdate(id, r.old, planned.Update, planned.Execution, redactor)
 	described.Inputs, described.Warnings = inputChanges(r.old, &planned.Update.To, redactor), r.warnings
 	described.Digest = planned.Digest
 	described.Graph = drawing.Describe(planned.Graph, planned.Deployment.Topology())
@@ -119,7 +131,7 @@ func (r *revising) target(ctx context.Context, d *workflow.Deployment) (to workf
 	if err := fault.Diagnosed(client.DeploymentCreation, scriptsRequired(problems)); err != nil {
 		return to, err
 	}
-	to.Plan, to.Secrets, to.Options = p, hiddenTexts(p), updateOptions(r.request)
+	to.Plan, to.Secrets, to.Options = p, append(hiddenTexts(p), r.by.secrets...), updateOptions(r.request)
 	if err := cmp.Or(checkBounds(p), r.checkSecrets(ctx, p)); err != nil {
 		return to, err
 	}
@@ -170,7 +182,7 @@ func (r *revising) inputs(parsed *dsl.Blueprint, base *store.Revision, present *
 	for _, name := range slices.Sorted(maps.Keys(base.Inputs)) {
 		declared, stays := parsed.Inputs[name]
 		_, asText := r.request.TextInputs[name]
-		if _, given := r.request.Inputs[name]; given || asText || !stays || slices.Contains(base.FloatingInputs, name) {
+		if _, given := r.request.Inputs[name]; given || asText || !stays || r.onlyGiven || slices.Contains(base.FloatingInputs, name) {
 			continue
 		}
 		values[name] = value.Written(base.Inputs[name])

@@ -79,6 +79,7 @@ func (inv *invocation) prepare(ctx context.Context) error {
 		return err
 	}
 	call.MayDestroy = inv.view.Record(task.Instance).Owed.Destroys
+	call.Update = updateFor(execution.Update, inv.view, task.Instance)
 	if task.Link != nil {
 		call.Source = call.Self
 		if call.Target, err = inv.draft(ctx, task.Link.Target); err != nil {

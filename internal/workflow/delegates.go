@@ -14,8 +14,11 @@ import (
 
 const delegatePoll = 50 * time.Millisecond
 
-// stopped tells that the run was cancelled or is overdue.
-func (r *run) stopped() bool { return r.status != store.Started || r.overdue() }
+func (r *run) cancelled() bool {
+	return r.status == store.Cancelling || r.status == store.ForceCancelling
+}
+
+func (r *run) stopped() bool { return r.cancelled() || r.overdue() }
 
 // stopDelegates stops them as the run was stopped, and tells whether any has yet to end.
 func (r *run) stopDelegates() (unfinished bool, err error) {
@@ -41,7 +44,7 @@ func (r *run) passStop(_ *store.Tx, d *store.Deployment, delegate *store.Executi
 		return nil
 	}
 	delegate.StoppedByParent, delegate.Deadline = true, r.missed
-	if r.status != store.Started || delegate.Status == store.Queued {
+	if r.cancelled() || delegate.Status == store.Queued {
 		cancel(d, delegate, r.status == store.ForceCancelling)
 	}
 	return nil

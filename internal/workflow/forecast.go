@@ -24,6 +24,8 @@ const notYetKnown = "(known only later)"
 type forecast struct {
 	*Deployment
 	options planner.UpdateOptions
+	// update is nil for a scale.
+	update *plugins.Update
 	// changing holds what happens to each node, at all the levels seen so far.
 	changing map[plan.NodeID]graph.Verb
 	restored map[plan.InstanceID]*store.Instance
@@ -136,7 +138,8 @@ func (f *forecast) children(
 		return nil, err
 	}
 	properties, _ := evaluated.(map[string]any)
-	children, err := forecaster.Forecast(&plugins.Call{Operation: operation, Inputs: inputs, Self: &plugins.Instance{
+	update := updateFor(f.update, f.topology, holder)
+	children, err := forecaster.Forecast(&plugins.Call{Operation: operation, Inputs: inputs, Update: update, Self: &plugins.Instance{
 		ID: holder, Node: node.ID, Types: node.Types, Properties: properties,
 		Runtime: value.CloneMap(record.Runtime), Private: value.CloneMap(record.Private),
 	}})

@@ -58,7 +58,7 @@ func (d *Deployment) planUpdate(ctx context.Context, to Target, dryRun bool) (gr
 
 func (d *Deployment) forecastUpdate(ctx context.Context, g graph.Graph, to Target) ([]graph.Action, error) {
 	f := d.forecast(to.Options.SkipDrift)
-	f.options = nestedOptions(UpdateWorkflow, to.parameters())
+	f.options, f.update = nestedOptions(UpdateWorkflow, to.parameters()), to.asToldFrom(d.record.Revision)
 	actions, err := f.ofUpdate(ctx, g.Actions, to.Plan)
 	// What a holder brings back is not deleted at the end after all.
 	restored := map[plan.InstanceID]bool{}

@@ -86,7 +86,7 @@ func (r *run) draw(ctx context.Context) (graph.Graph, error) {
 		return g, r.unfit(err)
 	}
 	members, err := r.forecast(true).ofResizes(ctx, g)
-	if err != nil {
+	if err = cmp.Or(err, planner.LookInsideHeal(request, &g)); err != nil {
 		return g, r.unfit(err)
 	}
 	g.Actions = planner.NameContents(request, append(g.Actions, members...))
@@ -169,7 +169,7 @@ func (r *run) execute(nudge <-chan struct{}) error {
 	var passedOn, passedOnForce bool
 	for {
 		r.noteDeadline(time.Now())
-		if r.stopped() != passedOn || r.forced() != passedOnForce {
+		if r.stopped() && !passedOn || r.forced() && !passedOnForce {
 			_, err := r.stopDelegates() // a failing store is met again by the commit, or by finish
 			passedOn, passedOnForce = err == nil, err == nil && r.forced()
 		}

@@ -98,6 +98,10 @@ func (e missingSecretError) Error() string { return fmt.Sprintf("secret %q not f
 func (missingSecretError) Unwrap() error   { return fs.ErrNotExist }
 
 func (s secrets) Get(ctx context.Context, key string) (string, error) {
+	if text, assumed := Assumed(ctx, key); assumed {
+		s.conceal(text)
+		return text, nil
+	}
 	secret, err := store.Read(ctx, s.executor.config.Store, func(v *store.View) (*store.Secret, error) {
 		secret, err := v.Secret(s.record.Tenant, key)
 		if err != nil {

@@ -41,6 +41,8 @@ type Request struct {
 	WaitAfterFail time.Duration
 	// Deadline is how long the execution may run, or 0 for any time.
 	Deadline time.Duration
+	// Parent is as in store.Execution.
+	Parent store.ExecutionID
 	// Claim, if set, is part of the transaction that first stores the execution,
 	// and may add events to it. If it fails, nothing starts.
 	Claim func(*store.Tx, *store.Execution) error
@@ -118,6 +120,21 @@ func (e *Executor) tryStart(ctx context.Context, request Request) (*store.Execut
 	return execution, g, err
 }
 
+// Preview returns the graph of a dry run, with the deployment that it is for, and stores nothing.
+func (e *Executor) Preview(ctx context.Context, request Request) (*Deployment, graph.Graph, error) {
+	d, err := e.Open(ctx, request.Deployment)
+	if err != nil {
+		return nil, graph.Graph{}, err
+	}
+	request.DryRun = true
+	execution, err := newExecution(d, request)
+	if err != nil {
+		return nil, graph.Graph{}, err
+	}
+	g, err := e.newRun(d, execution).draw(ctx)
+	return d, g, err
+}
+
 func newExecution(d *Deployment, request Request) (*store.Execution, error) {
 	parameters, err := planner.Bind(d.topology.Plan(), request.Workflow, request.Parameters, request.AllowUndeclared)
 	if errors.Is(err, planner.ErrNoSuchWorkflow) {
@@ -133,7 +150,7 @@ func (r Request) execution(blueprint string, parameters value.Map) *store.Execut
 		ID: store.ExecutionID(uuid.Must(uuid.NewV7()).String()), Deployment: r.Deployment,
 		Blueprint: blueprint, Workflow: r.Workflow, Parameters: parameters, DryRun: r.DryRun,
 		Retries: r.Retries, RetryInterval: r.RetryInterval, WaitAfterFail: r.WaitAfterFail,
-		Deadline: store.Deadline{Allowed: r.Deadline}, Digest: r.Digest,
+		Deadline: store.Deadline{Allowed: r.Deadline}, Digest: r.Digest, Parent: r.Parent,
 		Status: store.Queued, CreatedAt: time.Now(), CreatedBy: r.User,
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/cfy-go/cfy-go/internal/workflow/graph"
 	"github.com/cfy-go/cfy-go/internal/workflow/planner"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/workflow/topology"
+	"github.com/cfy-go/cfy-go/plugins"
 )
 
 // UpdateWorkflow names the executions that Update starts.
@@ -106,13 +108,30 @@ func (e *Executor) tryUpdate(ctx context.Context, request Request, target func(*
 		return err
 	}
 	request.Workflow = UpdateWorkflow
-	r := e.newRun(d, request.execution(to.Blueprint, to.parameters()))
+	execution := request.execution(to.Blueprint, to.parameters())
+	execution.Update = to.asToldFrom(update.From)
+	r := e.newRun(d, execution)
 	if err := r.preflight(ctx, planned.Graph); err != nil {
 		return planned, d.unfit(err)
 	}
 	r.begin(planned.Graph)
 	planned.Execution, err = e.admit(ctx, request, r)
 	return planned, err
+}
+
+// asToldFrom is the update as its operations are told of it.
+func (to Target) asToldFrom(revision int) *plugins.Update {
+	return &plugins.Update{From: revision, Returns: to.Returns, SkipDrift: to.Options.SkipDrift}
+}
+
+// updateFor adds to what all operations are told of an update, if any, what concerns one instance.
+func updateFor(common *plugins.Update, t *topology.Topology, id plan.InstanceID) *plugins.Update {
+	if common == nil {
+		return nil
+	}
+	own := *common
+	own.Failed = planner.FailedNodes(t, id)
+	return &own
 }
 
 func touchedNodes(g graph.Graph, old, wanted *plan.Plan) map[plan.NodeID]string {

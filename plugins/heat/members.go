@@ -39,7 +39,9 @@ func boundsOf(group *plugins.Instance) (least, most int64) {
 }
 
 // declaredMembers returns the names that a group's properties ask for.
-func declaredMembers(group *plugins.Instance) ([]string, error) {
+func declaredMembers(call *plugins.Call) ([]string, error) {
+	group := call.Self
+	recallRoster(group, call.Update)
 	members := value.Strings(group.Private[membersKey])
 	declared := cmp.Or(group.Properties["count"], group.Properties["desired_capacity"])
 	size, stated := declared.(int64)
@@ -61,7 +63,7 @@ func declaredMembers(group *plugins.Instance) ([]string, error) {
 	group.Private[declaredKey], group.Private[removedKey] = declared, anyList(removed)
 	members = without(members, removed)
 	if excess := len(members) - int(size); excess > 0 {
-		return without(members, leavingOrder(group, members, nil)[:excess]), nil
+		return without(members, leavingOrder(group, members, failedMembers(call))[:excess]), nil
 	}
 	return grown(group, members, size), nil
 }
@@ -170,7 +172,13 @@ func resized(call *plugins.Call) ([]string, error) {
 }
 
 func failedMembers(call *plugins.Call) (names []string) {
-	for _, path := range value.Strings(call.Inputs["failed_nodes"]) {
+	paths := value.Strings(call.Inputs["failed_nodes"])
+	if call.Update != nil {
+		for _, node := range call.Update.Failed {
+			paths = append(paths, string(node))
+		}
+	}
+	for _, path := range paths {
 		name, _, _ := strings.Cut(strings.TrimPrefix(path, string(call.Self.Node)+"/"), "/")
 		names = append(names, name)
 	}

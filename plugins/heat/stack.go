@@ -45,7 +45,7 @@ func createStack(ctx context.Context, call *plugins.Call) (any, error) {
 	if !isResourceGroup(call.Self) && !isAutoScaling(call.Self) {
 		return nil, nest(ctx, call, nil)
 	}
-	return nil, nestGroup(ctx, call, func() ([]string, error) { return declaredMembers(call.Self) })
+	return nil, nestGroup(ctx, call, func() ([]string, error) { return declaredMembers(call) })
 }
 
 func resizeGroup(ctx context.Context, call *plugins.Call) (any, error) {
@@ -53,6 +53,7 @@ func resizeGroup(ctx context.Context, call *plugins.Call) (any, error) {
 		members, err := resized(call)
 		if err == nil && call.Inputs["revert"] != true {
 			call.Self.Private[previousKey] = call.Self.Private[membersKey]
+			delete(call.Self.Private, rostersKey)
 		}
 		return members, err
 	})
@@ -64,7 +65,7 @@ func (localReviser) Forecast(call *plugins.Call) (children *plan.Plan, err error
 	if call.Operation == plugins.Resize {
 		members, err = resized(call)
 	} else if isResourceGroup(call.Self) || isAutoScaling(call.Self) {
-		members, err = declaredMembers(call.Self)
+		members, err = declaredMembers(call)
 	}
 	if err == nil {
 		children, _, err = compileChildren(call.Self, call.Self.Properties, members)

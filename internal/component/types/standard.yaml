@@ -100,6 +100,7 @@ node_types:
         create: cfy_extensions.cloudify_types.shared_resource.connect_deployment
         delete: cfy_extensions.cloudify_types.shared_resource.disconnect_deployment
         refresh: cfy_extensions.cloudify_types.shared_resource.refresh
+        update: cfy_extensions.cloudify_types.shared_resource.refresh
         check_drift: cfy_extensions.cloudify_types.shared_resource.check_drift
       cloudify.interfaces.validation:
         check_status: cfy_extensions.cloudify_types.shared_resource.check_status

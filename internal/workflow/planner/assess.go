@@ -28,6 +28,8 @@ type survivor struct {
 	// values are its Values under the wanted node, if it has been compared by them.
 	values  value.Map
 	repeats repeats
+	// inside is nil unless its plugin has been asked.
+	inside *inspected
 }
 
 func (s *survivor) replaced() bool { return s.remedy == plugins.Replace }
@@ -51,6 +53,9 @@ func (u *updater) assess(after *topology.Topology) error {
 			if s.need = s.own; !s.record.State.Absent() {
 				u.assessLinks(s)
 				u.assessReadings(s)
+			}
+			if err := u.lookInside(s, after); err != nil {
+				return err
 			}
 			if u.options.SkipReinstall && s.replaced() && !u.asked[s.record.ID] {
 				s.remedy = plugins.Nothing

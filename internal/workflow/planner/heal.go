@@ -35,6 +35,7 @@ func planHeal(b *builder, p *parameters) error {
 	b.addContents(scope)
 	if p.flag("force_reinstall", false) {
 		b.revive(scope, p)
+		b.spread(scope)
 		return nil
 	}
 	for id := range maps.Clone(scope) {
@@ -48,6 +49,8 @@ func planHeal(b *builder, p *parameters) error {
 	suspects := b.suspects(p, scope)
 	if p.flag("allow_reinstall", true) {
 		b.explainHeal(suspects)
+	} else {
+		b.explainSpread(b.healedInside(slices.Collect(maps.Keys(suspects))))
 	}
 	b.then(healBroken, graph.Sequel{Parameters: p.values, Instances: slices.Sorted(maps.Keys(suspects))})
 	return nil
@@ -123,12 +126,19 @@ func anyList[T ~string](ids []T) []any {
 }
 
 func (b *builder) reinstallBroken(p *parameters, lost selection) error {
+	var mended []plan.InstanceID
 	for _, id := range p.list(triedKey) {
-		if b.topology.Record(plan.InstanceID(id)).Broken != "" {
-			lost[plan.InstanceID(id)] = true
+		if id := plan.InstanceID(id); b.topology.Record(id).Broken != "" {
+			lost[id] = true
+		} else {
+			mended = append(mended, id)
 		}
 	}
+	changed := b.healedInside(mended)
 	if len(lost) == 0 {
+		if len(changed) > 0 {
+			b.spread(changed)
+		}
 		return nil
 	}
 	if !p.flag("allow_reinstall", true) {
@@ -136,6 +146,8 @@ func (b *builder) reinstallBroken(p *parameters, lost selection) error {
 	}
 	b.addContents(lost)
 	b.revive(lost, p)
+	maps.Copy(changed, lost)
+	b.spread(changed)
 	return nil
 }
 
@@ -147,7 +159,10 @@ func (b *builder) revive(selected selection, p *parameters) {
 			task.Timeout = farewell
 		}
 	}
-	b.spread(selected)
+}
+
+func (b *builder) healedInside(healed []plan.InstanceID) selection {
+	return selectIDs(slices.DeleteFunc(healed, func(id plan.InstanceID) bool { return !b.healsInside(b.topology.Record(id)) }))
 }
 
 // needsBrokenHost tells that an operation is likely to wait in vain for SSH or an agent.

@@ -98,22 +98,15 @@ func planScale(b *builder, p *parameters) error {
 	return nil
 }
 
-// rescale takes what is not started first, then what was found broken, and the newest first among equals.
 func (b *builder) rescale(t *topology.Topology, entity string, count int, s scaling) (*graph.Edit, error) {
 	var instances []*plan.Instance
-	var unstarted, broken []plan.InstanceID
 	for _, record := range t.Records() {
-		if instances = append(instances, &record.Instance); record.State != lifecycle.Started {
-			unstarted = append(unstarted, record.ID)
-		} else if record.Broken != "" {
-			broken = append(broken, record.ID)
-		}
+		instances = append(instances, &record.Instance)
 	}
 	request := plan.ScaleRequest{
 		Entity: entity, Count: count, Counts: t.Counts(),
-		Include: s.include, Exclude: s.exclude, Prefer: slices.Concat(broken, unstarted),
+		Include: s.include, Exclude: s.exclude, Prefer: failedFirst(t),
 	}
-	slices.Reverse(request.Prefer)
 	change, err := plan.Rescale(t.Plan(), instances, request, b.suffix)
 	return &graph.Edit{
 		Add: change.Added, Relink: change.Relinked, Remove: idsOf(change.Removed), Counts: map[string]int{entity: count},

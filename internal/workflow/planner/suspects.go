@@ -7,6 +7,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/workflow/graph"
 	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/workflow/topology"
 )
 
 // suspicion is why a heal may come to reinstall an instance.
@@ -59,6 +60,19 @@ func (b *builder) presumedBroken(record *store.Instance, p *parameters) bool {
 
 func (b *builder) healable(record *store.Instance) bool {
 	return record.State == lifecycle.Started && b.mapped(record, lifecycle.Heal)
+}
+
+// Findings lists what is known to be amiss with a deployment's instances.
+func Findings(t *topology.Topology) (broken, drift []string) {
+	for _, record := range t.Records() {
+		for _, finding := range describeBroken(record) {
+			broken = append(broken, string(record.ID)+": "+finding)
+		}
+		for _, finding := range describeDrift(record) {
+			drift = append(drift, string(record.ID)+": "+finding)
+		}
+	}
+	return broken, drift
 }
 
 // explainHeal names all that may be reinstalled for the suspects' sake, and what may follow that.

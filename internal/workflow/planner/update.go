@@ -141,6 +141,10 @@ func (u *updater) match() (*graph.Edit, error) {
 	for i, record := range records {
 		current[i] = &record.Instance
 	}
+	current, err := u.shed(current, edit.Counts)
+	if err != nil {
+		return nil, err
+	}
 	instances, err := plan.Reconcile(old, current, wanted, edit.Counts, u.suffix)
 	if err != nil {
 		return nil, err
@@ -209,7 +213,7 @@ func (u *updater) action(instance *plan.Instance, verb graph.Verb, n need) graph
 	if (verb == graph.Remove && !u.options.SkipUninstall) || n.remedy == plugins.Replace {
 		action.Destroys = DataOf(u.whole, u.facts, instance.ID)
 	} else if n.remedy == plugins.InPlaceLosingData {
-		action.Destroys = u.facts.Reviser(node).Data(node)
+		action.Destroys = u.lostInPlace(instance.ID, node)
 	}
 	return action
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/workflow/graph"
+	"github.com/cfy-go/cfy-go/plugins"
 )
 
 // ExecutionID is unique across deployments. Later ones sort higher.
@@ -61,6 +62,8 @@ type Execution struct {
 	Workflow   string        `json:"workflow"`
 	Parameters value.Map     `json:"parameters,omitempty"`
 	DryRun     bool          `json:"dry_run,omitempty"`
+	// Update is nil for any other workflow.
+	Update *plugins.Update `json:"update,omitempty"`
 	// Digest is that of a dry run's graph, or for a run, the one that its graph must have, if any.
 	Digest string `json:"digest,omitempty"`
 	// Secrets are the texts among Parameters that are not to be shown.

@@ -1,0 +1,51 @@
+package workflow
+
+import (
+	"io/fs"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/workflow/graph"
+	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
+	"github.com/cfy-go/cfy-go/internal/workflow/planner"
+	"github.com/cfy-go/cfy-go/plugins"
+)
+
+// Inspect implements planner.Inquirer.
+func (f facts) Inspect(inspector plugins.Inspector, inquiry planner.Inquiry) (plugins.Findings, error) {
+	asked, id := plugins.Inspection{Remedy: inquiry.Remedy}, inquiry.Record.ID
+	var err error
+	if asked.Wanted, err = f.callUnder(id, inquiry.Wanted, f.filesUnder(f.wanted, f.blueprint)); err != nil {
+		return plugins.Findings{}, err
+	}
+	if asked.Wanted.Workflow = "heal"; inquiry.Was != nil {
+		asked.Wanted.Workflow = UpdateWorkflow
+		asked.Wanted.Update = &plugins.Update{From: f.record.Revision, SkipDrift: inquiry.SkipDrift}
+		if asked.Was, err = f.callUnder(id, inquiry.Was, f.filesUnder(f.topology.Plan(), f.topology.Blueprint())); err != nil {
+			return plugins.Findings{}, err
+		}
+	}
+	return inspector.Inspect(f.ctx, asked)
+}
+
+// callUnder returns the call of an instance's update, or else of its create, if it had this node and these files.
+func (f facts) callUnder(id plan.InstanceID, node *plan.Node, files fs.FS) (*plugins.Call, error) {
+	task := &graph.Task{Instance: id, Operation: lifecycle.Update}
+	if _, updates := node.Operations[task.Operation]; !updates {
+		task.Operation = lifecycle.Create
+	}
+	inv := f.inspection(task, f.topology)
+	inv.mapping = node.Operations[task.Operation]
+	if err := inv.prepare(f.ctx); err != nil {
+		return nil, err
+	}
+	inv.call.Self.Properties, inv.call.Engine = value.CloneMap(node.Properties), engineWithFiles{inv, files}
+	return inv.call, nil
+}
+
+type engineWithFiles struct {
+	plugins.Engine
+	files fs.FS
+}
+
+func (e engineWithFiles) Files() fs.FS { return e.files }
