@@ -152,6 +152,16 @@ func TestUpdateAppliesAndPrunes(t *testing.T) {
 	s.expectExists(false, "v1", "ConfigMap", "kept")
 }
 
+func TestAKeyThatLeavesStringDataIsPruned(t *testing.T) {
+	s := newSite(t).withNamespace()
+	const secret = "{apiVersion: v1, kind: Secret, metadata: {name: keys}, stringData: {%s}}"
+	d := s.install(latest, s.fileNode(fmt.Sprintf(secret, "kept: one, dropped: two")))
+	s.addFile("object.yaml", fmt.Sprintf(secret, "kept: one"))
+	_, err := d.Execute("node", "lifecycle.update", nil)
+	must(t, err)
+	d.Expect("{'kept': 'b25l'}", "node", "kubernetes", "object.yaml", "data")
+}
+
 func (s *site) fileNode(text string) string {
 	s.addFile("object.yaml", text)
 	return `

@@ -114,16 +114,13 @@ func (s *step) update(ctx context.Context) (any, error) {
 	// A file that is given as an input says nothing about the node's other files.
 	partial := s.form != inline && s.Inputs[string(s.form)] != nil
 	wanted, files, keys := map[string]bool{}, map[string]bool{}, []string{}
-	err := s.each(ctx, func(t target) (err error) {
+	err := s.each(ctx, func(t target) error {
 		wanted[claimKey(t.ref)], files[t.file], keys = true, true, append(keys, t.keys...)
 		// Another's object is changed only by an operation that is run by name.
 		if t.live == nil || t.live.GetDeletionTimestamp() != nil || !s.owns(t.live) && (s.Workflow == "update" || s.Workflow == "heal") {
 			return s.ensure(ctx, t)
 		}
-		if t.live, err = s.apply(ctx, t, false); err == nil {
-			s.publish(t)
-		}
-		return err
+		return s.change(ctx, t)
 	})
 	if err != nil {
 		return nil, err
@@ -135,7 +132,11 @@ func (s *step) update(ctx context.Context) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return nil, s.remove(ctx, slices.DeleteFunc(claims, func(c claim) bool { return wanted[claimKey(c.Ref)] || partial && !files[c.File] }))
+	claims = slices.DeleteFunc(claims, func(c claim) bool { return wanted[claimKey(c.Ref)] || partial && !files[c.File] })
+	if err := s.checkPrunable(claims); err != nil {
+		return nil, err
+	}
+	return nil, s.remove(ctx, claims)
 }
 
 // apply changes the object that was read, whose owner stays who it is.

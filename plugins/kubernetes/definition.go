@@ -175,6 +175,9 @@ func (s *step) complete(d document) error {
 		delete(metadata, field)
 	}
 	delete(mapping(metadata["labels"]), markLabel)
+	if isSecret(d.Object) {
+		encodeStringData(d.Object)
+	}
 	return nil
 }
 
@@ -203,8 +206,7 @@ func (s *step) locate(ctx context.Context, d document) (cluster.Ref, error) {
 	}
 	namespace := ""
 	if resource.Namespaced {
-		option, _ := mapping(s.setting("options"))["namespace"].(string)
-		namespace = cmp.Or(d.GetNamespace(), option, "default")
+		namespace = s.namespaceOf(d)
 	}
 	d.SetNamespace(namespace)
 	return cluster.Ref{APIVersion: d.GetAPIVersion(), Kind: d.GetKind(), Resource: resource.Name, Namespace: namespace, Name: d.GetName()}, nil

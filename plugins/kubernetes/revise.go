@@ -30,8 +30,11 @@ var heldData = map[string]string{
 	"Namespace": "all that is in the namespace", "CustomResourceDefinition": "all objects of its kind",
 }
 
-// reviser implements plugins.Reviser and plugins.FileReader.
-type reviser struct{}
+// reviser implements plugins.Reviser, plugins.FileReader and plugins.Inspector.
+type reviser struct {
+	// forms are by function.
+	forms map[string]form
+}
 
 // kindOf returns "" for a node whose objects are known only from its files.
 func kindOf(node *plan.Node) string {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"maps"
 	"net/http"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -33,7 +34,7 @@ type Cluster struct {
 func New() *Cluster {
 	f := &Cluster{objects: map[string]*unstructured.Unstructured{}, kinds: map[string][]meta.APIResource{}}
 	for version, kinds := range map[string]string{
-		"v1": "Namespace ConfigMap Secret Service Pod", "apps/v1": "Deployment DaemonSet", "networking.k8s.io/v1": "Ingress",
+		"v1": "Namespace ConfigMap Secret Service Pod PersistentVolumeClaim", "apps/v1": "Deployment DaemonSet", "networking.k8s.io/v1": "Ingress",
 		"autoscaling/v2": "HorizontalPodAutoscaler", "apiextensions.k8s.io/v1": "CustomResourceDefinition",
 	} {
 		for kind := range strings.FieldsSeq(kinds) {
@@ -138,12 +139,20 @@ func (f *Cluster) write(r *http.Request, live *unstructured.Unstructured) any {
 	if strings.Contains(object.GetName(), "_") {
 		return failure(422, meta.StatusReasonInvalid, "metadata.name: Invalid value")
 	}
+	if r.Method == http.MethodPatch && live != nil && !reflect.DeepEqual(selectorOf(live), selectorOf(object)) {
+		return failure(422, meta.StatusReasonInvalid, "spec.selector: field is immutable")
+	}
 	object.SetUID("uid")
 	f.control(object.Object)
 	if !r.URL.Query().Has("dryRun") {
 		f.objects[path] = object
 	}
 	return object
+}
+
+func selectorOf(workload *unstructured.Unstructured) map[string]any {
+	labels, _, _ := unstructured.NestedMap(workload.Object, "spec", "selector", "matchLabels")
+	return labels
 }
 
 // control does what a cluster's controllers would.
@@ -155,6 +164,8 @@ func (f *Cluster) control(object map[string]any) {
 		spec["clusterIP"] = "10.96.0.9"
 	case "Deployment":
 		status = map[string]any{"availableReplicas": spec["replicas"], "updatedReplicas": spec["replicas"]}
+	case "PersistentVolumeClaim":
+		status["phase"] = "Bound"
 	case "Pod":
 		waiting := map[string]any{"waiting": map[string]any{"reason": "ImagePullBackOff"}}
 		maps.Copy(status, map[string]any{"phase": "Pending", "containerStatuses": []any{map[string]any{"name": "main", "state": waiting}}})

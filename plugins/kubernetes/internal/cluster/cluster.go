@@ -151,6 +151,15 @@ func (c *Cluster) Apply(ctx context.Context, ref Ref, object *Object, manager st
 	return applied, explain("applying "+ref.String(), err)
 }
 
+// Validate tells whether Create would take an object if its name were free.
+func (c *Cluster) Validate(ctx context.Context, ref Ref, object *Object) error {
+	_, err := c.collection(ref).Create(ctx, object, meta.CreateOptions{DryRun: []string{meta.DryRunAll}})
+	if apierrors.IsAlreadyExists(err) { // which the server finds last
+		return nil
+	}
+	return explain("checking "+ref.String(), err)
+}
+
 // Delete starts the deletion of this very object, and of no successor of the same name.
 func (c *Cluster) Delete(ctx context.Context, ref Ref, object *Object, options meta.DeleteOptions) error {
 	options.Preconditions = meta.NewUIDPreconditions(string(object.GetUID()))
@@ -163,6 +172,9 @@ func (c *Cluster) Delete(ctx context.Context, ref Ref, object *Object, options m
 
 // Exists tells whether a Create failed because the name is taken.
 func Exists(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+
+// Invalid tells whether the cluster does not accept an object, or a change to it.
+func Invalid(err error) bool { return apierrors.IsInvalid(err) }
 
 // Refused tells whether a failed request is known to have changed nothing.
 func Refused(err error) bool {

@@ -35,7 +35,7 @@ func Check(object *Object) Readiness {
 		if status.count("observedGeneration") < object.GetGeneration() {
 			return Readiness{Reason: "its controller has not seen it yet"}
 		}
-		return checkPods(kind, spec, status)
+		return cmp.Or(checkRollout(kind, spec, status), checkPods(kind, object.GetGeneration() > 1, spec, status))
 	case "Service", "Ingress":
 		balanced := kind == "Ingress" || spec.text("type") == "LoadBalancer"
 		if balanced && len(status.child("loadBalancer").children("ingress")) == 0 {
@@ -55,7 +55,25 @@ func Check(object *Object) Readiness {
 	return Readiness{}
 }
 
-func checkPods(kind string, spec, status fields) Readiness {
+// checkRollout finds pods of an earlier template, which count as ready while they last.
+func checkRollout(kind string, spec, status fields) Readiness {
+	strategy := spec.child("updateStrategy")
+	var wanted, updated int64
+	switch partition := strategy.child("rollingUpdate").count("partition"); {
+	case strategy.text("type") == "OnDelete": // its pods stay until someone deletes them
+	case kind == "DaemonSet":
+		wanted, updated = status.count("desiredNumberScheduled"), status.count("updatedNumberScheduled")
+	case kind == "StatefulSet" && status.text("updateRevision") != status.text("currentRevision"):
+		wanted, updated = spec.count("replicas")-partition, status.count("updatedReplicas")
+	}
+	if updated < wanted {
+		return Readiness{Reason: fmt.Sprintf("%d of %d pods are up to date", updated, wanted)}
+	}
+	return Readiness{}
+}
+
+// checkPods takes one pod for enough in a StatefulSet that has never changed, as upstream does.
+func checkPods(kind string, changed bool, spec, status fields) Readiness {
 	wanted, ready := spec.count("replicas"), status.count("readyReplicas")
 	switch kind {
 	case "Deployment":
@@ -63,7 +81,7 @@ func checkPods(kind string, spec, status fields) Readiness {
 	case "DaemonSet":
 		wanted, ready = status.count("desiredNumberScheduled"), status.count("numberAvailable")
 	}
-	if ready >= wanted || kind == "StatefulSet" && ready > 0 {
+	if ready >= wanted || kind == "StatefulSet" && !changed && ready > 0 {
 		return Readiness{}
 	}
 	reason := join(fmt.Sprintf("%d of %d pods are ready", max(ready, 0), wanted), condition(status, "ReplicaFailure").text("message"))
