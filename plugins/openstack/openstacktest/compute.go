@@ -27,11 +27,13 @@ var powerActions = map[string][2]string{
 type nova struct {
 	*Cloud
 	servers, keyPairs, flavors, ports *table
+	// actions lists those that each server has been asked for.
+	actions map[string][]object
 }
 
 func (c *Cloud) addCompute() {
 	const base = "/compute/v2.1/"
-	n := &nova{Cloud: c, ports: c.tables["ports"]}
+	n := &nova{Cloud: c, ports: c.tables["ports"], actions: map[string][]object{}}
 	n.servers = c.define(&table{
 		path: base + "servers", one: "server", many: "servers", patternNames: true,
 		creating: n.createServer, deleting: n.deleteServer, showing: n.showServer,
@@ -45,6 +47,9 @@ func (c *Cloud) addCompute() {
 	c.handleItem("POST", n.servers, "/os-volume_attachments", n.attachVolume)
 	c.handleItem("DELETE", n.servers, "/os-volume_attachments/{volume}", n.detachVolume)
 	c.handleItem("GET", n.servers, "/os-server-password", n.password)
+	c.handleItem("GET", n.servers, "/os-instance-actions", func(_ *http.Request, server, _ object) (object, *refusal) {
+		return object{"instanceActions": n.actions[server.ID()]}, nil
+	})
 	c.handleField(n.servers, "tags")
 	c.handleField(n.servers, "metadata")
 	c.handle("GET "+base+"os-availability-zone", func(*http.Request, object) (object, *refusal) {
@@ -196,7 +201,7 @@ func (n *nova) act(_ *http.Request, server, body object) (object, *refusal) {
 		if refused := inState(server, statuses[0]); refused != nil {
 			return nil, refused
 		}
-		server[taskState] = action
+		server[taskState], n.actions[server.ID()] = action, append(n.actions[server.ID()], object{"action": action})
 		n.later(func() {
 			server["status"], server[taskState] = statuses[1], nil
 			for _, field := range []string{"imageRef", "flavorRef", "adminPass", "user_data"} {
