@@ -112,7 +112,7 @@ type Outputs struct {
 	Deployment string    `json:"deployment_id"`
 	Outputs    value.Map `json:"outputs"`
 	// Stale names the outputs that have their last known values, as the cloud
-	// could not be asked. Warning says so, and why.
+	// could not be asked. Warning says so, and why any has no value.
 	Stale   []string `json:"stale,omitempty"`
 	Warning string   `json:"warning,omitempty"`
 }

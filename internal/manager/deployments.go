@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cfy-go/cfy-go/client"
@@ -58,10 +59,15 @@ func (a *Access) Deployments(ctx context.Context, q store.Query) ([]client.Deplo
 func (a *Access) Outputs(ctx context.Context, id string) (client.Outputs, error) {
 	found, err := a.evaluate(ctx, id, func(p *plan.Plan) map[string]plan.Output { return p.Outputs })
 	outputs := client.Outputs{Deployment: id, Outputs: found.Values, Stale: found.Stale}
+	var warnings []string
 	if len(found.Stale) > 0 {
 		const warning = "the cloud could not be asked, so these outputs have their last known values: %s (%s)"
-		outputs.Warning = fmt.Sprintf(warning, abridge(found.Stale), found.Cause)
+		warnings = append(warnings, fmt.Sprintf(warning, abridge(found.Stale), found.Cause))
 	}
+	for _, reason := range found.Errors {
+		warnings = append(warnings, "an output has no value: "+reason)
+	}
+	outputs.Warning = strings.Join(warnings, "; ")
 	return outputs, err
 }
 

@@ -26,6 +26,9 @@ type Outputs struct {
 	// that could not be read, and Cause gives the first reason.
 	Stale []string
 	Cause string
+	// Errors says why each is null that cannot be worked out from what the cloud
+	// has now. A resource that is gone must not cost the other outputs.
+	Errors []string
 }
 
 // Outputs is Evaluate with the attributes that the cloud has now.
@@ -33,22 +36,26 @@ func (d *Deployment) Outputs(ctx context.Context, expressions value.Map) (Output
 	q := d.scope(ctx).inquire(expressions)
 	answers, failures := q.askPatiently(ctx)
 	d.remember(ctx, answers)
-	var outputs Outputs
+	outputs := Outputs{Values: make(value.Map, len(expressions))}
 	for _, id := range slices.Sorted(maps.Keys(failures)) {
 		answers[id] = d.topology.Record(id).Live
 		outputs.Cause = cmp.Or(outputs.Cause, d.redactor.Text(failures[id].Error()))
 	}
-	if len(failures) > 0 {
-		failed := func(id plan.InstanceID) bool { return failures[id] != nil }
-		for _, name := range slices.Sorted(maps.Keys(expressions)) {
-			if slices.ContainsFunc(q.scope.inquire(expressions[name]).sourceIDs(), failed) {
-				outputs.Stale = append(outputs.Stale, name)
-			}
+	live, failed := q.answered(answers), func(id plan.InstanceID) bool { return failures[id] != nil }
+	for _, name := range slices.Sorted(maps.Keys(expressions)) {
+		sources := q.scope.inquire(expressions[name]).sourceIDs()
+		if slices.ContainsFunc(sources, failed) {
+			outputs.Stale = append(outputs.Stale, name)
 		}
+		evaluated, err := d.evaluateIn(live, value.Map{name: expressions[name]})
+		if err != nil && len(sources) == 0 {
+			return Outputs{}, err
+		} else if err != nil {
+			outputs.Errors = append(outputs.Errors, err.Error())
+		}
+		outputs.Values[name] = evaluated[name]
 	}
-	var err error
-	outputs.Values, err = d.evaluateIn(q.answered(answers), expressions)
-	return outputs, err
+	return outputs, nil
 }
 
 // askPatiently reads all the sources that it can, for as long as answers keep coming.
