@@ -4,6 +4,7 @@ package parity
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"text/template"
@@ -73,10 +74,27 @@ func (u update) String() string {
 	return strings.Join(u.changes, ", ")
 }
 
+func TestTheSeedsPlayEachChangeAndRollBackEachReplacement(t *testing.T) {
+	kept, undone := map[string]bool{}, map[string]bool{}
+	for seed := range uint64(seeds) {
+		updates, _ := sequenceOf(seed+1, firstDesign)
+		for _, u := range updates {
+			for _, name := range u.changes {
+				kept[name], undone[name] = kept[name] || !u.to.Fails, undone[name] || u.to.Fails
+			}
+		}
+	}
+	for i, c := range slices.Concat(replacements, otherChanges) {
+		if !kept[c.name] || i < len(replacements) && !undone[c.name] {
+			t.Errorf("%s: kept %t, rolled back %t", c.name, kept[c.name], undone[c.name])
+		}
+	}
+}
+
 // sequenceOf returns a seed's updates, and the design that they leave.
 func sequenceOf(seed uint64, start design) (updates []update, end design) {
 	random := rand.New(rand.NewPCG(seed, 0))
-	for range 2 + random.IntN(4)/3 {
+	for range 2 + random.IntN(8)/7 {
 		u := update{from: start, to: start}
 		choose := func(among []change, count int) {
 			for _, i := range random.Perm(len(among))[:count] {
@@ -84,10 +102,10 @@ func sequenceOf(seed uint64, start design) (updates []update, end design) {
 				u.changes = append(u.changes, among[i].name)
 			}
 		}
-		if u.to.Fails = random.IntN(3) == 0; u.to.Fails {
+		if u.to.Fails = random.IntN(4) == 0; u.to.Fails {
 			choose(replacements, 1+random.IntN(2))
 		} else {
-			choose(replacements, random.IntN(2))
+			choose(replacements, min(random.IntN(3), 1))
 		}
 		choose(otherChanges, 1+random.IntN(3))
 		if updates = append(updates, u); !u.to.Fails {
