@@ -55,10 +55,13 @@ func (reviser) InputRemedy(_ string, change plugins.Change) plugins.Remedy {
 
 // Inspect previews what an update or a heal would do in the child.
 func (r reviser) Inspect(ctx context.Context, asked plugins.Inspection) (plugins.Findings, error) {
+	call := asked.Wanted
+	for _, text := range value.Strings(setting(call, "secrets")) {
+		call.Engine.Conceal(text) // they are not stored yet, and the preview shows the property
+	}
 	if asked.Remedy == plugins.Replace {
 		return plugins.Findings{}, nil
 	}
-	call := asked.Wanted
 	unknown := false
 	value.Walk([]any{setting(call, "resource_config"), setting(call, "secrets")}, func(*value.Call) { unknown = true })
 	if unknown && asked.Was != nil {

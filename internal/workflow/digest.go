@@ -73,7 +73,8 @@ func (d *Deployment) outline(g graph.Graph) []string {
 			causes = append(causes, describe(cause.Path, written(cause.Old), written(cause.New), cause.Note, cause.Forces))
 		}
 		slices.Sort(causes)
-		lines = append(lines, describe(action.Instance, action.Verb, action.Destroys, action.Unexpanded, causes))
+		told := describe(action.Instance, action.Verb, action.Restores, action.Destroys, action.Unexpanded, causes)
+		lines = append(lines, told)
 	}
 	names := map[graph.TaskID]string{}
 	for _, step := range g.Steps() {
