@@ -7,7 +7,8 @@ import (
 )
 
 func registerDigest(command *cobra.Command, digest *string) {
-	command.Flags().Func("digest", "run only if the plan still has this `digest`, from a preview", func(text string) error {
+	const usage = "run only if the plan still has this `digest`, from a preview"
+	command.Flags().Func("digest", usage, func(text string) error {
 		// An unset shell variable must not turn the check off.
 		if *digest = text; text == "" {
 			return errors.New("give the digest that a preview printed")

@@ -166,7 +166,8 @@ func (a *app) startOrContinue(ctx context.Context, deployment *client.Deployment
 				return last, nil
 			}
 		}
-		if same && (last.Status == client.Started || (last.Status != client.Terminated && last.Status.Final() && !anew)) {
+		stopped := last.Status == client.Failed || last.Status == client.Cancelled
+		if same && (last.Status == client.Started || stopped && !anew) {
 			a.tell("Continuing execution %s", last.ID)
 			resume := client.Steering{Action: client.Resume, Deadline: request.Deadline}
 			if resumed, err := a.api.Steer(ctx, last.ID, resume); !client.IllegalAction.Is(err) {

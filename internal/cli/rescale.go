@@ -42,7 +42,7 @@ func repeats(request client.NewExecution, last *client.Execution) bool {
 			return false
 		}
 	}
-	sameKind := (request.Parameters["size"] == nil) == (last.Parameters["size"] == nil) &&
-		(request.Parameters["delta"] != nil || last.Parameters["size"] != nil || value.Text(last.Parameters["delta"]) == "1")
-	return sameKind && last.Workflow == request.Workflow && (request.Digest == "" || request.Digest == last.Digest)
+	statesChange := request.Parameters["size"] != nil || request.Parameters["delta"] != nil
+	sameChange := statesChange || value.Text(last.Parameters["delta"]) == "1" // which is the default
+	return sameChange && last.Workflow == request.Workflow && (request.Digest == "" || request.Digest == last.Digest)
 }

@@ -83,7 +83,7 @@ func (a *app) apply() *cobra.Command {
 		case existing == nil && bool(u.request.Preview):
 			return fmt.Errorf("deployment %q does not exist, so all of it would be installed: \"cfy-go blueprints graph\" draws that", id)
 		case existing == nil && u.request.Digest != "":
-			return fmt.Errorf("deployment %q does not exist, so no preview of it has the digest %s", id, u.request.Digest)
+			return fmt.Errorf("deployment %q does not exist, so no preview of it has that digest", id)
 		case existing == nil:
 			in.create.deployment = id
 			return in.install(ctx, []string{location})

@@ -116,7 +116,8 @@ func (s *step) checkDrift(ctx context.Context) (any, error) {
 	}
 	drifts := []plugins.Drift{}
 	for _, note := range append(notes, s.staleCapabilities(ctx)...) {
-		drifts = append(drifts, plugins.Drift{Actual: fmt.Sprintf("in deployment %q: %s", s.child(), note), Remedy: plugins.InPlace})
+		note = fmt.Sprintf("in deployment %q: %s", s.child(), note)
+		drifts = append(drifts, plugins.Drift{Actual: note, Remedy: plugins.InPlace})
 	}
 	return drifts, nil
 }

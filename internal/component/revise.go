@@ -87,13 +87,16 @@ func (r reviser) Inspect(ctx context.Context, asked plugins.Inspection) (plugins
 	return s.inspectUpdate(ctx, standing, asked)
 }
 
-func (s *step) inspectUpdate(ctx context.Context, standing standing, asked plugins.Inspection) (plugins.Findings, error) {
+func (s *step) inspectUpdate(
+	ctx context.Context, standing standing, asked plugins.Inspection,
+) (plugins.Findings, error) {
 	var preview Preview
 	for _, note := range s.staleCapabilities(ctx) {
 		preview.Changes = append(preview.Changes, plugins.Finding{Path: "capabilities", Note: note})
 	}
 	// A child that has been changed by hand is left so, until the instance is updated for any reason.
-	due := asked.Remedy != plugins.Nothing || len(preview.Changes) > 0 || standing == owner && s.archiveChanged(asked.Was)
+	due := asked.Remedy != plugins.Nothing || len(preview.Changes) > 0 ||
+		standing == owner && s.archiveChanged(asked.Was)
 	if !due || standing == guest {
 		return s.report(preview), nil
 	}

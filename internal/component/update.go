@@ -28,7 +28,8 @@ func (s *step) update(ctx context.Context) error {
 	case standing == gone:
 		return plugins.Fatalf("%s: heal the Component, or replace it with -r %s", s.missing(), s.Self.ID)
 	case standing == owner && !s.namesChild():
-		return plugins.Fatalf("deployment %q cannot change its id: replace the Component with -r %s", s.child(), s.Self.ID)
+		return plugins.Fatalf("deployment %q cannot change its id: replace the Component with -r %s",
+			s.child(), s.Self.ID)
 	}
 	if s.Memo[memoExecution] == nil {
 		if err := s.writeSecrets(ctx); err != nil {
@@ -88,7 +89,8 @@ func (s *step) startUpdate(ctx context.Context, d Deployment, u Update) (string,
 		return "", err
 	}
 	if len(preview.Destroys) > 0 && !s.MayDestroy {
-		return "", plugins.Fatalf("the update of deployment %q would destroy %s, of which no preview has warned: update again",
+		return "", plugins.Fatalf(
+			"the update of deployment %q would destroy %s, of which no preview has warned: update again",
 			s.child(), strings.Join(preview.Destroys, ", "))
 	}
 	own := value.Strings(s.Self.Private[ownBlueprints])

@@ -237,7 +237,8 @@ func (c children) Start(ctx context.Context, id string, w component.Workflow) (s
 
 func (c children) Watch(ctx context.Context, id string, offset int) (component.Progress, error) {
 	execution, err := c.access.executionRecord(ctx, id)
-	if err == nil && execution.StoppedByParent && string(execution.Parent) == c.call.Execution && execution.Status.Final() {
+	ours := err == nil && string(execution.Parent) == c.call.Execution
+	if ours && execution.StoppedByParent && execution.Status.Final() {
 		// If it cannot be resumed, it counts as it ended.
 		if resumed, err := c.access.executor.Resume(ctx, execution.ID); err == nil {
 			execution = resumed

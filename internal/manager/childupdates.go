@@ -38,7 +38,9 @@ func (c children) StartUpdate(ctx context.Context, id string, u component.Update
 	return update.Execution, err
 }
 
-func (c children) update(ctx context.Context, id string, u component.Update, request client.NewUpdate) (client.Update, error) {
+func (c children) update(
+	ctx context.Context, id string, u component.Update, request client.NewUpdate,
+) (client.Update, error) {
 	request.Inputs, request.SkipDrift, request.TaskRetries = u.Inputs, client.Flag(u.SkipDrift), &c.call.MaxRetries
 	r := &revising{Access: c.access, request: request, onlyGiven: u.Inputs != nil}
 	parent, err := c.access.executor.Open(ctx, c.access.deploymentKey(c.call.Deployment))
@@ -61,7 +63,8 @@ func (c children) update(ctx context.Context, id string, u component.Update, req
 // ones are needed for a rollback, and may be another child's too.
 func (c children) bring(ctx context.Context, r *revising, id string, b component.Blueprint) error {
 	stored, err := c.blueprint(ctx, b.ID)
-	if r.request.Blueprint = b.ID; err != nil || b.Location == "" || stored != nil && len(stored.Labels[component.OwnerLabel]) == 0 {
+	foreign := stored != nil && len(stored.Labels[component.OwnerLabel]) == 0
+	if r.request.Blueprint = b.ID; err != nil || b.Location == "" || foreign {
 		return err
 	}
 	upload, err := c.uploadOf(b)
@@ -69,7 +72,8 @@ func (c children) bring(ctx context.Context, r *revising, id string, b component
 		return err
 	}
 	upload.For = id
-	if r.brought, err = c.access.examine(ctx, b.ID, upload); err == nil && stored != nil && !sameFiles(stored, r.brought.record) {
+	r.brought, err = c.access.examine(ctx, b.ID, upload)
+	if err == nil && stored != nil && !sameFiles(stored, r.brought.record) {
 		r.request.Blueprint = ""
 	}
 	return err
@@ -149,7 +153,8 @@ func (c children) Relabel(ctx context.Context, id string, old, wanted []map[stri
 		labels := newLabelSet(d.Labels)
 		for _, label := range labelsOf(old) {
 			key := strings.ToLower(label.Key)
-			if labels[key] = slices.DeleteFunc(labels[key], func(v string) bool { return v == label.Value }); len(labels[key]) == 0 {
+			labels[key] = slices.DeleteFunc(labels[key], func(v string) bool { return v == label.Value })
+			if len(labels[key]) == 0 {
 				delete(labels, key)
 			}
 		}

@@ -62,7 +62,9 @@ func (r *revising) start(ctx context.Context, id string) (client.Update, error) 
 	}
 	start.Parent = r.by.execution
 	start.Claim = func(tx *store.Tx, _ *store.Execution) error { return putDeclared(tx, start.Deployment, r.schedules) }
-	planned, err := r.executor.Update(ctx, start, func(d *workflow.Deployment) (workflow.Target, error) { return r.target(ctx, d) })
+	planned, err := r.executor.Update(ctx, start, func(d *workflow.Deployment) (workflow.Target, error) {
+		return r.target(ctx, d)
+	})
 	if err != nil {
 		return client.Update{}, err
 	}
@@ -182,7 +184,8 @@ func (r *revising) inputs(parsed *dsl.Blueprint, base *store.Revision, present *
 	for _, name := range slices.Sorted(maps.Keys(base.Inputs)) {
 		declared, stays := parsed.Inputs[name]
 		_, asText := r.request.TextInputs[name]
-		if _, given := r.request.Inputs[name]; given || asText || !stays || r.onlyGiven || slices.Contains(base.FloatingInputs, name) {
+		if _, given := r.request.Inputs[name]; given || asText || !stays || r.onlyGiven ||
+			slices.Contains(base.FloatingInputs, name) {
 			continue
 		}
 		values[name] = value.Written(base.Inputs[name])

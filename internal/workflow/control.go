@@ -43,7 +43,9 @@ func (e *Executor) Resume(ctx context.Context, id store.ExecutionID) (*store.Exe
 
 // ResumeFor is Resume with a deadline that counts from now. With 0 there is none,
 // but an execution that has not ended keeps a deadline that is still to come.
-func (e *Executor) ResumeFor(ctx context.Context, id store.ExecutionID, allowed time.Duration) (*store.Execution, error) {
+func (e *Executor) ResumeFor(
+	ctx context.Context, id store.ExecutionID, allowed time.Duration,
+) (*store.Execution, error) {
 	return e.steer(ctx, id, func(tx *store.Tx, d *store.Deployment, execution *store.Execution) error {
 		now := time.Now()
 		if allowed > 0 || execution.Status.Final() || execution.Deadline.Passed(now) {

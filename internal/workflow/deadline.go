@@ -28,7 +28,8 @@ func (r *run) untilDeadline() <-chan time.Time {
 }
 
 func (r *run) describeOverdue() string {
-	reason := fmt.Sprintf("the deadline of %s has passed, and what was running was stopped: resume the execution to go on",
+	reason := fmt.Sprintf(
+		"the deadline of %s has passed, and what was running was stopped: resume the execution to go on",
 		r.missed.Allowed)
 	return strings.TrimSpace(reason + "\n" + r.machine.Failure())
 }

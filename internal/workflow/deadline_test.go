@@ -14,10 +14,14 @@ func TestADeadlineFailsTheExecutionAndAResumeForgetsIt(t *testing.T) {
 	for name, block := range map[string]func(*rig){
 		"running": func(r *rig) { r.hold(lifecycle.Create) },
 		"waiting": func(r *rig) {
-			r.on(lifecycle.Create, func(context.Context, *plugins.Call) error { return plugins.Wait(time.Hour, "ever") })
+			r.on(lifecycle.Create, func(context.Context, *plugins.Call) error {
+				return plugins.Wait(time.Hour, "ever")
+			})
 		},
 		"between retries": func(r *rig) {
-			r.on(lifecycle.Create, func(context.Context, *plugins.Call) error { return plugins.RetryAfter(time.Second, "no") })
+			r.on(lifecycle.Create, func(context.Context, *plugins.Call) error {
+				return plugins.RetryAfter(time.Second, "no")
+			})
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

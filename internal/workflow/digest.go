@@ -57,7 +57,8 @@ func (d *Deployment) updateDigest(ctx context.Context, g graph.Graph, to Target)
 			return "", err
 		}
 	}
-	return d.previewDigest(ctx, g, UpdateWorkflow, to.Blueprint, to.Fingerprint, to.Plan, to.Returns, to.Options, values)
+	return d.previewDigest(ctx, g,
+		UpdateWorkflow, to.Blueprint, to.Fingerprint, to.Plan, to.Returns, to.Options, values)
 }
 
 // outline has a sum for each action and each step, in an order that owes nothing to new instances' ids.
@@ -70,7 +71,8 @@ func (d *Deployment) outline(g graph.Graph) []string {
 	for _, action := range g.Actions {
 		var causes []string
 		for _, cause := range action.Causes {
-			causes = append(causes, describe(cause.Path, written(cause.Old), written(cause.New), cause.Note, cause.Forces))
+			causes = append(causes,
+				describe(cause.Path, written(cause.Old), written(cause.New), cause.Note, cause.Forces))
 		}
 		slices.Sort(causes)
 		told := describe(action.Instance, action.Verb, action.Restores, action.Destroys, action.Unexpanded, causes)

@@ -138,11 +138,13 @@ func (f *forecast) children(
 		return nil, err
 	}
 	properties, _ := evaluated.(map[string]any)
-	update := updateFor(f.update, f.topology, holder)
-	children, err := forecaster.Forecast(&plugins.Call{Operation: operation, Inputs: inputs, Update: update, Self: &plugins.Instance{
+	self := &plugins.Instance{
 		ID: holder, Node: node.ID, Types: node.Types, Properties: properties,
 		Runtime: value.CloneMap(record.Runtime), Private: value.CloneMap(record.Private),
-	}})
+	}
+	children, err := forecaster.Forecast(&plugins.Call{
+		Operation: operation, Inputs: inputs, Update: updateFor(f.update, f.topology, holder), Self: self,
+	})
 	if err != nil {
 		return nil, err
 	}

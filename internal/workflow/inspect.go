@@ -21,7 +21,8 @@ func (f facts) Inspect(inspector plugins.Inspector, inquiry planner.Inquiry) (pl
 	if asked.Wanted.Workflow = "heal"; inquiry.Was != nil {
 		asked.Wanted.Workflow = UpdateWorkflow
 		asked.Wanted.Update = &plugins.Update{From: f.record.Revision, SkipDrift: inquiry.SkipDrift}
-		if asked.Was, err = f.callUnder(id, inquiry.Was, f.filesUnder(f.topology.Plan(), f.topology.Blueprint())); err != nil {
+		files := f.filesUnder(f.topology.Plan(), f.topology.Blueprint())
+		if asked.Was, err = f.callUnder(id, inquiry.Was, files); err != nil {
 			return plugins.Findings{}, err
 		}
 	}

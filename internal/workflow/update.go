@@ -67,7 +67,8 @@ func (e *Executor) tryUpdate(ctx context.Context, request Request, target func(*
 		return planned, err
 	}
 	if d.record.Busy() && !request.DryRun && !e.interrupted(d.record) {
-		return planned, refusef(Busy, "deployment %q is running execution %s: wait for it, or cancel it", d.record.ID, d.record.Latest)
+		return planned, refusef(Busy, "deployment %q is running execution %s: wait for it, or cancel it",
+			d.record.ID, d.record.Latest)
 	}
 	planned.Deployment = d
 	if planned.Graph, err = d.planUpdate(ctx, to, request.DryRun); err != nil {

@@ -164,7 +164,8 @@ func resized(call *plugins.Call) ([]string, error) {
 		return nil, plugins.Fatalf("group %q has no member %q: its members are named by numbers", group.Node, strangers[0])
 	}
 	others := without(members, include)
-	candidates := without(append(without(members, others), leavingOrder(group, others, failedMembers(call))...), exclude)
+	leaving := append(without(members, others), leavingOrder(group, others, failedMembers(call))...)
+	candidates := without(leaving, exclude)
 	if int64(len(candidates)) < -delta {
 		return nil, plugins.Fatalf("group %q has too few members that are not excluded", group.Node)
 	}

@@ -132,7 +132,9 @@ func (s *step) update(ctx context.Context) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	claims = slices.DeleteFunc(claims, func(c claim) bool { return wanted[claimKey(c.Ref)] || partial && !files[c.File] })
+	claims = slices.DeleteFunc(claims, func(c claim) bool {
+		return wanted[claimKey(c.Ref)] || partial && !files[c.File]
+	})
 	if err := s.checkPrunable(claims); err != nil {
 		return nil, err
 	}

@@ -118,7 +118,9 @@ func (in *inspection) compareObject(d document, was *step, old []document) {
 			in.noteField(c, d, path, a, b)
 		})
 	}
-	remade := plugins.Finding{Path: c.String(), Note: "it is deleted and made again, as its " + forced + " cannot change"}
+	remade := plugins.Finding{
+		Path: c.String(), Note: "it is deleted and made again, as its " + forced + " cannot change",
+	}
 	switch {
 	case forced == "" && data != "":
 		in.kept = append(in.kept, c.String())
@@ -133,7 +135,9 @@ func (in *inspection) compareObject(d document, was *step, old []document) {
 
 // compareUnclaimed leaves out an object that the instance has found, and only uses.
 func (in *inspection) compareUnclaimed(d document, was *step, old []document) {
-	ref := cluster.Ref{APIVersion: d.GetAPIVersion(), Kind: d.GetKind(), Namespace: in.namespaceOf(d), Name: d.GetName()}
+	ref := cluster.Ref{
+		APIVersion: d.GetAPIVersion(), Kind: d.GetKind(), Namespace: in.namespaceOf(d), Name: d.GetName(),
+	}
 	if was.definitionOf(claim{Ref: ref}, old) == nil {
 		ref.Namespace = d.GetNamespace() // only a cluster can tell whether the kind has one
 		in.note(plugins.InPlace, plugins.Finding{Path: ref.String(), Note: "it is added"})

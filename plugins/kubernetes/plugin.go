@@ -42,7 +42,8 @@ func New() plugins.Plugin {
 		add(family+"_check_drift", f, (*step).checkDrift)
 	}
 	return plugins.Plugin{
-		Name: "kubernetes", Confinable: true, Types: typeFiles(), Operations: operations, Resolve: refuse, Reviser: reviser{forms},
+		Name: "kubernetes", Confinable: true, Types: typeFiles(), Operations: operations, Resolve: refuse,
+		Reviser: reviser{forms},
 		Preflight: func(ctx context.Context, call *plugins.Call) error {
 			f, known := forms[call.Function]
 			if !known {

@@ -13,7 +13,8 @@ import (
 )
 
 // looseInPod matches the parts of a Pod's spec that may change.
-var looseInPod = regexp.MustCompile(`^spec\.((containers|initContainers)\[\d+]\.image$|tolerations|activeDeadlineSeconds)`)
+var looseInPod = regexp.MustCompile(
+	`^spec\.((containers|initContainers)\[\d+]\.image$|tolerations|activeDeadlineSeconds)`)
 
 // isFixed tells that a cluster lets nobody change what is at path in an object.
 func isFixed(object *cluster.Object, path string) bool {
@@ -33,7 +34,8 @@ func isFixed(object *cluster.Object, path string) bool {
 // dataIn names what is lost with an object, of which only the kind may be known.
 func dataIn(kind string, object *cluster.Object) string {
 	if kind == "StatefulSet" && object != nil {
-		if policy := mapping(mapping(object.Object["spec"])["persistentVolumeClaimRetentionPolicy"]); policy["whenDeleted"] == "Delete" {
+		policy := mapping(mapping(object.Object["spec"])["persistentVolumeClaimRetentionPolicy"])
+		if policy["whenDeleted"] == "Delete" {
 			return "the data of its volume claims"
 		}
 	}
@@ -74,9 +76,12 @@ func (s *step) change(ctx context.Context, t target) error {
 
 // checkPrunable keeps a workflow from deleting data of which its preview did not warn.
 func (s *step) checkPrunable(claims []claim) error {
+	if s.MayDestroy || s.Workflow == "execute_operation" || s.flag("use_external_resource") {
+		return nil
+	}
 	for _, c := range claims {
-		if heldData[c.Kind] != "" && !s.MayDestroy && s.Workflow != "execute_operation" && !s.flag("use_external_resource") {
-			return plugins.Fatalf("%s is no longer defined, and no preview has warned that it goes: update again", c.Ref)
+		if heldData[c.Kind] != "" {
+			return plugins.Fatalf("%s is no longer defined, and no preview has warned of that: update again", c.Ref)
 		}
 	}
 	return nil

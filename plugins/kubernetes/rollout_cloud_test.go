@@ -11,7 +11,8 @@ import (
 
 func TestAKeyThatWasAppliedAsStringDataIsPruned(t *testing.T) {
 	s := newSite(t).withNamespace()
-	d := s.install(latest, s.fileNode("{apiVersion: v1, kind: Secret, metadata: {name: keys}, stringData: {kept: one}}"))
+	node := s.fileNode("{apiVersion: v1, kind: Secret, metadata: {name: keys}, stringData: {kept: one}}")
+	d := s.install(latest, node)
 	ref := s.ref("v1", "Secret", "keys")
 	secret, err := s.Get(t.Context(), ref)
 	must(t, err)
@@ -29,8 +30,9 @@ func TestABrokenImageIsNoFinishedRollout(t *testing.T) {
 		t.Run(kind, func(t *testing.T) {
 			s := newSite(t).withNamespace()
 			workload := func(image string) string {
-				return fmt.Sprintf("{apiVersion: apps/v1, kind: %s, metadata: {name: w}, spec: {%sselector: {matchLabels: {app: w}}, "+
-					"template: {metadata: {labels: {app: w}}, spec: {containers: [{name: main, image: %s}]} } } }", kind, spec, image)
+				return fmt.Sprintf("{apiVersion: apps/v1, kind: %s, metadata: {name: w}, "+
+					"spec: {%sselector: {matchLabels: {app: w}}, template: {metadata: {labels: {app: w}}, "+
+					"spec: {containers: [{name: main, image: %s}]} } } }", kind, spec, image)
 			}
 			d := s.install(latest, s.fileNode(workload("nginx")))
 			check := func() error {

@@ -20,7 +20,8 @@ func encodeStringData(secret *cluster.Object) {
 	plain := mapping(secret.Object["stringData"])
 	for key, item := range plain {
 		if text, isText := item.(string); isText {
-			merge(secret.Object, map[string]any{"data": map[string]any{key: base64.StdEncoding.EncodeToString([]byte(text))}})
+			encoded := base64.StdEncoding.EncodeToString([]byte(text))
+			merge(secret.Object, map[string]any{"data": map[string]any{key: encoded}})
 			delete(plain, key)
 		}
 	}
@@ -41,7 +42,8 @@ func (s *step) takeOverStringData(ctx context.Context, t target) error {
 			continue
 		}
 		for field := range owned.StringData {
-			if key := strings.TrimPrefix(field, "f:"); held[key] != nil && mapping(t.Object.Object["data"])[key] == nil {
+			key := strings.TrimPrefix(field, "f:")
+			if held[key] != nil && mapping(t.Object.Object["data"])[key] == nil {
 				taken[key] = held[key]
 			}
 		}

@@ -162,7 +162,9 @@ func (b *builder) revive(selected selection, p *parameters) {
 }
 
 func (b *builder) healedInside(healed []plan.InstanceID) selection {
-	return selectIDs(slices.DeleteFunc(healed, func(id plan.InstanceID) bool { return !b.healsInside(b.topology.Record(id)) }))
+	return selectIDs(slices.DeleteFunc(healed, func(id plan.InstanceID) bool {
+		return !b.healsInside(b.topology.Record(id))
+	}))
 }
 
 // needsBrokenHost tells that an operation is likely to wait in vain for SSH or an agent.

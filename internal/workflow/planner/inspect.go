@@ -61,7 +61,10 @@ func (u *updater) lookInside(s *survivor, after *topology.Topology) error {
 			}
 			return present(u.facts, Outlook{Topology: after}, s.record.ID, expression)
 		})
-		found, err := u.inquire(Inquiry{s.record, applied(u.facts, u.before, s.record), wanted, s.remedy, u.options.SkipDrift})
+		found, err := u.inquire(Inquiry{
+			Record: s.record, Was: applied(u.facts, u.before, s.record), Wanted: wanted,
+			Remedy: s.remedy, SkipDrift: u.options.SkipDrift,
+		})
 		if err != nil {
 			return err
 		}

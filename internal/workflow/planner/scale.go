@@ -37,7 +37,8 @@ func readScaling(p *parameters) (scaling, error) {
 		}
 	}
 	if len(s.include)+len(s.exclude) > 0 && (s.delta > 0 || p.flag("scale_compute", false)) {
-		return s, errors.New("include_instances and exclude_instances go only with a scale-in, and not with scale_compute")
+		return s, errors.New(
+			"include_instances and exclude_instances go only with a scale-in, and not with scale_compute")
 	}
 	return s, p.err
 }
@@ -109,7 +110,8 @@ func (b *builder) rescale(t *topology.Topology, entity string, count int, s scal
 	}
 	change, err := plan.Rescale(t.Plan(), instances, request, b.suffix)
 	return &graph.Edit{
-		Add: change.Added, Relink: change.Relinked, Remove: idsOf(change.Removed), Counts: map[string]int{entity: count},
+		Add: change.Added, Relink: change.Relinked, Remove: idsOf(change.Removed),
+		Counts: map[string]int{entity: count},
 	}, err
 }
 
@@ -186,7 +188,7 @@ func countMembers(holder *plan.Node, children *plan.Plan) int {
 func describeMembership(p *plan.Plan, entity string) string {
 	for name, group := range p.ScalingGroups {
 		if slices.Contains(group.Members, entity) {
-			return fmt.Sprintf(". That is its count in each copy of the scaling group %q, which can be scaled too", name)
+			return fmt.Sprintf(". That is its count in each copy of the scaling group %q", name)
 		}
 	}
 	return ""

@@ -34,7 +34,8 @@ type Cluster struct {
 func New() *Cluster {
 	f := &Cluster{objects: map[string]*unstructured.Unstructured{}, kinds: map[string][]meta.APIResource{}}
 	for version, kinds := range map[string]string{
-		"v1": "Namespace ConfigMap Secret Service Pod PersistentVolumeClaim", "apps/v1": "Deployment DaemonSet", "networking.k8s.io/v1": "Ingress",
+		"v1":      "Namespace ConfigMap Secret Service Pod PersistentVolumeClaim",
+		"apps/v1": "Deployment DaemonSet", "networking.k8s.io/v1": "Ingress",
 		"autoscaling/v2": "HorizontalPodAutoscaler", "apiextensions.k8s.io/v1": "CustomResourceDefinition",
 	} {
 		for kind := range strings.FieldsSeq(kinds) {

@@ -17,12 +17,7 @@ func parse(t *testing.T, fields string) *manifest.Object {
 }
 
 func TestReadiness(t *testing.T) {
-	const (
-		two         = "spec: {replicas: 2}, "
-		partitioned = "spec: {replicas: 2, updateStrategy: {rollingUpdate: {partition: 1}}}, "
-		changedSet  = "kind: StatefulSet, metadata: {generation: 2}, "
-		rolling     = "status: {observedGeneration: 2, currentRevision: a, updateRevision: b, "
-	)
+	const two = "spec: {replicas: 2}, "
 	for object, want := range map[string]manifest.Readiness{
 		"kind: Pod, status: {phase: Succeeded}":                                                          {},
 		"kind: Pod, status: {phase: Failed, message: evicted}":                                           {Reason: "it is Failed: evicted", Failed: true},
@@ -32,21 +27,37 @@ func TestReadiness(t *testing.T) {
 		"kind: Deployment, " + two + "status: {conditions: [{type: Progressing, reason: ProgressDeadlineExceeded, message: too slow}]}": {
 			Reason: "0 of 2 pods are ready: too slow", Failed: true,
 		},
-		"kind: StatefulSet, " + two + "status: {readyReplicas: 1}":                                                           {},
-		"kind: DaemonSet, status: {desiredNumberScheduled: 1, updatedNumberScheduled: 1}":                                    {Reason: "0 of 1 pods are ready"},
-		"kind: DaemonSet, status: {desiredNumberScheduled: 1, numberAvailable: 1}":                                           {Reason: "0 of 1 pods are up to date"},
-		"kind: DaemonSet, spec: {updateStrategy: {type: OnDelete}}, status: {desiredNumberScheduled: 1, numberAvailable: 1}": {},
-		changedSet + two + rolling + "readyReplicas: 2, updatedReplicas: 1}":                                                 {Reason: "1 of 2 pods are up to date"},
-		changedSet + two + rolling + "readyReplicas: 1, updatedReplicas: 2}":                                                 {Reason: "1 of 2 pods are ready"},
-		changedSet + partitioned + rolling + "readyReplicas: 2, updatedReplicas: 1}":                                         {},
-		"kind: Service, spec: {type: NodePort}":                                                                              {},
-		"kind: Service, spec: {type: LoadBalancer}":                                                                          {Reason: "its load balancer has no address"},
-		"kind: PersistentVolumeClaim, status: {phase: Pending}":                                                              {},
-		"kind: PersistentVolume, status: {phase: Pending}":                                                                   {Reason: "it is Pending"},
-		"apiVersion: example.com/v1, kind: Pod":                                                                              {},
+		"kind: StatefulSet, " + two + "status: {readyReplicas: 1}": {},
+		"kind: Service, spec: {type: NodePort}":                    {},
+		"kind: Service, spec: {type: LoadBalancer}":                {Reason: "its load balancer has no address"},
+		"kind: PersistentVolumeClaim, status: {phase: Pending}":    {},
+		"kind: PersistentVolume, status: {phase: Pending}":         {Reason: "it is Pending"},
+		"apiVersion: example.com/v1, kind: Pod":                    {},
 	} {
 		if got := manifest.Check(parse(t, object)); got != want {
 			t.Errorf("%s: got %+v, want %+v", object, got, want)
+		}
+	}
+}
+
+func TestReadinessOfARollout(t *testing.T) {
+	const (
+		daemons = "kind: DaemonSet, status: {desiredNumberScheduled: 1, "
+		set     = "kind: StatefulSet, metadata: {generation: 2}, " +
+			"status: {observedGeneration: 2, currentRevision: a, updateRevision: b, "
+		two         = "}, spec: {replicas: 2}"
+		partitioned = "}, spec: {replicas: 2, updateStrategy: {rollingUpdate: {partition: 1}}}"
+	)
+	for _, c := range []struct{ object, reason string }{
+		{daemons + "updatedNumberScheduled: 1}", "0 of 1 pods are ready"},
+		{daemons + "numberAvailable: 1}", "0 of 1 pods are up to date"},
+		{daemons + "numberAvailable: 1}, spec: {updateStrategy: {type: OnDelete}}", ""},
+		{set + "readyReplicas: 2, updatedReplicas: 1" + two, "1 of 2 pods are up to date"},
+		{set + "readyReplicas: 1, updatedReplicas: 2" + two, "1 of 2 pods are ready"},
+		{set + "readyReplicas: 2, updatedReplicas: 1" + partitioned, ""},
+	} {
+		if got := manifest.Check(parse(t, c.object)); got != (manifest.Readiness{Reason: c.reason}) {
+			t.Errorf("%s: got %+v, want %q", c.object, got, c.reason)
 		}
 	}
 }
