@@ -38,7 +38,8 @@ func (s *step) takeOverStringData(ctx context.Context, t target) error {
 		var owned struct {
 			StringData map[string]any `json:"f:stringData"`
 		}
-		if entry.Manager != s.Self.Mark || entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.Raw, &owned) != nil {
+		ours := entry.Manager == s.Self.Mark && entry.FieldsV1 != nil
+		if !ours || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) != nil {
 			continue
 		}
 		for field := range owned.StringData {
