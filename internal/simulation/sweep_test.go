@@ -104,11 +104,12 @@ func sweep(t *testing.T, s subject, play func(story func(*world)) error) {
 				} else if !maps.Equal(census, calm[c.name]) {
 					w.violate("twin: after %s there is\n  %v, not\n  %v", c.name, census, calm[c.name])
 				}
-				if c.name == "install" && s.story != nil {
+				switch {
+				case c.name == "install" && s.story != nil:
 					installed = w.outputs()
-				} else if c.returns {
+				case c.returns:
 					w.checkOutputs(installed)
-				} else if c.fails {
+				case c.fails:
 					w.checkNoOrphans()
 				}
 				if (c.name == "update" || c.returns) && s.checks {

@@ -29,7 +29,7 @@ func (inv *invocation) noteOutcome(ctx context.Context, err error) {
 	case reviser == nil:
 		inv.noteUse(known, record, node, err)
 	case inv.Spec.Operation == lifecycle.Create:
-		inv.noteCreation(known, record, node, err)
+		inv.noteCreation(known, record, err)
 	case inv.Spec.Operation == lifecycle.Update && err == nil:
 		values := planner.UpdatedValues(known, inv.view, record)
 		inv.note = func(record *store.Instance) { record.Values, record.Digests = values, nil }
@@ -37,7 +37,7 @@ func (inv *invocation) noteOutcome(ctx context.Context, err error) {
 }
 
 // noteCreation does not wait for success, as a half-made resource holds what it was asked to.
-func (inv *invocation) noteCreation(known facts, record *store.Instance, node *plan.Node, err error) {
+func (inv *invocation) noteCreation(known facts, record *store.Instance, err error) {
 	values, broken := planner.Values(known, inv.view, record.ID), ""
 	if _, fatal := errors.AsType[*plugins.FatalError](err); fatal && known.wanted.Order == plan.SuccessorFirst {
 		broken = inv.run.redactor.Text(err.Error())

@@ -35,7 +35,7 @@ type judge struct {
 	// unless it has a Basis. It has the retired generations too.
 	before *topology.Topology
 	after  Outlook
-	// fates are those of the nodes whose turn comes earlier, and is empty once it has come.
+	// fates are those of the nodes whose turn comes earlier, and is nil once it has come.
 	fates map[plan.NodeID]fate
 	// following compares only what is read from other instances.
 	following bool
@@ -201,11 +201,12 @@ func (j *judge) addDepartures(v *verdict, c *nodeChange) {
 			continue
 		}
 		cause := graph.Cause{Path: "relationships." + string(link.Target), Note: "it moves to what replaces this"}
-		if j.fates[target.ID] == doubtful {
+		switch {
+		case j.fates[target.ID] == doubtful:
 			v.possible.add(plugins.InPlace, cause)
-		} else if j.fates != nil {
+		case j.fates != nil:
 			v.likely.add(plugins.InPlace, cause)
-		} else {
+		default:
 			successor, _ := handover.Resources(target, j.after.Topology.RuntimeProperties(link.Target))
 			for _, generation := range retired {
 				declared, _ := handover.Resources(generation.Basis.Node, generation.Runtime)
