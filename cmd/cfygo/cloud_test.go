@@ -35,11 +35,21 @@ func useRealCloud(t *testing.T, env *testscript.Env) {
 			env.Vars = append(env.Vars, variable)
 		}
 	}
-	for name, otherwise := range map[string]string{
+	for name, setting := range cloudSettings() {
+		env.Setenv(name, setting)
+	}
+}
+
+// cloudSettings returns what the tests need to know of the cloud, by the name of its variable.
+func cloudSettings() map[string]string {
+	settings := map[string]string{
 		"GUEST_IMAGE": "lab-guest", "GUEST_USER": "debian", "FLAVOR": "m1.small", "EXTERNAL_NETWORK": "external", "SHOWCASE": "",
 		"NETWORK": "private", "SUBNET": "private-subnet", "IMAGE": "cirros", "OTHER_IMAGE": "debian", "ADVERTISE": os.Getenv("LAB_ADDRESS"),
 		"ADMIN_USER": "admin", "ADMIN_PROJECT": "admin", "ADMIN_PASSWORD": os.Getenv("OS_PASSWORD"),
-	} {
-		env.Setenv(name, cmp.Or(os.Getenv("CFY_GO_TEST_"+name), otherwise))
+		"EXTERNAL_SUBNET": "external-subnet", "EXTERNAL_ADDRESS": "198.18.15.71",
 	}
+	for name, otherwise := range settings {
+		settings[name] = cmp.Or(os.Getenv("CFY_GO_TEST_"+name), otherwise)
+	}
+	return settings
 }

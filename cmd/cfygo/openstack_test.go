@@ -53,11 +53,18 @@ func withEachTemplate(t *testing.T, script string, setup func(*testing.T, *tests
 
 // services calls the cloud that OS_* names, and shares no code with the plugins.
 type services struct {
-	ts       *testscript.TestScript
+	ts       tester
 	provider *gophercloud.ProviderClient
 }
 
-func connect(ts *testscript.TestScript) services {
+// tester is the part of a script that services need.
+type tester interface {
+	Getenv(name string) string
+	Check(err error)
+	Fatalf(format string, args ...any)
+}
+
+func connect(ts tester) services {
 	provider, err := openstack.AuthenticatedClient(context.Background(), gophercloud.AuthOptions{
 		IdentityEndpoint: ts.Getenv("OS_AUTH_URL"), Username: ts.Getenv("OS_USERNAME"), Password: ts.Getenv("OS_PASSWORD"),
 		DomainName: cmp.Or(ts.Getenv("OS_USER_DOMAIN_NAME"), "Default"), TenantName: ts.Getenv("OS_PROJECT_NAME"),
@@ -67,7 +74,7 @@ func connect(ts *testscript.TestScript) services {
 }
 
 // call takes a path that begins with the type of its service, as in compute/servers.
-func (s services) call(method, path string, body any) (status int, reply []byte) {
+func (s services) call(method, path string, body any, tolerated ...int) (status int, reply []byte) {
 	service, path, _ := strings.Cut(path, "/")
 	open := map[string]func(*gophercloud.ProviderClient, gophercloud.EndpointOpts) (*gophercloud.ServiceClient, error){
 		"compute": openstack.NewComputeV2, "network": openstack.NewNetworkV2, "volume": openstack.NewBlockStorageV3,
@@ -76,7 +83,7 @@ func (s services) call(method, path string, body any) (status int, reply []byte)
 	client, err := open(s.provider, gophercloud.EndpointOpts{Region: s.ts.Getenv("OS_REGION_NAME")})
 	s.ts.Check(err)
 	answer, err := s.provider.Request(context.Background(), method, client.ServiceURL(path), &gophercloud.RequestOpts{
-		JSONBody: body, KeepResponseBody: true, OkCodes: []int{200, 201, 202, 204, 404},
+		JSONBody: body, KeepResponseBody: true, OkCodes: append([]int{200, 201, 202, 204, 404}, tolerated...),
 		MoreHeaders: map[string]string{"X-OpenStack-Nova-API-Version": "2.60"},
 	})
 	s.ts.Check(err)
@@ -89,7 +96,7 @@ func (s services) call(method, path string, body any) (status int, reply []byte)
 // await reads a path until its status and body, as in `200 {"server": …`, match.
 func (s services) await(path, pattern string) string {
 	text := ""
-	for deadline := time.Now().Add(30 * time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+	for start := time.Now(); time.Since(start) < 30*time.Minute; time.Sleep(min(200*time.Millisecond+time.Since(start)/5, 3*time.Second)) {
 		status, reply := s.call(http.MethodGet, path, nil)
 		if text = fmt.Sprintf("%d %s", status, reply); regexp.MustCompile(pattern).MatchString(text) {
 			return text

@@ -41,13 +41,14 @@ func (r *run) admissions(g graph.Graph) (checks []func(context.Context) error) {
 		}
 		if _, admits := plugin.Reviser.(plugins.Admitter); admits {
 			work[plugin.Name] = append(work[plugin.Name], &invocation{
-				run: r, Dispatch: machine.Dispatch{Spec: task}, mapping: mapping, plugin: plugin, view: view, preflight: true,
+				run: r, Dispatch: machine.Dispatch{Spec: task}, mapping: mapping, plugin: plugin,
+				view: view, preflight: true,
 			})
 		}
 	}
 	for _, invocations := range work {
 		has := func(operation string) bool {
-			return slices.ContainsFunc(invocations, func(inv *invocation) bool { return inv.Spec.Operation == operation })
+			return slices.ContainsFunc(invocations, func(i *invocation) bool { return i.Spec.Operation == operation })
 		}
 		if has(lifecycle.Delete) && has(lifecycle.Create) {
 			checks = append(checks, func(ctx context.Context) error { return admit(ctx, invocations, busy) })

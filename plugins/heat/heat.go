@@ -41,7 +41,9 @@ func New() plugins.Plugin {
 	}
 	maps.Copy(operations, cloudOperations(pool))
 	addSignalled(operations)
-	for _, typeName := range []string{"OS::Heat::Value", "OS::Heat::WaitCondition", "AWS::CloudFormation::WaitCondition"} {
+	for _, typeName := range []string{
+		"OS::Heat::Value", "OS::Heat::WaitCondition", "AWS::CloudFormation::WaitCondition",
+	} {
 		operations[typeName+".update"] = operations[typeName+".create"]
 	}
 	addHandover(operations, pool)

@@ -43,7 +43,8 @@ func prepareNICs(ctx context.Context, s *step, body cloud.Object) error {
 	nics, ports := cloud.Object{}, []any{}
 	for i, wanted := range given {
 		if parts[i] != "" {
-			port, err := ensurePort(ctx, s, parts[i], func() (cloud.Object, error) { return ownPort(ctx, s, wanted, body, i) })
+			build := func() (cloud.Object, error) { return ownPort(ctx, s, wanted, body, i) }
+			port, err := ensurePort(ctx, s, parts[i], build)
 			if err != nil {
 				return err
 			}
@@ -122,7 +123,8 @@ func rearrange(ctx context.Context, s *step, nics []cloud.Object, parts, kept []
 	placed := make([]bool, len(nics))
 	for _, stated := range []string{"fixed_ip", "subnet", "network"} {
 		for i, nic := range nics {
-			if placed[i] || nic[stated] == nil || nic["port"] != nil || s.Owns(cloud.Slot{Kind: cloud.Port, Part: parts[i]}) {
+			hasPort := nic["port"] != nil || s.Owns(cloud.Slot{Kind: cloud.Port, Part: parts[i]})
+			if placed[i] || hasPort || nic[stated] == nil {
 				continue
 			}
 			at := slices.IndexFunc(spare, func(port cloud.Object) bool {
@@ -155,7 +157,9 @@ func rearrange(ctx context.Context, s *step, nics []cloud.Object, parts, kept []
 // fits tells whether a port is as an interface asks, but for what an update can change.
 func fits(nic, port cloud.Object) bool {
 	extra := nic.Object("port_extra_properties")
-	fixed := cloud.Object{"mac_address": extra["mac_address"], "propagate_uplink_status": extra["propagate_uplink_status"]}
+	fixed := cloud.Object{
+		"mac_address": extra["mac_address"], "propagate_uplink_status": extra["propagate_uplink_status"],
+	}
 	maps.Copy(fixed, extra.Object("value_specs"))
 	for name, wanted := range fixed {
 		if wanted != nil && !cloud.Port.Changes(name) && !strings.EqualFold(fixed.Text(name), port.Text(name)) {
@@ -168,8 +172,9 @@ func fits(nic, port cloud.Object) bool {
 // holdsAddress tells whether a port is on the network, the subnet and the address that an interface states.
 func holdsAddress(nic, port cloud.Object) bool {
 	agrees := func(stated string, actual any) bool { return nic[stated] == nil || nic[stated] == actual }
-	return agrees("network", port["network_id"]) && slices.ContainsFunc(port.Objects("fixed_ips"), func(ip cloud.Object) bool {
-		return agrees("subnet", ip["subnet_id"]) && agrees("fixed_ip", ip["ip_address"])
+	return slices.ContainsFunc(port.Objects("fixed_ips"), func(ip cloud.Object) bool {
+		return agrees("network", port["network_id"]) && agrees("subnet", ip["subnet_id"]) &&
+			agrees("fixed_ip", ip["ip_address"])
 	})
 }
 

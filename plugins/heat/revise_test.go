@@ -69,7 +69,8 @@ func TestRemediesThatDependOnPolicies(t *testing.T) {
 		node := nodeOf(c.typeName, value.Map{"image": "b", c.policy: c.setting})
 		change := plugins.Change{Node: node, Path: strings.Split(c.path, "."), Old: "a", New: "b"}
 		if got := (reviser{}).Remedy(change); got != c.want {
-			t.Errorf("%s of %s with %s %v takes remedy %d, want %d", c.path, c.typeName, c.policy, c.setting, got, c.want)
+			t.Errorf("%s of %s with %s %v takes remedy %d, want %d",
+				c.path, c.typeName, c.policy, c.setting, got, c.want)
 		}
 	}
 }
@@ -102,14 +103,16 @@ func TestEmptyIsAbsentWhereTheRequestIsTheSame(t *testing.T) {
 	}{
 		{"OS::Nova::Server", "key_name", nil, "", true},
 		{"OS::Nova::Server", "block_device_mapping_v2", nil, []any{}, true},
-		{"OS::Nova::Server", "networks", []any{mapping{"network": "a"}}, []any{mapping{"network": "a", "port": ""}}, true},
+		{"OS::Nova::Server", "networks", []any{mapping{"network": "a"}},
+			[]any{mapping{"network": "a", "port": ""}}, true},
 		{"OS::Nova::Server", "networks", []any{mapping{"network": "a"}}, []any{mapping{"port": "a"}}, false},
 		{"OS::Nova::Server", "key_name", nil, "a", false},
 		{"OS::Nova::Server", "metadata.a", nil, "", false},
 		{"OS::Neutron::Subnet", "gateway_ip", nil, "", false},
 		{"OS::Neutron::Port", "security_groups", nil, []any{}, false},
 	} {
-		change := plugins.Change{Node: nodeOf(c.typeName, nil), Path: strings.Split(c.path, "."), Old: c.before, New: c.after}
+		node := nodeOf(c.typeName, nil)
+		change := plugins.Change{Node: node, Path: strings.Split(c.path, "."), Old: c.before, New: c.after}
 		if same, err := (reviser{}).Same(t.Context(), nil, change); same != c.same || err != nil {
 			t.Errorf("%s of %s from %v to %v: same is %v, %v", c.path, c.typeName, c.before, c.after, same, err)
 		}

@@ -51,8 +51,8 @@ func New() plugins.Plugin {
 		}
 	}
 	return plugins.Plugin{
-		Name: "openstack", Confinable: true, Types: typeFiles(), Operations: operations, Resolve: refuse, Survey: survey(pool),
-		Reviser: reviser{types, pool},
+		Name: "openstack", Confinable: true, Types: typeFiles(), Operations: operations, Resolve: refuse,
+		Survey: survey(pool), Reviser: reviser{types, pool},
 		Preflight: func(ctx context.Context, call *plugins.Call) error {
 			if operations[call.Function] == nil {
 				return unsupported(call)

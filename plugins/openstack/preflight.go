@@ -118,7 +118,9 @@ func (r *resource) prerequisites(s *step) map[*cloud.Kind]string {
 		}
 		return named
 	case r.kind == cloud.Volume && !s.updating:
-		return map[*cloud.Kind]string{cloud.Image: known("imageRef", config), cloud.VolumeType: known("volume_type", config)}
+		return map[*cloud.Kind]string{
+			cloud.Image: known("imageRef", config), cloud.VolumeType: known("volume_type", config),
+		}
 	}
 	return nil
 }

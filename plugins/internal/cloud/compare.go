@@ -104,7 +104,8 @@ func merge(wanted, applied, actual any) any {
 func without(list, others []any) []any {
 	list = slices.Clone(list)
 	for _, other := range others {
-		if i := slices.IndexFunc(list, func(item any) bool { return matches(item, other) && matches(other, item) }); i >= 0 {
+		equal := func(item any) bool { return matches(item, other) && matches(other, item) }
+		if i := slices.IndexFunc(list, equal); i >= 0 {
 			list = slices.Delete(list, i, i+1)
 		}
 	}

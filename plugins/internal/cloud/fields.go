@@ -95,7 +95,8 @@ func init() {
 	Port.fields = with(switched, map[string]field{
 		"fixed_ips": {returns: true, read: readFixedIPs}, "allowed_address_pairs": shared,
 		"security_groups":       {resets: true, shared: true, fallback: defaultGroups},
-		"port_security_enabled": chosen, "qos_policy_id": none, "dns_name": text, "device_id": text, "device_owner": text,
+		"port_security_enabled": chosen, "qos_policy_id": none, "dns_name": text,
+		"device_id": text, "device_owner": text,
 		"binding:vnic_type": resetTo("normal"),
 	})
 	FloatingIP.fields = map[string]field{
@@ -148,7 +149,8 @@ func init() {
 	BalancerPool.fields = with(described, map[string]field{"lb_algorithm": {}, "session_persistence": none, "tls_enabled": resetTo(false)})
 	Member.fields = with(balancing, map[string]field{"weight": {}, "monitor_address": none, "monitor_port": none})
 	HealthMonitor.fields = with(balancing, map[string]field{
-		"delay": {}, "timeout": {}, "max_retries": {}, "expected_codes": chosen, "http_method": chosen, "url_path": chosen,
+		"delay": {}, "timeout": {}, "max_retries": {},
+		"expected_codes": chosen, "http_method": chosen, "url_path": chosen,
 	})
 	L7Policy.fields = with(described, map[string]field{
 		"action": {}, "redirect_pool_id": {}, "redirect_url": {}, "position": chosen,
@@ -218,7 +220,8 @@ func defaultGroups(ctx context.Context, s subject) (any, error) {
 	if s.Shares || secured == false || !stated && s.resource["port_security_enabled"] == false {
 		return ids, nil
 	}
-	groups, err := s.List(ctx, SecurityGroup, url.Values{"name": {"default"}, "project_id": {s.resource.Text("project_id")}})
+	query := url.Values{"name": {"default"}, "project_id": {s.resource.Text("project_id")}}
+	groups, err := s.List(ctx, SecurityGroup, query)
 	for _, group := range groups {
 		ids = append(ids, group.ID())
 	}

@@ -33,7 +33,8 @@ func (c *Client) CheckZone(ctx context.Context, kind *Kind, zone string) error {
 	}
 	zones, _ := c.zones(ctx, kind)
 	if names := value.Strings(zones); len(names) > 0 && !slices.Contains(names, zone) {
-		return plugins.Fatalf("there is no availability zone %q for a %s, only %s", zone, kind.Name, strings.Join(names, ", "))
+		return plugins.Fatalf("there is no availability zone %q for a %s, only %s",
+			zone, kind.Name, strings.Join(names, ", "))
 	}
 	return nil
 }

@@ -112,14 +112,16 @@ func (b Budget) Add(ctx context.Context, c *Client, before, after Usage) error {
 // Check fails for each quota that would be passed. One that cannot be read is passed over.
 func (b Budget) Check(ctx context.Context) error {
 	var problems []error
-	for _, a := range slices.SortedFunc(maps.Keys(b), func(x, y account) int { return strings.Compare(x.unit, y.unit) }) {
+	byUnit := func(x, y account) int { return strings.Compare(x.unit, y.unit) }
+	for _, a := range slices.SortedFunc(maps.Keys(b), byUnit) {
 		planned := b[a]
 		if planned.taken == 0 {
 			continue
 		}
 		limit, used, known := planned.client.readQuota(ctx, a)
 		if needed := used - planned.freed + planned.taken; known && limit >= 0 && needed > limit {
-			problems = append(problems, plugins.Fatalf("the project would need %d %s, and its quota is %d", needed, a.unit, limit))
+			problems = append(problems,
+				plugins.Fatalf("the project would need %d %s, and its quota is %d", needed, a.unit, limit))
 		}
 	}
 	return errors.Join(problems...)

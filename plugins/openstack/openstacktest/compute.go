@@ -20,7 +20,8 @@ var powerActions = map[string][2]string{
 	"os-stop": {"ACTIVE", "SHUTOFF"}, "os-start": {"SHUTOFF", "ACTIVE"}, "reboot": {"ACTIVE", "ACTIVE"},
 	"suspend": {"ACTIVE", "SUSPENDED"}, "resume": {"SUSPENDED", "ACTIVE"},
 	"changePassword": {"ACTIVE", "ACTIVE"},
-	"rebuild":        {"ACTIVE", "ACTIVE"}, "resize": {"ACTIVE", "VERIFY_RESIZE"}, "confirmResize": {"VERIFY_RESIZE", "ACTIVE"},
+	"rebuild":        {"ACTIVE", "ACTIVE"}, "resize": {"ACTIVE", "VERIFY_RESIZE"},
+	"confirmResize": {"VERIFY_RESIZE", "ACTIVE"},
 }
 
 // nova holds the tables of the compute service, and those of others that it uses.

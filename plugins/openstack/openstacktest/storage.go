@@ -47,7 +47,7 @@ func actOnVolume(_ *http.Request, volume, body object) (object, *refusal) {
 	case body["os-retype"] != nil:
 		volume["volume_type"] = body.Object("os-retype")["new_type"]
 	case body["os-update_readonly_flag"] != nil && volume["status"] != "available":
-		return nil, refuse(http.StatusBadRequest, "Invalid volume: its status must be available to update the readonly flag.")
+		return nil, refuse(http.StatusBadRequest, "Invalid volume: its status must be available.")
 	case body["os-update_readonly_flag"] != nil:
 		volume.Child("metadata")["readonly"] = body.Object("os-update_readonly_flag").Text("readonly")
 	default:
