@@ -57,6 +57,7 @@ func (c cloud) call(t *testing.T, method, path string, body, reply any) bool {
 	t.Helper()
 	service, path, _ := strings.Cut(path, "/")
 	options := &gophercloud.RequestOpts{JSONBody: body, JSONResponse: reply, OkCodes: []int{200, 201, 202, 204}}
+	//nolint:bodyclose // gophercloud closes it
 	_, err := c[service].Request(context.Background(), method, c[service].ServiceURL(path), options)
 	if gophercloud.ResponseCodeIs(err, http.StatusNotFound) {
 		return false

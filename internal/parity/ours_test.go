@@ -13,6 +13,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/cmd/cfygo"
 )
 
@@ -60,17 +61,18 @@ func (d *deployment) update(t *testing.T, to design) {
 	check(t, err)
 }
 
+// outputs asks again while a busy cloud leaves them stale.
 func (d *deployment) outputs(t *testing.T) map[string]any {
-	out, err := d.run("deployments", "outputs", d.name)
-	check(t, err)
-	var shown struct {
-		Outputs map[string]any
-		Warning string
+	for attempts := 10; ; attempts-- {
+		out, err := d.run("deployments", "outputs", d.name)
+		check(t, err)
+		var shown client.Outputs
+		if check(t, json.Unmarshal(out, &shown)); shown.Warning == "" {
+			return shown.Outputs
+		} else if len(shown.Stale) == 0 || attempts == 0 {
+			t.Fatal(shown.Warning)
+		}
 	}
-	if check(t, json.Unmarshal(out, &shown)); shown.Warning != "" {
-		t.Fatal(shown.Warning)
-	}
-	return shown.Outputs
 }
 
 // checkOrphans finds what has our mark and no owner, such as a successor that a rollback left.
