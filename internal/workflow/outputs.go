@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/http/httptrace"
 	"slices"
 	"sync"
 	"time"
@@ -64,6 +65,9 @@ func (q *inquiry) askPatiently(ctx context.Context) (findings, map[plan.Instance
 	defer cancel(nil)
 	silence := time.AfterFunc(cloudPatience, func() { cancel(fmt.Errorf("it has not answered for %s", cloudPatience)) })
 	defer silence.Stop()
+	// One resource may take several requests, and each reply shows that the cloud is there.
+	heard := func() { silence.Reset(cloudPatience) }
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotFirstResponseByte: heard})
 	answers, failures := findings{}, map[plan.InstanceID]error{}
 	var mu sync.Mutex // guards answers and failures
 	var readers errgroup.Group
@@ -80,7 +84,7 @@ func (q *inquiry) askPatiently(ctx context.Context) (findings, map[plan.Instance
 				failures[id] = cmp.Or(context.Cause(ctx), err)
 			} else {
 				answers[id] = attributes
-				silence.Reset(cloudPatience)
+				heard()
 			}
 			return nil
 		})
