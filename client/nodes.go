@@ -34,6 +34,8 @@ type NodeInstance struct {
 	State      string    `json:"state"`
 	Version    int       `json:"version"`
 	Runtime    value.Map `json:"runtime_properties"`
+	// Retired marks a generation that an unfinished update has replaced or removed.
+	Retired bool `json:"retired,omitempty"`
 	// Broken and Drift are what the last checks found, until it is mended.
 	Broken string  `json:"broken,omitempty"`
 	Drift  []Drift `json:"drift,omitempty"`

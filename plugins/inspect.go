@@ -47,10 +47,17 @@ type Finding struct {
 // Update is what an operation is told of the update that it is part of.
 type Update struct {
 	// From is the revision at which it began, and Returns the one that it goes back to, or 0.
-	From    int `json:"from"`
-	Returns int `json:"returns,omitempty"`
-	// SkipDrift leaves the drift that has been found.
-	SkipDrift bool `json:"skip_drift,omitempty"`
+	From    int   `json:"from"`
+	Returns int   `json:"returns,omitempty"`
+	Skips   Skips `json:"skips,omitzero"`
 	// Failed lists the nodes within a holder that are broken or not started.
 	Failed []plan.NodeID `json:"failed,omitempty"`
+}
+
+// Skips are the parts that an update leaves out. Drift is that which has been found.
+type Skips struct {
+	Install   bool `json:"install,omitempty"`
+	Uninstall bool `json:"uninstall,omitempty"`
+	Reinstall bool `json:"reinstall,omitempty"`
+	Drift     bool `json:"drift,omitempty"`
 }

@@ -33,6 +33,9 @@ type Batches struct {
 	Members [][]plan.NodeID
 	Size    int
 	Pause   time.Duration
+	// Spares are the nodes of members that only stand in for others. A plan that
+	// has them is passed over unless another member needs something.
+	Spares []plan.NodeID
 	// Creations has new members take turns too. Otherwise they all come first.
 	Creations bool
 }

@@ -72,8 +72,8 @@ type Update struct {
 	// Inputs, unless nil, take the place of all the present ones.
 	Inputs value.Map
 	// Secrets are the values, by key, that the Component's secrets have by then.
-	Secrets   map[string]string
-	SkipDrift bool
+	Secrets map[string]string
+	Skips   plugins.Skips
 }
 
 // Preview is what a workflow would do in a child. The child's secrets in it are redacted.

@@ -96,7 +96,7 @@ func (s *step) inspectUpdate(
 	}
 	// A child that has been changed by hand is left so, until the instance is updated for any reason.
 	due := asked.Remedy != plugins.Nothing || len(preview.Changes) > 0 ||
-		standing == owner && s.archiveChanged(asked.Was)
+		standing == owner && (s.archiveChanged(asked.Was) || s.childIsBehind(ctx))
 	if !due || standing == guest {
 		return s.report(preview), nil
 	}
@@ -106,6 +106,12 @@ func (s *step) inspectUpdate(
 	}
 	inside.Changes = append(inside.Changes, preview.Changes...)
 	return s.report(inside), err
+}
+
+// childIsBehind tells that the child needs an update as it is defined now, as it does for a changed secret.
+func (s *step) childIsBehind(ctx context.Context) bool {
+	preview, err := s.manager.PreviewUpdate(ctx, s.child(), Update{Skips: plugins.Skips{Drift: true, Install: true}})
+	return err == nil && len(preview.Changes) > 0
 }
 
 // archiveChanged is false for a URL, which the files do not hold.

@@ -63,7 +63,10 @@ func (s *step) declares() bool {
 
 // wantedUpdate only repairs the drift of a child that the node does not define.
 func (s *step) wantedUpdate(standing standing) Update {
-	u := Update{Secrets: s.secrets(), SkipDrift: s.Update == nil || s.Update.SkipDrift}
+	u := Update{Secrets: s.secrets(), Skips: plugins.Skips{Drift: true}}
+	if s.Update != nil {
+		u.Skips = s.Update.Skips
+	}
 	if standing != owner || !s.declares() {
 		return u
 	}

@@ -41,7 +41,9 @@ func (c children) StartUpdate(ctx context.Context, id string, u component.Update
 func (c children) update(
 	ctx context.Context, id string, u component.Update, request client.NewUpdate,
 ) (client.Update, error) {
-	request.Inputs, request.SkipDrift, request.TaskRetries = u.Inputs, client.Flag(u.SkipDrift), &c.call.MaxRetries
+	request.Inputs, request.SkipDrift, request.TaskRetries = u.Inputs, client.Flag(u.Skips.Drift), &c.call.MaxRetries
+	request.SkipInstall, request.SkipUninstall = client.Flag(u.Skips.Install), client.Flag(u.Skips.Uninstall)
+	request.SkipReinstall = client.Flag(u.Skips.Reinstall)
 	r := &revising{Access: c.access, request: request, onlyGiven: u.Inputs != nil}
 	parent, err := c.access.executor.Open(ctx, c.access.deploymentKey(c.call.Deployment))
 	if err == nil && u.Blueprint != nil {

@@ -13,19 +13,54 @@ import (
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
-// rollbackTarget returns the revision with a number, or for 0, the one that the
-// last update began at. A rollback that did not finish is tried again.
-func rollbackTarget(v *store.View, d *store.Deployment, number int) (*store.Revision, error) {
+// attempt is one update, with the revision at which it left the deployment.
+type attempt struct {
+	*store.Update
+	execution *store.Execution
+	reached   int
+}
+
+func (a attempt) succeeded() bool { return a.execution.Status == store.Terminated }
+
+func attemptsOf(v *store.View, d *store.Deployment) ([]attempt, error) {
 	updates, err := v.Updates(d.DeploymentKey)
-	for i := len(updates) - 1; i >= 0 && number == 0 && err == nil; i-- {
-		var execution *store.Execution
-		switch execution, err = v.Execution(updates[i].To.Execution); {
-		case err != nil:
-		case updates[i].Returns != 0 && execution.Status != store.Terminated:
-			number = updates[i].Returns
-		case updates[i].From < d.Revision || d.Next != "": // else it brought no new plan
-			number = updates[i].From
+	attempts := make([]attempt, len(updates))
+	for i := 0; i < len(updates) && err == nil; i++ {
+		attempts[i] = attempt{Update: updates[i], reached: d.Revision}
+		if i+1 < len(updates) {
+			attempts[i].reached = updates[i+1].From
 		}
+		attempts[i].execution, err = v.Execution(updates[i].To.Execution)
+	}
+	return attempts, err
+}
+
+// lastGood returns the latest revision that the deployment has wholly been at,
+// but for one at which it is whole now. A rollback that did not finish is tried again.
+func lastGood(attempts []attempt, present int) int {
+	if len(attempts) == 0 {
+		return 0
+	}
+	last := attempts[len(attempts)-1]
+	if !last.succeeded() && last.Returns != 0 {
+		return last.Returns
+	}
+	for _, a := range slices.Backward(attempts) {
+		if a.succeeded() && (a.reached < present || !last.succeeded()) {
+			return a.reached
+		}
+	}
+	if first := attempts[0].From; first < present || !last.succeeded() {
+		return first
+	}
+	return 0
+}
+
+// rollbackTarget returns the revision with a number, or for 0, the last good one.
+func rollbackTarget(v *store.View, d *store.Deployment, number int) (*store.Revision, error) {
+	attempts, err := attemptsOf(v, d)
+	if number == 0 && err == nil {
+		number = lastGood(attempts, d.Revision)
 	}
 	switch {
 	case err != nil:
@@ -55,7 +90,12 @@ func redactInputs(r *redact.Redactor, inputs value.Map, hidden []string) value.M
 func (a *Access) Revisions(ctx context.Context, id string) ([]client.Revision, error) {
 	key := a.deploymentKey(id)
 	return store.Read(ctx, a.store, func(v *store.View) (described []client.Revision, err error) {
-		if _, err := a.readDeployment(v, id); err != nil {
+		d, err := a.readDeployment(v, id)
+		if err != nil {
+			return nil, err
+		}
+		attempts, err := attemptsOf(v, d)
+		if err != nil {
 			return nil, err
 		}
 		redactor, err := redactorOf(v, key)
@@ -64,6 +104,11 @@ func (a *Access) Revisions(ctx context.Context, id string) ([]client.Revision, e
 		}
 		revisions, err := v.Revisions(key)
 		for _, r := range revisions {
+			// A repeat may have finished what the update that brought it did not.
+			finished := func(a attempt) bool { return a.reached == r.Number && a.succeeded() }
+			if i := slices.IndexFunc(attempts, finished); i >= 0 && r.Execution != "" {
+				r.Execution = attempts[i].execution.ID
+			}
 			shown := client.Revision{
 				Number: r.Number, Blueprint: r.Blueprint, Inputs: redactInputs(redactor, r.Inputs, r.HiddenInputs),
 				Execution: string(r.Execution), Origin: a.origin(r.CreatedAt, r.CreatedBy),

@@ -138,7 +138,8 @@ func describeInstance(d *workflow.Deployment, record *store.Instance) client.Nod
 	return client.NodeInstance{
 		InstanceDocument: dsl.DescribeInstance(d.Topology().NodeOf(record.ID), &record.Instance), Deployment: d.Record().ID,
 		State: string(record.State), Version: record.Version, Runtime: d.Redactor().Map(record.Runtime), Broken: record.Broken,
-		Origin: deploymentOrigin(d.Record()),
+		Retired: record.Retired != nil,
+		Origin:  deploymentOrigin(d.Record()),
 		Drift: mapSlice(record.Drift, func(d store.Drift) client.Drift {
 			return client.Drift{Field: d.Field, Wanted: d.Wanted, Actual: d.Actual}
 		}),

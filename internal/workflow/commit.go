@@ -185,9 +185,11 @@ func (r *run) writeEnding(tx *store.Tx, d *store.Deployment, execution *store.Ex
 	execution.Status, execution.Error, execution.Undone, execution.EndedAt = end.status, end.reason, end.undone, time.Now()
 	end.took = execution.EndedAt.Sub(execution.StartedAt)
 	if end.status == store.Terminated && execution.Workflow == UpdateWorkflow {
-		d.Next = ""
+		d.Next, d.Unfinished = "", false
 	}
-	d.LatestStatus, d.Installed = end.status, r.topology.Activity().All
+	activity := r.topology.Activity()
+	d.Unfinished = d.Unfinished && (activity.All || activity.Partial)
+	d.LatestStatus, d.Installed = end.status, activity.All
 	if len(d.Queue) == 0 {
 		return nil
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"path"
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl"
@@ -24,6 +26,8 @@ type facts struct {
 	// wanted is the plan that is to be, and blueprint the id of its files.
 	wanted    *plan.Plan
 	blueprint string
+	// compared remembers FileChanged, as many nodes share a script.
+	compared map[string]bool
 	// offline takes values for different if the cloud cannot say, as a preview may.
 	offline bool
 }
@@ -79,10 +83,22 @@ func (d *Deployment) inspection(task *graph.Task, view *topology.Topology) *invo
 	return &invocation{run: r, Dispatch: machine.Dispatch{Spec: task}, mapping: mapping, view: view, preflight: true}
 }
 
-// FileChanged is false for what neither blueprint holds, such as a URL.
+// FileChanged is false for what neither blueprint holds, such as a URL. It is
+// asked of code and manifests, to which line ends and a byte-order mark are nothing.
 func (f facts) FileChanged(name string) bool {
-	return f.blueprint != f.topology.Blueprint() &&
-		f.fileDigest(f.topology.Plan(), f.topology.Blueprint(), name) != f.FileDigest(name)
+	if f.blueprint == f.topology.Blueprint() {
+		return false
+	}
+	changed, known := f.compared[name]
+	if !known {
+		text := func(p *plan.Plan, blueprint string) string {
+			data, _ := fs.ReadFile(f.filesUnder(p, blueprint), path.Clean(name))
+			return strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")
+		}
+		changed = text(f.topology.Plan(), f.topology.Blueprint()) != text(f.wanted, f.blueprint)
+		f.compared[name] = changed
+	}
+	return changed
 }
 
 func (f facts) FileDigest(name string) string { return f.fileDigest(f.wanted, f.blueprint, name) }

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/internal/workflow/planner"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
@@ -86,13 +87,12 @@ func (r *archives) filesOf(key store.BlueprintKey) (fs.FS, error) {
 type fileKey struct{ blueprint, name string }
 
 // fileDigest tells the versions of a file apart, or of a folder's list of names.
-// It is "absent" for what cannot be read.
 func (d *Deployment) fileDigest(p *plan.Plan, blueprint, name string) string {
 	key := fileKey{blueprint, path.Clean(name)}
 	if known, found := d.archives.digests.Load(key); found {
 		return known.(string)
 	}
-	sum, digest := sha256.New(), "absent"
+	sum, digest := sha256.New(), planner.NoFile
 	if writeContent(sum, d.filesUnder(p, blueprint), key.name) == nil {
 		digest = hex.EncodeToString(sum.Sum(nil)[:12])
 	}

@@ -31,9 +31,9 @@ type forecast struct {
 	restored map[plan.InstanceID]*store.Instance
 }
 
-func (d *Deployment) forecast(skipDrift bool) *forecast {
+func (d *Deployment) forecast(workflow string, parameters value.Map) *forecast {
 	return &forecast{
-		Deployment: d, options: planner.UpdateOptions{SkipDrift: skipDrift},
+		Deployment: d, options: nestedOptions(workflow, parameters),
 		changing: map[plan.NodeID]graph.Verb{}, restored: map[plan.InstanceID]*store.Instance{},
 	}
 }
@@ -82,6 +82,7 @@ func (f *forecast) ofHolder(ctx context.Context, action *graph.Action, node *pla
 
 	likely, err := inner.children(ctx, action.Instance, node, lifecycle.Update, nil, f.isUnmade)
 	if !action.Unexpanded {
+		action.Destroys = "" // the children tell
 		return likely, err
 	}
 	possible, unsure := inner.children(ctx, action.Instance, node, lifecycle.Update, nil, f.mayDiffer)
@@ -167,9 +168,16 @@ func (f *forecast) isUnmade(call any) bool {
 	})
 }
 
+// renames tells that a node is a holder which changes, and may then have another id.
+func (f *forecast) renames(node plan.NodeID) bool {
+	return f.changing[node] != "" && slices.ContainsFunc(f.topology.InstancesOf(node), func(holder *plan.Instance) bool {
+		return planner.TakesIDFromChild(f.topology, holder.ID)
+	})
+}
+
 func (f *forecast) mayDiffer(call any) bool {
 	ids, attributes := planner.Reads(call)
 	return f.isUnmade(call) ||
-		slices.ContainsFunc(ids, func(read plan.NodeID) bool { return f.changing[read] == graph.Perhaps }) ||
+		slices.ContainsFunc(ids, func(read plan.NodeID) bool { return f.changing[read] == graph.Perhaps || f.renames(read) }) ||
 		slices.ContainsFunc(attributes, func(read plan.NodeID) bool { return f.changing[read] != "" })
 }

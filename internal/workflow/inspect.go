@@ -20,7 +20,7 @@ func (f facts) Inspect(inspector plugins.Inspector, inquiry planner.Inquiry) (pl
 	}
 	if asked.Wanted.Workflow = "heal"; inquiry.Was != nil {
 		asked.Wanted.Workflow = UpdateWorkflow
-		asked.Wanted.Update = &plugins.Update{From: f.record.Revision, SkipDrift: inquiry.SkipDrift}
+		asked.Wanted.Update = &plugins.Update{From: f.record.Revision, Skips: inquiry.Skips}
 		files := f.filesUnder(f.topology.Plan(), f.topology.Blueprint())
 		if asked.Was, err = f.callUnder(id, inquiry.Was, files); err != nil {
 			return plugins.Findings{}, err

@@ -30,8 +30,12 @@ func (inv *invocation) NestInBatches(ctx context.Context, children *plan.Plan, b
 		return nil
 	}
 	holder, options := inv.Spec.Self(), nestedOptions(inv.run.execution.Workflow, inv.run.execution.Parameters)
-	options.IgnoreFailure = inv.Spec.IgnoreFailure
-	options.ReplaceAll = inv.nests == 1 && inv.view.Record(holder).Owed.Renews && inv.run.execution.Workflow == UpdateWorkflow
+	options.IgnoreFailure = options.IgnoreFailure || inv.Spec.IgnoreFailure
+	if inv.Nested > 0 { // an earlier call has replaced what was asked for
+		options.Reinstall = nil
+	} else {
+		options.ReplaceAll = inv.view.Record(holder).Owed.Renews && !options.Aside
+	}
 	request := inv.run.planning(ctx)
 	return inv.expand(planner.Update(planner.UpdateRequest{
 		Topology: request.Topology, Facts: request.Facts, Suffix: request.Suffix,

@@ -11,30 +11,19 @@ import (
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
-// The parameters of an update's execution, which the updates nested in it follow.
-const (
-	skipDriftParameter = "skip_drift_check"
-	rollbackParameter  = "rollback"
-	// deleteLastParameter tells that the graph ends by deleting all that is retired.
-	deleteLastParameter = "delete_last"
-)
-
+// parameters are those of an update's execution: the options of the updates nested in it.
 func (to Target) parameters() value.Map {
-	return value.Map{
-		skipDriftParameter: to.Options.SkipDrift, rollbackParameter: to.Returns != 0,
-		deleteLastParameter: to.Plan.Order == plan.SuccessorFirst,
-	}
+	nested := to.Options
+	nested.Rollback, nested.KeepRetired = to.Returns != 0, to.Plan.Order == plan.SuccessorFirst
+	return nested.Parameters()
 }
 
 // nestedOptions are those of a holder's update of its children.
 func nestedOptions(workflow string, parameters value.Map) planner.UpdateOptions {
 	if workflow != UpdateWorkflow {
-		return planner.UpdateOptions{SkipDrift: true}
+		return planner.UpdateOptions{SkipDrift: true, Aside: workflow != "uninstall"}
 	}
-	return planner.UpdateOptions{
-		SkipDrift: parameters[skipDriftParameter] == true, Rollback: parameters[rollbackParameter] == true,
-		KeepRetired: parameters[deleteLastParameter] == true,
-	}
+	return planner.OptionsFrom(parameters)
 }
 
 func (d *Deployment) planUpdate(ctx context.Context, to Target, dryRun bool) (graph.Graph, error) {
@@ -47,7 +36,9 @@ func (d *Deployment) planUpdate(ctx context.Context, to Target, dryRun bool) (gr
 	to.Options.Rollback = to.Returns != 0
 	g, err := planner.Update(planner.UpdateRequest{
 		Topology: d.topology, To: graph.Switch{Plan: to.Plan, Blueprint: to.Blueprint}, Options: to.Options,
-		Facts:  facts{Deployment: d, ctx: ctx, wanted: to.Plan, blueprint: to.Blueprint, offline: dryRun},
+		Facts: facts{
+			Deployment: d, ctx: ctx, wanted: to.Plan, blueprint: to.Blueprint, compared: map[string]bool{}, offline: dryRun,
+		},
 		Suffix: InstanceSuffixes(),
 	})
 	if err != nil {
@@ -57,13 +48,20 @@ func (d *Deployment) planUpdate(ctx context.Context, to Target, dryRun bool) (gr
 }
 
 func (d *Deployment) forecastUpdate(ctx context.Context, g graph.Graph, to Target) ([]graph.Action, error) {
-	f := d.forecast(to.Options.SkipDrift)
-	f.options, f.update = nestedOptions(UpdateWorkflow, to.parameters()), to.asToldFrom(d.record.Revision)
+	f := d.forecast(UpdateWorkflow, to.parameters())
+	f.update = to.asToldFrom(d.record.Revision)
 	actions, err := f.ofUpdate(ctx, g.Actions, to.Plan)
-	// What a holder brings back is not deleted at the end after all.
-	restored := map[plan.InstanceID]bool{}
+	// What a holder brings back is not deleted at the end after all, and one that
+	// cannot be seen into may bring back any of its own.
+	restored, unexpanded := map[plan.InstanceID]bool{}, map[plan.InstanceID]bool{}
 	for _, action := range actions {
-		restored[action.Restores] = true
+		restored[action.Restores], unexpanded[action.Instance] = true, unexpanded[action.Instance] || action.Unexpanded
+	}
+	for i, action := range actions {
+		if record := d.topology.Record(action.Instance); record != nil && record.Retired != nil &&
+			slices.ContainsFunc(record.Retired.Holders, func(id plan.InstanceID) bool { return unexpanded[id] }) {
+			actions[i].Verb = graph.Perhaps
+		}
 	}
 	return slices.DeleteFunc(actions, func(action graph.Action) bool { return restored[action.Instance] }), err
 }

@@ -85,7 +85,7 @@ func (r *run) draw(ctx context.Context) (graph.Graph, error) {
 	if err != nil || !request.Explain {
 		return g, r.unfit(err)
 	}
-	members, err := r.forecast(true).ofResizes(ctx, g)
+	members, err := r.forecast("scale", nil).ofResizes(ctx, g)
 	if err = cmp.Or(err, planner.LookInsideHeal(request, &g)); err != nil {
 		return g, r.unfit(err)
 	}

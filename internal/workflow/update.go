@@ -122,7 +122,7 @@ func (e *Executor) tryUpdate(ctx context.Context, request Request, target func(*
 
 // asToldFrom is the update as its operations are told of it.
 func (to Target) asToldFrom(revision int) *plugins.Update {
-	return &plugins.Update{From: revision, Returns: to.Returns, SkipDrift: to.Options.SkipDrift}
+	return &plugins.Update{From: revision, Returns: to.Returns, Skips: to.Options.Skips()}
 }
 
 // updateFor adds to what all operations are told of an update, if any, what concerns one instance.
@@ -146,7 +146,9 @@ func touchedNodes(g graph.Graph, old, wanted *plan.Plan) map[plan.NodeID]string 
 	}
 	touched := map[plan.NodeID]string{}
 	for _, action := range g.Actions {
-		touched[action.Node] = [...]string{inOld: "remove", inWanted: "add", inOld | inWanted: "modify"}[where[action.Node]]
+		if step := [...]string{inOld: "remove", inWanted: "add", inOld | inWanted: "modify"}[where[action.Node]]; step != "" {
+			touched[action.Node] = step
+		}
 	}
 	return touched
 }

@@ -2,8 +2,6 @@ package heat
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -14,12 +12,8 @@ import (
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
-const (
-	// appliedKey holds the properties that all of a group's members were last made from.
-	appliedKey = "heat.applied"
-	// rollingKey is set from when a changed definition begins to reach the members until it has reached all.
-	rollingKey = "heat.rolled"
-)
+// madeKey is set once a group has had all its members.
+const madeKey = "heat.applied"
 
 // batching is a group's update_policy, or an AutoScalingGroup's rolling_updates.
 type batching struct {
@@ -36,15 +30,9 @@ func batchingOf(group *plugins.Instance, name string) (b batching, stated bool) 
 	return batching{max(whole("max_batch_size"), 1), whole("min_in_service"), secondsOf(policy["pause_time"])}, stated
 }
 
-// definitionOf is a digest of all that each member of a group is made from.
-func definitionOf(properties map[string]any) string {
-	inside := mappingOf(properties[dsl.Inside])
-	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(value.SpacedJSON([]any{properties["resource_def"], properties["resource"], inside["bundle"], inside["configs"]}))))
-}
-
 // nestMembers nests a group's children as its policies say.
 func nestMembers(ctx context.Context, group *plugins.Instance, nester plugins.Nester, members []string, children *plan.Plan) error {
-	applied, exists := group.Private[appliedKey].(map[string]any)
+	exists := group.Private[madeKey] != nil
 	if b, stated := batchingOf(group, "batch_create"); stated && !exists {
 		return nester.NestInBatches(ctx, children, b.of(group, children, members, true))
 	}
@@ -52,23 +40,25 @@ func nestMembers(ctx context.Context, group *plugins.Instance, nester plugins.Ne
 	if !stated || !exists {
 		return nester.Nest(ctx, children)
 	}
-	if definitionOf(applied) != definitionOf(group.Properties) {
-		group.Private[rollingKey] = true
-	}
 	turns := slices.Clone(members)
 	if !isAutoScaling(group) {
 		slices.Reverse(turns)
 	}
 	// Spare members stand in where too few would be left in service.
-	if spare := min(b.inService, len(members)) + min(b.size, len(members)) - len(members); spare > 0 && group.Private[rollingKey] != nil {
+	if spare := min(b.inService, len(members)) + min(b.size, len(members)) - len(members); spare > 0 {
 		all := filled(members, value.Strings(group.Private[removedKey]), int64(len(members)+spare))
 		more, _, err := compileChildren(group, group.Properties, all)
-		if err == nil {
-			err = nester.NestInBatches(ctx, more, b.of(group, more, slices.Concat(without(all, members), turns), false))
-		}
 		if err != nil {
 			return err
 		}
+		spares := without(all, members)
+		batches := b.of(group, more, slices.Concat(spares, turns), false)
+		batches.Spares = slices.Concat(batches.Members[:len(spares)]...)
+		if err := nester.NestInBatches(ctx, more, batches); err != nil {
+			return err
+		}
+		batches.Members = batches.Members[len(spares):]
+		return nester.NestInBatches(ctx, children, batches)
 	}
 	return nester.NestInBatches(ctx, children, b.of(group, children, turns, false))
 }

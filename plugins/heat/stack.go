@@ -87,8 +87,7 @@ func nestGroup(ctx context.Context, call *plugins.Call, choose func() ([]string,
 	if err := nest(ctx, call, members); err != nil {
 		return err
 	}
-	group.Private[appliedKey] = map[string]any(group.Properties)
-	delete(group.Private, rollingKey)
+	group.Private[madeKey] = true
 	if isAutoScaling(group) {
 		return publishGroup(ctx, call, len(members))
 	}

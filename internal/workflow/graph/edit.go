@@ -47,6 +47,11 @@ type Basis struct {
 	// Targets are the instances that it must be deleted before.
 	Targets  []plan.InstanceID `json:"targets,omitempty"`
 	Holdings []plugins.Holding `json:"holdings,omitempty"`
+	// Kept tells that an update has moved on from it, and so may be rolled back
+	// to it. Only another update, or an uninstall, deletes or restores it.
+	Kept bool `json:"kept,omitempty"`
+	// Spare tells that it only stood in for another, so that nobody wants it left.
+	Spare bool `json:"spare,omitempty"`
 }
 
 // Switch replaces the deployment's plan, and with it all counts, or else the

@@ -149,10 +149,10 @@ func addStateNeeds(n *need, record *store.Instance, c *nodeChange, t *topology.T
 		addDrift(n, record, c, t)
 	}
 	switch {
-	case n.remedy == plugins.Nothing || n.remedy == plugins.Replace:
+	case n.remedy == plugins.Nothing || n.remedy == plugins.Replace || isHolder(c.node):
 	case options.ForceReinstall:
 		n.add(plugins.Replace, state("a reinstall was asked for"))
-	case record.State != lifecycle.Started && !isHolder(c.node):
+	case record.State != lifecycle.Started:
 		n.add(plugins.Replace, state("it is only half installed"))
 	}
 }

@@ -44,3 +44,9 @@ func (s *succession) orderInBatches() {
 		}
 	}
 }
+
+// needsNoSpares tells that the plan has spare members, and nobody for them to stand in for.
+func (s *succession) needsNoSpares() bool {
+	return len(s.batches.Spares) > 0 && s.nodes[s.batches.Spares[0]] != nil &&
+		!slices.ContainsFunc(s.turns, func(t *turn) bool { return s.before.Node(t.present.Node) != nil })
+}

@@ -32,7 +32,9 @@ func (u *updater) deleteFirst(edit *graph.Edit) error {
 	followers, most := u.followers(updated)
 	var retired []*store.Instance
 	if u.limits == nil {
-		retired = retiredIn(u.whole, u.to.Holder)
+		retired = slices.DeleteFunc(retiredIn(u.whole, u.to.Holder), func(record *store.Instance) bool {
+			return u.options.Aside && record.Basis.Kept
+		})
 	} else {
 		maps.DeleteFunc(most, func(id plan.InstanceID, _ plugins.Remedy) bool { return u.limits[id] == plugins.Nothing })
 		for id := range most {
@@ -72,7 +74,7 @@ func (u *updater) undoOld(retired []*store.Instance) {
 	u.nextPhase(&graph.Edit{Owe: debts})
 	tolerate := tolerateAll(u.options.IgnoreFailure)
 	chains := u.takeDown(going, func(record *store.Instance) []plan.Link { return dropped[record.ID] }, tolerate)
-	u.deleteRetired(u.whole, retired, chains, tolerate)
+	u.deleteRetired(u.whole, deleted(u.whole, retired, u.options), chains, tolerate)
 }
 
 func (u *updater) switchOver(edit *graph.Edit) {

@@ -23,6 +23,9 @@ type Facts interface {
 	FileDigest(path string) string
 }
 
+// NoFile is the FileDigest of what cannot be read.
+const NoFile = "absent"
+
 // Outlook is a deployment as it is, or as it will be.
 type Outlook struct {
 	Topology *topology.Topology

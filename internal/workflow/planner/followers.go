@@ -18,8 +18,8 @@ type limits map[plan.InstanceID]plugins.Remedy
 
 // admit leaves out those that an earlier update has not finished with: that is for the next one.
 func (l limits) admit(record *store.Instance) bool {
-	return l == nil || l[record.ID] != plugins.Nothing && record.Basis == nil && !record.Owed.Update &&
-		record.State == lifecycle.Started
+	behind := record.Basis != nil && record.Basis.Kept || record.Owed.Destroys
+	return l == nil || l[record.ID] != plugins.Nothing && record.State == lifecycle.Started && !behind
 }
 
 func (l limits) check(id plan.InstanceID, n need) error {
@@ -108,6 +108,9 @@ func (b *builder) spread(changed selection) {
 	for depth := len(depths) - 1; depth > 0; depth-- {
 		b.nextPhase(nil)
 		for _, holder := range slices.Sorted(maps.Keys(depths[depth])) {
+			if isBehind(b.topology, holder) {
+				continue // the update that it is owed brings it up to date
+			}
 			b.explainFollowers(holder, within[holder], changed)
 			c := b.begin(b.topology.Record(holder), "")
 			c.run(lifecycle.Update)

@@ -26,6 +26,8 @@ func planHeal(b *builder, p *parameters) error {
 		}
 	} else if record := b.topology.Record(id); record == nil {
 		return fmt.Errorf("node_instance_id: the deployment has no instance %q", id)
+	} else if record.Retired != nil {
+		return errRetired(record)
 	} else if scope[id] = true; record.Host != "" {
 		scope[record.Host] = true
 	}

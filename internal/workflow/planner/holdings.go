@@ -1,7 +1,6 @@
 package planner
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -183,7 +182,7 @@ func (s *succession) findContests() (contests []contest) {
 		}
 	}
 	for _, t := range s.turns {
-		if basis := cmp.Or(t.present.Basis, s.edit.Rebase[t.present.ID]); basis != nil && !t.present.State.Absent() {
+		if basis := s.edit.Rebase[t.present.ID]; basis != nil && !t.present.State.Absent() {
 			for _, holding := range basis.Holdings {
 				givers[holding.Key] = append(givers[holding.Key], t)
 			}

@@ -18,7 +18,7 @@ type Inquiry struct {
 	// Was and Wanted have values for their calls, as far as those are known. Was is nil for a heal.
 	Was, Wanted *plan.Node
 	Remedy      plugins.Remedy
-	SkipDrift   bool
+	Skips       plugins.Skips
 }
 
 // Inquirer is Facts that can reach an Inspector.
@@ -63,7 +63,7 @@ func (u *updater) lookInside(s *survivor, after *topology.Topology) error {
 		})
 		found, err := u.inquire(Inquiry{
 			Record: s.record, Was: applied(u.facts, u.before, s.record), Wanted: wanted,
-			Remedy: s.remedy, SkipDrift: u.options.SkipDrift,
+			Remedy: s.remedy, Skips: u.options.Skips(),
 		})
 		if err != nil {
 			return err

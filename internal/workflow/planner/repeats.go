@@ -84,7 +84,9 @@ func (u *updater) assessUses(s *survivor, after *topology.Topology) {
 		}
 		var notes []string
 		for _, name := range slices.Sorted(maps.Keys(use.Files)) {
-			if use.Files[name] != u.facts.FileDigest(name) {
+			if now := u.facts.FileDigest(name); now != use.Files[name] && now == NoFile {
+				notes = append(notes, name+" is gone")
+			} else if now != use.Files[name] {
 				notes = append(notes, name+" has changed")
 			}
 		}

@@ -2,6 +2,7 @@ package planner
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -56,22 +57,57 @@ func (u *updater) explainRetired(retired []*store.Instance) {
 	}
 }
 
-// cleanUp deletes the retired generations within the sequel's holder, but for its instances.
+// cleanUp deletes the retired generations within the sequel's holder.
 func (b *builder) cleanUp(sequel *graph.Sequel) {
-	kept := selectIDs(sequel.Instances)
+	options := OptionsFrom(sequel.Parameters)
 	retired := slices.DeleteFunc(b.topology.Retired(), func(record *store.Instance) bool {
-		return kept[record.ID] || sequel.Holder != "" && !slices.Contains(record.Retired.Holders, sequel.Holder)
+		return options.Aside && record.Basis.Kept || sequel.Holder != "" && !slices.Contains(record.Retired.Holders, sequel.Holder)
 	})
-	b.forget(b.topology, retired, optionsFrom(sequel.Parameters).IgnoreFailure)
+	b.forget(b.topology, retired, options)
 }
 
 // forget deletes retired generations of t, and then their records.
-func (b *builder) forget(t *topology.Topology, retired []*store.Instance, ignoreFailure bool) {
+func (b *builder) forget(t *topology.Topology, retired []*store.Instance, options UpdateOptions) {
 	if len(retired) > 0 {
 		b.nextPhase(nil)
-		b.deleteRetired(t, retired, nil, tolerateAll(ignoreFailure))
+		b.deleteRetired(t, deleted(t, retired, options), nil, tolerateAll(options.IgnoreFailure))
 		b.nextPhase(&graph.Edit{Remove: recordIDs(retired)})
 	}
+}
+
+func deleted(t *topology.Topology, retired []*store.Instance, options UpdateOptions) []*store.Instance {
+	return slices.DeleteFunc(slices.Clone(retired), func(record *store.Instance) bool { return forgets(t, record, options) })
+}
+
+// forgets tells that what goes is to stay in the cloud. That never holds for what has a successor.
+func forgets(t *topology.Topology, record *store.Instance, options UpdateOptions) bool {
+	return options.SkipUninstall && (record.Retired == nil || !record.Basis.Spare && t.Record(record.Retired.Of) == nil)
+}
+
+func errRetired(record *store.Instance) error {
+	return fmt.Errorf("%s is a retired generation: the next update deletes it, and a rollback restores it", record.ID)
+}
+
+// checkUpdated refuses to work on a holder's children while an update has not
+// finished with them, as that would carry it out or spoil its rollback.
+func checkUpdated(t *topology.Topology, holder plan.InstanceID) error {
+	kept := slices.ContainsFunc(t.Retired(), func(record *store.Instance) bool {
+		return record.Basis.Kept && slices.Contains(record.Retired.Holders, holder)
+	})
+	if kept || isBehind(t, holder) {
+		return fmt.Errorf("an update of %s has not finished: repeat it or roll it back first", t.Record(holder).Node)
+	}
+	return nil
+}
+
+// isBehind tells that an update has yet to finish with an instance, or with one that holds it.
+func isBehind(t *topology.Topology, id plan.InstanceID) bool {
+	for ; id != ""; id = t.HolderOf(id) {
+		if record := t.Record(id); record.Basis != nil && record.Basis.Kept || record.Owed.Update && record.Basis == nil {
+			return true
+		}
+	}
+	return false
 }
 
 // deleteRetired adds the chains that delete retired generations of t, beside the
@@ -94,7 +130,7 @@ func (b *builder) deleteRetired(t *topology.Topology, retired []*store.Instance,
 		}
 		queue = append(queue, c)
 	}
-	passed := map[plan.InstanceID]*chain{}
+	passed, gates := map[plan.InstanceID]*chain{}, map[plan.InstanceID]graph.TaskID{}
 	for _, id := range slices.Sorted(maps.Keys(living)) {
 		passed[id], queue = living[id], append(queue, living[id])
 	}
@@ -106,8 +142,15 @@ func (b *builder) deleteRetired(t *topology.Topology, retired []*store.Instance,
 				passed[id] = b.begin(record, "").end("")
 				queue = append(queue, passed[id])
 			}
-			for _, target := range generations[id] {
-				b.orderUnlessCyclic(c.last, target.first)
+			// One task before all the generations keeps the edges between two groups from multiplying.
+			if _, joined := gates[id]; !joined && len(generations[id]) > 0 {
+				gates[id] = b.add(graph.Task{After: slices.Clone(b.phase)})
+				for _, target := range generations[id] {
+					b.order(gates[id], target.first)
+				}
+			}
+			if gate, joined := gates[id]; joined {
+				b.orderUnlessCyclic(c.last, gate)
 			}
 			if passed[id] != nil {
 				b.orderUnlessCyclic(c.last, passed[id].first)

@@ -60,6 +60,11 @@ func planScale(b *builder, p *parameters) error {
 	}
 	name := cmp.Or(p.text("scalable_entity_name"), p.text("node_id"))
 	if node := b.topology.Node(plan.NodeID(name)); node != nil && node.Operations[plugins.Resize].Function != "" {
+		for _, holder := range b.topology.InstancesOf(node.ID) {
+			if err := checkUpdated(b.topology, holder.ID); err != nil {
+				return err
+			}
+		}
 		b.resize(node, s)
 		return nil
 	}

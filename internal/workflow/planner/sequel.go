@@ -64,7 +64,7 @@ func (b *builder) settle(sequel *graph.Sequel) (graph.Graph, error) {
 	}
 	u := newUpdater(UpdateRequest{
 		Topology: b.topology, To: b.unchanged(sequel.Holder), Facts: b.facts, Suffix: b.suffix,
-		Options: UpdateOptions{SkipDrift: true, SkipInstall: true},
+		Options: UpdateOptions{SkipDrift: true, SkipInstall: true, Aside: true},
 	})
 	u.limits, u.round = sequel.Limits, sequel.Round
 	return u.plan()

@@ -2,6 +2,7 @@ package planner
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl"
@@ -25,7 +26,9 @@ type succession struct {
 	turns []*turn
 	// changedKind holds the survivors that are retired at the switch, with why.
 	changedKind map[plan.InstanceID]need
-	problems    []error
+	// skipped holds the instances that are left uninstalled.
+	skipped  selection
+	problems []error
 }
 
 type turn struct {
@@ -38,7 +41,7 @@ type turn struct {
 }
 
 func (u *updater) makeSuccessorsFirst(edit *graph.Edit) error {
-	s := &succession{updater: u, edit: edit, changedKind: map[plan.InstanceID]need{}}
+	s := &succession{updater: u, edit: edit, changedKind: map[plan.InstanceID]need{}, skipped: selection{}}
 	edit.Rebase = map[plan.InstanceID]*graph.Basis{}
 	s.retireAtSwitch()
 	after := u.before.With(edit)
@@ -54,6 +57,10 @@ func (u *updater) makeSuccessorsFirst(edit *graph.Edit) error {
 	s.checkSideEffects()
 	if err := errors.Join(s.problems...); err != nil {
 		return err
+	}
+	if s.needsNoSpares() {
+		u.graph = graph.Graph{}
+		return nil
 	}
 	leftOver := s.leftOver()
 	u.explainRetired(leftOver)
@@ -92,13 +99,13 @@ func (s *succession) retireAtSwitch() {
 		for _, going := range append(s.whole.Descendants(record.ID), record) {
 			s.edit.Retire = append(s.edit.Retire, going.ID)
 			if !going.State.Absent() {
-				s.edit.Rebase[going.ID] = basisOf(s.facts, s.whole, going)
+				s.edit.Rebase[going.ID] = s.basisOf(going)
 			}
 		}
 	}
 	for _, record := range s.removed {
 		s.graph.Actions = append(s.graph.Actions, s.action(&record.Instance, graph.Remove, need{}))
-		if !s.options.SkipUninstall {
+		if spare := slices.Contains(s.batches.Spares, record.Node); spare || !s.options.SkipUninstall {
 			retire(record)
 		}
 	}
@@ -106,7 +113,9 @@ func (s *succession) retireAtSwitch() {
 		if was, node := survivor.change.was, survivor.change.node; !sameKind(was, node) && !survivor.record.State.Absent() {
 			var n need
 			n.add(plugins.Replace, graph.Cause{Path: "type", Old: was.Types.Type(), New: node.Types.Type()})
-			s.changedKind[survivor.record.ID] = n
+			if s.changedKind[survivor.record.ID] = n; s.options.SkipReinstall && !s.asked[survivor.record.ID] {
+				s.problems = append(s.problems, fmt.Errorf("%s changes its type, so its reinstall cannot be skipped", node.ID))
+			}
 			retire(survivor.record)
 		}
 	}
@@ -135,6 +144,7 @@ func (s *succession) assess(record *store.Instance) error {
 	unmade := record.State != lifecycle.Started && !v.restores()
 	switch idle := !v.restores() && !v.isOpen() && v.remedy == plugins.Nothing; {
 	case idle && unmade && s.options.SkipInstall:
+		s.skipped[record.ID] = true
 		if survivor == nil {
 			s.graph.Actions = append(s.graph.Actions, s.action(&record.Instance, graph.Add, need{}))
 		}
@@ -145,9 +155,13 @@ func (s *succession) assess(record *store.Instance) error {
 		}
 		return nil
 	}
+	if i := slices.IndexFunc(record.Links, func(link plan.Link) bool { return s.skipped[link.Target] }); i >= 0 {
+		s.problems = append(s.problems, fmt.Errorf("%s changes and needs %s, whose install is skipped",
+			node.ID, node.Relationships[record.Links[i].Relationship].Target))
+	}
 	t := &turn{verdict: v, present: record, late: v.isOpen()}
-	if s.turns = append(s.turns, t); !record.State.Absent() && record.Basis == nil {
-		s.edit.Rebase[record.ID] = basisOf(s.facts, s.whole, s.whole.Record(record.ID))
+	if s.turns = append(s.turns, t); !record.State.Absent() {
+		s.edit.Rebase[record.ID] = s.basisOf(s.whole.Record(record.ID))
 	}
 	s.checkFixedHoldings(t, asked)
 	s.explainTurn(t, unmade)
@@ -169,6 +183,9 @@ func (s *succession) explainTurn(t *turn, unmade bool) {
 	case t.restores():
 		// What is lost is the generation that gives way.
 		action = s.action(instance, graph.Restore, need{remedy: plugins.Replace, causes: t.causes})
+		if action.Destroys != "" {
+			action.Destroys += " of its successor"
+		}
 		action.Restores, action.Unexpanded = t.record.ID, isHolder(t.wanted)
 		if s.judge.after.Restored[instance.ID] = t.record; t.most() == plugins.Nothing {
 			outcome = steady
@@ -195,21 +212,21 @@ func (s *succession) explainTurn(t *turn, unmade bool) {
 		}
 		s.graph.Actions = append(s.graph.Actions, s.action(subject, graph.Perhaps, possible))
 	}
-	// A holder's id may be one of its outputs.
-	if isHolder(t.wanted) && !t.present.State.Absent() {
-		outcome = s.holderFate(t)
-	} else if t.most() == plugins.Replace {
+	switch holder := isHolder(t.wanted) && !t.present.State.Absent(); {
+	case holder && s.whole.Nested(instance.ID) != nil && !TakesIDFromChild(s.whole, instance.ID):
+		outcome = updated
+	case holder:
+		outcome = doubtful
+	case t.most() == plugins.Replace:
 		outcome = max(outcome, doubtful)
 	}
 	s.judge.fates[instance.Node] = outcome
 }
 
-// holderFate looks whether a holder's id is read from one of its children.
-func (s *succession) holderFate(t *turn) fate {
-	if children := s.whole.Nested(t.present.ID); children != nil && len(dsl.Reads(children.Outputs[dsl.ResourceID].Value.V)) == 0 {
-		return updated
-	}
-	return doubtful
+// TakesIDFromChild tells whether a holder's id is one of its outputs.
+func TakesIDFromChild(t *topology.Topology, holder plan.InstanceID) bool {
+	children := t.Nested(holder)
+	return children != nil && len(dsl.Reads(children.Outputs[dsl.ResourceID].Value.V)) > 0
 }
 
 // leftOver returns what earlier updates have retired and this one deletes.
@@ -243,7 +260,10 @@ func (s *succession) takeTurns() {
 func (s *succession) postpone(t *turn) {
 	id, options := t.present.ID, s.options
 	options.ReplaceAll = options.ReplaceAll || s.asked[id]
-	sequel := &graph.Sequel{Parameters: options.parameters(s.limits != nil), Limits: limits{id: t.most()}}
+	if !isHolder(t.wanted) {
+		options.Reinstall = nil
+	}
+	sequel := &graph.Sequel{Parameters: options.Parameters(), Limits: limits{id: t.most()}}
 	switch expected := t.expected().remedy; {
 	case t.restores():
 	case t.present.State != lifecycle.Started, expected == plugins.Replace:
@@ -252,7 +272,7 @@ func (s *succession) postpone(t *turn) {
 		sequel.Expects = lifecycle.Update
 	}
 	if s.limits != nil {
-		sequel.Limits[id] = min(t.most(), s.limits[id])
+		sequel.Limits[id], sequel.Parameters[followingParameter] = min(t.most(), s.limits[id]), true
 	} else if t.present.State != lifecycle.Started && !t.restores() {
 		sequel.Limits[id] = plugins.Replace
 	}
@@ -275,17 +295,27 @@ func (s *succession) deleteLast() {
 			retired.Restore = append(retired.Restore, t.record.ID)
 		}
 	}
-	sequel := graph.Sequel{Holder: s.to.Holder, Parameters: s.options.parameters(false)}
 	switch known := len(s.edit.Retire)+len(retired.Retire) > 0; {
-	case partial && (unknown || known):
-		sequel.Instances = recordIDs(s.whole.Retired())
-		s.then(cleanUp, sequel)
-	case partial:
-	case unknown:
-		s.then(cleanUp, sequel)
-	case known || len(s.whole.Retired()) > 0:
+	case unknown || partial && known:
+		s.then(cleanUp, graph.Sequel{Holder: s.to.Holder, Parameters: s.options.Parameters()})
+	case !partial && (known || len(s.whole.Retired()) > 0):
 		t := s.whole.With(s.edit)
 		t.Apply(retired)
-		s.forget(t, t.Retired(), s.options.IgnoreFailure)
+		s.forget(t, t.Retired(), s.options)
+	}
+}
+
+// basisOf returns what the present generation of an instance was made from.
+func (s *succession) basisOf(record *store.Instance) *graph.Basis {
+	if record.Basis != nil {
+		basis := *record.Basis
+		basis.Kept = basis.Kept || !s.options.Aside
+		return &basis
+	}
+	node := *applied(s.facts, s.whole, record)
+	node.Relationships = nil
+	return &graph.Basis{
+		Node: &node, Targets: topology.Targets(record), Holdings: holdingsOf(s.facts, &node), Kept: !s.options.Aside,
+		Spare: slices.Contains(s.batches.Spares, record.Node),
 	}
 }

@@ -2,7 +2,6 @@ package planner
 
 import (
 	"errors"
-	"maps"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
@@ -12,31 +11,16 @@ import (
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
-// parameters holds the options that a later part of an update needs.
-func (o UpdateOptions) parameters(following bool) value.Map {
-	flags := value.Map{
-		"skip_drift": o.SkipDrift, "skip_reinstall": o.SkipReinstall, "force_reinstall": o.ForceReinstall,
-		"ignore_failure": o.IgnoreFailure, "replace": o.ReplaceAll, "rollback": o.Rollback, "following": following,
-	}
-	maps.DeleteFunc(flags, func(_ string, flag any) bool { return flag == false })
-	return flags
-}
-
-func optionsFrom(flags value.Map) UpdateOptions {
-	return UpdateOptions{
-		SkipDrift: flags["skip_drift"] == true, SkipReinstall: flags["skip_reinstall"] == true,
-		ForceReinstall: flags["force_reinstall"] == true, IgnoreFailure: flags["ignore_failure"] == true,
-		ReplaceAll: flags["replace"] == true, Rollback: flags["rollback"] == true,
-	}
-}
+// followingParameter is judge.following for a turn that is planned late.
+const followingParameter = "following"
 
 // decide plans an instance's turn now that all it reads is known.
 func (b *builder) decide(id plan.InstanceID, sequel *graph.Sequel) error {
-	record, node, options := b.topology.Record(id), b.topology.NodeOf(id), optionsFrom(sequel.Parameters)
+	record, node, options := b.topology.Record(id), b.topology.NodeOf(id), OptionsFrom(sequel.Parameters)
 	j := &judge{
 		facts: b.facts, options: options, before: b.topology,
 		after:     Outlook{Topology: b.topology, Restored: map[plan.InstanceID]*store.Instance{}},
-		following: sequel.Parameters["following"] == true,
+		following: sequel.Parameters[followingParameter] == true,
 	}
 	v, err := j.choose(record, node, options.ReplaceAll)
 	if err != nil {
@@ -62,6 +46,7 @@ func (c *chain) enact(v *verdict, yields []yield) {
 	switch {
 	case v.restores():
 		edit.Retire, edit.Restore = []plan.InstanceID{id}, []plan.InstanceID{v.record.ID}
+		debt.Renews = v.remedy == plugins.Replace
 	case v.remedy != plugins.Replace || state.Absent():
 	case isHolder(v.wanted):
 		debt.Renews = true

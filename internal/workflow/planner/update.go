@@ -15,25 +15,6 @@ import (
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
-// UpdateOptions leave out parts of an update, or add to it.
-type UpdateOptions struct {
-	SkipInstall, SkipUninstall, SkipReinstall bool
-	// Install installs a deployment of which nothing is installed.
-	Install bool
-	// SkipDrift leaves what the last check of drift found.
-	SkipDrift bool
-	// ForceReinstall replaces what would be updated in place.
-	ForceReinstall, IgnoreFailure bool
-	// Reinstall names instances to replace, changed or not.
-	Reinstall []plan.InstanceID
-	// ReplaceAll is Reinstall of every instance.
-	ReplaceAll bool
-	// Rollback returns to a retired generation even where the present one would do.
-	Rollback bool
-	// KeepRetired leaves the deleting to the update that this one is nested in.
-	KeepRetired bool
-}
-
 // UpdateRequest asks for the least work that makes a deployment, or the
 // children of one instance, match a plan.
 type UpdateRequest struct {
@@ -84,12 +65,7 @@ func newUpdater(r UpdateRequest) *updater {
 }
 
 func (u *updater) plan() (graph.Graph, error) {
-	for id := range u.asked {
-		if u.before.Record(id) == nil {
-			return u.graph, fmt.Errorf("the deployment has no instance %q to reinstall", id)
-		}
-	}
-	if err := u.checkImmutable(); err != nil {
+	if err := errors.Join(u.checkAsked(), u.checkImmutable()); err != nil {
 		return u.graph, err
 	}
 	edit, err := u.match()
@@ -210,7 +186,7 @@ func (u *updater) action(instance *plan.Instance, verb graph.Verb, n need) graph
 	}
 	node := u.whole.NodeOf(instance.ID)
 	action.Unexpanded = (verb == graph.Update || verb == graph.Perhaps) && u.whole.Nested(instance.ID) != nil
-	if (verb == graph.Remove && !u.options.SkipUninstall) || n.remedy == plugins.Replace {
+	if (verb == graph.Remove && !forgets(u.whole, u.whole.Record(instance.ID), u.options)) || n.remedy == plugins.Replace {
 		action.Destroys = DataOf(u.whole, u.facts, instance.ID)
 	} else if n.remedy == plugins.InPlaceLosingData {
 		action.Destroys = u.lostInPlace(instance.ID, node)

@@ -84,12 +84,15 @@ func (j *judge) choose(record *store.Instance, was *plan.Node, asked bool) (*ver
 		}
 	}
 	serves := record.State == lifecycle.Started && current.expected().remedy != plugins.Replace && current.refused == nil
-	if asked || j.following || serves && !j.options.Rollback {
+	// A holder is never replaced, so none is retired beside another: it returns, and renews its children.
+	holder := isHolder(node)
+	if asked && !holder || j.following || serves && !j.options.Rollback || holder && !record.State.Absent() {
 		return current, nil
 	}
 	for _, retired := range j.before.Generations(node.ID) {
-		whole := retired.State == lifecycle.Started || retired.State == lifecycle.Creating && isHolder(node)
-		if !whole || retired.Retired.Of != record.ID || !sameKind(retired.Basis.Node, node) {
+		whole := retired.State == lifecycle.Started || retired.State == lifecycle.Creating && holder
+		if !whole || retired.Retired.Of != record.ID || !sameKind(retired.Basis.Node, node) ||
+			j.options.Aside && retired.Basis.Kept {
 			continue
 		}
 		// A generation recalls the attributes that it has read.
@@ -97,10 +100,10 @@ func (j *judge) choose(record *store.Instance, was *plan.Node, asked bool) (*ver
 		wanted, _ := j.resolve(record, node)
 		delete(j.after.Restored, record.ID)
 		earlier := &verdict{record: retired, wanted: wanted}
-		if err := j.compare(earlier, node, node, open, false); err != nil {
+		if err := j.compare(earlier, node, node, open, asked); err != nil {
 			return nil, err
 		}
-		if earlier.remedy != plugins.Replace && earlier.refused == nil {
+		if holder || earlier.remedy != plugins.Replace && earlier.refused == nil {
 			return earlier, nil
 		}
 	}
@@ -160,6 +163,7 @@ func (j *judge) compare(v *verdict, was, node *plan.Node, open []openReading, as
 	} else if v.restores() && isHolder(node) {
 		v.add(plugins.InPlace, graph.Cause{Path: sourcesPath, Note: "they come back"})
 	}
+	j.addInnerNeeds(v)
 	addStateNeeds(&v.need, v.record, c, j.before, j.options, asked)
 	if (v.record.State != lifecycle.Started || j.options.ForceReinstall) && !isHolder(node) {
 		v.likely, v.possible = v.likely.orReplace(), v.possible.orReplace()
@@ -168,6 +172,20 @@ func (j *judge) compare(v *verdict, was, node *plan.Node, open []openReading, as
 		v.need, v.likely, v.possible = v.unlessReplace(), v.likely.unlessReplace(), v.possible.unlessReplace()
 	}
 	return nil
+}
+
+// addInnerNeeds gives a holder a turn for the sake of what is in it.
+func (j *judge) addInnerNeeds(v *verdict) {
+	if j.following || j.options.Aside {
+		return
+	}
+	for _, child := range j.before.Descendants(v.record.ID) {
+		if slices.Contains(j.options.Reinstall, child.ID) {
+			v.add(plugins.InPlace, graph.Cause{Path: sourcesPath, Note: "a reinstall within it was asked for"})
+		} else if child.State != lifecycle.Started && !j.options.SkipInstall {
+			v.add(plugins.InPlace, graph.Cause{Path: sourcesPath, Note: "not all of it is installed"})
+		}
+	}
 }
 
 func (n need) orReplace() need {
@@ -215,16 +233,6 @@ func (j *judge) addDepartures(v *verdict, c *nodeChange) {
 			v.add(plugins.InPlace, cause)
 		}
 	}
-}
-
-// basisOf returns what the present generation of an instance was made from.
-func basisOf(facts Facts, t *topology.Topology, record *store.Instance) *graph.Basis {
-	if record.Basis != nil {
-		return record.Basis
-	}
-	node := *applied(facts, t, record)
-	node.Relationships = nil
-	return &graph.Basis{Node: &node, Targets: topology.Targets(record), Holdings: holdingsOf(facts, &node)}
 }
 
 // Known returns the properties of a Basis with null for what could not be told,

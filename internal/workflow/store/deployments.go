@@ -31,7 +31,9 @@ type Deployment struct {
 	Blueprint string `json:"blueprint"`
 	// Revision counts the plans that the deployment has had.
 	Revision int `json:"revision"`
-	// Previous is the last revision's blueprint, and Next that of an update
+	// Unfinished tells that no update has yet succeeded in bringing the present one about.
+	Unfinished bool `json:"unfinished,omitempty"`
+	// Previous is the last good revision's blueprint, and Next that of an update
 	// which has begun and not yet taken over.
 	Previous    string              `json:"previous,omitempty"`
 	Next        string              `json:"next,omitempty"`
@@ -75,7 +77,7 @@ func (d *Deployment) Standing() (installation, overall, latest string) {
 	switch {
 	case d.Busy():
 		overall, latest = "in_progress", "in_progress"
-	case d.Installed && d.LatestStatus != Failed:
+	case d.Installed && d.LatestStatus != Failed && !d.Unfinished:
 		overall = "good"
 	}
 	return installation, overall, latest

@@ -76,9 +76,10 @@ func (tx *Tx) PutUpdate(k DeploymentKey, u *Update) {
 
 // Revise makes p the plan of d, as a new revision. The caller stores d.
 func (tx *Tx) Revise(d *Deployment, p *plan.Plan, r Revision) {
-	if d.Revision > 0 {
+	if d.Revision > 0 && !d.Unfinished {
 		d.Previous = d.Blueprint
 	}
+	d.Unfinished = d.Revision > 0
 	d.Revision++
 	d.Blueprint, d.Next, d.Description, r.Number = r.Blueprint, "", p.Description, d.Revision
 	tx.PutPlan(d.DeploymentKey, p)

@@ -189,7 +189,7 @@ func (t *Topology) Through(g graph.Graph) iter.Seq2[int, *Topology] {
 		view := t
 		for i, task := range g.Tasks {
 			switch edit := task.Edit; {
-			case edit == nil || len(edit.Add)+len(edit.Retire)+len(edit.Restore) == 0 && edit.Switch == nil:
+			case edit == nil || len(edit.Add)+len(edit.Rebase)+len(edit.Retire)+len(edit.Restore) == 0 && edit.Switch == nil:
 			case view == t:
 				view = t.With(edit)
 			default:
