@@ -105,7 +105,7 @@ type compilation struct {
 	// configs holds the ids of the nodes that are software configs.
 	configs map[any]bool
 	nodes   []*plan.Node
-	// hidden holds the values of nested templates' hidden parameters.
+	// hidden holds the values of hidden parameters, and what has been made from them.
 	hidden map[string]bool
 	// immutable is the plan's Immutable.
 	immutable value.Map
@@ -197,7 +197,9 @@ func (c *compilation) bind(t *template, given map[string]setting) map[string]any
 			c.Errorf(set.pos, "the parameter %q %v", name, err).Code = diag.BrokenConstraint
 			continue
 		}
-		bound[name] = v
+		if bound[name] = v; p.Hidden {
+			c.hide(v)
+		}
 		for _, constraint := range p.Constraints {
 			if kind, _ := constraint["custom_constraint"].(string); needsCloud(kind) && v != "" {
 				c.parameterChecks = append(c.parameterChecks, map[string]any{"parameter": name, "constraint": kind, "value": v})

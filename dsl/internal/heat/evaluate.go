@@ -185,8 +185,10 @@ func (e *evaluator) apply(name string, written *yaml.Node) any {
 	case hasCall(args) && !keepsCalls(name, args):
 		return &value.Call{Name: name, Args: args, Pos: e.at}
 	default:
-		if args, err = f.Pure(args); err == nil {
-			return args
+		var result any
+		if result, err = f.Pure(args); err == nil {
+			e.hideDerived(args, result)
+			return result
 		}
 	}
 	e.fail("%v", err)

@@ -41,9 +41,7 @@ func (s *stack) nest(r *resource, properties map[string]any) *resource {
 			s.immutable[string(r.node.ID)+"/"+name] = v
 		}
 		if p.Hidden {
-			for _, text := range value.Strings(r.inner.parameters[name]) {
-				s.hidden[text] = true
-			}
+			s.hide(r.inner.parameters[name])
 		}
 	}
 	s.reportProblems(r, f.problems)
