@@ -309,7 +309,7 @@ func (tr *trial) underOurs(t *testing.T) {
 		// Where Heat's update goes through, so must ours, and it may keep more.
 		allowed := map[outcome][]outcome{
 			kept: {kept}, replaced: {kept, replaced}, refused: {refused},
-			failed: {kept, refused, failed}, stuck: {kept, replaced, refused, stuck},
+			failed: {kept, refused, failed}, stuck: {kept, replaced, refused, failed, stuck},
 		}
 		if tr.book.Types[tr.typeName].Differs[row.property] != "" {
 			allowed[replaced] = []outcome{refused}

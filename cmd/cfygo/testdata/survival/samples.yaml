@@ -320,6 +320,8 @@ types:
       - to: {subnet: {get_resource: subnet}}
       - to: {port: {get_resource: otherport$N}}
         from: {router: {get_resource: ownrouter$N}, subnet: null, port: {get_resource: ownport$N}}
+        alone: true
+    differs: {port: "Neutron deletes the old port with the interface, though the template still declares it"}
   OS::Neutron::RouterGateway:
     base: {router_id: {get_resource: router}, network: $EXTERNAL_NETWORK}
     samples:
