@@ -29,6 +29,9 @@ type Holding struct {
 	Key string `json:"key"`
 	// Fixed tells that it is free again only once its holder has been deleted.
 	Fixed bool `json:"fixed,omitempty"`
+	// DeletesFirst has a resource deleted for a Fixed thing that its successor
+	// needs. Otherwise that replacement is refused.
+	DeletesFirst bool `json:"deletes_first,omitempty"`
 }
 
 const (

@@ -63,7 +63,7 @@ func (b *builder) yieldsFor(v *verdict, present *store.Instance, asked bool) (yi
 				continue
 			}
 			own, removed := rival.Retired.Of == present.ID, b.topology.Record(rival.Retired.Of) == nil
-			if wanted.Fixed && !removed && !mayGoFirst(rival, asked && own || v.restores()) {
+			if wanted.Fixed && !removed && !mayGoFirst(rival, own && (asked || wanted.DeletesFirst) || v.restores()) {
 				if own {
 					return nil, errFixed(present, wanted.Key)
 				}
@@ -120,7 +120,7 @@ func (s *succession) checkFixedHoldings(t *turn, asked bool) {
 		return at.in(t.wanted)
 	})
 	for _, wanted := range holdingsOf(s.facts, known) {
-		if wanted.Fixed && holds(held, wanted.Key) {
+		if wanted.Fixed && !wanted.DeletesFirst && holds(held, wanted.Key) {
 			s.problems = append(s.problems, errFixed(t.present, wanted.Key))
 		}
 	}

@@ -147,10 +147,6 @@ types:
       - to: {public_key: ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB}
         alone: true
       - {alone: true, to: {type: ssh}}
-    differs:
-      public_key: &samename Heat deletes the key pair first, as its successor has the same name
-      save_private_key: *samename
-      type: *samename
     skipped: {user: *refused}
   OS::Nova::ServerGroup:
     samples:
