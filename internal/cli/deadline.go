@@ -19,7 +19,7 @@ func (f *deadlineFlag) register(flags *pflag.FlagSet) {
 		}
 		allowed, err := time.ParseDuration(text)
 		if err != nil || allowed <= 0 {
-			return errors.New("give a duration above zero, such as 90s or 1h30m")
+			return errors.New("give a duration above zero in h, m or s, such as 90s or 1h30m")
 		}
 		f.seconds = new(allowed.Seconds())
 		return nil

@@ -124,7 +124,9 @@ func (u *updating) update(ctx context.Context, id string, arguments []string) er
 		return conclude(u.app, update, "%s", describeUpdate(update)+describeDigest(update.Digest))
 	}
 	u.tell("%s", describeUpdate(update))
-	if _, err := u.follow(ctx, &client.Execution{ID: update.Execution}, 0, u.run.followFlags); err != nil {
+	if ended, err := u.follow(ctx, &client.Execution{ID: update.Execution}, 0, u.run.followFlags); err != nil && ended == nil {
+		return err // it has not failed, and the error says how to go on
+	} else if err != nil {
 		return fmt.Errorf("%w\nRepeat the command to try again, or go back with \"cfy-go deployments rollback %s\"", err, id)
 	}
 	update.State = "successful"

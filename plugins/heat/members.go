@@ -161,7 +161,8 @@ func resized(call *plugins.Call) ([]string, error) {
 		return grown(group, members, size), nil
 	}
 	if strangers := without(slices.Concat(include, exclude), members); len(strangers) > 0 {
-		return nil, plugins.Fatalf("group %q has no member %q: its members are named by numbers", group.Node, strangers[0])
+		return nil, plugins.Fatalf("group %q has no member %q: it has %.200s",
+			group.Node, strangers[0], strings.Join(members, ", "))
 	}
 	others := without(members, include)
 	leaving := append(without(members, others), leavingOrder(group, others, failedMembers(call))...)

@@ -206,7 +206,17 @@ func scalable(t *topology.Topology, name string, scaleHost bool) (string, plan.C
 	}
 	node := t.Node(plan.NodeID(name))
 	if node == nil {
-		return "", plan.Counts{}, fmt.Errorf("the deployment has no node or scaling group %q (its scaling groups: %s)", name, names(t.Plan().ScalingGroups))
+		groups := map[string]bool{}
+		for group := range t.Plan().ScalingGroups {
+			groups[group] = true
+		}
+		for _, other := range t.Plan().Nodes {
+			if other.Operations[plugins.Resize].Function != "" {
+				groups[string(other.ID)] = true
+			}
+		}
+		return "", plan.Counts{}, fmt.Errorf("the deployment has no node or scaling group %q (its scaling groups: %s)",
+			name, names(groups))
 	}
 	if scaleHost && node.Host != "" {
 		node = t.Node(node.Host)

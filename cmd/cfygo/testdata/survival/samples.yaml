@@ -45,6 +45,8 @@ fixtures:
   group2: *group
   address$N: &address {type: OS::Neutron::FloatingIP, properties: {floating_network: $EXTERNAL_NETWORK}}
   otheraddress$N: *address
+  novaaddress$N: &novaaddress {type: OS::Nova::FloatingIP, properties: {pool: $EXTERNAL_NETWORK}}
+  othernovaaddress$N: *novaaddress
   eip$N: &eip {type: AWS::EC2::EIP, properties: {Domain: vpc}}
   othereip$N: *eip
   key:
@@ -636,9 +638,13 @@ types:
         to: {InstanceId: {get_resource: server2}}
       - from: {EIP: {get_resource: eip$N}, InstanceId: {get_resource: ownserver$N}}
         to: {EIP: {get_resource: othereip$N}}
-      - from: {AllocationId: {get_resource: address$N}, NetworkInterfaceId: {get_resource: port$N}}
-        to: {AllocationId: {get_resource: otheraddress$N}}
-      - from: {AllocationId: {get_resource: address$N}, NetworkInterfaceId: {get_resource: port$N}}
+      # Heat validates a reference to one of Neutron's resources as null, and so takes it for missing.
+      - from: &onport
+          AllocationId: {get_resource: novaaddress$N}
+          NetworkInterfaceId: {get_resource: port$N}
+          InstanceId: {get_resource: server}
+        to: {AllocationId: {get_resource: othernovaaddress$N}}
+      - from: *onport
         to: {NetworkInterfaceId: {get_resource: otherport$N}}
   AWS::EC2::Instance:
     base: {ImageId: $IMAGE, InstanceType: m1.tiny, SubnetId: {get_resource: subnet}}
