@@ -15,7 +15,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 export CGO_ENABLED = 0
 export CFY_GO_TEST_SHOWCASE = $(realpath $(SHOWCASE))
 
-.PHONY: build agents dist test-dist demo test test-browser test-cluster test-cfy test-cloud lint conformance soak bench bench-cloud bench-heat
+.PHONY: build agents dist test-dist demo test test-browser test-cluster test-cfy test-cloud test-parity lint conformance soak bench bench-cloud bench-heat
 
 build:
 	go build -trimpath -ldflags='-s -w' -o bin/ ./cmd/...
@@ -53,9 +53,15 @@ test-cfy:
 # go test runs each binary in its package's folder, so a relative RUN is made absolute.
 RUNNER = $(if $(findstring /,$(firstword $(RUN))),$(abspath $(firstword $(RUN))),$(firstword $(RUN))) $(wordlist 2,99,$(RUN))
 
+CLOUD_TEST = go test -tags cloud -count=1 -p 1 -timeout 2h $(if $(RUN),-exec "$(RUNNER)")
+PARITY = '^(TestCloudSurvival|TestSequences)$$'
+
 test-cloud:
-	go test -tags cloud -count=1 -p 1 -timeout 60m $(if $(RUN),-exec "$(RUNNER)") \
-		$$(grep -rl --include='*_test.go' '^//go:build cloud' . | xargs -n1 dirname | sort -u)
+	$(CLOUD_TEST) -skip $(PARITY) $$(grep -rl --include='*_test.go' '^//go:build cloud' . | xargs -n1 dirname | sort -u)
+
+# test-parity runs each update under the cloud's Heat and under cfy-go, which takes an hour or more.
+test-parity:
+	$(CLOUD_TEST) -run $(PARITY) ./cmd/cfygo ./internal/parity
 
 lint:
 	go vet -tags browser,cloud,cluster ./...
