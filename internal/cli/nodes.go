@@ -99,24 +99,38 @@ func (a *app) editRuntime(use, summary string, read func([]string) (value.Map, e
 		if err != nil {
 			return err
 		}
-		instance, err := a.api.NodeInstance(ctx, args[0])
-		if err != nil {
-			return err
-		}
-		runtime := value.CloneMap(instance.Runtime)
-		for _, dotted := range slices.Sorted(maps.Keys(changes)) {
-			parent, key, err := descend(runtime, dotted)
-			if err != nil {
-				return err
+		instance, err := a.changeRuntime(ctx, args[0], func(runtime value.Map) error {
+			for _, dotted := range slices.Sorted(maps.Keys(changes)) {
+				parent, key, err := descend(runtime, dotted)
+				if err != nil {
+					return err
+				}
+				edit(parent, key, changes[dotted])
 			}
-			edit(parent, key, changes[dotted])
-		}
-		instance, err = a.api.UpdateNodeInstance(ctx, args[0], client.InstanceUpdate{Version: instance.Version, Runtime: runtime})
+			return nil
+		})
 		return show(a, instance, err)
 	})
 	command.Flags().StringArrayVarP(&arguments, "properties", "p", nil, "the `properties`; dots in a key lead into mappings")
 	require(command, "properties")
 	return command
+}
+
+// changeRuntime reads again after each conflict, which means that another writer has got through.
+func (a *app) changeRuntime(ctx context.Context, id string, edit func(value.Map) error) (*client.NodeInstance, error) {
+	for {
+		instance, err := a.api.NodeInstance(ctx, id)
+		if err != nil {
+			return instance, err
+		}
+		update := client.InstanceUpdate{Version: instance.Version, Runtime: value.CloneMap(instance.Runtime)}
+		if err := edit(update.Runtime); err != nil {
+			return instance, err
+		}
+		if instance, err = a.api.UpdateNodeInstance(ctx, id, update); !client.Conflict.Is(err) {
+			return instance, err
+		}
+	}
 }
 
 // descend returns the mapping that holds a dotted key's last part, and makes those on the way.
