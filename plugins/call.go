@@ -56,8 +56,8 @@ type Call struct {
 //
 // Changes to Runtime and Private of the call's Self, Source and Target are
 // saved at each checkpoint and when the operation returns, with or without an
-// error. They are merged per top-level key, so parallel operations on one
-// instance do not collide. Neither map is ever nil.
+// error. Parallel operations may change different top-level keys; for the same
+// key, see ConflictError. Neither map is ever nil.
 type Instance struct {
 	ID    plan.InstanceID `json:"id"`
 	Node  plan.NodeID     `json:"node"`
@@ -90,14 +90,17 @@ type Relationship struct {
 }
 
 // Engine is what an operation may ask of whatever runs it. Log, Conceal and
-// Files may be used from any goroutine. Checkpoint and Refresh touch the call's
+// Files may be used from any goroutine. Checkpoints and refreshes touch the call's
 // maps, so nothing else may use those meanwhile.
 type Engine interface {
 	// Checkpoint returns once the changes to Runtime, Private and Memo, and any
-	// follow-ups, are durable. After an error the operation must not go on.
+	// follow-ups, are durable. After an error the operation must not go on,
+	// except that after a ConflictError it may refresh and make its change anew.
 	Checkpoint(ctx context.Context) error
 	// Refresh replaces the call's Runtime and Private maps with stored ones.
 	Refresh(ctx context.Context) error
+	// RefreshInstance does so for just one of the call's instances.
+	RefreshInstance(ctx context.Context, id plan.InstanceID) error
 	// FollowUp has function called with the same instances and inputs, no
 	// sooner than after, and before the execution ends. It holds up nothing
 	// else. Asking twice for one function gives one call, at the later time.

@@ -65,6 +65,8 @@ func runScripts(t *testing.T, dir string, setup func(*testing.T, *testscript.Env
 			"api": api, "holdings": holdings, "object": object, "inventory": inventory, "heat": heatStack, "uninstall-at-end": uninstallAtEnd,
 			"postgres": postgresServer, "brokers": brokers, "manager": clusterManager, "installs": installs, "tally": tally,
 			"await": await, "capture": capture, "exits": exits, "request": request, "poll": poll, "sweep-api": sweepAPI, "sweep-snapshot": sweepSnapshot, "kill-at-random": killAtRandom,
+			"concurrent-writers": concurrentWriters,
+
 			"cloud": fakeCloud, "sshd": sshd, "owned": owned, "server": server, "cluster": cluster, "serve-files": serveFiles,
 		},
 	})

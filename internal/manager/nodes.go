@@ -191,7 +191,7 @@ func (a *Access) UpdateNodeInstance(ctx context.Context, id string, update clien
 		switch {
 		case owner.Busy():
 			return fault.New(client.RunningExecution, "deployment %q is running execution %s: change its instances when that has ended", owner.ID, owner.Latest)
-		case record.Version > update.Version: // Cloudify's command line sends the next one
+		case update.Version != record.Version && update.Version != record.Version+1: // as Cloudify's command line sends
 			return fault.New(client.Conflict, "node instance %q is at version %d, not %d", id, record.Version, update.Version)
 		}
 		applyUpdate(record, update, d.Redactor())
@@ -207,7 +207,7 @@ func (a *Access) UpdateNodeInstance(ctx context.Context, id string, update clien
 }
 
 func applyUpdate(record *store.Instance, update client.InstanceUpdate, r *redact.Redactor) {
-	record.Version++
+	record.Version += workflow.RuntimeVersionStep
 	if update.State != "" {
 		record.State = lifecycle.State(update.State)
 	}

@@ -62,6 +62,12 @@ func (inv *invocation) ownsResources() bool { return inv.plugin != nil && inv.pl
 // prepare builds the call. Expressions are evaluated afresh each time.
 func (inv *invocation) prepare(ctx context.Context) error {
 	execution, task := inv.run.execution, inv.Spec
+	// The records are read before the inputs, so that a write which follows from a stale input is a conflict.
+	self := inv.view.Record(task.Instance)
+	var target *store.Instance
+	if task.Link != nil {
+		target = inv.view.Record(task.Link.Target)
+	}
 	inputs, err := inv.evaluate(ctx, inv.mapping.Inputs, task.Subject())
 	if err != nil {
 		return err
@@ -75,14 +81,14 @@ func (inv *invocation) prepare(ctx context.Context) error {
 		Retry: int(inv.Retry), MaxRetries: inv.maxRetries(), Interrupted: inv.Interrupted,
 		Memo: value.CloneMap(inv.Memo), Engine: inv, Confinement: inv.run.confinement,
 	}
-	if call.Self, err = inv.draft(ctx, task.Instance); err != nil {
+	if call.Self, err = inv.draft(ctx, self); err != nil {
 		return err
 	}
 	call.MayDestroy = inv.view.Record(task.Instance).Owed.Destroys
 	call.Update = updateFor(execution.Update, inv.view, task.Instance)
 	if task.Link != nil {
 		call.Source = call.Self
-		if call.Target, err = inv.draft(ctx, task.Link.Target); err != nil {
+		if call.Target, err = inv.draft(ctx, target); err != nil {
 			return err
 		}
 		if task.Link.OnTarget {
@@ -93,8 +99,7 @@ func (inv *invocation) prepare(ctx context.Context) error {
 	return nil
 }
 
-func (inv *invocation) draft(ctx context.Context, id plan.InstanceID) (*plugins.Instance, error) {
-	record := inv.view.Record(id)
+func (inv *invocation) draft(ctx context.Context, record *store.Instance) (*plugins.Instance, error) {
 	instance, err := inv.copyOf(ctx, record)
 	if err == nil {
 		inv.drafts = append(inv.drafts, &draft{instance, record.Runtime, record.Private})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
@@ -16,8 +17,8 @@ type draft struct {
 	savedRuntime, savedPrivate value.Map
 }
 
-// delta is the keys that one operation changed. Only those are merged, so that
-// what a parallel operation wrote stays.
+// delta is the keys that one operation changed. Only those are written, so that
+// writers of different keys do not conflict.
 type delta struct {
 	set   value.Map
 	unset []string
@@ -33,6 +34,9 @@ func diff(saved, current value.Map) (delta, error) {
 		stored, err := value.From(v)
 		if err != nil {
 			return d, fmt.Errorf("property %q cannot be stored: %w", key, err)
+		}
+		if old, ok := saved[key]; ok && value.Equal(old, stored) {
+			continue
 		}
 		if d.set == nil {
 			d.set = value.Map{}
@@ -62,56 +66,64 @@ func (d delta) apply(to value.Map) value.Map {
 	return merged
 }
 
-// changes takes what the operation has changed since it was last asked, and
-// returns the function that saves it on the loop's goroutine.
-func (inv *invocation) changes() (save func(), err error) {
-	var steps []func()
-	save = func() {
-		for _, step := range steps {
-			step()
-		}
+// overtaken lists the keys of d that have been changed since they were read.
+func (d delta) overtaken(read, stored value.Map) []string {
+	keys := slices.AppendSeq(slices.Clone(d.unset), maps.Keys(d.set))
+	return slices.DeleteFunc(keys, func(key string) bool { return agree(read, stored, key) })
+}
+
+func agree(a, b value.Map, key string) bool {
+	first, inFirst := a[key]
+	second, inSecond := b[key]
+	return inFirst == inSecond && value.Equal(first, second)
+}
+
+// revision is what an operation has changed in one instance since it last saved.
+type revision struct {
+	*draft
+	runtime, private delta
+}
+
+func (d *draft) revision() (r revision, err error) {
+	r.draft = d
+	if r.runtime, err = diff(d.savedRuntime, d.Runtime); err != nil {
+		return r, err
 	}
-	if inv.call == nil {
-		return save, nil
+	r.private, err = diff(d.savedPrivate, d.Private)
+	return r, err
+}
+
+func (r revision) empty() bool { return r.runtime.empty() && r.private.empty() }
+
+// conflict tells why the revision may not be written to record, if it may not.
+func (r revision) conflict(record *store.Instance) *plugins.ConflictError {
+	// Two who have each added 1 to a count write the same value, so for runtime properties that is no excuse.
+	keys := r.runtime.overtaken(r.savedRuntime, record.Runtime)
+	if overtaken := r.private.overtaken(r.savedPrivate, record.Private); len(overtaken) > 0 {
+		wanted := r.private.apply(r.savedPrivate)
+		keys = append(keys, slices.DeleteFunc(overtaken, func(key string) bool {
+			return agree(wanted, record.Private, key)
+		})...)
 	}
-	r := inv.run
-	for _, d := range inv.drafts {
-		runtime, err := diff(d.savedRuntime, d.Runtime)
-		if err != nil {
-			return save, err
-		}
-		private, err := diff(d.savedPrivate, d.Private)
-		if err != nil {
-			return save, err
-		}
-		if runtime.empty() && private.empty() {
-			continue
-		}
-		d.savedRuntime, d.savedPrivate = runtime.apply(d.savedRuntime), private.apply(d.savedPrivate)
-		steps = append(steps, func() {
-			r.topology.Update(d.ID, func(record *store.Instance) {
-				record.Runtime, record.Private = runtime.apply(record.Runtime), private.apply(record.Private)
-			})
-			r.touch(d.ID)
-		})
+	if len(keys) == 0 {
+		return nil
 	}
-	if inv.note != nil {
-		steps = append(steps, func() {
-			r.topology.Update(inv.Spec.Instance, inv.note)
-			r.touch(inv.Spec.Instance)
-		})
+	return &plugins.ConflictError{Instance: r.ID, Key: slices.Min(keys)}
+}
+
+func (r revision) write(record *store.Instance) {
+	record.Runtime, record.Private = r.runtime.apply(record.Runtime), r.private.apply(record.Private)
+	if !r.runtime.empty() {
+		record.Version++ // beside the topology's own step: see RuntimeVersionStep
 	}
-	memo, err := diff(inv.Memo, inv.call.Memo)
-	if !memo.empty() {
-		saved := memo.apply(inv.Memo)
-		inv.Memo = saved
-		steps = append(steps, func() { r.machine.Remember(inv.Task, saved) })
-	}
-	inv.mu.Lock()
-	defer inv.mu.Unlock()
-	for function, due := range inv.followUps {
-		steps = append(steps, func() { r.machine.FollowUp(inv.Task, function, due) })
-	}
-	inv.followUps = nil
-	return save, err
+}
+
+// RuntimeVersionStep is what a change of runtime properties adds to an instance's version.
+// Cloudify's command line sends the version after the one that it read, so with a step
+// of 1 its stale write would pass for another client's fresh one.
+const RuntimeVersionStep = 2
+
+func (d *draft) reload(record *store.Instance) {
+	d.savedRuntime, d.savedPrivate = record.Runtime, record.Private
+	d.Runtime, d.Private = value.CloneMap(record.Runtime), value.CloneMap(record.Private)
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
-	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/plugins"
 )
@@ -27,14 +26,17 @@ func (inv *invocation) Checkpoint(context.Context) error {
 	if inv.preflight {
 		return errors.New("a preflight cannot save anything")
 	}
-	save, err := inv.changes()
+	changes, err := inv.changes()
 	if err != nil {
 		return plugins.Fatal(err)
 	}
 	r, durable := inv.run, make(chan error, 1)
 	r.post(func() {
-		save()
-		r.batch.waiters = append(r.batch.waiters, durable)
+		if conflict := changes.save(); conflict != nil {
+			durable <- conflict
+		} else {
+			r.batch.waiters = append(r.batch.waiters, durable)
+		}
 	})
 	select {
 	case err := <-durable:
@@ -46,11 +48,19 @@ func (inv *invocation) Checkpoint(context.Context) error {
 
 func (inv *invocation) Refresh(context.Context) error {
 	for _, d := range inv.drafts {
-		record := inv.view.Record(d.ID)
-		d.savedRuntime, d.savedPrivate = record.Runtime, record.Private
-		d.Runtime, d.Private = value.CloneMap(record.Runtime), value.CloneMap(record.Private)
+		d.reload(inv.view.Record(d.ID))
 	}
 	return nil
+}
+
+func (inv *invocation) RefreshInstance(_ context.Context, id plan.InstanceID) error {
+	for _, d := range inv.drafts {
+		if d.ID == id {
+			d.reload(inv.view.Record(id))
+			return nil
+		}
+	}
+	return plugins.Fatalf("%s can be refreshed only by its own operations", id)
 }
 
 func (inv *invocation) FollowUp(function string, after time.Duration) {

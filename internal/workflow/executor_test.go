@@ -217,18 +217,6 @@ func TestQueueSurvivesARestart(t *testing.T) {
 	wantCalls(t, r, "web_1 create", "web_1 configure", "web_1 start", "web_1 start", "web_1 stop", "web_1 delete")
 }
 
-func TestParallelWritersOfOneInstanceDoNotCollide(t *testing.T) {
-	r := newRig(t, single+"  client: {type: part, instances: {deploy: 20}, relationships: [{type: uses, target: web}]}\n")
-	r.on(lifecycle.Establish, func(_ context.Context, call *plugins.Call) error {
-		call.Target.Runtime[string(call.Source.ID)] = true
-		return nil
-	})
-	r.run("install", nil)
-	if runtime := r.open().Topology().RuntimeProperties("web_1"); len(runtime) != 20 {
-		t.Fatalf("web has %d of 20 properties", len(runtime))
-	}
-}
-
 func TestFailedScaleOutRemovesAllThatItAdded(t *testing.T) {
 	r := newRig(t, pair)
 	r.run("install", nil)

@@ -32,13 +32,15 @@ func (r *run) invoke(ctx context.Context, dispatch machine.Dispatch) {
 		outcome.Err, outcome.Children, outcome.Nested = nil, inv.children, inv.nests
 	}
 	outcome.CutOff = outcome.Err != nil && (r.stopping() || ctx.Err() != nil)
-	save, err := inv.changes()
+	changes, err := inv.changes()
 	if err != nil {
 		outcome.Err = plugins.Fatal(err)
 	}
 	r.observeCall(outcome, began)
 	r.post(func() {
-		save()
+		if conflict := changes.save(); conflict != nil {
+			outcome.Err = conflict
+		}
 		r.machine.Report(dispatch.Task, outcome, time.Now())
 	})
 }
@@ -122,6 +124,9 @@ func (inv *invocation) perform(ctx context.Context) (err error) {
 		return err
 	}
 	result, err := operation(ctx, inv.call)
+	if _, conflicts := errors.AsType[*plugins.ConflictError](err); conflicts {
+		return err
+	}
 	if err == nil && inv.Spec.UntilTrue && !value.Truthy(result) {
 		return plugins.Wait(math.MaxInt64, "the host to report that it is up")
 	}

@@ -47,45 +47,17 @@ func shareCall(call *plugins.Call) *plugins.Call {
 	return &shared
 }
 
-func (d *dispatch) own(id plan.InstanceID) *plugins.Instance {
-	instances := wire.Instances(d.call)
-	if i := slices.IndexFunc(instances, func(instance *plugins.Instance) bool { return instance.ID == id }); i >= 0 {
-		return instances[i]
-	}
-	return nil
-}
-
-func (d *dispatch) apply(changes wire.Changes) error {
-	for id := range changes {
-		if d.own(id) == nil {
-			return plugins.Fatalf("the agent of %s may not change %s", d.record.Instance, id)
-		}
-	}
-	for id, change := range changes {
-		runtime := d.own(id).Runtime
-		// An agent's word must never become a function that the manager evaluates.
-		maps.Copy(runtime, value.Written(change.Set).(map[string]any))
-		for _, key := range change.Unset {
-			delete(runtime, key)
-		}
-	}
-	return nil
-}
-
 // answer fails if the operation cannot go on in this process.
 func (d *dispatch) answer(ctx context.Context, question *wire.Question) (*wire.Answer, error) {
 	answer := &wire.Answer{Number: question.Number}
 	var err error
 	switch question.Topic {
 	case wire.Checkpoint:
-		if err = d.apply(question.Changes); err == nil {
-			return answer, d.call.Engine.Checkpoint(ctx)
-		}
+		refusal, err := d.checkpoint(ctx, question)
+		answer.Failure = wire.FailureOf(refusal)
+		return answer, err
 	case wire.Refresh:
-		err, answer.Runtime = d.call.Engine.Refresh(ctx), map[plan.InstanceID]value.Map{}
-		for _, instance := range wire.Instances(d.call) {
-			answer.Runtime[instance.ID] = instance.Runtime
-		}
+		answer.Runtime, err = d.refresh(ctx, question.Instance)
 	case wire.Relationships:
 		answer.Relationships, err = d.relationships(ctx, question.Instance)
 	case wire.Stat:

@@ -221,6 +221,7 @@ func TestJournalThatCannotBeWritten(t *testing.T) {
 	r.must(os.RemoveAll(filepath.Join(r.dir, setup.ID, "journal")))
 	close(g.let)
 	g.mustHaveRunOnce(t, c, <-done)
+	clear(c.Self.Runtime) // only an outcome that was not saved is asked for again
 	g.mustHaveRunOnce(t, c, <-r.begin(t.Context(), c))
 	if _, err := r.run(t.Context(), newCall("vm", "gated")); err == nil || !strings.Contains(err.Error(), "cannot write its journal") || g.runs.Load() != 1 {
 		t.Errorf("got %v after %d runs", err, g.runs.Load())

@@ -104,6 +104,9 @@ func (e *Engine) Checkpoint(context.Context) error {
 // Refresh implements plugins.Engine. The call's maps are the stored ones.
 func (*Engine) Refresh(context.Context) error { return nil }
 
+// RefreshInstance implements plugins.Engine.
+func (*Engine) RefreshInstance(context.Context, plan.InstanceID) error { return nil }
+
 // FollowUp implements plugins.Engine.
 func (e *Engine) FollowUp(function string, _ time.Duration) { e.add(&e.followUps, function) }
 

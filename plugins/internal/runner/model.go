@@ -72,9 +72,10 @@ func (s *Session) subject(ctx context.Context, of *plugins.Instance) object {
 	} else if of.HostIP == "" {
 		hostIP = fmt.Errorf("%s has no host with a property or runtime property ip", of.ID)
 	}
-	action := func(do func(context.Context) error) function {
-		return function{call: func(value.Map) (any, error) { return nil, do(ctx) }}
-	}
+	update := function{call: func(value.Map) (any, error) { return nil, s.checkpoint(ctx) }}
+	refresh := function{params: []string{"force"}, call: func(args value.Map) (any, error) {
+		return nil, s.refresh(ctx, of, Flag(args["force"], false))
+	}}
 	return object{
 		"node": object{
 			"id": string(of.Node), "name": string(of.Node), "type": of.Types.Type(),
@@ -83,8 +84,8 @@ func (s *Session) subject(ctx context.Context, of *plugins.Instance) object {
 		"instance": object{
 			"id": string(of.ID), "index": int64(of.Index), "host_ip": hostIP,
 			"runtime_properties": mapping{entries: of.Runtime, writable: true},
-			"update":             action(s.call.Engine.Checkpoint),
-			"refresh":            action(s.call.Engine.Refresh),
+			"update":             update,
+			"refresh":            refresh,
 			"relationships":      lazy(func() (any, error) { return s.relationships(ctx, of.ID) }),
 		},
 	}

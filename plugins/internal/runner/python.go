@@ -22,6 +22,9 @@ func pythonAnswer(result any, err error) string {
 	if err == nil {
 		return value.SpacedJSON(value.Map{"result": result})
 	}
+	if conflict, conflicts := errors.AsType[*plugins.ConflictError](err); conflicts {
+		return value.SpacedJSON(value.Map{"error": err.Error(), "kind": "conflict", "instance": string(conflict.Instance)})
+	}
 	kind := "recoverable"
 	if _, fatal := errors.AsType[*plugins.FatalError](err); fatal {
 		kind = "fatal"
@@ -58,9 +61,13 @@ func (s *Session) servePython(ctx context.Context, body []byte) (any, error) {
 		s.retry = plugins.RetryAfter(after, cmp.Or(Text(args["message"]), "the script asked for a retry"))
 		return nil, nil
 	case "checkpoint":
-		return nil, engine.Checkpoint(ctx)
+		return nil, s.checkpoint(ctx)
 	case "refresh":
-		return nil, engine.Refresh(ctx)
+		instance, err := s.own(args)
+		if err != nil {
+			return nil, err
+		}
+		return nil, s.refresh(ctx, instance, args["force"] == true)
 	case "relationships":
 		return s.relationships(ctx, instanceID(args))
 	case "resource":

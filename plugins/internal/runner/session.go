@@ -17,6 +17,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 )
@@ -40,15 +41,19 @@ type Session struct {
 
 	mu      sync.Mutex // guards the call's maps and the fields below
 	stage   Stage
-	decided bool  // returns, retry or abort was called
-	result  any   // from returns
-	verdict error // holds whatever the exit code
-	retry   error // holds if the script succeeds
+	saved   map[plan.InstanceID]value.Map // the runtime properties as last read or saved
+	decided bool                          // returns, retry or abort was called
+	result  any                           // from returns
+	verdict error                         // holds whatever the exit code
+	retry   error                         // holds if the script succeeds
 }
 
 // NewSession starts a session for call.
 func NewSession(call *plugins.Call) *Session {
-	return &Session{call: call, inputs: maps.Clone(call.Inputs), Output: NewOutput(call.Engine)}
+	s := &Session{call: call, inputs: maps.Clone(call.Inputs), Output: NewOutput(call.Engine)}
+	s.saved = map[plan.InstanceID]value.Map{}
+	s.markSaved(call.Self, call.Source, call.Target)
+	return s
 }
 
 // Answer serves one request, of which it needs at most MaxRequest+1 bytes. The

@@ -7,7 +7,10 @@
 package wire
 
 import (
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"log/slog"
 	"time"
@@ -120,6 +123,22 @@ type Changes map[plan.InstanceID]Change
 type Change struct {
 	Set   value.Map `json:"set,omitempty"`
 	Unset []string  `json:"unset,omitempty"`
+	// Read holds the Digest of each of those keys as the operation read it. A manager that
+	// has taken over a running operation has no other way to know.
+	Read map[string]string `json:"read,omitempty"`
+}
+
+// Digest stands for a property's value, and is empty if there is none.
+func Digest(properties value.Map, key string) string {
+	if _, found := properties[key]; !found {
+		return ""
+	}
+	// One end has the value as JSON left it, which replaces invalid text.
+	var travelled value.Map
+	data, _ := json.Marshal(value.Map{key: properties[key]})
+	_ = json.Unmarshal(data, &travelled)
+	data, _ = json.Marshal(travelled)
+	return fmt.Sprintf("%.16x", sha256.Sum256(data))
 }
 
 // Outcome is how a task or a command ended.
@@ -131,11 +150,12 @@ type Outcome struct {
 
 // Failure is an error that keeps its meaning for the executor.
 type Failure struct {
-	Message string        `json:"message"`
-	Fatal   bool          `json:"fatal,omitempty"`
-	Missing bool          `json:"missing,omitempty"`
-	Retry   bool          `json:"retry,omitempty"`
-	After   time.Duration `json:"after,omitempty"`
+	Message  string                 `json:"message"`
+	Fatal    bool                   `json:"fatal,omitempty"`
+	Missing  bool                   `json:"missing,omitempty"`
+	Retry    bool                   `json:"retry,omitempty"`
+	After    time.Duration          `json:"after,omitempty"`
+	Conflict *plugins.ConflictError `json:"conflict,omitempty"`
 }
 
 // FailureOf returns nil for nil.
@@ -145,6 +165,7 @@ func FailureOf(err error) *Failure {
 	}
 	f := &Failure{Message: err.Error(), Missing: errors.Is(err, fs.ErrNotExist)}
 	_, f.Fatal = errors.AsType[*plugins.FatalError](err)
+	f.Conflict, _ = errors.AsType[*plugins.ConflictError](err)
 	if retry, ok := errors.AsType[*plugins.RetryError](err); ok {
 		f.Retry, f.After = true, retry.After
 	}
@@ -156,6 +177,8 @@ func (f *Failure) Err() error {
 	switch {
 	case f == nil:
 		return nil
+	case f.Conflict != nil:
+		return f.Conflict
 	case f.Fatal:
 		return plugins.Fatal(errors.New(f.Message))
 	case f.Retry:

@@ -48,15 +48,15 @@ func (e *engine) markSaved() {
 func (e *engine) changes() wire.Changes {
 	changes := wire.Changes{}
 	for _, instance := range wire.Instances(e.call) {
-		saved, change := e.saved[instance.ID], wire.Change{Set: value.Map{}}
+		saved, change := e.saved[instance.ID], wire.Change{Set: value.Map{}, Read: map[string]string{}}
 		for key, v := range instance.Runtime {
 			if old, was := saved[key]; !was || !reflect.DeepEqual(old, v) {
-				change.Set[key] = v
+				change.Set[key], change.Read[key] = v, wire.Digest(saved, key)
 			}
 		}
 		for key := range saved {
 			if _, is := instance.Runtime[key]; !is {
-				change.Unset = append(change.Unset, key)
+				change.Unset, change.Read[key] = append(change.Unset, key), wire.Digest(saved, key)
 			}
 		}
 		if len(change.Set)+len(change.Unset) > 0 {
@@ -98,15 +98,19 @@ func (e *engine) Checkpoint(ctx context.Context) error {
 	return err
 }
 
-func (e *engine) Refresh(ctx context.Context) error {
-	answer, err := e.ask(ctx, wire.Question{Topic: wire.Refresh})
+func (e *engine) Refresh(ctx context.Context) error { return e.RefreshInstance(ctx, "") }
+
+func (e *engine) RefreshInstance(ctx context.Context, id plan.InstanceID) error {
+	answer, err := e.ask(ctx, wire.Question{Topic: wire.Refresh, Instance: id})
 	if err != nil {
 		return err
 	}
 	for _, instance := range wire.Instances(e.call) {
-		instance.Runtime = value.CloneMap(answer.Runtime[instance.ID])
+		if id == "" || id == instance.ID {
+			e.saved[instance.ID] = answer.Runtime[instance.ID]
+			instance.Runtime = value.CloneMap(answer.Runtime[instance.ID])
+		}
 	}
-	e.markSaved()
 	return nil
 }
 

@@ -21,6 +21,7 @@ func (m *Machine) Advance(now time.Time) {
 			m.enqueue(t)
 		}
 	}
+	m.passTurns()
 	if m.pendingFollowUps == 0 {
 		m.instant, m.held = append(m.instant, m.held...), nil
 	}
@@ -46,8 +47,8 @@ func (m *Machine) NextDue() (time.Time, bool) {
 	for len(m.timers) > 0 && !m.mayStart(m.tasks[m.timers[0].task]) {
 		heap.Pop(&m.timers)
 	}
-	if len(m.timers) == 0 {
-		return time.Time{}, false
+	if lapse, found := m.nextLapse(); len(m.timers) == 0 || found && lapse.Before(m.timers[0].due) {
+		return lapse, found
 	}
 	return m.timers[0].due, true
 }
@@ -114,7 +115,7 @@ func (m *Machine) dispatch(t *task, now time.Time) {
 		m.localInFlight++
 	}
 	m.out.Dispatches = append(m.out.Dispatches, Dispatch{
-		Progress: t.Progress, Spec: t.spec, Began: t.attempt.began, Interrupted: t.interrupted,
+		Progress: t.Progress, Spec: t.spec, Began: t.attempt.began, Interrupted: t.interrupted || t.turn != nil,
 	})
 }
 

@@ -70,6 +70,8 @@ type task struct {
 	dirty       bool
 	interrupted bool
 	attempt     *attempt
+	// turn is set from a conflict until the next invocation has ended.
+	turn *turn
 }
 
 // attempt is what is known of a running task, and need not survive a crash.
@@ -92,6 +94,7 @@ type Machine struct {
 	// local or remote, by where they run.
 	instant, local, remote []graph.TaskID
 	timers                 timers
+	lines                  []*line
 	// held are the removals that wait for the follow-ups, which need their instances.
 	held      []graph.TaskID
 	followUps map[graph.FollowUp]graph.TaskID

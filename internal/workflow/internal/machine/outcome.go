@@ -53,8 +53,12 @@ func (m *Machine) Report(id graph.TaskID, outcome Outcome, now time.Time) {
 	}
 	t.attempt.began = t.attempt.began.Add(outcome.Queued)
 	wait, waiting := errors.AsType[*plugins.WaitError](outcome.Err)
+	conflict, conflicts := errors.AsType[*plugins.ConflictError](outcome.Err)
+	t.turn = nil
 	switch {
 	case outcome.CutOff:
+	case conflicts:
+		m.awaitTurn(t, conflict, outcome.Took)
 	case waiting:
 		m.wait(t, wait, outcome, now)
 	case outcome.Err != nil:

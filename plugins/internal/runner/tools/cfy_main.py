@@ -70,7 +70,7 @@ def report(error):
         kind = 'fatal'
     else:
         kind = 'recoverable'
-    if not isinstance(error, (NonRecoverableError, RecoverableError)):
+    if not isinstance(error, (NonRecoverableError, RecoverableError, _bridge.Conflict)):
         message = '%s: %s' % (type(error).__name__, message)
         sys.stderr.write(''.join(['Traceback (most recent call last):\n'] + traceback.format_list(frames) +
                                  traceback.format_exception_only(type(error), error)))

@@ -5,8 +5,15 @@ import json
 import os
 
 from cloudify.exceptions import HttpException, NonRecoverableError, RecoverableError
+from cloudify_rest_client.exceptions import CloudifyClientError
 
 _numbers = itertools.count(1)
+
+
+class Conflict(CloudifyClientError):
+    def __init__(self, message, instance):
+        self.instance = instance
+        CloudifyClientError.__init__(self, message, 409)
 
 
 def text(value):
@@ -63,6 +70,8 @@ def ask(method, **args):
     reply = json.loads(text(reply))
     if 'error' not in reply:
         return reply['result']
+    if reply['kind'] == 'conflict':
+        raise Conflict(reply['error'], reply['instance'])
     if reply['kind'] == 'missing':
         raise HttpException(args.get('resource_path'), 404, reply['error'])
     raise (NonRecoverableError if reply['kind'] == 'fatal' else RecoverableError)(reply['error'])

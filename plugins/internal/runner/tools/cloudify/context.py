@@ -1,4 +1,5 @@
 """What Python code knows as ctx."""
+import copy
 import json
 import logging
 import os
@@ -91,15 +92,26 @@ class Instance(object):
         return self._relationships
 
     def update(self, on_conflict=None):
-        if on_conflict:
-            self.runtime_properties = on_conflict(dict(self._properties), _bridge.ask('runtime', instance=self.id))
+        if not on_conflict:
+            return self._save()
+        local = copy.deepcopy(dict(self._properties))
+        while True:
+            self.runtime_properties = on_conflict(copy.deepcopy(local), dict(self._properties))
+            try:
+                return self._save()
+            except _bridge.Conflict as conflict:
+                if conflict.instance != self.id:
+                    raise
+            self.refresh(force=True)
+
+    def _save(self):
         self._flush()
         _bridge.ask('checkpoint')
 
     def refresh(self, force=False):
-        # The other instance of a relationship is refreshed too, and must lose nothing.
-        _bridge.ask('checkpoint')
-        _bridge.ask('refresh')
+        if not force:
+            self._flush()
+        _bridge.ask('refresh', instance=self.id, force=bool(force))
         self._load(_bridge.ask('runtime', instance=self.id))
 
 
