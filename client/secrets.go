@@ -53,7 +53,12 @@ func (c *Client) Secrets(ctx context.Context, query url.Values) (*List[Secret], 
 	return get[List[Secret]](ctx, c, "/secrets", query)
 }
 
-// DeleteSecret removes a secret.
+// DeleteSecret removes a secret that no deployment needs.
 func (c *Client) DeleteSecret(ctx context.Context, key string) error {
 	return c.remove(ctx, route("secrets", key), false)
+}
+
+// ForceDeleteSecret removes a secret, though deployments may need it.
+func (c *Client) ForceDeleteSecret(ctx context.Context, key string) error {
+	return c.remove(ctx, route("secrets", key), true)
 }

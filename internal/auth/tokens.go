@@ -69,7 +69,7 @@ func (s *Service) issue(ctx context.Context, user *store.User, t store.Token) (c
 	described := describeToken(&t, user)
 	described.Value = tokenPrefix + t.ID + "-" + secret
 	return described, s.store.Update(ctx, func(tx *store.Tx) error {
-		if _, err := tx.User(t.User); err != nil { // or the next user of that name would own the token
+		if _, err := tx.Owner(user.ID()); err != nil { // or the next user of that name would own the token
 			return err
 		}
 		all, err := tx.Tokens()

@@ -3,6 +3,7 @@ package auth
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"maps"
 	"slices"
 	"strings"
@@ -52,7 +53,7 @@ func systemRole(u *store.User) string {
 
 // CreateUser adds a user, who is in no tenant yet.
 func (s *Service) CreateUser(ctx context.Context, request client.NewUser) (client.User, error) {
-	u := &store.User{Name: request.Name, Subject: request.Subject, CreatedAt: time.Now()}
+	u := &store.User{Name: request.Name, UID: rand.Text(), Subject: request.Subject, CreatedAt: time.Now()}
 	err := cmp.Or(checkName("user", u.Name), setSystemRole(u, request.Role))
 	if request.Prehashed {
 		err = fault.New(client.BadParameters, "is_prehashed is not supported: give a password")

@@ -79,21 +79,28 @@ func (s *step) validatePassword(context.Context) error {
 func (s *step) createPassword(ctx context.Context) error {
 	key := s.passwordKey()
 	s.Self.Runtime["secret_name"] = key
-	switch _, err := s.Engine.Secrets().Get(ctx, key); {
-	case err == nil && s.Self.Private[ownPassword] == nil && !value.Truthy(s.Self.Properties["use_secret_if_exists"]):
-		return plugins.Fatalf("secret %q exists already: choose another secret_name, or set use_secret_if_exists", key)
-	case !errors.Is(err, fs.ErrNotExist):
-		return err
+	password, err := s.Engine.Secrets().Get(ctx, key)
+	if errors.Is(err, fs.ErrNotExist) {
+		password, err = s.storePassword(ctx, key)
+	} else if err == nil && s.Self.Private[ownPassword] == nil && !value.Truthy(s.Self.Properties["use_secret_if_exists"]) {
+		err = plugins.Fatalf("secret %q exists already: choose another secret_name, or set use_secret_if_exists", key)
 	}
+	if err == nil {
+		s.Self.Runtime["password"] = password
+	}
+	return err
+}
+
+func (s *step) storePassword(ctx context.Context, key string) (string, error) {
 	password, err := newPassword(s.Self.Properties)
 	if err != nil {
-		return plugins.Fatal(err)
+		return "", plugins.Fatal(err)
 	}
 	s.Self.Private[ownPassword] = true
 	if err := s.Engine.Checkpoint(ctx); err != nil {
-		return err
+		return "", err
 	}
-	return s.Engine.Secrets().Set(ctx, key, password)
+	return password, s.Engine.Secrets().Set(ctx, key, password)
 }
 
 func (s *step) deletePassword(ctx context.Context) error {
@@ -104,5 +111,6 @@ func (s *step) deletePassword(ctx context.Context) error {
 	}
 	delete(s.Self.Private, ownPassword)
 	delete(s.Self.Runtime, "secret_name")
+	delete(s.Self.Runtime, "password")
 	return nil
 }

@@ -20,10 +20,12 @@ import (
 // Its methods reach records through open, readDeployment, readBlueprint,
 // readSecret, readExecution and find, or else call checkVisible first.
 type Access struct {
-	manager      *Manager
-	store        *store.Store
-	executor     *workflow.Executor
-	tenant, user string
+	manager  *Manager
+	store    *store.Store
+	executor *workflow.Executor
+	tenant   string
+	// user and starter are IDs of users. The one owns what is stored, and the other the executions.
+	user, starter string
 	// admin may make things global, oversees sees what others keep private, and
 	// authors may store blueprints.
 	admin, oversees, authors bool
@@ -31,20 +33,23 @@ type Access struct {
 	shared bool
 }
 
-// As returns the access of the manager's own work in a tenant, in a user's name.
+// As returns the access of the manager's own work in a tenant, for the user with an ID.
 func (m *Manager) As(tenant, user string) *Access {
-	return &Access{manager: m, store: m.store, executor: m.executor, tenant: tenant, user: user, admin: user == Admin, oversees: true, authors: true}
+	return &Access{
+		manager: m, store: m.store, executor: m.executor, tenant: tenant, user: user, starter: user,
+		admin: user == Admin, oversees: true, authors: true,
+	}
 }
 
 // For returns a user's access to a tenant that they may enter.
 func (m *Manager) For(tenant string, user *store.User) *Access {
-	a := m.As(tenant, user.Name)
+	a := m.As(tenant, user.ID())
 	a.admin, a.oversees, a.authors = user.Admin, user.Oversees(tenant), user.Admin || user.Roles[tenant].Rank() >= store.Author.Rank()
 	return a
 }
 
 func originOf(tenant string, visibility store.Visibility, at time.Time, by string) client.Origin {
-	return client.Origin{CreatedAt: client.Time{Time: at}, CreatedBy: by, Tenant: tenant, Visibility: visibility.String()}
+	return client.Origin{CreatedAt: client.Time{Time: at}, CreatedBy: store.NameOf(by), Tenant: tenant, Visibility: visibility.String()}
 }
 
 func (a *Access) origin(at time.Time, by string) client.Origin {

@@ -27,16 +27,20 @@ type children struct {
 	call   *plugins.Call
 }
 
-// forComponent acts for whoever made the parent. If that cannot be read, it
-// acts for nobody, who sees nothing private.
+// forComponent acts for whoever made the parent, and starts executions for whoever started the
+// parent's. If that cannot be read, it acts for nobody, who sees nothing private.
 func (m *Manager) forComponent(call *plugins.Call) component.Manager {
-	access := m.As(call.Tenant, "nobody")
+	access := m.As(call.Tenant, "")
 	access.oversees, access.shared = false, true
 	_ = m.store.View(context.Background(), func(v *store.View) error {
 		parent, err := v.Deployment(access.deploymentKey(call.Deployment))
 		if err == nil {
 			access.user, access.shared = parent.CreatedBy, parent.Visibility != store.Private
 			access.oversees, err = v.Oversees(parent)
+		}
+		access.starter = access.user
+		if execution, missing := v.Execution(store.ExecutionID(call.Execution)); missing == nil { // a preflight has none
+			access.starter = execution.CreatedBy
 		}
 		return err
 	})

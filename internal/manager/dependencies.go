@@ -72,7 +72,7 @@ func (a *Access) release(tx *store.Tx, consumer *store.Deployment) error {
 			tx.PutDeployment(provider)
 		}
 	}
-	return nil
+	return dropLeftSecrets(tx, consumer)
 }
 
 // checkShareable refuses to share a deployment that would then lose sight of

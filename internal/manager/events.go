@@ -37,6 +37,10 @@ func (a *Access) Events(ctx context.Context, q EventQuery) (page []client.Event,
 		}
 		ended := true
 		err = a.store.View(ctx, func(v *store.View) error {
+			if q.Execution == "" && q.Match == nil {
+				page, total, err = a.pageOfHistory(v, q)
+				return err
+			}
 			executions, err := a.executionsOf(v, q)
 			if err != nil {
 				return err

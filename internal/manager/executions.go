@@ -89,7 +89,7 @@ func (a *Access) checkUninstall(ctx context.Context, e client.NewExecution, by s
 
 func (a *Access) newRequest(e client.NewExecution) (workflow.Request, error) {
 	request := workflow.Request{
-		Deployment: a.deploymentKey(e.Deployment), Workflow: e.Workflow, Parameters: e.Parameters, User: a.user,
+		Deployment: a.deploymentKey(e.Deployment), Workflow: e.Workflow, Parameters: e.Parameters, User: a.starter,
 		AllowUndeclared: bool(e.AllowCustomParameters), Force: bool(e.Force), Queue: bool(e.Queue), DryRun: bool(e.DryRun),
 		Digest: e.Digest, Retries: daemonRetries, WaitAfterFail: waitAfterFail,
 	}

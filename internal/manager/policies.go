@@ -1,6 +1,7 @@
 package manager
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -24,9 +25,15 @@ func (m *Manager) newPolicyEngine() *policy.Engine {
 	return engine
 }
 
-// startTriggered acts for whoever made the deployment.
+// startTriggered acts for whoever made the deployment, and once they are shut out, for no user.
 func (m *Manager) startTriggered(ctx context.Context, d *store.Deployment, action store.PolicyAction, claim func(*store.Tx, *store.Execution) error) error {
-	return m.As(d.Tenant, d.CreatedBy).startClaimed(ctx, client.NewExecution{
+	a := m.As(d.Tenant, d.CreatedBy)
+	if reason, err := a.shutOut(ctx, d.CreatedBy, d.ID); err != nil {
+		return err
+	} else if reason != "" {
+		a.starter = store.ByPolicy
+	}
+	return a.startClaimed(ctx, client.NewExecution{
 		Deployment: d.ID, Workflow: action.Workflow, Parameters: action.Parameters,
 		Force: client.Flag(action.Force), AllowCustomParameters: client.Flag(action.AllowUndeclared),
 	}, claim)
@@ -40,6 +47,10 @@ func (a *Access) Policies(ctx context.Context, deployment string) ([]client.Poli
 	if err := a.checkVisible(ctx, deployment); err != nil {
 		return nil, err
 	}
+	shutOut, err := a.shutOut(ctx, store.ByPolicy, deployment)
+	if err != nil {
+		return nil, err
+	}
 	statuses, err := a.manager.policies.Statuses(ctx, a.deploymentKey(deployment))
 	return mapSlice(statuses, func(s policy.Status) client.Policy {
 		described := client.Policy{
@@ -48,8 +59,8 @@ func (a *Access) Policies(ctx context.Context, deployment string) ([]client.Poli
 		}
 		if problem := a.manager.policyProblem(s.Policy); problem != "" {
 			described.State, described.Reason = "not evaluated", problem
-		} else if s.Held != "" {
-			described.State, described.Reason = "held", s.Held
+		} else if held := cmp.Or(shutOut, s.Held); held != "" {
+			described.State, described.Reason = "held", held
 		}
 		return described
 	}), err

@@ -1,6 +1,7 @@
 package manager
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -102,14 +103,14 @@ func (m *Manager) startScheduled(ctx context.Context, s *store.Schedule, run tim
 	})
 }
 
-// startClaimed admits an execution only if claim succeeds in the same transaction.
+// startClaimed admits an execution only if its user may start it, and claim succeeds, in the same transaction.
 func (a *Access) startClaimed(ctx context.Context, e client.NewExecution, claim func(*store.Tx, *store.Execution) error) error {
 	request, err := a.newRequest(e)
 	if err == nil && e.Workflow == "uninstall" {
 		err = a.checkUninstall(ctx, e, "")
 	}
 	if err == nil {
-		request.Claim = claim
+		request.Claim = func(tx *store.Tx, e *store.Execution) error { return cmp.Or(checkMayStart(&tx.View, e), claim(tx, e)) }
 		_, _, err = a.executor.Start(ctx, request)
 	}
 	return err

@@ -118,7 +118,7 @@ func applyChange(s *store.Schedule, change client.ScheduleChange, now time.Time)
 }
 
 // UpdateSchedule changes a schedule. No run is made up for the time in which it
-// was disabled, nor for the past of a new rule.
+// was disabled, nor for the past of a new rule. If its user is shut out, it becomes the caller's.
 func (a *Access) UpdateSchedule(ctx context.Context, deployment, id string, change client.ScheduleChange) (client.Schedule, error) {
 	p, err := a.planOf(ctx, deployment)
 	if err != nil {
@@ -128,6 +128,11 @@ func (a *Access) UpdateSchedule(ctx context.Context, deployment, id string, chan
 		s, latest, err := readSchedule(ctx, a.store, a.scheduleKey(deployment, id))
 		if err != nil {
 			return client.Schedule{}, err
+		}
+		if reason, err := a.shutOut(ctx, s.CreatedBy, deployment); err != nil {
+			return client.Schedule{}, err
+		} else if reason != "" {
+			s.CreatedBy = a.user
 		}
 		now := time.Now()
 		s.Enabled = s.Enabled && !schedule.Stopped(s, latest)

@@ -69,9 +69,11 @@ func (a *Access) setSecret(ctx context.Context, v *client.SecretValue, find func
 			secret.Hidden = bool(*v.Hidden)
 		}
 		secret.UpdatedAt, secret.Visibility = time.Now(), cmp.Or(secret.Visibility, store.Shared)
+		secret.Left = false
 		tx.PutSecret(secret)
 		set = a.describeSecret(secret)
-		return nil
+		_, err = tx.Tenant(a.tenant) // it may have been deleted meanwhile
+		return err
 	})
 	return set, err
 }
@@ -94,15 +96,26 @@ func (a *Access) Secrets(ctx context.Context, q store.Query) ([]client.Secret, i
 	return find(ctx, a, q, (*store.View).FindSecrets, a.describeSecret)
 }
 
-// DeleteSecret removes a secret.
-func (a *Access) DeleteSecret(ctx context.Context, key string) error {
-	return a.store.Update(ctx, func(tx *store.Tx) error {
-		secret, err := a.readSecret(&tx.View, key)
+// DeleteSecret removes a secret. Unless forced, no deployment may need it.
+func (a *Access) DeleteSecret(ctx context.Context, key string, force bool) error {
+	deletable := func(v *store.View) (*store.Secret, error) {
+		secret, err := a.readSecret(v, key)
 		if err != nil {
-			return err
+			return nil, err
 		}
+		return secret, a.checkSecretChangeable(secret, false)
+	}
+	secret, err := store.Read(ctx, a.store, deletable)
+	if err == nil && !force {
+		err = a.checkSecretUnneeded(ctx, secret)
+	}
+	if err != nil {
+		return err
+	}
+	return a.store.Update(ctx, func(tx *store.Tx) error {
+		_, err := deletable(&tx.View)
 		tx.DeleteSecret(a.tenant, key)
-		return a.checkSecretChangeable(secret, false)
+		return err
 	})
 }
 

@@ -12,9 +12,6 @@ import (
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
-// signalUser is who the executions that signals start are created by.
-const signalUser = "signal"
-
 // delivery is a signal with what its URL says.
 type delivery struct {
 	plugins.Signal
@@ -48,11 +45,11 @@ func (m *Manager) deliver(ctx context.Context, d delivery) (answer plugins.Answe
 		err = m.store.Update(ctx, keep)
 		return answer, err
 	}
-	request, err := m.As(d.deployment.Tenant, signalUser).newRequest(client.NewExecution{
+	request, err := m.As(d.deployment.Tenant, store.BySignal).newRequest(client.NewExecution{
 		Deployment: d.deployment.ID, Workflow: answer.Workflow, Parameters: answer.Parameters,
 	})
 	if err == nil {
-		request.Claim = func(tx *store.Tx, _ *store.Execution) error { return keep(tx) }
+		request.Claim = func(tx *store.Tx, e *store.Execution) error { return cmp.Or(checkMayStart(&tx.View, e), keep(tx)) }
 		_, _, err = m.executor.Start(ctx, request)
 	}
 	if err != nil && fault.Of(err).Code == client.RunningExecution {

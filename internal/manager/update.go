@@ -79,7 +79,7 @@ func (r *revising) start(ctx context.Context, id string) (client.Update, error) 
 
 func (a *Access) checkBrings(u client.NewUpdate) error {
 	if u.Files != nil && !a.authors {
-		return fault.New(client.Forbidden, "user %q may not upload blueprints: name one that is stored", a.user)
+		return fault.New(client.Forbidden, "user %q may not upload blueprints: name one that is stored", store.NameOf(a.user))
 	}
 	return nil
 }

@@ -64,8 +64,10 @@ func splitNodeQuery(query url.Values) (q store.ContentQuery, rest url.Values) {
 // splitInstanceQuery is as splitNodeQuery.
 func splitInstanceQuery(query url.Values) (store.ContentQuery, url.Values) {
 	q := store.ContentQuery{Nodes: query["node_id"], IDs: query["id"], ByNode: slices.Equal(query["_sort"], []string{"node_id"})}
-	if !q.ByNode && len(q.Nodes)+len(q.IDs) == 0 {
-		return splitNodeQuery(query)
+	if len(q.Nodes)+len(q.IDs) == 0 && (!q.ByNode || query.Has("state")) {
+		_, rest := splitNodeQuery(query)
+		rest.Del("state")
+		return store.ContentQuery{States: query["state"]}, rest
 	}
 	rest := maps.Clone(query)
 	rest.Del("node_id")

@@ -70,7 +70,9 @@ func (r *rig) addUser(name, tenant, role string) {
 	if tenant != "" {
 		r.expect(200, "admin", "PUT /tenants/users", `{"username": "`+name+`", "tenant_name": "`+tenant+`", "role": "`+role+`"}`)
 	}
-	token, err := r.Auth.CreateToken(r.Context(), auth.Identity{User: &store.User{Name: name}}, client.NewToken{})
+	user, err := store.Read(r.Context(), r.store, func(v *store.View) (*store.User, error) { return v.User(name) })
+	r.must(err)
+	token, err := r.Auth.CreateToken(r.Context(), auth.Identity{User: user}, client.NewToken{})
 	r.must(err)
 	r.tokens[name] = token.Value
 }

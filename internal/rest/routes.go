@@ -38,7 +38,7 @@ func (s *server) deploymentsPage(ctx context.Context, c caller) (client.List[cli
 
 func (s *server) addNodes() {
 	addListing(s, auth.View, "/nodes", contentsPage(s, splitNodeQuery, (*manager.Access).Nodes, (*manager.Access).FindNodes))
-	instances := contentsPage(s, splitInstanceQuery, (*manager.Access).NodeInstances, (*manager.Access).FindNodeInstances)
+	instances := contentsPage(s, splitInstanceQuery, (*manager.Access).NodeInstances, (*manager.Access).FindInstancesInStates)
 	addListing(s, auth.View, "/node-instances", instances)
 	addSummary(s, "node_instances", instances, counter{})
 	routeGet(s, auth.View, "/node-instances/{id}", (*manager.Access).NodeInstance)

@@ -22,7 +22,7 @@ func (s *server) addSecrets() {
 	routeGet(s, auth.View, "/secrets/{id}", (*manager.Access).Secret)
 	s.auditReads("/secrets/{id}")
 	routeIndexed(s, auth.View, "/secrets", store.SecretFields, (*manager.Access).Secrets)
-	routeEmpty(s, auth.Author, "DELETE /secrets/{id}", func(ctx context.Context, c caller, in *byID) error { return c.DeleteSecret(ctx, in.ID) })
+	routeDelete(s, auth.Author, "/secrets/{id}", (*manager.Access).DeleteSecret)
 	route(s, auth.Administer, "POST /secrets/share/import", http.StatusOK, s.importSecrets)
 }
 

@@ -190,14 +190,11 @@ func (r *run) writeEnding(tx *store.Tx, d *store.Deployment, execution *store.Ex
 	activity := r.topology.Activity()
 	d.Unfinished = d.Unfinished && (activity.All || activity.Partial)
 	d.LatestStatus, d.Installed = end.status, activity.All
-	if len(d.Queue) == 0 {
-		return nil
-	}
-	next, err := tx.Execution(d.Queue[0])
-	if err != nil {
+	next, err := tx.Dequeue(d, execution.EndedAt)
+	if next == nil || err != nil {
 		return err
 	}
-	end.next, d.Queue = next.ID, d.Queue[1:]
+	end.next = next.ID
 	tx.Activate(d, next, execution.EndedAt)
 	tx.Assign(next, r.term.Member())
 	tx.PutExecution(next)

@@ -3,7 +3,6 @@ package workflow
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
@@ -12,19 +11,19 @@ import (
 // Cancel lets the running operations finish and starts no more. With force it
 // stops the running ones too. Either way the execution can be resumed.
 func (e *Executor) Cancel(ctx context.Context, id store.ExecutionID, force bool) (*store.Execution, error) {
-	return e.steer(ctx, id, func(_ *store.Tx, d *store.Deployment, execution *store.Execution) error {
+	return e.steer(ctx, id, func(tx *store.Tx, d *store.Deployment, execution *store.Execution) error {
 		if execution.Status.Final() {
 			return refusef(WrongStatus, "execution %s has ended already, as %s", id, execution.Status)
 		}
-		cancel(d, execution, force)
+		cancel(tx, d, execution, force)
 		return nil
 	})
 }
 
-func cancel(d *store.Deployment, execution *store.Execution, force bool) {
+func cancel(tx *store.Tx, d *store.Deployment, execution *store.Execution, force bool) {
 	switch {
 	case execution.Status == store.Queued:
-		d.Queue = slices.DeleteFunc(d.Queue, func(queued store.ExecutionID) bool { return queued == execution.ID })
+		tx.Withdraw(execution)
 		execution.Status, execution.EndedAt = store.Cancelled, time.Now()
 		return
 	case force:
@@ -120,7 +119,11 @@ func (e *Executor) displaceInterrupted(ctx context.Context, key store.Deployment
 		if err != nil || !e.interrupted(d) {
 			return err
 		}
-		for _, id := range append(d.Queue, d.Latest) {
+		queue, err := tx.Queue(key)
+		if err != nil {
+			return err
+		}
+		for _, id := range append(queue, d.Latest) {
 			execution, err := tx.Execution(id)
 			if err != nil {
 				return err
@@ -130,7 +133,8 @@ func (e *Executor) displaceInterrupted(ctx context.Context, key store.Deployment
 				Message: "The execution was interrupted, and a new one took its place"})
 			tx.PutExecution(execution)
 		}
-		d.Queue, d.LatestStatus = nil, store.Cancelled
+		d.LatestStatus, d.Size.States = store.Cancelled, nil
+		tx.ClearQueue(key)
 		tx.PutDeployment(d)
 		return nil
 	})

@@ -39,13 +39,13 @@ func (r *run) stopDelegates() (unfinished bool, err error) {
 	return len(delegates) > 0, err
 }
 
-func (r *run) passStop(_ *store.Tx, d *store.Deployment, delegate *store.Execution) error {
+func (r *run) passStop(tx *store.Tx, d *store.Deployment, delegate *store.Execution) error {
 	if delegate.Status.Final() {
 		return nil
 	}
 	delegate.StoppedByParent, delegate.Deadline = true, r.missed
 	if r.cancelled() || delegate.Status == store.Queued {
-		cancel(d, delegate, r.status == store.ForceCancelling)
+		cancel(tx, d, delegate, r.status == store.ForceCancelling)
 	}
 	return nil
 }
@@ -75,7 +75,11 @@ func unfinishedDelegates(v *store.View, parent *store.Execution) (delegates []*s
 		} else if err != nil {
 			return nil, err
 		}
-		for _, id := range append(d.Queue, d.Latest) {
+		queue, err := v.Queue(d.DeploymentKey)
+		if err != nil {
+			return nil, err
+		}
+		for _, id := range append(queue, d.Latest) {
 			execution, err := v.Execution(id)
 			if err != nil {
 				return nil, err

@@ -134,4 +134,6 @@ func (inv *invocation) InitScript(ctx context.Context, host plan.InstanceID) (st
 	return agents.InitScript(ctx, inv.call, instance)
 }
 
-func (inv *invocation) Secrets() plugins.Secrets { return secrets{inv.run.Deployment} }
+func (inv *invocation) Secrets() plugins.Secrets {
+	return operationSecrets{secrets{inv.run.Deployment}, inv}
+}

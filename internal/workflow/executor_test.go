@@ -203,7 +203,7 @@ func TestQueueSurvivesARestart(t *testing.T) {
 	<-entered
 	queue := func(name string) store.ExecutionID {
 		queued := request(name, nil)
-		queued.Queue = true
+		queued.Queue, queued.User = true, store.Admin
 		return r.start(queued)
 	}
 	dropped, last := queue("install"), queue("uninstall")

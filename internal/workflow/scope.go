@@ -84,7 +84,7 @@ func (s scope) Capability(deployment, name string) (any, error) {
 func (s scope) Deployment() plan.DeploymentFacts {
 	d := s.deployment.record
 	return plan.DeploymentFacts{
-		ID: d.ID, UID: d.UID, DisplayName: d.DisplayName, Blueprint: d.Blueprint, Tenant: d.Tenant, Owner: d.CreatedBy,
+		ID: d.ID, UID: d.UID, DisplayName: d.DisplayName, Blueprint: d.Blueprint, Tenant: d.Tenant, Owner: store.NameOf(d.CreatedBy),
 		Labels: d.Labels, Consumers: slices.Sorted(maps.Keys(d.Consumers)),
 	}
 }
@@ -134,10 +134,11 @@ func (s secrets) Set(ctx context.Context, key, text string) error {
 		secret, err := s.changeable(tx, key)
 		if errors.Is(err, store.ErrNotFound) {
 			secret = &store.Secret{Tenant: s.record.Tenant, Key: key, CreatedAt: now, CreatedBy: s.record.CreatedBy}
+			secret.Visibility, secret.MadeBy = s.record.Visibility, s.record.UID
 		} else if err != nil {
 			return err
 		}
-		secret.Value, secret.UpdatedAt = text, now
+		secret.Value, secret.UpdatedAt, secret.Left = text, now, false
 		tx.PutSecret(secret)
 		return nil
 	})
@@ -159,12 +160,13 @@ func (s secrets) changeable(tx *store.Tx, key string) (*store.Secret, error) {
 	if err != nil {
 		return nil, err
 	}
-	may := secret.Visibility != store.Global
-	if may && secret.CreatedBy != s.record.CreatedBy && (secret.Hidden || secret.Visibility == store.Private) {
+	may, err := tx.SeesSecret(s.record, s.topology.Plan().Secrets, secret)
+	may = may && secret.Visibility != store.Global
+	if may && secret.CreatedBy != s.record.CreatedBy && secret.Hidden {
 		may, err = tx.Oversees(s.record)
 	}
 	if !may && err == nil {
-		err = plugins.Fatalf("secret %q is global or another user's, and this deployment may not change it", key)
+		err = plugins.Fatalf("secret %q is global, private or another user's, and this deployment may not change it", key)
 	}
 	return secret, err
 }

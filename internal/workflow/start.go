@@ -193,7 +193,7 @@ func (e *Executor) enqueue(ctx context.Context, request Request, seen *store.Dep
 		if err != nil {
 			return err
 		}
-		d.Queue = append(d.Queue, execution.ID)
+		tx.Enqueue(d, execution.ID)
 		tx.PutDeployment(d)
 		stored := *execution
 		return request.add(tx, &stored)

@@ -43,6 +43,8 @@ func (t *Tenant) Confined() bool { return t.Shared && !t.Trusted }
 // User is someone who may sign in.
 type User struct {
 	Name string `json:"name"`
+	// UID tells the user from others who had the name. The administrator and those of format 1 have none.
+	UID string `json:"uid,omitempty"`
 	// Password is a salted hash, or "" if there is none to sign in with.
 	Password string `json:"password,omitempty"`
 	// Subject is the identity provider's name for the user, if it signs them in.

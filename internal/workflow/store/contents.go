@@ -6,12 +6,15 @@ import (
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
 )
 
 // Size counts what a deployment holds, with all that is nested.
 type Size struct {
 	Nodes     int `json:"nodes"`
 	Instances int `json:"instances"`
+	// States counts the instances by state, retired ones too, or is nil if those may have changed since.
+	States map[lifecycle.State]int `json:"states,omitzero"`
 }
 
 // In these lists each deployment weighs as much as it holds. So nodes and instances
@@ -28,6 +31,8 @@ type ContentQuery struct {
 	// Nodes and IDs, unless empty, keep those instances alone. They and ByNode are for FindInstances.
 	Nodes, IDs []string
 	ByNode     bool
+	// States is for ShareInstancesInStates.
+	States []string
 }
 
 // Share is the part of a page that one deployment holds.
@@ -50,21 +55,32 @@ func (v *View) share(sizes term, q ContentQuery) (shares []Share, total int, err
 	if total, err = v.weigh(sizes, q.Scope.Tenant, private); err != nil || q.Size == 0 || q.Offset >= total {
 		return nil, total, err
 	}
-	prefix := v.listName(deployments.name, q.Scope.Tenant, sizes) + "/"
-	err = v.reader.Scan(indexTable, prefix, "", func(key string, data []byte) (bool, error) {
-		id := member(key[len(prefix):]).id()
-		weight, err := strconv.Atoi(string(data))
-		switch {
-		case has(private, id):
-		case weight <= q.Offset:
-			q.Offset -= weight
-		default:
-			share := Share{id, q.Offset, min(weight-q.Offset, q.Size)}
-			shares, q.Offset, q.Size = append(shares, share), 0, q.Size-share.Size
+	err = v.scanWeights(sizes, q.Scope.Tenant, func(id string, weight int) bool {
+		if !has(private, id) {
+			shares = q.take(shares, id, weight)
 		}
-		return q.Size > 0, err
+		return q.Size > 0
 	})
 	return shares, total, err
+}
+
+// take adds a deployment's share in the page, if it has any, and leaves in q what is yet to be found.
+func (q *ContentQuery) take(shares []Share, deployment string, weight int) []Share {
+	share := Share{deployment, q.Offset, min(weight-q.Offset, q.Size)}
+	if q.Offset = max(q.Offset-weight, 0); share.Size <= 0 {
+		return shares
+	}
+	q.Size -= share.Size
+	return append(shares, share)
+}
+
+// scanWeights visits the deployments in a list of sizes, in order of id, until visit returns false.
+func (v *View) scanWeights(sizes term, tenant string, visit func(id string, weight int) bool) error {
+	prefix := v.listName(deployments.name, tenant, sizes) + "/"
+	return v.reader.Scan(indexTable, prefix, "", func(key string, data []byte) (bool, error) {
+		weight, err := strconv.Atoi(string(data))
+		return err == nil && visit(member(key[len(prefix):]).id(), weight), err
+	})
 }
 
 // weigh sums the sizes of a tenant's deployments, but for some.

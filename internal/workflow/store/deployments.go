@@ -47,16 +47,20 @@ type Deployment struct {
 	// Consumers maps each deployment that depends on this one to the reasons.
 	Consumers map[string][]string `json:"consumers,omitempty"`
 	// Providers are the deployments among whose Consumers this one may be.
-	Providers []string  `json:"providers,omitempty"`
+	Providers []string `json:"providers,omitempty"`
+	// Named are the secrets that any of its plans has named, and Used those that its operations need besides.
+	Named     []string  `json:"named_secrets,omitempty"`
+	Used      []string  `json:"used_secrets,omitempty"`
 	CreatedAt time.Time `json:"created_at"`
 	CreatedBy string    `json:"created_by"`
 	// Visibility is never Global.
 	Visibility Visibility `json:"visibility,omitempty"`
 
 	// Latest is the last execution to be admitted. It alone may be unfinished.
-	Latest       ExecutionID   `json:"latest,omitempty"`
-	LatestStatus Status        `json:"latest_status,omitempty"`
-	Queue        []ExecutionID `json:"queue,omitempty"`
+	Latest       ExecutionID `json:"latest,omitempty"`
+	LatestStatus Status      `json:"latest_status,omitempty"`
+	// Enqueued counts the executions that have had to wait for it.
+	Enqueued int `json:"enqueued,omitempty"`
 	// Installed tells that all instances were started when Latest ended.
 	Installed bool `json:"installed,omitempty"`
 	// Fence grows with each new owner. Only the holder of the current one may
@@ -96,6 +100,7 @@ type Lease struct {
 // TakeLease voids all earlier leases, once d has been stored.
 func (d *Deployment) TakeLease() Lease {
 	d.Fence++
+	d.Size.States = nil // whoever has the lease may change them
 	return Lease{d.DeploymentKey, d.UID, d.Fence}
 }
 
@@ -273,5 +278,6 @@ func (tx *Tx) DeleteDeployment(k DeploymentKey, now time.Time) error {
 	concealed.deleteAll(tx, k.prefix())
 	mailboxes.deleteAll(tx, k.prefix())
 	policyMemories.delete(tx, k.key())
+	tx.ClearQueue(k)
 	return errors.Join(tx.deleteSchedules(k), tx.deleteExecutions(k))
 }

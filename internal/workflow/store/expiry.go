@@ -2,7 +2,6 @@ package store
 
 import (
 	"errors"
-	"slices"
 	"time"
 )
 
@@ -21,7 +20,7 @@ func (v *View) Needs(e *Execution) (Needs, error) {
 	switch {
 	case err != nil:
 		return Needs{}, err
-	case !e.Status.Final() || slices.Contains(d.Queue, e.ID):
+	case !e.Status.Final():
 		return Needs{Record: true, Events: true}, nil
 	case d.Latest == e.ID: // unless it succeeded it can be resumed, and its events say why
 		return Needs{Record: true, Events: e.Status != Terminated}, nil

@@ -25,7 +25,7 @@ const (
 )
 
 // listFields are those of which a record may have no value or several. Of any other it has one.
-var listFields = []string{LabelField, ImportsField, ForField, ReturnsField, privateTo}
+var listFields = []string{LabelField, ImportsField, ForField, ReturnsField, privateTo, secretField}
 
 func inTenant(m member) string { return join(m.tenant(), m.id()) }
 
@@ -49,12 +49,19 @@ func deploymentProfile(d *Deployment) profile {
 			terms = append(terms, term{ReturnsField, id})
 		}
 	}
-	return profile{d.Tenant, d.ID, d.CreatedAt, d.Visibility, terms, d.Size}
+	for _, key := range slices.Concat(d.Named, d.Used) {
+		terms = append(terms, term{secretField, key})
+	}
+	sizes := d.stateWeights()
+	if d.Size.Nodes+d.Size.Instances > 0 {
+		sizes[nodeSizes], sizes[instanceSizes] = d.Size.Nodes, d.Size.Instances
+	}
+	return profile{tenant: d.Tenant, id: d.ID, created: d.CreatedAt, visibility: d.Visibility, terms: terms, sizes: sizes}
 }
 
 func executionProfile(e *Execution) profile {
-	return profile{tenant: e.Deployment.Tenant, id: string(e.ID), created: e.CreatedAt, terms: []term{
-		{"deployment_id", e.Deployment.ID}, {"blueprint_id", e.Blueprint}, {"workflow_id", e.Workflow}, {"status", string(e.Status)}, {"created_by", e.CreatedBy},
+	return profile{tenant: e.Deployment.Tenant, id: string(e.ID), created: e.CreatedAt, weights: e.eventWeights(), terms: []term{
+		{"deployment_id", e.Deployment.ID}, {"blueprint_id", e.Blueprint}, {"workflow_id", e.Workflow}, {"status", string(e.Status)}, {"created_by", NameOf(e.CreatedBy)},
 	}}
 }
 
@@ -64,7 +71,7 @@ func secretProfile(s *Secret) profile {
 
 func scheduleProfile(s *Schedule) profile {
 	return profile{tenant: s.Deployment.Tenant, id: join(s.ID, s.Deployment.ID), created: s.CreatedAt, terms: []term{
-		{"deployment_id", s.Deployment.ID}, {"workflow_id", s.Workflow}, {"created_by", s.CreatedBy},
+		{"deployment_id", s.Deployment.ID}, {"workflow_id", s.Workflow}, {"created_by", NameOf(s.CreatedBy)},
 	}}
 }
 

@@ -17,7 +17,7 @@ import (
 // the table is sealed: it holds ids, times and counts.
 //
 //	#FIELD LIST           the list's length, which is the sum of its weights
-//	LIST/TIME ID TENANT   a member's weight, which is 1 but in a list of sizes
+//	LIST/TIME ID TENANT   a member's weight, which is 1 but in a list of sizes, states or events
 const indexTable = "index"
 
 // everyTenant has the lists of what is global.
@@ -32,14 +32,17 @@ type profile struct {
 	created    time.Time
 	visibility Visibility
 	terms      []term
-	// size is a deployment's.
-	size Size
+	// weights and sizes are what the record weighs in further lists. Those of sizes are in order of id.
+	weights, sizes map[term]int
 }
 
 // member names a record within a list. Members sort by time of creation.
 type member string
 
-const stampLength = 14
+const (
+	stampLength = 14
+	endOfTime   = 1<<(4*stampLength) - 1
+)
 
 func stamp(microseconds int64) member {
 	return member(fmt.Sprintf("%0*x", stampLength, max(microseconds, 0)))
@@ -103,9 +106,11 @@ func (x indexed[T]) places(record *T) (places []place) {
 	for _, t := range append(slices.Compact(p.terms), term{}) {
 		places = append(places, place{t, tenant, m, 1})
 	}
-	if p.size != (Size{}) { // with no time, these lists are in order of id
-		m = stamp(0) + name
-		places = append(places, place{nodeSizes, tenant, m, p.size.Nodes}, place{instanceSizes, tenant, m, p.size.Instances})
+	for t, weight := range p.weights {
+		places = append(places, place{t, tenant, m, weight})
+	}
+	for t, size := range p.sizes {
+		places = append(places, place{t, tenant, stamp(0) + name, size})
 	}
 	return places
 }

@@ -206,7 +206,7 @@ func (v *View) readEnds(u union, best *ranking) (err error) {
 			return taken < best.wanted()
 		}
 		if best.query.Descending {
-			_, err = v.descend(u.lists[i], 0, 1<<(4*stampLength)-1, take)
+			_, err = v.descend(u.lists[i], 0, endOfTime, take)
 		} else {
 			err = v.ascend(u.lists[i], "", take)
 		}

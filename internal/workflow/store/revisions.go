@@ -82,6 +82,7 @@ func (tx *Tx) Revise(d *Deployment, p *plan.Plan, r Revision) {
 	d.Unfinished = d.Revision > 0
 	d.Revision++
 	d.Blueprint, d.Next, d.Description, r.Number = r.Blueprint, "", p.Description, d.Revision
+	d.name(p)
 	tx.PutPlan(d.DeploymentKey, p)
 	revisions.put(tx, d.prefix()+ordinal(r.Number), &r)
 }

@@ -12,6 +12,10 @@ type Secret struct {
 	UpdatedAt  time.Time  `json:"updated_at"`
 	CreatedBy  string     `json:"created_by"`
 	Visibility Visibility `json:"visibility,omitempty"`
+	// MadeBy is the UID of the deployment that stored it, if one did. Left tells that
+	// this has deleted it since, and that it is kept only for others that need it.
+	MadeBy string `json:"made_by,omitempty"`
+	Left   bool   `json:"left,omitempty"`
 }
 
 var secrets = indexed[Secret]{table[*Secret]{"secrets", "secret"}, secretProfile, inTenant}

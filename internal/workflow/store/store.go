@@ -113,6 +113,7 @@ func (s *Store) identify(tx *Tx) error {
 	}
 	if err == nil && string(version) == format1 {
 		tx.writer.Put(metaTable, versionKey, []byte(strconv.Itoa(FormatVersion)))
+		tx.salt = s.salt
 		err = tx.upgradeFromFormat1()
 	}
 	return err

@@ -41,6 +41,7 @@ func (s *Store) checkAlone(ctx context.Context) error {
 // the batches that it counted are now steps of one graph.
 func (tx *Tx) upgradeFromFormat1() error {
 	return errors.Join(
+		tx.upgradeIndexed(),
 		rewrite(tx, plans, orderTemplate),
 		rewrite(tx, nested, orderTemplate),
 		rewrite(tx, journal, func(entry *graph.Entry) (changed bool) {

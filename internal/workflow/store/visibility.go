@@ -24,7 +24,7 @@ const privateTo = "private_to"
 
 // commonTerms are those of all that has an owner and labels.
 func commonTerms(creator string, visibility Visibility, labels map[string][]string) []term {
-	terms := []term{{"created_by", creator}, {"visibility", visibility.String()}}
+	terms := []term{{"created_by", NameOf(creator)}, {"visibility", visibility.String()}}
 	if visibility == Private {
 		terms = append(terms, term{privateTo, creator})
 	}
@@ -85,10 +85,10 @@ func (v *View) Sees(d *Deployment, visibility Visibility, creator string) (bool,
 	return v.Oversees(d)
 }
 
-// SeesSecret also grants a secret of d's creator that its plan names. Only those
-// who see a secret can make a plan that names it.
+// SeesSecret also grants a secret that d has made, and one of its creator that its
+// plan names. Only those who see a secret can make a plan that names it.
 func (v *View) SeesSecret(d *Deployment, named []string, s *Secret) (bool, error) {
-	if s.CreatedBy == d.CreatedBy && slices.Contains(named, s.Key) {
+	if s.MadeBy != "" && s.MadeBy == d.UID || s.CreatedBy == d.CreatedBy && slices.Contains(named, s.Key) {
 		return true, nil
 	}
 	return v.Sees(d, s.Visibility, s.CreatedBy)
@@ -100,7 +100,7 @@ func (v *View) Oversees(d *Deployment) (bool, error) {
 	if d.Visibility != Private {
 		return false, nil
 	}
-	u, err := v.User(d.CreatedBy)
+	u, err := v.Owner(d.CreatedBy)
 	if errors.Is(err, ErrNotFound) {
 		return false, nil
 	}

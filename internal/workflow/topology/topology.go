@@ -177,7 +177,11 @@ func (t *Topology) Records() []*store.Instance {
 func (t *Topology) Size() store.Size {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	return store.Size{Nodes: len(t.nodes), Instances: len(t.instances)}
+	states := map[lifecycle.State]int{}
+	for _, record := range t.instances {
+		states[record.State]++
+	}
+	return store.Size{Nodes: len(t.nodes), Instances: len(t.instances), States: states}
 }
 
 // Counts returns the present count of each node or group that has been scaled.

@@ -1,0 +1,56 @@
+package manager
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
+)
+
+// checkSecretUnneeded names only the deployments that the caller may see, and counts the rest.
+func (a *Access) checkSecretUnneeded(ctx context.Context, secret *store.Secret) error {
+	needing, err := a.executor.Needing(ctx, secret)
+	if len(needing) == 0 || err != nil {
+		return err
+	}
+	var names, parts []string
+	for _, d := range needing {
+		if d.Tenant == a.tenant && a.sees(d.Visibility, d.CreatedBy) {
+			names = append(names, d.ID)
+		} else if a.admin {
+			names = append(names, d.Tenant+"/"+d.ID)
+		}
+	}
+	if len(names) > 0 {
+		parts = append(parts, abridge(names))
+	}
+	if unseen := len(needing) - len(names); unseen > 0 {
+		parts = append(parts, fmt.Sprintf("%d that you may not see", unseen))
+	}
+	return fault.New(client.DependentExists, "secret %q is needed by deployments: %s. Uninstall those first, "+
+		"or delete it with --force", secret.Key, strings.Join(parts, ", and "))
+}
+
+// dropLeftSecrets deletes those that their makers have left for others, of which d was the last.
+func dropLeftSecrets(tx *store.Tx, d *store.Deployment) error {
+	for _, key := range slices.Concat(d.Named, d.Used) {
+		secret, err := optional(tx.Secret(d.Tenant, key))
+		if err != nil {
+			return err
+		} else if secret == nil || !secret.Left {
+			continue
+		}
+		readers, err := tx.MayRead(secret)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(readers, func(other *store.Deployment) bool { return other.UID != d.UID }) {
+			tx.DeleteSecret(secret.Tenant, key)
+		}
+	}
+	return nil
+}

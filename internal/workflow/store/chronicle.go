@@ -1,0 +1,82 @@
+package store
+
+import (
+	"errors"
+	"slices"
+)
+
+// eventsField has a list for each deployment, in which an execution weighs as much as it has
+// events. One that runs weighs nothing, so a transition writes no index.
+const eventsField = "events"
+
+func (e *Execution) eventWeights() map[term]int {
+	weight := e.Events
+	if e.Status != Queued && !e.Status.Final() {
+		weight = 0
+	}
+	return map[term]int{{eventsField, e.Deployment.ID}: weight}
+}
+
+// EventSpan is where a page lies among the events of a deployment.
+type EventSpan struct {
+	// Executions have a share in the page, oldest first.
+	Executions []*Execution
+	// Offset counts the first one's events that come before the page, and Total those of all pages.
+	Offset, Size, Total int
+}
+
+// SpanEvents finds a page, whose offset counts from the newest event if descending.
+// It walks to it from the nearer end of the history.
+func (v *View) SpanEvents(k DeploymentKey, offset, size int, descending bool) (span EventSpan, err error) {
+	list := v.listName(executions.name, k.Tenant, term{eventsField, k.ID})
+	running, err := v.running(k)
+	if err != nil {
+		return span, err
+	}
+	if span.Total, err = v.number(v.lengthsOf(executions.name, k.Tenant, eventsField) + list); err != nil {
+		return span, err
+	}
+	span.Total += running.Events
+	if span.Size = max(min(size, span.Total-offset), 0); span.Size == 0 {
+		return span, nil
+	}
+	before, after := offset, span.Total-offset-span.Size
+	if descending {
+		before, after = after, before
+	}
+	skip, passed := min(before, after), 0
+	var failure error
+	visit := func(m member) bool {
+		weight := running.Events
+		if m.id() != string(running.ID) {
+			weight, failure = v.number(list + "/" + string(m))
+		}
+		if passed += weight; passed > skip && failure == nil {
+			var e *Execution
+			if e, failure = v.Execution(ExecutionID(m.id())); len(span.Executions) == 0 {
+				span.Offset = skip - (passed - weight)
+			}
+			span.Executions = append(span.Executions, e)
+		}
+		return passed < skip+span.Size && failure == nil
+	}
+	if before <= after {
+		err = v.ascend(list, "", visit)
+	} else {
+		_, err = v.descend(list, 0, endOfTime, visit)
+		slices.Reverse(span.Executions)
+		span.Offset = passed - skip - span.Size
+	}
+	return span, errors.Join(err, failure)
+}
+
+// running returns the execution that holds a deployment, or else one with no id and no events.
+func (v *View) running(k DeploymentKey) (*Execution, error) {
+	d, err := v.Deployment(k)
+	if errors.Is(err, ErrNotFound) || err == nil && !d.Busy() {
+		return &Execution{}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return v.Execution(d.Latest)
+}
