@@ -38,12 +38,13 @@ type Command struct {
 	Stdout, Stderr io.Writer
 }
 
-// supervisor runs a command, and ends its process group if standard input
+// supervisor runs a command, and ends the process groups of its session if standard input
 // closes first: that is both a cancellation and a link that died. The end of the
 // command is marked in its output, as a process left in the background keeps
 // the channel open. Each second cat then takes that process's output.
 const supervisor = `exec 4<&0 5>&2 </dev/null 2>/dev/null
-stop() { %[3]s kill -s "$1" -- "-$$"; kill -s "$1" 0; }
+others() { cat /proc/[0-9]*/stat | sed -n "/) . [0-9]* $$ /d; s/.*) . [0-9]* \([0-9]*\) $$ .*/-\1/p"; }
+stop() { for group in $(others) "-$$"; do %[3]s kill -s "$1" -- "$group"; done; kill -s "$1" 0; }
 (trap '' TERM HUP; read -r _ <&4; stop TERM; sleep 5; stop KILL) >/dev/null 5>&- &
 watcher=$!
 exec 4<&-
