@@ -121,9 +121,11 @@ func concurrentWriters(ts *testscript.TestScript, _ bool, seeds []string) {
 			})
 		}
 		err = ts.Exec("cfy-go", "executions", "start", "install", "-d", id, "--task-retries", "0")
-		clients.Wait()
+		if clients.Wait(); err != nil {
+			ts.Fatalf("seed %d: %s", seed, ts.ReadFile("stderr"))
+		}
 		board, readErr := daemon.api.NodeInstance(ctx, boardID)
-		ts.Check(errors.Join(err, readErr, errors.Join(failures...), ts.Exec("cfy-go", "-q", "uninstall", id)))
+		ts.Check(errors.Join(readErr, errors.Join(failures...), ts.Exec("cfy-go", "-q", "uninstall", id)))
 		if err := want.check(board.Runtime); err != nil {
 			ts.Fatalf("seed %d, with the moves %v:\n%v", seed, moves, err)
 		}

@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -219,6 +220,27 @@ func TestALinkThatDies(t *testing.T) {
 		}
 		f.await(t, "ended")
 	}
+}
+
+func TestCancelReachesOtherProcessGroups(t *testing.T) {
+	t.Parallel()
+	f := scripted(t, "s.sh", `cd; timeout 600 sh -c "trap 'touch ended; exit' TERM; touch ready; sleep 600 & wait"; :`, nil)
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() { f.await(t, "ready"); cancel() }()
+	if _, err := f.once(ctx); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	f.await(t, "ended")
+}
+
+func TestFoldersOfDeadRunsAreCleared(t *testing.T) {
+	t.Parallel()
+	base := t.TempDir()
+	inputs := value.Map{"process": map[string]any{"base_dir": base}}
+	plant := `cd ..; true & wait; mkdir "run-$(uname -n)-$!.dead" "run-$(uname -n)-` + strconv.Itoa(os.Getpid()) +
+		`.live" "run-elsewhere-$!.shared"; echo planted`
+	scripted(t, "s.sh", plant, value.CloneMap(inputs)).mustPrint(t, "planted")
+	scripted(t, "s.sh", `echo $(ls .. | grep -o 'dead$\|live$\|shared$' | sort)`, inputs).mustPrint(t, "live shared")
 }
 
 func TestCancel(t *testing.T) {

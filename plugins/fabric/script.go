@@ -55,7 +55,8 @@ func runScript(ctx context.Context, j *job) (any, error) {
 }
 
 // relayProgram makes a run's folder on the host, and carries requests from it
-// and answers to it over the SSH session. The folder goes when the session ends.
+// and answers to it over the SSH session. The folder goes when the session ends,
+// or else with the next run: its name holds the host's, as homes may be shared, and the relay's id.
 // Its arguments are base_dir and the commands that fill the folder.
 const relayProgram = `base=%s
 base=${base:-$CFY_EXEC_TEMP}
@@ -63,7 +64,12 @@ case $base in "~/"*) base=$HOME${base#"~"} ;; esac
 if [ -n "$base" ]; then base=$base/cloudify-ctx; else base=${TMPDIR:-/tmp}/cloudify-ctx-$(id -u); fi
 mkdir -p "$base/work" && cd "$base" || exit
 [ -O . ] || { echo "$base belongs to another user" >&2; exit 1; }
-run=$(mktemp -d "$PWD/run-XXXXXXXX") || exit
+prefix=run-$(uname -n)-
+for run in "$prefix"*.*; do
+	owner=${run#"$prefix"}
+	case ${owner%%.*} in *[!0-9]*) ;; *) kill -0 "${owner%%.*}" 2>/dev/null || rm -rf "$run" ;; esac
+done
+run=$(mktemp -d "$PWD/$prefix$$.XXXXXXXX") || exit
 trap 'cd /; rm -rf "$run"; trap "" TERM; kill -s TERM 0' EXIT
 trap exit HUP PIPE TERM
 set -e

@@ -1,9 +1,8 @@
-package runner
+package runfolder
 
 import "syscall"
 
-// ownSession also ends the script if we are killed, so that it does not run
-// beside the attempt that follows our restart.
+// ownSession also ends the script at once if we are killed, so that it begins no further command.
 func ownSession() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM}
 }

@@ -10,14 +10,17 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
 
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/internal/runfolder"
 )
 
 // RunHere runs script on this machine and returns the operation's outcome.
@@ -30,11 +33,12 @@ func (s *Session) RunHere(ctx context.Context, script *Script) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp(base, "cfy-run-")
+	folder, err := runfolder.New(base)
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
+	defer folder.Remove()
+	dir := folder.Path
 	file, err := script.write(dir)
 	if err != nil {
 		return nil, err
@@ -47,7 +51,10 @@ func (s *Session) RunHere(ctx context.Context, script *Script) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	code, err := execute(ctx, script.Command(file), env, script.Cwd, s.Output)
+	words := script.Command(file)
+	cmd := exec.Command(words[0], words[1:]...)
+	cmd.Env, cmd.Dir = env, script.Cwd
+	code, err := execute(ctx, folder, cmd, s.Output)
 	stop()
 	if err != nil {
 		s.Output.Flush()
@@ -59,7 +66,7 @@ func (s *Session) RunHere(ctx context.Context, script *Script) (any, error) {
 // PathIn returns where the script goes in a run's folder, clear of the names
 // that the folder has already.
 func (s *Script) PathIn(dir string) string {
-	if s.File == "calls" || s.File == "tools" {
+	if s.File == "calls" || s.File == "tools" || strings.HasPrefix(s.File, ".") {
 		return dir + "/_" + s.File
 	}
 	return dir + "/" + s.File

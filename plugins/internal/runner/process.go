@@ -7,25 +7,22 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
 
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/internal/runfolder"
 )
 
-// killDelay is how long a process group has between TERM and KILL.
-const killDelay = 5 * time.Second
-
-// execute runs a command in a session of its own and returns its exit code. It
-// returns when that process has ended, whatever it left running.
-func execute(ctx context.Context, words, env []string, cwd string, output *Output) (int, error) {
+// execute runs a folder's script and returns its exit code. What a script leaves running when
+// it exits lives on, but not what it was running when it was killed or cancelled.
+func execute(ctx context.Context, folder *runfolder.Folder, cmd *exec.Cmd, output *Output) (int, error) {
 	if err := context.Cause(ctx); err != nil {
 		return 0, err
 	}
-	if cwd != "" {
-		if _, err := os.Stat(cwd); err != nil {
+	if cmd.Dir != "" {
+		if _, err := os.Stat(cmd.Dir); err != nil {
 			return 0, plugins.Fatalf("process.cwd: %w", err)
 		}
 	}
@@ -40,17 +37,14 @@ func execute(ctx context.Context, words, env []string, cwd string, output *Outpu
 	}
 	defer stderr.finish()
 
-	cmd := exec.Command(words[0], words[1:]...)
-	cmd.Env, cmd.Dir, cmd.SysProcAttr = env, cwd, ownSession()
-	// An empty pipe, as a host's /dev/null may be closed to the agent's user.
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(""), stdout.inlet, stderr.inlet
-	if err := cmd.Start(); errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound) {
-		return 0, plugins.Fatalf("its interpreter %s is not installed", words[0])
+	cmd.Stdout, cmd.Stderr = stdout.inlet, stderr.inlet
+	if err := folder.Start(cmd); errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound) {
+		return 0, plugins.Fatalf("its interpreter %s is not installed", cmd.Args[0])
 	} else if err != nil {
 		return 0, err
 	}
 	ended := make(chan struct{})
-	spare := context.AfterFunc(ctx, func() { endGroup(cmd.Process.Pid); close(ended) })
+	spare := context.AfterFunc(ctx, func() { folder.End(); close(ended) })
 	err = cmd.Wait()
 	if !spare() {
 		<-ended
@@ -60,20 +54,10 @@ func execute(ctx context.Context, words, env []string, cwd string, output *Outpu
 		return 0, err
 	}
 	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
+		folder.End()
 		return 128 + int(status.Signal()), nil
 	}
 	return cmd.ProcessState.ExitCode(), nil
-}
-
-func endGroup(leader int) {
-	deadline := time.Now().Add(killDelay)
-	for err := syscall.Kill(-leader, syscall.SIGTERM); err == nil; err = syscall.Kill(-leader, 0) {
-		if time.Now().After(deadline) {
-			_ = syscall.Kill(-leader, syscall.SIGKILL)
-			return
-		}
-		time.Sleep(10 * time.Millisecond)
-	}
 }
 
 // pump copies a pipe to a writer.
