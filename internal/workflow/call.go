@@ -102,7 +102,7 @@ func (inv *invocation) prepare(ctx context.Context) error {
 func (inv *invocation) draft(ctx context.Context, record *store.Instance) (*plugins.Instance, error) {
 	instance, err := inv.copyOf(ctx, record)
 	if err == nil {
-		inv.drafts = append(inv.drafts, &draft{instance, record.Runtime, record.Private})
+		inv.drafts = append(inv.drafts, &draft{Instance: instance, savedRuntime: record.Runtime, savedPrivate: record.Private})
 	}
 	return instance, err
 }

@@ -1,6 +1,8 @@
 package workflow
 
 import (
+	"cmp"
+	"errors"
 	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
@@ -45,12 +47,10 @@ func (inv *invocation) changes() (changes, error) {
 // save runs on the loop's goroutine, while the operation's own waits or has ended.
 func (c changes) save() *plugins.ConflictError {
 	inv, r := c.inv, c.inv.run
-	for function, due := range c.followUps { // which are owed for what was done, saved or not
-		r.machine.FollowUp(inv.Task, function, due)
-	}
+	c.followUp()
 	for _, revision := range c.revisions {
-		if conflict := revision.conflict(r.topology.Record(revision.ID)); conflict != nil {
-			return conflict
+		if revision.refused = revision.conflict(r.topology.Record(revision.ID)); revision.refused != nil {
+			return revision.refused
 		}
 	}
 	for _, revision := range c.revisions {
@@ -68,4 +68,32 @@ func (c changes) save() *plugins.ConflictError {
 		r.machine.Remember(inv.Task, c.memo)
 	}
 	return nil
+}
+
+// followUp asks for the follow-ups, which are owed for what was done, saved or not.
+func (c changes) followUp() {
+	for function, due := range c.followUps {
+		c.inv.run.machine.FollowUp(c.inv.Task, function, due)
+	}
+}
+
+// conclude is save for an operation that has ended with failure, which may be nil. It returns the outcome.
+func (c changes) conclude(failure error) error {
+	conflict, _ := errors.AsType[*plugins.ConflictError](failure)
+	if conflict != nil {
+		c.followUp()
+	} else if conflict = c.save(); conflict == nil {
+		return failure
+	}
+	return conflict
+}
+
+// conflictBehind returns the conflict that a failure follows from, if any. It counts even if the
+// property has been changed back since, as the operation has given up half way.
+func (inv *invocation) conflictBehind(failure error) *plugins.ConflictError {
+	conflict, _ := errors.AsType[*plugins.ConflictError](failure)
+	for i := 0; i < len(inv.drafts) && failure != nil; i++ {
+		conflict = cmp.Or(conflict, inv.drafts[i].refused)
+	}
+	return conflict
 }

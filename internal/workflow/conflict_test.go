@@ -112,3 +112,22 @@ func TestAClaimOutlastsAConflict(t *testing.T) {
 		}
 	})
 }
+
+func TestAConflictThatIsUndoneUsesNoRetry(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, _ := join(t, 2, func(ctx context.Context, call *plugins.Call) error {
+			if call.Source.Index == 2 {
+				time.Sleep(time.Second)
+			}
+			increment(call.Target)
+			err := call.Engine.Checkpoint(ctx)
+			if time.Sleep(2 * time.Second); err != nil {
+				return plugins.Fatalf("the script exited with code 1")
+			} else if call.Source.Index == 1 {
+				delete(call.Target.Runtime, "count")
+			}
+			return nil
+		})
+		wantCount(t, r, 1)
+	})
+}

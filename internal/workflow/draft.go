@@ -15,6 +15,8 @@ import (
 type draft struct {
 	*plugins.Instance
 	savedRuntime, savedPrivate value.Map
+	// refused is the conflict that the last attempt to save met, until a reload.
+	refused *plugins.ConflictError
 }
 
 // delta is the keys that one operation changed. Only those are written, so that
@@ -124,6 +126,6 @@ func (r revision) write(record *store.Instance) {
 const RuntimeVersionStep = 2
 
 func (d *draft) reload(record *store.Instance) {
-	d.savedRuntime, d.savedPrivate = record.Runtime, record.Private
+	d.savedRuntime, d.savedPrivate, d.refused = record.Runtime, record.Private, nil
 	d.Runtime, d.Private = value.CloneMap(record.Runtime), value.CloneMap(record.Private)
 }

@@ -38,9 +38,7 @@ func (r *run) invoke(ctx context.Context, dispatch machine.Dispatch) {
 	}
 	r.observeCall(outcome, began)
 	r.post(func() {
-		if conflict := changes.save(); conflict != nil {
-			outcome.Err = conflict
-		}
+		outcome.Err = changes.conclude(outcome.Err)
 		r.machine.Report(dispatch.Task, outcome, time.Now())
 	})
 }
@@ -124,8 +122,8 @@ func (inv *invocation) perform(ctx context.Context) (err error) {
 		return err
 	}
 	result, err := operation(ctx, inv.call)
-	if _, conflicts := errors.AsType[*plugins.ConflictError](err); conflicts {
-		return err
+	if conflict := inv.conflictBehind(err); conflict != nil {
+		return conflict
 	}
 	if err == nil && inv.Spec.UntilTrue && !value.Truthy(result) {
 		return plugins.Wait(math.MaxInt64, "the host to report that it is up")
