@@ -70,8 +70,7 @@ func (s *Service) noteLogin(ctx context.Context, user *store.User) {
 	_ = s.store.Update(ctx, func(tx *store.Tx) error { // a store that takes no writes may still be read
 		u, err := tx.User(user.Name)
 		if err == nil {
-			u.LastLogin = time.Now()
-			tx.PutUser(u)
+			tx.NoteLogin(u, time.Now())
 		}
 		return err
 	})

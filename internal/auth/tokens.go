@@ -62,7 +62,7 @@ func (s *Service) ByToken(ctx context.Context, text string) (who Identity, err e
 }
 
 // issue stores t under a new secret, and clears away the tokens that have expired,
-// and the sessions of one that it replaces.
+// and one that it replaces with its sessions.
 func (s *Service) issue(ctx context.Context, user *store.User, t store.Token) (client.Token, error) {
 	secret := rand.Text()
 	t.User, t.Digest, t.CreatedAt = user.Name, digestOf(secret), time.Now()
@@ -75,8 +75,8 @@ func (s *Service) issue(ctx context.Context, user *store.User, t store.Token) (c
 		all, err := tx.Tokens()
 		held := 0
 		for _, other := range all {
-			if other.Expired(t.CreatedAt) || other.From == t.ID {
-				tx.DeleteToken(other.ID)
+			if other.Expired(t.CreatedAt) || other.ID == t.ID || other.From == t.ID {
+				tx.DeleteToken(other)
 			} else if other.User == t.User {
 				held++
 			}
@@ -189,7 +189,7 @@ func revoke(tx *store.Tx, doomed func(*store.Token) bool) error {
 	all, err := tx.Tokens()
 	for _, t := range all {
 		if doomed(t) {
-			tx.DeleteToken(t.ID)
+			tx.DeleteToken(t)
 		}
 	}
 	return err

@@ -158,7 +158,8 @@ func putUser(tx *store.Tx, u *store.User) error {
 // DeleteUser removes a user who is in no tenant, with their tokens.
 func (s *Service) DeleteUser(ctx context.Context, name string) error {
 	return s.store.Update(ctx, func(tx *store.Tx) error {
-		switch u, err := tx.User(name); {
+		u, err := tx.User(name)
+		switch {
 		case err != nil:
 			return err
 		case name == store.Admin:
@@ -166,7 +167,7 @@ func (s *Service) DeleteUser(ctx context.Context, name string) error {
 		case len(u.Roles) > 0:
 			return fault.New(client.DependentExists, "user %q is still in the tenants %s", name, strings.Join(slices.Sorted(maps.Keys(u.Roles)), ", "))
 		}
-		tx.DeleteUser(name)
+		tx.DeleteUser(u)
 		return revoke(tx, func(t *store.Token) bool { return t.User == name })
 	})
 }

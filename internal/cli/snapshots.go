@@ -16,6 +16,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/datadir"
 	"github.com/cfy-go/cfy-go/internal/snapshot"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/workflow/store/bolt"
 )
 
 func (a *app) snapshots() *cobra.Command {
@@ -35,22 +36,36 @@ func (a *app) snapshots() *cobra.Command {
 			if errors.Is(err, store.ErrOccupied) {
 				err = fmt.Errorf("%w: --force replaces it", err)
 			} else if err == nil {
-				a.remindOfKey(config)
+				a.tellOfReplacement(config, checked.Replacement)
 			}
 			return checked, err
 		})
 	})
-	restore.Flags().BoolVarP(&force, "force", "f", false, "replace the store that is there")
+	restore.Flags().BoolVarP(&force, "force", "f", false, "replace the store that is there, and keep that in the data folder")
 	a.registerStore(create)
 	a.registerStore(restore)
 	return group("snapshots", "Back up and restore a manager", create, check, restore)
 }
 
-func (a *app) remindOfKey(config daemon.Config) {
+func (a *app) tellOfReplacement(config daemon.Config, r *datadir.Replacement) {
+	if r.Kept != "" {
+		a.tell("The store that was there is kept as %s", r.Kept)
+	}
+	if r.Unread != "" {
+		a.warn("the replaced store cannot be read (%s): revoke again what was revoked after the snapshot", r.Unread)
+	}
+	if u := r.Upheld; u.Users+u.Tokens+u.Agents+u.SignalURLs > 0 {
+		a.tell("What it had revoked stays so (users: %d, tokens: %d, agents: %d, signal URLs: %d)",
+			u.Users, u.Tokens, u.Agents, u.SignalURLs)
+	}
+	if r.Upheld.Key {
+		a.tell("The snapshot's key has been rotated since, so the store is sealed under the key in %s", r.KeyFile)
+	}
 	own := config.Dir.Path(datadir.KeyFile)
 	usual, _ := os.ReadFile(own) // one that is missing differs too
-	if given, err := os.ReadFile(config.KeyFile); err == nil && !bytes.Equal(given, usual) {
-		a.warn("the restored store needs the same key: give \"--key-file %s\" to serve and to each command without a daemon, or copy that file to %s", config.KeyFile, own)
+	if given, err := os.ReadFile(r.KeyFile); err == nil && !bytes.Equal(given, usual) {
+		a.warn("the restored store needs the same key: give \"--key-file %s\" to serve and to each command without a daemon, "+
+			"or copy that file to %s", r.KeyFile, own)
 	}
 }
 
@@ -115,11 +130,14 @@ func (a *app) takeSnapshot(ctx context.Context, to io.Writer) error {
 	if err != nil {
 		return err
 	} else if a.storeURL != "" {
-		return daemon.SnapshotCluster(ctx, config, to)
+		return daemon.Snapshot(ctx, config, to)
 	}
 	remote, err := a.remote()
 	if _, running := config.Dir.Daemon(); err == nil && remote == nil && !running {
-		_, err = config.Dir.StoreSize() // or a mistyped folder would be made, and backed up
+		if err = daemon.Snapshot(ctx, config, to); !errors.Is(err, bolt.ErrLocked) {
+			return err
+		}
+		err = nil // whoever has it may be a daemon that is starting, or a command that will soon end
 	}
 	if err == nil {
 		err = a.connect(ctx)

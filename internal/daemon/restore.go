@@ -22,6 +22,8 @@ import (
 type Checked struct {
 	snapshot.Header
 	Contents
+	// Replacement is nil unless it was restored.
+	*datadir.Replacement
 }
 
 func (c Config) keyFile() string { return cmp.Or(c.KeyFile, c.Dir.Path(datadir.KeyFile)) }
@@ -45,12 +47,12 @@ func (c Config) withDraft(ctx context.Context, dir datadir.Dir, from io.Reader, 
 
 // CheckSnapshot does all that Restore does before it replaces, in a temporary folder.
 func CheckSnapshot(ctx context.Context, config Config, from io.Reader) (Checked, error) {
-	scratch, err := os.MkdirTemp("", "cfy-go-check")
+	scratch, remove, err := datadir.Scratch()
 	if err != nil {
 		return Checked{}, err
 	}
-	defer os.RemoveAll(scratch)
-	return config.withDraft(ctx, datadir.Dir(scratch), from, func(*datadir.Draft) error { return nil })
+	defer remove()
+	return config.withDraft(ctx, scratch, from, func(*datadir.Draft) error { return nil })
 }
 
 // Restore makes a snapshot the whole store of a manager that is not running.
@@ -58,7 +60,9 @@ func Restore(ctx context.Context, config Config, from io.Reader, overwrite bool)
 	if _, running := config.Dir.Daemon(); running {
 		return Checked{}, fmt.Errorf("a daemon serves %s: stop it first", config.Dir)
 	}
-	return config.withDraft(ctx, config.Dir, from, func(draft *datadir.Draft) (err error) {
+	var replacement *datadir.Replacement
+	checked, err := config.withDraft(ctx, config.Dir, from, func(draft *datadir.Draft) (err error) {
+		replacement = &draft.Replacement
 		var name string
 		if config.StoreURL != "" {
 			if name, err = config.Dir.MemberOrNew(); err != nil {
@@ -69,15 +73,17 @@ func Restore(ctx context.Context, config Config, from io.Reader, overwrite bool)
 			return err
 		}
 		if config.StoreURL == "" {
-			err = draft.Install(overwrite)
+			err = draft.Install(ctx, overwrite, hub.Reconcile)
 		} else {
-			err = draft.InstallInCluster(ctx, config.StoreURL, name, overwrite)
+			err = draft.InstallInCluster(ctx, config.StoreURL, name, overwrite, hub.Reconcile)
 		}
 		if err != nil {
 			return err
 		}
 		return dropForeignToken(ctx, config.Dir, draft.Store)
 	})
+	checked.Replacement = replacement
+	return checked, err
 }
 
 // dropForeignToken has the next start write a token, if the folder's is not the store's.

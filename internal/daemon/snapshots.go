@@ -6,10 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
+	"io/fs"
 	"time"
 
 	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/snapshot"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
@@ -30,22 +31,16 @@ func (p *parts) snapshots(config Config) func(context.Context, func(io.Reader, i
 		default:
 			return fault.New(client.TooManyRequests, "a manager sends at most %d snapshots at once", cap(turns))
 		}
-		spool, err := os.CreateTemp(string(config.Dir), "snapshot*")
+		spool, err := p.spoolSnapshot(ctx, config, string(config.Dir))
+		if _, ofDisk := errors.AsType[*fs.PathError](err); ofDisk { // a backup is never more wanted
+			spool, err = p.spoolSnapshot(ctx, config, "")
+		}
 		if err != nil {
-			return err
-		}
-		defer spool.Close()
-		if err := os.Remove(spool.Name()); err != nil {
-			return err
-		}
-		if err := snapshot.Write(spool, config.header(), p.store.Records(ctx)); err != nil {
 			return fmt.Errorf("take a snapshot: %w", err)
 		}
-		size, err := spool.Seek(0, io.SeekCurrent)
-		if err != nil {
-			return err
-		}
-		if send(io.NewSectionReader(spool, 0, size), size) == nil { // else the client has gone
+		defer spool.Close()
+		size := spool.Content().Size()
+		if send(spool.Content(), size) == nil { // else the client has gone
 			p.metrics.SnapshotSent()
 			config.Logger.Info("snapshot sent", "bytes", size)
 		}
@@ -53,18 +48,15 @@ func (p *parts) snapshots(config Config) func(context.Context, func(io.Reader, i
 	}
 }
 
-// visitCluster opens a cluster's store as a guest. It makes no key.
-func (c Config) visitCluster(ctx context.Context) (*store.Store, error) {
-	if _, err := os.Stat(c.keyFile()); err != nil {
-		return nil, fmt.Errorf("the store cannot be read without its key, which --key-file or --data-dir names: %w", err)
-	}
-	s, _, err := c.openStore(ctx, true)
-	return s, err
+func (p *parts) spoolSnapshot(ctx context.Context, config Config, folder string) (*archive.Spool, error) {
+	return archive.Spooled(folder, func(to io.Writer) error {
+		return snapshot.Write(to, config.header(), p.store.Records(ctx))
+	})
 }
 
-// SnapshotCluster writes a snapshot straight from a cluster's database.
-func SnapshotCluster(ctx context.Context, config Config, to io.Writer) error {
-	s, err := config.visitCluster(ctx)
+// Snapshot writes one straight from a cluster's database, or from a store that no manager has open.
+func Snapshot(ctx context.Context, config Config, to io.Writer) error {
+	s, err := config.Dir.ReadStore(ctx, config.StoreURL, config.KeyFile)
 	if err != nil {
 		return err
 	}
@@ -97,18 +89,11 @@ func contents(ctx context.Context, s *store.Store) (c Contents, err error) {
 }
 
 // CheckStore reads all of a manager's store.
-func CheckStore(ctx context.Context, config Config) (c Contents, err error) {
-	var s *store.Store
-	if config.StoreURL == "" {
-		s, err = config.Dir.OpenChecked(ctx, config.KeyFile)
-	} else if s, err = config.visitCluster(ctx); err == nil {
-		if err := s.Verify(ctx); err != nil {
-			return c, errors.Join(err, s.Close())
-		}
-	}
+func CheckStore(ctx context.Context, config Config) (Contents, error) {
+	s, err := config.Dir.ReadChecked(ctx, config.StoreURL, config.KeyFile)
 	if err != nil {
-		return c, err
+		return Contents{}, err
 	}
-	c, err = contents(ctx, s)
+	c, err := contents(ctx, s)
 	return c, cmp.Or(err, s.Close())
 }

@@ -59,6 +59,7 @@ func (d Dir) prepare() error {
 	if err := os.MkdirAll(string(d), 0o700); err != nil {
 		return err
 	}
+	clearDrafts(string(d), "")
 	if err := os.WriteFile(d.Path(archive.PrivateMark), nil, 0o600); err != nil {
 		return err
 	}
@@ -104,7 +105,7 @@ func newKey(ctx context.Context, backend store.Backend, keyFile string) ([]byte,
 	}
 	text, err := os.ReadFile(keyFile)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("the key file %s is missing, and the store cannot be read without it: put it back, or name it with --key-file", keyFile)
+		err = missingKey(keyFile)
 	}
 	return text, err
 }

@@ -15,19 +15,20 @@ import (
 	"github.com/cfy-go/cfy-go/internal/workflow/store/postgres"
 )
 
-// ReplacedFile is the store that the last restore took the place of.
-const ReplacedFile = StoreFile + ".replaced"
-
 // Draft is a whole store that has been checked, and is not in use yet.
 type Draft struct {
 	*store.Store
-	dir  Dir
-	path string
+	Replacement
+	dir     Dir
+	path    string
+	backend store.Backend
+	// release lets the folder be cleared of drafts again.
+	release func()
 }
 
-// build writes records to a new file in the folder, which the caller removes.
+// build writes records to a new file in the folder, which the caller holds, and then removes it from.
 func (d Dir) build(ctx context.Context, records store.Records) (path string, err error) {
-	file, err := os.CreateTemp(string(d), StoreFile+".draft*")
+	file, err := os.CreateTemp(string(d), StoreFile+DraftSuffix)
 	if err != nil {
 		return "", err
 	}
@@ -51,18 +52,18 @@ func (d Dir) NewDraft(ctx context.Context, records store.Records, keyFile string
 	if err := d.prepare(); err != nil {
 		return nil, err
 	}
-	path, err := d.build(ctx, records)
-	if err != nil {
-		return nil, err
+	draft := &Draft{Replacement: Replacement{KeyFile: keyFile}, dir: d, release: hold(string(d))}
+	var err error
+	if draft.path, err = d.build(ctx, records); err == nil {
+		err = draft.open(ctx)
 	}
-	draft := &Draft{dir: d, path: path}
-	if err := draft.open(ctx, keyFile); err != nil {
+	if err != nil {
 		return nil, errors.Join(err, draft.Discard())
 	}
 	return draft, nil
 }
 
-func (t *Draft) open(ctx context.Context, keyFile string) error {
+func (t *Draft) open(ctx context.Context) error {
 	backend, err := bolt.Open(t.path)
 	if err != nil {
 		return err
@@ -70,7 +71,8 @@ func (t *Draft) open(ctx context.Context, keyFile string) error {
 	if empty, err := store.IsEmpty(ctx, backend); empty || err != nil {
 		return errors.Join(cmp.Or(err, fmt.Errorf("%w: it has no format version", store.ErrDamaged)), backend.Close())
 	}
-	if t.Store, err = t.dir.unlock(ctx, backend, keyFile); err != nil {
+	t.backend = backend
+	if t.Store, err = t.dir.unlock(ctx, backend, t.KeyFile); err != nil {
 		return err
 	}
 	return t.Verify(ctx)
@@ -78,6 +80,7 @@ func (t *Draft) open(ctx context.Context, keyFile string) error {
 
 // Discard closes the draft, and removes it unless it was installed.
 func (t *Draft) Discard() (err error) {
+	defer t.release()
 	if t.Store != nil {
 		err = t.Close()
 	}
@@ -93,12 +96,21 @@ func removeIfThere(path string) error {
 
 // Install makes the draft the folder's store, in one step, and takes the folder
 // out of its cluster. Without overwrite it refuses a folder that has either.
-func (t *Draft) Install(overwrite bool) error {
-	d := t.dir
+func (t *Draft) Install(ctx context.Context, overwrite bool, reconcile Reconcile) error {
+	d, path := t.dir, t.dir.Path(StoreFile)
 	if d.Member() != "" && !overwrite {
 		return fmt.Errorf("%s is the folder of a cluster's manager, and no --store was given: %w", d, store.ErrOccupied)
 	}
-	old, err := bolt.Lock(d.Path(StoreFile))
+	seen, err := os.Stat(path)
+	occupied := err == nil && seen.Size() > 0
+	if occupied && !overwrite {
+		return fmt.Errorf("%s: %w", d, store.ErrOccupied)
+	} else if occupied {
+		if err := t.uphold(ctx, path, reconcile); err != nil {
+			return err
+		}
+	}
+	old, err := bolt.Lock(path)
 	if err != nil {
 		return err
 	}
@@ -106,10 +118,11 @@ func (t *Draft) Install(overwrite bool) error {
 	switch info, err := old.Stat(); {
 	case err != nil:
 		return err
-	case info.Size() > 0 && !overwrite:
-		return fmt.Errorf("%s: %w", d, store.ErrOccupied)
-	case info.Size() > 0:
-		if err := cmp.Or(removeIfThere(d.Path(ReplacedFile)), os.Link(d.Path(StoreFile), d.Path(ReplacedFile))); err != nil {
+	case info.Size() == 0:
+	case !occupied || !info.ModTime().Equal(seen.ModTime()):
+		return fmt.Errorf("%s: %w", path, bolt.ErrLocked)
+	default:
+		if t.Kept, err = d.setAside(path); err != nil {
 			return err
 		}
 	}
@@ -119,16 +132,38 @@ func (t *Draft) Install(overwrite bool) error {
 	return removeIfThere(d.Path(memberFile))
 }
 
-// InstallInCluster makes the draft the store at a PostgreSQL URL, in one
-// transaction, and the folder that of its manager of this name.
-func (t *Draft) InstallInCluster(ctx context.Context, url, name string, overwrite bool) error {
-	if err := postgres.Replace(ctx, url, t.Records(ctx), overwrite); err != nil {
+// InstallInCluster makes the draft the store at a PostgreSQL URL, in one transaction, and the
+// folder that of its manager of this name. A store that was there is kept in the folder.
+func (t *Draft) InstallInCluster(ctx context.Context, url, name string, overwrite bool, reconcile Reconcile) error {
+	d := t.dir
+	if size, err := d.StoreSize(); err == nil && size > 0 { // the manager leaves this one behind
+		if err := t.uphold(ctx, d.Path(StoreFile), reconcile); err != nil {
+			return err
+		}
+	}
+	keep := func(replaced store.Records) error {
+		if !overwrite {
+			return store.ErrOccupied
+		}
+		path, err := d.build(ctx, replaced)
+		if err != nil {
+			return fmt.Errorf("keep a copy of the store that is there: %w", err)
+		}
+		t.Kept, err = d.setAside(path)
+		if err := cmp.Or(err, d.handOver(path), os.Remove(path)); err != nil {
+			return err
+		}
+		return t.uphold(ctx, t.Kept, reconcile)
+	}
+	// They are asked for only after keep, which may have sealed the draft anew.
+	records := func(visit func(store.Record) error) error { return t.Records(ctx)(visit) }
+	if err := postgres.Replace(ctx, url, records, keep); err != nil {
 		return err
 	}
-	if err := WriteFile(t.dir.Path(memberFile), []byte(name+"\n")); err != nil {
+	if err := WriteFile(d.Path(memberFile), []byte(name+"\n")); err != nil {
 		return err
 	}
-	return t.dir.handOver(t.dir.Path(memberFile))
+	return d.handOver(d.Path(memberFile))
 }
 
 // publish puts a file in the place of the store, whose lock the caller holds.

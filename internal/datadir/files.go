@@ -51,7 +51,9 @@ func claim(draft, path string) error {
 }
 
 func place(path string, fill func(io.Writer) error, publish func(draft, path string) error) error {
-	draft, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
+	clearDrafts(filepath.Dir(path), filepath.Base(path))
+	defer hold(filepath.Dir(path))()
+	draft, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+DraftSuffix)
 	if err != nil {
 		return err
 	}

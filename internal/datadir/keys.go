@@ -17,6 +17,9 @@ import (
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
+// formerKeyMark is in the name of each key file that a rotation has put out of use.
+const formerKeyMark = ".until-"
+
 func randomKey() []byte {
 	key := make([]byte, store.KeySize)
 	rand.Read(key)
@@ -57,7 +60,7 @@ func (d Dir) RotateKey(ctx context.Context, keyFile string, open func() (*store.
 		if err != nil {
 			return err
 		}
-		former := fmt.Sprintf("%s.until-%s-%.4x", keyFile, time.Now().UTC().Format(time.DateOnly), sha256.Sum256(older))
+		former := fmt.Sprintf("%s%s%s-%.4x", keyFile, formerKeyMark, time.Now().UTC().Format(time.DateOnly), sha256.Sum256(older))
 		if err := writeLike(keyFile, former, older); err != nil {
 			return err
 		}

@@ -22,7 +22,7 @@ func TestARotationOfTheWrongStoreLosesNoKey(t *testing.T) {
 	if len(former) != 1 {
 		t.Fatalf("the former keys are %q", former)
 	}
-	s, err := d.OpenChecked(t.Context(), former[0])
+	s, err := d.ReadChecked(t.Context(), "", former[0])
 	must(t, err)
 	must(t, s.Close())
 }
@@ -35,7 +35,7 @@ func TestARotatedKeyStaysWhereAndWhoseItWas(t *testing.T) {
 		owner = 4321
 	}
 	rotate(t, d, "")
-	s, err := d.OpenChecked(t.Context(), vault)
+	s, err := d.ReadChecked(t.Context(), "", vault)
 	must(t, err)
 	must(t, s.Close())
 	if info, err := os.Stat(vault); err != nil || info.Mode().Perm() != 0o640 || int(info.Sys().(*syscall.Stat_t).Uid) != owner {

@@ -8,7 +8,6 @@ import (
 	"os"
 
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
-	"github.com/cfy-go/cfy-go/internal/workflow/store/bolt"
 )
 
 // ErrNoStore is wrapped by the error for a folder in which no manager has run.
@@ -38,31 +37,20 @@ func (d Dir) checkNotEmptied() error {
 	return nil
 }
 
-// OpenChecked is OpenStore for a store that is there, once each page and each record has been read.
-func (d Dir) OpenChecked(ctx context.Context, keyFile string) (*store.Store, error) {
-	if _, err := d.StoreSize(); err != nil {
-		return nil, err
-	}
-	if err := bolt.Check(d.Path(StoreFile)); err != nil {
-		return nil, err
-	}
-	s, err := d.OpenStore(ctx, keyFile)
-	if err != nil {
-		return nil, err
-	}
-	if err := s.Verify(ctx); err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
-	return s, nil
-}
-
 // Compact writes the store anew, without its free pages. Whenever it is cut off,
 // the folder has the old file or the new one.
 func (d Dir) Compact(ctx context.Context, keyFile string) error {
-	s, err := d.OpenChecked(ctx, keyFile)
+	s, err := d.ReadChecked(ctx, "", keyFile)
 	if err != nil {
 		return err
 	}
+	if err := s.Close(); err != nil {
+		return err
+	}
+	if s, err = d.OpenStore(ctx, keyFile); err != nil {
+		return err
+	}
+	defer hold(string(d))()
 	path, err := d.build(ctx, s.Records(ctx))
 	if err == nil {
 		err = errors.Join(d.publish(path), removeIfThere(path))

@@ -100,7 +100,7 @@ func TestCompactionGivesBackWhatWasDeleted(t *testing.T) {
 	if size, err := d.StoreSize(); err != nil || size > 2<<20 {
 		t.Errorf("the file has %d bytes (%v)", size, err)
 	}
-	s, err := d.OpenChecked(t.Context(), "")
+	s, err := d.ReadChecked(t.Context(), "", "")
 	must(t, err)
 	defer s.Close()
 	if all, err := store.Read(t.Context(), s, (*store.View).AllDeployments); len(all) != 200 {
@@ -118,7 +118,7 @@ func TestWhatRootRestoresBelongsToTheFoldersOwner(t *testing.T) {
 	must(t, err)
 	draft, err := to.NewDraft(t.Context(), s.Records(t.Context()), from.Path(KeyFile))
 	must(t, errors.Join(err, s.Close()))
-	must(t, errors.Join(draft.Install(false), draft.Discard()))
+	must(t, errors.Join(draft.Install(t.Context(), false, nil), draft.Discard()))
 	entries, err := os.ReadDir(string(to))
 	must(t, err)
 	for _, entry := range entries {

@@ -103,12 +103,7 @@ func (m *Manager) Drain(ctx context.Context) {
 func (m *Manager) Running() int { return m.executor.Running() }
 
 // Trouble tells why the manager can start nothing, or is nil.
-func (m *Manager) Trouble() error {
-	if cluster := m.store.Cluster(); cluster != nil {
-		return cluster.Trouble()
-	}
-	return nil
-}
+func (m *Manager) Trouble() error { return m.store.Trouble() }
 
 // Close stops all operations. Their executions stay unfinished, for Recover.
 func (m *Manager) Close() {

@@ -83,7 +83,8 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	// The entry comes first, so that no change can be made without one.
 	if need != auth.Anyone && s.isAudited(r.Method, pattern) {
-		if err := s.Auth.Record(r.Context(), c.audit); err != nil {
+		// A store that takes no writes must still give a snapshot, of which the log then tells.
+		if err := s.Auth.Record(r.Context(), c.audit); err != nil && pattern != "GET "+client.BasePath+"/snapshot" {
 			s.refuse(answer, err)
 			return
 		}

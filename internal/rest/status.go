@@ -3,6 +3,7 @@ package rest
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"runtime"
 	"sync"
@@ -35,19 +36,34 @@ func routeConstant[T any](s *server, need auth.Need, path string, answer T) {
 	route(s, need, "GET "+path, http.StatusOK, func(context.Context, caller, *struct{}) (T, error) { return answer, nil })
 }
 
+// readiness leaves out the cause, which may name a file, or the database's host and user.
+func (s *server) readiness() error {
+	switch err := s.Manager.Trouble(); {
+	case err == nil:
+		return nil
+	case errors.Is(err, store.ErrUnavailable):
+		return fault.New(client.Unavailable, "%v: this manager starts nothing until it is back", store.ErrUnavailable)
+	}
+	return fault.New(client.Unavailable, "the store takes no writes: this manager starts nothing until it does")
+}
+
 func (s *server) addStatus() {
 	release := version{s.Version, "community", runtime.GOOS, runtime.GOARCH}
 	s.mount(auth.SignedIn, "GET /api/version", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, release) })
 	routeConstant(s, auth.SignedIn, "/version", release)
 	s.routeRaw(auth.Anyone, "GET /ok", http.StatusOK, "Tell that the daemon is ready", func(w http.ResponseWriter, _ *http.Request) {
-		if s.Manager.Trouble() != nil { // the cause may name the database's host and user
-			writeJSON(w, http.StatusServiceUnavailable, fault.New(client.Unavailable, "%v: this manager starts nothing until it is back", store.ErrUnavailable))
+		if err := s.readiness(); err != nil {
+			s.refuse(w, err)
 			return
 		}
 		writeJSON(w, http.StatusOK, "OK")
 	})
-	// Whoever gets this answer has been looked up in the store.
-	routeConstant(s, auth.SignedIn, "/status", status{"OK", map[string]status{"cfy-go": {Status: "Active"}}})
+	route(s, auth.SignedIn, "GET /status", http.StatusOK, func(context.Context, caller, *struct{}) (status, error) {
+		if s.readiness() != nil {
+			return status{"Fail", map[string]status{"cfy-go": {Status: "Inactive"}}}, nil
+		}
+		return status{"OK", map[string]status{"cfy-go": {Status: "Active"}}}, nil
+	})
 	routeConstant(s, auth.SignedIn, "/maintenance", status{Status: "deactivated"})
 	routeConstant(s, auth.SignedIn, "/provider/context", providerContext{Name: "provider"})
 	// Cloudify's command line reads this, and finds nothing to act on in an empty one.

@@ -152,10 +152,22 @@ func (v *View) Users() ([]*User, error) {
 }
 
 // PutUser stores u.
-func (tx *Tx) PutUser(u *User) { users.put(tx, u.Name, u) }
+func (tx *Tx) PutUser(u *User) {
+	users.put(tx, u.Name, u)
+	tx.amendUser(u)
+}
+
+// NoteLogin stores the time at which u has signed in, which amends no credential.
+func (tx *Tx) NoteLogin(u *User, at time.Time) {
+	u.LastLogin = at
+	users.put(tx, u.Name, u)
+}
 
 // DeleteUser removes a user. The caller removes the tokens.
-func (tx *Tx) DeleteUser(name string) { users.delete(tx, name) }
+func (tx *Tx) DeleteUser(u *User) {
+	users.delete(tx, u.Name)
+	tx.amend(users.name, u.ID(), nil)
+}
 
 // Token returns one token.
 func (v *View) Token(id string) (*Token, error) { return tokens.get(v, id) }
@@ -167,4 +179,9 @@ func (v *View) Tokens() ([]*Token, error) { return tokens.list(v, "") }
 func (tx *Tx) PutToken(t *Token) { tokens.put(tx, t.ID, t) }
 
 // DeleteToken revokes a token.
-func (tx *Tx) DeleteToken(id string) { tokens.delete(tx, id) }
+func (tx *Tx) DeleteToken(t *Token) {
+	tokens.delete(tx, t.ID)
+	if !t.Expired(time.Now()) {
+		tx.amend(tokens.name, t.ID, nil)
+	}
+}

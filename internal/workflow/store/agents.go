@@ -1,8 +1,10 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"slices"
 )
 
 var agentData = table[[]byte]{"agents", "agent"}
@@ -31,14 +33,18 @@ func (a AgentData) List(ctx context.Context, prefix string) ([][]byte, error) {
 // Update replaces a value. Nil stands for a missing one, both ways.
 func (a AgentData) Update(ctx context.Context, key string, change func(old []byte) ([]byte, error)) error {
 	return a.Store.Update(ctx, func(tx *Tx) error {
-		data, err := a.get(&tx.View, key)
+		old, err := a.get(&tx.View, key)
 		if err != nil {
 			return err
 		}
-		if data, err = change(data); data == nil {
+		data, err := change(slices.Clone(old))
+		if data == nil {
 			agentData.delete(tx, key)
 		} else {
 			agentData.put(tx, key, data)
+		}
+		if !bytes.Equal(old, data) {
+			tx.amend(agentData.name, key, data)
 		}
 		return err
 	})

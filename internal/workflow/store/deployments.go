@@ -276,7 +276,7 @@ func (tx *Tx) DeleteDeployment(k DeploymentKey, now time.Time) error {
 		tx.DeleteInstance(k, id)
 	}
 	concealed.deleteAll(tx, k.prefix())
-	mailboxes.deleteAll(tx, k.prefix())
+	tx.deleteMailboxes(k)
 	policyMemories.delete(tx, k.key())
 	tx.ClearQueue(k)
 	return errors.Join(tx.deleteSchedules(k), tx.deleteExecutions(k))

@@ -40,6 +40,21 @@ func (tx *Tx) PutMailbox(k DeploymentKey, name string, box *Mailbox) {
 	mailboxes.put(tx, k.prefix()+name, box)
 }
 
+// deleteMailbox takes nil for one that is not there.
+func (tx *Tx) deleteMailbox(key string, box *Mailbox) {
+	mailboxes.delete(tx, key)
+	if box != nil && box.Token != "" {
+		tx.amend(mailboxes.name, key, nil)
+	}
+}
+
+func (tx *Tx) deleteMailboxes(k DeploymentKey) {
+	tx.fail(mailboxes.scan(&tx.View, k.prefix(), "", func(key string, box *Mailbox) bool {
+		tx.deleteMailbox(key, box)
+		return true
+	}))
+}
+
 // Mail is a deployment's mailboxes, with changes that are held back until Save.
 type Mail struct {
 	view       *View
@@ -79,7 +94,7 @@ func (m *Mail) Save(tx *Tx) error {
 		case err != nil:
 			return err
 		case content == nil:
-			mailboxes.delete(tx, m.deployment.prefix()+name)
+			tx.deleteMailbox(m.deployment.prefix()+name, box)
 		default:
 			box = cmp.Or(box, &Mailbox{})
 			box.Content = content

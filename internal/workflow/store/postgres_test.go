@@ -112,7 +112,7 @@ func TestAManagerThatSleptThroughARestoreStaysOut(t *testing.T) {
 		return visit(store.Record{Table: "test", Key: "count", Data: []byte("7")})
 	}
 	// The manager joins again at its next renewal, unless the restore comes first.
-	for err := errors.ErrUnsupported; err != nil; err = postgres.Replace(t.Context(), url, restored, true) {
+	for err := errors.ErrUnsupported; err != nil; err = postgres.Replace(t.Context(), url, restored, func(store.Records) error { return nil }) {
 		storetest.Query(t, url, `UPDATE cfy_go_members SET expires = now()`)
 	}
 	for tries := 0; !strings.Contains(fmt.Sprint(frozen.Trouble()), "restored"); tries++ {

@@ -26,18 +26,23 @@ type Records func(visit func(Record) error) error
 // Records reads all of them in one transaction.
 func (s *Store) Records(ctx context.Context) Records {
 	return func(visit func(Record) error) error {
-		return s.backend.View(ctx, func(r Reader) error {
-			tables, err := r.Tables()
-			for i := 0; i < len(tables) && err == nil; i++ {
-				err = r.Scan(tables[i], "", "", func(key string, data []byte) (bool, error) {
-					if err := ctx.Err(); err != nil {
-						return false, err
-					}
-					return true, visit(Record{tables[i], key, data})
-				})
-			}
-			return err
-		})
+		return s.backend.View(ctx, func(r Reader) error { return RecordsOf(ctx, r)(visit) })
+	}
+}
+
+// RecordsOf reads all of them in a transaction that is open.
+func RecordsOf(ctx context.Context, r Reader) Records {
+	return func(visit func(Record) error) error {
+		tables, err := r.Tables()
+		for i := 0; i < len(tables) && err == nil; i++ {
+			err = r.Scan(tables[i], "", "", func(key string, data []byte) (bool, error) {
+				if err := ctx.Err(); err != nil {
+					return false, err
+				}
+				return true, visit(Record{tables[i], key, data})
+			})
+		}
+		return err
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/cipher"
 	"fmt"
+	"time"
 
 	"golang.org/x/crypto/chacha20poly1305"
 )
@@ -38,7 +39,7 @@ var sealedTables = []string{
 	metaTable, agentData.name, assignments.name, audit.name, tenants.name, users.name, tokens.name, globals.name, secrets.name,
 	blueprints.name, archives.name, downloads.name, deployments.name, plans.name, nested.name, instances.name, homes.name, concealed.name, deleted.name,
 	revisions.name, updates.name, executions.name, history.name, journal.name, events.name, mailboxes.name, policyMemories.name, schedules.name, agenda.name,
-	queues.name,
+	queues.name, ledger.name,
 }
 
 // Reseal writes each record anew under the first key, and counts them. It takes
@@ -59,7 +60,10 @@ func (s *Store) Reseal(ctx context.Context) (count int, err error) {
 			}
 		}
 	}
-	return count, nil
+	return count, s.Update(ctx, func(tx *Tx) error {
+		ledger.put(tx, rotationKey, amendment{At: time.Now()})
+		return nil
+	})
 }
 
 func (tx *Tx) resealSome(t table[[]byte], from string) (keys []string, err error) {

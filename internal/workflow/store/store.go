@@ -55,6 +55,7 @@ type Store struct {
 	salt string
 	// observe is nil unless Observe was called.
 	observe func(took time.Duration)
+	health  health
 }
 
 // Observe has the time of each later Update told. It must come before the store is shared.
@@ -103,18 +104,23 @@ func (s *Store) identify(tx *Tx) error {
 		s.salt = rand.Text()
 		identities.put(tx, saltKey, s.salt)
 		return nil
-	case string(version) != strconv.Itoa(FormatVersion) && string(version) != format1:
-		return fmt.Errorf("the store has format %s and this release reads format %d: use a newer release", version, FormatVersion)
 	}
-	if s.id, err = identities.get(&tx.View, idKey); errors.Is(err, errUnreadable) {
-		return ErrWrongKey
-	} else if err == nil {
-		s.salt, err = identities.get(&tx.View, saltKey)
-	}
-	if err == nil && string(version) == format1 {
+	if err = s.readIdentity(&tx.View, string(version)); err == nil && string(version) == format1 {
 		tx.writer.Put(metaTable, versionKey, []byte(strconv.Itoa(FormatVersion)))
 		tx.salt = s.salt
 		err = tx.upgradeFromFormat1()
+	}
+	return err
+}
+
+func (s *Store) readIdentity(v *View, version string) (err error) {
+	if version != strconv.Itoa(FormatVersion) && version != format1 {
+		return fmt.Errorf("the store has format %s and this release reads format %d: use a newer release", version, FormatVersion)
+	}
+	if s.id, err = identities.get(v, idKey); errors.Is(err, errUnreadable) {
+		return ErrWrongKey
+	} else if err == nil {
+		s.salt, err = identities.get(v, saltKey)
 	}
 	return err
 }
@@ -138,6 +144,8 @@ type Tx struct {
 	writer Writer
 	// moves holds the indexed records that were written, by table and key.
 	moves map[string]*move
+	// size counts the bytes of the records that were written.
+	size int
 	// err is the first failure of a write, and fails the transaction.
 	err error
 }
@@ -155,7 +163,16 @@ func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
 	if s.observe != nil {
 		defer func(began time.Time) { s.observe(time.Since(began)) }(time.Now())
 	}
-	return s.backend.Update(ctx, func(w Writer) (err error) {
+	accepted, err := s.update(ctx, change)
+	if err != nil && accepted > 0 {
+		s.health.fail(accepted, err)
+	}
+	return err
+}
+
+// update returns the size of what change gave the backend to commit, which is 0 if it failed itself.
+func (s *Store) update(ctx context.Context, change func(*Tx) error) (accepted int, err error) {
+	err = s.backend.Update(ctx, func(w Writer) (err error) {
 		// This runs on the goroutine that commits for all, where a bug would end the process.
 		defer func() {
 			if cause := recover(); cause != nil {
@@ -166,8 +183,12 @@ func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
 		if err := change(tx); err != nil {
 			return err
 		}
-		return cmp.Or(tx.err, tx.reindex())
+		if err = cmp.Or(tx.err, tx.reindex()); err == nil {
+			accepted = tx.size
+		}
+		return err
 	})
+	return accepted, err
 }
 
 // Read returns what read finds in a snapshot. If that fails, it returns no part of it.

@@ -83,6 +83,7 @@ func (t table[T]) put(tx *Tx, key string, record T) {
 	}
 	nonce := make([]byte, tx.cipher.NonceSize(), tx.cipher.NonceSize()+len(plain)+tx.cipher.Overhead())
 	rand.Read(nonce)
+	tx.size += cap(nonce)
 	tx.writer.Put(t.name, key, tx.cipher.Seal(nonce, nonce, plain, t.place(key)))
 }
 

@@ -42,6 +42,7 @@ func (s *Store) checkAlone(ctx context.Context) error {
 func (tx *Tx) upgradeFromFormat1() error {
 	return errors.Join(
 		tx.upgradeIndexed(),
+		tx.beginLedger(),
 		rewrite(tx, plans, orderTemplate),
 		rewrite(tx, nested, orderTemplate),
 		rewrite(tx, journal, func(entry *graph.Entry) (changed bool) {
@@ -74,9 +75,13 @@ func orderTemplate(p *plan.Plan) bool {
 
 // rewrite stores the records that change alters. A back end need not take writes during a scan.
 func rewrite[T any](tx *Tx, t table[T], change func(T) bool) error {
+	return rewriteByKey(tx, t, func(_ string, record T) bool { return change(record) })
+}
+
+func rewriteByKey[T any](tx *Tx, t table[T], change func(key string, record T) bool) error {
 	changed := map[string]T{}
 	err := t.scan(&tx.View, "", "", func(key string, record T) bool {
-		if change(record) {
+		if change(key, record) {
 			changed[key] = record
 		}
 		return true

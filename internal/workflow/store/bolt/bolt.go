@@ -24,7 +24,7 @@ const (
 
 // Backend implements store.Backend.
 type Backend struct {
-	db     *bbolt.DB
+	file
 	writer *group.Writer
 }
 
@@ -38,14 +38,9 @@ func Open(path string) (*Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Backend{db: db}
+	b := &Backend{file: file{db: db}}
 	b.writer = group.Start(b.commit)
 	return b, nil
-}
-
-// View implements store.Backend.
-func (b *Backend) View(_ context.Context, read func(store.Reader) error) error {
-	return b.db.View(func(tx *bbolt.Tx) error { return read(reader{tx}) })
 }
 
 // Update implements store.Backend. An error always means "not written".
@@ -66,7 +61,7 @@ func (b *Backend) commit(transactions []*group.Transaction) error {
 	err := b.db.Update(func(tx *bbolt.Tx) error {
 		outcome := errNothingWritten
 		for _, next := range transactions {
-			w := &writer{reader: reader{tx}}
+			w := &writer{reader: reader{tx, &b.file}}
 			if next.Refusal = next.Change(w); next.Refusal != nil || len(w.writes) == 0 {
 				continue
 			}

@@ -20,10 +20,10 @@ func Build(path string, records store.Records) error {
 	}
 	db.AllocSize = 1 << 20
 	var batch []store.Record
-	size := 0
+	size, built := 0, &file{db: db}
 	flush := func() error {
 		defer func() { batch, size = batch[:0], 0 }()
-		return db.Update(func(tx *bbolt.Tx) error { return appendAll(tx, batch) })
+		return db.Update(func(tx *bbolt.Tx) error { return built.appendAll(tx, batch) })
 	}
 	err = records(func(r store.Record) error {
 		const overhead = 128
@@ -39,13 +39,14 @@ func Build(path string, records store.Records) error {
 	return errors.Join(err, db.Close())
 }
 
-func appendAll(tx *bbolt.Tx, records []store.Record) error {
+func (f *file) appendAll(tx *bbolt.Tx, records []store.Record) error {
 	for _, r := range records {
 		bucket, err := tx.CreateBucketIfNotExists([]byte(r.Table))
 		if err != nil {
 			return err
 		}
 		bucket.FillPercent = 1
+		f.touch(tx, r.Data)
 		if err := bucket.Put([]byte(r.Key), r.Data); err != nil {
 			return err
 		}

@@ -109,9 +109,11 @@ func walk(tx *bbolt.Tx, keysPerTable int) error {
 	} else if info.Size() < tx.Size() {
 		return damaged(path, fmt.Sprintf("it has %d of its %d bytes", info.Size(), tx.Size()))
 	}
+	walked := &file{db: tx.DB()}
 	return tx.ForEach(func(_ []byte, bucket *bbolt.Bucket) error {
 		cursor, left := bucket.Cursor(), keysPerTable
-		for key, _ := cursor.First(); key != nil && left > 0; key, _ = cursor.Next() {
+		for key, data := cursor.First(); key != nil && left > 0; key, data = cursor.Next() {
+			walked.touch(tx, data)
 			left--
 		}
 		cursor.Last()

@@ -8,14 +8,19 @@ import (
 	"go.etcd.io/bbolt"
 )
 
-type reader struct{ tx *bbolt.Tx }
+type reader struct {
+	tx   *bbolt.Tx
+	file *file
+}
 
 func (r reader) Get(table, key string) ([]byte, error) {
 	bucket := r.tx.Bucket([]byte(table))
 	if bucket == nil {
 		return nil, nil
 	}
-	return bucket.Get([]byte(key)), nil
+	data := bucket.Get([]byte(key))
+	r.file.touch(r.tx, data)
+	return data, nil
 }
 
 func (r reader) Scan(table, prefix, from string, visit func(string, []byte) (bool, error)) error {
@@ -25,6 +30,7 @@ func (r reader) Scan(table, prefix, from string, visit func(string, []byte) (boo
 	}
 	cursor, wanted := bucket.Cursor(), []byte(prefix)
 	for key, data := cursor.Seek([]byte(max(prefix, from))); key != nil && bytes.HasPrefix(key, wanted); key, data = cursor.Next() {
+		r.file.touch(r.tx, data)
 		if more, err := visit(string(key), data); err != nil || !more {
 			return err
 		}
@@ -88,6 +94,7 @@ func (w *writer) flush() error {
 		if next.data == nil {
 			err = bucket.Delete([]byte(next.key))
 		} else {
+			w.file.touch(w.tx, next.data) // its neighbours are read, to be written anew with it
 			err = bucket.Put([]byte(next.key), next.data)
 		}
 	}

@@ -14,6 +14,8 @@ import (
 const (
 	firstPage   = 64
 	longestPage = 4096
+	// pageBytes keeps a page of large records short.
+	pageBytes = 8 << 20
 )
 
 // fullKey is ordered as the store's keys are, within each table.
@@ -44,12 +46,14 @@ func (fetch reader) Get(table, key string) ([]byte, error) {
 
 func (fetch reader) Scan(table, prefix, from string, visit func(string, []byte) (bool, error)) error {
 	next, end := []byte(fullKey(table, max(prefix, from))), beyond(fullKey(table, prefix))
-	for size := firstPage; ; size = min(4*size, longestPage) {
+	for size := firstPage; ; {
 		rows, err := fetch(`SELECT key, data FROM cfy_go_records WHERE key >= $1 AND key < $2 ORDER BY key LIMIT $3`, next, end, size)
 		if err != nil {
 			return err
 		}
+		largest := 1
 		for _, r := range rows {
+			largest = max(largest, len(r.Data))
 			if more, err := visit(string(r.Key[len(table)+1:]), r.Data); err != nil || !more {
 				return err
 			}
@@ -59,6 +63,7 @@ func (fetch reader) Scan(table, prefix, from string, visit func(string, []byte) 
 		}
 		next = append(next[:0], rows[size-1].Key...)
 		next = append(next, 0)
+		size = min(4*size, longestPage, max(pageBytes/largest, 4))
 	}
 }
 

@@ -14,8 +14,8 @@ import (
 )
 
 // Replace makes records the whole store at a URL, in one transaction. It refuses
-// while a manager holds a lease, and without overwrite if there is a store.
-func Replace(ctx context.Context, url string, records store.Records, overwrite bool) error {
+// while a manager holds a lease. A store that is there is first given to keep, which may refuse too.
+func Replace(ctx context.Context, url string, records store.Records, keep func(store.Records) error) error {
 	settings, err := parse(url)
 	if err != nil {
 		return err
@@ -27,7 +27,7 @@ func Replace(ctx context.Context, url string, records store.Records, overwrite b
 	defer pool.Close()
 	if err = migrate(ctx, pool); err == nil {
 		err = pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error {
-			if err := vacate(ctx, tx, overwrite); err != nil {
+			if err := vacate(ctx, tx, keep); err != nil {
 				return err
 			}
 			return load(ctx, tx, records)
@@ -40,7 +40,7 @@ func Replace(ctx context.Context, url string, records store.Records, overwrite b
 }
 
 // vacate holds back, until tx ends, any manager that would join.
-func vacate(ctx context.Context, tx pgx.Tx, overwrite bool) error {
+func vacate(ctx context.Context, tx pgx.Tx, keep func(store.Records) error) error {
 	var holders []string
 	var occupied bool
 	batch := &pgx.Batch{}
@@ -52,8 +52,10 @@ func vacate(ctx context.Context, tx pgx.Tx, overwrite bool) error {
 		return err
 	case len(holders) > 0:
 		return fmt.Errorf("managers are using it (%s): stop them all first", strings.Join(holders, ", "))
-	case occupied && !overwrite:
-		return store.ErrOccupied
+	case occupied:
+		if err := keep(store.RecordsOf(ctx, readerIn(ctx, tx))); err != nil {
+			return err
+		}
 	}
 	_, err := tx.Exec(ctx, `TRUNCATE cfy_go_records; INSERT INTO cfy_go_restores DEFAULT VALUES`)
 	return err

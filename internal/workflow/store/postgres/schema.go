@@ -23,6 +23,15 @@ var migrations = []string{`
 	CREATE TABLE cfy_go_restores (at timestamptz NOT NULL DEFAULT now())`,
 }
 
+const selectVersion = `SELECT coalesce(max(version), 0) FROM cfy_go_schema`
+
+func checkVersion(version int) error {
+	if version > len(migrations) {
+		return fmt.Errorf("its schema has version %d and this release knows %d: use a newer release", version, len(migrations))
+	}
+	return nil
+}
+
 func migrate(ctx context.Context, pool *pgxpool.Pool) error {
 	return pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `
@@ -31,11 +40,11 @@ func migrate(ctx context.Context, pool *pgxpool.Pool) error {
 			return err
 		}
 		var version int
-		if err := tx.QueryRow(ctx, `SELECT coalesce(max(version), 0) FROM cfy_go_schema`).Scan(&version); err != nil {
+		if err := tx.QueryRow(ctx, selectVersion).Scan(&version); err != nil {
 			return err
 		}
-		if version > len(migrations) {
-			return fmt.Errorf("its schema has version %d and this release knows %d: use a newer release", version, len(migrations))
+		if err := checkVersion(version); err != nil {
+			return err
 		}
 		for ; version < len(migrations); version++ {
 			if _, err := tx.Exec(ctx, fmt.Sprintf("%s; INSERT INTO cfy_go_schema VALUES (%d)", migrations[version], version+1)); err != nil {
