@@ -115,12 +115,16 @@ type Outputs struct {
 	// could not be asked. Warning says so, and why any has no value.
 	Stale   []string `json:"stale,omitempty"`
 	Warning string   `json:"warning,omitempty"`
+	// Errors says, by name, why each is null that cannot be worked out.
+	Errors map[string]string `json:"errors,omitempty"`
 }
 
 // Capabilities holds the present values of a deployment's capabilities.
 type Capabilities struct {
 	Deployment   string    `json:"deployment_id"`
 	Capabilities value.Map `json:"capabilities"`
+	// Errors is as in Outputs.
+	Errors map[string]string `json:"errors,omitempty"`
 }
 
 // CreateDeployment makes a deployment with its instances. It installs nothing.

@@ -113,7 +113,7 @@ type LabelDocument struct {
 func Describe(p *plan.Plan, instances []*plan.Instance) Document {
 	labels := func(values []string) LabelDocument { return LabelDocument{expr.List(values)} }
 	output := func(o plan.Output) plan.Output {
-		o.Value.V = value.Written(o.Value.V)
+		o.Value.V = value.Portable(o.Value.V)
 		return o
 	}
 	d := Document{
@@ -175,7 +175,7 @@ func DescribeParameter(p plan.Parameter) ParameterDocument {
 		d.Required = new(false)
 	}
 	if p.HasDefault {
-		d.Default = &value.Box{V: value.Written(p.Default.V)}
+		d.Default = &value.Box{V: value.Portable(p.Default.V)}
 	}
 	return d
 }
@@ -199,7 +199,7 @@ func describeOperation(op plan.Operation) OperationDocument {
 	return d
 }
 
-func written(m value.Map) value.Map { return mapEach(m, value.Written) }
+func written(m value.Map) value.Map { return mapEach(m, value.Portable) }
 
 func mapEach[From, To any](m map[string]From, convert func(From) To) map[string]To {
 	out := make(map[string]To, len(m))

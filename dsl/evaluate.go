@@ -7,12 +7,19 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/internal/expr"
 	"github.com/cfy-go/cfy-go/dsl/internal/param"
 	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
 // Evaluate returns a fresh copy of v in which each call is replaced by its
 // result. A value.Map comes back as a map[string]any. An error starts with the
 // position of the call that failed, and wraps any error of the scope.
 func Evaluate(v any, subject plan.Subject, scope plan.Scope) (any, error) {
+	marked, err := EvaluateMarked(v, subject, scope)
+	return value.Reveal(marked), err
+}
+
+// EvaluateMarked is Evaluate, but leaves each secret, and all that was made from one, a value.Secret.
+func EvaluateMarked(v any, subject plan.Subject, scope plan.Scope) (any, error) {
 	env := expr.Env{Scope: scope, Subject: subject}
 	return env.Evaluate(v)
 }

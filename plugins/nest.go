@@ -50,6 +50,6 @@ const Resize = "cloudify.interfaces.scalable.resize"
 // Forecaster is a Reviser that lets a preview see inside its holders.
 type Forecaster interface {
 	// Forecast returns the plan that an update or a Resize would leave nested.
-	// The call has only its Operation, its Inputs, Update and Self, and no Engine.
+	// The call has only its Operation, its Inputs, Update and Self, and an Engine that saves nothing.
 	Forecast(*Call) (*plan.Plan, error)
 }

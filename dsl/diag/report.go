@@ -23,6 +23,8 @@ type Report struct {
 	seen     map[identity]bool
 	kept     map[Severity]int
 	failures int
+	// withheld holds the lines that have a secret, as positions with no column.
+	withheld map[Pos]bool
 }
 
 type file struct {
@@ -48,7 +50,19 @@ func (r *Report) AddFile(name, text string, importedBy []Pos) {
 }
 
 // Fork returns an empty Report that knows the same files.
-func (r *Report) Fork() *Report { return &Report{files: maps.Clone(r.files)} }
+func (r *Report) Fork() *Report {
+	return &Report{files: maps.Clone(r.files), withheld: maps.Clone(r.withheld)}
+}
+
+// Withhold keeps the lines of some places out of all diagnostics, as they hold a secret.
+func (r *Report) Withhold(places ...Pos) {
+	if r.withheld == nil {
+		r.withheld = map[Pos]bool{}
+	}
+	for _, place := range places {
+		r.withheld[Pos{File: place.File, Line: place.Line}] = true
+	}
+}
 
 // Errorf records an error. The caller may still set its Hint and Code.
 func (r *Report) Errorf(pos Pos, format string, args ...any) *Diagnostic {
@@ -97,6 +111,9 @@ func (r *Report) List() List {
 			}
 			if all := lines[d.File]; d.Line > 0 && d.Line <= len(all) && len(all[d.Line-1]) <= maxSourceLine {
 				d.SourceLine = strings.TrimSuffix(all[d.Line-1], "\r")
+			}
+			if r.withheld[Pos{File: d.File, Line: d.Line}] {
+				d.SourceLine = ""
 			}
 			d.ImportedBy = source.importedBy
 		}

@@ -61,6 +61,8 @@ type DeploymentFacts struct {
 	// UID differs even between deployments that had the same ID.
 	UID    string
 	Labels map[string][]string
+	// SecretLabels holds the expressions of those that Labels has only redacted.
+	SecretLabels value.Map
 	// Consumers are the deployments that depend on this one.
 	Consumers []string
 }

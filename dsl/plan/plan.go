@@ -37,7 +37,8 @@ type Plan struct {
 	// or by the path of a nested template's parameter.
 	Immutable value.Map `json:"immutable,omitempty"`
 	Order     Order     `json:"order,omitempty"`
-	// HiddenTexts are further secrets, such as a nested template's hidden parameters.
+	// HiddenTexts are the secrets that the plan may hold unmarked: what a template
+	// writes in the open for a nested one's hidden parameter.
 	HiddenTexts []string `json:"hidden_texts,omitempty"`
 	// Secrets names the stored secrets that the plan is known to read.
 	Secrets         []string                `json:"secrets,omitempty"`
@@ -51,7 +52,7 @@ type Plan struct {
 	Labels          map[string][]string     `json:"labels,omitempty"`
 	BlueprintLabels map[string][]string     `json:"blueprint_labels,omitempty"`
 	// LateLabels holds, in place of Labels, each list of a label's values that
-	// must be evaluated when the deployment is created.
+	// must be evaluated when the deployment is created. One with a secret may be in both.
 	LateLabels value.Map `json:"late_labels,omitempty"`
 	// Settings is the deployment_settings section, and may hold calls.
 	Settings     value.Map `json:"settings,omitempty"`
@@ -62,6 +63,9 @@ type Plan struct {
 	// files, or to "" for the plan's own blueprint.
 	Namespaces map[string]string `json:"namespaces,omitempty"`
 }
+
+// IsReservedLabel tells whether a label is one of those that tie deployments together.
+func IsReservedLabel(key string) bool { return strings.HasPrefix(strings.ToLower(key), "csys-") }
 
 // Order is how an update replaces and removes instances.
 type Order string

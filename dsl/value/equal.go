@@ -5,8 +5,15 @@ import (
 	"slices"
 )
 
-// Equal tells whether two values say the same, wherever their calls are written.
+// Equal tells whether two values say the same, wherever their calls are written
+// and whether or not they are secret.
 func Equal(a, b any) bool {
+	if secret, ok := AsSecret(a); ok {
+		a = secret.V
+	}
+	if secret, ok := AsSecret(b); ok {
+		b = secret.V
+	}
 	if m, ok := b.(Map); ok {
 		b = map[string]any(m)
 	}

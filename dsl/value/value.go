@@ -6,7 +6,12 @@
 // cloned before they are changed.
 package value
 
-import "github.com/cfy-go/cfy-go/dsl/diag"
+import (
+	"math"
+	"strings"
+
+	"github.com/cfy-go/cfy-go/dsl/diag"
+)
 
 // Call is an intrinsic function that has not been evaluated yet.
 type Call struct {
@@ -53,11 +58,24 @@ func Transform(v any, replace func(leaf any) any) any {
 }
 
 // Written returns v with each call spelled as a blueprint spells it: a mapping
-// from the function's name to its arguments.
+// from the function's name to its arguments. It reveals secrets: Mask v first to show it.
 func Written(v any) any {
 	return Transform(v, func(leaf any) any {
+		if secret, ok := AsSecret(leaf); ok {
+			return Written(secret.V)
+		}
 		if call, ok := leaf.(*Call); ok {
 			return map[string]any{call.Name: Written(call.Args)}
+		}
+		return leaf
+	})
+}
+
+// Portable is Written for readers of plain JSON, which has no infinity. They get YAML's word for it.
+func Portable(v any) any {
+	return Transform(Written(v), func(leaf any) any {
+		if number, ok := leaf.(float64); ok && (math.IsInf(number, 0) || math.IsNaN(number)) {
+			return strings.NewReplacer("inf", ".inf", "nan", ".nan").Replace(FormatFloat(number))
 		}
 		return leaf
 	})

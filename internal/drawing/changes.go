@@ -41,9 +41,9 @@ func Changes(g graph.Graph, r *redact.Redactor) []client.Change {
 func Causes(causes []graph.Cause, r *redact.Redactor) []client.Cause {
 	described := make([]client.Cause, len(causes))
 	for i, cause := range causes {
-		shown := client.Cause{Path: cause.Path, Note: r.Text(cause.Note), Forces: cause.Forces}
-		shown.Old.V, shown.New.V = r.Value(cause.Old), r.Value(cause.New)
-		value.Walk(cause.New, func(*value.Call) { shown.Later = true })
+		shown := client.Cause{Path: cause.Path, Note: value.Text(r.Show(cause.Note)), Forces: cause.Forces}
+		shown.Old.V, shown.New.V = r.Show(cause.Old), r.Show(cause.New)
+		value.Walk(value.Reveal(cause.New), func(*value.Call) { shown.Later = true })
 		if shown.Note == "" && reflect.DeepEqual(shown.Old, shown.New) {
 			shown.Note = SecretChanges
 		}

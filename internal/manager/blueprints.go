@@ -8,10 +8,8 @@ import (
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl"
-	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/internal/workflow/redact"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
@@ -163,10 +161,7 @@ func (a *Access) usersOf(v *store.View, b *store.Blueprint) (deployments, import
 
 func (a *Access) describeBlueprint(b *store.Blueprint) client.Blueprint {
 	inputs := make(map[string]dsl.ParameterDocument, len(b.Inputs))
-	for name, input := range b.Inputs {
-		if input.Hidden {
-			input.Default = value.Box{V: redact.Placeholder}
-		}
+	for name, input := range showParameters(b.Inputs) {
 		inputs[name] = dsl.DescribeParameter(input)
 	}
 	return client.Blueprint{

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"slices"
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/value"
@@ -13,7 +12,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/component"
 	"github.com/cfy-go/cfy-go/internal/download"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/internal/workflow"
+	"github.com/cfy-go/cfy-go/internal/workflow/redact"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/plugins"
 )
@@ -134,46 +133,19 @@ func (c children) Deployment(ctx context.Context, id string) (component.Deployme
 }
 
 func (c children) CreateDeployment(ctx context.Context, d component.NewDeployment) error {
-	parent, err := c.access.executor.Open(ctx, c.access.deploymentKey(c.call.Deployment))
-	if err != nil {
-		return err
-	}
-	if err := c.checkDepth(ctx, parent.Record()); err != nil {
-		return err
-	}
-	secrets := secretsAmong(parent, d.Inputs)
-	_, err = c.access.createDeployment(ctx, d.ID, client.NewDeployment{Blueprint: d.Blueprint, Inputs: d.Inputs, Labels: d.Labels, Visibility: string(parent.Record().Visibility)}, secrets)
-	return forPlugin(err)
-}
-
-// secretsAmong returns the texts that are secrets of a parent, and so stay secrets in its child.
-func secretsAmong(parent *workflow.Deployment, values value.Map) []string {
-	return slices.DeleteFunc(value.Strings(values), func(text string) bool { return parent.Redactor().Text(text) == text })
-}
-
-// handDown conceals in a child the parameters that are secrets of the parent, and returns them.
-func (c children) handDown(ctx context.Context, id string, parameters value.Map) ([]string, error) {
-	if len(parameters) == 0 {
-		return nil, nil
-	}
-	parent, err := c.access.executor.Open(ctx, c.access.deploymentKey(c.call.Deployment))
-	if err != nil {
-		return nil, err
-	}
-	secrets := secretsAmong(parent, parameters)
-	return secrets, c.access.store.Update(ctx, func(tx *store.Tx) error {
-		child, err := c.access.readDeployment(&tx.View, id)
-		if err != nil {
-			return err
-		}
-		known, err := tx.Concealed(child.DeploymentKey)
-		for _, text := range secrets {
-			if !slices.Contains(known, text) {
-				tx.Conceal(child.DeploymentKey, text)
-			}
-		}
-		return err
+	parent, err := store.Read(ctx, c.access.store, func(v *store.View) (*store.Deployment, error) {
+		return v.Deployment(c.access.deploymentKey(c.call.Deployment))
 	})
+	if err != nil {
+		return err
+	}
+	if err := c.checkDepth(ctx, parent); err != nil {
+		return err
+	}
+	_, err = c.access.CreateDeployment(ctx, d.ID, client.NewDeployment{
+		Blueprint: d.Blueprint, Inputs: c.call.Marked(d.Inputs), Labels: d.Labels, Visibility: string(parent.Visibility),
+	})
+	return forPlugin(err)
 }
 
 func (c children) checkDepth(ctx context.Context, d *store.Deployment) (err error) {
@@ -195,12 +167,14 @@ func (c children) Capabilities(ctx context.Context, id string) (value.Map, error
 		return nil, forPlugin(err)
 	}
 	values, err := d.Evaluate(ctx, expressionsOf(d.Topology().Plan().Capabilities))
-	for _, text := range value.Strings(values) {
-		if d.Redactor().Text(text) != text {
-			c.call.Engine.Conceal(text)
-		}
+	if err != nil {
+		return nil, plugins.Fatal(err)
 	}
-	return values, plugins.Fatal(err)
+	completed := make(value.Map, len(values))
+	for name, v := range values {
+		completed[name] = d.Redactor().Complete(v)
+	}
+	return c.call.Engine.(plugins.Marker).Take(completed), nil
 }
 
 func (c children) Depend(ctx context.Context, id, reason string, stands bool) error {
@@ -228,10 +202,7 @@ func (c children) Depend(ctx context.Context, id, reason string, stands bool) er
 }
 
 func (c children) Start(ctx context.Context, id string, w component.Workflow) (string, error) {
-	secrets, err := c.handDown(ctx, id, w.Parameters)
-	if err != nil {
-		return "", forPlugin(err)
-	}
+	secrets := redact.Of(c.call.Marked(w.Parameters))
 	execution, err := c.access.startExecution(ctx, client.NewExecution{
 		Deployment: id, Workflow: w.Name, Parameters: w.Parameters, Queue: true,
 		AllowCustomParameters: client.Flag(w.AllowCustomParameters), Force: client.Flag(w.Force), Patience: client.Patience{TaskRetries: &c.call.MaxRetries},

@@ -41,18 +41,16 @@ func (c children) StartUpdate(ctx context.Context, id string, u component.Update
 func (c children) update(
 	ctx context.Context, id string, u component.Update, request client.NewUpdate,
 ) (client.Update, error) {
-	request.Inputs, request.SkipDrift, request.TaskRetries = u.Inputs, client.Flag(u.Skips.Drift), &c.call.MaxRetries
+	request.Inputs, request.SkipDrift, request.TaskRetries = c.call.Marked(u.Inputs), client.Flag(u.Skips.Drift), &c.call.MaxRetries
 	request.SkipInstall, request.SkipUninstall = client.Flag(u.Skips.Install), client.Flag(u.Skips.Uninstall)
 	request.SkipReinstall = client.Flag(u.Skips.Reinstall)
 	r := &revising{Access: c.access, request: request, onlyGiven: u.Inputs != nil}
-	parent, err := c.access.executor.Open(ctx, c.access.deploymentKey(c.call.Deployment))
-	if err == nil && u.Blueprint != nil {
-		err = c.bring(ctx, r, id, *u.Blueprint)
+	if u.Blueprint != nil {
+		if err := c.bring(ctx, r, id, *u.Blueprint); err != nil {
+			return client.Update{}, forPlugin(err)
+		}
 	}
-	if err != nil {
-		return client.Update{}, forPlugin(err)
-	}
-	r.by = delegation{c.call.Deployment, store.ExecutionID(c.call.Execution), secretsAmong(parent, u.Inputs)}
+	r.by = delegation{deployment: c.call.Deployment, execution: store.ExecutionID(c.call.Execution)}
 	update, err := r.start(ctx, id)
 	if err != nil {
 		return update, fmt.Errorf("deployment %q: %w", id, forPlugin(err))

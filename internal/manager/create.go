@@ -14,17 +14,13 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/workflow"
+	"github.com/cfy-go/cfy-go/internal/workflow/redact"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/internal/workflow/topology"
 )
 
 // CreateDeployment stores a deployment with its plan and instances in one transaction.
 func (a *Access) CreateDeployment(ctx context.Context, id string, request client.NewDeployment) (client.Deployment, error) {
-	return a.createDeployment(ctx, id, request, nil)
-}
-
-// createDeployment conceals secrets beside the hidden inputs.
-func (a *Access) createDeployment(ctx context.Context, id string, request client.NewDeployment, secrets []string) (client.Deployment, error) {
 	if err := checkID("deployment", id); err != nil {
 		return client.Deployment{}, err
 	}
@@ -40,7 +36,7 @@ func (a *Access) createDeployment(ctx context.Context, id string, request client
 	} else if existing != nil {
 		return a.describeFully(existing), checkRepeat(existing, request, p)
 	}
-	secrets = append(secrets, hiddenTexts(p)...)
+	secrets := workflow.SecretsOf(p)
 	d, err := a.draft(ctx, id, request, p, secrets)
 	if err != nil {
 		return client.Deployment{}, err
@@ -50,9 +46,7 @@ func (a *Access) createDeployment(ctx context.Context, id string, request client
 		return client.Deployment{}, err
 	}
 	err = a.store.Update(ctx, func(tx *store.Tx) error {
-		for _, text := range secrets {
-			tx.Conceal(d.Record().DeploymentKey, text)
-		}
+		tx.Conceal(d.Record().DeploymentKey, secrets...)
 		return cmp.Or(a.insert(tx, d, blueprint, (*store.Environments)(request.Environments)), putDeclared(tx, d.Record().DeploymentKey, schedules))
 	})
 	return a.describeFully(d), err
@@ -128,7 +122,7 @@ func checkRepeat(existing *workflow.Deployment, request client.NewDeployment, p 
 	return nil
 }
 
-func (a *Access) draft(ctx context.Context, id string, request client.NewDeployment, p *plan.Plan, secrets []string) (*workflow.Deployment, error) {
+func (a *Access) draft(ctx context.Context, id string, request client.NewDeployment, p *plan.Plan, secrets []redact.Secret) (*workflow.Deployment, error) {
 	if err := cmp.Or(checkBounds(p), a.checkSecrets(ctx, p)); err != nil {
 		return nil, err
 	}
@@ -175,32 +169,22 @@ func (a *Access) checkSecrets(ctx context.Context, p *plan.Plan) error {
 	return err
 }
 
-func hiddenTexts(p *plan.Plan) (texts []string) {
-	for _, name := range p.HiddenInputs {
-		texts = append(texts, value.Strings(p.Inputs[name])...)
-		if number, ok := p.Inputs[name].(int64); ok {
-			texts = append(texts, value.Text(number))
-		}
-	}
-	return append(texts, p.HiddenTexts...)
-}
-
 // applySettings evaluates what the blueprint says about the deployment itself.
 func (a *Access) applySettings(ctx context.Context, d *workflow.Deployment) error {
 	record, p := d.Record(), d.Topology().Plan()
 	late, err := d.Evaluate(ctx, p.LateLabels)
-	if err == nil { // labels are shown to all in the tenant
-		late, err = (&Access{store: a.store, tenant: a.tenant}).withholdSecrets(ctx, d, late)
-	}
 	if err != nil {
 		return err
 	}
 	for key, values := range late {
-		labelSet(record.Labels).add(key, value.Strings(values)...)
+		if !plan.IsReservedLabel(key) { // labels are shown to all in the tenant
+			values = value.Mask(values)
+		}
+		labelSet(record.Labels).add(key, value.Strings(value.Reveal(values))...)
 	}
 	settings, err := d.Evaluate(ctx, value.Map{"display_name": p.Settings["display_name"]})
 	if name := settings["display_name"]; name != nil {
-		record.DisplayName = d.Redactor().Text(value.Text(name))
+		record.DisplayName = value.Text(d.Redactor().Show(name))
 	}
 	return err
 }

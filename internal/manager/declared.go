@@ -47,7 +47,7 @@ func scheduleRequest(ctx context.Context, d *workflow.Deployment, fields value.M
 	if fields, err = d.Evaluate(ctx, fields); err != nil {
 		return request, err
 	}
-	if value.Key(map[string]any(d.Redactor().Map(fields))) != value.Key(map[string]any(fields)) {
+	if value.HasSecret(d.Redactor().Complete(fields)) {
 		return request, errors.New("it may not hold a secret, as schedules and executions show their parameters")
 	}
 	renamed := value.Map{}

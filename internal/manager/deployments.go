@@ -16,7 +16,6 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/workflow"
-	"github.com/cfy-go/cfy-go/internal/workflow/redact"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
@@ -58,23 +57,27 @@ func (a *Access) Deployments(ctx context.Context, q store.Query) ([]client.Deplo
 // could not read from the secret store.
 func (a *Access) Outputs(ctx context.Context, id string) (client.Outputs, error) {
 	found, err := a.evaluate(ctx, id, func(p *plan.Plan) map[string]plan.Output { return p.Outputs })
-	outputs := client.Outputs{Deployment: id, Outputs: found.Values, Stale: found.Stale}
+	return client.Outputs{
+		Deployment: id, Outputs: found.Values, Stale: found.Stale, Errors: found.Errors, Warning: warningOf(found),
+	}, err
+}
+
+func warningOf(found workflow.Outputs) string {
 	var warnings []string
 	if len(found.Stale) > 0 {
 		const warning = "the cloud could not be asked, so these outputs have their last known values: %s (%s)"
 		warnings = append(warnings, fmt.Sprintf(warning, abridge(found.Stale), found.Cause))
 	}
-	for _, reason := range found.Errors {
-		warnings = append(warnings, "an output has no value: "+reason)
+	for _, name := range slices.Sorted(maps.Keys(found.Errors)) {
+		warnings = append(warnings, fmt.Sprintf("%q has no value: %s", name, found.Errors[name]))
 	}
-	outputs.Warning = strings.Join(warnings, "; ")
-	return outputs, err
+	return strings.Join(warnings, "; ")
 }
 
 // Capabilities evaluates a deployment's capabilities, as Outputs does.
 func (a *Access) Capabilities(ctx context.Context, id string) (client.Capabilities, error) {
 	found, err := a.evaluate(ctx, id, func(p *plan.Plan) map[string]plan.Output { return p.Capabilities })
-	return client.Capabilities{Deployment: id, Capabilities: found.Values}, err
+	return client.Capabilities{Deployment: id, Capabilities: found.Values, Errors: found.Errors}, err
 }
 
 // section picks the outputs or the capabilities.
@@ -85,11 +88,8 @@ func (a *Access) evaluate(ctx context.Context, id string, of section) (workflow.
 	if err != nil {
 		return workflow.Outputs{}, err
 	}
-	found, err := d.Outputs(ctx, expressionsOf(of(d.Topology().Plan())))
-	if err != nil {
-		return workflow.Outputs{}, fault.New(client.FunctionsEvaluation, "%v", err)
-	}
-	found.Values, err = a.withholdSecrets(ctx, d, found.Values)
+	found := d.Outputs(ctx, expressionsOf(of(d.Topology().Plan())))
+	found.Values, err = a.publish(ctx, found.Values)
 	return found, err
 }
 
@@ -162,11 +162,13 @@ func (*Access) describeDeployment(d *store.Deployment) client.Deployment {
 func (a *Access) describeFully(d *workflow.Deployment) client.Deployment {
 	t, described := d.Topology(), a.describeDeployment(d.Record())
 	p := t.Plan()
-	described.Inputs = redactInputs(d.Redactor(), p.Inputs, p.HiddenInputs)
-	described.Outputs, described.Capabilities = redactOutputs(d.Redactor(), p.Outputs), redactOutputs(d.Redactor(), p.Capabilities)
+	described.Inputs = showInputs(d.Redactor(), p.Inputs, p.HiddenInputs)
+	described.Outputs, described.Capabilities = showOutputs(d.Redactor(), p.Outputs), showOutputs(d.Redactor(), p.Capabilities)
 	for _, name := range slices.Sorted(maps.Keys(p.Workflows)) {
+		declared := p.Workflows[name]
+		declared.Parameters = showParameters(declared.Parameters)
 		described.Workflows = append(described.Workflows, client.Workflow{
-			Name: name, WorkflowDocument: dsl.DescribeWorkflow(p.Workflows[name]), Available: workflow.Available(t, name),
+			Name: name, WorkflowDocument: dsl.DescribeWorkflow(declared), Available: workflow.Available(t, name),
 		})
 	}
 	described.Groups, described.ScalingGroups = p.Groups, map[string]client.ScalingGroup{}
@@ -177,12 +179,4 @@ func (a *Access) describeFully(d *workflow.Deployment) client.Deployment {
 	}
 	described.Warnings = a.manager.automationWarnings(p)
 	return described
-}
-
-func redactOutputs(r *redact.Redactor, outputs map[string]plan.Output) map[string]plan.Output {
-	redacted := make(map[string]plan.Output, len(outputs))
-	for name, v := range r.Map(expressionsOf(outputs)) {
-		redacted[name] = plan.Output{Description: outputs[name].Description, Value: value.Box{V: v}}
-	}
-	return redacted
 }

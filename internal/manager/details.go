@@ -3,15 +3,12 @@ package manager
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
-
-// reservedLabels begins the keys of the labels that tie deployments together.
-const reservedLabels = "csys-"
 
 // relabel returns present if no labels are given. Reserved ones are never lost.
 func relabel(present map[string][]string, change client.DetailsChange) (labelSet, error) {
@@ -20,7 +17,7 @@ func relabel(present map[string][]string, change client.DetailsChange) (labelSet
 	}
 	labels := labelSet{}
 	for key, values := range present {
-		if change.Labels == nil || strings.HasPrefix(key, reservedLabels) {
+		if change.Labels == nil || plan.IsReservedLabel(key) {
 			labels.add(key, values...)
 		}
 	}

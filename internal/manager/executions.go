@@ -37,8 +37,8 @@ type delegation struct {
 	// deployment may uninstall one that it depends on.
 	deployment string
 	execution  store.ExecutionID
-	// secrets are the texts among the parameters or inputs that are secrets there.
-	secrets []string
+	// secrets are those among the parameters.
+	secrets []redact.Secret
 }
 
 func (a *Access) startExecution(ctx context.Context, e client.NewExecution, by delegation) (client.Execution, error) {
@@ -52,12 +52,7 @@ func (a *Access) startExecution(ctx context.Context, e client.NewExecution, by d
 	if err != nil {
 		return client.Execution{}, err
 	}
-	if request.Parent = by.execution; len(by.secrets) > 0 {
-		request.Claim = func(_ *store.Tx, execution *store.Execution) error {
-			execution.Secrets = by.secrets
-			return nil
-		}
-	}
+	request.Parent, request.Secrets = by.execution, by.secrets
 	execution, g, err := a.executor.Start(ctx, request)
 	if err != nil {
 		return client.Execution{}, err
@@ -196,7 +191,7 @@ func (a *Access) FindExecutions(ctx context.Context, q store.Query) ([]client.Ex
 func (a *Access) describeExecution(e *store.Execution) client.Execution {
 	return client.Execution{
 		ID: string(e.ID), Workflow: e.Workflow, Deployment: e.Deployment.ID, Blueprint: e.Blueprint,
-		Status: client.Status(e.Status), StatusDisplay: e.Status.Display(), Error: e.Error, Parameters: redact.New(e.Secrets).Map(e.Parameters), DryRun: e.DryRun,
+		Status: client.Status(e.Status), StatusDisplay: e.Status.Display(), Error: e.Error, Parameters: redact.New(redact.Unmarked(e.Secrets)).ShowMap(e.Parameters), DryRun: e.DryRun,
 		StartedAt: client.Time{Time: e.StartedAt}, EndedAt: client.Time{Time: e.EndedAt}, ScheduledFor: client.Time{Time: e.ScheduledFor},
 		DeadlineAt: client.Time{Time: e.Deadline.At}, Digest: e.Digest,
 		TotalOperations: e.TotalOperations, FinishedOperations: e.FinishedOperations, Events: e.Events, Origin: originOf(e.Deployment.Tenant, store.Shared, e.CreatedAt, e.CreatedBy),

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/cfy-go/cfy-go/client"
-	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/workflow"
 	"github.com/cfy-go/cfy-go/internal/workflow/redact"
@@ -78,14 +77,6 @@ func redactorOf(v *store.View, key store.DeploymentKey) (*redact.Redactor, error
 	return redact.New(concealed), err
 }
 
-func redactInputs(r *redact.Redactor, inputs value.Map, hidden []string) value.Map {
-	redacted := r.Map(inputs)
-	for _, name := range hidden {
-		redacted[name] = redact.Placeholder
-	}
-	return redacted
-}
-
 // Revisions lists a deployment's revisions, oldest first.
 func (a *Access) Revisions(ctx context.Context, id string) ([]client.Revision, error) {
 	key := a.deploymentKey(id)
@@ -110,7 +101,7 @@ func (a *Access) Revisions(ctx context.Context, id string) ([]client.Revision, e
 				r.Execution = attempts[i].execution.ID
 			}
 			shown := client.Revision{
-				Number: r.Number, Blueprint: r.Blueprint, Inputs: redactInputs(redactor, r.Inputs, r.HiddenInputs),
+				Number: r.Number, Blueprint: r.Blueprint, Inputs: showInputs(redactor, r.Inputs, r.HiddenInputs),
 				Execution: string(r.Execution), Origin: a.origin(r.CreatedAt, r.CreatedBy),
 			}
 			if execution, err := optional(v.Execution(r.Execution)); err != nil {
@@ -172,7 +163,7 @@ func (a *Access) readUpdate(v *store.View, execution *store.Execution) (client.U
 func (a *Access) describeUpdate(deployment string, old *store.Revision, u *store.Update, execution *store.Execution, r *redact.Redactor) client.Update {
 	described := client.Update{
 		Deployment: deployment, State: "preview", OldBlueprint: old.Blueprint, NewBlueprint: u.To.Blueprint,
-		OldInputs: redactInputs(r, old.Inputs, old.HiddenInputs), NewInputs: redactInputs(r, u.To.Inputs, u.To.HiddenInputs),
+		OldInputs: showInputs(r, old.Inputs, old.HiddenInputs), NewInputs: showInputs(r, u.To.Inputs, u.To.HiddenInputs),
 		Steps: []client.UpdateStep{}, Returns: u.Returns, Origin: a.origin(u.To.CreatedAt, u.To.CreatedBy),
 	}
 	for _, node := range slices.Sorted(maps.Keys(u.Nodes)) {

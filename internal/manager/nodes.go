@@ -4,17 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
-	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/workflow"
 	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
-	"github.com/cfy-go/cfy-go/internal/workflow/redact"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
@@ -70,28 +67,11 @@ func describeNodes(d *workflow.Deployment) []client.Node {
 	return mapSlice(t.Nodes(), func(node *plan.Node) client.Node {
 		count, actual := t.Count(string(node.ID), node.Counts), len(t.InstancesOf(node.ID))
 		return client.Node{
-			NodeDocument: redactNode(d.Redactor(), dsl.DescribeNode(node)), Deployment: d.Record().ID, Blueprint: d.Record().Blueprint,
+			NodeDocument: showNode(d.Redactor(), *node), Deployment: d.Record().ID, Blueprint: d.Record().Blueprint,
 			Count: count, Planned: count, Default: node.Counts.Default, Min: node.Counts.Min, Max: node.Counts.Max, Actual: actual, ActualPlanned: actual,
 			Origin: deploymentOrigin(d.Record()),
 		}
 	})
-}
-
-func redactNode(r *redact.Redactor, node dsl.NodeDocument) dsl.NodeDocument {
-	redactOperations := func(operations map[string]dsl.OperationDocument) {
-		for name, operation := range operations {
-			operation.Inputs = r.Map(operation.Inputs)
-			operations[name] = operation
-		}
-	}
-	node.Properties = r.Map(node.Properties)
-	redactOperations(node.Operations)
-	for i, relationship := range node.Relationships {
-		node.Relationships[i].Properties = r.Map(relationship.Properties)
-		redactOperations(relationship.SourceOperations)
-		redactOperations(relationship.TargetOperations)
-	}
-	return node
 }
 
 // NodeInstances lists the instances of the named deployments.
@@ -137,7 +117,7 @@ func describeInstances(d *workflow.Deployment) []client.NodeInstance {
 func describeInstance(d *workflow.Deployment, record *store.Instance) client.NodeInstance {
 	return client.NodeInstance{
 		InstanceDocument: dsl.DescribeInstance(d.Topology().NodeOf(record.ID), &record.Instance), Deployment: d.Record().ID,
-		State: string(record.State), Version: record.Version, Runtime: d.Redactor().Map(record.Runtime), Broken: record.Broken,
+		State: string(record.State), Version: record.Version, Runtime: showRuntime(d, record), Broken: record.Broken,
 		Retired: record.Retired != nil,
 		Origin:  deploymentOrigin(d.Record()),
 		Drift: mapSlice(record.Drift, func(d store.Drift) client.Drift {
@@ -194,7 +174,7 @@ func (a *Access) UpdateNodeInstance(ctx context.Context, id string, update clien
 		case update.Version != record.Version && update.Version != record.Version+1: // as Cloudify's command line sends
 			return fault.New(client.Conflict, "node instance %q is at version %d, not %d", id, record.Version, update.Version)
 		}
-		applyUpdate(record, update, d.Redactor())
+		applyUpdate(d, record, update)
 		owner.TakeLease() // so that a workflow planned from the old record is planned again
 		tx.PutDeployment(owner)
 		tx.PutInstance(owner.DeploymentKey, record)
@@ -206,31 +186,12 @@ func (a *Access) UpdateNodeInstance(ctx context.Context, id string, update clien
 	return describeInstance(d, record), nil
 }
 
-func applyUpdate(record *store.Instance, update client.InstanceUpdate, r *redact.Redactor) {
+func applyUpdate(d *workflow.Deployment, record *store.Instance, update client.InstanceUpdate) {
 	record.Version += workflow.RuntimeVersionStep
 	if update.State != "" {
 		record.State = lifecycle.State(update.State)
 	}
 	if update.Runtime != nil {
-		record.Runtime = unredact(update.Runtime, r.Map(record.Runtime), record.Runtime)
+		d.Rewrite(record, unredact(d, update.Runtime, record))
 	}
-}
-
-// unredact puts the stored value back wherever edited still has it as it was shown.
-func unredact(edited, shown, stored map[string]any) value.Map {
-	merged := make(value.Map, len(edited))
-	for key, v := range edited {
-		inner, isMap := v.(map[string]any)
-		innerShown, _ := shown[key].(map[string]any)
-		innerStored, _ := stored[key].(map[string]any)
-		switch {
-		case isMap:
-			merged[key] = map[string]any(unredact(inner, innerShown, innerStored))
-		case reflect.DeepEqual(v, shown[key]):
-			merged[key] = stored[key]
-		default:
-			merged[key] = v
-		}
-	}
-	return merged
 }

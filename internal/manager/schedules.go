@@ -10,6 +10,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/schedule"
 	"github.com/cfy-go/cfy-go/internal/workflow/planner"
@@ -250,7 +251,7 @@ func (a *Access) scheduleOnce(ctx context.Context, e client.NewExecution) (clien
 
 func (*Access) describeSchedule(s *store.Schedule, latest store.Status) client.Schedule {
 	return client.Schedule{
-		ID: s.ID, Deployment: s.Deployment.ID, Workflow: s.Workflow, Parameters: written(s.Parameters),
+		ID: s.ID, Deployment: s.Deployment.ID, Workflow: s.Workflow, Parameters: value.Portable(s.Parameters).(map[string]any),
 		Arguments: client.ScheduleArguments{
 			AllowCustomParameters: client.Flag(s.AllowUndeclared), Force: client.Flag(s.Force), DryRun: client.Flag(s.DryRun), WaitAfterFail: s.WaitAfterFail,
 			Deadline: s.Deadline,

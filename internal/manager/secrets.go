@@ -3,14 +3,10 @@ package manager
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/cfy-go/cfy-go/client"
-	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/internal/workflow"
-	"github.com/cfy-go/cfy-go/internal/workflow/redact"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
@@ -140,23 +136,4 @@ func (a *Access) checkSecretChangeable(s *store.Secret, hide bool) error {
 		return fault.New(client.Forbidden, "only the creator of secret %q, or a manager of its tenant, may hide it or change it while it is hidden", s.Key)
 	}
 	return a.checkChangeable("secret", s.Key, s.Tenant, s.Visibility)
-}
-
-// withholdSecrets redacts the stored secrets that the caller may not read.
-func (a *Access) withholdSecrets(ctx context.Context, d *workflow.Deployment, values value.Map) (value.Map, error) {
-	if a.admin || !slices.ContainsFunc(value.Strings(values), func(text string) bool { return d.Redactor().Text(text) != text }) {
-		return values, nil
-	}
-	secrets, err := store.Read(ctx, a.store, func(v *store.View) ([]*store.Secret, error) { return v.Secrets(a.tenant) })
-	if err != nil {
-		return nil, err
-	}
-	var texts []string
-	for _, secret := range secrets {
-		if !a.reads(secret) {
-			parts, _ := value.ParseJSON([]byte(secret.Value)) // most secrets are not JSON
-			texts = append(append(texts, secret.Value), value.Strings(parts)...)
-		}
-	}
-	return redact.New(texts).Map(values), nil
 }

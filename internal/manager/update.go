@@ -133,11 +133,11 @@ func (r *revising) target(ctx context.Context, d *workflow.Deployment) (to workf
 	if err := fault.Diagnosed(client.DeploymentCreation, scriptsRequired(problems)); err != nil {
 		return to, err
 	}
-	to.Plan, to.Secrets, to.Options = p, append(hiddenTexts(p), r.by.secrets...), updateOptions(r.request)
+	to.Plan, to.Options = p, updateOptions(r.request)
 	if err := cmp.Or(checkBounds(p), r.checkSecrets(ctx, p)); err != nil {
 		return to, err
 	}
-	r.schedules, err = r.declaredSchedules(ctx, r.executor.Draft(d.Record(), topology.Fresh(p, nil), to.Secrets))
+	r.schedules, err = r.declaredSchedules(ctx, r.executor.Draft(d.Record(), topology.Fresh(p, nil), workflow.SecretsOf(p)))
 	return to, err
 }
 
@@ -188,7 +188,10 @@ func (r *revising) inputs(parsed *dsl.Blueprint, base *store.Revision, present *
 			slices.Contains(base.FloatingInputs, name) {
 			continue
 		}
-		values[name] = value.Written(base.Inputs[name])
+		values[name] = base.Inputs[name]
+		if !value.HasSecret(values[name]) {
+			values[name] = value.Written(values[name])
+		}
 		was := present.Inputs[name].Default.V
 		if !bool(r.request.Rollback) && declared.Default.V != nil && value.Equal(was, base.Inputs[name]) && !value.Equal(was, declared.Default.V) {
 			r.warnings = append(r.warnings, fmt.Sprintf("input %q keeps its value, though its default has changed: give the input to change it", name))

@@ -34,7 +34,7 @@ func TestASharedDeploymentLendsNoneOfItsCreatorsRights(t *testing.T) {
 	r.expect(201, "user", "PUT /deployments/open", `{"blueprint_id": "b"}`)
 	for _, expression := range []string{"{get_secret: {concat: [k, {get_attribute: [box, node_instance_index]}]}}", "{get_capability: [own, it]}"} {
 		r.update("colleague", "open", r.bringing(plainBlueprint+"outputs: {it: {value: "+expression+"}}"))
-		r.expect(400, "colleague", "GET /deployments/open/outputs", "", "not found")
+		r.expect(200, "colleague", "GET /deployments/open/outputs", "", "not found")
 	}
 	r.expect(400, "colleague", "POST /deployment-updates/open/update/initiate", r.bringing(plainBlueprint+"outputs: {it: {value: {get_secret: k1}}}"), "do not exist")
 
@@ -101,5 +101,5 @@ labels: {a: {values: [{get_secret: key}]}, b: {values: [{get_secret: site}]}}
 	r.expect(201, "user", "PUT /deployments/parent", `{"blueprint_id": "parent"}`)
 	r.install("user", "parent")
 	r.expect(200, "viewer", "GET /executions?deployment_id=child", "", `"password":"`, "!marker")
-	r.expect(200, "viewer", "GET /deployments", "", "north", "!marker")
+	r.expect(200, "viewer", "GET /deployments", "", "redacted", "!north", "!marker")
 }

@@ -10,12 +10,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/workflow/graph"
 	"github.com/cfy-go/cfy-go/internal/workflow/internal/machine"
 	"github.com/cfy-go/cfy-go/internal/workflow/planner"
+	"github.com/cfy-go/cfy-go/internal/workflow/redact"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/internal/workflow/topology"
 	"github.com/cfy-go/cfy-go/plugins"
@@ -43,6 +43,9 @@ type invocation struct {
 	nests    int32
 	children graph.Graph
 
+	// given is all that the operation has been handed, which tells what is secret in all that it writes.
+	given redact.Given
+
 	mu        sync.Mutex // guards the fields below
 	followUps map[string]time.Time
 	logged    int
@@ -67,6 +70,9 @@ func (inv *invocation) prepare(ctx context.Context) error {
 	var target *store.Instance
 	if task.Link != nil {
 		target = inv.view.Record(task.Link.Target)
+	}
+	if self.Retired != nil {
+		inv.mapping.Inputs = inv.run.markPlain(inv.mapping.Inputs)
 	}
 	inputs, err := inv.evaluate(ctx, inv.mapping.Inputs, task.Subject())
 	if err != nil {
@@ -111,7 +117,7 @@ func (inv *invocation) copyOf(ctx context.Context, record *store.Instance) (*plu
 	node := inv.view.NodeOf(record.ID)
 	expressions := node.Properties
 	if record.Retired != nil {
-		expressions = planner.Known(expressions)
+		expressions = inv.run.markPlain(planner.Known(expressions))
 	}
 	properties, err := inv.evaluate(ctx, expressions, plan.Subject{Self: record.ID})
 	if err != nil {
@@ -120,7 +126,7 @@ func (inv *invocation) copyOf(ctx context.Context, record *store.Instance) (*plu
 	return &plugins.Instance{
 		ID: record.ID, Node: node.ID, Types: node.Types, Index: record.Index, Host: record.Host,
 		HostIP: inv.hostIP(ctx, record.Host), Mark: inv.run.mark(record), Generation: record.Generation, Properties: properties,
-		Runtime: value.CloneMap(record.Runtime), Private: value.CloneMap(record.Private),
+		Runtime: inv.handRuntime(record), Private: value.CloneMap(record.Private),
 	}, nil
 }
 
@@ -141,17 +147,17 @@ func (inv *invocation) evaluate(ctx context.Context, expressions value.Map, subj
 	scope := inv.run.scope(ctx)
 	scope.Topology = inv.view
 	if inv.preflight {
-		return evaluateKnown(expressions, subject, scope), nil
+		return inv.hand(evaluateKnown(expressions, subject, scope)), nil
 	}
 	values := make(value.Map, len(expressions))
 	for name, expression := range expressions {
-		v, err := dsl.Evaluate(expression, subject, scope)
+		v, err := inv.run.evaluateMarked(expression, subject, scope)
 		if err != nil {
 			return nil, err
 		}
 		values[name] = v
 	}
-	return values, nil
+	return inv.hand(values), nil
 }
 
 // mark derives a generation's ownership mark from ids that are committed before

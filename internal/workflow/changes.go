@@ -34,6 +34,7 @@ func (inv *invocation) changes() (changes, error) {
 			return c, err
 		}
 		if !revision.empty() {
+			revision.marks = inv.marksOf(revision.runtime)
 			c.revisions = append(c.revisions, revision)
 		}
 	}

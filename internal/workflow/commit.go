@@ -87,9 +87,7 @@ func (r *run) commit(end *ending) error {
 	var err error
 	if unsaved := r.takeUnsaved(); end != nil || len(unsaved) > 0 || !r.batch.empty() {
 		err = r.executor.config.Store.Update(context.WithoutCancel(r.executor.ctx), func(tx *store.Tx) error {
-			for _, text := range unsaved {
-				tx.Conceal(r.lease.Deployment, text)
-			}
+			tx.Conceal(r.lease.Deployment, unsaved...)
 			return r.write(tx, end)
 		})
 		if err == nil && end != nil {

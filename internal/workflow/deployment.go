@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"sync"
 
-	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/workflow/redact"
@@ -28,7 +27,7 @@ type Deployment struct {
 
 	mu sync.Mutex // guards unsaved
 	// unsaved are the secrets that have been concealed since the last commit.
-	unsaved []string
+	unsaved []redact.Secret
 }
 
 // Open reads a deployment as it stands.
@@ -64,7 +63,7 @@ func (e *Executor) Confinement(v *store.View, tenant string) (plugins.Confinemen
 }
 
 // Draft returns a deployment that need not be stored yet.
-func (e *Executor) Draft(record *store.Deployment, t *topology.Topology, concealed []string) *Deployment {
+func (e *Executor) Draft(record *store.Deployment, t *topology.Topology, concealed []redact.Secret) *Deployment {
 	files := &archives{store: e.config.Store, opened: map[store.BlueprintKey]fs.FS{}}
 	return &Deployment{executor: e, record: record, topology: t, redactor: redact.New(concealed), archives: files}
 }
@@ -78,35 +77,16 @@ func (d *Deployment) Topology() *topology.Topology { return d.topology }
 // Redactor knows the deployment's secrets.
 func (d *Deployment) Redactor() *redact.Redactor { return d.redactor }
 
-// Evaluate returns the present values of expressions that belong to no instance.
+// Evaluate returns the present values of expressions that belong to no instance, with their secrets marked.
 func (d *Deployment) Evaluate(ctx context.Context, expressions value.Map) (value.Map, error) {
-	return d.evaluateIn(d.scope(ctx), expressions)
-}
-
-func (d *Deployment) evaluateIn(s plan.Scope, expressions value.Map) (value.Map, error) {
+	s := d.scope(ctx)
 	values := make(value.Map, len(expressions))
 	for name, expression := range expressions {
-		v, err := dsl.Evaluate(expression, plan.Subject{}, s)
+		v, err := d.evaluateMarked(expression, plan.Subject{}, s)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s", name, d.redactor.Text(err.Error()))
 		}
 		values[name] = v
 	}
 	return values, nil
-}
-
-func (d *Deployment) conceal(text string) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.redactor.Add(text) {
-		d.unsaved = append(d.unsaved, text)
-	}
-}
-
-func (d *Deployment) takeUnsaved() []string {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	unsaved := d.unsaved
-	d.unsaved = nil
-	return unsaved
 }

@@ -83,7 +83,8 @@ func agree(a, b value.Map, key string) bool {
 // revision is what an operation has changed in one instance since it last saved.
 type revision struct {
 	*draft
-	runtime, private delta
+	// marks goes with runtime.
+	runtime, marks, private delta
 }
 
 func (d *draft) revision() (r revision, err error) {
@@ -116,6 +117,7 @@ func (r revision) conflict(record *store.Instance) *plugins.ConflictError {
 func (r revision) write(record *store.Instance) {
 	record.Runtime, record.Private = r.runtime.apply(record.Runtime), r.private.apply(record.Private)
 	if !r.runtime.empty() {
+		record.Marked = r.marks.apply(record.Marked)
 		record.Version++ // beside the topology's own step: see RuntimeVersionStep
 	}
 }

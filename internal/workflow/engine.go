@@ -111,12 +111,10 @@ func (inv *invocation) Log(level slog.Level, message string) {
 	if over {
 		level, message = slog.LevelWarn, fmt.Sprintf("The operation has logged %d MiB; the rest is dropped", maxLogSize>>20)
 	}
-	event := taskEvent(inv.Spec, store.Log, message)
+	event := taskEvent(inv.Spec, store.Log, "")
 	event.Level = level
-	inv.run.post(func() { inv.run.emit(event) })
+	inv.run.post(func() { inv.run.emitQuoting(event, message) })
 }
-
-func (inv *invocation) Conceal(text string) { inv.run.conceal(text) }
 
 func (inv *invocation) Files() fs.FS {
 	return watchedFiles{inv.run.filesUnder(inv.view.Plan(), inv.view.Blueprint()), inv}

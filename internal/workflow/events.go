@@ -14,9 +14,16 @@ import (
 
 const maxMessageSize = 16 << 10
 
-// emit is the one way into the event log, and so the one place that redacts it.
+// emitQuoting ends an event's message with what a script, a plugin or a cloud has said. Only
+// that is searched for secrets: a weak one would match our own words, and so give itself away.
+func (r *run) emitQuoting(event store.Event, said string) {
+	event.Message += r.redactor.Text(said)
+	r.emit(event)
+}
+
+// emit is the one way into the event log.
 func (r *run) emit(event store.Event) {
-	event.Time, event.Message = time.Now(), r.redactor.Text(event.Message)
+	event.Time = time.Now()
 	if len(event.Message) > maxMessageSize {
 		event.Message = strings.ToValidUTF8(event.Message[:maxMessageSize], "") + " [cut]"
 	}
@@ -52,9 +59,9 @@ func (r *run) noteTask(change machine.Change) {
 	}
 	mapping, _ := r.topology.Mapping(change.Task)
 	phrase := taskPhrases[change.Notice]
-	event := taskEvent(change.Task, change.Notice, "Task "+phrase.verb+" '"+mapping.Function+"'"+phrase.link+change.Detail)
+	event := taskEvent(change.Task, change.Notice, "Task "+phrase.verb+" '"+mapping.Function+"'"+phrase.link)
 	event.Task, event.After = change.Number, change.After
-	r.emit(event)
+	r.emitQuoting(event, change.Detail)
 }
 
 func (r *run) noteState(id plan.InstanceID, state lifecycle.State) {

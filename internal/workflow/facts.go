@@ -8,8 +8,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/workflow/graph"
 	"github.com/cfy-go/cfy-go/internal/workflow/internal/machine"
 	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
@@ -54,7 +54,8 @@ func (f facts) Reviser(node *plan.Node) plugins.Reviser { return f.reviser(node)
 func (f facts) Evaluate(outlook planner.Outlook, self plan.InstanceID, expression any) (any, error) {
 	s := f.scope(f.ctx)
 	s.Topology, s.restored = outlook.Topology, outlook.Restored
-	return dsl.Evaluate(expression, plan.Subject{Self: self}, s)
+	marked, err := f.evaluateMarked(expression, plan.Subject{Self: self}, s)
+	return value.Reveal(marked), err
 }
 
 // errUndecided is wrapped by the error of a comparison that may work later.

@@ -134,23 +134,26 @@ func (f *forecast) children(
 	})
 	known := f.facts(ctx)
 	known.offline = true
-	evaluated, err := known.Evaluate(planner.Outlook{Topology: f.topology, Restored: f.restored}, holder, masked)
+	outlook := f.scope(ctx)
+	outlook.restored = f.restored
+	evaluated, err := f.evaluateMarked(masked, plan.Subject{Self: holder}, outlook)
 	if err != nil {
 		return nil, err
 	}
-	properties, _ := evaluated.(map[string]any)
+	inv := f.inspection(&graph.Task{Instance: record.ID, Operation: operation}, f.topology)
+	properties := inv.hand(evaluated.(map[string]any))
 	self := &plugins.Instance{
 		ID: holder, Node: node.ID, Types: node.Types, Properties: properties,
 		Runtime: value.CloneMap(record.Runtime), Private: value.CloneMap(record.Private),
 	}
 	children, err := forecaster.Forecast(&plugins.Call{
-		Operation: operation, Inputs: inputs, Update: updateFor(f.update, f.topology, holder), Self: self,
+		Operation: operation, Inputs: inputs, Update: updateFor(f.update, f.topology, holder), Self: self, Engine: inv,
 	})
 	if err != nil {
 		return nil, err
 	}
 	for _, text := range children.HiddenTexts {
-		f.conceal(text)
+		inv.Conceal(text)
 	}
 	g, err := planner.Update(planner.UpdateRequest{
 		Topology: f.topology, Facts: known, Suffix: InstanceSuffixes(),

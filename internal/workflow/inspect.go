@@ -26,7 +26,8 @@ func (f facts) Inspect(inspector plugins.Inspector, inquiry planner.Inquiry) (pl
 			return plugins.Findings{}, err
 		}
 	}
-	return inspector.Inspect(f.ctx, asked)
+	found, err := inspector.Inspect(f.ctx, asked)
+	return f.redactFindings(found), err
 }
 
 // callUnder returns the call of an instance's update, or else of its create, if it had this node and these files.
@@ -37,6 +38,11 @@ func (f facts) callUnder(id plan.InstanceID, node *plan.Node, files fs.FS) (*plu
 	}
 	inv := f.inspection(task, f.topology)
 	inv.mapping = node.Operations[task.Operation]
+	// The node has plain values for its calls, and those are no proof that a text is no secret.
+	inv.mapping.Inputs = f.markPlain(inv.mapping.Inputs)
+	if written := f.wanted.Node(node.ID); written != nil {
+		inv.given.Add(written.Properties)
+	}
 	if err := inv.prepare(f.ctx); err != nil {
 		return nil, err
 	}
@@ -45,7 +51,7 @@ func (f facts) callUnder(id plan.InstanceID, node *plan.Node, files fs.FS) (*plu
 }
 
 type engineWithFiles struct {
-	plugins.Engine
+	*invocation
 	files fs.FS
 }
 

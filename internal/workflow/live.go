@@ -134,6 +134,15 @@ func (s scope) readAttributes(ctx context.Context, id plan.InstanceID, names []s
 type liveScope struct {
 	scope
 	runtime map[plan.InstanceID]value.Map
+	// held has the holders' outputs with the marks that their evaluation gave them.
+	held map[attribute]any
+}
+
+func (s liveScope) MarkAttribute(id plan.InstanceID, name string, v any) any {
+	if marked, isHeld := s.held[attribute{id, name}]; isHeld {
+		return marked
+	}
+	return s.scope.MarkAttribute(id, name, v)
 }
 
 func (s liveScope) RuntimeProperties(id plan.InstanceID) value.Map {
@@ -153,14 +162,14 @@ func (s liveScope) overlay(id plan.InstanceID, attributes value.Map) {
 
 // answered returns the scope that follows from the attributes of the sources.
 func (q *inquiry) answered(answers findings) liveScope {
-	s := liveScope{q.scope, map[plan.InstanceID]value.Map{}}
+	s := liveScope{q.scope, map[plan.InstanceID]value.Map{}, map[attribute]any{}}
 	for id, attributes := range answers {
 		s.overlay(id, attributes)
 	}
 	for _, output := range q.held {
 		// One that cannot be evaluated, as its resource is gone, has no value.
-		v, _ := dsl.Evaluate(output.expression, plan.Subject{}, s)
-		s.overlay(output.of, value.Map{output.name: v})
+		s.held[output.attribute], _ = s.deployment.evaluateMarked(output.expression, plan.Subject{}, s)
+		s.overlay(output.of, value.Map{output.name: value.Reveal(s.held[output.attribute])})
 	}
 	return s
 }

@@ -103,6 +103,7 @@ func (s operationSecrets) Get(ctx context.Context, key string) (string, error) {
 }
 
 func (s operationSecrets) Set(ctx context.Context, key, text string) error {
+	s.inv.Conceal(text)
 	if err := s.secrets.Set(ctx, key, text); err != nil {
 		return err
 	}

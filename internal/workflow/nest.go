@@ -6,8 +6,8 @@ import (
 	"math"
 	"time"
 
-	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/workflow/graph"
 	"github.com/cfy-go/cfy-go/internal/workflow/planner"
 	"github.com/cfy-go/cfy-go/plugins"
@@ -45,7 +45,8 @@ func (inv *invocation) NestInBatches(ctx context.Context, children *plan.Plan, b
 
 // Evaluate implements plugins.Nester.
 func (inv *invocation) Evaluate(ctx context.Context, expression any) (any, error) {
-	return dsl.Evaluate(expression, inv.Spec.Subject(), inv.run.scope(ctx))
+	marked, err := inv.run.evaluateMarked(expression, inv.Spec.Subject(), inv.run.scope(ctx))
+	return inv.hand(value.Map{"value": marked})["value"], err
 }
 
 func (inv *invocation) planSequel(ctx context.Context) error {

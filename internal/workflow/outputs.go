@@ -27,17 +27,16 @@ type Outputs struct {
 	// that could not be read, and Cause gives the first reason.
 	Stale []string
 	Cause string
-	// Errors says why each is null that cannot be worked out from what the cloud
-	// has now. A resource that is gone must not cost the other outputs.
-	Errors []string
+	// Errors says why each is null that cannot be worked out. That must not cost the others.
+	Errors map[string]string
 }
 
 // Outputs is Evaluate with the attributes that the cloud has now.
-func (d *Deployment) Outputs(ctx context.Context, expressions value.Map) (Outputs, error) {
+func (d *Deployment) Outputs(ctx context.Context, expressions value.Map) Outputs {
 	q := d.scope(ctx).inquire(expressions)
 	answers, failures := q.askPatiently(ctx)
 	d.remember(ctx, answers)
-	outputs := Outputs{Values: make(value.Map, len(expressions))}
+	outputs := Outputs{Values: make(value.Map, len(expressions)), Errors: map[string]string{}}
 	for _, id := range slices.Sorted(maps.Keys(failures)) {
 		answers[id] = d.topology.Record(id).Live
 		outputs.Cause = cmp.Or(outputs.Cause, d.redactor.Text(failures[id].Error()))
@@ -48,15 +47,13 @@ func (d *Deployment) Outputs(ctx context.Context, expressions value.Map) (Output
 		if slices.ContainsFunc(sources, failed) {
 			outputs.Stale = append(outputs.Stale, name)
 		}
-		evaluated, err := d.evaluateIn(live, value.Map{name: expressions[name]})
-		if err != nil && len(sources) == 0 {
-			return Outputs{}, err
-		} else if err != nil {
-			outputs.Errors = append(outputs.Errors, err.Error())
+		marked, err := d.evaluateMarked(expressions[name], plan.Subject{}, live)
+		if err != nil {
+			marked, outputs.Errors[name] = nil, d.redactor.Text(err.Error())
 		}
-		outputs.Values[name] = evaluated[name]
+		outputs.Values[name] = marked
 	}
-	return outputs, nil
+	return outputs
 }
 
 // askPatiently reads all the sources that it can, for as long as answers keep coming.

@@ -58,11 +58,7 @@ func outputsOfMany(t *testing.T, cloud slowCloud) workflow.Outputs {
 	}
 	d := executor.Draft(&store.Deployment{DeploymentKey: deployment}, topology.New(&p, records, nil), nil)
 	id := &value.Call{Name: "get_resource", Args: "r"}
-	outputs, err := d.Outputs(t.Context(), value.Map{"statuses": statuses, "id": id})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return outputs
+	return d.Outputs(t.Context(), value.Map{"statuses": statuses, "id": id})
 }
 
 func TestOutputsWaitForASlowCloudButNotForASilentOne(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/workflow/graph"
@@ -104,11 +103,11 @@ func runChecks(ctx context.Context, checks []func(context.Context) error) []stri
 }
 
 // evaluateKnown evaluates the calls that read no instance's runtime properties
-// and succeed, and leaves the others as they are.
+// and succeed, and leaves the others as they are. Secrets stay marked.
 func evaluateKnown(expressions value.Map, subject plan.Subject, s scope) value.Map {
 	known, _ := value.Transform(expressions, func(leaf any) any {
 		watched := &watchedScope{scope: s}
-		if v, err := dsl.Evaluate(leaf, subject, watched); err == nil && !watched.readRuntime {
+		if v, err := s.deployment.evaluateMarked(leaf, subject, watched); err == nil && !watched.readRuntime {
 			return v
 		}
 		return leaf

@@ -27,9 +27,8 @@ func nestedOptions(workflow string, parameters value.Map) planner.UpdateOptions 
 }
 
 func (d *Deployment) planUpdate(ctx context.Context, to Target, dryRun bool) (graph.Graph, error) {
-	for _, text := range to.Secrets {
-		d.conceal(text)
-	}
+	d.conceal(SecretsOf(to.Plan)...)
+	d.conceal(newlyHidden(d.topology.Plan(), to.Plan)...)
 	if to.Files != nil {
 		d.archives.opened[store.BlueprintKey{Tenant: d.record.Tenant, ID: to.Blueprint}] = to.Files
 	}

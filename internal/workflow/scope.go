@@ -71,21 +71,18 @@ func (s scope) Capability(deployment, name string) (any, error) {
 	}
 	inner := other.scope(s.ctx)
 	inner.path = append(slices.Clip(s.path), step)
-	v, err := dsl.Evaluate(capability.Value.V, plan.Subject{}, inner)
-	// What is a secret there stays one here.
-	for _, text := range value.Strings(v) {
-		if other.redactor.Text(text) != text {
-			s.deployment.conceal(text)
-		}
+	v, err := dsl.EvaluateMarked(capability.Value.V, plan.Subject{}, inner)
+	if err != nil {
+		return nil, errors.New(other.redactor.Text(err.Error()))
 	}
-	return v, err
+	return other.redactor.Complete(v), nil
 }
 
 func (s scope) Deployment() plan.DeploymentFacts {
 	d := s.deployment.record
 	return plan.DeploymentFacts{
 		ID: d.ID, UID: d.UID, DisplayName: d.DisplayName, Blueprint: d.Blueprint, Tenant: d.Tenant, Owner: store.NameOf(d.CreatedBy),
-		Labels: d.Labels, Consumers: slices.Sorted(maps.Keys(d.Consumers)),
+		Labels: d.Labels, SecretLabels: s.secretLabels(), Consumers: slices.Sorted(maps.Keys(d.Consumers)),
 	}
 }
 
@@ -98,9 +95,18 @@ func (e missingSecretError) Error() string { return fmt.Sprintf("secret %q not f
 func (missingSecretError) Unwrap() error   { return fs.ErrNotExist }
 
 func (s secrets) Get(ctx context.Context, key string) (string, error) {
+	secret, err := s.read(ctx, key)
+	if err != nil {
+		return "", err
+	}
+	return secret.Value, nil
+}
+
+func (s secrets) read(ctx context.Context, key string) (*store.Secret, error) {
 	if text, assumed := Assumed(ctx, key); assumed {
-		s.conceal(text)
-		return text, nil
+		secret := &store.Secret{Key: key, Value: text}
+		s.conceal(secret.Texts()...)
+		return secret, nil
 	}
 	secret, err := store.Read(ctx, s.executor.config.Store, func(v *store.View) (*store.Secret, error) {
 		secret, err := v.Secret(s.record.Tenant, key)
@@ -113,22 +119,15 @@ func (s secrets) Get(ctx context.Context, key string) (string, error) {
 		return secret, nil
 	})
 	if errors.Is(err, store.ErrNotFound) {
-		return "", missingSecretError{key}
+		return nil, missingSecretError{key}
 	} else if err != nil {
-		return "", err
+		return nil, err
 	}
-	s.conceal(secret.Value)
-	// A blueprint may pick one string out of a secret that is JSON.
-	if parsed, err := value.ParseJSON([]byte(secret.Value)); err == nil {
-		for _, text := range value.Strings(parsed) {
-			s.conceal(text)
-		}
-	}
-	return secret.Value, nil
+	s.conceal(secret.Texts()...)
+	return secret, nil
 }
 
 func (s secrets) Set(ctx context.Context, key, text string) error {
-	s.conceal(text)
 	now := time.Now()
 	return s.executor.config.Store.Update(ctx, func(tx *store.Tx) error {
 		secret, err := s.changeable(tx, key)
@@ -139,6 +138,7 @@ func (s secrets) Set(ctx context.Context, key, text string) error {
 			return err
 		}
 		secret.Value, secret.UpdatedAt, secret.Left = text, now, false
+		s.conceal(secret.Texts()...)
 		tx.PutSecret(secret)
 		return nil
 	})

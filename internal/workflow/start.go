@@ -15,6 +15,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/workflow/graph"
 	"github.com/cfy-go/cfy-go/internal/workflow/planner"
+	"github.com/cfy-go/cfy-go/internal/workflow/redact"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/internal/workflow/topology"
 )
@@ -25,6 +26,8 @@ type Request struct {
 	Workflow   string
 	Parameters map[string]any
 	User       string
+	// Secrets are those among Parameters.
+	Secrets []redact.Secret
 	// AllowUndeclared accepts parameters that the workflow does not declare.
 	AllowUndeclared bool
 	// Force ignores the workflow's availability rules.
@@ -93,7 +96,7 @@ func (e *Executor) tryStart(ctx context.Context, request Request) (*store.Execut
 		if !request.Queue {
 			return nil, g, refusef(Busy, "deployment %q is running execution %s: wait for it, cancel it, or queue behind it", d.record.ID, d.record.Latest)
 		}
-		return execution, g, e.enqueue(ctx, request, d.record, execution)
+		return execution, g, e.enqueue(ctx, request, d, execution)
 	}
 	if !request.Force {
 		err = checkAvailable(d.topology, request.Workflow)
@@ -142,7 +145,17 @@ func newExecution(d *Deployment, request Request) (*store.Execution, error) {
 	} else if err != nil {
 		return nil, &Refusal{BadParameters, err}
 	}
-	return request.execution(d.record.Blueprint, parameters), nil
+	execution := request.execution(d.record.Blueprint, parameters)
+	for name, declared := range d.topology.Plan().Workflows[request.Workflow].Parameters {
+		if declared.Hidden {
+			request.Secrets = append(request.Secrets, redact.Of(value.Hide(parameters[name], nil))...)
+		}
+	}
+	for _, secret := range request.Secrets {
+		execution.Secrets = append(execution.Secrets, secret.Text)
+	}
+	d.conceal(request.Secrets...)
+	return execution, nil
 }
 
 func (r Request) execution(blueprint string, parameters value.Map) *store.Execution {
@@ -187,13 +200,15 @@ func unchanged(tx *store.Tx, seen *store.Deployment) (*store.Deployment, error) 
 	return d, err
 }
 
-func (e *Executor) enqueue(ctx context.Context, request Request, seen *store.Deployment, execution *store.Execution) error {
+func (e *Executor) enqueue(ctx context.Context, request Request, seen *Deployment, execution *store.Execution) error {
+	unsaved := seen.takeUnsaved()
 	return e.config.Store.Update(ctx, func(tx *store.Tx) error {
-		d, err := unchanged(tx, seen)
+		d, err := unchanged(tx, seen.record)
 		if err != nil {
 			return err
 		}
 		tx.Enqueue(d, execution.ID)
+		tx.Conceal(d.DeploymentKey, unsaved...)
 		tx.PutDeployment(d)
 		stored := *execution
 		return request.add(tx, &stored)
@@ -216,9 +231,7 @@ func (e *Executor) admit(ctx context.Context, request Request, r *run) (*store.E
 		if admitted.Workflow == UpdateWorkflow {
 			d.Next = admitted.Blueprint
 		}
-		for _, text := range unsaved {
-			tx.Conceal(d.DeploymentKey, text)
-		}
+		tx.Conceal(d.DeploymentKey, unsaved...)
 		_, admitted.TotalOperations = r.machine.Operations()
 		r.lease = d.TakeLease()
 		tx.Activate(d, &admitted, time.Now())

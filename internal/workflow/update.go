@@ -30,8 +30,6 @@ type Target struct {
 	Environments *store.Environments
 	// Returns is the revision that a rollback goes back to.
 	Returns int
-	// Secrets are the texts of the plan's hidden inputs.
-	Secrets []string
 	Options planner.UpdateOptions
 }
 

@@ -135,3 +135,18 @@ func (n *Node) Size() int {
 	}
 	return size
 }
+
+// Places returns the positions of e and of all that its value holds.
+func (e Entry) Places() []diag.Pos {
+	if e.Value == nil {
+		return nil
+	}
+	places := []diag.Pos{e.Pos, e.Value.Pos}
+	for _, item := range e.Value.Items {
+		places = append(places, Entry{Pos: item.Pos, Value: item}.Places()...)
+	}
+	for _, entry := range e.Value.Entries {
+		places = append(places, entry.Places()...)
+	}
+	return places
+}

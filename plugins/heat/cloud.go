@@ -95,7 +95,7 @@ func newStep(pool *cloud.Pool, call *plugins.Call) (*step, error) {
 		return nil, err
 	}
 	for _, secret := range credentials.Secrets() {
-		call.Engine.Conceal(secret)
+		call.ConcealOwn(secret)
 	}
 	typeName := call.Function[:max(strings.LastIndexByte(call.Function, '.'), 0)]
 	return &step{

@@ -31,7 +31,8 @@ func batchingOf(group *plugins.Instance, name string) (b batching, stated bool) 
 }
 
 // nestMembers nests a group's children as its policies say.
-func nestMembers(ctx context.Context, group *plugins.Instance, nester plugins.Nester, members []string, children *plan.Plan) error {
+func nestMembers(ctx context.Context, call *plugins.Call, nester plugins.Nester, members []string, children *plan.Plan) error {
+	group := call.Self
 	exists := group.Private[madeKey] != nil
 	if b, stated := batchingOf(group, "batch_create"); stated && !exists {
 		return nester.NestInBatches(ctx, children, b.of(group, children, members, true))
@@ -47,7 +48,7 @@ func nestMembers(ctx context.Context, group *plugins.Instance, nester plugins.Ne
 	// Spare members stand in where too few would be left in service.
 	if spare := min(b.inService, len(members)) + min(b.size, len(members)) - len(members); spare > 0 {
 		all := filled(members, value.Strings(group.Private[removedKey]), int64(len(members)+spare))
-		more, _, err := compileChildren(group, group.Properties, all)
+		more, _, err := compileChildren(call, all)
 		if err != nil {
 			return err
 		}

@@ -68,7 +68,7 @@ func (localReviser) Forecast(call *plugins.Call) (children *plan.Plan, err error
 		members, err = declaredMembers(call)
 	}
 	if err == nil {
-		children, _, err = compileChildren(call.Self, call.Self.Properties, members)
+		children, _, err = compileChildren(call, members)
 	}
 	return children, err
 }
@@ -94,7 +94,8 @@ func nestGroup(ctx context.Context, call *plugins.Call, choose func() ([]string,
 	return nil
 }
 
-func compileChildren(holder *plugins.Instance, properties value.Map, members []string) (*plan.Plan, diag.List, error) {
+func compileChildren(call *plugins.Call, members []string) (*plan.Plan, diag.List, error) {
+	holder, properties := call.Self, call.Marked(call.Self.Properties)
 	if isResourceGroup(holder) {
 		properties = maps.Clone(properties)
 		properties["removal_policies"] = []any{map[string]any{"resource_list": holder.Private[removedKey]}}
@@ -112,7 +113,7 @@ func nest(ctx context.Context, call *plugins.Call, members []string) error {
 	if err != nil {
 		return err
 	}
-	children, warnings, err := compileChildren(call.Self, call.Self.Properties, members)
+	children, warnings, err := compileChildren(call, members)
 	if err != nil {
 		return err
 	}
@@ -120,7 +121,7 @@ func nest(ctx context.Context, call *plugins.Call, members []string) error {
 		call.Engine.Conceal(text)
 	}
 	if members != nil {
-		err = nestMembers(ctx, call.Self, nester, members, children)
+		err = nestMembers(ctx, call, nester, members, children)
 	} else {
 		err = nester.Nest(ctx, children)
 	}

@@ -44,12 +44,18 @@ func newStep(pool *cloud.Pool, d *dialect, call *plugins.Call, inputs value.Map)
 			configs = append(configs, clientConfigs(side.Properties, side.Runtime)...)
 		}
 	}
-	credentials, err := cloud.ResolveFor(call, append(configs, clientConfigs(inputs)...)...)
+	configs = append(configs, clientConfigs(inputs)...)
+	credentials, err := cloud.ResolveFor(call, configs...)
 	if err != nil {
 		return nil, err
 	}
 	for _, secret := range credentials.Secrets() {
-		call.Engine.Conceal(secret)
+		holds := func(config cloud.Object) bool { return slices.Contains(value.Strings(map[string]any(config)), secret) }
+		if slices.ContainsFunc(configs, holds) {
+			call.Engine.Conceal(secret)
+		} else {
+			call.ConcealOwn(secret)
+		}
 	}
 	owner := cloud.Owner{
 		Client: pool.Client(credentials), Call: call,

@@ -7,6 +7,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/internal/expr"
 	"github.com/cfy-go/cfy-go/dsl/internal/shape"
 	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
@@ -55,7 +56,7 @@ func (c *compiler) readCounts(in *document, field yaml.Entry, owner diag.Pos) co
 func (r *resolver) resolveCounts(name string, s scope) plan.Counts {
 	written := r.counts[name]
 	number := func(key string, l located, lowest int) (int, bool) {
-		v := r.resolve(l.value, s)
+		v := value.Reveal(r.resolve(l.value, s))
 		if text, isText := v.(string); isText {
 			if parsed, err := strconv.ParseInt(text, 10, 64); err == nil {
 				v = parsed

@@ -59,6 +59,9 @@ func (c *compiler) parameter(in *document, entry yaml.Entry, keys []string) plan
 	if p.Hidden, _ = c.Bool(c.since(dsl13, in, body.Find("hidden"))); p.Hidden && !p.Optional && !p.HasDefault {
 		c.Errorf(entry.Pos, "%q is hidden and required, so it needs a default", entry.Key)
 	}
+	if p.Hidden {
+		c.Withhold(fallback.Places()...)
+	}
 	if display := body.Find("display"); !display.Value.IsNull() {
 		c.Int(c.Fields(display, "rows").Find("rows"))
 		if p.Type != "textarea" {

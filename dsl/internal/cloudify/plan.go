@@ -56,7 +56,8 @@ func (b *Blueprint) bindInputs(values value.Map, texts map[string]string, report
 	for name, p := range b.Inputs {
 		pos, before := b.inputAt[name], report.Failures()
 		what, flaws := "the value given for the input "+quoted(name), &diag.Report{}
-		v, given := values[name]
+		marked, given := values[name]
+		v := value.Reveal(marked)
 		var unreadable error
 		if text, isText := texts[name]; isText {
 			v, unreadable = param.FromText(p, text)
@@ -78,6 +79,9 @@ func (b *Blueprint) bindInputs(values value.Map, texts map[string]string, report
 		}
 		for _, flaw := range flaws.List() {
 			report.Add(param.OfArgument(flaw, pos))
+		}
+		if _, isText := texts[name]; value.HasSecret(marked) && !isText {
+			v = value.HideChanged(v, markCalls(value.Mask(marked)), marked)
 		}
 		if report.Failures() == before {
 			bound[name] = v
@@ -106,10 +110,12 @@ func (r *resolver) plan() *plan.Plan {
 	p.Labels, p.LateLabels = map[string][]string{}, value.Map{}
 	for key, resolved := range r.resolveMap(r.labels, scope{}) {
 		values, _ := resolved.([]any)
-		if slices.ContainsFunc(values, func(v any) bool { _, isText := v.(string); return !isText }) {
+		texts, known := shownLabels(key, values)
+		if known {
+			p.Labels[key] = texts
+		}
+		if !known || value.HasSecret(values) {
 			p.LateLabels[key] = values
-		} else {
-			p.Labels[key] = value.Strings(values)
 		}
 	}
 	return &p
@@ -135,6 +141,9 @@ func (r *resolver) resolveOperations(drafts plan.Operations, s scope) plan.Opera
 	resolved := make(plan.Operations, len(drafts))
 	for name, op := range drafts {
 		op.Inputs = r.resolveMap(op.Inputs, s)
+		if script, given := op.Inputs[scriptPath]; given { // an update must see which file it is
+			op.Inputs[scriptPath] = value.Reveal(script)
+		}
 		resolved[name] = op
 	}
 	return resolved

@@ -39,6 +39,8 @@ type resolver struct {
 	looping   map[string]bool
 	// at is the position of the innermost call that has one.
 	at diag.Pos
+	// hidden holds the arguments of the innermost call that has secrets among them.
+	hidden any
 }
 
 // resolve returns a copy of v in which only run-time calls remain.
@@ -81,12 +83,15 @@ func (r *resolver) resolveMap(m map[string]any, s scope) value.Map {
 }
 
 func (r *resolver) fail(function, format string, args ...any) *diag.Diagnostic {
-	return r.report.Errorf(r.at, "%s: %s", function, fmt.Sprintf(format, args...))
+	return r.report.Errorf(r.at, "%s: %s", function, value.Scrub(fmt.Sprintf(format, args...), r.hidden))
 }
 
 func (r *resolver) call(written *value.Call, s scope) any {
 	if any(written) == unknown {
 		return unknown
+	}
+	if secret, isSecret := value.AsSecret(written); isSecret {
+		return r.resolveSecret(written, secret, s)
 	}
 	if outer := r.at; written.Pos.Line > 0 {
 		r.at = written.Pos
@@ -96,6 +101,13 @@ func (r *resolver) call(written *value.Call, s scope) any {
 	if r.inputs == nil {
 		r.version.require(map[string]version{"concat": dsl11, "merge": dsl13}[call.Name], call.Name, r.at, r.report)
 	}
+	if value.HasSecret(call.Args) {
+		return r.callWithSecrets(call, written, s)
+	}
+	return r.apply(call, written, s)
+}
+
+func (r *resolver) apply(call, written *value.Call, s scope) any {
 	f, err := signature(call)
 	if err != nil {
 		r.fail(call.Name, "%v", err)
@@ -155,8 +167,11 @@ func (r *resolver) input(path []any, expected string, s scope) any {
 		r.fail("get_input", "the input %q is known only at run time, so it has no %q yet", name, expr.Dotted(rest))
 		return unknown
 	}
-	if !param.Fits(expected, v) {
+	if !param.Fits(expected, value.Reveal(v)) {
 		r.fail("get_input", "the input %q is %s, but here it must be of type %s", name, expr.Kind(v), expected)
+	}
+	if r.Inputs[name].Hidden {
+		return hide(v, nil)
 	}
 	return v
 }
@@ -201,7 +216,7 @@ func (r *resolver) follow(function, name string, v any, path []any, s scope) (fo
 		if v == unknown {
 			return unknown, nil
 		}
-		if expr.IsCall(v) {
+		if secret, isSecret := value.AsSecret(v); expr.IsCall(v) && (!isSecret || expr.IsCall(secret.V)) {
 			return unknown, path[i:]
 		}
 		var missing *expr.MissingError
@@ -234,7 +249,7 @@ func (r *resolver) node(function, reference string, s scope, complain complaint)
 	case isKeyword(reference):
 		complain(r.at, "%s: %s has a meaning only in %s", function, reference, where)
 	case !r.lenient:
-		if d := complain(r.at, "%s: there is no node %q", function, reference); !r.report.Full() {
+		if d := complain(r.at, "%s: there is no node %s", function, value.Scrub(quoted(reference), r.hidden)); !r.report.Full() {
 			d.Hint = diag.Suggest(reference, func(yield func(string) bool) {
 				for id := range r.nodes {
 					if !yield(string(id)) {

@@ -16,8 +16,11 @@ func IsCall(v any) bool {
 	return ok
 }
 
-// HasCall tells whether v is or contains a call.
+// HasCall tells whether v is or contains a call, other than the mark of a secret.
 func HasCall(v any) bool {
+	if secret, isSecret := value.AsSecret(v); isSecret {
+		return HasCall(secret.V)
+	}
 	switch v := v.(type) {
 	case []any:
 		return slices.ContainsFunc(v, HasCall)
@@ -33,6 +36,9 @@ func HasCall(v any) bool {
 
 // Kind names the kind of v for a message, with its article.
 func Kind(v any) string {
+	if secret, isSecret := value.AsSecret(v); isSecret {
+		return Kind(secret.V)
+	}
 	switch v.(type) {
 	case nil:
 		return "null"
@@ -119,6 +125,13 @@ func (e *MissingError) Error() string { return e.Problem }
 // Step returns the part of v under the last key or index of path. The rest of
 // path only names v. A negative index counts from the end.
 func Step(v any, path []any) (any, *MissingError) {
+	if secret, isSecret := value.AsSecret(v); isSecret {
+		part, missing := Step(secret.V, path)
+		if missing != nil {
+			missing.Hint = func() string { return "" }
+		}
+		return value.Hide(part, v), missing
+	}
 	step := path[len(path)-1]
 	missing := &MissingError{Hint: func() string { return "" }}
 	switch v := v.(type) {

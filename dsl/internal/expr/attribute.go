@@ -99,7 +99,9 @@ func (e *Env) attributeOf(instance *plan.Instance, path []any) (any, error) {
 		}
 		return found, err
 	}
-	found, err := under(e.Scope.RuntimeProperties(instance.ID))
+	name := value.Text(path[0])
+	published, _ := e.Attribute(instance.ID, name)
+	found, err := under(value.Map{name: published})
 	switch {
 	case found != nil || err != nil:
 		return found, err

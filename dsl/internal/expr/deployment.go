@@ -42,16 +42,16 @@ func isIndex(v any) bool {
 
 func secret(e *Env, args any) (any, error) {
 	path := AsList(args)
-	text, err := e.Scope.Secret(value.Text(path[0]))
+	whole, err := e.storedSecret(value.Text(path[0]))
 	if err != nil || len(path) == 1 {
-		return text, err
+		return whole, err
 	}
-	parsed, err := value.ParseJSON([]byte(text))
+	parsed, err := value.ParseJSON([]byte(value.Text(value.Reveal(whole))))
 	if err != nil {
 		// The parser's error would quote the secret.
 		return nil, fmt.Errorf("the secret %q is not JSON, so it has no parts", path[0])
 	}
-	return e.descend(parsed, path, 1)
+	return e.descend(value.Hide(parsed, whole), path, 1)
 }
 
 func capability(e *Env, args any) (any, error) {
@@ -73,12 +73,16 @@ func environmentCapability(e *Env, args any) (any, error) {
 
 func label(e *Env, args any) (any, error) {
 	path := AsList(args)
-	values, ok := e.Scope.Deployment().Labels[path[0].(string)]
+	deployment := e.Scope.Deployment()
+	values, ok := deployment.Labels[path[0].(string)]
 	if !ok {
 		return nil, fmt.Errorf("the deployment has no label %q", path[0])
 	}
 	if len(path) > 1 {
 		path[1], _ = strconv.ParseInt(value.Text(path[1]), 10, 64) // checked by isIndex
+	}
+	if written, isSecret := deployment.SecretLabels[path[0].(string)]; isSecret {
+		return e.descend(written, path, 1)
 	}
 	return e.descend(List(values), path, 1)
 }

@@ -30,6 +30,9 @@ type Function struct {
 	Pure func(args any) (any, error)
 	// Live computes it from the deployment, and returns a fresh value.
 	Live func(e *Env, args any) (any, error)
+	// Embeds tells that the function only arranges the texts that it is given. A
+	// secret among them is then hidden where it lands, and else all the result is.
+	Embeds bool
 }
 
 var functions = map[string]Function{}
@@ -97,7 +100,7 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// Evaluate returns a copy of v with each call replaced by its result.
+// Evaluate returns a copy of v with each call replaced by its result. Secrets stay marked.
 func (e *Env) Evaluate(v any) (result any, err error) {
 	if err := e.budget.Spend(v); err != nil {
 		return nil, err
@@ -136,14 +139,24 @@ func (e *Env) Evaluate(v any) (result any, err error) {
 }
 
 func (e *Env) call(call *value.Call) (any, error) {
+	if secret, isSecret := value.AsSecret(call); isSecret {
+		return e.evaluateSecret(call, secret)
+	}
 	args, err := e.Evaluate(call.Args)
 	if err != nil {
 		return nil, err
+	}
+	if value.HasSecret(args) {
+		return e.callWithSecrets(call.Name, args)
 	}
 	f, err := Lookup(call.Name, args)
 	if err != nil {
 		return nil, err
 	}
+	return e.apply(f, args)
+}
+
+func (e *Env) apply(f Function, args any) (any, error) {
 	if f.Pure != nil {
 		return f.Pure(args)
 	}

@@ -12,8 +12,8 @@ import (
 
 func init() {
 	text, number := Is[string], Is[int64]
-	Register("concat", Function{Usage: "a list", Accepts: ListOf(0, IsAnything), Pure: concat})
-	Register("merge", Function{Usage: "a list of mappings", Accepts: ListOf(0, Is[map[string]any]), Pure: merge})
+	Register("concat", Function{Usage: "a list", Accepts: ListOf(0, IsAnything), Pure: concat, Embeds: true})
+	Register("merge", Function{Usage: "a list of mappings", Accepts: ListOf(0, Is[map[string]any]), Pure: merge, Embeds: true})
 	Register("string_find", Function{Usage: "[text, text to find]", Accepts: Tuple(2, text, text), Pure: find})
 	Register("string_replace", Function{Usage: "[text, old, new] or [text, old, new, count]", Accepts: Tuple(3, text, text, text, number), Pure: replace})
 	Register("string_split", Function{Usage: "[text, separator] or [text, separator, index]", Accepts: Tuple(2, text, text, number), Pure: split})

@@ -27,7 +27,7 @@ func init() {
 
 func (s *stack) restateStack(r *resource, _, fitted map[string]any) *resource {
 	url, hasURL := s.settle(fitted["TemplateURL"], r.pos).(string)
-	parameters, hasParameters := fitted["Parameters"].(map[string]any)
+	parameters, hasParameters := open(fitted["Parameters"]).(map[string]any)
 	if !hasParameters {
 		parameters, hasParameters = s.settle(fitted["Parameters"], r.pos).(map[string]any)
 	}
@@ -84,9 +84,9 @@ func (s *stack) restateGroup(r *resource, given, fitted map[string]any) *resourc
 
 func (s *stack) restateUpdatePolicy(r *resource) map[string]any {
 	restated := map[string]any{}
-	policies, _ := r.updatePolicy.(map[string]any)
+	policies, _ := open(r.updatePolicy).(map[string]any)
 	for _, name := range []string{"RollingUpdate", "AutoScalingRollingUpdate"} {
-		policy, _ := policies[name].(map[string]any)
+		policy, _ := open(policies[name]).(map[string]any)
 		for from, to := range map[string]string{"MinInstancesInService": "min_in_service", "MaxBatchSize": "max_batch_size"} {
 			if policy[from] != nil {
 				restated[to] = policy[from]

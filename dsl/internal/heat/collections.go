@@ -25,7 +25,7 @@ func init() {
 	overList("map_replace", "[mapping, {keys: mapping, values: mapping}]", expr.Tuple(2, mapping, mapping), replaceInMapping)
 	overList("Fn::Select", "[index, collection]", expr.Tuple(2, anything, anything), selectItem)
 	overList("Fn::MemberListToMap", "[key name, value name, list]", expr.Tuple(3, text, text, expr.Either(expr.IsCall, expr.ListOf(0, text))), membersToMapping)
-	expr.Register("repeat", expr.Function{Usage: "a mapping with a template, a mapping as for_each and a boolean as permutations", Accepts: isRepetition, Pure: repeat})
+	expr.Register("repeat", expr.Function{Usage: "a mapping with a template, a mapping as for_each and a boolean as permutations", Accepts: isRepetition, Pure: repeat, Embeds: true})
 	expr.Register("yaql", expr.Function{Usage: "a mapping with a string as expression, and data", Accepts: isQuery, Pure: query})
 }
 

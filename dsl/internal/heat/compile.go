@@ -51,7 +51,10 @@ func Load(ctx context.Context, main source.Location, root *yaml.Node, options Op
 	if main.Files != nil {
 		b.local = append(b.local, main.Path)
 	}
-	b.environment = environment{map[string]setting{}, map[string]setting{}, newRegistry(), map[string]string{}}
+	b.environment = environment{
+		parameters: map[string]setting{}, defaults: map[string]setting{}, registry: newRegistry(),
+		strategies: map[string]string{}, places: map[string][]diag.Pos{},
+	}
 	b.environment.registry.Types["OS::Quantum*"] = mapping{Target: "OS::Neutron*"}
 	b.environment.registry.Types["OS::Heat::HARestarter"] = mapping{Target: noneType} // retired, and does nothing in Heat
 	l := &loader{files: &b.files, ctx: ctx, fetch: options.Fetch, report: report}
@@ -105,7 +108,7 @@ type compilation struct {
 	// configs holds the ids of the nodes that are software configs.
 	configs map[any]bool
 	nodes   []*plan.Node
-	// hidden holds the values of hidden parameters, and what has been made from them.
+	// hidden is the plan's HiddenTexts.
 	hidden map[string]bool
 	// immutable is the plan's Immutable.
 	immutable value.Map
@@ -188,7 +191,7 @@ func (c *compilation) bind(t *template, given map[string]setting) map[string]any
 			d.Code, d.Hint = diag.MissingInput, "give it with -i "+name+"=VALUE"
 			continue
 		}
-		v, err := accept(p.Type, p.Constraints, set.value)
+		v, err := p.accept(set.value)
 		if err != nil && isArgument {
 			message := fmt.Sprintf("the value given for the parameter %q %v", name, err)
 			c.Add(param.OfArgument(diag.Diagnostic{Severity: diag.Error, Code: diag.BrokenConstraint, Message: message}, p.pos))
@@ -197,11 +200,12 @@ func (c *compilation) bind(t *template, given map[string]setting) map[string]any
 			c.Errorf(set.pos, "the parameter %q %v", name, err).Code = diag.BrokenConstraint
 			continue
 		}
-		if bound[name] = v; p.Hidden {
-			c.hide(v)
+		if p.Hidden {
+			v = hide(v, nil)
 		}
+		bound[name] = v
 		for _, constraint := range p.Constraints {
-			if kind, _ := constraint["custom_constraint"].(string); needsCloud(kind) && v != "" {
+			if kind, _ := constraint["custom_constraint"].(string); needsCloud(kind) && value.Reveal(v) != "" {
 				c.parameterChecks = append(c.parameterChecks, map[string]any{"parameter": name, "constraint": kind, "value": v})
 			}
 		}

@@ -155,7 +155,7 @@ func (h *holder) fact(parent *resource, name string, late any) any {
 func (h *holder) config(id any) map[string]any {
 	if h != nil {
 		for _, config := range mappingsIn(h.inputs["configs"]) {
-			if value.Alike(config["id"], id) {
+			if value.Equal(config["id"], id) {
 				return config
 			}
 		}
@@ -175,11 +175,11 @@ func locate(name string) source.Location {
 
 // Children compiles the inside of a dynamic resource; see dsl.Children.
 func Children(types []string, properties value.Map, members []string, report *diag.Report) *plan.Plan {
-	inputs, _ := properties[InsideProperty].(map[string]any)
+	inputs, _ := open(properties[InsideProperty]).(map[string]any)
 	properties = maps.Clone(properties)
 	delete(properties, InsideProperty)
 	var b bundle
-	if err := json.Unmarshal([]byte(value.Text(inputs["bundle"])), &b); err != nil || b.Registry == nil {
+	if err := json.Unmarshal([]byte(value.Text(value.Reveal(inputs["bundle"]))), &b); err != nil || b.Registry == nil {
 		report.Errorf(diag.Pos{}, "the properties are not those of a nested template or a group")
 		return nil
 	}
@@ -202,7 +202,7 @@ func Children(types []string, properties value.Map, members []string, report *di
 	outputs := map[string]plan.Output{}
 	e := &evaluator{stack: outer, owner: "a reader of " + strconv.Quote(b.Name), at: pos, function: "get_attr"}
 	outputs[IDProperty] = plan.Output{Value: value.Box{V: e.reference(r)}}
-	wanted, _ := inputs["wanted"].(map[string]any)
+	wanted, _ := value.Reveal(inputs["wanted"]).(map[string]any)
 	for key, item := range wanted {
 		request := schemaOf(item)
 		e.tolerant, e.failure = request["needed"] != true, nil

@@ -17,6 +17,8 @@ type environment struct {
 	registry             *registry
 	// strategies holds how each parameter's values are merged.
 	strategies map[string]string
+	// places holds where each parameter is given a value, in any of the files.
+	places map[string][]diag.Pos
 }
 
 type setting struct {
@@ -39,6 +41,7 @@ func (l *loader) environment(into *environment, d *document) {
 	}
 	for key, settings := range map[string]map[string]setting{"parameters": into.parameters, "parameter_defaults": into.defaults} {
 		for _, entry := range r.Entries(body.Find(key)) {
+			into.places[entry.Key] = append(into.places[entry.Key], entry.Places()...)
 			if !entry.Value.IsNull() {
 				merged := merge(settings[entry.Key].value, entry.Value.Value(), into.strategy(entry.Key, strategies.Value))
 				settings[entry.Key] = setting{merged, entry.Pos}

@@ -50,6 +50,8 @@ type evaluator struct {
 	// at and function are those of the innermost call.
 	at       diag.Pos
 	function string
+	// secrets holds the arguments of the innermost call that has secrets among them.
+	secrets any
 }
 
 // reject reports a mistake that no value could mend.
@@ -57,12 +59,12 @@ func (e *evaluator) reject(format string, args ...any) *diag.Diagnostic {
 	if e.early {
 		return &diag.Diagnostic{}
 	}
-	return e.Errorf(e.at, "%s in %s: %s", e.function, e.owner, fmt.Sprintf(format, args...))
+	return e.Errorf(e.at, "%s in %s: %s", e.function, e.owner, value.Scrub(fmt.Sprintf(format, args...), e.secrets))
 }
 
 // fail reports that the present call has no result.
 func (e *evaluator) fail(format string, args ...any) *diag.Diagnostic {
-	return e.failAt(e.at, "%s in %s: %s", e.function, e.owner, fmt.Sprintf(format, args...))
+	return e.failAt(e.at, "%s in %s: %s", e.function, e.owner, value.Scrub(fmt.Sprintf(format, args...), e.secrets))
 }
 
 func (e *evaluator) failAt(pos diag.Pos, format string, args ...any) *diag.Diagnostic {
@@ -164,6 +166,14 @@ func (e *evaluator) apply(name string, written *yaml.Node) any {
 		return e.combine(name, written)
 	}
 	args := e.value(written)
+	apply := func(name string, args any) any { return e.applyTo(name, args, written) }
+	if value.HasSecret(args) {
+		return e.callWithSecrets(name, args, apply)
+	}
+	return apply(name, args)
+}
+
+func (e *evaluator) applyTo(name string, args any, written *yaml.Node) any {
 	if lookup := stackFunctions[name]; lookup != nil {
 		if args == unknown {
 			return unknown
@@ -187,7 +197,6 @@ func (e *evaluator) apply(name string, written *yaml.Node) any {
 	default:
 		var result any
 		if result, err = f.Pure(args); err == nil {
-			e.hideDerived(args, result)
 			return result
 		}
 	}
@@ -282,7 +291,12 @@ func (e *evaluator) inOrder(v any, written *yaml.Node) any {
 
 // pick follows a path as far as it is known, and leaves the rest to function.
 func (e *evaluator) pick(function string, v any, path []any) any {
-	for ; len(path) > 0 && !expr.IsCall(v) && !expr.IsCall(path[0]); path = path[1:] {
+	for ; len(path) > 0 && !expr.IsCall(path[0]); path = path[1:] {
+		if secret, isSecret := value.AsSecret(v); isSecret {
+			return hide(e.pick(function, secret.V, path), v)
+		} else if expr.IsCall(v) {
+			break
+		}
 		var found bool
 		if v, found = step(v, path[0], function == "get_param"); !found {
 			return missed[function]

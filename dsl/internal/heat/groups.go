@@ -62,7 +62,7 @@ func (s *stack) addMember(d definition) bool {
 
 // settleTop settles v itself, but not what it contains.
 func (s *stack) settleTop(v any) any {
-	if expr.IsCall(v) {
+	if v = open(v); expr.IsCall(v) {
 		return s.settle(v, s.parent.pos)
 	}
 	return v
@@ -130,6 +130,10 @@ func (s *stack) addResourceGroup(properties map[string]any) bool {
 // withIndex replaces a group's variable in the strings of v, as soon as they are known.
 func withIndex(v any, variable, index string) any {
 	return value.Transform(v, func(leaf any) any {
+		if secret, isSecret := value.AsSecret(leaf); isSecret {
+			secret.V, secret.Shown = withIndex(secret.V, variable, index), strings.ReplaceAll(secret.Shown, variable, index)
+			return secret.Marked()
+		}
 		switch leaf := leaf.(type) {
 		case string:
 			return strings.ReplaceAll(leaf, variable, index)

@@ -21,9 +21,9 @@ func init() {
 	const usage = "as the compiler left them"
 	text, anything := expr.Is[string], expr.IsAnything
 	live := func(name string, accepts func(any) bool, evaluate func(e *expr.Env, args any) (any, error)) {
-		expr.Register(name, expr.Function{Usage: usage, Accepts: accepts, Live: evaluate})
+		expr.Register(name, expr.Function{Usage: usage, Accepts: accepts, Live: evaluate, Embeds: name == "get_config"})
 	}
-	live("get_resource", text, func(e *expr.Env, node any) (any, error) { return runtimeOf(e, node)[IDProperty], nil })
+	live("get_resource", text, func(e *expr.Env, node any) (any, error) { return publishedBy(e, node, IDProperty), nil })
 	live("get_attr", expr.ListOf(2, anything), attributeAt)
 	live("get_config", expr.ListOf(2, anything), config)
 	live("physical_id", text, func(e *expr.Env, node any) (any, error) {
@@ -42,18 +42,27 @@ func init() {
 	})
 }
 
-func runtimeOf(e *expr.Env, node any) map[string]any {
+// instanceOf returns a node's one instance, or "".
+func instanceOf(e *expr.Env, node any) plan.InstanceID {
 	for _, instance := range e.Scope.InstancesOf(plan.NodeID(value.Text(node))) {
-		return e.Scope.RuntimeProperties(instance.ID)
+		return instance.ID
 	}
-	return nil
+	return ""
+}
+
+func publishedBy(e *expr.Env, node any, name string) any {
+	v, _ := e.Attribute(instanceOf(e, node), name)
+	return v
 }
 
 func attributeAt(e *expr.Env, args any) (any, error) {
 	path := args.([]any)
-	v := follow("get_path", runtimeOf(e, path[0]), path[1:])
+	name, _ := path[1].(string)
+	v := follow("get_path", publishedBy(e, path[0], name), path[2:])
 	if recaller, recalls := e.Scope.(plan.Recaller); recalls && e.Subject.Self != "" {
-		v = recaller.Recall(e.Subject.Self, path, v)
+		if recalled := recaller.Recall(e.Subject.Self, path, value.Reveal(v)); !value.Equal(recalled, v) {
+			v = e.MarkAttribute(instanceOf(e, path[0]), name, recalled)
+		}
 	}
 	return value.Clone(v), nil
 }
@@ -104,8 +113,8 @@ func configOf(call *value.Call, property any) any {
 func config(e *expr.Env, args any) (any, error) {
 	list := args.([]any)
 	for _, node := range list[2:] {
-		runtime := runtimeOf(e, node)
-		if content, isConfig := runtime[value.Text(list[1])]; isConfig && value.Alike(runtime[IDProperty], list[0]) {
+		content, isConfig := e.Attribute(instanceOf(e, node), value.Text(list[1]))
+		if isConfig && value.Equal(publishedBy(e, node, IDProperty), list[0]) {
 			return value.Clone(content), nil
 		}
 	}
@@ -119,7 +128,10 @@ func config(e *expr.Env, args any) (any, error) {
 var missed = map[string]any{"get_param": "", "get_path": nil}
 
 func follow(function string, v any, path []any) any {
-	for _, key := range path {
+	for i, key := range path {
+		if secret, isSecret := value.AsSecret(v); isSecret {
+			return value.Hide(follow(function, secret.V, path[i:]), v)
+		}
 		var found bool
 		if v, found = step(v, key, function == "get_param"); !found {
 			return missed[function]

@@ -41,7 +41,7 @@ func (s *stack) nest(r *resource, properties map[string]any) *resource {
 			s.immutable[string(r.node.ID)+"/"+name] = v
 		}
 		if p.Hidden {
-			s.hide(r.inner.parameters[name])
+			r.inner.parameters[name] = s.hidePassed(r.inner.parameters[name], given)
 		}
 	}
 	s.reportProblems(r, f.problems)
@@ -70,7 +70,7 @@ func (f *fitter) pass(p *parameter, v any, given, member, checking bool) any {
 	case !given:
 		v = p.Default.V
 	case !hasCall(v):
-		v, err = passDown(p.Type, v)
+		v, err = derive(v, func(plain any) (any, error) { return passDown(p.Type, plain) })
 	case p.Type == "json" && !expr.IsCall(v) && len(p.Constraints) == 0:
 		return v // so that its known parts stay known
 	default:
@@ -85,7 +85,7 @@ func (f *fitter) pass(p *parameter, v any, given, member, checking bool) any {
 		return &value.Call{Name: "as_parameter", Args: args, Pos: f.pos}
 	}
 	if err == nil {
-		v, err = accept(p.Type, p.Constraints, v)
+		v, err = p.accept(v)
 	}
 	if err != nil {
 		return f.reject([]string{p.name}, "", "%v", err)

@@ -66,6 +66,9 @@ func (c *compilation) readParameter(v version, entry yaml.Entry) *parameter {
 		c.constrain(p, item.Pos, constraint)
 	}
 	fallback, pos := body.Get(v.key("default")).Value(), body.Find(v.key("default")).Pos
+	if p.Hidden {
+		c.Withhold(append(body.Find(v.key("default")).Places(), c.environment.places[p.name]...)...)
+	}
 	if set, found := c.environment.defaults[p.name]; found {
 		fallback, pos = set.value, set.pos
 	}
@@ -231,6 +234,14 @@ func accept[Constraint ~map[string]any](typeName string, constraints []Constrain
 		err = breach(constraints[i], typeName, v)
 	}
 	return v, err
+}
+
+// accept converts and checks a value that may hold secrets.
+func (p *parameter) accept(given any) (any, error) {
+	if _, err := accept(p.Type, p.Constraints, value.Reveal(given)); err != nil {
+		return nil, err
+	}
+	return derive(given, func(plain any) (any, error) { return parseParameter(p.Type, plain) })
 }
 
 // passDown makes a property of a nested template what Heat hands to it.

@@ -52,7 +52,7 @@ func (e *evaluator) getParam(args any) any {
 	if e.early && !hasUnknown(v) {
 		// When Heat builds a nested stack its parameters are known, so equal
 		// expressions are equal texts, and others are not.
-		return value.Transform(v, func(leaf any) any {
+		return value.Transform(value.Reveal(v), func(leaf any) any {
 			if call, isLate := leaf.(*value.Call); isLate && call.Name == "as_parameter" {
 				return value.SpacedJSON(call.Args.([]any)[3])
 			} else if isLate {

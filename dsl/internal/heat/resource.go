@@ -195,11 +195,11 @@ func (s *stack) fitProperties(r *resource, given map[string]any) map[string]any 
 	f := fitter{pos: r.pos, holder: s.holder}
 	fields, _ := r.kind.properties.(map[string]any)
 	fitted := f.fields(fields, given, nil)
-	if stated, _ := fitted["type"].(string); r.kind.name == valueType && valueTypes[stated] != "" {
+	if stated, _ := value.Reveal(fitted["type"]).(string); r.kind.name == valueType && valueTypes[stated] != "" {
 		fitted["value"] = f.fit(schema{"type": valueTypes[stated], "unconverted": true}, fitted["value"], []string{"value"})
 	}
 	if check := crossChecks[r.kind.name]; check != nil && len(f.problems) == 0 {
-		check(&f, fitted)
+		check(&f, value.RevealMap(fitted))
 	}
 	s.kinds[r.kind.name] = true
 	for _, name := range f.names {

@@ -49,6 +49,9 @@ func (f *fitter) reject(path []string, hint, format string, args ...any) any {
 }
 
 func (f *fitter) fit(s schema, v any, path []string) any {
+	if _, isSecret := value.AsSecret(v); isSecret {
+		return f.fitSecret(s, v, path)
+	}
 	call, isLate := v.(*value.Call)
 	switch {
 	case v == unknown, s["type"] == "any":
@@ -89,7 +92,7 @@ func (f *fitter) fit(s schema, v any, path []string) any {
 	if fields, declared := s["fields"].(map[string]any); declared {
 		v = f.fields(fields, v.(map[string]any), path)
 	}
-	if err := violation(s, value.Text(s["type"]), v); err != nil && !hasCall(v) {
+	if err := violation(s, value.Text(s["type"]), value.Reveal(v)); err != nil && !hasCall(v) {
 		return f.reject(path, "", "%v", err)
 	}
 	f.noteName(s, v)

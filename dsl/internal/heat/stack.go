@@ -108,10 +108,12 @@ func (s *stack) define(e *evaluator, entry yaml.Entry) *resource {
 	d := definition{name: entry.Key, pos: entry.Pos, typeName: typeName, typePos: shape.At(typeField), written: t.field(entry.Value, "properties")}
 	resolved, found := s.resolveType(d)
 	d.deletionPolicy = s.deletionPolicy(e, t.field(entry.Value, "deletion_policy"))
-	d.externalID = s.settle(e.value(entry.Value.Get("external_id")), entry.Pos)
+	if d.externalID = e.value(entry.Value.Get("external_id")); s.settle(d.externalID, entry.Pos) == unknown {
+		d.externalID = unknown
+	}
 	// Heat looks at the properties of these only for what they refer to.
 	e.tolerant = d.externalID != nil || (resolved.kind != nil && resolved.kind.name == noneType)
-	d.properties = e.section(d.written)
+	d.properties = open(e.section(d.written))
 	if expr.IsCall(d.properties) {
 		d.properties = s.settle(d.properties, d.written.Pos)
 	}
@@ -164,12 +166,12 @@ func (s *stack) deletionPolicy(e *evaluator, field yaml.Entry) string {
 	return "Delete"
 }
 
-// settle returns the value of something that shapes the stack. If only run time
-// can tell, the stack's parent becomes dynamic.
+// settle returns the value of something that shapes the stack, which shows it
+// even if it is a secret. If only run time can tell, the stack's parent becomes dynamic.
 func (s *stack) settle(v any, pos diag.Pos) any {
 	switch {
 	case !hasCall(v):
-		return v
+		return value.Reveal(v)
 	case hasUnknown(v):
 	case s.parent == nil || s.holder.is(s.parent):
 		s.Errorf(pos, "this must be known before anything is created, so it can depend only on parameters")

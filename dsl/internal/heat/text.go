@@ -22,7 +22,16 @@ import (
 
 // overList registers a pure function whose arguments are a list.
 func overList(name, usage string, accepts func(any) bool, apply func(args []any) (any, error)) {
-	expr.Register(name, expr.Function{Usage: usage, Accepts: accepts, Pure: func(args any) (any, error) { return apply(args.([]any)) }})
+	expr.Register(name, expr.Function{
+		Usage: usage, Accepts: accepts, Embeds: slices.Contains(embedding, name),
+		Pure: func(args any) (any, error) { return apply(args.([]any)) },
+	})
+}
+
+// embedding lists those of overList's functions that expr.Function.Embeds holds for.
+var embedding = []string{
+	"Fn::Join", "list_join", "Fn::Replace", "Fn::Select", "list_concat", "list_concat_unique", "map_merge", "map_replace",
+	"get_param", "get_path", "as_property", "as_parameter", "with_index",
 }
 
 func orNull(accepts func(any) bool) func(any) bool {
@@ -43,13 +52,13 @@ func init() {
 	for name, r := range map[string]replacer{
 		"str_replace": {json: true}, "str_replace_strict": {json: true, strict: true}, "str_replace_vstrict": {json: true, strict: true, nonEmpty: true},
 	} {
-		expr.Register(name, expr.Function{Usage: "a mapping with a string as template and a mapping as params", Accepts: isReplacement, Pure: func(args any) (any, error) {
+		expr.Register(name, expr.Function{Usage: "a mapping with a string as template and a mapping as params", Accepts: isReplacement, Embeds: true, Pure: func(args any) (any, error) {
 			mapping := args.(map[string]any)
 			return r.replace(mapping["template"].(string), mapping["params"].(map[string]any))
 		}})
 	}
 	// Heat leaves the encoding to the resource that takes the text.
-	expr.Register("Fn::Base64", expr.Function{Usage: "one string", Accepts: text, Pure: func(args any) (any, error) { return args, nil }})
+	expr.Register("Fn::Base64", expr.Function{Usage: "one string", Accepts: text, Embeds: true, Pure: func(args any) (any, error) { return args, nil }})
 }
 
 func isCollection(v any) bool {

@@ -14,7 +14,7 @@ import (
 func init() {
 	expr.Register("make_url", expr.Function{
 		Usage:   "a mapping of strings as scheme, username, password, host, path and fragment, a port from 1 to 65535 and a mapping as query",
-		Accepts: isURLParts, Pure: makeURL,
+		Accepts: isURLParts, Pure: makeURL, Embeds: true,
 	})
 }
 

@@ -92,7 +92,7 @@ func (u *updater) checkImmutable() error {
 		if !had {
 			old, had = u.before.Plan().Inputs[name]
 		}
-		if had && !u.options.Rollback && !value.Alike(old, u.wanted.Immutable[name]) {
+		if had && !u.options.Rollback && !value.Alike(value.Reveal(old), value.Reveal(u.wanted.Immutable[name])) {
 			problems = append(problems, fmt.Errorf("the parameter %q is immutable: an update cannot change it", name))
 		}
 	}

@@ -172,7 +172,7 @@ func (d difference) cause(was, node *plan.Node) graph.Cause {
 		return reading{place: d.place}.cause(ids[0])
 	case len(ids)+len(attributes) == 0 && len(secretsIn(cause.New)) > 0:
 		return graph.Cause{Path: cause.Path, Note: secretChanges}
-	case hasCall(cause.New):
+	case hasCall(value.Reveal(cause.New)):
 		return graph.Cause{Path: cause.Path, Note: "what it reads has changed"}
 	}
 	return graph.Cause{Path: cause.Path, Note: "it has not been applied yet"}

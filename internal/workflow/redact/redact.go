@@ -1,34 +1,56 @@
-// Package redact takes secrets out of text that is stored or shown.
+// Package redact finds secrets by their text, where nothing else can tell: in
+// what scripts, plugins and clouds print and store. What a plan computes carries
+// its secrecy as value.Secret, and needs no matching.
 package redact
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
-// Placeholder stands where a secret was.
-const Placeholder = "<redacted>"
+// Secret is a text that is not to be shown.
+type Secret struct {
+	Text string `json:"text"`
+	// Origins is as in value.Secret.
+	Origins []string `json:"origins,omitempty"`
+	// Unmarked tells that plans and runtime properties may hold the text with no
+	// mark, as they do a password that a blueprint writes in the open.
+	Unmarked bool `json:"unmarked,omitempty"`
+}
 
-const (
-	// A secret shorter than headSize is found only as a whole text: within
-	// others it would match by chance, and so give itself away.
-	headSize = 4
-	// Scripts print a key line by line, so each line this long is a secret too.
-	shortestLine = 16
-)
+// Of returns the secrets that are marked in v.
+func Of(v any) (secrets []Secret) {
+	for _, marked := range value.Secrets(v) {
+		for _, text := range marked.Texts() {
+			secrets = append(secrets, Secret{Text: text, Origins: marked.Origins})
+		}
+	}
+	return secrets
+}
+
+// Unmarked returns texts as secrets that may stand anywhere.
+func Unmarked(texts []string) []Secret {
+	secrets := make([]Secret, len(texts))
+	for i, text := range texts {
+		secrets[i] = Secret{Text: text, Unmarked: true}
+	}
+	return secrets
+}
 
 // Redactor is safe for concurrent use, and its zero value knows no secret. Its
 // cost grows with the text and not with the number of secrets.
 type Redactor struct {
-	mu     sync.RWMutex // guards the fields below
-	known  map[string]bool
-	byHead map[string][]string
+	mu    sync.Mutex // guards the fields below
+	known map[string]*Secret
+	// all indexes every secret, and unmarked those that are so.
+	all, unmarked index
 }
 
 // New returns a redactor of secrets.
-func New(secrets []string) *Redactor {
+func New(secrets []Secret) *Redactor {
 	r := &Redactor{}
 	for _, secret := range secrets {
 		r.Add(secret)
@@ -36,89 +58,76 @@ func New(secrets []string) *Redactor {
 	return r
 }
 
-// Add makes a secret known, and tells whether it was new.
-func (r *Redactor) Add(secret string) bool {
+// Add makes a secret known, and tells whether any of that was new.
+func (r *Redactor) Add(secret Secret) (isNew bool) {
+	if strings.TrimSpace(secret.Text) == "" {
+		return false
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.add(secret) {
-		return false
+	known := r.known[secret.Text]
+	if known == nil {
+		if r.known == nil {
+			r.known = map[string]*Secret{}
+		}
+		known, isNew = &Secret{Text: secret.Text}, true
+		r.known[secret.Text] = known
+		r.all.add(known)
 	}
-	r.add(strings.TrimSpace(secret))
-	for line := range strings.Lines(secret) {
-		if line = strings.TrimSpace(line); len(line) >= shortestLine {
-			r.add(line)
+	if secret.Unmarked && !known.Unmarked {
+		known.Unmarked, isNew = true, true
+		r.unmarked.add(known)
+	}
+	for _, origin := range secret.Origins {
+		if !slices.Contains(known.Origins, origin) {
+			known.Origins, isNew = append(known.Origins, origin), true
 		}
 	}
-	return true
+	return isNew
 }
 
-func (r *Redactor) add(secret string) bool {
-	if secret == "" || r.known[secret] {
-		return false
-	}
-	if r.known == nil {
-		r.known, r.byHead = map[string]bool{}, map[string][]string{}
-	}
-	r.known[secret] = true
-	if len(secret) >= headSize {
-		r.byHead[secret[:headSize]] = append(r.byHead[secret[:headSize]], secret)
-	}
-	return true
+// Knows tells whether a text has been added.
+func (r *Redactor) Knows(text string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.known[text] != nil
 }
 
-// Text returns text with each stretch that secrets cover replaced.
-func (r *Redactor) Text(text string) string {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	if r.known[text] {
-		return Placeholder
-	}
-	if len(r.byHead) == 0 {
-		return text
-	}
-	var out strings.Builder
-	done := 0
-	for i := 0; i+headSize <= len(text); i++ {
-		for _, secret := range r.byHead[text[i:i+headSize]] {
-			if !strings.HasPrefix(text[i:], secret) {
-				continue
-			}
-			if i >= done {
-				out.WriteString(text[done:i])
-				out.WriteString(Placeholder)
-			}
-			done = max(done, i+len(secret))
-		}
-	}
-	return out.String() + text[done:]
+func (r *Redactor) isEmpty(x *index) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return x.size == 0
 }
 
-// Value is Map for one value. It hides a number that is a secret too.
-func (r *Redactor) Value(v any) any {
-	return value.Transform(value.Written(v), func(leaf any) any {
-		switch leaf := leaf.(type) {
-		case string:
-			return r.Text(leaf)
-		case int64:
-			if r.Text(value.Text(leaf)) == Placeholder {
-				return Placeholder
-			}
-		}
-		return leaf
-	})
+// Text returns a message with each stretch that secrets cover replaced.
+func (r *Redactor) Text(message string) string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return cover(message, append(r.all.find(message), r.all.findWords(message)...)).Shown
 }
 
-// Map returns a copy of users' data with the secrets in its strings replaced,
-// and its calls as they are written.
-func (r *Redactor) Map(m map[string]any) value.Map {
-	redacted := make(value.Map, len(m))
-	for key, item := range m {
-		redacted[key] = value.Transform(value.Written(item), func(leaf any) any {
-			if text, ok := leaf.(string); ok {
-				return r.Text(text)
-			}
-			return leaf
-		})
+// Mark returns a copy of v in which all that holds a secret is marked.
+func (r *Redactor) Mark(v any) any { return r.markIn(&r.all, v) }
+
+// Complete adds to a marked value the marks of the secrets that are Unmarked.
+func (r *Redactor) Complete(v any) any { return r.markIn(&r.unmarked, v) }
+
+// Show returns what anyone may see of a marked value, with its calls as they are written.
+func (r *Redactor) Show(v any) any { return value.Portable(value.Mask(r.Complete(v))) }
+
+// ShowMap is Show for a mapping, which it never leaves nil.
+func (r *Redactor) ShowMap(m value.Map) value.Map {
+	shown := make(value.Map, len(m))
+	for key, v := range m {
+		shown[key] = r.Show(v)
 	}
-	return redacted
+	return shown
+}
+
+func (r *Redactor) markIn(x *index, v any) any {
+	if r.isEmpty(x) {
+		return v
+	}
+	m := marker{Redactor: r, index: x}
+	return m.mark("", v)
 }

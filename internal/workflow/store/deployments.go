@@ -1,7 +1,6 @@
 package store
 
 import (
-	"crypto/rand"
 	"errors"
 	"strings"
 	"time"
@@ -112,6 +111,8 @@ type Instance struct {
 	Private value.Map       `json:"private,omitempty"`
 	Version int             `json:"version"`
 	Owed    graph.Debt      `json:"owed,omitzero"`
+	// Marked holds those of Runtime that have secrets in them, with their marks.
+	Marked value.Map `json:"marked,omitempty"`
 	// Generation counts the successors that have been made for the instance.
 	Generation int `json:"generation,omitempty"`
 	// Retired is set for a generation that has been replaced or removed, and is yet
@@ -170,7 +171,6 @@ var (
 	plans       = table[*plan.Plan]{"plans", "deployment"}
 	nested      = table[*plan.Plan]{"nested", "nested plan"}
 	instances   = table[*Instance]{"instances", "node instance"}
-	concealed   = table[string]{"concealed", "concealed text"}
 	// deleted lets an uninstall be repeated, and still tells a mistyped id.
 	deleted = table[time.Time]{"deleted", "deployment"}
 )
@@ -220,9 +220,6 @@ func (v *View) Instance(k DeploymentKey, id plan.InstanceID) (*Instance, error) 
 // Instances returns a deployment's instances in order of id.
 func (v *View) Instances(k DeploymentKey) ([]*Instance, error) { return instances.list(v, k.prefix()) }
 
-// Concealed returns the texts that are secrets of a deployment.
-func (v *View) Concealed(k DeploymentKey) ([]string, error) { return concealed.list(v, k.prefix()) }
-
 // PutDeployment stores d.
 func (tx *Tx) PutDeployment(d *Deployment) { deployments.set(tx, d.key(), d) }
 
@@ -254,10 +251,6 @@ func (tx *Tx) DeleteInstance(k DeploymentKey, id plan.InstanceID) {
 	instances.delete(tx, k.prefix()+string(id))
 	homes.delete(tx, homesOf(k.Tenant, id)+k.ID)
 }
-
-// Conceal adds text to a deployment's secrets. The record's key is random, as
-// a digest in clear would let a weak secret be guessed.
-func (tx *Tx) Conceal(k DeploymentKey, text string) { concealed.put(tx, k.prefix()+rand.Text(), text) }
 
 // DeleteDeployment removes a deployment and all that belongs to it.
 func (tx *Tx) DeleteDeployment(k DeploymentKey, now time.Time) error {

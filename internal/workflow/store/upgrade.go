@@ -43,6 +43,7 @@ func (tx *Tx) upgradeFromFormat1() error {
 	return errors.Join(
 		tx.upgradeIndexed(),
 		tx.beginLedger(),
+		tx.upgradeConcealed(),
 		rewrite(tx, plans, orderTemplate),
 		rewrite(tx, nested, orderTemplate),
 		rewrite(tx, journal, func(entry *graph.Entry) (changed bool) {

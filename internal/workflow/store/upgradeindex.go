@@ -89,7 +89,7 @@ func (tx *Tx) upgradeDeployment(d *Deployment) error {
 	} else if err != nil {
 		return err
 	}
-	read, err := concealed.list(&tx.View, d.prefix())
+	read, err := table[string](concealed).list(&tx.View, d.prefix())
 	if slices.Contains(read, credentials.Value) {
 		d.Used = []string{CloudSecret}
 	}

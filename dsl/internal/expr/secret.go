@@ -1,0 +1,84 @@
+package expr
+
+import (
+	"errors"
+	"net/url"
+	"strings"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+)
+
+// Mark returns what f made of value.Reveal(args), with the secrecy that follows from args.
+func (f Function) Mark(result, args any) any {
+	return f.mark(result, args, f.Pure)
+}
+
+func (f Function) mark(result, args any, apply func(args any) (any, error)) any {
+	if masked := value.Mask(args); f.Embeds && f.Accepts(masked) {
+		if shown, err := apply(masked); err == nil {
+			return value.HideChanged(result, Unescaped(shown), args)
+		}
+	}
+	return value.Hide(result, args)
+}
+
+// Unescaped restores the placeholder in a URL.
+func Unescaped(shown any) any {
+	if text, isText := shown.(string); isText {
+		return strings.ReplaceAll(text, url.QueryEscape(value.Redacted), value.Redacted)
+	}
+	return shown
+}
+
+// callWithSecrets gives a function plain arguments, so that none has to know of secrets.
+func (e *Env) callWithSecrets(name string, args any) (any, error) {
+	plain := value.Reveal(args)
+	f, err := Lookup(name, plain)
+	if err != nil {
+		return nil, err
+	}
+	apply := func(args any) (any, error) { return e.apply(f, args) }
+	result, err := apply(plain)
+	if err != nil {
+		if scrubbed := value.Scrub(err.Error(), args); scrubbed != err.Error() {
+			err = errors.New(scrubbed)
+		}
+		return nil, err
+	}
+	// What a live function has read may hold secrets of its own.
+	if value.HasSecret(result) {
+		return value.Hide(result, args), nil
+	}
+	return f.mark(result, args, apply), nil
+}
+
+func (e *Env) evaluateSecret(marked any, secret value.Secret) (any, error) {
+	if !HasCall(secret.V) {
+		return marked, e.budget.SpendAll(secret.V)
+	}
+	v, err := e.Evaluate(secret.V)
+	return value.Hide(v, marked), err
+}
+
+// Attribute returns one of an instance's runtime properties with its secrets marked.
+func (e *Env) Attribute(id plan.InstanceID, name string) (v any, found bool) {
+	v, found = e.Scope.RuntimeProperties(id)[name]
+	return e.MarkAttribute(id, name, v), found
+}
+
+// MarkAttribute marks the secrets in what was read of an instance under a name.
+func (e *Env) MarkAttribute(id plan.InstanceID, name string, v any) any {
+	if marker, marks := e.Scope.(plan.Marker); marks && v != nil {
+		return marker.MarkAttribute(id, name, v)
+	}
+	return v
+}
+
+func (e *Env) storedSecret(key string) (any, error) {
+	if marker, marks := e.Scope.(plan.Marker); marks {
+		return marker.MarkedSecret(key)
+	}
+	text, err := e.Scope.Secret(key)
+	return value.Hide(text, nil), err
+}

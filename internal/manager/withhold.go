@@ -1,0 +1,157 @@
+package manager
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/workflow"
+	"github.com/cfy-go/cfy-go/internal/workflow/redact"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
+)
+
+// publish reveals the secrets among marked values, as the blueprint has chosen
+// to, but for what was made from a stored secret that the caller may not read.
+func (a *Access) publish(ctx context.Context, marked value.Map) (value.Map, error) {
+	withheld := map[string]bool{}
+	err := a.store.View(ctx, func(v *store.View) error {
+		for _, secret := range value.Secrets(marked) {
+			for _, origin := range secret.Origins {
+				if _, judged := withheld[origin]; judged {
+					continue
+				}
+				reads, err := a.readsOrigin(v, origin)
+				if err != nil {
+					return err
+				}
+				withheld[origin] = !reads
+			}
+		}
+		return nil
+	})
+	published := make(value.Map, len(marked))
+	for name, v := range marked {
+		published[name] = value.Portable(value.Withhold(v, func(secret value.Secret) bool {
+			return slices.ContainsFunc(secret.Origins, func(origin string) bool { return withheld[origin] })
+		}))
+	}
+	return published, err
+}
+
+// readsOrigin holds a value that was once hidden to that, whatever has become of its secret.
+func (a *Access) readsOrigin(v *store.View, origin string) (bool, error) {
+	key, wasRestricted := store.ParseOrigin(origin)
+	secret, err := optional(v.Secret(a.tenant, key))
+	switch {
+	case err != nil:
+		return false, err
+	case secret == nil:
+		return !wasRestricted || a.oversees, nil
+	}
+	then := *secret
+	then.Hidden = then.Hidden || wasRestricted
+	return a.reads(&then), nil
+}
+
+// showInputs hides by name too, as a blueprint's plan does not mark its own hidden inputs.
+func showInputs(r *redact.Redactor, inputs value.Map, hidden []string) value.Map {
+	shown := r.ShowMap(inputs)
+	for _, name := range hidden {
+		shown[name] = value.Redacted
+	}
+	return shown
+}
+
+func showOutputs(r *redact.Redactor, outputs map[string]plan.Output) map[string]plan.Output {
+	shown := make(map[string]plan.Output, len(outputs))
+	for name, output := range outputs {
+		shown[name] = plan.Output{Description: output.Description, Value: value.Box{V: r.Show(output.Value.V)}}
+	}
+	return shown
+}
+
+// showNode leaves out what a holder carries to compile its children, which has whole files in it.
+func showNode(r *redact.Redactor, node plan.Node) dsl.NodeDocument {
+	showOperations := func(operations plan.Operations) plan.Operations {
+		shown := make(plan.Operations, len(operations))
+		for name, operation := range operations {
+			operation.Inputs = r.ShowMap(operation.Inputs)
+			shown[name] = operation
+		}
+		return shown
+	}
+	node.Properties = maps.Clone(node.Properties)
+	delete(node.Properties, dsl.Inside)
+	node.Properties, node.Operations = r.ShowMap(node.Properties), showOperations(node.Operations)
+	node.Relationships = slices.Clone(node.Relationships)
+	for i := range node.Relationships {
+		link := &node.Relationships[i]
+		link.Properties = r.ShowMap(link.Properties)
+		link.SourceOperations = showOperations(link.SourceOperations)
+		link.TargetOperations = showOperations(link.TargetOperations)
+	}
+	return dsl.DescribeNode(&node)
+}
+
+func showRuntime(d *workflow.Deployment, record *store.Instance) value.Map {
+	shown := make(value.Map, len(record.Runtime))
+	for name, marked := range d.MarkedRuntime(record) {
+		shown[d.Redactor().MaskKey(name)] = value.Portable(value.Mask(marked))
+	}
+	return shown
+}
+
+func showParameters(declared map[string]plan.Parameter) map[string]plan.Parameter {
+	shown := maps.Clone(declared)
+	for name, parameter := range shown {
+		if parameter.Hidden {
+			parameter.Default.V = value.Redacted
+			shown[name] = parameter
+		}
+	}
+	return shown
+}
+
+// unredact puts the stored runtime properties back wherever edited still has them as they were shown.
+func unredact(d *workflow.Deployment, edited value.Map, record *store.Instance) value.Map {
+	restored := maps.Clone(edited)
+	for name, marked := range d.MarkedRuntime(record) {
+		shownAs := d.Redactor().MaskKey(name)
+		if v, kept := edited[shownAs]; kept {
+			delete(restored, shownAs)
+			restored[name] = unredactValue(v, marked)
+		}
+	}
+	return restored
+}
+
+func unredactValue(edited, marked any) any {
+	if value.Equal(edited, value.Portable(value.Mask(marked))) {
+		return value.Reveal(marked)
+	}
+	switch edited := edited.(type) {
+	case map[string]any:
+		stored, _ := marked.(map[string]any)
+		restored := make(map[string]any, len(edited))
+		for key, v := range edited {
+			restored[key] = unredactValue(v, stored[key])
+		}
+		return restored
+	case []any:
+		// Items may have come or gone, so each takes the first stored one that was shown like it.
+		stored, _ := marked.([]any)
+		stored = slices.DeleteFunc(slices.Clone(stored), func(item any) bool { return !value.HasSecret(item) })
+		restored := slices.Clone(edited)
+		for i, v := range edited {
+			at := slices.IndexFunc(stored, func(item any) bool { return value.Equal(v, value.Mask(item)) })
+			if at >= 0 {
+				restored[i], stored = value.Reveal(stored[at]), slices.Delete(stored, at, at+1)
+			}
+		}
+		return restored
+	}
+	return edited
+}
