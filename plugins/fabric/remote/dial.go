@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"net"
@@ -199,6 +200,9 @@ func (t Target) answer(_, _ string, questions []string, _ []bool) ([]string, err
 
 func parseKey(key, passphrase string) (ssh.Signer, error) {
 	text := []byte(strings.TrimSpace(strings.TrimPrefix(key, "\ufeff")))
+	if block, _ := pem.Decode(text); block != nil && block.Type == "ENCRYPTED PRIVATE KEY" {
+		return parseEncryptedPKCS8(block.Bytes, passphrase)
+	}
 	signer, err := ssh.ParsePrivateKey(text)
 	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked && passphrase != "" {
 		signer, err = ssh.ParsePrivateKeyWithPassphrase(text, []byte(passphrase))
