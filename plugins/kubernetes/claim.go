@@ -7,6 +7,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins/kubernetes/internal/cluster"
+	"github.com/cfy-go/cfy-go/plugins/kubernetes/internal/manifest"
 )
 
 const (
@@ -61,6 +62,23 @@ func (s *step) claimOf(ref cluster.Ref, file string) (claim, error) {
 
 func (s *step) store(c claim) (err error) {
 	s.Self.Private[claimKey(c.Ref)], err = value.From(c)
+	return err
+}
+
+// moveClaim follows an object whose kind has moved to another API group. Its
+// claim would otherwise pass for that of an object which is no longer wanted.
+func (s *step) moveClaim(to cluster.Ref) error {
+	if manifest.Successor(to.APIVersion, to.Kind) == "" {
+		return nil
+	}
+	claims, err := s.claims()
+	for _, c := range claims {
+		if c.Ref != to && c.String() == to.String() && manifest.BuiltIn(c.APIVersion) {
+			delete(s.Self.Private, claimKey(c.Ref))
+			c.Ref = to
+			return s.store(c)
+		}
+	}
 	return err
 }
 

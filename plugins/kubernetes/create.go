@@ -116,6 +116,9 @@ func (s *step) update(ctx context.Context) (any, error) {
 	wanted, files, keys := map[string]bool{}, map[string]bool{}, []string{}
 	err := s.each(ctx, func(t target) error {
 		wanted[claimKey(t.ref)], files[t.file], keys = true, true, append(keys, t.keys...)
+		if err := s.moveClaim(t.ref); err != nil {
+			return err
+		}
 		// Another's object is changed only by an operation that is run by name.
 		if t.live == nil || t.live.GetDeletionTimestamp() != nil || !s.owns(t.live) && (s.Workflow == "update" || s.Workflow == "heal") {
 			return s.ensure(ctx, t)

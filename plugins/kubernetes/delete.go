@@ -11,8 +11,12 @@ import (
 	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/kubernetes/internal/cluster"
 	"github.com/cfy-go/cfy-go/plugins/kubernetes/internal/manifest"
 )
+
+// stuckLimit bounds the wait for what seldom ends without an administrator.
+const stuckLimit = time.Minute
 
 // workloads are deleted after their pods, so that nothing of them runs once they are gone.
 var workloads = []string{"Deployment", "ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "Job", "CronJob"}
@@ -73,7 +77,7 @@ func (s *step) removeOne(ctx context.Context, c claim) error {
 	if s.flag("use_external_resource") { // as in upstream, what create_if_missing made stays
 		return nil
 	}
-	live, err := s.cluster.Get(ctx, c.Ref)
+	live, err := s.findClaimed(ctx, &c)
 	if s.owns(live) && live.GetDeletionTimestamp() == nil {
 		var options meta.DeleteOptions
 		if options, err = s.deleteOptions(c.Kind); err == nil {
@@ -84,14 +88,43 @@ func (s *step) removeOne(ctx context.Context, c claim) error {
 		}
 	}
 	switch {
+	case cluster.Unavailable(err) && !manifest.BuiltIn(c.APIVersion):
+		return plugins.Wait(stuckLimit, "the API %s, without which %s cannot be deleted: an administrator must "+
+			"mend or delete its APIService (%v)", c.APIVersion, c.Ref, err)
 	case err != nil:
 		return err
 	case s.owns(live):
-		return plugins.Wait(waitLimit, "%s to be deleted (%s)", c.Ref, manifest.Lingering(live))
+		return awaitDeletion(c.Ref, live)
 	case time.Since(c.Doubt).Abs() < settleTime:
 		return plugins.Wait(waitLimit, "the outcome of an earlier request for %s", c.Ref)
 	}
 	return nil
+}
+
+// findClaimed looks further for an object that seems gone, as objects outlive the
+// API version in which they were made. It gives the claim the present one.
+func (s *step) findClaimed(ctx context.Context, c *claim) (*cluster.Object, error) {
+	if live, err := s.cluster.Get(ctx, c.Ref); live != nil || err != nil {
+		return live, err
+	}
+	ref, served, err := s.cluster.Relocate(ctx, c.Ref, manifest.Successor(c.APIVersion, c.Kind))
+	if !served || ref == c.Ref {
+		return nil, err
+	}
+	c.Ref = ref
+	return s.cluster.Get(ctx, ref)
+}
+
+func awaitDeletion(ref cluster.Ref, live *cluster.Object) error {
+	cause, since := manifest.Lingering(live), live.GetDeletionTimestamp()
+	switch {
+	case manifest.DeletionFailure(live) != "":
+		return plugins.Wait(stuckLimit, "%s to be deleted: an administrator must mend or delete the API that holds it up (%s)", ref, cause)
+	case since != nil && time.Since(since.Time) > waitLimit-stuckLimit:
+		return plugins.Wait(stuckLimit, "%s to be deleted, which began at %s (%s): "+
+			"end what uses it, start the controller that it waits for, or remove the finalizer", ref, since.UTC().Format(time.RFC3339), cause)
+	}
+	return plugins.Wait(waitLimit, "%s to be deleted (%s)", ref, cause)
 }
 
 func (s *step) deleteOptions(kind string) (meta.DeleteOptions, error) {

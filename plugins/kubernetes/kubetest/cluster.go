@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// Token is the one that a Cluster accepts.
+// Token is the one that a Cluster accepts, also as the signature of an ID token.
 const Token = "fake-cluster-token"
 
 var route = regexp.MustCompile(`^/(?:api/(v1)|apis/([^/]+/[^/]+))(?:/namespaces/([^/]+))??(?:/([^/]+)(?:/([^/]+))?)?$`)
@@ -28,6 +28,7 @@ type Cluster struct {
 	kinds        map[string][]meta.APIResource
 	objects      map[string]*unstructured.Unstructured
 	writes, lose int
+	cutOff       string
 }
 
 // New returns a cluster with no objects.
@@ -104,11 +105,16 @@ func (f *Cluster) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (f *Cluster) answer(r *http.Request) any {
+	if group, ok := strings.CutPrefix(r.URL.Path, "/apis/"); ok && !strings.Contains(group, "/") {
+		return f.describeGroup(group)
+	}
 	parts := route.FindStringSubmatch(r.URL.Path)
 	version, resource, name, live := cmp.Or(parts[1], parts[2]), parts[4], parts[5], f.objects[r.URL.Path]
 	switch {
-	case r.TLS != nil && r.Header.Get("Authorization") != "Bearer "+Token:
+	case r.TLS != nil && !strings.HasSuffix(r.Header.Get("Authorization"), Token):
 		return failure(401, meta.StatusReasonUnauthorized, "Unauthorized")
+	case version == f.cutOff:
+		return failure(503, meta.StatusReasonServiceUnavailable, "service unavailable")
 	case resource == "" && f.kinds[version] != nil:
 		return meta.APIResourceList{APIResources: f.kinds[version]}
 	case r.Method == http.MethodPatch || r.Method == http.MethodPost:

@@ -3,6 +3,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -66,7 +67,7 @@ func Connect(settings Settings, engine plugins.Engine, confinement plugins.Confi
 	config.UserAgent, config.Timeout, config.QPS = "cfy-go", requestTimeout, -1
 	config.WarningHandler = warnings{engine}
 	config.GroupVersion = nil
-	client, err := rest.UnversionedRESTClientFor(config)
+	client, err := restClient(config, engine)
 	if err != nil {
 		return nil, plugins.Fatalf("the cluster's configuration: %w", err)
 	}
@@ -100,6 +101,43 @@ func (c *Cluster) Lookup(ctx context.Context, apiVersion, kind string) (*meta.AP
 		}
 	}
 	return nil, nil
+}
+
+// Relocate returns an object's address in a version that the cluster serves: its
+// own, another of its group, or successor. It is false if the kind is no more.
+func (c *Cluster) Relocate(ctx context.Context, ref Ref, successor string) (Ref, bool, error) {
+	find := func(apiVersion string) (bool, error) {
+		resource, err := c.Lookup(ctx, apiVersion, ref.Kind)
+		if resource != nil {
+			ref.APIVersion, ref.Resource = apiVersion, resource.Name
+		}
+		return resource != nil, err
+	}
+	if found, err := find(ref.APIVersion); found || err != nil {
+		return ref, found, err
+	}
+	name, _, _ := strings.Cut(ref.APIVersion, "/")
+	var group meta.APIGroup
+	data, err := c.rest.Get().AbsPath("/apis", name).DoRaw(ctx)
+	if err == nil {
+		err = json.Unmarshal(data, &group)
+	}
+	if err != nil && !apierrors.IsNotFound(err) {
+		return ref, false, explain("asking "+c.host+" for the versions of "+name, err)
+	}
+	if successor != "" {
+		group.Versions = append(group.Versions, meta.GroupVersionForDiscovery{GroupVersion: successor})
+	}
+	for _, version := range group.Versions {
+		if found, err := find(version.GroupVersion); found || err != nil {
+			return ref, found, err
+		}
+	}
+	// All is absent at an address that is no cluster's.
+	if pods, err := c.Lookup(ctx, "v1", "Pod"); pods == nil {
+		return ref, false, cmp.Or(err, fmt.Errorf("%s has no pods: it may not be the cluster's address", c.host))
+	}
+	return ref, false, nil
 }
 
 func (c *Cluster) collection(ref Ref) dynamic.ResourceInterface {
@@ -169,6 +207,9 @@ func (c *Cluster) Delete(ctx context.Context, ref Ref, object *Object, options m
 	}
 	return explain("deleting "+ref.String(), err)
 }
+
+// Unavailable tells whether the cluster cannot reach the server of an API group.
+func Unavailable(err error) bool { return apierrors.IsServiceUnavailable(err) }
 
 // Exists tells whether a Create failed because the name is taken.
 func Exists(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }

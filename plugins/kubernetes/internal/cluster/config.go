@@ -87,6 +87,13 @@ func (s Settings) firstForm(files fs.FS, confinement plugins.Confinement) (*rest
 		return nil, confinement.Refuse("use a kubeconfig that names files, an exec command or an auth-provider")
 	}
 	config, err := clientcmd.NewNonInteractiveClientConfig(*loaded, "", &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+	if c := s.Configuration; err == nil && c.BlueprintFileName == "" && c.ManagerFilePath != "" {
+		// An issuer may void a refresh token once it has given the next.
+		file := &clientcmd.ClientConfigLoadingRules{ExplicitPath: given.Path(c.ManagerFilePath)}
+		if current := loaded.Contexts[loaded.CurrentContext]; current != nil {
+			config.AuthConfigPersister = clientcmd.PersisterForUser(file, current.AuthInfo)
+		}
+	}
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("the kubeconfig has no current-context that leads to a cluster")
 	}

@@ -115,6 +115,9 @@ func PodSelector(object *Object) string {
 
 // Lingering says what keeps an object that is being deleted.
 func Lingering(object *Object) string {
+	if failure := DeletionFailure(object); failure != "" {
+		return failure
+	}
 	if remaining := condition(fields(object.Object).child("status"), "NamespaceContentRemaining"); remaining["status"] == "True" {
 		return remaining.text("message")
 	}
@@ -122,6 +125,17 @@ func Lingering(object *Object) string {
 		return "finalizers: " + strings.Join(finalizers, ", ")
 	}
 	return "it is terminating"
+}
+
+// DeletionFailure returns why the cluster cannot empty a namespace, or "".
+func DeletionFailure(object *Object) string {
+	for _, name := range []string{"Discovery", "GroupVersionParsing", "Content"} {
+		found := condition(fields(object.Object).child("status"), "NamespaceDeletion"+name+"Failure")
+		if found["status"] == "True" {
+			return found.text("message")
+		}
+	}
+	return ""
 }
 
 func condition(status fields, name string) fields {

@@ -36,6 +36,14 @@ var successors = map[string]successor{
 	"APIService":               {apiVersion: "apiregistration.k8s.io/v1"},
 }
 
+// Successor returns today's API version for a kind of Kubernetes's own that has had others, or "".
+func Successor(apiVersion, kind string) string {
+	if !BuiltIn(apiVersion) {
+		return ""
+	}
+	return successors[kind].apiVersion
+}
+
 // Modernize moves an object of a retired API version to today's, and tells whether it did.
 func Modernize(object *Object) (bool, error) {
 	from := object.GetAPIVersion()
