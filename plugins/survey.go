@@ -1,6 +1,10 @@
 package plugins
 
-import "context"
+import (
+	"context"
+
+	"github.com/cfy-go/cfy-go/dsl/value"
+)
 
 // Marked is a resource that carries an ownership mark.
 type Marked struct {
@@ -13,6 +17,9 @@ type Marked struct {
 	PartOf string
 	// Place tells people where it is, such as a project of a cloud.
 	Place string
+	// IsCopy, if set, takes the Private values of the instance that has Mark, and
+	// tells that it cannot have made the resource: someone has copied the mark.
+	IsCopy func(private value.Map) bool
 	// Delete is an operation's work: it may ask to wait, and is then called again.
 	Delete func(context.Context) error
 }

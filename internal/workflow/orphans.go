@@ -46,6 +46,9 @@ func (e *Executor) Orphans(ctx context.Context) ([]plugins.Marked, error) {
 		for _, record := range append(d.topology.Records(), d.topology.Retired()...) {
 			mark, settled := d.mark(record), quiet && (record.State == lifecycle.Started || record.State.Absent())
 			byMark[mark] = slices.DeleteFunc(byMark[mark], func(resource plugins.Marked) bool {
+				if resource.IsCopy != nil && resource.IsCopy(record.Private) {
+					return true
+				}
 				held := value.Strings(record.Private)
 				return !settled || slices.Contains(held, resource.ID) || resource.PartOf != "" && slices.Contains(held, resource.PartOf)
 			})
