@@ -33,7 +33,7 @@ var effects = map[string]openstacktest.Effect{"hold": openstacktest.HoldReply, "
 // fakeCloud is the command
 //
 //	cloud start | hold REQUEST | delay REQUEST | hit | release | fail-servers FAULT | count COLLECTION N | user-data | clean
-//	cloud requests | refuse REQUEST STATUS TIMES
+//	cloud requests | refuse REQUEST STATUS TIMES | set COLLECTION FIELD TEXT | reclaim
 func fakeCloud(ts *testscript.TestScript, _ bool, args []string) {
 	f := ts.Value("fakes").(*fakes)
 	switch args[0] {
@@ -60,6 +60,10 @@ func fakeCloud(ts *testscript.TestScript, _ bool, args []string) {
 		f.fault.Release()
 	case "fail-servers":
 		f.cloud.FailServers(args[1])
+	case "set":
+		f.cloud.Set(args[1], args[2], args[3])
+	case "reclaim":
+		f.cloud.ReclaimServers()
 	case "count":
 		if found := len(f.cloud.List(args[1])); strconv.Itoa(found) != args[2] {
 			ts.Fatalf("the cloud has %d %s", found, args[1])

@@ -78,7 +78,7 @@ func (s services) call(method, path string, body any, tolerated ...int) (status 
 	service, path, _ := strings.Cut(path, "/")
 	open := map[string]func(*gophercloud.ProviderClient, gophercloud.EndpointOpts) (*gophercloud.ServiceClient, error){
 		"compute": openstack.NewComputeV2, "network": openstack.NewNetworkV2, "volume": openstack.NewBlockStorageV3,
-		"balancer": openstack.NewLoadBalancerV2, "heat": openstack.NewOrchestrationV1,
+		"balancer": openstack.NewLoadBalancerV2, "heat": openstack.NewOrchestrationV1, "image": openstack.NewImageV2,
 	}[service]
 	client, err := open(s.provider, gophercloud.EndpointOpts{Region: s.ts.Getenv("OS_REGION_NAME")})
 	s.ts.Check(err)

@@ -59,5 +59,8 @@ func (s *step) republish(ctx context.Context, names []string) error {
 	if err == nil && wants("console_urls") {
 		s.runtime["console_urls"], err = s.Consoles(ctx, found.ID())
 	}
+	if err == nil && s.kind == cloud.Network && slices.Contains(names, "segments") {
+		s.runtime["segments"], err = s.Segments(ctx, found.ID())
+	}
 	return err
 }

@@ -3,6 +3,7 @@ package heat
 import (
 	"context"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 
@@ -248,6 +249,9 @@ func (s *step) publishAll(ctx context.Context, found cloud.Object) error {
 	shown := value.CloneMap(found)
 	delete(shown, "OS-EXT-SRV-ATTR:user_data")
 	delete(shown, "adminPass")
+	if shown["tenant_id"] == nil && shown["project_id"] != nil && slices.Contains(attributesOf()[s.typeName], "tenant_id") {
+		shown["tenant_id"] = shown["project_id"] // the old name is on its way out
+	}
 	s.runtime[dsl.ResourceID], s.runtime["show"] = found.ID(), shown
 	for _, name := range attributesOf()[s.typeName] {
 		if item, has := shown[name]; has {
@@ -265,7 +269,7 @@ func (s *step) delete(ctx context.Context) error {
 	if err := s.UnlinkAll(ctx); err != nil {
 		return err
 	}
-	if s.Call.Inputs["snapshot"] == true {
+	if s.Call.Inputs["snapshot"] == true && s.runtime[dsl.ResourceID] != nil { // else it has never been in use
 		if err := s.Preserve(ctx, s.kind); err != nil {
 			return err
 		}

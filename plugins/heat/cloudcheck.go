@@ -99,7 +99,7 @@ func (s *step) preflight(ctx context.Context) error {
 		return err
 	}
 	if s.kind != nil {
-		if err := s.Reach(ctx, s.kind); err != nil {
+		if err := s.CheckCreatable(ctx, s.kind); err != nil {
 			return err
 		}
 	}

@@ -24,6 +24,7 @@ import (
 // software deployment gets in place of the config's id.
 func createConfig(call *plugins.Call, properties map[string]any) (value.Map, error) {
 	made := value.Map{dsl.ResourceID: uuidOf(call.Self), "config": properties["config"], "definition": properties}
+	made["show"] = properties
 	if configs, isComponent := properties["configs"]; isComponent {
 		made["configs"] = configs
 	}

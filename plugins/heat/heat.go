@@ -47,6 +47,7 @@ func New() plugins.Plugin {
 		operations[typeName+".update"] = operations[typeName+".create"]
 	}
 	addHandover(operations, pool)
+	keepKeysForRollback(operations)
 	return plugins.Plugin{
 		Name: "heat", Confinable: true, Types: typeFiles(), Operations: operations, Receivers: receivers,
 		Reviser: reviser{pool: pool}, Attributes: attributeReader{pool},

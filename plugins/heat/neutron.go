@@ -39,6 +39,8 @@ func networkTypes() map[string]*cloudType {
 			prepare: func(_ context.Context, s *step, body cloud.Object) error {
 				if s.properties["gateway_ip"] == "" {
 					body["gateway_ip"] = nil
+				} else if body["gateway_ip"] == "auto" {
+					delete(body, "gateway_ip")
 				}
 				return nil
 			},
@@ -242,14 +244,17 @@ func applyRules(ctx context.Context, s *step, group cloud.Object, rules []cloud.
 	return s.SetRules(ctx, group, rules, open)
 }
 
+// sharedKinds are by an RBAC policy's object_type.
+var sharedKinds = kinds{
+	"network": cloud.Network, "qos_policy": cloud.QoSPolicy, "security_group": cloud.SecurityGroup,
+	"address_scope": cloud.AddressScope, "subnetpool": cloud.SubnetPool,
+}
+
 func sharingLinks(ctx context.Context, s *step, policy, _ cloud.Object) ([]cloud.Link, error) {
-	kind := cloud.Network
-	if policy["object_type"] == "qos_policy" {
-		kind = cloud.QoSPolicy
-	}
-	id, err := s.Lookup(ctx, kind, policy.Text("object_id"))
+	id, err := s.Lookup(ctx, sharedKinds[policy.Text("object_type")], policy.Text("object_id"))
 	if policy["object_id"] = id; err == nil && s.updating {
 		err = s.Retarget(ctx, policy)
 	}
+	s.runtime["show"] = value.CloneMap(policy)
 	return []cloud.Link{cloud.Sharing(policy)}, err
 }

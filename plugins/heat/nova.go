@@ -2,15 +2,11 @@ package heat
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"log/slog"
 	"net/url"
 	"slices"
 	"strings"
 
-	"github.com/cfy-go/cfy-go/dsl"
-	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
 )
@@ -49,9 +45,10 @@ func computeTypes() map[string]*cloudType {
 				return nil
 			},
 			finish: finishFlavor,
-			publish: func(_ context.Context, s *step, found cloud.Object) error {
-				s.runtime["is_public"], s.runtime["extra_specs"] = found["os-flavor-access:is_public"], s.properties["extra_specs"]
-				return nil
+			publish: func(ctx context.Context, s *step, found cloud.Object) (err error) {
+				s.runtime["is_public"] = found["os-flavor-access:is_public"]
+				s.runtime["extra_specs"], err = s.ExtraSpecs(ctx, found.ID())
+				return err
 			},
 		},
 		"OS::Nova::FloatingIP": {
@@ -147,44 +144,4 @@ func sortRoutedFirst(ctx context.Context, s *step, ports []cloud.Object) error {
 	}
 	slices.SortFunc(ports, func(a, b cloud.Object) int { return strings.Compare(rank[a.ID()], rank[b.ID()]) })
 	return nil
-}
-
-// keyKey is the private property that keeps a generated key, which is committed with the intent to create.
-const keyKey = "heat.private_key"
-
-func keyPairType() *cloudType {
-	return &cloudType{
-		kind: cloud.KeyPair, names: names{"save_private_key": ""}, refused: []string{"user"},
-		check: func(p cloud.Object) error {
-			if p["type"] == "x509" {
-				return errors.New("cfy-go does not support a key pair of the type x509")
-			}
-			return nil
-		},
-		prepare: func(_ context.Context, s *step, body cloud.Object) error {
-			if value.Truthy(body["public_key"]) {
-				return nil
-			}
-			if s.Instance.Private[keyKey] == nil {
-				private, err := cloud.GenerateKey()
-				if err != nil {
-					return err
-				}
-				s.Call.Engine.Conceal(private)
-				s.Instance.Private[keyKey] = private
-			}
-			body["public_key"] = cloud.PublicKeyOf(cloud.Object(s.Instance.Private).Text(keyKey))
-			return nil
-		},
-		publish: func(_ context.Context, s *step, found cloud.Object) error {
-			s.runtime[dsl.ResourceID], s.runtime["public_key"], s.runtime["private_key"] = found["name"], cloud.Unmarked(found.Text("public_key")), ""
-			if s.properties.Flag("save_private_key") {
-				s.runtime.Set("private_key", cloud.Object(s.Instance.Private).Text(keyKey))
-			} else if s.Instance.Private[keyKey] != nil {
-				s.Call.Engine.Log(slog.LevelWarn, "the key pair's private key is not kept, as save_private_key is false")
-				delete(s.Instance.Private, keyKey)
-			}
-			return nil
-		},
-	}
 }

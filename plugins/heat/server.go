@@ -25,7 +25,7 @@ func serverType() *cloudType {
 			"networks.floating_ip": cloud.FloatingIP, "networks.port_extra_properties.qos_policy": cloud.QoSPolicy,
 			"block_device_mapping.volume_id": cloud.Volume, "block_device_mapping_v2.volume_id": cloud.Volume,
 			"block_device_mapping.snapshot_id": cloud.Snapshot, "block_device_mapping_v2.snapshot_id": cloud.Snapshot,
-			"block_device_mapping_v2.image": cloud.Image,
+			"block_device_mapping_v2.image": cloud.Image, "block_device_mapping_v2.volume_type": cloud.VolumeType,
 		},
 		names: names{
 			"image": "imageRef", "flavor": "flavorRef", "scheduler_hints": "os:scheduler_hints", "diskConfig": "OS-DCF:diskConfig",
@@ -37,8 +37,17 @@ func serverType() *cloudType {
 		prepare: func(ctx context.Context, s *step, body cloud.Object) error {
 			return prepareServer(ctx, s, body, s.properties.Text("user_data_format"))
 		},
-		finish: finishNICs, links: floatingLinks, publish: publishServer,
+		finish: finishServer, links: floatingLinks, publish: publishServer,
 	}
+}
+
+func finishServer(ctx context.Context, s *step, found cloud.Object) error {
+	collector, err := collectorConfig(ctx, s.Call, s.properties.Text("user_data_format"))
+	if err != nil {
+		return err
+	}
+	s.runtime["os_collect_config"] = collector
+	return finishNICs(ctx, s, found)
 }
 
 func checkServer(p cloud.Object) error {
@@ -80,9 +89,6 @@ func prepareServer(ctx context.Context, s *step, body cloud.Object, format strin
 	if s.updating {
 		body["networks"] = listOf(body["networks"]) // those that were asked for go
 		return prepareRebuild(ctx, s, body, format, text)
-	}
-	if body["tags"] != nil && body["networks"] == nil {
-		body["networks"] = "auto" // the version of the API that takes tags has no default
 	}
 	return setUserData(ctx, s, body, format, text)
 }
@@ -150,6 +156,9 @@ func publishServer(ctx context.Context, s *step, found cloud.Object) error {
 		return err
 	}
 	s.NoteAddresses(ports)
+	if s.typeName == "OS::Nova::Server" {
+		s.runtime.Child("os_collect_config") // an adopted server has none
+	}
 	addresses, networks := map[string]any{}, map[string]any{}
 	s.runtime["first_address"] = ""
 	for _, name := range slices.Sorted(maps.Keys(found.Object("addresses"))) {

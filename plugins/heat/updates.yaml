@@ -40,6 +40,7 @@ OS::Neutron::Net:
 OS::Neutron::ProviderNet:
   in_place: [name, network_type, physical_network, segmentation_id, admin_state_up, shared, port_security_enabled,
     router_external, tags, dns_domain, availability_zone_hints]
+  replace: [tenant_id]
 OS::Neutron::Subnet:
   in_place: [value_specs, name, dns_nameservers, gateway_ip, enable_dhcp, allocation_pools, host_routes, segment, tags]
   replace: [network, subnetpool, prefixlen, cidr, ip_version, tenant_id, ipv6_ra_mode, ipv6_address_mode]
@@ -57,7 +58,7 @@ OS::Neutron::Port:
 OS::Neutron::Router:
   in_place: [name, external_gateway_info, value_specs, admin_state_up, l3_agent_id, l3_agent_ids,
     availability_zone_hints, tags]
-  replace: [distributed, ha]
+  replace: [distributed, ha, tenant_id]
 OS::Neutron::RouterInterface:
   replace: [router, subnet, port]
 OS::Neutron::RouterGateway:
@@ -74,7 +75,7 @@ OS::Neutron::FloatingIP:
 OS::Neutron::FloatingIPAssociation:
   in_place: [floatingip_id, port_id, fixed_ip_address]
 OS::Neutron::SecurityGroup:
-  in_place: [name, description, rules]
+  in_place: [name, description, stateful, rules]
 OS::Neutron::SecurityGroupRule:
   replace: [security_group, description, direction, ethertype, port_range_min, port_range_max, protocol, remote_group,
     remote_ip_prefix]

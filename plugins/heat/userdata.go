@@ -57,14 +57,10 @@ func userData(ctx context.Context, call *plugins.Call, format, text string) (_ s
 			parts = append(parts, files...)
 		}
 	case advertised:
-		url, err := signals.OpenMailbox(ctx, uuidOf(call.Self), serverReceiver)
-		if err != nil {
+		metadata["deployments"] = []any{}
+		if metadata["os-collect-config"], err = collectorConfig(ctx, call, format); err != nil {
 			return "", err
 		}
-		metadata["deployments"] = []any{}
-		collector := mappingOf(metadata["os-collect-config"])
-		collector["collectors"], collector["request"] = []any{"request", "local"}, map[string]any{"metadata_url": url}
-		metadata["os-collect-config"] = collector
 		// Cloud-init runs scripts in the order of their names.
 		parts = append(parts, cfnFile("cfy-deployer", deployer), part{"x-shellscript", "zz-install-deployer.sh", deployerInstaller})
 		fallthrough
@@ -80,6 +76,21 @@ func userData(ctx context.Context, call *plugins.Call, format, text string) (_ s
 	}
 	message, err := joinParts(parts)
 	return message, plugins.Fatal(err)
+}
+
+// collectorConfig returns the part of a server's metadata that tells os-collect-config what to poll.
+func collectorConfig(ctx context.Context, call *plugins.Call, format string) (map[string]any, error) {
+	collector := value.CloneMap(mappingOf(mappingOf(call.Inputs["metadata"])["os-collect-config"]))
+	signals, takesSignals := call.Engine.(plugins.Signals)
+	if !takesSignals || format != softwareConfig {
+		return collector, nil
+	}
+	if advertised, err := signals.Advertised(ctx); !advertised {
+		return collector, err
+	}
+	url, err := signals.OpenMailbox(ctx, uuidOf(call.Self), serverReceiver)
+	collector["collectors"], collector["request"] = []any{"request", "local"}, map[string]any{"metadata_url": url}
+	return collector, err
 }
 
 // cfnFile is a part that the part handler writes to /var/lib/heat-cfntools.

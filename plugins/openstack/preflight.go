@@ -33,7 +33,11 @@ func credentialsPending(call *plugins.Call) bool {
 
 // preflight logs in, and looks for what the node names and nothing before it can make.
 func (r *resource) preflight(ctx context.Context, s *step) error {
-	if err := s.Reach(ctx, r.kind); err != nil {
+	check := s.Reach
+	if s.properties["use_external_resource"] == false {
+		check = s.CheckCreatable
+	}
+	if err := check(ctx, r.kind); err != nil {
 		if dependsOn(ctx, s, func(types []string) bool { return slices.Contains(types, "user") || slices.Contains(types, "project") }) {
 			return nil // the credentials may be those of a user who is about to be made
 		}

@@ -272,6 +272,9 @@ func stopServer(ctx context.Context, s *step) error {
 	if s.retained() || s.id() == "" {
 		return nil
 	}
+	if slices.Contains([]string{"uninstall", "reinstall", "heal", "scale"}, s.Call.Workflow) {
+		return cloud.IgnoreGone(s.ShutDown(ctx, s.id()))
+	}
 	return cloud.IgnoreGone(setPower(cloud.Stopped)(ctx, s))
 }
 

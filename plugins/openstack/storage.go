@@ -71,10 +71,14 @@ var image = &resource{
 		return nil
 	},
 	finish: func(ctx context.Context, s *step, found cloud.Object) error {
-		if isExternal(s.Call.Self) || found.Text("status") != "queued" {
-			return nil
+		switch file, _ := imageSource(s); {
+		case isExternal(s.Call.Self):
+		case found["status"] == "saving" && file != "": // Glance queues it again once it sees that an upload was cut off
+			return cloud.Image.Ready(found)
+		case found["status"] == "queued" && found["os_glance_import_task"] == nil:
+			return loadImage(ctx, s)
 		}
-		return loadImage(ctx, s)
+		return nil
 	},
 }
 
@@ -123,6 +127,8 @@ func awaitImage(ctx context.Context, s *step) error {
 	switch {
 	case found.Text("os_glance_failed_import") != "":
 		return plugins.Fatalf("the image service could not import %s", url)
+	case found["status"] == "deactivated":
+		return plugins.Fatalf("image %s is deactivated: an administrator must run `openstack image set --activate %[1]s`", s.id())
 	case found.Text("status") == "queued" && file == "" && url == "":
 		return nil // it stays empty until someone uploads its data
 	}

@@ -172,7 +172,7 @@ OS::Heat::StructuredConfig:
 
 OS::Heat::SoftwareComponent:
   stateless: true
-  attributes: [config]
+  attributes: [configs]
   properties:
     configs:
       type: list

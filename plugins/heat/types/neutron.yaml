@@ -28,6 +28,7 @@ OS::Neutron::ProviderNet:
     shared: {type: boolean, default: true}
     port_security_enabled: boolean
     router_external: {type: boolean, default: false}
+    tenant_id: string
     tags: {type: list, items: string}
     dns_domain: {type: string, custom_constraint: dns_domain}
     availability_zone_hints: list
@@ -155,6 +156,7 @@ OS::Neutron::Router:
     l3_agent_ids: {type: list, items: string}
     distributed: boolean
     ha: boolean
+    tenant_id: string
     availability_zone_hints: list
     tags: {type: list, items: string}
 
@@ -225,6 +227,7 @@ OS::Neutron::SecurityGroup:
   properties:
     name: string
     description: string
+    stateful: boolean
     rules:
       type: list
       default: []
@@ -236,6 +239,7 @@ OS::Neutron::SecurityGroup:
           port_range_min: {type: integer, range: {min: 0, max: 65535}}
           port_range_max: {type: integer, range: {min: 0, max: 65535}}
           protocol: string
+          description: string
           remote_mode: {type: string, default: remote_ip_prefix, allowed_values: [remote_ip_prefix, remote_group_id]}
           remote_group_id: {type: string, custom_constraint: neutron.security_group}
           remote_ip_prefix: {type: string, custom_constraint: net_cidr}
@@ -278,7 +282,7 @@ OS::Neutron::QoSDscpMarkingRule:
 OS::Neutron::RBACPolicy:
   checked: true
   properties:
-    object_type: {type: string, required: true, allowed_values: [network, qos_policy]}
+    object_type: {type: string, required: true, allowed_values: [network, qos_policy, security_group, address_scope, subnetpool]}
     target_tenant: {type: string, required: true}
     action: {type: string, required: true, allowed_values: [access_as_shared, access_as_external]}
     object_id: {type: string, required: true}

@@ -30,8 +30,9 @@ OS::Nova::Server:
           ephemeral_size: {type: integer, range: {min: 1}}
           ephemeral_format: {type: string, allowed_values: [ext2, ext3, ext4, xfs, ntfs]}
           device_type: {type: string, allowed_values: [cdrom, disk]}
-          disk_bus: {type: string, allowed_values: [ide, lame_bus, scsi, usb, virtio]}
+          disk_bus: {type: string, allowed_values: [ide, lame_bus, sata, scsi, usb, virtio]}
           boot_index: integer
+          volume_type: {type: string, custom_constraint: cinder.vtype}
           volume_size: integer
           delete_on_termination: boolean
     flavor: {type: string, required: true, custom_constraint: nova.flavor}

@@ -39,7 +39,7 @@ func (a accessList) read(ctx context.Context, s subject) (any, error) {
 	if s.resource[a.public] != false {
 		return s.wanted["projects"], nil
 	}
-	reply, err := s.do(ctx, "", http.MethodGet, a.path, nil)
+	reply, err := s.do(ctx, http.MethodGet, a.path, nil)
 	projects := []any{}
 	for _, entry := range reply.Objects(a.key) {
 		projects = append(projects, entry[a.member])
@@ -52,7 +52,7 @@ func (a accessList) write(ctx context.Context, s subject, wanted, actual any) (e
 	for action, projects := range map[string][]any{a.add: missing, a.remove: extra} {
 		for _, project := range projects {
 			if err == nil {
-				_, err = s.do(ctx, "", http.MethodPost, "action", Object{action: Object{a.argument: project}})
+				_, err = s.do(ctx, http.MethodPost, "action", Object{action: Object{a.argument: project}})
 			}
 		}
 	}

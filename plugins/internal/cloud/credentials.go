@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/gophercloud/gophercloud/v2"
 
+	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/yaml"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/given"
@@ -25,17 +25,19 @@ const defaultSettleTime = 30 * time.Second
 
 // Credentials say which cloud to reach, and as whom. Equal ones share a session.
 type Credentials struct {
-	authURL, region, availability      string
+	authURL                            string
 	userName, userID, password, token  string
 	userDomainName, userDomainID       string
 	projectName, projectID             string
 	projectDomainName, projectDomainID string
 	appID, appName, appSecret          string
 	caCert, clientCert, clientKey      string
-	novaURL, neutronURL                string
-	insecure                           bool
-	settleTime                         time.Duration
-	confinement                        plugins.Confinement
+	// otherScope is for credentials that name no project.
+	otherScope  gophercloud.AuthScope
+	endpoints   [len(services)]endpoint
+	insecure    bool
+	settleTime  time.Duration
+	confinement plugins.Confinement
 }
 
 // Secrets returns what must be concealed.
@@ -54,16 +56,20 @@ type settings map[string]string
 
 var synonyms = map[string]string{
 	"tenant_name": "project_name", "tenant_id": "project_id", "region": "region_name",
-	"ca_cert": "cacert", "endpoint_type": "interface", "auth_token": "token",
+	"ca_cert": "cacert", "endpoint_type": "interface", "auth_token": "token", "auth_plugin": "auth_type",
+	"nova_url": "compute_endpoint_override", "neutron_url": "network_endpoint_override",
 }
 
-var authTypes = []string{"", "password", "token", "applicationcredential"}
+// authTypes gives the secret of each way to log in.
+var authTypes = map[string]string{
+	"password": "password", "token": "token", "applicationcredential": "application_credential_secret",
+}
 
 // rivals say the same thing in another way. A setting voids its rivals from
 // lower layers: a blueprint's project_name must beat OS_PROJECT_ID.
 var rivals = [][]string{
 	{"username", "user_id"},
-	{"project_name", "project_id"},
+	{"project_name", "project_id", "trust_id", "system_scope"},
 	{"user_domain_name", "user_domain_id"},
 	{"project_domain_name", "project_domain_id"},
 	{"application_credential_name", "application_credential_id"},
@@ -74,20 +80,21 @@ var rivals = [][]string{
 // clouds.yaml that OS_CLOUD names, openstack_config.json, and each of configs
 // in turn. An empty value overrides nothing.
 func Resolve(configs ...Object) (Credentials, error) {
-	merged := settings{}
-	if err := merged.overlay(environment()); err != nil {
-		return Credentials{}, plugins.Fatal(err)
-	}
 	file, err := readConfigFile()
 	if err != nil {
 		return Credentials{}, plugins.Fatal(err)
 	}
-	for _, config := range append([]Object{file}, configs...) {
-		if err := merged.overlay(config); err != nil {
+	variables, layers := flattened(environment()), flattenedAll(append([]Object{file}, configs...))
+	named := settings{"cloud": variables["cloud"]}
+	if !variables.leadToCloud() && !slices.ContainsFunc(layers, settings.leadToCloud) {
+		clouds, err := readClouds()
+		if err != nil {
 			return Credentials{}, plugins.Fatal(err)
 		}
+		named["cloud"] = clouds.onlyCloud()
 	}
-	return merged.credentials()
+	// The variables of a sourced openrc only fill an entry's gaps, whereas a blueprint's keys refine it.
+	return variables.beneath(append([]settings{named}, layers...))
 }
 
 // TenantSecret holds a tenant's own credentials, as an entry of clouds.yaml does.
@@ -109,17 +116,11 @@ func ResolveFor(call *plugins.Call, configs ...Object) (Credentials, error) {
 	case !call.Confinement.Confined():
 		return Resolve(configs...)
 	}
-	merged := settings{"settle_time": os.Getenv("CFY_GO_SETTLE_TIME")}
-	for _, config := range configs {
-		layer := settings{}
-		if layer.flatten(config); layer["cloud"] != "" && call.Confinement.Confined() {
-			return Credentials{}, call.Confinement.Refuse("name an entry of the manager's clouds.yaml")
-		}
-		if err := merged.overlay(config); err != nil {
-			return Credentials{}, plugins.Fatal(err)
-		}
+	layers := flattenedAll(configs)
+	if call.Confinement.Confined() && slices.ContainsFunc(layers, func(layer settings) bool { return layer["cloud"] != "" }) {
+		return Credentials{}, call.Confinement.Refuse("name an entry of the manager's clouds.yaml")
 	}
-	credentials, err := merged.credentials()
+	credentials, err := settings{"settle_time": os.Getenv("CFY_GO_SETTLE_TIME")}.beneath(layers)
 	credentials.confinement = call.Confinement
 	return credentials, err
 }
@@ -135,41 +136,68 @@ func environment() Object {
 	return variables
 }
 
-// overlay adds one layer, and above it or below it the cloud that it names.
-func (s settings) overlay(config Object) error {
-	layer := settings{}
-	layer.flatten(config)
-	name := layer["cloud"]
-	if name == "" {
+// beneath lays each layer over s, on top of the cloud that it names.
+func (s settings) beneath(layers []settings) (Credentials, error) {
+	chosenRegion := s["region_name"]
+	for i, layer := range layers {
+		if layer["cloud"] != "" {
+			clouds, err := readClouds()
+			if err != nil {
+				return Credentials{}, plugins.Fatal(err)
+			}
+			entry, err := clouds.entry(layer["cloud"], regionAmong(layers[i:], chosenRegion))
+			if err != nil && slices.ContainsFunc(layers[i+1:], settings.leadToCloud) {
+				entry, err = clouds.entry(layer["cloud"], "") // the region may be one of the cloud that replaces it
+			}
+			if err != nil {
+				return Credentials{}, plugins.Fatal(err)
+			}
+			s.merge(entry)
+		}
 		s.merge(layer)
-		return nil
+		chosenRegion = cmp.Or(layer["region_name"], chosenRegion)
 	}
-	entry, err := readCloud(name)
-	if err != nil {
-		return err
+	return s.credentials()
+}
+
+func (s settings) leadToCloud() bool { return s["cloud"] != "" || s["auth_url"] != "" }
+
+// regionAmong returns the last region that layers name, or else the given one.
+func regionAmong(layers []settings, region string) string {
+	for _, layer := range layers {
+		region = cmp.Or(layer["region_name"], region)
 	}
-	// The variables of a sourced openrc only fill the entry's gaps, whereas a
-	// blueprint's keys refine it.
-	if len(s) == 0 && name == os.Getenv("OS_CLOUD") {
-		entry, layer = layer, entry
+	return region
+}
+
+func flattenedAll(configs []Object) (layers []settings) {
+	for _, config := range configs {
+		layers = append(layers, flattened(config))
 	}
-	s.merge(entry)
-	s.merge(layer)
-	return nil
+	return layers
+}
+
+func flattened(config Object) settings {
+	s := settings{}
+	s.flatten(config)
+	return s
 }
 
 func (s settings) flatten(config Object) {
 	for key, item := range config {
-		switch item.(type) {
+		text := ""
+		switch item := item.(type) {
 		case string, int64, float64, bool:
-		default:
-			continue
+			text = config.Text(key)
+		case []any:
+			if strings.HasSuffix(key, "interface") { // in order of preference
+				text = cmp.Or(value.Strings(item)...)
+			}
 		}
-		text := config.Text(key)
 		switch canonical, isSynonym := synonyms[key]; {
 		case text == "":
 		case key == "verify":
-			s["insecure"] = strconv.FormatBool(strings.EqualFold(text, "false"))
+			s["insecure"] = strconv.FormatBool(strings.EqualFold(text, "false") || config.Flag("insecure"))
 		case key == "insecure" && item == false: // the types' default, not a choice
 		case !isSynonym:
 			s[key] = text
@@ -205,29 +233,41 @@ func (s settings) merge(layer settings) {
 			}
 		}
 	}
-	if layer["password"] != "" {
-		delete(s, "auth_type")
+	for _, secret := range authTypes {
+		if layer[secret] != "" {
+			delete(s, "auth_type")
+		}
+	}
+	// One cloud's token must not go to another's services.
+	if layer["auth_url"] != "" && s["auth_url"] != "" && layer["auth_url"] != s["auth_url"] {
+		maps.DeleteFunc(s, func(key, _ string) bool { return endpointSetting.MatchString(key) })
 	}
 	maps.Copy(s, layer)
 }
 
 func (s settings) credentials() (Credentials, error) {
-	if method := strings.TrimPrefix(strings.TrimPrefix(s["auth_type"], "v2"), "v3"); !slices.Contains(authTypes, method) {
-		return Credentials{}, plugins.Fatalf("auth_type %s is not supported: use a password, a token or an application credential", s["auth_type"])
+	method := strings.TrimPrefix(strings.TrimPrefix(s["auth_type"], "v2"), "v3")
+	if method != "" && authTypes[method] == "" {
+		return Credentials{}, plugins.Fatalf("auth_type %s is not supported: "+
+			"use a password, a token or an application credential", s["auth_type"])
+	}
+	for other, secret := range authTypes {
+		if s[authTypes[method]] != "" && other != method {
+			delete(s, secret)
+		}
 	}
 	insecure, _ := strconv.ParseBool(s["insecure"])
 	c := Credentials{
-		authURL: s["auth_url"], region: s["region_name"],
-		availability: cmp.Or(strings.TrimSuffix(s["interface"], "URL"), "public"),
-		userName:     s["username"], userID: s["user_id"], password: s["password"], token: s["token"],
+		authURL: s.expand(s["auth_url"]), endpoints: s.endpoints(), otherScope: s.otherScope(),
+		userName: s["username"], userID: s["user_id"], password: s["password"], token: s["token"],
 		projectName: s["project_name"], projectID: s["project_id"],
 		appID: s["application_credential_id"], appName: s["application_credential_name"],
 		appSecret: s["application_credential_secret"],
 		caCert:    s["cacert"], clientCert: s["cert"], clientKey: s["key"], insecure: insecure,
-		novaURL: s["nova_url"], neutronURL: s["neutron_url"], settleTime: defaultSettleTime,
+		settleTime: defaultSettleTime,
 	}
-	c.userDomainID, c.userDomainName = s.domain("user_domain", "domain", "project_domain")
-	c.projectDomainID, c.projectDomainName = s.domain("project_domain", "domain", "user_domain")
+	c.userDomainID, c.userDomainName = s.domain("user_domain", "domain", "default_domain", "project_domain")
+	c.projectDomainID, c.projectDomainName = s.domain("project_domain", "domain", "default_domain", "user_domain")
 	if text := s["settle_time"]; text != "" {
 		var err error
 		if c.settleTime, err = time.ParseDuration(text); err != nil || c.settleTime < 0 {
@@ -248,7 +288,21 @@ func (s settings) domain(prefixes ...string) (id, name string) {
 			return "", name
 		}
 	}
-	return "default", ""
+	return cmp.Or(s["default_domain"], "default"), ""
+}
+
+func (s settings) otherScope() gophercloud.AuthScope {
+	switch {
+	case s["trust_id"] != "":
+		return gophercloud.AuthScope{TrustID: s["trust_id"]}
+	case s["system_scope"] != "":
+		return gophercloud.AuthScope{System: true}
+	case s["project_id"] != "" || s["project_name"] != "":
+		return gophercloud.AuthScope{}
+	case s["domain_id"] != "":
+		return gophercloud.AuthScope{DomainID: s["domain_id"]}
+	}
+	return gophercloud.AuthScope{DomainName: s["domain_name"]}
 }
 
 func (c Credentials) authOptions() (gophercloud.AuthOptions, error) {
@@ -277,6 +331,8 @@ func (c Credentials) authOptions() (gophercloud.AuthOptions, error) {
 	}
 	options.Password = c.password
 	switch {
+	case c.otherScope != gophercloud.AuthScope{}:
+		options.Scope = &c.otherScope
 	case c.projectID != "":
 		options.TenantID, options.Scope = c.projectID, &gophercloud.AuthScope{ProjectID: c.projectID}
 	case c.projectName != "":
@@ -303,55 +359,4 @@ func readConfigFile() (Object, error) {
 		return nil, nil
 	}
 	return config, err
-}
-
-// readCloud reads an entry of clouds.yaml, with its part of secure.yaml.
-func readCloud(name string) (settings, error) {
-	clouds, path, err := readFirst("OS_CLIENT_CONFIG_FILE", "clouds.yaml")
-	if err != nil {
-		return nil, err
-	}
-	entry := clouds.Object("clouds").Object(name)
-	switch {
-	case path == "":
-		return nil, fmt.Errorf("cloud %q is named, but there is no clouds.yaml", name)
-	case entry == nil:
-		return nil, fmt.Errorf("%s has no cloud %q", path, name)
-	}
-	secure, _, err := readFirst("OS_CLIENT_SECURE_FILE", "secure.yaml")
-	found := settings{}
-	found.flatten(entry)
-	found.flatten(secure.Object("clouds").Object(name))
-	return found, err
-}
-
-// readFirst looks for a file where OpenStack's own clients do.
-func readFirst(variable, name string) (Object, string, error) {
-	if path := os.Getenv(variable); path != "" {
-		mapping, err := readMapping(path)
-		return mapping, path, err
-	}
-	config := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), given.Path("~/.config"))
-	for _, folder := range []string{".", filepath.Join(config, "openstack"), "/etc/openstack"} {
-		path := filepath.Join(folder, name)
-		if mapping, err := readMapping(path); !errors.Is(err, fs.ErrNotExist) {
-			return mapping, path, err
-		}
-	}
-	return nil, "", nil
-}
-
-func readMapping(path string) (Object, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	decoded, err := yaml.Decode(path, data)
-	if err != nil {
-		return nil, err
-	}
-	if decoded != nil && AsObject(decoded) == nil {
-		return nil, fmt.Errorf("%s must hold a mapping", path)
-	}
-	return AsObject(decoded), nil
 }

@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -70,6 +71,62 @@ func TestWhereCredentialsComeFrom(t *testing.T) {
 			if err != nil {
 				got = err.Error()
 			}
+			if !strings.Contains(got, c.want) {
+				t.Errorf("got %s, want %s", got, c.want)
+			}
+		})
+	}
+}
+
+const (
+	login   = "auth: {auth_url: 'http://k', username: u, password: p, project_name: n}"
+	regions = "clouds: {c: {" + login + ", regions: [{name: A, values: {interface: internal}}, " +
+		"{name: B, values: {auth: {auth_url: 'http://{region_name}.k'}}}]}}"
+)
+
+func TestCloudsYAMLIsReadAsOpenStackSDKReadsIt(t *testing.T) {
+	entry := func(more string) map[string]string {
+		return map[string]string{"clouds.yaml": "clouds: {c: {" + login + ", " + more + "}}"}
+	}
+	for name, c := range map[string]struct {
+		variables string
+		files     map[string]string
+		blueprint Object
+		want      string
+	}{
+		"the first region":          {"OS_CLOUD=c", map[string]string{"clouds.yml": regions}, nil, "http://k compute={ A internal}"},
+		"a region by variable":      {"OS_CLOUD=c;OS_REGION_NAME=B", map[string]string{"clouds.yml": regions}, nil, "http://B.k compute={ B public}"},
+		"a region by blueprint":     {"OS_CLOUD=c", map[string]string{"clouds.yml": regions}, Object{"region": "B"}, "http://B.k compute={ B public}"},
+		"a region that it lacks":    {"OS_CLOUD=c;OS_REGION_NAME=C", map[string]string{"clouds.yml": regions}, nil, `no region "C", only A, B`},
+		"the file's only cloud":     {"OS_CLOUD=", map[string]string{"clouds.yml": regions}, nil, "http://k compute={ A internal}"},
+		"a named file is missing":   {"OS_CLOUD=c;OS_CLIENT_CONFIG_FILE=absent", entry("region_name: R"), nil, "compute={ R public}"},
+		"regions with commas":       {"OS_CLOUD=c", entry("region_name: 'R,S'"), nil, "compute={ R public}"},
+		"dashes":                    {"OS_CLOUD=c", entry("region-name: R, endpoint-type: adminURL"), nil, "compute={ R admin}"},
+		"insecure beats verify":     {"OS_CLOUD=c", entry("verify: true, insecure: true"), nil, "insecure=true"},
+		"a trust":                   {openrc + ";OS_CLOUD=c", entry("trust_id: t1"), nil, "TrustID:t1"},
+		"a token beside a password": {"OS_CLOUD=c", entry("auth_type: v3token, token: t0"), nil, "secrets=[t0]"},
+		"one service elsewhere": {
+			"OS_CLOUD=c", entry("region_name: R, volumev3_endpoint_override: 'http://v', compute_interface: [internal]"), nil,
+			"compute={ R internal} volume={http://v R public}",
+		},
+		"another cloud's endpoints": {
+			"OS_CLOUD=c", entry("compute_endpoint_override: 'http://v'"), Object{"auth_url": "http://own"}, "compute={  public}",
+		},
+		"JSON, and all in secure.json": {"OS_CLOUD=c", map[string]string{
+			"secure.json": "{\n\t\"clouds\": {\"c\": {\"auth_url\": \"http://j\", \"token\": \"t0\"}}}",
+		}, nil, "http://j compute"},
+		"a profile": {"OS_CLOUD=c", map[string]string{
+			"clouds.yaml":        "clouds: {c: {profile: v, auth: {username: u, password: p}}}",
+			"clouds-public.yaml": "public-clouds: {v: {regions: [X, Z], auth: {auth_url: 'http://{region_name}.v'}}}",
+		}, nil, "http://X.v compute={ X public}"},
+		"an unknown profile": {"OS_CLOUD=c", entry("profile: v"), nil, `the profile "v" is in no clouds-public.yaml`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			isolate(t, c.variables, c.files)
+			found, err := Resolve(c.blueprint)
+			options, _ := found.authOptions()
+			got := fmt.Sprintf("%v %s compute=%v volume=%v insecure=%t secrets=%v %+v", err, found.authURL,
+				found.endpointOf(nova), found.endpointOf(cinder), found.insecure, found.Secrets(), options.Scope)
 			if !strings.Contains(got, c.want) {
 				t.Errorf("got %s, want %s", got, c.want)
 			}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 )
 
 // consoleProtocols gives the protocol of each type of console.
@@ -17,7 +19,7 @@ func (c *Client) Consoles(ctx context.Context, server string) (map[string]any, e
 	urls := map[string]any{}
 	for name, protocol := range consoleProtocols {
 		body := Object{"remote_console": Object{"protocol": protocol, "type": name}}
-		reply, err := c.doIn(ctx, "compute 2.8", Server, server, http.MethodPost, "remote-consoles", body)
+		reply, err := c.doIn(ctx, atLeast("2.8"), Server, server, http.MethodPost, "remote-consoles", body)
 		switch refused := refusalOf(err); {
 		case err == nil:
 			urls[name] = reply.Object("remote_console")["url"]
@@ -32,8 +34,19 @@ func (c *Client) Consoles(ctx context.Context, server string) (map[string]any, e
 
 // ServerTags returns those of a server, which Get does not show.
 func (c *Client) ServerTags(ctx context.Context, server string) ([]any, error) {
-	reply, err := c.doIn(ctx, "compute 2.26", Server, server, http.MethodGet, "tags", nil)
+	reply, err := c.doIn(ctx, serverTags, Server, server, http.MethodGet, "tags", nil)
 	return append([]any{}, reply.List("tags")...), err
+}
+
+// Segments lists those of a network that the user may see. The one that came with it has no name, and is first.
+func (c *Client) Segments(ctx context.Context, network string) ([]any, error) {
+	found, err := c.List(ctx, Segment, url.Values{"network_id": {network}})
+	slices.SortStableFunc(found, func(a, b Object) int { return strings.Compare(a.Text("name"), b.Text("name")) })
+	segments := []any{}
+	for _, segment := range found {
+		segments = append(segments, map[string]any(segment))
+	}
+	return segments, unlessHidden(err)
 }
 
 // RenewFloatingAddresses puts into a server's addresses the floating IPs that

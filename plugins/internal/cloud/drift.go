@@ -144,6 +144,9 @@ func (o Owner) Converge(ctx context.Context, slot Slot, body Object) (Object, er
 	} else if resource == nil {
 		return nil, plugins.Fatalf("%s %s is gone: heal it, or update with a check for drift", slot.Kind.Name, c.id)
 	}
+	if err := o.bindMark(ctx, slot, resource); err != nil {
+		return nil, err
+	}
 	slot.Kind.mark.stamp(body, o.mark(slot))
 	wanted, err := slot.Kind.wish(body)
 	if err != nil {

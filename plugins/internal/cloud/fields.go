@@ -62,8 +62,8 @@ func (o Owner) subject(c claim, resource, wanted Object) subject {
 	return subject{Owner: o, claim: c, history: o.historyOf(c), resource: resource, wanted: wanted}
 }
 
-func (s subject) do(ctx context.Context, version, method, path string, body any) (Object, error) {
-	return s.doIn(ctx, version, s.Kind, s.resource.ID(), method, path, body)
+func (s subject) do(ctx context.Context, method, path string, body any) (Object, error) {
+	return s.Do(ctx, s.Kind, s.resource.ID(), method, path, body)
 }
 
 func resetTo(blank any) field { return field{resets: true, blank: blank} }
@@ -74,7 +74,7 @@ func init() {
 	shared, chosen := field{resets: true, blank: []any{}, shared: true}, field{returns: true}
 	named := map[string]field{"name": text, "description": text}
 	tagged := with(named, map[string]field{
-		"tags":     {apart: true, open: true, write: writeTags("")},
+		"tags":     {apart: true, open: true, write: writeTags(microversions{})},
 		specsField: {apart: true, read: readSpecs, write: writeSpecs},
 	})
 	switched := with(tagged, map[string]field{"admin_state_up": resetTo(true)})
@@ -103,9 +103,11 @@ func init() {
 		"description": text, "port_id": {resets: true, with: "fixed_ip_address"}, "fixed_ip_address": {with: "port_id"},
 		specsField: tagged[specsField],
 	}
-	SecurityGroup.fields = with(tagged, map[string]field{"rules": {apart: true, read: readRules, write: writeRules, show: showRule}})
+	SecurityGroup.fields = with(tagged, map[string]field{
+		"rules": {apart: true, read: readRules, write: writeRules, show: showRule}, "stateful": resetTo(true),
+	})
 
-	metadata := field{resets: true, blank: map[string]any{}, open: true, write: writeMetadata}
+	metadata := field{resets: true, blank: map[string]any{}, open: true, read: readMetadata, write: writeMetadata}
 	Server.fields = map[string]field{
 		"name": {}, "metadata": metadata,
 		"description":     {resets: true, blank: "", read: readServerDescription},
@@ -228,19 +230,14 @@ func defaultGroups(ctx context.Context, s subject) (any, error) {
 	return ids, err
 }
 
-func writeTags(version string) func(context.Context, subject, any, any) error {
+func writeTags(versions microversions) func(context.Context, subject, any, any) error {
 	return func(ctx context.Context, s subject, wanted, _ any) error {
-		_, err := s.do(ctx, version, http.MethodPut, "tags", Object{"tags": wanted})
+		_, err := s.doIn(ctx, versions, s.Kind, s.resource.ID(), http.MethodPut, "tags", Object{"tags": wanted})
 		return err
 	}
 }
 
 func writeUserPassword(ctx context.Context, s subject, _, _ any) error {
 	_, err := s.Update(ctx, User, s.id, Object{"password": s.body["password"]})
-	return err
-}
-
-func writeMetadata(ctx context.Context, s subject, wanted, _ any) error {
-	_, err := s.do(ctx, "", http.MethodPut, "metadata", Object{"metadata": wanted})
 	return err
 }

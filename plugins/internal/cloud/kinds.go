@@ -3,7 +3,6 @@ package cloud
 import (
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -26,10 +25,12 @@ type Kind struct {
 	byName func(name string) url.Values
 	// listing is added to each query.
 	listing url.Values
+	// scopes are fields that keep a resource out of a listing which does not ask for their values.
+	scopes []string
 	// idIsChosen says that an id may pass to another's resource once ours is gone.
 	idIsChosen bool
 	mark       marker
-	// microversion gives the version of Nova's API that a request needs.
+	// microversion gives the first version of the API that takes a body.
 	microversion func(body Object) string
 	// markVersion is the first version of Nova's API that shows the mark.
 	markVersion string
@@ -65,7 +66,10 @@ func neutronKind(name, one string) Kind {
 }
 
 func keystoneKind(name string) Kind {
-	return Kind{Name: name, service: keystone, path: name + "s", one: name, many: name + "s", mark: inText{field: "description"}}
+	return Kind{
+		Name: name, service: keystone, path: name + "s", one: name, many: name + "s",
+		mark: inText{field: "description"}, scopes: []string{"domain_id", "is_domain"},
+	}
 }
 
 // The kinds of resource.
@@ -86,7 +90,7 @@ var (
 		byName: serverPattern, mark: inMap{field: "metadata"},
 		microversion: serverVersion, beside: []string{"os:scheduler_hints"},
 		statusField: "status", ready: []string{"ACTIVE"}, failed: []string{"ERROR"},
-		ended: []string{"DELETED", "SOFT_DELETED"}, data: "the server's disk",
+		ended: []string{"DELETED"}, data: "the server's disk",
 	})
 	KeyPair = define(Kind{
 		Name: "key pair", service: nova, path: "os-keypairs", one: "keypair", many: "keypairs",
@@ -105,12 +109,14 @@ var (
 	Volume = define(Kind{
 		Name: "volume", service: cinder, path: "volumes", one: "volume", many: "volumes", detailed: true,
 		mark: inMap{field: "metadata"}, beside: []string{"OS-SCH-HNT:scheduler_hints"},
-		statusField: "status", ready: []string{"available", "in-use"},
+		microversion: versionFor(map[string]string{"group_id": "3.13", "backup_id": "3.47"}),
+		statusField:  "status", ready: []string{"available", "in-use"},
 		failed:   []string{"error", "error_deleting", "error_restoring", "error_extending"},
 		deleting: []string{"deleting"}, busyStatus: 400, data: "the volume's data",
 	})
 	Image = define(Kind{
-		Name: "image", service: glance, path: "images", many: "images", mark: inMap{},
+		Name: "image", service: glance, path: "images", many: "images", byName: imageName, mark: inMap{},
+		scopes:      []string{"os_hidden"},
 		statusField: "status", ready: []string{"active"}, failed: []string{"killed"},
 		ended: []string{"deleted", "pending_delete"}, data: "the image's data",
 	})
@@ -159,44 +165,10 @@ func serverPattern(name string) url.Values {
 	return url.Values{"name": {"^" + patternSpecials.ReplaceAllString(name, ".*") + "$"}}
 }
 
-// versionFor picks the lowest version that knows all of a body's fields, as
-// each later one drops something that old blueprints use.
-func versionFor(since map[string]string) func(Object) string {
-	return func(body Object) string {
-		needed := ""
-		for field, version := range since {
-			if body[field] != nil {
-				needed = laterVersion(needed, version)
-			}
-		}
-		return needed
+// imageName names the operator where Glance would take what precedes a colon for one.
+func imageName(name string) url.Values {
+	if strings.Contains(name, ":") {
+		name = "eq:" + name
 	}
-}
-
-func laterVersion(a, b string) string {
-	if len(a) > len(b) || len(a) == len(b) && a > b {
-		return a
-	}
-	return b
-}
-
-func serverVersion(body Object) string {
-	needed := versionFor(map[string]string{
-		"description": "2.19", "tags": "2.52", "trusted_image_certificates": "2.63",
-		"host": "2.74", "hypervisor_hostname": "2.74", "hostname": "2.90",
-	})(body)
-	if _, automatic := body["networks"].(string); automatic {
-		needed = laterVersion(needed, "2.37")
-	}
-	for _, device := range slices.Concat(body.Objects("block_device_mapping_v2"), body.Objects("networks")) {
-		needed = laterVersion(needed, versionFor(map[string]string{"tag": "2.42", "volume_type": "2.67"})(device))
-	}
-	return needed
-}
-
-func serverGroupVersion(body Object) string {
-	if slices.Contains(body.List("policies"), "soft-affinity") || slices.Contains(body.List("policies"), "soft-anti-affinity") {
-		return "2.15"
-	}
-	return versionFor(map[string]string{"policy": "2.64"})(body)
+	return url.Values{"name": {name}}
 }

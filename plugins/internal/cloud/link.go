@@ -17,6 +17,8 @@ const (
 	linkPrefix = "openstack.link."
 	// doubtPrefix leads the time of a link's last request whose outcome is unknown.
 	doubtPrefix = "openstack.doubt."
+	// placePrefix leads the place in which a link was made.
+	placePrefix = "openstack.place."
 	// patience is how long a change that runs in the background is given before it is asked for again.
 	patience = 30 * time.Second
 )
@@ -47,8 +49,8 @@ type Link struct {
 	// listed says that look reads a listing, which may lag behind a new link. So
 	// undo is called whatever it shows, and must be done when it returns.
 	listed bool
-	// moot, if set, tells whether the link can only end with its server.
-	moot func(context.Context, *Client) (bool, error)
+	// device is set for a port or a volume on a server.
+	device *device
 }
 
 // Verify fails unless the link exists.
@@ -63,14 +65,19 @@ func (c *Client) Verify(ctx context.Context, link Link) error {
 // Establish makes a link unless it exists, and waits until it does.
 func (o Owner) Establish(ctx context.Context, link Link) error {
 	return o.drive(ctx, link, present, link.what, func() error {
+		place, err := o.place(ctx)
+		if err != nil {
+			return err
+		}
 		recorded := o.Instance.Private[linkPrefix+link.key] != nil
 		private := Object(o.Instance.Private)
+		private[placePrefix+link.key] = place
 		earlier := private.Text(doubtPrefix + link.key)
 		private[linkPrefix+link.key], private[doubtPrefix+link.key] = link.recipe, time.Now().UTC().Format(time.RFC3339Nano)
 		if err := o.Call.Engine.Checkpoint(ctx); err != nil {
 			return err
 		}
-		err := link.make(ctx, o.Client)
+		err = link.make(ctx, o.Client)
 		if err == nil || hadNoEffect(err) || IsFatal(err) {
 			delete(private, doubtPrefix+link.key)
 			private.Set(doubtPrefix+link.key, earlier)
@@ -83,6 +90,7 @@ func (o Owner) Establish(ctx context.Context, link Link) error {
 		}
 		if !recorded {
 			delete(private, linkPrefix+link.key)
+			delete(private, placePrefix+link.key)
 		}
 		return err
 	})
@@ -107,30 +115,37 @@ func (o Owner) Unlink(ctx context.Context, link Link) error {
 	if wait := o.unsettledLink(link); wait != nil {
 		return wait
 	}
-	undo := func() error {
-		err := link.undo(ctx, o.Client)
-		if isConflict(err) {
-			return plugins.Wait(releaseLimit, "%s to be free to remove: %s", link.what, refusalOf(err).message)
-		}
+	if err := o.followLink(ctx, link); err != nil {
 		return err
 	}
-	var moot bool
-	var err error
-	if link.moot != nil {
-		moot, err = link.moot(ctx, o.Client)
-	}
+	moot, err := o.leaveToServer(ctx, link.device)
 	switch {
 	case moot || err != nil:
 	case link.listed:
-		err = undo()
+		err = o.undo(ctx, link)
 	default:
-		err = o.drive(ctx, link, absent, "the removal of "+link.what, undo)
+		err = o.Detach(ctx, link)
 	}
 	if err = IgnoreGone(err); err == nil {
-		delete(o.Instance.Private, linkPrefix+link.key)
-		delete(o.Instance.Private, doubtPrefix+link.key)
+		o.forget(link)
 	}
 	return err
+}
+
+func (o Owner) forget(link Link) {
+	for _, prefix := range []string{linkPrefix, doubtPrefix, placePrefix} {
+		delete(o.Instance.Private, prefix+link.key)
+	}
+}
+
+// undo sends the request that ends a link.
+func (o Owner) undo(ctx context.Context, link Link) error {
+	err := link.undo(ctx, o.Client)
+	if !isConflict(err) {
+		return err
+	}
+	return cmp.Or(o.checkDetachable(ctx, link),
+		plugins.Wait(releaseLimit, "%s to be free to remove: %s", link.what, refusalOf(err).message))
 }
 
 // drive brings a link to the wanted state by calling act, but not at each poll.
@@ -226,7 +241,7 @@ func (o Owner) RenewLinks(ctx context.Context) error {
 	missing, err := o.missingLinks(ctx)
 	for _, link := range missing {
 		if err = o.Establish(ctx, link); IsGone(err) {
-			delete(o.Instance.Private, linkPrefix+link.key)
+			o.forget(link)
 		} else if err != nil {
 			return err
 		}

@@ -82,10 +82,11 @@ func (m inMap) restamp(changes Object, mark string) {
 }
 
 func (m inMap) read(resource Object) string {
+	id := resource.ID()
 	if m.field != "" {
 		resource = resource.Object(m.field)
 	}
-	return resource.Text(markKey)
+	return unbound(resource.Text(markKey), id)
 }
 
 func (inMap) query(kind *Kind, body Object) url.Values {
@@ -123,6 +124,17 @@ func (inTags) read(resource Object) string {
 
 func (m inTags) query(_ *Kind, body Object) url.Values {
 	return url.Values{"tags": {markTag + m.read(body)}}
+}
+
+// markQuery returns the listing that shows what a stamped body creates.
+func (k *Kind) markQuery(body Object) url.Values {
+	query := with(k.mark.query(k, body), nil)
+	for _, field := range k.scopes {
+		if value.Truthy(body[field]) {
+			query.Set(field, body.Text(field))
+		}
+	}
+	return query
 }
 
 // Mark returns the ownership mark of a resource, or "" if it has none.

@@ -42,6 +42,8 @@ type Slot struct {
 type claim struct {
 	Slot
 	id string
+	// place is where it was asked for, or "" if that is not known.
+	place string
 	// queries are the listings that show whatever the requests so far created.
 	queries []string
 	// sent is the time of a request whose outcome is not recorded.
@@ -61,6 +63,7 @@ func (o Owner) mark(slot Slot) string { return strings.TrimSuffix(o.Instance.Mar
 func (o Owner) load(slot Slot) claim {
 	stored := AsObject(o.Instance.Private[slot.key()])
 	c := claim{Slot: slot, id: stored.ID(), removed: stored.Flag("removed"), applied: stored.Object("applied")}
+	c.place = stored.Text("place")
 	c.sent, _ = time.Parse(time.RFC3339Nano, stored.Text("sent"))
 	c.doubt, _ = time.Parse(time.RFC3339Nano, stored.Text("doubt"))
 	for _, query := range stored.List("queries") {
@@ -72,6 +75,7 @@ func (o Owner) load(slot Slot) claim {
 func (o Owner) store(c claim) {
 	stored := Object{"removed": c.removed}
 	stored.Set("id", c.id)
+	stored.Set("place", c.place)
 	if c.applied != nil {
 		stored["applied"] = map[string]any(c.applied)
 	}
@@ -106,9 +110,20 @@ func (o Owner) Owns(slot Slot) bool {
 // Ensure returns a slot's resource. If there is none, it creates the one that
 // build describes. The resource may not be ready yet.
 func (o Owner) Ensure(ctx context.Context, slot Slot, build func() (Object, error)) (Object, error) {
+	resource, err := o.ensure(ctx, slot, build)
+	if err != nil {
+		return resource, err
+	}
+	return resource, o.bindMark(ctx, slot, resource)
+}
+
+func (o Owner) ensure(ctx context.Context, slot Slot, build func() (Object, error)) (Object, error) {
 	c := o.load(slot)
 	if c.id != "" {
 		resource, err := o.owned(ctx, c)
+		if resource == nil && err == nil && c.Kind == Server {
+			err = o.deleteByID(ctx, c) // Nova may still keep it
+		}
 		if resource != nil || err != nil {
 			return resource, err
 		}
@@ -143,11 +158,14 @@ func (o Owner) attempt(ctx context.Context, c *claim, build func() (Object, erro
 		return nil, err
 	}
 	// Logging in comes first, so that wrong credentials leave nothing to clean up.
-	if err := o.Reach(ctx, c.Kind); err != nil {
+	if err := o.CheckCreatable(ctx, c.Kind); err != nil {
+		return nil, err
+	}
+	if c.place, err = o.place(ctx); err != nil {
 		return nil, err
 	}
 	c.Kind.mark.stamp(body, o.mark(c.Slot))
-	if query := c.Kind.mark.query(c.Kind, body).Encode(); !slices.Contains(c.queries, query) {
+	if query := c.Kind.markQuery(body).Encode(); !slices.Contains(c.queries, query) {
 		c.queries = append(c.queries, query)
 	}
 	if c.applied, err = c.Kind.wish(body); err != nil {
@@ -175,12 +193,14 @@ func (o Owner) attempt(ctx context.Context, c *claim, build func() (Object, erro
 
 // recover adopts what an earlier request created, if anything.
 func (o Owner) recover(ctx context.Context, c claim) (Object, error) {
-	if c.removed {
+	if c.removed || c.doubt.IsZero() {
 		return nil, nil
 	}
 	marked, err := o.marked(ctx, c)
-	if err != nil || len(marked) == 0 {
+	if err != nil {
 		return nil, err
+	} else if len(marked) == 0 {
+		return nil, o.checkPlace(ctx, c.Kind.Name, c.place)
 	}
 	// Of twins, the first has won whatever both asked for.
 	resource := slices.MinFunc(marked, func(a, b Object) int {
@@ -207,17 +227,31 @@ func (o Owner) unsettled(c claim) time.Duration {
 
 // owned reads a claim's resource by id. It returns nil if that is gone.
 func (o Owner) owned(ctx context.Context, c claim) (Object, error) {
-	if c.Kind.idIsChosen {
-		marked, err := o.marked(ctx, c)
-		if i := slices.IndexFunc(marked, func(r Object) bool { return r.ID() == c.id }); i >= 0 {
-			return marked[i], nil
-		}
-		return nil, err
+	resource, err := o.remainsOf(ctx, c)
+	if resource["status"] == softDeleted {
+		return nil, nil
 	}
-	resource, err := o.Get(ctx, c.Kind, c.id)
-	return resource, IgnoreGone(err)
+	return resource, err
 }
 
+// remainsOf is owned that also finds a server which is deleted softly.
+func (o Owner) remainsOf(ctx context.Context, c claim) (resource Object, err error) {
+	if c.Kind.idIsChosen {
+		var marked []Object
+		marked, err = o.marked(ctx, c)
+		if i := slices.IndexFunc(marked, func(r Object) bool { return r.ID() == c.id }); i >= 0 {
+			resource = marked[i]
+		}
+	} else {
+		resource, err = o.remains(ctx, c.Kind, c.id)
+	}
+	if err = IgnoreGone(err); resource != nil || err != nil {
+		return resource, err
+	}
+	return nil, o.checkPlace(ctx, c.Kind.Name, c.place)
+}
+
+// marked lists the resource of a claim, and what its requests in doubt have made.
 func (o Owner) marked(ctx context.Context, c claim) ([]Object, error) {
 	var found []Object
 	for _, encoded := range c.queries {
@@ -231,7 +265,7 @@ func (o Owner) marked(ctx context.Context, c claim) ([]Object, error) {
 		}
 		for _, resource := range marked {
 			known := slices.ContainsFunc(found, func(r Object) bool { return r.ID() == resource.ID() })
-			if c.Kind.Mark(resource) == o.mark(c.Slot) && !known {
+			if c.Kind.Mark(resource) == o.mark(c.Slot) && !known && (resource.ID() == c.id || c.mayHaveMade(resource)) {
 				found = append(found, resource)
 			}
 		}
@@ -263,36 +297,32 @@ func (o Owner) Prune(ctx context.Context, kind *Kind, parts []string) error {
 }
 
 func (o Owner) remove(ctx context.Context, c claim) error {
+	c, err := o.followClaim(ctx, c)
+	if err != nil {
+		return err
+	}
 	if !c.sent.IsZero() {
 		c.doubt = c.sent
 	}
 	if err := o.spareVolumes(ctx, c); err != nil {
 		return err
 	}
-	if err := o.deleteClaimed(ctx, c); err != nil {
+	if err := o.freeVolume(ctx, c); err != nil {
 		return err
 	}
-	if left := o.unsettled(c); left > 0 {
-		o.store(claim{Slot: c.Slot, queries: c.queries, doubt: c.doubt, removed: true})
+	err = o.deleteClaimed(ctx, c)
+	if _, waitsForBalancer := errors.AsType[stranded](err); waitsForBalancer {
+		c.doubt = time.Now() // the balancer's turn comes later, so Settle sees to it that this has gone
+	} else if err != nil {
+		return err
+	}
+	if left := o.unsettled(c); left > 0 || err != nil {
+		o.store(claim{Slot: c.Slot, place: c.place, queries: c.queries, doubt: c.doubt, removed: true})
 		o.Call.Engine.FollowUp(o.SettleFunction, left)
 	} else {
 		delete(o.Instance.Private, c.key())
 	}
 	return nil
-}
-
-// deleteAll starts on every resource before it waits for any.
-func (o Owner) deleteAll(ctx context.Context, kind *Kind, resources []Object) error {
-	var waiting error
-	for _, resource := range resources {
-		err := o.delete(ctx, kind, resource)
-		if _, waits := errors.AsType[*plugins.WaitError](err); waits {
-			waiting = err
-		} else if err != nil {
-			return err
-		}
-	}
-	return waiting
 }
 
 // Retain gives up a slot's resource and leaves it in the cloud, without twins.
@@ -341,5 +371,5 @@ func (o Owner) settle(ctx context.Context, c claim) error {
 			o.Call.Engine.Log(slog.LevelWarn, fmt.Sprintf("deleting %s (%s), left by a request that landed late", c.Kind.describe(extra), extra.ID()))
 		}
 	}
-	return o.deleteAll(ctx, c.Kind, extras)
+	return o.deleteListed(ctx, c, extras)
 }

@@ -21,7 +21,7 @@ func readPrefixes(_ context.Context, s subject) (any, error) {
 // writePrefixes shrinks a pool first, as an update may only add to it.
 func writePrefixes(ctx context.Context, s subject, wanted, actual any) error {
 	if surplus := uncovered(actual, wanted); len(surplus) > 0 {
-		if _, err := s.do(ctx, "", http.MethodPut, "remove_prefixes", Object{"prefixes": surplus}); err != nil {
+		if _, err := s.do(ctx, http.MethodPut, "remove_prefixes", Object{"prefixes": surplus}); err != nil {
 			return err
 		}
 	}

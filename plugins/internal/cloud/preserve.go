@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"net/url"
 	"slices"
 	"time"
 )
@@ -18,7 +17,7 @@ func (o Owner) Preserve(ctx context.Context, kind *Kind) error {
 		return nil
 	}
 	resource, err := o.owned(ctx, c)
-	if resource == nil || kind.failure(resource) != nil {
+	if resource == nil {
 		return err
 	}
 	name, copies := kind.NameOf(resource)+"-"+c.id, Backup
@@ -33,7 +32,7 @@ func (o Owner) Preserve(ctx context.Context, kind *Kind) error {
 		}
 	}
 	link := Link{key: "copy", limit: 24 * time.Hour, look: func(ctx context.Context, c *Client) (linkState, error) {
-		found, err := c.List(ctx, copies, url.Values{"name": {name}})
+		found, err := c.List(ctx, copies, copies.nameQuery(name))
 		switch {
 		case err != nil || len(found) == 0:
 			return absent, err
@@ -42,7 +41,9 @@ func (o Owner) Preserve(ctx context.Context, kind *Kind) error {
 		}
 		return changing, copies.failure(found[0])
 	}}
-	if err := o.drive(ctx, link, present, fmt.Sprintf("%s %s", copies.Name, name), start); err != nil {
+	if err := o.drive(ctx, link, present, fmt.Sprintf("%s %s", copies.Name, name), start); IsFatal(err) {
+		return fmt.Errorf("%w; to do without a copy, delete %s %s yourself or change its deletion_policy", err, kind.Name, c.id)
+	} else if err != nil {
 		return err
 	}
 	o.Call.Memo["preserved"] = true

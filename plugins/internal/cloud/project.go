@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gophercloud/gophercloud/v2"
 	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
@@ -45,16 +46,24 @@ func (c *Client) ProjectID(ctx context.Context) (string, error) {
 	if c.credentials.authURL == "" {
 		return "", nil
 	}
-	provider, _, err := c.reach(ctx, keystone)
+	provider, err := c.session(ctx)
 	if err != nil {
 		return "", err
 	}
+	if id := projectOf(provider); id != "" {
+		return id, nil
+	}
+	return "", plugins.Fatalf("the token for %v names no project of Keystone v3", c.credentials)
+}
+
+// projectOf returns "" for a token that is for no project.
+func projectOf(provider *gophercloud.ProviderClient) string {
 	if token, ok := provider.GetAuthResult().(interface {
 		ExtractProject() (*tokens.Project, error)
 	}); ok {
 		if project, err := token.ExtractProject(); err == nil && project != nil {
-			return project.ID, nil
+			return project.ID
 		}
 	}
-	return "", plugins.Fatalf("the token for %v names no project of Keystone v3", c.credentials)
+	return ""
 }

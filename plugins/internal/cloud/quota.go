@@ -52,7 +52,7 @@ func (o Owner) Usage(ctx context.Context, kind *Kind) (Usage, error) {
 	}
 	r := kind.request("reading", http.MethodGet, id)
 	if kind == Server {
-		r.headers = map[string]string{"OpenStack-API-Version": "compute 2.47"} // it describes the flavor
+		r.versions = upTo("2.47") // it describes the flavor
 	}
 	reply, err := o.send(ctx, r)
 	if err != nil {

@@ -17,17 +17,17 @@ func (s subject) rebuilt() bool { return s.Call.Memo[actionKey("rebuild", s.id)]
 
 // rebuild takes the image and the user data at once, so that both cost one disk.
 func rebuild(ctx context.Context, s subject, _, _ any) error {
-	version, arguments := "", Object{}
+	versions, arguments := microversions{}, Object{}
 	for _, name := range []string{"imageRef", "adminPass", "preserve_ephemeral", "personality", "user_data"} {
 		if given, has := s.body[name]; has {
 			arguments[name] = given
 		}
 	}
 	if _, renewed := arguments["user_data"]; renewed {
-		version = "compute 2.57" // it takes user data in place of files
+		versions = atLeast("2.57") // it takes user data in place of files
 		delete(arguments, "personality")
 	}
-	return s.act(ctx, version, "rebuild", arguments)
+	return s.act(ctx, versions, "rebuild", arguments)
 }
 
 // failedRebuild tells whether the server is in error from an earlier update's
@@ -42,7 +42,7 @@ func changePassword(ctx context.Context, s subject, _, _ any) error {
 		if _, err := s.SetPower(ctx, s.id, Running); err != nil {
 			return err
 		}
-		_, err := s.do(ctx, "", http.MethodPost, "action", Object{"changePassword": Object{"adminPass": password}})
+		_, err := s.do(ctx, http.MethodPost, "action", Object{"changePassword": Object{"adminPass": password}})
 		if refusalOf(err).status == http.StatusNotImplemented {
 			err = plugins.Fatal(err)
 		}

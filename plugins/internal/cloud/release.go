@@ -7,8 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-
-	"github.com/cfy-go/cfy-go/plugins"
 )
 
 // releasedKey lists what the instance's resources have given up for others and
@@ -18,11 +16,7 @@ const releasedKey = "openstack.released"
 // Detach undoes a link whoever made it, and waits until it is gone.
 func (o Owner) Detach(ctx context.Context, link Link) error {
 	return IgnoreGone(o.drive(ctx, link, absent, "the removal of "+link.what, func() error {
-		err := link.undo(ctx, o.Client)
-		if isConflict(err) {
-			return plugins.Wait(releaseLimit, "%s to be free to remove: %s", link.what, refusalOf(err).message)
-		}
-		return err
+		return o.undo(ctx, link)
 	}))
 }
 
@@ -123,20 +117,15 @@ func (o Owner) spareVolumes(ctx context.Context, c claim) error {
 	if c.Kind != Server || c.id == "" || o.Call.Workflow == "uninstall" || o.Call.Memo[key] != nil {
 		return nil
 	}
-	r := Server.request("reading", http.MethodGet, c.id)
-	r.headers = map[string]string{"X-OpenStack-Nova-API-Version": "2.3"}
-	reply, err := o.send(ctx, r)
-	for _, attached := range Server.unwrap(reply).Objects("os-extended-volumes:volumes_attached") {
+	server, err := o.readServer(ctx, c.id)
+	for _, attached := range server.Objects(attachedVolumes) {
 		if err != nil || !attached.Flag("delete_on_termination") {
 			continue
 		}
 		var volume Object
-		if volume, err = o.Get(ctx, Volume, attached.ID()); Volume.Mark(volume) != "" {
-			_, err = o.doIn(ctx, "compute 2.85", Server, c.id, http.MethodPut, "os-volume_attachments/"+attached.ID(), Object{
-				"volumeAttachment": Object{"volumeId": attached.ID(), "delete_on_termination": false},
-			})
-			if err != nil {
-				return fmt.Errorf("%s would be deleted along with its server: %w", Volume.describe(volume), err)
+		if volume, err = o.Get(ctx, Volume, attached.ID()); volume.Object("metadata")[markKey] != nil {
+			if err = o.spareVolume(ctx, c.id, attached.ID()); err != nil {
+				return err
 			}
 		}
 		err = IgnoreGone(err)
@@ -145,6 +134,16 @@ func (o Owner) spareVolumes(ctx context.Context, c claim) error {
 		o.Call.Memo[key] = true
 	}
 	return err
+}
+
+func (c *Client) spareVolume(ctx context.Context, server, volume string) error {
+	_, err := c.doIn(ctx, atLeast("2.85"), Server, server, http.MethodPut, "os-volume_attachments/"+volume, Object{
+		"volumeAttachment": Object{"volumeId": volume, "delete_on_termination": false},
+	})
+	if err != nil {
+		return fmt.Errorf("volume %s would be deleted along with its server: %w", volume, err)
+	}
+	return nil
 }
 
 // SameAddress tells whether two texts spell one address.

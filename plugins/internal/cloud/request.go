@@ -9,7 +9,9 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"regexp"
 	"strings"
+	"time"
 
 	"github.com/gophercloud/gophercloud/v2"
 
@@ -27,12 +29,31 @@ type request struct {
 	doing        string
 	service      *service
 	method, path string
+	// base stands in for the URL under which the service's resources lie.
+	base     string
+	versions microversions
 	// body is sent as JSON, unless it is an io.ReadSeeker.
 	body    any
 	headers map[string]string
 }
 
 func (c *Client) send(ctx context.Context, r request) (Object, error) {
+	if err := c.stillThrottled(r.service); err != nil {
+		return nil, err
+	}
+	version, err := c.negotiate(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	r.headers = with(r.headers, r.service.versionHeaders(version))
+	reply, err := c.exchange(ctx, r)
+	if refused, ok := errors.AsType[*throttled](err); ok {
+		c.throttles.Store(r.service, refused)
+	}
+	return reply, err
+}
+
+func (c *Client) exchange(ctx context.Context, r request) (Object, error) {
 	provider, base, err := c.reach(ctx, r.service)
 	if err != nil {
 		return nil, err
@@ -46,7 +67,7 @@ func (c *Client) send(ctx context.Context, r request) (Object, error) {
 		ctx, cancel = context.WithTimeout(ctx, requestTimeout)
 		defer cancel()
 	}
-	reply, err := provider.Request(ctx, r.method, base+r.path, options)
+	reply, err := provider.Request(ctx, r.method, cmp.Or(r.base, base)+r.path, options)
 	if err != nil {
 		return nil, explain(r.doing, err)
 	}
@@ -69,7 +90,7 @@ type refusal struct {
 }
 
 func (r *refusal) Error() string {
-	return fmt.Sprintf("%s: %s (HTTP %d)", r.doing, r.message, r.status)
+	return strings.TrimSuffix(fmt.Sprintf("%s: %s (HTTP %d); %s", r.doing, r.message, r.status, r.wayOn()), "; ")
 }
 
 // explain turns a failed request's error into one for users, which is fatal if
@@ -100,7 +121,11 @@ func explain(doing string, err error) error {
 	refused := &refusal{doing: doing, status: reply.Actual}
 	refused.code, refused.message = quoteFault(reply.Body)
 	refused.message = cmp.Or(refused.message, http.StatusText(reply.Actual))
-	if reply.Actual >= 500 || reply.Actual == http.StatusTooManyRequests || reply.Actual == http.StatusRequestTimeout {
+	if reply.Actual == http.StatusTooManyRequests {
+		pause, _ := retryAfter(reply.ResponseHeader)
+		return &throttled{refused, time.Now().Add(pause)}
+	}
+	if reply.Actual >= 500 || reply.Actual == http.StatusRequestTimeout {
 		return refused
 	}
 	if renewed && reply.Actual == http.StatusUnauthorized {
@@ -145,12 +170,19 @@ func IgnoreGone(err error) error {
 	return err
 }
 
-func isConflict(err error) bool { return refusalOf(err).status == http.StatusConflict }
+// isConflict tells whether a request has met a state that may pass, which a lock is not.
+func isConflict(err error) bool {
+	refused := refusalOf(err)
+	return refused.status == http.StatusConflict && refused.wayOn() == ""
+}
+
+// pendingBalancer matches Octavia's two ways of saying that a load balancer is busy.
+var pendingBalancer = regexp.MustCompile(`immutable|Invalid state PENDING_\w+ of loadbalancer`)
 
 // awaitingTurn makes a wait of a refusal that only says "not yet".
 func awaitingTurn(err error) error {
 	switch refused := refusalOf(err); {
-	case isConflict(err) && strings.Contains(refused.message, "immutable"):
+	case isConflict(err) && pendingBalancer.MatchString(refused.message):
 		return plugins.Wait(buildLimit, "the load balancer to finish another change")
 	case strings.HasPrefix(refused.doing, "updating port") && strings.Contains(strings.ToLower(refused.message), "floating ip"):
 		return plugins.Wait(routeLimit, "a floating IP to be moved: %s", refused.message)

@@ -11,10 +11,10 @@ import (
 )
 
 // serverTags is the first version of the API that has them.
-const serverTags = "compute 2.26"
+var serverTags = atLeast("2.26")
 
 func readServerTags(ctx context.Context, s subject) (any, error) {
-	reply, err := s.do(ctx, serverTags, http.MethodGet, "tags", nil)
+	reply, err := s.doIn(ctx, serverTags, Server, s.id, http.MethodGet, "tags", nil)
 	return reply["tags"], err
 }
 
@@ -37,13 +37,13 @@ func actionKey(name, id string) string { return name + " " + id }
 
 // act starts an action that runs in the background. The resource is idle and
 // still differs, so one that has been started before has failed.
-func (s subject) act(ctx context.Context, version, name string, arguments Object) error {
+func (s subject) act(ctx context.Context, versions microversions, name string, arguments Object) error {
 	key := actionKey(name, s.id)
 	if s.Call.Memo[key] != nil {
 		delete(s.Call.Memo, key)
 		return plugins.Fatalf("the cloud accepted the %s of %s, but did not carry it out", name, s.Kind.describe(s.resource))
 	}
-	if _, err := s.do(ctx, version, http.MethodPost, "action", Object{name: arguments}); err == nil {
+	if _, err := s.doIn(ctx, versions, s.Kind, s.id, http.MethodPost, "action", Object{name: arguments}); err == nil {
 		s.Call.Memo[key] = true
 	} else if !isConflict(err) {
 		return err
@@ -53,7 +53,7 @@ func (s subject) act(ctx context.Context, version, name string, arguments Object
 
 func resize(ctx context.Context, s subject, flavor, _ any) error {
 	delete(s.Call.Memo, "confirmed") // that was an earlier update's resize
-	return s.act(ctx, "", "resize", Object{"flavorRef": flavor})
+	return s.act(ctx, microversions{}, "resize", Object{"flavorRef": flavor})
 }
 
 // awaitServer also confirms a resize, after which Nova waits to be told.
@@ -219,7 +219,7 @@ func extend(ctx context.Context, s subject, _, _ any) error {
 		return err
 	}
 	// From this version on, a volume can grow while it is attached.
-	return s.act(ctx, "volume 3.42", "os-extend", Object{"new_size": gigabytes(s.wanted)})
+	return s.act(ctx, upTo("3.42"), "os-extend", Object{"new_size": gigabytes(s.wanted)})
 }
 
 // readVolumeType answers with an id if one is wanted, as a volume shows only the name.
@@ -232,5 +232,5 @@ func readVolumeType(ctx context.Context, s subject) (any, error) {
 }
 
 func retype(ctx context.Context, s subject, wanted, _ any) error {
-	return s.act(ctx, "", "os-retype", Object{"new_type": wanted, "migration_policy": "on-demand"})
+	return s.act(ctx, microversions{}, "os-retype", Object{"new_type": wanted, "migration_policy": "on-demand"})
 }

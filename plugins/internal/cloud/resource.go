@@ -54,14 +54,11 @@ func (k *Kind) request(verb, method, id string) request {
 	}
 }
 
-// versioned has r sent in a version of Nova's API that fits body and shows the mark.
+// versioned has r sent in a version of the API that takes body and shows the mark.
 func (k *Kind) versioned(r request, body Object) request {
-	version := k.markVersion
+	r.versions.least = k.markVersion
 	if k.microversion != nil {
-		version = laterVersion(version, k.microversion(body))
-	}
-	if version != "" {
-		r.headers = map[string]string{"X-OpenStack-Nova-API-Version": version}
+		r.versions.least = laterVersion(k.markVersion, k.microversion(body))
 	}
 	return r
 }
@@ -97,13 +94,25 @@ func (c *Client) Get(ctx context.Context, kind *Kind, id string) (Object, error)
 	if id == "" {
 		return nil, plugins.Fatalf("the %s has no id: it has not been created", kind.Name)
 	}
-	r := kind.request("reading", http.MethodGet, id)
-	reply, err := c.send(ctx, r)
-	resource := kind.unwrap(reply)
-	if slices.Contains(kind.ended, resource.Text(kind.statusField)) {
-		return nil, plugins.Fatal(&refusal{doing: r.doing, status: http.StatusNotFound, message: "it has been deleted"})
+	resource, err := c.remains(ctx, kind, id)
+	if resource["status"] == softDeleted {
+		return nil, kind.deleted(id)
 	}
 	return resource, err
+}
+
+// remains is Get that also finds a server which Nova keeps for a while after its delete.
+func (c *Client) remains(ctx context.Context, kind *Kind, id string) (Object, error) {
+	reply, err := c.send(ctx, kind.request("reading", http.MethodGet, id))
+	resource := kind.unwrap(reply)
+	if slices.Contains(kind.ended, resource.Text(kind.statusField)) {
+		return nil, kind.deleted(id)
+	}
+	return resource, err
+}
+
+func (k *Kind) deleted(id string) error {
+	return plugins.Fatal(&refusal{doing: "reading " + k.Name + " " + id, status: http.StatusNotFound, message: "it has been deleted"})
 }
 
 // List reads every page of the resources that match query.
@@ -176,6 +185,21 @@ func (c *Client) Find(ctx context.Context, kind *Kind, nameOrID string) (Object,
 	if len(matches) == 0 { // a flavor's id may be any text
 		matches = slices.DeleteFunc(candidates, func(o Object) bool { return o.ID() != nameOrID })
 	}
+	if len(matches) == 0 && kind.service == keystone { // a directory's ids are no UUIDs
+		if resource, err := c.Get(ctx, kind, nameOrID); !IsFatal(err) {
+			return resource, err
+		}
+	}
+	if len(matches) > 1 && kind == SecurityGroup { // an administrator sees the "default" of every project
+		project, err := c.ProjectID(ctx)
+		if err != nil {
+			return nil, err
+		}
+		foreign := func(group Object) bool { return cmp.Or(group.Text("project_id"), group.Text("tenant_id")) != project }
+		if own := slices.DeleteFunc(slices.Clone(matches), foreign); len(own) > 0 {
+			matches = own
+		}
+	}
 	switch len(matches) {
 	case 0:
 		return nil, plugins.Fatal(&refusal{
@@ -204,11 +228,16 @@ func (c *Client) Marked(ctx context.Context, kind *Kind, query url.Values) ([]Ob
 
 // create is for Owner alone, so that nothing is created unrecorded.
 func (c *Client) create(ctx context.Context, kind *Kind, body Object) (Object, error) {
-	r := request{
-		doing:   "creating " + kind.describe(body),
-		service: kind.service, method: http.MethodPost, path: kind.path, body: kind.wrap(body),
+	r := kind.versioned(request{
+		doing: "creating " + kind.describe(body), service: kind.service, method: http.MethodPost, path: kind.path,
+		versions: upTo(kind.latestFor(body)),
+	}, body)
+	version, err := c.negotiate(ctx, r)
+	if err != nil {
+		return nil, err
 	}
-	reply, err := c.send(ctx, kind.versioned(r, body))
+	r.body = kind.wrap(kind.inVersion(version, body))
+	reply, err := c.send(ctx, r)
 	if err != nil {
 		return nil, err
 	}
@@ -249,7 +278,7 @@ func (c *Client) Update(ctx context.Context, kind *Kind, id string, changes Obje
 
 func (k *Kind) update(id string, current, changes Object) request {
 	if mark := k.Mark(current); mark != "" {
-		k.mark.restamp(changes, mark)
+		k.mark.restamp(changes, k.bound(mark, id))
 	}
 	r := k.versioned(k.request("updating", http.MethodPut, id), changes)
 	r.body = k.wrap(changes)
@@ -270,24 +299,6 @@ func (k *Kind) update(id string, current, changes Object) request {
 		r.headers = map[string]string{"Content-Type": "application/openstack-images-v2.1-json-patch"}
 	}
 	return r
-}
-
-// delete returns nil once the resource is gone, and a wait until then.
-func (c *Client) delete(ctx context.Context, kind *Kind, resource Object) error {
-	going := slices.Contains(kind.deleting, resource.Text(kind.statusField)) || taskOf(resource) == "deleting"
-	if !going {
-		_, err := c.send(ctx, kind.request("deleting", http.MethodDelete, resource.ID()))
-		if refused := refusalOf(err); isConflict(err) || refused.status != 0 && refused.status == kind.busyStatus {
-			if err := kind.failure(resource); err != nil {
-				return err
-			}
-			return plugins.Wait(releaseLimit, "%s to be free to delete: %s", kind.describe(resource), refused.message)
-		}
-		if err != nil || kind.statusField == "" {
-			return IgnoreGone(err)
-		}
-	}
-	return plugins.Wait(buildLimit, "%s to be deleted", kind.describe(resource))
 }
 
 // Ready returns nil if a resource can be used, a wait if it is still being
@@ -315,16 +326,13 @@ func (k *Kind) failure(resource Object) error {
 // Do calls a path beneath a resource, such as a server's "action". The body is
 // sent as JSON, or as raw bytes if it is an io.ReadSeeker.
 func (c *Client) Do(ctx context.Context, kind *Kind, id, method, path string, body any) (Object, error) {
-	return c.doIn(ctx, "", kind, id, method, path, body)
+	return c.doIn(ctx, microversions{}, kind, id, method, path, body)
 }
 
-// doIn is Do in a version of the API, such as "compute 2.26".
-func (c *Client) doIn(ctx context.Context, version string, kind *Kind, id, method, path string, body any) (Object, error) {
+// doIn is Do in a later version of the API than the first.
+func (c *Client) doIn(ctx context.Context, versions microversions, kind *Kind, id, method, path string, body any) (Object, error) {
 	r := kind.request("calling "+path+" of", method, id)
-	r.path, r.body = r.path+"/"+path, body
-	if version != "" {
-		r.headers = map[string]string{"OpenStack-API-Version": version}
-	}
+	r.path, r.body, r.versions = r.path+"/"+path, body, versions
 	if _, raw := body.(io.ReadSeeker); raw {
 		r.headers = map[string]string{"Content-Type": "application/octet-stream"}
 	}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"slices"
+	"time"
 
 	"github.com/cfy-go/cfy-go/plugins"
 )
@@ -23,6 +25,9 @@ func SetUserData(body Object, text string) error {
 	body.Set("user_data", encoded)
 	return nil
 }
+
+// softDeleted is the status of a server that Nova keeps, with its ports and volumes, in case its delete is regretted.
+const softDeleted = "SOFT_DELETED"
 
 func taskOf(server Object) string { return server.Text("OS-EXT-STS:task_state") }
 
@@ -69,6 +74,27 @@ func (c *Client) SetPower(ctx context.Context, id string, want Power) (Object, e
 	return nil, plugins.Wait(buildLimit, "%s to be %s (it is %s)", Server.describe(server), want.status, status)
 }
 
+// shutdownLimit is how long a server that is about to be deleted is given to stop.
+const shutdownLimit = 5 * time.Minute
+
+// ShutDown stops a server ahead of its delete, if it can be. Nova deletes one in any state.
+func (o Owner) ShutDown(ctx context.Context, id string) error {
+	const key = "shutting down"
+	memo := Object(o.Call.Memo)
+	if memo[key] == nil {
+		server, err := o.Get(ctx, Server, id)
+		if server["status"] != Running.status {
+			return err
+		}
+		memo[key] = time.Now().UTC().Format(time.RFC3339Nano)
+	} else if time.Since(timeOf(memo.Text(key))) > shutdownLimit {
+		o.Call.Engine.Log(slog.LevelWarn, fmt.Sprintf("server %s has not stopped in %v", id, shutdownLimit))
+		return nil
+	}
+	_, err := o.SetPower(ctx, id, Stopped)
+	return err
+}
+
 // ServerID returns the id of the instance's server, or "".
 func (o Owner) ServerID() string { return o.load(Slot{Kind: Server}).id }
 
@@ -93,7 +119,7 @@ func Interface(port, server string) Link {
 		recipe:     []any{"interface", port, server},
 		what:       fmt.Sprintf("port %s on server %s", port, server),
 		atCreation: []*Kind{Server},
-		moot:       cannotDetach(server),
+		device:     &device{Port, port, server},
 		look: func(ctx context.Context, c *Client) (linkState, error) {
 			current, err := c.Get(ctx, Port, port)
 			return presentIf(current.Text("device_id") == server), err
@@ -121,29 +147,29 @@ func (o Owner) DetachPorts(ctx context.Context, server string) error {
 	return nil
 }
 
-// Attachment links a volume to a server. With no device, Nova picks one.
-func Attachment(volume, server, device string) Link {
+// Attachment links a volume to a server. With no device path, Nova picks one.
+func Attachment(volume, server, path string) Link {
 	return Link{
 		key:    linkKey("volume", volume, server),
-		recipe: []any{"volume", volume, server, device},
+		recipe: []any{"volume", volume, server, path},
 		what:   fmt.Sprintf("volume %s on server %s", volume, server),
-		moot:   cannotDetach(server),
+		device: &device{Volume, volume, server},
 		look: func(ctx context.Context, c *Client) (linkState, error) {
 			current, err := c.Get(ctx, Volume, volume)
-			if slices.Contains([]string{"creating", "downloading", "reserved", "attaching", "detaching"}, current.Text("status")) {
+			if current["status"] == "reserved" {
+				return c.reservation(ctx, volume, server)
+			}
+			if slices.Contains([]string{"creating", "downloading", "attaching", "detaching"}, current.Text("status")) {
 				return changing, err
 			}
 			return presentIf(AttachmentOf(current, server) != nil), err
 		},
 		make: func(ctx context.Context, c *Client) error {
 			attachment := Object{"volumeId": volume}
-			attachment.Set("device", device)
+			attachment.Set("device", path)
 			return c.attach(ctx, server, "os-volume_attachments", Object{"volumeAttachment": attachment})
 		},
-		undo: func(ctx context.Context, c *Client) error {
-			_, err := c.Do(ctx, Server, server, http.MethodDelete, "os-volume_attachments/"+url.PathEscape(volume), nil)
-			return err
-		},
+		undo: func(ctx context.Context, c *Client) error { return c.detachVolume(ctx, volume, server) },
 	}
 }
 
@@ -159,7 +185,7 @@ func AttachmentOf(volume Object, server string) Object {
 
 // attach waits for a server that is busy with something else.
 func (c *Client) attach(ctx context.Context, id, path string, body Object) error {
-	_, err := c.Do(ctx, Server, id, http.MethodPost, path, body)
+	_, err := c.doIn(ctx, upTo(latestNova), Server, id, http.MethodPost, path, body)
 	if !isConflict(err) {
 		return err
 	}
@@ -171,12 +197,4 @@ func (c *Client) attach(ctx context.Context, id, path string, body Object) error
 		return failure
 	}
 	return plugins.Wait(releaseLimit, "%s: %s", Server.describe(server), refusalOf(err).message)
-}
-
-// cannotDetach tells whether Nova lets go of the server's devices only when it is deleted.
-func cannotDetach(id string) func(context.Context, *Client) (bool, error) {
-	return func(ctx context.Context, c *Client) (bool, error) {
-		server, err := c.Get(ctx, Server, id)
-		return slices.Contains([]string{"ERROR", "BUILD", "SUSPENDED", "RESCUE", "UNKNOWN"}, server.Text("status")), err
-	}
 }

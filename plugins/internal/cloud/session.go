@@ -7,9 +7,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net/http"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -26,8 +24,6 @@ const (
 	requestTimeout = 3 * time.Minute
 	// refusalMemory keeps a wide install with a wrong password from locking the account.
 	refusalMemory = 3 * time.Second
-	maxBackoffs   = 10
-	maxBackoff    = 30 * time.Second
 )
 
 // Pool caches a session for each set of credentials. Its zero value is ready.
@@ -46,7 +42,10 @@ func (p *Pool) Client(credentials Credentials) *Client {
 	if p.clients == nil || len(p.clients) >= maxSessions {
 		p.clients = map[Credentials]*Client{}
 	}
-	client := &Client{credentials: credentials, turn: make(chan struct{}, 1), bases: map[*service]string{}}
+	client := &Client{
+		credentials: credentials, turn: make(chan struct{}, 1), bases: map[*service]string{},
+		discovering: make(chan struct{}, 1), discovered: map[*service]Object{},
+	}
 	p.clients[credentials] = client
 	return client
 }
@@ -55,6 +54,10 @@ func (p *Pool) Client(credentials Credentials) *Client {
 type Client struct {
 	credentials Credentials
 	described   sync.Map // from a lookUp to its *answer
+	throttles   sync.Map // from a *service to its last *throttled
+
+	discovering chan struct{} // a lock like turn; guards discovered
+	discovered  map[*service]Object
 
 	turn      chan struct{} // a lock that a context can give up on; guards the fields below
 	provider  *gophercloud.ProviderClient
@@ -62,21 +65,6 @@ type Client struct {
 	refusal   error
 	refusedAt time.Time
 }
-
-// service is one API of the catalogue.
-type service struct {
-	name string
-	open func(*gophercloud.ProviderClient, gophercloud.EndpointOpts) (*gophercloud.ServiceClient, error)
-}
-
-var (
-	nova     = &service{"compute", openstack.NewComputeV2}
-	neutron  = &service{"network", openstack.NewNetworkV2}
-	cinder   = &service{"block storage", openstack.NewBlockStorageV3}
-	keystone = &service{"identity", openstack.NewIdentityV3}
-	glance   = &service{"image", openstack.NewImageV2}
-	octavia  = &service{"load balancer", openstack.NewLoadBalancerV2}
-)
 
 // Reach logs in and finds the service that holds a kind of resource.
 func (c *Client) Reach(ctx context.Context, kind *Kind) error {
@@ -86,53 +74,41 @@ func (c *Client) Reach(ctx context.Context, kind *Kind) error {
 
 // reach logs in if need be, and returns the URL under which a service's resources lie.
 func (c *Client) reach(ctx context.Context, s *service) (*gophercloud.ProviderClient, string, error) {
+	provider, err := c.session(ctx)
+	if err != nil {
+		return nil, "", err
+	}
 	select {
 	case c.turn <- struct{}{}:
 		defer func() { <-c.turn }()
 	case <-ctx.Done():
 		return nil, "", ctx.Err()
 	}
-	if c.provider == nil {
-		if time.Since(c.refusedAt) < refusalMemory {
-			return nil, "", c.refusal
-		}
-		provider, err := logIn(ctx, c.credentials)
-		if IsFatal(err) {
-			c.refusal, c.refusedAt = err, time.Now()
-		}
-		if err != nil {
-			return nil, "", err
-		}
-		c.provider = provider
-	}
 	if c.bases[s] == "" {
-		base, err := c.locate(s)
-		if err != nil {
-			return nil, "", err
-		}
-		c.bases[s] = base
+		c.bases[s], err = c.locate(s)
 	}
-	return c.provider, c.bases[s], nil
+	return provider, c.bases[s], err
 }
 
-func (c *Client) locate(s *service) (string, error) {
-	switch {
-	case s == nova && c.credentials.novaURL != "":
-		return gophercloud.NormalizeURL(c.credentials.novaURL), nil
-	case s == neutron && c.credentials.neutronURL != "":
-		return strings.TrimSuffix(gophercloud.NormalizeURL(c.credentials.neutronURL), "v2.0/") + "v2.0/", nil
+// session logs in if need be.
+func (c *Client) session(ctx context.Context) (*gophercloud.ProviderClient, error) {
+	select {
+	case c.turn <- struct{}{}:
+		defer func() { <-c.turn }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
-	client, err := s.open(c.provider, gophercloud.EndpointOpts{
-		Region: c.credentials.region, Availability: gophercloud.Availability(c.credentials.availability),
-	})
-	if _, missing := errors.AsType[*gophercloud.ErrEndpointNotFound](err); missing {
-		return "", plugins.Fatalf("the catalogue for %v has no %s %s endpoint in region %q",
-			c.credentials, c.credentials.availability, s.name, c.credentials.region)
+	if c.provider != nil {
+		return c.provider, nil
 	}
-	if err != nil {
-		return "", fmt.Errorf("finding the %s service: %w", s.name, err)
+	if time.Since(c.refusedAt) < refusalMemory {
+		return nil, c.refusal
 	}
-	return client.ResourceBaseURL(), nil
+	var err error
+	if c.provider, err = logIn(ctx, c.credentials); IsFatal(err) {
+		c.refusal, c.refusedAt = err, time.Now()
+	}
+	return c.provider, err
 }
 
 func logIn(ctx context.Context, credentials Credentials) (*gophercloud.ProviderClient, error) {
@@ -172,7 +148,7 @@ func newTransport(credentials Credentials) (*http.Transport, error) {
 	}
 	if credentials.clientCert != "" {
 		certificate, badCertificate := given.PEM(credentials.confinement, credentials.clientCert)
-		key, badKey := given.PEM(credentials.confinement, credentials.clientKey)
+		key, badKey := given.PEM(credentials.confinement, cmp.Or(credentials.clientKey, credentials.clientCert))
 		pair, err := tls.X509KeyPair(certificate, key)
 		if err = cmp.Or(badCertificate, badKey, err); err != nil {
 			return nil, fmt.Errorf("client certificate: %w", err)
@@ -187,19 +163,4 @@ func newTransport(credentials Credentials) (*http.Transport, error) {
 	// meets that drop has an unknown outcome.
 	transport.IdleConnTimeout = 4 * time.Second
 	return transport, nil
-}
-
-// backOff pauses after a 429, for as long as the cloud asks or else ever longer.
-func backOff(ctx context.Context, reply *gophercloud.ErrUnexpectedResponseCode, _ error, count uint) error {
-	pause := 100 * time.Millisecond << count
-	pause = pause/2 + rand.N(pause/2)
-	if seconds, err := strconv.Atoi(reply.ResponseHeader.Get("Retry-After")); err == nil {
-		pause = time.Duration(seconds) * time.Second
-	}
-	select {
-	case <-time.After(min(pause, maxBackoff)):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
@@ -26,7 +27,7 @@ func (c *Client) Survey(ctx context.Context, prefix string) (found []plugins.Mar
 			return nil, err
 		}
 		for _, kind := range places {
-			marked, err := c.Marked(ctx, kind, nil)
+			marked, err := c.allMarked(ctx, kind)
 			if unlessHidden(err) != nil {
 				return nil, err
 			}
@@ -35,6 +36,7 @@ func (c *Client) Survey(ctx context.Context, prefix string) (found []plugins.Mar
 					found = append(found, plugins.Marked{
 						Mark: mark, Kind: name, ID: resource.ID(), Name: kind.NameOf(resource), Place: c.credentials.String(),
 						PartOf: resource.Text("security_group_id"),
+						IsCopy: func(private value.Map) bool { return kind.isCopyFor(resource, private) },
 						Delete: func(ctx context.Context) error { return c.purge(ctx, kind, resource.ID()) },
 					})
 				}
@@ -42,6 +44,16 @@ func (c *Client) Survey(ctx context.Context, prefix string) (found []plugins.Mar
 		}
 	}
 	return found, nil
+}
+
+// allMarked includes the images that Glance lists only when asked for hidden ones.
+func (c *Client) allMarked(ctx context.Context, kind *Kind) ([]Object, error) {
+	marked, err := c.Marked(ctx, kind, nil)
+	if kind != Image || err != nil {
+		return marked, err
+	}
+	hidden, err := c.Marked(ctx, kind, url.Values{"os_hidden": {"true"}})
+	return append(marked, hidden...), err
 }
 
 // unlessHidden drops an error which says only that the user cannot see a listing.
@@ -67,8 +79,8 @@ func (c *Client) placesOf(ctx context.Context, kind *Kind) (places []*Kind, err 
 
 // purge deletes a resource that has no instance to undo its router interfaces.
 func (c *Client) purge(ctx context.Context, kind *Kind, id string) error {
-	resource, err := c.Get(ctx, kind, id)
-	if err != nil || slices.Contains(kind.ended, resource.Text(kind.statusField)) {
+	resource, err := c.remains(ctx, kind, id)
+	if err != nil {
 		return IgnoreGone(err)
 	}
 	var ports []Object

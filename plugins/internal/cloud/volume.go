@@ -49,11 +49,11 @@ func writeTypeIsPublic(ctx context.Context, s subject, wanted, _ any) error {
 
 func writeTypeSpecs(ctx context.Context, s subject, wanted, actual any) (err error) {
 	if len(AsObject(wanted)) > 0 {
-		_, err = s.do(ctx, "", http.MethodPost, "extra_specs", Object{"extra_specs": wanted})
+		_, err = s.do(ctx, http.MethodPost, "extra_specs", Object{"extra_specs": wanted})
 	}
 	for key := range AsObject(actual) {
 		if _, kept := AsObject(wanted)[key]; !kept && err == nil {
-			_, err = s.do(ctx, "", http.MethodDelete, "extra_specs/"+url.PathEscape(key), nil)
+			_, err = s.do(ctx, http.MethodDelete, "extra_specs/"+url.PathEscape(key), nil)
 		}
 	}
 	return err

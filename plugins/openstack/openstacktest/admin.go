@@ -3,6 +3,7 @@ package openstacktest
 import (
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 )
@@ -14,6 +15,10 @@ func (c *Cloud) addAdministration() {
 		c.handleItem("PATCH", t, "", t.update)
 	}
 	c.add(c.tables["domains"], object{"id": "default", "name": "Default"})
+	c.tables["roles"].listing = func(query url.Values) *refusal {
+		query.Set("domain_id", query.Get("domain_id")) // a domain's roles are listed only on request
+		return nil
+	}
 	c.addGrants()
 	for path, one := range map[string]string{
 		"/compute/v2.1/os-quota-sets": "quota_set", "/volume/v3/os-quota-sets": "quota_set", "/network/v2.0/quotas": "quota",

@@ -5,7 +5,11 @@ import (
 	"slices"
 )
 
-const provisioning = "provisioning_status"
+const (
+	provisioning = "provisioning_status"
+	// defaultOf is a field of the fake's own, on a pool that was made for a listener.
+	defaultOf = "default_of"
+)
 
 // octavia holds the load balancers, which take one change at a time, and their parts.
 type octavia struct {
@@ -36,6 +40,33 @@ func (c *Cloud) addBalancing() {
 		c.define(t)
 	}
 	o.balancers = c.tables["loadbalancers"]
+	o.balancers.cascading = func(balancer object) *refusal { return o.remove(o.balancers, balancer) }
+	o.balancers.showing = func(balancer object) { balancer["pools"] = o.references("pools", "loadbalancer_id", balancer) }
+	c.tables["listeners"].showing = func(listener object) {
+		listener["loadbalancers"] = []any{map[string]any{"id": listener["loadbalancer_id"]}}
+		for _, pool := range c.tables["pools"].where(defaultOf, listener.ID()) {
+			listener["default_pool_id"] = pool.ID()
+		}
+	}
+	c.tables["pools"].showing = func(pool object) {
+		pool["members"], pool["listeners"] = o.references("members", "pool_id", pool), []any{}
+		if pool[defaultOf] != nil {
+			pool["listeners"] = []any{map[string]any{"id": pool[defaultOf]}}
+		}
+		for _, monitor := range c.tables["healthmonitors"].where("pool_id", pool.ID()) {
+			pool["healthmonitor_id"] = monitor.ID()
+		}
+	}
+	c.tables["l7policies"].showing = func(policy object) { policy["rules"] = o.references("rules", "l7policy_id", policy) }
+}
+
+// references lists the parts that name a parent in a field.
+func (o *octavia) references(parts, field string, parent object) []any {
+	ids := []any{}
+	for _, part := range o.tables[parts].where(field, parent.ID()) {
+		ids = append(ids, map[string]any{"id": part.ID()})
+	}
+	return ids
 }
 
 // balancerOf returns the load balancer that an item belongs to, or is.
@@ -57,7 +88,11 @@ func (o *octavia) change(item object, status string, then func()) *refusal {
 	if refused != nil {
 		return refused
 	}
-	if balancer[provisioning] != nil && balancer[provisioning] != "ACTIVE" {
+	switch state, own := balancer[provisioning], balancer.ID() == item.ID(); {
+	case state == nil, state == "ACTIVE", state == "ERROR" && own && status == "PENDING_DELETE":
+	case own:
+		return refuse(http.StatusConflict, "Invalid state %s of loadbalancer resource %s", state, balancer.ID())
+	default:
 		return refuse(http.StatusConflict, "Load Balancer %s is immutable and cannot be updated.", balancer.ID())
 	}
 	balancer[provisioning] = "PENDING_UPDATE"
@@ -84,7 +119,7 @@ func (o *octavia) create(t *table, item object) *refusal {
 	}
 	if listener, _ := o.tables["listeners"].need(item.Text("listener_id")); listener != nil && t.many == "pools" {
 		item["loadbalancer_id"] = listener["loadbalancer_id"] // a pool outlives its listener
-		delete(item, "listener_id")
+		item[defaultOf] = item.Take("listener_id")
 	}
 	if t.many == "healthmonitors" {
 		item["pools"] = []any{map[string]any{"id": item["pool_id"]}}
@@ -97,6 +132,10 @@ func (o *octavia) delete(t *table, item object) *refusal {
 	if t == o.balancers && slices.ContainsFunc([]string{"listeners", "pools"}, inUse) {
 		return refuse(http.StatusBadRequest, "Cannot delete Load Balancer %s with children", item.ID())
 	}
+	return o.remove(t, item)
+}
+
+func (o *octavia) remove(t *table, item object) *refusal {
 	return o.change(item, "PENDING_DELETE", func() {
 		for _, port := range o.tables["ports"].where("id", item.Text("vip_port_id")) {
 			o.tables["ports"].deleting(port)
@@ -107,7 +146,10 @@ func (o *octavia) delete(t *table, item object) *refusal {
 
 func (o *octavia) removeWithParts(t *table, item object) {
 	t.remove(item)
-	for parts, field := range map[string]string{"members": "pool_id", "healthmonitors": "pool_id", "l7policies": "listener_id", "rules": "l7policy_id"} {
+	for parts, field := range map[string]string{
+		"listeners": "loadbalancer_id", "pools": "loadbalancer_id", "members": "pool_id", "healthmonitors": "pool_id",
+		"l7policies": "listener_id", "rules": "l7policy_id",
+	} {
 		for _, part := range o.tables[parts].where(field, item.ID()) {
 			o.removeWithParts(o.tables[parts], part)
 		}

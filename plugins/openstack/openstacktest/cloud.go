@@ -36,16 +36,19 @@ type Cloud struct {
 	routes *http.ServeMux
 	closed chan struct{}
 
-	mu          sync.Mutex // guards the fields below, and is held while a request is served
-	tables      map[string]*table
-	baseline    map[string]bool
-	tokens      map[string]bool
-	requests    []string
-	background  []change
-	faults      []*Injection
-	pageSize    int
-	serverFault string
-	serial      int
+	mu            sync.Mutex // guards the fields below, and is held while a request is served
+	tables        map[string]*table
+	baseline      map[string]bool
+	tokens        map[string]bool
+	requests      []string
+	background    []change
+	faults        []*Injection
+	pageSize      int
+	serverFault   string
+	latestCompute int
+	reclaims      bool
+	extensions    []object
+	serial        int
 }
 
 // change is what happens once a number of requests have arrived.
@@ -73,6 +76,7 @@ func New(url string) *Cloud {
 		url:    url,
 		routes: http.NewServeMux(), closed: make(chan struct{}),
 		tables: map[string]*table{}, baseline: map[string]bool{}, tokens: map[string]bool{},
+		latestCompute: 96, extensions: []object{{"alias": "router"}, {"alias": "standard-attr-description"}},
 	}
 	c.addIdentity()
 	c.addNetwork()
@@ -204,7 +208,12 @@ func (c *Cloud) handle(pattern string, h handler) {
 			respond(w, nil, unauthorized)
 			return
 		}
-		reply, refused := h(r, bodyOf(r))
+		body := bodyOf(r)
+		if refused := c.checkVersion(r, body); refused != nil {
+			respond(w, nil, refused)
+			return
+		}
+		reply, refused := h(r, body)
 		respond(w, reply, refused)
 	})
 }
@@ -212,6 +221,9 @@ func (c *Cloud) handle(pattern string, h handler) {
 func bodyOf(r *http.Request) object {
 	data, _ := io.ReadAll(r.Body)
 	parsed, _ := value.ParseJSON(data)
+	if patch, isList := parsed.([]any); isList {
+		return object{"patch": patch}
+	}
 	return cloud.AsObject(parsed)
 }
 

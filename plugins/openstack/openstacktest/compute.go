@@ -3,14 +3,19 @@ package openstacktest
 import (
 	"crypto/rand"
 	"crypto/rsa"
+	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"golang.org/x/crypto/ssh"
 )
 
 const (
-	taskState = "OS-EXT-STS:task_state"
+	taskState       = "OS-EXT-STS:task_state"
+	attachedVolumes = "os-extended-volumes:volumes_attached"
+	// shelvedWith is a field of the fake's own, on the volumes of a shelved server.
+	shelvedWith = "shelved_with"
 	// madeByNova is a field of the fake's own, on the ports that end with their server.
 	madeByNova = "made_by_nova"
 )
@@ -19,6 +24,9 @@ const (
 var powerActions = map[string][2]string{
 	"os-stop": {"ACTIVE", "SHUTOFF"}, "os-start": {"SHUTOFF", "ACTIVE"}, "reboot": {"ACTIVE", "ACTIVE"},
 	"suspend": {"ACTIVE", "SUSPENDED"}, "resume": {"SUSPENDED", "ACTIVE"},
+	"pause": {"ACTIVE", "PAUSED"}, "unpause": {"PAUSED", "ACTIVE"},
+	"rescue": {"ACTIVE", "RESCUE"}, "unrescue": {"RESCUE", "ACTIVE"},
+	"shelve":         {"ACTIVE", "SHELVED_OFFLOADED"},
 	"changePassword": {"ACTIVE", "ACTIVE"},
 	"rebuild":        {"ACTIVE", "ACTIVE"}, "resize": {"ACTIVE", "VERIFY_RESIZE"},
 	"confirmResize": {"VERIFY_RESIZE", "ACTIVE"},
@@ -37,6 +45,7 @@ func (c *Cloud) addCompute() {
 	n := &nova{Cloud: c, ports: c.tables["ports"], actions: map[string][]object{}}
 	n.servers = c.define(&table{
 		path: base + "servers", one: "server", many: "servers", patternNames: true,
+		defaults: object{"accessIPv4": "", "accessIPv6": ""},
 		creating: n.createServer, deleting: n.deleteServer, showing: n.showServer,
 	})
 	n.keyPairs = c.define(&table{path: base + "os-keypairs", one: "keypair", many: "keypairs", creating: n.createKeyPair})
@@ -50,6 +59,9 @@ func (c *Cloud) addCompute() {
 	c.handleItem("GET", n.servers, "/os-server-password", n.password)
 	c.handleItem("GET", n.servers, "/os-instance-actions", func(_ *http.Request, server, _ object) (object, *refusal) {
 		return object{"instanceActions": n.actions[server.ID()]}, nil
+	})
+	c.handleItem("POST", n.servers, "/remote-consoles", func(*http.Request, object, object) (object, *refusal) {
+		return nil, refuse(http.StatusBadRequest, "Unavailable console type.")
 	})
 	c.handleField(n.servers, "tags")
 	c.handleField(n.servers, "metadata")
@@ -86,7 +98,7 @@ func (n *nova) createServer(server object) *refusal {
 		}
 	}
 	nics := server.Objects("networks")
-	if server["networks"] == nil {
+	if server["networks"] == nil || server["networks"] == "auto" {
 		own := n.tables["networks"].where("router:external", "False")
 		if len(own) > 1 {
 			return refuse(http.StatusConflict, "Multiple possible networks found, use a Network ID to be more specific.")
@@ -157,6 +169,9 @@ func (n *nova) showServer(server object) {
 		}
 	}
 	server["addresses"] = map[string]any(addresses)
+	for _, volume := range n.volumesOf(server) {
+		server[attachedVolumes] = append(server.List(attachedVolumes), map[string]any{"id": volume.ID()})
+	}
 	flavor, _ := n.flavors.need(server.Text("flavorRef"))
 	server["flavor"], server["image"] = map[string]any{"id": server["flavorRef"], "vcpus": flavor["vcpus"]}, ""
 	if server["imageRef"] != nil {
@@ -164,19 +179,42 @@ func (n *nova) showServer(server object) {
 	}
 }
 
+func (n *nova) volumesOf(server object) []object {
+	return slices.DeleteFunc(slices.Clone(n.tables["volumes"].items), func(volume object) bool {
+		return !attachedTo(volume, server)
+	})
+}
+
 func (n *nova) deleteServer(server object) *refusal {
+	if refused := unlocked(server); refused != nil {
+		return refused
+	}
+	if !n.reclaims {
+		n.destroy(server)
+		return nil
+	}
+	server[taskState] = "soft-deleting"
+	n.later(func() { server["status"], server[taskState] = "SOFT_DELETED", nil })
+	return nil
+}
+
+func (n *nova) destroy(server object) {
 	server[taskState] = "deleting"
 	n.later(func() {
 		for _, port := range n.ports.where("device_id", server.ID()) {
 			n.unplug(port)
 		}
-		for _, volume := range n.tables["volumes"].items {
-			if attachedTo(volume, server) {
-				detach(volume)
-			}
+		for _, volume := range n.volumesOf(server) {
+			detach(volume)
 		}
 		n.servers.remove(server)
 	})
+}
+
+func unlocked(server object) *refusal {
+	if server.Flag("locked") {
+		return refuse(http.StatusConflict, "Instance %s is locked", server.ID())
+	}
 	return nil
 }
 
@@ -188,6 +226,9 @@ func (n *nova) unplug(port object) {
 
 // inState refuses a request for a server that is busy, or has none of these statuses.
 func inState(server object, statuses ...string) *refusal {
+	if refused := unlocked(server); refused != nil {
+		return refused
+	}
 	if server[taskState] != nil || !slices.Contains(statuses, server.Text("status")) {
 		return refuse(http.StatusConflict, "Cannot act on instance %s while it is %s, in task_state %s", server.ID(), server["status"], server.Text(taskState))
 	}
@@ -195,6 +236,16 @@ func inState(server object, statuses ...string) *refusal {
 }
 
 func (n *nova) act(_ *http.Request, server, body object) (object, *refusal) {
+	switch only := slices.Collect(maps.Keys(body))[0]; {
+	case only == "lock" || only == "unlock":
+		server["locked"] = only == "lock"
+		return nil, nil
+	case only == "forceDelete":
+		n.destroy(server)
+		return nil, nil
+	case only == "os-stop" && server["status"] == "ERROR":
+		server["status"] = "ACTIVE"
+	}
 	for action, statuses := range powerActions {
 		if _, asked := body[action]; !asked {
 			continue
@@ -205,6 +256,11 @@ func (n *nova) act(_ *http.Request, server, body object) (object, *refusal) {
 		server[taskState], n.actions[server.ID()] = action, append(n.actions[server.ID()], object{"action": action})
 		n.later(func() {
 			server["status"], server[taskState] = statuses[1], nil
+			for _, volume := range n.volumesOf(server) {
+				if action == "shelve" {
+					volume["status"], volume["attachments"], volume[shelvedWith] = "reserved", []any{}, server.ID()
+				}
+			}
 			for _, field := range []string{"imageRef", "flavorRef", "adminPass", "user_data"} {
 				if given := body.Object(action)[field]; given != nil {
 					server[field] = given
@@ -214,6 +270,12 @@ func (n *nova) act(_ *http.Request, server, body object) (object, *refusal) {
 		return nil, nil
 	}
 	if image := body.Object("createImage"); image != nil {
+		base, _ := n.tables["images"].need(server.Text("imageRef"))
+		for key, property := range base {
+			if strings.Contains(key, "-") { // no field of Glance's own has one
+				image[key] = property
+			}
+		}
 		image = n.add(n.tables["images"], image)
 		n.later(func() { image["status"] = "active" })
 		return nil, nil
@@ -244,7 +306,7 @@ func (n *nova) detachPort(r *http.Request, server, _ object) (object, *refusal) 
 	if port["device_id"] != server.ID() {
 		return nil, refuse(http.StatusNotFound, "Port %s is not attached", r.PathValue("port"))
 	}
-	refused := inState(server, "ACTIVE", "SHUTOFF")
+	refused := inState(server, "ACTIVE", "SHUTOFF", "PAUSED")
 	if refused == nil {
 		n.later(func() { n.unplug(port) })
 	}
@@ -271,7 +333,11 @@ func (n *nova) detachVolume(r *http.Request, server, _ object) (object, *refusal
 	if !attachedTo(volume, server) {
 		return nil, refuse(http.StatusNotFound, "Instance %s is not attached to volume %s", server.ID(), r.PathValue("volume"))
 	}
-	refused := inState(server, "ACTIVE", "SHUTOFF")
+	statuses := []string{"ACTIVE", "SHUTOFF", "PAUSED", "VERIFY_RESIZE", "SOFT_DELETED"}
+	if computeVersion(r) >= 20 {
+		statuses = append(statuses, "SHELVED_OFFLOADED")
+	}
+	refused := inState(server, statuses...)
 	if refused == nil {
 		volume["status"] = "detaching"
 		n.later(func() { detach(volume) })

@@ -1,6 +1,7 @@
 package openstacktest
 
 import (
+	"fmt"
 	"net/http"
 	"time"
 )
@@ -27,7 +28,9 @@ func (c *Cloud) addIdentity() {
 	c.routes.HandleFunc("POST /identity/v3/auth/tokens", c.logIn)
 	for _, service := range services {
 		c.routes.HandleFunc("GET "+service.path+"{$}", func(w http.ResponseWriter, _ *http.Request) {
-			respond(w, object{"versions": []object{{"id": service.version, "status": "CURRENT"}}}, nil)
+			version := object{"id": service.version, "status": "CURRENT"}
+			version.Set("version", map[string]string{"v2.1": fmt.Sprint("2.", c.latestCompute), "v3.0": "3.70"}[service.version])
+			respond(w, object{"versions": []object{version}}, nil)
 		})
 	}
 }

@@ -25,17 +25,30 @@ func (c *Cloud) addNetwork() {
 	define := func(one string, t table) *table {
 		t.one, t.many, t.path = one, one+"s", "/network/v2.0/"+strings.ReplaceAll(one, "_", "-")+"s"
 		given := t.defaults
-		t.defaults = object{"name": "", "description": "", "revision_number": int64(1)}
+		t.defaults = object{"name": "", "description": "", "revision_number": int64(1), "project_id": userName}
 		maps.Copy(t.defaults, given)
 		c.handleField(&t, "tags")
 		return c.define(&t)
 	}
 	define("subnetpool", table{})
-	n.networks = define("network", table{defaults: object{"router:external": false}, deleting: n.deleteNetwork})
-	n.subnets = define("subnet", table{creating: n.createSubnet, deleting: n.deleteSubnet})
-	n.routers = define("router", table{defaults: object{"routes": []any{}}, deleting: n.deleteRouter})
+	define("segment", table{})
+	c.handle("GET /network/v2.0/extensions", func(*http.Request, object) (object, *refusal) {
+		return object{"extensions": c.extensions}, nil
+	})
+	n.networks = define("network", table{
+		defaults: object{"router:external": false, "status": "ACTIVE", "mtu": int64(1450), "port_security_enabled": true},
+		deleting: n.deleteNetwork, showing: n.showNetwork,
+	})
+	n.subnets = define("subnet", table{
+		defaults: object{"host_routes": []any{}, "allocation_pools": []any{}},
+		creating: n.createSubnet, deleting: n.deleteSubnet,
+	})
+	n.routers = define("router", table{defaults: object{"routes": []any{}, "status": "ACTIVE"}, deleting: n.deleteRouter})
 	n.ports = define("port", table{
-		defaults: object{"device_id": "", "security_groups": []any{}, "allowed_address_pairs": []any{}},
+		defaults: object{
+			"device_id": "", "device_owner": "", "security_groups": []any{}, "allowed_address_pairs": []any{},
+			"status": "DOWN", "port_security_enabled": true,
+		},
 		creating: n.createPort, updating: n.readdress, deleting: n.deletePort,
 	})
 	n.floatingIPs = define("floatingip", table{creating: n.createFloatingIP, updating: n.associate})
@@ -52,6 +65,14 @@ func (c *Cloud) addNetwork() {
 	subnet := c.add(n.subnets, object{"name": "private-subnet", "network_id": private.ID(), "cidr": "127.19.0.0/16"})
 	router := c.add(n.routers, object{"name": "router", "external_gateway_info": map[string]any{"network_id": external.ID()}})
 	n.addInterface(nil, router, object{"subnet_id": subnet.ID()})
+}
+
+func (n *neutron) showNetwork(network object) {
+	ids := []any{}
+	for _, subnet := range n.subnets.where("network_id", network.ID()) {
+		ids = append(ids, subnet.ID())
+	}
+	network["subnets"] = ids
 }
 
 func (n *neutron) deleteNetwork(network object) *refusal {

@@ -28,6 +28,10 @@ type table struct {
 	updating func(item, changes object) *refusal
 	// deleting replaces the plain removal.
 	deleting func(item object) *refusal
+	// cascading is deleting for a request with cascade=true.
+	cascading func(item object) *refusal
+	// listing amends the query of a listing.
+	listing func(query url.Values) *refusal
 	// showing adds the fields that derive from other resources.
 	showing func(copied object)
 
@@ -40,6 +44,11 @@ func (c *Cloud) define(t *table) *table {
 		query := r.URL.Query()
 		if t.parentField != "" {
 			query.Set(t.parentField, r.PathValue("parent"))
+		}
+		if t.listing != nil {
+			if refused := t.listing(query); refused != nil {
+				return nil, refused
+			}
 		}
 		return t.page(query, c.pageSize), nil
 	}
@@ -57,7 +66,10 @@ func (c *Cloud) define(t *table) *table {
 	})
 	c.handleItem("GET", t, "", func(_ *http.Request, item, _ object) (object, *refusal) { return t.wrap(item), nil })
 	c.handleItem("PUT", t, "", t.update)
-	c.handleItem("DELETE", t, "", func(_ *http.Request, item, _ object) (object, *refusal) {
+	c.handleItem("DELETE", t, "", func(r *http.Request, item, _ object) (object, *refusal) {
+		if t.cascading != nil && r.URL.Query().Get("cascade") == "true" {
+			return nil, t.cascading(item)
+		}
 		if t.deleting != nil {
 			return nil, t.deleting(item)
 		}
@@ -146,7 +158,7 @@ func (t *table) page(query url.Values, size int) object {
 	}
 	page, listed := object{}, []object{}
 	for _, item := range items {
-		if !t.matches(item, query) {
+		if !t.matches(item, query) || item["status"] == "SOFT_DELETED" {
 			continue
 		}
 		if size > 0 && len(listed) == size {

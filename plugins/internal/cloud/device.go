@@ -1,0 +1,137 @@
+package cloud
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/cfy-go/cfy-go/plugins"
+)
+
+const (
+	// attachedVolumes is the field in which Nova lists a server's volumes.
+	attachedVolumes = "os-extended-volumes:volumes_attached"
+	// leftOnKey is the private property that names a server which could not let go of the instance's volume.
+	leftOnKey = "openstack.left_on"
+)
+
+// device is a Port or a Volume on a server.
+type device struct {
+	kind       *Kind
+	id, server string
+}
+
+var (
+	// brokenStatuses are those in which a server may never let go of anything.
+	brokenStatuses = []string{"ERROR", "BUILD", "UNKNOWN"}
+	// holdingStatuses give the action that ends each other status in which Nova detaches no such device.
+	holdingStatuses = map[*Kind]map[string]string{
+		Volume: {"SUSPENDED": "resume", "RESCUE": "unrescue"},
+		Port: {
+			"SUSPENDED": "resume", "RESCUE": "unrescue", "SHELVED": "unshelve", "SHELVED_OFFLOADED": "unshelve",
+			"VERIFY_RESIZE": "resize confirm", softDeleted: "restore",
+		},
+	}
+)
+
+// readServer also shows a server that is deleted softly, its lock, and which volumes end with it.
+func (c *Client) readServer(ctx context.Context, id string) (Object, error) {
+	r := Server.request("reading", http.MethodGet, id)
+	r.versions = upTo("2.9")
+	reply, err := c.send(ctx, r)
+	return Server.unwrap(reply), err
+}
+
+// leaveToServer tells whether a device is to stay on its server until one of them is deleted.
+func (o Owner) leaveToServer(ctx context.Context, d *device) (bool, error) {
+	if d == nil {
+		return false, nil
+	}
+	server, err := o.readServer(ctx, d.server)
+	status := server.Text("status")
+	// After an update both may still be there, so the detach must happen or fail.
+	holds := holdingStatuses[d.kind][status] != "" && (o.Call.Workflow != "update" || status == softDeleted)
+	if err != nil || !holds && !slices.Contains(brokenStatuses, status) {
+		return false, err
+	}
+	if d.kind == Volume && o.load(Slot{Kind: Volume}).id == d.id {
+		o.Instance.Private[leftOnKey] = d.server
+	}
+	return true, nil
+}
+
+// checkDetachable fails if a link's server is in a status that only people end.
+func (c *Client) checkDetachable(ctx context.Context, link Link) error {
+	if link.device == nil {
+		return nil
+	}
+	server, err := c.readServer(ctx, link.device.server)
+	if action := holdingStatuses[link.device.kind][server.Text("status")]; action != "" && taskOf(server) == "" {
+		return plugins.Fatalf("%s cannot be removed while the server is %s: run `openstack server %s %s`",
+			link.what, server.Text("status"), action, server.ID())
+	}
+	return err
+}
+
+// freeVolume takes a volume that is to be deleted off the server on which it was
+// left. A blueprint deletes that server only afterwards, so waiting cannot help.
+func (o Owner) freeVolume(ctx context.Context, c claim) error {
+	id := Object(o.Instance.Private).Text(leftOnKey)
+	if c.Kind != Volume || id == "" {
+		return nil
+	}
+	server, err := o.readServer(ctx, id)
+	if Server.Mark(server) != "" && attachedEntry(server, c.id) != nil {
+		action := holdingStatuses[Volume][server.Text("status")]
+		if server["status"] == "ERROR" {
+			action = "os-stop"
+		}
+		if action != "" && taskOf(server) == "" {
+			_, err = o.Do(ctx, Server, id, http.MethodPost, "action", Object{action: nil})
+		}
+		if isConflict(err) {
+			return plugins.Fatalf("volume %s is on a server that cannot let go of it: "+
+				"run `openstack server delete %s` (%w)", c.id, id, err)
+		} else if err == nil {
+			err = o.Detach(ctx, Attachment(c.id, id, ""))
+		}
+	}
+	if err = IgnoreGone(err); err == nil {
+		delete(o.Instance.Private, leftOnKey)
+	}
+	return err
+}
+
+// attachedEntry returns a server's entry for a volume, or nil.
+func attachedEntry(server Object, volume string) Object {
+	for _, entry := range server.Objects(attachedVolumes) {
+		if entry.ID() == volume {
+			return entry
+		}
+	}
+	return nil
+}
+
+// reservation is the state of the attachment of a volume in status "reserved". Cinder
+// shows a shelved server's volumes so, for as long as it is shelved, and with no attachment.
+func (c *Client) reservation(ctx context.Context, volume, id string) (linkState, error) {
+	server, err := c.readServer(ctx, id)
+	if server["status"] != "SHELVED_OFFLOADED" && err == nil {
+		return changing, nil
+	}
+	return presentIf(attachedEntry(server, volume) != nil), err
+}
+
+func (c *Client) detachVolume(ctx context.Context, volume, id string) error {
+	server, err := c.readServer(ctx, id)
+	// Nova clears up after a shelved server's volume as it does after a deleted server's.
+	if server["status"] == "SHELVED_OFFLOADED" && attachedEntry(server, volume).Flag("delete_on_termination") {
+		err = c.spareVolume(ctx, id, volume)
+	}
+	if err == nil {
+		path := "os-volume_attachments/" + url.PathEscape(volume)
+		_, err = c.doIn(ctx, upTo(latestNova), Server, id, http.MethodDelete, path, nil)
+	}
+	return err
+}
