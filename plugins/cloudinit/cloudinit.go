@@ -3,14 +3,14 @@
 package cloudinit
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
-	"io/fs"
 	"maps"
-	"path"
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/weight"
 	"github.com/cfy-go/cfy-go/internal/yaml"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/jinja"
@@ -26,7 +26,7 @@ func New() plugins.Plugin {
 	}}
 }
 
-func update(_ context.Context, call *plugins.Call) (any, error) {
+func update(ctx context.Context, call *plugins.Call) (any, error) {
 	if strings.HasSuffix(call.Operation, ".stop") && len(call.Inputs) == 0 {
 		return nil, nil // a config that failed to install must not fail the uninstall too
 	}
@@ -39,8 +39,11 @@ func update(_ context.Context, call *plugins.Call) (any, error) {
 		}
 		maps.Copy(config, mapping)
 	}
-	if err := loadFiles(call, config); err != nil {
+	if err := loadFiles(ctx, call, config); err != nil {
 		return nil, plugins.Fatalf("write_files of %s: %w", node.Node, err)
+	}
+	if err := weight.Check(config, weight.MaxProperties); err != nil {
+		return nil, plugins.Fatalf("the settings of %s: %w", node.Node, err)
 	}
 	encoded, err := yaml.Encode(config)
 	if err != nil {
@@ -58,8 +61,8 @@ func update(_ context.Context, call *plugins.Call) (any, error) {
 }
 
 // loadFiles replaces each content that refers to a file of the blueprint with that file's text.
-func loadFiles(call *plugins.Call, config map[string]any) error {
-	files := call.Engine.Files()
+func loadFiles(ctx context.Context, call *plugins.Call, config map[string]any) error {
+	files, loaded := call.Engine.Files(), weight.Scale{Limit: weight.MaxProperties}
 	entries, _ := config["write_files"].([]any)
 	for _, item := range entries {
 		entry, _ := item.(map[string]any)
@@ -68,12 +71,12 @@ func loadFiles(call *plugins.Call, config map[string]any) error {
 			continue
 		}
 		name := value.Text(source["resource_name"])
-		data, err := fs.ReadFile(files, path.Clean(name))
+		data, err := jinja.ReadFile(files, name)
 		text := string(data)
 		if variables, _ := source["template_variables"].(map[string]any); err == nil && len(variables) > 0 {
-			text, err = jinja.Render(call.Confinement, files, name, text, variables)
+			text, err = jinja.Render(ctx, call.Confinement, files, name, text, variables)
 		}
-		if err != nil {
+		if err := cmp.Or(err, loaded.Add(text)); err != nil {
 			return err
 		}
 		entry["content"] = text

@@ -25,7 +25,7 @@ type target struct {
 
 // each visits the node's objects in the order in which they are written.
 func (s *step) each(ctx context.Context, visit func(target) error) error {
-	documents, err := s.documents()
+	documents, err := s.documents(ctx)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/weight"
 	"github.com/cfy-go/cfy-go/internal/yaml"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/jinja"
@@ -39,13 +40,13 @@ type document struct {
 	keys []string
 }
 
-func (s *step) documents() ([]document, error) {
+func (s *step) documents(ctx context.Context) ([]document, error) {
 	var all []document
 	var err error
 	if s.form == inline {
-		all, err = s.inlineDocument()
+		all, err = s.inlineDocument(ctx)
 	} else {
-		all, err = s.fileDocuments()
+		all, err = s.fileDocuments(ctx)
 	}
 	if err != nil {
 		return nil, plugins.Fatal(err)
@@ -62,10 +63,10 @@ func (s *step) documents() ([]document, error) {
 	return all, nil
 }
 
-func (s *step) inlineDocument() ([]document, error) {
+func (s *step) inlineDocument(ctx context.Context) ([]document, error) {
 	definition := value.CloneMap(mapping(s.setting(string(inline))))
 	if file := mapping(definition["file"]); len(file) > 0 {
-		objects, err := s.render(file)
+		objects, err := s.render(ctx, file)
 		if err != nil {
 			return nil, err
 		}
@@ -97,14 +98,18 @@ func (s *step) files() []any {
 	return []any{s.setting(string(s.form))}
 }
 
-func (s *step) fileDocuments() (all []document, err error) {
+func (s *step) fileDocuments(ctx context.Context) (all []document, err error) {
+	read := weight.Scale{Limit: weight.MaxProperties}
 	for _, file := range s.files() {
-		objects, err := s.render(mapping(file))
+		objects, err := s.render(ctx, mapping(file))
 		if err != nil {
 			return nil, err
 		}
 		name := value.Text(mapping(file)["resource_path"])
 		for i, object := range objects {
+			if err := read.Add(object); err != nil {
+				return nil, fmt.Errorf("the objects of the files up to %s: %w", name, err)
+			}
 			keys := []string{fmt.Sprintf("%s#%d", name, i)}
 			if len(objects) == 1 { // releases of upstream's plugin differ on which it is
 				keys = []string{name, keys[0]}
@@ -116,12 +121,12 @@ func (s *step) fileDocuments() (all []document, err error) {
 }
 
 // render returns the objects in a file of the blueprint, those of a List one by one.
-func (s *step) render(file map[string]any) (objects []map[string]any, err error) {
+func (s *step) render(ctx context.Context, file map[string]any) (objects []map[string]any, err error) {
 	name, _ := file["resource_path"].(string)
 	if name == "" {
 		return nil, errors.New("a file must be a mapping with a resource_path")
 	}
-	text, err := jinja.RenderFile(s.Confinement, s.Engine.Files(), name, mapping(file["template_variables"]))
+	text, err := jinja.RenderFile(ctx, s.Confinement, s.Engine.Files(), name, mapping(file["template_variables"]))
 	if err != nil {
 		return nil, err
 	}

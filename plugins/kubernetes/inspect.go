@@ -26,7 +26,7 @@ type inspection struct {
 }
 
 // Inspect implements plugins.Inspector.
-func (r reviser) Inspect(_ context.Context, asked plugins.Inspection) (plugins.Findings, error) {
+func (r reviser) Inspect(ctx context.Context, asked plugins.Inspection) (plugins.Findings, error) {
 	f, known := r.forms[asked.Wanted.Function]
 	if !known || asked.Was == nil {
 		return plugins.Findings{}, nil
@@ -40,12 +40,12 @@ func (r reviser) Inspect(_ context.Context, asked plugins.Inspection) (plugins.F
 		in.doubt()
 		return in.conclude(asked.Remedy)
 	}
-	wanted, err := in.documents()
+	wanted, err := in.documents(ctx)
 	if err != nil {
 		return plugins.Findings{}, err
 	}
 	was := &step{Call: asked.Was, form: cmp.Or(r.forms[asked.Was.Function], f)}
-	old, _ := was.documents() // if they cannot be told, the claims still say what goes
+	old, _ := was.documents(ctx) // if they cannot be told, the claims still say what goes
 	for _, d := range wanted {
 		in.compareObject(d, was, old)
 	}

@@ -61,7 +61,7 @@ func New() plugins.Plugin {
 // is not there may be one that the blueprint is about to build.
 func (s *step) preflight(ctx context.Context) error {
 	if !given.Pending(s.setting(string(s.form)), s.setting(additionsKey)) {
-		if _, err := s.documents(); err != nil {
+		if _, err := s.documents(ctx); err != nil {
 			return err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/weight"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/runner"
 	"github.com/cfy-go/cfy-go/plugins/utilities/internal/rest"
@@ -88,5 +89,8 @@ func runTemplate(ctx context.Context, call *plugins.Call, owner *plugins.Instanc
 		results = map[string]any{value.Text(saveTo): results}
 	}
 	maps.Copy(owner.Runtime, results)
+	if err := weight.Check(owner.Runtime, weight.MaxProperties); err != nil {
+		return plugins.Fatalf("the runtime properties of %s: %w", owner.ID, err)
+	}
 	return nil
 }

@@ -5,6 +5,7 @@ package jinja
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -18,32 +19,49 @@ import (
 	"github.com/nikolalohinski/gonja/v2/loaders"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/weight"
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
 // RenderFile renders the template at name in files.
-func RenderFile(confinement plugins.Confinement, files fs.FS, name string, variables map[string]any) (string, error) {
-	source, err := fs.ReadFile(files, path.Clean(name))
+func RenderFile(
+	ctx context.Context, confinement plugins.Confinement, files fs.FS, name string, variables map[string]any,
+) (string, error) {
+	source, err := ReadFile(files, name)
 	if err != nil {
 		return "", err
 	}
-	return Render(confinement, files, name, string(source), variables)
+	return Render(ctx, confinement, files, name, string(source), variables)
+}
+
+// ReadFile reads a file of the blueprint that is no larger than a template may be.
+func ReadFile(files fs.FS, name string) ([]byte, error) {
+	if info, err := fs.Stat(files, path.Clean(name)); err == nil && info.Size() > maxSource {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", name, maxSource>>20)
+	}
+	return fs.ReadFile(files, path.Clean(name))
 }
 
 // Render renders source, which errors call name. It includes and imports from
 // the root of files, which may be nil. As in Jinja2, an undefined variable is
 // empty and one trailing newline is dropped.
-func Render(confinement plugins.Confinement, files fs.FS, name, source string, variables map[string]any) (string, error) {
-	renderer := render
-	if confinement.Confined() && (strings.Contains(source, "{{") || strings.Contains(source, "{%")) {
-		renderer = renderApart
-	}
-	text, err := renderer(func(name string) ([]byte, error) {
+func Render(
+	ctx context.Context, confinement plugins.Confinement, files fs.FS, name, source string, variables map[string]any,
+) (text string, err error) {
+	read := func(name string) ([]byte, error) {
 		if files == nil || !fs.ValidPath(name) {
 			return nil, fmt.Errorf("%s is not a file of the blueprint", name)
 		}
-		return fs.ReadFile(files, name)
-	}, name, source, variables)
+		return ReadFile(files, name)
+	}
+	o := order{Name: name, Source: source}
+	if !strings.Contains(source, "{{") && !strings.Contains(source, "{%") && !strings.Contains(source, "{#") {
+		text, err = render(read, name, source, nil)
+	} else if err = weight.Check(variables, maxVariables); err != nil {
+		err = fmt.Errorf("its variables: %w", err)
+	} else if o.Variables, err = value.Map(variables).MarshalJSON(); err == nil {
+		text, err = renderers.render(ctx, confinement.Tenant, read, o)
+	}
 	if err != nil {
 		return "", fmt.Errorf("template %s: %w", name, err)
 	}

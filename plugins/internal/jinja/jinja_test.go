@@ -1,9 +1,12 @@
 package jinja
 
 import (
+	"context"
+	"errors"
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/cfy-go/cfy-go/plugins"
 )
@@ -27,7 +30,7 @@ func TestRender(t *testing.T) {
 		"{% block b %}{{ range(3) | join(',') }}{% endblock %}\r\nok": "0,1,2\nok",
 	} {
 		for _, confinement := range []plugins.Confinement{{}, team} {
-			if got, err := Render(confinement, files, "t", source, variables); err != nil || got != want {
+			if got, err := Render(t.Context(), confinement, files, "t", source, variables); err != nil || got != want {
 				t.Errorf("%q gives %q, %v; want %q", source, got, err, want)
 			}
 		}
@@ -46,17 +49,53 @@ func TestRefusals(t *testing.T) {
 		"a\n{% if %}":                                             `"if"`,
 	} {
 		for _, confinement := range []plugins.Confinement{{}, team} {
-			if _, err := Render(confinement, files, "t", source, nil); err == nil || !strings.Contains(err.Error(), want) {
+			if _, err := Render(t.Context(), confinement, files, "t", source, nil); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%q gives %v; want %q", source, err, want)
 			}
 		}
 	}
 }
 
-func TestAConfinedTenantsTemplateCannotEndTheProcess(t *testing.T) {
-	for _, source := range []string{"{{ ('x' * 1000000000) | length }}", "{{ " + strings.Repeat("(", 1<<18) + "1 }}"} {
-		if _, err := Render(team, nil, "t", source, nil); err == nil || !strings.Contains(err.Error(), "MiB of memory") {
+func TestNoTemplateEndsTheProcess(t *testing.T) {
+	for _, source := range []string{
+		"{{ ('x' * 1000000000) | length }}",
+		"{{ " + strings.Repeat("(", 1<<18) + "1 }}",
+		"{% set s = namespace(v='x') %}{% for i in range(40) %}{% set s.v = s.v ~ s.v %}{% endfor %}",
+	} {
+		_, err := Render(t.Context(), plugins.Confinement{}, nil, "t", source, nil)
+		if err == nil || !strings.Contains(err.Error(), "MiB of memory") {
 			t.Errorf("%.40q gives %.200v", source, err)
 		}
+		if text, err := Render(t.Context(), plugins.Confinement{}, nil, "t", "{{ 1 + 1 }}", nil); text != "2" {
+			t.Errorf("the next template gives %q, %v", text, err)
+		}
 	}
+}
+
+func TestARenderingCanBeCancelled(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	_, err := Render(ctx, team, nil, "t", "{% for i in range(400000) %}{{ ('x' * 9000000) | length }}{% endfor %}", nil)
+	if !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func BenchmarkRender(b *testing.B) {
+	const source = "{% for host in hosts %}server {{ host }}:{{ port }};\n{% endfor %}"
+	variables := map[string]any{"hosts": []any{"a", "b", "c"}, "port": int64(80)}
+	b.Run("apart", func(b *testing.B) {
+		for b.Loop() {
+			if _, err := Render(b.Context(), team, nil, "t", source, variables); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+	b.Run("bare", func(b *testing.B) {
+		for b.Loop() {
+			if _, err := render(nil, "t", source, variables); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
 }

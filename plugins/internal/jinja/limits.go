@@ -14,8 +14,10 @@ import (
 )
 
 const (
-	maxOutput = 16 << 20
-	maxSteps  = 1_000_000
+	maxSource    = 32 << 20
+	maxVariables = maxMemory / 2
+	maxOutput    = 16 << 20
+	maxSteps     = 1_000_000
 	// maxFrames of the Go stack allow about a hundred nested macro calls.
 	maxFrames = 2000
 )

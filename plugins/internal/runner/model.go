@@ -193,7 +193,7 @@ func (s *Session) resource(ctx context.Context, args value.Map, render bool) (io
 	given, _ := args["template_variables"].(map[string]any)
 	variables := value.CloneMap(given)
 	variables["ctx"] = Variables(ctx, s.call)
-	text, err := jinja.Render(s.call.Confinement, s.call.Engine.Files(), name, string(source), variables)
+	text, err := jinja.Render(ctx, s.call.Confinement, s.call.Engine.Files(), name, string(source), variables)
 	return io.NopCloser(strings.NewReader(text)), err
 }
 

@@ -51,11 +51,7 @@ func (o *budget) log(level slog.Level, prefix string, line []byte) {
 	if !o.admit(min(len(line), maxLine)) {
 		return
 	}
-	suffix := ""
-	if len(line) > maxLine {
-		line, suffix = line[:maxLine], " [cut]"
-	}
-	o.engine.Log(level, prefix+printable(line)+suffix)
+	o.engine.Log(level, prefix+shown(line))
 }
 
 func (o *budget) admit(size int) bool {
@@ -116,7 +112,10 @@ func (s *Stream) Write(p []byte) (int, error) {
 }
 
 func (s *Stream) endLine() {
-	line := bytes.TrimRight(s.line, "\r")
+	line := s.line
+	if len(line) <= maxLine { // else its length tells that it was cut
+		line = bytes.TrimRight(line, "\r")
+	}
 	if !s.Quiet {
 		s.output.log(slog.LevelInfo, s.prefix, line)
 	}
@@ -134,9 +133,13 @@ func (s *Stream) tail() string {
 		if text != "" && len(text)+len(line) > maxTailBytes {
 			break
 		}
-		text = printable(line) + "\n" + text
+		text = shown(line) + "\n" + text
 	}
 	return strings.TrimSpace(text)
+}
+
+func shown(line []byte) string {
+	return printable([]byte(plugins.Cut(string(line[:min(len(line), maxLine+1)]), maxLine)))
 }
 
 func printable(line []byte) string {

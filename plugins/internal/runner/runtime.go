@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/weight"
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
@@ -35,4 +36,16 @@ func (s *Session) refresh(ctx context.Context, instance *plugins.Instance, force
 		s.markSaved(instance)
 	}
 	return err
+}
+
+func (s *Session) weigh() error {
+	for _, instance := range []*plugins.Instance{s.call.Self, s.call.Source, s.call.Target} {
+		if instance == nil {
+			continue
+		}
+		if err := weight.Check(instance.Runtime, weight.MaxProperties); err != nil {
+			return plugins.Fatalf("the runtime properties of %s: %w", instance.ID, err)
+		}
+	}
+	return nil
 }

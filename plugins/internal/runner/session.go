@@ -39,13 +39,15 @@ type Session struct {
 	// inputs are those that Python code may see.
 	inputs value.Map
 
-	mu      sync.Mutex // guards the call's maps and the fields below
-	stage   Stage
-	saved   map[plan.InstanceID]value.Map // the runtime properties as last read or saved
-	decided bool                          // returns, retry or abort was called
-	result  any                           // from returns
-	verdict error                         // holds whatever the exit code
-	retry   error                         // holds if the script succeeds
+	mu        sync.Mutex // guards the call's maps and the fields below
+	stage     Stage
+	saved     map[plan.InstanceID]value.Map // the runtime properties as last read or saved
+	decided   bool                          // returns, retry or abort was called
+	result    any                           // from returns
+	verdict   error                         // holds whatever the exit code
+	retry     error                         // holds if the script succeeds
+	broken    error                         // refuses all further requests, and is the outcome
+	unweighed int                           // counts the requests' bytes since the runtime properties were weighed
 }
 
 // NewSession starts a session for call.
@@ -58,18 +60,26 @@ func NewSession(call *plugins.Call) *Session {
 
 // Answer serves one request, of which it needs at most MaxRequest+1 bytes. The
 // answer holds no NUL.
-func (s *Session) Answer(ctx context.Context, request []byte, stage Stage) string {
+func (s *Session) Answer(ctx context.Context, request []byte, stage Stage) (answer string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.stage = stage
 	kind, body, _ := bytes.Cut(request, []byte{0})
 	python := string(kind) == "python"
-	if len(request) > MaxRequest {
-		err := plugins.Fatalf("the request is larger than %d MiB", MaxRequest>>20)
+	refuse := func(err error) string {
 		if python {
 			return pythonAnswer(nil, err)
 		}
 		return shellFailure(1, err)
+	}
+	defer func() {
+		if cause := recover(); cause != nil { // which on this goroutine would end the process
+			s.broken = plugins.Fatalf("a request of the script met a panic: %v", cause)
+			answer = refuse(s.broken)
+		}
+	}()
+	if err := s.admit(request); err != nil {
+		return refuse(err)
 	}
 	if python {
 		return pythonAnswer(s.servePython(ctx, body))
@@ -78,11 +88,25 @@ func (s *Session) Answer(ctx context.Context, request []byte, stage Stage) strin
 	return s.serveWords(ctx, words[:len(words)-1])
 }
 
+// admit weighs the runtime properties whenever the requests may have added much to them.
+func (s *Session) admit(request []byte) error {
+	if len(request) > MaxRequest {
+		return plugins.Fatalf("the request is larger than %d MiB", MaxRequest>>20)
+	}
+	if s.unweighed > 1<<20 && s.broken == nil {
+		s.unweighed, s.broken = 0, s.weigh()
+	}
+	s.unweighed += len(request)
+	return s.broken
+}
+
 // Outcome turns the exit code of the script called name into the operation's
 // outcome. No request may be under way.
 func (s *Session) Outcome(name string, code int) (any, error) {
 	s.Output.Flush()
 	switch {
+	case s.broken != nil:
+		return nil, s.broken
 	case s.verdict != nil:
 		return nil, s.verdict
 	case code != 0:

@@ -22,16 +22,23 @@ import (
 	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/weight"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/runner"
 )
 
-const defaultTimeout = 5 * time.Minute
+const (
+	defaultTimeout = 5 * time.Minute
+	// maxUpload bounds the files of one request, which is built in memory.
+	maxUpload = 128 << 20
+)
 
 type call struct {
 	settings    map[string]any
 	engine      plugins.Engine
 	confinement plugins.Confinement
+	// picked weighs what all of the template's calls have taken from their responses.
+	picked *weight.Scale
 }
 
 func (c call) text(key string) string { return runner.Text(c.settings[key]) }
@@ -142,7 +149,7 @@ func (c call) body(query url.Values) (body []byte, kind string, err error) {
 	case len(c.mapping("files", "files_raw", "raw_files")) > 0:
 		return c.multipart(fields)
 	case file != "":
-		body, err = fs.ReadFile(c.engine.Files(), path.Clean(file))
+		body, err = c.readFile(file, maxUpload)
 		return body, "", err
 	case payload == nil:
 		return nil, "", nil
@@ -159,11 +166,20 @@ func (c call) body(query url.Values) (body []byte, kind string, err error) {
 	return []byte(form.Encode()), "application/x-www-form-urlencoded", nil
 }
 
+func (c call) readFile(name string, limit int) ([]byte, error) {
+	if info, err := fs.Stat(c.engine.Files(), path.Clean(name)); err == nil && info.Size() > int64(limit) {
+		return nil, fmt.Errorf("with %s, the files to send are larger than the limit of %d MiB", name, maxUpload>>20)
+	}
+	return fs.ReadFile(c.engine.Files(), path.Clean(name))
+}
+
 // multipart takes a file as its content, or as [name, content, type].
 func (c call) multipart(fields map[string]any) ([]byte, string, error) {
 	files := c.mapping("files")
+	left := maxUpload
 	for field, file := range c.mapping("files_raw", "raw_files") {
-		content, err := fs.ReadFile(c.engine.Files(), path.Clean(value.Text(file)))
+		content, err := c.readFile(value.Text(file), left)
+		left -= len(content)
 		if err != nil {
 			return nil, "", err
 		}

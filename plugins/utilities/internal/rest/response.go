@@ -17,7 +17,13 @@ import (
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
-const maxResponse = 32 << 20
+const (
+	maxResponse = 32 << 20
+	// maxParts is checked before parsing, as a part takes far more memory than its text.
+	maxParts = 2_000_000
+)
+
+func excerpt(text string) string { return plugins.Cut(text, 300) }
 
 // take checks a response and adds to results what the call picks from it.
 func (c call) take(response *http.Response, results map[string]any) error {
@@ -33,9 +39,9 @@ func (c call) take(response *http.Response, results map[string]any) error {
 		return plugins.Fatalf("the response is larger than %d MiB", maxResponse>>20)
 	case response.StatusCode < 400:
 	case listed("recoverable_codes"):
-		return fmt.Errorf("%s: %.300s", response.Status, body)
+		return fmt.Errorf("%s: %s", response.Status, excerpt(string(body)))
 	case !listed("successful_codes"):
-		return plugins.Fatalf("%s: %.300s", response.Status, body)
+		return plugins.Fatalf("%s: %s", response.Status, excerpt(string(body)))
 	}
 	cookies := map[string]any{}
 	for _, cookie := range response.Cookies() {
@@ -50,7 +56,7 @@ func (c call) take(response *http.Response, results map[string]any) error {
 			return err
 		}
 	}
-	t := translator{results: results, format: c.text("translation_format")}
+	t := translator{results: results, picked: c.picked, format: c.text("translation_format")}
 	err = t.apply(response.Header, c.settings["header_translation"])
 	if err == nil && len(cookies) > 0 {
 		err = t.apply(cookies, c.settings["cookies_translation"])
@@ -68,6 +74,8 @@ func (c call) parse(contentType string, body []byte, results map[string]any) (an
 		return nil, nil
 	case format == "raw" || len(bytes.TrimSpace(body)) == 0:
 		return nil, nil
+	case bytes.Count(body, []byte("<"))+bytes.Count(body, []byte(",")) > maxParts:
+		return nil, fmt.Errorf("the response has more than the limit of %d tags and commas", maxParts)
 	case format == "xml" || format == "auto" && strings.Contains(contentType, "xml"):
 		var root element
 		err := xml.Unmarshal(body, &root)
@@ -147,9 +155,11 @@ func check(document, rules any, wanted bool) error {
 	case err != nil:
 		return plugins.Fatal(err)
 	case matches && !wanted:
-		return plugins.Fatalf("%s is %.300q, which matches nonrecoverable_response %q", value.Text(path), value.Text(found), pattern)
+		return plugins.Fatalf("%s is \"%s\", which matches nonrecoverable_response %q",
+			value.Text(path), excerpt(value.Text(found)), pattern)
 	case !matches && wanted:
-		return fmt.Errorf("%s is %.300q, which does not match response_expectation %q", value.Text(path), value.Text(found), pattern)
+		return fmt.Errorf("%s is \"%s\", which does not match response_expectation %q",
+			value.Text(path), excerpt(value.Text(found)), pattern)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/weight"
 )
 
 // Follow returns what a list of keys and indexes leads to.
@@ -40,6 +42,7 @@ func Follow(at, path any) (any, error) {
 type translator struct {
 	results map[string]any
 	format  string
+	picked  *weight.Scale
 }
 
 func (t translator) apply(document, rules any) error {
@@ -48,7 +51,10 @@ func (t translator) apply(document, rules any) error {
 	case t.format == "v3": // name: path
 		named, _ := rules.(map[string]any)
 		for name, path := range named {
-			t.results[name], _ = Follow(document, path)
+			found, _ := Follow(document, path)
+			if err := t.keep([]any{name}, found); err != nil {
+				return err
+			}
 		}
 	case t.format == "v2" || len(pairs) > 0 && isPair(pairs[0]): // [[path, destination]...]
 		for _, pair := range pairs {
@@ -81,8 +87,7 @@ func (t translator) mirror(document, rules any) error {
 	case []any:
 		for i, rule := range rules {
 			if _, isMap := rule.(map[string]any); !isMap && !isList(rule) {
-				t.results[value.Text(rules[0])] = placed(t.results[value.Text(rules[0])], rules[1:], document)
-				return nil
+				return t.keep(rules, document)
 			}
 			if value.Truthy(document) {
 				children[strconv.Itoa(i)] = rule
@@ -110,8 +115,7 @@ func (t translator) copy(document any, from, to []any) error {
 	each := slices.IndexFunc(from, isList)
 	if each < 0 {
 		found, err := Follow(document, from)
-		t.results[value.Text(to[0])] = placed(t.results[value.Text(to[0])], to[1:], found)
-		return err
+		return cmp.Or(t.keep(to, found), err)
 	}
 	found, err := Follow(document, from[:each])
 	if err != nil {
@@ -130,6 +134,15 @@ func (t translator) copy(document any, from, to []any) error {
 			return err
 		}
 	}
+	return nil
+}
+
+// keep puts a copy of item among the results.
+func (t translator) keep(path []any, item any) error {
+	if err := t.picked.Add([]any{path, item}); err != nil {
+		return fmt.Errorf("the results: %w", err)
+	}
+	t.results[value.Text(path[0])] = placed(t.results[value.Text(path[0])], path[1:], item)
 	return nil
 }
 
