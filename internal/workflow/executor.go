@@ -10,11 +10,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"math"
 	"runtime"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -237,8 +235,9 @@ func (e *Executor) release(id store.ExecutionID, nudge chan struct{}) bool {
 // memory is dropped and the execution goes on from its last commit.
 func (e *Executor) drive(id store.ExecutionID, r *run, nudge chan struct{}) {
 	var wasAway bool // an outage is logged once, not at each attempt
+	var err error
 	for {
-		err := e.attempt(id, r, nudge)
+		err = e.attempt(id, r, nudge, err)
 		if err == nil || e.ctx.Err() != nil || e.drains() || errors.Is(err, store.ErrLeaseLost) || errors.Is(err, store.ErrNotFound) {
 			return
 		}
@@ -254,14 +253,13 @@ func (e *Executor) drive(id store.ExecutionID, r *run, nudge chan struct{}) {
 }
 
 // attempt keeps a bug that one execution meets from ending all the others.
-func (e *Executor) attempt(id store.ExecutionID, r *run, nudge chan struct{}) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
+func (e *Executor) attempt(id store.ExecutionID, r *run, nudge chan struct{}, last error) (err error) {
+	defer e.survive(&err)
 	if r == nil {
 		r, err = e.load(id)
+	}
+	if r != nil && errors.Is(last, errPanic) {
+		r.doom(last)
 	}
 	if r != nil {
 		err = r.execute(nudge)

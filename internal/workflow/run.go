@@ -68,8 +68,9 @@ func (r *run) limits() machine.Limits {
 }
 
 // plan makes the execution's graph, and checks that it can be run.
-func (r *run) plan(ctx context.Context) (graph.Graph, error) {
-	g, err := r.draw(ctx)
+func (r *run) plan(ctx context.Context) (g graph.Graph, err error) {
+	defer r.executor.survive(&err)
+	g, err = r.draw(ctx)
 	if err == nil && !r.execution.DryRun {
 		err = r.unfit(r.preflight(ctx, g))
 	}

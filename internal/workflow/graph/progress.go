@@ -35,6 +35,8 @@ type Progress struct {
 	Attempt int32     `json:"n,omitempty"`
 	Retry   int32     `json:"r,omitempty"`
 	Due     time.Time `json:"due,omitzero"`
+	// Restarts counts how often in a row the operation has begun again after its process died.
+	Restarts int32 `json:"restarts,omitempty"`
 	// Nested counts the operation's calls of Nest that have been dealt with.
 	Nested int32     `json:"nested,omitempty"`
 	Memo   value.Map `json:"memo,omitempty"`

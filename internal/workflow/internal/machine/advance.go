@@ -106,6 +106,9 @@ func (m *Machine) dispatch(t *task, now time.Time) {
 	if t.attempt == nil {
 		t.attempt = &attempt{began: now}
 		t.Status, t.Due = graph.Running, time.Time{}
+		if t.interrupted && !t.OnAgent {
+			t.Restarts++
+		}
 		m.touch(t)
 		m.setState(t, t.Enter)
 		m.notify(t, store.TaskStarted, startDetail(t))

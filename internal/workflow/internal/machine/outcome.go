@@ -55,6 +55,10 @@ func (m *Machine) Report(id graph.TaskID, outcome Outcome, now time.Time) {
 	wait, waiting := errors.AsType[*plugins.WaitError](outcome.Err)
 	conflict, conflicts := errors.AsType[*plugins.ConflictError](outcome.Err)
 	t.turn = nil
+	if t.Restarts > 0 {
+		t.Restarts = 0
+		m.touch(t)
+	}
 	switch {
 	case outcome.CutOff:
 	case conflicts:

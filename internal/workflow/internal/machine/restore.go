@@ -35,7 +35,9 @@ func Restore(limits Limits, journal []*graph.Entry, resume bool, now time.Time) 
 			m.recordFailure(t, now)
 		case t.Status == graph.Delayed:
 			m.schedule(t, t.Due)
-		case t.Status <= graph.Running && t.blockers == 0:
+		case t.Status == graph.Running && t.blockers == 0:
+			m.restart(t, now)
+		case t.Status == graph.Pending && t.blockers == 0:
 			m.enqueue(t)
 		}
 	}
