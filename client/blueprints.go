@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"mime/multipart"
 	"net/http"
 	"net/url"
@@ -41,10 +42,12 @@ type BlueprintPlan struct {
 	Metadata *value.Map `json:"metadata"`
 }
 
-// Upload is a blueprint's files, as Archive or at URL, and how to read them.
+// Upload is a blueprint's files, as Archive, as Content or at URL, and how to read them.
 type Upload struct {
 	// Archive is a zip, tar, tar.gz or tar.bz2 file.
 	Archive []byte `json:"-"`
+	// Content is the same for an archive that is not to be held in memory. It may be sent more than once.
+	Content *io.SectionReader `json:"-"`
 	// URL is fetched by the manager.
 	URL string `json:"blueprint_archive_url,omitempty"`
 	// MainFile is blueprint.yaml if it is empty.
@@ -63,30 +66,35 @@ type Upload struct {
 // UploadBlueprint compiles and stores a blueprint.
 func (c *Client) UploadBlueprint(ctx context.Context, id string, upload Upload) (*Blueprint, error) {
 	upload.MainFile = url.PathEscape(upload.MainFile)
-	params, err := json.Marshal(upload)
+	if upload.Content == nil && upload.Archive != nil {
+		upload.Content = io.NewSectionReader(bytes.NewReader(upload.Archive), 0, int64(len(upload.Archive)))
+	}
+	return submitForm[Blueprint](ctx, c, http.MethodPut, route("blueprints", id), upload, upload.Content)
+}
+
+// submitForm sends params, and an archive unless that is nil, which it does not hold in memory.
+func submitForm[T, P any](
+	ctx context.Context, c *Client, method, path string, params P, archive *io.SectionReader,
+) (*T, error) {
+	encoded, err := json.Marshal(params)
 	if err != nil {
 		return nil, err
 	}
-	var body bytes.Buffer
-	form := multipart.NewWriter(&body)
-	err = form.WriteField("params", string(params))
-	if err == nil && upload.Archive != nil {
-		err = writeFile(form, "blueprint_archive", upload.Archive)
+	var frame bytes.Buffer
+	form := multipart.NewWriter(&frame)
+	if err = form.WriteField("params", string(encoded)); archive == nil {
+		archive = io.NewSectionReader(bytes.NewReader(nil), 0, 0)
+	} else if err == nil {
+		_, err = form.CreateFormFile("blueprint_archive", "blueprint_archive")
 	}
+	head := int64(frame.Len())
 	if err = errors.Join(err, form.Close()); err != nil {
 		return nil, err
 	}
-	return receive[Blueprint](ctx, c, request{
-		method: http.MethodPut, path: route("blueprints", id), contentType: form.FormDataContentType(), body: &body,
+	return receive[T](ctx, c, request{
+		method: method, path: path, contentType: form.FormDataContentType(), length: int64(frame.Len()) + archive.Size(),
+		body: io.MultiReader(io.LimitReader(&frame, head), io.NewSectionReader(archive, 0, archive.Size()), &frame),
 	})
-}
-
-func writeFile(form *multipart.Writer, field string, data []byte) error {
-	part, err := form.CreateFormFile(field, field)
-	if err == nil {
-		_, err = part.Write(data)
-	}
-	return err
 }
 
 // Blueprint returns one blueprint.
@@ -102,6 +110,11 @@ func (c *Client) Blueprints(ctx context.Context, query url.Values) (*List[Bluepr
 // BlueprintArchive returns a blueprint's files as a zip archive with one top folder.
 func (c *Client) BlueprintArchive(ctx context.Context, id string) ([]byte, error) {
 	return c.send(ctx, request{method: http.MethodGet, path: route("blueprints", id, "archive")})
+}
+
+// OpenBlueprintArchive is BlueprintArchive for one that is not to be held in memory. The caller closes it.
+func (c *Client) OpenBlueprintArchive(ctx context.Context, id string) (io.ReadCloser, error) {
+	return c.open(ctx, request{method: http.MethodGet, path: route("blueprints", id, "archive")})
 }
 
 // DeleteBlueprint removes a blueprint that has no deployments. With force it

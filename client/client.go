@@ -38,6 +38,8 @@ type request struct {
 	query       url.Values
 	contentType string
 	body        io.Reader
+	// length is that of a body which cannot tell it itself.
+	length int64
 }
 
 func route(parts ...string) string {
@@ -66,6 +68,7 @@ func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
+	req.ContentLength = cmp.Or(r.length, req.ContentLength)
 	if c.Token == "" && c.Username != "" {
 		req.SetBasicAuth(c.Username, c.Password)
 	} else {

@@ -43,7 +43,7 @@ type NewUpdate struct {
 	Patience
 }
 
-// Files is an Upload that travels within JSON.
+// Files is an Upload that travels within JSON, unless it has Content.
 type Files struct {
 	Upload
 	Archive []byte `json:"archive,omitempty"`
@@ -127,6 +127,10 @@ type Revision struct {
 
 // StartUpdate starts an update and returns at once.
 func (c *Client) StartUpdate(ctx context.Context, deployment string, u NewUpdate) (*Update, error) {
+	if u.Files != nil && u.Files.Content != nil {
+		path := route("deployment-updates", deployment, "update", "upload")
+		return submitForm[Update](ctx, c, http.MethodPost, path, u, u.Files.Content)
+	}
 	return submit[Update](ctx, c, http.MethodPost, route("deployment-updates", deployment, "update", "initiate"), u)
 }
 

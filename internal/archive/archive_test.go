@@ -98,7 +98,8 @@ func TestFolderStaysWithinItself(t *testing.T) {
 	for link, target := range map[string]string{"in": "a", "out": "../outside", "s/self": "."} {
 		must(0, os.Symlink(target, filepath.Join(base, "bp", link)))
 	}
-	files, leftOut, err := Folder(filepath.Join(base, "bp"))
+	tree, leftOut, err := Folder(filepath.Join(base, "bp"))
+	files := must(tree.Load())
 	if err != nil || listing(files) != "a= in= s/b= s/self/b=" || !slices.Equal(leftOut, []string{"out"}) {
 		t.Fatalf("got %q, left out %q, %v", listing(files), leftOut, err)
 	}

@@ -2,6 +2,7 @@ package archive
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -10,16 +11,16 @@ import (
 // PrivateMark is the file that keeps the folder that holds it out of uploads.
 const PrivateMark = ".cfy-go-private"
 
-// Folder reads all the files under dir but those of version control and of
+// Folder finds all the files under dir but those of version control and of
 // private folders. It returns the links that it left out because they lead
 // outside dir or to nothing.
-func Folder(dir string) (files Files, leftOut []string, err error) {
+func Folder(dir string) (files Tree, leftOut []string, err error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer root.Close()
-	w := &walker{root: root, gatherer: gatherer{files: Files{}}}
+	w := &walker{root: root, gatherer: gatherer{files: Tree{}}}
 	if _, err := root.Stat(PrivateMark); err == nil {
 		return nil, nil, fmt.Errorf("%s is a data folder of cfy-go: keep the blueprint in a folder of its own", dir)
 	}
@@ -57,12 +58,7 @@ func (w *walker) visit(name string, entry fs.DirEntry, err error) error {
 	case info.IsDir():
 		return w.follow(name, info)
 	case info.Mode().IsRegular():
-		file, err := w.root.Open(name)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		return w.add(name, info.Size(), file)
+		return w.add(name, content{info.Size(), func() (io.ReadCloser, error) { return os.OpenInRoot(w.root.Name(), name) }})
 	}
 	return nil
 }

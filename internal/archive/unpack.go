@@ -3,6 +3,7 @@ package archive
 import (
 	"archive/tar"
 	"archive/zip"
+	"bufio"
 	"bytes"
 	"cmp"
 	"compress/bzip2"
@@ -25,12 +26,26 @@ type unpacker struct {
 	gatherer
 	// links maps each link to its target's path in the archive.
 	links map[string]string
+	// spool takes the files of a tar archive, which can be read only in order.
+	spool *Spool
 }
 
-// Unpack reads an archive. If all of it is in one top folder, paths start inside that.
+// Unpack is Read into memory.
 func Unpack(data []byte) (Files, error) {
-	u := &unpacker{gatherer: gatherer{files: Files{}}, links: map[string]string{}}
-	if err := u.read(data); err != nil {
+	var spool Spool
+	defer spool.Close()
+	files, err := Read(Bytes(data), &spool)
+	if err != nil {
+		return nil, err
+	}
+	return files.Load()
+}
+
+// Read finds an archive's files, which last as long as it and spool. If all of it is
+// in one top folder, paths start inside that.
+func Read(raw *io.SectionReader, spool *Spool) (Tree, error) {
+	u := &unpacker{gatherer: gatherer{files: Tree{}}, links: map[string]string{}, spool: spool}
+	if err := u.read(raw); err != nil {
 		return nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(u.links)) {
@@ -41,42 +56,40 @@ func Unpack(data []byte) (Files, error) {
 	return withoutTop(u.files), nil
 }
 
-func (u *unpacker) read(data []byte) error {
-	raw := bytes.NewReader(data)
+func (u *unpacker) read(raw *io.SectionReader) error {
+	stream := bufio.NewReaderSize(io.NewSectionReader(raw, 0, raw.Size()), 64<<10)
+	data, _ := stream.Peek(3) // a failure is met again
 	switch {
 	case bytes.HasPrefix(data, []byte("PK")):
 		return u.readZip(raw)
 	case bytes.HasPrefix(data, []byte("BZh")):
-		return u.readTar(bzip2.NewReader(raw))
+		return u.readTar(bzip2.NewReader(stream))
 	case bytes.HasPrefix(data, []byte("\x1f\x8b")):
-		inflated, err := gzip.NewReader(raw)
+		inflated, err := gzip.NewReader(stream)
 		if err != nil {
 			return fmt.Errorf("%w: %w", ErrFormat, err)
 		}
 		return u.readTar(inflated)
 	}
-	return u.readTar(raw)
+	return u.readTar(stream)
 }
 
-func (u *unpacker) readZip(raw *bytes.Reader) error {
+func (u *unpacker) readZip(raw *io.SectionReader) error {
 	zipped, err := zip.NewReader(raw, raw.Size())
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrFormat, err)
 	}
 	for _, file := range zipped.File {
-		content, err := file.Open()
-		if err != nil {
-			return fmt.Errorf("read %s: %w", file.Name, err)
-		}
-		var target []byte
+		var target strings.Builder
 		if file.Mode()&fs.ModeSymlink != 0 {
-			target, err = io.ReadAll(io.LimitReader(content, 4096))
+			link := Tree{file.Name: {min(file.FileInfo().Size(), maxPath), file.Open}}
+			if err := link.copy(&target, file.Name); err != nil {
+				return err
+			}
 		}
-		if err == nil {
-			// Archivers on Windows write its separator.
-			err = u.entry(strings.ReplaceAll(file.Name, `\`, "/"), file.FileInfo(), string(target), content)
-		}
-		if err = errors.Join(err, content.Close()); err != nil {
+		// Archivers on Windows write its separator.
+		name := strings.ReplaceAll(file.Name, `\`, "/")
+		if _, err := u.entry(name, file.FileInfo(), target.String(), file.Open); err != nil {
 			return err
 		}
 	}
@@ -101,7 +114,7 @@ func (u *unpacker) readTar(stream io.Reader) error {
 			u.links[path.Clean(header.Name)] = path.Clean(header.Linkname)
 			err = cmp.Or(u.count(), inside(header.Name))
 		default:
-			err = u.entry(header.Name, header.FileInfo(), header.Linkname, tarred)
+			err = u.spoolEntry(header, tarred)
 		}
 		if err != nil {
 			return err
@@ -116,9 +129,23 @@ func inside(name string) error {
 	return checkPath(name)
 }
 
-func (u *unpacker) entry(name string, info fs.FileInfo, target string, content io.Reader) error {
-	if err := cmp.Or(u.count(), inside(name)); err != nil {
+func (u *unpacker) spoolEntry(header *tar.Header, data io.Reader) error {
+	spooled := section(u.spool, u.spool.size, header.Size)
+	isFile, err := u.entry(header.Name, header.FileInfo(), header.Linkname, spooled.open)
+	if !isFile || err != nil {
 		return err
+	}
+	if _, err := io.CopyN(u.spool, data, header.Size); err != nil {
+		return fmt.Errorf("read %s: %w", header.Name, err)
+	}
+	return nil
+}
+
+func (u *unpacker) entry(
+	name string, info fs.FileInfo, target string, open func() (io.ReadCloser, error),
+) (isFile bool, err error) {
+	if err := cmp.Or(u.count(), inside(name)); err != nil {
+		return false, err
 	}
 	isFolder := info.IsDir() || strings.HasSuffix(name, "/")
 	switch name = path.Clean(name); {
@@ -128,9 +155,9 @@ func (u *unpacker) entry(name string, info fs.FileInfo, target string, content i
 	case target != "":
 		u.links[name] = path.Join(path.Dir(name), target)
 	case info.Mode().IsRegular():
-		return u.add(name, info.Size(), content)
+		return true, u.add(name, content{info.Size(), open})
 	}
-	return nil
+	return false, nil
 }
 
 // isFinderLitter finds what macOS adds beside an archive's top folder.
@@ -149,8 +176,7 @@ func (u *unpacker) copyLinked(name string) error {
 	}
 	for _, file := range slices.Collect(maps.Keys(u.files)) {
 		if rest, under := strings.CutPrefix(file, target); under && (rest == "" || rest[0] == '/') {
-			data := u.files[file]
-			if err := cmp.Or(u.count(), u.add(name+rest, int64(len(data)), bytes.NewReader(data))); err != nil {
+			if err := cmp.Or(u.count(), u.add(name+rest, u.files[file])); err != nil {
 				return err
 			}
 		}
@@ -158,8 +184,8 @@ func (u *unpacker) copyLinked(name string) error {
 	return nil
 }
 
-func withoutTop(files Files) Files {
-	inner, top := make(Files, len(files)), ""
+func withoutTop(files Tree) Tree {
+	inner, top := make(Tree, len(files)), ""
 	for name, data := range files {
 		folder, rest, nested := strings.Cut(name, "/")
 		if !nested || (top != "" && folder != top) {

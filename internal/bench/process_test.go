@@ -69,12 +69,17 @@ func measure(b *testing.B, name string, args ...string) cost {
 	if err != nil {
 		b.Fatalf("%s: %v\n%s", name, err, out[max(0, len(out)-4000):])
 	}
-	peak := float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+	c := costOf(command.ProcessState)
+	c.seconds, c.output = took.Seconds(), strings.TrimSpace(string(out))
+	return c
+}
+
+func costOf(ended *os.ProcessState) cost {
+	peak := float64(ended.SysUsage().(*syscall.Rusage).Maxrss) / 1024
 	if runtime.GOOS == "darwin" {
 		peak /= 1024
 	}
-	cpu := command.ProcessState.UserTime() + command.ProcessState.SystemTime()
-	return cost{took.Seconds(), cpu.Seconds(), peak, strings.TrimSpace(string(out))}
+	return cost{cpuSeconds: (ended.UserTime() + ended.SystemTime()).Seconds(), peakMiB: peak}
 }
 
 // install runs in process, on a new data folder.
@@ -109,7 +114,7 @@ func (s samples) report(b *testing.B) {
 type daemon struct {
 	*client.Client
 	data, pid string
-	stop      func()
+	stop      func() cost
 }
 
 // serve returns once a daemon on data answers.
@@ -117,8 +122,11 @@ func serve(b *testing.B, name, data string, flags ...string) *daemon {
 	process := exec.Command(program(b, name), append([]string{"serve", "--data-dir", data, "--listen", "127.0.0.1:0"}, flags...)...)
 	check(b, process.Start())
 	d := &daemon{data: data, pid: strconv.Itoa(process.Process.Pid)}
-	d.stop = sync.OnceFunc(func() { check(b, errors.Join(process.Process.Signal(os.Interrupt), process.Wait())) })
-	b.Cleanup(d.stop)
+	d.stop = sync.OnceValue(func() cost {
+		check(b, errors.Join(process.Process.Signal(os.Interrupt), process.Wait()))
+		return costOf(process.ProcessState)
+	})
+	b.Cleanup(func() { d.stop() })
 	for running := false; !running; time.Sleep(time.Millisecond) {
 		d.Client, running = connect(datadir.Dir(data))
 	}

@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"io"
 	"maps"
 	"os"
 	"slices"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/datadir"
 )
 
 func (a *app) blueprints() *cobra.Command {
@@ -128,19 +131,14 @@ func (a *app) blueprintInputs() *cobra.Command {
 func (a *app) downloadBlueprint() *cobra.Command {
 	var output string
 	command := a.online("download ID", "Save a blueprint as a zip archive", oneArgument, func(ctx context.Context, args []string) error {
-		zipped, err := a.api.BlueprintArchive(ctx, args[0])
-		if err != nil {
+		name := cmp.Or(output, args[0]+".zip")
+		if _, err := os.Lstat(name); err == nil {
+			return fmt.Errorf("%s exists, and a download replaces no file", name)
+		}
+		if err := datadir.CreateFile(name, func(to io.Writer) error { return a.saveBlueprint(ctx, args[0], to) }); err != nil {
 			return err
 		}
-		file, err := os.OpenFile(cmp.Or(output, args[0]+".zip"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-		if err != nil {
-			return err
-		}
-		_, err = file.Write(zipped)
-		if err := cmp.Or(err, file.Close()); err != nil {
-			return err
-		}
-		return conclude(a, map[string]string{"path": file.Name()}, "Saved %s", file.Name())
+		return conclude(a, map[string]string{"path": name}, "Saved %s", name)
 	})
 	command.Flags().StringVarP(&output, "output-path", "o", "", "the `file` to make (default ID.zip)")
 	return command

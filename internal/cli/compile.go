@@ -45,11 +45,7 @@ func (a *app) uploadedSource(ctx context.Context, id string) (dsl.Source, error)
 	if err != nil {
 		return dsl.Source{}, err
 	}
-	data, err := a.api.BlueprintArchive(ctx, id)
-	if err != nil {
-		return dsl.Source{}, err
-	}
-	return unpackSource(data, blueprint.MainFile)
+	return a.downloadSource(ctx, blueprint)
 }
 
 // readImportMap takes a relative path as starting from the map's own folder.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
 	"os"
 	"path"
@@ -19,6 +20,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/download"
+	"github.com/cfy-go/cfy-go/plugins"
 )
 
 const defaultMainFile = "blueprint.yaml"
@@ -85,31 +87,49 @@ func (s source) defaultID() string {
 	return cmp.Or(strings.Trim(notInID.ReplaceAllString(unaccented, "-"), "-."), "blueprint")
 }
 
-// pack makes what a manager needs to read the blueprint.
+// pack makes what a manager needs to read the blueprint. Its content lasts as long as the process.
 func (a *app) pack(ctx context.Context, s source) (upload client.Upload, err error) {
 	upload.MainFile, upload.Environments = s.mainFile, s.environments
+	var files archive.Tree
 	t, err := s.template(ctx)
 	switch {
 	case err != nil:
 	case t != nil:
-		upload.MainFile, upload.Environments = t.main, t.environments
-		upload.Archive, err = t.files.Zip("blueprint")
+		upload.MainFile, upload.Environments, files = t.main, t.environments, t.files.Tree()
 	case s.folder != "":
-		files, leftOut, err := archive.Folder(s.folder)
-		if err != nil {
-			return upload, err
-		}
+		var leftOut []string
+		files, leftOut, err = archive.Folder(s.folder)
 		for _, link := range leftOut {
 			a.warn("the link %s leads outside the blueprint's folder, or to nothing, and is left out", link)
 		}
-		upload.Archive, err = files.Zip("blueprint")
-		return upload, err
 	case download.IsURL(s.location):
 		upload.URL = s.location
 	default:
-		upload.Archive, err = os.ReadFile(s.location)
+		upload.Content, err = s.archive(ctx)
+	}
+	if files == nil || err != nil {
+		return upload, err
+	}
+	zipped, err := files.Zipped("blueprint", "")
+	if err == nil {
+		upload.Content = zipped.Content()
 	}
 	return upload, err
+}
+
+// archive returns the one at s's location, which lasts as long as the process.
+func (s source) archive(ctx context.Context) (*io.SectionReader, error) {
+	if download.IsURL(s.location) {
+		var spool archive.Spool
+		err := download.Save(ctx, plugins.Confinement{}, s.location, archive.MaxSize, &spool)
+		return spool.Content(), err
+	}
+	file, err := os.Open(s.location)
+	if err != nil {
+		return nil, err
+	}
+	size, err := file.Seek(0, io.SeekEnd)
+	return io.NewSectionReader(file, 0, size), err
 }
 
 // template returns nil unless s is a template among this machine's files.
@@ -125,7 +145,7 @@ func (s source) open(ctx context.Context) (dsl.Source, error) {
 	if t, err := s.template(ctx); err != nil {
 		return dsl.Source{}, err
 	} else if t != nil {
-		return openFiles(t.files, t.main, t.environments)
+		return openFiles(t.files.Tree(), t.main, t.environments)
 	}
 	if s.folder != "" {
 		root, err := os.OpenRoot(s.folder)
@@ -134,30 +154,45 @@ func (s source) open(ctx context.Context) (dsl.Source, error) {
 		}
 		return dsl.Source{Files: root.FS(), Main: s.mainFile, Environments: s.environments}, nil
 	}
-	read := os.ReadFile
-	if download.IsURL(s.location) {
-		read = func(location string) ([]byte, error) { return download.Get(ctx, location, archive.MaxSize) }
-	}
-	data, err := read(s.location)
+	data, err := s.archive(ctx)
 	if err != nil {
 		return dsl.Source{}, err
 	}
 	return unpackSource(data, s.mainFile, s.environments...)
 }
 
-func unpackSource(data []byte, mainFile string, environments ...string) (dsl.Source, error) {
-	files, err := archive.Unpack(data)
+func unpackSource(data *io.SectionReader, mainFile string, environments ...string) (dsl.Source, error) {
+	files, err := archive.Read(data, &archive.Spool{})
 	if err != nil {
 		return dsl.Source{}, err
 	}
 	return openFiles(files, mainFile, environments)
 }
 
-func openFiles(files archive.Files, mainFile string, environments []string) (dsl.Source, error) {
-	data, err := files.Zip("")
+func openFiles(files archive.Tree, mainFile string, environments []string) (dsl.Source, error) {
+	zipped, err := files.Zipped("", "")
 	if err != nil {
 		return dsl.Source{}, err
 	}
-	tree, err := archive.Open(data)
+	tree, err := archive.Open(zipped.Content())
 	return dsl.Source{Files: tree, Main: mainFile, Environments: environments}, err
+}
+
+// downloadSource returns a stored blueprint's files, which last as long as the process.
+func (a *app) downloadSource(ctx context.Context, b *client.Blueprint) (dsl.Source, error) {
+	var spool archive.Spool
+	if err := a.saveBlueprint(ctx, b.ID, &spool); err != nil {
+		return dsl.Source{}, err
+	}
+	return unpackSource(spool.Content(), b.MainFile)
+}
+
+func (a *app) saveBlueprint(ctx context.Context, id string, to io.Writer) error {
+	zipped, err := a.api.OpenBlueprintArchive(ctx, id)
+	if err != nil {
+		return err
+	}
+	defer zipped.Close()
+	_, err = io.Copy(to, zipped)
+	return err
 }

@@ -92,7 +92,7 @@ func (a *app) apply() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		u.run, u.request.Blueprint, u.request.Files = in.run, in.create.blueprint, &client.Files{Upload: upload, Archive: upload.Archive}
+		u.run, u.request.Blueprint, u.request.Files = in.run, in.create.blueprint, &client.Files{Upload: upload}
 		u.request.Install = true
 		return u.update(ctx, id, in.create.inputs)
 	})

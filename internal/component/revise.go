@@ -117,9 +117,11 @@ func (s *step) childIsBehind(ctx context.Context) bool {
 // archiveChanged is false for a URL, which the files do not hold.
 func (s *step) archiveChanged(was *plugins.Call) bool {
 	digest := func(files fs.FS) string {
-		packed, _ := archive.From(files, s.blueprint().Path())
-		unpacked, _ := archive.Unpack(packed)
-		return unpacked.Digest()
+		var spool archive.Spool
+		defer spool.Close()
+		tree, _ := archive.In(files, s.blueprint().Path(), &spool)
+		digest, _ := tree.Digest()
+		return digest
 	}
 	return s.config.Blueprint.Archive != "" && digest(was.Engine.Files()) != digest(s.Engine.Files())
 }

@@ -71,12 +71,15 @@ func assemble(ctx context.Context, config Config, local bool) (*parts, error) {
 		return nil, err
 	}
 	agents, measures := newHub(context.WithoutCancel(ctx), config, s, name), metrics.New(config.Version)
+	if err := errors.Join(agents.KeepAdvertised(ctx), clearUploads(ctx, s, time.Now())); err != nil {
+		config.Logger.Warn("the store takes no writes", "error", err)
+	}
 	s.Observe(measures.Committed)
 	config.Signals.Always = s.Cluster() != nil
 	m := manager.New(manager.Config{
 		Store: s, Plugins: config.Plugins, Compiler: config.Compiler, Local: local, Workers: config.Workers, Logger: config.Logger,
 		Hub: agents, Observer: measures, Capacity: config.Capacity, Signals: config.Signals,
-		OpenAddresses: config.OpenAddresses, HostFailureAfter: config.HostFailureAfter,
+		OpenAddresses: config.OpenAddresses, HostFailureAfter: config.HostFailureAfter, Scratch: string(config.Dir),
 	})
 	p := &parts{store: s, name: name, auth: auth.New(s), manager: m, metrics: measures}
 	p.addGauges(config, agents)

@@ -5,20 +5,35 @@ import (
 	"errors"
 	"time"
 
-	"github.com/cfy-go/cfy-go/internal/retention"
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
-const sweepInterval = time.Hour
+const (
+	sweepInterval = time.Hour
+	// longestUpload is how long a manager that lives may take to store an archive.
+	longestUpload = time.Hour
+)
+
+// clearUploads discards what those from before a time have left, but what another manager may yet finish.
+func clearUploads(ctx context.Context, s *store.Store, before time.Time) error {
+	if s.Cluster() != nil {
+		before = time.Now().Add(-longestUpload)
+	}
+	return s.ClearStaged(ctx, before)
+}
 
 // retain applies the policy now and then each hour, until ctx ends.
 func (p *parts) retain(ctx context.Context, config Config) {
 	policy := config.Retention
-	if policy == (retention.Policy{}) {
-		return
-	}
 	for ticks := time.Tick(sweepInterval); ; {
 		deleted, err := policy.Sweep(ctx, p.store, time.Now())
-		var entries int
+		err = errors.Join(err, clearUploads(ctx, p.store, time.Now().Add(-longestUpload)))
+		var entries, revisions int
+		if policy.Executions > 0 {
+			var failure error
+			revisions, failure = p.manager.ExpireRevisions(ctx, time.Now().Add(-policy.Executions))
+			err = errors.Join(err, failure)
+		}
 		if policy.Audit > 0 {
 			var failure error
 			entries, failure = p.auth.TruncateAudit(ctx, time.Now().Add(-policy.Audit))
@@ -27,8 +42,10 @@ func (p *parts) retain(ctx context.Context, config Config) {
 		p.metrics.Expired("events", deleted.Events)
 		p.metrics.Expired("executions", deleted.Executions)
 		p.metrics.Expired("audit", entries)
-		if deleted.Events+deleted.Executions+entries > 0 {
-			config.Logger.Info("old records deleted", "events", deleted.Events, "executions", deleted.Executions, "audit", entries)
+		p.metrics.Expired("revisions", revisions)
+		if deleted.Events+deleted.Executions+entries+revisions > 0 {
+			config.Logger.Info("old records deleted",
+				"events", deleted.Events, "executions", deleted.Executions, "revisions", revisions, "audit", entries)
 		}
 		if err != nil && ctx.Err() == nil {
 			config.Logger.Error("old records were not deleted", "error", err)

@@ -2,6 +2,7 @@
 package download
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -45,38 +46,47 @@ func ImportWithin(ctx context.Context, confinement plugins.Confinement, location
 
 // GetWithin is Get for a tenant.
 func GetWithin(ctx context.Context, confinement plugins.Confinement, location string, limit int64) ([]byte, error) {
+	data := bytes.NewBuffer([]byte{})
+	if err := Save(ctx, confinement, location, limit, data); err != nil {
+		return nil, err
+	}
+	return data.Bytes(), nil
+}
+
+// Save is GetWithin for what may be too large to hold.
+func Save(ctx context.Context, confinement plugins.Confinement, location string, limit int64, to io.Writer) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location, nil)
 	if err != nil {
-		return nil, errors.New("the URL is not valid")
+		return errors.New("the URL is not valid")
 	}
 	transport := confinement.Transport()
 	defer transport.CloseIdleConnections()
-	data, err := receive(&http.Client{Transport: transport}, request, limit)
+	err = receive(&http.Client{Transport: transport}, request, limit, to)
 	if unreachable, ok := errors.AsType[*url.Error](err); ok {
 		err = unreachableError{unreachable.Err}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("fetch %s%s: %w", request.URL.Host, request.URL.Path, err)
+		return fmt.Errorf("fetch %s%s: %w", request.URL.Host, request.URL.Path, err)
 	}
-	return data, nil
+	return nil
 }
 
 type unreachableError struct{ error }
 
-func receive(client *http.Client, request *http.Request, limit int64) ([]byte, error) {
+func receive(client *http.Client, request *http.Request, limit int64, to io.Writer) error {
 	reply, err := client.Do(request)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer reply.Body.Close()
 	if reply.StatusCode != http.StatusOK {
-		return nil, errors.New(reply.Status)
+		return errors.New(reply.Status)
 	}
-	data, err := io.ReadAll(io.LimitReader(reply.Body, limit+1))
-	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("it is larger than %d MiB", limit>>20)
+	size, err := io.Copy(to, io.LimitReader(reply.Body, limit+1))
+	if size > limit {
+		return fmt.Errorf("it is larger than %d MiB", limit>>20)
 	}
-	return data, err
+	return err
 }
 
 // Cache is a folder of imported files. The empty Cache keeps nothing.

@@ -3,6 +3,7 @@ package manager
 import (
 	"cmp"
 	"context"
+	"io"
 	"io/fs"
 	"slices"
 
@@ -34,7 +35,7 @@ func openEnvironments(given *store.Environments) (*dsl.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	tree, err := archive.Open(zipped)
+	tree, err := archive.Open(archive.Bytes(zipped))
 	return &dsl.Source{Files: tree, Environments: given.Paths}, err
 }
 
@@ -52,18 +53,13 @@ func (a *Access) Blueprints(ctx context.Context, q store.Query) ([]client.Bluepr
 	return find(ctx, a, q, (*store.View).FindBlueprints, a.describeBlueprint)
 }
 
-// BlueprintArchive returns a blueprint's files as a zip archive with one top folder.
-func (a *Access) BlueprintArchive(ctx context.Context, id string) ([]byte, error) {
-	zipped, err := store.Read(ctx, a.store, func(v *store.View) ([]byte, error) {
-		if _, err := a.readBlueprint(v, id); err != nil {
-			return nil, err
-		}
-		return v.Archive(a.blueprintKey(id))
-	})
+// BlueprintArchive returns a blueprint's files as a zip archive with one top folder. The caller closes it.
+func (a *Access) BlueprintArchive(ctx context.Context, id string) (*archive.Spool, error) {
+	_, files, err := a.readArchive(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	return archive.Under(id, zipped)
+	return a.manager.Spooled(func(to io.Writer) error { return archive.WriteUnder(to, id, a.store.OpenArchive(files)) })
 }
 
 // DeleteBlueprint removes a blueprint that has no deployments, and unless

@@ -79,21 +79,33 @@ func (c children) HasBlueprint(ctx context.Context, id string) (bool, error) {
 	return record != nil, err
 }
 
-func (c children) uploadOf(b component.Blueprint) (upload client.Upload, err error) {
-	upload = client.Upload{MainFile: b.MainFile, Labels: labelsOf(b.Labels)}
+// uploadOf returns an upload whose content lasts as long as spool.
+func (c children) uploadOf(b component.Blueprint, spool *archive.Spool) (client.Upload, error) {
+	upload := client.Upload{MainFile: b.MainFile, Labels: labelsOf(b.Labels)}
 	if !c.access.shared {
 		upload.Visibility = string(store.Private)
 	}
 	if download.IsURL(b.Location) {
 		upload.URL = b.Location
-	} else if upload.Archive, err = archive.From(b.Files, b.Path()); err != nil {
+		return upload, nil
+	}
+	unpacked := &archive.Spool{Folder: spool.Folder}
+	defer unpacked.Close()
+	files, err := archive.In(b.Files, b.Path(), unpacked)
+	if err == nil {
+		err = files.WriteZip(spool, "blueprint")
+	}
+	if err != nil {
 		return upload, plugins.Fatalf("blueprint_archive: %w", err)
 	}
+	upload.Content = spool.Content()
 	return upload, nil
 }
 
 func (c children) UploadBlueprint(ctx context.Context, b component.Blueprint) error {
-	upload, err := c.uploadOf(b)
+	spool := &archive.Spool{Folder: c.access.manager.config.Scratch}
+	defer spool.Close()
+	upload, err := c.uploadOf(b, spool)
 	if err != nil {
 		return err
 	}

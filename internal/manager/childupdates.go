@@ -9,6 +9,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/component"
 	"github.com/cfy-go/cfy-go/internal/drawing"
 	"github.com/cfy-go/cfy-go/internal/workflow"
@@ -67,7 +68,9 @@ func (c children) bring(ctx context.Context, r *revising, id string, b component
 	if r.request.Blueprint = b.ID; err != nil || b.Location == "" || foreign {
 		return err
 	}
-	upload, err := c.uploadOf(b)
+	spool := &archive.Spool{Folder: c.access.manager.config.Scratch}
+	defer spool.Close()
+	upload, err := c.uploadOf(b, spool)
 	if err != nil {
 		return err
 	}

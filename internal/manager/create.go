@@ -69,23 +69,6 @@ func (a *Access) compile(ctx context.Context, request client.NewDeployment) (*st
 	return record, p, fault.Diagnosed(client.DeploymentCreation, scriptsRequired(problems))
 }
 
-// parseStored reads a blueprint again from its stored files and downloads.
-func (a *Access) parseStored(ctx context.Context, id string, environments *store.Environments) (*store.Blueprint, *dsl.Blueprint, error) {
-	var record *store.Blueprint
-	var source dsl.Source
-	downloads, err := store.Read(ctx, a.store, func(v *store.View) (_ map[string][]byte, err error) {
-		if record, source, err = a.readSource(v, id); err != nil {
-			return nil, err
-		}
-		return v.Downloads(record.BlueprintKey)
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-	parsed, err := a.parseWith(ctx, source, downloads, environments)
-	return record, parsed, err
-}
-
 func (a *Access) parseWith(ctx context.Context, source dsl.Source, downloads map[string][]byte, environments *store.Environments) (_ *dsl.Blueprint, err error) {
 	if environments != nil {
 		done, err := a.awaitTurn(ctx)

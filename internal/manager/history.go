@@ -69,7 +69,11 @@ func rollbackTarget(v *store.View, d *store.Deployment, number int) (*store.Revi
 	case number < 0 || number > d.Revision:
 		return nil, fault.New(client.BadParameters, "deployment %q has no revision %d: its revisions are 1 to %d", d.ID, number, d.Revision)
 	}
-	return v.Revision(d.DeploymentKey, number)
+	target, err := v.Revision(d.DeploymentKey, number)
+	if err == nil && target.Expired {
+		err = fault.New(client.BadParameters, "the files of revision %d have been deleted for their age: apply them anew", number)
+	}
+	return target, err
 }
 
 func redactorOf(v *store.View, key store.DeploymentKey) (*redact.Redactor, error) {

@@ -6,6 +6,7 @@ package manager
 import (
 	"context"
 	"errors"
+	"io"
 	"log/slog"
 	"maps"
 	"regexp"
@@ -17,6 +18,7 @@ import (
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/internal/agent/hub"
+	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/component"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/policy"
@@ -41,6 +43,8 @@ type Config struct {
 	Signals  SignalConfig
 	// Local tells that the manager serves a single command. See workflow.Config.
 	Local bool
+	// Scratch is the folder that large uploads pass through, or "" for the temporary one.
+	Scratch string
 	// OpenAddresses is the Open of each plugins.Confinement.
 	OpenAddresses string
 	// Workers is how many operations one execution runs at once.
@@ -63,6 +67,7 @@ type Manager struct {
 	policies *policy.Engine
 	// unpacking has a channel of turns for each tenant.
 	unpacking sync.Map
+	parsed    parsedBlueprints
 
 	automation     sync.WaitGroup
 	stopAutomation context.CancelFunc
@@ -97,6 +102,11 @@ func (m *Manager) Recover(ctx context.Context) error {
 func (m *Manager) Drain(ctx context.Context) {
 	m.stopAutomation()
 	m.executor.Drain(ctx)
+}
+
+// Spooled is archive.Spooled in the manager's own folder.
+func (m *Manager) Spooled(fill func(io.Writer) error) (*archive.Spool, error) {
+	return archive.Spooled(m.config.Scratch, fill)
 }
 
 // Running counts the executions that this manager runs.

@@ -54,6 +54,7 @@ func (a *Access) StartUpdate(ctx context.Context, id string, request client.NewU
 }
 
 func (r *revising) start(ctx context.Context, id string) (client.Update, error) {
+	defer r.discard(ctx, r.brought)
 	start, err := r.newRequest(client.NewExecution{
 		Deployment: id, DryRun: r.request.Preview, Digest: r.request.Digest, Patience: r.request.Patience,
 	})
@@ -159,6 +160,11 @@ func (r *revising) parse(ctx context.Context, present *store.Blueprint, to *work
 	}
 	if to.Blueprint = c.record.ID; r.keeper != "" {
 		c.record.Visibility, c.record.CreatedBy = store.Private, r.keeper
+	}
+	if !r.request.Preview {
+		if err := r.stage(ctx, c); err != nil {
+			return nil, err
+		}
 	}
 	to.Store = func(tx *store.Tx) error {
 		switch old, err := optional(tx.Blueprint(c.record.BlueprintKey)); {

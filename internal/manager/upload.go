@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -22,22 +23,11 @@ import (
 	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/download"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/internal/workflow"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
 const downloadTimeout = 10 * time.Minute
-
-// candidate is an upload that has compiled and is not stored yet.
-type candidate struct {
-	record    *store.Blueprint
-	parsed    *dsl.Blueprint
-	zipped    []byte
-	files     fs.FS
-	downloads map[string][]byte
-	warnings  diag.List
-}
 
 // ValidateBlueprint compiles an upload and stores nothing.
 func (a *Access) ValidateBlueprint(ctx context.Context, id string, upload client.Upload) (client.Blueprint, error) {
@@ -45,6 +35,7 @@ func (a *Access) ValidateBlueprint(ctx context.Context, id string, upload client
 	if err != nil {
 		return client.Blueprint{}, err
 	}
+	defer a.discard(ctx, c)
 	described := a.describeBlueprint(c.record)
 	described.Warnings = c.warnings
 	return described, nil
@@ -53,8 +44,12 @@ func (a *Access) ValidateBlueprint(ctx context.Context, id string, upload client
 // UploadBlueprint compiles an upload and stores it.
 func (a *Access) UploadBlueprint(ctx context.Context, id string, upload client.Upload) (client.Blueprint, error) {
 	c, err := a.examine(ctx, id, upload)
+	defer a.discard(ctx, c)
 	if err == nil && upload.For != "" {
 		err = a.checkSamePlan(ctx, c, upload.For)
+	}
+	if err == nil {
+		err = a.stage(ctx, c)
 	}
 	if err != nil {
 		return client.Blueprint{}, err
@@ -64,6 +59,8 @@ func (a *Access) UploadBlueprint(ctx context.Context, id string, upload client.U
 		old, err := optional(tx.Blueprint(c.record.BlueprintKey))
 		switch {
 		case old == nil:
+			_, badTenant := tx.Tenant(a.tenant) // it may have been deleted meanwhile
+			err = cmp.Or(err, badTenant)
 		case upload.For == "" || !a.sees(old.Visibility, old.CreatedBy):
 			err = fault.New(client.Conflict, "blueprint %q exists already: delete it, or choose another id", id)
 		case sameFiles(old, c.record):
@@ -77,12 +74,16 @@ func (a *Access) UploadBlueprint(ctx context.Context, id string, upload client.U
 		tx.PutBlueprint(c.record, c.zipped, c.downloads)
 		return cmp.Or(err, a.checkBlueprintUnique(&tx.View, c.record))
 	})
+	if err == nil && stored == c.record && c.spool.InMemory() && len(stored.Imported) == 0 {
+		a.manager.parsed.put(uploadOf(stored), c.parsed)
+	}
 	described := a.describeBlueprint(stored)
 	described.Warnings = c.warnings
 	return described, err
 }
 
-func (a *Access) examine(ctx context.Context, id string, upload client.Upload) (*candidate, error) {
+// examine returns a candidate that the caller discards.
+func (a *Access) examine(ctx context.Context, id string, upload client.Upload) (_ *candidate, err error) {
 	if err := checkID("blueprint", id); err != nil {
 		return nil, err
 	}
@@ -95,22 +96,31 @@ func (a *Access) examine(ctx context.Context, id string, upload client.Upload) (
 		return nil, err
 	}
 	defer done()
-	files, err := a.unpack(ctx, upload)
-	if err != nil {
+	unpacked := &archive.Spool{Folder: a.manager.config.Scratch}
+	defer unpacked.Close()
+	files, digest, err := a.unpack(ctx, upload, unpacked)
+	if _, ofDisk := errors.AsType[*fs.PathError](err); ofDisk {
+		return nil, err
+	} else if err != nil {
 		return nil, fault.New(client.InvalidBlueprint, "%v", err)
 	}
 	record := &store.Blueprint{
 		BlueprintKey: a.blueprintKey(id), Main: path.Clean(cmp.Or(upload.MainFile, "blueprint.yaml")), Environments: upload.Environments,
-		For: upload.For, Digest: files.Digest(), CreatedAt: time.Now(), CreatedBy: a.user, Visibility: visibility,
+		For: upload.For, Digest: digest, CreatedAt: time.Now(), CreatedBy: a.user, Visibility: visibility,
 	}
-	if _, ok := files[record.Main]; !ok {
+	if !files.Has(record.Main) {
 		return nil, fault.New(client.InvalidBlueprint, "the blueprint has no file %q: name its main file (-n), one of %s", record.Main, files.Candidates())
 	}
 	c := &candidate{record: record, downloads: map[string][]byte{}}
-	if c.zipped, err = files.Zip(""); err != nil {
+	if c.spool, err = files.Zipped("", unpacked.Folder); err != nil {
 		return nil, err
 	}
-	if c.files, err = archive.Open(c.zipped); err != nil {
+	defer func() {
+		if err != nil {
+			c.spool.Close()
+		}
+	}()
+	if c.files, err = archive.Open(c.spool.Content()); err != nil {
 		return nil, err
 	}
 	c.parsed, c.warnings = dsl.Parse(ctx, sourceOf(record, c.files), a.compiler(c.downloads))
@@ -122,7 +132,10 @@ func (a *Access) examine(ctx context.Context, id string, upload client.Upload) (
 		labels.add(label.Key, label.Value)
 	}
 	record.Description, record.Inputs, record.Imported, record.Labels = c.parsed.Description, c.parsed.Inputs, c.parsed.Imported, labels
-	return c, labels.check()
+	if err := labels.check(); err != nil {
+		return nil, err
+	}
+	return c, nil
 }
 
 // fingerprint is the same for uploads that compile and run alike.
@@ -146,20 +159,27 @@ func (a *Access) awaitTurn(ctx context.Context) (done func(), err error) {
 	}
 }
 
-func (a *Access) unpack(ctx context.Context, upload client.Upload) (archive.Files, error) {
-	data := upload.Archive
+// unpack returns files that last as long as spool, and their digest.
+func (a *Access) unpack(ctx context.Context, upload client.Upload, spool *archive.Spool) (archive.Tree, string, error) {
+	content := cmp.Or(upload.Content, archive.Bytes(upload.Archive))
 	if upload.URL != "" {
 		ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 		defer cancel()
 		confinement, err := a.confinement(ctx)
+		if err == nil {
+			err = download.Save(ctx, confinement, upload.URL, archive.MaxSize, spool)
+		}
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
-		if data, err = download.GetWithin(ctx, confinement, upload.URL, archive.MaxSize); err != nil {
-			return nil, err
-		}
+		content = spool.Content()
 	}
-	return archive.Unpack(data)
+	files, err := archive.Read(content, spool)
+	if err != nil {
+		return nil, "", err
+	}
+	digest, err := files.Digest()
+	return files, digest, err
 }
 
 // scriptsRequired makes a missing script an error: what may pass in a file
@@ -188,10 +208,11 @@ func (a *Access) compiler(downloads map[string][]byte) dsl.Options {
 		return data, err
 	}
 	options.Blueprint = func(ctx context.Context, id string) (dsl.Source, error) {
-		return store.Read(ctx, a.store, func(v *store.View) (dsl.Source, error) {
-			_, source, err := a.readSource(v, id)
-			return source, err
-		})
+		record, files, err := a.readArchive(ctx, id)
+		if err != nil {
+			return dsl.Source{}, err
+		}
+		return a.openSource(record, files)
 	}
 	return options
 }
@@ -210,13 +231,19 @@ func (a *Access) fetch(ctx context.Context, url string) ([]byte, error) {
 	return a.manager.config.Compiler.Fetch(ctx, url)
 }
 
-func (a *Access) readSource(v *store.View, id string) (*store.Blueprint, dsl.Source, error) {
-	record, err := a.readBlueprint(v, id)
-	if err != nil {
-		return nil, dsl.Source{}, err
-	}
-	files, err := workflow.BlueprintFiles(v, record.BlueprintKey)
-	return record, sourceOf(record, files), err
+func (a *Access) readArchive(ctx context.Context, id string) (record *store.Blueprint, files store.Archive, err error) {
+	err = a.store.View(ctx, func(v *store.View) error {
+		if record, err = a.readBlueprint(v, id); err == nil {
+			files, err = v.Archive(record.BlueprintKey)
+		}
+		return err
+	})
+	return record, files, err
+}
+
+func (a *Access) openSource(record *store.Blueprint, stored store.Archive) (dsl.Source, error) {
+	files, err := archive.Open(a.store.OpenArchive(stored))
+	return sourceOf(record, files), err
 }
 
 // checkSamePlan refuses files that would have made a deployment otherwise.

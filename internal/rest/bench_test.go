@@ -12,6 +12,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/internal/workflow/store/bolt"
 )
@@ -46,10 +47,13 @@ func newCrowd(b *testing.B, deployments int) *rig {
 					d.LatestStatus = store.Failed
 				}
 				e := &store.Execution{ID: d.Latest, Deployment: d.DeploymentKey, Blueprint: d.Blueprint, Workflow: "install", Status: d.LatestStatus, CreatedAt: d.CreatedAt}
-				d.Size = store.Size{Nodes: 2, Instances: 2}
+				state := map[bool]lifecycle.State{true: lifecycle.Started, false: lifecycle.Creating}[d.Installed]
+				d.Size = store.Size{Nodes: 2, Instances: 2, States: map[lifecycle.State]int{state: 2}}
 				tx.PutPlan(d.DeploymentKey, p)
 				for _, node := range p.Nodes {
-					tx.PutInstance(d.DeploymentKey, store.NewInstance(&plan.Instance{ID: plan.InstanceID(fmt.Sprintf("%s_%06d", node.ID, i)), Node: node.ID}))
+					instance := store.NewInstance(&plan.Instance{ID: plan.InstanceID(fmt.Sprintf("%s_%06d", node.ID, i)), Node: node.ID})
+					instance.State = state
+					tx.PutInstance(d.DeploymentKey, instance)
 				}
 				tx.PutSecret(&store.Secret{Tenant: d.Tenant, Key: d.ID, Value: "text", CreatedAt: d.CreatedAt})
 				r.must(tx.PutSchedule(store.Schedule{ScheduleKey: store.ScheduleKey{Deployment: d.DeploymentKey, ID: "nightly"}, Workflow: "heal", CreatedAt: d.CreatedAt}))
@@ -115,6 +119,40 @@ func BenchmarkPage(b *testing.B) {
 				r.expect(200, "viewer", "GET "+page[1]+"&_size=50", "", `!"items":[]`)
 			}
 		})
+	}
+}
+
+// BenchmarkHistory reads pages of 50 as the deployments grow in number, and one of them in executions.
+func BenchmarkHistory(b *testing.B) {
+	for _, count := range []int{5000, 50_000} {
+		r := newCrowd(b, count)
+		key, start := store.DeploymentKey{Tenant: store.DefaultTenant, ID: "site-000001"}, time.Now().Add(-24*time.Hour)
+		r.must(r.store.Update(b.Context(), func(tx *store.Tx) error {
+			for i := range count {
+				e := &store.Execution{
+					ID: store.ExecutionID(fmt.Sprintf("scheduled-%06d", i)), Deployment: key, Status: store.Terminated,
+					CreatedAt: start.Add(time.Duration(i) * time.Second),
+				}
+				tx.AddExecution(e)
+				tx.AppendEvents(e, make([]store.Event, 5)...)
+				tx.PutExecution(e)
+			}
+			return nil
+		}))
+		for _, page := range [][2]string{
+			{"oldest events", "/events?deployment_id=site-000001"},
+			{"newest events", "/events?deployment_id=site-000001&_sort=-timestamp"},
+			{"common state", "/node-instances?state=started"},
+			{"rare state", "/node-instances?state=creating"},
+		} {
+			b.Run(fmt.Sprint(page[0], "/", count), func(b *testing.B) {
+				r.TB = b
+				defer reportCPU(b)()
+				for b.Loop() {
+					r.expect(200, "viewer", "GET "+page[1]+"&_size=50", "", `!"items":[]`)
+				}
+			})
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"io/fs"
 	"mime"
 	"mime/multipart"
 	"net/http"
@@ -35,14 +36,12 @@ func (s *server) addBlueprints() {
 
 func (s *server) receiveUpload(take func(*manager.Access, context.Context, string, client.Upload) (client.Blueprint, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(uploadPatience)) // only a connection can stall
-		r.Body = http.MaxBytesReader(w, r.Body, archive.MaxSize)
-		upload, err := readUpload(r)
-		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); err != nil && !tooLarge {
-			err = fault.New(client.BadParameters, "read the upload: %v", err)
-		}
+		var upload client.Upload
+		spool, err := s.receive(w, r, func(to io.Writer) error { return readUpload(r, &upload, to) })
 		var blueprint client.Blueprint
 		if err == nil {
+			defer spool.Close()
+			upload.Content = spool.Content()
 			blueprint, err = take(callerOf(r.Context()).Access, r.Context(), r.PathValue("id"), upload)
 		}
 		if err != nil {
@@ -53,22 +52,34 @@ func (s *server) receiveUpload(take func(*manager.Access, context.Context, strin
 	}
 }
 
+// receive spools the archive that read finds in a request. The caller closes it.
+func (s *server) receive(w http.ResponseWriter, r *http.Request, read func(io.Writer) error) (*archive.Spool, error) {
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(uploadPatience)) // only a connection can stall
+	r.Body = http.MaxBytesReader(w, r.Body, archive.MaxSize)
+	spool, err := s.Manager.Spooled(read)
+	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	if _, ofDisk := errors.AsType[*fs.PathError](err); err != nil && !tooLarge && !ofDisk {
+		err = fault.New(client.BadParameters, "read the upload: %v", err)
+	}
+	return spool, err
+}
+
 // readUpload takes a form, or as older clients send it, a bare archive.
-func readUpload(r *http.Request) (upload client.Upload, err error) {
+func readUpload(r *http.Request, upload *client.Upload, files io.Writer) (err error) {
 	if form, notForm := r.MultipartReader(); notForm == nil {
-		err = readForm(form, &upload)
+		err = readForm(form, upload, files)
 	} else {
 		upload.MainFile, upload.URL = r.URL.Query().Get("application_file_name"), r.URL.Query().Get("blueprint_archive_url")
 		upload.Visibility = r.URL.Query().Get("visibility")
-		upload.Archive, err = io.ReadAll(r.Body)
+		_, err = io.Copy(files, r.Body)
 	}
 	if err == nil {
 		upload.MainFile, err = url.PathUnescape(upload.MainFile)
 	}
-	return upload, err
+	return err
 }
 
-func readForm(form *multipart.Reader, upload *client.Upload) error {
+func readForm[T any](form *multipart.Reader, params *T, files io.Writer) error {
 	for {
 		part, err := form.NextPart()
 		switch {
@@ -76,9 +87,9 @@ func readForm(form *multipart.Reader, upload *client.Upload) error {
 			return nil
 		case err != nil:
 		case part.FormName() == "params":
-			err = json.NewDecoder(io.LimitReader(part, maxBodySize)).Decode(upload)
+			err = json.NewDecoder(io.LimitReader(part, maxBodySize)).Decode(params)
 		case part.FormName() == "blueprint_archive":
-			upload.Archive, err = io.ReadAll(part)
+			_, err = io.Copy(files, part)
 		}
 		if err != nil {
 			return err
@@ -92,8 +103,9 @@ func (s *server) sendArchive(w http.ResponseWriter, r *http.Request) {
 		s.refuse(w, err)
 		return
 	}
+	defer zipped.Close()
 	w.Header().Set("Content-Type", "application/zip")
-	w.Header().Set("Content-Length", strconv.Itoa(len(zipped)))
+	w.Header().Set("Content-Length", strconv.FormatInt(zipped.Content().Size(), 10))
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": r.PathValue("id") + ".zip"}))
-	_, _ = w.Write(zipped) // it fails only if the client has gone
+	_, _ = io.Copy(w, zipped.Content()) // it fails only if the client has gone
 }

@@ -29,7 +29,7 @@ func leastUser(method, path string) string {
 		return "admin"
 	case reads:
 		return "viewer"
-	case noun == "blueprints" || noun == "secrets":
+	case noun == "blueprints" || noun == "secrets" || strings.HasSuffix(path, "/upload"):
 		return "user"
 	}
 	return "operations"

@@ -67,7 +67,8 @@ func TestAFilterOnStateKeepsWhatAReadOfAllWould(t *testing.T) {
 	}
 	r.run("user", "uninstall", "gone", "workflow_succeeded")
 	r.occupy(store.DeploymentKey{Tenant: "team", ID: "busy"})
-	r.expect(200, "user", "PATCH /node-instances/"+string(list("deployment_id=edited").Items[1].ID), `{"state": "stopped", "version": 99}`)
+	edited := list("deployment_id=edited").Items[1]
+	r.expect(200, "user", "PATCH /node-instances/"+string(edited.ID), fmt.Sprintf(`{"state": "stopped", "version": %d}`, edited.Version))
 
 	for _, states := range [][2]string{{"started", "started"}, {"stopped", ""}, {"deleted", "started"}, {"uninitialized", "odd"}} {
 		all := slices.DeleteFunc(list("").Items, func(i client.NodeInstance) bool { return !slices.Contains(states[:], i.State) })

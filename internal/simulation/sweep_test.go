@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"errors"
 	"maps"
 	"net/http"
 	"testing"
@@ -72,8 +73,9 @@ func crashAtPoint(point int) func(moment) fault {
 // sweep tells a subject's story once for each point, and kills the manager at
 // that point of each workflow. Each must leave what it leaves with no crash.
 func sweep(t *testing.T, s subject, play func(story func(*world)) error) {
-	files, _, err := archive.Folder("testdata/" + s.folder)
-	if err != nil {
+	tree, _, badFolder := archive.Folder("testdata/" + s.folder)
+	files, err := tree.Load()
+	if err := errors.Join(badFolder, err); err != nil {
 		t.Fatal(err)
 	}
 	calm, crashes := map[string]map[string]int{}, map[string]int{}

@@ -2,10 +2,10 @@ package workflow
 
 import (
 	"archive/zip"
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -17,16 +17,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
-// BlueprintFiles opens a stored blueprint's archive.
-func BlueprintFiles(v *store.View, key store.BlueprintKey) (fs.FS, error) {
-	archive, err := v.Archive(key)
-	if err != nil {
-		return nil, err
-	}
-	return zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
-}
-
-// archives reads a blueprint's archive when one of its files is first opened.
+// archives opens a blueprint's archive when one of its files is first opened.
 type archives struct {
 	store *store.Store
 
@@ -54,11 +45,14 @@ func (r resources) Open(name string) (fs.File, error) {
 	if holder != "" {
 		key.ID = holder
 	}
-	files, err := r.filesOf(key)
-	if err != nil {
-		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+	opened, err := r.open(key, file)
+	if errors.Is(err, store.ErrArchiveGone) { // a repeated install has mended its scripts
+		r.mu.Lock()
+		delete(r.opened, key)
+		r.mu.Unlock()
+		return r.open(key, file)
 	}
-	return files.Open(file)
+	return opened, err
 }
 
 func (r *archives) filesOf(key store.BlueprintKey) (fs.FS, error) {
@@ -67,21 +61,34 @@ func (r *archives) filesOf(key store.BlueprintKey) (fs.FS, error) {
 	if files := r.opened[key]; files != nil {
 		return files, nil
 	}
-	files, err := store.Read(context.Background(), r.store, func(v *store.View) (fs.FS, error) {
-		blueprint, err := v.Blueprint(key)
-		if err != nil {
-			return nil, err
+	var blueprint *store.Blueprint
+	stored, err := store.Read(context.Background(), r.store, func(v *store.View) (_ store.Archive, err error) {
+		if blueprint, err = v.Blueprint(key); err != nil {
+			return store.Archive{}, err
 		}
-		files, err := BlueprintFiles(v, key)
-		if err != nil {
-			return nil, err
-		}
-		return fs.Sub(files, path.Dir(blueprint.Main))
+		return v.Archive(key)
 	})
+	if err != nil {
+		return nil, err
+	}
+	content := r.store.OpenArchive(stored)
+	whole, err := zip.NewReader(content, content.Size())
+	if err != nil {
+		return nil, err
+	}
+	files, err := fs.Sub(whole, path.Dir(blueprint.Main))
 	if err == nil {
 		r.opened[key] = files
 	}
 	return files, err
+}
+
+func (r *archives) open(key store.BlueprintKey, name string) (fs.File, error) {
+	files, err := r.filesOf(key)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+	}
+	return files.Open(name)
 }
 
 type fileKey struct{ blueprint, name string }

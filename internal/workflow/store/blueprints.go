@@ -36,7 +36,6 @@ type Blueprint struct {
 
 var (
 	blueprints = indexed[Blueprint]{table[*Blueprint]{"blueprints", "blueprint"}, blueprintProfile, inTenant}
-	archives   = table[[]byte]{"archives", "blueprint"}
 	downloads  = table[map[string][]byte]{"downloads", "blueprint"}
 )
 
@@ -45,20 +44,15 @@ func (v *View) Blueprint(k BlueprintKey) (*Blueprint, error) {
 	return visible(v, blueprints.name, blueprints.table, k.Tenant, k.ID)
 }
 
-// Archive returns a blueprint's files as a zip archive.
-func (v *View) Archive(k BlueprintKey) ([]byte, error) {
-	return visible(v, blueprints.name, archives, k.Tenant, k.ID)
-}
-
 // Downloads returns what the URLs that a blueprint imports held at its upload.
 func (v *View) Downloads(k BlueprintKey) (map[string][]byte, error) {
 	return visible(v, blueprints.name, downloads, k.Tenant, k.ID)
 }
 
-// PutBlueprint stores a blueprint with its files.
-func (tx *Tx) PutBlueprint(b *Blueprint, archive []byte, downloaded map[string][]byte) {
+// PutBlueprint stores a blueprint with its files, which have been staged.
+func (tx *Tx) PutBlueprint(b *Blueprint, archive Archive, downloaded map[string][]byte) {
 	tx.ChangeBlueprint(b)
-	archives.put(tx, b.key(), archive)
+	tx.putArchive(b.BlueprintKey, archive)
 	downloads.put(tx, b.key(), downloaded)
 }
 
@@ -72,6 +66,6 @@ func (tx *Tx) ChangeBlueprint(b *Blueprint) {
 func (tx *Tx) DeleteBlueprint(k BlueprintKey) {
 	blueprints.set(tx, k.key(), nil)
 	tx.publish(blueprints.name, k.Tenant, k.ID, Shared)
-	archives.delete(tx, k.key())
+	tx.deleteArchive(k)
 	downloads.delete(tx, k.key())
 }

@@ -39,7 +39,7 @@ var sealedTables = []string{
 	metaTable, agentData.name, assignments.name, audit.name, tenants.name, users.name, tokens.name, globals.name, secrets.name,
 	blueprints.name, archives.name, downloads.name, deployments.name, plans.name, nested.name, instances.name, homes.name, concealed.name, deleted.name,
 	revisions.name, updates.name, executions.name, history.name, journal.name, events.name, mailboxes.name, policyMemories.name, schedules.name, agenda.name,
-	queues.name, ledger.name,
+	queues.name, ledger.name, chunked.name, chunks.name, staged.name,
 }
 
 // Reseal writes each record anew under the first key, and counts them. It takes

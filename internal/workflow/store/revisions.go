@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
@@ -21,6 +22,8 @@ type Revision struct {
 	Execution ExecutionID `json:"execution,omitempty"`
 	CreatedAt time.Time   `json:"created_at"`
 	CreatedBy string      `json:"created_by"`
+	// Expired tells that its files have been deleted for their age.
+	Expired bool `json:"expired,omitempty"`
 }
 
 // Environments are a template's environment files, as paths in an archive.
@@ -85,4 +88,23 @@ func (tx *Tx) Revise(d *Deployment, p *plan.Plan, r Revision) {
 	d.name(p)
 	tx.PutPlan(d.DeploymentKey, p)
 	revisions.put(tx, d.prefix()+ordinal(r.Number), &r)
+}
+
+// ExpireRevisions marks those of a blueprint that is being deleted, and drops their environments.
+func (tx *Tx) ExpireRevisions(k DeploymentKey, blueprint string) {
+	all, badRevisions := tx.Revisions(k)
+	attempts, badUpdates := tx.Updates(k)
+	tx.fail(errors.Join(badRevisions, badUpdates))
+	for _, r := range all {
+		if r.Blueprint == blueprint {
+			r.Expired, r.Environments = true, nil
+			revisions.put(tx, k.prefix()+ordinal(r.Number), r)
+		}
+	}
+	for _, u := range attempts {
+		if u.To.Blueprint == blueprint {
+			u.To.Expired, u.To.Environments = true, nil
+			tx.PutUpdate(k, u)
+		}
+	}
 }

@@ -1,0 +1,66 @@
+package manager
+
+import (
+	"context"
+	"time"
+
+	"github.com/cfy-go/cfy-go/internal/workflow/store"
+)
+
+// ExpireRevisions deletes the blueprints that were uploaded for one deployment, which has not run
+// under them since before a time and would not return to them by itself. It counts them.
+func (m *Manager) ExpireRevisions(ctx context.Context, before time.Time) (deleted int, err error) {
+	keys, err := store.Read(ctx, m.store, (*store.View).AllDeployments)
+	for i := 0; i < len(keys) && err == nil; i++ {
+		a := m.As(keys[i].Tenant, Admin)
+		var due []*store.Blueprint
+		find := func(v *store.View) (err error) {
+			due, err = a.outlived(v, keys[i], before)
+			return err
+		}
+		if err = m.store.View(ctx, find); err != nil || len(due) == 0 {
+			continue
+		}
+		err = m.store.Update(ctx, func(tx *store.Tx) error {
+			err := find(&tx.View)
+			for _, b := range due {
+				tx.DeleteBlueprint(b.BlueprintKey)
+				tx.ExpireRevisions(keys[i], b.ID)
+			}
+			return err
+		})
+		if err == nil {
+			deleted += len(due)
+		}
+	}
+	return deleted, err
+}
+
+func (a *Access) outlived(v *store.View, key store.DeploymentKey, before time.Time) (due []*store.Blueprint, err error) {
+	uploaded, _, err := v.FindBlueprints(store.Where(key.Tenant, store.ForField, key.ID))
+	if len(uploaded) == 0 || err != nil {
+		return nil, err
+	}
+	updates, err := v.Updates(key)
+	if len(updates) == 0 || err != nil {
+		return nil, err
+	}
+	revisions, err := v.Revisions(key)
+	lastUse := map[string]time.Time{}
+	for i := 1; i < len(revisions); i++ {
+		lastUse[revisions[i-1].Blueprint] = revisions[i].CreatedAt
+	}
+	for _, b := range uploaded {
+		if b.Visibility == store.Global || !b.CreatedAt.Before(before) || !lastUse[b.ID].Before(before) {
+			continue
+		}
+		deployments, importers, err := a.usersOf(v, b)
+		if err != nil {
+			return nil, err
+		}
+		if len(deployments)+len(importers) == 0 {
+			due = append(due, b)
+		}
+	}
+	return due, err
+}
