@@ -35,18 +35,20 @@ func (inv *invocation) refreshReadings(ctx context.Context) error {
 	due, readings := inv.dueReadings(s, record)
 	q := s.inquire(nil)
 	maps.DeleteFunc(due, func(_ string, call *value.Call) bool { return !q.add(call) })
-	if len(due) == 0 && len(readings) == len(record.Readings) && record.Live == nil {
+	if len(due) == 0 && maps.EqualFunc(readings, record.Readings, sameReading) && record.Live == nil {
 		return nil
 	}
 	answers, err := inv.ask(ctx, q, record)
 	if err != nil {
 		return err
 	}
+	s.putSuccessorsInPlace(answers)
 	live := q.answered(answers)
 	for key, call := range due {
 		if readings[key], err = live.reading(call, task); err != nil {
 			return plugins.Fatal(err)
 		}
+		readings[key] = live.following(readings[key], call, record)
 	}
 	// The operation publishes the instance's own attributes anew.
 	return inv.amend(func(record *store.Instance) { record.Readings, record.Live = readings, nil })
@@ -64,8 +66,13 @@ func (inv *invocation) dueReadings(s scope, record *store.Instance) (map[string]
 	planner.Dependent(properties, func(path []string, expression any) {
 		v, err := dsl.Evaluate(expression, subject, s)
 		same := inv.Spec.Operation == lifecycle.Update && err == nil && planner.IsApplied(record, path, v)
-		for key := range s.attributeCalls(expression, subject) {
+		for key, call := range s.attributeCalls(expression, subject) {
 			earlier, read := record.Readings[key]
+			if moved, stands := s.movedWithParts(earlier, call); stands && inv.Spec.Operation == lifecycle.Update {
+				delete(due, key)
+				standing[key] = moved
+				continue
+			}
 			if same || begun && read {
 				delete(due, key)
 			}
@@ -120,9 +127,9 @@ func (s scope) Recall(reader plan.InstanceID, path []any, published any) any {
 	}
 	reading := record.Readings[value.SpacedJSON(path)]
 	if reading.Basis == "" || reading.Basis != s.basis(&value.Call{Name: getAttr, Args: path}, published) {
-		return published
+		return s.withPresentParts(reading, published)
 	}
-	return reading.Value.V
+	return s.withPresentParts(reading, reading.Value.V)
 }
 
 // ask reads the sources as they are since all that the reader depends on was done.

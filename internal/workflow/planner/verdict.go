@@ -127,7 +127,7 @@ func (j *judge) resolve(record *store.Instance, node *plan.Node) (*plan.Node, []
 				return leaf
 			}
 			ids, attributes := Reads(leaf)
-			for _, read := range slices.Concat(ids, attributes) {
+			for _, read := range slices.Concat(ids, attributes, partsRead(record, attributes)) {
 				if j.fates[read] > updated || j.fates[read] == updated && slices.Contains(attributes, read) {
 					open = append(open, openReading{reading{place: at, expression: expression}, read})
 				}

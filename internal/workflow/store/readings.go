@@ -1,6 +1,9 @@
 package store
 
-import "github.com/cfy-go/cfy-go/dsl/value"
+import (
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+)
 
 // Reading is what an instance was given for a template's get_attr.
 type Reading struct {
@@ -11,4 +14,6 @@ type Reading struct {
 	// as long as those stay.
 	Basis string    `json:"basis,omitempty"`
 	Value value.Box `json:"value,omitzero"`
+	// Parts gives the node of each id in Value that stands for one of the reader's dependencies, and changes with it.
+	Parts map[string]plan.NodeID `json:"parts,omitempty"`
 }
