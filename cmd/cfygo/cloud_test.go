@@ -16,6 +16,8 @@ func TestCloud(t *testing.T) { runScripts(t, "testdata/cloud", useRealCloud) }
 
 func TestCloudOpenStack(t *testing.T) { runScripts(t, "testdata/openstack", useRealCloud) }
 
+func TestCloudAttributes(t *testing.T) { checkEveryAttribute(t, useRealCloud, "false") }
+
 func TestCloudKubernetes(t *testing.T) {
 	if os.Getenv("KUBECONFIG") == "" {
 		t.Skip("KUBECONFIG names no cluster")

@@ -45,7 +45,7 @@ func (c *Cloud) addCompute() {
 	n := &nova{Cloud: c, ports: c.tables["ports"], actions: map[string][]object{}}
 	n.servers = c.define(&table{
 		path: base + "servers", one: "server", many: "servers", patternNames: true,
-		defaults: object{"accessIPv4": "", "accessIPv6": ""},
+		defaults: object{"accessIPv4": "", "accessIPv6": "", "OS-EXT-AZ:availability_zone": "nova"},
 		creating: n.createServer, deleting: n.deleteServer, showing: n.showServer,
 	})
 	n.keyPairs = c.define(&table{path: base + "os-keypairs", one: "keypair", many: "keypairs", creating: n.createKeyPair})

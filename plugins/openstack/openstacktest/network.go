@@ -276,6 +276,11 @@ func (n *neutron) associate(floating, changes object) *refusal {
 	for _, ip := range port.Objects("fixed_ips") {
 		if slices.ContainsFunc(n.portsOn(ip.Text("subnet_id")), func(other object) bool { return other["device_owner"] == routerInterface }) {
 			changes["fixed_ip_address"] = ip["ip_address"]
+			for _, other := range n.portsOn(ip.Text("subnet_id")) {
+				if other["device_owner"] == routerInterface {
+					changes["router_id"] = other["device_id"]
+				}
+			}
 			return nil
 		}
 	}
