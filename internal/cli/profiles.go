@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -25,6 +26,9 @@ import (
 // localProfile stands for the user's data folder.
 const localProfile = "local"
 
+// signOutPatience lets the profile of a daemon that is gone be deleted.
+const signOutPatience = 5 * time.Second
+
 // profile is a daemon, and who one is there. It holds no password.
 type profile struct {
 	URL    string `json:"url"`
@@ -32,6 +36,24 @@ type profile struct {
 	User   string `json:"username"`
 	Tenant string `json:"tenant,omitempty"`
 	CAFile string `json:"ca_file,omitempty"`
+	// TokenID is set if the token was made for the profile, and so ends with it.
+	TokenID string `json:"token_id,omitempty"`
+}
+
+// signOut revokes the token that was made for a profile, if any.
+func (a *app) signOut(ctx context.Context, p *profile) {
+	if p == nil || p.TokenID == "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, signOutPatience)
+	defer cancel()
+	c, err := p.client()
+	if err == nil {
+		err = c.DeleteToken(ctx, p.TokenID)
+	}
+	if err != nil && !client.Unauthorized.Is(err) {
+		a.warn("the token %s could not be revoked (%v): use \"cfy-go tokens delete\"", p.TokenID, err)
+	}
 }
 
 func (p *profile) client() (*client.Client, error) {
@@ -128,10 +150,11 @@ func (a *app) profiles() *cobra.Command {
 		a.withProfiles("show-current", "Show the active profile", cobra.NoArgs, func(_ context.Context, all *profiles, _ string) error {
 			return show(a, all.show(all.Active), nil)
 		}),
-		a.withProfiles("delete NAME", "Forget a profile; its token stays valid", oneArgument, func(_ context.Context, all *profiles, name string) error {
+		a.withProfiles("delete NAME", "Forget a profile, and revoke the token that was made for it", oneArgument, func(ctx context.Context, all *profiles, name string) error {
 			if found, err := all.find(name); found == nil {
 				return cmp.Or(err, usagef("the profile %s cannot be deleted", localProfile))
 			}
+			a.signOut(ctx, all.ByName[name])
 			if delete(all.ByName, name); all.Active == name {
 				all.Active = localProfile
 			}
@@ -222,7 +245,7 @@ func (a *app) signIn(ctx context.Context, all *profiles, target string, in signI
 		if err != nil {
 			return "", err
 		}
-		p.Token = token.Value
+		p.Token, p.TokenID = token.Value, token.ID
 	}
 	self, err := a.api.Self(ctx)
 	if err == nil && p.Tenant != "" {
@@ -230,6 +253,9 @@ func (a *app) signIn(ctx context.Context, all *profiles, target string, in signI
 	}
 	if err != nil {
 		return "", err
+	}
+	if old := all.ByName[name]; old != nil && old.Token != p.Token {
+		a.signOut(ctx, old)
 	}
 	p.User, all.ByName[name] = self.Name, &p
 	return name, nil

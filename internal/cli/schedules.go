@@ -58,7 +58,7 @@ func (f *timingFlags) register(command *cobra.Command) {
 	f.flags = command.Flags()
 	f.flags.StringVarP(&f.change.Since, "since", "s", "", "the `time` of the first run: \"2030-01-31 18:30\", \"18:30\" or \"+1d+10min\"")
 	f.flags.StringVarP(&f.change.Until, "until", "u", "", "the `time` after which there are no runs")
-	f.flags.StringVar(&f.change.Zone, "tz", "", "the `zone` of these times and of the rule (default: times are local, and the rule is in UTC)")
+	f.flags.StringVar(&f.change.Zone, "tz", "", "the `zone` of these times and of the rule (default: this machine's)")
 	f.flags.StringVarP(&f.change.Recurrence, "recurrence", "r", "", "the `interval`: a number with sec, min, h, d, w, mo or y")
 	f.flags.IntVarP(&f.change.Count, "count", "c", 0, "how many runs there are at most")
 	f.flags.StringSliceVar(&f.change.Weekdays, "weekdays", nil, "the `days` on which to run: mo,tu or, each month, 1su,l-fr")
@@ -100,6 +100,7 @@ func (a *app) createSchedule() *cobra.Command {
 		if request.ScheduleChange, err = timing.read(); err != nil {
 			return err
 		}
+		request.Zone = cmp.Or(request.Zone, localZone())
 		if request.Parameters, err = readParameters(parameters); err != nil {
 			return err
 		}

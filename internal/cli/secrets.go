@@ -62,7 +62,7 @@ func (a *app) setSecret(use, summary string, set func(context.Context, string, c
 	})
 	command.Flags().StringVarP(&v.Value, "secret-string", "s", "", "the secret's `value`")
 	command.Flags().StringVarP(&file, "secret-file", "f", "", "a `file` that holds the value, or - for standard input")
-	command.Flags().BoolVar(&hidden, "hidden-value", false, "show the value only to its creator and to administrators")
+	command.Flags().BoolVar(&hidden, "hidden-value", false, "show the value only to its creator and the tenant's managers")
 	registerVisibility(command, &v.Visibility)
 	command.MarkFlagsMutuallyExclusive("secret-string", "secret-file")
 	return command

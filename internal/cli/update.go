@@ -87,6 +87,8 @@ func (a *app) apply() *cobra.Command {
 		case existing == nil:
 			in.create.deployment = id
 			return in.install(ctx, []string{location})
+		case in.create.visibility == "private" && existing.Visibility != "private":
+			return fmt.Errorf("deployment %q exists already, and cannot be made private", id)
 		}
 		upload, err := a.pack(ctx, s)
 		if err != nil {

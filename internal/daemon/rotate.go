@@ -18,7 +18,7 @@ func RotateKey(ctx context.Context, config Config) (int, error) {
 			return 0, err
 		}
 	}
-	return config.Dir.RotateKey(ctx, config.KeyFile, func() (*store.Store, error) {
+	records, err := config.Dir.RotateKey(ctx, config.KeyFile, func() (*store.Store, error) {
 		s, _, err := config.openStore(ctx, false)
 		if errors.Is(err, bolt.ErrLocked) {
 			return nil, errInUse
@@ -30,4 +30,8 @@ func RotateKey(ctx context.Context, config Config) (int, error) {
 		}
 		return s, nil
 	})
+	if err == nil && config.StoreURL == "" { // or the old key would open what is left in the file's free pages
+		err = config.Dir.Compact(ctx, config.KeyFile)
+	}
+	return records, err
 }

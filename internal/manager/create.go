@@ -89,6 +89,8 @@ func checkRepeat(existing *workflow.Deployment, request client.NewDeployment, p 
 	switch {
 	case !bool(request.IfAbsent):
 		return fault.New(client.Conflict, "deployment %q exists already", record.ID)
+	case request.Visibility == string(store.Private) && record.Visibility != store.Private:
+		return fault.New(client.Conflict, "deployment %q exists already, and cannot be made private", record.ID)
 	case record.Blueprint != request.Blueprint:
 		return fault.New(client.Conflict, "deployment %q exists already, with the blueprint %q", record.ID, record.Blueprint)
 	}

@@ -16,7 +16,7 @@ import (
 
 const (
 	streamPage = 500
-	// heartbeat is how often a quiet stream is written to, and its credentials checked.
+	// heartbeat is how often a quiet stream is written to.
 	heartbeat = 15 * time.Second
 )
 
@@ -39,7 +39,7 @@ func (s *server) streamEvents(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no")
 	var messages bytes.Buffer
-	for checked := time.Now(); ; messages.Reset() {
+	for ; ; messages.Reset() {
 		ended := execution.Status.Final() && offset >= execution.Events
 		if appendMessage(&messages, "execution", offset, execution); ended {
 			appendMessage(&messages, "end", offset, execution)
@@ -50,10 +50,10 @@ func (s *server) streamEvents(w http.ResponseWriter, r *http.Request) {
 		messages.Reset()
 		events, _, err := c.Events(ctx, manager.EventQuery{Execution: id, Offset: offset, Size: streamPage, Wait: heartbeat})
 		if err == nil {
-			execution, err = c.Execution(ctx, id)
+			err = s.checkStillAllowed(r, &c)
 		}
-		if err == nil && time.Since(checked) >= heartbeat {
-			checked, err = time.Now(), s.checkStillAllowed(r, c)
+		if err == nil {
+			execution, err = c.Execution(ctx, id)
 		}
 		for _, event := range events {
 			offset++
@@ -68,8 +68,9 @@ func (s *server) streamEvents(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *server) checkStillAllowed(r *http.Request, c caller) error {
-	leave, err := s.admit(r, &c, auth.View)
+// checkStillAllowed gives c the rights that its user has now.
+func (s *server) checkStillAllowed(r *http.Request, c *caller) error {
+	leave, err := s.admit(r, c, auth.View)
 	if err == nil {
 		leave()
 	}
