@@ -51,6 +51,8 @@ type Execution struct {
 	// Events counts the execution's events and logs so far.
 	Events int `json:"event_count"`
 	Origin
+	// Warnings tells why the run would be refused that a dry run stands for.
+	Warnings []string `json:"warnings,omitempty"`
 	// Graph is set in the reply that starts a dry run.
 	Graph *Graph `json:"graph,omitempty"`
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/internal/expr"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/yaml"
@@ -45,7 +46,7 @@ func (in Inputs) add(argument string) error {
 		in.addPairs(argument)
 	case strings.HasPrefix(trimmed, "{") || strings.Contains(trimmed, ": "):
 		if in.addMapping("", []byte(trimmed)) != nil {
-			return errors.New("an argument that looks like a mapping is not valid JSON or YAML")
+			return errors.New("an argument that looks like a mapping is not valid JSON or YAML" + invisibleIn(trimmed))
 		}
 	default:
 		return fmt.Errorf("%q is not a file, a mapping or K=V", argument)
@@ -99,11 +100,21 @@ func (in Inputs) addMapping(name string, data []byte) error {
 	}
 	mapping, ok := v.(map[string]any)
 	if !ok && v != nil {
-		return fmt.Errorf("%s must hold a mapping, not %s", name, expr.Kind(v))
+		return fmt.Errorf("%s must hold a mapping, not %s%s", name, expr.Kind(v), invisibleIn(value.Text(v)))
 	}
 	for key, item := range mapping {
 		in.Values[key] = item
 		delete(in.Text, key)
 	}
 	return nil
+}
+
+// invisibleIn returns the end of a message about a text that is not what it looks like.
+func invisibleIn(text string) string {
+	for _, r := range text {
+		if diag.IsInvisible(r) {
+			return ": it has " + diag.NameInvisible(r)
+		}
+	}
+	return ""
 }

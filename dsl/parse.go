@@ -200,3 +200,7 @@ func (b *Blueprint) Plan(inputs Inputs) (*plan.Plan, diag.List) {
 	}
 	return p, problems
 }
+
+// Sketch is Plan for inputs that may be missing or wrong. What depends on those is
+// an unknown call, or is left out, so the plan is for checks and cannot be run.
+func (b *Blueprint) Sketch(inputs Inputs) (*plan.Plan, diag.List) { return b.plan(inputs) }

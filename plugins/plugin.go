@@ -37,6 +37,10 @@ type Plugin struct {
 	// Resolve, if set, is asked for the functions that no plugin lists. It
 	// returns nil for a function that it cannot run.
 	Resolve func(declared plan.Plugin, function string) Operation
+	// Validate, if set, tells what is wrong with a node as far as that shows with no
+	// cloud. It is asked before Preflight, and by "blueprints validate", whose call
+	// has no Engine. Properties and inputs that are not known yet are still calls.
+	Validate func(call *Call) error
 	// Preflight, if set, is called for each node that the plugin is about to
 	// create, or with a Reviser to update, before the execution is admitted.
 	// An error refuses the execution, so it should report only what no retry can

@@ -117,6 +117,10 @@ func (r *Report) List() List {
 			}
 			d.ImportedBy = source.importedBy
 		}
+		if d.Severity == Error {
+			invisible := cmp.Or(InvisibleHint(d.Message), invisibleNear(lines[d.File], d.Line))
+			d.Hint = strings.Trim(invisible+"\n  "+d.Hint, "\n ")
+		}
 		list = append(list, d)
 	}
 	slices.SortStableFunc(list, func(a, b Diagnostic) int {

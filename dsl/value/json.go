@@ -73,6 +73,9 @@ func ParseJSON(data []byte) (any, error) {
 		if whole, err := number.Int64(); err == nil {
 			return whole
 		}
+		if !strings.ContainsAny(string(number), ".eE") {
+			return BigInt(number)
+		}
 		fraction, _ := number.Float64() // out of range gives an infinity, as in Python
 		return fraction
 	}), nil

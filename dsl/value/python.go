@@ -3,6 +3,7 @@ package value
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -50,14 +51,14 @@ func Truthy(v any) bool {
 }
 
 type notation struct {
-	null, yes, no string
-	quote         func(*strings.Builder, string)
+	null, yes, no, infinity, nan string
+	quote                        func(*strings.Builder, string)
 }
 
 var (
-	pythonRepr  = notation{"None", "True", "False", quoteRepr}
-	pythonJSON  = notation{"null", "true", "false", func(b *strings.Builder, text string) { quoteJSON(b, text, '~') }}
-	legibleJSON = notation{"null", "true", "false", func(b *strings.Builder, text string) { quoteJSON(b, text, unicode.MaxRune) }}
+	pythonRepr  = notation{"None", "True", "False", "inf", "nan", quoteRepr}
+	pythonJSON  = notation{"null", "true", "false", "Infinity", "NaN", func(b *strings.Builder, text string) { quoteJSON(b, text, '~') }}
+	legibleJSON = notation{"null", "true", "false", "Infinity", "NaN", func(b *strings.Builder, text string) { quoteJSON(b, text, unicode.MaxRune) }}
 )
 
 func (n notation) write(b *strings.Builder, v any) {
@@ -71,7 +72,11 @@ func (n notation) write(b *strings.Builder, v any) {
 			b.WriteString(n.no)
 		}
 	case float64:
-		b.WriteString(FormatFloat(v))
+		if text := FormatFloat(v); math.IsNaN(v) {
+			b.WriteString(n.nan)
+		} else {
+			b.WriteString(strings.Replace(text, "inf", n.infinity, 1))
+		}
 	case string:
 		n.quote(b, v)
 	case []any:

@@ -173,7 +173,7 @@ func (s Secret) Texts() (texts []string) {
 	}
 	Transform(s.V, func(leaf any) any {
 		switch leaf.(type) {
-		case string, int64, float64:
+		case string, int64, BigInt, float64:
 			texts = append(texts, Text(leaf))
 		}
 		return nil

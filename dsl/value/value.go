@@ -1,6 +1,6 @@
 // Package value holds users' data: properties, inputs and outputs.
 //
-// A value is nil, a bool, an int64, a float64, a string, a []any or a
+// A value is nil, a bool, an int64, a BigInt, a float64, a string, a []any or a
 // map[string]any of values. In a plan it may also be a *Call, which stands for
 // a value that is known only at run time. Values are shared freely and must be
 // cloned before they are changed.

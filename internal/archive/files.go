@@ -81,18 +81,32 @@ func Bytes(data []byte) *io.SectionReader {
 // Open returns the files of a zip archive as they are named in it.
 func Open(zipped *io.SectionReader) (fs.FS, error) { return zip.NewReader(zipped, zipped.Size()) }
 
-// WriteUnder writes a zip archive with all its files moved into the folder top.
-func WriteUnder(to io.Writer, top string, zipped *io.SectionReader) error {
+// WriteUnder writes a zip archive with all its files moved into the folder top, and some replaced.
+func WriteUnder(to io.Writer, top string, zipped *io.SectionReader, replaced map[string][]byte) error {
 	r, err := zip.NewReader(zipped, zipped.Size())
 	if err != nil {
 		return err
 	}
 	w := zip.NewWriter(to)
 	for _, file := range r.File {
+		text, isReplaced := replaced[file.Name]
 		file.Name = path.Join(top, file.Name)
-		if err := w.Copy(file); err != nil {
+		if isReplaced {
+			err = writeFile(w, file.Name, text)
+		} else {
+			err = w.Copy(file)
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return w.Close()
+}
+
+func writeFile(w *zip.Writer, name string, text []byte) error {
+	file, err := w.Create(name)
+	if err == nil {
+		_, err = file.Write(text)
+	}
+	return err
 }

@@ -94,6 +94,7 @@ func (a *app) root() *cobra.Command {
 	flags.BoolVarP(&a.quiet, "quiet", "q", false, "print no progress")
 	flags.CountVarP(&a.verbosity, "verbose", "v", "print debug lines too")
 	registerConfig(root)
+	keepListsToOneLine(root)
 	a.offerCompletions(root)
 	return root
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/download"
 	"github.com/cfy-go/cfy-go/internal/drawing"
+	"github.com/cfy-go/cfy-go/internal/manager"
 	"github.com/cfy-go/cfy-go/internal/workflow/planner"
 	"github.com/cfy-go/cfy-go/internal/workflow/topology"
 )
@@ -86,7 +87,7 @@ func (f *compileFlags) register(command *cobra.Command) {
 	command.Flags().StringArrayVarP(&f.inputs, "inputs", "i", nil, "inputs, as `K=V`, JSON or a YAML file")
 }
 
-// plan returns a plan unless the list holds an error.
+// plan returns a sketch of one, or none, if the list holds an error.
 func (f *compileFlags) plan(ctx context.Context, a *app, location string) (*plan.Plan, diag.List, error) {
 	s, err := f.locate(location)
 	if err != nil {
@@ -102,7 +103,7 @@ func (f *compileFlags) plan(ctx context.Context, a *app, location string) (*plan
 	if blueprint == nil {
 		return nil, problems, nil
 	}
-	p, later := blueprint.Plan(inputs)
+	p, later := blueprint.Sketch(inputs)
 	return p, append(problems, later...), nil
 }
 
@@ -112,7 +113,7 @@ func (f *compileFlags) expand(ctx context.Context, a *app, location string) (*pl
 	if err != nil {
 		return nil, nil, err
 	}
-	if p == nil {
+	if problems.Err() != nil {
 		return nil, nil, slices.DeleteFunc(problems, func(d diag.Diagnostic) bool { return d.Severity != diag.Error })
 	}
 	instances, err := plan.Expand(p, counter(""))
@@ -143,12 +144,15 @@ func (a *app) compile() *cobra.Command {
 func (a *app) validate() *cobra.Command {
 	var flags compileFlags
 	command := a.offline("validate PATH", "List a blueprint's mistakes, and what looks like one", oneArgument, func(ctx context.Context, args []string) error {
-		_, problems, err := flags.plan(ctx, a, args[0])
+		p, problems, err := flags.plan(ctx, a, args[0])
 		if err != nil {
 			return err
 		}
 		if len(flags.inputs) == 0 {
 			problems = slices.DeleteFunc(problems, func(d diag.Diagnostic) bool { return d.Code == diag.MissingInput })
+		}
+		if problems.Err() == nil {
+			problems = append(problems, manager.Validate(p, a.Plugins)...)
 		}
 		if a.json {
 			return cmp.Or(printJSON(a, append(diag.List{}, problems...)), problems.Err())

@@ -108,27 +108,3 @@ func (a *app) showInputs(ctx context.Context, args []string) error {
 	}
 	return show(a, deployment.Inputs, nil)
 }
-
-func (a *app) showOutputs(ctx context.Context, args []string) error {
-	outputs, err := a.outputs(ctx, args[0])
-	if err != nil || a.json {
-		return show(a, outputs, err)
-	}
-	deployment, err := a.api.Deployment(ctx, args[0])
-	if err == nil {
-		a.printValues(outputs.Outputs, deployment.Outputs)
-	}
-	return err
-}
-
-func (a *app) showCapabilities(ctx context.Context, args []string) error {
-	capabilities, err := a.api.Capabilities(ctx, args[0])
-	if err != nil || a.json {
-		return show(a, capabilities, err)
-	}
-	deployment, err := a.api.Deployment(ctx, args[0])
-	if err == nil {
-		a.printValues(capabilities.Capabilities, deployment.Capabilities)
-	}
-	return err
-}

@@ -111,6 +111,9 @@ func (a *app) startExecution() *cobra.Command {
 		case execution.Status == client.Scheduled:
 			return concludeScheduled(a, execution, execution.ID, execution.ScheduledFor)
 		case dryRun:
+			for _, warning := range execution.Warnings {
+				a.warn("%s", warning)
+			}
 			return conclude(a, execution, "%s", describeGraph(execution.Graph)+describeDigest(execution.Digest))
 		case execution.Status == client.Queued:
 			a.tell("Execution %s is queued", execution.ID)

@@ -95,7 +95,7 @@ func (a *app) report(err error) {
 	case unreachable != nil && a.api != nil && !a.inProcess():
 		fmt.Fprintf(a.Err, "error: cannot reach the daemon at %s: %v\n", a.api.URL, unreachable.Err)
 	default:
-		fmt.Fprintln(a.Err, "error:", inert(err.Error()))
+		fmt.Fprintln(a.Err, "error:", inert(strings.TrimSpace(err.Error()+"\n"+diag.InvisibleHint(err.Error()))))
 	}
 	if a.json && !a.printedJSON {
 		_ = printJSON(a, failure) // the error is on standard error already

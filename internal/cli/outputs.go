@@ -2,8 +2,14 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
 // outputs fetches those of a deployment, and says if any is not current.
@@ -13,4 +19,49 @@ func (a *app) outputs(ctx context.Context, id string) (*client.Outputs, error) {
 		a.warn("%s", outputs.Warning)
 	}
 	return outputs, err
+}
+
+func (a *app) showOutputs(ctx context.Context, args []string) error {
+	outputs, err := a.api.Outputs(ctx, args[0])
+	if err != nil {
+		return err
+	}
+	if len(outputs.Stale) > 0 {
+		a.warn("%s", outputs.Warning)
+	}
+	err = a.showPublished(ctx, args[0], outputs, outputs.Outputs, func(d *client.Deployment) declarations { return d.Outputs })
+	return errors.Join(err, unevaluated(outputs.Errors))
+}
+
+func (a *app) showCapabilities(ctx context.Context, args []string) error {
+	found, err := a.api.Capabilities(ctx, args[0])
+	if err != nil {
+		return err
+	}
+	err = a.showPublished(ctx, args[0], found, found.Capabilities, func(d *client.Deployment) declarations { return d.Capabilities })
+	return errors.Join(err, unevaluated(found.Errors))
+}
+
+type declarations = map[string]plan.Output
+
+func (a *app) showPublished(
+	ctx context.Context, id string, reply any, values value.Map, declared func(*client.Deployment) declarations,
+) error {
+	if a.json {
+		return printJSON(a, reply)
+	}
+	deployment, err := a.api.Deployment(ctx, id)
+	if err == nil {
+		a.printValues(values, declared(deployment))
+	}
+	return err
+}
+
+// unevaluated fails a command that has printed the other values, so that no script takes a null for the truth.
+func unevaluated(reasons map[string]string) error {
+	var all []error
+	for _, name := range slices.Sorted(maps.Keys(reasons)) {
+		all = append(all, fmt.Errorf("%q has no value: %s", name, reasons[name]))
+	}
+	return errors.Join(all...)
 }

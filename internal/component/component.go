@@ -174,6 +174,6 @@ func newPlugin(managerFor func(*plugins.Call) Manager, methods map[string]method
 	}
 	return plugins.Plugin{
 		Name: "component", Confinable: true, Operations: operations,
-		Preflight: func(_ context.Context, call *plugins.Call) error { return refuseUnsupported(call) },
+		Validate: refuseUnsupported,
 	}
 }

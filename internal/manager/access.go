@@ -26,9 +26,9 @@ type Access struct {
 	tenant   string
 	// user and starter are IDs of users. The one owns what is stored, and the other the executions.
 	user, starter string
-	// admin may make things global, oversees sees what others keep private, and
-	// authors may store blueprints.
-	admin, oversees, authors bool
+	// admin may make things global, oversees sees what others keep private,
+	// authors may store blueprints, and deploys may run them.
+	admin, oversees, authors, deploys bool
 	// shared acts for a deployment that others can steer, so it sees nothing private.
 	shared bool
 }
@@ -37,7 +37,7 @@ type Access struct {
 func (m *Manager) As(tenant, user string) *Access {
 	return &Access{
 		manager: m, store: m.store, executor: m.executor, tenant: tenant, user: user, starter: user,
-		admin: user == Admin, oversees: true, authors: true,
+		admin: user == Admin, oversees: true, authors: true, deploys: true,
 	}
 }
 
@@ -45,6 +45,7 @@ func (m *Manager) As(tenant, user string) *Access {
 func (m *Manager) For(tenant string, user *store.User) *Access {
 	a := m.As(tenant, user.ID())
 	a.admin, a.oversees, a.authors = user.Admin, user.Oversees(tenant), user.Admin || user.Roles[tenant].Rank() >= store.Author.Rank()
+	a.deploys = user.Admin || user.Roles[tenant].Rank() > store.Viewer.Rank()
 	return a
 }
 

@@ -54,12 +54,24 @@ func (a *Access) Blueprints(ctx context.Context, q store.Query) ([]client.Bluepr
 }
 
 // BlueprintArchive returns a blueprint's files as a zip archive with one top folder. The caller closes it.
+// Who may not deploy the blueprint does not get the values of its hidden inputs.
 func (a *Access) BlueprintArchive(ctx context.Context, id string) (*archive.Spool, error) {
-	_, files, err := a.readArchive(ctx, id)
+	record, stored, err := a.readArchive(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	return a.manager.Spooled(func(to io.Writer) error { return archive.WriteUnder(to, id, a.store.OpenArchive(files)) })
+	zipped := a.store.OpenArchive(stored)
+	var redacted map[string][]byte
+	if !a.deploys {
+		files, err := archive.Open(zipped)
+		if err != nil {
+			return nil, err
+		}
+		if redacted, err = dsl.Redacted(ctx, sourceOf(record, files)); err != nil {
+			return nil, err
+		}
+	}
+	return a.manager.Spooled(func(to io.Writer) error { return archive.WriteUnder(to, id, zipped, redacted) })
 }
 
 // DeleteBlueprint removes a blueprint that has no deployments, and unless

@@ -63,6 +63,9 @@ func (a *Access) startExecution(ctx context.Context, e client.NewExecution, by d
 		if err != nil {
 			return described, err
 		}
+		if err := checkUnneeded(d.Record(), "uninstall", by.deployment); err != nil && e.Workflow == "uninstall" && !e.Force {
+			described.Warnings = append(described.Warnings, "the run would be refused: "+err.Error())
+		}
 		described.Graph = drawing.Describe(g, d.Topology())
 		described.Graph.Changes = drawing.Changes(g, d.Redactor())
 	}
@@ -193,7 +196,7 @@ func (a *Access) describeExecution(e *store.Execution) client.Execution {
 		ID: string(e.ID), Workflow: e.Workflow, Deployment: e.Deployment.ID, Blueprint: e.Blueprint,
 		Status: client.Status(e.Status), StatusDisplay: e.Status.Display(), Error: e.Error, Parameters: redact.New(redact.Unmarked(e.Secrets)).ShowMap(e.Parameters), DryRun: e.DryRun,
 		StartedAt: client.Time{Time: e.StartedAt}, EndedAt: client.Time{Time: e.EndedAt}, ScheduledFor: client.Time{Time: e.ScheduledFor},
-		DeadlineAt: client.Time{Time: e.Deadline.At}, Digest: e.Digest,
+		DeadlineAt: client.Time{Time: e.Deadline.At}, Digest: e.Digest, Warnings: e.Warnings,
 		TotalOperations: e.TotalOperations, FinishedOperations: e.FinishedOperations, Events: e.Events, Origin: originOf(e.Deployment.Tenant, store.Shared, e.CreatedAt, e.CreatedBy),
 	}
 }

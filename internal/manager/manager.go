@@ -17,6 +17,8 @@ import (
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/diag"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/agent/hub"
 	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/component"
@@ -174,4 +176,9 @@ func (s labelSet) list() []client.Label {
 		}
 	}
 	return labels
+}
+
+// Validate is workflow.Validate with the plugins that a manager adds to set.
+func Validate(p *plan.Plan, set plugins.Set) diag.List {
+	return workflow.Validate(p, slices.Concat(set, component.New(nil), plugins.Set{new(hub.Hub).Plugin()}))
 }

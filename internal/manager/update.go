@@ -71,7 +71,7 @@ func (r *revising) start(ctx context.Context, id string) (client.Update, error) 
 	}
 	redactor := planned.Deployment.Redactor()
 	described := r.describeUpdate(id, r.old, planned.Update, planned.Execution, redactor)
-	described.Inputs, described.Warnings = inputChanges(r.old, &planned.Update.To, redactor), r.warnings
+	described.Inputs, described.Warnings = inputChanges(r.old, &planned.Update.To, redactor), append(r.warnings, planned.Warnings...)
 	described.Digest = planned.Digest
 	described.Graph = drawing.Describe(planned.Graph, planned.Deployment.Topology())
 	described.Graph.Changes = drawing.Changes(planned.Graph, redactor)

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"encoding/json"
+	"errors"
 	"log/slog"
 	"mime/multipart"
 	"net/http"
@@ -18,6 +19,8 @@ import (
 	"github.com/cfy-go/cfy-go/internal/manager"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/internal/workflow/store/storetest"
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/heat"
 )
 
 // rig is a manager's API, with a token for each user.
@@ -42,7 +45,11 @@ func newRig(tb testing.TB, backend store.Backend) *rig {
 	r.must(err)
 	logger := slog.New(slog.NewTextHandler(tb.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 	agents := hub.New(hub.Config{Store: store.AgentData{Store: r.store}, Dir: tb.TempDir(), Logger: logger})
-	m := manager.New(manager.Config{Store: r.store, Hub: agents, Workers: 4, Logger: logger, Compiler: dsl.Options{Types: component.Types()}})
+	set := plugins.Set{heat.New(), echo}
+	m := manager.New(manager.Config{
+		Store: r.store, Hub: agents, Workers: 4, Logger: logger,
+		Plugins: set, Compiler: dsl.Options{Types: append(set.Types(), component.Types()...)},
+	})
 	tb.Cleanup(func() { m.Close(); r.must(r.store.Close()) })
 	r.server = Handler(Config{Manager: m, Auth: auth.New(r.store), Logger: logger}).(*server)
 	r.tokens["admin"], err = r.Auth.NewAdminToken(tb.Context())
@@ -139,10 +146,17 @@ func (r *rig) zip(blueprint string) string {
 
 // upload is the request to store a blueprint for a deployment.
 func (r *rig) upload(as, id, blueprint, deployment string) *http.Request {
+	return r.uploadFiles(as, id, archive.Files{"blueprint.yaml": []byte(blueprint)}, client.Upload{For: deployment})
+}
+
+func (r *rig) uploadFiles(as, id string, files archive.Files, upload client.Upload) *http.Request {
+	params, badParams := json.Marshal(upload)
+	zipped, badFiles := files.Zip("top")
+	r.must(errors.Join(badParams, badFiles))
 	var body strings.Builder
 	form := multipart.NewWriter(&body)
-	r.must(form.WriteField("params", `{"for_deployment": "`+deployment+`"}`))
-	r.must(form.WriteField("blueprint_archive", r.zip(blueprint)))
+	r.must(form.WriteField("params", string(params)))
+	r.must(form.WriteField("blueprint_archive", string(zipped)))
 	r.must(form.Close())
 	request := r.request(as, "PUT /blueprints/"+id, body.String())
 	request.Header.Set("Content-Type", form.FormDataContentType())

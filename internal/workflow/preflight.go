@@ -54,7 +54,7 @@ func (r *run) preflight(ctx context.Context, g graph.Graph) error {
 		key := string(view.Record(task.Instance).Node) + " " + task.Operation
 		creates := task.Operation == lifecycle.Create || task.Operation == lifecycle.CreateAgent || task.Operation == plugins.Resize
 		revises := task.Operation == lifecycle.Update && plugin != nil && plugin.Reviser != nil
-		if plugin != nil && plugin.Preflight != nil && r.checkConfinable(plugin) == nil && (creates || revises) && !checked[key] {
+		if plugin != nil && (plugin.Validate != nil || plugin.Preflight != nil) && r.checkConfinable(plugin) == nil && (creates || revises) && !checked[key] {
 			checked[key] = true
 			inv := &invocation{run: r, Dispatch: machine.Dispatch{Spec: task}, mapping: mapping, plugin: plugin, view: view, preflight: true}
 			checks = append(checks, inv.check)
@@ -75,6 +75,14 @@ func (inv *invocation) check(ctx context.Context) (err error) {
 	defer inv.survive(&err)
 	if err := inv.prepare(ctx); err != nil {
 		return err
+	}
+	if inv.plugin.Validate != nil {
+		if err := inv.plugin.Validate(inv.call); err != nil {
+			return err
+		}
+	}
+	if inv.plugin.Preflight == nil {
+		return nil
 	}
 	err = inv.plugin.Preflight(ctx, inv.call)
 	if _, fatal := errors.AsType[*plugins.FatalError](err); !fatal && inv.run.unattended {

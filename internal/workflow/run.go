@@ -71,10 +71,15 @@ func (r *run) limits() machine.Limits {
 func (r *run) plan(ctx context.Context) (g graph.Graph, err error) {
 	defer r.executor.survive(&err)
 	g, err = r.draw(ctx)
-	if err == nil && !r.execution.DryRun {
-		err = r.unfit(r.preflight(ctx, g))
+	if err != nil {
+		return g, err
 	}
-	return g, err
+	refusal := r.unfit(r.preflight(ctx, g))
+	if r.execution.DryRun {
+		r.execution.Warnings = r.wouldRefuse(refusal)
+		return g, nil
+	}
+	return g, refusal
 }
 
 // draw makes the execution's graph. It explains a dry run's, and one that is held to a preview.
@@ -96,6 +101,17 @@ func (r *run) draw(ctx context.Context) (graph.Graph, error) {
 		return g, err
 	}
 	return g, checkDigest(given, execution.Digest)
+}
+
+// wouldRefuse words for a preview why the run itself would not start, if it would not.
+func (d *Deployment) wouldRefuse(refusal error) (warnings []string) {
+	if refusal != nil {
+		warnings = append(warnings, "the run would be refused: "+refusal.Error())
+	}
+	if d.record.Busy() && !d.executor.interrupted(d.record) {
+		warnings = append(warnings, fmt.Sprintf("the run could not start now, as execution %s is running", d.record.Latest))
+	}
+	return warnings
 }
 
 // unfit turns what is wrong with a plan, if anything, into a refusal.

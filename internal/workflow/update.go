@@ -40,6 +40,8 @@ type Planned struct {
 	Update     *store.Update
 	// Digest is set for a dry run, and for a request that has one.
 	Digest string
+	// Warnings is as in store.Execution.
+	Warnings []string
 	// Execution is nil for a dry run.
 	Execution *store.Execution
 }
@@ -85,7 +87,14 @@ func (e *Executor) tryUpdate(ctx context.Context, request Request, target func(*
 			return planned, err
 		}
 	}
+	request.Workflow = UpdateWorkflow
+	execution := request.execution(to.Blueprint, to.parameters())
+	execution.Update = to.asToldFrom(update.From)
+	r := e.newRun(d, execution)
 	if planned.Update = update; request.DryRun {
+		if request.Parent == "" { // a Component asks at each look, and reads no warning
+			planned.Warnings = d.wouldRefuse(d.unfit(r.preflight(ctx, planned.Graph)))
+		}
 		return planned, nil
 	}
 	if d.record.Busy() {
@@ -106,10 +115,6 @@ func (e *Executor) tryUpdate(ctx context.Context, request Request, target func(*
 		_, err := tx.Blueprint(store.BlueprintKey{Tenant: request.Deployment.Tenant, ID: to.Blueprint})
 		return err
 	}
-	request.Workflow = UpdateWorkflow
-	execution := request.execution(to.Blueprint, to.parameters())
-	execution.Update = to.asToldFrom(update.From)
-	r := e.newRun(d, execution)
 	if err := r.preflight(ctx, planned.Graph); err != nil {
 		return planned, d.unfit(err)
 	}

@@ -84,6 +84,7 @@ func (b *builder) convert(n *library.Node, depth int) *Node {
 	}
 	if n.Kind == library.ScalarNode {
 		node.Text, node.Scalar = n.Value, b.scalar(n)
+		b.warnOfInvisible(n)
 		return node
 	}
 	if n.Style&library.TaggedStyle != 0 && !slices.Contains([]string{"!!map", "!!seq", "!!set", "!!omap", "!!pairs"}, n.Tag) {

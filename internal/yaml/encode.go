@@ -32,7 +32,7 @@ func Encode(v any) ([]byte, error) {
 
 func encodable(v any) (*library.Node, error) {
 	switch v := v.(type) {
-	case nil, bool, int64:
+	case nil, bool, int64, value.BigInt:
 		return &library.Node{Kind: library.ScalarNode, Value: value.SpacedJSON(v)}, nil
 	case float64:
 		text := strings.NewReplacer("inf", ".inf", "nan", ".nan").Replace(value.FormatFloat(v))

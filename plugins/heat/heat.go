@@ -51,6 +51,7 @@ func New() plugins.Plugin {
 	return plugins.Plugin{
 		Name: "heat", Confinable: true, Types: typeFiles(), Operations: operations, Receivers: receivers,
 		Reviser: reviser{pool: pool}, Attributes: attributeReader{pool},
+		Validate: validate,
 		Preflight: func(ctx context.Context, call *plugins.Call) error {
 			return cmp.Or(checkStack(ctx, call, operations), checkCloud(ctx, pool, call))
 		},

@@ -44,12 +44,14 @@ func New() plugins.Plugin {
 	return plugins.Plugin{
 		Name: "kubernetes", Confinable: true, Types: typeFiles(), Operations: operations, Resolve: refuse,
 		Reviser: reviser{forms},
-		Preflight: func(ctx context.Context, call *plugins.Call) error {
-			f, known := forms[call.Function]
-			if !known {
+		Validate: func(call *plugins.Call) error {
+			if _, known := forms[call.Function]; !known {
 				return unsupported(call)
 			}
-			if err := (&step{Call: call, form: f}).preflight(ctx); err != nil {
+			return nil
+		},
+		Preflight: func(ctx context.Context, call *plugins.Call) error {
+			if err := (&step{Call: call, form: forms[call.Function]}).preflight(ctx); err != nil {
 				return fmt.Errorf("node %q: %w", call.Self.Node, err)
 			}
 			return nil

@@ -17,6 +17,11 @@ import (
 // there are any. It draws no further errors.
 var unknown any = &value.Call{Name: "unknown"}
 
+func hasUnknown(v any) (found bool) {
+	value.Walk(v, func(call *value.Call) { found = found || any(call) == unknown })
+	return found
+}
+
 // scope says which nodes SELF, SOURCE and TARGET stand for.
 type scope struct{ self, source, target *plan.Node }
 
@@ -118,9 +123,9 @@ func (r *resolver) apply(call, written *value.Call, s scope) any {
 	case functions[call.Name] == atRunTime:
 		r.checkLate(call, written, s)
 		return call
-	case slices.Contains(operands, unknown):
+	case slices.Contains(operands, unknown), call.Name == "concat" && hasUnknown(operands):
 		return unknown
-	case late >= 0 && (call.Name == "concat" || call.Name == "merge"):
+	case call.Name == "concat" && expr.HasCall(operands), call.Name == "merge" && late >= 0:
 		return call
 	case late >= 0:
 		r.fail(call.Name, "an argument comes from %s, which is known only at run time", operands[late].(*value.Call).Name)
@@ -272,6 +277,8 @@ func (r *resolver) checkLate(call, written *value.Call, s scope) {
 	switch call.Name {
 	case "get_secret":
 		r.secrets[first] = true
+	case "get_group_capability":
+		r.report.Warnf(r.at, "get_group_capability fails when it is evaluated, as there are no deployment groups")
 	case "get_sys":
 		if _, err := expr.SystemFact(plan.DeploymentFacts{}, operands); err != nil && !expr.HasCall(operands) {
 			r.fail(call.Name, "%v", err)

@@ -44,7 +44,7 @@ func Kind(v any) string {
 		return "null"
 	case bool:
 		return "a boolean"
-	case int64:
+	case int64, value.BigInt:
 		return "an integer"
 	case float64:
 		return "a float"

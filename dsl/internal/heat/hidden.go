@@ -3,6 +3,7 @@ package heat
 import (
 	"github.com/cfy-go/cfy-go/dsl/internal/expr"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
 // hide is value.Hide for what may be unknown or omitted, which must stay as it is.
@@ -85,4 +86,11 @@ func (f *fitter) fitSecret(s schema, marked any, path []string) any {
 		return marked
 	}
 	return hide(fitted, marked)
+}
+
+// IsHidden tells whether the declaration of a parameter, in any language, hides its value.
+func IsHidden(declaration *yaml.Node) bool {
+	hidden, _ := toBool(declaration.Get("hidden").Value())
+	noEcho, _ := toBool(declaration.Get("NoEcho").Value())
+	return hidden || noEcho
 }

@@ -140,6 +140,8 @@ func convert(typeName string, v any) (any, error) {
 		number, ok := toNumber(v)
 		fraction, isFloat := number.(float64)
 		switch {
+		case expr.Is[value.BigInt](number) && typeName == "integer":
+			return nil, errors.New("must be an integer of at most 64 bits")
 		case ok && (typeName == "number" || !isFloat):
 			return number, nil
 		case ok && kind == "a float" && math.Abs(fraction) < math.MaxInt64:
@@ -160,15 +162,15 @@ func convert(typeName string, v any) (any, error) {
 	}
 }
 
-// toNumber returns an int64 or a float64.
+// toNumber returns an int64, a value.BigInt or a float64.
 func toNumber(v any) (any, bool) {
 	switch v := v.(type) {
-	case int64, float64:
+	case int64, value.BigInt, float64:
 		return v, true
 	case bool:
 		return map[bool]int64{true: 1}[v], true
 	case string:
-		if whole, err := strconv.ParseInt(strings.TrimSpace(v), 10, 64); err == nil {
+		if whole, ok := value.ParseInteger(strings.TrimSpace(v)); ok {
 			return whole, true
 		}
 		number, err := strconv.ParseFloat(strings.TrimSpace(v), 64)
@@ -181,6 +183,9 @@ func toFloat(v any) (float64, bool) {
 	number, ok := toNumber(v)
 	if whole, isWhole := number.(int64); isWhole {
 		return float64(whole), ok
+	}
+	if big, isBig := number.(value.BigInt); isBig {
+		return big.Float(), ok
 	}
 	fraction, _ := number.(float64)
 	return fraction, ok

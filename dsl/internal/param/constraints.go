@@ -87,6 +87,9 @@ func comparison(demand string, measure func(any) (float64, bool), outcomes ...in
 }
 
 func asNumber(v any) (float64, bool) {
+	if big, ok := v.(value.BigInt); ok {
+		return big.Float(), true
+	}
 	if whole, ok := v.(int64); ok {
 		return float64(whole), true
 	}

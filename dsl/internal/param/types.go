@@ -22,12 +22,14 @@ func is[T any](v any) bool {
 	return ok
 }
 
-func isNumber(v any) bool { return is[int64](v) || is[float64](v) }
+func isInteger(v any) bool { return is[int64](v) || is[value.BigInt](v) }
+
+func isNumber(v any) bool { return isInteger(v) || is[float64](v) }
 
 // primitives gives the test of each type. Those without one are text to a
 // user, but Cloudify lets any value pass as text.
 var primitives = map[string]func(any) bool{
-	"integer": is[int64], "float": isNumber, "boolean": is[bool], "list": is[[]any], "dict": is[map[string]any],
+	"integer": isInteger, "float": isNumber, "boolean": is[bool], "list": is[[]any], "dict": is[map[string]any],
 	"regex": isPattern, "string": nil, "textarea": nil,
 	"blueprint_id": nil, "deployment_id": nil, "capability_value": nil, "scaling_group": nil, "node_id": nil,
 	"node_type": nil, "node_instance": nil, "secret_key": nil, "operation_name": nil,
@@ -107,8 +109,7 @@ func likeDefault(fallback any, text string) any {
 func parse(typeName, text string) (any, bool) {
 	switch typeName {
 	case "integer":
-		number, err := strconv.ParseInt(text, 10, 64)
-		return number, err == nil
+		return value.ParseInteger(text)
 	case "float":
 		number, err := strconv.ParseFloat(text, 64)
 		return number, err == nil

@@ -41,7 +41,7 @@ var operations = map[string]func(*Hub, context.Context, *plugins.Call) error{
 
 // Plugin returns the operations of the interface cloudify_agent.
 func (h *Hub) Plugin() plugins.Plugin {
-	plugin := plugins.Plugin{Name: "agent", Confinable: true, Operations: map[string]plugins.Operation{}, Preflight: h.preflight}
+	plugin := plugins.Plugin{Name: "agent", Confinable: true, Operations: map[string]plugins.Operation{}, Validate: validate, Preflight: h.preflight}
 	for function := range operations {
 		plugin.Operations[function] = h.Run
 	}
@@ -50,16 +50,27 @@ func (h *Hub) Plugin() plugins.Plugin {
 
 func (*Hub) nothing(context.Context, *plugins.Call) error { return nil }
 
-// preflight checks only what no value that is still unknown can change.
+// knownSettings tells whether there is to be an agent, whose settings no value that is still unknown can change.
+func knownSettings(call *plugins.Call) (s settings, known bool) {
+	known = true
+	read := []any{call.Self.Properties["ip"], call.Self.Properties["agent_config"], call.Inputs}
+	value.Walk(read, func(*value.Call) { known = false })
+	s = readSettings(call.Self, call.Inputs)
+	return s, known && s.method != none
+}
+
+func validate(call *plugins.Call) error {
+	if s, known := knownSettings(call); known {
+		if _, err := s.setup(hostOf(call)); err != nil {
+			return plugins.Fatalf("node %q: agent_config: %w", call.Self.Node, err)
+		}
+	}
+	return nil
+}
+
 func (h *Hub) preflight(ctx context.Context, call *plugins.Call) error {
-	unknown := false
-	value.Transform([]any{call.Self.Properties["ip"], call.Self.Properties["agent_config"], call.Inputs}, func(leaf any) any {
-		_, isCall := leaf.(*value.Call)
-		unknown = unknown || isCall
-		return nil
-	})
-	s := readSettings(call.Self, call.Inputs)
-	if unknown || s.method == none {
+	s, known := knownSettings(call)
+	if !known {
 		return nil
 	}
 	_, err := h.check(ctx, hostOf(call), s)

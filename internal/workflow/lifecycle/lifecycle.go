@@ -2,6 +2,8 @@
 // the built-in workflows run.
 package lifecycle
 
+import "slices"
+
 // State is how far an instance has come.
 type State string
 
@@ -92,3 +94,12 @@ const (
 	UpdateLink    = Prefix + "relationship_lifecycle.update"
 	Unlink        = Prefix + "relationship_lifecycle.unlink"
 )
+
+// Installs tells whether an install or an uninstall runs an operation.
+func Installs(operation string) bool { return slices.Contains(installing, operation) }
+
+var installing = []string{
+	ValidateCreate, Precreate, Create, Preconfigure, Configure, Postconfigure, Start, GetState, CreateAgent,
+	InstallMonitor, StartMonitor, Poststart, StartMonitoring, Establish,
+	ValidateDelete, StopMonitoring, StopMonitor, UninstallMonitor, Prestop, Stop, Unlink, Delete, Postdelete,
+}

@@ -88,7 +88,7 @@ func (g *Given) note(key string, v, within any) {
 		for _, item := range v {
 			g.note(key, item, within)
 		}
-	case string, int64, float64, bool:
+	case string, int64, value.BigInt, float64, bool:
 		if within == nil {
 			g.plain[identity(v)] = append(g.plain[identity(v)], key)
 		}

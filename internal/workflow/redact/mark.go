@@ -52,7 +52,7 @@ func (m marker) mark(key string, v any) any {
 			items[i] = m.mark(key, item)
 		}
 		return items
-	case string, int64, float64:
+	case string, int64, value.BigInt, float64:
 		return m.markScalar(v)
 	}
 	return v

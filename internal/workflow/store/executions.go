@@ -62,6 +62,8 @@ type Execution struct {
 	Workflow   string        `json:"workflow"`
 	Parameters value.Map     `json:"parameters,omitempty"`
 	DryRun     bool          `json:"dry_run,omitempty"`
+	// Warnings tells why the run would be refused that a dry run stands for.
+	Warnings []string `json:"warnings,omitempty"`
 	// Update is nil for any other workflow.
 	Update *plugins.Update `json:"update,omitempty"`
 	// Digest is that of a dry run's graph, or for a run, the one that its graph must have, if any.

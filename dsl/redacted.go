@@ -1,0 +1,95 @@
+package dsl
+
+import (
+	"context"
+	"io/fs"
+	"path"
+	"slices"
+
+	"github.com/cfy-go/cfy-go/dsl/diag"
+	"github.com/cfy-go/cfy-go/dsl/internal/heat"
+	"github.com/cfy-go/cfy-go/dsl/internal/source"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/yaml"
+)
+
+const redactedNote = "# This copy lacks the values of hidden parameters, and the file's comments.\n"
+
+// Redacted returns new texts, by path, for those of a source's files that give a
+// value to a hidden input: as its default, in an environment or in a file of inputs.
+func Redacted(ctx context.Context, src Source) (map[string][]byte, error) {
+	documents, err := src.documents(ctx)
+	if err != nil {
+		return nil, err
+	}
+	hidden, secret := map[string]bool{}, map[*yaml.Node]bool{}
+	for _, root := range documents {
+		for _, input := range entriesUnder(root, "inputs", "parameters", "Parameters") {
+			if heat.IsHidden(input.Value) {
+				hidden[input.Key] = true
+				secret[input.Value.Get("default")], secret[input.Value.Get("Default")] = true, true
+			}
+		}
+	}
+	for _, root := range documents {
+		if declaresInputs := isTemplate(root) || root.Get("node_templates") != nil; declaresInputs {
+			continue
+		}
+		for _, given := range append(entriesUnder(root, "parameters", "parameter_defaults"), root.Pairs()...) {
+			secret[given.Value] = secret[given.Value] || hidden[given.Key]
+		}
+	}
+	redacted := map[string][]byte{}
+	for name, root := range documents {
+		// An alias shares its anchor's node, so both go.
+		if blank(root, secret) {
+			text, err := yaml.Encode(root.Value())
+			if err != nil {
+				return nil, err
+			}
+			redacted[name] = append([]byte(redactedNote), text...)
+		}
+	}
+	return redacted, nil
+}
+
+// documents returns the files that are YAML or JSON, whether or not the source uses them.
+func (s Source) documents(ctx context.Context) (map[string]*yaml.Node, error) {
+	documents := map[string]*yaml.Node{}
+	err := fs.WalkDir(s.Files, ".", func(name string, entry fs.DirEntry, err error) error {
+		named := name == path.Clean(s.Main) || slices.Contains(s.Environments, name)
+		extensions := []string{".yaml", ".yml", ".json", ".template", ".env"}
+		if err != nil || entry.IsDir() || !named && !slices.Contains(extensions, path.Ext(name)) {
+			return err
+		}
+		// What is too large or no YAML cannot be a file that is compiled.
+		data, _ := source.Location{Files: s.Files, Path: name}.Read(ctx, nil)
+		if root := yaml.Parse(name, data, nil, &diag.Report{}); root != nil {
+			documents[name] = root
+		}
+		return ctx.Err()
+	})
+	return documents, err
+}
+
+func entriesUnder(root *yaml.Node, sections ...string) (entries []yaml.Entry) {
+	for _, section := range sections {
+		entries = append(entries, root.Get(section).Pairs()...)
+	}
+	return entries
+}
+
+// blank replaces the secret nodes under n, and tells whether there were any.
+func blank(n *yaml.Node, secret map[*yaml.Node]bool) (found bool) {
+	if secret[n] && !n.IsNull() {
+		*n = yaml.Node{Scalar: value.Redacted}
+		return true
+	}
+	for _, item := range n.Elements() {
+		found = blank(item, secret) || found
+	}
+	for _, entry := range n.Pairs() {
+		found = blank(entry.Value, secret) || found
+	}
+	return found
+}
