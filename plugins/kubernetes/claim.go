@@ -23,6 +23,8 @@ var settleTime = 30 * time.Second
 type claim struct {
 	cluster.Ref
 	File string `json:"file,omitempty"`
+	// Host is the address of the cluster in which it was made, or "" if that is not known.
+	Host string `json:"host,omitempty"`
 	// Order counts the instance's claims.
 	Order int `json:"order"`
 	// Doubt is the time of the last request whose outcome is unknown.

@@ -80,6 +80,7 @@ func (s *step) add(ctx context.Context, t target) (*cluster.Object, error) {
 	if err != nil {
 		return nil, err
 	}
+	before.Host = s.cluster.Host()
 	sending := before
 	sending.Doubt = time.Now()
 	if err := s.store(sending); err != nil {

@@ -78,6 +78,9 @@ func (s *step) removeOne(ctx context.Context, c claim) error {
 		return nil
 	}
 	live, err := s.findClaimed(ctx, &c)
+	if err == nil && c.Host != "" && c.Host != s.cluster.Host() {
+		err = s.moveHost(ctx, c, live)
+	}
 	if s.owns(live) && live.GetDeletionTimestamp() == nil {
 		var options meta.DeleteOptions
 		if options, err = s.deleteOptions(c.Kind); err == nil {
@@ -113,6 +116,28 @@ func (s *step) findClaimed(ctx context.Context, c *claim) (*cluster.Object, erro
 	}
 	c.Ref = ref
 	return s.cluster.Get(ctx, ref)
+}
+
+// moveHost believes a new address to be the same cluster's only if the object is there.
+func (s *step) moveHost(ctx context.Context, c claim, live *cluster.Object) error {
+	if stored, err := s.claimOf(c.Ref, c.File); err != nil || stored.Host == s.cluster.Host() {
+		return err // another of the instance's objects has shown it
+	}
+	if !s.owns(live) {
+		return plugins.Fatalf("%s was made at %s, but the configuration now leads to %s: use the former one, "+
+			"or if that cluster is no more, uninstall with -p ignore_failure=true", c.Ref, c.Host, s.cluster.Host())
+	}
+	claims, err := s.claims()
+	for _, other := range claims {
+		if other.Host == c.Host && err == nil {
+			other.Host = s.cluster.Host()
+			err = s.store(other)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return s.Engine.Checkpoint(ctx)
 }
 
 func awaitDeletion(ref cluster.Ref, live *cluster.Object) error {

@@ -86,3 +86,17 @@ func TestEachOIDCUserSendsTheirOwnToken(t *testing.T) {
 	must(t, s.configured(user(token)).Install())
 	mustFail(t, s.configured(user("forged")).Preflight(), "credentials")
 }
+
+func TestAnObjectIsNotGoneBecauseAnotherClusterLacksIt(t *testing.T) {
+	s, first := newFake(t)
+	_, second := newFake(t)
+	lead := func(to *fake, host string) {
+		config := strings.Replace(to.kubeconfig("insecure-skip-tls-verify: true"), "127.0.0.1", host, 1)
+		must(t, os.WriteFile(s.inputs["kubeconfig"].(string), []byte(config), 0o600))
+	}
+	d := s.install(latest, object("apps/v1", "Deployment"))
+	lead(second, "127.0.0.1")
+	mustFail(t, d.Uninstall(), "was made at "+first.URL)
+	lead(first, "localhost")
+	must(t, d.Uninstall())
+}

@@ -74,6 +74,9 @@ func Connect(settings Settings, engine plugins.Engine, confinement plugins.Confi
 	return &Cluster{host: config.Host, rest: client, objects: dynamic.New(client), served: map[string][]meta.APIResource{}}, nil
 }
 
+// Host returns the cluster's address.
+func (c *Cluster) Host() string { return c.host }
+
 type warnings struct{ engine plugins.Engine }
 
 func (w warnings) HandleWarningHeader(_ int, _, text string) { w.engine.Log(slog.LevelWarn, text) }
