@@ -127,3 +127,46 @@ func TestAnEndpointOverrideStandsInForTheCatalogue(t *testing.T) {
 	s.install(ownNetwork)
 	expect(t, "networks", len(fake.List("networks")), 3)
 }
+
+func TestAnUnlinkWaitsForARequestThatMayYetLand(t *testing.T) {
+	s, fake := newFake(t)
+	d := s.install(`
+  router: {type: cloudify.nodes.openstack.Router}
+  routes:
+    type: cloudify.openstack.nodes.Routes
+    properties: {routes: [{destination: 10.9.0.0/24, nexthop: 10.0.0.9}]}
+    relationships: [{type: cloudify.relationships.depends_on, target: router}]`)
+	late := fake.Inject(openstacktest.Fault{Match: "PUT .*/routers/", Effect: openstacktest.LandLate})
+	defer late.Release()
+	_, err := d.Execute("routes", "lifecycle.delete", nil)
+	must(t, err)
+	expect(t, "it waits", strings.Contains(strings.Join(d.Logs(), "\n"), "an earlier request to remove the route"), true)
+}
+
+func TestEachDocumentedRuntimePropertyHasAValue(t *testing.T) {
+	const addresses = " ipv4_address ipv4_addresses ipv6_addresses"
+	for file, nodes := range map[string]map[string]string{
+		"legacy.yaml": {
+			"server": "external_id external_type external_name ip networks server" + addresses,
+			"port":   "fixed_ip_address mac_address" + addresses, "address": "floating_ip_address",
+			"volume": "availability_zone size bootable device_name",
+		},
+		"modern.yaml": {
+			"server": "id type name ip networks server public_ip public_ip_address ipv4_addresses ipv6_addresses",
+			"port":   "fixed_ips mac_address allowed_address_pairs" + addresses, "address": "floating_ip_address",
+			"volume": "availability_zone size bootable device_name", "key": "private_key public_key",
+		},
+	} {
+		s, _ := newFake(t)
+		d := s.deployFile(file)
+		must(t, d.Install())
+		for node, names := range nodes {
+			for name := range strings.FieldsSeq(names) {
+				if d.Get(node, name) == "" {
+					t.Errorf("%s: %s has no %s", file, node, name)
+				}
+			}
+		}
+		must(t, d.Uninstall())
+	}
+}

@@ -19,6 +19,8 @@ const (
 	doubtPrefix = "openstack.doubt."
 	// placePrefix leads the place in which a link was made.
 	placePrefix = "openstack.place."
+	// removalDoubt is the memo of the time of the last request to end a link whose outcome is unknown.
+	removalDoubt = "removal in doubt"
 	// patience is how long a change that runs in the background is given before it is asked for again.
 	patience = 30 * time.Second
 )
@@ -122,7 +124,9 @@ func (o Owner) Unlink(ctx context.Context, link Link) error {
 	switch {
 	case moot || err != nil:
 	case link.listed:
-		err = o.undo(ctx, link)
+		if err = IgnoreGone(o.undo(ctx, link)); err == nil {
+			err = o.unsettledRemoval(link)
+		}
 	default:
 		err = o.Detach(ctx, link)
 	}
@@ -141,11 +145,27 @@ func (o Owner) forget(link Link) {
 // undo sends the request that ends a link.
 func (o Owner) undo(ctx context.Context, link Link) error {
 	err := link.undo(ctx, o.Client)
+	if err != nil && !hadNoEffect(err) && !IsFatal(err) {
+		o.Call.Memo[removalDoubt] = time.Now().UTC().Format(time.RFC3339Nano)
+	}
 	if !isConflict(err) {
 		return err
 	}
 	return cmp.Or(o.checkDetachable(ctx, link),
 		plugins.Wait(releaseLimit, "%s to be free to remove: %s", link.what, refusalOf(err).message))
+}
+
+// unsettledRemoval returns a wait while a request to end a link may yet land, which
+// would end it once more after a heal or an update has made it again.
+func (o Owner) unsettledRemoval(link Link) error {
+	memo := Object(o.Call.Memo)
+	if o.Call.Interrupted && memo[removalDoubt] == nil {
+		memo[removalDoubt] = time.Now().UTC().Format(time.RFC3339Nano)
+	}
+	if o.Call.Workflow == "uninstall" || time.Since(timeOf(memo.Text(removalDoubt))).Abs() >= o.credentials.settleTime {
+		return nil
+	}
+	return plugins.Wait(o.credentials.settleTime+releaseLimit, "the outcome of an earlier request to remove the %s", link.what)
 }
 
 // drive brings a link to the wanted state by calling act, but not at each poll.

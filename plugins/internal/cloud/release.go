@@ -15,9 +15,11 @@ const releasedKey = "openstack.released"
 
 // Detach undoes a link whoever made it, and waits until it is gone.
 func (o Owner) Detach(ctx context.Context, link Link) error {
-	return IgnoreGone(o.drive(ctx, link, absent, "the removal of "+link.what, func() error {
-		return o.undo(ctx, link)
-	}))
+	err := o.drive(ctx, link, absent, "the removal of "+link.what, func() error { return o.undo(ctx, link) })
+	if IgnoreGone(err) != nil {
+		return err
+	}
+	return o.unsettledRemoval(link)
 }
 
 // Lend is Detach for a link that TakeBack is to make again.
