@@ -11,6 +11,9 @@ import (
 // attribute reads a key of a mapping, or of each mapping in a list.
 func attribute(c call, holder any, key string) any {
 	if items, isList := holder.([]any); isList {
+		if !c.afford(len(items) * (1 + len(key)/32)) {
+			return nil
+		}
 		picked := make([]any, len(items))
 		for i, item := range items {
 			picked[i] = attribute(c, item, key)

@@ -12,6 +12,9 @@ import (
 // maxItems bounds a list that a function makes out of nothing.
 const maxItems = 100_000
 
+// maxWork takes some seconds.
+const maxWork = 200_000_000
+
 // frame is what variables mean at one point of an evaluation. The first error
 // ends the evaluation: all that follows yields null at once.
 type frame struct {
@@ -23,7 +26,9 @@ type frame struct {
 
 type evaluation struct {
 	budget expr.Budget
-	err    error
+	// work counts the steps that the sizes of arguments and results do not tell.
+	work int
+	err  error
 }
 
 // Evaluate returns the value of e, in which $ is root. Errors quote no data.
@@ -67,7 +72,8 @@ func (f frame) eval(e *Expression) any {
 		return nil
 	}
 	if e.name == "." || e.name == "[]" || e.name == "get" {
-		return functions[e.name](c) // these only pick a part
+		f.counted(c.args[min(1, len(c.args)):]) // these only pick a part, but read all of the key
+		return functions[e.name](c)
 	}
 	// A function may read all of each argument, so each is paid for.
 	if f.counted(c.args); f.err != nil {
@@ -83,7 +89,17 @@ func (f frame) counted(v any) any {
 	return v
 }
 
+// afford tells whether so many more steps are within the limit.
+func (f frame) afford(steps int) bool {
+	if f.work += steps; f.work > maxWork {
+		f.fail(fmt.Errorf("the expression takes more than the limit of %d steps", maxWork))
+	}
+	return f.err == nil
+}
+
 func (f frame) with(name string, v any) frame {
+	const stepsToCopyOne = 100
+	f.afford(stepsToCopyOne * len(f.variables))
 	variables := map[string]any{}
 	maps.Copy(variables, f.variables)
 	variables[name] = v

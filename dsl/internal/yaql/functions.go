@@ -58,8 +58,8 @@ func init() {
 		"trimLeft": trim, "trimRight": trim, "rightSplit": rightSplit, "format": format,
 
 		regexPrefix + "search": search, regexPrefix + "split": splitAtMatches, regexPrefix + "replace": replaceMatches,
-		regexPrefix + "matches":   func(c call) any { return compiled(c, c.text(0)).MatchString(c.text(1)) },
-		regexPrefix + "searchAll": func(c call) any { return expr.List(compiled(c, c.text(0)).FindAllString(c.text(1), -1)) },
+		regexPrefix + "matches":   func(c call) any { return isMatch(c, c.text(0), c.text(1)) },
+		regexPrefix + "searchAll": searchAll,
 
 		"list":    list,
 		"toList":  func(c call) any { return c.list(0) },
@@ -215,11 +215,14 @@ func indexOf(c call) any {
 	return int64(-1)
 }
 
-func matches(c call) bool { return compiled(c, c.text(1)).MatchString(c.text(0)) }
+func matches(c call) bool { return isMatch(c, c.text(1), c.text(0)) }
 
 func split(c call) any {
 	if c.count() == 1 {
 		return expr.List(strings.Fields(c.text(0)))
+	}
+	if !splittable(c, c.text(0), c.text(1)) {
+		return nil
 	}
 	parts := -1
 	if c.count() > 2 && c.integer(2) >= 0 {

@@ -2,6 +2,7 @@ package yaql
 
 import (
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,17 +14,79 @@ import (
 // pattern's text first, so no compiled pattern is ever a value.
 const regexPrefix = "regex."
 
-func compiled(c call, text string) *regexp.Regexp {
-	pattern, err := regexp.Compile(text)
+// maxPattern bounds a regular expression, whose program may be a thousand times its size.
+const maxPattern = 10_000
+
+// compiled pays for one search of text, and returns that price.
+func compiled(c call, source, text string) (pattern *regexp.Regexp, steps int) {
+	const stepsToCompileOne = 100
+	if len(source) > maxPattern {
+		c.failf("needs a regular expression within the limit of %d bytes", maxPattern)
+		return nothing, 0
+	}
+	parsed, err := syntax.Parse(source, syntax.Perl)
 	if err != nil {
 		c.failf("needs a regular expression without look-arounds")
-		return regexp.MustCompile("")
+		return nothing, 0
 	}
-	return pattern
+	size := sizeOf(parsed)
+	steps = size * (1 + len(text)) * (1 + parsed.MaxCap()/8)
+	if !c.afford(stepsToCompileOne*size + steps) {
+		return nothing, 0
+	}
+	return regexp.MustCompile(source), steps
+}
+
+var nothing = regexp.MustCompile(`\A[^\s\S]`)
+
+// sizeOf tells about how many instructions a pattern compiles to.
+func sizeOf(pattern *syntax.Regexp) int {
+	size := 1
+	if pattern.Op == syntax.OpLiteral {
+		size = len(pattern.Rune)
+	}
+	for _, part := range pattern.Sub {
+		size += sizeOf(part) * max(1, pattern.Min, pattern.Max)
+	}
+	return size
+}
+
+// findAll returns up to limit matches, or all if it is negative. Unless the pattern is plain
+// text, the search for each may read all the rest, and is paid for.
+func findAll(c call, source, text string, limit int) (*regexp.Regexp, [][]int) {
+	pattern, steps := compiled(c, source, text)
+	if _, plain := pattern.LiteralPrefix(); plain {
+		steps = 0
+	}
+	const stepsToKeepOne = 100
+	steps += stepsToKeepOne * (1 + pattern.NumSubexp())
+	if tooMany := max(0, maxWork-c.work)/steps + 1; limit < 0 || limit > tooMany {
+		limit = tooMany
+	}
+	found := pattern.FindAllStringSubmatchIndex(text, limit)
+	if !c.afford(steps * len(found)) {
+		return pattern, nil
+	}
+	return pattern, found
+}
+
+func isMatch(c call, source, text string) bool {
+	pattern, _ := compiled(c, source, text)
+	return pattern.MatchString(text)
+}
+
+func searchAll(c call) any {
+	text, texts := c.text(1), []any{}
+	_, found := findAll(c, c.text(0), text, -1)
+	for _, match := range found {
+		texts = append(texts, text[match[0]:match[1]])
+	}
+	return texts
 }
 
 func search(c call) any {
-	if found := compiled(c, c.text(0)).FindStringSubmatch(c.text(1)); found != nil {
+	pattern, _ := compiled(c, c.text(0), c.text(1))
+	if found := pattern.FindStringSubmatch(c.text(1)); found != nil {
 		return found[0]
 	}
 	return nil
@@ -32,7 +95,8 @@ func search(c call) any {
 // splitAtMatches keeps what the pattern's groups match, as Python does.
 func splitAtMatches(c call) any {
 	text, parts, from := c.text(1), []any{}, 0
-	for _, match := range compiled(c, c.text(0)).FindAllStringSubmatchIndex(text, limitAt(c, 2)) {
+	_, found := findAll(c, c.text(0), text, limitAt(c, 2))
+	for _, match := range found {
 		parts, from = append(parts, text[from:match[0]]), match[1]
 		for group := range slices.Chunk(match[2:], 2) {
 			if group[0] < 0 {
@@ -56,11 +120,15 @@ func limitAt(c call, i int) int {
 var backReference = regexp.MustCompile(`\\(\d+)|\\g<(\w+)>`)
 
 func replaceMatches(c call) any {
-	pattern, text := compiled(c, c.text(0)), c.text(1)
+	text := c.text(1)
+	pattern, found := findAll(c, c.text(0), text, limitAt(c, 3))
 	template := backReference.ReplaceAllString(strings.ReplaceAll(c.text(2), "$", "$$"), "$${$1$2}")
 	var replaced []byte
 	from := 0
-	for _, match := range pattern.FindAllStringSubmatchIndex(text, limitAt(c, 3)) {
+	for _, match := range found {
+		if !c.afford(len(template)) {
+			return nil
+		}
 		if len(replaced)+len(template)*(1+match[1]-match[0]) > expr.MaxText {
 			return c.fail(expr.ErrLongText)
 		}
@@ -69,11 +137,19 @@ func replaceMatches(c call) any {
 	return string(replaced) + text[from:]
 }
 
+// splittable pays for the parts of a text before they are made.
+func splittable(c call, text, separator string) bool {
+	return c.afford(strings.Count(text, separator) * (maxWork / expr.MaxValues))
+}
+
 func rightSplit(c call) any {
 	if c.count() < 3 || c.integer(2) < 0 {
 		return split(c)
 	}
 	rest, separator, parts := c.text(0), c.text(1), []any{}
+	if !splittable(c, rest, separator) {
+		return nil
+	}
 	for at := strings.LastIndex(rest, separator); at >= 0 && separator != "" && int64(len(parts)) < c.integer(2); at = strings.LastIndex(rest, separator) {
 		parts, rest = append(parts, rest[at+len(separator):]), rest[:at]
 	}
@@ -113,6 +189,9 @@ func trim(c call) any {
 	text, unwanted := c.text(0), " \t\n\r\v\f"
 	if c.count() > 1 {
 		unwanted = c.text(1)
+	}
+	if !c.afford(len(text) * len(unwanted) / 32) {
+		return nil
 	}
 	if c.name != "trimRight" {
 		text = strings.TrimLeft(text, unwanted)
