@@ -10,8 +10,8 @@ import (
 // The limits on one deployment. Copies of scaling groups have a limit of their
 // own, equal to that on instances.
 const (
-	MaxInstances = 1_000_000
-	MaxLinks     = 10_000_000
+	MaxInstances = 250_000
+	MaxLinks     = 2_000_000
 )
 
 // entity is a node or a scaling group. Entities form a forest: a member's

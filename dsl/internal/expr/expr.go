@@ -116,6 +116,7 @@ func (e *Env) Evaluate(v any) (result any, err error) {
 	case map[string]any:
 		out := make(map[string]any, len(v))
 		for key, item := range v {
+			e.budget.bytes += len(key)
 			if out[key], err = e.Evaluate(item); err != nil {
 				return nil, err
 			}
@@ -158,7 +159,11 @@ func (e *Env) call(call *value.Call) (any, error) {
 
 func (e *Env) apply(f Function, args any) (any, error) {
 	if f.Pure != nil {
-		return f.Pure(args)
+		result, err := f.Pure(args)
+		if err != nil {
+			return nil, err
+		}
+		return result, e.budget.SpendAll(result) // which may be far larger than the arguments
 	}
 	return f.Live(e, args)
 }

@@ -96,6 +96,9 @@ func split(args []any) (any, error) {
 	if args[0] == "" {
 		return nil, errors.New("the separator is empty")
 	}
+	if strings.Count(args[1].(string), args[0].(string)) >= expr.MaxValues {
+		return nil, fmt.Errorf("the text has more parts than the limit of %d", expr.MaxValues)
+	}
 	parts := expr.List(strings.Split(args[1].(string), args[0].(string)))
 	if len(args) < 3 {
 		return parts, nil
@@ -143,21 +146,31 @@ type replacer struct {
 	json, strict, nonEmpty bool
 }
 
+// maxReplacing bounds the work of a replace, in which each key looks at every piece.
+const maxReplacing = 100_000_000
+
+var errManyReplacements = errors.New("the keys and their replacements are past the limit for a text of this size")
+
 // replace goes key by key, longest first, and never looks at what it put in.
 func (r replacer) replace(template string, params map[string]any) (any, error) {
 	keys := slices.SortedFunc(maps.Keys(params), func(a, b string) int { return cmp.Or(lengthOf(b)-lengthOf(a), cmp.Compare(a, b)) })
 	// Pieces at even places are still the template's, and the others are not.
-	pieces, size := []string{template}, len(template)
+	pieces, size, work := []string{template}, len(template), 0
 	for _, key := range keys {
 		text, err := r.spell(key, params[key])
 		if err != nil {
 			return nil, err
+		}
+		if work += len(pieces) + len(template)/64; work > maxReplacing {
+			return nil, errManyReplacements
 		}
 		next := make([]string, 0, len(pieces))
 		for i, piece := range pieces {
 			for before, after, found := strings.Cut(piece, key); found && i%2 == 0; before, after, found = strings.Cut(piece, key) {
 				if next, piece, size = append(next, before, text), after, size+len(text); size > expr.MaxText {
 					return nil, expr.ErrLongText
+				} else if len(next) > expr.MaxValues {
+					return nil, errManyReplacements
 				}
 			}
 			next = append(next, piece)
