@@ -103,7 +103,7 @@ func (r *Redactor) isEmpty(x *index) bool {
 func (r *Redactor) Text(message string) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return cover(message, append(r.all.find(message), r.all.findWords(message)...)).Shown
+	return cover(message, slices.Concat(r.all.find(message), r.all.findWords(message), r.all.findCut(message))).Shown
 }
 
 // Mark returns a copy of v in which all that holds a secret is marked.
