@@ -12,6 +12,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/weight"
 	"github.com/cfy-go/cfy-go/internal/workflow/graph"
 	"github.com/cfy-go/cfy-go/internal/workflow/internal/machine"
 	"github.com/cfy-go/cfy-go/internal/workflow/planner"
@@ -149,11 +150,14 @@ func (inv *invocation) evaluate(ctx context.Context, expressions value.Map, subj
 	if inv.preflight {
 		return inv.hand(evaluateKnown(expressions, subject, scope)), nil
 	}
-	values := make(value.Map, len(expressions))
+	values, scale := make(value.Map, len(expressions)), weight.Scale{Limit: maxEvaluated}
 	for name, expression := range expressions {
 		v, err := inv.run.evaluateMarked(expression, subject, scope)
 		if err != nil {
 			return nil, err
+		}
+		if err := scale.Add(v); err != nil {
+			return nil, fmt.Errorf("the values, with %q: %w", name, err)
 		}
 		values[name] = v
 	}

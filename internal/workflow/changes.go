@@ -3,9 +3,11 @@ package workflow
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/weight"
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
@@ -20,8 +22,9 @@ type changes struct {
 }
 
 // changes takes what the operation has changed since it last saved.
-func (inv *invocation) changes() (changes, error) {
-	c := changes{inv: inv}
+func (inv *invocation) changes() (c changes, err error) {
+	defer inv.survive(&err) // as a plugin's own types may encode themselves
+	c.inv = inv
 	inv.mu.Lock()
 	c.followUps, inv.followUps = inv.followUps, nil
 	inv.mu.Unlock()
@@ -34,9 +37,15 @@ func (inv *invocation) changes() (changes, error) {
 			return c, err
 		}
 		if !revision.empty() {
+			if err := inv.run.stock.check(inv.view, revision.growth); err != nil {
+				return c, err
+			}
 			revision.marks = inv.marksOf(revision.runtime)
 			c.revisions = append(c.revisions, revision)
 		}
+	}
+	if err := weight.Check(inv.call.Memo, weight.MaxProperties); err != nil {
+		return c, fmt.Errorf("the notes in the operation's memo: %w", err)
 	}
 	memo, err := diff(inv.Memo, inv.call.Memo)
 	if !memo.empty() {
@@ -57,6 +66,7 @@ func (c changes) save() *plugins.ConflictError {
 	for _, revision := range c.revisions {
 		r.topology.Update(revision.ID, revision.write)
 		r.touch(revision.ID)
+		r.stock.total.Add(int64(revision.growth))
 		revision.savedRuntime = revision.runtime.apply(revision.savedRuntime)
 		revision.savedPrivate = revision.private.apply(revision.savedPrivate)
 	}

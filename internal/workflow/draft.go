@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/weight"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/plugins"
 )
@@ -85,13 +86,23 @@ type revision struct {
 	*draft
 	// marks goes with runtime.
 	runtime, marks, private delta
+	// growth is what runtime adds to the weight of the properties.
+	growth int
 }
 
 func (d *draft) revision() (r revision, err error) {
 	r.draft = d
+	for _, properties := range []value.Map{d.Runtime, d.Private} {
+		// What is past the limit already must still be able to shrink, and be uninstalled.
+		err := weight.Check(properties, weight.MaxProperties)
+		if err != nil && weight.Check(properties, max(weigh(d.savedRuntime), weigh(d.savedPrivate))) != nil {
+			return r, fmt.Errorf("the runtime properties of %s: %w", d.ID, err)
+		}
+	}
 	if r.runtime, err = diff(d.savedRuntime, d.Runtime); err != nil {
 		return r, err
 	}
+	r.growth = r.runtime.growth(d.savedRuntime)
 	r.private, err = diff(d.savedPrivate, d.Private)
 	return r, err
 }

@@ -16,6 +16,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/plugins"
@@ -70,7 +72,9 @@ type Executor struct {
 	// draining is closed when no more operations are to begin.
 	draining chan struct{}
 	// slots holds a token for each operation that counts against Capacity.
-	slots     chan struct{}
+	slots chan struct{}
+	// carried bounds the large values that operations hold copies of.
+	carried   *semaphore.Weighted
 	placement placement
 	// opening has a burst of requests queue here, not for the CPUs ahead of all others.
 	opening chan struct{}
@@ -91,6 +95,7 @@ func New(config Config) *Executor {
 	config.Patrol = cmp.Or(config.Patrol, DefaultPatrol)
 	return &Executor{
 		config: config, ctx: ctx, stop: stop, draining: make(chan struct{}), slots: make(chan struct{}, cmp.Or(config.Capacity, math.MaxInt32)),
+		carried: semaphore.NewWeighted(maxCarried),
 		opening: make(chan struct{}, runtime.GOMAXPROCS(0)),
 		owned:   map[store.ExecutionID]chan struct{}{}, watchers: map[store.ExecutionID]chan struct{}{},
 	}

@@ -114,6 +114,11 @@ func (inv *invocation) perform(ctx context.Context) (err error) {
 	if err := inv.refreshReadings(ctx); err != nil {
 		return err
 	}
+	putDown, err := inv.carry(ctx)
+	if err != nil {
+		return err
+	}
+	defer putDown()
 	if err := inv.prepare(ctx); err != nil {
 		return plugins.Fatal(err)
 	}

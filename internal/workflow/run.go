@@ -55,6 +55,7 @@ type run struct {
 	// planError fails a queued execution that could not be planned.
 	planError error
 	batch     batch
+	stock     stock
 }
 
 func (e *Executor) newRun(d *Deployment, execution *store.Execution) *run {
