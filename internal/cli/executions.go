@@ -99,7 +99,7 @@ func (a *app) startExecution() *cobra.Command {
 			return err
 		}
 		request.DryRun, request.Queue, request.ScheduledTime = client.Flag(dryRun), client.Flag(queue), at
-		if resumed, err := a.continueScale(ctx, request); err != nil {
+		if resumed, err := a.continueRepeated(ctx, request); err != nil {
 			return err
 		} else if resumed != nil {
 			return a.followToResult(ctx, resumed, resumed.Events, flags.followFlags)
