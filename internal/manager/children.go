@@ -18,7 +18,8 @@ import (
 )
 
 // maxComponentDepth stops a blueprint that has itself as a Component.
-const maxComponentDepth = 16
+// maxRecurrence stops it sooner where it can be seen, as each level may multiply the deployments.
+const maxComponentDepth, maxRecurrence = 16, 3
 
 // children implements component.Manager for one operation of a parent deployment.
 type children struct {
@@ -151,7 +152,7 @@ func (c children) CreateDeployment(ctx context.Context, d component.NewDeploymen
 	if err != nil {
 		return err
 	}
-	if err := c.checkDepth(ctx, parent); err != nil {
+	if err := c.checkDepth(ctx, parent, d.Blueprint); err != nil {
 		return err
 	}
 	_, err = c.access.CreateDeployment(ctx, d.ID, client.NewDeployment{
@@ -160,8 +161,14 @@ func (c children) CreateDeployment(ctx context.Context, d component.NewDeploymen
 	return forPlugin(err)
 }
 
-func (c children) checkDepth(ctx context.Context, d *store.Deployment) (err error) {
+func (c children) checkDepth(ctx context.Context, d *store.Deployment, blueprint string) (err error) {
+	copies := 0
 	for range maxComponentDepth {
+		if d.Blueprint == blueprint && len(d.Labels[component.OwnerLabel]) > 0 {
+			if copies++; copies == maxRecurrence {
+				return plugins.Fatalf("blueprint %q contains itself, past the limit of %d levels", blueprint, maxRecurrence)
+			}
+		}
 		if d, err = optional(c.access.deploymentRecord(ctx, cmp.Or(d.Labels[component.ParentLabel]...))); d == nil {
 			return err
 		}
