@@ -43,6 +43,8 @@ type invocation struct {
 	// nests counts the calls of Nest, the last of which may have left children.
 	nests    int32
 	children graph.Graph
+	// carrying is its share of the executor's carried.
+	carrying int64
 
 	// given is all that the operation has been handed, which tells what is secret in all that it writes.
 	given redact.Given

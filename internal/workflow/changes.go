@@ -16,6 +16,8 @@ import (
 type changes struct {
 	inv       *invocation
 	revisions []revision
+	// growth is what they add to the run's stock.
+	growth int
 	// memo is nil if it is unchanged.
 	memo      value.Map
 	followUps map[string]time.Time
@@ -37,12 +39,15 @@ func (inv *invocation) changes() (c changes, err error) {
 			return c, err
 		}
 		if !revision.empty() {
-			if err := inv.run.stock.check(inv.view, revision.growth); err != nil {
-				return c, err
-			}
 			revision.marks = inv.marksOf(revision.runtime)
 			c.revisions = append(c.revisions, revision)
+			c.growth += revision.runtime.growth(d.savedRuntime)
 		}
+	}
+	c.growth += inv.growthByNote()
+	if err := inv.run.stock.check(inv.view, c.growth); err != nil {
+		c.revisions, c.growth, inv.note = nil, 0, nil
+		return c, err
 	}
 	if err := weight.Check(inv.call.Memo, weight.MaxProperties); err != nil {
 		return c, fmt.Errorf("the notes in the operation's memo: %w", err)
@@ -66,10 +71,10 @@ func (c changes) save() *plugins.ConflictError {
 	for _, revision := range c.revisions {
 		r.topology.Update(revision.ID, revision.write)
 		r.touch(revision.ID)
-		r.stock.total.Add(int64(revision.growth))
 		revision.savedRuntime = revision.runtime.apply(revision.savedRuntime)
 		revision.savedPrivate = revision.private.apply(revision.savedPrivate)
 	}
+	r.stock.total.Add(int64(c.growth))
 	if inv.note != nil {
 		r.topology.Update(inv.Spec.Instance, inv.note)
 		r.touch(inv.Spec.Instance)

@@ -6,8 +6,8 @@ import (
 	"io/fs"
 	"sync"
 
-	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/weight"
 	"github.com/cfy-go/cfy-go/internal/workflow/redact"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 	"github.com/cfy-go/cfy-go/internal/workflow/topology"
@@ -80,9 +80,9 @@ func (d *Deployment) Redactor() *redact.Redactor { return d.redactor }
 // Evaluate returns the present values of expressions that belong to no instance, with their secrets marked.
 func (d *Deployment) Evaluate(ctx context.Context, expressions value.Map) (value.Map, error) {
 	s := d.scope(ctx)
-	values := make(value.Map, len(expressions))
+	values, scale := make(value.Map, len(expressions)), weight.Scale{Limit: weight.MaxProperties}
 	for name, expression := range expressions {
-		v, err := d.evaluateMarked(expression, plan.Subject{}, s)
+		v, err := d.evaluateWithin(&scale, expression, s)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s", name, d.redactor.Text(err.Error()))
 		}

@@ -86,8 +86,6 @@ type revision struct {
 	*draft
 	// marks goes with runtime.
 	runtime, marks, private delta
-	// growth is what runtime adds to the weight of the properties.
-	growth int
 }
 
 func (d *draft) revision() (r revision, err error) {
@@ -102,7 +100,6 @@ func (d *draft) revision() (r revision, err error) {
 	if r.runtime, err = diff(d.savedRuntime, d.Runtime); err != nil {
 		return r, err
 	}
-	r.growth = r.runtime.growth(d.savedRuntime)
 	r.private, err = diff(d.savedPrivate, d.Private)
 	return r, err
 }

@@ -41,6 +41,7 @@ func (r *run) invoke(ctx context.Context, dispatch machine.Dispatch) {
 		outcome.Err = changes.conclude(outcome.Err)
 		r.machine.Report(dispatch.Task, outcome, time.Now())
 	})
+	inv.putDown()
 }
 
 func duration(seconds float64) time.Duration {
@@ -114,13 +115,14 @@ func (inv *invocation) perform(ctx context.Context) (err error) {
 	if err := inv.refreshReadings(ctx); err != nil {
 		return err
 	}
-	putDown, err := inv.carry(ctx)
-	if err != nil {
+	if err := inv.carry(ctx, inv.load()); err != nil {
 		return err
 	}
-	defer putDown()
 	if err := inv.prepare(ctx); err != nil {
 		return plugins.Fatal(err)
+	}
+	if err := inv.carry(ctx, inv.handed()); err != nil {
+		return err
 	}
 	operation, err := inv.route(ctx)
 	if err != nil {

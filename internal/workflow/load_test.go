@@ -45,7 +45,7 @@ func TestOperationsWithLargeInputsTakeTurns(t *testing.T) {
 node_templates:
   web:
     type: part
-    instances: {deploy: 100}
+    instances: {deploy: 20}
     interfaces:
       cloudify.interfaces.lifecycle:
         create:
@@ -54,7 +54,7 @@ node_templates:
 `)
 		var running, crowded atomic.Int64
 		r.on(lifecycle.Create, func(context.Context, *plugins.Call) error {
-			if running.Add(1) > 32 {
+			if running.Add(1) > 4 {
 				crowded.Add(1)
 			}
 			time.Sleep(time.Second)
@@ -62,7 +62,7 @@ node_templates:
 			return nil
 		})
 		if r.run("install", nil); crowded.Load() > 0 {
-			t.Errorf("%d operations ran beside 256 MiB of others' inputs", crowded.Load())
+			t.Errorf("%d operations ran beside 32 MiB of others' inputs", crowded.Load())
 		}
 	})
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/weight"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
 )
 
@@ -42,12 +43,13 @@ func (d *Deployment) Outputs(ctx context.Context, expressions value.Map) Outputs
 		outputs.Cause = cmp.Or(outputs.Cause, d.redactor.Text(failures[id].Error()))
 	}
 	live, failed := q.answered(answers), func(id plan.InstanceID) bool { return failures[id] != nil }
+	scale := weight.Scale{Limit: weight.MaxProperties}
 	for _, name := range slices.Sorted(maps.Keys(expressions)) {
 		sources := q.scope.inquire(expressions[name]).sourceIDs()
 		if slices.ContainsFunc(sources, failed) {
 			outputs.Stale = append(outputs.Stale, name)
 		}
-		marked, err := d.evaluateMarked(expressions[name], plan.Subject{}, live)
+		marked, err := d.evaluateWithin(&scale, expressions[name], live)
 		if err != nil {
 			marked, outputs.Errors[name] = nil, d.redactor.Text(err.Error())
 		}
