@@ -90,6 +90,9 @@ func (e *evaluator) knownAttribute(r *resource, path []any) any {
 	case !r.kind.open && name != "show" && !among(r.kind.attributes, name):
 		e.reject("the type %s has no attribute %q", r.kind.name, name).Hint = diag.Suggest(name, slices.Values(value.Strings(r.kind.attributes)))
 		return unknown
+	case r.kind.open && name != "show" && !among(r.kind.attributes, name) && r.lacksOutput(name):
+		e.fail("%q has no attribute %q, as its config declares no such output", r.name, name)
+		return unknown
 	case r.kind.name == valueType && name == "value" && r.externalID == nil:
 		// A late value is worth repeating only while it is small.
 		const small = 1000
