@@ -108,7 +108,9 @@ func (s scope) movedWithParts(earlier store.Reading, call *value.Call) (store.Re
 	if value.Equal(now, earlier.Value.V) {
 		return earlier, false
 	}
-	moved := store.Reading{Task: earlier.Task, Basis: earlier.Basis, Value: value.Box{V: now}, Parts: map[string]plan.NodeID{}}
+	moved := store.Reading{
+		Task: earlier.Task, Basis: earlier.Basis, Value: value.Box{V: now}, Parts: map[string]plan.NodeID{},
+	}
 	for id, node := range earlier.Parts {
 		moved.Parts[cmp.Or(s.resourceID(node), id)] = node
 	}

@@ -144,10 +144,12 @@ func awaitDeletion(ref cluster.Ref, live *cluster.Object) error {
 	cause, since := manifest.Lingering(live), live.GetDeletionTimestamp()
 	switch {
 	case manifest.DeletionFailure(live) != "":
-		return plugins.Wait(stuckLimit, "%s to be deleted: an administrator must mend or delete the API that holds it up (%s)", ref, cause)
+		return plugins.Wait(stuckLimit,
+			"%s to be deleted: an administrator must mend or delete the API that holds it up (%s)", ref, cause)
 	case since != nil && time.Since(since.Time) > waitLimit-stuckLimit:
 		return plugins.Wait(stuckLimit, "%s to be deleted, which began at %s (%s): "+
-			"end what uses it, start the controller that it waits for, or remove the finalizer", ref, since.UTC().Format(time.RFC3339), cause)
+			"end what uses it, start the controller that it waits for, or remove the finalizer",
+			ref, since.UTC().Format(time.RFC3339), cause)
 	}
 	return plugins.Wait(waitLimit, "%s to be deleted (%s)", ref, cause)
 }

@@ -128,7 +128,8 @@ func awaitImage(ctx context.Context, s *step) error {
 	case found.Text("os_glance_failed_import") != "":
 		return plugins.Fatalf("the image service could not import %s", url)
 	case found["status"] == "deactivated":
-		return plugins.Fatalf("image %s is deactivated: an administrator must run `openstack image set --activate %[1]s`", s.id())
+		return plugins.Fatalf("image %s is deactivated: an administrator must run `openstack image set --activate %[1]s`",
+			s.id())
 	case found.Text("status") == "queued" && file == "" && url == "":
 		return nil // it stays empty until someone uploads its data
 	}

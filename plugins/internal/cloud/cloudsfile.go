@@ -73,7 +73,8 @@ func withProfile(entry Object) (Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	profile, hasRegion := public.Object("public-clouds").Object(name), entry["regions"] != nil || entry["region_name"] != nil
+	profile := public.Object("public-clouds").Object(name)
+	hasRegion := entry["regions"] != nil || entry["region_name"] != nil
 	if profile == nil && (flattened(entry)["auth_url"] == "" || !hasRegion) {
 		return nil, fmt.Errorf("the profile %q is in no clouds-public.yaml, and openstacksdk's own are not built in: "+
 			"put it there, or give the entry an auth_url and a region_name", name)

@@ -117,7 +117,8 @@ func ResolveFor(call *plugins.Call, configs ...Object) (Credentials, error) {
 		return Resolve(configs...)
 	}
 	layers := flattenedAll(configs)
-	if call.Confinement.Confined() && slices.ContainsFunc(layers, func(layer settings) bool { return layer["cloud"] != "" }) {
+	namesEntry := func(layer settings) bool { return layer["cloud"] != "" }
+	if call.Confinement.Confined() && slices.ContainsFunc(layers, namesEntry) {
 		return Credentials{}, call.Confinement.Refuse("name an entry of the manager's clouds.yaml")
 	}
 	credentials, err := settings{"settle_time": os.Getenv("CFY_GO_SETTLE_TIME")}.beneath(layers)

@@ -46,7 +46,8 @@ func (c *Client) CheckCreatable(ctx context.Context, kind *Kind) error {
 	}
 	reply, err := c.discover(ctx, request{doing: "listing Neutron's extensions", service: neutron, path: "extensions"})
 	extensions := reply.Objects("extensions")
-	if len(extensions) > 0 && !slices.ContainsFunc(extensions, func(e Object) bool { return e["alias"] == descriptionExtension }) {
+	describes := func(extension Object) bool { return extension["alias"] == descriptionExtension }
+	if len(extensions) > 0 && !slices.ContainsFunc(extensions, describes) {
 		return plugins.Fatalf("the cloud lacks Neutron's extension %s, so a new %s could not be marked as ours: "+
 			"have it enabled, or use one that exists", descriptionExtension, kind.Name)
 	}

@@ -165,7 +165,8 @@ func (o Owner) unsettledRemoval(link Link) error {
 	if o.Call.Workflow == "uninstall" || time.Since(timeOf(memo.Text(removalDoubt))).Abs() >= o.credentials.settleTime {
 		return nil
 	}
-	return plugins.Wait(o.credentials.settleTime+releaseLimit, "the outcome of an earlier request to remove the %s", link.what)
+	return plugins.Wait(o.credentials.settleTime+releaseLimit,
+		"the outcome of an earlier request to remove the %s", link.what)
 }
 
 // drive brings a link to the wanted state by calling act, but not at each poll.

@@ -55,7 +55,9 @@ func (c *Client) latestVersion(ctx context.Context, s *service) (string, error) 
 	if root == nil {
 		return "", err
 	}
-	reply, err := c.discover(ctx, request{doing: "asking for the versions of the " + s.name + " API", service: s, base: root[0]})
+	reply, err := c.discover(ctx, request{
+		doing: "asking for the versions of the " + s.name + " API", service: s, base: root[0],
+	})
 	for _, version := range append(reply.Objects("versions"), reply.Object("version")) {
 		if strings.HasPrefix(version.ID(), root[1]) && version.Text("version") != "" {
 			return version.Text("version"), nil

@@ -32,7 +32,8 @@ func (c *Client) obstacle(ctx context.Context, kind *Kind, resource Object, refu
 	case kind.service == octavia:
 		err = c.balancerObstacle(ctx, kind, resource, refused)
 	}
-	return cmp.Or(IgnoreGone(err), plugins.Wait(releaseLimit, "%s to be free to delete: %s", kind.describe(resource), refused.message))
+	return cmp.Or(IgnoreGone(err),
+		plugins.Wait(releaseLimit, "%s to be free to delete: %s", kind.describe(resource), refused.message))
 }
 
 // blocked is for what only people can mend. It fails after the settling time, as the cloud's records may lag.

@@ -47,7 +47,8 @@ func (o Owner) deleteClaimed(ctx context.Context, c claim) error {
 	return o.deleteListed(ctx, c, doomed)
 }
 
-// deleteListed also follows the servers that an earlier poll has listed, as no listing shows one that is deleted softly.
+// deleteListed also follows the servers that an earlier poll has listed,
+// as no listing shows one that is deleted softly.
 func (o Owner) deleteListed(ctx context.Context, c claim, listed []Object) error {
 	if c.Kind != Server {
 		return o.deleteAll(ctx, c.Kind, listed)
@@ -112,7 +113,8 @@ func (o Owner) deleteByID(ctx context.Context, c claim) (err error) {
 	failuresKey, failure := "failures/"+c.id, c.Kind.failure(resource)
 	if failure != nil && !c.Kind.isGoing(resource) && memo.Number(failuresKey) >= maxDeletes {
 		delete(memo, failuresKey)
-		return plugins.Fatalf("the cloud has tried %d times to delete it, and its operator must see why: %w", maxDeletes, failure)
+		return plugins.Fatalf("the cloud has tried %d times to delete it, and its operator must see why: %w",
+			maxDeletes, failure)
 	}
 	if err := o.unprotect(ctx, c, c.id); err != nil {
 		return err

@@ -112,7 +112,9 @@ func (c *Client) remains(ctx context.Context, kind *Kind, id string) (Object, er
 }
 
 func (k *Kind) deleted(id string) error {
-	return plugins.Fatal(&refusal{doing: "reading " + k.Name + " " + id, status: http.StatusNotFound, message: "it has been deleted"})
+	return plugins.Fatal(&refusal{
+		doing: "reading " + k.Name + " " + id, status: http.StatusNotFound, message: "it has been deleted",
+	})
 }
 
 // List reads every page of the resources that match query.
@@ -330,7 +332,9 @@ func (c *Client) Do(ctx context.Context, kind *Kind, id, method, path string, bo
 }
 
 // doIn is Do in a later version of the API than the first.
-func (c *Client) doIn(ctx context.Context, versions microversions, kind *Kind, id, method, path string, body any) (Object, error) {
+func (c *Client) doIn(
+	ctx context.Context, versions microversions, kind *Kind, id, method, path string, body any,
+) (Object, error) {
 	r := kind.request("calling "+path+" of", method, id)
 	r.path, r.body, r.versions = r.path+"/"+path, body, versions
 	if _, raw := body.(io.ReadSeeker); raw {

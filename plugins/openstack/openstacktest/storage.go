@@ -42,7 +42,9 @@ func (c *Cloud) addStorage() {
 	c.define(&table{path: "/volume/v3/backups", one: "backup", many: "backups", defaults: object{"status": "available"}})
 	c.define(&table{path: "/volume/v3/types", one: "volume_type", many: "volume_types"})
 
-	images := c.define(&table{path: "/image/v2/images", many: "images", defaults: object{"status": "queued", "os_hidden": false}})
+	images := c.define(&table{
+		path: "/image/v2/images", many: "images", defaults: object{"status": "queued", "os_hidden": false},
+	})
 	images.deleting = func(image object) *refusal {
 		if image.Flag("protected") {
 			return refuse(http.StatusForbidden, "Image %s is protected and cannot be deleted.", image.ID())
