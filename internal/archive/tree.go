@@ -25,7 +25,9 @@ type content struct {
 }
 
 func section(from io.ReaderAt, offset, size int64) content {
-	return content{size, func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(from, offset, size)), nil }}
+	return content{size, func() (io.ReadCloser, error) {
+		return io.NopCloser(io.NewSectionReader(from, offset, size)), nil
+	}}
 }
 
 // In returns the files of the folder or the archive at a path in files. They last as long as spool.

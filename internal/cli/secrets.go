@@ -33,7 +33,13 @@ func (a *app) secrets() *cobra.Command {
 		return a.api.UpdateSecret(ctx, key, v)
 	})
 	update.MarkFlagsOneRequired("secret-string", "secret-file", "hidden-value", "visibility")
-	remove := deleter(a, "secret", "even if deployments need it", deleteSecret)
+	remove := deleter(a, "secret", "even if deployments need it",
+		func(c *client.Client, ctx context.Context, key string, force bool) error {
+			if force {
+				return c.ForceDeleteSecret(ctx, key)
+			}
+			return c.DeleteSecret(ctx, key)
+		})
 	return group("secrets", "Keep secrets, encrypted", a.founding(create), update, list.command(a), getter(a, "secret", (*client.Client).Secret), remove,
 		a.setVisibility("secret", func(ctx context.Context, key, visibility string) (any, error) {
 			return a.api.UpdateSecret(ctx, key, client.SecretValue{Visibility: visibility})
@@ -84,11 +90,4 @@ func (a *app) readSecret(name string) (string, error) {
 		return "", fmt.Errorf("%s: a secret must be UTF-8 text of at most %d MiB", name, maxSecretSize>>20)
 	}
 	return string(data), err
-}
-
-func deleteSecret(c *client.Client, ctx context.Context, key string, force bool) error {
-	if force {
-		return c.ForceDeleteSecret(ctx, key)
-	}
-	return c.DeleteSecret(ctx, key)
 }

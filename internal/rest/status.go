@@ -59,10 +59,11 @@ func (s *server) addStatus() {
 		writeJSON(w, http.StatusOK, "OK")
 	})
 	route(s, auth.SignedIn, "GET /status", http.StatusOK, func(context.Context, caller, *struct{}) (status, error) {
+		overall, service := "OK", "Active"
 		if s.readiness() != nil {
-			return status{"Fail", map[string]status{"cfy-go": {Status: "Inactive"}}}, nil
+			overall, service = "Fail", "Inactive"
 		}
-		return status{"OK", map[string]status{"cfy-go": {Status: "Active"}}}, nil
+		return status{overall, map[string]status{"cfy-go": {Status: service}}}, nil
 	})
 	routeConstant(s, auth.SignedIn, "/maintenance", status{Status: "deactivated"})
 	routeConstant(s, auth.SignedIn, "/provider/context", providerContext{Name: "provider"})

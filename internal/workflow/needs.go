@@ -140,7 +140,8 @@ func (s operationSecrets) leave(ctx context.Context, key string) error {
 		return err
 	})
 	if err == nil {
-		s.inv.Log(slog.LevelWarn, fmt.Sprintf("The secret %q stays until the other deployments that need it are deleted", key))
+		const warning = "The secret %q stays until the other deployments that need it are deleted"
+		s.inv.Log(slog.LevelWarn, fmt.Sprintf(warning, key))
 	}
 	return err
 }
