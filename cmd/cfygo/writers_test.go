@@ -104,7 +104,8 @@ func concurrentWriters(ts *testscript.TestScript, _ bool, seeds []string) {
 				moves[writer] = want.drawMoves(random, writer)
 			}
 		}
-		_, err = daemon.api.CreateDeployment(ctx, id, client.NewDeployment{Blueprint: "app", Inputs: value.Map{"moves": moves}})
+		request := client.NewDeployment{Blueprint: "app", Inputs: value.Map{"moves": moves}}
+		_, err = daemon.api.CreateDeployment(ctx, id, request)
 		ts.Check(err)
 		boards, err := daemon.api.NodeInstances(ctx, map[string][]string{"deployment_id": {id}, "node_id": {"board"}})
 		ts.Check(err)

@@ -111,7 +111,8 @@ func (inv *invocation) prepare(ctx context.Context) error {
 func (inv *invocation) draft(ctx context.Context, record *store.Instance) (*plugins.Instance, error) {
 	instance, err := inv.copyOf(ctx, record)
 	if err == nil {
-		inv.drafts = append(inv.drafts, &draft{Instance: instance, savedRuntime: record.Runtime, savedPrivate: record.Private})
+		d := &draft{Instance: instance, savedRuntime: record.Runtime, savedPrivate: record.Private}
+		inv.drafts = append(inv.drafts, d)
 	}
 	return instance, err
 }

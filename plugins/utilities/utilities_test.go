@@ -124,6 +124,10 @@ func TestRequests(t *testing.T) {
 		case "/xml":
 			w.Header().Set("Content-Type", "text/xml")
 			fmt.Fprint(w, `<a n="1"><b>x</b><b>y</b></a>`)
+		case "/large":
+			fmt.Fprintf(w, `{"text": "%s"}`, strings.Repeat("x", 23<<20))
+		case "/parts":
+			fmt.Fprint(w, "[", strings.Repeat("0,", 3_000_000), "0]")
 		case "/echo":
 			body, _ := io.ReadAll(r.Body)
 			fmt.Fprint(w, r.Method, " ", r.URL.RawQuery, " ", string(body))
@@ -139,9 +143,12 @@ func TestRequests(t *testing.T) {
 		`{path: /xml, translation_format: v3, response_translation: {n: [a, "@n"], b: [a, b, -1]}}`:        "{'b': 'y', 'n': '1'}",
 		`{path: /list, response_translation: {state: [s]}},
 		 {path: /echo, method: post, params: {q: "a&{{s}}"}, payload: ["{{word}}", "{% if s %}7{% endif %}"], response_format: text}`: `{'s': 'busy', 'text': 'POST q=a%26busy ["x\\", \\"y", 7]'}`,
-		`{path: /list, response_expectation: [state, done]}`:      `retry: .* does not match`,
-		`{path: /list, nonrecoverable_response: [[state, "b."]]}`: `fatal: .* matches nonrecoverable_response`,
-		`{path: /none}`: "fatal: .* 404 Not Found: nothing",
+		`{path: /list, response_expectation: [state, done]}`:                                  `retry: .* does not match`,
+		`{path: /list, nonrecoverable_response: [[state, "b."]]}`:                             `fatal: .* matches nonrecoverable_response`,
+		`{path: /large, translation_format: v3, response_translation: {a: [], b: [], c: []}}`: "fatal: .* limit of 64 MiB",
+
+		`{path: /parts}`: "fatal: .* tags and commas",
+		`{path: /none}`:  "fatal: .* 404 Not Found: nothing",
 		`{path: /none, recoverable_codes: [404]}`:                      "retry: .* 404",
 		`{path: /none, successful_codes: [404], response_format: raw}`: "{}",
 	} {

@@ -49,7 +49,8 @@ func TestRefusals(t *testing.T) {
 		"a\n{% if %}":                                             `"if"`,
 	} {
 		for _, confinement := range []plugins.Confinement{{}, team} {
-			if _, err := Render(t.Context(), confinement, files, "t", source, nil); err == nil || !strings.Contains(err.Error(), want) {
+			_, err := Render(t.Context(), confinement, files, "t", source, nil)
+			if err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%q gives %v; want %q", source, err, want)
 			}
 		}

@@ -91,11 +91,11 @@ func (o order) carryOut(from *gob.Decoder, to *gob.Encoder) message {
 // exitPastLimits does not count the wait for a file, which on an agent lasts while its manager is away.
 func exitPastLimits(waiting *atomic.Bool, done <-chan struct{}) {
 	ticker := time.NewTicker(time.Millisecond)
-	defer ticker.Stop()
 	used := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	for spent, last := time.Duration(0), time.Now(); spent < maxTime; last = time.Now() {
 		select {
 		case <-done:
+			ticker.Stop()
 			return
 		case <-ticker.C:
 		}
