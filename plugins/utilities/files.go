@@ -36,6 +36,7 @@ func writeOwnFile(ctx context.Context, call *plugins.Call, path, content string)
 	if err != nil {
 		return err
 	}
+	_ = os.Remove(draftOf(call.Self, path)) // there is one only after a crash
 	if present, err := os.ReadFile(path); err == nil && string(present) == content {
 		return nil
 	}
@@ -43,7 +44,7 @@ func writeOwnFile(ctx context.Context, call *plugins.Call, path, content string)
 	if err := errors.Join(call.Engine.Checkpoint(ctx), os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".key-")
+	draft, err := os.OpenFile(draftOf(call.Self, path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
@@ -55,10 +56,16 @@ func writeOwnFile(ctx context.Context, call *plugins.Call, path, content string)
 	return os.Link(draft.Name(), path) // whole or not at all, and never over another file
 }
 
+// draftOf is the same name at each attempt, so that a key which a crash has left there is found.
+func draftOf(self *plugins.Instance, path string) string {
+	return filepath.Join(filepath.Dir(path), ".key-"+self.Mark)
+}
+
 // removeOwnFiles does not believe a confined tenant's record, which its agents can write.
 func removeOwnFiles(call *plugins.Call) error {
 	self := call.Self
 	for path, written := range merged(self.Private[ownFiles]) {
+		_ = os.Remove(draftOf(self, path))
 		if call.Confinement.Confined() {
 			call.Engine.Log(slog.LevelWarn, path+" is left alone, as the tenant is not trusted with the manager's files")
 			continue
