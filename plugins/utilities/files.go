@@ -65,11 +65,11 @@ func draftOf(self *plugins.Instance, path string) string {
 func removeOwnFiles(call *plugins.Call) error {
 	self := call.Self
 	for path, written := range merged(self.Private[ownFiles]) {
-		_ = os.Remove(draftOf(self, path))
 		if call.Confinement.Confined() {
 			call.Engine.Log(slog.LevelWarn, path+" is left alone, as the tenant is not trusted with the manager's files")
 			continue
 		}
+		_ = os.Remove(draftOf(self, path))
 		content, err := os.ReadFile(path)
 		if err == nil && digest(content) == written {
 			err = os.Remove(path)
