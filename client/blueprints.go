@@ -10,8 +10,8 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/diag"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
@@ -37,7 +37,7 @@ type Blueprint struct {
 
 // BlueprintPlan is what is known of a blueprint before it has inputs.
 type BlueprintPlan struct {
-	Inputs map[string]dsl.ParameterDocument `json:"inputs"`
+	Inputs map[string]plan.ParameterDocument `json:"inputs"`
 	// Metadata is always null. Cloudify's command line reads the key.
 	Metadata *value.Map `json:"metadata"`
 }

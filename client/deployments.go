@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 )
@@ -43,7 +42,7 @@ type Deployment struct {
 // Workflow is one that a deployment declares.
 type Workflow struct {
 	Name string `json:"name"`
-	dsl.WorkflowDocument
+	plan.WorkflowDocument
 	Available bool `json:"is_available"`
 }
 

@@ -5,13 +5,13 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
 // Node is a node template of a deployment. Secrets in it are redacted.
 type Node struct {
-	dsl.NodeDocument
+	plan.NodeDocument
 	Deployment string `json:"deployment_id"`
 	Blueprint  string `json:"blueprint_id"`
 	// Count is per container, and Actual in the whole deployment.
@@ -29,7 +29,7 @@ type Node struct {
 
 // NodeInstance is one copy of a node. Secrets in it are redacted.
 type NodeInstance struct {
-	dsl.InstanceDocument
+	plan.InstanceDocument
 	Deployment string    `json:"deployment_id"`
 	State      string    `json:"state"`
 	Version    int       `json:"version"`

@@ -22,7 +22,7 @@ func benchmarkCompile(b *testing.B, archive string) {
 		}
 		instances, err := plan.Expand(p, counter())
 		if err == nil {
-			err = json.NewEncoder(io.Discard).Encode(dsl.Describe(p, instances))
+			err = json.NewEncoder(io.Discard).Encode(plan.Describe(p, instances))
 		}
 		if err != nil {
 			b.Fatal(err)

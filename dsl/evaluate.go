@@ -20,7 +20,7 @@ func Evaluate(v any, subject plan.Subject, scope plan.Scope) (any, error) {
 
 // EvaluateMarked is Evaluate, but leaves each secret, and all that was made from one, a value.Secret.
 func EvaluateMarked(v any, subject plan.Subject, scope plan.Scope) (any, error) {
-	env := expr.Env{Scope: scope, Subject: subject}
+	env := expr.Env{Functions: functions(), Scope: scope, Subject: subject}
 	return env.Evaluate(v)
 }
 

@@ -63,7 +63,7 @@ func document(t testing.TB, p *plan.Plan) map[string]any {
 	if err != nil {
 		t.Fatal(err)
 	}
-	encoded, err := json.Marshal(dsl.Describe(p, instances))
+	encoded, err := json.Marshal(plan.Describe(p, instances))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
-	"github.com/cfy-go/cfy-go/dsl/internal/heat"
+	"github.com/cfy-go/cfy-go/dsl/internal/frontend"
 	"github.com/cfy-go/cfy-go/dsl/internal/source"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/yaml"
@@ -24,15 +24,14 @@ func Redacted(ctx context.Context, src Source) (map[string][]byte, error) {
 	}
 	hidden, secret := map[string]bool{}, map[*yaml.Node]bool{}
 	for _, root := range documents {
-		for _, input := range entriesUnder(root, "inputs", "parameters", "Parameters") {
-			if heat.IsHidden(input.Value) {
-				hidden[input.Key] = true
-				secret[input.Value.Get("default")], secret[input.Value.Get("Default")] = true, true
+		for _, language := range languages {
+			for name, fallback := range language.HiddenInputs(root) {
+				hidden[name], secret[fallback] = true, true
 			}
 		}
 	}
 	for _, root := range documents {
-		if declaresInputs := isTemplate(root) || root.Get("node_templates") != nil; declaresInputs {
+		if slices.ContainsFunc(languages, func(language frontend.Language) bool { return language.Recognizes(root) }) {
 			continue
 		}
 		for _, given := range append(entriesUnder(root, "parameters", "parameter_defaults"), root.Pairs()...) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/yaml"
 )
@@ -97,7 +98,7 @@ func FuzzCompile(f *testing.F) {
 			t.Fatalf("got a plan: %t, with %v", p != nil, problems)
 		}
 		if p != nil {
-			dsl.Describe(p, nil)
+			plan.Describe(p, nil)
 		}
 	})
 }

@@ -25,7 +25,7 @@ func resourceTypes(t testing.TB) (options dsl.Options) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		options.Types = append(options.Types, dsl.TypeFile{Package: dsl.ResourceTypes, Source: string(text)})
+		options.Types = append(options.Types, dsl.TypeFile{Package: plan.ResourceTypes, Source: string(text)})
 	}
 	return options
 }

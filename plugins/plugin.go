@@ -14,7 +14,6 @@ package plugins
 import (
 	"context"
 
-	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 )
 
@@ -27,7 +26,7 @@ type Operation func(ctx context.Context, call *Call) (result any, err error)
 // Plugin is a set of operations and the types that map to them.
 type Plugin struct {
 	Name  string
-	Types []dsl.TypeFile
+	Types []plan.TypeFile
 	// Confinable promises that the operations keep to their call's Confinement.
 	// Without it, only trusted tenants may run them on the manager.
 	Confinable bool

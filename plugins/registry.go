@@ -1,7 +1,6 @@
 package plugins
 
 import (
-	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 )
 
@@ -27,7 +26,7 @@ func (s Set) Find(declared plan.Plugin, function string) (*Plugin, Operation) {
 }
 
 // Types returns the type files of all the plugins.
-func (s Set) Types() (files []dsl.TypeFile) {
+func (s Set) Types() (files []plan.TypeFile) {
 	for _, plugin := range s {
 		files = append(files, plugin.Types...)
 	}

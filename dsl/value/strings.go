@@ -10,3 +10,12 @@ func Strings(v any) (texts []string) {
 	})
 	return texts
 }
+
+// List returns texts as a value.
+func List(texts []string) []any {
+	list := make([]any, len(texts))
+	for i, text := range texts {
+		list[i] = text
+	}
+	return list
+}

@@ -135,7 +135,7 @@ func (a *app) compile() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return show(a, dsl.Describe(p, instances), nil)
+		return show(a, plan.Describe(p, instances), nil)
 	})
 	flags.register(command)
 	return command

@@ -3,13 +3,13 @@ package component
 import (
 	_ "embed"
 
-	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 )
 
 //go:embed types/standard.yaml
 var types string
 
 // Types returns the plugin's part of the standard types.
-func Types() []dsl.TypeFile {
-	return []dsl.TypeFile{{Package: dsl.StandardTypes, Source: types}}
+func Types() []plan.TypeFile {
+	return []plan.TypeFile{{Package: plan.StandardTypes, Source: types}}
 }

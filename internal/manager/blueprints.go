@@ -9,6 +9,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
@@ -168,9 +169,9 @@ func (a *Access) usersOf(v *store.View, b *store.Blueprint) (deployments, import
 }
 
 func (a *Access) describeBlueprint(b *store.Blueprint) client.Blueprint {
-	inputs := make(map[string]dsl.ParameterDocument, len(b.Inputs))
+	inputs := make(map[string]plan.ParameterDocument, len(b.Inputs))
 	for name, input := range showParameters(b.Inputs) {
-		inputs[name] = dsl.DescribeParameter(input)
+		inputs[name] = plan.DescribeParameter(input)
 	}
 	return client.Blueprint{
 		ID: b.ID, MainFile: b.Main, Description: b.Description, Plan: client.BlueprintPlan{Inputs: inputs}, State: "uploaded",

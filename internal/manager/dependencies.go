@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
-	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/component"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
@@ -121,44 +121,13 @@ func (a *Access) checkChildrenGone(ctx context.Context, parent string) error {
 // capabilityProviders returns the other deployments whose capabilities a plan
 // is known to read.
 func capabilityProviders(p *plan.Plan, d *store.Deployment) (providers []string) {
-	var search func(v any)
-	search = func(v any) {
-		value.Transform(v, func(leaf any) any {
-			if call, ok := leaf.(*value.Call); ok {
-				providers = append(providers, providersOf(call, d)...)
-				search(call.Args)
-			}
-			return nil
-		})
-	}
-	searchOperations := func(operations plan.Operations) {
-		for _, operation := range operations {
-			search(operation.Inputs)
+	for _, reference := range dsl.References(p.Expressions()) {
+		if id, known := reference.Name(); known && reference.Referent == plan.Capability {
+			providers = append(providers, id)
+		} else if reference.Referent == plan.ParentCapability {
+			providers = append(providers, d.Labels[component.ParentLabel]...)
 		}
 	}
-	for _, node := range p.Nodes {
-		search(node.Properties)
-		searchOperations(node.Operations)
-		for _, relationship := range node.Relationships {
-			search(relationship.Properties)
-			searchOperations(relationship.SourceOperations)
-			searchOperations(relationship.TargetOperations)
-		}
-	}
-	search(expressionsOf(p.Outputs))
-	search(expressionsOf(p.Capabilities))
 	slices.Sort(providers)
 	return slices.DeleteFunc(slices.Compact(providers), func(id string) bool { return id == d.ID })
-}
-
-func providersOf(call *value.Call, d *store.Deployment) []string {
-	if call.Name == "get_environment_capability" {
-		return d.Labels[component.ParentLabel]
-	}
-	if args, _ := call.Args.([]any); call.Name == "get_capability" && len(args) > 0 {
-		if id, known := args[0].(string); known {
-			return []string{id}
-		}
-	}
-	return nil
 }

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/cfy-go/cfy-go/client"
-	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/fault"
@@ -168,7 +167,7 @@ func (a *Access) describeFully(d *workflow.Deployment) client.Deployment {
 		declared := p.Workflows[name]
 		declared.Parameters = showParameters(declared.Parameters)
 		described.Workflows = append(described.Workflows, client.Workflow{
-			Name: name, WorkflowDocument: dsl.DescribeWorkflow(declared), Available: workflow.Available(t, name),
+			Name: name, WorkflowDocument: plan.DescribeWorkflow(declared), Available: workflow.Available(t, name),
 		})
 	}
 	described.Groups, described.ScalingGroups = p.Groups, map[string]client.ScalingGroup{}

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/cfy-go/cfy-go/client"
-	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/workflow"
@@ -116,7 +115,7 @@ func describeInstances(d *workflow.Deployment) []client.NodeInstance {
 
 func describeInstance(d *workflow.Deployment, record *store.Instance) client.NodeInstance {
 	return client.NodeInstance{
-		InstanceDocument: dsl.DescribeInstance(d.Topology().NodeOf(record.ID), &record.Instance), Deployment: d.Record().ID,
+		InstanceDocument: plan.DescribeInstance(d.Topology().NodeOf(record.ID), &record.Instance), Deployment: d.Record().ID,
 		State: string(record.State), Version: record.Version, Runtime: showRuntime(d, record), Broken: record.Broken,
 		Retired: record.Retired != nil,
 		Origin:  deploymentOrigin(d.Record()),

@@ -263,8 +263,8 @@ func (a *Access) checkSamePlan(ctx context.Context, c *candidate, deployment str
 
 // samePlan compares what plans do, and not where their files say it.
 func samePlan(a, b *plan.Plan) bool {
-	first, err := json.Marshal(dsl.Describe(a, nil))
-	second, _ := json.Marshal(dsl.Describe(b, nil))
+	first, err := json.Marshal(plan.Describe(a, nil))
+	second, _ := json.Marshal(plan.Describe(b, nil))
 	return err == nil && bytes.Equal(first, second)
 }
 

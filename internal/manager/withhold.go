@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/workflow"
@@ -74,7 +73,7 @@ func showOutputs(r *redact.Redactor, outputs map[string]plan.Output) map[string]
 }
 
 // showNode leaves out what a holder carries to compile its children, which has whole files in it.
-func showNode(r *redact.Redactor, node plan.Node) dsl.NodeDocument {
+func showNode(r *redact.Redactor, node plan.Node) plan.NodeDocument {
 	showOperations := func(operations plan.Operations) plan.Operations {
 		shown := make(plan.Operations, len(operations))
 		for name, operation := range operations {
@@ -84,7 +83,7 @@ func showNode(r *redact.Redactor, node plan.Node) dsl.NodeDocument {
 		return shown
 	}
 	node.Properties = maps.Clone(node.Properties)
-	delete(node.Properties, dsl.Inside)
+	delete(node.Properties, plan.ChildrenProperty)
 	node.Properties, node.Operations = r.ShowMap(node.Properties), showOperations(node.Operations)
 	node.Relationships = slices.Clone(node.Relationships)
 	for i := range node.Relationships {
@@ -93,7 +92,7 @@ func showNode(r *redact.Redactor, node plan.Node) dsl.NodeDocument {
 		link.SourceOperations = showOperations(link.SourceOperations)
 		link.TargetOperations = showOperations(link.TargetOperations)
 	}
-	return dsl.DescribeNode(&node)
+	return plan.DescribeNode(&node)
 }
 
 func showRuntime(d *workflow.Deployment, record *store.Instance) value.Map {

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
 	"github.com/cfy-go/cfy-go/plugins"
@@ -46,7 +45,7 @@ node_types:
       cloudify.interfaces.lifecycle: {create: probe.probe.step, configure: probe.probe.step, start: probe.probe.step, stop: probe.probe.step, delete: probe.probe.step}
 `
 	step := func(context.Context, *plugins.Call) (any, error) { return nil, nil }
-	return plugins.Plugin{Name: "probe", Operations: map[string]plugins.Operation{"probe.step": step}, Types: []dsl.TypeFile{{Package: "probe", Source: types}}}
+	return plugins.Plugin{Name: "probe", Operations: map[string]plugins.Operation{"probe.step": step}, Types: []plan.TypeFile{{Package: "probe", Source: types}}}
 }
 
 func (g *ledger) watch(l *life, set plugins.Set) plugins.Set {

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/workflow/graph"
 	"github.com/cfy-go/cfy-go/internal/workflow/store"
@@ -59,7 +59,7 @@ func (d *Deployment) updateDigest(ctx context.Context, g graph.Graph, to Target)
 		}
 	}
 	// What is marked as secret may differ between a Component's preview and its run, and decides nothing.
-	revision := []any{dsl.Describe(to.Plan, nil), written(to.Plan.Inputs), to.Environments}
+	revision := []any{plan.Describe(to.Plan, nil), written(to.Plan.Inputs), to.Environments}
 	return d.previewDigest(ctx, g,
 		UpdateWorkflow, to.Blueprint, to.Fingerprint, revision, to.Returns, to.Options, values)
 }

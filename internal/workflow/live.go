@@ -15,8 +15,6 @@ import (
 )
 
 const (
-	// getAttr is a template's function. A blueprint's get_attribute reads runtime properties alone.
-	getAttr = "get_attr"
 	// attributeReaders is how many resources one evaluation reads at once.
 	attributeReaders = 8
 )
@@ -55,13 +53,19 @@ func (s scope) inquire(expressions any) *inquiry {
 
 // add tells whether an expression reads any source.
 func (q *inquiry) add(expression any) (live bool) {
-	value.Walk(expression, func(call *value.Call) {
-		if path, _ := call.Args.([]any); call.Name == getAttr && len(path) > 1 {
-			for _, instance := range q.scope.InstancesOf(plan.NodeID(value.Text(path[0]))) {
-				live = q.follow(attribute{instance.ID, value.Text(path[1])}) || live
-			}
+	for _, reference := range dsl.References(expression) {
+		if reference.Referent == plan.LiveAttribute {
+			live = q.addPath(reference.Path) || live
 		}
-	})
+	}
+	return live
+}
+
+// addPath is add for the path of one attribute, which begins with its node.
+func (q *inquiry) addPath(path []any) (live bool) {
+	for _, instance := range q.scope.InstancesOf(plan.NodeID(value.Text(path[0]))) {
+		live = q.follow(attribute{instance.ID, value.Text(path[1])}) || live
+	}
 	return live
 }
 
@@ -77,7 +81,7 @@ func (q *inquiry) follow(a attribute) bool {
 		if live = ready && q.add(expression); live {
 			q.held = append(q.held, heldOutput{a, expression})
 		}
-	} else if live = published[dsl.ResourceID] != nil && q.scope.liveReader(a.of) != nil; live {
+	} else if live = published[plan.ResourceID] != nil && q.scope.liveReader(a.of) != nil; live {
 		q.sources[a.of] = append(q.sources[a.of], a.name)
 	}
 	q.live[a] = live

@@ -46,12 +46,12 @@ func (d *Deployment) needs(ctx context.Context, key string) (needed bool) {
 			}
 		})
 	}
-	search(store.PublishedExpressions(d.topology.Plan()), plan.Subject{})
+	search(d.topology.Plan().Published(), plan.Subject{})
 	for _, record := range records {
 		node := d.topology.NodeOf(record.ID)
-		search(store.NodeExpressions(node), plan.Subject{Self: record.ID})
+		search(node.Expressions(), plan.Subject{Self: record.ID})
 		for _, link := range record.Links {
-			search(store.RelationshipExpressions(node.Relationships[link.Relationship]),
+			search(node.Relationships[link.Relationship].Expressions(),
 				plan.Subject{Source: record.ID, Target: link.Target})
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/workflow"
@@ -51,7 +50,7 @@ func outputsOfMany(t *testing.T, cloud slowCloud) workflow.Outputs {
 		name := strings.Repeat("r", i+1)
 		node := &plan.Node{ID: plan.NodeID(name), Operations: plan.Operations{lifecycle.Create: {Function: "make"}}}
 		record := store.NewInstance(&plan.Instance{ID: plan.InstanceID(name), Node: node.ID})
-		record.Runtime = value.Map{dsl.ResourceID: name, "status": "published"}
+		record.Runtime = value.Map{plan.ResourceID: name, "status": "published"}
 		record.Live = value.Map{"status": "last seen"}
 		p.Nodes, records = append(p.Nodes, node), append(records, record)
 		statuses = append(statuses, &value.Call{Name: "get_attr", Args: []any{name, "status"}})

@@ -28,7 +28,7 @@ func partID(item any) string {
 // resourceID returns the id of a node's present resource, or "".
 func (s scope) resourceID(node plan.NodeID) (id string) {
 	for _, instance := range s.InstancesOf(node) {
-		id, _ = s.RuntimeProperties(instance.ID)[dsl.ResourceID].(string)
+		id, _ = s.RuntimeProperties(instance.ID)[plan.ResourceID].(string)
 	}
 	return id
 }
@@ -36,7 +36,7 @@ func (s scope) resourceID(node plan.NodeID) (id string) {
 // putSuccessorsInPlace lists each successor where the generation that it has retired is listed, and there alone.
 func (s scope) putSuccessorsInPlace(answers findings) {
 	for _, retired := range s.Retired() {
-		old, _ := retired.Runtime[dsl.ResourceID].(string)
+		old, _ := retired.Runtime[plan.ResourceID].(string)
 		successor := s.resourceID(retired.Node)
 		if old == "" || successor == "" || old == successor {
 			continue
@@ -77,7 +77,7 @@ func (s liveScope) following(reading store.Reading, call *value.Call, reader *st
 			continue
 		}
 		seen[target.ID], queue = true, append(queue, target.Links...)
-		if id, _ := target.Runtime[dsl.ResourceID].(string); id != "" && listed(id) {
+		if id, _ := target.Runtime[plan.ResourceID].(string); id != "" && listed(id) {
 			followed[id] = target.Node
 		}
 	}

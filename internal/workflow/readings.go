@@ -84,17 +84,19 @@ func (inv *invocation) dueReadings(s scope, record *store.Instance) (map[string]
 	return due, standing
 }
 
-// attributeCalls returns each get_attr in v, with its path evaluated, by its key in store.Instance.Readings.
+// attributeCalls returns each call in v that reads a live attribute, with its path evaluated, by its key in store.Instance.Readings.
 func (s scope) attributeCalls(v any, subject plan.Subject) map[string]*value.Call {
 	calls := map[string]*value.Call{}
-	value.Walk(v, func(call *value.Call) {
-		if call.Name != getAttr {
-			return
+	for _, reference := range dsl.References(v) {
+		if reference.Referent != plan.LiveAttribute {
+			continue
 		}
+		call := *reference.Call
 		if path, err := dsl.Evaluate(call.Args, subject, s); err == nil {
-			calls[value.SpacedJSON(path)] = &value.Call{Name: getAttr, Args: path, Pos: call.Pos}
+			call.Args = path
+			calls[value.SpacedJSON(path)] = &call
 		}
-	})
+	}
 	return calls
 }
 
@@ -107,14 +109,16 @@ func (s liveScope) reading(call *value.Call, task string) (store.Reading, error)
 	if err != nil || value.Equal(now, published) {
 		return store.Reading{Task: task}, err
 	}
-	return store.Reading{Task: task, Basis: s.basis(call, published), Value: value.Box{V: now}}, nil
+	return store.Reading{Task: task, Basis: s.basis(call.Args.([]any), published), Value: value.Box{V: now}}, nil
 }
 
-// basis changes when a resource that call reads is replaced, or publishes another value.
-func (s scope) basis(call *value.Call, published any) string {
+// basis changes when a resource that a path leads to is replaced, or publishes another value.
+func (s scope) basis(path []any, published any) string {
 	basis := []any{published}
-	for _, id := range s.inquire(call).sourceIDs() {
-		basis = append(basis, s.RuntimeProperties(id)[dsl.ResourceID])
+	q := s.inquire(nil)
+	q.addPath(path)
+	for _, id := range q.sourceIDs() {
+		basis = append(basis, s.RuntimeProperties(id)[plan.ResourceID])
 	}
 	return planner.Digest(basis)
 }
@@ -126,7 +130,7 @@ func (s scope) Recall(reader plan.InstanceID, path []any, published any) any {
 		return published
 	}
 	reading := record.Readings[value.SpacedJSON(path)]
-	if reading.Basis == "" || reading.Basis != s.basis(&value.Call{Name: getAttr, Args: path}, published) {
+	if reading.Basis == "" || reading.Basis != s.basis(path, published) {
 		return s.withPresentParts(reading, published)
 	}
 	return s.withPresentParts(reading, reading.Value.V)

@@ -3,13 +3,13 @@ package cloudinit
 import (
 	_ "embed"
 
-	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 )
 
 //go:embed types/cloudconfig.yaml
 var types string
 
 // typeFiles returns the CloudConfig type, which comes with the utilities plugin.
-func typeFiles() []dsl.TypeFile {
-	return []dsl.TypeFile{{Package: "cloudify-utilities-plugin", Source: types}}
+func typeFiles() []plan.TypeFile {
+	return []plan.TypeFile{{Package: "cloudify-utilities-plugin", Source: types}}
 }

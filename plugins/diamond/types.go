@@ -4,13 +4,13 @@ package diamond
 import (
 	_ "embed"
 
-	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 )
 
 //go:embed types/diamond.yaml
 var types string
 
 // typeFiles returns the plugin's declaration.
-func typeFiles() []dsl.TypeFile {
-	return []dsl.TypeFile{{Package: "cloudify-diamond-plugin", Source: types}}
+func typeFiles() []plan.TypeFile {
+	return []plan.TypeFile{{Package: "cloudify-diamond-plugin", Source: types}}
 }

@@ -3,13 +3,13 @@ package fabric
 import (
 	_ "embed"
 
-	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 )
 
 //go:embed types/fabric.yaml
 var types string
 
 // typeFiles returns the plugin's declaration.
-func typeFiles() []dsl.TypeFile {
-	return []dsl.TypeFile{{Package: "cloudify-fabric-plugin", Source: types}}
+func typeFiles() []plan.TypeFile {
+	return []plan.TypeFile{{Package: "cloudify-fabric-plugin", Source: types}}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 )
@@ -38,7 +39,7 @@ func sibling(node, name string) string {
 }
 
 func createUser(call *plugins.Call, _ map[string]any) (value.Map, error) {
-	return value.Map{dsl.ResourceID: uuidOf(call.Self)}, nil
+	return value.Map{plan.ResourceID: uuidOf(call.Self)}, nil
 }
 
 // userEntry leaves out policies in Amazon's form, as Heat does.
@@ -53,7 +54,7 @@ func userEntry(call *plugins.Call) postings {
 }
 
 func createAccessPolicy(call *plugins.Call, _ map[string]any) (value.Map, error) {
-	return value.Map{dsl.ResourceID: path.Base(string(call.Self.Node))}, nil
+	return value.Map{plan.ResourceID: path.Base(string(call.Self.Node))}, nil
 }
 
 func policyEntry(call *plugins.Call) postings {
@@ -79,7 +80,7 @@ func createAccessKey(ctx context.Context, call *plugins.Call, signals plugins.Si
 		return err
 	}
 	user, runtime := call.Self.Properties["UserName"], call.Self.Runtime
-	runtime[dsl.ResourceID], runtime["SecretAccessKey"], runtime["UserName"] = key.ID, key.Secret, user
+	runtime[plan.ResourceID], runtime["SecretAccessKey"], runtime["UserName"] = key.ID, key.Secret, user
 	scope := value.Map{"node": string(call.Self.Node), "stack": stack, "user": user}
 	return putMailbox(ctx, signals, uuidOf(call.Self), scope)
 }

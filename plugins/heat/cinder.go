@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
 )
@@ -72,7 +72,7 @@ func attachmentType(volume, server, device string) *cloudType {
 	return &cloudType{
 		refs: kinds{volume: cloud.Volume, server: cloud.Server},
 		links: func(_ context.Context, s *step, p, _ cloud.Object) ([]cloud.Link, error) {
-			s.runtime[dsl.ResourceID] = p[volume]
+			s.runtime[plan.ResourceID] = p[volume]
 			return []cloud.Link{cloud.Attachment(p.Text(volume), p.Text(server), p.Text(device))}, nil
 		},
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/yaml"
 	"github.com/cfy-go/cfy-go/plugins"
@@ -160,7 +160,7 @@ func (s *step) create(ctx context.Context) error {
 		return err
 	}
 	if s.kind == nil {
-		s.runtime[dsl.ResourceID] = uuidOf(s.Instance)
+		s.runtime[plan.ResourceID] = uuidOf(s.Instance)
 		return s.link(ctx, nil)
 	}
 	slot, err := s.slot(ctx)
@@ -252,7 +252,7 @@ func (s *step) publishAll(ctx context.Context, found cloud.Object) error {
 	if shown["tenant_id"] == nil && shown["project_id"] != nil && slices.Contains(attributesOf()[s.typeName], "tenant_id") {
 		shown["tenant_id"] = shown["project_id"] // the old name is on its way out
 	}
-	s.runtime[dsl.ResourceID], s.runtime["show"] = found.ID(), shown
+	s.runtime[plan.ResourceID], s.runtime["show"] = found.ID(), shown
 	for _, name := range attributesOf()[s.typeName] {
 		if item, has := shown[name]; has {
 			s.runtime[name] = item
@@ -269,7 +269,7 @@ func (s *step) delete(ctx context.Context) error {
 	if err := s.UnlinkAll(ctx); err != nil {
 		return err
 	}
-	if s.Call.Inputs["snapshot"] == true && s.runtime[dsl.ResourceID] != nil { // else it has never been in use
+	if s.Call.Inputs["snapshot"] == true && s.runtime[plan.ResourceID] != nil { // else it has never been in use
 		if err := s.Preserve(ctx, s.kind); err != nil {
 			return err
 		}

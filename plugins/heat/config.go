@@ -14,7 +14,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/yaml"
 	"github.com/cfy-go/cfy-go/plugins"
@@ -23,7 +23,7 @@ import (
 // createConfig keeps all the properties as the definition, which is what a
 // software deployment gets in place of the config's id.
 func createConfig(call *plugins.Call, properties map[string]any) (value.Map, error) {
-	made := value.Map{dsl.ResourceID: uuidOf(call.Self), "config": properties["config"], "definition": properties}
+	made := value.Map{plan.ResourceID: uuidOf(call.Self), "config": properties["config"], "definition": properties}
 	made["show"] = properties
 	if configs, isComponent := properties["configs"]; isComponent {
 		made["configs"] = configs

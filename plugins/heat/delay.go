@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 )
@@ -28,7 +28,7 @@ func pause(call *plugins.Call, name string, length time.Duration) error {
 func delayAt(action string) plugins.Operation {
 	return func(_ context.Context, call *plugins.Call) (any, error) {
 		p := call.Self.Properties
-		call.Self.Runtime[dsl.ResourceID] = uuidOf(call.Self)
+		call.Self.Runtime[plan.ResourceID] = uuidOf(call.Self)
 		if !slices.Contains(value.Strings(p["actions"]), action) {
 			return nil, nil
 		}
@@ -51,7 +51,7 @@ func testResourceAt(action string) plugins.Operation {
 		if p["fail"] == true && action != "delete" {
 			return nil, plugins.Fatalf("resource %q fails, as its property fail asks", call.Self.Node)
 		}
-		call.Self.Runtime[dsl.ResourceID], call.Self.Runtime["output"] = uuidOf(call.Self), p["value"]
+		call.Self.Runtime[plan.ResourceID], call.Self.Runtime["output"] = uuidOf(call.Self), p["value"]
 		return nil, nil
 	}
 }

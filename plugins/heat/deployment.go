@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 )
@@ -35,7 +35,7 @@ func deployAt(action string) plugins.Operation {
 		}
 		box, polls := server[polledBox].(string)
 		if action == "DELETE" {
-			if polls && call.Self.Runtime[dsl.ResourceID] != nil {
+			if polls && call.Self.Runtime[plan.ResourceID] != nil {
 				err = deploy(ctx, call, signals, box, action)
 			}
 			if err != nil {
@@ -59,7 +59,7 @@ func deployAt(action string) plugins.Operation {
 		if err != nil {
 			return err
 		}
-		call.Self.Runtime[dsl.ResourceID] = uuidOf(call.Self)
+		call.Self.Runtime[plan.ResourceID] = uuidOf(call.Self)
 		if delete(call.Self.Private, deployedKey); len(replacingInputs(call.Self.Properties)) > 0 {
 			call.Self.Private[deployedKey] = map[string]any(call.Self.Properties)
 		}
@@ -224,7 +224,7 @@ func pollable(create plugins.Operation) plugins.Operation {
 	return func(ctx context.Context, call *plugins.Call) (any, error) {
 		result, err := create(ctx, call)
 		if signals, ok := call.Engine.(plugins.Signals); ok && err == nil && call.Self.Properties["user_data_format"] == softwareConfig {
-			err = putMailbox(ctx, signals, value.Text(call.Self.Runtime[dsl.ResourceID]), value.Map{polledBox: uuidOf(call.Self)})
+			err = putMailbox(ctx, signals, value.Text(call.Self.Runtime[plan.ResourceID]), value.Map{polledBox: uuidOf(call.Self)})
 		}
 		return result, err
 	}
@@ -239,7 +239,7 @@ func unpollable(remove plugins.Operation) plugins.Operation {
 					boxes.Put(value.Text(mappingOf(config)["id"]), nil)
 				}
 				boxes.Put(uuidOf(call.Self), nil)
-				boxes.Put(value.Text(call.Self.Runtime[dsl.ResourceID]), nil)
+				boxes.Put(value.Text(call.Self.Runtime[plan.ResourceID]), nil)
 				return nil
 			})
 			if err != nil {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
@@ -35,7 +35,7 @@ func awsCloudTypes() map[string]*cloudType {
 				return onServer(ctx, s, found.ID(), p.Text("InstanceId"))
 			},
 			publish: func(_ context.Context, s *step, found cloud.Object) error {
-				s.runtime[dsl.ResourceID], s.runtime["AllocationId"] = found["floating_ip_address"], found.ID()
+				s.runtime[plan.ResourceID], s.runtime["AllocationId"] = found["floating_ip_address"], found.ID()
 				return nil
 			},
 		},

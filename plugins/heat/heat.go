@@ -4,7 +4,7 @@
 // The compiler maps a resource's create to the function TYPE.create, with the
 // inputs name and metadata, or else external_id alone, and its delete to
 // TYPE.delete. Properties arrive converted, checked, under their
-// present names and with their defaults. A create leaves dsl.ResourceID and each
+// present names and with their defaults. A create leaves plan.ResourceID and each
 // attribute among the runtime properties.
 package heat
 
@@ -15,7 +15,7 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
@@ -78,7 +78,7 @@ func refuseAdoption(call *plugins.Call) error {
 }
 
 func createValue(call *plugins.Call, properties map[string]any) (value.Map, error) {
-	return value.Map{dsl.ResourceID: call.Inputs["name"], "value": properties["value"]}, nil
+	return value.Map{plan.ResourceID: call.Inputs["name"], "value": properties["value"]}, nil
 }
 
 // uuidOf returns the same id each time that an instance is created.

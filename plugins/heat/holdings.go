@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
@@ -170,13 +169,13 @@ func (reviser) Resources(node *plan.Node, runtime value.Map) (declared string, d
 	case t == nil:
 		return "", nil
 	case inputs["external_id"] != nil:
-		return cmp.Or(cloud.Object(runtime).Text(dsl.ResourceID), inputs.Text("external_id")), nil
+		return cmp.Or(cloud.Object(runtime).Text(plan.ResourceID), inputs.Text("external_id")), nil
 	case typeNameOf(node) == "OS::Neutron::RouterInterface" && deletes:
 		return "", value.Strings(node.Properties["port"]) // Neutron deletes an interface's port with it
 	case t.kind == nil:
 		return "", nil
 	}
-	if declared = cloud.Object(runtime).Text(dsl.ResourceID); deletes && declared != "" {
+	if declared = cloud.Object(runtime).Text(plan.ResourceID); deletes && declared != "" {
 		destroyed = []string{declared}
 	}
 	return declared, destroyed

@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"slices"
 
-	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
@@ -59,7 +59,7 @@ func prepareKeyPair(ctx context.Context, s *step, body cloud.Object) error {
 }
 
 func publishKeyPair(_ context.Context, s *step, found cloud.Object) error {
-	s.runtime[dsl.ResourceID], s.runtime["private_key"] = found["name"], ""
+	s.runtime[plan.ResourceID], s.runtime["private_key"] = found["name"], ""
 	s.runtime["public_key"] = cloud.Unmarked(found.Text("public_key"))
 	if s.properties.Flag("save_private_key") {
 		s.runtime.Set("private_key", cloud.Object(s.Instance.Private).Text(keyKey))
@@ -97,7 +97,7 @@ func noteKey(ctx context.Context, call *plugins.Call) (any, error) {
 		}
 		keys := listOf(boxes.Get(box)["keys"])
 		key := map[string]any{
-			revisionKey: int64(call.Update.From), "name": runtime[dsl.ResourceID],
+			revisionKey: int64(call.Update.From), "name": runtime[plan.ResourceID],
 			"public": runtime["public_key"], "private": runtime.Text("private_key"),
 		}
 		if !slices.ContainsFunc(keys, func(noted any) bool { return value.Equal(noted, key) }) {

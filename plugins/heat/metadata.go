@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
@@ -39,7 +39,7 @@ func serverMetadata(call *plugins.Call) postings {
 
 // launchMetadata has a group stand in for its launch configuration, which has no operations.
 func launchMetadata(call *plugins.Call) postings {
-	config, launched := mappingOf(call.Self.Properties[dsl.Inside])["launch_configuration"].(string)
+	config, launched := mappingOf(call.Self.Properties[plan.ChildrenProperty])["launch_configuration"].(string)
 	if !launched {
 		return nil
 	}

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
 )
@@ -81,14 +81,14 @@ func networkTypes() map[string]*cloudType {
 				if p["port"] != nil {
 					kind, key = cloud.Port, "port"
 				}
-				s.runtime[dsl.ResourceID] = p.Text("router") + ":" + key + "_id=" + p.Text(key)
+				s.runtime[plan.ResourceID] = p.Text("router") + ":" + key + "_id=" + p.Text(key)
 				return []cloud.Link{cloud.RouterInterface(p.Text("router"), kind, p.Text(key))}, nil
 			},
 		},
 		"OS::Neutron::RouterGateway": {
 			refs: kinds{"router_id": cloud.Router, "network": cloud.Network}, check: oneOf("network"),
 			links: func(_ context.Context, s *step, p, _ cloud.Object) ([]cloud.Link, error) {
-				s.runtime[dsl.ResourceID] = p.Text("router_id") + ":" + p.Text("network")
+				s.runtime[plan.ResourceID] = p.Text("router_id") + ":" + p.Text("network")
 				return []cloud.Link{cloud.Gateway(p.Text("router_id"), p.Text("network"))}, nil
 			},
 		},

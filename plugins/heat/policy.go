@@ -7,7 +7,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 )
@@ -36,7 +36,7 @@ func createPolicy(ctx context.Context, call *plugins.Call, signals plugins.Signa
 	if err != nil {
 		return err
 	}
-	maps.Copy(call.Self.Runtime, value.Map{dsl.ResourceID: uuidOf(call.Self), "alarm_url": url, "signal_url": url})
+	maps.Copy(call.Self.Runtime, value.Map{plan.ResourceID: uuidOf(call.Self), "alarm_url": url, "signal_url": url})
 	return putMailbox(ctx, signals, uuidOf(call.Self), p)
 }
 
@@ -52,7 +52,7 @@ func createAWSPolicy(ctx context.Context, call *plugins.Call, signals plugins.Si
 		"adjustment_type": adjustmentTypes[p["AdjustmentType"]], "cooldown": p["Cooldown"], "min_adjustment_step": p["MinAdjustmentStep"],
 	}
 	err := createPolicy(ctx, call, signals)
-	made[dsl.ResourceID], made["AlarmUrl"] = made["alarm_url"], made["alarm_url"]
+	made[plan.ResourceID], made["AlarmUrl"] = made["alarm_url"], made["alarm_url"]
 	return err
 }
 
@@ -62,7 +62,7 @@ func publishGroup(ctx context.Context, call *plugins.Call, size int) error {
 	if err != nil {
 		return err
 	}
-	name, p := value.Text(call.Self.Runtime[dsl.ResourceID]), call.Self.Properties
+	name, p := value.Text(call.Self.Runtime[plan.ResourceID]), call.Self.Properties
 	return signals.ChangeMailboxes(ctx, func(boxes plugins.Mailboxes) error {
 		before := boxes.Get(name)
 		group := value.Map{

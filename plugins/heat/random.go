@@ -6,7 +6,7 @@ import (
 	mathrand "math/rand/v2"
 	"slices"
 
-	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 )
@@ -53,5 +53,5 @@ func createRandomString(call *plugins.Call, properties map[string]any) (value.Ma
 	}
 	random.Shuffle(len(chosen), func(i, j int) { chosen[i], chosen[j] = chosen[j], chosen[i] })
 	call.Engine.Conceal(string(chosen))
-	return value.Map{dsl.ResourceID: string(chosen), "value": string(chosen)}, nil
+	return value.Map{plan.ResourceID: string(chosen), "value": string(chosen)}, nil
 }

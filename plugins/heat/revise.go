@@ -5,7 +5,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/yaml"
@@ -61,7 +60,7 @@ func cloudTypeOf(node *plan.Node) *cloudType { return cloudTypes()[typeNameOf(no
 func (reviser) Remedy(change plugins.Change) plugins.Remedy {
 	if len(change.Path) == 0 {
 		return plugins.Nothing // a dependency only orders
-	} else if change.Node.Properties[dsl.Inside] != nil {
+	} else if change.Node.Properties[plan.ChildrenProperty] != nil {
 		return plugins.InPlace
 	}
 	typeName := typeNameOf(change.Node)

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
@@ -22,7 +21,7 @@ type batching struct {
 }
 
 func batchingOf(group *plugins.Instance, name string) (b batching, stated bool) {
-	policy, stated := mappingOf(mappingOf(group.Properties[dsl.Inside])["update_policy"])[name].(map[string]any)
+	policy, stated := mappingOf(mappingOf(group.Properties[plan.ChildrenProperty])["update_policy"])[name].(map[string]any)
 	if isAutoScaling(group) && name == "rolling_update" {
 		policy, stated = mappingOf(group.Properties["rolling_updates"]), true
 	}

@@ -20,7 +20,7 @@ func checkStack(ctx context.Context, call *plugins.Call, operations map[string]p
 		_, err := resized(call)
 		return err
 	}
-	for _, function := range append(value.Strings(mappingOf(call.Self.Properties[dsl.Inside])["functions"]), call.Function) {
+	for _, function := range append(value.Strings(mappingOf(call.Self.Properties[plan.ChildrenProperty])["functions"]), call.Function) {
 		if operations[function] == nil {
 			return plugins.Fatalf("resource %q: cfy-go cannot create its %s", call.Self.Node, strings.TrimSuffix(function, ".create"))
 		}
@@ -145,7 +145,7 @@ func deleteStack(ctx context.Context, call *plugins.Call) (any, error) {
 		err = nester.Nest(ctx, nil)
 	}
 	if signals, ok := call.Engine.(plugins.Signals); ok && err == nil && isAutoScaling(call.Self) {
-		err = putMailbox(ctx, signals, value.Text(call.Self.Runtime[dsl.ResourceID]), nil)
+		err = putMailbox(ctx, signals, value.Text(call.Self.Runtime[plan.ResourceID]), nil)
 	}
 	if err == nil {
 		clear(call.Self.Runtime)

@@ -3,7 +3,7 @@ package heat
 import (
 	_ "embed"
 
-	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 )
 
 var (
@@ -24,9 +24,9 @@ var (
 )
 
 // typeFiles returns the schemas of the resource types.
-func typeFiles() (files []dsl.TypeFile) {
+func typeFiles() (files []plan.TypeFile) {
 	for _, source := range []string{heatTypes, novaTypes, neutronTypes, cinderTypes, octaviaTypes, awsTypes, cfnTypes} {
-		files = append(files, dsl.TypeFile{Package: dsl.ResourceTypes, Source: source})
+		files = append(files, plan.TypeFile{Package: plan.ResourceTypes, Source: source})
 	}
 	return files
 }

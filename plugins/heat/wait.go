@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 )
@@ -25,7 +25,7 @@ func createHandle(ctx context.Context, call *plugins.Call, signals plugins.Signa
 		return err
 	}
 	made, token := call.Self.Runtime, path.Base(url)
-	made[dsl.ResourceID], made["signal"] = uuidOf(call.Self), map[string]any{"alarm_url": url}
+	made[plan.ResourceID], made["signal"] = uuidOf(call.Self), map[string]any{"alarm_url": url}
 	if call.Self.Properties["signal_transport"] == "TOKEN_SIGNAL" {
 		made["token"], made["endpoint"] = token, url
 		made["curl_cli"] = fmt.Sprintf("curl -i -X POST -H 'X-Auth-Token: %s' -H 'Content-Type: application/json' -H 'Accept: application/json' %s", token, url)
@@ -34,7 +34,7 @@ func createHandle(ctx context.Context, call *plugins.Call, signals plugins.Signa
 }
 
 func createAWSHandle(ctx context.Context, call *plugins.Call, signals plugins.Signals) (err error) {
-	call.Self.Runtime[dsl.ResourceID], err = openOwn(ctx, call, signals, awsHandleReceiver)
+	call.Self.Runtime[plan.ResourceID], err = openOwn(ctx, call, signals, awsHandleReceiver)
 	return err
 }
 
@@ -109,7 +109,7 @@ func (w waitCondition) create(ctx context.Context, call *plugins.Call, signals p
 	if count, _ := properties[w.count].(int64); int64(len(received)) < count {
 		return plugins.Wait(secondsOf(properties[w.timeout]), "signals (%d of %d have come)", len(received), count)
 	}
-	call.Self.Runtime[dsl.ResourceID], call.Self.Runtime[w.data] = call.Inputs["name"], value.SpacedJSON(data)
+	call.Self.Runtime[plan.ResourceID], call.Self.Runtime[w.data] = call.Inputs["name"], value.SpacedJSON(data)
 	return nil
 }
 

@@ -3,7 +3,7 @@ package kubernetes
 import (
 	_ "embed"
 
-	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 )
 
 var (
@@ -14,9 +14,9 @@ var (
 )
 
 // typeFiles returns the plugin's types. Those of version 1 are laid over the rest.
-func typeFiles() []dsl.TypeFile {
+func typeFiles() []plan.TypeFile {
 	const name = "cloudify-kubernetes-plugin"
-	return []dsl.TypeFile{
+	return []plan.TypeFile{
 		{Package: name, Since: "1", Source: types},
 		{Package: name, Since: "1", Source: earlyTypes},
 		{Package: name, Since: "2", Source: types},

@@ -3,7 +3,7 @@ package openstack
 import (
 	_ "embed"
 
-	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 )
 
 var (
@@ -17,11 +17,11 @@ var (
 
 // typeFiles returns the plugin's types. Version 3 has the older ones too, so that
 // an import with no version serves blueprints of either generation.
-func typeFiles() []dsl.TypeFile {
-	file := func(since, source string) dsl.TypeFile {
-		return dsl.TypeFile{Package: "cloudify-openstack-plugin", Since: since, Source: source}
+func typeFiles() []plan.TypeFile {
+	file := func(since, source string) plan.TypeFile {
+		return plan.TypeFile{Package: "cloudify-openstack-plugin", Since: since, Source: source}
 	}
-	return []dsl.TypeFile{
+	return []plan.TypeFile{
 		file("1", legacyTypes),
 		file("2.14", legacyTypes), file("2.14", lateLegacyTypes),
 		file("3", legacyTypes), file("3", lateLegacyTypes), file("3", modernTypes),

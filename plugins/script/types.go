@@ -3,7 +3,7 @@ package script
 import (
 	_ "embed"
 
-	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 )
 
 var (
@@ -15,9 +15,9 @@ var (
 
 // typeFiles returns the plugin's declaration, and the standard types that are
 // implemented by scripts.
-func typeFiles() []dsl.TypeFile {
-	return []dsl.TypeFile{
+func typeFiles() []plan.TypeFile {
+	return []plan.TypeFile{
 		{Package: "cloudify-script-plugin", Source: declaration},
-		{Package: dsl.StandardTypes, Source: fileSystemTypes},
+		{Package: plan.StandardTypes, Source: fileSystemTypes},
 	}
 }

@@ -3,13 +3,13 @@ package utilities
 import (
 	_ "embed"
 
-	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 )
 
 //go:embed types/utilities.yaml
 var types string
 
 // typeFiles returns the plugin's types.
-func typeFiles() []dsl.TypeFile {
-	return []dsl.TypeFile{{Package: "cloudify-utilities-plugin", Source: types}}
+func typeFiles() []plan.TypeFile {
+	return []plan.TypeFile{{Package: "cloudify-utilities-plugin", Source: types}}
 }

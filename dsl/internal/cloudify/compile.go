@@ -5,24 +5,16 @@ package cloudify
 
 import (
 	"context"
-	"io/fs"
 	"iter"
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
+	"github.com/cfy-go/cfy-go/dsl/internal/frontend"
 	"github.com/cfy-go/cfy-go/dsl/internal/shape"
 	"github.com/cfy-go/cfy-go/dsl/internal/source"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/yaml"
 )
-
-// Options says where imports come from. Each field may be empty.
-type Options struct {
-	Types     []TypeFile
-	Fetch     source.Fetch
-	ImportMap map[string]string
-	Blueprint func(ctx context.Context, id string) (files fs.FS, main string, err error)
-}
 
 // Blueprint is a checked blueprint. It is not modified after Parse.
 type Blueprint struct {
@@ -73,9 +65,9 @@ type compiler struct {
 	usedInputs map[string]bool
 }
 
-// Parse compiles the blueprint whose main file, at main, holds root. The result
-// is usable only if no error was reported.
-func Parse(ctx context.Context, main source.Location, root *yaml.Node, options Options, report *diag.Report) *Blueprint {
+// parse returns a blueprint that is usable only if no error was reported.
+func parse(ctx context.Context, options frontend.Request, report *diag.Report) *Blueprint {
+	main, root := options.Main, options.Root
 	c := &compiler{
 		Reader: shape.Reader{Report: report}, budget: shape.Budget{Report: report},
 		Blueprint: &Blueprint{

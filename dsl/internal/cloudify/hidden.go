@@ -30,7 +30,7 @@ func (r *resolver) callWithSecrets(call, written *value.Call, s scope) any {
 	r.hidden = call.Args
 	result := r.apply(&value.Call{Name: call.Name, Args: value.Reveal(call.Args), Pos: call.Pos}, written, s)
 	r.hidden = outer
-	f, _ := expr.Lookup(call.Name, unknown)
+	f, _ := functions().Lookup(call.Name, unknown)
 	switch {
 	case result == unknown || !f.Embeds:
 		return hide(result, call.Args)

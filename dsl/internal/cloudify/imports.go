@@ -11,8 +11,10 @@ import (
 	"sync"
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
+	"github.com/cfy-go/cfy-go/dsl/internal/frontend"
 	"github.com/cfy-go/cfy-go/dsl/internal/shape"
 	"github.com/cfy-go/cfy-go/dsl/internal/source"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
@@ -63,7 +65,7 @@ type documentKey struct{ location, namespace string }
 
 type loader struct {
 	*compiler
-	Options
+	frontend.Request
 	documents []*document
 	seen      map[documentKey]bool
 	// parsed holds each file's tree, or nil if the file is unusable.
@@ -74,9 +76,9 @@ type loader struct {
 }
 
 // load returns the main file and all that it imports, breadth first.
-func (c *compiler) load(ctx context.Context, main *document, options Options) []*document {
+func (c *compiler) load(ctx context.Context, main *document, options frontend.Request) []*document {
 	c.Draft.Namespaces = map[string]string{}
-	l := &loader{compiler: c, Options: options, seen: map[documentKey]bool{}, parsed: map[string]*yaml.Node{}}
+	l := &loader{compiler: c, Request: options, seen: map[documentKey]bool{}, parsed: map[string]*yaml.Node{}}
 	l.parsed[main.location.String()] = main.root
 	l.add(main, nil)
 	for i := 0; i < len(l.documents); i++ {
@@ -156,11 +158,11 @@ func (l *loader) followBlueprint(ctx context.Context, next *document, id string)
 	case taken && holder != id:
 		l.Errorf(pos, "the namespace %q is already in use, so it cannot hold the blueprint %q", next.namespace, id)
 		return
-	case l.Options.Blueprint == nil:
+	case l.Uploaded == nil:
 		l.Errorf(pos, "cannot import the blueprint %q, as no uploaded blueprints are at hand", id)
 		return
 	}
-	files, main, err := l.Options.Blueprint(ctx, id)
+	files, main, err := l.Uploaded(ctx, id)
 	if err != nil {
 		l.Errorf(pos, "cannot import the blueprint %q: %v", id, err).Hint = "upload it first"
 		return
@@ -186,9 +188,9 @@ func (l *loader) followLibrary(next document, r request) {
 	for _, text := range texts {
 		file := next
 		// A file's place in the library tells it from the rest of its package.
-		index := slices.IndexFunc(l.Types, func(t TypeFile) bool { return t.Source == text })
+		index := slices.IndexFunc(l.Types, func(t plan.TypeFile) bool { return t.Source == text })
 		file.builtIn, file.location = true, source.Location{Label: "built-in:", Path: fmt.Sprintf("%s/%d", r.pkg, index+1)}
-		if r.pkg == StandardTypes && !l.dropNamespace(&file) {
+		if r.pkg == plan.StandardTypes && !l.dropNamespace(&file) {
 			return
 		}
 		l.parseBuiltIn(&file, text)

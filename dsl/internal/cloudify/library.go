@@ -8,13 +8,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
 )
-
-// StandardTypes is the package of the types that every blueprint imports.
-const StandardTypes = "cloudify"
-
-// TypeFile is a file of the built-in library; see dsl.TypeFile.
-type TypeFile struct{ Package, Since, Source string }
 
 //go:embed standard.yaml
 var standardTypes string
@@ -50,7 +46,7 @@ func libraryRequest(reference string) (request, bool) {
 	for _, address := range wellKnown {
 		if match := address.FindStringSubmatch(reference); match != nil {
 			r := request{pkg: match[1]}
-			if r.pkg != StandardTypes {
+			if r.pkg != plan.StandardTypes {
 				r.pkg = "cloudify-" + r.pkg
 			}
 			if len(release(match[2])) > 0 { // as opposed to a branch
@@ -101,17 +97,17 @@ func (r request) reaches(since string) (bool, error) {
 
 // answer returns the texts of the newest files that the request allows, or of
 // the oldest if it allows none. It returns none for an unknown package.
-func (r request) answer(library []TypeFile) ([]string, error) {
-	var files []TypeFile
-	if r.pkg == StandardTypes {
-		files = append(files, TypeFile{Source: standardTypes})
+func (r request) answer(library []plan.TypeFile) ([]string, error) {
+	var files []plan.TypeFile
+	if r.pkg == plan.StandardTypes {
+		files = append(files, plan.TypeFile{Source: standardTypes})
 	}
 	for _, file := range library {
 		if file.Package == r.pkg {
 			files = append(files, file)
 		}
 	}
-	slices.SortStableFunc(files, func(a, b TypeFile) int { return slices.Compare(release(a.Since), release(b.Since)) })
+	slices.SortStableFunc(files, func(a, b plan.TypeFile) int { return slices.Compare(release(a.Since), release(b.Since)) })
 	var texts []string
 	for i, file := range files {
 		allowed, err := r.reaches(cmp.Or(file.Since, "0"))
@@ -129,9 +125,9 @@ func (r request) answer(library []TypeFile) ([]string, error) {
 	return texts, nil
 }
 
-func packagesOf(library []TypeFile) (names []string) {
+func packagesOf(library []plan.TypeFile) (names []string) {
 	for _, file := range library {
-		if file.Package != StandardTypes {
+		if file.Package != plan.StandardTypes {
 			names = append(names, file.Package)
 		}
 	}

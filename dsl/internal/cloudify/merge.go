@@ -41,7 +41,7 @@ const never = dsl15 + 1
 // sectionRules gives the version that brought each section, and the one since
 // which several files may have it.
 var sectionRules = map[string]struct{ since, mergesSince version }{
-	VersionKey: {}, "imports": {}, "metadata": {}, "plugins": {}, "node_types": {}, "relationships": {},
+	versionKey: {}, "imports": {}, "metadata": {}, "plugins": {}, "node_types": {}, "relationships": {},
 	"workflows": {}, "policy_types": {}, "policy_triggers": {}, "groups": {},
 	"description":         {since: dsl12},
 	"dsl_definitions":     {since: dsl12},
@@ -60,7 +60,7 @@ var sectionRules = map[string]struct{ since, mergesSince version }{
 func (c *compiler) merge(documents []*document) {
 	for _, d := range documents {
 		if stated, ok := c.versionOf(d.root); ok && stated > c.version {
-			c.Errorf(d.root.Get(VersionKey).Pos, "an import cannot declare %s, as the main file declares only %s", stated, c.version)
+			c.Errorf(d.root.Get(versionKey).Pos, "an import cannot declare %s, as the main file declares only %s", stated, c.version)
 		}
 		c.Fields(yaml.Entry{Key: d.location.String(), Value: d.root}, slices.Collect(maps.Keys(sectionRules))...)
 		for _, field := range d.root.Pairs() {
@@ -85,7 +85,7 @@ func (c *compiler) mergeSection(d *document, field yaml.Entry) {
 		c.version.require(rules.mergesSince, "having "+field.Key+" in several files", field.Pos, c.Report)
 	}
 	switch field.Key {
-	case VersionKey, "imports", "description", "deployment_settings":
+	case versionKey, "imports", "description", "deployment_settings":
 	case "dsl_definitions":
 		if field.Value.Kind == yaml.Scalar {
 			c.Mismatch(field, "a mapping or a list")

@@ -120,7 +120,7 @@ func (r *resolver) apply(call, written *value.Call, s scope) any {
 	}
 	operands := expr.AsList(call.Args)
 	switch late := slices.IndexFunc(operands, expr.IsCall); {
-	case functions[call.Name] == atRunTime:
+	case stages[call.Name] == atRunTime:
 		r.checkLate(call, written, s)
 		return call
 	case slices.Contains(operands, unknown), call.Name == "concat" && hasUnknown(operands):
@@ -148,7 +148,7 @@ func (r *resolver) apply(call, written *value.Call, s scope) any {
 
 func signature(call *value.Call) (expr.Function, error) {
 	if call.Name != "get_input" {
-		return expr.Lookup(call.Name, call.Args)
+		return functions().Lookup(call.Name, call.Args)
 	}
 	if _, isNumber := call.Args.(int64); isNumber || !expr.IsPath(expr.AsList(call.Args), 1) {
 		return expr.Function{}, fmt.Errorf("the arguments must be a name, or [name, step, ...], not %s", expr.Kind(call.Args))
@@ -280,7 +280,7 @@ func (r *resolver) checkLate(call, written *value.Call, s scope) {
 	case "get_group_capability":
 		r.report.Warnf(r.at, "get_group_capability fails when it is evaluated, as there are no deployment groups")
 	case "get_sys":
-		if _, err := expr.SystemFact(plan.DeploymentFacts{}, operands); err != nil && !expr.HasCall(operands) {
+		if _, err := systemFact(plan.DeploymentFacts{}, operands); err != nil && !expr.HasCall(operands) {
 			r.fail(call.Name, "%v", err)
 		}
 	case "get_attribute", "get_attributes_list", "get_attributes_dict":

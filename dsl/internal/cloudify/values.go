@@ -17,7 +17,7 @@ const (
 	atRunTime
 )
 
-var functions = map[string]stage{
+var stages = map[string]stage{
 	"get_input": inPlan, "get_property": inPlan, "concat": inPlan, "merge": inPlan,
 	"string_find": inPlan, "string_replace": inPlan, "string_split": inPlan, "string_lower": inPlan, "string_upper": inPlan,
 	"get_attribute": atRunTime, "get_attributes_list": atRunTime, "get_attributes_dict": atRunTime,
@@ -32,7 +32,7 @@ func callIn(n *yaml.Node) (call yaml.Entry, found bool) {
 		return call, false
 	}
 	for _, entry := range n.Pairs() {
-		if functions[entry.Key] != notAFunction {
+		if stages[entry.Key] != notAFunction {
 			call, found = entry, true
 		} else if entry.Key != "type" {
 			return call, false
@@ -119,7 +119,7 @@ func markCalls(v any) any {
 		_, typed := v["type"]
 		marked := make(map[string]any, len(v))
 		for key, item := range v {
-			if marked[key] = markCalls(item); functions[key] != notAFunction && (len(v) == 1 || (len(v) == 2 && typed)) {
+			if marked[key] = markCalls(item); stages[key] != notAFunction && (len(v) == 1 || (len(v) == 2 && typed)) {
 				return &value.Call{Name: key, Args: marked[key]}
 			}
 		}

@@ -9,8 +9,8 @@ import (
 	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
-// VersionKey is the key that marks a file as a blueprint.
-const VersionKey = "tosca_definitions_version"
+// versionKey is the key that marks a file as a blueprint.
+const versionKey = "tosca_definitions_version"
 
 // version is the minor number of a DSL version.
 type version int
@@ -28,8 +28,8 @@ func (v version) String() string { return fmt.Sprintf("cloudify_dsl_1_%d", int(v
 
 // readVersion falls back on the latest version, which draws no further errors.
 func (c *compiler) readVersion(root *yaml.Node) {
-	if root.Get(VersionKey).IsNull() {
-		c.Errorf(root.Pos, "the main file needs a %s", VersionKey).Hint = fmt.Sprintf("start it with %q", VersionKey+": "+dsl13.String())
+	if root.Get(versionKey).IsNull() {
+		c.Errorf(root.Pos, "the main file needs a %s", versionKey).Hint = fmt.Sprintf("start it with %q", versionKey+": "+dsl13.String())
 	}
 	var known bool
 	if c.version, known = c.versionOf(root); !known {
@@ -38,7 +38,7 @@ func (c *compiler) readVersion(root *yaml.Node) {
 }
 
 func (c *compiler) versionOf(root *yaml.Node) (version, bool) {
-	field := root.Find(VersionKey)
+	field := root.Find(versionKey)
 	var names []string
 	for v := range dsl15 + 1 {
 		names = append(names, v.String())
@@ -61,6 +61,6 @@ func (c *compiler) since(first version, in *document, field yaml.Entry) yaml.Ent
 
 func (v version) require(first version, feature string, pos diag.Pos, report *diag.Report) {
 	if v < first {
-		report.Errorf(pos, "%s needs %s, but the blueprint declares %s", feature, first, v).Hint = "raise " + VersionKey + " in the main file"
+		report.Errorf(pos, "%s needs %s, but the blueprint declares %s", feature, first, v).Hint = "raise " + versionKey + " in the main file"
 	}
 }

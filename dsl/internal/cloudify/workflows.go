@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
-	"github.com/cfy-go/cfy-go/dsl/internal/source"
+	"github.com/cfy-go/cfy-go/dsl/internal/frontend"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/yaml"
@@ -18,8 +18,8 @@ var workflowKeys = []string{"mapping", "parameters", "is_cascading", "availabili
 // from other languages.
 func StandardWorkflows(names ...string) map[string]plan.Workflow {
 	var report diag.Report
-	root := yaml.Parse("", []byte(VersionKey+": "+dsl15.String()+"\nimports: [cloudify/types/types.yaml]"), nil, &report)
-	workflows := Parse(context.Background(), source.Location{}, root, Options{}, &report).Draft.Workflows
+	root := yaml.Parse("", []byte(versionKey+": "+dsl15.String()+"\nimports: [cloudify/types/types.yaml]"), nil, &report)
+	workflows := parse(context.Background(), frontend.Request{Root: root}, &report).Draft.Workflows
 	maps.DeleteFunc(workflows, func(name string, _ plan.Workflow) bool { return !slices.Contains(names, name) })
 	return workflows
 }

@@ -64,7 +64,8 @@ func Is[T any](v any) bool {
 	return ok || IsCall(v)
 }
 
-func isStep(v any) bool { return Is[string](v) || Is[int64](v) }
+// IsStep accepts a key or an index.
+func IsStep(v any) bool { return Is[string](v) || Is[int64](v) }
 
 // IsAnything accepts any value.
 func IsAnything(any) bool { return true }
@@ -94,7 +95,7 @@ func Tuple(required int, items ...func(any) bool) func(any) bool {
 func Either(a, b func(any) bool) func(any) bool { return func(v any) bool { return a(v) || b(v) } }
 
 // IsPath tells whether args is a list of at least that many keys and indexes.
-func IsPath(args any, atLeast int) bool { return ListOf(atLeast, isStep)(args) }
+func IsPath(args any, atLeast int) bool { return ListOf(atLeast, IsStep)(args) }
 
 // AsList returns args if it is a list, and else a list of args alone.
 func AsList(args any) []any {
@@ -154,10 +155,10 @@ func Step(v any, path []any) (any, *MissingError) {
 	return nil, missing
 }
 
-// descend follows path from its item at index from, where v is what the items
+// Descend follows path from its item at index from, where v is what the items
 // before that name. It returns a fresh value, and evaluates only the calls on
 // the way and under the end.
-func (e *Env) descend(v any, path []any, from int) (any, error) {
+func (e *Env) Descend(v any, path []any, from int) (any, error) {
 	for i := from; i < len(path); i++ {
 		if IsCall(v) {
 			var err error

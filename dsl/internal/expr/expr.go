@@ -1,4 +1,4 @@
-// Package expr holds the intrinsic functions and evaluates them at run time.
+// Package expr evaluates calls of the languages' intrinsic functions at run time.
 // Its errors name kinds and keys but never values, which may be secrets.
 package expr
 
@@ -33,21 +33,16 @@ type Function struct {
 	// Embeds tells that the function only arranges the texts that it is given. A
 	// secret among them is then hidden where it lands, and else all the result is.
 	Embeds bool
+	// Reads is what its arguments are a path to, or 0. Own is the name by which that path means the subject's node.
+	Reads plan.Referent
+	Own   string
 }
 
-var functions = map[string]Function{}
-
-// Register adds a function, from a front end's init. A name that two languages
-// use with different meanings needs a prefix in one of them.
-func Register(name string, f Function) {
-	if _, taken := functions[name]; taken {
-		panic("expr: " + name + " is registered twice")
-	}
-	functions[name] = f
-}
+// Functions holds them by name.
+type Functions map[string]Function
 
 // Lookup returns the named function, or an error if args do not suit it.
-func Lookup(name string, args any) (Function, error) {
+func (functions Functions) Lookup(name string, args any) (Function, error) {
 	f, known := functions[name]
 	if !known {
 		return f, errors.New("there is no such function at run time")
@@ -65,23 +60,25 @@ type Budget struct{ values, bytes int }
 func (b *Budget) Spend(v any) error {
 	text, _ := v.(string)
 	if b.values, b.bytes = b.values+1, b.bytes+len(text); b.values > MaxValues || b.bytes > MaxBytes {
-		return errTooLarge
+		return ErrTooLarge
 	}
 	return nil
 }
 
 var (
-	errTooLarge = fmt.Errorf("values expand past the limit of %d items or %d MiB", MaxValues, MaxBytes>>20)
+	// ErrTooLarge is for values past MaxValues or MaxBytes.
+	ErrTooLarge = fmt.Errorf("values expand past the limit of %d items or %d MiB", MaxValues, MaxBytes>>20)
 	// ErrTooDeep is for values that nest or refer to each other past MaxDepth.
 	ErrTooDeep = fmt.Errorf("values nest or refer to each other past the limit of %d levels", MaxDepth)
 )
 
 // Env is the state of one evaluation.
 type Env struct {
-	Scope   plan.Scope
-	Subject plan.Subject
-	budget  Budget
-	depth   int
+	Functions Functions
+	Scope     plan.Scope
+	Subject   plan.Subject
+	budget    Budget
+	depth     int
 }
 
 // Error is the failure of a call.
@@ -150,7 +147,7 @@ func (e *Env) call(call *value.Call) (any, error) {
 	if value.HasSecret(args) {
 		return e.callWithSecrets(call.Name, args)
 	}
-	f, err := Lookup(call.Name, args)
+	f, err := e.Functions.Lookup(call.Name, args)
 	if err != nil {
 		return nil, err
 	}
@@ -168,8 +165,8 @@ func (e *Env) apply(f Function, args any) (any, error) {
 	return f.Live(e, args)
 }
 
-// as returns a function that undoes the change of subject.
-func (e *Env) as(subject plan.Subject) (restore func()) {
+// As changes the subject, and returns a function that undoes that.
+func (e *Env) As(subject plan.Subject) (restore func()) {
 	outer := e.Subject
 	e.Subject = subject
 	return func() { e.Subject = outer }

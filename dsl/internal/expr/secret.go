@@ -34,7 +34,7 @@ func Unescaped(shown any) any {
 // callWithSecrets gives a function plain arguments, so that none has to know of secrets.
 func (e *Env) callWithSecrets(name string, args any) (any, error) {
 	plain := value.Reveal(args)
-	f, err := Lookup(name, plain)
+	f, err := e.Functions.Lookup(name, plain)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,8 @@ func (e *Env) MarkAttribute(id plan.InstanceID, name string, v any) any {
 	return v
 }
 
-func (e *Env) storedSecret(key string) (any, error) {
+// StoredSecret returns one of the tenant's secrets, marked.
+func (e *Env) StoredSecret(key string) (any, error) {
 	if marker, marks := e.Scope.(plan.Marker); marks {
 		return marker.MarkedSecret(key)
 	}

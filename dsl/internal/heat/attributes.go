@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
-	"github.com/cfy-go/cfy-go/dsl/internal/expr"
 	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
@@ -48,7 +47,7 @@ func (e *evaluator) allAttributes(r *resource) any {
 	}
 	names := []any{}
 	if r.kind == nil {
-		names = expr.List(slices.Collect(maps.Keys(r.inner.outputs)))
+		names = value.List(slices.Collect(maps.Keys(r.inner.outputs)))
 	} else {
 		names = append(names, r.kind.attributes...)
 	}
@@ -116,7 +115,7 @@ func (e *evaluator) inside(r *resource, name string, path []any) any {
 		e.fail("%q has no resource %q in it", r.name, parts[1])
 		return unknown
 	}
-	if path = slices.Concat(expr.List(parts[2:]), path); len(path) == 0 {
+	if path = slices.Concat(value.List(parts[2:]), path); len(path) == 0 {
 		return e.reference(inner)
 	}
 	return e.attribute(inner, path)
@@ -150,7 +149,7 @@ func (e *evaluator) groupAttribute(r *resource, name string, path []any) any {
 		return e.pick("get_path", byName(nil), path)
 	case name == "removed_rsrc_list":
 		skipped, _ := r.inner.removedNames(r.properties.(map[string]any))
-		return expr.List(slices.Sorted(maps.Keys(skipped)))
+		return value.List(slices.Sorted(maps.Keys(skipped)))
 	case scaling && name == "InstanceList":
 		return &value.Call{Name: "Fn::Join", Args: []any{",", list([]any{"PublicIp"})}, Pos: e.at}
 	case scaling && name == "current_size":

@@ -76,7 +76,7 @@ func (s *stack) restateGroup(r *resource, given, fitted map[string]any) *resourc
 	r.properties = s.fitProperties(r, restated)
 	group := s.group(r)
 	// Guests ask for their metadata by the launch configuration's name.
-	if inside, postponed := r.node.Properties[InsideProperty].(map[string]any); postponed {
+	if inside, postponed := r.node.Properties[plan.ChildrenProperty].(map[string]any); postponed {
 		inside["launch_configuration"] = string(config.node.ID)
 	}
 	return group

@@ -9,6 +9,7 @@
 package heat
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -16,21 +17,13 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/internal/expr"
+	"github.com/cfy-go/cfy-go/dsl/internal/frontend"
 	"github.com/cfy-go/cfy-go/dsl/internal/param"
 	"github.com/cfy-go/cfy-go/dsl/internal/shape"
-	"github.com/cfy-go/cfy-go/dsl/internal/source"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/yaml"
 )
-
-// Options is what a stack needs beside its main template.
-type Options struct {
-	Environments []source.Location
-	// Types are the texts of the resource type files.
-	Types []string
-	Fetch source.Fetch
-}
 
 // Blueprint is a template with all its files. It is not modified after Parse.
 type Blueprint struct {
@@ -44,8 +37,9 @@ type Blueprint struct {
 	report      *diag.Report
 }
 
-// Load reads the files that a template and its environments name.
-func Load(ctx context.Context, main source.Location, root *yaml.Node, options Options, report *diag.Report) *Blueprint {
+// load reads the files that a template and its environments name.
+func load(ctx context.Context, options frontend.Request, report *diag.Report) *Blueprint {
+	main, root := options.Main, cmp.Or(options.Root, &yaml.Node{})
 	b := &Blueprint{main: &document{location: main, root: root}, report: report}
 	b.files = files{documents: map[string]*document{main.String(): b.main}, texts: map[string]string{}, local: []string{}}
 	if main.Files != nil {
@@ -67,16 +61,16 @@ func Load(ctx context.Context, main source.Location, root *yaml.Node, options Op
 	return b
 }
 
-// Paths lists the local files that Load read, the main one included.
+// Paths lists the local files that load read, the main one included.
 func (b *Blueprint) Paths() []string {
 	slices.Sort(b.local)
 	return slices.Compact(b.local)
 }
 
-// Parse loads a template and checks all that needs no parameters. The result is
+// parse loads a template and checks all that needs no parameters. The result is
 // usable only if no error was reported.
-func Parse(ctx context.Context, main source.Location, root *yaml.Node, options Options, report *diag.Report) *Blueprint {
-	b := Load(ctx, main, root, options, report)
+func parse(ctx context.Context, options frontend.Request, report *diag.Report) *Blueprint {
+	b := load(ctx, options, report)
 	b.library, b.Inputs = readLibrary(options.Types, report), map[string]plan.Parameter{}
 	c := b.compilation(report)
 	c.checking = true
@@ -153,6 +147,10 @@ func (b *Blueprint) Plan(values value.Map, texts map[string]string) (*plan.Plan,
 	for _, name := range slices.Sorted(maps.Keys(t.parameters)) {
 		if t.parameters[name].Hidden {
 			p.HiddenInputs = append(p.HiddenInputs, name)
+		}
+		_, asValue := values[name]
+		if _, asText := texts[name]; !asText && !asValue {
+			p.FloatingInputs = append(p.FloatingInputs, name)
 		}
 		if t.parameters[name].immutable {
 			p.Immutable[name] = parameters[name]

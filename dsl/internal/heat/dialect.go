@@ -46,11 +46,6 @@ func versionField(root *yaml.Node) yaml.Entry {
 	return yaml.Entry{}
 }
 
-// IsTemplate tells a HOT or CFN template from a blueprint, even if it lacks its version.
-func IsTemplate(root *yaml.Node) bool {
-	return versionField(root).Value != nil || root.Get("resources") != nil || root.Get("Resources") != nil
-}
-
 func (v version) isCFN() bool { return v < icehouse }
 
 func (v version) hasConditions() bool { return v == cfnAWS || v >= newton }

@@ -16,10 +16,6 @@ import (
 	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
-// InsideProperty holds all else that the inside of a dynamic resource depends
-// on. It is a property so that an update sees it change.
-const InsideProperty = "//inside"
-
 // bundle is all that the inside of a dynamic resource is compiled from, so that
 // run time needs no file and no network. A plan holds it as JSON text.
 type bundle struct {
@@ -51,7 +47,7 @@ func (s *stack) postpone(r *resource, sample []*plan.Node) {
 	for _, node := range sample {
 		if op, mapped := node.Operations[create]; mapped {
 			functions[op.Function] = true
-			for _, inner := range value.Strings(schemaOf(node.Properties[InsideProperty])["functions"]) {
+			for _, inner := range value.Strings(schemaOf(node.Properties[plan.ChildrenProperty])["functions"]) {
 				functions[inner] = true
 			}
 		}
@@ -70,11 +66,11 @@ func (s *stack) postpone(r *resource, sample []*plan.Node) {
 	}
 	slices.SortFunc(configs, func(a, b any) int { return strings.Compare(value.SpacedJSON(a), value.SpacedJSON(b)) })
 	inputs := map[string]any{
-		"bundle": s.bundle(r), "wanted": r.wanted, "configs": append([]any{}, configs...), "functions": expr.List(slices.Sorted(maps.Keys(functions))),
+		"bundle": s.bundle(r), "wanted": r.wanted, "configs": append([]any{}, configs...), "functions": value.List(slices.Sorted(maps.Keys(functions))),
 		"stack_id": physicalID(r.node.ID), "stack_name": physicalName(r.node.ID), "metadata": r.metadata, "update_policy": r.updatePolicy,
 	}
 	s.spend([]any{inputs, r.properties}, r.pos)
-	r.node.Properties[InsideProperty] = inputs
+	r.node.Properties[plan.ChildrenProperty] = inputs
 	r.node.Operations = plan.Operations{
 		create: operation("stack.create", nil, r.pos), update: operation("stack.create", nil, r.pos), remove: operation("stack.delete", nil, r.pos),
 	}
@@ -174,10 +170,10 @@ func locate(name string) source.Location {
 }
 
 // Children compiles the inside of a dynamic resource; see dsl.Children.
-func Children(types []string, properties value.Map, members []string, report *diag.Report) *plan.Plan {
-	inputs, _ := open(properties[InsideProperty]).(map[string]any)
+func Children(types []plan.TypeFile, properties value.Map, members []string, report *diag.Report) *plan.Plan {
+	inputs, _ := open(properties[plan.ChildrenProperty]).(map[string]any)
 	properties = maps.Clone(properties)
-	delete(properties, InsideProperty)
+	delete(properties, plan.ChildrenProperty)
 	var b bundle
 	if err := json.Unmarshal([]byte(value.Text(value.Reveal(inputs["bundle"]))), &b); err != nil || b.Registry == nil {
 		report.Errorf(diag.Pos{}, "the properties are not those of a nested template or a group")
@@ -201,7 +197,7 @@ func Children(types []string, properties value.Map, members []string, report *di
 	}
 	outputs := map[string]plan.Output{}
 	e := &evaluator{stack: outer, owner: "a reader of " + strconv.Quote(b.Name), at: pos, function: "get_attr"}
-	outputs[IDProperty] = plan.Output{Value: value.Box{V: e.reference(r)}}
+	outputs[plan.ResourceID] = plan.Output{Value: value.Box{V: e.reference(r)}}
 	wanted, _ := value.Reveal(inputs["wanted"]).(map[string]any)
 	for key, item := range wanted {
 		request := schemaOf(item)
@@ -218,7 +214,7 @@ func Children(types []string, properties value.Map, members []string, report *di
 	return p
 }
 
-func (b *bundle) unpack(types []string, report *diag.Report) *Blueprint {
+func (b *bundle) unpack(types []plan.TypeFile, report *diag.Report) *Blueprint {
 	unpacked := &Blueprint{library: readLibrary(types, report), files: files{documents: map[string]*document{}, texts: b.Texts}}
 	unpacked.environment.defaults = map[string]setting{}
 	for name, v := range b.Defaults {

@@ -181,7 +181,7 @@ func (e *evaluator) applyTo(name string, args any, written *yaml.Node) any {
 		return lookup(e, args)
 	}
 	name, args = e.normalize(name, args, written)
-	f, err := expr.Lookup(name, args)
+	f, err := functions().Lookup(name, args)
 	if err == nil && name == "yaql" {
 		err = checkExpression(args)
 	}

@@ -3,7 +3,6 @@ package heat
 import (
 	"github.com/cfy-go/cfy-go/dsl/internal/expr"
 	"github.com/cfy-go/cfy-go/dsl/value"
-	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
 // hide is value.Hide for what may be unknown or omitted, which must stay as it is.
@@ -67,7 +66,7 @@ func (e *evaluator) callWithSecrets(name string, args any, apply func(name strin
 	if result == omitted || hasUnknown(result) {
 		return result
 	}
-	if f, _ := expr.Lookup(name, unknown); !f.Embeds || stackFunctions[name] != nil {
+	if f, _ := functions().Lookup(name, unknown); !f.Embeds || stackFunctions[name] != nil {
 		return hide(result, args)
 	}
 	// This second try is only for what may be shown, so its failures count for nothing.
@@ -86,11 +85,4 @@ func (f *fitter) fitSecret(s schema, marked any, path []string) any {
 		return marked
 	}
 	return hide(fitted, marked)
-}
-
-// IsHidden tells whether the declaration of a parameter, in any language, hides its value.
-func IsHidden(declaration *yaml.Node) bool {
-	hidden, _ := toBool(declaration.Get("hidden").Value())
-	noEcho, _ := toBool(declaration.Get("NoEcho").Value())
-	return hidden || noEcho
 }

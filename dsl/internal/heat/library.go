@@ -5,13 +5,14 @@ import (
 	"sync"
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
 // library is the built-in resource types by name.
 type library map[string]*resourceType
 
-// resourceType is one entry of a plugin's type file; see dsl.ResourceTypes.
+// resourceType is one entry of a plugin's type file; see plan.ResourceTypes.
 type resourceType struct {
 	name       string
 	properties any
@@ -35,7 +36,13 @@ var lastLibrary struct {
 	types library
 }
 
-func readLibrary(texts []string, report *diag.Report) library {
+func readLibrary(files []plan.TypeFile, report *diag.Report) library {
+	var texts []string
+	for _, file := range files {
+		if file.Package == plan.ResourceTypes {
+			texts = append(texts, file.Source)
+		}
+	}
 	lastLibrary.Lock()
 	defer lastLibrary.Unlock()
 	if lastLibrary.types != nil && slices.Equal(lastLibrary.texts, texts) {

@@ -12,32 +12,27 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
-// IDProperty is the runtime property that get_resource reads. Each attribute is
-// the runtime property of its name.
-const IDProperty = "resource_id"
-
-// The functions that a plan has and a template does not, or not in this form.
-func init() {
+// addLiveFunctions adds those that a plan has and a template does not, or not in this form.
+func addLiveFunctions(all table) {
 	const usage = "as the compiler left them"
 	text, anything := expr.Is[string], expr.IsAnything
-	live := func(name string, accepts func(any) bool, evaluate func(e *expr.Env, args any) (any, error)) {
-		expr.Register(name, expr.Function{Usage: usage, Accepts: accepts, Live: evaluate, Embeds: name == "get_config"})
+	all["get_resource"] = expr.Function{Usage: usage, Accepts: text, Live: resourceID, Reads: plan.Identity}
+	all["get_attr"] = expr.Function{
+		Usage: usage, Accepts: expr.ListOf(2, anything), Live: attributeAt, Reads: plan.LiveAttribute,
 	}
-	live("get_resource", text, func(e *expr.Env, node any) (any, error) { return publishedBy(e, node, IDProperty), nil })
-	live("get_attr", expr.ListOf(2, anything), attributeAt)
-	live("get_config", expr.ListOf(2, anything), config)
-	live("physical_id", text, func(e *expr.Env, node any) (any, error) {
+	all["get_config"] = expr.Function{Usage: usage, Accepts: expr.ListOf(2, anything), Live: config, Embeds: true}
+	all["physical_name"] = expr.Function{Usage: usage, Accepts: text, Live: nameOf}
+	all["physical_id"] = expr.Function{Usage: usage, Accepts: text, Live: func(e *expr.Env, node any) (any, error) {
 		sum := digestOf(e, node.(string))
 		sum[6], sum[8] = sum[6]&0x0f|0x40, sum[8]&0x3f|0x80
 		return fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16]), nil
-	})
-	live("physical_name", text, nameOf)
+	}}
 	for name := range missed {
-		overList(name, usage, expr.ListOf(1, anything), func(args []any) (any, error) { return follow(name, args[0], args[1:]), nil })
+		all.overList(name, usage, expr.ListOf(1, anything), func(args []any) (any, error) { return follow(name, args[0], args[1:]), nil })
 	}
-	overList("as_property", usage, expr.ListOf(3, anything), asProperty)
-	overList("as_parameter", usage, expr.ListOf(4, anything), asParameter)
-	overList("with_index", usage, expr.Tuple(3, text, text, anything), func(args []any) (any, error) {
+	all.overList("as_property", usage, expr.ListOf(3, anything), asProperty)
+	all.overList("as_parameter", usage, expr.ListOf(4, anything), asParameter)
+	all.overList("with_index", usage, expr.Tuple(3, text, text, anything), func(args []any) (any, error) {
 		return withIndex(args[2], args[0].(string), args[1].(string)), nil
 	})
 }
@@ -53,6 +48,10 @@ func instanceOf(e *expr.Env, node any) plan.InstanceID {
 func publishedBy(e *expr.Env, node any, name string) any {
 	v, _ := e.Attribute(instanceOf(e, node), name)
 	return v
+}
+
+func resourceID(e *expr.Env, node any) (any, error) {
+	return publishedBy(e, node, plan.ResourceID), nil
 }
 
 func attributeAt(e *expr.Env, args any) (any, error) {
@@ -114,7 +113,7 @@ func config(e *expr.Env, args any) (any, error) {
 	list := args.([]any)
 	for _, node := range list[2:] {
 		content, isConfig := e.Attribute(instanceOf(e, node), value.Text(list[1]))
-		if isConfig && value.Equal(publishedBy(e, node, IDProperty), list[0]) {
+		if isConfig && value.Equal(publishedBy(e, node, plan.ResourceID), list[0]) {
 			return value.Clone(content), nil
 		}
 	}
@@ -148,7 +147,7 @@ func step(v, key any, textIndex bool) (any, bool) {
 		return item, found && isText
 	}
 	if text, isText := v.(string); isText {
-		v = expr.List(strings.Split(text, ""))
+		v = value.List(strings.Split(text, ""))
 	}
 	if _, isText := key.(string); isText && textIndex {
 		key, _ = toNumber(key)

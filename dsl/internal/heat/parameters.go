@@ -215,7 +215,7 @@ func parseParameter(typeName string, v any) (any, error) {
 	case text == "":
 		return []any{}, nil
 	}
-	return expr.List(strings.Split(text, ",")), nil
+	return value.List(strings.Split(text, ",")), nil
 }
 
 // breach is violation with the author's own explanation.

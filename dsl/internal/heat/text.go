@@ -20,12 +20,12 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
-// overList registers a pure function whose arguments are a list.
-func overList(name, usage string, accepts func(any) bool, apply func(args []any) (any, error)) {
-	expr.Register(name, expr.Function{
+// overList adds a pure function whose arguments are a list.
+func (all table) overList(name, usage string, accepts func(any) bool, apply func(args []any) (any, error)) {
+	all[name] = expr.Function{
 		Usage: usage, Accepts: accepts, Embeds: slices.Contains(embedding, name),
 		Pure: func(args any) (any, error) { return apply(args.([]any)) },
-	})
+	}
 }
 
 // embedding lists those of overList's functions that expr.Function.Embeds holds for.
@@ -38,27 +38,27 @@ func orNull(accepts func(any) bool) func(any) bool {
 	return func(v any) bool { return v == nil || accepts(v) }
 }
 
-func init() {
+func addTextFunctions(all table) {
 	text, list, anything := expr.Is[string], expr.Is[[]any], expr.IsAnything
-	overList("Fn::Join", "[separator, list]", expr.Tuple(2, text, orNull(list)), func(args []any) (any, error) { return join(args, false) })
-	overList("list_join", "[separator, list, ...]", func(args any) bool { return expr.ListOf(2, anything)(args) && text(args.([]any)[0]) },
+	all.overList("Fn::Join", "[separator, list]", expr.Tuple(2, text, orNull(list)), func(args []any) (any, error) { return join(args, false) })
+	all.overList("list_join", "[separator, list, ...]", func(args any) bool { return expr.ListOf(2, anything)(args) && text(args.([]any)[0]) },
 		func(args []any) (any, error) { return join(args, true) })
-	overList("Fn::Split", "[separator, text]", expr.Tuple(2, text, text), split)
-	overList("str_split", "[separator, text] or [separator, text, index]", expr.Tuple(2, text, orNull(text), anything), split)
-	overList("digest", "[algorithm, text]", expr.Tuple(2, text, text), digest)
-	overList("Fn::Replace", "[mapping, text]", expr.Tuple(2, expr.Is[map[string]any], text), func(args []any) (any, error) {
+	all.overList("Fn::Split", "[separator, text]", expr.Tuple(2, text, text), split)
+	all.overList("str_split", "[separator, text] or [separator, text, index]", expr.Tuple(2, text, orNull(text), anything), split)
+	all.overList("digest", "[algorithm, text]", expr.Tuple(2, text, text), digest)
+	all.overList("Fn::Replace", "[mapping, text]", expr.Tuple(2, expr.Is[map[string]any], text), func(args []any) (any, error) {
 		return replacer{}.replace(args[1].(string), args[0].(map[string]any))
 	})
 	for name, r := range map[string]replacer{
 		"str_replace": {json: true}, "str_replace_strict": {json: true, strict: true}, "str_replace_vstrict": {json: true, strict: true, nonEmpty: true},
 	} {
-		expr.Register(name, expr.Function{Usage: "a mapping with a string as template and a mapping as params", Accepts: isReplacement, Embeds: true, Pure: func(args any) (any, error) {
+		all[name] = expr.Function{Usage: "a mapping with a string as template and a mapping as params", Accepts: isReplacement, Embeds: true, Pure: func(args any) (any, error) {
 			mapping := args.(map[string]any)
 			return r.replace(mapping["template"].(string), mapping["params"].(map[string]any))
-		}})
+		}}
 	}
 	// Heat leaves the encoding to the resource that takes the text.
-	expr.Register("Fn::Base64", expr.Function{Usage: "one string", Accepts: text, Embeds: true, Pure: func(args any) (any, error) { return args, nil }})
+	all["Fn::Base64"] = expr.Function{Usage: "one string", Accepts: text, Embeds: true, Pure: func(args any) (any, error) { return args, nil }}
 }
 
 func isCollection(v any) bool {
@@ -99,7 +99,7 @@ func split(args []any) (any, error) {
 	if strings.Count(args[1].(string), args[0].(string)) >= expr.MaxValues {
 		return nil, fmt.Errorf("the text has more parts than the limit of %d", expr.MaxValues)
 	}
-	parts := expr.List(strings.Split(args[1].(string), args[0].(string)))
+	parts := value.List(strings.Split(args[1].(string), args[0].(string)))
 	if len(args) < 3 {
 		return parts, nil
 	}

@@ -11,11 +11,11 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
-func init() {
-	expr.Register("make_url", expr.Function{
+func addURLFunctions(all table) {
+	all["make_url"] = expr.Function{
 		Usage:   "a mapping of strings as scheme, username, password, host, path and fragment, a port from 1 to 65535 and a mapping as query",
 		Accepts: isURLParts, Pure: makeURL, Embeds: true,
-	})
+	}
 }
 
 func isURLParts(args any) bool {

@@ -219,7 +219,7 @@ func matches(c call) bool { return isMatch(c, c.text(1), c.text(0)) }
 
 func split(c call) any {
 	if c.count() == 1 {
-		return expr.List(strings.Fields(c.text(0)))
+		return value.List(strings.Fields(c.text(0)))
 	}
 	if !splittable(c, c.text(0), c.text(1)) {
 		return nil
@@ -228,7 +228,7 @@ func split(c call) any {
 	if c.count() > 2 && c.integer(2) >= 0 {
 		parts = int(min(c.integer(2), math.MaxInt32)) + 1
 	}
-	return expr.List(strings.SplitN(c.text(0), c.text(1), parts))
+	return value.List(strings.SplitN(c.text(0), c.text(1), parts))
 }
 
 // join takes the list and the separator in either order.

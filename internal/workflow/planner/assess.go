@@ -149,7 +149,7 @@ func addStateNeeds(n *need, record *store.Instance, c *nodeChange, t *topology.T
 		addDrift(n, record, c, t)
 	}
 	switch {
-	case n.remedy == plugins.Nothing || n.remedy == plugins.Replace || isHolder(c.node):
+	case n.remedy == plugins.Nothing || n.remedy == plugins.Replace || c.node.IsParent():
 	case options.ForceReinstall:
 		n.add(plugins.Replace, state("a reinstall was asked for"))
 	case record.State != lifecycle.Started:

@@ -75,7 +75,7 @@ func (u *updater) mayFollow(s *survivor, changed, reinstalled disturbances) (n n
 	u.eachReached(s, changed, func(r reading, node plan.NodeID) {
 		// An update in place keeps a resource's id, but a holder's may be one of its outputs.
 		_, attributes := Reads(r.expression)
-		differs := changed[node].replaced || slices.Contains(attributes, node) || isHolder(u.nodes[node])
+		differs := changed[node].replaced || slices.Contains(attributes, node) || u.nodes[node].IsParent()
 		if differs && s.change.reviser != nil && (r.operation == "" || judgesInputs) {
 			n.add(u.readingRemedy(s, r, node, false), r.cause(node))
 		}
@@ -143,7 +143,7 @@ func (b *builder) explainFollowers(holder plan.InstanceID, changed, renewed sele
 		if changed[record.ID] {
 			seeds.note(&record.Instance, renewed[record.ID])
 		}
-		if !renewed[record.ID] || isHolder(node) {
+		if !renewed[record.ID] || node.IsParent() {
 			s := &survivor{record: record, wanted: &record.Instance, change: changes[node.ID]}
 			u.survivors, u.byID[record.ID] = append(u.survivors, s), s
 		}

@@ -28,7 +28,12 @@ func Dependent(mapping value.Map, visit func(path []string, expression any)) {
 	descend(nil, map[string]any(mapping))
 }
 
-func isDependent(v any) bool { return hasCall(v) && !slices.Contains(dsl.Reads(v), "SELF") }
+func isDependent(v any) bool { return hasCall(v) && !readsOwn(v) }
+
+// readsOwn tells whether an expression reads the instance that it is evaluated for.
+func readsOwn(v any) bool {
+	return slices.ContainsFunc(dsl.References(v), func(reference plan.Reference) bool { return reference.Own })
+}
 
 func hasCall(v any) (found bool) {
 	value.Walk(v, func(*value.Call) { found = true })
@@ -38,17 +43,15 @@ func hasCall(v any) (found bool) {
 // Reads returns the nodes whose resources an expression names, and those whose
 // attributes it reads. An update in place may change only the latter.
 func Reads(expression any) (ids, attributes []plan.NodeID) {
-	value.Walk(expression, func(call *value.Call) {
-		if strings.HasPrefix(call.Name, "get_attr") {
-			attributes = append(attributes, dsl.Reads(call)...)
-		} else if call.Name == "get_resource" {
-			ids = append(ids, dsl.Reads(call)...)
+	for _, reference := range dsl.References(expression) {
+		if node, known := reference.Node(); known && reference.Referent == plan.Identity {
+			ids = append(ids, node)
+		} else if known {
+			attributes = append(attributes, node)
 		}
-	})
+	}
 	return ids, attributes
 }
-
-func isHolder(node *plan.Node) bool { return node.Properties[dsl.Inside] != nil }
 
 // place is where a value stands in a node: among its properties, or with an
 // operation, among that one's inputs.
@@ -65,14 +68,14 @@ func (p place) key() string {
 	return strings.Join(p.path, "\n")
 }
 
-// sourcesPath stands for all of dsl.Inside, which no user wrote and none could read.
+// sourcesPath stands for all of plan.ChildrenProperty, which no user wrote and none could read.
 const sourcesPath = "contents"
 
 func (p place) String() string {
 	switch {
 	case p.operation != "":
 		return strings.Join(slices.Concat([]string{"operations", short(p.operation), "inputs"}, p.path), ".")
-	case len(p.path) > 0 && p.path[0] == dsl.Inside:
+	case len(p.path) > 0 && p.path[0] == plan.ChildrenProperty:
 		return sourcesPath
 	}
 	return "properties." + strings.Join(p.path, ".")
@@ -115,8 +118,8 @@ func readingsOf(node *plan.Node) (readings []reading) {
 	}
 	add("", node.Properties)
 	for _, name := range formative {
-		// An input that also reads SELF has no value to compare, and still depends on others.
-		if inputs := node.Operations[name].Inputs; slices.Contains(dsl.Reads(inputs), "SELF") {
+		// An input that also reads its own instance has no value to compare, and still depends on others.
+		if inputs := node.Operations[name].Inputs; readsOwn(inputs) {
 			readings = append(readings, reading{place{name, nil}, map[string]any(inputs), dsl.Reads(inputs)})
 		} else {
 			add(name, inputs)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/workflow/graph"
@@ -25,11 +26,11 @@ func Repeatable(operation string) bool {
 }
 
 func secretsIn(v any) (calls []*value.Call) {
-	value.Walk(v, func(call *value.Call) {
-		if call.Name == "get_secret" {
-			calls = append(calls, call)
+	for _, reference := range dsl.References(v) {
+		if reference.Referent == plan.StoredSecret {
+			calls = append(calls, reference.Call)
 		}
-	})
+	}
 	return calls
 }
 

@@ -24,7 +24,7 @@ func recordIDs(records []*store.Instance) (ids []plan.InstanceID) {
 func retiredIn(t *topology.Topology, holder plan.InstanceID) []*store.Instance {
 	return slices.DeleteFunc(t.Retired(), func(record *store.Instance) bool {
 		for _, id := range record.Retired.Holders {
-			if living := t.Record(id); living != nil && !living.State.Absent() && isHolder(t.NodeOf(id)) {
+			if living := t.Record(id); living != nil && !living.State.Absent() && t.NodeOf(id).IsParent() {
 				return id != holder
 			}
 		}

@@ -186,14 +186,14 @@ func (s *succession) explainTurn(t *turn, unmade bool) {
 		if action.Destroys != "" {
 			action.Destroys += " of its successor"
 		}
-		action.Restores, action.Unexpanded = t.record.ID, isHolder(t.wanted)
+		action.Restores, action.Unexpanded = t.record.ID, t.wanted.IsParent()
 		if s.judge.after.Restored[instance.ID] = t.record; t.most() == plugins.Nothing {
 			outcome = steady
 		}
 		expected = t.need
 	case expected.remedy == plugins.Replace:
 		action, outcome = s.action(instance, graph.Replace, expected), renewed
-		action.Unexpanded = isHolder(t.wanted) && !t.present.State.Absent()
+		action.Unexpanded = t.wanted.IsParent() && !t.present.State.Absent()
 	case expected.remedy != plugins.Nothing:
 		action = s.action(instance, graph.Update, expected)
 	case unmade:
@@ -212,7 +212,7 @@ func (s *succession) explainTurn(t *turn, unmade bool) {
 		}
 		s.graph.Actions = append(s.graph.Actions, s.action(subject, graph.Perhaps, possible))
 	}
-	switch holder := isHolder(t.wanted) && !t.present.State.Absent(); {
+	switch holder := t.wanted.IsParent() && !t.present.State.Absent(); {
 	case holder && s.whole.Nested(instance.ID) != nil && !TakesIDFromChild(s.whole, instance.ID):
 		outcome = updated
 	case holder:
@@ -226,7 +226,7 @@ func (s *succession) explainTurn(t *turn, unmade bool) {
 // TakesIDFromChild tells whether a holder's id is one of its outputs.
 func TakesIDFromChild(t *topology.Topology, holder plan.InstanceID) bool {
 	children := t.Nested(holder)
-	return children != nil && len(dsl.Reads(children.Outputs[dsl.ResourceID].Value.V)) > 0
+	return children != nil && len(dsl.Reads(children.Outputs[plan.ResourceID].Value.V)) > 0
 }
 
 // leftOver returns what earlier updates have retired and this one deletes.
@@ -260,7 +260,7 @@ func (s *succession) takeTurns() {
 func (s *succession) postpone(t *turn) {
 	id, options := t.present.ID, s.options
 	options.ReplaceAll = options.ReplaceAll || s.asked[id]
-	if !isHolder(t.wanted) {
+	if !t.wanted.IsParent() {
 		options.Reinstall = nil
 	}
 	sequel := &graph.Sequel{Parameters: options.Parameters(), Limits: limits{id: t.most()}}
@@ -287,7 +287,7 @@ func (s *succession) deleteLast() {
 	retired := &graph.Edit{}
 	unknown, partial := false, s.to.Holder != "" || s.limits != nil
 	for _, t := range s.turns {
-		unknown = unknown || isHolder(t.wanted) || t.late && (t.most() == plugins.Replace || t.restores())
+		unknown = unknown || t.wanted.IsParent() || t.late && (t.most() == plugins.Replace || t.restores())
 		if t.restores() || t.remedy == plugins.Replace {
 			retired.Retire = append(retired.Retire, t.present.ID)
 		}

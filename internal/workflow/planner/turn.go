@@ -48,7 +48,7 @@ func (c *chain) enact(v *verdict, yields []yield) {
 		edit.Retire, edit.Restore = []plan.InstanceID{id}, []plan.InstanceID{v.record.ID}
 		debt.Renews = v.remedy == plugins.Replace
 	case v.remedy != plugins.Replace || state.Absent():
-	case isHolder(v.wanted):
+	case v.wanted.IsParent():
 		debt.Renews = true
 	default:
 		edit.Retire, state = []plan.InstanceID{id}, lifecycle.Uninitialized

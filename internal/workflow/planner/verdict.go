@@ -85,7 +85,7 @@ func (j *judge) choose(record *store.Instance, was *plan.Node, asked bool) (*ver
 	}
 	serves := record.State == lifecycle.Started && current.expected().remedy != plugins.Replace && current.refused == nil
 	// A holder is never replaced, so none is retired beside another: it returns, and renews its children.
-	holder := isHolder(node)
+	holder := node.IsParent()
 	if asked && !holder || j.following || serves && !j.options.Rollback || holder && !record.State.Absent() {
 		return current, nil
 	}
@@ -158,14 +158,14 @@ func (j *judge) compare(v *verdict, was, node *plan.Node, open []openReading, as
 		v.possible.add(c.remedyAt(r.place, r.in(v.old), r.expression), r.cause(r.node))
 	}
 	j.addDepartures(v, c)
-	if v.record.State != lifecycle.Started && v.record.Broken != "" && !isHolder(node) {
+	if v.record.State != lifecycle.Started && v.record.Broken != "" && !node.IsParent() {
 		v.add(plugins.Replace, graph.Cause{Path: "state", Note: "its creation has failed"})
-	} else if v.restores() && isHolder(node) {
+	} else if v.restores() && node.IsParent() {
 		v.add(plugins.InPlace, graph.Cause{Path: sourcesPath, Note: "they come back"})
 	}
 	j.addInnerNeeds(v)
 	addStateNeeds(&v.need, v.record, c, j.before, j.options, asked)
-	if (v.record.State != lifecycle.Started || j.options.ForceReinstall) && !isHolder(node) {
+	if (v.record.State != lifecycle.Started || j.options.ForceReinstall) && !node.IsParent() {
 		v.likely, v.possible = v.likely.orReplace(), v.possible.orReplace()
 	}
 	if j.options.SkipReinstall && !asked {

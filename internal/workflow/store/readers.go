@@ -3,8 +3,8 @@ package store
 import (
 	"slices"
 
+	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
-	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
 // CloudSecret holds a tenant's credentials for OpenStack, which no plan names.
@@ -17,42 +17,13 @@ const (
 	anySecret = "*"
 )
 
-// SecretKeys visits what each get_secret in expressions takes for its key: a text, or a call.
+// SecretKeys visits the key of each secret that expressions read: a text, or a call.
 func SecretKeys(expressions any, visit func(key any)) {
-	value.Walk(expressions, func(call *value.Call) {
-		if path, isPath := call.Args.([]any); call.Name == "get_secret" && !isPath {
-			visit(call.Args)
-		} else if call.Name == "get_secret" && len(path) > 0 {
-			visit(path[0])
-		}
-	})
-}
-
-// NodeExpressions returns those of a node that are not in its relationships.
-func NodeExpressions(node *plan.Node) []any {
-	return appendInputs([]any{node.Properties}, node.Operations)
-}
-
-// RelationshipExpressions returns those of one relationship.
-func RelationshipExpressions(r plan.Relationship) []any {
-	return appendInputs(appendInputs([]any{r.Properties}, r.SourceOperations), r.TargetOperations)
-}
-
-// PublishedExpressions returns those of a plan's outputs and capabilities.
-func PublishedExpressions(p *plan.Plan) (expressions []any) {
-	for _, section := range []map[string]plan.Output{p.Outputs, p.Capabilities} {
-		for _, output := range section {
-			expressions = append(expressions, output.Value.V)
+	for _, reference := range dsl.References(expressions) {
+		if reference.Referent == plan.StoredSecret && len(reference.Path) > 0 {
+			visit(reference.Path[0])
 		}
 	}
-	return expressions
-}
-
-func appendInputs(expressions []any, operations plan.Operations) []any {
-	for _, operation := range operations {
-		expressions = append(expressions, operation.Inputs)
-	}
-	return expressions
 }
 
 // name adds a plan's secrets to Named. Those of earlier plans stay, as what they made may be yet to be deleted.
@@ -63,13 +34,7 @@ func (d *Deployment) name(p *plan.Plan) {
 			named = append(named, anySecret)
 		}
 	}
-	SecretKeys(PublishedExpressions(p), note)
-	for _, node := range p.Nodes {
-		SecretKeys(NodeExpressions(node), note)
-		for _, relationship := range node.Relationships {
-			SecretKeys(RelationshipExpressions(relationship), note)
-		}
-	}
+	SecretKeys(p.Expressions(), note)
 	slices.Sort(named)
 	d.Named = slices.Compact(named)
 }

@@ -1,36 +1,40 @@
-package expr
+package cloudify
 
 import (
 	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/cfy-go/cfy-go/dsl/internal/expr"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
-func init() {
+func addAttributeFunctions(all expr.Functions) {
 	const usage = "[node, name, step, ...]"
-	Register("get_property", Function{Usage: usage, Accepts: ListOf(2, isStep), Live: property})
-	Register("get_attribute", Function{Usage: usage, Accepts: ListOf(2, isStep), Live: attribute})
-	Register("get_attributes_list", Function{Usage: usage, Accepts: ListOf(2, isStep), Live: attributesList})
-	Register("get_attributes_dict", Function{
-		Usage: "[node, attribute, ...], where each attribute is a name or a list of steps, and none is repeated", Live: attributesDict,
+	all["get_property"] = expr.Function{Usage: usage, Accepts: expr.ListOf(2, expr.IsStep), Live: getProperty}
+	all["get_attribute"] = expr.Function{Usage: usage, Accepts: expr.ListOf(2, expr.IsStep), Live: getAttribute, Reads: plan.Attribute, Own: "SELF"}
+	all["get_attributes_list"] = expr.Function{Usage: usage, Accepts: expr.ListOf(2, expr.IsStep), Live: getAttributesList, Reads: plan.Attribute, Own: "SELF"}
+	all["get_attributes_dict"] = expr.Function{
+		Usage: "[node, attribute, ...], where each attribute is a name or a list of steps, and none is repeated", Live: getAttributesDict, Reads: plan.Attribute, Own: "SELF",
 		Accepts: func(args any) bool {
-			if !ListOf(1, Either(isStep, ListOf(1, isStep)))(args) {
+			if !expr.ListOf(1, expr.Either(expr.IsStep, expr.ListOf(1, expr.IsStep)))(args) {
 				return false
 			}
 			paths, seen := args.([]any)[1:], map[string]bool{}
 			for _, path := range paths {
-				seen[Dotted(AsList(path))] = true
+				seen[expr.Dotted(expr.AsList(path))] = true
 			}
 			return len(seen) == len(paths)
 		},
-	})
+	}
 }
 
-func property(e *Env, args any) (any, error) {
-	path := args.([]any)
+// reader finds the nodes and the instances that a call names.
+type reader struct{ *expr.Env }
+
+func getProperty(env *expr.Env, args any) (any, error) {
+	e, path := reader{env}, args.([]any)
 	node, _, err := e.node(path[0])
 	if err != nil {
 		return nil, err
@@ -40,12 +44,12 @@ func property(e *Env, args any) (any, error) {
 	if instance, err := e.instance(path[0]); err == nil {
 		subject.Self = instance.ID
 	}
-	defer e.as(subject)()
-	return e.descend(map[string]any(node.Properties), path, 1)
+	defer e.As(subject)()
+	return e.Descend(map[string]any(node.Properties), path, 1)
 }
 
-func attribute(e *Env, args any) (any, error) {
-	path := args.([]any)
+func getAttribute(env *expr.Env, args any) (any, error) {
+	e, path := reader{env}, args.([]any)
 	instance, err := e.instance(path[0])
 	if err != nil {
 		return nil, err
@@ -53,8 +57,8 @@ func attribute(e *Env, args any) (any, error) {
 	return e.attributeOf(instance, path[1:])
 }
 
-func attributesList(e *Env, args any) (any, error) {
-	path := args.([]any)
+func getAttributesList(env *expr.Env, args any) (any, error) {
+	e, path := reader{env}, args.([]any)
 	node, _, err := e.node(path[0])
 	if err != nil {
 		return nil, err
@@ -69,8 +73,8 @@ func attributesList(e *Env, args any) (any, error) {
 	return list, nil
 }
 
-func attributesDict(e *Env, args any) (any, error) {
-	list := args.([]any)
+func getAttributesDict(env *expr.Env, args any) (any, error) {
+	e, list := reader{env}, args.([]any)
 	node, _, err := e.node(list[0])
 	if err != nil {
 		return nil, err
@@ -79,7 +83,7 @@ func attributesDict(e *Env, args any) (any, error) {
 	for _, instance := range e.Scope.InstancesOf(node.ID) {
 		attributes := map[string]any{}
 		for _, path := range list[1:] {
-			if attributes[Dotted(AsList(path))], err = e.attributeOf(instance, AsList(path)); err != nil {
+			if attributes[expr.Dotted(expr.AsList(path))], err = e.attributeOf(instance, expr.AsList(path)); err != nil {
 				return nil, err
 			}
 		}
@@ -90,11 +94,11 @@ func attributesDict(e *Env, args any) (any, error) {
 
 // attributeOf looks among the runtime properties, then among the node's
 // properties. What is in neither is null.
-func (e *Env) attributeOf(instance *plan.Instance, path []any) (any, error) {
-	defer e.as(plan.Subject{Self: instance.ID})()
+func (e reader) attributeOf(instance *plan.Instance, path []any) (any, error) {
+	defer e.As(plan.Subject{Self: instance.ID})()
 	under := func(properties value.Map) (any, error) {
-		found, err := e.descend(map[string]any(properties), path, 0)
-		if errors.As(err, new(*MissingError)) && !errors.As(err, new(*Error)) {
+		found, err := e.Descend(map[string]any(properties), path, 0)
+		if errors.As(err, new(*expr.MissingError)) && !errors.As(err, new(*expr.Error)) {
 			return nil, nil
 		}
 		return found, err
@@ -115,7 +119,7 @@ func (e *Env) attributeOf(instance *plan.Instance, path []any) (any, error) {
 
 // node resolves a node's name, or SELF, SOURCE or TARGET along with the
 // instance that it stands for.
-func (e *Env) node(reference any) (*plan.Node, *plan.Instance, error) {
+func (e reader) node(reference any) (*plan.Node, *plan.Instance, error) {
 	var id plan.InstanceID
 	switch name := value.Text(reference); name {
 	case "SELF":
@@ -140,7 +144,7 @@ func (e *Env) node(reference any) (*plan.Node, *plan.Instance, error) {
 // instance picks the one instance that a reference means to the subject: the
 // only one, else the only one it is linked to, else the only one in its copy
 // of the smallest scaling group that holds both.
-func (e *Env) instance(reference any) (*plan.Instance, error) {
+func (e reader) instance(reference any) (*plan.Instance, error) {
 	node, instance, err := e.node(reference)
 	if instance != nil || err != nil {
 		return instance, err
@@ -171,7 +175,7 @@ func itself(from *plan.Instance, candidates []*plan.Instance) *plan.Instance {
 	return nil
 }
 
-func (e *Env) linked(from *plan.Instance, candidates []*plan.Instance) *plan.Instance {
+func (e reader) linked(from *plan.Instance, candidates []*plan.Instance) *plan.Instance {
 	relationships := e.Scope.Node(from.Node).Relationships
 	var only plan.InstanceID
 	for _, link := range from.Links {
@@ -185,7 +189,7 @@ func (e *Env) linked(from *plan.Instance, candidates []*plan.Instance) *plan.Ins
 	return e.Scope.Instance(only)
 }
 
-func (e *Env) grouped(from *plan.Instance, candidates []*plan.Instance) *plan.Instance {
+func (e reader) grouped(from *plan.Instance, candidates []*plan.Instance) *plan.Instance {
 	for ; from != nil; from = e.container(from) {
 		for _, group := range from.Groups {
 			if e.copyOf(group.Name, candidates[0]) == "" {
@@ -202,7 +206,7 @@ func (e *Env) grouped(from *plan.Instance, candidates []*plan.Instance) *plan.In
 }
 
 // copyOf returns the id of the copy of a group that holds an instance, or "".
-func (e *Env) copyOf(group string, instance *plan.Instance) string {
+func (e reader) copyOf(group string, instance *plan.Instance) string {
 	for ; instance != nil; instance = e.container(instance) {
 		for _, holder := range instance.Groups {
 			if holder.Name == group {
@@ -213,7 +217,7 @@ func (e *Env) copyOf(group string, instance *plan.Instance) string {
 	return ""
 }
 
-func (e *Env) container(instance *plan.Instance) *plan.Instance {
+func (e reader) container(instance *plan.Instance) *plan.Instance {
 	relationships := e.Scope.Node(instance.Node).Relationships
 	for _, link := range instance.Links {
 		if relationships[link.Relationship].Types.Is(plan.ContainedIn) {

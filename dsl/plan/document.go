@@ -1,22 +1,20 @@
-package dsl
+package plan
 
 import (
-	"github.com/cfy-go/cfy-go/dsl/internal/expr"
-	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
 // Document is a plan with its instances, under the field names of Cloudify's
-// deployment plan. Calls are spelled as in a blueprint. It is for showing: a
+// deployment  Calls are spelled as in a blueprint. It is for showing: a
 // plan cannot be read back from it.
 type Document struct {
 	Description     string                          `json:"description,omitempty"`
 	Nodes           []NodeDocument                  `json:"nodes"`
 	NodeInstances   []InstanceDocument              `json:"node_instances"`
 	ScalingGroups   map[string]ScalingGroupDocument `json:"scaling_groups"`
-	Groups          map[string]plan.Group           `json:"groups"`
-	Outputs         map[string]plan.Output          `json:"outputs"`
-	Capabilities    map[string]plan.Output          `json:"capabilities"`
+	Groups          map[string]Group                `json:"groups"`
+	Outputs         map[string]Output               `json:"outputs"`
+	Capabilities    map[string]Output               `json:"capabilities"`
 	Workflows       map[string]WorkflowDocument     `json:"workflows"`
 	Labels          map[string]LabelDocument        `json:"labels"`
 	BlueprintLabels map[string]LabelDocument        `json:"blueprint_labels"`
@@ -24,14 +22,14 @@ type Document struct {
 
 // NodeDocument is a node in a Document.
 type NodeDocument struct {
-	ID            plan.NodeID `json:"id"`
-	Type          string      `json:"type"`
-	TypeHierarchy []string    `json:"type_hierarchy"`
-	HostID        plan.NodeID `json:"host_id,omitempty"`
-	Properties    value.Map   `json:"properties"`
+	ID            NodeID    `json:"id"`
+	Type          string    `json:"type"`
+	TypeHierarchy []string  `json:"type_hierarchy"`
+	HostID        NodeID    `json:"host_id,omitempty"`
+	Properties    value.Map `json:"properties"`
 	Capabilities  struct {
 		Scalable struct {
-			Properties plan.Counts `json:"properties"`
+			Properties Counts `json:"properties"`
 		} `json:"scalable"`
 	} `json:"capabilities"`
 	Operations    map[string]OperationDocument `json:"operations"`
@@ -42,7 +40,7 @@ type NodeDocument struct {
 type RelationshipDocument struct {
 	Type             string                       `json:"type"`
 	TypeHierarchy    []string                     `json:"type_hierarchy"`
-	TargetID         plan.NodeID                  `json:"target_id"`
+	TargetID         NodeID                       `json:"target_id"`
 	Properties       value.Map                    `json:"properties"`
 	SourceOperations map[string]OperationDocument `json:"source_operations"`
 	TargetOperations map[string]OperationDocument `json:"target_operations"`
@@ -50,37 +48,37 @@ type RelationshipDocument struct {
 
 // OperationDocument is a mapped operation in a Document.
 type OperationDocument struct {
-	Plugin             string        `json:"plugin"`
-	Operation          string        `json:"operation"`
-	Executor           plan.Executor `json:"executor,omitempty"`
-	Inputs             value.Map     `json:"inputs"`
-	MaxRetries         *int          `json:"max_retries,omitempty"`
-	RetryInterval      *float64      `json:"retry_interval,omitempty"`
-	Timeout            *float64      `json:"timeout,omitempty"`
-	TimeoutRecoverable *bool         `json:"timeout_recoverable,omitempty"`
+	Plugin             string    `json:"plugin"`
+	Operation          string    `json:"operation"`
+	Executor           Executor  `json:"executor,omitempty"`
+	Inputs             value.Map `json:"inputs"`
+	MaxRetries         *int      `json:"max_retries,omitempty"`
+	RetryInterval      *float64  `json:"retry_interval,omitempty"`
+	Timeout            *float64  `json:"timeout,omitempty"`
+	TimeoutRecoverable *bool     `json:"timeout_recoverable,omitempty"`
 }
 
 // InstanceDocument is an instance in a Document.
 type InstanceDocument struct {
-	ID            plan.InstanceID  `json:"id"`
-	NodeID        plan.NodeID      `json:"node_id"`
-	HostID        plan.InstanceID  `json:"host_id,omitempty"`
-	Index         int              `json:"index"`
-	Relationships []LinkDocument   `json:"relationships"`
-	ScalingGroups []plan.GroupCopy `json:"scaling_groups,omitempty"`
+	ID            InstanceID     `json:"id"`
+	NodeID        NodeID         `json:"node_id"`
+	HostID        InstanceID     `json:"host_id,omitempty"`
+	Index         int            `json:"index"`
+	Relationships []LinkDocument `json:"relationships"`
+	ScalingGroups []GroupCopy    `json:"scaling_groups,omitempty"`
 }
 
 // LinkDocument is an instance's relationship in a Document.
 type LinkDocument struct {
-	Type       string          `json:"type"`
-	TargetID   plan.InstanceID `json:"target_id"`
-	TargetName plan.NodeID     `json:"target_name"`
+	Type       string     `json:"type"`
+	TargetID   InstanceID `json:"target_id"`
+	TargetName NodeID     `json:"target_name"`
 }
 
 // ScalingGroupDocument is a scaling group in a Document.
 type ScalingGroupDocument struct {
-	Members    []string    `json:"members"`
-	Properties plan.Counts `json:"properties"`
+	Members    []string `json:"members"`
+	Properties Counts   `json:"properties"`
 }
 
 // WorkflowDocument is a workflow in a Document.
@@ -110,9 +108,9 @@ type LabelDocument struct {
 }
 
 // Describe returns the Document of a plan and its instances, which may be none.
-func Describe(p *plan.Plan, instances []*plan.Instance) Document {
-	labels := func(values []string) LabelDocument { return LabelDocument{expr.List(values)} }
-	output := func(o plan.Output) plan.Output {
+func Describe(p *Plan, instances []*Instance) Document {
+	labels := func(values []string) LabelDocument { return LabelDocument{value.List(values)} }
+	output := func(o Output) Output {
 		o.Value.V = value.Portable(o.Value.V)
 		return o
 	}
@@ -120,8 +118,8 @@ func Describe(p *plan.Plan, instances []*plan.Instance) Document {
 		Description:     p.Description,
 		Nodes:           make([]NodeDocument, len(p.Nodes)),
 		NodeInstances:   make([]InstanceDocument, len(instances)),
-		ScalingGroups:   mapEach(p.ScalingGroups, func(g plan.ScalingGroup) ScalingGroupDocument { return ScalingGroupDocument{g.Members, g.Counts} }),
-		Groups:          mapEach(p.Groups, func(g plan.Group) plan.Group { return g }),
+		ScalingGroups:   mapEach(p.ScalingGroups, func(g ScalingGroup) ScalingGroupDocument { return ScalingGroupDocument{g.Members, g.Counts} }),
+		Groups:          mapEach(p.Groups, func(g Group) Group { return g }),
 		Outputs:         mapEach(p.Outputs, output),
 		Capabilities:    mapEach(p.Capabilities, output),
 		Workflows:       mapEach(p.Workflows, DescribeWorkflow),
@@ -129,9 +127,9 @@ func Describe(p *plan.Plan, instances []*plan.Instance) Document {
 		BlueprintLabels: mapEach(p.BlueprintLabels, labels),
 	}
 	for key, values := range written(p.LateLabels) {
-		d.Labels[key] = LabelDocument{expr.AsList(values)}
+		d.Labels[key] = LabelDocument{values.([]any)}
 	}
-	nodes := make(map[plan.NodeID]*plan.Node, len(p.Nodes))
+	nodes := make(map[NodeID]*Node, len(p.Nodes))
 	for i, n := range p.Nodes {
 		nodes[n.ID], d.Nodes[i] = n, DescribeNode(n)
 	}
@@ -142,7 +140,7 @@ func Describe(p *plan.Plan, instances []*plan.Instance) Document {
 }
 
 // DescribeNode returns one node as a Document has it.
-func DescribeNode(n *plan.Node) NodeDocument {
+func DescribeNode(n *Node) NodeDocument {
 	d := NodeDocument{
 		ID: n.ID, Type: n.Types.Type(), TypeHierarchy: n.Types, HostID: n.Host, Properties: written(n.Properties),
 		Operations: mapEach(n.Operations, describeOperation), Relationships: make([]RelationshipDocument, len(n.Relationships)),
@@ -159,7 +157,7 @@ func DescribeNode(n *plan.Node) NodeDocument {
 }
 
 // DescribeInstance returns one instance of n as a Document has it.
-func DescribeInstance(n *plan.Node, instance *plan.Instance) InstanceDocument {
+func DescribeInstance(n *Node, instance *Instance) InstanceDocument {
 	links := make([]LinkDocument, len(instance.Links))
 	for i, link := range instance.Links {
 		r := &n.Relationships[link.Relationship]
@@ -169,7 +167,7 @@ func DescribeInstance(n *plan.Node, instance *plan.Instance) InstanceDocument {
 }
 
 // DescribeParameter returns one declaration as a Document has it.
-func DescribeParameter(p plan.Parameter) ParameterDocument {
+func DescribeParameter(p Parameter) ParameterDocument {
 	d := ParameterDocument{Type: p.Type, ItemType: p.ItemType, Description: p.Description, Constraints: p.Constraints, DisplayLabel: p.DisplayLabel, Hidden: p.Hidden}
 	if p.Optional {
 		d.Required = new(false)
@@ -181,11 +179,11 @@ func DescribeParameter(p plan.Parameter) ParameterDocument {
 }
 
 // DescribeWorkflow returns the document of a workflow's declaration.
-func DescribeWorkflow(w plan.Workflow) WorkflowDocument {
+func DescribeWorkflow(w Workflow) WorkflowDocument {
 	return WorkflowDocument{w.Plugin, w.Function, mapEach(w.Parameters, DescribeParameter)}
 }
 
-func describeOperation(op plan.Operation) OperationDocument {
+func describeOperation(op Operation) OperationDocument {
 	d := OperationDocument{
 		Plugin: op.Plugin, Operation: op.Function, Executor: op.Executor, Inputs: written(op.Inputs),
 		MaxRetries: op.MaxRetries, RetryInterval: op.RetryInterval,

@@ -1,0 +1,29 @@
+package dsl
+
+import (
+	"github.com/cfy-go/cfy-go/dsl/diag"
+	"github.com/cfy-go/cfy-go/dsl/internal/heat"
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+)
+
+// Children compiles what a nested template or a group holds, for a node that
+// could not be expanded with the rest. Types is the plugins' library, and
+// properties are the node's, evaluated. Members, unless
+// nil, names the members of a group that can be scaled.
+//
+// The plan's node ids start with the node's own. Each output is a runtime
+// property that others expect of the node. The Plan is nil if, and only if, the
+// list holds an error.
+func Children(types []TypeFile, properties value.Map, members []string) (*plan.Plan, diag.List) {
+	report := &diag.Report{}
+	p := heat.Children(types, properties, members, report)
+	if report.Failures() > 0 {
+		return nil, report.List()
+	}
+	return p, report.List()
+}
+
+// StackOf returns an expression for the name and the id, as a list, of the stack
+// or nested stack that a template's resource is in.
+func StackOf(resource plan.NodeID) any { return heat.StackOf(resource) }
