@@ -60,7 +60,7 @@ func (s scope) putSuccessorsInPlace(answers findings) {
 // following returns a reading that names the parts in it on which reader depends, at any remove.
 func (s liveScope) following(reading store.Reading, call *value.Call, reader *store.Instance) store.Reading {
 	path, _ := call.Args.([]any)
-	whole, _ := dsl.Evaluate(&value.Call{Name: getAttr, Args: path[:min(2, len(path))]}, plan.Subject{}, s)
+	whole, _ := dsl.Evaluate(&value.Call{Name: call.Name, Args: path[:min(2, len(path))]}, plan.Subject{}, s)
 	parts, _ := whole.([]any)
 	if len(parts) == 0 {
 		return reading
@@ -83,7 +83,7 @@ func (s liveScope) following(reading store.Reading, call *value.Call, reader *st
 	}
 	if len(followed) > 0 {
 		published, _ := dsl.Evaluate(call, plan.Subject{}, s.scope)
-		reading.Parts, reading.Basis, reading.Value = followed, s.basis(call, published), value.Box{V: now}
+		reading.Parts, reading.Basis, reading.Value = followed, s.basis(path, published), value.Box{V: now}
 	}
 	return reading
 }
@@ -115,7 +115,7 @@ func (s scope) movedWithParts(earlier store.Reading, call *value.Call) (store.Re
 		moved.Parts[cmp.Or(s.resourceID(node), id)] = node
 	}
 	published, err := dsl.Evaluate(call, plan.Subject{}, s)
-	return moved, err == nil && earlier.Basis == s.basis(call, published)
+	return moved, err == nil && earlier.Basis == s.basis(call.Args.([]any), published)
 }
 
 func sameReading(a, b store.Reading) bool { return a.Task == b.Task && maps.Equal(a.Parts, b.Parts) }

@@ -59,13 +59,14 @@ type Task struct {
 	// Timeout bounds an operation that is unlikely to get an answer.
 	Timeout time.Duration `json:"timeout,omitempty"`
 	// Sequel makes the task one that calls no plugin, but plans more of its
-	// workflow from what has happened so far. Operation then names that planner.
+	// workflow from what has happened so far. Operation then words that for people.
 	Sequel *Sequel `json:"sequel,omitempty"`
 }
 
 // Sequel is what the later part of a workflow is planned from.
 type Sequel struct {
-	Parameters value.Map `json:"parameters,omitempty"`
+	Kind       SequelKind `json:"kind"`
+	Parameters value.Map  `json:"parameters,omitempty"`
 	// Holder is the instance whose children it concerns, if not the whole deployment.
 	Holder    plan.InstanceID   `json:"holder,omitempty"`
 	Instances []plan.InstanceID `json:"instances,omitempty"`
@@ -77,6 +78,21 @@ type Sequel struct {
 	// Pause is how long to wait first.
 	Pause time.Duration `json:"pause,omitempty"`
 }
+
+// SequelKind says what a sequel plans. It is stored, so no value may change.
+type SequelKind string
+
+// The kinds of sequel.
+const (
+	FollowValues    SequelKind = "follow_values"
+	Decide          SequelKind = "decide"
+	CleanUp         SequelKind = "clean_up"
+	Pause           SequelKind = "pause"
+	HealBroken      SequelKind = "heal_broken"
+	ReinstallBroken SequelKind = "reinstall_broken"
+	ReportBroken    SequelKind = "report_broken"
+	ReportDrift     SequelKind = "report_drift"
+)
 
 // Link says to which relationship, and to which side of it, an operation belongs.
 type Link struct {

@@ -35,7 +35,7 @@ func (s *succession) orderInBatches() {
 			barrier.After = append(barrier.After, t.chain.last)
 		}
 		if pauses {
-			barrier.Instance, barrier.Operation, barrier.Sequel = s.to.Holder, pause, &graph.Sequel{Pause: s.batches.Pause}
+			barrier = sequelTask(barrier.After, s.to.Holder, graph.Sequel{Kind: graph.Pause, Pause: s.batches.Pause})
 		}
 		id := s.add(barrier)
 		previous, pauses = slices.Concat(batch...), s.batches.Pause > 0

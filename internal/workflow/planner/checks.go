@@ -14,14 +14,14 @@ import (
 )
 
 func planCheckStatus(b *builder, p *parameters) error {
-	return b.checkAndReport(p, lifecycle.CheckStatus, reportBroken)
+	return b.checkAndReport(p, lifecycle.CheckStatus, graph.ReportBroken)
 }
 
 func planCheckDrift(b *builder, p *parameters) error {
-	return b.checkAndReport(p, lifecycle.CheckDrift, reportDrift)
+	return b.checkAndReport(p, lifecycle.CheckDrift, graph.ReportDrift)
 }
 
-func (b *builder) checkAndReport(p *parameters, operation, report string) error {
+func (b *builder) checkAndReport(p *parameters, operation string, report graph.SequelKind) error {
 	selected, err := filter(b.topology, p)
 	if err == nil {
 		b.check(selected, operation, p.flag("run_by_dependency_order", false))

@@ -52,7 +52,7 @@ func (u *updater) deleteFirst(edit *graph.Edit) error {
 	u.switchOver(edit)
 	u.makeNew(edit.Owe)
 	if len(most) > 0 {
-		u.then(settle, graph.Sequel{Holder: u.to.Holder, Round: u.round + 1, Limits: most})
+		u.then(graph.FollowValues, graph.Sequel{Holder: u.to.Holder, Round: u.round + 1, Limits: most})
 	}
 	return nil
 }

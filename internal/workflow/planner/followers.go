@@ -118,7 +118,7 @@ func (b *builder) spread(changed selection) {
 		}
 	}
 	if most := b.explainFollowers("", within[""], changed); len(most) > 0 {
-		b.then(settle, graph.Sequel{Limits: most})
+		b.then(graph.FollowValues, graph.Sequel{Limits: most})
 	}
 }
 

@@ -54,7 +54,7 @@ func planHeal(b *builder, p *parameters) error {
 	} else {
 		b.explainSpread(b.healedInside(slices.Collect(maps.Keys(suspects))))
 	}
-	b.then(healBroken, graph.Sequel{Parameters: p.values, Instances: slices.Sorted(maps.Keys(suspects))})
+	b.then(graph.HealBroken, graph.Sequel{Parameters: p.values, Instances: slices.Sorted(maps.Keys(suspects))})
 	return nil
 }
 
@@ -112,7 +112,7 @@ func (b *builder) healBroken(p *parameters, suspects selection) error {
 	b.orderAfterTargets(records, chains)
 	parameters := maps.Clone(p.values)
 	parameters[triedKey] = anyList(slices.Sorted(maps.Keys(chains)))
-	b.then(reinstallRest, graph.Sequel{Parameters: parameters, Instances: slices.Sorted(maps.Keys(lost))})
+	b.then(graph.ReinstallBroken, graph.Sequel{Parameters: parameters, Instances: slices.Sorted(maps.Keys(lost))})
 	return nil
 }
 

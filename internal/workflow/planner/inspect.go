@@ -99,7 +99,9 @@ func (u *updater) lostInPlace(id plan.InstanceID, node *plan.Node) string {
 
 // LookInsideHeal adds to a heal's actions what its instances' own heal operations may do.
 func LookInsideHeal(r Request, g *graph.Graph) error {
-	at := slices.IndexFunc(g.Tasks, func(task graph.Task) bool { return task.Operation == healBroken })
+	at := slices.IndexFunc(g.Tasks, func(task graph.Task) bool {
+		return task.Sequel != nil && task.Sequel.Kind == graph.HealBroken
+	})
 	if at < 0 {
 		return nil
 	}

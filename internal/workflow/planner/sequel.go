@@ -4,28 +4,34 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/workflow/graph"
 )
 
-// The names of the sequels, which are stored and shown.
-const (
-	settle        = "follow changed values"
-	decide        = "change it if its values ask for that"
-	cleanUp       = "delete what has been replaced or removed"
-	pause         = "pause"
-	healBroken    = "heal what is broken"
-	reinstallRest = "reinstall what is still broken"
-	reportBroken  = "report status"
-	reportDrift   = "report drift"
-)
+var sequelTitles = map[graph.SequelKind]string{
+	graph.FollowValues:    "follow changed values",
+	graph.Decide:          "change it if its values ask for that",
+	graph.CleanUp:         "delete what has been replaced or removed",
+	graph.Pause:           "pause",
+	graph.HealBroken:      "heal what is broken",
+	graph.ReinstallBroken: "reinstall what is still broken",
+	graph.ReportBroken:    "report status",
+	graph.ReportDrift:     "report drift",
+}
+
+// sequelTask returns a task that plans more when it is reached.
+func sequelTask(after []graph.TaskID, instance plan.InstanceID, sequel graph.Sequel) graph.Task {
+	return graph.Task{After: after, Instance: instance, Operation: sequelTitles[sequel.Kind], Sequel: &sequel}
+}
 
 // maxRounds ends an update whose values feed each other and never come to rest.
 const maxRounds = 100
 
 // then adds a task that plans more once all that is in the graph has ended.
-func (b *builder) then(name string, sequel graph.Sequel) {
+func (b *builder) then(kind graph.SequelKind, sequel graph.Sequel) {
 	b.nextPhase(nil)
-	b.tails = []graph.TaskID{b.add(graph.Task{After: b.phase, Operation: name, Sequel: &sequel})}
+	sequel.Kind = kind
+	b.tails = []graph.TaskID{b.add(sequelTask(b.phase, "", sequel))}
 }
 
 // Continue plans a task's sequel. r needs no Workflow or Parameters.
@@ -34,21 +40,21 @@ func Continue(r Request, task *graph.Task) (graph.Graph, error) {
 	b.suffix, b.facts = r.Suffix, r.Facts
 	p := &parameters{values: sequel.Parameters}
 	var err error
-	switch task.Operation {
-	case settle:
+	switch sequel.Kind {
+	case graph.FollowValues:
 		return b.settle(sequel)
-	case decide:
+	case graph.Decide:
 		err = b.decide(task.Instance, sequel)
-	case cleanUp:
+	case graph.CleanUp:
 		b.cleanUp(sequel)
-	case pause:
-	case healBroken:
+	case graph.Pause:
+	case graph.HealBroken:
 		err = b.healBroken(p, selectIDs(sequel.Instances))
-	case reinstallRest:
+	case graph.ReinstallBroken:
 		err = b.reinstallBroken(p, selectIDs(sequel.Instances))
-	case reportBroken:
+	case graph.ReportBroken:
 		err = b.report(sequel.Instances, "not healthy", describeBroken)
-	case reportDrift:
+	case graph.ReportDrift:
 		err = b.report(sequel.Instances, "drifted", describeDrift)
 	default:
 		err = fmt.Errorf("this release cannot %s", task.Operation)

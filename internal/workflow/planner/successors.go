@@ -263,7 +263,7 @@ func (s *succession) postpone(t *turn) {
 	if !t.wanted.IsParent() {
 		options.Reinstall = nil
 	}
-	sequel := &graph.Sequel{Parameters: options.Parameters(), Limits: limits{id: t.most()}}
+	sequel := graph.Sequel{Kind: graph.Decide, Parameters: options.Parameters(), Limits: limits{id: t.most()}}
 	switch expected := t.expected().remedy; {
 	case t.restores():
 	case t.present.State != lifecycle.Started, expected == plugins.Replace:
@@ -276,7 +276,7 @@ func (s *succession) postpone(t *turn) {
 	} else if t.present.State != lifecycle.Started && !t.restores() {
 		sequel.Limits[id] = plugins.Replace
 	}
-	t.chain.stage = []graph.TaskID{s.add(graph.Task{After: t.chain.stage, Instance: id, Operation: decide, Sequel: sequel})}
+	t.chain.stage = []graph.TaskID{s.add(sequelTask(t.chain.stage, id, sequel))}
 }
 
 // deleteLast plans the deletes at once if it is known now what will be retired.
@@ -297,7 +297,7 @@ func (s *succession) deleteLast() {
 	}
 	switch known := len(s.edit.Retire)+len(retired.Retire) > 0; {
 	case unknown || partial && known:
-		s.then(cleanUp, graph.Sequel{Holder: s.to.Holder, Parameters: s.options.Parameters()})
+		s.then(graph.CleanUp, graph.Sequel{Holder: s.to.Holder, Parameters: s.options.Parameters()})
 	case !partial && (known || len(s.whole.Retired()) > 0):
 		t := s.whole.With(s.edit)
 		t.Apply(retired)

@@ -49,6 +49,9 @@ func (tx *Tx) upgradeFromFormat1() error {
 		rewrite(tx, journal, func(entry *graph.Entry) (changed bool) {
 			for _, segment := range entry.Segments {
 				for _, task := range segment.Tasks {
+					if task.Sequel != nil {
+						changed, task.Sequel.Kind = true, format1Sequels[task.Operation]
+					}
 					if task.Edit != nil && task.Edit.Switch != nil && task.Edit.Switch.Plan != nil {
 						changed = orderTemplate(task.Edit.Switch.Plan) || changed
 					}
@@ -60,6 +63,13 @@ func (tx *Tx) upgradeFromFormat1() error {
 			return changed
 		}),
 	)
+}
+
+// format1Sequels has their kinds by the titles that format 1 knew them by.
+var format1Sequels = map[string]graph.SequelKind{
+	"follow changed values": graph.FollowValues, "heal what is broken": graph.HealBroken,
+	"reinstall what is still broken": graph.ReinstallBroken,
+	"report status":                  graph.ReportBroken, "report drift": graph.ReportDrift,
 }
 
 // orderTemplate knows a template by its plugin, and by nodes that are of no blueprint's type.
