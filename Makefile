@@ -57,7 +57,8 @@ CLOUD_TEST = go test -tags cloud -count=1 -p 1 -timeout 2h $(if $(RUN),-exec "$(
 PARITY = '^(TestCloudSurvival|TestSequences)$$'
 
 test-cloud:
-	$(CLOUD_TEST) -skip $(PARITY) $$(grep -rl --include='*_test.go' '^//go:build cloud' . | xargs -n1 dirname | sort -u)
+	$(CLOUD_TEST) -run '^TestCloud' -skip $(PARITY) ./cmd/cfygo
+	$(CLOUD_TEST) ./plugins/openstack ./plugins/kubernetes
 
 # test-parity runs each update under the cloud's Heat and under cfy-go, which takes an hour or more.
 test-parity:

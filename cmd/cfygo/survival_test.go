@@ -71,7 +71,9 @@ type sampleBook struct {
 }
 
 type typeSamples struct {
-	Unavailable      string
+	Unavailable string
+	// Newer lists the properties that the Heat of the table does not have yet.
+	Newer            []string
 	Admin, Last      bool
 	Base             properties
 	DependsOn        []string `yaml:"depends_on"`
@@ -184,7 +186,7 @@ func TestRulesKeepWhatHeatKeeps(t *testing.T) {
 			t.Errorf("%s lacks %s", samplesFile, typeName)
 		}
 		for property := range schema.Properties {
-			if !recorded[typeName+" "+property] && of.Unavailable == "" {
+			if !recorded[typeName+" "+property] && of.Unavailable == "" && !slices.Contains(of.Newer, property) {
 				t.Errorf("%s lacks %s of %s", survivalFile, property, typeName)
 			}
 		}

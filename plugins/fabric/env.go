@@ -2,6 +2,7 @@ package fabric
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -27,12 +28,15 @@ type settings struct {
 }
 
 // unsupported lists the settings that would change what happens if we had them.
-var unsupported = []string{"forward_agent", "use_ssh_config", "ssh_config_path", "reject_unknown_hosts", "gss_auth"}
+var unsupported = []string{"forward_agent", "use_ssh_config", "ssh_config_path", "gss_auth"}
 
 func readSettings(call *plugins.Call) (*settings, error) {
 	env, err := runner.Mapping(call.Inputs, "fabric_env")
 	if err != nil {
 		return nil, err
+	}
+	if runner.Flag(env["reject_unknown_hosts"], false) {
+		return nil, errors.New("fabric_env.reject_unknown_hosts is not supported: a host's key is pinned at first contact")
 	}
 	for _, key := range unsupported {
 		if runner.Flag(env[key], false) {

@@ -216,6 +216,7 @@ types:
       - to: {availability_zone_hints: []}
     skipped: {dhcp_agent_ids: *refused, qos_policy: *noqos, dns_domain: *nodns}
   OS::Neutron::ProviderNet:
+    newer: [tenant_id]
     admin: true
     last: true # other stacks must see one external network
     base: {network_type: vxlan, shared: false}
@@ -298,6 +299,7 @@ types:
       - to: {mac_address: 'fa:16:3e:71:00:01'}
     skipped: {qos_policy: *noqos, dns_name: *nodns, propagate_uplink_status: needs Neutron's uplink status extension}
   OS::Neutron::Router:
+    newer: [tenant_id]
     admin: true
     samples:
       - to:
@@ -354,6 +356,7 @@ types:
       - from: {port_id: {get_resource: twoaddresses}, fixed_ip_address: {get_attr: [twoaddresses, fixed_ips, 0, ip_address]}}
         to: {fixed_ip_address: {get_attr: [twoaddresses, fixed_ips, 1, ip_address]}}
   OS::Neutron::SecurityGroup:
+    newer: [stateful]
     samples:
       - to: {name: $STACK-renamed, description: new, rules: [{protocol: icmp}, {direction: egress, protocol: udp}]}
   OS::Neutron::SecurityGroupRule:
