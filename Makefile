@@ -40,10 +40,10 @@ test:
 
 # test-browser needs Chromium or Chrome. SCREENSHOTS is a folder for pictures of the console.
 test-browser:
-	go test -tags browser -count=1 -timeout 20m ./internal/console $(if $(SCREENSHOTS),-screenshots $(abspath $(SCREENSHOTS)))
+	go test -tags browser -count=1 -timeout 20m ./internal/api/console $(if $(SCREENSHOTS),-screenshots $(abspath $(SCREENSHOTS)))
 
 test-cluster:
-	go test -tags cluster -count=1 -p 1 ./internal/workflow/store/... ./internal/simulation -rapid.checks=30
+	go test -tags cluster -count=1 -p 1 ./internal/store/... ./internal/simulation -rapid.checks=30
 	go test -tags cluster -count=1 ./cmd/cfygo -run '^TestCluster$$'
 
 # test-cfy runs whatever cfy is on PATH against the daemon.
@@ -71,7 +71,7 @@ lint:
 conformance: build
 	$(CONFORMANCE)/cloudify/check bin/cfy-go
 	$(CONFORMANCE)/heat/check bin/cfy-go
-	CFY_GO_ORDER_SCENARIOS=$(abspath $(CONFORMANCE))/cloudify/order go test -count=1 -run TestRecordedOrder ./internal/workflow
+	CFY_GO_ORDER_SCENARIOS=$(abspath $(CONFORMANCE))/cloudify/order go test -count=1 -run TestRecordedOrder ./workflow
 
 soak:
 	go test -tags '$(TAGS)' -timeout 6h -v ./internal/simulation -sweep.stride=1 -rapid.checks=$(SEEDS)

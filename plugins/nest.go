@@ -26,7 +26,7 @@ type Nester interface {
 	Evaluate(ctx context.Context, expression any) (any, error)
 }
 
-// Batches says how many of a holder's members are worked on at once.
+// Batches says how many of a parent's members are worked on at once.
 type Batches struct {
 	// Members lists the nodes of each, in the order of their turns. A member that
 	// needs nothing takes no turn.
@@ -47,9 +47,9 @@ type Batches struct {
 // input revert, to go back to the members that it had.
 const Resize = "cloudify.interfaces.scalable.resize"
 
-// Forecaster is a Reviser that lets a preview see inside its holders.
-type Forecaster interface {
-	// Forecast returns the plan that an update or a Resize would leave nested.
+// ChildPreviewer is a Reviser that lets a preview see inside its parents.
+type ChildPreviewer interface {
+	// PreviewChildren returns the plan that an update or a Resize would leave nested.
 	// The call has only its Operation, its Inputs, Update and Self, and an Engine that saves nothing.
-	Forecast(*Call) (*plan.Plan, error)
+	PreviewChildren(*Call) (*plan.Plan, error)
 }

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/cfy-go/cfy-go/internal/agent"
+	"github.com/cfy-go/cfy-go/agent"
 )
 
 func main() { os.Exit(agent.Main(os.Args[1:])) }

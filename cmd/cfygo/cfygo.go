@@ -12,8 +12,8 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/cfy-go/cfy-go/agent"
 	"github.com/cfy-go/cfy-go/dsl"
-	"github.com/cfy-go/cfy-go/internal/agent"
 	"github.com/cfy-go/cfy-go/internal/cli"
 	"github.com/cfy-go/cfy-go/internal/component"
 	"github.com/cfy-go/cfy-go/plugins"

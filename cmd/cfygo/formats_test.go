@@ -9,7 +9,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 var rewriteFixture = flag.Bool("rewrite-fixture", false, "write the stored fixture of the present format anew, which is right only until a release has that format")

@@ -20,7 +20,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/cfy-go/cfy-go/internal/datadir"
-	"github.com/cfy-go/cfy-go/internal/workflow/store/storetest"
+	"github.com/cfy-go/cfy-go/internal/store/storetest"
 )
 
 // clusterServers are the processes of one script's cluster.

@@ -15,7 +15,7 @@ import (
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/snapshot"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 // sweepAPI is the command

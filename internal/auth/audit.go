@@ -8,7 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/cfy-go/cfy-go/client"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 // Record adds an entry to the audit log, or brings it up to date.

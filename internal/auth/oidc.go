@@ -20,7 +20,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 // OIDCCallback is the route to which the provider sends a browser back.

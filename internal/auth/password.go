@@ -14,7 +14,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 // hashRounds is OWASP's figure. PBKDF2 needs no memory, which an idle daemon

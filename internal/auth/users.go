@@ -11,7 +11,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 func (s *Service) user(ctx context.Context, name string) (*store.User, error) {

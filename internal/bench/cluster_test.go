@@ -9,7 +9,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/value"
-	"github.com/cfy-go/cfy-go/internal/workflow/store/storetest"
+	"github.com/cfy-go/cfy-go/internal/store/storetest"
 )
 
 // timeInstalls has one daemon take so many installs of a wide blueprint at once.

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
-	"github.com/cfy-go/cfy-go/internal/workflow/store/bolt"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/internal/store/bolt"
 )
 
 // idleResources returns a template, and the same for OpenTofu.

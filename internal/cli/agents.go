@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/client"
-	"github.com/cfy-go/cfy-go/internal/agent/hub"
 	"github.com/cfy-go/cfy-go/internal/manager"
 )
 

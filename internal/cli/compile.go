@@ -21,8 +21,8 @@ import (
 	"github.com/cfy-go/cfy-go/internal/download"
 	"github.com/cfy-go/cfy-go/internal/drawing"
 	"github.com/cfy-go/cfy-go/internal/manager"
-	"github.com/cfy-go/cfy-go/internal/workflow/planner"
-	"github.com/cfy-go/cfy-go/internal/workflow/topology"
+	"github.com/cfy-go/cfy-go/workflow/planner"
+	"github.com/cfy-go/cfy-go/workflow/topology"
 )
 
 func (a *app) compiler() (options dsl.Options, err error) {

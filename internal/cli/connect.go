@@ -19,7 +19,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/daemon"
 	"github.com/cfy-go/cfy-go/internal/datadir"
 	"github.com/cfy-go/cfy-go/internal/policy"
-	"github.com/cfy-go/cfy-go/internal/workflow/store/bolt"
+	"github.com/cfy-go/cfy-go/internal/store/bolt"
 )
 
 // lockPatience lets a command wait out a short one, or a daemon that is starting.

@@ -15,8 +15,8 @@ import (
 	"github.com/cfy-go/cfy-go/internal/daemon"
 	"github.com/cfy-go/cfy-go/internal/datadir"
 	"github.com/cfy-go/cfy-go/internal/snapshot"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
-	"github.com/cfy-go/cfy-go/internal/workflow/store/bolt"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/internal/store/bolt"
 )
 
 func (a *app) snapshots() *cobra.Command {

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cfy-go/cfy-go/internal/daemon"
-	"github.com/cfy-go/cfy-go/internal/workflow/store/bolt"
+	"github.com/cfy-go/cfy-go/internal/store/bolt"
 )
 
 func (a *app) store() *cobra.Command {

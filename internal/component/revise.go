@@ -65,7 +65,7 @@ func (r reviser) Inspect(ctx context.Context, asked plugins.Inspection) (plugins
 	unknown := false
 	value.Walk([]any{setting(call, "resource_config"), setting(call, "secrets")}, func(*value.Call) { unknown = true })
 	if unknown && asked.Was != nil {
-		return doubt(call), nil
+		return unknownUntilRun(call), nil
 	} else if unknown {
 		call.Self.Properties, call.Inputs = value.Map{}, value.Map{} // a heal needs only the child's id
 	}
@@ -102,7 +102,7 @@ func (s *step) inspectUpdate(
 	}
 	inside, err := s.manager.PreviewUpdate(ctx, s.child(), s.wantedUpdate(standing))
 	if errors.Is(err, fs.ErrNotExist) { // another node may be about to upload its blueprint
-		return doubt(s.Call), nil
+		return unknownUntilRun(s.Call), nil
 	}
 	inside.Changes = append(inside.Changes, preview.Changes...)
 	return s.report(inside), err
@@ -138,8 +138,8 @@ func (s *step) report(preview Preview) (found plugins.Findings) {
 	return found
 }
 
-// doubt is for a child whose update cannot be planned yet.
-func doubt(call *plugins.Call) plugins.Findings {
+// unknownUntilRun is for a child whose update cannot be planned yet.
+func unknownUntilRun(call *plugins.Call) plugins.Findings {
 	if strings.Contains(call.Function, sharedResource) {
 		return plugins.Findings{}
 	}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/cfy-go/cfy-go/internal/agent/hub"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/agent/hub"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 // openStore returns the manager's name in its cluster, or "" if it has none.

@@ -9,15 +9,15 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/dsl"
-	"github.com/cfy-go/cfy-go/internal/agent/hub"
+	"github.com/cfy-go/cfy-go/internal/api/cloudify"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/datadir"
 	"github.com/cfy-go/cfy-go/internal/manager"
 	"github.com/cfy-go/cfy-go/internal/metrics"
-	"github.com/cfy-go/cfy-go/internal/rest"
 	"github.com/cfy-go/cfy-go/internal/retention"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
@@ -84,9 +84,9 @@ func assemble(ctx context.Context, config Config, local bool) (*parts, error) {
 	p := &parts{store: s, name: name, auth: auth.New(s), manager: m, metrics: measures}
 	p.addGauges(config, agents)
 	p.server = &http.Server{
-		Handler: rest.Handler(rest.Config{
+		Handler: cloudify.Handler(cloudify.Config{
 			Manager: m, Auth: p.auth, OIDC: config.OIDC, Trusted: local, Version: config.Version, Logger: config.Logger,
-			Operations: &rest.Operations{Metrics: measures, Snapshot: p.snapshots(config)},
+			Operations: &cloudify.Operations{Metrics: measures, Snapshot: p.snapshots(config)},
 		}),
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(config.Logger.Handler(), slog.LevelWarn),

@@ -8,8 +8,8 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/cfy-go/cfy-go/internal/agent/hub"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/agent/hub"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 func one(count int) map[string]int { return map[string]int{"": count} }

@@ -10,12 +10,12 @@ import (
 	"os"
 	"strings"
 
-	"github.com/cfy-go/cfy-go/internal/agent/hub"
+	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/datadir"
 	"github.com/cfy-go/cfy-go/internal/manager"
 	"github.com/cfy-go/cfy-go/internal/snapshot"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 // Checked is a snapshot of which each record has been opened.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
-	"github.com/cfy-go/cfy-go/internal/workflow/store/bolt"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/internal/store/bolt"
 )
 
 var errInUse = errors.New("the store is in use: stop each of its managers first")

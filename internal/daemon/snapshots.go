@@ -13,7 +13,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/snapshot"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 func (c Config) header() snapshot.Header {

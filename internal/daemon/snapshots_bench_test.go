@@ -10,7 +10,8 @@ import (
 
 	"github.com/cfy-go/cfy-go/internal/datadir"
 	"github.com/cfy-go/cfy-go/internal/snapshot"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/workflow/model"
 )
 
 // BenchmarkBackup has a store of 20,000 deployments and a million events.
@@ -23,9 +24,9 @@ func BenchmarkBackup(b *testing.B) {
 	ctx, dir := b.Context(), datadir.Dir(b.TempDir())
 	s, err := dir.OpenStore(ctx, "")
 	must(err)
-	events := make([]store.Event, 50)
+	events := make([]model.Event, 50)
 	for i := range events {
-		events[i] = store.Event{Time: time.Now(), Message: rand.Text() + rand.Text()} // which does not compress
+		events[i] = model.Event{Time: time.Now(), Message: rand.Text() + rand.Text()} // which does not compress
 	}
 	for batch := range 20 {
 		must(s.Update(ctx, func(tx *store.Tx) error {

@@ -9,8 +9,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
-	"github.com/cfy-go/cfy-go/internal/workflow/store/postgres"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/internal/store/postgres"
 )
 
 // memberFile holds the name of the folder's manager, once that has been in a cluster.

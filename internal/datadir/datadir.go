@@ -12,8 +12,8 @@ import (
 	"path/filepath"
 
 	"github.com/cfy-go/cfy-go/internal/archive"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
-	"github.com/cfy-go/cfy-go/internal/workflow/store/bolt"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/internal/store/bolt"
 )
 
 // The files of a Dir.

@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
-	"github.com/cfy-go/cfy-go/internal/workflow/store/bolt"
-	"github.com/cfy-go/cfy-go/internal/workflow/store/postgres"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/internal/store/bolt"
+	"github.com/cfy-go/cfy-go/internal/store/postgres"
 )
 
 // Draft is a whole store that has been checked, and is not in use yet.

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 // formerKeyMark is in the name of each key file that a rotation has put out of use.

@@ -8,9 +8,9 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
-	"github.com/cfy-go/cfy-go/internal/workflow/store/bolt"
-	"github.com/cfy-go/cfy-go/internal/workflow/store/postgres"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/internal/store/bolt"
+	"github.com/cfy-go/cfy-go/internal/store/postgres"
 )
 
 // ReadStore opens the folder's store, or with a URL a cluster's, and writes nothing anywhere.

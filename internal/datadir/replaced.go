@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
-	"github.com/cfy-go/cfy-go/internal/workflow/store/bolt"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/internal/store/bolt"
 )
 
 // ReplacedFile is the store that the first restore took the place of. Later ones add .2, .3 and so on.

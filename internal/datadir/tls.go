@@ -14,7 +14,7 @@ import (
 	"net"
 	"time"
 
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 const authorityKey = "authority"

@@ -5,8 +5,8 @@ import (
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/value"
-	"github.com/cfy-go/cfy-go/internal/workflow/graph"
-	"github.com/cfy-go/cfy-go/internal/workflow/redact"
+	"github.com/cfy-go/cfy-go/workflow/model/graph"
+	"github.com/cfy-go/cfy-go/workflow/model/redact"
 )
 
 // SecretChanges is the note of a cause whose old and new values cannot be shown.

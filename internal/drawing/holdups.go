@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/cfy-go/cfy-go/internal/workflow/graph"
+	"github.com/cfy-go/cfy-go/workflow/model/graph"
 )
 
 const (

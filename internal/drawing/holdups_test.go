@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
-	"github.com/cfy-go/cfy-go/internal/workflow/graph"
+	"github.com/cfy-go/cfy-go/workflow/model/graph"
 )
 
 func TestHoldupsLeadToWhatHasFailedOrBegun(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"github.com/d2lang/dagro"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
-	"github.com/cfy-go/cfy-go/internal/workflow/topology"
+	"github.com/cfy-go/cfy-go/workflow/topology"
 )
 
 const (

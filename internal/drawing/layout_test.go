@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
-	"github.com/cfy-go/cfy-go/internal/workflow/topology"
+	"github.com/cfy-go/cfy-go/workflow/topology"
 )
 
 func nodeIn(id, container plan.NodeID) *plan.Node {

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
-	"github.com/cfy-go/cfy-go/internal/workflow/topology"
+	"github.com/cfy-go/cfy-go/workflow/topology"
 )
 
 // outliner decides a Layout's shapes, what frames each, and its links.

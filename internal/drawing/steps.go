@@ -3,8 +3,8 @@ package drawing
 
 import (
 	"github.com/cfy-go/cfy-go/client"
-	"github.com/cfy-go/cfy-go/internal/workflow/graph"
-	"github.com/cfy-go/cfy-go/internal/workflow/topology"
+	"github.com/cfy-go/cfy-go/workflow/model/graph"
+	"github.com/cfy-go/cfy-go/workflow/topology"
 )
 
 // Describe lists what a graph would do to the deployment that it was planned for.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/diag"
-	"github.com/cfy-go/cfy-go/internal/workflow"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/workflow"
 )
 
 // statuses holds the codes whose status is not 400.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/plan"
-	"github.com/cfy-go/cfy-go/internal/agent/hub"
 	"github.com/cfy-go/cfy-go/internal/fault"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/internal/archive"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 // candidate is an upload that has compiled and is not stored yet.

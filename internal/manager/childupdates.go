@@ -12,10 +12,10 @@ import (
 	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/component"
 	"github.com/cfy-go/cfy-go/internal/drawing"
-	"github.com/cfy-go/cfy-go/internal/workflow"
-	"github.com/cfy-go/cfy-go/internal/workflow/planner"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/workflow"
+	"github.com/cfy-go/cfy-go/workflow/planner"
 )
 
 func (c children) PreviewUpdate(ctx context.Context, id string, u component.Update) (component.Preview, error) {

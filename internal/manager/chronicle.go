@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/cfy-go/cfy-go/client"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 // pageOfHistory answers a query for a deployment's events that has no Match. It

@@ -13,10 +13,10 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/internal/workflow"
-	"github.com/cfy-go/cfy-go/internal/workflow/redact"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
-	"github.com/cfy-go/cfy-go/internal/workflow/topology"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/workflow"
+	"github.com/cfy-go/cfy-go/workflow/model/redact"
+	"github.com/cfy-go/cfy-go/workflow/topology"
 )
 
 // CreateDeployment stores a deployment with its plan and instances in one transaction.
@@ -189,7 +189,7 @@ func (a *Access) insert(tx *store.Tx, d *workflow.Deployment, blueprint *store.B
 	} else if rival != nil {
 		return fault.New(client.Conflict, "deployment %q exists already", record.ID)
 	}
-	if err := a.manager.adopt(tx, &record, p); err != nil {
+	if err := a.manager.linkProviders(tx, &record, p); err != nil {
 		return err
 	}
 	tx.Revise(&record, p, store.NewRevision(p, blueprint.ID, environments, record.CreatedBy))

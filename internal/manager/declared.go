@@ -13,8 +13,8 @@ import (
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/internal/workflow"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/workflow"
 )
 
 // scheduleFields maps a blueprint's words for a schedule to the API's, where they differ.

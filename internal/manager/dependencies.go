@@ -10,7 +10,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/component"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 // depend records that consumer needs provider. The caller stores both.
@@ -35,9 +35,9 @@ func undepend(consumer, provider *store.Deployment, reason string) {
 	}
 }
 
-// adopt makes a deployment depend on those whose capabilities p reads, and on
+// linkProviders makes a deployment depend on those whose capabilities p reads, and on
 // no others for that reason. The caller stores d.
-func (*Manager) adopt(tx *store.Tx, d *store.Deployment, p *plan.Plan) error {
+func (*Manager) linkProviders(tx *store.Tx, d *store.Deployment, p *plan.Plan) error {
 	const reason = "get_capability"
 	wanted := capabilityProviders(p, d)
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(wanted, d.Providers)))) {

@@ -7,7 +7,7 @@ import (
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 // relabel returns present if no labels are given. Reserved ones are never lost.

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/cfy-go/cfy-go/internal/drawing"
-	"github.com/cfy-go/cfy-go/internal/workflow/graph"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/workflow/model/graph"
 )
 
 // Layout places a deployment's nodes on a plane.

@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"github.com/cfy-go/cfy-go/client"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/workflow/model"
 )
 
 // queuePoll is how often a follower looks at an execution that is not running.
@@ -81,7 +82,7 @@ func readEvents(v *store.View, executions []*store.Execution, q EventQuery) (pag
 		case q.Match == nil && (len(page) == q.Size || total+execution.Events <= q.Offset):
 			total += execution.Events
 		case q.Match == nil:
-			err = v.Events(execution.ID, max(q.Offset-total, 0), func(event store.Event) bool {
+			err = v.Events(execution.ID, max(q.Offset-total, 0), func(event model.Event) bool {
 				if len(page) < q.Size {
 					page = append(page, describeEvent(execution, event))
 				}
@@ -89,7 +90,7 @@ func readEvents(v *store.View, executions []*store.Execution, q EventQuery) (pag
 			})
 			total += execution.Events
 		default:
-			err = v.Events(execution.ID, 0, func(event store.Event) bool {
+			err = v.Events(execution.ID, 0, func(event model.Event) bool {
 				if described := describeEvent(execution, event); q.Match(described) {
 					if total++; total > q.Offset && len(page) < q.Size {
 						page = append(page, described)
@@ -118,7 +119,7 @@ func readLastEvents(v *store.View, executions []*store.Execution, q EventQuery) 
 	return page, total, err
 }
 
-func describeEvent(execution *store.Execution, e store.Event) client.Event {
+func describeEvent(execution *store.Execution, e model.Event) client.Event {
 	described := client.Event{
 		Type: client.TypeEvent, Timestamp: client.Time{Time: e.Time}, ReportedAt: client.Time{Time: e.Time}, Message: e.Message, EventType: string(e.Type),
 		Blueprint: execution.Blueprint, Deployment: execution.Deployment.ID, Execution: string(execution.ID), Workflow: execution.Workflow,
@@ -127,7 +128,7 @@ func describeEvent(execution *store.Execution, e store.Event) client.Event {
 	if e.Target != "" {
 		described.Source, described.Target = string(e.Instance), string(e.Target)
 	}
-	if e.Type == store.Log {
+	if e.Type == model.Log {
 		described.Type, described.Level = client.TypeLog, levelName(e.Level)
 	}
 	return described

@@ -15,18 +15,18 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/plan"
-	"github.com/cfy-go/cfy-go/internal/agent/hub"
 	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/component"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/policy"
-	"github.com/cfy-go/cfy-go/internal/workflow"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/workflow"
 )
 
 // The tenant and the user that each manager has.
@@ -81,7 +81,7 @@ func New(config Config) *Manager {
 	m.policies = m.newPolicyEngine()
 	m.signals = &signalPort{manager: m}
 	m.executor = workflow.New(workflow.Config{
-		Store: config.Store, Agents: config.Hub, Signals: m.signals, Adopt: m.adopt, Local: config.Local, Workers: config.Workers, Logger: config.Logger,
+		Store: config.Store, Agents: config.Hub, Signals: m.signals, OnRevision: m.linkProviders, Local: config.Local, Workers: config.Workers, Logger: config.Logger,
 		Capacity: config.Capacity, Patrol: config.Patrol, OpenAddresses: config.OpenAddresses, Observer: config.Observer,
 		Plugins: slices.Concat(config.Plugins, component.New(m.forComponent), plugins.Set{config.Hub.Plugin()}),
 	})

@@ -9,9 +9,10 @@ import (
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/internal/workflow"
-	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/workflow"
+	"github.com/cfy-go/cfy-go/workflow/model"
+	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
 )
 
 // gather lists what the named deployments hold.
@@ -110,16 +111,16 @@ func (a *Access) FindNodeInstances(ctx context.Context, q store.ContentQuery) (p
 
 func describeInstances(d *workflow.Deployment) []client.NodeInstance {
 	records := append(d.Topology().Records(), d.Topology().Retired()...)
-	return mapSlice(records, func(record *store.Instance) client.NodeInstance { return describeInstance(d, record) })
+	return mapSlice(records, func(record *model.Instance) client.NodeInstance { return describeInstance(d, record) })
 }
 
-func describeInstance(d *workflow.Deployment, record *store.Instance) client.NodeInstance {
+func describeInstance(d *workflow.Deployment, record *model.Instance) client.NodeInstance {
 	return client.NodeInstance{
 		InstanceDocument: plan.DescribeInstance(d.Topology().NodeOf(record.ID), &record.Instance), Deployment: d.Record().ID,
 		State: string(record.State), Version: record.Version, Runtime: showRuntime(d, record), Broken: record.Broken,
 		Retired: record.Retired != nil,
 		Origin:  deploymentOrigin(d.Record()),
-		Drift: mapSlice(record.Drift, func(d store.Drift) client.Drift {
+		Drift: mapSlice(record.Drift, func(d model.Drift) client.Drift {
 			return client.Drift{Field: d.Field, Wanted: d.Wanted, Actual: d.Actual}
 		}),
 	}
@@ -134,7 +135,7 @@ func (a *Access) NodeInstance(ctx context.Context, id string) (client.NodeInstan
 	return describeInstance(d, record), nil
 }
 
-func (a *Access) findInstance(ctx context.Context, id plan.InstanceID) (*workflow.Deployment, *store.Instance, error) {
+func (a *Access) findInstance(ctx context.Context, id plan.InstanceID) (*workflow.Deployment, *model.Instance, error) {
 	notFound := fmt.Errorf("node instance %q %w", id, store.ErrNotFound)
 	homes, _, err := locate(ctx, a, store.ContentQuery{IDs: []string{string(id)}, Size: 1}, (*store.View).FindInstances)
 	if len(homes) == 0 || err != nil {
@@ -185,7 +186,7 @@ func (a *Access) UpdateNodeInstance(ctx context.Context, id string, update clien
 	return describeInstance(d, record), nil
 }
 
-func applyUpdate(d *workflow.Deployment, record *store.Instance, update client.InstanceUpdate) {
+func applyUpdate(d *workflow.Deployment, record *model.Instance, update client.InstanceUpdate) {
 	record.Version += workflow.RuntimeVersionStep
 	if update.State != "" {
 		record.State = lifecycle.State(update.State)

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/cfy-go/cfy-go/dsl"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 // parsedKept bounds the memory that parsed blueprints take.

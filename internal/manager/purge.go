@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 // DeleteExecutions removes those that a query finds, with their events, and

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 // ExpireRevisions deletes the blueprints that were uploaded for one deployment, which has not run

@@ -13,7 +13,8 @@ import (
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/schedule"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/workflow/model"
 )
 
 // maxStarting is how many scheduled executions are being planned at once.
@@ -98,7 +99,7 @@ func (m *Manager) startScheduled(ctx context.Context, s *store.Schedule, run tim
 	}, func(tx *store.Tx, execution *store.Execution) error {
 		claimed := *s
 		claimed.Latest, claimed.Forgiven, execution.ScheduledFor = execution.ID, false, run
-		tx.AppendEvents(execution, store.Event{Time: execution.CreatedAt, Type: store.WorkflowStage, Message: fmt.Sprintf("Schedule %q is due", s.ID)})
+		tx.AppendEvents(execution, model.Event{Time: execution.CreatedAt, Type: model.WorkflowStage, Message: fmt.Sprintf("Schedule %q is due", s.ID)})
 		return tx.PutSchedule(claimed)
 	})
 }

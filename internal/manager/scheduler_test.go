@@ -6,11 +6,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/plan"
-	"github.com/cfy-go/cfy-go/internal/agent/hub"
 	"github.com/cfy-go/cfy-go/internal/datadir"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 func TestManagersThatShareAStoreMakeARunOnce(t *testing.T) {

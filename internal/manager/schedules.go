@@ -13,8 +13,8 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/schedule"
-	"github.com/cfy-go/cfy-go/internal/workflow/planner"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/workflow/planner"
 )
 
 const (

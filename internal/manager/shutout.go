@@ -5,7 +5,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 // shutOut is store.View.ShutOut for a deployment of the tenant.

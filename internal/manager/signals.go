@@ -8,7 +8,7 @@ import (
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins"
 )
 

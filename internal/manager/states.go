@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/cfy-go/cfy-go/client"
-	"github.com/cfy-go/cfy-go/internal/workflow"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/workflow"
 )
 
 // FindInstancesInStates is FindNodeInstances that also keeps to a query's States, if it has any.

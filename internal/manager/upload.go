@@ -23,7 +23,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/download"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins"
 )
 

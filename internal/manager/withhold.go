@@ -7,9 +7,10 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
-	"github.com/cfy-go/cfy-go/internal/workflow"
-	"github.com/cfy-go/cfy-go/internal/workflow/redact"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/workflow"
+	"github.com/cfy-go/cfy-go/workflow/model"
+	"github.com/cfy-go/cfy-go/workflow/model/redact"
 )
 
 // publish reveals the secrets among marked values, as the blueprint has chosen
@@ -72,7 +73,7 @@ func showOutputs(r *redact.Redactor, outputs map[string]plan.Output) map[string]
 	return shown
 }
 
-// showNode leaves out what a holder carries to compile its children, which has whole files in it.
+// showNode leaves out what a parent carries to compile its children, which has whole files in it.
 func showNode(r *redact.Redactor, node plan.Node) plan.NodeDocument {
 	showOperations := func(operations plan.Operations) plan.Operations {
 		shown := make(plan.Operations, len(operations))
@@ -95,7 +96,7 @@ func showNode(r *redact.Redactor, node plan.Node) plan.NodeDocument {
 	return plan.DescribeNode(&node)
 }
 
-func showRuntime(d *workflow.Deployment, record *store.Instance) value.Map {
+func showRuntime(d *workflow.Deployment, record *model.Instance) value.Map {
 	shown := make(value.Map, len(record.Runtime))
 	for name, marked := range d.MarkedRuntime(record) {
 		shown[d.Redactor().MaskKey(name)] = value.Portable(value.Mask(marked))
@@ -115,7 +116,7 @@ func showParameters(declared map[string]plan.Parameter) map[string]plan.Paramete
 }
 
 // unredact puts the stored runtime properties back wherever edited still has them as they were shown.
-func unredact(d *workflow.Deployment, edited value.Map, record *store.Instance) value.Map {
+func unredact(d *workflow.Deployment, edited value.Map, record *model.Instance) value.Map {
 	restored := maps.Clone(edited)
 	for name, marked := range d.MarkedRuntime(record) {
 		shownAs := d.Redactor().MaskKey(name)

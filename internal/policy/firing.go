@@ -7,8 +7,9 @@ import (
 	"sync"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
-	"github.com/cfy-go/cfy-go/internal/workflow"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/workflow"
+	"github.com/cfy-go/cfy-go/workflow/model"
 )
 
 var errOvertaken = errors.New("the deployment has run something since it was judged")
@@ -58,7 +59,7 @@ func (e *Engine) act(ctx context.Context, acting *sync.WaitGroup, w *entry, f *f
 		var err error
 		for i, action := range actions {
 			err = e.config.Start(ctx, s.record, action, func(tx *store.Tx, execution *store.Execution) error {
-				tx.AppendEvents(execution, store.Event{Time: execution.CreatedAt, Type: store.WorkflowStage, Message: action.Cause})
+				tx.AppendEvents(execution, model.Event{Time: execution.CreatedAt, Type: model.WorkflowStage, Message: action.Cause})
 				return s.amendIn(tx, func(memory *store.PolicyMemory) {
 					memory.Latest, memory.Pending = execution.ID, actions[i+1:]
 					if f != nil {

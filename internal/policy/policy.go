@@ -19,7 +19,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
-	"github.com/cfy-go/cfy-go/internal/workflow/planner"
+	"github.com/cfy-go/cfy-go/workflow/planner"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
-	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins/diamond"
+	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
 )
 
 func TestThresholdMustHoldAndRestsAcrossARestart(t *testing.T) {

@@ -15,9 +15,10 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/datadir"
-	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins/diamond"
+	"github.com/cfy-go/cfy-go/workflow/model"
+	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
 )
 
 // rig is a deployment of four hosts, a to d, under two managers. Its executions
@@ -74,7 +75,7 @@ func scenario(t *testing.T, p plan.Policy, play func(*rig)) {
 			tx.PutDeployment(&store.Deployment{DeploymentKey: r.key, Installed: true})
 			tx.PutPlan(r.key, planWith(p))
 			for id := range everyone {
-				tx.PutInstance(r.key, &store.Instance{Instance: plan.Instance{ID: id, Node: "vm", Host: id}, State: lifecycle.Started})
+				tx.PutInstance(r.key, &model.Instance{Instance: plan.Instance{ID: id, Node: "vm", Host: id}, State: lifecycle.Started})
 			}
 			return nil
 		})
@@ -94,7 +95,7 @@ func (r *rig) update(change func(*store.Tx) error) {
 func (r *rig) execute(status store.Status, states map[plan.InstanceID]lifecycle.State) {
 	r.update(func(tx *store.Tx) error {
 		for id, state := range states {
-			tx.PutInstance(r.key, &store.Instance{Instance: plan.Instance{ID: id, Node: "vm", Host: id}, State: state})
+			tx.PutInstance(r.key, &model.Instance{Instance: plan.Instance{ID: id, Node: "vm", Host: id}, State: state})
 		}
 		tx.PutDeployment(&store.Deployment{DeploymentKey: r.key, Latest: store.ExecutionID(rand.Text()), LatestStatus: status, Installed: len(states) == 0})
 		return nil

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 // Status is how a policy stands in this process.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 const executeWorkflow = "cloudify.policies.triggers.execute_workflow"

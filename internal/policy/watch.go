@@ -7,9 +7,10 @@ import (
 	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
-	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins/diamond"
+	"github.com/cfy-go/cfy-go/workflow/model"
+	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
 )
 
 // member is an instance that exists.
@@ -25,7 +26,7 @@ type member struct {
 type snapshot struct {
 	record    *store.Deployment
 	policies  []*Policy
-	instances []*store.Instance
+	instances []*model.Instance
 	memory    *store.PolicyMemory
 }
 

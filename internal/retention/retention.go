@@ -9,7 +9,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 // These keep each transaction short, as executions wait for the same writer.

@@ -6,8 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
-	"github.com/cfy-go/cfy-go/internal/workflow/store/storetest"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/internal/store/storetest"
+	"github.com/cfy-go/cfy-go/workflow/model"
 )
 
 const day = 24 * time.Hour
@@ -45,7 +46,7 @@ func storeWith(t *testing.T, history []execution) *store.Store {
 				tx.PutUpdate(k, &store.Update{To: store.Revision{Execution: e.ID}})
 			}
 			tx.AddExecution(e)
-			tx.AppendEvents(e, make([]store.Event, 3)...)
+			tx.AppendEvents(e, make([]model.Event, 3)...)
 			tx.PutExecution(e)
 			tx.PutDeployment(&store.Deployment{DeploymentKey: k, Latest: e.ID, LatestStatus: h.status})
 		}
@@ -60,7 +61,7 @@ func eventsLeft(t *testing.T, s *store.Store, id store.ExecutionID) (count int) 
 		if _, err := v.Execution(id); err != nil {
 			count--
 		}
-		return v.Events(id, 0, func(store.Event) bool { count++; return true })
+		return v.Events(id, 0, func(model.Event) bool { count++; return true })
 	}))
 	return count
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 // oldestRun is just before the earliest run that is not too late at now.

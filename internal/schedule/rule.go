@@ -13,7 +13,7 @@ import (
 
 	"github.com/teambition/rrule-go"
 
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 // maxCount bounds the work of finding a run, as counted ones must all be listed.

@@ -16,10 +16,10 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
+	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/dsl/value"
-	"github.com/cfy-go/cfy-go/internal/agent/hub"
 	"github.com/cfy-go/cfy-go/internal/datadir"
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 // agents are real processes, on a real broker. The manager reaches that through

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
 )
 
 // bug is a mistake that a plugin or the engine might have. The zero one is none.

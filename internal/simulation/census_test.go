@@ -94,7 +94,7 @@ func (w *world) census() map[string]int {
 	return counts
 }
 
-func (w *world) checkNoTwins() {
+func (w *world) checkNoDuplicates() {
 	for _, c := range collections {
 		seen := map[string]bool{}
 		for _, resource := range w.cloud.List(c.one + "s") {
@@ -118,7 +118,7 @@ func (w *world) checkNoOrphans() {
 // checkAsItBegan first lets whatever is still on its way arrive.
 func (w *world) checkAsItBegan() {
 	w.background.Wait()
-	w.cloud.Settle()
+	w.cloud.Finish()
 	for _, leak := range slices.Concat(w.cloud.Leaks(), w.cluster.Paths()) {
 		w.violate("leak: %s", leak)
 	}

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
-	"github.com/cfy-go/cfy-go/internal/workflow/store/storetest"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/internal/store/storetest"
 )
 
 // disk holds a store across the lives of its managers.

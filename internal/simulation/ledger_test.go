@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
-	"github.com/cfy-go/cfy-go/internal/workflow/lifecycle"
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
 )
 
 // ledger sees each call of an operation, from outside the executor and across crashes.

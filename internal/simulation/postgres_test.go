@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
-	"github.com/cfy-go/cfy-go/internal/workflow/store/postgres"
-	"github.com/cfy-go/cfy-go/internal/workflow/store/storetest"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/internal/store/postgres"
+	"github.com/cfy-go/cfy-go/internal/store/storetest"
 )
 
 // With this file, all the package's tests run on PostgreSQL.

@@ -140,7 +140,7 @@ func (s scenario) play(w *world) {
 		}
 		looked = looked && !slices.ContainsFunc(step.Strikes, func(s strike) bool { return s.Kind == forceCancel })
 		if all := w.executions(); looked && len(all) > 0 && all[len(all)-1].Status == client.Terminated {
-			w.checkNoTwins()
+			w.checkNoDuplicates()
 			w.checkNoOrphans()
 		}
 	}
@@ -156,7 +156,7 @@ func (w *world) calmDown() {
 	w.mu.Lock()
 	w.weather = weather{}
 	w.mu.Unlock()
-	w.cloud.Settle()
+	w.cloud.Finish()
 }
 
 func TestRandomFaults(t *testing.T) {

@@ -156,7 +156,7 @@ func (h history) play(w *world) {
 		case whole && passing && !strings.HasPrefix(execution.Error, "gate_"):
 			w.violate("needless failure: %s", execution.Error)
 		}
-		w.checkNoTwins()
+		w.checkNoDuplicates()
 		if !whole || !r.RollsBack {
 			whole = false
 			continue

@@ -100,7 +100,7 @@ func sweep(t *testing.T, s subject, play func(story func(*world)) error) {
 				}
 				w.setFate(nil)
 				w.background.Wait()
-				w.cloud.Settle()
+				w.cloud.Finish()
 				if census := w.census(); point < 0 {
 					calm[c.name] = census
 				} else if !maps.Equal(census, calm[c.name]) {

@@ -22,7 +22,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 const (

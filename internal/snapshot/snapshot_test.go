@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/cfy-go/cfy-go/internal/workflow/store"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 func written(records []store.Record) []byte {

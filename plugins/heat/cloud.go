@@ -16,8 +16,8 @@ import (
 
 const (
 	settleFunction = "cloud.settle"
-	// adoptedKey is the private property that holds the id of a resource with an external_id.
-	adoptedKey = "heat.adopted"
+	// externalKey is the private property that holds the id of a resource with an external_id.
+	externalKey = "heat.adopted"
 )
 
 // cloudType maps a resource type onto a kind of the resource layer, or with no
@@ -142,7 +142,7 @@ func cloudOperations(pool *cloud.Pool) map[string]plugins.Operation {
 	return operations
 }
 
-func (s *step) adopted() string { return cloud.Object(s.Instance.Private).Text(adoptedKey) }
+func (s *step) external() string { return cloud.Object(s.Instance.Private).Text(externalKey) }
 
 func (s *step) slot(ctx context.Context) (cloud.Slot, error) {
 	if s.parent == "" {
@@ -153,8 +153,8 @@ func (s *step) slot(ctx context.Context) (cloud.Slot, error) {
 }
 
 func (s *step) create(ctx context.Context) error {
-	if _, adopted := s.Call.Inputs["external_id"]; adopted {
-		return s.adopt(ctx)
+	if _, external := s.Call.Inputs["external_id"]; external {
+		return s.useExternal(ctx)
 	}
 	if err := s.refuse(); err != nil {
 		return err
@@ -177,7 +177,7 @@ func (s *step) create(ctx context.Context) error {
 	return s.complete(ctx, found)
 }
 
-func (s *step) adopt(ctx context.Context) error {
+func (s *step) useExternal(ctx context.Context) error {
 	if s.kind == nil || s.parent != "" {
 		return plugins.Fatalf("resource %q: a %s cannot have an external_id", s.Instance.Node, s.typeName)
 	}
@@ -185,12 +185,12 @@ func (s *step) adopt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.Instance.Private[adoptedKey] = found.ID()
+	s.Instance.Private[externalKey] = found.ID()
 	return s.publishAll(ctx, found)
 }
 
 func (s *step) update(ctx context.Context) error {
-	if s.adopted() != "" {
+	if s.external() != "" {
 		return nil
 	}
 	s.updating = true
@@ -282,21 +282,21 @@ func (s *step) delete(ctx context.Context) error {
 }
 
 func (s *step) drift(ctx context.Context) ([]plugins.Drift, error) {
-	if s.adopted() == "" {
+	if s.external() == "" {
 		return s.Drift(ctx)
 	}
-	return s.Existence(ctx, s.kind, s.adopted())
+	return s.Existence(ctx, s.kind, s.external())
 }
 
 func (s *step) checkStatus(ctx context.Context) error {
-	if s.adopted() == "" {
+	if s.external() == "" {
 		return s.Health(ctx)
 	}
-	return s.Check(ctx, s.kind, s.adopted())
+	return s.Check(ctx, s.kind, s.external())
 }
 
 func (s *step) heal(ctx context.Context) error {
-	if s.adopted() == "" {
+	if s.external() == "" {
 		return s.Heal(ctx)
 	}
 	return s.checkStatus(ctx)

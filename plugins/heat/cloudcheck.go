@@ -89,11 +89,11 @@ func (s *step) refuse() error {
 }
 
 func (s *step) preflight(ctx context.Context) error {
-	if external, adopted := s.Call.Inputs["external_id"]; adopted {
-		if given.Pending(external) {
+	if id, external := s.Call.Inputs["external_id"]; external {
+		if given.Pending(id) {
 			return nil
 		}
-		return s.adopt(ctx) // a preflight's instance is a copy that is not saved
+		return s.useExternal(ctx) // a preflight's instance is a copy that is not saved
 	}
 	if err := s.refuse(); err != nil {
 		return err

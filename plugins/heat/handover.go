@@ -103,7 +103,7 @@ func (s *step) giveUp(ctx context.Context, resource cloud.Object, key string) er
 // depart moves the addresses that Neutron has picked from subnets that go to their successors.
 func (s *step) depart(ctx context.Context) error {
 	successors := cloud.Object(s.Call.Inputs).Object(plugins.Departing)
-	if len(successors) == 0 || s.adopted() != "" {
+	if len(successors) == 0 || s.external() != "" {
 		return nil
 	}
 	resource, err := s.Resource(ctx, cloud.Slot{Kind: s.kind})
@@ -136,7 +136,7 @@ func (s *step) depart(ctx context.Context) error {
 
 // uncover frees the addresses that a port's update is about to take from it.
 func (s *step) uncover(ctx context.Context) error {
-	if s.adopted() != "" || !value.Truthy(s.properties["fixed_ips"]) {
+	if s.external() != "" || !value.Truthy(s.properties["fixed_ips"]) {
 		return nil
 	}
 	port, err := s.Resource(ctx, cloud.Slot{Kind: cloud.Port})

@@ -62,7 +62,7 @@ func New() plugins.Plugin {
 type creator func(call *plugins.Call, properties map[string]any) (value.Map, error)
 
 func (create creator) operation(_ context.Context, call *plugins.Call) (any, error) {
-	if err := refuseAdoption(call); err != nil {
+	if err := refuseExternal(call); err != nil {
 		return nil, err
 	}
 	made, err := create(call, call.Self.Properties)
@@ -70,8 +70,8 @@ func (create creator) operation(_ context.Context, call *plugins.Call) (any, err
 	return nil, plugins.Fatal(err)
 }
 
-func refuseAdoption(call *plugins.Call) error {
-	if _, adopted := call.Inputs["external_id"]; adopted {
+func refuseExternal(call *plugins.Call) error {
+	if _, external := call.Inputs["external_id"]; external {
 		return plugins.Fatalf("resource %q: a %s exists in no cloud, so it cannot have an external_id", call.Self.Node, call.Self.Types.Type())
 	}
 	return nil

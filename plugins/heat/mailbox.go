@@ -37,7 +37,7 @@ const advertiseHint = "pass --advertise with this machine's address as the guest
 type signalled func(ctx context.Context, call *plugins.Call, signals plugins.Signals) error
 
 func (do signalled) operation(ctx context.Context, call *plugins.Call) (any, error) {
-	if err := refuseAdoption(call); err != nil {
+	if err := refuseExternal(call); err != nil {
 		return nil, err
 	}
 	signals, err := signalsOf(call)

@@ -157,7 +157,7 @@ func publishServer(ctx context.Context, s *step, found cloud.Object) error {
 	}
 	s.NoteAddresses(ports)
 	if s.typeName == "OS::Nova::Server" {
-		s.runtime.Child("os_collect_config") // an adopted server has none
+		s.runtime.Child("os_collect_config") // an external server has none
 	}
 	addresses, networks := map[string]any{}, map[string]any{}
 	s.runtime["first_address"] = ""

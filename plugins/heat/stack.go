@@ -59,8 +59,8 @@ func resizeGroup(ctx context.Context, call *plugins.Call) (any, error) {
 	})
 }
 
-// Forecast implements plugins.Forecaster.
-func (localReviser) Forecast(call *plugins.Call) (children *plan.Plan, err error) {
+// PreviewChildren implements plugins.ChildPreviewer.
+func (localReviser) PreviewChildren(call *plugins.Call) (children *plan.Plan, err error) {
 	var members []string
 	if call.Operation == plugins.Resize {
 		members, err = resized(call)
@@ -95,10 +95,10 @@ func nestGroup(ctx context.Context, call *plugins.Call, choose func() ([]string,
 }
 
 func compileChildren(call *plugins.Call, members []string) (*plan.Plan, diag.List, error) {
-	holder, properties := call.Self, call.Marked(call.Self.Properties)
-	if isResourceGroup(holder) {
+	parent, properties := call.Self, call.Marked(call.Self.Properties)
+	if isResourceGroup(parent) {
 		properties = maps.Clone(properties)
-		properties["removal_policies"] = []any{map[string]any{"resource_list": holder.Private[removedKey]}}
+		properties["removal_policies"] = []any{map[string]any{"resource_list": parent.Private[removedKey]}}
 	}
 	children, problems := dsl.Children(typeFiles(), properties, members)
 	if children == nil {

@@ -10,7 +10,7 @@ import (
 // validate refuses the properties that cfy-go cannot honour, and those that do not go together.
 func validate(call *plugins.Call) error {
 	typeName := call.Function[:max(strings.LastIndexByte(call.Function, '.'), 0)]
-	if _, adopted := call.Inputs["external_id"]; adopted || cloudTypes()[typeName] == nil {
+	if _, external := call.Inputs["external_id"]; external || cloudTypes()[typeName] == nil {
 		return nil
 	}
 	s := &step{

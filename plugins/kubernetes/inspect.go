@@ -37,7 +37,7 @@ func (r reviser) Inspect(ctx context.Context, asked plugins.Inspection) (plugins
 		return plugins.Findings{}, err
 	}
 	if given.Pending(in.setting(string(f)), in.setting(additionsKey), in.setting("options")) {
-		in.doubt()
+		in.unknownUntilRun()
 		return in.conclude(asked.Remedy)
 	}
 	wanted, err := in.documents(ctx)
@@ -68,8 +68,8 @@ func (in *inspection) lose(c claim, object *cluster.Object) {
 	}
 }
 
-// doubt is for definitions that only the run can tell. That deletes no data.
-func (in *inspection) doubt() {
+// unknownUntilRun is for definitions that only the run can tell. That deletes no data.
+func (in *inspection) unknownUntilRun() {
 	if in.form != inline {
 		in.note(plugins.Nothing, plugins.Finding{Path: "objects", Note: "they are known only later"})
 	}

@@ -54,7 +54,7 @@ func count(requests []string, prefix string) int {
 	return len(slices.DeleteFunc(requests, func(request string) bool { return !strings.HasPrefix(request, prefix) }))
 }
 
-func TestACrashAtAnyCommitLeavesNoTwinAndNoOrphan(t *testing.T) {
+func TestACrashAtAnyCommitLeavesNoDuplicateAndNoOrphan(t *testing.T) {
 	sweep(t,
 		func(_ *openstacktest.Cloud, d *blueprinttest.Deployment) int { return d.Commits },
 		func(n int, _ *openstacktest.Cloud, d *blueprinttest.Deployment) { d.CrashAt(n + 1) })

@@ -29,7 +29,7 @@ var keyPair = &resource{
 		}
 		return err
 	},
-	adopt: func(_ context.Context, s *step, _ cloud.Object) error {
+	useExternal: func(_ context.Context, s *step, _ cloud.Object) error {
 		if path := keyPath(s); path != "" && !s.Call.Confinement.Confined() {
 			if _, err := os.Stat(path); err != nil {
 				return plugins.Fatalf("an external key pair needs its private key at private_key_path: %w", err)

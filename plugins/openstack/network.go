@@ -35,7 +35,7 @@ var subnet = &resource{
 		}
 		return s.require(ctx, body, "network_id", networkLabel)
 	},
-	adopt: verifyNetwork,
+	useExternal: verifyNetwork,
 }
 
 // verifyNetwork checks that an external subnet or port is on the network that it is related to.
@@ -52,7 +52,7 @@ var router = &resource{
 	kind: cloud.Router, label: routerLabel,
 	names:   map[string]string{"is_admin_state_up": "admin_state_up", "is_distributed": "distributed", "is_ha": "ha"},
 	prepare: prepareRouter,
-	adopt: func(ctx context.Context, s *step, found cloud.Object) error {
+	useExternal: func(ctx context.Context, s *step, found cloud.Object) error {
 		related, err := relatedGateway(ctx, s)
 		if related != "" && related != found.Object("external_gateway_info").Text("network_id") {
 			return plugins.Fatalf("the external router %s has no gateway on network %s", found.ID(), related)
@@ -163,7 +163,7 @@ var port = &resource{
 		"binding_host_id": "binding:host_id", "binding_profile": "binding:profile",
 	},
 	prepare: preparePort,
-	adopt: func(ctx context.Context, s *step, found cloud.Object) error {
+	useExternal: func(ctx context.Context, s *step, found cloud.Object) error {
 		if err := verifyNetwork(ctx, s, found); err != nil {
 			return err
 		}
@@ -285,7 +285,7 @@ var floatingIP = &resource{
 	kind: cloud.FloatingIP, label: floatingIPLabel, nameless: true,
 	names:   map[string]string{"pool": "floating_network_name"},
 	prepare: prepareFloatingIP,
-	adopt: func(_ context.Context, s *step, found cloud.Object) error {
+	useExternal: func(_ context.Context, s *step, found cloud.Object) error {
 		s.Instance.Private[foundOnPort] = found.Text("port_id")
 		return nil
 	},

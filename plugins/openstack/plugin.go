@@ -1,6 +1,6 @@
 // Package openstack runs the node types and relationships of Cloudify's
 // OpenStack plugin, versions 1.x to 3.x. Both generations are mappings onto
-// one resource layer, which never leaves a twin or an orphan behind.
+// one resource layer, which never leaves a duplicate or an orphan behind.
 package openstack
 
 import (

@@ -45,9 +45,9 @@ type resource struct {
 	names map[string]string
 	// prepare completes a request's body.
 	prepare hook
-	// adopt checks an external resource, and equips it.
-	adopt hook
-	// finish follows once a resource is created, adopted or updated.
+	// useExternal checks an external resource, and equips it.
+	useExternal hook
+	// finish follows once a resource is created, found or updated.
 	finish hook
 	// reconfigure does again, in an update, what the operations after create have done.
 	reconfigure action
@@ -149,7 +149,7 @@ func (r *resource) create(ctx context.Context, s *step) error {
 	if found != nil {
 		delete(s.runtime(), conditionallyCreated)
 		r.identify(s, found)
-		err = r.adopt.run(ctx, s, found)
+		err = r.useExternal.run(ctx, s, found)
 	} else {
 		if s.properties.Flag("use_external_resource") {
 			s.runtime()[conditionallyCreated] = true

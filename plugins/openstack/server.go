@@ -22,15 +22,15 @@ const passwordLimit = 30 * time.Minute
 
 var server = &resource{
 	kind: cloud.Server, label: serverLabel, names: serverNames,
-	prepare: prepareServer, adopt: adoptServer, reconfigure: reconfigureServer, release: releaseServer,
+	prepare: prepareServer, useExternal: useExternalServer, reconfigure: reconfigureServer, release: releaseServer,
 	published: append([]string{
 		serverLabel, "ip", "networks", "password", "ipv6", "public_ip", "public_ip_address",
 		"access_ipv4", "access_ipv6", "security_groups",
 	}, addressKeys...),
 }
 
-// adoptServer gives an external server an interface on each related port and network.
-func adoptServer(ctx context.Context, s *step, found cloud.Object) error {
+// useExternalServer gives an external server an interface on each related port and network.
+func useExternalServer(ctx context.Context, s *step, found cloud.Object) error {
 	key, err := s.only(ctx, keyPairLabel)
 	if err != nil {
 		return err

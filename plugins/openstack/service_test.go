@@ -49,7 +49,7 @@ func TestASoftDeleteIsForced(t *testing.T) {
 	fake.ReclaimServers()
 	late := fake.Inject(openstacktest.Fault{Match: "POST .*/servers$", Effect: openstacktest.LandLate})
 	d := s.deploy(serverWith(""))
-	d.Settling = late.Release // so a twin, which only a listing shows, is deleted too
+	d.Settling = late.Release // so a duplicate, which only a listing shows, is deleted too
 	must(t, d.Install())
 	expect(t, "servers", len(fake.List("servers")), 1)
 }
@@ -97,7 +97,7 @@ func TestACloudThatCannotMarkIsRefusedByName(t *testing.T) {
   network: {type: cloudify.openstack.nodes.Network, properties: {use_external_resource: true, resource_id: private}}`)
 }
 
-func TestAnImageThatListingsHideHasNoTwin(t *testing.T) {
+func TestAnImageThatListingsHideHasNoDuplicate(t *testing.T) {
 	s, fake := newFake(t)
 	before := len(fake.List("images"))
 	fake.Inject(openstacktest.Fault{Match: "POST .*/images$", Effect: openstacktest.LoseReply})

@@ -12,7 +12,7 @@ import (
 // reference returns what get_resource gives for r.
 func (e *evaluator) reference(r *resource) any {
 	switch {
-	case r == doubtful:
+	case r == unresolved:
 		return unknown
 	case r.dynamic:
 		return &value.Call{Name: "get_resource", Args: string(r.node.ID), Pos: e.at}
@@ -42,7 +42,7 @@ func (e *evaluator) output(r *resource, name string) any {
 
 // allAttributes returns what get_attr gives for a resource's name alone.
 func (e *evaluator) allAttributes(r *resource) any {
-	if r == doubtful {
+	if r == unresolved {
 		return unknown
 	}
 	names := []any{}
@@ -62,7 +62,7 @@ func (e *evaluator) allAttributes(r *resource) any {
 
 // attribute returns the part of r's attributes at a path that starts with a name.
 func (e *evaluator) attribute(r *resource, path []any) any {
-	if path[0] = e.settle(path[0], e.at); r == doubtful || path[0] == unknown {
+	if path[0] = e.static(path[0], e.at); r == unresolved || path[0] == unknown {
 		return unknown
 	}
 	if !r.dynamic {

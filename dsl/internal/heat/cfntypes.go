@@ -26,13 +26,13 @@ func init() {
 }
 
 func (s *stack) restateStack(r *resource, _, fitted map[string]any) *resource {
-	url, hasURL := s.settle(fitted["TemplateURL"], r.pos).(string)
+	url, hasURL := s.static(fitted["TemplateURL"], r.pos).(string)
 	parameters, hasParameters := open(fitted["Parameters"]).(map[string]any)
 	if !hasParameters {
-		parameters, hasParameters = s.settle(fitted["Parameters"], r.pos).(map[string]any)
+		parameters, hasParameters = s.static(fitted["Parameters"], r.pos).(map[string]any)
 	}
 	if !hasURL || !hasParameters {
-		return doubtful
+		return unresolved
 	}
 	if fitted["TimeoutInMinutes"] != nil {
 		s.Warnf(r.written.Value.Find("TimeoutInMinutes").Pos, "TimeoutInMinutes has no effect: each resource's wait has its own deadline")
@@ -51,7 +51,7 @@ func (s *stack) restateGroup(r *resource, given, fitted map[string]any) *resourc
 		if named != nil && named != unknown {
 			s.reportProblems(r, []problem{{path: []string{"LaunchConfigurationName"}, text: "must refer to an " + launchConfigType + " of the same template"}})
 		}
-		return doubtful
+		return unresolved
 	}
 	config := r.requires[at]
 	instance := value.CloneMap(schemaOf(config.properties))
@@ -92,7 +92,7 @@ func (s *stack) restateUpdatePolicy(r *resource) map[string]any {
 				restated[to] = policy[from]
 			}
 		}
-		if text, stated := s.settle(policy["PauseTime"], r.pos).(string); stated {
+		if text, stated := s.static(policy["PauseTime"], r.pos).(string); stated {
 			pause, err := time.ParseDuration(strings.ToLower(strings.TrimPrefix(text, "PT")))
 			if restated["pause_time"] = pause.Seconds(); err != nil {
 				s.Errorf(r.pos, "the PauseTime of %q must be a duration such as PT1M30S", r.name)

@@ -97,8 +97,8 @@ type compilation struct {
 	// checking is set for the pass that has no parameters.
 	checking  bool
 	templates map[*document]*template
-	// holder is the dynamic resource whose inside is being compiled, if any.
-	holder *holder
+	// expansion is the dynamic resource whose inside is being compiled, if any.
+	expansion *expansion
 	// configs holds the ids of the nodes that are software configs.
 	configs map[any]bool
 	nodes   []*plan.Node

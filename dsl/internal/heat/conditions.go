@@ -47,7 +47,7 @@ func (e *evaluator) decide(v any, pos diag.Pos) any {
 	if e.speculative && hasCall(v) {
 		return unknown
 	}
-	return e.settle(v, pos)
+	return e.static(v, pos)
 }
 
 func (e *evaluator) namedCondition(name string, pos diag.Pos) any {

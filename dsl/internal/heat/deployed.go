@@ -15,7 +15,7 @@ func (r *resource) lacksOutput(name string) bool {
 	}
 	reference, _ := lookUp.Args.([]any)[0].(*value.Call)
 	at := slices.IndexFunc(r.requires, func(config *resource) bool {
-		return reference != nil && reference.Name == "get_resource" && config != doubtful &&
+		return reference != nil && reference.Name == "get_resource" && config != unresolved &&
 			config.kind != nil && config.node != nil && reference.Args == string(config.node.ID)
 	})
 	if at < 0 || r.requires[at].is(noneType) {

@@ -60,7 +60,7 @@ func (s *stack) postpone(r *resource, sample []*plan.Node) {
 		}
 	})
 	for _, text := range value.Strings(value.Written(r.properties)) {
-		if outer := s.holder.config(text); outer != nil {
+		if outer := s.expansion.config(text); outer != nil {
 			configs = append(configs, outer)
 		}
 	}
@@ -112,35 +112,35 @@ func (s *stack) bundle(r *resource) string {
 
 // want has a dynamic resource keep one of its attributes as a runtime property.
 func (e *evaluator) want(r *resource, path []any) any {
-	settled, known := e.settle(path, e.at).([]any)
+	steps, known := e.static(path, e.at).([]any)
 	if !known {
 		return unknown
 	}
-	key := value.SpacedJSON(settled)
+	key := value.SpacedJSON(steps)
 	before, _ := r.wanted[key].(map[string]any)
-	r.wanted[key] = map[string]any{"path": settled, "needed": before["needed"] == true || !e.tolerant || e.parent != nil}
+	r.wanted[key] = map[string]any{"path": steps, "needed": before["needed"] == true || !e.tolerant || e.parent != nil}
 	return &value.Call{Name: "get_attr", Args: []any{string(r.node.ID), key}, Pos: e.at}
 }
 
-// holder is the dynamic resource whose inside is being compiled. Its methods
-// take a nil holder for the compilation of a whole stack.
-type holder struct {
+// expansion is the dynamic resource whose inside is being compiled. Its methods
+// take a nil expansion for the compilation of a whole stack.
+type expansion struct {
 	*resource
 	inputs  value.Map
 	members []string
 }
 
-func (h *holder) is(r *resource) bool { return h != nil && h.resource == r }
+func (h *expansion) is(r *resource) bool { return h != nil && h.resource == r }
 
-func (h *holder) id() plan.NodeID {
+func (h *expansion) id() plan.NodeID {
 	if h == nil {
 		return ""
 	}
 	return h.node.ID
 }
 
-// fact returns an input if parent is the holder, and else the call for it.
-func (h *holder) fact(parent *resource, name string, late any) any {
+// fact returns an input if parent is the expansion, and else the call for it.
+func (h *expansion) fact(parent *resource, name string, late any) any {
 	if h.is(parent) {
 		return h.inputs[name]
 	}
@@ -148,7 +148,7 @@ func (h *holder) fact(parent *resource, name string, late any) any {
 }
 
 // config returns the software config from outside that has the given id, or nil.
-func (h *holder) config(id any) map[string]any {
+func (h *expansion) config(id any) map[string]any {
 	if h != nil {
 		for _, config := range mappingsIn(h.inputs["configs"]) {
 			if value.Equal(config["id"], id) {
@@ -188,7 +188,7 @@ func Children(types []plan.TypeFile, properties value.Map, members []string, rep
 		},
 		resolution: resolution{c.library[b.Kind], b.File, b.Via}, node: newNode(b.ID, b.TypeName, pos), depth: b.Depth, retained: b.Retained,
 	}
-	c.holder = &holder{r, inputs, members}
+	c.expansion = &expansion{r, inputs, members}
 	outer := &stack{compilation: c, template: &template{document: &document{location: locate(b.From)}}, registry: b.Registry}
 	if r.kind == nil {
 		r = outer.nest(r, properties)

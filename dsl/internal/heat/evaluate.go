@@ -82,7 +82,7 @@ func (e *evaluator) require(r *resource) {
 	if e.seen == nil {
 		e.seen = map[*resource]bool{}
 	}
-	if r != nil && r != doubtful && !e.seen[r] {
+	if r != nil && r != unresolved && !e.seen[r] {
 		e.seen[r], e.required = true, append(e.required, r)
 	}
 }

@@ -35,13 +35,13 @@ func init() {
 
 func (s *stack) group(r *resource) *resource {
 	if !s.open(r, s.template) {
-		return doubtful
+		return unresolved
 	}
 	first := len(s.nodes)
 	if r.complete = groupKinds[r.kind.name](r.inner, r.properties.(map[string]any)); !r.complete && !r.dynamic {
-		return doubtful
+		return unresolved
 	}
-	r.dynamic = r.dynamic || (r.isScalable() && !s.holder.is(r))
+	r.dynamic = r.dynamic || (r.isScalable() && !s.expansion.is(r))
 	return s.close(r, first, r.members)
 }
 
@@ -52,29 +52,29 @@ func (r *resource) isScalable() bool {
 // addMember tells whether more are worth adding.
 func (s *stack) addMember(d definition) bool {
 	d.pos, d.typePos, d.deletionPolicy, d.member = s.parent.pos, cmp.Or(d.typePos, s.parent.typePos), "Delete", true
-	member := doubtful
+	member := unresolved
 	if resolved, found := s.resolveType(d); found {
 		member = s.instantiate(d, resolved)
 	}
 	s.resources[d.name], s.parent.members = member, append(s.parent.members, member)
-	return member != doubtful
+	return member != unresolved
 }
 
-// settleTop settles v itself, but not what it contains.
-func (s *stack) settleTop(v any) any {
+// staticTop is static for v itself, but not what it contains.
+func (s *stack) staticTop(v any) any {
 	if v = open(v); expr.IsCall(v) {
-		return s.settle(v, s.parent.pos)
+		return s.static(v, s.parent.pos)
 	}
 	return v
 }
 
 // pattern reads the definition that all members are made from.
 func (s *stack) pattern(properties map[string]any, key string) (d definition, known bool) {
-	body, _ := s.settleTop(properties[key]).(map[string]any)
+	body, _ := s.staticTop(properties[key]).(map[string]any)
 	written := s.parent.written.Value.Get(key)
 	d = definition{typePos: shape.At(written.Find("type")), written: written.Find("properties"), metadata: body["metadata"]}
-	d.typeName, known = s.settleTop(body["type"]).(string)
-	if d.properties = s.settleTop(body["properties"]); d.properties == nil {
+	d.typeName, known = s.staticTop(body["type"]).(string)
+	if d.properties = s.staticTop(body["properties"]); d.properties == nil {
 		d.properties = map[string]any{}
 	}
 	return d, known && d.properties != unknown
@@ -82,13 +82,13 @@ func (s *stack) pattern(properties map[string]any, key string) (d definition, kn
 
 // addCopies adds members with the lowest numbers that are not skipped.
 func (s *stack) addCopies(size any, skipped map[string]bool, member func(name string) definition) bool {
-	count, known := s.settleTop(size).(int64)
+	count, known := s.staticTop(size).(int64)
 	if count > maxResources {
 		s.Errorf(s.parent.pos, "the group %q passes the limit of %d resources", s.parent.name, maxResources)
 		return false
 	}
-	if s.holder.is(s.parent) && s.holder.members != nil {
-		return !slices.ContainsFunc(s.holder.members, func(name string) bool { return !s.addMember(member(name)) })
+	if s.expansion.is(s.parent) && s.expansion.members != nil {
+		return !slices.ContainsFunc(s.expansion.members, func(name string) bool { return !s.addMember(member(name)) })
 	}
 	// One member shows the mistakes of all.
 	if s.parent.dynamic || (s.checking && count > 1) {
@@ -104,7 +104,7 @@ func (s *stack) addCopies(size any, skipped map[string]bool, member func(name st
 
 func (s *stack) removedNames(properties map[string]any) (skipped map[string]bool, known bool) {
 	skipped = map[string]bool{}
-	policies := s.settle(properties["removal_policies"], s.parent.pos)
+	policies := s.static(properties["removal_policies"], s.parent.pos)
 	for _, policy := range mappingsIn(policies) {
 		names, _ := policy["resource_list"].([]any)
 		for _, name := range names {
@@ -117,7 +117,7 @@ func (s *stack) removedNames(properties map[string]any) (skipped map[string]bool
 func (s *stack) addResourceGroup(properties map[string]any) bool {
 	skipped, hasNames := s.removedNames(properties)
 	pattern, known := s.pattern(properties, "resource_def")
-	variable, hasVariable := s.settleTop(properties["index_var"]).(string)
+	variable, hasVariable := s.staticTop(properties["index_var"]).(string)
 	return known && hasVariable && s.addCopies(properties["count"], skipped, func(name string) definition {
 		d := pattern
 		numbered, _ := withIndex(d.properties, variable, name).(map[string]any)
@@ -159,8 +159,8 @@ func (s *stack) addAutoScalingGroup(properties map[string]any) bool {
 }
 
 func (s *stack) addChain(properties map[string]any) bool {
-	types, known := s.settle(properties["resources"], s.parent.pos).([]any)
-	concurrent, shared := s.settleTop(properties["concurrent"]), s.settleTop(properties["resource_properties"])
+	types, known := s.static(properties["resources"], s.parent.pos).([]any)
+	concurrent, shared := s.staticTop(properties["concurrent"]), s.staticTop(properties["resource_properties"])
 	if shared == nil {
 		shared = map[string]any{}
 	}
@@ -177,7 +177,7 @@ func (s *stack) addChain(properties map[string]any) bool {
 }
 
 func (s *stack) addDeployments(memberType string, properties map[string]any) bool {
-	servers, known := s.settleTop(properties["servers"]).(map[string]any)
+	servers, known := s.staticTop(properties["servers"]).(map[string]any)
 	if !known && s.parent.dynamic {
 		servers = map[string]any{"0": unknown} // one member shows what all will need
 	}

@@ -120,7 +120,7 @@ func (s *stack) addImplicitDependencies() {
 	views, byType := map[*resource]*view{}, map[string][]*view{}
 	var all []*view
 	for _, entry := range s.template.declared {
-		if r := s.resources[entry.Key]; r != nil && r != doubtful {
+		if r := s.resources[entry.Key]; r != nil && r != unresolved {
 			views[r] = &view{r, s, views, map[string]any{}}
 			for _, typeName := range r.node.Types {
 				byType[typeName] = append(byType[typeName], views[r])

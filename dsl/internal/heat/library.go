@@ -28,7 +28,7 @@ type resourceType struct {
 	checked bool
 }
 
-// lastLibrary spares each holder the reading of the same texts. Compilations
+// lastLibrary spares each expansion the reading of the same texts. Compilations
 // share it, and so never modify a resourceType.
 var lastLibrary struct {
 	sync.Mutex

@@ -17,15 +17,15 @@ func (s *stack) nest(r *resource, properties map[string]any) *resource {
 		if !named || !slices.Contains(s.template.names, r.file) {
 			s.Errorf(r.typePos, "the template %s is not among the stack's files", r.file)
 		}
-		return doubtful
+		return unresolved
 	}
 	if r.externalID != nil {
 		s.Errorf(r.pos, "%q is a nested template, so it cannot have an external_id", r.name)
-		return doubtful
+		return unresolved
 	}
 	t := s.compilation.template(d)
 	if t == nil || !s.open(r, t) {
-		return doubtful
+		return unresolved
 	}
 	f := fitter{pos: r.pos}
 	for name := range properties {

@@ -70,9 +70,9 @@ func (e *evaluator) pseudoParameter(name string) (any, bool) {
 	}
 	switch name {
 	case "OS::stack_id", "AWS::StackId":
-		return e.holder.fact(e.parent, "stack_id", physicalID(e.id())), true
+		return e.expansion.fact(e.parent, "stack_id", physicalID(e.id())), true
 	case "OS::stack_name", "AWS::StackName":
-		return e.holder.fact(e.parent, "stack_name", physicalName(e.id())), true
+		return e.expansion.fact(e.parent, "stack_name", physicalName(e.id())), true
 	case "OS::project_id":
 		return e.fromCloud("project"), true
 	case "AWS::Region":
@@ -103,7 +103,7 @@ func (e *evaluator) target(v any, complain func(format string, args ...any) *dia
 		e.require(r)
 		return r
 	}
-	return doubtful
+	return unresolved
 }
 
 func (e *evaluator) getResource(args any) any {
@@ -113,7 +113,7 @@ func (e *evaluator) getResource(args any) any {
 	}
 	r := e.target(args, complain)
 	switch {
-	case !e.early || r == doubtful:
+	case !e.early || r == unresolved:
 		return e.reference(r)
 	case r.kind != nil && strings.HasPrefix(r.kind.name, "OS::Neutron::"):
 		return nil

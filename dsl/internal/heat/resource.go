@@ -56,7 +56,7 @@ type resource struct {
 }
 
 func (r *resource) is(typeName string) bool {
-	return r != nil && r != doubtful && (r.typeName == typeName || (r.kind != nil && r.kind.name == typeName))
+	return r != nil && r != unresolved && (r.typeName == typeName || (r.kind != nil && r.kind.name == typeName))
 }
 
 func (s *stack) resolveType(d definition) (resolution, bool) {
@@ -86,7 +86,7 @@ func (s *stack) typeHint(name string) string {
 
 func (s *stack) instantiate(d definition, resolved resolution) *resource {
 	if s.built++; !s.spend(nil, d.pos) {
-		return doubtful
+		return unresolved
 	}
 	r := &resource{definition: d, resolution: resolved, retained: d.deletionPolicy == "Retain" || d.externalID != nil}
 	r.node = newNode(plan.NodeID(d.name), d.typeName, d.pos)
@@ -103,7 +103,7 @@ func (s *stack) instantiate(d definition, resolved resolution) *resource {
 		s.link(r, required.node.ID)
 	}
 	// What is inside a resource waits for all that the resource waits for.
-	if s.parent != nil && !s.holder.is(s.parent) && !slices.ContainsFunc(d.requires, func(required *resource) bool { return required.inStack(s) }) {
+	if s.parent != nil && !s.expansion.is(s.parent) && !slices.ContainsFunc(d.requires, func(required *resource) bool { return required.inStack(s) }) {
 		for _, inherited := range s.parent.node.Relationships {
 			s.link(r, inherited.Target)
 		}
@@ -116,7 +116,7 @@ func (s *stack) instantiate(d definition, resolved resolution) *resource {
 		s.Errorf(d.pos, "the properties of %q must be a mapping, not %s", d.name, expr.Kind(d.properties))
 		fallthrough
 	case !isMapping:
-		return doubtful
+		return unresolved
 	case r.kind == nil:
 		return s.nest(r, properties)
 	case restaters[r.kind.name] != nil && d.externalID == nil:
@@ -152,7 +152,7 @@ func (c *compilation) link(r *resource, target plan.NodeID) {
 // lookup returns a node that only reads from the cloud. No resource can have its id.
 func (c *compilation) lookup(name string, inputs value.Map) *resource {
 	if c.lookups[name] == nil {
-		node := newNode(c.holder.id()+plan.NodeID("//"+name), "lookup."+name, diag.Pos{})
+		node := newNode(c.expansion.id()+plan.NodeID("//"+name), "lookup."+name, diag.Pos{})
 		node.Operations = plan.Operations{create: operation("lookup."+name, inputs, diag.Pos{})}
 		c.lookups[name] = node
 	}
@@ -192,7 +192,7 @@ func (s *stack) mapOperations(r *resource) {
 var valueTypes = map[string]string{"string": "string", "number": "number", "boolean": "boolean", "json": "map", listType: "list"}
 
 func (s *stack) fitProperties(r *resource, given map[string]any) map[string]any {
-	f := fitter{pos: r.pos, holder: s.holder}
+	f := fitter{pos: r.pos, expansion: s.expansion}
 	fields, _ := r.kind.properties.(map[string]any)
 	fitted := f.fields(fields, given, nil)
 	if stated, _ := value.Reveal(fitted["type"]).(string); r.kind.name == valueType && valueTypes[stated] != "" {
@@ -249,7 +249,7 @@ func (s *stack) close(r *resource, first int, inside []*resource) *resource {
 		return r
 	}
 	for _, child := range inside {
-		if child != nil && child != doubtful {
+		if child != nil && child != unresolved {
 			s.link(r, child.node.ID)
 		}
 	}

@@ -37,10 +37,10 @@ func (p problem) Error() string { return fmt.Sprintf("%q %s", strings.Join(p.pat
 // fitter converts a value to its schema as Heat does, and adds defaults.
 type fitter struct {
 	// pos goes into the calls that finish the job at run time.
-	pos      diag.Pos
-	holder   *holder
-	problems []problem
-	names    []cloudCheck
+	pos       diag.Pos
+	expansion *expansion
+	problems  []problem
+	names     []cloudCheck
 }
 
 func (f *fitter) reject(path []string, hint, format string, args ...any) any {
@@ -58,10 +58,10 @@ func (f *fitter) fit(s schema, v any, path []string) any {
 		return v
 	case isLate && s["config"] != nil:
 		return configOf(call, s["config"])
-	case s["config"] == "definition" && f.holder != nil && expr.Is[map[string]any](v):
+	case s["config"] == "definition" && f.expansion != nil && expr.Is[map[string]any](v):
 		return v // a group of deployments has looked its config up already
-	case s["config"] != nil && f.holder.config(v) != nil:
-		return f.holder.config(v)[value.Text(s["config"])]
+	case s["config"] != nil && f.expansion.config(v) != nil:
+		return f.expansion.config(v)[value.Text(s["config"])]
 	case isLate && call.Name == "get_resource" && s["type"] == "string":
 		return v
 	case isLate:

@@ -76,7 +76,7 @@ func (s *stack) resource(name string, neededAt diag.Pos) *resource {
 	switch {
 	case r == inProgress:
 		s.Errorf(neededAt, "resources depend on each other in a loop: %s", shape.Loop(s.building, name))
-		return doubtful
+		return unresolved
 	case known:
 		return r
 	}
@@ -86,15 +86,15 @@ func (s *stack) resource(name string, neededAt diag.Pos) *resource {
 	case true:
 		r = s.define(e, entry)
 	case unknown:
-		r = doubtful
+		r = unresolved
 	}
 	s.resources[name], s.building = r, s.building[:len(s.building)-1]
 	return r
 }
 
 var (
-	// doubtful stands for a resource that is broken, or that may not exist.
-	doubtful   = &resource{}
+	// unresolved stands for a resource that is broken, or that may not exist.
+	unresolved = &resource{}
 	inProgress = &resource{}
 )
 
@@ -103,19 +103,19 @@ func (s *stack) define(e *evaluator, entry yaml.Entry) *resource {
 	typeField := t.field(entry.Value, "type")
 	typeName, isText := typeField.Value.AsString()
 	if !isText {
-		return doubtful
+		return unresolved
 	}
 	d := definition{name: entry.Key, pos: entry.Pos, typeName: typeName, typePos: shape.At(typeField), written: t.field(entry.Value, "properties")}
 	resolved, found := s.resolveType(d)
 	d.deletionPolicy = s.deletionPolicy(e, t.field(entry.Value, "deletion_policy"))
-	if d.externalID = e.value(entry.Value.Get("external_id")); s.settle(d.externalID, entry.Pos) == unknown {
+	if d.externalID = e.value(entry.Value.Get("external_id")); s.static(d.externalID, entry.Pos) == unknown {
 		d.externalID = unknown
 	}
 	// Heat looks at the properties of these only for what they refer to.
 	e.tolerant = d.externalID != nil || (resolved.kind != nil && resolved.kind.name == noneType)
 	d.properties = open(e.section(d.written))
 	if expr.IsCall(d.properties) {
-		d.properties = s.settle(d.properties, d.written.Pos)
+		d.properties = s.static(d.properties, d.written.Pos)
 	}
 	// Heat evaluates metadata when it is read, which may be never.
 	e.tolerant, e.failure = true, nil
@@ -139,7 +139,7 @@ func (s *stack) define(e *evaluator, entry yaml.Entry) *resource {
 		d.requires = e.required
 	}
 	if !found {
-		return doubtful
+		return unresolved
 	}
 	return s.instantiate(d, resolved)
 }
@@ -153,7 +153,7 @@ func (s *stack) oneOrMany(field yaml.Entry) []yaml.Entry {
 }
 
 func (s *stack) deletionPolicy(e *evaluator, field yaml.Entry) string {
-	stated := s.settle(e.value(field.Value), field.Pos)
+	stated := s.static(e.value(field.Value), field.Pos)
 	if stated == nil || stated == unknown {
 		return "Delete"
 	}
@@ -166,14 +166,14 @@ func (s *stack) deletionPolicy(e *evaluator, field yaml.Entry) string {
 	return "Delete"
 }
 
-// settle returns the value of something that shapes the stack, which shows it
+// static returns the value of something that shapes the stack, which shows it
 // even if it is a secret. If only run time can tell, the stack's parent becomes dynamic.
-func (s *stack) settle(v any, pos diag.Pos) any {
+func (s *stack) static(v any, pos diag.Pos) any {
 	switch {
 	case !hasCall(v):
 		return value.Reveal(v)
 	case hasUnknown(v):
-	case s.parent == nil || s.holder.is(s.parent):
+	case s.parent == nil || s.expansion.is(s.parent):
 		s.Errorf(pos, "this must be known before anything is created, so it can depend only on parameters")
 	default:
 		s.parent.dynamic = true

@@ -97,7 +97,7 @@ func (c *Client) logIn(ctx context.Context, call *plugins.Call) error {
 	pin := newPin(call.Self.Private[slot])
 	config := &ssh.ClientConfig{User: c.target.User, Auth: auth, HostKeyCallback: pin.check, HostKeyAlgorithms: pin.algorithms()}
 	if err := c.handshake(ctx, call.Confinement, config); err != nil {
-		return c.explain(ctx, call.Memo, pin, err)
+		return c.classify(ctx, call.Memo, pin, err)
 	}
 	delete(call.Memo, refusedSince+c.target.address())
 	if pin.known != nil {
@@ -132,8 +132,8 @@ func (c *Client) handshake(ctx context.Context, confinement plugins.Confinement,
 	return nil
 }
 
-// explain sorts a failed login into what time may mend and what it will not.
-func (c *Client) explain(ctx context.Context, memo value.Map, pin *pin, err error) error {
+// classify sorts a failed login into what time may mend and what it will not.
+func (c *Client) classify(ctx context.Context, memo value.Map, pin *pin, err error) error {
 	_, fatal := errors.AsType[*plugins.FatalError](err)
 	_, incompatible := errors.AsType[*ssh.AlgorithmNegotiationError](err)
 	switch {

@@ -165,9 +165,9 @@ func (d *Deployment) Uninstall() error {
 // ScaleOut installs a further instance of a node, with the links of the first.
 // It returns the function that uninstalls it.
 func (d *Deployment) ScaleOut(node string) (undo func() error, err error) {
-	twin := *d.first(node).Instance
-	twin.ID = plan.InstanceID(node + "_" + suffix())
-	added := &instance{Instance: &twin, mark: "cfy-test-" + suffix() + suffix()}
+	duplicate := *d.first(node).Instance
+	duplicate.ID = plan.InstanceID(node + "_" + suffix())
+	added := &instance{Instance: &duplicate, mark: "cfy-test-" + suffix() + suffix()}
 	d.instances = append(d.instances, added)
 	return func() error { return d.workflow("scale", d.uninstalling(added)) }, d.workflow("scale", d.installing(added))
 }

@@ -53,7 +53,7 @@ func (c *Client) ResetQuota(ctx context.Context, quota *Kind, project string) er
 	return IgnoreGone(err)
 }
 
-// Policy returns the RBAC policy with the fields of wanted, or nil. Neutron allows no twins.
+// Policy returns the RBAC policy with the fields of wanted, or nil. Neutron allows no duplicates.
 func (c *Client) Policy(ctx context.Context, wanted Object) (Object, error) {
 	query := url.Values{}
 	for _, field := range []string{"object_type", "object_id", "action", "target_tenant"} {

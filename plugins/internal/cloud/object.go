@@ -2,7 +2,7 @@
 // node types is mapped.
 //
 // A Client reads and writes any Kind of resource. An Owner does so for one
-// instance, and guarantees that it leaves no twin and no orphan wherever it is
+// instance, and guarantees that it leaves no duplicate and no orphan wherever it is
 // cut off, and that it undoes only what it did itself. Errors are ready to be
 // returned from an operation: fatal, retryable, or a wait.
 package cloud

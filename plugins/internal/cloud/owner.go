@@ -135,7 +135,7 @@ func (o Owner) ensure(ctx context.Context, slot Slot, build func() (Object, erro
 	if resource, err := o.recover(ctx, c); resource != nil || err != nil {
 		return resource, err
 	}
-	// A request that is still on its way is better met than raced: its twin
+	// A request that is still on its way is better met than raced: its duplicate
 	// would fight it for a port or an address.
 	if grace := o.credentials.settleTime / 3; time.Since(c.sent).Abs() < grace {
 		return nil, plugins.Wait(buildLimit, "the outcome of an earlier request for the %s", slot.Kind.Name)
@@ -191,7 +191,7 @@ func (o Owner) attempt(ctx context.Context, c *claim, build func() (Object, erro
 	return nil, awaitingTurn(err)
 }
 
-// recover adopts what an earlier request created, if anything.
+// recover takes up what an earlier request created, if anything.
 func (o Owner) recover(ctx context.Context, c claim) (Object, error) {
 	if c.removed || c.doubt.IsZero() {
 		return nil, nil
@@ -202,7 +202,7 @@ func (o Owner) recover(ctx context.Context, c claim) (Object, error) {
 	} else if len(marked) == 0 {
 		return nil, o.checkPlace(ctx, c.Kind.Name, c.place)
 	}
-	// Of twins, the first has won whatever both asked for.
+	// Of duplicates, the first has won whatever both asked for.
 	resource := slices.MinFunc(marked, func(a, b Object) int {
 		return cmp.Compare(a.Text("created")+a.Text("created_at"), b.Text("created")+b.Text("created_at"))
 	})
@@ -325,7 +325,7 @@ func (o Owner) remove(ctx context.Context, c claim) error {
 	return nil
 }
 
-// Retain gives up a slot's resource and leaves it in the cloud, without twins.
+// Retain gives up a slot's resource and leaves it in the cloud, without duplicates.
 func (o Owner) Retain(ctx context.Context, slot Slot) error {
 	if c := o.load(slot); c.id != "" {
 		if err := o.settle(ctx, c); err != nil {

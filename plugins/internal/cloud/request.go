@@ -69,15 +69,15 @@ func (c *Client) exchange(ctx context.Context, r request) (Object, error) {
 	}
 	reply, err := provider.Request(ctx, r.method, cmp.Or(r.base, base)+r.path, options)
 	if err != nil {
-		return nil, explain(r.doing, err)
+		return nil, classify(r.doing, err)
 	}
 	defer reply.Body.Close()
 	data, err := io.ReadAll(reply.Body)
 	if err != nil || len(data) == 0 {
-		return nil, explain(r.doing, err)
+		return nil, classify(r.doing, err)
 	}
 	parsed, err := value.ParseJSON(data)
-	return AsObject(parsed), explain(r.doing, err)
+	return AsObject(parsed), classify(r.doing, err)
 }
 
 // refusal is an HTTP error in the cloud's own words.
@@ -93,9 +93,9 @@ func (r *refusal) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("%s: %s (HTTP %d); %s", r.doing, r.message, r.status, r.wayOn()), "; ")
 }
 
-// explain turns a failed request's error into one for users, which is fatal if
+// classify turns a failed request's error into one for users, which is fatal if
 // sending the same again cannot help. It returns nil for nil.
-func explain(doing string, err error) error {
+func classify(doing string, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -105,7 +105,7 @@ func explain(doing string, err error) error {
 	}
 	if renewal, ok := errors.AsType[*gophercloud.ErrUnableToReauthenticate](err); ok {
 		// Keystone's status is not kept, lest its 404 be read as the resource's.
-		cause := explain("renewing the token", renewal.ErrReauth)
+		cause := classify("renewing the token", renewal.ErrReauth)
 		if IsFatal(cause) {
 			return plugins.Fatalf("%s: %s", doing, cause.Error())
 		}

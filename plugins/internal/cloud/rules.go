@@ -16,7 +16,7 @@ const defaultRulesKey = "openstack.default_rules"
 // SetRules makes these the rules of the instance's security group, beside those
 // that other instances own and those that the operator gives each new group. Of
 // the latter, it keeps the egress rules only with defaultEgress. Rules need no
-// record: Neutron refuses a twin, and they end with the group.
+// record: Neutron refuses a duplicate, and they end with the group.
 func (o Owner) SetRules(ctx context.Context, group Object, rules []Object, defaultEgress bool) error {
 	defaults, err := o.defaultRules(ctx, group, defaultEgress)
 	if err != nil {
@@ -72,7 +72,7 @@ func unmarkedRules(group Object) (rules []any) {
 
 var protocolNames = map[string]string{"1": "icmp", "6": "tcp", "17": "udp", "58": "ipv6-icmp", "icmpv6": "ipv6-icmp", "": "any"}
 
-// showRule is the same for all rules that Neutron takes for twins.
+// showRule is the same for all rules that Neutron takes for duplicates.
 func showRule(item any) string {
 	rule := AsObject(item)
 	if text := rule.Text("unwanted"); text != "" {

@@ -130,7 +130,7 @@ func logIn(ctx context.Context, credentials Credentials) (*gophercloud.ProviderC
 	provider.RetryBackoffFunc, provider.MaxBackoffRetries = backOff, maxBackoffs
 	provider.ReauthBeforeTokenExpiration = time.Minute
 	if err := openstack.Authenticate(ctx, provider, options); err != nil {
-		return nil, explain("logging in as "+credentials.String(), err)
+		return nil, classify("logging in as "+credentials.String(), err)
 	}
 	return provider, nil
 }

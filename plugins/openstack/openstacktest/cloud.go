@@ -139,12 +139,12 @@ func (c *Cloud) Call(method, path, body string) int {
 	c.mu.Lock()
 	c.tokens[token] = true
 	c.mu.Unlock()
-	defer c.Settle()
+	defer c.Finish()
 	return c.serve(r).Code
 }
 
-// Settle finishes what the cloud is doing in the background.
-func (c *Cloud) Settle() {
+// Finish ends what the cloud is doing in the background.
+func (c *Cloud) Finish() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for ; len(c.background) > 0; c.background = c.background[1:] {

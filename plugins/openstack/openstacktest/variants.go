@@ -30,7 +30,7 @@ func (c *Cloud) DropExtension(alias string) {
 
 // Set changes a field of all in a collection that the cloud did not start with, as a fault or an operator would.
 func (c *Cloud) Set(collection, field string, to any) {
-	c.Settle()
+	c.Finish()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, item := range c.tables[collection].items {

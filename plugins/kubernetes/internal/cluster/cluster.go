@@ -94,7 +94,7 @@ func (c *Cluster) Lookup(ctx context.Context, apiVersion, kind string) (*meta.AP
 			err = json.Unmarshal(data, &list)
 		}
 		if err != nil && !apierrors.IsNotFound(err) {
-			return nil, explain("asking "+c.host+" for its kinds", err)
+			return nil, classify("asking "+c.host+" for its kinds", err)
 		}
 		c.served[apiVersion] = list.APIResources
 	}
@@ -126,7 +126,7 @@ func (c *Cluster) Relocate(ctx context.Context, ref Ref, successor string) (Ref,
 		err = json.Unmarshal(data, &group)
 	}
 	if err != nil && !apierrors.IsNotFound(err) {
-		return ref, false, explain("asking "+c.host+" for the versions of "+name, err)
+		return ref, false, classify("asking "+c.host+" for the versions of "+name, err)
 	}
 	if successor != "" {
 		group.Versions = append(group.Versions, meta.GroupVersionForDiscovery{GroupVersion: successor})
@@ -154,7 +154,7 @@ func (c *Cluster) Get(ctx context.Context, ref Ref) (*Object, error) {
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
-	return object, explain("reading "+ref.String(), err)
+	return object, classify("reading "+ref.String(), err)
 }
 
 // Pods returns some of the pods that match a selector.
@@ -162,7 +162,7 @@ func (c *Cluster) Pods(ctx context.Context, namespace, selector string) ([]Objec
 	pods := c.collection(Ref{APIVersion: "v1", Resource: "pods", Namespace: namespace})
 	list, err := pods.List(ctx, meta.ListOptions{LabelSelector: selector, Limit: 20})
 	if err != nil {
-		return nil, explain("listing pods", err)
+		return nil, classify("listing pods", err)
 	}
 	return list.Items, nil
 }
@@ -178,7 +178,7 @@ func (c *Cluster) Create(ctx context.Context, ref Ref, object *Object, manager s
 		// Old manifests have stray fields, which a plain create drops with a warning.
 		created, err = c.collection(ref).Create(ctx, object, meta.CreateOptions{FieldManager: manager})
 	}
-	return created, explain("creating "+ref.String(), err)
+	return created, classify("creating "+ref.String(), err)
 }
 
 // Apply makes the fields of object so, and drops those that manager set before
@@ -189,7 +189,7 @@ func (c *Cluster) Apply(ctx context.Context, ref Ref, object *Object, manager st
 		options.DryRun = []string{meta.DryRunAll}
 	}
 	applied, err := c.collection(ref).Apply(ctx, ref.Name, object, options)
-	return applied, explain("applying "+ref.String(), err)
+	return applied, classify("applying "+ref.String(), err)
 }
 
 // Validate tells whether Create would take an object if its name were free.
@@ -198,7 +198,7 @@ func (c *Cluster) Validate(ctx context.Context, ref Ref, object *Object) error {
 	if apierrors.IsAlreadyExists(err) { // which the server finds last
 		return nil
 	}
-	return explain("checking "+ref.String(), err)
+	return classify("checking "+ref.String(), err)
 }
 
 // Delete starts the deletion of this very object, and of no successor of the same name.
@@ -208,7 +208,7 @@ func (c *Cluster) Delete(ctx context.Context, ref Ref, object *Object, options m
 	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
 		return nil
 	}
-	return explain("deleting "+ref.String(), err)
+	return classify("deleting "+ref.String(), err)
 }
 
 // Unavailable tells whether the cluster cannot reach the server of an API group.
@@ -234,10 +234,10 @@ func isOutsideSchema(err error) bool {
 	return err != nil && strings.Contains(err.Error(), "failed to create typed patch object")
 }
 
-// explain marks as fatal what sending the same again cannot mend. That leaves
+// classify marks as fatal what sending the same again cannot mend. That leaves
 // out most refusals by admission, such as of a pod whose service account is
 // about to appear.
-func explain(doing string, err error) error {
+func classify(doing string, err error) error {
 	if err == nil {
 		return nil
 	}

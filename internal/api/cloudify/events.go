@@ -1,0 +1,75 @@
+package cloudify
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/internal/auth"
+	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/manager"
+)
+
+const (
+	maxEventsPage = 10_000
+	longestWait   = time.Minute
+)
+
+func (s *server) addEvents() {
+	s.routeRaw(auth.View, "GET /executions/{id}/stream", http.StatusOK, "Follow an execution as server-sent events", s.streamEvents)
+	addListing(s, auth.View, "/events", func(ctx context.Context, c caller) (client.List[client.Event], error) {
+		q, err := readEventQuery(c.query)
+		if err != nil {
+			return client.List[client.Event]{}, err
+		}
+		events, total, err := c.Events(ctx, q)
+		return newList(events, client.Pagination{Total: total, Size: q.Size, Offset: q.Offset}), err
+	})
+}
+
+func readEventQuery(query url.Values) (manager.EventQuery, error) {
+	q := manager.EventQuery{Execution: query.Get("execution_id"), Deployment: query.Get("deployment_id")}
+	if q.Execution == "" && q.Deployment == "" {
+		return q, fault.New(client.BadParameters, "events are listed by execution_id or by deployment_id: give one")
+	}
+	if key := query.Get("_sort"); key != "" && !strings.HasSuffix(key, "timestamp") {
+		return q, fault.New(client.BadParameters, "_sort=%s is not supported: events are listed by time", key)
+	}
+	q.Descending = strings.HasPrefix(query.Get("_sort"), "-")
+	if len(query["execution_id"]) > 1 || len(query["deployment_id"]) > 1 {
+		return q, fault.New(client.BadParameters, "events are listed for one execution or deployment at a time")
+	}
+	filters := maps.Clone(query)
+	filters.Del("execution_id")
+	if q.Execution == "" {
+		filters.Del("deployment_id")
+	}
+	if slices.Contains(query["type"], client.TypeEvent) && slices.Contains(query["type"], client.TypeLog) {
+		filters.Del("type")
+	}
+	if nodes := query["node_id"]; nodes != nil {
+		filters["node_name"] = nodes
+		filters.Del("node_id")
+	}
+	filters.Del("message")
+	filters.Del("message.text")
+	match, badFilter := matcher[client.Event](filters)
+	if patterns := slices.Concat(query["message"], query["message.text"]); len(patterns) > 0 {
+		message, err := like(patterns)
+		if err != nil {
+			return q, err
+		}
+		others := match
+		match = func(e client.Event) bool { return message.MatchString(e.Message) && (others == nil || others(e)) }
+	}
+	paging, badPaging := readPaging(query, maxEventsPage)
+	wait, badWait := count(query, "_wait", 0)
+	q.Match, q.Offset, q.Size, q.Wait = match, paging.Offset, min(paging.Size, maxEventsPage), min(time.Duration(wait)*time.Second, longestWait)
+	return q, cmp.Or(badFilter, badPaging, badWait)
+}

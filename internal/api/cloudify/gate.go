@@ -1,0 +1,198 @@
+package cloudify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"regexp"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/internal/auth"
+	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/manager"
+	"github.com/cfy-go/cfy-go/internal/store"
+)
+
+// caller is what a route knows of a request, beside its typed input.
+type caller struct {
+	// Access is nil unless the route needs a role or an administrator.
+	*manager.Access
+	// who is zero on a route that is open to anyone.
+	who     auth.Identity
+	address string
+	// host is the name by which the caller knows the daemon.
+	host  string
+	query url.Values
+	// audit is written if the request is one that the audit log takes.
+	audit *store.AuditEntry
+}
+
+type callerKey struct{}
+
+func callerOf(ctx context.Context) caller { return ctx.Value(callerKey{}).(caller) }
+
+// note adds to a request's entry in the audit log.
+func (c caller) note(format string, args ...any) { c.audit.Detail = fmt.Sprintf(format, args...) }
+
+var olderVersion = regexp.MustCompile(`^/api/v(1|2|2\.1|3)/`)
+
+// ServeHTTP is the one way to a route. It denies whatever has no need on record.
+func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	if strings.HasPrefix(r.URL.Path, "/api/") {
+		w.Header().Set("Cache-Control", "no-store")
+	}
+	if !strings.HasPrefix(r.URL.Path, client.BasePath) {
+		r.URL.Path = olderVersion.ReplaceAllLiteralString(r.URL.Path, client.BasePath+"/")
+		r.URL.RawPath = olderVersion.ReplaceAllLiteralString(r.URL.RawPath, client.BasePath+"/")
+	}
+	if r.ContentLength != 0 {
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyPatience)) // only a connection can stall
+	}
+	_, pattern := s.mux.Handler(r)
+	need, answer := s.needs[pattern], &answerWriter{ResponseWriter: w}
+	defer s.observe(r, pattern, answer, time.Now())
+	c := caller{address: addressOf(r), host: (&url.URL{Host: r.Host}).Hostname(), query: r.URL.Query()}
+	c.audit = &store.AuditEntry{Address: c.address, Method: r.Method, Path: strings.TrimPrefix(r.URL.Path, client.BasePath)}
+	if err := s.origins.Check(r); err != nil {
+		s.refuse(answer, fault.New(client.Forbidden, "%v", err))
+		return
+	}
+	if need != auth.Anyone {
+		leave, err := s.admit(r, &c, need)
+		if err != nil {
+			s.recordRefusal(r.Context(), c.audit, err)
+			s.refuse(answer, err)
+			return
+		}
+		defer leave()
+		if r.ContentLength != 0 {
+			if leave, err = s.quotas.openBody(c.who.Name, r.ContentLength); err != nil {
+				s.refuse(answer, err)
+				return
+			}
+			defer leave()
+		}
+	}
+	// The entry comes first, so that no change can be made without one.
+	if need != auth.Anyone && s.isAudited(r.Method, pattern) {
+		// A store that takes no writes must still give a snapshot, of which the log then tells.
+		if err := s.Auth.Record(r.Context(), c.audit); err != nil && pattern != "GET "+client.BasePath+"/snapshot" {
+			s.refuse(answer, err)
+			return
+		}
+		defer func() { s.record(r.Context(), c.audit, answer.status) }()
+	}
+	defer s.survive(answer, r)
+	s.mux.ServeHTTP(answer, r.WithContext(context.WithValue(r.Context(), callerKey{}, c)))
+}
+
+func (s *server) isAudited(method, pattern string) bool {
+	if audited, stated := s.audited[pattern]; stated {
+		return audited
+	}
+	return method != http.MethodGet && method != http.MethodHead
+}
+
+func addressOf(r *http.Request) string {
+	host, _, _ := net.SplitHostPort(r.RemoteAddr)
+	return cmp.Or(host, r.RemoteAddr)
+}
+
+// admit fills in c. The caller calls leave when the request has been served.
+func (s *server) admit(r *http.Request, c *caller, need auth.Need) (leave func(), err error) {
+	if c.who, err = s.identify(r, *c); err != nil {
+		return nil, err
+	}
+	if c.audit.User = c.who.Name; c.who.Token != nil {
+		c.audit.Token = c.who.Token.ID
+	}
+	if leave, err = s.quotas.enter(c.who.Name); err != nil {
+		return nil, err
+	}
+	// A browser can set no header on a link or an event stream.
+	tenant, err := s.Auth.Authorize(r.Context(), c.who, cmp.Or(r.Header.Get("Tenant"), c.query.Get("_tenant")), need)
+	if need != auth.SignedIn {
+		c.Access, c.audit.Tenant = s.Manager.For(tenant, c.who.User), tenant
+	}
+	if err != nil {
+		leave()
+	}
+	return leave, err
+}
+
+func (s *server) identify(r *http.Request, c caller) (auth.Identity, error) {
+	if s.Trusted {
+		return auth.Identity{User: &store.User{Name: store.Admin, Admin: true}}, nil
+	}
+	if name, password, given := r.BasicAuth(); given {
+		c.audit.User = name
+		return s.Auth.ByPassword(r.Context(), name, password, c.address)
+	}
+	bearer, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
+	token := cmp.Or(r.Header.Get("Authentication-Token"), bearer)
+	if cookie, err := r.Cookie(sessionCookie); token == "" && err == nil {
+		token = cookie.Value
+	}
+	return s.Auth.ByToken(r.Context(), token)
+}
+
+// recordRefusal leaves out those that anyone could cause without limit.
+func (s *server) recordRefusal(ctx context.Context, entry *store.AuditEntry, err error) {
+	if errors.Is(err, auth.ErrWrongPassword) || client.Forbidden.Is(err) {
+		s.record(ctx, entry, fault.Of(err).Status)
+	}
+}
+
+func (s *server) record(ctx context.Context, entry *store.AuditEntry, status int) {
+	entry.Status = cmp.Or(status, http.StatusOK)
+	if err := s.Auth.Record(ctx, entry); err != nil && ctx.Err() == nil {
+		s.Logger.Error("the audit log lacks a request's outcome", "user", entry.User, "path", entry.Path, "status", entry.Status, "error", err)
+	}
+}
+
+func (s *server) survive(w *answerWriter, r *http.Request) {
+	cause := recover()
+	if cause == nil {
+		return
+	}
+	if cause != http.ErrAbortHandler { //nolint:errorlint // it is a panic's value
+		s.Logger.Error("a request panicked", "path", r.URL.Path, "cause", cause, "stack", string(debug.Stack()))
+	}
+	if w.status != 0 {
+		panic(http.ErrAbortHandler)
+	}
+	writeJSON(w, http.StatusInternalServerError, fault.New(client.Internal, "the request failed: the manager's log has the reason"))
+}
+
+// answerWriter notes a reply's status, and gives up on a client that stops reading.
+type answerWriter struct {
+	http.ResponseWriter
+	status int
+}
+
+func (w *answerWriter) WriteHeader(status int) {
+	w.status = status
+	w.ResponseWriter.WriteHeader(status)
+}
+
+func (w *answerWriter) Write(data []byte) (written int, err error) {
+	w.status = cmp.Or(w.status, http.StatusOK)
+	for more := true; more && err == nil; more = written < len(data) {
+		// A writer that has no deadlines is no connection, and cannot stall.
+		_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(writePatience))
+		var n int
+		n, err = w.ResponseWriter.Write(data[written:min(written+writeStep, len(data))])
+		written += n
+	}
+	return written, err
+}
+
+func (w *answerWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }

@@ -1,0 +1,55 @@
+package cloudify
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/internal/auth"
+	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/metrics"
+)
+
+// Operations is what the API offers to those who run the manager.
+type Operations struct {
+	Metrics *metrics.Metrics
+	// Snapshot takes one and gives it to send. If it fails, it has not called send.
+	Snapshot func(ctx context.Context, send func(snapshot io.Reader, size int64) error) error
+}
+
+func (s *server) addOperations() {
+	if s.Operations == nil {
+		return
+	}
+	s.mount(auth.Administer, "GET /metrics", s.Operations.Metrics.Handler(s.Logger).ServeHTTP)
+	s.routeRaw(auth.Administer, "GET /snapshot", http.StatusOK, "Take a snapshot of the whole store", func(w http.ResponseWriter, r *http.Request) {
+		err := s.Operations.Snapshot(r.Context(), func(snapshot io.Reader, size int64) error {
+			w.Header().Set("Content-Type", "application/octet-stream")
+			w.Header().Set("Content-Length", strconv.FormatInt(size, 10))
+			_, err := io.Copy(w, snapshot)
+			return err
+		})
+		if err != nil {
+			s.refuse(w, err)
+		}
+	})
+	s.auditReads("/snapshot")
+	for _, pattern := range []string{"/snapshots", "/snapshots/"} {
+		s.mount(auth.Administer, client.BasePath+pattern, func(w http.ResponseWriter, _ *http.Request) {
+			s.refuse(w, fault.New(client.NotFound, "this manager keeps no snapshots: take one with \"cfy-go snapshots create FILE\", or GET %s/snapshot", client.BasePath))
+		})
+	}
+}
+
+// observe logs no query and no body, as either may hold a secret.
+func (s *server) observe(r *http.Request, pattern string, answer *answerWriter, began time.Time) {
+	took, status := time.Since(began), cmp.Or(answer.status, http.StatusOK)
+	s.Logger.Debug("request", "method", r.Method, "route", pattern, "status", status, "seconds", took.Seconds())
+	if s.Operations != nil {
+		s.Operations.Metrics.Requested(pattern, status, took)
+	}
+}

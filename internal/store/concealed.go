@@ -1,0 +1,81 @@
+package store
+
+import (
+	"crypto/rand"
+	"strings"
+
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/workflow/model/redact"
+)
+
+var concealed = table[redact.Secret]{"concealed", "concealed text"}
+
+// Concealed returns the texts that are, or have been, secrets of a deployment.
+func (v *View) Concealed(k DeploymentKey) ([]redact.Secret, error) {
+	return concealed.list(v, k.prefix())
+}
+
+// Conceal adds to a deployment's secrets. A record's key is random, as a digest
+// in clear would let a weak secret be guessed.
+func (tx *Tx) Conceal(k DeploymentKey, secrets ...redact.Secret) {
+	for _, secret := range secrets {
+		concealed.put(tx, k.prefix()+rand.Text(), secret)
+	}
+}
+
+// restrictedOrigin begins the origin of a secret that not all of its tenant could read. No key does.
+const restrictedOrigin = "!"
+
+// ParseOrigin returns the key in one of a value.Secret's Origins, and whether that
+// secret was hidden or private when it was read.
+func ParseOrigin(origin string) (key string, restricted bool) {
+	return strings.CutPrefix(origin, restrictedOrigin)
+}
+
+// Marked returns the secret's value as a value.Secret.
+func (s *Secret) Marked() any {
+	origin := s.Key
+	if s.Hidden || s.Visibility == Private {
+		origin = restrictedOrigin + s.Key
+	}
+	return value.Secret{V: s.Value, Shown: value.Redacted, Origins: []string{origin}}.Marked()
+}
+
+// Texts returns the secret's value and, if that is JSON, each part that a script may pick from it.
+func (s *Secret) Texts() []redact.Secret {
+	parsed, _ := value.ParseJSON([]byte(s.Value)) // most secrets are not JSON
+	return redact.Of([]any{s.Marked(), value.Hide(parsed, s.Marked())})
+}
+
+// upgradeConcealed has the texts of format 1, whose plans and runtime properties
+// hold no marks, found wherever they stand. It notes which are stored secrets.
+func (tx *Tx) upgradeConcealed() error {
+	texts := map[string]string{}
+	err := table[string](concealed).scan(&tx.View, "", "", func(key, text string) bool {
+		texts[key] = text
+		return true
+	})
+	originsByTenant := map[string]map[string][]string{}
+	for key, text := range texts {
+		tenant, _, _ := strings.Cut(key, separator)
+		if originsByTenant[tenant] == nil && err == nil {
+			originsByTenant[tenant], err = tx.originsByText(tenant)
+		}
+		concealed.put(tx, key, redact.Secret{Text: text, Origins: originsByTenant[tenant][text], Unmarked: true})
+	}
+	return err
+}
+
+func (v *View) originsByText(tenant string) (map[string][]string, error) {
+	stored, err := v.Secrets(tenant)
+	if err != nil {
+		return nil, err
+	}
+	origins := map[string][]string{}
+	for _, secret := range stored {
+		for _, part := range secret.Texts() {
+			origins[part.Text] = append(origins[part.Text], part.Origins...)
+		}
+	}
+	return origins, nil
+}

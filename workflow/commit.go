@@ -1,0 +1,201 @@
+package workflow
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/workflow/internal/machine"
+	"github.com/cfy-go/cfy-go/workflow/model"
+	"github.com/cfy-go/cfy-go/workflow/model/graph"
+)
+
+// batch is what has happened in memory and is not durable yet.
+type batch struct {
+	entry   graph.Entry
+	touched map[plan.InstanceID]bool
+	events  []model.Event
+	edited  bool
+	// parents are those whose children have a new plan, with "" for the deployment.
+	parents []plan.InstanceID
+	// needed asks for a transaction even if there is nothing to write.
+	needed bool
+	// letGo leaves the execution with no owner.
+	letGo bool
+	// waiters are the checkpoints that this batch makes good.
+	waiters []chan<- error
+}
+
+func (b *batch) empty() bool {
+	return !b.needed && !b.letGo && !b.edited && len(b.entry.Progress)+len(b.entry.Segments)+len(b.touched)+len(b.events) == 0
+}
+
+func (b *batch) acknowledge(err error) {
+	for _, waiter := range b.waiters {
+		waiter <- err
+	}
+	*b = batch{}
+}
+
+// ending is how an execution ends. The commit fills in next and took.
+type ending struct {
+	status store.Status
+	reason string
+	undone bool
+	next   store.ExecutionID
+	took   time.Duration
+}
+
+// absorb applies the machine's decisions to the topology and the batch, and
+// returns the dispatches that may go out once the batch is committed.
+func (r *run) absorb() []machine.Dispatch {
+	out := r.machine.Take()
+	r.batch.entry.Segments = append(r.batch.entry.Segments, out.Entry.Segments...)
+	r.batch.entry.Progress = append(r.batch.entry.Progress, out.Entry.Progress...)
+	for _, change := range out.Changes {
+		switch {
+		case change.Edit != nil:
+			touched := r.topology.Apply(change.Edit)
+			r.touch(touched.Instances...)
+			r.batch.edited, r.batch.parents = true, append(r.batch.parents, touched.Parents...)
+		case change.Converges:
+			r.converge(change.Instance)
+		case change.Task != nil:
+			r.noteTask(change)
+		default:
+			r.topology.Update(change.Instance, func(record *model.Instance) { record.State = change.State })
+			r.touch(change.Instance)
+			r.noteState(change.Instance, change.State)
+		}
+	}
+	return out.Dispatches
+}
+
+func (r *run) converge(id plan.InstanceID) {
+	if was := r.topology.Record(id); was.Owed.Update || was.Basis != nil || was.Broken != "" || len(was.Owed.Links)+len(was.Drift) > 0 {
+		r.topology.Update(id, func(record *model.Instance) {
+			record.Owed, record.Basis, record.Broken, record.Drift = graph.Debt{}, nil, "", nil
+		})
+		r.touch(id)
+	}
+}
+
+// commit makes the batch durable, if the run still holds its lease. It goes
+// ahead while the executor closes, so that finished work is not done again.
+func (r *run) commit(end *ending) error {
+	var err error
+	if unsaved := r.takeUnsaved(); end != nil || len(unsaved) > 0 || !r.batch.empty() {
+		err = r.executor.config.Store.Update(context.WithoutCancel(r.executor.ctx), func(tx *store.Tx) error {
+			tx.Conceal(r.lease.Deployment, unsaved...)
+			return r.write(tx, end)
+		})
+		if err == nil && end != nil {
+			r.observeEnd(end.status, end.took)
+		}
+		r.executor.announce(r.execution.ID)
+	}
+	r.batch.acknowledge(err)
+	return err
+}
+
+func (r *run) write(tx *store.Tx, end *ending) error {
+	if !r.membership.Holds() {
+		return store.ErrLeaseLost
+	}
+	d, err := tx.Leased(r.lease)
+	if err != nil {
+		return err
+	}
+	execution, err := tx.Execution(r.execution.ID)
+	if err != nil {
+		return err
+	}
+	r.status, execution.Resuming = execution.Status, false
+	execution.FinishedOperations, execution.TotalOperations = r.machine.Operations()
+	for id := range r.batch.touched {
+		switch record := r.topology.Record(id); {
+		case record == nil:
+			tx.DeleteInstance(d.DeploymentKey, id)
+		case r.batch.edited:
+			tx.PutInstance(d.DeploymentKey, record)
+		default:
+			tx.ReplaceInstance(d.DeploymentKey, record)
+		}
+	}
+	for _, parent := range r.batch.parents {
+		if parent != "" {
+			tx.PutNestedPlan(d.DeploymentKey, parent, r.topology.Nested(parent))
+		} else if err := r.revise(tx, d); err != nil {
+			return err
+		}
+	}
+	tx.AppendEvents(execution, r.batch.events...)
+	if end != nil && (end.status == store.Terminated || end.undone) {
+		tx.DeleteJournal(execution.ID)
+	} else if len(r.batch.entry.Progress)+len(r.batch.entry.Segments) > 0 {
+		tx.AppendJournal(execution, &r.batch.entry)
+	}
+	if end != nil {
+		err = r.writeEnding(tx, d, execution, end)
+	}
+	if end != nil || r.batch.edited {
+		d.Counts, d.Size = r.topology.Counts(), r.topology.Size()
+		tx.PutDeployment(d)
+	}
+	if r.batch.letGo {
+		tx.Assign(execution, "")
+	}
+	if end != nil {
+		tx.PutExecution(execution)
+	} else {
+		tx.PutProgress(execution)
+	}
+	return err
+}
+
+// revise stores the new plan, and trades the old one's labels for its own.
+func (r *run) revise(tx *store.Tx, d *store.Deployment) error {
+	old, err := tx.Plan(d.DeploymentKey)
+	if err != nil {
+		return err
+	}
+	p, labels := r.topology.Plan(), map[string][]string{}
+	for key, values := range d.Labels {
+		labels[key] = slices.DeleteFunc(values, func(v string) bool { return slices.Contains(old.Labels[key], v) })
+	}
+	for key, values := range p.Labels {
+		labels[key] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(labels[key], values))))
+	}
+	d.Labels = labels
+	update, err := tx.Update(d.DeploymentKey, r.execution.ID)
+	if err != nil {
+		return err
+	}
+	tx.Revise(d, p, update.To)
+	if onRevision := r.executor.config.OnRevision; onRevision != nil {
+		return onRevision(tx, d, p)
+	}
+	return nil
+}
+
+func (r *run) writeEnding(tx *store.Tx, d *store.Deployment, execution *store.Execution, end *ending) error {
+	execution.Status, execution.Error, execution.Undone, execution.EndedAt = end.status, end.reason, end.undone, time.Now()
+	end.took = execution.EndedAt.Sub(execution.StartedAt)
+	if end.status == store.Terminated && execution.Workflow == UpdateWorkflow {
+		d.Next, d.Unfinished = "", false
+	}
+	activity := r.topology.Activity()
+	d.Unfinished = d.Unfinished && (activity.All || activity.Partial)
+	d.LatestStatus, d.Installed = end.status, activity.All
+	next, err := tx.Dequeue(d, execution.EndedAt)
+	if next == nil || err != nil {
+		return err
+	}
+	end.next = next.ID
+	tx.Activate(d, next, execution.EndedAt)
+	tx.Assign(next, r.membership.Member())
+	tx.PutExecution(next)
+	return nil
+}

@@ -1,0 +1,93 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/cfy-go/cfy-go/internal/store"
+)
+
+// A delegate is an execution that an operation has started on another
+// deployment, as a Component does. The operation only polls it, and is not
+// called once its own execution is stopping, so the run passes the stop on.
+
+const delegatePoll = 50 * time.Millisecond
+
+func (r *run) cancelled() bool {
+	return r.status == store.Cancelling || r.status == store.ForceCancelling
+}
+
+func (r *run) stopped() bool { return r.cancelled() || r.overdue() }
+
+// stopDelegates stops them as the run was stopped, and tells whether any has yet to end.
+func (r *run) stopDelegates() (unfinished bool, err error) {
+	e := r.executor
+	ctx := context.WithoutCancel(e.ctx)
+	delegates, err := store.Read(ctx, e.config.Store, func(v *store.View) ([]*store.Execution, error) {
+		return unfinishedDelegates(v, r.execution)
+	})
+	for _, delegate := range delegates {
+		told := delegate.StoppedByParent && delegate.Deadline.Passed(time.Now()) == r.overdue() &&
+			(r.status != store.ForceCancelling || delegate.Status == store.ForceCancelling)
+		if told {
+			e.Continue(delegate.ID) // with no daemon, nothing else recovers it
+		} else if _, err := e.steer(ctx, delegate.ID, r.passStop); err != nil {
+			return true, err
+		}
+	}
+	return len(delegates) > 0, err
+}
+
+func (r *run) passStop(tx *store.Tx, d *store.Deployment, delegate *store.Execution) error {
+	if delegate.Status.Final() {
+		return nil
+	}
+	delegate.StoppedByParent, delegate.Deadline = true, r.missed
+	if r.cancelled() || delegate.Status == store.Queued {
+		cancel(tx, d, delegate, r.status == store.ForceCancelling)
+	}
+	return nil
+}
+
+// awaitDelegates keeps a stopped run from ending while work that it began goes on.
+func (r *run) awaitDelegates() error {
+	for !r.leaving() {
+		if unfinished, err := r.stopDelegates(); !unfinished || err != nil {
+			return err
+		}
+		sleep(r.ctx, delegatePoll)
+		r.lookAtStatus()
+		r.noteDeadline(time.Now())
+	}
+	return nil
+}
+
+func unfinishedDelegates(v *store.View, parent *store.Execution) (delegates []*store.Execution, err error) {
+	own, err := v.Deployment(parent.Deployment)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range own.Providers {
+		d, err := v.Deployment(store.DeploymentKey{Tenant: own.Tenant, ID: id})
+		if errors.Is(err, store.ErrNotFound) || err == nil && !d.Busy() {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		queue, err := v.Queue(d.DeploymentKey)
+		if err != nil {
+			return nil, err
+		}
+		for _, id := range append(queue, d.Latest) {
+			execution, err := v.Execution(id)
+			if err != nil {
+				return nil, err
+			}
+			if execution.Parent == parent.ID {
+				delegates = append(delegates, execution)
+			}
+		}
+	}
+	return delegates, nil
+}

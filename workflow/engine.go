@@ -1,0 +1,137 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"time"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/workflow/model"
+)
+
+// maxLogSize bounds what one invocation adds to the store. Each line counts
+// as at least lineOverhead.
+const (
+	maxLogSize   = 32 << 20
+	lineOverhead = 128
+)
+
+var errRunGone = errors.New("the execution is no longer running here")
+
+func (inv *invocation) Checkpoint(context.Context) error {
+	if inv.preflight {
+		return errors.New("a preflight cannot save anything")
+	}
+	changes, err := inv.changes()
+	if err != nil {
+		return plugins.Fatal(err)
+	}
+	r, durable := inv.run, make(chan error, 1)
+	r.post(func() {
+		if conflict := changes.save(); conflict != nil {
+			durable <- conflict
+		} else {
+			r.batch.waiters = append(r.batch.waiters, durable)
+		}
+	})
+	select {
+	case err := <-durable:
+		return err
+	case <-r.gone:
+		return errRunGone
+	}
+}
+
+func (inv *invocation) Refresh(context.Context) error {
+	for _, d := range inv.drafts {
+		d.reload(inv.view.Record(d.ID))
+	}
+	return nil
+}
+
+func (inv *invocation) RefreshInstance(_ context.Context, id plan.InstanceID) error {
+	for _, d := range inv.drafts {
+		if d.ID == id {
+			d.reload(inv.view.Record(id))
+			return nil
+		}
+	}
+	return plugins.Fatalf("%s can be refreshed only by its own operations", id)
+}
+
+func (inv *invocation) FollowUp(function string, after time.Duration) {
+	inv.mu.Lock()
+	defer inv.mu.Unlock()
+	if inv.followUps == nil {
+		inv.followUps = map[string]time.Time{}
+	}
+	if due := time.Now().Add(after); due.After(inv.followUps[function]) {
+		inv.followUps[function] = due
+	}
+}
+
+func (inv *invocation) Relationships(ctx context.Context, of plan.InstanceID) ([]plugins.Relationship, error) {
+	source := inv.view.Record(of)
+	if source == nil {
+		return nil, plugins.Fatalf("the deployment has no instance %q", of)
+	}
+	declared := inv.view.NodeOf(of).Relationships
+	relationships := make([]plugins.Relationship, 0, len(source.Links))
+	for _, link := range source.Links {
+		record := inv.view.Record(link.Target)
+		if record == nil {
+			continue // it was removed after source was read
+		}
+		target, err := inv.copyOf(ctx, record)
+		if err != nil {
+			return nil, plugins.Fatal(err)
+		}
+		properties, err := inv.evaluate(ctx, declared[link.Relationship].Properties, plan.Subject{Source: of, Target: link.Target})
+		if err != nil {
+			return nil, plugins.Fatal(err)
+		}
+		relationships = append(relationships, plugins.Relationship{Types: declared[link.Relationship].Types, Properties: properties, Target: target})
+	}
+	return relationships, nil
+}
+
+func (inv *invocation) Log(level slog.Level, message string) {
+	inv.mu.Lock()
+	before := inv.logged
+	inv.logged += min(len(message), maxMessageSize) + lineOverhead
+	over := inv.logged > maxLogSize
+	inv.mu.Unlock()
+	if inv.preflight || before > maxLogSize {
+		return
+	}
+	if over {
+		level, message = slog.LevelWarn, fmt.Sprintf("The operation has logged %d MiB; the rest is dropped", maxLogSize>>20)
+	}
+	event := taskEvent(inv.Spec, model.Log, "")
+	event.Level = level
+	inv.run.post(func() { inv.run.emitQuoting(event, message) })
+}
+
+func (inv *invocation) Files() fs.FS {
+	return watchedFiles{inv.run.filesUnder(inv.view.Plan(), inv.view.Blueprint()), inv}
+}
+
+func (inv *invocation) InitScript(ctx context.Context, host plan.InstanceID) (string, error) {
+	agents, record := inv.run.executor.config.Agents, inv.view.Record(host)
+	if agents == nil || record == nil {
+		return "", nil
+	}
+	instance, err := inv.copyOf(ctx, record)
+	if err != nil {
+		return "", plugins.Fatal(err)
+	}
+	return agents.InitScript(ctx, inv.call, instance)
+}
+
+func (inv *invocation) Secrets() plugins.Secrets {
+	return operationSecrets{secrets{inv.run.Deployment}, inv}
+}

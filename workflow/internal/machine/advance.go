@@ -1,0 +1,217 @@
+package machine
+
+import (
+	"container/heap"
+	"time"
+
+	"github.com/cfy-go/cfy-go/workflow/model"
+	"github.com/cfy-go/cfy-go/workflow/model/graph"
+)
+
+// Advance starts all that can start at now.
+func (m *Machine) Advance(now time.Time) {
+	m.now = now
+	if len(m.failed) > 0 && m.stop == notStopping && (m.undo != nil || !now.Before(m.giveUpAt())) {
+		m.stop = draining
+	}
+	for len(m.timers) > 0 && !m.timers[0].due.After(now) {
+		// A follow-up that was put off has a timer for each time it was given.
+		next := heap.Pop(&m.timers).(timer)
+		if t := m.tasks[next.task]; t.Status == graph.Running || t.Due.Equal(next.due) {
+			m.enqueue(t)
+		}
+	}
+	m.passTurns()
+	if m.pendingFollowUps == 0 {
+		m.instant, m.held = append(m.instant, m.held...), nil
+	}
+	for t := m.pop(&m.instant); t != nil; t = m.pop(&m.instant) {
+		m.pass(t)
+	}
+	for t := m.pop(&m.remote); t != nil; t = m.pop(&m.remote) {
+		m.dispatch(t, now)
+	}
+	for m.localInFlight < m.limits.Workers {
+		t := m.pop(&m.local)
+		if t == nil {
+			break
+		}
+		m.dispatch(t, now)
+	}
+}
+
+func (m *Machine) giveUpAt() time.Time { return m.failedAt.Add(m.limits.WaitAfterFail) }
+
+// NextDue returns when Advance has something to do, if it ever has unasked.
+func (m *Machine) NextDue() (time.Time, bool) {
+	for len(m.timers) > 0 && !m.mayStart(m.tasks[m.timers[0].task]) {
+		heap.Pop(&m.timers)
+	}
+	if lapse, found := m.nextLapse(); len(m.timers) == 0 || found && lapse.Before(m.timers[0].due) {
+		return lapse, found
+	}
+	return m.timers[0].due, true
+}
+
+// Idle tells, after Advance, that nothing runs and nothing more will start.
+func (m *Machine) Idle() bool {
+	_, due := m.NextDue()
+	return m.inFlight == 0 && !due
+}
+
+func (m *Machine) enqueue(t *task) {
+	switch {
+	case t.Operation == "":
+		m.instant = append(m.instant, t.id())
+	case t.OnAgent:
+		m.remote = append(m.remote, t.id())
+	default:
+		m.local = append(m.local, t.id())
+	}
+}
+
+// pop drops the tasks that may not start: a stopped machine never goes on, and
+// one that is restored queues them again.
+func (m *Machine) pop(queue *[]graph.TaskID) *task {
+	for len(*queue) > 0 {
+		t := m.tasks[(*queue)[0]]
+		*queue = (*queue)[1:]
+		if m.mayStart(t) {
+			return t
+		}
+	}
+	return nil
+}
+
+func (m *Machine) mayStart(t *task) bool {
+	allowed := m.stop == notStopping || (m.stop == draining && (t.FollowUp != nil || t.OnAgent && t.interrupted))
+	return allowed && t.Status <= graph.Delayed
+}
+
+func (m *Machine) pass(t *task) {
+	if t.Edit != nil {
+		if t.Edit.Displaces() && m.pendingFollowUps > 0 {
+			m.held = append(m.held, t.id())
+			return
+		}
+		m.out.Changes = append(m.out.Changes, Change{Edit: t.Edit})
+	}
+	m.setState(t, t.Enter)
+	m.complete(t)
+}
+
+// dispatch invokes an operation. A poll within an attempt changes nothing
+// durable, as the task is on record as running all along.
+func (m *Machine) dispatch(t *task, now time.Time) {
+	if t.attempt == nil {
+		t.attempt = &attempt{began: now}
+		t.Status, t.Due = graph.Running, time.Time{}
+		if t.interrupted && !t.OnAgent {
+			t.Restarts++
+		}
+		m.touch(t)
+		m.setState(t, t.Enter)
+		m.notify(t, model.TaskStarted, startDetail(t))
+	}
+	m.inFlight++
+	if !t.OnAgent {
+		m.localInFlight++
+	}
+	m.out.Dispatches = append(m.out.Dispatches, Dispatch{
+		Progress: t.Progress, Spec: t.spec, Began: t.attempt.began, Interrupted: t.interrupted || t.turn != nil,
+	})
+}
+
+func startDetail(t *task) string {
+	if t.interrupted {
+		return " again after an interruption"
+	}
+	return ""
+}
+
+// complete ends a task, and lets go of those that it held up.
+func (m *Machine) complete(t *task) {
+	t.Status, t.Memo, t.Error, t.attempt = graph.Done, nil, "", nil
+	m.touch(t)
+	m.setState(t, t.Leave)
+	if t.Converges {
+		m.out.Changes = append(m.out.Changes, Change{Instance: t.Instance, Converges: true})
+	}
+	m.count(t)
+	m.trace(t)
+	for _, id := range t.dependants {
+		next := m.tasks[id]
+		if next.blockers--; next.blockers == 0 {
+			m.enqueue(next)
+		}
+	}
+	if t.parent != nil {
+		parent := m.tasks[*t.parent]
+		if parent.blockers--; parent.blockers == 0 {
+			m.rejoin(parent)
+		}
+	}
+}
+
+// trace notes, in the tasks that t held up, the operation that has just ended.
+// The last note stays, and so the notes lead back along the critical path.
+func (m *Machine) trace(t *task) {
+	last := t.after
+	if t.Operation != "" && t.Continuation == nil {
+		last = t.Task.Number()
+	}
+	if last == 0 {
+		return
+	}
+	for _, id := range t.dependants {
+		m.tasks[id].after = last
+	}
+	if t.parent != nil {
+		m.tasks[*t.parent].after = last
+	}
+}
+
+// rejoin goes on with a task whose children have all ended.
+func (m *Machine) rejoin(t *task) {
+	if t.Continuation != nil {
+		m.succeed(t)
+		return
+	}
+	t.Status = graph.Running
+	m.touch(t)
+	m.enqueue(t)
+}
+
+func (m *Machine) count(t *task) {
+	if t.Operation != "" {
+		m.finished++
+	}
+	if t.FollowUp != nil {
+		m.pendingFollowUps--
+	}
+}
+
+func (m *Machine) succeed(t *task) {
+	m.notify(t, model.TaskSucceeded, "")
+	m.complete(t)
+}
+
+func (m *Machine) schedule(t *task, due time.Time) { heap.Push(&m.timers, timer{due, t.id()}) }
+
+type timer struct {
+	due  time.Time
+	task graph.TaskID
+}
+
+type timers []timer
+
+func (t timers) Len() int           { return len(t) }
+func (t timers) Less(i, j int) bool { return t[i].due.Before(t[j].due) }
+func (t timers) Swap(i, j int)      { t[i], t[j] = t[j], t[i] }
+func (t *timers) Push(x any)        { *t = append(*t, x.(timer)) }
+
+func (t *timers) Pop() any {
+	last := (*t)[len(*t)-1]
+	*t = (*t)[:len(*t)-1]
+	return last
+}

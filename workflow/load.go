@@ -1,0 +1,137 @@
+package workflow
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/weight"
+	"github.com/cfy-go/cfy-go/workflow/topology"
+)
+
+const (
+	// maxEvaluated bounds an operation's inputs, and the properties of a node.
+	maxEvaluated = 256 << 20
+	// Operations that are each handed a copy of more than heavyCall share maxCarried among them.
+	heavyCall  = 1 << 20
+	maxCarried = 32 << 20
+	// A deployment's stock may weigh maxStored, and storedPerInstance for each instance.
+	maxStored         = 256 << 20
+	storedPerInstance = 4 << 10
+)
+
+// load is what the operation is about to be handed copies of, before any function has added to it.
+func (inv *invocation) load() []any {
+	load := []any{inv.mapping.Inputs, inv.Spec.Inputs}
+	ids := []plan.InstanceID{inv.Spec.Instance}
+	if link := inv.Spec.Link; link != nil {
+		ids = append(ids, link.Target)
+	}
+	for _, id := range ids {
+		load = append(load, inv.view.Record(id).Runtime, inv.view.NodeOf(id).Properties)
+	}
+	return load
+}
+
+// handed is what that has come to.
+func (inv *invocation) handed() []any {
+	load := []any{inv.call.Inputs}
+	for _, d := range inv.drafts {
+		load = append(load, d.Runtime, d.Properties)
+	}
+	return load
+}
+
+// carry waits until the manager has room for load, in place of what the operation has carried so far.
+func (inv *invocation) carry(ctx context.Context, load []any) error {
+	amount, room := int64(min(weigh(load), maxCarried)), inv.run.executor.carried
+	if amount <= max(heavyCall, inv.carrying) {
+		return nil
+	}
+	room.Release(inv.carrying) // or two that each hold some could wait for each other
+	inv.carrying = 0
+	err := room.Acquire(ctx, amount)
+	if err == nil {
+		inv.carrying = amount
+	}
+	return err
+}
+
+// putDown waits for the commit of what the operation has reported, which holds copies too.
+func (inv *invocation) putDown() {
+	if inv.carrying == 0 {
+		return
+	}
+	r, committed := inv.run, make(chan error, 1)
+	r.post(func() { r.batch.waiters = append(r.batch.waiters, committed) })
+	select {
+	case <-committed:
+	case <-r.gone:
+	}
+	r.executor.carried.Release(inv.carrying)
+}
+
+// weigh is for what is stored already, and so has no limit to fail.
+func weigh(v any) int {
+	scale := weight.Scale{Limit: math.MaxInt}
+	_ = scale.Add(v)
+	return scale.Total
+}
+
+// stock is the weight of a deployment's runtime properties, and of what its references came to.
+// The zero value is ready.
+type stock struct {
+	counted sync.Once
+	total   atomic.Int64
+}
+
+// growth returns what a delta adds to the properties that it was made from.
+func (d delta) growth(saved value.Map) (growth int) {
+	for key, v := range d.set {
+		growth += weigh(v) - weigh(saved[key])
+	}
+	for _, key := range d.unset {
+		growth -= weigh(saved[key])
+	}
+	return growth
+}
+
+func (inv *invocation) growthByNote() int {
+	if inv.note == nil {
+		return 0
+	}
+	record := inv.view.Record(inv.Spec.Instance)
+	noted := *record
+	inv.note(&noted)
+	return weigh(noted.Values) - weigh(record.Values)
+}
+
+func (s *stock) check(t *topology.Topology, growth int) error {
+	s.counted.Do(func() {
+		for _, record := range t.Records() {
+			s.total.Add(int64(weigh(record.Runtime) + weigh(record.Values)))
+		}
+	})
+	limit := maxStored + storedPerInstance*int64(t.Size().Instances)
+	if growth > 0 && s.total.Load()+int64(growth) > limit {
+		return fmt.Errorf("the values that the deployment stores are larger than the limit of %d MiB", limit>>20)
+	}
+	return nil
+}
+
+// evaluateWithin evaluates one of the outputs, which share scale. Each alone has only the limits of an expression.
+func (d *Deployment) evaluateWithin(scale *weight.Scale, expression any, s plan.Scope) (marked any, err error) {
+	if scale.Total <= scale.Limit {
+		if marked, err = d.evaluateMarked(expression, plan.Subject{}, s); err != nil {
+			return nil, err
+		}
+	}
+	if err := scale.Add(marked); err != nil {
+		return nil, fmt.Errorf("the outputs up to this one: %w", err)
+	}
+	return marked, nil
+}

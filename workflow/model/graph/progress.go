@@ -1,0 +1,61 @@
+package graph
+
+import (
+	"time"
+
+	"github.com/cfy-go/cfy-go/dsl/value"
+)
+
+// Status is where a task stands. The numbers are stored.
+type Status uint8
+
+const (
+	// Pending tasks have not begun their present attempt.
+	Pending Status = iota
+	// Running tasks may be acting, also between the polls of a wait.
+	Running
+	// Delayed tasks begin an attempt at their Due time.
+	Delayed
+	// Expanded tasks wait for the children that they added. A continuation then
+	// ends, and an operation is called again.
+	Expanded
+	// Done tasks succeeded, or failed where failure is ignored.
+	Done
+	// Failed tasks hold up their dependants until the execution is resumed.
+	Failed
+	// Abandoned tasks will never run, as their graph is being undone.
+	Abandoned
+)
+
+// Progress is the durable state of one task.
+type Progress struct {
+	Task   TaskID `json:"t"`
+	Status Status `json:"s,omitempty"`
+	// Attempt counts all failed attempts; Retry, those since the last resume.
+	Attempt int32     `json:"n,omitempty"`
+	Retry   int32     `json:"r,omitempty"`
+	Due     time.Time `json:"due,omitzero"`
+	// Restarts counts how often in a row the operation has begun again after its process died.
+	Restarts int32 `json:"restarts,omitempty"`
+	// Nested counts the operation's calls of Nest that have been dealt with.
+	Nested int32     `json:"nested,omitempty"`
+	Memo   value.Map `json:"memo,omitempty"`
+	Error  string    `json:"error,omitempty"`
+}
+
+// Segment is a graph as it joins an execution. Its task ids count from its own
+// first task, and are shifted past those of all earlier segments.
+type Segment struct {
+	Graph
+	// Parent, if set, is the task that ends when the segment has.
+	Parent *TaskID `json:"parent,omitempty"`
+	// Undoes marks the segment that carries out an earlier one's Undo.
+	Undoes bool `json:"undoes,omitempty"`
+}
+
+// Entry is what one transaction adds to an execution's journal. Replaying the
+// entries in order gives back the graph and the progress of each task.
+type Entry struct {
+	Segments []Segment  `json:"segments,omitempty"`
+	Progress []Progress `json:"progress,omitempty"`
+}

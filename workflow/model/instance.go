@@ -1,0 +1,95 @@
+// Package model holds the plain values that the planner, the executor and the
+// store share. It reads and writes nothing. Its names are not promised to users.
+package model
+
+import (
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/workflow/model/graph"
+	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
+)
+
+// Instance is a node instance with all that workflows have made of it.
+type Instance struct {
+	plan.Instance
+	State   lifecycle.State `json:"state"`
+	Runtime value.Map       `json:"runtime,omitempty"`
+	Private value.Map       `json:"private,omitempty"`
+	Version int             `json:"version"`
+	Owed    graph.Debt      `json:"owed,omitzero"`
+	// Marked holds those of Runtime that have secrets in them, with their marks.
+	Marked value.Map `json:"marked,omitempty"`
+	// Generation counts the successors that have been made for the instance.
+	Generation int `json:"generation,omitempty"`
+	// Retired is set for a generation that has been replaced or removed, and is yet
+	// to be deleted. It has a Basis and an ID of its own, and no Links.
+	Retired *Retirement  `json:"retired,omitempty"`
+	Basis   *graph.Basis `json:"basis,omitempty"`
+	// Values holds, by path, what each part of the node that depends on others
+	// came to when the resource was last made or updated. A record from format 1
+	// has Digests of them until then.
+	Values  value.Map         `json:"values,omitempty"`
+	Digests map[string]string `json:"applied,omitempty"`
+	// Uses tells what the operations of the blueprint's own code have read.
+	Uses []Use `json:"uses,omitempty"`
+	// Live holds the attributes that were last seen to differ from Runtime.
+	Live value.Map `json:"live,omitempty"`
+	// Readings holds what it was given of others' attributes, by their paths.
+	Readings map[string]Reading `json:"readings,omitempty"`
+	// Broken and Drift are what the last checks found, until it is mended.
+	Broken string  `json:"broken,omitempty"`
+	Drift  []Drift `json:"drift,omitempty"`
+}
+
+// Retirement tells where a retired generation stood.
+type Retirement struct {
+	Of plan.InstanceID `json:"of"`
+	// Parents are the instances that held it, innermost first.
+	Parents []plan.InstanceID `json:"holders,omitempty"`
+}
+
+// Use holds the digests of the files and the secrets that one operation read
+// when it last ran. A digest is "" if that run did not succeed.
+type Use struct {
+	// Operation is "" for the secrets among the node's properties.
+	Operation string `json:"operation,omitempty"`
+	// Target is set for a relationship's operation, and OnTarget tells its side.
+	Target   plan.InstanceID   `json:"target,omitempty"`
+	OnTarget bool              `json:"on_target,omitempty"`
+	Files    map[string]string `json:"files,omitempty"`
+	Secrets  map[string]string `json:"secrets,omitempty"`
+}
+
+// Drift is one finding of a check. Check is "" for the node's own, and else
+// tells which relationship's it is.
+type Drift struct {
+	plugins.Drift
+	Check string `json:"check,omitempty"`
+}
+
+// NewInstance returns the record of an instance for which nothing exists yet.
+func NewInstance(instance *plan.Instance) *Instance {
+	return &Instance{Instance: *instance, State: lifecycle.Uninitialized, Version: 1}
+}
+
+// Reading is what an instance was given for a template's get_attr.
+type Reading struct {
+	// Task names the operation for which the attribute was read.
+	Task string `json:"task"`
+	// Basis is empty if the runtime properties held the same. Else it is a digest
+	// of what they held and of the resources that were read, and Value stands for
+	// as long as those stay.
+	Basis string    `json:"basis,omitempty"`
+	Value value.Box `json:"value,omitzero"`
+	// Parts gives the node of each id in Value that stands for one of the reader's dependencies, and changes with it.
+	Parts map[string]plan.NodeID `json:"parts,omitempty"`
+}
+
+// Size counts what a deployment holds, with all that is nested.
+type Size struct {
+	Nodes     int `json:"nodes"`
+	Instances int `json:"instances"`
+	// States counts the instances by state, retired ones too, or is nil if those may have changed since.
+	States map[lifecycle.State]int `json:"states,omitzero"`
+}

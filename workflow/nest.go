@@ -1,0 +1,71 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"math"
+	"time"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/workflow/model/graph"
+	"github.com/cfy-go/cfy-go/workflow/planner"
+)
+
+// errExpanded ends an invocation that has left children to be run.
+var errExpanded = errors.New("its children must run first")
+
+// Nest implements plugins.Nester.
+func (inv *invocation) Nest(ctx context.Context, children *plan.Plan) error {
+	return inv.NestInBatches(ctx, children, plugins.Batches{})
+}
+
+// NestInBatches implements plugins.Nester.
+func (inv *invocation) NestInBatches(ctx context.Context, children *plan.Plan, batches plugins.Batches) error {
+	if inv.preflight {
+		return errors.New("a preflight cannot nest anything")
+	}
+	if inv.nests++; inv.nests <= inv.Nested {
+		return nil
+	}
+	parent, options := inv.Spec.Self(), nestedOptions(inv.run.execution.Workflow, inv.run.execution.Parameters)
+	options.IgnoreFailure = options.IgnoreFailure || inv.Spec.IgnoreFailure
+	if inv.Nested > 0 { // an earlier call has replaced what was asked for
+		options.Reinstall = nil
+	} else {
+		options.ReplaceAll = inv.view.Record(parent).Owed.Renews && !options.Aside
+	}
+	request := inv.run.planning(ctx)
+	return inv.expand(planner.Update(planner.UpdateRequest{
+		Topology: request.Topology, Facts: request.Facts, Suffix: request.Suffix,
+		To: graph.Switch{Parent: parent, Plan: children}, Options: options, Batches: batches,
+	}))
+}
+
+// Evaluate implements plugins.Nester.
+func (inv *invocation) Evaluate(ctx context.Context, expression any) (any, error) {
+	marked, err := inv.run.evaluateMarked(expression, inv.Spec.Subject(), inv.run.scope(ctx))
+	return inv.hand(value.Map{"value": marked})["value"], err
+}
+
+func (inv *invocation) planContinuation(ctx context.Context) error {
+	if time.Since(inv.Began) < inv.Spec.Continuation.Pause {
+		return plugins.Wait(math.MaxInt64, "the end of the pause between batches")
+	}
+	return inv.expand(planner.Continue(inv.run.planning(ctx), inv.Spec))
+}
+
+// planningPatience is how long planning waits for a cloud that it has to ask.
+const planningPatience = 10 * time.Minute
+
+func (inv *invocation) expand(g graph.Graph, err error) error {
+	if _, fatal := errors.AsType[*plugins.FatalError](err); errors.Is(err, errUndecided) && !fatal {
+		return plugins.Wait(planningPatience, "the cloud: %v", err)
+	}
+	if err != nil || len(g.Tasks) == 0 {
+		return plugins.Fatal(err)
+	}
+	inv.children = g
+	return errExpanded
+}

@@ -1,0 +1,77 @@
+package planner
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/workflow/model/graph"
+)
+
+var continuationTitles = map[graph.ContinuationKind]string{
+	graph.FollowValues:    "follow changed values",
+	graph.Decide:          "change it if its values ask for that",
+	graph.CleanUp:         "delete what has been replaced or removed",
+	graph.Pause:           "pause",
+	graph.HealBroken:      "heal what is broken",
+	graph.ReinstallBroken: "reinstall what is still broken",
+	graph.ReportBroken:    "report status",
+	graph.ReportDrift:     "report drift",
+}
+
+// continuationTask returns a task that plans more when it is reached.
+func continuationTask(after []graph.TaskID, instance plan.InstanceID, continuation graph.Continuation) graph.Task {
+	return graph.Task{After: after, Instance: instance, Operation: continuationTitles[continuation.Kind], Continuation: &continuation}
+}
+
+// maxRounds ends an update whose values feed each other and never come to rest.
+const maxRounds = 100
+
+// then adds a task that plans more once all that is in the graph has ended.
+func (b *builder) then(kind graph.ContinuationKind, continuation graph.Continuation) {
+	b.nextPhase(nil)
+	continuation.Kind = kind
+	b.tails = []graph.TaskID{b.add(continuationTask(b.phase, "", continuation))}
+}
+
+// Continue plans a task's continuation. r needs no Workflow or Parameters.
+func Continue(r Request, task *graph.Task) (graph.Graph, error) {
+	b, continuation := newBuilder(r.Topology), task.Continuation
+	b.suffix, b.facts = r.Suffix, r.Facts
+	p := &parameters{values: continuation.Parameters}
+	var err error
+	switch continuation.Kind {
+	case graph.FollowValues:
+		return b.followValues(continuation)
+	case graph.Decide:
+		err = b.decide(task.Instance, continuation)
+	case graph.CleanUp:
+		b.cleanUp(continuation)
+	case graph.Pause:
+	case graph.HealBroken:
+		err = b.healBroken(p, selectIDs(continuation.Instances))
+	case graph.ReinstallBroken:
+		err = b.reinstallBroken(p, selectIDs(continuation.Instances))
+	case graph.ReportBroken:
+		err = b.report(continuation.Instances, "not healthy", describeBroken)
+	case graph.ReportDrift:
+		err = b.report(continuation.Instances, "drifted", describeDrift)
+	default:
+		err = fmt.Errorf("this release cannot %s", task.Operation)
+	}
+	return b.graph, err
+}
+
+// followValues updates the resources whose properties now come to other values. It
+// leaves alone what is not installed.
+func (b *builder) followValues(continuation *graph.Continuation) (graph.Graph, error) {
+	if continuation.Round > maxRounds {
+		return b.graph, errors.New("properties that read each other keep changing")
+	}
+	u := newUpdater(UpdateRequest{
+		Topology: b.topology, To: b.unchanged(continuation.Parent), Facts: b.facts, Suffix: b.suffix,
+		Options: UpdateOptions{SkipDrift: true, SkipInstall: true, Aside: true},
+	})
+	u.limits, u.round = continuation.Limits, continuation.Round
+	return u.plan()
+}

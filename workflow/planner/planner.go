@@ -1,0 +1,71 @@
+// Package planner turns a deployment and a workflow's parameters into a task
+// graph. It changes nothing and reads no clock, so the graph that a preview
+// prints is the one that a run executes.
+package planner
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/cfy-go/cfy-go/workflow/model/graph"
+	"github.com/cfy-go/cfy-go/workflow/topology"
+)
+
+// Request is what to plan.
+type Request struct {
+	Topology *topology.Topology
+	Workflow string
+	// Parameters come from Bind.
+	Parameters map[string]any
+	// Suffix gives the random part of each new instance's id.
+	Suffix func() string
+	Facts  Facts
+	// Preview has the graph come with its Actions.
+	Preview bool
+}
+
+type workflow func(b *builder, p *parameters) error
+
+const builtInModule = "cloudify.plugins.workflows."
+
+var builtIn = map[string]workflow{
+	"install":                           planInstall,
+	"uninstall":                         planUninstall,
+	"reinstall":                         planReinstall,
+	"start":                             planStart,
+	"stop":                              planStop,
+	"restart":                           planRestart,
+	"pull":                              planPull,
+	"execute_operation":                 planExecuteOperation,
+	"validate_agents":                   planValidateAgents,
+	"install_new_agents":                planInstallNewAgents,
+	"rollback":                          planRollback,
+	"check_status":                      planCheckStatus,
+	"check_drift":                       planCheckDrift,
+	"auto_heal_reinstall_node_subgraph": planHeal,
+	"scale":                             planScale,
+	"scale_entity":                      planScale,
+}
+
+// Plan returns the graph of a workflow that the blueprint declares.
+func Plan(r Request) (graph.Graph, error) {
+	declared, err := declaration(r.Topology.Plan(), r.Workflow)
+	if err != nil {
+		return graph.Graph{}, err
+	}
+	name, isBuiltIn := strings.CutPrefix(declared.Function, builtInModule)
+	plan := builtIn[name]
+	if !isBuiltIn || plan == nil {
+		return graph.Graph{}, fmt.Errorf("workflow %q is mapped to %s, which cfy-go cannot run", r.Workflow, declared.Function)
+	}
+	b, p := newBuilder(r.Topology), &parameters{values: r.Parameters}
+	b.suffix, b.facts = r.Suffix, r.Facts
+	err = plan(b, p)
+	if p.err != nil {
+		err = p.err
+	}
+	if err == nil && r.Preview {
+		previewStates(&b.graph, r.Topology, r.Facts)
+	}
+	return b.graph, err
+}

@@ -1,0 +1,85 @@
+package planner
+
+import (
+	"errors"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/workflow/model"
+	"github.com/cfy-go/cfy-go/workflow/model/graph"
+	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
+)
+
+// followingParameter is judge.following for a turn that is planned late.
+const followingParameter = "following"
+
+// decide plans an instance's turn now that all it reads is known.
+func (b *builder) decide(id plan.InstanceID, continuation *graph.Continuation) error {
+	record, node, options := b.topology.Record(id), b.topology.NodeOf(id), OptionsFrom(continuation.Parameters)
+	j := &judge{
+		facts: b.facts, options: options, before: b.topology,
+		after:     Outlook{Topology: b.topology, Restored: map[plan.InstanceID]*model.Instance{}},
+		following: continuation.Parameters[followingParameter] == true,
+	}
+	v, err := j.choose(record, node, options.ReplaceAll)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(v.refusal(id, node, options.ReplaceAll), limits(continuation.Limits).check(id, v.need)); err != nil {
+		return err
+	}
+	yields, err := b.yieldsFor(v, record, options.ReplaceAll)
+	if err != nil {
+		return err
+	}
+	c := b.begin(record, "")
+	c.enact(v, yields)
+	c.end("")
+	return nil
+}
+
+// enact adds what a verdict asks for, where nothing is left open.
+func (c *chain) enact(v *verdict, yields []yield) {
+	id, state := c.record.ID, v.record.State
+	edit, debt := &graph.Edit{}, graph.Debt{Update: true, Destroys: v.remedy == plugins.InPlaceLosingData}
+	switch {
+	case v.restores():
+		edit.Retire, edit.Restore = []plan.InstanceID{id}, []plan.InstanceID{v.record.ID}
+		debt.Renews = v.remedy == plugins.Replace
+	case v.remedy != plugins.Replace || state.Absent():
+	case v.wanted.IsParent():
+		debt.Renews = true
+	default:
+		edit.Retire, state = []plan.InstanceID{id}, lifecycle.Uninitialized
+	}
+	_, updatable := c.node.Operations[lifecycle.Update]
+	changes := v.remedy != plugins.Nothing && !state.Absent()
+	if changes {
+		edit.Owe = map[plan.InstanceID]graph.Debt{id: debt}
+	}
+	if state == lifecycle.Started && (!changes || !updatable) {
+		edit.Accept = map[plan.InstanceID]value.Map{id: v.values(c.facts, c.node)}
+	}
+	if len(edit.Retire)+len(edit.Owe)+len(edit.Accept) > 0 {
+		c.edit(edit)
+	}
+	c.obtain(yields)
+
+	switch {
+	case state == lifecycle.Started && !changes:
+	case state == lifecycle.Started:
+		for _, operation := range updating {
+			task := graph.Task{Operation: operation}
+			if len(v.departing) > 0 {
+				task.Inputs = value.Map{plugins.Departing: v.departing}
+			}
+			c.step(task)
+		}
+		c.graph.Tasks[c.mark("")].Converges = true
+	case changes: // a parent that is half installed: its create makes the children match
+		c.follow(c.installOne(c.record, lifecycle.Creating, false))
+	default:
+		c.follow(c.installOne(c.record, state, false))
+	}
+}
