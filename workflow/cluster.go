@@ -118,7 +118,9 @@ func (e *Executor) patrol(cluster store.Cluster) {
 
 func (e *Executor) survey(cluster store.Cluster) error {
 	membership := cluster.Membership()
-	assignments, err := store.Read(e.ctx, e.config.Store, (*store.View).Assignments)
+	assignments, err := store.Read(e.ctx, e.config.Store, func(v *store.View) ([]store.Assignment, error) {
+		return v.Executions().Assignments()
+	})
 	if err != nil {
 		return err
 	}
@@ -169,7 +171,7 @@ func (e *Executor) inherit(membership store.Membership, abandoned []store.Assign
 	}
 	err := e.config.Store.Update(e.ctx, func(tx *store.Tx) error {
 		for _, seen := range abandoned {
-			if a, err := tx.Assignment(seen.Execution); errors.Is(err, store.ErrNotFound) || err == nil && a.Owner != seen.Owner {
+			if a, err := tx.Executions().Assignment(seen.Execution); errors.Is(err, store.ErrNotFound) || err == nil && a.Owner != seen.Owner {
 				continue
 			} else if err != nil {
 				return err
@@ -178,7 +180,7 @@ func (e *Executor) inherit(membership store.Membership, abandoned []store.Assign
 			if err != nil {
 				return err
 			}
-			tx.Assign(execution, membership.Member())
+			tx.Executions().Assign(execution, membership.Member())
 		}
 		return nil
 	})
@@ -190,15 +192,15 @@ func (e *Executor) inherit(membership store.Membership, abandoned []store.Assign
 }
 
 func takeLease(tx *store.Tx, id store.ExecutionID) (*store.Execution, store.Lease, error) {
-	execution, err := tx.Execution(id)
+	execution, err := tx.Executions().Get(id)
 	if err != nil {
 		return nil, store.Lease{}, err
 	}
-	d, err := tx.Deployment(execution.Deployment)
+	d, err := tx.Deployments().Get(execution.Deployment)
 	if err != nil {
 		return nil, store.Lease{}, err
 	}
 	lease := d.TakeLease()
-	tx.PutDeployment(d)
+	tx.Deployments().Put(d)
 	return execution, lease, nil
 }

@@ -88,7 +88,7 @@ func (r *run) commit(end *ending) error {
 	var err error
 	if unsaved := r.takeUnsaved(); end != nil || len(unsaved) > 0 || !r.batch.empty() {
 		err = r.executor.config.Store.Update(context.WithoutCancel(r.executor.ctx), func(tx *store.Tx) error {
-			tx.Conceal(r.lease.Deployment, unsaved...)
+			tx.Deployments().Conceal(r.lease.Deployment, unsaved...)
 			return r.write(tx, end)
 		})
 		if err == nil && end != nil {
@@ -104,11 +104,11 @@ func (r *run) write(tx *store.Tx, end *ending) error {
 	if !r.membership.Holds() {
 		return store.ErrLeaseLost
 	}
-	d, err := tx.Leased(r.lease)
+	d, err := tx.Deployments().Leased(r.lease)
 	if err != nil {
 		return err
 	}
-	execution, err := tx.Execution(r.execution.ID)
+	execution, err := tx.Executions().Get(r.execution.ID)
 	if err != nil {
 		return err
 	}
@@ -117,47 +117,47 @@ func (r *run) write(tx *store.Tx, end *ending) error {
 	for id := range r.batch.touched {
 		switch record := r.topology.Record(id); {
 		case record == nil:
-			tx.DeleteInstance(d.DeploymentKey, id)
+			tx.Instances().Delete(d.DeploymentKey, id)
 		case r.batch.edited:
-			tx.PutInstance(d.DeploymentKey, record)
+			tx.Instances().Put(d.DeploymentKey, record)
 		default:
-			tx.ReplaceInstance(d.DeploymentKey, record)
+			tx.Instances().Replace(d.DeploymentKey, record)
 		}
 	}
 	for _, parent := range r.batch.parents {
 		if parent != "" {
-			tx.PutNestedPlan(d.DeploymentKey, parent, r.topology.Nested(parent))
+			tx.Deployments().PutNestedPlan(d.DeploymentKey, parent, r.topology.Nested(parent))
 		} else if err := r.revise(tx, d); err != nil {
 			return err
 		}
 	}
-	tx.AppendEvents(execution, r.batch.events...)
+	tx.Events().Append(execution, r.batch.events...)
 	if end != nil && (end.status == store.Terminated || end.undone) {
-		tx.DeleteJournal(execution.ID)
+		tx.Executions().DeleteJournal(execution.ID)
 	} else if len(r.batch.entry.Progress)+len(r.batch.entry.Segments) > 0 {
-		tx.AppendJournal(execution, &r.batch.entry)
+		tx.Executions().AppendJournal(execution, &r.batch.entry)
 	}
 	if end != nil {
 		err = r.writeEnding(tx, d, execution, end)
 	}
 	if end != nil || r.batch.edited {
 		d.Counts, d.Size = r.topology.Counts(), r.topology.Size()
-		tx.PutDeployment(d)
+		tx.Deployments().Put(d)
 	}
 	if r.batch.letGo {
-		tx.Assign(execution, "")
+		tx.Executions().Assign(execution, "")
 	}
 	if end != nil {
-		tx.PutExecution(execution)
+		tx.Executions().Put(execution)
 	} else {
-		tx.PutProgress(execution)
+		tx.Executions().PutProgress(execution)
 	}
 	return err
 }
 
 // revise stores the new plan, and trades the old one's labels for its own.
 func (r *run) revise(tx *store.Tx, d *store.Deployment) error {
-	old, err := tx.Plan(d.DeploymentKey)
+	old, err := tx.Deployments().Plan(d.DeploymentKey)
 	if err != nil {
 		return err
 	}
@@ -169,11 +169,11 @@ func (r *run) revise(tx *store.Tx, d *store.Deployment) error {
 		labels[key] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(labels[key], values))))
 	}
 	d.Labels = labels
-	update, err := tx.Update(d.DeploymentKey, r.execution.ID)
+	update, err := tx.Revisions().Update(d.DeploymentKey, r.execution.ID)
 	if err != nil {
 		return err
 	}
-	tx.Revise(d, p, update.To)
+	tx.Revisions().Revise(d, p, update.To)
 	if onRevision := r.executor.config.OnRevision; onRevision != nil {
 		return onRevision(tx, d, p)
 	}
@@ -189,13 +189,13 @@ func (r *run) writeEnding(tx *store.Tx, d *store.Deployment, execution *store.Ex
 	activity := r.topology.Activity()
 	d.Unfinished = d.Unfinished && (activity.All || activity.Partial)
 	d.LatestStatus, d.Installed = end.status, activity.All
-	next, err := tx.Dequeue(d, execution.EndedAt)
+	next, err := tx.Queues().Dequeue(d, execution.EndedAt)
 	if next == nil || err != nil {
 		return err
 	}
 	end.next = next.ID
-	tx.Activate(d, next, execution.EndedAt)
-	tx.Assign(next, r.membership.Member())
-	tx.PutExecution(next)
+	tx.Executions().Activate(d, next, execution.EndedAt)
+	tx.Executions().Assign(next, r.membership.Member())
+	tx.Executions().Put(next)
 	return nil
 }

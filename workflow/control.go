@@ -24,7 +24,7 @@ func (e *Executor) Cancel(ctx context.Context, id store.ExecutionID, force bool)
 func cancel(tx *store.Tx, d *store.Deployment, execution *store.Execution, force bool) {
 	switch {
 	case execution.Status == store.Queued:
-		tx.Withdraw(execution)
+		tx.Queues().Withdraw(execution)
 		execution.Status, execution.EndedAt = store.Cancelled, time.Now()
 		return
 	case force:
@@ -60,7 +60,7 @@ func (e *Executor) ResumeFor(
 			return refusef(WrongStatus, "execution %s is not the deployment's latest, so its plan is out of date: start %s again", id, execution.Workflow)
 		case execution.Status.Final():
 			execution.Resuming, execution.Error, execution.StoppedByParent = true, "", false
-			tx.Activate(d, execution, now)
+			tx.Executions().Activate(d, execution, now)
 		}
 		return nil
 	})
@@ -74,26 +74,26 @@ func (e *Executor) steer(ctx context.Context, id store.ExecutionID, change func(
 	var a store.Assignment
 	membership := e.membership()
 	err := e.config.Store.Update(ctx, func(tx *store.Tx) (err error) {
-		if execution, err = tx.Execution(id); err != nil {
+		if execution, err = tx.Executions().Get(id); err != nil {
 			return err
 		}
-		d, err := tx.Deployment(execution.Deployment)
+		d, err := tx.Deployments().Get(execution.Deployment)
 		if err != nil {
 			return err
 		}
 		if err := change(tx, d, execution); err != nil {
 			return err
 		}
-		if a, err = tx.Assignment(id); errors.Is(err, store.ErrNotFound) {
+		if a, err = tx.Executions().Assignment(id); errors.Is(err, store.ErrNotFound) {
 			a.Owner = membership.Member()
 		} else if err != nil {
 			return err
 		}
 		if !execution.Status.Final() {
-			tx.Assign(execution, a.Owner)
+			tx.Executions().Assign(execution, a.Owner)
 		}
-		tx.PutDeployment(d)
-		tx.PutExecution(execution)
+		tx.Deployments().Put(d)
+		tx.Executions().Put(execution)
 		return nil
 	})
 	if err != nil {
@@ -116,27 +116,27 @@ func (e *Executor) displaceInterrupted(ctx context.Context, key store.Deployment
 	e.admission.Lock()
 	defer e.admission.Unlock()
 	return e.config.Store.Update(ctx, func(tx *store.Tx) error {
-		d, err := tx.Deployment(key)
+		d, err := tx.Deployments().Get(key)
 		if err != nil || !e.interrupted(d) {
 			return err
 		}
-		queue, err := tx.Queue(key)
+		queue, err := tx.Queues().List(key)
 		if err != nil {
 			return err
 		}
 		for _, id := range append(queue, d.Latest) {
-			execution, err := tx.Execution(id)
+			execution, err := tx.Executions().Get(id)
 			if err != nil {
 				return err
 			}
 			execution.Status, execution.EndedAt = store.Cancelled, time.Now()
-			tx.AppendEvents(execution, model.Event{Time: execution.EndedAt, Type: model.WorkflowCancelled,
+			tx.Events().Append(execution, model.Event{Time: execution.EndedAt, Type: model.WorkflowCancelled,
 				Message: "The execution was interrupted, and a new one took its place"})
-			tx.PutExecution(execution)
+			tx.Executions().Put(execution)
 		}
 		d.LatestStatus, d.Size.States = store.Cancelled, nil
-		tx.ClearQueue(key)
-		tx.PutDeployment(d)
+		tx.Queues().Clear(key)
+		tx.Deployments().Put(d)
 		return nil
 	})
 }

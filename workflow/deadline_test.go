@@ -55,10 +55,10 @@ func TestADeadlineThatPassesWhileNoManagerRunsStartsNothing(t *testing.T) {
 	<-entered
 	r.executor.Close()
 	r.check(r.store.Update(t.Context(), func(tx *store.Tx) error {
-		execution, err := tx.Execution(id)
+		execution, err := tx.Executions().Get(id)
 		if err == nil {
 			execution.Deadline.At = execution.Deadline.At.Add(-time.Hour)
-			tx.PutExecution(execution)
+			tx.Executions().Put(execution)
 		}
 		return err
 	}))

@@ -64,23 +64,23 @@ func (r *run) awaitDelegates() error {
 }
 
 func unfinishedDelegates(v *store.View, parent *store.Execution) (delegates []*store.Execution, err error) {
-	own, err := v.Deployment(parent.Deployment)
+	own, err := v.Deployments().Get(parent.Deployment)
 	if err != nil {
 		return nil, err
 	}
 	for _, id := range own.Providers {
-		d, err := v.Deployment(store.DeploymentKey{Tenant: own.Tenant, ID: id})
+		d, err := v.Deployments().Get(store.DeploymentKey{Tenant: own.Tenant, ID: id})
 		if errors.Is(err, store.ErrNotFound) || err == nil && !d.Busy() {
 			continue
 		} else if err != nil {
 			return nil, err
 		}
-		queue, err := v.Queue(d.DeploymentKey)
+		queue, err := v.Queues().List(d.DeploymentKey)
 		if err != nil {
 			return nil, err
 		}
 		for _, id := range append(queue, d.Latest) {
-			execution, err := v.Execution(id)
+			execution, err := v.Executions().Get(id)
 			if err != nil {
 				return nil, err
 			}

@@ -37,7 +37,7 @@ func (e *Executor) Open(ctx context.Context, key store.DeploymentKey) (*Deployme
 }
 
 func (e *Executor) open(v *store.View, key store.DeploymentKey) (*Deployment, error) {
-	record, err := v.Deployment(key)
+	record, err := v.Deployments().Get(key)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func (e *Executor) open(v *store.View, key store.DeploymentKey) (*Deployment, er
 	if err != nil {
 		return nil, err
 	}
-	concealed, err := v.Concealed(key)
+	concealed, err := v.Deployments().Concealed(key)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (e *Executor) open(v *store.View, key store.DeploymentKey) (*Deployment, er
 
 // Confinement returns what a tenant is kept to.
 func (e *Executor) Confinement(v *store.View, tenant string) (plugins.Confinement, error) {
-	confined, err := v.Confined(tenant)
+	confined, err := v.Tenants().Confined(tenant)
 	if !confined && err == nil {
 		return plugins.Confinement{}, nil
 	}
@@ -94,9 +94,9 @@ func (d *Deployment) Evaluate(ctx context.Context, expressions value.Map) (value
 
 // LoadTopology reads a stored deployment's plan and instances.
 func LoadTopology(v *store.View, d *store.Deployment) (*topology.Topology, error) {
-	p, badPlan := v.Plan(d.DeploymentKey)
-	instances, badInstances := v.Instances(d.DeploymentKey)
-	nested, badNested := v.NestedPlans(d.DeploymentKey)
+	p, badPlan := v.Deployments().Plan(d.DeploymentKey)
+	instances, badInstances := v.Instances().List(d.DeploymentKey)
+	nested, badNested := v.Deployments().NestedPlans(d.DeploymentKey)
 	if err := cmp.Or(badPlan, badInstances, badNested); err != nil {
 		return nil, err
 	}

@@ -33,7 +33,7 @@ func (d *Deployment) previewDigest(ctx context.Context, g graph.Graph, request .
 	s := d.executor.config.Store
 	// A repeated install can replace a blueprint's scripts under the same id.
 	blueprint, err := store.Read(ctx, s, func(v *store.View) (*store.Blueprint, error) {
-		return v.Blueprint(d.record.BlueprintKey())
+		return v.Blueprints().Get(d.record.BlueprintKey())
 	})
 	if errors.Is(err, store.ErrNotFound) { // it was deleted by force
 		blueprint = &store.Blueprint{}
@@ -50,7 +50,7 @@ func (d *Deployment) updateDigest(ctx context.Context, g graph.Graph, to Target)
 	values := map[string]string{}
 	for _, key := range to.Plan.Secrets {
 		secret, err := store.Read(ctx, d.executor.config.Store, func(v *store.View) (*store.Secret, error) {
-			return v.Secret(d.record.Tenant, key)
+			return v.Secrets().Get(d.record.Tenant, key)
 		})
 		if err == nil {
 			values[key] = secret.Value

@@ -108,7 +108,9 @@ func (e *Executor) Recover(ctx context.Context) error {
 		e.owners.Go(func() { e.patrol(cluster) })
 		return nil
 	}
-	assignments, err := store.Read(ctx, e.config.Store, (*store.View).Assignments)
+	assignments, err := store.Read(ctx, e.config.Store, func(v *store.View) ([]store.Assignment, error) {
+		return v.Executions().Assignments()
+	})
 	for _, a := range assignments {
 		e.Continue(a.Execution)
 	}

@@ -63,10 +63,10 @@ func (r *archives) filesOf(key store.BlueprintKey) (fs.FS, error) {
 	}
 	var blueprint *store.Blueprint
 	stored, err := store.Read(context.Background(), r.store, func(v *store.View) (_ store.Archive, err error) {
-		if blueprint, err = v.Blueprint(key); err != nil {
+		if blueprint, err = v.Blueprints().Get(key); err != nil {
 			return store.Archive{}, err
 		}
-		return v.Archive(key)
+		return v.Blueprints().Archive(key)
 	})
 	if err != nil {
 		return nil, err

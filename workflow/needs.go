@@ -17,7 +17,7 @@ import (
 // Needing returns the deployments that need a secret.
 func (e *Executor) Needing(ctx context.Context, secret *store.Secret) (needing []*store.Deployment, err error) {
 	candidates, err := store.Read(ctx, e.config.Store, func(v *store.View) ([]*store.Deployment, error) {
-		return v.MayRead(secret)
+		return v.Deployments().MayRead(secret)
 	})
 	for _, candidate := range candidates {
 		d, err := e.Open(ctx, candidate.DeploymentKey)
@@ -69,14 +69,14 @@ type operationSecrets struct {
 // stored returns nil for a secret that is missing or kept from the deployment, and tells whether it is among its Used.
 func (s operationSecrets) stored(ctx context.Context, key string) (seen *store.Secret, used bool, err error) {
 	err = s.executor.config.Store.View(ctx, func(v *store.View) error {
-		secret, err := v.Secret(s.record.Tenant, key)
+		secret, err := v.Secrets().Get(s.record.Tenant, key)
 		if err != nil {
 			return err
 		}
-		if sees, err := v.SeesSecret(s.record, s.topology.Plan().Secrets, secret); !sees {
+		if sees, err := v.Deployments().SeesSecret(s.record, s.topology.Plan().Secrets, secret); !sees {
 			return err
 		}
-		d, err := v.Deployment(s.record.DeploymentKey)
+		d, err := v.Deployments().Get(s.record.DeploymentKey)
 		seen, used = secret, err == nil && slices.Contains(d.Used, key)
 		return err
 	})
@@ -136,7 +136,7 @@ func (s operationSecrets) leave(ctx context.Context, key string) error {
 		secret, err := s.changeable(tx, key)
 		if err == nil {
 			secret.Left, secret.MadeBy = true, s.record.UID
-			tx.PutSecret(secret)
+			tx.Secrets().Put(secret)
 		}
 		return err
 	})
@@ -149,14 +149,14 @@ func (s operationSecrets) leave(ctx context.Context, key string) error {
 
 func (s operationSecrets) noteUse(ctx context.Context, key string, used bool) error {
 	return s.executor.config.Store.Update(ctx, func(tx *store.Tx) error {
-		d, err := tx.Deployment(s.record.DeploymentKey)
+		d, err := tx.Deployments().Get(s.record.DeploymentKey)
 		if err != nil || slices.Contains(d.Used, key) == used {
 			return err
 		}
 		if d.Used = slices.DeleteFunc(d.Used, func(other string) bool { return other == key }); used {
 			d.Used = append(d.Used, key)
 		}
-		tx.PutDeployment(d)
+		tx.Deployments().Put(d)
 		return nil
 	})
 }

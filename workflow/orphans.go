@@ -64,7 +64,9 @@ func (e *Executor) Orphans(ctx context.Context) ([]plugins.Marked, error) {
 }
 
 func (e *Executor) eachDeployment(ctx context.Context, visit func(*Deployment)) error {
-	keys, err := store.Read(ctx, e.config.Store, (*store.View).AllDeployments)
+	keys, err := store.Read(ctx, e.config.Store, func(v *store.View) ([]store.DeploymentKey, error) {
+		return v.Deployments().Keys()
+	})
 	for _, key := range keys {
 		if d, err := e.Open(ctx, key); err == nil {
 			visit(d)

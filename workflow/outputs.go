@@ -112,17 +112,17 @@ func (d *Deployment) remember(ctx context.Context, answers findings) {
 	}
 	key := d.record.DeploymentKey
 	err := d.executor.config.Store.Update(ctx, func(tx *store.Tx) error {
-		now, err := tx.Deployment(key)
+		now, err := tx.Deployments().Get(key)
 		if err != nil || now.UID != d.record.UID || now.Latest != d.record.Latest || now.Busy() {
 			return err
 		}
 		for _, record := range changed {
-			stored, err := tx.Instance(key, record.ID)
+			stored, err := tx.Instances().Get(key, record.ID)
 			if err != nil {
 				return err
 			}
 			stored.Live = record.Live
-			tx.ReplaceInstance(key, stored)
+			tx.Instances().Replace(key, stored)
 		}
 		return nil
 	})

@@ -23,7 +23,7 @@ func TestAPanicOfTheLoopFailsItsExecution(t *testing.T) {
 		r.executor.Close()
 		// The journal now names an instance that there is not.
 		r.check(r.store.Update(t.Context(), func(tx *store.Tx) error {
-			tx.DeleteInstance(deployment, "web_1")
+			tx.Instances().Delete(deployment, "web_1")
 			return nil
 		}))
 		r.restart(r.backend)

@@ -105,10 +105,10 @@ func rigOn(t failer, backend store.Backend, blueprint string) *rig {
 	r.check(err)
 	renumber(instances)
 	r.check(r.store.Update(context.Background(), func(tx *store.Tx) error {
-		tx.PutDeployment(&store.Deployment{DeploymentKey: deployment, UID: "uid"})
-		tx.PutPlan(deployment, p)
+		tx.Deployments().Put(&store.Deployment{DeploymentKey: deployment, UID: "uid"})
+		tx.Deployments().PutPlan(deployment, p)
 		for _, instance := range instances {
-			tx.PutInstance(deployment, model.NewInstance(instance))
+			tx.Instances().Put(deployment, model.NewInstance(instance))
 		}
 		return nil
 	}))
@@ -219,7 +219,7 @@ func (r *rig) expect(id store.ExecutionID, status store.Status) *store.Execution
 	r.t.Helper()
 	for {
 		changed := r.executor.Changed(id)
-		execution, err := store.Read(context.Background(), r.store, func(v *store.View) (*store.Execution, error) { return v.Execution(id) })
+		execution, err := store.Read(context.Background(), r.store, func(v *store.View) (*store.Execution, error) { return v.Executions().Get(id) })
 		r.check(err)
 		if execution.Status == status {
 			return execution
@@ -246,7 +246,7 @@ func (r *rig) open() *workflow.Deployment {
 
 func (r *rig) log(id store.ExecutionID) (text string) {
 	r.check(r.store.View(context.Background(), func(v *store.View) error {
-		return v.Events(id, 0, func(event model.Event) bool {
+		return v.Events().Scan(id, 0, func(event model.Event) bool {
 			text += event.Message + "\n"
 			return true
 		})

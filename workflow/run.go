@@ -135,7 +135,7 @@ func (e *Executor) load(id store.ExecutionID) (*run, error) {
 	var lease store.Lease
 	membership := e.membership()
 	err := e.config.Store.Update(e.ctx, func(tx *store.Tx) error {
-		a, err := tx.Assignment(id)
+		a, err := tx.Executions().Assignment(id)
 		if execution = nil; err == nil && owned(a, membership) {
 			execution, lease, err = takeLease(tx, id)
 		}
@@ -146,7 +146,7 @@ func (e *Executor) load(id store.ExecutionID) (*run, error) {
 	}
 	var journal []*graph.Entry
 	d, err := store.Read(e.ctx, e.config.Store, func(v *store.View) (_ *Deployment, err error) {
-		if journal, err = v.Journal(id); err != nil {
+		if journal, err = v.Executions().Journal(id); err != nil {
 			return nil, err
 		}
 		return e.open(v, execution.Deployment)
@@ -294,7 +294,7 @@ func (r *run) gather(patience time.Duration) {
 
 func (r *run) lookAtStatus() {
 	stored, err := store.Read(r.executor.ctx, r.executor.config.Store, func(v *store.View) (*store.Execution, error) {
-		return v.Execution(r.execution.ID)
+		return v.Executions().Get(r.execution.ID)
 	})
 	if err != nil {
 		r.batch.needed = true // the commit reads it too, and knows what to do about a failing store

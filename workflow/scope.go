@@ -58,7 +58,7 @@ func (s scope) Capability(deployment, name string) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		if sees, err := v.Sees(own, other.record.Visibility, other.record.CreatedBy); !sees {
+		if sees, err := v.Deployments().Sees(own, other.record.Visibility, other.record.CreatedBy); !sees {
 			return nil, cmp.Or(err, fmt.Errorf("deployment %q %w", deployment, store.ErrNotFound))
 		}
 		return other, nil
@@ -110,11 +110,11 @@ func (s secrets) read(ctx context.Context, key string) (*store.Secret, error) {
 		return secret, nil
 	}
 	secret, err := store.Read(ctx, s.executor.config.Store, func(v *store.View) (*store.Secret, error) {
-		secret, err := v.Secret(s.record.Tenant, key)
+		secret, err := v.Secrets().Get(s.record.Tenant, key)
 		if err != nil {
 			return nil, err
 		}
-		if sees, err := v.SeesSecret(s.record, s.topology.Plan().Secrets, secret); !sees {
+		if sees, err := v.Deployments().SeesSecret(s.record, s.topology.Plan().Secrets, secret); !sees {
 			return nil, cmp.Or(err, store.ErrNotFound)
 		}
 		return secret, nil
@@ -140,7 +140,7 @@ func (s secrets) Set(ctx context.Context, key, text string) error {
 		}
 		secret.Value, secret.UpdatedAt, secret.Left = text, now, false
 		s.conceal(secret.Texts()...)
-		tx.PutSecret(secret)
+		tx.Secrets().Put(secret)
 		return nil
 	})
 }
@@ -150,21 +150,21 @@ func (s secrets) Delete(ctx context.Context, key string) error {
 		if _, err := s.changeable(tx, key); err != nil && !errors.Is(err, store.ErrNotFound) {
 			return err
 		}
-		tx.DeleteSecret(s.record.Tenant, key)
+		tx.Secrets().Delete(s.record.Tenant, key)
 		return nil
 	})
 }
 
 // changeable returns a secret if the deployment may change it.
 func (s secrets) changeable(tx *store.Tx, key string) (*store.Secret, error) {
-	secret, err := tx.Secret(s.record.Tenant, key)
+	secret, err := tx.Secrets().Get(s.record.Tenant, key)
 	if err != nil {
 		return nil, err
 	}
-	may, err := tx.SeesSecret(s.record, s.topology.Plan().Secrets, secret)
+	may, err := tx.Deployments().SeesSecret(s.record, s.topology.Plan().Secrets, secret)
 	may = may && secret.Visibility != store.Global
 	if may && secret.CreatedBy != s.record.CreatedBy && secret.Hidden {
-		may, err = tx.Oversees(s.record)
+		may, err = tx.Deployments().Oversees(s.record)
 	}
 	if !may && err == nil {
 		err = plugins.Fatalf("secret %q is global, private or another user's, and this deployment may not change it", key)

@@ -35,13 +35,13 @@ func (inv *invocation) OpenMailbox(ctx context.Context, name, receiver string) (
 		return "", err
 	}
 	s, key := inv.run.executor.config.Store, inv.run.execution.Deployment
-	box, err := store.Read(ctx, s, func(v *store.View) (*store.Mailbox, error) { return v.Mailbox(key, name) })
+	box, err := store.Read(ctx, s, func(v *store.View) (*store.Mailbox, error) { return v.Mailboxes().Get(key, name) })
 	if err == nil && (box == nil || box.Token == "") {
 		err = s.Update(ctx, func(tx *store.Tx) (err error) {
-			box, err = tx.Mailbox(key, name)
+			box, err = tx.Mailboxes().Get(key, name)
 			box = cmp.Or(box, &store.Mailbox{Content: value.Map{}})
 			box.Token, box.Receiver = cmp.Or(box.Token, rand.Text()), receiver
-			tx.PutMailbox(key, name, box)
+			tx.Mailboxes().Put(key, name, box)
 			return err
 		})
 	}
@@ -56,7 +56,7 @@ func (inv *invocation) OpenMailbox(ctx context.Context, name, receiver string) (
 // it starts the listener, which a restart may have stopped.
 func (inv *invocation) ReadMailbox(ctx context.Context, name string) (value.Map, error) {
 	box, err := store.Read(ctx, inv.run.executor.config.Store, func(v *store.View) (*store.Mailbox, error) {
-		return v.Mailbox(inv.run.execution.Deployment, name)
+		return v.Mailboxes().Get(inv.run.execution.Deployment, name)
 	})
 	if box == nil {
 		return nil, err
@@ -70,10 +70,10 @@ func (inv *invocation) ReadMailbox(ctx context.Context, name string) (value.Map,
 // ChangeMailboxes implements plugins.Signals.
 func (inv *invocation) ChangeMailboxes(ctx context.Context, change func(plugins.Mailboxes) error) error {
 	return inv.run.executor.config.Store.Update(ctx, func(tx *store.Tx) error {
-		if _, err := tx.Leased(inv.run.lease); err != nil {
+		if _, err := tx.Deployments().Leased(inv.run.lease); err != nil {
 			return err
 		}
-		mail := tx.Mail(inv.run.execution.Deployment)
+		mail := tx.Mailboxes().Mail(inv.run.execution.Deployment)
 		if err := change(mail); err != nil {
 			return cmp.Or(mail.Err(), err)
 		}

@@ -59,8 +59,8 @@ func (r Request) add(tx *store.Tx, execution *store.Execution) error {
 			return err
 		}
 	}
-	tx.AddExecution(execution)
-	tx.PutExecution(execution)
+	tx.Executions().Add(execution)
+	tx.Executions().Put(execution)
 	return nil
 }
 
@@ -194,7 +194,7 @@ func checkAvailable(t *topology.Topology, workflow string) error {
 
 // unchanged returns the stored deployment if it still stands as it was seen.
 func unchanged(tx *store.Tx, seen *store.Deployment) (*store.Deployment, error) {
-	d, err := tx.Deployment(seen.DeploymentKey)
+	d, err := tx.Deployments().Get(seen.DeploymentKey)
 	if err == nil && (d.UID != seen.UID || d.Fence != seen.Fence || d.Latest != seen.Latest || d.Busy() != seen.Busy()) {
 		return nil, errStale
 	}
@@ -208,9 +208,9 @@ func (e *Executor) enqueue(ctx context.Context, request Request, seen *Deploymen
 		if err != nil {
 			return err
 		}
-		tx.Enqueue(d, execution.ID)
-		tx.Conceal(d.DeploymentKey, unsaved...)
-		tx.PutDeployment(d)
+		tx.Queues().Enqueue(d, execution.ID)
+		tx.Deployments().Conceal(d.DeploymentKey, unsaved...)
+		tx.Deployments().Put(d)
 		stored := *execution
 		return request.add(tx, &stored)
 	})
@@ -232,14 +232,14 @@ func (e *Executor) admit(ctx context.Context, request Request, r *run) (*store.E
 		if admitted.Workflow == UpdateWorkflow {
 			d.Next = admitted.Blueprint
 		}
-		tx.Conceal(d.DeploymentKey, unsaved...)
+		tx.Deployments().Conceal(d.DeploymentKey, unsaved...)
 		_, admitted.TotalOperations = r.machine.Operations()
 		r.lease = d.TakeLease()
-		tx.Activate(d, &admitted, time.Now())
-		tx.Assign(&admitted, owner)
-		tx.AppendJournal(&admitted, &entry)
-		tx.AppendEvents(&admitted, r.batch.events...)
-		tx.PutDeployment(d)
+		tx.Executions().Activate(d, &admitted, time.Now())
+		tx.Executions().Assign(&admitted, owner)
+		tx.Executions().AppendJournal(&admitted, &entry)
+		tx.Events().Append(&admitted, r.batch.events...)
+		tx.Deployments().Put(d)
 		return request.add(tx, &admitted)
 	})
 	if err != nil {
@@ -266,11 +266,11 @@ func (e *Executor) recordDryRun(ctx context.Context, request Request, execution 
 		Time: now, Type: model.WorkflowSucceeded, Message: fmt.Sprintf("'%s' workflow execution succeeded (dry run)", execution.Workflow),
 	})
 	return e.config.Store.Update(ctx, func(tx *store.Tx) error {
-		if _, err := tx.Deployment(execution.Deployment); err != nil {
+		if _, err := tx.Deployments().Get(execution.Deployment); err != nil {
 			return err
 		}
 		stored := *execution
-		tx.AppendEvents(&stored, events...)
+		tx.Events().Append(&stored, events...)
 		return request.add(tx, &stored)
 	})
 }

@@ -108,11 +108,11 @@ func (e *Executor) tryUpdate(ctx context.Context, request Request, target func(*
 			}
 		}
 		update.To.Execution = execution.ID
-		tx.PutUpdate(request.Deployment, update)
+		tx.Revisions().PutUpdate(request.Deployment, update)
 		if to.Store != nil {
 			return to.Store(tx)
 		}
-		_, err := tx.Blueprint(store.BlueprintKey{Tenant: request.Deployment.Tenant, ID: to.Blueprint})
+		_, err := tx.Blueprints().Get(store.BlueprintKey{Tenant: request.Deployment.Tenant, ID: to.Blueprint})
 		return err
 	}
 	if err := r.preflight(ctx, planned.Graph); err != nil {

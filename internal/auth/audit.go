@@ -20,7 +20,7 @@ func (s *Service) Record(ctx context.Context, e *store.AuditEntry) error {
 		*text = fmt.Sprintf("%.600s", *text) // a refused request may hold anything
 	}
 	return s.store.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error {
-		tx.PutAudit(e)
+		tx.Audit().Put(e)
 		return nil
 	})
 }
@@ -28,7 +28,7 @@ func (s *Service) Record(ctx context.Context, e *store.AuditEntry) error {
 // Audit returns a page of the audit log, and its length.
 func (s *Service) Audit(ctx context.Context, q store.Query) (page []client.AuditEntry, total int, err error) {
 	entries, err := store.Read(ctx, s.store, func(v *store.View) (entries []*store.AuditEntry, err error) {
-		entries, total, err = v.FindAudit(q)
+		entries, total, err = v.Audit().Find(q)
 		return entries, err
 	})
 	if err != nil {
@@ -49,12 +49,12 @@ func (s *Service) TruncateAudit(ctx context.Context, before time.Time) (deleted 
 	for {
 		var found []*store.AuditEntry
 		err := s.store.Update(ctx, func(tx *store.Tx) (err error) {
-			found, _, err = tx.FindAudit(store.Query{Size: batch})
+			found, _, err = tx.Audit().Find(store.Query{Size: batch})
 			for len(found) > 0 && err == nil && !found[len(found)-1].Time.Before(before) {
 				found = found[:len(found)-1]
 			}
 			for i := 0; i < len(found) && err == nil; i++ {
-				tx.DeleteAudit(found[i].ID)
+				tx.Audit().Delete(found[i].ID)
 			}
 			return err
 		})

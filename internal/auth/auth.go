@@ -71,7 +71,7 @@ func (s *Service) Authorize(ctx context.Context, who Identity, tenant string, n 
 	case n != Administer && !inTenant:
 		return tenant, fault.New(client.Forbidden, "nobody may use this route")
 	case who.Admin:
-		_, err := store.Read(ctx, s.store, func(v *store.View) (*store.Tenant, error) { return v.Tenant(tenant) })
+		_, err := store.Read(ctx, s.store, func(v *store.View) (*store.Tenant, error) { return v.Tenants().Get(tenant) })
 		if errors.Is(err, store.ErrNotFound) {
 			err = fault.New(client.Forbidden, "there is no tenant %q", tenant)
 		}

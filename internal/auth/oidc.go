@@ -141,7 +141,9 @@ func (s *Service) ByOIDC(ctx context.Context, o *OIDC, secret string, answer url
 	if err != nil {
 		return Identity{}, err
 	}
-	all, err := store.Read(ctx, s.store, (*store.View).Users)
+	all, err := store.Read(ctx, s.store, func(v *store.View) ([]*store.User, error) {
+		return v.Users().List()
+	})
 	if err != nil {
 		return Identity{}, err
 	}

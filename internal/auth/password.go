@@ -68,9 +68,9 @@ func (s *Service) noteLogin(ctx context.Context, user *store.User) {
 		return
 	}
 	_ = s.store.Update(ctx, func(tx *store.Tx) error { // a store that takes no writes may still be read
-		u, err := tx.User(user.Name)
+		u, err := tx.Users().Get(user.Name)
 		if err == nil {
-			tx.NoteLogin(u, time.Now())
+			tx.Users().NoteLogin(u, time.Now())
 		}
 		return err
 	})

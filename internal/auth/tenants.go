@@ -19,8 +19,8 @@ var validTenant = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9._-]{0,127}$`)
 // Tenants lists the tenants that a caller may enter.
 func (s *Service) Tenants(ctx context.Context, who Identity) ([]client.Tenant, error) {
 	return store.Read(ctx, s.store, func(v *store.View) (described []client.Tenant, err error) {
-		tenants, badTenants := v.Tenants()
-		users, badUsers := v.Users()
+		tenants, badTenants := v.Tenants().List()
+		users, badUsers := v.Users().List()
 		for _, t := range tenants {
 			if who.Oversees(t.Name) {
 				described = append(described, describeTenant(t, users))
@@ -55,8 +55,8 @@ func (s *Service) CreateTenant(ctx context.Context, name string) (client.Tenant,
 		return client.Tenant{}, fault.New(client.BadParameters, "%q cannot name a tenant: use up to 128 letters a to z, and after the first also digits and . _ -", name)
 	}
 	return s.changeTenant(ctx, name, func(tx *store.Tx) error {
-		_, err := tx.Tenant(name)
-		tx.PutTenant(&store.Tenant{Name: name, CreatedAt: time.Now()})
+		_, err := tx.Tenants().Get(name)
+		tx.Tenants().Put(&store.Tenant{Name: name, CreatedAt: time.Now()})
 		return checkAbsent("tenant", name, err)
 	})
 }
@@ -67,10 +67,10 @@ func (s *Service) TrustTenant(ctx context.Context, name string, trust client.Tru
 		return client.Tenant{}, fault.New(client.BadParameters, "give trusted, as true or false")
 	}
 	return s.changeTenant(ctx, name, func(tx *store.Tx) error {
-		t, err := tx.Tenant(name)
+		t, err := tx.Tenants().Get(name)
 		if err == nil {
 			t.Trusted, t.Shared = bool(*trust.Trusted), true
-			tx.PutTenant(t)
+			tx.Tenants().Put(t)
 		}
 		return err
 	})
@@ -79,9 +79,9 @@ func (s *Service) TrustTenant(ctx context.Context, name string, trust client.Tru
 // DeleteTenant removes a tenant that holds nothing and has no users.
 func (s *Service) DeleteTenant(ctx context.Context, name string) error {
 	return s.store.Update(ctx, func(tx *store.Tx) error {
-		_, badTenant := tx.Tenant(name)
-		users, badUsers := tx.Users()
-		occupied, badContent := tx.Occupied(name)
+		_, badTenant := tx.Tenants().Get(name)
+		users, badUsers := tx.Users().List()
+		occupied, badContent := tx.Tenants().Occupied(name)
 		switch err := cmp.Or(badTenant, badUsers, badContent); {
 		case err != nil:
 			return err
@@ -92,7 +92,7 @@ func (s *Service) DeleteTenant(ctx context.Context, name string) error {
 		case slices.ContainsFunc(users, func(u *store.User) bool { return u.Roles[name] != "" }):
 			return fault.New(client.DependentExists, "tenant %q still has users", name)
 		}
-		tx.DeleteTenant(name)
+		tx.Tenants().Delete(name)
 		return nil
 	})
 }
@@ -121,7 +121,7 @@ func (s *Service) RemoveMember(ctx context.Context, m client.Membership) error {
 		u, err := readMember(tx, m, true)
 		if err == nil {
 			delete(u.Roles, m.Tenant)
-			tx.PutUser(u)
+			tx.Users().Put(u)
 		}
 		return err
 	})
@@ -129,8 +129,8 @@ func (s *Service) RemoveMember(ctx context.Context, m client.Membership) error {
 
 // readMember returns a user who is in a tenant, or is not, as expected.
 func readMember(tx *store.Tx, m client.Membership, expected bool) (*store.User, error) {
-	_, badTenant := tx.Tenant(m.Tenant)
-	u, badUser := tx.User(m.User)
+	_, badTenant := tx.Tenants().Get(m.Tenant)
+	u, badUser := tx.Users().Get(m.User)
 	switch err := cmp.Or(badTenant, badUser); {
 	case err != nil:
 		return nil, err

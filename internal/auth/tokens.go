@@ -37,8 +37,8 @@ func (s *Service) ByToken(ctx context.Context, text string) (who Identity, err e
 		return who, errWrongToken
 	}
 	err = s.store.View(ctx, func(v *store.View) (err error) {
-		if who.Token, err = v.Token(id); err == nil {
-			who.User, err = v.User(who.Token.User)
+		if who.Token, err = v.Tokens().Get(id); err == nil {
+			who.User, err = v.Users().Get(who.Token.User)
 		}
 		return err
 	})
@@ -50,10 +50,10 @@ func (s *Service) ByToken(ctx context.Context, text string) (who Identity, err e
 		return Identity{}, errWrongToken
 	case now.Sub(who.Token.LastUsed) > noteEvery:
 		_ = s.store.Update(ctx, func(tx *store.Tx) error { // a store that takes no writes may still be read
-			t, err := tx.Token(id)
+			t, err := tx.Tokens().Get(id)
 			if err == nil {
 				t.LastUsed = now
-				tx.PutToken(t)
+				tx.Tokens().Put(t)
 			}
 			return err
 		})
@@ -69,14 +69,14 @@ func (s *Service) issue(ctx context.Context, user *store.User, t store.Token) (c
 	described := describeToken(&t, user)
 	described.Value = tokenPrefix + t.ID + "-" + secret
 	return described, s.store.Update(ctx, func(tx *store.Tx) error {
-		if _, err := tx.Owner(user.ID()); err != nil { // or the next user of that name would own the token
+		if _, err := tx.Users().Owner(user.ID()); err != nil { // or the next user of that name would own the token
 			return err
 		}
-		all, err := tx.Tokens()
+		all, err := tx.Tokens().List()
 		held := 0
 		for _, other := range all {
 			if other.Expired(t.CreatedAt) || other.ID == t.ID || other.From == t.ID {
-				tx.DeleteToken(other)
+				tx.Tokens().Delete(other)
 			} else if other.User == t.User {
 				held++
 			}
@@ -84,7 +84,7 @@ func (s *Service) issue(ctx context.Context, user *store.User, t store.Token) (c
 		if held >= tokensPerUser && t.ID != store.Admin {
 			return fault.New(client.Conflict, "user %q has %d tokens and sessions, which is the most: delete some", t.User, held)
 		}
-		tx.PutToken(&t)
+		tx.Tokens().Put(&t)
 		return err
 	})
 }
@@ -135,7 +135,7 @@ func (s *Service) StartSession(ctx context.Context, who Identity) (client.Token,
 }
 
 func readToken(v *store.View, who Identity, id string) (*store.Token, error) {
-	t, err := v.Token(id)
+	t, err := v.Tokens().Get(id)
 	if err == nil && !who.Admin && t.User != who.Name {
 		return nil, fmt.Errorf("token %q %w", id, store.ErrNotFound)
 	}
@@ -149,7 +149,7 @@ func (s *Service) Token(ctx context.Context, who Identity, id string) (client.To
 		if err != nil {
 			return client.Token{}, err
 		}
-		user, err := v.User(t.User)
+		user, err := v.Users().Get(t.User)
 		if err != nil {
 			return client.Token{}, err
 		}
@@ -160,12 +160,12 @@ func (s *Service) Token(ctx context.Context, who Identity, id string) (client.To
 // Tokens lists those that Token returns.
 func (s *Service) Tokens(ctx context.Context, who Identity) ([]client.Token, error) {
 	return store.Read(ctx, s.store, func(v *store.View) (described []client.Token, err error) {
-		all, err := v.Tokens()
+		all, err := v.Tokens().List()
 		for _, t := range all {
 			if !who.Admin && t.User != who.Name {
 				continue
 			}
-			user, err := v.User(t.User)
+			user, err := v.Users().Get(t.User)
 			if err != nil {
 				return nil, err
 			}
@@ -186,10 +186,10 @@ func (s *Service) DeleteToken(ctx context.Context, who Identity, id string) erro
 }
 
 func revoke(tx *store.Tx, doomed func(*store.Token) bool) error {
-	all, err := tx.Tokens()
+	all, err := tx.Tokens().List()
 	for _, t := range all {
 		if doomed(t) {
-			tx.DeleteToken(t)
+			tx.Tokens().Delete(t)
 		}
 	}
 	return err

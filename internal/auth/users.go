@@ -15,7 +15,7 @@ import (
 )
 
 func (s *Service) user(ctx context.Context, name string) (*store.User, error) {
-	return store.Read(ctx, s.store, func(v *store.View) (*store.User, error) { return v.User(name) })
+	return store.Read(ctx, s.store, func(v *store.View) (*store.User, error) { return v.Users().Get(name) })
 }
 
 // User returns one user.
@@ -29,7 +29,9 @@ func (s *Service) User(ctx context.Context, name string) (client.User, error) {
 
 // Users lists all users.
 func (s *Service) Users(ctx context.Context) (described []client.User, err error) {
-	all, err := store.Read(ctx, s.store, (*store.View).Users)
+	all, err := store.Read(ctx, s.store, func(v *store.View) ([]*store.User, error) {
+		return v.Users().List()
+	})
 	for _, u := range all {
 		described = append(described, s.Describe(u))
 	}
@@ -65,7 +67,7 @@ func (s *Service) CreateUser(ctx context.Context, request client.NewUser) (clien
 		return client.User{}, err
 	}
 	return s.Describe(u), s.store.Update(ctx, func(tx *store.Tx) error {
-		all, err := tx.Users()
+		all, err := tx.Users().List()
 		for _, other := range all {
 			if other.Name == u.Name {
 				return fault.New(client.Conflict, "user %q exists already", u.Name)
@@ -73,7 +75,7 @@ func (s *Service) CreateUser(ctx context.Context, request client.NewUser) (clien
 				return fault.New(client.Conflict, "user %q has that oidc_subject already", other.Name)
 			}
 		}
-		tx.PutUser(u)
+		tx.Users().Put(u)
 		return err
 	})
 }
@@ -109,7 +111,7 @@ func (s *Service) ChangeUser(ctx context.Context, who Identity, name string, cha
 		return changed, fault.New(client.BadParameters, "give a password, a role or an action")
 	}
 	err = s.store.Update(ctx, func(tx *store.Tx) error {
-		u, err := tx.User(name)
+		u, err := tx.Users().Get(name)
 		if err != nil {
 			return err
 		}
@@ -141,15 +143,15 @@ func (s *Service) act(u *store.User, action string) error {
 
 // putUser also marks the tenants that an ordinary user may now change.
 func putUser(tx *store.Tx, u *store.User) error {
-	tx.PutUser(u)
+	tx.Users().Put(u)
 	for name, role := range u.Roles {
-		t, err := tx.Tenant(name)
+		t, err := tx.Tenants().Get(name)
 		if err != nil {
 			return err
 		}
 		if !t.Shared && !u.Admin && role != store.Viewer {
 			t.Shared = true
-			tx.PutTenant(t)
+			tx.Tenants().Put(t)
 		}
 	}
 	return nil
@@ -158,7 +160,7 @@ func putUser(tx *store.Tx, u *store.User) error {
 // DeleteUser removes a user who is in no tenant, with their tokens.
 func (s *Service) DeleteUser(ctx context.Context, name string) error {
 	return s.store.Update(ctx, func(tx *store.Tx) error {
-		u, err := tx.User(name)
+		u, err := tx.Users().Get(name)
 		switch {
 		case err != nil:
 			return err
@@ -167,7 +169,7 @@ func (s *Service) DeleteUser(ctx context.Context, name string) error {
 		case len(u.Roles) > 0:
 			return fault.New(client.DependentExists, "user %q is still in the tenants %s", name, strings.Join(slices.Sorted(maps.Keys(u.Roles)), ", "))
 		}
-		tx.DeleteUser(u)
+		tx.Users().Delete(u)
 		return revoke(tx, func(t *store.Token) bool { return t.User == name })
 	})
 }

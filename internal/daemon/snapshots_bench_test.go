@@ -33,9 +33,9 @@ func BenchmarkBackup(b *testing.B) {
 			for i := range 1000 {
 				k := store.DeploymentKey{Tenant: store.DefaultTenant, ID: fmt.Sprintf("d%02d%03d", batch, i)}
 				e := &store.Execution{ID: store.ExecutionID(k.ID), Deployment: k, Status: store.Terminated, CreatedAt: time.Now()}
-				tx.PutDeployment(&store.Deployment{DeploymentKey: k, CreatedAt: e.CreatedAt})
-				tx.AppendEvents(e, events...)
-				tx.PutExecution(e)
+				tx.Deployments().Put(&store.Deployment{DeploymentKey: k, CreatedAt: e.CreatedAt})
+				tx.Events().Append(e, events...)
+				tx.Executions().Put(e)
 			}
 			return nil
 		}))

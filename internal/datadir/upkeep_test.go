@@ -33,7 +33,7 @@ func filled(t *testing.T) Dir {
 	must(t, err)
 	must(t, errors.Join(s.Update(t.Context(), func(tx *store.Tx) error {
 		for i := range 200 {
-			tx.PutDeployment(&store.Deployment{DeploymentKey: store.DeploymentKey{Tenant: "t", ID: fmt.Sprint("d", i)}})
+			tx.Deployments().Put(&store.Deployment{DeploymentKey: store.DeploymentKey{Tenant: "t", ID: fmt.Sprint("d", i)}})
 		}
 		return nil
 	}), s.Close(), d.Compact(t.Context(), "")))
@@ -103,7 +103,9 @@ func TestCompactionGivesBackWhatWasDeleted(t *testing.T) {
 	s, err := d.ReadChecked(t.Context(), "", "")
 	must(t, err)
 	defer s.Close()
-	if all, err := store.Read(t.Context(), s, (*store.View).AllDeployments); len(all) != 200 {
+	if all, err := store.Read(t.Context(), s, func(v *store.View) ([]store.DeploymentKey, error) {
+		return v.Deployments().Keys()
+	}); len(all) != 200 {
 		t.Errorf("%d deployments are left (%v)", len(all), err)
 	}
 }

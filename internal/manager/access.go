@@ -103,7 +103,7 @@ func (a *Access) Tally(ctx context.Context, q store.Query, fields []string, coun
 }
 
 func (a *Access) readDeployment(v *store.View, id string) (*store.Deployment, error) {
-	d, err := v.Deployment(a.deploymentKey(id))
+	d, err := v.Deployments().Get(a.deploymentKey(id))
 	if err == nil && !a.sees(d.Visibility, d.CreatedBy) {
 		return nil, absent("deployment", id)
 	}
@@ -123,7 +123,7 @@ func (a *Access) hides(v *store.View, deployment string) (bool, error) {
 	if a.oversees {
 		return false, nil
 	}
-	d, err := optional(v.Deployment(a.deploymentKey(deployment)))
+	d, err := optional(v.Deployments().Get(a.deploymentKey(deployment)))
 	return d != nil && !a.sees(d.Visibility, d.CreatedBy), err
 }
 
@@ -137,7 +137,7 @@ func (a *Access) checkVisible(ctx context.Context, deployment string) error {
 
 // withoutPrivate drops the items of the deployments that are kept from the caller.
 func withoutPrivate[T any](ctx context.Context, a *Access, items []T, deploymentOf func(T) string) ([]T, error) {
-	private, err := store.Read(ctx, a.store, func(v *store.View) ([]string, error) { return v.PrivateDeployments(a.scope()) })
+	private, err := store.Read(ctx, a.store, func(v *store.View) ([]string, error) { return v.Deployments().Private(a.scope()) })
 	if err != nil {
 		return nil, err
 	}
@@ -148,7 +148,7 @@ func withoutPrivate[T any](ctx context.Context, a *Access, items []T, deployment
 }
 
 func (a *Access) readBlueprint(v *store.View, id string) (*store.Blueprint, error) {
-	b, err := v.Blueprint(a.blueprintKey(id))
+	b, err := v.Blueprints().Get(a.blueprintKey(id))
 	if err == nil && !a.sees(b.Visibility, b.CreatedBy) {
 		return nil, absent("blueprint", id)
 	}
@@ -164,7 +164,7 @@ func (a *Access) changeableBlueprint(v *store.View, id string) (*store.Blueprint
 }
 
 func (a *Access) readSecret(v *store.View, key string) (*store.Secret, error) {
-	s, err := v.Secret(a.tenant, key)
+	s, err := v.Secrets().Get(a.tenant, key)
 	if err == nil && !a.sees(s.Visibility, s.CreatedBy) {
 		return nil, absent("secret", key)
 	}
@@ -206,7 +206,7 @@ func (a *Access) deploymentVisibility(present store.Visibility, wanted string) (
 
 // checkUnique refuses to make a record global while another tenant has its id.
 func checkUnique[T any](v *store.View, noun, home, id string, read func(tenant string) (*T, error)) error {
-	tenants, err := v.Tenants()
+	tenants, err := v.Tenants().List()
 	for _, t := range tenants {
 		if t.Name == home {
 			continue
@@ -223,6 +223,6 @@ func (*Access) checkBlueprintUnique(v *store.View, b *store.Blueprint) error {
 		return nil
 	}
 	return checkUnique(v, "blueprint", b.Tenant, b.ID, func(tenant string) (*store.Blueprint, error) {
-		return v.Blueprint(store.BlueprintKey{Tenant: tenant, ID: b.ID})
+		return v.Blueprints().Get(store.BlueprintKey{Tenant: tenant, ID: b.ID})
 	})
 }

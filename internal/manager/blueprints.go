@@ -51,7 +51,9 @@ func (a *Access) Blueprint(ctx context.Context, id string) (client.Blueprint, er
 
 // Blueprints returns a page of blueprints, and how many all pages hold.
 func (a *Access) Blueprints(ctx context.Context, q store.Query) ([]client.Blueprint, int, error) {
-	return find(ctx, a, q, (*store.View).FindBlueprints, a.describeBlueprint)
+	return find(ctx, a, q, func(v *store.View, q store.Query) ([]*store.Blueprint, int, error) {
+		return v.Blueprints().Find(q)
+	}, a.describeBlueprint)
 }
 
 // BlueprintArchive returns a blueprint's files as a zip archive with one top folder. The caller closes it.
@@ -95,7 +97,7 @@ func (a *Access) DeleteBlueprint(ctx context.Context, id string, force bool) err
 				return err
 			}
 		}
-		tx.DeleteBlueprint(a.blueprintKey(id))
+		tx.Blueprints().Delete(a.blueprintKey(id))
 		return nil
 	})
 }
@@ -121,7 +123,7 @@ func (a *Access) dropSuperseded(tx *store.Tx, d *store.Deployment) error {
 	if d.Revision == 1 && d.Next == "" {
 		return nil
 	}
-	all, _, err := tx.FindBlueprints(store.Where(a.tenant, store.ForField, d.ID))
+	all, _, err := tx.Blueprints().Find(store.Where(a.tenant, store.ForField, d.ID))
 	for _, b := range all {
 		if b.Visibility == store.Global || b.ID == d.Blueprint {
 			continue
@@ -131,7 +133,7 @@ func (a *Access) dropSuperseded(tx *store.Tx, d *store.Deployment) error {
 			return err
 		}
 		if len(importers) == 0 && !slices.ContainsFunc(deployments, func(id string) bool { return id != d.ID }) {
-			tx.DeleteBlueprint(b.BlueprintKey)
+			tx.Blueprints().Delete(b.BlueprintKey)
 		}
 	}
 	return err
@@ -141,7 +143,7 @@ func (a *Access) dropSuperseded(tx *store.Tx, d *store.Deployment) error {
 func (a *Access) usersOf(v *store.View, b *store.Blueprint) (deployments, importers []string, err error) {
 	tenants := []*store.Tenant{{Name: b.Tenant}}
 	if b.Visibility == store.Global {
-		if tenants, err = v.Tenants(); err != nil {
+		if tenants, err = v.Tenants().List(); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -152,9 +154,9 @@ func (a *Access) usersOf(v *store.View, b *store.Blueprint) (deployments, import
 		return id
 	}
 	for _, t := range tenants {
-		present, _, badPresent := v.FindDeployments(store.Where(t.Name, "blueprint_id", b.ID))
-		other, _, badOther := v.FindDeployments(store.Where(t.Name, store.ReturnsField, b.ID))
-		importing, _, badImporting := v.FindBlueprints(store.Where(t.Name, store.ImportsField, b.ID))
+		present, _, badPresent := v.Deployments().Find(store.Where(t.Name, "blueprint_id", b.ID))
+		other, _, badOther := v.Deployments().Find(store.Where(t.Name, store.ReturnsField, b.ID))
+		importing, _, badImporting := v.Blueprints().Find(store.Where(t.Name, store.ImportsField, b.ID))
 		if err := cmp.Or(badPresent, badOther, badImporting); err != nil {
 			return nil, nil, err
 		}

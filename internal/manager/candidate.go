@@ -29,7 +29,7 @@ func (a *Access) stage(ctx context.Context, c *candidate) error {
 	}
 	if !c.spool.InMemory() {
 		old, err := optional(store.Read(ctx, a.store, func(v *store.View) (*store.Blueprint, error) {
-			return v.Blueprint(c.record.BlueprintKey)
+			return v.Blueprints().Get(c.record.BlueprintKey)
 		}))
 		if err != nil || old != nil && sameFiles(old, c.record) {
 			return err

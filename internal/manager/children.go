@@ -33,13 +33,13 @@ func (m *Manager) forComponent(call *plugins.Call) component.Manager {
 	access := m.As(call.Tenant, "")
 	access.oversees, access.shared = false, true
 	_ = m.store.View(context.Background(), func(v *store.View) error {
-		parent, err := v.Deployment(access.deploymentKey(call.Deployment))
+		parent, err := v.Deployments().Get(access.deploymentKey(call.Deployment))
 		if err == nil {
 			access.user, access.shared = parent.CreatedBy, parent.Visibility != store.Private
-			access.oversees, err = v.Oversees(parent)
+			access.oversees, err = v.Deployments().Oversees(parent)
 		}
 		access.starter = access.user
-		if execution, missing := v.Execution(store.ExecutionID(call.Execution)); missing == nil { // a preflight has none
+		if execution, missing := v.Executions().Get(store.ExecutionID(call.Execution)); missing == nil { // a preflight has none
 			access.starter = execution.CreatedBy
 		}
 		return err
@@ -147,7 +147,7 @@ func (c children) Deployment(ctx context.Context, id string) (component.Deployme
 
 func (c children) CreateDeployment(ctx context.Context, d component.NewDeployment) error {
 	parent, err := store.Read(ctx, c.access.store, func(v *store.View) (*store.Deployment, error) {
-		return v.Deployment(c.access.deploymentKey(c.call.Deployment))
+		return v.Deployments().Get(c.access.deploymentKey(c.call.Deployment))
 	})
 	if err != nil {
 		return err
@@ -201,7 +201,7 @@ func (c children) Depend(ctx context.Context, id, reason string, stands bool) er
 		return plugins.Fatalf("deployment %q cannot depend on itself", id)
 	}
 	return forPlugin(c.access.store.Update(ctx, func(tx *store.Tx) error {
-		consumer, err := tx.Deployment(c.access.deploymentKey(c.call.Deployment))
+		consumer, err := tx.Deployments().Get(c.access.deploymentKey(c.call.Deployment))
 		if err != nil {
 			return err
 		}
@@ -214,8 +214,8 @@ func (c children) Depend(ctx context.Context, id, reason string, stands bool) er
 		} else {
 			undepend(consumer, provider, reason)
 		}
-		tx.PutDeployment(consumer)
-		tx.PutDeployment(provider)
+		tx.Deployments().Put(consumer)
+		tx.Deployments().Put(provider)
 		return nil
 	}))
 }

@@ -165,7 +165,7 @@ func (c children) Relabel(ctx context.Context, id string, old, wanted []map[stri
 			labels.add(label.Key, label.Value)
 		}
 		d.Labels = labels
-		tx.PutDeployment(d)
+		tx.Deployments().Put(d)
 		return labels.check()
 	}))
 }

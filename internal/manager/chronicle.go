@@ -13,7 +13,7 @@ func (a *Access) pageOfHistory(v *store.View, q EventQuery) ([]client.Event, int
 	if hidden, err := a.hides(v, q.Deployment); hidden || err != nil {
 		return nil, 0, err
 	}
-	span, err := v.SpanEvents(a.deploymentKey(q.Deployment), q.Offset, q.Size, q.Descending)
+	span, err := v.Events().Span(a.deploymentKey(q.Deployment), q.Offset, q.Size, q.Descending)
 	if err != nil {
 		return nil, 0, err
 	}

@@ -46,7 +46,7 @@ func (a *Access) CreateDeployment(ctx context.Context, id string, request client
 		return client.Deployment{}, err
 	}
 	err = a.store.Update(ctx, func(tx *store.Tx) error {
-		tx.Conceal(d.Record().DeploymentKey, secrets...)
+		tx.Deployments().Conceal(d.Record().DeploymentKey, secrets...)
 		return cmp.Or(a.insert(tx, d, blueprint, (*store.Environments)(request.Environments)), putDeclared(tx, d.Record().DeploymentKey, schedules))
 	})
 	return a.describeFully(d), err
@@ -176,15 +176,15 @@ func (a *Access) applySettings(ctx context.Context, d *workflow.Deployment) erro
 
 func (a *Access) insert(tx *store.Tx, d *workflow.Deployment, blueprint *store.Blueprint, environments *store.Environments) error {
 	record, p := *d.Record(), d.Topology().Plan()
-	if _, err := tx.Tenant(record.Tenant); err != nil { // it may have been deleted meanwhile
+	if _, err := tx.Tenants().Get(record.Tenant); err != nil { // it may have been deleted meanwhile
 		return err
 	}
-	if current, err := tx.Blueprint(blueprint.BlueprintKey); err != nil {
+	if current, err := tx.Blueprints().Get(blueprint.BlueprintKey); err != nil {
 		return err
 	} else if current.Digest != blueprint.Digest {
 		return fault.New(client.Conflict, "blueprint %q was replaced meanwhile: try again", blueprint.ID)
 	}
-	if rival, err := optional(tx.Deployment(record.DeploymentKey)); err != nil {
+	if rival, err := optional(tx.Deployments().Get(record.DeploymentKey)); err != nil {
 		return err
 	} else if rival != nil {
 		return fault.New(client.Conflict, "deployment %q exists already", record.ID)
@@ -192,11 +192,11 @@ func (a *Access) insert(tx *store.Tx, d *workflow.Deployment, blueprint *store.B
 	if err := a.manager.linkProviders(tx, &record, p); err != nil {
 		return err
 	}
-	tx.Revise(&record, p, store.NewRevision(p, blueprint.ID, environments, record.CreatedBy))
+	tx.Revisions().Revise(&record, p, store.NewRevision(p, blueprint.ID, environments, record.CreatedBy))
 	record.Size = d.Topology().Size()
-	tx.PutDeployment(&record)
+	tx.Deployments().Put(&record)
 	for _, instance := range d.Topology().Records() {
-		tx.PutInstance(record.DeploymentKey, instance)
+		tx.Instances().Put(record.DeploymentKey, instance)
 	}
 	return nil
 }

@@ -67,7 +67,7 @@ func scheduleRequest(ctx context.Context, d *workflow.Deployment, fields value.M
 // putDeclared makes a deployment's declared schedules those given. One whose
 // declaration is as before keeps its state, and an operator's own are left alone.
 func putDeclared(tx *store.Tx, deployment store.DeploymentKey, declared []*store.Schedule) error {
-	existing, err := tx.Schedules(deployment)
+	existing, err := tx.Schedules().List(deployment)
 	if err != nil {
 		return err
 	}
@@ -84,13 +84,13 @@ func putDeclared(tx *store.Tx, deployment store.DeploymentKey, declared []*store
 			}
 			s.Revision, s.Latest, s.Forgiven = before.Revision, before.Latest, true
 		}
-		if err := tx.PutSchedule(s); err != nil {
+		if err := tx.Schedules().Put(s); err != nil {
 			return err
 		}
 	}
 	for _, s := range old {
 		if s.Declared != "" {
-			tx.DeleteSchedule(s)
+			tx.Schedules().Delete(s)
 		}
 	}
 	return nil

@@ -41,13 +41,13 @@ func (*Manager) linkProviders(tx *store.Tx, d *store.Deployment, p *plan.Plan) e
 	const reason = "get_capability"
 	wanted := capabilityProviders(p, d)
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(wanted, d.Providers)))) {
-		provider, err := optional(tx.Deployment(store.DeploymentKey{Tenant: d.Tenant, ID: id}))
+		provider, err := optional(tx.Deployments().Get(store.DeploymentKey{Tenant: d.Tenant, ID: id}))
 		if err != nil {
 			return err
 		} else if provider == nil { // one of the blueprint's own Components may yet make it
 			continue
 		}
-		switch sees, err := tx.Sees(d, provider.Visibility, provider.CreatedBy); {
+		switch sees, err := tx.Deployments().Sees(d, provider.Visibility, provider.CreatedBy); {
 		case err != nil:
 			return err
 		case sees && slices.Contains(wanted, id):
@@ -55,7 +55,7 @@ func (*Manager) linkProviders(tx *store.Tx, d *store.Deployment, p *plan.Plan) e
 		default:
 			undepend(d, provider, reason)
 		}
-		tx.PutDeployment(provider)
+		tx.Deployments().Put(provider)
 	}
 	return nil
 }
@@ -63,13 +63,13 @@ func (*Manager) linkProviders(tx *store.Tx, d *store.Deployment, p *plan.Plan) e
 // release takes back all that a deployment depended on.
 func (a *Access) release(tx *store.Tx, consumer *store.Deployment) error {
 	for _, id := range consumer.Providers {
-		provider, err := optional(tx.Deployment(a.deploymentKey(id)))
+		provider, err := optional(tx.Deployments().Get(a.deploymentKey(id)))
 		if err != nil {
 			return err
 		}
 		if provider != nil {
 			delete(provider.Consumers, consumer.ID)
-			tx.PutDeployment(provider)
+			tx.Deployments().Put(provider)
 		}
 	}
 	return dropLeftSecrets(tx, consumer)
@@ -79,7 +79,7 @@ func (a *Access) release(tx *store.Tx, consumer *store.Deployment) error {
 // one that it needs, such as a Component's child.
 func (a *Access) checkShareable(v *store.View, d *store.Deployment) error {
 	for _, id := range d.Providers {
-		provider, err := optional(v.Deployment(a.deploymentKey(id)))
+		provider, err := optional(v.Deployments().Get(a.deploymentKey(id)))
 		if err != nil {
 			return err
 		}
@@ -103,7 +103,7 @@ func checkUnneeded(d *store.Deployment, action, aside string) error {
 // installed. A Component's child goes with its node.
 func (a *Access) checkChildrenGone(ctx context.Context, parent string) error {
 	all, err := store.Read(ctx, a.store, func(v *store.View) ([]*store.Deployment, error) {
-		all, _, err := v.FindDeployments(store.Where(a.tenant, store.LabelField, component.ParentLabel+":"+parent))
+		all, _, err := v.Deployments().Find(store.Where(a.tenant, store.LabelField, component.ParentLabel+":"+parent))
 		return all, err
 	})
 	var children []string

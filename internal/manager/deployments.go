@@ -36,7 +36,7 @@ func (a *Access) Deployment(ctx context.Context, id string) (client.Deployment, 
 }
 
 func (a *Access) explainAbsence(ctx context.Context, id string, cause error) error {
-	at, err := store.Read(ctx, a.store, func(v *store.View) (time.Time, error) { return v.DeletedAt(a.deploymentKey(id)) })
+	at, err := store.Read(ctx, a.store, func(v *store.View) (time.Time, error) { return v.Deployments().DeletedAt(a.deploymentKey(id)) })
 	if err != nil || !errors.Is(cause, store.ErrNotFound) {
 		return cause
 	}
@@ -48,7 +48,9 @@ func (a *Access) explainAbsence(ctx context.Context, id string, cause error) err
 // Deployments returns a page of deployments, and how many all pages hold. It
 // reads no plan.
 func (a *Access) Deployments(ctx context.Context, q store.Query) ([]client.Deployment, int, error) {
-	return find(ctx, a, q, (*store.View).FindDeployments, a.describeDeployment)
+	return find(ctx, a, q, func(v *store.View, q store.Query) ([]*store.Deployment, int, error) {
+		return v.Deployments().Find(q)
+	}, a.describeDeployment)
 }
 
 // Outputs evaluates a deployment's outputs. They are what the blueprint chose
@@ -123,7 +125,7 @@ func (a *Access) deleteDeployment(ctx context.Context, id string, force bool, by
 		if err := cmp.Or(a.release(tx, d), a.dropSuperseded(tx, d)); err != nil {
 			return err
 		}
-		return tx.DeleteDeployment(d.DeploymentKey, time.Now())
+		return tx.Deployments().Delete(d.DeploymentKey, time.Now())
 	})
 	if err != nil {
 		return err
@@ -132,7 +134,7 @@ func (a *Access) deleteDeployment(ctx context.Context, id string, force bool, by
 }
 
 func checkUninstalled(v *store.View, d *store.Deployment) error {
-	instances, err := v.Instances(d.DeploymentKey)
+	instances, err := v.Instances().List(d.DeploymentKey)
 	var live []string
 	for _, instance := range instances {
 		if !instance.State.Absent() {

@@ -50,7 +50,7 @@ func (a *Access) ChangeDeployment(ctx context.Context, id string, change client.
 			badVisibility = a.checkShareable(&tx.View, d)
 		}
 		d.Labels, d.Visibility, d.DisplayName = labels, visibility, cmp.Or(change.DisplayName, d.DisplayName)
-		tx.PutDeployment(d)
+		tx.Deployments().Put(d)
 		changed = a.describeDeployment(d)
 		return cmp.Or(badLabels, badVisibility)
 	})
@@ -70,7 +70,7 @@ func (a *Access) ChangeBlueprint(ctx context.Context, id string, change client.D
 		if b.Labels, b.Visibility = labels, visibility; widened {
 			err = a.checkBlueprintUnique(&tx.View, b)
 		}
-		tx.ChangeBlueprint(b)
+		tx.Blueprints().Change(b)
 		changed = a.describeBlueprint(b)
 		return cmp.Or(badLabels, badVisibility, err)
 	})

@@ -25,7 +25,7 @@ func (a *Access) Holdups(ctx context.Context, id string) (drawing.Holdups, error
 		if err != nil {
 			return nil, err
 		}
-		return v.Journal(execution.ID)
+		return v.Executions().Journal(execution.ID)
 	})
 	return drawing.FindHoldups(journal), err
 }

@@ -82,7 +82,7 @@ func readEvents(v *store.View, executions []*store.Execution, q EventQuery) (pag
 		case q.Match == nil && (len(page) == q.Size || total+execution.Events <= q.Offset):
 			total += execution.Events
 		case q.Match == nil:
-			err = v.Events(execution.ID, max(q.Offset-total, 0), func(event model.Event) bool {
+			err = v.Events().Scan(execution.ID, max(q.Offset-total, 0), func(event model.Event) bool {
 				if len(page) < q.Size {
 					page = append(page, describeEvent(execution, event))
 				}
@@ -90,7 +90,7 @@ func readEvents(v *store.View, executions []*store.Execution, q EventQuery) (pag
 			})
 			total += execution.Events
 		default:
-			err = v.Events(execution.ID, 0, func(event model.Event) bool {
+			err = v.Events().Scan(execution.ID, 0, func(event model.Event) bool {
 				if described := describeEvent(execution, event); q.Match(described) {
 					if total++; total > q.Offset && len(page) < q.Size {
 						page = append(page, described)

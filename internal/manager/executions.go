@@ -154,7 +154,7 @@ func (a *Access) executionRecord(ctx context.Context, id string) (*store.Executi
 }
 
 func (a *Access) readExecution(v *store.View, id string) (*store.Execution, error) {
-	execution, err := v.Execution(store.ExecutionID(id))
+	execution, err := v.Executions().Get(store.ExecutionID(id))
 	if err != nil {
 		return nil, err
 	}
@@ -183,12 +183,14 @@ func (a *Access) history(v *store.View, deployment string) ([]*store.Execution, 
 	if hidden, err := a.hides(v, deployment); hidden || deployment == "" || err != nil {
 		return nil, err
 	}
-	return v.Executions(a.deploymentKey(deployment))
+	return v.Executions().List(a.deploymentKey(deployment))
 }
 
 // FindExecutions returns a page of executions, and how many all pages hold.
 func (a *Access) FindExecutions(ctx context.Context, q store.Query) ([]client.Execution, int, error) {
-	return find(ctx, a, q, (*store.View).FindExecutions, a.describeExecution)
+	return find(ctx, a, q, func(v *store.View, q store.Query) ([]*store.Execution, int, error) {
+		return v.Executions().Find(q)
+	}, a.describeExecution)
 }
 
 func (a *Access) describeExecution(e *store.Execution) client.Execution {

@@ -22,14 +22,14 @@ type attempt struct {
 func (a attempt) succeeded() bool { return a.execution.Status == store.Terminated }
 
 func attemptsOf(v *store.View, d *store.Deployment) ([]attempt, error) {
-	updates, err := v.Updates(d.DeploymentKey)
+	updates, err := v.Revisions().Updates(d.DeploymentKey)
 	attempts := make([]attempt, len(updates))
 	for i := 0; i < len(updates) && err == nil; i++ {
 		attempts[i] = attempt{Update: updates[i], reached: d.Revision}
 		if i+1 < len(updates) {
 			attempts[i].reached = updates[i+1].From
 		}
-		attempts[i].execution, err = v.Execution(updates[i].To.Execution)
+		attempts[i].execution, err = v.Executions().Get(updates[i].To.Execution)
 	}
 	return attempts, err
 }
@@ -69,7 +69,7 @@ func rollbackTarget(v *store.View, d *store.Deployment, number int) (*store.Revi
 	case number < 0 || number > d.Revision:
 		return nil, fault.New(client.BadParameters, "deployment %q has no revision %d: its revisions are 1 to %d", d.ID, number, d.Revision)
 	}
-	target, err := v.Revision(d.DeploymentKey, number)
+	target, err := v.Revisions().Get(d.DeploymentKey, number)
 	if err == nil && target.Expired {
 		err = fault.New(client.BadParameters, "the files of revision %d have been deleted for their age: apply them anew", number)
 	}
@@ -77,7 +77,7 @@ func rollbackTarget(v *store.View, d *store.Deployment, number int) (*store.Revi
 }
 
 func redactorOf(v *store.View, key store.DeploymentKey) (*redact.Redactor, error) {
-	concealed, err := v.Concealed(key)
+	concealed, err := v.Deployments().Concealed(key)
 	return redact.New(concealed), err
 }
 
@@ -97,7 +97,7 @@ func (a *Access) Revisions(ctx context.Context, id string) ([]client.Revision, e
 		if err != nil {
 			return nil, err
 		}
-		revisions, err := v.Revisions(key)
+		revisions, err := v.Revisions().List(key)
 		for _, r := range revisions {
 			// A repeat may have finished what the update that brought it did not.
 			finished := func(a attempt) bool { return a.reached == r.Number && a.succeeded() }
@@ -108,7 +108,7 @@ func (a *Access) Revisions(ctx context.Context, id string) ([]client.Revision, e
 				Number: r.Number, Blueprint: r.Blueprint, Inputs: showInputs(redactor, r.Inputs, r.HiddenInputs),
 				Execution: string(r.Execution), Origin: a.origin(r.CreatedAt, r.CreatedBy),
 			}
-			if execution, err := optional(v.Execution(r.Execution)); err != nil {
+			if execution, err := optional(v.Executions().Get(r.Execution)); err != nil {
 				return nil, err
 			} else if execution != nil {
 				shown.Status = client.Status(execution.Status)
@@ -137,7 +137,7 @@ func (a *Access) Updates(ctx context.Context, deployment string) ([]client.Updat
 		if q.Scopes[0] = a.scope(); deployment != "" {
 			q.Where = append(q.Where, store.Filter{Field: "deployment_id", Values: []string{deployment}})
 		}
-		executions, _, err := v.FindExecutions(q)
+		executions, _, err := v.Executions().Find(q)
 		for _, execution := range executions {
 			update, err := a.readUpdate(v, execution)
 			if found, err := optional(&update, err); err != nil {
@@ -151,11 +151,11 @@ func (a *Access) Updates(ctx context.Context, deployment string) ([]client.Updat
 }
 
 func (a *Access) readUpdate(v *store.View, execution *store.Execution) (client.Update, error) {
-	update, err := v.Update(execution.Deployment, execution.ID)
+	update, err := v.Revisions().Update(execution.Deployment, execution.ID)
 	if err != nil {
 		return client.Update{}, err
 	}
-	old, err := v.Revision(execution.Deployment, update.From)
+	old, err := v.Revisions().Get(execution.Deployment, update.From)
 	if err != nil {
 		return client.Update{}, err
 	}

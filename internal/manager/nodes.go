@@ -59,7 +59,9 @@ func (a *Access) Nodes(ctx context.Context, deployments []string) ([]client.Node
 
 // FindNodes returns a page of all deployments' nodes, and how many all pages hold.
 func (a *Access) FindNodes(ctx context.Context, q store.ContentQuery) ([]client.Node, int, error) {
-	return gatherPage(ctx, a, q, (*store.View).ShareNodes, describeNodes)
+	return gatherPage(ctx, a, q, func(v *store.View, q store.ContentQuery) ([]store.Share, int, error) {
+		return v.Instances().ShareNodes(q)
+	}, describeNodes)
 }
 
 func describeNodes(d *workflow.Deployment) []client.Node {
@@ -82,9 +84,13 @@ func (a *Access) NodeInstances(ctx context.Context, deployments []string) ([]cli
 // FindNodeInstances returns a page of all deployments' instances, and how many all pages hold.
 func (a *Access) FindNodeInstances(ctx context.Context, q store.ContentQuery) (page []client.NodeInstance, total int, err error) {
 	if !q.ByNode && len(q.Nodes)+len(q.IDs) == 0 {
-		return gatherPage(ctx, a, q, (*store.View).ShareInstances, describeInstances)
+		return gatherPage(ctx, a, q, func(v *store.View, q store.ContentQuery) ([]store.Share, int, error) {
+			return v.Instances().Share(q)
+		}, describeInstances)
 	}
-	homes, total, err := locate(ctx, a, q, (*store.View).FindInstances)
+	homes, total, err := locate(ctx, a, q, func(v *store.View, q store.ContentQuery) ([]store.Home, int, error) {
+		return v.Instances().Find(q)
+	})
 	if err != nil {
 		return nil, 0, err
 	}
@@ -137,7 +143,9 @@ func (a *Access) NodeInstance(ctx context.Context, id string) (client.NodeInstan
 
 func (a *Access) findInstance(ctx context.Context, id plan.InstanceID) (*workflow.Deployment, *model.Instance, error) {
 	notFound := fmt.Errorf("node instance %q %w", id, store.ErrNotFound)
-	homes, _, err := locate(ctx, a, store.ContentQuery{IDs: []string{string(id)}, Size: 1}, (*store.View).FindInstances)
+	homes, _, err := locate(ctx, a, store.ContentQuery{IDs: []string{string(id)}, Size: 1}, func(v *store.View, q store.ContentQuery) ([]store.Home, int, error) {
+		return v.Instances().Find(q)
+	})
 	if len(homes) == 0 || err != nil {
 		return nil, nil, cmp.Or(err, notFound)
 	}
@@ -161,11 +169,11 @@ func (a *Access) UpdateNodeInstance(ctx context.Context, id string, update clien
 		return client.NodeInstance{}, err
 	}
 	err = a.store.Update(ctx, func(tx *store.Tx) error {
-		owner, err := tx.Deployment(d.Record().DeploymentKey)
+		owner, err := tx.Deployments().Get(d.Record().DeploymentKey)
 		if err != nil {
 			return err
 		}
-		if record, err = tx.Instance(owner.DeploymentKey, plan.InstanceID(id)); err != nil {
+		if record, err = tx.Instances().Get(owner.DeploymentKey, plan.InstanceID(id)); err != nil {
 			return err
 		}
 		switch {
@@ -176,8 +184,8 @@ func (a *Access) UpdateNodeInstance(ctx context.Context, id string, update clien
 		}
 		applyUpdate(d, record, update)
 		owner.TakeLease() // so that a workflow planned from the old record is planned again
-		tx.PutDeployment(owner)
-		tx.PutInstance(owner.DeploymentKey, record)
+		tx.Deployments().Put(owner)
+		tx.Instances().Put(owner.DeploymentKey, record)
 		return nil
 	})
 	if err != nil {

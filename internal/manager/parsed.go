@@ -82,8 +82,8 @@ func (a *Access) parseStored(
 		if parsed = a.manager.parsed.get(edition); parsed != nil || err != nil {
 			return err
 		}
-		if files, err = v.Archive(record.BlueprintKey); err == nil {
-			downloads, err = v.Downloads(record.BlueprintKey)
+		if files, err = v.Blueprints().Archive(record.BlueprintKey); err == nil {
+			downloads, err = v.Blueprints().Downloads(record.BlueprintKey)
 		}
 		return err
 	})

@@ -20,16 +20,16 @@ func (a *Access) DeleteExecutions(ctx context.Context, q store.Query) (deleted i
 		err := a.store.Update(ctx, func(tx *store.Tx) error {
 			count = 0
 			for _, listed := range some {
-				e, err := optional(tx.Execution(store.ExecutionID(listed.ID)))
+				e, err := optional(tx.Executions().Get(store.ExecutionID(listed.ID)))
 				needs := store.Needs{Record: true}
 				if e != nil {
-					needs, err = tx.Needs(e)
+					needs, err = tx.Executions().Needs(e)
 				}
 				if err != nil {
 					return err
 				}
 				if !needs.Record {
-					tx.DeleteExecution(e)
+					tx.Executions().Delete(e)
 					count++
 				}
 			}

@@ -10,7 +10,9 @@ import (
 // ExpireRevisions deletes the blueprints that were uploaded for one deployment, which has not run
 // under them since before a time and would not return to them by itself. It counts them.
 func (m *Manager) ExpireRevisions(ctx context.Context, before time.Time) (deleted int, err error) {
-	keys, err := store.Read(ctx, m.store, (*store.View).AllDeployments)
+	keys, err := store.Read(ctx, m.store, func(v *store.View) ([]store.DeploymentKey, error) {
+		return v.Deployments().Keys()
+	})
 	for i := 0; i < len(keys) && err == nil; i++ {
 		a := m.As(keys[i].Tenant, Admin)
 		var due []*store.Blueprint
@@ -24,8 +26,8 @@ func (m *Manager) ExpireRevisions(ctx context.Context, before time.Time) (delete
 		err = m.store.Update(ctx, func(tx *store.Tx) error {
 			err := find(&tx.View)
 			for _, b := range due {
-				tx.DeleteBlueprint(b.BlueprintKey)
-				tx.ExpireRevisions(keys[i], b.ID)
+				tx.Blueprints().Delete(b.BlueprintKey)
+				tx.Revisions().Expire(keys[i], b.ID)
 			}
 			return err
 		})
@@ -37,15 +39,15 @@ func (m *Manager) ExpireRevisions(ctx context.Context, before time.Time) (delete
 }
 
 func (a *Access) outlived(v *store.View, key store.DeploymentKey, before time.Time) (due []*store.Blueprint, err error) {
-	uploaded, _, err := v.FindBlueprints(store.Where(key.Tenant, store.ForField, key.ID))
+	uploaded, _, err := v.Blueprints().Find(store.Where(key.Tenant, store.ForField, key.ID))
 	if len(uploaded) == 0 || err != nil {
 		return nil, err
 	}
-	updates, err := v.Updates(key)
+	updates, err := v.Revisions().Updates(key)
 	if len(updates) == 0 || err != nil {
 		return nil, err
 	}
-	revisions, err := v.Revisions(key)
+	revisions, err := v.Revisions().List(key)
 	lastUse := map[string]time.Time{}
 	for i := 1; i < len(revisions); i++ {
 		lastUse[revisions[i-1].Blueprint] = revisions[i].CreatedAt

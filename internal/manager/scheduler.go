@@ -35,7 +35,7 @@ func (m *Manager) runSchedules(ctx context.Context) {
 			return
 		}
 		now := time.Now()
-		due, err := store.Read(ctx, m.store, func(v *store.View) ([]store.ScheduleKey, error) { return v.DueSchedules(now) })
+		due, err := store.Read(ctx, m.store, func(v *store.View) ([]store.ScheduleKey, error) { return v.Schedules().Due(now) })
 		away := errors.Is(err, store.ErrUnavailable)
 		if err != nil && (!away || !wasAway) && ctx.Err() == nil {
 			m.config.Logger.Error("schedules are held up by the store", "error", err)
@@ -74,11 +74,11 @@ func (m *Manager) runSchedule(ctx context.Context, key store.ScheduleKey, now ti
 		return err
 	}
 	if run.IsZero() {
-		err = m.store.Update(ctx, func(tx *store.Tx) error { return tx.PutSchedule(*s) })
+		err = m.store.Update(ctx, func(tx *store.Tx) error { return tx.Schedules().Put(*s) })
 	} else if err = m.startScheduled(ctx, s, run); isRefusal(err) {
 		schedule.Skip(s, run, err.Error())
 		s.Enabled = !s.StopOnFail
-		err = m.store.Update(ctx, func(tx *store.Tx) error { return tx.PutSchedule(*s) })
+		err = m.store.Update(ctx, func(tx *store.Tx) error { return tx.Schedules().Put(*s) })
 	}
 	if err == nil && s.Skipped != skipped {
 		m.config.Logger.Warn("a scheduled run was skipped", "deployment", key.Deployment.ID, "schedule", key.ID, "run", s.Skipped)
@@ -99,8 +99,8 @@ func (m *Manager) startScheduled(ctx context.Context, s *store.Schedule, run tim
 	}, func(tx *store.Tx, execution *store.Execution) error {
 		claimed := *s
 		claimed.Latest, claimed.Forgiven, execution.ScheduledFor = execution.ID, false, run
-		tx.AppendEvents(execution, model.Event{Time: execution.CreatedAt, Type: model.WorkflowStage, Message: fmt.Sprintf("Schedule %q is due", s.ID)})
-		return tx.PutSchedule(claimed)
+		tx.Events().Append(execution, model.Event{Time: execution.CreatedAt, Type: model.WorkflowStage, Message: fmt.Sprintf("Schedule %q is due", s.ID)})
+		return tx.Schedules().Put(claimed)
 	})
 }
 

@@ -31,8 +31,8 @@ func TestManagersThatShareAStoreMakeARunOnce(t *testing.T) {
 	}
 	a := managers[0].As(DefaultTenant, Admin)
 	must(s.Update(ctx, func(tx *store.Tx) error {
-		tx.PutDeployment(&store.Deployment{DeploymentKey: a.deploymentKey("d")})
-		tx.PutPlan(a.deploymentKey("d"), &plan.Plan{Workflows: map[string]plan.Workflow{"install": {Function: "cloudify.plugins.workflows.install"}}})
+		tx.Deployments().Put(&store.Deployment{DeploymentKey: a.deploymentKey("d")})
+		tx.Deployments().PutPlan(a.deploymentKey("d"), &plan.Plan{Workflows: map[string]plan.Workflow{"install": {Function: "cloudify.plugins.workflows.install"}}})
 		return nil
 	}))
 	created, err := a.CreateSchedule(ctx, "d", "s", client.NewSchedule{

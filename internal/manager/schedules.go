@@ -30,7 +30,7 @@ func (a *Access) planOf(ctx context.Context, deployment string) (*plan.Plan, err
 	if err := a.checkVisible(ctx, deployment); err != nil {
 		return nil, err
 	}
-	return store.Read(ctx, a.store, func(v *store.View) (*plan.Plan, error) { return v.Plan(a.deploymentKey(deployment)) })
+	return store.Read(ctx, a.store, func(v *store.View) (*plan.Plan, error) { return v.Deployments().Plan(a.deploymentKey(deployment)) })
 }
 
 // CreateSchedule adds a schedule that has a run still to come.
@@ -46,10 +46,10 @@ func (a *Access) CreateSchedule(ctx context.Context, deployment, id string, requ
 		return client.Schedule{}, fault.New(client.BadParameters, "the schedule would never run: none of its times is still to come")
 	}
 	err = a.store.Update(ctx, func(tx *store.Tx) error {
-		if _, err := tx.Deployment(s.Deployment); err != nil {
+		if _, err := tx.Deployments().Get(s.Deployment); err != nil {
 			return err
 		}
-		return tx.PutSchedule(*s)
+		return tx.Schedules().Put(*s)
 	})
 	if errors.Is(err, store.ErrScheduleChanged) {
 		err = fault.New(client.Conflict, "deployment %q has a schedule %q already", deployment, id)
@@ -150,7 +150,7 @@ func (a *Access) UpdateSchedule(ctx context.Context, deployment, id string, chan
 			return client.Schedule{}, err
 		}
 		s.Next, s.Forgiven = rule.Next(from), latest == store.Failed
-		if err := a.store.Update(ctx, func(tx *store.Tx) error { return tx.PutSchedule(*s) }); !errors.Is(err, store.ErrScheduleChanged) {
+		if err := a.store.Update(ctx, func(tx *store.Tx) error { return tx.Schedules().Put(*s) }); !errors.Is(err, store.ErrScheduleChanged) {
 			return a.describeSchedule(s, latest), err
 		}
 	}
@@ -159,7 +159,7 @@ func (a *Access) UpdateSchedule(ctx context.Context, deployment, id string, chan
 // readSchedule also returns the status of its latest execution, or "".
 func readSchedule(ctx context.Context, from *store.Store, key store.ScheduleKey) (s *store.Schedule, latest store.Status, err error) {
 	err = from.View(ctx, func(v *store.View) error {
-		if s, err = v.Schedule(key); err == nil {
+		if s, err = v.Schedules().Get(key); err == nil {
 			latest, err = latestStatus(v, s)
 		}
 		return err
@@ -171,7 +171,7 @@ func latestStatus(v *store.View, s *store.Schedule) (store.Status, error) {
 	if s.Latest == "" {
 		return "", nil
 	}
-	execution, err := optional(v.Execution(s.Latest))
+	execution, err := optional(v.Executions().Get(s.Latest))
 	if execution == nil {
 		return "", err
 	}
@@ -204,7 +204,7 @@ func (a *Access) Schedule(ctx context.Context, deployment, id string) (client.Sc
 func (a *Access) Schedules(ctx context.Context, q store.Query) ([]client.Schedule, int, error) {
 	latest := map[*store.Schedule]store.Status{}
 	search := func(v *store.View, q store.Query) ([]*store.Schedule, int, error) {
-		page, total, err := v.FindSchedules(q)
+		page, total, err := v.Schedules().Find(q)
 		for i := 0; i < len(page) && err == nil; i++ {
 			latest[page[i]], err = latestStatus(v, page[i])
 		}
@@ -219,9 +219,9 @@ func (a *Access) DeleteSchedule(ctx context.Context, deployment, id string) erro
 		return err
 	}
 	return a.store.Update(ctx, func(tx *store.Tx) error {
-		s, err := tx.Schedule(a.scheduleKey(deployment, id))
+		s, err := tx.Schedules().Get(a.scheduleKey(deployment, id))
 		if err == nil {
-			tx.DeleteSchedule(s)
+			tx.Schedules().Delete(s)
 		}
 		return err
 	})

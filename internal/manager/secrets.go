@@ -19,7 +19,7 @@ func (a *Access) CreateSecret(ctx context.Context, key string, v client.SecretVa
 		return client.Secret{}, fault.New(client.BadParameters, "the value of secret %q is empty", key)
 	}
 	return a.setSecret(ctx, &v, func(tx *store.Tx) (*store.Secret, error) {
-		secret, err := optional(tx.Secret(a.tenant, key))
+		secret, err := optional(tx.Secrets().Get(a.tenant, key))
 		switch {
 		case secret == nil:
 			secret = &store.Secret{Tenant: a.tenant, Key: key, CreatedAt: time.Now(), CreatedBy: a.user}
@@ -54,7 +54,7 @@ func (a *Access) setSecret(ctx context.Context, v *client.SecretValue, find func
 			return err
 		}
 		if secret.Visibility == store.Global && was != store.Global {
-			if err := checkUnique(&tx.View, "secret", secret.Tenant, secret.Key, func(tenant string) (*store.Secret, error) { return tx.Secret(tenant, secret.Key) }); err != nil {
+			if err := checkUnique(&tx.View, "secret", secret.Tenant, secret.Key, func(tenant string) (*store.Secret, error) { return tx.Secrets().Get(tenant, secret.Key) }); err != nil {
 				return err
 			}
 		}
@@ -66,9 +66,9 @@ func (a *Access) setSecret(ctx context.Context, v *client.SecretValue, find func
 		}
 		secret.UpdatedAt, secret.Visibility = time.Now(), cmp.Or(secret.Visibility, store.Shared)
 		secret.Left = false
-		tx.PutSecret(secret)
+		tx.Secrets().Put(secret)
 		set = a.describeSecret(secret)
-		_, err = tx.Tenant(a.tenant) // it may have been deleted meanwhile
+		_, err = tx.Tenants().Get(a.tenant) // it may have been deleted meanwhile
 		return err
 	})
 	return set, err
@@ -89,7 +89,9 @@ func (a *Access) Secret(ctx context.Context, key string) (client.Secret, error) 
 
 // Secrets returns a page of secrets without their values, and how many all pages hold.
 func (a *Access) Secrets(ctx context.Context, q store.Query) ([]client.Secret, int, error) {
-	return find(ctx, a, q, (*store.View).FindSecrets, a.describeSecret)
+	return find(ctx, a, q, func(v *store.View, q store.Query) ([]*store.Secret, int, error) {
+		return v.Secrets().Find(q)
+	}, a.describeSecret)
 }
 
 // DeleteSecret removes a secret. Unless forced, no deployment may need it.
@@ -110,7 +112,7 @@ func (a *Access) DeleteSecret(ctx context.Context, key string, force bool) error
 	}
 	return a.store.Update(ctx, func(tx *store.Tx) error {
 		_, err := deletable(&tx.View)
-		tx.DeleteSecret(a.tenant, key)
+		tx.Secrets().Delete(a.tenant, key)
 		return err
 	})
 }

@@ -38,18 +38,18 @@ func (a *Access) checkSecretUnneeded(ctx context.Context, secret *store.Secret) 
 // dropLeftSecrets deletes those that their makers have left for others, of which d was the last.
 func dropLeftSecrets(tx *store.Tx, d *store.Deployment) error {
 	for _, key := range slices.Concat(d.Named, d.Used) {
-		secret, err := optional(tx.Secret(d.Tenant, key))
+		secret, err := optional(tx.Secrets().Get(d.Tenant, key))
 		if err != nil {
 			return err
 		} else if secret == nil || !secret.Left {
 			continue
 		}
-		readers, err := tx.MayRead(secret)
+		readers, err := tx.Deployments().MayRead(secret)
 		if err != nil {
 			return err
 		}
 		if !slices.ContainsFunc(readers, func(other *store.Deployment) bool { return other.UID != d.UID }) {
-			tx.DeleteSecret(secret.Tenant, key)
+			tx.Secrets().Delete(secret.Tenant, key)
 		}
 	}
 	return nil

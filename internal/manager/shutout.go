@@ -11,21 +11,21 @@ import (
 // shutOut is store.View.ShutOut for a deployment of the tenant.
 func (a *Access) shutOut(ctx context.Context, user, deployment string) (string, error) {
 	return store.Read(ctx, a.store, func(v *store.View) (string, error) {
-		d, err := v.Deployment(a.deploymentKey(deployment))
+		d, err := v.Deployments().Get(a.deploymentKey(deployment))
 		if err != nil {
 			return "", err
 		}
-		return v.ShutOut(user, d)
+		return v.Users().ShutOut(user, d)
 	})
 }
 
 // checkMayStart is for what starts with no request, whose user no route has looked at.
 func checkMayStart(v *store.View, e *store.Execution) error {
-	d, err := v.Deployment(e.Deployment)
+	d, err := v.Deployments().Get(e.Deployment)
 	if err != nil {
 		return err
 	}
-	reason, err := v.ShutOut(e.CreatedBy, d)
+	reason, err := v.Users().ShutOut(e.CreatedBy, d)
 	if reason != "" {
 		return fault.New(client.Forbidden, "%s", reason)
 	}

@@ -90,7 +90,9 @@ func (p *signalPort) Listen(ctx context.Context) (string, error) {
 
 // resume listens if any URL has been given out.
 func (p *signalPort) resume(ctx context.Context) error {
-	needed, err := store.Read(ctx, p.manager.store, (*store.View).AnyMailboxHasURL)
+	needed, err := store.Read(ctx, p.manager.store, func(v *store.View) (bool, error) {
+		return v.Mailboxes().AnyHasURL()
+	})
 	if needed || p.manager.config.Signals.Always {
 		_, err = p.Listen(ctx)
 	}

@@ -59,14 +59,14 @@ func (m *Manager) deliver(ctx context.Context, d delivery) (answer plugins.Answe
 }
 
 func (m *Manager) decide(v *store.View, d delivery) (plugins.Answer, *store.Mail, error) {
-	box, err := v.Mailbox(d.deployment, d.Mailbox)
+	box, err := v.Mailboxes().Get(d.deployment, d.Mailbox)
 	if err != nil {
 		return plugins.Answer{}, nil, err
 	}
 	if box != nil && box.Token != "" && d.knows(box.Token) {
 		for _, plugin := range m.config.Plugins {
 			if receive := plugin.Receivers[box.Receiver]; receive != nil {
-				mail := v.Mail(d.deployment)
+				mail := v.Mailboxes().Mail(d.deployment)
 				answer, err := receive(d.Signal, mail)
 				return answer, mail, cmp.Or(mail.Err(), sendersFault(err))
 			}

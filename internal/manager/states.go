@@ -19,5 +19,7 @@ func (a *Access) FindInstancesInStates(ctx context.Context, q store.ContentQuery
 			return !slices.Contains(q.States, instance.State)
 		})
 	}
-	return gatherPage(ctx, a, q, (*store.View).ShareInstancesInStates, inStates)
+	return gatherPage(ctx, a, q, func(v *store.View, q store.ContentQuery) ([]store.Share, int, error) {
+		return v.Instances().ShareInStates(q)
+	}, inStates)
 }

@@ -101,7 +101,7 @@ func (r *revising) target(ctx context.Context, d *workflow.Deployment) (to workf
 	var base *store.Revision
 	var present *store.Blueprint
 	err = r.store.View(ctx, func(v *store.View) (err error) {
-		if r.old, err = v.Revision(d.Record().DeploymentKey, d.Record().Revision); err != nil {
+		if r.old, err = v.Revisions().Get(d.Record().DeploymentKey, d.Record().Revision); err != nil {
 			return err
 		}
 		if base = r.old; r.request.Rollback {
@@ -110,7 +110,7 @@ func (r *revising) target(ctx context.Context, d *workflow.Deployment) (to workf
 			}
 			to.Returns = base.Number
 		}
-		present, err = v.Blueprint(d.Record().BlueprintKey())
+		present, err = v.Blueprints().Get(d.Record().BlueprintKey())
 		return err
 	})
 	if err != nil {
@@ -167,9 +167,9 @@ func (r *revising) parse(ctx context.Context, present *store.Blueprint, to *work
 		}
 	}
 	to.Store = func(tx *store.Tx) error {
-		switch old, err := optional(tx.Blueprint(c.record.BlueprintKey)); {
+		switch old, err := optional(tx.Blueprints().Get(c.record.BlueprintKey)); {
 		case old == nil:
-			tx.PutBlueprint(c.record, c.zipped, c.downloads)
+			tx.Blueprints().Put(c.record, c.zipped, c.downloads)
 			return err
 		case !sameFiles(old, c.record):
 			return fault.New(client.Conflict, "blueprint %q exists with other files: choose another id, or none", old.ID)

@@ -56,10 +56,10 @@ func (a *Access) UploadBlueprint(ctx context.Context, id string, upload client.U
 	}
 	stored := c.record
 	err = a.store.Update(ctx, func(tx *store.Tx) error {
-		old, err := optional(tx.Blueprint(c.record.BlueprintKey))
+		old, err := optional(tx.Blueprints().Get(c.record.BlueprintKey))
 		switch {
 		case old == nil:
-			_, badTenant := tx.Tenant(a.tenant) // it may have been deleted meanwhile
+			_, badTenant := tx.Tenants().Get(a.tenant) // it may have been deleted meanwhile
 			err = cmp.Or(err, badTenant)
 		case upload.For == "" || !a.sees(old.Visibility, old.CreatedBy):
 			err = fault.New(client.Conflict, "blueprint %q exists already: delete it, or choose another id", id)
@@ -71,7 +71,7 @@ func (a *Access) UploadBlueprint(ctx context.Context, id string, upload client.U
 			c.record.Visibility, err = a.widen(cmp.Or(old.Visibility, store.Shared), upload.Visibility)
 			err = cmp.Or(a.checkReplaceable(&tx.View, old, upload.For), err)
 		}
-		tx.PutBlueprint(c.record, c.zipped, c.downloads)
+		tx.Blueprints().Put(c.record, c.zipped, c.downloads)
 		return cmp.Or(err, a.checkBlueprintUnique(&tx.View, c.record))
 	})
 	if err == nil && stored == c.record && c.spool.InMemory() && len(stored.Imported) == 0 {
@@ -234,7 +234,7 @@ func (a *Access) fetch(ctx context.Context, url string) ([]byte, error) {
 func (a *Access) readArchive(ctx context.Context, id string) (record *store.Blueprint, files store.Archive, err error) {
 	err = a.store.View(ctx, func(v *store.View) error {
 		if record, err = a.readBlueprint(v, id); err == nil {
-			files, err = v.Archive(record.BlueprintKey)
+			files, err = v.Blueprints().Archive(record.BlueprintKey)
 		}
 		return err
 	})

@@ -44,7 +44,7 @@ func (a *Access) publish(ctx context.Context, marked value.Map) (value.Map, erro
 // readsOrigin holds a value that was once hidden to that, whatever has become of its secret.
 func (a *Access) readsOrigin(v *store.View, origin string) (bool, error) {
 	key, wasRestricted := store.ParseOrigin(origin)
-	secret, err := optional(v.Secret(a.tenant, key))
+	secret, err := optional(v.Secrets().Get(a.tenant, key))
 	switch {
 	case err != nil:
 		return false, err

@@ -113,7 +113,9 @@ func (e *Engine) Run(ctx context.Context) {
 
 // recall takes up the deployments whose hosts may never report again.
 func (e *Engine) recall(ctx context.Context) error {
-	memories, err := store.Read(ctx, e.config.Store, (*store.View).PolicyMemories)
+	memories, err := store.Read(ctx, e.config.Store, func(v *store.View) ([]*store.PolicyMemory, error) {
+		return v.Policies().Memories()
+	})
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, memory := range memories {
@@ -123,13 +125,13 @@ func (e *Engine) recall(ctx context.Context) error {
 }
 
 func readSnapshot(v *store.View, record *store.Deployment) (*snapshot, error) {
-	p, err := v.Plan(record.DeploymentKey)
+	p, err := v.Deployments().Plan(record.DeploymentKey)
 	if err != nil {
 		return nil, err
 	}
 	s := &snapshot{record: record, policies: Read(p)}
-	if s.memory, err = v.PolicyMemory(record.DeploymentKey); err == nil && len(s.policies) > 0 {
-		s.instances, err = v.Instances(record.DeploymentKey)
+	if s.memory, err = v.Policies().Memory(record.DeploymentKey); err == nil && len(s.policies) > 0 {
+		s.instances, err = v.Instances().List(record.DeploymentKey)
 	}
 	return s, err
 }
@@ -145,7 +147,7 @@ func (e *Engine) refresh(ctx context.Context, key store.DeploymentKey, w *entry)
 	}
 	var record *store.Deployment
 	s, err := store.Read(ctx, e.config.Store, func(v *store.View) (_ *snapshot, err error) {
-		if record, err = v.Deployment(key); err != nil || record.Busy() || w.current(record) {
+		if record, err = v.Deployments().Get(key); err != nil || record.Busy() || w.current(record) {
 			return nil, err
 		}
 		return readSnapshot(v, record)

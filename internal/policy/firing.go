@@ -16,16 +16,16 @@ var errOvertaken = errors.New("the deployment has run something since it was jud
 
 // amendIn changes a deployment's memory, if nothing has run on it since s.
 func (s *snapshot) amendIn(tx *store.Tx, change func(*store.PolicyMemory)) error {
-	d, err := tx.Deployment(s.record.DeploymentKey)
+	d, err := tx.Deployments().Get(s.record.DeploymentKey)
 	if err != nil {
 		return err
 	} else if !s.current(d) {
 		return errOvertaken
 	}
-	memory, err := tx.PolicyMemory(d.DeploymentKey)
+	memory, err := tx.Policies().Memory(d.DeploymentKey)
 	if err == nil {
 		change(memory)
-		tx.PutPolicyMemory(memory)
+		tx.Policies().PutMemory(memory)
 	}
 	return err
 }
@@ -59,7 +59,7 @@ func (e *Engine) act(ctx context.Context, acting *sync.WaitGroup, w *entry, f *f
 		var err error
 		for i, action := range actions {
 			err = e.config.Start(ctx, s.record, action, func(tx *store.Tx, execution *store.Execution) error {
-				tx.AppendEvents(execution, model.Event{Time: execution.CreatedAt, Type: model.WorkflowStage, Message: action.Cause})
+				tx.Events().Append(execution, model.Event{Time: execution.CreatedAt, Type: model.WorkflowStage, Message: action.Cause})
 				return s.amendIn(tx, func(memory *store.PolicyMemory) {
 					memory.Latest, memory.Pending = execution.ID, actions[i+1:]
 					if f != nil {

@@ -72,10 +72,10 @@ func scenario(t *testing.T, p plan.Policy, play func(*rig)) {
 		defer s.Close()
 		r := &rig{T: t, store: s, key: store.DeploymentKey{Tenant: "t", ID: "shop"}}
 		r.update(func(tx *store.Tx) error {
-			tx.PutDeployment(&store.Deployment{DeploymentKey: r.key, Installed: true})
-			tx.PutPlan(r.key, planWith(p))
+			tx.Deployments().Put(&store.Deployment{DeploymentKey: r.key, Installed: true})
+			tx.Deployments().PutPlan(r.key, planWith(p))
 			for id := range everyone {
-				tx.PutInstance(r.key, &model.Instance{Instance: plan.Instance{ID: id, Node: "vm", Host: id}, State: lifecycle.Started})
+				tx.Instances().Put(r.key, &model.Instance{Instance: plan.Instance{ID: id, Node: "vm", Host: id}, State: lifecycle.Started})
 			}
 			return nil
 		})
@@ -95,9 +95,9 @@ func (r *rig) update(change func(*store.Tx) error) {
 func (r *rig) execute(status store.Status, states map[plan.InstanceID]lifecycle.State) {
 	r.update(func(tx *store.Tx) error {
 		for id, state := range states {
-			tx.PutInstance(r.key, &model.Instance{Instance: plan.Instance{ID: id, Node: "vm", Host: id}, State: state})
+			tx.Instances().Put(r.key, &model.Instance{Instance: plan.Instance{ID: id, Node: "vm", Host: id}, State: state})
 		}
-		tx.PutDeployment(&store.Deployment{DeploymentKey: r.key, Latest: store.ExecutionID(rand.Text()), LatestStatus: status, Installed: len(states) == 0})
+		tx.Deployments().Put(&store.Deployment{DeploymentKey: r.key, Latest: store.ExecutionID(rand.Text()), LatestStatus: status, Installed: len(states) == 0})
 		return nil
 	})
 }
@@ -124,7 +124,7 @@ func (r *rig) start(ctx context.Context, d *store.Deployment, action store.Polic
 		ended := *d
 		ended.Latest, ended.LatestStatus = store.ExecutionID(rand.Text()), store.Terminated
 		err := claim(tx, &store.Execution{ID: ended.Latest})
-		tx.PutDeployment(&ended)
+		tx.Deployments().Put(&ended)
 		return err
 	})
 	if err == nil {

@@ -20,7 +20,7 @@ type Status struct {
 // Statuses describes a deployment's policies.
 func (e *Engine) Statuses(ctx context.Context, key store.DeploymentKey) ([]Status, error) {
 	s, err := store.Read(ctx, e.config.Store, func(v *store.View) (*snapshot, error) {
-		record, err := v.Deployment(key)
+		record, err := v.Deployments().Get(key)
 		if err != nil {
 			return nil, err
 		}

@@ -42,7 +42,7 @@ func (p Policy) judge(v *store.View, e *store.Execution, now time.Time) (verdict
 	if !e.Status.Final() || !recordIsOld && !eventsAreOld {
 		return keep, nil
 	}
-	switch needs, err := v.Needs(e); {
+	switch needs, err := v.Executions().Needs(e); {
 	case err != nil:
 		return keep, err
 	case recordIsOld && !needs.Record:
@@ -75,7 +75,7 @@ func (p Policy) Sweep(ctx context.Context, s *store.Store, now time.Time) (total
 func (p Policy) find(ctx context.Context, s *store.Store, after store.ExecutionID, now time.Time) (due []store.ExecutionID, last store.ExecutionID, err error) {
 	err = s.View(ctx, func(v *store.View) (failure error) {
 		read, events := 0, 0
-		err := v.ExecutionsAfter(after, func(e *store.Execution) bool {
+		err := v.Executions().After(after, func(e *store.Execution) bool {
 			if !past(p.Events, e.CreatedAt, now) && !past(p.Executions, e.CreatedAt, now) {
 				return false
 			}
@@ -95,7 +95,7 @@ func (p Policy) delete(ctx context.Context, s *store.Store, due []store.Executio
 	err = s.Update(ctx, func(tx *store.Tx) error {
 		deleted = Deleted{}
 		for _, id := range due {
-			e, err := tx.Execution(id)
+			e, err := tx.Executions().Get(id)
 			if errors.Is(err, store.ErrNotFound) {
 				continue
 			} else if err != nil {
@@ -110,9 +110,9 @@ func (p Policy) delete(ctx context.Context, s *store.Store, due []store.Executio
 			}
 			switch found {
 			case dropEvents:
-				tx.ExpireEvents(e, now)
+				tx.Events().Expire(e, now)
 			case dropAll:
-				tx.DeleteExecution(e)
+				tx.Executions().Delete(e)
 				deleted.Executions++
 			}
 		}

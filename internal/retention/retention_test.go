@@ -43,12 +43,12 @@ func storeWith(t *testing.T, history []execution) *store.Store {
 				e.EndedAt = e.CreatedAt
 			}
 			if h.update {
-				tx.PutUpdate(k, &store.Update{To: store.Revision{Execution: e.ID}})
+				tx.Revisions().PutUpdate(k, &store.Update{To: store.Revision{Execution: e.ID}})
 			}
-			tx.AddExecution(e)
-			tx.AppendEvents(e, make([]model.Event, 3)...)
-			tx.PutExecution(e)
-			tx.PutDeployment(&store.Deployment{DeploymentKey: k, Latest: e.ID, LatestStatus: h.status})
+			tx.Executions().Add(e)
+			tx.Events().Append(e, make([]model.Event, 3)...)
+			tx.Executions().Put(e)
+			tx.Deployments().Put(&store.Deployment{DeploymentKey: k, Latest: e.ID, LatestStatus: h.status})
 		}
 		return nil
 	}))
@@ -58,10 +58,10 @@ func storeWith(t *testing.T, history []execution) *store.Store {
 // eventsLeft gives -1 for an execution that is gone.
 func eventsLeft(t *testing.T, s *store.Store, id store.ExecutionID) (count int) {
 	check(t, s.View(t.Context(), func(v *store.View) error {
-		if _, err := v.Execution(id); err != nil {
+		if _, err := v.Executions().Get(id); err != nil {
 			count--
 		}
-		return v.Events(id, 0, func(model.Event) bool { count++; return true })
+		return v.Events().Scan(id, 0, func(model.Event) bool { count++; return true })
 	}))
 	return count
 }
@@ -122,9 +122,9 @@ func TestManagersThatSweepAtOnceDeleteEachOnceAndKeepTheIndex(t *testing.T) {
 	}
 	check(t, s.Verify(t.Context()))
 	check(t, s.View(t.Context(), func(v *store.View) error {
-		page, total, err := v.FindExecutions(store.Where(store.DefaultTenant, "status", "terminated"))
+		page, total, err := v.Executions().Find(store.Where(store.DefaultTenant, "status", "terminated"))
 		check(t, err)
-		listed, err := v.Executions(store.DeploymentKey{Tenant: store.DefaultTenant})
+		listed, err := v.Executions().List(store.DeploymentKey{Tenant: store.DefaultTenant})
 		if len(page) != 5 || total != 5 || len(listed) != 5 {
 			t.Errorf("the index has %d of %d, and the history %d", len(page), total, len(listed))
 		}

@@ -86,9 +86,9 @@ var (
 	tokens  = table[*Token]{"tokens", "token"}
 )
 
-// Tenant returns one tenant.
-func (v *View) Tenant(name string) (*Tenant, error) {
-	t, err := tenants.get(v, name)
+// Get returns one tenant.
+func (in TenantView) Get(name string) (*Tenant, error) {
+	t, err := tenants.get(in.v, name)
 	if name == DefaultTenant && errors.Is(err, ErrNotFound) {
 		return &Tenant{Name: name}, nil
 	}
@@ -96,17 +96,17 @@ func (v *View) Tenant(name string) (*Tenant, error) {
 }
 
 // Confined tells whether a tenant is. One that has no record has no users.
-func (v *View) Confined(tenant string) (bool, error) {
-	t, err := tenants.get(v, tenant)
+func (in TenantView) Confined(tenant string) (bool, error) {
+	t, err := tenants.get(in.v, tenant)
 	if errors.Is(err, ErrNotFound) {
 		return false, nil
 	}
 	return err != nil || t.Confined(), err
 }
 
-// Tenants returns all tenants.
-func (v *View) Tenants() ([]*Tenant, error) {
-	all, err := tenants.list(v, "")
+// List returns all tenants.
+func (in TenantView) List() ([]*Tenant, error) {
+	all, err := tenants.list(in.v, "")
 	if !slices.ContainsFunc(all, func(t *Tenant) bool { return t.Name == DefaultTenant }) {
 		all = slices.Insert(all, 0, &Tenant{Name: DefaultTenant})
 	}
@@ -114,9 +114,9 @@ func (v *View) Tenants() ([]*Tenant, error) {
 }
 
 // Occupied tells whether a tenant has a blueprint, a deployment or a secret.
-func (v *View) Occupied(tenant string) (occupied bool, err error) {
+func (in TenantView) Occupied(tenant string) (occupied bool, err error) {
 	for _, table := range []string{blueprints.name, deployments.name, secrets.name} {
-		err = errors.Join(err, v.reader.Scan(table, under(tenant), "", func(string, []byte) (bool, error) {
+		err = errors.Join(err, in.v.reader.Scan(table, under(tenant), "", func(string, []byte) (bool, error) {
 			occupied = true
 			return false, nil
 		}))
@@ -124,64 +124,64 @@ func (v *View) Occupied(tenant string) (occupied bool, err error) {
 	return occupied, err
 }
 
-// PutTenant stores t.
-func (tx *Tx) PutTenant(t *Tenant) { tenants.put(tx, t.Name, t) }
+// Put stores t.
+func (in TenantTx) Put(t *Tenant) { tenants.put(in.tx, t.Name, t) }
 
-// DeleteTenant removes a tenant that is not occupied.
-func (tx *Tx) DeleteTenant(name string) {
-	tenants.delete(tx, name)
-	deleted.deleteAll(tx, under(name))
+// Delete removes a tenant that is not occupied.
+func (in TenantTx) Delete(name string) {
+	tenants.delete(in.tx, name)
+	deleted.deleteAll(in.tx, under(name))
 }
 
-// User returns one user.
-func (v *View) User(name string) (*User, error) {
-	u, err := users.get(v, name)
+// Get returns one user.
+func (in UserView) Get(name string) (*User, error) {
+	u, err := users.get(in.v, name)
 	if name == Admin && errors.Is(err, ErrNotFound) {
 		return &User{Name: name, Admin: true}, nil
 	}
 	return u, err
 }
 
-// Users returns all users.
-func (v *View) Users() ([]*User, error) {
-	all, err := users.list(v, "")
+// List returns all users.
+func (in UserView) List() ([]*User, error) {
+	all, err := users.list(in.v, "")
 	if !slices.ContainsFunc(all, func(u *User) bool { return u.Name == Admin }) {
 		all = slices.Insert(all, 0, &User{Name: Admin, Admin: true})
 	}
 	return all, err
 }
 
-// PutUser stores u.
-func (tx *Tx) PutUser(u *User) {
-	users.put(tx, u.Name, u)
-	tx.amendUser(u)
+// Put stores u.
+func (in UserTx) Put(u *User) {
+	users.put(in.tx, u.Name, u)
+	in.tx.amendUser(u)
 }
 
 // NoteLogin stores the time at which u has signed in, which amends no credential.
-func (tx *Tx) NoteLogin(u *User, at time.Time) {
+func (in UserTx) NoteLogin(u *User, at time.Time) {
 	u.LastLogin = at
-	users.put(tx, u.Name, u)
+	users.put(in.tx, u.Name, u)
 }
 
-// DeleteUser removes a user. The caller removes the tokens.
-func (tx *Tx) DeleteUser(u *User) {
-	users.delete(tx, u.Name)
-	tx.amend(users.name, u.ID(), nil)
+// Delete removes a user. The caller removes the tokens.
+func (in UserTx) Delete(u *User) {
+	users.delete(in.tx, u.Name)
+	in.tx.amend(users.name, u.ID(), nil)
 }
 
-// Token returns one token.
-func (v *View) Token(id string) (*Token, error) { return tokens.get(v, id) }
+// Get returns one token.
+func (in TokenView) Get(id string) (*Token, error) { return tokens.get(in.v, id) }
 
-// Tokens returns those of all users.
-func (v *View) Tokens() ([]*Token, error) { return tokens.list(v, "") }
+// List returns those of all users.
+func (in TokenView) List() ([]*Token, error) { return tokens.list(in.v, "") }
 
-// PutToken stores t.
-func (tx *Tx) PutToken(t *Token) { tokens.put(tx, t.ID, t) }
+// Put stores t.
+func (in TokenTx) Put(t *Token) { tokens.put(in.tx, t.ID, t) }
 
-// DeleteToken revokes a token.
-func (tx *Tx) DeleteToken(t *Token) {
-	tokens.delete(tx, t.ID)
+// Delete revokes a token.
+func (in TokenTx) Delete(t *Token) {
+	tokens.delete(in.tx, t.ID)
 	if !t.Expired(time.Now()) {
-		tx.amend(tokens.name, t.ID, nil)
+		in.tx.amend(tokens.name, t.ID, nil)
 	}
 }

@@ -42,10 +42,10 @@ var (
 )
 
 // Archive returns a blueprint's, for OpenArchive.
-func (v *View) Archive(k BlueprintKey) (Archive, error) {
-	a, err := visible(v, blueprints.name, chunked, k.Tenant, k.ID)
+func (in BlueprintView) Archive(k BlueprintKey) (Archive, error) {
+	a, err := visible(in.v, blueprints.name, chunked, k.Tenant, k.ID)
 	if errors.Is(err, ErrNotFound) {
-		a.Inline, err = visible(v, blueprints.name, archives, k.Tenant, k.ID)
+		a.Inline, err = visible(in.v, blueprints.name, archives, k.Tenant, k.ID)
 	}
 	return a, err
 }
@@ -77,7 +77,7 @@ func (s *Store) StageArchive(ctx context.Context, content *io.SectionReader) (a 
 				chunks.put(tx, a.chunkKey(number), chunk)
 				number++
 			}
-			return tx.checkStaged(a)
+			return tx.Blueprints().checkStaged(a)
 		})
 	}
 	return a, err
@@ -85,8 +85,8 @@ func (s *Store) StageArchive(ctx context.Context, content *io.SectionReader) (a 
 
 func (a Archive) chunkKey(number int64) string { return join(a.Chunks, ordinal(int(number))) }
 
-func (v *View) checkStaged(a Archive) error {
-	_, err := staged.get(v, a.Chunks)
+func (in BlueprintView) checkStaged(a Archive) error {
+	_, err := staged.get(in.v, a.Chunks)
 	if errors.Is(err, ErrNotFound) {
 		return fmt.Errorf("the upload's files are no longer there: try again (%w)", ErrNotFound)
 	}
@@ -125,24 +125,24 @@ func (s *Store) ClearStaged(ctx context.Context, before time.Time) error {
 	return err
 }
 
-func (tx *Tx) putArchive(k BlueprintKey, a Archive) {
-	tx.deleteArchive(k)
+func (in BlueprintTx) putArchive(k BlueprintKey, a Archive) {
+	in.deleteArchive(k)
 	if a.Inline != nil {
-		archives.put(tx, k.key(), a.Inline)
+		archives.put(in.tx, k.key(), a.Inline)
 		return
 	}
-	tx.fail(tx.checkStaged(a))
-	staged.delete(tx, a.Chunks)
-	chunked.put(tx, k.key(), a)
+	in.tx.fail(in.checkStaged(a))
+	staged.delete(in.tx, a.Chunks)
+	chunked.put(in.tx, k.key(), a)
 }
 
-func (tx *Tx) deleteArchive(k BlueprintKey) {
-	archives.delete(tx, k.key())
-	if a, err := chunked.get(&tx.View, k.key()); err == nil {
-		chunked.delete(tx, k.key())
-		chunks.deleteAll(tx, under(a.Chunks))
+func (in BlueprintTx) deleteArchive(k BlueprintKey) {
+	archives.delete(in.tx, k.key())
+	if a, err := chunked.get(&in.tx.View, k.key()); err == nil {
+		chunked.delete(in.tx, k.key())
+		chunks.deleteAll(in.tx, under(a.Chunks))
 	} else if !errors.Is(err, ErrNotFound) {
-		tx.fail(err)
+		in.tx.fail(err)
 	}
 }
 

@@ -12,13 +12,15 @@ type Assignment struct {
 var assignments = table[Assignment]{"assignments", "execution"}
 
 // Assignments returns all that there are, the oldest execution's first.
-func (v *View) Assignments() ([]Assignment, error) { return assignments.list(v, "") }
+func (in ExecutionView) Assignments() ([]Assignment, error) { return assignments.list(in.v, "") }
 
 // Assignment returns an execution's.
-func (v *View) Assignment(id ExecutionID) (Assignment, error) { return assignments.get(v, string(id)) }
+func (in ExecutionView) Assignment(id ExecutionID) (Assignment, error) {
+	return assignments.get(in.v, string(id))
+}
 
 // Assign gives an execution to owner. It must follow Activate, and each change
 // of the status but the last.
-func (tx *Tx) Assign(e *Execution, owner string) {
-	assignments.put(tx, string(e.ID), Assignment{e.ID, owner, e.Status})
+func (in ExecutionTx) Assign(e *Execution, owner string) {
+	assignments.put(in.tx, string(e.ID), Assignment{e.ID, owner, e.Status})
 }

@@ -25,11 +25,11 @@ var audit = indexed[AuditEntry]{table[*AuditEntry]{"audit", "audit entry"}, func
 	return profile{id: e.ID, created: e.Time, visibility: Global, terms: []term{{"creator_name", e.User}, {"tenant_name", e.Tenant}}}
 }, member.id}
 
-// FindAudit returns a page of the audit log, and its length. It needs no scope.
-func (v *View) FindAudit(q Query) ([]*AuditEntry, int, error) { return audit.find(v, q, nil) }
+// Find returns a page of the audit log, and its length. It needs no scope.
+func (in AuditView) Find(q Query) ([]*AuditEntry, int, error) { return audit.find(in.v, q, nil) }
 
-// PutAudit stores e.
-func (tx *Tx) PutAudit(e *AuditEntry) { audit.set(tx, e.ID, e) }
+// Put stores e.
+func (in AuditTx) Put(e *AuditEntry) { audit.set(in.tx, e.ID, e) }
 
-// DeleteAudit removes an entry.
-func (tx *Tx) DeleteAudit(id string) { audit.set(tx, id, nil) }
+// Delete removes an entry.
+func (in AuditTx) Delete(id string) { audit.set(in.tx, id, nil) }

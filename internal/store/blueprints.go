@@ -39,33 +39,33 @@ var (
 	downloads  = table[map[string][]byte]{"downloads", "blueprint"}
 )
 
-// Blueprint returns a tenant's blueprint, or else the global one of that id.
-func (v *View) Blueprint(k BlueprintKey) (*Blueprint, error) {
-	return visible(v, blueprints.name, blueprints.table, k.Tenant, k.ID)
+// Get returns a tenant's blueprint, or else the global one of that id.
+func (in BlueprintView) Get(k BlueprintKey) (*Blueprint, error) {
+	return visible(in.v, blueprints.name, blueprints.table, k.Tenant, k.ID)
 }
 
 // Downloads returns what the URLs that a blueprint imports held at its upload.
-func (v *View) Downloads(k BlueprintKey) (map[string][]byte, error) {
-	return visible(v, blueprints.name, downloads, k.Tenant, k.ID)
+func (in BlueprintView) Downloads(k BlueprintKey) (map[string][]byte, error) {
+	return visible(in.v, blueprints.name, downloads, k.Tenant, k.ID)
 }
 
-// PutBlueprint stores a blueprint with its files, which have been staged.
-func (tx *Tx) PutBlueprint(b *Blueprint, archive Archive, downloaded map[string][]byte) {
-	tx.ChangeBlueprint(b)
-	tx.putArchive(b.BlueprintKey, archive)
-	downloads.put(tx, b.key(), downloaded)
+// Put stores a blueprint with its files, which have been staged.
+func (in BlueprintTx) Put(b *Blueprint, archive Archive, downloaded map[string][]byte) {
+	in.Change(b)
+	in.putArchive(b.BlueprintKey, archive)
+	downloads.put(in.tx, b.key(), downloaded)
 }
 
-// ChangeBlueprint stores b and leaves its files as they are.
-func (tx *Tx) ChangeBlueprint(b *Blueprint) {
-	blueprints.set(tx, b.key(), b)
-	tx.publish(blueprints.name, b.Tenant, b.ID, b.Visibility)
+// Change stores b and leaves its files as they are.
+func (in BlueprintTx) Change(b *Blueprint) {
+	blueprints.set(in.tx, b.key(), b)
+	in.tx.publish(blueprints.name, b.Tenant, b.ID, b.Visibility)
 }
 
-// DeleteBlueprint removes a blueprint with its files.
-func (tx *Tx) DeleteBlueprint(k BlueprintKey) {
-	blueprints.set(tx, k.key(), nil)
-	tx.publish(blueprints.name, k.Tenant, k.ID, Shared)
-	tx.deleteArchive(k)
-	downloads.delete(tx, k.key())
+// Delete removes a blueprint with its files.
+func (in BlueprintTx) Delete(k BlueprintKey) {
+	blueprints.set(in.tx, k.key(), nil)
+	in.tx.publish(blueprints.name, k.Tenant, k.ID, Shared)
+	in.deleteArchive(k)
+	downloads.delete(in.tx, k.key())
 }

@@ -25,15 +25,15 @@ type EventSpan struct {
 	Offset, Size, Total int
 }
 
-// SpanEvents finds a page, whose offset counts from the newest event if descending.
+// Span finds a page, whose offset counts from the newest event if descending.
 // It walks to it from the nearer end of the history.
-func (v *View) SpanEvents(k DeploymentKey, offset, size int, descending bool) (span EventSpan, err error) {
-	list := v.listName(executions.name, k.Tenant, term{eventsField, k.ID})
-	running, err := v.running(k)
+func (in EventView) Span(k DeploymentKey, offset, size int, descending bool) (span EventSpan, err error) {
+	list := in.v.index().listName(executions.name, k.Tenant, term{eventsField, k.ID})
+	running, err := in.running(k)
 	if err != nil {
 		return span, err
 	}
-	if span.Total, err = v.number(v.lengthsOf(executions.name, k.Tenant, eventsField) + list); err != nil {
+	if span.Total, err = in.v.index().number(in.v.index().lengthsOf(executions.name, k.Tenant, eventsField) + list); err != nil {
 		return span, err
 	}
 	span.Total += running.Events
@@ -49,11 +49,11 @@ func (v *View) SpanEvents(k DeploymentKey, offset, size int, descending bool) (s
 	visit := func(m member) bool {
 		weight := running.Events
 		if m.id() != string(running.ID) {
-			weight, failure = v.number(list + "/" + string(m))
+			weight, failure = in.v.index().number(list + "/" + string(m))
 		}
 		if passed += weight; passed > skip && failure == nil {
 			var e *Execution
-			if e, failure = v.Execution(ExecutionID(m.id())); len(span.Executions) == 0 {
+			if e, failure = in.v.Executions().Get(ExecutionID(m.id())); len(span.Executions) == 0 {
 				span.Offset = skip - (passed - weight)
 			}
 			span.Executions = append(span.Executions, e)
@@ -61,9 +61,9 @@ func (v *View) SpanEvents(k DeploymentKey, offset, size int, descending bool) (s
 		return passed < skip+span.Size && failure == nil
 	}
 	if before <= after {
-		err = v.ascend(list, "", visit)
+		err = in.v.index().ascend(list, "", visit)
 	} else {
-		_, err = v.descend(list, 0, endOfTime, visit)
+		_, err = in.v.index().descend(list, 0, endOfTime, visit)
 		slices.Reverse(span.Executions)
 		span.Offset = passed - skip - span.Size
 	}
@@ -71,12 +71,12 @@ func (v *View) SpanEvents(k DeploymentKey, offset, size int, descending bool) (s
 }
 
 // running returns the execution that holds a deployment, or else one with no id and no events.
-func (v *View) running(k DeploymentKey) (*Execution, error) {
-	d, err := v.Deployment(k)
+func (in EventView) running(k DeploymentKey) (*Execution, error) {
+	d, err := in.v.Deployments().Get(k)
 	if errors.Is(err, ErrNotFound) || err == nil && !d.Busy() {
 		return &Execution{}, nil
 	} else if err != nil {
 		return nil, err
 	}
-	return v.Execution(d.Latest)
+	return in.v.Executions().Get(d.Latest)
 }

@@ -11,15 +11,15 @@ import (
 var concealed = table[redact.Secret]{"concealed", "concealed text"}
 
 // Concealed returns the texts that are, or have been, secrets of a deployment.
-func (v *View) Concealed(k DeploymentKey) ([]redact.Secret, error) {
-	return concealed.list(v, k.prefix())
+func (in DeploymentView) Concealed(k DeploymentKey) ([]redact.Secret, error) {
+	return concealed.list(in.v, k.prefix())
 }
 
 // Conceal adds to a deployment's secrets. A record's key is random, as a digest
 // in clear would let a weak secret be guessed.
-func (tx *Tx) Conceal(k DeploymentKey, secrets ...redact.Secret) {
+func (in DeploymentTx) Conceal(k DeploymentKey, secrets ...redact.Secret) {
 	for _, secret := range secrets {
-		concealed.put(tx, k.prefix()+rand.Text(), secret)
+		concealed.put(in.tx, k.prefix()+rand.Text(), secret)
 	}
 }
 
@@ -59,15 +59,15 @@ func (tx *Tx) upgradeConcealed() error {
 	for key, text := range texts {
 		tenant, _, _ := strings.Cut(key, separator)
 		if originsByTenant[tenant] == nil && err == nil {
-			originsByTenant[tenant], err = tx.originsByText(tenant)
+			originsByTenant[tenant], err = tx.Secrets().originsByText(tenant)
 		}
 		concealed.put(tx, key, redact.Secret{Text: text, Origins: originsByTenant[tenant][text], Unmarked: true})
 	}
 	return err
 }
 
-func (v *View) originsByText(tenant string) (map[string][]string, error) {
-	stored, err := v.Secrets(tenant)
+func (in SecretView) originsByText(tenant string) (map[string][]string, error) {
+	stored, err := in.List(tenant)
 	if err != nil {
 		return nil, err
 	}

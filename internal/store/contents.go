@@ -33,20 +33,22 @@ type Share struct {
 }
 
 // ShareNodes divides a page among the deployments, in order of id, and tells how many all pages hold.
-func (v *View) ShareNodes(q ContentQuery) ([]Share, int, error) { return v.share(nodeSizes, q) }
+func (in InstanceView) ShareNodes(q ContentQuery) ([]Share, int, error) {
+	return in.share(nodeSizes, q)
+}
 
-// ShareInstances is as ShareNodes.
-func (v *View) ShareInstances(q ContentQuery) ([]Share, int, error) { return v.share(instanceSizes, q) }
+// Share is as ShareNodes.
+func (in InstanceView) Share(q ContentQuery) ([]Share, int, error) { return in.share(instanceSizes, q) }
 
-func (v *View) share(sizes term, q ContentQuery) (shares []Share, total int, err error) {
-	private, err := v.PrivateDeployments(q.Scope)
+func (in InstanceView) share(sizes term, q ContentQuery) (shares []Share, total int, err error) {
+	private, err := in.v.Deployments().Private(q.Scope)
 	if err != nil {
 		return nil, 0, err
 	}
-	if total, err = v.weigh(sizes, q.Scope.Tenant, private); err != nil || q.Size == 0 || q.Offset >= total {
+	if total, err = in.weigh(sizes, q.Scope.Tenant, private); err != nil || q.Size == 0 || q.Offset >= total {
 		return nil, total, err
 	}
-	err = v.scanWeights(sizes, q.Scope.Tenant, func(id string, weight int) bool {
+	err = in.scanWeights(sizes, q.Scope.Tenant, func(id string, weight int) bool {
 		if !has(private, id) {
 			shares = q.take(shares, id, weight)
 		}
@@ -66,21 +68,21 @@ func (q *ContentQuery) take(shares []Share, deployment string, weight int) []Sha
 }
 
 // scanWeights visits the deployments in a list of sizes, in order of id, until visit returns false.
-func (v *View) scanWeights(sizes term, tenant string, visit func(id string, weight int) bool) error {
-	prefix := v.listName(deployments.name, tenant, sizes) + "/"
-	return v.reader.Scan(indexTable, prefix, "", func(key string, data []byte) (bool, error) {
+func (in InstanceView) scanWeights(sizes term, tenant string, visit func(id string, weight int) bool) error {
+	prefix := in.v.index().listName(deployments.name, tenant, sizes) + "/"
+	return in.v.reader.Scan(indexTable, prefix, "", func(key string, data []byte) (bool, error) {
 		weight, err := strconv.Atoi(string(data))
 		return err == nil && visit(member(key[len(prefix):]).id(), weight), err
 	})
 }
 
 // weigh sums the sizes of a tenant's deployments, but for some.
-func (v *View) weigh(sizes term, tenant string, except []string) (int, error) {
-	list := v.listName(deployments.name, tenant, sizes)
-	total, err := v.number(v.lengthsOf(deployments.name, tenant, sizes.field) + list)
+func (in InstanceView) weigh(sizes term, tenant string, except []string) (int, error) {
+	list := in.v.index().listName(deployments.name, tenant, sizes)
+	total, err := in.v.index().number(in.v.index().lengthsOf(deployments.name, tenant, sizes.field) + list)
 	for i := 0; i < len(except) && err == nil; i++ {
 		var weight int
-		weight, err = v.number(list + "/" + string(stamp(0)) + join(except[i], tenant))
+		weight, err = in.v.index().number(list + "/" + string(stamp(0)) + join(except[i], tenant))
 		total -= weight
 	}
 	return total, err
@@ -101,12 +103,12 @@ type Home struct {
 	Instance   plan.InstanceID
 }
 
-// FindInstances returns a page in order of node, and how many all pages hold.
-func (v *View) FindInstances(q ContentQuery) (page []Home, total int, err error) {
-	private, err := v.PrivateDeployments(q.Scope)
+// Find returns a page in order of node, and how many all pages hold.
+func (in InstanceView) Find(q ContentQuery) (page []Home, total int, err error) {
+	private, err := in.v.Deployments().Private(q.Scope)
 	prefixes, all := q.prefixes(), len(q.Nodes)+len(q.IDs) == 0
 	for i := 0; i < len(prefixes) && err == nil; i++ {
-		err = v.reader.Scan(homes.name, prefixes[i], "", func(key string, _ []byte) (bool, error) {
+		err = in.v.reader.Scan(homes.name, prefixes[i], "", func(key string, _ []byte) (bool, error) {
 			if has(private, lastPart(key)) {
 				return true, nil
 			}
@@ -118,7 +120,7 @@ func (v *View) FindInstances(q ContentQuery) (page []Home, total int, err error)
 		})
 	}
 	if all && err == nil {
-		total, err = v.weigh(instanceSizes, q.Scope.Tenant, private)
+		total, err = in.weigh(instanceSizes, q.Scope.Tenant, private)
 	}
 	return page, total, err
 }

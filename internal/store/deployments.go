@@ -109,21 +109,23 @@ var (
 	deleted = table[time.Time]{"deleted", "deployment"}
 )
 
-// Deployment returns one deployment.
-func (v *View) Deployment(k DeploymentKey) (*Deployment, error) { return deployments.get(v, k.key()) }
+// Get returns one deployment.
+func (in DeploymentView) Get(k DeploymentKey) (*Deployment, error) {
+	return deployments.get(in.v, k.key())
+}
 
 // Leased returns the deployment, or ErrLeaseLost if lease is no longer current.
-func (v *View) Leased(lease Lease) (*Deployment, error) {
-	d, err := v.Deployment(lease.Deployment)
+func (in DeploymentView) Leased(lease Lease) (*Deployment, error) {
+	d, err := in.Get(lease.Deployment)
 	if err == nil && (d.Fence != lease.Fence || d.UID != lease.UID) {
 		return nil, ErrLeaseLost
 	}
 	return d, err
 }
 
-// AllDeployments names those of every tenant.
-func (v *View) AllDeployments() (keys []DeploymentKey, err error) {
-	err = v.reader.Scan(deployments.name, "", "", func(key string, _ []byte) (bool, error) {
+// Keys names those of every tenant.
+func (in DeploymentView) Keys() (keys []DeploymentKey, err error) {
+	err = in.v.reader.Scan(deployments.name, "", "", func(key string, _ []byte) (bool, error) {
 		tenant, id, _ := strings.Cut(key, separator)
 		keys = append(keys, DeploymentKey{tenant, id})
 		return true, nil
@@ -132,81 +134,83 @@ func (v *View) AllDeployments() (keys []DeploymentKey, err error) {
 }
 
 // DeletedAt returns when a deployment of this id was last deleted.
-func (v *View) DeletedAt(k DeploymentKey) (time.Time, error) { return deleted.get(v, k.key()) }
+func (in DeploymentView) DeletedAt(k DeploymentKey) (time.Time, error) {
+	return deleted.get(in.v, k.key())
+}
 
 // Plan returns a deployment's plan.
-func (v *View) Plan(k DeploymentKey) (*plan.Plan, error) { return plans.get(v, k.key()) }
+func (in DeploymentView) Plan(k DeploymentKey) (*plan.Plan, error) { return plans.get(in.v, k.key()) }
 
 // NestedPlans returns the plans of the children of a deployment's instances.
-func (v *View) NestedPlans(k DeploymentKey) (map[plan.InstanceID]*plan.Plan, error) {
+func (in DeploymentView) NestedPlans(k DeploymentKey) (map[plan.InstanceID]*plan.Plan, error) {
 	found := map[plan.InstanceID]*plan.Plan{}
-	return found, nested.scan(v, k.prefix(), "", func(key string, p *plan.Plan) bool {
+	return found, nested.scan(in.v, k.prefix(), "", func(key string, p *plan.Plan) bool {
 		found[plan.InstanceID(lastPart(key))] = p
 		return true
 	})
 }
 
-// Instance returns one instance.
-func (v *View) Instance(k DeploymentKey, id plan.InstanceID) (*model.Instance, error) {
-	return instances.get(v, k.prefix()+string(id))
+// Get returns one instance.
+func (in InstanceView) Get(k DeploymentKey, id plan.InstanceID) (*model.Instance, error) {
+	return instances.get(in.v, k.prefix()+string(id))
 }
 
-// Instances returns a deployment's instances in order of id.
-func (v *View) Instances(k DeploymentKey) ([]*model.Instance, error) {
-	return instances.list(v, k.prefix())
+// List returns a deployment's instances in order of id.
+func (in InstanceView) List(k DeploymentKey) ([]*model.Instance, error) {
+	return instances.list(in.v, k.prefix())
 }
 
-// PutDeployment stores d.
-func (tx *Tx) PutDeployment(d *Deployment) { deployments.set(tx, d.key(), d) }
+// Put stores d.
+func (in DeploymentTx) Put(d *Deployment) { deployments.set(in.tx, d.key(), d) }
 
 // PutPlan stores a deployment's plan.
-func (tx *Tx) PutPlan(k DeploymentKey, p *plan.Plan) { plans.put(tx, k.key(), p) }
+func (in DeploymentTx) PutPlan(k DeploymentKey, p *plan.Plan) { plans.put(in.tx, k.key(), p) }
 
 // PutNestedPlan stores the plan of an instance's children, or with nil removes it.
-func (tx *Tx) PutNestedPlan(k DeploymentKey, parent plan.InstanceID, p *plan.Plan) {
+func (in DeploymentTx) PutNestedPlan(k DeploymentKey, parent plan.InstanceID, p *plan.Plan) {
 	if p == nil {
-		nested.delete(tx, k.prefix()+string(parent))
+		nested.delete(in.tx, k.prefix()+string(parent))
 	} else {
-		nested.put(tx, k.prefix()+string(parent), p)
+		nested.put(in.tx, k.prefix()+string(parent), p)
 	}
 }
 
-// PutInstance stores one instance.
-func (tx *Tx) PutInstance(k DeploymentKey, instance *model.Instance) {
-	homes.put(tx, homesOf(k.Tenant, instance.ID)+k.ID, struct{}{})
-	tx.ReplaceInstance(k, instance)
+// Put stores one instance.
+func (in InstanceTx) Put(k DeploymentKey, instance *model.Instance) {
+	homes.put(in.tx, homesOf(k.Tenant, instance.ID)+k.ID, struct{}{})
+	in.Replace(k, instance)
 }
 
-// ReplaceInstance is PutInstance for one that is stored already, and writes less.
-func (tx *Tx) ReplaceInstance(k DeploymentKey, instance *model.Instance) {
-	instances.put(tx, k.prefix()+string(instance.ID), instance)
+// Replace is PutInstance for one that is stored already, and writes less.
+func (in InstanceTx) Replace(k DeploymentKey, instance *model.Instance) {
+	instances.put(in.tx, k.prefix()+string(instance.ID), instance)
 }
 
-// DeleteInstance removes one instance.
-func (tx *Tx) DeleteInstance(k DeploymentKey, id plan.InstanceID) {
-	instances.delete(tx, k.prefix()+string(id))
-	homes.delete(tx, homesOf(k.Tenant, id)+k.ID)
+// Delete removes one instance.
+func (in InstanceTx) Delete(k DeploymentKey, id plan.InstanceID) {
+	instances.delete(in.tx, k.prefix()+string(id))
+	homes.delete(in.tx, homesOf(k.Tenant, id)+k.ID)
 }
 
-// DeleteDeployment removes a deployment and all that belongs to it.
-func (tx *Tx) DeleteDeployment(k DeploymentKey, now time.Time) error {
-	deleted.put(tx, k.key(), now)
-	deployments.set(tx, k.key(), nil)
-	plans.delete(tx, k.key())
-	nested.deleteAll(tx, k.prefix())
-	revisions.deleteAll(tx, k.prefix())
-	updates.deleteAll(tx, k.prefix())
+// Delete removes a deployment and all that belongs to it.
+func (in DeploymentTx) Delete(k DeploymentKey, now time.Time) error {
+	deleted.put(in.tx, k.key(), now)
+	deployments.set(in.tx, k.key(), nil)
+	plans.delete(in.tx, k.key())
+	nested.deleteAll(in.tx, k.prefix())
+	revisions.deleteAll(in.tx, k.prefix())
+	updates.deleteAll(in.tx, k.prefix())
 	var ids []plan.InstanceID
-	tx.fail(tx.reader.Scan(instances.name, k.prefix(), "", func(key string, _ []byte) (bool, error) {
+	in.tx.fail(in.tx.reader.Scan(instances.name, k.prefix(), "", func(key string, _ []byte) (bool, error) {
 		ids = append(ids, plan.InstanceID(lastPart(key)))
 		return true, nil
 	}))
 	for _, id := range ids {
-		tx.DeleteInstance(k, id)
+		in.tx.Instances().Delete(k, id)
 	}
-	concealed.deleteAll(tx, k.prefix())
-	tx.deleteMailboxes(k)
-	policyMemories.delete(tx, k.key())
-	tx.ClearQueue(k)
-	return errors.Join(tx.deleteSchedules(k), tx.deleteExecutions(k))
+	concealed.deleteAll(in.tx, k.prefix())
+	in.tx.Mailboxes().deleteAll(k)
+	policyMemories.delete(in.tx, k.key())
+	in.tx.Queues().Clear(k)
+	return errors.Join(in.tx.Schedules().deleteAll(k), in.tx.Executions().deleteAll(k))
 }

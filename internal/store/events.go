@@ -13,19 +13,19 @@ var events = table[[]model.Event]{"events", "events"}
 
 const eventsPerRun = 256
 
-// AppendEvents adds to e's events. The caller stores e.
-func (tx *Tx) AppendEvents(e *Execution, added ...model.Event) {
+// Append adds to e's events. The caller stores e.
+func (in EventTx) Append(e *Execution, added ...model.Event) {
 	for run := range slices.Chunk(added, eventsPerRun) {
 		e.Events += len(run)
-		events.put(tx, join(string(e.ID), ordinal(e.Events-1)), run)
+		events.put(in.tx, join(string(e.ID), ordinal(e.Events-1)), run)
 	}
 }
 
-// Events visits an execution's events in order, from the one at offset, until
+// Scan visits an execution's events in order, from the one at offset, until
 // visit returns false.
-func (v *View) Events(id ExecutionID, offset int, visit func(model.Event) bool) error {
+func (in EventView) Scan(id ExecutionID, offset int, visit func(model.Event) bool) error {
 	from := join(string(id), ordinal(offset))
-	return events.scan(v, under(string(id)), from, func(key string, run []model.Event) bool {
+	return events.scan(in.v, under(string(id)), from, func(key string, run []model.Event) bool {
 		last, _ := strconv.Atoi(lastPart(key))
 		for _, event := range run[max(0, len(run)-1-(last-offset)):] {
 			if !visit(event) {

@@ -110,23 +110,25 @@ var (
 	journal = table[*graph.Entry]{"journal", "journal entry"}
 )
 
-// Execution returns one execution.
-func (v *View) Execution(id ExecutionID) (*Execution, error) { return executions.get(v, string(id)) }
+// Get returns one execution.
+func (in ExecutionView) Get(id ExecutionID) (*Execution, error) {
+	return executions.get(in.v, string(id))
+}
 
-// Executions returns a deployment's executions, oldest first, or with no id in
+// List returns a deployment's executions, oldest first, or with no id in
 // k, those of all the tenant's deployments.
-func (v *View) Executions(k DeploymentKey) ([]*Execution, error) {
+func (in ExecutionView) List(k DeploymentKey) ([]*Execution, error) {
 	prefix := k.prefix()
 	if k.ID == "" {
 		prefix = under(k.Tenant)
 	}
-	ids, err := history.list(v, prefix)
+	ids, err := history.list(in.v, prefix)
 	if err != nil {
 		return nil, err
 	}
 	found := make([]*Execution, len(ids))
 	for i, id := range ids {
-		if found[i], err = v.Execution(id); err != nil {
+		if found[i], err = in.Get(id); err != nil {
 			return nil, err
 		}
 	}
@@ -134,53 +136,53 @@ func (v *View) Executions(k DeploymentKey) ([]*Execution, error) {
 }
 
 // Journal returns an execution's entries in order.
-func (v *View) Journal(id ExecutionID) ([]*graph.Entry, error) {
-	return journal.list(v, under(string(id)))
+func (in ExecutionView) Journal(id ExecutionID) ([]*graph.Entry, error) {
+	return journal.list(in.v, under(string(id)))
 }
 
-// AddExecution lists a new execution under its deployment. PutExecution must follow.
-func (tx *Tx) AddExecution(e *Execution) { history.put(tx, e.Deployment.prefix()+string(e.ID), e.ID) }
+// Add lists a new execution under its deployment. PutExecution must follow.
+func (in ExecutionTx) Add(e *Execution) { history.put(in.tx, e.Deployment.prefix()+string(e.ID), e.ID) }
 
-// PutExecution stores e.
-func (tx *Tx) PutExecution(e *Execution) {
-	executions.set(tx, string(e.ID), e)
+// Put stores e.
+func (in ExecutionTx) Put(e *Execution) {
+	executions.set(in.tx, string(e.ID), e)
 	if e.Status.Final() {
-		assignments.delete(tx, string(e.ID))
+		assignments.delete(in.tx, string(e.ID))
 	}
 }
 
 // PutProgress stores an execution of which only the counts have changed, and
 // so spares the index a look.
-func (tx *Tx) PutProgress(e *Execution) { executions.put(tx, string(e.ID), e) }
+func (in ExecutionTx) PutProgress(e *Execution) { executions.put(in.tx, string(e.ID), e) }
 
 // Activate makes e the execution that holds d. The caller stores both.
-func (tx *Tx) Activate(d *Deployment, e *Execution, now time.Time) {
+func (in ExecutionTx) Activate(d *Deployment, e *Execution, now time.Time) {
 	e.Status, e.EndedAt, e.Deadline = Started, time.Time{}, e.Deadline.From(now)
 	if e.StartedAt.IsZero() {
 		e.StartedAt = now
 	}
 	if d.Latest != "" && d.Latest != e.ID {
-		tx.DeleteJournal(d.Latest) // only the latest execution can be resumed
+		in.DeleteJournal(d.Latest) // only the latest execution can be resumed
 	}
 	d.Latest, d.LatestStatus = e.ID, Started
 }
 
 // AppendJournal adds an entry to e's journal. The caller stores e.
-func (tx *Tx) AppendJournal(e *Execution, entry *graph.Entry) {
-	journal.put(tx, join(string(e.ID), ordinal(e.Entries)), entry)
+func (in ExecutionTx) AppendJournal(e *Execution, entry *graph.Entry) {
+	journal.put(in.tx, join(string(e.ID), ordinal(e.Entries)), entry)
 	e.Entries++
 }
 
 // DeleteJournal drops the journal of an execution that will not run again.
-func (tx *Tx) DeleteJournal(id ExecutionID) { journal.deleteAll(tx, under(string(id))) }
+func (in ExecutionTx) DeleteJournal(id ExecutionID) { journal.deleteAll(in.tx, under(string(id))) }
 
-func (tx *Tx) deleteExecutions(k DeploymentKey) error {
-	ids, err := history.list(&tx.View, k.prefix())
+func (in ExecutionTx) deleteAll(k DeploymentKey) error {
+	ids, err := history.list(&in.tx.View, k.prefix())
 	for _, id := range ids {
-		executions.set(tx, string(id), nil)
-		events.deleteAll(tx, under(string(id)))
-		tx.DeleteJournal(id)
+		executions.set(in.tx, string(id), nil)
+		events.deleteAll(in.tx, under(string(id)))
+		in.DeleteJournal(id)
 	}
-	history.deleteAll(tx, k.prefix())
+	history.deleteAll(in.tx, k.prefix())
 	return err
 }

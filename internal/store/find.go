@@ -81,57 +81,59 @@ func inDeployment(m member) string {
 }
 
 func (x indexed[T]) findVisible(v *View, q Query) ([]*T, int, error) {
-	private, err := v.withheld(x.name, q.Scopes)
+	private, err := v.index().withheld(x.name, q.Scopes)
 	if err != nil {
 		return nil, 0, err
 	}
 	return x.find(v, q, private)
 }
 
-// FindBlueprints returns a page, and how many all pages hold.
-func (v *View) FindBlueprints(q Query) ([]*Blueprint, int, error) {
-	return blueprints.findVisible(v, q)
+// Find returns a page, and how many all pages hold.
+func (in BlueprintView) Find(q Query) ([]*Blueprint, int, error) {
+	return blueprints.findVisible(in.v, q)
 }
 
-// FindDeployments returns a page, and how many all pages hold.
-func (v *View) FindDeployments(q Query) ([]*Deployment, int, error) {
-	return deployments.findVisible(v, q)
+// Find returns a page, and how many all pages hold.
+func (in DeploymentView) Find(q Query) ([]*Deployment, int, error) {
+	return deployments.findVisible(in.v, q)
 }
 
-// FindSecrets returns a page, and how many all pages hold.
-func (v *View) FindSecrets(q Query) ([]*Secret, int, error) { return secrets.findVisible(v, q) }
+// Find returns a page, and how many all pages hold.
+func (in SecretView) Find(q Query) ([]*Secret, int, error) { return secrets.findVisible(in.v, q) }
 
 // ofPrivate returns the records that belong to the deployments which scopes leave out.
-func (v *View) ofPrivate(kind string, scopes []Scope) ([]member, error) {
-	private, err := v.withheld(deployments.name, scopes)
+func (in indexView) ofPrivate(kind string, scopes []Scope) ([]member, error) {
+	private, err := in.withheld(deployments.name, scopes)
 	if err != nil {
 		return nil, err
 	}
 	lists := make([]string, len(private))
 	for i, d := range private {
-		lists[i] = v.listName(kind, d.tenant(), term{"deployment_id", d.id()})
+		lists[i] = in.listName(kind, d.tenant(), term{"deployment_id", d.id()})
 	}
-	return v.members(lists...)
+	return in.members(lists...)
 }
 
 // findOwned is for what is as visible as its deployment.
 func (x indexed[T]) findOwned(v *View, q Query) ([]*T, int, error) {
-	theirs, err := v.ofPrivate(x.name, q.Scopes)
+	theirs, err := v.index().ofPrivate(x.name, q.Scopes)
 	if err != nil {
 		return nil, 0, err
 	}
 	return x.find(v, q, theirs)
 }
 
-// FindExecutions returns a page, and how many all pages hold.
-func (v *View) FindExecutions(q Query) ([]*Execution, int, error) { return executions.findOwned(v, q) }
+// Find returns a page, and how many all pages hold.
+func (in ExecutionView) Find(q Query) ([]*Execution, int, error) {
+	return executions.findOwned(in.v, q)
+}
 
-// FindSchedules returns a page, and how many all pages hold.
-func (v *View) FindSchedules(q Query) ([]*Schedule, int, error) { return schedules.findOwned(v, q) }
+// Find returns a page, and how many all pages hold.
+func (in ScheduleView) Find(q Query) ([]*Schedule, int, error) { return schedules.findOwned(in.v, q) }
 
-// PrivateDeployments returns the ids of those that a scope leaves out, sorted.
-func (v *View) PrivateDeployments(scope Scope) (ids []string, err error) {
-	private, err := v.withheld(deployments.name, []Scope{scope})
+// Private returns the ids of those that a scope leaves out, sorted.
+func (in DeploymentView) Private(scope Scope) (ids []string, err error) {
+	private, err := in.v.index().withheld(deployments.name, []Scope{scope})
 	for _, m := range private {
 		ids = append(ids, m.id())
 	}

@@ -66,18 +66,18 @@ const (
 	fieldNameLength = 8
 )
 
-func (v *View) digest(length int, parts ...string) string {
-	sum := sha256.Sum256([]byte(v.salt + separator + join(parts...)))
+func (in indexView) digest(length int, parts ...string) string {
+	sum := sha256.Sum256([]byte(in.v.salt + separator + join(parts...)))
 	return base64.RawURLEncoding.EncodeToString(sum[:length*6/8])
 }
 
-func (v *View) listName(kind, tenant string, t term) string {
-	return v.digest(listNameLength, kind, tenant, t.field, t.value)
+func (in indexView) listName(kind, tenant string, t term) string {
+	return in.digest(listNameLength, kind, tenant, t.field, t.value)
 }
 
 // lengthsOf is what the keys of the lengths of a field's lists begin with.
-func (v *View) lengthsOf(kind, tenant, field string) string {
-	return "#" + v.digest(fieldNameLength, kind, tenant, field)
+func (in indexView) lengthsOf(kind, tenant, field string) string {
+	return "#" + in.digest(fieldNameLength, kind, tenant, field)
 }
 
 // indexed is a table whose records can be found by their fields.
@@ -145,8 +145,8 @@ func (x indexed[T]) set(tx *Tx, key string, record *T) {
 func (tx *Tx) reindex() error {
 	growth := map[string]int{}
 	note := func(kind string, p place, by int) (key string) {
-		list := tx.listName(kind, p.tenant, p.term)
-		growth[tx.lengthsOf(kind, p.tenant, p.field)+list] += by
+		list := tx.index().listName(kind, p.tenant, p.term)
+		growth[tx.index().lengthsOf(kind, p.tenant, p.field)+list] += by
 		return list + "/" + string(p.member)
 	}
 	for _, m := range tx.moves {
@@ -165,7 +165,7 @@ func (tx *Tx) reindex() error {
 		if by == 0 {
 			continue
 		}
-		length, err := tx.number(key)
+		length, err := tx.index().number(key)
 		if err != nil {
 			return err
 		}
@@ -179,8 +179,8 @@ func (tx *Tx) reindex() error {
 }
 
 // number reads a length or a weight, which is 0 if it is not there.
-func (v *View) number(key string) (int, error) {
-	data, err := v.reader.Get(indexTable, key)
+func (in indexView) number(key string) (int, error) {
+	data, err := in.v.reader.Get(indexTable, key)
 	if data == nil {
 		return 0, err
 	}
@@ -188,19 +188,19 @@ func (v *View) number(key string) (int, error) {
 }
 
 // ascend visits a list's members from one on, until visit returns false.
-func (v *View) ascend(list string, from member, visit func(member) bool) error {
-	return v.reader.Scan(indexTable, list+"/", list+"/"+string(from), func(key string, _ []byte) (bool, error) {
+func (in indexView) ascend(list string, from member, visit func(member) bool) error {
+	return in.v.reader.Scan(indexTable, list+"/", list+"/"+string(from), func(key string, _ []byte) (bool, error) {
 		return visit(member(key[len(list)+1:])), nil
 	})
 }
 
 // descend visits the members made from low to before high, the newest first. A
 // backend scans only forwards, so it halves the span until that holds few.
-func (v *View) descend(list string, low, high int64, visit func(member) bool) (more bool, err error) {
+func (in indexView) descend(list string, low, high int64, visit func(member) bool) (more bool, err error) {
 	const few = 128
 	var found []member
 	end, indivisible := stamp(high), high-low <= 1
-	err = v.ascend(list, stamp(low), func(m member) bool {
+	err = in.ascend(list, stamp(low), func(m member) bool {
 		if m < end {
 			found = append(found, m)
 		}
@@ -218,8 +218,8 @@ func (v *View) descend(list string, low, high int64, visit func(member) bool) (m
 	if now := time.Now().UnixMicro(); low < now && now < middle {
 		middle = now
 	}
-	if more, err = v.descend(list, middle, high, visit); !more {
+	if more, err = in.descend(list, middle, high, visit); !more {
 		return false, err
 	}
-	return v.descend(list, low, middle, visit)
+	return in.descend(list, low, middle, visit)
 }

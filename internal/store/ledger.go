@@ -39,7 +39,7 @@ func (tx *Tx) amendUser(u *User) {
 
 // lastRequest returns the time of the last request that may have changed a credential, or zero.
 func (v *View) lastRequest() (time.Time, error) {
-	newest, _, err := v.FindAudit(Query{Descending: true, Size: 1})
+	newest, _, err := v.Audit().Find(Query{Descending: true, Size: 1})
 	if len(newest) == 0 {
 		return time.Time{}, err
 	}
@@ -137,7 +137,7 @@ func latest[T any](u *upholding, t table[T], key, id string) (record []byte, isN
 // users returns the names of those that it has deleted.
 func (u *upholding) users() (gone map[string]bool, err error) {
 	gone = map[string]bool{}
-	all, err := u.tx.Users()
+	all, err := u.tx.Users().List()
 	for _, restored := range all {
 		record, isNews := latest(u, users, restored.Name, restored.ID())
 		var last User
@@ -173,7 +173,7 @@ func (u *User) limitTo(later *User) (changed bool) {
 }
 
 func (u *upholding) tokens(ofUsers map[string]bool) error {
-	all, err := u.tx.Tokens()
+	all, err := u.tx.Tokens().List()
 	for _, restored := range all {
 		var last Token
 		record, isNews := latest(u, tokens, restored.ID, restored.ID)

@@ -17,40 +17,40 @@ type Mailbox struct {
 
 var mailboxes = table[*Mailbox]{"mailboxes", "mailbox"}
 
-// Mailbox returns one of a deployment's mailboxes, or nil.
-func (v *View) Mailbox(k DeploymentKey, name string) (*Mailbox, error) {
-	box, err := mailboxes.get(v, k.prefix()+name)
+// Get returns one of a deployment's mailboxes, or nil.
+func (in MailboxView) Get(k DeploymentKey, name string) (*Mailbox, error) {
+	box, err := mailboxes.get(in.v, k.prefix()+name)
 	if errors.Is(err, ErrNotFound) {
 		return nil, nil
 	}
 	return box, err
 }
 
-// AnyMailboxHasURL looks at all deployments.
-func (v *View) AnyMailboxHasURL() (found bool, err error) {
-	err = mailboxes.scan(v, "", "", func(_ string, box *Mailbox) bool {
+// AnyHasURL looks at all deployments.
+func (in MailboxView) AnyHasURL() (found bool, err error) {
+	err = mailboxes.scan(in.v, "", "", func(_ string, box *Mailbox) bool {
 		found = box.Token != ""
 		return !found
 	})
 	return found, err
 }
 
-// PutMailbox stores a mailbox.
-func (tx *Tx) PutMailbox(k DeploymentKey, name string, box *Mailbox) {
-	mailboxes.put(tx, k.prefix()+name, box)
+// Put stores a mailbox.
+func (in MailboxTx) Put(k DeploymentKey, name string, box *Mailbox) {
+	mailboxes.put(in.tx, k.prefix()+name, box)
 }
 
-// deleteMailbox takes nil for one that is not there.
-func (tx *Tx) deleteMailbox(key string, box *Mailbox) {
-	mailboxes.delete(tx, key)
+// delete takes nil for one that is not there.
+func (in MailboxTx) delete(key string, box *Mailbox) {
+	mailboxes.delete(in.tx, key)
 	if box != nil && box.Token != "" {
-		tx.amend(mailboxes.name, key, nil)
+		in.tx.amend(mailboxes.name, key, nil)
 	}
 }
 
-func (tx *Tx) deleteMailboxes(k DeploymentKey) {
-	tx.fail(mailboxes.scan(&tx.View, k.prefix(), "", func(key string, box *Mailbox) bool {
-		tx.deleteMailbox(key, box)
+func (in MailboxTx) deleteAll(k DeploymentKey) {
+	in.tx.fail(mailboxes.scan(&in.tx.View, k.prefix(), "", func(key string, box *Mailbox) bool {
+		in.delete(key, box)
 		return true
 	}))
 }
@@ -64,8 +64,8 @@ type Mail struct {
 }
 
 // Mail returns a deployment's mailboxes.
-func (v *View) Mail(k DeploymentKey) *Mail {
-	return &Mail{view: v, deployment: k, changed: map[string]value.Map{}}
+func (in MailboxView) Mail(k DeploymentKey) *Mail {
+	return &Mail{view: in.v, deployment: k, changed: map[string]value.Map{}}
 }
 
 // Get returns nil for a mailbox that does not exist, or after a failure that Err tells.
@@ -73,7 +73,7 @@ func (m *Mail) Get(name string) value.Map {
 	if content, changed := m.changed[name]; changed {
 		return content
 	}
-	box, err := m.view.Mailbox(m.deployment, name)
+	box, err := m.view.Mailboxes().Get(m.deployment, name)
 	if m.err = cmp.Or(m.err, err); box == nil {
 		return nil
 	}
@@ -89,16 +89,16 @@ func (m *Mail) Err() error { return m.err }
 // Save writes the changes.
 func (m *Mail) Save(tx *Tx) error {
 	for name, content := range m.changed {
-		box, err := tx.Mailbox(m.deployment, name)
+		box, err := tx.Mailboxes().Get(m.deployment, name)
 		switch {
 		case err != nil:
 			return err
 		case content == nil:
-			tx.deleteMailbox(m.deployment.prefix()+name, box)
+			tx.Mailboxes().delete(m.deployment.prefix()+name, box)
 		default:
 			box = cmp.Or(box, &Mailbox{})
 			box.Content = content
-			tx.PutMailbox(m.deployment, name, box)
+			tx.Mailboxes().Put(m.deployment, name, box)
 		}
 	}
 	return m.err

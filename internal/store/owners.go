@@ -30,8 +30,8 @@ func NameOf(id string) string {
 }
 
 // Owner returns the user with an ID, and never a namesake.
-func (v *View) Owner(id string) (*User, error) {
-	u, err := v.User(NameOf(id))
+func (in UserView) Owner(id string) (*User, error) {
+	u, err := in.Get(NameOf(id))
 	if err == nil && u.ID() != id {
 		return nil, fmt.Errorf("user %q %w", u.Name, ErrNotFound)
 	}
@@ -40,17 +40,17 @@ func (v *View) Owner(id string) (*User, error) {
 
 // ShutOut tells why nothing may start on d for the user with an ID, or is "". A shared
 // deployment's policies and signals are the tenant's, and a private one's are its creator's.
-func (v *View) ShutOut(id string, d *Deployment) (reason string, err error) {
+func (in UserView) ShutOut(id string, d *Deployment) (reason string, err error) {
 	if id == BySignal || id == ByPolicy {
 		if d.Visibility != Private {
 			return "", nil
 		}
-		if reason, err = v.ShutOut(d.CreatedBy, d); reason != "" {
+		if reason, err = in.ShutOut(d.CreatedBy, d); reason != "" {
 			reason = "the deployment is private, and " + reason
 		}
 		return reason, err
 	}
-	switch u, err := v.Owner(id); {
+	switch u, err := in.Owner(id); {
 	case errors.Is(err, ErrNotFound):
 		reason = "has been deleted"
 	case err != nil:

@@ -40,17 +40,17 @@ type PolicyAction struct {
 
 var policyMemories = table[*PolicyMemory]{"policies", "policy memory"}
 
-// PolicyMemory is empty for a deployment whose policies have seen nothing.
-func (v *View) PolicyMemory(k DeploymentKey) (*PolicyMemory, error) {
-	memory, err := policyMemories.get(v, k.key())
+// Memory is empty for a deployment whose policies have seen nothing.
+func (in PolicyView) Memory(k DeploymentKey) (*PolicyMemory, error) {
+	memory, err := policyMemories.get(in.v, k.key())
 	if errors.Is(err, ErrNotFound) {
 		return &PolicyMemory{Deployment: k}, nil
 	}
 	return memory, err
 }
 
-// PolicyMemories returns those of all tenants.
-func (v *View) PolicyMemories() ([]*PolicyMemory, error) { return policyMemories.list(v, "") }
+// Memories returns those of all tenants.
+func (in PolicyView) Memories() ([]*PolicyMemory, error) { return policyMemories.list(in.v, "") }
 
-// PutPolicyMemory stores m.
-func (tx *Tx) PutPolicyMemory(m *PolicyMemory) { policyMemories.put(tx, m.Deployment.key(), m) }
+// PutMemory stores m.
+func (in PolicyTx) PutMemory(m *PolicyMemory) { policyMemories.put(in.tx, m.Deployment.key(), m) }

@@ -54,13 +54,13 @@ type union struct {
 	length int
 }
 
-func (v *View) unionOf(kind string, scopes []Scope, f Filter) (u union, err error) {
+func (in indexView) unionOf(kind string, scopes []Scope, f Filter) (u union, err error) {
 	u.field = f.Field
 	for _, scope := range append(slices.Clip(scopes), Scope{Tenant: everyTenant}) {
-		lengths := v.lengthsOf(kind, scope.Tenant, f.Field)
+		lengths := in.lengthsOf(kind, scope.Tenant, f.Field)
 		for _, value := range slices.Compact(slices.Sorted(slices.Values(f.Values))) {
-			list := v.listName(kind, scope.Tenant, term{f.Field, value})
-			length, err := v.number(lengths + list)
+			list := in.listName(kind, scope.Tenant, term{f.Field, value})
+			length, err := in.number(lengths + list)
 			if err != nil {
 				return u, err
 			}
@@ -73,12 +73,14 @@ func (v *View) unionOf(kind string, scopes []Scope, f Filter) (u union, err erro
 }
 
 // members returns those of some lists, in order.
-func (v *View) members(lists ...string) ([]member, error) { return v.membersOf(union{lists: lists}) }
+func (in indexView) members(lists ...string) ([]member, error) {
+	return in.membersOf(union{lists: lists})
+}
 
-func (v *View) membersOf(u union) (all []member, err error) {
+func (in indexView) membersOf(u union) (all []member, err error) {
 	all, lists := make([]member, 0, u.length), u.lists
 	for i := 0; i < len(lists) && err == nil; i++ {
-		err = v.ascend(lists[i], "", func(m member) bool {
+		err = in.ascend(lists[i], "", func(m member) bool {
 			all = append(all, m)
 			return true
 		})
@@ -90,16 +92,16 @@ func (v *View) membersOf(u union) (all []member, err error) {
 }
 
 // withheld returns the private records that the scopes' viewers do not own.
-func (v *View) withheld(kind string, scopes []Scope) (others []member, err error) {
+func (in indexView) withheld(kind string, scopes []Scope) (others []member, err error) {
 	for _, scope := range scopes {
 		if scope.Viewer == "" {
 			continue
 		}
-		private, err := v.members(v.listName(kind, scope.Tenant, term{"visibility", string(Private)}))
+		private, err := in.members(in.listName(kind, scope.Tenant, term{"visibility", string(Private)}))
 		if err != nil {
 			return nil, err
 		}
-		own, err := v.members(v.listName(kind, scope.Tenant, term{privateTo, scope.Viewer}))
+		own, err := in.members(in.listName(kind, scope.Tenant, term{privateTo, scope.Viewer}))
 		if err != nil {
 			return nil, err
 		}
@@ -122,21 +124,21 @@ func (x indexed[T]) find(v *View, q Query, without []member) (page []*T, total i
 		q.Where = []Filter{everything}
 	}
 	for _, f := range q.Where {
-		u, err := v.unionOf(x.name, q.Scopes, f)
+		u, err := v.index().unionOf(x.name, q.Scopes, f)
 		if err != nil || u.length == 0 {
 			return nil, 0, err
 		}
 		unions = append(unions, u)
 	}
 	slices.SortFunc(unions, func(a, b union) int { return a.length - b.length })
-	if unions, without, err = v.invert(x.name, q.Scopes, unions, without); err != nil {
+	if unions, without, err = v.index().invert(x.name, q.Scopes, unions, without); err != nil {
 		return nil, 0, err
 	}
 	best := ranking{query: q}
 	if len(unions) == 1 && len(without)+len(q.IDs) == 0 && q.Search == "" && q.Since.IsZero() && q.Before.IsZero() && !q.ByID {
-		total, err = unions[0].length, v.readEnds(unions[0], &best)
+		total, err = unions[0].length, v.index().readEnds(unions[0], &best)
 	} else {
-		total, err = v.intersect(unions, without, &best)
+		total, err = v.index().intersect(unions, without, &best)
 	}
 	found := best.sorted()
 	for i := best.query.Offset; i < len(found) && err == nil; i++ {
@@ -151,11 +153,11 @@ func (x indexed[T]) find(v *View, q Query, without []member) (page []*T, total i
 // invert trades each union that holds nearly all records for the few that it
 // lacks, which it adds to without. Most deployments have one status, and most
 // executions another. The first union is the shortest, and stays.
-func (v *View) invert(kind string, scopes []Scope, unions []union, without []member) ([]union, []member, error) {
+func (in indexView) invert(kind string, scopes []Scope, unions []union, without []member) ([]union, []member, error) {
 	if len(unions) == 1 {
 		return unions, without, nil
 	}
-	all, err := v.unionOf(kind, scopes, everything)
+	all, err := in.unionOf(kind, scopes, everything)
 	kept := unions[:1:1]
 	for _, u := range unions[1:] {
 		lacking := all.length - u.length
@@ -165,9 +167,9 @@ func (v *View) invert(kind string, scopes []Scope, unions []union, without []mem
 		}
 		var lists []string
 		var others []member
-		if lists, err = v.listsOf(kind, scopes, u.field, All); err == nil {
+		if lists, err = in.listsOf(kind, scopes, u.field, All); err == nil {
 			slices.Sort(u.lists)
-			others, err = v.members(slices.DeleteFunc(lists, func(list string) bool { return has(u.lists, list) })...)
+			others, err = in.members(slices.DeleteFunc(lists, func(list string) bool { return has(u.lists, list) })...)
 		}
 		without = slices.Concat(without, others)
 		slices.Sort(without)
@@ -176,11 +178,11 @@ func (v *View) invert(kind string, scopes []Scope, unions []union, without []mem
 }
 
 // listsOf returns the list of each value that a field has, and stops once they are more than limit.
-func (v *View) listsOf(kind string, scopes []Scope, field string, limit int) (lists []string, err error) {
+func (in indexView) listsOf(kind string, scopes []Scope, field string, limit int) (lists []string, err error) {
 	scopes = append(slices.Clip(scopes), Scope{Tenant: everyTenant})
 	for i := 0; i < len(scopes) && err == nil; i++ {
-		lengths := v.lengthsOf(kind, scopes[i].Tenant, field)
-		err = v.reader.Scan(indexTable, lengths, "", func(key string, _ []byte) (bool, error) {
+		lengths := in.lengthsOf(kind, scopes[i].Tenant, field)
+		err = in.v.reader.Scan(indexTable, lengths, "", func(key string, _ []byte) (bool, error) {
 			lists = append(lists, key[len(lengths):])
 			return len(lists) <= limit, nil
 		})
@@ -189,7 +191,7 @@ func (v *View) listsOf(kind string, scopes []Scope, field string, limit int) (li
 }
 
 // readEnds takes from each list only as many as may be on the page or before it.
-func (v *View) readEnds(u union, best *ranking) (err error) {
+func (in indexView) readEnds(u union, best *ranking) (err error) {
 	skip := 0
 	if len(u.lists) == 1 { // its order is the page's, so what comes before need not be ranked
 		skip, best.query.Offset = best.query.Offset, 0
@@ -206,9 +208,9 @@ func (v *View) readEnds(u union, best *ranking) (err error) {
 			return taken < best.wanted()
 		}
 		if best.query.Descending {
-			_, err = v.descend(u.lists[i], 0, endOfTime, take)
+			_, err = in.descend(u.lists[i], 0, endOfTime, take)
 		} else {
-			err = v.ascend(u.lists[i], "", take)
+			err = in.ascend(u.lists[i], "", take)
 		}
 	}
 	return err
@@ -216,7 +218,7 @@ func (v *View) readEnds(u union, best *ranking) (err error) {
 
 // intersect counts what a query keeps. Of its unions, the shortest first, it holds
 // the short ones in memory, walks the next, and looks members up in the far longer.
-func (v *View) intersect(unions []union, without []member, best *ranking) (total int, err error) {
+func (in indexView) intersect(unions []union, without []member, best *ranking) (total int, err error) {
 	// probeCost is how many members can be scanned in the time of one look-up.
 	const probeCost = 16
 	var scanned [][]member
@@ -226,7 +228,7 @@ func (v *View) intersect(unions []union, without []member, best *ranking) (total
 	}
 	probed := unions[walked+1:]
 	for _, u := range unions[:walked] {
-		all, err := v.membersOf(u)
+		all, err := in.membersOf(u)
 		if err != nil {
 			return 0, err
 		}
@@ -236,14 +238,14 @@ func (v *View) intersect(unions []union, without []member, best *ranking) (total
 	search, end := strings.ToLower(q.Search), stamp(q.Before.UnixMicro())
 	for _, list := range unions[walked].lists {
 		ahead := slices.Clone(scanned)
-		scanErr := v.ascend(list, stamp(q.Since.UnixMicro()), func(m member) bool {
+		scanErr := in.ascend(list, stamp(q.Since.UnixMicro()), func(m member) bool {
 			if !q.Before.IsZero() && m >= end {
 				return false
 			}
 			keep := advance(ahead, m) && (search == "" || strings.Contains(strings.ToLower(m.id()), search)) &&
 				(len(q.IDs) == 0 || slices.Contains(q.IDs, m.id())) && !has(without, m)
 			for i := 0; i < len(probed) && keep; i++ {
-				keep, err = v.holds(probed[i], m)
+				keep, err = in.holds(probed[i], m)
 			}
 			if keep {
 				best.offer(m)
@@ -271,9 +273,9 @@ func advance(lists [][]member, m member) bool {
 	return true
 }
 
-func (v *View) holds(u union, m member) (bool, error) {
+func (in indexView) holds(u union, m member) (bool, error) {
 	for _, list := range u.lists {
-		if data, err := v.reader.Get(indexTable, list+"/"+string(m)); data != nil || err != nil {
+		if data, err := in.v.reader.Get(indexTable, list+"/"+string(m)); data != nil || err != nil {
 			return err == nil, err
 		}
 	}

@@ -76,8 +76,8 @@ func TestTheIndexesAnswerAsAScanWould(t *testing.T) {
 			for range 800 {
 				if d := randomDeployment(random); random.IntN(5) > 0 {
 					model[d.DeploymentKey] = d
-					tx.PutDeployment(d)
-				} else if err := tx.DeleteDeployment(d.DeploymentKey, epoch); err != nil {
+					tx.Deployments().Put(d)
+				} else if err := tx.Deployments().Delete(d.DeploymentKey, epoch); err != nil {
 					return err
 				} else {
 					delete(model, d.DeploymentKey)
@@ -89,7 +89,7 @@ func TestTheIndexesAnswerAsAScanWould(t *testing.T) {
 			q := randomQuery(random)
 			wanted, wantedTotal := answer(slices.Collect(maps.Values(model)), q)
 			check(t, s.View(t.Context(), func(v *store.View) error {
-				page, total, err := v.FindDeployments(q)
+				page, total, err := v.Deployments().Find(q)
 				if total != wantedTotal || !slices.EqualFunc(page, wanted, func(d *store.Deployment, k store.DeploymentKey) bool { return d.DeploymentKey == k }) {
 					t.Errorf("%+v gave %d of %d, and not these %d of %d: %v", q, len(page), total, len(wanted), wantedTotal, wanted)
 				}

@@ -40,12 +40,12 @@ func (d *Deployment) name(p *plan.Plan) {
 }
 
 // MayRead returns the deployments that may need a secret, in each tenant that has it.
-func (v *View) MayRead(s *Secret) ([]*Deployment, error) {
+func (in DeploymentView) MayRead(s *Secret) ([]*Deployment, error) {
 	q := Query{
 		Scopes: []Scope{{Tenant: s.Tenant}}, Where: []Filter{{secretField, []string{s.Key, anySecret}}}, Size: All,
 	}
 	if s.Visibility == Global {
-		tenants, err := v.Tenants()
+		tenants, err := in.v.Tenants().List()
 		if err != nil {
 			return nil, err
 		}
@@ -54,6 +54,6 @@ func (v *View) MayRead(s *Secret) ([]*Deployment, error) {
 			q.Scopes = append(q.Scopes, Scope{Tenant: t.Name})
 		}
 	}
-	found, _, err := v.FindDeployments(q)
+	found, _, err := in.Find(q)
 	return slices.CompactFunc(found, func(a, b *Deployment) bool { return a.UID == b.UID && a.ID == b.ID }), err
 }

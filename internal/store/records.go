@@ -83,7 +83,7 @@ type Census struct {
 // Census reads the index alone.
 func (v *View) Census() (Census, error) {
 	c := Census{map[string]int{}, map[Status]int{}}
-	tenants, err := v.Tenants()
+	tenants, err := v.Tenants().List()
 	var scopes []Scope
 	for _, tenant := range tenants {
 		scopes = append(scopes, Scope{Tenant: tenant.Name})
@@ -91,7 +91,7 @@ func (v *View) Census() (Census, error) {
 	count := func(kind, field, value string) int {
 		var u union
 		if err == nil {
-			u, err = v.unionOf(kind, scopes, Filter{field, []string{value}})
+			u, err = v.index().unionOf(kind, scopes, Filter{field, []string{value}})
 		}
 		return u.length
 	}

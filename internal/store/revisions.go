@@ -56,29 +56,33 @@ var (
 	updates   = table[*Update]{"updates", "deployment update"}
 )
 
-// Revision returns one revision.
-func (v *View) Revision(k DeploymentKey, number int) (*Revision, error) {
-	return revisions.get(v, k.prefix()+ordinal(number))
+// Get returns one revision.
+func (in RevisionView) Get(k DeploymentKey, number int) (*Revision, error) {
+	return revisions.get(in.v, k.prefix()+ordinal(number))
 }
 
-// Revisions returns a deployment's revisions, oldest first.
-func (v *View) Revisions(k DeploymentKey) ([]*Revision, error) { return revisions.list(v, k.prefix()) }
+// List returns a deployment's revisions, oldest first.
+func (in RevisionView) List(k DeploymentKey) ([]*Revision, error) {
+	return revisions.list(in.v, k.prefix())
+}
 
 // Update returns what one execution is to bring.
-func (v *View) Update(k DeploymentKey, id ExecutionID) (*Update, error) {
-	return updates.get(v, k.prefix()+string(id))
+func (in RevisionView) Update(k DeploymentKey, id ExecutionID) (*Update, error) {
+	return updates.get(in.v, k.prefix()+string(id))
 }
 
 // Updates returns a deployment's updates, oldest first.
-func (v *View) Updates(k DeploymentKey) ([]*Update, error) { return updates.list(v, k.prefix()) }
+func (in RevisionView) Updates(k DeploymentKey) ([]*Update, error) {
+	return updates.list(in.v, k.prefix())
+}
 
 // PutUpdate stores u.
-func (tx *Tx) PutUpdate(k DeploymentKey, u *Update) {
-	updates.put(tx, k.prefix()+string(u.To.Execution), u)
+func (in RevisionTx) PutUpdate(k DeploymentKey, u *Update) {
+	updates.put(in.tx, k.prefix()+string(u.To.Execution), u)
 }
 
 // Revise makes p the plan of d, as a new revision. The caller stores d.
-func (tx *Tx) Revise(d *Deployment, p *plan.Plan, r Revision) {
+func (in RevisionTx) Revise(d *Deployment, p *plan.Plan, r Revision) {
 	if d.Revision > 0 && !d.Unfinished {
 		d.Previous = d.Blueprint
 	}
@@ -86,25 +90,25 @@ func (tx *Tx) Revise(d *Deployment, p *plan.Plan, r Revision) {
 	d.Revision++
 	d.Blueprint, d.Next, d.Description, r.Number = r.Blueprint, "", p.Description, d.Revision
 	d.name(p)
-	tx.PutPlan(d.DeploymentKey, p)
-	revisions.put(tx, d.prefix()+ordinal(r.Number), &r)
+	in.tx.Deployments().PutPlan(d.DeploymentKey, p)
+	revisions.put(in.tx, d.prefix()+ordinal(r.Number), &r)
 }
 
-// ExpireRevisions marks those of a blueprint that is being deleted, and drops their environments.
-func (tx *Tx) ExpireRevisions(k DeploymentKey, blueprint string) {
-	all, badRevisions := tx.Revisions(k)
-	attempts, badUpdates := tx.Updates(k)
-	tx.fail(errors.Join(badRevisions, badUpdates))
+// Expire marks those of a blueprint that is being deleted, and drops their environments.
+func (in RevisionTx) Expire(k DeploymentKey, blueprint string) {
+	all, badRevisions := in.List(k)
+	attempts, badUpdates := in.Updates(k)
+	in.tx.fail(errors.Join(badRevisions, badUpdates))
 	for _, r := range all {
 		if r.Blueprint == blueprint {
 			r.Expired, r.Environments = true, nil
-			revisions.put(tx, k.prefix()+ordinal(r.Number), r)
+			revisions.put(in.tx, k.prefix()+ordinal(r.Number), r)
 		}
 	}
 	for _, u := range attempts {
 		if u.To.Blueprint == blueprint {
 			u.To.Expired, u.To.Environments = true, nil
-			tx.PutUpdate(k, u)
+			in.PutUpdate(k, u)
 		}
 	}
 }

@@ -72,16 +72,18 @@ var (
 
 func (s *Schedule) agendaKey() string { return join(ordinal(int(s.Next.Unix())), s.key()) }
 
-// Schedule returns one schedule.
-func (v *View) Schedule(k ScheduleKey) (*Schedule, error) { return schedules.get(v, k.key()) }
+// Get returns one schedule.
+func (in ScheduleView) Get(k ScheduleKey) (*Schedule, error) { return schedules.get(in.v, k.key()) }
 
-// Schedules returns a deployment's schedules.
-func (v *View) Schedules(k DeploymentKey) ([]*Schedule, error) { return schedules.list(v, k.prefix()) }
+// List returns a deployment's schedules.
+func (in ScheduleView) List(k DeploymentKey) ([]*Schedule, error) {
+	return schedules.list(in.v, k.prefix())
+}
 
-// DueSchedules returns the enabled schedules whose next run is not after now.
-func (v *View) DueSchedules(now time.Time) (due []ScheduleKey, err error) {
+// Due returns the enabled schedules whose next run is not after now.
+func (in ScheduleView) Due(now time.Time) (due []ScheduleKey, err error) {
 	future := ordinal(int(now.Unix()) + 1)
-	err = agenda.scan(v, "", "", func(key string, k ScheduleKey) bool {
+	err = agenda.scan(in.v, "", "", func(key string, k ScheduleKey) bool {
 		if key < future {
 			due = append(due, k)
 		}
@@ -90,10 +92,10 @@ func (v *View) DueSchedules(now time.Time) (due []ScheduleKey, err error) {
 	return due, err
 }
 
-// PutSchedule stores s under a new revision, if the stored one still has s's. A
+// Put stores s under a new revision, if the stored one still has s's. A
 // new schedule has none.
-func (tx *Tx) PutSchedule(s Schedule) error {
-	old, err := tx.Schedule(s.ScheduleKey)
+func (in ScheduleTx) Put(s Schedule) error {
+	old, err := in.Get(s.ScheduleKey)
 	switch {
 	case errors.Is(err, ErrNotFound) && s.Revision == "":
 	case errors.Is(err, ErrNotFound) || err == nil && old.Revision != s.Revision:
@@ -101,26 +103,26 @@ func (tx *Tx) PutSchedule(s Schedule) error {
 	case err != nil:
 		return err
 	default:
-		agenda.delete(tx, old.agendaKey())
+		agenda.delete(in.tx, old.agendaKey())
 	}
 	s.Revision = rand.Text()
-	schedules.set(tx, s.key(), &s)
+	schedules.set(in.tx, s.key(), &s)
 	if s.Enabled && !s.Next.IsZero() {
-		agenda.put(tx, s.agendaKey(), s.ScheduleKey)
+		agenda.put(in.tx, s.agendaKey(), s.ScheduleKey)
 	}
 	return nil
 }
 
-// DeleteSchedule removes a schedule that this transaction has read.
-func (tx *Tx) DeleteSchedule(s *Schedule) {
-	schedules.set(tx, s.key(), nil)
-	agenda.delete(tx, s.agendaKey())
+// Delete removes a schedule that this transaction has read.
+func (in ScheduleTx) Delete(s *Schedule) {
+	schedules.set(in.tx, s.key(), nil)
+	agenda.delete(in.tx, s.agendaKey())
 }
 
-func (tx *Tx) deleteSchedules(k DeploymentKey) error {
-	all, err := tx.Schedules(k)
+func (in ScheduleTx) deleteAll(k DeploymentKey) error {
+	all, err := in.List(k)
 	for _, s := range all {
-		tx.DeleteSchedule(s)
+		in.Delete(s)
 	}
 	return err
 }

@@ -20,17 +20,17 @@ type Secret struct {
 
 var secrets = indexed[Secret]{table[*Secret]{"secrets", "secret"}, secretProfile, inTenant}
 
-// Secret returns a tenant's secret, or else the global one of that key.
-func (v *View) Secret(tenant, key string) (*Secret, error) {
-	return visible(v, secrets.name, secrets.table, tenant, key)
+// Get returns a tenant's secret, or else the global one of that key.
+func (in SecretView) Get(tenant, key string) (*Secret, error) {
+	return visible(in.v, secrets.name, secrets.table, tenant, key)
 }
 
-// Secrets returns a tenant's secrets in order of key, and then others' global ones.
-func (v *View) Secrets(tenant string) ([]*Secret, error) {
-	all, err := secrets.list(v, under(tenant))
+// List returns a tenant's secrets in order of key, and then others' global ones.
+func (in SecretView) List(tenant string) ([]*Secret, error) {
+	all, err := secrets.list(in.v, under(tenant))
 	var keys []string
 	if err == nil {
-		err = globals.scan(v, under(secrets.name), "", func(key, owner string) bool {
+		err = globals.scan(in.v, under(secrets.name), "", func(key, owner string) bool {
 			if owner != tenant {
 				keys = append(keys, join(owner, lastPart(key)))
 			}
@@ -39,20 +39,20 @@ func (v *View) Secrets(tenant string) ([]*Secret, error) {
 	}
 	for i := 0; i < len(keys) && err == nil; i++ {
 		var secret *Secret
-		secret, err = secrets.get(v, keys[i])
+		secret, err = secrets.get(in.v, keys[i])
 		all = append(all, secret)
 	}
 	return all, err
 }
 
-// PutSecret stores s.
-func (tx *Tx) PutSecret(s *Secret) {
-	secrets.set(tx, join(s.Tenant, s.Key), s)
-	tx.publish(secrets.name, s.Tenant, s.Key, s.Visibility)
+// Put stores s.
+func (in SecretTx) Put(s *Secret) {
+	secrets.set(in.tx, join(s.Tenant, s.Key), s)
+	in.tx.publish(secrets.name, s.Tenant, s.Key, s.Visibility)
 }
 
-// DeleteSecret removes a secret.
-func (tx *Tx) DeleteSecret(tenant, key string) {
-	secrets.set(tx, join(tenant, key), nil)
-	tx.publish(secrets.name, tenant, key, Shared)
+// Delete removes a secret.
+func (in SecretTx) Delete(tenant, key string) {
+	secrets.set(in.tx, join(tenant, key), nil)
+	in.tx.publish(secrets.name, tenant, key, Shared)
 }

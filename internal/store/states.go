@@ -25,39 +25,39 @@ func (d *Deployment) stateWeights() map[term]int {
 	return weights
 }
 
-func (v *View) countStates(k DeploymentKey) (map[lifecycle.State]int, error) {
+func (in InstanceView) countStates(k DeploymentKey) (map[lifecycle.State]int, error) {
 	type state struct {
 		State lifecycle.State `json:"state"`
 	}
 	counts := map[lifecycle.State]int{}
-	return counts, table[state](instances).scan(v, k.prefix(), "", func(_ string, s state) bool {
+	return counts, table[state](instances).scan(in.v, k.prefix(), "", func(_ string, s state) bool {
 		counts[s.State]++
 		return true
 	})
 }
 
-// ShareInstancesInStates is ShareInstances for those that are in one of q's States.
-func (v *View) ShareInstancesInStates(q ContentQuery) (shares []Share, total int, err error) {
-	private, err := v.PrivateDeployments(q.Scope)
+// ShareInStates is ShareInstances for those that are in one of q's States.
+func (in InstanceView) ShareInStates(q ContentQuery) (shares []Share, total int, err error) {
+	private, err := in.v.Deployments().Private(q.Scope)
 	if err != nil {
 		return nil, 0, err
 	}
 	states := slices.DeleteFunc(lifecycle.States(), func(s lifecycle.State) bool {
 		return !slices.Contains(q.States, string(s))
 	})
-	weights, err := v.weighUncounted(q.Scope.Tenant, states, private)
+	weights, err := in.weighUncounted(q.Scope.Tenant, states, private)
 	for _, weight := range weights {
 		total += weight
 	}
 	for i := 0; i < len(states) && err == nil; i++ {
 		list, counted := term{stateField, string(states[i])}, 0
-		if counted, err = v.weigh(list, q.Scope.Tenant, private); err != nil {
+		if counted, err = in.weigh(list, q.Scope.Tenant, private); err != nil {
 			break
 		}
 		// What comes after this many in one list comes after the page in all of them together.
 		wanted := q.Offset + q.Size
 		total += counted
-		err = v.scanWeights(list, q.Scope.Tenant, func(id string, weight int) bool {
+		err = in.scanWeights(list, q.Scope.Tenant, func(id string, weight int) bool {
 			if !has(private, id) {
 				weights[id], wanted = weights[id]+weight, wanted-weight
 			}
@@ -70,14 +70,14 @@ func (v *View) ShareInstancesInStates(q ContentQuery) (shares []Share, total int
 	return shares, total, err
 }
 
-func (v *View) weighUncounted(tenant string, states []lifecycle.State, except []string) (map[string]int, error) {
+func (in InstanceView) weighUncounted(tenant string, states []lifecycle.State, except []string) (map[string]int, error) {
 	weights := map[string]int{}
-	changing, err := v.members(v.listName(deployments.name, tenant, uncounted))
+	changing, err := in.v.index().members(in.v.index().listName(deployments.name, tenant, uncounted))
 	for _, m := range changing {
 		if has(except, m.id()) {
 			continue
 		}
-		counts, err := v.countStates(DeploymentKey{tenant, m.id()})
+		counts, err := in.countStates(DeploymentKey{tenant, m.id()})
 		if err != nil {
 			return nil, err
 		}

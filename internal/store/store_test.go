@@ -42,19 +42,19 @@ func openOn(t *testing.T, backend store.Backend) *store.Store {
 func TestAFailedTransactionLeavesItsNeighboursWhole(t *testing.T) {
 	s := open(t)
 	check(t, s.Update(t.Context(), func(tx *store.Tx) error {
-		tx.PutDeployment(&store.Deployment{DeploymentKey: deployment})
+		tx.Deployments().Put(&store.Deployment{DeploymentKey: deployment})
 		return nil
 	}))
 	var writers sync.WaitGroup
 	for i := range 100 {
 		writers.Go(func() {
 			err := s.Update(t.Context(), func(tx *store.Tx) error {
-				d, err := tx.Deployment(deployment)
+				d, err := tx.Deployments().Get(deployment)
 				if err != nil {
 					return err
 				}
 				d.Fence++
-				if tx.PutDeployment(d); i%4 == 1 {
+				if tx.Deployments().Put(d); i%4 == 1 {
 					return errors.New("refused")
 				} else if i%4 == 3 {
 					panic("a bug")
@@ -67,7 +67,7 @@ func TestAFailedTransactionLeavesItsNeighboursWhole(t *testing.T) {
 		})
 	}
 	writers.Wait()
-	d, err := store.Read(t.Context(), s, func(v *store.View) (*store.Deployment, error) { return v.Deployment(deployment) })
+	d, err := store.Read(t.Context(), s, func(v *store.View) (*store.Deployment, error) { return v.Deployments().Get(deployment) })
 	if check(t, err); d.Fence != 50 {
 		t.Fatalf("50 increments gave %d", d.Fence)
 	}
@@ -77,12 +77,12 @@ func TestANewLeaseVoidsTheOld(t *testing.T) {
 	s := open(t)
 	d := &store.Deployment{DeploymentKey: deployment}
 	old, current := d.TakeLease(), d.TakeLease()
-	check(t, s.Update(t.Context(), func(tx *store.Tx) error { tx.PutDeployment(d); return nil }))
+	check(t, s.Update(t.Context(), func(tx *store.Tx) error { tx.Deployments().Put(d); return nil }))
 	check(t, s.View(t.Context(), func(v *store.View) error {
-		if _, err := v.Leased(old); !errors.Is(err, store.ErrLeaseLost) {
+		if _, err := v.Deployments().Leased(old); !errors.Is(err, store.ErrLeaseLost) {
 			t.Errorf("the old lease gave %v", err)
 		}
-		_, err := v.Leased(current)
+		_, err := v.Deployments().Leased(current)
 		return err
 	}))
 }
@@ -95,12 +95,12 @@ func TestEventsAreFoundFromAnyOffset(t *testing.T) {
 		for i := range events {
 			events[i].Message = strconv.Itoa(execution.Events + i)
 		}
-		check(t, s.Update(t.Context(), func(tx *store.Tx) error { tx.AppendEvents(execution, events...); return nil }))
+		check(t, s.Update(t.Context(), func(tx *store.Tx) error { tx.Events().Append(execution, events...); return nil }))
 	}
 	for _, offset := range []int{0, 1, 256, 257, 258, 603, 604, 1000} {
 		next := offset
 		check(t, s.View(t.Context(), func(v *store.View) error {
-			return v.Events("e", offset, func(event model.Event) bool {
+			return v.Events().Scan("e", offset, func(event model.Event) bool {
 				next++
 				return event.Message == strconv.Itoa(next-1)
 			})
@@ -115,13 +115,13 @@ func TestDeletingADeploymentSparesOneWithALongerID(t *testing.T) {
 	s := open(t)
 	longer := store.DeploymentKey{Tenant: "t", ID: "web2"}
 	check(t, s.Update(t.Context(), func(tx *store.Tx) error {
-		tx.PutInstance(deployment, &model.Instance{})
-		tx.PutInstance(longer, &model.Instance{})
+		tx.Instances().Put(deployment, &model.Instance{})
+		tx.Instances().Put(longer, &model.Instance{})
 		return nil
 	}))
-	check(t, s.Update(t.Context(), func(tx *store.Tx) error { return tx.DeleteDeployment(deployment, time.Now()) }))
+	check(t, s.Update(t.Context(), func(tx *store.Tx) error { return tx.Deployments().Delete(deployment, time.Now()) }))
 	for k, want := range map[store.DeploymentKey]int{deployment: 0, longer: 1} {
-		instances, err := store.Read(t.Context(), s, func(v *store.View) ([]*model.Instance, error) { return v.Instances(k) })
+		instances, err := store.Read(t.Context(), s, func(v *store.View) ([]*model.Instance, error) { return v.Instances().List(k) })
 		if check(t, err); len(instances) != want {
 			t.Errorf("%s has %d instances", k.ID, len(instances))
 		}
@@ -134,7 +134,7 @@ func TestAStoreIsSealedAndVersioned(t *testing.T) {
 	check(t, err)
 	s := openOn(t, backend)
 	check(t, s.Update(t.Context(), func(tx *store.Tx) error {
-		tx.PutSecret(&store.Secret{Tenant: "t", Key: "k", Value: "marker"})
+		tx.Secrets().Put(&store.Secret{Tenant: "t", Key: "k", Value: "marker"})
 		return nil
 	}))
 	if data, err := os.ReadFile(path); err != nil || bytes.Contains(data, []byte("marker")) {
@@ -173,13 +173,13 @@ func TestAListThatIsCutOffHasNoHoles(t *testing.T) {
 	s := openOn(t, cutOff{Backend: newBackend(t)})
 	check(t, s.Update(t.Context(), func(tx *store.Tx) error {
 		e := &store.Execution{ID: "e", Deployment: deployment, CreatedAt: time.Now()}
-		tx.AddExecution(e)
-		tx.PutExecution(e)
+		tx.Executions().Add(e)
+		tx.Executions().Put(e)
 		return nil
 	}))
 	check(t, s.View(t.Context(), func(v *store.View) error {
-		all, badAll := v.Executions(deployment)
-		page, _, badPage := v.FindExecutions(store.Where(deployment.Tenant, "deployment_id", deployment.ID))
+		all, badAll := v.Executions().List(deployment)
+		page, _, badPage := v.Executions().Find(store.Where(deployment.Tenant, "deployment_id", deployment.ID))
 		if badAll == nil || badPage == nil || slices.Contains(append(all, page...), nil) {
 			t.Errorf("got %v with %v, and %v with %v", all, badAll, page, badPage)
 		}

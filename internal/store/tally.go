@@ -12,20 +12,20 @@ type Tally struct {
 // mostTallies bounds the queries that one count makes.
 const mostTallies = 1000
 
-// TallyBlueprints counts what q keeps by some of the BlueprintFields, in order of
+// Tally counts what q keeps by some of the BlueprintFields, in order of
 // value. It returns nil where there are so many values that it is better to read the records.
-func (v *View) TallyBlueprints(q Query, fields []string) ([]Tally, error) {
-	return blueprints.tally(v, q, fields, v.withheld)
+func (in BlueprintView) Tally(q Query, fields []string) ([]Tally, error) {
+	return blueprints.tally(in.v, q, fields, in.v.index().withheld)
 }
 
-// TallyDeployments is as TallyBlueprints.
-func (v *View) TallyDeployments(q Query, fields []string) ([]Tally, error) {
-	return deployments.tally(v, q, fields, v.withheld)
+// Tally is as TallyBlueprints.
+func (in DeploymentView) Tally(q Query, fields []string) ([]Tally, error) {
+	return deployments.tally(in.v, q, fields, in.v.index().withheld)
 }
 
-// TallyExecutions is as TallyBlueprints.
-func (v *View) TallyExecutions(q Query, fields []string) ([]Tally, error) {
-	return executions.tally(v, q, fields, v.ofPrivate)
+// Tally is as TallyBlueprints.
+func (in ExecutionView) Tally(q Query, fields []string) ([]Tally, error) {
+	return executions.tally(in.v, q, fields, in.v.index().ofPrivate)
 }
 
 func (x indexed[T]) tally(v *View, q Query, fields []string, hidden func(kind string, scopes []Scope) ([]member, error)) ([]Tally, error) {
@@ -66,13 +66,13 @@ func (x indexed[T]) countBy(v *View, q Query, without []member, splits []Filter)
 // values returns those that a field has, or nil if they are more than limit. A
 // list's name does not tell its value, so that is read from its first member.
 func (x indexed[T]) values(v *View, scopes []Scope, field string, limit int) (values []string, err error) {
-	lists, err := v.listsOf(x.name, scopes, field, limit)
+	lists, err := v.index().listsOf(x.name, scopes, field, limit)
 	if len(lists) > limit || err != nil {
 		return nil, err
 	}
 	for _, list := range lists {
 		var key string
-		if err := v.ascend(list, "", func(m member) bool { key = x.key(m); return false }); err != nil {
+		if err := v.index().ascend(list, "", func(m member) bool { key = x.key(m); return false }); err != nil {
 			return nil, err
 		}
 		record, err := x.get(v, key)

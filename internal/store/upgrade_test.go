@@ -23,13 +23,13 @@ func TestAnUpgradeTellsNamesakesApartAndFindsWhoNeedsTheCloudsSecret(t *testing.
 	recreated := time.Now()
 	credentials := &store.Secret{Tenant: "t", Key: store.CloudSecret, Value: "text"}
 	must(s.Update(ctx, func(tx *store.Tx) error {
-		tx.PutUser(&store.User{Name: "ann", CreatedAt: recreated})
-		tx.PutSecret(credentials)
+		tx.Users().Put(&store.User{Name: "ann", CreatedAt: recreated})
+		tx.Secrets().Put(credentials)
 		for id, age := range map[string]time.Duration{"former": -time.Hour, "own": time.Hour} {
 			d := &store.Deployment{CreatedBy: "ann", CreatedAt: recreated.Add(age), Visibility: store.Private}
 			d.DeploymentKey = store.DeploymentKey{Tenant: "t", ID: id}
-			tx.PutDeployment(d)
-			tx.PutPlan(d.DeploymentKey, &plan.Plan{})
+			tx.Deployments().Put(d)
+			tx.Deployments().PutPlan(d.DeploymentKey, &plan.Plan{})
 		}
 		tx.ConcealAsFormat1(store.DeploymentKey{Tenant: "t", ID: "own"}, credentials.Value)
 		return nil
@@ -42,11 +42,11 @@ func TestAnUpgradeTellsNamesakesApartAndFindsWhoNeedsTheCloudsSecret(t *testing.
 	s, err = store.Open(ctx, backend, key)
 	must(err)
 	must(s.View(ctx, func(v *store.View) error {
-		withheld, err := v.PrivateDeployments(store.Scope{Tenant: "t", Viewer: "ann"})
+		withheld, err := v.Deployments().Private(store.Scope{Tenant: "t", Viewer: "ann"})
 		if must(err); !slices.Equal(withheld, []string{"former"}) {
 			t.Errorf("ann is kept from %v", withheld)
 		}
-		readers, err := v.MayRead(credentials)
+		readers, err := v.Deployments().MayRead(credentials)
 		if len(readers) != 1 || readers[0].ID != "own" {
 			t.Errorf("the credentials are needed by %v", readers)
 		}

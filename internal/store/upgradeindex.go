@@ -18,7 +18,7 @@ func (users formerly) owner(name string, made time.Time) string {
 
 // upgradeIndexed brings the indexed records of format 1 up to date, and with them the index.
 func (tx *Tx) upgradeIndexed() error {
-	all, err := tx.Users()
+	all, err := tx.Users().List()
 	users := formerly{}
 	for _, u := range all {
 		users[u.Name] = u
@@ -71,19 +71,19 @@ func (tx *Tx) upgradeDeployment(d *Deployment) error {
 		Queue []ExecutionID `json:"queue"`
 	}
 	old, badRecord := table[queued](deployments.table).get(&tx.View, d.key())
-	p, badPlan := tx.Plan(d.DeploymentKey)
-	states, badStates := tx.countStates(d.DeploymentKey)
+	p, badPlan := tx.Deployments().Plan(d.DeploymentKey)
+	states, badStates := tx.Instances().countStates(d.DeploymentKey)
 	if err := errors.Join(badRecord, badPlan, badStates); err != nil {
 		return err
 	}
 	for _, id := range old.Queue {
-		tx.Enqueue(d, id)
+		tx.Queues().Enqueue(d, id)
 	}
 	d.name(p)
 	d.Size.States = states
 
 	// Format 1 kept no list of the secrets that were read, but it kept their texts.
-	credentials, err := tx.Secret(d.Tenant, CloudSecret)
+	credentials, err := tx.Secrets().Get(d.Tenant, CloudSecret)
 	if errors.Is(err, ErrNotFound) {
 		return nil
 	} else if err != nil {

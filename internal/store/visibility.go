@@ -78,29 +78,29 @@ func (tx *Tx) publish(table, tenant, id string, visibility Visibility) {
 
 // Sees tells whether a deployment may use a record of its tenant. One that is
 // not private has none of its creator's rights, as others can steer it.
-func (v *View) Sees(d *Deployment, visibility Visibility, creator string) (bool, error) {
+func (in DeploymentView) Sees(d *Deployment, visibility Visibility, creator string) (bool, error) {
 	if visibility != Private || d.Visibility == Private && d.CreatedBy == creator {
 		return true, nil
 	}
-	return v.Oversees(d)
+	return in.Oversees(d)
 }
 
 // SeesSecret also grants a secret that d has made, and one of its creator that its
 // plan names. Only those who see a secret can make a plan that names it.
-func (v *View) SeesSecret(d *Deployment, named []string, s *Secret) (bool, error) {
+func (in DeploymentView) SeesSecret(d *Deployment, named []string, s *Secret) (bool, error) {
 	if s.MadeBy != "" && s.MadeBy == d.UID || s.CreatedBy == d.CreatedBy && slices.Contains(named, s.Key) {
 		return true, nil
 	}
-	return v.Sees(d, s.Visibility, s.CreatedBy)
+	return in.Sees(d, s.Visibility, s.CreatedBy)
 }
 
 // Oversees tells whether a deployment has the rights of a manager of its tenant.
 // Only a private one can, as others could steer any other.
-func (v *View) Oversees(d *Deployment) (bool, error) {
+func (in DeploymentView) Oversees(d *Deployment) (bool, error) {
 	if d.Visibility != Private {
 		return false, nil
 	}
-	u, err := v.Owner(d.CreatedBy)
+	u, err := in.v.Users().Owner(d.CreatedBy)
 	if errors.Is(err, ErrNotFound) {
 		return false, nil
 	}

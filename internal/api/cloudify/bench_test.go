@@ -50,18 +50,18 @@ func newCrowd(b *testing.B, deployments int) *rig {
 				e := &store.Execution{ID: d.Latest, Deployment: d.DeploymentKey, Blueprint: d.Blueprint, Workflow: "install", Status: d.LatestStatus, CreatedAt: d.CreatedAt}
 				state := map[bool]lifecycle.State{true: lifecycle.Started, false: lifecycle.Creating}[d.Installed]
 				d.Size = model.Size{Nodes: 2, Instances: 2, States: map[lifecycle.State]int{state: 2}}
-				tx.PutPlan(d.DeploymentKey, p)
+				tx.Deployments().PutPlan(d.DeploymentKey, p)
 				for _, node := range p.Nodes {
 					instance := model.NewInstance(&plan.Instance{ID: plan.InstanceID(fmt.Sprintf("%s_%06d", node.ID, i)), Node: node.ID})
 					instance.State = state
-					tx.PutInstance(d.DeploymentKey, instance)
+					tx.Instances().Put(d.DeploymentKey, instance)
 				}
-				tx.PutSecret(&store.Secret{Tenant: d.Tenant, Key: d.ID, Value: "text", CreatedAt: d.CreatedAt})
-				r.must(tx.PutSchedule(store.Schedule{ScheduleKey: store.ScheduleKey{Deployment: d.DeploymentKey, ID: "nightly"}, Workflow: "heal", CreatedAt: d.CreatedAt}))
-				tx.PutDeployment(d)
-				tx.AddExecution(e)
-				tx.AppendEvents(e, events...)
-				tx.PutExecution(e)
+				tx.Secrets().Put(&store.Secret{Tenant: d.Tenant, Key: d.ID, Value: "text", CreatedAt: d.CreatedAt})
+				r.must(tx.Schedules().Put(store.Schedule{ScheduleKey: store.ScheduleKey{Deployment: d.DeploymentKey, ID: "nightly"}, Workflow: "heal", CreatedAt: d.CreatedAt}))
+				tx.Deployments().Put(d)
+				tx.Executions().Add(e)
+				tx.Events().Append(e, events...)
+				tx.Executions().Put(e)
 			}
 			return nil
 		}))
@@ -134,9 +134,9 @@ func BenchmarkHistory(b *testing.B) {
 					ID: store.ExecutionID(fmt.Sprintf("scheduled-%06d", i)), Deployment: key, Status: store.Terminated,
 					CreatedAt: start.Add(time.Duration(i) * time.Second),
 				}
-				tx.AddExecution(e)
-				tx.AppendEvents(e, make([]model.Event, 5)...)
-				tx.PutExecution(e)
+				tx.Executions().Add(e)
+				tx.Events().Append(e, make([]model.Event, 5)...)
+				tx.Executions().Put(e)
 			}
 			return nil
 		}))

@@ -27,7 +27,9 @@ func (s *server) addBlueprints() {
 	s.routeRaw(auth.View, "GET /blueprints/{id}/archive", http.StatusOK, "Download a blueprint as a zip archive", s.sendArchive)
 	routeGet(s, auth.View, "/blueprints/{id}", (*manager.Access).Blueprint)
 	routeIndexed(s, auth.View, "/blueprints", store.BlueprintFields, (*manager.Access).Blueprints)
-	addSummary(s, "blueprints", indexedPage(s, store.BlueprintFields, (*manager.Access).Blueprints), counter{store.BlueprintFields, (*store.View).TallyBlueprints})
+	addSummary(s, "blueprints", indexedPage(s, store.BlueprintFields, (*manager.Access).Blueprints), counter{store.BlueprintFields, func(v *store.View, q store.Query, fields []string) ([]store.Tally, error) {
+		return v.Blueprints().Tally(q, fields)
+	}})
 	addSearch(s, "/blueprints", indexedPage(s, store.BlueprintFields, (*manager.Access).Blueprints))
 	routeChange(s, auth.Author, "PATCH /blueprints/{id}", http.StatusOK, (*manager.Access).ChangeBlueprint)
 	routeChange(s, auth.Author, "PATCH /blueprints/{id}/set-visibility", http.StatusOK, (*manager.Access).ChangeBlueprint)

@@ -28,13 +28,13 @@ func TestEachPageOfADeploymentsEventsIsAPartOfItsWholeHistory(t *testing.T) {
 			r.must(r.store.Update(r.Context(), func(tx *store.Tx) error {
 				for range count {
 					all = append(all, fmt.Sprint(len(all)))
-					tx.AppendEvents(e, model.Event{Message: all[len(all)-1]})
+					tx.Events().Append(e, model.Event{Message: all[len(all)-1]})
 				}
 				if e.Status != store.Queued {
 					d.Latest, d.LatestStatus = e.ID, e.Status
 				}
-				tx.PutDeployment(d)
-				tx.PutExecution(e)
+				tx.Deployments().Put(d)
+				tx.Executions().Put(e)
 				return nil
 			}))
 		}

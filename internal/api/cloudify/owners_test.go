@@ -43,12 +43,12 @@ func TestANamesakeInheritsNothing(t *testing.T) {
 func (r *rig) occupy(key store.DeploymentKey) (execution string) {
 	e := &store.Execution{ID: "0", Deployment: key, Workflow: "install"}
 	r.must(r.store.Update(r.Context(), func(tx *store.Tx) error {
-		d, err := tx.Deployment(key)
+		d, err := tx.Deployments().Get(key)
 		if err == nil {
-			tx.Activate(d, e, time.Now())
-			tx.AddExecution(e)
-			tx.PutExecution(e)
-			tx.PutDeployment(d)
+			tx.Executions().Activate(d, e, time.Now())
+			tx.Executions().Add(e)
+			tx.Executions().Put(e)
+			tx.Deployments().Put(d)
 		}
 		return err
 	}))
@@ -107,9 +107,9 @@ func TestPoliciesAndSignalsOutlastTheirCreatorUnlessTheyArePrivate(t *testing.T)
 	for id, want := range map[string]string{"tenant": "", "private": `the deployment is private, and user "user" has been deleted`} {
 		for _, by := range []string{store.ByPolicy, store.BySignal} {
 			got, err := store.Read(t.Context(), r.store, func(v *store.View) (string, error) {
-				d, err := v.Deployment(store.DeploymentKey{Tenant: "team", ID: id})
+				d, err := v.Deployments().Get(store.DeploymentKey{Tenant: "team", ID: id})
 				r.must(err)
-				return v.ShutOut(by, d)
+				return v.Users().ShutOut(by, d)
 			})
 			if got != want || err != nil {
 				t.Errorf("%s on %s: %q, %v", by, id, got, err)

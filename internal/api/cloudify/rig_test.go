@@ -77,7 +77,7 @@ func (r *rig) addUser(name, tenant, role string) {
 	if tenant != "" {
 		r.expect(200, "admin", "PUT /tenants/users", `{"username": "`+name+`", "tenant_name": "`+tenant+`", "role": "`+role+`"}`)
 	}
-	user, err := store.Read(r.Context(), r.store, func(v *store.View) (*store.User, error) { return v.User(name) })
+	user, err := store.Read(r.Context(), r.store, func(v *store.View) (*store.User, error) { return v.Users().Get(name) })
 	r.must(err)
 	token, err := r.Auth.CreateToken(r.Context(), auth.Identity{User: user}, client.NewToken{})
 	r.must(err)

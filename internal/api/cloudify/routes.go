@@ -18,7 +18,9 @@ func (s *server) addDeployments() {
 	routeGet(s, auth.View, "/deployments/{id}/capabilities", (*manager.Access).Capabilities)
 	routeDelete(s, auth.Operate, "/deployments/{id}", (*manager.Access).DeleteDeployment)
 	addListing(s, auth.View, "/deployments", s.deploymentsPage)
-	addSummary(s, "deployments", s.deploymentsPage, counter{store.DeploymentFields, (*store.View).TallyDeployments})
+	addSummary(s, "deployments", s.deploymentsPage, counter{store.DeploymentFields, func(v *store.View, q store.Query, fields []string) ([]store.Tally, error) {
+		return v.Deployments().Tally(q, fields)
+	}})
 	addSearch(s, "/deployments", s.deploymentsPage)
 	routeChange(s, auth.Operate, "PATCH /deployments/{id}", http.StatusOK, (*manager.Access).ChangeDeployment)
 	routeChange(s, auth.Operate, "PATCH /deployments/{id}/set-visibility", http.StatusOK, (*manager.Access).ChangeDeployment)
@@ -64,6 +66,8 @@ func (s *server) addExecutions() {
 	})
 	routeGet(s, auth.View, "/executions/{id}", (*manager.Access).Execution)
 	routeIndexed(s, auth.View, "/executions", store.ExecutionFields, (*manager.Access).FindExecutions)
-	addSummary(s, "executions", indexedPage(s, store.ExecutionFields, (*manager.Access).FindExecutions), counter{store.ExecutionFields, (*store.View).TallyExecutions})
+	addSummary(s, "executions", indexedPage(s, store.ExecutionFields, (*manager.Access).FindExecutions), counter{store.ExecutionFields, func(v *store.View, q store.Query, fields []string) ([]store.Tally, error) {
+		return v.Executions().Tally(q, fields)
+	}})
 	route(s, auth.Operate, "DELETE /executions", http.StatusOK, s.deleteExecutions)
 }
