@@ -8,7 +8,7 @@ import (
 	"testing/fstest"
 
 	"github.com/cfy-go/cfy-go/dsl"
-	"github.com/cfy-go/cfy-go/internal/component"
+	"github.com/cfy-go/cfy-go/internal/manager/component"
 	"github.com/cfy-go/cfy-go/internal/yaml"
 	"github.com/cfy-go/cfy-go/plugins/cloudinit"
 	"github.com/cfy-go/cfy-go/plugins/diamond"

@@ -15,7 +15,7 @@ import (
 	"github.com/cfy-go/cfy-go/agent"
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/internal/cli"
-	"github.com/cfy-go/cfy-go/internal/component"
+	"github.com/cfy-go/cfy-go/internal/manager/component"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/cloudinit"
 	"github.com/cfy-go/cfy-go/plugins/diamond"

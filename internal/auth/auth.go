@@ -69,19 +69,19 @@ func (s *Service) Authorize(ctx context.Context, who Identity, tenant string, n 
 	case n == SignedIn || n == Anyone:
 		return tenant, nil
 	case n != Administer && !inTenant:
-		return tenant, fault.New(client.Forbidden, "nobody may use this route")
+		return tenant, fault.New(fault.Forbidden, "nobody may use this route")
 	case who.Admin:
 		_, err := store.Read(ctx, s.store, func(v *store.View) (*store.Tenant, error) { return v.Tenants().Get(tenant) })
 		if errors.Is(err, store.ErrNotFound) {
-			err = fault.New(client.Forbidden, "there is no tenant %q", tenant)
+			err = fault.New(fault.Forbidden, "there is no tenant %q", tenant)
 		}
 		return tenant, err
 	case n == Administer:
-		return tenant, fault.New(client.Forbidden, "user %q is no administrator", who.Name)
+		return tenant, fault.New(fault.Forbidden, "user %q is no administrator", who.Name)
 	case role == "":
-		return tenant, fault.New(client.Forbidden, "user %q is not in a tenant %q", who.Name, tenant)
+		return tenant, fault.New(fault.Forbidden, "user %q is not in a tenant %q", who.Name, tenant)
 	case role.Rank() < least.Rank():
-		return tenant, fault.New(client.Forbidden, "this needs the role %s, and user %q has %s in tenant %q", least, who.Name, role, tenant)
+		return tenant, fault.New(fault.Forbidden, "this needs the role %s, and user %q has %s in tenant %q", least, who.Name, role, tenant)
 	}
 	return tenant, nil
 }
@@ -100,7 +100,7 @@ var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._@+-]{0,127}$`)
 
 func checkName(noun, name string) error {
 	if !validName.MatchString(name) {
-		return fault.New(client.BadParameters, "%q cannot name a %s: use up to 128 letters a to z and digits, and after the first also . _ @ + -", name, noun)
+		return fault.New(fault.Invalid, "%q cannot name a %s: use up to 128 letters a to z and digits, and after the first also . _ @ + -", name, noun)
 	}
 	return nil
 }
@@ -108,7 +108,7 @@ func checkName(noun, name string) error {
 // checkAbsent takes the outcome of reading a record that is about to be made.
 func checkAbsent(noun, name string, read error) error {
 	if read == nil {
-		return fault.New(client.Conflict, "%s %q exists already", noun, name)
+		return fault.New(fault.Conflict, "%s %q exists already", noun, name)
 	} else if errors.Is(read, store.ErrNotFound) {
 		return nil
 	}

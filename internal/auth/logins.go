@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/fault"
 )
 
@@ -60,7 +59,7 @@ func newLogins() *logins {
 	return &logins{key: []byte(rand.Text()), hashing: make(chan struct{}, 1), allowances: map[source]*rate.Limiter{}, proven: map[string]proof{}}
 }
 
-var errTooManyLogins = fault.New(client.TooManyRequests, "too many sign-ins have failed: try again in a minute")
+var errTooManyLogins = fault.New(fault.TooMany, "too many sign-ins have failed: try again in a minute")
 
 func (l *logins) check(ctx context.Context, a attempt) error {
 	mac := hmac.New(sha256.New, l.key)

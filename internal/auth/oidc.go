@@ -96,7 +96,7 @@ func (o *OIDC) Begin(ctx context.Context) (address, secret string, err error) {
 // finish returns the provider's name for whoever a browser came back as.
 func (o *OIDC) finish(ctx context.Context, secret string, answer url.Values) (string, error) {
 	refuse := func(format string, args ...any) (string, error) {
-		return "", fault.New(client.Unauthorized, "the sign-in failed: "+format, args...)
+		return "", fault.New(fault.Unauthenticated, "the sign-in failed: "+format, args...)
 	}
 	if secret == "" || answer.Get("state") != derive("state", secret) {
 		return refuse("this browser did not begin it, or took too long")
@@ -149,7 +149,7 @@ func (s *Service) ByOIDC(ctx context.Context, o *OIDC, secret string, answer url
 	}
 	i := slices.IndexFunc(all, func(u *store.User) bool { return u.Subject == subject && !u.Inactive })
 	if i < 0 {
-		return Identity{}, fault.New(client.Forbidden, "no active user has the OIDC subject %q: ask an administrator to create one", subject)
+		return Identity{}, fault.New(fault.Forbidden, "no active user has the OIDC subject %q: ask an administrator to create one", subject)
 	}
 	s.noteLogin(ctx, all[i])
 	return Identity{User: all[i]}, nil

@@ -12,7 +12,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
@@ -28,7 +27,7 @@ func hashWith(salt, password string) string {
 
 func hashPassword(password string) (string, error) {
 	if length := utf8.RuneCountInString(password); length < 5 || length > 256 {
-		return "", fault.New(client.BadParameters, "a password has from 5 to 256 characters")
+		return "", fault.New(fault.Invalid, "a password has from 5 to 256 characters")
 	}
 	return hashWith(rand.Text(), password), nil
 }
@@ -40,12 +39,12 @@ func matches(hash, password string) bool {
 }
 
 // ErrWrongPassword does not tell whether the user exists.
-var ErrWrongPassword = fault.New(client.Unauthorized, "the user name or the password is wrong")
+var ErrWrongPassword = fault.New(fault.Unauthenticated, "the user name or the password is wrong")
 
 // ByPassword identifies a caller at a network address.
 func (s *Service) ByPassword(ctx context.Context, name, password, address string) (Identity, error) {
 	if !validName.MatchString(name) {
-		return Identity{}, fault.New(client.Unauthorized, "the user name is not valid")
+		return Identity{}, fault.New(fault.Unauthenticated, "the user name is not valid")
 	}
 	user, err := s.user(ctx, name)
 	if errors.Is(err, store.ErrNotFound) || err == nil && user.Inactive {

@@ -52,7 +52,7 @@ func (s *Service) changeTenant(ctx context.Context, name string, change func(*st
 // CreateTenant adds a tenant.
 func (s *Service) CreateTenant(ctx context.Context, name string) (client.Tenant, error) {
 	if !validTenant.MatchString(name) || name == "users" { // which a route has taken
-		return client.Tenant{}, fault.New(client.BadParameters, "%q cannot name a tenant: use up to 128 letters a to z, and after the first also digits and . _ -", name)
+		return client.Tenant{}, fault.New(fault.Invalid, "%q cannot name a tenant: use up to 128 letters a to z, and after the first also digits and . _ -", name)
 	}
 	return s.changeTenant(ctx, name, func(tx *store.Tx) error {
 		_, err := tx.Tenants().Get(name)
@@ -64,7 +64,7 @@ func (s *Service) CreateTenant(ctx context.Context, name string) (client.Tenant,
 // TrustTenant lets a tenant's blueprints use the daemon's machine, or forbids it.
 func (s *Service) TrustTenant(ctx context.Context, name string, trust client.Trust) (client.Tenant, error) {
 	if trust.Trusted == nil {
-		return client.Tenant{}, fault.New(client.BadParameters, "give trusted, as true or false")
+		return client.Tenant{}, fault.New(fault.Invalid, "give trusted, as true or false")
 	}
 	return s.changeTenant(ctx, name, func(tx *store.Tx) error {
 		t, err := tx.Tenants().Get(name)
@@ -86,11 +86,11 @@ func (s *Service) DeleteTenant(ctx context.Context, name string) error {
 		case err != nil:
 			return err
 		case name == store.DefaultTenant:
-			return fault.New(client.IllegalAction, "tenant %q cannot be deleted", name)
+			return fault.New(fault.WrongState, "tenant %q cannot be deleted", name)
 		case occupied:
-			return fault.New(client.DependentExists, "tenant %q still has blueprints, deployments or secrets", name)
+			return fault.New(fault.Needed, "tenant %q still has blueprints, deployments or secrets", name)
 		case slices.ContainsFunc(users, func(u *store.User) bool { return u.Roles[name] != "" }):
-			return fault.New(client.DependentExists, "tenant %q still has users", name)
+			return fault.New(fault.Needed, "tenant %q still has users", name)
 		}
 		tx.Tenants().Delete(name)
 		return nil
@@ -100,7 +100,7 @@ func (s *Service) DeleteTenant(ctx context.Context, name string) error {
 // SetMember gives a user a role in a tenant: the first, or else another.
 func (s *Service) SetMember(ctx context.Context, m client.Membership, first bool) (client.Tenant, error) {
 	if store.Role(m.Role).Rank() == 0 {
-		return client.Tenant{}, fault.New(client.BadParameters, "there is no role %q: use viewer, operations, user or manager", m.Role)
+		return client.Tenant{}, fault.New(fault.Invalid, "there is no role %q: use viewer, operations, user or manager", m.Role)
 	}
 	return s.changeTenant(ctx, m.Tenant, func(tx *store.Tx) error {
 		u, err := readMember(tx, m, !first)
@@ -135,9 +135,9 @@ func readMember(tx *store.Tx, m client.Membership, expected bool) (*store.User, 
 	case err != nil:
 		return nil, err
 	case expected && u.Roles[m.Tenant] == "":
-		return nil, fault.New(client.NotFound, "user %q not found in tenant %q", m.User, m.Tenant)
+		return nil, fault.New(fault.NotFound, "user %q not found in tenant %q", m.User, m.Tenant)
 	case !expected && u.Roles[m.Tenant] != "":
-		return nil, fault.New(client.Conflict, "user %q is in tenant %q already", m.User, m.Tenant)
+		return nil, fault.New(fault.Conflict, "user %q is in tenant %q already", m.User, m.Tenant)
 	}
 	return u, nil
 }

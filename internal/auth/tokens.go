@@ -12,7 +12,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/internal/schedule"
+	"github.com/cfy-go/cfy-go/internal/manager/schedule"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
@@ -23,7 +23,7 @@ const (
 	sessionLength  = 12 * time.Hour
 )
 
-var errWrongToken = fault.New(client.Unauthorized, "the token is missing, wrong or expired: the administrator's is admin.token in the daemon's data folder")
+var errWrongToken = fault.New(fault.Unauthenticated, "the token is missing, wrong or expired: the administrator's is admin.token in the daemon's data folder")
 
 func digestOf(secret string) []byte {
 	digest := sha256.Sum256([]byte(secret))
@@ -82,7 +82,7 @@ func (s *Service) issue(ctx context.Context, user *store.User, t store.Token) (c
 			}
 		}
 		if held >= tokensPerUser && t.ID != store.Admin {
-			return fault.New(client.Conflict, "user %q has %d tokens and sessions, which is the most: delete some", t.User, held)
+			return fault.New(fault.Conflict, "user %q has %d tokens and sessions, which is the most: delete some", t.User, held)
 		}
 		tx.Tokens().Put(&t)
 		return err
@@ -111,13 +111,13 @@ func (s *Service) CreateToken(ctx context.Context, who Identity, request client.
 	if request.Expires != "" {
 		var err error
 		if expires, err = schedule.ParseTime(request.Expires, time.Now().UTC()); err != nil {
-			return client.Token{}, fault.New(client.BadParameters, "expiration_date: %v", err)
+			return client.Token{}, fault.New(fault.Invalid, "expiration_date: %v", err)
 		} else if !expires.After(time.Now()) {
-			return client.Token{}, fault.New(client.BadParameters, "expiration_date has passed")
+			return client.Token{}, fault.New(fault.Invalid, "expiration_date has passed")
 		}
 	}
 	if len(request.Description) > maxDescription {
-		return client.Token{}, fault.New(client.BadParameters, "a description has at most %d bytes", maxDescription)
+		return client.Token{}, fault.New(fault.Invalid, "a description has at most %d bytes", maxDescription)
 	}
 	expires = noLongerThan(who.Token, expires)
 	return s.issue(ctx, who.User, store.Token{ID: newTokenID(), Description: request.Description, Expires: expires, Final: !expires.IsZero()})
@@ -127,7 +127,7 @@ func (s *Service) CreateToken(ctx context.Context, who Identity, request client.
 func (s *Service) StartSession(ctx context.Context, who Identity) (client.Token, error) {
 	session := store.Token{ID: newTokenID(), Description: "browser session", Session: true, Expires: noLongerThan(who.Token, time.Now().Add(sessionLength))}
 	if parent := who.Token; parent != nil && parent.Session { // which must not prolong itself
-		return client.Token{}, fault.New(client.Unauthorized, "a session cannot begin another: sign in again")
+		return client.Token{}, fault.New(fault.Unauthenticated, "a session cannot begin another: sign in again")
 	} else if parent != nil {
 		session.From, session.Final = parent.ID, parent.Final
 	}

@@ -40,7 +40,7 @@ func (s *Service) Users(ctx context.Context) (described []client.User, err error
 
 func setSystemRole(u *store.User, role string) error {
 	if role != "" && role != client.SystemAdmin && role != client.DefaultRole {
-		return fault.New(client.BadParameters, "there is no system role %q: use %s or %s", role, client.SystemAdmin, client.DefaultRole)
+		return fault.New(fault.Invalid, "there is no system role %q: use %s or %s", role, client.SystemAdmin, client.DefaultRole)
 	}
 	u.Admin = cmp.Or(role, systemRole(u)) == client.SystemAdmin
 	return nil
@@ -58,7 +58,7 @@ func (s *Service) CreateUser(ctx context.Context, request client.NewUser) (clien
 	u := &store.User{Name: request.Name, UID: rand.Text(), Subject: request.Subject, CreatedAt: time.Now()}
 	err := cmp.Or(checkName("user", u.Name), setSystemRole(u, request.Role))
 	if request.Prehashed {
-		err = fault.New(client.BadParameters, "is_prehashed is not supported: give a password")
+		err = fault.New(fault.Invalid, "is_prehashed is not supported: give a password")
 	}
 	if err == nil && (request.Password != "" || request.Subject == "") {
 		u.Password, err = hashPassword(request.Password)
@@ -70,9 +70,9 @@ func (s *Service) CreateUser(ctx context.Context, request client.NewUser) (clien
 		all, err := tx.Users().List()
 		for _, other := range all {
 			if other.Name == u.Name {
-				return fault.New(client.Conflict, "user %q exists already", u.Name)
+				return fault.New(fault.Conflict, "user %q exists already", u.Name)
 			} else if u.Subject != "" && other.Subject == u.Subject {
-				return fault.New(client.Conflict, "user %q has that oidc_subject already", other.Name)
+				return fault.New(fault.Conflict, "user %q has that oidc_subject already", other.Name)
 			}
 		}
 		tx.Users().Put(u)
@@ -87,11 +87,11 @@ func (s *Service) checkMayChange(ctx context.Context, who Identity, name string,
 	case who.Admin:
 		return nil
 	case name != who.Name || change.Role != "" || change.Action != "":
-		return fault.New(client.Forbidden, "user %q is no administrator, and may change only their own password", who.Name)
+		return fault.New(fault.Forbidden, "user %q is no administrator, and may change only their own password", who.Name)
 	case who.Token == nil:
 		return nil
 	case change.CurrentPassword == "":
-		return fault.New(client.Forbidden, "to change a password with a token, give current_password too")
+		return fault.New(fault.Forbidden, "to change a password with a token, give current_password too")
 	}
 	_, err := s.ByPassword(ctx, name, change.CurrentPassword, address)
 	return err
@@ -108,7 +108,7 @@ func (s *Service) ChangeUser(ctx context.Context, who Identity, name string, cha
 			return changed, err
 		}
 	} else if change.Role == "" && change.Action == "" {
-		return changed, fault.New(client.BadParameters, "give a password, a role or an action")
+		return changed, fault.New(fault.Invalid, "give a password, a role or an action")
 	}
 	err = s.store.Update(ctx, func(tx *store.Tx) error {
 		u, err := tx.Users().Get(name)
@@ -119,7 +119,7 @@ func (s *Service) ChangeUser(ctx context.Context, who Identity, name string, cha
 			return err
 		}
 		if name == store.Admin && (u.Inactive || !u.Admin) {
-			return fault.New(client.IllegalAction, "user %q stays an active administrator", name)
+			return fault.New(fault.WrongState, "user %q stays an active administrator", name)
 		}
 		u.Password = cmp.Or(hash, u.Password)
 		changed = s.Describe(u)
@@ -136,7 +136,7 @@ func (s *Service) act(u *store.User, action string) error {
 	case "unlock":
 		s.logins.unlock(u.Name)
 	default:
-		return fault.New(client.BadParameters, "there is no action %q: use activate, deactivate or unlock", action)
+		return fault.New(fault.Invalid, "there is no action %q: use activate, deactivate or unlock", action)
 	}
 	return nil
 }
@@ -165,9 +165,9 @@ func (s *Service) DeleteUser(ctx context.Context, name string) error {
 		case err != nil:
 			return err
 		case name == store.Admin:
-			return fault.New(client.IllegalAction, "user %q cannot be deleted", name)
+			return fault.New(fault.WrongState, "user %q cannot be deleted", name)
 		case len(u.Roles) > 0:
-			return fault.New(client.DependentExists, "user %q is still in the tenants %s", name, strings.Join(slices.Sorted(maps.Keys(u.Roles)), ", "))
+			return fault.New(fault.Needed, "user %q is still in the tenants %s", name, strings.Join(slices.Sorted(maps.Keys(u.Roles)), ", "))
 		}
 		tx.Users().Delete(u)
 		return revoke(tx, func(t *store.Token) bool { return t.User == name })

@@ -12,7 +12,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/client"
-	"github.com/cfy-go/cfy-go/internal/manager"
+	"github.com/cfy-go/cfy-go/internal/api/signals"
 )
 
 // registerNetwork adds the flags of a command that may have to listen for agents.
@@ -37,7 +37,7 @@ func (a *app) registerNetwork(command *cobra.Command) {
 var hostName = regexp.MustCompile(`^[A-Za-z0-9_.-]+$`)
 
 func (a *app) warnOfUnusedNetwork() {
-	if !a.inProcess() && (a.network != hub.Network{} || a.signals != manager.SignalConfig{}) {
+	if !a.inProcess() && (a.network != hub.Network{} || a.signals != signals.Config{}) {
 		a.warn("a daemon runs this command, so --advertise, --bus and the ports are those that \"serve\" was given")
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/client"
-	"github.com/cfy-go/cfy-go/internal/manager"
+	"github.com/cfy-go/cfy-go/internal/api/signals"
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
@@ -38,7 +38,7 @@ type app struct {
 	json, quiet                                  bool
 	verbosity, workers                           int
 	network                                      hub.Network
-	signals                                      manager.SignalConfig
+	signals                                      signals.Config
 
 	// api is set by connect, and closeManager too if the manager is in process.
 	api          *client.Client

@@ -18,7 +18,7 @@ import (
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/daemon"
 	"github.com/cfy-go/cfy-go/internal/datadir"
-	"github.com/cfy-go/cfy-go/internal/policy"
+	"github.com/cfy-go/cfy-go/internal/manager/policy"
 	"github.com/cfy-go/cfy-go/internal/store/bolt"
 )
 

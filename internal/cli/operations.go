@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cfy-go/cfy-go/internal/daemon"
-	"github.com/cfy-go/cfy-go/internal/retention"
+	"github.com/cfy-go/cfy-go/internal/manager/retention"
 )
 
 // operationFlags are those of serve for its log and its retention.

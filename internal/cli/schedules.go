@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/cfy-go/cfy-go/client"
-	"github.com/cfy-go/cfy-go/internal/schedule"
+	"github.com/cfy-go/cfy-go/internal/manager/schedule"
 )
 
 var twoArguments = cobra.ExactArgs(2)

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cfy-go/cfy-go/client"
-	"github.com/cfy-go/cfy-go/internal/component"
+	"github.com/cfy-go/cfy-go/internal/manager/component"
 )
 
 // removal is one run of the uninstall command.

@@ -4,7 +4,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/cfy-go/cfy-go/internal/schedule"
+	"github.com/cfy-go/cfy-go/internal/manager/schedule"
 )
 
 // localZone names this machine's time zone, or is "" for UTC and for one that has no name.

@@ -12,11 +12,12 @@ import (
 	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/internal/api/cloudify"
+	"github.com/cfy-go/cfy-go/internal/api/signals"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/datadir"
 	"github.com/cfy-go/cfy-go/internal/manager"
+	"github.com/cfy-go/cfy-go/internal/manager/retention"
 	"github.com/cfy-go/cfy-go/internal/metrics"
-	"github.com/cfy-go/cfy-go/internal/retention"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins"
 )
@@ -37,7 +38,7 @@ type Config struct {
 	Plugins  plugins.Set
 	Compiler dsl.Options
 	Agents   hub.Network
-	Signals  manager.SignalConfig
+	Signals  signals.Config
 	Workers  int
 	// Capacity is as in workflow.Config.
 	Capacity int
@@ -78,7 +79,10 @@ func assemble(ctx context.Context, config Config, local bool) (*parts, error) {
 	config.Signals.Always = s.Cluster() != nil
 	m := manager.New(manager.Config{
 		Store: s, Plugins: config.Plugins, Compiler: config.Compiler, Local: local, Workers: config.Workers, Logger: config.Logger,
-		Hub: agents, Observer: measures, Capacity: config.Capacity, Signals: config.Signals,
+		Hub: agents, Observer: measures, Capacity: config.Capacity,
+		ListenForSignals: func(service *manager.Signals) manager.SignalListener {
+			return signals.New(config.Signals, service, agents, config.Logger)
+		},
 		OpenAddresses: config.OpenAddresses, HostFailureAfter: config.HostFailureAfter, Scratch: string(config.Dir),
 	})
 	p := &parts{store: s, name: name, auth: auth.New(s), manager: m, metrics: measures}

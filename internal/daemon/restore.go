@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/cfy-go/cfy-go/agent/hub"
+	"github.com/cfy-go/cfy-go/internal/api/signals"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/datadir"
-	"github.com/cfy-go/cfy-go/internal/manager"
 	"github.com/cfy-go/cfy-go/internal/snapshot"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
@@ -118,5 +118,5 @@ func inherit(ctx context.Context, s *store.Store, name, formerName string) error
 	if err != nil {
 		return err
 	}
-	return hub.Succeed(ctx, data, name, append(predecessors, founder), manager.SignalPortFlag)
+	return hub.Succeed(ctx, data, name, append(predecessors, founder), signals.PortFlag)
 }

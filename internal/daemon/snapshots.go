@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/snapshot"
@@ -29,7 +28,7 @@ func (p *parts) snapshots(config Config) func(context.Context, func(io.Reader, i
 		case turns <- struct{}{}:
 			defer func() { <-turns }()
 		default:
-			return fault.New(client.TooManyRequests, "a manager sends at most %d snapshots at once", cap(turns))
+			return fault.New(fault.TooMany, "a manager sends at most %d snapshots at once", cap(turns))
 		}
 		spool, err := p.spoolSnapshot(ctx, config, string(config.Dir))
 		if _, ofDisk := errors.AsType[*fs.PathError](err); ofDisk { // a backup is never more wanted

@@ -1,4 +1,5 @@
-// Package fault gives errors the form and the status in which the API reports them.
+// Package fault says why a request was refused or has failed, in words that belong to no protocol.
+// Each adapter maps a Kind to its own status and code.
 package fault
 
 import (
@@ -7,82 +8,130 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/workflow"
 )
 
-// statuses holds the codes whose status is not 400.
-var statuses = map[client.Code]int{
-	client.Unauthorized:    http.StatusUnauthorized,
-	client.Forbidden:       http.StatusForbidden,
-	client.NotFound:        http.StatusNotFound,
-	client.BlueprintInUse:  http.StatusMethodNotAllowed,
-	client.Conflict:        http.StatusConflict,
-	client.TooLarge:        http.StatusRequestEntityTooLarge,
-	client.TooManyRequests: http.StatusTooManyRequests,
-	client.Unavailable:     http.StatusServiceUnavailable,
-	client.Internal:        http.StatusInternalServerError,
+// Kind is what a caller may act on, beside the message.
+type Kind int
+
+// Internal and Unavailable are the manager's own trouble. All other kinds are refusals.
+const (
+	Internal Kind = iota
+	Unavailable
+
+	// The caller is unknown, lacks a right, or asks too much.
+	Unauthenticated
+	Forbidden
+	TooLarge
+	TooMany
+
+	// The request is wrong in itself.
+	Invalid
+	InvalidBlueprint
+	InvalidParameters
+	MissingInput
+	UnknownInput
+	BrokenConstraint
+	// Undeployable is any other reason why a blueprint and its inputs make no deployment.
+	Undeployable
+
+	// What the request names is not there. Deleted tells that it once was.
+	NotFound
+	Deleted
+	MissingSecret
+	NoSuchWorkflow
+
+	// The request does not fit what is there.
+	Conflict
+	Busy
+	WrongState
+	UnavailableWorkflow
+	// Needed keeps what others depend on, and BlueprintShared a blueprint that is not one deployment's alone.
+	Needed
+	BlueprintShared
+)
+
+// Error has a message that the caller may be shown.
+type Error struct {
+	Kind    Kind
+	Message string
+	// Diagnostics holds the problems of a blueprint or its inputs one by one.
+	Diagnostics diag.List
 }
 
-var refusals = map[workflow.Reason]client.Code{
-	workflow.BadParameters:  client.IllegalParameters,
-	workflow.NoSuchWorkflow: client.NoSuchWorkflow,
-	workflow.Unavailable:    client.UnavailableWorkflow,
-	workflow.Busy:           client.RunningExecution,
-	workflow.WrongStatus:    client.IllegalAction,
-	workflow.Outdated:       client.Conflict,
+func (e *Error) Error() string { return e.Message }
+
+// New returns an error of a kind.
+func New(kind Kind, format string, args ...any) *Error {
+	return &Error{Kind: kind, Message: fmt.Sprintf(format, args...)}
 }
 
-var inputProblems = map[diag.Code]client.Code{
-	diag.MissingInput:     client.MissingInput,
-	diag.UnknownInput:     client.UnknownInput,
-	diag.BrokenConstraint: client.BrokenConstraint,
+// Is tells whether err is, or wraps, an Error of this kind.
+func (k Kind) Is(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Kind == k
 }
 
-// New returns an error with the status of its code.
-func New(code client.Code, format string, args ...any) *client.Error {
-	return &client.Error{Status: cmp.Or(statuses[code], http.StatusBadRequest), Code: code, Message: fmt.Sprintf(format, args...)}
+// IsRefusal tells a request that was turned down from one that succeeded or met trouble.
+func IsRefusal(err error) bool {
+	if err == nil {
+		return false
+	}
+	kind := Of(err).Kind
+	return kind != Internal && kind != Unavailable
 }
 
-// Diagnosed reports the errors among problems, under code unless one of them
-// has a code of its own. It returns nil if there are only warnings.
-func Diagnosed(code client.Code, problems diag.List) error {
+var inputProblems = map[diag.Code]Kind{
+	diag.MissingInput:     MissingInput,
+	diag.UnknownInput:     UnknownInput,
+	diag.BrokenConstraint: BrokenConstraint,
+}
+
+// Diagnosed reports the errors among problems, under kind unless one of them
+// has a kind of its own. It returns nil if there are only warnings.
+func Diagnosed(kind Kind, problems diag.List) error {
 	var errs diag.List
 	for _, problem := range problems {
 		if problem.Severity == diag.Error {
 			errs = append(errs, problem)
-			code = cmp.Or(inputProblems[problem.Code], code)
+			kind = cmp.Or(inputProblems[problem.Code], kind)
 		}
 	}
 	if len(errs) == 0 {
 		return nil
 	}
-	failure := New(code, "%s", errs.Error())
-	failure.Diagnostics = errs
-	return failure
+	return &Error{Kind: kind, Message: errs.Error(), Diagnostics: errs}
+}
+
+var refusals = map[workflow.Reason]Kind{
+	workflow.BadParameters:  InvalidParameters,
+	workflow.NoSuchWorkflow: NoSuchWorkflow,
+	workflow.Unavailable:    UnavailableWorkflow,
+	workflow.Busy:           Busy,
+	workflow.WrongStatus:    WrongState,
+	workflow.Outdated:       Conflict,
 }
 
 // Of classifies err. What is not known to be the caller's mistake is internal.
-func Of(err error) *client.Error {
-	if failure, ok := errors.AsType[*client.Error](err); ok {
+func Of(err error) *Error {
+	if failure, ok := errors.AsType[*Error](err); ok {
 		return failure
 	}
 	if refusal, ok := errors.AsType[*workflow.Refusal](err); ok {
 		return New(refusals[refusal.Reason], "%v", err)
 	}
 	if limit, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return New(client.TooLarge, "the request is larger than %d MiB", limit.Limit>>20)
+		return New(TooLarge, "the request is larger than %d MiB", limit.Limit>>20)
 	}
-	if errors.Is(err, store.ErrUnavailable) {
-		return New(client.Unavailable, "%v: try again later", store.ErrUnavailable)
+	switch {
+	case errors.Is(err, store.ErrUnavailable):
+		return New(Unavailable, "%v: try again later", store.ErrUnavailable)
+	case errors.Is(err, store.ErrLongName):
+		return New(Invalid, "%v", err)
+	case errors.Is(err, store.ErrNotFound):
+		return New(NotFound, "%v", err)
 	}
-	if errors.Is(err, store.ErrLongName) {
-		return New(client.BadParameters, "%v", err)
-	}
-	if errors.Is(err, store.ErrNotFound) {
-		return New(client.NotFound, "%v", err)
-	}
-	return New(client.Internal, "%v", err)
+	return New(Internal, "%v", err)
 }

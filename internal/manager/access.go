@@ -174,7 +174,7 @@ func (a *Access) readSecret(v *store.View, key string) (*store.Secret, error) {
 // checkChangeable keeps what other tenants rely on to the administrators.
 func (a *Access) checkChangeable(noun, id, tenant string, visibility store.Visibility) error {
 	if tenant != a.tenant || visibility == store.Global && !a.admin {
-		return fault.New(client.Forbidden, "%s %q is global: only an administrator may change it, in tenant %q", noun, id, tenant)
+		return fault.New(fault.Forbidden, "%s %q is global: only an administrator may change it, in tenant %q", noun, id, tenant)
 	}
 	return nil
 }
@@ -187,11 +187,11 @@ func (a *Access) widen(present store.Visibility, wanted string) (store.Visibilit
 	case to == "" || to == present:
 		return present, nil
 	case !slices.Contains(order, to):
-		return "", fault.New(client.BadParameters, "there is no visibility %q: use private, tenant or global", wanted)
+		return "", fault.New(fault.Invalid, "there is no visibility %q: use private, tenant or global", wanted)
 	case slices.Index(order, to) < slices.Index(order, present):
-		return "", fault.New(client.IllegalAction, "the visibility is %s, and cannot be narrowed to %s", present, to)
+		return "", fault.New(fault.WrongState, "the visibility is %s, and cannot be narrowed to %s", present, to)
 	case to == store.Global && !a.admin:
-		return "", fault.New(client.Forbidden, "only an administrator may make something global")
+		return "", fault.New(fault.Forbidden, "only an administrator may make something global")
 	default:
 		return to, nil
 	}
@@ -199,7 +199,7 @@ func (a *Access) widen(present store.Visibility, wanted string) (store.Visibilit
 
 func (a *Access) deploymentVisibility(present store.Visibility, wanted string) (store.Visibility, error) {
 	if wanted == string(store.Global) {
-		return "", fault.New(client.BadParameters, "global deployments are not supported: use private or tenant")
+		return "", fault.New(fault.Invalid, "global deployments are not supported: use private or tenant")
 	}
 	return a.widen(present, wanted)
 }
@@ -212,7 +212,7 @@ func checkUnique[T any](v *store.View, noun, home, id string, read func(tenant s
 			continue
 		}
 		if rival, err := optional(read(t.Name)); rival != nil || err != nil {
-			return cmp.Or[error](err, fault.New(client.Conflict, "%s %q cannot be global: tenant %q has one of that name", noun, id, t.Name))
+			return cmp.Or[error](err, fault.New(fault.Conflict, "%s %q cannot be global: tenant %q has one of that name", noun, id, t.Name))
 		}
 	}
 	return err

@@ -43,7 +43,7 @@ func (a *Access) Agents(ctx context.Context, deployment string) ([]client.Agent,
 // given hosts, or with none given all.
 func (a *Access) Metrics(ctx context.Context, deployment string, hosts []string) (metrics []client.Metric, err error) {
 	if deployment == "" {
-		return nil, fault.New(client.BadParameters, "metrics are listed for one deployment: give its id")
+		return nil, fault.New(fault.Invalid, "metrics are listed for one deployment: give its id")
 	}
 	agents, err := a.agents(ctx, deployment)
 	for _, agent := range agents {
@@ -70,7 +70,7 @@ func (a *Access) AgentScript(ctx context.Context, host string, of client.AgentHo
 	}
 	script, err := a.manager.config.Hub.Script(ctx, hub.Host{Tenant: a.tenant, Deployment: of.Deployment, Instance: plan.InstanceID(host)})
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fault.New(client.NotFound, "deployment %q has no host %q whose agent has been created", of.Deployment, host)
+		err = fault.New(fault.NotFound, "deployment %q has no host %q whose agent has been created", of.Deployment, host)
 	}
 	return client.AgentScript{Script: script}, err
 }

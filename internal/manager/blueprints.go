@@ -30,7 +30,7 @@ func openEnvironments(given *store.Environments) (*dsl.Source, error) {
 	}
 	files, err := archive.Unpack(given.Archive)
 	if err != nil {
-		return nil, fault.New(client.BadParameters, "the environments: %v", err)
+		return nil, fault.New(fault.Invalid, "the environments: %v", err)
 	}
 	zipped, err := files.Zip("")
 	if err != nil {
@@ -89,9 +89,9 @@ func (a *Access) DeleteBlueprint(ctx context.Context, id string, force bool) err
 		case err != nil:
 			return err
 		case len(deployments) > 0:
-			return fault.New(client.DependentExists, "blueprint %q still has deployments: %s", id, abridge(deployments))
+			return fault.New(fault.Needed, "blueprint %q still has deployments: %s", id, abridge(deployments))
 		case len(importers) > 0 && !force:
-			return fault.New(client.BlueprintInUse, "blueprint %q is imported by %s", id, abridge(importers))
+			return fault.New(fault.BlueprintShared, "blueprint %q is imported by %s", id, abridge(importers))
 		case !a.oversees:
 			if err := a.checkNonePrivate(&tx.View, id, importers); err != nil {
 				return err
@@ -112,7 +112,7 @@ func (a *Access) checkNonePrivate(v *store.View, id string, importers []string) 
 			hidden, err = a.hides(v, deployments[i])
 		}
 		if hidden || err != nil {
-			return cmp.Or[error](err, fault.New(client.Forbidden, "another user's private deployment imports blueprint %q: ask a manager of the tenant", id))
+			return cmp.Or[error](err, fault.New(fault.Forbidden, "another user's private deployment imports blueprint %q: ask a manager of the tenant", id))
 		}
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/fault"
 )
@@ -29,9 +28,9 @@ func checkCounts(noun, name string, c plan.Counts) error {
 	const outside = "%s %q cannot have %d instances: its %s is %d"
 	switch {
 	case c.Default < c.Min:
-		return fault.New(client.BrokenConstraint, outside, noun, name, c.Default, "min_instances", c.Min)
+		return fault.New(fault.BrokenConstraint, outside, noun, name, c.Default, "min_instances", c.Min)
 	case c.Max != plan.Unbounded && c.Default > c.Max:
-		return fault.New(client.BrokenConstraint, outside, noun, name, c.Default, "max_instances", c.Max)
+		return fault.New(fault.BrokenConstraint, outside, noun, name, c.Default, "max_instances", c.Max)
 	}
 	return nil
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/archive"
-	"github.com/cfy-go/cfy-go/internal/component"
 	"github.com/cfy-go/cfy-go/internal/download"
 	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/manager/component"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow/model/redact"
@@ -59,12 +59,12 @@ func forPlugin(err error) error {
 	if err == nil {
 		return nil
 	}
-	switch fault.Of(err).Code {
-	case client.Internal:
+	switch fault.Of(err).Kind {
+	case fault.Internal:
 		return err
-	case client.NotFound:
+	case fault.NotFound:
 		return plugins.Fatal(refusedError{err, fs.ErrNotExist})
-	case client.Conflict:
+	case fault.Conflict:
 		return plugins.Fatal(refusedError{err, fs.ErrExist})
 	default:
 		return plugins.Fatal(err)
@@ -110,7 +110,7 @@ func (c children) UploadBlueprint(ctx context.Context, b component.Blueprint) er
 	if err != nil {
 		return err
 	}
-	if _, err = c.access.UploadBlueprint(ctx, b.ID, upload); client.Conflict.Is(err) {
+	if _, err = c.access.UploadBlueprint(ctx, b.ID, upload); fault.Conflict.Is(err) {
 		return nil
 	}
 	return forPlugin(err)
@@ -121,7 +121,7 @@ func (c children) ReleaseBlueprint(ctx context.Context, id string) error {
 	if record == nil || len(record.Labels[component.OwnerLabel]) == 0 {
 		return err
 	}
-	if err = c.access.DeleteBlueprint(ctx, id, false); err != nil && fault.Of(err).Code == client.Internal {
+	if err = c.access.DeleteBlueprint(ctx, id, false); err != nil && fault.Of(err).Kind == fault.Internal {
 		return err
 	}
 	return nil
@@ -236,7 +236,7 @@ func (c children) Watch(ctx context.Context, id string, offset int) (component.P
 		// If it cannot be resumed, it counts as it ended.
 		if resumed, err := c.access.executor.Resume(ctx, execution.ID); err == nil {
 			execution = resumed
-		} else if !isRefusal(err) {
+		} else if !fault.IsRefusal(err) {
 			return component.Progress{}, err
 		}
 	}

@@ -54,7 +54,7 @@ func (a *Access) CreateDeployment(ctx context.Context, id string, request client
 
 func (a *Access) checkNew(request client.NewDeployment) error {
 	if request.Site != "" {
-		return fault.New(client.BadParameters, "site_name is not supported: use a label")
+		return fault.New(fault.Invalid, "site_name is not supported: use a label")
 	}
 	_, err := a.deploymentVisibility("", request.Visibility)
 	return err
@@ -66,7 +66,7 @@ func (a *Access) compile(ctx context.Context, request client.NewDeployment) (*st
 		return nil, nil, err
 	}
 	p, problems := parsed.Plan(dsl.Inputs{Values: request.Inputs, Text: request.TextInputs})
-	return record, p, fault.Diagnosed(client.DeploymentCreation, scriptsRequired(problems))
+	return record, p, fault.Diagnosed(fault.Undeployable, scriptsRequired(problems))
 }
 
 func (a *Access) parseWith(ctx context.Context, source dsl.Source, downloads map[string][]byte, environments *store.Environments) (_ *dsl.Blueprint, err error) {
@@ -81,18 +81,18 @@ func (a *Access) parseWith(ctx context.Context, source dsl.Source, downloads map
 		return nil, err
 	}
 	parsed, problems := dsl.Parse(ctx, source, a.compiler(downloads))
-	return parsed, fault.Diagnosed(client.InvalidBlueprint, problems)
+	return parsed, fault.Diagnosed(fault.InvalidBlueprint, problems)
 }
 
 func checkRepeat(existing *workflow.Deployment, request client.NewDeployment, p *plan.Plan) error {
 	record, old := existing.Record(), existing.Topology().Plan()
 	switch {
 	case !bool(request.IfAbsent):
-		return fault.New(client.Conflict, "deployment %q exists already", record.ID)
+		return fault.New(fault.Conflict, "deployment %q exists already", record.ID)
 	case request.Visibility == string(store.Private) && record.Visibility != store.Private:
-		return fault.New(client.Conflict, "deployment %q exists already, and cannot be made private", record.ID)
+		return fault.New(fault.Conflict, "deployment %q exists already, and cannot be made private", record.ID)
 	case record.Blueprint != request.Blueprint:
-		return fault.New(client.Conflict, "deployment %q exists already, with the blueprint %q", record.ID, record.Blueprint)
+		return fault.New(fault.Conflict, "deployment %q exists already, with the blueprint %q", record.ID, record.Blueprint)
 	}
 	var changed []string
 	for _, name := range slices.Sorted(maps.Keys(p.Inputs)) {
@@ -101,7 +101,7 @@ func checkRepeat(existing *workflow.Deployment, request client.NewDeployment, p 
 		}
 	}
 	if len(changed) > 0 {
-		return fault.New(client.Conflict, "deployment %q exists already, with other values for the inputs %s: change them with \"cfy-go apply\", or choose another id",
+		return fault.New(fault.Conflict, "deployment %q exists already, with other values for the inputs %s: change them with \"cfy-go apply\", or choose another id",
 			record.ID, abridge(changed))
 	}
 	return nil
@@ -113,7 +113,7 @@ func (a *Access) draft(ctx context.Context, id string, request client.NewDeploym
 	}
 	instances, err := plan.Expand(p, workflow.InstanceSuffixes())
 	if err != nil {
-		return nil, fault.New(client.DeploymentCreation, "%v", err)
+		return nil, fault.New(fault.Undeployable, "%v", err)
 	}
 	labels := newLabelSet(p.Labels)
 	for _, given := range request.Labels {
@@ -130,7 +130,7 @@ func (a *Access) draft(ctx context.Context, id string, request client.NewDeploym
 	}
 	d := a.executor.Draft(record, topology.Fresh(p, instances), secrets)
 	if err := a.applySettings(ctx, d); err != nil {
-		return nil, fault.New(client.DeploymentCreation, "%v", err)
+		return nil, fault.New(fault.Undeployable, "%v", err)
 	}
 	record.DisplayName = cmp.Or(request.DisplayName, record.DisplayName)
 	return d, nil
@@ -149,7 +149,7 @@ func (a *Access) checkSecrets(ctx context.Context, p *plan.Plan) error {
 		return nil
 	})
 	if len(missing) > 0 {
-		return fault.New(client.UnknownSecret, "the blueprint reads secrets that do not exist: %s. Store each with \"cfy-go secrets create\"", abridge(missing))
+		return fault.New(fault.MissingSecret, "the blueprint reads secrets that do not exist: %s. Store each with \"cfy-go secrets create\"", abridge(missing))
 	}
 	return err
 }
@@ -182,12 +182,12 @@ func (a *Access) insert(tx *store.Tx, d *workflow.Deployment, blueprint *store.B
 	if current, err := tx.Blueprints().Get(blueprint.BlueprintKey); err != nil {
 		return err
 	} else if current.Digest != blueprint.Digest {
-		return fault.New(client.Conflict, "blueprint %q was replaced meanwhile: try again", blueprint.ID)
+		return fault.New(fault.Conflict, "blueprint %q was replaced meanwhile: try again", blueprint.ID)
 	}
 	if rival, err := optional(tx.Deployments().Get(record.DeploymentKey)); err != nil {
 		return err
 	} else if rival != nil {
-		return fault.New(client.Conflict, "deployment %q exists already", record.ID)
+		return fault.New(fault.Conflict, "deployment %q exists already", record.ID)
 	}
 	if err := a.manager.linkProviders(tx, &record, p); err != nil {
 		return err

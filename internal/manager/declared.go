@@ -34,7 +34,7 @@ func (a *Access) declaredSchedules(ctx context.Context, d *workflow.Deployment) 
 			s, err = a.newSchedule(p, a.scheduleKey(d.Record().ID, id), request)
 		}
 		if err != nil {
-			return nil, fault.New(client.DeploymentCreation, "default_schedules.%s: %s", id, d.Redactor().Text(err.Error()))
+			return nil, fault.New(fault.Undeployable, "default_schedules.%s: %s", id, d.Redactor().Text(err.Error()))
 		}
 		asked, _ := json.Marshal(request) // it was read from JSON
 		s.Declared = string(asked)

@@ -5,11 +5,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
-	"github.com/cfy-go/cfy-go/internal/component"
 	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/manager/component"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
@@ -84,7 +83,7 @@ func (a *Access) checkShareable(v *store.View, d *store.Deployment) error {
 			return err
 		}
 		if provider != nil && provider.Visibility == store.Private && provider.Consumers[d.ID] != nil {
-			return fault.New(client.IllegalAction, "deployment %q needs the private deployment %q: widen that one first", d.ID, id)
+			return fault.New(fault.WrongState, "deployment %q needs the private deployment %q: widen that one first", d.ID, id)
 		}
 	}
 	return nil
@@ -94,7 +93,7 @@ func (a *Access) checkShareable(v *store.View, d *store.Deployment) error {
 func checkUnneeded(d *store.Deployment, action, aside string) error {
 	consumers := slices.DeleteFunc(slices.Sorted(maps.Keys(d.Consumers)), func(id string) bool { return id == aside })
 	if len(consumers) > 0 {
-		return fault.New(client.DependentExists, "deployment %q is needed by %s: remove those first, or %s it by force", d.ID, abridge(consumers), action)
+		return fault.New(fault.Needed, "deployment %q is needed by %s: remove those first, or %s it by force", d.ID, abridge(consumers), action)
 	}
 	return nil
 }
@@ -113,7 +112,7 @@ func (a *Access) checkChildrenGone(ctx context.Context, parent string) error {
 		}
 	}
 	if len(children) > 0 {
-		return fault.New(client.IllegalParameters, "the parameter \"recursive\" is not supported for the children %s: use \"cfy-go uninstall --recursive\"", abridge(children))
+		return fault.New(fault.InvalidParameters, "the parameter \"recursive\" is not supported for the children %s: use \"cfy-go uninstall --recursive\"", abridge(children))
 	}
 	return err
 }

@@ -40,9 +40,7 @@ func (a *Access) explainAbsence(ctx context.Context, id string, cause error) err
 	if err != nil || !errors.Is(cause, store.ErrNotFound) {
 		return cause
 	}
-	failure := fault.New(client.NotFound, "%v: it was deleted at %s", cause, client.Time{Time: at})
-	failure.Deleted = true
-	return failure
+	return fault.New(fault.Deleted, "%v: it was deleted at %s", cause, at.UTC().Format("2006-01-02T15:04:05.000Z"))
 }
 
 // Deployments returns a page of deployments, and how many all pages hold. It
@@ -115,7 +113,7 @@ func (a *Access) deleteDeployment(ctx context.Context, id string, force bool, by
 			return err
 		}
 		if d.Busy() {
-			return fault.New(client.DependentExists, "deployment %q is running execution %s: wait for it, or cancel it", id, d.Latest)
+			return fault.New(fault.Needed, "deployment %q is running execution %s: wait for it, or cancel it", id, d.Latest)
 		}
 		if !force {
 			if err := cmp.Or(checkUnneeded(d, "delete", by), checkUninstalled(&tx.View, d)); err != nil {
@@ -142,7 +140,7 @@ func checkUninstalled(v *store.View, d *store.Deployment) error {
 		}
 	}
 	if len(live) > 0 {
-		return fault.New(client.DependentExists, "deployment %q has live instances (%s): uninstall it, or delete it by force and leave their resources", d.ID, abridge(live))
+		return fault.New(fault.Needed, "deployment %q has live instances (%s): uninstall it, or delete it by force and leave their resources", d.ID, abridge(live))
 	}
 	return err
 }

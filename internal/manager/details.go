@@ -13,7 +13,7 @@ import (
 // relabel returns present if no labels are given. Reserved ones are never lost.
 func relabel(present map[string][]string, change client.DetailsChange) (labelSet, error) {
 	if change.Creator != "" {
-		return nil, fault.New(client.BadParameters, "a change of creator is not supported")
+		return nil, fault.New(fault.Invalid, "a change of creator is not supported")
 	}
 	labels := labelSet{}
 	for key, values := range present {
@@ -32,7 +32,7 @@ func relabel(present map[string][]string, change client.DetailsChange) (labelSet
 func (s labelSet) check() error {
 	const maxLabels = 1000
 	if count := len(s.list()); count > maxLabels {
-		return fault.New(client.BadParameters, "there are %d labels, and the most is %d", count, maxLabels)
+		return fault.New(fault.Invalid, "there are %d labels, and the most is %d", count, maxLabels)
 	}
 	return nil
 }

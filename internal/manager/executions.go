@@ -104,7 +104,7 @@ func (a *Access) newRequest(e client.NewExecution) (workflow.Request, error) {
 		request.WaitAfterFail = seconds(*e.WaitAfterFail)
 	}
 	if request.Retries < plan.Unbounded {
-		return request, fault.New(client.BadParameters, "task_retries must be 0 or more, or -1 for no limit")
+		return request, fault.New(fault.Invalid, "task_retries must be 0 or more, or -1 for no limit")
 	}
 	var err error
 	request.Deadline, err = timeAllowed(e.Deadline)
@@ -116,7 +116,7 @@ func timeAllowed(deadline *float64) (time.Duration, error) {
 	if deadline == nil {
 		return 0, nil
 	} else if seconds(*deadline) <= 0 {
-		return 0, fault.New(client.BadParameters, "deadline must be a number of seconds above 0")
+		return 0, fault.New(fault.Invalid, "deadline must be a number of seconds above 0")
 	}
 	return seconds(*deadline), nil
 }
@@ -135,13 +135,13 @@ func (a *Access) SteerExecution(ctx context.Context, id string, s client.Steerin
 	switch action := s.Action; action {
 	case client.Cancel, client.ForceCancel, client.Kill:
 		if allowed > 0 {
-			return client.Execution{}, fault.New(client.BadParameters, "a deadline goes only with a resume")
+			return client.Execution{}, fault.New(fault.Invalid, "a deadline goes only with a resume")
 		}
 		execution, err = a.executor.Cancel(ctx, execution.ID, action != client.Cancel)
 	case client.Resume, client.ForceResume:
 		execution, err = a.executor.ResumeFor(ctx, execution.ID, allowed)
 	default:
-		err = fault.New(client.BadParameters, "there is no action %q: use cancel, force-cancel, kill, resume or force-resume", action)
+		err = fault.New(fault.Invalid, "there is no action %q: use cancel, force-cancel, kill, resume or force-resume", action)
 	}
 	if err != nil {
 		return client.Execution{}, err

@@ -65,13 +65,13 @@ func rollbackTarget(v *store.View, d *store.Deployment, number int) (*store.Revi
 	case err != nil:
 		return nil, err
 	case number == 0:
-		return nil, fault.New(client.BadParameters, "deployment %q has no earlier revision to return to", d.ID)
+		return nil, fault.New(fault.Invalid, "deployment %q has no earlier revision to return to", d.ID)
 	case number < 0 || number > d.Revision:
-		return nil, fault.New(client.BadParameters, "deployment %q has no revision %d: its revisions are 1 to %d", d.ID, number, d.Revision)
+		return nil, fault.New(fault.Invalid, "deployment %q has no revision %d: its revisions are 1 to %d", d.ID, number, d.Revision)
 	}
 	target, err := v.Revisions().Get(d.DeploymentKey, number)
 	if err == nil && target.Expired {
-		err = fault.New(client.BadParameters, "the files of revision %d have been deleted for their age: apply them anew", number)
+		err = fault.New(fault.Invalid, "the files of revision %d have been deleted for their age: apply them anew", number)
 	}
 	return target, err
 }

@@ -21,9 +21,9 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/archive"
-	"github.com/cfy-go/cfy-go/internal/component"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/internal/policy"
+	"github.com/cfy-go/cfy-go/internal/manager/component"
+	"github.com/cfy-go/cfy-go/internal/manager/policy"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow"
@@ -42,7 +42,8 @@ type Config struct {
 	// Compiler holds the type library, the import map and the way to fetch.
 	Compiler dsl.Options
 	Hub      *hub.Hub
-	Signals  SignalConfig
+	// ListenForSignals makes the adapter of the service for signals. It is nil if none arrive.
+	ListenForSignals func(*Signals) SignalListener
 	// Local tells that the manager serves a single command. See workflow.Config.
 	Local bool
 	// Scratch is the folder that large uploads pass through, or "" for the temporary one.
@@ -65,7 +66,7 @@ type Manager struct {
 	config   Config
 	store    *store.Store
 	executor *workflow.Executor
-	signals  *signalPort
+	listener SignalListener
 	policies *policy.Engine
 	// unpacking has a channel of turns for each tenant.
 	unpacking sync.Map
@@ -79,9 +80,11 @@ type Manager struct {
 func New(config Config) *Manager {
 	m := &Manager{config: config, store: config.Store, stopAutomation: func() {}}
 	m.policies = m.newPolicyEngine()
-	m.signals = &signalPort{manager: m}
+	if config.ListenForSignals != nil {
+		m.listener = config.ListenForSignals(&Signals{config.Store, config.Plugins, m})
+	}
 	m.executor = workflow.New(workflow.Config{
-		Store: config.Store, Agents: config.Hub, Signals: m.signals, OnRevision: m.linkProviders, Local: config.Local, Workers: config.Workers, Logger: config.Logger,
+		Store: config.Store, Agents: config.Hub, Signals: m.listener, OnRevision: m.linkProviders, Local: config.Local, Workers: config.Workers, Logger: config.Logger,
 		Capacity: config.Capacity, Patrol: config.Patrol, OpenAddresses: config.OpenAddresses, Observer: config.Observer,
 		Plugins: slices.Concat(config.Plugins, component.New(m.forComponent), plugins.Set{config.Hub.Plugin()}),
 	})
@@ -91,7 +94,11 @@ func New(config Config) *Manager {
 // Recover continues every execution that an earlier process left unfinished,
 // and from then on runs policies and schedules.
 func (m *Manager) Recover(ctx context.Context) error {
-	if err := errors.Join(m.config.Hub.Resume(ctx), m.signals.resume(ctx)); err != nil {
+	err := m.config.Hub.Resume(ctx)
+	if m.listener != nil {
+		err = errors.Join(err, m.listener.Resume(ctx))
+	}
+	if err != nil {
 		return err
 	}
 	ctx, m.stopAutomation = context.WithCancel(ctx)
@@ -122,7 +129,9 @@ func (m *Manager) Close() {
 	m.stopAutomation()
 	m.automation.Wait()
 	m.executor.Close()
-	m.signals.close()
+	if m.listener != nil {
+		m.listener.Close()
+	}
 	m.config.Hub.Close()
 }
 
@@ -130,7 +139,7 @@ var validID = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,255}$`)
 
 func checkID(noun, id string) error {
 	if !validID.MatchString(id) {
-		return fault.New(client.BadParameters,
+		return fault.New(fault.Invalid,
 			"%q cannot name a %s: use up to 256 letters a to z, digits and \"_\", and after the first also \"-\" and \".\"", id, noun)
 	}
 	return nil

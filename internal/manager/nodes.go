@@ -162,7 +162,7 @@ func (a *Access) findInstance(ctx context.Context, id plan.InstanceID) (*workflo
 // UpdateNodeInstance changes an instance while no workflow owns its deployment.
 func (a *Access) UpdateNodeInstance(ctx context.Context, id string, update client.InstanceUpdate) (client.NodeInstance, error) {
 	if state := lifecycle.State(update.State); state != "" && !slices.Contains(lifecycle.States(), state) {
-		return client.NodeInstance{}, fault.New(client.BadParameters, "there is no state %q: use one of %v", state, lifecycle.States())
+		return client.NodeInstance{}, fault.New(fault.Invalid, "there is no state %q: use one of %v", state, lifecycle.States())
 	}
 	d, record, err := a.findInstance(ctx, plan.InstanceID(id))
 	if err != nil {
@@ -178,9 +178,9 @@ func (a *Access) UpdateNodeInstance(ctx context.Context, id string, update clien
 		}
 		switch {
 		case owner.Busy():
-			return fault.New(client.RunningExecution, "deployment %q is running execution %s: change its instances when that has ended", owner.ID, owner.Latest)
+			return fault.New(fault.Busy, "deployment %q is running execution %s: change its instances when that has ended", owner.ID, owner.Latest)
 		case update.Version != record.Version && update.Version != record.Version+1: // as Cloudify's command line sends
-			return fault.New(client.Conflict, "node instance %q is at version %d, not %d", id, record.Version, update.Version)
+			return fault.New(fault.Conflict, "node instance %q is at version %d, not %d", id, record.Version, update.Version)
 		}
 		applyUpdate(d, record, update)
 		owner.TakeLease() // so that a workflow planned from the old record is planned again

@@ -26,7 +26,7 @@ func (a *Access) Orphans(ctx context.Context) ([]client.Orphan, error) {
 func (a *Access) findOrphans(ctx context.Context) ([]plugins.Marked, error) {
 	found, err := a.executor.Orphans(ctx)
 	if _, fatal := errors.AsType[*plugins.FatalError](err); fatal {
-		err = fault.New(client.BadParameters, "cannot look for orphans: %v", err)
+		err = fault.New(fault.Invalid, "cannot look for orphans: %v", err)
 	}
 	return found, err
 }
@@ -45,7 +45,7 @@ func (a *Access) DeleteOrphans(ctx context.Context, request client.OrphanDeletio
 	doomed = slices.DeleteFunc(doomed, func(m plugins.Marked) bool { return !slices.Contains(request.IDs, m.ID) })
 	for _, id := range request.IDs {
 		if !slices.ContainsFunc(doomed, func(m plugins.Marked) bool { return m.ID == id }) {
-			return nil, fault.New(client.BadParameters, "%q is not an orphan, so nothing was deleted", id)
+			return nil, fault.New(fault.Invalid, "%q is not an orphan, so nothing was deleted", id)
 		}
 	}
 	deleted := mapSlice(doomed, describeOrphan)
@@ -62,7 +62,7 @@ func (a *Access) DeleteOrphans(ctx context.Context, request client.OrphanDeletio
 			return deleted, nil
 		}
 		if time.Now().After(giveUp) || ctx.Err() != nil {
-			return nil, fault.New(client.Conflict, "%d of %d orphans are left:\n%v", len(doomed), len(deleted), errors.Join(obstacles...))
+			return nil, fault.New(fault.Conflict, "%d of %d orphans are left:\n%v", len(doomed), len(deleted), errors.Join(obstacles...))
 		}
 		time.Sleep(purgePause)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/internal/policy"
+	"github.com/cfy-go/cfy-go/internal/manager/policy"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins/diamond"
 )
@@ -42,7 +42,7 @@ func (m *Manager) startTriggered(ctx context.Context, d *store.Deployment, actio
 // Policies lists the policies of a deployment's groups.
 func (a *Access) Policies(ctx context.Context, deployment string) ([]client.Policy, error) {
 	if deployment == "" {
-		return nil, fault.New(client.BadParameters, "policies are listed for one deployment: give its id")
+		return nil, fault.New(fault.Invalid, "policies are listed for one deployment: give its id")
 	}
 	if err := a.checkVisible(ctx, deployment); err != nil {
 		return nil, err

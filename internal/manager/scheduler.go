@@ -5,14 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"runtime/debug"
 	"sync"
 	"time"
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/internal/schedule"
+	"github.com/cfy-go/cfy-go/internal/manager/schedule"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/workflow/model"
 )
@@ -75,7 +74,7 @@ func (m *Manager) runSchedule(ctx context.Context, key store.ScheduleKey, now ti
 	}
 	if run.IsZero() {
 		err = m.store.Update(ctx, func(tx *store.Tx) error { return tx.Schedules().Put(*s) })
-	} else if err = m.startScheduled(ctx, s, run); isRefusal(err) {
+	} else if err = m.startScheduled(ctx, s, run); fault.IsRefusal(err) {
 		schedule.Skip(s, run, err.Error())
 		s.Enabled = !s.StopOnFail
 		err = m.store.Update(ctx, func(tx *store.Tx) error { return tx.Schedules().Put(*s) })
@@ -84,11 +83,6 @@ func (m *Manager) runSchedule(ctx context.Context, key store.ScheduleKey, now ti
 		m.config.Logger.Warn("a scheduled run was skipped", "deployment", key.Deployment.ID, "schedule", key.ID, "run", s.Skipped)
 	}
 	return err
-}
-
-// isRefusal tells a request that was turned down from one that met a fault.
-func isRefusal(err error) bool {
-	return err != nil && fault.Of(err).Status < http.StatusInternalServerError
 }
 
 func (m *Manager) startScheduled(ctx context.Context, s *store.Schedule, run time.Time) error {

@@ -12,7 +12,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/internal/schedule"
+	"github.com/cfy-go/cfy-go/internal/manager/schedule"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/workflow/planner"
 )
@@ -43,7 +43,7 @@ func (a *Access) CreateSchedule(ctx context.Context, deployment, id string, requ
 	if err != nil {
 		return client.Schedule{}, err
 	} else if s.Next.IsZero() {
-		return client.Schedule{}, fault.New(client.BadParameters, "the schedule would never run: none of its times is still to come")
+		return client.Schedule{}, fault.New(fault.Invalid, "the schedule would never run: none of its times is still to come")
 	}
 	err = a.store.Update(ctx, func(tx *store.Tx) error {
 		if _, err := tx.Deployments().Get(s.Deployment); err != nil {
@@ -52,7 +52,7 @@ func (a *Access) CreateSchedule(ctx context.Context, deployment, id string, requ
 		return tx.Schedules().Put(*s)
 	})
 	if errors.Is(err, store.ErrScheduleChanged) {
-		err = fault.New(client.Conflict, "deployment %q has a schedule %q already", deployment, id)
+		err = fault.New(fault.Conflict, "deployment %q has a schedule %q already", deployment, id)
 	}
 	return a.describeSchedule(s, ""), err
 }
@@ -61,7 +61,7 @@ func (a *Access) newSchedule(p *plan.Plan, key store.ScheduleKey, request client
 	if err := checkID("schedule", key.ID); err != nil {
 		return nil, err
 	} else if request.Since == "" {
-		return nil, fault.New(client.BadParameters, "a schedule needs since, the time of its first run")
+		return nil, fault.New(fault.Invalid, "a schedule needs since, the time of its first run")
 	}
 	arguments := request.Arguments
 	s := &store.Schedule{
@@ -73,7 +73,7 @@ func (a *Access) newSchedule(p *plan.Plan, key store.ScheduleKey, request client
 		return nil, err
 	}
 	if err := cmp.Or(applyChange(s, request.ScheduleChange, s.CreatedAt), schedule.Begin(s, s.CreatedAt)); err != nil {
-		return nil, fault.New(client.BadParameters, "%v", err)
+		return nil, fault.New(fault.Invalid, "%v", err)
 	}
 	return s, checkWorkflow(p, s)
 }
@@ -81,9 +81,9 @@ func (a *Access) newSchedule(p *plan.Plan, key store.ScheduleKey, request client
 func checkWorkflow(p *plan.Plan, s *store.Schedule) error {
 	switch _, err := planner.Bind(p, s.Workflow, s.Parameters, s.AllowUndeclared); {
 	case errors.Is(err, planner.ErrNoSuchWorkflow):
-		return fault.New(client.NoSuchWorkflow, "%v", err)
+		return fault.New(fault.NoSuchWorkflow, "%v", err)
 	case err != nil:
-		return fault.New(client.IllegalParameters, "%v", err)
+		return fault.New(fault.InvalidParameters, "%v", err)
 	}
 	return nil
 }
@@ -144,7 +144,7 @@ func (a *Access) UpdateSchedule(ctx context.Context, deployment, id string, chan
 		badChange := applyChange(s, change, now)
 		rule, badRule := schedule.Parse(s.Timing)
 		if err := cmp.Or(badChange, badRule); err != nil {
-			return client.Schedule{}, fault.New(client.BadParameters, "%v", err)
+			return client.Schedule{}, fault.New(fault.Invalid, "%v", err)
 		}
 		if err := checkWorkflow(p, s); err != nil && s.Enabled {
 			return client.Schedule{}, err
@@ -231,9 +231,9 @@ func (a *Access) DeleteSchedule(ctx context.Context, deployment, id string) erro
 // describes does not exist yet, and has the id of the schedule.
 func (a *Access) scheduleOnce(ctx context.Context, e client.NewExecution) (client.Execution, error) {
 	if e.TaskRetries != nil || e.TaskRetryInterval != nil {
-		return client.Execution{}, fault.New(client.BadParameters, "a scheduled execution cannot set its retries")
+		return client.Execution{}, fault.New(fault.Invalid, "a scheduled execution cannot set its retries")
 	} else if e.Digest != "" {
-		return client.Execution{}, fault.New(client.BadParameters, "a scheduled execution cannot be given a digest")
+		return client.Execution{}, fault.New(fault.Invalid, "a scheduled execution cannot be given a digest")
 	}
 	s, err := a.CreateSchedule(ctx, e.Deployment, uuid.NewString(), client.NewSchedule{
 		ScheduleChange: client.ScheduleChange{Workflow: e.Workflow, Since: e.ScheduledTime, ScheduleRule: client.ScheduleRule{Count: 1}},

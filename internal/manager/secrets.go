@@ -16,7 +16,7 @@ func (a *Access) CreateSecret(ctx context.Context, key string, v client.SecretVa
 		return client.Secret{}, err
 	}
 	if v.Value == "" {
-		return client.Secret{}, fault.New(client.BadParameters, "the value of secret %q is empty", key)
+		return client.Secret{}, fault.New(fault.Invalid, "the value of secret %q is empty", key)
 	}
 	return a.setSecret(ctx, &v, func(tx *store.Tx) (*store.Secret, error) {
 		secret, err := optional(tx.Secrets().Get(a.tenant, key))
@@ -24,7 +24,7 @@ func (a *Access) CreateSecret(ctx context.Context, key string, v client.SecretVa
 		case secret == nil:
 			secret = &store.Secret{Tenant: a.tenant, Key: key, CreatedAt: time.Now(), CreatedBy: a.user}
 		case !bool(v.UpdateIfExists) || !a.sees(secret.Visibility, secret.CreatedBy):
-			err = fault.New(client.Conflict, "secret %q exists already: update it instead", key)
+			err = fault.New(fault.Conflict, "secret %q exists already: update it instead", key)
 		case v.Visibility == string(store.Shared): // Cloudify's client sends this when it is given none
 			v.Visibility = ""
 		}
@@ -39,7 +39,7 @@ func (a *Access) UpdateSecret(ctx context.Context, key string, v client.SecretVa
 
 func (a *Access) setSecret(ctx context.Context, v *client.SecretValue, find func(*store.Tx) (*store.Secret, error)) (set client.Secret, err error) {
 	if v.Provider != "" {
-		return set, fault.New(client.BadParameters, "provider_name is not supported: secrets are kept in the manager's store")
+		return set, fault.New(fault.Invalid, "provider_name is not supported: secrets are kept in the manager's store")
 	}
 	err = a.store.Update(ctx, func(tx *store.Tx) error {
 		secret, err := find(tx)
@@ -135,7 +135,7 @@ func (a *Access) reads(s *store.Secret) bool {
 // checkSecretChangeable lets only those who could then read a secret hide it.
 func (a *Access) checkSecretChangeable(s *store.Secret, hide bool) error {
 	if (s.Hidden || hide) && !a.oversees && s.CreatedBy != a.user {
-		return fault.New(client.Forbidden, "only the creator of secret %q, or a manager of its tenant, may hide it or change it while it is hidden", s.Key)
+		return fault.New(fault.Forbidden, "only the creator of secret %q, or a manager of its tenant, may hide it or change it while it is hidden", s.Key)
 	}
 	return a.checkChangeable("secret", s.Key, s.Tenant, s.Visibility)
 }

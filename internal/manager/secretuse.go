@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
@@ -31,7 +30,7 @@ func (a *Access) checkSecretUnneeded(ctx context.Context, secret *store.Secret) 
 	if unseen := len(needing) - len(names); unseen > 0 {
 		parts = append(parts, fmt.Sprintf("%d that you may not see", unseen))
 	}
-	return fault.New(client.DependentExists, "secret %q is needed by deployments: %s. Uninstall those first, "+
+	return fault.New(fault.Needed, "secret %q is needed by deployments: %s. Uninstall those first, "+
 		"or delete it with --force", secret.Key, strings.Join(parts, ", and "))
 }
 

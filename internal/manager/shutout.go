@@ -3,7 +3,6 @@ package manager
 import (
 	"context"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
@@ -27,7 +26,7 @@ func checkMayStart(v *store.View, e *store.Execution) error {
 	}
 	reason, err := v.Users().ShutOut(e.CreatedBy, d)
 	if reason != "" {
-		return fault.New(client.Forbidden, "%s", reason)
+		return fault.New(fault.Forbidden, "%s", reason)
 	}
 	return err
 }

@@ -10,69 +10,90 @@ import (
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/workflow"
 )
 
-// delivery is a signal with what its URL says.
-type delivery struct {
-	plugins.Signal
-	deployment store.DeploymentKey
-	// knows tells whether the sender has shown that it has a token.
-	knows func(token string) bool
+// Signals takes what hosts and alarms send to mailboxes. A sender is no user: the mailbox's token is its right.
+type Signals struct {
+	store   *store.Store
+	plugins plugins.Set
+	manager *Manager
 }
 
-// deliver returns once all that comes of a signal is durable.
-func (m *Manager) deliver(ctx context.Context, d delivery) (answer plugins.Answer, err error) {
+// SignalListener is the adapter through which signals arrive.
+type SignalListener interface {
+	workflow.SignalListener
+	// Resume listens if a sender may have a URL from an earlier process.
+	Resume(ctx context.Context) error
+	Close()
+}
+
+// Delivery is a signal with its address.
+type Delivery struct {
+	plugins.Signal
+	Deployment store.DeploymentKey
+	// Knows tells whether the sender has shown that it has a token.
+	Knows func(token string) bool
+}
+
+// Expected tells whether the URL of any mailbox has been given out.
+func (s *Signals) Expected(ctx context.Context) (bool, error) {
+	return store.Read(ctx, s.store, func(v *store.View) (bool, error) { return v.Mailboxes().AnyHasURL() })
+}
+
+// Deliver returns once all that comes of a signal is durable.
+func (s *Signals) Deliver(ctx context.Context, d Delivery) (answer plugins.Answer, err error) {
 	// Reading first keeps polls, and those who have no token, away from the writer.
-	err = m.store.View(ctx, func(v *store.View) (err error) {
-		answer, _, err = m.decide(v, d)
+	err = s.store.View(ctx, func(v *store.View) (err error) {
+		answer, _, err = s.decide(v, d)
 		return err
 	})
 	if err != nil || d.Poll {
 		return answer, err
 	}
 	keep := func(tx *store.Tx) error {
-		now, mail, err := m.decide(&tx.View, d)
+		now, mail, err := s.decide(&tx.View, d)
 		if err != nil {
 			return err
 		}
 		if now.Workflow != answer.Workflow || value.SpacedJSON(now.Parameters) != value.SpacedJSON(answer.Parameters) {
-			return fault.New(client.Conflict, "the resource changed meanwhile: try again")
+			return fault.New(fault.Conflict, "the resource changed meanwhile: try again")
 		}
 		answer = now
 		return mail.Save(tx)
 	}
 	if answer.Workflow == "" {
-		err = m.store.Update(ctx, keep)
+		err = s.store.Update(ctx, keep)
 		return answer, err
 	}
-	request, err := m.As(d.deployment.Tenant, store.BySignal).newRequest(client.NewExecution{
-		Deployment: d.deployment.ID, Workflow: answer.Workflow, Parameters: answer.Parameters,
+	request, err := s.manager.As(d.Deployment.Tenant, store.BySignal).newRequest(client.NewExecution{
+		Deployment: d.Deployment.ID, Workflow: answer.Workflow, Parameters: answer.Parameters,
 	})
 	if err == nil {
 		request.Claim = func(tx *store.Tx, e *store.Execution) error { return cmp.Or(checkMayStart(&tx.View, e), keep(tx)) }
-		_, _, err = m.executor.Start(ctx, request)
+		_, _, err = s.manager.executor.Start(ctx, request)
 	}
-	if err != nil && fault.Of(err).Code == client.RunningExecution {
-		err = fault.New(client.Conflict, "the deployment is busy: try again later")
+	if err != nil && fault.Of(err).Kind == fault.Busy {
+		err = fault.New(fault.Conflict, "the deployment is busy: try again later")
 	}
 	return answer, err
 }
 
-func (m *Manager) decide(v *store.View, d delivery) (plugins.Answer, *store.Mail, error) {
-	box, err := v.Mailboxes().Get(d.deployment, d.Mailbox)
+func (s *Signals) decide(v *store.View, d Delivery) (plugins.Answer, *store.Mail, error) {
+	box, err := v.Mailboxes().Get(d.Deployment, d.Mailbox)
 	if err != nil {
 		return plugins.Answer{}, nil, err
 	}
-	if box != nil && box.Token != "" && d.knows(box.Token) {
-		for _, plugin := range m.config.Plugins {
+	if box != nil && box.Token != "" && d.Knows(box.Token) {
+		for _, plugin := range s.plugins {
 			if receive := plugin.Receivers[box.Receiver]; receive != nil {
-				mail := v.Mailboxes().Mail(d.deployment)
+				mail := v.Mailboxes().Mail(d.Deployment)
 				answer, err := receive(d.Signal, mail)
 				return answer, mail, cmp.Or(mail.Err(), sendersFault(err))
 			}
 		}
 	}
-	return plugins.Answer{}, nil, fault.New(client.NotFound, "no resource has this URL or key")
+	return plugins.Answer{}, nil, fault.New(fault.NotFound, "no resource has this URL or key")
 }
 
 func sendersFault(err error) error {
@@ -80,7 +101,7 @@ func sendersFault(err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, plugins.ErrNotNow):
-		return fault.New(client.Conflict, "%v", err)
+		return fault.New(fault.Conflict, "%v", err)
 	}
-	return fault.New(client.BadParameters, "%v", err)
+	return fault.New(fault.Invalid, "%v", err)
 }

@@ -80,7 +80,7 @@ func (r *revising) start(ctx context.Context, id string) (client.Update, error) 
 
 func (a *Access) checkBrings(u client.NewUpdate) error {
 	if u.Files != nil && !a.authors {
-		return fault.New(client.Forbidden, "user %q may not upload blueprints: name one that is stored", store.NameOf(a.user))
+		return fault.New(fault.Forbidden, "user %q may not upload blueprints: name one that is stored", store.NameOf(a.user))
 	}
 	return nil
 }
@@ -88,11 +88,11 @@ func (a *Access) checkBrings(u client.NewUpdate) error {
 func checkUpdate(u client.NewUpdate) error {
 	switch brings := u.Blueprint != "" || u.Files != nil || u.Environments != nil || len(u.Inputs)+len(u.TextInputs) > 0; {
 	case u.Workflow != "" && u.Workflow != workflow.UpdateWorkflow:
-		return fault.New(client.BadParameters, "workflow_id %q is not supported: an update runs the plan that its preview shows", u.Workflow)
+		return fault.New(fault.Invalid, "workflow_id %q is not supported: an update runs the plan that its preview shows", u.Workflow)
 	case bool(u.Rollback) && brings:
-		return fault.New(client.BadParameters, "a rollback takes its blueprint, inputs and environments from the revision")
+		return fault.New(fault.Invalid, "a rollback takes its blueprint, inputs and environments from the revision")
 	case !bool(u.Rollback) && u.Revision != 0:
-		return fault.New(client.BadParameters, "revision applies only to a rollback")
+		return fault.New(fault.Invalid, "revision applies only to a rollback")
 	}
 	return nil
 }
@@ -131,7 +131,7 @@ func (r *revising) target(ctx context.Context, d *workflow.Deployment) (to workf
 		return to, err
 	}
 	p, problems := parsed.Plan(r.inputs(parsed, base, present))
-	if err := fault.Diagnosed(client.DeploymentCreation, scriptsRequired(problems)); err != nil {
+	if err := fault.Diagnosed(fault.Undeployable, scriptsRequired(problems)); err != nil {
 		return to, err
 	}
 	to.Plan, to.Options = p, updateOptions(r.request)
@@ -172,7 +172,7 @@ func (r *revising) parse(ctx context.Context, present *store.Blueprint, to *work
 			tx.Blueprints().Put(c.record, c.zipped, c.downloads)
 			return err
 		case !sameFiles(old, c.record):
-			return fault.New(client.Conflict, "blueprint %q exists with other files: choose another id, or none", old.ID)
+			return fault.New(fault.Conflict, "blueprint %q exists with other files: choose another id, or none", old.ID)
 		}
 		return nil
 	}

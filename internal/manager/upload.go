@@ -62,7 +62,7 @@ func (a *Access) UploadBlueprint(ctx context.Context, id string, upload client.U
 			_, badTenant := tx.Tenants().Get(a.tenant) // it may have been deleted meanwhile
 			err = cmp.Or(err, badTenant)
 		case upload.For == "" || !a.sees(old.Visibility, old.CreatedBy):
-			err = fault.New(client.Conflict, "blueprint %q exists already: delete it, or choose another id", id)
+			err = fault.New(fault.Conflict, "blueprint %q exists already: delete it, or choose another id", id)
 		case sameFiles(old, c.record):
 			stored = old
 			return nil
@@ -102,14 +102,14 @@ func (a *Access) examine(ctx context.Context, id string, upload client.Upload) (
 	if _, ofDisk := errors.AsType[*fs.PathError](err); ofDisk {
 		return nil, err
 	} else if err != nil {
-		return nil, fault.New(client.InvalidBlueprint, "%v", err)
+		return nil, fault.New(fault.InvalidBlueprint, "%v", err)
 	}
 	record := &store.Blueprint{
 		BlueprintKey: a.blueprintKey(id), Main: path.Clean(cmp.Or(upload.MainFile, "blueprint.yaml")), Environments: upload.Environments,
 		For: upload.For, Digest: digest, CreatedAt: time.Now(), CreatedBy: a.user, Visibility: visibility,
 	}
 	if !files.Has(record.Main) {
-		return nil, fault.New(client.InvalidBlueprint, "the blueprint has no file %q: name its main file (-n), one of %s", record.Main, files.Candidates())
+		return nil, fault.New(fault.InvalidBlueprint, "the blueprint has no file %q: name its main file (-n), one of %s", record.Main, files.Candidates())
 	}
 	c := &candidate{record: record, downloads: map[string][]byte{}}
 	if c.spool, err = files.Zipped("", unpacked.Folder); err != nil {
@@ -124,7 +124,7 @@ func (a *Access) examine(ctx context.Context, id string, upload client.Upload) (
 		return nil, err
 	}
 	c.parsed, c.warnings = dsl.Parse(ctx, sourceOf(record, c.files), a.compiler(c.downloads))
-	if err := fault.Diagnosed(client.InvalidBlueprint, scriptsRequired(c.warnings)); err != nil {
+	if err := fault.Diagnosed(fault.InvalidBlueprint, scriptsRequired(c.warnings)); err != nil {
 		return nil, err
 	}
 	labels := newLabelSet(c.parsed.Labels)
@@ -256,7 +256,7 @@ func (a *Access) checkSamePlan(ctx context.Context, c *candidate, deployment str
 	old := current.Topology().Plan()
 	fresh, problems := c.parsed.Plan(dsl.Inputs{Values: written(old.Inputs)})
 	if problems.Err() != nil || !samePlan(old, fresh) {
-		return fault.New(client.Conflict, "deployment %q was made from another version of this blueprint: change it with \"cfy-go apply\", or choose another id", deployment)
+		return fault.New(fault.Conflict, "deployment %q was made from another version of this blueprint: change it with \"cfy-go apply\", or choose another id", deployment)
 	}
 	return nil
 }
@@ -274,7 +274,7 @@ func (a *Access) checkReplaceable(v *store.View, b *store.Blueprint, deployment 
 	deployments, importers, err := a.usersOf(v, b)
 	hidden, badDeployment := a.hides(v, deployment)
 	if err = cmp.Or(err, badDeployment); err == nil && (hidden || b.Visibility == store.Global || len(importers) > 0 || !slices.Equal(deployments, []string{deployment})) {
-		return fault.New(client.BlueprintInUse, "blueprint %q exists with other files, and does not belong to deployment %q alone", b.ID, deployment)
+		return fault.New(fault.BlueprintShared, "blueprint %q exists with other files, and does not belong to deployment %q alone", b.ID, deployment)
 	}
 	return err
 }

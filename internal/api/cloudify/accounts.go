@@ -96,7 +96,7 @@ func (s *server) addAudit() {
 	route(s, auth.Administer, "DELETE /audit", http.StatusOK, func(ctx context.Context, c caller, in *truncation) (client.Truncated, error) {
 		before, good := readTime(in.Before)
 		if !good || len(c.query) > 1 {
-			return client.Truncated{}, fault.New(client.BadParameters, "give before alone, as a date or a time such as 2030-01-31T12:00:00Z")
+			return client.Truncated{}, fault.New(fault.Invalid, "give before alone, as a date or a time such as 2030-01-31T12:00:00Z")
 		}
 		c.note("before %s", in.Before)
 		deleted, err := s.Auth.TruncateAudit(ctx, before)

@@ -61,7 +61,7 @@ func (s *server) receive(w http.ResponseWriter, r *http.Request, read func(io.Wr
 	spool, err := s.Manager.Spooled(read)
 	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
 	if _, ofDisk := errors.AsType[*fs.PathError](err); err != nil && !tooLarge && !ofDisk {
-		err = fault.New(client.BadParameters, "read the upload: %v", err)
+		err = fault.New(fault.Invalid, "read the upload: %v", err)
 	}
 	return spool, err
 }

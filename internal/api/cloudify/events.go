@@ -36,14 +36,14 @@ func (s *server) addEvents() {
 func readEventQuery(query url.Values) (manager.EventQuery, error) {
 	q := manager.EventQuery{Execution: query.Get("execution_id"), Deployment: query.Get("deployment_id")}
 	if q.Execution == "" && q.Deployment == "" {
-		return q, fault.New(client.BadParameters, "events are listed by execution_id or by deployment_id: give one")
+		return q, fault.New(fault.Invalid, "events are listed by execution_id or by deployment_id: give one")
 	}
 	if key := query.Get("_sort"); key != "" && !strings.HasSuffix(key, "timestamp") {
-		return q, fault.New(client.BadParameters, "_sort=%s is not supported: events are listed by time", key)
+		return q, fault.New(fault.Invalid, "_sort=%s is not supported: events are listed by time", key)
 	}
 	q.Descending = strings.HasPrefix(query.Get("_sort"), "-")
 	if len(query["execution_id"]) > 1 || len(query["deployment_id"]) > 1 {
-		return q, fault.New(client.BadParameters, "events are listed for one execution or deployment at a time")
+		return q, fault.New(fault.Invalid, "events are listed for one execution or deployment at a time")
 	}
 	filters := maps.Clone(query)
 	filters.Del("execution_id")

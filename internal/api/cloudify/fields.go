@@ -41,7 +41,7 @@ func fieldsOf(t reflect.Type) map[string]field {
 func lookUp[T any](name string) (field, error) {
 	f := fieldsOf(reflect.TypeFor[T]())[name]
 	if f == nil {
-		return nil, fault.New(client.BadParameters, "there is no field %q", name)
+		return nil, fault.New(fault.Invalid, "there is no field %q", name)
 	}
 	return f, nil
 }
@@ -85,7 +85,7 @@ func checkInclude[Out any](query url.Values) error {
 	}
 	for _, name := range included(query) {
 		if fieldsOf(t)[name] == nil {
-			return fault.New(client.NoSuchIncludeField, "_include: there is no field %q", name)
+			return newFailure(client.NoSuchIncludeField, fmt.Sprintf("_include: there is no field %q", name))
 		}
 	}
 	return nil

@@ -62,7 +62,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	c := caller{address: addressOf(r), host: (&url.URL{Host: r.Host}).Hostname(), query: r.URL.Query()}
 	c.audit = &store.AuditEntry{Address: c.address, Method: r.Method, Path: strings.TrimPrefix(r.URL.Path, client.BasePath)}
 	if err := s.origins.Check(r); err != nil {
-		s.refuse(answer, fault.New(client.Forbidden, "%v", err))
+		s.refuse(answer, fault.New(fault.Forbidden, "%v", err))
 		return
 	}
 	if need != auth.Anyone {
@@ -146,8 +146,8 @@ func (s *server) identify(r *http.Request, c caller) (auth.Identity, error) {
 
 // recordRefusal leaves out those that anyone could cause without limit.
 func (s *server) recordRefusal(ctx context.Context, entry *store.AuditEntry, err error) {
-	if errors.Is(err, auth.ErrWrongPassword) || client.Forbidden.Is(err) {
-		s.record(ctx, entry, fault.Of(err).Status)
+	if errors.Is(err, auth.ErrWrongPassword) || fault.Forbidden.Is(err) {
+		s.record(ctx, entry, failureOf(err).Status)
 	}
 }
 
@@ -169,7 +169,7 @@ func (s *server) survive(w *answerWriter, r *http.Request) {
 	if w.status != 0 {
 		panic(http.ErrAbortHandler)
 	}
-	writeJSON(w, http.StatusInternalServerError, fault.New(client.Internal, "the request failed: the manager's log has the reason"))
+	writeJSON(w, http.StatusInternalServerError, newFailure(client.Internal, "the request failed: the manager's log has the reason"))
 }
 
 // answerWriter notes a reply's status, and gives up on a client that stops reading.

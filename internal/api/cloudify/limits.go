@@ -6,7 +6,6 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/fault"
 )
 
@@ -49,7 +48,7 @@ func (q *quotas) enter(user string) (leave func(), err error) {
 		q.users[user] = &quota{rate: rate.NewLimiter(requestsPerSecond, requestsPerSecond)}
 	}
 	if !q.users[user].rate.Allow() {
-		return nil, fault.New(client.TooManyRequests, "a user may make %d requests a second", requestsPerSecond)
+		return nil, fault.New(fault.TooMany, "a user may make %d requests a second", requestsPerSecond)
 	}
 	return q.take(&q.users[user].requests, openRequests, "requests")
 }
@@ -74,7 +73,7 @@ func (q *quotas) openBody(user string, size int64) (leave func(), err error) {
 
 func (q *quotas) take(open *int, most int, noun string) (func(), error) {
 	if *open >= most {
-		return nil, fault.New(client.TooManyRequests, "a user may have %d %s open at once", most, noun)
+		return nil, fault.New(fault.TooMany, "a user may have %d %s open at once", most, noun)
 	}
 	return q.hold(open, 1), nil
 }

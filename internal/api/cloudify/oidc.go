@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 )
@@ -33,7 +32,7 @@ func (s *server) addOIDC() {
 func (s *server) withOIDC(step func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if s.OIDC == nil {
-			s.refuse(w, fault.New(client.NotFound, "identity provider not found: the daemon has no --oidc-issuer"))
+			s.refuse(w, fault.New(fault.NotFound, "identity provider not found: the daemon has no --oidc-issuer"))
 		} else if err := step(w, r); err != nil {
 			s.refuse(w, err)
 		}

@@ -40,7 +40,7 @@ func (s *server) addOperations() {
 	s.auditReads("/snapshot")
 	for _, pattern := range []string{"/snapshots", "/snapshots/"} {
 		s.mount(auth.Administer, client.BasePath+pattern, func(w http.ResponseWriter, _ *http.Request) {
-			s.refuse(w, fault.New(client.NotFound, "this manager keeps no snapshots: take one with \"cfy-go snapshots create FILE\", or GET %s/snapshot", client.BasePath))
+			s.refuse(w, fault.New(fault.NotFound, "this manager keeps no snapshots: take one with \"cfy-go snapshots create FILE\", or GET %s/snapshot", client.BasePath))
 		})
 	}
 }

@@ -22,11 +22,11 @@ type purged struct {
 func (s *server) deleteExecutions(ctx context.Context, c caller, in *bodyOnly[*purge]) (reply client.List[purged], err error) {
 	q, rest := splitQuery(c.query, "id", store.ExecutionFields)
 	if in.Body == nil || len(rest) > 0 || c.query.Has("_range") {
-		return reply, fault.New(client.BadParameters, "give keep_last or to_datetime, and filter by none but %v", store.ExecutionFields)
+		return reply, fault.New(fault.Invalid, "give keep_last or to_datetime, and filter by none but %v", store.ExecutionFields)
 	}
 	before, good := readTime(in.Body.Before)
 	if !good || in.Body.KeepLast < 0 || (in.Body.KeepLast == 0) == before.IsZero() {
-		return reply, fault.New(client.BadParameters, "give either keep_last, above 0, or to_datetime, such as 2030-01-31T12:00:00")
+		return reply, fault.New(fault.Invalid, "give either keep_last, above 0, or to_datetime, such as 2030-01-31T12:00:00")
 	}
 	c.note("keep_last %d, to_datetime %q", in.Body.KeepLast, in.Body.Before)
 	q.ByID, q.Descending, q.Before, q.Offset, q.Size = false, true, before, min(in.Body.KeepLast, store.All), store.All

@@ -58,7 +58,7 @@ func count(query url.Values, name string, otherwise int) (int, error) {
 	}
 	n, err := strconv.ParseUint(query.Get(name), 10, 31)
 	if err != nil {
-		return 0, fault.New(client.BadParameters, "%s must be a whole number, 0 or more, not %q", name, query.Get(name))
+		return 0, fault.New(fault.Invalid, "%s must be a whole number, 0 or more, not %q", name, query.Get(name))
 	}
 	return int(n), nil
 }
@@ -98,7 +98,7 @@ func matcher[T any](query url.Values) (func(T) bool, error) {
 	}
 	for _, name := range unsupportedFilters {
 		if query.Get(name) != "" {
-			return nil, fault.New(client.BadParameters, "%s is not supported: filter by fields or by labels", name)
+			return nil, fault.New(fault.Invalid, "%s is not supported: filter by fields or by labels", name)
 		}
 	}
 	if search := strings.ToLower(query.Get("_search_name")); search != "" {
@@ -131,11 +131,11 @@ func nameField[T any]() string {
 func rangeTest[T any](bounds string) (func(*T) bool, error) {
 	parts := strings.Split(strings.ReplaceAll(bounds, " ", "T"), ",")
 	if len(parts) != 3 {
-		return nil, fault.New(client.BadParameters, "_range must be FIELD,FROM,TO, not %q", bounds)
+		return nil, fault.New(fault.Invalid, "_range must be FIELD,FROM,TO, not %q", bounds)
 	}
 	f, err := lookUp[T](strings.TrimPrefix(parts[0], "@"))
 	if err == nil && reflect.TypeFor[T]().FieldByIndex(f).Type != reflect.TypeFor[client.Time]() {
-		err = fault.New(client.BadParameters, "_range: the field %q is not a time", parts[0])
+		err = fault.New(fault.Invalid, "_range: the field %q is not a time", parts[0])
 	}
 	return func(item *T) bool {
 		text := textOf(item, f)

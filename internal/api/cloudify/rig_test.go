@@ -13,10 +13,11 @@ import (
 	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/internal/api/signals"
 	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/auth"
-	"github.com/cfy-go/cfy-go/internal/component"
 	"github.com/cfy-go/cfy-go/internal/manager"
+	"github.com/cfy-go/cfy-go/internal/manager/component"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/internal/store/storetest"
 	"github.com/cfy-go/cfy-go/plugins"
@@ -49,6 +50,9 @@ func newRig(tb testing.TB, backend store.Backend) *rig {
 	m := manager.New(manager.Config{
 		Store: r.store, Hub: agents, Workers: 4, Logger: logger,
 		Plugins: set, Compiler: dsl.Options{Types: append(set.Types(), component.Types()...)},
+		ListenForSignals: func(service *manager.Signals) manager.SignalListener {
+			return signals.New(signals.Config{}, service, agents, logger)
+		},
 	})
 	tb.Cleanup(func() { m.Close(); r.must(r.store.Close()) })
 	r.server = Handler(Config{Manager: m, Auth: auth.New(r.store), Logger: logger}).(*server)

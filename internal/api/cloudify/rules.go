@@ -37,7 +37,7 @@ func addSearch[T any](s *server, path string, page func(context.Context, caller)
 	route(s, auth.View, "POST /searches"+path, http.StatusOK, func(ctx context.Context, c caller, in *bodyOnly[search]) (client.List[T], error) {
 		const maxRules = 100
 		if len(in.Body.Constraints) > 0 || len(in.Body.Rules) > maxRules {
-			return client.List[T]{}, fault.New(client.BadParameters, "give at most %d filter_rules: constraints are not supported", maxRules)
+			return client.List[T]{}, fault.New(fault.Invalid, "give at most %d filter_rules: constraints are not supported", maxRules)
 		}
 		for _, r := range in.Body.Rules {
 			if r.Type == "label" && r.Operator == "any_of" && len(r.Values) == 1 {
@@ -54,7 +54,7 @@ func addSearch[T any](s *server, path string, page func(context.Context, caller)
 func ruleTest[T any](text string) (func(*T) bool, error) {
 	var r rule
 	if err := json.Unmarshal([]byte(text), &r); err != nil {
-		return nil, fault.New(client.BadParameters, "a filter rule is not valid: %v", err)
+		return nil, fault.New(fault.Invalid, "a filter rule is not valid: %v", err)
 	}
 	if r.Type == "label" {
 		return labelTest[T](r)
@@ -71,7 +71,7 @@ func ruleTest[T any](text string) (func(*T) bool, error) {
 		"any_of": func(a, b string) bool { return a == b }, "contains": strings.Contains, "starts_with": strings.HasPrefix, "ends_with": strings.HasSuffix,
 	}[operator]
 	if holds == nil || r.Type != "attribute" {
-		return nil, fault.New(client.BadParameters, "there is no filter rule of type %q with the operator %q", r.Type, r.Operator)
+		return nil, fault.New(fault.Invalid, "there is no filter rule of type %q with the operator %q", r.Type, r.Operator)
 	}
 	return func(item *T) bool {
 		return negated != slices.ContainsFunc(r.Values, func(value string) bool { return holds(textOf(item, f), value) })
@@ -88,7 +88,7 @@ func labelTest[T any](r rule) (func(*T) bool, error) {
 		"is_not_null": func(hasKey, _ bool) bool { return hasKey },
 	}[r.Operator]
 	if passes == nil {
-		err = fault.New(client.BadParameters, "there is no filter rule for labels with the operator %q", r.Operator)
+		err = fault.New(fault.Invalid, "there is no filter rule for labels with the operator %q", r.Operator)
 	}
 	return func(item *T) bool {
 		var hasKey, hasValue bool
@@ -109,7 +109,7 @@ func like(patterns []string) (*regexp.Regexp, error) {
 	}
 	compiled, err := regexp.Compile(`(?is)^(` + strings.Join(alternatives, "|") + `)$`)
 	if err != nil {
-		return nil, fault.New(client.BadParameters, "message must be UTF-8 text")
+		return nil, fault.New(fault.Invalid, "message must be UTF-8 text")
 	}
 	return compiled, nil
 }

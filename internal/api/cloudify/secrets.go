@@ -50,21 +50,21 @@ type importedSecrets struct {
 func (s *server) importSecrets(ctx context.Context, c caller, in *bodyOnly[secretsImport]) (importedSecrets, error) {
 	done := importedSecrets{map[string][]string{}, map[string]map[string]string{}}
 	if slices.ContainsFunc(in.Body.Secrets, func(secret exportedSecret) bool { return bool(secret.Encrypted) }) {
-		return done, fault.New(client.BadParameters, "encrypted exports are not supported: export with --non-encrypted")
+		return done, fault.New(fault.Invalid, "encrypted exports are not supported: export with --non-encrypted")
 	}
 	c.note("%d secrets", len(in.Body.Secrets))
 	for i, secret := range in.Body.Secrets {
 		tenant, err := s.Auth.Authorize(ctx, c.who, cmp.Or(in.Body.Tenants[secret.Tenant], secret.Tenant), auth.Author)
 		if secret.UpdateIfExists = false; err == nil {
 			access := s.Manager.For(tenant, c.who.User)
-			if _, err = access.CreateSecret(ctx, secret.Key, secret.SecretValue); client.Conflict.Is(err) {
+			if _, err = access.CreateSecret(ctx, secret.Key, secret.SecretValue); fault.Conflict.Is(err) {
 				done.Colliding[tenant], err = append(done.Colliding[tenant], secret.Key), nil
 				if secret.UpdateIfExists = true; in.Body.Override {
 					_, err = access.CreateSecret(ctx, secret.Key, secret.SecretValue)
 				}
 			}
 		}
-		if refusal, refused := errors.AsType[*client.Error](err); refused {
+		if refusal, refused := errors.AsType[*fault.Error](err); refused {
 			done.Errors[strconv.Itoa(i)] = map[string]string{secret.Key: refusal.Message}
 		} else if err != nil {
 			return done, err

@@ -2,8 +2,6 @@
 package cloudify
 
 import (
-	"context"
-	"errors"
 	"log/slog"
 	"net/http"
 	"reflect"
@@ -36,6 +34,7 @@ type Config struct {
 
 type server struct {
 	Config
+	reporter
 	mux *http.ServeMux
 	api huma.API
 	// needs and audited are by the mux's patterns, and are not changed once it serves.
@@ -45,34 +44,9 @@ type server struct {
 	quotas  quotas
 }
 
-// failure is a client.Error in the form that huma writes out.
-type failure client.Error
-
-func (f *failure) Error() string  { return f.Message }
-func (f *failure) GetStatus() int { return f.Status }
-
-func init() {
-	// This is huma's one way to give its own refusals another form.
-	huma.NewError = func(status int, message string, causes ...error) huma.StatusError {
-		if cause := errors.Join(causes...); cause != nil {
-			// A detail's value may be a whole body, with a secret in it.
-			if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
-				message = detail.Location + ": " + detail.Message
-			}
-		}
-		code := client.BadParameters
-		if status == http.StatusRequestEntityTooLarge {
-			code = client.TooLarge
-		} else if status >= http.StatusInternalServerError {
-			code = client.Internal
-		}
-		return (*failure)(fault.New(code, "%s", message))
-	}
-}
-
 // Handler returns the whole API.
 func Handler(config Config) http.Handler {
-	s := &server{Config: config, mux: http.NewServeMux(), needs: map[string]auth.Need{}, audited: map[string]bool{}}
+	s := &server{Config: config, reporter: reporter{config.Logger}, mux: http.NewServeMux(), needs: map[string]auth.Need{}, audited: map[string]bool{}}
 	s.quotas.users = map[string]*quota{}
 	s.api = humago.NewWithPrefix(s.mux, client.BasePath, huma.Config{
 		OpenAPI: &huma.OpenAPI{
@@ -108,7 +82,7 @@ func Handler(config Config) http.Handler {
 	s.addOperations()
 	s.addConsole()
 	s.mount(auth.SignedIn, "/", func(w http.ResponseWriter, r *http.Request) {
-		s.refuse(w, fault.New(client.NotFound, "route %s %s not found", r.Method, r.URL.Path))
+		s.refuse(w, fault.New(fault.NotFound, "route %s %s not found", r.Method, r.URL.Path))
 	})
 	return s
 }
@@ -116,22 +90,6 @@ func Handler(config Config) http.Handler {
 // schemaName keeps apart the types of one name in two packages.
 func schemaName(t reflect.Type, hint string) string {
 	return t.PkgPath()[strings.LastIndexByte(t.PkgPath(), '/')+1:] + huma.DefaultSchemaNamer(t, hint)
-}
-
-func (s *server) classify(err error) *failure {
-	classified := fault.Of(err)
-	if classified.Code == client.Internal && !errors.Is(err, context.Canceled) {
-		s.Logger.Error("request failed", "error", err)
-	}
-	return (*failure)(classified)
-}
-
-func (s *server) refuse(w http.ResponseWriter, err error) {
-	f := s.classify(err)
-	if f.Code == client.TooManyRequests {
-		w.Header().Set("Retry-After", "60")
-	}
-	writeJSON(w, f.Status, f)
 }
 
 func writeJSON[T any](w http.ResponseWriter, status int, body T) {

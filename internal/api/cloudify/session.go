@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"net/http"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 )
@@ -27,7 +26,7 @@ func (s *server) addSessions() {
 func (s *server) signIn(w http.ResponseWriter, r *http.Request) {
 	var request credentials
 	if json.NewDecoder(http.MaxBytesReader(w, r.Body, maxSignInSize)).Decode(&request) != nil {
-		s.refuse(w, fault.New(client.BadParameters, "give username and password, or token, as JSON of at most %d KiB", maxSignInSize>>10))
+		s.refuse(w, fault.New(fault.Invalid, "give username and password, or token, as JSON of at most %d KiB", maxSignInSize>>10))
 		return
 	}
 	who, err := s.identifySignIn(r.Context(), request)

@@ -42,9 +42,9 @@ func (s *server) readiness() error {
 	case err == nil:
 		return nil
 	case errors.Is(err, store.ErrUnavailable):
-		return fault.New(client.Unavailable, "%v: this manager starts nothing until it is back", store.ErrUnavailable)
+		return fault.New(fault.Unavailable, "%v: this manager starts nothing until it is back", store.ErrUnavailable)
 	}
-	return fault.New(client.Unavailable, "the store takes no writes: this manager starts nothing until it does")
+	return fault.New(fault.Unavailable, "the store takes no writes: this manager starts nothing until it does")
 }
 
 func (s *server) addStatus() {

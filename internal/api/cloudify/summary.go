@@ -27,7 +27,7 @@ func addSummary[T any](s *server, noun string, page func(context.Context, caller
 	route(s, auth.View, "GET /summary/"+noun, http.StatusOK, func(ctx context.Context, c caller, _ *struct{}) (none client.List[tally], _ error) {
 		names := slices.Concat(c.query["_target_field"], c.query["_sub_field"])
 		if len(c.query["_target_field"]) != 1 || len(names) > 2 {
-			return none, fault.New(client.BadParameters, "give one _target_field, and at most one _sub_field")
+			return none, fault.New(fault.Invalid, "give one _target_field, and at most one _sub_field")
 		}
 		for _, name := range names {
 			if _, err := lookUp[T](name); err != nil {

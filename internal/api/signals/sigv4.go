@@ -1,4 +1,4 @@
-package manager
+package signals
 
 import (
 	"crypto/hmac"
@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/fault"
 )
 
@@ -30,12 +29,12 @@ type signedRequest struct {
 func parseSigned(r *http.Request, body []byte, now time.Time) (signedRequest, error) {
 	parts := authorizationV4.FindStringSubmatch(r.Header.Get("Authorization"))
 	if parts == nil {
-		return signedRequest{}, fault.New(client.BadParameters, "the request needs an AWS signature of version 4")
+		return signedRequest{}, fault.New(fault.Invalid, "the request needs an AWS signature of version 4")
 	}
 	s := signedRequest{keyID: parts[1], scope: parts[2], signature: parts[4]}
 	headers, date := parts[3], r.Header.Get("X-Amz-Date")
 	if sent, err := time.Parse("20060102T150405Z", date); err != nil || now.Sub(sent).Abs() > signatureLife {
-		return s, fault.New(client.BadParameters, "X-Amz-Date must be within %s of the manager's clock", signatureLife)
+		return s, fault.New(fault.Invalid, "X-Amz-Date must be within %s of the manager's clock", signatureLife)
 	}
 	canonical := []string{r.Method, r.URL.EscapedPath(), strings.ReplaceAll(r.URL.Query().Encode(), "+", "%20")}
 	for name := range strings.SplitSeq(headers, ";") {
