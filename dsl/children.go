@@ -21,6 +21,7 @@ func Children(types []TypeFile, properties value.Map, members []string) (*plan.P
 	if report.Failures() > 0 {
 		return nil, report.List()
 	}
+	p.SeparateSecrets()
 	return p, report.List()
 }
 

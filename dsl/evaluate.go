@@ -14,12 +14,12 @@ import (
 // result. A value.Map comes back as a map[string]any. An error starts with the
 // position of the call that failed, and wraps any error of the scope.
 func Evaluate(v any, subject plan.Subject, scope plan.Scope) (any, error) {
-	marked, err := EvaluateMarked(v, subject, scope)
-	return value.Reveal(marked), err
+	tainted, err := EvaluateTainted(v, subject, scope)
+	return value.Reveal(tainted), err
 }
 
-// EvaluateMarked is Evaluate, but leaves each secret, and all that was made from one, a value.Secret.
-func EvaluateMarked(v any, subject plan.Subject, scope plan.Scope) (any, error) {
+// EvaluateTainted is Evaluate, but leaves each secret, and all that was made from one, a value.Secret.
+func EvaluateTainted(v any, subject plan.Subject, scope plan.Scope) (any, error) {
 	env := expr.Env{Functions: functions(), Scope: scope, Subject: subject}
 	return env.Evaluate(v)
 }

@@ -132,7 +132,7 @@ func (s Source) locate(name string) source.Location {
 // only what Parse could not know. The Plan is nil if, and only if, the list
 // holds an error.
 func (b *Blueprint) Plan(inputs Inputs) (*plan.Plan, diag.List) {
-	p, problems := b.plan(inputs.Values, inputs.Text)
+	p, problems := b.Sketch(inputs)
 	if problems.Err() != nil {
 		return nil, problems
 	}
@@ -142,5 +142,7 @@ func (b *Blueprint) Plan(inputs Inputs) (*plan.Plan, diag.List) {
 // Sketch is Plan for inputs that may be missing or wrong. What depends on those is
 // an unknown call, or is left out, so the plan is for checks and cannot be run.
 func (b *Blueprint) Sketch(inputs Inputs) (*plan.Plan, diag.List) {
-	return b.plan(inputs.Values, inputs.Text)
+	p, problems := b.plan(inputs.Values, inputs.Text)
+	p.SeparateSecrets()
+	return p, problems
 }

@@ -43,8 +43,8 @@ type invocation struct {
 	// nests counts the calls of Nest, the last of which may have left children.
 	nests    int32
 	children graph.Graph
-	// carrying is its share of the executor's carried.
-	carrying int64
+	// wanted is how much of the run's room it needs, and carrying how much it has.
+	wanted, carrying int64
 
 	// given is all that the operation has been handed, which tells what is secret in all that it writes.
 	given redact.Given
@@ -75,7 +75,7 @@ func (inv *invocation) prepare(ctx context.Context) error {
 		target = inv.view.Record(task.Link.Target)
 	}
 	if self.Retired != nil {
-		inv.mapping.Inputs = inv.run.markPlain(inv.mapping.Inputs)
+		inv.mapping.Inputs = inv.run.taintPlain(inv.mapping.Inputs)
 	}
 	inputs, err := inv.evaluate(ctx, inv.mapping.Inputs, task.Subject())
 	if err != nil {
@@ -119,9 +119,9 @@ func (inv *invocation) draft(ctx context.Context, record *model.Instance) (*plug
 
 func (inv *invocation) copyOf(ctx context.Context, record *model.Instance) (*plugins.Instance, error) {
 	node := inv.view.NodeOf(record.ID)
-	expressions := node.Properties
+	expressions := node.WithSecrets().Properties
 	if record.Retired != nil {
-		expressions = inv.run.markPlain(planner.Known(expressions))
+		expressions = inv.run.taintPlain(planner.Known(expressions))
 	}
 	properties, err := inv.evaluate(ctx, expressions, plan.Subject{Self: record.ID})
 	if err != nil {
@@ -142,7 +142,7 @@ func (inv *invocation) hostIP(ctx context.Context, host plan.InstanceID) string 
 	if ip, _ := inv.view.RuntimeProperties(host)["ip"].(string); ip != "" {
 		return ip
 	}
-	evaluated, _ := inv.evaluate(ctx, value.Map{"ip": inv.view.NodeOf(host).Properties["ip"]}, plan.Subject{Self: host})
+	evaluated, _ := inv.evaluate(ctx, value.Map{"ip": inv.view.NodeOf(host).WithSecrets().Properties["ip"]}, plan.Subject{Self: host})
 	ip, _ := evaluated["ip"].(string)
 	return ip
 }
@@ -155,7 +155,7 @@ func (inv *invocation) evaluate(ctx context.Context, expressions value.Map, subj
 	}
 	values, scale := make(value.Map, len(expressions)), weight.Scale{Limit: maxEvaluated}
 	for name, expression := range expressions {
-		v, err := inv.run.evaluateMarked(expression, subject, scope)
+		v, err := inv.run.evaluateTainted(expression, subject, scope)
 		if err != nil {
 			return nil, err
 		}

@@ -14,8 +14,8 @@ import (
 // changes is all that an operation has to save. It is saved whole or not at all, so a
 // conflict leaves what a crash would have, which every plugin can go on from.
 type changes struct {
-	inv       *invocation
-	revisions []revision
+	inv    *invocation
+	writes []write
 	// growth is what they add to the run's stock.
 	growth int
 	// memo is nil if it is unchanged.
@@ -34,19 +34,20 @@ func (inv *invocation) changes() (c changes, err error) {
 		return c, nil
 	}
 	for _, d := range inv.drafts {
-		revision, err := d.revision()
+		write, err := d.write()
 		if err != nil {
+			c.writes, c.growth = nil, 0
 			return c, err
 		}
-		if !revision.empty() {
-			revision.marks = inv.marksOf(revision.runtime)
-			c.revisions = append(c.revisions, revision)
-			c.growth += revision.runtime.growth(d.savedRuntime)
+		if !write.empty() {
+			write.taints = inv.taintsOf(write.runtime)
+			c.writes = append(c.writes, write)
+			c.growth += write.runtime.growth(d.savedRuntime)
 		}
 	}
 	c.growth += inv.growthByNote()
 	if err := inv.run.stock.check(inv.view, c.growth); err != nil {
-		c.revisions, c.growth, inv.note = nil, 0, nil
+		c.writes, c.growth, inv.note = nil, 0, nil
 		return c, err
 	}
 	if err := weight.Check(inv.call.Memo, weight.MaxProperties); err != nil {
@@ -63,16 +64,16 @@ func (inv *invocation) changes() (c changes, err error) {
 func (c changes) save() *plugins.ConflictError {
 	inv, r := c.inv, c.inv.run
 	c.followUp()
-	for _, revision := range c.revisions {
-		if revision.refused = revision.conflict(r.topology.Record(revision.ID)); revision.refused != nil {
-			return revision.refused
+	for _, write := range c.writes {
+		if write.refused = write.conflict(r.topology.Record(write.ID)); write.refused != nil {
+			return write.refused
 		}
 	}
-	for _, revision := range c.revisions {
-		r.topology.Update(revision.ID, revision.write)
-		r.touch(revision.ID)
-		revision.savedRuntime = revision.runtime.apply(revision.savedRuntime)
-		revision.savedPrivate = revision.private.apply(revision.savedPrivate)
+	for _, write := range c.writes {
+		r.topology.Update(write.ID, write.applyTo)
+		r.touch(write.ID)
+		write.savedRuntime = write.runtime.apply(write.savedRuntime)
+		write.savedPrivate = write.private.apply(write.savedPrivate)
 	}
 	r.stock.total.Add(int64(c.growth))
 	if inv.note != nil {

@@ -3,6 +3,7 @@ package workflow_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -129,5 +130,30 @@ func TestAConflictThatIsUndoneUsesNoRetry(t *testing.T) {
 			return nil
 		})
 		wantCount(t, r, 1)
+	})
+}
+
+func TestWritersThatSaveKeysInOppositeOrdersBothEnd(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var tried atomic.Int64
+		_, runs := join(t, 2, func(ctx context.Context, call *plugins.Call) error {
+			keys := []string{"a", "b"}
+			if call.Source.Index == 2 {
+				slices.Reverse(keys)
+			}
+			if tried.Add(1) > 50 {
+				return plugins.Fatalf("the two keep overtaking each other")
+			}
+			call.Target.Runtime[keys[0]] = call.ID
+			if err := call.Engine.Checkpoint(ctx); err != nil {
+				return err
+			}
+			time.Sleep(time.Minute)
+			call.Target.Runtime[keys[1]] = call.ID
+			return nil
+		})
+		if runs < 3 {
+			t.Errorf("in %d runs there was no conflict", runs)
+		}
 	})
 }

@@ -78,7 +78,7 @@ func (d *Deployment) Topology() *topology.Topology { return d.topology }
 // Redactor knows the deployment's secrets.
 func (d *Deployment) Redactor() *redact.Redactor { return d.redactor }
 
-// Evaluate returns the present values of expressions that belong to no instance, with their secrets marked.
+// Evaluate returns the present values of expressions that belong to no instance, with their secrets tainted.
 func (d *Deployment) Evaluate(ctx context.Context, expressions value.Map) (value.Map, error) {
 	s := d.scope(ctx)
 	values, scale := make(value.Map, len(expressions)), weight.Scale{Limit: weight.MaxProperties}

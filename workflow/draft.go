@@ -81,14 +81,14 @@ func agree(a, b value.Map, key string) bool {
 	return inFirst == inSecond && value.Equal(first, second)
 }
 
-// revision is what an operation has changed in one instance since it last saved.
-type revision struct {
+// write is what an operation has changed in one instance since it last saved.
+type write struct {
 	*draft
-	// marks goes with runtime.
-	runtime, marks, private delta
+	// taints goes with runtime.
+	runtime, taints, private delta
 }
 
-func (d *draft) revision() (r revision, err error) {
+func (d *draft) write() (r write, err error) {
 	r.draft = d
 	for _, properties := range []value.Map{d.Runtime, d.Private} {
 		// What is past the limit already must still be able to shrink, and be uninstalled.
@@ -104,11 +104,11 @@ func (d *draft) revision() (r revision, err error) {
 	return r, err
 }
 
-func (r revision) empty() bool { return r.runtime.empty() && r.private.empty() }
+func (r write) empty() bool { return r.runtime.empty() && r.private.empty() }
 
-// conflict tells why the revision may not be written to record, if it may not.
-func (r revision) conflict(record *model.Instance) *plugins.ConflictError {
-	// Two who have each added 1 to a count write the same value, so for runtime properties that is no excuse.
+// conflict tells why the write may not be written to record, if it may not.
+func (r write) conflict(record *model.Instance) *plugins.ConflictError {
+	// Two who have each added 1 to a count applyTo the same value, so for runtime properties that is no excuse.
 	keys := r.runtime.overtaken(r.savedRuntime, record.Runtime)
 	if overtaken := r.private.overtaken(r.savedPrivate, record.Private); len(overtaken) > 0 {
 		wanted := r.private.apply(r.savedPrivate)
@@ -122,17 +122,17 @@ func (r revision) conflict(record *model.Instance) *plugins.ConflictError {
 	return &plugins.ConflictError{Instance: r.ID, Key: slices.Min(keys)}
 }
 
-func (r revision) write(record *model.Instance) {
+func (r write) applyTo(record *model.Instance) {
 	record.Runtime, record.Private = r.runtime.apply(record.Runtime), r.private.apply(record.Private)
 	if !r.runtime.empty() {
-		record.Marked = r.marks.apply(record.Marked)
+		record.Tainted = r.taints.apply(record.Tainted)
 		record.Version++ // beside the topology's own step: see RuntimeVersionStep
 	}
 }
 
 // RuntimeVersionStep is what a change of runtime properties adds to an instance's version.
 // Cloudify's command line sends the version after the one that it read, so with a step
-// of 1 its stale write would pass for another client's fresh one.
+// of 1 its stale applyTo would pass for another client's fresh one.
 const RuntimeVersionStep = 2
 
 func (d *draft) reload(record *model.Instance) {

@@ -16,8 +16,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins"
@@ -72,9 +70,7 @@ type Executor struct {
 	// draining is closed when no more operations are to begin.
 	draining chan struct{}
 	// slots holds a token for each operation that counts against Capacity.
-	slots chan struct{}
-	// carried bounds the large values that operations hold copies of.
-	carried   *semaphore.Weighted
+	slots     chan struct{}
 	placement placement
 	// opening has a burst of requests queue here, not for the CPUs ahead of all others.
 	opening chan struct{}
@@ -95,7 +91,6 @@ func New(config Config) *Executor {
 	config.Patrol = cmp.Or(config.Patrol, DefaultPatrol)
 	return &Executor{
 		config: config, ctx: ctx, stop: stop, draining: make(chan struct{}), slots: make(chan struct{}, cmp.Or(config.Capacity, math.MaxInt32)),
-		carried: semaphore.NewWeighted(maxCarried),
 		opening: make(chan struct{}, runtime.GOMAXPROCS(0)),
 		owned:   map[store.ExecutionID]chan struct{}{}, watchers: map[store.ExecutionID]chan struct{}{},
 	}

@@ -55,8 +55,8 @@ func (f facts) Reviser(node *plan.Node) plugins.Reviser { return f.reviser(node)
 func (f facts) Evaluate(outlook planner.Outlook, self plan.InstanceID, expression any) (any, error) {
 	s := f.scope(f.ctx)
 	s.Topology, s.restored = outlook.Topology, outlook.Restored
-	marked, err := f.evaluateMarked(expression, plan.Subject{Self: self}, s)
-	return value.Reveal(marked), err
+	tainted, err := f.evaluateTainted(expression, plan.Subject{Self: self}, s)
+	return value.Reveal(tainted), err
 }
 
 // errUndecided is wrapped by the error of a comparison that may work later.
@@ -86,7 +86,7 @@ func (d *Deployment) inspection(task *graph.Task, view *topology.Topology) *invo
 }
 
 // FileChanged is false for what neither blueprint holds, such as a URL. It is
-// asked of code and manifests, to which line ends and a byte-order mark are nothing.
+// asked of code and manifests, to which line ends and a byte-order taint are nothing.
 func (f facts) FileChanged(name string) bool {
 	if f.blueprint == f.topology.Blueprint() {
 		return false

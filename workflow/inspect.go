@@ -39,9 +39,9 @@ func (f facts) callUnder(id plan.InstanceID, node *plan.Node, files fs.FS) (*plu
 	inv := f.inspection(task, f.topology)
 	inv.mapping = node.Operations[task.Operation]
 	// The node has plain values for its calls, and those are no proof that a text is no secret.
-	inv.mapping.Inputs = f.markPlain(inv.mapping.Inputs)
+	inv.mapping.Inputs = f.taintPlain(inv.mapping.Inputs)
 	if written := f.wanted.Node(node.ID); written != nil {
-		inv.given.Add(written.Properties)
+		inv.given.Add(written.WithSecrets().Properties)
 	}
 	if err := inv.prepare(f.ctx); err != nil {
 		return nil, err

@@ -14,6 +14,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow/internal/machine"
+	"github.com/cfy-go/cfy-go/workflow/model/redact"
 )
 
 // invoke calls one operation, on a goroutine of its own, and reports back.
@@ -23,7 +24,7 @@ func (r *run) invoke(ctx context.Context, dispatch machine.Dispatch) {
 	if seconds := inv.mapping.RetryInterval; seconds != nil {
 		outcome.Interval = new(duration(*seconds))
 	}
-	outcome.Queued, outcome.Err = inv.inTurn(ctx)
+	outcome.Queued, outcome.Err = inv.withRoom(ctx)
 	outcome.Took = time.Since(began) - outcome.Queued
 	if errors.Is(outcome.Err, store.ErrUnavailable) { // which is not the operation's fault
 		outcome.Err = plugins.Wait(math.MaxInt64, "the database")
@@ -54,6 +55,20 @@ func (inv *invocation) maxRetries() int {
 		return *inv.mapping.MaxRetries
 	}
 	return inv.run.execution.Retries
+}
+
+// withRoom waits for room first, so that neither the timeout nor the manager's capacity is spent on that.
+func (inv *invocation) withRoom(ctx context.Context) (queued time.Duration, err error) {
+	for err = errHeavier; errors.Is(err, errHeavier); {
+		asked := time.Now()
+		inv.awaitRoom(ctx)
+		forRoom := time.Since(asked)
+		inv.Began = inv.Began.Add(forRoom)
+		var forSlot time.Duration
+		forSlot, err = inv.inTurn(ctx)
+		queued += forRoom + forSlot
+	}
+	return queued, err
 }
 
 // inTurn waits until the manager has the capacity.
@@ -112,17 +127,18 @@ func (inv *invocation) perform(ctx context.Context) (err error) {
 	if inv.Spec.Continuation != nil {
 		return inv.planContinuation(ctx)
 	}
-	if err := inv.refreshReadings(ctx); err != nil {
-		return err
+	if inv.needsRoom(inv.cargo()) {
+		return errHeavier
 	}
-	if err := inv.carry(ctx, inv.load()); err != nil {
+	if err := inv.refreshReadings(ctx); err != nil {
 		return err
 	}
 	if err := inv.prepare(ctx); err != nil {
 		return plugins.Fatal(err)
 	}
-	if err := inv.carry(ctx, inv.handed()); err != nil {
-		return err
+	if inv.needsRoom(inv.handed()) {
+		inv.call, inv.drafts, inv.given = nil, nil, redact.Given{}
+		return errHeavier
 	}
 	operation, err := inv.route(ctx)
 	if err != nil {

@@ -94,7 +94,7 @@ func (s scope) liveReader(id plan.InstanceID) *plugins.Plugin {
 	if record == nil || s.Node(record.Node) == nil {
 		return nil
 	}
-	node := s.Node(record.Node)
+	node := s.Topology.Node(record.Node)
 	create, mapped := node.Operations[lifecycle.Create]
 	if !mapped {
 		return nil
@@ -138,15 +138,15 @@ func (s scope) readAttributes(ctx context.Context, id plan.InstanceID, names []s
 type liveScope struct {
 	scope
 	runtime map[plan.InstanceID]value.Map
-	// held has the parents' outputs with the marks that their evaluation gave them.
+	// held has the parents' outputs with the taints that their evaluation gave them.
 	held map[attribute]any
 }
 
-func (s liveScope) MarkAttribute(id plan.InstanceID, name string, v any) any {
-	if marked, isHeld := s.held[attribute{id, name}]; isHeld {
-		return marked
+func (s liveScope) TaintAttribute(id plan.InstanceID, name string, v any) any {
+	if tainted, isHeld := s.held[attribute{id, name}]; isHeld {
+		return tainted
 	}
-	return s.scope.MarkAttribute(id, name, v)
+	return s.scope.TaintAttribute(id, name, v)
 }
 
 func (s liveScope) RuntimeProperties(id plan.InstanceID) value.Map {
@@ -172,7 +172,7 @@ func (q *inquiry) answered(answers findings) liveScope {
 	}
 	for _, output := range q.held {
 		// One that cannot be evaluated, as its resource is gone, has no value.
-		s.held[output.attribute], _ = s.deployment.evaluateMarked(output.expression, plan.Subject{}, s)
+		s.held[output.attribute], _ = s.deployment.evaluateTainted(output.expression, plan.Subject{}, s)
 		s.overlay(output.of, value.Map{output.name: value.Reveal(s.held[output.attribute])})
 	}
 	return s

@@ -45,8 +45,8 @@ func (inv *invocation) NestInBatches(ctx context.Context, children *plan.Plan, b
 
 // Evaluate implements plugins.Nester.
 func (inv *invocation) Evaluate(ctx context.Context, expression any) (any, error) {
-	marked, err := inv.run.evaluateMarked(expression, inv.Spec.Subject(), inv.run.scope(ctx))
-	return inv.hand(value.Map{"value": marked})["value"], err
+	tainted, err := inv.run.evaluateTainted(expression, inv.Spec.Subject(), inv.run.scope(ctx))
+	return inv.hand(value.Map{"value": tainted})["value"], err
 }
 
 func (inv *invocation) planContinuation(ctx context.Context) error {

@@ -126,7 +126,7 @@ func (f *nestedPreview) children(
 	if !ok || record == nil {
 		return nil, nil
 	}
-	masked := value.Transform(node.Properties, func(leaf any) any {
+	masked := value.Transform(node.WithSecrets().Properties, func(leaf any) any {
 		if unknown(leaf) {
 			return notYetKnown
 		}
@@ -136,7 +136,7 @@ func (f *nestedPreview) children(
 	known.offline = true
 	outlook := f.scope(ctx)
 	outlook.restored = f.restored
-	evaluated, err := f.evaluateMarked(masked, plan.Subject{Self: parent}, outlook)
+	evaluated, err := f.evaluateTainted(masked, plan.Subject{Self: parent}, outlook)
 	if err != nil {
 		return nil, err
 	}

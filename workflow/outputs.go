@@ -50,11 +50,11 @@ func (d *Deployment) Outputs(ctx context.Context, expressions value.Map) Outputs
 		if slices.ContainsFunc(sources, failed) {
 			outputs.Stale = append(outputs.Stale, name)
 		}
-		marked, err := d.evaluateWithin(&scale, expressions[name], live)
+		tainted, err := d.evaluateWithin(&scale, expressions[name], live)
 		if err != nil {
-			marked, outputs.Errors[name] = nil, d.redactor.Text(err.Error())
+			tainted, outputs.Errors[name] = nil, d.redactor.Text(err.Error())
 		}
-		outputs.Values[name] = marked
+		outputs.Values[name] = tainted
 	}
 	return outputs
 }

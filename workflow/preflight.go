@@ -111,11 +111,11 @@ func runChecks(ctx context.Context, checks []func(context.Context) error) []stri
 }
 
 // evaluateKnown evaluates the calls that read no instance's runtime properties
-// and succeed, and leaves the others as they are. Secrets stay marked.
+// and succeed, and leaves the others as they are. Secrets stay tainted.
 func evaluateKnown(expressions value.Map, subject plan.Subject, s scope) value.Map {
 	known, _ := value.Transform(expressions, func(leaf any) any {
 		watched := &watchedScope{scope: s}
-		if v, err := s.deployment.evaluateMarked(leaf, subject, watched); err == nil && !watched.readRuntime {
+		if v, err := s.deployment.evaluateTainted(leaf, subject, watched); err == nil && !watched.readRuntime {
 			return v
 		}
 		return leaf

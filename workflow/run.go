@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins"
@@ -53,6 +55,8 @@ type run struct {
 	deadline, missed store.Deadline
 	// unattended tells that nobody would ask again, so only what is fatal refuses it.
 	unattended bool
+	// room bounds the large values that operations hold copies of.
+	room *semaphore.Weighted
 	// planError fails a queued execution that could not be planned.
 	planError error
 	batch     batch
@@ -61,7 +65,7 @@ type run struct {
 
 func (e *Executor) newRun(d *Deployment, execution *store.Execution) *run {
 	r := &run{Deployment: d, execution: execution, membership: e.membership(), inbox: make(chan func(), inboxSize), gone: make(chan struct{})}
-	r.machine = machine.New(r.limits())
+	r.machine, r.room = machine.New(r.limits()), semaphore.NewWeighted(maxCarried)
 	return r
 }
 

@@ -34,6 +34,8 @@ func (d *Deployment) scope(ctx context.Context) scope {
 	return scope{Topology: d.topology, ctx: ctx, deployment: d}
 }
 
+func (s scope) Node(id plan.NodeID) *plan.Node { return s.Topology.Node(id).WithSecrets() }
+
 func (s scope) Record(id plan.InstanceID) *model.Instance {
 	return cmp.Or(s.restored[id], s.Topology.Record(id))
 }
@@ -72,7 +74,7 @@ func (s scope) Capability(deployment, name string) (any, error) {
 	}
 	inner := other.scope(s.ctx)
 	inner.path = append(slices.Clip(s.path), step)
-	v, err := dsl.EvaluateMarked(capability.Value.V, plan.Subject{}, inner)
+	v, err := dsl.EvaluateTainted(capability.Value.V, plan.Subject{}, inner)
 	if err != nil {
 		return nil, errors.New(other.redactor.Text(err.Error()))
 	}

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -13,13 +14,25 @@ import (
 	"github.com/cfy-go/cfy-go/workflow/model/redact"
 )
 
-// SecretsOf returns the secrets that a plan brings with its inputs.
+// SecretsOf returns the secrets that a plan holds.
 func SecretsOf(p *plan.Plan) []redact.Secret {
-	secrets := append(redact.Of(p.Inputs), redact.Unmarked(p.HiddenTexts)...)
+	secrets := append(redact.Of(p.Inputs), redact.Untainted(p.HiddenTexts)...)
 	for _, name := range p.HiddenInputs {
 		secrets = append(secrets, redact.Of(value.Hide(p.Inputs[name], nil))...)
 	}
-	return secrets
+	for _, node := range p.Nodes {
+		if node.Tainted != nil {
+			secrets = append(secrets, redact.Of(node.Tainted.Expressions())...)
+		}
+	}
+	// Many nodes share one secret.
+	seen := map[string]bool{}
+	return slices.DeleteFunc(secrets, func(secret redact.Secret) bool {
+		key := fmt.Sprint(secret)
+		repeated := seen[key]
+		seen[key] = true
+		return repeated
+	})
 }
 
 // conceal remembers secrets for good, so that they are found in what scripts print long after they have changed.
@@ -41,44 +54,44 @@ func (d *Deployment) takeUnsaved() []redact.Secret {
 	return unsaved
 }
 
-// evaluateMarked conceals the secrets in its result, which may be new texts that functions have made.
-func (d *Deployment) evaluateMarked(expression any, subject plan.Subject, s plan.Scope) (any, error) {
-	marked, err := dsl.EvaluateMarked(expression, subject, s)
-	d.conceal(redact.Of(marked)...)
-	return marked, err
+// evaluateTainted conceals the secrets in its result, which may be new texts that functions have made.
+func (d *Deployment) evaluateTainted(expression any, subject plan.Subject, s plan.Scope) (any, error) {
+	tainted, err := dsl.EvaluateTainted(expression, subject, s)
+	d.conceal(redact.Of(tainted)...)
+	return tainted, err
 }
 
-// MarkedRuntime returns an instance's runtime properties with their secrets marked.
-func (d *Deployment) MarkedRuntime(record *model.Instance) value.Map {
-	marked := make(value.Map, len(record.Runtime))
+// TaintedRuntime returns an instance's runtime properties with their secrets tainted.
+func (d *Deployment) TaintedRuntime(record *model.Instance) value.Map {
+	tainted := make(value.Map, len(record.Runtime))
 	for name, v := range record.Runtime {
-		marked[name] = d.markAttribute(record, name, v)
+		tainted[name] = d.taintAttribute(record, name, v)
 	}
-	return marked
+	return tainted
 }
 
-func (d *Deployment) markAttribute(record *model.Instance, name string, v any) any {
+func (d *Deployment) taintAttribute(record *model.Instance, name string, v any) any {
 	if record == nil || !value.Equal(v, record.Runtime[name]) { // the cloud has it now, or another generation
-		return d.redactor.Mark(v)
+		return d.redactor.Taint(v)
 	}
-	if marked, isSecret := record.Marked[name]; isSecret && value.Equal(marked, v) {
-		v = marked
+	if tainted, isSecret := record.Tainted[name]; isSecret && value.Equal(tainted, v) {
+		v = tainted
 	}
 	return d.redactor.Complete(v)
 }
 
-// MarkAttribute implements plan.Marker.
-func (s scope) MarkAttribute(id plan.InstanceID, name string, v any) any {
-	return s.deployment.markAttribute(s.Record(id), name, v)
+// TaintAttribute implements plan.TaintTracker.
+func (s scope) TaintAttribute(id plan.InstanceID, name string, v any) any {
+	return s.deployment.taintAttribute(s.Record(id), name, v)
 }
 
-// MarkedSecret implements plan.Marker.
-func (s scope) MarkedSecret(key string) (any, error) {
+// TaintedSecret implements plan.TaintTracker.
+func (s scope) TaintedSecret(key string) (any, error) {
 	secret, err := secrets{s.deployment}.read(s.ctx, key)
 	if err != nil {
 		return nil, err
 	}
-	return secret.Marked(), nil
+	return secret.Tainted(), nil
 }
 
 // secretLabels returns the expressions of the labels whose values are shown redacted.
@@ -92,68 +105,68 @@ func (s scope) secretLabels() value.Map {
 	return labels
 }
 
-// hand returns the plain copy of marked values that the operation gets.
-func (inv *invocation) hand(marked value.Map) value.Map {
-	inv.given.Add(marked)
-	return value.CloneMap(value.RevealMap(marked))
+// hand returns the plain copy of tainted values that the operation gets.
+func (inv *invocation) hand(tainted value.Map) value.Map {
+	inv.given.Add(tainted)
+	return value.CloneMap(value.RevealMap(tainted))
 }
 
 // handRuntime is hand for an instance's runtime properties.
 func (inv *invocation) handRuntime(record *model.Instance) value.Map {
-	if len(record.Marked) == 0 {
+	if len(record.Tainted) == 0 {
 		inv.given.Add(record.Runtime)
 		return value.CloneMap(record.Runtime)
 	}
-	return inv.hand(inv.run.MarkedRuntime(record))
+	return inv.hand(inv.run.TaintedRuntime(record))
 }
 
-// Mark implements plugins.Marker.
-func (inv *invocation) Mark(values value.Map) value.Map {
-	marked := make(value.Map, len(values))
+// Taint implements plugins.TaintTracker.
+func (inv *invocation) Taint(values value.Map) value.Map {
+	tainted := make(value.Map, len(values))
 	for key, v := range values {
-		marked[key] = inv.run.redactor.Complete(inv.run.redactor.MarkWritten(&inv.given, key, v))
+		tainted[key] = inv.run.redactor.Complete(inv.run.redactor.TaintWritten(&inv.given, key, v))
 	}
-	return marked
+	return tainted
 }
 
-// Take implements plugins.Marker.
-func (inv *invocation) Take(marked value.Map) value.Map {
-	inv.run.conceal(redact.Of(marked)...)
-	return inv.hand(marked)
+// Take implements plugins.TaintTracker.
+func (inv *invocation) Take(tainted value.Map) value.Map {
+	inv.run.conceal(redact.Of(tainted)...)
+	return inv.hand(tainted)
 }
 
 // Conceal implements plugins.Engine. A text that the operation was handed as
 // plain is a credential that the blueprint writes in the open.
 func (inv *invocation) Conceal(text string) {
 	if !inv.run.redactor.Knows(text) {
-		inv.run.conceal(redact.Secret{Text: text, Unmarked: inv.given.HoldsUnmarked(text)})
+		inv.run.conceal(redact.Secret{Text: text, Untainted: inv.given.HoldsUntainted(text)})
 	}
 }
 
-// ConcealOwn implements plugins.Marker.
+// ConcealOwn implements plugins.TaintTracker.
 func (inv *invocation) ConcealOwn(text string) { inv.run.conceal(redact.Secret{Text: text}) }
 
-// redactFindings takes the secrets out of what a plugin has seen, as that carries no marks.
+// redactFindings takes the secrets out of what a plugin has seen, as that carries no taints.
 func (d *Deployment) redactFindings(found plugins.Findings) plugins.Findings {
 	found.Changes = slices.Clone(found.Changes)
 	for i := range found.Changes {
 		change := &found.Changes[i]
-		change.Old, change.New = d.redactor.Mark(change.Old), d.redactor.Mark(change.New)
+		change.Old, change.New = d.redactor.Taint(change.Old), d.redactor.Taint(change.New)
 		change.Note = d.redactor.Text(change.Note)
 	}
 	return found
 }
 
-// markPlain marks by their texts the secrets in values that have lost their marks, as those of a Basis have.
-func (d *Deployment) markPlain(values value.Map) value.Map {
-	marked := make(value.Map, len(values))
+// taintPlain taints by their texts the secrets in values that have lost their taints, as those of a Basis have.
+func (d *Deployment) taintPlain(values value.Map) value.Map {
+	tainted := make(value.Map, len(values))
 	for key, v := range values {
-		marked[key] = d.redactor.Mark(v)
+		tainted[key] = d.redactor.Taint(v)
 	}
-	return marked
+	return tainted
 }
 
-// newlyHidden returns the old values of the inputs that an update hides, which the deployment holds unmarked.
+// newlyHidden returns the old values of the inputs that an update hides, which the deployment holds untainted.
 func newlyHidden(old, wanted *plan.Plan) (secrets []redact.Secret) {
 	for _, name := range wanted.HiddenInputs {
 		if !slices.Contains(old.HiddenInputs, name) {
@@ -161,31 +174,31 @@ func newlyHidden(old, wanted *plan.Plan) (secrets []redact.Secret) {
 		}
 	}
 	for i := range secrets {
-		secrets[i].Unmarked = true
+		secrets[i].Untainted = true
 	}
 	return secrets
 }
 
-// marksOf returns the change of model.Instance.Marked that goes with one of the runtime properties.
-func (inv *invocation) marksOf(runtime delta) delta {
-	marks := delta{set: inv.Mark(runtime.set), unset: slices.Clip(runtime.unset)}
-	for key, marked := range marks.set {
-		if !value.HasSecret(marked) {
-			delete(marks.set, key)
-			marks.unset = append(marks.unset, key)
+// taintsOf returns the change of model.Instance.Tainted that goes with one of the runtime properties.
+func (inv *invocation) taintsOf(runtime delta) delta {
+	taints := delta{set: inv.Taint(runtime.set), unset: slices.Clip(runtime.unset)}
+	for key, tainted := range taints.set {
+		if !value.HasSecret(tainted) {
+			delete(taints.set, key)
+			taints.unset = append(taints.unset, key)
 		}
 	}
-	return marks
+	return taints
 }
 
 // Rewrite replaces an instance's runtime properties with ones that no operation has written.
 func (d *Deployment) Rewrite(record *model.Instance, runtime value.Map) {
-	marks := value.Map{}
+	taints := value.Map{}
 	for key, v := range runtime {
-		marked := d.markAttribute(record, key, v)
-		if value.HasSecret(marked) {
-			marks[key] = marked
+		tainted := d.taintAttribute(record, key, v)
+		if value.HasSecret(tainted) {
+			taints[key] = tainted
 		}
 	}
-	record.Runtime, record.Marked = runtime, marks
+	record.Runtime, record.Tainted = runtime, taints
 }

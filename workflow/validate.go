@@ -46,11 +46,11 @@ func whyRefused(p *plan.Plan, set plugins.Set, node *plan.Node, name string, map
 		return ""
 	}
 	err := plugin.Validate(&plugins.Call{
-		Operation: name, Function: mapping.Function, Inputs: value.CloneMap(value.RevealMap(mapping.Inputs)),
-		Self: &plugins.Instance{Node: node.ID, Types: node.Types, Properties: value.CloneMap(value.RevealMap(node.Properties))},
+		Operation: name, Function: mapping.Function, Inputs: value.CloneMap(mapping.Inputs),
+		Self: &plugins.Instance{Node: node.ID, Types: node.Types, Properties: value.CloneMap(node.Properties)},
 	})
 	if err != nil {
-		return value.Scrub(err.Error(), []any{node.Properties, mapping.Inputs})
+		return value.Scrub(err.Error(), node.WithSecrets().Expressions())
 	}
 	return ""
 }

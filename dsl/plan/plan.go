@@ -37,7 +37,7 @@ type Plan struct {
 	// or by the path of a nested template's parameter.
 	Immutable value.Map `json:"immutable,omitempty"`
 	Order     Order     `json:"order,omitempty"`
-	// HiddenTexts are the secrets that the plan may hold unmarked: what a template
+	// HiddenTexts are the secrets that the plan may hold untainted: what a template
 	// writes in the open for a nested one's hidden parameter.
 	HiddenTexts []string `json:"hidden_texts,omitempty"`
 	// Secrets names the stored secrets that the plan is known to read.
@@ -126,6 +126,9 @@ type Node struct {
 	Operations    Operations     `json:"operations,omitempty"`
 	Relationships []Relationship `json:"relationships,omitempty"`
 	Pos           diag.Pos       `json:"pos,omitzero"`
+	// Tainted is nil, or the node with each secret in it a value.Secret. The node itself has
+	// plain values, so that hiding an input changes nothing that is planned.
+	Tainted *Node `json:"tainted,omitempty"`
 }
 
 // Container returns the node that n is contained in.

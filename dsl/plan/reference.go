@@ -76,10 +76,15 @@ func (p *Plan) Published() (expressions []any) {
 func (p *Plan) Expressions() []any {
 	expressions := p.Published()
 	for _, node := range p.Nodes {
-		expressions = append(expressions, node.Expressions()...)
-		for _, relationship := range node.Relationships {
-			expressions = append(expressions, relationship.Expressions()...)
-		}
+		expressions = append(expressions, node.allExpressions()...)
+	}
+	return expressions
+}
+
+func (n *Node) allExpressions() []any {
+	expressions := n.Expressions()
+	for _, relationship := range n.Relationships {
+		expressions = append(expressions, relationship.Expressions()...)
 	}
 	return expressions
 }

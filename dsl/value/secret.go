@@ -13,8 +13,7 @@ const Redacted = "<redacted>"
 const secretCall = "(secret)"
 
 // Secret is a value that is not to be shown. It travels inside other values as
-// a *Call, so it survives JSON, and code that knows nothing of secrets leaves
-// it for run time.
+// a *Call, so it survives JSON. A value that holds one is tainted.
 type Secret struct {
 	// V holds no Secret. It may hold calls, whose results are then secret.
 	V any
@@ -24,8 +23,8 @@ type Secret struct {
 	Origins []string
 }
 
-// Marked returns s as a value.
-func (s Secret) Marked() any {
+// Tainted returns s as a value.
+func (s Secret) Tainted() any {
 	origins := make([]any, len(s.Origins))
 	for i, origin := range s.Origins {
 		origins[i] = origin
@@ -67,7 +66,7 @@ func Hide(v, from any) any {
 	if v == nil {
 		return nil
 	}
-	return Secret{V: Reveal(v), Shown: Redacted, Origins: originsOf([]any{v, from})}.Marked()
+	return Secret{V: Reveal(v), Shown: Redacted, Origins: originsOf([]any{v, from})}.Tainted()
 }
 
 func originsOf(v any) (origins []string) {
@@ -114,7 +113,7 @@ func Withhold(v any, picks func(Secret) bool) any {
 	return Transform(v, replace)
 }
 
-// HideChanged marks the parts of result that differ from masked. The first was
+// HideChanged taints the parts of result that differ from masked. The first was
 // computed from Reveal(from) and the second, in the same way, from Mask(from).
 // So nothing that can then be shown has been made from a secret.
 func HideChanged(result, masked, from any) any {
@@ -127,23 +126,23 @@ func hideChanged(result, masked any, origins []string) any {
 		return nil
 	case string:
 		if text, isText := masked.(string); isText && text != result && strings.Contains(text, Redacted) {
-			return Secret{result, text, origins}.Marked()
+			return Secret{result, text, origins}.Tainted()
 		}
 	case []any:
 		if items, isList := masked.([]any); isList && len(items) == len(result) {
-			marked := make([]any, len(result))
+			tainted := make([]any, len(result))
 			for i, item := range result {
-				marked[i] = hideChanged(item, items[i], origins)
+				tainted[i] = hideChanged(item, items[i], origins)
 			}
-			return marked
+			return tainted
 		}
 	case map[string]any:
 		if items, isMapping := masked.(map[string]any); isMapping && sameKeys(result, items) {
-			marked := make(map[string]any, len(result))
+			tainted := make(map[string]any, len(result))
 			for key, item := range result {
-				marked[key] = hideChanged(item, items[key], origins)
+				tainted[key] = hideChanged(item, items[key], origins)
 			}
-			return marked
+			return tainted
 		}
 	case *Call:
 		if call, isCall := masked.(*Call); isCall && call.Name == result.Name && !Equal(call, result) {
@@ -153,7 +152,7 @@ func hideChanged(result, masked any, origins []string) any {
 	if Equal(result, masked) {
 		return result
 	}
-	return Secret{result, Redacted, origins}.Marked()
+	return Secret{result, Redacted, origins}.Tainted()
 }
 
 func sameKeys(a, b map[string]any) bool {

@@ -41,6 +41,18 @@ func (d Dir) setAside(path string) (kept string, err error) {
 	}
 }
 
+// replacedStores lists the files that setAside has made, the latest first.
+func (d Dir) replacedStores() (paths []string) {
+	entries, _ := os.ReadDir(string(d)) // a folder that cannot be listed offers none
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ReplacedFile) {
+			paths = append(paths, d.Path(entry.Name()))
+		}
+	}
+	slices.SortFunc(paths, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(b, a)) })
+	return paths
+}
+
 // keyFiles lists those that may open a replaced store: the one given, the folder's, and their backups.
 func (t *Draft) keyFiles() (files []string) {
 	files = []string{t.KeyFile, t.dir.Path(KeyFile)}
@@ -70,19 +82,34 @@ func (t *Draft) openReplaced(ctx context.Context, path string) (s *store.Store, 
 // Reconcile is as in store.Tx.Uphold.
 type Reconcile func(key string, restored, latest []byte) []byte
 
-// uphold revokes in the draft what the store in a file has revoked. One that is damaged,
-// or whose key is lost, does not stop the restore, as that may be its very reason.
+// errOtherStore is for a file that cannot tell what has been revoked in the draft's store.
+var errOtherStore = errors.New("it is another store")
+
+// uphold revokes in the draft what the store in a file has revoked. If that is another
+// store or is damaged, it asks the latest that was replaced before and can tell.
 func (t *Draft) uphold(ctx context.Context, path string, reconcile Reconcile) error {
+	paths := append([]string{path}, t.dir.replacedStores()...)
+	for _, path := range paths {
+		if err := t.upholdFrom(ctx, path, reconcile); !errors.Is(err, errOtherStore) {
+			return err
+		}
+	}
+	return nil
+}
+
+// upholdFrom does not stop the restore for a store that is damaged, or whose key is
+// lost, as that may be its very reason.
+func (t *Draft) upholdFrom(ctx context.Context, path string, reconcile Reconcile) error {
 	replaced, keyFile, err := t.openReplaced(ctx, path)
 	if errors.Is(err, bolt.ErrLocked) {
 		return err
 	} else if err != nil {
-		t.Unread = err.Error()
-		return nil
+		t.Unread = cmp.Or(t.Unread, err.Error())
+		return errOtherStore
 	}
 	defer replaced.Close()
 	if replaced.ID() != t.ID() {
-		return nil
+		return errOtherStore
 	}
 	var upheld store.Upheld
 	var unread error
@@ -93,8 +120,8 @@ func (t *Draft) uphold(ctx context.Context, path string, reconcile Reconcile) er
 		})
 	})
 	if unread != nil {
-		t.Unread = unread.Error()
-		return nil
+		t.Unread = cmp.Or(t.Unread, unread.Error())
+		return errOtherStore
 	}
 	upheld.Key = upheld.Key && keyFile != t.KeyFile && !strings.Contains(filepath.Base(keyFile), formerKeyMark)
 	if upheld.Key && err == nil {

@@ -156,7 +156,7 @@ func (c children) CreateDeployment(ctx context.Context, d component.NewDeploymen
 		return err
 	}
 	_, err = c.access.CreateDeployment(ctx, d.ID, client.NewDeployment{
-		Blueprint: d.Blueprint, Inputs: c.call.Marked(d.Inputs), Labels: d.Labels, Visibility: string(parent.Visibility),
+		Blueprint: d.Blueprint, Inputs: c.call.Tainted(d.Inputs), Labels: d.Labels, Visibility: string(parent.Visibility),
 	})
 	return forPlugin(err)
 }
@@ -193,7 +193,7 @@ func (c children) Capabilities(ctx context.Context, id string) (value.Map, error
 	for name, v := range values {
 		completed[name] = d.Redactor().Complete(v)
 	}
-	return c.call.Engine.(plugins.Marker).Take(completed), nil
+	return c.call.Engine.(plugins.TaintTracker).Take(completed), nil
 }
 
 func (c children) Depend(ctx context.Context, id, reason string, stands bool) error {
@@ -221,7 +221,7 @@ func (c children) Depend(ctx context.Context, id, reason string, stands bool) er
 }
 
 func (c children) Start(ctx context.Context, id string, w component.Workflow) (string, error) {
-	secrets := redact.Of(c.call.Marked(w.Parameters))
+	secrets := redact.Of(c.call.Tainted(w.Parameters))
 	execution, err := c.access.startExecution(ctx, client.NewExecution{
 		Deployment: id, Workflow: w.Name, Parameters: w.Parameters, Queue: true,
 		AllowCustomParameters: client.Flag(w.AllowCustomParameters), Force: client.Flag(w.Force), Patience: client.Patience{TaskRetries: &c.call.MaxRetries},

@@ -42,7 +42,7 @@ func (c children) StartUpdate(ctx context.Context, id string, u component.Update
 func (c children) update(
 	ctx context.Context, id string, u component.Update, request client.NewUpdate,
 ) (client.Update, error) {
-	request.Inputs, request.SkipDrift, request.TaskRetries = c.call.Marked(u.Inputs), client.Flag(u.Skips.Drift), &c.call.MaxRetries
+	request.Inputs, request.SkipDrift, request.TaskRetries = c.call.Tainted(u.Inputs), client.Flag(u.Skips.Drift), &c.call.MaxRetries
 	request.SkipInstall, request.SkipUninstall = client.Flag(u.Skips.Install), client.Flag(u.Skips.Uninstall)
 	request.SkipReinstall = client.Flag(u.Skips.Reinstall)
 	r := &revising{Access: c.access, request: request, onlyGiven: u.Inputs != nil}

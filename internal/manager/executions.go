@@ -196,7 +196,7 @@ func (a *Access) FindExecutions(ctx context.Context, q store.Query) ([]client.Ex
 func (a *Access) describeExecution(e *store.Execution) client.Execution {
 	return client.Execution{
 		ID: string(e.ID), Workflow: e.Workflow, Deployment: e.Deployment.ID, Blueprint: e.Blueprint,
-		Status: client.Status(e.Status), StatusDisplay: e.Status.Display(), Error: e.Error, Parameters: redact.New(redact.Unmarked(e.Secrets)).ShowMap(e.Parameters), DryRun: e.DryRun,
+		Status: client.Status(e.Status), StatusDisplay: e.Status.Display(), Error: e.Error, Parameters: redact.New(redact.Untainted(e.Secrets)).ShowMap(e.Parameters), DryRun: e.DryRun,
 		StartedAt: client.Time{Time: e.StartedAt}, EndedAt: client.Time{Time: e.EndedAt}, ScheduledFor: client.Time{Time: e.ScheduledFor},
 		DeadlineAt: client.Time{Time: e.Deadline.At}, Digest: e.Digest, Warnings: e.Warnings,
 		TotalOperations: e.TotalOperations, FinishedOperations: e.FinishedOperations, Events: e.Events, Origin: originOf(e.Deployment.Tenant, store.Shared, e.CreatedAt, e.CreatedBy),

@@ -69,7 +69,7 @@ func describeNodes(d *workflow.Deployment) []client.Node {
 	return mapSlice(t.Nodes(), func(node *plan.Node) client.Node {
 		count, actual := t.Count(string(node.ID), node.Counts), len(t.InstancesOf(node.ID))
 		return client.Node{
-			NodeDocument: showNode(d.Redactor(), *node), Deployment: d.Record().ID, Blueprint: d.Record().Blueprint,
+			NodeDocument: showNode(d.Redactor(), node), Deployment: d.Record().ID, Blueprint: d.Record().Blueprint,
 			Count: count, Planned: count, Default: node.Counts.Default, Min: node.Counts.Min, Max: node.Counts.Max, Actual: actual, ActualPlanned: actual,
 			Origin: deploymentOrigin(d.Record()),
 		}

@@ -13,12 +13,12 @@ import (
 	"github.com/cfy-go/cfy-go/workflow/model/redact"
 )
 
-// publish reveals the secrets among marked values, as the blueprint has chosen
+// publish reveals the secrets among tainted values, as the blueprint has chosen
 // to, but for what was made from a stored secret that the caller may not read.
-func (a *Access) publish(ctx context.Context, marked value.Map) (value.Map, error) {
+func (a *Access) publish(ctx context.Context, tainted value.Map) (value.Map, error) {
 	withheld := map[string]bool{}
 	err := a.store.View(ctx, func(v *store.View) error {
-		for _, secret := range value.Secrets(marked) {
+		for _, secret := range value.Secrets(tainted) {
 			for _, origin := range secret.Origins {
 				if _, judged := withheld[origin]; judged {
 					continue
@@ -32,8 +32,8 @@ func (a *Access) publish(ctx context.Context, marked value.Map) (value.Map, erro
 		}
 		return nil
 	})
-	published := make(value.Map, len(marked))
-	for name, v := range marked {
+	published := make(value.Map, len(tainted))
+	for name, v := range tainted {
 		published[name] = value.Portable(value.Withhold(v, func(secret value.Secret) bool {
 			return slices.ContainsFunc(secret.Origins, func(origin string) bool { return withheld[origin] })
 		}))
@@ -41,22 +41,14 @@ func (a *Access) publish(ctx context.Context, marked value.Map) (value.Map, erro
 	return published, err
 }
 
-// readsOrigin holds a value that was once hidden to that, whatever has become of its secret.
+// readsOrigin holds a value that was once hidden to that, whatever has become of its key.
 func (a *Access) readsOrigin(v *store.View, origin string) (bool, error) {
-	key, wasRestricted := store.ParseOrigin(origin)
-	secret, err := optional(v.Secrets().Get(a.tenant, key))
-	switch {
-	case err != nil:
-		return false, err
-	case secret == nil:
-		return !wasRestricted || a.oversees, nil
-	}
-	then := *secret
-	then.Hidden = then.Hidden || wasRestricted
-	return a.reads(&then), nil
+	then := store.ParseOrigin(origin)
+	now, err := optional(v.Secrets().Get(a.tenant, then.Key))
+	return err == nil && a.reads(then) && (now == nil || a.reads(now)), err
 }
 
-// showInputs hides by name too, as a blueprint's plan does not mark its own hidden inputs.
+// showInputs hides by name too, as a blueprint's plan does not taint its own hidden inputs.
 func showInputs(r *redact.Redactor, inputs value.Map, hidden []string) value.Map {
 	shown := r.ShowMap(inputs)
 	for _, name := range hidden {
@@ -74,32 +66,17 @@ func showOutputs(r *redact.Redactor, outputs map[string]plan.Output) map[string]
 }
 
 // showNode leaves out what a parent carries to compile its children, which has whole files in it.
-func showNode(r *redact.Redactor, node plan.Node) plan.NodeDocument {
-	showOperations := func(operations plan.Operations) plan.Operations {
-		shown := make(plan.Operations, len(operations))
-		for name, operation := range operations {
-			operation.Inputs = r.ShowMap(operation.Inputs)
-			shown[name] = operation
-		}
-		return shown
-	}
-	node.Properties = maps.Clone(node.Properties)
-	delete(node.Properties, plan.ChildrenProperty)
-	node.Properties, node.Operations = r.ShowMap(node.Properties), showOperations(node.Operations)
-	node.Relationships = slices.Clone(node.Relationships)
-	for i := range node.Relationships {
-		link := &node.Relationships[i]
-		link.Properties = r.ShowMap(link.Properties)
-		link.SourceOperations = showOperations(link.SourceOperations)
-		link.TargetOperations = showOperations(link.TargetOperations)
-	}
-	return plan.DescribeNode(&node)
+func showNode(r *redact.Redactor, node *plan.Node) plan.NodeDocument {
+	bare := *node.WithSecrets()
+	bare.Properties = maps.Clone(bare.Properties)
+	delete(bare.Properties, plan.ChildrenProperty)
+	return plan.DescribeNode(bare.Map(r.ShowMap))
 }
 
 func showRuntime(d *workflow.Deployment, record *model.Instance) value.Map {
 	shown := make(value.Map, len(record.Runtime))
-	for name, marked := range d.MarkedRuntime(record) {
-		shown[d.Redactor().MaskKey(name)] = value.Portable(value.Mask(marked))
+	for name, tainted := range d.TaintedRuntime(record) {
+		shown[d.Redactor().MaskKey(name)] = value.Portable(value.Mask(tainted))
 	}
 	return shown
 }
@@ -118,23 +95,23 @@ func showParameters(declared map[string]plan.Parameter) map[string]plan.Paramete
 // unredact puts the stored runtime properties back wherever edited still has them as they were shown.
 func unredact(d *workflow.Deployment, edited value.Map, record *model.Instance) value.Map {
 	restored := maps.Clone(edited)
-	for name, marked := range d.MarkedRuntime(record) {
+	for name, tainted := range d.TaintedRuntime(record) {
 		shownAs := d.Redactor().MaskKey(name)
 		if v, kept := edited[shownAs]; kept {
 			delete(restored, shownAs)
-			restored[name] = unredactValue(v, marked)
+			restored[name] = unredactValue(v, tainted)
 		}
 	}
 	return restored
 }
 
-func unredactValue(edited, marked any) any {
-	if value.Equal(edited, value.Portable(value.Mask(marked))) {
-		return value.Reveal(marked)
+func unredactValue(edited, tainted any) any {
+	if value.Equal(edited, value.Portable(value.Mask(tainted))) {
+		return value.Reveal(tainted)
 	}
 	switch edited := edited.(type) {
 	case map[string]any:
-		stored, _ := marked.(map[string]any)
+		stored, _ := tainted.(map[string]any)
 		restored := make(map[string]any, len(edited))
 		for key, v := range edited {
 			restored[key] = unredactValue(v, stored[key])
@@ -142,7 +119,7 @@ func unredactValue(edited, marked any) any {
 		return restored
 	case []any:
 		// Items may have come or gone, so each takes the first stored one that was shown like it.
-		stored, _ := marked.([]any)
+		stored, _ := tainted.([]any)
 		stored = slices.DeleteFunc(slices.Clone(stored), func(item any) bool { return !value.HasSecret(item) })
 		restored := slices.Clone(edited)
 		for i, v := range edited {

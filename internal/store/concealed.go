@@ -23,32 +23,33 @@ func (in DeploymentTx) Conceal(k DeploymentKey, secrets ...redact.Secret) {
 	}
 }
 
-// restrictedOrigin begins the origin of a secret that not all of its tenant could read. No key does.
-const restrictedOrigin = "!"
+// originSeparator is in no key, tenant or user's ID.
+const originSeparator = "\n"
 
-// ParseOrigin returns the key in one of a value.Secret's Origins, and whether that
-// secret was hidden or private when it was read.
-func ParseOrigin(origin string) (key string, restricted bool) {
-	return strings.CutPrefix(origin, restrictedOrigin)
+// ParseOrigin returns, with no value, the secret that one of a value.Secret's Origins names, as it was when it was read.
+func ParseOrigin(origin string) *Secret {
+	key, owner, restricted := strings.Cut(origin, originSeparator)
+	tenant, creator, _ := strings.Cut(owner, originSeparator)
+	return &Secret{Tenant: tenant, Key: key, Hidden: restricted, CreatedBy: creator}
 }
 
-// Marked returns the secret's value as a value.Secret.
-func (s *Secret) Marked() any {
+// Tainted returns the secret's value as a value.Secret.
+func (s *Secret) Tainted() any {
 	origin := s.Key
 	if s.Hidden || s.Visibility == Private {
-		origin = restrictedOrigin + s.Key
+		origin = strings.Join([]string{s.Key, s.Tenant, s.CreatedBy}, originSeparator)
 	}
-	return value.Secret{V: s.Value, Shown: value.Redacted, Origins: []string{origin}}.Marked()
+	return value.Secret{V: s.Value, Shown: value.Redacted, Origins: []string{origin}}.Tainted()
 }
 
 // Texts returns the secret's value and, if that is JSON, each part that a script may pick from it.
 func (s *Secret) Texts() []redact.Secret {
 	parsed, _ := value.ParseJSON([]byte(s.Value)) // most secrets are not JSON
-	return redact.Of([]any{s.Marked(), value.Hide(parsed, s.Marked())})
+	return redact.Of([]any{s.Tainted(), value.Hide(parsed, s.Tainted())})
 }
 
 // upgradeConcealed has the texts of format 1, whose plans and runtime properties
-// hold no marks, found wherever they stand. It notes which are stored secrets.
+// hold no taints, found wherever they stand. It notes which are stored secrets.
 func (tx *Tx) upgradeConcealed() error {
 	texts := map[string]string{}
 	err := table[string](concealed).scan(&tx.View, "", "", func(key, text string) bool {
@@ -61,7 +62,7 @@ func (tx *Tx) upgradeConcealed() error {
 		if originsByTenant[tenant] == nil && err == nil {
 			originsByTenant[tenant], err = tx.Secrets().originsByText(tenant)
 		}
-		concealed.put(tx, key, redact.Secret{Text: text, Origins: originsByTenant[tenant][text], Unmarked: true})
+		concealed.put(tx, key, redact.Secret{Text: text, Origins: originsByTenant[tenant][text], Untainted: true})
 	}
 	return err
 }

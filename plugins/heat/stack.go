@@ -95,7 +95,7 @@ func nestGroup(ctx context.Context, call *plugins.Call, choose func() ([]string,
 }
 
 func compileChildren(call *plugins.Call, members []string) (*plan.Plan, diag.List, error) {
-	parent, properties := call.Self, call.Marked(call.Self.Properties)
+	parent, properties := call.Self, call.Tainted(call.Self.Properties)
 	if isResourceGroup(parent) {
 		properties = maps.Clone(properties)
 		properties["removal_policies"] = []any{map[string]any{"resource_list": parent.Private[removedKey]}}

@@ -18,8 +18,8 @@ type Instance struct {
 	Private value.Map       `json:"private,omitempty"`
 	Version int             `json:"version"`
 	Owed    graph.Debt      `json:"owed,omitzero"`
-	// Marked holds those of Runtime that have secrets in them, with their marks.
-	Marked value.Map `json:"marked,omitempty"`
+	// Tainted holds those of Runtime that have secrets in them, with their taints.
+	Tainted value.Map `json:"tainted,omitempty"`
 	// Generation counts the successors that have been made for the instance.
 	Generation int `json:"generation,omitempty"`
 	// Retired is set for a generation that has been replaced or removed, and is yet

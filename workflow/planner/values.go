@@ -36,6 +36,7 @@ func substitute(node *plan.Node, replace func(place, any) any) *plan.Node {
 		return replaced
 	}
 	resolved := *node
+	resolved.Tainted = nil
 	resolved.Properties = descend(place{}, map[string]any(node.Properties)).(map[string]any)
 	resolved.Operations = maps.Clone(node.Operations)
 	for _, name := range formative {
@@ -161,7 +162,7 @@ func differencesOf(a, b *plan.Node) (found []difference) {
 
 // cause shows expressions and never what they came to, which may be made from a secret.
 func (d difference) cause(was, node *plan.Node) graph.Cause {
-	cause := graph.Cause{Path: d.String(), Old: d.in(was), New: d.in(node)}
+	cause := graph.Cause{Path: d.String(), Old: d.in(was.WithSecrets()), New: d.in(node.WithSecrets())}
 	ids, attributes := Reads(cause.New)
 	switch {
 	case cause.Path == sourcesPath:

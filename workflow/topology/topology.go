@@ -221,7 +221,7 @@ func (t *Topology) Mapping(task *graph.Task) (plan.Operation, bool) {
 	if task.Continuation != nil {
 		return plan.Operation{Function: task.Operation, MaxRetries: new(0)}, true
 	}
-	node := t.NodeOf(task.Instance)
+	node := t.NodeOf(task.Instance).WithSecrets()
 	if task.Function != "" {
 		create := node.Operations[lifecycle.Create]
 		return plan.Operation{Plugin: create.Plugin, Function: task.Function, Executor: create.Executor}, true

@@ -16,15 +16,15 @@ func hide(v, from any) any {
 	return value.Hide(v, from)
 }
 
-func (r *resolver) resolveSecret(marked any, secret value.Secret, s scope) any {
+func (r *resolver) resolveSecret(tainted any, secret value.Secret, s scope) any {
 	v := r.resolve(secret.V, s)
 	if expr.HasCall(secret.V) {
-		return hide(v, marked)
+		return hide(v, tainted)
 	}
-	return marked
+	return tainted
 }
 
-// callWithSecrets gives a function plain arguments, and marks what it makes of them.
+// callWithSecrets gives a function plain arguments, and taints what it makes of them.
 func (r *resolver) callWithSecrets(call, written *value.Call, s scope) any {
 	outer := r.hidden
 	r.hidden = call.Args
@@ -37,7 +37,7 @@ func (r *resolver) callWithSecrets(call, written *value.Call, s scope) any {
 	case expr.IsCall(result):
 		return call
 	}
-	return f.Mark(result, call.Args)
+	return f.Taint(result, call.Args)
 }
 
 // shownLabels returns the texts of a label's values as all may see them, and whether all are known.

@@ -77,7 +77,7 @@ func (b *Blueprint) warnOfMissingScripts(p *plan.Plan, report *diag.Report, draf
 		}
 		for j, operations := range sets {
 			for name, op := range operations {
-				script, isText := op.Inputs[scriptPath].(string)
+				script, isText := value.Reveal(op.Inputs[scriptPath]).(string)
 				runsScript := op.Function == runScript || strings.HasSuffix(op.Function, ".run_script")
 				if !isText || !runsScript || source.IsURL(script) || (checked != nil && !expr.IsCall(checked[j][name].Inputs[scriptPath])) {
 					continue

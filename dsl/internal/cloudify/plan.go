@@ -141,9 +141,6 @@ func (r *resolver) resolveOperations(drafts plan.Operations, s scope) plan.Opera
 	resolved := make(plan.Operations, len(drafts))
 	for name, op := range drafts {
 		op.Inputs = r.resolveMap(op.Inputs, s)
-		if script, given := op.Inputs[scriptPath]; given { // an update must see which file it is
-			op.Inputs[scriptPath] = value.Reveal(script)
-		}
 		resolved[name] = op
 	}
 	return resolved

@@ -16,7 +16,7 @@ func IsCall(v any) bool {
 	return ok
 }
 
-// HasCall tells whether v is or contains a call, other than the mark of a secret.
+// HasCall tells whether v is or contains a call, other than the taint of a secret.
 func HasCall(v any) bool {
 	if secret, isSecret := value.AsSecret(v); isSecret {
 		return HasCall(secret.V)

@@ -97,7 +97,7 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// Evaluate returns a copy of v with each call replaced by its result. Secrets stay marked.
+// Evaluate returns a copy of v with each call replaced by its result. Secrets stay tainted.
 func (e *Env) Evaluate(v any) (result any, err error) {
 	if err := e.budget.Spend(v); err != nil {
 		return nil, err

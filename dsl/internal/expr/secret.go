@@ -9,12 +9,12 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
-// Mark returns what f made of value.Reveal(args), with the secrecy that follows from args.
-func (f Function) Mark(result, args any) any {
-	return f.mark(result, args, f.Pure)
+// Taint returns what f made of value.Reveal(args), with the secrecy that follows from args.
+func (f Function) Taint(result, args any) any {
+	return f.taint(result, args, f.Pure)
 }
 
-func (f Function) mark(result, args any, apply func(args any) (any, error)) any {
+func (f Function) taint(result, args any, apply func(args any) (any, error)) any {
 	if masked := value.Mask(args); f.Embeds && f.Accepts(masked) {
 		if shown, err := apply(masked); err == nil {
 			return value.HideChanged(result, Unescaped(shown), args)
@@ -50,35 +50,35 @@ func (e *Env) callWithSecrets(name string, args any) (any, error) {
 	if value.HasSecret(result) {
 		return value.Hide(result, args), nil
 	}
-	return f.mark(result, args, apply), nil
+	return f.taint(result, args, apply), nil
 }
 
-func (e *Env) evaluateSecret(marked any, secret value.Secret) (any, error) {
+func (e *Env) evaluateSecret(tainted any, secret value.Secret) (any, error) {
 	if !HasCall(secret.V) {
-		return marked, e.budget.SpendAll(secret.V)
+		return tainted, e.budget.SpendAll(secret.V)
 	}
 	v, err := e.Evaluate(secret.V)
-	return value.Hide(v, marked), err
+	return value.Hide(v, tainted), err
 }
 
-// Attribute returns one of an instance's runtime properties with its secrets marked.
+// Attribute returns one of an instance's runtime properties with its secrets tainted.
 func (e *Env) Attribute(id plan.InstanceID, name string) (v any, found bool) {
 	v, found = e.Scope.RuntimeProperties(id)[name]
-	return e.MarkAttribute(id, name, v), found
+	return e.TaintAttribute(id, name, v), found
 }
 
-// MarkAttribute marks the secrets in what was read of an instance under a name.
-func (e *Env) MarkAttribute(id plan.InstanceID, name string, v any) any {
-	if marker, marks := e.Scope.(plan.Marker); marks && v != nil {
-		return marker.MarkAttribute(id, name, v)
+// TaintAttribute taints the secrets in what was read of an instance under a name.
+func (e *Env) TaintAttribute(id plan.InstanceID, name string, v any) any {
+	if tracker, taints := e.Scope.(plan.TaintTracker); taints && v != nil {
+		return tracker.TaintAttribute(id, name, v)
 	}
 	return v
 }
 
-// StoredSecret returns one of the tenant's secrets, marked.
+// StoredSecret returns one of the tenant's secrets, tainted.
 func (e *Env) StoredSecret(key string) (any, error) {
-	if marker, marks := e.Scope.(plan.Marker); marks {
-		return marker.MarkedSecret(key)
+	if tracker, taints := e.Scope.(plan.TaintTracker); taints {
+		return tracker.TaintedSecret(key)
 	}
 	text, err := e.Scope.Secret(key)
 	return value.Hide(text, nil), err

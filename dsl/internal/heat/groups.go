@@ -132,7 +132,7 @@ func withIndex(v any, variable, index string) any {
 	return value.Transform(v, func(leaf any) any {
 		if secret, isSecret := value.AsSecret(leaf); isSecret {
 			secret.V, secret.Shown = withIndex(secret.V, variable, index), strings.ReplaceAll(secret.Shown, variable, index)
-			return secret.Marked()
+			return secret.Tainted()
 		}
 		switch leaf := leaf.(type) {
 		case string:

@@ -57,7 +57,7 @@ func open(v any) any {
 	return secret.V
 }
 
-// callWithSecrets gives a function plain arguments, and marks what it makes of them.
+// callWithSecrets gives a function plain arguments, and taints what it makes of them.
 func (e *evaluator) callWithSecrets(name string, args any, apply func(name string, args any) any) any {
 	outer := e.secrets
 	e.secrets = args
@@ -78,11 +78,11 @@ func (e *evaluator) callWithSecrets(name string, args any, apply func(name strin
 }
 
 // fitSecret keeps the value out of the cloud's checks, whose inputs are shown.
-func (f *fitter) fitSecret(s schema, marked any, path []string) any {
-	names, plain := f.names, value.Reveal(marked)
+func (f *fitter) fitSecret(s schema, tainted any, path []string) any {
+	names, plain := f.names, value.Reveal(tainted)
 	fitted := f.fit(s, plain, path)
 	if f.names = names; value.Equal(fitted, plain) {
-		return marked
+		return tainted
 	}
-	return hide(fitted, marked)
+	return hide(fitted, tainted)
 }

@@ -60,7 +60,7 @@ func attributeAt(e *expr.Env, args any) (any, error) {
 	v := follow("get_path", publishedBy(e, path[0], name), path[2:])
 	if recaller, recalls := e.Scope.(plan.Recaller); recalls && e.Subject.Self != "" {
 		if recalled := recaller.Recall(e.Subject.Self, path, value.Reveal(v)); !value.Equal(recalled, v) {
-			v = e.MarkAttribute(instanceOf(e, path[0]), name, recalled)
+			v = e.TaintAttribute(instanceOf(e, path[0]), name, recalled)
 		}
 	}
 	return value.Clone(v), nil

@@ -138,9 +138,10 @@ outputs:
 
 func cfn(seed uint64, m marker, hidden bool) subject {
 	asText := `{"Fn::Replace": [{X: {Ref: m}}, X]}`
-	if m.kind == "list" {
+	switch m.kind {
+	case "list":
 		asText = `{"Fn::Join": [",", {Ref: m}]}`
-	} else if m.kind == "dict" {
+	case "dict":
 		asText = `{"Fn::Select": [user, {Ref: m}]}`
 	}
 	chains := slices.Concat(cfnSteps.chains(seed, asText), cfnSteps.chains(seed+1, `{"Fn::GetAtt": [late, output]}`))
@@ -319,4 +320,34 @@ resources:
 	}
 	r.expect(200, "viewer", "GET /node-instances?deployment_id=app", "", "home/admin", `"output":"admin"`, "//admin:", "!:admin@")
 	r.expect(200, "viewer", "GET /events?deployment_id=app", "", "!redacted")
+}
+
+func TestAHiddenValueStaysHiddenWhenAnotherTakesItsKey(t *testing.T) {
+	r := newTeam(t)
+	r.installSubject("app", storedSecret(0, marker{json: `"first-value"`}, true))
+	r.expect(204, "user", "DELETE /secrets/app?force=true", "")
+	r.expect(200, "colleague", "PUT /secrets/app", `{"value": "{\"m\": 1}", "is_hidden_value": true}`)
+	r.expect(200, "colleague", "GET /deployments/app/capabilities", "", "redacted", "!first-value")
+	r.expect(200, "manager", "GET /deployments/app/capabilities", "", "first-value")
+}
+
+func TestHidingAnInputChangesNothingThatIsPlanned(t *testing.T) {
+	r := newTeam(t)
+	var steps [2][]string
+	for i, hidden := range []bool{false, true} {
+		id := fmt.Sprint(hidden)
+		r.expect(201, "user", "PUT /blueprints/"+id, r.zip(fmt.Sprintf(`
+tosca_definitions_version: cloudify_dsl_1_5
+imports: [cloudify/types/types.yaml]
+inputs: {agent: {default: {install_method: init_script}, hidden: %t}}
+node_templates: {host: {type: cloudify.nodes.Compute, properties: {agent_config: {get_input: agent}}}}`, hidden)))
+		r.expect(201, "user", "PUT /deployments/"+id, `{"blueprint_id": "`+id+`"}`)
+		reply := r.expect(201, "user", "POST /executions", `{"workflow_id": "install", "dry_run": true, "deployment_id": "`+id+`"}`)
+		for _, step := range decode[client.Execution](r, reply).Graph.Steps {
+			steps[i] = append(steps[i], step.Operation)
+		}
+	}
+	if len(steps[0]) < 2 || !slices.Equal(steps[0], steps[1]) {
+		t.Errorf("a plain input gives %v, and a hidden one %v", steps[0], steps[1])
+	}
 }

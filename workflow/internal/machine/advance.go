@@ -118,7 +118,7 @@ func (m *Machine) dispatch(t *task, now time.Time) {
 		m.localInFlight++
 	}
 	m.out.Dispatches = append(m.out.Dispatches, Dispatch{
-		Progress: t.Progress, Spec: t.spec, Began: t.attempt.began, Interrupted: t.interrupted || t.turn != nil,
+		Progress: t.Progress, Spec: t.spec, Began: t.attempt.began, Interrupted: t.interrupted || t.Conflicts > 0,
 	})
 }
 

@@ -15,6 +15,10 @@ import (
 const (
 	turnPerRun   = 3
 	shortestTurn = 2 * time.Second
+	// Tasks that save one property and then conflict over another could overtake each other for
+	// ever. So after this many conflicts they share one line, in which each turn is twice the last.
+	conflictsPerProperty = 2
+	mostDoublings        = 12
 )
 
 // line has the tasks that conflicted over one property run again one at a time. If they all
@@ -31,15 +35,20 @@ type turn struct {
 	length time.Duration
 }
 
-// awaitTurn uses no retry, as each conflict means that another writer has got through.
+// awaitTurn uses no retry, as a conflict is no fault of the task.
 func (m *Machine) awaitTurn(t *task, conflict *plugins.ConflictError, took time.Duration) {
+	t.Conflicts++
 	m.endAttempt(t, graph.Pending)
 	m.notify(t, model.TaskRescheduled, fmt.Sprintf("%v [runs again in its turn]", conflict))
-	at := slices.IndexFunc(m.lines, func(l *line) bool { return l.property == *conflict })
-	if at < 0 {
-		at, m.lines = len(m.lines), append(m.lines, &line{property: *conflict})
+	property, length := *conflict, max(shortestTurn, turnPerRun*took)
+	if t.Conflicts > conflictsPerProperty {
+		property, length = plugins.ConflictError{}, length<<min(t.Conflicts-conflictsPerProperty, mostDoublings)
 	}
-	t.turn = &turn{t, max(shortestTurn, turnPerRun*took)}
+	at := slices.IndexFunc(m.lines, func(l *line) bool { return l.property == property })
+	if at < 0 {
+		at, m.lines = len(m.lines), append(m.lines, &line{property: property})
+	}
+	t.turn = &turn{t, length}
 	m.lines[at].waiting = append(m.lines[at].waiting, t.turn)
 }
 

@@ -37,6 +37,8 @@ type Progress struct {
 	Due     time.Time `json:"due,omitzero"`
 	// Restarts counts how often in a row the operation has begun again after its process died.
 	Restarts int32 `json:"restarts,omitempty"`
+	// Conflicts counts the attempts that met a conflict. What they did is not known to the next.
+	Conflicts int32 `json:"conflicts,omitempty"`
 	// Nested counts the operation's calls of Nest that have been dealt with.
 	Nested int32     `json:"nested,omitempty"`
 	Memo   value.Map `json:"memo,omitempty"`

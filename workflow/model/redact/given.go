@@ -8,7 +8,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
-// Given is what one operation was handed, with its marks. A plugin or a script
+// Given is what one operation was handed, with its taints. A plugin or a script
 // cannot be followed, but what it passes on unchanged is as secret as it was:
 // also a number or a flag, and not a plain text that happens to equal a secret.
 //
@@ -26,19 +26,19 @@ type Given struct {
 }
 
 type givenSecret struct {
-	key    string
-	marked any
+	key     string
+	tainted any
 }
 
-// Add notes some marked values, which must not be modified afterwards.
+// Add notes some tainted values, which must not be modified afterwards.
 func (g *Given) Add(values value.Map) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.pending = append(g.pending, values)
 }
 
-// HoldsUnmarked tells whether text is in a value that was handed over as plain.
-func (g *Given) HoldsUnmarked(text string) bool {
+// HoldsUntainted tells whether text is in a value that was handed over as plain.
+func (g *Given) HoldsUntainted(text string) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.build()
@@ -68,15 +68,15 @@ func (g *Given) build() {
 
 // note takes within for the secret that v is a part of, if any.
 func (g *Given) note(key string, v, within any) {
-	marked := v
+	tainted := v
 	if secret, isSecret := value.AsSecret(v); isSecret {
 		v, within = secret.V, v
 		g.collections = g.collections || isCollection(v)
 	} else if within != nil && !isCollection(v) {
-		marked = value.Hide(v, within)
+		tainted = value.Hide(v, within)
 	}
-	if _, isSecret := value.AsSecret(marked); isSecret {
-		g.secrets[identity(v)] = append(g.secrets[identity(v)], givenSecret{key, marked})
+	if _, isSecret := value.AsSecret(tainted); isSecret {
+		g.secrets[identity(v)] = append(g.secrets[identity(v)], givenSecret{key, tainted})
 	}
 	switch v := v.(type) {
 	case map[string]any:
@@ -108,7 +108,7 @@ func isCollection(v any) bool {
 
 // find returns v as it was given. If that was both as a secret and as plain, or
 // if v is too short to be told by itself, the key decides.
-func (g *Given) find(key string, v any) (marked any, wasGiven bool) {
+func (g *Given) find(key string, v any) (tainted any, wasGiven bool) {
 	if g == nil || v == nil {
 		return nil, false
 	}
@@ -124,20 +124,20 @@ func (g *Given) find(key string, v any) (marked any, wasGiven bool) {
 	_, isFlag := v.(bool)
 	switch {
 	case sameKey >= 0:
-		return like(secrets[sameKey].marked, v), true
+		return like(secrets[sameKey].tainted, v), true
 	case len(secrets) == 0 || slices.Contains(plainKeys, key):
 		return v, plainKeys != nil
 	case isFlag || len(text) < headSize && plainKeys != nil:
 		return v, true
 	}
-	return like(secrets[0].marked, v), true
+	return like(secrets[0].tainted, v), true
 }
 
-// like gives v the mark of a secret that reads the same.
-func like(marked, v any) any {
-	secret, _ := value.AsSecret(marked)
+// like gives v the taint of a secret that reads the same.
+func like(tainted, v any) any {
+	secret, _ := value.AsSecret(tainted)
 	secret.V = v
-	return secret.Marked()
+	return secret.Tainted()
 }
 
 func (g *Given) hasKey(key string) bool {

@@ -16,26 +16,26 @@ type Secret struct {
 	Text string `json:"text"`
 	// Origins is as in value.Secret.
 	Origins []string `json:"origins,omitempty"`
-	// Unmarked tells that plans and runtime properties may hold the text with no
-	// mark, as they do a password that a blueprint writes in the open.
-	Unmarked bool `json:"unmarked,omitempty"`
+	// Untainted tells that plans and runtime properties may hold the text with no
+	// taint, as they do a password that a blueprint writes in the open.
+	Untainted bool `json:"untainted,omitempty"`
 }
 
-// Of returns the secrets that are marked in v.
+// Of returns the secrets that are tainted in v.
 func Of(v any) (secrets []Secret) {
-	for _, marked := range value.Secrets(v) {
-		for _, text := range marked.Texts() {
-			secrets = append(secrets, Secret{Text: text, Origins: marked.Origins})
+	for _, tainted := range value.Secrets(v) {
+		for _, text := range tainted.Texts() {
+			secrets = append(secrets, Secret{Text: text, Origins: tainted.Origins})
 		}
 	}
 	return secrets
 }
 
-// Unmarked returns texts as secrets that may stand anywhere.
-func Unmarked(texts []string) []Secret {
+// Untainted returns texts as secrets that may stand anywhere.
+func Untainted(texts []string) []Secret {
 	secrets := make([]Secret, len(texts))
 	for i, text := range texts {
-		secrets[i] = Secret{Text: text, Unmarked: true}
+		secrets[i] = Secret{Text: text, Untainted: true}
 	}
 	return secrets
 }
@@ -45,8 +45,8 @@ func Unmarked(texts []string) []Secret {
 type Redactor struct {
 	mu    sync.Mutex // guards the fields below
 	known map[string]*Secret
-	// all indexes every secret, and unmarked those that are so.
-	all, unmarked index
+	// all indexes every secret, and untainted those that are so.
+	all, untainted index
 }
 
 // New returns a redactor of secrets.
@@ -74,9 +74,9 @@ func (r *Redactor) Add(secret Secret) (isNew bool) {
 		r.known[secret.Text] = known
 		r.all.add(known)
 	}
-	if secret.Unmarked && !known.Unmarked {
-		known.Unmarked, isNew = true, true
-		r.unmarked.add(known)
+	if secret.Untainted && !known.Untainted {
+		known.Untainted, isNew = true, true
+		r.untainted.add(known)
 	}
 	for _, origin := range secret.Origins {
 		if !slices.Contains(known.Origins, origin) {
@@ -106,13 +106,13 @@ func (r *Redactor) Text(message string) string {
 	return cover(message, slices.Concat(r.all.find(message), r.all.findWords(message), r.all.findCut(message))).Shown
 }
 
-// Mark returns a copy of v in which all that holds a secret is marked.
-func (r *Redactor) Mark(v any) any { return r.markIn(&r.all, v) }
+// Taint returns a copy of v in which all that holds a secret is tainted.
+func (r *Redactor) Taint(v any) any { return r.taintIn(&r.all, v) }
 
-// Complete adds to a marked value the marks of the secrets that are Unmarked.
-func (r *Redactor) Complete(v any) any { return r.markIn(&r.unmarked, v) }
+// Complete adds to a tainted value the taints of the secrets that are Untainted.
+func (r *Redactor) Complete(v any) any { return r.taintIn(&r.untainted, v) }
 
-// Show returns what anyone may see of a marked value, with its calls as they are written.
+// Show returns what anyone may see of a tainted value, with its calls as they are written.
 func (r *Redactor) Show(v any) any { return value.Portable(value.Mask(r.Complete(v))) }
 
 // ShowMap is Show for a mapping, which it never leaves nil.
@@ -124,10 +124,10 @@ func (r *Redactor) ShowMap(m value.Map) value.Map {
 	return shown
 }
 
-func (r *Redactor) markIn(x *index, v any) any {
+func (r *Redactor) taintIn(x *index, v any) any {
 	if r.isEmpty(x) {
 		return v
 	}
-	m := marker{Redactor: r, index: x}
-	return m.mark("", v)
+	m := tracker{Redactor: r, index: x}
+	return m.taint("", v)
 }

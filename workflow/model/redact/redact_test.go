@@ -11,7 +11,7 @@ import (
 
 func TestText(t *testing.T) {
 	key := "-----BEGIN KEY-----\nAAAABBBBCCCCDDDDEEEE\n-----END KEY-----\n"
-	r := redact.New(redact.Unmarked([]string{"hunter2", "ter2000", "no", key}))
+	r := redact.New(redact.Untainted([]string{"hunter2", "ter2000", "no", key}))
 	for text, want := range map[string]string{
 		"password=hunter2;":          "password=<redacted>;",
 		"hunter2000 overlaps":        "<redacted> overlaps",
@@ -28,7 +28,7 @@ func TestText(t *testing.T) {
 func TestNoSecretSurvives(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		secrets := rapid.SliceOfN(rapid.StringMatching(`[xyz]{4,6}`), 1, 5).Draw(t, "secrets")
-		got := redact.New(redact.Unmarked(secrets)).Text(rapid.StringMatching(`[xyz ]{0,60}`).Draw(t, "text"))
+		got := redact.New(redact.Untainted(secrets)).Text(rapid.StringMatching(`[xyz ]{0,60}`).Draw(t, "text"))
 		for _, secret := range secrets {
 			if strings.Contains(got, secret) {
 				t.Fatalf("%q still holds %q", got, secret)

@@ -42,7 +42,7 @@ func inURL(secret string) []string {
 
 // inQuotes gives the secret as JSON, Go, Python and a shell's trace write it between their quotes.
 func inQuotes(secret string) []string {
-	inner := func(quoted string, marks int) string { return quoted[marks : len(quoted)-marks] }
+	inner := func(quoted string, taints int) string { return quoted[taints : len(quoted)-taints] }
 	goJSON, _ := json.Marshal(secret) // a string always can be
 	return []string{
 		inner(value.SpacedJSON(secret), 1), inner(value.Legible(secret), 1), inner(string(goJSON), 1),

@@ -2,10 +2,12 @@ package workflow
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
@@ -16,49 +18,63 @@ import (
 const (
 	// maxEvaluated bounds an operation's inputs, and the properties of a node.
 	maxEvaluated = 256 << 20
-	// Operations that are each handed a copy of more than heavyCall share maxCarried among them.
+	// Operations that are each handed a copy of more than heavyCall share maxCarried in their execution.
 	heavyCall  = 1 << 20
 	maxCarried = 32 << 20
+	// roomPatience ends a wait for room, as those that have it may be waiting for this operation.
+	roomPatience = time.Minute
 	// A deployment's stock may weigh maxStored, and storedPerInstance for each instance.
 	maxStored         = 256 << 20
 	storedPerInstance = 4 << 10
 )
 
-// load is what the operation is about to be handed copies of, before any function has added to it.
-func (inv *invocation) load() []any {
-	load := []any{inv.mapping.Inputs, inv.Spec.Inputs}
+// cargo is what the operation is about to be handed copies of, before any function has added to it.
+func (inv *invocation) cargo() []any {
+	cargo := []any{inv.mapping.Inputs, inv.Spec.Inputs}
 	ids := []plan.InstanceID{inv.Spec.Instance}
 	if link := inv.Spec.Link; link != nil {
 		ids = append(ids, link.Target)
 	}
 	for _, id := range ids {
-		load = append(load, inv.view.Record(id).Runtime, inv.view.NodeOf(id).Properties)
+		cargo = append(cargo, inv.view.Record(id).Runtime, inv.view.NodeOf(id).Properties)
 	}
-	return load
+	return cargo
 }
 
 // handed is what that has come to.
 func (inv *invocation) handed() []any {
-	load := []any{inv.call.Inputs}
+	cargo := []any{inv.call.Inputs}
 	for _, d := range inv.drafts {
-		load = append(load, d.Runtime, d.Properties)
+		cargo = append(cargo, d.Runtime, d.Properties)
 	}
-	return load
+	return cargo
 }
 
-// carry waits until the manager has room for load, in place of what the operation has carried so far.
-func (inv *invocation) carry(ctx context.Context, load []any) error {
-	amount, room := int64(min(weigh(load), maxCarried)), inv.run.executor.carried
-	if amount <= max(heavyCall, inv.carrying) {
-		return nil
+// errHeavier ends a call, before it has done anything, that has come to more than it has room for.
+var errHeavier = errors.New("the operation needs more room")
+
+// needsRoom tells whether cargo is more than the operation has waited for, and notes how much.
+func (inv *invocation) needsRoom(cargo []any) bool {
+	amount := int64(min(weigh(cargo), maxCarried))
+	if amount <= max(heavyCall, inv.wanted) {
+		return false
 	}
-	room.Release(inv.carrying) // or two that each hold some could wait for each other
+	inv.wanted = amount
+	return true
+}
+
+// awaitRoom takes what is wanted in place of what the operation has carried so far.
+func (inv *invocation) awaitRoom(ctx context.Context) {
+	if inv.wanted == inv.carrying {
+		return
+	}
+	inv.run.room.Release(inv.carrying) // or two that each hold some could wait for each other
 	inv.carrying = 0
-	err := room.Acquire(ctx, amount)
-	if err == nil {
-		inv.carrying = amount
+	ctx, cancel := context.WithTimeout(ctx, roomPatience)
+	defer cancel()
+	if inv.run.room.Acquire(ctx, inv.wanted) == nil {
+		inv.carrying = inv.wanted
 	}
-	return err
 }
 
 // putDown waits for the commit of what the operation has reported, which holds copies too.
@@ -72,7 +88,7 @@ func (inv *invocation) putDown() {
 	case <-committed:
 	case <-r.gone:
 	}
-	r.executor.carried.Release(inv.carrying)
+	r.room.Release(inv.carrying)
 }
 
 // weigh is for what is stored already, and so has no limit to fail.
@@ -124,14 +140,14 @@ func (s *stock) check(t *topology.Topology, growth int) error {
 }
 
 // evaluateWithin evaluates one of the outputs, which share scale. Each alone has only the limits of an expression.
-func (d *Deployment) evaluateWithin(scale *weight.Scale, expression any, s plan.Scope) (marked any, err error) {
+func (d *Deployment) evaluateWithin(scale *weight.Scale, expression any, s plan.Scope) (tainted any, err error) {
 	if scale.Total <= scale.Limit {
-		if marked, err = d.evaluateMarked(expression, plan.Subject{}, s); err != nil {
+		if tainted, err = d.evaluateTainted(expression, plan.Subject{}, s); err != nil {
 			return nil, err
 		}
 	}
-	if err := scale.Add(marked); err != nil {
+	if err := scale.Add(tainted); err != nil {
 		return nil, fmt.Errorf("the outputs up to this one: %w", err)
 	}
-	return marked, nil
+	return tainted, nil
 }
