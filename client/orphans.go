@@ -13,6 +13,9 @@ type Orphan struct {
 	Name  string `json:"name"`
 	Place string `json:"place"`
 	Mark  string `json:"mark"`
+	// Data, if set, names what is lost with it, and Uses the ids of what it cannot do without.
+	Data string   `json:"data,omitempty"`
+	Uses []string `json:"uses,omitempty"`
 }
 
 // OrphanDeletion names the orphans to delete.

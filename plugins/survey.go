@@ -17,9 +17,22 @@ type Marked struct {
 	PartOf string
 	// Place tells people where it is, such as a project of a cloud.
 	Place string
+	// Data, if set, names what is lost with it, such as "the server's disk". Such
+	// a resource is deleted only by its id, and never by "orphans delete --all".
+	Data string
+	// Uses holds the ids of what it cannot do without, which --all leaves with it.
+	Uses []string
 	// IsCopy, if set, takes the Private values of the instance that has Mark, and
 	// tells that it cannot have made the resource: someone has copied the mark.
 	IsCopy func(private value.Map) bool
 	// Delete is an operation's work: it may ask to wait, and is then called again.
 	Delete func(context.Context) error
+}
+
+// Ownership is the part of the manager's Engine that knows whose a mark is. An
+// agent's Engine does not have it.
+type Ownership interface {
+	// InDeployment tells whether mark is that of an instance of the call's
+	// deployment, in any generation that still has a record.
+	InDeployment(mark string) bool
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -179,6 +180,12 @@ func (d *Deployment) mark(record *model.Instance) string {
 	}
 	digest := sha256.Sum256([]byte(seed))
 	return d.executor.markPrefix() + hex.EncodeToString(digest[:12])
+}
+
+// InDeployment implements plugins.Ownership.
+func (inv *invocation) InDeployment(mark string) bool {
+	records := slices.Concat(inv.view.Records(), inv.view.Retired())
+	return slices.ContainsFunc(records, func(record *model.Instance) bool { return inv.run.mark(record) == mark })
 }
 
 func (e *Executor) markPrefix() string { return "cfy-" + e.config.Store.ID() + "-" }

@@ -129,3 +129,17 @@ func uninstallAtEnd(ts *testscript.TestScript, _ bool, args []string) {
 		}
 	})
 }
+
+// delete-orphans-by-id deletes those too that "orphans delete --all" leaves.
+func deleteOrphansByID(ts *testscript.TestScript, _ bool, _ []string) {
+	ts.Check(ts.Exec("cfy-go", "orphans", "--json"))
+	var orphans []struct{ ID string }
+	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &orphans))
+	args := []string{"orphans", "delete"}
+	for _, orphan := range orphans {
+		args = append(args, orphan.ID)
+	}
+	if len(orphans) > 0 {
+		ts.Check(ts.Exec("cfy-go", args...))
+	}
+}

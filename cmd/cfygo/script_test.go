@@ -62,8 +62,9 @@ func runScripts(t *testing.T, dir string, setup func(*testing.T, *testscript.Env
 			return os.Getenv(variable) != "", nil
 		},
 		Cmds: map[string]command{
-			"api": api, "holdings": holdings, "object": object, "inventory": inventory, "heat": heatStack, "uninstall-at-end": uninstallAtEnd,
-			"postgres": postgresServer, "brokers": brokers, "manager": clusterManager, "installs": installs, "tally": tally,
+			"api": api, "holdings": holdings, "object": object, "inventory": inventory, "heat": heatStack, "delete-orphans-by-id": deleteOrphansByID,
+			"uninstall-at-end": uninstallAtEnd,
+			"postgres":         postgresServer, "brokers": brokers, "manager": clusterManager, "installs": installs, "tally": tally,
 			"await": await, "capture": capture, "exits": exits, "request": request, "poll": poll, "sweep-api": sweepAPI, "sweep-snapshot": sweepSnapshot, "kill-at-random": killAtRandom,
 			"concurrent-writers": concurrentWriters,
 

@@ -39,9 +39,7 @@ func (a *app) deleteOrphans() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			for _, orphan := range page.Items {
-				ids = append(ids, orphan.ID)
-			}
+			ids = a.withoutData(page.Items)
 		}
 		deleted, err := a.api.DeleteOrphans(ctx, ids)
 		if err != nil {
@@ -49,6 +47,40 @@ func (a *app) deleteOrphans() *cobra.Command {
 		}
 		return conclude(a, deleted, "Deleted %s", plural(len(deleted), "orphan"))
 	})
-	command.Flags().BoolVar(&all, "all", false, "every one, those that were retained on purpose too")
+	command.Flags().BoolVar(&all, "all", false, "every one but those that can hold data, and what they use")
 	return command
+}
+
+// withoutData returns the ids of the orphans that can go with no loss, and names
+// the others. They may have been left on purpose, and nothing records that.
+func (a *app) withoutData(orphans []client.Orphan) (ids []string) {
+	users := map[string]client.Orphan{}
+	for _, orphan := range orphans {
+		if orphan.Data != "" {
+			for _, id := range orphan.Uses {
+				users[id] = orphan
+			}
+		}
+	}
+	for _, orphan := range orphans {
+		switch user, used := users[orphan.ID]; {
+		case orphan.Data != "":
+			a.tell("Left %s: deleting it destroys %s", describeOrphan(orphan), orphan.Data)
+		case used:
+			a.tell("Left %s: %s uses it", describeOrphan(orphan), describeOrphan(user))
+		default:
+			ids = append(ids, orphan.ID)
+		}
+	}
+	if len(ids) < len(orphans) {
+		a.tell("What can hold data is deleted only by its id: \"cfy-go orphans delete ID...\"")
+	}
+	return ids
+}
+
+func describeOrphan(o client.Orphan) string {
+	if o.Name == "" {
+		return o.Kind + " " + o.ID
+	}
+	return o.Kind + " " + o.ID + " (" + o.Name + ")"
 }

@@ -32,7 +32,7 @@ func (a *Access) findOrphans(ctx context.Context) ([]plugins.Marked, error) {
 }
 
 func describeOrphan(m plugins.Marked) client.Orphan {
-	return client.Orphan{ID: m.ID, Kind: m.Kind, Name: m.Name, Place: m.Place, Mark: m.Mark}
+	return client.Orphan{ID: m.ID, Kind: m.Kind, Name: m.Name, Place: m.Place, Mark: m.Mark, Data: m.Data, Uses: m.Uses}
 }
 
 // DeleteOrphans deletes those with the given ids, each once nothing holds it any

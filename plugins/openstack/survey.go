@@ -24,7 +24,7 @@ func survey(pool *cloud.Pool) func(context.Context, string, []*plugins.Call) ([]
 			return nil, err
 		}
 		for client := range clients {
-			marked, err := client.Survey(ctx, prefix)
+			marked, err := cloud.Survey(ctx, client, prefix)
 			if err != nil {
 				return nil, err
 			}

@@ -77,7 +77,7 @@ func (o Owner) deleteListed(ctx context.Context, c claim, listed []Object) error
 func (o Owner) deleteAll(ctx context.Context, kind *Kind, resources []Object) error {
 	var waiting error
 	for _, resource := range resources {
-		err := o.delete(ctx, kind, resource)
+		err := o.deleter().delete(ctx, kind, resource)
 		if _, waits := errors.AsType[*plugins.WaitError](err); waits {
 			waiting = err
 		} else if err != nil {
@@ -120,7 +120,7 @@ func (o Owner) deleteByID(ctx context.Context, c claim) (err error) {
 		return err
 	}
 	memo[askedKey] = ""
-	err = o.delete(ctx, c.Kind, resource)
+	err = o.deleter().delete(ctx, c.Kind, resource)
 	going, accepted := errors.AsType[deleting](err)
 	if accepted && failure != nil && !c.Kind.isGoing(resource) {
 		memo[failuresKey] = memo.Number(failuresKey) + 1
@@ -140,12 +140,35 @@ func (k *Kind) isGoing(resource Object) bool {
 	return slices.Contains(k.deleting, resource.Text(k.statusField)) || strings.HasSuffix(taskOf(resource), "deleting")
 }
 
+// deleter sends deletes, and finds out what stands in their way.
+type deleter struct {
+	*Client
+	// ours tells whether another resource is one that we may delete too.
+	ours func(*Kind, Object) bool
+}
+
+// deleter takes for ours what the instance's own deployment has made.
+func (o Owner) deleter() deleter {
+	return deleter{o.Client, func(kind *Kind, resource Object) bool {
+		mark, _, _ := strings.Cut(kind.Mark(resource), "/")
+		deployment, knowsOthers := o.Call.Engine.(plugins.Ownership)
+		return mark != "" && (mark == o.Instance.Mark || knowsOthers && deployment.InDeployment(mark))
+	}}
+}
+
 // delete returns nil once the resource is gone, and a wait until then.
-func (c *Client) delete(ctx context.Context, kind *Kind, resource Object) error {
+func (d deleter) delete(ctx context.Context, kind *Kind, resource Object) error {
 	if !kind.isGoing(resource) {
-		_, err := c.send(ctx, kind.deletion(resource))
+		r := kind.deletion(resource)
+		if kind == LoadBalancer && kind.failure(resource) != nil { // its parts can go in no other way
+			if err := d.foreignParts(ctx, resource); err != nil {
+				return err
+			}
+			r.path += "?cascade=true"
+		}
+		_, err := d.send(ctx, r)
 		if refused := refusalOf(err); isConflict(err) || refused.status != 0 && refused.status == kind.busyStatus {
-			return c.obstacle(ctx, kind, resource, refused)
+			return d.obstacle(ctx, kind, resource, refused)
 		}
 		if err != nil || kind.statusField == "" {
 			return IgnoreGone(err)
@@ -156,12 +179,9 @@ func (c *Client) delete(ctx context.Context, kind *Kind, resource Object) error 
 
 func (k *Kind) deletion(resource Object) request {
 	r := k.request("deleting", http.MethodDelete, resource.ID())
-	switch {
-	case k == Server && resource["status"] == softDeleted:
+	if k == Server && resource["status"] == softDeleted {
 		r.doing = "freeing the ports and volumes of the deleted server " + resource.ID()
 		r.method, r.path, r.body = http.MethodPost, r.path+"/action", Object{"forceDelete": nil}
-	case k == LoadBalancer && k.failure(resource) != nil: // its parts can go in no other way
-		r.path += "?cascade=true"
 	}
 	return r
 }

@@ -7,38 +7,94 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
+// survey is one look at all that carries our marks in a cloud.
+type survey struct {
+	*Client
+	// doomed holds the ids of the resources whose Delete has been called. With no
+	// deployment to ask, only those may be taken along by another's delete.
+	doomed sync.Map
+	// These hold all that the user sees, marked or not. The key of ports is their
+	// id and also their device, that of routerPorts their network, that of rules
+	// their group, and that of volumeTypes their name.
+	ports, routerPorts, rules, volumeTypes index
+}
+
+// index holds resources by the text of a field.
+type index map[string][]Object
+
+func (x index) add(resource Object, field string) {
+	if key := resource.Text(field); key != "" {
+		x[key] = append(x[key], resource)
+	}
+}
+
+func (x index) ids(key string) (ids []string) {
+	for _, resource := range x[key] {
+		ids = append(ids, resource.ID())
+	}
+	return ids
+}
+
+func newSurvey(ctx context.Context, c *Client) (*survey, error) {
+	s := &survey{Client: c, ports: index{}, routerPorts: index{}, rules: index{}, volumeTypes: index{}}
+	all := map[*Kind][]Object{}
+	for _, kind := range []*Kind{Port, SecurityGroupRule, VolumeType} {
+		if IsFatal(c.Reach(ctx, kind)) {
+			continue
+		}
+		var err error
+		if all[kind], err = c.List(ctx, kind, nil); unlessHidden(err) != nil {
+			return nil, err
+		}
+	}
+	for _, port := range all[Port] {
+		s.ports.add(port, "id")
+		s.ports.add(port, "device_id")
+		if isRouterInterface(port) {
+			s.routerPorts.add(port, "network_id")
+		}
+	}
+	for _, rule := range all[SecurityGroupRule] {
+		s.rules.add(rule, "security_group_id")
+	}
+	for _, volumeType := range all[VolumeType] {
+		s.volumeTypes.add(volumeType, "name")
+	}
+	return s, nil
+}
+
 // Survey lists the resources of every kind whose marks begin with prefix. It
 // leaves out the services that the cloud lacks, and what the user may not list.
-func (c *Client) Survey(ctx context.Context, prefix string) (found []plugins.Marked, err error) {
+func Survey(ctx context.Context, c *Client, prefix string) (found []plugins.Marked, err error) {
 	if err := c.Reach(ctx, Server); err != nil {
+		return nil, err
+	}
+	s, err := newSurvey(ctx, c)
+	if err != nil {
 		return nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(kinds)) {
 		if IsFatal(c.Reach(ctx, kinds[name])) {
 			continue
 		}
-		places, err := c.placesOf(ctx, kinds[name])
+		places, err := s.placesOf(ctx, kinds[name])
 		if unlessHidden(err) != nil {
 			return nil, err
 		}
 		for _, kind := range places {
-			marked, err := c.allMarked(ctx, kind)
+			marked, err := s.allMarked(ctx, kind)
 			if unlessHidden(err) != nil {
 				return nil, err
 			}
 			for _, resource := range marked {
-				if mark, _, _ := strings.Cut(kind.Mark(resource), "/"); strings.HasPrefix(mark, prefix) {
-					found = append(found, plugins.Marked{
-						Mark: mark, Kind: name, ID: resource.ID(), Name: kind.NameOf(resource), Place: c.credentials.String(),
-						PartOf: resource.Text("security_group_id"),
-						IsCopy: func(private value.Map) bool { return kind.isCopyFor(resource, private) },
-						Delete: func(ctx context.Context) error { return c.purge(ctx, kind, resource.ID()) },
-					})
+				if strings.HasPrefix(kind.Mark(resource), prefix) {
+					found = append(found, s.entry(name, kind, resource))
 				}
 			}
 		}
@@ -46,13 +102,76 @@ func (c *Client) Survey(ctx context.Context, prefix string) (found []plugins.Mar
 	return found, nil
 }
 
+func (s *survey) entry(kindName string, kind *Kind, resource Object) plugins.Marked {
+	mark, _, _ := strings.Cut(kind.Mark(resource), "/")
+	data := kind.data
+	if kind == Project {
+		data = "the way to all that is in the project"
+	}
+	return plugins.Marked{
+		Mark: mark, Kind: kindName, ID: resource.ID(), Name: kind.NameOf(resource), Place: s.credentials.String(),
+		PartOf: resource.Text("security_group_id"),
+		Data:   data,
+		Uses:   s.uses(kind, resource),
+		IsCopy: func(private value.Map) bool { return kind.isCopyFor(resource, private) },
+		Delete: func(ctx context.Context) error {
+			s.doomed.Store(resource.ID(), true)
+			return deleter{s.Client, s.isDoomed}.purge(ctx, kind, resource.ID())
+		},
+	}
+}
+
+func (s *survey) isDoomed(_ *Kind, resource Object) bool {
+	_, doomed := s.doomed.Load(resource.ID())
+	return doomed
+}
+
+// uses returns the ids of what a resource with data cannot do without.
+func (s *survey) uses(kind *Kind, resource Object) (ids []string) {
+	var ports []Object
+	switch kind {
+	case Server:
+		ports = s.ports[resource.ID()]
+	case FloatingIP:
+		ports = s.ports[resource.Text("port_id")]
+	case Volume:
+		ids = s.volumeTypes.ids(resource.Text("volume_type"))
+	}
+	for _, port := range ports {
+		ids = append(ids, s.around(port)...)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// around returns the ids of a port and of what its traffic passes through.
+func (s *survey) around(port Object) []string {
+	groups := value.Strings(port["security_groups"])
+	ids := append([]string{port.ID(), port.Text("network_id")}, groups...)
+	for _, ip := range port.Objects("fixed_ips") {
+		ids = append(ids, ip.Text("subnet_id"))
+	}
+	for _, group := range groups {
+		ids = append(ids, s.rules.ids(group)...)
+	}
+	for _, other := range s.routerPorts[port.Text("network_id")] {
+		ids = append(ids, other.ID(), other.Text("device_id"))
+	}
+	return ids
+}
+
+func isRouterInterface(port Object) bool {
+	owner := port.Text("device_owner")
+	return strings.Contains(owner, "router") && strings.Contains(owner, "interface")
+}
+
 // allMarked includes the images that Glance lists only when asked for hidden ones.
-func (c *Client) allMarked(ctx context.Context, kind *Kind) ([]Object, error) {
-	marked, err := c.Marked(ctx, kind, nil)
+func (s *survey) allMarked(ctx context.Context, kind *Kind) ([]Object, error) {
+	marked, err := s.Marked(ctx, kind, nil)
 	if kind != Image || err != nil {
 		return marked, err
 	}
-	hidden, err := c.Marked(ctx, kind, url.Values{"os_hidden": {"true"}})
+	hidden, err := s.Marked(ctx, kind, url.Values{"os_hidden": {"true"}})
 	return append(marked, hidden...), err
 }
 
@@ -65,12 +184,12 @@ func unlessHidden(err error) error {
 }
 
 // placesOf returns a kind Under each of its parents, or itself if it has none.
-func (c *Client) placesOf(ctx context.Context, kind *Kind) (places []*Kind, err error) {
+func (s *survey) placesOf(ctx context.Context, kind *Kind) (places []*Kind, err error) {
 	above := map[*Kind]*Kind{Member: BalancerPool, L7Rule: L7Policy}[kind]
 	if above == nil {
 		return []*Kind{kind}, nil
 	}
-	parents, err := c.List(ctx, above, nil)
+	parents, err := s.List(ctx, above, nil)
 	for _, parent := range parents {
 		places = append(places, kind.Under(parent.ID()))
 	}
@@ -78,17 +197,17 @@ func (c *Client) placesOf(ctx context.Context, kind *Kind) (places []*Kind, err 
 }
 
 // purge deletes a resource that has no instance to undo its router interfaces.
-func (c *Client) purge(ctx context.Context, kind *Kind, id string) error {
-	resource, err := c.remains(ctx, kind, id)
+func (d deleter) purge(ctx context.Context, kind *Kind, id string) error {
+	resource, err := d.remains(ctx, kind, id)
 	if err != nil {
 		return IgnoreGone(err)
 	}
 	var ports []Object
 	switch kind {
 	case Router:
-		ports, err = c.Ports(ctx, id)
+		ports, err = d.Ports(ctx, id)
 	case Subnet:
-		ports, err = c.List(ctx, Port, url.Values{"network_id": {resource.Text("network_id")}})
+		ports, err = d.List(ctx, Port, url.Values{"network_id": {resource.Text("network_id")}})
 		ports = slices.DeleteFunc(ports, func(port Object) bool {
 			return !slices.ContainsFunc(port.Objects("fixed_ips"), func(ip Object) bool { return ip.Text("subnet_id") == id })
 		})
@@ -96,8 +215,8 @@ func (c *Client) purge(ctx context.Context, kind *Kind, id string) error {
 		ports = []Object{resource}
 	}
 	for _, port := range ports {
-		if owner := port.Text("device_owner"); strings.Contains(owner, "router") && strings.Contains(owner, "interface") && err == nil {
-			err = IgnoreGone(RouterInterface(port.Text("device_id"), Port, port.ID()).undo(ctx, c))
+		if isRouterInterface(port) && err == nil {
+			err = IgnoreGone(RouterInterface(port.Text("device_id"), Port, port.ID()).undo(ctx, d.Client))
 		}
 	}
 	if isConflict(err) {
@@ -105,5 +224,5 @@ func (c *Client) purge(ctx context.Context, kind *Kind, id string) error {
 	} else if err != nil {
 		return err
 	}
-	return c.delete(ctx, kind, resource)
+	return d.delete(ctx, kind, resource)
 }
