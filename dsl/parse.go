@@ -2,8 +2,10 @@ package dsl
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/internal/frontend"
@@ -144,5 +146,14 @@ func (b *Blueprint) Plan(inputs Inputs) (*plan.Plan, diag.List) {
 func (b *Blueprint) Sketch(inputs Inputs) (*plan.Plan, diag.List) {
 	p, problems := b.plan(inputs.Values, inputs.Text)
 	p.SeparateSecrets()
+	for _, name := range p.HiddenInputs {
+		if slices.Contains(value.Strings(value.Reveal(p.Inputs[name])), value.Redacted) {
+			problems = append(problems, diag.Diagnostic{
+				Severity: diag.Error, Code: diag.BrokenConstraint,
+				Message: fmt.Sprintf("the input %q is %s, which is only how its value is shown", name, value.Redacted),
+				Hint:    "give the real value, or in an update leave the input out",
+			})
+		}
+	}
 	return p, problems
 }

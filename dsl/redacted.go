@@ -3,7 +3,6 @@ package dsl
 import (
 	"context"
 	"io/fs"
-	"path"
 	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
@@ -16,7 +15,7 @@ import (
 const redactedNote = "# This copy lacks the values of hidden parameters, and the file's comments.\n"
 
 // Redacted returns new texts, by path, for those of a source's files that give a
-// value to a hidden input: as its default, in an environment or in a file of inputs.
+// value to a hidden input: as its default, as a property, in an environment or in a file of inputs.
 func Redacted(ctx context.Context, src Source) (map[string][]byte, error) {
 	documents, err := src.documents(ctx)
 	if err != nil {
@@ -31,12 +30,8 @@ func Redacted(ctx context.Context, src Source) (map[string][]byte, error) {
 		}
 	}
 	for _, root := range documents {
-		if slices.ContainsFunc(languages, func(language frontend.Language) bool { return language.Recognizes(root) }) {
-			continue
-		}
-		for _, given := range append(entriesUnder(root, "parameters", "parameter_defaults"), root.Pairs()...) {
-			secret[given.Value] = secret[given.Value] || hidden[given.Key]
-		}
+		declares := slices.ContainsFunc(languages, func(language frontend.Language) bool { return language.Recognizes(root) })
+		findGiven(root, hidden, declares, secret)
 	}
 	redacted := map[string][]byte{}
 	for name, root := range documents {
@@ -56,12 +51,10 @@ func Redacted(ctx context.Context, src Source) (map[string][]byte, error) {
 func (s Source) documents(ctx context.Context) (map[string]*yaml.Node, error) {
 	documents := map[string]*yaml.Node{}
 	err := fs.WalkDir(s.Files, ".", func(name string, entry fs.DirEntry, err error) error {
-		named := name == path.Clean(s.Main) || slices.Contains(s.Environments, name)
-		extensions := []string{".yaml", ".yml", ".json", ".template", ".env"}
-		if err != nil || entry.IsDir() || !named && !slices.Contains(extensions, path.Ext(name)) {
+		if err != nil || entry.IsDir() {
 			return err
 		}
-		// What is too large or no YAML cannot be a file that is compiled.
+		// A file of inputs may have any name. What is too large or no YAML cannot be one.
 		data, _ := source.Location{Files: s.Files, Path: name}.Read(ctx, nil)
 		if root := yaml.Parse(name, data, nil, &diag.Report{}); root != nil {
 			documents[name] = root
@@ -71,11 +64,18 @@ func (s Source) documents(ctx context.Context) (map[string]*yaml.Node, error) {
 	return documents, err
 }
 
-func entriesUnder(root *yaml.Node, sections ...string) (entries []yaml.Entry) {
-	for _, section := range sections {
-		entries = append(entries, root.Get(section).Pairs()...)
+// findGiven notes the values under the names of hidden inputs, at any depth. In a file that
+// declares inputs, a mapping there is a declaration or a function, and no value.
+func findGiven(n *yaml.Node, hidden map[string]bool, declares bool, secret map[*yaml.Node]bool) {
+	for _, item := range n.Elements() {
+		findGiven(item, hidden, declares, secret)
 	}
-	return entries
+	for _, entry := range n.Pairs() {
+		if hidden[entry.Key] && (!declares || entry.Value.Kind != yaml.Mapping) {
+			secret[entry.Value] = true
+		}
+		findGiven(entry.Value, hidden, declares, secret)
+	}
 }
 
 // blank replaces the secret nodes under n, and tells whether there were any.

@@ -31,3 +31,22 @@ func (c *Call) ConcealOwn(text string) {
 		c.Engine.Conceal(text)
 	}
 }
+
+// Derive returns what build makes of values. Where that encodes a secret, as YAML or base64 do, the
+// result stays secret in whatever the operation stores. build is run again with the secrets masked.
+func (c *Call) Derive(values value.Map, build func(value.Map) (value.Map, error)) (value.Map, error) {
+	built, err := build(values)
+	tracker, tracks := c.Engine.(TaintTracker)
+	if err != nil || !tracks {
+		return built, err
+	}
+	tainted := tracker.Taint(values)
+	if !value.HasSecret(tainted) {
+		return tracker.Take(built), nil
+	}
+	masked, _ := build(value.Mask(tainted).(map[string]any)) // what cannot be built differs, and so is hidden
+	for key, v := range built {
+		built[key] = value.HideChanged(v, masked[key], tainted)
+	}
+	return tracker.Take(built), nil
+}

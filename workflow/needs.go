@@ -104,8 +104,9 @@ func (s operationSecrets) Get(ctx context.Context, key string) (string, error) {
 }
 
 func (s operationSecrets) Set(ctx context.Context, key, text string) error {
+	hide := s.inv.holdsHidden(text)
 	s.inv.Conceal(text)
-	if err := s.secrets.Set(ctx, key, text); err != nil {
+	if err := s.set(ctx, key, text, hide); err != nil {
 		return err
 	}
 	return s.noteUse(ctx, key, true)

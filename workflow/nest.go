@@ -36,6 +36,7 @@ func (inv *invocation) NestInBatches(ctx context.Context, children *plan.Plan, b
 	} else {
 		options.ReplaceAll = inv.view.Record(parent).Owed.Renews && !options.Aside
 	}
+	inv.run.conceal(newlyHidden(inv.view.Nested(parent), children)...)
 	request := inv.run.planning(ctx)
 	return inv.expand(planner.Update(planner.UpdateRequest{
 		Topology: request.Topology, Facts: request.Facts, Suffix: request.Suffix,

@@ -155,6 +155,7 @@ func (f *nestedPreview) children(
 	for _, text := range children.HiddenTexts {
 		inv.Conceal(text)
 	}
+	f.conceal(newlyHidden(f.topology.Nested(parent), children)...)
 	g, err := planner.Update(planner.UpdateRequest{
 		Topology: f.topology, Facts: known, Suffix: InstanceSuffixes(),
 		To: graph.Switch{Parent: parent, Plan: children}, Options: f.options,

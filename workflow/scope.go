@@ -89,7 +89,7 @@ func (s scope) Deployment() plan.DeploymentFacts {
 	}
 }
 
-// secrets implements plugins.Secrets.
+// secrets is the secret store as a deployment has it.
 type secrets struct{ *Deployment }
 
 type missingSecretError struct{ key string }
@@ -130,7 +130,8 @@ func (s secrets) read(ctx context.Context, key string) (*store.Secret, error) {
 	return secret, nil
 }
 
-func (s secrets) Set(ctx context.Context, key, text string) error {
+// set with hide makes the secret hidden, if it is not yet.
+func (s secrets) set(ctx context.Context, key, text string, hide bool) error {
 	now := time.Now()
 	return s.executor.config.Store.Update(ctx, func(tx *store.Tx) error {
 		secret, err := s.changeable(tx, key)
@@ -141,6 +142,7 @@ func (s secrets) Set(ctx context.Context, key, text string) error {
 			return err
 		}
 		secret.Value, secret.UpdatedAt, secret.Left = text, now, false
+		secret.Hidden = secret.Hidden || hide
 		s.conceal(secret.Texts()...)
 		tx.Secrets().Put(secret)
 		return nil

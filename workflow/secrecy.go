@@ -9,6 +9,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow/model"
 	"github.com/cfy-go/cfy-go/workflow/model/redact"
@@ -143,6 +144,18 @@ func (inv *invocation) Conceal(text string) {
 	}
 }
 
+// holdsHidden tells whether a text was made from what not all of the tenant may read: a
+// hidden or private secret, or one that was handed over and is in no store, as a hidden input is.
+func (inv *invocation) holdsHidden(text string) bool {
+	for _, secret := range value.Secrets(inv.run.redactor.TaintWritten(&inv.given, "", text)) {
+		if slices.ContainsFunc(secret.Origins, func(origin string) bool { return store.ParseOrigin(origin).Hidden }) {
+			return true
+		}
+	}
+	unstored := slices.DeleteFunc(inv.given.Secrets(), func(secret redact.Secret) bool { return len(secret.Origins) > 0 })
+	return value.HasSecret(redact.New(unstored).Taint(text))
+}
+
 // ConcealOwn implements plugins.TaintTracker.
 func (inv *invocation) ConcealOwn(text string) { inv.run.conceal(redact.Secret{Text: text}) }
 
@@ -164,19 +177,6 @@ func (d *Deployment) taintPlain(values value.Map) value.Map {
 		tainted[key] = d.redactor.Taint(v)
 	}
 	return tainted
-}
-
-// newlyHidden returns the old values of the inputs that an update hides, which the deployment holds untainted.
-func newlyHidden(old, wanted *plan.Plan) (secrets []redact.Secret) {
-	for _, name := range wanted.HiddenInputs {
-		if !slices.Contains(old.HiddenInputs, name) {
-			secrets = append(secrets, redact.Of(value.Hide(old.Inputs[name], nil))...)
-		}
-	}
-	for i := range secrets {
-		secrets[i].Untainted = true
-	}
-	return secrets
 }
 
 // taintsOf returns the change of model.Instance.Tainted that goes with one of the runtime properties.

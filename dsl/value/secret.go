@@ -168,7 +168,10 @@ func sameKeys(a, b map[string]any) bool {
 // numbers that it holds, or the stretches of its one string.
 func (s Secret) Texts() (texts []string) {
 	if whole, isText := s.V.(string); isText {
-		return stretches(whole, strings.Split(s.Shown, Redacted))
+		if between, fits := stretches(whole, strings.Split(s.Shown, Redacted)); fits {
+			return between
+		}
+		return linesBeyond(whole, s.Shown)
 	}
 	Transform(s.V, func(leaf any) any {
 		switch leaf.(type) {
@@ -180,21 +183,35 @@ func (s Secret) Texts() (texts []string) {
 	return texts
 }
 
-// stretches returns what lies between the given pieces of whole, or else all of it.
-func stretches(whole string, pieces []string) (between []string) {
+// stretches returns what lies between the given pieces of whole, if it has them all.
+func stretches(whole string, pieces []string) (between []string, fits bool) {
 	rest, begins := strings.CutPrefix(whole, pieces[0])
 	rest, ends := strings.CutSuffix(rest, pieces[len(pieces)-1])
 	if !begins || !ends || len(pieces) < 2 {
-		return []string{whole}
+		return nil, false
 	}
 	for _, piece := range pieces[1 : len(pieces)-1] {
 		stretch, after, found := strings.Cut(rest, piece)
 		if !found {
-			return []string{whole}
+			return nil, false
 		}
 		between, rest = append(between, stretch), after
 	}
-	return append(between, rest)
+	return append(between, rest), true
+}
+
+// linesBeyond returns the lines of whole that shown lacks.
+func linesBeyond(whole, shown string) (lines []string) {
+	known := map[string]bool{}
+	for line := range strings.Lines(shown) {
+		known[line] = true
+	}
+	for line := range strings.Lines(whole) {
+		if !known[line] {
+			lines = append(lines, line)
+		}
+	}
+	return lines
 }
 
 // Scrub takes the secrets that from holds out of a message about it.

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/datadir"
 )
@@ -58,7 +59,8 @@ func deleter(a *app, noun, forced string, remove func(*client.Client, context.Co
 func readLabels(pairs []string) (labels []client.Label, err error) {
 	for _, pair := range pairs {
 		key, text, ok := strings.Cut(pair, ":")
-		if !ok || key == "" {
+		key, text = strings.Trim(key, " "), strings.Trim(text, " ")
+		if !ok || key == "" || strings.ContainsFunc(pair, diag.IsInvisible) {
 			return nil, usagef("the label %q is not KEY:VALUE", pair)
 		}
 		labels = append(labels, client.Label{Key: key, Value: text})

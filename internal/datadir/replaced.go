@@ -130,6 +130,7 @@ func (t *Draft) upholdFrom(ctx context.Context, path string, reconcile Reconcile
 	t.Upheld = store.Upheld{
 		Users: t.Upheld.Users + upheld.Users, Tokens: t.Upheld.Tokens + upheld.Tokens, Key: t.Upheld.Key || upheld.Key,
 		Agents: t.Upheld.Agents + upheld.Agents, SignalURLs: t.Upheld.SignalURLs + upheld.SignalURLs,
+		Tenants: t.Upheld.Tenants + upheld.Tenants, Secrets: t.Upheld.Secrets + upheld.Secrets,
 	}
 	return err
 }

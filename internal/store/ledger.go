@@ -59,6 +59,9 @@ type Upheld struct {
 	Tokens     int `json:"tokens"`
 	Agents     int `json:"agents"`
 	SignalURLs int `json:"signal_urls"`
+	// Tenants were confined, and Secrets hidden.
+	Tenants int `json:"tenants,omitempty"`
+	Secrets int `json:"secrets,omitempty"`
 	// Key tells that the replaced store's key is the newer.
 	Key bool `json:"key"`
 }
@@ -82,7 +85,7 @@ func (tx *Tx) Uphold(replaced *View, reconcile func(key string, restored, latest
 		return Upheld{}, err
 	}
 	gone, err := u.users()
-	err = errors.Join(err, u.tokens(gone), u.mailboxes(), u.agents(reconcile))
+	err = errors.Join(err, u.tokens(gone), u.mailboxes(), u.agents(reconcile), u.restrictions())
 	// Written last, these keep their times for the next restore.
 	for key, a := range u.later {
 		ledger.put(tx, key, a)
@@ -220,5 +223,40 @@ func (u *upholding) agents(reconcile func(key string, restored, latest []byte) [
 		agentData.put(u.tx, key, record)
 	}
 	u.upheld.Agents = len(changed)
+	return err
+}
+
+// restrictions confines the tenants, and hides the secrets, that the replaced store has so.
+func (u *upholding) restrictions() error {
+	all, err := u.replaced.Tenants().List()
+	for _, later := range all {
+		restored, absent := u.tx.Tenants().Get(later.Name)
+		if errors.Is(absent, ErrNotFound) {
+			continue
+		} else if absent != nil {
+			return absent
+		}
+		if later.Confined() && !restored.Confined() {
+			restored.Shared, restored.Trusted = true, false
+			u.tx.Tenants().Put(restored)
+			u.upheld.Tenants++
+		}
+		err = errors.Join(err, u.hideSecrets(later.Name))
+	}
+	return err
+}
+
+func (u *upholding) hideSecrets(tenant string) error {
+	all, err := secrets.list(&u.tx.View, under(tenant))
+	for _, restored := range all {
+		later, absent := secrets.get(u.replaced, join(tenant, restored.Key))
+		if absent == nil && later.Hidden && !restored.Hidden {
+			restored.Hidden = true
+			u.tx.Secrets().Put(restored)
+			u.upheld.Secrets++
+		} else if !errors.Is(absent, ErrNotFound) {
+			err = errors.Join(err, absent)
+		}
+	}
 	return err
 }

@@ -39,6 +39,17 @@ func update(ctx context.Context, call *plugins.Call) (any, error) {
 		}
 		maps.Copy(config, mapping)
 	}
+	made, err := call.Derive(value.Map{configKey: config}, func(given value.Map) (value.Map, error) {
+		config, _ := value.Clone(given[configKey]).(map[string]any)
+		return encode(ctx, call, config)
+	})
+	maps.Copy(node.Runtime, made)
+	return nil, err
+}
+
+// encode returns the runtime properties of a config.
+func encode(ctx context.Context, call *plugins.Call, config map[string]any) (value.Map, error) {
+	node := call.Self
 	if err := loadFiles(ctx, call, config); err != nil {
 		return nil, plugins.Fatalf("write_files of %s: %w", node.Node, err)
 	}
@@ -56,8 +67,7 @@ func update(ctx context.Context, call *plugins.Call) (any, error) {
 	if value.Truthy(node.Properties["encode_base64"]) {
 		text = base64.StdEncoding.EncodeToString([]byte(text))
 	}
-	node.Runtime[configKey], node.Runtime["cloud_config"], node.Runtime["json_config"] = config, text, value.SpacedJSON(config)
-	return nil, nil
+	return value.Map{configKey: config, "cloud_config": text, "json_config": value.SpacedJSON(config)}, nil
 }
 
 // loadFiles replaces each content that refers to a file of the blueprint with that file's text.

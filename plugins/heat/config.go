@@ -32,17 +32,28 @@ func createConfig(call *plugins.Call, properties map[string]any) (value.Map, err
 }
 
 func createCloudConfig(call *plugins.Call, properties map[string]any) (value.Map, error) {
-	text, err := yaml.Encode(properties["cloud_config"])
+	return createEncoded(call, properties, func(properties value.Map) (value.Map, error) {
+		text, err := yaml.Encode(properties["cloud_config"])
+		return value.Map{"group": "Heat::Ungrouped", "config": "#cloud-config\n" + string(text)}, err
+	})
+}
+
+func createEncoded(call *plugins.Call, properties value.Map, encode func(value.Map) (value.Map, error)) (value.Map, error) {
+	encoded, err := call.Derive(properties, encode)
 	if err != nil {
 		return nil, err
 	}
-	return createConfig(call, map[string]any{"group": "Heat::Ungrouped", "config": "#cloud-config\n" + string(text)})
+	return createConfig(call, encoded)
 }
 
 // part is one text of a multipart message.
 type part struct{ subtype, filename, text string }
 
 func createMultipart(call *plugins.Call, properties map[string]any) (value.Map, error) {
+	return createEncoded(call, properties, encodeMultipart)
+}
+
+func encodeMultipart(properties value.Map) (value.Map, error) {
 	var parts []part
 	for i, given := range mappings(properties["parts"]) {
 		var p part
@@ -61,10 +72,7 @@ func createMultipart(call *plugins.Call, properties map[string]any) (value.Map, 
 		parts = append(parts, inner...)
 	}
 	message, err := joinParts(parts)
-	if err != nil {
-		return nil, err
-	}
-	return createConfig(call, map[string]any{"group": properties["group"], "config": message})
+	return value.Map{"group": properties["group"], "config": message}, err
 }
 
 // splitParts finds no parts in an empty text, which is how a template leaves one out.

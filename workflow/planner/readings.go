@@ -87,6 +87,17 @@ func (p place) overlaps(other place) bool {
 	return p.operation == other.operation && slices.Equal(p.path[:shared], other.path[:shared])
 }
 
+// outsideSecrets ends the place at a secret that it lies within, whose keys are secret too.
+func (p place) outsideSecrets(node *plan.Node) place {
+	for end := range p.path {
+		outer := place{p.operation, p.path[:end]}
+		if _, isSecret := value.AsSecret(outer.in(node)); isSecret {
+			return outer
+		}
+	}
+	return p
+}
+
 // in returns what a node has at the place, or the call or list that it lies within.
 func (p place) in(node *plan.Node) any {
 	v := any(map[string]any(node.Properties))

@@ -162,11 +162,16 @@ func differencesOf(a, b *plan.Node) (found []difference) {
 
 // cause shows expressions and never what they came to, which may be made from a secret.
 func (d difference) cause(was, node *plan.Node) graph.Cause {
-	cause := graph.Cause{Path: d.String(), Old: d.in(was.WithSecrets()), New: d.in(node.WithSecrets())}
+	was, node = was.WithSecrets(), node.WithSecrets()
+	at := d.outsideSecrets(was).outsideSecrets(node)
+	cause := graph.Cause{Path: at.String(), Old: at.in(was), New: at.in(node)}
 	ids, attributes := Reads(cause.New)
 	switch {
 	case cause.Path == sourcesPath:
 		return graph.Cause{Path: sourcesPath, Note: "its files, its settings or what is read from it have changed"}
+	case !value.Equal(cause.Old, cause.New) && value.Equal(value.Mask(cause.Old), value.Mask(cause.New)):
+		cause.Note = secretChanges
+		return cause
 	case !value.Equal(cause.Old, cause.New):
 		return cause
 	case hasCall(d.wanted) && len(ids) > 0:

@@ -96,7 +96,7 @@ func nameOf(e *expr.Env, node any) (any, error) {
 	return name, nil
 }
 
-// configOf stands for a value that may be the id of a software config, and is
+// configOf stands for a value that may be or hold the id of a software config, which is
 // then replaced by one of that config's runtime properties. The only configs
 // that it can mean are those that its expression refers to.
 func configOf(call *value.Call, property any) any {
@@ -111,16 +111,18 @@ func configOf(call *value.Call, property any) any {
 
 func config(e *expr.Env, args any) (any, error) {
 	list := args.([]any)
-	for _, node := range list[2:] {
-		content, isConfig := e.Attribute(instanceOf(e, node), value.Text(list[1]))
-		if isConfig && value.Equal(publishedBy(e, node, plan.ResourceID), list[0]) {
-			return value.Clone(content), nil
-		}
-	}
 	if list[0] == nil {
 		return "", nil
 	}
-	return list[0], nil
+	return value.Transform(list[0], func(leaf any) any {
+		for _, node := range list[2:] {
+			content, isConfig := e.Attribute(instanceOf(e, node), value.Text(list[1]))
+			if isConfig && value.Equal(publishedBy(e, node, plan.ResourceID), leaf) {
+				return value.Clone(content)
+			}
+		}
+		return leaf
+	}), nil
 }
 
 // missed is what each way of following a path gives where it leads nowhere.

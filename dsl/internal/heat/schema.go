@@ -1,6 +1,7 @@
 package heat
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -24,6 +25,19 @@ func schemaOf(v any) schema {
 		return full
 	}
 	return schema{"type": v}
+}
+
+// innerConfig returns which property of a software config stands for its id in an item or a field, or nil.
+func (s schema) innerConfig() any {
+	fields, _ := s["fields"].(map[string]any)
+	for _, inner := range append(slices.Collect(maps.Values(fields)), s["items"]) {
+		if inner, declared := inner.(map[string]any); declared {
+			if property := cmp.Or(inner["config"], schema(inner).innerConfig()); property != nil {
+				return property
+			}
+		}
+	}
+	return nil
 }
 
 // problem is what is wrong with the part of a value at path.
@@ -65,6 +79,9 @@ func (f *fitter) fit(s schema, v any, path []string) any {
 	case isLate && call.Name == "get_resource" && s["type"] == "string":
 		return v
 	case isLate:
+		if property := s.innerConfig(); property != nil {
+			v = configOf(call, property)
+		}
 		return &value.Call{Name: "as_property", Args: []any{strings.Join(path, "."), map[string]any(s), v}, Pos: f.pos}
 	case v == nil && s["unconverted"] == true:
 		return nil

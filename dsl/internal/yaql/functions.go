@@ -93,6 +93,9 @@ func toFloat(c call, v any) float64 {
 	if whole, ok := v.(int64); ok {
 		return float64(whole)
 	}
+	if big, ok := v.(value.BigInt); ok {
+		return big.Float()
+	}
 	return as[float64](c, v)
 }
 
@@ -108,6 +111,9 @@ func compare(c call, a, b any) int {
 	case isText:
 		return cmp.Compare(text, as[string](c, b))
 	}
+	if x, y := asInteger(a), asInteger(b); x != nil && y != nil {
+		return x.Cmp(y)
+	}
 	return cmp.Compare(toFloat(c, a), toFloat(c, b))
 }
 
@@ -121,10 +127,9 @@ func add(c call, a, b any) any {
 		merged := value.CloneMap(a)
 		maps.Copy(merged, as[map[string]any](c, b))
 		return merged
-	case int64:
-		if whole, ok := b.(int64); ok {
-			return a + whole
-		}
+	}
+	if x, y := asInteger(a), asInteger(b); x != nil && y != nil {
+		return fromInteger(c, x.Add(x, y))
 	}
 	return toFloat(c, a) + toFloat(c, b)
 }
@@ -135,18 +140,10 @@ func arithmetic(c call) any {
 	if b == 0 && (c.name == "/" || c.name == "mod") {
 		return c.failf("cannot divide by zero")
 	}
-	result := map[string]float64{"-": a - b, "*": a * b, "/": a / b, "mod": a - b*math.Floor(a/b)}[c.name]
-	x, xIsWhole := c.arg(0).(int64)
-	y, yIsWhole := c.arg(1).(int64)
-	switch {
-	case !xIsWhole || !yIsWhole:
-		return result
-	case c.name == "-":
-		return x - y
-	case c.name == "*":
-		return x * y
+	if x, y := asInteger(c.arg(0)), asInteger(c.arg(1)); x != nil && y != nil {
+		return fromInteger(c, integerArithmetic(c.name, x, y))
 	}
-	return int64(math.Floor(result))
+	return map[string]float64{"-": a - b, "*": a * b, "/": a / b, "mod": a - b*math.Floor(a/b)}[c.name]
 }
 
 func toText(c call) any { return spell(c.arg(0)) }
@@ -167,20 +164,19 @@ func toNumber(c call) any {
 		v = map[bool]int64{true: 1}[truth]
 	}
 	if text, isText := v.(string); isText {
-		var err error
-		if v, err = strconv.ParseInt(strings.TrimSpace(text), 10, 64); c.name == "float" {
-			v, err = strconv.ParseFloat(strings.TrimSpace(text), 64)
+		var ok bool
+		if v, ok = value.ParseInteger(strings.TrimSpace(text)); c.name == "float" {
+			fraction, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+			v, ok = fraction, err == nil
 		}
-		if err != nil {
+		if !ok {
 			return c.failf("needs the text of a number")
 		}
 	}
-	if _, isWhole := v.(int64); c.name == "float" {
+	if c.name == "float" {
 		return toFloat(c, v)
-	} else if !isWhole {
-		return int64(toFloat(c, v))
 	}
-	return v
+	return truncate(c, v)
 }
 
 func length(c call) any {

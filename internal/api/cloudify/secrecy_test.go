@@ -126,6 +126,8 @@ parameters: {m: {type: %s, hidden: %t}}
 resources:
   late: {type: OS::Heat::TestResource, properties: {value: %[3]s}}
   all: {type: OS::Heat::Value, properties: {value: %[4]s}}
+  yaml: {type: OS::Heat::CloudConfig, properties: {cloud_config: {é: {get_param: m}, text: %[3]s}}}
+  mime: {type: OS::Heat::MultipartMime, properties: {parts: [{config: {get_resource: yaml}}]}}
   nested: {type: member.yaml, properties: {all: %[4]s, text: %[3]s}, metadata: {m: {get_param: m}}}
   group:
     type: OS::Heat::ResourceGroup
@@ -251,7 +253,7 @@ func (r *rig) valuesOf(id string) string {
 	}
 	listed := r.expect(200, "viewer", "GET /node-instances?deployment_id="+id, "")
 	for _, instance := range decode[client.List[client.NodeInstance]](r, listed).Items {
-		values[string(instance.NodeID)+" runtime"] = []any{instance.Runtime["it"], instance.Runtime["value"], instance.Runtime["output"]}
+		values[string(instance.NodeID)+" runtime"] = []any{instance.Runtime["it"], instance.Runtime["value"], instance.Runtime["output"], instance.Runtime["config"]}
 	}
 	text, err := json.MarshalIndent(values, "", " ")
 	r.must(err)

@@ -50,6 +50,17 @@ func (g *Given) HoldsUntainted(text string) bool {
 	return false
 }
 
+// Secrets returns those that were handed over.
+func (g *Given) Secrets() (secrets []Secret) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.build()
+	for _, alike := range g.secrets {
+		secrets = append(secrets, Of(alike[0].tainted)...)
+	}
+	return secrets
+}
+
 func (g *Given) hasSecret() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// A text shorter than headSize is found only as a whole: within others it
-	// would match by chance, and so give itself away.
+	// A text one shorter than headSize is found only as a word, and a shorter one only as a
+	// whole: within others it would match by chance, and so give itself away.
 	headSize = 4
 	// A piece of a secret is found anywhere if it has 2*gramSize bytes, and as a word if it has gramSize.
 	gramSize = 8
@@ -22,11 +22,15 @@ const (
 // index finds secrets in all their spellings. It is built when it is first
 // searched, as most requests that open a deployment never do.
 type index struct {
-	size    int
-	pending []*Secret
-	whole   map[string]*Secret
-	byHead  map[string][]spelling
-	grams   map[string]*Secret
+	// verbatim leaves out the spellings and the pieces, which take most of the time to build.
+	verbatim bool
+	size     int
+	// hasShort tells that a secret is found only as a word.
+	hasShort bool
+	pending  []*Secret
+	whole    map[string]*Secret
+	byHead   map[string][]spelling
+	grams    map[string]*Secret
 }
 
 type spelling struct {
@@ -48,6 +52,13 @@ func (x *index) build() {
 	}
 	for _, secret := range x.pending {
 		x.whole[secret.Text] = secret
+		if x.verbatim {
+			if text := secret.Text; len(text) >= headSize {
+				x.byHead[text[:headSize]] = append(x.byHead[text[:headSize]], spelling{text, secret})
+			}
+			continue
+		}
+		x.hasShort = x.hasShort || len(secret.Text) == headSize-1
 		for _, text := range spellings(secret.Text) {
 			x.byHead[text[:headSize]] = append(x.byHead[text[:headSize]], spelling{text, secret})
 		}
@@ -80,9 +91,7 @@ func (x *index) find(text string) (found []match) {
 		return nil
 	}
 	x.build()
-	if secret := x.whole[text]; secret != nil {
-		found = append(found, match{0, len(text), secret})
-	}
+	found = x.findWhole(text)
 	for i := 0; i+headSize <= len(text); i++ {
 		for _, s := range x.byHead[text[i:i+headSize]] {
 			if strings.HasPrefix(text[i:], s.text) {
@@ -97,6 +106,38 @@ func (x *index) find(text string) (found []match) {
 		}
 	}
 	return found
+}
+
+// findWhole finds the secrets that are all of a text, of one of its lines or, if short, of one of its words.
+func (x *index) findWhole(text string) (found []match) {
+	if secret := x.whole[text]; secret != nil {
+		return []match{{0, len(text), secret}}
+	}
+	end := 0
+	for line := range strings.Lines(text) {
+		trimmed := strings.TrimSpace(line)
+		if secret := x.whole[trimmed]; secret != nil && len(trimmed) >= headSize {
+			start := end + strings.Index(line, trimmed)
+			found = append(found, match{start, start + len(trimmed), secret})
+		}
+		end += len(line)
+	}
+	const size = headSize - 1
+	for i := 0; x.hasShort && i+size <= len(text); i++ {
+		if secret := x.whole[text[i:i+size]]; secret != nil && !inWord(text, i-1) && !inWord(text, i+size) {
+			found = append(found, match{i, i + size, secret})
+		}
+	}
+	return found
+}
+
+// inWord takes a dot between digits for part of one, so that no address is cut up.
+func inWord(text string, at int) bool {
+	if at < 0 || at >= len(text) {
+		return false
+	}
+	isDigit := func(at int) bool { return at >= 0 && at < len(text) && unicode.IsDigit(rune(text[at])) }
+	return unicode.IsLetter(rune(text[at])) || isDigit(at) || text[at] == '.' && isDigit(at-1) && isDigit(at+1)
 }
 
 // pieceAround returns the stretch about a place all of whose grams are in secrets.

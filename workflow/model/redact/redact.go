@@ -47,6 +47,8 @@ type Redactor struct {
 	known map[string]*Secret
 	// all indexes every secret, and untainted those that are so.
 	all, untainted index
+	// verbatim is for listings, which would else pay for all that all takes to build.
+	verbatim index
 }
 
 // New returns a redactor of secrets.
@@ -73,6 +75,8 @@ func (r *Redactor) Add(secret Secret) (isNew bool) {
 		known, isNew = &Secret{Text: secret.Text}, true
 		r.known[secret.Text] = known
 		r.all.add(known)
+		r.verbatim.verbatim = true
+		r.verbatim.add(known)
 	}
 	if secret.Untainted && !known.Untainted {
 		known.Untainted, isNew = true, true

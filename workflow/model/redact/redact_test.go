@@ -11,11 +11,19 @@ import (
 
 func TestText(t *testing.T) {
 	key := "-----BEGIN KEY-----\nAAAABBBBCCCCDDDDEEEE\n-----END KEY-----\n"
-	r := redact.New(redact.Untainted([]string{"hunter2", "ter2000", "no", key}))
+	r := redact.New(redact.Untainted([]string{"hunter2", "ter2000", "no", key, "739", "ZQit's a$x", "first\nsecond"}))
 	for text, want := range map[string]string{
 		"password=hunter2;":          "password=<redacted>;",
 		"hunter2000 overlaps":        "<redacted> overlaps",
 		"no":                         "<redacted>",
+		"pin=739; 1739 10.0.0.739":   "pin=<redacted>; 1739 10.0.0.739",
+		`ZQit\'s\ a\$x`:              "<redacted>",
+		`pw="ZQit's a\$x"`:           `pw="<redacted>"`,
+		`'ZQit'"'"'s a$x'`:           "'<redacted>'",
+		"k: 'ZQit''s a$x'":           "k: '<redacted>'",
+		"u:ZQit%27s%20a%24x@h":       "u:<redacted>@h",
+		"Basic dTpaUWl0J3MgYSR4Cg==": "Basic dTp<redacted>Cg==",
+		"k: |-\n  first\n  second\n": "k: |-\n  <redacted>\n  <redacted>\n",
 		"nothing":                    "nothing",
 		"<out> AAAABBBBCCCCDDDDEEEE": "<out> <redacted>",
 	} {

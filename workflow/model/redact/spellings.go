@@ -4,10 +4,13 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
 )
@@ -24,7 +27,7 @@ func spellings(secret string) []string {
 		}
 	}
 	if len(secret) >= headSize && len(secret) <= longestSpelled {
-		all = slices.Concat(all, inURL(secret), inQuotes(secret), base64Cores(secret))
+		all = slices.Concat(all, inURL(secret), inQuotes(secret), inShell(secret), base64Cores(secret))
 		all = append(all, base64.StdEncoding.EncodeToString([]byte(secret)), hex.EncodeToString([]byte(secret)))
 	}
 	slices.Sort(all)
@@ -40,14 +43,41 @@ func inURL(secret string) []string {
 	}
 }
 
-// inQuotes gives the secret as JSON, Go, Python and a shell's trace write it between their quotes.
+// inQuotes gives the secret as JSON, YAML, Go and Python write it between their quotes.
 func inQuotes(secret string) []string {
 	inner := func(quoted string, taints int) string { return quoted[taints : len(quoted)-taints] }
 	goJSON, _ := json.Marshal(secret) // a string always can be
 	return []string{
 		inner(value.SpacedJSON(secret), 1), inner(value.Legible(secret), 1), inner(string(goJSON), 1),
-		inner(strconv.Quote(secret), 1), inner(value.Text([]any{secret}), 2), strings.ReplaceAll(secret, "'", `'\''`),
+		inner(strconv.Quote(secret), 1), inner(value.Text([]any{secret}), 2), strings.ReplaceAll(secret, "'", "''"),
+		asPythonBytes(secret),
 	}
+}
+
+var (
+	specialToShell  = regexp.MustCompile(`[ !"$&'()*,;<>?\[\\\]^{|}` + "`]")
+	specialInQuotes = regexp.MustCompile(`["$\\` + "`]")
+)
+
+// inShell gives the secret as a trace, shlex, printf %q, declare -p and an echo with no quotes write it.
+func inShell(secret string) []string {
+	return []string{
+		strings.ReplaceAll(secret, "'", `'\''`), strings.ReplaceAll(secret, "'", `'"'"'`),
+		specialToShell.ReplaceAllString(secret, `\$0`), specialInQuotes.ReplaceAllString(secret, `\$0`),
+		strings.Join(strings.Fields(secret), " "),
+	}
+}
+
+func asPythonBytes(secret string) string {
+	var spelled strings.Builder
+	for _, b := range []byte(secret) {
+		if b > unicode.MaxASCII {
+			fmt.Fprintf(&spelled, `\x%02x`, b)
+		} else {
+			spelled.WriteByte(b)
+		}
+	}
+	return spelled.String()
 }
 
 // base64Cores returns what base64 makes of the secret at each of its three places

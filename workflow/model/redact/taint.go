@@ -1,10 +1,18 @@
 package redact
 
-import "github.com/cfy-go/cfy-go/dsl/value"
+import (
+	"strings"
+	"unicode"
 
-// shortestKey is the length from which a mapping's key is searched for secrets.
-// Keys are mostly common words, and a weak secret would match them by chance.
-const shortestKey = 12
+	"github.com/cfy-go/cfy-go/dsl/value"
+)
+
+// isSearched tells whether a mapping's key is searched for secrets. Most are
+// common words, which a weak secret would match by chance.
+func isSearched(key string) bool {
+	const longestWord = 11
+	return len(key) > longestWord || len(key) >= gramSize && strings.ContainsFunc(key, unicode.IsDigit)
+}
 
 // tracker is one pass over a value.
 type tracker struct {
@@ -25,10 +33,10 @@ func (r *Redactor) TaintWritten(given *Given, key string, v any) any {
 
 // MaskKey returns what may be shown of the name of a runtime property.
 func (r *Redactor) MaskKey(key string) string {
-	if len(key) < shortestKey {
+	if !isSearched(key) {
 		return key
 	}
-	return value.Text(value.Mask(r.Taint(key)))
+	return value.Text(value.Mask(r.taintIn(&r.verbatim, key)))
 }
 
 func (m tracker) taint(key string, v any) any {
@@ -63,7 +71,7 @@ func (m tracker) taintMapping(mapping map[string]any) any {
 	var secretKeys []any
 	for key, item := range mapping {
 		tainted[key] = m.taint(key, item)
-		if len(key) >= shortestKey && !m.given.hasKey(key) {
+		if isSearched(key) && !m.given.hasKey(key) {
 			if name := m.taintScalar(key); value.HasSecret(name) {
 				secretKeys = append(secretKeys, name)
 			}
