@@ -15,7 +15,8 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 export CGO_ENABLED = 0
 export CFY_GO_TEST_SHOWCASE = $(realpath $(SHOWCASE))
 
-.PHONY: build agents dist test-dist demo test test-browser test-cluster test-cfy test-cloud test-parity lint conformance soak bench bench-cloud bench-heat
+.PHONY: build agents dist test-dist demo manual lint conformance soak bench bench-cloud bench-heat
+.PHONY: test test-browser test-cluster test-cfy test-cloud test-parity
 
 build:
 	go build -trimpath -ldflags='-s -w' -o bin/ ./cmd/...
@@ -34,6 +35,10 @@ test-dist: dist
 
 demo: build
 	sh blueprints/hello/demo.sh bin/cfy-go
+
+# manual rewrites the pages of docs/reference from the code.
+manual:
+	go test -count=1 -run '^TestTheManualLists' ./cmd/cfygo ./plugins/heat -rewrite-manual
 
 test:
 	go test ./...

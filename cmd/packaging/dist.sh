@@ -22,7 +22,7 @@ version=$(go version -m "$stage/cfy-agent-linux-amd64" | awk '$1 == "mod" { sub(
 case $version in [0-9]*) ;; *) echo "Go found no version: build from a git checkout" >&2; exit 1 ;; esac
 
 archive() {
-	git ls-files -z README.md docs blueprints | tar --null -T - -cf - | tar -C "$stage/$1" -xf -
+	git ls-files -z README.md CHANGELOG.md docs blueprints | tar --null -T - -cf - | tar -C "$stage/$1" -xf -
 	tar -C "$stage" --sort=name --owner=0 --group=0 --numeric-owner --mtime="@$SOURCE_DATE_EPOCH" -cf "dist/$1.tar" "$1"
 	gzip -n "dist/$1.tar"
 }
@@ -35,7 +35,7 @@ deb() {
 	install -D -t "$root/DEBIAN" $here/deb/postinst $here/deb/prerm $here/deb/postrm
 	mkdir -p "$root/usr/bin" "$root/usr/share/doc/cfy-go"
 	ln -s ../lib/cfy-go/cfy-go "$root/usr/bin/cfy-go"
-	cp -R "$stage/$1/README.md" "$stage/$1/docs" "$stage/$1/blueprints" "$root/usr/share/doc/cfy-go"
+	cp -R "$stage/$1"/*.md "$stage/$1/docs" "$stage/$1/blueprints" "$root/usr/share/doc/cfy-go"
 	echo /etc/cfy-go/config.yaml >"$root/DEBIAN/conffiles"
 	# To dpkg, "~" is what "-" is to Go: it sorts a pre-release first.
 	sed "s/@VERSION@/$(echo "$version" | tr - '~')/; s/@CPU@/$2/; s/@SIZE@/$(du -sk "$root" | cut -f1)/" $here/deb/control >"$root/DEBIAN/control"
