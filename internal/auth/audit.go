@@ -7,12 +7,14 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
+// Audit keeps the log of changes, refusals, sign-ins and readings of secrets.
+type Audit struct{ store *store.Store }
+
 // Record adds an entry to the audit log, or brings it up to date.
-func (s *Service) Record(ctx context.Context, e *store.AuditEntry) error {
+func (s *Audit) Record(ctx context.Context, e *store.AuditEntry) error {
 	if e.ID == "" {
 		e.ID, e.Time = uuid.Must(uuid.NewV7()).String(), time.Now()
 	}
@@ -25,26 +27,17 @@ func (s *Service) Record(ctx context.Context, e *store.AuditEntry) error {
 	})
 }
 
-// Audit returns a page of the audit log, and its length.
-func (s *Service) Audit(ctx context.Context, q store.Query) (page []client.AuditEntry, total int, err error) {
-	entries, err := store.Read(ctx, s.store, func(v *store.View) (entries []*store.AuditEntry, err error) {
-		entries, total, err = v.Audit().Find(q)
-		return entries, err
+// Find returns a page of the log, and how many entries all pages hold.
+func (s *Audit) Find(ctx context.Context, q store.Query) (page []*store.AuditEntry, total int, err error) {
+	page, err = store.Read(ctx, s.store, func(v *store.View) (page []*store.AuditEntry, err error) {
+		page, total, err = v.Audit().Find(q)
+		return page, err
 	})
-	if err != nil {
-		return nil, 0, err
-	}
-	for _, e := range entries {
-		page = append(page, client.AuditEntry{
-			ID: e.ID, Time: client.Time{Time: e.Time}, User: e.User, Token: e.Token, Address: e.Address, Tenant: e.Tenant,
-			Method: e.Method, Path: e.Path, Detail: e.Detail, Status: e.Status,
-		})
-	}
-	return page, total, nil
+	return page, total, err
 }
 
-// TruncateAudit deletes the entries from before a time, and counts them.
-func (s *Service) TruncateAudit(ctx context.Context, before time.Time) (deleted int, err error) {
+// Truncate deletes the entries from before a time, and counts them.
+func (s *Audit) Truncate(ctx context.Context, before time.Time) (deleted int, err error) {
 	const batch = 1000 // which keeps executions from waiting for the writer
 	for {
 		var found []*store.AuditEntry

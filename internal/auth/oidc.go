@@ -18,13 +18,9 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/oauth2"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
-
-// OIDCCallback is the route to which the provider sends a browser back.
-const OIDCCallback = "/session/oidc/callback"
 
 // OIDCConfig names an OpenID Connect provider, and this daemon to it.
 type OIDCConfig struct {
@@ -64,7 +60,7 @@ func isSecure(address string) bool {
 	return err == nil && (u.Scheme == "https" && u.Host != "" || u.Scheme == "http" && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()))
 }
 
-func (o *OIDC) discover(ctx context.Context) (*oauth2.Config, error) {
+func (o *OIDC) discover(ctx context.Context, callback string) (*oauth2.Config, error) {
 	if o.provider.Load() == nil {
 		provider, err := oidc.NewProvider(oidc.ClientContext(ctx, o.http), o.config.Issuer)
 		if err != nil {
@@ -74,7 +70,7 @@ func (o *OIDC) discover(ctx context.Context) (*oauth2.Config, error) {
 	}
 	return &oauth2.Config{
 		ClientID: o.config.ClientID, ClientSecret: o.secret, Endpoint: o.provider.Load().Endpoint(), Scopes: []string{oidc.ScopeOpenID, "email", "profile"},
-		RedirectURL: strings.TrimSuffix(o.config.PublicURL, "/") + client.BasePath + OIDCCallback,
+		RedirectURL: strings.TrimSuffix(o.config.PublicURL, "/") + callback,
 	}, nil
 }
 
@@ -84,8 +80,9 @@ func derive(purpose, secret string) string {
 }
 
 // Begin returns where to send a browser, and the secret that it must keep.
-func (o *OIDC) Begin(ctx context.Context) (address, secret string, err error) {
-	flow, err := o.discover(ctx)
+// The provider sends it back to callback, a path under the public URL.
+func (o *OIDC) Begin(ctx context.Context, callback string) (address, secret string, err error) {
+	flow, err := o.discover(ctx, callback)
 	if err != nil {
 		return "", "", err
 	}
@@ -94,7 +91,7 @@ func (o *OIDC) Begin(ctx context.Context) (address, secret string, err error) {
 }
 
 // finish returns the provider's name for whoever a browser came back as.
-func (o *OIDC) finish(ctx context.Context, secret string, answer url.Values) (string, error) {
+func (o *OIDC) finish(ctx context.Context, callback, secret string, answer url.Values) (string, error) {
 	refuse := func(format string, args ...any) (string, error) {
 		return "", fault.New(fault.Unauthenticated, "the sign-in failed: "+format, args...)
 	}
@@ -103,7 +100,7 @@ func (o *OIDC) finish(ctx context.Context, secret string, answer url.Values) (st
 	} else if answer.Has("error") {
 		return refuse("the provider answered %.100q", answer.Get("error"))
 	}
-	flow, err := o.discover(ctx)
+	flow, err := o.discover(ctx, callback)
 	if err != nil {
 		return "", err
 	}
@@ -136,8 +133,8 @@ func (o *OIDC) finish(ctx context.Context, secret string, answer url.Values) (st
 
 // ByOIDC identifies a browser that has come back from the provider. It makes no
 // user: an administrator says who may sign in.
-func (s *Service) ByOIDC(ctx context.Context, o *OIDC, secret string, answer url.Values) (Identity, error) {
-	subject, err := o.finish(ctx, secret, answer)
+func (s *SignIn) ByOIDC(ctx context.Context, o *OIDC, callback, secret string, answer url.Values) (Identity, error) {
+	subject, err := o.finish(ctx, callback, secret, answer)
 	if err != nil {
 		return Identity{}, err
 	}

@@ -42,11 +42,11 @@ func matches(hash, password string) bool {
 var ErrWrongPassword = fault.New(fault.Unauthenticated, "the user name or the password is wrong")
 
 // ByPassword identifies a caller at a network address.
-func (s *Service) ByPassword(ctx context.Context, name, password, address string) (Identity, error) {
+func (s *SignIn) ByPassword(ctx context.Context, name, password, address string) (Identity, error) {
 	if !validName.MatchString(name) {
 		return Identity{}, fault.New(fault.Unauthenticated, "the user name is not valid")
 	}
-	user, err := s.user(ctx, name)
+	user, err := readUser(ctx, s.store, name)
 	if errors.Is(err, store.ErrNotFound) || err == nil && user.Inactive {
 		user = &store.User{}
 	} else if err != nil {
@@ -62,7 +62,7 @@ func (s *Service) ByPassword(ctx context.Context, name, password, address string
 // noteEvery keeps a busy client from turning its reads into writes.
 const noteEvery = 10 * time.Minute
 
-func (s *Service) noteLogin(ctx context.Context, user *store.User) {
+func (s *SignIn) noteLogin(ctx context.Context, user *store.User) {
 	if time.Since(user.LastLogin) < noteEvery {
 		return
 	}

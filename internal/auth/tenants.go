@@ -3,56 +3,74 @@ package auth
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"time"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
+// Tenants keeps the tenants and their members, and decides who may enter one.
+type Tenants struct{ store *store.Store }
+
+// Tenant is a team's own set of blueprints, deployments and secrets.
+type Tenant struct {
+	Name string
+	// Trusted tells that its blueprints may use the daemon's machine.
+	Trusted bool
+	// Members has the roles by user. It has only the caller, unless that oversees the tenant.
+	Members map[string]store.Role
+}
+
+// Membership gives the user of a name a role in a tenant.
+type Membership struct {
+	User, Tenant string
+	Role         store.Role
+}
+
 // validTenant is fit for a path, a subject on the bus and a folder.
 var validTenant = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9._-]{0,127}$`)
 
-// Tenants lists the tenants that a caller may enter.
-func (s *Service) Tenants(ctx context.Context, who Identity) ([]client.Tenant, error) {
-	return store.Read(ctx, s.store, func(v *store.View) (described []client.Tenant, err error) {
+// List lists the tenants that a caller may enter.
+func (s *Tenants) List(ctx context.Context, who Identity) ([]Tenant, error) {
+	return store.Read(ctx, s.store, func(v *store.View) (shown []Tenant, err error) {
 		tenants, badTenants := v.Tenants().List()
 		users, badUsers := v.Users().List()
 		for _, t := range tenants {
 			if who.Oversees(t.Name) {
-				described = append(described, describeTenant(t, users))
+				shown = append(shown, showTenant(t, users))
 			} else if who.Roles[t.Name] != "" {
-				described = append(described, describeTenant(t, []*store.User{who.User}))
+				shown = append(shown, showTenant(t, []*store.User{who.User}))
 			}
 		}
-		return described, cmp.Or(badTenants, badUsers)
+		return shown, cmp.Or(badTenants, badUsers)
 	})
 }
 
-// Tenant returns one that Tenants lists.
-func (s *Service) Tenant(ctx context.Context, who Identity, name string) (client.Tenant, error) {
-	all, err := s.Tenants(ctx, who)
-	if i := slices.IndexFunc(all, func(t client.Tenant) bool { return t.Name == name }); i >= 0 {
+// Get returns one that List has.
+func (s *Tenants) Get(ctx context.Context, who Identity, name string) (Tenant, error) {
+	all, err := s.List(ctx, who)
+	if i := slices.IndexFunc(all, func(t Tenant) bool { return t.Name == name }); i >= 0 {
 		return all[i], err
 	}
-	return client.Tenant{}, cmp.Or(err, fmt.Errorf("tenant %q %w", name, store.ErrNotFound))
+	return Tenant{}, cmp.Or(err, fmt.Errorf("tenant %q %w", name, store.ErrNotFound))
 }
 
 // changeTenant returns a tenant as it is after a transaction.
-func (s *Service) changeTenant(ctx context.Context, name string, change func(*store.Tx) error) (client.Tenant, error) {
+func (s *Tenants) changeTenant(ctx context.Context, name string, change func(*store.Tx) error) (Tenant, error) {
 	if err := s.store.Update(ctx, change); err != nil {
-		return client.Tenant{}, err
+		return Tenant{}, err
 	}
-	return s.Tenant(ctx, Identity{User: &store.User{Admin: true}}, name)
+	return s.Get(ctx, Identity{User: &store.User{Admin: true}}, name)
 }
 
-// CreateTenant adds a tenant.
-func (s *Service) CreateTenant(ctx context.Context, name string) (client.Tenant, error) {
+// Create adds a tenant.
+func (s *Tenants) Create(ctx context.Context, name string) (Tenant, error) {
 	if !validTenant.MatchString(name) || name == "users" { // which a route has taken
-		return client.Tenant{}, fault.New(fault.Invalid, "%q cannot name a tenant: use up to 128 letters a to z, and after the first also digits and . _ -", name)
+		return Tenant{}, fault.New(fault.Invalid, "%q cannot name a tenant: use up to 128 letters a to z, and after the first also digits and . _ -", name)
 	}
 	return s.changeTenant(ctx, name, func(tx *store.Tx) error {
 		_, err := tx.Tenants().Get(name)
@@ -61,23 +79,30 @@ func (s *Service) CreateTenant(ctx context.Context, name string) (client.Tenant,
 	})
 }
 
-// TrustTenant lets a tenant's blueprints use the daemon's machine, or forbids it.
-func (s *Service) TrustTenant(ctx context.Context, name string, trust client.Trust) (client.Tenant, error) {
-	if trust.Trusted == nil {
-		return client.Tenant{}, fault.New(fault.Invalid, "give trusted, as true or false")
+// checkAbsent takes the outcome of reading a record that is about to be made.
+func checkAbsent(noun, name string, read error) error {
+	if read == nil {
+		return fault.New(fault.Conflict, "%s %q exists already", noun, name)
+	} else if errors.Is(read, store.ErrNotFound) {
+		return nil
 	}
+	return read
+}
+
+// Trust lets a tenant's blueprints use the daemon's machine, or forbids it.
+func (s *Tenants) Trust(ctx context.Context, name string, trusted bool) (Tenant, error) {
 	return s.changeTenant(ctx, name, func(tx *store.Tx) error {
 		t, err := tx.Tenants().Get(name)
 		if err == nil {
-			t.Trusted, t.Shared = bool(*trust.Trusted), true
+			t.Trusted, t.Shared = trusted, true
 			tx.Tenants().Put(t)
 		}
 		return err
 	})
 }
 
-// DeleteTenant removes a tenant that holds nothing and has no users.
-func (s *Service) DeleteTenant(ctx context.Context, name string) error {
+// Delete removes a tenant that holds nothing and has no users.
+func (s *Tenants) Delete(ctx context.Context, name string) error {
 	return s.store.Update(ctx, func(tx *store.Tx) error {
 		_, badTenant := tx.Tenants().Get(name)
 		users, badUsers := tx.Users().List()
@@ -98,9 +123,9 @@ func (s *Service) DeleteTenant(ctx context.Context, name string) error {
 }
 
 // SetMember gives a user a role in a tenant: the first, or else another.
-func (s *Service) SetMember(ctx context.Context, m client.Membership, first bool) (client.Tenant, error) {
-	if store.Role(m.Role).Rank() == 0 {
-		return client.Tenant{}, fault.New(fault.Invalid, "there is no role %q: use viewer, operations, user or manager", m.Role)
+func (s *Tenants) SetMember(ctx context.Context, m Membership, first bool) (Tenant, error) {
+	if m.Role.Rank() == 0 {
+		return Tenant{}, fault.New(fault.Invalid, "there is no role %q: use viewer, operations, user or manager", m.Role)
 	}
 	return s.changeTenant(ctx, m.Tenant, func(tx *store.Tx) error {
 		u, err := readMember(tx, m, !first)
@@ -110,13 +135,13 @@ func (s *Service) SetMember(ctx context.Context, m client.Membership, first bool
 		if u.Roles == nil {
 			u.Roles = map[string]store.Role{}
 		}
-		u.Roles[m.Tenant] = store.Role(m.Role)
+		u.Roles[m.Tenant] = m.Role
 		return putUser(tx, u)
 	})
 }
 
 // RemoveMember takes a user out of a tenant.
-func (s *Service) RemoveMember(ctx context.Context, m client.Membership) error {
+func (s *Tenants) RemoveMember(ctx context.Context, m Membership) error {
 	return s.store.Update(ctx, func(tx *store.Tx) error {
 		u, err := readMember(tx, m, true)
 		if err == nil {
@@ -128,7 +153,7 @@ func (s *Service) RemoveMember(ctx context.Context, m client.Membership) error {
 }
 
 // readMember returns a user who is in a tenant, or is not, as expected.
-func readMember(tx *store.Tx, m client.Membership, expected bool) (*store.User, error) {
+func readMember(tx *store.Tx, m Membership, expected bool) (*store.User, error) {
 	_, badTenant := tx.Tenants().Get(m.Tenant)
 	u, badUser := tx.Users().Get(m.User)
 	switch err := cmp.Or(badTenant, badUser); {
@@ -142,14 +167,12 @@ func readMember(tx *store.Tx, m client.Membership, expected bool) (*store.User, 
 	return u, nil
 }
 
-func describeTenant(t *store.Tenant, users []*store.User) client.Tenant {
-	roles := map[string]store.Role{}
+func showTenant(t *store.Tenant, users []*store.User) Tenant {
+	members := map[string]store.Role{}
 	for _, u := range users {
 		if role := u.Roles[t.Name]; role != "" {
-			roles[u.Name] = role
+			members[u.Name] = role
 		}
 	}
-	described := client.Tenant{Name: t.Name, Trusted: !t.Confined()}
-	described.Users, described.UserRoles = describeRoles(roles)
-	return described
+	return Tenant{Name: t.Name, Trusted: !t.Confined(), Members: members}
 }

@@ -10,9 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/internal/manager/schedule"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
@@ -23,6 +21,28 @@ const (
 	sessionLength  = 12 * time.Hour
 )
 
+// Tokens issues and revokes tokens, and the sessions of browsers.
+type Tokens struct{ store *store.Store }
+
+// Token lets its holder act as its user.
+type Token struct {
+	ID string
+	// Value is whole only when the token is issued. Later its secret part is stars.
+	Value string
+	// User is a name, and Admin tells that it is an administrator's.
+	User                         string
+	Admin                        bool
+	Description                  string
+	CreatedAt, Expires, LastUsed time.Time
+}
+
+// NewToken asks for a token of the caller's.
+type NewToken struct {
+	Description string
+	// Expires is nil for never.
+	Expires *time.Time
+}
+
 var errWrongToken = fault.New(fault.Unauthenticated, "the token is missing, wrong or expired: the administrator's is admin.token in the daemon's data folder")
 
 func digestOf(secret string) []byte {
@@ -31,7 +51,7 @@ func digestOf(secret string) []byte {
 }
 
 // ByToken identifies the holder of a token or a session.
-func (s *Service) ByToken(ctx context.Context, text string) (who Identity, err error) {
+func (s *SignIn) ByToken(ctx context.Context, text string) (who Identity, err error) {
 	id, secret, _ := strings.Cut(strings.TrimPrefix(text, tokenPrefix), "-")
 	if !validName.MatchString(id) {
 		return who, errWrongToken
@@ -46,7 +66,9 @@ func (s *Service) ByToken(ctx context.Context, text string) (who Identity, err e
 	switch {
 	case err != nil && !errors.Is(err, store.ErrNotFound):
 		return Identity{}, err
-	case err != nil || subtle.ConstantTimeCompare(who.Token.Digest, digestOf(secret)) != 1 || who.Token.Expired(now) || who.Inactive:
+	case err != nil, subtle.ConstantTimeCompare(who.Token.Digest, digestOf(secret)) != 1:
+		return Identity{}, errWrongToken
+	case who.Token.Expired(now), who.Inactive:
 		return Identity{}, errWrongToken
 	case now.Sub(who.Token.LastUsed) > noteEvery:
 		_ = s.store.Update(ctx, func(tx *store.Tx) error { // a store that takes no writes may still be read
@@ -63,12 +85,12 @@ func (s *Service) ByToken(ctx context.Context, text string) (who Identity, err e
 
 // issue stores t under a new secret, and clears away the tokens that have expired,
 // and one that it replaces with its sessions.
-func (s *Service) issue(ctx context.Context, user *store.User, t store.Token) (client.Token, error) {
+func (s *Tokens) issue(ctx context.Context, user *store.User, t store.Token) (Token, error) {
 	secret := rand.Text()
 	t.User, t.Digest, t.CreatedAt = user.Name, digestOf(secret), time.Now()
-	described := describeToken(&t, user)
-	described.Value = tokenPrefix + t.ID + "-" + secret
-	return described, s.store.Update(ctx, func(tx *store.Tx) error {
+	shown := showToken(&t, user)
+	shown.Value = tokenPrefix + t.ID + "-" + secret
+	return shown, s.store.Update(ctx, func(tx *store.Tx) error {
 		if _, err := tx.Users().Owner(user.ID()); err != nil { // or the next user of that name would own the token
 			return err
 		}
@@ -92,7 +114,7 @@ func (s *Service) issue(ctx context.Context, user *store.User, t store.Token) (c
 func newTokenID() string { return strings.ToLower(rand.Text()[:12]) }
 
 // NewAdminToken returns the token for a data folder, and revokes the last.
-func (s *Service) NewAdminToken(ctx context.Context) (string, error) {
+func (s *Tokens) NewAdminToken(ctx context.Context) (string, error) {
 	t, err := s.issue(ctx, &store.User{Name: store.Admin}, store.Token{ID: store.Admin, Description: "admin.token"})
 	return t.Value, err
 }
@@ -105,29 +127,27 @@ func noLongerThan(parent *store.Token, expires time.Time) time.Time {
 	return expires
 }
 
-// CreateToken makes a token of the caller's.
-func (s *Service) CreateToken(ctx context.Context, who Identity, request client.NewToken) (client.Token, error) {
+// Create makes a token of the caller's.
+func (s *Tokens) Create(ctx context.Context, who Identity, request NewToken) (Token, error) {
 	var expires time.Time
-	if request.Expires != "" {
-		var err error
-		if expires, err = schedule.ParseTime(request.Expires, time.Now().UTC()); err != nil {
-			return client.Token{}, fault.New(fault.Invalid, "expiration_date: %v", err)
-		} else if !expires.After(time.Now()) {
-			return client.Token{}, fault.New(fault.Invalid, "expiration_date has passed")
+	if request.Expires != nil {
+		expires = *request.Expires
+		if !expires.After(time.Now()) {
+			return Token{}, fault.New(fault.Invalid, "expiration_date has passed")
 		}
 	}
 	if len(request.Description) > maxDescription {
-		return client.Token{}, fault.New(fault.Invalid, "a description has at most %d bytes", maxDescription)
+		return Token{}, fault.New(fault.Invalid, "a description has at most %d bytes", maxDescription)
 	}
 	expires = noLongerThan(who.Token, expires)
 	return s.issue(ctx, who.User, store.Token{ID: newTokenID(), Description: request.Description, Expires: expires, Final: !expires.IsZero()})
 }
 
 // StartSession makes the token that a browser keeps in a cookie.
-func (s *Service) StartSession(ctx context.Context, who Identity) (client.Token, error) {
+func (s *Tokens) StartSession(ctx context.Context, who Identity) (Token, error) {
 	session := store.Token{ID: newTokenID(), Description: "browser session", Session: true, Expires: noLongerThan(who.Token, time.Now().Add(sessionLength))}
 	if parent := who.Token; parent != nil && parent.Session { // which must not prolong itself
-		return client.Token{}, fault.New(fault.Unauthenticated, "a session cannot begin another: sign in again")
+		return Token{}, fault.New(fault.Unauthenticated, "a session cannot begin another: sign in again")
 	} else if parent != nil {
 		session.From, session.Final = parent.ID, parent.Final
 	}
@@ -142,24 +162,24 @@ func readToken(v *store.View, who Identity, id string) (*store.Token, error) {
 	return t, err
 }
 
-// Token returns one of the caller's, or for an administrator, anyone's.
-func (s *Service) Token(ctx context.Context, who Identity, id string) (client.Token, error) {
-	return store.Read(ctx, s.store, func(v *store.View) (client.Token, error) {
+// Get returns one of the caller's, or for an administrator, anyone's.
+func (s *Tokens) Get(ctx context.Context, who Identity, id string) (Token, error) {
+	return store.Read(ctx, s.store, func(v *store.View) (Token, error) {
 		t, err := readToken(v, who, id)
 		if err != nil {
-			return client.Token{}, err
+			return Token{}, err
 		}
 		user, err := v.Users().Get(t.User)
 		if err != nil {
-			return client.Token{}, err
+			return Token{}, err
 		}
-		return describeToken(t, user), nil
+		return showToken(t, user), nil
 	})
 }
 
-// Tokens lists those that Token returns.
-func (s *Service) Tokens(ctx context.Context, who Identity) ([]client.Token, error) {
-	return store.Read(ctx, s.store, func(v *store.View) (described []client.Token, err error) {
+// List lists those that Get returns.
+func (s *Tokens) List(ctx context.Context, who Identity) ([]Token, error) {
+	return store.Read(ctx, s.store, func(v *store.View) (shown []Token, err error) {
 		all, err := v.Tokens().List()
 		for _, t := range all {
 			if !who.Admin && t.User != who.Name {
@@ -169,14 +189,14 @@ func (s *Service) Tokens(ctx context.Context, who Identity) ([]client.Token, err
 			if err != nil {
 				return nil, err
 			}
-			described = append(described, describeToken(t, user))
+			shown = append(shown, showToken(t, user))
 		}
-		return described, err
+		return shown, err
 	})
 }
 
-// DeleteToken revokes one that Token returns, with the sessions that it began.
-func (s *Service) DeleteToken(ctx context.Context, who Identity, id string) error {
+// Delete revokes one that Get returns, with the sessions that it began.
+func (s *Tokens) Delete(ctx context.Context, who Identity, id string) error {
 	return s.store.Update(ctx, func(tx *store.Tx) error {
 		if _, err := readToken(&tx.View, who, id); err != nil {
 			return err
@@ -195,9 +215,9 @@ func revoke(tx *store.Tx, doomed func(*store.Token) bool) error {
 	return err
 }
 
-func describeToken(t *store.Token, user *store.User) client.Token {
-	return client.Token{
-		ID: t.ID, Value: tokenPrefix + t.ID + "-********", User: t.User, Role: systemRole(user), Description: t.Description,
-		CreatedAt: client.Time{Time: t.CreatedAt}, Expires: client.Time{Time: t.Expires}, LastUsed: client.Time{Time: t.LastUsed},
+func showToken(t *store.Token, user *store.User) Token {
+	return Token{
+		ID: t.ID, Value: tokenPrefix + t.ID + "-********", User: t.User, Admin: user.Admin, Description: t.Description,
+		CreatedAt: t.CreatedAt, Expires: t.Expires, LastUsed: t.LastUsed,
 	}
 }

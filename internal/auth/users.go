@@ -9,64 +9,92 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
-func (s *Service) user(ctx context.Context, name string) (*store.User, error) {
-	return store.Read(ctx, s.store, func(v *store.View) (*store.User, error) { return v.Users().Get(name) })
+// Users keeps those who may sign in.
+type Users struct {
+	store  *store.Store
+	signIn *SignIn
 }
 
-// User returns one user.
-func (s *Service) User(ctx context.Context, name string) (client.User, error) {
-	u, err := s.user(ctx, name)
-	if err != nil {
-		return client.User{}, err
+// User is someone who may sign in. It has nothing of their password.
+type User struct {
+	Name string
+	// Subject is the identity provider's name for the user, if it signs them in.
+	Subject string
+	// Locked tells that too many sign-ins have failed of late.
+	Admin, Active, Locked bool
+	// Roles is by tenant.
+	Roles                map[string]store.Role
+	CreatedAt, LastLogin time.Time
+}
+
+// NewUser needs a Password or a Subject.
+type NewUser struct {
+	Name, Password, Subject string
+	Admin                   bool
+}
+
+// UserChange leaves as it is whatever is zero in it.
+type UserChange struct {
+	// CurrentPassword is needed to change one's own with a token.
+	Password, CurrentPassword string
+	Admin, Active             *bool
+	Unlock                    bool
+}
+
+func (c UserChange) beyondPassword() bool { return c.Admin != nil || c.Active != nil || c.Unlock }
+
+func readUser(ctx context.Context, s *store.Store, name string) (*store.User, error) {
+	return store.Read(ctx, s, func(v *store.View) (*store.User, error) { return v.Users().Get(name) })
+}
+
+func (s *Users) show(u *store.User) User {
+	return User{
+		Name: u.Name, Subject: u.Subject, Admin: u.Admin, Active: !u.Inactive, Locked: s.signIn.logins.locked(u.Name),
+		Roles: u.Roles, CreatedAt: u.CreatedAt, LastLogin: u.LastLogin,
 	}
-	return s.Describe(u), nil
 }
 
-// Users lists all users.
-func (s *Service) Users(ctx context.Context) (described []client.User, err error) {
+// Self returns the caller.
+func (s *Users) Self(who Identity) User { return s.show(who.User) }
+
+// Get returns one user.
+func (s *Users) Get(ctx context.Context, name string) (User, error) {
+	u, err := readUser(ctx, s.store, name)
+	if err != nil {
+		return User{}, err
+	}
+	return s.show(u), nil
+}
+
+// List lists all users.
+func (s *Users) List(ctx context.Context) (shown []User, err error) {
 	all, err := store.Read(ctx, s.store, func(v *store.View) ([]*store.User, error) {
 		return v.Users().List()
 	})
 	for _, u := range all {
-		described = append(described, s.Describe(u))
+		shown = append(shown, s.show(u))
 	}
-	return described, err
+	return shown, err
 }
 
-func setSystemRole(u *store.User, role string) error {
-	if role != "" && role != client.SystemAdmin && role != client.DefaultRole {
-		return fault.New(fault.Invalid, "there is no system role %q: use %s or %s", role, client.SystemAdmin, client.DefaultRole)
+// Create adds a user, who is in no tenant yet.
+func (s *Users) Create(ctx context.Context, request NewUser) (_ User, err error) {
+	if !validName.MatchString(request.Name) {
+		return User{}, fault.New(fault.Invalid, "%q cannot name a user: use up to 128 letters a to z and digits, and after the first also . _ @ + -", request.Name)
 	}
-	u.Admin = cmp.Or(role, systemRole(u)) == client.SystemAdmin
-	return nil
-}
-
-func systemRole(u *store.User) string {
-	if u.Admin {
-		return client.SystemAdmin
+	u := &store.User{
+		Name: request.Name, UID: rand.Text(), Subject: request.Subject, Admin: request.Admin, CreatedAt: time.Now(),
 	}
-	return client.DefaultRole
-}
-
-// CreateUser adds a user, who is in no tenant yet.
-func (s *Service) CreateUser(ctx context.Context, request client.NewUser) (client.User, error) {
-	u := &store.User{Name: request.Name, UID: rand.Text(), Subject: request.Subject, CreatedAt: time.Now()}
-	err := cmp.Or(checkName("user", u.Name), setSystemRole(u, request.Role))
-	if request.Prehashed {
-		err = fault.New(fault.Invalid, "is_prehashed is not supported: give a password")
+	if request.Password != "" || request.Subject == "" {
+		if u.Password, err = hashPassword(request.Password); err != nil {
+			return User{}, err
+		}
 	}
-	if err == nil && (request.Password != "" || request.Subject == "") {
-		u.Password, err = hashPassword(request.Password)
-	}
-	if err != nil {
-		return client.User{}, err
-	}
-	return s.Describe(u), s.store.Update(ctx, func(tx *store.Tx) error {
+	return s.show(u), s.store.Update(ctx, func(tx *store.Tx) error {
 		all, err := tx.Users().List()
 		for _, other := range all {
 			if other.Name == u.Name {
@@ -82,23 +110,23 @@ func (s *Service) CreateUser(ctx context.Context, request client.NewUser) (clien
 
 // checkMayChange lets an ordinary user change only their own password, and
 // only if they know it: a stolen token must not become a password.
-func (s *Service) checkMayChange(ctx context.Context, who Identity, name string, change client.UserChange, address string) error {
+func (s *Users) checkMayChange(ctx context.Context, who Identity, name string, change UserChange, address string) error {
 	switch {
 	case who.Admin:
 		return nil
-	case name != who.Name || change.Role != "" || change.Action != "":
+	case name != who.Name || change.beyondPassword():
 		return fault.New(fault.Forbidden, "user %q is no administrator, and may change only their own password", who.Name)
 	case who.Token == nil:
 		return nil
 	case change.CurrentPassword == "":
 		return fault.New(fault.Forbidden, "to change a password with a token, give current_password too")
 	}
-	_, err := s.ByPassword(ctx, name, change.CurrentPassword, address)
+	_, err := s.signIn.ByPassword(ctx, name, change.CurrentPassword, address)
 	return err
 }
 
-// ChangeUser changes a user. A new password ends their sessions.
-func (s *Service) ChangeUser(ctx context.Context, who Identity, name string, change client.UserChange, address string) (changed client.User, err error) {
+// Change changes a user. A new password ends their sessions.
+func (s *Users) Change(ctx context.Context, who Identity, name string, change UserChange, address string) (changed User, err error) {
 	if err := s.checkMayChange(ctx, who, name, change, address); err != nil {
 		return changed, err
 	}
@@ -107,7 +135,7 @@ func (s *Service) ChangeUser(ctx context.Context, who Identity, name string, cha
 		if hash, err = hashPassword(change.Password); err != nil {
 			return changed, err
 		}
-	} else if change.Role == "" && change.Action == "" {
+	} else if !change.beyondPassword() {
 		return changed, fault.New(fault.Invalid, "give a password, a role or an action")
 	}
 	err = s.store.Update(ctx, func(tx *store.Tx) error {
@@ -115,30 +143,26 @@ func (s *Service) ChangeUser(ctx context.Context, who Identity, name string, cha
 		if err != nil {
 			return err
 		}
-		if err := cmp.Or(setSystemRole(u, change.Role), s.act(u, change.Action)); err != nil {
-			return err
+		if change.Admin != nil {
+			u.Admin = *change.Admin
+		}
+		if change.Active != nil {
+			u.Inactive = !*change.Active
+		}
+		if change.Unlock {
+			s.signIn.logins.unlock(name)
 		}
 		if name == store.Admin && (u.Inactive || !u.Admin) {
 			return fault.New(fault.WrongState, "user %q stays an active administrator", name)
 		}
 		u.Password = cmp.Or(hash, u.Password)
-		changed = s.Describe(u)
-		return cmp.Or(putUser(tx, u), revoke(tx, func(t *store.Token) bool { return hash != "" && t.User == name && t.Session }))
+		changed = s.show(u)
+		if err := putUser(tx, u); err != nil || hash == "" {
+			return err
+		}
+		return revoke(tx, func(t *store.Token) bool { return t.User == name && t.Session })
 	})
 	return changed, err
-}
-
-func (s *Service) act(u *store.User, action string) error {
-	switch action {
-	case "":
-	case "activate", "deactivate":
-		u.Inactive = action == "deactivate"
-	case "unlock":
-		s.logins.unlock(u.Name)
-	default:
-		return fault.New(fault.Invalid, "there is no action %q: use activate, deactivate or unlock", action)
-	}
-	return nil
 }
 
 // putUser also marks the tenants that an ordinary user may now change.
@@ -157,8 +181,8 @@ func putUser(tx *store.Tx, u *store.User) error {
 	return nil
 }
 
-// DeleteUser removes a user who is in no tenant, with their tokens.
-func (s *Service) DeleteUser(ctx context.Context, name string) error {
+// Delete removes a user who is in no tenant, with their tokens.
+func (s *Users) Delete(ctx context.Context, name string) error {
 	return s.store.Update(ctx, func(tx *store.Tx) error {
 		u, err := tx.Users().Get(name)
 		switch {
@@ -172,22 +196,4 @@ func (s *Service) DeleteUser(ctx context.Context, name string) error {
 		tx.Users().Delete(u)
 		return revoke(tx, func(t *store.Token) bool { return t.User == name })
 	})
-}
-
-// Describe returns a user as the API shows them.
-func (s *Service) Describe(u *store.User) client.User {
-	described := client.User{
-		Name: u.Name, Role: systemRole(u), Active: !u.Inactive, Locked: s.logins.locked(u.Name), Subject: u.Subject,
-		LastLogin: client.Time{Time: u.LastLogin}, CreatedAt: client.Time{Time: u.CreatedAt}, Groups: []string{},
-	}
-	described.Tenants, described.TenantRoles = describeRoles(u.Roles)
-	return described
-}
-
-func describeRoles(roles map[string]store.Role) (map[string]client.Roles, client.RoleSources) {
-	all, direct := map[string]client.Roles{}, map[string]string{}
-	for name, role := range roles {
-		all[name], direct[name] = client.Roles{Roles: []string{string(role)}}, string(role)
-	}
-	return all, client.RoleSources{Direct: direct}
 }

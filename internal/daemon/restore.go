@@ -94,7 +94,7 @@ func dropForeignToken(ctx context.Context, dir datadir.Dir, s *store.Store) erro
 	} else if err != nil {
 		return err
 	}
-	if _, err := auth.New(s).ByToken(context.WithoutCancel(ctx), strings.TrimSpace(string(token))); err != nil {
+	if _, err := auth.New(s).SignIn.ByToken(context.WithoutCancel(ctx), strings.TrimSpace(string(token))); err != nil {
 		return os.Remove(dir.Path(datadir.TokenFile))
 	}
 	return nil

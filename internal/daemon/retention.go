@@ -31,12 +31,12 @@ func (p *parts) retain(ctx context.Context, config Config) {
 		var entries, revisions int
 		if policy.Executions > 0 {
 			var failure error
-			revisions, failure = p.manager.ExpireRevisions(ctx, time.Now().Add(-policy.Executions))
+			revisions, failure = p.manager.Updates.ExpireRevisions(ctx, time.Now().Add(-policy.Executions))
 			err = errors.Join(err, failure)
 		}
 		if policy.Audit > 0 {
 			var failure error
-			entries, failure = p.auth.TruncateAudit(ctx, time.Now().Add(-policy.Audit))
+			entries, failure = p.auth.Audit.Truncate(ctx, time.Now().Add(-policy.Audit))
 			err = errors.Join(err, failure)
 		}
 		p.metrics.Expired("events", deleted.Events)

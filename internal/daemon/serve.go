@@ -82,7 +82,7 @@ func (p *parts) ensureAdminToken(ctx context.Context, dir datadir.Dir) error {
 	if founder, err := p.isFounder(ctx); !founder || err != nil {
 		return err
 	}
-	token, err := p.auth.NewAdminToken(ctx)
+	token, err := p.auth.Tokens.NewAdminToken(ctx)
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ func (c Config) header() snapshot.Header {
 	return snapshot.Header{CreatedAt: time.Now().UTC().Truncate(time.Second), Release: c.Version}
 }
 
-// snapshots returns rest.Config's Snapshot. Each is first written to a file with
+// snapshots returns cloudify.Operations' Snapshot. Each is first written to a file with
 // no name, so that a slow client cannot keep a transaction open.
 func (p *parts) snapshots(config Config) func(context.Context, func(io.Reader, int64) error) error {
 	turns := make(chan struct{}, 2)

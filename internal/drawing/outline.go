@@ -108,27 +108,27 @@ func (s *Shape) within(frames []*Shape) bool {
 	return s.frame != nil && (slices.Contains(frames, s.frame) || s.frame.within(frames))
 }
 
-// addNested gives a holder one card for each type of its children, so that a
+// addNested gives a parent one card for each type of its children, so that a
 // group of a thousand members is no larger than a group of one.
 func (o *outliner) addNested() {
 	type kin struct {
-		holder *Shape
+		parent *Shape
 		kind   string
 	}
 	folded := map[kin]*Shape{}
 	for _, record := range o.topology.Records() {
-		children, holder := o.topology.Nested(record.ID), o.cards[record.Node]
+		children, parent := o.topology.Nested(record.ID), o.cards[record.Node]
 		if children == nil {
 			continue
 		}
 		for _, node := range children.Nodes {
-			key := kin{holder, node.Types.Type()}
+			key := kin{parent, node.Types.Type()}
 			if folded[key] == nil {
 				folded[key] = o.addCard(key.kind[strings.LastIndexAny(key.kind, ":/")+1:], node)
-				o.put(folded[key], o.frameAround(holder))
+				o.put(folded[key], o.frameAround(parent))
 			}
 			o.addNode(node, folded[key])
-			o.link(holder, folded[key], plan.Hierarchy{"holds"})
+			o.link(parent, folded[key], plan.Hierarchy{"holds"})
 		}
 	}
 }

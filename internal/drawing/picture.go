@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 )
 
@@ -33,13 +32,13 @@ type Arrow struct {
 // Topology draws nodes with their relationships, framed by their scaling groups.
 func Topology(p *plan.Plan) Picture {
 	var picture Picture
-	frames, holder := map[string]*Box{}, map[string]*Box{}
+	frames, parent := map[string]*Box{}, map[string]*Box{}
 	groups := slices.Sorted(maps.Keys(p.ScalingGroups))
 	for i, name := range groups {
 		group := p.ScalingGroups[name]
 		frames[name] = &Box{ID: fmt.Sprint("g", i), Lines: []string{fmt.Sprintf("%s × %d", name, group.Counts.Default)}}
 		for _, member := range group.Members {
-			holder[member] = frames[name]
+			parent[member] = frames[name]
 		}
 	}
 	place := func(box, frame *Box) {
@@ -55,14 +54,14 @@ func Topology(p *plan.Plan) Picture {
 	}
 	// A node is copied with what contains it, so it shares that one's frame.
 	frameOf := func(node *plan.Node) *Box {
-		for node != nil && holder[string(node.ID)] == nil {
+		for node != nil && parent[string(node.ID)] == nil {
 			container, _ := node.Container()
 			node = nodes[container]
 		}
 		if node == nil {
 			return nil
 		}
-		return holder[string(node.ID)]
+		return parent[string(node.ID)]
 	}
 	for _, node := range p.Nodes {
 		title := string(node.ID)
@@ -76,16 +75,16 @@ func Topology(p *plan.Plan) Picture {
 		}
 	}
 	for _, name := range groups {
-		if holder[name] == frames[name] { // the member of that name is a node
-			delete(holder, name)
+		if parent[name] == frames[name] { // the member of that name is a node
+			delete(parent, name)
 		}
-		place(frames[name], holder[name])
+		place(frames[name], parent[name])
 	}
 	return picture
 }
 
 // Steps draws a workflow's operations, each with arrows to those that follow it.
-func Steps(g *client.Graph) (picture Picture) {
+func Steps(g *Graph) (picture Picture) {
 	for _, step := range g.Steps {
 		id := fmt.Sprint("s", step.ID)
 		picture.Boxes = append(picture.Boxes, &Box{ID: id, Lines: []string{step.Name}})

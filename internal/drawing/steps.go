@@ -2,14 +2,35 @@
 package drawing
 
 import (
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/workflow/model/graph"
 	"github.com/cfy-go/cfy-go/workflow/topology"
 )
 
+// Graph is what a workflow would do.
+type Graph struct {
+	// Steps come after all that they follow.
+	Steps []Step
+	// Added and Removed are instances.
+	Added, Removed []string
+	// Changes tells what becomes of each instance, and why.
+	Changes []Change
+}
+
+// Step is one operation of a Graph.
+type Step struct {
+	// ID counts the steps from 1.
+	ID int
+	// Name is short, for people: "web_a1b2c3.create".
+	Name string
+	// Instance is the source if Target is set.
+	Instance, Target    string
+	Operation, Function string
+	After               []int
+}
+
 // Describe lists what a graph would do to the deployment that it was planned for.
-func Describe(g graph.Graph, t *topology.Topology) *client.Graph {
-	described := &client.Graph{Steps: []client.Step{}, Added: []string{}, Removed: []string{}}
+func Describe(g graph.Graph, t *topology.Topology) *Graph {
+	described := &Graph{Steps: []Step{}, Added: []string{}, Removed: []string{}}
 	for _, task := range g.Tasks {
 		if task.Edit == nil {
 			continue
@@ -32,7 +53,7 @@ func Describe(g graph.Graph, t *topology.Topology) *client.Graph {
 	numbers := map[graph.TaskID]int{}
 	for i, step := range g.Steps() {
 		numbers[step.ID] = i + 1
-		shown := client.Step{
+		shown := Step{
 			ID: i + 1, Name: step.String(), Instance: string(step.Instance), Operation: step.Operation, Function: functions[step.ID], After: []int{},
 		}
 		if step.Link != nil {

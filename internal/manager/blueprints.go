@@ -4,68 +4,85 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"io/fs"
 	"slices"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/archive"
+	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
-func (a *Access) blueprintKey(id string) store.BlueprintKey {
-	return store.BlueprintKey{Tenant: a.tenant, ID: id}
+// Blueprints keeps the uploads that have compiled.
+type Blueprints struct {
+	records
+	compiler *compiler
 }
 
-func sourceOf(record *store.Blueprint, files fs.FS) dsl.Source {
-	return dsl.Source{Files: files, Main: record.Main, Environments: record.Environments}
+// Blueprint is an upload that has compiled.
+type Blueprint struct {
+	ID, Main, Description string
+	Inputs                map[string]plan.Parameter
+	Labels                Labels
+	Origin
+	// Warnings are the compiler's, and come only with the upload itself.
+	Warnings diag.List
 }
 
-// openEnvironments returns nil for none.
-func openEnvironments(given *store.Environments) (*dsl.Source, error) {
-	if given == nil {
-		return nil, nil
+// DetailsChange of a blueprint or a deployment leaves as it is whatever is zero in it.
+type DetailsChange struct {
+	// Labels, unless nil, replace all but the reserved ones.
+	Labels Labels
+	// DisplayName applies to a deployment.
+	DisplayName string
+	// Visibility can only widen.
+	Visibility store.Visibility
+}
+
+func showBlueprint(b *store.Blueprint) Blueprint {
+	return Blueprint{
+		ID: b.ID, Main: b.Main, Description: b.Description, Inputs: showParameters(b.Inputs), Labels: b.Labels,
+		Origin: originOf(b.Tenant, b.Visibility, b.CreatedAt, b.CreatedBy),
 	}
-	files, err := archive.Unpack(given.Archive)
+}
+
+func (s *Blueprints) record(ctx context.Context, who auth.Principal, id string) (*store.Blueprint, error) {
+	return store.Read(ctx, s.store, func(v *store.View) (*store.Blueprint, error) { return readBlueprint(v, who, id) })
+}
+
+// Get returns one blueprint.
+func (s *Blueprints) Get(ctx context.Context, who auth.Principal, id string) (Blueprint, error) {
+	record, err := s.record(ctx, who, id)
 	if err != nil {
-		return nil, fault.New(fault.Invalid, "the environments: %v", err)
+		return Blueprint{}, err
 	}
-	zipped, err := files.Zip("")
-	if err != nil {
-		return nil, err
-	}
-	tree, err := archive.Open(archive.Bytes(zipped))
-	return &dsl.Source{Files: tree, Environments: given.Paths}, err
+	return showBlueprint(record), nil
 }
 
-// Blueprint returns one blueprint.
-func (a *Access) Blueprint(ctx context.Context, id string) (client.Blueprint, error) {
-	record, err := store.Read(ctx, a.store, func(v *store.View) (*store.Blueprint, error) { return a.readBlueprint(v, id) })
-	if err != nil {
-		return client.Blueprint{}, err
-	}
-	return a.describeBlueprint(record), nil
+// Find returns a page of blueprints, and how many all pages hold.
+func (s *Blueprints) Find(ctx context.Context, among []auth.Principal, q store.Query) ([]Blueprint, int, error) {
+	search := func(v *store.View, q store.Query) ([]*store.Blueprint, int, error) { return v.Blueprints().Find(q) }
+	return find(ctx, s.store, among, q, search, showBlueprint)
 }
 
-// Blueprints returns a page of blueprints, and how many all pages hold.
-func (a *Access) Blueprints(ctx context.Context, q store.Query) ([]client.Blueprint, int, error) {
-	return find(ctx, a, q, func(v *store.View, q store.Query) ([]*store.Blueprint, int, error) {
-		return v.Blueprints().Find(q)
-	}, a.describeBlueprint)
+// Tally counts what Find would list, by the values of indexed fields.
+func (s *Blueprints) Tally(ctx context.Context, among []auth.Principal, q store.Query, fields []string) ([]store.Tally, error) {
+	q.Scopes = mapSlice(among, auth.Principal.Scope)
+	return store.Read(ctx, s.store, func(v *store.View) ([]store.Tally, error) { return v.Blueprints().Tally(q, fields) })
 }
 
-// BlueprintArchive returns a blueprint's files as a zip archive with one top folder. The caller closes it.
+// Archive returns a blueprint's files as a zip archive with one top folder. The caller closes it.
 // Who may not deploy the blueprint does not get the values of its hidden inputs.
-func (a *Access) BlueprintArchive(ctx context.Context, id string) (*archive.Spool, error) {
-	record, stored, err := a.readArchive(ctx, id)
+func (s *Blueprints) Archive(ctx context.Context, who auth.Principal, id string) (*archive.Spool, error) {
+	record, stored, err := s.compiler.readArchive(ctx, who, id)
 	if err != nil {
 		return nil, err
 	}
-	zipped := a.store.OpenArchive(stored)
+	zipped := s.store.OpenArchive(stored)
 	var redacted map[string][]byte
-	if !a.deploys {
+	if !who.May(auth.Operate) {
 		files, err := archive.Open(zipped)
 		if err != nil {
 			return nil, err
@@ -74,61 +91,104 @@ func (a *Access) BlueprintArchive(ctx context.Context, id string) (*archive.Spoo
 			return nil, err
 		}
 	}
-	return a.manager.Spooled(func(to io.Writer) error { return archive.WriteUnder(to, id, zipped, redacted) })
+	return archive.Spooled(s.compiler.scratch, func(to io.Writer) error { return archive.WriteUnder(to, id, zipped, redacted) })
 }
 
-// DeleteBlueprint removes a blueprint that has no deployments, and unless
-// forced, no importers.
-func (a *Access) DeleteBlueprint(ctx context.Context, id string, force bool) error {
-	return a.store.Update(ctx, func(tx *store.Tx) error {
-		b, err := a.changeableBlueprint(&tx.View, id)
+func changeableBlueprint(v *store.View, who auth.Principal, id string) (*store.Blueprint, error) {
+	b, err := readBlueprint(v, who, id)
+	if err != nil {
+		return nil, err
+	}
+	return b, checkChangeable(who, "blueprint", id, b.Tenant, b.Visibility)
+}
+
+// Change sets a blueprint's labels or visibility.
+func (s *Blueprints) Change(ctx context.Context, who auth.Principal, id string, change DetailsChange) (changed Blueprint, err error) {
+	if err := who.Require(auth.Author); err != nil {
+		return changed, err
+	}
+	err = s.store.Update(ctx, func(tx *store.Tx) error {
+		b, err := changeableBlueprint(&tx.View, who, id)
 		if err != nil {
 			return err
 		}
-		switch deployments, importers, err := a.usersOf(&tx.View, b); {
+		if b.Labels, err = relabel(b.Labels, change.Labels); err != nil {
+			return err
+		}
+		was := b.Visibility
+		if b.Visibility, err = widen(who, cmp.Or(was, store.Shared), change.Visibility); err != nil {
+			return err
+		}
+		if b.Visibility != was {
+			if err := checkBlueprintUnique(&tx.View, b); err != nil {
+				return err
+			}
+		}
+		tx.Blueprints().Change(b)
+		changed = showBlueprint(b)
+		return nil
+	})
+	return changed, err
+}
+
+// Delete removes a blueprint that has no deployments, and unless
+// forced, no importers.
+func (s *Blueprints) Delete(ctx context.Context, who auth.Principal, id string, force bool) error {
+	if err := who.Require(auth.Author); err != nil {
+		return err
+	}
+	return s.store.Update(ctx, func(tx *store.Tx) error {
+		b, err := changeableBlueprint(&tx.View, who, id)
+		if err != nil {
+			return err
+		}
+		switch deployments, importers, err := usersOf(&tx.View, who, b); {
 		case err != nil:
 			return err
 		case len(deployments) > 0:
 			return fault.New(fault.Needed, "blueprint %q still has deployments: %s", id, abridge(deployments))
 		case len(importers) > 0 && !force:
 			return fault.New(fault.BlueprintShared, "blueprint %q is imported by %s", id, abridge(importers))
-		case !a.oversees:
-			if err := a.checkNonePrivate(&tx.View, id, importers); err != nil {
+		case !who.Oversees():
+			if err := checkNonePrivate(&tx.View, who, id, importers); err != nil {
 				return err
 			}
 		}
-		tx.Blueprints().Delete(a.blueprintKey(id))
+		tx.Blueprints().Delete(blueprintKey(who, id))
 		return nil
 	})
 }
 
 // checkNonePrivate keeps an imported blueprint in place under others' private
 // deployments, which would run the scripts of whatever took its id.
-func (a *Access) checkNonePrivate(v *store.View, id string, importers []string) error {
+func checkNonePrivate(v *store.View, who auth.Principal, id string, importers []string) error {
 	for _, importer := range importers {
-		deployments, _, err := a.usersOf(v, &store.Blueprint{BlueprintKey: a.blueprintKey(importer)})
+		deployments, _, err := usersOf(v, who, &store.Blueprint{BlueprintKey: blueprintKey(who, importer)})
 		hidden := false
 		for i := 0; i < len(deployments) && err == nil && !hidden; i++ {
-			hidden, err = a.hides(v, deployments[i])
+			hidden, err = hides(v, who, deployments[i])
 		}
-		if hidden || err != nil {
-			return cmp.Or[error](err, fault.New(fault.Forbidden, "another user's private deployment imports blueprint %q: ask a manager of the tenant", id))
+		if err != nil {
+			return err
+		}
+		if hidden {
+			return fault.New(fault.Forbidden, "another user's private deployment imports blueprint %q: ask a manager of the tenant", id)
 		}
 	}
 	return nil
 }
 
 // dropSuperseded deletes the earlier blueprints that were uploaded for d alone.
-func (a *Access) dropSuperseded(tx *store.Tx, d *store.Deployment) error {
+func dropSuperseded(tx *store.Tx, who auth.Principal, d *store.Deployment) error {
 	if d.Revision == 1 && d.Next == "" {
 		return nil
 	}
-	all, _, err := tx.Blueprints().Find(store.Where(a.tenant, store.ForField, d.ID))
+	all, _, err := tx.Blueprints().Find(store.Where(who.Tenant, store.ForField, d.ID))
 	for _, b := range all {
 		if b.Visibility == store.Global || b.ID == d.Blueprint {
 			continue
 		}
-		deployments, importers, err := a.usersOf(&tx.View, b)
+		deployments, importers, err := usersOf(&tx.View, who, b)
 		if err != nil {
 			return err
 		}
@@ -140,7 +200,7 @@ func (a *Access) dropSuperseded(tx *store.Tx, d *store.Deployment) error {
 }
 
 // usersOf counts a deployment that may still be rolled back to the blueprint.
-func (a *Access) usersOf(v *store.View, b *store.Blueprint) (deployments, importers []string, err error) {
+func usersOf(v *store.View, who auth.Principal, b *store.Blueprint) (deployments, importers []string, err error) {
 	tenants := []*store.Tenant{{Name: b.Tenant}}
 	if b.Visibility == store.Global {
 		if tenants, err = v.Tenants().List(); err != nil {
@@ -148,7 +208,7 @@ func (a *Access) usersOf(v *store.View, b *store.Blueprint) (deployments, import
 		}
 	}
 	name := func(tenant, id string) string {
-		if tenant != a.tenant {
+		if tenant != who.Tenant {
 			return tenant + "/" + id
 		}
 		return id
@@ -168,15 +228,4 @@ func (a *Access) usersOf(v *store.View, b *store.Blueprint) (deployments, import
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(deployments))), slices.Compact(slices.Sorted(slices.Values(importers))), nil
-}
-
-func (a *Access) describeBlueprint(b *store.Blueprint) client.Blueprint {
-	inputs := make(map[string]plan.ParameterDocument, len(b.Inputs))
-	for name, input := range showParameters(b.Inputs) {
-		inputs[name] = plan.DescribeParameter(input)
-	}
-	return client.Blueprint{
-		ID: b.ID, MainFile: b.Main, Description: b.Description, Plan: client.BlueprintPlan{Inputs: inputs}, State: "uploaded",
-		Labels: labelSet(b.Labels).list(), UpdatedAt: client.Time{Time: b.CreatedAt}, Origin: originOf(b.Tenant, b.Visibility, b.CreatedAt, b.CreatedBy),
-	}
 }

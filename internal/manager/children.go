@@ -3,12 +3,12 @@ package manager
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io/fs"
 
-	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/archive"
+	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/download"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/manager/component"
@@ -23,28 +23,36 @@ const maxComponentDepth, maxRecurrence = 16, 3
 
 // children implements component.Manager for one operation of a parent deployment.
 type children struct {
-	access *Access
-	call   *plugins.Call
+	manager *Manager
+	call    *plugins.Call
+	// who is whoever made the parent, and starter the ID of whoever started its execution.
+	who     auth.Principal
+	starter string
 }
 
-// forComponent acts for whoever made the parent, and starts executions for whoever started the
-// parent's. If that cannot be read, it acts for nobody, who sees nothing private.
+// forComponent acts for nobody, who sees nothing private, if the parent cannot be read.
 func (m *Manager) forComponent(call *plugins.Call) component.Manager {
-	access := m.As(call.Tenant, "")
-	access.oversees, access.shared = false, true
+	c := children{manager: m, call: call, who: auth.Principal{Tenant: call.Tenant, Role: store.Author, Shared: true}}
 	_ = m.store.View(context.Background(), func(v *store.View) error {
-		parent, err := v.Deployments().Get(access.deploymentKey(call.Deployment))
-		if err == nil {
-			access.user, access.shared = parent.CreatedBy, parent.Visibility != store.Private
-			access.oversees, err = v.Deployments().Oversees(parent)
+		if execution, err := v.Executions().Get(store.ExecutionID(call.Execution)); err == nil { // a preflight has none
+			c.starter = execution.CreatedBy
 		}
-		access.starter = access.user
-		if execution, missing := v.Executions().Get(store.ExecutionID(call.Execution)); missing == nil { // a preflight has none
-			access.starter = execution.CreatedBy
+		parent, err := v.Deployments().Get(deploymentKey(c.who, call.Deployment))
+		if err != nil {
+			return err
+		}
+		c.who.User, c.who.Shared = parent.CreatedBy, parent.Visibility != store.Private
+		oversees, err := v.Deployments().Oversees(parent)
+		if oversees {
+			c.who.Role = store.Manager
 		}
 		return err
 	})
-	return children{access, call}
+	return c
+}
+
+func (c children) delegation() delegation {
+	return delegation{deployment: c.call.Deployment, execution: store.ExecutionID(c.call.Execution), user: c.starter}
 }
 
 // refusedError is a refusal in the terms of a plugin.
@@ -62,7 +70,7 @@ func forPlugin(err error) error {
 	switch fault.Of(err).Kind {
 	case fault.Internal:
 		return err
-	case fault.NotFound:
+	case fault.NotFound, fault.Deleted:
 		return plugins.Fatal(refusedError{err, fs.ErrNotExist})
 	case fault.Conflict:
 		return plugins.Fatal(refusedError{err, fs.ErrExist})
@@ -72,7 +80,7 @@ func forPlugin(err error) error {
 }
 
 func (c children) blueprint(ctx context.Context, id string) (*store.Blueprint, error) {
-	return optional(store.Read(ctx, c.access.store, func(v *store.View) (*store.Blueprint, error) { return c.access.readBlueprint(v, id) }))
+	return optional(c.manager.Blueprints.record(ctx, c.who, id))
 }
 
 func (c children) HasBlueprint(ctx context.Context, id string) (bool, error) {
@@ -81,10 +89,10 @@ func (c children) HasBlueprint(ctx context.Context, id string) (bool, error) {
 }
 
 // uploadOf returns an upload whose content lasts as long as spool.
-func (c children) uploadOf(b component.Blueprint, spool *archive.Spool) (client.Upload, error) {
-	upload := client.Upload{MainFile: b.MainFile, Labels: labelsOf(b.Labels)}
-	if !c.access.shared {
-		upload.Visibility = string(store.Private)
+func (c children) uploadOf(b component.Blueprint, spool *archive.Spool) (Upload, error) {
+	upload := Upload{Main: b.MainFile, Labels: LabelsOf(b.Labels)}
+	if !c.who.Shared {
+		upload.Visibility = store.Private
 	}
 	if download.IsURL(b.Location) {
 		upload.URL = b.Location
@@ -104,13 +112,13 @@ func (c children) uploadOf(b component.Blueprint, spool *archive.Spool) (client.
 }
 
 func (c children) UploadBlueprint(ctx context.Context, b component.Blueprint) error {
-	spool := &archive.Spool{Folder: c.access.manager.config.Scratch}
+	spool := &archive.Spool{Folder: c.manager.config.Scratch}
 	defer spool.Close()
 	upload, err := c.uploadOf(b, spool)
 	if err != nil {
 		return err
 	}
-	if _, err = c.access.UploadBlueprint(ctx, b.ID, upload); fault.Conflict.Is(err) {
+	if _, err = c.manager.Blueprints.Upload(ctx, c.who, b.ID, upload); fault.Conflict.Is(err) {
 		return nil
 	}
 	return forPlugin(err)
@@ -121,14 +129,14 @@ func (c children) ReleaseBlueprint(ctx context.Context, id string) error {
 	if record == nil || len(record.Labels[component.OwnerLabel]) == 0 {
 		return err
 	}
-	if err = c.access.DeleteBlueprint(ctx, id, false); err != nil && fault.Of(err).Kind == fault.Internal {
+	if err = c.manager.Blueprints.Delete(ctx, c.who, id, false); err != nil && fault.Of(err).Kind == fault.Internal {
 		return err
 	}
 	return nil
 }
 
 func (c children) Deployment(ctx context.Context, id string) (component.Deployment, error) {
-	d, err := c.access.open(ctx, id)
+	d, err := c.manager.Deployments.open(ctx, c.who, id)
 	if err != nil {
 		return component.Deployment{}, forPlugin(err)
 	}
@@ -138,7 +146,7 @@ func (c children) Deployment(ctx context.Context, id string) (component.Deployme
 		Busy: record.Busy(), Installed: activity.All, Absent: activity.None && !activity.Partial,
 	}
 	if record.Latest != "" {
-		latest, err := c.access.Execution(ctx, found.Latest)
+		latest, err := c.manager.Executions.Get(ctx, c.who, found.Latest)
 		found.LatestWorkflow = latest.Workflow
 		return found, err
 	}
@@ -146,8 +154,8 @@ func (c children) Deployment(ctx context.Context, id string) (component.Deployme
 }
 
 func (c children) CreateDeployment(ctx context.Context, d component.NewDeployment) error {
-	parent, err := store.Read(ctx, c.access.store, func(v *store.View) (*store.Deployment, error) {
-		return v.Deployments().Get(c.access.deploymentKey(c.call.Deployment))
+	parent, err := store.Read(ctx, c.manager.store, func(v *store.View) (*store.Deployment, error) {
+		return v.Deployments().Get(deploymentKey(c.who, c.call.Deployment))
 	})
 	if err != nil {
 		return err
@@ -155,8 +163,9 @@ func (c children) CreateDeployment(ctx context.Context, d component.NewDeploymen
 	if err := c.checkDepth(ctx, parent, d.Blueprint); err != nil {
 		return err
 	}
-	_, err = c.access.CreateDeployment(ctx, d.ID, client.NewDeployment{
-		Blueprint: d.Blueprint, Inputs: c.call.Tainted(d.Inputs), Labels: d.Labels, Visibility: string(parent.Visibility),
+	_, err = c.manager.Deployments.Create(ctx, c.who, d.ID, NewDeployment{
+		Blueprint: d.Blueprint, Inputs: dsl.Inputs{Values: c.call.Tainted(d.Inputs)},
+		Labels: LabelsOf(d.Labels), Visibility: parent.Visibility,
 	})
 	return forPlugin(err)
 }
@@ -169,7 +178,8 @@ func (c children) checkDepth(ctx context.Context, d *store.Deployment, blueprint
 				return plugins.Fatalf("blueprint %q contains itself, past the limit of %d levels", blueprint, maxRecurrence)
 			}
 		}
-		if d, err = optional(c.access.deploymentRecord(ctx, cmp.Or(d.Labels[component.ParentLabel]...))); d == nil {
+		parent := cmp.Or(d.Labels[component.ParentLabel]...)
+		if d, err = optional(c.manager.Deployments.deploymentRecord(ctx, c.who, parent)); d == nil {
 			return err
 		}
 	}
@@ -177,11 +187,11 @@ func (c children) checkDepth(ctx context.Context, d *store.Deployment, blueprint
 }
 
 func (c children) DeleteDeployment(ctx context.Context, id string) error {
-	return forPlugin(c.access.deleteDeployment(ctx, id, false, c.call.Deployment))
+	return forPlugin(c.manager.Deployments.deleteFor(ctx, c.who, id, false, c.call.Deployment))
 }
 
 func (c children) Capabilities(ctx context.Context, id string) (value.Map, error) {
-	d, err := c.access.open(ctx, id)
+	d, err := c.manager.Deployments.open(ctx, c.who, id)
 	if err != nil {
 		return nil, forPlugin(err)
 	}
@@ -200,12 +210,12 @@ func (c children) Depend(ctx context.Context, id, reason string, stands bool) er
 	if id == c.call.Deployment {
 		return plugins.Fatalf("deployment %q cannot depend on itself", id)
 	}
-	return forPlugin(c.access.store.Update(ctx, func(tx *store.Tx) error {
-		consumer, err := tx.Deployments().Get(c.access.deploymentKey(c.call.Deployment))
+	return forPlugin(c.manager.store.Update(ctx, func(tx *store.Tx) error {
+		consumer, err := tx.Deployments().Get(deploymentKey(c.who, c.call.Deployment))
 		if err != nil {
 			return err
 		}
-		provider, err := c.access.readDeployment(&tx.View, id)
+		provider, err := readDeployment(&tx.View, c.who, id)
 		if err != nil {
 			return err
 		}
@@ -221,20 +231,21 @@ func (c children) Depend(ctx context.Context, id, reason string, stands bool) er
 }
 
 func (c children) Start(ctx context.Context, id string, w component.Workflow) (string, error) {
-	secrets := redact.Of(c.call.Tainted(w.Parameters))
-	execution, err := c.access.startExecution(ctx, client.NewExecution{
+	by := c.delegation()
+	by.secrets = redact.Of(c.call.Tainted(w.Parameters))
+	execution, err := c.manager.Executions.start(ctx, c.who, NewExecution{
 		Deployment: id, Workflow: w.Name, Parameters: w.Parameters, Queue: true,
-		AllowCustomParameters: client.Flag(w.AllowCustomParameters), Force: client.Flag(w.Force), Patience: client.Patience{TaskRetries: &c.call.MaxRetries},
-	}, delegation{c.call.Deployment, store.ExecutionID(c.call.Execution), secrets})
-	return execution.ID, forPlugin(err)
+		AllowUndeclared: w.AllowCustomParameters, Force: w.Force, Patience: Patience{TaskRetries: &c.call.MaxRetries},
+	}, by)
+	return string(execution.ID), forPlugin(err)
 }
 
 func (c children) Watch(ctx context.Context, id string, offset int) (component.Progress, error) {
-	execution, err := c.access.executionRecord(ctx, id)
+	execution, err := c.manager.Executions.executionRecord(ctx, c.who, id)
 	ours := err == nil && string(execution.Parent) == c.call.Execution
 	if ours && execution.StoppedByParent && execution.Status.Final() {
 		// If it cannot be resumed, it counts as it ended.
-		if resumed, err := c.access.executor.Resume(ctx, execution.ID); err == nil {
+		if resumed, err := c.manager.executor.Resume(ctx, execution.ID); err == nil {
 			execution = resumed
 		} else if !fault.IsRefusal(err) {
 			return component.Progress{}, err
@@ -244,13 +255,13 @@ func (c children) Watch(ctx context.Context, id string, offset int) (component.P
 		return component.Progress{}, forPlugin(err)
 	}
 	if !execution.Status.Final() && execution.Status != store.Queued {
-		c.access.executor.Continue(store.ExecutionID(id)) // with no daemon, nothing else recovers it
+		c.manager.executor.Continue(store.ExecutionID(id)) // with no daemon, nothing else recovers it
 	}
-	events, total, err := c.access.Events(ctx, EventQuery{Execution: id, Offset: offset, Size: 1000})
+	events, total, err := c.manager.Events.Find(ctx, c.who, EventQuery{Execution: id, Offset: offset, Size: 1000})
 	progress := component.Progress{Ended: execution.Status.Final(), More: offset+len(events) < total}
 	if progress.Ended && execution.Status != store.Terminated {
 		progress.Failure = cmp.Or(execution.Error, "it was cancelled")
 	}
-	progress.Lines = mapSlice(events, func(e client.Event) string { return fmt.Sprintf("<%s> %s", e.Deployment, e.Text()) })
+	progress.Lines = mapSlice(events, Event.relayed)
 	return progress, err
 }

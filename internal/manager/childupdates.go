@@ -1,13 +1,11 @@
 package manager
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/drawing"
@@ -15,11 +13,12 @@ import (
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow"
+	"github.com/cfy-go/cfy-go/workflow/model/graph"
 	"github.com/cfy-go/cfy-go/workflow/planner"
 )
 
 func (c children) PreviewUpdate(ctx context.Context, id string, u component.Update) (component.Preview, error) {
-	update, err := c.update(workflow.Assuming(ctx, u.Secrets), id, u, client.NewUpdate{Preview: true})
+	update, err := c.update(workflow.Assuming(ctx, u.Secrets), id, u, NewUpdate{Preview: true})
 	if err != nil {
 		return component.Preview{}, err
 	}
@@ -28,30 +27,30 @@ func (c children) PreviewUpdate(ctx context.Context, id string, u component.Upda
 	if update.NewBlueprint != update.OldBlueprint {
 		preview.Settings = []plugins.Finding{{Path: "blueprint", Old: update.OldBlueprint, New: update.NewBlueprint}}
 	}
-	for _, cause := range update.Inputs {
+	for _, cause := range update.InputChanges {
 		preview.Settings = append(preview.Settings, findingOf(cause))
 	}
 	return preview, nil
 }
 
 func (c children) StartUpdate(ctx context.Context, id string, u component.Update, digest string) (string, error) {
-	update, err := c.update(ctx, id, u, client.NewUpdate{Digest: digest})
-	return update.Execution, err
+	update, err := c.update(ctx, id, u, NewUpdate{Digest: digest})
+	return string(update.Execution), err
 }
 
-func (c children) update(
-	ctx context.Context, id string, u component.Update, request client.NewUpdate,
-) (client.Update, error) {
-	request.Inputs, request.SkipDrift, request.TaskRetries = c.call.Tainted(u.Inputs), client.Flag(u.Skips.Drift), &c.call.MaxRetries
-	request.SkipInstall, request.SkipUninstall = client.Flag(u.Skips.Install), client.Flag(u.Skips.Uninstall)
-	request.SkipReinstall = client.Flag(u.Skips.Reinstall)
-	r := &revising{Access: c.access, request: request, onlyGiven: u.Inputs != nil}
+func (c children) update(ctx context.Context, id string, u component.Update, request NewUpdate) (Update, error) {
+	request.Inputs.Values = c.call.Tainted(u.Inputs)
+	request.TaskRetries = &c.call.MaxRetries
+	request.Options = planner.UpdateOptions{
+		SkipInstall: u.Skips.Install, SkipUninstall: u.Skips.Uninstall,
+		SkipReinstall: u.Skips.Reinstall, SkipDrift: u.Skips.Drift,
+	}
+	r := &revising{service: c.manager.Updates, who: c.who, request: request, by: c.delegation(), onlyGiven: u.Inputs != nil}
 	if u.Blueprint != nil {
 		if err := c.bring(ctx, r, id, *u.Blueprint); err != nil {
-			return client.Update{}, forPlugin(err)
+			return Update{}, forPlugin(err)
 		}
 	}
-	r.by = delegation{deployment: c.call.Deployment, execution: store.ExecutionID(c.call.Execution)}
 	update, err := r.start(ctx, id)
 	if err != nil {
 		return update, fmt.Errorf("deployment %q: %w", id, forPlugin(err))
@@ -68,14 +67,14 @@ func (c children) bring(ctx context.Context, r *revising, id string, b component
 	if r.request.Blueprint = b.ID; err != nil || b.Location == "" || foreign {
 		return err
 	}
-	spool := &archive.Spool{Folder: c.access.manager.config.Scratch}
+	spool := &archive.Spool{Folder: c.manager.config.Scratch}
 	defer spool.Close()
 	upload, err := c.uploadOf(b, spool)
 	if err != nil {
 		return err
 	}
 	upload.For = id
-	r.brought, err = c.access.examine(ctx, b.ID, upload)
+	r.brought, err = r.service.compiler.examine(ctx, c.who, b.ID, upload)
 	if err == nil && stored != nil && !sameFiles(stored, r.brought.record) {
 		r.request.Blueprint = ""
 	}
@@ -83,11 +82,12 @@ func (c children) bring(ctx context.Context, r *revising, id string, b component
 }
 
 func (c children) PreviewHeal(ctx context.Context, id string) (component.Preview, error) {
-	request, err := c.access.newRequest(client.NewExecution{Deployment: id, Workflow: "heal"})
-	if err = cmp.Or(err, c.access.checkVisible(ctx, id)); err != nil {
+	heal := NewExecution{Deployment: id, Workflow: "heal"}
+	request, err := c.manager.Executions.newRequest(ctx, c.who, heal, delegation{user: c.starter})
+	if err != nil {
 		return component.Preview{}, forPlugin(err)
 	}
-	d, g, err := c.access.executor.Preview(ctx, request)
+	d, g, err := c.manager.executor.Preview(ctx, request)
 	if err != nil {
 		return component.Preview{}, fmt.Errorf("deployment %q: %w", id, forPlugin(err))
 	}
@@ -95,7 +95,7 @@ func (c children) PreviewHeal(ctx context.Context, id string) (component.Preview
 }
 
 func (c children) HealParameters(ctx context.Context) (value.Map, error) {
-	execution, err := c.access.executionRecord(ctx, c.call.Execution)
+	execution, err := c.manager.Executions.executionRecord(ctx, c.who, c.call.Execution)
 	if err != nil {
 		return nil, err
 	}
@@ -108,16 +108,20 @@ func (c children) HealParameters(ctx context.Context) (value.Map, error) {
 	return passed, nil
 }
 
-var changePhrases = map[string]string{
-	"add": "an instance is added", "remove": "it is removed", "update": "it is updated in place",
-	"replace": "it is replaced", "relink": "its relationships change", "perhaps": "it may change",
+var changePhrases = map[graph.Verb]string{
+	graph.Add:     "an instance is added",
+	graph.Remove:  "it is removed",
+	graph.Update:  "it is updated in place",
+	graph.Replace: "it is replaced",
+	graph.Relink:  "its relationships change",
+	graph.Perhaps: "it may change",
 }
 
 // summarize names no new instance, as a random id would change the parent's digest.
-func summarize(changes []client.Change) (preview component.Preview) {
+func summarize(changes []drawing.Change) (preview component.Preview) {
 	for _, change := range changes {
 		name := change.Instance
-		if change.Action == "add" {
+		if change.Action == graph.Add {
 			name = change.Node
 		}
 		preview.Changes = append(preview.Changes, plugins.Finding{Path: name, Note: changePhrases[change.Action]})
@@ -134,12 +138,12 @@ func summarize(changes []client.Change) (preview component.Preview) {
 	return preview
 }
 
-func findingOf(cause client.Cause) plugins.Finding {
+func findingOf(cause drawing.Cause) plugins.Finding {
 	return plugins.Finding{Path: cause.Path, Old: cause.Old.V, New: cause.New.V, Note: cause.Note}
 }
 
 func (c children) Findings(ctx context.Context, id string) (component.Findings, error) {
-	d, err := c.access.open(ctx, id)
+	d, err := c.manager.Deployments.open(ctx, c.who, id)
 	if err != nil {
 		return component.Findings{}, forPlugin(err)
 	}
@@ -148,33 +152,21 @@ func (c children) Findings(ctx context.Context, id string) (component.Findings, 
 }
 
 func (c children) Relabel(ctx context.Context, id string, old, wanted []map[string]string) error {
-	return forPlugin(c.access.store.Update(ctx, func(tx *store.Tx) error {
-		d, err := c.access.readDeployment(&tx.View, id)
+	return forPlugin(c.manager.store.Update(ctx, func(tx *store.Tx) error {
+		d, err := readDeployment(&tx.View, c.who, id)
 		if err != nil {
 			return err
 		}
-		labels := newLabelSet(d.Labels)
-		for _, label := range labelsOf(old) {
-			key := strings.ToLower(label.Key)
-			labels[key] = slices.DeleteFunc(labels[key], func(v string) bool { return v == label.Value })
+		labels := mergeLabels(d.Labels)
+		for key, values := range LabelsOf(old) {
+			labels[key] = slices.DeleteFunc(labels[key], func(v string) bool { return slices.Contains(values, v) })
 			if len(labels[key]) == 0 {
 				delete(labels, key)
 			}
 		}
-		for _, label := range labelsOf(wanted) {
-			labels.add(label.Key, label.Value)
-		}
+		labels = mergeLabels(labels, LabelsOf(wanted))
 		d.Labels = labels
 		tx.Deployments().Put(d)
 		return labels.check()
 	}))
-}
-
-func labelsOf(written []map[string]string) (labels []client.Label) {
-	for _, entry := range written {
-		for key, text := range entry {
-			labels = append(labels, client.Label{Key: key, Value: text})
-		}
-	}
-	return labels
 }

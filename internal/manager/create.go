@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/workflow"
@@ -19,77 +19,69 @@ import (
 	"github.com/cfy-go/cfy-go/workflow/topology"
 )
 
-// CreateDeployment stores a deployment with its plan and instances in one transaction.
-func (a *Access) CreateDeployment(ctx context.Context, id string, request client.NewDeployment) (client.Deployment, error) {
+// NewDeployment asks for a deployment.
+type NewDeployment struct {
+	Blueprint string
+	// Inputs may hold tainted secrets.
+	Inputs      dsl.Inputs
+	DisplayName string
+	Labels      Labels
+	Visibility  store.Visibility
+	// Environments apply after those that were uploaded with the template.
+	Environments *store.Environments
+	// IfAbsent accepts a deployment of that id if it has the same blueprint and inputs.
+	IfAbsent bool
+}
+
+// Create stores a deployment with its plan and instances in one transaction. It installs nothing.
+func (s *Deployments) Create(ctx context.Context, who auth.Principal, id string, request NewDeployment) (Deployment, error) {
+	if err := who.Require(auth.Operate); err != nil {
+		return Deployment{}, err
+	}
 	if err := checkID("deployment", id); err != nil {
-		return client.Deployment{}, err
+		return Deployment{}, err
 	}
-	if err := a.checkNew(request); err != nil {
-		return client.Deployment{}, err
+	if _, err := deploymentVisibility(who, "", request.Visibility); err != nil {
+		return Deployment{}, err
 	}
-	blueprint, p, err := a.compile(ctx, request)
+	blueprint, parsed, err := s.compiler.parseStored(ctx, who, request.Blueprint, request.Environments)
 	if err != nil {
-		return client.Deployment{}, err
+		return Deployment{}, err
 	}
-	if existing, err := optional(a.open(ctx, id)); err != nil {
-		return client.Deployment{}, err
+	p, problems := parsed.Plan(request.Inputs)
+	if err := fault.Diagnosed(fault.Undeployable, scriptsRequired(problems)); err != nil {
+		return Deployment{}, err
+	}
+	if existing, err := optional(s.open(ctx, who, id)); err != nil {
+		return Deployment{}, err
 	} else if existing != nil {
-		return a.describeFully(existing), checkRepeat(existing, request, p)
+		return s.showFully(existing), checkRepeat(existing, request, p)
 	}
 	secrets := workflow.SecretsOf(p)
-	d, err := a.draft(ctx, id, request, p, secrets)
+	d, err := s.draft(ctx, who, id, request, p, secrets)
 	if err != nil {
-		return client.Deployment{}, err
+		return Deployment{}, err
 	}
-	schedules, err := a.declaredSchedules(ctx, d)
+	schedules, err := declaredSchedules(ctx, who, d)
 	if err != nil {
-		return client.Deployment{}, err
+		return Deployment{}, err
 	}
-	err = a.store.Update(ctx, func(tx *store.Tx) error {
+	err = s.store.Update(ctx, func(tx *store.Tx) error {
 		tx.Deployments().Conceal(d.Record().DeploymentKey, secrets...)
-		return cmp.Or(a.insert(tx, d, blueprint, (*store.Environments)(request.Environments)), putDeclared(tx, d.Record().DeploymentKey, schedules))
-	})
-	return a.describeFully(d), err
-}
-
-func (a *Access) checkNew(request client.NewDeployment) error {
-	if request.Site != "" {
-		return fault.New(fault.Invalid, "site_name is not supported: use a label")
-	}
-	_, err := a.deploymentVisibility("", request.Visibility)
-	return err
-}
-
-func (a *Access) compile(ctx context.Context, request client.NewDeployment) (*store.Blueprint, *plan.Plan, error) {
-	record, parsed, err := a.parseStored(ctx, request.Blueprint, (*store.Environments)(request.Environments))
-	if err != nil {
-		return nil, nil, err
-	}
-	p, problems := parsed.Plan(dsl.Inputs{Values: request.Inputs, Text: request.TextInputs})
-	return record, p, fault.Diagnosed(fault.Undeployable, scriptsRequired(problems))
-}
-
-func (a *Access) parseWith(ctx context.Context, source dsl.Source, downloads map[string][]byte, environments *store.Environments) (_ *dsl.Blueprint, err error) {
-	if environments != nil {
-		done, err := a.awaitTurn(ctx)
-		if err != nil {
-			return nil, err
+		if err := insert(tx, d, blueprint, request.Environments); err != nil {
+			return err
 		}
-		defer done()
-	}
-	if source.Later, err = openEnvironments(environments); err != nil {
-		return nil, err
-	}
-	parsed, problems := dsl.Parse(ctx, source, a.compiler(downloads))
-	return parsed, fault.Diagnosed(fault.InvalidBlueprint, problems)
+		return putDeclared(tx, d.Record().DeploymentKey, schedules)
+	})
+	return s.showFully(d), err
 }
 
-func checkRepeat(existing *workflow.Deployment, request client.NewDeployment, p *plan.Plan) error {
+func checkRepeat(existing *workflow.Deployment, request NewDeployment, p *plan.Plan) error {
 	record, old := existing.Record(), existing.Topology().Plan()
 	switch {
-	case !bool(request.IfAbsent):
+	case !request.IfAbsent:
 		return fault.New(fault.Conflict, "deployment %q exists already", record.ID)
-	case request.Visibility == string(store.Private) && record.Visibility != store.Private:
+	case request.Visibility == store.Private && record.Visibility != store.Private:
 		return fault.New(fault.Conflict, "deployment %q exists already, and cannot be made private", record.ID)
 	case record.Blueprint != request.Blueprint:
 		return fault.New(fault.Conflict, "deployment %q exists already, with the blueprint %q", record.ID, record.Blueprint)
@@ -107,40 +99,39 @@ func checkRepeat(existing *workflow.Deployment, request client.NewDeployment, p 
 	return nil
 }
 
-func (a *Access) draft(ctx context.Context, id string, request client.NewDeployment, p *plan.Plan, secrets []redact.Secret) (*workflow.Deployment, error) {
-	if err := cmp.Or(checkBounds(p), a.checkSecrets(ctx, p)); err != nil {
+func (s *Deployments) draft(ctx context.Context, who auth.Principal, id string, request NewDeployment, p *plan.Plan, secrets []redact.Secret) (*workflow.Deployment, error) {
+	if err := s.checkDeployable(ctx, who, p); err != nil {
 		return nil, err
 	}
 	instances, err := plan.Expand(p, workflow.InstanceSuffixes())
 	if err != nil {
 		return nil, fault.New(fault.Undeployable, "%v", err)
 	}
-	labels := newLabelSet(p.Labels)
-	for _, given := range request.Labels {
-		for key, text := range given {
-			labels.add(key, text)
-		}
-	}
+	labels := mergeLabels(p.Labels, request.Labels)
 	if err := labels.check(); err != nil {
 		return nil, err
 	}
 	record := &store.Deployment{
-		DeploymentKey: a.deploymentKey(id), UID: rand.Text(), Blueprint: request.Blueprint, DisplayName: id,
-		Description: p.Description, Labels: labels, CreatedAt: time.Now(), CreatedBy: a.user, Visibility: store.Visibility(request.Visibility),
+		DeploymentKey: deploymentKey(who, id), UID: rand.Text(), Blueprint: request.Blueprint, DisplayName: id,
+		Description: p.Description, Labels: labels, CreatedAt: time.Now(), CreatedBy: who.User, Visibility: request.Visibility,
 	}
-	d := a.executor.Draft(record, topology.Fresh(p, instances), secrets)
-	if err := a.applySettings(ctx, d); err != nil {
+	d := s.executor.Draft(record, topology.Fresh(p, instances), secrets)
+	if err := applySettings(ctx, d); err != nil {
 		return nil, fault.New(fault.Undeployable, "%v", err)
 	}
 	record.DisplayName = cmp.Or(request.DisplayName, record.DisplayName)
 	return d, nil
 }
 
-func (a *Access) checkSecrets(ctx context.Context, p *plan.Plan) error {
+// checkDeployable refuses a plan with a count out of bounds, or one that reads a secret which is not there.
+func (s records) checkDeployable(ctx context.Context, who auth.Principal, p *plan.Plan) error {
+	if err := checkBounds(p); err != nil {
+		return err
+	}
 	var missing []string
-	err := a.store.View(ctx, func(v *store.View) error {
+	err := s.store.View(ctx, func(v *store.View) error {
 		for _, key := range p.Secrets {
-			if secret, err := optional(a.readSecret(v, key)); err != nil {
+			if secret, err := optional(readSecret(v, who, key)); err != nil {
 				return err
 			} else if _, assumed := workflow.Assumed(ctx, key); secret == nil && !assumed {
 				missing = append(missing, key)
@@ -155,7 +146,7 @@ func (a *Access) checkSecrets(ctx context.Context, p *plan.Plan) error {
 }
 
 // applySettings evaluates what the blueprint says about the deployment itself.
-func (a *Access) applySettings(ctx context.Context, d *workflow.Deployment) error {
+func applySettings(ctx context.Context, d *workflow.Deployment) error {
 	record, p := d.Record(), d.Topology().Plan()
 	late, err := d.Evaluate(ctx, p.LateLabels)
 	if err != nil {
@@ -165,7 +156,7 @@ func (a *Access) applySettings(ctx context.Context, d *workflow.Deployment) erro
 		if !plan.IsReservedLabel(key) { // labels are shown to all in the tenant
 			values = value.Mask(values)
 		}
-		labelSet(record.Labels).add(key, value.Strings(value.Reveal(values))...)
+		Labels(record.Labels).Add(key, value.Strings(value.Reveal(values))...)
 	}
 	settings, err := d.Evaluate(ctx, value.Map{"display_name": p.Settings["display_name"]})
 	if name := settings["display_name"]; name != nil {
@@ -174,7 +165,7 @@ func (a *Access) applySettings(ctx context.Context, d *workflow.Deployment) erro
 	return err
 }
 
-func (a *Access) insert(tx *store.Tx, d *workflow.Deployment, blueprint *store.Blueprint, environments *store.Environments) error {
+func insert(tx *store.Tx, d *workflow.Deployment, blueprint *store.Blueprint, environments *store.Environments) error {
 	record, p := *d.Record(), d.Topology().Plan()
 	if _, err := tx.Tenants().Get(record.Tenant); err != nil { // it may have been deleted meanwhile
 		return err
@@ -189,7 +180,7 @@ func (a *Access) insert(tx *store.Tx, d *workflow.Deployment, blueprint *store.B
 	} else if rival != nil {
 		return fault.New(fault.Conflict, "deployment %q exists already", record.ID)
 	}
-	if err := a.manager.linkProviders(tx, &record, p); err != nil {
+	if err := linkProviders(tx, &record, p); err != nil {
 		return err
 	}
 	tx.Revisions().Revise(&record, p, store.NewRevision(p, blueprint.ID, environments, record.CreatedBy))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/manager/component"
 	"github.com/cfy-go/cfy-go/internal/store"
@@ -36,7 +37,7 @@ func undepend(consumer, provider *store.Deployment, reason string) {
 
 // linkProviders makes a deployment depend on those whose capabilities p reads, and on
 // no others for that reason. The caller stores d.
-func (*Manager) linkProviders(tx *store.Tx, d *store.Deployment, p *plan.Plan) error {
+func linkProviders(tx *store.Tx, d *store.Deployment, p *plan.Plan) error {
 	const reason = "get_capability"
 	wanted := capabilityProviders(p, d)
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(wanted, d.Providers)))) {
@@ -60,9 +61,9 @@ func (*Manager) linkProviders(tx *store.Tx, d *store.Deployment, p *plan.Plan) e
 }
 
 // release takes back all that a deployment depended on.
-func (a *Access) release(tx *store.Tx, consumer *store.Deployment) error {
+func release(tx *store.Tx, who auth.Principal, consumer *store.Deployment) error {
 	for _, id := range consumer.Providers {
-		provider, err := optional(tx.Deployments().Get(a.deploymentKey(id)))
+		provider, err := optional(tx.Deployments().Get(deploymentKey(who, id)))
 		if err != nil {
 			return err
 		}
@@ -76,9 +77,9 @@ func (a *Access) release(tx *store.Tx, consumer *store.Deployment) error {
 
 // checkShareable refuses to share a deployment that would then lose sight of
 // one that it needs, such as a Component's child.
-func (a *Access) checkShareable(v *store.View, d *store.Deployment) error {
+func checkShareable(v *store.View, who auth.Principal, d *store.Deployment) error {
 	for _, id := range d.Providers {
-		provider, err := optional(v.Deployments().Get(a.deploymentKey(id)))
+		provider, err := optional(v.Deployments().Get(deploymentKey(who, id)))
 		if err != nil {
 			return err
 		}
@@ -100,9 +101,9 @@ func checkUnneeded(d *store.Deployment, action, aside string) error {
 
 // checkChildrenGone refuses a recursive uninstall while it would leave a child
 // installed. A Component's child goes with its node.
-func (a *Access) checkChildrenGone(ctx context.Context, parent string) error {
-	all, err := store.Read(ctx, a.store, func(v *store.View) ([]*store.Deployment, error) {
-		all, _, err := v.Deployments().Find(store.Where(a.tenant, store.LabelField, component.ParentLabel+":"+parent))
+func (s *Executions) checkChildrenGone(ctx context.Context, who auth.Principal, parent string) error {
+	all, err := store.Read(ctx, s.store, func(v *store.View) ([]*store.Deployment, error) {
+		all, _, err := v.Deployments().Find(store.Where(who.Tenant, store.LabelField, component.ParentLabel+":"+parent))
 		return all, err
 	})
 	var children []string

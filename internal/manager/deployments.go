@@ -4,111 +4,187 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/auth"
+	"github.com/cfy-go/cfy-go/internal/drawing"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/workflow"
 )
 
-func (a *Access) deploymentKey(id string) store.DeploymentKey {
-	return store.DeploymentKey{Tenant: a.tenant, ID: id}
+// Deployments keeps blueprints that have been given inputs, each with its plan and instances.
+type Deployments struct {
+	records
+	compiler *compiler
+	hub      *hub.Hub
+	// local is as in Config.
+	local bool
 }
 
-func (a *Access) deploymentRecord(ctx context.Context, id string) (*store.Deployment, error) {
-	return store.Read(ctx, a.store, func(v *store.View) (*store.Deployment, error) { return a.readDeployment(v, id) })
+// Deployment is a blueprint with its inputs filled in.
+type Deployment struct {
+	ID, Blueprint            string
+	DisplayName, Description string
+	Labels                   Labels
+	Standing                 Standing
+	// Latest is its last execution, if any.
+	Latest store.ExecutionID
+	Origin
+	// Declared is nil in a listing, which reads no plan.
+	Declared *Declarations
 }
 
-// Deployment returns one deployment, with what its plan declares.
-func (a *Access) Deployment(ctx context.Context, id string) (client.Deployment, error) {
-	d, err := a.open(ctx, id)
-	if err != nil {
-		return client.Deployment{}, a.explainAbsence(ctx, id, err)
+// Standing sums a deployment up, in the words by which the store's index finds it.
+type Standing struct{ Installation, Overall, Latest string }
+
+// Declarations is what a deployment's plan says of the whole.
+type Declarations struct {
+	Inputs value.Map
+	// Outputs and Capabilities hold expressions, not their values.
+	Outputs, Capabilities map[string]plan.Output
+	Workflows             []Workflow
+	Groups                map[string]plan.Group
+	ScalingGroups         map[string]ScalingGroup
+	// Warnings names what the plan asks for and this manager does not do.
+	Warnings []string
+}
+
+// Workflow is one that a deployment declares.
+type Workflow struct {
+	Name string
+	plan.Workflow
+	Available bool
+}
+
+// ScalingGroup is a set of nodes that are copied together.
+type ScalingGroup struct {
+	Members []string
+	Counts  plan.Counts
+	Current int
+}
+
+func deploymentOrigin(d *store.Deployment) Origin {
+	return originOf(d.Tenant, d.Visibility, d.CreatedAt, d.CreatedBy)
+}
+
+func showDeployment(d *store.Deployment) Deployment {
+	installation, overall, latest := d.Standing()
+	return Deployment{
+		ID: d.ID, Blueprint: d.Blueprint, DisplayName: d.DisplayName, Description: d.Description, Labels: d.Labels,
+		Standing: Standing{installation, overall, latest}, Latest: d.Latest, Origin: deploymentOrigin(d),
 	}
-	return a.describeFully(d), nil
 }
 
-func (a *Access) explainAbsence(ctx context.Context, id string, cause error) error {
-	at, err := store.Read(ctx, a.store, func(v *store.View) (time.Time, error) { return v.Deployments().DeletedAt(a.deploymentKey(id)) })
+func (s *Deployments) showFully(d *workflow.Deployment) Deployment {
+	t, p := d.Topology(), d.Topology().Plan()
+	declared := &Declarations{
+		Inputs:        showInputs(d.Redactor(), p.Inputs, p.HiddenInputs),
+		Outputs:       showOutputs(d.Redactor(), p.Outputs),
+		Capabilities:  showOutputs(d.Redactor(), p.Capabilities),
+		Groups:        p.Groups,
+		ScalingGroups: map[string]ScalingGroup{},
+		Warnings:      automationWarnings(p, s.local),
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Workflows)) {
+		w := p.Workflows[name]
+		w.Parameters = showParameters(w.Parameters)
+		declared.Workflows = append(declared.Workflows, Workflow{name, w, workflow.Available(t, name)})
+	}
+	for name, group := range p.ScalingGroups {
+		declared.ScalingGroups[name] = ScalingGroup{group.Members, group.Counts, t.Count(name, group.Counts)}
+	}
+	shown := showDeployment(d.Record())
+	shown.Declared = declared
+	return shown
+}
+
+// Get returns one deployment, with what its plan declares.
+func (s *Deployments) Get(ctx context.Context, who auth.Principal, id string) (Deployment, error) {
+	d, err := s.open(ctx, who, id)
+	if err != nil {
+		return Deployment{}, s.explainAbsence(ctx, who, id, err)
+	}
+	return s.showFully(d), nil
+}
+
+func (s *Deployments) explainAbsence(ctx context.Context, who auth.Principal, id string, cause error) error {
+	at, err := store.Read(ctx, s.store, func(v *store.View) (time.Time, error) { return v.Deployments().DeletedAt(deploymentKey(who, id)) })
 	if err != nil || !errors.Is(cause, store.ErrNotFound) {
 		return cause
 	}
 	return fault.New(fault.Deleted, "%v: it was deleted at %s", cause, at.UTC().Format("2006-01-02T15:04:05.000Z"))
 }
 
-// Deployments returns a page of deployments, and how many all pages hold. It
-// reads no plan.
-func (a *Access) Deployments(ctx context.Context, q store.Query) ([]client.Deployment, int, error) {
-	return find(ctx, a, q, func(v *store.View, q store.Query) ([]*store.Deployment, int, error) {
-		return v.Deployments().Find(q)
-	}, a.describeDeployment)
+// Find returns a page of deployments, and how many all pages hold.
+func (s *Deployments) Find(ctx context.Context, among []auth.Principal, q store.Query) ([]Deployment, int, error) {
+	search := func(v *store.View, q store.Query) ([]*store.Deployment, int, error) { return v.Deployments().Find(q) }
+	return find(ctx, s.store, among, q, search, showDeployment)
 }
 
-// Outputs evaluates a deployment's outputs. They are what the blueprint chose
-// to publish, so secrets in them are shown, but for those that the caller
-// could not read from the secret store.
-func (a *Access) Outputs(ctx context.Context, id string) (client.Outputs, error) {
-	found, err := a.evaluate(ctx, id, func(p *plan.Plan) map[string]plan.Output { return p.Outputs })
-	return client.Outputs{
-		Deployment: id, Outputs: found.Values, Stale: found.Stale, Errors: found.Errors, Warning: warningOf(found),
-	}, err
+// Tally counts what Find would list, by the values of indexed fields.
+func (s *Deployments) Tally(ctx context.Context, among []auth.Principal, q store.Query, fields []string) ([]store.Tally, error) {
+	q.Scopes = mapSlice(among, auth.Principal.Scope)
+	return store.Read(ctx, s.store, func(v *store.View) ([]store.Tally, error) { return v.Deployments().Tally(q, fields) })
 }
 
-func warningOf(found workflow.Outputs) string {
-	var warnings []string
-	if len(found.Stale) > 0 {
-		const warning = "the cloud could not be asked, so these outputs have their last known values: %s (%s)"
-		warnings = append(warnings, fmt.Sprintf(warning, abridge(found.Stale), found.Cause))
-	}
-	for _, name := range slices.Sorted(maps.Keys(found.Errors)) {
-		warnings = append(warnings, fmt.Sprintf("%q has no value: %s", name, found.Errors[name]))
-	}
-	return strings.Join(warnings, "; ")
-}
-
-// Capabilities evaluates a deployment's capabilities, as Outputs does.
-func (a *Access) Capabilities(ctx context.Context, id string) (client.Capabilities, error) {
-	found, err := a.evaluate(ctx, id, func(p *plan.Plan) map[string]plan.Output { return p.Capabilities })
-	return client.Capabilities{Deployment: id, Capabilities: found.Values, Errors: found.Errors}, err
-}
-
-// section picks the outputs or the capabilities.
-type section func(*plan.Plan) map[string]plan.Output
-
-func (a *Access) evaluate(ctx context.Context, id string, of section) (workflow.Outputs, error) {
-	d, err := a.open(ctx, id)
+// Layout places a deployment's nodes on a plane.
+func (s *Deployments) Layout(ctx context.Context, who auth.Principal, id string) (drawing.Layout, error) {
+	d, err := s.open(ctx, who, id)
 	if err != nil {
-		return workflow.Outputs{}, err
+		return drawing.Layout{}, err
 	}
-	found := d.Outputs(ctx, expressionsOf(of(d.Topology().Plan())))
-	found.Values, err = a.publish(ctx, found.Values)
-	return found, err
+	return drawing.LayOut(d.Topology()), nil
 }
 
-func expressionsOf(outputs map[string]plan.Output) value.Map {
-	expressions := make(value.Map, len(outputs))
-	for name, output := range outputs {
-		expressions[name] = output.Value.V
+// Change sets a deployment's labels, name or visibility.
+func (s *Deployments) Change(ctx context.Context, who auth.Principal, id string, change DetailsChange) (changed Deployment, err error) {
+	if err := who.Require(auth.Operate); err != nil {
+		return changed, err
 	}
-	return expressions
+	err = s.store.Update(ctx, func(tx *store.Tx) error {
+		d, err := readDeployment(&tx.View, who, id)
+		if err != nil {
+			return err
+		}
+		if d.Labels, err = relabel(d.Labels, change.Labels); err != nil {
+			return err
+		}
+		was := cmp.Or(d.Visibility, store.Shared)
+		if d.Visibility, err = deploymentVisibility(who, was, change.Visibility); err != nil {
+			return err
+		}
+		if was == store.Private && d.Visibility == store.Shared {
+			if err := checkShareable(&tx.View, who, d); err != nil {
+				return err
+			}
+		}
+		d.DisplayName = cmp.Or(change.DisplayName, d.DisplayName)
+		tx.Deployments().Put(d)
+		changed = showDeployment(d)
+		return nil
+	})
+	return changed, err
 }
 
-// DeleteDeployment forgets a deployment. Unless forced, nothing of it may be
+// Delete forgets a deployment. Unless forced, nothing of it may be
 // installed and no other may depend on it.
-func (a *Access) DeleteDeployment(ctx context.Context, id string, force bool) error {
-	return a.deleteDeployment(ctx, id, force, "")
+func (s *Deployments) Delete(ctx context.Context, who auth.Principal, id string, force bool) error {
+	return s.deleteFor(ctx, who, id, force, "")
 }
 
-func (a *Access) deleteDeployment(ctx context.Context, id string, force bool, by string) error {
-	err := a.store.Update(ctx, func(tx *store.Tx) error {
-		d, err := a.readDeployment(&tx.View, id)
+// deleteFor is Delete for the deployment by, whose own need of the other does not count.
+func (s *Deployments) deleteFor(ctx context.Context, who auth.Principal, id string, force bool, by string) error {
+	if err := who.Require(auth.Operate); err != nil {
+		return err
+	}
+	err := s.store.Update(ctx, func(tx *store.Tx) error {
+		d, err := readDeployment(&tx.View, who, id)
 		if err != nil {
 			return err
 		}
@@ -116,11 +192,17 @@ func (a *Access) deleteDeployment(ctx context.Context, id string, force bool, by
 			return fault.New(fault.Needed, "deployment %q is running execution %s: wait for it, or cancel it", id, d.Latest)
 		}
 		if !force {
-			if err := cmp.Or(checkUnneeded(d, "delete", by), checkUninstalled(&tx.View, d)); err != nil {
+			if err := checkUnneeded(d, "delete", by); err != nil {
+				return err
+			}
+			if err := checkUninstalled(&tx.View, d); err != nil {
 				return err
 			}
 		}
-		if err := cmp.Or(a.release(tx, d), a.dropSuperseded(tx, d)); err != nil {
+		if err := release(tx, who, d); err != nil {
+			return err
+		}
+		if err := dropSuperseded(tx, who, d); err != nil {
 			return err
 		}
 		return tx.Deployments().Delete(d.DeploymentKey, time.Now())
@@ -128,7 +210,7 @@ func (a *Access) deleteDeployment(ctx context.Context, id string, force bool, by
 	if err != nil {
 		return err
 	}
-	return a.manager.config.Hub.Forget(context.WithoutCancel(ctx), a.tenant, id)
+	return s.hub.Forget(context.WithoutCancel(ctx), who.Tenant, id)
 }
 
 func checkUninstalled(v *store.View, d *store.Deployment) error {
@@ -143,39 +225,4 @@ func checkUninstalled(v *store.View, d *store.Deployment) error {
 		return fault.New(fault.Needed, "deployment %q has live instances (%s): uninstall it, or delete it by force and leave their resources", d.ID, abridge(live))
 	}
 	return err
-}
-
-func deploymentOrigin(d *store.Deployment) client.Origin {
-	return originOf(d.Tenant, d.Visibility, d.CreatedAt, d.CreatedBy)
-}
-
-func (*Access) describeDeployment(d *store.Deployment) client.Deployment {
-	installation, overall, latest := d.Standing()
-	return client.Deployment{
-		ID: d.ID, Blueprint: d.Blueprint, DisplayName: d.DisplayName, Description: d.Description, Labels: labelSet(d.Labels).list(),
-		InstallationStatus: installation, DeploymentStatus: overall, LatestExecution: string(d.Latest), LatestExecutionStatus: latest,
-		UpdatedAt: client.Time{Time: d.CreatedAt}, Origin: deploymentOrigin(d),
-	}
-}
-
-func (a *Access) describeFully(d *workflow.Deployment) client.Deployment {
-	t, described := d.Topology(), a.describeDeployment(d.Record())
-	p := t.Plan()
-	described.Inputs = showInputs(d.Redactor(), p.Inputs, p.HiddenInputs)
-	described.Outputs, described.Capabilities = showOutputs(d.Redactor(), p.Outputs), showOutputs(d.Redactor(), p.Capabilities)
-	for _, name := range slices.Sorted(maps.Keys(p.Workflows)) {
-		declared := p.Workflows[name]
-		declared.Parameters = showParameters(declared.Parameters)
-		described.Workflows = append(described.Workflows, client.Workflow{
-			Name: name, WorkflowDocument: plan.DescribeWorkflow(declared), Available: workflow.Available(t, name),
-		})
-	}
-	described.Groups, described.ScalingGroups = p.Groups, map[string]client.ScalingGroup{}
-	for name, group := range p.ScalingGroups {
-		described.ScalingGroups[name] = client.ScalingGroup{
-			Members: group.Members, Properties: client.GroupCounts{Counts: group.Counts, Current: t.Count(name, group.Counts)},
-		}
-	}
-	described.Warnings = a.manager.automationWarnings(p)
-	return described
 }

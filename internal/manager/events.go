@@ -4,9 +4,10 @@ import (
 	"context"
 	"log/slog"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/workflow/model"
 )
@@ -14,12 +15,26 @@ import (
 // queuePoll is how often a follower looks at an execution that is not running.
 const queuePoll = 100 * time.Millisecond
 
+// Events tells the story of executions.
+type Events struct{ records }
+
+// Event is a line of that story, with the execution that it is of. It was redacted when it was stored.
+type Event struct {
+	model.Event
+	Execution                       store.ExecutionID
+	Deployment, Blueprint, Workflow string
+}
+
+func showEvent(of *store.Execution, e model.Event) Event {
+	return Event{Event: e, Execution: of.ID, Deployment: of.Deployment.ID, Blueprint: of.Blueprint, Workflow: of.Workflow}
+}
+
 // EventQuery selects a page of events.
 type EventQuery struct {
 	// Execution, or else Deployment, says whose.
 	Execution, Deployment string
 	// Match is nil to keep all, and then the page is found with no scan.
-	Match        func(client.Event) bool
+	Match        func(Event) bool
 	Offset, Size int
 	// Descending counts from the newest.
 	Descending bool
@@ -27,22 +42,22 @@ type EventQuery struct {
 	Wait time.Duration
 }
 
-// Events returns a page, and the number of events on all pages.
-func (a *Access) Events(ctx context.Context, q EventQuery) (page []client.Event, total int, err error) {
+// Find returns a page, and the number of events on all pages.
+func (s *Events) Find(ctx context.Context, who auth.Principal, q EventQuery) (page []Event, total int, err error) {
 	deadline := time.After(q.Wait)
 	for {
 		var poll <-chan time.Time
-		changed := a.executor.Changed(store.ExecutionID(q.Execution))
+		changed := s.executor.Changed(store.ExecutionID(q.Execution))
 		if changed == nil {
 			poll = time.After(queuePoll)
 		}
 		ended := true
-		err = a.store.View(ctx, func(v *store.View) error {
+		err = s.store.View(ctx, func(v *store.View) error {
 			if q.Execution == "" && q.Match == nil {
-				page, total, err = a.pageOfHistory(v, q)
+				page, total, err = pageOfHistory(v, who, q)
 				return err
 			}
-			executions, err := a.executionsOf(v, q)
+			executions, err := executionsOf(v, who, q)
 			if err != nil {
 				return err
 			}
@@ -68,15 +83,32 @@ func (a *Access) Events(ctx context.Context, q EventQuery) (page []client.Event,
 	}
 }
 
-func (a *Access) executionsOf(v *store.View, q EventQuery) ([]*store.Execution, error) {
+func executionsOf(v *store.View, who auth.Principal, q EventQuery) ([]*store.Execution, error) {
 	if q.Execution == "" {
-		return a.history(v, q.Deployment)
+		return history(v, who, q.Deployment)
 	}
-	execution, err := a.readExecution(v, q.Execution)
+	execution, err := readExecution(v, who, q.Execution)
 	return []*store.Execution{execution}, err
 }
 
-func readEvents(v *store.View, executions []*store.Execution, q EventQuery) (page []client.Event, total int, err error) {
+// pageOfHistory answers a query for a deployment's events that has no Match. It
+// reads only the executions that have a share in the page.
+func pageOfHistory(v *store.View, who auth.Principal, q EventQuery) ([]Event, int, error) {
+	if hidden, err := hides(v, who, q.Deployment); hidden || err != nil {
+		return nil, 0, err
+	}
+	span, err := v.Events().Span(deploymentKey(who, q.Deployment), q.Offset, q.Size, q.Descending)
+	if err != nil {
+		return nil, 0, err
+	}
+	page, _, err := readEvents(v, span.Executions, EventQuery{Offset: span.Offset, Size: span.Size})
+	if q.Descending {
+		slices.Reverse(page)
+	}
+	return page, span.Total, err
+}
+
+func readEvents(v *store.View, executions []*store.Execution, q EventQuery) (page []Event, total int, err error) {
 	for _, execution := range executions {
 		switch {
 		case q.Match == nil && (len(page) == q.Size || total+execution.Events <= q.Offset):
@@ -84,16 +116,16 @@ func readEvents(v *store.View, executions []*store.Execution, q EventQuery) (pag
 		case q.Match == nil:
 			err = v.Events().Scan(execution.ID, max(q.Offset-total, 0), func(event model.Event) bool {
 				if len(page) < q.Size {
-					page = append(page, describeEvent(execution, event))
+					page = append(page, showEvent(execution, event))
 				}
 				return len(page) < q.Size
 			})
 			total += execution.Events
 		default:
 			err = v.Events().Scan(execution.ID, 0, func(event model.Event) bool {
-				if described := describeEvent(execution, event); q.Match(described) {
+				if shown := showEvent(execution, event); q.Match(shown) {
 					if total++; total > q.Offset && len(page) < q.Size {
-						page = append(page, described)
+						page = append(page, shown)
 					}
 				}
 				return true
@@ -106,7 +138,7 @@ func readEvents(v *store.View, executions []*store.Execution, q EventQuery) (pag
 	return page, total, err
 }
 
-func readLastEvents(v *store.View, executions []*store.Execution, q EventQuery) ([]client.Event, int, error) {
+func readLastEvents(v *store.View, executions []*store.Execution, q EventQuery) ([]Event, int, error) {
 	_, total, err := readEvents(v, executions, EventQuery{Match: q.Match})
 	if err != nil {
 		return nil, 0, err
@@ -119,29 +151,35 @@ func readLastEvents(v *store.View, executions []*store.Execution, q EventQuery) 
 	return page, total, err
 }
 
-func describeEvent(execution *store.Execution, e model.Event) client.Event {
-	described := client.Event{
-		Type: client.TypeEvent, Timestamp: client.Time{Time: e.Time}, ReportedAt: client.Time{Time: e.Time}, Message: e.Message, EventType: string(e.Type),
-		Blueprint: execution.Blueprint, Deployment: execution.Deployment.ID, Execution: string(execution.ID), Workflow: execution.Workflow,
-		Node: string(e.Node), Instance: string(e.Instance), Operation: e.Operation, Task: int(e.Task), After: int(e.After),
-	}
-	if e.Target != "" {
-		described.Source, described.Target = string(e.Instance), string(e.Target)
-	}
-	if e.Type == model.Log {
-		described.Type, described.Level = client.TypeLog, levelName(e.Level)
-	}
-	return described
-}
-
-func levelName(level slog.Level) string {
+// LevelName is "error", "warning", "info" or "debug" for a line of a log, and else "".
+func (e Event) LevelName() string {
 	switch {
-	case level >= slog.LevelError:
+	case e.Type != model.Log:
+		return ""
+	case e.Level >= slog.LevelError:
 		return "error"
-	case level >= slog.LevelWarn:
+	case e.Level >= slog.LevelWarn:
 		return "warning"
-	case level >= slog.LevelInfo:
+	case e.Level >= slog.LevelInfo:
 		return "info"
 	}
 	return "debug"
+}
+
+// relayed is the event as a line in the log of a parent deployment.
+func (e Event) relayed() string {
+	subject, operation := string(e.Instance), e.Operation[strings.LastIndexByte(e.Operation, '.')+1:]
+	if e.Target != "" {
+		subject += "->" + string(e.Target) + "|" + operation
+	} else if operation != "" {
+		subject += "." + operation
+	}
+	line := "<" + e.Deployment + "> "
+	if subject != "" {
+		line += "[" + subject + "] "
+	}
+	if level := e.LevelName(); level != "" {
+		line += strings.ToUpper(level) + ": "
+	}
+	return line + e.Message
 }

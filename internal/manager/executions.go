@@ -3,16 +3,18 @@ package manager
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strconv"
 	"time"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/drawing"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/workflow"
+	"github.com/cfy-go/cfy-go/workflow/model/graph"
 	"github.com/cfy-go/cfy-go/workflow/model/redact"
 )
 
@@ -24,91 +26,190 @@ const (
 	longestPause  = 365 * 24 * time.Hour
 )
 
-// StartExecution admits a workflow, and returns without waiting for it.
-func (a *Access) StartExecution(ctx context.Context, e client.NewExecution) (client.Execution, error) {
-	if e.ScheduledTime != "" {
-		return a.scheduleOnce(ctx, e)
-	}
-	return a.startExecution(ctx, e, delegation{})
+// Executions runs workflows on deployments.
+type Executions struct {
+	records
+	// local is as in Config.
+	local bool
 }
 
-// delegation tells for whom a Component or a SharedResource starts an execution. It is zero for a user's.
+// NewExecution asks for a workflow to be run.
+type NewExecution struct {
+	Deployment, Workflow string
+	Parameters           value.Map
+	// AllowUndeclared takes parameters that the workflow does not declare, and Force ignores its availability rules.
+	AllowUndeclared, Force bool
+	// Queue waits for a busy deployment where the request would be refused.
+	Queue bool
+	// Preview plans, and runs nothing.
+	Preview bool
+	// Digest, from a preview, has the request refused if the plan has changed since.
+	Digest string
+	Patience
+}
+
+// Patience says how an execution bears failures. Nil stands for the default, and the times are in seconds.
+type Patience struct {
+	WaitAfterFail     *float64
+	TaskRetries       *int
+	TaskRetryInterval *float64
+	// Deadline is how long it may run. Past that it fails, and can be resumed.
+	Deadline *float64
+}
+
+// Execution is one run of a workflow on a deployment.
+type Execution struct {
+	ID                              store.ExecutionID
+	Deployment, Blueprint, Workflow string
+	Parameters                      value.Map
+	Status                          store.Status
+	Error                           string
+	Preview                         bool
+	// Digest is that of a preview, or the one that a run was given.
+	Digest string
+	Origin
+
+	ScheduledFor, StartedAt, EndedAt, DeadlineAt time.Time
+	TotalOperations, FinishedOperations, Events  int
+
+	// Warnings tells, for one, why the run would be refused that a preview stands for.
+	Warnings []string
+	// Graph comes only with the start of a preview.
+	Graph *drawing.Graph
+}
+
+func showExecution(e *store.Execution) Execution {
+	return Execution{
+		ID: e.ID, Deployment: e.Deployment.ID, Blueprint: e.Blueprint, Workflow: e.Workflow,
+		Parameters: redact.New(redact.Untainted(e.Secrets)).ShowMap(e.Parameters),
+		Status:     e.Status, Error: e.Error, Preview: e.DryRun, Digest: e.Digest, Warnings: e.Warnings,
+		Origin:       originOf(e.Deployment.Tenant, store.Shared, e.CreatedAt, e.CreatedBy),
+		ScheduledFor: e.ScheduledFor, StartedAt: e.StartedAt, EndedAt: e.EndedAt, DeadlineAt: e.Deadline.At,
+		TotalOperations: e.TotalOperations, FinishedOperations: e.FinishedOperations, Events: e.Events,
+	}
+}
+
+// Start admits a workflow, and returns without waiting for it.
+func (s *Executions) Start(ctx context.Context, who auth.Principal, e NewExecution) (Execution, error) {
+	return s.start(ctx, who, e, delegation{})
+}
+
+// delegation tells for whom a Component or a SharedResource starts an execution. It is zero for who.User's.
 type delegation struct {
 	// deployment may uninstall one that it depends on.
 	deployment string
 	execution  store.ExecutionID
+	// user is the ID of whoever started that execution.
+	user string
 	// secrets are those among the parameters.
 	secrets []redact.Secret
 }
 
-func (a *Access) startExecution(ctx context.Context, e client.NewExecution, by delegation) (client.Execution, error) {
-	if err := a.checkVisible(ctx, e.Deployment); err != nil {
-		return client.Execution{}, err
-	}
-	request, err := a.newRequest(e)
-	if err == nil && e.Workflow == "uninstall" {
-		err = a.checkUninstall(ctx, e, by.deployment)
-	}
+func (s *Executions) start(ctx context.Context, who auth.Principal, e NewExecution, by delegation) (Execution, error) {
+	request, err := s.newRequest(ctx, who, e, by)
 	if err != nil {
-		return client.Execution{}, err
+		return Execution{}, err
 	}
-	request.Parent, request.Secrets = by.execution, by.secrets
-	execution, g, err := a.executor.Start(ctx, request)
+	execution, g, err := s.executor.Start(ctx, request)
 	if err != nil {
-		return client.Execution{}, err
+		return Execution{}, err
 	}
-	described := a.describeExecution(execution)
-	if e.DryRun {
-		d, err := a.executor.Open(ctx, request.Deployment)
-		if err != nil {
-			return described, err
-		}
-		if err := checkUnneeded(d.Record(), "uninstall", by.deployment); err != nil && e.Workflow == "uninstall" && !e.Force {
-			described.Warnings = append(described.Warnings, "the run would be refused: "+err.Error())
-		}
-		described.Graph = drawing.Describe(g, d.Topology())
-		described.Graph.Changes = drawing.Changes(g, d.Redactor())
+	shown := showExecution(execution)
+	if !e.Preview {
+		return shown, nil
 	}
-	return described, nil
+	d, err := s.executor.Open(ctx, request.Deployment)
+	if err != nil {
+		return Execution{}, err
+	}
+	if e.Workflow == "uninstall" && !e.Force {
+		if err := checkUnneeded(d.Record(), "uninstall", by.deployment); err != nil {
+			shown.Warnings = append(shown.Warnings, "the run would be refused: "+err.Error())
+		}
+	}
+	shown.Graph = showGraph(g, d)
+	return shown, nil
 }
 
-func (a *Access) checkUninstall(ctx context.Context, e client.NewExecution, by string) error {
-	if recursive, _ := strconv.ParseBool(value.Text(e.Parameters["recursive"])); recursive {
-		if err := a.checkChildrenGone(ctx, e.Deployment); err != nil {
-			return err
-		}
-	}
-	d, err := a.deploymentRecord(ctx, e.Deployment)
-	if err != nil || e.Force || e.DryRun {
+func showGraph(g graph.Graph, d *workflow.Deployment) *drawing.Graph {
+	shown := drawing.Describe(g, d.Topology())
+	shown.Changes = drawing.Changes(g, d.Redactor())
+	return shown
+}
+
+// claim is a part of the transaction that stores an execution.
+type claim = func(*store.Tx, *store.Execution) error
+
+// startClaimed is for what starts with no request, whose user has not just signed in. It admits an
+// execution only if that user may still start it, and c succeeds, in the same transaction.
+func (s *Executions) startClaimed(ctx context.Context, who auth.Principal, e NewExecution, c claim) error {
+	request, err := s.newRequest(ctx, who, e, delegation{})
+	if err != nil {
 		return err
 	}
-	return checkUnneeded(d, "uninstall", by)
+	request.Claim = func(tx *store.Tx, e *store.Execution) error {
+		if err := checkMayStart(&tx.View, e); err != nil {
+			return err
+		}
+		return c(tx, e)
+	}
+	_, _, err = s.executor.Start(ctx, request)
+	return err
 }
 
-func (a *Access) newRequest(e client.NewExecution) (workflow.Request, error) {
-	request := workflow.Request{
-		Deployment: a.deploymentKey(e.Deployment), Workflow: e.Workflow, Parameters: e.Parameters, User: a.starter,
-		AllowUndeclared: bool(e.AllowCustomParameters), Force: bool(e.Force), Queue: bool(e.Queue), DryRun: bool(e.DryRun),
-		Digest: e.Digest, Retries: daemonRetries, WaitAfterFail: waitAfterFail,
+func checkMayStart(v *store.View, e *store.Execution) error {
+	d, err := v.Deployments().Get(e.Deployment)
+	if err != nil {
+		return err
 	}
-	if a.manager.config.Local {
+	reason, err := v.Users().ShutOut(e.CreatedBy, d)
+	if reason != "" {
+		return fault.New(fault.Forbidden, "%s", reason)
+	}
+	return err
+}
+
+// newRequest makes all the checks that come before planning.
+func (s *Executions) newRequest(ctx context.Context, who auth.Principal, e NewExecution, by delegation) (request workflow.Request, err error) {
+	if err := who.Require(auth.Operate); err != nil {
+		return request, err
+	}
+	if err := s.checkVisible(ctx, who, e.Deployment); err != nil {
+		return request, err
+	}
+	request = workflow.Request{
+		Deployment: deploymentKey(who, e.Deployment), Workflow: e.Workflow, Parameters: e.Parameters,
+		AllowUndeclared: e.AllowUndeclared, Force: e.Force, Queue: e.Queue, DryRun: e.Preview, Digest: e.Digest,
+		User: cmp.Or(by.user, who.User), Parent: by.execution, Secrets: by.secrets,
+		Retries: daemonRetries, WaitAfterFail: waitAfterFail,
+	}
+	if s.local {
 		request.Retries = localRetries
 	}
-	if e.TaskRetries != nil {
-		request.Retries = *e.TaskRetries
+	if err := e.applyTo(&request); err != nil {
+		return request, err
 	}
-	if e.TaskRetryInterval != nil {
-		request.RetryInterval = new(seconds(*e.TaskRetryInterval))
+	if e.Workflow == "uninstall" {
+		err = s.checkUninstall(ctx, who, e, by.deployment)
 	}
-	if e.WaitAfterFail != nil {
-		request.WaitAfterFail = seconds(*e.WaitAfterFail)
+	return request, err
+}
+
+func (p Patience) applyTo(request *workflow.Request) (err error) {
+	if p.TaskRetries != nil {
+		request.Retries = *p.TaskRetries
+	}
+	if p.TaskRetryInterval != nil {
+		request.RetryInterval = new(seconds(*p.TaskRetryInterval))
+	}
+	if p.WaitAfterFail != nil {
+		request.WaitAfterFail = seconds(*p.WaitAfterFail)
 	}
 	if request.Retries < plan.Unbounded {
-		return request, fault.New(fault.Invalid, "task_retries must be 0 or more, or -1 for no limit")
+		return fault.New(fault.Invalid, "task_retries must be 0 or more, or -1 for no limit")
 	}
-	var err error
-	request.Deadline, err = timeAllowed(e.Deadline)
-	return request, err
+	request.Deadline, err = timeAllowed(p.Deadline)
+	return err
 }
 
 // timeAllowed returns 0 for no deadline.
@@ -125,80 +226,131 @@ func seconds(n float64) time.Duration {
 	return time.Duration(min(max(n, 0), longestPause.Seconds()) * float64(time.Second))
 }
 
-// SteerExecution cancels or resumes an execution.
-func (a *Access) SteerExecution(ctx context.Context, id string, s client.Steering) (client.Execution, error) {
-	execution, err := a.executionRecord(ctx, id)
-	allowed, badDeadline := timeAllowed(s.Deadline)
-	if err := cmp.Or(err, badDeadline); err != nil {
-		return client.Execution{}, err
-	}
-	switch action := s.Action; action {
-	case client.Cancel, client.ForceCancel, client.Kill:
-		if allowed > 0 {
-			return client.Execution{}, fault.New(fault.Invalid, "a deadline goes only with a resume")
+func (s *Executions) checkUninstall(ctx context.Context, who auth.Principal, e NewExecution, by string) error {
+	if recursive, _ := strconv.ParseBool(value.Text(e.Parameters["recursive"])); recursive {
+		if err := s.checkChildrenGone(ctx, who, e.Deployment); err != nil {
+			return err
 		}
-		execution, err = a.executor.Cancel(ctx, execution.ID, action != client.Cancel)
-	case client.Resume, client.ForceResume:
-		execution, err = a.executor.ResumeFor(ctx, execution.ID, allowed)
-	default:
-		err = fault.New(fault.Invalid, "there is no action %q: use cancel, force-cancel, kill, resume or force-resume", action)
 	}
-	if err != nil {
-		return client.Execution{}, err
+	d, err := s.deploymentRecord(ctx, who, e.Deployment)
+	if err != nil || e.Force || e.Preview {
+		return err
 	}
-	return a.describeExecution(execution), nil
+	return checkUnneeded(d, "uninstall", by)
 }
 
-func (a *Access) executionRecord(ctx context.Context, id string) (*store.Execution, error) {
-	return store.Read(ctx, a.store, func(v *store.View) (*store.Execution, error) { return a.readExecution(v, id) })
+// Cancel stops an execution: at once if forced, and else when its running operations have ended.
+func (s *Executions) Cancel(ctx context.Context, who auth.Principal, id string, force bool) (Execution, error) {
+	return s.steer(ctx, who, id, func(id store.ExecutionID) (*store.Execution, error) { return s.executor.Cancel(ctx, id, force) })
 }
 
-func (a *Access) readExecution(v *store.View, id string) (*store.Execution, error) {
-	execution, err := v.Executions().Get(store.ExecutionID(id))
+// Resume runs again whatever has not succeeded. The deadline is as in Patience, and counts from now.
+func (s *Executions) Resume(ctx context.Context, who auth.Principal, id string, deadline *float64) (Execution, error) {
+	return s.steer(ctx, who, id, func(id store.ExecutionID) (*store.Execution, error) {
+		allowed, err := timeAllowed(deadline)
+		if err != nil {
+			return nil, err
+		}
+		return s.executor.ResumeFor(ctx, id, allowed)
+	})
+}
+
+func (s *Executions) steer(ctx context.Context, who auth.Principal, id string, act func(store.ExecutionID) (*store.Execution, error)) (Execution, error) {
+	if err := who.Require(auth.Operate); err != nil {
+		return Execution{}, err
+	}
+	execution, err := s.executionRecord(ctx, who, id)
 	if err != nil {
+		return Execution{}, err
+	}
+	if execution, err = act(execution.ID); err != nil {
+		return Execution{}, err
+	}
+	return showExecution(execution), nil
+}
+
+// Get returns one execution.
+func (s *Executions) Get(ctx context.Context, who auth.Principal, id string) (Execution, error) {
+	execution, err := s.executionRecord(ctx, who, id)
+	if err != nil {
+		return Execution{}, err
+	}
+	return showExecution(execution), nil
+}
+
+// Find returns a page of executions, and how many all pages hold.
+func (s *Executions) Find(ctx context.Context, among []auth.Principal, q store.Query) ([]Execution, int, error) {
+	search := func(v *store.View, q store.Query) ([]*store.Execution, int, error) { return v.Executions().Find(q) }
+	return find(ctx, s.store, among, q, search, showExecution)
+}
+
+// List lists the executions of a deployment, oldest first.
+func (s *Executions) List(ctx context.Context, who auth.Principal, deployment string) ([]Execution, error) {
+	records, err := store.Read(ctx, s.store, func(v *store.View) ([]*store.Execution, error) { return history(v, who, deployment) })
+	return mapSlice(records, showExecution), err
+}
+
+func history(v *store.View, who auth.Principal, deployment string) ([]*store.Execution, error) {
+	if hidden, err := hides(v, who, deployment); hidden || deployment == "" || err != nil {
 		return nil, err
 	}
-	if hidden, err := a.hides(v, execution.Deployment.ID); hidden || execution.Deployment.Tenant != a.tenant || err != nil {
-		return nil, cmp.Or(err, absent("execution", id))
-	}
-	return execution, nil
+	return v.Executions().List(deploymentKey(who, deployment))
 }
 
-// Execution returns one execution.
-func (a *Access) Execution(ctx context.Context, id string) (client.Execution, error) {
-	execution, err := a.executionRecord(ctx, id)
+// Tally counts what Find would list, by the values of indexed fields.
+func (s *Executions) Tally(ctx context.Context, among []auth.Principal, q store.Query, fields []string) ([]store.Tally, error) {
+	q.Scopes = mapSlice(among, auth.Principal.Scope)
+	return store.Read(ctx, s.store, func(v *store.View) ([]store.Tally, error) { return v.Executions().Tally(q, fields) })
+}
+
+// Holdups tells why an execution's operations have not begun. One that can no
+// longer go on has none.
+func (s *Executions) Holdups(ctx context.Context, who auth.Principal, id string) (drawing.Holdups, error) {
+	journal, err := store.Read(ctx, s.store, func(v *store.View) ([]*graph.Entry, error) {
+		execution, err := readExecution(v, who, id)
+		if err != nil {
+			return nil, err
+		}
+		return v.Executions().Journal(execution.ID)
+	})
+	return drawing.FindHoldups(journal), err
+}
+
+// Delete removes those that a query finds, with their events, and
+// counts them. What a deployment still works with stays.
+func (s *Executions) Delete(ctx context.Context, who auth.Principal, q store.Query) (deleted int, err error) {
+	if err := who.Require(auth.Operate); err != nil {
+		return 0, err
+	}
+	const batch = 100 // which keeps running executions from waiting for the writer
+	found, _, err := s.Find(ctx, []auth.Principal{who}, q)
 	if err != nil {
-		return client.Execution{}, err
+		return 0, err
 	}
-	return a.describeExecution(execution), nil
-}
-
-// Executions lists the executions of a deployment, oldest first.
-func (a *Access) Executions(ctx context.Context, deployment string) ([]client.Execution, error) {
-	records, err := store.Read(ctx, a.store, func(v *store.View) ([]*store.Execution, error) { return a.history(v, deployment) })
-	return mapSlice(records, a.describeExecution), err
-}
-
-func (a *Access) history(v *store.View, deployment string) ([]*store.Execution, error) {
-	if hidden, err := a.hides(v, deployment); hidden || deployment == "" || err != nil {
-		return nil, err
+	for some := range slices.Chunk(found, batch) {
+		var count int
+		err := s.store.Update(ctx, func(tx *store.Tx) error {
+			count = 0
+			for _, listed := range some {
+				e, err := optional(tx.Executions().Get(listed.ID))
+				needs := store.Needs{Record: true}
+				if e != nil {
+					needs, err = tx.Executions().Needs(e)
+				}
+				if err != nil {
+					return err
+				}
+				if !needs.Record {
+					tx.Executions().Delete(e)
+					count++
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return deleted, err
+		}
+		deleted += count
 	}
-	return v.Executions().List(a.deploymentKey(deployment))
-}
-
-// FindExecutions returns a page of executions, and how many all pages hold.
-func (a *Access) FindExecutions(ctx context.Context, q store.Query) ([]client.Execution, int, error) {
-	return find(ctx, a, q, func(v *store.View, q store.Query) ([]*store.Execution, int, error) {
-		return v.Executions().Find(q)
-	}, a.describeExecution)
-}
-
-func (a *Access) describeExecution(e *store.Execution) client.Execution {
-	return client.Execution{
-		ID: string(e.ID), Workflow: e.Workflow, Deployment: e.Deployment.ID, Blueprint: e.Blueprint,
-		Status: client.Status(e.Status), StatusDisplay: e.Status.Display(), Error: e.Error, Parameters: redact.New(redact.Untainted(e.Secrets)).ShowMap(e.Parameters), DryRun: e.DryRun,
-		StartedAt: client.Time{Time: e.StartedAt}, EndedAt: client.Time{Time: e.EndedAt}, ScheduledFor: client.Time{Time: e.ScheduledFor},
-		DeadlineAt: client.Time{Time: e.Deadline.At}, Digest: e.Digest, Warnings: e.Warnings,
-		TotalOperations: e.TotalOperations, FinishedOperations: e.FinishedOperations, Events: e.Events, Origin: originOf(e.Deployment.Tenant, store.Shared, e.CreatedAt, e.CreatedBy),
-	}
+	return deleted, nil
 }

@@ -2,15 +2,26 @@ package manager
 
 import (
 	"context"
-	"maps"
 	"slices"
 
-	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/workflow"
 	"github.com/cfy-go/cfy-go/workflow/model/redact"
 )
+
+// Revision is one of the plans that a deployment has had.
+type Revision struct {
+	Number    int
+	Blueprint string
+	Inputs    value.Map
+	// Execution is the update that brought it, and Status how that stands. Both are "" for the first.
+	Execution store.ExecutionID
+	Status    store.Status
+	Origin
+}
 
 // attempt is one update, with the revision at which it left the deployment.
 type attempt struct {
@@ -82,10 +93,10 @@ func redactorOf(v *store.View, key store.DeploymentKey) (*redact.Redactor, error
 }
 
 // Revisions lists a deployment's revisions, oldest first.
-func (a *Access) Revisions(ctx context.Context, id string) ([]client.Revision, error) {
-	key := a.deploymentKey(id)
-	return store.Read(ctx, a.store, func(v *store.View) (described []client.Revision, err error) {
-		d, err := a.readDeployment(v, id)
+func (s *Updates) Revisions(ctx context.Context, who auth.Principal, id string) ([]Revision, error) {
+	key := deploymentKey(who, id)
+	return store.Read(ctx, s.store, func(v *store.View) (listed []Revision, err error) {
+		d, err := readDeployment(v, who, id)
 		if err != nil {
 			return nil, err
 		}
@@ -104,42 +115,42 @@ func (a *Access) Revisions(ctx context.Context, id string) ([]client.Revision, e
 			if i := slices.IndexFunc(attempts, finished); i >= 0 && r.Execution != "" {
 				r.Execution = attempts[i].execution.ID
 			}
-			shown := client.Revision{
+			shown := Revision{
 				Number: r.Number, Blueprint: r.Blueprint, Inputs: showInputs(redactor, r.Inputs, r.HiddenInputs),
-				Execution: string(r.Execution), Origin: a.origin(r.CreatedAt, r.CreatedBy),
+				Execution: r.Execution, Origin: originOf(who.Tenant, store.Shared, r.CreatedAt, r.CreatedBy),
 			}
 			if execution, err := optional(v.Executions().Get(r.Execution)); err != nil {
 				return nil, err
 			} else if execution != nil {
-				shown.Status = client.Status(execution.Status)
+				shown.Status = execution.Status
 			}
-			described = append(described, shown)
+			listed = append(listed, shown)
 		}
-		return described, err
+		return listed, err
 	})
 }
 
-// Update returns one update, by the id of its execution.
-func (a *Access) Update(ctx context.Context, id string) (client.Update, error) {
-	return store.Read(ctx, a.store, func(v *store.View) (client.Update, error) {
-		execution, err := a.readExecution(v, id)
+// Get returns one update, by the id of its execution.
+func (s *Updates) Get(ctx context.Context, who auth.Principal, id string) (Update, error) {
+	return store.Read(ctx, s.store, func(v *store.View) (Update, error) {
+		execution, err := readExecution(v, who, id)
 		if err != nil {
-			return client.Update{}, err
+			return Update{}, err
 		}
-		return a.readUpdate(v, execution)
+		return readUpdate(v, execution)
 	})
 }
 
-// Updates lists the updates of a deployment, or with "" of all.
-func (a *Access) Updates(ctx context.Context, deployment string) ([]client.Update, error) {
-	return store.Read(ctx, a.store, func(v *store.View) (all []client.Update, err error) {
-		q := store.Where(a.tenant, "workflow_id", workflow.UpdateWorkflow)
-		if q.Scopes[0] = a.scope(); deployment != "" {
+// List lists the updates of a deployment, or with "" of all.
+func (s *Updates) List(ctx context.Context, who auth.Principal, deployment string) ([]Update, error) {
+	return store.Read(ctx, s.store, func(v *store.View) (all []Update, err error) {
+		q := store.Where(who.Tenant, "workflow_id", workflow.UpdateWorkflow)
+		if q.Scopes[0] = who.Scope(); deployment != "" {
 			q.Where = append(q.Where, store.Filter{Field: "deployment_id", Values: []string{deployment}})
 		}
 		executions, _, err := v.Executions().Find(q)
 		for _, execution := range executions {
-			update, err := a.readUpdate(v, execution)
+			update, err := readUpdate(v, execution)
 			if found, err := optional(&update, err); err != nil {
 				return nil, err
 			} else if found != nil {
@@ -150,37 +161,28 @@ func (a *Access) Updates(ctx context.Context, deployment string) ([]client.Updat
 	})
 }
 
-func (a *Access) readUpdate(v *store.View, execution *store.Execution) (client.Update, error) {
+func readUpdate(v *store.View, execution *store.Execution) (Update, error) {
 	update, err := v.Revisions().Update(execution.Deployment, execution.ID)
 	if err != nil {
-		return client.Update{}, err
+		return Update{}, err
 	}
 	old, err := v.Revisions().Get(execution.Deployment, update.From)
 	if err != nil {
-		return client.Update{}, err
+		return Update{}, err
 	}
 	redactor, err := redactorOf(v, execution.Deployment)
-	return a.describeUpdate(execution.Deployment.ID, old, update, execution, redactor), err
+	return showUpdate(execution.Deployment, old, update, execution, redactor), err
 }
 
-// describeUpdate takes no execution for a preview.
-func (a *Access) describeUpdate(deployment string, old *store.Revision, u *store.Update, execution *store.Execution, r *redact.Redactor) client.Update {
-	described := client.Update{
-		Deployment: deployment, State: "preview", OldBlueprint: old.Blueprint, NewBlueprint: u.To.Blueprint,
+// showUpdate takes no execution for a preview.
+func showUpdate(key store.DeploymentKey, old *store.Revision, u *store.Update, execution *store.Execution, r *redact.Redactor) Update {
+	shown := Update{
+		Deployment: key.ID, OldBlueprint: old.Blueprint, NewBlueprint: u.To.Blueprint,
 		OldInputs: showInputs(r, old.Inputs, old.HiddenInputs), NewInputs: showInputs(r, u.To.Inputs, u.To.HiddenInputs),
-		Steps: []client.UpdateStep{}, Returns: u.Returns, Origin: a.origin(u.To.CreatedAt, u.To.CreatedBy),
-	}
-	for _, node := range slices.Sorted(maps.Keys(u.Nodes)) {
-		described.Steps = append(described.Steps, client.UpdateStep{Action: u.Nodes[node], EntityType: "node", Entity: []string{"nodes", string(node)}})
+		Nodes: u.Nodes, Returns: u.Returns, Origin: originOf(key.Tenant, store.Shared, u.To.CreatedAt, u.To.CreatedBy),
 	}
 	if execution != nil {
-		described.Digest = execution.Digest
-		described.ID, described.Execution, described.State = string(execution.ID), string(execution.ID), "updating"
-		if execution.Status == store.Terminated {
-			described.State = "successful"
-		} else if execution.Status.Final() {
-			described.State = "failed"
-		}
+		shown.Execution, shown.Status, shown.Digest = execution.ID, execution.Status, execution.Digest
 	}
-	return described
+	return shown
 }

@@ -1,6 +1,10 @@
-// Package manager is what the API does: it keeps blueprints, deployments and
-// secrets, and has the executor run workflows on them. A request that it
-// refuses changes nothing.
+// Package manager has a service for each subject: blueprints, deployments, executions and so on.
+// Each protocol's adapter calls the same services, which hold to these rules:
+//
+//   - A method acts for an auth.Principal. It keeps to that tenant, to what that user may see, and to
+//     what that role may do. What is kept from the user reads as if it were not there.
+//   - What it returns may be shown to that user: secrets have been withheld.
+//   - A refusal is an error to which fault.Of gives a kind, and has changed nothing.
 package manager
 
 import (
@@ -8,31 +12,19 @@ import (
 	"errors"
 	"io"
 	"log/slog"
-	"maps"
-	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/cfy-go/cfy-go/agent/hub"
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/archive"
-	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/manager/component"
-	"github.com/cfy-go/cfy-go/internal/manager/policy"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow"
-)
-
-// The tenant and the user that each manager has.
-const (
-	DefaultTenant = store.DefaultTenant
-	Admin         = store.Admin
 )
 
 // Config is what a Manager works with.
@@ -61,16 +53,26 @@ type Config struct {
 	Logger           *slog.Logger
 }
 
-// Manager is safe for concurrent use.
+// Manager holds the services, and runs the work that they start. It is safe for concurrent use.
 type Manager struct {
-	config   Config
-	store    *store.Store
-	executor *workflow.Executor
-	listener SignalListener
-	policies *policy.Engine
-	// unpacking has a channel of turns for each tenant.
-	unpacking sync.Map
-	parsed    parsedBlueprints
+	Blueprints  *Blueprints
+	Deployments *Deployments
+	Updates     *Updates
+	Executions  *Executions
+	Events      *Events
+	Nodes       *Nodes
+	Instances   *Instances
+	Secrets     *Secrets
+	Schedules   *Schedules
+	Policies    *Policies
+	Agents      *Agents
+	Orphans     *Orphans
+
+	config    Config
+	store     *store.Store
+	executor  *workflow.Executor
+	listener  SignalListener
+	scheduler *scheduler
 
 	automation     sync.WaitGroup
 	stopAutomation context.CancelFunc
@@ -79,15 +81,33 @@ type Manager struct {
 // New returns a manager that runs nothing yet.
 func New(config Config) *Manager {
 	m := &Manager{config: config, store: config.Store, stopAutomation: func() {}}
-	m.policies = m.newPolicyEngine()
+	signals := &Signals{store: config.Store, plugins: config.Plugins}
 	if config.ListenForSignals != nil {
-		m.listener = config.ListenForSignals(&Signals{config.Store, config.Plugins, m})
+		m.listener = config.ListenForSignals(signals)
 	}
 	m.executor = workflow.New(workflow.Config{
-		Store: config.Store, Agents: config.Hub, Signals: m.listener, OnRevision: m.linkProviders, Local: config.Local, Workers: config.Workers, Logger: config.Logger,
-		Capacity: config.Capacity, Patrol: config.Patrol, OpenAddresses: config.OpenAddresses, Observer: config.Observer,
+		Store: config.Store, Agents: config.Hub, Signals: m.listener, OnRevision: linkProviders,
+		Local: config.Local, Workers: config.Workers, Capacity: config.Capacity, Patrol: config.Patrol,
+		OpenAddresses: config.OpenAddresses, Observer: config.Observer, Logger: config.Logger,
 		Plugins: slices.Concat(config.Plugins, component.New(m.forComponent), plugins.Set{config.Hub.Plugin()}),
 	})
+
+	visible := records{config.Store, m.executor}
+	sources := &compiler{records: visible, options: config.Compiler, scratch: config.Scratch, logger: config.Logger}
+	m.Blueprints = &Blueprints{records: visible, compiler: sources}
+	m.Deployments = &Deployments{records: visible, compiler: sources, hub: config.Hub, local: config.Local}
+	m.Executions = &Executions{records: visible, local: config.Local}
+	m.Updates = &Updates{records: visible, compiler: sources, executions: m.Executions}
+	m.Events = &Events{visible}
+	m.Nodes = &Nodes{visible}
+	m.Instances = &Instances{visible}
+	m.Secrets = &Secrets{visible}
+	m.Schedules = &Schedules{visible}
+	m.Policies = newPolicies(config, visible, m.Executions)
+	m.Agents = &Agents{records: visible, hub: config.Hub}
+	m.Orphans = &Orphans{executor: m.executor}
+	m.scheduler = &scheduler{store: config.Store, executions: m.Executions, logger: config.Logger}
+	signals.executions = m.Executions
 	return m
 }
 
@@ -102,8 +122,8 @@ func (m *Manager) Recover(ctx context.Context) error {
 		return err
 	}
 	ctx, m.stopAutomation = context.WithCancel(ctx)
-	m.automation.Go(func() { m.policies.Run(ctx) })
-	m.automation.Go(func() { m.runSchedules(ctx) })
+	m.automation.Go(func() { m.Policies.engine.Run(ctx) })
+	m.automation.Go(func() { m.scheduler.run(ctx) })
 	return m.executor.Recover(ctx)
 }
 
@@ -133,58 +153,6 @@ func (m *Manager) Close() {
 		m.listener.Close()
 	}
 	m.config.Hub.Close()
-}
-
-var validID = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,255}$`)
-
-func checkID(noun, id string) error {
-	if !validID.MatchString(id) {
-		return fault.New(fault.Invalid,
-			"%q cannot name a %s: use up to 256 letters a to z, digits and \"_\", and after the first also \"-\" and \".\"", id, noun)
-	}
-	return nil
-}
-
-// optional turns a record that is not there into nil.
-func optional[T any](record *T, err error) (*T, error) {
-	if errors.Is(err, store.ErrNotFound) {
-		return nil, nil
-	}
-	return record, err
-}
-
-func mapSlice[From, To any](items []From, convert func(From) To) []To {
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
-}
-
-// labelSet holds the values of each key, which is in lower case.
-type labelSet map[string][]string
-
-func (s labelSet) add(key string, values ...string) {
-	key = strings.ToLower(key)
-	s[key] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s[key], values))))
-}
-
-func newLabelSet(declared map[string][]string) labelSet {
-	s := labelSet{}
-	for key, values := range declared {
-		s.add(key, values...)
-	}
-	return s
-}
-
-func (s labelSet) list() []client.Label {
-	labels := []client.Label{}
-	for _, key := range slices.Sorted(maps.Keys(s)) {
-		for _, text := range s[key] {
-			labels = append(labels, client.Label{Key: key, Value: text})
-		}
-	}
-	return labels
 }
 
 // Validate is workflow.Validate with the plugins that a manager adds to set.

@@ -6,9 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/workflow"
 )
 
 const (
@@ -17,38 +18,51 @@ const (
 	purgePatience = 2 * time.Minute
 )
 
-// Orphans lists the cloud resources that carry this manager's mark and belong to no instance.
-func (a *Access) Orphans(ctx context.Context) ([]client.Orphan, error) {
-	found, err := a.findOrphans(ctx)
-	return mapSlice(found, describeOrphan), err
+// Orphans finds the cloud resources that carry this manager's mark and belong to no instance, in any tenant.
+type Orphans struct{ executor *workflow.Executor }
+
+// Orphan is one of those, as in plugins.Marked.
+type Orphan struct {
+	ID, Kind, Name, Place, Mark string
+	Data                        string
+	Uses                        []string
 }
 
-func (a *Access) findOrphans(ctx context.Context) ([]plugins.Marked, error) {
-	found, err := a.executor.Orphans(ctx)
+func showOrphan(m plugins.Marked) Orphan {
+	return Orphan{ID: m.ID, Kind: m.Kind, Name: m.Name, Place: m.Place, Mark: m.Mark, Data: m.Data, Uses: m.Uses}
+}
+
+// List asks each cloud that the manager knows.
+func (s *Orphans) List(ctx context.Context, who auth.Principal) ([]Orphan, error) {
+	found, err := s.findOrphans(ctx, who)
+	return mapSlice(found, showOrphan), err
+}
+
+func (s *Orphans) findOrphans(ctx context.Context, who auth.Principal) ([]plugins.Marked, error) {
+	if err := who.Require(auth.Administer); err != nil {
+		return nil, err
+	}
+	found, err := s.executor.Orphans(ctx)
 	if _, fatal := errors.AsType[*plugins.FatalError](err); fatal {
 		err = fault.New(fault.Invalid, "cannot look for orphans: %v", err)
 	}
 	return found, err
 }
 
-func describeOrphan(m plugins.Marked) client.Orphan {
-	return client.Orphan{ID: m.ID, Kind: m.Kind, Name: m.Name, Place: m.Place, Mark: m.Mark, Data: m.Data, Uses: m.Uses}
-}
-
-// DeleteOrphans deletes those with the given ids, each once nothing holds it any
+// Delete deletes those with the given ids, each once nothing holds it any
 // more. It deletes none if one of the ids is not that of an orphan.
-func (a *Access) DeleteOrphans(ctx context.Context, request client.OrphanDeletion) ([]client.Orphan, error) {
-	doomed, err := a.findOrphans(ctx)
+func (s *Orphans) Delete(ctx context.Context, who auth.Principal, ids []string) ([]Orphan, error) {
+	doomed, err := s.findOrphans(ctx, who)
 	if err != nil {
 		return nil, err
 	}
-	doomed = slices.DeleteFunc(doomed, func(m plugins.Marked) bool { return !slices.Contains(request.IDs, m.ID) })
-	for _, id := range request.IDs {
+	doomed = slices.DeleteFunc(doomed, func(m plugins.Marked) bool { return !slices.Contains(ids, m.ID) })
+	for _, id := range ids {
 		if !slices.ContainsFunc(doomed, func(m plugins.Marked) bool { return m.ID == id }) {
 			return nil, fault.New(fault.Invalid, "%q is not an orphan, so nothing was deleted", id)
 		}
 	}
-	deleted := mapSlice(doomed, describeOrphan)
+	deleted := mapSlice(doomed, showOrphan)
 	for giveUp := time.Now().Add(purgePatience); ; {
 		var obstacles []error
 		doomed = slices.DeleteFunc(doomed, func(m plugins.Marked) bool {

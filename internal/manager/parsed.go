@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
@@ -52,11 +53,11 @@ func uploadOf(b *store.Blueprint) string {
 	return fmt.Sprintln(b.Tenant, b.ID, b.CreatedAt.UnixNano(), fingerprint(b))
 }
 
-// edition names all that a blueprint is parsed from. It is "" if the caller lacks one that it imports.
-func (a *Access) edition(v *store.View, b *store.Blueprint) (string, error) {
+// editionOf names all that a blueprint is parsed from. It is "" if the caller lacks one that it imports.
+func editionOf(v *store.View, who auth.Principal, b *store.Blueprint) (string, error) {
 	edition := uploadOf(b)
 	for _, id := range b.Imported {
-		imported, err := a.readBlueprint(v, id)
+		imported, err := readBlueprint(v, who, id)
 		if errors.Is(err, store.ErrNotFound) {
 			return "", nil
 		} else if err != nil {
@@ -69,17 +70,17 @@ func (a *Access) edition(v *store.View, b *store.Blueprint) (string, error) {
 
 // parseStored returns a stored blueprint as it is parsed from its files and downloads. A template's
 // environments go into its parsing, so with any it is parsed again.
-func (a *Access) parseStored(
-	ctx context.Context, id string, environments *store.Environments,
+func (s *compiler) parseStored(
+	ctx context.Context, who auth.Principal, id string, environments *store.Environments,
 ) (record *store.Blueprint, parsed *dsl.Blueprint, err error) {
 	var edition string
 	var files store.Archive
 	var downloads map[string][]byte
-	err = a.store.View(ctx, func(v *store.View) (err error) {
-		if record, err = a.readBlueprint(v, id); err == nil && environments == nil {
-			edition, err = a.edition(v, record)
+	err = s.store.View(ctx, func(v *store.View) (err error) {
+		if record, err = readBlueprint(v, who, id); err == nil && environments == nil {
+			edition, err = editionOf(v, who, record)
 		}
-		if parsed = a.manager.parsed.get(edition); parsed != nil || err != nil {
+		if parsed = s.parsed.get(edition); parsed != nil || err != nil {
 			return err
 		}
 		if files, err = v.Blueprints().Archive(record.BlueprintKey); err == nil {
@@ -90,15 +91,15 @@ func (a *Access) parseStored(
 	if parsed != nil || err != nil {
 		return record, parsed, err
 	}
-	source, err := a.openSource(record, files)
+	source, err := s.openSource(record, files)
 	if err != nil {
 		return nil, nil, err
 	}
-	if parsed, err = a.parseWith(ctx, source, downloads, environments); err != nil {
+	if parsed, err = s.parseWith(ctx, who, source, downloads, environments); err != nil {
 		return nil, nil, err
 	}
 	if edition != "" && !files.Heavy() && slices.Equal(parsed.Imported, record.Imported) {
-		a.manager.parsed.put(edition, parsed)
+		s.parsed.put(edition, parsed)
 	}
 	return record, parsed, nil
 }

@@ -4,85 +4,133 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/cfy-go/cfy-go/agent/hub"
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/manager/policy"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins/diamond"
 )
 
-func (m *Manager) newPolicyEngine() *policy.Engine {
-	engine := policy.New(policy.Config{
-		Store: m.store, Start: m.startTriggered, Hearing: m.config.Hub.Hearing, Silence: m.config.HostFailureAfter, Logger: m.config.Logger,
+// Policies runs the policies of deployments' groups, and tells how they stand.
+type Policies struct {
+	records
+	engine     *policy.Engine
+	executions *Executions
+	// local is as in Config.
+	local bool
+}
+
+// PolicyState tells whether a policy can fire.
+type PolicyState string
+
+// A policy is held while something keeps it from firing, and is not evaluated if it is faulty or no daemon runs.
+const (
+	Watching     PolicyState = "watching"
+	Held         PolicyState = "held"
+	NotEvaluated PolicyState = "not evaluated"
+)
+
+// Policy is one policy of a group, as this manager sees it.
+type Policy struct {
+	Deployment, Group, Name, Type string
+	State                         PolicyState
+	// Reason explains the state, or a trigger that was refused.
+	Reason string
+	// Instances counts those that have reported a metric that the policy reads.
+	Instances int
+	FiredAt   time.Time
+	// Latest is the execution that it last started.
+	Latest store.ExecutionID
+}
+
+func newPolicies(config Config, visible records, executions *Executions) *Policies {
+	s := &Policies{records: visible, executions: executions, local: config.Local}
+	s.engine = policy.New(policy.Config{
+		Store: config.Store, Start: s.startTriggered, Hearing: config.Hub.Hearing,
+		Silence: config.HostFailureAfter, Logger: config.Logger,
 	})
-	m.config.Hub.Observe(func(host hub.Host, samples []diamond.Sample) {
-		engine.Observe(store.DeploymentKey{Tenant: host.Tenant, ID: host.Deployment}, host.Instance, samples)
+	config.Hub.Observe(func(host hub.Host, samples []diamond.Sample) {
+		s.engine.Observe(store.DeploymentKey{Tenant: host.Tenant, ID: host.Deployment}, host.Instance, samples)
 	})
-	return engine
+	return s
 }
 
 // startTriggered acts for whoever made the deployment, and once they are shut out, for no user.
-func (m *Manager) startTriggered(ctx context.Context, d *store.Deployment, action store.PolicyAction, claim func(*store.Tx, *store.Execution) error) error {
-	a := m.As(d.Tenant, d.CreatedBy)
-	if reason, err := a.shutOut(ctx, d.CreatedBy, d.ID); err != nil {
+func (s *Policies) startTriggered(ctx context.Context, d *store.Deployment, action store.PolicyAction, c claim) error {
+	user := d.CreatedBy
+	if reason, err := s.shutOut(ctx, user, d.DeploymentKey); err != nil {
 		return err
 	} else if reason != "" {
-		a.starter = store.ByPolicy
+		user = store.ByPolicy
 	}
-	return a.startClaimed(ctx, client.NewExecution{
+	return s.executions.startClaimed(ctx, actingFor(d.Tenant, user), NewExecution{
 		Deployment: d.ID, Workflow: action.Workflow, Parameters: action.Parameters,
-		Force: client.Flag(action.Force), AllowCustomParameters: client.Flag(action.AllowUndeclared),
-	}, claim)
+		Force: action.Force, AllowUndeclared: action.AllowUndeclared,
+	}, c)
 }
 
-// Policies lists the policies of a deployment's groups.
-func (a *Access) Policies(ctx context.Context, deployment string) ([]client.Policy, error) {
+// shutOut returns why nothing may be started on a deployment for the user with an ID, or "".
+func (s records) shutOut(ctx context.Context, user string, deployment store.DeploymentKey) (string, error) {
+	return store.Read(ctx, s.store, func(v *store.View) (string, error) {
+		d, err := v.Deployments().Get(deployment)
+		if err != nil {
+			return "", err
+		}
+		return v.Users().ShutOut(user, d)
+	})
+}
+
+// List returns the policies of a deployment's groups.
+func (s *Policies) List(ctx context.Context, who auth.Principal, deployment string) ([]Policy, error) {
 	if deployment == "" {
 		return nil, fault.New(fault.Invalid, "policies are listed for one deployment: give its id")
 	}
-	if err := a.checkVisible(ctx, deployment); err != nil {
+	if err := s.checkVisible(ctx, who, deployment); err != nil {
 		return nil, err
 	}
-	shutOut, err := a.shutOut(ctx, store.ByPolicy, deployment)
+	key := deploymentKey(who, deployment)
+	shutOut, err := s.shutOut(ctx, store.ByPolicy, key)
 	if err != nil {
 		return nil, err
 	}
-	statuses, err := a.manager.policies.Statuses(ctx, a.deploymentKey(deployment))
-	return mapSlice(statuses, func(s policy.Status) client.Policy {
-		described := client.Policy{
-			ID: s.Name, Group: s.Group, Deployment: deployment, Type: s.Type, State: "watching", Reason: s.Refusal,
-			Instances: s.Instances, FiredAt: client.Time{Time: s.Latest.At}, LatestExecution: string(s.Latest.Execution),
+	statuses, err := s.engine.Statuses(ctx, key)
+	return mapSlice(statuses, func(status policy.Status) Policy {
+		shown := Policy{
+			Deployment: deployment, Group: status.Group, Name: status.Name, Type: status.Type,
+			State: Watching, Reason: status.Refusal, Instances: status.Instances,
+			FiredAt: status.Latest.At, Latest: status.Latest.Execution,
 		}
-		if problem := a.manager.policyProblem(s.Policy); problem != "" {
-			described.State, described.Reason = "not evaluated", problem
-		} else if held := cmp.Or(shutOut, s.Held); held != "" {
-			described.State, described.Reason = "held", held
+		if problem := policyProblem(status.Policy, s.local); problem != "" {
+			shown.State, shown.Reason = NotEvaluated, problem
+		} else if held := cmp.Or(shutOut, status.Held); held != "" {
+			shown.State, shown.Reason = Held, held
 		}
-		return described
+		return shown
 	}), err
 }
 
-func (m *Manager) policyProblem(p *policy.Policy) string {
+func policyProblem(p *policy.Policy, local bool) string {
 	switch {
 	case p.Problem != nil:
 		return p.Problem.Error()
-	case m.config.Local:
+	case local:
 		return "no daemon runs"
 	}
 	return ""
 }
 
-func (m *Manager) automationWarnings(p *plan.Plan) (warnings []string) {
+func automationWarnings(p *plan.Plan, local bool) (warnings []string) {
 	for _, each := range policy.Read(p) {
-		if problem := m.policyProblem(each); problem != "" {
+		if problem := policyProblem(each, local); problem != "" {
 			warnings = append(warnings, fmt.Sprintf("%s is not evaluated: %s", each, problem))
 		}
 	}
-	if m.config.Local && value.Truthy(p.Settings["default_schedules"]) {
+	if local && value.Truthy(p.Settings["default_schedules"]) {
 		warnings = append(warnings, "default_schedules run only while a daemon does")
 	}
 	return warnings

@@ -4,26 +4,27 @@ import (
 	"context"
 	"time"
 
+	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 // ExpireRevisions deletes the blueprints that were uploaded for one deployment, which has not run
 // under them since before a time and would not return to them by itself. It counts them.
-func (m *Manager) ExpireRevisions(ctx context.Context, before time.Time) (deleted int, err error) {
-	keys, err := store.Read(ctx, m.store, func(v *store.View) ([]store.DeploymentKey, error) {
+func (s *Updates) ExpireRevisions(ctx context.Context, before time.Time) (deleted int, err error) {
+	keys, err := store.Read(ctx, s.store, func(v *store.View) ([]store.DeploymentKey, error) {
 		return v.Deployments().Keys()
 	})
 	for i := 0; i < len(keys) && err == nil; i++ {
-		a := m.As(keys[i].Tenant, Admin)
+		who := actingFor(keys[i].Tenant, store.Admin)
 		var due []*store.Blueprint
 		find := func(v *store.View) (err error) {
-			due, err = a.outlived(v, keys[i], before)
+			due, err = outlived(v, who, keys[i], before)
 			return err
 		}
-		if err = m.store.View(ctx, find); err != nil || len(due) == 0 {
+		if err = s.store.View(ctx, find); err != nil || len(due) == 0 {
 			continue
 		}
-		err = m.store.Update(ctx, func(tx *store.Tx) error {
+		err = s.store.Update(ctx, func(tx *store.Tx) error {
 			err := find(&tx.View)
 			for _, b := range due {
 				tx.Blueprints().Delete(b.BlueprintKey)
@@ -38,7 +39,7 @@ func (m *Manager) ExpireRevisions(ctx context.Context, before time.Time) (delete
 	return deleted, err
 }
 
-func (a *Access) outlived(v *store.View, key store.DeploymentKey, before time.Time) (due []*store.Blueprint, err error) {
+func outlived(v *store.View, who auth.Principal, key store.DeploymentKey, before time.Time) (due []*store.Blueprint, err error) {
 	uploaded, _, err := v.Blueprints().Find(store.Where(key.Tenant, store.ForField, key.ID))
 	if len(uploaded) == 0 || err != nil {
 		return nil, err
@@ -56,7 +57,7 @@ func (a *Access) outlived(v *store.View, key store.DeploymentKey, before time.Ti
 		if b.Visibility == store.Global || !b.CreatedAt.Before(before) || !lastUse[b.ID].Before(before) {
 			continue
 		}
-		deployments, importers, err := a.usersOf(v, b)
+		deployments, importers, err := usersOf(v, who, b)
 		if err != nil {
 			return nil, err
 		}

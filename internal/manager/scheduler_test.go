@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/cfy-go/cfy-go/agent/hub"
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/datadir"
 	"github.com/cfy-go/cfy-go/internal/store"
@@ -29,31 +28,35 @@ func TestManagersThatShareAStoreMakeARunOnce(t *testing.T) {
 		managers[i] = New(Config{Store: s, Hub: hub.New(hub.Config{}), Workers: 1, Logger: slog.New(slog.DiscardHandler)})
 		defer managers[i].Close()
 	}
-	a := managers[0].As(DefaultTenant, Admin)
+	m, who := managers[0], actingFor(store.DefaultTenant, store.Admin)
 	must(s.Update(ctx, func(tx *store.Tx) error {
-		tx.Deployments().Put(&store.Deployment{DeploymentKey: a.deploymentKey("d")})
-		tx.Deployments().PutPlan(a.deploymentKey("d"), &plan.Plan{Workflows: map[string]plan.Workflow{"install": {Function: "cloudify.plugins.workflows.install"}}})
+		workflows := map[string]plan.Workflow{"install": {Function: "cloudify.plugins.workflows.install"}}
+		tx.Deployments().Put(&store.Deployment{DeploymentKey: deploymentKey(who, "d")})
+		tx.Deployments().PutPlan(deploymentKey(who, "d"), &plan.Plan{Workflows: workflows})
 		return nil
 	}))
-	created, err := a.CreateSchedule(ctx, "d", "s", client.NewSchedule{
-		ScheduleChange: client.ScheduleChange{Workflow: "install", Since: "+1h", ScheduleRule: client.ScheduleRule{Recurrence: "1d"}},
+	created, err := m.Schedules.Create(ctx, who, "d", "s", NewSchedule{
+		ScheduleChange: ScheduleChange{Workflow: "install", Since: "+1h", Recurrence: "1d"},
 	})
 	must(err)
 
 	var all sync.WaitGroup
 	for _, m := range managers {
 		all.Go(func() {
-			if err := m.runSchedule(ctx, a.scheduleKey("d", "s"), created.Next.Time); err != nil {
+			if err := m.scheduler.runIfDue(ctx, scheduleKey(who, "d", "s"), created.Next); err != nil {
 				t.Error(err)
 			}
 		})
 	}
 	all.Wait()
-	executions, err := a.Executions(ctx, "d")
+	executions, err := m.Executions.List(ctx, who, "d")
 	must(err)
-	after, err := a.Schedule(ctx, "d", "s")
+	if len(executions) != 1 || !executions[0].ScheduledFor.Equal(created.Next) {
+		t.Errorf("the executions are %+v", executions)
+	}
+	after, err := m.Schedules.Get(ctx, who, "d", "s")
 	must(err)
-	if len(executions) != 1 || !executions[0].ScheduledFor.Equal(created.Next.Time) || after.Skipped != "" || after.Next.Sub(created.Next.Time) != 24*time.Hour {
-		t.Errorf("executions %+v, and the schedule is %+v", executions, after)
+	if after.Skipped != "" || after.Next.Sub(created.Next) != 24*time.Hour {
+		t.Errorf("the schedule is %+v", after)
 	}
 }

@@ -6,11 +6,9 @@ import (
 	"errors"
 	"time"
 
-	"github.com/google/uuid"
-
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/manager/schedule"
 	"github.com/cfy-go/cfy-go/internal/store"
@@ -22,42 +20,109 @@ const (
 	upcomingRuns = 100
 )
 
-func (a *Access) scheduleKey(deployment, id string) store.ScheduleKey {
-	return store.ScheduleKey{Deployment: a.deploymentKey(deployment), ID: id}
+// Schedules keeps the times at which workflows are to be started. The scheduler starts them.
+type Schedules struct{ records }
+
+// Schedule starts a workflow at set times.
+type Schedule struct {
+	ID, Deployment, Workflow string
+	Parameters               value.Map
+	Arguments                ScheduleArguments
+	store.Timing
+	Slip                int
+	StopOnFail, Enabled bool
+	// Next is zero once no run is left. Only Get gives Upcoming, the runs from now on.
+	Next     time.Time
+	Upcoming []time.Time
+	// Latest is the execution that it last started, and LatestStatus how that stands.
+	Latest       store.ExecutionID
+	LatestStatus store.Status
+	// Skipped tells of the last run that was not made, and why.
+	Skipped string
+	Origin
 }
 
-func (a *Access) planOf(ctx context.Context, deployment string) (*plan.Plan, error) {
-	if err := a.checkVisible(ctx, deployment); err != nil {
+// ScheduleArguments are as in NewExecution.
+type ScheduleArguments struct {
+	AllowUndeclared, Force, Preview bool
+	WaitAfterFail, Deadline         *float64
+}
+
+// ScheduleChange leaves as it is whatever is zero in it.
+type ScheduleChange struct {
+	Workflow string
+	// Since and Until are as schedule.ParseTime reads them.
+	Since, Until string
+	// The rule is as in store.Timing.
+	RRule, Recurrence, Zone string
+	Count                   int
+	Weekdays                []string
+	// Slip is how many minutes late a run may be, beyond the first.
+	Slip                *int
+	StopOnFail, Enabled *bool
+}
+
+// NewSchedule needs a Workflow, Since and a rule.
+type NewSchedule struct {
+	ScheduleChange
+	Parameters value.Map
+	Arguments  ScheduleArguments
+}
+
+func showSchedule(sc *store.Schedule, latest store.Status) Schedule {
+	return Schedule{
+		ID: sc.ID, Deployment: sc.Deployment.ID, Workflow: sc.Workflow,
+		Parameters: value.Portable(sc.Parameters).(map[string]any),
+		Arguments: ScheduleArguments{
+			AllowUndeclared: sc.AllowUndeclared, Force: sc.Force, Preview: sc.DryRun,
+			WaitAfterFail: sc.WaitAfterFail, Deadline: sc.Deadline,
+		},
+		Timing: sc.Timing, Slip: sc.Slip, StopOnFail: sc.StopOnFail, Enabled: sc.Enabled && !schedule.Stopped(sc, latest),
+		Next: sc.Next, Latest: sc.Latest, LatestStatus: latest, Skipped: sc.Skipped,
+		Origin: originOf(sc.Deployment.Tenant, store.Shared, sc.CreatedAt, sc.CreatedBy),
+	}
+}
+
+func scheduleKey(who auth.Principal, deployment, id string) store.ScheduleKey {
+	return store.ScheduleKey{Deployment: deploymentKey(who, deployment), ID: id}
+}
+
+// planOf is for those who may change the deployment's schedules.
+func (s *Schedules) planOf(ctx context.Context, who auth.Principal, deployment string) (*plan.Plan, error) {
+	if err := who.Require(auth.Operate); err != nil {
 		return nil, err
 	}
-	return store.Read(ctx, a.store, func(v *store.View) (*plan.Plan, error) { return v.Deployments().Plan(a.deploymentKey(deployment)) })
+	if err := s.checkVisible(ctx, who, deployment); err != nil {
+		return nil, err
+	}
+	return store.Read(ctx, s.store, func(v *store.View) (*plan.Plan, error) { return v.Deployments().Plan(deploymentKey(who, deployment)) })
 }
 
-// CreateSchedule adds a schedule that has a run still to come.
-func (a *Access) CreateSchedule(ctx context.Context, deployment, id string, request client.NewSchedule) (client.Schedule, error) {
-	p, err := a.planOf(ctx, deployment)
+// Create adds a schedule that has a run still to come.
+func (s *Schedules) Create(ctx context.Context, who auth.Principal, deployment, id string, request NewSchedule) (Schedule, error) {
+	p, err := s.planOf(ctx, who, deployment)
 	if err != nil {
-		return client.Schedule{}, err
+		return Schedule{}, err
 	}
-	s, err := a.newSchedule(p, a.scheduleKey(deployment, id), request)
+	sc, err := newSchedule(who, p, scheduleKey(who, deployment, id), request)
 	if err != nil {
-		return client.Schedule{}, err
-	} else if s.Next.IsZero() {
-		return client.Schedule{}, fault.New(fault.Invalid, "the schedule would never run: none of its times is still to come")
+		return Schedule{}, err
+	} else if sc.Next.IsZero() {
+		return Schedule{}, fault.New(fault.Invalid, "the schedule would never run: none of its times is still to come")
 	}
-	err = a.store.Update(ctx, func(tx *store.Tx) error {
-		if _, err := tx.Deployments().Get(s.Deployment); err != nil {
+	err = s.store.Update(ctx, func(tx *store.Tx) error {
+		if _, err := tx.Deployments().Get(sc.Deployment); err != nil {
 			return err
 		}
-		return tx.Schedules().Put(*s)
+		return tx.Schedules().Put(*sc)
 	})
 	if errors.Is(err, store.ErrScheduleChanged) {
 		err = fault.New(fault.Conflict, "deployment %q has a schedule %q already", deployment, id)
 	}
-	return a.describeSchedule(s, ""), err
+	return showSchedule(sc, ""), err
 }
 
-func (a *Access) newSchedule(p *plan.Plan, key store.ScheduleKey, request client.NewSchedule) (*store.Schedule, error) {
+func newSchedule(who auth.Principal, p *plan.Plan, key store.ScheduleKey, request NewSchedule) (*store.Schedule, error) {
 	if err := checkID("schedule", key.ID); err != nil {
 		return nil, err
 	} else if request.Since == "" {
@@ -65,14 +130,17 @@ func (a *Access) newSchedule(p *plan.Plan, key store.ScheduleKey, request client
 	}
 	arguments := request.Arguments
 	s := &store.Schedule{
-		ScheduleKey: key, Parameters: request.Parameters, Enabled: true, CreatedAt: time.Now(), CreatedBy: a.user,
-		AllowUndeclared: bool(arguments.AllowCustomParameters), Force: bool(arguments.Force), DryRun: bool(arguments.DryRun), WaitAfterFail: arguments.WaitAfterFail,
-		Deadline: arguments.Deadline,
+		ScheduleKey: key, Parameters: request.Parameters, Enabled: true, CreatedAt: time.Now(), CreatedBy: who.User,
+		AllowUndeclared: arguments.AllowUndeclared, Force: arguments.Force, DryRun: arguments.Preview,
+		WaitAfterFail: arguments.WaitAfterFail, Deadline: arguments.Deadline,
 	}
 	if _, err := timeAllowed(s.Deadline); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(applyChange(s, request.ScheduleChange, s.CreatedAt), schedule.Begin(s, s.CreatedAt)); err != nil {
+	if err := applyChange(s, request.ScheduleChange, s.CreatedAt); err != nil {
+		return nil, fault.New(fault.Invalid, "%v", err)
+	}
+	if err := schedule.Begin(s, s.CreatedAt); err != nil {
 		return nil, fault.New(fault.Invalid, "%v", err)
 	}
 	return s, checkWorkflow(p, s)
@@ -88,7 +156,7 @@ func checkWorkflow(p *plan.Plan, s *store.Schedule) error {
 	return nil
 }
 
-func applyChange(s *store.Schedule, change client.ScheduleChange, now time.Time) error {
+func applyChange(s *store.Schedule, change ScheduleChange, now time.Time) error {
 	s.Workflow, s.Zone = cmp.Or(change.Workflow, s.Workflow), cmp.Or(change.Zone, s.Zone)
 	zone, err := schedule.Zone(s.Zone)
 	if err == nil && change.Since != "" {
@@ -105,10 +173,10 @@ func applyChange(s *store.Schedule, change client.ScheduleChange, now time.Time)
 		s.Weekdays = change.Weekdays
 	}
 	if change.StopOnFail != nil {
-		s.StopOnFail = bool(*change.StopOnFail)
+		s.StopOnFail = *change.StopOnFail
 	}
 	if change.Enabled != nil {
-		s.Enabled = bool(*change.Enabled)
+		s.Enabled = *change.Enabled
 	}
 	if change.Slip != nil {
 		if s.Slip = *change.Slip; s.Slip < 0 || s.Slip > maxSlip {
@@ -118,42 +186,51 @@ func applyChange(s *store.Schedule, change client.ScheduleChange, now time.Time)
 	return err
 }
 
-// UpdateSchedule changes a schedule. No run is made up for the time in which it
-// was disabled, nor for the past of a new rule. If its user is shut out, it becomes the caller's.
-func (a *Access) UpdateSchedule(ctx context.Context, deployment, id string, change client.ScheduleChange) (client.Schedule, error) {
-	p, err := a.planOf(ctx, deployment)
+// Change changes a schedule. No run is made up for the time in which it was disabled, nor
+// for the past of a new rule. If its user is shut out, it becomes the principal's.
+func (s *Schedules) Change(ctx context.Context, who auth.Principal, deployment, id string, change ScheduleChange) (Schedule, error) {
+	p, err := s.planOf(ctx, who, deployment)
 	if err != nil {
-		return client.Schedule{}, err
+		return Schedule{}, err
 	}
 	for {
-		s, latest, err := readSchedule(ctx, a.store, a.scheduleKey(deployment, id))
+		sc, latest, err := readSchedule(ctx, s.store, scheduleKey(who, deployment, id))
 		if err != nil {
-			return client.Schedule{}, err
+			return Schedule{}, err
 		}
-		if reason, err := a.shutOut(ctx, s.CreatedBy, deployment); err != nil {
-			return client.Schedule{}, err
+		if reason, err := s.shutOut(ctx, sc.CreatedBy, sc.Deployment); err != nil {
+			return Schedule{}, err
 		} else if reason != "" {
-			s.CreatedBy = a.user
+			sc.CreatedBy = who.User
 		}
-		now := time.Now()
-		s.Enabled = s.Enabled && !schedule.Stopped(s, latest)
-		from := now
-		if s.Enabled && !s.Next.IsZero() && s.Next.Before(now) {
-			from = s.Next.Add(-time.Second) // a run that is due stays so
+		if err := reschedule(sc, latest, change, time.Now()); err != nil {
+			return Schedule{}, fault.New(fault.Invalid, "%v", err)
 		}
-		badChange := applyChange(s, change, now)
-		rule, badRule := schedule.Parse(s.Timing)
-		if err := cmp.Or(badChange, badRule); err != nil {
-			return client.Schedule{}, fault.New(fault.Invalid, "%v", err)
+		if err := checkWorkflow(p, sc); err != nil && sc.Enabled {
+			return Schedule{}, err
 		}
-		if err := checkWorkflow(p, s); err != nil && s.Enabled {
-			return client.Schedule{}, err
-		}
-		s.Next, s.Forgiven = rule.Next(from), latest == store.Failed
-		if err := a.store.Update(ctx, func(tx *store.Tx) error { return tx.Schedules().Put(*s) }); !errors.Is(err, store.ErrScheduleChanged) {
-			return a.describeSchedule(s, latest), err
+		err = s.store.Update(ctx, func(tx *store.Tx) error { return tx.Schedules().Put(*sc) })
+		if !errors.Is(err, store.ErrScheduleChanged) {
+			return showSchedule(sc, latest), err
 		}
 	}
+}
+
+func reschedule(s *store.Schedule, latest store.Status, change ScheduleChange, now time.Time) error {
+	s.Enabled = s.Enabled && !schedule.Stopped(s, latest)
+	from := now
+	if s.Enabled && !s.Next.IsZero() && s.Next.Before(now) {
+		from = s.Next.Add(-time.Second) // a run that is due stays so
+	}
+	if err := applyChange(s, change, now); err != nil {
+		return err
+	}
+	rule, err := schedule.Parse(s.Timing)
+	if err != nil {
+		return err
+	}
+	s.Next, s.Forgiven = rule.Next(from), latest == store.Failed
+	return nil
 }
 
 // readSchedule also returns the status of its latest execution, or "".
@@ -178,30 +255,30 @@ func latestStatus(v *store.View, s *store.Schedule) (store.Status, error) {
 	return execution.Status, nil
 }
 
-// Schedule returns one schedule, with its next runs.
-func (a *Access) Schedule(ctx context.Context, deployment, id string) (client.Schedule, error) {
-	if err := a.checkVisible(ctx, deployment); err != nil {
-		return client.Schedule{}, err
+// Get returns one schedule, with its next runs.
+func (s *Schedules) Get(ctx context.Context, who auth.Principal, deployment, id string) (Schedule, error) {
+	if err := s.checkVisible(ctx, who, deployment); err != nil {
+		return Schedule{}, err
 	}
-	s, latest, err := readSchedule(ctx, a.store, a.scheduleKey(deployment, id))
+	sc, latest, err := readSchedule(ctx, s.store, scheduleKey(who, deployment, id))
 	if err != nil {
-		return client.Schedule{}, err
+		return Schedule{}, err
 	}
-	described := a.describeSchedule(s, latest)
-	rule, err := schedule.Parse(s.Timing)
+	shown := showSchedule(sc, latest)
+	rule, err := schedule.Parse(sc.Timing)
 	if err != nil {
-		return described, err
+		return shown, err
 	}
 	for run := range rule.After(time.Now()) {
-		if described.Upcoming = append(described.Upcoming, run.UTC().Format(time.DateTime)); len(described.Upcoming) == upcomingRuns {
+		if shown.Upcoming = append(shown.Upcoming, run); len(shown.Upcoming) == upcomingRuns {
 			break
 		}
 	}
-	return described, nil
+	return shown, nil
 }
 
-// Schedules returns a page of schedules, and how many all pages hold.
-func (a *Access) Schedules(ctx context.Context, q store.Query) ([]client.Schedule, int, error) {
+// Find returns a page of schedules, and how many all pages hold.
+func (s *Schedules) Find(ctx context.Context, among []auth.Principal, q store.Query) ([]Schedule, int, error) {
 	latest := map[*store.Schedule]store.Status{}
 	search := func(v *store.View, q store.Query) ([]*store.Schedule, int, error) {
 		page, total, err := v.Schedules().Find(q)
@@ -210,55 +287,22 @@ func (a *Access) Schedules(ctx context.Context, q store.Query) ([]client.Schedul
 		}
 		return page, total, err
 	}
-	return find(ctx, a, q, search, func(s *store.Schedule) client.Schedule { return a.describeSchedule(s, latest[s]) })
+	return find(ctx, s.store, among, q, search, func(sc *store.Schedule) Schedule { return showSchedule(sc, latest[sc]) })
 }
 
-// DeleteSchedule removes a schedule. What it has started goes on.
-func (a *Access) DeleteSchedule(ctx context.Context, deployment, id string) error {
-	if err := a.checkVisible(ctx, deployment); err != nil {
+// Delete removes a schedule. What it has started goes on.
+func (s *Schedules) Delete(ctx context.Context, who auth.Principal, deployment, id string) error {
+	if err := who.Require(auth.Operate); err != nil {
 		return err
 	}
-	return a.store.Update(ctx, func(tx *store.Tx) error {
-		s, err := tx.Schedules().Get(a.scheduleKey(deployment, id))
+	if err := s.checkVisible(ctx, who, deployment); err != nil {
+		return err
+	}
+	return s.store.Update(ctx, func(tx *store.Tx) error {
+		sc, err := tx.Schedules().Get(scheduleKey(who, deployment, id))
 		if err == nil {
-			tx.Schedules().Delete(s)
+			tx.Schedules().Delete(sc)
 		}
 		return err
 	})
-}
-
-// scheduleOnce answers a request with a scheduled_time. The execution that it
-// describes does not exist yet, and has the id of the schedule.
-func (a *Access) scheduleOnce(ctx context.Context, e client.NewExecution) (client.Execution, error) {
-	if e.TaskRetries != nil || e.TaskRetryInterval != nil {
-		return client.Execution{}, fault.New(fault.Invalid, "a scheduled execution cannot set its retries")
-	} else if e.Digest != "" {
-		return client.Execution{}, fault.New(fault.Invalid, "a scheduled execution cannot be given a digest")
-	}
-	s, err := a.CreateSchedule(ctx, e.Deployment, uuid.NewString(), client.NewSchedule{
-		ScheduleChange: client.ScheduleChange{Workflow: e.Workflow, Since: e.ScheduledTime, ScheduleRule: client.ScheduleRule{Count: 1}},
-		Parameters:     e.Parameters,
-		Arguments: client.ScheduleArguments{
-			AllowCustomParameters: e.AllowCustomParameters, Force: e.Force, DryRun: e.DryRun,
-			WaitAfterFail: e.WaitAfterFail, Deadline: e.Deadline,
-		},
-	})
-	return client.Execution{
-		ID: s.ID, Workflow: s.Workflow, Deployment: s.Deployment, Status: client.Scheduled, StatusDisplay: string(client.Scheduled),
-		Parameters: s.Parameters, DryRun: bool(e.DryRun), ScheduledFor: s.Next, Origin: s.Origin,
-	}, err
-}
-
-func (*Access) describeSchedule(s *store.Schedule, latest store.Status) client.Schedule {
-	return client.Schedule{
-		ID: s.ID, Deployment: s.Deployment.ID, Workflow: s.Workflow, Parameters: value.Portable(s.Parameters).(map[string]any),
-		Arguments: client.ScheduleArguments{
-			AllowCustomParameters: client.Flag(s.AllowUndeclared), Force: client.Flag(s.Force), DryRun: client.Flag(s.DryRun), WaitAfterFail: s.WaitAfterFail,
-			Deadline: s.Deadline,
-		},
-		Since: client.Time{Time: s.Since}, Until: client.Time{Time: s.Until}, Next: client.Time{Time: s.Next}, Upcoming: []string{},
-		Rule: client.ScheduleRule{RRule: s.RRule, Recurrence: s.Recurrence, Count: s.Count, Weekdays: s.Weekdays, Zone: s.Zone},
-		Slip: s.Slip, StopOnFail: s.StopOnFail, Enabled: s.Enabled && !schedule.Stopped(s, latest), Skipped: s.Skipped,
-		LatestExecution: string(s.Latest), LatestExecutionStatus: latest.Display(), Origin: originOf(s.Deployment.Tenant, store.Shared, s.CreatedAt, s.CreatedBy),
-	}
 }

@@ -5,56 +5,80 @@ import (
 	"context"
 	"time"
 
-	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
-// CreateSecret stores a secret.
-func (a *Access) CreateSecret(ctx context.Context, key string, v client.SecretValue) (client.Secret, error) {
+// Secrets keeps the values that blueprints read with get_secret.
+type Secrets struct{ records }
+
+// Secret is a named secret. Only Get gives its Value, and a hidden one only to its
+// creator and those who oversee its tenant.
+type Secret struct {
+	Key, Value string
+	Hidden     bool
+	UpdatedAt  time.Time
+	Origin
+}
+
+// SecretValue sets a secret. Of one that exists, it leaves as it is whatever is zero in it.
+type SecretValue struct {
+	Value      string
+	Hidden     *bool
+	Visibility store.Visibility
+	// Overwrite lets Create change a secret that exists.
+	Overwrite bool
+}
+
+func showSecret(s *store.Secret) Secret {
+	return Secret{Key: s.Key, Hidden: s.Hidden, UpdatedAt: s.UpdatedAt, Origin: originOf(s.Tenant, s.Visibility, s.CreatedAt, s.CreatedBy)}
+}
+
+// Create stores a secret.
+func (s *Secrets) Create(ctx context.Context, who auth.Principal, key string, v SecretValue) (Secret, error) {
 	if err := checkID("secret", key); err != nil {
-		return client.Secret{}, err
+		return Secret{}, err
 	}
 	if v.Value == "" {
-		return client.Secret{}, fault.New(fault.Invalid, "the value of secret %q is empty", key)
+		return Secret{}, fault.New(fault.Invalid, "the value of secret %q is empty", key)
 	}
-	return a.setSecret(ctx, &v, func(tx *store.Tx) (*store.Secret, error) {
-		secret, err := optional(tx.Secrets().Get(a.tenant, key))
+	return s.set(ctx, who, v, func(tx *store.Tx) (*store.Secret, error) {
+		secret, err := optional(tx.Secrets().Get(who.Tenant, key))
 		switch {
 		case secret == nil:
-			secret = &store.Secret{Tenant: a.tenant, Key: key, CreatedAt: time.Now(), CreatedBy: a.user}
-		case !bool(v.UpdateIfExists) || !a.sees(secret.Visibility, secret.CreatedBy):
+			secret = &store.Secret{Tenant: who.Tenant, Key: key, CreatedAt: time.Now(), CreatedBy: who.User}
+		case !v.Overwrite || !who.Sees(secret.Visibility, secret.CreatedBy):
 			err = fault.New(fault.Conflict, "secret %q exists already: update it instead", key)
-		case v.Visibility == string(store.Shared): // Cloudify's client sends this when it is given none
-			v.Visibility = ""
 		}
 		return secret, err
 	})
 }
 
-// UpdateSecret changes a secret. An empty value leaves the value as it is.
-func (a *Access) UpdateSecret(ctx context.Context, key string, v client.SecretValue) (client.Secret, error) {
-	return a.setSecret(ctx, &v, func(tx *store.Tx) (*store.Secret, error) { return a.readSecret(&tx.View, key) })
+// Change changes a secret. An empty value leaves the value as it is.
+func (s *Secrets) Change(ctx context.Context, who auth.Principal, key string, v SecretValue) (Secret, error) {
+	return s.set(ctx, who, v, func(tx *store.Tx) (*store.Secret, error) { return readSecret(&tx.View, who, key) })
 }
 
-func (a *Access) setSecret(ctx context.Context, v *client.SecretValue, find func(*store.Tx) (*store.Secret, error)) (set client.Secret, err error) {
-	if v.Provider != "" {
-		return set, fault.New(fault.Invalid, "provider_name is not supported: secrets are kept in the manager's store")
+func (s *Secrets) set(ctx context.Context, who auth.Principal, v SecretValue, find func(*store.Tx) (*store.Secret, error)) (set Secret, err error) {
+	if err := who.Require(auth.Author); err != nil {
+		return set, err
 	}
-	err = a.store.Update(ctx, func(tx *store.Tx) error {
+	err = s.store.Update(ctx, func(tx *store.Tx) error {
 		secret, err := find(tx)
 		if err != nil {
 			return err
 		}
-		if err := a.checkSecretChangeable(secret, v.Hidden != nil && bool(*v.Hidden)); err != nil {
+		if err := checkSecretChangeable(who, secret, v.Hidden != nil && *v.Hidden); err != nil {
 			return err
 		}
 		was := secret.Visibility
-		if secret.Visibility, err = a.widen(was, v.Visibility); err != nil {
+		if secret.Visibility, err = widen(who, was, v.Visibility); err != nil {
 			return err
 		}
 		if secret.Visibility == store.Global && was != store.Global {
-			if err := checkUnique(&tx.View, "secret", secret.Tenant, secret.Key, func(tenant string) (*store.Secret, error) { return tx.Secrets().Get(tenant, secret.Key) }); err != nil {
+			namesake := func(tenant string) (*store.Secret, error) { return tx.Secrets().Get(tenant, secret.Key) }
+			if err := checkUnique(&tx.View, "secret", secret.Tenant, secret.Key, namesake); err != nil {
 				return err
 			}
 		}
@@ -62,80 +86,75 @@ func (a *Access) setSecret(ctx context.Context, v *client.SecretValue, find func
 			secret.Value = v.Value
 		}
 		if v.Hidden != nil {
-			secret.Hidden = bool(*v.Hidden)
+			secret.Hidden = *v.Hidden
 		}
 		secret.UpdatedAt, secret.Visibility = time.Now(), cmp.Or(secret.Visibility, store.Shared)
 		secret.Left = false
 		tx.Secrets().Put(secret)
-		set = a.describeSecret(secret)
-		_, err = tx.Tenants().Get(a.tenant) // it may have been deleted meanwhile
+		set = showSecret(secret)
+		_, err = tx.Tenants().Get(who.Tenant) // it may have been deleted meanwhile
 		return err
 	})
 	return set, err
 }
 
-// Secret returns a secret, with its value unless that is hidden from the caller.
-func (a *Access) Secret(ctx context.Context, key string) (client.Secret, error) {
-	secret, err := store.Read(ctx, a.store, func(v *store.View) (*store.Secret, error) { return a.readSecret(v, key) })
+// Get returns a secret, with its value unless that is hidden from the principal.
+func (s *Secrets) Get(ctx context.Context, who auth.Principal, key string) (Secret, error) {
+	secret, err := store.Read(ctx, s.store, func(v *store.View) (*store.Secret, error) { return readSecret(v, who, key) })
 	if err != nil {
-		return client.Secret{}, err
+		return Secret{}, err
 	}
-	described := a.describeSecret(secret)
-	if a.reads(secret) {
-		described.Value = secret.Value
+	shown := showSecret(secret)
+	if reads(who, secret) {
+		shown.Value = secret.Value
 	}
-	return described, nil
+	return shown, nil
 }
 
-// Secrets returns a page of secrets without their values, and how many all pages hold.
-func (a *Access) Secrets(ctx context.Context, q store.Query) ([]client.Secret, int, error) {
-	return find(ctx, a, q, func(v *store.View, q store.Query) ([]*store.Secret, int, error) {
-		return v.Secrets().Find(q)
-	}, a.describeSecret)
+// Find returns a page of secrets without their values, and how many all pages hold.
+func (s *Secrets) Find(ctx context.Context, among []auth.Principal, q store.Query) ([]Secret, int, error) {
+	search := func(v *store.View, q store.Query) ([]*store.Secret, int, error) { return v.Secrets().Find(q) }
+	return find(ctx, s.store, among, q, search, showSecret)
 }
 
-// DeleteSecret removes a secret. Unless forced, no deployment may need it.
-func (a *Access) DeleteSecret(ctx context.Context, key string, force bool) error {
+// Delete removes a secret. Unless forced, no deployment may need it.
+func (s *Secrets) Delete(ctx context.Context, who auth.Principal, key string, force bool) error {
+	if err := who.Require(auth.Author); err != nil {
+		return err
+	}
 	deletable := func(v *store.View) (*store.Secret, error) {
-		secret, err := a.readSecret(v, key)
+		secret, err := readSecret(v, who, key)
 		if err != nil {
 			return nil, err
 		}
-		return secret, a.checkSecretChangeable(secret, false)
+		return secret, checkSecretChangeable(who, secret, false)
 	}
-	secret, err := store.Read(ctx, a.store, deletable)
+	secret, err := store.Read(ctx, s.store, deletable)
 	if err == nil && !force {
-		err = a.checkSecretUnneeded(ctx, secret)
+		err = s.checkSecretUnneeded(ctx, who, secret)
 	}
 	if err != nil {
 		return err
 	}
-	return a.store.Update(ctx, func(tx *store.Tx) error {
+	return s.store.Update(ctx, func(tx *store.Tx) error {
 		_, err := deletable(&tx.View)
-		tx.Secrets().Delete(a.tenant, key)
+		tx.Secrets().Delete(who.Tenant, key)
 		return err
 	})
 }
 
-func (*Access) describeSecret(s *store.Secret) client.Secret {
-	return client.Secret{
-		Key: s.Key, Hidden: s.Hidden, UpdatedAt: client.Time{Time: s.UpdatedAt}, Origin: originOf(s.Tenant, s.Visibility, s.CreatedAt, s.CreatedBy),
-		Private: s.Visibility == store.Private, Availability: s.Visibility.String(),
-	}
-}
-
-// reads tells whether the caller may have a secret's value.
-func (a *Access) reads(s *store.Secret) bool {
+// reads tells whether the principal may have a secret's value.
+func reads(who auth.Principal, s *store.Secret) bool {
 	if !s.Hidden && s.Visibility != store.Private {
 		return true
 	}
-	return a.admin || s.Tenant == a.tenant && (a.oversees || s.CreatedBy == a.user)
+	return who.Admin || s.Tenant == who.Tenant && (who.Oversees() || s.CreatedBy == who.User)
 }
 
 // checkSecretChangeable lets only those who could then read a secret hide it.
-func (a *Access) checkSecretChangeable(s *store.Secret, hide bool) error {
-	if (s.Hidden || hide) && !a.oversees && s.CreatedBy != a.user {
+func checkSecretChangeable(who auth.Principal, s *store.Secret, hide bool) error {
+	if (s.Hidden || hide) && !who.Oversees() && s.CreatedBy != who.User {
 		return fault.New(fault.Forbidden, "only the creator of secret %q, or a manager of its tenant, may hide it or change it while it is hidden", s.Key)
 	}
-	return a.checkChangeable("secret", s.Key, s.Tenant, s.Visibility)
+	return checkChangeable(who, "secret", s.Key, s.Tenant, s.Visibility)
 }

@@ -6,21 +6,22 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
-// checkSecretUnneeded names only the deployments that the caller may see, and counts the rest.
-func (a *Access) checkSecretUnneeded(ctx context.Context, secret *store.Secret) error {
-	needing, err := a.executor.Needing(ctx, secret)
+// checkSecretUnneeded names only the deployments that the principal may see, and counts the rest.
+func (s *Secrets) checkSecretUnneeded(ctx context.Context, who auth.Principal, secret *store.Secret) error {
+	needing, err := s.executor.Needing(ctx, secret)
 	if len(needing) == 0 || err != nil {
 		return err
 	}
 	var names, parts []string
 	for _, d := range needing {
-		if d.Tenant == a.tenant && a.sees(d.Visibility, d.CreatedBy) {
+		if d.Tenant == who.Tenant && who.Sees(d.Visibility, d.CreatedBy) {
 			names = append(names, d.ID)
-		} else if a.admin {
+		} else if who.Admin {
 			names = append(names, d.Tenant+"/"+d.ID)
 		}
 	}

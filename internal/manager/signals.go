@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
@@ -15,9 +14,9 @@ import (
 
 // Signals takes what hosts and alarms send to mailboxes. A sender is no user: the mailbox's token is its right.
 type Signals struct {
-	store   *store.Store
-	plugins plugins.Set
-	manager *Manager
+	store      *store.Store
+	plugins    plugins.Set
+	executions *Executions
 }
 
 // SignalListener is the adapter through which signals arrive.
@@ -66,13 +65,9 @@ func (s *Signals) Deliver(ctx context.Context, d Delivery) (answer plugins.Answe
 		err = s.store.Update(ctx, keep)
 		return answer, err
 	}
-	request, err := s.manager.As(d.Deployment.Tenant, store.BySignal).newRequest(client.NewExecution{
-		Deployment: d.Deployment.ID, Workflow: answer.Workflow, Parameters: answer.Parameters,
-	})
-	if err == nil {
-		request.Claim = func(tx *store.Tx, e *store.Execution) error { return cmp.Or(checkMayStart(&tx.View, e), keep(tx)) }
-		_, _, err = s.manager.executor.Start(ctx, request)
-	}
+	request := NewExecution{Deployment: d.Deployment.ID, Workflow: answer.Workflow, Parameters: answer.Parameters}
+	who := actingFor(d.Deployment.Tenant, store.BySignal)
+	err = s.executions.startClaimed(ctx, who, request, func(tx *store.Tx, _ *store.Execution) error { return keep(tx) })
 	if err != nil && fault.Of(err).Kind == fault.Busy {
 		err = fault.New(fault.Conflict, "the deployment is busy: try again later")
 	}

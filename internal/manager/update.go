@@ -9,10 +9,10 @@ import (
 	"path"
 	"slices"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/drawing"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
@@ -22,10 +22,59 @@ import (
 	"github.com/cfy-go/cfy-go/workflow/topology"
 )
 
+// Updates takes deployments to other blueprints and inputs with the least work, and keeps their revisions.
+type Updates struct {
+	records
+	compiler   *compiler
+	executions *Executions
+}
+
+// NewUpdate asks for a deployment to be changed.
+type NewUpdate struct {
+	// Blueprint is "" for the present one. With Files it is the id to store them under.
+	Blueprint string
+	// Files bring a blueprint along. It is stored only if the update begins.
+	Files *Upload
+	// Inputs are laid over the present ones.
+	Inputs dsl.Inputs
+	// Environments, unless nil, replace those that were given for this deployment alone.
+	Environments *store.Environments
+	// Rollback returns to Revision, or with 0, to the last good one.
+	Rollback bool
+	Revision int
+	Options  planner.UpdateOptions
+	// Preview and Digest are as in NewExecution.
+	Preview bool
+	Digest  string
+	Patience
+}
+
+// Update is one change of a deployment, or its preview.
+type Update struct {
+	Deployment string
+	// Execution and Status are "" for a preview.
+	Execution                  store.ExecutionID
+	Status                     store.Status
+	OldBlueprint, NewBlueprint string
+	OldInputs, NewInputs       value.Map
+	// Nodes has "add", "remove" or "modify" for each that changes.
+	Nodes map[plan.NodeID]string
+	// Returns is the revision that a rollback goes back to.
+	Returns int
+	Digest  string
+	Origin
+
+	// The fields below come only with its start.
+	InputChanges []drawing.Cause
+	Graph        *drawing.Graph
+	Warnings     []string
+}
+
 // revising is one request for an update.
 type revising struct {
-	*Access
-	request client.NewUpdate
+	service *Updates
+	who     auth.Principal
+	request NewUpdate
 	// brought is the blueprint that came with the request, if any.
 	brought *candidate
 	// keeper, unless "", is the user to whom that is private, as what it follows is.
@@ -38,69 +87,65 @@ type revising struct {
 	schedules []*store.Schedule
 }
 
-// StartUpdate admits an update, or previews it, and returns without waiting.
-func (a *Access) StartUpdate(ctx context.Context, id string, request client.NewUpdate) (client.Update, error) {
-	r := &revising{Access: a, request: request}
-	err := cmp.Or(a.checkVisible(ctx, id), checkUpdate(request), a.checkBrings(request))
-	if err == nil && request.Files != nil {
-		upload := request.Files.Upload
-		upload.Archive, upload.For, upload.Visibility = request.Files.Archive, id, ""
-		r.brought, err = a.examine(ctx, cmp.Or(request.Blueprint, id), upload)
+// Start admits an update, or previews it, and returns without waiting.
+func (s *Updates) Start(ctx context.Context, who auth.Principal, id string, request NewUpdate) (Update, error) {
+	if err := s.checkVisible(ctx, who, id); err != nil {
+		return Update{}, err
 	}
-	if err != nil {
-		return client.Update{}, err
+	if err := checkUpdate(who, request); err != nil {
+		return Update{}, err
+	}
+	r := &revising{service: s, who: who, request: request}
+	if request.Files != nil {
+		upload := *request.Files
+		upload.For, upload.Visibility = id, ""
+		var err error
+		if r.brought, err = s.compiler.examine(ctx, who, cmp.Or(request.Blueprint, id), upload); err != nil {
+			return Update{}, err
+		}
 	}
 	return r.start(ctx, id)
 }
 
-func (r *revising) start(ctx context.Context, id string) (client.Update, error) {
-	defer r.discard(ctx, r.brought)
-	start, err := r.newRequest(client.NewExecution{
-		Deployment: id, DryRun: r.request.Preview, Digest: r.request.Digest, Patience: r.request.Patience,
-	})
-	if err != nil {
-		return client.Update{}, err
+func checkUpdate(who auth.Principal, u NewUpdate) error {
+	brings := u.Blueprint != "" || u.Files != nil || u.Environments != nil || len(u.Inputs.Values)+len(u.Inputs.Text) > 0
+	switch {
+	case u.Rollback && brings:
+		return fault.New(fault.Invalid, "a rollback takes its blueprint, inputs and environments from the revision")
+	case !u.Rollback && u.Revision != 0:
+		return fault.New(fault.Invalid, "revision applies only to a rollback")
+	case u.Files != nil && !who.May(auth.Author):
+		return fault.New(fault.Forbidden, "user %q may not upload blueprints: name one that is stored", store.NameOf(who.User))
 	}
-	start.Parent = r.by.execution
+	return nil
+}
+
+func (r *revising) start(ctx context.Context, id string) (Update, error) {
+	defer r.service.compiler.discard(ctx, r.brought)
+	run := NewExecution{Deployment: id, Preview: r.request.Preview, Digest: r.request.Digest, Patience: r.request.Patience}
+	start, err := r.service.executions.newRequest(ctx, r.who, run, r.by)
+	if err != nil {
+		return Update{}, err
+	}
 	start.Claim = func(tx *store.Tx, _ *store.Execution) error { return putDeclared(tx, start.Deployment, r.schedules) }
-	planned, err := r.executor.Update(ctx, start, func(d *workflow.Deployment) (workflow.Target, error) {
+	planned, err := r.service.executor.Update(ctx, start, func(d *workflow.Deployment) (workflow.Target, error) {
 		return r.target(ctx, d)
 	})
 	if err != nil {
-		return client.Update{}, err
+		return Update{}, err
 	}
 	redactor := planned.Deployment.Redactor()
-	described := r.describeUpdate(id, r.old, planned.Update, planned.Execution, redactor)
-	described.Inputs, described.Warnings = inputChanges(r.old, &planned.Update.To, redactor), append(r.warnings, planned.Warnings...)
-	described.Digest = planned.Digest
-	described.Graph = drawing.Describe(planned.Graph, planned.Deployment.Topology())
-	described.Graph.Changes = drawing.Changes(planned.Graph, redactor)
-	return described, nil
-}
-
-func (a *Access) checkBrings(u client.NewUpdate) error {
-	if u.Files != nil && !a.authors {
-		return fault.New(fault.Forbidden, "user %q may not upload blueprints: name one that is stored", store.NameOf(a.user))
-	}
-	return nil
-}
-
-func checkUpdate(u client.NewUpdate) error {
-	switch brings := u.Blueprint != "" || u.Files != nil || u.Environments != nil || len(u.Inputs)+len(u.TextInputs) > 0; {
-	case u.Workflow != "" && u.Workflow != workflow.UpdateWorkflow:
-		return fault.New(fault.Invalid, "workflow_id %q is not supported: an update runs the plan that its preview shows", u.Workflow)
-	case bool(u.Rollback) && brings:
-		return fault.New(fault.Invalid, "a rollback takes its blueprint, inputs and environments from the revision")
-	case !bool(u.Rollback) && u.Revision != 0:
-		return fault.New(fault.Invalid, "revision applies only to a rollback")
-	}
-	return nil
+	shown := showUpdate(start.Deployment, r.old, planned.Update, planned.Execution, redactor)
+	shown.InputChanges = inputChanges(r.old, &planned.Update.To, redactor)
+	shown.Warnings = slices.Concat(r.warnings, planned.Warnings)
+	shown.Digest, shown.Graph = planned.Digest, showGraph(planned.Graph, planned.Deployment)
+	return shown, nil
 }
 
 func (r *revising) target(ctx context.Context, d *workflow.Deployment) (to workflow.Target, err error) {
 	var base *store.Revision
 	var present *store.Blueprint
-	err = r.store.View(ctx, func(v *store.View) (err error) {
+	err = r.service.store.View(ctx, func(v *store.View) (err error) {
 		if r.old, err = v.Revisions().Get(d.Record().DeploymentKey, d.Record().Revision); err != nil {
 			return err
 		}
@@ -118,7 +163,7 @@ func (r *revising) target(ctx context.Context, d *workflow.Deployment) (to workf
 	}
 	to.Blueprint, to.Environments = cmp.Or(r.request.Blueprint, base.Blueprint), base.Environments
 	if r.request.Environments != nil || (r.brought != nil && len(r.brought.record.Environments) > 0) {
-		to.Environments = (*store.Environments)(r.request.Environments)
+		to.Environments = r.request.Environments
 	}
 	if present.Visibility == store.Private {
 		r.keeper = present.CreatedBy
@@ -134,11 +179,12 @@ func (r *revising) target(ctx context.Context, d *workflow.Deployment) (to workf
 	if err := fault.Diagnosed(fault.Undeployable, scriptsRequired(problems)); err != nil {
 		return to, err
 	}
-	to.Plan, to.Options = p, updateOptions(r.request)
-	if err := cmp.Or(checkBounds(p), r.checkSecrets(ctx, p)); err != nil {
+	to.Plan, to.Options = p, r.request.Options
+	if err := r.service.checkDeployable(ctx, r.who, p); err != nil {
 		return to, err
 	}
-	r.schedules, err = r.declaredSchedules(ctx, r.executor.Draft(d.Record(), topology.Fresh(p, nil), workflow.SecretsOf(p)))
+	draft := r.service.executor.Draft(d.Record(), topology.Fresh(p, nil), workflow.SecretsOf(p))
+	r.schedules, err = declaredSchedules(ctx, r.who, draft)
 	return to, err
 }
 
@@ -147,7 +193,7 @@ func (r *revising) target(ctx context.Context, d *workflow.Deployment) (to workf
 func (r *revising) parse(ctx context.Context, present *store.Blueprint, to *workflow.Target) (*dsl.Blueprint, error) {
 	c := r.brought
 	if c == nil || (r.request.Blueprint == "" && sameFiles(present, c.record)) {
-		stored, parsed, err := r.parseStored(ctx, to.Blueprint, to.Environments)
+		stored, parsed, err := r.service.compiler.parseStored(ctx, r.who, to.Blueprint, to.Environments)
 		if err == nil {
 			to.Fingerprint = fingerprint(stored)
 		}
@@ -162,7 +208,7 @@ func (r *revising) parse(ctx context.Context, present *store.Blueprint, to *work
 		c.record.Visibility, c.record.CreatedBy = store.Private, r.keeper
 	}
 	if !r.request.Preview {
-		if err := r.stage(ctx, c); err != nil {
+		if err := r.service.compiler.stage(ctx, c); err != nil {
 			return nil, err
 		}
 	}
@@ -180,7 +226,7 @@ func (r *revising) parse(ctx context.Context, present *store.Blueprint, to *work
 	if to.Files, err = fs.Sub(c.files, path.Dir(c.record.Main)); err != nil || to.Environments == nil {
 		return c.parsed, err
 	}
-	return r.parseWith(ctx, sourceOf(c.record, c.files), c.downloads, to.Environments)
+	return r.service.compiler.parseWith(ctx, r.who, sourceOf(c.record, c.files), c.downloads, to.Environments)
 }
 
 // inputs lays the given ones over those of base that the blueprint still declares.
@@ -189,9 +235,9 @@ func (r *revising) inputs(parsed *dsl.Blueprint, base *store.Revision, present *
 	r.warnings = nil
 	for _, name := range slices.Sorted(maps.Keys(base.Inputs)) {
 		declared, stays := parsed.Inputs[name]
-		_, asText := r.request.TextInputs[name]
-		if _, given := r.request.Inputs[name]; given || asText || !stays || r.onlyGiven ||
-			slices.Contains(base.FloatingInputs, name) {
+		_, asText := r.request.Inputs.Text[name]
+		_, given := r.request.Inputs.Values[name]
+		if given || asText || !stays || r.onlyGiven || slices.Contains(base.FloatingInputs, name) {
 			continue
 		}
 		values[name] = base.Inputs[name]
@@ -199,23 +245,16 @@ func (r *revising) inputs(parsed *dsl.Blueprint, base *store.Revision, present *
 			values[name] = value.Written(values[name])
 		}
 		was := present.Inputs[name].Default.V
-		if !bool(r.request.Rollback) && declared.Default.V != nil && value.Equal(was, base.Inputs[name]) && !value.Equal(was, declared.Default.V) {
+		newDefault := declared.Default.V != nil && !value.Equal(was, declared.Default.V)
+		if !r.request.Rollback && newDefault && value.Equal(was, base.Inputs[name]) {
 			r.warnings = append(r.warnings, fmt.Sprintf("input %q keeps its value, though its default has changed: give the input to change it", name))
 		}
 	}
-	maps.Copy(values, r.request.Inputs)
-	return dsl.Inputs{Values: values, Text: r.request.TextInputs}
+	maps.Copy(values, r.request.Inputs.Values)
+	return dsl.Inputs{Values: values, Text: r.request.Inputs.Text}
 }
 
-func updateOptions(u client.NewUpdate) planner.UpdateOptions {
-	return planner.UpdateOptions{
-		SkipInstall: bool(u.SkipInstall), SkipUninstall: bool(u.SkipUninstall), SkipReinstall: bool(u.SkipReinstall), SkipDrift: bool(u.SkipDrift),
-		Install: bool(u.Install), ForceReinstall: bool(u.ForceReinstall), IgnoreFailure: bool(u.IgnoreFailure),
-		Reinstall: mapSlice(u.Reinstall, func(id string) plan.InstanceID { return plan.InstanceID(id) }),
-	}
-}
-
-func inputChanges(old, wanted *store.Revision, r *redact.Redactor) []client.Cause {
+func inputChanges(old, wanted *store.Revision, r *redact.Redactor) []drawing.Cause {
 	open, hidden := [2]value.Map{{}, {}}, [2]value.Map{{}, {}}
 	for i, revision := range []*store.Revision{old, wanted} {
 		for name, v := range revision.Inputs {
@@ -228,7 +267,7 @@ func inputChanges(old, wanted *store.Revision, r *redact.Redactor) []client.Caus
 	}
 	changes := drawing.Causes(planner.Differences("inputs", open[0], open[1]), r)
 	for _, cause := range planner.Differences("inputs", hidden[0], hidden[1]) {
-		changes = append(changes, client.Cause{Path: cause.Path, Note: drawing.SecretChanges})
+		changes = append(changes, drawing.Cause{Path: cause.Path, Note: drawing.SecretChanges})
 	}
 	return changes
 }

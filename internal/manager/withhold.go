@@ -7,6 +7,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/workflow"
 	"github.com/cfy-go/cfy-go/workflow/model"
@@ -14,16 +15,16 @@ import (
 )
 
 // publish reveals the secrets among tainted values, as the blueprint has chosen
-// to, but for what was made from a stored secret that the caller may not read.
-func (a *Access) publish(ctx context.Context, tainted value.Map) (value.Map, error) {
+// to, but for what was made from a stored secret that the principal may not read.
+func (s *Deployments) publish(ctx context.Context, who auth.Principal, tainted value.Map) (value.Map, error) {
 	withheld := map[string]bool{}
-	err := a.store.View(ctx, func(v *store.View) error {
+	err := s.store.View(ctx, func(v *store.View) error {
 		for _, secret := range value.Secrets(tainted) {
 			for _, origin := range secret.Origins {
 				if _, judged := withheld[origin]; judged {
 					continue
 				}
-				reads, err := a.readsOrigin(v, origin)
+				reads, err := readsOrigin(v, who, origin)
 				if err != nil {
 					return err
 				}
@@ -42,10 +43,10 @@ func (a *Access) publish(ctx context.Context, tainted value.Map) (value.Map, err
 }
 
 // readsOrigin holds a value that was once hidden to that, whatever has become of its key.
-func (a *Access) readsOrigin(v *store.View, origin string) (bool, error) {
+func readsOrigin(v *store.View, who auth.Principal, origin string) (bool, error) {
 	then := store.ParseOrigin(origin)
-	now, err := optional(v.Secrets().Get(a.tenant, then.Key))
-	return err == nil && a.reads(then) && (now == nil || a.reads(now)), err
+	now, err := optional(v.Secrets().Get(who.Tenant, then.Key))
+	return err == nil && reads(who, then) && (now == nil || reads(who, now)), err
 }
 
 // showInputs hides by name too, as a blueprint's plan does not taint its own hidden inputs.

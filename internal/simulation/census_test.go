@@ -108,7 +108,7 @@ func (w *world) checkNoDuplicates() {
 }
 
 func (w *world) checkNoOrphans() {
-	orphans, err := w.revive().access.Orphans(w.life.ctx)
+	orphans, err := w.revive().manager.Orphans.List(w.life.ctx, admin)
 	w.must(err)
 	for _, orphan := range orphans {
 		w.violate("orphan: %s %s", orphan.Kind, orphan.ID)

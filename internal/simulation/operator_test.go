@@ -5,9 +5,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/archive"
+	"github.com/cfy-go/cfy-go/internal/auth"
+	"github.com/cfy-go/cfy-go/internal/manager"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 const (
@@ -16,12 +19,15 @@ const (
 	patience = 12 * time.Hour
 )
 
+// admin is who gives all orders.
+var admin = auth.Principal{Tenant: store.DefaultTenant, User: store.Admin, Admin: true}
+
 // order is what an operator asks of a manager.
 type order func(*life) error
 
 func run(workflow string, parameters value.Map) order {
 	return func(l *life) error {
-		_, err := l.access.StartExecution(l.ctx, client.NewExecution{Deployment: deploymentID, Workflow: workflow, Parameters: parameters})
+		_, err := l.manager.Executions.Start(l.ctx, admin, manager.NewExecution{Deployment: deploymentID, Workflow: workflow, Parameters: parameters})
 		return err
 	}
 }
@@ -30,9 +36,9 @@ func scale(what string, delta int64) order {
 	return run("scale", value.Map{"scalable_entity_name": what, "delta": delta})
 }
 
-func update(request client.NewUpdate) order {
+func update(request manager.NewUpdate) order {
 	return func(l *life) error {
-		_, err := l.access.StartUpdate(l.ctx, deploymentID, request)
+		_, err := l.manager.Updates.Start(l.ctx, admin, deploymentID, request)
 		return err
 	}
 }
@@ -40,20 +46,20 @@ func update(request client.NewUpdate) order {
 func (w *world) upload(id string, files archive.Files) {
 	zipped, err := files.Zip("blueprint")
 	w.must(err)
-	_, err = w.revive().access.UploadBlueprint(w.life.ctx, id, client.Upload{Archive: zipped})
+	_, err = w.revive().manager.Blueprints.Upload(w.life.ctx, admin, id, manager.Upload{Content: archive.Bytes(zipped)})
 	w.must(err)
 }
 
 func (w *world) deploy(files archive.Files, inputs value.Map) {
 	w.upload("first", files)
-	_, err := w.life.access.CreateDeployment(w.life.ctx, deploymentID, client.NewDeployment{Blueprint: "first", Inputs: inputs})
+	_, err := w.life.manager.Deployments.Create(w.life.ctx, admin, deploymentID, manager.NewDeployment{Blueprint: "first", Inputs: dsl.Inputs{Values: inputs}})
 	w.must(err)
 }
 
-func (w *world) executions() []client.Execution {
+func (w *world) executions() []manager.Execution {
 	for {
 		l := w.revive()
-		found, err := l.access.Executions(l.ctx, deploymentID)
+		found, err := l.manager.Executions.List(l.ctx, admin, deploymentID)
 		if l.alive() {
 			w.must(err)
 			return found
@@ -64,7 +70,7 @@ func (w *world) executions() []client.Execution {
 // carryOut gives an order, again if the manager died before it took it, and
 // waits until nothing runs. Nobody resumes anything. It returns how the order's
 // execution ended, or the reason for which it was refused.
-func (w *world) carryOut(o order) (client.Execution, error) {
+func (w *world) carryOut(o order) (manager.Execution, error) {
 	before := len(w.executions())
 	for {
 		l := w.revive()
@@ -73,17 +79,17 @@ func (w *world) carryOut(o order) (client.Execution, error) {
 			return w.awaitCalm()[before], nil
 		}
 		if l.alive() {
-			return client.Execution{}, err
+			return manager.Execution{}, err
 		}
 	}
 }
 
-func (w *world) awaitCalm() []client.Execution {
+func (w *world) awaitCalm() []manager.Execution {
 	began := time.Now()
 	pause := func() { time.Sleep(20*time.Millisecond + time.Since(began)/20) }
 	for {
 		all := w.executions()
-		i := slices.IndexFunc(all, func(e client.Execution) bool { return !e.Status.Final() })
+		i := slices.IndexFunc(all, func(e manager.Execution) bool { return !e.Status.Final() })
 		if i < 0 {
 			return all
 		}
@@ -101,7 +107,7 @@ func (w *world) awaitCalm() []client.Execution {
 func (w *world) succeed(name string, o order) {
 	w.note("== %s", name)
 	execution, err := w.carryOut(o)
-	if err != nil || execution.Status != client.Terminated {
+	if err != nil || execution.Status != store.Terminated {
 		w.giveUp("no way out: %s ended as %q: %s %v", name, execution.Status, execution.Error, err)
 	}
 }
@@ -109,13 +115,13 @@ func (w *world) succeed(name string, o order) {
 // interfere is a second operator, whose requests may well be refused.
 func (l *life) interfere(kind faultKind) {
 	if kind == rivalRequest {
-		for _, queue := range []client.Flag{false, true} {
-			_, _ = l.access.StartExecution(l.ctx, client.NewExecution{Deployment: deploymentID, Workflow: "install", Queue: queue})
+		for _, queue := range []bool{false, true} {
+			_, _ = l.manager.Executions.Start(l.ctx, admin, manager.NewExecution{Deployment: deploymentID, Workflow: "install", Queue: queue})
 		}
 		return
 	}
-	if d, err := l.access.Deployment(l.ctx, deploymentID); err == nil {
-		_, _ = l.access.SteerExecution(l.ctx, d.LatestExecution, client.Steering{Action: client.Action(kind)})
+	if d, err := l.manager.Deployments.Get(l.ctx, admin, deploymentID); err == nil {
+		_, _ = l.manager.Executions.Cancel(l.ctx, admin, string(d.Latest), kind == forceCancel)
 	}
 }
 
@@ -123,15 +129,15 @@ func (l *life) interfere(kind faultKind) {
 func (w *world) fail(name string, o order) {
 	w.note("== %s", name)
 	execution, err := w.carryOut(o)
-	if err != nil || execution.Status != client.Failed || !strings.HasPrefix(execution.Error, "gate_") {
+	if err != nil || execution.Status != store.Failed || !strings.HasPrefix(execution.Error, "gate_") {
 		w.giveUp("needless failure: %s ended as %q: %s %v", name, execution.Status, execution.Error, err)
 	}
 }
 
 func (w *world) outputs() value.Map {
-	outputs, err := w.revive().access.Outputs(w.life.ctx, deploymentID)
+	outputs, err := w.revive().manager.Deployments.Outputs(w.life.ctx, admin, deploymentID)
 	w.must(err)
-	return outputs.Outputs
+	return outputs.Values
 }
 
 func (w *world) checkOutputs(want value.Map) {

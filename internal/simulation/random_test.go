@@ -9,8 +9,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/archive"
+	"github.com/cfy-go/cfy-go/internal/manager"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 // scenario is a random blueprint, and what befalls it.
@@ -122,7 +123,7 @@ func (s scenario) play(w *world) {
 			passing = passing && kind != "rules" && kind != "network"
 		case "update":
 			w.upload(fmt.Sprint("edition", i), archive.Files{"blueprint.yaml": blueprintOf(step.Parts)})
-			o, current = update(client.NewUpdate{Blueprint: fmt.Sprint("edition", i)}), step.Parts
+			o, current = update(manager.NewUpdate{Blueprint: fmt.Sprint("edition", i)}), step.Parts
 		}
 		w.note("== %s", step.Workflow)
 		w.setFate(strikeInTurn(step.Strikes))
@@ -130,16 +131,16 @@ func (s scenario) play(w *world) {
 		w.note("%s %s %v", execution.Status, execution.Error, err)
 		w.calmDown()
 		passing = passing && step.Workflow != "rollback" && !slices.ContainsFunc(step.Strikes, func(s strike) bool { return !s.Kind.passes() })
-		if passing && err == nil && execution.Status != client.Terminated {
+		if passing && err == nil && execution.Status != store.Terminated {
 			w.violate("needless failure: %s: %s", step.Workflow, execution.Error)
 		}
-		if step.Resume && err == nil && execution.Status != client.Terminated {
-			_, err = w.revive().access.SteerExecution(w.life.ctx, execution.ID, client.Steering{Action: client.Resume})
+		if step.Resume && err == nil && execution.Status != store.Terminated {
+			_, err = w.revive().manager.Executions.Resume(w.life.ctx, admin, string(execution.ID), nil)
 			w.note("resume: %v", err)
 			w.calmDown()
 		}
 		looked = looked && !slices.ContainsFunc(step.Strikes, func(s strike) bool { return s.Kind == forceCancel })
-		if all := w.executions(); looked && len(all) > 0 && all[len(all)-1].Status == client.Terminated {
+		if all := w.executions(); looked && len(all) > 0 && all[len(all)-1].Status == store.Terminated {
 			w.checkNoDuplicates()
 			w.checkNoOrphans()
 		}

@@ -7,9 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cfy-go/cfy-go/client"
-	"github.com/cfy-go/cfy-go/internal/archive"
 	"pgregory.net/rapid"
+
+	"github.com/cfy-go/cfy-go/internal/archive"
+	"github.com/cfy-go/cfy-go/internal/manager"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 // tier is a few resources of a template.
@@ -128,7 +130,7 @@ var histories = rapid.Custom(func(t *rapid.T) history {
 })
 
 // attempt carries out an order among faults, and lets them pass.
-func (w *world) attempt(name string, o order, strikes []strike) client.Execution {
+func (w *world) attempt(name string, o order, strikes []strike) manager.Execution {
 	w.note("== %s", name)
 	w.setFate(strikeInTurn(strikes))
 	execution, err := w.carryOut(o)
@@ -144,12 +146,12 @@ func (h history) play(w *world) {
 	whole, before := true, w.outputs()
 	for i, r := range h.Revisions {
 		w.upload(fmt.Sprint("edition", i), templateOf(r.Tiers, r.Doomed))
-		execution := w.attempt("update", update(client.NewUpdate{Blueprint: fmt.Sprint("edition", i)}), r.Strikes)
+		execution := w.attempt("update", update(manager.NewUpdate{Blueprint: fmt.Sprint("edition", i)}), r.Strikes)
 		passing := !slices.ContainsFunc(r.Strikes, func(s strike) bool { return !s.Kind.passes() })
 		switch {
 		case execution.ID == "":
 			continue
-		case execution.Status == client.Terminated:
+		case execution.Status == store.Terminated:
 			w.checkSound()
 			whole, before = true, w.outputs()
 			continue
@@ -161,8 +163,8 @@ func (h history) play(w *world) {
 			whole = false
 			continue
 		}
-		rollback := update(client.NewUpdate{Rollback: true})
-		if w.attempt("rollback", rollback, r.Setbacks).Status != client.Terminated {
+		rollback := update(manager.NewUpdate{Rollback: true})
+		if w.attempt("rollback", rollback, r.Setbacks).Status != store.Terminated {
 			w.succeed("rollback, undisturbed", rollback)
 		}
 		// One that is not doomed may have failed among its deletes.
@@ -173,7 +175,7 @@ func (h history) play(w *world) {
 	}
 	if !h.Abandoned {
 		w.upload("last", templateOf(h.Tiers, false))
-		w.succeed("update, undisturbed", update(client.NewUpdate{Blueprint: "last"}))
+		w.succeed("update, undisturbed", update(manager.NewUpdate{Blueprint: "last"}))
 		w.checkSound()
 		updated := w.census()
 		w.succeed("uninstall", run("uninstall", nil))

@@ -7,9 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/archive"
+	"github.com/cfy-go/cfy-go/internal/manager"
 )
 
 // subject is a folder of testdata. Its input "edition" changes some things in
@@ -41,7 +42,7 @@ func (s subject) chapters() []chapter {
 		{name: "scale out", order: scale(s.scalable, 1)},
 		{name: "scale in", order: scale(s.scalable, -1)},
 		{name: "heal", order: run("heal", nil)},
-		{name: "update", order: update(client.NewUpdate{Inputs: value.Map{"edition": "second"}})},
+		{name: "update", order: update(manager.NewUpdate{Inputs: dsl.Inputs{Values: value.Map{"edition": "second"}}})},
 		{name: "uninstall", order: run("uninstall", nil)},
 	}
 }
@@ -137,7 +138,7 @@ func sweep(t *testing.T, s subject, play func(story func(*world)) error) {
 }
 
 func edition(name string, doomed bool) order {
-	return update(client.NewUpdate{Inputs: value.Map{"edition": name, "doomed": doomed}})
+	return update(manager.NewUpdate{Inputs: dsl.Inputs{Values: value.Map{"edition": name, "doomed": doomed}}})
 }
 
 func deleteOneServer(w *world) {
@@ -152,7 +153,7 @@ func TestCrashSweep(t *testing.T) {
 		{folder: "replacements", story: []chapter{
 			{name: "install", order: run("install", nil)},
 			{name: "failed update", order: edition("second", true), fails: true},
-			{name: "rollback", order: update(client.NewUpdate{Rollback: true}), returns: true},
+			{name: "rollback", order: update(manager.NewUpdate{Rollback: true}), returns: true},
 			{name: "update", order: edition("second", false)},
 			{name: "failed update back", order: edition("first", true), fails: true},
 			{name: "uninstall", order: run("uninstall", nil)},

@@ -71,7 +71,6 @@ type setting struct {
 type life struct {
 	*world
 	manager *manager.Manager
-	access  *manager.Access
 	// ctx ends when the process is killed. From then on nothing leaves it.
 	ctx   context.Context
 	kill  context.CancelFunc
@@ -123,7 +122,6 @@ func (w *world) boot() {
 		Store: s, Plugins: w.ledger.watch(l, set), Compiler: dsl.Options{Types: set.Types()},
 		Hub: hub.New(agents), Workers: w.setting.workers, Patrol: 10 * time.Second, Logger: logger,
 	})
-	l.access = l.manager.As(manager.DefaultTenant, manager.Admin)
 	l.end = sync.OnceFunc(func() {
 		l.kill()
 		l.manager.Close()

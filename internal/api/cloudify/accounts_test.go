@@ -101,7 +101,7 @@ func TestASessionEndsWithItsTokenAndBeginsNoOther(t *testing.T) {
 	r.expect(204, "user's", "DELETE /tokens/"+strings.Split(r.tokens["user"], "-")[1], "")
 	r.expect(401, "user's", "GET /user", "")
 	r.expect(200, "admin's", "GET /user", "")
-	_, err := r.Auth.NewAdminToken(t.Context())
+	_, err := r.Auth.Tokens.NewAdminToken(t.Context())
 	r.must(err)
 	r.expect(401, "admin's", "GET /user", "")
 }
@@ -141,7 +141,7 @@ func TestTheOpenAPIDocumentHasEachRoute(t *testing.T) {
 		}
 	}](r, r.expect(200, "viewer", "GET //api/v3/openapi.json", ""))
 	for pattern, need := range r.needs {
-		if method, path, inAPI := strings.Cut(pattern, " "+client.BasePath); inAPI && document.Paths[path][strings.ToLower(method)].Role != need.String() {
+		if method, path, inAPI := strings.Cut(pattern, " "+client.BasePath); inAPI && document.Paths[path][strings.ToLower(method)].Role != leastRoles[need] {
 			t.Errorf("%s is missing", pattern)
 		}
 	}

@@ -160,7 +160,7 @@ func BenchmarkHistory(b *testing.B) {
 // BenchmarkAuthenticatedReads counts its clients' work too, as they share the process.
 func BenchmarkAuthenticatedReads(b *testing.B) {
 	r := newCrowd(b, 1000)
-	daemon := httptest.NewServer(r.server)
+	daemon := httptest.NewServer(r.gate)
 	defer daemon.Close()
 	daemon.Client().Transport.(*http.Transport).MaxIdleConnsPerHost = 100
 	b.SetParallelism(4)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
@@ -21,44 +22,82 @@ import (
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
-func (s *server) addBlueprints() {
-	s.routeRaw(auth.Author, "PUT /blueprints/{id}", http.StatusCreated, "Upload a form with params and blueprint_archive, or a bare archive", s.receiveUpload((*manager.Access).UploadBlueprint))
-	s.routeRaw(auth.Author, "PUT /blueprints/{id}/validate", http.StatusCreated, "Compile an upload and store nothing", s.receiveUpload((*manager.Access).ValidateBlueprint))
-	s.routeRaw(auth.View, "GET /blueprints/{id}/archive", http.StatusOK, "Download a blueprint as a zip archive", s.sendArchive)
-	routeGet(s, auth.View, "/blueprints/{id}", (*manager.Access).Blueprint)
-	routeIndexed(s, auth.View, "/blueprints", store.BlueprintFields, (*manager.Access).Blueprints)
-	addSummary(s, "blueprints", indexedPage(s, store.BlueprintFields, (*manager.Access).Blueprints), counter{store.BlueprintFields, func(v *store.View, q store.Query, fields []string) ([]store.Tally, error) {
-		return v.Blueprints().Tally(q, fields)
-	}})
-	addSearch(s, "/blueprints", indexedPage(s, store.BlueprintFields, (*manager.Access).Blueprints))
-	routeChange(s, auth.Author, "PATCH /blueprints/{id}", http.StatusOK, (*manager.Access).ChangeBlueprint)
-	routeChange(s, auth.Author, "PATCH /blueprints/{id}/set-visibility", http.StatusOK, (*manager.Access).ChangeBlueprint)
-	routeDelete(s, auth.Author, "/blueprints/{id}", (*manager.Access).DeleteBlueprint)
+func addBlueprints(r *router, m *manager.Manager) {
+	blueprints := m.Blueprints
+	r.routeRaw(auth.Author, "PUT /blueprints/{id}", http.StatusCreated,
+		"Upload a form with params and blueprint_archive, or a bare archive", receiveUpload(r, m, blueprints.Upload))
+	r.routeRaw(auth.Author, "PUT /blueprints/{id}/validate", http.StatusCreated,
+		"Compile an upload and store nothing", receiveUpload(r, m, blueprints.Validate))
+	r.routeRaw(auth.View, "GET /blueprints/{id}/archive", http.StatusOK,
+		"Download a blueprint as a zip archive", sendArchive(r, blueprints))
+	routeGet(r, auth.View, "/blueprints/{id}", blueprints.Get, describeBlueprint)
+	page := indexedPage(store.BlueprintFields, blueprints.Find, describeBlueprint)
+	addListing(r, auth.View, "/blueprints", page)
+	addSummary(r, "blueprints", page, counter{store.BlueprintFields, blueprints.Tally})
+	addSearch(r, "/blueprints", page)
+	for _, pattern := range []string{"PATCH /blueprints/{id}", "PATCH /blueprints/{id}/set-visibility"} {
+		routeChange(r, auth.Author, pattern, http.StatusOK, detailsChangeOf, blueprints.Change, describeBlueprint)
+	}
+	routeDelete(r, auth.Author, "/blueprints/{id}", blueprints.Delete)
 }
 
-func (s *server) receiveUpload(take func(*manager.Access, context.Context, string, client.Upload) (client.Blueprint, error)) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		var upload client.Upload
-		spool, err := s.receive(w, r, func(to io.Writer) error { return readUpload(r, &upload, to) })
-		var blueprint client.Blueprint
-		if err == nil {
-			defer spool.Close()
-			upload.Content = spool.Content()
-			blueprint, err = take(callerOf(r.Context()).Access, r.Context(), r.PathValue("id"), upload)
-		}
-		if err != nil {
-			s.refuse(w, err)
-			return
-		}
-		writeJSON(w, http.StatusCreated, blueprint)
+func detailsChangeOf(c client.DetailsChange) (manager.DetailsChange, error) {
+	if c.Creator != "" {
+		return manager.DetailsChange{}, fault.New(fault.Invalid, "a change of creator is not supported")
+	}
+	return manager.DetailsChange{
+		Labels: manager.LabelsOf(c.Labels), DisplayName: c.DisplayName, Visibility: store.Visibility(c.Visibility),
+	}, nil
+}
+
+func uploadOf(u client.Upload) manager.Upload {
+	labels := manager.Labels{}
+	for _, label := range u.Labels {
+		labels.Add(label.Key, label.Value)
+	}
+	return manager.Upload{
+		Content: u.Content, URL: u.URL, Main: u.MainFile, Environments: u.Environments,
+		Labels: labels, Visibility: store.Visibility(u.Visibility), For: u.For,
 	}
 }
 
+func describeBlueprint(b manager.Blueprint) client.Blueprint {
+	inputs := make(map[string]plan.ParameterDocument, len(b.Inputs))
+	for name, input := range b.Inputs {
+		inputs[name] = plan.DescribeParameter(input)
+	}
+	return client.Blueprint{
+		ID: b.ID, MainFile: b.Main, Description: b.Description, Plan: client.BlueprintPlan{Inputs: inputs},
+		State: "uploaded", Labels: describeLabels(b.Labels), UpdatedAt: timeOf(b.CreatedAt),
+		Origin: describeOrigin(b.Origin), Warnings: b.Warnings,
+	}
+}
+
+func receiveUpload(
+	s *router, m *manager.Manager,
+	take func(context.Context, auth.Principal, string, manager.Upload) (manager.Blueprint, error),
+) http.HandlerFunc {
+	return s.refusing(func(w http.ResponseWriter, r *http.Request) error {
+		var upload client.Upload
+		spool, err := receive(m, w, r, func(to io.Writer) error { return readUpload(r, &upload, to) })
+		if err != nil {
+			return err
+		}
+		defer spool.Close()
+		upload.Content = spool.Content()
+		blueprint, err := take(r.Context(), callerOf(r.Context()).principal, r.PathValue("id"), uploadOf(upload))
+		if err == nil {
+			writeJSON(w, http.StatusCreated, describeBlueprint(blueprint))
+		}
+		return err
+	})
+}
+
 // receive spools the archive that read finds in a request. The caller closes it.
-func (s *server) receive(w http.ResponseWriter, r *http.Request, read func(io.Writer) error) (*archive.Spool, error) {
+func receive(m *manager.Manager, w http.ResponseWriter, r *http.Request, read func(io.Writer) error) (*archive.Spool, error) {
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(uploadPatience)) // only a connection can stall
 	r.Body = http.MaxBytesReader(w, r.Body, archive.MaxSize)
-	spool, err := s.Manager.Spooled(read)
+	spool, err := m.Spooled(read)
 	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
 	if _, ofDisk := errors.AsType[*fs.PathError](err); err != nil && !tooLarge && !ofDisk {
 		err = fault.New(fault.Invalid, "read the upload: %v", err)
@@ -71,7 +110,8 @@ func readUpload(r *http.Request, upload *client.Upload, files io.Writer) (err er
 	if form, notForm := r.MultipartReader(); notForm == nil {
 		err = readForm(form, upload, files)
 	} else {
-		upload.MainFile, upload.URL = r.URL.Query().Get("application_file_name"), r.URL.Query().Get("blueprint_archive_url")
+		upload.MainFile = r.URL.Query().Get("application_file_name")
+		upload.URL = r.URL.Query().Get("blueprint_archive_url")
 		upload.Visibility = r.URL.Query().Get("visibility")
 		_, err = io.Copy(files, r.Body)
 	}
@@ -99,15 +139,18 @@ func readForm[T any](form *multipart.Reader, params *T, files io.Writer) error {
 	}
 }
 
-func (s *server) sendArchive(w http.ResponseWriter, r *http.Request) {
-	zipped, err := callerOf(r.Context()).BlueprintArchive(r.Context(), r.PathValue("id"))
-	if err != nil {
-		s.refuse(w, err)
-		return
-	}
-	defer zipped.Close()
-	w.Header().Set("Content-Type", "application/zip")
-	w.Header().Set("Content-Length", strconv.FormatInt(zipped.Content().Size(), 10))
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": r.PathValue("id") + ".zip"}))
-	_, _ = io.Copy(w, zipped.Content()) // it fails only if the client has gone
+func sendArchive(s *router, blueprints *manager.Blueprints) http.HandlerFunc {
+	return s.refusing(func(w http.ResponseWriter, r *http.Request) error {
+		id := r.PathValue("id")
+		zipped, err := blueprints.Archive(r.Context(), callerOf(r.Context()).principal, id)
+		if err != nil {
+			return err
+		}
+		defer zipped.Close()
+		w.Header().Set("Content-Type", "application/zip")
+		w.Header().Set("Content-Length", strconv.FormatInt(zipped.Content().Size(), 10))
+		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": id + ".zip"}))
+		_, _ = io.Copy(w, zipped.Content()) // it fails only if the client has gone
+		return nil
+	})
 }

@@ -6,9 +6,12 @@ import (
 	"github.com/cfy-go/cfy-go/internal/manager"
 )
 
-func (s *server) addConsole() {
-	s.mount(auth.Anyone, "GET /{$}", console.Serve)
-	s.mount(auth.Anyone, "GET "+console.Prefix+"{file...}", console.Serve)
-	routeGet(s, auth.View, "/deployments/{id}/layout", (*manager.Access).Layout)
-	routeGet(s, auth.View, "/executions/{id}/holdups", (*manager.Access).Holdups)
+func addConsole(r *router, m *manager.Manager) {
+	r.mount(auth.Anyone, "GET /{$}", console.Serve)
+	r.mount(auth.Anyone, "GET "+console.Prefix+"{file...}", console.Serve)
+	routeGet(r, auth.View, "/deployments/{id}/layout", m.Deployments.Layout, asItIs)
+	routeGet(r, auth.View, "/executions/{id}/holdups", m.Executions.Holdups, asItIs)
 }
+
+// asItIs describes a drawing, which is made for the console.
+func asItIs[T any](drawn T) T { return drawn }

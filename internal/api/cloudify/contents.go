@@ -1,7 +1,6 @@
 package cloudify
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"net/url"
@@ -9,41 +8,53 @@ import (
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/auth"
-	"github.com/cfy-go/cfy-go/internal/manager"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
-// contentsPage lists what deployments hold. It reads those that the query names,
-// or else those that have a share in the page.
-func contentsPage[T any](s *server, split func(url.Values) (store.ContentQuery, url.Values),
-	named func(*manager.Access, context.Context, []string) ([]T, error), find func(*manager.Access, context.Context, store.ContentQuery) ([]T, int, error),
-) func(context.Context, caller) (client.List[T], error) {
-	ofNamed := wholePage(s, auth.View, func(ctx context.Context, c caller) ([]T, error) {
-		return named(c.Access, ctx, c.query["deployment_id"])
+// contents is a service that lists what deployments hold.
+type contents[Record any] interface {
+	List(ctx context.Context, who auth.Principal, deployments []string) ([]Record, error)
+	Find(ctx context.Context, who auth.Principal, q store.ContentQuery) ([]Record, int, error)
+}
+
+// contentsPage reads the deployments that the query names, or else those that have a share in the page.
+func contentsPage[Record, T any](
+	service contents[Record], split func(url.Values) (store.ContentQuery, url.Values), describe func(Record) T,
+) pager[T] {
+	ofNamed := wholePage(auth.View, func(ctx context.Context, c caller) ([]T, error) {
+		records, err := service.List(ctx, c.principal, c.query["deployment_id"])
+		return describeAll(records, describe), err
 	})
 	return func(ctx context.Context, c caller) (page client.List[T], err error) {
 		if c.query.Has("deployment_id") {
 			return ofNamed(ctx, c)
 		}
-		paging, badPaging := readPaging(c.query, defaultPageSize)
-		accesses, badAccess := s.accesses(ctx, c)
-		_, badQuery := selectPage([]T{}, c.query)
-		if err := cmp.Or(badPaging, badAccess, badQuery); err != nil {
+		paging, err := readPaging(c.query, defaultPageSize)
+		if err != nil {
+			return page, err
+		}
+		principals, err := c.principals(ctx)
+		if err != nil {
+			return page, err
+		}
+		if _, err := selectPage([]T{}, c.query); err != nil {
 			return page, err
 		}
 		q, rest := split(c.query)
 		match, _ := matcher[T](rest) // it has been checked
-		answered := match == nil && !rest.Has("_sort") && (len(accesses) == 1 || !c.query.Has("_sort"))
+		answered := match == nil && !rest.Has("_sort") && (len(principals) == 1 || !c.query.Has("_sort"))
 		var items []T
-		for _, access := range accesses {
-			if q.Offset, q.Size = 0, store.All; answered {
+		for _, who := range principals {
+			q.Offset, q.Size = 0, store.All
+			if answered {
 				q.Offset, q.Size = max(paging.Offset-paging.Total, 0), paging.Size-len(items)
 			}
-			more, total, err := find(access, ctx, q)
+			more, total, err := service.Find(ctx, who, q)
 			if err != nil {
 				return page, err
 			}
-			items, paging.Total = append(items, more...), paging.Total+total
+			items = append(items, describeAll(more, describe)...)
+			paging.Total += total
 		}
 		if answered {
 			return newList(items, paging), nil

@@ -107,3 +107,12 @@ func (r reporter) refuse(w http.ResponseWriter, err error) {
 	}
 	writeJSON(w, f.Status, f)
 }
+
+// refusing answers a handler's error. One that fails must have written nothing.
+func (r reporter) refusing(handle func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, request *http.Request) {
+		if err := handle(w, request); err != nil {
+			r.refuse(w, err)
+		}
+	}
+}

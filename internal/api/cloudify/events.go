@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/manager"
+	"github.com/cfy-go/cfy-go/workflow/model"
 )
 
 const (
@@ -21,16 +21,31 @@ const (
 	longestWait   = time.Minute
 )
 
-func (s *server) addEvents() {
-	s.routeRaw(auth.View, "GET /executions/{id}/stream", http.StatusOK, "Follow an execution as server-sent events", s.streamEvents)
-	addListing(s, auth.View, "/events", func(ctx context.Context, c caller) (client.List[client.Event], error) {
+func addEvents(r *router, events *manager.Events) {
+	addListing(r, auth.View, "/events", func(ctx context.Context, c caller) (client.List[client.Event], error) {
 		q, err := readEventQuery(c.query)
 		if err != nil {
 			return client.List[client.Event]{}, err
 		}
-		events, total, err := c.Events(ctx, q)
-		return newList(events, client.Pagination{Total: total, Size: q.Size, Offset: q.Offset}), err
+		page, total, err := events.Find(ctx, c.principal, q)
+		return newList(describeAll(page, describeEvent), client.Pagination{Total: total, Size: q.Size, Offset: q.Offset}), err
 	})
+}
+
+func describeEvent(e manager.Event) client.Event {
+	described := client.Event{
+		Type: client.TypeEvent, EventType: string(e.Type), Message: e.Message,
+		Timestamp: timeOf(e.Time), ReportedAt: timeOf(e.Time),
+		Blueprint: e.Blueprint, Deployment: e.Deployment, Execution: string(e.Execution), Workflow: e.Workflow,
+		Node: string(e.Node), Instance: string(e.Instance), Operation: e.Operation, Task: int(e.Task), After: int(e.After),
+	}
+	if e.Target != "" {
+		described.Source, described.Target = string(e.Instance), string(e.Target)
+	}
+	if e.Type == model.Log {
+		described.Type, described.Level = client.TypeLog, e.LevelName()
+	}
+	return described
 }
 
 func readEventQuery(query url.Values) (manager.EventQuery, error) {
@@ -70,6 +85,10 @@ func readEventQuery(query url.Values) (manager.EventQuery, error) {
 	}
 	paging, badPaging := readPaging(query, maxEventsPage)
 	wait, badWait := count(query, "_wait", 0)
-	q.Match, q.Offset, q.Size, q.Wait = match, paging.Offset, min(paging.Size, maxEventsPage), min(time.Duration(wait)*time.Second, longestWait)
+	if match != nil {
+		q.Match = func(e manager.Event) bool { return match(describeEvent(e)) }
+	}
+	q.Offset, q.Size = paging.Offset, min(paging.Size, maxEventsPage)
+	q.Wait = min(time.Duration(wait)*time.Second, longestWait)
 	return q, cmp.Or(badFilter, badPaging, badWait)
 }

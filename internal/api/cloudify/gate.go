@@ -10,20 +10,29 @@ import (
 	"net/url"
 	"regexp"
 	"runtime/debug"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/internal/manager"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
+// gate is the one way to a route. It identifies, authorizes, limits and audits.
+type gate struct {
+	Config
+	*router
+	origins http.CrossOriginProtection
+	quotas  quotas
+}
+
 // caller is what a route knows of a request, beside its typed input.
 type caller struct {
-	// Access is nil unless the route needs a role or an administrator.
-	*manager.Access
+	// principal is zero unless the route needs a role or an administrator.
+	principal auth.Principal
+	tenants   *auth.Tenants
 	// who is zero on a route that is open to anyone.
 	who     auth.Identity
 	address string
@@ -41,10 +50,18 @@ func callerOf(ctx context.Context) caller { return ctx.Value(callerKey{}).(calle
 // note adds to a request's entry in the audit log.
 func (c caller) note(format string, args ...any) { c.audit.Detail = fmt.Sprintf(format, args...) }
 
+// principals returns the caller's own, or with _all_tenants, one for each of their tenants.
+func (c caller) principals(ctx context.Context) ([]auth.Principal, error) {
+	if across, _ := strconv.ParseBool(c.query.Get("_all_tenants")); across {
+		return c.tenants.Principals(ctx, c.who)
+	}
+	return []auth.Principal{c.principal}, nil
+}
+
 var olderVersion = regexp.MustCompile(`^/api/v(1|2|2\.1|3)/`)
 
-// ServeHTTP is the one way to a route. It denies whatever has no need on record.
-func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+// ServeHTTP denies whatever has no need on record.
+func (s *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	if strings.HasPrefix(r.URL.Path, "/api/") {
 		w.Header().Set("Cache-Control", "no-store")
@@ -59,7 +76,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, pattern := s.mux.Handler(r)
 	need, answer := s.needs[pattern], &answerWriter{ResponseWriter: w}
 	defer s.observe(r, pattern, answer, time.Now())
-	c := caller{address: addressOf(r), host: (&url.URL{Host: r.Host}).Hostname(), query: r.URL.Query()}
+	c := caller{tenants: s.Auth.Tenants, address: addressOf(r), host: (&url.URL{Host: r.Host}).Hostname(), query: r.URL.Query()}
 	c.audit = &store.AuditEntry{Address: c.address, Method: r.Method, Path: strings.TrimPrefix(r.URL.Path, client.BasePath)}
 	if err := s.origins.Check(r); err != nil {
 		s.refuse(answer, fault.New(fault.Forbidden, "%v", err))
@@ -84,7 +101,8 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// The entry comes first, so that no change can be made without one.
 	if need != auth.Anyone && s.isAudited(r.Method, pattern) {
 		// A store that takes no writes must still give a snapshot, of which the log then tells.
-		if err := s.Auth.Record(r.Context(), c.audit); err != nil && pattern != "GET "+client.BasePath+"/snapshot" {
+		err := s.Auth.Audit.Record(r.Context(), c.audit)
+		if err != nil && pattern != "GET "+client.BasePath+"/snapshot" {
 			s.refuse(answer, err)
 			return
 		}
@@ -94,7 +112,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mux.ServeHTTP(answer, r.WithContext(context.WithValue(r.Context(), callerKey{}, c)))
 }
 
-func (s *server) isAudited(method, pattern string) bool {
+func (s *router) isAudited(method, pattern string) bool {
 	if audited, stated := s.audited[pattern]; stated {
 		return audited
 	}
@@ -107,7 +125,7 @@ func addressOf(r *http.Request) string {
 }
 
 // admit fills in c. The caller calls leave when the request has been served.
-func (s *server) admit(r *http.Request, c *caller, need auth.Need) (leave func(), err error) {
+func (s *gate) admit(r *http.Request, c *caller, need auth.Need) (leave func(), err error) {
 	if c.who, err = s.identify(r, *c); err != nil {
 		return nil, err
 	}
@@ -118,9 +136,11 @@ func (s *server) admit(r *http.Request, c *caller, need auth.Need) (leave func()
 		return nil, err
 	}
 	// A browser can set no header on a link or an event stream.
-	tenant, err := s.Auth.Authorize(r.Context(), c.who, cmp.Or(r.Header.Get("Tenant"), c.query.Get("_tenant")), need)
-	if need != auth.SignedIn {
-		c.Access, c.audit.Tenant = s.Manager.For(tenant, c.who.User), tenant
+	tenant := cmp.Or(r.Header.Get("Tenant"), c.query.Get("_tenant"))
+	c.principal, err = c.tenants.Authorize(r.Context(), c.who, tenant, need)
+	c.audit.Tenant = c.principal.Tenant
+	if denial, denied := errors.AsType[*auth.Denial](err); denied {
+		c.audit.Tenant = denial.Tenant
 	}
 	if err != nil {
 		leave()
@@ -128,37 +148,46 @@ func (s *server) admit(r *http.Request, c *caller, need auth.Need) (leave func()
 	return leave, err
 }
 
-func (s *server) identify(r *http.Request, c caller) (auth.Identity, error) {
+func (s *gate) identify(r *http.Request, c caller) (auth.Identity, error) {
 	if s.Trusted {
 		return auth.Identity{User: &store.User{Name: store.Admin, Admin: true}}, nil
 	}
 	if name, password, given := r.BasicAuth(); given {
 		c.audit.User = name
-		return s.Auth.ByPassword(r.Context(), name, password, c.address)
+		return s.Auth.SignIn.ByPassword(r.Context(), name, password, c.address)
 	}
 	bearer, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
 	token := cmp.Or(r.Header.Get("Authentication-Token"), bearer)
 	if cookie, err := r.Cookie(sessionCookie); token == "" && err == nil {
 		token = cookie.Value
 	}
-	return s.Auth.ByToken(r.Context(), token)
+	return s.Auth.SignIn.ByToken(r.Context(), token)
 }
 
 // recordRefusal leaves out those that anyone could cause without limit.
-func (s *server) recordRefusal(ctx context.Context, entry *store.AuditEntry, err error) {
+func (s *gate) recordRefusal(ctx context.Context, entry *store.AuditEntry, err error) {
 	if errors.Is(err, auth.ErrWrongPassword) || fault.Forbidden.Is(err) {
 		s.record(ctx, entry, failureOf(err).Status)
 	}
 }
 
-func (s *server) record(ctx context.Context, entry *store.AuditEntry, status int) {
+func (s *gate) record(ctx context.Context, entry *store.AuditEntry, status int) {
 	entry.Status = cmp.Or(status, http.StatusOK)
-	if err := s.Auth.Record(ctx, entry); err != nil && ctx.Err() == nil {
+	if err := s.Auth.Audit.Record(ctx, entry); err != nil && ctx.Err() == nil {
 		s.Logger.Error("the audit log lacks a request's outcome", "user", entry.User, "path", entry.Path, "status", entry.Status, "error", err)
 	}
 }
 
-func (s *server) survive(w *answerWriter, r *http.Request) {
+// observe logs no query and no body, as either may hold a secret.
+func (s *gate) observe(r *http.Request, pattern string, answer *answerWriter, began time.Time) {
+	took, status := time.Since(began), cmp.Or(answer.status, http.StatusOK)
+	s.Logger.Debug("request", "method", r.Method, "route", pattern, "status", status, "seconds", took.Seconds())
+	if s.Operations != nil {
+		s.Operations.Metrics.Requested(pattern, status, took)
+	}
+}
+
+func (s *gate) survive(w *answerWriter, r *http.Request) {
 	cause := recover()
 	if cause == nil {
 		return

@@ -1,7 +1,6 @@
 package cloudify
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -16,15 +15,17 @@ import (
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/auth"
-	"github.com/cfy-go/cfy-go/internal/manager"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
+
+// pager answers a listing's query.
+type pager[T any] func(context.Context, caller) (client.List[T], error)
 
 func queryParameter(name, kind, description string) *huma.Param {
 	return &huma.Param{Name: name, In: "query", Description: description, Schema: &huma.Schema{Type: kind}}
 }
 
-func addListing[T any](s *server, need auth.Need, path string, page func(context.Context, caller) (client.List[T], error)) {
+func addListing[T any](s *router, need auth.Need, path string, page pager[T]) {
 	op := s.operation(need, "GET "+path, http.StatusOK)
 	op.Description = "The name of any field keeps the items that have one of the values given."
 	op.Parameters = []*huma.Param{
@@ -38,35 +39,23 @@ func addListing[T any](s *server, need auth.Need, path string, page func(context
 	addRoute(s, op, func(ctx context.Context, c caller, _ *struct{}) (client.List[T], error) { return page(ctx, c) })
 }
 
-// accesses returns the caller's own, or with _all_tenants, one for each of their tenants.
-func (s *server) accesses(ctx context.Context, c caller) (all []*manager.Access, err error) {
-	if across, _ := strconv.ParseBool(c.query.Get("_all_tenants")); !across {
-		return []*manager.Access{c.Access}, nil
-	}
-	tenants, err := s.Auth.Tenants(ctx, c.who)
-	for _, t := range tenants {
-		all = append(all, s.Manager.For(t.Name, c.who.User))
-	}
-	return all, err
-}
-
 // routeList adds a listing that is read whole, and then filtered, sorted and paged.
-func routeList[T any](s *server, need auth.Need, path string, all func(context.Context, caller) ([]T, error)) {
-	addListing(s, need, path, wholePage(s, need, all))
+func routeList[T any](s *router, need auth.Need, path string, all func(context.Context, caller) ([]T, error)) {
+	addListing(s, need, path, wholePage(need, all))
 }
 
-func wholePage[T any](s *server, need auth.Need, all func(context.Context, caller) ([]T, error)) func(context.Context, caller) (client.List[T], error) {
+func wholePage[T any](need auth.Need, all func(context.Context, caller) ([]T, error)) pager[T] {
 	return func(ctx context.Context, c caller) (page client.List[T], err error) {
-		accesses := []*manager.Access{c.Access}
+		principals := []auth.Principal{c.principal}
 		if need == auth.View {
-			if accesses, err = s.accesses(ctx, c); err != nil {
+			if principals, err = c.principals(ctx); err != nil {
 				return page, err
 			}
 		}
 		var items []T
-		for _, c.Access = range accesses {
+		for _, c.principal = range principals {
 			more, err := all(ctx, c)
-			if err != nil && (len(accesses) == 1 || !errors.Is(err, store.ErrNotFound)) {
+			if err != nil && (len(principals) == 1 || !errors.Is(err, store.ErrNotFound)) {
 				return page, err
 			}
 			items = append(items, more...)
@@ -75,17 +64,19 @@ func wholePage[T any](s *server, need auth.Need, all func(context.Context, calle
 	}
 }
 
-// routeIndexed adds a listing that the store's indexes answer. What a query asks
-// beyond fields, labels, ids and times of creation is applied to all that those keep.
-func routeIndexed[T any](s *server, need auth.Need, path string, fields []string, find func(*manager.Access, context.Context, store.Query) ([]T, int, error)) {
-	addListing(s, need, path, indexedPage(s, fields, find))
-}
-
-func indexedPage[T any](s *server, fields []string, find func(*manager.Access, context.Context, store.Query) ([]T, int, error)) func(context.Context, caller) (client.List[T], error) {
+// indexedPage is for a listing that the store's indexes answer. What a query asks beyond
+// fields, labels, ids and times of creation is applied to all that those keep.
+func indexedPage[Record, T any](
+	fields []string, find func(context.Context, []auth.Principal, store.Query) ([]Record, int, error),
+	describe func(Record) T,
+) pager[T] {
 	return func(ctx context.Context, c caller) (page client.List[T], err error) {
-		paging, badPaging := readPaging(c.query, defaultPageSize)
-		accesses, badAccess := s.accesses(ctx, c)
-		if err := cmp.Or(badPaging, badAccess); err != nil {
+		paging, err := readPaging(c.query, defaultPageSize)
+		if err != nil {
+			return page, err
+		}
+		principals, err := c.principals(ctx)
+		if err != nil {
 			return page, err
 		}
 		q, rest := splitQuery(c.query, nameField[T](), fields)
@@ -96,16 +87,23 @@ func indexedPage[T any](s *server, fields []string, find func(*manager.Access, c
 			}
 			q.Offset, q.Size = 0, store.All
 		}
-		items, total, err := find(c.Access, ctx, manager.Across(q, accesses))
-		if err != nil || len(rest) == 0 {
+		records, total, err := find(ctx, principals, q)
+		if err != nil {
+			return page, err
+		}
+		items := describeAll(records, describe)
+		if len(rest) == 0 {
 			paging.Total = total
-			return newList(items, paging), err
+			return newList(items, paging), nil
 		}
 		rest.Set("_offset", strconv.Itoa(paging.Offset))
 		rest.Set("_size", strconv.Itoa(paging.Size))
 		return selectPage(items, rest)
 	}
 }
+
+// unindexed are the parameters beginning with "_" that may select or order items.
+var unindexed = append([]string{"_sort", "_range", "_search_name", ruleParameter}, unsupportedFilters...)
 
 // splitQuery returns what the indexes can answer, and the rest. Id is the field that names an item.
 func splitQuery(query url.Values, id string, fields []string) (q store.Query, rest url.Values) {
@@ -128,7 +126,7 @@ func splitQuery(query url.Values, id string, fields []string) (q store.Query, re
 			q.ByID, q.Descending = strings.HasSuffix(values[0], id), strings.HasPrefix(values[0], "-")
 		case name == "_range" && len(values) == 1 && readCreated(values[0], &q):
 		case name == "_search_name" && values[0] == "":
-		case slices.Contains([]string{"_sort", "_range", "_search_name", ruleParameter}, name) || slices.Contains(unsupportedFilters, name) || !strings.HasPrefix(name, "_"):
+		case slices.Contains(unindexed, name) || !strings.HasPrefix(name, "_"):
 			rest[name] = values
 		}
 	}

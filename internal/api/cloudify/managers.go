@@ -29,9 +29,9 @@ func describeMember(c caller, m manager.Member) liveManager {
 }
 
 // addManagers lists a lone manager in all three, or Cloudify's command line would take it for a cluster of one.
-func (s *server) addManagers() {
+func addManagers(s *router, cluster *manager.Manager) {
 	routeList(s, auth.SignedIn, "/managers", func(ctx context.Context, c caller) (all []liveManager, _ error) {
-		members, err := s.Manager.Members(ctx)
+		members, err := cluster.Members(ctx)
 		for _, m := range members {
 			all = append(all, describeMember(c, m))
 		}
@@ -41,7 +41,7 @@ func (s *server) addManagers() {
 		"/brokers": func(m manager.Member) bool { return m.OwnBus }, "/db-nodes": func(m manager.Member) bool { return m.OwnStore },
 	} {
 		routeList(s, auth.SignedIn, path, func(ctx context.Context, c caller) (all []embedded, _ error) {
-			members, err := s.Manager.Members(ctx)
+			members, err := cluster.Members(ctx)
 			for _, m := range members {
 				if has(m) {
 					all = append(all, embedded{Name: m.Name, Host: describeMember(c, m).PrivateIP})

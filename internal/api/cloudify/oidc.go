@@ -5,9 +5,13 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 )
+
+// oidcCallback is the route to which the provider sends a browser back.
+const oidcCallback = "/session/oidc/callback"
 
 // oidcCookie is Lax, as the browser comes back from the provider's site.
 const (
@@ -17,19 +21,23 @@ const (
 
 // signedInPage goes on from this site. After a redirect that the provider began,
 // a browser would hold the session's cookie back.
-const signedInPage = `<!doctype html><title>Signed in</title><meta http-equiv="refresh" content="0; url=/"><a href="/">Continue</a>`
+const signedInPage = `<!doctype html><title>Signed in</title>` +
+	`<meta http-equiv="refresh" content="0; url=/"><a href="/">Continue</a>`
 
 type signInMethods struct {
 	OIDC bool `json:"oidc"`
 }
 
-func (s *server) addOIDC() {
-	routeConstant(s, auth.Anyone, "/session/methods", signInMethods{s.OIDC != nil})
-	s.routeRaw(auth.Anyone, "GET /session/oidc", http.StatusSeeOther, "Send a browser to the identity provider", s.withOIDC(s.beginOIDC))
-	s.routeRaw(auth.Anyone, "GET "+auth.OIDCCallback, http.StatusOK, "Take a browser back from the identity provider", s.withOIDC(s.finishOIDC))
+func addOIDC(g *gate) {
+	s := sessions{g}
+	routeConstant(g.router, auth.Anyone, "/session/methods", signInMethods{g.OIDC != nil})
+	g.routeRaw(auth.Anyone, "GET /session/oidc", http.StatusSeeOther,
+		"Send a browser to the identity provider", s.withOIDC(s.beginOIDC))
+	g.routeRaw(auth.Anyone, "GET "+oidcCallback, http.StatusOK,
+		"Take a browser back from the identity provider", s.withOIDC(s.finishOIDC))
 }
 
-func (s *server) withOIDC(step func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+func (s sessions) withOIDC(step func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if s.OIDC == nil {
 			s.refuse(w, fault.New(fault.NotFound, "identity provider not found: the daemon has no --oidc-issuer"))
@@ -39,8 +47,8 @@ func (s *server) withOIDC(step func(http.ResponseWriter, *http.Request) error) h
 	}
 }
 
-func (s *server) beginOIDC(w http.ResponseWriter, r *http.Request) error {
-	address, secret, err := s.OIDC.Begin(r.Context())
+func (s sessions) beginOIDC(w http.ResponseWriter, r *http.Request) error {
+	address, secret, err := s.OIDC.Begin(r.Context(), client.BasePath+oidcCallback)
 	if err == nil {
 		setCookie(w, r, &http.Cookie{Name: oidcCookie, Value: secret, MaxAge: oidcSeconds, SameSite: http.SameSiteLaxMode})
 		http.Redirect(w, r, address, http.StatusSeeOther)
@@ -48,10 +56,11 @@ func (s *server) beginOIDC(w http.ResponseWriter, r *http.Request) error {
 	return err
 }
 
-func (s *server) finishOIDC(w http.ResponseWriter, r *http.Request) error {
+func (s sessions) finishOIDC(w http.ResponseWriter, r *http.Request) error {
 	kept, _ := r.Cookie(oidcCookie)
 	setCookie(w, r, &http.Cookie{Name: oidcCookie, MaxAge: -1, SameSite: http.SameSiteLaxMode})
-	who, err := s.Auth.ByOIDC(r.Context(), s.OIDC, cmp.Or(kept, &http.Cookie{}).Value, r.URL.Query())
+	secret := cmp.Or(kept, &http.Cookie{}).Value
+	who, err := s.Auth.SignIn.ByOIDC(r.Context(), s.OIDC, client.BasePath+oidcCallback, secret, r.URL.Query())
 	if err != nil {
 		c := callerOf(r.Context())
 		c.note("%v", err)

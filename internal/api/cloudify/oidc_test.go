@@ -71,7 +71,7 @@ func TestOnlyTheProvidersWordForThisSignInStartsASession(t *testing.T) {
 			signer = forged
 		}
 		code := url.Values{"challenge": {asked.Get("code_challenge")}, "token": {oidctest.SignIDToken(signer, "key", oidc.RS256, value.SpacedJSON(claims))}}
-		back := r.request("", "GET "+auth.OIDCCallback+"?"+url.Values{"state": {asked.Get("state")}, "code": {code.Encode()}}.Encode(), "")
+		back := r.request("", "GET "+oidcCallback+"?"+url.Values{"state": {asked.Get("state")}, "code": {code.Encode()}}.Encode(), "")
 		if c.name != "another browser" {
 			back.AddCookie(cookieOf(begun, oidcCookie))
 		}

@@ -1,12 +1,10 @@
 package cloudify
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"net/http"
 	"strconv"
-	"time"
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/auth"
@@ -21,13 +19,10 @@ type Operations struct {
 	Snapshot func(ctx context.Context, send func(snapshot io.Reader, size int64) error) error
 }
 
-func (s *server) addOperations() {
-	if s.Operations == nil {
-		return
-	}
-	s.mount(auth.Administer, "GET /metrics", s.Operations.Metrics.Handler(s.Logger).ServeHTTP)
+func addOperations(s *router, operations *Operations) {
+	s.mount(auth.Administer, "GET /metrics", operations.Metrics.Handler(s.logger).ServeHTTP)
 	s.routeRaw(auth.Administer, "GET /snapshot", http.StatusOK, "Take a snapshot of the whole store", func(w http.ResponseWriter, r *http.Request) {
-		err := s.Operations.Snapshot(r.Context(), func(snapshot io.Reader, size int64) error {
+		err := operations.Snapshot(r.Context(), func(snapshot io.Reader, size int64) error {
 			w.Header().Set("Content-Type", "application/octet-stream")
 			w.Header().Set("Content-Length", strconv.FormatInt(size, 10))
 			_, err := io.Copy(w, snapshot)
@@ -42,14 +37,5 @@ func (s *server) addOperations() {
 		s.mount(auth.Administer, client.BasePath+pattern, func(w http.ResponseWriter, _ *http.Request) {
 			s.refuse(w, fault.New(fault.NotFound, "this manager keeps no snapshots: take one with \"cfy-go snapshots create FILE\", or GET %s/snapshot", client.BasePath))
 		})
-	}
-}
-
-// observe logs no query and no body, as either may hold a secret.
-func (s *server) observe(r *http.Request, pattern string, answer *answerWriter, began time.Time) {
-	took, status := time.Since(began), cmp.Or(answer.status, http.StatusOK)
-	s.Logger.Debug("request", "method", r.Method, "route", pattern, "status", status, "seconds", took.Seconds())
-	if s.Operations != nil {
-		s.Operations.Metrics.Requested(pattern, status, took)
 	}
 }

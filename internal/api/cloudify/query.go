@@ -159,3 +159,21 @@ func sortBy[T any](items []T, keys []string) error {
 	}
 	return nil
 }
+
+// rename gives parameters the names by which listings know them.
+func rename(query url.Values, names map[string]string) {
+	for theirs, ours := range names {
+		if query.Has(theirs) {
+			query[ours] = query[theirs]
+			query.Del(theirs)
+		}
+	}
+}
+
+// sole returns the value of a filter that has exactly one, and else "".
+func sole(values []string) string {
+	if len(values) != 1 {
+		return ""
+	}
+	return values[0]
+}

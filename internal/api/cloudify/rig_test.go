@@ -27,7 +27,7 @@ import (
 // rig is a manager's API, with a token for each user.
 type rig struct {
 	testing.TB
-	*server
+	*gate
 	store  *store.Store
 	tokens map[string]string
 }
@@ -55,8 +55,8 @@ func newRig(tb testing.TB, backend store.Backend) *rig {
 		},
 	})
 	tb.Cleanup(func() { m.Close(); r.must(r.store.Close()) })
-	r.server = Handler(Config{Manager: m, Auth: auth.New(r.store), Logger: logger}).(*server)
-	r.tokens["admin"], err = r.Auth.NewAdminToken(tb.Context())
+	r.gate = Handler(Config{Manager: m, Auth: auth.New(r.store), Logger: logger}).(*gate)
+	r.tokens["admin"], err = r.Auth.Tokens.NewAdminToken(tb.Context())
 	r.must(err)
 	return r
 }
@@ -83,7 +83,7 @@ func (r *rig) addUser(name, tenant, role string) {
 	}
 	user, err := store.Read(r.Context(), r.store, func(v *store.View) (*store.User, error) { return v.Users().Get(name) })
 	r.must(err)
-	token, err := r.Auth.CreateToken(r.Context(), auth.Identity{User: user}, client.NewToken{})
+	token, err := r.Auth.Tokens.Create(r.Context(), auth.Identity{User: user}, auth.NewToken{})
 	r.must(err)
 	r.tokens[name] = token.Value
 }

@@ -32,7 +32,7 @@ type search struct {
 const ruleParameter = "_rule"
 
 // addSearch lets a listing be asked with rules too.
-func addSearch[T any](s *server, path string, page func(context.Context, caller) (client.List[T], error)) {
+func addSearch[T any](s *router, path string, page pager[T]) {
 	s.audited["POST "+client.BasePath+"/searches"+path] = false
 	route(s, auth.View, "POST /searches"+path, http.StatusOK, func(ctx context.Context, c caller, in *bodyOnly[search]) (client.List[T], error) {
 		const maxRules = 100

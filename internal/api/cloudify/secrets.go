@@ -15,15 +15,40 @@ import (
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
-func (s *server) addSecrets() {
-	routeChange(s, auth.Author, "PUT /secrets/{id}", http.StatusOK, (*manager.Access).CreateSecret)
-	routeChange(s, auth.Author, "PATCH /secrets/{id}", http.StatusOK, (*manager.Access).UpdateSecret)
-	routeChange(s, auth.Author, "PATCH /secrets/{id}/set-visibility", http.StatusOK, (*manager.Access).UpdateSecret)
-	routeGet(s, auth.View, "/secrets/{id}", (*manager.Access).Secret)
-	s.auditReads("/secrets/{id}")
-	routeIndexed(s, auth.View, "/secrets", store.SecretFields, (*manager.Access).Secrets)
-	routeDelete(s, auth.Author, "/secrets/{id}", (*manager.Access).DeleteSecret)
-	route(s, auth.Administer, "POST /secrets/share/import", http.StatusOK, s.importSecrets)
+func addSecrets(r *router, secrets *manager.Secrets) {
+	const one = "/secrets/{id}"
+	routeChange(r, auth.Author, "PUT "+one, http.StatusOK, newSecretOf, secrets.Create, describeSecret)
+	for _, pattern := range []string{"PATCH " + one, "PATCH " + one + "/set-visibility"} {
+		routeChange(r, auth.Author, pattern, http.StatusOK, secretValueOf, secrets.Change, describeSecret)
+	}
+	routeGet(r, auth.View, one, secrets.Get, describeSecret)
+	r.auditReads(one)
+	addListing(r, auth.View, "/secrets", indexedPage(store.SecretFields, secrets.Find, describeSecret))
+	routeDelete(r, auth.Author, one, secrets.Delete)
+	route(r, auth.Administer, "POST /secrets/share/import", http.StatusOK, secretsImporter{secrets}.importAll)
+}
+
+func secretValueOf(v client.SecretValue) (manager.SecretValue, error) {
+	if v.Provider != "" {
+		return manager.SecretValue{}, fault.New(fault.Invalid, "provider_name is not supported: secrets are kept in the manager's store")
+	}
+	return manager.SecretValue{
+		Value: v.Value, Hidden: (*bool)(v.Hidden), Visibility: store.Visibility(v.Visibility), Overwrite: bool(v.UpdateIfExists),
+	}, nil
+}
+
+func newSecretOf(v client.SecretValue) (manager.SecretValue, error) {
+	if v.Visibility == string(store.Shared) { // Cloudify's client sends this when it is given none
+		v.Visibility = ""
+	}
+	return secretValueOf(v)
+}
+
+func describeSecret(s manager.Secret) client.Secret {
+	return client.Secret{
+		Key: s.Key, Value: s.Value, Hidden: s.Hidden, UpdatedAt: timeOf(s.UpdatedAt), Origin: describeOrigin(s.Origin),
+		Private: s.Visibility == store.Private, Availability: string(s.Visibility),
+	}
 }
 
 // exportedSecret is an entry of the file that "cfy secrets export" writes.
@@ -47,22 +72,25 @@ type importedSecrets struct {
 	Errors map[string]map[string]string `json:"secrets_errors"`
 }
 
-func (s *server) importSecrets(ctx context.Context, c caller, in *bodyOnly[secretsImport]) (importedSecrets, error) {
+type secretsImporter struct{ secrets *manager.Secrets }
+
+func (s secretsImporter) importAll(ctx context.Context, c caller, in *bodyOnly[secretsImport]) (importedSecrets, error) {
 	done := importedSecrets{map[string][]string{}, map[string]map[string]string{}}
 	if slices.ContainsFunc(in.Body.Secrets, func(secret exportedSecret) bool { return bool(secret.Encrypted) }) {
 		return done, fault.New(fault.Invalid, "encrypted exports are not supported: export with --non-encrypted")
 	}
 	c.note("%d secrets", len(in.Body.Secrets))
 	for i, secret := range in.Body.Secrets {
-		tenant, err := s.Auth.Authorize(ctx, c.who, cmp.Or(in.Body.Tenants[secret.Tenant], secret.Tenant), auth.Author)
-		if secret.UpdateIfExists = false; err == nil {
-			access := s.Manager.For(tenant, c.who.User)
-			if _, err = access.CreateSecret(ctx, secret.Key, secret.SecretValue); fault.Conflict.Is(err) {
-				done.Colliding[tenant], err = append(done.Colliding[tenant], secret.Key), nil
-				if secret.UpdateIfExists = true; in.Body.Override {
-					_, err = access.CreateSecret(ctx, secret.Key, secret.SecretValue)
-				}
+		who, err := c.tenants.Authorize(ctx, c.who, cmp.Or(in.Body.Tenants[secret.Tenant], secret.Tenant), auth.Author)
+		if err == nil {
+			err = s.create(ctx, who, secret, false)
+		}
+		if fault.Conflict.Is(err) {
+			done.Colliding[who.Tenant] = append(done.Colliding[who.Tenant], secret.Key)
+			if !in.Body.Override {
+				continue
 			}
+			err = s.create(ctx, who, secret, true)
 		}
 		if refusal, refused := errors.AsType[*fault.Error](err); refused {
 			done.Errors[strconv.Itoa(i)] = map[string]string{secret.Key: refusal.Message}
@@ -71,4 +99,14 @@ func (s *server) importSecrets(ctx context.Context, c caller, in *bodyOnly[secre
 		}
 	}
 	return done, nil
+}
+
+func (s secretsImporter) create(ctx context.Context, who auth.Principal, secret exportedSecret, overwrite bool) error {
+	v, err := newSecretOf(secret.SecretValue)
+	if err != nil {
+		return err
+	}
+	v.Overwrite = overwrite
+	_, err = s.secrets.Create(ctx, who, secret.Key, v)
+	return err
 }

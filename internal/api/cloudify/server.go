@@ -1,17 +1,16 @@
-// Package cloudify serves a manager under the routes of Cloudify's API v3.1.
+// Package cloudify is the adapter that serves the manager's services under the routes of Cloudify's
+// API v3.1. It translates requests, records and refusals, and decides nothing.
+//
+// Each request passes the gate (gate.go), which finds its principal. A file for each subject then
+// has the routes, and the functions that describe that subject's records in the types of client.
 package cloudify
 
 import (
 	"log/slog"
 	"net/http"
-	"reflect"
-	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/manager"
@@ -32,64 +31,40 @@ type Config struct {
 	Logger  *slog.Logger
 }
 
-type server struct {
-	Config
-	reporter
-	mux *http.ServeMux
-	api huma.API
-	// needs and audited are by the mux's patterns, and are not changed once it serves.
-	needs   map[string]auth.Need
-	audited map[string]bool
-	origins http.CrossOriginProtection
-	quotas  quotas
-}
-
 // Handler returns the whole API.
 func Handler(config Config) http.Handler {
-	s := &server{Config: config, reporter: reporter{config.Logger}, mux: http.NewServeMux(), needs: map[string]auth.Need{}, audited: map[string]bool{}}
-	s.quotas.users = map[string]*quota{}
-	s.api = humago.NewWithPrefix(s.mux, client.BasePath, huma.Config{
-		OpenAPI: &huma.OpenAPI{
-			OpenAPI: "3.1.0", Info: &huma.Info{Title: "cfy-go", Version: config.Version},
-			Servers: []*huma.Server{{URL: client.BasePath}},
-			Components: &huma.Components{Schemas: huma.NewMapRegistry("#/components/schemas/", schemaName), SecuritySchemes: map[string]*huma.SecurityScheme{
-				"token":    {Type: "apiKey", In: "header", Name: "Authentication-Token"},
-				"password": {Type: "http", Scheme: "basic"},
-				"session":  {Type: "apiKey", In: "cookie", Name: sessionCookie},
-			}},
-		},
-		Formats: huma.DefaultFormats, DefaultFormat: "application/json", Transformers: []huma.Transformer{project},
+	r := newRouter(config.Version, config.Logger)
+	g := &gate{Config: config, router: r, quotas: quotas{users: map[string]*quota{}}}
+	m := config.Manager
+	addStatus(r, m, config.Version)
+	addManagers(r, m)
+	addSessions(g)
+	addOIDC(g)
+	addUsers(r, config.Auth.Users)
+	addTenants(r, config.Auth.Tenants)
+	addTokens(r, config.Auth.Tokens)
+	addAudit(r, config.Auth.Audit)
+	addBlueprints(r, m)
+	addDeployments(r, m.Deployments)
+	addUpdates(r, m)
+	addNodes(r, m.Nodes)
+	addInstances(r, m.Instances)
+	addOrphans(r, m.Orphans)
+	addExecutions(r, m.Executions, m.Schedules)
+	addEvents(r, m.Events)
+	addStream(g)
+	addSecrets(r, m.Secrets)
+	addAgents(r, m.Agents)
+	addSchedules(r, m.Schedules)
+	addPolicies(r, m.Policies)
+	if config.Operations != nil {
+		addOperations(r, config.Operations)
+	}
+	addConsole(r, m)
+	r.mount(auth.SignedIn, "/", func(w http.ResponseWriter, request *http.Request) {
+		r.refuse(w, fault.New(fault.NotFound, "route %s %s not found", request.Method, request.URL.Path))
 	})
-	s.api.OpenAPI().Components.Schemas.RegisterTypeAlias(reflect.TypeFor[client.Time](), reflect.TypeFor[*time.Time]())
-	s.addStatus()
-	s.addManagers()
-	s.addSessions()
-	s.addOIDC()
-	s.addUsers()
-	s.addTenants()
-	s.addTokens()
-	s.addAudit()
-	s.addBlueprints()
-	s.addDeployments()
-	s.addUpdates()
-	s.addNodes()
-	s.addOrphans()
-	s.addExecutions()
-	s.addEvents()
-	s.addSecrets()
-	s.addAgents()
-	s.addAutomation()
-	s.addOperations()
-	s.addConsole()
-	s.mount(auth.SignedIn, "/", func(w http.ResponseWriter, r *http.Request) {
-		s.refuse(w, fault.New(fault.NotFound, "route %s %s not found", r.Method, r.URL.Path))
-	})
-	return s
-}
-
-// schemaName keeps apart the types of one name in two packages.
-func schemaName(t reflect.Type, hint string) string {
-	return t.PkgPath()[strings.LastIndexByte(t.PkgPath(), '/')+1:] + huma.DefaultSchemaNamer(t, hint)
+	return g
 }
 
 func writeJSON[T any](w http.ResponseWriter, status int, body T) {

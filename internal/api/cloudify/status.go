@@ -11,6 +11,7 @@ import (
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/manager"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
@@ -32,13 +33,9 @@ type providerContext struct {
 	Context struct{} `json:"context"`
 }
 
-func routeConstant[T any](s *server, need auth.Need, path string, answer T) {
-	route(s, need, "GET "+path, http.StatusOK, func(context.Context, caller, *struct{}) (T, error) { return answer, nil })
-}
-
 // readiness leaves out the cause, which may name a file, or the database's host and user.
-func (s *server) readiness() error {
-	switch err := s.Manager.Trouble(); {
+func readiness(m *manager.Manager) error {
+	switch err := m.Trouble(); {
 	case err == nil:
 		return nil
 	case errors.Is(err, store.ErrUnavailable):
@@ -47,12 +44,12 @@ func (s *server) readiness() error {
 	return fault.New(fault.Unavailable, "the store takes no writes: this manager starts nothing until it does")
 }
 
-func (s *server) addStatus() {
-	release := version{s.Version, "community", runtime.GOOS, runtime.GOARCH}
+func addStatus(s *router, m *manager.Manager, number string) {
+	release := version{number, "community", runtime.GOOS, runtime.GOARCH}
 	s.mount(auth.SignedIn, "GET /api/version", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, release) })
 	routeConstant(s, auth.SignedIn, "/version", release)
 	s.routeRaw(auth.Anyone, "GET /ok", http.StatusOK, "Tell that the daemon is ready", func(w http.ResponseWriter, _ *http.Request) {
-		if err := s.readiness(); err != nil {
+		if err := readiness(m); err != nil {
 			s.refuse(w, err)
 			return
 		}
@@ -60,7 +57,7 @@ func (s *server) addStatus() {
 	})
 	route(s, auth.SignedIn, "GET /status", http.StatusOK, func(context.Context, caller, *struct{}) (status, error) {
 		overall, service := "OK", "Active"
-		if s.readiness() != nil {
+		if readiness(m) != nil {
 			overall, service = "Fail", "Inactive"
 		}
 		return status{overall, map[string]status{"cfy-go": {Status: service}}}, nil

@@ -20,9 +20,16 @@ const (
 	heartbeat = 15 * time.Second
 )
 
-// streamEvents sends an execution's events from the store, at the client's own
+func addStream(g *gate) {
+	g.routeRaw(auth.View, "GET /executions/{id}/stream", http.StatusOK, "Follow an execution as server-sent events", streams{g}.serve)
+}
+
+// streams outlast the gate's decision, so they ask it again at each page.
+type streams struct{ *gate }
+
+// serve sends an execution's events from the store, at the client's own
 // pace: the execution does not know of it.
-func (s *server) streamEvents(w http.ResponseWriter, r *http.Request) {
+func (s streams) serve(w http.ResponseWriter, r *http.Request) {
 	ctx, c, id := r.Context(), callerOf(r.Context()), r.PathValue("id")
 	leave, err := s.quotas.openStream(c.who.Name)
 	if err != nil {
@@ -30,8 +37,9 @@ func (s *server) streamEvents(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer leave()
-	offset, badOffset := count(url.Values{"_offset": {cmp.Or(r.Header.Get("Last-Event-ID"), c.query.Get("_offset"), "0")}}, "_offset", 0)
-	execution, badExecution := c.Execution(ctx, id)
+	from := cmp.Or(r.Header.Get("Last-Event-ID"), c.query.Get("_offset"), "0")
+	offset, badOffset := count(url.Values{"_offset": {from}}, "_offset", 0)
+	execution, badExecution := s.Manager.Executions.Get(ctx, c.principal, id)
 	if err := cmp.Or(badOffset, badExecution); err != nil {
 		s.refuse(w, err)
 		return
@@ -41,23 +49,25 @@ func (s *server) streamEvents(w http.ResponseWriter, r *http.Request) {
 	var messages bytes.Buffer
 	for ; ; messages.Reset() {
 		ended := execution.Status.Final() && offset >= execution.Events
-		if appendMessage(&messages, "execution", offset, execution); ended {
-			appendMessage(&messages, "end", offset, execution)
+		appendMessage(&messages, "execution", offset, describeExecution(execution))
+		if ended {
+			appendMessage(&messages, "end", offset, describeExecution(execution))
 		}
 		if _, err := w.Write(messages.Bytes()); err != nil || http.NewResponseController(w).Flush() != nil || ended {
 			return
 		}
 		messages.Reset()
-		events, _, err := c.Events(ctx, manager.EventQuery{Execution: id, Offset: offset, Size: streamPage, Wait: heartbeat})
+		next := manager.EventQuery{Execution: id, Offset: offset, Size: streamPage, Wait: heartbeat}
+		events, _, err := s.Manager.Events.Find(ctx, c.principal, next)
 		if err == nil {
 			err = s.checkStillAllowed(r, &c)
 		}
 		if err == nil {
-			execution, err = c.Execution(ctx, id)
+			execution, err = s.Manager.Executions.Get(ctx, c.principal, id)
 		}
 		for _, event := range events {
 			offset++
-			appendMessage(&messages, "event", offset, event)
+			appendMessage(&messages, "event", offset, describeEvent(event))
 		}
 		if err != nil {
 			return // the client is told why when it connects again
@@ -69,7 +79,7 @@ func (s *server) streamEvents(w http.ResponseWriter, r *http.Request) {
 }
 
 // checkStillAllowed gives c the rights that its user has now.
-func (s *server) checkStillAllowed(r *http.Request, c *caller) error {
+func (s streams) checkStillAllowed(r *http.Request, c *caller) error {
 	leave, err := s.admit(r, c, auth.View)
 	if err == nil {
 		leave()

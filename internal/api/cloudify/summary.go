@@ -9,7 +9,6 @@ import (
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/internal/manager"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
@@ -19,11 +18,11 @@ type tally map[string]any
 // counter counts by some fields from the indexes.
 type counter struct {
 	fields []string
-	count  func(*store.View, store.Query, []string) ([]store.Tally, error)
+	count  func(context.Context, []auth.Principal, store.Query, []string) ([]store.Tally, error)
 }
 
 // addSummary counts a listing's items by _target_field, and within that by _sub_field.
-func addSummary[T any](s *server, noun string, page func(context.Context, caller) (client.List[T], error), indexes counter) {
+func addSummary[T any](s *router, noun string, page pager[T], indexes counter) {
 	route(s, auth.View, "GET /summary/"+noun, http.StatusOK, func(ctx context.Context, c caller, _ *struct{}) (none client.List[tally], _ error) {
 		names := slices.Concat(c.query["_target_field"], c.query["_sub_field"])
 		if len(c.query["_target_field"]) != 1 || len(names) > 2 {
@@ -38,7 +37,7 @@ func addSummary[T any](s *server, noun string, page func(context.Context, caller
 		if err != nil {
 			return none, err
 		}
-		counted, err := s.countIndexed(ctx, c, indexes, names)
+		counted, err := countIndexed(ctx, c, indexes, names)
 		tallies := nameTallies(counted, noun, names)
 		if tallies == nil && err == nil {
 			c.query.Del("_size")
@@ -48,22 +47,24 @@ func addSummary[T any](s *server, noun string, page func(context.Context, caller
 			all, err = page(ctx, c)
 			tallies = tallyBy(all.Items, noun, names)
 		}
-		paging.Total, tallies = len(tallies), tallies[min(paging.Offset, len(tallies)):]
+		paging.Total = len(tallies)
+		tallies = tallies[min(paging.Offset, len(tallies)):]
 		return newList(tallies[:min(paging.Size, len(tallies))], paging), err
 	})
 }
 
 // countIndexed returns nil if the records must be read.
-func (s *server) countIndexed(ctx context.Context, c caller, indexes counter, names []string) ([]store.Tally, error) {
+func countIndexed(ctx context.Context, c caller, indexes counter, names []string) ([]store.Tally, error) {
 	q, rest := splitQuery(c.query, "id", indexes.fields)
-	if len(rest) > 0 || slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(indexes.fields, name) }) {
+	lacksIndex := func(name string) bool { return !slices.Contains(indexes.fields, name) }
+	if len(rest) > 0 || slices.ContainsFunc(names, lacksIndex) {
 		return nil, nil
 	}
-	accesses, err := s.accesses(ctx, c)
+	principals, err := c.principals(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return c.Tally(ctx, manager.Across(q, accesses), names, indexes.count)
+	return indexes.count(ctx, principals, q, names)
 }
 
 func nameTallies(counted []store.Tally, noun string, names []string) (tallies []tally) {

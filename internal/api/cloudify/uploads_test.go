@@ -15,7 +15,7 @@ import (
 )
 
 func (r *rig) client(as string) *client.Client {
-	daemon := httptest.NewServer(r.server)
+	daemon := httptest.NewServer(r.gate)
 	r.Cleanup(daemon.Close)
 	return &client.Client{URL: daemon.URL, Token: r.tokens[as]}
 }
@@ -102,7 +102,7 @@ func TestOldRevisionsLoseTheirFilesButNotThoseOfARollback(t *testing.T) {
 		before time.Time
 		want   int
 	}{{began, 0}, {time.Now(), 2}, {time.Now(), 0}} {
-		if deleted, err := r.Manager.ExpireRevisions(t.Context(), sweep.before); deleted != sweep.want || err != nil {
+		if deleted, err := r.Manager.Updates.ExpireRevisions(t.Context(), sweep.before); deleted != sweep.want || err != nil {
 			t.Errorf("deleted %d and not %d: %v", deleted, sweep.want, err)
 		}
 	}

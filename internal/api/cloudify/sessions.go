@@ -11,6 +11,9 @@ import (
 
 const sessionCookie = "cfy_go_session"
 
+// sessions signs browsers in and out. It does so past the gate, so it keeps the audit log itself.
+type sessions struct{ *gate }
+
 // credentials start a browser's session, by a password or by a token.
 type credentials struct {
 	Username string `json:"username"`
@@ -18,12 +21,14 @@ type credentials struct {
 	Token    string `json:"token"`
 }
 
-func (s *server) addSessions() {
-	s.routeRaw(auth.Anyone, "POST /session", http.StatusOK, "Sign in by username and password, or by token, and get a cookie", s.signIn)
-	s.routeRaw(auth.SignedIn, "DELETE /session", http.StatusNoContent, "Sign out", s.signOut)
+func addSessions(g *gate) {
+	s := sessions{g}
+	g.routeRaw(auth.Anyone, "POST /session", http.StatusOK,
+		"Sign in by username and password, or by token, and get a cookie", s.signIn)
+	g.routeRaw(auth.SignedIn, "DELETE /session", http.StatusNoContent, "Sign out", s.signOut)
 }
 
-func (s *server) signIn(w http.ResponseWriter, r *http.Request) {
+func (s sessions) signIn(w http.ResponseWriter, r *http.Request) {
 	var request credentials
 	if json.NewDecoder(http.MaxBytesReader(w, r.Body, maxSignInSize)).Decode(&request) != nil {
 		s.refuse(w, fault.New(fault.Invalid, "give username and password, or token, as JSON of at most %d KiB", maxSignInSize>>10))
@@ -38,35 +43,35 @@ func (s *server) signIn(w http.ResponseWriter, r *http.Request) {
 		s.refuse(w, err)
 		return
 	}
-	writeJSON(w, http.StatusOK, s.Auth.Describe(who.User))
+	writeJSON(w, http.StatusOK, describeUser(s.Auth.Users.Self(who)))
 }
 
-func (s *server) identifySignIn(ctx context.Context, request credentials) (auth.Identity, error) {
+func (s sessions) identifySignIn(ctx context.Context, request credentials) (auth.Identity, error) {
 	if request.Token != "" {
-		return s.Auth.ByToken(ctx, request.Token)
+		return s.Auth.SignIn.ByToken(ctx, request.Token)
 	}
 	c := callerOf(ctx)
 	c.audit.User = request.Username
-	return s.Auth.ByPassword(ctx, request.Username, request.Password, c.address)
+	return s.Auth.SignIn.ByPassword(ctx, request.Username, request.Password, c.address)
 }
 
-func (s *server) startSession(w http.ResponseWriter, r *http.Request, who auth.Identity) error {
-	session, err := s.Auth.StartSession(r.Context(), who)
+func (s sessions) startSession(w http.ResponseWriter, r *http.Request, who auth.Identity) error {
+	session, err := s.Auth.Tokens.StartSession(r.Context(), who)
 	if err != nil {
 		return err
 	}
 	entry := callerOf(r.Context()).audit
 	entry.User, entry.Token, entry.Status = who.Name, session.ID, http.StatusOK
-	if err := s.Auth.Record(r.Context(), entry); err != nil {
+	if err := s.Auth.Audit.Record(r.Context(), entry); err != nil {
 		return err
 	}
-	setCookie(w, r, &http.Cookie{Name: sessionCookie, Value: session.Value, Expires: session.Expires.Time, SameSite: http.SameSiteStrictMode})
+	setCookie(w, r, &http.Cookie{Name: sessionCookie, Value: session.Value, Expires: session.Expires, SameSite: http.SameSiteStrictMode})
 	return nil
 }
 
-func (s *server) signOut(w http.ResponseWriter, r *http.Request) {
+func (s sessions) signOut(w http.ResponseWriter, r *http.Request) {
 	if who := callerOf(r.Context()).who; who.Token != nil && who.Token.Session {
-		if err := s.Auth.DeleteToken(r.Context(), who, who.Token.ID); err != nil {
+		if err := s.Auth.Tokens.Delete(r.Context(), who, who.Token.ID); err != nil {
 			s.refuse(w, err)
 			return
 		}
@@ -78,6 +83,7 @@ func (s *server) signOut(w http.ResponseWriter, r *http.Request) {
 // setCookie believes a proxy's word that the browser used TLS, as that can only
 // make the cookie stricter.
 func setCookie(w http.ResponseWriter, r *http.Request, cookie *http.Cookie) {
-	cookie.Path, cookie.HttpOnly, cookie.Secure = "/api/", true, r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https"
+	cookie.Path, cookie.HttpOnly = "/api/", true
+	cookie.Secure = r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https"
 	http.SetCookie(w, cookie)
 }

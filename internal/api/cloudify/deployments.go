@@ -1,0 +1,103 @@
+package cloudify
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/internal/auth"
+	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/manager"
+	"github.com/cfy-go/cfy-go/internal/store"
+)
+
+func addDeployments(r *router, deployments *manager.Deployments) {
+	const one = "/deployments/{id}"
+	routeChange(r, auth.Operate, "PUT "+one, http.StatusCreated, newDeploymentOf, deployments.Create, describeDeployment)
+	routeGet(r, auth.View, one, deployments.Get, describeDeployment)
+	routeGet(r, auth.View, one+"/outputs", deployments.Outputs, describeOutputs)
+	routeGet(r, auth.View, one+"/capabilities", deployments.Capabilities, describeCapabilities)
+	routeDelete(r, auth.Operate, one, deployments.Delete)
+	page := deploymentsPage(deployments)
+	addListing(r, auth.View, "/deployments", page)
+	addSummary(r, "deployments", page, counter{store.DeploymentFields, deployments.Tally})
+	addSearch(r, "/deployments", page)
+	for _, pattern := range []string{"PATCH " + one, "PATCH " + one + "/set-visibility"} {
+		routeChange(r, auth.Operate, pattern, http.StatusOK, detailsChangeOf, deployments.Change, describeDeployment)
+	}
+}
+
+func isOfPlan(field string) bool {
+	return slices.Contains([]string{"inputs", "outputs", "capabilities", "workflows", "groups", "scaling_groups"}, field)
+}
+
+// deploymentsPage reads the plans of a page only if _include names what they hold.
+func deploymentsPage(deployments *manager.Deployments) pager[client.Deployment] {
+	brief := indexedPage(store.DeploymentFields, deployments.Find, describeDeployment)
+	return func(ctx context.Context, c caller) (client.List[client.Deployment], error) {
+		page, err := brief(ctx, c)
+		if err != nil || !slices.ContainsFunc(included(c.query), isOfPlan) {
+			return page, err
+		}
+		for i, item := range page.Items {
+			who, err := c.tenants.Authorize(ctx, c.who, item.Tenant, auth.View)
+			if err != nil {
+				return page, err
+			}
+			d, err := deployments.Get(ctx, who, item.ID)
+			if err != nil {
+				return page, err
+			}
+			page.Items[i] = describeDeployment(d)
+		}
+		return page, nil
+	}
+}
+
+func newDeploymentOf(d client.NewDeployment) (manager.NewDeployment, error) {
+	if d.Site != "" {
+		return manager.NewDeployment{}, fault.New(fault.Invalid, "site_name is not supported: use a label")
+	}
+	return manager.NewDeployment{
+		Blueprint: d.Blueprint, Inputs: dsl.Inputs{Values: d.Inputs, Text: d.TextInputs},
+		DisplayName: d.DisplayName, Labels: manager.LabelsOf(d.Labels), Visibility: store.Visibility(d.Visibility),
+		Environments: (*store.Environments)(d.Environments), IfAbsent: bool(d.IfAbsent),
+	}, nil
+}
+
+func describeDeployment(d manager.Deployment) client.Deployment {
+	described := client.Deployment{
+		ID: d.ID, Blueprint: d.Blueprint, DisplayName: d.DisplayName, Description: d.Description,
+		InstallationStatus: d.Standing.Installation, DeploymentStatus: d.Standing.Overall,
+		LatestExecution: string(d.Latest), LatestExecutionStatus: d.Standing.Latest,
+		Labels: describeLabels(d.Labels), UpdatedAt: timeOf(d.CreatedAt), Origin: describeOrigin(d.Origin),
+	}
+	declared := d.Declared
+	if declared == nil {
+		return described
+	}
+	described.Inputs = declared.Inputs
+	described.Outputs, described.Capabilities = declared.Outputs, declared.Capabilities
+	described.Workflows = describeAll(declared.Workflows, func(w manager.Workflow) client.Workflow {
+		return client.Workflow{Name: w.Name, WorkflowDocument: plan.DescribeWorkflow(w.Workflow), Available: w.Available}
+	})
+	described.Groups = declared.Groups
+	described.ScalingGroups = map[string]client.ScalingGroup{}
+	for name, group := range declared.ScalingGroups {
+		counts := client.GroupCounts{Counts: group.Counts, Current: group.Current}
+		described.ScalingGroups[name] = client.ScalingGroup{Members: group.Members, Properties: counts}
+	}
+	described.Warnings = declared.Warnings
+	return described
+}
+
+func describeOutputs(o manager.Outputs) client.Outputs {
+	return client.Outputs{Deployment: o.Deployment, Outputs: o.Values, Stale: o.Stale, Errors: o.Errors, Warning: o.Warning}
+}
+
+func describeCapabilities(o manager.Outputs) client.Capabilities {
+	return client.Capabilities{Deployment: o.Deployment, Capabilities: o.Values, Errors: o.Errors}
+}
