@@ -108,7 +108,7 @@ type BrokenError struct{ Reason string }
 func (e *BrokenError) Error() string { return e.Reason }
 
 // Broken is what validation.check_status, and lifecycle.heal if it cannot help,
-// return for such a resource. In a plugin with a Reviser, any other error means
+// return for such a resource. In a plugin that OwnsResources, any other error means
 // that the check could not be made, and so never leads to a reinstall. Elsewhere
 // every error counts as Broken.
 func Broken(format string, args ...any) error { return &BrokenError{fmt.Sprintf(format, args...)} }

@@ -30,6 +30,10 @@ type Plugin struct {
 	// Confinable promises that the operations keep to their call's Confinement.
 	// Without it, only trusted tenants may run them on the manager.
 	Confinable bool
+	// OwnsResources says that the operations make and delete things which outlast
+	// them. A failure that is to be ignored is then retried first, and only Broken
+	// tells that a resource is broken. A Reviser implies it.
+	OwnsResources bool
 	// Operations are keyed by function name, such as
 	// nova_plugin.server.create, whatever a blueprint calls the plugin.
 	Operations map[string]Operation

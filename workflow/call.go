@@ -64,7 +64,9 @@ func (r *run) newInvocation(dispatch machine.Dispatch) *invocation {
 	return inv
 }
 
-func (inv *invocation) ownsResources() bool { return inv.plugin != nil && inv.plugin.Reviser != nil }
+func (inv *invocation) ownsResources() bool {
+	return inv.plugin != nil && (inv.plugin.OwnsResources || inv.plugin.Reviser != nil)
+}
 
 // prepare builds the call. Expressions are evaluated afresh each time.
 func (inv *invocation) prepare(ctx context.Context) error {

@@ -15,8 +15,6 @@ import (
 	"github.com/cfy-go/cfy-go/plugins/internal/runner"
 )
 
-const module = "diamond_agent.tasks."
-
 // New returns the plugin as a manager has it. There it serves only hosts with
 // no agent, and says that they are not measured.
 func New() plugins.Plugin {
@@ -36,19 +34,36 @@ func New() plugins.Plugin {
 // Stops tells whether a function only turns measuring off, which a host that is
 // gone does not need.
 func Stops(function string) bool {
-	return function == module+"stop" || function == module+"uninstall" || function == module+"del_collectors"
+	return function == "diamond_agent.tasks.stop" ||
+		function == "diamond_agent.tasks.uninstall" ||
+		function == "diamond_agent.tasks.del_collectors"
 }
 
 // Plugin returns the operations that configure m.
 func (m *Monitor) Plugin() plugins.Plugin {
 	return plugins.Plugin{Name: "diamond", Operations: map[string]plugins.Operation{
-		module + "install":        m.changing(install),
-		module + "start":          m.changing(func(s *settings, _ *plugins.Call) error { s.Stopped = false; return nil }),
-		module + "stop":           m.changing(func(s *settings, _ *plugins.Call) error { s.Stopped = true; return nil }),
-		module + "uninstall":      m.changing(func(s *settings, _ *plugins.Call) error { *s = settings{}; return nil }),
-		module + "add_collectors": m.changing(addCollectors),
-		module + "del_collectors": m.changing(removeCollectors),
+		"diamond_agent.tasks.install":        m.changing(install),
+		"diamond_agent.tasks.start":          m.changing(start),
+		"diamond_agent.tasks.stop":           m.changing(stop),
+		"diamond_agent.tasks.uninstall":      m.changing(uninstall),
+		"diamond_agent.tasks.add_collectors": m.changing(addCollectors),
+		"diamond_agent.tasks.del_collectors": m.changing(removeCollectors),
 	}}
+}
+
+func start(s *settings, _ *plugins.Call) error {
+	s.Stopped = false
+	return nil
+}
+
+func stop(s *settings, _ *plugins.Call) error {
+	s.Stopped = true
+	return nil
+}
+
+func uninstall(s *settings, _ *plugins.Call) error {
+	*s = settings{}
+	return nil
 }
 
 func install(s *settings, call *plugins.Call) error {

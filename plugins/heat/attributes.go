@@ -11,7 +11,7 @@ import (
 )
 
 // attributeReader implements plugins.AttributeReader.
-type attributeReader struct{ pool *cloud.Pool }
+type attributeReader struct{ start starter }
 
 // Live leaves out a key pair, which never changes, and whose private key no cloud has.
 func (attributeReader) Live(node *plan.Node) bool {
@@ -20,7 +20,7 @@ func (attributeReader) Live(node *plan.Node) bool {
 }
 
 func (r attributeReader) Read(ctx context.Context, call *plugins.Call, names []string) (value.Map, error) {
-	s, err := newStep(r.pool, call)
+	s, err := r.start(call)
 	if err != nil {
 		return nil, err
 	}
@@ -48,16 +48,16 @@ func (s *step) republish(ctx context.Context, names []string) error {
 	}
 	wants := func(name string) bool { return s.kind == cloud.Server && slices.Contains(names, name) }
 	if wants("networks") || wants("addresses") {
-		err = s.RenewFloatingAddresses(ctx, found)
+		err = s.Servers().RenewFloatingAddresses(ctx, found)
 	}
 	if err == nil {
 		err = s.publishAll(ctx, found)
 	}
 	if err == nil && wants("tags") {
-		s.runtime["tags"], err = s.ServerTags(ctx, found.ID())
+		s.runtime["tags"], err = s.Servers().Tags(ctx, found.ID())
 	}
 	if err == nil && wants("console_urls") {
-		s.runtime["console_urls"], err = s.Consoles(ctx, found.ID())
+		s.runtime["console_urls"], err = s.Servers().Consoles(ctx, found.ID())
 	}
 	if err == nil && s.kind == cloud.Network && slices.Contains(names, "segments") {
 		s.runtime["segments"], err = s.Segments(ctx, found.ID())

@@ -27,7 +27,7 @@ func storageTypes() map[string]*cloudType {
 				return nil
 			},
 			finish: func(ctx context.Context, s *step, found cloud.Object) error {
-				return s.SetReadOnly(ctx, found, s.properties.Flag("read_only"))
+				return s.Updates().SetReadOnly(ctx, found, s.Properties.Flag("read_only"))
 			},
 			publish: publishVolume,
 		},
@@ -46,7 +46,7 @@ func storageTypes() map[string]*cloudType {
 				if err != nil {
 					return err
 				}
-				return s.Admit(ctx, cloud.VolumeType, found, properties.List("projects"))
+				return s.Updates().Admit(ctx, cloud.VolumeType, found, properties.List("projects"))
 			},
 			prepare: func(_ context.Context, _ *step, body cloud.Object) error {
 				body["extra_specs"] = textValues(body.Object("extra_specs"))

@@ -48,16 +48,6 @@ type cloudType struct {
 	publish hook
 }
 
-// hook gets a request's body, or a resource.
-type hook func(context.Context, *step, cloud.Object) error
-
-func (h hook) run(ctx context.Context, s *step, object cloud.Object) error {
-	if h == nil {
-		return nil
-	}
-	return h(ctx, s, object)
-}
-
 var cloudTypes = sync.OnceValue(func() map[string]*cloudType {
 	all := map[string]*cloudType{}
 	for _, family := range []map[string]*cloudType{computeTypes(), networkTypes(), storageTypes(), balancerTypes(), awsCloudTypes()} {
@@ -80,64 +70,50 @@ var attributesOf = sync.OnceValue(func() map[string][]string {
 
 // step is one invocation of an operation on a cloud's resource.
 type step struct {
-	cloud.Owner
+	cloud.Step
 	*cloudType
-	typeName            string
-	properties, runtime cloud.Object
-	// updating tells that the resource exists, and a body is built to compare it with.
-	updating bool
+	typeName string
+	runtime  cloud.Object
 }
 
-type action func(*step, context.Context) error
+type (
+	hook    = cloud.Hook[*step]
+	starter = cloud.Starter[*step]
+)
 
-func newStep(pool *cloud.Pool, call *plugins.Call) (*step, error) {
-	credentials, err := cloud.ResolveFor(call)
-	if err != nil {
-		return nil, err
+func steps(driver *cloud.Driver) starter {
+	return func(call *plugins.Call) (*step, error) {
+		common, err := driver.NewStep(call)
+		return stepOf(common, call), err
 	}
-	for _, secret := range credentials.Secrets() {
-		call.ConcealOwn(secret)
-	}
+}
+
+func stepOf(common cloud.Step, call *plugins.Call) *step {
 	typeName := call.Function[:max(strings.LastIndexByte(call.Function, '.'), 0)]
-	return &step{
-		Owner:     cloud.Owner{Client: pool.Client(credentials), Call: call, Instance: call.Self, SettleFunction: settleFunction},
-		cloudType: cloudTypes()[typeName], typeName: typeName,
-		properties: cloud.Object(call.Self.Properties), runtime: cloud.Object(call.Self.Runtime),
-	}, nil
+	runtime := cloud.Object(call.Self.Runtime)
+	return &step{Step: common, cloudType: cloudTypes()[typeName], typeName: typeName, runtime: runtime}
 }
 
-func (act action) operation(pool *cloud.Pool) plugins.Operation {
-	return func(ctx context.Context, call *plugins.Call) (any, error) {
-		s, err := newStep(pool, call)
-		if err != nil {
-			return nil, err
-		}
-		return nil, act(s, ctx)
-	}
-}
-
-// cloudOperations returns those of all the types that a cloud holds.
-func cloudOperations(pool *cloud.Pool) map[string]plugins.Operation {
+// cloudOperations returns those of all the types that a cloud holds. As the
+// compiler does, it names each after its type, as in OS::Nova::Server.create.
+func cloudOperations(start starter) map[string]plugins.Operation {
 	operations := map[string]plugins.Operation{
-		settleFunction:       action((*step).Settle).operation(pool),
-		"lookup.zones":       action((*step).lookUpZones).operation(pool),
-		"lookup.constraints": action((*step).checkConstraints).operation(pool),
+		settleFunction:       start.Operation(settle),
+		"lookup.zones":       start.Operation(lookUpZones),
+		"lookup.constraints": start.Operation(checkConstraints),
 	}
-	shared := map[string]action{
-		"create": (*step).create, "update": (*step).update, "delete": (*step).delete, "check_status": (*step).checkStatus, "heal": (*step).heal,
-	}
-	checkDrift := func(ctx context.Context, call *plugins.Call) (any, error) {
-		s, err := newStep(pool, call)
-		if err != nil {
-			return nil, err
-		}
-		return s.drift(ctx)
+	shared := map[string]plugins.Operation{
+		"create":       start.Operation(createResource),
+		"update":       start.Operation(updateResource),
+		"delete":       start.Operation(deleteResource),
+		"check_status": start.Operation(checkStatus),
+		"check_drift":  start.Query(checkDrift),
+		"heal":         start.Operation(heal),
 	}
 	for typeName := range cloudTypes() {
-		for verb, act := range shared {
-			operations[typeName+"."+verb] = act.operation(pool)
+		for verb, operation := range shared {
+			operations[typeName+"."+verb] = operation
 		}
-		operations[typeName+".check_drift"] = checkDrift
 	}
 	return operations
 }
@@ -148,11 +124,11 @@ func (s *step) slot(ctx context.Context) (cloud.Slot, error) {
 	if s.parent == "" {
 		return cloud.Slot{Kind: s.kind}, nil
 	}
-	parent, err := s.Lookup(ctx, s.refs[s.parent], s.properties.Text(s.parent))
+	parent, err := s.Lookup(ctx, s.refs[s.parent], s.Properties.Text(s.parent))
 	return cloud.Slot{Kind: s.kind.Under(parent)}, err
 }
 
-func (s *step) create(ctx context.Context) error {
+func createResource(ctx context.Context, s *step) error {
 	if _, external := s.Call.Inputs["external_id"]; external {
 		return s.useExternal(ctx)
 	}
@@ -189,11 +165,11 @@ func (s *step) useExternal(ctx context.Context) error {
 	return s.publishAll(ctx, found)
 }
 
-func (s *step) update(ctx context.Context) error {
+func updateResource(ctx context.Context, s *step) error {
 	if s.external() != "" {
 		return nil
 	}
-	s.updating = true
+	s.Updating = true
 	if err := s.refuse(); err != nil {
 		return err
 	}
@@ -208,7 +184,7 @@ func (s *step) update(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	found, err := s.Converge(ctx, slot, body)
+	found, err := s.Updates().Converge(ctx, slot, body)
 	if err != nil {
 		return err
 	}
@@ -216,7 +192,7 @@ func (s *step) update(ctx context.Context) error {
 }
 
 func (s *step) complete(ctx context.Context, found cloud.Object) error {
-	if err := s.finish.run(ctx, s, found); err != nil {
+	if err := s.finish.Run(ctx, s, found); err != nil {
 		return err
 	}
 	if err := s.link(ctx, found); err != nil {
@@ -235,11 +211,11 @@ func (s *step) link(ctx context.Context, found cloud.Object) error {
 	}
 	links, err := s.links(ctx, s, properties, found)
 	if err == nil {
-		err = s.UnlinkAll(ctx, links...)
+		err = s.Links().UnlinkAll(ctx, links...)
 	}
 	for _, link := range links {
 		if err == nil {
-			err = s.Establish(ctx, link)
+			err = s.Links().Establish(ctx, link)
 		}
 	}
 	return err
@@ -258,46 +234,37 @@ func (s *step) publishAll(ctx context.Context, found cloud.Object) error {
 			s.runtime[name] = item
 		}
 	}
-	err := s.publish.run(ctx, s, found)
+	err := s.publish.Run(ctx, s, found)
 	for name, attribute := range s.runtime {
 		s.runtime[name] = cloud.WithoutMarks(attribute)
 	}
 	return err
 }
 
-func (s *step) delete(ctx context.Context) error {
-	if err := s.UnlinkAll(ctx); err != nil {
+func deleteResource(ctx context.Context, s *step) error {
+	if err := s.Links().UnlinkAll(ctx); err != nil {
 		return err
 	}
 	if s.Call.Inputs["snapshot"] == true && s.runtime[plan.ResourceID] != nil { // else it has never been in use
-		if err := s.Preserve(ctx, s.kind); err != nil {
+		if err := s.Removal().Preserve(ctx, s.kind); err != nil {
 			return err
 		}
 	}
-	if err := s.Remove(ctx); err != nil {
+	if err := s.Removal().Remove(ctx); err != nil {
 		return err
 	}
 	clear(s.runtime)
 	return nil
 }
 
-func (s *step) drift(ctx context.Context) ([]plugins.Drift, error) {
-	if s.external() == "" {
-		return s.Drift(ctx)
-	}
-	return s.Existence(ctx, s.kind, s.external())
+func settle(ctx context.Context, s *step) error { return s.Removal().Settle(ctx) }
+
+func checkDrift(ctx context.Context, s *step) (any, error) {
+	return s.Checks(s.kind, s.external()).Drift(ctx)
 }
 
-func (s *step) checkStatus(ctx context.Context) error {
-	if s.external() == "" {
-		return s.Health(ctx)
-	}
-	return s.Check(ctx, s.kind, s.external())
+func checkStatus(ctx context.Context, s *step) error {
+	return s.Checks(s.kind, s.external()).Health(ctx)
 }
 
-func (s *step) heal(ctx context.Context) error {
-	if s.external() == "" {
-		return s.Heal(ctx)
-	}
-	return s.checkStatus(ctx)
-}
+func heal(ctx context.Context, s *step) error { return s.Checks(s.kind, s.external()).Heal(ctx) }

@@ -29,24 +29,19 @@ var constraintKinds = map[string]*cloud.Kind{
 	"neutron.lbaas.loadbalancer": cloud.LoadBalancer, "neutron.lbaas.listener": cloud.Listener, "neutron.lbaas.pool": cloud.BalancerPool,
 }
 
-// checkCloud finds what would stop a create or an update half-way. A cloud that is
-// there but in trouble is no reason to refuse: the run will retry.
-func checkCloud(ctx context.Context, pool *cloud.Pool, call *plugins.Call) error {
+// checkCloud finds what would stop a create or an update half-way.
+func checkCloud(ctx context.Context, start starter, call *plugins.Call) error {
 	typeName := strings.TrimSuffix(strings.TrimSuffix(call.Function, ".create"), ".update")
-	check := (*step).preflight
+	check := preflight
 	if call.Function == "lookup.constraints" {
-		check = (*step).checkConstraints
+		check = checkConstraints
 	} else if cloudTypes()[typeName] == nil {
 		return nil
 	}
-	_, err := action(check).operation(pool)(ctx, call)
-	if cloud.IsFatal(err) || cloud.IsUnreachable(err) {
-		return err
-	}
-	return nil
+	return start.Preflight(ctx, call, check)
 }
 
-func (s *step) checkConstraints(ctx context.Context) error {
+func checkConstraints(ctx context.Context, s *step) error {
 	var problems []error
 	for _, check := range cloud.Object(s.Call.Inputs).Objects("checks") {
 		kind := constraintKinds[check.Text("constraint")]
@@ -68,7 +63,7 @@ func (s *step) checkConstraints(ctx context.Context) error {
 	return errors.Join(problems...)
 }
 
-func (s *step) lookUpZones(ctx context.Context) (err error) {
+func lookUpZones(ctx context.Context, s *step) (err error) {
 	s.runtime["zones"], err = s.Zones(ctx)
 	return err
 }
@@ -76,19 +71,19 @@ func (s *step) lookUpZones(ctx context.Context) (err error) {
 // refuse fails for properties that cfy-go cannot honour, or that do not go together.
 func (s *step) refuse() error {
 	for _, property := range s.refused {
-		if value.Truthy(s.properties[property]) && !given.Pending(s.properties[property]) {
+		if value.Truthy(s.Properties[property]) && !given.Pending(s.Properties[property]) {
 			return plugins.Fatalf("resource %q: cfy-go does not support the property %s of %s", s.Instance.Node, property, s.typeName)
 		}
 	}
 	if s.check != nil {
-		if err := s.check(s.properties); err != nil {
+		if err := s.check(s.Properties); err != nil {
 			return plugins.Fatalf("resource %q: %w", s.Instance.Node, err)
 		}
 	}
 	return nil
 }
 
-func (s *step) preflight(ctx context.Context) error {
+func preflight(ctx context.Context, s *step) error {
 	if id, external := s.Call.Inputs["external_id"]; external {
 		if given.Pending(id) {
 			return nil
@@ -104,17 +99,17 @@ func (s *step) preflight(ctx context.Context) error {
 		}
 	}
 	var problems []error
-	s.updating = strings.HasSuffix(s.Call.Function, ".update")
-	zone, known := cmp.Or(s.properties["availability_zone"], s.properties["AvailabilityZone"]).(string)
-	if known && s.kind == cloud.Server && !s.updating {
+	s.Updating = strings.HasSuffix(s.Call.Function, ".update")
+	zone, known := cmp.Or(s.Properties["availability_zone"], s.Properties["AvailabilityZone"]).(string)
+	if known && s.kind == cloud.Server && !s.Updating {
 		if err := s.CheckZone(ctx, cloud.Server, zone); err != nil {
 			problems = append(problems, fmt.Errorf("resource %q: %w", s.Instance.Node, err))
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(s.refs)) {
 		kind := s.refs[path]
-		rewrite(value.CloneMap(s.properties), strings.Split(path, "."), func(name any) any {
-			if text, known := name.(string); known && text != "" && (!s.updating || s.FoundBefore(kind, text) == "") {
+		rewrite(value.CloneMap(s.Properties), strings.Split(path, "."), func(name any) any {
+			if text, known := name.(string); known && text != "" && (!s.Updating || s.FoundBefore(kind, text) == "") {
 				if _, err := s.Describe(ctx, kind, text); err != nil && (!cloud.IsGone(err) || !s.mayBeMade(ctx, kind)) {
 					problems = append(problems, fmt.Errorf("resource %q, property %s: %w", s.Instance.Node, path, err))
 				}

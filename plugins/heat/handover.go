@@ -28,15 +28,21 @@ const releaseFunction = "cloud.release"
 func (reviser) ReleaseFunction() string { return releaseFunction }
 
 // addHandover lets resources give way to others, and has their updates make that good.
-func addHandover(operations map[string]plugins.Operation, pool *cloud.Pool) {
-	operations[releaseFunction] = action((*step).release).operation(pool)
-	depart, takeBack := action((*step).depart).operation(pool), action((*step).TakeBack).operation(pool)
-	for _, typeName := range []string{"OS::Nova::Server", "AWS::EC2::Instance", "OS::Neutron::Port", "AWS::EC2::NetworkInterface"} {
-		operations[typeName+".update"] = inTurn(depart, operations[typeName+".update"], takeBack)
+func addHandover(operations map[string]plugins.Operation, start starter) {
+	operations[releaseFunction] = start.Operation(release)
+	for _, update := range []string{
+		"OS::Nova::Server.update",
+		"AWS::EC2::Instance.update",
+		"OS::Neutron::Port.update",
+		"AWS::EC2::NetworkInterface.update",
+	} {
+		operations[update] = inTurn(start.Operation(depart), operations[update], start.Operation(takeBack))
 	}
 	const portUpdate = "OS::Neutron::Port.update"
-	operations[portUpdate] = inTurn(action((*step).uncover).operation(pool), operations[portUpdate])
+	operations[portUpdate] = inTurn(start.Operation(uncover), operations[portUpdate])
 }
+
+func takeBack(ctx context.Context, s *step) error { return s.Links().TakeBack(ctx) }
 
 func inTurn(operations ...plugins.Operation) plugins.Operation {
 	return func(ctx context.Context, call *plugins.Call) (result any, err error) {
@@ -48,9 +54,9 @@ func inTurn(operations ...plugins.Operation) plugins.Operation {
 }
 
 // release implements plugins.Release. An update makes the instance's links again.
-func (s *step) release(ctx context.Context) error {
+func release(ctx context.Context, s *step) error {
 	s.cloudType = cloudTypes()[s.Instance.Types[0]]
-	if err := s.UnlinkAll(ctx); err != nil || s.kind == nil {
+	if err := s.Links().UnlinkAll(ctx); err != nil || s.kind == nil {
 		return err
 	}
 	resource, err := s.Resource(ctx, cloud.Slot{Kind: s.kind})
@@ -68,13 +74,13 @@ func (s *step) giveUp(ctx context.Context, resource cloud.Object, key string) er
 	volume, isVolume := strings.CutPrefix(key, heldVolume)
 	switch {
 	case s.kind == cloud.FloatingIP && resource["port_id"] != nil:
-		return s.Detach(ctx, cloud.Association(resource.ID(), resource.Text("port_id"), "", false))
+		return s.Links().Detach(ctx, cloud.Association(resource.ID(), resource.Text("port_id"), "", false))
 	case s.kind == cloud.Port && isAddress:
 		current, err := s.Get(ctx, cloud.Port, resource.ID())
 		if err != nil {
 			return err
 		}
-		return s.Readdress(ctx, current, func(ip cloud.Object) cloud.Object {
+		return s.Addressing().Readdress(ctx, current, func(ip cloud.Object) cloud.Object {
 			if cloud.SameAddress(ip.Text("ip_address"), address) {
 				return nil
 			}
@@ -82,26 +88,26 @@ func (s *step) giveUp(ctx context.Context, resource cloud.Object, key string) er
 		})
 	case s.kind != cloud.Server:
 	case isAddress:
-		return s.DropInterface(ctx, resource.ID(), address)
+		return s.Addressing().DropInterface(ctx, resource.ID(), address)
 	case isPort:
 		id, err := s.Lookup(ctx, cloud.Port, port)
 		if err != nil {
 			return cloud.IgnoreGone(err)
 		}
-		return s.Detach(ctx, cloud.Interface(id, resource.ID()))
+		return s.Links().Detach(ctx, cloud.Interface(id, resource.ID()))
 	case isVolume:
 		found, err := s.Find(ctx, cloud.Volume, volume)
 		link := cloud.Attachment(found.ID(), resource.ID(), cloud.AttachmentOf(found, resource.ID()).Text("device"))
 		if err != nil || s.Instance.Types[0] != "OS::Nova::Server" { // an instance's volumes are its links
 			return cloud.IgnoreGone(err)
 		}
-		return s.Lend(ctx, link)
+		return s.Links().Lend(ctx, link)
 	}
 	return nil
 }
 
 // depart moves the addresses that Neutron has picked from subnets that go to their successors.
-func (s *step) depart(ctx context.Context) error {
+func depart(ctx context.Context, s *step) error {
 	successors := cloud.Object(s.Call.Inputs).Object(plugins.Departing)
 	if len(successors) == 0 || s.external() != "" {
 		return nil
@@ -123,7 +129,7 @@ func (s *step) depart(ctx context.Context) error {
 		}
 		// A port on a network that is replaced too has a successor of its own.
 		if err == nil && successor != nil && successor["network_id"] == port["network_id"] {
-			err = s.Readdress(ctx, port, func(ip cloud.Object) cloud.Object {
+			err = s.Addressing().Readdress(ctx, port, func(ip cloud.Object) cloud.Object {
 				if id := successors.Text(ip.Text("subnet_id")); id != "" {
 					return cloud.Object{"subnet_id": id}
 				}
@@ -135,8 +141,8 @@ func (s *step) depart(ctx context.Context) error {
 }
 
 // uncover frees the addresses that a port's update is about to take from it.
-func (s *step) uncover(ctx context.Context) error {
-	if s.external() != "" || !value.Truthy(s.properties["fixed_ips"]) {
+func uncover(ctx context.Context, s *step) error {
+	if s.external() != "" || !value.Truthy(s.Properties["fixed_ips"]) {
 		return nil
 	}
 	port, err := s.Resource(ctx, cloud.Slot{Kind: cloud.Port})
@@ -147,5 +153,5 @@ func (s *step) uncover(ctx context.Context) error {
 	if err != nil || body["fixed_ips"] == nil {
 		return err
 	}
-	return s.Uncover(ctx, port, body.List("fixed_ips"))
+	return s.Addressing().Uncover(ctx, port, body.List("fixed_ips"))
 }

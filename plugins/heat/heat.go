@@ -9,7 +9,6 @@
 package heat
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -23,37 +22,37 @@ import (
 
 // New returns the plugin.
 func New() plugins.Plugin {
-	pool := &cloud.Pool{}
+	driver := &cloud.Driver{SettleFunction: settleFunction}
+	start := steps(driver)
 	operations := map[string]plugins.Operation{
-		"lookup.project": lookUpProject(pool),
-		"stack.create":   createStack, "stack.delete": deleteStack, "stack.resize": resizeGroup,
+		"lookup.project": lookUpProject(driver),
+		"stack.create":   createStack,
+		"stack.delete":   deleteStack,
+		"stack.resize":   resizeGroup,
+
+		"OS::Heat::Value.create":             creator(createValue).operation,
+		"OS::Heat::Value.update":             creator(createValue).operation,
+		"OS::Heat::RandomString.create":      creator(createRandomString).operation,
+		"OS::Heat::SoftwareConfig.create":    creator(createConfig).operation,
+		"OS::Heat::StructuredConfig.create":  creator(createConfig).operation,
+		"OS::Heat::SoftwareComponent.create": creator(createConfig).operation,
+		"OS::Heat::CloudConfig.create":       creator(createCloudConfig).operation,
+		"OS::Heat::MultipartMime.create":     creator(createMultipart).operation,
 	}
-	for typeName, create := range map[string]creator{
-		"OS::Heat::Value":             createValue,
-		"OS::Heat::RandomString":      createRandomString,
-		"OS::Heat::SoftwareConfig":    createConfig,
-		"OS::Heat::StructuredConfig":  createConfig,
-		"OS::Heat::SoftwareComponent": createConfig,
-		"OS::Heat::CloudConfig":       createCloudConfig,
-		"OS::Heat::MultipartMime":     createMultipart,
-	} {
-		operations[typeName+".create"] = create.operation
-	}
-	maps.Copy(operations, cloudOperations(pool))
+	maps.Copy(operations, cloudOperations(start))
 	addSignalled(operations)
-	for _, typeName := range []string{
-		"OS::Heat::Value", "OS::Heat::WaitCondition", "AWS::CloudFormation::WaitCondition",
-	} {
-		operations[typeName+".update"] = operations[typeName+".create"]
-	}
-	addHandover(operations, pool)
+	addHandover(operations, start)
 	keepKeysForRollback(operations)
 	return plugins.Plugin{
-		Name: "heat", Confinable: true, Types: typeFiles(), Operations: operations, Receivers: receivers,
-		Reviser: reviser{pool: pool}, Attributes: attributeReader{pool},
+		Name: "heat", Confinable: true, OwnsResources: true,
+		Types: typeFiles(), Operations: operations, Receivers: receivers,
+		Reviser: reviser{start: start}, Attributes: attributeReader{start},
 		Validate: validate,
 		Preflight: func(ctx context.Context, call *plugins.Call) error {
-			return cmp.Or(checkStack(ctx, call, operations), checkCloud(ctx, pool, call))
+			if err := checkStack(ctx, call, operations); err != nil {
+				return err
+			}
+			return checkCloud(ctx, start, call)
 		},
 	}
 }

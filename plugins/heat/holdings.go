@@ -163,8 +163,8 @@ func (h *holdings) ofServer(p cloud.Object) {
 
 // Resources implements plugins.Handover.
 func (reviser) Resources(node *plan.Node, runtime value.Map) (declared string, destroyed []string) {
-	t, inputs := cloudTypes()[typeNameOf(node)], cloud.Object(node.Operations[createOperation].Inputs)
-	_, deletes := node.Operations[deleteOperation]
+	t, inputs := cloudTypes()[typeNameOf(node)], cloud.Object(node.Operations[cloud.CreateOperation].Inputs)
+	_, deletes := node.Operations[cloud.DeleteOperation]
 	switch {
 	case t == nil:
 		return "", nil

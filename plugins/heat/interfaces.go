@@ -29,7 +29,7 @@ func prepareNICs(ctx context.Context, s *step, body cloud.Object) error {
 	}
 	novaChooses := len(given) == 0 && allocation != "none"
 	parts, kept := portParts(given), make([]string, len(given))
-	if s.updating {
+	if s.Updating {
 		if err := rearrange(ctx, s, given, parts, kept, novaChooses); err != nil {
 			return err
 		}
@@ -37,7 +37,7 @@ func prepareNICs(ctx context.Context, s *step, body cloud.Object) error {
 	if !novaChooses {
 		delete(s.Instance.Private, novaChoseKey)
 	}
-	if err := s.Prune(ctx, cloud.Port, parts); err != nil {
+	if err := s.Removal().Prune(ctx, cloud.Port, parts); err != nil {
 		return err
 	}
 	nics, ports := cloud.Object{}, []any{}
@@ -60,37 +60,37 @@ func prepareNICs(ctx context.Context, s *step, body cloud.Object) error {
 		ports = append(ports, cmp.Or(wanted.Text("port"), kept[i]))
 	}
 	body["networks"], s.Instance.Private[ownPortsKey] = nics["all"], ports
-	if s.updating {
+	if s.Updating {
 		return nil
 	} else if allocation != "" {
 		body["networks"] = allocation
 	}
-	return s.KeepAddresses(ctx, nics.Objects("all"))
+	return s.Addressing().KeepAddresses(ctx, nics.Objects("all"))
 }
 
 // ensurePort also updates a port that is there.
 func ensurePort(ctx context.Context, s *step, part string, build func() (cloud.Object, error)) (cloud.Object, error) {
 	slot := cloud.Slot{Kind: cloud.Port, Part: part}
 	port, err := s.Ensure(ctx, slot, build)
-	if err != nil || !s.updating {
+	if err != nil || !s.Updating {
 		return port, err
 	}
 	body, err := build()
 	if err != nil {
 		return nil, err
 	}
-	return s.Converge(ctx, slot, body)
+	return s.Updates().Converge(ctx, slot, body)
 }
 
 // finishNICs has Nova pick a network for a server that no longer names one.
 func finishNICs(ctx context.Context, s *step, server cloud.Object) error {
-	nics := s.properties.Objects("networks")
+	nics := s.Properties.Objects("networks")
 	none := len(nics) == 1 && nics[0]["allocate_network"] == "none"
 	if none || len(cloud.Object(s.Instance.Private).List(ownPortsKey)) > 0 {
 		return nil
 	}
-	if s.updating && s.Instance.Private[novaChoseKey] == nil {
-		if err := s.PlugAny(ctx, server.ID()); err != nil {
+	if s.Updating && s.Instance.Private[novaChoseKey] == nil {
+		if err := s.Servers().PlugAny(ctx, server.ID()); err != nil {
 			return err
 		}
 	}
@@ -146,7 +146,7 @@ func rearrange(ctx context.Context, s *step, nics []cloud.Object, parts, kept []
 	for _, port := range spare {
 		needed := func(nic cloud.Object) bool { return nic["fixed_ip"] != nil && holdsAddress(nic, port) }
 		if partOf(port) != "" || outdated || slices.ContainsFunc(nics, needed) {
-			if err := s.Detach(ctx, cloud.Interface(port.ID(), s.ServerID())); err != nil {
+			if err := s.Links().Detach(ctx, cloud.Interface(port.ID(), s.ServerID())); err != nil {
 				return err
 			}
 		}
@@ -207,7 +207,7 @@ func ownPort(ctx context.Context, s *step, nic, server cloud.Object, index int) 
 		}
 		port["network"] = subnet["network_id"]
 	}
-	former, err := s.FormerAddress(ctx, port.Text("network"), nic.Text("subnet"), map[string]bool{})
+	former, err := s.Addressing().FormerAddress(ctx, port.Text("network"), nic.Text("subnet"), map[string]bool{})
 	ip := cloud.Object{}
 	ip.Set("subnet", nic.Text("subnet"))
 	if ip.Set("ip_address", cmp.Or(nic.Text("fixed_ip"), former)); len(ip) > 0 {

@@ -61,7 +61,7 @@ func prepareKeyPair(ctx context.Context, s *step, body cloud.Object) error {
 func publishKeyPair(_ context.Context, s *step, found cloud.Object) error {
 	s.runtime[plan.ResourceID], s.runtime["private_key"] = found["name"], ""
 	s.runtime["public_key"] = cloud.Unmarked(found.Text("public_key"))
-	if s.properties.Flag("save_private_key") {
+	if s.Properties.Flag("save_private_key") {
 		s.runtime.Set("private_key", cloud.Object(s.Instance.Private).Text(keyKey))
 	} else if s.Instance.Private[keyKey] != nil {
 		s.Call.Engine.Log(slog.LevelWarn, "the key pair's private key is not kept, as save_private_key is false")

@@ -1,36 +1,49 @@
 package heat
 
 import (
-	"strings"
+	"maps"
 
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
 // addSignalled adds the types that take signals or time, once the servers' are there.
 func addSignalled(operations map[string]plugins.Operation) {
-	for typeName, create := range map[string]signalled{
-		"OS::Heat::WaitConditionHandle":            createHandle,
-		"OS::Heat::UpdateWaitConditionHandle":      createAWSHandle,
-		"AWS::CloudFormation::WaitConditionHandle": createAWSHandle,
-		"OS::Heat::ScalingPolicy":                  createPolicy,
-		"AWS::AutoScaling::ScalingPolicy":          createAWSPolicy,
+	for function, act := range map[string]signalled{
+		"OS::Heat::WaitConditionHandle.create":            createHandle,
+		"OS::Heat::WaitConditionHandle.delete":            deleteOwn,
+		"OS::Heat::UpdateWaitConditionHandle.create":      createAWSHandle,
+		"OS::Heat::UpdateWaitConditionHandle.delete":      deleteOwn,
+		"AWS::CloudFormation::WaitConditionHandle.create": createAWSHandle,
+		"AWS::CloudFormation::WaitConditionHandle.delete": deleteOwn,
+		"OS::Heat::ScalingPolicy.create":                  createPolicy,
+		"OS::Heat::ScalingPolicy.update":                  createPolicy,
+		"OS::Heat::ScalingPolicy.delete":                  deleteOwn,
+		"AWS::AutoScaling::ScalingPolicy.create":          createAWSPolicy,
+		"AWS::AutoScaling::ScalingPolicy.update":          createAWSPolicy,
+		"AWS::AutoScaling::ScalingPolicy.delete":          deleteOwn,
+		"OS::Heat::WaitCondition.create":                  nativeCondition.create,
+		"OS::Heat::WaitCondition.update":                  nativeCondition.create,
+		"AWS::CloudFormation::WaitCondition.create":       awsCondition.create,
+		"AWS::CloudFormation::WaitCondition.update":       awsCondition.create,
 	} {
-		operations[typeName+".create"], operations[typeName+".delete"] = create.operation, signalled(deleteOwn).operation
+		operations[function] = act.operation
 	}
-	operations["OS::Heat::ScalingPolicy.update"] = signalled(createPolicy).operation
-	operations["AWS::AutoScaling::ScalingPolicy.update"] = signalled(createAWSPolicy).operation
-	operations["OS::Heat::WaitCondition.create"] = signalled(nativeCondition.create).operation
-	operations["AWS::CloudFormation::WaitCondition.create"] = signalled(awsCondition.create).operation
-	for _, action := range []string{"create", "update", "delete"} {
-		operations["OS::Heat::SoftwareDeployment."+action] = deployAt(strings.ToUpper(action))
-		operations["OS::Heat::StructuredDeployment."+action] = deployAt(strings.ToUpper(action))
-		operations["OS::Heat::Delay."+action] = delayAt(strings.ToUpper(action))
-		operations["OS::Heat::TestResource."+action] = testResourceAt(action)
-	}
+	maps.Copy(operations, map[string]plugins.Operation{
+		"OS::Heat::SoftwareDeployment.create":   deployAt("CREATE"),
+		"OS::Heat::SoftwareDeployment.update":   deployAt("UPDATE"),
+		"OS::Heat::SoftwareDeployment.delete":   deployAt("DELETE"),
+		"OS::Heat::StructuredDeployment.create": deployAt("CREATE"),
+		"OS::Heat::StructuredDeployment.update": deployAt("UPDATE"),
+		"OS::Heat::StructuredDeployment.delete": deployAt("DELETE"),
+		"OS::Heat::Delay.create":                delayAt("CREATE"),
+		"OS::Heat::Delay.update":                delayAt("UPDATE"),
+		"OS::Heat::Delay.delete":                delayAt("DELETE"),
+		"OS::Heat::TestResource.create":         testResourceAt("create"),
+		"OS::Heat::TestResource.update":         testResourceAt("update"),
+		"OS::Heat::TestResource.delete":         testResourceAt("delete"),
+	})
 	addAccess(operations)
 	publishMetadata(operations)
-	const server = "OS::Nova::Server"
-	if operations[server+".create"] != nil {
-		operations[server+".create"], operations[server+".delete"] = pollable(operations[server+".create"]), unpollable(operations[server+".delete"])
-	}
+	operations["OS::Nova::Server.create"] = pollable(operations["OS::Nova::Server.create"])
+	operations["OS::Nova::Server.delete"] = unpollable(operations["OS::Nova::Server.delete"])
 }

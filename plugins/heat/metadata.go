@@ -18,11 +18,13 @@ func polledBoard(mailbox string) board { return boardOf("polled metadata", mailb
 
 // publishMetadata has the operations of servers and groups post what guests may ask for.
 func publishMetadata(operations map[string]plugins.Operation) {
-	for _, typeName := range []string{"OS::Nova::Server", "AWS::EC2::Instance"} {
-		for _, function := range []string{typeName + ".create", typeName + ".update"} {
-			operations[function] = poster(serverMetadata).before(operations[function])
-		}
-		operations[typeName+".delete"] = poster(serverMetadata).withdrawnBefore(operations[typeName+".delete"])
+	for _, function := range []string{
+		"OS::Nova::Server.create", "OS::Nova::Server.update", "AWS::EC2::Instance.create", "AWS::EC2::Instance.update",
+	} {
+		operations[function] = poster(serverMetadata).before(operations[function])
+	}
+	for _, function := range []string{"OS::Nova::Server.delete", "AWS::EC2::Instance.delete"} {
+		operations[function] = poster(serverMetadata).withdrawnBefore(operations[function])
 	}
 	operations["stack.create"] = poster(launchMetadata).before(operations["stack.create"])
 	operations["stack.delete"] = poster(launchMetadata).withdrawnBefore(operations["stack.delete"])

@@ -37,7 +37,7 @@ func networkTypes() map[string]*cloudType {
 				return nil
 			},
 			prepare: func(_ context.Context, s *step, body cloud.Object) error {
-				if s.properties["gateway_ip"] == "" {
+				if s.Properties["gateway_ip"] == "" {
 					body["gateway_ip"] = nil
 				} else if body["gateway_ip"] == "auto" {
 					delete(body, "gateway_ip")
@@ -144,9 +144,9 @@ func finishNeutron(passed ...string) hook {
 // setSpecs passes on the value_specs, and the properties that only some clouds let change.
 func setSpecs(passed ...string) hook {
 	return func(ctx context.Context, s *step, found cloud.Object) error {
-		specs := cloud.Object{"value_specs": s.properties["value_specs"]}
+		specs := cloud.Object{"value_specs": s.Properties["value_specs"]}
 		for _, property := range passed {
-			if stated := s.properties[property]; stated != nil && stated != "" {
+			if stated := s.Properties[property]; stated != nil && stated != "" {
 				specs[property] = stated
 			}
 			if kind := s.refs[property]; kind != nil && specs[property] != nil {
@@ -158,16 +158,15 @@ func setSpecs(passed ...string) hook {
 		}
 		translate(specs, s.names)
 		maps.DeleteFunc(specs, func(name string, _ any) bool { return s.kind.Changes(name) })
-		if !s.updating {
-			s.NoteSpecs(cloud.Slot{Kind: s.kind}, specs)
-			return nil
+		if !s.Updating {
+			return s.Updates().NoteSpecs(cloud.Slot{Kind: s.kind}, specs)
 		}
-		return s.ChangeSpecs(ctx, cloud.Slot{Kind: s.kind}, found, specs)
+		return s.Updates().ChangeSpecs(ctx, cloud.Slot{Kind: s.kind}, found, specs)
 	}
 }
 
 func setTags(ctx context.Context, s *step, found cloud.Object) error {
-	return s.Apply(ctx, cloud.Slot{Kind: s.kind}, found, "tags", listOf(s.properties["tags"]))
+	return s.Updates().Apply(ctx, cloud.Slot{Kind: s.kind}, found, "tags", listOf(s.Properties["tags"]))
 }
 
 func preparePort(_ context.Context, _ *step, body cloud.Object) error {
@@ -241,7 +240,7 @@ func applyRules(ctx context.Context, s *step, group cloud.Object, rules []cloud.
 	for _, rule := range rules {
 		open = open && rule["direction"] != "egress"
 	}
-	return s.SetRules(ctx, group, rules, open)
+	return s.Updates().SetRules(ctx, group, rules, open)
 }
 
 // sharedKinds are by an RBAC policy's object_type.
@@ -252,8 +251,8 @@ var sharedKinds = kinds{
 
 func sharingLinks(ctx context.Context, s *step, policy, _ cloud.Object) ([]cloud.Link, error) {
 	id, err := s.Lookup(ctx, sharedKinds[policy.Text("object_type")], policy.Text("object_id"))
-	if policy["object_id"] = id; err == nil && s.updating {
-		err = s.Retarget(ctx, policy)
+	if policy["object_id"] = id; err == nil && s.Updating {
+		err = s.Links().Retarget(ctx, policy)
 	}
 	s.runtime["show"] = value.CloneMap(policy)
 	return []cloud.Link{cloud.Sharing(policy)}, err

@@ -83,11 +83,11 @@ func finishFlavor(ctx context.Context, s *step, found cloud.Object) error {
 		}
 		projects = []any{own}
 	}
-	return s.EquipFlavor(ctx, found, properties.Object("extra_specs"), projects)
+	return s.Updates().EquipFlavor(ctx, found, properties.Object("extra_specs"), projects)
 }
 
 func defaultExternalNetwork(ctx context.Context, s *step, body cloud.Object) error {
-	if body["floating_network_id"] != nil || s.updating {
+	if body["floating_network_id"] != nil || s.Updating {
 		return nil
 	}
 	id, err := externalNetwork(ctx, s)

@@ -42,7 +42,7 @@ func balancerTypes() map[string]*cloudType {
 		"PoolMember": {
 			kind: cloud.Member, nameless: true, parent: "pool", refs: kinds{"pool": cloud.BalancerPool, "subnet": cloud.Subnet},
 			publish: func(_ context.Context, s *step, _ cloud.Object) error {
-				s.runtime["pool_id"] = s.properties["pool"]
+				s.runtime["pool_id"] = s.Properties["pool"]
 				return nil
 			},
 		},

@@ -9,13 +9,13 @@ import (
 )
 
 // lookUpProject finds what the pseudo-parameter OS::project_id stands for.
-func lookUpProject(pool *cloud.Pool) plugins.Operation {
+func lookUpProject(driver *cloud.Driver) plugins.Operation {
 	return func(ctx context.Context, call *plugins.Call) (any, error) {
 		credentials, err := cloud.ResolveFor(call)
 		if err != nil {
 			return nil, err
 		}
-		id, err := pool.Client(credentials).ProjectID(ctx)
+		id, err := driver.Client(credentials).ProjectID(ctx)
 		if call.Self.Runtime["project"] = id; id == "" && err == nil {
 			call.Engine.Log(slog.LevelWarn, "OS::project_id is empty, as no credentials name a cloud")
 		}

@@ -14,7 +14,7 @@ import (
 // resolved returns a copy of the properties, with an id for each name of a
 // resource, and without the empty texts that stand for "not given".
 func (s *step) resolved(ctx context.Context) (cloud.Object, error) {
-	properties := value.CloneMap(s.properties)
+	properties := value.CloneMap(s.Properties)
 	dropEmpty(properties)
 	var err error
 	for _, path := range slices.Sorted(maps.Keys(s.refs)) {
@@ -78,7 +78,7 @@ func (s *step) body(ctx context.Context) (cloud.Object, error) {
 	if !s.nameless {
 		body["name"] = cmp.Or(body.Text("name"), shorten(s.physicalName(), maxName))
 	}
-	return body, s.prepare.run(ctx, s, body)
+	return body, s.prepare.Run(ctx, s, body)
 }
 
 // translate renames fields, and lifts the value_specs, which may name any field of the API.

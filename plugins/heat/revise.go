@@ -13,12 +13,6 @@ import (
 	"github.com/cfy-go/cfy-go/plugins/internal/given"
 )
 
-const (
-	createOperation = "cloudify.interfaces.lifecycle.create"
-	updateOperation = "cloudify.interfaces.lifecycle.update"
-	deleteOperation = "cloudify.interfaces.lifecycle.delete"
-)
-
 //go:embed updates.yaml
 var updatesFile string
 
@@ -43,7 +37,7 @@ var updateRules = sync.OnceValue(func() map[string]map[string]plugins.Remedy {
 // reviser implements plugins.Reviser, plugins.InputReviser and plugins.Comparer.
 type reviser struct {
 	localReviser
-	pool *cloud.Pool
+	start starter
 }
 
 // localReviser has what needs no cloud.
@@ -51,7 +45,7 @@ type localReviser struct{}
 
 // typeNameOf returns the built-in type of a node, whatever an environment calls it.
 func typeNameOf(node *plan.Node) string {
-	return strings.TrimSuffix(node.Operations[createOperation].Function, ".create")
+	return strings.TrimSuffix(node.Operations[cloud.CreateOperation].Function, ".create")
 }
 
 // cloudTypeOf returns nil for a node that no cloud holds.
@@ -71,7 +65,7 @@ func (reviser) Remedy(change plugins.Change) plugins.Remedy {
 	if refine := refinements[typeName]; refine != nil {
 		remedy = refine(change, remedy)
 	}
-	if _, updates := change.Node.Operations[updateOperation]; remedy == plugins.InPlace && !updates {
+	if _, updates := change.Node.Operations[cloud.UpdateOperation]; remedy == plugins.InPlace && !updates {
 		return plugins.Replace // a stored plan may map none, for a type that holds nothing
 	}
 	return remedy
@@ -146,7 +140,7 @@ func (reviser) InputRemedy(_ string, change plugins.Change) plugins.Remedy {
 
 func (reviser) Data(node *plan.Node) string {
 	t := cloudTypeOf(node)
-	_, deleted := node.Operations[deleteOperation]
+	_, deleted := node.Operations[cloud.DeleteOperation]
 	switch {
 	case node.Types.Is("OS::Heat::RandomString"):
 		return "the random string"

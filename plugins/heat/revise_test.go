@@ -8,11 +8,12 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/yaml"
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
 )
 
 func nodeOf(typeName string, properties value.Map) *plan.Node {
 	return &plan.Node{Properties: properties, Operations: plan.Operations{
-		createOperation: {Function: typeName + ".create"}, updateOperation: {Function: typeName + ".update"},
+		cloud.CreateOperation: {Function: typeName + ".create"}, cloud.UpdateOperation: {Function: typeName + ".update"},
 	}}
 }
 
@@ -88,7 +89,7 @@ func TestRemediesOfInputs(t *testing.T) {
 		{"lookup.constraints", "checks", plugins.Replace},
 	} {
 		change := plugins.Change{Node: nodeOf(c.typeName, nil), Path: []string{c.input}, New: "b"}
-		if got := (reviser{}).InputRemedy(createOperation, change); got != c.want {
+		if got := (reviser{}).InputRemedy(cloud.CreateOperation, change); got != c.want {
 			t.Errorf("the input %s of %s takes remedy %d, want %d", c.input, c.typeName, got, c.want)
 		}
 	}

@@ -27,7 +27,7 @@ func (r reviser) Same(ctx context.Context, call *plugins.Call, change plugins.Ch
 	} else if slices.Equal(oldRefs, newRefs) {
 		return true, nil
 	}
-	s, err := newStep(r.pool, call)
+	s, err := r.start(call)
 	if err != nil {
 		return false, err
 	}

@@ -35,14 +35,14 @@ func serverType() *cloudType {
 		refused: []string{"reservation_id", "deployment_swift_data"},
 		check:   checkServer,
 		prepare: func(ctx context.Context, s *step, body cloud.Object) error {
-			return prepareServer(ctx, s, body, s.properties.Text("user_data_format"))
+			return prepareServer(ctx, s, body, s.Properties.Text("user_data_format"))
 		},
 		finish: finishServer, links: floatingLinks, publish: publishServer,
 	}
 }
 
 func finishServer(ctx context.Context, s *step, found cloud.Object) error {
-	collector, err := collectorConfig(ctx, s.Call, s.properties.Text("user_data_format"))
+	collector, err := collectorConfig(ctx, s.Call, s.Properties.Text("user_data_format"))
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func prepareServer(ctx context.Context, s *step, body cloud.Object, format strin
 	}
 	text := body.Take("user_data")
 	maps.DeleteFunc(body, func(_ string, item any) bool { return !value.Truthy(item) })
-	if s.updating {
+	if s.Updating {
 		body["networks"] = listOf(body["networks"]) // those that were asked for go
 		return prepareRebuild(ctx, s, body, format, text)
 	}
@@ -103,10 +103,10 @@ func setUserData(ctx context.Context, s *step, body cloud.Object, format, text s
 
 // prepareRebuild adds to the body of an update what only a rebuild takes.
 func prepareRebuild(ctx context.Context, s *step, body cloud.Object, format, text string) error {
-	if s.properties["image_update_policy"] == "REBUILD_PRESERVE_EPHEMERAL" {
+	if s.Properties["image_update_policy"] == "REBUILD_PRESERVE_EPHEMERAL" {
 		body["preserve_ephemeral"] = true
 	}
-	if s.properties["user_data_update_policy"] != "REBUILD" {
+	if s.Properties["user_data_update_policy"] != "REBUILD" {
 		return nil
 	}
 	body["user_data"] = nil // which takes the old away
@@ -155,7 +155,7 @@ func publishServer(ctx context.Context, s *step, found cloud.Object) error {
 	if err != nil {
 		return err
 	}
-	s.NoteAddresses(ports)
+	s.Addressing().NoteAddresses(ports)
 	if s.typeName == "OS::Nova::Server" {
 		s.runtime.Child("os_collect_config") // an external server has none
 	}
@@ -184,6 +184,6 @@ func publishServer(ctx context.Context, s *step, found cloud.Object) error {
 		}
 	}
 	s.runtime["addresses"], s.runtime["networks"] = addresses, networks
-	s.runtime["instance_name"], s.runtime["tags"] = found["OS-EXT-SRV-ATTR:instance_name"], listOf(s.properties["tags"])
+	s.runtime["instance_name"], s.runtime["tags"] = found["OS-EXT-SRV-ATTR:instance_name"], listOf(s.Properties["tags"])
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/kubernetes/internal/cluster"
 	"github.com/cfy-go/cfy-go/plugins/kubernetes/internal/manifest"
 )
@@ -37,10 +38,13 @@ func claimKey(ref cluster.Ref) string {
 	return claimPrefix + group + ref.String()
 }
 
+// ledger keeps an instance's claims in its private properties, and knows its mark.
+type ledger struct{ instance *plugins.Instance }
+
 // claims returns those of the instance, the newest first.
-func (s *step) claims() ([]claim, error) {
+func (l ledger) claims() ([]claim, error) {
 	var all []claim
-	for key, stored := range s.Self.Private {
+	for key, stored := range l.instance.Private {
 		if !strings.HasPrefix(key, claimPrefix) {
 			continue
 		}
@@ -55,42 +59,42 @@ func (s *step) claims() ([]claim, error) {
 }
 
 // claimOf returns an object's claim, or a new one that is not stored yet.
-func (s *step) claimOf(ref cluster.Ref, file string) (claim, error) {
-	c := claim{Order: len(s.Self.Private)}
-	err := decode(claimKey(ref), s.Self.Private[claimKey(ref)], &c)
+func (l ledger) claimOf(ref cluster.Ref, file string) (claim, error) {
+	c := claim{Order: len(l.instance.Private)}
+	err := decode(claimKey(ref), l.instance.Private[claimKey(ref)], &c)
 	c.Ref, c.File = ref, file
 	return c, err
 }
 
-func (s *step) store(c claim) (err error) {
-	s.Self.Private[claimKey(c.Ref)], err = value.From(c)
+func (l ledger) store(c claim) (err error) {
+	l.instance.Private[claimKey(c.Ref)], err = value.From(c)
 	return err
 }
 
 // moveClaim follows an object whose kind has moved to another API group. Its
 // claim would otherwise pass for that of an object which is no longer wanted.
-func (s *step) moveClaim(to cluster.Ref) error {
+func (l ledger) moveClaim(to cluster.Ref) error {
 	if manifest.Successor(to.APIVersion, to.Kind) == "" {
 		return nil
 	}
-	claims, err := s.claims()
+	claims, err := l.claims()
 	for _, c := range claims {
 		if c.Ref != to && c.String() == to.String() && manifest.BuiltIn(c.APIVersion) {
-			delete(s.Self.Private, claimKey(c.Ref))
+			delete(l.instance.Private, claimKey(c.Ref))
 			c.Ref = to
-			return s.store(c)
+			return l.store(c)
 		}
 	}
 	return err
 }
 
-func (s *step) owns(object *cluster.Object) bool {
-	return object != nil && object.GetLabels()[markLabel] == s.Self.Mark
+func (l ledger) owns(object *cluster.Object) bool {
+	return object != nil && object.GetLabels()[markLabel] == l.instance.Mark
 }
 
 // marked returns a copy of an object that carries the instance's mark.
-func (s *step) marked(object *cluster.Object) *cluster.Object {
+func (l ledger) marked(object *cluster.Object) *cluster.Object {
 	object = object.DeepCopy()
-	merge(object.Object, map[string]any{"metadata": map[string]any{"labels": map[string]any{markLabel: s.Self.Mark}}})
+	merge(object.Object, map[string]any{"metadata": map[string]any{"labels": map[string]any{markLabel: l.instance.Mark}}})
 	return object
 }

@@ -62,7 +62,7 @@ func (s *step) ensure(ctx context.Context, t target) (err error) {
 		}
 	case t.live.GetDeletionTimestamp() != nil:
 		return plugins.Wait(waitLimit, "an earlier %s to be gone (%s)", t.ref, manifest.Lingering(t.live))
-	case s.owns(t.live) || external:
+	case s.ledger().owns(t.live) || external:
 	case s.flag("use_if_exists"):
 		s.say(slog.LevelWarn, "%s exists already: it is used as it is, and will not be deleted", t.ref)
 	default:
@@ -76,28 +76,28 @@ func (s *step) ensure(ctx context.Context, t target) (err error) {
 }
 
 func (s *step) add(ctx context.Context, t target) (*cluster.Object, error) {
-	before, err := s.claimOf(t.ref, t.file)
+	before, err := s.ledger().claimOf(t.ref, t.file)
 	if err != nil {
 		return nil, err
 	}
 	before.Host = s.cluster.Host()
 	sending := before
 	sending.Doubt = time.Now()
-	if err := s.store(sending); err != nil {
+	if err := s.ledger().store(sending); err != nil {
 		return nil, err
 	}
 	if err := s.Engine.Checkpoint(ctx); err != nil {
 		return nil, err
 	}
-	created, err := s.cluster.Create(ctx, t.ref, s.marked(t.Object), s.Self.Mark)
+	created, err := s.cluster.Create(ctx, t.ref, s.ledger().marked(t.Object), s.Self.Mark)
 	switch {
 	case err == nil:
 		s.say(slog.LevelInfo, "created %s", t.ref)
-		return created, s.store(before)
+		return created, s.ledger().store(before)
 	case cluster.Exists(err):
-		return nil, errors.Join(plugins.Wait(waitLimit, "a look at %s, which has just appeared", t.ref), s.store(before))
+		return nil, errors.Join(plugins.Wait(waitLimit, "a look at %s, which has just appeared", t.ref), s.ledger().store(before))
 	case cluster.Refused(err):
-		return nil, errors.Join(err, s.store(before))
+		return nil, errors.Join(err, s.ledger().store(before))
 	}
 	return nil, err
 }
@@ -117,11 +117,11 @@ func (s *step) update(ctx context.Context) (any, error) {
 	wanted, files, keys := map[string]bool{}, map[string]bool{}, []string{}
 	err := s.each(ctx, func(t target) error {
 		wanted[claimKey(t.ref)], files[t.file], keys = true, true, append(keys, t.keys...)
-		if err := s.moveClaim(t.ref); err != nil {
+		if err := s.ledger().moveClaim(t.ref); err != nil {
 			return err
 		}
 		// Another's object is changed only by an operation that is run by name.
-		if t.live == nil || t.live.GetDeletionTimestamp() != nil || !s.owns(t.live) && (s.Workflow == "update" || s.Workflow == "heal") {
+		if t.live == nil || t.live.GetDeletionTimestamp() != nil || !s.ledger().owns(t.live) && (s.Workflow == "update" || s.Workflow == "heal") {
 			return s.ensure(ctx, t)
 		}
 		return s.change(ctx, t)
@@ -132,7 +132,7 @@ func (s *step) update(ctx context.Context) (any, error) {
 	if s.form != inline && !partial {
 		maps.DeleteFunc(mapping(s.Self.Runtime[resultKey]), func(key string, _ any) bool { return !slices.Contains(keys, key) })
 	}
-	claims, err := s.claims()
+	claims, err := s.ledger().claims()
 	if err != nil {
 		return nil, err
 	}
@@ -148,8 +148,8 @@ func (s *step) update(ctx context.Context) (any, error) {
 // apply changes the object that was read, whose owner stays who it is.
 func (s *step) apply(ctx context.Context, t target, dryRun bool) (*cluster.Object, error) {
 	object := t.DeepCopy()
-	if s.owns(t.live) {
-		object = s.marked(object)
+	if s.ledger().owns(t.live) {
+		object = s.ledger().marked(object)
 	}
 	object.SetUID(t.live.GetUID())
 	return s.cluster.Apply(ctx, t.ref, object, s.Self.Mark, dryRun)

@@ -31,6 +31,46 @@ const (
 	manyFiles form = "files"
 )
 
+// definition reads a node's objects from its properties, inputs and files. It asks no cluster.
+type definition struct {
+	*plugins.Call
+	form form
+}
+
+// setting returns an input, else the property of that name.
+func (def definition) setting(name string) any {
+	if value.Truthy(def.Inputs[name]) {
+		return def.Inputs[name]
+	}
+	return def.Self.Properties[name]
+}
+
+func (def definition) flag(property string) bool { return value.Truthy(def.Self.Properties[property]) }
+
+func (def definition) namespaceOf(d document) string {
+	option, _ := mapping(def.setting("options"))["namespace"].(string)
+	return cmp.Or(d.GetNamespace(), option, "default")
+}
+
+// defines tells whether d is the claimed object. Kubernetes's own kinds have moved between groups.
+func (def definition) defines(d document, c claim) bool {
+	group := func(apiVersion string) string {
+		if name, _, _ := strings.Cut(apiVersion, "/"); !manifest.BuiltIn(apiVersion) {
+			return name
+		}
+		return ""
+	}
+	return d.GetKind() == c.Kind && d.GetName() == c.Name && group(d.GetAPIVersion()) == group(c.APIVersion) &&
+		(c.Namespace == "" || c.Namespace == def.namespaceOf(d))
+}
+
+func (def definition) definitionOf(c claim, among []document) *cluster.Object {
+	if i := slices.IndexFunc(among, func(d document) bool { return def.defines(d, c) }); i >= 0 {
+		return among[i].Object
+	}
+	return nil
+}
+
 // document is an object as the blueprint wants it.
 type document struct {
 	*cluster.Object
@@ -40,50 +80,50 @@ type document struct {
 	keys []string
 }
 
-func (s *step) documents(ctx context.Context) ([]document, error) {
+func (def definition) documents(ctx context.Context) ([]document, error) {
 	var all []document
 	var err error
-	if s.form == inline {
-		all, err = s.inlineDocument(ctx)
+	if def.form == inline {
+		all, err = def.inlineDocument(ctx)
 	} else {
-		all, err = s.fileDocuments(ctx)
+		all, err = def.fileDocuments(ctx)
 	}
 	if err != nil {
 		return nil, plugins.Fatal(err)
 	}
-	additions := &cluster.Object{Object: mapping(s.setting(additionsKey))}
+	additions := &cluster.Object{Object: mapping(def.setting(additionsKey))}
 	for _, d := range all {
-		if s.form == inline || additions.GetKind() == d.GetKind() && additions.GetName() == d.GetName() {
+		if def.form == inline || additions.GetKind() == d.GetKind() && additions.GetName() == d.GetName() {
 			merge(d.Object.Object, value.CloneMap(additions.Object))
 		}
-		if err := s.complete(d); err != nil {
+		if err := def.complete(d); err != nil {
 			return nil, plugins.Fatalf("%s: %w", cmp.Or(slices.Concat(d.keys, []string{string(inline)})...), err)
 		}
 	}
 	return all, nil
 }
 
-func (s *step) inlineDocument(ctx context.Context) ([]document, error) {
-	definition := value.CloneMap(mapping(s.setting(string(inline))))
-	if file := mapping(definition["file"]); len(file) > 0 {
-		objects, err := s.render(ctx, file)
+func (def definition) inlineDocument(ctx context.Context) ([]document, error) {
+	fields := value.CloneMap(mapping(def.setting(string(inline))))
+	if file := mapping(fields["file"]); len(file) > 0 {
+		objects, err := def.render(ctx, file)
 		if err != nil {
 			return nil, err
 		}
 		if len(objects) != 1 {
 			return nil, fmt.Errorf("%s must hold one object, not %d: use a FileDefinedResource", file["resource_path"], len(objects))
 		}
-		definition = objects[0]
+		fields = objects[0]
 	}
 	// The types give every kind the defaults of some, such as an empty spec.
-	maps.DeleteFunc(definition, func(_ string, item any) bool { return !value.Truthy(item) && item != false && item != int64(0) })
-	for _, name := range slices.Backward(s.Self.Types) {
-		if _, kind, ok := strings.Cut(name, ".resources."); ok && definition["kind"] == nil {
-			definition["kind"] = kind
+	maps.DeleteFunc(fields, func(_ string, item any) bool { return !value.Truthy(item) && item != false && item != int64(0) })
+	for _, name := range slices.Backward(def.Self.Types) {
+		if _, kind, ok := strings.Cut(name, ".resources."); ok && fields["kind"] == nil {
+			fields["kind"] = kind
 		}
 	}
-	object := &cluster.Object{Object: definition}
-	if options := mapping(s.setting("options")); value.Truthy(options["group"]) && !strings.Contains(object.GetAPIVersion(), "/") {
+	object := &cluster.Object{Object: fields}
+	if options := mapping(def.setting("options")); value.Truthy(options["group"]) && !strings.Contains(object.GetAPIVersion(), "/") {
 		object.SetAPIVersion(value.Text(options["group"]) + "/" + value.Text(options["version"]))
 	}
 	object.SetAPIVersion(cmp.Or(object.GetAPIVersion(), "v1"))
@@ -91,17 +131,17 @@ func (s *step) inlineDocument(ctx context.Context) ([]document, error) {
 }
 
 // files returns the node's file, or its files.
-func (s *step) files() []any {
-	if list, ok := s.setting(string(s.form)).([]any); ok {
+func (def definition) files() []any {
+	if list, ok := def.setting(string(def.form)).([]any); ok {
 		return list
 	}
-	return []any{s.setting(string(s.form))}
+	return []any{def.setting(string(def.form))}
 }
 
-func (s *step) fileDocuments(ctx context.Context) (all []document, err error) {
+func (def definition) fileDocuments(ctx context.Context) (all []document, err error) {
 	read := weight.Scale{Limit: weight.MaxProperties}
-	for _, file := range s.files() {
-		objects, err := s.render(ctx, mapping(file))
+	for _, file := range def.files() {
+		objects, err := def.render(ctx, mapping(file))
 		if err != nil {
 			return nil, err
 		}
@@ -121,12 +161,12 @@ func (s *step) fileDocuments(ctx context.Context) (all []document, err error) {
 }
 
 // render returns the objects in a file of the blueprint, those of a List one by one.
-func (s *step) render(ctx context.Context, file map[string]any) (objects []map[string]any, err error) {
+func (def definition) render(ctx context.Context, file map[string]any) (objects []map[string]any, err error) {
 	name, _ := file["resource_path"].(string)
 	if name == "" {
 		return nil, errors.New("a file must be a mapping with a resource_path")
 	}
-	text, err := jinja.RenderFile(ctx, s.Confinement, s.Engine.Files(), name, mapping(file["template_variables"]))
+	text, err := jinja.RenderFile(ctx, def.Confinement, def.Engine.Files(), name, mapping(file["template_variables"]))
 	if err != nil {
 		return nil, err
 	}
@@ -164,11 +204,11 @@ func merge(into, from map[string]any) {
 }
 
 // complete checks that an object can be addressed, and drops what an export from a cluster brings along.
-func (s *step) complete(d document) error {
+func (def definition) complete(d document) error {
 	metadata := mapping(d.Object.Object["metadata"])
 	if stem := d.GetGenerateName(); stem != "" && metadata["name"] == nil {
 		// A name that the server chose could not be found again after a crash.
-		d.SetName(fmt.Sprintf("%s%.4x", stem, sha256.Sum256(fmt.Append(nil, s.Self.Mark, d.keys))))
+		d.SetName(fmt.Sprintf("%s%.4x", stem, sha256.Sum256(fmt.Append(nil, def.Self.Mark, d.keys))))
 	}
 	if d.GetAPIVersion() == "" || d.GetKind() == "" || d.GetName() == "" {
 		return errors.New("an object needs apiVersion, kind and metadata.name, each as text")

@@ -23,7 +23,7 @@ var workloads = []string{"Deployment", "ReplicaSet", "ReplicationController", "S
 
 // delete goes by the claims and not by the definitions, which may have changed or broken since.
 func (s *step) delete(ctx context.Context) (any, error) {
-	claims, err := s.claims()
+	claims, err := s.ledger().claims()
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func (s *step) removeOne(ctx context.Context, c claim) error {
 	if err == nil && c.Host != "" && c.Host != s.cluster.Host() {
 		err = s.moveHost(ctx, c, live)
 	}
-	if s.owns(live) && live.GetDeletionTimestamp() == nil {
+	if s.ledger().owns(live) && live.GetDeletionTimestamp() == nil {
 		var options meta.DeleteOptions
 		if options, err = s.deleteOptions(c.Kind); err == nil {
 			err = s.cluster.Delete(ctx, c.Ref, live, options)
@@ -96,7 +96,7 @@ func (s *step) removeOne(ctx context.Context, c claim) error {
 			"mend or delete its APIService (%v)", c.APIVersion, c.Ref, err)
 	case err != nil:
 		return err
-	case s.owns(live):
+	case s.ledger().owns(live):
 		return awaitDeletion(c.Ref, live)
 	case time.Since(c.Doubt).Abs() < settleTime:
 		return plugins.Wait(waitLimit, "the outcome of an earlier request for %s", c.Ref)
@@ -120,18 +120,18 @@ func (s *step) findClaimed(ctx context.Context, c *claim) (*cluster.Object, erro
 
 // moveHost believes a new address to be the same cluster's only if the object is there.
 func (s *step) moveHost(ctx context.Context, c claim, live *cluster.Object) error {
-	if stored, err := s.claimOf(c.Ref, c.File); err != nil || stored.Host == s.cluster.Host() {
+	if stored, err := s.ledger().claimOf(c.Ref, c.File); err != nil || stored.Host == s.cluster.Host() {
 		return err // another of the instance's objects has shown it
 	}
-	if !s.owns(live) {
+	if !s.ledger().owns(live) {
 		return plugins.Fatalf("%s was made at %s, but the configuration now leads to %s: use the former one, "+
 			"or if that cluster is no more, uninstall with -p ignore_failure=true", c.Ref, c.Host, s.cluster.Host())
 	}
-	claims, err := s.claims()
+	claims, err := s.ledger().claims()
 	for _, other := range claims {
 		if other.Host == c.Host && err == nil {
 			other.Host = s.cluster.Host()
-			err = s.store(other)
+			err = s.ledger().store(other)
 		}
 	}
 	if err != nil {

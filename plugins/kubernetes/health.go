@@ -57,7 +57,7 @@ func (s *step) checkDrift(ctx context.Context) (any, error) {
 		if t.live == nil {
 			drifts = append(drifts, plugins.Drift{Actual: t.ref.String() + " is gone", Remedy: plugins.InPlace})
 		}
-		if !s.owns(t.live) {
+		if !s.ledger().owns(t.live) {
 			return nil
 		}
 		applied, err := s.apply(ctx, t, true)

@@ -11,13 +11,12 @@ import (
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/given"
 	"github.com/cfy-go/cfy-go/plugins/kubernetes/internal/cluster"
-	"github.com/cfy-go/cfy-go/plugins/kubernetes/internal/manifest"
 )
 
 // inspection compares a node's objects as they were defined and as they are
 // wanted. It asks no cluster.
 type inspection struct {
-	*step
+	definition
 	plugins.Findings
 	// claims are those of the instance that no wanted object has matched yet.
 	claims []claim
@@ -31,9 +30,9 @@ func (r reviser) Inspect(ctx context.Context, asked plugins.Inspection) (plugins
 	if !known || asked.Was == nil {
 		return plugins.Findings{}, nil
 	}
-	in := &inspection{step: &step{Call: asked.Wanted, form: f}}
+	in := &inspection{definition: definition{asked.Wanted, f}}
 	var err error
-	if in.claims, err = in.step.claims(); err != nil || in.flag("use_external_resource") {
+	if in.claims, err = (ledger{in.Self}).claims(); err != nil || in.flag("use_external_resource") {
 		return plugins.Findings{}, err
 	}
 	if given.Pending(in.setting(string(f)), in.setting(additionsKey), in.setting("options")) {
@@ -44,7 +43,7 @@ func (r reviser) Inspect(ctx context.Context, asked plugins.Inspection) (plugins
 	if err != nil {
 		return plugins.Findings{}, err
 	}
-	was := &step{Call: asked.Was, form: cmp.Or(r.forms[asked.Was.Function], f)}
+	was := definition{Call: asked.Was, form: cmp.Or(r.forms[asked.Was.Function], f)}
 	old, _ := was.documents(ctx) // if they cannot be told, the claims still say what goes
 	for _, d := range wanted {
 		in.compareObject(d, was, old)
@@ -75,31 +74,7 @@ func (in *inspection) unknownUntilRun() {
 	}
 }
 
-func (s *step) namespaceOf(d document) string {
-	option, _ := mapping(s.setting("options"))["namespace"].(string)
-	return cmp.Or(d.GetNamespace(), option, "default")
-}
-
-// defines tells whether d is the claimed object. Kubernetes's own kinds have moved between groups.
-func (s *step) defines(d document, c claim) bool {
-	group := func(apiVersion string) string {
-		if name, _, _ := strings.Cut(apiVersion, "/"); !manifest.BuiltIn(apiVersion) {
-			return name
-		}
-		return ""
-	}
-	return d.GetKind() == c.Kind && d.GetName() == c.Name && group(d.GetAPIVersion()) == group(c.APIVersion) &&
-		(c.Namespace == "" || c.Namespace == s.namespaceOf(d))
-}
-
-func (s *step) definitionOf(c claim, among []document) *cluster.Object {
-	if i := slices.IndexFunc(among, func(d document) bool { return s.defines(d, c) }); i >= 0 {
-		return among[i].Object
-	}
-	return nil
-}
-
-func (in *inspection) compareObject(d document, was *step, old []document) {
+func (in *inspection) compareObject(d document, was definition, old []document) {
 	at := slices.IndexFunc(in.claims, func(c claim) bool { return in.defines(d, c) })
 	if at < 0 {
 		in.compareUnclaimed(d, was, old)
@@ -134,7 +109,7 @@ func (in *inspection) compareObject(d document, was *step, old []document) {
 }
 
 // compareUnclaimed leaves out an object that the instance has found, and only uses.
-func (in *inspection) compareUnclaimed(d document, was *step, old []document) {
+func (in *inspection) compareUnclaimed(d document, was definition, old []document) {
 	ref := cluster.Ref{
 		APIVersion: d.GetAPIVersion(), Kind: d.GetKind(), Namespace: in.namespaceOf(d), Name: d.GetName(),
 	}

@@ -18,31 +18,58 @@ import (
 
 const prefix = "cloudify_kubernetes.tasks."
 
-// action is an operation on a step.
-type action func(*step, context.Context) (any, error)
+// function is what one of upstream's functions does, to objects that are defined in one form.
+type function struct {
+	form form
+	run  func(*step, context.Context) (any, error)
+}
+
+var functions = map[string]function{
+	"cloudify_kubernetes.tasks.resource_create":            {inline, (*step).create},
+	"cloudify_kubernetes.tasks.resource_read":              {inline, (*step).read},
+	"cloudify_kubernetes.tasks.resource_update":            {inline, (*step).revise},
+	"cloudify_kubernetes.tasks.resource_heal":              {inline, (*step).heal},
+	"cloudify_kubernetes.tasks.resource_delete":            {inline, (*step).delete},
+	"cloudify_kubernetes.tasks.resource_read_check_status": {inline, (*step).checkStatus},
+	"cloudify_kubernetes.tasks.resource_read_check_drift":  {inline, (*step).checkDrift},
+
+	"cloudify_kubernetes.tasks.custom_resource_create": {inline, (*step).create},
+	"cloudify_kubernetes.tasks.custom_resource_read":   {inline, (*step).read},
+	"cloudify_kubernetes.tasks.custom_resource_update": {inline, (*step).revise},
+	"cloudify_kubernetes.tasks.custom_resource_heal":   {inline, (*step).heal},
+	"cloudify_kubernetes.tasks.custom_resource_delete": {inline, (*step).delete},
+	"cloudify_kubernetes.tasks.custom_check_status":    {inline, (*step).checkStatus},
+	"cloudify_kubernetes.tasks.custom_check_drift":     {inline, (*step).checkDrift},
+
+	"cloudify_kubernetes.tasks.file_resource_create":       {oneFile, (*step).create},
+	"cloudify_kubernetes.tasks.file_resource_read":         {oneFile, (*step).read},
+	"cloudify_kubernetes.tasks.file_resource_update":       {oneFile, (*step).revise},
+	"cloudify_kubernetes.tasks.file_resource_heal":         {oneFile, (*step).heal},
+	"cloudify_kubernetes.tasks.file_resource_delete":       {oneFile, (*step).delete},
+	"cloudify_kubernetes.tasks.file_resource_check_status": {oneFile, (*step).checkStatus},
+	"cloudify_kubernetes.tasks.file_resource_check_drift":  {oneFile, (*step).checkDrift},
+
+	"cloudify_kubernetes.tasks.multiple_file_resource_create":       {manyFiles, (*step).create},
+	"cloudify_kubernetes.tasks.multiple_file_resource_read":         {manyFiles, (*step).read},
+	"cloudify_kubernetes.tasks.multiple_file_resource_update":       {manyFiles, (*step).revise},
+	"cloudify_kubernetes.tasks.multiple_file_resource_heal":         {manyFiles, (*step).heal},
+	"cloudify_kubernetes.tasks.multiple_file_resource_delete":       {manyFiles, (*step).delete},
+	"cloudify_kubernetes.tasks.multiple_file_resource_check_status": {manyFiles, (*step).checkStatus},
+	"cloudify_kubernetes.tasks.multiple_file_resource_check_drift":  {manyFiles, (*step).checkDrift},
+}
 
 // New returns the plugin.
 func New() plugins.Plugin {
 	operations, forms := map[string]plugins.Operation{}, map[string]form{}
-	add := func(function string, f form, act action) {
-		forms[prefix+function] = f
-		operations[prefix+function] = func(ctx context.Context, call *plugins.Call) (any, error) {
-			return act(&step{Call: call, form: f}, ctx)
+	for name, f := range functions {
+		forms[name] = f.form
+		operations[name] = func(ctx context.Context, call *plugins.Call) (any, error) {
+			return f.run(newStep(call, f.form), ctx)
 		}
 	}
-	for family, f := range map[string]form{"resource": inline, "custom_resource": inline, "file_resource": oneFile, "multiple_file_resource": manyFiles} {
-		add(family+"_create", f, (*step).create)
-		add(family+"_read", f, (*step).read)
-		add(family+"_update", f, (*step).revise)
-		add(family+"_heal", f, (*step).heal)
-		add(family+"_delete", f, (*step).delete)
-	}
-	for family, f := range map[string]form{"resource_read": inline, "custom": inline, "file_resource": oneFile, "multiple_file_resource": manyFiles} {
-		add(family+"_check_status", f, (*step).checkStatus)
-		add(family+"_check_drift", f, (*step).checkDrift)
-	}
 	return plugins.Plugin{
-		Name: "kubernetes", Confinable: true, Types: typeFiles(), Operations: operations, Resolve: refuse,
+		Name: "kubernetes", Confinable: true, OwnsResources: true,
+		Types: typeFiles(), Operations: operations, Resolve: refuse,
 		Reviser: reviser{forms},
 		Validate: func(call *plugins.Call) error {
 			if _, known := forms[call.Function]; !known {
@@ -51,7 +78,7 @@ func New() plugins.Plugin {
 			return nil
 		},
 		Preflight: func(ctx context.Context, call *plugins.Call) error {
-			if err := (&step{Call: call, form: forms[call.Function]}).preflight(ctx); err != nil {
+			if err := newStep(call, forms[call.Function]).preflight(ctx); err != nil {
 				return fmt.Errorf("node %q: %w", call.Self.Node, err)
 			}
 			return nil

@@ -56,13 +56,13 @@ func (s *step) change(ctx context.Context, t target) error {
 		s.publish(t)
 		return nil
 	}
-	if !cluster.Invalid(err) || !s.MayDestroy || !s.owns(t.live) || dataIn(t.ref.Kind, t.live) != "" {
+	if !cluster.Invalid(err) || !s.MayDestroy || !s.ledger().owns(t.live) || dataIn(t.ref.Kind, t.live) != "" {
 		return err
 	}
-	if err := s.cluster.Validate(ctx, t.ref, s.marked(t.Object)); err != nil {
+	if err := s.cluster.Validate(ctx, t.ref, s.ledger().marked(t.Object)); err != nil {
 		return err
 	}
-	c, err := s.claimOf(t.ref, t.file)
+	c, err := s.ledger().claimOf(t.ref, t.file)
 	if err != nil {
 		return err
 	}

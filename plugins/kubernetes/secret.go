@@ -59,11 +59,11 @@ func (s *step) takeOverStringData(ctx context.Context, t target) error {
 }
 
 // concealData makes secrets of values in a Secret's data, encoded and not.
-func (s *step) concealData(values ...string) {
+func (def definition) concealData(values ...string) {
 	for _, encoded := range values {
-		s.Engine.Conceal(encoded)
+		def.Engine.Conceal(encoded)
 		if plain, err := base64.StdEncoding.DecodeString(encoded); err == nil {
-			s.Engine.Conceal(string(plain))
+			def.Engine.Conceal(string(plain))
 		}
 	}
 }

@@ -16,20 +16,13 @@ import (
 
 // step is one invocation of an operation.
 type step struct {
-	*plugins.Call
-	form    form
+	definition
 	cluster *cluster.Cluster
 }
 
-// setting returns an input, else the property of that name.
-func (s *step) setting(name string) any {
-	if value.Truthy(s.Inputs[name]) {
-		return s.Inputs[name]
-	}
-	return s.Self.Properties[name]
-}
+func newStep(call *plugins.Call, f form) *step { return &step{definition: definition{call, f}} }
 
-func (s *step) flag(property string) bool { return value.Truthy(s.Self.Properties[property]) }
+func (s *step) ledger() ledger { return ledger{s.Self} }
 
 // say logs a line once, however often the operation is called.
 func (s *step) say(level slog.Level, format string, args ...any) {

@@ -2,7 +2,6 @@ package openstack
 
 import (
 	"context"
-	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/plugins"
@@ -15,18 +14,17 @@ func (r reviser) Admit(ctx context.Context, work plugins.Work) error {
 	budget, known := cloud.Budget{}, true
 	checked := map[plan.NodeID]bool{}
 	for _, call := range work.Calls {
-		module := call.Function[:max(strings.LastIndexByte(call.Function, '.'), 0)]
-		t := r.types[module+".create"]
+		t := r.types[moduleOf(call.Function)]
 		if t.resource == nil {
 			continue
 		}
-		s, err := t.stepOf(r.pool, call)
+		s, err := t.stepOf(r.driver, call)
 		// A project's node may set other quotas.
 		if err != nil || credentialsPending(call) || t.resource == project {
 			known = false
 			continue
 		}
-		if call.Operation == lifecyclePrefix+"create" && !checked[call.Self.Node] {
+		if call.Operation == cloud.CreateOperation && !checked[call.Self.Node] {
 			checked[call.Self.Node] = true
 			busy := func(target *plugins.Instance) bool { return work.Busy[target.ID] }
 			if err := t.checkPrerequisites(ctx, s, busy); cloud.IsFatal(err) {
@@ -41,22 +39,22 @@ func (r reviser) Admit(ctx context.Context, work plugins.Work) error {
 	return budget.Check(ctx)
 }
 
-func (t nodeType) stepOf(pool *cloud.Pool, call *plugins.Call) (*step, error) {
-	if call.Operation == lifecyclePrefix+"update" {
-		return laterStep(pool, t.dialect, call)
+func (t nodeType) stepOf(driver *cloud.Driver, call *plugins.Call) (*step, error) {
+	if call.Operation == cloud.UpdateOperation {
+		return laterStep(driver, t.dialect, call)
 	}
-	return newStep(pool, t.dialect, call, call.Inputs)
+	return newStep(driver, t.dialect, call, call.Inputs)
 }
 
 // charge adds a create, an update or a delete to budget. What is not known yet counts as nothing.
 func (r *resource) charge(ctx context.Context, s *step, budget cloud.Budget) (err error) {
 	var before, after cloud.Usage
-	if s.Call.Operation != lifecyclePrefix+"create" {
+	if s.Call.Operation != cloud.CreateOperation {
 		if before, err = s.Usage(ctx, r.kind); err != nil {
 			return err
 		}
 	}
-	if s.Call.Operation != lifecyclePrefix+"delete" && s.properties["use_external_resource"] == false {
+	if s.Call.Operation != cloud.DeleteOperation && s.Properties["use_external_resource"] == false {
 		size, _ := r.config(s)
 		if r.kind == cloud.Server {
 			if name := r.prerequisites(s)[cloud.Flavor]; name != "" {

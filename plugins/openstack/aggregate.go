@@ -37,7 +37,7 @@ func configureAggregate(ctx context.Context, s *step) error {
 	if isExternal(s.Call.Self) {
 		return nil
 	}
-	given := cloud.Object{"hosts": s.properties["hosts"], "metadata": s.properties["metadata"]}
+	given := cloud.Object{"hosts": s.Properties["hosts"], "metadata": s.Properties["metadata"]}
 	for key := range given {
 		if override := s.inputs.Object("args")[key]; override != nil {
 			given[key] = override

@@ -15,7 +15,7 @@ const inputsPrefix = "openstack.inputs."
 // remember keeps the inputs of an operation for those of day two, to which no
 // blueprint gives its args or its credentials.
 func (s *step) remember(verb string) {
-	if s.updating {
+	if s.Updating {
 		return
 	}
 	delete(s.Instance.Private, inputsPrefix+verb)
@@ -31,41 +31,21 @@ func (s *step) recalling(verb string) *step {
 	return &earlier
 }
 
-// dayTwo returns the operations that look after a resource once it is installed.
-func (r *resource) dayTwo(pool *cloud.Pool, d *dialect) map[string]plugins.Operation {
-	return map[string]plugins.Operation{
-		"converge": laterOperation(pool, d, r.converge), "heal": laterOperation(pool, d, r.heal),
-		"check_status": laterOperation(pool, d, r.checkStatus),
-		"check_drift": func(ctx context.Context, call *plugins.Call) (any, error) {
-			s, err := laterStep(pool, d, call)
-			if err != nil {
-				return nil, err
-			}
-			return r.drift(ctx, s)
-		},
-	}
-}
-
 // laterStep has the inputs of the instance's create beneath its own.
-func laterStep(pool *cloud.Pool, d *dialect, call *plugins.Call) (*step, error) {
+func laterStep(driver *cloud.Driver, d *dialect, call *plugins.Call) (*step, error) {
 	inputs := value.Map{}
 	maps.Copy(inputs, value.CloneMap(cloud.AsObject(call.Self.Private[inputsPrefix+"create"])))
 	maps.Copy(inputs, call.Inputs)
-	s, err := newStep(pool, d, call, inputs)
+	s, err := newStep(driver, d, call, inputs)
 	if err == nil {
-		s.updating = true
+		s.Updating = true
 	}
 	return s, err
 }
 
-func laterOperation(pool *cloud.Pool, d *dialect, act action) plugins.Operation {
-	return func(ctx context.Context, call *plugins.Call) (any, error) {
-		s, err := laterStep(pool, d, call)
-		if err != nil {
-			return nil, err
-		}
-		return nil, act(ctx, s)
-	}
+// laterSteps starts those of the operations that look after an installed resource.
+func (d *dialect) laterSteps(driver *cloud.Driver) starter {
+	return func(call *plugins.Call) (*step, error) { return laterStep(driver, d, call) }
 }
 
 // borrowed tells whether the instance stands for a resource that it did not create.
@@ -78,40 +58,30 @@ func (r *resource) converge(ctx context.Context, s *step) error {
 		if err != nil {
 			return err
 		}
-		found, err := s.Converge(ctx, r.slot(), body)
+		found, err := s.Updates().Converge(ctx, r.slot(), body)
 		if err != nil {
 			return err
 		}
 		r.identify(s, found)
-		if err := r.finish.run(ctx, s, found); err != nil {
+		if err := r.finish.Run(ctx, s, found); err != nil {
 			return err
 		}
 	}
-	if err := s.RenewLinks(ctx); err != nil || r.reconfigure == nil {
+	if err := s.Links().Renew(ctx); err != nil {
 		return err
 	}
-	return r.reconfigure(ctx, s)
+	return r.reconfigure.Run(ctx, s)
 }
 
-func (r *resource) drift(ctx context.Context, s *step) (any, error) {
+func (r *resource) checks(s *step) cloud.Checker {
 	if r.borrowed(s) {
-		if gone, err := s.Existence(ctx, r.kind, s.id()); len(gone) > 0 || err != nil {
-			return gone, err
-		}
+		return s.Checks(r.kind, s.id())
 	}
-	return s.Drift(ctx)
+	return s.Checks(r.kind, "")
 }
 
-func (r *resource) checkStatus(ctx context.Context, s *step) error {
-	if r.borrowed(s) {
-		return s.Check(ctx, r.kind, s.id())
-	}
-	return s.Health(ctx)
-}
+func (r *resource) drift(ctx context.Context, s *step) (any, error) { return r.checks(s).Drift(ctx) }
 
-func (r *resource) heal(ctx context.Context, s *step) error {
-	if r.borrowed(s) {
-		return r.checkStatus(ctx, s)
-	}
-	return s.Heal(ctx)
-}
+func (r *resource) checkStatus(ctx context.Context, s *step) error { return r.checks(s).Health(ctx) }
+
+func (r *resource) heal(ctx context.Context, s *step) error { return r.checks(s).Heal(ctx) }

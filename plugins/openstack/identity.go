@@ -47,18 +47,18 @@ func startProject(ctx context.Context, s *step) error {
 	}
 	wanted := slices.Concat(ofUsers, ofGroups)
 	for _, grant := range wanted {
-		if err := s.Establish(ctx, grant); err != nil {
+		if err := s.Links().Establish(ctx, grant); err != nil {
 			return err
 		}
 	}
-	if err := s.Revoke(ctx, s.id(), wanted...); err != nil {
+	if err := s.Links().Revoke(ctx, s.id(), wanted...); err != nil {
 		return err
 	}
-	return setQuota(ctx, s, layer{s.properties, "quota"}, layer{s.inputs, "quota_dict"})
+	return setQuota(ctx, s, layer{s.Properties, "quota"}, layer{s.inputs, "quota_dict"})
 }
 
 func grants(ctx context.Context, s *step, property string, kind *cloud.Kind) (all []cloud.Link, _ error) {
-	members, err := mappings(s.properties, property)
+	members, err := mappings(s.Properties, property)
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +129,7 @@ func releaseProject(ctx context.Context, s *step) error {
 	if s.retained() && !isExternal(s.Call.Self) {
 		return nil
 	}
-	if err := s.Revoke(ctx, s.id()); err != nil || s.retained() {
+	if err := s.Links().Revoke(ctx, s.id()); err != nil || s.retained() {
 		return err
 	}
 	return resetQuotas(ctx, s)

@@ -61,7 +61,7 @@ func ensureKeyProperty(s *step) (string, error) {
 	return cloud.PublicKeyOf(private), nil
 }
 
-func keyPath(s *step) string { return given.Path(s.properties.Text("private_key_path")) }
+func keyPath(s *step) string { return given.Path(s.Properties.Text("private_key_path")) }
 
 // draftPath is where the key is written before it is linked into place.
 func draftPath(s *step) string { return keyPath(s) + "." + s.Instance.Mark }

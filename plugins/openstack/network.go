@@ -63,7 +63,7 @@ var router = &resource{
 
 func prepareRouter(ctx context.Context, s *step, body cloud.Object) error {
 	gateway := body.Child("external_gateway_info")
-	named := cmp.Or(gateway.Take("network_name"), s.properties.Text("external_network"))
+	named := cmp.Or(gateway.Take("network_name"), s.Properties.Text("external_network"))
 	if err := s.lookUp(ctx, gateway, "network_id", cloud.Network, named); err != nil {
 		return err
 	}
@@ -109,8 +109,8 @@ func routerOf(ctx context.Context, s *step) (string, error) {
 }
 
 func addRoutes(ctx context.Context, s *step) error {
-	if s.dialect == legacy && s.Call.Source == nil && s.properties.Flag("use_external_resource") {
-		found, err := s.Find(ctx, cloud.Router, cmp.Or(s.inputs.Text("resource_id"), s.properties.Text("resource_id")))
+	if s.dialect == legacy && s.Call.Source == nil && s.Properties.Flag("use_external_resource") {
+		found, err := s.Find(ctx, cloud.Router, cmp.Or(s.inputs.Text("resource_id"), s.Properties.Text("resource_id")))
 		s.runtime()["routes"] = found["routes"]
 		return err
 	}
@@ -118,7 +118,7 @@ func addRoutes(ctx context.Context, s *step) error {
 		s.remember("create")
 	}
 	var routes []cloud.Object
-	for _, source := range []cloud.Object{s.properties, s.inputs, s.inputs.Object("args")} {
+	for _, source := range []cloud.Object{s.Properties, s.inputs, s.inputs.Object("args")} {
 		given, err := mappings(source, "routes")
 		if err != nil {
 			return err
@@ -134,7 +134,7 @@ func addRoutes(ctx context.Context, s *step) error {
 	}
 	s.Instance.Runtime["routes"] = listOf(routes)
 	for _, route := range routes {
-		if err := s.Establish(ctx, cloud.Route(id, route)); err != nil {
+		if err := s.Links().Establish(ctx, cloud.Route(id, route)); err != nil {
 			return err
 		}
 	}
@@ -147,7 +147,7 @@ func deleteRoutes(ctx context.Context, s *step) error {
 		return err
 	}
 	for _, route := range cloud.Object(s.Instance.Runtime).Objects("routes") {
-		if err := s.Unlink(ctx, cloud.Route(id, route)); err != nil {
+		if err := s.Links().Unlink(ctx, cloud.Route(id, route)); err != nil {
 			return err
 		}
 	}
@@ -167,9 +167,9 @@ var port = &resource{
 		if err := verifyNetwork(ctx, s, found); err != nil {
 			return err
 		}
-		return eachAddressPair(ctx, s, s.Establish)
+		return eachAddressPair(ctx, s, s.Links().Establish)
 	},
-	release: func(ctx context.Context, s *step) error { return eachAddressPair(ctx, s, s.Unlink) },
+	release: func(ctx context.Context, s *step) error { return eachAddressPair(ctx, s, s.Links().Unlink) },
 	finish: func(_ context.Context, s *step, found cloud.Object) error {
 		addresses := cloud.Addresses(found)
 		s.runtime()["mac_address"] = found["mac_address"]
@@ -212,7 +212,7 @@ func prepareFixedIPs(ctx context.Context, s *step, body cloud.Object) error {
 	if err != nil {
 		return err
 	}
-	fixed := s.properties.Text("fixed_ip")
+	fixed := s.Properties.Text("fixed_ip")
 	if fixed != "" && !slices.ContainsFunc(ips, func(ip cloud.Object) bool { return ip.Text("ip_address") == fixed }) {
 		ips = append(ips, cloud.Object{"ip_address": fixed})
 	}
@@ -242,9 +242,9 @@ func prepareFixedIPs(ctx context.Context, s *step, body cloud.Object) error {
 
 // eachAddressPair goes through the allowed addresses that a blueprint adds to an external port.
 func eachAddressPair(ctx context.Context, s *step, act func(context.Context, cloud.Link) error) error {
-	config := s.properties.Object(portLabel)
+	config := s.Properties.Object(portLabel)
 	if s.dialect == modern {
-		config = s.properties.Object("resource_config")
+		config = s.Properties.Object("resource_config")
 	}
 	for _, pair := range config.Objects("allowed_address_pairs") {
 		if err := act(ctx, cloud.AddressPair(s.id(), pair)); err != nil {
@@ -310,7 +310,7 @@ func prepareFloatingIP(ctx context.Context, s *step, body cloud.Object) error {
 	if err := s.fill(ctx, body, "floating_network_id", networkLabel); err != nil || body.Text("floating_network_id") != "" {
 		return err
 	}
-	if s.updating {
+	if s.Updating {
 		return nil
 	}
 	// Upstream falls back on its manager's external network; we on the cloud's only one.

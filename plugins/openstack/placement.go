@@ -9,7 +9,7 @@ import (
 var serverGroup = &resource{
 	kind: cloud.ServerGroup, label: serverGroupLabel,
 	prepare: func(_ context.Context, s *step, body cloud.Object) error {
-		if policy := s.properties.Text("policy"); policy != "" && body["policies"] == nil && body["policy"] == nil {
+		if policy := s.Properties.Text("policy"); policy != "" && body["policies"] == nil && body["policy"] == nil {
 			body["policies"] = []any{policy}
 		}
 		return nil
@@ -31,10 +31,10 @@ var flavor = &resource{
 		if isExternal(s.Call.Self) {
 			return nil
 		}
-		specs, err := merged(layer{s.properties, "extra_specs"})
+		specs, err := merged(layer{s.Properties, "extra_specs"})
 		if err != nil {
 			return err
 		}
-		return s.EquipFlavor(ctx, found, specs, s.properties.List("tenants"))
+		return s.Updates().EquipFlavor(ctx, found, specs, s.Properties.List("tenants"))
 	},
 }

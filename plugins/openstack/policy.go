@@ -21,7 +21,7 @@ var policy = &resource{
 		if fields == nil || s.retained() {
 			return nil
 		}
-		return s.Unlink(ctx, cloud.Sharing(fields))
+		return s.Links().Unlink(ctx, cloud.Sharing(fields))
 	},
 }
 
@@ -65,10 +65,10 @@ func createPolicy(ctx context.Context, s *step) error {
 			return err
 		}
 		s.Instance.Private[ownPolicy] = map[string]any(body)
-		if s.properties.Flag("use_external_resource") {
+		if s.Properties.Flag("use_external_resource") {
 			s.runtime()[conditionallyCreated] = true
 		}
-		if err := s.Establish(ctx, cloud.Sharing(body)); err != nil {
+		if err := s.Links().Establish(ctx, cloud.Sharing(body)); err != nil {
 			return err
 		}
 		if found, err = s.Policy(ctx, body); err != nil {

@@ -13,18 +13,6 @@ import (
 	"github.com/cfy-go/cfy-go/plugins/internal/given"
 )
 
-// preflight runs check, if there is one and the credentials are known yet. A
-// cloud that is there but in trouble is no reason to refuse: the run will retry.
-func preflight(ctx context.Context, call *plugins.Call, check plugins.Operation) error {
-	if check == nil || credentialsPending(call) {
-		return nil
-	}
-	if _, err := check(ctx, call); cloud.IsFatal(err) || cloud.IsUnreachable(err) {
-		return err
-	}
-	return nil
-}
-
 func credentialsPending(call *plugins.Call) bool {
 	return slices.ContainsFunc([]value.Map{call.Self.Properties, call.Inputs}, func(source value.Map) bool {
 		return given.Pending(source["openstack_config"], source["client_config"])
@@ -34,7 +22,7 @@ func credentialsPending(call *plugins.Call) bool {
 // preflight logs in, and looks for what the node names and nothing before it can make.
 func (r *resource) preflight(ctx context.Context, s *step) error {
 	check := s.Reach
-	if s.properties["use_external_resource"] == false {
+	if s.Properties["use_external_resource"] == false {
 		check = s.CheckCreatable
 	}
 	if err := check(ctx, r.kind); err != nil {
@@ -58,12 +46,12 @@ func (r *resource) checkPrerequisites(ctx context.Context, s *step, busy func(*p
 	found := map[*cloud.Kind]cloud.Object{}
 	var problems []error
 	for kind, name := range r.prerequisites(s) {
-		if name != "" && (!s.updating || s.FoundBefore(kind, name) == "") && !mayBeMade(kind) {
+		if name != "" && (!s.Updating || s.FoundBefore(kind, name) == "") && !mayBeMade(kind) {
 			described, err := s.Describe(ctx, kind, name)
 			found[kind], problems = described, append(problems, err)
 		}
 	}
-	if !s.updating && s.properties["use_external_resource"] == false {
+	if !s.Updating && s.Properties["use_external_resource"] == false {
 		config, _ := r.config(s)
 		// Cinder may be set to pass over a zone that it lacks, so only a volume that would be lost is checked.
 		zoned := r.kind == cloud.Server && !mayBeMade(cloud.Aggregate) || r.kind == cloud.Volume && s.Owns(r.slot())
@@ -101,27 +89,27 @@ func (r *resource) prerequisites(s *step) map[*cloud.Kind]string {
 	}
 	config, err := r.config(s)
 	switch {
-	case err != nil || given.Pending(s.properties["use_external_resource"], s.properties["create_if_missing"]):
-	case s.properties.Flag("use_external_resource"):
-		pending := given.Pending(s.inputs["resource_id"], s.properties["resource_id"], config["id"], config["name"], config["floating_ip_address"])
-		if reference, _ := r.reference(s); !pending && !s.properties.Flag("create_if_missing") {
+	case err != nil || given.Pending(s.Properties["use_external_resource"], s.Properties["create_if_missing"]):
+	case s.Properties.Flag("use_external_resource"):
+		pending := given.Pending(s.inputs["resource_id"], s.Properties["resource_id"], config["id"], config["name"], config["floating_ip_address"])
+		if reference, _ := r.reference(s); !pending && !s.Properties.Flag("create_if_missing") {
 			return map[*cloud.Kind]string{r.kind: reference}
 		}
 	case r.kind == cloud.Server:
 		for field, property := range map[string]string{"imageRef": "image", "flavorRef": "flavor"} {
 			if !value.Truthy(config[field]) {
-				config[field] = s.properties[property]
+				config[field] = s.Properties[property]
 			}
 		}
 		named := map[*cloud.Kind]string{cloud.Flavor: known("flavorRef", config)}
 		if !mayBootFromVolume(config) {
 			named[cloud.Image] = known("imageRef", config)
 		}
-		if !s.updating {
+		if !s.Updating {
 			named[cloud.KeyPair] = known("key_name", config)
 		}
 		return named
-	case r.kind == cloud.Volume && !s.updating:
+	case r.kind == cloud.Volume && !s.Updating:
 		return map[*cloud.Kind]string{
 			cloud.Image: known("imageRef", config), cloud.VolumeType: known("volume_type", config),
 		}

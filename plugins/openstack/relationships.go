@@ -35,9 +35,9 @@ func (s *step) missing(ends string) error {
 // connect makes a link, except between two external resources, where it is only checked.
 func (s *step) connect(ctx context.Context, link cloud.Link) error {
 	if s.Call.Source != nil && isExternal(s.Call.Source) && isExternal(s.Call.Target) {
-		return s.Verify(ctx, link)
+		return s.Links().Verify(ctx, link)
 	}
-	return s.Establish(ctx, link)
+	return s.Links().Establish(ctx, link)
 }
 
 // disconnecting skips an unlink between two resources that both outlive the deployment.
@@ -78,7 +78,7 @@ var disconnectRouter = disconnecting(func(ctx context.Context, s *step) error {
 	if err := deleteRoutes(ctx, s); err != nil {
 		return err
 	}
-	return s.Unlink(ctx, link)
+	return s.Links().Unlink(ctx, link)
 })
 
 func attachPort(ctx context.Context, s *step) error {
@@ -86,7 +86,7 @@ func attachPort(ctx context.Context, s *step) error {
 	if portID == "" || serverID == "" {
 		return s.missing("a port and a server")
 	}
-	return s.Establish(ctx, cloud.Interface(portID, serverID))
+	return s.Links().Establish(ctx, cloud.Interface(portID, serverID))
 }
 
 func detachPort(ctx context.Context, s *step) error {
@@ -94,7 +94,7 @@ func detachPort(ctx context.Context, s *step) error {
 	if portID == "" || serverID == "" {
 		return nil
 	}
-	return s.Unlink(ctx, cloud.Interface(portID, serverID))
+	return s.Links().Unlink(ctx, cloud.Interface(portID, serverID))
 }
 
 // sidePorts returns the port that is one side of the relationship, or the ports of its server.
@@ -167,7 +167,7 @@ var disconnectFloatingIP = disconnecting(func(ctx context.Context, s *step) erro
 	if err != nil {
 		return cloud.IgnoreGone(err)
 	}
-	if err := s.Dissociate(ctx, address.ID()); err != nil {
+	if err := s.Links().Dissociate(ctx, address.ID()); err != nil {
 		return err
 	}
 	withdrawPublicIP(s.Instance, address["floating_ip_address"])
@@ -242,7 +242,7 @@ var disconnectGroup = disconnecting(func(ctx context.Context, s *step) error {
 			}
 		}
 	}
-	return s.LeaveGroup(ctx, group, own...)
+	return s.Links().LeaveGroup(ctx, group, own...)
 })
 
 func attachVolume(ctx context.Context, s *step) error {
@@ -269,5 +269,5 @@ var detachVolume = disconnecting(func(ctx context.Context, s *step) error {
 	if !hasVolume || !hasServer {
 		return nil
 	}
-	return s.Unlink(ctx, cloud.Attachment(disk.id, host.id, ""))
+	return s.Links().Unlink(ctx, cloud.Attachment(disk.id, host.id, ""))
 })

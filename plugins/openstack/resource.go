@@ -32,9 +32,6 @@ const (
 	volumeLabel      = "volume"
 )
 
-// hook is a type's own part in an operation. It gets a request's body or a resource.
-type hook func(context.Context, *step, cloud.Object) error
-
 // resource maps a node type, in both dialects, onto a kind. Any hook may be nil.
 type resource struct {
 	kind  *cloud.Kind
@@ -57,20 +54,13 @@ type resource struct {
 	published []string
 }
 
-func (h hook) run(ctx context.Context, s *step, object cloud.Object) error {
-	if h == nil {
-		return nil
-	}
-	return h(ctx, s, object)
-}
-
 func (r *resource) slot() cloud.Slot { return cloud.Slot{Kind: r.kind} }
 
 // config returns the fields that the blueprint gives, under the API's names.
 func (r *resource) config(s *step) (cloud.Object, error) {
-	layers := []layer{{s.properties, r.label}}
+	layers := []layer{{s.Properties, r.label}}
 	if s.dialect == modern {
-		layers = []layer{{s.properties, "resource_config"}, {s.runtime(), "resource_config"}, {s.inputs, "resource_config"}}
+		layers = []layer{{s.Properties, "resource_config"}, {s.runtime(), "resource_config"}, {s.inputs, "resource_config"}}
 	}
 	config, err := merged(append(layers, layer{s.inputs, "args"})...)
 	if err != nil {
@@ -93,7 +83,7 @@ func (r *resource) config(s *step) (cloud.Object, error) {
 // reference returns the name or id by which the blueprint calls an external resource.
 func (r *resource) reference(s *step) (string, error) {
 	if s.dialect == legacy {
-		return cmp.Or(s.inputs.Text("resource_id"), s.properties.Text("resource_id")), nil
+		return cmp.Or(s.inputs.Text("resource_id"), s.Properties.Text("resource_id")), nil
 	}
 	config, err := r.config(s)
 	return cmp.Or(config.ID(), config.Text("name"), config.Text("floating_ip_address")), err
@@ -106,7 +96,7 @@ func (r *resource) body(ctx context.Context, s *step) (cloud.Object, error) {
 	}
 	name := r.label + "_" + s.Call.Deployment + "_" + string(s.Call.Self.ID)
 	if s.dialect == legacy {
-		name = cmp.Or(s.inputs.Text("resource_id"), s.properties.Text("resource_id"), name)
+		name = cmp.Or(s.inputs.Text("resource_id"), s.Properties.Text("resource_id"), name)
 	} else {
 		name = s.label(r.label) + "-" + s.Call.Deployment + "-" + strings.ReplaceAll(string(s.Call.Self.ID), "_", "-")
 		if r.kind != cloud.Flavor {
@@ -117,19 +107,19 @@ func (r *resource) body(ctx context.Context, s *step) (cloud.Object, error) {
 	if r.nameless {
 		delete(body, "name")
 	}
-	return body, r.prepare.run(ctx, s, body)
+	return body, r.prepare.Run(ctx, s, body)
 }
 
 // external returns the resource that the node refers to, or nil if it is to be created.
 func (r *resource) external(ctx context.Context, s *step) (cloud.Object, error) {
-	if !s.properties.Flag("use_external_resource") || s.Owns(r.slot()) {
+	if !s.Properties.Flag("use_external_resource") || s.Owns(r.slot()) {
 		return nil, nil
 	}
 	reference, err := r.reference(s)
 	if err != nil {
 		return nil, err
 	}
-	mayCreate := s.properties.Flag("create_if_missing")
+	mayCreate := s.Properties.Flag("create_if_missing")
 	if reference == "" && mayCreate {
 		return nil, nil
 	}
@@ -149,9 +139,9 @@ func (r *resource) create(ctx context.Context, s *step) error {
 	if found != nil {
 		delete(s.runtime(), conditionallyCreated)
 		r.identify(s, found)
-		err = r.useExternal.run(ctx, s, found)
+		err = r.useExternal.Run(ctx, s, found)
 	} else {
-		if s.properties.Flag("use_external_resource") {
+		if s.Properties.Flag("use_external_resource") {
 			s.runtime()[conditionallyCreated] = true
 		}
 		found, err = s.Ensure(ctx, r.slot(), func() (cloud.Object, error) { return r.body(ctx, s) })
@@ -162,7 +152,7 @@ func (r *resource) create(ctx context.Context, s *step) error {
 	if err != nil {
 		return err
 	}
-	return r.finish.run(ctx, s, found)
+	return r.finish.Run(ctx, s, found)
 }
 
 func (r *resource) identify(s *step, found cloud.Object) {
@@ -177,23 +167,21 @@ func (r *resource) identify(s *step, found cloud.Object) {
 // does one that create_if_missing made.
 func (s *step) retained() bool {
 	if s.dialect == legacy {
-		return s.properties.Flag("use_external_resource")
+		return s.Properties.Flag("use_external_resource")
 	}
 	return isExternal(s.Call.Self)
 }
 
 func (r *resource) delete(ctx context.Context, s *step) error {
 	if s.retained() {
-		if err := s.Retain(ctx, r.slot()); err != nil {
+		if err := s.Removal().Retain(ctx, r.slot()); err != nil {
 			return err
 		}
 	}
-	if r.release != nil {
-		if err := r.release(ctx, s); err != nil {
-			return err
-		}
+	if err := r.release.Run(ctx, s); err != nil {
+		return err
 	}
-	if err := s.Remove(ctx); err != nil {
+	if err := s.Removal().Remove(ctx); err != nil {
 		return err
 	}
 	for _, key := range append([]string{s.idKey, s.typeKey, s.nameKey, conditionallyCreated}, r.published...) {

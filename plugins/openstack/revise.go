@@ -11,21 +11,19 @@ import (
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
 )
 
-const (
-	lifecyclePrefix = "cloudify.interfaces.lifecycle."
-	unlinkOperation = "cloudify.interfaces.relationship_lifecycle.unlink"
-)
+const lifecyclePrefix = "cloudify.interfaces.lifecycle."
 
 // reviser implements plugins.Reviser, plugins.Comparer and plugins.Admitter.
 type reviser struct {
-	// types are by the functions that create resources.
-	types map[string]nodeType
-	pool  *cloud.Pool
+	// types are by the modules of their functions.
+	types  map[string]nodeType
+	driver *cloud.Driver
 }
 
 type nodeType struct {
 	*resource
 	*dialect
+	createFunction string
 }
 
 // typeOf returns one with no resource for a node that creates none.
@@ -33,7 +31,11 @@ func (r reviser) typeOf(node *plan.Node) nodeType {
 	if node == nil {
 		return nodeType{}
 	}
-	return r.types[node.Operations[lifecyclePrefix+"create"].Function]
+	function := node.Operations[cloud.CreateOperation].Function
+	if t := r.types[moduleOf(function)]; t.createFunction == function {
+		return t
+	}
+	return nodeType{}
 }
 
 func (r reviser) Data(node *plan.Node) string {
@@ -57,7 +59,7 @@ func (r reviser) Remedy(change plugins.Change) plugins.Remedy {
 		remedy = r.relationshipRemedy
 	}
 	needed := remedy(change)
-	_, updates := change.Node.Operations[lifecyclePrefix+"update"]
+	_, updates := change.Node.Operations[cloud.UpdateOperation]
 	if needed == plugins.InPlace && (!updates || refersToExternal(change.Node)) {
 		return plugins.Replace
 	}
@@ -145,7 +147,7 @@ func credentialsRemedy(change plugins.Change) plugins.Remedy {
 
 // runsOwnCode tells whether anything could read a property that a derived type has added.
 func runsOwnCode(node *plan.Node) bool {
-	own := node.Operations[lifecyclePrefix+"create"].Plugin
+	own := node.Operations[cloud.CreateOperation].Plugin
 	for name, operation := range node.Operations {
 		if strings.HasPrefix(name, lifecyclePrefix) && operation.Plugin != own {
 			return true
@@ -191,7 +193,7 @@ func (r reviser) relationshipRemedy(change plugins.Change) plugins.Remedy {
 	if field == "" || source.resource == floatingIP && source.dialect == legacy && target.resource != network {
 		return plugins.Nothing
 	}
-	_, unlinks := change.Relationship.SourceOperations[unlinkOperation]
+	_, unlinks := change.Relationship.SourceOperations[cloud.UnlinkOperation]
 	if !change.Added() && !unlinks && r.pins(change, field) {
 		return plugins.Replace
 	}

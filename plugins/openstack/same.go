@@ -36,14 +36,14 @@ func (r reviser) Same(ctx context.Context, call *plugins.Call, change plugins.Ch
 	if inBody && unsent(change.Old) && unsent(change.New) && !slices.Contains(change.Path, "kwargs") {
 		return true, nil
 	}
-	s, err := laterStep(r.pool, t.dialect, call)
+	s, err := laterStep(r.driver, t.dialect, call)
 	if err != nil {
 		return false, err
 	}
 	values := cloud.Object{"old": change.Old, "new": change.New}
 	kind, before, after := namedKinds[field], values.Text("old"), values.Text("new")
 	// These have several spellings, of which one may go as another comes.
-	s.properties = cloud.Object(change.Node.Properties)
+	s.Properties = cloud.Object(change.Node.Properties)
 	if boots := bootKinds[field]; boots != nil && t.resource == server && !t.borrowed(s) {
 		kind, before, after = boots, s.BootedWith(boots), cmp.Or(after, t.prerequisites(s)[boots])
 	} else if t.borrowed(s) && (field == "id" || field == "name") {

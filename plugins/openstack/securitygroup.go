@@ -18,7 +18,7 @@ var securityGroup = &resource{
 	kind: cloud.SecurityGroup, label: groupLabel,
 	prepare: func(_ context.Context, s *step, body cloud.Object) error {
 		if body.Text("description") == "" {
-			body.Set("description", s.properties.Text("description"))
+			body.Set("description", s.Properties.Text("description"))
 		}
 		return nil
 	},
@@ -54,7 +54,7 @@ func configureGroup(ctx context.Context, s *step) error {
 	s.remember("configure")
 	source := s.inputs
 	if source["security_group_rules"] == nil {
-		source = s.properties
+		source = s.Properties
 	}
 	rules, err := mappings(source, "security_group_rules")
 	if err != nil {
@@ -74,12 +74,12 @@ func configureGroup(ctx context.Context, s *step) error {
 }
 
 func applyRules(ctx context.Context, s *step, group cloud.Object, rules []cloud.Object) error {
-	return s.SetRules(ctx, group, rules, !s.properties.Flag("disable_default_egress_rules"))
+	return s.Updates().SetRules(ctx, group, rules, !s.Properties.Flag("disable_default_egress_rules"))
 }
 
 // legacyRules returns the node's rules with the defaults of 1.x and 2.x.
 func legacyRules(ctx context.Context, s *step, group cloud.Object) ([]cloud.Object, error) {
-	rules, err := mappings(s.properties, "rules")
+	rules, err := mappings(s.Properties, "rules")
 	if err != nil {
 		return nil, err
 	}

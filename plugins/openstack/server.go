@@ -43,7 +43,7 @@ func useExternalServer(ctx context.Context, s *step, found cloud.Object) error {
 		return err
 	}
 	for _, n := range ports {
-		if err := s.Establish(ctx, cloud.Interface(n.id, found.ID())); err != nil {
+		if err := s.Links().Establish(ctx, cloud.Interface(n.id, found.ID())); err != nil {
 			return err
 		}
 	}
@@ -69,7 +69,7 @@ func joinNetworks(ctx context.Context, s *step) error {
 		if err != nil {
 			return err
 		}
-		if err := s.Establish(ctx, cloud.Interface(created.ID(), s.id())); err != nil {
+		if err := s.Links().Establish(ctx, cloud.Interface(created.ID(), s.id())); err != nil {
 			return err
 		}
 	}
@@ -79,14 +79,14 @@ func joinNetworks(ctx context.Context, s *step) error {
 // releaseServer undoes what the server's own operations did to resources that outlive it.
 func releaseServer(ctx context.Context, s *step) error {
 	for _, group := range s.runtime().Objects("security_groups") {
-		if err := s.LeaveGroup(ctx, group.ID()); err != nil {
+		if err := s.Links().LeaveGroup(ctx, group.ID()); err != nil {
 			return err
 		}
 	}
 	if !isExternal(s.Call.Self) {
 		return nil
 	}
-	return s.DetachPorts(ctx, s.id())
+	return s.Links().DetachPorts(ctx, s.id())
 }
 
 func startServer(ctx context.Context, s *step) error {
@@ -101,13 +101,13 @@ func startServer(ctx context.Context, s *step) error {
 	}
 	// Nova gives the groups only to the ports that it makes itself.
 	for _, group := range s.runtime().Objects("security_groups") {
-		if err := joinGroup(ctx, group.ID(), ports, s.Establish); err != nil {
+		if err := joinGroup(ctx, group.ID(), ports, s.Links().Establish); err != nil {
 			return err
 		}
 	}
-	s.NoteAddresses(ports)
+	s.Addressing().NoteAddresses(ports)
 	publishServer(s, found, ports)
-	if s.properties.Flag("use_password") && !isExternal(s.Call.Self) {
+	if s.Properties.Flag("use_password") && !isExternal(s.Call.Self) {
 		return publishPassword(ctx, s)
 	}
 	return nil
@@ -119,7 +119,7 @@ func reconfigureServer(ctx context.Context, s *step) error {
 
 func runningServer(ctx context.Context, s *step) (cloud.Object, error) {
 	if !isExternal(s.Call.Self) {
-		return s.SetPower(ctx, s.id(), cloud.Running)
+		return s.Servers().SetPower(ctx, s.id(), cloud.Running)
 	}
 	found, err := s.Get(ctx, cloud.Server, s.id())
 	if status := found.Text("status"); err == nil && status != "ACTIVE" {
@@ -187,7 +187,7 @@ func publishModernServer(s *step, found cloud.Object, fixed6, floating []string)
 	runtime.Set("access_ipv4", found.Text("accessIPv4"))
 	runtime.Set("access_ipv6", found.Text("accessIPv6"))
 	runtime.Set("ipv6", cmp.Or(fixed6...))
-	if s.properties.Flag("use_ipv6_ip") {
+	if s.Properties.Flag("use_ipv6_ip") {
 		runtime.Set("ip", cmp.Or(fixed6...))
 	}
 	if public := cmp.Or(floating...); public != "" {
@@ -273,14 +273,14 @@ func stopServer(ctx context.Context, s *step) error {
 		return nil
 	}
 	if slices.Contains([]string{"uninstall", "reinstall", "heal", "scale"}, s.Call.Workflow) {
-		return cloud.IgnoreGone(s.ShutDown(ctx, s.id()))
+		return cloud.IgnoreGone(s.Removal().ShutDown(ctx, s.id()))
 	}
 	return cloud.IgnoreGone(setPower(cloud.Stopped)(ctx, s))
 }
 
 func setPower(want cloud.Power) action {
 	return func(ctx context.Context, s *step) error {
-		_, err := s.SetPower(ctx, s.id(), want)
+		_, err := s.Servers().SetPower(ctx, s.id(), want)
 		return err
 	}
 }

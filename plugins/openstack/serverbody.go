@@ -64,7 +64,7 @@ func prepareFields(ctx context.Context, s *step, body cloud.Object) error {
 	known := slices.AppendSeq(slices.Clone(serverFields), maps.Values(serverNames))
 	for _, field := range slices.Sorted(maps.Keys(body)) {
 		if !slices.Contains(known, field) {
-			if !s.updating {
+			if !s.Updating {
 				s.warn("%s is not a field of a server, and is left out", field)
 			}
 			delete(body, field)
@@ -113,7 +113,7 @@ func prepareNetworks(ctx context.Context, s *step, body cloud.Object) error {
 	if err != nil {
 		return err
 	}
-	if name := s.properties.Text("management_network_name"); name != "" {
+	if name := s.Properties.Text("management_network_name"); name != "" {
 		id, err := findManagementNetwork(ctx, s, name, nics)
 		if err != nil {
 			return err
@@ -134,10 +134,10 @@ func prepareNetworks(ctx context.Context, s *step, body cloud.Object) error {
 	if len(nics) > 0 {
 		body["networks"] = listOf(nics)
 	}
-	if s.updating {
+	if s.Updating {
 		return nil
 	}
-	return s.KeepAddresses(ctx, nics)
+	return s.Addressing().KeepAddresses(ctx, nics)
 }
 
 // findManagementNetwork prefers a network that the server is on, so that a
@@ -176,7 +176,7 @@ func requestedNICs(ctx context.Context, s *step, body cloud.Object) ([]cloud.Obj
 	served := map[string]bool{}
 	for _, nic := range slices.Concat(nics, related) {
 		if id := nic.Text("port"); id != "" {
-			found, err := s.FreePort(ctx, id, s.id())
+			found, err := s.Servers().FreePort(ctx, id, s.id())
 			if err != nil {
 				return nil, err
 			}
@@ -292,14 +292,14 @@ func parseDisk(device, mapping string) cloud.Object {
 func isBootDisk(disk cloud.Object) bool { return disk.Text("boot_index") == "0" }
 
 func prepareImage(ctx context.Context, s *step, body cloud.Object) error {
-	flavorName := cmp.Or(body.Take("flavorRef"), s.properties.Text("flavor"))
+	flavorName := cmp.Or(body.Take("flavorRef"), s.Properties.Text("flavor"))
 	if flavorName == "" {
 		return plugins.Fatalf("server %s needs a flavor", s.Call.Self.Node)
 	}
 	if err := s.lookUp(ctx, body, "flavorRef", cloud.Flavor, flavorName); err != nil {
 		return err
 	}
-	imageName := cmp.Or(body.Take("imageRef"), s.properties.Text("image"))
+	imageName := cmp.Or(body.Take("imageRef"), s.Properties.Text("image"))
 	disks := body.Objects("block_device_mapping_v2")
 	if i := slices.IndexFunc(disks, isBootDisk); i >= 0 && disks[i].Text("destination_type") != "local" {
 		return nil
@@ -323,7 +323,7 @@ func prepareImage(ctx context.Context, s *step, body cloud.Object) error {
 }
 
 func prepareUserData(ctx context.Context, s *step, body cloud.Object) error {
-	if s.updating {
+	if s.Updating {
 		return nil
 	}
 	source := body.Object("user_data")
@@ -331,7 +331,7 @@ func prepareUserData(ctx context.Context, s *step, body cloud.Object) error {
 	var err error
 	if source != nil {
 		text, err = fetchUserData(ctx, s.Call.Confinement, source)
-	} else if s.properties["encode_user_data"] == false {
+	} else if s.Properties["encode_user_data"] == false {
 		var decoded []byte
 		if decoded, err = base64.StdEncoding.DecodeString(strings.TrimSpace(text)); err != nil {
 			return plugins.Fatalf("with encode_user_data false, user_data must be base64: %w", err)

@@ -1,7 +1,6 @@
 package openstack
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -16,27 +15,34 @@ import (
 
 // dialect holds what the generations of upstream's plugin spell differently.
 type dialect struct {
-	prefix string
 	// idKey, typeKey and nameKey are runtime properties.
 	idKey, typeKey, nameKey string
 }
 
 var (
 	legacy = &dialect{idKey: "external_id", typeKey: "external_type", nameKey: "external_name"}
-	modern = &dialect{prefix: modernPrefix, idKey: "id", typeKey: "type", nameKey: "name"}
+	modern = &dialect{idKey: "id", typeKey: "type", nameKey: "name"}
 )
 
-// step is one invocation of an operation. In a relationship the owner is the
-// source, whichever side runs it.
+// step is one invocation of an operation.
 type step struct {
-	cloud.Owner
+	cloud.Step
 	*dialect
-	properties, inputs cloud.Object
-	// updating tells that the resource exists, and a body is built to compare it with.
-	updating bool
+	inputs cloud.Object
 }
 
-func newStep(pool *cloud.Pool, d *dialect, call *plugins.Call, inputs value.Map) (*step, error) {
+type (
+	action  = cloud.Action[*step]
+	hook    = cloud.Hook[*step]
+	starter = cloud.Starter[*step]
+)
+
+// steps starts those of the install and the uninstall, and of operations that are run by name.
+func (d *dialect) steps(driver *cloud.Driver) starter {
+	return func(call *plugins.Call) (*step, error) { return newStep(driver, d, call, call.Inputs) }
+}
+
+func newStep(driver *cloud.Driver, d *dialect, call *plugins.Call, inputs value.Map) (*step, error) {
 	// A relationship's other side gives the credentials if its own has none.
 	var configs []cloud.Object
 	for _, side := range []*plugins.Instance{call.Self, call.Source, call.Target} {
@@ -45,23 +51,8 @@ func newStep(pool *cloud.Pool, d *dialect, call *plugins.Call, inputs value.Map)
 		}
 	}
 	configs = append(configs, clientConfigs(inputs)...)
-	credentials, err := cloud.ResolveFor(call, configs...)
-	if err != nil {
-		return nil, err
-	}
-	for _, secret := range credentials.Secrets() {
-		holds := func(config cloud.Object) bool { return slices.Contains(value.Strings(map[string]any(config)), secret) }
-		if slices.ContainsFunc(configs, holds) {
-			call.Engine.Conceal(secret)
-		} else {
-			call.ConcealOwn(secret)
-		}
-	}
-	owner := cloud.Owner{
-		Client: pool.Client(credentials), Call: call,
-		Instance: cmp.Or(call.Source, call.Self), SettleFunction: settleFunction, Shares: true,
-	}
-	return &step{Owner: owner, dialect: d, properties: cloud.Object(call.Self.Properties), inputs: cloud.Object(inputs)}, nil
+	common, err := driver.NewStep(call, configs...)
+	return &step{Step: common, dialect: d, inputs: cloud.Object(inputs)}, err
 }
 
 func clientConfigs(sources ...value.Map) []cloud.Object {

@@ -23,7 +23,7 @@ var volume = &resource{
 		return cmp.Or(textValues(body, "metadata"), s.fill(ctx, body, "imageRef", imageLabel))
 	},
 	finish: func(ctx context.Context, s *step, found cloud.Object) error {
-		if s.dialect == modern && !isExternal(s.Call.Self) && !s.updating {
+		if s.dialect == modern && !isExternal(s.Call.Self) && !s.Updating {
 			return nil // start waits
 		}
 		return publishVolume(ctx, s, found)
@@ -84,7 +84,7 @@ var image = &resource{
 
 // imageSource returns the file or else the URL that holds an image's data.
 func imageSource(s *step) (file, url string) {
-	return cmp.Or(s.inputs.Object("args").Text("data"), s.properties.Object(imageLabel).Text("data")), s.properties.Text("image_url")
+	return cmp.Or(s.inputs.Object("args").Text("data"), s.Properties.Object(imageLabel).Text("data")), s.Properties.Text("image_url")
 }
 
 func loadImage(ctx context.Context, s *step) error {

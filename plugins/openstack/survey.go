@@ -8,15 +8,15 @@ import (
 )
 
 // survey leaves out credentials that are incomplete, as nothing was made with them.
-func survey(pool *cloud.Pool) func(context.Context, string, []*plugins.Call) ([]plugins.Marked, error) {
+func survey(driver *cloud.Driver) func(context.Context, string, []*plugins.Call) ([]plugins.Marked, error) {
 	return func(ctx context.Context, prefix string, calls []*plugins.Call) (found []plugins.Marked, err error) {
 		clients := map[*cloud.Client]bool{}
 		credentials, err := cloud.Resolve()
 		if err == nil {
-			clients[pool.Client(credentials)] = true
+			clients[driver.Client(credentials)] = true
 		}
 		for _, call := range calls {
-			if s, err := newStep(pool, modern, call, call.Inputs); err == nil {
+			if s, err := newStep(driver, modern, call, call.Inputs); err == nil {
 				clients[s.Client] = true
 			}
 		}

@@ -36,10 +36,10 @@ func grant(project, path string) Link {
 }
 
 // Revoke takes back the roles that this instance granted on a project, but for those to keep.
-func (o Owner) Revoke(ctx context.Context, project string, keep ...Link) error {
-	for _, path := range o.attached("grant", project) {
+func (l Linker) Revoke(ctx context.Context, project string, keep ...Link) error {
+	for _, path := range l.attached("grant", project) {
 		if link := grant(project, path); !link.among(keep) {
-			if err := o.Unlink(ctx, link); err != nil {
+			if err := l.Unlink(ctx, link); err != nil {
 				return err
 			}
 		}
@@ -68,13 +68,13 @@ func (c *Client) Policy(ctx context.Context, wanted Object) (Object, error) {
 
 // Retarget turns the RBAC policy that the instance has made into one for the project
 // of wanted. A policy that is in use cannot be deleted, but may be widened.
-func (o Owner) Retarget(ctx context.Context, wanted Object) error {
+func (l Linker) Retarget(ctx context.Context, wanted Object) error {
 	link := Sharing(wanted)
-	for _, earlier := range o.links() {
+	for _, earlier := range l.recorded() {
 		if earlier.key == link.key {
 			continue
 		}
-		found, err := o.Policy(ctx, AsObject(earlier.recipe[2]))
+		found, err := l.Policy(ctx, AsObject(earlier.recipe[2]))
 		if err != nil {
 			return err
 		} else if found != nil {
@@ -82,7 +82,7 @@ func (o Owner) Retarget(ctx context.Context, wanted Object) error {
 				_, err := c.Update(ctx, RBACPolicy, found.ID(), Object{"target_tenant": wanted["target_tenant"]})
 				return err
 			}
-			return o.Establish(ctx, link)
+			return l.Establish(ctx, link)
 		}
 	}
 	return nil

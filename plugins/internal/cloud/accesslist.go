@@ -27,8 +27,8 @@ var (
 )
 
 // Admit lets just these projects use the instance's flavor or volume type, unless that is public.
-func (o Owner) Admit(ctx context.Context, kind *Kind, resource Object, projects []any) error {
-	return o.Apply(ctx, Slot{Kind: kind}, resource, "projects", append([]any{}, value.Distinct(projects)...))
+func (u Updater) Admit(ctx context.Context, kind *Kind, resource Object, projects []any) error {
+	return u.Apply(ctx, Slot{Kind: kind}, resource, "projects", append([]any{}, value.Distinct(projects)...))
 }
 
 func (a accessList) field() field {

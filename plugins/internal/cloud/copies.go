@@ -56,16 +56,16 @@ func readMetadata(_ context.Context, s subject) (any, error) {
 }
 
 func writeMetadata(ctx context.Context, s subject, wanted, _ any) error {
-	metadata := with(AsObject(wanted), Object{markKey: s.Kind.bound(s.mark(s.Slot), s.id)})
+	metadata := with(AsObject(wanted), Object{markKey: s.Kind.bound(s.mark(s.Slot), s.ID)})
 	_, err := s.do(ctx, http.MethodPut, "metadata", Object{"metadata": metadata})
 	return err
 }
 
 // mayHaveMade tells whether a resource with the claim's mark can be that of a request in doubt.
 func (c claim) mayHaveMade(resource Object) bool {
-	last := c.doubt
-	if c.sent.After(last) {
-		last = c.sent
+	last := c.Doubt
+	if c.Sent.After(last) {
+		last = c.Sent
 	}
 	if last.IsZero() {
 		return false
@@ -78,8 +78,12 @@ func (c claim) mayHaveMade(resource Object) bool {
 // resource has, that no request of that instance has made it.
 func (k *Kind) isCopyFor(resource Object, private value.Map) bool {
 	_, part, _ := strings.Cut(k.Mark(resource), "/")
-	c := Owner{Instance: &plugins.Instance{Private: private}}.load(Slot{k, part})
-	return c.id != "" && !c.mayHaveMade(resource)
+	claims := &ledger{instance: &plugins.Instance{Private: private}}
+	if claims.read() != nil {
+		return true // nothing then shows it to be ours to delete
+	}
+	c := claims.get(Slot{k, part})
+	return c.ID != "" && !c.mayHaveMade(resource)
 }
 
 // timeOf reads the services' times, which are in UTC and may not say so. It gives zero for what is none.

@@ -15,11 +15,11 @@ var consoleProtocols = map[string]string{
 
 // Consoles opens each type of console of a server, and returns its URL or, as
 // Heat does, the reason why the cloud has none.
-func (c *Client) Consoles(ctx context.Context, server string) (map[string]any, error) {
+func (s Servers) Consoles(ctx context.Context, server string) (map[string]any, error) {
 	urls := map[string]any{}
 	for name, protocol := range consoleProtocols {
 		body := Object{"remote_console": Object{"protocol": protocol, "type": name}}
-		reply, err := c.doIn(ctx, atLeast("2.8"), Server, server, http.MethodPost, "remote-consoles", body)
+		reply, err := s.doIn(ctx, atLeast("2.8"), Server, server, http.MethodPost, "remote-consoles", body)
 		switch refused := refusalOf(err); {
 		case err == nil:
 			urls[name] = reply.Object("remote_console")["url"]
@@ -32,9 +32,9 @@ func (c *Client) Consoles(ctx context.Context, server string) (map[string]any, e
 	return urls, nil
 }
 
-// ServerTags returns those of a server, which Get does not show.
-func (c *Client) ServerTags(ctx context.Context, server string) ([]any, error) {
-	reply, err := c.doIn(ctx, serverTags, Server, server, http.MethodGet, "tags", nil)
+// Tags returns those of a server, which Get does not show.
+func (s Servers) Tags(ctx context.Context, server string) ([]any, error) {
+	reply, err := s.doIn(ctx, serverTags, Server, server, http.MethodGet, "tags", nil)
 	return append([]any{}, reply.List("tags")...), err
 }
 
@@ -51,9 +51,9 @@ func (c *Client) Segments(ctx context.Context, network string) ([]any, error) {
 
 // RenewFloatingAddresses puts into a server's addresses the floating IPs that
 // Neutron has for it. Nova learns of a change only some seconds later.
-func (c *Client) RenewFloatingAddresses(ctx context.Context, server Object) error {
+func (s Servers) RenewFloatingAddresses(ctx context.Context, server Object) error {
 	const role, mac = "OS-EXT-IPS:type", "OS-EXT-IPS-MAC:mac_addr"
-	ports, err := c.Ports(ctx, server.ID())
+	ports, err := s.Ports(ctx, server.ID())
 	if err != nil || len(ports) == 0 {
 		return err
 	}
@@ -62,7 +62,7 @@ func (c *Client) RenewFloatingAddresses(ctx context.Context, server Object) erro
 		query.Add("port_id", port.ID())
 		macs[port.ID()] = port["mac_address"]
 	}
-	floating, err := c.List(ctx, FloatingIP, query)
+	floating, err := s.List(ctx, FloatingIP, query)
 	if err != nil {
 		return err
 	}

@@ -35,38 +35,38 @@ var (
 	}
 )
 
-// readServer also shows a server that is deleted softly, its lock, and which volumes end with it.
-func (c *Client) readServer(ctx context.Context, id string) (Object, error) {
+// read also shows a server that is deleted softly, its lock, and which volumes end with it.
+func (s Servers) read(ctx context.Context, id string) (Object, error) {
 	r := Server.request("reading", http.MethodGet, id)
 	r.versions = upTo("2.9")
-	reply, err := c.send(ctx, r)
+	reply, err := s.send(ctx, r)
 	return Server.unwrap(reply), err
 }
 
 // leaveToServer tells whether a device is to stay on its server until one of them is deleted.
-func (o Owner) leaveToServer(ctx context.Context, d *device) (bool, error) {
+func (l Linker) leaveToServer(ctx context.Context, d *device) (bool, error) {
 	if d == nil {
 		return false, nil
 	}
-	server, err := o.readServer(ctx, d.server)
+	server, err := l.Servers().read(ctx, d.server)
 	status := server.Text("status")
 	// After an update both may still be there, so the detach must happen or fail.
-	holds := holdingStatuses[d.kind][status] != "" && (o.Call.Workflow != "update" || status == softDeleted)
+	holds := holdingStatuses[d.kind][status] != "" && (l.Call.Workflow != "update" || status == softDeleted)
 	if err != nil || !holds && !slices.Contains(brokenStatuses, status) {
 		return false, err
 	}
-	if d.kind == Volume && o.load(Slot{Kind: Volume}).id == d.id {
-		o.Instance.Private[leftOnKey] = d.server
+	if d.kind == Volume && l.claims.get(Slot{Kind: Volume}).ID == d.id {
+		l.Instance.Private[leftOnKey] = d.server
 	}
 	return true, nil
 }
 
 // checkDetachable fails if a link's server is in a status that only people end.
-func (c *Client) checkDetachable(ctx context.Context, link Link) error {
+func (s Servers) checkDetachable(ctx context.Context, link Link) error {
 	if link.device == nil {
 		return nil
 	}
-	server, err := c.readServer(ctx, link.device.server)
+	server, err := s.read(ctx, link.device.server)
 	if action := holdingStatuses[link.device.kind][server.Text("status")]; action != "" && taskOf(server) == "" {
 		return plugins.Fatalf("%s cannot be removed while the server is %s: run `openstack server %s %s`",
 			link.what, server.Text("status"), action, server.ID())
@@ -76,29 +76,29 @@ func (c *Client) checkDetachable(ctx context.Context, link Link) error {
 
 // freeVolume takes a volume that is to be deleted off the server on which it was
 // left. A blueprint deletes that server only afterwards, so waiting cannot help.
-func (o Owner) freeVolume(ctx context.Context, c claim) error {
-	id := Object(o.Instance.Private).Text(leftOnKey)
+func (rm Remover) freeVolume(ctx context.Context, c claim) error {
+	id := Object(rm.Instance.Private).Text(leftOnKey)
 	if c.Kind != Volume || id == "" {
 		return nil
 	}
-	server, err := o.readServer(ctx, id)
-	if Server.Mark(server) != "" && attachedEntry(server, c.id) != nil {
+	server, err := rm.Servers().read(ctx, id)
+	if Server.Mark(server) != "" && attachedEntry(server, c.ID) != nil {
 		action := holdingStatuses[Volume][server.Text("status")]
 		if server["status"] == "ERROR" {
 			action = "os-stop"
 		}
 		if action != "" && taskOf(server) == "" {
-			_, err = o.Do(ctx, Server, id, http.MethodPost, "action", Object{action: nil})
+			_, err = rm.Do(ctx, Server, id, http.MethodPost, "action", Object{action: nil})
 		}
 		if isConflict(err) {
 			return plugins.Fatalf("volume %s is on a server that cannot let go of it: "+
-				"run `openstack server delete %s` (%w)", c.id, id, err)
+				"run `openstack server delete %s` (%w)", c.ID, id, err)
 		} else if err == nil {
-			err = o.Detach(ctx, Attachment(c.id, id, ""))
+			err = rm.Links().Detach(ctx, Attachment(c.ID, id, ""))
 		}
 	}
 	if err = IgnoreGone(err); err == nil {
-		delete(o.Instance.Private, leftOnKey)
+		delete(rm.Instance.Private, leftOnKey)
 	}
 	return err
 }
@@ -115,23 +115,23 @@ func attachedEntry(server Object, volume string) Object {
 
 // reservation is the state of the attachment of a volume in status "reserved". Cinder
 // shows a shelved server's volumes so, for as long as it is shelved, and with no attachment.
-func (c *Client) reservation(ctx context.Context, volume, id string) (linkState, error) {
-	server, err := c.readServer(ctx, id)
+func (s Servers) reservation(ctx context.Context, volume, id string) (linkState, error) {
+	server, err := s.read(ctx, id)
 	if server["status"] != "SHELVED_OFFLOADED" && err == nil {
 		return changing, nil
 	}
 	return presentIf(attachedEntry(server, volume) != nil), err
 }
 
-func (c *Client) detachVolume(ctx context.Context, volume, id string) error {
-	server, err := c.readServer(ctx, id)
+func (s Servers) detachVolume(ctx context.Context, volume, id string) error {
+	server, err := s.read(ctx, id)
 	// Nova clears up after a shelved server's volume as it does after a deleted server's.
 	if server["status"] == "SHELVED_OFFLOADED" && attachedEntry(server, volume).Flag("delete_on_termination") {
-		err = c.spareVolume(ctx, id, volume)
+		err = s.spareVolume(ctx, id, volume)
 	}
 	if err == nil {
 		path := "os-volume_attachments/" + url.PathEscape(volume)
-		_, err = c.doIn(ctx, upTo(latestNova), Server, id, http.MethodDelete, path, nil)
+		_, err = s.doIn(ctx, upTo(latestNova), Server, id, http.MethodDelete, path, nil)
 	}
 	return err
 }

@@ -10,7 +10,7 @@ import (
 
 // discover reads, once in a session, what a service says about itself. It
 // returns nil if the service, or a proxy before it, keeps that to itself.
-func (c *Client) discover(ctx context.Context, r request) (Object, error) {
+func (c *connection) discover(ctx context.Context, r request) (Object, error) {
 	select {
 	case c.discovering <- struct{}{}:
 		defer func() { <-c.discovering }()
@@ -33,7 +33,7 @@ func (c *Client) discover(ctx context.Context, r request) (Object, error) {
 const descriptionExtension = "standard-attr-description"
 
 // CheckCreatable logs in, and fails if the cloud cannot hold a kind of resource with its mark.
-func (c *Client) CheckCreatable(ctx context.Context, kind *Kind) error {
+func (c *connection) CheckCreatable(ctx context.Context, kind *Kind) error {
 	if err := c.Reach(ctx, kind); err != nil {
 		return err
 	}

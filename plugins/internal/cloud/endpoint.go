@@ -75,7 +75,7 @@ func (c Credentials) endpointOf(s *service) endpoint {
 }
 
 // locate returns the URL under which a service's resources lie.
-func (c *Client) locate(s *service) (string, error) {
+func (c *connection) locate(s *service) (string, error) {
 	at := c.credentials.endpointOf(s)
 	if at.url != "" {
 		base, project := gophercloud.NormalizeURL(at.url), projectOf(c.provider)

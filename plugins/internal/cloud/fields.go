@@ -58,8 +58,8 @@ type subject struct {
 	only string
 }
 
-func (o Owner) subject(c claim, resource, wanted Object) subject {
-	return subject{Owner: o, claim: c, history: o.historyOf(c), resource: resource, wanted: wanted}
+func (u Updater) subject(c claim, resource, wanted Object) subject {
+	return subject{Owner: u.Owner, claim: c, history: u.historyOf(c), resource: resource, wanted: wanted}
 }
 
 func (s subject) do(ctx context.Context, method, path string, body any) (Object, error) {
@@ -238,6 +238,6 @@ func writeTags(versions microversions) func(context.Context, subject, any, any) 
 }
 
 func writeUserPassword(ctx context.Context, s subject, _, _ any) error {
-	_, err := s.Update(ctx, User, s.id, Object{"password": s.body["password"]})
+	_, err := s.Update(ctx, User, s.ID, Object{"password": s.body["password"]})
 	return err
 }

@@ -9,15 +9,15 @@ import (
 )
 
 // EquipFlavor gives the instance's flavor its extra specs, and lets projects use it.
-func (o Owner) EquipFlavor(ctx context.Context, flavor, specs Object, projects []any) error {
+func (u Updater) EquipFlavor(ctx context.Context, flavor, specs Object, projects []any) error {
 	texts := Object{}
 	for key := range specs {
 		texts[key] = specs.Text(key)
 	}
-	if err := o.Apply(ctx, Slot{Kind: Flavor}, flavor, "extra_specs", texts); err != nil {
+	if err := u.Apply(ctx, Slot{Kind: Flavor}, flavor, "extra_specs", texts); err != nil {
 		return err
 	}
-	return o.Admit(ctx, Flavor, flavor, projects)
+	return u.Admit(ctx, Flavor, flavor, projects)
 }
 
 // ExtraSpecs returns those of a flavor, which Get does not show.

@@ -24,32 +24,42 @@ func (k *Kind) health(id string, resource Object) error {
 	return nil
 }
 
-// Check returns plugins.Broken for a resource that is gone, has failed or is stopped.
-func (c *Client) Check(ctx context.Context, kind *Kind, id string) error {
-	resource, err := c.Get(ctx, kind, id)
-	if IgnoreGone(err) != nil {
-		return err
-	}
-	return kind.health(id, resource)
+// Checker looks at what an instance stands for, and mends it.
+type Checker struct {
+	Owner
+	kind *Kind
+	// external is the id of a resource that the instance has found and not made, or "".
+	external string
 }
 
-// Health is Check for the instance's resources. Its links count only if it has
-// nothing else, as a resource must not be made anew for the sake of a link.
-func (o Owner) Health(ctx context.Context) error {
-	made := o.made()
+// Checks takes the id of the instance's resource if that is external, and else "".
+func (o Owner) Checks(kind *Kind, external string) Checker { return Checker{o, kind, external} }
+
+// Health returns plugins.Broken for a resource that is gone, has failed or is
+// stopped. The instance's links count only if it has nothing else, as a resource
+// must not be made anew for the sake of a link.
+func (ch Checker) Health(ctx context.Context) error {
+	if ch.external != "" {
+		resource, err := ch.Get(ctx, ch.kind, ch.external)
+		if IgnoreGone(err) != nil {
+			return err
+		}
+		return ch.kind.health(ch.external, resource)
+	}
+	made := ch.claims.made()
 	for _, c := range made {
-		resource, err := o.owned(ctx, c)
+		resource, err := ch.owned(ctx, c)
 		if err != nil {
 			return err
 		}
-		if err := c.Kind.health(c.id, resource); err != nil && c.Part == "" {
+		if err := c.Kind.health(c.ID, resource); err != nil && c.Part == "" {
 			return err
 		}
 	}
 	if len(made) > 0 {
 		return nil
 	}
-	missing, err := o.missingLinks(ctx)
+	missing, err := ch.Links().missing(ctx)
 	if len(missing) > 0 {
 		return plugins.Broken("the %s is gone", missing[0].what)
 	}
@@ -57,28 +67,31 @@ func (o Owner) Health(ctx context.Context) error {
 }
 
 // Heal starts a server that is stopped and makes links again. It returns
-// plugins.Broken if only a new resource can help.
-func (o Owner) Heal(ctx context.Context) error {
-	for _, c := range o.made() {
-		resource, err := o.owned(ctx, c)
+// plugins.Broken if only a new resource can help. An external one is left as it is.
+func (ch Checker) Heal(ctx context.Context) error {
+	if ch.external != "" {
+		return ch.Health(ctx)
+	}
+	for _, c := range ch.claims.made() {
+		resource, err := ch.owned(ctx, c)
 		switch {
 		case err != nil:
 		case c.Kind == Volume && c.Kind.failure(resource) != nil:
 			err = plugins.Fatalf("%v; it may still hold data, so it is not replaced", c.Kind.failure(resource))
 		case c.Kind == Server && resource != nil && c.Kind.failure(resource) == nil:
-			_, err = o.SetPower(ctx, c.id, Running)
+			_, err = ch.Servers().SetPower(ctx, c.ID, Running)
 		case c.Part == "":
-			err = c.Kind.health(c.id, resource)
+			err = c.Kind.health(c.ID, resource)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	err := o.Relink(ctx)
-	if IsFatal(err) && len(o.made()) == 0 {
+	err := ch.Links().Relink(ctx)
+	if IsFatal(err) && len(ch.claims.made()) == 0 {
 		return plugins.Broken("%v", err)
 	} else if err != nil {
 		return err
 	}
-	return o.Health(ctx)
+	return ch.Health(ctx)
 }

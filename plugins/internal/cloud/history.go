@@ -8,10 +8,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
-const (
-	historyPrefix   = "openstack.history."
-	createOperation = "cloudify.interfaces.lifecycle.create"
-)
+const historyPrefix = "openstack.history."
 
 // history is what it takes to bring a resource back from updates, finished or not.
 type history struct {
@@ -23,9 +20,9 @@ type history struct {
 
 func (c claim) historyKey() string { return historyPrefix + c.Kind.Name + "/" + c.Part }
 
-func (o Owner) historyOf(c claim) history {
-	stored := AsObject(o.Instance.Private[c.historyKey()])
-	if stored.ID() != c.id { // it is that of a resource which has been made anew
+func (u Updater) historyOf(c claim) history {
+	stored := AsObject(u.Instance.Private[c.historyKey()])
+	if stored.ID() != c.ID { // it is that of a resource which has been made anew
 		stored = nil
 	}
 	return history{begun: with(stored.Object("begun"), nil), former: with(stored.Object("former"), nil)}
@@ -34,7 +31,7 @@ func (o Owner) historyOf(c claim) history {
 func (s subject) storeHistory() {
 	if delete(s.Instance.Private, s.historyKey()); len(s.begun)+len(s.former) > 0 {
 		s.Instance.Private[s.historyKey()] = value.CloneMap(map[string]any{
-			"id": s.id, "begun": map[string]any(s.begun), "former": map[string]any(s.former),
+			"id": s.ID, "begun": map[string]any(s.begun), "former": map[string]any(s.former),
 		})
 	}
 }
@@ -47,14 +44,14 @@ func (s subject) writing(ctx context.Context, differences []difference, write fu
 		if slices.ContainsFunc(s.begun.List(d.name), func(v any) bool { return value.Equal(v, wanted) }) {
 			continue
 		}
-		_, wasAsked := s.applied[d.name]
+		_, wasAsked := s.applied()[d.name]
 		if _, known := s.former[d.name]; d.returns && asked && !wasAsked && !known {
 			s.former[d.name] = d.actual
 		}
 		s.begun[d.name], noted = append(slices.Clone(s.begun.List(d.name)), wanted), true
 	}
 	// A new resource has nothing to go back to.
-	if noted && s.Call.Operation != createOperation {
+	if noted && s.Call.Operation != CreateOperation {
 		s.storeHistory()
 		if err := s.Call.Engine.Checkpoint(ctx); err != nil {
 			return err
@@ -73,7 +70,7 @@ func (s subject) writing(ctx context.Context, differences []difference, write fu
 
 // askedBefore returns all that we may have put in a field.
 func (s subject) askedBefore(name string) (all any, asked bool) {
-	all, asked = s.applied[name]
+	all, asked = s.applied()[name]
 	for _, v := range s.begun.List(name) {
 		if asked = true; AsObject(v) != nil {
 			all = map[string]any(with(AsObject(all), AsObject(v)))
@@ -87,14 +84,14 @@ func (s subject) askedBefore(name string) (all any, asked bool) {
 // changes tells whether another value has been asked of a field than now is.
 func (s subject) changes(name string) bool {
 	differs := func(v any) bool { return !matches(s.wanted[name], v) }
-	return differs(s.applied[name]) || slices.ContainsFunc(s.begun.List(name), differs)
+	return differs(s.applied()[name]) || slices.ContainsFunc(s.begun.List(name), differs)
 }
 
 // achieve records that a field holds what is wanted, while others may not yet.
-func (s subject) achieve(name string) {
-	c := s.load(s.Slot)
-	c.applied = with(c.applied, Object{name: s.wanted[name]})
-	s.store(c)
+func (s subject) achieve(name string) error {
+	c := s.claims.get(s.Slot)
+	c.Applied = value.Map(with(c.applied(), Object{name: s.wanted[name]}))
 	delete(s.begun, name)
 	s.storeHistory()
+	return s.claims.put(c)
 }

@@ -55,9 +55,15 @@ type Link struct {
 	device *device
 }
 
+// Linker makes and undoes an instance's links, and keeps the record of them.
+type Linker struct{ Owner }
+
+// Links returns the part that attaches resources to each other.
+func (o Owner) Links() Linker { return Linker{o} }
+
 // Verify fails unless the link exists.
-func (c *Client) Verify(ctx context.Context, link Link) error {
-	state, err := link.look(ctx, c)
+func (l Linker) Verify(ctx context.Context, link Link) error {
+	state, err := link.look(ctx, l.Client)
 	if err == nil && state != present {
 		return plugins.Fatalf("both resources are external, so they must be connected already, but there is no %s", link.what)
 	}
@@ -65,21 +71,21 @@ func (c *Client) Verify(ctx context.Context, link Link) error {
 }
 
 // Establish makes a link unless it exists, and waits until it does.
-func (o Owner) Establish(ctx context.Context, link Link) error {
-	return o.drive(ctx, link, present, link.what, func() error {
-		place, err := o.place(ctx)
+func (l Linker) Establish(ctx context.Context, link Link) error {
+	return l.drive(ctx, link, present, link.what, func() error {
+		place, err := l.place(ctx)
 		if err != nil {
 			return err
 		}
-		recorded := o.Instance.Private[linkPrefix+link.key] != nil
-		private := Object(o.Instance.Private)
+		recorded := l.Instance.Private[linkPrefix+link.key] != nil
+		private := Object(l.Instance.Private)
 		private[placePrefix+link.key] = place
 		earlier := private.Text(doubtPrefix + link.key)
 		private[linkPrefix+link.key], private[doubtPrefix+link.key] = link.recipe, time.Now().UTC().Format(time.RFC3339Nano)
-		if err := o.Call.Engine.Checkpoint(ctx); err != nil {
+		if err := l.Call.Engine.Checkpoint(ctx); err != nil {
 			return err
 		}
-		err = link.make(ctx, o.Client)
+		err = link.make(ctx, l.Client)
 		if err == nil || hadNoEffect(err) || IsFatal(err) {
 			delete(private, doubtPrefix+link.key)
 			private.Set(doubtPrefix+link.key, earlier)
@@ -87,7 +93,7 @@ func (o Owner) Establish(ctx context.Context, link Link) error {
 		if err = awaitingTurn(err); !IsFatal(err) {
 			return err
 		}
-		if wait := o.unsettledLink(link); wait != nil {
+		if wait := l.unsettledLink(link); wait != nil {
 			return wait // what stands in the way may be that request's, which no listing shows yet
 		}
 		if !recorded {
@@ -99,92 +105,99 @@ func (o Owner) Establish(ctx context.Context, link Link) error {
 }
 
 // unsettledLink returns a wait while a request for the link may yet land.
-func (o Owner) unsettledLink(link Link) error {
-	sent, _ := time.Parse(time.RFC3339Nano, Object(o.Instance.Private).Text(doubtPrefix+link.key))
-	if time.Since(sent).Abs() >= o.credentials.settleTime {
+func (l Linker) unsettledLink(link Link) error {
+	text := Object(l.Instance.Private).Text(doubtPrefix + link.key)
+	if text == "" {
 		return nil
 	}
-	return plugins.Wait(o.credentials.settleTime+releaseLimit, "the outcome of an earlier request for the %s", link.what)
+	sent, err := time.Parse(time.RFC3339Nano, text)
+	if err != nil {
+		return plugins.Fatalf("the record of the %s is damaged: %w", link.what, err)
+	}
+	if time.Since(sent).Abs() >= l.credentials.settleTime {
+		return nil
+	}
+	return plugins.Wait(l.credentials.settleTime+releaseLimit, "the outcome of an earlier request for the %s", link.what)
 }
 
 // Unlink undoes a link if this instance made it, and waits until it is gone.
-func (o Owner) Unlink(ctx context.Context, link Link) error {
-	cameWithOurs := slices.ContainsFunc(link.atCreation, func(kind *Kind) bool { return o.Owns(Slot{Kind: kind}) })
-	if o.Instance.Private[linkPrefix+link.key] == nil && !cameWithOurs {
+func (l Linker) Unlink(ctx context.Context, link Link) error {
+	cameWithOurs := slices.ContainsFunc(link.atCreation, func(kind *Kind) bool { return l.Owns(Slot{Kind: kind}) })
+	if l.Instance.Private[linkPrefix+link.key] == nil && !cameWithOurs {
 		return nil
 	}
 	// A link that landed after its removal would hold its resources for good.
-	if wait := o.unsettledLink(link); wait != nil {
+	if wait := l.unsettledLink(link); wait != nil {
 		return wait
 	}
-	if err := o.followLink(ctx, link); err != nil {
+	if err := l.followLink(ctx, link); err != nil {
 		return err
 	}
-	moot, err := o.leaveToServer(ctx, link.device)
+	moot, err := l.leaveToServer(ctx, link.device)
 	switch {
 	case moot || err != nil:
 	case link.listed:
-		if err = IgnoreGone(o.undo(ctx, link)); err == nil {
-			err = o.unsettledRemoval(link)
+		if err = IgnoreGone(l.undo(ctx, link)); err == nil {
+			err = l.unsettledRemoval(link)
 		}
 	default:
-		err = o.Detach(ctx, link)
+		err = l.Detach(ctx, link)
 	}
 	if err = IgnoreGone(err); err == nil {
-		o.forget(link)
+		l.forget(link)
 	}
 	return err
 }
 
-func (o Owner) forget(link Link) {
+func (l Linker) forget(link Link) {
 	for _, prefix := range []string{linkPrefix, doubtPrefix, placePrefix} {
-		delete(o.Instance.Private, prefix+link.key)
+		delete(l.Instance.Private, prefix+link.key)
 	}
 }
 
 // undo sends the request that ends a link.
-func (o Owner) undo(ctx context.Context, link Link) error {
-	err := link.undo(ctx, o.Client)
+func (l Linker) undo(ctx context.Context, link Link) error {
+	err := link.undo(ctx, l.Client)
 	if err != nil && !hadNoEffect(err) && !IsFatal(err) {
-		o.Call.Memo[removalDoubt] = time.Now().UTC().Format(time.RFC3339Nano)
+		l.Call.Memo[removalDoubt] = time.Now().UTC().Format(time.RFC3339Nano)
 	}
 	if !isConflict(err) {
 		return err
 	}
-	return cmp.Or(o.checkDetachable(ctx, link),
+	return cmp.Or(l.Servers().checkDetachable(ctx, link),
 		plugins.Wait(releaseLimit, "%s to be free to remove: %s", link.what, refusalOf(err).message))
 }
 
 // unsettledRemoval returns a wait while a request to end a link may yet land, which
 // would end it once more after a heal or an update has made it again.
-func (o Owner) unsettledRemoval(link Link) error {
-	memo := Object(o.Call.Memo)
-	if o.Call.Interrupted && memo[removalDoubt] == nil {
+func (l Linker) unsettledRemoval(link Link) error {
+	memo := Object(l.Call.Memo)
+	if l.Call.Interrupted && memo[removalDoubt] == nil {
 		memo[removalDoubt] = time.Now().UTC().Format(time.RFC3339Nano)
 	}
-	if o.Call.Workflow == "uninstall" || time.Since(timeOf(memo.Text(removalDoubt))).Abs() >= o.credentials.settleTime {
+	if l.Call.Workflow == "uninstall" || time.Since(timeOf(memo.Text(removalDoubt))).Abs() >= l.credentials.settleTime {
 		return nil
 	}
-	return plugins.Wait(o.credentials.settleTime+releaseLimit,
+	return plugins.Wait(l.credentials.settleTime+releaseLimit,
 		"the outcome of an earlier request to remove the %s", link.what)
 }
 
 // drive brings a link to the wanted state by calling act, but not at each poll.
-func (o Owner) drive(ctx context.Context, link Link, want linkState, goal string, act func() error) error {
-	state, err := link.look(ctx, o.Client)
+func (l Linker) drive(ctx context.Context, link Link, want linkState, goal string, act func() error) error {
+	state, err := link.look(ctx, l.Client)
 	if err != nil || state == want {
 		return err
 	}
 	// One operation may undo a link and make it again.
 	askedKey := fmt.Sprint(link.key, " ", want)
-	asked, _ := time.Parse(time.RFC3339Nano, Object(o.Call.Memo).Text(askedKey))
+	asked, _ := time.Parse(time.RFC3339Nano, Object(l.Call.Memo).Text(askedKey))
 	if state != changing && time.Since(asked).Abs() > patience {
 		actErr := act()
 		if actErr == nil {
-			o.Call.Memo[askedKey] = time.Now().UTC().Format(time.RFC3339Nano)
+			l.Call.Memo[askedKey] = time.Now().UTC().Format(time.RFC3339Nano)
 		}
 		// Even a refusal may mean that an earlier request has just landed.
-		state, err = link.look(ctx, o.Client)
+		state, err = link.look(ctx, l.Client)
 		switch {
 		case err == nil && state == want:
 			return nil
@@ -226,11 +239,11 @@ func linkOf(recipe []any) (Link, bool) {
 	return Link{}, false
 }
 
-// links lists those that this instance has made.
-func (o Owner) links() (links []Link) {
-	for _, key := range slices.Sorted(maps.Keys(o.Instance.Private)) {
+// recorded lists those that this instance has made.
+func (l Linker) recorded() (links []Link) {
+	for _, key := range slices.Sorted(maps.Keys(l.Instance.Private)) {
 		if strings.HasPrefix(key, linkPrefix) {
-			if link, ok := linkOf(Object(o.Instance.Private).List(key)); ok {
+			if link, ok := linkOf(Object(l.Instance.Private).List(key)); ok {
 				links = append(links, link)
 			}
 		}
@@ -239,10 +252,10 @@ func (o Owner) links() (links []Link) {
 }
 
 // UnlinkAll undoes the links that this instance has made, but for those to keep.
-func (o Owner) UnlinkAll(ctx context.Context, keep ...Link) error {
-	for _, link := range o.links() {
+func (l Linker) UnlinkAll(ctx context.Context, keep ...Link) error {
+	for _, link := range l.recorded() {
 		if !link.among(keep) {
-			if err := o.Unlink(ctx, link); err != nil {
+			if err := l.Unlink(ctx, link); err != nil {
 				return err
 			}
 		}
@@ -257,12 +270,12 @@ func (l Link) among(links []Link) bool {
 	})
 }
 
-// RenewLinks makes the missing links again, and forgets those that have lost an end.
-func (o Owner) RenewLinks(ctx context.Context) error {
-	missing, err := o.missingLinks(ctx)
+// Renew makes the missing links again, and forgets those that have lost an end.
+func (l Linker) Renew(ctx context.Context) error {
+	missing, err := l.missing(ctx)
 	for _, link := range missing {
-		if err = o.Establish(ctx, link); IsGone(err) {
-			o.forget(link)
+		if err = l.Establish(ctx, link); IsGone(err) {
+			l.forget(link)
 		} else if err != nil {
 			return err
 		}
@@ -271,9 +284,9 @@ func (o Owner) RenewLinks(ctx context.Context) error {
 }
 
 // attached lists the resources to which this instance has linked a shared one.
-func (o Owner) attached(family, shared string) []string {
+func (l Linker) attached(family, shared string) []string {
 	var ids []string
-	for _, key := range slices.Sorted(maps.Keys(o.Instance.Private)) {
+	for _, key := range slices.Sorted(maps.Keys(l.Instance.Private)) {
 		if id, ok := strings.CutPrefix(key, linkPrefix+linkKey(family, shared, "")); ok {
 			ids = append(ids, id)
 		}
@@ -288,4 +301,27 @@ func presentIf(exists bool) linkState {
 		return present
 	}
 	return absent
+}
+
+func (l Linker) missing(ctx context.Context) (missing []Link, err error) {
+	for _, link := range l.recorded() {
+		state, err := link.look(ctx, l.Client)
+		if IgnoreGone(err) != nil {
+			return nil, err
+		}
+		if state == absent {
+			missing = append(missing, link)
+		}
+	}
+	return missing, nil
+}
+
+// Relink makes the instance's links again, but for those that have lost an end.
+func (l Linker) Relink(ctx context.Context) error {
+	for _, link := range l.recorded() {
+		if err := IgnoreGone(l.Establish(ctx, link)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -30,7 +30,7 @@ func compareVersions(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)
 func laterVersion(a, b string) string { return slices.MaxFunc([]string{a, b}, compareVersions) }
 
 // negotiate returns the version in which to send a request, or "" for none.
-func (c *Client) negotiate(ctx context.Context, r request) (string, error) {
+func (c *connection) negotiate(ctx context.Context, r request) (string, error) {
 	if r.versions == (microversions{}) {
 		return "", nil
 	}
@@ -49,7 +49,7 @@ func (c *Client) negotiate(ctx context.Context, r request) (string, error) {
 var versionRoot = regexp.MustCompile(`^\w+://[^/]+(?:/.*)?/(v\d+(?:\.\d+)?)/`)
 
 // latestVersion returns "" for a service that does not tell.
-func (c *Client) latestVersion(ctx context.Context, s *service) (string, error) {
+func (c *connection) latestVersion(ctx context.Context, s *service) (string, error) {
 	_, base, err := c.reach(ctx, s)
 	root := versionRoot.FindStringSubmatch(base)
 	if root == nil {

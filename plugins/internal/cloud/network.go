@@ -105,9 +105,9 @@ func Association(floatingIP, port, fixedIP string, steal bool) Link {
 }
 
 // Dissociate frees a floating IP from whichever port this instance put it on.
-func (o Owner) Dissociate(ctx context.Context, floatingIP string) error {
-	for _, port := range o.attached("floatingip", floatingIP) {
-		if err := o.Unlink(ctx, Association(floatingIP, port, "", false)); err != nil {
+func (l Linker) Dissociate(ctx context.Context, floatingIP string) error {
+	for _, port := range l.attached("floatingip", floatingIP) {
+		if err := l.Unlink(ctx, Association(floatingIP, port, "", false)); err != nil {
 			return err
 		}
 	}
@@ -124,9 +124,9 @@ func Membership(group, port string) Link {
 
 // LeaveGroup takes a security group off the ports that this instance put it
 // on, and off ownPorts if the instance's own create request made them.
-func (o Owner) LeaveGroup(ctx context.Context, group string, ownPorts ...string) error {
-	for _, port := range append(o.attached("group", group), ownPorts...) {
-		if err := o.Unlink(ctx, Membership(group, port)); err != nil {
+func (l Linker) LeaveGroup(ctx context.Context, group string, ownPorts ...string) error {
+	for _, port := range append(l.attached("group", group), ownPorts...) {
+		if err := l.Unlink(ctx, Membership(group, port)); err != nil {
 			return err
 		}
 	}

@@ -5,6 +5,9 @@
 // instance, and guarantees that it leaves no duplicate and no orphan wherever it is
 // cut off, and that it undoes only what it did itself. Errors are ready to be
 // returned from an operation: fatal, retryable, or a wait.
+//
+// An operation begins with NewStep. The step's Owner creates resources, and has a
+// part for each other job: Updates, Links, Addressing, Checks and Removal.
 package cloud
 
 import (

@@ -96,7 +96,7 @@ func (d deleter) volumeObstacle(ctx context.Context, id string) error {
 
 // holderObstacle returns nil for a server that may be about to go.
 func (d deleter) holderObstacle(ctx context.Context, volume Object, id string) error {
-	server, err := d.readServer(ctx, id)
+	server, err := d.Servers().read(ctx, id)
 	switch {
 	case IsGone(err) || id == "":
 		return d.blocked(Volume, volume, "it is attached to %s, which is no server of this project: "+

@@ -11,8 +11,8 @@ import (
 
 // place names the project and the region that the session works in. It is
 // recorded with all that we make, since anywhere else a resource only seems gone.
-func (c *Client) place(ctx context.Context) (string, error) {
-	provider, err := c.session(ctx)
+func (c *connection) place(ctx context.Context) (string, error) {
+	provider, err := c.loggedIn(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -30,7 +30,7 @@ func (c *Client) place(ctx context.Context) (string, error) {
 }
 
 // defaultRegion is where credentials that name no region lead.
-func (c *Client) defaultRegion(catalog *tokens.ServiceCatalog) string {
+func (c *connection) defaultRegion(catalog *tokens.ServiceCatalog) string {
 	for _, entry := range catalog.Entries {
 		for _, endpoint := range entry.Endpoints {
 			if entry.Type == "compute" && endpoint.Interface == c.credentials.endpointOf(nova).availability {
@@ -42,7 +42,7 @@ func (c *Client) defaultRegion(catalog *tokens.ServiceCatalog) string {
 }
 
 // checkPlace fails for something that cannot be found, if it was made in another place.
-func (c *Client) checkPlace(ctx context.Context, what, madeIn string) error {
+func (c *connection) checkPlace(ctx context.Context, what, madeIn string) error {
 	if madeIn == "" {
 		return nil
 	}
@@ -55,33 +55,32 @@ func (c *Client) checkPlace(ctx context.Context, what, madeIn string) error {
 }
 
 // followClaim returns the claim under the session's place, if its resource can be seen from there.
-func (o Owner) followClaim(ctx context.Context, c claim) (claim, error) {
-	elsewhere := o.checkPlace(ctx, c.Kind.Name, c.place)
-	if !IsFatal(elsewhere) || c.id == "" {
+func (rm Remover) followClaim(ctx context.Context, c claim) (claim, error) {
+	elsewhere := rm.checkPlace(ctx, c.Kind.Name, c.Place)
+	if !IsFatal(elsewhere) || c.ID == "" {
 		return c, elsewhere
 	}
-	if resource, err := o.owned(ctx, c); resource == nil {
+	if resource, err := rm.owned(ctx, c); resource == nil {
 		return c, err
 	}
 	var err error
-	if c.place, err = o.place(ctx); err != nil {
+	if c.Place, err = rm.place(ctx); err != nil {
 		return c, err
 	}
-	o.store(c)
-	return c, o.Call.Engine.Checkpoint(ctx)
+	return c, rm.commit(ctx, c)
 }
 
 // followLink is followClaim for a link.
-func (o Owner) followLink(ctx context.Context, link Link) error {
-	elsewhere := o.checkPlace(ctx, link.what, Object(o.Instance.Private).Text(placePrefix+link.key))
+func (l Linker) followLink(ctx context.Context, link Link) error {
+	elsewhere := l.checkPlace(ctx, link.what, Object(l.Instance.Private).Text(placePrefix+link.key))
 	if !IsFatal(elsewhere) {
 		return elsewhere
 	}
-	if state, err := link.look(ctx, o.Client); IgnoreGone(err) != nil {
+	if state, err := link.look(ctx, l.Client); IgnoreGone(err) != nil {
 		return err
 	} else if state == absent {
 		return elsewhere
 	}
-	delete(o.Instance.Private, placePrefix+link.key)
-	return o.Call.Engine.Checkpoint(ctx)
+	delete(l.Instance.Private, placePrefix+link.key)
+	return l.Call.Engine.Checkpoint(ctx)
 }

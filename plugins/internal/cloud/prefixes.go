@@ -25,7 +25,7 @@ func writePrefixes(ctx context.Context, s subject, wanted, actual any) error {
 			return err
 		}
 	}
-	_, err := s.Update(ctx, s.Kind, s.id, Object{"prefixes": wanted})
+	_, err := s.Update(ctx, s.Kind, s.ID, Object{"prefixes": wanted})
 	return err
 }
 

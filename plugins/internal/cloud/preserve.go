@@ -11,23 +11,23 @@ import (
 
 // Preserve copies the instance's server to an image, or its volume to a backup,
 // and waits until that is complete. The copy is meant to outlive the deployment.
-func (o Owner) Preserve(ctx context.Context, kind *Kind) error {
-	c := o.load(Slot{Kind: kind})
-	if c.id == "" || o.Call.Memo["preserved"] != nil {
+func (rm Remover) Preserve(ctx context.Context, kind *Kind) error {
+	c := rm.claims.get(Slot{Kind: kind})
+	if c.ID == "" || rm.Call.Memo["preserved"] != nil {
 		return nil
 	}
-	resource, err := o.owned(ctx, c)
+	resource, err := rm.owned(ctx, c)
 	if resource == nil {
 		return err
 	}
-	name, copies := kind.NameOf(resource)+"-"+c.id, Backup
+	name, copies := kind.NameOf(resource)+"-"+c.ID, Backup
 	start := func() error {
-		_, err := o.create(ctx, Backup, Object{"volume_id": c.id, "name": name, "force": true})
+		_, err := rm.create(ctx, Backup, Object{"volume_id": c.ID, "name": name, "force": true})
 		return err
 	}
 	if kind == Server {
 		copies, start = Image, func() error {
-			_, err := o.Do(ctx, Server, c.id, http.MethodPost, "action", Object{"createImage": Object{"name": name}})
+			_, err := rm.Do(ctx, Server, c.ID, http.MethodPost, "action", Object{"createImage": Object{"name": name}})
 			return err
 		}
 	}
@@ -41,12 +41,12 @@ func (o Owner) Preserve(ctx context.Context, kind *Kind) error {
 		}
 		return changing, copies.failure(found[0])
 	}}
-	if err := o.drive(ctx, link, present, fmt.Sprintf("%s %s", copies.Name, name), start); IsFatal(err) {
-		return fmt.Errorf("%w; to do without a copy, delete %s %s yourself or change its deletion_policy", err, kind.Name, c.id)
+	if err := rm.Links().drive(ctx, link, present, fmt.Sprintf("%s %s", copies.Name, name), start); IsFatal(err) {
+		return fmt.Errorf("%w; to do without a copy, delete %s %s yourself or change its deletion_policy", err, kind.Name, c.ID)
 	} else if err != nil {
 		return err
 	}
-	o.Call.Memo["preserved"] = true
-	o.Call.Engine.Log(slog.LevelInfo, fmt.Sprintf("kept %s as %s %s", kind.describe(resource), copies.Name, name))
+	rm.Call.Memo["preserved"] = true
+	rm.Call.Engine.Log(slog.LevelInfo, fmt.Sprintf("kept %s as %s %s", kind.describe(resource), copies.Name, name))
 	return nil
 }

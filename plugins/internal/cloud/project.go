@@ -42,11 +42,11 @@ func (c *Client) CheckZone(ctx context.Context, kind *Kind, zone string) error {
 
 // ProjectID returns the id of the project that the session works in, or "" if
 // its credentials name no cloud.
-func (c *Client) ProjectID(ctx context.Context) (string, error) {
+func (c *connection) ProjectID(ctx context.Context) (string, error) {
 	if c.credentials.authURL == "" {
 		return "", nil
 	}
-	provider, err := c.session(ctx)
+	provider, err := c.loggedIn(ctx)
 	if err != nil {
 		return "", err
 	}

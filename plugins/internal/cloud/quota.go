@@ -46,7 +46,7 @@ func UsageOf(kind *Kind, size Object) Usage {
 
 // Usage returns what deleting the instance's resource would free.
 func (o Owner) Usage(ctx context.Context, kind *Kind) (Usage, error) {
-	id := o.load(Slot{Kind: kind}).id
+	id := o.claims.get(Slot{Kind: kind}).ID
 	if id == "" || UsageOf(kind, nil) == nil {
 		return nil, nil
 	}

@@ -13,7 +13,7 @@ import (
 // digest stands for a value that must not be stored, and that the cloud never shows.
 func digest(v any) any { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(Object{"": v}.Text("")))) }
 
-func (s subject) rebuilt() bool { return s.Call.Memo[actionKey("rebuild", s.id)] != nil }
+func (s subject) rebuilt() bool { return s.Call.Memo[actionKey("rebuild", s.ID)] != nil }
 
 // rebuild takes the image and the user data at once, so that both cost one disk.
 func rebuild(ctx context.Context, s subject, _, _ any) error {
@@ -39,20 +39,19 @@ func (s subject) failedRebuild() bool {
 
 func changePassword(ctx context.Context, s subject, _, _ any) error {
 	if password := s.body.Text("adminPass"); password != "" {
-		if _, err := s.SetPower(ctx, s.id, Running); err != nil {
+		if _, err := s.Servers().SetPower(ctx, s.ID, Running); err != nil {
 			return err
 		}
 		_, err := s.do(ctx, http.MethodPost, "action", Object{"changePassword": Object{"adminPass": password}})
 		if refusalOf(err).status == http.StatusNotImplemented {
 			err = plugins.Fatal(err)
 		}
-		if IsFatal(err) && s.applied["adminPass"] == nil {
+		if IsFatal(err) && s.applied()["adminPass"] == nil {
 			// Nothing says that the password is new, and many guests take none.
 			s.Call.Engine.Log(slog.LevelWarn, "the server keeps its password: "+err.Error())
 		} else if err != nil {
 			return err
 		}
 	}
-	s.achieve("adminPass")
-	return nil
+	return s.achieve("adminPass")
 }

@@ -37,7 +37,7 @@ type request struct {
 	headers map[string]string
 }
 
-func (c *Client) send(ctx context.Context, r request) (Object, error) {
+func (c *connection) send(ctx context.Context, r request) (Object, error) {
 	if err := c.stillThrottled(r.service); err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func (c *Client) send(ctx context.Context, r request) (Object, error) {
 	return reply, err
 }
 
-func (c *Client) exchange(ctx context.Context, r request) (Object, error) {
+func (c *connection) exchange(ctx context.Context, r request) (Object, error) {
 	provider, base, err := c.reach(ctx, r.service)
 	if err != nil {
 		return nil, err

@@ -14,12 +14,12 @@ import (
 var serverTags = atLeast("2.26")
 
 func readServerTags(ctx context.Context, s subject) (any, error) {
-	reply, err := s.doIn(ctx, serverTags, Server, s.id, http.MethodGet, "tags", nil)
+	reply, err := s.doIn(ctx, serverTags, Server, s.ID, http.MethodGet, "tags", nil)
 	return reply["tags"], err
 }
 
 func readServerDescription(ctx context.Context, s subject) (any, error) {
-	reply, err := s.send(ctx, Server.versioned(Server.request("reading", http.MethodGet, s.id), Object{"description": ""}))
+	reply, err := s.send(ctx, Server.versioned(Server.request("reading", http.MethodGet, s.ID), Object{"description": ""}))
 	return Server.unwrap(reply)["description"], err
 }
 
@@ -38,12 +38,12 @@ func actionKey(name, id string) string { return name + " " + id }
 // act starts an action that runs in the background. The resource is idle and
 // still differs, so one that has been started before has failed.
 func (s subject) act(ctx context.Context, versions microversions, name string, arguments Object) error {
-	key := actionKey(name, s.id)
+	key := actionKey(name, s.ID)
 	if s.Call.Memo[key] != nil {
 		delete(s.Call.Memo, key)
 		return plugins.Fatalf("the cloud accepted the %s of %s, but did not carry it out", name, s.Kind.describe(s.resource))
 	}
-	if _, err := s.doIn(ctx, versions, s.Kind, s.id, http.MethodPost, "action", Object{name: arguments}); err == nil {
+	if _, err := s.doIn(ctx, versions, s.Kind, s.ID, http.MethodPost, "action", Object{name: arguments}); err == nil {
 		s.Call.Memo[key] = true
 	} else if !isConflict(err) {
 		return err
@@ -57,15 +57,15 @@ func resize(ctx context.Context, s subject, flavor, _ any) error {
 }
 
 // awaitServer also confirms a resize, after which Nova waits to be told.
-func (o Owner) awaitServer(ctx context.Context, server Object) error {
+func (u Updater) awaitServer(ctx context.Context, server Object) error {
 	status := server.Text("status")
 	if err := Server.failure(server); err != nil {
 		return err
 	}
-	if status == "VERIFY_RESIZE" && taskOf(server) == "" && o.Call.Memo["confirmed"] == nil {
-		_, err := o.Do(ctx, Server, server.ID(), http.MethodPost, "action", Object{"confirmResize": nil})
+	if status == "VERIFY_RESIZE" && taskOf(server) == "" && u.Call.Memo["confirmed"] == nil {
+		_, err := u.Do(ctx, Server, server.ID(), http.MethodPost, "action", Object{"confirmResize": nil})
 		if err == nil {
-			o.Call.Memo["confirmed"] = true
+			u.Call.Memo["confirmed"] = true
 		} else if !isConflict(err) && refusalOf(err).status != http.StatusBadRequest { // 400: it is confirmed already
 			return err
 		}
@@ -90,7 +90,7 @@ func tidyNICs(wanted any) any {
 }
 
 func readNICs(ctx context.Context, s subject) (any, error) {
-	ports, err := s.Ports(ctx, s.id)
+	ports, err := s.Ports(ctx, s.ID)
 	nics := []any{}
 	for _, port := range ports {
 		nic := map[string]any{"port": port.ID(), "uuid": port["network_id"]}
@@ -108,7 +108,7 @@ func readNICs(ctx context.Context, s subject) (any, error) {
 func writeNICs(ctx context.Context, s subject, wanted, actual any) error {
 	missing, extra := pair(asList(wanted), asList(actual))
 	for _, nic := range extra {
-		if err := s.Detach(ctx, Interface(AsObject(nic).Text("port"), s.id)); err != nil {
+		if err := s.Links().Detach(ctx, Interface(AsObject(nic).Text("port"), s.ID)); err != nil {
 			return err
 		}
 	}
@@ -119,7 +119,7 @@ func writeNICs(ctx context.Context, s subject, wanted, actual any) error {
 		if nic["fixed_ip"] != nil {
 			attachment["fixed_ips"] = []Object{{"ip_address": nic["fixed_ip"]}}
 		}
-		if err := s.attach(ctx, s.id, "os-interface", Object{"interfaceAttachment": attachment}); err != nil {
+		if err := s.Servers().attach(ctx, s.ID, "os-interface", Object{"interfaceAttachment": attachment}); err != nil {
 			return err
 		}
 	}
@@ -128,11 +128,11 @@ func writeNICs(ctx context.Context, s subject, wanted, actual any) error {
 }
 
 // PlugAny gives a server that has no interface one on the network that Nova picks.
-func (c *Client) PlugAny(ctx context.Context, server string) error {
-	if ports, err := c.Ports(ctx, server); err != nil || len(ports) > 0 {
+func (s Servers) PlugAny(ctx context.Context, server string) error {
+	if ports, err := s.Ports(ctx, server); err != nil || len(ports) > 0 {
 		return err
 	}
-	return c.attach(ctx, server, "os-interface", Object{"interfaceAttachment": Object{}})
+	return s.attach(ctx, server, "os-interface", Object{"interfaceAttachment": Object{}})
 }
 
 func tidyGroups(wanted any) any {
@@ -145,7 +145,7 @@ func tidyGroups(wanted any) any {
 
 // guardedPorts lists the ports that Nova has made, as only those get a server's groups.
 func (s subject) guardedPorts(ctx context.Context) ([]Object, error) {
-	ports, err := s.Ports(ctx, s.id)
+	ports, err := s.Ports(ctx, s.ID)
 	return slices.DeleteFunc(ports, func(port Object) bool {
 		given := slices.ContainsFunc(s.wanted.Objects("networks"), func(nic Object) bool { return nic["port"] == port.ID() })
 		return given || port.Text("name") != "" || port["port_security_enabled"] == false
@@ -195,7 +195,7 @@ func Addresses(port Object) []string {
 
 // readSize passes over a volume that someone has extended, as nothing can undo that.
 func readSize(_ context.Context, s subject) (any, error) {
-	if matches(s.wanted["size"], s.applied["size"]) && gigabytes(s.resource) > gigabytes(s.wanted) {
+	if matches(s.wanted["size"], s.applied()["size"]) && gigabytes(s.resource) > gigabytes(s.wanted) {
 		return s.wanted["size"], nil
 	}
 	return s.resource["size"], nil

@@ -17,8 +17,8 @@ const defaultRulesKey = "openstack.default_rules"
 // that other instances own and those that the operator gives each new group. Of
 // the latter, it keeps the egress rules only with defaultEgress. Rules need no
 // record: Neutron refuses a duplicate, and they end with the group.
-func (o Owner) SetRules(ctx context.Context, group Object, rules []Object, defaultEgress bool) error {
-	defaults, err := o.defaultRules(ctx, group, defaultEgress)
+func (u Updater) SetRules(ctx context.Context, group Object, rules []Object, defaultEgress bool) error {
+	defaults, err := u.defaultRules(ctx, group, defaultEgress)
 	if err != nil {
 		return err
 	}
@@ -29,22 +29,22 @@ func (o Owner) SetRules(ctx context.Context, group Object, rules []Object, defau
 			seen[key], wanted = true, append(wanted, rule)
 		}
 	}
-	return o.Apply(ctx, Slot{Kind: SecurityGroup}, group, "rules", wanted)
+	return u.Apply(ctx, Slot{Kind: SecurityGroup}, group, "rules", wanted)
 }
 
 // defaultRules notes the rules of a group to which none have been applied yet.
-func (o Owner) defaultRules(ctx context.Context, group Object, egress bool) (rules []Object, err error) {
-	noted := Object(o.Instance.Private).Object(defaultRulesKey)
+func (u Updater) defaultRules(ctx context.Context, group Object, egress bool) (rules []Object, err error) {
+	noted := Object(u.Instance.Private).Object(defaultRulesKey)
 	switch {
 	case noted.ID() == group.ID():
-	case o.load(Slot{Kind: SecurityGroup}).applied["rules"] != nil: // they were never noted, so take Neutron's own
+	case u.claims.get(Slot{Kind: SecurityGroup}).applied()["rules"] != nil: // they were never noted, so take Neutron's own
 		noted = Object{"rules": []any{
 			Object{"direction": "egress", "ethertype": "IPv4"}, Object{"direction": "egress", "ethertype": "IPv6"},
 		}}
 	default:
 		noted = Object{"id": group.ID(), "rules": unmarkedRules(group)}
-		if o.Instance.Private[defaultRulesKey] = map[string]any(noted); !egress {
-			err = o.Call.Engine.Checkpoint(ctx) // some are about to go
+		if u.Instance.Private[defaultRulesKey] = map[string]any(noted); !egress {
+			err = u.Call.Engine.Checkpoint(ctx) // some are about to go
 		}
 	}
 	unwanted := func(rule Object) bool { return !egress && rule["direction"] == "egress" }
@@ -128,7 +128,7 @@ func writeRules(ctx context.Context, s subject, wanted, actual any) error {
 	}
 	for _, item := range asList(wanted) {
 		if rule := maps.Clone(AsObject(item)); !present[showRule(rule)] {
-			rule["security_group_id"] = s.id
+			rule["security_group_id"] = s.ID
 			SecurityGroupRule.mark.stamp(rule, s.Instance.Mark)
 			missing = append(missing, rule)
 		}
@@ -136,7 +136,7 @@ func writeRules(ctx context.Context, s subject, wanted, actual any) error {
 	if err := s.addRules(ctx, missing); err != nil {
 		return err
 	}
-	return s.deleteAll(ctx, SecurityGroupRule, unwanted)
+	return s.deleter().deleteAll(ctx, SecurityGroupRule, unwanted)
 }
 
 func (s subject) addRules(ctx context.Context, rules []Object) error {

@@ -31,6 +31,12 @@ const softDeleted = "SOFT_DELETED"
 
 func taskOf(server Object) string { return server.Text("OS-EXT-STS:task_state") }
 
+// Servers has the requests that only Nova's servers take.
+type Servers struct{ *Client }
+
+// Servers returns the part of the client for servers.
+func (c *Client) Servers() Servers { return Servers{c} }
+
 // Power is a status to bring a server to.
 type Power struct {
 	status string
@@ -52,8 +58,8 @@ var (
 )
 
 // SetPower returns the server once it has the wanted status, and a wait until then.
-func (c *Client) SetPower(ctx context.Context, id string, want Power) (Object, error) {
-	server, err := c.Get(ctx, Server, id)
+func (s Servers) SetPower(ctx context.Context, id string, want Power) (Object, error) {
+	server, err := s.Get(ctx, Server, id)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +71,7 @@ func (c *Client) SetPower(ctx context.Context, id string, want Power) (Object, e
 		return nil, err
 	}
 	if action := want.actions[status]; action != "" && idle {
-		if _, err := c.Do(ctx, Server, id, http.MethodPost, "action", Object{action: nil}); err != nil && !isConflict(err) {
+		if _, err := s.Do(ctx, Server, id, http.MethodPost, "action", Object{action: nil}); err != nil && !isConflict(err) {
 			return nil, err
 		}
 	} else if idle && slices.Contains([]string{"RESCUE", "SHELVED", "SHELVED_OFFLOADED", "VERIFY_RESIZE"}, status) {
@@ -78,34 +84,34 @@ func (c *Client) SetPower(ctx context.Context, id string, want Power) (Object, e
 const shutdownLimit = 5 * time.Minute
 
 // ShutDown stops a server ahead of its delete, if it can be. Nova deletes one in any state.
-func (o Owner) ShutDown(ctx context.Context, id string) error {
+func (rm Remover) ShutDown(ctx context.Context, id string) error {
 	const key = "shutting down"
-	memo := Object(o.Call.Memo)
+	memo := Object(rm.Call.Memo)
 	if memo[key] == nil {
-		server, err := o.Get(ctx, Server, id)
+		server, err := rm.Get(ctx, Server, id)
 		if server["status"] != Running.status {
 			return err
 		}
 		memo[key] = time.Now().UTC().Format(time.RFC3339Nano)
 	} else if time.Since(timeOf(memo.Text(key))) > shutdownLimit {
-		o.Call.Engine.Log(slog.LevelWarn, fmt.Sprintf("server %s has not stopped in %v", id, shutdownLimit))
+		rm.Call.Engine.Log(slog.LevelWarn, fmt.Sprintf("server %s has not stopped in %v", id, shutdownLimit))
 		return nil
 	}
-	_, err := o.SetPower(ctx, id, Stopped)
+	_, err := rm.Servers().SetPower(ctx, id, Stopped)
 	return err
 }
 
 // ServerID returns the id of the instance's server, or "".
-func (o Owner) ServerID() string { return o.load(Slot{Kind: Server}).id }
+func (o Owner) ServerID() string { return o.claims.get(Slot{Kind: Server}).ID }
 
 // BootedWith returns the id of the Image or the Flavor last asked of the instance's server, or "".
 func (o Owner) BootedWith(kind *Kind) string {
-	return o.load(Slot{Kind: Server}).applied.Text(kind.Name + "Ref")
+	return o.claims.get(Slot{Kind: Server}).applied().Text(kind.Name + "Ref")
 }
 
 // FreePort reads a port, and fails if anything but server holds it.
-func (c *Client) FreePort(ctx context.Context, id, server string) (Object, error) {
-	port, err := c.Get(ctx, Port, id)
+func (s Servers) FreePort(ctx context.Context, id, server string) (Object, error) {
+	port, err := s.Get(ctx, Port, id)
 	if holder := port.Text("device_id"); holder != "" && holder != server {
 		return nil, plugins.Fatalf("%s is in use by %s", Port.describe(port), holder)
 	}
@@ -125,10 +131,10 @@ func Interface(port, server string) Link {
 			return presentIf(current.Text("device_id") == server), err
 		},
 		make: func(ctx context.Context, c *Client) error {
-			if _, err := c.FreePort(ctx, port, server); err != nil {
+			if _, err := c.Servers().FreePort(ctx, port, server); err != nil {
 				return err
 			}
-			return c.attach(ctx, server, "os-interface", Object{"interfaceAttachment": Object{"port_id": port}})
+			return c.Servers().attach(ctx, server, "os-interface", Object{"interfaceAttachment": Object{"port_id": port}})
 		},
 		undo: func(ctx context.Context, c *Client) error {
 			_, err := c.Do(ctx, Server, server, http.MethodDelete, "os-interface/"+url.PathEscape(port), nil)
@@ -138,9 +144,9 @@ func Interface(port, server string) Link {
 }
 
 // DetachPorts takes the ports that this instance attached off a server.
-func (o Owner) DetachPorts(ctx context.Context, server string) error {
-	for _, port := range o.attached("interface", server) {
-		if err := o.Unlink(ctx, Interface(port, server)); err != nil {
+func (l Linker) DetachPorts(ctx context.Context, server string) error {
+	for _, port := range l.attached("interface", server) {
+		if err := l.Unlink(ctx, Interface(port, server)); err != nil {
 			return err
 		}
 	}
@@ -157,7 +163,7 @@ func Attachment(volume, server, path string) Link {
 		look: func(ctx context.Context, c *Client) (linkState, error) {
 			current, err := c.Get(ctx, Volume, volume)
 			if current["status"] == "reserved" {
-				return c.reservation(ctx, volume, server)
+				return c.Servers().reservation(ctx, volume, server)
 			}
 			if slices.Contains([]string{"creating", "downloading", "attaching", "detaching"}, current.Text("status")) {
 				return changing, err
@@ -167,9 +173,9 @@ func Attachment(volume, server, path string) Link {
 		make: func(ctx context.Context, c *Client) error {
 			attachment := Object{"volumeId": volume}
 			attachment.Set("device", path)
-			return c.attach(ctx, server, "os-volume_attachments", Object{"volumeAttachment": attachment})
+			return c.Servers().attach(ctx, server, "os-volume_attachments", Object{"volumeAttachment": attachment})
 		},
-		undo: func(ctx context.Context, c *Client) error { return c.detachVolume(ctx, volume, server) },
+		undo: func(ctx context.Context, c *Client) error { return c.Servers().detachVolume(ctx, volume, server) },
 	}
 }
 
@@ -184,12 +190,12 @@ func AttachmentOf(volume Object, server string) Object {
 }
 
 // attach waits for a server that is busy with something else.
-func (c *Client) attach(ctx context.Context, id, path string, body Object) error {
-	_, err := c.doIn(ctx, upTo(latestNova), Server, id, http.MethodPost, path, body)
+func (s Servers) attach(ctx context.Context, id, path string, body Object) error {
+	_, err := s.doIn(ctx, upTo(latestNova), Server, id, http.MethodPost, path, body)
 	if !isConflict(err) {
 		return err
 	}
-	server, readErr := c.Get(ctx, Server, id)
+	server, readErr := s.Get(ctx, Server, id)
 	if readErr != nil {
 		return readErr
 	}
@@ -197,4 +203,11 @@ func (c *Client) attach(ctx context.Context, id, path string, body Object) error
 		return failure
 	}
 	return plugins.Wait(releaseLimit, "%s: %s", Server.describe(server), refusalOf(err).message)
+}
+
+// exists asks for the metadata, as Nova answers a read of the server
+// itself only after requests of its own to Neutron.
+func (s Servers) exists(ctx context.Context, id string) bool {
+	_, err := s.Do(ctx, Server, id, http.MethodGet, "metadata", nil)
+	return err == nil
 }

@@ -42,18 +42,23 @@ func (p *Pool) Client(credentials Credentials) *Client {
 	if p.clients == nil || len(p.clients) >= maxSessions {
 		p.clients = map[Credentials]*Client{}
 	}
-	client := &Client{
+	client := &Client{connection: &connection{
 		credentials: credentials, turn: make(chan struct{}, 1), bases: map[*service]string{},
 		discovering: make(chan struct{}, 1), discovered: map[*service]Object{},
-	}
+	}}
 	p.clients[credentials] = client
 	return client
 }
 
-// Client is a session with one cloud. It is safe for concurrent use.
+// Client reads and writes the resources of one cloud. It is safe for concurrent use.
 type Client struct {
+	*connection
+	described sync.Map // from a lookUp to its *answer
+}
+
+// connection logs in to a cloud, finds its services and sends them requests.
+type connection struct {
 	credentials Credentials
-	described   sync.Map // from a lookUp to its *answer
 	throttles   sync.Map // from a *service to its last *throttled
 
 	discovering chan struct{} // a lock like turn; guards discovered
@@ -67,14 +72,14 @@ type Client struct {
 }
 
 // Reach logs in and finds the service that holds a kind of resource.
-func (c *Client) Reach(ctx context.Context, kind *Kind) error {
+func (c *connection) Reach(ctx context.Context, kind *Kind) error {
 	_, _, err := c.reach(ctx, kind.service)
 	return err
 }
 
 // reach logs in if need be, and returns the URL under which a service's resources lie.
-func (c *Client) reach(ctx context.Context, s *service) (*gophercloud.ProviderClient, string, error) {
-	provider, err := c.session(ctx)
+func (c *connection) reach(ctx context.Context, s *service) (*gophercloud.ProviderClient, string, error) {
+	provider, err := c.loggedIn(ctx)
 	if err != nil {
 		return nil, "", err
 	}
@@ -90,8 +95,8 @@ func (c *Client) reach(ctx context.Context, s *service) (*gophercloud.ProviderCl
 	return provider, c.bases[s], err
 }
 
-// session logs in if need be.
-func (c *Client) session(ctx context.Context) (*gophercloud.ProviderClient, error) {
+// loggedIn logs in if need be.
+func (c *connection) loggedIn(ctx context.Context) (*gophercloud.ProviderClient, error) {
 	select {
 	case c.turn <- struct{}{}:
 		defer func() { <-c.turn }()

@@ -14,19 +14,19 @@ import (
 const specsField = "specs"
 
 // NoteSpecs records the specs with which a slot's resource was created.
-func (o Owner) NoteSpecs(slot Slot, specs Object) {
-	c := o.load(slot)
-	c.applied = with(c.applied, Object{specsField: map[string]any(with(specs, nil))})
-	o.store(c)
+func (u Updater) NoteSpecs(slot Slot, specs Object) error {
+	c := u.claims.get(slot)
+	c.Applied = value.Map(with(c.applied(), Object{specsField: map[string]any(with(specs, nil))}))
+	return u.claims.put(c)
 }
 
 // ChangeSpecs sends those that have changed. One that an update has added, and
 // that is now left out, gets its former value back if the cloud allows.
-func (o Owner) ChangeSpecs(ctx context.Context, slot Slot, resource, specs Object) error {
-	s := o.subject(o.load(slot), resource, nil)
+func (u Updater) ChangeSpecs(ctx context.Context, slot Slot, resource, specs Object) error {
+	s := u.subject(u.claims.get(slot), resource, nil)
 	former := with(s.former.Object(specsField), nil)
 	for key := range specs {
-		_, wasAsked := s.applied.Object(specsField)[key]
+		_, wasAsked := s.applied().Object(specsField)[key]
 		_, known := former[key]
 		if actual, shown := resource[key]; shown && !wasAsked && !known && !matches(specs[key], actual) {
 			former[key] = actual
@@ -37,8 +37,8 @@ func (o Owner) ChangeSpecs(ctx context.Context, slot Slot, resource, specs Objec
 			continue
 		}
 		if !value.Equal(actual, resource[key]) {
-			if _, err := o.Update(ctx, slot.Kind, s.id, Object{key: actual}); IsFatal(err) {
-				o.Call.Engine.Log(slog.LevelWarn, key+" stays as it is: "+err.Error())
+			if _, err := u.Update(ctx, slot.Kind, s.ID, Object{key: actual}); IsFatal(err) {
+				u.Call.Engine.Log(slog.LevelWarn, key+" stays as it is: "+err.Error())
 			} else if err != nil {
 				return err
 			}
@@ -49,11 +49,11 @@ func (o Owner) ChangeSpecs(ctx context.Context, slot Slot, resource, specs Objec
 		delete(s.former, specsField)
 	}
 	s.storeHistory()
-	return o.Apply(ctx, slot, resource, specsField, map[string]any(with(specs, nil)))
+	return u.Apply(ctx, slot, resource, specsField, map[string]any(with(specs, nil)))
 }
 
 func readSpecs(_ context.Context, s subject) (any, error) {
-	applied, wanted := s.applied.Object(specsField), s.wanted.Object(specsField)
+	applied, wanted := s.applied().Object(specsField), s.wanted.Object(specsField)
 	actual := map[string]any(with(wanted, nil))
 	for key, item := range wanted {
 		changed := !value.Equal(item, applied[key])
@@ -69,6 +69,6 @@ func readSpecs(_ context.Context, s subject) (any, error) {
 func writeSpecs(ctx context.Context, s subject, wanted, actual any) error {
 	changes := with(AsObject(wanted), nil)
 	maps.DeleteFunc(changes, func(key string, item any) bool { return matches(item, AsObject(actual)[key]) })
-	_, err := s.Update(ctx, s.Kind, s.id, changes)
+	_, err := s.Update(ctx, s.Kind, s.ID, changes)
 	return err
 }

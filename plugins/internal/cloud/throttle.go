@@ -61,7 +61,7 @@ func (t *throttled) Unwrap() []error {
 }
 
 // stillThrottled returns a service's last 429 until the time that it has asked for is over.
-func (c *Client) stillThrottled(s *service) error {
+func (c *connection) stillThrottled(s *service) error {
 	if last, ok := c.throttles.Load(s); ok && time.Now().Before(last.(*throttled).until) {
 		return last.(*throttled)
 	}

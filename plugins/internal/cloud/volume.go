@@ -10,27 +10,27 @@ import (
 const detachedKey = "openstack.detached"
 
 // SetReadOnly takes a volume off its servers meanwhile, as Cinder changes no other.
-func (o Owner) SetReadOnly(ctx context.Context, volume Object, readOnly bool) error {
-	private := Object(o.Instance.Private)
+func (u Updater) SetReadOnly(ctx context.Context, volume Object, readOnly bool) error {
+	private := Object(u.Instance.Private)
 	if readOnly != volume.Object("metadata").Flag("readonly") {
 		for _, attachment := range volume.Objects("attachments") {
 			server := attachment.Text("server_id")
 			private.Child(detachedKey)[server] = attachment.Text("device")
-			if err := o.Call.Engine.Checkpoint(ctx); err != nil {
+			if err := u.Call.Engine.Checkpoint(ctx); err != nil {
 				return err
 			}
-			if err := o.Detach(ctx, Attachment(volume.ID(), server, "")); err != nil {
+			if err := u.Links().Detach(ctx, Attachment(volume.ID(), server, "")); err != nil {
 				return err
 			}
 		}
 		flag := Object{"os-update_readonly_flag": Object{"readonly": readOnly}}
-		if _, err := o.Do(ctx, Volume, volume.ID(), http.MethodPost, "action", flag); err != nil {
+		if _, err := u.Do(ctx, Volume, volume.ID(), http.MethodPost, "action", flag); err != nil {
 			return err
 		}
 	}
 	for server := range private.Object(detachedKey) {
 		link := Attachment(volume.ID(), server, private.Object(detachedKey).Text(server))
-		err := o.drive(ctx, link, present, link.what, func() error { return link.make(ctx, o.Client) })
+		err := u.Links().drive(ctx, link, present, link.what, func() error { return link.make(ctx, u.Client) })
 		if IgnoreGone(err) != nil {
 			return err
 		}
@@ -43,7 +43,7 @@ func (o Owner) SetReadOnly(ctx context.Context, volume Object, readOnly bool) er
 const typeIsPublic = "os-volume-type-access:is_public"
 
 func writeTypeIsPublic(ctx context.Context, s subject, wanted, _ any) error {
-	_, err := s.Update(ctx, VolumeType, s.id, Object{"is_public": wanted})
+	_, err := s.Update(ctx, VolumeType, s.ID, Object{"is_public": wanted})
 	return err
 }
 

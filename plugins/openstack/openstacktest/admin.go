@@ -8,34 +8,38 @@ import (
 	"strings"
 )
 
-// addAdministration adds what a real cloud shows only to an administrator.
-func (c *Cloud) addAdministration() {
+// add adds what a real cloud shows only to an administrator.
+// administration has what takes an administrator: Keystone's records, quotas, aggregates and extra specs.
+type administration struct{ *Cloud }
+
+func addAdministration(c *Cloud) {
+	a := administration{c}
 	for _, one := range []string{"domain", "project", "user", "group", "role"} {
-		t := c.defineNamed(&table{path: "/identity/v3/" + one + "s", one: one, many: one + "s"})
-		c.handleItem("PATCH", t, "", t.update)
+		t := a.defineNamed(&table{path: "/identity/v3/" + one + "s", one: one, many: one + "s"})
+		a.handleItem("PATCH", t, "", t.update)
 	}
-	c.add(c.tables["domains"], object{"id": "default", "name": "Default"})
-	c.tables["roles"].listing = func(query url.Values) *refusal {
+	a.add(a.tables["domains"], object{"id": "default", "name": "Default"})
+	a.tables["roles"].listing = func(query url.Values) *refusal {
 		query.Set("domain_id", query.Get("domain_id")) // a domain's roles are listed only on request
 		return nil
 	}
-	c.addGrants()
+	a.addGrants()
 	for path, one := range map[string]string{
 		"/compute/v2.1/os-quota-sets": "quota_set", "/volume/v3/os-quota-sets": "quota_set", "/network/v2.0/quotas": "quota",
 	} {
-		c.addQuotas(path, one)
+		a.addQuotas(path, one)
 	}
-	c.addAggregates()
-	c.addExtraSpecs()
+	a.addAggregates()
+	a.addExtraSpecs()
 }
 
 // addExtraSpecs refuses one retired key, in any version of the API that is asked for.
-func (c *Cloud) addExtraSpecs() {
-	flavors := c.tables["flavors"]
-	c.handleItem("GET", flavors, "/os-extra_specs", func(_ *http.Request, flavor, _ object) (object, *refusal) {
+func (a administration) addExtraSpecs() {
+	flavors := a.tables["flavors"]
+	a.handleItem("GET", flavors, "/os-extra_specs", func(_ *http.Request, flavor, _ object) (object, *refusal) {
 		return object{"extra_specs": flavor.Child("extra_specs")}, nil
 	})
-	c.handleItem("POST", flavors, "/os-extra_specs", func(r *http.Request, flavor, body object) (object, *refusal) {
+	a.handleItem("POST", flavors, "/os-extra_specs", func(r *http.Request, flavor, body object) (object, *refusal) {
 		for key := range body.Object("extra_specs") {
 			if strings.HasPrefix(key, "hw:numa_node.") && r.Header.Get("OpenStack-API-Version") != "" {
 				return nil, refuse(http.StatusBadRequest, "Validation failed; extra spec '%s' does not appear to be a valid extra spec.", key)
@@ -44,27 +48,27 @@ func (c *Cloud) addExtraSpecs() {
 		maps.Copy(flavor.Child("extra_specs"), body.Object("extra_specs"))
 		return body, nil
 	})
-	c.handleItem("DELETE", flavors, "/os-extra_specs/{key}", func(r *http.Request, flavor, _ object) (object, *refusal) {
+	a.handleItem("DELETE", flavors, "/os-extra_specs/{key}", func(r *http.Request, flavor, _ object) (object, *refusal) {
 		delete(flavor.Child("extra_specs"), r.PathValue("key"))
 		return nil, nil
 	})
 }
 
 // defineNamed defines a table in which no two have one name.
-func (c *Cloud) defineNamed(t *table) *table {
+func (a administration) defineNamed(t *table) *table {
 	t.creating = func(item object) *refusal {
 		if len(t.where("name", item.Text("name"))) > 0 {
 			return refuse(http.StatusConflict, "Duplicate entry found with name %s.", item.Text("name"))
 		}
 		return nil
 	}
-	return c.define(t)
+	return a.define(t)
 }
 
-func (c *Cloud) addGrants() {
+func (a administration) addGrants() {
 	granted := map[string]bool{}
 	const roles = "/{actors}/{actor}/roles"
-	c.handleItem("GET", c.tables["projects"], roles, func(r *http.Request, _, _ object) (object, *refusal) {
+	a.handleItem("GET", a.tables["projects"], roles, func(r *http.Request, _, _ object) (object, *refusal) {
 		held := []object{}
 		for path := range granted {
 			if id, ok := strings.CutPrefix(path, r.URL.Path+"/"); ok {
@@ -73,21 +77,21 @@ func (c *Cloud) addGrants() {
 		}
 		return object{"roles": held}, nil
 	})
-	c.handleItem("PUT", c.tables["projects"], roles+"/{role}", func(r *http.Request, _, _ object) (object, *refusal) {
+	a.handleItem("PUT", a.tables["projects"], roles+"/{role}", func(r *http.Request, _, _ object) (object, *refusal) {
 		granted[r.URL.Path] = true
 		return nil, nil
 	})
-	c.handleItem("DELETE", c.tables["projects"], roles+"/{role}", func(r *http.Request, _, _ object) (object, *refusal) {
+	a.handleItem("DELETE", a.tables["projects"], roles+"/{role}", func(r *http.Request, _, _ object) (object, *refusal) {
 		delete(granted, r.URL.Path)
 		return nil, nil
 	})
 }
 
 // addQuotas keeps each quota that is not the default in a table, where Leaks sees it.
-func (c *Cloud) addQuotas(path, one string) {
+func (a administration) addQuotas(path, one string) {
 	t := &table{one: one}
-	c.tables[path] = t
-	c.handle(path+"/{id}", func(r *http.Request, body object) (object, *refusal) {
+	a.tables[path] = t
+	a.handle(path+"/{id}", func(r *http.Request, body object) (object, *refusal) {
 		quota := object{"id": r.PathValue("id")}
 		stored, _ := t.need(quota.ID())
 		maps.Copy(quota, stored)
@@ -102,8 +106,8 @@ func (c *Cloud) addQuotas(path, one string) {
 	})
 }
 
-func (c *Cloud) addAggregates() {
-	t := c.defineNamed(&table{path: "/compute/v2.1/os-aggregates", one: "aggregate", many: "aggregates"})
+func (a administration) addAggregates() {
+	t := a.defineNamed(&table{path: "/compute/v2.1/os-aggregates", one: "aggregate", many: "aggregates"})
 	t.deleting = func(aggregate object) *refusal {
 		if len(aggregate.List("hosts")) > 0 {
 			return refuse(http.StatusBadRequest, "Host aggregate is not empty.")
@@ -111,7 +115,7 @@ func (c *Cloud) addAggregates() {
 		t.remove(aggregate)
 		return nil
 	}
-	c.handleItem("POST", t, "/action", func(_ *http.Request, aggregate, body object) (object, *refusal) {
+	a.handleItem("POST", t, "/action", func(_ *http.Request, aggregate, body object) (object, *refusal) {
 		maps.Copy(aggregate.Child("metadata"), body.Object("set_metadata").Object("metadata"))
 		if host := body.Object("add_host")["host"]; host != nil {
 			aggregate["hosts"] = append(aggregate.List("hosts"), host)

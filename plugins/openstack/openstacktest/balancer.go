@@ -19,7 +19,7 @@ type octavia struct {
 	parents map[string]string
 }
 
-func (c *Cloud) addBalancing() {
+func addBalancing(c *Cloud) {
 	const base = "/load-balancer/v2.0/lbaas/"
 	o := &octavia{Cloud: c, parents: map[string]string{
 		"loadbalancer_id": "loadbalancers", "listener_id": "listeners", "pool_id": "pools", "l7policy_id": "l7policies",

@@ -78,12 +78,12 @@ func New(url string) *Cloud {
 		tables: map[string]*table{}, baseline: map[string]bool{}, tokens: map[string]bool{},
 		latestCompute: 96, extensions: []object{{"alias": "router"}, {"alias": "standard-attr-description"}},
 	}
-	c.addIdentity()
-	c.addNetwork()
-	c.addCompute()
-	c.addStorage()
-	c.addBalancing()
-	c.addAdministration()
+	addIdentity(c)
+	addNetwork(c)
+	addCompute(c)
+	addStorage(c)
+	addBalancing(c)
+	addAdministration(c)
 	c.Forgive()
 	return c
 }

@@ -40,7 +40,7 @@ type nova struct {
 	actions map[string][]object
 }
 
-func (c *Cloud) addCompute() {
+func addCompute(c *Cloud) {
 	const base = "/compute/v2.1/"
 	n := &nova{Cloud: c, ports: c.tables["ports"], actions: map[string][]object{}}
 	n.servers = c.define(&table{

@@ -24,7 +24,7 @@ var services = map[string]struct{ path, version string }{
 	"image":         {"/image/", "v2.9"},
 }
 
-func (c *Cloud) addIdentity() {
+func addIdentity(c *Cloud) {
 	c.routes.HandleFunc("POST /identity/v3/auth/tokens", c.logIn)
 	for _, service := range services {
 		c.routes.HandleFunc("GET "+service.path+"{$}", func(w http.ResponseWriter, _ *http.Request) {

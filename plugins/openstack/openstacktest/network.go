@@ -20,7 +20,7 @@ type neutron struct {
 	taken map[string]bool
 }
 
-func (c *Cloud) addNetwork() {
+func addNetwork(c *Cloud) {
 	n := &neutron{Cloud: c, taken: map[string]bool{}}
 	define := func(one string, t table) *table {
 		t.one, t.many, t.path = one, one+"s", "/network/v2.0/"+strings.ReplaceAll(one, "_", "-")+"s"

@@ -9,7 +9,7 @@ import (
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
 )
 
-func (c *Cloud) addStorage() {
+func addStorage(c *Cloud) {
 	volumes := &table{
 		path: "/volume/v3/volumes", one: "volume", many: "volumes",
 		defaults: object{
