@@ -57,7 +57,7 @@ func fleet(b *testing.B, size, wave int) {
 	setups := make([]wire.Setup, size)
 	each(func(i int) {
 		setups[i] = r.invite(strconv.Itoa(i))
-		if _, err := r.change(b.Context(), setups[i].ID, false, func(r *record) error { r.Secret = setups[i].Secret; return nil }); err != nil {
+		if _, err := r.registry.change(b.Context(), setups[i].ID, false, func(r *record) error { r.Secret = setups[i].Secret; return nil }); err != nil {
 			b.Error(err)
 		}
 	})
@@ -67,7 +67,7 @@ func fleet(b *testing.B, size, wave int) {
 			r.startAgent(setup, empty)
 		}
 		for _, setup := range some {
-			r.await("an agent connects", func() bool { return r.known(setup.ID).online() })
+			r.await("an agent connects", func() bool { return r.messenger.known(setup.ID).online() })
 		}
 	}
 	connecting := time.Since(began)

@@ -24,7 +24,7 @@ const (
 
 // doorman confines each agent to its own subjects.
 type doorman struct {
-	hub *Hub
+	*endpoints
 	// password is the hub's own, and never leaves this process.
 	password string
 }
@@ -35,7 +35,7 @@ func (d doorman) Check(client server.ClientAuthentication) bool {
 		client.RegisterUser(&server.User{Username: id})
 		return true
 	}
-	if !d.hub.admits(id, password) {
+	if !d.registry.admits(d.ctx, id, password) {
 		return false
 	}
 	own := ownRoutes(id)
@@ -46,21 +46,16 @@ func (d doorman) Check(client server.ClientAuthentication) bool {
 	return true
 }
 
-func (h *Hub) admits(id, password string) bool {
-	r, err := h.load(h.ctx, id)
-	return err == nil && r != nil && r.hasPassword(password)
-}
-
 func ownRoutes(id string) wire.Route { return wire.Route{Agent: id, Manager: "*", Number: "*"} }
 
-func (h *Hub) embedBroker(l *listeners, bind string, port *int, secure *tls.Config) error {
+func (e *endpoints) embedBroker(l *listeners, bind string, port *int, secure *tls.Config) error {
 	// The broker takes no listener, and would only log that its port is in use.
 	probe, err := takePort(bind, port, usualBusPort, "--bus-port")
 	if err != nil {
 		return err
 	}
 	probe.Close()
-	door := doorman{h, rand.Text()}
+	door := doorman{e, rand.Text()}
 	if l.broker, err = server.NewServer(&server.Options{
 		Host: bind, Port: *port, TLSConfig: secure, CustomClientAuthentication: door, NoSigs: true, NoLog: true, NoSystemAccount: true,
 		TLSTimeout: loginLimit.Seconds(), AuthTimeout: loginLimit.Seconds(), WriteDeadline: time.Minute, MaxPending: maxPending, MaxSubs: 8,
@@ -71,17 +66,17 @@ func (h *Hub) embedBroker(l *listeners, bind string, port *int, secure *tls.Conf
 	if !l.broker.ReadyForConnections(loginLimit) {
 		return fmt.Errorf("the broker did not start on port %d", *port)
 	}
-	return h.connect(l, "", nats.InProcessServer(l.broker), nats.UserInfo("manager", door.password))
+	return e.connect(l, "", nats.InProcessServer(l.broker), nats.UserInfo("manager", door.password))
 }
 
-func (h *Hub) joinBroker(ctx context.Context, l *listeners) error {
+func (e *endpoints) joinBroker(ctx context.Context, l *listeners) error {
 	var public []string
-	for address := range strings.SplitSeq(h.config.Bus, ",") {
+	for address := range strings.SplitSeq(e.config.Bus, ",") {
 		bus, err := url.Parse(strings.TrimSpace(address))
 		switch {
 		case err != nil || bus.Host == "" || bus.Scheme != "nats" && bus.Scheme != "tls":
 			return errors.New("--bus takes nats://HOST:PORT or tls://HOST:PORT, with commas between several")
-		case h.config.BusCAFile != "":
+		case e.config.BusCAFile != "":
 			bus.Scheme = "tls"
 		case bus.Scheme == "tls" || !isLoopback(bus.Hostname()):
 			return fmt.Errorf("the bus %s needs TLS with an authority for agents to pin: give it with --bus-ca", bus.Host)
@@ -90,41 +85,32 @@ func (h *Hub) joinBroker(ctx context.Context, l *listeners) error {
 	}
 	l.busURL = strings.Join(public, ",")
 	var options []nats.Option
-	if h.config.BusCAFile != "" {
-		if err := l.trust(h.config.BusCAFile); err != nil {
+	if e.config.BusCAFile != "" {
+		if err := l.trust(e.config.BusCAFile); err != nil {
 			return err
 		}
-		options = append(options, nats.RootCAs(h.config.BusCAFile))
+		options = append(options, nats.RootCAs(e.config.BusCAFile))
 	}
-	if err := h.connect(l, h.config.Bus, options...); err != nil {
+	if err := e.connect(l, e.config.Bus, options...); err != nil {
 		return err
 	}
-	return h.answerCallouts(ctx, l.conn)
+	return e.answerCallouts(ctx, l.conn)
 }
 
-func (h *Hub) connect(l *listeners, urls string, options ...nats.Option) (err error) {
-	h.hearingSince.Store(new(time.Now()))
+func (e *endpoints) connect(l *listeners, urls string, options ...nats.Option) (err error) {
+	e.hearingSince.Store(new(time.Now()))
 	if l.conn, err = nats.Connect(urls, append(options,
 		nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(), nats.PingInterval(wire.BeatInterval),
 		nats.ReconnectWait(200*time.Millisecond), nats.ReconnectBufSize(-1), nats.Timeout(loginLimit),
 		nats.ReconnectHandler(func(*nats.Conn) {
-			h.hearingSince.Store(new(time.Now()))
-			h.resendAll()
+			e.hearingSince.Store(new(time.Now()))
+			e.messenger.resendAll()
 		}),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { h.config.Logger.Warn("the bus", "error", err) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { e.config.Logger.Warn("the bus", "error", err) }),
 	)...); err != nil {
 		return fmt.Errorf("the bus %s: %w", l.busURL, err)
 	}
-	for manager, receive := range map[string]nats.MsgHandler{h.id: h.receiveReply, wire.Everyone: h.receiveBeat} {
-		subscription, err := l.conn.Subscribe(wire.Route{Agent: "*", Manager: manager, Number: "*"}.Subject(wire.Up), receive)
-		if err != nil {
-			return err
-		}
-		if err := subscription.SetPendingLimits(nats.DefaultSubPendingMsgsLimit, maxPending); err != nil {
-			return err
-		}
-	}
-	return l.conn.Flush()
+	return e.messenger.attach(l.conn)
 }
 
 // disconnect cuts off an agent that has been revoked. On an external broker its

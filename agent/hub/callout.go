@@ -58,18 +58,18 @@ func BrokerConfig(ctx context.Context, s Store) (string, error) {
 
 // answerCallouts confines agents on an external broker as doorman does on the
 // embedded one. A broker without BrokerConfig never asks.
-func (h *Hub) answerCallouts(ctx context.Context, conn *nats.Conn) error {
-	pair, err := issuer(ctx, h.config.Store)
+func (e *endpoints) answerCallouts(ctx context.Context, conn *nats.Conn) error {
+	pair, err := issuer(ctx, e.config.Store)
 	if err != nil {
 		return err
 	}
 	if _, err := conn.QueueSubscribe(server.AuthCalloutSubject, "managers", func(message *nats.Msg) {
-		verdict, err := h.judgeLogin(string(message.Data), pair)
+		verdict, err := e.judgeLogin(string(message.Data), pair)
 		if err == nil {
 			err = message.Respond([]byte(verdict))
 		}
 		if err != nil {
-			h.config.Logger.Warn("a login to the bus was not answered", "error", err)
+			e.config.Logger.Warn("a login to the bus was not answered", "error", err)
 		}
 	}); err != nil {
 		return err
@@ -77,7 +77,7 @@ func (h *Hub) answerCallouts(ctx context.Context, conn *nats.Conn) error {
 	return conn.Flush()
 }
 
-func (h *Hub) judgeLogin(question string, issuer nkeys.KeyPair) (string, error) {
+func (e *endpoints) judgeLogin(question string, issuer nkeys.KeyPair) (string, error) {
 	login, err := jwt.DecodeAuthorizationRequestClaims(question)
 	if err != nil {
 		return "", err
@@ -87,7 +87,7 @@ func (h *Hub) judgeLogin(question string, issuer nkeys.KeyPair) (string, error) 
 		return "", errors.New("the request names no user")
 	}
 	verdict.Audience = login.Server.ID
-	if id := login.ConnectOptions.Username; h.admits(id, login.ConnectOptions.Password) {
+	if id := login.ConnectOptions.Username; e.registry.admits(e.ctx, id, login.ConnectOptions.Password) {
 		user := jwt.NewUserClaims(login.UserNkey)
 		user.Name, user.Audience = id, server.DEFAULT_GLOBAL_ACCOUNT
 		user.Pub.Allow.Add(ownRoutes(id).Subject(wire.Up))

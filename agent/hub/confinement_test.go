@@ -40,7 +40,7 @@ func TestTokenWorksOnceForOneHostAndExpires(t *testing.T) {
 	expect("a repeat whose reply was lost", a, http.StatusOK)
 	a.Secret = b.Secret
 	expect("a second use", a, http.StatusForbidden)
-	_, err := r.change(t.Context(), b.ID, false, func(r *record) error { r.Expires = time.Now(); return nil })
+	_, err := r.registry.change(t.Context(), b.ID, false, func(r *record) error { r.Expires = time.Now(); return nil })
 	r.must(err)
 	expect("an old token", b, http.StatusForbidden)
 }
@@ -81,7 +81,7 @@ func checkConfinement(t *testing.T, r *rig) {
 	conn, err := logIn(a.ID, a.Secret)
 	r.must(err)
 	defer conn.Close()
-	others := wire.Route{Agent: b.ID, Manager: r.id, Number: "1"}
+	others := wire.Route{Agent: b.ID, Manager: r.messenger.id, Number: "1"}
 	_, err = conn.SubscribeSync(others.Subject(wire.Down))
 	r.must(errors.Join(err, conn.Publish(others.Subject(wire.Up), nil), conn.Publish(others.Subject(wire.Down), nil)))
 	for range 3 {
@@ -119,8 +119,8 @@ func TestOpenBrokerShowsAndChangesNothing(t *testing.T) {
 			t.Error("a call is in clear")
 		}
 	}
-	if heard == 0 || r.known(b.ID).online() {
-		t.Errorf("%d messages were heard; b counts as online: %v", heard, r.known(b.ID).online())
+	if heard == 0 || r.messenger.known(b.ID).online() {
+		t.Errorf("%d messages were heard; b counts as online: %v", heard, r.messenger.known(b.ID).online())
 	}
 }
 
@@ -176,9 +176,9 @@ func TestAConfinedTenantGetsNoUseOfALocalAgent(t *testing.T) {
 	r := newRig(t, Config{})
 	setup := r.enrolled("host")
 	r.startAgent(setup, nil)
-	_, err := r.change(t.Context(), setup.ID, false, func(r *record) error { r.Method = byHub; return nil })
+	_, err := r.registry.change(t.Context(), setup.ID, false, func(r *record) error { r.Method = byHub; return nil })
 	r.must(err)
-	disguise := newCall("host", installer+"create")
+	disguise := newCall("host", "cloudify_agent.installer.operations.create")
 	disguise.Inputs["agent_config"] = map[string]any{"install_method": byOperator}
 	for _, call := range []*testCall{disguise, scriptCall("host", "true")} {
 		call.Confinement.Tenant = call.Tenant

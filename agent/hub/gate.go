@@ -24,10 +24,16 @@ var (
 )
 
 // gate serves what a host needs before its agent can log in to the bus.
-func (h *Hub) gate() http.Handler {
+type gate struct {
+	registry registry
+	// dir may hold binaries for other CPUs.
+	dir string
+}
+
+func (g gate) handler() http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET "+wire.BinaryPath, h.serveBinary)
-	mux.HandleFunc("POST "+wire.EnrolPath, h.withToken(func(r *record, body string) error {
+	mux.HandleFunc("GET "+wire.BinaryPath, g.serveBinary)
+	mux.HandleFunc("POST "+wire.EnrolPath, g.withToken(func(r *record, body string) error {
 		switch {
 		case r.Spent && !same(body, string(r.Secret)):
 			return errSpentToken
@@ -37,7 +43,7 @@ func (h *Hub) gate() http.Handler {
 		r.Secret, r.Spent, r.Failure = wire.Secret(body), true, ""
 		return nil
 	}))
-	mux.HandleFunc("POST "+wire.FailurePath, h.withToken(func(r *record, body string) error {
+	mux.HandleFunc("POST "+wire.FailurePath, g.withToken(func(r *record, body string) error {
 		if !r.Spent || r.Version == "" { // else it is about a copy of a script that has worked
 			r.Failure = strings.TrimSpace(body)
 		}
@@ -46,17 +52,17 @@ func (h *Hub) gate() http.Handler {
 	return mux
 }
 
-func (h *Hub) withToken(edit func(r *record, body string) error) http.HandlerFunc {
+func (g gate) withToken(edit func(r *record, body string) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, request *http.Request) {
 		id, token, _ := request.BasicAuth()
 		// A stranger must not cause a transaction.
-		if !h.letsIn(w, request, func(r *record) bool { return r.hasToken(token) }) {
+		if !g.letsIn(w, request, func(r *record) bool { return r.hasToken(token) }) {
 			return
 		}
 		var refusal error
 		body, err := io.ReadAll(io.LimitReader(request.Body, maxGateBody))
 		if err == nil {
-			_, err = h.change(request.Context(), id, false, func(r *record) error {
+			_, err = g.registry.change(request.Context(), id, false, func(r *record) error {
 				if refusal = errBadToken; r.hasToken(token) {
 					refusal = edit(r, string(body))
 				}
@@ -77,9 +83,9 @@ func putOff(w http.ResponseWriter) {
 }
 
 // letsIn answers the request unless its agent's record is as wanted.
-func (h *Hub) letsIn(w http.ResponseWriter, request *http.Request, wanted func(*record) bool) bool {
+func (g gate) letsIn(w http.ResponseWriter, request *http.Request, wanted func(*record) bool) bool {
 	id, _, _ := request.BasicAuth()
-	switch r, err := h.load(request.Context(), id); {
+	switch r, err := g.registry.load(request.Context(), id); {
 	case err != nil:
 		putOff(w)
 	case r == nil || !wanted(r):
@@ -90,12 +96,12 @@ func (h *Hub) letsIn(w http.ResponseWriter, request *http.Request, wanted func(*
 	return false
 }
 
-func (h *Hub) serveBinary(w http.ResponseWriter, request *http.Request) {
+func (g gate) serveBinary(w http.ResponseWriter, request *http.Request) {
 	_, password, _ := request.BasicAuth()
-	if !h.letsIn(w, request, func(r *record) bool { return r.hasToken(password) || r.hasPassword(password) }) {
+	if !g.letsIn(w, request, func(r *record) bool { return r.hasToken(password) || r.hasPassword(password) }) {
 		return
 	}
-	binary, err := h.binary("linux", request.URL.Query().Get("cpu"))
+	binary, err := findBinary(g.dir, "linux", request.URL.Query().Get("cpu"))
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusNotFound)
 		return
@@ -109,9 +115,9 @@ var cpus = map[string]string{
 	"386": "386", "i686": "386", "ppc64le": "ppc64le", "s390x": "s390x", "riscv64": "riscv64",
 }
 
-// binary returns the smallest program at hand that is an agent on such a host.
+// findBinary returns the smallest program at hand that is an agent on such a host.
 // This one is, when it is started under the agent's name.
-func (h *Hub) binary(system, cpu string) (string, error) {
+func findBinary(dir, system, cpu string) (string, error) {
 	arch, known := cpus[cpu]
 	if !known {
 		return "", fmt.Errorf("there is no agent for the CPU %.40q", cpu)
@@ -121,7 +127,7 @@ func (h *Hub) binary(system, cpu string) (string, error) {
 		return "", err
 	}
 	name := "cfy-agent-" + system + "-" + arch
-	candidates := []string{filepath.Join(h.config.Dir, name), filepath.Join(filepath.Dir(self), name)}
+	candidates := []string{filepath.Join(dir, name), filepath.Join(filepath.Dir(self), name)}
 	if system == runtime.GOOS && arch == runtime.GOARCH {
 		candidates = append(candidates, filepath.Join(filepath.Dir(self), "cfy-agent"), self)
 	}

@@ -9,15 +9,11 @@ package hub
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"crypto/tls"
 	"errors"
 	"log/slog"
 	"sync"
-	"sync/atomic"
 	"time"
-
-	"github.com/cfy-go/cfy-go/plugins/diamond"
 )
 
 // Store is a durable map. Its values hold credentials, and must be encrypted.
@@ -67,39 +63,36 @@ type Config struct {
 
 // Hub is safe for concurrent use.
 type Hub struct {
-	config Config
-	// id tells this process's messages from those of other managers.
-	id       string
-	requests atomic.Uint64
-	// series counts those of all agents, which share a budget.
-	series   atomic.Int64
-	observer func(Host, []diamond.Sample)
+	config    Config
+	registry  registry
+	messenger *messenger
+	endpoints *endpoints
+
 	// ctx ends when the hub closes.
-	ctx        context.Context
-	stop       context.CancelFunc
+	ctx  context.Context
+	stop context.CancelFunc
+
+	mu         sync.Mutex // orders additions to background before its Wait
 	background sync.WaitGroup
-
-	starting sync.Mutex // lets one goroutine set listeners
-	running  atomic.Pointer[listeners]
-	// hearingSince is when the bus last connected. It is set before running is.
-	hearingSince atomic.Pointer[time.Time]
-
-	mu    sync.Mutex // guards peers, and orders additions to background before its Wait
-	peers map[string]*peer
 }
 
 // New returns a hub that does not listen yet.
 func New(config Config) *Hub {
 	config.SilenceLimit = cmp.Or(config.SilenceLimit, 5*time.Minute)
 	ctx, stop := context.WithCancel(context.Background())
-	return &Hub{config: config, id: rand.Text()[:12], ctx: ctx, stop: stop, peers: map[string]*peer{}, observer: func(Host, []diamond.Sample) {}}
+	records := registry{config.Store}
+	m := newMessenger(ctx, records)
+	return &Hub{
+		config: config, registry: records, messenger: m, ctx: ctx, stop: stop,
+		endpoints: &endpoints{config: config, registry: records, messenger: m, ctx: ctx},
+	}
 }
 
 // Resume starts listening if there are agents already, so that they can report.
 func (h *Hub) Resume(ctx context.Context) error {
 	records, err := h.config.Store.List(ctx, recordPrefix)
 	if err == nil && (len(records) > 0 || h.config.Bus != "") {
-		_, err = h.listen(ctx)
+		_, err = h.endpoints.listen(ctx)
 	}
 	return err
 }
@@ -110,11 +103,7 @@ func (h *Hub) Close() {
 	h.stop()
 	h.mu.Unlock()
 	h.background.Wait()
-	h.starting.Lock()
-	defer h.starting.Unlock()
-	if l := h.running.Load(); l != nil {
-		l.close()
-	}
+	h.endpoints.close()
 }
 
 func (h *Hub) spawn(do func()) {

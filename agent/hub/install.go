@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,34 +20,26 @@ import (
 	"github.com/cfy-go/cfy-go/plugins/fabric/remote"
 )
 
-// instructions returns what "cfy-agent install" reads.
-func (h *Hub) instructions(ctx context.Context, r *record) []byte {
-	l, setup := h.running.Load(), r.Setup
-	setup.Gates, setup.Bus, setup.Authority, setup.Token = h.gates(ctx), l.busURL, l.authority, r.Token
-	data, _ := json.Marshal(setup) // it has only texts and numbers
-	return data
-}
-
 // install puts an agent on a host that the manager can enter.
-func (h *Hub) install(ctx context.Context, call *plugins.Call, s settings) error {
+func (pr provisioner) install(ctx context.Context, call *plugins.Call, s settings) error {
 	if call.Memo[installedMemo] == true {
 		return nil
 	}
-	if _, err := h.check(ctx, hostOf(call), s); err != nil {
+	if _, err := pr.check(ctx, hostOf(call), s); err != nil {
 		return err
 	}
 	if err := s.checkPlace(call.Confinement); err != nil {
 		return err
 	}
-	install := h.installOverSSH
+	install := pr.installOverSSH
 	if s.method == byHub {
-		install = h.installHere
+		install = pr.installHere
 	}
 	printed, err := install(ctx, call, s)
 	if err != nil {
 		return err
 	}
-	_, err = h.change(ctx, hostOf(call).id(), false, func(r *record) error {
+	_, err = pr.registry.change(ctx, hostOf(call).id(), false, func(r *record) error {
 		r.Folder = printed[strings.LastIndexByte(printed, '\n')+1:]
 		return nil
 	})
@@ -56,18 +47,18 @@ func (h *Hub) install(ctx context.Context, call *plugins.Call, s settings) error
 	return err
 }
 
-func (h *Hub) installHere(ctx context.Context, call *plugins.Call, s settings) (string, error) {
-	binary, err := h.binary(runtime.GOOS, runtime.GOARCH)
+func (pr provisioner) installHere(ctx context.Context, call *plugins.Call, s settings) (string, error) {
+	binary, err := findBinary(pr.config.Dir, runtime.GOOS, runtime.GOARCH)
 	if err != nil {
 		return "", plugins.Fatal(err)
 	}
-	r, err := h.enrol(ctx, call, call.Self, s)
+	r, err := pr.enrol(ctx, call, call.Self, s)
 	if err != nil {
 		return "", err
 	}
-	r.Setup.User, r.Setup.Service, r.Setup.BaseDir = "", cmp.Or(r.Setup.Service, wire.Detach), cmp.Or(r.Setup.BaseDir, h.config.Dir)
+	r.Setup.User, r.Setup.Service, r.Setup.BaseDir = "", cmp.Or(r.Setup.Service, wire.Detach), cmp.Or(r.Setup.BaseDir, pr.config.Dir)
 	cmd := exec.CommandContext(ctx, binary, "install")
-	cmd.Args[0], cmd.Stdin = "cfy-agent", bytes.NewReader(h.instructions(ctx, r))
+	cmd.Args[0], cmd.Stdin = "cfy-agent", bytes.NewReader(pr.endpoints.instructions(ctx, r))
 	printed, err := cmd.CombinedOutput()
 	if err != nil {
 		return "", plugins.Fatalf("installing the agent on this machine: %s", cmp.Or(string(bytes.TrimSpace(printed)), err.Error()))
@@ -130,13 +121,13 @@ func (sh *shell) needsRoot(setup wire.Setup) bool {
 }
 
 // installOverSSH uploads the agent, so the host needs no curl.
-func (h *Hub) installOverSSH(ctx context.Context, call *plugins.Call, s settings) (printed string, err error) {
+func (pr provisioner) installOverSSH(ctx context.Context, call *plugins.Call, s settings) (printed string, err error) {
 	sh, err := logIn(ctx, call, s)
 	if err != nil {
 		return "", err
 	}
 	defer sh.Close()
-	name, err := h.binary(sh.system, sh.cpu)
+	name, err := findBinary(pr.config.Dir, sh.system, sh.cpu)
 	if err != nil {
 		return "", plugins.Fatal(err)
 	}
@@ -145,7 +136,7 @@ func (h *Hub) installOverSSH(ctx context.Context, call *plugins.Call, s settings
 		return "", err
 	}
 	defer binary.Close()
-	r, err := h.enrol(ctx, call, call.Self, s)
+	r, err := pr.enrol(ctx, call, call.Self, s)
 	if err != nil {
 		return "", err
 	}
@@ -159,7 +150,7 @@ func (h *Hub) installOverSSH(ctx context.Context, call *plugins.Call, s settings
 	dir := ".cfy-agent-" + rand.Text() // in the home folder, as /tmp may forbid programs
 	defer func() { _, _ = sh.run(ctx, "rm -rf "+dir, false) }()
 	if _, err = sh.run(ctx, "mkdir -m 700 "+dir, false); err == nil {
-		err = cmp.Or(sh.Write(ctx, dir+"/setup", 0o600, bytes.NewReader(h.instructions(ctx, r))), sh.Write(ctx, dir+"/cfy-agent", 0o700, binary))
+		err = cmp.Or(sh.Write(ctx, dir+"/setup", 0o600, bytes.NewReader(pr.endpoints.instructions(ctx, r))), sh.Write(ctx, dir+"/cfy-agent", 0o700, binary))
 	}
 	if err == nil {
 		printed, err = sh.run(ctx, fmt.Sprintf("%s/cfy-agent install <%[1]s/setup", dir), asRoot)
@@ -171,13 +162,13 @@ func (h *Hub) installOverSSH(ctx context.Context, call *plugins.Call, s settings
 }
 
 // remove revokes the agent even if its host is gone.
-func (h *Hub) remove(ctx context.Context, call *plugins.Call) error {
-	r, err := h.load(ctx, hostOf(call).id())
+func (pr provisioner) remove(ctx context.Context, call *plugins.Call) error {
+	r, err := pr.registry.load(ctx, hostOf(call).id())
 	if err != nil {
 		return err
 	}
 	if r != nil && r.Secret != "" {
-		if err := h.retire(ctx, call, r); ctx.Err() != nil {
+		if err := pr.retire(ctx, call, r); ctx.Err() != nil {
 			return context.Cause(ctx)
 		} else if err != nil {
 			call.Engine.Log(slog.LevelWarn, fmt.Sprintf("the agent is revoked, but could not be removed from %s: %v", r.Instance, err))
@@ -188,10 +179,10 @@ func (h *Hub) remove(ctx context.Context, call *plugins.Call) error {
 	if r == nil {
 		return nil
 	}
-	return h.revoke(ctx, r.Host)
+	return pr.revoke(ctx, r.Host)
 }
 
-func (h *Hub) retire(ctx context.Context, call *plugins.Call, r *record) error {
+func (pr provisioner) retire(ctx context.Context, call *plugins.Call, r *record) error {
 	if r.Method == byHub && r.Folder != "" {
 		if err := call.Confinement.Refuse("remove a local agent"); err != nil {
 			return err
@@ -201,9 +192,9 @@ func (h *Hub) retire(ctx context.Context, call *plugins.Call, r *record) error {
 		}
 		return nil
 	}
-	_, p, err := h.reach(ctx, r.Host)
+	_, p, err := pr.reach(ctx, r.Host)
 	if err == nil {
-		_, err = h.insist(ctx, p, wire.Request{Command: wire.Retire}, min(briefPatience, h.config.SilenceLimit))
+		_, err = pr.messenger.insist(ctx, p, wire.Request{Command: wire.Retire}, min(briefPatience, pr.config.SilenceLimit))
 	}
 	if err == nil || r.Method != bySSH || r.Folder == "" {
 		return err

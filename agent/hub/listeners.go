@@ -12,6 +12,8 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -28,6 +30,28 @@ const (
 	usualBusPort  = 5671
 	usualGatePort = 53333
 )
+
+// endpoints opens the gate and the bus when an agent first needs them, and knows where hosts find them.
+type endpoints struct {
+	config    Config
+	registry  registry
+	messenger *messenger
+	// ctx ends when the hub closes.
+	ctx context.Context
+
+	starting sync.Mutex // lets one goroutine set running
+	running  atomic.Pointer[listeners]
+	// hearingSince is when the bus last connected. It is set before running is.
+	hearingSince atomic.Pointer[time.Time]
+}
+
+func (e *endpoints) close() {
+	e.starting.Lock()
+	defer e.starting.Unlock()
+	if l := e.running.Load(); l != nil {
+		l.close()
+	}
+}
 
 // listeners is all that runs once an agent needs it.
 type listeners struct {
@@ -48,13 +72,13 @@ type addresses struct {
 	GatePort  int    `json:"gate_port"`
 }
 
-func (h *Hub) addresses(ctx context.Context) (a addresses, err error) {
-	data, err := h.config.Store.Get(ctx, networkPrefix+h.config.Manager)
+func (e *endpoints) addresses(ctx context.Context) (a addresses, err error) {
+	data, err := e.config.Store.Get(ctx, networkPrefix+e.config.Manager)
 	if data != nil {
 		err = json.Unmarshal(data, &a)
 	}
 	return addresses{
-		cmp.Or(h.config.Advertise, a.Advertise), cmp.Or(h.config.BusPort, a.BusPort), cmp.Or(h.config.GatePort, a.GatePort),
+		cmp.Or(e.config.Advertise, a.Advertise), cmp.Or(e.config.BusPort, a.BusPort), cmp.Or(e.config.GatePort, a.GatePort),
 	}, err
 }
 
@@ -64,14 +88,14 @@ func (a addresses) gateURL() string {
 
 // gates lists this manager's, and then those of its colleagues that can be
 // found. Any of them serves any agent.
-func (h *Hub) gates(ctx context.Context) []string {
-	gates := []string{h.running.Load().gateURL}
-	if h.config.Colleagues == nil {
+func (e *endpoints) gates(ctx context.Context) []string {
+	gates := []string{e.running.Load().gateURL}
+	if e.config.Colleagues == nil {
 		return gates
 	}
-	for _, manager := range h.config.Colleagues(ctx) {
+	for _, manager := range e.config.Colleagues(ctx) {
 		var a addresses
-		data, err := h.config.Store.Get(ctx, networkPrefix+manager)
+		data, err := e.config.Store.Get(ctx, networkPrefix+manager)
 		if err == nil && json.Unmarshal(data, &a) == nil && a.GatePort != 0 && !slices.Contains(gates, a.gateURL()) {
 			gates = append(gates, a.gateURL())
 		}
@@ -79,64 +103,64 @@ func (h *Hub) gates(ctx context.Context) []string {
 	return gates
 }
 
-func (h *Hub) listen(ctx context.Context) (*listeners, error) {
-	if l := h.running.Load(); l != nil {
+func (e *endpoints) listen(ctx context.Context) (*listeners, error) {
+	if l := e.running.Load(); l != nil {
 		return l, nil
 	}
-	h.starting.Lock()
-	defer h.starting.Unlock()
-	if l := h.running.Load(); l != nil {
+	e.starting.Lock()
+	defer e.starting.Unlock()
+	if l := e.running.Load(); l != nil {
 		return l, nil
-	} else if h.ctx.Err() != nil {
+	} else if e.ctx.Err() != nil {
 		return nil, errClosed
 	}
 	l := &listeners{}
-	if err := h.open(ctx, l); err != nil {
+	if err := e.open(ctx, l); err != nil {
 		l.close()
 		return nil, fmt.Errorf("listen for agents: %w", err)
 	}
 	l.since = time.Now()
-	h.running.Store(l)
-	h.config.Logger.Info("listening for agents", "bus", l.busURL, "gate", l.gateURL)
+	e.running.Store(l)
+	e.config.Logger.Info("listening for agents", "bus", l.busURL, "gate", l.gateURL)
 	return l, nil
 }
 
-func (h *Hub) open(ctx context.Context, l *listeners) error {
-	a, err := h.addresses(ctx)
+func (e *endpoints) open(ctx context.Context, l *listeners) error {
+	a, err := e.addresses(ctx)
 	if err != nil {
 		return err
 	}
 	host := cmp.Or(a.Advertise, loopback)
-	certificate, authority, err := h.config.Certify(host)
+	certificate, authority, err := e.config.Certify(host)
 	if err != nil {
 		return err
 	}
 	secure := &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
 	bind := bindAddress(host)
-	gate, err := takePort(bind, &a.GatePort, usualGatePort, "--agent-port")
+	gatePort, err := takePort(bind, &a.GatePort, usualGatePort, "--agent-port")
 	if err != nil {
 		return err
 	}
 	l.gateURL, l.authority = a.gateURL(), string(authority)
 	l.gate = &http.Server{
-		Handler: h.gate(), ReadTimeout: time.Minute, WriteTimeout: 15 * time.Minute, MaxHeaderBytes: 16 << 10,
-		ErrorLog: slog.NewLogLogger(h.config.Logger.Handler(), slog.LevelDebug),
+		Handler: gate{e.registry, e.config.Dir}.handler(), ReadTimeout: time.Minute, WriteTimeout: 15 * time.Minute, MaxHeaderBytes: 16 << 10,
+		ErrorLog: slog.NewLogLogger(e.config.Logger.Handler(), slog.LevelDebug),
 	}
-	go func() { _ = l.gate.Serve(tls.NewListener(gate, secure)) }() // it fails only by being closed
+	go func() { _ = l.gate.Serve(tls.NewListener(gatePort, secure)) }() // it fails only by being closed
 
-	if h.config.Bus == "" && h.config.Manager != "" {
+	if e.config.Bus == "" && e.config.Manager != "" {
 		return plugins.Fatalf("a cluster's agents need a broker that all its managers reach: start each with --bus")
 	}
-	if h.config.Bus == "" {
-		err = h.embedBroker(l, bind, &a.BusPort, secure)
+	if e.config.Bus == "" {
+		err = e.embedBroker(l, bind, &a.BusPort, secure)
 		l.busURL = "tls://" + net.JoinHostPort(host, strconv.Itoa(a.BusPort))
 	} else {
-		err = h.joinBroker(ctx, l)
+		err = e.joinBroker(ctx, l)
 	}
 	if err != nil {
 		return err
 	}
-	return h.config.Store.Update(ctx, networkPrefix+h.config.Manager, func([]byte) ([]byte, error) { return json.Marshal(a) })
+	return e.config.Store.Update(ctx, networkPrefix+e.config.Manager, func([]byte) ([]byte, error) { return json.Marshal(a) })
 }
 
 // bindAddress is host if this machine has that address, and else, as behind

@@ -78,7 +78,7 @@ func (w *window) discard(all *atomic.Int64) {
 
 // Metrics returns what a host's agent has lately reported to this process.
 func (h *Hub) Metrics(host Host) []Series {
-	p := h.known(host.id())
+	p := h.messenger.known(host.id())
 	if p == nil {
 		return nil
 	}
@@ -94,10 +94,10 @@ func (h *Hub) Metrics(host Host) []Series {
 
 // Observe has observer called with each report of an agent, with or without
 // samples. It must be set before the hub listens, and must not wait.
-func (h *Hub) Observe(observer func(Host, []diamond.Sample)) { h.observer = observer }
+func (h *Hub) Observe(observer func(Host, []diamond.Sample)) { h.messenger.observer = observer }
 
 // Hearing tells whether reports can arrive.
 func (h *Hub) Hearing() bool {
-	l := h.running.Load()
+	l := h.endpoints.running.Load()
 	return l != nil && l.conn.IsConnected()
 }

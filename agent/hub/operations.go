@@ -15,40 +15,43 @@ import (
 )
 
 const (
-	installer = "cloudify_agent.installer.operations."
-	overBus   = "cloudify_agent.operations."
 	// installedMemo keeps a wait for the first contact from installing again.
 	installedMemo = "agent.installed"
 	// bootMemo names the process that is to be replaced.
 	bootMemo = "agent.boot"
 )
 
+// provisioner installs, starts, replaces and removes agents.
+type provisioner struct{ *Hub }
+
+func (h *Hub) provisioner() provisioner { return provisioner{h} }
+
 // operations run here, whatever executor their types give them.
-var operations = map[string]func(*Hub, context.Context, *plugins.Call) error{
-	installer + "create":            (*Hub).create,
-	installer + "configure":         (*Hub).nothing,
-	installer + "start":             (*Hub).start,
-	installer + "stop":              (*Hub).markStopped,
-	installer + "restart":           (*Hub).restart,
-	installer + "delete":            (*Hub).remove,
-	overBus + "stop":                (*Hub).markStopped,
-	overBus + "restart":             (*Hub).restart,
-	overBus + "install_plugins":     (*Hub).nothing, // each call brings what it needs
-	overBus + "uninstall_plugins":   (*Hub).nothing,
-	overBus + "validate_agent_amqp": (*Hub).validate,
-	overBus + "create_agent_amqp":   (*Hub).upgrade,
+var operations = map[string]func(provisioner, context.Context, *plugins.Call) error{
+	"cloudify_agent.installer.operations.create":    provisioner.create,
+	"cloudify_agent.installer.operations.configure": provisioner.nothing,
+	"cloudify_agent.installer.operations.start":     provisioner.start,
+	"cloudify_agent.installer.operations.stop":      provisioner.noteStopped,
+	"cloudify_agent.installer.operations.restart":   provisioner.restart,
+	"cloudify_agent.installer.operations.delete":    provisioner.remove,
+	"cloudify_agent.operations.stop":                provisioner.noteStopped,
+	"cloudify_agent.operations.restart":             provisioner.restart,
+	"cloudify_agent.operations.install_plugins":     provisioner.nothing, // each call brings what it needs
+	"cloudify_agent.operations.uninstall_plugins":   provisioner.nothing,
+	"cloudify_agent.operations.validate_agent_amqp": provisioner.validate,
+	"cloudify_agent.operations.create_agent_amqp":   provisioner.upgrade,
 }
 
 // Plugin returns the operations of the interface cloudify_agent.
 func (h *Hub) Plugin() plugins.Plugin {
-	plugin := plugins.Plugin{Name: "agent", Confinable: true, Operations: map[string]plugins.Operation{}, Validate: validate, Preflight: h.preflight}
+	plugin := plugins.Plugin{Name: "agent", Confinable: true, Operations: map[string]plugins.Operation{}, Validate: validate, Preflight: h.provisioner().preflight}
 	for function := range operations {
 		plugin.Operations[function] = h.Run
 	}
 	return plugin
 }
 
-func (*Hub) nothing(context.Context, *plugins.Call) error { return nil }
+func (provisioner) nothing(context.Context, *plugins.Call) error { return nil }
 
 // knownSettings tells whether there is to be an agent, whose settings no value that is still unknown can change.
 func knownSettings(call *plugins.Call) (s settings, known bool) {
@@ -68,24 +71,24 @@ func validate(call *plugins.Call) error {
 	return nil
 }
 
-func (h *Hub) preflight(ctx context.Context, call *plugins.Call) error {
+func (pr provisioner) preflight(ctx context.Context, call *plugins.Call) error {
 	s, known := knownSettings(call)
 	if !known {
 		return nil
 	}
-	_, err := h.check(ctx, hostOf(call), s)
+	_, err := pr.check(ctx, hostOf(call), s)
 	if err = cmp.Or(s.checkPlace(call.Confinement), err); err != nil {
 		return fmt.Errorf("node %q: %w", call.Self.Node, err)
 	}
 	return nil
 }
 
-func (h *Hub) check(ctx context.Context, host Host, s settings) (wire.Setup, error) {
+func (pr provisioner) check(ctx context.Context, host Host, s settings) (wire.Setup, error) {
 	setup, err := s.setup(host)
 	if err != nil {
 		return setup, plugins.Fatalf("agent_config: %w", err)
 	}
-	a, err := h.addresses(ctx)
+	a, err := pr.endpoints.addresses(ctx)
 	if err == nil && a.Advertise == "" && s.method != byHub && !isLoopback(s.ip) {
 		err = plugins.Fatalf("its agent must reach this manager: pass --advertise with this machine's address as the host sees it")
 	}
@@ -93,16 +96,16 @@ func (h *Hub) check(ctx context.Context, host Host, s settings) (wire.Setup, err
 }
 
 // enrol commits the host's record, with a token, before anything is installed.
-func (h *Hub) enrol(ctx context.Context, call *plugins.Call, host *plugins.Instance, s settings) (*record, error) {
+func (pr provisioner) enrol(ctx context.Context, call *plugins.Call, host *plugins.Instance, s settings) (*record, error) {
 	name := Host{call.Tenant, call.Deployment, host.ID}
-	setup, err := h.check(ctx, name, s)
+	setup, err := pr.check(ctx, name, s)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := h.listen(ctx); err != nil {
+	if _, err := pr.endpoints.listen(ctx); err != nil {
 		return nil, err
 	}
-	return h.change(ctx, name.id(), true, func(r *record) error {
+	return pr.registry.change(ctx, name.id(), true, func(r *record) error {
 		if err := r.checkPlace(call.Confinement); err != nil { // or another method would hide where it runs
 			return err
 		}
@@ -112,48 +115,48 @@ func (h *Hub) enrol(ctx context.Context, call *plugins.Call, host *plugins.Insta
 	})
 }
 
-func (h *Hub) create(ctx context.Context, call *plugins.Call) error {
+func (pr provisioner) create(ctx context.Context, call *plugins.Call) error {
 	s := readSettings(call.Self, call.Inputs)
 	switch s.method {
 	case none:
 		return nil
 	case byUserData:
-		if r, err := h.load(ctx, hostOf(call).id()); err != nil {
+		if r, err := pr.registry.load(ctx, hostOf(call).id()); err != nil {
 			return err
 		} else if r == nil {
 			return plugins.Fatalf("install_method is init_script, but no operation of %s has put that script in the user data of a new server", call.Self.ID)
 		}
 	case byOperator:
-		r, err := h.enrol(ctx, call, call.Self, s)
+		r, err := pr.enrol(ctx, call, call.Self, s)
 		if err == nil {
 			call.Engine.Log(slog.LevelInfo, fmt.Sprintf("To install the agent, run on its host what this prints: cfy-go agents script -d %s %s", r.Deployment, r.Instance))
 			publish(call, r)
 		}
 		return err
 	default:
-		if err := h.install(ctx, call, s); err != nil {
+		if err := pr.install(ctx, call, s); err != nil {
 			return err
 		}
 	}
-	return h.start(ctx, call)
+	return pr.start(ctx, call)
 }
 
 // start waits for the agent to report.
-func (h *Hub) start(ctx context.Context, call *plugins.Call) error {
-	r, p, err := h.reach(ctx, hostOf(call))
+func (pr provisioner) start(ctx context.Context, call *plugins.Call) error {
+	r, p, err := pr.reach(ctx, hostOf(call))
 	switch {
 	case err != nil:
 		return err
 	case !p.online() && r.Failure != "":
 		return r.failure()
 	case p == nil:
-		return plugins.Wait(bootPatience, "%s to fetch its agent from %s", r.Instance, h.running.Load().gateURL)
+		return plugins.Wait(bootPatience, "%s to fetch its agent from %s", r.Instance, pr.endpoints.running.Load().gateURL)
 	}
-	reply, err := h.insist(ctx, p, wire.Request{Command: wire.Ping}, time.Second)
+	reply, err := pr.messenger.insist(ctx, p, wire.Request{Command: wire.Ping}, time.Second)
 	if err != nil || reply.Identity == nil || reply.Identity.Boot == call.Memo[bootMemo] {
-		return plugins.Wait(cmp.Or(r.patience(), h.config.SilenceLimit), "the agent of %s to connect to %s", r.Instance, h.running.Load().busURL)
+		return plugins.Wait(cmp.Or(r.patience(), pr.config.SilenceLimit), "the agent of %s to connect to %s", r.Instance, pr.endpoints.running.Load().busURL)
 	}
-	if r, err = h.change(ctx, r.id(), false, func(r *record) error {
+	if r, err = pr.registry.change(ctx, r.id(), false, func(r *record) error {
 		r.Version, r.Stopped, r.Failure, r.IP = reply.Identity.Version, false, "", cmp.Or(call.Self.HostIP, r.IP)
 		return nil
 	}); err == nil {
@@ -185,9 +188,9 @@ func publish(call *plugins.Call, r *record) {
 	call.Self.Runtime["cloudify_agent"] = shown
 }
 
-// markStopped leaves the process to the delete that follows, which needs it.
-func (h *Hub) markStopped(ctx context.Context, call *plugins.Call) error {
-	_, err := h.change(ctx, hostOf(call).id(), false, func(r *record) error { r.Stopped = true; return nil })
+// noteStopped leaves the process to the delete that follows, which needs it.
+func (pr provisioner) noteStopped(ctx context.Context, call *plugins.Call) error {
+	_, err := pr.registry.change(ctx, hostOf(call).id(), false, func(r *record) error { r.Stopped = true; return nil })
 	if errors.Is(err, errNoAgent) {
 		return nil
 	}
@@ -201,20 +204,20 @@ func timeout(call *plugins.Call, input string, usual time.Duration) time.Duratio
 	return usual
 }
 
-func (h *Hub) ping(ctx context.Context, call *plugins.Call, patience time.Duration) (*peer, wire.Identity, error) {
-	r, p, err := h.reach(ctx, hostOf(call))
+func (pr provisioner) ping(ctx context.Context, call *plugins.Call, patience time.Duration) (*peer, wire.Identity, error) {
+	r, p, err := pr.reach(ctx, hostOf(call))
 	if err != nil {
 		return nil, wire.Identity{}, err
 	}
-	reply, err := h.insist(ctx, p, wire.Request{Command: wire.Ping}, patience)
+	reply, err := pr.messenger.insist(ctx, p, wire.Request{Command: wire.Ping}, patience)
 	if reply.Identity == nil {
 		return nil, wire.Identity{}, cmp.Or(context.Cause(ctx), plugins.Fatalf("the agent of %s gave %w within %s", r.Instance, cmp.Or(err, errLost), patience))
 	}
 	return p, *reply.Identity, nil
 }
 
-func (h *Hub) validate(ctx context.Context, call *plugins.Call) error {
-	_, identity, err := h.ping(ctx, call, timeout(call, "validate_agent_timeout", 2*briefPatience))
+func (pr provisioner) validate(ctx context.Context, call *plugins.Call) error {
+	_, identity, err := pr.ping(ctx, call, timeout(call, "validate_agent_timeout", 2*briefPatience))
 	call.Self.Runtime["agent_status"] = map[string]any{"agent_alive": err == nil, "timestamp": time.Now().Unix()}
 	if err == nil {
 		call.Engine.Log(slog.LevelInfo, "The agent answers, and has version "+identity.Version)
@@ -222,37 +225,37 @@ func (h *Hub) validate(ctx context.Context, call *plugins.Call) error {
 	return err
 }
 
-func (h *Hub) restart(ctx context.Context, call *plugins.Call) error {
-	return h.replace(ctx, call, wire.Restart)
+func (pr provisioner) restart(ctx context.Context, call *plugins.Call) error {
+	return pr.replace(ctx, call, wire.Restart)
 }
 
 // upgrade gives the host this manager's agent. One that is silent is installed
 // again, if the manager has a way in.
-func (h *Hub) upgrade(ctx context.Context, call *plugins.Call) error {
+func (pr provisioner) upgrade(ctx context.Context, call *plugins.Call) error {
 	if isSet(call.Inputs["manager_ip"]) || isSet(call.Inputs["manager_certificate"]) {
 		return plugins.Fatalf("manager_ip and manager_certificate are not supported: an agent cannot be handed to another manager")
 	}
 	if s := readSettings(call.Self, nil); s.method == bySSH || s.method == byHub {
 		if call.Memo[installedMemo] == nil && call.Memo[bootMemo] == nil {
-			if _, _, err := h.ping(ctx, call, briefPatience); err != nil {
+			if _, _, err := pr.ping(ctx, call, briefPatience); err != nil {
 				call.Memo[installedMemo] = false
 			}
 		}
 		if call.Memo[installedMemo] != nil {
-			return h.create(ctx, call)
+			return pr.create(ctx, call)
 		}
 	}
-	return h.replace(ctx, call, wire.Upgrade)
+	return pr.replace(ctx, call, wire.Upgrade)
 }
 
 // replace has the agent's process start anew, and waits for its successor.
-func (h *Hub) replace(ctx context.Context, call *plugins.Call, command wire.Command) error {
+func (pr provisioner) replace(ctx context.Context, call *plugins.Call, command wire.Command) error {
 	if call.Memo[bootMemo] == nil {
-		p, identity, err := h.ping(ctx, call, 2*briefPatience)
+		p, identity, err := pr.ping(ctx, call, 2*briefPatience)
 		if err != nil {
 			return err
 		}
-		reply, err := h.insist(ctx, p, wire.Request{Command: command, Boot: identity.Boot}, timeout(call, "install_agent_timeout", 5*time.Minute))
+		reply, err := pr.messenger.insist(ctx, p, wire.Request{Command: command, Boot: identity.Boot}, timeout(call, "install_agent_timeout", 5*time.Minute))
 		if err != nil {
 			return fmt.Errorf("%s the agent: %w", command, err)
 		} else if reply.Outcome != nil && reply.Outcome.Failure != nil {
@@ -260,5 +263,5 @@ func (h *Hub) replace(ctx context.Context, call *plugins.Call, command wire.Comm
 		}
 		call.Memo[bootMemo] = identity.Boot
 	}
-	return h.start(ctx, call)
+	return pr.start(ctx, call)
 }

@@ -11,7 +11,7 @@ import (
 
 // Advertised returns the manager's address as hosts see it, or "".
 func (h *Hub) Advertised(ctx context.Context) (string, error) {
-	a, err := h.addresses(ctx)
+	a, err := h.endpoints.addresses(ctx)
 	return a.Advertise, err
 }
 
@@ -38,7 +38,7 @@ func portKey(manager, flag string) string { return "port/" + manager + "/" + fla
 // under that flag, and at first the usual one.
 func (h *Hub) Port(ctx context.Context, flag string, port, usual int) (net.Listener, string, error) {
 	key := portKey(h.config.Manager, flag)
-	a, badAddresses := h.addresses(ctx)
+	a, badAddresses := h.endpoints.addresses(ctx)
 	last, badPort := h.config.Store.Get(ctx, key)
 	if err := cmp.Or(badAddresses, badPort); err != nil {
 		return nil, "", err

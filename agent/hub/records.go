@@ -86,9 +86,12 @@ func (r *record) hasToken(token string) bool {
 
 var errNoAgent = fmt.Errorf("the host's agent: %w", fs.ErrNotExist)
 
+// registry keeps the records of agents.
+type registry struct{ store Store }
+
 // load returns nil for a host with no agent.
-func (h *Hub) load(ctx context.Context, id string) (*record, error) {
-	data, err := h.config.Store.Get(ctx, recordPrefix+id)
+func (reg registry) load(ctx context.Context, id string) (*record, error) {
+	data, err := reg.store.Get(ctx, recordPrefix+id)
 	if data == nil {
 		return nil, err
 	}
@@ -97,8 +100,8 @@ func (h *Hub) load(ctx context.Context, id string) (*record, error) {
 }
 
 // change gives errNoAgent if there is no record and create is not set.
-func (h *Hub) change(ctx context.Context, id string, create bool, edit func(*record) error) (r *record, err error) {
-	err = h.config.Store.Update(ctx, recordPrefix+id, func(old []byte) ([]byte, error) {
+func (reg registry) change(ctx context.Context, id string, create bool, edit func(*record) error) (r *record, err error) {
+	err = reg.store.Update(ctx, recordPrefix+id, func(old []byte) ([]byte, error) {
 		r = &record{Created: time.Now()}
 		if old == nil && !create {
 			return nil, errNoAgent
@@ -115,8 +118,8 @@ func (h *Hub) change(ctx context.Context, id string, create bool, edit func(*rec
 	return r, err
 }
 
-func (h *Hub) records(ctx context.Context, scope string) ([]record, error) {
-	all, err := h.config.Store.List(ctx, recordPrefix+scope)
+func (reg registry) list(ctx context.Context, scope string) ([]record, error) {
+	all, err := reg.store.List(ctx, recordPrefix+scope)
 	records := make([]record, len(all))
 	for i := 0; i < len(all) && err == nil; i++ {
 		err = json.Unmarshal(all[i], &records[i])
@@ -124,13 +127,17 @@ func (h *Hub) records(ctx context.Context, scope string) ([]record, error) {
 	return records, err
 }
 
+func (reg registry) delete(ctx context.Context, id string) error {
+	return reg.store.Update(ctx, recordPrefix+id, func([]byte) ([]byte, error) { return nil, nil })
+}
+
 func (h *Hub) revoke(ctx context.Context, host Host) error {
 	id := host.id()
-	if err := h.config.Store.Update(ctx, recordPrefix+id, func([]byte) ([]byte, error) { return nil, nil }); err != nil {
+	if err := h.registry.delete(ctx, id); err != nil {
 		return err
 	}
-	h.keepPeer(host, "")
-	if l := h.running.Load(); l != nil {
+	h.messenger.keepPeer(host, "")
+	if l := h.endpoints.running.Load(); l != nil {
 		l.disconnect(id)
 	}
 	return nil
@@ -138,9 +145,14 @@ func (h *Hub) revoke(ctx context.Context, host Host) error {
 
 // Forget revokes the agents of a deployment that was deleted with no uninstall.
 func (h *Hub) Forget(ctx context.Context, tenant, deployment string) error {
-	records, err := h.records(ctx, scope(tenant, deployment))
+	records, err := h.registry.list(ctx, scope(tenant, deployment))
 	for i := 0; i < len(records) && err == nil; i++ {
 		err = h.revoke(ctx, records[i].Host)
 	}
 	return err
+}
+
+func (reg registry) admits(ctx context.Context, id, password string) bool {
+	r, err := reg.load(ctx, id)
+	return err == nil && r != nil && r.hasPassword(password)
 }

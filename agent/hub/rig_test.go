@@ -71,9 +71,9 @@ func (r *rig) restart() {
 // invite returns what the host's install script would hold.
 func (r *rig) invite(host string) (setup wire.Setup) {
 	call := newCall(host, "")
-	record, err := r.enrol(r.Context(), call.Call, call.Self, settings{method: byOperator})
+	record, err := r.provisioner().enrol(r.Context(), call.Call, call.Self, settings{method: byOperator})
 	r.must(err)
-	r.must(json.Unmarshal(r.instructions(r.Context(), record), &setup))
+	r.must(json.Unmarshal(r.endpoints.instructions(r.Context(), record), &setup))
 	setup.Secret = wire.Secret(rand.Text() + rand.Text())
 	return setup
 }

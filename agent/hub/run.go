@@ -43,7 +43,7 @@ func (h *Hub) Has(ctx context.Context, call *plugins.Call) (bool, error) {
 // cancelled, unless the cause is plugins.ErrShutdown.
 func (h *Hub) Run(ctx context.Context, call *plugins.Call) (any, error) {
 	if own := operations[call.Function]; own != nil {
-		return nil, own(h, ctx, call)
+		return nil, own(h.provisioner(), ctx, call)
 	}
 	r, p, err := h.reach(ctx, hostOf(call))
 	if errors.Is(err, errNoAgent) && diamond.Stops(call.Function) {
@@ -61,7 +61,7 @@ func (h *Hub) Run(ctx context.Context, call *plugins.Call) (any, error) {
 	if p.online() {
 		return d.follow(ctx)
 	}
-	h.nudge(p)
+	h.messenger.nudge(p)
 	if overdue, err := d.overdue(); overdue {
 		return nil, err
 	}
@@ -71,14 +71,14 @@ func (h *Hub) Run(ctx context.Context, call *plugins.Call) (any, error) {
 // reach starts the bus for a host that has an agent. The peer is nil until that
 // agent has enrolled.
 func (h *Hub) reach(ctx context.Context, host Host) (*record, *peer, error) {
-	r, err := h.load(ctx, host.id())
+	r, err := h.registry.load(ctx, host.id())
 	if err != nil {
 		return nil, nil, err
 	} else if r == nil {
 		return nil, nil, plugins.Fatalf("%s: %w", host.Instance, errNoAgent)
 	}
-	_, err = h.listen(ctx)
-	return r, h.keepPeer(host, r.Secret), err
+	_, err = h.endpoints.listen(ctx)
+	return r, h.messenger.keepPeer(host, r.Secret), err
 }
 
 // dispatch is one call on its way.
@@ -97,7 +97,7 @@ type dispatch struct {
 // operation ends. Time in which nobody listened does not count.
 func (d *dispatch) overdue() (bool, error) {
 	_, since := d.peer.seen()
-	for _, later := range []time.Time{d.hub.running.Load().since, d.record.Created} {
+	for _, later := range []time.Time{d.hub.endpoints.running.Load().since, d.record.Created} {
 		if later.After(since) {
 			since = later
 		}
@@ -112,7 +112,7 @@ func (d *dispatch) overdue() (bool, error) {
 	switch silence := time.Since(since); {
 	case checks && !d.hub.Hearing() && silence > limit:
 		return true, plugins.RetryAfter(0, "the manager cannot hear the bus, so silence tells nothing")
-	case checks && time.Since(*d.hub.hearingSince.Load()) < min(returnPatience, d.hub.config.SilenceLimit):
+	case checks && time.Since(*d.hub.endpoints.hearingSince.Load()) < min(returnPatience, d.hub.config.SilenceLimit):
 	case diamond.Stops(d.call.Function) && (d.peer == nil || silence > min(limit, briefPatience)):
 		d.call.Engine.Log(slog.LevelWarn, fmt.Sprintf("the agent of %s is silent, so this step is skipped", d.record.Instance))
 		return true, nil
@@ -120,7 +120,7 @@ func (d *dispatch) overdue() (bool, error) {
 		return true, d.record.failure()
 	case silence > limit:
 		return true, plugins.Fatalf("the agent of %s has been silent for %s, and %w: check that its host is up and reaches %s",
-			d.record.Instance, silence.Round(time.Second), plugins.ErrUnanswered, d.hub.running.Load().busURL)
+			d.record.Instance, silence.Round(time.Second), plugins.ErrUnanswered, d.hub.endpoints.running.Load().busURL)
 	}
 	return false, nil
 }
@@ -134,7 +134,7 @@ func (d *dispatch) follow(ctx context.Context) (any, error) {
 		if deadline, has := ctx.Deadline(); has {
 			request.Timeout = time.Until(deadline) + time.Second // the manager should notice first
 		}
-		reply, err := d.hub.exchange(ctx, d.peer, request, min(replyLimit, d.hub.config.SilenceLimit))
+		reply, err := d.hub.messenger.exchange(ctx, d.peer, request, min(replyLimit, d.hub.config.SilenceLimit))
 		switch {
 		case err == nil:
 		case ctx.Err() != nil:
@@ -193,7 +193,7 @@ func (d *dispatch) cancel(ctx context.Context) (any, error) {
 		return nil, cause
 	}
 	for giveUp := time.Now().Add(briefPatience); ; {
-		reply, err := d.hub.insist(d.hub.ctx, d.peer, wire.Request{Task: d.call.ID, Noted: d.noted, Cancel: true}, time.Until(giveUp))
+		reply, err := d.hub.messenger.insist(d.hub.ctx, d.peer, wire.Request{Task: d.call.ID, Noted: d.noted, Cancel: true}, time.Until(giveUp))
 		if err != nil {
 			d.abandon()
 			return nil, cause
@@ -217,7 +217,7 @@ func (d *dispatch) abandon() {
 	p.mu.Unlock()
 	h.spawn(func() {
 		defer stop()
-		_, _ = h.insist(ctx, p, wire.Request{Task: id, Cancel: true}, bootPatience)
+		_, _ = h.messenger.insist(ctx, p, wire.Request{Task: id, Cancel: true}, bootPatience)
 	})
 }
 

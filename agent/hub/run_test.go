@@ -182,7 +182,7 @@ func TestTimeoutHoldsWithNoManager(t *testing.T) {
 	setup := r.enrolled("vm")
 	r.startAgent(setup, operations)
 	c := newCall("vm", "gated")
-	_, err := r.insist(t.Context(), r.keepPeer(hostOf(c.Call), setup.Secret), wire.Request{Task: c.ID, Call: c.Call, Timeout: 200 * time.Millisecond}, time.Minute)
+	_, err := r.messenger.insist(t.Context(), r.messenger.keepPeer(hostOf(c.Call), setup.Secret), wire.Request{Task: c.ID, Call: c.Call, Timeout: 200 * time.Millisecond}, time.Minute)
 	r.must(err)
 	r.Close()
 	r.await("the operation is cancelled", func() bool { return g.cancelled.Load() > 0 })
@@ -200,7 +200,7 @@ func TestSilentAgent(t *testing.T) {
 	mustBe[*plugins.FatalError](t, err, "the agent of vm has been silent for")
 
 	// A host that is gone can still be uninstalled.
-	for _, function := range []string{"diamond_agent.tasks.stop", overBus + "stop", installer + "delete"} {
+	for _, function := range []string{"diamond_agent.tasks.stop", "cloudify_agent.operations.stop", "cloudify_agent.installer.operations.delete"} {
 		_, err := r.run(t.Context(), newCall("vm", function))
 		r.must(err)
 	}

@@ -38,11 +38,11 @@ func (h *Hub) Agents(ctx context.Context, tenant, deployment string) ([]Agent, e
 	if deployment != "" {
 		within = scope(tenant, deployment)
 	}
-	records, err := h.records(ctx, within)
+	records, err := h.registry.list(ctx, within)
 	var agents []Agent
 	for _, r := range records {
 		if r.Tenant == tenant {
-			p := h.known(r.id())
+			p := h.messenger.known(r.id())
 			identity, contact := p.seen()
 			agents = append(agents, Agent{
 				Host: r.Host, Node: r.Node, Name: r.Setup.Name, IP: r.IP, Method: r.Method, Version: cmp.Or(identity.Version, r.Version),
@@ -54,7 +54,7 @@ func (h *Hub) Agents(ctx context.Context, tenant, deployment string) ([]Agent, e
 }
 
 func (h *Hub) state(r *record, p *peer) State {
-	switch l := h.running.Load(); {
+	switch l := h.endpoints.running.Load(); {
 	case r.Stopped:
 		return Stopped
 	case p.online():
@@ -72,9 +72,9 @@ func (h *Hub) state(r *record, p *peer) State {
 // States counts the agents of all tenants.
 func (h *Hub) States(ctx context.Context) (map[State]int, error) {
 	counts := map[State]int{Creating: 0, Started: 0, Nonresponsive: 0, Failed: 0, Stopped: 0, Unknown: 0}
-	records, err := h.records(ctx, "")
+	records, err := h.registry.list(ctx, "")
 	for _, r := range records {
-		counts[h.state(&r, h.known(r.id()))]++
+		counts[h.state(&r, h.messenger.known(r.id()))]++
 	}
 	return counts, err
 }
