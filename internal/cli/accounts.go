@@ -32,21 +32,21 @@ func describeRoles(roles map[string]string) string {
 
 // askPassword returns one that was given, or else reads it from standard input,
 // which keeps it out of the shell's history and the list of processes.
-func (a *app) askPassword(given, prompt string) (string, error) {
+func (c *console) askPassword(given, prompt string) (string, error) {
 	if given != "" {
 		return given, nil
 	}
-	if file, isFile := a.In.(*os.File); isFile && term.IsTerminal(int(file.Fd())) {
-		fmt.Fprint(a.Err, prompt+": ")
-		defer fmt.Fprintln(a.Err)
+	if file, isFile := c.In.(*os.File); isFile && term.IsTerminal(int(file.Fd())) {
+		fmt.Fprint(c.Err, prompt+": ")
+		defer fmt.Fprintln(c.Err)
 		password, err := term.ReadPassword(int(file.Fd()))
 		return string(password), err
 	}
-	text, err := a.readSecret("-")
+	text, err := c.readSecret("-")
 	return strings.TrimRight(text, "\r\n"), err
 }
 
-func (a *app) users() *cobra.Command {
+func usersCommand(a *app) *cobra.Command {
 	list := listing[client.User]{
 		noun: "users", sortBy: "username", fetch: (*client.Client).Users, columns: "username role tenants active is_locked last_login_at",
 		row: func(u client.User) []string {
@@ -78,12 +78,12 @@ func (a *app) users() *cobra.Command {
 	role := changer("set-role", "Make a user an administrator, or an ordinary user", func() error { return nil })
 	role.Flags().StringVarP(&change.Role, "security-role", "r", "", "sys_admin or default")
 	require(role, "security-role")
-	return group("users", "Say who may sign in", a.founding(a.createUser()), list.command(a), getter(a, "user", (*client.Client).User), password, role,
+	return group("users", "Say who may sign in", a.founding(createUserCommand(a)), list.command(a), getter(a, "user", (*client.Client).User), password, role,
 		act("activate", "Let a user sign in again"), act("deactivate", "Shut a user out, tokens and all"), act("unlock", "Forget a user's failed sign-ins"),
 		deleter(a, "user", "", unforced((*client.Client).DeleteUser)))
 }
 
-func (a *app) createUser() *cobra.Command {
+func createUserCommand(a *app) *cobra.Command {
 	var u client.NewUser
 	command := a.online("create NAME", "Add a user, who is in no tenant yet", oneArgument, func(ctx context.Context, args []string) (err error) {
 		if u.Name = args[0]; u.Subject == "" {
@@ -103,7 +103,7 @@ func (a *app) createUser() *cobra.Command {
 	return command
 }
 
-func (a *app) tenants() *cobra.Command {
+func tenantsCommand(a *app) *cobra.Command {
 	list := listing[client.Tenant]{
 		noun: "tenants", sortBy: "name", fetch: (*client.Client).Tenants, columns: "name trusted users",
 		row: func(t client.Tenant) []string {
@@ -130,10 +130,10 @@ func (a *app) tenants() *cobra.Command {
 			func(ctx context.Context, name string) (*client.Tenant, error) {
 				return a.api.TrustTenant(ctx, name, false)
 			}),
-		a.setMember("add-user", "Give a user a role in the tenant of -t", (*client.Client).AddMember),
-		a.setMember("update-user", "Give a user another role in the tenant of -t", (*client.Client).ChangeMember),
+		setMemberCommand(a, "add-user", "Give a user a role in the tenant of -t", (*client.Client).AddMember),
+		setMemberCommand(a, "update-user", "Give a user another role in the tenant of -t", (*client.Client).ChangeMember),
 		a.online("remove-user USER", "Take a user out of the tenant of -t", oneArgument, func(ctx context.Context, args []string) error {
-			m, err := a.membership(args[0], "")
+			m, err := membership(a, args[0], "")
 			if err == nil {
 				err = a.api.RemoveMember(ctx, m)
 			}
@@ -145,17 +145,17 @@ func (a *app) tenants() *cobra.Command {
 		deleter(a, "tenant", "", unforced((*client.Client).DeleteTenant)))
 }
 
-func (a *app) membership(user, role string) (client.Membership, error) {
+func membership(a *app, user, role string) (client.Membership, error) {
 	if a.tenant == "" {
 		return client.Membership{}, usagef("name the tenant with -t")
 	}
 	return client.Membership{User: user, Tenant: a.tenant, Role: role}, nil
 }
 
-func (a *app) setMember(verb, summary string, set func(*client.Client, context.Context, client.Membership) (*client.Tenant, error)) *cobra.Command {
+func setMemberCommand(a *app, verb, summary string, set func(*client.Client, context.Context, client.Membership) (*client.Tenant, error)) *cobra.Command {
 	var role string
 	command := a.online(verb+" USER", summary, oneArgument, func(ctx context.Context, args []string) error {
-		m, err := a.membership(args[0], role)
+		m, err := membership(a, args[0], role)
 		if err != nil {
 			return err
 		}
@@ -187,7 +187,7 @@ func expiry(given string) string {
 	return given
 }
 
-func (a *app) tokens() *cobra.Command {
+func tokensCommand(a *app) *cobra.Command {
 	list := listing[client.Token]{
 		noun: "tokens", sortBy: "created_at", fetch: (*client.Client).Tokens, columns: "id username description expiration_date last_used",
 		row: func(t client.Token) []string {
@@ -209,7 +209,7 @@ func (a *app) tokens() *cobra.Command {
 		deleter(a, "token", "", unforced((*client.Client).DeleteToken)))
 }
 
-func (a *app) audit() *cobra.Command {
+func auditCommand(a *app) *cobra.Command {
 	list := listing[client.AuditEntry]{
 		noun: "entries", sortBy: "created_at", filters: []filter{{"creator_name", "creator-name", "c"}}, fetch: (*client.Client).Audit,
 		columns: "created_at creator_name address tenant_name operation ref_object detail status",
@@ -234,7 +234,7 @@ func registerVisibility(command *cobra.Command, visibility *string) {
 	command.Flags().StringVarP(visibility, "visibility", "l", "", "who sees it: private, tenant (the default) or global")
 }
 
-func (a *app) setVisibility(noun string, set func(ctx context.Context, id, visibility string) (any, error)) *cobra.Command {
+func setVisibilityCommand(a *app, noun string, set func(ctx context.Context, id, visibility string) (any, error)) *cobra.Command {
 	var visibility string
 	command := a.online("set-visibility ID", "Let more people see a "+noun, oneArgument, func(ctx context.Context, args []string) error {
 		changed, err := set(ctx, args[0], visibility)

@@ -16,33 +16,33 @@ import (
 )
 
 // registerNetwork adds the flags of a command that may have to listen for agents.
-func (a *app) registerNetwork(command *cobra.Command) {
+func (c *connection) registerNetwork(command *cobra.Command) {
 	flags := command.Flags()
 	flags.Func("advertise", "the `address` at which hosts reach this machine (default: the last one given)", func(host string) error {
-		if a.network.Advertise = host; net.ParseIP(host).IsUnspecified() || net.ParseIP(host) == nil && !hostName.MatchString(host) {
+		if c.network.Advertise = host; net.ParseIP(host).IsUnspecified() || net.ParseIP(host) == nil && !hostName.MatchString(host) {
 			return fmt.Errorf("give one IP address or name, with no port")
 		}
 		return nil
 	})
-	flags.IntVar(&a.network.BusPort, "bus-port", 0, "the `port` of the agents' bus (default: the last one used, at first 5671)")
-	flags.IntVar(&a.network.GatePort, "agent-port", 0, "the `port` at which hosts fetch their agent (default: the last one used, at first 53333)")
-	flags.StringVar(&a.network.Bus, "bus", "", "the `URLs` of an external NATS server, in place of the embedded one")
-	flags.StringVar(&a.network.BusCAFile, "bus-ca", "", "a `file` with the authority of that server")
-	flags.IntVar(&a.signals.Port, "signal-port", 0, "the `port` of templates' signal URLs (default: the last one used, at first 8000)")
-	flags.StringVar(&a.signals.CertificateFile, "signal-cert", "", "a `file` with a certificate that guests trust, which makes signal URLs https")
-	flags.StringVar(&a.signals.KeyFile, "signal-key", "", "a `file` with that certificate's key")
+	flags.IntVar(&c.network.BusPort, "bus-port", 0, "the `port` of the agents' bus (default: the last one used, at first 5671)")
+	flags.IntVar(&c.network.GatePort, "agent-port", 0, "the `port` at which hosts fetch their agent (default: the last one used, at first 53333)")
+	flags.StringVar(&c.network.Bus, "bus", "", "the `URLs` of an external NATS server, in place of the embedded one")
+	flags.StringVar(&c.network.BusCAFile, "bus-ca", "", "a `file` with the authority of that server")
+	flags.IntVar(&c.signals.Port, "signal-port", 0, "the `port` of templates' signal URLs (default: the last one used, at first 8000)")
+	flags.StringVar(&c.signals.CertificateFile, "signal-cert", "", "a `file` with a certificate that guests trust, which makes signal URLs https")
+	flags.StringVar(&c.signals.KeyFile, "signal-key", "", "a `file` with that certificate's key")
 	command.MarkFlagsRequiredTogether("signal-cert", "signal-key")
 }
 
 var hostName = regexp.MustCompile(`^[A-Za-z0-9_.-]+$`)
 
-func (a *app) warnOfUnusedNetwork() {
-	if !a.inProcess() && (a.network != hub.Network{} || a.signals != signals.Config{}) {
-		a.warn("a daemon runs this command, so --advertise, --bus and the ports are those that \"serve\" was given")
+func (c *connection) warnOfUnusedNetwork() {
+	if !c.inProcess() && (c.network != hub.Network{} || c.signals != signals.Config{}) {
+		c.warn("a daemon runs this command, so --advertise, --bus and the ports are those that \"serve\" was given")
 	}
 }
 
-func (a *app) agents() *cobra.Command {
+func agentsCommand(a *app) *cobra.Command {
 	agents := listing[client.Agent]{
 		noun: "agents", sortBy: "id", fetch: (*client.Client).Agents, filters: []filter{byDeployment},
 		columns: "id deployment ip install_method state version last_contact",

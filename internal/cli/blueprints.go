@@ -18,7 +18,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/datadir"
 )
 
-func (a *app) blueprints() *cobra.Command {
+func blueprintsCommand(a *app) *cobra.Command {
 	list := listing[client.Blueprint]{
 		noun: "blueprints", sortBy: "created_at", fetch: (*client.Client).Blueprints, columns: "id description main_file_name created_at",
 		row: func(b client.Blueprint) []string {
@@ -26,11 +26,11 @@ func (a *app) blueprints() *cobra.Command {
 		},
 	}
 	return group("blueprints", "Check, upload and keep blueprints",
-		a.founding(a.uploadBlueprint()), a.validate(), a.compile(), a.graph(), list.command(a), getter(a, "blueprint", (*client.Client).Blueprint),
-		a.setVisibility("blueprint", func(ctx context.Context, id, visibility string) (any, error) {
+		a.founding(uploadBlueprintCommand(a)), validateCommand(a), compileCommand(a), graphCommand(a), list.command(a), getter(a, "blueprint", (*client.Client).Blueprint),
+		setVisibilityCommand(a, "blueprint", func(ctx context.Context, id, visibility string) (any, error) {
 			return a.api.ChangeBlueprint(ctx, id, client.DetailsChange{Visibility: visibility})
 		}),
-		a.blueprintInputs(), a.downloadBlueprint(), deleter(a, "blueprint", "even if other blueprints import it", (*client.Client).DeleteBlueprint))
+		blueprintInputsCommand(a), downloadBlueprintCommand(a), deleter(a, "blueprint", "even if other blueprints import it", (*client.Client).DeleteBlueprint))
 }
 
 func getter[T any](a *app, noun string, get func(*client.Client, context.Context, string) (*T, error)) *cobra.Command {
@@ -68,7 +68,7 @@ func readLabels(pairs []string) (labels []client.Label, err error) {
 	return labels, nil
 }
 
-func (a *app) uploadBlueprint() *cobra.Command {
+func uploadBlueprintCommand(a *app) *cobra.Command {
 	var flags sourceFlags
 	var id, visibility string
 	var labels []string
@@ -100,15 +100,15 @@ func (a *app) uploadBlueprint() *cobra.Command {
 	return command
 }
 
-func (a *app) noteWarnings(blueprint *client.Blueprint, location string) {
-	if a.verbosity > 0 {
-		a.printDiagnostics(blueprint.Warnings)
-	} else if len(blueprint.Warnings) > 0 && !a.quiet {
-		a.warn("\"cfy-go blueprints validate\" has %s about %s", plural(len(blueprint.Warnings), "warning"), location)
+func (c *console) noteWarnings(blueprint *client.Blueprint, location string) {
+	if c.verbosity > 0 {
+		c.printDiagnostics(blueprint.Warnings)
+	} else if len(blueprint.Warnings) > 0 && !c.quiet {
+		c.warn("\"cfy-go blueprints validate\" has %s about %s", plural(len(blueprint.Warnings), "warning"), location)
 	}
 }
 
-func (a *app) blueprintInputs() *cobra.Command {
+func blueprintInputsCommand(a *app) *cobra.Command {
 	return a.online("inputs ID", "List a blueprint's inputs", oneArgument, func(ctx context.Context, args []string) error {
 		blueprint, err := a.api.Blueprint(ctx, args[0])
 		if err != nil {
@@ -130,7 +130,7 @@ func (a *app) blueprintInputs() *cobra.Command {
 	})
 }
 
-func (a *app) downloadBlueprint() *cobra.Command {
+func downloadBlueprintCommand(a *app) *cobra.Command {
 	var output string
 	command := a.online("download ID", "Save a blueprint as a zip archive", oneArgument, func(ctx context.Context, args []string) error {
 		name := cmp.Or(output, args[0]+".zip")

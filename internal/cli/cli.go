@@ -10,9 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cfy-go/cfy-go/agent/hub"
-	"github.com/cfy-go/cfy-go/client"
-	"github.com/cfy-go/cfy-go/internal/api/signals"
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
@@ -30,25 +27,18 @@ type Environment struct {
 	Out, Err io.Writer
 }
 
-// app is one run of the command line.
+// app is one run of the command line. It makes commands, and each of them is a
+// function that takes it.
 type app struct {
-	Environment
-	dataDir, keyFile, importMap, tenant, profile string
-	storeURL                                     string
-	json, quiet                                  bool
-	verbosity, workers                           int
-	network                                      hub.Network
-	signals                                      signals.Config
-
-	// api is set by connect, and closeManager too if the manager is in process.
-	api          *client.Client
-	closeManager func() error
-	// founds tells that the command may be the first in a data folder.
-	founds bool
+	*console
+	*connection
 	// began tells that the arguments were accepted, so an error is not of usage.
 	began bool
-	// printedJSON tells that the one value of --json is out.
-	printedJSON bool
+}
+
+func newApp(env Environment) *app {
+	out := &console{In: env.In, Out: env.Out, Err: env.Err}
+	return &app{console: out, connection: &connection{console: out, Plugins: env.Plugins}}
 }
 
 type usageError struct{ error }
@@ -57,7 +47,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 // Run runs the command that args name, and returns its exit code.
 func Run(ctx context.Context, args []string, env Environment) int {
-	a := &app{Environment: env}
+	a := newApp(env)
 	root := a.root()
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
@@ -78,9 +68,9 @@ func Run(ctx context.Context, args []string, env Environment) int {
 func (a *app) root() *cobra.Command {
 	cobra.EnablePrefixMatching = true
 	root := group("cfy-go", "Run Cloudify blueprints, with or without a daemon",
-		a.founding(a.install()), a.founding(a.apply()), a.uninstall(), a.serve(), a.blueprints(), a.deployments(), a.executions(), a.events(),
-		a.nodes(), a.nodeInstances(), a.workflows(), a.secrets(), a.agents(), a.orphans(),
-		a.users(), a.tenants(), a.tokens(), a.audit(), a.profiles(), a.keys(), a.busConfig(), a.snapshots(), a.store(), a.version())
+		a.founding(installCommand(a)), a.founding(applyCommand(a)), uninstallCommand(a), serveCommand(a), blueprintsCommand(a), deploymentsCommand(a), executionsCommand(a), eventsCommand(a),
+		nodesCommand(a), nodeInstancesCommand(a), workflowsCommand(a), secretsCommand(a), agentsCommand(a), orphansCommand(a),
+		usersCommand(a), tenantsCommand(a), tokensCommand(a), auditCommand(a), profilesCommand(a), keysCommand(a), busConfigCommand(a), snapshotsCommand(a), storeCommand(a), versionCommand(a))
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)
@@ -95,7 +85,7 @@ func (a *app) root() *cobra.Command {
 	flags.CountVarP(&a.verbosity, "verbose", "v", "print debug lines too")
 	registerConfig(root)
 	keepListsToOneLine(root)
-	a.offerCompletions(root)
+	offerCompletions(a, root)
 	return root
 }
 
@@ -116,6 +106,11 @@ func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
 
 type action func(ctx context.Context, args []string) error
 
+// bind makes an action of a function that needs the app.
+func (a *app) bind(run func(context.Context, *app, []string) error) action {
+	return func(ctx context.Context, args []string) error { return run(ctx, a, args) }
+}
+
 // offline returns a command that needs no manager.
 func (a *app) offline(use, summary string, args cobra.PositionalArgs, run action) *cobra.Command {
 	return &cobra.Command{Use: use, Short: summary, Args: args, RunE: func(command *cobra.Command, args []string) error {
@@ -132,6 +127,15 @@ func (a *app) online(use, summary string, args cobra.PositionalArgs, run action)
 		}
 		return run(ctx, args)
 	})
+}
+
+// within returns a command about one deployment, which -d must name.
+func (a *app) within(use, summary string, args cobra.PositionalArgs, run func(ctx context.Context, deployment string, args []string) error) *cobra.Command {
+	var deployment string
+	command := a.online(use, summary, args, func(ctx context.Context, args []string) error { return run(ctx, deployment, args) })
+	command.Flags().StringVarP(&deployment, "deployment-id", "d", "", "the deployment's `id`")
+	require(command, "deployment-id")
+	return command
 }
 
 // founding lets a command make the store of --data-dir. Any other takes a folder with none for a mistake.

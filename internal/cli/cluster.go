@@ -10,11 +10,11 @@ import (
 	"github.com/cfy-go/cfy-go/internal/daemon"
 )
 
-func (a *app) registerStore(command *cobra.Command) {
-	command.Flags().StringVar(&a.storeURL, "store", "", "the postgres:// `URL` of a cluster's database (default: a file in the data folder)")
+func (c *connection) registerStore(command *cobra.Command) {
+	command.Flags().StringVar(&c.storeURL, "store", "", "the postgres:// `URL` of a cluster's database (default: a file in the data folder)")
 }
 
-func (a *app) busConfig() *cobra.Command {
+func busConfigCommand(a *app) *cobra.Command {
 	command := a.offline("bus-config", "Print the settings with which an external NATS server confines each agent", cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		config, err := a.managerConfig(slog.LevelWarn)
 		if err != nil {

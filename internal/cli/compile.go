@@ -25,28 +25,28 @@ import (
 	"github.com/cfy-go/cfy-go/workflow/topology"
 )
 
-func (a *app) compiler() (options dsl.Options, err error) {
+func (c *connection) compiler() (options dsl.Options, err error) {
 	var cache download.Cache
 	if base, err := os.UserCacheDir(); err == nil {
 		cache = download.Cache(filepath.Join(base, "cfy-go", "imports"))
 	}
-	options = dsl.Options{Types: a.Plugins.Types(), Fetch: cache.Import, Blueprint: a.uploadedSource}
-	if name := cmp.Or(a.importMap, os.Getenv("CFY_IMPORT_MAP")); name != "" {
+	options = dsl.Options{Types: c.Plugins.Types(), Fetch: cache.Import, Blueprint: c.uploadedSource}
+	if name := cmp.Or(c.importMap, os.Getenv("CFY_IMPORT_MAP")); name != "" {
 		options.ImportMap, err = readImportMap(name)
 	}
 	return options, err
 }
 
 // uploadedSource is the one thing for which compiling needs a manager.
-func (a *app) uploadedSource(ctx context.Context, id string) (dsl.Source, error) {
-	if err := a.connect(ctx); err != nil {
+func (c *connection) uploadedSource(ctx context.Context, id string) (dsl.Source, error) {
+	if err := c.connect(ctx); err != nil {
 		return dsl.Source{}, err
 	}
-	blueprint, err := a.api.Blueprint(ctx, id)
+	blueprint, err := c.api.Blueprint(ctx, id)
 	if err != nil {
 		return dsl.Source{}, err
 	}
-	return a.downloadSource(ctx, blueprint)
+	return c.downloadSource(ctx, blueprint)
 }
 
 // readImportMap takes a relative path as starting from the map's own folder.
@@ -128,7 +128,7 @@ func counter(prefix string) func() string {
 	}
 }
 
-func (a *app) compile() *cobra.Command {
+func compileCommand(a *app) *cobra.Command {
 	var flags compileFlags
 	command := a.offline("compile PATH", "Print a blueprint's plan with its instances", oneArgument, func(ctx context.Context, args []string) error {
 		p, instances, err := flags.expand(ctx, a, args[0])
@@ -141,7 +141,7 @@ func (a *app) compile() *cobra.Command {
 	return command
 }
 
-func (a *app) validate() *cobra.Command {
+func validateCommand(a *app) *cobra.Command {
 	var flags compileFlags
 	command := a.offline("validate PATH", "List a blueprint's mistakes, and what looks like one", oneArgument, func(ctx context.Context, args []string) error {
 		p, problems, err := flags.plan(ctx, a, args[0])
@@ -168,7 +168,7 @@ func (a *app) validate() *cobra.Command {
 	return command
 }
 
-func (a *app) graph() *cobra.Command {
+func graphCommand(a *app) *cobra.Command {
 	var flags compileFlags
 	var workflow, format string
 	var parameters []string

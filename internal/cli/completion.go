@@ -20,7 +20,7 @@ import (
 const completionPatience = 2 * time.Second
 
 // offerCompletions lets a shell complete the ids of what the manager has.
-func (a *app) offerCompletions(root *cobra.Command) {
+func offerCompletions(a *app, root *cobra.Command) {
 	deployments := completer(a, (*client.Client).Deployments, func(d client.Deployment) string { return d.ID })
 	blueprints := completer(a, (*client.Client).Blueprints, func(b client.Blueprint) string { return b.ID })
 	tenants := completer(a, (*client.Client).Tenants, func(t client.Tenant) string { return t.Name })
@@ -73,15 +73,15 @@ func completer[T any](a *app, list func(*client.Client, context.Context, url.Val
 }
 
 // hasManager keeps a press of the tab key from making a data folder.
-func (a *app) hasManager() bool {
-	if remote, _ := a.remote(); remote != nil {
+func (c *connection) hasManager() bool {
+	if remote, _ := c.remote(); remote != nil {
 		return true
 	}
-	config, err := a.managerConfig(slog.LevelWarn)
+	config, err := c.managerConfig(slog.LevelWarn)
 	if err == nil {
 		_, err = os.Stat(config.Dir.Path(datadir.KeyFile))
 	}
-	return err == nil || a.keyFile != ""
+	return err == nil || c.keyFile != ""
 }
 
 func completeProfiles(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

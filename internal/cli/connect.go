@@ -13,67 +13,86 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/cobra"
-
+	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/internal/api/signals"
 	"github.com/cfy-go/cfy-go/internal/daemon"
 	"github.com/cfy-go/cfy-go/internal/datadir"
-	"github.com/cfy-go/cfy-go/internal/manager/policy"
 	"github.com/cfy-go/cfy-go/internal/store/bolt"
+	"github.com/cfy-go/cfy-go/plugins"
 )
 
 // lockPatience lets a command wait out a short one, or a daemon that is starting.
 const lockPatience = 5 * time.Second
 
+// connection leads to a manager: a daemon, or one that it starts in this process.
+type connection struct {
+	*console
+	Plugins plugins.Set
+
+	// The flags that say which manager it is, and how one in process is set up.
+	dataDir, keyFile, importMap, tenant, profile string
+	storeURL                                     string
+	workers                                      int
+	network                                      hub.Network
+	signals                                      signals.Config
+	// founds tells that the command may be the first in a data folder.
+	founds bool
+
+	// api is set by connect, and closeManager too if the manager is in process.
+	api          *client.Client
+	closeManager func() error
+}
+
 // connect finds the manager: that of --data-dir, else that of CFY_GO_URL, else
 // that of the profile, else that of the user's data folder.
-func (a *app) connect(ctx context.Context) (err error) {
-	if a.api != nil {
+func (c *connection) connect(ctx context.Context) (err error) {
+	if c.api != nil {
 		return nil
 	}
-	remote, err := a.remote()
+	remote, err := c.remote()
 	if remote != nil {
-		a.api, err = remote.client()
+		c.api, err = remote.client()
 	} else if err == nil {
-		err = a.connectToFolder(ctx)
+		err = c.connectToFolder(ctx)
 	}
 	if err == nil {
-		a.api.Tenant = cmp.Or(a.tenant, a.api.Tenant)
-		a.warnOfUnusedNetwork()
+		c.api.Tenant = cmp.Or(c.tenant, c.api.Tenant)
+		c.warnOfUnusedNetwork()
 	}
 	return err
 }
 
 // remote returns nil if the command is to use a data folder.
-func (a *app) remote() (*profile, error) {
+func (c *connection) remote() (*profile, error) {
 	switch url := os.Getenv("CFY_GO_URL"); {
-	case a.dataDir != "":
+	case c.dataDir != "":
 		return nil, nil
-	case url != "" && a.profile == "":
+	case url != "" && c.profile == "":
 		return &profile{URL: url, Token: os.Getenv("CFY_GO_TOKEN"), CAFile: os.Getenv("CFY_GO_CA_FILE")}, nil
 	}
 	all, err := readProfiles()
 	if err != nil {
 		return nil, err
 	}
-	return all.find(cmp.Or(a.profile, all.Active))
+	return all.find(cmp.Or(c.profile, all.Active))
 }
 
-func (a *app) connectToFolder(ctx context.Context) error {
-	config, err := a.managerConfig(slog.LevelWarn)
+func (c *connection) connectToFolder(ctx context.Context) error {
+	config, err := c.managerConfig(slog.LevelWarn)
 	if err != nil {
 		return err
 	}
 	for giveUp := time.Now().Add(lockPatience); ctx.Err() == nil && time.Now().Before(giveUp); {
 		if url, running := config.Dir.Daemon(); running {
-			a.api, err = folderClient(config.Dir, url)
+			c.api, err = folderClient(config.Dir, url)
 			return err
 		}
-		if err := a.checkFounded(config.Dir); err != nil {
+		if err := c.checkFounded(config.Dir); err != nil {
 			return err
 		}
 		// Each try itself waits a moment for the lock.
-		if a.api, a.closeManager, err = daemon.InProcess(ctx, config); !errors.Is(err, bolt.ErrLocked) {
+		if c.api, c.closeManager, err = daemon.InProcess(ctx, config); !errors.Is(err, bolt.ErrLocked) {
 			return err
 		}
 	}
@@ -81,8 +100,8 @@ func (a *app) connectToFolder(ctx context.Context) error {
 }
 
 // checkFounded keeps a mistyped --data-dir from passing for an empty manager.
-func (a *app) checkFounded(dir datadir.Dir) error {
-	if a.founds || a.dataDir == "" || a.storeURL != "" {
+func (c *connection) checkFounded(dir datadir.Dir) error {
+	if c.founds || c.dataDir == "" || c.storeURL != "" {
 		return nil
 	}
 	_, err := dir.StoreSize()
@@ -123,52 +142,18 @@ func newClient(url, token, caFile string) (*client.Client, error) {
 	return c, nil
 }
 
-func (a *app) inProcess() bool { return a.closeManager != nil }
+func (c *connection) inProcess() bool { return c.closeManager != nil }
 
-func (a *app) managerConfig(level slog.Level) (config daemon.Config, err error) {
-	if a.verbosity > 0 {
+func (c *connection) managerConfig(level slog.Level) (config daemon.Config, err error) {
+	if c.verbosity > 0 {
 		level = slog.LevelDebug
 	}
 	config = daemon.Config{
-		Dir: datadir.Dir(a.dataDir), StoreURL: a.storeURL, KeyFile: a.keyFile, Plugins: a.Plugins, Workers: cmp.Or(max(a.workers, 0), daemon.DefaultWorkers),
-		Agents: a.network, Signals: a.signals, Version: version(), Logger: slog.New(slog.NewTextHandler(a.Err, &slog.HandlerOptions{Level: level})),
+		Dir: datadir.Dir(c.dataDir), StoreURL: c.storeURL, KeyFile: c.keyFile, Plugins: c.Plugins, Workers: cmp.Or(max(c.workers, 0), daemon.DefaultWorkers),
+		Agents: c.network, Signals: c.signals, Version: version(), Logger: slog.New(slog.NewTextHandler(c.Err, &slog.HandlerOptions{Level: level})),
 	}
-	if config.Compiler, err = a.compiler(); err == nil && config.Dir == "" {
+	if config.Compiler, err = c.compiler(); err == nil && config.Dir == "" {
 		config.Dir, err = datadir.Default()
 	}
 	return config, err
-}
-
-func (a *app) serve() *cobra.Command {
-	var endpoint daemon.Endpoint
-	var hostFailureAfter, stopGrace time.Duration
-	var capacity int
-	var team teamFlags
-	var operations operationFlags
-	command := a.offline("serve", "Run the daemon", cobra.NoArgs, func(ctx context.Context, _ []string) error {
-		config, err := a.managerConfig(slog.LevelInfo)
-		if err != nil {
-			return err
-		}
-		if config.HostFailureAfter = hostFailureAfter; hostFailureAfter < time.Second {
-			return usagef("--host-failure-after must be 1s or more")
-		}
-		config.Capacity, config.StopGrace = max(capacity, 0), stopGrace
-		operations.apply(a, &config)
-		if err := team.apply(&config); err != nil {
-			return err
-		}
-		return daemon.Serve(ctx, config, endpoint)
-	})
-	command.Flags().StringVar(&endpoint.Listen, "listen", "127.0.0.1:8470", "the API's `HOST:PORT`; off loopback it is served with TLS")
-	command.Flags().StringArrayVar(&endpoint.Names, "tls-name", nil, "a further `name` or address for the API's certificate")
-	command.Flags().IntVar(&a.workers, "workers", daemon.DefaultWorkers, "how many operations one execution runs at once")
-	command.Flags().DurationVar(&hostFailureAfter, "host-failure-after", policy.DefaultSilence, "the silence on which a host_failure policy fires")
-	command.Flags().IntVar(&capacity, "capacity", daemon.DefaultCapacity, "how many operations all executions run at once")
-	command.Flags().DurationVar(&stopGrace, "stop-grace", 20*time.Second, "how long running operations may take to end when the daemon stops")
-	operations.register(command, &endpoint)
-	a.registerStore(command)
-	a.registerNetwork(command)
-	team.register(command)
-	return command
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl"
 )
 
-func (a *app) deployments() *cobra.Command {
+func deploymentsCommand(a *app) *cobra.Command {
 	list := listing[client.Deployment]{
 		noun: "deployments", sortBy: "created_at", filters: []filter{byBlueprint}, fetch: (*client.Client).Deployments,
 		columns: "id display_name blueprint_id installation_status deployment_status created_at",
@@ -20,13 +20,13 @@ func (a *app) deployments() *cobra.Command {
 		},
 	}
 	return group("deployments", "Make deployments of blueprints, change them and read them",
-		a.createDeployment(), a.updateDeployment(), a.rollBackDeployment(), a.deploymentHistory(), a.getUpdate(),
+		createDeploymentCommand(a), updateDeploymentCommand(a), rollbackCommand(a), historyCommand(a), getUpdateCommand(a),
 		list.command(a), getter(a, "deployment", (*client.Client).Deployment),
-		a.online("inputs ID", "Show a deployment's inputs", oneArgument, a.showInputs),
-		a.online("outputs ID", "Show a deployment's outputs", oneArgument, a.showOutputs),
-		a.online("capabilities ID", "Show a deployment's capabilities", oneArgument, a.showCapabilities),
-		a.schedules(), a.policies(),
-		a.setVisibility("deployment", func(ctx context.Context, id, visibility string) (any, error) {
+		a.online("inputs ID", "Show a deployment's inputs", oneArgument, a.bind(showInputs)),
+		a.online("outputs ID", "Show a deployment's outputs", oneArgument, a.bind(showOutputs)),
+		a.online("capabilities ID", "Show a deployment's capabilities", oneArgument, a.bind(showCapabilities)),
+		schedulesCommand(a), policiesCommand(a),
+		setVisibilityCommand(a, "deployment", func(ctx context.Context, id, visibility string) (any, error) {
 			return a.api.ChangeDeployment(ctx, id, client.DetailsChange{Visibility: visibility})
 		}),
 		deleter(a, "deployment", "even if it is installed, and leave its resources", (*client.Client).DeleteDeployment))
@@ -58,7 +58,7 @@ func (f *deploymentFlags) request() (client.NewDeployment, error) {
 	return request, cmp.Or(badInputs, badLabels)
 }
 
-func (a *app) createDeployment() *cobra.Command {
+func createDeploymentCommand(a *app) *cobra.Command {
 	var flags deploymentFlags
 	var environments environmentFlag
 	var displayName string
@@ -76,7 +76,7 @@ func (a *app) createDeployment() *cobra.Command {
 		if generateID {
 			id += "-" + uuid.NewString()
 		}
-		deployment, err := a.create(ctx, id, request)
+		deployment, err := createDeployment(ctx, a, id, request)
 		if err != nil {
 			return err
 		}
@@ -90,7 +90,7 @@ func (a *app) createDeployment() *cobra.Command {
 	return command
 }
 
-func (a *app) create(ctx context.Context, id string, request client.NewDeployment) (*client.Deployment, error) {
+func createDeployment(ctx context.Context, a *app, id string, request client.NewDeployment) (*client.Deployment, error) {
 	deployment, err := a.api.CreateDeployment(ctx, id, request)
 	if err != nil {
 		return nil, err
@@ -101,7 +101,7 @@ func (a *app) create(ctx context.Context, id string, request client.NewDeploymen
 	return deployment, nil
 }
 
-func (a *app) showInputs(ctx context.Context, args []string) error {
+func showInputs(ctx context.Context, a *app, args []string) error {
 	deployment, err := a.api.Deployment(ctx, args[0])
 	if err != nil {
 		return err

@@ -25,7 +25,7 @@ func (f *eventFlags) register(command *cobra.Command) {
 	command.Flags().BoolVar(&f.asJSON, "json-output", false, "print each event as a line of JSON")
 }
 
-func (a *app) formatEvents(events []client.Event, flags eventFlags) string {
+func (c *console) formatEvents(events []client.Event, flags eventFlags) string {
 	var text strings.Builder
 	for _, e := range events {
 		kind := "CFY"
@@ -33,7 +33,7 @@ func (a *app) formatEvents(events []client.Event, flags eventFlags) string {
 			kind = "LOG"
 		}
 		switch {
-		case e.Type == client.TypeLog && (flags.noLogs || (e.Level == "debug" && a.verbosity == 0)):
+		case e.Type == client.TypeLog && (flags.noLogs || (e.Level == "debug" && c.verbosity == 0)):
 		case flags.asJSON:
 			_ = json.NewEncoder(&text).Encode(e) // an event is plain text and times
 		default:
@@ -43,7 +43,7 @@ func (a *app) formatEvents(events []client.Event, flags eventFlags) string {
 	return text.String()
 }
 
-func (a *app) events() *cobra.Command {
+func eventsCommand(a *app) *cobra.Command {
 	var flags eventFlags
 	var id, node, operation, from, to string
 	var tail bool
@@ -63,7 +63,7 @@ func (a *app) events() *cobra.Command {
 		if flags.noLogs {
 			query.Set("type", client.TypeEvent)
 		}
-		return a.listEvents(ctx, query, flags, tail && !a.inProcess())
+		return listEvents(ctx, a, query, flags, tail && !a.inProcess())
 	})
 	flags.register(list)
 	list.Flags().StringVarP(&id, "execution-id", "e", "", "the execution's `id`")
@@ -75,7 +75,7 @@ func (a *app) events() *cobra.Command {
 	return group("events", "Read what executions did", list)
 }
 
-func (a *app) listEvents(ctx context.Context, query url.Values, flags eventFlags, tail bool) error {
+func listEvents(ctx context.Context, a *app, query url.Values, flags eventFlags, tail bool) error {
 	all := []client.Event{}
 	if tail {
 		query.Set("_wait", "20")

@@ -12,7 +12,7 @@ import (
 	"github.com/cfy-go/cfy-go/client"
 )
 
-func (a *app) executions() *cobra.Command {
+func executionsCommand(a *app) *cobra.Command {
 	list := listing[client.Execution]{
 		noun: "executions", sortBy: "created_at", filters: []filter{byDeployment}, fetch: (*client.Client).Executions,
 		columns: "id workflow_id deployment_id status operations created_at",
@@ -28,7 +28,7 @@ func (a *app) executions() *cobra.Command {
 	}.command(a)
 	list.Flags().Bool("include-system-workflows", false, "has no effect, as there are none")
 	return group("executions", "Run workflows, and steer them",
-		a.startExecution(), list, getter(a, "execution", (*client.Client).Execution), a.cancelExecution(), a.resumeExecution())
+		startExecutionCommand(a), list, getter(a, "execution", (*client.Client).Execution), cancelExecutionCommand(a), resumeExecutionCommand(a))
 }
 
 // runFlags are those of each command that runs a workflow.
@@ -86,7 +86,7 @@ func ifGiven[T any](flags *pflag.FlagSet, name string, v T) *T {
 	return &v
 }
 
-func (a *app) startExecution() *cobra.Command {
+func startExecutionCommand(a *app) *cobra.Command {
 	var flags runFlags
 	var dryRun, queue bool
 	var at string
@@ -99,10 +99,10 @@ func (a *app) startExecution() *cobra.Command {
 			return err
 		}
 		request.DryRun, request.Queue, request.ScheduledTime = client.Flag(dryRun), client.Flag(queue), at
-		if resumed, err := a.continueRepeated(ctx, request); err != nil {
+		if resumed, err := continueRepeated(ctx, a, request); err != nil {
 			return err
 		} else if resumed != nil {
-			return a.followToResult(ctx, resumed, resumed.Events, flags.followFlags)
+			return followToResult(ctx, a, resumed, resumed.Events, flags.followFlags)
 		}
 		execution, err := a.api.StartExecution(ctx, request)
 		switch {
@@ -118,7 +118,7 @@ func (a *app) startExecution() *cobra.Command {
 		case execution.Status == client.Queued:
 			a.tell("Execution %s is queued", execution.ID)
 		}
-		return a.followToResult(ctx, execution, 0, flags.followFlags)
+		return followToResult(ctx, a, execution, 0, flags.followFlags)
 	})
 	flags.register(a, command)
 	registerDigest(command, &flags.digest)
@@ -149,15 +149,15 @@ func plural(n int, noun string) string {
 }
 
 // followToResult prints the execution as it ended, also if it failed.
-func (a *app) followToResult(ctx context.Context, execution *client.Execution, offset int, flags followFlags) error {
-	execution, err := a.follow(ctx, execution, offset, flags)
+func followToResult(ctx context.Context, a *app, execution *client.Execution, offset int, flags followFlags) error {
+	execution, err := follow(ctx, a, execution, offset, flags)
 	if execution != nil && a.json {
 		return cmp.Or(printJSON(a, execution), err)
 	}
 	return err
 }
 
-func (a *app) cancelExecution() *cobra.Command {
+func cancelExecutionCommand(a *app) *cobra.Command {
 	var force, kill bool
 	command := a.online("cancel ID", "Start no more of an execution's operations", oneArgument, func(ctx context.Context, args []string) error {
 		action := client.Cancel
@@ -178,7 +178,7 @@ func (a *app) cancelExecution() *cobra.Command {
 	return command
 }
 
-func (a *app) resumeExecution() *cobra.Command {
+func resumeExecutionCommand(a *app) *cobra.Command {
 	var flags followFlags
 	var deadline deadlineFlag
 	command := a.online("resume ID", "Continue a failed, cancelled or interrupted execution", oneArgument, func(ctx context.Context, args []string) error {
@@ -186,7 +186,7 @@ func (a *app) resumeExecution() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.followToResult(ctx, execution, execution.Events, flags)
+		return followToResult(ctx, a, execution, execution.Events, flags)
 	})
 	flags.register(command)
 	deadline.register(command.Flags())

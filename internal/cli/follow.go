@@ -32,7 +32,7 @@ func (f *followFlags) register(command *cobra.Command) {
 
 // follow prints an execution's events from offset on until it ends, and
 // returns an error unless it succeeded.
-func (a *app) follow(ctx context.Context, execution *client.Execution, offset int, flags followFlags) (*client.Execution, error) {
+func follow(ctx context.Context, a *app, execution *client.Execution, offset int, flags followFlags) (*client.Execution, error) {
 	if flags.timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(flags.timeout)*time.Second, fmt.Errorf("timed out after %d s", flags.timeout))
@@ -56,7 +56,7 @@ func (a *app) follow(ctx context.Context, execution *client.Execution, offset in
 		case err == nil:
 			return ended, verdict(ended)
 		case ctx.Err() != nil:
-			return nil, a.leftUnfinished(context.Cause(ctx), execution.ID)
+			return nil, leftUnfinished(a, context.Cause(ctx), execution.ID)
 		case away == "":
 			return nil, err
 		case time.Since(lastSeen) > restartPatience:
@@ -95,7 +95,7 @@ func verdict(e *client.Execution) error {
 	}
 }
 
-func (a *app) leftUnfinished(cause error, id string) error {
+func leftUnfinished(a *app, cause error, id string) error {
 	if a.inProcess() {
 		return fmt.Errorf("%w. Nothing is lost: \"cfy-go executions resume %s\" continues", cause, id)
 	}

@@ -46,9 +46,9 @@ func TestFollowerWaitsOutWhatPasses(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				var out strings.Builder
-				a := &app{Environment: Environment{Out: &out}}
+				a := newApp(Environment{Out: &out})
 				a.api = &client.Client{URL: "http://127.0.0.1", HTTP: &http.Client{Transport: outage{c.status, c.body, time.Now().Add(c.lasts)}}}
-				_, err := a.follow(t.Context(), &client.Execution{ID: "e1"}, 0, followFlags{})
+				_, err := follow(t.Context(), a, &client.Execution{ID: "e1"}, 0, followFlags{})
 				if (err == nil) != (c.failure == "") || err != nil && !strings.Contains(err.Error(), c.failure) {
 					t.Errorf("got the error %v, want %q", err, c.failure)
 				}

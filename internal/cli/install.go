@@ -31,7 +31,7 @@ type installed struct {
 	Stale      []string  `json:"stale,omitempty"`
 }
 
-func (a *app) install() *cobra.Command {
+func installCommand(a *app) *cobra.Command {
 	in := &installation{app: a}
 	command := a.online("install PATH", "Upload a blueprint, make a deployment and install it; repeat it to continue", oneArgument, in.install)
 	in.source.register(command)
@@ -55,12 +55,12 @@ func (in *installation) install(ctx context.Context, args []string) error {
 	result := installed{Blueprint: deployment.Blueprint, Deployment: deployment.ID, Execution: deployment.LatestExecution}
 	if execution == nil {
 		in.tell("Deployment %s is installed already", deployment.ID)
-	} else if _, err := in.follow(ctx, execution, execution.Events, in.run.followFlags); err != nil {
+	} else if _, err := follow(ctx, in.app, execution, execution.Events, in.run.followFlags); err != nil {
 		return err
 	} else {
 		result.Execution = execution.ID
 	}
-	outputs, err := in.outputs(ctx, deployment.ID)
+	outputs, err := fetchOutputs(ctx, in.app, deployment.ID)
 	if err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (in *installation) begin(ctx context.Context, location string) (*client.Dep
 		return nil, nil, err
 	}
 	create.IfAbsent = existing != nil
-	deployment, err := in.app.create(ctx, id, create)
+	deployment, err := createDeployment(ctx, in.app, id, create)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -99,7 +99,7 @@ func (in *installation) begin(ctx context.Context, location string) (*client.Dep
 	if in.workflow == "install" && deployment.InstallationStatus == "active" && deployment.LatestExecutionStatus != "in_progress" {
 		return deployment, nil, nil
 	}
-	execution, err := in.startOrContinue(ctx, deployment, start)
+	execution, err := startOrContinue(ctx, in.app, deployment, start)
 	return deployment, execution, err
 }
 
@@ -152,7 +152,7 @@ func (in *installation) uploadAs(ctx context.Context, id string, upload client.U
 // startOrContinue takes up the deployment's last execution if that ran the same
 // workflow and did not succeed, unless it has ended and request asks for
 // something new. Its Events tells from where to follow it.
-func (a *app) startOrContinue(ctx context.Context, deployment *client.Deployment, request client.NewExecution) (*client.Execution, error) {
+func startOrContinue(ctx context.Context, a *app, deployment *client.Deployment, request client.NewExecution) (*client.Execution, error) {
 	if deployment.LatestExecution != "" {
 		last, err := a.api.Execution(ctx, deployment.LatestExecution)
 		if err != nil {

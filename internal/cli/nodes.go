@@ -15,16 +15,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
-// within returns a command about one deployment, which -d must name.
-func (a *app) within(use, summary string, args cobra.PositionalArgs, run func(ctx context.Context, deployment string, args []string) error) *cobra.Command {
-	var deployment string
-	command := a.online(use, summary, args, func(ctx context.Context, args []string) error { return run(ctx, deployment, args) })
-	command.Flags().StringVarP(&deployment, "deployment-id", "d", "", "the deployment's `id`")
-	require(command, "deployment-id")
-	return command
-}
-
-func (a *app) nodes() *cobra.Command {
+func nodesCommand(a *app) *cobra.Command {
 	list := listing[client.Node]{
 		noun: "nodes", sortBy: "deployment_id", filters: []filter{byDeployment}, fetch: (*client.Client).Nodes,
 		columns: "id deployment_id type host_id actual_number_of_instances",
@@ -45,7 +36,7 @@ func (a *app) nodes() *cobra.Command {
 	return group("nodes", "Read deployments' nodes", list.command(a), get)
 }
 
-func (a *app) workflows() *cobra.Command {
+func workflowsCommand(a *app) *cobra.Command {
 	table := listing[client.Workflow]{noun: "workflows", columns: "name is_available parameters", row: func(w client.Workflow) []string {
 		return []string{w.Name, strconv.FormatBool(w.Available), clip(strings.Join(slices.Sorted(maps.Keys(w.Parameters)), ", "), 80)}
 	}}
@@ -70,7 +61,7 @@ func (a *app) workflows() *cobra.Command {
 	return group("workflows", "Read deployments' workflows", list, get)
 }
 
-func (a *app) nodeInstances() *cobra.Command {
+func nodeInstancesCommand(a *app) *cobra.Command {
 	list := listing[client.NodeInstance]{
 		noun: "node instances", sortBy: "node_id", filters: []filter{byDeployment, {"node_id", "node-name", "n"}}, fetch: (*client.Client).NodeInstances,
 		columns: "id deployment_id node_id host_id state",
@@ -80,8 +71,8 @@ func (a *app) nodeInstances() *cobra.Command {
 	}
 	return group("node-instances", "Read and correct node instances",
 		list.command(a), getter(a, "node instance", (*client.Client).NodeInstance),
-		a.editRuntime("update-runtime ID", "Set runtime properties", readParameters, func(parent map[string]any, key string, v any) { parent[key] = v }),
-		a.editRuntime("delete-runtime ID", "Remove runtime properties", readKeys, func(parent map[string]any, key string, _ any) { delete(parent, key) }))
+		editRuntimeCommand(a, "update-runtime ID", "Set runtime properties", readParameters, func(parent map[string]any, key string, v any) { parent[key] = v }),
+		editRuntimeCommand(a, "delete-runtime ID", "Remove runtime properties", readKeys, func(parent map[string]any, key string, _ any) { delete(parent, key) }))
 }
 
 func readKeys(arguments []string) (value.Map, error) {
@@ -92,14 +83,14 @@ func readKeys(arguments []string) (value.Map, error) {
 	return keys, nil
 }
 
-func (a *app) editRuntime(use, summary string, read func([]string) (value.Map, error), edit func(parent map[string]any, key string, v any)) *cobra.Command {
+func editRuntimeCommand(a *app, use, summary string, read func([]string) (value.Map, error), edit func(parent map[string]any, key string, v any)) *cobra.Command {
 	var arguments []string
 	command := a.online(use, summary, oneArgument, func(ctx context.Context, args []string) error {
 		changes, err := read(arguments)
 		if err != nil {
 			return err
 		}
-		instance, err := a.changeRuntime(ctx, args[0], func(runtime value.Map) error {
+		instance, err := changeRuntime(ctx, a, args[0], func(runtime value.Map) error {
 			for _, dotted := range slices.Sorted(maps.Keys(changes)) {
 				parent, key, err := descend(runtime, dotted)
 				if err != nil {
@@ -117,7 +108,7 @@ func (a *app) editRuntime(use, summary string, read func([]string) (value.Map, e
 }
 
 // changeRuntime reads again after each conflict, which means that another writer has got through.
-func (a *app) changeRuntime(ctx context.Context, id string, edit func(value.Map) error) (*client.NodeInstance, error) {
+func changeRuntime(ctx context.Context, a *app, id string, edit func(value.Map) error) (*client.NodeInstance, error) {
 	for {
 		instance, err := a.api.NodeInstance(ctx, id)
 		if err != nil {

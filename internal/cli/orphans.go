@@ -8,13 +8,13 @@ import (
 	"github.com/cfy-go/cfy-go/client"
 )
 
-func (a *app) orphans() *cobra.Command {
-	command := a.listOrphans("orphans")
-	command.AddCommand(a.listOrphans("list"), a.deleteOrphans())
+func orphansCommand(a *app) *cobra.Command {
+	command := listOrphansCommand(a, "orphans")
+	command.AddCommand(listOrphansCommand(a, "list"), deleteOrphansCommand(a))
 	return command
 }
 
-func (a *app) listOrphans(name string) *cobra.Command {
+func listOrphansCommand(a *app, name string) *cobra.Command {
 	table := listing[client.Orphan]{
 		noun: "orphans", columns: "kind id name place",
 		row: func(o client.Orphan) []string { return []string{o.Kind, o.ID, o.Name, o.Place} },
@@ -28,7 +28,7 @@ func (a *app) listOrphans(name string) *cobra.Command {
 	})
 }
 
-func (a *app) deleteOrphans() *cobra.Command {
+func deleteOrphansCommand(a *app) *cobra.Command {
 	var all bool
 	command := a.online("delete ID...", "Delete orphans", cobra.ArbitraryArgs, func(ctx context.Context, ids []string) error {
 		if all == (len(ids) > 0) {
@@ -53,7 +53,7 @@ func (a *app) deleteOrphans() *cobra.Command {
 
 // withoutData returns the ids of the orphans that can go with no loss, and names
 // the others. They may have been left on purpose, and nothing records that.
-func (a *app) withoutData(orphans []client.Orphan) (ids []string) {
+func (c *console) withoutData(orphans []client.Orphan) (ids []string) {
 	users := map[string]client.Orphan{}
 	for _, orphan := range orphans {
 		if orphan.Data != "" {
@@ -65,15 +65,15 @@ func (a *app) withoutData(orphans []client.Orphan) (ids []string) {
 	for _, orphan := range orphans {
 		switch user, used := users[orphan.ID]; {
 		case orphan.Data != "":
-			a.tell("Left %s: deleting it destroys %s", describeOrphan(orphan), orphan.Data)
+			c.tell("Left %s: deleting it destroys %s", describeOrphan(orphan), orphan.Data)
 		case used:
-			a.tell("Left %s: %s uses it", describeOrphan(orphan), describeOrphan(user))
+			c.tell("Left %s: %s uses it", describeOrphan(orphan), describeOrphan(user))
 		default:
 			ids = append(ids, orphan.ID)
 		}
 	}
 	if len(ids) < len(orphans) {
-		a.tell("What can hold data is deleted only by its id: \"cfy-go orphans delete ID...\"")
+		c.tell("What can hold data is deleted only by its id: \"cfy-go orphans delete ID...\"")
 	}
 	return ids
 }

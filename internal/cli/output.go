@@ -18,6 +18,16 @@ import (
 	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
+// console is a command's dealings with its user.
+type console struct {
+	In          io.Reader
+	Out, Err    io.Writer
+	json, quiet bool
+	verbosity   int
+	// printedJSON tells that the one value of --json is out.
+	printedJSON bool
+}
+
 func printJSON[T any](a *app, v T) error {
 	a.printedJSON = true
 	encoder := json.NewEncoder(a.Out)
@@ -57,27 +67,27 @@ func show[T any](a *app, record T, err error) error {
 }
 
 // progress is where the story of a command goes.
-func (a *app) progress() io.Writer {
+func (c *console) progress() io.Writer {
 	switch {
-	case a.quiet:
+	case c.quiet:
 		return io.Discard
-	case a.json:
-		return a.Err
+	case c.json:
+		return c.Err
 	}
-	return a.Out
+	return c.Out
 }
 
-func (a *app) tell(format string, args ...any) {
-	fmt.Fprintln(a.progress(), inert(fmt.Sprintf(format, args...)))
+func (c *console) tell(format string, args ...any) {
+	fmt.Fprintln(c.progress(), inert(fmt.Sprintf(format, args...)))
 }
 
-func (a *app) warn(format string, args ...any) {
-	fmt.Fprintln(a.Err, "warning:", inert(fmt.Sprintf(format, args...)))
+func (c *console) warn(format string, args ...any) {
+	fmt.Fprintln(c.Err, "warning:", inert(fmt.Sprintf(format, args...)))
 }
 
-func (a *app) printDiagnostics(problems diag.List) {
+func (c *console) printDiagnostics(problems diag.List) {
 	if len(problems) > 0 {
-		fmt.Fprintln(a.Err, inert(problems.Error()))
+		fmt.Fprintln(c.Err, inert(problems.Error()))
 	}
 }
 
@@ -113,7 +123,7 @@ func inert(text string) string {
 }
 
 // printValues prints outputs and their like, as cfy does.
-func (a *app) printValues(values value.Map, declared map[string]plan.Output) {
+func (c *console) printValues(values value.Map, declared map[string]plan.Output) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		text, isText := values[name].(string)
 		if !isText {
@@ -123,6 +133,6 @@ func (a *app) printValues(values value.Map, declared map[string]plan.Output) {
 		if description := strings.TrimSpace(declared[name].Description); description != "" {
 			lines += "     Description: " + description + "\n"
 		}
-		fmt.Fprintln(a.Out, inert(lines+"     Value: "+text))
+		fmt.Fprintln(c.Out, inert(lines+"     Value: "+text))
 	}
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
-// outputs fetches those of a deployment, and says if any is not current.
-func (a *app) outputs(ctx context.Context, id string) (*client.Outputs, error) {
+// fetchOutputs fetches those of a deployment, and says if any is not current.
+func fetchOutputs(ctx context.Context, a *app, id string) (*client.Outputs, error) {
 	outputs, err := a.api.Outputs(ctx, id)
 	if err == nil && outputs.Warning != "" {
 		a.warn("%s", outputs.Warning)
@@ -21,7 +21,7 @@ func (a *app) outputs(ctx context.Context, id string) (*client.Outputs, error) {
 	return outputs, err
 }
 
-func (a *app) showOutputs(ctx context.Context, args []string) error {
+func showOutputs(ctx context.Context, a *app, args []string) error {
 	outputs, err := a.api.Outputs(ctx, args[0])
 	if err != nil {
 		return err
@@ -29,23 +29,23 @@ func (a *app) showOutputs(ctx context.Context, args []string) error {
 	if len(outputs.Stale) > 0 {
 		a.warn("%s", outputs.Warning)
 	}
-	err = a.showPublished(ctx, args[0], outputs, outputs.Outputs, func(d *client.Deployment) declarations { return d.Outputs })
+	err = showPublished(ctx, a, args[0], outputs, outputs.Outputs, func(d *client.Deployment) declarations { return d.Outputs })
 	return errors.Join(err, unevaluated(outputs.Errors))
 }
 
-func (a *app) showCapabilities(ctx context.Context, args []string) error {
+func showCapabilities(ctx context.Context, a *app, args []string) error {
 	found, err := a.api.Capabilities(ctx, args[0])
 	if err != nil {
 		return err
 	}
-	err = a.showPublished(ctx, args[0], found, found.Capabilities, func(d *client.Deployment) declarations { return d.Capabilities })
+	err = showPublished(ctx, a, args[0], found, found.Capabilities, func(d *client.Deployment) declarations { return d.Capabilities })
 	return errors.Join(err, unevaluated(found.Errors))
 }
 
 type declarations = map[string]plan.Output
 
-func (a *app) showPublished(
-	ctx context.Context, id string, reply any, values value.Map, declared func(*client.Deployment) declarations,
+func showPublished(
+	ctx context.Context, a *app, id string, reply any, values value.Map, declared func(*client.Deployment) declarations,
 ) error {
 	if a.json {
 		return printJSON(a, reply)

@@ -41,7 +41,7 @@ type profile struct {
 }
 
 // signOut revokes the token that was made for a profile, if any.
-func (a *app) signOut(ctx context.Context, p *profile) {
+func signOut(ctx context.Context, a *app, p *profile) {
 	if p == nil || p.TokenID == "" {
 		return
 	}
@@ -136,8 +136,8 @@ func (a *app) withProfiles(use, summary string, args cobra.PositionalArgs, run f
 	})
 }
 
-func (a *app) profiles() *cobra.Command {
-	return group("profiles", "Remember daemons, and who you are there", a.useProfile(),
+func profilesCommand(a *app) *cobra.Command {
+	return group("profiles", "Remember daemons, and who you are there", useProfileCommand(a),
 		a.withProfiles("list", "List profiles", cobra.NoArgs, func(_ context.Context, all *profiles, _ string) error {
 			shown := []shownProfile{all.show(localProfile)}
 			for _, name := range slices.Sorted(maps.Keys(all.ByName)) {
@@ -154,7 +154,7 @@ func (a *app) profiles() *cobra.Command {
 			if found, err := all.find(name); found == nil {
 				return cmp.Or(err, usagef("the profile %s cannot be deleted", localProfile))
 			}
-			a.signOut(ctx, all.ByName[name])
+			signOut(ctx, a, all.ByName[name])
 			if delete(all.ByName, name); all.Active == name {
 				all.Active = localProfile
 			}
@@ -171,11 +171,11 @@ type signIn struct {
 	name, password, lasts string
 }
 
-func (a *app) useProfile() *cobra.Command {
+func useProfileCommand(a *app) *cobra.Command {
 	var in signIn
 	command := a.withProfiles("use URL|NAME", "Sign in to a daemon, or return to a profile such as local", oneArgument, func(ctx context.Context, all *profiles, target string) error {
 		if known, err := all.find(target); err != nil || known != nil && in.profile != (profile{}) {
-			if target, err = a.signIn(ctx, all, target, in); err != nil {
+			if target, err = signInTo(ctx, a, all, target, in); err != nil {
 				return err
 			}
 		} else if known != nil {
@@ -215,8 +215,8 @@ func daemonURL(target string) (*url.URL, error) {
 	return parsed, nil
 }
 
-// signIn adds or renews a profile whose credentials work, and returns its name.
-func (a *app) signIn(ctx context.Context, all *profiles, target string, in signIn) (name string, err error) {
+// signInTo adds or renews a profile whose credentials work, and returns its name.
+func signInTo(ctx context.Context, a *app, all *profiles, target string, in signIn) (name string, err error) {
 	p := in.profile
 	if known := all.ByName[target]; known != nil {
 		name, p.URL, p.CAFile, p.Tenant = target, known.URL, cmp.Or(p.CAFile, known.CAFile), known.Tenant
@@ -255,7 +255,7 @@ func (a *app) signIn(ctx context.Context, all *profiles, target string, in signI
 		return "", err
 	}
 	if old := all.ByName[name]; old != nil && old.Token != p.Token {
-		a.signOut(ctx, old)
+		signOut(ctx, a, old)
 	}
 	p.User, all.ByName[name] = self.Name, &p
 	return name, nil

@@ -12,7 +12,7 @@ import (
 // continueRepeated takes up the deployment's last execution if request repeats one that
 // was interrupted, or a scale to a size that did not finish, and else returns nil. Any other
 // that has ended, as a delta has, can be meant twice.
-func (a *app) continueRepeated(ctx context.Context, request client.NewExecution) (*client.Execution, error) {
+func continueRepeated(ctx context.Context, a *app, request client.NewExecution) (*client.Execution, error) {
 	if bool(request.DryRun || request.Queue) || request.ScheduledTime != "" {
 		return nil, nil
 	}

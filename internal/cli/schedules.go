@@ -16,7 +16,7 @@ import (
 
 var twoArguments = cobra.ExactArgs(2)
 
-func (a *app) schedules() *cobra.Command {
+func schedulesCommand(a *app) *cobra.Command {
 	list := listing[client.Schedule]{
 		noun: "schedules", sortBy: "next_occurrence", filters: []filter{byDeployment}, fetch: (*client.Client).Schedules,
 		columns: "id deployment_id workflow_id next_occurrence enabled latest_execution_status last_skipped",
@@ -31,8 +31,8 @@ func (a *app) schedules() *cobra.Command {
 		}
 		return conclude(a, map[string]string{"id": args[1]}, "Deleted schedule %s", args[1])
 	})
-	return group("schedule", "Run workflows at set times", a.createSchedule(), list, a.getSchedule(), a.updateSchedule(),
-		a.switchSchedule("enable", "Let a schedule run again", true), a.switchSchedule("disable", "Pause a schedule", false), remove)
+	return group("schedule", "Run workflows at set times", createScheduleCommand(a), list, getScheduleCommand(a), updateScheduleCommand(a),
+		switchScheduleCommand(a, "enable", "Let a schedule run again", true), switchScheduleCommand(a, "disable", "Pause a schedule", false), remove)
 }
 
 // takeDeployment lets a listing's argument stand for its --deployment-id.
@@ -89,7 +89,7 @@ func pinLocalTime(text *string) error {
 	return nil
 }
 
-func (a *app) createSchedule() *cobra.Command {
+func createScheduleCommand(a *app) *cobra.Command {
 	var timing timingFlags
 	var name string
 	var parameters []string
@@ -106,7 +106,8 @@ func (a *app) createSchedule() *cobra.Command {
 		}
 		request.Workflow, request.Arguments.WaitAfterFail = args[1], ifGiven(timing.flags, "wait-after-fail", waitAfterFail)
 		request.Arguments.Deadline = deadline.seconds
-		return a.concludeSchedule(a.api.CreateSchedule(ctx, args[0], cmp.Or(name, args[1]), request))
+		s, err := a.api.CreateSchedule(ctx, args[0], cmp.Or(name, args[1]), request)
+		return concludeSchedule(a, s, err)
 	})
 	timing.register(command)
 	require(command, "since")
@@ -121,7 +122,7 @@ func (a *app) createSchedule() *cobra.Command {
 	return command
 }
 
-func (a *app) updateSchedule() *cobra.Command {
+func updateScheduleCommand(a *app) *cobra.Command {
 	var timing timingFlags
 	var continueOnFail bool
 	command := a.online("update DEPLOYMENT ID", "Change when a schedule runs", twoArguments, func(ctx context.Context, args []string) error {
@@ -132,7 +133,8 @@ func (a *app) updateSchedule() *cobra.Command {
 		if continueOnFail {
 			change.StopOnFail = new(client.Flag)
 		}
-		return a.concludeSchedule(a.api.UpdateSchedule(ctx, args[0], args[1], change))
+		s, err := a.api.UpdateSchedule(ctx, args[0], args[1], change)
+		return concludeSchedule(a, s, err)
 	})
 	timing.register(command)
 	command.Flags().BoolVar(&continueOnFail, "continue-on-fail", false, "undo --stop-on-fail")
@@ -140,13 +142,14 @@ func (a *app) updateSchedule() *cobra.Command {
 	return command
 }
 
-func (a *app) switchSchedule(verb, summary string, enabled client.Flag) *cobra.Command {
+func switchScheduleCommand(a *app, verb, summary string, enabled client.Flag) *cobra.Command {
 	return a.online(verb+" DEPLOYMENT ID", summary, twoArguments, func(ctx context.Context, args []string) error {
-		return a.concludeSchedule(a.api.UpdateSchedule(ctx, args[0], args[1], client.ScheduleChange{Enabled: &enabled}))
+		s, err := a.api.UpdateSchedule(ctx, args[0], args[1], client.ScheduleChange{Enabled: &enabled})
+		return concludeSchedule(a, s, err)
 	})
 }
 
-func (a *app) concludeSchedule(s *client.Schedule, err error) error {
+func concludeSchedule(a *app, s *client.Schedule, err error) error {
 	switch {
 	case err != nil:
 		return err
@@ -165,7 +168,7 @@ func concludeScheduled[T any](a *app, result T, id string, next client.Time) err
 	return conclude(a, result, "Schedule %s runs next at %s", id, next)
 }
 
-func (a *app) getSchedule() *cobra.Command {
+func getScheduleCommand(a *app) *cobra.Command {
 	var preview uint
 	command := a.online("get DEPLOYMENT ID", "Show one schedule", twoArguments, func(ctx context.Context, args []string) error {
 		s, err := a.api.Schedule(ctx, args[0], args[1])
@@ -178,7 +181,7 @@ func (a *app) getSchedule() *cobra.Command {
 	return command
 }
 
-func (a *app) policies() *cobra.Command {
+func policiesCommand(a *app) *cobra.Command {
 	list := listing[client.Policy]{
 		noun: "policies", sortBy: "group", filters: []filter{byDeployment}, fetch: (*client.Client).Policies,
 		columns: "group id type state instances fired_at reason",

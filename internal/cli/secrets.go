@@ -15,7 +15,7 @@ import (
 
 const maxSecretSize = 1 << 20
 
-func (a *app) secrets() *cobra.Command {
+func secretsCommand(a *app) *cobra.Command {
 	list := listing[client.Secret]{
 		noun: "secrets", sortBy: "key", fetch: (*client.Client).Secrets, columns: "key is_hidden_value created_at updated_at",
 		row: func(s client.Secret) []string {
@@ -23,13 +23,13 @@ func (a *app) secrets() *cobra.Command {
 		},
 	}
 	var replace bool
-	create := a.setSecret("create KEY", "Store a secret", func(ctx context.Context, key string, v client.SecretValue) (*client.Secret, error) {
+	create := setSecretCommand(a, "create KEY", "Store a secret", func(ctx context.Context, key string, v client.SecretValue) (*client.Secret, error) {
 		v.UpdateIfExists = client.Flag(replace)
 		return a.api.CreateSecret(ctx, key, v)
 	})
 	create.Flags().BoolVarP(&replace, "update-if-exists", "u", false, "replace a secret of that key")
 	create.MarkFlagsOneRequired("secret-string", "secret-file")
-	update := a.setSecret("update KEY", "Change a secret", func(ctx context.Context, key string, v client.SecretValue) (*client.Secret, error) {
+	update := setSecretCommand(a, "update KEY", "Change a secret", func(ctx context.Context, key string, v client.SecretValue) (*client.Secret, error) {
 		return a.api.UpdateSecret(ctx, key, v)
 	})
 	update.MarkFlagsOneRequired("secret-string", "secret-file", "hidden-value", "visibility")
@@ -41,12 +41,12 @@ func (a *app) secrets() *cobra.Command {
 			return c.DeleteSecret(ctx, key)
 		})
 	return group("secrets", "Keep secrets, encrypted", a.founding(create), update, list.command(a), getter(a, "secret", (*client.Client).Secret), remove,
-		a.setVisibility("secret", func(ctx context.Context, key, visibility string) (any, error) {
+		setVisibilityCommand(a, "secret", func(ctx context.Context, key, visibility string) (any, error) {
 			return a.api.UpdateSecret(ctx, key, client.SecretValue{Visibility: visibility})
 		}))
 }
 
-func (a *app) setSecret(use, summary string, set func(context.Context, string, client.SecretValue) (*client.Secret, error)) *cobra.Command {
+func setSecretCommand(a *app, use, summary string, set func(context.Context, string, client.SecretValue) (*client.Secret, error)) *cobra.Command {
 	var v client.SecretValue
 	var file string
 	var hidden bool
@@ -75,8 +75,8 @@ func (a *app) setSecret(use, summary string, set func(context.Context, string, c
 }
 
 // readSecret keeps every byte, as any of them may be part of the secret.
-func (a *app) readSecret(name string) (string, error) {
-	content := a.In
+func (c *console) readSecret(name string) (string, error) {
+	content := c.In
 	if name != "-" {
 		file, err := os.Open(name)
 		if err != nil {

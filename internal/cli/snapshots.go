@@ -19,10 +19,10 @@ import (
 	"github.com/cfy-go/cfy-go/internal/store/bolt"
 )
 
-func (a *app) snapshots() *cobra.Command {
-	create := a.offline("create FILE", "Write all that a manager knows, still encrypted, to a new file or to -", oneArgument, a.createSnapshot)
+func snapshotsCommand(a *app) *cobra.Command {
+	create := a.offline("create FILE", "Write all that a manager knows, still encrypted, to a new file or to -", oneArgument, a.bind(createSnapshot))
 	check := a.offline("check FILE", "Check that a snapshot can be restored with the key", oneArgument, func(ctx context.Context, args []string) error {
-		return a.readSnapshot(args[0], "Sound", func(config daemon.Config, from io.Reader) (daemon.Checked, error) {
+		return readSnapshot(a, args[0], "Sound", func(config daemon.Config, from io.Reader) (daemon.Checked, error) {
 			return daemon.CheckSnapshot(ctx, config, from)
 		})
 	})
@@ -31,7 +31,7 @@ func (a *app) snapshots() *cobra.Command {
 		if err := a.checkLocal("restore"); err != nil {
 			return err
 		}
-		return a.readSnapshot(args[0], "Restored", func(config daemon.Config, from io.Reader) (daemon.Checked, error) {
+		return readSnapshot(a, args[0], "Restored", func(config daemon.Config, from io.Reader) (daemon.Checked, error) {
 			checked, err := daemon.Restore(ctx, config, from, force)
 			if errors.Is(err, store.ErrOccupied) {
 				err = fmt.Errorf("%w: --force replaces it", err)
@@ -47,38 +47,38 @@ func (a *app) snapshots() *cobra.Command {
 	return group("snapshots", "Back up and restore a manager", create, check, restore)
 }
 
-func (a *app) tellOfReplacement(config daemon.Config, r *datadir.Replacement) {
+func (c *console) tellOfReplacement(config daemon.Config, r *datadir.Replacement) {
 	if r.Kept != "" {
-		a.tell("The store that was there is kept as %s", r.Kept)
+		c.tell("The store that was there is kept as %s", r.Kept)
 	}
 	if r.Unread != "" {
-		a.warn("the replaced store cannot be read (%s): revoke again what was revoked after the snapshot", r.Unread)
+		c.warn("the replaced store cannot be read (%s): revoke again what was revoked after the snapshot", r.Unread)
 	}
 	if u := r.Upheld; u.Users+u.Tokens+u.Agents+u.SignalURLs > 0 {
-		a.tell("What it had revoked stays so (users: %d, tokens: %d, agents: %d, signal URLs: %d)",
+		c.tell("What it had revoked stays so (users: %d, tokens: %d, agents: %d, signal URLs: %d)",
 			u.Users, u.Tokens, u.Agents, u.SignalURLs)
 	}
 	if r.Upheld.Key {
-		a.tell("The snapshot's key has been rotated since, so the store is sealed under the key in %s", r.KeyFile)
+		c.tell("The snapshot's key has been rotated since, so the store is sealed under the key in %s", r.KeyFile)
 	}
 	own := config.Dir.Path(datadir.KeyFile)
 	usual, _ := os.ReadFile(own) // one that is missing differs too
 	if given, err := os.ReadFile(r.KeyFile); err == nil && !bytes.Equal(given, usual) {
-		a.warn("the restored store needs the same key: give \"--key-file %s\" to serve and to each command without a daemon, "+
+		c.warn("the restored store needs the same key: give \"--key-file %s\" to serve and to each command without a daemon, "+
 			"or copy that file to %s", r.KeyFile, own)
 	}
 }
 
 // checkLocal keeps a command that acts on files from being taken for one that acts on a remote manager.
-func (a *app) checkLocal(verb string) error {
-	remote, err := a.remote()
+func (c *connection) checkLocal(verb string) error {
+	remote, err := c.remote()
 	if remote != nil {
 		return usagef("%s works on a manager's own machine, and not through %s: name its folder with --data-dir", verb, remote.URL)
 	}
 	return err
 }
 
-func (a *app) readSnapshot(name, verdict string, use func(daemon.Config, io.Reader) (daemon.Checked, error)) error {
+func readSnapshot(a *app, name, verdict string, use func(daemon.Config, io.Reader) (daemon.Checked, error)) error {
 	config, err := a.managerConfig(slog.LevelWarn)
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func (a *app) readSnapshot(name, verdict string, use func(daemon.Config, io.Read
 	return conclude(a, checked, "%s: the snapshot of %s (%s)", verdict, checked.CreatedAt.Format(time.RFC3339), checked.Contents)
 }
 
-func (a *app) createSnapshot(ctx context.Context, args []string) error {
+func createSnapshot(ctx context.Context, a *app, args []string) error {
 	name := args[0]
 	if name == "-" {
 		if a.json || isTerminal(a.Out) {
@@ -125,14 +125,14 @@ type written struct {
 	Bytes int64  `json:"bytes"`
 }
 
-func (a *app) takeSnapshot(ctx context.Context, to io.Writer) error {
-	config, err := a.managerConfig(slog.LevelWarn)
+func (c *connection) takeSnapshot(ctx context.Context, to io.Writer) error {
+	config, err := c.managerConfig(slog.LevelWarn)
 	if err != nil {
 		return err
-	} else if a.storeURL != "" {
+	} else if c.storeURL != "" {
 		return daemon.Snapshot(ctx, config, to)
 	}
-	remote, err := a.remote()
+	remote, err := c.remote()
 	if _, running := config.Dir.Daemon(); err == nil && remote == nil && !running {
 		if err = daemon.Snapshot(ctx, config, to); !errors.Is(err, bolt.ErrLocked) {
 			return err
@@ -140,12 +140,12 @@ func (a *app) takeSnapshot(ctx context.Context, to io.Writer) error {
 		err = nil // whoever has it may be a daemon that is starting, or a command that will soon end
 	}
 	if err == nil {
-		err = a.connect(ctx)
+		err = c.connect(ctx)
 	}
 	if err != nil {
 		return err
 	}
-	from, err := a.api.Snapshot(ctx)
+	from, err := c.api.Snapshot(ctx)
 	if err != nil {
 		return err
 	}

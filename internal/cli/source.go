@@ -88,7 +88,7 @@ func (s source) defaultID() string {
 }
 
 // pack makes what a manager needs to read the blueprint. Its content lasts as long as the process.
-func (a *app) pack(ctx context.Context, s source) (upload client.Upload, err error) {
+func (c *console) pack(ctx context.Context, s source) (upload client.Upload, err error) {
 	upload.MainFile, upload.Environments = s.mainFile, s.environments
 	var files archive.Tree
 	t, err := s.template(ctx)
@@ -100,7 +100,7 @@ func (a *app) pack(ctx context.Context, s source) (upload client.Upload, err err
 		var leftOut []string
 		files, leftOut, err = archive.Folder(s.folder)
 		for _, link := range leftOut {
-			a.warn("the link %s leads outside the blueprint's folder, or to nothing, and is left out", link)
+			c.warn("the link %s leads outside the blueprint's folder, or to nothing, and is left out", link)
 		}
 	case download.IsURL(s.location):
 		upload.URL = s.location
@@ -179,16 +179,16 @@ func openFiles(files archive.Tree, mainFile string, environments []string) (dsl.
 }
 
 // downloadSource returns a stored blueprint's files, which last as long as the process.
-func (a *app) downloadSource(ctx context.Context, b *client.Blueprint) (dsl.Source, error) {
+func (c *connection) downloadSource(ctx context.Context, b *client.Blueprint) (dsl.Source, error) {
 	var spool archive.Spool
-	if err := a.saveBlueprint(ctx, b.ID, &spool); err != nil {
+	if err := c.saveBlueprint(ctx, b.ID, &spool); err != nil {
 		return dsl.Source{}, err
 	}
 	return unpackSource(spool.Content(), b.MainFile)
 }
 
-func (a *app) saveBlueprint(ctx context.Context, id string, to io.Writer) error {
-	zipped, err := a.api.OpenBlueprintArchive(ctx, id)
+func (c *connection) saveBlueprint(ctx context.Context, id string, to io.Writer) error {
+	zipped, err := c.api.OpenBlueprintArchive(ctx, id)
 	if err != nil {
 		return err
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/cfy-go/cfy-go/internal/store/bolt"
 )
 
-func (a *app) store() *cobra.Command {
-	check := a.upkeep("check", "Read each page and record of the store", func(ctx context.Context, config daemon.Config) error {
+func storeCommand(a *app) *cobra.Command {
+	check := upkeepCommand(a, "check", "Read each page and record of the store", func(ctx context.Context, config daemon.Config) error {
 		contents, err := daemon.CheckStore(ctx, config)
 		if err != nil {
 			return err
@@ -22,7 +22,7 @@ func (a *app) store() *cobra.Command {
 		return conclude(a, contents, "The store is sound (%s)", contents)
 	})
 	a.registerStore(check)
-	compact := a.upkeep("compact", "Give the free space in the store's file back to the disk", func(ctx context.Context, config daemon.Config) error {
+	compact := upkeepCommand(a, "compact", "Give the free space in the store's file back to the disk", func(ctx context.Context, config daemon.Config) error {
 		before, err := config.Dir.StoreSize()
 		if err != nil {
 			return err
@@ -37,7 +37,7 @@ func (a *app) store() *cobra.Command {
 	return group("store", "Check or compact the store of a manager that is stopped", check, compact)
 }
 
-func (a *app) upkeep(verb, summary string, run func(context.Context, daemon.Config) error) *cobra.Command {
+func upkeepCommand(a *app, verb, summary string, run func(context.Context, daemon.Config) error) *cobra.Command {
 	return a.offline(verb, summary, cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		config, err := a.managerConfig(slog.LevelWarn)
 		if err := cmp.Or(err, a.checkLocal(verb)); err != nil {

@@ -46,7 +46,7 @@ func (f *teamFlags) apply(config *daemon.Config) (err error) {
 	return nil
 }
 
-func (a *app) keys() *cobra.Command {
+func keysCommand(a *app) *cobra.Command {
 	rotate := a.offline("rotate", "Seal all records under a new key, while no daemon runs", cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		config, err := a.managerConfig(slog.LevelWarn)
 		if err != nil {

@@ -21,7 +21,7 @@ type removal struct {
 	recursive, preview bool
 }
 
-func (a *app) uninstall() *cobra.Command {
+func uninstallCommand(a *app) *cobra.Command {
 	r := &removal{app: a}
 	command := a.online("uninstall ID", "Uninstall a deployment and delete it; repeat it to continue", oneArgument, func(ctx context.Context, args []string) error {
 		if r.preview {
@@ -92,13 +92,13 @@ func (r *removal) runWorkflow(ctx context.Context, deployment *client.Deployment
 	if err != nil {
 		return err
 	}
-	execution, err := r.startOrContinue(ctx, deployment, request)
+	execution, err := startOrContinue(ctx, r.app, deployment, request)
 	if client.UnavailableWorkflow.Is(err) {
 		return nil // nothing is installed, or else the deletion is refused
 	} else if err != nil {
 		return err
 	}
-	_, err = r.follow(ctx, execution, execution.Events, r.run.followFlags)
+	_, err = follow(ctx, r.app, execution, execution.Events, r.run.followFlags)
 	return err
 }
 

@@ -34,7 +34,7 @@ func (u *updating) register(command *cobra.Command) {
 	flags.Bool("skip-heal", true, "an update never heals")
 }
 
-func (a *app) updateDeployment() *cobra.Command {
+func updateDeploymentCommand(a *app) *cobra.Command {
 	u := &updating{app: a}
 	var inputs []string
 	var environments environmentFlag
@@ -55,7 +55,7 @@ func (a *app) updateDeployment() *cobra.Command {
 	return command
 }
 
-func (a *app) rollBackDeployment() *cobra.Command {
+func rollbackCommand(a *app) *cobra.Command {
 	u := &updating{app: a, request: client.NewUpdate{Rollback: true}}
 	command := a.online("rollback ID", "Return a deployment to an earlier revision", oneArgument, func(ctx context.Context, args []string) error {
 		return u.update(ctx, args[0], nil)
@@ -66,7 +66,7 @@ func (a *app) rollBackDeployment() *cobra.Command {
 	return command
 }
 
-func (a *app) apply() *cobra.Command {
+func applyCommand(a *app) *cobra.Command {
 	in := &installation{app: a, workflow: "install"}
 	u := &updating{app: a}
 	var location string
@@ -126,7 +126,7 @@ func (u *updating) update(ctx context.Context, id string, arguments []string) er
 		return conclude(u.app, update, "%s", describeUpdate(update)+describeDigest(update.Digest))
 	}
 	u.tell("%s", describeUpdate(update))
-	if ended, err := u.follow(ctx, &client.Execution{ID: update.Execution}, 0, u.run.followFlags); err != nil && ended == nil {
+	if ended, err := follow(ctx, u.app, &client.Execution{ID: update.Execution}, 0, u.run.followFlags); err != nil && ended == nil {
 		return err // it has not failed, and the error says how to go on
 	} else if err != nil {
 		return fmt.Errorf("%w\nRepeat the command to try again, or go back with \"cfy-go deployments rollback %s\"", err, id)
@@ -143,12 +143,12 @@ func (u *updating) lookForDrift(ctx context.Context, id string) error {
 		Deployment: id, Workflow: "check_drift", Parameters: map[string]any{"report": false}, AllowCustomParameters: true, Patience: u.run.patience(),
 	})
 	if err == nil {
-		_, err = u.follow(ctx, execution, 0, u.run.followFlags)
+		_, err = follow(ctx, u.app, execution, 0, u.run.followFlags)
 	}
 	return err
 }
 
-func (a *app) deploymentHistory() *cobra.Command {
+func historyCommand(a *app) *cobra.Command {
 	table := listing[client.Revision]{
 		noun: "revisions", columns: "revision blueprint_id status execution_id created_at created_by",
 		row: func(r client.Revision) []string {
@@ -174,7 +174,7 @@ func (a *app) deploymentHistory() *cobra.Command {
 	return command
 }
 
-func (a *app) getUpdate() *cobra.Command {
+func getUpdateCommand(a *app) *cobra.Command {
 	return a.online("get-update ID", "Show an update, by the id of its execution", oneArgument, func(ctx context.Context, args []string) error {
 		update, err := a.api.Update(ctx, args[0])
 		return show(a, update, err)

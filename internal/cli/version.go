@@ -34,7 +34,7 @@ type release struct {
 	Plugins     []string `json:"plugins"`
 }
 
-func (a *app) version() *cobra.Command {
+func versionCommand(a *app) *cobra.Command {
 	return a.offline("version", "Print the version", cobra.NoArgs, func(context.Context, []string) error {
 		r := release{Version: version(), Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH, StoreFormat: store.FormatVersion}
 		for _, plugin := range a.Plugins {
