@@ -230,5 +230,7 @@ type Truncated struct {
 
 // TruncateAudit deletes the entries from before a date, or a time in UTC.
 func (c *Client) TruncateAudit(ctx context.Context, before string) (*Truncated, error) {
-	return receive[Truncated](ctx, c, request{method: http.MethodDelete, path: "/audit", query: url.Values{"before": {before}}})
+	return receive[Truncated](ctx, c, request{
+		method: http.MethodDelete, path: "/audit", query: url.Values{"before": {before}},
+	})
 }

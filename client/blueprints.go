@@ -82,7 +82,8 @@ func submitForm[T, P any](
 	}
 	var frame bytes.Buffer
 	form := multipart.NewWriter(&frame)
-	if err = form.WriteField("params", string(encoded)); archive == nil {
+	err = form.WriteField("params", string(encoded))
+	if archive == nil {
 		archive = io.NewSectionReader(bytes.NewReader(nil), 0, 0)
 	} else if err == nil {
 		_, err = form.CreateFormFile("blueprint_archive", "blueprint_archive")

@@ -1,5 +1,7 @@
 // Package client is the REST API's types and its Go client. The routes and the
 // field names are those of Cloudify's API v3.1.
+//
+// Its exported names are promised to users. Its structs may gain fields.
 package client
 
 import (

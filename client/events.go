@@ -111,7 +111,8 @@ func (c *Client) Follow(ctx context.Context, id string, offset int, see func(*Ex
 			return nil, err
 		}
 		see(execution, page.Items)
-		if offset += len(page.Items); execution.Status.Final() && offset >= execution.Events {
+		offset += len(page.Items)
+		if execution.Status.Final() && offset >= execution.Events {
 			return execution, nil
 		}
 	}

@@ -146,5 +146,6 @@ func (c *Client) Updates(ctx context.Context, query url.Values) (*List[Update], 
 
 // Revisions lists a deployment's revisions, oldest first.
 func (c *Client) Revisions(ctx context.Context, deployment string) (*List[Revision], error) {
-	return get[List[Revision]](ctx, c, route("deployments", deployment, "revisions"), url.Values{"_get_all_results": {"true"}})
+	return get[List[Revision]](ctx, c, route("deployments", deployment, "revisions"),
+		url.Values{"_get_all_results": {"true"}})
 }

@@ -87,7 +87,8 @@ func TestUnpack(t *testing.T) {
 }
 
 // tarBz2 holds top/a, as Go has no bzip2 writer.
-const tarBz2 = "QlpoOTFBWSZTWUCHk9UAAHDbgMmAYADlgAAIYADeQAgIIABUNIAANBoEkhGCMhpppq8xyEH0AQirY5kQpLdAhgYxw8T2EduIGwXmbmrWD6OaROp6REQHxdyRThQkECHk9UA="
+const tarBz2 = "QlpoOTFBWSZTWUCHk9UAAHDbgMmAYADlgAAIYADeQAgIIABUNIAANBoEkhGCMhpppq8xyEH0AQ" +
+	"irY5kQpLdAhgYxw8T2EduIGwXmbmrWD6OaROp6REQHxdyRThQkECHk9UA="
 
 func TestFolderStaysWithinItself(t *testing.T) {
 	base := t.TempDir()

@@ -33,7 +33,8 @@ type gatherer struct {
 
 // count is called for each entry of any kind, as empty folders cost time too.
 func (g *gatherer) count() error {
-	if g.entries++; g.entries > MaxFiles {
+	g.entries++
+	if g.entries > MaxFiles {
 		return fmt.Errorf("the blueprint has more than %d files", MaxFiles)
 	}
 	return nil
@@ -50,7 +51,8 @@ func (g *gatherer) add(name string, c content) error {
 	if err := checkPath(name); err != nil {
 		return err
 	}
-	if g.size += c.size; c.size < 0 || c.size > MaxSize || g.size > MaxSize {
+	g.size += c.size
+	if c.size < 0 || c.size > MaxSize || g.size > MaxSize {
 		return fmt.Errorf("the blueprint's files come to more than %d MiB, at %s", MaxSize>>20, name)
 	}
 	g.files[name] = c

@@ -5,7 +5,6 @@ import (
 	"archive/zip"
 	"bufio"
 	"bytes"
-	"cmp"
 	"compress/bzip2"
 	"compress/gzip"
 	"errors"
@@ -112,7 +111,9 @@ func (u *unpacker) readTar(stream io.Reader) error {
 			err = u.count()
 		case header.Typeflag == tar.TypeLink:
 			u.links[path.Clean(header.Name)] = path.Clean(header.Linkname)
-			err = cmp.Or(u.count(), inside(header.Name))
+			if err = u.count(); err == nil {
+				err = inside(header.Name)
+			}
 		default:
 			err = u.spoolEntry(header, tarred)
 		}
@@ -144,11 +145,15 @@ func (u *unpacker) spoolEntry(header *tar.Header, data io.Reader) error {
 func (u *unpacker) entry(
 	name string, info fs.FileInfo, target string, open func() (io.ReadCloser, error),
 ) (isFile bool, err error) {
-	if err := cmp.Or(u.count(), inside(name)); err != nil {
+	if err := u.count(); err != nil {
+		return false, err
+	}
+	if err := inside(name); err != nil {
 		return false, err
 	}
 	isFolder := info.IsDir() || strings.HasSuffix(name, "/")
-	switch name = path.Clean(name); {
+	name = path.Clean(name)
+	switch {
 	case isFolder || isFinderLitter(name):
 	case path.IsAbs(target):
 		u.links[name] = target
@@ -176,7 +181,10 @@ func (u *unpacker) copyLinked(name string) error {
 	}
 	for _, file := range slices.Collect(maps.Keys(u.files)) {
 		if rest, under := strings.CutPrefix(file, target); under && (rest == "" || rest[0] == '/') {
-			if err := cmp.Or(u.count(), u.add(name+rest, u.files[file])); err != nil {
+			if err := u.count(); err != nil {
+				return err
+			}
+			if err := u.add(name+rest, u.files[file]); err != nil {
 				return err
 			}
 		}

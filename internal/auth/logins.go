@@ -56,7 +56,10 @@ type logins struct {
 }
 
 func newLogins() *logins {
-	return &logins{key: []byte(rand.Text()), hashing: make(chan struct{}, 1), allowances: map[source]*rate.Limiter{}, proven: map[string]proof{}}
+	return &logins{
+		key: []byte(rand.Text()), hashing: make(chan struct{}, 1), allowances: map[source]*rate.Limiter{},
+		proven: map[string]proof{},
+	}
 }
 
 var errTooManyLogins = fault.New(fault.TooMany, "too many sign-ins have failed: try again in a minute")
@@ -75,8 +78,9 @@ func (l *logins) check(ctx context.Context, a attempt) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if !known { // an attempt that waited ahead of this one may have settled it
-		if known, err = l.recall(a, digest); known {
+	if !known { // an attempt that waited ahead of this one may have decided it
+		known, err = l.recall(a, digest)
+		if known {
 			return err
 		}
 	}
@@ -116,7 +120,9 @@ func (l *logins) recall(a attempt, digest []byte) (known bool, err error) {
 func (l *logins) spent(s source) bool { return l.allowances[s] != nil && l.allowances[s].Tokens() < 1 }
 
 func (l *logins) fail(a attempt) error {
-	maps.DeleteFunc(l.allowances, func(_ source, left *rate.Limiter) bool { return left.Tokens() >= float64(left.Burst()) })
+	maps.DeleteFunc(l.allowances, func(_ source, left *rate.Limiter) bool {
+		return left.Tokens() >= float64(left.Burst())
+	})
 	for _, s := range a.sources() {
 		if l.allowances[s] == nil {
 			l.allowances[s] = s.newAllowance()

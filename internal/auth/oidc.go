@@ -44,7 +44,8 @@ type OIDC struct {
 // NewOIDC checks the settings, and sends nothing yet. secretFile may be "".
 func NewOIDC(config OIDCConfig, secretFile string) (*OIDC, error) {
 	if config.ClientID == "" || !isSecure(config.Issuer) || !isSecure(config.PublicURL) {
-		return nil, errors.New("OIDC needs a client id, and an issuer and a public URL that begin with https:// or are on loopback")
+		return nil, errors.New("OIDC needs a client id, " +
+			"and an issuer and a public URL that begin with https:// or are on loopback")
 	}
 	o := &OIDC{config: config, http: &http.Client{Timeout: 30 * time.Second}}
 	if secretFile == "" {
@@ -57,7 +58,11 @@ func NewOIDC(config OIDCConfig, secretFile string) (*OIDC, error) {
 
 func isSecure(address string) bool {
 	u, err := url.Parse(address)
-	return err == nil && (u.Scheme == "https" && u.Host != "" || u.Scheme == "http" && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()))
+	if err != nil {
+		return false
+	}
+	loopback := u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
+	return u.Scheme == "https" && u.Host != "" || u.Scheme == "http" && loopback
 }
 
 func (o *OIDC) discover(ctx context.Context, callback string) (*oauth2.Config, error) {
@@ -69,7 +74,8 @@ func (o *OIDC) discover(ctx context.Context, callback string) (*oauth2.Config, e
 		o.provider.Store(provider)
 	}
 	return &oauth2.Config{
-		ClientID: o.config.ClientID, ClientSecret: o.secret, Endpoint: o.provider.Load().Endpoint(), Scopes: []string{oidc.ScopeOpenID, "email", "profile"},
+		ClientID: o.config.ClientID, ClientSecret: o.secret, Endpoint: o.provider.Load().Endpoint(),
+		Scopes:      []string{oidc.ScopeOpenID, "email", "profile"},
 		RedirectURL: strings.TrimSuffix(o.config.PublicURL, "/") + callback,
 	}, nil
 }
@@ -87,7 +93,8 @@ func (o *OIDC) Begin(ctx context.Context, callback string) (address, secret stri
 		return "", "", err
 	}
 	secret = oauth2.GenerateVerifier()
-	return flow.AuthCodeURL(derive("state", secret), oidc.Nonce(derive("nonce", secret)), oauth2.S256ChallengeOption(secret)), secret, nil
+	nonce := oidc.Nonce(derive("nonce", secret))
+	return flow.AuthCodeURL(derive("state", secret), nonce, oauth2.S256ChallengeOption(secret)), secret, nil
 }
 
 // finish returns the provider's name for whoever a browser came back as.
@@ -146,7 +153,8 @@ func (s *SignIn) ByOIDC(ctx context.Context, o *OIDC, callback, secret string, a
 	}
 	i := slices.IndexFunc(all, func(u *store.User) bool { return u.Subject == subject && !u.Inactive })
 	if i < 0 {
-		return Identity{}, fault.New(fault.Forbidden, "no active user has the OIDC subject %q: ask an administrator to create one", subject)
+		return Identity{}, fault.New(fault.Forbidden,
+			"no active user has the OIDC subject %q: ask an administrator to create one", subject)
 	}
 	s.noteLogin(ctx, all[i])
 	return Identity{User: all[i]}, nil

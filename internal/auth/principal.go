@@ -59,7 +59,8 @@ func (p Principal) Require(n Need) error {
 	case p.Role == "":
 		return fault.New(fault.Forbidden, "user %q is not in a tenant %q", name, p.Tenant)
 	case p.Role.Rank() < least.Rank():
-		return fault.New(fault.Forbidden, "this needs the role %s, and user %q has %s in tenant %q", least, name, p.Role, p.Tenant)
+		return fault.New(fault.Forbidden, "this needs the role %s, and user %q has %s in tenant %q",
+			least, name, p.Role, p.Tenant)
 	}
 	return nil
 }

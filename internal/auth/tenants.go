@@ -70,7 +70,8 @@ func (s *Tenants) changeTenant(ctx context.Context, name string, change func(*st
 // Create adds a tenant.
 func (s *Tenants) Create(ctx context.Context, name string) (Tenant, error) {
 	if !validTenant.MatchString(name) || name == "users" { // which a route has taken
-		return Tenant{}, fault.New(fault.Invalid, "%q cannot name a tenant: use up to 128 letters a to z, and after the first also digits and . _ -", name)
+		return Tenant{}, fault.New(fault.Invalid,
+			"%q cannot name a tenant: use up to 128 letters a to z, and after the first also digits and . _ -", name)
 	}
 	return s.changeTenant(ctx, name, func(tx *store.Tx) error {
 		_, err := tx.Tenants().Get(name)

@@ -43,7 +43,8 @@ type NewToken struct {
 	Expires *time.Time
 }
 
-var errWrongToken = fault.New(fault.Unauthenticated, "the token is missing, wrong or expired: the administrator's is admin.token in the daemon's data folder")
+var errWrongToken = fault.New(fault.Unauthenticated,
+	"the token is missing, wrong or expired: the administrator's is admin.token in the daemon's data folder")
 
 func digestOf(secret string) []byte {
 	digest := sha256.Sum256([]byte(secret))
@@ -140,12 +141,17 @@ func (s *Tokens) Create(ctx context.Context, who Identity, request NewToken) (To
 		return Token{}, fault.New(fault.Invalid, "a description has at most %d bytes", maxDescription)
 	}
 	expires = noLongerThan(who.Token, expires)
-	return s.issue(ctx, who.User, store.Token{ID: newTokenID(), Description: request.Description, Expires: expires, Final: !expires.IsZero()})
+	return s.issue(ctx, who.User, store.Token{
+		ID: newTokenID(), Description: request.Description, Expires: expires, Final: !expires.IsZero(),
+	})
 }
 
 // StartSession makes the token that a browser keeps in a cookie.
 func (s *Tokens) StartSession(ctx context.Context, who Identity) (Token, error) {
-	session := store.Token{ID: newTokenID(), Description: "browser session", Session: true, Expires: noLongerThan(who.Token, time.Now().Add(sessionLength))}
+	session := store.Token{
+		ID: newTokenID(), Description: "browser session", Session: true,
+		Expires: noLongerThan(who.Token, time.Now().Add(sessionLength)),
+	}
 	if parent := who.Token; parent != nil && parent.Session { // which must not prolong itself
 		return Token{}, fault.New(fault.Unauthenticated, "a session cannot begin another: sign in again")
 	} else if parent != nil {

@@ -84,7 +84,8 @@ func (s *Users) List(ctx context.Context) (shown []User, err error) {
 // Create adds a user, who is in no tenant yet.
 func (s *Users) Create(ctx context.Context, request NewUser) (_ User, err error) {
 	if !validName.MatchString(request.Name) {
-		return User{}, fault.New(fault.Invalid, "%q cannot name a user: use up to 128 letters a to z and digits, and after the first also . _ @ + -", request.Name)
+		return User{}, fault.New(fault.Invalid,
+			"%q cannot name a user: use up to 128 letters a to z and digits, and after the first also . _ @ + -", request.Name)
 	}
 	u := &store.User{
 		Name: request.Name, UID: rand.Text(), Subject: request.Subject, Admin: request.Admin, CreatedAt: time.Now(),
@@ -110,7 +111,9 @@ func (s *Users) Create(ctx context.Context, request NewUser) (_ User, err error)
 
 // checkMayChange lets an ordinary user change only their own password, and
 // only if they know it: a stolen token must not become a password.
-func (s *Users) checkMayChange(ctx context.Context, who Identity, name string, change UserChange, address string) error {
+func (s *Users) checkMayChange(
+	ctx context.Context, who Identity, name string, change UserChange, address string,
+) error {
 	switch {
 	case who.Admin:
 		return nil
@@ -126,7 +129,9 @@ func (s *Users) checkMayChange(ctx context.Context, who Identity, name string, c
 }
 
 // Change changes a user. A new password ends their sessions.
-func (s *Users) Change(ctx context.Context, who Identity, name string, change UserChange, address string) (changed User, err error) {
+func (s *Users) Change(
+	ctx context.Context, who Identity, name string, change UserChange, address string,
+) (changed User, err error) {
 	if err := s.checkMayChange(ctx, who, name, change, address); err != nil {
 		return changed, err
 	}
@@ -191,7 +196,8 @@ func (s *Users) Delete(ctx context.Context, name string) error {
 		case name == store.Admin:
 			return fault.New(fault.WrongState, "user %q cannot be deleted", name)
 		case len(u.Roles) > 0:
-			return fault.New(fault.Needed, "user %q is still in the tenants %s", name, strings.Join(slices.Sorted(maps.Keys(u.Roles)), ", "))
+			return fault.New(fault.Needed, "user %q is still in the tenants %s",
+				name, strings.Join(slices.Sorted(maps.Keys(u.Roles)), ", "))
 		}
 		tx.Users().Delete(u)
 		return revoke(tx, func(t *store.Token) bool { return t.User == name })

@@ -39,7 +39,8 @@ func (p *parts) isFounder(ctx context.Context) (is bool, err error) {
 		return true, nil
 	}
 	err = store.AgentData{Store: p.store}.Update(ctx, founderKey, func(founder []byte) ([]byte, error) {
-		if is = founder == nil || string(founder) == p.name; is {
+		is = founder == nil || string(founder) == p.name
+		if is {
 			founder = []byte(p.name)
 		}
 		return founder, nil

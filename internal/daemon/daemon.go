@@ -78,8 +78,15 @@ func assemble(ctx context.Context, config Config, local bool) (*parts, error) {
 	s.Observe(measures.Committed)
 	config.Signals.Always = s.Cluster() != nil
 	m := manager.New(manager.Config{
-		Store: s, Plugins: config.Plugins, Compiler: config.Compiler, Local: local, Workers: config.Workers, Logger: config.Logger,
-		Hub: agents, Observer: measures, Capacity: config.Capacity,
+		Store:    s,
+		Plugins:  config.Plugins,
+		Compiler: config.Compiler,
+		Local:    local,
+		Workers:  config.Workers,
+		Logger:   config.Logger,
+		Hub:      agents,
+		Observer: measures,
+		Capacity: config.Capacity,
 		ListenForSignals: func(service *manager.Signals) manager.SignalListener {
 			return signals.New(config.Signals, service, agents, config.Logger)
 		},

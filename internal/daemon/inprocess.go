@@ -18,7 +18,8 @@ func InProcess(ctx context.Context, config Config) (c *client.Client, closeManag
 	}
 	pipes := &pipeListener{connections: make(chan net.Conn), closed: make(chan struct{})}
 	go func() { _ = p.server.Serve(pipes) }() // it fails only by being closed
-	return &client.Client{URL: "http://cfy-go", HTTP: &http.Client{Transport: &http.Transport{DialContext: pipes.dial}}}, p.close, nil
+	piped := &http.Client{Transport: &http.Transport{DialContext: pipes.dial}}
+	return &client.Client{URL: "http://cfy-go", HTTP: piped}, p.close, nil
 }
 
 type pipeListener struct {

@@ -29,7 +29,9 @@ type Checked struct {
 func (c Config) keyFile() string { return cmp.Or(c.KeyFile, c.Dir.Path(datadir.KeyFile)) }
 
 // withDraft unpacks a snapshot in a folder, and calls use if all of it is sound.
-func (c Config) withDraft(ctx context.Context, dir datadir.Dir, from io.Reader, use func(*datadir.Draft) error) (checked Checked, err error) {
+func (c Config) withDraft(
+	ctx context.Context, dir datadir.Dir, from io.Reader, use func(*datadir.Draft) error,
+) (checked Checked, err error) {
 	header, records, err := snapshot.Read(from)
 	if err != nil {
 		return checked, err
@@ -110,7 +112,8 @@ func inherit(ctx context.Context, s *store.Store, name, formerName string) error
 	}
 	var founder string
 	err := data.Update(ctx, founderKey, func(old []byte) ([]byte, error) {
-		if founder = string(old); name == "" {
+		founder = string(old)
+		if name == "" {
 			return nil, nil
 		}
 		return []byte(name), nil

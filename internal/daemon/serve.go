@@ -108,7 +108,9 @@ func (p *parts) listen(ctx context.Context, dir datadir.Dir, endpoint Endpoint) 
 	if err != nil {
 		return nil, "", errors.Join(fmt.Errorf("set up TLS: %w", err), listener.Close())
 	}
-	secured := tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12})
+	secured := tls.NewListener(listener, &tls.Config{
+		Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12,
+	})
 	return secured, "https://" + net.JoinHostPort(host, strconv.Itoa(address.Port)), nil
 }
 

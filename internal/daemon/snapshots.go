@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,7 +79,8 @@ func contents(ctx context.Context, s *store.Store) (c Contents, err error) {
 		c.Deployments += count
 	}
 	for status, count := range census.Executions {
-		if c.Executions += count; !status.Final() {
+		c.Executions += count
+		if !status.Final() {
 			c.Unfinished += count
 		}
 	}
@@ -94,5 +94,5 @@ func CheckStore(ctx context.Context, config Config) (Contents, error) {
 		return Contents{}, err
 	}
 	c, err := contents(ctx, s)
-	return c, cmp.Or(err, s.Close())
+	return c, errors.Join(err, s.Close())
 }

@@ -35,7 +35,9 @@ func (d Dir) MemberOrNew() (string, error) {
 // JoinCluster opens the store at a PostgreSQL URL, as OpenStore does the folder's
 // own. It returns the name that the folder's manager has there. A guest only
 // reads and writes, and is given no executions.
-func (d Dir) JoinCluster(ctx context.Context, url, keyFile string, guest bool) (s *store.Store, name string, err error) {
+func (d Dir) JoinCluster(
+	ctx context.Context, url, keyFile string, guest bool,
+) (s *store.Store, name string, err error) {
 	if err := d.prepare(); err != nil {
 		return nil, "", err
 	}
@@ -58,7 +60,8 @@ func (d Dir) JoinCluster(ctx context.Context, url, keyFile string, guest bool) (
 // manager has left, or never had.
 func (d Dir) checkNotMember() error {
 	if _, err := os.Stat(d.Path(memberFile)); err == nil {
-		return fmt.Errorf("%s is the folder of a cluster's manager: start that with \"serve --store\", or name another with CFY_GO_URL. To use the folder alone, delete %s",
+		return fmt.Errorf("%s is the folder of a cluster's manager: start that with \"serve --store\", "+
+			"or name another with CFY_GO_URL. To use the folder alone, delete %s",
 			d, d.Path(memberFile))
 	}
 	return nil

@@ -42,7 +42,10 @@ func (d Dir) Path(name string) string { return filepath.Join(string(d), name) }
 // OpenStore opens the folder's store, and makes the folder, the store and the
 // key on first use. keyFile is "" for the key in the folder.
 func (d Dir) OpenStore(ctx context.Context, keyFile string) (*store.Store, error) {
-	if err := cmp.Or(d.checkNotMember(), d.checkNotEmptied()); err != nil {
+	if err := d.checkNotMember(); err != nil {
+		return nil, err
+	}
+	if err := d.checkNotEmptied(); err != nil {
 		return nil, err
 	}
 	if err := d.prepare(); err != nil {

@@ -34,7 +34,12 @@ func (d Dir) build(ctx context.Context, records store.Records) (path string, err
 	}
 	if err = file.Close(); err == nil {
 		err = bolt.Build(file.Name(), func(visit func(store.Record) error) error {
-			return records(func(r store.Record) error { return cmp.Or(ctx.Err(), visit(r)) })
+			return records(func(r store.Record) error {
+				if err := ctx.Err(); err != nil {
+					return err
+				}
+				return visit(r)
+			})
 		})
 	}
 	if err != nil {
@@ -47,7 +52,8 @@ func (d Dir) build(ctx context.Context, records store.Records) (path string, err
 // them with the key. The caller discards it.
 func (d Dir) NewDraft(ctx context.Context, records store.Records, keyFile string) (*Draft, error) {
 	if _, err := os.Stat(keyFile); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("the key file %s is missing: copy the one that the snapshot was taken under there, or name it with --key-file", keyFile)
+		return nil, fmt.Errorf("the key file %s is missing: copy the one that the snapshot was taken under there, "+
+			"or name it with --key-file", keyFile)
 	}
 	if err := d.prepare(); err != nil {
 		return nil, err
@@ -150,7 +156,7 @@ func (t *Draft) InstallInCluster(ctx context.Context, url, name string, overwrit
 			return fmt.Errorf("keep a copy of the store that is there: %w", err)
 		}
 		t.Kept, err = d.setAside(path)
-		if err := cmp.Or(err, d.handOver(path), os.Remove(path)); err != nil {
+		if err := errors.Join(err, d.handOver(path), os.Remove(path)); err != nil {
 			return err
 		}
 		return t.uphold(ctx, t.Kept, reconcile)

@@ -24,7 +24,8 @@ func writeLike(model, path string, data []byte) error {
 	}
 	return place(path, content(data), func(draft, path string) error {
 		owner := info.Sys().(*syscall.Stat_t)
-		if err := os.Chown(draft, int(owner.Uid), int(owner.Gid)); err != nil && (int(owner.Uid) != os.Geteuid() || info.Mode()&0o070 != 0) {
+		matters := int(owner.Uid) != os.Geteuid() || info.Mode()&0o070 != 0
+		if err := os.Chown(draft, int(owner.Uid), int(owner.Gid)); err != nil && matters {
 			return err
 		}
 		if err := os.Chmod(draft, info.Mode()); err != nil {

@@ -41,7 +41,9 @@ func parseKeys(keyFile string, text []byte) (keys [][]byte, err error) {
 // RotateKey seals all records under a new key, and counts them. open must fail
 // while a manager is using the store. Whenever it is cut off, the key file opens the store.
 // The old key is kept beside it, as snapshots and other stores may need that.
-func (d Dir) RotateKey(ctx context.Context, keyFile string, open func() (*store.Store, error)) (records int, err error) {
+func (d Dir) RotateKey(
+	ctx context.Context, keyFile string, open func() (*store.Store, error),
+) (records int, err error) {
 	withStore := func(use func(*store.Store) error) error {
 		s, err := open()
 		if err != nil {
@@ -60,7 +62,8 @@ func (d Dir) RotateKey(ctx context.Context, keyFile string, open func() (*store.
 		if err != nil {
 			return err
 		}
-		former := fmt.Sprintf("%s%s%s-%.4x", keyFile, formerKeyMark, time.Now().UTC().Format(time.DateOnly), sha256.Sum256(older))
+		former := fmt.Sprintf("%s%s%s-%.4x",
+			keyFile, formerKeyMark, time.Now().UTC().Format(time.DateOnly), sha256.Sum256(older))
 		if err := writeLike(keyFile, former, older); err != nil {
 			return err
 		}

@@ -38,7 +38,8 @@ func TestARotatedKeyStaysWhereAndWhoseItWas(t *testing.T) {
 	s, err := d.ReadChecked(t.Context(), "", vault)
 	must(t, err)
 	must(t, s.Close())
-	if info, err := os.Stat(vault); err != nil || info.Mode().Perm() != 0o640 || int(info.Sys().(*syscall.Stat_t).Uid) != owner {
+	if info, err := os.Stat(vault); err != nil || info.Mode().Perm() != 0o640 ||
+		int(info.Sys().(*syscall.Stat_t).Uid) != owner {
 		t.Errorf("the key file is now %+v (%v)", info, err)
 	}
 }

@@ -32,11 +32,12 @@ type Replacement struct {
 // setAside gives a store's file a further name, which no other has.
 func (d Dir) setAside(path string) (kept string, err error) {
 	for n := 1; ; n++ {
-		if kept = d.Path(ReplacedFile); n > 1 {
+		kept = d.Path(ReplacedFile)
+		if n > 1 {
 			kept += fmt.Sprint(".", n)
 		}
 		if err := os.Link(path, kept); !errors.Is(err, fs.ErrExist) {
-			return kept, cmp.Or(err, syncFolder(string(d)))
+			return kept, errors.Join(err, syncFolder(string(d)))
 		}
 	}
 }
@@ -155,5 +156,5 @@ func (t *Draft) reseal(ctx context.Context, keyFile string) error {
 	}
 	err = errors.Join(t.Close(), os.Remove(t.path))
 	t.Store, t.path, t.KeyFile = nil, path, keyFile
-	return cmp.Or(err, t.open(ctx))
+	return errors.Join(err, t.open(ctx))
 }

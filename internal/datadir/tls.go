@@ -23,7 +23,9 @@ const authorityKey = "authority"
 // authority that signed it, which it also writes to CAFile for clients to pin.
 // The authority is made on first use and kept in the store, so that it stays the
 // same for all managers of a cluster, and after a restore.
-func (d Dir) Certificate(ctx context.Context, s *store.Store, hosts ...string) (certificate tls.Certificate, authority []byte, err error) {
+func (d Dir) Certificate(
+	ctx context.Context, s *store.Store, hosts ...string,
+) (certificate tls.Certificate, authority []byte, err error) {
 	ca, err := loadAuthority(ctx, s)
 	if err != nil {
 		return certificate, nil, fmt.Errorf("the certificate authority: %w", err)

@@ -23,7 +23,10 @@ func must(t *testing.T, err error) {
 func edit(t *testing.T, d Dir, change func(store.Writer)) {
 	backend, err := bolt.Open(d.Path(StoreFile))
 	must(t, err)
-	must(t, errors.Join(backend.Update(t.Context(), func(w store.Writer) error { change(w); return nil }), backend.Close()))
+	must(t, errors.Join(backend.Update(t.Context(), func(w store.Writer) error {
+		change(w)
+		return nil
+	}), backend.Close()))
 }
 
 // filled returns a folder with a store of many pages.
@@ -62,8 +65,10 @@ func TestAStoreThatCannotBeUsedIsRefusedAndLeftUntouched(t *testing.T) {
 			return data
 		}), "damaged"},
 		"no version": {func(d Dir) { edit(t, d, func(w store.Writer) { w.Delete("meta", "format") }) }, "damaged"},
-		"newer":      {func(d Dir) { edit(t, d, func(w store.Writer) { w.Put("meta", "format", []byte("99")) }) }, "use a newer release"},
-		"no key":     {func(d Dir) { must(t, os.Remove(d.Path(KeyFile))) }, "secret.key is missing"},
+		"newer": {func(d Dir) {
+			edit(t, d, func(w store.Writer) { w.Put("meta", "format", []byte("99")) })
+		}, "use a newer release"},
+		"no key": {func(d Dir) { must(t, os.Remove(d.Path(KeyFile))) }, "secret.key is missing"},
 	} {
 		d := filled(t)
 		c.spoil(d)

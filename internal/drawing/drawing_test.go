@@ -11,7 +11,11 @@ func TestTopologyFramesGroupsAndKeepsNamesAsText(t *testing.T) {
 	picture := Topology(&plan.Plan{
 		Nodes: []*plan.Node{
 			{ID: "vm", Types: plan.Hierarchy{"Host"}, Counts: one},
-			{ID: `a"<b>`, Types: plan.Hierarchy{"App"}, Counts: one, Relationships: []plan.Relationship{{Types: plan.Hierarchy{plan.ContainedIn}, Target: "vm"}}},
+			{
+				ID: `a"<b>`, Types: plan.Hierarchy{"App"}, Counts: one, Relationships: []plan.Relationship{
+					{Types: plan.Hierarchy{plan.ContainedIn}, Target: "vm"},
+				},
+			},
 		},
 		ScalingGroups: map[string]plan.ScalingGroup{"unit": {Members: []string{"vm"}, Counts: plan.Counts{Default: 2}}},
 	})

@@ -52,7 +52,8 @@ func replayOf(journal []*graph.Entry) (tasks replay) {
 				for _, before := range task.After {
 					task.needs = append(task.needs, first+before)
 				}
-				if tasks = append(tasks, task); segment.Parent != nil {
+				tasks = append(tasks, task)
+				if segment.Parent != nil {
 					tasks[*segment.Parent].needs = append(tasks[*segment.Parent].needs, first+graph.TaskID(i))
 				}
 			}
@@ -96,16 +97,21 @@ func FindHoldups(journal []*graph.Entry) Holdups {
 		}
 		if _, known := places[head]; !known {
 			places[head] = len(found.Items)
-			found.Items = append(found.Items, Holdup{Task: head.Number(), Name: tasks[head].String(), Begun: tasks[head].status != graph.Pending})
+			found.Items = append(found.Items, Holdup{
+				Task: head.Number(), Name: tasks[head].String(), Begun: tasks[head].status != graph.Pending,
+			})
 		}
 		holdup := &found.Items[places[head]]
 		found.Blocked++
-		if holdup.Count++; holdup.Count <= maxNamed {
+		holdup.Count++
+		if holdup.Count <= maxNamed {
 			holdup.Behind = append(holdup.Behind, task.String())
 		}
 	}
 	rank := func(h Holdup) graph.Status { return tasks[h.Task-1].status }
-	slices.SortStableFunc(found.Items, func(a, b Holdup) int { return cmp.Or(cmp.Compare(rank(b), rank(a)), b.Count-a.Count) })
+	slices.SortStableFunc(found.Items, func(a, b Holdup) int {
+		return cmp.Or(cmp.Compare(rank(b), rank(a)), b.Count-a.Count)
+	})
 	found.Items = found.Items[:min(len(found.Items), maxHoldups)]
 	return found
 }

@@ -17,9 +17,13 @@ func TestHoldupsLeadToWhatHasFailedOrBegun(t *testing.T) {
 			task("net"), task("slow", 0), task("broken", 0), {After: []graph.TaskID{1, 2}}, task("app", 3), task("proxy", 4),
 			task("queued", 0), task("group"), task("user", 7),
 		}}}},
-		Progress: []graph.Progress{{Task: 0, Status: graph.Done}, {Task: 1, Status: graph.Running}, {Task: 2, Status: graph.Failed}},
+		Progress: []graph.Progress{
+			{Task: 0, Status: graph.Done}, {Task: 1, Status: graph.Running}, {Task: 2, Status: graph.Failed},
+		},
 	}, {
-		Segments: []graph.Segment{{Parent: new(graph.TaskID(7)), Graph: graph.Graph{Tasks: []graph.Task{task("first"), task("second", 0)}}}},
+		Segments: []graph.Segment{
+			{Parent: new(graph.TaskID(7)), Graph: graph.Graph{Tasks: []graph.Task{task("first"), task("second", 0)}}},
+		},
 		Progress: []graph.Progress{{Task: 7, Status: graph.Expanded}, {Task: 9, Status: graph.Running}},
 	}})
 	want := Holdups{Ready: 1, Blocked: 4, Items: []Holdup{

@@ -60,7 +60,8 @@ type Link struct {
 // LayOut draws each node above those that it needs.
 func LayOut(t *topology.Topology) Layout {
 	layout := outline(t)
-	if layout.Layered = layout.layer(); !layout.Layered {
+	layout.Layered = layout.layer()
+	if !layout.Layered {
 		layout.tile()
 	}
 	return layout

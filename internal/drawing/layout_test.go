@@ -42,7 +42,9 @@ func TestFramesEncloseJustWhatTheyHold(t *testing.T) {
 			got = append(got, fmt.Sprint(frame.Kind, " ", frame.Name, cards))
 		}
 	}
-	want := []string{"container server[app server]", "host vm[app server vm]", "group all[app server vm ip]", "group workers[app server]"}
+	want := []string{
+		"container server[app server]", "host vm[app server vm]", "group all[app server vm ip]", "group workers[app server]",
+	}
 	if !slices.Equal(got, want) || len(layout.Links) != 2 {
 		t.Errorf("got %q with %d links, want %q with 2", got, len(layout.Links), want)
 	}
@@ -69,7 +71,9 @@ func BenchmarkLayOut(b *testing.B) {
 	for i := range nodes {
 		nodes[i] = nodeIn(plan.NodeID(fmt.Sprint(i)), "")
 		for _, target := range []int{i - 1, i / 3}[:min(i, 2)] {
-			nodes[i].Relationships = append(nodes[i].Relationships, plan.Relationship{Types: plan.Hierarchy{"needs"}, Target: nodes[target].ID})
+			nodes[i].Relationships = append(nodes[i].Relationships, plan.Relationship{
+				Types: plan.Hierarchy{"needs"}, Target: nodes[target].ID,
+			})
 		}
 	}
 	t := topology.Fresh(&plan.Plan{Nodes: nodes}, nil)

@@ -21,7 +21,8 @@ var mermaid = notation{
 }
 
 var dot = notation{
-	head: "digraph {\n  node [shape=box]\n", tail: "}\n", box: `%s [label="%s"]`, frame: `subgraph cluster_%s { label="%s"`, frameEnd: "}",
+	head: "digraph {\n  node [shape=box]\n", tail: "}\n", box: `%s [label="%s"]`,
+	frame: `subgraph cluster_%s { label="%s"`, frameEnd: "}",
 	arrow: "%s -> %s", labelledArrow: `%s -> %s [label="%s"]`, lineBreak: `\n`,
 	escape: strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", " "),
 }

@@ -138,5 +138,7 @@ func (o *outliner) link(from, to *Shape, types plan.Hierarchy) {
 		return
 	}
 	o.linked[[2]int{from.index, to.index}] = true
-	o.Links = append(o.Links, Link{From: from.index, To: to.index, Type: types.Type(), Contained: types.Is(plan.ContainedIn)})
+	o.Links = append(o.Links, Link{
+		From: from.index, To: to.index, Type: types.Type(), Contained: types.Is(plan.ContainedIn),
+	})
 }

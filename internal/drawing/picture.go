@@ -71,7 +71,9 @@ func Topology(p *plan.Plan) Picture {
 		place(&Box{ID: ids[node.ID], Lines: []string{title, node.Types.Type()}}, frameOf(node))
 		for _, r := range node.Relationships {
 			name := r.Types.Type()
-			picture.Arrows = append(picture.Arrows, Arrow{ids[node.ID], ids[r.Target], name[strings.LastIndexByte(name, '.')+1:]})
+			picture.Arrows = append(picture.Arrows, Arrow{
+				ids[node.ID], ids[r.Target], name[strings.LastIndexByte(name, '.')+1:],
+			})
 		}
 	}
 	for _, name := range groups {

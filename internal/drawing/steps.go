@@ -54,7 +54,8 @@ func Describe(g graph.Graph, t *topology.Topology) *Graph {
 	for i, step := range g.Steps() {
 		numbers[step.ID] = i + 1
 		shown := Step{
-			ID: i + 1, Name: step.String(), Instance: string(step.Instance), Operation: step.Operation, Function: functions[step.ID], After: []int{},
+			ID: i + 1, Name: step.String(), Instance: string(step.Instance), Operation: step.Operation,
+			Function: functions[step.ID], After: []int{},
 		}
 		if step.Link != nil {
 			shown.Target = string(step.Link.Target)

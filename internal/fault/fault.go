@@ -51,6 +51,9 @@ const (
 	// Needed keeps what others depend on, and BlueprintShared a blueprint that is not one deployment's alone.
 	Needed
 	BlueprintShared
+
+	// Kinds counts them, so that an adapter can test that it knows each.
+	Kinds
 )
 
 // Error has a message that the caller may be shown.

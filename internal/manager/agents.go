@@ -40,7 +40,9 @@ func (s *Agents) List(ctx context.Context, who auth.Principal, deployment string
 
 // Metrics lists what a deployment's agents have lately reported: those on the
 // given hosts, or with none given all.
-func (s *Agents) Metrics(ctx context.Context, who auth.Principal, deployment string, hosts []string) (metrics []Metric, err error) {
+func (s *Agents) Metrics(
+	ctx context.Context, who auth.Principal, deployment string, hosts []string,
+) (metrics []Metric, err error) {
 	if deployment == "" {
 		return nil, fault.New(fault.Invalid, "metrics are listed for one deployment: give its id")
 	}
@@ -57,7 +59,9 @@ func (s *Agents) Metrics(ctx context.Context, who auth.Principal, deployment str
 }
 
 // Script issues a token for a host's agent, within the script that uses it.
-func (s *Agents) Script(ctx context.Context, who auth.Principal, deployment string, host plan.InstanceID) (string, error) {
+func (s *Agents) Script(
+	ctx context.Context, who auth.Principal, deployment string, host plan.InstanceID,
+) (string, error) {
 	if err := who.Require(auth.Operate); err != nil {
 		return "", err
 	}

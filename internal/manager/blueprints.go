@@ -68,7 +68,9 @@ func (s *Blueprints) Find(ctx context.Context, among []auth.Principal, q store.Q
 }
 
 // Tally counts what Find would list, by the values of indexed fields.
-func (s *Blueprints) Tally(ctx context.Context, among []auth.Principal, q store.Query, fields []string) ([]store.Tally, error) {
+func (s *Blueprints) Tally(
+	ctx context.Context, among []auth.Principal, q store.Query, fields []string,
+) ([]store.Tally, error) {
 	q.Scopes = mapSlice(among, auth.Principal.Scope)
 	return store.Read(ctx, s.store, func(v *store.View) ([]store.Tally, error) { return v.Blueprints().Tally(q, fields) })
 }
@@ -91,7 +93,9 @@ func (s *Blueprints) Archive(ctx context.Context, who auth.Principal, id string)
 			return nil, err
 		}
 	}
-	return archive.Spooled(s.compiler.scratch, func(to io.Writer) error { return archive.WriteUnder(to, id, zipped, redacted) })
+	return archive.Spooled(s.compiler.scratch, func(to io.Writer) error {
+		return archive.WriteUnder(to, id, zipped, redacted)
+	})
 }
 
 func changeableBlueprint(v *store.View, who auth.Principal, id string) (*store.Blueprint, error) {
@@ -103,7 +107,9 @@ func changeableBlueprint(v *store.View, who auth.Principal, id string) (*store.B
 }
 
 // Change sets a blueprint's labels or visibility.
-func (s *Blueprints) Change(ctx context.Context, who auth.Principal, id string, change DetailsChange) (changed Blueprint, err error) {
+func (s *Blueprints) Change(
+	ctx context.Context, who auth.Principal, id string, change DetailsChange,
+) (changed Blueprint, err error) {
 	if err := who.Require(auth.Author); err != nil {
 		return changed, err
 	}
@@ -172,7 +178,8 @@ func checkNonePrivate(v *store.View, who auth.Principal, id string, importers []
 			return err
 		}
 		if hidden {
-			return fault.New(fault.Forbidden, "another user's private deployment imports blueprint %q: ask a manager of the tenant", id)
+			return fault.New(fault.Forbidden,
+				"another user's private deployment imports blueprint %q: ask a manager of the tenant", id)
 		}
 	}
 	return nil
@@ -227,5 +234,7 @@ func usersOf(v *store.View, who auth.Principal, b *store.Blueprint) (deployments
 			importers = append(importers, name(importer.Tenant, importer.ID))
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(deployments))), slices.Compact(slices.Sorted(slices.Values(importers))), nil
+	slices.Sort(deployments)
+	slices.Sort(importers)
+	return slices.Compact(deployments), slices.Compact(importers), nil
 }

@@ -174,16 +174,19 @@ func (c children) checkDepth(ctx context.Context, d *store.Deployment, blueprint
 	copies := 0
 	for range maxComponentDepth {
 		if d.Blueprint == blueprint && len(d.Labels[component.OwnerLabel]) > 0 {
-			if copies++; copies == maxRecurrence {
+			copies++
+			if copies == maxRecurrence {
 				return plugins.Fatalf("blueprint %q contains itself, past the limit of %d levels", blueprint, maxRecurrence)
 			}
 		}
 		parent := cmp.Or(d.Labels[component.ParentLabel]...)
-		if d, err = optional(c.manager.Deployments.deploymentRecord(ctx, c.who, parent)); d == nil {
+		d, err = optional(c.manager.Deployments.deploymentRecord(ctx, c.who, parent))
+		if d == nil {
 			return err
 		}
 	}
-	return plugins.Fatalf("Components are nested more than %d deep: does blueprint %q contain itself?", maxComponentDepth, c.call.Blueprint)
+	return plugins.Fatalf("Components are nested more than %d deep: does blueprint %q contain itself?",
+		maxComponentDepth, c.call.Blueprint)
 }
 
 func (c children) DeleteDeployment(ctx context.Context, id string) error {

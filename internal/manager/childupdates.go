@@ -45,7 +45,9 @@ func (c children) update(ctx context.Context, id string, u component.Update, req
 		SkipInstall: u.Skips.Install, SkipUninstall: u.Skips.Uninstall,
 		SkipReinstall: u.Skips.Reinstall, SkipDrift: u.Skips.Drift,
 	}
-	r := &revising{service: c.manager.Updates, who: c.who, request: request, by: c.delegation(), onlyGiven: u.Inputs != nil}
+	r := &revising{
+		service: c.manager.Updates, who: c.who, request: request, by: c.delegation(), onlyGiven: u.Inputs != nil,
+	}
 	if u.Blueprint != nil {
 		if err := c.bring(ctx, r, id, *u.Blueprint); err != nil {
 			return Update{}, forPlugin(err)
@@ -64,7 +66,8 @@ func (c children) update(ctx context.Context, id string, u component.Update, req
 func (c children) bring(ctx context.Context, r *revising, id string, b component.Blueprint) error {
 	stored, err := c.blueprint(ctx, b.ID)
 	foreign := stored != nil && len(stored.Labels[component.OwnerLabel]) == 0
-	if r.request.Blueprint = b.ID; err != nil || b.Location == "" || foreign {
+	r.request.Blueprint = b.ID
+	if err != nil || b.Location == "" || foreign {
 		return err
 	}
 	spool := &archive.Spool{Folder: c.manager.config.Scratch}

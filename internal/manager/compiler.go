@@ -48,7 +48,9 @@ type candidate struct {
 }
 
 // examine returns a candidate that the caller discards.
-func (s *compiler) examine(ctx context.Context, who auth.Principal, id string, upload Upload) (_ *candidate, err error) {
+func (s *compiler) examine(
+	ctx context.Context, who auth.Principal, id string, upload Upload,
+) (_ *candidate, err error) {
 	if err := who.Require(auth.Author); err != nil {
 		return nil, err
 	}
@@ -73,11 +75,18 @@ func (s *compiler) examine(ctx context.Context, who auth.Principal, id string, u
 		return nil, fault.New(fault.InvalidBlueprint, "%v", err)
 	}
 	record := &store.Blueprint{
-		BlueprintKey: blueprintKey(who, id), Main: path.Clean(cmp.Or(upload.Main, "blueprint.yaml")), Environments: upload.Environments,
-		For: upload.For, Digest: digest, CreatedAt: time.Now(), CreatedBy: who.User, Visibility: visibility,
+		BlueprintKey: blueprintKey(who, id),
+		Main:         path.Clean(cmp.Or(upload.Main, "blueprint.yaml")),
+		Environments: upload.Environments,
+		For:          upload.For,
+		Digest:       digest,
+		CreatedAt:    time.Now(),
+		CreatedBy:    who.User,
+		Visibility:   visibility,
 	}
 	if !files.Has(record.Main) {
-		return nil, fault.New(fault.InvalidBlueprint, "the blueprint has no file %q: name its main file (-n), one of %s", record.Main, files.Candidates())
+		return nil, fault.New(fault.InvalidBlueprint, "the blueprint has no file %q: name its main file (-n), one of %s",
+			record.Main, files.Candidates())
 	}
 	c := &candidate{record: record, downloads: map[string][]byte{}}
 	if c.spool, err = files.Zipped("", unpacked.Folder); err != nil {
@@ -148,7 +157,9 @@ func (s *compiler) awaitTurn(ctx context.Context, who auth.Principal) (done func
 }
 
 // unpack returns files that last as long as spool, and their digest.
-func (s *compiler) unpack(ctx context.Context, who auth.Principal, upload Upload, spool *archive.Spool) (archive.Tree, string, error) {
+func (s *compiler) unpack(
+	ctx context.Context, who auth.Principal, upload Upload, spool *archive.Spool,
+) (archive.Tree, string, error) {
 	content := upload.Content
 	if upload.URL != "" {
 		ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
@@ -182,7 +193,10 @@ func scriptsRequired(problems diag.List) diag.List {
 	return problems
 }
 
-func (s *compiler) parseWith(ctx context.Context, who auth.Principal, source dsl.Source, downloads map[string][]byte, environments *store.Environments) (_ *dsl.Blueprint, err error) {
+func (s *compiler) parseWith(
+	ctx context.Context, who auth.Principal, source dsl.Source, downloads map[string][]byte,
+	environments *store.Environments,
+) (_ *dsl.Blueprint, err error) {
 	if environments != nil {
 		done, err := s.awaitTurn(ctx, who)
 		if err != nil {
@@ -224,7 +238,8 @@ func (s *compiler) optionsFor(who auth.Principal, downloads map[string][]byte) d
 	options.Fetch = func(ctx context.Context, url string) (data []byte, err error) {
 		mu.Lock()
 		defer mu.Unlock()
-		if data = downloads[url]; data == nil {
+		data = downloads[url]
+		if data == nil {
 			if data, err = s.fetch(ctx, who, url); err == nil {
 				downloads[url] = data
 			}
@@ -242,7 +257,9 @@ func (s *compiler) optionsFor(who auth.Principal, downloads map[string][]byte) d
 }
 
 func (s *compiler) confinement(ctx context.Context, who auth.Principal) (plugins.Confinement, error) {
-	return store.Read(ctx, s.store, func(v *store.View) (plugins.Confinement, error) { return s.executor.Confinement(v, who.Tenant) })
+	return store.Read(ctx, s.store, func(v *store.View) (plugins.Confinement, error) {
+		return s.executor.Confinement(v, who.Tenant)
+	})
 }
 
 func (s *compiler) fetch(ctx context.Context, who auth.Principal, url string) ([]byte, error) {
@@ -255,7 +272,9 @@ func (s *compiler) fetch(ctx context.Context, who auth.Principal, url string) ([
 	return s.options.Fetch(ctx, url)
 }
 
-func (s *compiler) readArchive(ctx context.Context, who auth.Principal, id string) (record *store.Blueprint, files store.Archive, err error) {
+func (s *compiler) readArchive(
+	ctx context.Context, who auth.Principal, id string,
+) (record *store.Blueprint, files store.Archive, err error) {
 	err = s.store.View(ctx, func(v *store.View) error {
 		if record, err = readBlueprint(v, who, id); err == nil {
 			files, err = v.Blueprints().Archive(record.BlueprintKey)

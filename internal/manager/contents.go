@@ -10,7 +10,9 @@ import (
 )
 
 // gather lists what the named deployments hold.
-func gather[T any](ctx context.Context, s records, who auth.Principal, ids []string, list func(*workflow.Deployment) []T) (items []T, err error) {
+func gather[T any](
+	ctx context.Context, s records, who auth.Principal, ids []string, list func(*workflow.Deployment) []T,
+) (items []T, err error) {
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
 		d, err := s.open(ctx, who, id)
 		if err != nil {
@@ -21,7 +23,10 @@ func gather[T any](ctx context.Context, s records, who auth.Principal, ids []str
 	return items, nil
 }
 
-func locate[T any](ctx context.Context, s records, who auth.Principal, q store.ContentQuery, search func(*store.View, store.ContentQuery) ([]T, int, error)) (found []T, total int, err error) {
+func locate[T any](
+	ctx context.Context, s records, who auth.Principal, q store.ContentQuery,
+	search func(*store.View, store.ContentQuery) ([]T, int, error),
+) (found []T, total int, err error) {
 	q.Scope = who.Scope()
 	err = s.store.View(ctx, func(v *store.View) (err error) {
 		found, total, err = search(v, q)

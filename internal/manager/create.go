@@ -34,7 +34,9 @@ type NewDeployment struct {
 }
 
 // Create stores a deployment with its plan and instances in one transaction. It installs nothing.
-func (s *Deployments) Create(ctx context.Context, who auth.Principal, id string, request NewDeployment) (Deployment, error) {
+func (s *Deployments) Create(
+	ctx context.Context, who auth.Principal, id string, request NewDeployment,
+) (Deployment, error) {
 	if err := who.Require(auth.Operate); err != nil {
 		return Deployment{}, err
 	}
@@ -93,13 +95,17 @@ func checkRepeat(existing *workflow.Deployment, request NewDeployment, p *plan.P
 		}
 	}
 	if len(changed) > 0 {
-		return fault.New(fault.Conflict, "deployment %q exists already, with other values for the inputs %s: change them with \"cfy-go apply\", or choose another id",
+		return fault.New(fault.Conflict,
+			"deployment %q exists already, with other values for the inputs %s: change them with \"cfy-go apply\", "+
+				"or choose another id",
 			record.ID, abridge(changed))
 	}
 	return nil
 }
 
-func (s *Deployments) draft(ctx context.Context, who auth.Principal, id string, request NewDeployment, p *plan.Plan, secrets []redact.Secret) (*workflow.Deployment, error) {
+func (s *Deployments) draft(
+	ctx context.Context, who auth.Principal, id string, request NewDeployment, p *plan.Plan, secrets []redact.Secret,
+) (*workflow.Deployment, error) {
 	if err := s.checkDeployable(ctx, who, p); err != nil {
 		return nil, err
 	}
@@ -113,7 +119,8 @@ func (s *Deployments) draft(ctx context.Context, who auth.Principal, id string, 
 	}
 	record := &store.Deployment{
 		DeploymentKey: deploymentKey(who, id), UID: rand.Text(), Blueprint: request.Blueprint, DisplayName: id,
-		Description: p.Description, Labels: labels, CreatedAt: time.Now(), CreatedBy: who.User, Visibility: request.Visibility,
+		Description: p.Description, Labels: labels, CreatedAt: time.Now(), CreatedBy: who.User,
+		Visibility: request.Visibility,
 	}
 	d := s.executor.Draft(record, topology.Fresh(p, instances), secrets)
 	if err := applySettings(ctx, d); err != nil {
@@ -140,7 +147,8 @@ func (s records) checkDeployable(ctx context.Context, who auth.Principal, p *pla
 		return nil
 	})
 	if len(missing) > 0 {
-		return fault.New(fault.MissingSecret, "the blueprint reads secrets that do not exist: %s. Store each with \"cfy-go secrets create\"", abridge(missing))
+		return fault.New(fault.MissingSecret,
+			"the blueprint reads secrets that do not exist: %s. Store each with \"cfy-go secrets create\"", abridge(missing))
 	}
 	return err
 }

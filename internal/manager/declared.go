@@ -79,7 +79,9 @@ func (d declaration) request() NewSchedule {
 }
 
 // declaredSchedules makes the schedules of a blueprint's default_schedules.
-func declaredSchedules(ctx context.Context, who auth.Principal, d *workflow.Deployment) (schedules []*store.Schedule, err error) {
+func declaredSchedules(
+	ctx context.Context, who auth.Principal, d *workflow.Deployment,
+) (schedules []*store.Schedule, err error) {
 	p := d.Topology().Plan()
 	declared, _ := p.Settings["default_schedules"].(map[string]any)
 	for _, id := range slices.Sorted(maps.Keys(declared)) {

@@ -94,7 +94,8 @@ func checkShareable(v *store.View, who auth.Principal, d *store.Deployment) erro
 func checkUnneeded(d *store.Deployment, action, aside string) error {
 	consumers := slices.DeleteFunc(slices.Sorted(maps.Keys(d.Consumers)), func(id string) bool { return id == aside })
 	if len(consumers) > 0 {
-		return fault.New(fault.Needed, "deployment %q is needed by %s: remove those first, or %s it by force", d.ID, abridge(consumers), action)
+		return fault.New(fault.Needed, "deployment %q is needed by %s: remove those first, or %s it by force",
+			d.ID, abridge(consumers), action)
 	}
 	return nil
 }
@@ -113,7 +114,9 @@ func (s *Executions) checkChildrenGone(ctx context.Context, who auth.Principal, 
 		}
 	}
 	if len(children) > 0 {
-		return fault.New(fault.InvalidParameters, "the parameter \"recursive\" is not supported for the children %s: use \"cfy-go uninstall --recursive\"", abridge(children))
+		return fault.New(fault.InvalidParameters,
+			"the parameter \"recursive\" is not supported for the children %s: use \"cfy-go uninstall --recursive\"",
+			abridge(children))
 	}
 	return err
 }

@@ -114,7 +114,9 @@ func (s *Deployments) Get(ctx context.Context, who auth.Principal, id string) (D
 }
 
 func (s *Deployments) explainAbsence(ctx context.Context, who auth.Principal, id string, cause error) error {
-	at, err := store.Read(ctx, s.store, func(v *store.View) (time.Time, error) { return v.Deployments().DeletedAt(deploymentKey(who, id)) })
+	at, err := store.Read(ctx, s.store, func(v *store.View) (time.Time, error) {
+		return v.Deployments().DeletedAt(deploymentKey(who, id))
+	})
 	if err != nil || !errors.Is(cause, store.ErrNotFound) {
 		return cause
 	}
@@ -128,7 +130,9 @@ func (s *Deployments) Find(ctx context.Context, among []auth.Principal, q store.
 }
 
 // Tally counts what Find would list, by the values of indexed fields.
-func (s *Deployments) Tally(ctx context.Context, among []auth.Principal, q store.Query, fields []string) ([]store.Tally, error) {
+func (s *Deployments) Tally(
+	ctx context.Context, among []auth.Principal, q store.Query, fields []string,
+) ([]store.Tally, error) {
 	q.Scopes = mapSlice(among, auth.Principal.Scope)
 	return store.Read(ctx, s.store, func(v *store.View) ([]store.Tally, error) { return v.Deployments().Tally(q, fields) })
 }
@@ -143,7 +147,9 @@ func (s *Deployments) Layout(ctx context.Context, who auth.Principal, id string)
 }
 
 // Change sets a deployment's labels, name or visibility.
-func (s *Deployments) Change(ctx context.Context, who auth.Principal, id string, change DetailsChange) (changed Deployment, err error) {
+func (s *Deployments) Change(
+	ctx context.Context, who auth.Principal, id string, change DetailsChange,
+) (changed Deployment, err error) {
 	if err := who.Require(auth.Operate); err != nil {
 		return changed, err
 	}
@@ -222,7 +228,9 @@ func checkUninstalled(v *store.View, d *store.Deployment) error {
 		}
 	}
 	if len(live) > 0 {
-		return fault.New(fault.Needed, "deployment %q has live instances (%s): uninstall it, or delete it by force and leave their resources", d.ID, abridge(live))
+		return fault.New(fault.Needed,
+			"deployment %q has live instances (%s): uninstall it, or delete it by force and leave their resources",
+			d.ID, abridge(live))
 	}
 	return err
 }

@@ -124,7 +124,8 @@ func readEvents(v *store.View, executions []*store.Execution, q EventQuery) (pag
 		default:
 			err = v.Events().Scan(execution.ID, 0, func(event model.Event) bool {
 				if shown := showEvent(execution, event); q.Match(shown) {
-					if total++; total > q.Offset && len(page) < q.Size {
+					total++
+					if total > q.Offset && len(page) < q.Size {
 						page = append(page, shown)
 					}
 				}

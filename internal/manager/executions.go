@@ -80,12 +80,24 @@ type Execution struct {
 
 func showExecution(e *store.Execution) Execution {
 	return Execution{
-		ID: e.ID, Deployment: e.Deployment.ID, Blueprint: e.Blueprint, Workflow: e.Workflow,
-		Parameters: redact.New(redact.Untainted(e.Secrets)).ShowMap(e.Parameters),
-		Status:     e.Status, Error: e.Error, Preview: e.DryRun, Digest: e.Digest, Warnings: e.Warnings,
-		Origin:       originOf(e.Deployment.Tenant, store.Shared, e.CreatedAt, e.CreatedBy),
-		ScheduledFor: e.ScheduledFor, StartedAt: e.StartedAt, EndedAt: e.EndedAt, DeadlineAt: e.Deadline.At,
-		TotalOperations: e.TotalOperations, FinishedOperations: e.FinishedOperations, Events: e.Events,
+		ID:                 e.ID,
+		Deployment:         e.Deployment.ID,
+		Blueprint:          e.Blueprint,
+		Workflow:           e.Workflow,
+		Parameters:         redact.New(redact.Untainted(e.Secrets)).ShowMap(e.Parameters),
+		Status:             e.Status,
+		Error:              e.Error,
+		Preview:            e.DryRun,
+		Digest:             e.Digest,
+		Warnings:           e.Warnings,
+		Origin:             originOf(e.Deployment.Tenant, store.Shared, e.CreatedAt, e.CreatedBy),
+		ScheduledFor:       e.ScheduledFor,
+		StartedAt:          e.StartedAt,
+		EndedAt:            e.EndedAt,
+		DeadlineAt:         e.Deadline.At,
+		TotalOperations:    e.TotalOperations,
+		FinishedOperations: e.FinishedOperations,
+		Events:             e.Events,
 	}
 }
 
@@ -170,7 +182,9 @@ func checkMayStart(v *store.View, e *store.Execution) error {
 }
 
 // newRequest makes all the checks that come before planning.
-func (s *Executions) newRequest(ctx context.Context, who auth.Principal, e NewExecution, by delegation) (request workflow.Request, err error) {
+func (s *Executions) newRequest(
+	ctx context.Context, who auth.Principal, e NewExecution, by delegation,
+) (request workflow.Request, err error) {
 	if err := who.Require(auth.Operate); err != nil {
 		return request, err
 	}
@@ -241,7 +255,9 @@ func (s *Executions) checkUninstall(ctx context.Context, who auth.Principal, e N
 
 // Cancel stops an execution: at once if forced, and else when its running operations have ended.
 func (s *Executions) Cancel(ctx context.Context, who auth.Principal, id string, force bool) (Execution, error) {
-	return s.steer(ctx, who, id, func(id store.ExecutionID) (*store.Execution, error) { return s.executor.Cancel(ctx, id, force) })
+	return s.steer(ctx, who, id, func(id store.ExecutionID) (*store.Execution, error) {
+		return s.executor.Cancel(ctx, id, force)
+	})
 }
 
 // Resume runs again whatever has not succeeded. The deadline is as in Patience, and counts from now.
@@ -255,7 +271,9 @@ func (s *Executions) Resume(ctx context.Context, who auth.Principal, id string, 
 	})
 }
 
-func (s *Executions) steer(ctx context.Context, who auth.Principal, id string, act func(store.ExecutionID) (*store.Execution, error)) (Execution, error) {
+func (s *Executions) steer(
+	ctx context.Context, who auth.Principal, id string, act func(store.ExecutionID) (*store.Execution, error),
+) (Execution, error) {
 	if err := who.Require(auth.Operate); err != nil {
 		return Execution{}, err
 	}
@@ -286,7 +304,9 @@ func (s *Executions) Find(ctx context.Context, among []auth.Principal, q store.Q
 
 // List lists the executions of a deployment, oldest first.
 func (s *Executions) List(ctx context.Context, who auth.Principal, deployment string) ([]Execution, error) {
-	records, err := store.Read(ctx, s.store, func(v *store.View) ([]*store.Execution, error) { return history(v, who, deployment) })
+	records, err := store.Read(ctx, s.store, func(v *store.View) ([]*store.Execution, error) {
+		return history(v, who, deployment)
+	})
 	return mapSlice(records, showExecution), err
 }
 
@@ -298,7 +318,9 @@ func history(v *store.View, who auth.Principal, deployment string) ([]*store.Exe
 }
 
 // Tally counts what Find would list, by the values of indexed fields.
-func (s *Executions) Tally(ctx context.Context, among []auth.Principal, q store.Query, fields []string) ([]store.Tally, error) {
+func (s *Executions) Tally(
+	ctx context.Context, among []auth.Principal, q store.Query, fields []string,
+) ([]store.Tally, error) {
 	q.Scopes = mapSlice(among, auth.Principal.Scope)
 	return store.Read(ctx, s.store, func(v *store.View) ([]store.Tally, error) { return v.Executions().Tally(q, fields) })
 }

@@ -78,7 +78,8 @@ func rollbackTarget(v *store.View, d *store.Deployment, number int) (*store.Revi
 	case number == 0:
 		return nil, fault.New(fault.Invalid, "deployment %q has no earlier revision to return to", d.ID)
 	case number < 0 || number > d.Revision:
-		return nil, fault.New(fault.Invalid, "deployment %q has no revision %d: its revisions are 1 to %d", d.ID, number, d.Revision)
+		return nil, fault.New(fault.Invalid, "deployment %q has no revision %d: its revisions are 1 to %d",
+			d.ID, number, d.Revision)
 	}
 	target, err := v.Revisions().Get(d.DeploymentKey, number)
 	if err == nil && target.Expired {
@@ -145,7 +146,8 @@ func (s *Updates) Get(ctx context.Context, who auth.Principal, id string) (Updat
 func (s *Updates) List(ctx context.Context, who auth.Principal, deployment string) ([]Update, error) {
 	return store.Read(ctx, s.store, func(v *store.View) (all []Update, err error) {
 		q := store.Where(who.Tenant, "workflow_id", workflow.UpdateWorkflow)
-		if q.Scopes[0] = who.Scope(); deployment != "" {
+		q.Scopes[0] = who.Scope()
+		if deployment != "" {
 			q.Where = append(q.Where, store.Filter{Field: "deployment_id", Values: []string{deployment}})
 		}
 		executions, _, err := v.Executions().Find(q)
@@ -175,7 +177,9 @@ func readUpdate(v *store.View, execution *store.Execution) (Update, error) {
 }
 
 // showUpdate takes no execution for a preview.
-func showUpdate(key store.DeploymentKey, old *store.Revision, u *store.Update, execution *store.Execution, r *redact.Redactor) Update {
+func showUpdate(
+	key store.DeploymentKey, old *store.Revision, u *store.Update, execution *store.Execution, r *redact.Redactor,
+) Update {
 	shown := Update{
 		Deployment: key.ID, OldBlueprint: old.Blueprint, NewBlueprint: u.To.Blueprint,
 		OldInputs: showInputs(r, old.Inputs, old.HiddenInputs), NewInputs: showInputs(r, u.To.Inputs, u.To.HiddenInputs),

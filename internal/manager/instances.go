@@ -47,8 +47,14 @@ type InstanceChange struct {
 func showInstance(d *workflow.Deployment, record *model.Instance) Instance {
 	return Instance{
 		InstanceDocument: plan.DescribeInstance(d.Topology().NodeOf(record.ID), &record.Instance),
-		Deployment:       d.Record().ID, State: record.State, Version: record.Version, Runtime: showRuntime(d, record),
-		Retired: record.Retired != nil, Broken: record.Broken, Drift: record.Drift, Origin: deploymentOrigin(d.Record()),
+		Deployment:       d.Record().ID,
+		State:            record.State,
+		Version:          record.Version,
+		Runtime:          showRuntime(d, record),
+		Retired:          record.Retired != nil,
+		Broken:           record.Broken,
+		Drift:            record.Drift,
+		Origin:           deploymentOrigin(d.Record()),
 	}
 }
 
@@ -74,7 +80,9 @@ func (s *Instances) Find(ctx context.Context, who auth.Principal, q store.Conten
 	return gatherPage(ctx, s.records, who, q, divide, showInstances)
 }
 
-func (s *Instances) findInStates(ctx context.Context, who auth.Principal, q store.ContentQuery) ([]Instance, int, error) {
+func (s *Instances) findInStates(
+	ctx context.Context, who auth.Principal, q store.ContentQuery,
+) ([]Instance, int, error) {
 	divide := func(v *store.View, q store.ContentQuery) ([]store.Share, int, error) {
 		return v.Instances().ShareInStates(q)
 	}
@@ -88,7 +96,9 @@ func findHomes(v *store.View, q store.ContentQuery) ([]store.Home, int, error) {
 	return v.Instances().Find(q)
 }
 
-func (s *Instances) findByIndex(ctx context.Context, who auth.Principal, q store.ContentQuery) (page []Instance, total int, err error) {
+func (s *Instances) findByIndex(
+	ctx context.Context, who auth.Principal, q store.ContentQuery,
+) (page []Instance, total int, err error) {
 	homes, total, err := locate(ctx, s.records, who, q, findHomes)
 	if err != nil {
 		return nil, 0, err
@@ -123,7 +133,9 @@ func (s *Instances) Get(ctx context.Context, who auth.Principal, id string) (Ins
 	return showInstance(d, record), nil
 }
 
-func (s *Instances) findInstance(ctx context.Context, who auth.Principal, id plan.InstanceID) (*workflow.Deployment, *model.Instance, error) {
+func (s *Instances) findInstance(
+	ctx context.Context, who auth.Principal, id plan.InstanceID,
+) (*workflow.Deployment, *model.Instance, error) {
 	notFound := fmt.Errorf("node instance %q %w", id, store.ErrNotFound)
 	homes, _, err := locate(ctx, s.records, who, store.ContentQuery{IDs: []string{string(id)}, Size: 1}, findHomes)
 	if len(homes) == 0 || err != nil {
@@ -140,7 +152,9 @@ func (s *Instances) findInstance(ctx context.Context, who auth.Principal, id pla
 }
 
 // Change changes an instance while no workflow owns its deployment.
-func (s *Instances) Change(ctx context.Context, who auth.Principal, id string, update InstanceChange) (Instance, error) {
+func (s *Instances) Change(
+	ctx context.Context, who auth.Principal, id string, update InstanceChange,
+) (Instance, error) {
 	if err := who.Require(auth.Operate); err != nil {
 		return Instance{}, err
 	}
@@ -161,7 +175,8 @@ func (s *Instances) Change(ctx context.Context, who auth.Principal, id string, u
 		}
 		switch {
 		case owner.Busy():
-			return fault.New(fault.Busy, "deployment %q is running execution %s: change its instances when that has ended", owner.ID, owner.Latest)
+			return fault.New(fault.Busy, "deployment %q is running execution %s: change its instances when that has ended",
+				owner.ID, owner.Latest)
 		case update.Version != record.Version && update.Version != record.Version+1:
 			return fault.New(fault.Conflict, "node instance %q is at version %d, not %d", id, record.Version, update.Version)
 		}

@@ -67,7 +67,8 @@ func (s *Orphans) Delete(ctx context.Context, who auth.Principal, ids []string) 
 		var obstacles []error
 		doomed = slices.DeleteFunc(doomed, func(m plugins.Marked) bool {
 			err := m.Delete(ctx)
-			if obstacles = append(obstacles, err); err == nil {
+			obstacles = append(obstacles, err)
+			if err == nil {
 				giveUp = time.Now().Add(purgePatience)
 			}
 			return err == nil
@@ -76,7 +77,8 @@ func (s *Orphans) Delete(ctx context.Context, who auth.Principal, ids []string) 
 			return deleted, nil
 		}
 		if time.Now().After(giveUp) || ctx.Err() != nil {
-			return nil, fault.New(fault.Conflict, "%d of %d orphans are left:\n%v", len(doomed), len(deleted), errors.Join(obstacles...))
+			return nil, fault.New(fault.Conflict, "%d of %d orphans are left:\n%v",
+				len(doomed), len(deleted), errors.Join(obstacles...))
 		}
 		time.Sleep(purgePause)
 	}

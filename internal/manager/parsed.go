@@ -43,7 +43,8 @@ func (c *parsedBlueprints) put(edition string, parsed *dsl.Blueprint) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.recent = slices.DeleteFunc(c.recent, func(p parsedBlueprint) bool { return p.edition == edition })
-	if c.recent = append(c.recent, parsedBlueprint{edition, parsed}); len(c.recent) > parsedKept {
+	c.recent = append(c.recent, parsedBlueprint{edition, parsed})
+	if len(c.recent) > parsedKept {
 		c.recent = slices.Delete(c.recent, 0, 1)
 	}
 }
@@ -80,7 +81,8 @@ func (s *compiler) parseStored(
 		if record, err = readBlueprint(v, who, id); err == nil && environments == nil {
 			edition, err = editionOf(v, who, record)
 		}
-		if parsed = s.parsed.get(edition); parsed != nil || err != nil {
+		parsed = s.parsed.get(edition)
+		if parsed != nil || err != nil {
 			return err
 		}
 		if files, err = v.Blueprints().Archive(record.BlueprintKey); err == nil {

@@ -23,7 +23,9 @@ type Origin struct {
 }
 
 func originOf(tenant string, visibility store.Visibility, at time.Time, userID string) Origin {
-	return Origin{Tenant: tenant, Visibility: cmp.Or(visibility, store.Shared), CreatedAt: at, CreatedBy: store.NameOf(userID)}
+	return Origin{
+		Tenant: tenant, Visibility: cmp.Or(visibility, store.Shared), CreatedAt: at, CreatedBy: store.NameOf(userID),
+	}
 }
 
 // records is how the services reach what is stored. With the functions of this file that take a view,
@@ -87,8 +89,12 @@ func (s records) checkVisible(ctx context.Context, who auth.Principal, deploymen
 }
 
 // withoutPrivate drops the items of the deployments that are kept from the principal.
-func withoutPrivate[T any](ctx context.Context, s *store.Store, who auth.Principal, items []T, deploymentOf func(T) string) ([]T, error) {
-	private, err := store.Read(ctx, s, func(v *store.View) ([]string, error) { return v.Deployments().Private(who.Scope()) })
+func withoutPrivate[T any](
+	ctx context.Context, s *store.Store, who auth.Principal, items []T, deploymentOf func(T) string,
+) ([]T, error) {
+	private, err := store.Read(ctx, s, func(v *store.View) ([]string, error) {
+		return v.Deployments().Private(who.Scope())
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -39,7 +39,9 @@ func (s *Updates) ExpireRevisions(ctx context.Context, before time.Time) (delete
 	return deleted, err
 }
 
-func outlived(v *store.View, who auth.Principal, key store.DeploymentKey, before time.Time) (due []*store.Blueprint, err error) {
+func outlived(
+	v *store.View, who auth.Principal, key store.DeploymentKey, before time.Time,
+) (due []*store.Blueprint, err error) {
 	uploaded, _, err := v.Blueprints().Find(store.Where(key.Tenant, store.ForField, key.ID))
 	if len(uploaded) == 0 || err != nil {
 		return nil, err

@@ -40,7 +40,9 @@ func (s *scheduler) run(ctx context.Context) {
 			return
 		}
 		now := time.Now()
-		due, err := store.Read(ctx, s.store, func(v *store.View) ([]store.ScheduleKey, error) { return v.Schedules().Due(now) })
+		due, err := store.Read(ctx, s.store, func(v *store.View) ([]store.ScheduleKey, error) {
+			return v.Schedules().Due(now)
+		})
 		away := errors.Is(err, store.ErrUnavailable)
 		if err != nil && (!away || !wasAway) && ctx.Err() == nil {
 			s.logger.Error("schedules are held up by the store", "error", err)
@@ -103,8 +105,8 @@ func (s *scheduler) start(ctx context.Context, sc *store.Schedule, run time.Time
 		claimed.Latest, claimed.Forgiven = execution.ID, false
 		execution.ScheduledFor = run
 		tx.Events().Append(execution, model.Event{
-			Time: execution.CreatedAt, Type: model.WorkflowStage, Message: fmt.Sprintf("Schedule %q is due", sc.ID),
-		})
+			Time: execution.CreatedAt, Type: model.WorkflowStage, Message: fmt.Sprintf("Schedule %q is due",
+				sc.ID)})
 		return tx.Schedules().Put(claimed)
 	}
 	return s.executions.startClaimed(ctx, actingFor(sc.Deployment.Tenant, sc.CreatedBy), request, claimRun)

@@ -95,11 +95,15 @@ func (s *Schedules) planOf(ctx context.Context, who auth.Principal, deployment s
 	if err := s.checkVisible(ctx, who, deployment); err != nil {
 		return nil, err
 	}
-	return store.Read(ctx, s.store, func(v *store.View) (*plan.Plan, error) { return v.Deployments().Plan(deploymentKey(who, deployment)) })
+	return store.Read(ctx, s.store, func(v *store.View) (*plan.Plan, error) {
+		return v.Deployments().Plan(deploymentKey(who, deployment))
+	})
 }
 
 // Create adds a schedule that has a run still to come.
-func (s *Schedules) Create(ctx context.Context, who auth.Principal, deployment, id string, request NewSchedule) (Schedule, error) {
+func (s *Schedules) Create(
+	ctx context.Context, who auth.Principal, deployment, id string, request NewSchedule,
+) (Schedule, error) {
 	p, err := s.planOf(ctx, who, deployment)
 	if err != nil {
 		return Schedule{}, err
@@ -122,7 +126,9 @@ func (s *Schedules) Create(ctx context.Context, who auth.Principal, deployment, 
 	return showSchedule(sc, ""), err
 }
 
-func newSchedule(who auth.Principal, p *plan.Plan, key store.ScheduleKey, request NewSchedule) (*store.Schedule, error) {
+func newSchedule(
+	who auth.Principal, p *plan.Plan, key store.ScheduleKey, request NewSchedule,
+) (*store.Schedule, error) {
 	if err := checkID("schedule", key.ID); err != nil {
 		return nil, err
 	} else if request.Since == "" {
@@ -179,7 +185,8 @@ func applyChange(s *store.Schedule, change ScheduleChange, now time.Time) error 
 		s.Enabled = *change.Enabled
 	}
 	if change.Slip != nil {
-		if s.Slip = *change.Slip; s.Slip < 0 || s.Slip > maxSlip {
+		s.Slip = *change.Slip
+		if s.Slip < 0 || s.Slip > maxSlip {
 			return errors.New("slip must be from 0 minutes to a year")
 		}
 	}
@@ -188,7 +195,9 @@ func applyChange(s *store.Schedule, change ScheduleChange, now time.Time) error 
 
 // Change changes a schedule. No run is made up for the time in which it was disabled, nor
 // for the past of a new rule. If its user is shut out, it becomes the principal's.
-func (s *Schedules) Change(ctx context.Context, who auth.Principal, deployment, id string, change ScheduleChange) (Schedule, error) {
+func (s *Schedules) Change(
+	ctx context.Context, who auth.Principal, deployment, id string, change ScheduleChange,
+) (Schedule, error) {
 	p, err := s.planOf(ctx, who, deployment)
 	if err != nil {
 		return Schedule{}, err
@@ -234,7 +243,9 @@ func reschedule(s *store.Schedule, latest store.Status, change ScheduleChange, n
 }
 
 // readSchedule also returns the status of its latest execution, or "".
-func readSchedule(ctx context.Context, from *store.Store, key store.ScheduleKey) (s *store.Schedule, latest store.Status, err error) {
+func readSchedule(
+	ctx context.Context, from *store.Store, key store.ScheduleKey,
+) (s *store.Schedule, latest store.Status, err error) {
 	err = from.View(ctx, func(v *store.View) error {
 		if s, err = v.Schedules().Get(key); err == nil {
 			latest, err = latestStatus(v, s)
@@ -270,7 +281,8 @@ func (s *Schedules) Get(ctx context.Context, who auth.Principal, deployment, id 
 		return shown, err
 	}
 	for run := range rule.After(time.Now()) {
-		if shown.Upcoming = append(shown.Upcoming, run); len(shown.Upcoming) == upcomingRuns {
+		shown.Upcoming = append(shown.Upcoming, run)
+		if len(shown.Upcoming) == upcomingRuns {
 			break
 		}
 	}

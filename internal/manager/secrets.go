@@ -32,7 +32,10 @@ type SecretValue struct {
 }
 
 func showSecret(s *store.Secret) Secret {
-	return Secret{Key: s.Key, Hidden: s.Hidden, UpdatedAt: s.UpdatedAt, Origin: originOf(s.Tenant, s.Visibility, s.CreatedAt, s.CreatedBy)}
+	return Secret{
+		Key: s.Key, Hidden: s.Hidden, UpdatedAt: s.UpdatedAt,
+		Origin: originOf(s.Tenant, s.Visibility, s.CreatedAt, s.CreatedBy),
+	}
 }
 
 // Create stores a secret.
@@ -60,7 +63,9 @@ func (s *Secrets) Change(ctx context.Context, who auth.Principal, key string, v 
 	return s.set(ctx, who, v, func(tx *store.Tx) (*store.Secret, error) { return readSecret(&tx.View, who, key) })
 }
 
-func (s *Secrets) set(ctx context.Context, who auth.Principal, v SecretValue, find func(*store.Tx) (*store.Secret, error)) (set Secret, err error) {
+func (s *Secrets) set(
+	ctx context.Context, who auth.Principal, v SecretValue, find func(*store.Tx) (*store.Secret, error),
+) (set Secret, err error) {
 	if err := who.Require(auth.Author); err != nil {
 		return set, err
 	}
@@ -154,7 +159,8 @@ func reads(who auth.Principal, s *store.Secret) bool {
 // checkSecretChangeable lets only those who could then read a secret hide it.
 func checkSecretChangeable(who auth.Principal, s *store.Secret, hide bool) error {
 	if (s.Hidden || hide) && !who.Oversees() && s.CreatedBy != who.User {
-		return fault.New(fault.Forbidden, "only the creator of secret %q, or a manager of its tenant, may hide it or change it while it is hidden", s.Key)
+		return fault.New(fault.Forbidden,
+			"only the creator of secret %q, or a manager of its tenant, may hide it or change it while it is hidden", s.Key)
 	}
 	return checkChangeable(who, "secret", s.Key, s.Tenant, s.Visibility)
 }

@@ -1,7 +1,6 @@
 package manager
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -84,7 +83,10 @@ func (s *Signals) decide(v *store.View, d Delivery) (plugins.Answer, *store.Mail
 			if receive := plugin.Receivers[box.Receiver]; receive != nil {
 				mail := v.Mailboxes().Mail(d.Deployment)
 				answer, err := receive(d.Signal, mail)
-				return answer, mail, cmp.Or(mail.Err(), sendersFault(err))
+				if mail.Err() != nil {
+					return answer, mail, mail.Err()
+				}
+				return answer, mail, sendersFault(err)
 			}
 		}
 	}

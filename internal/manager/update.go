@@ -115,7 +115,8 @@ func checkUpdate(who auth.Principal, u NewUpdate) error {
 	case !u.Rollback && u.Revision != 0:
 		return fault.New(fault.Invalid, "revision applies only to a rollback")
 	case u.Files != nil && !who.May(auth.Author):
-		return fault.New(fault.Forbidden, "user %q may not upload blueprints: name one that is stored", store.NameOf(who.User))
+		return fault.New(fault.Forbidden, "user %q may not upload blueprints: name one that is stored",
+			store.NameOf(who.User))
 	}
 	return nil
 }
@@ -149,7 +150,8 @@ func (r *revising) target(ctx context.Context, d *workflow.Deployment) (to workf
 		if r.old, err = v.Revisions().Get(d.Record().DeploymentKey, d.Record().Revision); err != nil {
 			return err
 		}
-		if base = r.old; r.request.Rollback {
+		base = r.old
+		if r.request.Rollback {
 			if base, err = rollbackTarget(v, d.Record(), r.request.Revision); err != nil {
 				return err
 			}
@@ -204,7 +206,8 @@ func (r *revising) parse(ctx context.Context, present *store.Blueprint, to *work
 		c.record.ID = fmt.Sprintf("%.240s-%.8s", c.record.ID, fingerprint(c.record))
 		r.request.Blueprint = c.record.ID
 	}
-	if to.Blueprint = c.record.ID; r.keeper != "" {
+	to.Blueprint = c.record.ID
+	if r.keeper != "" {
 		c.record.Visibility, c.record.CreatedBy = store.Private, r.keeper
 	}
 	if !r.request.Preview {
@@ -247,7 +250,8 @@ func (r *revising) inputs(parsed *dsl.Blueprint, base *store.Revision, present *
 		was := present.Inputs[name].Default.V
 		newDefault := declared.Default.V != nil && !value.Equal(was, declared.Default.V)
 		if !r.request.Rollback && newDefault && value.Equal(was, base.Inputs[name]) {
-			r.warnings = append(r.warnings, fmt.Sprintf("input %q keeps its value, though its default has changed: give the input to change it", name))
+			r.warnings = append(r.warnings,
+				fmt.Sprintf("input %q keeps its value, though its default has changed: give the input to change it", name))
 		}
 	}
 	maps.Copy(values, r.request.Inputs.Values)

@@ -120,7 +120,9 @@ func (s *Blueprints) checkSamePlan(ctx context.Context, who auth.Principal, c *c
 	old := current.Topology().Plan()
 	fresh, problems := c.parsed.Plan(dsl.Inputs{Values: written(old.Inputs)})
 	if problems.Err() != nil || !samePlan(old, fresh) {
-		return fault.New(fault.Conflict, "deployment %q was made from another version of this blueprint: change it with \"cfy-go apply\", or choose another id", deployment)
+		return fault.New(fault.Conflict,
+			"deployment %q was made from another version of this blueprint: change it with \"cfy-go apply\", "+
+				"or choose another id", deployment)
 	}
 	return nil
 }
@@ -144,7 +146,8 @@ func checkReplaceable(v *store.View, who auth.Principal, b *store.Blueprint, dep
 		return err
 	}
 	if hidden || b.Visibility == store.Global || len(importers) > 0 || !slices.Equal(deployments, []string{deployment}) {
-		return fault.New(fault.BlueprintShared, "blueprint %q exists with other files, and does not belong to deployment %q alone", b.ID, deployment)
+		return fault.New(fault.BlueprintShared,
+			"blueprint %q exists with other files, and does not belong to deployment %q alone", b.ID, deployment)
 	}
 	return nil
 }

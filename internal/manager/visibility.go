@@ -11,7 +11,8 @@ import (
 // checkChangeable keeps what other tenants rely on to the administrators.
 func checkChangeable(who auth.Principal, noun, id, tenant string, visibility store.Visibility) error {
 	if tenant != who.Tenant || visibility == store.Global && !who.Admin {
-		return fault.New(fault.Forbidden, "%s %q is global: only an administrator may change it, in tenant %q", noun, id, tenant)
+		return fault.New(fault.Forbidden, "%s %q is global: only an administrator may change it, in tenant %q",
+			noun, id, tenant)
 	}
 	return nil
 }

@@ -36,7 +36,9 @@ type Metrics struct {
 func New(version string) *Metrics {
 	m := &Metrics{registry: prometheus.NewRegistry()}
 	histogram := func(name, help string, shortest float64, labels ...string) *prometheus.HistogramVec {
-		h := prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: prefix + name, Help: help, Buckets: prometheus.ExponentialBuckets(shortest, 4, 8)}, labels)
+		h := prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: prefix + name, Help: help, Buckets: prometheus.ExponentialBuckets(shortest, 4, 8),
+		}, labels)
 		m.registry.MustRegister(h)
 		return h
 	}
@@ -47,11 +49,18 @@ func New(version string) *Metrics {
 	for _, status := range []store.Status{store.Terminated, store.Failed, store.Cancelled} {
 		m.executions.WithLabelValues(string(status)) // or increase() would miss the first failure
 	}
-	m.deleted = prometheus.NewCounterVec(prometheus.CounterOpts{Name: prefix + "expired_total", Help: "Records deleted for their age."}, []string{"kind"})
-	m.snapshot = prometheus.NewGauge(prometheus.GaugeOpts{Name: prefix + "snapshot_timestamp_seconds", Help: "When this process last sent a whole snapshot."})
-	build := prometheus.NewGauge(prometheus.GaugeOpts{Name: prefix + "build_info", Help: "The release.", ConstLabels: prometheus.Labels{"version": version}})
+	m.deleted = prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: prefix + "expired_total", Help: "Records deleted for their age.",
+	}, []string{"kind"})
+	m.snapshot = prometheus.NewGauge(prometheus.GaugeOpts{
+		Name: prefix + "snapshot_timestamp_seconds", Help: "When this process last sent a whole snapshot.",
+	})
+	build := prometheus.NewGauge(prometheus.GaugeOpts{
+		Name: prefix + "build_info", Help: "The release.", ConstLabels: prometheus.Labels{"version": version},
+	})
 	build.Set(1)
-	m.registry.MustRegister(m.deleted, m.snapshot, build, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.registry.MustRegister(m.deleted, m.snapshot, build, collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
 }
 
@@ -84,7 +93,8 @@ func (m *Metrics) SnapshotSent() { m.snapshot.SetToCurrentTime() }
 // Gauge adds one that is read at each scrape. With no label, read gives the key "".
 func (m *Metrics) Gauge(name, help, label string, read func(context.Context) (map[string]int, error)) {
 	g := gauge{read: read}
-	if g.labelled = label != ""; g.labelled {
+	g.labelled = label != ""
+	if g.labelled {
 		g.description = prometheus.NewDesc(prefix+name, help, []string{label}, nil)
 	} else {
 		g.description = prometheus.NewDesc(prefix+name, help, nil, nil)
@@ -120,6 +130,7 @@ func (g gauge) Collect(to chan<- prometheus.Metric) {
 // Handler leaves out a gauge that cannot be read, as the rest matter most then.
 func (m *Metrics) Handler(logger *slog.Logger) http.Handler {
 	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{
-		ErrorHandling: promhttp.ContinueOnError, ErrorLog: slog.NewLogLogger(logger.Handler(), slog.LevelWarn), MaxRequestsInFlight: maxScrapes,
+		ErrorHandling: promhttp.ContinueOnError, ErrorLog: slog.NewLogLogger(logger.Handler(), slog.LevelWarn),
+		MaxRequestsInFlight: maxScrapes,
 	})
 }

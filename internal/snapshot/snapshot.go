@@ -78,11 +78,13 @@ func Read(from io.Reader) (header Header, records store.Records, err error) {
 	case err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull):
 		return header, nil, err
 	case bytes.HasPrefix(first, []byte("PK")):
-		return header, nil, errors.New("it is a zip archive, and no snapshot of cfy-go: Cloudify's snapshots cannot be restored")
+		return header, nil, errors.New("it is a zip archive, and no snapshot of cfy-go: " +
+			"Cloudify's snapshots cannot be restored")
 	case !isSnapshot:
 		return header, nil, errors.New("it is no snapshot of cfy-go")
 	case found != version+"\n":
-		return header, nil, fmt.Errorf("the snapshot has version %.20q and this release reads version %s: use a newer release", strings.TrimSuffix(found, "\n"), version)
+		return header, nil, fmt.Errorf("the snapshot has version %.20q and this release reads version %s: "+
+			"use a newer release", strings.TrimSuffix(found, "\n"), version)
 	}
 	digest.Write(first)
 	second, err := raw.ReadSlice('\n')
@@ -109,7 +111,8 @@ func readRecords(f *fields, visit func(store.Record) error) error {
 			return f.err
 		}
 		r.Key = string(f.next(maxName))
-		if r.Data = f.next(maxData); f.err != nil {
+		r.Data = f.next(maxData)
+		if f.err != nil {
 			return f.err
 		} else if r.Key == "" || r.Table < last.Table || r.Table == last.Table && r.Key <= last.Key {
 			return fmt.Errorf("%w: its records are out of order", errDamaged)
@@ -130,7 +133,8 @@ type fields struct {
 
 // next returns bytes that are valid until it is called again.
 func (f *fields) next(limit uint32) []byte {
-	if f.fill(4); f.err != nil {
+	f.fill(4)
+	if f.err != nil {
 		return nil
 	}
 	if size := binary.BigEndian.Uint32(f.buffer.Bytes()); size > limit {

@@ -27,7 +27,10 @@ func written(records []store.Record) []byte {
 func TestWhatIsWrittenIsRead(t *testing.T) {
 	name := rapid.StringN(1, 8, -1)
 	record := rapid.Custom(func(t *rapid.T) store.Record {
-		return store.Record{Table: name.Draw(t, "table"), Key: name.Draw(t, "key"), Data: bytes.Repeat([]byte{0, 1}, rapid.IntRange(0, 70_000).Draw(t, "size"))}
+		return store.Record{
+			Table: name.Draw(t, "table"), Key: name.Draw(t, "key"),
+			Data: bytes.Repeat([]byte{0, 1}, rapid.IntRange(0, 70_000).Draw(t, "size")),
+		}
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		want := rapid.SliceOfNDistinct(record, 0, 6, func(r store.Record) string { return r.Table }).Draw(t, "records")
@@ -50,7 +53,9 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 }
 
 func TestEveryCutEveryFlippedBitAndAnyTailIsFound(t *testing.T) {
-	whole := written([]store.Record{{Table: "a", Key: "x", Data: []byte("one")}, {Table: "a", Key: "y"}, {Table: "b", Key: "x", Data: []byte("two")}})
+	whole := written([]store.Record{
+		{Table: "a", Key: "x", Data: []byte("one")}, {Table: "a", Key: "y"}, {Table: "b", Key: "x", Data: []byte("two")},
+	})
 	var copied bytes.Buffer
 	if _, err := Copy(&copied, bytes.NewReader(whole)); err != nil || !bytes.Equal(copied.Bytes(), whole) {
 		t.Fatalf("a whole snapshot was not copied: %v", err)
@@ -73,7 +78,8 @@ func TestEveryCutEveryFlippedBitAndAnyTailIsFound(t *testing.T) {
 
 func TestOtherFilesAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		"": "no snapshot", "PK\x03\x04": "Cloudify's snapshots", "cfy-go snapshot 2\n{}\n": "use a newer release", strings.Repeat("x", 1<<20): "no snapshot",
+		"": "no snapshot", "PK\x03\x04": "Cloudify's snapshots", "cfy-go snapshot 2\n{}\n": "use a newer release",
+		strings.Repeat("x", 1<<20): "no snapshot",
 	} {
 		if _, _, err := Read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.30q gave %v, not %q", text, err, want)

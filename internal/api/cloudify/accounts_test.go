@@ -51,7 +51,8 @@ func TestTokensExpireAndFollowTheirUser(t *testing.T) {
 		brief := decode[client.Token](r, r.expect(200, "user", "POST /tokens", `{"expiration_date": "+1h"}`))
 		r.tokens["brief"] = brief.Value
 		r.tokens["offspring"] = decode[client.Token](r, r.expect(200, "brief", "POST /tokens", "")).Value
-		r.tokens["browser"] = cookieOf(r.expectOf(200, r.request("", "POST /session", `{"token": "`+brief.Value+`"}`)), sessionCookie).Value
+		r.tokens["browser"] = cookieOf(r.expectOf(200, r.request("", "POST /session", `{"token": "`+brief.Value+`"}`)),
+			sessionCookie).Value
 		r.expect(200, "browser", "POST /tokens", "", brief.Expires.String())
 		r.expect(200, "offspring", "GET /tokens", "", brief.ID, "!"+brief.Value, "!colleague")
 		r.expect(404, "colleague", "DELETE /tokens/"+brief.ID, "")
@@ -73,7 +74,8 @@ func TestTokensExpireAndFollowTheirUser(t *testing.T) {
 
 func TestASessionIsACookieThatNoOtherSiteCanUse(t *testing.T) {
 	r := newTeam(t)
-	cookie := cookieOf(r.expectOf(200, r.request("", "POST /session", `{"token": "`+r.tokens["user"]+`"}`), "!ctok"), sessionCookie)
+	cookie := cookieOf(r.expectOf(200, r.request("", "POST /session", `{"token": "`+r.tokens["user"]+`"}`), "!ctok"),
+		sessionCookie)
 	if !cookie.HttpOnly || cookie.SameSite != http.SameSiteStrictMode {
 		t.Errorf("the cookie is %v", cookie)
 	}
@@ -95,7 +97,8 @@ func TestASessionIsACookieThatNoOtherSiteCanUse(t *testing.T) {
 func TestASessionEndsWithItsTokenAndBeginsNoOther(t *testing.T) {
 	r := newTeam(t)
 	for _, user := range []string{"admin", "user"} {
-		r.tokens[user+"'s"] = cookieOf(r.expectOf(200, r.request("", "POST /session", `{"token": "`+r.tokens[user]+`"}`)), sessionCookie).Value
+		r.tokens[user+"'s"] = cookieOf(r.expectOf(200, r.request("", "POST /session", `{"token": "`+r.tokens[user]+`"}`)),
+			sessionCookie).Value
 	}
 	r.expect(401, "", "POST /session", `{"token": "`+r.tokens["user's"]+`"}`)
 	r.expect(204, "user's", "DELETE /tokens/"+strings.Split(r.tokens["user"], "-")[1], "")
@@ -108,8 +111,10 @@ func TestASessionEndsWithItsTokenAndBeginsNoOther(t *testing.T) {
 
 func TestATenantIsConfinedOnceAnOrdinaryUserMayChangeIt(t *testing.T) {
 	r := newTeam(t)
-	r.expect(200, "admin", "PUT /tenants/users", `{"username": "loner", "tenant_name": "default_tenant", "role": "viewer"}`, `"trusted":true`)
-	r.expect(200, "admin", "PATCH /tenants/users", `{"username": "loner", "tenant_name": "default_tenant", "role": "operations"}`, `"trusted":false`)
+	r.expect(200, "admin", "PUT /tenants/users",
+		`{"username": "loner", "tenant_name": "default_tenant", "role": "viewer"}`, `"trusted":true`)
+	r.expect(200, "admin", "PATCH /tenants/users",
+		`{"username": "loner", "tenant_name": "default_tenant", "role": "operations"}`, `"trusted":false`)
 	r.expect(204, "admin", "DELETE /tenants/users", `{"username": "loner", "tenant_name": "default_tenant"}`)
 	r.expect(200, "admin", "GET /tenants/default_tenant", "", `"trusted":false`)
 	r.expect(200, "admin", "POST /tenants/team/trust", `{"trusted": true}`, `"trusted":true`)
@@ -141,7 +146,8 @@ func TestTheOpenAPIDocumentHasEachRoute(t *testing.T) {
 		}
 	}](r, r.expect(200, "viewer", "GET //api/v3/openapi.json", ""))
 	for pattern, need := range r.needs {
-		if method, path, inAPI := strings.Cut(pattern, " "+client.BasePath); inAPI && document.Paths[path][strings.ToLower(method)].Role != leastRoles[need] {
+		if method, path, inAPI := strings.Cut(pattern, " "+client.BasePath); inAPI &&
+			document.Paths[path][strings.ToLower(method)].Role != leastRoles[need] {
 			t.Errorf("%s is missing", pattern)
 		}
 	}
@@ -151,10 +157,13 @@ func TestSecretsAreImportedFromCloudifysExport(t *testing.T) {
 	r := newTeam(t)
 	r.expect(200, "user", "PUT /secrets/old", `{"value": "kept"}`)
 	r.expect(200, "admin", "POST /secrets/share/import", `{"tenant_map": {"was": "team"}, "secrets_list": [
-		{"key": "new", "value": "marker", "tenant_name": "was", "visibility": "tenant", "is_hidden_value": true, "encrypted": false},
-		{"key": "old", "value": "lost", "tenant_name": "team"}, {"key": "astray", "value": "marker", "tenant_name": "gone"}]}`,
+		{"key": "new", "value": "marker", "tenant_name": "was", "visibility": "tenant",
+			"is_hidden_value": true, "encrypted": false},
+		{"key": "old", "value": "lost", "tenant_name": "team"},
+		{"key": "astray", "value": "marker", "tenant_name": "gone"}]}`,
 		`"colliding_secrets":{"team":["old"]}`, `"2":{"astray":"there is no tenant`, "!marker")
 	r.expect(200, "manager", "GET /secrets/new", "", "marker", `"is_hidden_value":true`)
 	r.expect(200, "manager", "GET /secrets/old", "", "kept")
-	r.expect(400, "admin", "POST /secrets/share/import", `{"secrets_list": [{"key": "k", "value": "sealed", "encrypted": true}]}`, "non-encrypted")
+	r.expect(400, "admin", "POST /secrets/share/import",
+		`{"secrets_list": [{"key": "k", "value": "sealed", "encrypted": true}]}`, "non-encrypted")
 }

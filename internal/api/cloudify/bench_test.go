@@ -29,7 +29,10 @@ func newCrowd(b *testing.B, deployments int) *rig {
 	r.addUser("viewer", store.DefaultTenant, "viewer")
 	events := make([]model.Event, 50)
 	for i := range events {
-		events[i] = model.Event{Time: time.Now(), Type: []model.EventType{model.Log, model.TaskStarted}[i%2], Message: "Task started", Instance: "web_a1b2c3"}
+		events[i] = model.Event{
+			Time: time.Now(), Type: []model.EventType{model.Log, model.TaskStarted}[i%2], Message: "Task started",
+			Instance: "web_a1b2c3",
+		}
 	}
 	p := &plan.Plan{Nodes: []*plan.Node{{ID: "db"}, {ID: "web"}}}
 	const batch = 1000
@@ -37,27 +40,41 @@ func newCrowd(b *testing.B, deployments int) *rig {
 		r.must(r.store.Update(b.Context(), func(tx *store.Tx) error {
 			for i := first; i < first+batch; i++ {
 				d := &store.Deployment{
-					DeploymentKey: store.DeploymentKey{Tenant: store.DefaultTenant, ID: fmt.Sprintf("site-%06d", i)}, Blueprint: fmt.Sprint("kind-", i%20),
-					Labels: map[string][]string{"env": {[]string{"test", "stage", "live"}[i%3]}}, Installed: i%50 > 0,
-					CreatedAt: start.Add(time.Duration(i) * time.Second), CreatedBy: store.Admin, Latest: store.ExecutionID(fmt.Sprintf("run-%06d", i)), LatestStatus: store.Terminated,
+					DeploymentKey: store.DeploymentKey{Tenant: store.DefaultTenant, ID: fmt.Sprintf("site-%06d", i)},
+					Blueprint:     fmt.Sprint("kind-", i%20),
+					Labels:        map[string][]string{"env": {[]string{"test", "stage", "live"}[i%3]}},
+					Installed:     i%50 > 0,
+					CreatedAt:     start.Add(time.Duration(i) * time.Second),
+					CreatedBy:     store.Admin,
+					Latest:        store.ExecutionID(fmt.Sprintf("run-%06d", i)),
+					LatestStatus:  store.Terminated,
 				}
-				if d.Labels["half"] = []string{fmt.Sprint(i / 7 % 2)}; i%2 == 0 {
+				d.Labels["half"] = []string{fmt.Sprint(i / 7 % 2)}
+				if i%2 == 0 {
 					d.CreatedBy = "viewer"
 				}
 				if !d.Installed {
 					d.LatestStatus = store.Failed
 				}
-				e := &store.Execution{ID: d.Latest, Deployment: d.DeploymentKey, Blueprint: d.Blueprint, Workflow: "install", Status: d.LatestStatus, CreatedAt: d.CreatedAt}
+				e := &store.Execution{
+					ID: d.Latest, Deployment: d.DeploymentKey, Blueprint: d.Blueprint, Workflow: "install", Status: d.LatestStatus,
+					CreatedAt: d.CreatedAt,
+				}
 				state := map[bool]lifecycle.State{true: lifecycle.Started, false: lifecycle.Creating}[d.Installed]
 				d.Size = model.Size{Nodes: 2, Instances: 2, States: map[lifecycle.State]int{state: 2}}
 				tx.Deployments().PutPlan(d.DeploymentKey, p)
 				for _, node := range p.Nodes {
-					instance := model.NewInstance(&plan.Instance{ID: plan.InstanceID(fmt.Sprintf("%s_%06d", node.ID, i)), Node: node.ID})
+					instance := model.NewInstance(&plan.Instance{
+						ID: plan.InstanceID(fmt.Sprintf("%s_%06d",
+							node.ID, i)), Node: node.ID})
 					instance.State = state
 					tx.Instances().Put(d.DeploymentKey, instance)
 				}
 				tx.Secrets().Put(&store.Secret{Tenant: d.Tenant, Key: d.ID, Value: "text", CreatedAt: d.CreatedAt})
-				r.must(tx.Schedules().Put(store.Schedule{ScheduleKey: store.ScheduleKey{Deployment: d.DeploymentKey, ID: "nightly"}, Workflow: "heal", CreatedAt: d.CreatedAt}))
+				r.must(tx.Schedules().Put(store.Schedule{
+					ScheduleKey: store.ScheduleKey{Deployment: d.DeploymentKey, ID: "nightly"}, Workflow: "heal",
+					CreatedAt: d.CreatedAt,
+				}))
 				tx.Deployments().Put(d)
 				tx.Executions().Add(e)
 				tx.Events().Append(e, events...)
@@ -176,7 +193,8 @@ func BenchmarkAuthenticatedReads(b *testing.B) {
 				return
 			}
 			_, err = io.Copy(io.Discard, reply.Body)
-			if reply.Body.Close(); err != nil || reply.StatusCode != http.StatusOK {
+			reply.Body.Close()
+			if err != nil || reply.StatusCode != http.StatusOK {
 				b.Error(reply.Status, err)
 				return
 			}

@@ -94,7 +94,9 @@ func receiveUpload(
 }
 
 // receive spools the archive that read finds in a request. The caller closes it.
-func receive(m *manager.Manager, w http.ResponseWriter, r *http.Request, read func(io.Writer) error) (*archive.Spool, error) {
+func receive(
+	m *manager.Manager, w http.ResponseWriter, r *http.Request, read func(io.Writer) error,
+) (*archive.Spool, error) {
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(uploadPatience)) // only a connection can stall
 	r.Body = http.MaxBytesReader(w, r.Body, archive.MaxSize)
 	spool, err := m.Spooled(read)

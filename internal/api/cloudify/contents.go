@@ -74,7 +74,9 @@ func splitNodeQuery(query url.Values) (q store.ContentQuery, rest url.Values) {
 
 // splitInstanceQuery is as splitNodeQuery.
 func splitInstanceQuery(query url.Values) (store.ContentQuery, url.Values) {
-	q := store.ContentQuery{Nodes: query["node_id"], IDs: query["id"], ByNode: slices.Equal(query["_sort"], []string{"node_id"})}
+	q := store.ContentQuery{
+		Nodes: query["node_id"], IDs: query["id"], ByNode: slices.Equal(query["_sort"], []string{"node_id"}),
+	}
 	if len(q.Nodes)+len(q.IDs) == 0 && (!q.ByNode || query.Has("state")) {
 		_, rest := splitNodeQuery(query)
 		rest.Del("state")

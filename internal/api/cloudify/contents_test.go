@@ -29,7 +29,8 @@ func newEstate(t *testing.T) *rig {
 			visibility := map[string]string{"private": "private"}[id]
 			r.expect(201, as, "PUT /deployments/"+id, `{"blueprint_id": "layered", "visibility": "`+visibility+`"}`)
 			r.expect(200, as, "PUT /secrets/"+id, `{"value": "text", "visibility": "`+visibility+`"}`)
-			r.expect(201, as, "PUT /execution-schedules/nightly?deployment_id="+id, `{"workflow_id": "stop", "since": "+1d", "count": 1}`)
+			r.expect(201, as, "PUT /execution-schedules/nightly?deployment_id="+id,
+				`{"workflow_id": "stop", "since": "+1d", "count": 1}`)
 		}
 	}
 	await := func(execution string) {
@@ -38,9 +39,11 @@ func newEstate(t *testing.T) *rig {
 	for id, delta := range map[string]string{"grown": "2", "shrunk": "-2", "private": "1"} {
 		r.install("user", id)
 		await(decode[client.Execution](r, r.expect(201, "user", "POST /executions",
-			`{"workflow_id": "scale", "deployment_id": "`+id+`", "parameters": {"scalable_entity_name": "web", "delta": `+delta+`}}`)).ID)
+			`{"workflow_id": "scale", "deployment_id": "`+id+`", `+
+				`"parameters": {"scalable_entity_name": "web", "delta": `+delta+`}}`)).ID)
 	}
-	await(decode[client.Update](r, r.expect(200, "user", "POST /deployment-updates/updated/update/initiate", `{"blueprint_id": "plain"}`)).ID)
+	await(decode[client.Update](r,
+		r.expect(200, "user", "POST /deployment-updates/updated/update/initiate", `{"blueprint_id": "plain"}`)).ID)
 	r.expect(204, "user", "DELETE /deployments/deleted", "")
 	r.expect(204, "user", "DELETE /secrets/deleted", "")
 	return r
@@ -60,8 +63,10 @@ func (r *rig) walk(as, line string) (all []item) {
 	total := decode[client.List[item]](r, r.expect(200, as, line+"&_size=0", "")).Metadata.Pagination.Total
 	for offset := 0; offset <= total; offset += 4 {
 		page := decode[client.List[item]](r, r.expect(200, as, fmt.Sprint(line, "&_size=4&_offset=", offset), ""))
-		if all = append(all, page.Items...); page.Metadata.Pagination.Total != total || len(page.Items) != min(4, total-offset) {
-			r.Errorf("%s gave %s %d of %d from %d on, and counted %d", line, as, len(page.Items), page.Metadata.Pagination.Total, offset, total)
+		all = append(all, page.Items...)
+		if page.Metadata.Pagination.Total != total || len(page.Items) != min(4, total-offset) {
+			r.Errorf("%s gave %s %d of %d from %d on, and counted %d",
+				line, as, len(page.Items), page.Metadata.Pagination.Total, offset, total)
 		}
 	}
 	return all
@@ -73,9 +78,12 @@ func TestPagesOfAllDeploymentsHoldWhatEachOneDoes(t *testing.T) {
 	for as, across := range map[string]string{"viewer": "", "user": "", "admin": "_all_tenants=true&"} {
 		deployments := r.walk(as, "GET /deployments?"+across)
 		for _, asked := range []string{
-			"/nodes?", "/nodes?_sort=deployment_id&", "/nodes?id=web&", "/node-instances?", "/node-instances?_sort=node_id&", "/node-instances?_sort=-node_id&",
-			"/node-instances?node_id=web&", "/node-instances?node_id=web2&node_id=web&_sort=deployment_id&", "/node-instances?node_id=web&state=started&",
-			"/node-instances?id=" + instance + "&id=none&", "/node-instances?id=" + instance + "&node_id=web2&", "/execution-schedules?", "/execution-schedules?id=nightly&",
+			"/nodes?", "/nodes?_sort=deployment_id&", "/nodes?id=web&", "/node-instances?", "/node-instances?_sort=node_id&",
+			"/node-instances?_sort=-node_id&",
+			"/node-instances?node_id=web&", "/node-instances?node_id=web2&node_id=web&_sort=deployment_id&",
+			"/node-instances?node_id=web&state=started&",
+			"/node-instances?id=" + instance + "&id=none&", "/node-instances?id=" + instance + "&node_id=web2&",
+			"/execution-schedules?", "/execution-schedules?id=nightly&",
 		} {
 			var wanted []item
 			for _, d := range deployments {
@@ -84,7 +92,9 @@ func TestPagesOfAllDeploymentsHoldWhatEachOneDoes(t *testing.T) {
 			got := r.walk(as, "GET "+asked+across)
 			query, _ := url.ParseQuery(asked[strings.Index(asked, "?")+1:])
 			order := map[string]func(a, b item) int{
-				"node_id": func(a, b item) int { return strings.Compare(a.Node, b.Node) }, "-node_id": func(a, b item) int { return strings.Compare(b.Node, a.Node) },
+				"node_id": func(a, b item) int {
+					return strings.Compare(a.Node, b.Node)
+				}, "-node_id": func(a, b item) int { return strings.Compare(b.Node, a.Node) },
 				"deployment_id": func(a, b item) int { return strings.Compare(a.Deployment, b.Deployment) },
 			}[query.Get("_sort")]
 			if order != nil && !slices.IsSortedFunc(got, order) {
@@ -98,7 +108,8 @@ func TestPagesOfAllDeploymentsHoldWhatEachOneDoes(t *testing.T) {
 	}
 	r.expect(200, "viewer", "GET /node-instances?_size=0", "", `"total":19`)
 	r.expect(200, "viewer", "GET /nodes?_size=0", "", `"total":10`)
-	r.expect(200, "viewer", "GET /secrets?_sort=-key&_size=2&_include=key", "", `[{"key":"updated"},{"key":"shrunk"}]`, `"total":4`)
+	r.expect(200, "viewer", "GET /secrets?_sort=-key&_size=2&_include=key", "", `[{"key":"updated"},{"key":"shrunk"}]`,
+		`"total":4`)
 	r.expect(200, "user", "GET /secrets?_search=PRI&key=private&key=grown&_include=key", "", `[{"key":"private"}]`)
 }
 
@@ -109,8 +120,10 @@ func TestSummariesFromTheIndexesAreThoseOfTheRecords(t *testing.T) {
 	for as, across := range map[string]string{"viewer": "", "user": "", "admin": "&_all_tenants=true"} {
 		for _, asked := range []string{
 			"deployments?_target_field=blueprint_id", "deployments?_target_field=visibility&_sub_field=latest_execution_status",
-			"deployments?_target_field=created_by&installation_status=active&_search=r", "deployments?_target_field=deployment_status&blueprint_id=none",
-			"executions?_target_field=deployment_id&_sub_field=workflow_id&_offset=1&_size=2", "executions?_target_field=status", "blueprints?_target_field=created_by",
+			"deployments?_target_field=created_by&installation_status=active&_search=r",
+			"deployments?_target_field=deployment_status&blueprint_id=none",
+			"executions?_target_field=deployment_id&_sub_field=workflow_id&_offset=1&_size=2", "executions?_target_field=status",
+			"blueprints?_target_field=created_by",
 		} {
 			line := "GET /summary/" + asked + across
 			if got, wanted := r.expect(200, as, line, ""), r.expect(200, as, line+scan, ""); got != wanted {

@@ -95,7 +95,9 @@ func describeDeployment(d manager.Deployment) client.Deployment {
 }
 
 func describeOutputs(o manager.Outputs) client.Outputs {
-	return client.Outputs{Deployment: o.Deployment, Outputs: o.Values, Stale: o.Stale, Errors: o.Errors, Warning: o.Warning}
+	return client.Outputs{
+		Deployment: o.Deployment, Outputs: o.Values, Stale: o.Stale, Errors: o.Errors, Warning: o.Warning,
+	}
 }
 
 func describeCapabilities(o manager.Outputs) client.Capabilities {

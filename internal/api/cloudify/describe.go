@@ -25,7 +25,9 @@ func describeAll[Record, Out any](records []Record, describe func(Record) Out) [
 func timeOf(t time.Time) client.Time { return client.Time{Time: t} }
 
 func describeOrigin(o manager.Origin) client.Origin {
-	return client.Origin{CreatedAt: timeOf(o.CreatedAt), CreatedBy: o.CreatedBy, Tenant: o.Tenant, Visibility: string(o.Visibility)}
+	return client.Origin{
+		CreatedAt: timeOf(o.CreatedAt), CreatedBy: o.CreatedBy, Tenant: o.Tenant, Visibility: string(o.Visibility),
+	}
 }
 
 func describeLabels(labels manager.Labels) []client.Label {

@@ -29,7 +29,9 @@ func addExecutions(r *router, executions *manager.Executions, schedules *manager
 	addSummary(r, "executions", page, counter{store.ExecutionFields, executions.Tally})
 }
 
-func (s executionRoutes) start(ctx context.Context, c caller, in *bodyOnly[client.NewExecution]) (client.Execution, error) {
+func (s executionRoutes) start(
+	ctx context.Context, c caller, in *bodyOnly[client.NewExecution],
+) (client.Execution, error) {
 	e := in.Body
 	c.note("workflow %s, deployment %s", e.Workflow, e.Deployment)
 	if e.ScheduledTime != "" {
@@ -44,7 +46,9 @@ func (s executionRoutes) start(ctx context.Context, c caller, in *bodyOnly[clien
 }
 
 // scheduleOnce describes an execution that does not exist yet, and has the id of the schedule.
-func (s executionRoutes) scheduleOnce(ctx context.Context, who auth.Principal, e client.NewExecution) (client.Execution, error) {
+func (s executionRoutes) scheduleOnce(
+	ctx context.Context, who auth.Principal, e client.NewExecution,
+) (client.Execution, error) {
 	if e.TaskRetries != nil || e.TaskRetryInterval != nil {
 		return client.Execution{}, fault.New(fault.Invalid, "a scheduled execution cannot set its retries")
 	} else if e.Digest != "" {
@@ -65,7 +69,9 @@ func (s executionRoutes) scheduleOnce(ctx context.Context, who auth.Principal, e
 	}, err
 }
 
-func (s executionRoutes) steer(ctx context.Context, c caller, in *withBody[client.Steering]) (none client.Execution, _ error) {
+func (s executionRoutes) steer(
+	ctx context.Context, c caller, in *withBody[client.Steering],
+) (none client.Execution, _ error) {
 	action := in.Body.Action
 	c.note("%s", action)
 	execution, err := s.executions.Get(ctx, c.principal, in.ID)
@@ -81,7 +87,8 @@ func (s executionRoutes) steer(ctx context.Context, c caller, in *withBody[clien
 	case client.Resume, client.ForceResume:
 		execution, err = s.executions.Resume(ctx, c.principal, in.ID, in.Body.Deadline)
 	default:
-		err = fault.New(fault.Invalid, "there is no action %q: use cancel, force-cancel, kill, resume or force-resume", action)
+		err = fault.New(fault.Invalid, "there is no action %q: use cancel, force-cancel, kill, resume or force-resume",
+			action)
 	}
 	return describeExecution(execution), err
 }
@@ -96,10 +103,13 @@ type purged struct {
 	Count int `json:"count"`
 }
 
-func (s executionRoutes) purge(ctx context.Context, c caller, in *bodyOnly[*purge]) (reply client.List[purged], err error) {
+func (s executionRoutes) purge(
+	ctx context.Context, c caller, in *bodyOnly[*purge],
+) (reply client.List[purged], err error) {
 	q, rest := splitQuery(c.query, "id", store.ExecutionFields)
 	if in.Body == nil || len(rest) > 0 || c.query.Has("_range") {
-		return reply, fault.New(fault.Invalid, "give keep_last or to_datetime, and filter by none but %v", store.ExecutionFields)
+		return reply, fault.New(fault.Invalid, "give keep_last or to_datetime, and filter by none but %v",
+			store.ExecutionFields)
 	}
 	before, good := readTime(in.Body.Before)
 	if !good || in.Body.KeepLast < 0 || (in.Body.KeepLast == 0) == before.IsZero() {

@@ -76,8 +76,12 @@ func (s *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, pattern := s.mux.Handler(r)
 	need, answer := s.needs[pattern], &answerWriter{ResponseWriter: w}
 	defer s.observe(r, pattern, answer, time.Now())
-	c := caller{tenants: s.Auth.Tenants, address: addressOf(r), host: (&url.URL{Host: r.Host}).Hostname(), query: r.URL.Query()}
-	c.audit = &store.AuditEntry{Address: c.address, Method: r.Method, Path: strings.TrimPrefix(r.URL.Path, client.BasePath)}
+	c := caller{
+		tenants: s.Auth.Tenants, address: addressOf(r), host: (&url.URL{Host: r.Host}).Hostname(), query: r.URL.Query(),
+	}
+	c.audit = &store.AuditEntry{
+		Address: c.address, Method: r.Method, Path: strings.TrimPrefix(r.URL.Path, client.BasePath),
+	}
 	if err := s.origins.Check(r); err != nil {
 		s.refuse(answer, fault.New(fault.Forbidden, "%v", err))
 		return
@@ -129,7 +133,8 @@ func (s *gate) admit(r *http.Request, c *caller, need auth.Need) (leave func(), 
 	if c.who, err = s.identify(r, *c); err != nil {
 		return nil, err
 	}
-	if c.audit.User = c.who.Name; c.who.Token != nil {
+	c.audit.User = c.who.Name
+	if c.who.Token != nil {
 		c.audit.Token = c.who.Token.ID
 	}
 	if leave, err = s.quotas.enter(c.who.Name); err != nil {
@@ -174,7 +179,8 @@ func (s *gate) recordRefusal(ctx context.Context, entry *store.AuditEntry, err e
 func (s *gate) record(ctx context.Context, entry *store.AuditEntry, status int) {
 	entry.Status = cmp.Or(status, http.StatusOK)
 	if err := s.Auth.Audit.Record(ctx, entry); err != nil && ctx.Err() == nil {
-		s.Logger.Error("the audit log lacks a request's outcome", "user", entry.User, "path", entry.Path, "status", entry.Status, "error", err)
+		s.Logger.Error("the audit log lacks a request's outcome",
+			"user", entry.User, "path", entry.Path, "status", entry.Status, "error", err)
 	}
 }
 
@@ -198,7 +204,8 @@ func (s *gate) survive(w *answerWriter, r *http.Request) {
 	if w.status != 0 {
 		panic(http.ErrAbortHandler)
 	}
-	writeJSON(w, http.StatusInternalServerError, newFailure(client.Internal, "the request failed: the manager's log has the reason"))
+	writeJSON(w, http.StatusInternalServerError,
+		newFailure(client.Internal, "the request failed: the manager's log has the reason"))
 }
 
 // answerWriter notes a reply's status, and gives up on a client that stops reading.

@@ -18,13 +18,16 @@ import (
 func leastUser(method, path string) string {
 	noun, reads := strings.Split(path+"/", "/")[1], method == http.MethodGet || strings.HasPrefix(path, "/searches/")
 	switch {
-	case slices.Contains([]string{"GET /ok", "POST /session", "GET /session/methods", "GET /session/oidc", "GET /session/oidc/callback"}, method+" "+path):
+	case slices.Contains([]string{"GET /ok", "POST /session", "GET /session/methods", "GET /session/oidc",
+		"GET /session/oidc/callback"}, method+" "+path):
 		return "stranger"
-	case slices.Contains([]string{"version", "status", "maintenance", "provider", "config", "managers", "brokers", "db-nodes", "openapi.json", "user", "tokens", "session"}, noun),
+	case slices.Contains([]string{"version", "status", "maintenance", "provider", "config", "managers", "brokers",
+		"db-nodes", "openapi.json", "user", "tokens", "session"}, noun),
 		noun == "tenants" && reads, method+" "+path == "POST /users/{id}":
 		return "loner"
 	case !slices.Contains([]string{
-		"blueprints", "secrets", "deployments", "deployment-updates", "executions", "execution-schedules", "events", "nodes", "node-instances", "agents", "agent-metrics", "policies", "searches", "summary",
+		"blueprints", "secrets", "deployments", "deployment-updates", "executions", "execution-schedules", "events", "nodes",
+		"node-instances", "agents", "agent-metrics", "policies", "searches", "summary",
 	}, noun), path == "/secrets/share/import":
 		return "admin"
 	case reads:
@@ -37,7 +40,9 @@ func leastUser(method, path string) string {
 
 func TestEachRouteAdmitsJustThoseWhomItShould(t *testing.T) {
 	r := newTeam(t)
-	rank := map[string]int{"stranger": 0, "loner": 1, "foreigner": 1, "viewer": 2, "operations": 3, "user": 4, "manager": 5, "admin": 6}
+	rank := map[string]int{
+		"stranger": 0, "loner": 1, "foreigner": 1, "viewer": 2, "operations": 3, "user": 4, "manager": 5, "admin": 6,
+	}
 	walked := 0
 	for _, pattern := range slices.Sorted(maps.Keys(r.needs)) {
 		method, whole, _ := strings.Cut(pattern, " ")
@@ -80,18 +85,21 @@ func TestNoRouteReachesAnotherTenantOrWhatIsPrivate(t *testing.T) {
 	r.expect(201, "user", "PUT /blueprints/thing?visibility=private", r.zip(plainBlueprint))
 	r.expect(201, "user", "PUT /deployments/thing", `{"blueprint_id": "thing", "visibility": "private"}`)
 	r.expect(200, "user", "PUT /secrets/thing", `{"value": "marker", "visibility": "private"}`)
-	r.expect(201, "user", "PUT /execution-schedules/thing?deployment_id=thing", `{"workflow_id": "stop", "since": "+1d", "count": 1}`)
+	r.expect(201, "user", "PUT /execution-schedules/thing?deployment_id=thing",
+		`{"workflow_id": "stop", "since": "+1d", "count": 1}`)
 	r.install("user", id)
 	execution := r.install("user", id)
 	instance := decode[client.List[client.NodeInstance]](r, r.expect(200, "user", "GET /node-instances", "")).Items[0].ID
 	state := func() (all string) {
-		for _, noun := range []string{"blueprints", "deployments", "secrets", "execution-schedules", "executions", "node-instances"} {
+		for _, noun := range []string{"blueprints", "deployments", "secrets", "execution-schedules", "executions",
+			"node-instances"} {
 			all += r.expect(200, "manager", "GET /"+noun, "", id)
 		}
 		return all
 	}
 	before := state()
-	const body = `{"deployment_id": "thing", "blueprint_id": "thing", "workflow_id": "uninstall", "action": "resume", "visibility": "tenant",
+	const body = `{"deployment_id": "thing", "blueprint_id": "thing", "workflow_id": "uninstall", "action": "resume",
+		"visibility": "tenant",
 		"since": "+1d", "count": 1, "version": 1, "state": "deleted", "display_name": "taken", "to_datetime": "2999-01-01"}`
 	for pattern, need := range r.needs {
 		if need != auth.View && need != auth.Operate && need != auth.Author {
@@ -100,12 +108,14 @@ func TestNoRouteReachesAnotherTenantOrWhatIsPrivate(t *testing.T) {
 		line := strings.Replace(pattern, client.BasePath, "", 1)
 		for _, user := range []string{"foreigner", "colleague"} {
 			for _, named := range []string{id, execution, string(instance)} {
-				for _, query := range []string{"", "?deployment_id=thing&force=true", "?execution_id=" + execution, "?_all_tenants=true"} {
+				for _, query := range []string{"", "?deployment_id=thing&force=true", "?execution_id=" + execution,
+					"?_all_tenants=true"} {
 					if strings.Contains(line, "/summary/") {
 						query = cmp.Or(query, "?") + "&_target_field=id"
 					}
 					reply := r.serve(r.request(user, pathParameter.ReplaceAllString(line, named)+query, body))
-					if reply.Code >= 500 || reply.Code < 300 && !regexp.MustCompile(`"items":\[(\{"count":0\})?\]`).Match(reply.Body.Bytes()) {
+					if reply.Code >= 500 || reply.Code < 300 &&
+						!regexp.MustCompile(`"items":\[(\{"count":0\})?\]`).Match(reply.Body.Bytes()) {
 						t.Errorf("%s%s of %s gave %s %d: %s", line, query, named, user, reply.Code, reply.Body)
 					}
 				}
@@ -158,7 +168,8 @@ func TestAHiddenSecretIsForItsCreatorAndManagers(t *testing.T) {
 	r.expect(403, "colleague", "PATCH /secrets/key", `{"is_hidden_value": false}`)
 	r.expect(403, "colleague", "DELETE /secrets/key", "")
 	r.expect(200, "admin", "GET /audit?creator_name=colleague&_include=operation,ref_object,status", "",
-		`{"operation":"GET","ref_object":"/secrets/key","status":200}`, `{"operation":"DELETE","ref_object":"/secrets/key","status":403}`, `"total":3`)
+		`{"operation":"GET","ref_object":"/secrets/key","status":200}`,
+		`{"operation":"DELETE","ref_object":"/secrets/key","status":403}`, `"total":3`)
 	r.expect(200, "admin", "GET /audit", "", "!marker")
 	r.expect(200, "admin", "DELETE /audit?before=2999-01-01", "")
 	r.expect(200, "admin", "GET /audit", "", `"total":1`, "before 2999")
@@ -169,13 +180,17 @@ func TestNoBlueprintReadsWhatIsPrivateToAnother(t *testing.T) {
 	r.expect(200, "user", "PUT /secrets/k1", `{"value": "marker", "visibility": "private"}`)
 	r.expect(201, "user", "PUT /blueprints/giver", r.zip(plainBlueprint+"capabilities: {it: {value: marker}}"))
 	r.expect(201, "user", "PUT /deployments/giver", `{"blueprint_id": "giver", "visibility": "private"}`)
-	for name, expression := range map[string]string{"secret": "{get_secret: {concat: [k, {get_attribute: [box, node_instance_index]}]}}", "capability": "{get_capability: [giver, it]}"} {
+	for name, expression := range map[string]string{"secret": "{get_secret: {concat: [k, {get_attribute: [box, " +
+		"node_instance_index]}]}}", "capability": "{get_capability: [giver, it]}"} {
 		r.expect(201, "user", "PUT /blueprints/"+name, r.zip(plainBlueprint+"outputs: {it: {value: "+expression+"}}"))
 		// Anyone could update a deployment that is not private.
 		for i, c := range []struct {
 			user, visibility string
 			status           int
-		}{{"user", "private", 200}, {"user", "tenant", 400}, {"colleague", "private", 400}, {"manager", "tenant", 400}, {"manager", "private", 200}} {
+		}{
+			{"user", "private", 200}, {"user", "tenant", 400}, {"colleague", "private", 400}, {"manager", "tenant", 400},
+			{"manager", "private", 200},
+		} {
 			path := fmt.Sprint("/deployments/", name, i)
 			r.expect(201, c.user, "PUT "+path, `{"blueprint_id": "`+name+`", "visibility": "`+c.visibility+`"}`)
 			r.expect(200, c.user, "GET "+path+"/outputs", "", map[int]string{200: "marker", 400: "not found"}[c.status])

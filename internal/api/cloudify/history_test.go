@@ -23,7 +23,9 @@ func TestEachPageOfADeploymentsEventsIsAPartOfItsWholeHistory(t *testing.T) {
 		running := rapid.IntRange(0, 8).Draw(t, "running")
 		var all []string
 		for i, count := range counts {
-			e := &store.Execution{ID: store.ExecutionID(fmt.Sprint(d.ID, "-", i)), Deployment: d.DeploymentKey, CreatedAt: time.Unix(int64(i+1), 0)}
+			e := &store.Execution{
+				ID: store.ExecutionID(fmt.Sprint(d.ID, "-", i)), Deployment: d.DeploymentKey, CreatedAt: time.Unix(int64(i+1), 0),
+			}
 			e.Status = []store.Status{store.Terminated, store.Started, store.Queued}[1+min(max(i-running, -1), 1)]
 			r.must(r.store.Update(r.Context(), func(tx *store.Tx) error {
 				for range count {
@@ -55,7 +57,8 @@ func TestEachPageOfADeploymentsEventsIsAPartOfItsWholeHistory(t *testing.T) {
 
 func TestAFilterOnStateKeepsWhatAReadOfAllWould(t *testing.T) {
 	r := newTeam(t)
-	r.expect(201, "user", "PUT /blueprints/b", r.zip(plainBlueprint+"  row: {type: cloudify.nodes.Root, instances: {deploy: 2}}"))
+	r.expect(201, "user", "PUT /blueprints/b",
+		r.zip(plainBlueprint+"  row: {type: cloudify.nodes.Root, instances: {deploy: 2}}"))
 	for _, id := range []string{"busy", "edited", "fresh", "gone", "private", "up", "up-too"} {
 		visibility := map[bool]string{true: "private"}[id == "private"]
 		r.expect(201, "user", "PUT /deployments/"+id, `{"blueprint_id": "b", "visibility": "`+visibility+`"}`)
@@ -69,14 +72,19 @@ func TestAFilterOnStateKeepsWhatAReadOfAllWould(t *testing.T) {
 	r.run("user", "uninstall", "gone", "workflow_succeeded")
 	r.occupy(store.DeploymentKey{Tenant: "team", ID: "busy"})
 	edited := list("deployment_id=edited").Items[1]
-	r.expect(200, "user", "PATCH /node-instances/"+string(edited.ID), fmt.Sprintf(`{"state": "stopped", "version": %d}`, edited.Version))
+	r.expect(200, "user", "PATCH /node-instances/"+string(edited.ID),
+		fmt.Sprintf(`{"state": "stopped", "version": %d}`, edited.Version))
 
-	for _, states := range [][2]string{{"started", "started"}, {"stopped", ""}, {"deleted", "started"}, {"uninitialized", "odd"}} {
-		all := slices.DeleteFunc(list("").Items, func(i client.NodeInstance) bool { return !slices.Contains(states[:], i.State) })
+	for _, states := range [][2]string{{"started", "started"}, {"stopped", ""}, {"deleted", "started"},
+		{"uninitialized", "odd"}} {
+		all := slices.DeleteFunc(list("").Items, func(i client.NodeInstance) bool {
+			return !slices.Contains(states[:], i.State)
+		})
 		for offset := range len(all) + 1 {
 			page := list(fmt.Sprintf("state=%s&state=%s&_offset=%d&_size=4", states[0], states[1], offset))
 			same := func(a, b client.NodeInstance) bool { return a.ID == b.ID }
-			if !slices.EqualFunc(page.Items, all[offset:min(offset+4, len(all))], same) || page.Metadata.Pagination.Total != len(all) {
+			if !slices.EqualFunc(page.Items, all[offset:min(offset+4, len(all))], same) ||
+				page.Metadata.Pagination.Total != len(all) {
 				t.Errorf("%v from %d of %d: %+v", states, offset, len(all), page)
 			}
 		}

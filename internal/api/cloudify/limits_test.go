@@ -22,17 +22,17 @@ func (s stalled) Read([]byte) (int, error) {
 
 func TestAUsersBodiesTakeOnlySoMuchMemory(t *testing.T) {
 	r := newTeam(t)
-	var settled, served sync.WaitGroup
+	var decided, served sync.WaitGroup
 	var admitted atomic.Int32
 	release := make(chan struct{})
 	for range 50 {
-		settled.Add(1)
-		settle, request := sync.OnceFunc(settled.Done), r.request("loner", "POST /tokens", "")
-		request.Body = io.NopCloser(stalled{func() { admitted.Add(1); settle() }, release})
+		decided.Add(1)
+		decide, request := sync.OnceFunc(decided.Done), r.request("loner", "POST /tokens", "")
+		request.Body = io.NopCloser(stalled{func() { admitted.Add(1); decide() }, release})
 		request.ContentLength = maxBodySize
-		served.Go(func() { r.serve(request); settle() })
+		served.Go(func() { r.serve(request); decide() })
 	}
-	settled.Wait()
+	decided.Wait()
 	r.expect(200, "viewer", "POST /tokens", "{}")
 	close(release)
 	served.Wait()
@@ -45,6 +45,7 @@ func TestAUsersBodiesTakeOnlySoMuchMemory(t *testing.T) {
 // A back end would refuse the key only as it commits, and so fail others' transactions too.
 func TestANameTooLongForAKeyIsRefused(t *testing.T) {
 	r := newTeam(t)
-	r.expect(201, "user", "PUT /blueprints/b", r.zip(plainBlueprint+"  ? "+strings.Repeat("n", 40_000)+"\n  : {type: cloudify.nodes.Root}\n"))
+	r.expect(201, "user", "PUT /blueprints/b",
+		r.zip(plainBlueprint+"  ? "+strings.Repeat("n", 40_000)+"\n  : {type: cloudify.nodes.Root}\n"))
 	r.expect(400, "user", "PUT /deployments/d", `{"blueprint_id": "b"}`, "too long")
 }

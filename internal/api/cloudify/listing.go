@@ -120,9 +120,12 @@ func splitQuery(query url.Values, id string, fields []string) (q store.Query, re
 		case name == "_label":
 			for _, label := range values {
 				key, text, _ := strings.Cut(label, ":")
-				q.Where = append(q.Where, store.Filter{Field: store.LabelField, Values: []string{strings.ToLower(key) + ":" + text}})
+				q.Where = append(q.Where, store.Filter{
+					Field: store.LabelField, Values: []string{strings.ToLower(key) + ":" + text},
+				})
 			}
-		case name == "_sort" && len(values) == 1 && slices.Contains([]string{id, "created_at"}, strings.TrimPrefix(values[0], "-")):
+		case name == "_sort" && len(values) == 1 &&
+			slices.Contains([]string{id, "created_at"}, strings.TrimPrefix(values[0], "-")):
 			q.ByID, q.Descending = strings.HasSuffix(values[0], id), strings.HasPrefix(values[0], "-")
 		case name == "_range" && len(values) == 1 && readCreated(values[0], &q):
 		case name == "_search_name" && values[0] == "":

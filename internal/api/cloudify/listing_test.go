@@ -11,7 +11,8 @@ func TestListingsFilterSortAndPage(t *testing.T) {
 	r := newTeam(t)
 	r.expect(201, "user", "PUT /blueprints/b", r.zip(plainBlueprint))
 	for _, d := range [][2]string{{"web", `{"Env": "live"}`}, {"db", `{"env": "test"}`}, {"web2", `{"tier": "x"}`}} {
-		r.expect(201, "user", "PUT /deployments/"+d[0], `{"blueprint_id": "b", "display_name": "The `+d[0]+`", "labels": [`+d[1]+`]}`)
+		r.expect(201, "user", "PUT /deployments/"+d[0],
+			`{"blueprint_id": "b", "display_name": "The `+d[0]+`", "labels": [`+d[1]+`]}`)
 	}
 	execution := r.install("user", "db")
 	for asked, wanted := range map[string]string{
@@ -35,7 +36,8 @@ func TestListingsFilterSortAndPage(t *testing.T) {
 		line, body := "GET /deployments?"+asked, ""
 		if words := strings.Fields(asked + " -"); len(words) > 2 {
 			line = "POST /searches/deployments"
-			body = `{"filter_rules": [{"type": "` + words[0] + `", "key": "` + words[1] + `", "operator": "` + words[2] + `", "values": ["` + strings.ReplaceAll(words[3], ",", `","`) + `"]}]}`
+			body = `{"filter_rules": [{"type": "` + words[0] + `", "key": "` + words[1] + `", "operator": "` + words[2] +
+				`", "values": ["` + strings.ReplaceAll(words[3], ",", `","`) + `"]}]}`
 		}
 		var ids []string
 		for _, d := range decode[client.List[client.Deployment]](r, r.expect(200, "viewer", line, body)).Items {
@@ -48,14 +50,16 @@ func TestListingsFilterSortAndPage(t *testing.T) {
 	r.expect(200, "viewer", "GET /deployments?_include=id,inputs,workflows&_size=1", "", `"name":"install"`, `"total":3`)
 	r.expect(200, "viewer", "GET /events?message=%25WORKFLOW_execution%20succ%25&execution_id="+execution, "", `"total":1`)
 	r.expect(200, "viewer", "GET /summary/deployments?_target_field=blueprint_id&_sub_field=installation_status", "",
-		`"by installation_status":[{"deployments":1,"installation_status":"active"},{"deployments":2,"installation_status":"inactive"}],"deployments":3`)
+		`"by installation_status":[{"deployments":1,"installation_status":"active"},`+
+			`{"deployments":2,"installation_status":"inactive"}],"deployments":3`)
 	kept, latest := r.install("user", "db"), r.install("user", "db")
 	r.expect(400, "user", "DELETE /executions", "")
 	r.expect(200, "user", "DELETE /executions?deployment_id=db", `{"keep_last": 2}`, `"count":1`)
 	r.expect(200, "viewer", "GET /executions", "", "!"+execution, kept, `"total":2`)
 	r.expect(200, "user", "DELETE /executions", `{"to_datetime": "2999-01-01T00:00:00"}`, `"count":1`)
 	r.expect(200, "viewer", "GET /executions", "", latest, `"total":1`)
-	for _, refused := range []string{"colour=red", "_sort=colour", "_group_id=g", "_filter_id=f", "_size=-1", "_range=id,a,b", "_rule={"} {
+	for _, refused := range []string{"colour=red", "_sort=colour", "_group_id=g", "_filter_id=f", "_size=-1",
+		"_range=id,a,b", "_rule={"} {
 		r.expect(400, "viewer", "GET /deployments?"+refused, "")
 	}
 }
@@ -72,13 +76,16 @@ func TestOddRequestsGetNoServerError(t *testing.T) {
 		}
 		for _, id := range []string{"it", "%00", "it%00it", "%ff", "..%2f", strings.Repeat("x", 40_000)} {
 			for _, odd := range [][2]string{
-				{"", ""}, {"", "null"}, {"", "[]"}, {"?_include=items", "{}"}, {"?_search=x&_sort=labels&_label=&_size=0", `{"labels": [null], "inputs": null}`},
-				{"?_offset=2147483647&_size=2147483647&_sort=-created_at", "{}"}, {"?deployment_id=" + id + "&execution_id=" + id + "&_tenant=" + id, `{"deployment_id": "\u0000"}`},
+				{"", ""}, {"", "null"}, {"", "[]"}, {"?_include=items", "{}"},
+				{"?_search=x&_sort=labels&_label=&_size=0", `{"labels": [null], "inputs": null}`},
+				{"?_offset=2147483647&_size=2147483647&_sort=-created_at", "{}"},
+				{"?deployment_id=" + id + "&execution_id=" + id + "&_tenant=" + id, `{"deployment_id": "\u0000"}`},
 			} {
 				if strings.HasPrefix(line, "DELETE") && id == "it" {
 					continue
 				}
-				if reply := r.serve(r.request("admin", pathParameter.ReplaceAllLiteralString(line, id)+odd[0], odd[1])); reply.Code >= 500 {
+				if reply := r.serve(r.request("admin", pathParameter.ReplaceAllLiteralString(line, id)+odd[0],
+					odd[1])); reply.Code >= 500 {
 					t.Errorf("%s of %.20s with %.90q gave %.200s", line, id, odd, reply.Body)
 				}
 			}

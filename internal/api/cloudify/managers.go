@@ -38,7 +38,8 @@ func addManagers(s *router, cluster *manager.Manager) {
 		return all, err
 	})
 	for path, has := range map[string]func(manager.Member) bool{
-		"/brokers": func(m manager.Member) bool { return m.OwnBus }, "/db-nodes": func(m manager.Member) bool { return m.OwnStore },
+		"/brokers":  func(m manager.Member) bool { return m.OwnBus },
+		"/db-nodes": func(m manager.Member) bool { return m.OwnStore },
 	} {
 		routeList(s, auth.SignedIn, path, func(ctx context.Context, c caller) (all []embedded, _ error) {
 			members, err := cluster.Members(ctx)

@@ -27,7 +27,8 @@ func addInstances(r *router, instances *manager.Instances) {
 	addListing(r, auth.View, "/node-instances", page)
 	addSummary(r, "node_instances", page, counter{})
 	routeGet(r, auth.View, "/node-instances/{id}", instances.Get, describeInstance)
-	routeChange(r, auth.Operate, "PATCH /node-instances/{id}", http.StatusOK, instanceChangeOf, instances.Change, describeInstance)
+	routeChange(r, auth.Operate, "PATCH /node-instances/{id}", http.StatusOK, instanceChangeOf, instances.Change,
+		describeInstance)
 }
 
 func instanceChangeOf(u client.InstanceUpdate) (manager.InstanceChange, error) {

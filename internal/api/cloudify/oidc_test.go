@@ -26,7 +26,9 @@ func TestOnlyTheProvidersWordForThisSignInStartsASession(t *testing.T) {
 	r.must(err)
 	forged, err := rsa.GenerateKey(rand.Reader, 2048)
 	r.must(err)
-	discovery := &oidctest.Server{PublicKeys: []oidctest.PublicKey{{PublicKey: key.Public(), KeyID: "key", Algorithm: oidc.RS256}}}
+	discovery := &oidctest.Server{
+		PublicKeys: []oidctest.PublicKey{{PublicKey: key.Public(), KeyID: "key", Algorithm: oidc.RS256}},
+	}
 	// The code stands for what a provider would remember: it is the challenge and the token.
 	mux := http.NewServeMux()
 	mux.Handle("/", discovery)
@@ -41,7 +43,9 @@ func TestOnlyTheProvidersWordForThisSignInStartsASession(t *testing.T) {
 	provider := httptest.NewServer(mux)
 	defer provider.Close()
 	discovery.SetIssuer(provider.URL)
-	r.OIDC, err = auth.NewOIDC(auth.OIDCConfig{Issuer: provider.URL, ClientID: "daemon", PublicURL: "http://127.0.0.1", Claim: "email"}, "")
+	r.OIDC, err = auth.NewOIDC(auth.OIDCConfig{
+		Issuer: provider.URL, ClientID: "daemon", PublicURL: "http://127.0.0.1", Claim: "email",
+	}, "")
 	r.must(err)
 
 	for _, c := range []struct {
@@ -63,15 +67,20 @@ func TestOnlyTheProvidersWordForThisSignInStartsASession(t *testing.T) {
 		r.must(err)
 		asked := address.Query()
 		claims := map[string]any{
-			"iss": provider.URL, "aud": "daemon", "sub": "1", "exp": time.Now().Unix() + 3600, "nonce": asked.Get("nonce"), "email": "viewer", "email_verified": true,
+			"iss": provider.URL, "aud": "daemon", "sub": "1", "exp": time.Now().Unix() + 3600, "nonce": asked.Get("nonce"),
+			"email": "viewer", "email_verified": true,
 		}
 		maps.Copy(claims, c.claims)
 		var signer crypto.PrivateKey = key
 		if c.name == "another key" {
 			signer = forged
 		}
-		code := url.Values{"challenge": {asked.Get("code_challenge")}, "token": {oidctest.SignIDToken(signer, "key", oidc.RS256, value.SpacedJSON(claims))}}
-		back := r.request("", "GET "+oidcCallback+"?"+url.Values{"state": {asked.Get("state")}, "code": {code.Encode()}}.Encode(), "")
+		code := url.Values{
+			"challenge": {asked.Get("code_challenge")},
+			"token":     {oidctest.SignIDToken(signer, "key", oidc.RS256, value.SpacedJSON(claims))},
+		}
+		back := r.request("", "GET "+oidcCallback+"?"+url.Values{"state": {asked.Get("state")},
+			"code": {code.Encode()}}.Encode(), "")
 		if c.name != "another browser" {
 			back.AddCookie(cookieOf(begun, oidcCookie))
 		}

@@ -21,21 +21,24 @@ type Operations struct {
 
 func addOperations(s *router, operations *Operations) {
 	s.mount(auth.Administer, "GET /metrics", operations.Metrics.Handler(s.logger).ServeHTTP)
-	s.routeRaw(auth.Administer, "GET /snapshot", http.StatusOK, "Take a snapshot of the whole store", func(w http.ResponseWriter, r *http.Request) {
-		err := operations.Snapshot(r.Context(), func(snapshot io.Reader, size int64) error {
-			w.Header().Set("Content-Type", "application/octet-stream")
-			w.Header().Set("Content-Length", strconv.FormatInt(size, 10))
-			_, err := io.Copy(w, snapshot)
-			return err
+	s.routeRaw(auth.Administer, "GET /snapshot", http.StatusOK, "Take a snapshot of the whole store",
+		func(w http.ResponseWriter, r *http.Request) {
+			err := operations.Snapshot(r.Context(), func(snapshot io.Reader, size int64) error {
+				w.Header().Set("Content-Type", "application/octet-stream")
+				w.Header().Set("Content-Length", strconv.FormatInt(size, 10))
+				_, err := io.Copy(w, snapshot)
+				return err
+			})
+			if err != nil {
+				s.refuse(w, err)
+			}
 		})
-		if err != nil {
-			s.refuse(w, err)
-		}
-	})
 	s.auditReads("/snapshot")
 	for _, pattern := range []string{"/snapshots", "/snapshots/"} {
 		s.mount(auth.Administer, client.BasePath+pattern, func(w http.ResponseWriter, _ *http.Request) {
-			s.refuse(w, fault.New(fault.NotFound, "this manager keeps no snapshots: take one with \"cfy-go snapshots create FILE\", or GET %s/snapshot", client.BasePath))
+			s.refuse(w, fault.New(fault.NotFound,
+				"this manager keeps no snapshots: take one with \"cfy-go snapshots create FILE\", or GET %s/snapshot",
+				client.BasePath))
 		})
 	}
 }

@@ -58,7 +58,9 @@ func (r *rig) occupy(key store.DeploymentKey) (execution string) {
 func TestNothingStartsForAUserWhoIsShutOut(t *testing.T) {
 	const member = `{"username": "user", "tenant_name": "team", "role": "viewer"}`
 	for reason, shutOut := range map[string]func(r *rig){
-		"is deactivated":              func(r *rig) { r.expect(200, "admin", "POST /users/active/user", `{"action": "deactivate"}`) },
+		"is deactivated": func(r *rig) {
+			r.expect(200, "admin", "POST /users/active/user", `{"action": "deactivate"}`)
+		},
 		"may no longer run workflows": func(r *rig) { r.expect(200, "admin", "PATCH /tenants/users", member) },
 		"is no longer in the tenant":  func(r *rig) { r.expect(204, "admin", "DELETE /tenants/users", member) },
 		"has been deleted":            func(r *rig) { r.deleteUser("user", "team"); r.addUser("user", "team", "user") },
@@ -68,7 +70,7 @@ func TestNothingStartsForAUserWhoIsShutOut(t *testing.T) {
 			r := newTeam(t)
 			r.expect(201, "user", "PUT /blueprints/b", r.zip(plainBlueprint))
 			r.expect(201, "user", "PUT /deployments/d", `{"blueprint_id": "b"}`)
-			holder := r.occupy(store.DeploymentKey{Tenant: "team", ID: "d"})
+			occupant := r.occupy(store.DeploymentKey{Tenant: "team", ID: "d"})
 			queue := func(as string) string {
 				const request = `{"workflow_id": "install", "deployment_id": "d", "queue": true, "force": true}`
 				return decode[client.Execution](r, r.expect(201, as, "POST /executions", request)).ID
@@ -78,7 +80,7 @@ func TestNothingStartsForAUserWhoIsShutOut(t *testing.T) {
 			r.expect(201, "user", "PUT "+schedule, `{"workflow_id": "check_status", "since": "+1sec", "recurrence": "1sec"}`)
 			shutOut(r)
 
-			r.expect(200, "colleague", "POST /executions/"+holder, `{"action": "cancel"}`)
+			r.expect(200, "colleague", "POST /executions/"+occupant, `{"action": "cancel"}`)
 			r.expect(200, "colleague", "GET /executions/"+colleagues+"/stream", "", "workflow_succeeded")
 			r.expect(200, "colleague", "GET /events?execution_id="+theirs, "", "workflow_cancelled", reason, `"total":1`)
 
@@ -104,7 +106,8 @@ func TestPoliciesAndSignalsOutlastTheirCreatorUnlessTheyArePrivate(t *testing.T)
 	r.expect(201, "user", "PUT /deployments/tenant", `{"blueprint_id": "b"}`)
 	r.expect(201, "user", "PUT /deployments/private", `{"blueprint_id": "b", "visibility": "private"}`)
 	r.deleteUser("user", "team")
-	for id, want := range map[string]string{"tenant": "", "private": `the deployment is private, and user "user" has been deleted`} {
+	for id, want := range map[string]string{"tenant": "",
+		"private": `the deployment is private, and user "user" has been deleted`} {
 		for _, by := range []string{store.ByPolicy, store.BySignal} {
 			got, err := store.Read(t.Context(), r.store, func(v *store.View) (string, error) {
 				d, err := v.Deployments().Get(store.DeploymentKey{Tenant: "team", ID: id})

@@ -32,15 +32,18 @@ func TestASharedDeploymentLendsNoneOfItsCreatorsRights(t *testing.T) {
 	r.expect(201, "user", "PUT /blueprints/b", r.zip(plainBlueprint+"capabilities: {it: {value: marker}}"))
 	r.expect(201, "user", "PUT /deployments/own", `{"blueprint_id": "b", "visibility": "private"}`)
 	r.expect(201, "user", "PUT /deployments/open", `{"blueprint_id": "b"}`)
-	for _, expression := range []string{"{get_secret: {concat: [k, {get_attribute: [box, node_instance_index]}]}}", "{get_capability: [own, it]}"} {
+	for _, expression := range []string{"{get_secret: {concat: [k, {get_attribute: [box, node_instance_index]}]}}",
+		"{get_capability: [own, it]}"} {
 		r.update("colleague", "open", r.bringing(plainBlueprint+"outputs: {it: {value: "+expression+"}}"))
 		r.expect(200, "colleague", "GET /deployments/open/outputs", "", "not found")
 	}
-	r.expect(400, "colleague", "POST /deployment-updates/open/update/initiate", r.bringing(plainBlueprint+"outputs: {it: {value: {get_secret: k1}}}"), "do not exist")
+	r.expect(400, "colleague", "POST /deployment-updates/open/update/initiate",
+		r.bringing(plainBlueprint+"outputs: {it: {value: {get_secret: k1}}}"), "do not exist")
 
 	r.expect(201, "user", "PUT /blueprints/sharing", r.zip(sharing("own")))
 	r.expect(201, "user", "PUT /deployments/sharing", `{"blueprint_id": "sharing"}`)
-	id := decode[client.Execution](r, r.expect(201, "colleague", "POST /executions", `{"workflow_id": "install", "deployment_id": "sharing"}`)).ID
+	id := decode[client.Execution](r,
+		r.expect(201, "colleague", "POST /executions", `{"workflow_id": "install", "deployment_id": "sharing"}`)).ID
 	r.expect(200, "colleague", "GET /executions/"+id+"/stream", "", "workflow_failed")
 	r.expect(204, "user", "DELETE /deployments/own", "") // neither has come to depend on it
 
@@ -62,7 +65,8 @@ func TestNobodyReplacesTheScriptsOfAnothersPrivateDeployment(t *testing.T) {
 	r.expectOf(405, r.upload("colleague", "b", plainBlueprint+"# other files", "own"))
 
 	r.expect(201, "user", "PUT /blueprints/part", r.zip(plainBlueprint))
-	r.expect(201, "user", "PUT /blueprints/whole", r.zip("tosca_definitions_version: cloudify_dsl_1_4\nimports: [cloudify/types/types.yaml, 'p--blueprint:part']"))
+	r.expect(201, "user", "PUT /blueprints/whole",
+		r.zip("tosca_definitions_version: cloudify_dsl_1_4\nimports: [cloudify/types/types.yaml, 'p--blueprint:part']"))
 	r.expect(201, "user", "PUT /deployments/whole", `{"blueprint_id": "whole", "visibility": "private"}`)
 	r.expect(403, "colleague", "DELETE /blueprints/part?force=true", "", "private")
 	r.expect(204, "user", "DELETE /blueprints/part?force=true", "")

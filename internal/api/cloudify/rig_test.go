@@ -79,7 +79,8 @@ func newTeam(t *testing.T) *rig {
 func (r *rig) addUser(name, tenant, role string) {
 	r.expect(201, "admin", "PUT /users", `{"username": "`+name+`", "oidc_subject": "`+name+`"}`)
 	if tenant != "" {
-		r.expect(200, "admin", "PUT /tenants/users", `{"username": "`+name+`", "tenant_name": "`+tenant+`", "role": "`+role+`"}`)
+		r.expect(200, "admin", "PUT /tenants/users",
+			`{"username": "`+name+`", "tenant_name": "`+tenant+`", "role": "`+role+`"}`)
 	}
 	user, err := store.Read(r.Context(), r.store, func(v *store.View) (*store.User, error) { return v.Users().Get(name) })
 	r.must(err)
@@ -170,7 +171,8 @@ func (r *rig) uploadFiles(as, id string, files archive.Files, upload client.Uplo
 // install returns the id of an install that has ended.
 func (r *rig) install(as, deployment string) string {
 	r.Helper()
-	id := decode[client.Execution](r, r.expect(201, as, "POST /executions", `{"workflow_id": "install", "deployment_id": "`+deployment+`"}`)).ID
+	id := decode[client.Execution](r,
+		r.expect(201, as, "POST /executions", `{"workflow_id": "install", "deployment_id": "`+deployment+`"}`)).ID
 	r.expect(200, as, "GET /executions/"+id+"/stream", "", "event: end", "workflow_succeeded")
 	return id
 }

@@ -79,7 +79,9 @@ func (s *router) routeRaw(need auth.Need, pattern string, status int, summary st
 	op.Summary = summary
 	op.Responses = map[string]*huma.Response{strconv.Itoa(status): {Description: http.StatusText(status)}}
 	for _, name := range pathParameter.FindAllStringSubmatch(pattern, -1) {
-		op.Parameters = append(op.Parameters, &huma.Param{Name: name[1], In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString}})
+		op.Parameters = append(op.Parameters, &huma.Param{
+			Name: name[1], In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString},
+		})
 	}
 	s.api.OpenAPI().AddOperation(&op)
 	s.mux.Handle(op.Method+" "+client.BasePath+op.Path, handler)
@@ -90,10 +92,17 @@ func (s *router) routeRaw(need auth.Need, pattern string, status int, summary st
 func (s *router) operation(need auth.Need, pattern string, status int) huma.Operation {
 	method, path, _ := strings.Cut(pattern, " ")
 	s.needs[method+" "+client.BasePath+path] = need
+	slug := strings.NewReplacer("/", "-", "{", "by-", "}", "", ".", "-").Replace(path)
 	op := huma.Operation{
-		Method: method, Path: path, DefaultStatus: status, SkipValidateBody: true, MaxBodyBytes: maxBodySize, BodyReadTimeout: bodyPatience,
-		OperationID: strings.ToLower(method) + strings.NewReplacer("/", "-", "{", "by-", "}", "", ".", "-").Replace(path),
-		Tags:        []string{strings.Split(path, "/")[1]}, Extensions: map[string]any{"x-least-role": leastRoles[need]},
+		Method:           method,
+		Path:             path,
+		DefaultStatus:    status,
+		SkipValidateBody: true,
+		MaxBodyBytes:     maxBodySize,
+		BodyReadTimeout:  bodyPatience,
+		OperationID:      strings.ToLower(method) + slug,
+		Tags:             []string{strings.Split(path, "/")[1]},
+		Extensions:       map[string]any{"x-least-role": leastRoles[need]},
 	}
 	if need != auth.Anyone {
 		op.Security = []map[string][]string{{"token": {}}, {"password": {}}, {"session": {}}}
@@ -111,7 +120,9 @@ func (s *router) auditReads(path string) { s.audited["GET "+client.BasePath+path
 type reply[T any] struct{ Body T }
 
 // route adds a route that answers with a body.
-func route[In, Out any](s *router, need auth.Need, pattern string, status int, handle func(context.Context, caller, *In) (Out, error)) {
+func route[In, Out any](
+	s *router, need auth.Need, pattern string, status int, handle func(context.Context, caller, *In) (Out, error),
+) {
 	addRoute(s, s.operation(need, pattern, status), handle)
 }
 
@@ -131,12 +142,13 @@ func addRoute[In, Out any](s *router, op huma.Operation, handle func(context.Con
 
 // routeEmpty adds a route that answers 204.
 func routeEmpty[In any](s *router, need auth.Need, pattern string, handle func(context.Context, caller, *In) error) {
-	huma.Register(s.api, s.operation(need, pattern, http.StatusNoContent), func(ctx context.Context, in *In) (*struct{}, error) {
-		if err := handle(ctx, callerOf(ctx), in); err != nil {
-			return nil, s.classify(err)
-		}
-		return nil, nil
-	})
+	huma.Register(s.api, s.operation(need, pattern, http.StatusNoContent),
+		func(ctx context.Context, in *In) (*struct{}, error) {
+			if err := handle(ctx, callerOf(ctx), in); err != nil {
+				return nil, s.classify(err)
+			}
+			return nil, nil
+		})
 }
 
 func routeConstant[T any](s *router, need auth.Need, path string, answer T) {
@@ -185,7 +197,9 @@ type deletion struct {
 	Force bool   `query:"force"`
 }
 
-func routeDelete(s *router, need auth.Need, path string, remove func(context.Context, auth.Principal, string, bool) error) {
+func routeDelete(
+	s *router, need auth.Need, path string, remove func(context.Context, auth.Principal, string, bool) error,
+) {
 	routeEmpty(s, need, "DELETE "+path, func(ctx context.Context, c caller, in *deletion) error {
 		return remove(ctx, c.principal, in.ID, in.Force)
 	})

@@ -34,21 +34,23 @@ const ruleParameter = "_rule"
 // addSearch lets a listing be asked with rules too.
 func addSearch[T any](s *router, path string, page pager[T]) {
 	s.audited["POST "+client.BasePath+"/searches"+path] = false
-	route(s, auth.View, "POST /searches"+path, http.StatusOK, func(ctx context.Context, c caller, in *bodyOnly[search]) (client.List[T], error) {
-		const maxRules = 100
-		if len(in.Body.Constraints) > 0 || len(in.Body.Rules) > maxRules {
-			return client.List[T]{}, fault.New(fault.Invalid, "give at most %d filter_rules: constraints are not supported", maxRules)
-		}
-		for _, r := range in.Body.Rules {
-			if r.Type == "label" && r.Operator == "any_of" && len(r.Values) == 1 {
-				c.query.Add("_label", r.Key+":"+r.Values[0])
-			} else {
-				text, _ := json.Marshal(r) // it has only texts
-				c.query.Add(ruleParameter, string(text))
+	route(s, auth.View, "POST /searches"+path, http.StatusOK,
+		func(ctx context.Context, c caller, in *bodyOnly[search]) (client.List[T], error) {
+			const maxRules = 100
+			if len(in.Body.Constraints) > 0 || len(in.Body.Rules) > maxRules {
+				return client.List[T]{}, fault.New(fault.Invalid, "give at most %d filter_rules: constraints are not supported",
+					maxRules)
 			}
-		}
-		return page(ctx, c)
-	})
+			for _, r := range in.Body.Rules {
+				if r.Type == "label" && r.Operator == "any_of" && len(r.Values) == 1 {
+					c.query.Add("_label", r.Key+":"+r.Values[0])
+				} else {
+					text, _ := json.Marshal(r) // it has only texts
+					c.query.Add(ruleParameter, string(text))
+				}
+			}
+			return page(ctx, c)
+		})
 }
 
 func ruleTest[T any](text string) (func(*T) bool, error) {
@@ -68,7 +70,10 @@ func ruleTest[T any](text string) (func(*T) bool, error) {
 		operator, negated, r.Values = "any_of", true, []string{""}
 	}
 	holds := map[string]func(text, value string) bool{
-		"any_of": func(a, b string) bool { return a == b }, "contains": strings.Contains, "starts_with": strings.HasPrefix, "ends_with": strings.HasSuffix,
+		"any_of":      func(a, b string) bool { return a == b },
+		"contains":    strings.Contains,
+		"starts_with": strings.HasPrefix,
+		"ends_with":   strings.HasSuffix,
 	}[operator]
 	if holds == nil || r.Type != "attribute" {
 		return nil, fault.New(fault.Invalid, "there is no filter rule of type %q with the operator %q", r.Type, r.Operator)

@@ -73,13 +73,14 @@ var templateSteps = steps{
 }
 
 var cfnSteps = steps{
-	"Fn::Replace":         `{"Fn::Replace": [{X: $}, a X z]}`,
-	"Fn::Join":            `{"Fn::Join": ["-", [a, $]]}`,
-	"Fn::Split":           `{"Fn::Join": ["+", {"Fn::Split": ["k", $]}]}`,
-	"Fn::Select":          `{"Fn::Select": [1, [a, $]]}`,
-	"Fn::Base64":          `{"Fn::Base64": $}`,
-	"Fn::If":              `{"Fn::If": [always, $, other]}`,
-	"Fn::MemberListToMap": `{"Fn::Select": [k, {"Fn::MemberListToMap": [N, V, [.member.0.N=k, {"Fn::Join": ["", [.member.0.V=, $]]}]]}]}`,
+	"Fn::Replace": `{"Fn::Replace": [{X: $}, a X z]}`,
+	"Fn::Join":    `{"Fn::Join": ["-", [a, $]]}`,
+	"Fn::Split":   `{"Fn::Join": ["+", {"Fn::Split": ["k", $]}]}`,
+	"Fn::Select":  `{"Fn::Select": [1, [a, $]]}`,
+	"Fn::Base64":  `{"Fn::Base64": $}`,
+	"Fn::If":      `{"Fn::If": [always, $, other]}`,
+	"Fn::MemberListToMap": `{"Fn::Select": [k, {"Fn::MemberListToMap": [N, V, [.member.0.N=k, ` +
+		`{"Fn::Join": ["", [.member.0.V=, $]]}]]}]}`,
 }
 
 // chains returns, for each function, an expression that ends in it after up to two others.
@@ -147,7 +148,9 @@ func cfn(seed uint64, m marker, hidden bool) subject {
 		asText = `{"Fn::Select": [user, {Ref: m}]}`
 	}
 	chains := slices.Concat(cfnSteps.chains(seed, asText), cfnSteps.chains(seed+1, `{"Fn::GetAtt": [late, output]}`))
-	kinds := map[string]string{"string": "String", "number": "Number", "boolean": "Boolean", "list": "CommaDelimitedList", "dict": "Json"}
+	kinds := map[string]string{
+		"string": "String", "number": "Number", "boolean": "Boolean", "list": "CommaDelimitedList", "dict": "Json",
+	}
 	return subject{inputs: `{"m": ` + m.json + `}`, files: map[string]string{"blueprint.yaml": fmt.Sprintf(`
 AWSTemplateFormatVersion: "2010-09-09"
 Parameters: {m: {Type: %s, NoEcho: %t}}
@@ -167,13 +170,19 @@ node_types:
   Echo:
     derived_from: cloudify.nodes.Root
     properties: {it: {default: ""}}
-    interfaces: {cloudify.interfaces.lifecycle: {create: {implementation: echo.echo, inputs: {it: {default: {get_property: [SELF, it]}}}}}}
+    interfaces:
+      cloudify.interfaces.lifecycle:
+        create: {implementation: echo.echo, inputs: {it: {default: {get_property: [SELF, it]}}}}
 inputs: {m: {default: %s, hidden: %t}}
 node_templates:
   first: {type: Echo, properties: {it: %s}}
   second:
     type: Echo
-    properties: {it: [{get_attribute: [first, it]}, {get_attributes_list: [first, it]}, {concat: [{get_attribute: [first, it, 0]}]}]}
+    properties:
+      it:
+      - {get_attribute: [first, it]}
+      - {get_attributes_list: [first, it]}
+      - {concat: [{get_attribute: [first, it, 0]}]}
     relationships: [{type: cloudify.relationships.depends_on, target: first}]
 labels: {tag: {values: [{concat: [%s]}]}}
 deployment_settings: {display_name: {concat: [app-, %[4]s]}}
@@ -183,7 +192,9 @@ capabilities: {it: {value: {get_attribute: [second, it]}}}
 
 func hiddenInput(seed uint64, m marker, hidden bool) subject {
 	all := "[{get_input: m}, " + strings.Join(blueprintSteps.chains(seed, `{concat: [{get_input: m}]}`), ", ") + "]"
-	return subject{files: map[string]string{"blueprint.yaml": fmt.Sprintf(echoingBlueprint, m.json, hidden, all, "{get_input: m}")}}
+	return subject{
+		files: map[string]string{"blueprint.yaml": fmt.Sprintf(echoingBlueprint, m.json, hidden, all, "{get_input: m}")},
+	}
 }
 
 func storedSecret(_ uint64, m marker, hidden bool) subject {
@@ -248,12 +259,15 @@ func (r *rig) allOf(id string) (replies []string) {
 // valuesOf returns the properties and the runtime properties that a viewer sees, by node.
 func (r *rig) valuesOf(id string) string {
 	values := map[string]any{}
-	for _, node := range decode[client.List[client.Node]](r, r.expect(200, "viewer", "GET /nodes?deployment_id="+id, "")).Items {
+	for _, node := range decode[client.List[client.Node]](r,
+		r.expect(200, "viewer", "GET /nodes?deployment_id="+id, "")).Items {
 		values[string(node.ID)] = node.Properties
 	}
 	listed := r.expect(200, "viewer", "GET /node-instances?deployment_id="+id, "")
 	for _, instance := range decode[client.List[client.NodeInstance]](r, listed).Items {
-		values[string(instance.NodeID)+" runtime"] = []any{instance.Runtime["it"], instance.Runtime["value"], instance.Runtime["output"], instance.Runtime["config"]}
+		values[string(instance.NodeID)+" runtime"] = []any{
+			instance.Runtime["it"], instance.Runtime["value"], instance.Runtime["output"], instance.Runtime["config"],
+		}
 	}
 	text, err := json.MarshalIndent(values, "", " ")
 	r.must(err)
@@ -261,7 +275,8 @@ func (r *rig) valuesOf(id string) string {
 }
 
 func (r *rig) outputOf(as, id string) string {
-	return value.SpacedJSON(decode[client.Outputs](r, r.expect(200, as, "GET /deployments/"+id+"/outputs", "", `!"errors"`)).Outputs)
+	return value.SpacedJSON(decode[client.Outputs](r,
+		r.expect(200, as, "GET /deployments/"+id+"/outputs", "", `!"errors"`)).Outputs)
 }
 
 func TestNoFunctionShowsASecretToAViewer(t *testing.T) {
@@ -279,7 +294,8 @@ func TestNoFunctionShowsASecretToAViewer(t *testing.T) {
 				replies := r.allOf("one")
 				if name == "secret" {
 					r.expect(200, "user", "PATCH /secrets/one", `{"value": "{\"m\": \"another\"}"}`)
-					replies = append(replies, r.outputOf("viewer", "one"), r.expect(200, "viewer", "GET /deployments/one/capabilities", ""))
+					replies = append(replies, r.outputOf("viewer", "one"),
+						r.expect(200, "viewer", "GET /deployments/one/capabilities", ""))
 					r.expect(200, "user", "PATCH /secrets/one", fmt.Sprintf(`{"value": %q}`, write(seed, m, true).secret))
 				}
 				for _, reply := range replies {
@@ -304,23 +320,28 @@ func TestNoFunctionShowsASecretToAViewer(t *testing.T) {
 
 func TestAPlainValueThatEqualsASecretIsShown(t *testing.T) {
 	r := newTeam(t)
-	r.installSubject("app", subject{inputs: `{"password": "admin", "user": "admin"}`, files: map[string]string{"blueprint.yaml": `
+	const inputs = `{"password": "admin", "user": "admin"}`
+	r.installSubject("app", subject{inputs: inputs, files: map[string]string{"blueprint.yaml": `
 heat_template_version: wallaby
 parameters: {password: {type: string, hidden: true}, user: {type: string}}
 resources:
   admin: {type: OS::Heat::Value, properties: {value: {user: {get_param: user}, password: {get_param: password}}}}
   late: {type: OS::Heat::TestResource, properties: {value: {get_param: user}}}
   home: {type: OS::Heat::Value, properties: {value: {list_join: [/, [home, {get_attr: [late, output]}]]}}}
-  url: {type: OS::Heat::Value, properties: {value: {make_url: {host: db, username: {get_param: user}, password: {get_param: password}}}}}
+  url:
+    type: OS::Heat::Value
+    properties: {value: {make_url: {host: db, username: {get_param: user}, password: {get_param: password}}}}
 `}})
 	hidden := `"password":"\u003credacted\u003e"`
 	for _, path := range []string{"/deployments/app", "/nodes?deployment_id=app", "/node-instances?deployment_id=app"} {
-		reply := strings.NewReplacer("<", `\u003c`, ">", `\u003e`).Replace(r.expect(200, "viewer", "GET "+path, "", `"user":"admin"`))
+		reply := strings.NewReplacer("<", `\u003c`, ">",
+			`\u003e`).Replace(r.expect(200, "viewer", "GET "+path, "", `"user":"admin"`))
 		if !strings.Contains(reply, hidden) {
 			t.Errorf("%s lacks %s: %s", path, hidden, reply)
 		}
 	}
-	r.expect(200, "viewer", "GET /node-instances?deployment_id=app", "", "home/admin", `"output":"admin"`, "//admin:", "!:admin@")
+	r.expect(200, "viewer", "GET /node-instances?deployment_id=app", "", "home/admin", `"output":"admin"`, "//admin:",
+		"!:admin@")
 	r.expect(200, "viewer", "GET /events?deployment_id=app", "", "!redacted")
 }
 
@@ -344,7 +365,8 @@ imports: [cloudify/types/types.yaml]
 inputs: {agent: {default: {install_method: init_script}, hidden: %t}}
 node_templates: {host: {type: cloudify.nodes.Compute, properties: {agent_config: {get_input: agent}}}}`, hidden)))
 		r.expect(201, "user", "PUT /deployments/"+id, `{"blueprint_id": "`+id+`"}`)
-		reply := r.expect(201, "user", "POST /executions", `{"workflow_id": "install", "dry_run": true, "deployment_id": "`+id+`"}`)
+		reply := r.expect(201, "user", "POST /executions",
+			`{"workflow_id": "install", "dry_run": true, "deployment_id": "`+id+`"}`)
 		for _, step := range decode[client.Execution](r, reply).Graph.Steps {
 			steps[i] = append(steps[i], step.Operation)
 		}

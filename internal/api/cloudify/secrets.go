@@ -30,10 +30,12 @@ func addSecrets(r *router, secrets *manager.Secrets) {
 
 func secretValueOf(v client.SecretValue) (manager.SecretValue, error) {
 	if v.Provider != "" {
-		return manager.SecretValue{}, fault.New(fault.Invalid, "provider_name is not supported: secrets are kept in the manager's store")
+		return manager.SecretValue{},
+			fault.New(fault.Invalid, "provider_name is not supported: secrets are kept in the manager's store")
 	}
 	return manager.SecretValue{
-		Value: v.Value, Hidden: (*bool)(v.Hidden), Visibility: store.Visibility(v.Visibility), Overwrite: bool(v.UpdateIfExists),
+		Value: v.Value, Hidden: (*bool)(v.Hidden), Visibility: store.Visibility(v.Visibility),
+		Overwrite: bool(v.UpdateIfExists),
 	}, nil
 }
 
@@ -74,7 +76,9 @@ type importedSecrets struct {
 
 type secretsImporter struct{ secrets *manager.Secrets }
 
-func (s secretsImporter) importAll(ctx context.Context, c caller, in *bodyOnly[secretsImport]) (importedSecrets, error) {
+func (s secretsImporter) importAll(
+	ctx context.Context, c caller, in *bodyOnly[secretsImport],
+) (importedSecrets, error) {
 	done := importedSecrets{map[string][]string{}, map[string]map[string]string{}}
 	if slices.ContainsFunc(in.Body.Secrets, func(secret exportedSecret) bool { return bool(secret.Encrypted) }) {
 		return done, fault.New(fault.Invalid, "encrypted exports are not supported: export with --non-encrypted")

@@ -55,11 +55,12 @@ func TestWhatAPrivateDeploymentStoresIsPrivate(t *testing.T) {
 
 func TestASecretThatIsNeededIsDeletedOnlyByForce(t *testing.T) {
 	for name, blueprint := range map[string]string{
-		"outright":       reading("k1"),
-		"by an input":    reading("{concat: [k, {get_input: n}]}") + "inputs: {n: {default: '1'}}",
-		"by a path":      reading("[k1, part]"),
-		"at run time":    reading("{concat: [k, {get_attribute: [box, node_instance_index]}]}"),
-		"by an instance": plainBlueprint + "  pw: {type: cloudify.nodes.PasswordSecret, properties: {length: 9, secret_name: {get_secret: {concat: [k, {get_attribute: [SELF, node_instance_index]}]}}}}",
+		"outright":    reading("k1"),
+		"by an input": reading("{concat: [k, {get_input: n}]}") + "inputs: {n: {default: '1'}}",
+		"by a path":   reading("[k1, part]"),
+		"at run time": reading("{concat: [k, {get_attribute: [box, node_instance_index]}]}"),
+		"by an instance": plainBlueprint + "  pw: {type: cloudify.nodes.PasswordSecret, properties: {length: 9, " +
+			"secret_name: {get_secret: {concat: [k, {get_attribute: [SELF, node_instance_index]}]}}}}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newTeam(t)

@@ -31,7 +31,8 @@ func addSessions(g *gate) {
 func (s sessions) signIn(w http.ResponseWriter, r *http.Request) {
 	var request credentials
 	if json.NewDecoder(http.MaxBytesReader(w, r.Body, maxSignInSize)).Decode(&request) != nil {
-		s.refuse(w, fault.New(fault.Invalid, "give username and password, or token, as JSON of at most %d KiB", maxSignInSize>>10))
+		s.refuse(w, fault.New(fault.Invalid, "give username and password, or token, as JSON of at most %d KiB",
+			maxSignInSize>>10))
 		return
 	}
 	who, err := s.identifySignIn(r.Context(), request)
@@ -65,7 +66,9 @@ func (s sessions) startSession(w http.ResponseWriter, r *http.Request, who auth.
 	if err := s.Auth.Audit.Record(r.Context(), entry); err != nil {
 		return err
 	}
-	setCookie(w, r, &http.Cookie{Name: sessionCookie, Value: session.Value, Expires: session.Expires, SameSite: http.SameSiteStrictMode})
+	setCookie(w, r, &http.Cookie{
+		Name: sessionCookie, Value: session.Value, Expires: session.Expires, SameSite: http.SameSiteStrictMode,
+	})
 	return nil
 }
 

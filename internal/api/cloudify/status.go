@@ -46,15 +46,18 @@ func readiness(m *manager.Manager) error {
 
 func addStatus(s *router, m *manager.Manager, number string) {
 	release := version{number, "community", runtime.GOOS, runtime.GOARCH}
-	s.mount(auth.SignedIn, "GET /api/version", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, release) })
-	routeConstant(s, auth.SignedIn, "/version", release)
-	s.routeRaw(auth.Anyone, "GET /ok", http.StatusOK, "Tell that the daemon is ready", func(w http.ResponseWriter, _ *http.Request) {
-		if err := readiness(m); err != nil {
-			s.refuse(w, err)
-			return
-		}
-		writeJSON(w, http.StatusOK, "OK")
+	s.mount(auth.SignedIn, "GET /api/version", func(w http.ResponseWriter, _ *http.Request) {
+		writeJSON(w, http.StatusOK, release)
 	})
+	routeConstant(s, auth.SignedIn, "/version", release)
+	s.routeRaw(auth.Anyone, "GET /ok", http.StatusOK, "Tell that the daemon is ready",
+		func(w http.ResponseWriter, _ *http.Request) {
+			if err := readiness(m); err != nil {
+				s.refuse(w, err)
+				return
+			}
+			writeJSON(w, http.StatusOK, "OK")
+		})
 	route(s, auth.SignedIn, "GET /status", http.StatusOK, func(context.Context, caller, *struct{}) (status, error) {
 		overall, service := "OK", "Active"
 		if readiness(m) != nil {
@@ -67,11 +70,12 @@ func addStatus(s *router, m *manager.Manager, number string) {
 	// Cloudify's command line reads this, and finds nothing to act on in an empty one.
 	routeConstant(s, auth.SignedIn, "/config", newList([]struct{}{}, client.Pagination{Size: defaultPageSize}))
 	document := sync.OnceValues(func() ([]byte, error) { return json.Marshal(s.api.OpenAPI()) })
-	s.routeRaw(auth.SignedIn, "GET /openapi.json", http.StatusOK, "This document", func(w http.ResponseWriter, _ *http.Request) {
-		if data, err := document(); err != nil {
-			s.refuse(w, err)
-		} else {
-			writeJSON(w, http.StatusOK, json.RawMessage(data))
-		}
-	})
+	s.routeRaw(auth.SignedIn, "GET /openapi.json", http.StatusOK, "This document",
+		func(w http.ResponseWriter, _ *http.Request) {
+			if data, err := document(); err != nil {
+				s.refuse(w, err)
+			} else {
+				writeJSON(w, http.StatusOK, json.RawMessage(data))
+			}
+		})
 }

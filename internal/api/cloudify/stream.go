@@ -21,7 +21,8 @@ const (
 )
 
 func addStream(g *gate) {
-	g.routeRaw(auth.View, "GET /executions/{id}/stream", http.StatusOK, "Follow an execution as server-sent events", streams{g}.serve)
+	g.routeRaw(auth.View, "GET /executions/{id}/stream", http.StatusOK, "Follow an execution as server-sent events",
+		streams{g}.serve)
 }
 
 // streams outlast the gate's decision, so they ask it again at each page.

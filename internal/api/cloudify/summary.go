@@ -23,34 +23,35 @@ type counter struct {
 
 // addSummary counts a listing's items by _target_field, and within that by _sub_field.
 func addSummary[T any](s *router, noun string, page pager[T], indexes counter) {
-	route(s, auth.View, "GET /summary/"+noun, http.StatusOK, func(ctx context.Context, c caller, _ *struct{}) (none client.List[tally], _ error) {
-		names := slices.Concat(c.query["_target_field"], c.query["_sub_field"])
-		if len(c.query["_target_field"]) != 1 || len(names) > 2 {
-			return none, fault.New(fault.Invalid, "give one _target_field, and at most one _sub_field")
-		}
-		for _, name := range names {
-			if _, err := lookUp[T](name); err != nil {
+	route(s, auth.View, "GET /summary/"+noun, http.StatusOK,
+		func(ctx context.Context, c caller, _ *struct{}) (none client.List[tally], _ error) {
+			names := slices.Concat(c.query["_target_field"], c.query["_sub_field"])
+			if len(c.query["_target_field"]) != 1 || len(names) > 2 {
+				return none, fault.New(fault.Invalid, "give one _target_field, and at most one _sub_field")
+			}
+			for _, name := range names {
+				if _, err := lookUp[T](name); err != nil {
+					return none, err
+				}
+			}
+			paging, err := readPaging(c.query, defaultPageSize)
+			if err != nil {
 				return none, err
 			}
-		}
-		paging, err := readPaging(c.query, defaultPageSize)
-		if err != nil {
-			return none, err
-		}
-		counted, err := countIndexed(ctx, c, indexes, names)
-		tallies := nameTallies(counted, noun, names)
-		if tallies == nil && err == nil {
-			c.query.Del("_size")
-			c.query.Del("_offset")
-			c.query.Set("_get_all_results", "true")
-			var all client.List[T]
-			all, err = page(ctx, c)
-			tallies = tallyBy(all.Items, noun, names)
-		}
-		paging.Total = len(tallies)
-		tallies = tallies[min(paging.Offset, len(tallies)):]
-		return newList(tallies[:min(paging.Size, len(tallies))], paging), err
-	})
+			counted, err := countIndexed(ctx, c, indexes, names)
+			tallies := nameTallies(counted, noun, names)
+			if tallies == nil && err == nil {
+				c.query.Del("_size")
+				c.query.Del("_offset")
+				c.query.Set("_get_all_results", "true")
+				var all client.List[T]
+				all, err = page(ctx, c)
+				tallies = tallyBy(all.Items, noun, names)
+			}
+			paging.Total = len(tallies)
+			tallies = tallies[min(paging.Offset, len(tallies)):]
+			return newList(tallies[:min(paging.Size, len(tallies))], paging), err
+		})
 }
 
 // countIndexed returns nil if the records must be read.

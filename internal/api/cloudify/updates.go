@@ -72,7 +72,8 @@ func receiveUpdate(s *router, m *manager.Manager) http.HandlerFunc {
 
 func newUpdateOf(u client.NewUpdate) (manager.NewUpdate, error) {
 	if u.Workflow != "" && u.Workflow != "update" {
-		return manager.NewUpdate{}, fault.New(fault.Invalid, "workflow_id %q is not supported: an update runs the plan that its preview shows", u.Workflow)
+		return manager.NewUpdate{}, fault.New(fault.Invalid,
+			"workflow_id %q is not supported: an update runs the plan that its preview shows", u.Workflow)
 	}
 	request := manager.NewUpdate{
 		Blueprint: u.Blueprint, Inputs: dsl.Inputs{Values: u.Inputs, Text: u.TextInputs},

@@ -107,7 +107,8 @@ func TestOldRevisionsLoseTheirFilesButNotThoseOfARollback(t *testing.T) {
 		}
 	}
 	r.expect(200, "admin", "GET /blueprints", "", ids[0], "!"+ids[1], ids[2], ids[3], `!"first"`)
-	r.expect(400, "admin", "POST /deployment-updates/d/update/initiate", `{"rollback": true, "revision": 3}`, "for their age")
+	r.expect(400, "admin", "POST /deployment-updates/d/update/initiate", `{"rollback": true, "revision": 3}`,
+		"for their age")
 	if back := r.update("admin", "d", `{"rollback": true}`); back.NewBlueprint != ids[2] {
 		t.Errorf("went back to %s", back.NewBlueprint)
 	}
@@ -115,7 +116,8 @@ func TestOldRevisionsLoseTheirFilesButNotThoseOfARollback(t *testing.T) {
 
 func TestADeploymentIsMadeFromTheFilesAsTheyAreNow(t *testing.T) {
 	r := newTeam(t)
-	const importing = "tosca_definitions_version: cloudify_dsl_1_4\nimports: [cloudify/types/types.yaml, 'p--blueprint:part']"
+	const importing = "tosca_definitions_version: cloudify_dsl_1_4\nimports: [cloudify/types/types.yaml, " +
+		"'p--blueprint:part']"
 	r.expect(201, "user", "PUT /blueprints/part?visibility=private", r.zip(plainBlueprint))
 	r.expect(201, "user", "PUT /blueprints/whole", r.zip(importing))
 	r.expect(201, "user", "PUT /deployments/one", `{"blueprint_id": "whole"}`)

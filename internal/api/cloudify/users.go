@@ -70,7 +70,8 @@ func isAdminRole(role string) (*bool, error) {
 	case client.SystemAdmin, client.DefaultRole:
 		return new(role == client.SystemAdmin), nil
 	}
-	return nil, fault.New(fault.Invalid, "there is no system role %q: use %s or %s", role, client.SystemAdmin, client.DefaultRole)
+	return nil, fault.New(fault.Invalid, "there is no system role %q: use %s or %s",
+		role, client.SystemAdmin, client.DefaultRole)
 }
 
 func newUserOf(u client.NewUser) (auth.NewUser, error) {

@@ -61,7 +61,8 @@ func TestADeploymentsLife(t *testing.T) {
 	v.photograph("timeline")
 	v.focus(".timeline [type=checkbox]", "")
 	v.keys(" ")
-	v.await(".timeline .row .label", "", `const nodes = [...document.querySelectorAll(selector)].map((e) => e.textContent.replace(/_[^_]*\..*/, ''));
+	v.await(".timeline .row .label", "", `const nodes = [...document.querySelectorAll(selector)]
+		.map((e) => e.textContent.replace(/_[^_]*\..*/, ''));
 		return [...new Set(nodes)].join() === 'network,db_host,database,app,balancer'`)
 	v.focus(".timeline .rows", "")
 	v.keys(kb.End)
@@ -227,7 +228,8 @@ func TestAnExecutionIsFollowedAcrossARestart(t *testing.T) {
 	v.await("#trouble", "", "return document.querySelector(selector).textContent === ''")
 	v.focus(".log [type=search]", "")
 	v.keys("workflow execution")
-	v.await(".log .message", "", `return [...document.querySelectorAll(selector)].map((e) => e.textContent.split(' ')[0]).join() === "Starting,Resuming,'install'"`)
+	v.await(".log .message", "", `return [...document.querySelectorAll(selector)]
+		.map((e) => e.textContent.split(' ')[0]).join() === "Starting,Resuming,'install'"`)
 
 	// A page that could not be opened meanwhile opens by itself.
 	v.killDaemon()

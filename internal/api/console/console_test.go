@@ -41,7 +41,8 @@ func TestEachFileIsServedUnderThePolicyAndNeedsOnlyTheOthers(t *testing.T) {
 		}
 		for _, match := range reference.FindAllStringSubmatch(reply.Body.String(), -1) {
 			needed := match[1]
-			if references++; !path.IsAbs(needed) {
+			references++
+			if !path.IsAbs(needed) {
 				needed = path.Join(path.Dir(target), needed)
 			}
 			if fetch(needed, "").Code != http.StatusOK {
@@ -56,7 +57,8 @@ func TestEachFileIsServedUnderThePolicyAndNeedsOnlyTheOthers(t *testing.T) {
 }
 
 func TestOnlyFilesAreServed(t *testing.T) {
-	for target, want := range map[string]int{"/": 200, Prefix: 200, Prefix + "lib": 404, Prefix + "none.js": 404, Prefix + "../console.go": 404} {
+	for target, want := range map[string]int{"/": 200, Prefix: 200, Prefix + "lib": 404, Prefix + "none.js": 404,
+		Prefix + "../console.go": 404} {
 		if got := fetch(target, "").Code; got != want {
 			t.Errorf("%s gave %d, want %d", target, got, want)
 		}

@@ -53,7 +53,8 @@ func visit(t *testing.T) *visitor {
 	v := &visitor{T: t}
 	v.setUpDaemon()
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU, chromedp.Flag("disable-quic", true),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 	allocator, closeAllocator := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, closeBrowser := chromedp.NewContext(allocator)
 	t.Cleanup(func() { closeBrowser(); closeAllocator() })
@@ -75,7 +76,8 @@ func visit(t *testing.T) *visitor {
 
 func (v *visitor) setUpDaemon() {
 	v.program, v.dir = filepath.Join(v.TempDir(), "cfy-go"), v.TempDir()
-	if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", v.program, "../../../cmd/cfy-go").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", v.program,
+		"../../../cmd/cfy-go").CombinedOutput(); err != nil {
 		v.Fatalf("%v: %s", err, out)
 	}
 	v.startDaemon()
@@ -95,7 +97,8 @@ func (v *visitor) killDaemon() {
 
 // startDaemon takes the address of the one before, if there was one.
 func (v *visitor) startDaemon() {
-	v.daemon = exec.Command(v.program, "serve", "--data-dir", v.dir, "--listen", cmp.Or(strings.TrimPrefix(v.url, "http://"), "127.0.0.1:0"))
+	v.daemon = exec.Command(v.program, "serve", "--data-dir", v.dir, "--listen",
+		cmp.Or(strings.TrimPrefix(v.url, "http://"), "127.0.0.1:0"))
 	v.daemon.Stderr = v.Output()
 	v.must(v.daemon.Start())
 	read := func(name string) string {
@@ -103,7 +106,8 @@ func (v *visitor) startDaemon() {
 		return strings.TrimSpace(string(data))
 	}
 	for deadline := time.Now().Add(patience); v.url == "" || v.token == ""; time.Sleep(20 * time.Millisecond) {
-		if v.url, v.token = read("daemon.url"), read("admin.token"); time.Now().After(deadline) {
+		v.url, v.token = read("daemon.url"), read("admin.token")
+		if time.Now().After(deadline) {
 			v.Fatal("the daemon did not start")
 		}
 	}
@@ -117,7 +121,8 @@ func (v *visitor) send(method, route, body string) {
 	request.Header.Set("Authentication-Token", v.token)
 	reply, err := http.DefaultClient.Do(request)
 	v.must(err)
-	if v.must(reply.Body.Close()); reply.StatusCode >= http.StatusBadRequest {
+	v.must(reply.Body.Close())
+	if reply.StatusCode >= http.StatusBadRequest {
 		v.Fatalf("%s %s: %s", method, route, reply.Status)
 	}
 }
@@ -169,7 +174,8 @@ func (v *visitor) keys(keys string) {
 // A link must have just that text, and a button have it somewhere.
 func (v *visitor) press(text string) {
 	v.Helper()
-	v.await("button, a", text, `const found = [...(document.querySelector('dialog') ?? document).querySelectorAll(selector)]
+	v.await("button, a", text, `const within = document.querySelector('dialog') ?? document;
+		const found = [...within.querySelectorAll(selector)]
 		.find((e) => e.href ? e.textContent === text : e.textContent.includes(text));
 		found?.focus(); return document.activeElement === found`)
 	v.keys("\r")
@@ -178,7 +184,8 @@ func (v *visitor) press(text string) {
 // click holds the mouse down across a refresh of the page, as a hand may.
 func (v *visitor) click(selector, text string) {
 	v.Helper()
-	v.await(selector, text, find+"const box = found?.getBoundingClientRect(); window.spot = box && [box.x + 4, box.y + 4]; return Boolean(box)")
+	v.await(selector, text, find+"const box = found?.getBoundingClientRect(); window.spot = box && [box.x + 4, "+
+		"box.y + 4]; return Boolean(box)")
 	spot, err := chromedp.Run(v.ctx, chromedp.Evaluate[[2]float64]("spot"))
 	v.must(err)
 	left := []chromedp.MouseOption{chromedp.ButtonLeft, chromedp.ClickCount(1)}
@@ -240,7 +247,9 @@ func (v *visitor) photograph(name string) {
 		return
 	}
 	for _, scheme := range []string{"dark", "light"} {
-		_, err := chromedp.Call(v.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+		_, err := chromedp.Call(v.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+		})
 		v.must(err)
 		picture, err := chromedp.Run(v.ctx, chromedp.CaptureScreenshot())
 		v.must(err)

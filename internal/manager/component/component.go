@@ -130,34 +130,40 @@ func plain(act func(*step, context.Context) error) method {
 	return func(s *step, ctx context.Context) (any, error) { return nil, act(s, ctx) }
 }
 
+// of is plain for the method of a part of a step.
+func of[Part any](part func(*step) Part, act func(Part, context.Context) error) method {
+	return func(s *step, ctx context.Context) (any, error) { return nil, act(part(s), ctx) }
+}
+
 // New returns the plugins: one for the nodes that stand for deployments, which
 // updates revise, and one for the rest. managerFor gives the manager as a call's
 // deployment sees it.
 func New(managerFor func(*plugins.Call) Manager) plugins.Set {
+	checkDrift := func(s *step, ctx context.Context) (any, error) { return s.checker().checkDrift(ctx) }
 	deployments := newPlugin(managerFor, map[string]method{
-		"component.upload_blueprint":            plain((*step).uploadBlueprint),
+		"component.upload_blueprint":            of((*step).blueprint, childBlueprint.upload),
 		"component.create":                      plain((*step).create),
 		"component.execute_start":               plain((*step).execute),
 		"component.refresh":                     plain((*step).refresh),
-		"component.update":                      plain((*step).update),
-		"component.heal":                        plain((*step).heal),
-		"component.check_status":                plain((*step).checkStatus),
-		"component.check_drift":                 (*step).checkDrift,
+		"component.update":                      of((*step).updater, updater.update),
+		"component.heal":                        of((*step).checker, checker.heal),
+		"component.check_status":                of((*step).checker, checker.checkStatus),
+		"component.check_drift":                 checkDrift,
 		"component.delete":                      plain((*step).delete),
 		"shared_resource.connect_deployment":    plain((*step).connect),
 		"shared_resource.refresh":               plain((*step).refresh),
-		"shared_resource.check_status":          plain((*step).checkStatus),
-		"shared_resource.check_drift":           (*step).checkDrift,
+		"shared_resource.check_status":          of((*step).checker, checker.checkStatus),
+		"shared_resource.check_drift":           checkDrift,
 		"shared_resource.disconnect_deployment": plain((*step).disconnect),
 		"shared_resource.execute_workflow":      plain((*step).executeShared),
 	})
 	deployments.Reviser = reviser{managerFor}
 	return plugins.Set{deployments, newPlugin(managerFor, map[string]method{
-		"blueprint.upload":                    plain((*step).uploadBlueprint),
-		"blueprint.delete":                    plain((*step).releaseBlueprint),
-		"password_secret.creation_validation": plain((*step).validatePassword),
-		"password_secret.create":              plain((*step).createPassword),
-		"password_secret.delete":              plain((*step).deletePassword),
+		"blueprint.upload":                    of((*step).blueprint, childBlueprint.upload),
+		"blueprint.delete":                    of((*step).blueprint, childBlueprint.release),
+		"password_secret.creation_validation": of((*step).password, passwordSecret.validate),
+		"password_secret.create":              of((*step).password, passwordSecret.create),
+		"password_secret.delete":              of((*step).password, passwordSecret.delete),
 	})}
 }
 

@@ -53,10 +53,12 @@ func setting(call *plugins.Call, name string) any {
 
 func refuseUnsupported(call *plugins.Call) error {
 	if remote, _ := setting(call, "client").(map[string]any); value.Truthy(remote["host"]) {
-		return fmt.Errorf("node %q: the property \"client\" is not supported: the deployment must be on this manager", call.Self.Node)
+		return fmt.Errorf("node %q: the property \"client\" is not supported: the deployment must be on this manager",
+			call.Self.Node)
 	}
 	if wagons, _ := setting(call, "plugins").(map[string]any); len(wagons) > 0 {
-		return fmt.Errorf("node %q: the property \"plugins\" is not supported: cfy-go has its plugins built in, so remove it", call.Self.Node)
+		return fmt.Errorf("node %q: the property \"plugins\" is not supported: cfy-go has its plugins built in, so remove it",
+			call.Self.Node)
 	}
 	return nil
 }

@@ -33,7 +33,7 @@ func (s *step) execute(ctx context.Context) error {
 	name, _ := s.Inputs["workflow_id"].(string)
 	w := Workflow{cmp.Or(name, "install"), args.Parameters, args.AllowCustomParameters, args.Force}
 	if w.Name != "uninstall" {
-		if err := s.run(ctx, w); err != nil {
+		if err := s.runner().run(ctx, w); err != nil {
 			return err
 		}
 		return s.refresh(ctx)
@@ -42,7 +42,7 @@ func (s *step) execute(ctx context.Context) error {
 	if err != nil || (!own && s.Self.Private[installedHere] == nil) {
 		return err
 	}
-	if err := s.run(ctx, w); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := s.runner().run(ctx, w); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	delete(s.Self.Private, installedHere)
@@ -55,25 +55,39 @@ func (s *step) executeShared(ctx context.Context) error {
 		return nil
 	}
 	parameters, _ := s.Inputs["parameters"].(map[string]any)
-	if err := s.run(ctx, Workflow{Name: name, Parameters: parameters, AllowCustomParameters: true}); err != nil {
+	if err := s.runner().run(ctx, Workflow{Name: name, Parameters: parameters, AllowCustomParameters: true}); err != nil {
 		return err
 	}
 	return s.refresh(ctx)
 }
 
+// runner has the child run workflows, and waits for them.
+type runner struct {
+	*plugins.Call
+	manager Manager
+	child   string
+	// external tells that the instance did not make the child, and quiet that its events are not relayed.
+	external, quiet bool
+}
+
+func (s *step) runner() runner {
+	d := s.config.Deployment
+	return runner{s.Call, s.manager, s.child(), d.External, d.Logs != nil && !*d.Logs}
+}
+
 // run has the child run w once, however often it is called, and waits for it.
-func (s *step) run(ctx context.Context, w Workflow) error {
+func (s runner) run(ctx context.Context, w Workflow) error {
 	return s.await(ctx, w.Name, func(d Deployment) (string, error) {
 		if (w.Name == "install" && d.Installed) || (w.Name == "uninstall" && d.Absent) {
 			return "", nil
 		}
-		if w.Name == "install" && s.config.Deployment.External {
+		if w.Name == "install" && s.external {
 			s.Self.Private[installedHere] = true
 		}
 		if err := s.announce(ctx, d); err != nil {
 			return "", err
 		}
-		return s.manager.Start(ctx, s.child(), w)
+		return s.manager.Start(ctx, s.child, w)
 	})
 }
 
@@ -81,12 +95,12 @@ func (s *step) run(ctx context.Context, w Workflow) error {
 type starter func(Deployment) (execution string, err error)
 
 // announce records that an execution is about to be asked for, so that it is found after a crash.
-func (s *step) announce(ctx context.Context, d Deployment) error {
+func (s runner) announce(ctx context.Context, d Deployment) error {
 	s.Memo[memoBefore] = d.Latest
 	return s.Engine.Checkpoint(ctx)
 }
 
-func (s *step) await(ctx context.Context, workflow string, start starter) error {
+func (s runner) await(ctx context.Context, workflow string, start starter) error {
 	execution, _ := s.Memo[memoExecution].(string)
 	if execution == "" {
 		var err error
@@ -100,16 +114,16 @@ func (s *step) await(ctx context.Context, workflow string, start starter) error 
 	case err != nil:
 		return err
 	case !progress.Ended:
-		return plugins.Wait(s.timeout(), "%s of deployment %s", workflow, s.child())
+		return plugins.Wait(s.timeout(), "%s of deployment %s", workflow, s.child)
 	case progress.Failure != "":
 		clear(s.Memo) // so that resuming this operation runs the workflow again
-		return plugins.Fatalf("%s of deployment %q failed: %s", workflow, s.child(), progress.Failure)
+		return plugins.Fatalf("%s of deployment %q failed: %s", workflow, s.child, progress.Failure)
 	}
 	return nil
 }
 
-func (s *step) startOnce(ctx context.Context, workflow string, start starter) (string, error) {
-	d, err := s.manager.Deployment(ctx, s.child())
+func (s runner) startOnce(ctx context.Context, workflow string, start starter) (string, error) {
+	d, err := s.manager.Deployment(ctx, s.child)
 	if err != nil {
 		return "", err
 	}
@@ -120,29 +134,30 @@ func (s *step) startOnce(ctx context.Context, workflow string, start starter) (s
 		if _, err := s.manager.Watch(ctx, d.Latest, 0); err != nil {
 			return "", err
 		}
-		return "", plugins.Wait(max(s.timeout(), defaultTimeout), "deployment %s to end its %s", s.child(), d.LatestWorkflow)
+		return "", plugins.Wait(max(s.timeout(), defaultTimeout), "deployment %s to end its %s", s.child, d.LatestWorkflow)
 	}
 	return start(d)
 }
 
 // relay copies the child's new events into the parent's log.
-func (s *step) relay(ctx context.Context, execution string) (Progress, error) {
+func (s runner) relay(ctx context.Context, execution string) (Progress, error) {
 	for {
 		offset, _ := s.Memo[memoOffset].(int64)
 		progress, err := s.manager.Watch(ctx, execution, int(offset))
-		if logs := s.config.Deployment.Logs; err != nil || (logs != nil && !*logs) {
+		if err != nil || s.quiet {
 			return progress, err
 		}
 		for _, line := range progress.Lines {
 			s.Engine.Log(slog.LevelInfo, line)
 		}
-		if s.Memo[memoOffset] = offset + int64(len(progress.Lines)); !progress.More {
+		s.Memo[memoOffset] = offset + int64(len(progress.Lines))
+		if !progress.More {
 			return progress, nil
 		}
 	}
 }
 
-func (s *step) timeout() time.Duration {
+func (s runner) timeout() time.Duration {
 	if limit, err := time.ParseDuration(value.Text(s.Inputs["timeout"]) + "s"); err == nil && limit > 0 {
 		return limit
 	}

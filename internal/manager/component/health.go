@@ -46,17 +46,22 @@ func (s *step) shares() bool { return strings.Contains(s.Function, sharedResourc
 
 func (s *step) missing() string { return fmt.Sprintf("deployment %q is gone", s.child()) }
 
+// checker finds and mends what is amiss in the child.
+type checker struct{ *step }
+
+func (s *step) checker() checker { return checker{s} }
+
 // check runs a workflow that only records what it finds, so that a failure
 // means that the child could not be checked.
-func (s *step) check(ctx context.Context, workflow string) (Findings, error) {
+func (s checker) check(ctx context.Context, workflow string) (Findings, error) {
 	w := Workflow{Name: workflow, Parameters: value.Map{"report": false}, AllowCustomParameters: true}
-	if err := s.run(ctx, w); err != nil {
+	if err := s.runner().run(ctx, w); err != nil {
 		return Findings{}, err
 	}
 	return s.manager.Findings(ctx, s.child())
 }
 
-func (s *step) checkStatus(ctx context.Context) error {
+func (s checker) checkStatus(ctx context.Context) error {
 	switch standing, _, err := s.standing(ctx); {
 	case err != nil:
 		return err
@@ -74,7 +79,7 @@ func (s *step) checkStatus(ctx context.Context) error {
 
 // heal leaves a reinstall to a child that is gone. A heal that fails in the
 // child fails here, as a reinstall would destroy all that is sound in it.
-func (s *step) heal(ctx context.Context) error {
+func (s checker) heal(ctx context.Context) error {
 	standing, d, err := s.standing(ctx)
 	switch {
 	case err != nil:
@@ -85,7 +90,8 @@ func (s *step) heal(ctx context.Context) error {
 		return s.refresh(ctx)
 	}
 	if s.Memo[memoWorkflow] == nil {
-		if s.Memo[memoWorkflow] = "heal"; d.Absent {
+		s.Memo[memoWorkflow] = "heal"
+		if d.Absent {
 			s.Memo[memoWorkflow] = "install"
 		}
 	}
@@ -95,13 +101,13 @@ func (s *step) heal(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := s.run(ctx, w); err != nil {
+	if err := s.runner().run(ctx, w); err != nil {
 		return err
 	}
 	return s.refresh(ctx)
 }
 
-func (s *step) checkDrift(ctx context.Context) (any, error) {
+func (s checker) checkDrift(ctx context.Context) (any, error) {
 	standing, _, err := s.standing(ctx)
 	if err != nil {
 		return nil, err
@@ -123,12 +129,12 @@ func (s *step) checkDrift(ctx context.Context) (any, error) {
 }
 
 // driftInside also finds that someone has given the child other inputs or files.
-func (s *step) driftInside(ctx context.Context, standing standing) ([]string, error) {
+func (s checker) driftInside(ctx context.Context, standing standing) ([]string, error) {
 	found, err := s.check(ctx, "check_drift")
 	if err != nil {
 		return nil, err
 	}
-	preview, err := s.manager.PreviewUpdate(ctx, s.child(), s.wantedUpdate(standing))
+	preview, err := s.manager.PreviewUpdate(ctx, s.child(), s.updater().wantedUpdate(standing))
 	for _, change := range preview.Settings {
 		found.Drift = append(found.Drift, change.Path+" is not as the Component says")
 	}

@@ -66,23 +66,29 @@ func newPassword(properties value.Map) (string, error) {
 	return string(password), nil
 }
 
-func (s *step) passwordKey() string {
+// passwordSecret is a node that stands for a generated secret.
+type passwordSecret struct{ *plugins.Call }
+
+func (s *step) password() passwordSecret { return passwordSecret{s.Call} }
+
+func (s passwordSecret) key() string {
 	name, _ := s.Self.Properties["secret_name"].(string)
 	return cmp.Or(name, string(s.Self.ID))
 }
 
-func (s *step) validatePassword(context.Context) error {
+func (s passwordSecret) validate(context.Context) error {
 	_, err := newPassword(s.Self.Properties)
 	return plugins.Fatal(err)
 }
 
-func (s *step) createPassword(ctx context.Context) error {
-	key := s.passwordKey()
+func (s passwordSecret) create(ctx context.Context) error {
+	key := s.key()
 	s.Self.Runtime["secret_name"] = key
 	password, err := s.Engine.Secrets().Get(ctx, key)
 	if errors.Is(err, fs.ErrNotExist) {
-		password, err = s.storePassword(ctx, key)
-	} else if err == nil && s.Self.Private[ownPassword] == nil && !value.Truthy(s.Self.Properties["use_secret_if_exists"]) {
+		password, err = s.store(ctx, key)
+	} else if err == nil && s.Self.Private[ownPassword] == nil &&
+		!value.Truthy(s.Self.Properties["use_secret_if_exists"]) {
 		err = plugins.Fatalf("secret %q exists already: choose another secret_name, or set use_secret_if_exists", key)
 	}
 	if err == nil {
@@ -91,7 +97,7 @@ func (s *step) createPassword(ctx context.Context) error {
 	return err
 }
 
-func (s *step) storePassword(ctx context.Context, key string) (string, error) {
+func (s passwordSecret) store(ctx context.Context, key string) (string, error) {
 	password, err := newPassword(s.Self.Properties)
 	if err != nil {
 		return "", plugins.Fatal(err)
@@ -103,9 +109,9 @@ func (s *step) storePassword(ctx context.Context, key string) (string, error) {
 	return password, s.Engine.Secrets().Set(ctx, key, password)
 }
 
-func (s *step) deletePassword(ctx context.Context) error {
+func (s passwordSecret) delete(ctx context.Context) error {
 	if s.Self.Private[ownPassword] != nil {
-		if err := s.Engine.Secrets().Delete(ctx, s.passwordKey()); err != nil {
+		if err := s.Engine.Secrets().Delete(ctx, s.key()); err != nil {
 			return err
 		}
 	}

@@ -84,10 +84,10 @@ func (r reviser) Inspect(ctx context.Context, asked plugins.Inspection) (plugins
 		preview.Settings = []plugins.Finding{{Path: "state", Note: "it is healed, and made again only if it is gone"}}
 		return s.report(preview), err
 	}
-	return s.inspectUpdate(ctx, standing, asked)
+	return s.updater().inspectUpdate(ctx, standing, asked)
 }
 
-func (s *step) inspectUpdate(
+func (s updater) inspectUpdate(
 	ctx context.Context, standing standing, asked plugins.Inspection,
 ) (plugins.Findings, error) {
 	var preview Preview
@@ -109,17 +109,17 @@ func (s *step) inspectUpdate(
 }
 
 // childIsBehind tells that the child needs an update as it is defined now, as it does for a changed secret.
-func (s *step) childIsBehind(ctx context.Context) bool {
+func (s updater) childIsBehind(ctx context.Context) bool {
 	preview, err := s.manager.PreviewUpdate(ctx, s.child(), Update{Skips: plugins.Skips{Drift: true, Install: true}})
 	return err == nil && len(preview.Changes) > 0
 }
 
 // archiveChanged is false for a URL, which the files do not hold.
-func (s *step) archiveChanged(was *plugins.Call) bool {
+func (s updater) archiveChanged(was *plugins.Call) bool {
 	digest := func(files fs.FS) string {
 		var spool archive.Spool
 		defer spool.Close()
-		tree, _ := archive.In(files, s.blueprint().Path(), &spool)
+		tree, _ := archive.In(files, s.blueprint().source().Path(), &spool)
 		digest, _ := tree.Digest()
 		return digest
 	}

@@ -1,7 +1,6 @@
 package component
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -19,8 +18,13 @@ const (
 	ownLabels = "component.labels"
 )
 
+// updater previews and runs the updates of the child.
+type updater struct{ *step }
+
+func (s *step) updater() updater { return updater{s} }
+
 // update brings the child to what the node now says, by an update of its own.
-func (s *step) update(ctx context.Context) error {
+func (s updater) update(ctx context.Context) error {
 	standing, _, err := s.standing(ctx)
 	switch {
 	case err != nil:
@@ -32,57 +36,61 @@ func (s *step) update(ctx context.Context) error {
 			s.child(), s.Self.ID)
 	}
 	if s.Memo[memoExecution] == nil {
-		if err := s.writeSecrets(ctx); err != nil {
+		if err := s.secrets().write(ctx); err != nil {
 			return err
 		}
 	}
 	if standing >= keeper {
 		start := func(d Deployment) (string, error) { return s.startUpdate(ctx, d, s.wantedUpdate(standing)) }
-		if err := s.await(ctx, "update", start); err != nil {
+		if err := s.runner().await(ctx, "update", start); err != nil {
 			return err
 		}
 	}
 	if standing == owner && s.declares() {
-		s.noteBlueprint()
-		if err := cmp.Or(s.relabel(ctx), s.deleteSecrets(ctx, s.secrets())); err != nil {
+		s.blueprint().note()
+		if err := s.relabel(ctx); err != nil {
+			return err
+		}
+		if err := s.secrets().deleteAllBut(ctx, s.secrets().wanted()); err != nil {
 			return err
 		}
 	}
 	return s.refresh(ctx)
 }
 
-func (s *step) namesChild() bool {
+func (s updater) namesChild() bool {
 	id := s.config.Deployment.ID
 	return id == "" || id == s.child() || s.config.Deployment.Numbered && strings.HasPrefix(s.child(), id+"-")
 }
 
 // declares is false for a node that gives its resource_config to single operations.
-func (s *step) declares() bool {
+func (s updater) declares() bool {
 	return s.config.Blueprint.Archive != "" || s.config.Blueprint.ID != string(s.Self.ID)
 }
 
 // wantedUpdate only repairs the drift of a child that the node does not define.
-func (s *step) wantedUpdate(standing standing) Update {
-	u := Update{Secrets: s.secrets(), Skips: plugins.Skips{Drift: true}}
+func (s updater) wantedUpdate(standing standing) Update {
+	u := Update{Secrets: s.secrets().wanted(), Skips: plugins.Skips{Drift: true}}
 	if s.Update != nil {
 		u.Skips = s.Update.Skips
 	}
 	if standing != owner || !s.declares() {
 		return u
 	}
-	b := s.blueprint()
-	if u.Inputs = value.CloneMap(s.config.Deployment.Inputs); s.config.Blueprint.External {
+	b := s.blueprint().source()
+	u.Inputs = value.CloneMap(s.config.Deployment.Inputs)
+	if s.config.Blueprint.External {
 		b.Location = ""
 	}
 	// A URL is taken to hold what it did, so that no update depends on its server.
-	if !download.IsURL(b.Location) || !value.Equal(s.Self.Runtime[blueprintKey], s.describeBlueprint()) {
+	if !download.IsURL(b.Location) || !value.Equal(s.Self.Runtime[blueprintKey], s.blueprint().describe()) {
 		u.Blueprint = &b
 	}
 	return u
 }
 
 // startUpdate returns "" if there is nothing to change.
-func (s *step) startUpdate(ctx context.Context, d Deployment, u Update) (string, error) {
+func (s updater) startUpdate(ctx context.Context, d Deployment, u Update) (string, error) {
 	// The child learns from the store which of its inputs are secrets here.
 	if err := s.Engine.Checkpoint(ctx); err != nil {
 		return "", err
@@ -104,7 +112,7 @@ func (s *step) startUpdate(ctx context.Context, d Deployment, u Update) (string,
 		own = append(own, preview.Blueprint)
 	}
 	s.Self.Private[ownBlueprints] = anyList(own)
-	if err := s.announce(ctx, d); err != nil {
+	if err := s.runner().announce(ctx, d); err != nil {
 		return "", err
 	}
 	return s.manager.StartUpdate(ctx, s.child(), u, preview.Digest)
@@ -117,7 +125,7 @@ func anyList(texts []string) (list []any) {
 	return list
 }
 
-func (s *step) relabel(ctx context.Context) error {
+func (s updater) relabel(ctx context.Context) error {
 	var old []map[string]string
 	if err := decode(s.Self.Private[ownLabels], &old); err != nil {
 		return err

@@ -28,7 +28,8 @@ const (
 type Config struct {
 	Store *store.Store
 	// Start admits an execution if claim succeeds in the same transaction.
-	Start func(ctx context.Context, d *store.Deployment, action store.PolicyAction, claim func(*store.Tx, *store.Execution) error) error
+	Start func(ctx context.Context, d *store.Deployment, action store.PolicyAction,
+		claim func(*store.Tx, *store.Execution) error) error
 	// Hearing tells whether agents' reports can arrive.
 	Hearing func() bool
 	// Silence is zero for DefaultSilence.
@@ -154,7 +155,8 @@ func (e *Engine) refresh(ctx context.Context, key store.DeploymentKey, w *entry)
 	})
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if w.idle, w.checked = err == nil && !record.Busy(), time.Now(); errors.Is(err, store.ErrNotFound) {
+	w.idle, w.checked = err == nil && !record.Busy(), time.Now()
+	if errors.Is(err, store.ErrNotFound) {
 		delete(e.watches, key)
 		err = nil
 	} else if w.idle && s != nil {
@@ -193,7 +195,8 @@ func (e *Engine) judge(ctx context.Context, acting *sync.WaitGroup, now time.Tim
 		if outage != "" && w.outage == "" && own[w].quiet > 0 && now.Sub(w.loaded) > w.limit/2 {
 			e.config.Logger.Warn("host_failure is held", "deployment", key.ID, "reason", outage)
 		}
-		if w.setOutage(outage, now); !w.idle || w.acting {
+		w.setOutage(outage, now)
+		if !w.idle || w.acting {
 			continue
 		}
 		if pending := w.memory.Pending; len(pending) > 0 {

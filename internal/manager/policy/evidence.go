@@ -45,7 +45,8 @@ func (e *evidence) add(id plan.InstanceID, metric string, v float64, now time.Ti
 		s = &series{value: v}
 		e.series[id][metric] = s
 	}
-	if s.value, s.last = e.weight*v+(1-e.weight)*s.value, now; !e.breached(s.value) {
+	s.value, s.last = e.weight*v+(1-e.weight)*s.value, now
+	if !e.breached(s.value) {
 		s.since = time.Time{}
 	} else if s.since.IsZero() {
 		s.since = now

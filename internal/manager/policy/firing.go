@@ -45,7 +45,8 @@ func (e *Engine) amend(ctx context.Context, s *snapshot, change func(*store.Poli
 
 func overtaken(err error) bool {
 	refusal, _ := errors.AsType[*workflow.Refusal](err)
-	return errors.Is(err, errOvertaken) || errors.Is(err, store.ErrNotFound) || refusal != nil && refusal.Reason == workflow.Busy
+	busy := refusal != nil && refusal.Reason == workflow.Busy
+	return busy || errors.Is(err, errOvertaken) || errors.Is(err, store.ErrNotFound)
 }
 
 // act starts the first of actions that is accepted, in the background, as planning
@@ -59,7 +60,9 @@ func (e *Engine) act(ctx context.Context, acting *sync.WaitGroup, w *entry, f *f
 		var err error
 		for i, action := range actions {
 			err = e.config.Start(ctx, s.record, action, func(tx *store.Tx, execution *store.Execution) error {
-				tx.Events().Append(execution, model.Event{Time: execution.CreatedAt, Type: model.WorkflowStage, Message: action.Cause})
+				tx.Events().Append(execution, model.Event{
+					Time: execution.CreatedAt, Type: model.WorkflowStage, Message: action.Cause,
+				})
 				return s.amendIn(tx, func(memory *store.PolicyMemory) {
 					memory.Latest, memory.Pending = execution.ID, actions[i+1:]
 					if f != nil {
@@ -82,7 +85,8 @@ func (e *Engine) act(ctx context.Context, acting *sync.WaitGroup, w *entry, f *f
 		}
 		e.mu.Lock()
 		defer e.mu.Unlock()
-		if w.acting, w.idle = false, false; err != nil && f != nil && w.refuse(*f, err) {
+		w.acting, w.idle = false, false
+		if err != nil && f != nil && w.refuse(*f, err) {
 			logger.Warn("a policy's trigger was refused", "error", err)
 		}
 	})

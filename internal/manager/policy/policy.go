@@ -28,7 +28,9 @@ const (
 	ewma        = "cloudify.policies.types.ewma_stabilized"
 )
 
-var diagnoses = map[string]string{hostFailure: planner.HeartbeatFailure, threshold: "threshold-breached", ewma: "ewma-threshold-breached"}
+var diagnoses = map[string]string{
+	hostFailure: planner.HeartbeatFailure, threshold: "threshold-breached", ewma: "ewma-threshold-breached",
+}
 
 // Policy is one policy of a group.
 type Policy struct {
@@ -88,7 +90,8 @@ func (p *Policy) read(from *plan.Plan, declared plan.Policy) error {
 	case threshold:
 		p.threshold, p.stability = s.number("threshold", math.NaN()), s.seconds("stability_time", 0)
 	case ewma:
-		if p.threshold, p.weight = s.number("threshold", math.NaN()), s.number("ewma_timeless_r", 0.5); p.weight <= 0 || p.weight > 1 {
+		p.threshold, p.weight = s.number("threshold", math.NaN()), s.number("ewma_timeless_r", 0.5)
+		if p.weight <= 0 || p.weight > 1 {
 			s.reject("ewma_timeless_r", "above 0 and at most 1")
 		}
 	}

@@ -13,7 +13,11 @@ import (
 )
 
 func TestThresholdMustHoldAndRestsAcrossARestart(t *testing.T) {
-	p := plan.Policy{Type: threshold, Properties: value.Map{"threshold": map[string]any{"get_input": "limit"}, "stability_time": int64(10)}}
+	p := plan.Policy{
+		Type: threshold, Properties: value.Map{
+			"threshold": map[string]any{"get_input": "limit"}, "stability_time": int64(10),
+		},
+	}
 	scenario(t, p, func(r *rig) {
 		r.during(9, loads{"a": 90, "b": 10})
 		r.during(1, loads{"a": 79})
@@ -27,7 +31,11 @@ func TestThresholdMustHoldAndRestsAcrossARestart(t *testing.T) {
 }
 
 func TestGroupMustAgree(t *testing.T) {
-	p := plan.Policy{Type: threshold, Properties: value.Map{"threshold": 5.0, "upper_bound": false, "policy_operates_on_group": true, "stability_time": 5.0}}
+	p := plan.Policy{
+		Type: threshold, Properties: value.Map{
+			"threshold": 5.0, "upper_bound": false, "policy_operates_on_group": true, "stability_time": 5.0,
+		},
+	}
 	scenario(t, p, func(r *rig) {
 		r.during(30, loads{"a": 0, "b": 0, "c": 6})
 		r.during(4, everyone)
@@ -46,7 +54,10 @@ func TestAverageIgnoresASpike(t *testing.T) {
 }
 
 func TestEachTriggerRunsOnce(t *testing.T) {
-	p := plan.Policy{Type: threshold, Properties: value.Map{"threshold": 80.0}, Triggers: map[string]plan.Trigger{"1": run("act"), "2": run("tell")}}
+	p := plan.Policy{
+		Type: threshold, Properties: value.Map{"threshold": 80.0},
+		Triggers: map[string]plan.Trigger{"1": run("act"), "2": run("tell")},
+	}
 	scenario(t, p, func(r *rig) {
 		r.during(20, loads{"c": 100}, "act c", "tell c")
 	})
@@ -66,7 +77,9 @@ func TestNothingFiresOnABusyOrUnfinishedDeployment(t *testing.T) {
 func TestHostSpeaksOnlyForItself(t *testing.T) {
 	scenario(t, plan.Policy{Type: threshold, Properties: value.Map{"threshold": 80.0}}, func(r *rig) {
 		r.during(2, everyone)
-		r.engines[0].Observe(r.key, "a", []diamond.Sample{{Instance: "b", Metrics: map[string]float64{"cpu.total.user": 100}}})
+		r.engines[0].Observe(r.key, "a", []diamond.Sample{
+			{Instance: "b", Metrics: map[string]float64{"cpu.total.user": 100}},
+		})
 		r.during(2, nil)
 	})
 }
@@ -105,7 +118,8 @@ func TestHostFailure(t *testing.T) {
 		"the hosts lose the bus, and come back one by one": func(r *rig) {
 			r.during(20, allButA)
 			r.during(600, nil)
-			if statuses, _ := r.engines[0].Statuses(r.Context(), r.key); !strings.Contains(statuses[0].Held, "4 of the deployment's 4") {
+			if statuses, _ := r.engines[0].Statuses(r.Context(), r.key); !strings.Contains(statuses[0].Held,
+				"4 of the deployment's 4") {
 				r.Errorf("the policy is held by %q", statuses[0].Held)
 			}
 			r.during(100, loads{"d": 0})
@@ -118,11 +132,12 @@ func TestHostFailure(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			scenario(t, plan.Policy{Type: hostFailure, Properties: value.Map{"service": []any{"disk", "total.user"}}}, func(r *rig) {
-				r.during(70, allButA) // a has never been seen
-				r.during(3, everyone)
-				play(r)
-			})
+			scenario(t, plan.Policy{Type: hostFailure, Properties: value.Map{"service": []any{"disk", "total.user"}}},
+				func(r *rig) {
+					r.during(70, allButA) // a has never been seen
+					r.during(3, everyone)
+					play(r)
+				})
 		})
 	}
 }
@@ -131,13 +146,17 @@ func TestWhatCannotBeEvaluatedSaysWhy(t *testing.T) {
 	odd := run("act")
 	odd.Parameters["workflow_parameters"] = map[string]any{"x": map[string]any{"get_property": []any{"SELF", "mood"}}}
 	for want, p := range map[string]plan.Policy{
-		"mine is written in Clojure":  {Type: "mine", Properties: value.Map{}},
-		"threshold must be a number":  {Type: threshold, Properties: value.Map{"threshold": "high"}},
-		"a regular expression":        {Type: hostFailure, Properties: value.Map{"service": []any{"(?!x)"}}},
-		"ewma_timeless_r must be":     {Type: ewma, Properties: value.Map{"threshold": 1.0, "ewma_timeless_r": 2.0}},
-		"an input that is not hidden": {Type: threshold, Properties: value.Map{"threshold": map[string]any{"get_input": "password"}}},
-		"one of the deployment's":     {Type: hostFailure, Properties: value.Map{}, Triggers: map[string]plan.Trigger{"t": run("nope")}},
-		"must be SELF and one of":     {Type: hostFailure, Properties: value.Map{}, Triggers: map[string]plan.Trigger{"t": odd}},
+		"mine is written in Clojure": {Type: "mine", Properties: value.Map{}},
+		"threshold must be a number": {Type: threshold, Properties: value.Map{"threshold": "high"}},
+		"a regular expression":       {Type: hostFailure, Properties: value.Map{"service": []any{"(?!x)"}}},
+		"ewma_timeless_r must be":    {Type: ewma, Properties: value.Map{"threshold": 1.0, "ewma_timeless_r": 2.0}},
+		"an input that is not hidden": {Type: threshold, Properties: value.Map{
+			"threshold": map[string]any{"get_input": "password"},
+		}},
+		"one of the deployment's": {Type: hostFailure, Properties: value.Map{},
+			Triggers: map[string]plan.Trigger{"t": run("nope")}},
+		"must be SELF and one of": {Type: hostFailure, Properties: value.Map{},
+			Triggers: map[string]plan.Trigger{"t": odd}},
 	} {
 		if problem := Read(planWith(p))[0].Problem; problem == nil || !strings.Contains(problem.Error(), want) {
 			t.Errorf("got %v, want %q", problem, want)

@@ -42,7 +42,9 @@ var everyone = loads{"a": 0, "b": 0, "c": 0, "d": 0}
 
 func run(workflow string) plan.Trigger {
 	return plan.Trigger{Type: executeWorkflow, Parameters: value.Map{
-		"workflow": workflow, "workflow_parameters": map[string]any{"who": map[string]any{"get_property": []any{"SELF", "node_id"}}},
+		"workflow": workflow, "workflow_parameters": map[string]any{
+			"who": map[string]any{"get_property": []any{"SELF", "node_id"}},
+		},
 	}}
 }
 
@@ -75,7 +77,9 @@ func scenario(t *testing.T, p plan.Policy, play func(*rig)) {
 			tx.Deployments().Put(&store.Deployment{DeploymentKey: r.key, Installed: true})
 			tx.Deployments().PutPlan(r.key, planWith(p))
 			for id := range everyone {
-				tx.Instances().Put(r.key, &model.Instance{Instance: plan.Instance{ID: id, Node: "vm", Host: id}, State: lifecycle.Started})
+				tx.Instances().Put(r.key, &model.Instance{
+					Instance: plan.Instance{ID: id, Node: "vm", Host: id}, State: lifecycle.Started,
+				})
 			}
 			return nil
 		})
@@ -97,7 +101,9 @@ func (r *rig) execute(status store.Status, states map[plan.InstanceID]lifecycle.
 		for id, state := range states {
 			tx.Instances().Put(r.key, &model.Instance{Instance: plan.Instance{ID: id, Node: "vm", Host: id}, State: state})
 		}
-		tx.Deployments().Put(&store.Deployment{DeploymentKey: r.key, Latest: store.ExecutionID(rand.Text()), LatestStatus: status, Installed: len(states) == 0})
+		tx.Deployments().Put(&store.Deployment{
+			DeploymentKey: r.key, Latest: store.ExecutionID(rand.Text()), LatestStatus: status, Installed: len(states) == 0,
+		})
 		return nil
 	})
 }
@@ -107,7 +113,9 @@ func (r *rig) serve() {
 	var running sync.WaitGroup
 	r.engines, r.stop = nil, func() { cancel(); running.Wait() }
 	for range 2 {
-		e := New(Config{Store: r.store, Start: r.start, Hearing: func() bool { return !r.deaf.Load() }, Logger: slog.New(slog.DiscardHandler)})
+		e := New(Config{Store: r.store, Start: r.start, Hearing: func() bool {
+			return !r.deaf.Load()
+		}, Logger: slog.New(slog.DiscardHandler)})
 		r.engines = append(r.engines, e)
 		running.Go(func() { e.Run(ctx) })
 	}
@@ -119,7 +127,9 @@ func (r *rig) restart(after time.Duration) {
 	r.serve()
 }
 
-func (r *rig) start(ctx context.Context, d *store.Deployment, action store.PolicyAction, claim func(*store.Tx, *store.Execution) error) error {
+func (r *rig) start(
+	ctx context.Context, d *store.Deployment, action store.PolicyAction, claim func(*store.Tx, *store.Execution) error,
+) error {
 	err := r.store.Update(ctx, func(tx *store.Tx) error {
 		ended := *d
 		ended.Latest, ended.LatestStatus = store.ExecutionID(rand.Text()), store.Terminated
@@ -142,7 +152,9 @@ func (r *rig) during(seconds int, reported loads, want ...string) {
 		time.Sleep(round / 2)
 		for id, load := range reported {
 			for _, e := range r.engines {
-				e.Observe(r.key, id, []diamond.Sample{{Instance: id, Metrics: map[string]float64{"cpu.total.user": load, "cpu.total.idle": 100 - load}}})
+				e.Observe(r.key, id, []diamond.Sample{
+					{Instance: id, Metrics: map[string]float64{"cpu.total.user": load, "cpu.total.idle": 100 - load}},
+				})
 			}
 		}
 		time.Sleep(time.Second - round/2)

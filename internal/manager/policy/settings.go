@@ -27,7 +27,8 @@ func readSettings(from *plan.Plan, written value.Map) *settings {
 		input, known := from.Inputs[name]
 		value.Walk(input, func(*value.Call) { known = false })
 		if !known || slices.Contains(from.HiddenInputs, name) {
-			s.err = cmp.Or(s.err, fmt.Errorf("get_input %s must name an input that is not hidden and holds no function", value.Legible(argument)))
+			s.err = cmp.Or(s.err, fmt.Errorf("get_input %s must name an input that is not hidden and holds no function",
+				value.Legible(argument)))
 			return nil
 		}
 		return input

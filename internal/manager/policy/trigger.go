@@ -44,7 +44,8 @@ func (t trigger) bind(fields map[string]any) (action store.PolicyAction, err err
 		if path := value.Strings(argument); len(path) == 2 && path[0] == "SELF" && fields[path[1]] != nil {
 			return fields[path[1]]
 		}
-		err = fmt.Errorf("get_property %s must be SELF and one of %s", value.Legible(argument), strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+		err = fmt.Errorf("get_property %s must be SELF and one of %s",
+			value.Legible(argument), strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
 		return nil
 	})
 	return action, err
@@ -77,14 +78,23 @@ func serviceName(deployment string, m member, metric string) string {
 func (f finding) fields() map[string]any {
 	name, path, _ := strings.Cut(f.metric, ".")
 	return map[string]any{
-		"deployment_id": f.deployment, "node_id": string(f.member.id), "failing_node": string(f.member.id), "node_name": string(f.member.node),
-		"host": string(f.member.host), "service": serviceName(f.deployment, f.member, f.metric), "name": name, "path": strings.ReplaceAll(path, ".", "_"),
-		"metric": f.value, "time": f.at.Unix(), "diagnose": diagnoses[f.policy.Type],
+		"deployment_id": f.deployment,
+		"node_id":       string(f.member.id),
+		"failing_node":  string(f.member.id),
+		"node_name":     string(f.member.node),
+		"host":          string(f.member.host),
+		"service":       serviceName(f.deployment, f.member, f.metric),
+		"name":          name,
+		"path":          strings.ReplaceAll(path, ".", "_"),
+		"metric":        f.value,
+		"time":          f.at.Unix(),
+		"diagnose":      diagnoses[f.policy.Type],
 	}
 }
 
 func (f finding) actions() (actions []store.PolicyAction) {
-	cause := fmt.Sprintf("The %s fired: %s of %s is %.6g", f.policy, f.metric, cmp.Or(string(f.subject()), "the group"), f.value)
+	cause := fmt.Sprintf("The %s fired: %s of %s is %.6g",
+		f.policy, f.metric, cmp.Or(string(f.subject()), "the group"), f.value)
 	if f.metric == "" {
 		cause = fmt.Sprintf("The %s fired: %s has been silent for %.0f s", f.policy, f.member.id, f.value)
 	}

@@ -32,7 +32,8 @@ type snapshot struct {
 
 // current tells whether nothing has run on the deployment since s was taken.
 func (s *snapshot) current(d *store.Deployment) bool {
-	return s != nil && d.UID == s.record.UID && d.Latest == s.record.Latest && d.LatestStatus == s.record.LatestStatus && d.Fence == s.record.Fence
+	return s != nil && d.UID == s.record.UID && d.Latest == s.record.Latest && d.LatestStatus == s.record.LatestStatus &&
+		d.Fence == s.record.Fence
 }
 
 // watch judges one deployment. It has no clock and no store.
@@ -63,7 +64,8 @@ func (w *watch) load(s *snapshot, now time.Time) {
 	for _, instance := range s.instances {
 		if !instance.State.Absent() {
 			w.members[instance.ID] = &member{
-				id: instance.ID, host: instance.Host, node: instance.Node, started: instance.State == lifecycle.Started, readers: map[string][]*evidence{},
+				id: instance.ID, host: instance.Host, node: instance.Node, started: instance.State == lifecycle.Started,
+				readers: map[string][]*evidence{},
 			}
 		}
 	}
@@ -78,7 +80,8 @@ func (w *watch) load(s *snapshot, now time.Time) {
 
 func (w *watch) carryOver(before *watch, p *Policy, now time.Time) *evidence {
 	e, old := newEvidence(p), newEvidence(p)
-	if i := slices.IndexFunc(before.evidence, func(e *evidence) bool { return e.key() == p.key() && e.definition == p.definition }); i >= 0 {
+	same := func(e *evidence) bool { return e.key() == p.key() && e.definition == p.definition }
+	if i := slices.IndexFunc(before.evidence, same); i >= 0 {
 		old = before.evidence[i]
 	} else if before.members == nil && p.Type == hostFailure { // this process is new to the deployment
 		for _, id := range w.memory.Seen[p.key()] {
@@ -92,7 +95,8 @@ func (w *watch) carryOver(before *watch, p *Policy, now time.Time) *evidence {
 	for id, last := range old.last {
 		if m := w.members[id]; m != nil && p.nodes[m.node] {
 			// The execution may have brought the host back, and its collectors need time.
-			if e.last[id] = last; fired(id) || w.heard[m.host].After(last) || !e.covers(before.members[id]) {
+			e.last[id] = last
+			if fired(id) || w.heard[m.host].After(last) || !e.covers(before.members[id]) {
 				e.last[id] = now
 			}
 		}
@@ -106,7 +110,9 @@ func (w *watch) carryOver(before *watch, p *Policy, now time.Time) *evidence {
 		}
 	}
 	maps.Copy(e.series, old.series)
-	maps.DeleteFunc(e.series, func(id plan.InstanceID, _ map[string]*series) bool { return fired(id) || w.members[id] == nil })
+	maps.DeleteFunc(e.series, func(id plan.InstanceID, _ map[string]*series) bool {
+		return fired(id) || w.members[id] == nil
+	})
 	return e
 }
 
@@ -160,7 +166,8 @@ func (w *watch) census(now time.Time) (c census) {
 		}
 	}
 	for _, is := range quiet {
-		if c.hosts++; is {
+		c.hosts++
+		if is {
 			c.quiet++
 		}
 	}
@@ -172,7 +179,8 @@ func (c census) outage(whose string) string {
 	if c.quiet < 2 || 2*c.quiet <= c.hosts {
 		return ""
 	}
-	return fmt.Sprintf("%d of the %s %d watched hosts are silent, which looks like a fault of the network", c.quiet, whose, c.hosts)
+	return fmt.Sprintf("%d of the %s %d watched hosts are silent, which looks like a fault of the network",
+		c.quiet, whose, c.hosts)
 }
 
 // setOutage gives each host the whole limit to come back once an outage ends.
@@ -188,7 +196,8 @@ func (w *watch) setOutage(reason string, now time.Time) {
 // hold is why no policy may fire, or "". A new execution would take away the
 // chance to resume the last one.
 func (s *snapshot) hold() string {
-	if d := s.record; d.LatestStatus.Final() && d.LatestStatus != store.Terminated && !d.Installed && d.Latest != s.memory.Latest {
+	if d := s.record; d.LatestStatus.Final() && d.LatestStatus != store.Terminated && !d.Installed &&
+		d.Latest != s.memory.Latest {
 		return fmt.Sprintf("execution %s left the deployment unfinished: resume it, or run another", d.Latest)
 	}
 	return ""
@@ -204,7 +213,8 @@ func (w *watch) judge(now time.Time) (first finding, found bool) {
 		slices.SortFunc(all, byInstance)
 		for _, f := range all {
 			f.policy, f.deployment, f.at = e.Policy, w.record.ID, now
-			if now.Sub(w.memory.Fired[e.key()][f.subject()].At) < e.cooldown || now.Before(w.refused[e.key()+string(f.subject())]) {
+			if now.Sub(w.memory.Fired[e.key()][f.subject()].At) < e.cooldown ||
+				now.Before(w.refused[e.key()+string(f.subject())]) {
 				continue
 			}
 			if e.Type == hostFailure {

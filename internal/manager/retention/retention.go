@@ -60,7 +60,8 @@ func (p Policy) Sweep(ctx context.Context, s *store.Store, now time.Time) (total
 		if err != nil || last == "" {
 			return total, err
 		}
-		if after = last; len(due) == 0 {
+		after = last
+		if len(due) == 0 {
 			continue
 		}
 		deleted, err := p.delete(ctx, s, due, now)
@@ -72,7 +73,9 @@ func (p Policy) Sweep(ctx context.Context, s *store.Store, now time.Time) (total
 }
 
 // find returns some that are due, and the last one that it looked at, if any.
-func (p Policy) find(ctx context.Context, s *store.Store, after store.ExecutionID, now time.Time) (due []store.ExecutionID, last store.ExecutionID, err error) {
+func (p Policy) find(
+	ctx context.Context, s *store.Store, after store.ExecutionID, now time.Time,
+) (due []store.ExecutionID, last store.ExecutionID, err error) {
 	err = s.View(ctx, func(v *store.View) (failure error) {
 		read, events := 0, 0
 		err := v.Executions().After(after, func(e *store.Execution) bool {
@@ -80,7 +83,8 @@ func (p Policy) find(ctx context.Context, s *store.Store, after store.ExecutionI
 				return false
 			}
 			var found verdict
-			if found, failure = p.judge(v, e, now); found != keep {
+			found, failure = p.judge(v, e, now)
+			if found != keep {
 				due, events = append(due, e.ID), events+e.Events
 			}
 			last, read = e.ID, read+1
@@ -91,7 +95,9 @@ func (p Policy) find(ctx context.Context, s *store.Store, after store.ExecutionI
 	return due, last, err
 }
 
-func (p Policy) delete(ctx context.Context, s *store.Store, due []store.ExecutionID, now time.Time) (deleted Deleted, err error) {
+func (p Policy) delete(
+	ctx context.Context, s *store.Store, due []store.ExecutionID, now time.Time,
+) (deleted Deleted, err error) {
 	err = s.Update(ctx, func(tx *store.Tx) error {
 		deleted = Deleted{}
 		for _, id := range due {

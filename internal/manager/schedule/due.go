@@ -42,7 +42,8 @@ func Advance(s *store.Schedule, latest store.Status, now time.Time) (run time.Ti
 	}
 	if oldest := oldestRun(s, now); !run.After(oldest) {
 		Skip(s, run, "no daemon was there to start it in time")
-		if run = rule.Next(oldest); run.IsZero() || run.After(now) {
+		run = rule.Next(oldest)
+		if run.IsZero() || run.After(now) {
 			return time.Time{}, nil
 		}
 	}

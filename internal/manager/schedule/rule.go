@@ -46,7 +46,8 @@ func Parse(t store.Timing) (*Rule, error) {
 	if !o.Until.IsZero() && (r.until.IsZero() || o.Until.Before(r.until)) {
 		r.until = o.Until
 	}
-	if r.withinDays() && len(o.Byweekday)+len(o.Bymonth)+len(o.Bymonthday)+len(o.Byyearday)+len(o.Byweekno)+len(o.Byhour)+len(o.Byminute) == 0 {
+	dayFilters := len(o.Byweekday) + len(o.Bymonth) + len(o.Bymonthday) + len(o.Byyearday) + len(o.Byweekno)
+	if r.withinDays() && dayFilters+len(o.Byhour)+len(o.Byminute) == 0 {
 		r.zone = time.UTC // a plain interval takes no notice of summer time
 	}
 	if !o.Dtstart.IsZero() {
@@ -113,7 +114,8 @@ func (r *Rule) check() error {
 	allows := func(set []int, n int64) bool { return len(set) == 0 || slices.Contains(set, int(n)) }
 	for i := range int64(day) {
 		t := (o.Dtstart.Unix() + day + i*r.step()) % day
-		if allows(o.Byhour, t/3600) && (o.Freq == rrule.HOURLY || allows(o.Byminute, t/60%60)) && (o.Freq != rrule.SECONDLY || allows(o.Bysecond, t%60)) {
+		if allows(o.Byhour, t/3600) && (o.Freq == rrule.HOURLY || allows(o.Byminute, t/60%60)) &&
+			(o.Freq != rrule.SECONDLY || allows(o.Bysecond, t%60)) {
 			return nil
 		}
 	}
@@ -146,7 +148,8 @@ func (r *Rule) After(t time.Time) iter.Seq[time.Time] {
 				return
 			}
 			if run.After(last) {
-				if last = run; !yield(run) {
+				last = run
+				if !yield(run) {
 					return
 				}
 			}

@@ -38,7 +38,8 @@ func TestRuns(t *testing.T) {
 		}
 		var runs []string
 		for run := range rule.After(since.Add(-time.Second)) {
-			if runs = append(runs, run.UTC().Format("01-02 15:04")); len(runs) == 3 {
+			runs = append(runs, run.UTC().Format("01-02 15:04"))
+			if len(runs) == 3 {
 				break
 			}
 		}
@@ -98,7 +99,8 @@ func TestSkippingIntervalsFindsTheSameRun(t *testing.T) {
 func TestParseTime(t *testing.T) {
 	now := at("2030-01-31 10:00").In(time.FixedZone("", 3600))
 	for text, want := range map[string]string{
-		"18:30": "2030-01-31 17:30", "2030-02-01 08:00": "2030-02-01 07:00", "+1day+10min": "2030-02-01 10:10", "+2 weeks": "2030-02-14 10:00",
+		"18:30": "2030-01-31 17:30", "2030-02-01 08:00": "2030-02-01 07:00", "+1day+10min": "2030-02-01 10:10",
+		"+2 weeks":          "2030-02-14 10:00",
 		"203001182230-0500": "2030-01-19 03:30", "2030-02-01T08:00:00.123Z": "2030-02-01 08:00",
 	} {
 		if got, err := ParseTime(text, now); err != nil || !got.Equal(at(want)) {
@@ -133,7 +135,8 @@ func TestMissedRuns(t *testing.T) {
 		if err != nil || run.IsZero() != (c.run == "") || c.run != "" && run.Format("15:04") != c.run {
 			t.Errorf("%s: runs at %v, %v", name, run, err)
 		}
-		if !strings.Contains(s.Skipped, c.skipped) || (s.Skipped == "") != (c.skipped == "") || !s.Next.Equal(now.Truncate(time.Hour).Add(time.Hour)) {
+		if !strings.Contains(s.Skipped, c.skipped) || (s.Skipped == "") != (c.skipped == "") ||
+			!s.Next.Equal(now.Truncate(time.Hour).Add(time.Hour)) {
 			t.Errorf("%s: skipped %q, and runs next at %v", name, s.Skipped, s.Next)
 		}
 	}

@@ -29,12 +29,15 @@ type span struct {
 var (
 	spanForm = regexp.MustCompile(`^\s*(\d{1,7})\s*([a-z]+?)s?\s*$`)
 	units    = map[string]rrule.Frequency{
-		"sec": rrule.SECONDLY, "second": rrule.SECONDLY, "min": rrule.MINUTELY, "minute": rrule.MINUTELY, "h": rrule.HOURLY, "hour": rrule.HOURLY,
+		"sec": rrule.SECONDLY, "second": rrule.SECONDLY, "min": rrule.MINUTELY, "minute": rrule.MINUTELY,
+		"h": rrule.HOURLY, "hour": rrule.HOURLY,
 		"d": rrule.DAILY, "day": rrule.DAILY, "w": rrule.WEEKLY, "wk": rrule.WEEKLY, "week": rrule.WEEKLY,
 		"mo": rrule.MONTHLY, "month": rrule.MONTHLY, "y": rrule.YEARLY, "year": rrule.YEARLY,
 	}
 	// seconds holds the units that have one length on a wall clock.
-	seconds = map[rrule.Frequency]int64{rrule.SECONDLY: 1, rrule.MINUTELY: 60, rrule.HOURLY: 3600, rrule.DAILY: day, rrule.WEEKLY: 7 * day}
+	seconds = map[rrule.Frequency]int64{
+		rrule.SECONDLY: 1, rrule.MINUTELY: 60, rrule.HOURLY: 3600, rrule.DAILY: day, rrule.WEEKLY: 7 * day,
+	}
 )
 
 const day = 24 * 3600
@@ -62,7 +65,8 @@ func (s span) after(t time.Time) time.Time {
 }
 
 var layouts = []string{
-	time.RFC3339, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00", time.DateTime, "2006-01-02T15:04", "2006-01-02 15:04", time.DateOnly,
+	time.RFC3339, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00", time.DateTime, "2006-01-02T15:04",
+	"2006-01-02 15:04", time.DateOnly,
 	"200601021504-0700",
 }
 
