@@ -20,7 +20,7 @@ import (
 const blueprint = `
 tosca_definitions_version: cloudify_dsl_1_5
 imports: [cloudify/types/types.yaml]
-inputs: {pin: {hidden: true}}
+inputs: {pin: {hidden: true, default: marker-0}}
 node_types:
   Box: {derived_from: cloudify.nodes.Root, properties: {pin: {}}}
 node_templates:

@@ -51,9 +51,17 @@ func newRouter(version string, logger *slog.Logger) *router {
 	return &router{reporter{logger}, mux, api, map[string]auth.Need{}, map[string]bool{}}
 }
 
-// schemaName keeps apart the types of one name in two packages.
+// schemaName keeps apart the types of one name in two packages. Clients are generated from
+// these names, so a type keeps the prefix of the package that it was first published in.
 func schemaName(t reflect.Type, hint string) string {
-	return t.PkgPath()[strings.LastIndexByte(t.PkgPath(), '/')+1:] + huma.DefaultSchemaNamer(t, hint)
+	prefix, name := t.PkgPath()[strings.LastIndexByte(t.PkgPath(), '/')+1:], huma.DefaultSchemaNamer(t, hint)
+	switch {
+	case prefix == "cloudify":
+		prefix = "rest"
+	case prefix == "plan" && strings.HasSuffix(name, "Document"):
+		prefix = "dsl"
+	}
+	return prefix + name
 }
 
 var leastRoles = map[auth.Need]string{
