@@ -132,7 +132,7 @@ func (s *stock) check(t *topology.Topology, growth int) error {
 			s.total.Add(int64(weigh(record.Runtime) + weigh(record.Values)))
 		}
 	})
-	limit := maxStored + storedPerInstance*int64(t.Size().Instances)
+	limit := maxStored + storedPerInstance*int64(t.Len())
 	if growth > 0 && s.total.Load()+int64(growth) > limit {
 		return fmt.Errorf("the values that the deployment stores are larger than the limit of %d MiB", limit>>20)
 	}

@@ -175,6 +175,13 @@ func (t *Topology) Size() model.Size {
 	return model.Size{Nodes: len(t.nodes), Instances: len(t.instances), States: states}
 }
 
+// Len counts the instances, retired ones too. Unlike Size it does not look at each.
+func (t *Topology) Len() int {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return len(t.instances)
+}
+
 // Counts returns the present count of each node or group that has been scaled.
 func (t *Topology) Counts() map[string]int {
 	t.mu.RLock()
