@@ -115,7 +115,8 @@ func TestOpenBrokerShowsAndChangesNothing(t *testing.T) {
 	r.must(errors.Join(err, bystander.Flush()))
 	heard := 0
 	for message, err := overheard.NextMsg(0); err == nil; message, err = overheard.NextMsg(0) {
-		if heard++; strings.Contains(string(message.Data), "script_runner") {
+		heard++
+		if strings.Contains(string(message.Data), "script_runner") {
 			t.Error("a call is in clear")
 		}
 	}
@@ -165,7 +166,8 @@ func TestWindowIsBounded(t *testing.T) {
 	if points := w.series[Metric{Name: "same"}]; all.Load() != diamond.MaxMetrics || len(points) != maxPoints || points[maxPoints-1].Value != 2*diamond.MaxMetrics-1 {
 		t.Errorf("%d series, one of %d points", all.Load(), len(points))
 	}
-	if w.add(nil, now.Add(2*maxAge), &all); all.Load() != 0 {
+	w.add(nil, now.Add(2*maxAge), &all)
+	if all.Load() != 0 {
 		t.Errorf("%d series outlive their age", all.Load())
 	}
 }

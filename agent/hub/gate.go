@@ -63,7 +63,8 @@ func (g gate) withToken(edit func(r *record, body string) error) http.HandlerFun
 		body, err := io.ReadAll(io.LimitReader(request.Body, maxGateBody))
 		if err == nil {
 			_, err = g.registry.change(request.Context(), id, false, func(r *record) error {
-				if refusal = errBadToken; r.hasToken(token) {
+				refusal = errBadToken
+				if r.hasToken(token) {
 					refusal = edit(r, string(body))
 				}
 				return refusal

@@ -85,7 +85,8 @@ func logIn(ctx context.Context, call *plugins.Call, s settings) (*shell, error) 
 	sh := &shell{Client: client}
 	printed, err := sh.run(ctx, `[ -d /run/systemd/system ]; echo cfy-host $? $(id -u) $(uname -sm)`, false)
 	var lacksSystemd, user int
-	if _, facts, _ := strings.Cut(printed, "cfy-host"); err == nil {
+	_, facts, _ := strings.Cut(printed, "cfy-host")
+	if err == nil {
 		_, err = fmt.Sscan(strings.ToLower(facts), &lacksSystemd, &user, &sh.system, &sh.cpu)
 	}
 	if err != nil {
@@ -150,7 +151,10 @@ func (pr provisioner) installOverSSH(ctx context.Context, call *plugins.Call, s 
 	dir := ".cfy-agent-" + rand.Text() // in the home folder, as /tmp may forbid programs
 	defer func() { _, _ = sh.run(ctx, "rm -rf "+dir, false) }()
 	if _, err = sh.run(ctx, "mkdir -m 700 "+dir, false); err == nil {
-		err = cmp.Or(sh.Write(ctx, dir+"/setup", 0o600, bytes.NewReader(pr.endpoints.instructions(ctx, r))), sh.Write(ctx, dir+"/cfy-agent", 0o700, binary))
+		err = sh.Write(ctx, dir+"/setup", 0o600, bytes.NewReader(pr.endpoints.instructions(ctx, r)))
+	}
+	if err == nil {
+		err = sh.Write(ctx, dir+"/cfy-agent", 0o700, binary)
 	}
 	if err == nil {
 		printed, err = sh.run(ctx, fmt.Sprintf("%s/cfy-agent install <%[1]s/setup", dir), asRoot)

@@ -152,7 +152,8 @@ func (d *dispatch) follow(ctx context.Context) (any, error) {
 			}
 			continue
 		}
-		if d.note(reply); reply.Outcome != nil {
+		d.note(reply)
+		if reply.Outcome != nil {
 			return d.conclude(reply.Outcome)
 		}
 		request, warned = wire.Request{Task: d.call.ID, Noted: d.noted}, false
@@ -198,7 +199,8 @@ func (d *dispatch) cancel(ctx context.Context) (any, error) {
 			d.abandon()
 			return nil, cause
 		}
-		if d.note(reply); reply.Outcome != nil {
+		d.note(reply)
+		if reply.Outcome != nil {
 			if result, err := d.conclude(reply.Outcome); err == nil {
 				return result, nil
 			}

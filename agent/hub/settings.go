@@ -62,7 +62,8 @@ func readSettings(host *plugins.Instance, inputs value.Map) settings {
 	s.values["os_family"] = host.Properties["os_family"]
 	s.ip, s.method = cmp.Or(host.HostIP, s.text("ip")), cmp.Or(s.text("install_method"), bySSH)
 	if flag := host.Properties["install_agent"]; flag != nil && flag != "" {
-		if s.method = none; isSet(flag) {
+		s.method = none
+		if isSet(flag) {
 			s.method = bySSH
 		}
 	}

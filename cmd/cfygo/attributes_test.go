@@ -1,7 +1,7 @@
 package cfygo
 
 import (
-	"cmp"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -53,7 +53,7 @@ func templateOfAllAttributes(t *testing.T) []byte {
 		}
 	}
 	source, err := os.ReadFile("testdata/attributes/stack.yaml")
-	if err = cmp.Or(err, yaml.Unmarshal(source, &stack)); err != nil {
+	if err = errors.Join(err, yaml.Unmarshal(source, &stack)); err != nil {
 		t.Fatal(err)
 	}
 	plugin, resourceOf, outputs := heat.New(), map[string]string{}, map[string]any{}

@@ -166,7 +166,8 @@ func heatStack(ts *testscript.TestScript, _ bool, args []string) {
 			}
 		}
 	}
-	if ts.Check(json.Unmarshal([]byte(reply[len("200"):]), &shown)); shown.Stack.Status != "CREATE_COMPLETE" {
+	ts.Check(json.Unmarshal([]byte(reply[len("200"):]), &shown))
+	if shown.Stack.Status != "CREATE_COMPLETE" {
 		ts.Fatalf("Heat failed: %s", reply)
 	}
 	outputs := map[string]any{}

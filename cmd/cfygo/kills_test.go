@@ -76,7 +76,8 @@ func killAtRandom(ts *testscript.TestScript, _ bool, args []string) {
 					kills++
 				}
 			}
-			if ts.Check(err); execution.Status != client.Terminated {
+			ts.Check(err)
+			if execution.Status != client.Terminated {
 				ts.Fatalf("%s is %s: %s", step.workflow, execution.Status, execution.Error)
 			}
 			ts.Logf("%s ended after %d kills in all", step.workflow, kills)

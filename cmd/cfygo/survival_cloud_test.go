@@ -100,7 +100,8 @@ type stackTest struct {
 func (s *stackTest) Getenv(name string) string { return cmp.Or(s.variables[name], os.Getenv(name)) }
 
 func (s *stackTest) Check(err error) {
-	if s.Helper(); err != nil {
+	s.Helper()
+	if err != nil {
 		s.Fatal(err)
 	}
 }
@@ -109,7 +110,8 @@ func (tr *trial) login(t *testing.T) *stackTest {
 	s := &stackTest{T: t, variables: cloudSettings()}
 	project, err := connect(s).provider.GetAuthResult().(tokens.CreateResult).ExtractProject()
 	s.Check(err)
-	if s.variables["PROJECT"] = project.ID; tr.book.Types[tr.typeName].Admin {
+	s.variables["PROJECT"] = project.ID
+	if tr.book.Types[tr.typeName].Admin {
 		v := s.variables
 		v["OS_USERNAME"], v["OS_PASSWORD"] = v["ADMIN_USER"], v["ADMIN_PASSWORD"]
 		v["OS_PROJECT_NAME"] = v["ADMIN_PROJECT"]
@@ -223,7 +225,8 @@ func (tr *trial) schemas(s *stackTest) map[string]string {
 	_, reply := cloud.call(http.MethodGet, "heat/resource_types/"+tr.typeName, nil, http.StatusBadRequest)
 	s.Check(json.Unmarshal(reply, &shown))
 	for property, schema := range shown.Properties {
-		if words[property] = "replace"; schema.Immutable {
+		words[property] = "replace"
+		if schema.Immutable {
 			words[property] = "immutable"
 		} else if schema.UpdateAllowed {
 			words[property] = "update_allowed"
@@ -281,18 +284,21 @@ func updateUnderHeat(s *stackTest) (ended outcome, lost []string) {
 	cloud.call(http.MethodPut, path, map[string]any{"template": s.templates[1], "timeout_mins": 10})
 	for goesOn("UPDATE") {
 		if s.colliding > 0 {
-			if noteLost(); len(lost) >= s.colliding {
+			noteLost()
+			if len(lost) >= s.colliding {
 				break
 			}
 		}
 	}
-	if noteLost(); s.colliding > 0 {
+	noteLost()
+	if s.colliding > 0 {
 		return failed, lost
 	}
 	if shown.Stack.Status == "UPDATE_COMPLETE" {
 		return kept, lost
 	}
-	if s.Log(shown.Stack.Reason); strings.Contains(shown.Stack.Reason, "Update to properties") {
+	s.Log(shown.Stack.Reason)
+	if strings.Contains(shown.Stack.Reason, "Update to properties") {
 		return refused, lost
 	}
 	return failed, lost
@@ -356,13 +362,16 @@ func updateUnderOurs(s *stackTest) (ended outcome, lost []string) {
 	must("install", files[0], "-d", stack, advertise, "--signal-port", port)
 	before := must("node-instances", "list", "-d", stack, "--json")
 	events, err := run("apply", files[1], "-d", stack, advertise, "--deadline", "10m")
-	if lost = lostInstances(s, before, must("node-instances", "list", "-d", stack, "--json"), events); err == nil {
+	lost = lostInstances(s, before, must("node-instances", "list", "-d", stack, "--json"), events)
+	if err == nil {
 		ended = kept
 		must("executions", "start", "check_drift", "-d", stack)
-	} else if s.Log(err); strings.Contains(events, "Task started") {
-		ended = failed
 	} else {
-		return refused, lost
+		s.Log(err)
+		if !strings.Contains(events, "Task started") {
+			return refused, lost
+		}
+		ended = failed
 	}
 	events = must("deployments", "rollback", stack, advertise)
 	for _, name := range lostInstances(s, before, must("node-instances", "list", "-d", stack, "--json"), events) {

@@ -55,7 +55,8 @@ func readSurvival(t *testing.T) (rows []survivalRow) {
 		t.Fatal(err)
 	}
 	for line := range strings.Lines(string(text)) {
-		if f := strings.Fields(line); !strings.HasPrefix(line, "#") {
+		f := strings.Fields(line)
+		if !strings.HasPrefix(line, "#") {
 			rows = append(rows, survivalRow{f[0], f[1], f[2], outcome(f[3]), outcome(f[4])})
 		}
 	}

@@ -122,7 +122,8 @@ func concurrentWriters(ts *testscript.TestScript, _ bool, seeds []string) {
 			})
 		}
 		err = ts.Exec("cfy-go", "executions", "start", "install", "-d", id, "--task-retries", "0")
-		if clients.Wait(); err != nil {
+		clients.Wait()
+		if err != nil {
 			ts.Fatalf("seed %d: %s", seed, ts.ReadFile("stderr"))
 		}
 		board, readErr := daemon.api.NodeInstance(ctx, boardID)

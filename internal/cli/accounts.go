@@ -86,7 +86,8 @@ func usersCommand(a *app) *cobra.Command {
 func createUserCommand(a *app) *cobra.Command {
 	var u client.NewUser
 	command := a.online("create NAME", "Add a user, who is in no tenant yet", oneArgument, func(ctx context.Context, args []string) (err error) {
-		if u.Name = args[0]; u.Subject == "" {
+		u.Name = args[0]
+		if u.Subject == "" {
 			if u.Password, err = a.askPassword(u.Password, "Password"); err != nil {
 				return err
 			}

@@ -19,7 +19,8 @@ import (
 func (c *connection) registerNetwork(command *cobra.Command) {
 	flags := command.Flags()
 	flags.Func("advertise", "the `address` at which hosts reach this machine (default: the last one given)", func(host string) error {
-		if c.network.Advertise = host; net.ParseIP(host).IsUnspecified() || net.ParseIP(host) == nil && !hostName.MatchString(host) {
+		c.network.Advertise = host
+		if net.ParseIP(host).IsUnspecified() || net.ParseIP(host) == nil && !hostName.MatchString(host) {
 			return fmt.Errorf("give one IP address or name, with no port")
 		}
 		return nil

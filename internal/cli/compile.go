@@ -155,7 +155,10 @@ func validateCommand(a *app) *cobra.Command {
 			problems = append(problems, manager.Validate(p, a.Plugins)...)
 		}
 		if a.json {
-			return cmp.Or(printJSON(a, append(diag.List{}, problems...)), problems.Err())
+			if err := printJSON(a, append(diag.List{}, problems...)); err != nil {
+				return err
+			}
+			return problems.Err()
 		}
 		if problems.Err() != nil {
 			return problems

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -152,7 +151,9 @@ func plural(n int, noun string) string {
 func followToResult(ctx context.Context, a *app, execution *client.Execution, offset int, flags followFlags) error {
 	execution, err := follow(ctx, a, execution, offset, flags)
 	if execution != nil && a.json {
-		return cmp.Or(printJSON(a, execution), err)
+		if err := printJSON(a, execution); err != nil {
+			return err
+		}
 	}
 	return err
 }

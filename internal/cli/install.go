@@ -162,7 +162,8 @@ func startOrContinue(ctx context.Context, a *app, deployment *client.Deployment,
 		// A digest allows only the execution that was started with it.
 		same := last.Workflow == request.Workflow && (request.Digest == "" || request.Digest == last.Digest)
 		if same && request.Digest != "" {
-			if anew = false; last.Status == client.Terminated {
+			anew = false
+			if last.Status == client.Terminated {
 				return last, nil
 			}
 		}

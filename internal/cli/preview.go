@@ -146,7 +146,8 @@ func changedLines(old, wanted, indent string) (text string) {
 		a, b = a[:len(a)-1], b[:len(b)-1]
 	}
 	for i, lines := range [][]string{a, b} {
-		if prefix := indent + []string{"- ", "+ "}[i]; len(lines) > 0 {
+		prefix := indent + []string{"- ", "+ "}[i]
+		if len(lines) > 0 {
 			text += prefix + strings.Join(lines, "\n"+prefix) + "\n"
 		}
 	}

@@ -155,7 +155,8 @@ func profilesCommand(a *app) *cobra.Command {
 				return cmp.Or(err, usagef("the profile %s cannot be deleted", localProfile))
 			}
 			signOut(ctx, a, all.ByName[name])
-			if delete(all.ByName, name); all.Active == name {
+			delete(all.ByName, name)
+			if all.Active == name {
 				all.Active = localProfile
 			}
 			if err := all.save(); err != nil {
@@ -225,7 +226,8 @@ func signInTo(ctx context.Context, a *app, all *profiles, target string, in sign
 	} else {
 		name, p.URL = address.Hostname(), address.String()
 	}
-	if name, p.Tenant = cmp.Or(in.name, name), cmp.Or(a.tenant, p.Tenant); name == localProfile || p.User+p.Token == "" {
+	name, p.Tenant = cmp.Or(in.name, name), cmp.Or(a.tenant, p.Tenant)
+	if name == localProfile || p.User+p.Token == "" {
 		return "", usagef("a new profile needs -u or -T, and a name other than %s", localProfile)
 	}
 	if p.CAFile != "" {

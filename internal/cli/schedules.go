@@ -73,7 +73,11 @@ func (f *timingFlags) read() (client.ScheduleChange, error) {
 	if change.Zone != "" {
 		return change, nil
 	}
-	return change, cmp.Or(pinLocalTime(&change.Since), pinLocalTime(&change.Until))
+	if err := pinLocalTime(&change.Since); err != nil {
+		return change, err
+	}
+	err := pinLocalTime(&change.Until)
+	return change, err
 }
 
 // pinLocalTime rewrites a time in this machine's zone, which the manager does not know.

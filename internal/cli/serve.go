@@ -22,7 +22,8 @@ func serveCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if config.HostFailureAfter = hostFailureAfter; hostFailureAfter < time.Second {
+		config.HostFailureAfter = hostFailureAfter
+		if hostFailureAfter < time.Second {
 			return usagef("--host-failure-after must be 1s or more")
 		}
 		config.Capacity, config.StopGrace = max(capacity, 0), stopGrace

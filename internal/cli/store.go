@@ -40,7 +40,10 @@ func storeCommand(a *app) *cobra.Command {
 func upkeepCommand(a *app, verb, summary string, run func(context.Context, daemon.Config) error) *cobra.Command {
 	return a.offline(verb, summary, cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		config, err := a.managerConfig(slog.LevelWarn)
-		if err := cmp.Or(err, a.checkLocal(verb)); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := a.checkLocal(verb); err != nil {
 			return err
 		}
 		if err = run(ctx, config); errors.Is(err, bolt.ErrLocked) {

@@ -67,7 +67,8 @@ func (d *deployment) outputs(t *testing.T) map[string]any {
 		out, err := d.run("deployments", "outputs", d.name)
 		check(t, err)
 		var shown client.Outputs
-		if check(t, json.Unmarshal(out, &shown)); shown.Warning == "" {
+		check(t, json.Unmarshal(out, &shown))
+		if shown.Warning == "" {
 			return shown.Outputs
 		} else if len(shown.Stale) == 0 || attempts == 0 {
 			t.Fatal(shown.Warning)

@@ -108,7 +108,8 @@ func sequenceOf(seed uint64, start design) (updates []update, end design) {
 			choose(replacements, min(random.IntN(3), 1))
 		}
 		choose(otherChanges, 1+random.IntN(3))
-		if updates = append(updates, u); !u.to.Fails {
+		updates = append(updates, u)
+		if !u.to.Fails {
 			start = u.to
 		}
 	}

@@ -3,7 +3,6 @@
 package cloudinit
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
 	"maps"
@@ -86,7 +85,10 @@ func loadFiles(ctx context.Context, call *plugins.Call, config map[string]any) e
 		if variables, _ := source["template_variables"].(map[string]any); err == nil && len(variables) > 0 {
 			text, err = jinja.Render(ctx, call.Confinement, files, name, text, variables)
 		}
-		if err := cmp.Or(err, loaded.Add(text)); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := loaded.Add(text); err != nil {
 			return err
 		}
 		entry["content"] = text

@@ -35,7 +35,8 @@ func (b board) put(boxes plugins.Mailboxes, author string, content map[string]an
 	_, serial := b.latest(boxes)
 	entries := value.Map{}
 	maps.Copy(entries, boxes.Get(string(b)))
-	if entries[author] = (map[string]any{"serial": serial + 1, "content": content}); content == nil {
+	entries[author] = (map[string]any{"serial": serial + 1, "content": content})
+	if content == nil {
 		delete(entries, author)
 	}
 	if len(entries) == 0 {
@@ -72,7 +73,8 @@ func (p postings) post(ctx context.Context, call *plugins.Call) error {
 	if err != nil {
 		return err
 	}
-	if call.Memo[boardsKey], call.Self.Private[boardsKey] = false, names; len(names) == 0 {
+	call.Memo[boardsKey], call.Self.Private[boardsKey] = false, names
+	if len(names) == 0 {
 		delete(call.Self.Private, boardsKey)
 	}
 	return nil

@@ -60,7 +60,8 @@ func deployAt(action string) plugins.Operation {
 			return err
 		}
 		call.Self.Runtime[plan.ResourceID] = uuidOf(call.Self)
-		if delete(call.Self.Private, deployedKey); len(replacingInputs(call.Self.Properties)) > 0 {
+		delete(call.Self.Private, deployedKey)
+		if len(replacingInputs(call.Self.Properties)) > 0 {
 			call.Self.Private[deployedKey] = map[string]any(call.Self.Properties)
 		}
 		return nil
@@ -71,7 +72,8 @@ func deployAt(action string) plugins.Operation {
 func replacingInputs(properties map[string]any) map[string]any {
 	values := map[string]any{}
 	for _, input := range mappings(mappingOf(properties["config"])["inputs"]) {
-		if name := value.Text(input["name"]); input["replace_on_change"] == true {
+		name := value.Text(input["name"])
+		if input["replace_on_change"] == true {
 			values[name] = mappingOf(properties["input_values"])[name]
 		}
 	}
@@ -162,7 +164,8 @@ func list(boxes plugins.Mailboxes, box string, deployment *plugins.Instance, con
 	if earlier, ran := mappingOf(listed[key])["id"].(string); ran {
 		boxes.Put(earlier, nil)
 	}
-	if listed[key] = config; config == nil {
+	listed[key] = config
+	if config == nil {
 		delete(listed, key)
 	}
 	boxes.Put(box, listed)
@@ -179,7 +182,8 @@ func takeResult(call *plugins.Call, source, result map[string]any) error {
 	for _, output := range mappings(source["outputs"]) {
 		name := value.Text(output["name"])
 		v, given := result[name]
-		if call.Self.Runtime[name] = v; given && output["error_output"] == true {
+		call.Self.Runtime[name] = v
+		if given && output["error_output"] == true {
 			reasons = append(reasons, name+": "+value.Text(v))
 		}
 	}

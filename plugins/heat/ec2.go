@@ -203,7 +203,8 @@ func prepareInstance(ctx context.Context, s *step, body cloud.Object) error {
 	for _, mapping := range body.Objects("BlockDeviceMappings") {
 		disk := mapping.Child("Ebs")
 		translate(disk, names{"SnapshotId": "snapshot_id", "VolumeSize": "volume_size", "DeleteOnTermination": "delete_on_termination"})
-		if disk["device_name"] = mapping["DeviceName"]; disk["snapshot_id"] == nil {
+		disk["device_name"] = mapping["DeviceName"]
+		if disk["snapshot_id"] == nil {
 			return plugins.Fatalf("resource %q: each of BlockDeviceMappings needs the SnapshotId of its Ebs", s.Instance.Node)
 		}
 		body["block_device_mapping"] = append(body.List("block_device_mapping"), map[string]any(disk))

@@ -115,7 +115,8 @@ func (reviser) Holdings(node *plan.Node) []plugins.Holding {
 			h.fixed("the rule %v", value.Legible(map[string]any(rule)))
 		}
 	case "OS::Nova::KeyPair":
-		if h.fixed("the key pair's name %v", p["name"]); len(h) > 0 {
+		h.fixed("the key pair's name %v", p["name"])
+		if len(h) > 0 {
 			h[0].DeletesFirst = true // as Heat does, for this type alone
 		}
 	case "OS::Nova::Flavor":

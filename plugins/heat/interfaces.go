@@ -52,7 +52,8 @@ func prepareNICs(ctx context.Context, s *step, body cloud.Object) error {
 		}
 		nic := cloud.Object{}
 		nic.Set("tag", wanted.Text("tag"))
-		if nic.Set("port", wanted.Text("port")); nic["port"] == nil {
+		nic.Set("port", wanted.Text("port"))
+		if nic["port"] == nil {
 			nic.Set("uuid", wanted.Text("network"))
 			nic.Set("fixed_ip", wanted.Text("fixed_ip"))
 		}
@@ -130,7 +131,8 @@ func rearrange(ctx context.Context, s *step, nics []cloud.Object, parts, kept []
 			at := slices.IndexFunc(spare, func(port cloud.Object) bool {
 				return fits(nic, port) && (partOf(port) != "" || len(nic.Object("port_extra_properties")) == 0)
 			})
-			if placed[i] = true; at < 0 {
+			placed[i] = true
+			if at < 0 {
 				continue
 			}
 			if port := spare[at]; partOf(port) != "" {
@@ -197,7 +199,8 @@ func ownPort(ctx context.Context, s *step, nic, server cloud.Object, index int) 
 	if port == nil {
 		port = cloud.Object{}
 	}
-	if port["network"] = nic["network"]; s.typeName != "AWS::EC2::Instance" {
+	port["network"] = nic["network"]
+	if s.typeName != "AWS::EC2::Instance" {
 		port["name"] = fmt.Sprintf("%s-port-%d", path.Base(string(s.Instance.Node)), index)
 	}
 	if nic["network"] == nil {
@@ -210,14 +213,18 @@ func ownPort(ctx context.Context, s *step, nic, server cloud.Object, index int) 
 	former, err := s.Addressing().FormerAddress(ctx, port.Text("network"), nic.Text("subnet"), map[string]bool{})
 	ip := cloud.Object{}
 	ip.Set("subnet", nic.Text("subnet"))
-	if ip.Set("ip_address", cmp.Or(nic.Text("fixed_ip"), former)); len(ip) > 0 {
+	ip.Set("ip_address", cmp.Or(nic.Text("fixed_ip"), former))
+	if len(ip) > 0 {
 		port["fixed_ips"] = []any{map[string]any(ip)}
 	}
 	if groups := server.List("security_groups"); len(groups) > 0 {
 		port["security_groups"] = slices.Clone(groups)
 	}
 	translate(port, portNames)
-	return port, cmp.Or(err, preparePort(ctx, s, port))
+	if err != nil {
+		return port, err
+	}
+	return port, preparePort(ctx, s, port)
 }
 
 func floatingLinks(_ context.Context, s *step, p, _ cloud.Object) (links []cloud.Link, err error) {

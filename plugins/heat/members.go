@@ -53,7 +53,8 @@ func declaredMembers(call *plugins.Call) ([]string, error) {
 	}
 	least, most := boundsOf(group)
 	// The compiler checks these too, unless they are read from other resources.
-	if wanted, _ := declared.(int64); least > most {
+	wanted, _ := declared.(int64)
+	if least > most {
 		return nil, plugins.Fatalf("group %q: min_size must not be above max_size", group.Node)
 	} else if stated && (wanted < least || wanted > most) {
 		return nil, outOfBounds(group, wanted)

@@ -151,7 +151,8 @@ func setSpecs(passed ...string) hook {
 			}
 			if kind := s.refs[property]; kind != nil && specs[property] != nil {
 				id, err := s.Lookup(ctx, kind, specs.Text(property))
-				if specs[property] = id; err != nil {
+				specs[property] = id
+				if err != nil {
 					return err
 				}
 			}
@@ -172,11 +173,13 @@ func setTags(ctx context.Context, s *step, found cloud.Object) error {
 func preparePort(_ context.Context, _ *step, body cloud.Object) error {
 	var ips []any
 	for _, ip := range body.Objects("fixed_ips") {
-		if translate(ip, names{"subnet": "subnet_id"}); len(ip) > 0 {
+		translate(ip, names{"subnet": "subnet_id"})
+		if len(ip) > 0 {
 			ips = append(ips, map[string]any(ip))
 		}
 	}
-	if delete(body, "fixed_ips"); len(ips) > 0 {
+	delete(body, "fixed_ips")
+	if len(ips) > 0 {
 		body["fixed_ips"] = ips
 	} else if body.Flag("no_fixed_ips") {
 		body["fixed_ips"] = []any{}
@@ -222,8 +225,11 @@ func setRules(ctx context.Context, s *step, group cloud.Object) error {
 	for _, rule := range rules {
 		if rule.Take("remote_mode") != "remote_group_id" {
 			delete(rule, "remote_group_id")
-		} else if delete(rule, "remote_ip_prefix"); rule["remote_group_id"] == nil {
-			rule["remote_group_id"] = group.ID()
+		} else {
+			delete(rule, "remote_ip_prefix")
+			if rule["remote_group_id"] == nil {
+				rule["remote_group_id"] = group.ID()
+			}
 		}
 		// A null port arrives as 0, which for ICMP is a type and for the rest no port at all.
 		if !strings.Contains(rule.Text("protocol"), "icmp") && rule.Text("protocol") != "1" && rule.Text("port_range_max") == "0" {
@@ -251,7 +257,8 @@ var sharedKinds = kinds{
 
 func sharingLinks(ctx context.Context, s *step, policy, _ cloud.Object) ([]cloud.Link, error) {
 	id, err := s.Lookup(ctx, sharedKinds[policy.Text("object_type")], policy.Text("object_id"))
-	if policy["object_id"] = id; err == nil && s.Updating {
+	policy["object_id"] = id
+	if err == nil && s.Updating {
 		err = s.Links().Retarget(ctx, policy)
 	}
 	s.runtime["show"] = value.CloneMap(policy)

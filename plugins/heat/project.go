@@ -16,7 +16,8 @@ func lookUpProject(driver *cloud.Driver) plugins.Operation {
 			return nil, err
 		}
 		id, err := driver.Client(credentials).ProjectID(ctx)
-		if call.Self.Runtime["project"] = id; id == "" && err == nil {
+		call.Self.Runtime["project"] = id
+		if id == "" && err == nil {
 			call.Engine.Log(slog.LevelWarn, "OS::project_id is empty, as no credentials name a cloud")
 		}
 		return nil, err

@@ -116,7 +116,8 @@ func prepareRebuild(ctx context.Context, s *step, body cloud.Object, format, tex
 func prepareDisks(body cloud.Object) {
 	var disks []any
 	for _, old := range body.Objects("block_device_mapping") {
-		if old["boot_index"] = int64(-1); strings.HasSuffix(old.Text("device_name"), "da") {
+		old["boot_index"] = int64(-1)
+		if strings.HasSuffix(old.Text("device_name"), "da") {
 			old["boot_index"] = int64(0)
 		}
 		disks = append(disks, diskOf(old))

@@ -99,7 +99,8 @@ func (w waitCondition) create(ctx context.Context, call *plugins.Call, signals p
 	var reasons []string
 	for _, id := range slices.Sorted(maps.Keys(received)) {
 		signal := mappingOf(received[id])
-		if data[id] = signal["data"]; signal["status"] == "FAILURE" {
+		data[id] = signal["data"]
+		if signal["status"] == "FAILURE" {
 			reasons = append(reasons, cmp.Or(value.Text(signal["reason"]), "no reason given"))
 		}
 	}

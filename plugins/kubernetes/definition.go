@@ -55,7 +55,8 @@ func (def definition) namespaceOf(d document) string {
 // defines tells whether d is the claimed object. Kubernetes's own kinds have moved between groups.
 func (def definition) defines(d document, c claim) bool {
 	group := func(apiVersion string) string {
-		if name, _, _ := strings.Cut(apiVersion, "/"); !manifest.BuiltIn(apiVersion) {
+		name, _, _ := strings.Cut(apiVersion, "/")
+		if !manifest.BuiltIn(apiVersion) {
 			return name
 		}
 		return ""
@@ -242,7 +243,8 @@ func (s *step) locate(ctx context.Context, d document) (cluster.Ref, error) {
 	}
 	if resource == nil && err == nil {
 		// An operator may be about to define a custom kind.
-		if err = fmt.Errorf("the cluster has no kind %s in %s", d.GetKind(), written); manifest.BuiltIn(written) {
+		err = fmt.Errorf("the cluster has no kind %s in %s", d.GetKind(), written)
+		if manifest.BuiltIn(written) {
 			err = plugins.Fatal(err)
 		}
 	}

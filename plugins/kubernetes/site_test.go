@@ -90,7 +90,8 @@ func (s *site) ref(apiVersion, kind, name string) cluster.Ref {
 func (s *site) expectExists(want bool, apiVersion, kind, name string) {
 	s.t.Helper()
 	live, err := s.Get(context.Background(), s.ref(apiVersion, kind, name))
-	if must(s.t, err); (live != nil) != want {
+	must(s.t, err)
+	if (live != nil) != want {
 		s.t.Errorf("%s %s exists: %v, want %v", kind, name, live != nil, want)
 	}
 }

@@ -1,7 +1,6 @@
 package openstack
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -43,7 +42,10 @@ func configureAggregate(ctx context.Context, s *step) error {
 			given[key] = override
 		}
 	}
-	return cmp.Or(setAggregateMetadata(ctx, s, given), includeHosts(ctx, s, given))
+	if err := setAggregateMetadata(ctx, s, given); err != nil {
+		return err
+	}
+	return includeHosts(ctx, s, given)
 }
 
 func setAggregateMetadata(ctx context.Context, s *step, source cloud.Object) error {

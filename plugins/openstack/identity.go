@@ -31,11 +31,13 @@ func prepareIdentity(ctx context.Context, s *step, body cloud.Object) error {
 	if password := body.Text("password"); password != "" {
 		s.Call.Engine.Conceal(password)
 	}
-	return cmp.Or(
-		s.lookUp(ctx, body, "domain_id", cloud.Domain, body.Take("domain")),
-		s.lookUp(ctx, body, "parent_id", cloud.Project, body.Take("parent")),
-		s.lookUp(ctx, body, "default_project_id", cloud.Project, body.Take("default_project")),
-	)
+	if err := s.lookUp(ctx, body, "domain_id", cloud.Domain, body.Take("domain")); err != nil {
+		return err
+	}
+	if err := s.lookUp(ctx, body, "parent_id", cloud.Project, body.Take("parent")); err != nil {
+		return err
+	}
+	return s.lookUp(ctx, body, "default_project_id", cloud.Project, body.Take("default_project"))
 }
 
 func startProject(ctx context.Context, s *step) error {

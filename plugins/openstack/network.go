@@ -71,7 +71,8 @@ func prepareRouter(ctx context.Context, s *step, body cloud.Object) error {
 	if given := gateway.Text("network_id"); given != "" && related != "" && given != related {
 		return plugins.Fatalf("router %s has one external network by a property and another by a relationship", s.Call.Self.Node)
 	}
-	if gateway.Set("network_id", related); len(gateway) == 0 {
+	gateway.Set("network_id", related)
+	if len(gateway) == 0 {
 		delete(body, "external_gateway_info")
 	}
 	return err
@@ -297,13 +298,17 @@ var floatingIP = &resource{
 }
 
 func prepareFloatingIP(ctx context.Context, s *step, body cloud.Object) error {
-	if name := body.Take("floating_network_name"); !value.Truthy(body["floating_network_id"]) {
+	name := body.Take("floating_network_name")
+	if !value.Truthy(body["floating_network_id"]) {
 		if err := s.lookUp(ctx, body, "floating_network_id", cloud.Network, name); err != nil {
 			return err
 		}
 	}
 	if s.dialect == modern {
-		if err := cmp.Or(s.fill(ctx, body, "port_id", portLabel), s.fill(ctx, body, "subnet_id", subnetLabel)); err != nil {
+		if err := s.fill(ctx, body, "port_id", portLabel); err != nil {
+			return err
+		}
+		if err := s.fill(ctx, body, "subnet_id", subnetLabel); err != nil {
 			return err
 		}
 	}

@@ -92,7 +92,8 @@ func (r *resource) prerequisites(s *step) map[*cloud.Kind]string {
 	case err != nil || given.Pending(s.Properties["use_external_resource"], s.Properties["create_if_missing"]):
 	case s.Properties.Flag("use_external_resource"):
 		pending := given.Pending(s.inputs["resource_id"], s.Properties["resource_id"], config["id"], config["name"], config["floating_ip_address"])
-		if reference, _ := r.reference(s); !pending && !s.Properties.Flag("create_if_missing") {
+		reference, _ := r.reference(s)
+		if !pending && !s.Properties.Flag("create_if_missing") {
 			return map[*cloud.Kind]string{r.kind: reference}
 		}
 	case r.kind == cloud.Server:

@@ -90,7 +90,10 @@ func prepareFields(ctx context.Context, s *step, body cloud.Object) error {
 	if group.id != "" {
 		body.Child("os:scheduler_hints")["group"] = group.id
 	}
-	return cmp.Or(err, textValues(body, "metadata"))
+	if err != nil {
+		return err
+	}
+	return textValues(body, "metadata")
 }
 
 func prepareKey(ctx context.Context, s *step, body cloud.Object) error {

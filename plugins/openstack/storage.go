@@ -20,7 +20,10 @@ var volume = &resource{
 		"source_volume_id": "source_volid", "scheduler_hints": "OS-SCH-HNT:scheduler_hints",
 	},
 	prepare: func(ctx context.Context, s *step, body cloud.Object) error {
-		return cmp.Or(textValues(body, "metadata"), s.fill(ctx, body, "imageRef", imageLabel))
+		if err := textValues(body, "metadata"); err != nil {
+			return err
+		}
+		return s.fill(ctx, body, "imageRef", imageLabel)
 	},
 	finish: func(ctx context.Context, s *step, found cloud.Object) error {
 		if s.dialect == modern && !isExternal(s.Call.Self) && !s.Updating {

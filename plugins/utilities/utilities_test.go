@@ -48,7 +48,8 @@ func TestKeySurvivesACrashAtEachCheckpoint(t *testing.T) {
 	for crashAt := 1; crashAt <= 4; crashAt++ {
 		engine, left := plugintest.NewEngine(), crashAt
 		engine.OnCheckpoint = func() error {
-			if left--; left == 0 {
+			left--
+			if left == 0 {
 				return io.ErrClosedPipe
 			}
 			return nil

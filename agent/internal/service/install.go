@@ -32,7 +32,8 @@ var errRefused = errors.New("the manager refuses")
 // It can be repeated, and keeps the journal of an agent that is there.
 func Install(ctx context.Context, setup wire.Setup) (Folder, error) {
 	if setup.Service == "" {
-		if setup.Service = wire.Detach; hasSystemd() && os.Getuid() == 0 {
+		setup.Service = wire.Detach
+		if hasSystemd() && os.Getuid() == 0 {
 			setup.Service = wire.Systemd
 		}
 	}
@@ -53,7 +54,8 @@ func Install(ctx context.Context, setup wire.Setup) (Folder, error) {
 	}
 	f := Folder(path)
 	earlier, _ := f.Setup()
-	if setup.Secret = earlier.Secret; earlier.ID != setup.ID {
+	setup.Secret = earlier.Secret
+	if earlier.ID != setup.ID {
 		if err := f.vacant(earlier); err != nil {
 			return "", fmt.Errorf("%w: choose another agent_config.service_name or extra.basedir", err)
 		}

@@ -130,7 +130,8 @@ func (a *Assembly) Add(frame Frame) []byte {
 		}
 		frame.data = append(a.soFar.data, frame.data...)
 	}
-	if a.soFar = frame; frame.index < frame.last {
+	a.soFar = frame
+	if frame.index < frame.last {
 		return nil
 	}
 	a.soFar = Frame{}

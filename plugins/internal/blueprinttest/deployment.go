@@ -241,7 +241,8 @@ func (d *Deployment) workflow(name string, tasks []task) (err error) {
 	if d.Settling != nil {
 		d.Settling()
 	}
-	return cmp.Or(err, d.followUp())
+	late := d.followUp() // follow-ups are owed after a failure too
+	return cmp.Or(err, late)
 }
 
 // scope implements plan.Scope.

@@ -133,7 +133,8 @@ func (r *run) stored(m value.Map) value.Map {
 }
 
 func (r *run) Checkpoint(context.Context) error {
-	if r.Commits++; r.crashed || r.CrashIf != nil && r.CrashIf() {
+	r.Commits++
+	if r.crashed || r.CrashIf != nil && r.CrashIf() {
 		r.crashed = true
 		return errCrash
 	}

@@ -79,7 +79,8 @@ func withProfile(entry Object) (Object, error) {
 		return nil, fmt.Errorf("the profile %q is in no clouds-public.yaml, and openstacksdk's own are not built in: "+
 			"put it there, or give the entry an auth_url and a region_name", name)
 	}
-	if profile = underscored(profile); hasRegion {
+	profile = underscored(profile)
+	if hasRegion {
 		delete(profile, "regions")
 	}
 	return overlaid(profile, entry), nil

@@ -130,7 +130,8 @@ func (f field) text(v any) string {
 	case []any:
 		items := make([]string, len(v))
 		for i, item := range v {
-			if items[i] = f.text(item); f.show != nil {
+			items[i] = f.text(item)
+			if f.show != nil {
 				items[i] = f.show(item)
 			}
 		}

@@ -40,7 +40,8 @@ func (u Updater) Converge(ctx context.Context, slot Slot, body Object) (Object, 
 		return nil, err
 	}
 	s := u.subject(c, resource, wanted)
-	if s.body = body; s.failedRebuild() {
+	s.body = body
+	if s.failedRebuild() {
 		return nil, rebuild(ctx, s, nil, nil)
 	}
 	if err := u.awaitIdle(ctx, slot.Kind, resource); err != nil {

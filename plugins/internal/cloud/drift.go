@@ -35,7 +35,8 @@ func (s subject) differences(ctx context.Context) ([]difference, error) {
 		if f.read != nil && err == nil {
 			actual, err = f.read(ctx, s)
 		} else if f.blind {
-			if actual = nil; !s.changes(name) || s.rebuilt() { // a rebuild writes all that is blind
+			actual = nil
+			if !s.changes(name) || s.rebuilt() { // a rebuild writes all that is blind
 				actual = wanted
 			}
 		}

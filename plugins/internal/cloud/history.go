@@ -29,7 +29,8 @@ func (u Updater) historyOf(c claim) history {
 }
 
 func (s subject) storeHistory() {
-	if delete(s.Instance.Private, s.historyKey()); len(s.begun)+len(s.former) > 0 {
+	delete(s.Instance.Private, s.historyKey())
+	if len(s.begun)+len(s.former) > 0 {
 		s.Instance.Private[s.historyKey()] = value.CloneMap(map[string]any{
 			"id": s.ID, "begun": map[string]any(s.begun), "former": map[string]any(s.former),
 		})
@@ -60,7 +61,8 @@ func (s subject) writing(ctx context.Context, differences []difference, write fu
 	err := write()
 	// Only a field that cannot be read depends on knowing that nothing was written.
 	if d := differences[0]; d.blind && (hadNoEffect(err) || IsFatal(err)) {
-		if s.begun[d.name] = earlier[d.name]; earlier[d.name] == nil {
+		s.begun[d.name] = earlier[d.name]
+		if earlier[d.name] == nil {
 			delete(s.begun, d.name)
 		}
 		s.storeHistory()
@@ -72,7 +74,8 @@ func (s subject) writing(ctx context.Context, differences []difference, write fu
 func (s subject) askedBefore(name string) (all any, asked bool) {
 	all, asked = s.applied()[name]
 	for _, v := range s.begun.List(name) {
-		if asked = true; AsObject(v) != nil {
+		asked = true
+		if AsObject(v) != nil {
 			all = map[string]any(with(AsObject(all), AsObject(v)))
 		} else if asList(v) != nil {
 			all = slices.Concat(asList(all), without(asList(v), asList(all)))

@@ -164,8 +164,10 @@ func (l Linker) undo(ctx context.Context, link Link) error {
 	if !isConflict(err) {
 		return err
 	}
-	return cmp.Or(l.Servers().checkDetachable(ctx, link),
-		plugins.Wait(releaseLimit, "%s to be free to remove: %s", link.what, refusalOf(err).message))
+	if err := l.Servers().checkDetachable(ctx, link); err != nil {
+		return err
+	}
+	return plugins.Wait(releaseLimit, "%s to be free to remove: %s", link.what, refusalOf(err).message)
 }
 
 // unsettledRemoval returns a wait while a request to end a link may yet land, which

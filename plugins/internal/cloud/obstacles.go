@@ -32,8 +32,10 @@ func (d deleter) obstacle(ctx context.Context, kind *Kind, resource Object, refu
 	case kind.service == octavia:
 		err = d.balancerObstacle(ctx, kind, resource, refused)
 	}
-	return cmp.Or(IgnoreGone(err),
-		plugins.Wait(releaseLimit, "%s to be free to delete: %s", kind.describe(resource), refused.message))
+	if IgnoreGone(err) != nil {
+		return err
+	}
+	return plugins.Wait(releaseLimit, "%s to be free to delete: %s", kind.describe(resource), refused.message)
 }
 
 // blocked is for what only people can mend. It fails after the settling time, as the cloud's records may lag.

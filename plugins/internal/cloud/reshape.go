@@ -80,7 +80,8 @@ func tidyNICs(wanted any) any {
 	nics := []any{}
 	for _, nic := range (Object{"": wanted}).Objects("") {
 		tidy := Object{}
-		if tidy.Set("port", nic.Text("port")); len(tidy) == 0 {
+		tidy.Set("port", nic.Text("port"))
+		if len(tidy) == 0 {
 			tidy.Set("uuid", nic.Text("uuid"))
 			tidy.Set("fixed_ip", nic.Text("fixed_ip"))
 		}

@@ -43,7 +43,8 @@ func (u Updater) defaultRules(ctx context.Context, group Object, egress bool) (r
 		}}
 	default:
 		noted = Object{"id": group.ID(), "rules": unmarkedRules(group)}
-		if u.Instance.Private[defaultRulesKey] = map[string]any(noted); !egress {
+		u.Instance.Private[defaultRulesKey] = map[string]any(noted)
+		if !egress {
 			err = u.Call.Engine.Checkpoint(ctx) // some are about to go
 		}
 	}

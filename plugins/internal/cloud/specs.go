@@ -45,7 +45,8 @@ func (u Updater) ChangeSpecs(ctx context.Context, slot Slot, resource, specs Obj
 		}
 		delete(former, key)
 	}
-	if s.former[specsField] = map[string]any(former); len(former) == 0 {
+	s.former[specsField] = map[string]any(former)
+	if len(former) == 0 {
 		delete(s.former, specsField)
 	}
 	s.storeHistory()

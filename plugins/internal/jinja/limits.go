@@ -26,7 +26,8 @@ const (
 type meter struct{ steps int }
 
 func (m *meter) step() {
-	if m.steps++; m.steps > maxSteps {
+	m.steps++
+	if m.steps > maxSteps {
 		panic(fmt.Sprintf("it takes more than %d steps", maxSteps))
 	}
 	var frame [1]uintptr

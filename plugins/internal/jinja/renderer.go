@@ -99,7 +99,8 @@ func exitPastLimits(waiting *atomic.Bool, done <-chan struct{}) {
 			return
 		case <-ticker.C:
 		}
-		if metrics.Read(used); used[0].Value.Uint64() > maxMemory {
+		metrics.Read(used)
+		if used[0].Value.Uint64() > maxMemory {
 			break
 		}
 		if !waiting.Load() {

@@ -111,7 +111,8 @@ func end(runs []run) {
 	// What is stuck in the kernel, or is not ours to signal, is given up after another second.
 	for len(left) > 0 && time.Since(began) < killDelay+time.Second {
 		time.Sleep(max(5*time.Millisecond, time.Since(began)/10))
-		if left = doomed.targets(); time.Since(began) >= killDelay {
+		left = doomed.targets()
+		if time.Since(began) >= killDelay {
 			send(syscall.SIGKILL, left)
 		}
 	}

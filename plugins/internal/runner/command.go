@@ -35,7 +35,8 @@ func parseCommand(args []string) (command, error) {
 			c.json = true
 		case name == "-t" || name == "--timeout" || name == "--socket-url" || name == "--json-arg-prefix":
 			if !inline {
-				if i++; i == len(args) {
+				i++
+				if i == len(args) {
 					return c, fmt.Errorf("%s needs a value\n%s", name, usage)
 				}
 				setting = args[i]

@@ -87,7 +87,8 @@ func (s *Script) localEnvironment(tools, dir string) ([]string, error) {
 	}
 	for _, name := range []string{"PATH", "PYTHONPATH"} {
 		rest := cmp.Or(variables[name], os.Getenv(name))
-		if variables[name] = tools; rest != "" {
+		variables[name] = tools
+		if rest != "" {
 			variables[name] += ":" + rest
 		}
 	}

@@ -62,7 +62,8 @@ func (o *budget) admit(size int) bool {
 		o.bytes += size
 		return true
 	}
-	if o.dropped++; o.dropped == 1 {
+	o.dropped++
+	if o.dropped == 1 {
 		o.engine.Log(slog.LevelWarn, fmt.Sprintf("output passed %d lines or %d MiB: the rest is not logged", maxLines, maxLogged>>20))
 	}
 	return false

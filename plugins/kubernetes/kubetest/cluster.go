@@ -90,7 +90,8 @@ func (f *Cluster) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer f.mu.Unlock()
 	reply := f.answer(r)
 	if r.Method != http.MethodGet {
-		if f.writes++; f.writes == f.lose {
+		f.writes++
+		if f.writes == f.lose {
 			panic(http.ErrAbortHandler)
 		}
 	}

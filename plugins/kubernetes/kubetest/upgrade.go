@@ -14,7 +14,8 @@ func (f *Cluster) MoveVersion(from, to string) {
 	defer f.mu.Unlock()
 	for path, object := range maps.Clone(f.objects) {
 		if rest, moves := strings.CutPrefix(path, "/apis/"+from+"/"); moves {
-			if delete(f.objects, path); to != "" {
+			delete(f.objects, path)
+			if to != "" {
 				object.SetAPIVersion(to)
 				f.objects["/apis/"+to+"/"+rest] = object
 			}

@@ -85,7 +85,8 @@ func (n *nova) limits(*http.Request, object) (object, *refusal) {
 }
 
 func (n *nova) createKeyPair(key object) *refusal {
-	if key["id"] = key["name"]; len(n.keyPairs.where("id", key.ID())) > 0 {
+	key["id"] = key["name"]
+	if len(n.keyPairs.where("id", key.ID())) > 0 {
 		return refuse(http.StatusConflict, "Key pair '%s' already exists.", key.ID())
 	}
 	return nil
@@ -119,7 +120,8 @@ func (n *nova) createServer(server object) *refusal {
 		if fault == "" {
 			fault = n.plug(server, nics)
 		}
-		if server["status"], server[taskState] = "ACTIVE", nil; fault != "" {
+		server["status"], server[taskState] = "ACTIVE", nil
+		if fault != "" {
 			server["status"], server["fault"] = "ERROR", map[string]any{"message": fault}
 		}
 	})
@@ -219,7 +221,8 @@ func unlocked(server object) *refusal {
 }
 
 func (n *nova) unplug(port object) {
-	if port["device_id"] = ""; port.Flag(madeByNova) {
+	port["device_id"] = ""
+	if port.Flag(madeByNova) {
 		n.ports.deleting(port)
 	}
 }

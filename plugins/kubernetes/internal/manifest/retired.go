@@ -130,7 +130,8 @@ func convertDefinition(spec fields, _ string) error {
 // loosen gives a schema's objects the type that they now need, and has them
 // keep unknown fields as they used to.
 func loosen(schema fields, prunes bool) {
-	if schema.fill("type", "object"); schema["type"] == "object" && !prunes {
+	schema.fill("type", "object")
+	if schema["type"] == "object" && !prunes {
 		schema.fill("x-kubernetes-preserve-unknown-fields", true)
 	}
 	properties := schema.child("properties")

@@ -52,7 +52,10 @@ func (c call) take(response *http.Response, results map[string]any) error {
 		return plugins.Fatal(err)
 	}
 	if value.Truthy(document) {
-		if err := cmp.Or(check(document, c.settings["nonrecoverable_response"], false), check(document, c.settings["response_expectation"], true)); err != nil {
+		if err := check(document, c.settings["nonrecoverable_response"], false); err != nil {
+			return err
+		}
+		if err := check(document, c.settings["response_expectation"], true); err != nil {
 			return err
 		}
 	}
@@ -109,8 +112,10 @@ func (e element) value() any {
 		earlier, repeated := entries[name]
 		if list, isList := earlier.([]any); isList {
 			entries[name] = append(list, child.value())
-		} else if entries[name] = child.value(); repeated {
-			entries[name] = []any{earlier, entries[name]}
+		} else if repeated {
+			entries[name] = []any{earlier, child.value()}
+		} else {
+			entries[name] = child.value()
 		}
 	}
 	switch text := strings.TrimSpace(e.Text); {

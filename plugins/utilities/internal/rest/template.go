@@ -3,7 +3,6 @@
 package rest
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -103,7 +102,10 @@ func (t rendering) render(ctx context.Context, part any) (_ any, err error) {
 			return text, err
 		}
 		decoded, err := yaml.Decode(t.File, []byte(text))
-		return decoded, cmp.Or(err, t.count(decoded))
+		if err != nil {
+			return decoded, err
+		}
+		return decoded, t.count(decoded)
 	case []any:
 		items := make([]any, len(part))
 		for i := range part {
