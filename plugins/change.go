@@ -39,7 +39,9 @@ func (c Change) Added() bool {
 
 // Renewed tells whether the change is a Relationship whose Target the node had and keeps.
 func (c Change) Renewed() bool {
-	return !c.Added() && slices.ContainsFunc(c.Node.Relationships, func(r plan.Relationship) bool { return r.Target == c.Relationship.Target })
+	return !c.Added() && slices.ContainsFunc(c.Node.Relationships, func(r plan.Relationship) bool {
+		return r.Target == c.Relationship.Target
+	})
 }
 
 // Remedy is what a Change takes. The greatest of a node's remedies applies.

@@ -30,7 +30,8 @@ func (c Confinement) Refuse(action string) error {
 	if !c.Confined() {
 		return nil
 	}
-	return Fatalf("tenant %q may not %s: it is not trusted with the manager's machine (see \"cfy-go tenants trust\")", c.Tenant, action)
+	return Fatalf("tenant %q may not %s: it is not trusted with the manager's machine (see \"cfy-go tenants trust\")",
+		c.Tenant, action)
 }
 
 // Dial checks the address that a name has resolved to, so neither DNS nor a

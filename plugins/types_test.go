@@ -30,7 +30,9 @@ func TestEveryBuiltInTypeIsSound(t *testing.T) {
 			t.Fatal(err)
 		}
 		var text strings.Builder
-		fmt.Fprintf(&text, "tosca_definitions_version: cloudify_dsl_1_3\nimports: [cloudify/types/types.yaml, 'plugin:%s?version=%s']\n", file.Package, file.Since)
+		fmt.Fprintf(&text,
+			"tosca_definitions_version: cloudify_dsl_1_3\nimports: [cloudify/types/types.yaml, 'plugin:%s?version=%s']\n",
+			file.Package, file.Since)
 		for _, section := range []string{"data_types", "node_types", "relationships"} {
 			fmt.Fprintf(&text, "%s:\n", section)
 			types, _ := declared.(map[string]any)[section].(map[string]any)

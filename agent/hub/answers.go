@@ -84,7 +84,8 @@ func (d *dispatch) relationships(ctx context.Context, of plan.InstanceID) ([]plu
 		links = slices.Clone(links)
 		for j, link := range links {
 			links[j].Target = share(link.Target)
-			if link.Target.Host == d.record.Instance && !slices.ContainsFunc(reachable, func(seen *plugins.Instance) bool { return seen.ID == link.Target.ID }) {
+			if link.Target.Host == d.record.Instance &&
+				!slices.ContainsFunc(reachable, func(seen *plugins.Instance) bool { return seen.ID == link.Target.ID }) {
 				reachable = append(reachable, link.Target)
 			}
 		}
@@ -92,7 +93,8 @@ func (d *dispatch) relationships(ctx context.Context, of plan.InstanceID) ([]plu
 			return links, nil
 		}
 	}
-	return nil, plugins.Fatalf("the agent of %s may not read the relationships of %s, which is not on its host", d.record.Instance, of)
+	return nil, plugins.Fatalf("the agent of %s may not read the relationships of %s, which is not on its host",
+		d.record.Instance, of)
 }
 
 func (d *dispatch) list(path string) ([]wire.File, error) {

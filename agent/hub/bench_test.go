@@ -57,7 +57,11 @@ func fleet(b *testing.B, size, wave int) {
 	setups := make([]wire.Setup, size)
 	each(func(i int) {
 		setups[i] = r.invite(strconv.Itoa(i))
-		if _, err := r.registry.change(b.Context(), setups[i].ID, false, func(r *record) error { r.Secret = setups[i].Secret; return nil }); err != nil {
+		_, err := r.registry.change(b.Context(), setups[i].ID, false, func(r *record) error {
+			r.Secret = setups[i].Secret
+			return nil
+		})
+		if err != nil {
 			b.Error(err)
 		}
 	})

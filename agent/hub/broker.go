@@ -57,8 +57,18 @@ func (e *endpoints) embedBroker(l *listeners, bind string, port *int, secure *tl
 	probe.Close()
 	door := doorman{e, rand.Text()}
 	if l.broker, err = server.NewServer(&server.Options{
-		Host: bind, Port: *port, TLSConfig: secure, CustomClientAuthentication: door, NoSigs: true, NoLog: true, NoSystemAccount: true,
-		TLSTimeout: loginLimit.Seconds(), AuthTimeout: loginLimit.Seconds(), WriteDeadline: time.Minute, MaxPending: maxPending, MaxSubs: 8,
+		Host:                       bind,
+		Port:                       *port,
+		TLSConfig:                  secure,
+		CustomClientAuthentication: door,
+		NoSigs:                     true,
+		NoLog:                      true,
+		NoSystemAccount:            true,
+		TLSTimeout:                 loginLimit.Seconds(),
+		AuthTimeout:                loginLimit.Seconds(),
+		WriteDeadline:              time.Minute,
+		MaxPending:                 maxPending,
+		MaxSubs:                    8,
 	}); err != nil {
 		return err
 	}
@@ -106,7 +116,9 @@ func (e *endpoints) connect(l *listeners, urls string, options ...nats.Option) (
 			e.hearingSince.Store(new(time.Now()))
 			e.messenger.resendAll()
 		}),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { e.config.Logger.Warn("the bus", "error", err) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			e.config.Logger.Warn("the bus", "error", err)
+		}),
 	)...); err != nil {
 		return fmt.Errorf("the bus %s: %w", l.busURL, err)
 	}

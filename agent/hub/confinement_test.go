@@ -57,7 +57,8 @@ func TestAnExternalBrokerConfinesAgentsToo(t *testing.T) {
 	certificate, authority, badCertificate := r.config.Certify(loopback)
 	options := &server.Options{Host: loopback, Port: server.RANDOM_PORT, NoLog: true, NoSigs: true}
 	r.config.BusCAFile = filepath.Join(t.TempDir(), "ca.crt")
-	r.must(errors.Join(badSettings, badCertificate, options.ProcessConfigString(settings), os.WriteFile(r.config.BusCAFile, authority, 0o600)))
+	r.must(errors.Join(badSettings, badCertificate, options.ProcessConfigString(settings),
+		os.WriteFile(r.config.BusCAFile, authority, 0o600)))
 	options.TLSConfig, options.TLSTimeout = &tls.Config{Certificates: []tls.Certificate{certificate}}, 60
 	broker, err := server.NewServer(options)
 	r.must(err)
@@ -72,7 +73,8 @@ func checkConfinement(t *testing.T, r *rig) {
 	a, b := r.enrolled("a"), r.enrolled("b")
 	refusals := make(chan error, 10)
 	logIn := func(id string, secret wire.Secret) (*nats.Conn, error) {
-		return nats.Connect(a.Bus, nats.Secure(a.TLS()), nats.UserInfo(id, secret.Password()), nats.NoReconnect(), nats.Timeout(time.Minute),
+		return nats.Connect(a.Bus, nats.Secure(a.TLS()), nats.UserInfo(id, secret.Password()), nats.NoReconnect(),
+			nats.Timeout(time.Minute),
 			nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { refusals <- err }))
 	}
 	if _, err := logIn(b.ID, a.Secret); !errors.Is(err, nats.ErrAuthorization) {
@@ -108,7 +110,8 @@ func TestOpenBrokerShowsAndChangesNothing(t *testing.T) {
 	defer bystander.Close()
 	overheard, err := bystander.SubscribeSync(wire.Route{Agent: a.ID, Manager: "*", Number: "*"}.Subject(wire.Down))
 	r.must(err)
-	_, err = wire.NewLink(a.Secret).Send(bystander, wire.Route{Agent: b.ID, Manager: wire.Everyone, Number: "0"}.Subject(wire.Up), wire.Beat{})
+	_, err = wire.NewLink(a.Secret).Send(bystander,
+		wire.Route{Agent: b.ID, Manager: wire.Everyone, Number: "0"}.Subject(wire.Up), wire.Beat{})
 	r.must(errors.Join(err, bystander.Flush()))
 	r.startAgent(a, nil)
 	_, err = r.run(t.Context(), scriptCall("a", "true"))
@@ -128,18 +131,21 @@ func TestOpenBrokerShowsAndChangesNothing(t *testing.T) {
 func TestOperationSeesOneStepBeyondItsHost(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, Config{})
-	r.startAgent(r.enrolled("vm"), map[string]plugins.Operation{"look": func(ctx context.Context, call *plugins.Call) (any, error) {
-		links, err := call.Engine.Relationships(ctx, plan.InstanceID(call.Inputs["at"].(string)))
-		if err != nil {
-			return nil, err
-		}
-		return value.Text(links[0].Target.Properties) + value.Text(links[0].Target.Private), nil
-	}})
+	r.startAgent(r.enrolled("vm"),
+		map[string]plugins.Operation{"look": func(ctx context.Context, call *plugins.Call) (any, error) {
+			links, err := call.Engine.Relationships(ctx, plan.InstanceID(call.Inputs["at"].(string)))
+			if err != nil {
+				return nil, err
+			}
+			return value.Text(links[0].Target.Properties) + value.Text(links[0].Target.Private), nil
+		}})
 	look := func(at string) (any, error) {
 		c, db := newCall("vm", "look"), instance("db", "db")
 		db.Properties["agent_config"], db.Private["pin"] = map[string]any{"user": "u", "key": "private"}, "x"
 		c.Self, c.Inputs["at"] = instance("app", "vm"), at
-		c.links = map[plan.InstanceID][]plugins.Relationship{"app": {{Target: instance("vm", "vm")}}, "vm": {{Target: db}}, "db": {{Target: db}}}
+		c.links = map[plan.InstanceID][]plugins.Relationship{
+			"app": {{Target: instance("vm", "vm")}}, "vm": {{Target: db}}, "db": {{Target: db}},
+		}
 		return r.run(t.Context(), c)
 	}
 	if seen, err := look("vm"); seen != "{'agent_config': {'user': 'u'}}{}" {
@@ -163,7 +169,9 @@ func TestWindowIsBounded(t *testing.T) {
 	for i := range 2 * diamond.MaxMetrics {
 		w.add([]diamond.Sample{{Metrics: map[string]float64{"same": float64(i), strconv.Itoa(i): 0}}}, now, &all)
 	}
-	if points := w.series[Metric{Name: "same"}]; all.Load() != diamond.MaxMetrics || len(points) != maxPoints || points[maxPoints-1].Value != 2*diamond.MaxMetrics-1 {
+	points := w.series[Metric{Name: "same"}]
+	if all.Load() != diamond.MaxMetrics || len(points) != maxPoints ||
+		points[maxPoints-1].Value != 2*diamond.MaxMetrics-1 {
 		t.Errorf("%d series, one of %d points", all.Load(), len(points))
 	}
 	w.add(nil, now.Add(2*maxAge), &all)

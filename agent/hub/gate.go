@@ -137,6 +137,7 @@ func findBinary(dir, system, cpu string) (string, error) {
 			return candidate, nil
 		}
 	}
-	return "", fmt.Errorf("the manager has no agent for %s/%s: build one with `CGO_ENABLED=0 GOOS=%[1]s GOARCH=%[2]s go build ./cmd/cfy-agent`, and put it at %s",
+	return "", fmt.Errorf("the manager has no agent for %s/%s: build one with `CGO_ENABLED=0 GOOS=%[1]s GOARCH=%[2]s "+
+		"go build ./cmd/cfy-agent`, and put it at %s",
 		system, arch, candidates[0])
 }

@@ -56,12 +56,15 @@ func (pr provisioner) installHere(ctx context.Context, call *plugins.Call, s set
 	if err != nil {
 		return "", err
 	}
-	r.Setup.User, r.Setup.Service, r.Setup.BaseDir = "", cmp.Or(r.Setup.Service, wire.Detach), cmp.Or(r.Setup.BaseDir, pr.config.Dir)
+	r.Setup.User = ""
+	r.Setup.Service = cmp.Or(r.Setup.Service, wire.Detach)
+	r.Setup.BaseDir = cmp.Or(r.Setup.BaseDir, pr.config.Dir)
 	cmd := exec.CommandContext(ctx, binary, "install")
 	cmd.Args[0], cmd.Stdin = "cfy-agent", bytes.NewReader(pr.endpoints.instructions(ctx, r))
 	printed, err := cmd.CombinedOutput()
 	if err != nil {
-		return "", plugins.Fatalf("installing the agent on this machine: %s", cmp.Or(string(bytes.TrimSpace(printed)), err.Error()))
+		return "", plugins.Fatalf("installing the agent on this machine: %s",
+			cmp.Or(string(bytes.TrimSpace(printed)), err.Error()))
 	}
 	return string(bytes.TrimSpace(printed)), nil
 }
@@ -146,7 +149,8 @@ func (pr provisioner) installOverSSH(ctx context.Context, call *plugins.Call, s 
 		r.Setup.User = "" // it is the one who has logged in
 	}
 	if _, err := sh.run(ctx, "true", asRoot); err != nil {
-		return "", fmt.Errorf("user %s needs sudo to install the agent as a service: %w; with agent_config.process_management {name: detach} it needs none", r.Setup.User, err)
+		return "", fmt.Errorf("user %s needs sudo to install the agent as a service: %w; "+
+			"with agent_config.process_management {name: detach} it needs none", r.Setup.User, err)
 	}
 	dir := ".cfy-agent-" + rand.Text() // in the home folder, as /tmp may forbid programs
 	defer func() { _, _ = sh.run(ctx, "rm -rf "+dir, false) }()
@@ -175,7 +179,8 @@ func (pr provisioner) remove(ctx context.Context, call *plugins.Call) error {
 		if err := pr.retire(ctx, call, r); ctx.Err() != nil {
 			return context.Cause(ctx)
 		} else if err != nil {
-			call.Engine.Log(slog.LevelWarn, fmt.Sprintf("the agent is revoked, but could not be removed from %s: %v", r.Instance, err))
+			call.Engine.Log(slog.LevelWarn,
+				fmt.Sprintf("the agent is revoked, but could not be removed from %s: %v", r.Instance, err))
 		}
 	}
 	delete(call.Self.Runtime, "cloudify_agent")

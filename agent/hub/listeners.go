@@ -143,8 +143,11 @@ func (e *endpoints) open(ctx context.Context, l *listeners) error {
 	}
 	l.gateURL, l.authority = a.gateURL(), string(authority)
 	l.gate = &http.Server{
-		Handler: gate{e.registry, e.config.Dir}.handler(), ReadTimeout: time.Minute, WriteTimeout: 15 * time.Minute, MaxHeaderBytes: 16 << 10,
-		ErrorLog: slog.NewLogLogger(e.config.Logger.Handler(), slog.LevelDebug),
+		Handler:        gate{e.registry, e.config.Dir}.handler(),
+		ReadTimeout:    time.Minute,
+		WriteTimeout:   15 * time.Minute,
+		MaxHeaderBytes: 16 << 10,
+		ErrorLog:       slog.NewLogLogger(e.config.Logger.Handler(), slog.LevelDebug),
 	}
 	go func() { _ = l.gate.Serve(tls.NewListener(gatePort, secure)) }() // it fails only by being closed
 
@@ -160,7 +163,9 @@ func (e *endpoints) open(ctx context.Context, l *listeners) error {
 	if err != nil {
 		return err
 	}
-	return e.config.Store.Update(ctx, networkPrefix+e.config.Manager, func([]byte) ([]byte, error) { return json.Marshal(a) })
+	return e.config.Store.Update(ctx, networkPrefix+e.config.Manager, func([]byte) ([]byte, error) {
+		return json.Marshal(a)
+	})
 }
 
 // bindAddress is host if this machine has that address, and else, as behind

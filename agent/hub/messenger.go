@@ -69,7 +69,14 @@ func (m *messenger) keepPeer(host Host, secret wire.Secret) *peer {
 		delete(m.peers, id)
 	}
 	if m.peers[id] == nil && secret != "" {
-		m.peers[id] = &peer{host: host, id: id, secret: secret, link: wire.NewLink(secret), pending: map[string]*pending{}, abandoned: map[string]context.CancelFunc{}}
+		m.peers[id] = &peer{
+			host:      host,
+			id:        id,
+			secret:    secret,
+			link:      wire.NewLink(secret),
+			pending:   map[string]*pending{},
+			abandoned: map[string]context.CancelFunc{},
+		}
 	}
 	return m.peers[id]
 }
@@ -149,7 +156,9 @@ func (m *messenger) nudge(p *peer) {
 }
 
 // exchange sends a request once. It gives errLost when it is time to send it again.
-func (m *messenger) exchange(ctx context.Context, p *peer, request wire.Request, limit time.Duration) (reply wire.Reply, err error) {
+func (m *messenger) exchange(
+	ctx context.Context, p *peer, request wire.Request, limit time.Duration,
+) (reply wire.Reply, err error) {
 	route, x := m.route(p), &pending{done: make(chan []byte, 1), limit: time.NewTimer(limit)}
 	p.mu.Lock()
 	p.pending[route.Number] = x
@@ -178,7 +187,9 @@ func (m *messenger) exchange(ctx context.Context, p *peer, request wire.Request,
 }
 
 // insist repeats a request until there is a reply, for at most patience.
-func (m *messenger) insist(ctx context.Context, p *peer, request wire.Request, patience time.Duration) (reply wire.Reply, err error) {
+func (m *messenger) insist(
+	ctx context.Context, p *peer, request wire.Request, patience time.Duration,
+) (reply wire.Reply, err error) {
 	if p == nil {
 		return reply, errLost
 	}

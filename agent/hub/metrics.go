@@ -88,7 +88,9 @@ func (h *Hub) Metrics(host Host) []Series {
 		all = append(all, Series{metric, slices.Clone(points)})
 	}
 	p.mu.Unlock()
-	slices.SortFunc(all, func(a, b Series) int { return cmp.Or(cmp.Compare(a.Instance, b.Instance), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(all, func(a, b Series) int {
+		return cmp.Or(cmp.Compare(a.Instance, b.Instance), cmp.Compare(a.Name, b.Name))
+	})
 	return all
 }
 

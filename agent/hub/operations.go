@@ -44,7 +44,13 @@ var operations = map[string]func(provisioner, context.Context, *plugins.Call) er
 
 // Plugin returns the operations of the interface cloudify_agent.
 func (h *Hub) Plugin() plugins.Plugin {
-	plugin := plugins.Plugin{Name: "agent", Confinable: true, Operations: map[string]plugins.Operation{}, Validate: validate, Preflight: h.provisioner().preflight}
+	plugin := plugins.Plugin{
+		Name:       "agent",
+		Confinable: true,
+		Operations: map[string]plugins.Operation{},
+		Validate:   validate,
+		Preflight:  h.provisioner().preflight,
+	}
 	for function := range operations {
 		plugin.Operations[function] = h.Run
 	}
@@ -90,13 +96,16 @@ func (pr provisioner) check(ctx context.Context, host Host, s settings) (wire.Se
 	}
 	a, err := pr.endpoints.addresses(ctx)
 	if err == nil && a.Advertise == "" && s.method != byHub && !isLoopback(s.ip) {
-		err = plugins.Fatalf("its agent must reach this manager: pass --advertise with this machine's address as the host sees it")
+		err = plugins.Fatalf("its agent must reach this manager: pass --advertise with this machine's address as " +
+			"the host sees it")
 	}
 	return setup, err
 }
 
 // enrol commits the host's record, with a token, before anything is installed.
-func (pr provisioner) enrol(ctx context.Context, call *plugins.Call, host *plugins.Instance, s settings) (*record, error) {
+func (pr provisioner) enrol(
+	ctx context.Context, call *plugins.Call, host *plugins.Instance, s settings,
+) (*record, error) {
 	name := Host{call.Tenant, call.Deployment, host.ID}
 	setup, err := pr.check(ctx, name, s)
 	if err != nil {
@@ -124,12 +133,15 @@ func (pr provisioner) create(ctx context.Context, call *plugins.Call) error {
 		if r, err := pr.registry.load(ctx, hostOf(call).id()); err != nil {
 			return err
 		} else if r == nil {
-			return plugins.Fatalf("install_method is init_script, but no operation of %s has put that script in the user data of a new server", call.Self.ID)
+			return plugins.Fatalf("install_method is init_script, but no operation of %s has put that script in the user "+
+				"data of a new server", call.Self.ID)
 		}
 	case byOperator:
 		r, err := pr.enrol(ctx, call, call.Self, s)
 		if err == nil {
-			call.Engine.Log(slog.LevelInfo, fmt.Sprintf("To install the agent, run on its host what this prints: cfy-go agents script -d %s %s", r.Deployment, r.Instance))
+			call.Engine.Log(slog.LevelInfo,
+				fmt.Sprintf("To install the agent, run on its host what this prints: cfy-go agents script -d %s %s",
+					r.Deployment, r.Instance))
 			publish(call, r)
 		}
 		return err
@@ -154,7 +166,8 @@ func (pr provisioner) start(ctx context.Context, call *plugins.Call) error {
 	}
 	reply, err := pr.messenger.insist(ctx, p, wire.Request{Command: wire.Ping}, time.Second)
 	if err != nil || reply.Identity == nil || reply.Identity.Boot == call.Memo[bootMemo] {
-		return plugins.Wait(cmp.Or(r.patience(), pr.config.SilenceLimit), "the agent of %s to connect to %s", r.Instance, pr.endpoints.running.Load().busURL)
+		return plugins.Wait(cmp.Or(r.patience(), pr.config.SilenceLimit), "the agent of %s to connect to %s",
+			r.Instance, pr.endpoints.running.Load().busURL)
 	}
 	if r, err = pr.registry.change(ctx, r.id(), false, func(r *record) error {
 		r.Version, r.Stopped, r.Failure, r.IP = reply.Identity.Version, false, "", cmp.Or(call.Self.HostIP, r.IP)
@@ -204,14 +217,17 @@ func timeout(call *plugins.Call, input string, usual time.Duration) time.Duratio
 	return usual
 }
 
-func (pr provisioner) ping(ctx context.Context, call *plugins.Call, patience time.Duration) (*peer, wire.Identity, error) {
+func (pr provisioner) ping(
+	ctx context.Context, call *plugins.Call, patience time.Duration,
+) (*peer, wire.Identity, error) {
 	r, p, err := pr.reach(ctx, hostOf(call))
 	if err != nil {
 		return nil, wire.Identity{}, err
 	}
 	reply, err := pr.messenger.insist(ctx, p, wire.Request{Command: wire.Ping}, patience)
 	if reply.Identity == nil {
-		return nil, wire.Identity{}, cmp.Or(context.Cause(ctx), plugins.Fatalf("the agent of %s gave %w within %s", r.Instance, cmp.Or(err, errLost), patience))
+		return nil, wire.Identity{}, cmp.Or(context.Cause(ctx),
+			plugins.Fatalf("the agent of %s gave %w within %s", r.Instance, cmp.Or(err, errLost), patience))
 	}
 	return p, *reply.Identity, nil
 }
@@ -233,7 +249,8 @@ func (pr provisioner) restart(ctx context.Context, call *plugins.Call) error {
 // again, if the manager has a way in.
 func (pr provisioner) upgrade(ctx context.Context, call *plugins.Call) error {
 	if isSet(call.Inputs["manager_ip"]) || isSet(call.Inputs["manager_certificate"]) {
-		return plugins.Fatalf("manager_ip and manager_certificate are not supported: an agent cannot be handed to another manager")
+		return plugins.Fatalf("manager_ip and manager_certificate are not supported: " +
+			"an agent cannot be handed to another manager")
 	}
 	if s := readSettings(call.Self, nil); s.method == bySSH || s.method == byHub {
 		if call.Memo[installedMemo] == nil && call.Memo[bootMemo] == nil {
@@ -255,7 +272,8 @@ func (pr provisioner) replace(ctx context.Context, call *plugins.Call, command w
 		if err != nil {
 			return err
 		}
-		reply, err := pr.messenger.insist(ctx, p, wire.Request{Command: command, Boot: identity.Boot}, timeout(call, "install_agent_timeout", 5*time.Minute))
+		reply, err := pr.messenger.insist(ctx, p, wire.Request{Command: command, Boot: identity.Boot},
+			timeout(call, "install_agent_timeout", 5*time.Minute))
 		if err != nil {
 			return fmt.Errorf("%s the agent: %w", command, err)
 		} else if reply.Outcome != nil && reply.Outcome.Failure != nil {

@@ -100,7 +100,9 @@ func (reg registry) load(ctx context.Context, id string) (*record, error) {
 }
 
 // change gives errNoAgent if there is no record and create is not set.
-func (reg registry) change(ctx context.Context, id string, create bool, edit func(*record) error) (r *record, err error) {
+func (reg registry) change(
+	ctx context.Context, id string, create bool, edit func(*record) error,
+) (r *record, err error) {
 	err = reg.store.Update(ctx, recordPrefix+id, func(old []byte) ([]byte, error) {
 		r = &record{Created: time.Now()}
 		if old == nil && !create {

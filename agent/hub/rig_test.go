@@ -100,7 +100,12 @@ func (r *rig) startAgent(setup wire.Setup, operations map[string]plugins.Operati
 	ctx, cancel := context.WithCancel(r.Context())
 	var running sync.WaitGroup
 	running.Go(func() {
-		config := worker.Config{Setup: setup, Dir: filepath.Join(r.dir, setup.ID), Logger: quiet, Plugins: plugins.Set{{Operations: operations}, script.New()}}
+		config := worker.Config{
+			Setup:   setup,
+			Dir:     filepath.Join(r.dir, setup.ID),
+			Logger:  quiet,
+			Plugins: plugins.Set{{Operations: operations}, script.New()},
+		}
 		if err := worker.Run(ctx, config); ctx.Err() == nil && !errors.Is(err, worker.ErrRetired) {
 			r.Error(err)
 		}
@@ -154,7 +159,13 @@ type testCall struct {
 }
 
 func instance(id, host string) *plugins.Instance {
-	return &plugins.Instance{ID: plan.InstanceID(id), Host: plan.InstanceID(host), Properties: value.Map{}, Runtime: value.Map{}, Private: value.Map{}}
+	return &plugins.Instance{
+		ID:         plan.InstanceID(id),
+		Host:       plan.InstanceID(host),
+		Properties: value.Map{},
+		Runtime:    value.Map{},
+		Private:    value.Map{},
+	}
 }
 
 func newCall(host, function string) *testCall {
@@ -202,7 +213,9 @@ func (c *testCall) logged(text string) func() bool {
 // startBroker starts an external one with no access control, on port or any.
 func startBroker(t testing.TB, port int) (*server.Server, int) {
 	t.Helper()
-	broker, err := server.NewServer(&server.Options{Host: loopback, Port: cmp.Or(port, server.RANDOM_PORT), NoSigs: true, NoLog: true})
+	broker, err := server.NewServer(&server.Options{
+		Host: loopback, Port: cmp.Or(port, server.RANDOM_PORT), NoSigs: true, NoLog: true,
+	})
 	if err != nil {
 		t.Fatal(err)
 	}

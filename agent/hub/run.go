@@ -25,7 +25,9 @@ const (
 )
 
 // farewells are what a heal asks of a host that is likely to be dead.
-var farewells = []string{lifecycle.CheckStatus, lifecycle.Prestop, lifecycle.Stop, lifecycle.Unlink, lifecycle.Delete, lifecycle.Postdelete}
+var farewells = []string{
+	lifecycle.CheckStatus, lifecycle.Prestop, lifecycle.Stop, lifecycle.Unlink, lifecycle.Delete, lifecycle.Postdelete,
+}
 
 // Has tells whether an operation that is meant for a host's agent is for Run.
 // Turning off an agent or its collectors always is, as it must succeed on a
@@ -114,12 +116,14 @@ func (d *dispatch) overdue() (bool, error) {
 		return true, plugins.RetryAfter(0, "the manager cannot hear the bus, so silence tells nothing")
 	case checks && time.Since(*d.hub.endpoints.hearingSince.Load()) < min(returnPatience, d.hub.config.SilenceLimit):
 	case diamond.Stops(d.call.Function) && (d.peer == nil || silence > min(limit, briefPatience)):
-		d.call.Engine.Log(slog.LevelWarn, fmt.Sprintf("the agent of %s is silent, so this step is skipped", d.record.Instance))
+		d.call.Engine.Log(slog.LevelWarn,
+			fmt.Sprintf("the agent of %s is silent, so this step is skipped", d.record.Instance))
 		return true, nil
 	case d.peer == nil && d.record.Failure != "":
 		return true, d.record.failure()
 	case silence > limit:
-		return true, plugins.Fatalf("the agent of %s has been silent for %s, and %w: check that its host is up and reaches %s",
+		return true, plugins.Fatalf("the agent of %s has been silent for %s, and %w: "+
+			"check that its host is up and reaches %s",
 			d.record.Instance, silence.Round(time.Second), plugins.ErrUnanswered, d.hub.endpoints.running.Load().busURL)
 	}
 	return false, nil
@@ -194,7 +198,8 @@ func (d *dispatch) cancel(ctx context.Context) (any, error) {
 		return nil, cause
 	}
 	for giveUp := time.Now().Add(briefPatience); ; {
-		reply, err := d.hub.messenger.insist(d.hub.ctx, d.peer, wire.Request{Task: d.call.ID, Noted: d.noted, Cancel: true}, time.Until(giveUp))
+		reply, err := d.hub.messenger.insist(d.hub.ctx, d.peer, wire.Request{Task: d.call.ID, Noted: d.noted, Cancel: true},
+			time.Until(giveUp))
 		if err != nil {
 			d.abandon()
 			return nil, cause

@@ -34,7 +34,9 @@ ctx target instance runtime-properties pop old >/dev/null
 ctx download-resource big "$dir/big" >/dev/null; wc -c <"$dir/big" | tr -d ' '
 ctx download-resource nothing || ctx retry-operation later @3`)
 	c.Source, c.Target = c.Self, instance("db", "other")
-	c.Inputs["dir"], c.Target.Runtime["old"], c.files["big"] = t.TempDir(), true, &fstest.MapFile{Data: make([]byte, 3<<20+1)}
+	c.Inputs["dir"] = t.TempDir()
+	c.Target.Runtime["old"] = true
+	c.files["big"] = &fstest.MapFile{Data: make([]byte, 3<<20+1)}
 	_, err := r.run(t.Context(), c)
 	mustBe[*plugins.RetryError](t, err, "later")
 	if value.Text(c.saved) != "{'first': 1.0}" || len(c.Target.Runtime) > 0 {
@@ -97,7 +99,8 @@ func newGated() (*gated, map[string]plugins.Operation) {
 
 func (g *gated) mustHaveRunOnce(t *testing.T, c *testCall, got outcome) {
 	t.Helper()
-	if got.err != nil || got.result != "result" || c.Self.Runtime["done"] != true || g.runs.Load() != 1 || !c.logged("ending")() {
+	if got.err != nil || got.result != "result" || c.Self.Runtime["done"] != true || g.runs.Load() != 1 ||
+		!c.logged("ending")() {
 		t.Errorf("got %v after %d runs, with %v and %q", got, g.runs.Load(), c.Self.Runtime, c.logs)
 	}
 }
@@ -182,7 +185,9 @@ func TestTimeoutHoldsWithNoManager(t *testing.T) {
 	setup := r.enrolled("vm")
 	r.startAgent(setup, operations)
 	c := newCall("vm", "gated")
-	_, err := r.messenger.insist(t.Context(), r.messenger.keepPeer(hostOf(c.Call), setup.Secret), wire.Request{Task: c.ID, Call: c.Call, Timeout: 200 * time.Millisecond}, time.Minute)
+	_, err := r.messenger.insist(t.Context(), r.messenger.keepPeer(hostOf(c.Call), setup.Secret), wire.Request{
+		Task: c.ID, Call: c.Call, Timeout: 200 * time.Millisecond,
+	}, time.Minute)
 	r.must(err)
 	r.Close()
 	r.await("the operation is cancelled", func() bool { return g.cancelled.Load() > 0 })
@@ -200,7 +205,9 @@ func TestSilentAgent(t *testing.T) {
 	mustBe[*plugins.FatalError](t, err, "the agent of vm has been silent for")
 
 	// A host that is gone can still be uninstalled.
-	for _, function := range []string{"diamond_agent.tasks.stop", "cloudify_agent.operations.stop", "cloudify_agent.installer.operations.delete"} {
+	for _, function := range []string{
+		"diamond_agent.tasks.stop", "cloudify_agent.operations.stop", "cloudify_agent.installer.operations.delete",
+	} {
 		_, err := r.run(t.Context(), newCall("vm", function))
 		r.must(err)
 	}
@@ -223,7 +230,8 @@ func TestJournalThatCannotBeWritten(t *testing.T) {
 	g.mustHaveRunOnce(t, c, <-done)
 	clear(c.Self.Runtime) // only an outcome that was not saved is asked for again
 	g.mustHaveRunOnce(t, c, <-r.begin(t.Context(), c))
-	if _, err := r.run(t.Context(), newCall("vm", "gated")); err == nil || !strings.Contains(err.Error(), "cannot write its journal") || g.runs.Load() != 1 {
+	_, err := r.run(t.Context(), newCall("vm", "gated"))
+	if err == nil || !strings.Contains(err.Error(), "cannot write its journal") || g.runs.Load() != 1 {
 		t.Errorf("got %v after %d runs", err, g.runs.Load())
 	}
 }
@@ -241,6 +249,8 @@ func TestMetricsSurviveARestartOfTheAgent(t *testing.T) {
 	r.restart()
 	r.startAgent(setup, nil)
 	r.await("memory is reported", func() bool {
-		return slices.ContainsFunc(r.Metrics(hostOf(c.Call)), func(s Series) bool { return s.Name == "memory.MemTotal" && s.Points[0].Value > 0 })
+		return slices.ContainsFunc(r.Metrics(hostOf(c.Call)), func(s Series) bool {
+			return s.Name == "memory.MemTotal" && s.Points[0].Value > 0
+		})
 	})
 }

@@ -45,8 +45,15 @@ func (h *Hub) Agents(ctx context.Context, tenant, deployment string) ([]Agent, e
 			p := h.messenger.known(r.id())
 			identity, contact := p.seen()
 			agents = append(agents, Agent{
-				Host: r.Host, Node: r.Node, Name: r.Setup.Name, IP: r.IP, Method: r.Method, Version: cmp.Or(identity.Version, r.Version),
-				State: h.state(&r, p), Created: r.Created, LastContact: contact,
+				Host:        r.Host,
+				Node:        r.Node,
+				Name:        r.Setup.Name,
+				IP:          r.IP,
+				Method:      r.Method,
+				Version:     cmp.Or(identity.Version, r.Version),
+				State:       h.state(&r, p),
+				Created:     r.Created,
+				LastContact: contact,
 			})
 		}
 	}

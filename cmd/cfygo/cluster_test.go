@@ -25,7 +25,8 @@ func TestKubernetes(t *testing.T) {
 		fake := httptest.NewServer(kubetest.New())
 		env.Defer(fake.Close)
 		env.Setenv("KUBECONFIG", filepath.Join(env.WorkDir, "kubeconfig"))
-		const config = "{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: '%s'}}]}"
+		const config = "{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: " +
+			"{server: '%s'}}]}"
 		if err := os.WriteFile(env.Getenv("KUBECONFIG"), fmt.Appendf(nil, config, fake.URL), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -72,7 +73,8 @@ func object(ts *testscript.TestScript, negated bool, args []string) {
 func cluster(ts *testscript.TestScript, _ bool, _ []string) {
 	api := openCluster(ts)
 	for _, kind := range []schema.GroupVersionResource{
-		{Group: "apps", Version: "v1", Resource: "deployments"}, {Version: "v1", Resource: "pods"}, {Version: "v1", Resource: "services"},
+		{Group: "apps", Version: "v1", Resource: "deployments"}, {Version: "v1", Resource: "pods"},
+		{Version: "v1", Resource: "services"},
 	} {
 		list, err := api.Resource(kind).Namespace("default").List(context.Background(), metav1.ListOptions{})
 		ts.Check(err)

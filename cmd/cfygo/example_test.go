@@ -17,7 +17,8 @@ inputs: {id: {default: db}}
 node_templates:
   shared: {type: cloudify.nodes.SharedResource, properties: {resource_config: {deployment: {id: {get_input: id}}}}}
 `)}}
-	blueprint, problems := dsl.Parse(context.Background(), dsl.Source{Files: files, Main: "main.yaml"}, dsl.Options{Types: cfygo.Types()})
+	blueprint, problems := dsl.Parse(context.Background(), dsl.Source{Files: files, Main: "main.yaml"},
+		dsl.Options{Types: cfygo.Types()})
 	if problems.Err() != nil {
 		fmt.Println(problems)
 		return

@@ -32,7 +32,8 @@ var effects = map[string]openstacktest.Effect{"hold": openstacktest.HoldReply, "
 
 // fakeCloud is the command
 //
-//	cloud start | hold REQUEST | delay REQUEST | hit | release | fail-servers FAULT | count COLLECTION N | user-data | clean
+//	cloud start | hold REQUEST | delay REQUEST | hit | release | fail-servers FAULT
+//	cloud count COLLECTION N | user-data | clean
 //	cloud requests | refuse REQUEST STATUS TIMES | set COLLECTION FIELD TEXT | reclaim
 func fakeCloud(ts *testscript.TestScript, _ bool, args []string) {
 	f := ts.Value("fakes").(*fakes)

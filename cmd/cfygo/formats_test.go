@@ -12,7 +12,8 @@ import (
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
-var rewriteFixture = flag.Bool("rewrite-fixture", false, "write the stored fixture of the present format anew, which is right only until a release has that format")
+var rewriteFixture = flag.Bool("rewrite-fixture", false,
+	"write the stored fixture of the present format anew, which is right only until a release has that format")
 
 func TestEachFormatOfTheStoreIsStillRead(t *testing.T) {
 	for format := 1; format <= store.FormatVersion; format++ {
@@ -22,7 +23,9 @@ func TestEachFormatOfTheStoreIsStillRead(t *testing.T) {
 		}
 		run := func(script string) {
 			t.Run(strconv.Itoa(format), func(t *testing.T) {
-				runScripts(t, "testdata/formats/"+script, func(_ *testing.T, env *testscript.Env) { env.Setenv("FIXTURE", fixture) })
+				runScripts(t, "testdata/formats/"+script, func(_ *testing.T, env *testscript.Env) {
+					env.Setenv("FIXTURE", fixture)
+				})
 			})
 		}
 		if *rewriteFixture && format == store.FormatVersion {
@@ -40,5 +43,7 @@ func TestUpdatesThatFormat1LeftUnfinishedGoOn(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	runScripts(t, "testdata/formats/updating.txtar", func(_ *testing.T, env *testscript.Env) { env.Setenv("FIXTURE", fixture) })
+	runScripts(t, "testdata/formats/updating.txtar", func(_ *testing.T, env *testscript.Env) {
+		env.Setenv("FIXTURE", fixture)
+	})
 }

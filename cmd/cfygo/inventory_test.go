@@ -25,8 +25,14 @@ type collection struct {
 var collections = []collection{
 	{"network/networks", "networks", "", "admin_state_up shared mtu port_security_enabled tags description"},
 	{"network/subnetpools", "subnetpools", "", "prefixes default_prefixlen shared"},
-	{"network/subnets", "subnets", "network_id", "network_id cidr gateway_ip enable_dhcp dns_nameservers allocation_pools host_routes subnetpool_id tags"},
-	{"network/routers", "routers", "", "admin_state_up routes external_gateway_info.network_id external_gateway_info.enable_snat"},
+	{
+		"network/subnets", "subnets", "network_id",
+		"network_id cidr gateway_ip enable_dhcp dns_nameservers allocation_pools host_routes subnetpool_id tags",
+	},
+	{
+		"network/routers", "routers", "",
+		"admin_state_up routes external_gateway_info.network_id external_gateway_info.enable_snat",
+	},
 	{"network/security-groups", "security_groups", "", "description"},
 	{"network/security-group-rules", "security_group_rules", "security_group_id",
 		"security_group_id direction ethertype protocol port_range_min port_range_max remote_ip_prefix remote_group_id"},
@@ -34,14 +40,24 @@ var collections = []collection{
 	{"compute/os-server-groups", "server_groups", "", "policies members"},
 	{"compute/servers/detail", "servers", "", "status image.id flavor.original_name key_name metadata tags config_drive"},
 	{"network/ports", "ports", "network_id",
-		"network_id fixed_ips device_owner device_id security_groups port_security_enabled allowed_address_pairs.ip_address admin_state_up tags"},
+		"network_id fixed_ips device_owner device_id security_groups port_security_enabled " +
+			"allowed_address_pairs.ip_address admin_state_up tags"},
 	{"network/floatingips", "floatingips", "port_id", "floating_network_id port_id fixed_ip_address"},
-	{"volume/volumes/detail", "volumes", "", "size status bootable description metadata attachments.server_id attachments.device"},
+	{
+		"volume/volumes/detail", "volumes", "",
+		"size status bootable description metadata attachments.server_id attachments.device",
+	},
 	{"balancer/lbaas/loadbalancers", "loadbalancers", "", "vip_subnet_id vip_address provisioning_status"},
-	{"balancer/lbaas/listeners", "listeners", "", "loadbalancers.id protocol protocol_port default_pool_id connection_limit"},
+	{
+		"balancer/lbaas/listeners", "listeners", "",
+		"loadbalancers.id protocol protocol_port default_pool_id connection_limit",
+	},
 	{"balancer/lbaas/pools", "pools", "", "protocol lb_algorithm session_persistence.type"},
 	{"balancer/lbaas/pools/*/members", "members", "parent", "parent address protocol_port weight subnet_id"},
-	{"balancer/lbaas/healthmonitors", "healthmonitors", "pools.id", "pools.id type delay timeout max_retries url_path http_method expected_codes"},
+	{
+		"balancer/lbaas/healthmonitors", "healthmonitors", "pools.id",
+		"pools.id type delay timeout max_retries url_path http_method expected_codes",
+	},
 	{"balancer/lbaas/l7policies", "l7policies", "", "listener_id action position"},
 	{"balancer/lbaas/l7policies/*/rules", "rules", "parent", "parent type compare_type value invert"},
 }
@@ -97,7 +113,8 @@ func holdings(ts *testscript.TestScript, _ bool, _ []string) {
 	project, err := s.provider.GetAuthResult().(tokens.CreateResult).ExtractProject()
 	ts.Check(err)
 	var lines []string
-	for _, c := range append(slices.Clone(collections), collection{path: "compute/flavors?is_public=None", key: "flavors"}) {
+	for _, c := range append(slices.Clone(collections),
+		collection{path: "compute/flavors?is_public=None", key: "flavors"}) {
 		for _, item := range s.items(c, nil) {
 			if owner, told := item["project_id"]; !told || owner == project.ID {
 				lines = append(lines, fmt.Sprintln(c.key, item["id"], item["name"]))

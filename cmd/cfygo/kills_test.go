@@ -89,7 +89,15 @@ func killAtRandom(ts *testscript.TestScript, _ bool, args []string) {
 func expectOwned(ts *testscript.TestScript, servers int) {
 	want, have := map[string]int{}, map[string]int{}
 	if servers > 0 {
-		want = map[string]int{"servers": servers, "ports": servers, "floatingips": servers, "networks": 1, "subnets": 1, "routers": 1, "security_groups": 1}
+		want = map[string]int{
+			"servers":         servers,
+			"ports":           servers,
+			"floatingips":     servers,
+			"networks":        1,
+			"subnets":         1,
+			"routers":         1,
+			"security_groups": 1,
+		}
 	}
 	for _, resource := range listOwned(ts) {
 		have[strings.Fields(resource)[0]]++

@@ -20,30 +20,34 @@ import (
 // file that its input "until" names, and notes that it ended. Its receipt is
 // stored with its result, so one that finds its own has finished before.
 func notePlugin() plugins.Plugin {
-	return plugins.Plugin{Name: "note", Operations: map[string]plugins.Operation{"note.step": func(ctx context.Context, call *plugins.Call) (any, error) {
-		note := func(event string) error {
-			file, err := os.OpenFile("notes", os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-			if err == nil {
-				_, err = fmt.Fprintln(file, event, call.Operation[strings.LastIndex(call.Operation, ".")+1:], call.Deployment, os.Getpid())
+	return plugins.Plugin{
+		Name: "note",
+		Operations: map[string]plugins.Operation{"note.step": func(ctx context.Context, call *plugins.Call) (any, error) {
+			note := func(event string) error {
+				file, err := os.OpenFile("notes", os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+				if err == nil {
+					_, err = fmt.Fprintln(file, event, call.Operation[strings.LastIndex(call.Operation, ".")+1:],
+						call.Deployment, os.Getpid())
+				}
+				return errors.Join(err, file.Close())
 			}
-			return errors.Join(err, file.Close())
-		}
-		if call.Self.Runtime[call.Operation] == call.Execution {
-			return nil, plugins.Fatal(errors.Join(errors.New("it had finished"), note("rerun")))
-		}
-		if err := note("began"); err != nil {
-			return nil, err
-		}
-		for gate, _ := call.Inputs["until"].(string); gate != ""; time.Sleep(100 * time.Millisecond) {
-			if _, err := os.Stat(gate); ctx.Err() != nil {
-				return nil, ctx.Err()
-			} else if err == nil {
-				break
+			if call.Self.Runtime[call.Operation] == call.Execution {
+				return nil, plugins.Fatal(errors.Join(errors.New("it had finished"), note("rerun")))
 			}
-		}
-		call.Self.Runtime[call.Operation] = call.Execution
-		return nil, note("ended")
-	}}}
+			if err := note("began"); err != nil {
+				return nil, err
+			}
+			for gate, _ := call.Inputs["until"].(string); gate != ""; time.Sleep(100 * time.Millisecond) {
+				if _, err := os.Stat(gate); ctx.Err() != nil {
+					return nil, ctx.Err()
+				} else if err == nil {
+					break
+				}
+			}
+			call.Self.Runtime[call.Operation] = call.Execution
+			return nil, note("ended")
+		}},
+	}
 }
 
 func apiOf(ts *testscript.TestScript) *client.Client {
@@ -88,7 +92,8 @@ func tally(ts *testscript.TestScript, _ bool, args []string) {
 		clear(shares)
 		for _, name := range args[2:] {
 			for line := range strings.Lines(string(notes)) {
-				if strings.HasPrefix(line, args[0]) && strings.HasSuffix(line, fmt.Sprintf(" %d\n", serversOf(ts).processes[name].Process.Pid)) {
+				if strings.HasPrefix(line, args[0]) &&
+					strings.HasSuffix(line, fmt.Sprintf(" %d\n", serversOf(ts).processes[name].Process.Pid)) {
 					deployments[strings.Fields(line)[2]] = true
 					shares[name]++
 				}

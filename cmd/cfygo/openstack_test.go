@@ -96,7 +96,8 @@ func (s services) call(method, path string, body any, tolerated ...int) (status 
 // await reads a path until its status and body, as in `200 {"server": …`, match.
 func (s services) await(path, pattern string) string {
 	text := ""
-	for start := time.Now(); time.Since(start) < 30*time.Minute; time.Sleep(min(200*time.Millisecond+time.Since(start)/5, 3*time.Second)) {
+	for start := time.Now(); time.Since(start) < 30*time.Minute; time.Sleep(min(200*time.Millisecond+time.Since(start)/5,
+		3*time.Second)) {
 		status, reply := s.call(http.MethodGet, path, nil)
 		if text = fmt.Sprintf("%d %s", status, reply); regexp.MustCompile(pattern).MatchString(text) {
 			return text

@@ -17,7 +17,9 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"cfy-go": func() { Main(notePlugin()) }, "cfy-agent": func() { Main() }, "nats-server": natsServer})
+	testscript.Main(m, map[string]func(){
+		"cfy-go": func() { Main(notePlugin()) }, "cfy-agent": func() { Main() }, "nats-server": natsServer,
+	})
 }
 
 func TestScripts(t *testing.T) { runScripts(t, "testdata/script", startFakes) }
@@ -62,13 +64,34 @@ func runScripts(t *testing.T, dir string, setup func(*testing.T, *testscript.Env
 			return os.Getenv(variable) != "", nil
 		},
 		Cmds: map[string]command{
-			"api": api, "holdings": holdings, "object": object, "inventory": inventory, "heat": heatStack, "delete-orphans-by-id": deleteOrphansByID,
-			"uninstall-at-end": uninstallAtEnd,
-			"postgres":         postgresServer, "brokers": brokers, "manager": clusterManager, "installs": installs, "tally": tally,
-			"await": await, "capture": capture, "exits": exits, "request": request, "poll": poll, "sweep-api": sweepAPI, "sweep-snapshot": sweepSnapshot, "kill-at-random": killAtRandom,
-			"concurrent-writers": concurrentWriters,
+			"api":                  api,
+			"holdings":             holdings,
+			"object":               object,
+			"inventory":            inventory,
+			"heat":                 heatStack,
+			"delete-orphans-by-id": deleteOrphansByID,
+			"uninstall-at-end":     uninstallAtEnd,
+			"postgres":             postgresServer,
+			"brokers":              brokers,
+			"manager":              clusterManager,
+			"installs":             installs,
+			"tally":                tally,
+			"await":                await,
+			"capture":              capture,
+			"exits":                exits,
+			"request":              request,
+			"poll":                 poll,
+			"sweep-api":            sweepAPI,
+			"sweep-snapshot":       sweepSnapshot,
+			"kill-at-random":       killAtRandom,
+			"concurrent-writers":   concurrentWriters,
 
-			"cloud": fakeCloud, "sshd": sshd, "owned": owned, "server": server, "cluster": cluster, "serve-files": serveFiles,
+			"cloud":       fakeCloud,
+			"sshd":        sshd,
+			"owned":       owned,
+			"server":      server,
+			"cluster":     cluster,
+			"serve-files": serveFiles,
 		},
 	})
 }

@@ -40,8 +40,11 @@ func (s *clusterServers) start(ts *testscript.TestScript, name string, args ...s
 	ts.Check(err)
 	defer log.Close()
 	process := exec.Command("sh", append([]string{"-c", `exec "$@"`, "sh"}, args...)...)
-	process.Dir, process.Stderr, process.Env = ts.MkAbs("."), log, append(os.Environ(), "CFY_GO_BUS_PASSWORD=the-managers-password")
-	for _, name := range strings.Fields("HOME CFY_GO_SETTLE_TIME OS_AUTH_URL OS_USERNAME OS_PASSWORD OS_PROJECT_NAME OS_REGION_NAME OS_CLOUD") {
+	process.Dir = ts.MkAbs(".")
+	process.Stderr = log
+	process.Env = append(os.Environ(), "CFY_GO_BUS_PASSWORD=the-managers-password")
+	for _, name := range strings.Fields("HOME CFY_GO_SETTLE_TIME OS_AUTH_URL OS_USERNAME OS_PASSWORD OS_PROJECT_NAME " +
+		"OS_REGION_NAME OS_CLOUD") {
 		process.Env = append(process.Env, name+"="+ts.Getenv(name))
 	}
 	ts.Check(process.Start())
@@ -54,7 +57,9 @@ func (s *clusterServers) start(ts *testscript.TestScript, name string, args ...s
 
 func (s *clusterServers) signal(ts *testscript.TestScript, verb, name string) {
 	process := s.processes[name]
-	ts.Check(process.Process.Signal(map[string]syscall.Signal{"kill": syscall.SIGKILL, "stop": syscall.SIGTERM, "freeze": syscall.SIGSTOP, "wake": syscall.SIGCONT}[verb]))
+	ts.Check(process.Process.Signal(map[string]syscall.Signal{
+		"kill": syscall.SIGKILL, "stop": syscall.SIGTERM, "freeze": syscall.SIGSTOP, "wake": syscall.SIGCONT,
+	}[verb]))
 	switch verb {
 	case "kill":
 		_ = process.Wait() // it tells of the signal
@@ -85,8 +90,12 @@ func clusterManager(ts *testscript.TestScript, _ bool, args []string) {
 	dir := datadir.Dir(ts.MkAbs(name))
 	switch args[0] {
 	case "start":
-		s.start(ts, name, append([]string{"cfy-go", "serve", "--data-dir", string(dir), "--listen", "127.0.0.1:0", "--store", ts.Getenv("STORE"), "--key-file", "key"},
-			append(strings.Fields(ts.Getenv("BUS_FLAGS")), args[2:]...)...)...)
+		s.start(ts, name,
+			append([]string{
+				"cfy-go", "serve", "--data-dir", string(dir), "--listen", "127.0.0.1:0", "--store", ts.Getenv("STORE"),
+				"--key-file", "key",
+			},
+				append(strings.Fields(ts.Getenv("BUS_FLAGS")), args[2:]...)...)...)
 		eventually(ts, name+" to serve", func() bool { _, running := dir.Daemon(); return running })
 		if token, err := os.ReadFile(dir.Path(datadir.TokenFile)); err == nil {
 			ts.Setenv("CFY_GO_TOKEN", strings.TrimSpace(string(token)))
@@ -143,10 +152,13 @@ func brokers(ts *testscript.TestScript, _ bool, args []string) {
 	for i, address := range addresses {
 		name := fmt.Sprint("nats", i+1)
 		ts.Check(os.WriteFile(ts.MkAbs(name+".conf"), fmt.Appendf(nil,
-			"listen: %q\ntls {cert_file: bus.pem, key_file: bus.pem, timeout: 20}\ncluster {name: test, listen: %q, routes: [%s]}\ninclude %q\n",
+			"listen: %q\ntls {cert_file: bus.pem, key_file: bus.pem, timeout: 20}\n"+
+				"cluster {name: test, listen: %q, routes: [%s]}\ninclude %q\n",
 			address, strings.TrimPrefix(routes[i], "nats://"), `"`+strings.Join(routes, `", "`)+`"`, args[2]), 0o600))
 		s.start(ts, name, "nats-server", "-c", name+".conf")
-		eventually(ts, name+" to listen", func() bool { return strings.Contains(ts.ReadFile(name+".log"), "Server is ready") })
+		eventually(ts, name+" to listen", func() bool {
+			return strings.Contains(ts.ReadFile(name+".log"), "Server is ready")
+		})
 		urls = append(urls, "tls://manager:the-managers-password@"+address)
 	}
 	ts.Setenv("BUS_FLAGS", "--bus-ca bus/ca.crt --bus "+strings.Join(urls, ","))
@@ -162,5 +174,6 @@ func certify(ts *testscript.TestScript, host string) {
 	key, err := x509.MarshalPKCS8PrivateKey(certificate.PrivateKey)
 	ts.Check(err)
 	pair := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Leaf.Raw})
-	ts.Check(os.WriteFile(ts.MkAbs("bus.pem"), append(pair, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
+	ts.Check(os.WriteFile(ts.MkAbs("bus.pem"),
+		append(pair, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
 }

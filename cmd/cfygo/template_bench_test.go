@@ -37,7 +37,8 @@ func BenchmarkTemplateChain(b *testing.B) {
 func BenchmarkTemplateGroup(b *testing.B) {
 	for _, count := range []int{100, 10_000} {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
-			const group = "  g: {type: OS::Heat::ResourceGroup, properties: {count: %d, resource_def: {type: OS::Heat::RandomString}}}\n"
+			const group = "  g: {type: OS::Heat::ResourceGroup, properties: {count: %d, resource_def: {type: " +
+				"OS::Heat::RandomString}}}\n"
 			benchmarkTemplate(b, fmt.Sprintf(group, count))
 		})
 	}

@@ -18,7 +18,9 @@ import (
 )
 
 // unforced fits a deletion that cannot be forced to deleter.
-func unforced(remove func(*client.Client, context.Context, string) error) func(*client.Client, context.Context, string, bool) error {
+func unforced(
+	remove func(*client.Client, context.Context, string) error,
+) func(*client.Client, context.Context, string, bool) error {
 	return func(c *client.Client, ctx context.Context, id string, _ bool) error { return remove(c, ctx, id) }
 }
 
@@ -48,9 +50,15 @@ func (c *console) askPassword(given, prompt string) (string, error) {
 
 func usersCommand(a *app) *cobra.Command {
 	list := listing[client.User]{
-		noun: "users", sortBy: "username", fetch: (*client.Client).Users, columns: "username role tenants active is_locked last_login_at",
+		noun:    "users",
+		sortBy:  "username",
+		fetch:   (*client.Client).Users,
+		columns: "username role tenants active is_locked last_login_at",
 		row: func(u client.User) []string {
-			return []string{u.Name, u.Role, describeRoles(u.TenantRoles.Direct), strconv.FormatBool(u.Active), strconv.FormatBool(u.Locked), u.LastLogin.String()}
+			return []string{
+				u.Name, u.Role, describeRoles(u.TenantRoles.Direct), strconv.FormatBool(u.Active), strconv.FormatBool(u.Locked),
+				u.LastLogin.String(),
+			}
 		},
 	}
 	var change client.UserChange
@@ -73,19 +81,28 @@ func usersCommand(a *app) *cobra.Command {
 		change.Password, err = a.askPassword(change.Password, "New password")
 		return err
 	})
-	password.Flags().StringVarP(&change.Password, "password", "p", "", "the new `password` (default: read from standard input)")
-	password.Flags().StringVar(&change.CurrentPassword, "current-password", "", "the present `password`, if you change your own with a token")
+	password.Flags().StringVarP(&change.Password, "password", "p", "",
+		"the new `password` (default: read from standard input)")
+	password.Flags().StringVar(&change.CurrentPassword, "current-password", "",
+		"the present `password`, if you change your own with a token")
 	role := changer("set-role", "Make a user an administrator, or an ordinary user", func() error { return nil })
 	role.Flags().StringVarP(&change.Role, "security-role", "r", "", "sys_admin or default")
 	require(role, "security-role")
-	return group("users", "Say who may sign in", a.founding(createUserCommand(a)), list.command(a), getter(a, "user", (*client.Client).User), password, role,
-		act("activate", "Let a user sign in again"), act("deactivate", "Shut a user out, tokens and all"), act("unlock", "Forget a user's failed sign-ins"),
+	return group("users", "Say who may sign in",
+		a.founding(createUserCommand(a)),
+		list.command(a),
+		getter(a, "user", (*client.Client).User),
+		password,
+		role,
+		act("activate", "Let a user sign in again"),
+		act("deactivate", "Shut a user out, tokens and all"),
+		act("unlock", "Forget a user's failed sign-ins"),
 		deleter(a, "user", "", unforced((*client.Client).DeleteUser)))
 }
 
 func createUserCommand(a *app) *cobra.Command {
 	var u client.NewUser
-	command := a.online("create NAME", "Add a user, who is in no tenant yet", oneArgument, func(ctx context.Context, args []string) (err error) {
+	run := func(ctx context.Context, args []string) (err error) {
 		u.Name = args[0]
 		if u.Subject == "" {
 			if u.Password, err = a.askPassword(u.Password, "Password"); err != nil {
@@ -97,10 +114,12 @@ func createUserCommand(a *app) *cobra.Command {
 			return err
 		}
 		return conclude(a, user, "Created user %s", user.Name)
-	})
+	}
+	command := a.online("create NAME", "Add a user, who is in no tenant yet", oneArgument, run)
 	command.Flags().StringVarP(&u.Password, "password", "p", "", "the `password` (default: read from standard input)")
 	command.Flags().StringVarP(&u.Role, "security-role", "r", client.DefaultRole, "sys_admin or default")
-	command.Flags().StringVar(&u.Subject, "oidc-subject", "", "the identity provider's `name` for the user, who then needs no password")
+	command.Flags().StringVar(&u.Subject, "oidc-subject", "",
+		"the identity provider's `name` for the user, who then needs no password")
 	return command
 }
 
@@ -111,7 +130,9 @@ func tenantsCommand(a *app) *cobra.Command {
 			return []string{t.Name, strconv.FormatBool(t.Trusted), describeRoles(t.UserRoles.Direct)}
 		},
 	}
-	changer := func(use, summary, done string, change func(context.Context, string) (*client.Tenant, error)) *cobra.Command {
+	changer := func(
+		use, summary, done string, change func(context.Context, string) (*client.Tenant, error),
+	) *cobra.Command {
 		return a.online(use, summary, oneArgument, func(ctx context.Context, args []string) error {
 			tenant, err := change(ctx, args[0])
 			if err != nil {
@@ -120,29 +141,33 @@ func tenantsCommand(a *app) *cobra.Command {
 			return conclude(a, tenant, done, tenant.Name)
 		})
 	}
-	return group("tenants", "Keep teams apart", list.command(a), getter(a, "tenant", (*client.Client).TenantByName),
+	return group("tenants", "Keep teams apart",
+		list.command(a),
+		getter(a, "tenant", (*client.Client).TenantByName),
 		a.founding(changer("create NAME", "Add a tenant", "Created tenant %s",
 			func(ctx context.Context, name string) (*client.Tenant, error) { return a.api.CreateTenant(ctx, name) })),
 		changer("trust NAME", "Let a tenant's blueprints use the daemon's machine and credentials", "Tenant %s is trusted",
 			func(ctx context.Context, name string) (*client.Tenant, error) {
 				return a.api.TrustTenant(ctx, name, true)
 			}),
-		changer("confine NAME", "Keep a tenant's blueprints from the daemon's machine and credentials", "Tenant %s is confined",
+		changer("confine NAME", "Keep a tenant's blueprints from the daemon's machine and credentials",
+			"Tenant %s is confined",
 			func(ctx context.Context, name string) (*client.Tenant, error) {
 				return a.api.TrustTenant(ctx, name, false)
 			}),
 		setMemberCommand(a, "add-user", "Give a user a role in the tenant of -t", (*client.Client).AddMember),
 		setMemberCommand(a, "update-user", "Give a user another role in the tenant of -t", (*client.Client).ChangeMember),
-		a.online("remove-user USER", "Take a user out of the tenant of -t", oneArgument, func(ctx context.Context, args []string) error {
-			m, err := membership(a, args[0], "")
-			if err == nil {
-				err = a.api.RemoveMember(ctx, m)
-			}
-			if err != nil {
-				return err
-			}
-			return conclude(a, m, "Removed user %s from tenant %s", m.User, m.Tenant)
-		}),
+		a.online("remove-user USER", "Take a user out of the tenant of -t", oneArgument,
+			func(ctx context.Context, args []string) error {
+				m, err := membership(a, args[0], "")
+				if err == nil {
+					err = a.api.RemoveMember(ctx, m)
+				}
+				if err != nil {
+					return err
+				}
+				return conclude(a, m, "Removed user %s from tenant %s", m.User, m.Tenant)
+			}),
 		deleter(a, "tenant", "", unforced((*client.Client).DeleteTenant)))
 }
 
@@ -153,7 +178,9 @@ func membership(a *app, user, role string) (client.Membership, error) {
 	return client.Membership{User: user, Tenant: a.tenant, Role: role}, nil
 }
 
-func setMemberCommand(a *app, verb, summary string, set func(*client.Client, context.Context, client.Membership) (*client.Tenant, error)) *cobra.Command {
+func setMemberCommand(
+	a *app, verb, summary string, set func(*client.Client, context.Context, client.Membership) (*client.Tenant, error),
+) *cobra.Command {
 	var role string
 	command := a.online(verb+" USER", summary, oneArgument, func(ctx context.Context, args []string) error {
 		m, err := membership(a, args[0], role)
@@ -169,7 +196,8 @@ func setMemberCommand(a *app, verb, summary string, set func(*client.Client, con
 			return err
 		}
 		if before.Trusted && !tenant.Trusted {
-			a.warn("tenant %s is now confined: its blueprints cannot use the daemon's scripts, files or credentials, unless you run \"cfy-go tenants trust\"", m.Tenant)
+			a.warn("tenant %s is now confined: its blueprints cannot use the daemon's scripts, files or credentials, "+
+				"unless you run \"cfy-go tenants trust\"", m.Tenant)
 		}
 		return conclude(a, tenant, "User %s has the role %s in tenant %s", m.User, m.Role, m.Tenant)
 	})
@@ -190,42 +218,54 @@ func expiry(given string) string {
 
 func tokensCommand(a *app) *cobra.Command {
 	list := listing[client.Token]{
-		noun: "tokens", sortBy: "created_at", fetch: (*client.Client).Tokens, columns: "id username description expiration_date last_used",
+		noun:    "tokens",
+		sortBy:  "created_at",
+		fetch:   (*client.Client).Tokens,
+		columns: "id username description expiration_date last_used",
 		row: func(t client.Token) []string {
 			return []string{t.ID, t.User, t.Description, cmp.Or(t.Expires.String(), "never"), t.LastUsed.String()}
 		},
 	}
 	var request client.NewToken
-	create := a.online("create", "Print a new token of yours, which is shown only once", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+	runCreate := func(ctx context.Context, _ []string) error {
 		request.Expires = expiry(request.Expires)
 		token, err := a.api.CreateToken(ctx, request)
 		if err != nil {
 			return err
 		}
 		return conclude(a, token, "%s", token.Value)
-	})
-	create.Flags().StringVarP(&request.Expires, "expiry", "e", "", "a `time` in UTC, or a delay such as 10h or 30d (default: never)")
+	}
+	create := a.online("create", "Print a new token of yours, which is shown only once", cobra.NoArgs, runCreate)
+	create.Flags().StringVarP(&request.Expires, "expiry", "e", "",
+		"a `time` in UTC, or a delay such as 10h or 30d (default: never)")
 	create.Flags().StringVarP(&request.Description, "description", "d", "", "what it is for")
-	return group("tokens", "Let programs act as you", create, list.command(a), getter(a, "token", (*client.Client).TokenByID),
+	return group("tokens", "Let programs act as you",
+		create,
+		list.command(a),
+		getter(a, "token", (*client.Client).TokenByID),
 		deleter(a, "token", "", unforced((*client.Client).DeleteToken)))
 }
 
 func auditCommand(a *app) *cobra.Command {
 	list := listing[client.AuditEntry]{
-		noun: "entries", sortBy: "created_at", filters: []filter{{"creator_name", "creator-name", "c"}}, fetch: (*client.Client).Audit,
+		noun:    "entries",
+		sortBy:  "created_at",
+		filters: []filter{{"creator_name", "creator-name", "c"}},
+		fetch:   (*client.Client).Audit,
 		columns: "created_at creator_name address tenant_name operation ref_object detail status",
 		row: func(e client.AuditEntry) []string {
 			return []string{e.Time.String(), e.User, e.Address, e.Tenant, e.Method, e.Path, e.Detail, strconv.Itoa(e.Status)}
 		},
 	}
 	var before string
-	truncate := a.online("truncate", "Delete the older entries", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+	runTruncate := func(ctx context.Context, _ []string) error {
 		truncated, err := a.api.TruncateAudit(ctx, before)
 		if err != nil {
 			return err
 		}
 		return conclude(a, truncated, "Deleted %d entries", truncated.Deleted)
-	})
+	}
+	truncate := a.online("truncate", "Delete the older entries", cobra.NoArgs, runTruncate)
 	truncate.Flags().StringVarP(&before, "before", "b", "", "a date or a `time` in UTC")
 	require(truncate, "before")
 	return group("auditlog", "Read who changed what", list.command(a), truncate)
@@ -235,15 +275,18 @@ func registerVisibility(command *cobra.Command, visibility *string) {
 	command.Flags().StringVarP(visibility, "visibility", "l", "", "who sees it: private, tenant (the default) or global")
 }
 
-func setVisibilityCommand(a *app, noun string, set func(ctx context.Context, id, visibility string) (any, error)) *cobra.Command {
+func setVisibilityCommand(
+	a *app, noun string, set func(ctx context.Context, id, visibility string) (any, error),
+) *cobra.Command {
 	var visibility string
-	command := a.online("set-visibility ID", "Let more people see a "+noun, oneArgument, func(ctx context.Context, args []string) error {
+	run := func(ctx context.Context, args []string) error {
 		changed, err := set(ctx, args[0], visibility)
 		if err != nil {
 			return err
 		}
 		return conclude(a, changed, "The visibility of %s %s is %s", noun, args[0], visibility)
-	})
+	}
+	command := a.online("set-visibility ID", "Let more people see a "+noun, oneArgument, run)
 	registerVisibility(command, &visibility)
 	require(command, "visibility")
 	return command

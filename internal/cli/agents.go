@@ -18,19 +18,24 @@ import (
 // registerNetwork adds the flags of a command that may have to listen for agents.
 func (c *connection) registerNetwork(command *cobra.Command) {
 	flags := command.Flags()
-	flags.Func("advertise", "the `address` at which hosts reach this machine (default: the last one given)", func(host string) error {
-		c.network.Advertise = host
-		if net.ParseIP(host).IsUnspecified() || net.ParseIP(host) == nil && !hostName.MatchString(host) {
-			return fmt.Errorf("give one IP address or name, with no port")
-		}
-		return nil
-	})
-	flags.IntVar(&c.network.BusPort, "bus-port", 0, "the `port` of the agents' bus (default: the last one used, at first 5671)")
-	flags.IntVar(&c.network.GatePort, "agent-port", 0, "the `port` at which hosts fetch their agent (default: the last one used, at first 53333)")
+	flags.Func("advertise", "the `address` at which hosts reach this machine (default: the last one given)",
+		func(host string) error {
+			c.network.Advertise = host
+			if net.ParseIP(host).IsUnspecified() || net.ParseIP(host) == nil && !hostName.MatchString(host) {
+				return fmt.Errorf("give one IP address or name, with no port")
+			}
+			return nil
+		})
+	flags.IntVar(&c.network.BusPort, "bus-port", 0,
+		"the `port` of the agents' bus (default: the last one used, at first 5671)")
+	flags.IntVar(&c.network.GatePort, "agent-port", 0,
+		"the `port` at which hosts fetch their agent (default: the last one used, at first 53333)")
 	flags.StringVar(&c.network.Bus, "bus", "", "the `URLs` of an external NATS server, in place of the embedded one")
 	flags.StringVar(&c.network.BusCAFile, "bus-ca", "", "a `file` with the authority of that server")
-	flags.IntVar(&c.signals.Port, "signal-port", 0, "the `port` of templates' signal URLs (default: the last one used, at first 8000)")
-	flags.StringVar(&c.signals.CertificateFile, "signal-cert", "", "a `file` with a certificate that guests trust, which makes signal URLs https")
+	flags.IntVar(&c.signals.Port, "signal-port", 0,
+		"the `port` of templates' signal URLs (default: the last one used, at first 8000)")
+	flags.StringVar(&c.signals.CertificateFile, "signal-cert", "",
+		"a `file` with a certificate that guests trust, which makes signal URLs https")
 	flags.StringVar(&c.signals.KeyFile, "signal-key", "", "a `file` with that certificate's key")
 	command.MarkFlagsRequiredTogether("signal-cert", "signal-key")
 }
@@ -48,7 +53,9 @@ func agentsCommand(a *app) *cobra.Command {
 		noun: "agents", sortBy: "id", fetch: (*client.Client).Agents, filters: []filter{byDeployment},
 		columns: "id deployment ip install_method state version last_contact",
 		row: func(agent client.Agent) []string {
-			return []string{agent.ID, agent.Deployment, agent.IP, agent.InstallMethod, agent.State, agent.Version, agent.LastContact.String()}
+			return []string{
+				agent.ID, agent.Deployment, agent.IP, agent.InstallMethod, agent.State, agent.Version, agent.LastContact.String(),
+			}
 		},
 	}
 	metrics := listing[client.Metric]{
@@ -63,7 +70,7 @@ func agentsCommand(a *app) *cobra.Command {
 	require(metrics, "deployment-id")
 
 	var deployment string
-	script := a.online("script HOST", "Print a shell script that installs a host's agent", oneArgument, func(ctx context.Context, args []string) error {
+	runScript := func(ctx context.Context, args []string) error {
 		issued, err := a.api.AgentScript(ctx, deployment, args[0])
 		if err != nil {
 			return err
@@ -72,7 +79,8 @@ func agentsCommand(a *app) *cobra.Command {
 		}
 		_, err = fmt.Fprint(a.Out, issued.Script)
 		return err
-	})
+	}
+	script := a.online("script HOST", "Print a shell script that installs a host's agent", oneArgument, runScript)
 	script.Flags().StringVarP(&deployment, "deployment-id", "d", "", "the host's `deployment`")
 	require(script, "deployment-id")
 	return group("agents", "See the agents on hosts, and their metrics", agents.command(a), metrics, script)

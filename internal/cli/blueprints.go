@@ -20,17 +20,27 @@ import (
 
 func blueprintsCommand(a *app) *cobra.Command {
 	list := listing[client.Blueprint]{
-		noun: "blueprints", sortBy: "created_at", fetch: (*client.Client).Blueprints, columns: "id description main_file_name created_at",
+		noun:    "blueprints",
+		sortBy:  "created_at",
+		fetch:   (*client.Client).Blueprints,
+		columns: "id description main_file_name created_at",
 		row: func(b client.Blueprint) []string {
 			return []string{b.ID, clip(b.Description, 50), b.MainFile, b.CreatedAt.String()}
 		},
 	}
 	return group("blueprints", "Check, upload and keep blueprints",
-		a.founding(uploadBlueprintCommand(a)), validateCommand(a), compileCommand(a), graphCommand(a), list.command(a), getter(a, "blueprint", (*client.Client).Blueprint),
+		a.founding(uploadBlueprintCommand(a)),
+		validateCommand(a),
+		compileCommand(a),
+		graphCommand(a),
+		list.command(a),
+		getter(a, "blueprint", (*client.Client).Blueprint),
 		setVisibilityCommand(a, "blueprint", func(ctx context.Context, id, visibility string) (any, error) {
 			return a.api.ChangeBlueprint(ctx, id, client.DetailsChange{Visibility: visibility})
 		}),
-		blueprintInputsCommand(a), downloadBlueprintCommand(a), deleter(a, "blueprint", "even if other blueprints import it", (*client.Client).DeleteBlueprint))
+		blueprintInputsCommand(a),
+		downloadBlueprintCommand(a),
+		deleter(a, "blueprint", "even if other blueprints import it", (*client.Client).DeleteBlueprint))
 }
 
 func getter[T any](a *app, noun string, get func(*client.Client, context.Context, string) (*T, error)) *cobra.Command {
@@ -41,7 +51,9 @@ func getter[T any](a *app, noun string, get func(*client.Client, context.Context
 }
 
 // deleter has a --force flag if forced says what that does.
-func deleter(a *app, noun, forced string, remove func(*client.Client, context.Context, string, bool) error) *cobra.Command {
+func deleter(
+	a *app, noun, forced string, remove func(*client.Client, context.Context, string, bool) error,
+) *cobra.Command {
 	var force bool
 	command := a.online("delete ID", "Delete a "+noun, oneArgument, func(ctx context.Context, args []string) error {
 		if err := remove(a.api, ctx, args[0], force); err != nil {
@@ -72,7 +84,7 @@ func uploadBlueprintCommand(a *app) *cobra.Command {
 	var flags sourceFlags
 	var id, visibility string
 	var labels []string
-	command := a.online("upload PATH", "Upload a main file's folder, a folder, an archive or a URL", oneArgument, func(ctx context.Context, args []string) error {
+	run := func(ctx context.Context, args []string) error {
 		s, err := flags.locate(args[0])
 		if err != nil {
 			return err
@@ -91,7 +103,8 @@ func uploadBlueprintCommand(a *app) *cobra.Command {
 		}
 		a.noteWarnings(blueprint, args[0])
 		return conclude(a, blueprint, "Uploaded blueprint %s", blueprint.ID)
-	})
+	}
+	command := a.online("upload PATH", "Upload a main file's folder, a folder, an archive or a URL", oneArgument, run)
 	flags.register(command)
 	registerVisibility(command, &visibility)
 	command.Flags().StringVarP(&id, "blueprint-id", "b", "", "the blueprint's `id` (default: from its folder's name)")
@@ -132,16 +145,18 @@ func blueprintInputsCommand(a *app) *cobra.Command {
 
 func downloadBlueprintCommand(a *app) *cobra.Command {
 	var output string
-	command := a.online("download ID", "Save a blueprint as a zip archive", oneArgument, func(ctx context.Context, args []string) error {
+	run := func(ctx context.Context, args []string) error {
 		name := cmp.Or(output, args[0]+".zip")
 		if _, err := os.Lstat(name); err == nil {
 			return fmt.Errorf("%s exists, and a download replaces no file", name)
 		}
-		if err := datadir.CreateFile(name, func(to io.Writer) error { return a.saveBlueprint(ctx, args[0], to) }); err != nil {
+		err := datadir.CreateFile(name, func(to io.Writer) error { return a.saveBlueprint(ctx, args[0], to) })
+		if err != nil {
 			return err
 		}
 		return conclude(a, map[string]string{"path": name}, "Saved %s", name)
-	})
+	}
+	command := a.online("download ID", "Save a blueprint as a zip archive", oneArgument, run)
 	command.Flags().StringVarP(&output, "output-path", "o", "", "the `file` to make (default ID.zip)")
 	return command
 }

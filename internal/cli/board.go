@@ -132,9 +132,11 @@ func (b *board) status(now time.Time) []string {
 	}
 	filled := barWidth * min(e.FinishedOperations, e.TotalOperations) / max(e.TotalOperations, 1)
 	lines := []string{fmt.Sprintf("%s [%-*s] %d of %d done, %d running, %d waiting",
-		e.Workflow, barWidth, strings.Repeat("=", filled), e.FinishedOperations, e.TotalOperations, len(all)-waiting, waiting)}
+		e.Workflow, barWidth, strings.Repeat("=", filled), e.FinishedOperations, e.TotalOperations,
+		len(all)-waiting, waiting)}
 	for _, a := range all[:min(len(all), boardRows)] {
-		lines = append(lines, fmt.Sprintf("%7s  %s %s", now.Sub(a.since).Truncate(time.Second), a.subject, cmp.Or(a.waiting, "runs")))
+		lines = append(lines,
+			fmt.Sprintf("%7s  %s %s", now.Sub(a.since).Truncate(time.Second), a.subject, cmp.Or(a.waiting, "runs")))
 	}
 	if len(all) > boardRows {
 		lines = append(lines, fmt.Sprintf("%7s  and %d more", "", len(all)-boardRows))

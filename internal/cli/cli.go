@@ -68,9 +68,30 @@ func Run(ctx context.Context, args []string, env Environment) int {
 func (a *app) root() *cobra.Command {
 	cobra.EnablePrefixMatching = true
 	root := group("cfy-go", "Run Cloudify blueprints, with or without a daemon",
-		a.founding(installCommand(a)), a.founding(applyCommand(a)), uninstallCommand(a), serveCommand(a), blueprintsCommand(a), deploymentsCommand(a), executionsCommand(a), eventsCommand(a),
-		nodesCommand(a), nodeInstancesCommand(a), workflowsCommand(a), secretsCommand(a), agentsCommand(a), orphansCommand(a),
-		usersCommand(a), tenantsCommand(a), tokensCommand(a), auditCommand(a), profilesCommand(a), keysCommand(a), busConfigCommand(a), snapshotsCommand(a), storeCommand(a), versionCommand(a))
+		a.founding(installCommand(a)),
+		a.founding(applyCommand(a)),
+		uninstallCommand(a),
+		serveCommand(a),
+		blueprintsCommand(a),
+		deploymentsCommand(a),
+		executionsCommand(a),
+		eventsCommand(a),
+		nodesCommand(a),
+		nodeInstancesCommand(a),
+		workflowsCommand(a),
+		secretsCommand(a),
+		agentsCommand(a),
+		orphansCommand(a),
+		usersCommand(a),
+		tenantsCommand(a),
+		tokensCommand(a),
+		auditCommand(a),
+		profilesCommand(a),
+		keysCommand(a),
+		busConfigCommand(a),
+		snapshotsCommand(a),
+		storeCommand(a),
+		versionCommand(a))
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)
@@ -130,9 +151,13 @@ func (a *app) online(use, summary string, args cobra.PositionalArgs, run action)
 }
 
 // within returns a command about one deployment, which -d must name.
-func (a *app) within(use, summary string, args cobra.PositionalArgs, run func(ctx context.Context, deployment string, args []string) error) *cobra.Command {
+func (a *app) within(
+	use, summary string, args cobra.PositionalArgs, run func(ctx context.Context, deployment string, args []string) error,
+) *cobra.Command {
 	var deployment string
-	command := a.online(use, summary, args, func(ctx context.Context, args []string) error { return run(ctx, deployment, args) })
+	command := a.online(use, summary, args, func(ctx context.Context, args []string) error {
+		return run(ctx, deployment, args)
+	})
 	command.Flags().StringVarP(&deployment, "deployment-id", "d", "", "the deployment's `id`")
 	require(command, "deployment-id")
 	return command

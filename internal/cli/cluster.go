@@ -11,11 +11,12 @@ import (
 )
 
 func (c *connection) registerStore(command *cobra.Command) {
-	command.Flags().StringVar(&c.storeURL, "store", "", "the postgres:// `URL` of a cluster's database (default: a file in the data folder)")
+	command.Flags().StringVar(&c.storeURL, "store", "",
+		"the postgres:// `URL` of a cluster's database (default: a file in the data folder)")
 }
 
 func busConfigCommand(a *app) *cobra.Command {
-	command := a.offline("bus-config", "Print the settings with which an external NATS server confines each agent", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+	run := func(ctx context.Context, _ []string) error {
 		config, err := a.managerConfig(slog.LevelWarn)
 		if err != nil {
 			return err
@@ -28,7 +29,9 @@ func busConfigCommand(a *app) *cobra.Command {
 		}
 		_, err = fmt.Fprint(a.Out, text)
 		return err
-	})
+	}
+	command := a.offline("bus-config", "Print the settings with which an external NATS server confines each agent",
+		cobra.NoArgs, run)
 	a.registerStore(command)
 	return command
 }

@@ -130,20 +130,21 @@ func counter(prefix string) func() string {
 
 func compileCommand(a *app) *cobra.Command {
 	var flags compileFlags
-	command := a.offline("compile PATH", "Print a blueprint's plan with its instances", oneArgument, func(ctx context.Context, args []string) error {
+	run := func(ctx context.Context, args []string) error {
 		p, instances, err := flags.expand(ctx, a, args[0])
 		if err != nil {
 			return err
 		}
 		return show(a, plan.Describe(p, instances), nil)
-	})
+	}
+	command := a.offline("compile PATH", "Print a blueprint's plan with its instances", oneArgument, run)
 	flags.register(command)
 	return command
 }
 
 func validateCommand(a *app) *cobra.Command {
 	var flags compileFlags
-	command := a.offline("validate PATH", "List a blueprint's mistakes, and what looks like one", oneArgument, func(ctx context.Context, args []string) error {
+	run := func(ctx context.Context, args []string) error {
 		p, problems, err := flags.plan(ctx, a, args[0])
 		if err != nil {
 			return err
@@ -166,7 +167,8 @@ func validateCommand(a *app) *cobra.Command {
 		a.printDiagnostics(problems)
 		a.tell("%s is valid", args[0])
 		return nil
-	})
+	}
+	command := a.offline("validate PATH", "List a blueprint's mistakes, and what looks like one", oneArgument, run)
 	flags.register(command)
 	return command
 }
@@ -175,8 +177,10 @@ func graphCommand(a *app) *cobra.Command {
 	var flags compileFlags
 	var workflow, format string
 	var parameters []string
-	command := a.offline("graph PATH", "Draw a blueprint's topology, or a workflow's tasks", oneArgument, func(ctx context.Context, args []string) error {
-		write := map[string]func(drawing.Picture) string{"mermaid": drawing.Picture.Mermaid, "dot": drawing.Picture.DOT}[format]
+	run := func(ctx context.Context, args []string) error {
+		write := map[string]func(drawing.Picture) string{
+			"mermaid": drawing.Picture.Mermaid, "dot": drawing.Picture.DOT,
+		}[format]
 		if write == nil {
 			return usagef("--format must be mermaid or dot, not %q", format)
 		}
@@ -191,10 +195,12 @@ func graphCommand(a *app) *cobra.Command {
 			}
 		}
 		return conclude(a, picture, "%s", strings.TrimSpace(write(picture)))
-	})
+	}
+	command := a.offline("graph PATH", "Draw a blueprint's topology, or a workflow's tasks", oneArgument, run)
 	flags.register(command)
 	command.Flags().StringVarP(&workflow, "workflow-id", "w", "", "draw the tasks of this `workflow`")
-	command.Flags().StringArrayVarP(&parameters, "parameters", "p", nil, "the workflow's parameters, as `K=V`, JSON or a YAML file")
+	command.Flags().StringArrayVarP(&parameters, "parameters", "p", nil,
+		"the workflow's parameters, as `K=V`, JSON or a YAML file")
 	command.Flags().StringVar(&format, "format", "mermaid", "mermaid or dot")
 	return command
 }
@@ -211,7 +217,9 @@ func drawWorkflow(t *topology.Topology, workflow string, arguments []string) (dr
 	if err != nil {
 		return drawing.Picture{}, err
 	}
-	g, err := planner.Plan(planner.Request{Topology: t, Workflow: workflow, Parameters: parameters, Suffix: counter("new"), Facts: planner.NoFacts})
+	g, err := planner.Plan(planner.Request{
+		Topology: t, Workflow: workflow, Parameters: parameters, Suffix: counter("new"), Facts: planner.NoFacts,
+	})
 	if err != nil {
 		return drawing.Picture{}, err
 	}

@@ -26,10 +26,15 @@ func offerCompletions(a *app, root *cobra.Command) {
 	tenants := completer(a, (*client.Client).Tenants, func(t client.Tenant) string { return t.Name })
 	users := completer(a, (*client.Client).Users, func(u client.User) string { return u.Name })
 	byGroup := map[string]cobra.CompletionFunc{
-		"cfy-go": deployments, "deployments": deployments, "blueprints": blueprints, "tenants": tenants, "users": users, "profiles": completeProfiles,
-		"executions": completer(a, (*client.Client).Executions, func(e client.Execution) string { return e.ID }),
-		"secrets":    completer(a, (*client.Client).Secrets, func(s client.Secret) string { return s.Key }),
-		"tokens":     completer(a, (*client.Client).Tokens, func(t client.Token) string { return t.ID }),
+		"cfy-go":      deployments,
+		"deployments": deployments,
+		"blueprints":  blueprints,
+		"tenants":     tenants,
+		"users":       users,
+		"profiles":    completeProfiles,
+		"executions":  completer(a, (*client.Client).Executions, func(e client.Execution) string { return e.ID }),
+		"secrets":     completer(a, (*client.Client).Secrets, func(s client.Secret) string { return s.Key }),
+		"tokens":      completer(a, (*client.Client).Tokens, func(t client.Token) string { return t.ID }),
 	}
 	byFlag := map[string]cobra.CompletionFunc{"deployment-id": deployments, "blueprint-id": blueprints}
 	cobra.CheckErr(root.RegisterFlagCompletionFunc("tenant-name", tenants))
@@ -54,7 +59,9 @@ func offerCompletions(a *app, root *cobra.Command) {
 	walk(root)
 }
 
-func completer[T any](a *app, list func(*client.Client, context.Context, url.Values) (*client.List[T], error), nameOf func(T) string) cobra.CompletionFunc {
+func completer[T any](
+	a *app, list func(*client.Client, context.Context, url.Values) (*client.List[T], error), nameOf func(T) string,
+) cobra.CompletionFunc {
 	return func(command *cobra.Command, _ []string, typed string) (names []string, _ cobra.ShellCompDirective) {
 		ctx, cancel := context.WithTimeout(command.Context(), completionPatience)
 		defer cancel()

@@ -110,5 +110,7 @@ func setFlag(flag *pflag.Flag, entry yaml.Entry, folder string, report *diag.Rep
 }
 
 func explainSetting(flag *pflag.Flag, err error) string {
-	return cmp.Or(map[string]string{"int": "give a whole number", "bool": "give true or false", "duration": "give a time such as 90s or 5m"}[flag.Value.Type()], fmt.Sprint(err))
+	return cmp.Or(map[string]string{
+		"int": "give a whole number", "bool": "give true or false", "duration": "give a time such as 90s or 5m",
+	}[flag.Value.Type()], fmt.Sprint(err))
 }

@@ -96,7 +96,8 @@ func (c *connection) connectToFolder(ctx context.Context) error {
 			return err
 		}
 	}
-	return fmt.Errorf("another command is using %s: wait for it, or run \"cfy-go serve\" so that commands can share the folder", config.Dir)
+	return fmt.Errorf("another command is using %s: wait for it, or run \"cfy-go serve\" so that commands can "+
+		"share the folder", config.Dir)
 }
 
 // checkFounded keeps a mistyped --data-dir from passing for an empty manager.
@@ -106,7 +107,8 @@ func (c *connection) checkFounded(dir datadir.Dir) error {
 	}
 	_, err := dir.StoreSize()
 	if errors.Is(err, datadir.ErrNoStore) {
-		return fmt.Errorf("%w: check --data-dir, or begin one there with \"serve\", \"install\" or \"blueprints upload\"", err)
+		return fmt.Errorf("%w: check --data-dir, or begin one there with \"serve\", \"install\" or \"blueprints upload\"",
+			err)
 	}
 	return err
 }
@@ -115,7 +117,8 @@ func folderClient(dir datadir.Dir, url string) (*client.Client, error) {
 	token, err := os.ReadFile(dir.Path(datadir.TokenFile))
 	if err != nil && os.Getenv("CFY_GO_TOKEN") == "" {
 		if dir.Member() != "" && errors.Is(err, os.ErrNotExist) {
-			return nil, fmt.Errorf("a cluster's manager serves %s, and only the first one has %s: copy that file here, or set CFY_GO_TOKEN", dir, datadir.TokenFile)
+			return nil, fmt.Errorf("a cluster's manager serves %s, and only the first one has %s: "+
+				"copy that file here, or set CFY_GO_TOKEN", dir, datadir.TokenFile)
 		}
 		return nil, fmt.Errorf("a daemon serves %s, and CFY_GO_TOKEN is not set: %w", dir, err)
 	}
@@ -124,7 +127,9 @@ func folderClient(dir datadir.Dir, url string) (*client.Client, error) {
 
 // newClient trusts the authority in caFile alone, or with "" those of the system.
 func newClient(url, token, caFile string) (*client.Client, error) {
-	c := &client.Client{URL: strings.TrimSuffix(strings.TrimSuffix(url, "/"), client.BasePath), Token: strings.TrimSpace(token)}
+	c := &client.Client{
+		URL: strings.TrimSuffix(strings.TrimSuffix(url, "/"), client.BasePath), Token: strings.TrimSpace(token),
+	}
 	if !strings.HasPrefix(url, "https://") || caFile == "" {
 		return c, nil
 	}
@@ -149,8 +154,15 @@ func (c *connection) managerConfig(level slog.Level) (config daemon.Config, err 
 		level = slog.LevelDebug
 	}
 	config = daemon.Config{
-		Dir: datadir.Dir(c.dataDir), StoreURL: c.storeURL, KeyFile: c.keyFile, Plugins: c.Plugins, Workers: cmp.Or(max(c.workers, 0), daemon.DefaultWorkers),
-		Agents: c.network, Signals: c.signals, Version: version(), Logger: slog.New(slog.NewTextHandler(c.Err, &slog.HandlerOptions{Level: level})),
+		Dir:      datadir.Dir(c.dataDir),
+		StoreURL: c.storeURL,
+		KeyFile:  c.keyFile,
+		Plugins:  c.Plugins,
+		Workers:  cmp.Or(max(c.workers, 0), daemon.DefaultWorkers),
+		Agents:   c.network,
+		Signals:  c.signals,
+		Version:  version(),
+		Logger:   slog.New(slog.NewTextHandler(c.Err, &slog.HandlerOptions{Level: level})),
 	}
 	if config.Compiler, err = c.compiler(); err == nil && config.Dir == "" {
 		config.Dir, err = datadir.Default()

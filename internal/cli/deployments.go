@@ -51,7 +51,9 @@ func (f *deploymentFlags) register(command *cobra.Command) {
 func (f *deploymentFlags) request() (client.NewDeployment, error) {
 	inputs, badInputs := dsl.ParseArguments(f.inputs)
 	labels, badLabels := readLabels(f.labels)
-	request := client.NewDeployment{Blueprint: f.blueprint, Inputs: inputs.Values, TextInputs: inputs.Text, Visibility: f.visibility}
+	request := client.NewDeployment{
+		Blueprint: f.blueprint, Inputs: inputs.Values, TextInputs: inputs.Text, Visibility: f.visibility,
+	}
 	for _, label := range labels {
 		request.Labels = append(request.Labels, map[string]string{label.Key: label.Value})
 	}
@@ -63,7 +65,7 @@ func createDeploymentCommand(a *app) *cobra.Command {
 	var environments environmentFlag
 	var displayName string
 	var generateID bool
-	command := a.online("create [ID]", "Make a deployment, and install nothing", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
+	run := func(ctx context.Context, args []string) error {
 		request, err := flags.request()
 		if err != nil {
 			return err
@@ -81,7 +83,8 @@ func createDeploymentCommand(a *app) *cobra.Command {
 			return err
 		}
 		return conclude(a, deployment, "Created deployment %s", id)
-	})
+	}
+	command := a.online("create [ID]", "Make a deployment, and install nothing", cobra.MaximumNArgs(1), run)
 	flags.register(command)
 	environments.register(command)
 	require(command, "blueprint-id")
@@ -90,7 +93,9 @@ func createDeploymentCommand(a *app) *cobra.Command {
 	return command
 }
 
-func createDeployment(ctx context.Context, a *app, id string, request client.NewDeployment) (*client.Deployment, error) {
+func createDeployment(
+	ctx context.Context, a *app, id string, request client.NewDeployment,
+) (*client.Deployment, error) {
 	deployment, err := a.api.CreateDeployment(ctx, id, request)
 	if err != nil {
 		return nil, err

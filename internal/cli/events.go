@@ -37,7 +37,8 @@ func (c *console) formatEvents(events []client.Event, flags eventFlags) string {
 		case flags.asJSON:
 			_ = json.NewEncoder(&text).Encode(e) // an event is plain text and times
 		default:
-			fmt.Fprintf(&text, "%s  %s <%s> %s\n", e.Timestamp.UTC().Format("2006-01-02 15:04:05.000"), kind, e.Deployment, inert(e.Text()))
+			fmt.Fprintf(&text, "%s  %s <%s> %s\n",
+				e.Timestamp.UTC().Format("2006-01-02 15:04:05.000"), kind, e.Deployment, inert(e.Text()))
 		}
 	}
 	return text.String()
@@ -47,7 +48,7 @@ func eventsCommand(a *app) *cobra.Command {
 	var flags eventFlags
 	var id, node, operation, from, to string
 	var tail bool
-	list := a.online("list EXECUTION", "Print an execution's events and logs", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
+	runList := func(ctx context.Context, args []string) error {
 		if id = cmp.Or(cmp.Or(args...), id); id == "" {
 			return usagef("name an execution")
 		}
@@ -64,7 +65,8 @@ func eventsCommand(a *app) *cobra.Command {
 			query.Set("type", client.TypeEvent)
 		}
 		return listEvents(ctx, a, query, flags, tail && !a.inProcess())
-	})
+	}
+	list := a.online("list EXECUTION", "Print an execution's events and logs", cobra.MaximumNArgs(1), runList)
 	flags.register(list)
 	list.Flags().StringVarP(&id, "execution-id", "e", "", "the execution's `id`")
 	list.Flags().StringVar(&node, "node", "", "keep those of this `node`")

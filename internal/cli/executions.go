@@ -22,12 +22,19 @@ func executionsCommand(a *app) *cobra.Command {
 			} else if a.inProcess() && !e.Status.Final() {
 				status = "interrupted"
 			}
-			return []string{e.ID, e.Workflow, e.Deployment, status, fmt.Sprint(e.FinishedOperations, "/", e.TotalOperations), e.CreatedAt.String()}
+			return []string{
+				e.ID, e.Workflow, e.Deployment, status, fmt.Sprint(e.FinishedOperations, "/", e.TotalOperations),
+				e.CreatedAt.String(),
+			}
 		},
 	}.command(a)
 	list.Flags().Bool("include-system-workflows", false, "has no effect, as there are none")
 	return group("executions", "Run workflows, and steer them",
-		startExecutionCommand(a), list, getter(a, "execution", (*client.Client).Execution), cancelExecutionCommand(a), resumeExecutionCommand(a))
+		startExecutionCommand(a),
+		list,
+		getter(a, "execution", (*client.Client).Execution),
+		cancelExecutionCommand(a),
+		resumeExecutionCommand(a))
 }
 
 // runFlags are those of each command that runs a workflow.
@@ -44,9 +51,12 @@ type runFlags struct {
 
 func (f *runFlags) register(a *app, command *cobra.Command) {
 	f.registerPatience(a, command)
-	f.flags.StringArrayVarP(&f.parameters, "parameters", "p", nil, "the workflow's parameters, as `K=V`, JSON or a YAML file")
-	f.flags.BoolVar(&f.allowCustom, "allow-custom-parameters", false, "accept parameters that the workflow does not declare")
-	f.flags.BoolVarP(&f.force, "force", "f", false, "ignore the workflow's availability rules, and deployments that depend on this one")
+	f.flags.StringArrayVarP(&f.parameters, "parameters", "p", nil,
+		"the workflow's parameters, as `K=V`, JSON or a YAML file")
+	f.flags.BoolVar(&f.allowCustom, "allow-custom-parameters", false,
+		"accept parameters that the workflow does not declare")
+	f.flags.BoolVarP(&f.force, "force", "f", false,
+		"ignore the workflow's availability rules, and deployments that depend on this one")
 }
 
 func (f *runFlags) registerPatience(a *app, command *cobra.Command) {
@@ -54,9 +64,12 @@ func (f *runFlags) registerPatience(a *app, command *cobra.Command) {
 	f.followFlags.register(command)
 	f.flags = command.Flags()
 	f.deadline.register(f.flags)
-	f.flags.IntVar(&f.retries, "task-retries", 0, "how often to retry an operation, or -1 for ever (default 60 under a daemon, else 5)")
-	f.flags.Float64Var(&f.retryInterval, "task-retry-interval", 0, "`seconds` between retries (default: from 0.25 up to 15)")
-	f.flags.Float64Var(&f.waitAfterFail, "wait-after-fail", 0, "`seconds` for which other branches go on after a failure (default 600)")
+	f.flags.IntVar(&f.retries, "task-retries", 0,
+		"how often to retry an operation, or -1 for ever (default 60 under a daemon, else 5)")
+	f.flags.Float64Var(&f.retryInterval, "task-retry-interval", 0,
+		"`seconds` between retries (default: from 0.25 up to 15)")
+	f.flags.Float64Var(&f.waitAfterFail, "wait-after-fail", 0,
+		"`seconds` for which other branches go on after a failure (default 600)")
 	f.flags.IntVar(&a.workers, "task-thread-pool-size", 0, "how many operations run at once, with no daemon (default 128)")
 }
 
@@ -89,7 +102,7 @@ func startExecutionCommand(a *app) *cobra.Command {
 	var flags runFlags
 	var dryRun, queue bool
 	var at string
-	command := a.within("start WORKFLOW", "Run a workflow and follow it", oneArgument, func(ctx context.Context, deployment string, args []string) error {
+	run := func(ctx context.Context, deployment string, args []string) error {
 		request, err := flags.request(deployment, args[0])
 		if err != nil {
 			return err
@@ -118,7 +131,8 @@ func startExecutionCommand(a *app) *cobra.Command {
 			a.tell("Execution %s is queued", execution.ID)
 		}
 		return followToResult(ctx, a, execution, 0, flags.followFlags)
-	})
+	}
+	command := a.within("start WORKFLOW", "Run a workflow and follow it", oneArgument, run)
 	flags.register(a, command)
 	registerDigest(command, &flags.digest)
 	command.Flags().BoolVar(&dryRun, "dry-run", false, "print the workflow's graph and run nothing")
@@ -137,7 +151,8 @@ func describeGraph(g *client.Graph) string {
 		}
 		fmt.Fprintln(&text)
 	}
-	return text.String() + describeChanges(g.Changes) + "Dry run: " + plural(len(g.Steps), "operation") + " would run. Nothing was changed."
+	return text.String() + describeChanges(g.Changes) + "Dry run: " + plural(len(g.Steps), "operation") +
+		" would run. Nothing was changed."
 }
 
 func plural(n int, noun string) string {
@@ -160,7 +175,7 @@ func followToResult(ctx context.Context, a *app, execution *client.Execution, of
 
 func cancelExecutionCommand(a *app) *cobra.Command {
 	var force, kill bool
-	command := a.online("cancel ID", "Start no more of an execution's operations", oneArgument, func(ctx context.Context, args []string) error {
+	run := func(ctx context.Context, args []string) error {
 		action := client.Cancel
 		if force || kill {
 			action = client.ForceCancel
@@ -173,7 +188,8 @@ func cancelExecutionCommand(a *app) *cobra.Command {
 			return err
 		}
 		return conclude(a, execution, "Execution %s is %s", execution.ID, execution.Status)
-	})
+	}
+	command := a.online("cancel ID", "Start no more of an execution's operations", oneArgument, run)
 	command.Flags().BoolVarP(&force, "force", "f", false, "stop the running operations too")
 	command.Flags().BoolVarP(&kill, "kill", "k", false, "the same as --force")
 	return command
@@ -182,13 +198,14 @@ func cancelExecutionCommand(a *app) *cobra.Command {
 func resumeExecutionCommand(a *app) *cobra.Command {
 	var flags followFlags
 	var deadline deadlineFlag
-	command := a.online("resume ID", "Continue a failed, cancelled or interrupted execution", oneArgument, func(ctx context.Context, args []string) error {
+	run := func(ctx context.Context, args []string) error {
 		execution, err := a.api.Steer(ctx, args[0], client.Steering{Action: client.Resume, Deadline: deadline.seconds})
 		if err != nil {
 			return err
 		}
 		return followToResult(ctx, a, execution, execution.Events, flags)
-	})
+	}
+	command := a.online("resume ID", "Continue a failed, cancelled or interrupted execution", oneArgument, run)
 	flags.register(command)
 	deadline.register(command.Flags())
 	command.Flags().Bool("reset-operations", true, "operations that did not succeed always run again")

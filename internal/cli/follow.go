@@ -32,10 +32,13 @@ func (f *followFlags) register(command *cobra.Command) {
 
 // follow prints an execution's events from offset on until it ends, and
 // returns an error unless it succeeded.
-func follow(ctx context.Context, a *app, execution *client.Execution, offset int, flags followFlags) (*client.Execution, error) {
+func follow(
+	ctx context.Context, a *app, execution *client.Execution, offset int, flags followFlags,
+) (*client.Execution, error) {
 	if flags.timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(flags.timeout)*time.Second, fmt.Errorf("timed out after %d s", flags.timeout))
+		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(flags.timeout)*time.Second,
+			fmt.Errorf("timed out after %d s", flags.timeout))
 		defer cancel()
 	}
 	if a.quiet {
@@ -73,7 +76,8 @@ func absence(err error) string {
 	_, unreachable := errors.AsType[net.Error](err)
 	if reply, answered := errors.AsType[*client.Error](err); answered {
 		// A load balancer answers for a daemon that it cannot reach.
-		unreachable = reply.Status == http.StatusBadGateway || reply.Status == http.StatusServiceUnavailable || reply.Status == http.StatusGatewayTimeout
+		unreachable = reply.Status == http.StatusBadGateway || reply.Status == http.StatusServiceUnavailable ||
+			reply.Status == http.StatusGatewayTimeout
 	}
 	switch {
 	case client.Unavailable.Is(err):
@@ -99,5 +103,6 @@ func leftUnfinished(a *app, cause error, id string) error {
 	if a.inProcess() {
 		return fmt.Errorf("%w. Nothing is lost: \"cfy-go executions resume %s\" continues", cause, id)
 	}
-	return fmt.Errorf("%w. The daemon goes on: \"cfy-go events list --tail %s\" follows, and \"cfy-go executions cancel %[2]s\" stops it", cause, id)
+	return fmt.Errorf("%w. The daemon goes on: \"cfy-go events list --tail %s\" follows, "+
+		"and \"cfy-go executions cancel %[2]s\" stops it", cause, id)
 }

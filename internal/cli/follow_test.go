@@ -37,17 +37,30 @@ func TestFollowerWaitsOutWhatPasses(t *testing.T) {
 		lasts         time.Duration
 		told, failure string
 	}{
-		"daemon":        {lasts: restartPatience / 2, told: "The daemon is away"},
-		"balancer":      {status: http.StatusBadGateway, body: "<html>", lasts: restartPatience / 2, told: "The daemon is away"},
-		"database":      {status: http.StatusServiceUnavailable, body: noDatabase, lasts: restartPatience / 2, told: "The database is away"},
-		"too long":      {status: http.StatusServiceUnavailable, body: noDatabase, lasts: 2 * restartPatience, failure: "events list --tail e1"},
-		"not an outage": {status: http.StatusForbidden, body: `{"message": "not yours"}`, lasts: time.Second, failure: "not yours"},
+		"daemon": {lasts: restartPatience / 2, told: "The daemon is away"},
+		"balancer": {
+			status: http.StatusBadGateway, body: "<html>", lasts: restartPatience / 2, told: "The daemon is away",
+		},
+		"database": {
+			status: http.StatusServiceUnavailable, body: noDatabase, lasts: restartPatience / 2, told: "The database is away",
+		},
+		"too long": {
+			status:  http.StatusServiceUnavailable,
+			body:    noDatabase,
+			lasts:   2 * restartPatience,
+			failure: "events list --tail e1",
+		},
+		"not an outage": {
+			status: http.StatusForbidden, body: `{"message": "not yours"}`, lasts: time.Second, failure: "not yours",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				var out strings.Builder
 				a := newApp(Environment{Out: &out})
-				a.api = &client.Client{URL: "http://127.0.0.1", HTTP: &http.Client{Transport: outage{c.status, c.body, time.Now().Add(c.lasts)}}}
+				a.api = &client.Client{
+					URL: "http://127.0.0.1", HTTP: &http.Client{Transport: outage{c.status, c.body, time.Now().Add(c.lasts)}},
+				}
 				_, err := follow(t.Context(), a, &client.Execution{ID: "e1"}, 0, followFlags{})
 				if (err == nil) != (c.failure == "") || err != nil && !strings.Contains(err.Error(), c.failure) {
 					t.Errorf("got the error %v, want %q", err, c.failure)

@@ -33,7 +33,8 @@ type installed struct {
 
 func installCommand(a *app) *cobra.Command {
 	in := &installation{app: a}
-	command := a.online("install PATH", "Upload a blueprint, make a deployment and install it; repeat it to continue", oneArgument, in.install)
+	command := a.online("install PATH", "Upload a blueprint, make a deployment and install it; repeat it to continue",
+		oneArgument, in.install)
 	in.source.register(command)
 	in.create.register(command)
 	in.run.register(a, command)
@@ -96,7 +97,8 @@ func (in *installation) begin(ctx context.Context, location string) (*client.Dep
 	if existing == nil {
 		in.undo = append(in.undo, func(ctx context.Context) error { return in.api.DeleteDeployment(ctx, id, false) })
 	}
-	if in.workflow == "install" && deployment.InstallationStatus == "active" && deployment.LatestExecutionStatus != "in_progress" {
+	if in.workflow == "install" && deployment.InstallationStatus == "active" &&
+		deployment.LatestExecutionStatus != "in_progress" {
 		return deployment, nil, nil
 	}
 	execution, err := startOrContinue(ctx, in.app, deployment, start)
@@ -112,7 +114,9 @@ func found[T any](record *T, err error) (*T, error) {
 }
 
 // upload returns the id under which the deployment's blueprint is stored.
-func (in *installation) upload(ctx context.Context, s source, deployment string, existing *client.Deployment) (string, error) {
+func (in *installation) upload(
+	ctx context.Context, s source, deployment string, existing *client.Deployment,
+) (string, error) {
 	upload, err := in.pack(ctx, s)
 	if err != nil {
 		return "", err
@@ -152,7 +156,9 @@ func (in *installation) uploadAs(ctx context.Context, id string, upload client.U
 // startOrContinue takes up the deployment's last execution if that ran the same
 // workflow and did not succeed, unless it has ended and request asks for
 // something new. Its Events tells from where to follow it.
-func startOrContinue(ctx context.Context, a *app, deployment *client.Deployment, request client.NewExecution) (*client.Execution, error) {
+func startOrContinue(
+	ctx context.Context, a *app, deployment *client.Deployment, request client.NewExecution,
+) (*client.Execution, error) {
 	if deployment.LatestExecution != "" {
 		last, err := a.api.Execution(ctx, deployment.LatestExecution)
 		if err != nil {

@@ -39,7 +39,9 @@ func (l listing[T]) command(a *app) *cobra.Command {
 	var offset, size uint
 	wanted := make([]string, len(l.filters))
 	command := a.online("list", "List "+l.noun, cobra.NoArgs, func(ctx context.Context, _ []string) error {
-		query := url.Values{"_sort": {l.sortBy}, "_search": {search}, "_offset": {fmt.Sprint(offset)}, "_get_all_results": {"true"}}
+		query := url.Values{
+			"_sort": {l.sortBy}, "_search": {search}, "_offset": {fmt.Sprint(offset)}, "_get_all_results": {"true"},
+		}
 		if descending {
 			query.Set("_sort", "-"+l.sortBy)
 		}

@@ -23,7 +23,7 @@ func nodesCommand(a *app) *cobra.Command {
 			return []string{string(n.ID), n.Deployment, n.Type, string(n.HostID), strconv.Itoa(n.Actual)}
 		},
 	}
-	get := a.within("get ID", "Show one node", oneArgument, func(ctx context.Context, deployment string, args []string) error {
+	runGet := func(ctx context.Context, deployment string, args []string) error {
 		page, err := a.api.Nodes(ctx, url.Values{"deployment_id": {deployment}, "id": args})
 		if err != nil {
 			return err
@@ -32,22 +32,28 @@ func nodesCommand(a *app) *cobra.Command {
 			return fmt.Errorf("node %q not found in deployment %q", args[0], deployment)
 		}
 		return show(a, page.Items[0], nil)
-	})
+	}
+	get := a.within("get ID", "Show one node", oneArgument, runGet)
 	return group("nodes", "Read deployments' nodes", list.command(a), get)
 }
 
 func workflowsCommand(a *app) *cobra.Command {
-	table := listing[client.Workflow]{noun: "workflows", columns: "name is_available parameters", row: func(w client.Workflow) []string {
-		return []string{w.Name, strconv.FormatBool(w.Available), clip(strings.Join(slices.Sorted(maps.Keys(w.Parameters)), ", "), 80)}
-	}}
-	list := a.within("list", "List a deployment's workflows", cobra.NoArgs, func(ctx context.Context, id string, _ []string) error {
+	table := listing[client.Workflow]{
+		noun: "workflows", columns: "name is_available parameters", row: func(w client.Workflow) []string {
+			return []string{
+				w.Name, strconv.FormatBool(w.Available), clip(strings.Join(slices.Sorted(maps.Keys(w.Parameters)), ", "), 80),
+			}
+		},
+	}
+	runList := func(ctx context.Context, id string, _ []string) error {
 		deployment, err := a.api.Deployment(ctx, id)
 		if err != nil {
 			return err
 		}
 		return table.print(a, append([]client.Workflow{}, deployment.Workflows...), len(deployment.Workflows))
-	})
-	get := a.within("get NAME", "Show a workflow's parameters", oneArgument, func(ctx context.Context, id string, args []string) error {
+	}
+	list := a.within("list", "List a deployment's workflows", cobra.NoArgs, runList)
+	runGet := func(ctx context.Context, id string, args []string) error {
 		deployment, err := a.api.Deployment(ctx, id)
 		if err != nil {
 			return err
@@ -57,22 +63,30 @@ func workflowsCommand(a *app) *cobra.Command {
 			return fmt.Errorf("workflow %q not found in deployment %q", args[0], id)
 		}
 		return show(a, deployment.Workflows[i], nil)
-	})
+	}
+	get := a.within("get NAME", "Show a workflow's parameters", oneArgument, runGet)
 	return group("workflows", "Read deployments' workflows", list, get)
 }
 
 func nodeInstancesCommand(a *app) *cobra.Command {
 	list := listing[client.NodeInstance]{
-		noun: "node instances", sortBy: "node_id", filters: []filter{byDeployment, {"node_id", "node-name", "n"}}, fetch: (*client.Client).NodeInstances,
+		noun:    "node instances",
+		sortBy:  "node_id",
+		filters: []filter{byDeployment, {"node_id", "node-name", "n"}},
+		fetch:   (*client.Client).NodeInstances,
 		columns: "id deployment_id node_id host_id state",
 		row: func(i client.NodeInstance) []string {
 			return []string{string(i.ID), i.Deployment, string(i.NodeID), string(i.HostID), i.State}
 		},
 	}
 	return group("node-instances", "Read and correct node instances",
-		list.command(a), getter(a, "node instance", (*client.Client).NodeInstance),
-		editRuntimeCommand(a, "update-runtime ID", "Set runtime properties", readParameters, func(parent map[string]any, key string, v any) { parent[key] = v }),
-		editRuntimeCommand(a, "delete-runtime ID", "Remove runtime properties", readKeys, func(parent map[string]any, key string, _ any) { delete(parent, key) }))
+		list.command(a),
+
+		getter(a, "node instance", (*client.Client).NodeInstance),
+		editRuntimeCommand(a, "update-runtime ID", "Set runtime properties", readParameters,
+			func(parent map[string]any, key string, v any) { parent[key] = v }),
+		editRuntimeCommand(a, "delete-runtime ID", "Remove runtime properties", readKeys,
+			func(parent map[string]any, key string, _ any) { delete(parent, key) }))
 }
 
 func readKeys(arguments []string) (value.Map, error) {
@@ -83,7 +97,10 @@ func readKeys(arguments []string) (value.Map, error) {
 	return keys, nil
 }
 
-func editRuntimeCommand(a *app, use, summary string, read func([]string) (value.Map, error), edit func(parent map[string]any, key string, v any)) *cobra.Command {
+func editRuntimeCommand(
+	a *app, use, summary string, read func([]string) (value.Map, error),
+	edit func(parent map[string]any, key string, v any),
+) *cobra.Command {
 	var arguments []string
 	command := a.online(use, summary, oneArgument, func(ctx context.Context, args []string) error {
 		changes, err := read(arguments)
@@ -102,7 +119,8 @@ func editRuntimeCommand(a *app, use, summary string, read func([]string) (value.
 		})
 		return show(a, instance, err)
 	})
-	command.Flags().StringArrayVarP(&arguments, "properties", "p", nil, "the `properties`; dots in a key lead into mappings")
+	command.Flags().StringArrayVarP(&arguments, "properties", "p", nil,
+		"the `properties`; dots in a key lead into mappings")
 	require(command, "properties")
 	return command
 }

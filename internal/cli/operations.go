@@ -29,15 +29,20 @@ func (o *operationFlags) register(command *cobra.Command, endpoint *daemon.Endpo
 		}
 		return nil
 	})
-	flags.Func("log-level", "the least `level` to log: debug, info, warn or error (default info)", func(level string) error {
-		if o.level.UnmarshalText([]byte(level)) != nil {
-			return errors.New("give debug, info, warn or error")
-		}
-		return nil
-	})
-	flags.Func("keep-events", "the `age`, such as 30d, at which an execution's events are deleted (default forever)", setAge(&o.retention.Events))
-	flags.Func("keep-executions", "the `age` at which executions, and the files of old revisions, are deleted (default forever)", setAge(&o.retention.Executions))
-	flags.Func("keep-audit", "the `age` at which entries of the audit log are deleted (default forever)", setAge(&o.retention.Audit))
+	flags.Func("log-level", "the least `level` to log: debug, info, warn or error (default info)",
+		func(level string) error {
+			if o.level.UnmarshalText([]byte(level)) != nil {
+				return errors.New("give debug, info, warn or error")
+			}
+			return nil
+		})
+	flags.Func("keep-events", "the `age`, such as 30d, at which an execution's events are deleted (default forever)",
+		setAge(&o.retention.Events))
+	flags.Func("keep-executions",
+		"the `age` at which executions, and the files of old revisions, are deleted (default forever)",
+		setAge(&o.retention.Executions))
+	flags.Func("keep-audit", "the `age` at which entries of the audit log are deleted (default forever)",
+		setAge(&o.retention.Audit))
 }
 
 func setAge(age *time.Duration) func(string) error {

@@ -19,18 +19,20 @@ func listOrphansCommand(a *app, name string) *cobra.Command {
 		noun: "orphans", columns: "kind id name place",
 		row: func(o client.Orphan) []string { return []string{o.Kind, o.ID, o.Name, o.Place} },
 	}
-	return a.online(name, "List cloud resources that carry this manager's mark and belong to no instance", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+	run := func(ctx context.Context, _ []string) error {
 		page, err := a.api.Orphans(ctx)
 		if err != nil {
 			return err
 		}
 		return table.print(a, page.Items, len(page.Items))
-	})
+	}
+	return a.online(name, "List cloud resources that carry this manager's mark and belong to no instance",
+		cobra.NoArgs, run)
 }
 
 func deleteOrphansCommand(a *app) *cobra.Command {
 	var all bool
-	command := a.online("delete ID...", "Delete orphans", cobra.ArbitraryArgs, func(ctx context.Context, ids []string) error {
+	run := func(ctx context.Context, ids []string) error {
 		if all == (len(ids) > 0) {
 			return usagef("give either ids or --all")
 		}
@@ -46,7 +48,8 @@ func deleteOrphansCommand(a *app) *cobra.Command {
 			return err
 		}
 		return conclude(a, deleted, "Deleted %s", plural(len(deleted), "orphan"))
-	})
+	}
+	command := a.online("delete ID...", "Delete orphans", cobra.ArbitraryArgs, run)
 	command.Flags().BoolVar(&all, "all", false, "every one but those that can hold data, and what they use")
 	return command
 }

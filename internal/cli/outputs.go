@@ -29,7 +29,9 @@ func showOutputs(ctx context.Context, a *app, args []string) error {
 	if len(outputs.Stale) > 0 {
 		a.warn("%s", outputs.Warning)
 	}
-	err = showPublished(ctx, a, args[0], outputs, outputs.Outputs, func(d *client.Deployment) declarations { return d.Outputs })
+	err = showPublished(ctx, a, args[0], outputs, outputs.Outputs, func(d *client.Deployment) declarations {
+		return d.Outputs
+	})
 	return errors.Join(err, unevaluated(outputs.Errors))
 }
 
@@ -38,7 +40,9 @@ func showCapabilities(ctx context.Context, a *app, args []string) error {
 	if err != nil {
 		return err
 	}
-	err = showPublished(ctx, a, args[0], found, found.Capabilities, func(d *client.Deployment) declarations { return d.Capabilities })
+	err = showPublished(ctx, a, args[0], found, found.Capabilities, func(d *client.Deployment) declarations {
+		return d.Capabilities
+	})
 	return errors.Join(err, unevaluated(found.Errors))
 }
 

@@ -126,7 +126,9 @@ func (p *profiles) show(name string) shownProfile {
 	return shownProfile{name, name == p.Active, found.URL, found.User, found.Tenant}
 }
 
-func (a *app) withProfiles(use, summary string, args cobra.PositionalArgs, run func(context.Context, *profiles, string) error) *cobra.Command {
+func (a *app) withProfiles(
+	use, summary string, args cobra.PositionalArgs, run func(context.Context, *profiles, string) error,
+) *cobra.Command {
 	return a.offline(use, summary, args, func(ctx context.Context, args []string) error {
 		all, err := readProfiles()
 		if err != nil {
@@ -137,33 +139,39 @@ func (a *app) withProfiles(use, summary string, args cobra.PositionalArgs, run f
 }
 
 func profilesCommand(a *app) *cobra.Command {
-	return group("profiles", "Remember daemons, and who you are there", useProfileCommand(a),
+	return group("profiles", "Remember daemons, and who you are there",
+
+		useProfileCommand(a),
 		a.withProfiles("list", "List profiles", cobra.NoArgs, func(_ context.Context, all *profiles, _ string) error {
 			shown := []shownProfile{all.show(localProfile)}
 			for _, name := range slices.Sorted(maps.Keys(all.ByName)) {
 				shown = append(shown, all.show(name))
 			}
-			return listing[shownProfile]{noun: "profiles", columns: "name active url username tenant", row: func(p shownProfile) []string {
-				return []string{p.Name, strconv.FormatBool(p.Active), p.URL, p.User, p.Tenant}
-			}}.print(a, shown, len(shown))
+			return listing[shownProfile]{
+				noun: "profiles", columns: "name active url username tenant", row: func(p shownProfile) []string {
+					return []string{p.Name, strconv.FormatBool(p.Active), p.URL, p.User, p.Tenant}
+				},
+			}.print(a, shown, len(shown))
 		}),
-		a.withProfiles("show-current", "Show the active profile", cobra.NoArgs, func(_ context.Context, all *profiles, _ string) error {
-			return show(a, all.show(all.Active), nil)
-		}),
-		a.withProfiles("delete NAME", "Forget a profile, and revoke the token that was made for it", oneArgument, func(ctx context.Context, all *profiles, name string) error {
-			if found, err := all.find(name); found == nil {
-				return cmp.Or(err, usagef("the profile %s cannot be deleted", localProfile))
-			}
-			signOut(ctx, a, all.ByName[name])
-			delete(all.ByName, name)
-			if all.Active == name {
-				all.Active = localProfile
-			}
-			if err := all.save(); err != nil {
-				return err
-			}
-			return conclude(a, map[string]string{"name": name}, "Deleted profile %s", name)
-		}))
+		a.withProfiles("show-current", "Show the active profile", cobra.NoArgs,
+			func(_ context.Context, all *profiles, _ string) error {
+				return show(a, all.show(all.Active), nil)
+			}),
+		a.withProfiles("delete NAME", "Forget a profile, and revoke the token that was made for it", oneArgument,
+			func(ctx context.Context, all *profiles, name string) error {
+				if found, err := all.find(name); found == nil {
+					return cmp.Or(err, usagef("the profile %s cannot be deleted", localProfile))
+				}
+				signOut(ctx, a, all.ByName[name])
+				delete(all.ByName, name)
+				if all.Active == name {
+					all.Active = localProfile
+				}
+				if err := all.save(); err != nil {
+					return err
+				}
+				return conclude(a, map[string]string{"name": name}, "Deleted profile %s", name)
+			}))
 }
 
 // signIn is what "profiles use" is given.
@@ -174,7 +182,7 @@ type signIn struct {
 
 func useProfileCommand(a *app) *cobra.Command {
 	var in signIn
-	command := a.withProfiles("use URL|NAME", "Sign in to a daemon, or return to a profile such as local", oneArgument, func(ctx context.Context, all *profiles, target string) error {
+	run := func(ctx context.Context, all *profiles, target string) error {
 		if known, err := all.find(target); err != nil || known != nil && in.profile != (profile{}) {
 			if target, err = signInTo(ctx, a, all, target, in); err != nil {
 				return err
@@ -187,7 +195,9 @@ func useProfileCommand(a *app) *cobra.Command {
 			return err
 		}
 		return conclude(a, all.show(target), "Using profile %s", target)
-	})
+	}
+	command := a.withProfiles("use URL|NAME", "Sign in to a daemon, or return to a profile such as local",
+		oneArgument, run)
 	flags := command.Flags()
 	flags.StringVar(&in.name, "profile-name", "", "the profile's `name` (default: the daemon's host)")
 	flags.StringVarP(&in.User, "manager-username", "u", "", "sign in as this `user`, and keep a token")
@@ -243,7 +253,9 @@ func signInTo(ctx context.Context, a *app, all *profiles, target string, in sign
 		if a.api.Password, err = a.askPassword(in.password, "Password"); err != nil {
 			return "", err
 		}
-		token, err := a.api.CreateToken(ctx, client.NewToken{Description: "cfy-go profile " + name, Expires: expiry(in.lasts)})
+		token, err := a.api.CreateToken(ctx, client.NewToken{
+			Description: "cfy-go profile " + name, Expires: expiry(in.lasts),
+		})
 		if err != nil {
 			return "", err
 		}

@@ -21,18 +21,28 @@ func schedulesCommand(a *app) *cobra.Command {
 		noun: "schedules", sortBy: "next_occurrence", filters: []filter{byDeployment}, fetch: (*client.Client).Schedules,
 		columns: "id deployment_id workflow_id next_occurrence enabled latest_execution_status last_skipped",
 		row: func(s client.Schedule) []string {
-			return []string{s.ID, s.Deployment, s.Workflow, s.Next.String(), strconv.FormatBool(s.Enabled), s.LatestExecutionStatus, clip(s.Skipped, 70)}
+			return []string{
+				s.ID, s.Deployment, s.Workflow, s.Next.String(), strconv.FormatBool(s.Enabled), s.LatestExecutionStatus,
+				clip(s.Skipped, 70),
+			}
 		},
 	}.command(a)
 	takeDeployment(list, "list [DEPLOYMENT]", cobra.MaximumNArgs(1))
-	remove := a.online("delete DEPLOYMENT ID", "Delete a schedule", twoArguments, func(ctx context.Context, args []string) error {
+	runRemove := func(ctx context.Context, args []string) error {
 		if err := a.api.DeleteSchedule(ctx, args[0], args[1]); err != nil {
 			return err
 		}
 		return conclude(a, map[string]string{"id": args[1]}, "Deleted schedule %s", args[1])
-	})
-	return group("schedule", "Run workflows at set times", createScheduleCommand(a), list, getScheduleCommand(a), updateScheduleCommand(a),
-		switchScheduleCommand(a, "enable", "Let a schedule run again", true), switchScheduleCommand(a, "disable", "Pause a schedule", false), remove)
+	}
+	remove := a.online("delete DEPLOYMENT ID", "Delete a schedule", twoArguments, runRemove)
+	return group("schedule", "Run workflows at set times",
+		createScheduleCommand(a),
+		list,
+		getScheduleCommand(a),
+		updateScheduleCommand(a),
+		switchScheduleCommand(a, "enable", "Let a schedule run again", true),
+		switchScheduleCommand(a, "disable", "Pause a schedule", false),
+		remove)
 }
 
 // takeDeployment lets a listing's argument stand for its --deployment-id.
@@ -56,12 +66,15 @@ type timingFlags struct {
 
 func (f *timingFlags) register(command *cobra.Command) {
 	f.flags = command.Flags()
-	f.flags.StringVarP(&f.change.Since, "since", "s", "", "the `time` of the first run: \"2030-01-31 18:30\", \"18:30\" or \"+1d+10min\"")
+	f.flags.StringVarP(&f.change.Since, "since", "s", "",
+		"the `time` of the first run: \"2030-01-31 18:30\", \"18:30\" or \"+1d+10min\"")
 	f.flags.StringVarP(&f.change.Until, "until", "u", "", "the `time` after which there are no runs")
 	f.flags.StringVar(&f.change.Zone, "tz", "", "the `zone` of these times and of the rule (default: this machine's)")
-	f.flags.StringVarP(&f.change.Recurrence, "recurrence", "r", "", "the `interval`: a number with sec, min, h, d, w, mo or y")
+	f.flags.StringVarP(&f.change.Recurrence, "recurrence", "r", "",
+		"the `interval`: a number with sec, min, h, d, w, mo or y")
 	f.flags.IntVarP(&f.change.Count, "count", "c", 0, "how many runs there are at most")
-	f.flags.StringSliceVar(&f.change.Weekdays, "weekdays", nil, "the `days` on which to run: mo,tu or, each month, 1su,l-fr")
+	f.flags.StringSliceVar(&f.change.Weekdays, "weekdays", nil,
+		"the `days` on which to run: mo,tu or, each month, 1su,l-fr")
 	f.flags.StringVar(&f.change.RRule, "rrule", "", "an iCalendar `rule`, in place of recurrence, count and weekdays")
 	f.flags.IntVar(&f.slip, "slip", 0, "how many `minutes` late a run may be, beyond the first")
 	f.flags.BoolVar(&f.stopOnFail, "stop-on-fail", false, "disable the schedule when a run fails")
@@ -69,7 +82,8 @@ func (f *timingFlags) register(command *cobra.Command) {
 
 func (f *timingFlags) read() (client.ScheduleChange, error) {
 	change := f.change
-	change.Slip, change.StopOnFail = ifGiven(f.flags, "slip", f.slip), ifGiven(f.flags, "stop-on-fail", client.Flag(f.stopOnFail))
+	change.Slip = ifGiven(f.flags, "slip", f.slip)
+	change.StopOnFail = ifGiven(f.flags, "stop-on-fail", client.Flag(f.stopOnFail))
 	if change.Zone != "" {
 		return change, nil
 	}
@@ -100,7 +114,7 @@ func createScheduleCommand(a *app) *cobra.Command {
 	var request client.NewSchedule
 	var waitAfterFail float64
 	var deadline deadlineFlag
-	command := a.online("create DEPLOYMENT WORKFLOW", "Add a schedule", twoArguments, func(ctx context.Context, args []string) (err error) {
+	run := func(ctx context.Context, args []string) (err error) {
 		if request.ScheduleChange, err = timing.read(); err != nil {
 			return err
 		}
@@ -112,24 +126,27 @@ func createScheduleCommand(a *app) *cobra.Command {
 		request.Arguments.Deadline = deadline.seconds
 		s, err := a.api.CreateSchedule(ctx, args[0], cmp.Or(name, args[1]), request)
 		return concludeSchedule(a, s, err)
-	})
+	}
+	command := a.online("create DEPLOYMENT WORKFLOW", "Add a schedule", twoArguments, run)
 	timing.register(command)
 	require(command, "since")
 	flags := command.Flags()
 	deadline.register(flags)
 	flags.StringVarP(&name, "schedule-name", "n", "", "the schedule's `id` (default: the workflow's)")
 	flags.StringArrayVarP(&parameters, "parameters", "p", nil, "the workflow's parameters, as `K=V`, JSON or a YAML file")
-	flags.BoolVar((*bool)(&request.Arguments.AllowCustomParameters), "allow-custom-parameters", false, "accept parameters that the workflow does not declare")
+	flags.BoolVar((*bool)(&request.Arguments.AllowCustomParameters), "allow-custom-parameters", false,
+		"accept parameters that the workflow does not declare")
 	flags.BoolVarP((*bool)(&request.Arguments.Force), "force", "f", false, "ignore the workflow's availability rules")
 	flags.BoolVar((*bool)(&request.Arguments.DryRun), "dry-run", false, "make each run a dry one")
-	flags.Float64Var(&waitAfterFail, "wait-after-fail", 0, "`seconds` for which other branches go on after a failure (default 600)")
+	flags.Float64Var(&waitAfterFail, "wait-after-fail", 0,
+		"`seconds` for which other branches go on after a failure (default 600)")
 	return command
 }
 
 func updateScheduleCommand(a *app) *cobra.Command {
 	var timing timingFlags
 	var continueOnFail bool
-	command := a.online("update DEPLOYMENT ID", "Change when a schedule runs", twoArguments, func(ctx context.Context, args []string) error {
+	run := func(ctx context.Context, args []string) error {
 		change, err := timing.read()
 		if err != nil {
 			return err
@@ -139,7 +156,8 @@ func updateScheduleCommand(a *app) *cobra.Command {
 		}
 		s, err := a.api.UpdateSchedule(ctx, args[0], args[1], change)
 		return concludeSchedule(a, s, err)
-	})
+	}
+	command := a.online("update DEPLOYMENT ID", "Change when a schedule runs", twoArguments, run)
 	timing.register(command)
 	command.Flags().BoolVar(&continueOnFail, "continue-on-fail", false, "undo --stop-on-fail")
 	command.MarkFlagsMutuallyExclusive("stop-on-fail", "continue-on-fail")
@@ -174,13 +192,14 @@ func concludeScheduled[T any](a *app, result T, id string, next client.Time) err
 
 func getScheduleCommand(a *app) *cobra.Command {
 	var preview uint
-	command := a.online("get DEPLOYMENT ID", "Show one schedule", twoArguments, func(ctx context.Context, args []string) error {
+	run := func(ctx context.Context, args []string) error {
 		s, err := a.api.Schedule(ctx, args[0], args[1])
 		if err == nil {
 			s.Upcoming = s.Upcoming[:min(uint(len(s.Upcoming)), preview)]
 		}
 		return show(a, s, err)
-	})
+	}
+	command := a.online("get DEPLOYMENT ID", "Show one schedule", twoArguments, run)
 	command.Flags().UintVar(&preview, "preview", 3, "show this `number` of the next runs, up to 100")
 	return command
 }

@@ -23,15 +23,17 @@ func secretsCommand(a *app) *cobra.Command {
 		},
 	}
 	var replace bool
-	create := setSecretCommand(a, "create KEY", "Store a secret", func(ctx context.Context, key string, v client.SecretValue) (*client.Secret, error) {
-		v.UpdateIfExists = client.Flag(replace)
-		return a.api.CreateSecret(ctx, key, v)
-	})
+	create := setSecretCommand(a, "create KEY", "Store a secret",
+		func(ctx context.Context, key string, v client.SecretValue) (*client.Secret, error) {
+			v.UpdateIfExists = client.Flag(replace)
+			return a.api.CreateSecret(ctx, key, v)
+		})
 	create.Flags().BoolVarP(&replace, "update-if-exists", "u", false, "replace a secret of that key")
 	create.MarkFlagsOneRequired("secret-string", "secret-file")
-	update := setSecretCommand(a, "update KEY", "Change a secret", func(ctx context.Context, key string, v client.SecretValue) (*client.Secret, error) {
-		return a.api.UpdateSecret(ctx, key, v)
-	})
+	update := setSecretCommand(a, "update KEY", "Change a secret",
+		func(ctx context.Context, key string, v client.SecretValue) (*client.Secret, error) {
+			return a.api.UpdateSecret(ctx, key, v)
+		})
 	update.MarkFlagsOneRequired("secret-string", "secret-file", "hidden-value", "visibility")
 	remove := deleter(a, "secret", "even if deployments need it",
 		func(c *client.Client, ctx context.Context, key string, force bool) error {
@@ -40,13 +42,20 @@ func secretsCommand(a *app) *cobra.Command {
 			}
 			return c.DeleteSecret(ctx, key)
 		})
-	return group("secrets", "Keep secrets, encrypted", a.founding(create), update, list.command(a), getter(a, "secret", (*client.Client).Secret), remove,
+	return group("secrets", "Keep secrets, encrypted",
+		a.founding(create),
+		update,
+		list.command(a),
+		getter(a, "secret", (*client.Client).Secret),
+		remove,
 		setVisibilityCommand(a, "secret", func(ctx context.Context, key, visibility string) (any, error) {
 			return a.api.UpdateSecret(ctx, key, client.SecretValue{Visibility: visibility})
 		}))
 }
 
-func setSecretCommand(a *app, use, summary string, set func(context.Context, string, client.SecretValue) (*client.Secret, error)) *cobra.Command {
+func setSecretCommand(
+	a *app, use, summary string, set func(context.Context, string, client.SecretValue) (*client.Secret, error),
+) *cobra.Command {
 	var v client.SecretValue
 	var file string
 	var hidden bool

@@ -33,12 +33,16 @@ func serveCommand(a *app) *cobra.Command {
 		}
 		return daemon.Serve(ctx, config, endpoint)
 	})
-	command.Flags().StringVar(&endpoint.Listen, "listen", "127.0.0.1:8470", "the API's `HOST:PORT`; off loopback it is served with TLS")
-	command.Flags().StringArrayVar(&endpoint.Names, "tls-name", nil, "a further `name` or address for the API's certificate")
+	command.Flags().StringVar(&endpoint.Listen, "listen", "127.0.0.1:8470",
+		"the API's `HOST:PORT`; off loopback it is served with TLS")
+	command.Flags().StringArrayVar(&endpoint.Names, "tls-name", nil,
+		"a further `name` or address for the API's certificate")
 	command.Flags().IntVar(&a.workers, "workers", daemon.DefaultWorkers, "how many operations one execution runs at once")
-	command.Flags().DurationVar(&hostFailureAfter, "host-failure-after", policy.DefaultSilence, "the silence on which a host_failure policy fires")
+	command.Flags().DurationVar(&hostFailureAfter, "host-failure-after", policy.DefaultSilence,
+		"the silence on which a host_failure policy fires")
 	command.Flags().IntVar(&capacity, "capacity", daemon.DefaultCapacity, "how many operations all executions run at once")
-	command.Flags().DurationVar(&stopGrace, "stop-grace", 20*time.Second, "how long running operations may take to end when the daemon stops")
+	command.Flags().DurationVar(&stopGrace, "stop-grace", 20*time.Second,
+		"how long running operations may take to end when the daemon stops")
 	operations.register(command, &endpoint)
 	a.registerStore(command)
 	a.registerNetwork(command)

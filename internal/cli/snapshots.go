@@ -20,14 +20,16 @@ import (
 )
 
 func snapshotsCommand(a *app) *cobra.Command {
-	create := a.offline("create FILE", "Write all that a manager knows, still encrypted, to a new file or to -", oneArgument, a.bind(createSnapshot))
-	check := a.offline("check FILE", "Check that a snapshot can be restored with the key", oneArgument, func(ctx context.Context, args []string) error {
+	create := a.offline("create FILE", "Write all that a manager knows, still encrypted, to a new file or to -",
+		oneArgument, a.bind(createSnapshot))
+	runCheck := func(ctx context.Context, args []string) error {
 		return readSnapshot(a, args[0], "Sound", func(config daemon.Config, from io.Reader) (daemon.Checked, error) {
 			return daemon.CheckSnapshot(ctx, config, from)
 		})
-	})
+	}
+	check := a.offline("check FILE", "Check that a snapshot can be restored with the key", oneArgument, runCheck)
 	var force bool
-	restore := a.offline("restore FILE", "Check a snapshot, and make it the store of a manager that is stopped", oneArgument, func(ctx context.Context, args []string) error {
+	runRestore := func(ctx context.Context, args []string) error {
 		if err := a.checkLocal("restore"); err != nil {
 			return err
 		}
@@ -40,8 +42,11 @@ func snapshotsCommand(a *app) *cobra.Command {
 			}
 			return checked, err
 		})
-	})
-	restore.Flags().BoolVarP(&force, "force", "f", false, "replace the store that is there, and keep that in the data folder")
+	}
+	restore := a.offline("restore FILE", "Check a snapshot, and make it the store of a manager that is stopped",
+		oneArgument, runRestore)
+	restore.Flags().BoolVarP(&force, "force", "f", false,
+		"replace the store that is there, and keep that in the data folder")
 	a.registerStore(create)
 	a.registerStore(restore)
 	return group("snapshots", "Back up and restore a manager", create, check, restore)
@@ -64,7 +69,8 @@ func (c *console) tellOfReplacement(config daemon.Config, r *datadir.Replacement
 	own := config.Dir.Path(datadir.KeyFile)
 	usual, _ := os.ReadFile(own) // one that is missing differs too
 	if given, err := os.ReadFile(r.KeyFile); err == nil && !bytes.Equal(given, usual) {
-		c.warn("the restored store needs the same key: give \"--key-file %s\" to serve and to each command without a daemon, "+
+		c.warn("the restored store needs the same key: give \"--key-file %s\" to serve and to each command "+
+			"without a daemon, "+
 			"or copy that file to %s", r.KeyFile, own)
 	}
 }
@@ -73,7 +79,8 @@ func (c *console) tellOfReplacement(config daemon.Config, r *datadir.Replacement
 func (c *connection) checkLocal(verb string) error {
 	remote, err := c.remote()
 	if remote != nil {
-		return usagef("%s works on a manager's own machine, and not through %s: name its folder with --data-dir", verb, remote.URL)
+		return usagef("%s works on a manager's own machine, and not through %s: name its folder with --data-dir",
+			verb, remote.URL)
 	}
 	return err
 }
@@ -96,7 +103,8 @@ func readSnapshot(a *app, name, verdict string, use func(daemon.Config, io.Reade
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	return conclude(a, checked, "%s: the snapshot of %s (%s)", verdict, checked.CreatedAt.Format(time.RFC3339), checked.Contents)
+	return conclude(a, checked, "%s: the snapshot of %s (%s)",
+		verdict, checked.CreatedAt.Format(time.RFC3339), checked.Contents)
 }
 
 func createSnapshot(ctx context.Context, a *app, args []string) error {
@@ -117,7 +125,8 @@ func createSnapshot(ctx context.Context, a *app, args []string) error {
 	if err != nil {
 		return err
 	}
-	return conclude(a, written{name, info.Size()}, "Wrote %s (%d bytes). A restore also needs the manager's key file.", name, info.Size())
+	return conclude(a, written{name, info.Size()}, "Wrote %s (%d bytes). A restore also needs the manager's key file.",
+		name, info.Size())
 }
 
 type written struct {

@@ -34,7 +34,8 @@ type sourceFlags struct {
 }
 
 func (f *sourceFlags) register(command *cobra.Command) {
-	command.Flags().StringVarP(&f.mainFile, "blueprint-filename", "n", "", "the main `file` of a folder or an archive (default "+defaultMainFile+")")
+	command.Flags().StringVarP(&f.mainFile, "blueprint-filename", "n", "",
+		"the main `file` of a folder or an archive (default "+defaultMainFile+")")
 	f.environments.register(command)
 }
 
@@ -48,7 +49,9 @@ type source struct {
 // locate takes a main file, whose whole folder is the blueprint, or a folder,
 // an archive or an archive's URL.
 func (f *sourceFlags) locate(location string) (source, error) {
-	s := source{location: location, mainFile: filepath.ToSlash(cmp.Or(f.mainFile, defaultMainFile)), environments: f.environments}
+	s := source{
+		location: location, mainFile: filepath.ToSlash(cmp.Or(f.mainFile, defaultMainFile)), environments: f.environments,
+	}
 	if download.IsURL(location) {
 		return s, nil
 	}

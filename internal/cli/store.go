@@ -14,26 +14,29 @@ import (
 )
 
 func storeCommand(a *app) *cobra.Command {
-	check := upkeepCommand(a, "check", "Read each page and record of the store", func(ctx context.Context, config daemon.Config) error {
-		contents, err := daemon.CheckStore(ctx, config)
-		if err != nil {
-			return err
-		}
-		return conclude(a, contents, "The store is sound (%s)", contents)
-	})
+	check := upkeepCommand(a, "check", "Read each page and record of the store",
+		func(ctx context.Context, config daemon.Config) error {
+			contents, err := daemon.CheckStore(ctx, config)
+			if err != nil {
+				return err
+			}
+			return conclude(a, contents, "The store is sound (%s)", contents)
+		})
 	a.registerStore(check)
-	compact := upkeepCommand(a, "compact", "Give the free space in the store's file back to the disk", func(ctx context.Context, config daemon.Config) error {
-		before, err := config.Dir.StoreSize()
-		if err != nil {
-			return err
-		}
-		failure := config.Dir.Compact(ctx, config.KeyFile)
-		after, err := config.Dir.StoreSize()
-		if err := cmp.Or(failure, err); err != nil {
-			return err
-		}
-		return conclude(a, map[string]int64{"bytes_before": before, "bytes": after}, "The store went from %d to %d bytes", before, after)
-	})
+	compact := upkeepCommand(a, "compact", "Give the free space in the store's file back to the disk",
+		func(ctx context.Context, config daemon.Config) error {
+			before, err := config.Dir.StoreSize()
+			if err != nil {
+				return err
+			}
+			failure := config.Dir.Compact(ctx, config.KeyFile)
+			after, err := config.Dir.StoreSize()
+			if err := cmp.Or(failure, err); err != nil {
+				return err
+			}
+			return conclude(a, map[string]int64{"bytes_before": before, "bytes": after}, "The store went from %d to %d bytes",
+				before, after)
+		})
 	return group("store", "Check or compact the store of a manager that is stopped", check, compact)
 }
 

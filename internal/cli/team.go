@@ -21,12 +21,14 @@ type teamFlags struct {
 
 func (f *teamFlags) register(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringSliceVar(&f.open, "tenants-may-reach", nil, "a local `IP:PORT` or CIDR that confined tenants may connect to")
+	flags.StringSliceVar(&f.open, "tenants-may-reach", nil,
+		"a local `IP:PORT` or CIDR that confined tenants may connect to")
 	flags.StringVar(&f.oidc.Issuer, "oidc-issuer", "", "the `URL` of an OpenID Connect provider that signs users in")
 	flags.StringVar(&f.oidc.ClientID, "oidc-client-id", "", "the `id` that the provider has for this daemon")
 	flags.StringVar(&f.secretFile, "oidc-client-secret-file", "", "a `file` with the secret for that id, if it has one")
 	flags.StringVar(&f.oidc.PublicURL, "oidc-public-url", "", "the `URL` at which browsers reach this daemon")
-	flags.StringVar(&f.oidc.Claim, "oidc-claim", "sub", "the `claim` that a user's --oidc-subject must equal, such as email")
+	flags.StringVar(&f.oidc.Claim, "oidc-claim", "sub",
+		"the `claim` that a user's --oidc-subject must equal, such as email")
 }
 
 func (f *teamFlags) apply(config *daemon.Config) (err error) {
@@ -47,7 +49,7 @@ func (f *teamFlags) apply(config *daemon.Config) (err error) {
 }
 
 func keysCommand(a *app) *cobra.Command {
-	rotate := a.offline("rotate", "Seal all records under a new key, while no daemon runs", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+	runRotate := func(ctx context.Context, _ []string) error {
 		config, err := a.managerConfig(slog.LevelWarn)
 		if err != nil {
 			return err
@@ -61,8 +63,10 @@ func keysCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return conclude(a, map[string]int{"records": records}, "Sealed %d records under a new key. Back the key file up anew", records)
-	})
+		return conclude(a, map[string]int{"records": records}, "Sealed %d records under a new key. Back the key file up anew",
+			records)
+	}
+	rotate := a.offline("rotate", "Seal all records under a new key, while no daemon runs", cobra.NoArgs, runRotate)
 	a.registerStore(rotate)
 	return group("key", "Look after the key that seals the store", rotate)
 }

@@ -22,7 +22,8 @@ import (
 type environmentFlag []string
 
 func (f *environmentFlag) register(command *cobra.Command) {
-	command.Flags().StringArrayVarP((*[]string)(f), "environment", "e", nil, "a template's environment `file`; later ones win")
+	command.Flags().StringArrayVarP((*[]string)(f), "environment", "e", nil,
+		"a template's environment `file`; later ones win")
 }
 
 // pack makes environments travel without their template. It gives nil for none.

@@ -23,7 +23,7 @@ type removal struct {
 
 func uninstallCommand(a *app) *cobra.Command {
 	r := &removal{app: a}
-	command := a.online("uninstall ID", "Uninstall a deployment and delete it; repeat it to continue", oneArgument, func(ctx context.Context, args []string) error {
+	run := func(ctx context.Context, args []string) error {
 		if r.preview {
 			return r.showVictims(ctx, args[0])
 		}
@@ -31,10 +31,12 @@ func uninstallCommand(a *app) *cobra.Command {
 			return err
 		}
 		return conclude(a, map[string]string{"deployment_id": args[0]}, "Uninstalled deployment %s", args[0])
-	})
+	}
+	command := a.online("uninstall ID", "Uninstall a deployment and delete it; repeat it to continue", oneArgument, run)
 	r.run.register(a, command)
 	command.Flags().StringVarP(&r.workflow, "workflow-id", "w", "uninstall", "the `workflow` to run")
-	command.Flags().BoolVar(&r.recursive, "recursive", false, "first uninstall the deployments labelled "+component.ParentLabel+":ID")
+	command.Flags().BoolVar(&r.recursive, "recursive", false,
+		"first uninstall the deployments labelled "+component.ParentLabel+":ID")
 	command.Flags().BoolVar(&r.preview, "preview", false, "print what would be removed, and change nothing")
 	registerDigest(command, &r.run.digest)
 	command.MarkFlagsMutuallyExclusive("digest", "recursive") // a preview does not list the children
@@ -81,7 +83,9 @@ func (r *removal) remove(ctx context.Context, lineage []string) error {
 		}
 	}
 	// A blueprint that others use stays, and so does one that the user may not delete.
-	if err = r.api.DeleteBlueprint(ctx, deployment.Blueprint, false); client.DependentExists.Is(err) || client.BlueprintInUse.Is(err) || client.NotFound.Is(err) || client.Forbidden.Is(err) {
+	err = r.api.DeleteBlueprint(ctx, deployment.Blueprint, false)
+	if client.DependentExists.Is(err) || client.BlueprintInUse.Is(err) || client.NotFound.Is(err) ||
+		client.Forbidden.Is(err) {
 		return nil
 	}
 	return err
@@ -117,12 +121,16 @@ func (r *removal) deleteDespiteConsumers(ctx context.Context, id string) error {
 }
 
 func (r *removal) removeChildren(ctx context.Context, lineage []string) error {
-	children, err := r.api.Deployments(ctx, url.Values{"_label": {component.ParentLabel + ":" + lineage[len(lineage)-1]}, "_get_all_results": {"true"}})
+	children, err := r.api.Deployments(ctx, url.Values{
+		"_label": {component.ParentLabel + ":" + lineage[len(lineage)-1]}, "_get_all_results": {"true"},
+	})
 	if err != nil {
 		return err
 	}
 	for _, child := range children.Items {
-		goesWithItsNode := slices.ContainsFunc(child.Labels, func(label client.Label) bool { return label.Key == component.OwnerLabel })
+		goesWithItsNode := slices.ContainsFunc(child.Labels, func(label client.Label) bool {
+			return label.Key == component.OwnerLabel
+		})
 		if !goesWithItsNode && !slices.Contains(lineage, child.ID) {
 			if err := r.remove(ctx, append(lineage, child.ID)); err != nil {
 				return err

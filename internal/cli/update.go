@@ -28,7 +28,8 @@ func (u *updating) register(command *cobra.Command) {
 	flags.BoolVar((*bool)(&r.ForceReinstall), "force-reinstall", false, "replace what would be updated in place")
 	flags.BoolVar((*bool)(&r.IgnoreFailure), "ignore-failure", false, "go on if an operation of an uninstall fails")
 	flags.BoolVar((*bool)(&r.SkipInstall), "skip-install", false, "store new instances, and do not install them")
-	flags.BoolVar((*bool)(&r.SkipUninstall), "skip-uninstall", false, "forget removed instances, and leave their resources")
+	flags.BoolVar((*bool)(&r.SkipUninstall), "skip-uninstall", false,
+		"forget removed instances, and leave their resources")
 	flags.BoolVar((*bool)(&r.SkipReinstall), "skip-reinstall", false, "replace only what --reinstall-list names")
 	flags.BoolVar((*bool)(&r.SkipDrift), "skip-drift-check", false, "leave the drift that has been found")
 	flags.Bool("skip-heal", true, "an update never heals")
@@ -38,12 +39,14 @@ func updateDeploymentCommand(a *app) *cobra.Command {
 	u := &updating{app: a}
 	var inputs []string
 	var environments environmentFlag
-	command := a.online("update ID", "Change a deployment's blueprint, inputs or environment with the least work", oneArgument, func(ctx context.Context, args []string) (err error) {
+	run := func(ctx context.Context, args []string) (err error) {
 		if u.request.Environments, err = environments.pack(ctx); err != nil {
 			return err
 		}
 		return u.update(ctx, args[0], inputs)
-	})
+	}
+	command := a.online("update ID", "Change a deployment's blueprint, inputs or environment with the least work",
+		oneArgument, run)
 	u.register(command)
 	u.run.registerPatience(a, command)
 	environments.register(command)
@@ -57,9 +60,10 @@ func updateDeploymentCommand(a *app) *cobra.Command {
 
 func rollbackCommand(a *app) *cobra.Command {
 	u := &updating{app: a, request: client.NewUpdate{Rollback: true}}
-	command := a.online("rollback ID", "Return a deployment to an earlier revision", oneArgument, func(ctx context.Context, args []string) error {
+	run := func(ctx context.Context, args []string) error {
 		return u.update(ctx, args[0], nil)
-	})
+	}
+	command := a.online("rollback ID", "Return a deployment to an earlier revision", oneArgument, run)
 	u.register(command)
 	u.run.registerPatience(a, command)
 	command.Flags().IntVar(&u.request.Revision, "revision", 0, "its `number` (default: the one before the last update)")
@@ -70,7 +74,7 @@ func applyCommand(a *app) *cobra.Command {
 	in := &installation{app: a, workflow: "install"}
 	u := &updating{app: a}
 	var location string
-	command := a.online("apply [PATH]", "Install a blueprint, or update its deployment if that exists", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
+	run := func(ctx context.Context, args []string) error {
 		location = cmp.Or(cmp.Or(args...), location, defaultMainFile)
 		s, err := in.source.locate(location)
 		if err != nil {
@@ -81,7 +85,8 @@ func applyCommand(a *app) *cobra.Command {
 		case err != nil:
 			return err
 		case existing == nil && bool(u.request.Preview):
-			return fmt.Errorf("deployment %q does not exist, so all of it would be installed: \"cfy-go blueprints graph\" draws that", id)
+			return fmt.Errorf("deployment %q does not exist, so all of it would be installed: "+
+				"\"cfy-go blueprints graph\" draws that", id)
 		case existing == nil && u.request.Digest != "":
 			return fmt.Errorf("deployment %q does not exist, so no preview of it has that digest", id)
 		case existing == nil:
@@ -97,7 +102,9 @@ func applyCommand(a *app) *cobra.Command {
 		u.run, u.request.Blueprint, u.request.Files = in.run, in.create.blueprint, &client.Files{Upload: upload}
 		u.request.Install = true
 		return u.update(ctx, id, in.create.inputs)
-	})
+	}
+	command := a.online("apply [PATH]", "Install a blueprint, or update its deployment if that exists",
+		cobra.MaximumNArgs(1), run)
 	u.register(command)
 	in.source.register(command)
 	in.create.register(command)
@@ -126,7 +133,8 @@ func (u *updating) update(ctx context.Context, id string, arguments []string) er
 		return conclude(u.app, update, "%s", describeUpdate(update)+describeDigest(update.Digest))
 	}
 	u.tell("%s", describeUpdate(update))
-	if ended, err := follow(ctx, u.app, &client.Execution{ID: update.Execution}, 0, u.run.followFlags); err != nil && ended == nil {
+	ended, err := follow(ctx, u.app, &client.Execution{ID: update.Execution}, 0, u.run.followFlags)
+	if err != nil && ended == nil {
 		return err // it has not failed, and the error says how to go on
 	} else if err != nil {
 		return fmt.Errorf("%w\nRepeat the command to try again, or go back with \"cfy-go deployments rollback %s\"", err, id)
@@ -140,7 +148,11 @@ func (u *updating) update(ctx context.Context, id string, arguments []string) er
 
 func (u *updating) lookForDrift(ctx context.Context, id string) error {
 	execution, err := u.api.StartExecution(ctx, client.NewExecution{
-		Deployment: id, Workflow: "check_drift", Parameters: map[string]any{"report": false}, AllowCustomParameters: true, Patience: u.run.patience(),
+		Deployment:            id,
+		Workflow:              "check_drift",
+		Parameters:            map[string]any{"report": false},
+		AllowCustomParameters: true,
+		Patience:              u.run.patience(),
 	})
 	if err == nil {
 		_, err = follow(ctx, u.app, execution, 0, u.run.followFlags)
@@ -160,7 +172,7 @@ func historyCommand(a *app) *cobra.Command {
 		},
 	}
 	var id string
-	command := a.online("history ID", "List a deployment's revisions", cobra.MaximumNArgs(1), func(ctx context.Context, args []string) error {
+	run := func(ctx context.Context, args []string) error {
 		if id = cmp.Or(cmp.Or(args...), id); id == "" {
 			return usagef("name a deployment")
 		}
@@ -169,14 +181,16 @@ func historyCommand(a *app) *cobra.Command {
 			return err
 		}
 		return table.print(a, page.Items, len(page.Items))
-	})
+	}
+	command := a.online("history ID", "List a deployment's revisions", cobra.MaximumNArgs(1), run)
 	command.Flags().StringVarP(&id, "deployment-id", "d", "", "the same as `ID`")
 	return command
 }
 
 func getUpdateCommand(a *app) *cobra.Command {
-	return a.online("get-update ID", "Show an update, by the id of its execution", oneArgument, func(ctx context.Context, args []string) error {
+	run := func(ctx context.Context, args []string) error {
 		update, err := a.api.Update(ctx, args[0])
 		return show(a, update, err)
-	})
+	}
+	return a.online("get-update ID", "Show an update, by the id of its execution", oneArgument, run)
 }

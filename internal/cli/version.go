@@ -36,7 +36,12 @@ type release struct {
 
 func versionCommand(a *app) *cobra.Command {
 	return a.offline("version", "Print the version", cobra.NoArgs, func(context.Context, []string) error {
-		r := release{Version: version(), Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH, StoreFormat: store.FormatVersion}
+		r := release{
+			Version:     version(),
+			Go:          runtime.Version(),
+			Platform:    runtime.GOOS + "/" + runtime.GOARCH,
+			StoreFormat: store.FormatVersion,
+		}
 		for _, plugin := range a.Plugins {
 			r.Plugins = append(r.Plugins, plugin.Name)
 		}

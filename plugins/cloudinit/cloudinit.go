@@ -19,10 +19,12 @@ const configKey = "resource_config"
 
 // New returns the plugin.
 func New() plugins.Plugin {
-	return plugins.Plugin{Name: "cloudinit", Confinable: true, Types: typeFiles(), Operations: map[string]plugins.Operation{
-		"cloudify_cloudinit.tasks.update": update,
-		"cloudify_cloudinit.tasks.delete": forget,
-	}}
+	return plugins.Plugin{
+		Name: "cloudinit", Confinable: true, Types: typeFiles(), Operations: map[string]plugins.Operation{
+			"cloudify_cloudinit.tasks.update": update,
+			"cloudify_cloudinit.tasks.delete": forget,
+		},
+	}
 }
 
 func update(ctx context.Context, call *plugins.Call) (any, error) {

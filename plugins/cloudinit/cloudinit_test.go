@@ -54,7 +54,8 @@ func TestFilesOfTheBlueprint(t *testing.T) {
 func TestBadConfigs(t *testing.T) {
 	for properties, want := range map[string]string{
 		`{resource_config: [a]}`: "the resource_config of config must be a mapping",
-		`{resource_config: {write_files: [{content: {resource_type: file_resource, resource_name: ../outside}}]}}`: "write_files of config: open ../outside",
+		`{resource_config: {write_files: [{content: ` +
+			`{resource_type: file_resource, resource_name: ../outside}}]}}`: "write_files of config: open ../outside",
 	} {
 		d := deploy(t, properties)
 		blueprinttest.MustFail(t, d.Install(), want)

@@ -81,10 +81,22 @@ func memory(ctx context.Context, r *reading) {
 		return
 	}
 	for name, bytes := range map[string]uint64{
-		"MemTotal": m.Total, "MemFree": m.Free, "MemAvailable": m.Available, "Buffers": m.Buffers, "Cached": m.Cached - m.Sreclaimable,
-		"Active": m.Active, "Inactive": m.Inactive, "Dirty": m.Dirty, "Shmem": m.Shared, "Committed_AS": m.CommittedAS,
-		"SwapTotal": m.SwapTotal, "SwapFree": m.SwapFree, "SwapCached": m.SwapCached,
-		"VmallocTotal": m.VmallocTotal, "VmallocUsed": m.VmallocUsed, "VmallocChunk": m.VmallocChunk,
+		"MemTotal":     m.Total,
+		"MemFree":      m.Free,
+		"MemAvailable": m.Available,
+		"Buffers":      m.Buffers,
+		"Cached":       m.Cached - m.Sreclaimable,
+		"Active":       m.Active,
+		"Inactive":     m.Inactive,
+		"Dirty":        m.Dirty,
+		"Shmem":        m.Shared,
+		"Committed_AS": m.CommittedAS,
+		"SwapTotal":    m.SwapTotal,
+		"SwapFree":     m.SwapFree,
+		"SwapCached":   m.SwapCached,
+		"VmallocTotal": m.VmallocTotal,
+		"VmallocUsed":  m.VmallocUsed,
+		"VmallocChunk": m.VmallocChunk,
 	} {
 		r.gauge(name, float64(bytes))
 	}
@@ -105,7 +117,8 @@ func loadAverage(ctx context.Context, r *reading) {
 }
 
 func diskTraffic(config value.Map) (measure, error) {
-	devices, err := regexp.Compile(`^(?:` + cmp.Or(runner.Text(config["devices"]), `(md\d+|dm-\d+|(s|x?v)d[a-z]+\d*|nvme\d+n\d+(p\d+)?)$`) + `)`)
+	devices, err := regexp.Compile(`^(?:` +
+		cmp.Or(runner.Text(config["devices"]), `(md\d+|dm-\d+|(s|x?v)d[a-z]+\d*|nvme\d+n\d+(p\d+)?)$`) + `)`)
 	return func(ctx context.Context, r *reading) {
 		disks, _ := disk.IOCountersWithContext(ctx)
 		for name, d := range disks {
@@ -157,8 +170,16 @@ func network(config value.Map) (measure, error) {
 				continue
 			}
 			for name, counter := range map[string]uint64{
-				"rx_byte": n.BytesRecv, "rx_bit": 8 * n.BytesRecv, "rx_packets": n.PacketsRecv, "rx_errors": n.Errin, "rx_drop": n.Dropin,
-				"tx_byte": n.BytesSent, "tx_bit": 8 * n.BytesSent, "tx_packets": n.PacketsSent, "tx_errors": n.Errout, "tx_drop": n.Dropout,
+				"rx_byte":    n.BytesRecv,
+				"rx_bit":     8 * n.BytesRecv,
+				"rx_packets": n.PacketsRecv,
+				"rx_errors":  n.Errin,
+				"rx_drop":    n.Dropin,
+				"tx_byte":    n.BytesSent,
+				"tx_bit":     8 * n.BytesSent,
+				"tx_packets": n.PacketsSent,
+				"tx_errors":  n.Errout,
+				"tx_drop":    n.Dropout,
 			} {
 				r.gauge(n.Name+"."+name, r.seconds*r.growth(n.Name+"."+name, float64(counter)))
 			}

@@ -89,7 +89,8 @@ func addCollectors(s *settings, call *plugins.Call) error {
 		entry, _ := wanted[name].(map[string]any)
 		config, _ := entry["config"].(map[string]any)
 		if kinds[name].open == nil || entry["path"] != nil {
-			call.Engine.Log(slog.LevelWarn, fmt.Sprintf("the collector %s is not supported and gives no metrics; there are %v", name, slices.Sorted(maps.Keys(kinds))))
+			call.Engine.Log(slog.LevelWarn, fmt.Sprintf("the collector %s is not supported and gives no metrics; there are %v",
+				name, slices.Sorted(maps.Keys(kinds))))
 			continue
 		}
 		c := collector{Kind: name, Node: call.Self.Node, Instance: call.Self.ID, Config: config}

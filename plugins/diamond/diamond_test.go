@@ -16,7 +16,8 @@ import (
 
 func configure(t *testing.T, m *diamond.Monitor, function string, inputs value.Map) (logs string, err error) {
 	engine := plugintest.NewEngine()
-	_, err = plugintest.Run(t.Context(), m.Plugin(), engine.Call("diamond_agent.tasks."+function, plugintest.NewInstance("vm", nil), inputs))
+	_, err = plugintest.Run(t.Context(), m.Plugin(),
+		engine.Call("diamond_agent.tasks."+function, plugintest.NewInstance("vm", nil), inputs))
 	return strings.Join(engine.Logs(), "\n"), err
 }
 
@@ -33,15 +34,26 @@ func TestMetricsHaveDiamondsNames(t *testing.T) {
 	with := func(key string, v any) any { return map[string]any{"config": map[string]any{key: v}} }
 	_, _ = configure(t, m, "install", value.Map{"diamond_config": map[string]any{"interval": 0.1}})
 	logs, err := configure(t, m, "add_collectors", value.Map{"collectors_config": map[string]any{
-		"CPUCollector": nil, "MemoryCollector": nil, "LoadAverageCollector": with("path", "load"), "NetworkCollector": with("interfaces", "lo"),
-		"DiskUsageCollector": nil, "DiskSpaceCollector": nil, "MongoDBCollector": nil,
-		"ProcessResourcesCollector": with("process", map[string]any{"me": map[string]any{"name": `^diamond\.test`}, "none": map[string]any{"exe": "^no such"}}),
+		"CPUCollector":         nil,
+		"MemoryCollector":      nil,
+		"LoadAverageCollector": with("path", "load"),
+		"NetworkCollector":     with("interfaces", "lo"),
+		"DiskUsageCollector":   nil,
+		"DiskSpaceCollector":   nil,
+		"MongoDBCollector":     nil,
+		"ProcessResourcesCollector": with("process", map[string]any{
+			"me": map[string]any{"name": `^diamond\.test`}, "none": map[string]any{"exe": "^no such"},
+		}),
 	}})
 	if err != nil || !strings.Contains(logs, "MongoDBCollector is not supported") {
 		t.Fatalf("got %v, %s", err, logs)
 	}
 	missing := map[string]bool{
-		"cpu.total.user": true, "memory.MemFree": true, "load.01": true, "process.me.cpu_times.user": true, "process.none.workers_count": true,
+		"cpu.total.user":             true,
+		"memory.MemFree":             true,
+		"load.01":                    true,
+		"process.me.cpu_times.user":  true,
+		"process.none.workers_count": true,
 	}
 	ctx, done := context.WithTimeout(t.Context(), time.Minute)
 	defer done()
@@ -61,7 +73,9 @@ func TestMetricsHaveDiamondsNames(t *testing.T) {
 
 func TestBadSettingsAreRefused(t *testing.T) {
 	for want, config := range map[string]map[string]any{"interval": {"interval": "often"}, "regexp": {"devices": "sd["}} {
-		_, err := configure(t, open(t), "add_collectors", value.Map{"collectors_config": map[string]any{"DiskUsageCollector": map[string]any{"config": config}}})
+		_, err := configure(t, open(t), "add_collectors", value.Map{
+			"collectors_config": map[string]any{"DiskUsageCollector": map[string]any{"config": config}},
+		})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v gives %v", config, err)
 		}

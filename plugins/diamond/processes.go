@@ -22,7 +22,9 @@ type group struct {
 }
 
 var traits = map[string]func(*process.Process, context.Context) (string, error){
-	"name": (*process.Process).NameWithContext, "exe": (*process.Process).ExeWithContext, "cmdline": (*process.Process).CmdlineWithContext,
+	"name":    (*process.Process).NameWithContext,
+	"exe":     (*process.Process).ExeWithContext,
+	"cmdline": (*process.Process).CmdlineWithContext,
 }
 
 func processes(config value.Map) (measure, error) {

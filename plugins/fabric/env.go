@@ -107,7 +107,9 @@ func readGateway(confinement plugins.Confinement, given any, behind remote.Targe
 	if !isMap {
 		env = map[string]any{"host": given}
 	}
-	gateway, err := readTarget(confinement, env, remote.Target{User: behind.User, Keys: behind.Keys, Password: behind.Password, Passphrase: behind.Passphrase})
+	gateway, err := readTarget(confinement, env, remote.Target{
+		User: behind.User, Keys: behind.Keys, Password: behind.Password, Passphrase: behind.Passphrase,
+	})
 	if err != nil {
 		return nil, fmt.Errorf("gateway: %w", err)
 	}

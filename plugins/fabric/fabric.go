@@ -89,7 +89,8 @@ func (j *job) run(ctx context.Context, text string) (int, error) {
 func (j *job) execute(ctx context.Context, client *remote.Client, command remote.Command) (int, error) {
 	if j.commandTimeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, j.commandTimeout, fmt.Errorf("the command_timeout of %v has passed", j.commandTimeout))
+		ctx, cancel = context.WithTimeoutCause(ctx, j.commandTimeout,
+			fmt.Errorf("the command_timeout of %v has passed", j.commandTimeout))
 		defer cancel()
 	}
 	exports, _ := shell.Exports(j.variables)

@@ -42,7 +42,8 @@ func newFixture(t *testing.T, function string, inputs value.Map) fixture {
 	t.Helper()
 	f := fixture{server: sshtest.Start(t), engine: plugintest.NewEngine(), files: fstest.MapFS{}}
 	f.engine.FS = f.files
-	f.Call = f.engine.Call("fabric_plugin.tasks."+function, plugintest.NewInstance("app", value.Map{"port": int64(80)}), inputs)
+	f.Call = f.engine.Call("fabric_plugin.tasks."+function,
+		plugintest.NewInstance("app", value.Map{"port": int64(80)}), inputs)
 	f.env = map[string]any{"host_string": f.server.Address(), "user": f.server.User, "key_filename": f.server.KeyFile}
 	f.Inputs["fabric_env"] = f.env
 	return f
@@ -115,10 +116,12 @@ ctx returns "$(ctx node properties port)"`, value.Map{
 	if got := f.Self.Runtime["token"]; got != "a\\b 'c'\n%s" {
 		t.Errorf("token %q", got)
 	}
-	if sent := strings.Join(f.server.Commands(), "\n"); strings.Contains(sent, f.server.Password) || strings.Contains(sent, "'x'") {
+	sent := strings.Join(f.server.Commands(), "\n")
+	if strings.Contains(sent, f.server.Password) || strings.Contains(sent, "'x'") {
 		t.Errorf("a secret or an input is on a command line: %s", sent)
 	}
-	if hidden := f.engine.Concealed(); !slices.Contains(hidden, f.server.Key) || !slices.Contains(hidden, f.server.Password) {
+	hidden := f.engine.Concealed()
+	if !slices.Contains(hidden, f.server.Key) || !slices.Contains(hidden, f.server.Password) {
 		t.Error("the credentials are not concealed")
 	}
 	if left, _ := filepath.Glob(f.server.Home + "/cloudify-ctx-*/run-*"); len(left) > 0 {
@@ -224,7 +227,8 @@ func TestALinkThatDies(t *testing.T) {
 
 func TestCancelReachesOtherProcessGroups(t *testing.T) {
 	t.Parallel()
-	f := scripted(t, "s.sh", `cd; timeout 600 sh -c "trap 'touch ended; exit' TERM; touch ready; sleep 600 & wait"; :`, nil)
+	f := scripted(t, "s.sh",
+		`cd; timeout 600 sh -c "trap 'touch ended; exit' TERM; touch ready; sleep 600 & wait"; :`, nil)
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() { f.await(t, "ready"); cancel() }()
 	if _, err := f.once(ctx); !errors.Is(err, context.Canceled) {
@@ -256,7 +260,8 @@ func TestCancel(t *testing.T) {
 
 func TestBackgroundProcessLivesOnAndMayPrint(t *testing.T) {
 	t.Parallel()
-	f := scripted(t, "s.sh", "cd; (until [ -e go ]; do sleep 0.01; done; yes | head -n 500000 && touch alive) & echo started", nil)
+	f := scripted(t, "s.sh",
+		"cd; (until [ -e go ]; do sleep 0.01; done; yes | head -n 500000 && touch alive) & echo started", nil)
 	f.mustPrint(t, "started")
 	if err := os.WriteFile(f.server.Home+"/go", nil, 0o600); err != nil {
 		t.Fatal(err)

@@ -28,7 +28,8 @@ func TestPythonScript(t *testing.T) {
 import os
 from cloudify import ctx
 from cloudify.state import ctx_parameters as inputs
-ctx.instance.runtime_properties['seen'] = [os.environ['n'], inputs['n'], 'fabric_env' in inputs, ctx.get_resource('r'), 'a\\\n']`,
+ctx.instance.runtime_properties['seen'] = [os.environ['n'], inputs['n'], 'fabric_env' in inputs,
+    ctx.get_resource('r'), 'a\\\n']`,
 			value.Map{"n": int64(1), "process": process})
 		f.files["r"] = &fstest.MapFile{Data: []byte("é")}
 		f.mustPrint(t)
@@ -93,7 +94,9 @@ def work(c, word):
 func TestModuleTask(t *testing.T) {
 	t.Parallel()
 	needPython(t)
-	f := newFixture(t, "run_module_task", value.Map{"task_mapping": "fabric.api.run", "task_properties": map[string]any{"command": "echo hi"}})
+	f := newFixture(t, "run_module_task", value.Map{
+		"task_mapping": "fabric.api.run", "task_properties": map[string]any{"command": "echo hi"},
+	})
 	if result := f.mustPrint(t, "hi"); result != "hi" {
 		t.Errorf("got %v", result)
 	}

@@ -117,7 +117,8 @@ func startRelay(ctx context.Context, client *remote.Client, base string, variabl
 		line, err := r.requests.ReadSlice('\n')
 		if err != nil {
 			complaint, _ := io.ReadAll(io.LimitReader(process.Stderr, 2000))
-			return nil, fmt.Errorf("preparing a folder on the host: %s", cmp.Or(strings.TrimSpace(string(complaint)), last, err.Error()))
+			return nil, fmt.Errorf("preparing a folder on the host: %s",
+				cmp.Or(strings.TrimSpace(string(complaint)), last, err.Error()))
 		}
 		last = cmp.Or(strings.TrimSpace(string(line)), last)
 		if rest, ready := strings.CutPrefix(last, "cfy-ready "); ready {

@@ -113,8 +113,12 @@ func (t *task) runCommand(ctx context.Context, client *remote.Client, args value
 	}
 	var stdout, stderr capture
 	code, err := t.execute(ctx, client, remote.Command{
-		Text: runner.Text(args["command"]), Sudo: args["sudo"] == true, SudoUser: runner.Text(args["user"]), Terminal: t.terminal,
-		Stdout: io.MultiWriter(&stdout, output.Stdout), Stderr: io.MultiWriter(&stderr, output.Stderr),
+		Text:     runner.Text(args["command"]),
+		Sudo:     args["sudo"] == true,
+		SudoUser: runner.Text(args["user"]),
+		Terminal: t.terminal,
+		Stdout:   io.MultiWriter(&stdout, output.Stdout),
+		Stderr:   io.MultiWriter(&stderr, output.Stderr),
 	})
 	return value.Map{"code": int64(code), "stdout": stdout.text.String(), "stderr": stderr.text.String()}, err
 }
@@ -146,7 +150,9 @@ func (t *task) get(ctx context.Context, client *remote.Client, args value.Map) (
 	var stderr capture
 	name := runner.Text(args["remote"])
 	saved := &firstError{to: file}
-	code, err := client.Run(ctx, remote.Command{Text: "cat -- " + shell.Quote(name), Sudo: args["sudo"] == true, Stdout: saved, Stderr: &stderr})
+	code, err := client.Run(ctx, remote.Command{
+		Text: "cat -- " + shell.Quote(name), Sudo: args["sudo"] == true, Stdout: saved, Stderr: &stderr,
+	})
 	switch {
 	case err != nil:
 		return nil, err

@@ -12,8 +12,10 @@ import (
 func storageTypes() map[string]*cloudType {
 	return map[string]*cloudType{
 		"OS::Cinder::Volume": {
-			kind:    cloud.Volume,
-			refs:    kinds{"image": cloud.Image, "source_volid": cloud.Volume, "snapshot_id": cloud.Snapshot, "volume_type": cloud.VolumeType},
+			kind: cloud.Volume,
+			refs: kinds{
+				"image": cloud.Image, "source_volid": cloud.Volume, "snapshot_id": cloud.Snapshot, "volume_type": cloud.VolumeType,
+			},
 			names:   names{"image": "imageRef", "scheduler_hints": "OS-SCH-HNT:scheduler_hints", "read_only": ""},
 			refused: []string{"backup_id", "multiattach"},
 			check: func(p cloud.Object) error {
@@ -63,7 +65,9 @@ func publishVolume(_ context.Context, s *step, found cloud.Object) error {
 		s.runtime[name] = value.Text(found[name])
 	}
 	s.runtime["display_name"], s.runtime["display_description"] = found["name"], found["description"]
-	s.runtime["metadata"], s.runtime["metadata_values"], s.runtime["attachments_list"] = value.SpacedJSON(metadata), metadata, found["attachments"]
+	s.runtime["metadata"] = value.SpacedJSON(metadata)
+	s.runtime["metadata_values"] = metadata
+	s.runtime["attachments_list"] = found["attachments"]
 	return nil
 }
 

@@ -50,7 +50,9 @@ type cloudType struct {
 
 var cloudTypes = sync.OnceValue(func() map[string]*cloudType {
 	all := map[string]*cloudType{}
-	for _, family := range []map[string]*cloudType{computeTypes(), networkTypes(), storageTypes(), balancerTypes(), awsCloudTypes()} {
+	for _, family := range []map[string]*cloudType{
+		computeTypes(), networkTypes(), storageTypes(), balancerTypes(), awsCloudTypes(),
+	} {
 		maps.Copy(all, family)
 	}
 	return all
@@ -225,7 +227,8 @@ func (s *step) publishAll(ctx context.Context, found cloud.Object) error {
 	shown := value.CloneMap(found)
 	delete(shown, "OS-EXT-SRV-ATTR:user_data")
 	delete(shown, "adminPass")
-	if shown["tenant_id"] == nil && shown["project_id"] != nil && slices.Contains(attributesOf()[s.typeName], "tenant_id") {
+	if shown["tenant_id"] == nil && shown["project_id"] != nil &&
+		slices.Contains(attributesOf()[s.typeName], "tenant_id") {
 		shown["tenant_id"] = shown["project_id"] // the old name is on its way out
 	}
 	s.runtime[plan.ResourceID], s.runtime["show"] = found.ID(), shown

@@ -18,15 +18,18 @@ import (
 // constraintKinds gives the kind that each custom constraint looks for.
 var constraintKinds = map[string]*cloud.Kind{
 	"nova.flavor": cloud.Flavor, "nova.keypair": cloud.KeyPair, "nova.server": cloud.Server, "glance.image": cloud.Image,
-	"neutron.network": cloud.Network, "nova.network": cloud.Network, "neutron.subnet": cloud.Subnet, "neutron.port": cloud.Port,
+	"neutron.network": cloud.Network, "nova.network": cloud.Network, "neutron.subnet": cloud.Subnet,
+	"neutron.port":   cloud.Port,
 	"neutron.router": cloud.Router, "neutron.security_group": cloud.SecurityGroup, "neutron.subnetpool": cloud.SubnetPool,
 	"neutron.qos_policy": cloud.QoSPolicy, "neutron.segment": cloud.Segment, "neutron.address_scope": cloud.AddressScope,
-	"cinder.volume": cloud.Volume, "cinder.vtype": cloud.VolumeType, "cinder.snapshot": cloud.Snapshot, "cinder.backup": cloud.Backup,
+	"cinder.volume": cloud.Volume, "cinder.vtype": cloud.VolumeType, "cinder.snapshot": cloud.Snapshot,
+	"cinder.backup":    cloud.Backup,
 	"keystone.project": cloud.Project, "keystone.user": cloud.User, "keystone.group": cloud.Group,
 	"keystone.role": cloud.Role, "keystone.domain": cloud.Domain,
 	"octavia.loadbalancer": cloud.LoadBalancer, "octavia.listener": cloud.Listener, "octavia.pool": cloud.BalancerPool,
 	"octavia.l7policy": cloud.L7Policy, "octavia.flavor": cloud.BalancerFlavor,
-	"neutron.lbaas.loadbalancer": cloud.LoadBalancer, "neutron.lbaas.listener": cloud.Listener, "neutron.lbaas.pool": cloud.BalancerPool,
+	"neutron.lbaas.loadbalancer": cloud.LoadBalancer, "neutron.lbaas.listener": cloud.Listener,
+	"neutron.lbaas.pool": cloud.BalancerPool,
 }
 
 // checkCloud finds what would stop a create or an update half-way.
@@ -46,7 +49,8 @@ func checkConstraints(ctx context.Context, s *step) error {
 	for _, check := range cloud.Object(s.Call.Inputs).Objects("checks") {
 		kind := constraintKinds[check.Text("constraint")]
 		if kind == nil {
-			return plugins.Fatalf("the parameter %q: cfy-go cannot check the constraint %s", check.Text("parameter"), check.Text("constraint"))
+			return plugins.Fatalf("the parameter %q: cfy-go cannot check the constraint %s",
+				check.Text("parameter"), check.Text("constraint"))
 		}
 		owner := fmt.Sprintf("the parameter %q", check.Text("parameter"))
 		if check["resource"] != nil {
@@ -72,7 +76,8 @@ func lookUpZones(ctx context.Context, s *step) (err error) {
 func (s *step) refuse() error {
 	for _, property := range s.refused {
 		if value.Truthy(s.Properties[property]) && !given.Pending(s.Properties[property]) {
-			return plugins.Fatalf("resource %q: cfy-go does not support the property %s of %s", s.Instance.Node, property, s.typeName)
+			return plugins.Fatalf("resource %q: cfy-go does not support the property %s of %s",
+				s.Instance.Node, property, s.typeName)
 		}
 	}
 	if s.check != nil {
@@ -132,7 +137,8 @@ func (s *step) mayBeMade(ctx context.Context, kind *cloud.Kind) bool {
 func oneOf(names ...string) func(cloud.Object) error {
 	return func(properties cloud.Object) error {
 		stated := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !value.Truthy(properties[name]) })
-		if len(stated) == 1 || len(stated) > 1 && slices.ContainsFunc(stated, func(name string) bool { return given.Pending(properties[name]) }) {
+		if len(stated) == 1 ||
+			len(stated) > 1 && slices.ContainsFunc(stated, func(name string) bool { return given.Pending(properties[name]) }) {
 			return nil
 		}
 		return fmt.Errorf("exactly one of %s must be given", strings.Join(names, " and "))

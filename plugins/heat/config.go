@@ -38,7 +38,9 @@ func createCloudConfig(call *plugins.Call, properties map[string]any) (value.Map
 	})
 }
 
-func createEncoded(call *plugins.Call, properties value.Map, encode func(value.Map) (value.Map, error)) (value.Map, error) {
+func createEncoded(
+	call *plugins.Call, properties value.Map, encode func(value.Map) (value.Map, error),
+) (value.Map, error) {
 	encoded, err := call.Derive(properties, encode)
 	if err != nil {
 		return nil, err
@@ -122,7 +124,8 @@ func joinParts(parts []part) (string, error) {
 			}
 			charset, encoding, p.text = "utf-8", "base64", lines.String()
 		}
-		fmt.Fprintf(&message, "\n--%s\nContent-Type: text/%s; charset=%q\nMIME-Version: 1.0\nContent-Transfer-Encoding: %s\n", boundary, p.subtype, charset, encoding)
+		fmt.Fprintf(&message, "\n--%s\nContent-Type: text/%s; charset=%q\nMIME-Version: 1.0\nContent-Transfer-Encoding: %s\n",
+			boundary, p.subtype, charset, encoding)
 		if p.filename != "" {
 			fmt.Fprintf(&message, "Content-Disposition: attachment; filename=%q\n", p.filename)
 		}

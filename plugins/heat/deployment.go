@@ -43,14 +43,19 @@ func deployAt(action string) plugins.Operation {
 			}
 			clear(call.Self.Runtime)
 			clear(call.Self.Private)
-			return signals.ChangeMailboxes(ctx, func(boxes plugins.Mailboxes) error { list(boxes, box, call.Self, nil); return nil })
+			return signals.ChangeMailboxes(ctx, func(boxes plugins.Mailboxes) error {
+				list(boxes, box, call.Self, nil)
+				return nil
+			})
 		}
 		if !polls && call.Self.Properties["signal_transport"] != "NO_SIGNAL" {
-			return plugins.Fatalf("resource %q: its server must be one of this deployment, with user_data_format: SOFTWARE_CONFIG", call.Self.Node)
+			return plugins.Fatalf("resource %q: its server must be one of this deployment, with user_data_format: "+
+				"SOFTWARE_CONFIG", call.Self.Node)
 		}
 		switch before := mappingOf(call.Self.Private[deployedKey]); {
 		case !polls:
-			call.Engine.Log(slog.LevelWarn, "Nothing runs this deployment, as its server does not have user_data_format: SOFTWARE_CONFIG")
+			call.Engine.Log(slog.LevelWarn,
+				"Nothing runs this deployment, as its server does not have user_data_format: SOFTWARE_CONFIG")
 		case len(before) > 0 && !value.Equal(replacingInputs(before), replacingInputs(call.Self.Properties)):
 			err = redeploy(ctx, call, signals, box, before)
 		default:
@@ -103,7 +108,8 @@ func checkDeployment(ctx context.Context, call *plugins.Call) error {
 	}
 	advertised, err := signals.Advertised(ctx)
 	if err == nil && !advertised {
-		return plugins.Fatalf("resource %q: servers must reach this manager for their software deployments: %s", call.Self.Node, advertiseHint)
+		return plugins.Fatalf("resource %q: servers must reach this manager for their software deployments: %s",
+			call.Self.Node, advertiseHint)
 	}
 	return err
 }
@@ -227,8 +233,10 @@ func receiveAtServer(signal plugins.Signal, boxes plugins.Mailboxes) (plugins.An
 func pollable(create plugins.Operation) plugins.Operation {
 	return func(ctx context.Context, call *plugins.Call) (any, error) {
 		result, err := create(ctx, call)
-		if signals, ok := call.Engine.(plugins.Signals); ok && err == nil && call.Self.Properties["user_data_format"] == softwareConfig {
-			err = putMailbox(ctx, signals, value.Text(call.Self.Runtime[plan.ResourceID]), value.Map{polledBox: uuidOf(call.Self)})
+		signals, ok := call.Engine.(plugins.Signals)
+		if ok && err == nil && call.Self.Properties["user_data_format"] == softwareConfig {
+			err = putMailbox(ctx, signals, value.Text(call.Self.Runtime[plan.ResourceID]),
+				value.Map{polledBox: uuidOf(call.Self)})
 		}
 		return result, err
 	}
@@ -237,7 +245,8 @@ func pollable(create plugins.Operation) plugins.Operation {
 // unpollable voids a server's URL before remove deletes it.
 func unpollable(remove plugins.Operation) plugins.Operation {
 	return func(ctx context.Context, call *plugins.Call) (any, error) {
-		if signals, ok := call.Engine.(plugins.Signals); ok && call.Self.Properties["user_data_format"] == softwareConfig && call.Memo[polledBox] == nil {
+		signals, ok := call.Engine.(plugins.Signals)
+		if ok && call.Self.Properties["user_data_format"] == softwareConfig && call.Memo[polledBox] == nil {
 			err := signals.ChangeMailboxes(ctx, func(boxes plugins.Mailboxes) error {
 				for _, config := range boxes.Get(uuidOf(call.Self)) {
 					boxes.Put(value.Text(mappingOf(config)["id"]), nil)

@@ -21,13 +21,18 @@ func awsCloudTypes() map[string]*cloudType {
 			kind: cloud.SecurityGroup, finish: setEC2Rules,
 			names: names{"GroupDescription": "description", "VpcId": "", "SecurityGroupIngress": "", "SecurityGroupEgress": ""},
 			refs: kinds{
-				"SecurityGroupIngress.SourceSecurityGroupId": cloud.SecurityGroup, "SecurityGroupIngress.SourceSecurityGroupName": cloud.SecurityGroup,
-				"SecurityGroupEgress.SourceSecurityGroupId": cloud.SecurityGroup, "SecurityGroupEgress.SourceSecurityGroupName": cloud.SecurityGroup,
+				"SecurityGroupIngress.SourceSecurityGroupId":   cloud.SecurityGroup,
+				"SecurityGroupIngress.SourceSecurityGroupName": cloud.SecurityGroup,
+				"SecurityGroupEgress.SourceSecurityGroupId":    cloud.SecurityGroup,
+				"SecurityGroupEgress.SourceSecurityGroupName":  cloud.SecurityGroup,
 			},
 		},
 		"AWS::EC2::EIP": {
-			kind: cloud.FloatingIP, nameless: true, refs: kinds{"InstanceId": cloud.Server}, names: names{"Domain": "", "InstanceId": ""},
-			prepare: defaultExternalNetwork,
+			kind:     cloud.FloatingIP,
+			nameless: true,
+			refs:     kinds{"InstanceId": cloud.Server},
+			names:    names{"Domain": "", "InstanceId": ""},
+			prepare:  defaultExternalNetwork,
 			links: func(ctx context.Context, s *step, p, found cloud.Object) ([]cloud.Link, error) {
 				if p["InstanceId"] == nil {
 					return nil, nil
@@ -40,7 +45,12 @@ func awsCloudTypes() map[string]*cloudType {
 			},
 		},
 		"AWS::EC2::EIPAssociation": {
-			refs:  kinds{"EIP": cloud.FloatingIP, "AllocationId": cloud.FloatingIP, "InstanceId": cloud.Server, "NetworkInterfaceId": cloud.Port},
+			refs: kinds{
+				"EIP":                cloud.FloatingIP,
+				"AllocationId":       cloud.FloatingIP,
+				"InstanceId":         cloud.Server,
+				"NetworkInterfaceId": cloud.Port,
+			},
 			check: oneOf("EIP", "AllocationId"),
 			links: func(ctx context.Context, s *step, p, _ cloud.Object) ([]cloud.Link, error) {
 				address := cmp.Or(p.Text("AllocationId"), p.Text("EIP"))
@@ -51,7 +61,9 @@ func awsCloudTypes() map[string]*cloudType {
 			},
 		},
 		"AWS::EC2::Volume": {
-			kind: cloud.Volume, names: names{"AvailabilityZone": "availability_zone", "Size": "size", "Tags": "metadata"}, refused: []string{"SnapshotId"},
+			kind:    cloud.Volume,
+			names:   names{"AvailabilityZone": "availability_zone", "Size": "size", "Tags": "metadata"},
+			refused: []string{"SnapshotId"},
 			prepare: func(_ context.Context, _ *step, body cloud.Object) error {
 				body["metadata"], body["description"] = tagsOf(body.Objects("metadata")), body["name"]
 				return nil
@@ -77,7 +89,9 @@ func awsCloudTypes() map[string]*cloudType {
 		"AWS::EC2::VPC": {
 			kind: cloud.Network, names: names{"CidrBlock": "", "Tags": ""},
 			finish: func(ctx context.Context, s *step, found cloud.Object) error {
-				_, err := s.Ensure(ctx, cloud.Slot{Kind: cloud.Router}, func() (cloud.Object, error) { return cloud.Object{"name": found["name"]}, nil })
+				_, err := s.Ensure(ctx, cloud.Slot{Kind: cloud.Router}, func() (cloud.Object, error) {
+					return cloud.Object{"name": found["name"]}, nil
+				})
 				return err
 			},
 		},
@@ -135,7 +149,9 @@ func setEC2Rules(ctx context.Context, s *step, group cloud.Object) error {
 	for _, side := range [][2]string{{"SecurityGroupIngress", "ingress"}, {"SecurityGroupEgress", "egress"}} {
 		for _, given := range properties.Objects(side[0]) {
 			rule := cloud.Object{"direction": side[1], "ethertype": "IPv4"}
-			for property, field := range (names{"IpProtocol": "protocol", "FromPort": "port_range_min", "ToPort": "port_range_max", "CidrIp": "remote_ip_prefix"}) {
+			for property, field := range (names{
+				"IpProtocol": "protocol", "FromPort": "port_range_min", "ToPort": "port_range_max", "CidrIp": "remote_ip_prefix",
+			}) {
 				if given[property] != "-1" { // which means any
 					rule.Set(field, given.Text(property))
 				}
@@ -160,7 +176,8 @@ func instanceType() *cloudType {
 			"UserData": "user_data", "Tags": "metadata", "NovaSchedulerHints": "os:scheduler_hints", "Volumes": "",
 		},
 		check: func(p cloud.Object) error {
-			if value.Truthy(p["NetworkInterfaces"]) && (value.Truthy(p["SecurityGroups"]) || value.Truthy(p["SecurityGroupIds"])) {
+			if value.Truthy(p["NetworkInterfaces"]) &&
+				(value.Truthy(p["SecurityGroups"]) || value.Truthy(p["SecurityGroupIds"])) {
 				return errors.New("security groups cannot be given together with NetworkInterfaces")
 			}
 			return nil
@@ -185,7 +202,8 @@ func instanceType() *cloudType {
 
 // prepareInstance says what an instance asks for in the words of OS::Nova::Server.
 func prepareInstance(ctx context.Context, s *step, body cloud.Object) error {
-	body["metadata"], body["os:scheduler_hints"] = tagsOf(body.Objects("metadata")), tagsOf(body.Objects("os:scheduler_hints"))
+	body["metadata"] = tagsOf(body.Objects("metadata"))
+	body["os:scheduler_hints"] = tagsOf(body.Objects("os:scheduler_hints"))
 	body["security_groups"] = slices.Concat(body.List("SecurityGroups"), body.List("SecurityGroupIds"))
 	interfaces := body.List("NetworkInterfaces")
 	position := func(item any) int {
@@ -202,13 +220,17 @@ func prepareInstance(ctx context.Context, s *step, body cloud.Object) error {
 	}
 	for _, mapping := range body.Objects("BlockDeviceMappings") {
 		disk := mapping.Child("Ebs")
-		translate(disk, names{"SnapshotId": "snapshot_id", "VolumeSize": "volume_size", "DeleteOnTermination": "delete_on_termination"})
+		translate(disk, names{
+			"SnapshotId": "snapshot_id", "VolumeSize": "volume_size", "DeleteOnTermination": "delete_on_termination",
+		})
 		disk["device_name"] = mapping["DeviceName"]
 		if disk["snapshot_id"] == nil {
 			return plugins.Fatalf("resource %q: each of BlockDeviceMappings needs the SnapshotId of its Ebs", s.Instance.Node)
 		}
 		body["block_device_mapping"] = append(body.List("block_device_mapping"), map[string]any(disk))
 	}
-	translate(body, names{"SecurityGroups": "", "SecurityGroupIds": "", "NetworkInterfaces": "", "SubnetId": "", "BlockDeviceMappings": ""})
+	translate(body, names{
+		"SecurityGroups": "", "SecurityGroupIds": "", "NetworkInterfaces": "", "SubnetId": "", "BlockDeviceMappings": "",
+	})
 	return prepareServer(ctx, s, body, "HEAT_CFNTOOLS")
 }

@@ -71,7 +71,8 @@ func (create creator) operation(_ context.Context, call *plugins.Call) (any, err
 
 func refuseExternal(call *plugins.Call) error {
 	if _, external := call.Inputs["external_id"]; external {
-		return plugins.Fatalf("resource %q: a %s exists in no cloud, so it cannot have an external_id", call.Self.Node, call.Self.Types.Type())
+		return plugins.Fatalf("resource %q: a %s exists in no cloud, so it cannot have an external_id",
+			call.Self.Node, call.Self.Types.Type())
 	}
 	return nil
 }

@@ -185,7 +185,8 @@ func holdsAddress(nic, port cloud.Object) bool {
 func portParts(nics []cloud.Object) []string {
 	parts, seen := make([]string, len(nics)), map[string]int{}
 	for i, nic := range nics {
-		if nic["port"] == nil && (nic["subnet"] != nil || nic["floating_ip"] != nil || len(nic.Object("port_extra_properties")) > 0) {
+		if nic["port"] == nil &&
+			(nic["subnet"] != nil || nic["floating_ip"] != nil || len(nic.Object("port_extra_properties")) > 0) {
 			text := value.SpacedJSON([]any{nic["network"], nic["subnet"], nic["fixed_ip"], nic["port_extra_properties"]})
 			parts[i] = fmt.Sprintf("%.4x-%d", sha256.Sum256([]byte(text)), seen[text])
 			seen[text]++

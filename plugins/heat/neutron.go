@@ -16,8 +16,11 @@ var portNames = names{"network": "network_id", "qos_policy": "qos_policy_id", "r
 func networkTypes() map[string]*cloudType {
 	return map[string]*cloudType{
 		"OS::Neutron::Net": {
-			kind: cloud.Network, refs: kinds{"qos_policy": cloud.QoSPolicy}, names: names{"qos_policy": "qos_policy_id", "tags": ""},
-			refused: []string{"dhcp_agent_ids"}, finish: finishNeutron(),
+			kind:    cloud.Network,
+			refs:    kinds{"qos_policy": cloud.QoSPolicy},
+			names:   names{"qos_policy": "qos_policy_id", "tags": ""},
+			refused: []string{"dhcp_agent_ids"},
+			finish:  finishNeutron(),
 		},
 		"OS::Neutron::ProviderNet": {
 			kind:   cloud.Network,
@@ -47,20 +50,27 @@ func networkTypes() map[string]*cloudType {
 			finish: finishNeutron("segment"),
 		},
 		"OS::Neutron::SubnetPool": {
-			kind: cloud.SubnetPool, refs: kinds{"address_scope": cloud.AddressScope}, names: names{"address_scope": "address_scope_id", "tags": ""},
+			kind:   cloud.SubnetPool,
+			refs:   kinds{"address_scope": cloud.AddressScope},
+			names:  names{"address_scope": "address_scope_id", "tags": ""},
 			finish: setTags,
 		},
 		"OS::Neutron::Port": {
 			kind: cloud.Port, names: portNames, prepare: preparePort, publish: publishPort,
 			finish: finishNeutron("propagate_uplink_status"),
 			refs: kinds{
-				"network": cloud.Network, "fixed_ips.subnet": cloud.Subnet, "security_groups": cloud.SecurityGroup, "qos_policy": cloud.QoSPolicy,
+				"network":          cloud.Network,
+				"fixed_ips.subnet": cloud.Subnet,
+				"security_groups":  cloud.SecurityGroup,
+				"qos_policy":       cloud.QoSPolicy,
 			},
 		},
 		"OS::Neutron::Router": {
 			kind: cloud.Router, names: names{"tags": ""}, refused: []string{"l3_agent_id", "l3_agent_ids"},
 			finish: finishNeutron("availability_zone_hints"),
-			refs:   kinds{"external_gateway_info.network": cloud.Network, "external_gateway_info.external_fixed_ips.subnet": cloud.Subnet},
+			refs: kinds{
+				"external_gateway_info.network": cloud.Network, "external_gateway_info.external_fixed_ips.subnet": cloud.Subnet,
+			},
 			prepare: func(_ context.Context, _ *step, body cloud.Object) error {
 				gateway := body.Object("external_gateway_info")
 				if gateway["network"] == nil && gateway["network_id"] == nil {
@@ -116,11 +126,16 @@ func networkTypes() map[string]*cloudType {
 		"OS::Neutron::FloatingIPAssociation": {
 			refs: kinds{"floatingip_id": cloud.FloatingIP, "port_id": cloud.Port},
 			links: func(_ context.Context, _ *step, p, _ cloud.Object) ([]cloud.Link, error) {
-				return []cloud.Link{cloud.Association(p.Text("floatingip_id"), p.Text("port_id"), p.Text("fixed_ip_address"), false)}, nil
+				return []cloud.Link{
+					cloud.Association(p.Text("floatingip_id"), p.Text("port_id"), p.Text("fixed_ip_address"), false),
+				}, nil
 			},
 		},
 		"OS::Neutron::SecurityGroup": {
-			kind: cloud.SecurityGroup, refs: kinds{"rules.remote_group_id": cloud.SecurityGroup}, names: names{"rules": ""}, finish: setRules,
+			kind:   cloud.SecurityGroup,
+			refs:   kinds{"rules.remote_group_id": cloud.SecurityGroup},
+			names:  names{"rules": ""},
+			finish: setRules,
 		},
 		"OS::Neutron::SecurityGroupRule": {
 			kind: cloud.SecurityGroupRule, nameless: true,
@@ -232,7 +247,8 @@ func setRules(ctx context.Context, s *step, group cloud.Object) error {
 			}
 		}
 		// A null port arrives as 0, which for ICMP is a type and for the rest no port at all.
-		if !strings.Contains(rule.Text("protocol"), "icmp") && rule.Text("protocol") != "1" && rule.Text("port_range_max") == "0" {
+		if !strings.Contains(rule.Text("protocol"), "icmp") && rule.Text("protocol") != "1" &&
+			rule.Text("port_range_max") == "0" {
 			delete(rule, "port_range_min")
 			delete(rule, "port_range_max")
 		}

@@ -36,7 +36,11 @@ func computeTypes() map[string]*cloudType {
 		"OS::Nova::Flavor": {
 			kind: cloud.Flavor, refs: kinds{"tenants": cloud.Project},
 			names: names{
-				"flavorid": "id", "ephemeral": "OS-FLV-EXT-DATA:ephemeral", "is_public": "os-flavor-access:is_public", "extra_specs": "", "tenants": "",
+				"flavorid":    "id",
+				"ephemeral":   "OS-FLV-EXT-DATA:ephemeral",
+				"is_public":   "os-flavor-access:is_public",
+				"extra_specs": "",
+				"tenants":     "",
 			},
 			prepare: func(_ context.Context, _ *step, body cloud.Object) error {
 				if body.ID() == "auto" {
@@ -52,8 +56,11 @@ func computeTypes() map[string]*cloudType {
 			},
 		},
 		"OS::Nova::FloatingIP": {
-			kind: cloud.FloatingIP, nameless: true, refs: kinds{"pool": cloud.Network}, names: names{"pool": "floating_network_id"},
-			prepare: defaultExternalNetwork,
+			kind:     cloud.FloatingIP,
+			nameless: true,
+			refs:     kinds{"pool": cloud.Network},
+			names:    names{"pool": "floating_network_id"},
+			prepare:  defaultExternalNetwork,
 			publish: func(_ context.Context, s *step, found cloud.Object) error {
 				s.runtime["ip"], s.runtime["pool"] = found["floating_ip_address"], found["floating_network_id"]
 				return nil
@@ -104,7 +111,8 @@ func externalNetwork(ctx context.Context, s *step) (string, error) {
 		candidates = slices.DeleteFunc(candidates, func(network cloud.Object) bool { return !network.Flag("is_default") })
 	}
 	if len(candidates) != 1 {
-		return "", plugins.Fatalf("resource %q names no external network, and the cloud has neither a single nor a default one", s.Instance.Node)
+		return "", plugins.Fatalf("resource %q names no external network, and the cloud has neither a single "+
+			"nor a default one", s.Instance.Node)
 	}
 	return candidates[0].ID(), nil
 }
@@ -134,8 +142,10 @@ func sortRoutedFirst(ctx context.Context, s *step, ports []cloud.Object) error {
 	rank := map[string]string{}
 	for _, port := range ports {
 		neighbours, err := s.List(ctx, cloud.Port, url.Values{
-			"network_id":   {port.Text("network_id")},
-			"device_owner": {"network:router_interface", "network:router_interface_distributed", "network:ha_router_replicated_interface"},
+			"network_id": {port.Text("network_id")},
+			"device_owner": {
+				"network:router_interface", "network:router_interface_distributed", "network:ha_router_replicated_interface",
+			},
 		})
 		if err != nil {
 			return err

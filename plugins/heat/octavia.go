@@ -12,8 +12,15 @@ import (
 // balancerTypes gives each type also under the name that Neutron's retired extension had for it.
 func balancerTypes() map[string]*cloudType {
 	fields := names{
-		"vip_subnet": "vip_subnet_id", "tenant_id": "project_id", "flavor": "flavor_id", "loadbalancer": "loadbalancer_id",
-		"default_pool": "default_pool_id", "listener": "listener_id", "pool": "pool_id", "subnet": "subnet_id", "redirect_pool": "redirect_pool_id",
+		"vip_subnet":    "vip_subnet_id",
+		"tenant_id":     "project_id",
+		"flavor":        "flavor_id",
+		"loadbalancer":  "loadbalancer_id",
+		"default_pool":  "default_pool_id",
+		"listener":      "listener_id",
+		"pool":          "pool_id",
+		"subnet":        "subnet_id",
+		"redirect_pool": "redirect_pool_id",
 	}
 	all := map[string]*cloudType{}
 	for name, t := range map[string]*cloudType{

@@ -30,7 +30,8 @@ func createPolicy(ctx context.Context, call *plugins.Call, signals plugins.Signa
 	if group, err := signals.ReadMailbox(ctx, value.Text(p["auto_scaling_group_id"])); err != nil {
 		return err
 	} else if group["node"] == nil {
-		return plugins.Fatalf("resource %q: its auto_scaling_group_id is no AutoScalingGroup of this deployment", call.Self.Node)
+		return plugins.Fatalf("resource %q: its auto_scaling_group_id is no AutoScalingGroup of this deployment",
+			call.Self.Node)
 	}
 	url, err := openOwn(ctx, call, signals, policyReceiver)
 	if err != nil {
@@ -41,15 +42,20 @@ func createPolicy(ctx context.Context, call *plugins.Call, signals plugins.Signa
 }
 
 var adjustmentTypes = map[any]string{
-	"ChangeInCapacity": "change_in_capacity", "ExactCapacity": "exact_capacity", "PercentChangeInCapacity": "percent_change_in_capacity",
+	"ChangeInCapacity":        "change_in_capacity",
+	"ExactCapacity":           "exact_capacity",
+	"PercentChangeInCapacity": "percent_change_in_capacity",
 }
 
 // createAWSPolicy makes a policy whose reference is its URL.
 func createAWSPolicy(ctx context.Context, call *plugins.Call, signals plugins.Signals) error {
 	p, made := call.Self.Properties, call.Self.Runtime
 	call.Self.Properties = value.Map{
-		"auto_scaling_group_id": p["AutoScalingGroupName"], "scaling_adjustment": p["ScalingAdjustment"],
-		"adjustment_type": adjustmentTypes[p["AdjustmentType"]], "cooldown": p["Cooldown"], "min_adjustment_step": p["MinAdjustmentStep"],
+		"auto_scaling_group_id": p["AutoScalingGroupName"],
+		"scaling_adjustment":    p["ScalingAdjustment"],
+		"adjustment_type":       adjustmentTypes[p["AdjustmentType"]],
+		"cooldown":              p["Cooldown"],
+		"min_adjustment_step":   p["MinAdjustmentStep"],
 	}
 	err := createPolicy(ctx, call, signals)
 	made[plan.ResourceID], made["AlarmUrl"] = made["alarm_url"], made["alarm_url"]
@@ -94,7 +100,8 @@ func receiveAtPolicy(signal plugins.Signal, boxes plugins.Mailboxes) (plugins.An
 		return plugins.Answer{Body: map[string]any{"from": size, "to": size}}, nil
 	}
 	if until, _ := group[quietUntil].(int64); time.Now().Before(time.UnixMilli(until)) {
-		return plugins.Answer{}, fmt.Errorf("the group's cooldown lasts until %s: %w", time.UnixMilli(until).UTC().Format(time.RFC3339), plugins.ErrNotNow)
+		return plugins.Answer{}, fmt.Errorf("the group's cooldown lasts until %s: %w",
+			time.UnixMilli(until).UTC().Format(time.RFC3339), plugins.ErrNotNow)
 	}
 	cooldown := policy["cooldown"]
 	if cooldown == nil {

@@ -18,8 +18,13 @@ const (
 )
 
 var characterClasses = map[any]string{
-	"lettersdigits": lowercase + uppercase + digits, "letters": lowercase + uppercase, "lowercase": lowercase, "uppercase": uppercase,
-	"digits": digits, "hexdigits": digits + "ABCDEF", "octdigits": digits[:8],
+	"lettersdigits": lowercase + uppercase + digits,
+	"letters":       lowercase + uppercase,
+	"lowercase":     lowercase,
+	"uppercase":     uppercase,
+	"digits":        digits,
+	"hexdigits":     digits + "ABCDEF",
+	"octdigits":     digits[:8],
 }
 
 func createRandomString(call *plugins.Call, properties map[string]any) (value.Map, error) {

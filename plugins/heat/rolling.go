@@ -30,7 +30,9 @@ func batchingOf(group *plugins.Instance, name string) (b batching, stated bool) 
 }
 
 // nestMembers nests a group's children as its policies say.
-func nestMembers(ctx context.Context, call *plugins.Call, nester plugins.Nester, members []string, children *plan.Plan) error {
+func nestMembers(
+	ctx context.Context, call *plugins.Call, nester plugins.Nester, members []string, children *plan.Plan,
+) error {
 	group := call.Self
 	exists := group.Private[madeKey] != nil
 	if b, stated := batchingOf(group, "batch_create"); stated && !exists {

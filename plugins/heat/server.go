@@ -28,9 +28,17 @@ func serverType() *cloudType {
 			"block_device_mapping_v2.image": cloud.Image, "block_device_mapping_v2.volume_type": cloud.VolumeType,
 		},
 		names: names{
-			"image": "imageRef", "flavor": "flavorRef", "scheduler_hints": "os:scheduler_hints", "diskConfig": "OS-DCF:diskConfig",
-			"admin_pass": "adminPass", "flavor_update_policy": "", "image_update_policy": "", "user_data_update_policy": "",
-			"user_data_format": "", "software_config_transport": "", "admin_user": "",
+			"image":                     "imageRef",
+			"flavor":                    "flavorRef",
+			"scheduler_hints":           "os:scheduler_hints",
+			"diskConfig":                "OS-DCF:diskConfig",
+			"admin_pass":                "adminPass",
+			"flavor_update_policy":      "",
+			"image_update_policy":       "",
+			"user_data_update_policy":   "",
+			"user_data_format":          "",
+			"software_config_transport": "",
+			"admin_user":                "",
 		},
 		refused: []string{"reservation_id", "deployment_swift_data"},
 		check:   checkServer,
@@ -51,11 +59,14 @@ func finishServer(ctx context.Context, s *step, found cloud.Object) error {
 }
 
 func checkServer(p cloud.Object) error {
-	if !value.Truthy(p["image"]) && !value.Truthy(p["block_device_mapping"]) && !value.Truthy(p["block_device_mapping_v2"]) {
+	if !value.Truthy(p["image"]) && !value.Truthy(p["block_device_mapping"]) &&
+		!value.Truthy(p["block_device_mapping_v2"]) {
 		return errors.New("a server needs an image, or a volume to boot from")
 	}
 	for _, nic := range p.Objects("networks") {
-		if !slices.ContainsFunc([]string{"network", "subnet", "port", "allocate_network"}, func(key string) bool { return value.Truthy(nic[key]) }) {
+		if !slices.ContainsFunc([]string{"network", "subnet", "port", "allocate_network"}, func(key string) bool {
+			return value.Truthy(nic[key])
+		}) {
 			return errors.New("each of networks needs a network, a subnet, a port or allocate_network")
 		}
 		if value.Truthy(nic["allocate_network"]) && len(p.List("networks")) > 1 {
@@ -129,23 +140,33 @@ func prepareDisks(body cloud.Object) {
 	boots := slices.ContainsFunc(disks, func(disk any) bool { return cloud.AsObject(disk).Text("boot_index") == "0" })
 	if len(disks) > 0 && !boots && body["imageRef"] != nil {
 		disks = slices.Insert(disks, 0, any(map[string]any{
-			"uuid": body["imageRef"], "source_type": "image", "destination_type": "local", "boot_index": 0, "delete_on_termination": true,
+			"uuid":                  body["imageRef"],
+			"source_type":           "image",
+			"destination_type":      "local",
+			"boot_index":            0,
+			"delete_on_termination": true,
 		}))
 	}
 	body["block_device_mapping_v2"] = disks
 }
 
 func diskOf(given cloud.Object) map[string]any {
-	disk := map[string]any{"source_type": "blank", "destination_type": "local", "boot_index": -1, "delete_on_termination": true}
+	disk := map[string]any{
+		"source_type": "blank", "destination_type": "local", "boot_index": -1, "delete_on_termination": true,
+	}
 	for property, source := range map[string]string{"volume_id": "volume", "snapshot_id": "snapshot", "image": "image"} {
 		if id := given.Take(property); id != "" {
-			disk = map[string]any{"uuid": id, "source_type": source, "destination_type": "volume", "boot_index": 0, "delete_on_termination": false}
+			disk = map[string]any{
+				"uuid": id, "source_type": source, "destination_type": "volume", "boot_index": 0, "delete_on_termination": false,
+			}
 		}
 	}
 	if given["swap_size"] != nil {
 		disk["guest_format"] = "swap"
 	}
-	translate(given, names{"swap_size": "volume_size", "ephemeral_size": "volume_size", "ephemeral_format": "guest_format"})
+	translate(given, names{
+		"swap_size": "volume_size", "ephemeral_size": "volume_size", "ephemeral_format": "guest_format",
+	})
 	maps.Copy(disk, given)
 	return disk
 }

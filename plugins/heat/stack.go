@@ -20,9 +20,11 @@ func checkStack(ctx context.Context, call *plugins.Call, operations map[string]p
 		_, err := resized(call)
 		return err
 	}
-	for _, function := range append(value.Strings(mappingOf(call.Self.Properties[plan.ChildrenProperty])["functions"]), call.Function) {
+	for _, function := range append(value.Strings(mappingOf(call.Self.Properties[plan.ChildrenProperty])["functions"]),
+		call.Function) {
 		if operations[function] == nil {
-			return plugins.Fatalf("resource %q: cfy-go cannot create its %s", call.Self.Node, strings.TrimSuffix(function, ".create"))
+			return plugins.Fatalf("resource %q: cfy-go cannot create its %s",
+				call.Self.Node, strings.TrimSuffix(function, ".create"))
 		}
 		if strings.HasSuffix(function, "Deployment.create") {
 			if err := checkDeployment(ctx, call); err != nil {

@@ -39,7 +39,8 @@ func userData(ctx context.Context, call *plugins.Call, format, text string) (_ s
 		}
 	}
 	if !advertised && loopbackSignalURL.MatchString(text) {
-		return "", plugins.Fatalf("resource %q could not reach the signal URL in its user data: uninstall, and %s", call.Self.Node, advertiseHint)
+		return "", plugins.Fatalf("resource %q could not reach the signal URL in its user data: uninstall, and %s",
+			call.Self.Node, advertiseHint)
 	}
 	if format == "RAW" {
 		return text, nil
@@ -62,7 +63,9 @@ func userData(ctx context.Context, call *plugins.Call, format, text string) (_ s
 			return "", err
 		}
 		// Cloud-init runs scripts in the order of their names.
-		parts = append(parts, cfnFile("cfy-deployer", deployer), part{"x-shellscript", "zz-install-deployer.sh", deployerInstaller})
+		parts = append(parts, cfnFile("cfy-deployer", deployer), part{
+			"x-shellscript", "zz-install-deployer.sh", deployerInstaller,
+		})
 		fallthrough
 	default:
 		parts = append(parts, ownParts(text)...)

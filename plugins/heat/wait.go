@@ -28,7 +28,8 @@ func createHandle(ctx context.Context, call *plugins.Call, signals plugins.Signa
 	made[plan.ResourceID], made["signal"] = uuidOf(call.Self), map[string]any{"alarm_url": url}
 	if call.Self.Properties["signal_transport"] == "TOKEN_SIGNAL" {
 		made["token"], made["endpoint"] = token, url
-		made["curl_cli"] = fmt.Sprintf("curl -i -X POST -H 'X-Auth-Token: %s' -H 'Content-Type: application/json' -H 'Accept: application/json' %s", token, url)
+		made["curl_cli"] = fmt.Sprintf("curl -i -X POST -H 'X-Auth-Token: %s' -H 'Content-Type: "+
+			"application/json' -H 'Accept: application/json' %s", token, url)
 	}
 	return nil
 }
@@ -44,7 +45,9 @@ func receiveAtHandle(signal plugins.Signal, boxes plugins.Mailboxes) (plugins.An
 		return plugins.Answer{}, err
 	}
 	number := int64(len(boxes.Get(signal.Mailbox)) + 1)
-	full := map[string]any{"id": number, "status": "SUCCESS", "reason": fmt.Sprintf("Signal %d received", number), "data": nil}
+	full := map[string]any{
+		"id": number, "status": "SUCCESS", "reason": fmt.Sprintf("Signal %d received", number), "data": nil,
+	}
 	maps.Copy(full, body)
 	return keepSignal(signal.Mailbox, boxes, full, [4]string{"id", "status", "reason", "data"})
 }

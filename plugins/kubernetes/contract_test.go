@@ -80,7 +80,8 @@ func TestRetiredVersionsAndCustomResources(t *testing.T) {
     relationships: *managed`)
 	d.Expect("OnDelete", "all", "kubernetes", "all.yaml#1", "spec", "update_strategy", "type")
 	d.Expect("http", "all", "kubernetes", "all.yaml#2", "spec", "default_backend", "service", "port", "name")
-	d.Expect("80", "all", "kubernetes", "all.yaml#2", "spec", "rules", 0, "http", "paths", 0, "backend", "service", "port", "number")
+	d.Expect("80", "all", "kubernetes", "all.yaml#2", "spec", "rules", 0, "http", "paths", 0, "backend", "service",
+		"port", "number")
 	d.Expect("60", "all", "kubernetes", "all.yaml#3", "spec", "metrics", 0, "resource", "target", "average_utilization")
 	d.Expect("kept", "all", "kubernetes", "all.yaml#5", "spec", "notInTheSchema")
 	group, widget := s.namespace+".example.com/v1", d.Get("all", "kubernetes", "all.yaml#5", "metadata", "name")
@@ -99,7 +100,8 @@ func configMap(properties, definition string) string {
 
 func TestOnlyWhatWeMadeIsChangedOrDeleted(t *testing.T) {
 	s := newSite(t).withNamespace()
-	mustFail(t, s.deploy(latest, configMap("use_external_resource: true", "data: {}")).Install(), "is marked as external, and does not exist")
+	mustFail(t, s.deploy(latest, configMap("use_external_resource: true", "data: {}")).Install(),
+		"is marked as external, and does not exist")
 	owner := s.install(latest, configMap("", "data: {by: owner}"))
 	for _, properties := range []string{"use_if_exists: true", "use_external_resource: true"} {
 		guest := s.install(latest, configMap(properties, "data: {by: guest}"))
@@ -112,7 +114,9 @@ func TestOnlyWhatWeMadeIsChangedOrDeleted(t *testing.T) {
 
 	// Nor does a create that has lost a race take the winner's object.
 	ref := s.ref("v1", "ConfigMap", "settings")
-	late := &cluster.Object{Object: map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": "settings"}}}
+	late := &cluster.Object{
+		Object: map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": "settings"}},
+	}
 	if _, err := s.Create(t.Context(), ref, late, "late"); !cluster.Exists(err) {
 		t.Errorf("creating what exists gave %v", err)
 	}
@@ -127,7 +131,8 @@ func TestOnlyWhatWeMadeIsChangedOrDeleted(t *testing.T) {
 func TestUpdateAppliesAndPrunes(t *testing.T) {
 	s := newSite(t).withNamespace()
 	const kept = "{apiVersion: v1, kind: ConfigMap, metadata: {name: kept}, data: {%s}}\n"
-	s.addFile("maps.yaml", fmt.Sprintf(kept, "old: a")+"---\n{apiVersion: v1, kind: Secret, metadata: {name: dropped}, data: {key: c2VjcmV0}}")
+	s.addFile("maps.yaml",
+		fmt.Sprintf(kept, "old: a")+"---\n{apiVersion: v1, kind: Secret, metadata: {name: dropped}, data: {key: c2VjcmV0}}")
 	d := s.install(latest, `
   maps:
     type: cloudify.kubernetes.resources.FileDefinedResource
@@ -138,7 +143,8 @@ func TestUpdateAppliesAndPrunes(t *testing.T) {
 	}
 	s.addFile("maps.yaml", fmt.Sprintf(kept, "new: b"))
 	drift, err := d.Execute("maps", "lifecycle.check_drift", nil)
-	if want := "{ConfigMap " + s.namespace + `/kept data.new "b" none`; !strings.Contains(fmt.Sprint(drift), want) || err != nil {
+	want := "{ConfigMap " + s.namespace + `/kept data.new "b" none`
+	if !strings.Contains(fmt.Sprint(drift), want) || err != nil {
 		t.Errorf("the drift is %v, %v; want %s", drift, err, want)
 	}
 	_, err = d.Execute("maps", "lifecycle.update", nil)
@@ -182,7 +188,9 @@ func TestAStrayFieldIsDropped(t *testing.T) {
 
 func TestWhatIsNotReadySaysWhy(t *testing.T) {
 	s := newSite(t).withNamespace()
-	d := s.install(latest, s.fileNode("{apiVersion: v1, kind: Pod, metadata: {name: stuck}, spec: {containers: [{name: main, image: registry.invalid/missing}]}}"))
+	d := s.install(latest,
+		s.fileNode("{apiVersion: v1, kind: Pod, metadata: {name: stuck}, spec: {containers: [{name: main, image: "+
+			"registry.invalid/missing}]}}"))
 	eventually(t, func() error {
 		_, err := d.Execute("node", "validation.check_status", nil)
 		return err

@@ -95,7 +95,8 @@ func (s *step) add(ctx context.Context, t target) (*cluster.Object, error) {
 		s.say(slog.LevelInfo, "created %s", t.ref)
 		return created, s.ledger().store(before)
 	case cluster.Exists(err):
-		return nil, errors.Join(plugins.Wait(waitLimit, "a look at %s, which has just appeared", t.ref), s.ledger().store(before))
+		return nil, errors.Join(plugins.Wait(waitLimit, "a look at %s, which has just appeared", t.ref),
+			s.ledger().store(before))
 	case cluster.Refused(err):
 		return nil, errors.Join(err, s.ledger().store(before))
 	}
@@ -121,7 +122,8 @@ func (s *step) update(ctx context.Context) (any, error) {
 			return err
 		}
 		// Another's object is changed only by an operation that is run by name.
-		if t.live == nil || t.live.GetDeletionTimestamp() != nil || !s.ledger().owns(t.live) && (s.Workflow == "update" || s.Workflow == "heal") {
+		if t.live == nil || t.live.GetDeletionTimestamp() != nil ||
+			!s.ledger().owns(t.live) && (s.Workflow == "update" || s.Workflow == "heal") {
 			return s.ensure(ctx, t)
 		}
 		return s.change(ctx, t)
@@ -130,7 +132,9 @@ func (s *step) update(ctx context.Context) (any, error) {
 		return nil, err
 	}
 	if s.form != inline && !partial {
-		maps.DeleteFunc(mapping(s.Self.Runtime[resultKey]), func(key string, _ any) bool { return !slices.Contains(keys, key) })
+		maps.DeleteFunc(mapping(s.Self.Runtime[resultKey]), func(key string, _ any) bool {
+			return !slices.Contains(keys, key)
+		})
 	}
 	claims, err := s.ledger().claims()
 	if err != nil {

@@ -112,19 +112,23 @@ func (def definition) inlineDocument(ctx context.Context) ([]document, error) {
 			return nil, err
 		}
 		if len(objects) != 1 {
-			return nil, fmt.Errorf("%s must hold one object, not %d: use a FileDefinedResource", file["resource_path"], len(objects))
+			return nil, fmt.Errorf("%s must hold one object, not %d: use a FileDefinedResource",
+				file["resource_path"], len(objects))
 		}
 		fields = objects[0]
 	}
 	// The types give every kind the defaults of some, such as an empty spec.
-	maps.DeleteFunc(fields, func(_ string, item any) bool { return !value.Truthy(item) && item != false && item != int64(0) })
+	maps.DeleteFunc(fields, func(_ string, item any) bool {
+		return !value.Truthy(item) && item != false && item != int64(0)
+	})
 	for _, name := range slices.Backward(def.Self.Types) {
 		if _, kind, ok := strings.Cut(name, ".resources."); ok && fields["kind"] == nil {
 			fields["kind"] = kind
 		}
 	}
 	object := &cluster.Object{Object: fields}
-	if options := mapping(def.setting("options")); value.Truthy(options["group"]) && !strings.Contains(object.GetAPIVersion(), "/") {
+	options := mapping(def.setting("options"))
+	if value.Truthy(options["group"]) && !strings.Contains(object.GetAPIVersion(), "/") {
 		object.SetAPIVersion(value.Text(options["group"]) + "/" + value.Text(options["version"]))
 	}
 	object.SetAPIVersion(cmp.Or(object.GetAPIVersion(), "v1"))
@@ -217,7 +221,9 @@ func (def definition) complete(d document) error {
 	if labels := metadata["labels"]; labels != nil && mapping(labels) == nil {
 		return errors.New("metadata.labels must be a mapping")
 	}
-	for _, field := range []string{"uid", "resourceVersion", "creationTimestamp", "selfLink", "generation", "managedFields"} {
+	for _, field := range []string{
+		"uid", "resourceVersion", "creationTimestamp", "selfLink", "generation", "managedFields",
+	} {
 		delete(metadata, field)
 	}
 	delete(mapping(metadata["labels"]), markLabel)
@@ -237,7 +243,8 @@ func (s *step) locate(ctx context.Context, d document) (cluster.Ref, error) {
 		if moved, err = manifest.Modernize(d.Object); err != nil {
 			err = plugins.Fatalf("%s %s: %w", d.GetKind(), d.GetName(), err)
 		} else if moved {
-			s.say(slog.LevelWarn, "%s %s: the cluster does not serve %s, so it is translated to %s", d.GetKind(), d.GetName(), written, d.GetAPIVersion())
+			s.say(slog.LevelWarn, "%s %s: the cluster does not serve %s, so it is translated to %s",
+				d.GetKind(), d.GetName(), written, d.GetAPIVersion())
 			resource, err = s.cluster.Lookup(ctx, d.GetAPIVersion(), d.GetKind())
 		}
 	}
@@ -256,5 +263,7 @@ func (s *step) locate(ctx context.Context, d document) (cluster.Ref, error) {
 		namespace = s.namespaceOf(d)
 	}
 	d.SetNamespace(namespace)
-	return cluster.Ref{APIVersion: d.GetAPIVersion(), Kind: d.GetKind(), Resource: resource.Name, Namespace: namespace, Name: d.GetName()}, nil
+	return cluster.Ref{
+		APIVersion: d.GetAPIVersion(), Kind: d.GetKind(), Resource: resource.Name, Namespace: namespace, Name: d.GetName(),
+	}, nil
 }

@@ -19,7 +19,9 @@ import (
 const stuckLimit = time.Minute
 
 // workloads are deleted after their pods, so that nothing of them runs once they are gone.
-var workloads = []string{"Deployment", "ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "Job", "CronJob"}
+var workloads = []string{
+	"Deployment", "ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "Job", "CronJob",
+}
 
 // delete goes by the claims and not by the definitions, which may have changed or broken since.
 func (s *step) delete(ctx context.Context) (any, error) {

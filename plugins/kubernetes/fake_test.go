@@ -41,7 +41,8 @@ func newFake(t *testing.T) (*site, *fake) {
 		}
 	})
 	path := filepath.Join(t.TempDir(), "kube config")
-	must(t, os.WriteFile(path, []byte(f.kubeconfig("certificate-authority-data: "+base64.StdEncoding.EncodeToString(f.certificate()))), 0o600))
+	must(t, os.WriteFile(path,
+		[]byte(f.kubeconfig("certificate-authority-data: "+base64.StdEncoding.EncodeToString(f.certificate()))), 0o600))
 	return connect(t, path), f
 }
 

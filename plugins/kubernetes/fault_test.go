@@ -80,22 +80,28 @@ func TestAGoogleAccountGivesTheToken(t *testing.T) {
 	must(t, err)
 	account := value.SpacedJSON(map[string]any{
 		"client_email": "robot@example.com", "token_uri": issuer.URL,
-		"private_key": string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})),
+		"private_key": string(pem.EncodeToMemory(&pem.Block{
+			Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key),
+		})),
 	})
-	must(t, s.configured(fmt.Sprintf("{configuration: {api_options: {host: '%s', verify_ssl: false}}, authentication: {gcp_service_account: %s}}", f.URL, account)).Install())
+	must(t, s.configured(
+		fmt.Sprintf("{configuration: {api_options: {host: '%s', verify_ssl: false}}, authentication: "+
+			"{gcp_service_account: %s}}", f.URL, account)).Install())
 }
 
 func TestBadConfigurations(t *testing.T) {
 	s, f := newFake(t)
-	wrong := s.configured(fmt.Sprintf("{configuration: {api_options: {host: '%s', api_key: wrong, verify_ssl: false}}}", f.URL))
+	wrong := s.configured(fmt.Sprintf("{configuration: {api_options: {host: '%s', api_key: wrong, verify_ssl: false}}}",
+		f.URL))
 	mustFail(t, wrong.Preflight(), `node "map"`, f.URL, "credentials")
 	for clientConfig, want := range map[string]string{
 		"{}": "no cluster is named",
-		"{configuration: {file_content: {kind: Config}}}":                           "has no current-context",
-		"{configuration: {blueprint_file_name: absent}}":                            "reading the kubeconfig",
-		"{authentication: {azure_service_account: {client_id: x}}}":                 "azure_service_account is not supported",
-		"{configuration: {api_options: {host: '" + f.URL + "'}}}":                   "certificate",
-		"{configuration: {api_options: {host: '" + f.URL + "', key_file: absent}}}": "key_file is neither PEM text nor a file",
+		"{configuration: {file_content: {kind: Config}}}":           "has no current-context",
+		"{configuration: {blueprint_file_name: absent}}":            "reading the kubeconfig",
+		"{authentication: {azure_service_account: {client_id: x}}}": "azure_service_account is not supported",
+		"{configuration: {api_options: {host: '" + f.URL + "'}}}":   "certificate",
+		"{configuration: {api_options: {host: '" + f.URL +
+			"', key_file: absent}}}": "key_file is neither PEM text nor a file",
 	} {
 		mustFail(t, s.configured(clientConfig).Install(), want)
 	}

@@ -71,7 +71,9 @@ func (s *step) checkDrift(ctx context.Context) (any, error) {
 			}
 		}
 		compare("", applied.Object, t.live.Object, func(path string, wanted, actual any) {
-			drift := plugins.Drift{Field: t.ref.String() + " " + path, Wanted: show(wanted), Actual: show(actual), Remedy: plugins.InPlace}
+			drift := plugins.Drift{
+				Field: t.ref.String() + " " + path, Wanted: show(wanted), Actual: show(actual), Remedy: plugins.InPlace,
+			}
 			if t.ref.Kind == "Secret" && strings.HasPrefix(path, "data") {
 				drift.Wanted, drift.Actual = "as defined", "changed"
 			}

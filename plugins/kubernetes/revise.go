@@ -18,9 +18,11 @@ var fixedFields = map[string][]string{
 	"Service":     {"spec.clusterIP", "spec.clusterIPs"},
 	"Secret":      {"type"},
 	"RoleBinding": {"roleRef"}, "ClusterRoleBinding": {"roleRef"},
-	"StorageClass":             {"provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"},
-	"PersistentVolume":         {"spec.hostPath", "spec.local", "spec.nfs", "spec.csi", "spec.cinder", "spec.volumeMode"},
-	"PersistentVolumeClaim":    {"spec.accessModes", "spec.storageClassName", "spec.volumeName", "spec.volumeMode", "spec.selector", "spec.dataSource"},
+	"StorageClass":     {"provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"},
+	"PersistentVolume": {"spec.hostPath", "spec.local", "spec.nfs", "spec.csi", "spec.cinder", "spec.volumeMode"},
+	"PersistentVolumeClaim": {
+		"spec.accessModes", "spec.storageClassName", "spec.volumeName", "spec.volumeMode", "spec.selector", "spec.dataSource",
+	},
 	"CustomResourceDefinition": {"spec.group", "spec.scope", "spec.names.kind", "spec.names.plural"},
 }
 
@@ -55,7 +57,8 @@ func kindOf(node *plan.Node) string {
 
 func (reviser) Files(node *plan.Node) (names []string) {
 	files, _ := node.Properties[string(manyFiles)].([]any)
-	for _, file := range append(slices.Clip(files), node.Properties[string(oneFile)], mapping(node.Properties[string(inline)])["file"]) {
+	for _, file := range append(slices.Clip(files), node.Properties[string(oneFile)],
+		mapping(node.Properties[string(inline)])["file"]) {
 		if name, known := mapping(file)["resource_path"].(string); known && name != "" {
 			names = append(names, name)
 		}
@@ -79,7 +82,8 @@ func (r reviser) Remedy(change plugins.Change) plugins.Remedy {
 		remedy = r.relationshipRemedy
 	}
 	needed := remedy(change)
-	if _, updates := change.Node.Operations["cloudify.interfaces.lifecycle.update"]; needed != plugins.Nothing && !updates {
+	_, updates := change.Node.Operations["cloudify.interfaces.lifecycle.update"]
+	if needed != plugins.Nothing && !updates {
 		return plugins.Replace
 	}
 	return needed
@@ -87,7 +91,8 @@ func (r reviser) Remedy(change plugins.Change) plugins.Remedy {
 
 func propertyRemedy(change plugins.Change) plugins.Remedy {
 	switch change.Path[0] {
-	case "client_config", "api_mapping", "_api_mapping", "allow_node_redefinition", "validate_resource_status", "use_if_exists", "create_if_missing":
+	case "client_config", "api_mapping", "_api_mapping", "allow_node_redefinition", "validate_resource_status",
+		"use_if_exists", "create_if_missing":
 		return plugins.Nothing
 	case "use_external_resource":
 		return plugins.Replace
@@ -119,5 +124,6 @@ func (r reviser) relationshipRemedy(change plugins.Change) plugins.Remedy {
 }
 
 func isManagement(types plan.Hierarchy) bool {
-	return types.Is("cloudify.kubernetes.relationships.managed_by_master") || types.Is("cloudify.relationships.kubernetes.managed_by_master")
+	return types.Is("cloudify.kubernetes.relationships.managed_by_master") ||
+		types.Is("cloudify.relationships.kubernetes.managed_by_master")
 }

@@ -80,7 +80,9 @@ func (s *site) install(version, nodes string) *blueprinttest.Deployment {
 }
 
 func (s *site) ref(apiVersion, kind, name string) cluster.Ref {
-	ref := cluster.Ref{APIVersion: apiVersion, Kind: kind, Resource: strings.ToLower(kind) + "s", Namespace: s.namespace, Name: name}
+	ref := cluster.Ref{
+		APIVersion: apiVersion, Kind: kind, Resource: strings.ToLower(kind) + "s", Namespace: s.namespace, Name: name,
+	}
 	if kind == "Namespace" {
 		ref.Namespace = ""
 	}

@@ -19,7 +19,9 @@ func TestADeletionThatIsStuckIsGivenUpSoonWithItsCause(t *testing.T) {
 		object.SetFinalizers([]string{"example.com/hold"})
 		return object
 	}
-	undiscovered := map[string]any{"type": "NamespaceDeletionDiscoveryFailure", "status": "True", "message": "metrics is down"}
+	undiscovered := map[string]any{
+		"type": "NamespaceDeletionDiscoveryFailure", "status": "True", "message": "metrics is down",
+	}
 	for want, c := range map[string]struct {
 		object *cluster.Object
 		limit  time.Duration

@@ -16,7 +16,8 @@ func object(apiVersion, kind string) string {
 	return `
   object:
     type: cloudify.kubernetes.resources.CustomBlueprintDefinedResource
-    properties: {definition: {apiVersion: ` + apiVersion + `, kind: ` + kind + `, metadata: {name: web}, spec: {replicas: 1}}}
+    properties: {definition: {apiVersion: ` + apiVersion + `, kind: ` + kind +
+		`, metadata: {name: web}, spec: {replicas: 1}}}
     relationships: *managed`
 }
 
@@ -71,9 +72,11 @@ func TestAnExecCommandsTokenIsRenewedAfterA401(t *testing.T) {
 	s, f := newFake(t)
 	script := filepath.Join(t.TempDir(), "token.sh")
 	must(t, os.WriteFile(script, []byte(`token=revoked; [ -e "$0.ran" ] && token=`+token+`; : >"$0.ran"
-echo '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "'$token'"}}'`), 0o600))
+echo '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "'$token'"}}'`),
+		0o600))
 	must(t, s.configured(f.withUser(fmt.Sprintf(
-		"{exec: {apiVersion: client.authentication.k8s.io/v1, interactiveMode: Never, command: sh, args: [%q]}}", script))).Install())
+		"{exec: {apiVersion: client.authentication.k8s.io/v1, interactiveMode: Never, command: sh, args: [%q]}}",
+		script))).Install())
 }
 
 func TestEachOIDCUserSendsTheirOwnToken(t *testing.T) {

@@ -14,7 +14,8 @@ func (s *site) checkAdminStack(d *blueprinttest.Deployment) {
 	t := s.t
 	t.Helper()
 	for _, actor := range []string{"user", "group"} {
-		held, err := s.Do(t.Context(), cloud.Project, idOf(d, "project"), http.MethodGet, actor+"s/"+idOf(d, actor)+"/roles", nil)
+		held, err := s.Do(t.Context(), cloud.Project, idOf(d, "project"), http.MethodGet,
+			actor+"s/"+idOf(d, actor)+"/roles", nil)
 		must(t, err)
 		expect(t, "the number of roles of the "+actor, len(held.Objects("roles")), 1)
 	}
@@ -44,7 +45,10 @@ func TestAdministratorsTypes(t *testing.T) {
 		{"project", "update_quota", value.Map{"quota": map[string]any{"neutron": map[string]any{"network": int64(6)}}}},
 		{"project", "get_quota", nil},
 		{"project", "update_project", value.Map{"args": map[string]any{"name": s.name + "-new"}}},
-		{"aggregate", "update", value.Map{"args": map[string]any{"name": s.name + "-new", "metadata": map[string]any{"gpu": "no"}}}},
+		{
+			"aggregate", "update",
+			value.Map{"args": map[string]any{"name": s.name + "-new", "metadata": map[string]any{"gpu": "no"}}},
+		},
 	} {
 		_, err := d.Execute(step.node, "operations."+step.operation, step.inputs)
 		must(t, err)

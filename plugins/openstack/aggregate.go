@@ -74,7 +74,9 @@ func includeHosts(ctx context.Context, s *step, source cloud.Object) error {
 
 func removeHosts(ctx context.Context, s *step) error {
 	return changeHosts(ctx, s, func(hosts []string) []string {
-		return slices.DeleteFunc(hosts, func(host string) bool { return slices.Contains(value.Strings(s.inputs["hosts"]), host) })
+		return slices.DeleteFunc(hosts, func(host string) bool {
+			return slices.Contains(value.Strings(s.inputs["hosts"]), host)
+		})
 	})
 }
 
@@ -93,7 +95,9 @@ func changeHosts(ctx context.Context, s *step, edit func([]string) []string) err
 		} else if slices.Contains(has, host) {
 			continue
 		}
-		if _, err := s.Do(ctx, cloud.Aggregate, s.id(), http.MethodPost, "action", cloud.Object{action: cloud.Object{"host": host}}); err != nil {
+		_, err := s.Do(ctx, cloud.Aggregate, s.id(), http.MethodPost, "action",
+			cloud.Object{action: cloud.Object{"host": host}})
+		if err != nil {
 			return err
 		}
 	}

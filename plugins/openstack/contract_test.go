@@ -36,11 +36,14 @@ func (s *site) checkStack(d *blueprinttest.Deployment, privateKey string) {
 	address := s.read(d, "address", cloud.FloatingIP)
 	expect(t, "the floating IP's port", address["port_id"], port.ID())
 	d.Expect(address.Text("floating_ip_address"), "address", "floating_ip_address")
-	expect(t, "the gateway", s.read(d, "router", cloud.Router).Object("external_gateway_info")["network_id"], idOf(d, "external"))
-	d.Expect(cloud.AttachmentOf(s.read(d, "volume", cloud.Volume), server.ID())["device"].(string), "volume", "device_name")
+	expect(t, "the gateway", s.read(d, "router", cloud.Router).Object("external_gateway_info")["network_id"],
+		idOf(d, "external"))
+	d.Expect(cloud.AttachmentOf(s.read(d, "volume", cloud.Volume), server.ID())["device"].(string), "volume",
+		"device_name")
 	signer, err := ssh.ParsePrivateKey([]byte(privateKey))
 	must(t, err)
-	expect(t, "the public key", cloud.Unmarked(s.read(d, "key", cloud.KeyPair).Text("public_key"))+"\n", string(ssh.MarshalAuthorizedKey(signer.PublicKey())))
+	expect(t, "the public key", cloud.Unmarked(s.read(d, "key", cloud.KeyPair).Text("public_key"))+"\n",
+		string(ssh.MarshalAuthorizedKey(signer.PublicKey())))
 }
 
 func (s *site) keyFile() string {
@@ -69,7 +72,11 @@ func TestLegacyTypes(t *testing.T) {
 	expect(t, "the group's description", cloud.Unmarked(web.Text("description")), "Lets the web in")
 	var rules []string
 	for _, rule := range web.Objects("security_group_rules") {
-		rules = append(rules, strings.Join([]string{rule.Text("direction"), rule.Text("protocol"), rule.Text("port_range_max"), rule.Text("remote_ip_prefix") + rule.Text("remote_group_id")}, " "))
+		rules = append(rules,
+			strings.Join([]string{
+				rule.Text("direction"), rule.Text("protocol"), rule.Text("port_range_max"),
+				rule.Text("remote_ip_prefix") + rule.Text("remote_group_id"),
+			}, " "))
 	}
 	slices.Sort(rules)
 	expect(t, "the rules", rules, []string{"ingress tcp 80 0.0.0.0/0", "ingress udp 53 " + web.ID()})
@@ -109,12 +116,16 @@ func TestModernTypes(t *testing.T) {
 
 	// An update that replaces the field with the mark keeps the mark.
 	mark := cloud.Network.Mark(s.read(d, "network", cloud.Network))
-	_, err := d.Execute("network", "operations.update", value.Map{"args": map[string]any{"name": s.name + "-new", "description": "Changed"}})
+	_, err := d.Execute("network", "operations.update", value.Map{
+		"args": map[string]any{"name": s.name + "-new", "description": "Changed"},
+	})
 	must(t, err)
 	d.Expect(s.name+"-new", "network", "name")
 	expect(t, "the description", s.read(d, "network", cloud.Network)["description"], "Changed [cfy-go:"+mark+"]")
 
-	for _, step := range [][2]string{{"freeze.suspend", "SUSPENDED"}, {"freeze.resume", "ACTIVE"}, {"lifecycle.reboot", "ACTIVE"}} {
+	for _, step := range [][2]string{
+		{"freeze.suspend", "SUSPENDED"}, {"freeze.resume", "ACTIVE"}, {"lifecycle.reboot", "ACTIVE"},
+	} {
 		_, err := d.Execute("server", step[0], nil)
 		must(t, err)
 		expect(t, "after "+step[0], s.read(d, "server", cloud.Server)["status"], step[1])
@@ -313,7 +324,9 @@ func TestImageFromTheBlueprintAndBootVolume(t *testing.T) {
 func TestAFloatingIPIsTakenOnlyWhereThatIsAllowed(t *testing.T) {
 	s := newSite(t)
 	owner := s.install(routedNetwork + `
-  address: {type: cloudify.openstack.nodes.FloatingIP, properties: {floatingip: {floating_network_name: {get_input: external}}}}
+  address:
+    type: cloudify.openstack.nodes.FloatingIP
+    properties: {floatingip: {floating_network_name: {get_input: external}}}
   port:
     type: cloudify.openstack.nodes.Port
     relationships:
@@ -331,7 +344,8 @@ func TestAFloatingIPIsTakenOnlyWhereThatIsAllowed(t *testing.T) {
 	guest := s.install(`
   address:
     type: cloudify.nodes.openstack.FloatingIP
-    properties: {use_external_resource: true, allow_reallocation: true, resource_config: {floating_ip_address: ` + address + `}}
+    properties: {use_external_resource: true, allow_reallocation: true, resource_config: {floating_ip_address: ` +
+		address + `}}
   server:
     type: cloudify.nodes.openstack.Server
     properties:
@@ -359,21 +373,33 @@ func TestRoutes(t *testing.T) {
       - {type: cloudify.relationships.depends_on, target: router}
       - {type: cloudify.relationships.depends_on, target: subnet}
 `)
-	expect(t, "the routes", s.read(d, "router", cloud.Router)["routes"], "[map[destination:10.61.255.0/24 nexthop:"+hop+"]]")
+	expect(t, "the routes", s.read(d, "router", cloud.Router)["routes"],
+		"[map[destination:10.61.255.0/24 nexthop:"+hop+"]]")
 	s.uninstall(d, map[string]*cloud.Kind{"router": cloud.Router, "subnet": cloud.Subnet})
 }
 
 func TestRefusalsBeforeAnythingIsCreated(t *testing.T) {
 	s := newSite(t)
 	for nodes, want := range map[string][]string{
-		`{type: cloudify.openstack.nodes.Network, properties: {openstack_config: {username: ` + s.name + `, password: not-this-one}}}`: {
+		`{type: cloudify.openstack.nodes.Network, properties: {openstack_config: {username: ` + s.name +
+			`, password: not-this-one}}}`: {
 			`logging in as user "` + s.name, "HTTP 401",
 		},
-		`{type: cloudify.nodes.openstack.Network, properties: {client_config: {region_name: Atlantis}}}`:                {`in region "Atlantis"`},
-		`{type: cloudify.nodes.openstack.Network, properties: {client_config: {auth_url: keystone/v3}}}`:                {"must begin with http"},
-		`{type: cloudify.nodes.openstack.Server, properties: {image: {get_input: image}, flavor: m9.big}}`:              {`flavor "m9.big"`},
-		`{type: cloudify.nodes.openstack.Server, properties: {image: plan9, flavor: {get_input: flavor}}}`:              {`image "plan9"`},
-		`{type: cloudify.nodes.openstack.SharedFileSystem, properties: {resource_config: {size: 1, share_proto: NFS}}}`: {"does not support", "file_share.create"},
+		`{type: cloudify.nodes.openstack.Network, properties: {client_config: {region_name: Atlantis}}}`: {
+			`in region "Atlantis"`,
+		},
+		`{type: cloudify.nodes.openstack.Network, properties: {client_config: {auth_url: keystone/v3}}}`: {
+			"must begin with http",
+		},
+		`{type: cloudify.nodes.openstack.Server, properties: {image: {get_input: image}, flavor: m9.big}}`: {
+			`flavor "m9.big"`,
+		},
+		`{type: cloudify.nodes.openstack.Server, properties: {image: plan9, flavor: {get_input: flavor}}}`: {
+			`image "plan9"`,
+		},
+		`{type: cloudify.nodes.openstack.SharedFileSystem, properties: {resource_config: {size: 1, share_proto: NFS}}}`: {
+			"does not support", "file_share.create",
+		},
 	} {
 		err := s.deploy("\n  node: " + nodes).Preflight()
 		mustFail(t, err, want...)

@@ -25,7 +25,10 @@ var stacks = map[string]func(*site, *blueprinttest.Deployment){
 
 // sweep installs and uninstalls each stack once for each n from 0 up to the
 // count that an undisturbed run gives. Each must hold the same resources as that one.
-func sweep(t *testing.T, count func(*openstacktest.Cloud, *blueprinttest.Deployment) int, disturb func(int, *openstacktest.Cloud, *blueprinttest.Deployment)) {
+func sweep(
+	t *testing.T, count func(*openstacktest.Cloud, *blueprinttest.Deployment) int,
+	disturb func(int, *openstacktest.Cloud, *blueprinttest.Deployment),
+) {
 	for file, check := range stacks {
 		var size, runs int
 		for n := -1; n < runs && !t.Failed(); n++ {
@@ -167,7 +170,8 @@ func TestPreflightLeavesWhatIsNotKnownYet(t *testing.T) {
 
 func TestUserDataJoinsTheAgentsScript(t *testing.T) {
 	s, fake := newFake(t)
-	d := s.deploy(strings.Replace(ownServer, "resource_config: {name: {get_input: name}}\n", "resource_config: {user_data: \"#cloud-config\\nhostname: web\\n\"}\n", 1))
+	d := s.deploy(strings.Replace(ownServer, "resource_config: {name: {get_input: name}}\n",
+		"resource_config: {user_data: \"#cloud-config\\nhostname: web\\n\"}\n", 1))
 	d.Script = "#!/bin/sh\nstart-agent\n"
 	must(t, d.Install())
 	sent, err := base64.StdEncoding.DecodeString(fake.List("servers")[0]["user_data"].(string))

@@ -14,7 +14,9 @@ import (
 // quotaServices is the private property that lists the services in which a project was given a quota.
 const quotaServices = "openstack.quota_services"
 
-var identityNames = map[string]string{"is_enabled": "enabled", "project": "default_project", "tenant": "default_project"}
+var identityNames = map[string]string{
+	"is_enabled": "enabled", "project": "default_project", "tenant": "default_project",
+}
 
 var (
 	user      = &resource{kind: cloud.User, label: "user", names: identityNames, prepare: prepareIdentity}

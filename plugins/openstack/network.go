@@ -25,7 +25,9 @@ var network = &resource{
 
 var subnet = &resource{
 	kind: cloud.Subnet, label: subnetLabel,
-	names: map[string]string{"is_dhcp_enabled": "enable_dhcp", "subnet_pool_id": "subnetpool_id", "prefix_length": "prefixlen"},
+	names: map[string]string{
+		"is_dhcp_enabled": "enable_dhcp", "subnet_pool_id": "subnetpool_id", "prefix_length": "prefixlen",
+	},
 	prepare: func(ctx context.Context, s *step, body cloud.Object) error {
 		if body["ip_version"] == nil {
 			body["ip_version"] = 4
@@ -69,7 +71,8 @@ func prepareRouter(ctx context.Context, s *step, body cloud.Object) error {
 	}
 	related, err := relatedGateway(ctx, s)
 	if given := gateway.Text("network_id"); given != "" && related != "" && given != related {
-		return plugins.Fatalf("router %s has one external network by a property and another by a relationship", s.Call.Self.Node)
+		return plugins.Fatalf("router %s has one external network by a property and another by a relationship",
+			s.Call.Self.Node)
 	}
 	gateway.Set("network_id", related)
 	if len(gateway) == 0 {
@@ -92,7 +95,8 @@ func relatedGateway(ctx context.Context, s *step) (string, error) {
 			return "", err
 		case !found.Flag("router:external"):
 		case gateway != "":
-			return "", plugins.Fatalf("router %s is related to two external networks: %s and %s", s.Call.Self.Node, gateway, n.id)
+			return "", plugins.Fatalf("router %s is related to two external networks: %s and %s",
+				s.Call.Self.Node, gateway, n.id)
 		default:
 			gateway = n.id
 		}
@@ -312,8 +316,11 @@ func prepareFloatingIP(ctx context.Context, s *step, body cloud.Object) error {
 			return err
 		}
 	}
-	if err := s.fill(ctx, body, "floating_network_id", networkLabel); err != nil || body.Text("floating_network_id") != "" {
+	if err := s.fill(ctx, body, "floating_network_id", networkLabel); err != nil {
 		return err
+	}
+	if body.Text("floating_network_id") != "" {
+		return nil
 	}
 	if s.Updating {
 		return nil
@@ -324,7 +331,8 @@ func prepareFloatingIP(ctx context.Context, s *step, body cloud.Object) error {
 		return err
 	}
 	if len(candidates) != 1 {
-		return plugins.Fatalf("%s needs floating_network_name, or a relationship to a network: the cloud has %d external networks",
+		return plugins.Fatalf("%s needs floating_network_name, or a relationship to a network: "+
+			"the cloud has %d external networks",
 			s.Call.Self.Node, len(candidates))
 	}
 	body["floating_network_id"] = candidates[0].ID()

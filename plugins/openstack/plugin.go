@@ -86,7 +86,9 @@ func moduleOf(function string) string { return function[:max(strings.LastIndexBy
 
 // refuse answers for the rest of upstream's functions.
 func refuse(_ plan.Plugin, function string) plugins.Operation {
-	for _, prefix := range []string{"nova_plugin.", "neutron_plugin.", "cinder_plugin.", "glance_plugin.", "keystone_plugin.", modernPrefix} {
+	for _, prefix := range []string{
+		"nova_plugin.", "neutron_plugin.", "cinder_plugin.", "glance_plugin.", "keystone_plugin.", modernPrefix,
+	} {
 		if strings.HasPrefix(function, prefix) {
 			return refusal
 		}

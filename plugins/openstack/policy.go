@@ -31,7 +31,9 @@ func preparePolicy(ctx context.Context, s *step, body cloud.Object) error {
 		return err
 	}
 	for _, relationship := range relationships {
-		applies := slices.ContainsFunc([]string{"cloudify.openstack.", "cloudify.relationships.openstack."}, func(family string) bool {
+		applies := slices.ContainsFunc([]string{
+			"cloudify.openstack.", "cloudify.relationships.openstack.",
+		}, func(family string) bool {
 			return relationship.Types.Is(family + "rbac_policy_applied_to")
 		})
 		if !applies {

@@ -26,7 +26,9 @@ func (r *resource) preflight(ctx context.Context, s *step) error {
 		check = s.CheckCreatable
 	}
 	if err := check(ctx, r.kind); err != nil {
-		if dependsOn(ctx, s, func(types []string) bool { return slices.Contains(types, "user") || slices.Contains(types, "project") }) {
+		if dependsOn(ctx, s, func(types []string) bool {
+			return slices.Contains(types, "user") || slices.Contains(types, "project")
+		}) {
 			return nil // the credentials may be those of a user who is about to be made
 		}
 		return err
@@ -91,7 +93,8 @@ func (r *resource) prerequisites(s *step) map[*cloud.Kind]string {
 	switch {
 	case err != nil || given.Pending(s.Properties["use_external_resource"], s.Properties["create_if_missing"]):
 	case s.Properties.Flag("use_external_resource"):
-		pending := given.Pending(s.inputs["resource_id"], s.Properties["resource_id"], config["id"], config["name"], config["floating_ip_address"])
+		pending := given.Pending(s.inputs["resource_id"], s.Properties["resource_id"], config["id"], config["name"],
+			config["floating_ip_address"])
 		reference, _ := r.reference(s)
 		if !pending && !s.Properties.Flag("create_if_missing") {
 			return map[*cloud.Kind]string{r.kind: reference}

@@ -129,11 +129,13 @@ func connectFloatingIP(ctx context.Context, s *step) error {
 	}
 	portID, fixedIP := pickPort(ports, address.Text("port_id"), s.inputs.Text("fixed_ip"))
 	if portID == "" {
-		return plugins.Fatalf("%s has no IPv4 address %s for floating IP %s", s.Instance.Node, fixedIP, address.Text("floating_ip_address"))
+		return plugins.Fatalf("%s has no IPv4 address %s for floating IP %s",
+			s.Instance.Node, fixedIP, address.Text("floating_ip_address"))
 	}
 	// Only an address that came from elsewhere may be taken, never one that a sibling holds.
 	holder, _ := s.side(floatingIPLabel)
-	steal := holder.id != "" && isExternal(holder.Instance) && cloud.Object(holder.Properties).Flag("allow_reallocation") &&
+	steal := holder.id != "" && isExternal(holder.Instance) &&
+		cloud.Object(holder.Properties).Flag("allow_reallocation") &&
 		holder.Private[foundOnPort] == address["port_id"]
 	if err := s.connect(ctx, cloud.Association(address.ID(), portID, fixedIP, steal)); err != nil {
 		return err
@@ -208,8 +210,12 @@ func connectPortGroup(ctx context.Context, s *step) error {
 }
 
 // joinGroup passes over the ports that can have no groups, unless no other is left.
-func joinGroup(ctx context.Context, group string, ports []cloud.Object, connect func(context.Context, cloud.Link) error) error {
-	secured := slices.DeleteFunc(slices.Clone(ports), func(port cloud.Object) bool { return port["port_security_enabled"] == false })
+func joinGroup(
+	ctx context.Context, group string, ports []cloud.Object, connect func(context.Context, cloud.Link) error,
+) error {
+	secured := slices.DeleteFunc(slices.Clone(ports), func(port cloud.Object) bool {
+		return port["port_security_enabled"] == false
+	})
 	if len(secured) == 0 {
 		secured = ports
 	}

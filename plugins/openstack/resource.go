@@ -220,7 +220,8 @@ func (r *resource) update(ctx context.Context, s *step) error {
 }
 
 func (r *resource) list(ctx context.Context, s *step) error {
-	filters, err := merged(layer{s.inputs, "args"}, layer{s.inputs.Object("args"), "search_opts"}, layer{s.inputs, "query"})
+	filters, err := merged(layer{s.inputs, "args"}, layer{s.inputs.Object("args"), "search_opts"},
+		layer{s.inputs, "query"})
 	if err != nil {
 		return err
 	}

@@ -79,7 +79,9 @@ func TestRemediesOfRelationships(t *testing.T) {
 		remedy := func(node *plan.Node, relationship *plan.Relationship) plugins.Remedy {
 			return reviser.Remedy(plugins.Change{Node: node, Relationship: relationship, Target: nodeOf(c.target)})
 		}
-		got := [3]plugins.Remedy{remedy(related, &related.Relationships[0]), remedy(nodeOf(c.source), earlier), remedy(related, earlier)}
+		got := [3]plugins.Remedy{
+			remedy(related, &related.Relationships[0]), remedy(nodeOf(c.source), earlier), remedy(related, earlier),
+		}
 		if want := [3]plugins.Remedy{c.added, c.dropped, c.replaced}; got != want {
 			t.Errorf("from %s to %s: the remedies are %v, want %v", c.source, c.target, got, want)
 		}

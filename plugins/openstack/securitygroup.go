@@ -63,7 +63,8 @@ func configureGroup(ctx context.Context, s *step) error {
 	for _, rule := range rules {
 		rename(rule, ruleNames)
 		if other := rule.Text("security_group_id"); other != "" && other != s.id() {
-			return plugins.Fatalf("a rule of %s is for another group, %s: make it a SecurityGroupRule node", s.Call.Self.Node, other)
+			return plugins.Fatalf("a rule of %s is for another group, %s: make it a SecurityGroupRule node",
+				s.Call.Self.Node, other)
 		}
 	}
 	group, err := s.Get(ctx, cloud.SecurityGroup, s.id())

@@ -251,10 +251,12 @@ func serverKey(ctx context.Context, s *step) (*rsa.PrivateKey, error) {
 	}
 	if related.id != "" {
 		properties := cloud.Object(related.Properties)
-		source = cmp.Or(source, cloud.Object(related.Runtime).Text("private_key"), properties.Text("private_key"), properties.Text("private_key_path"))
+		source = cmp.Or(source, cloud.Object(related.Runtime).Text("private_key"), properties.Text("private_key"),
+			properties.Text("private_key_path"))
 	}
 	if source == "" {
-		return nil, plugins.Fatalf("use_password needs a private key: relate %s to a key pair, or give private_key_path", s.Call.Self.Node)
+		return nil, plugins.Fatalf("use_password needs a private key: relate %s to a key pair, or give private_key_path",
+			s.Call.Self.Node)
 	}
 	text, err := given.PEM(s.Call.Confinement, source)
 	if err != nil {
@@ -291,7 +293,9 @@ func rebootServer(ctx context.Context, s *step) error {
 		return plugins.Fatalf("reboot_type must be soft or hard, not %q", s.inputs.Text("reboot_type"))
 	}
 	if s.Call.Memo["rebooting"] == nil {
-		if _, err := s.Do(ctx, cloud.Server, s.id(), http.MethodPost, "action", cloud.Object{"reboot": cloud.Object{"type": kind}}); err != nil {
+		_, err := s.Do(ctx, cloud.Server, s.id(), http.MethodPost, "action",
+			cloud.Object{"reboot": cloud.Object{"type": kind}})
+		if err != nil {
 			return err
 		}
 		s.Call.Memo["rebooting"] = true

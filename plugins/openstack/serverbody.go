@@ -163,7 +163,9 @@ func requestedNICs(ctx context.Context, s *step, body cloud.Object) ([]cloud.Obj
 		return nil, err
 	}
 	for _, nic := range nics {
-		rename(nic, map[string]string{"net-id": "uuid", "port-id": "port", "v4-fixed-ip": "fixed_ip", "v6-fixed-ip": "fixed_ip"})
+		rename(nic, map[string]string{
+			"net-id": "uuid", "port-id": "port", "v4-fixed-ip": "fixed_ip", "v6-fixed-ip": "fixed_ip",
+		})
 		if nic["uuid"] == nil && nic["port"] == nil {
 			return nil, plugins.Fatalf("each interface of server %s needs the id of a network or of a port", s.Call.Self.Node)
 		}
@@ -174,7 +176,9 @@ func requestedNICs(ctx context.Context, s *step, body cloud.Object) ([]cloud.Obj
 	}
 	related := relatedNICs(relationships, nics)
 	if s.dialect == legacy { // 3.x keeps the order of the relationships
-		slices.SortStableFunc(related, func(a, b cloud.Object) int { return cmp.Compare(len(b.Text("uuid")), len(a.Text("uuid"))) })
+		slices.SortStableFunc(related, func(a, b cloud.Object) int {
+			return cmp.Compare(len(b.Text("uuid")), len(a.Text("uuid")))
+		})
 	}
 	served := map[string]bool{}
 	for _, nic := range slices.Concat(nics, related) {
@@ -188,7 +192,9 @@ func requestedNICs(ctx context.Context, s *step, body cloud.Object) ([]cloud.Obj
 		}
 	}
 	// A network on which the server has a port needs no second interface.
-	related = slices.DeleteFunc(related, func(nic cloud.Object) bool { return nic["port"] == nil && served[nic.Text("uuid")] })
+	related = slices.DeleteFunc(related, func(nic cloud.Object) bool {
+		return nic["port"] == nil && served[nic.Text("uuid")]
+	})
 	return append(nics, related...), nil
 }
 
@@ -198,7 +204,9 @@ func relatedNICs(relationships []plugins.Relationship, listed []cloud.Object) []
 	for _, relationship := range relationships {
 		for label, field := range map[string]string{networkLabel: "uuid", portLabel: "port"} {
 			n, ok := as(relationship.Target, label)
-			if ok && !slices.ContainsFunc(slices.Concat(listed, related), func(nic cloud.Object) bool { return nic.Text(field) == n.id }) {
+			if ok && !slices.ContainsFunc(slices.Concat(listed, related), func(nic cloud.Object) bool {
+				return nic.Text(field) == n.id
+			}) {
 				related = append(related, cloud.Object{field: n.id})
 			}
 		}

@@ -41,7 +41,8 @@ func TestAnOldNovaGetsWhatItKnows(t *testing.T) {
 	s, fake := newFake(t)
 	fake.LimitCompute(38)
 	must(t, s.install(ownServer).Uninstall())
-	mustFail(t, s.deploy(serverWith("tags: [web]")).Install(), "needs version 2.52 of the compute API, and the cloud has 2.38")
+	mustFail(t, s.deploy(serverWith("tags: [web]")).Install(),
+		"needs version 2.52 of the compute API, and the cloud has 2.38")
 }
 
 func TestASoftDeleteIsForced(t *testing.T) {
@@ -57,7 +58,8 @@ func TestASoftDeleteIsForced(t *testing.T) {
 func TestASecurityGroupIsSoughtInTheOwnProjectFirst(t *testing.T) {
 	s, fake := newFake(t)
 	for _, project := range []string{"one", "demo", "another"} {
-		fake.Call("POST", "/network/v2.0/security-groups", `{"security_group": {"name": "default", "project_id": "`+project+`"}}`)
+		fake.Call("POST", "/network/v2.0/security-groups",
+			`{"security_group": {"name": "default", "project_id": "`+project+`"}}`)
 	}
 	fake.Forgive()
 	found, err := s.Find(t.Context(), cloud.SecurityGroup, "default")
@@ -72,7 +74,8 @@ func TestABusyLoadBalancerIsAwaited(t *testing.T) {
 	defer fake.Forgive()
 	for status, passes := range map[string]bool{"PENDING_UPDATE": true, "ERROR": false} {
 		fake.Set("loadbalancers", "provisioning_status", status)
-		_, err := s.Update(t.Context(), cloud.LoadBalancer, fake.List("loadbalancers")[0]["id"].(string), cloud.Object{"name": "new"})
+		_, err := s.Update(t.Context(), cloud.LoadBalancer, fake.List("loadbalancers")[0]["id"].(string),
+			cloud.Object{"name": "new"})
 		_, waits := errors.AsType[*plugins.WaitError](err)
 		expect(t, "a wait in "+status, waits, passes)
 	}
@@ -82,7 +85,8 @@ func TestSteadyThrottlingIsAWaitThatTellsWhy(t *testing.T) {
 	s, fake := newFake(t)
 	fake.Inject(openstacktest.Fault{Match: "POST .*/networks$", Times: 30, Status: http.StatusTooManyRequests})
 	logs := strings.Join(s.install(ownNetwork).Logs(), "\n")
-	if !strings.Contains(logs, "(HTTP 429)") || strings.Contains(logs, "retrying") || strings.Contains(logs, "earlier request") {
+	if !strings.Contains(logs, "(HTTP 429)") || strings.Contains(logs, "retrying") ||
+		strings.Contains(logs, "earlier request") {
 		t.Errorf("the log:\n%s", logs)
 	}
 }

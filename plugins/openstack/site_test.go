@@ -47,7 +47,8 @@ func (s *site) deployFile(name string) *blueprinttest.Deployment {
 func (s *site) deploy(nodes string) *blueprinttest.Deployment {
 	inputs, err := os.ReadFile("testdata/inputs.yaml")
 	must(s.t, err)
-	const head = "tosca_definitions_version: cloudify_dsl_1_3\nimports: [cloudify/types/types.yaml, 'plugin:cloudify-openstack-plugin']\n"
+	const head = "tosca_definitions_version: cloudify_dsl_1_3\nimports: " +
+		"[cloudify/types/types.yaml, 'plugin:cloudify-openstack-plugin']\n"
 	files := fstest.MapFS{
 		"main.yaml": {Data: []byte(head + string(inputs) + "node_templates:" + nodes)},
 		"disk.raw":  {Data: []byte("not much of a disk")},

@@ -89,7 +89,8 @@ func (s *step) before(major, minor int) bool {
 
 // isExternal tells whether an instance stands for a resource that it found.
 func isExternal(instance *plugins.Instance) bool {
-	return cloud.Object(instance.Properties).Flag("use_external_resource") && !cloud.Object(instance.Runtime).Flag(conditionallyCreated)
+	return cloud.Object(instance.Properties).Flag("use_external_resource") &&
+		!cloud.Object(instance.Runtime).Flag(conditionallyCreated)
 }
 
 // neighbour is an instance that stands for a resource.

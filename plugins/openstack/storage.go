@@ -87,7 +87,8 @@ var image = &resource{
 
 // imageSource returns the file or else the URL that holds an image's data.
 func imageSource(s *step) (file, url string) {
-	return cmp.Or(s.inputs.Object("args").Text("data"), s.Properties.Object(imageLabel).Text("data")), s.Properties.Text("image_url")
+	return cmp.Or(s.inputs.Object("args").Text("data"),
+		s.Properties.Object(imageLabel).Text("data")), s.Properties.Text("image_url")
 }
 
 func loadImage(ctx context.Context, s *step) error {

@@ -68,13 +68,15 @@ func TestPythonOutcomes(t *testing.T) {
 			`raise OperationRetry('later', retry_after=3)`:                                     "None retry after 3s: later",
 			`ctx.operation.retry('soon')`:                                                      "None retry after 0s: soon",
 			`ctx.abort_operation('no'); ctx.returns(1)`:                                        "None fatal: no",
-			`{}['k']`:                                       "None KeyError: 'k' (s.py, line 5)",
-			`import sys; sys.exit(3)`:                       "None s.py exited with code 3",
-			`ctx.get_resource('nothing')`:                   "None fatal: the blueprint has no file nothing",
-			`ctx.node.properties['port'] = 1`:               "None fatal: node properties are read-only: change a copy of them",
-			`ctx.instance.runtime_properties['s'] = set()`:  "None fatal: runtime property s: a set is not a JSON value",
-			`from cloudify.workflows import ctx; ctx.nodes`: "None fatal: cloudify.workflows is not supported: cfy-go runs no workflows written in Python",
-			"from cloudify import manager\ns = manager.get_rest_client().secrets\ns.create('k', 'v')\nctx.returns(s.get('k').value)": "v <nil>",
+			`{}['k']`:                                      "None KeyError: 'k' (s.py, line 5)",
+			`import sys; sys.exit(3)`:                      "None s.py exited with code 3",
+			`ctx.get_resource('nothing')`:                  "None fatal: the blueprint has no file nothing",
+			`ctx.node.properties['port'] = 1`:              "None fatal: node properties are read-only: change a copy of them",
+			`ctx.instance.runtime_properties['s'] = set()`: "None fatal: runtime property s: a set is not a JSON value",
+			`from cloudify.workflows import ctx; ctx.nodes`: "None fatal: cloudify.workflows is not supported: " +
+				"cfy-go runs no workflows written in Python",
+			"from cloudify import manager\ns = manager.get_rest_client().secrets\ns.create('k', 'v')\n" +
+				"ctx.returns(s.get('k').value)": "v <nil>",
 		} {
 			newFixture("s.py", imports+source, value.Map{"n": int64(2), "to": t.TempDir()}).mustGive(t, want)
 		}
@@ -134,7 +136,8 @@ except (KeyError, ValueError), e:
         why = e.message
 d = {1: 2}
 word = subprocess.check_output(['echo', 'hi'])
-ctx.returns([out.getvalue(), why, d.keys()[0], d.has_key(1), 7 / 2, isinstance(word, basestring), ''.join([word]), urllib2.URLError.__name__])`, nil)
+ctx.returns([out.getvalue(), why, d.keys()[0], d.has_key(1), 7 / 2,
+    isinstance(word, basestring), ''.join([word]), urllib2.URLError.__name__])`, nil)
 		f.mustGive(t, `['a, b 493 10 1\n', 'why', 1, True, 3, True, 'hi\n', 'URLError'] <nil>`)
 		if f.printed() != "xx\n" {
 			t.Errorf("printed %q", f.printed())
@@ -147,7 +150,8 @@ func TestOutputOfSubprocessesIsBytesAndText(t *testing.T) {
 		newFixture("s.py", imports+`import json, re, subprocess
 out, _ = subprocess.Popen(['cat'], stdin=subprocess.PIPE, stdout=subprocess.PIPE).communicate('a b\n')
 line = subprocess.Popen(['echo', '1'], stdout=subprocess.PIPE).stdout.readline()
-ctx.returns([out.split('\n'), 'a' in out, out.strip() == 'a b', '<{0}>'.format(out.split()[0]), 'x' + line, re.findall('b', out),
+ctx.returns([out.split('\n'), 'a' in out, out.strip() == 'a b', '<{0}>'.format(out.split()[0]),
+    'x' + line, re.findall('b', out),
     isinstance(out, bytes), out.decode(), b'a' in out, json.loads(line.decode()), int(line), line])`, nil).
 			mustGive(t, `[['a b', ''], True, True, '<a>', 'x1\n', ['b'], True, 'a b\n', True, 1, 1, '1\n'] <nil>`)
 	})
@@ -168,7 +172,8 @@ func TestChoiceOfInterpreter(t *testing.T) {
 
 func TestNoInterpreter(t *testing.T) {
 	withPythons(t)
-	if _, err := newFixture("s.py", "pass", nil).run(t.Context()); !strings.HasPrefix(kind(err), "fatal: s.py needs Python, but") {
+	_, err := newFixture("s.py", "pass", nil).run(t.Context())
+	if !strings.HasPrefix(kind(err), "fatal: s.py needs Python, but") {
 		t.Errorf("got %v", err)
 	}
 }

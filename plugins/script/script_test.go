@@ -68,21 +68,25 @@ func kind(err error) string {
 func TestCtx(t *testing.T) {
 	const rp = "ctx instance runtime-properties "
 	for source, want := range map[string]string{
-		"ctx node id; ctx instance id; ctx type":                                                        "webweb_abc123node-instance",
-		"ctx node properties tags; ctx node properties tags -j":                                         `['a', {'b': True}]["a", {"b": true}]`,
-		"ctx node properties 'tags[1].b'; ctx operation retry-number":                                   "True",
-		rp + "db.port @5432; ctx -j instance runtime_properties":                                        `{"db": {"port": 5432}}`,
-		rp + "k \"it's \\$x\n\"; " + rp + "k; echo .":                                                   "it's $x\n.",
-		rp + "n -5; " + rp + "e ''; " + rp + "-- o --x; " + rp + "values":                               "['', '-5', '--x']",
-		rp + "keys 1; " + rp + "keys; " + rp + "get no 2":                                               "12",
-		rp + "k v; " + rp + "pop k; " + rp + "k 2>&1; echo $?":                                          "villegal path: k\n1",
-		"ctx --nope 2>/dev/null; echo $?; ctx x @{ 2>/dev/null; echo $?":                                "2\n1",
-		"ctx node properties port 1 2>/dev/null || ctx node properties port":                            "80",
-		"for i in 1 2 3 4 5; do " + rp + "k$i @$i & done; wait; " + rp + "values":                       "[1, 2, 3, 4, 5]",
-		`f=$(ctx download-resource conf/a.j2); cat "$f"; rm -r "${f%/*}"`:                               "{{ ctx.node.properties.port }}-{{ v }}",
+		"ctx node id; ctx instance id; ctx type":                          "webweb_abc123node-instance",
+		"ctx node properties tags; ctx node properties tags -j":           `['a', {'b': True}]["a", {"b": true}]`,
+		"ctx node properties 'tags[1].b'; ctx operation retry-number":     "True",
+		rp + "db.port @5432; ctx -j instance runtime_properties":          `{"db": {"port": 5432}}`,
+		rp + "k \"it's \\$x\n\"; " + rp + "k; echo .":                     "it's $x\n.",
+		rp + "n -5; " + rp + "e ''; " + rp + "-- o --x; " + rp + "values": "['', '-5', '--x']",
+		rp + "keys 1; " + rp + "keys; " + rp + "get no 2":                 "12",
+		rp + "k v; " + rp + "pop k; " + rp +
+			"k 2>&1; echo $?": "villegal path: k\n1",
+		"ctx --nope 2>/dev/null; echo $?; ctx x @{ 2>/dev/null; echo $?":          "2\n1",
+		"ctx node properties port 1 2>/dev/null || ctx node properties port":      "80",
+		"for i in 1 2 3 4 5; do " + rp + "k$i @$i & done; wait; " + rp + "values": "[1, 2, 3, 4, 5]",
+
+		`f=$(ctx download-resource conf/a.j2); cat "$f"; rm -r "${f%/*}"`: "{{ ctx.node.properties.port }}-{{ v }}",
+
 		`cat "$(ctx download-resource-and-render conf/a.j2 'a b' '@{"template_variables": {"v": 2}}')"`: "80-2",
 		`ctx -j download-resource conf/a.j2 '@{"target_path": "a\"b"}'`:                                 `"a\"b"`,
-		"ctx download-resource ../x 2>&1 || :":                                                          "../x is outside the blueprint",
+
+		"ctx download-resource ../x 2>&1 || :": "../x is outside the blueprint",
 	} {
 		f := newFixture("s.sh", source, value.Map{"process": map[string]any{"cwd": t.TempDir()}})
 		if _, err := f.run(t.Context()); err != nil || f.printed() != want {
@@ -93,15 +97,17 @@ func TestCtx(t *testing.T) {
 
 func TestOutcomes(t *testing.T) {
 	for source, want := range map[string]string{
-		`ctx returns '@{"a": 1}' '@{}'`:                   "{'a': 1} <nil>",
-		`ctx returns '@{"a": 1}'`:                         "{'a': 1} <nil>",
-		"echo out; echo why >&2; exit 3":                  "None s.sh exited with code 3: why",
-		"ctx abort-operation no; exit 0":                  "None fatal: no",
-		"ctx retry-operation later @30":                   "None retry after 30s: later",
-		"ctx operation retry soon":                        "None retry after 0s: soon",
-		"ctx operation retry soon; exit 1":                "None s.sh exited with code 1",
-		"ctx returns 1; ctx returns 2":                    "None fatal: ctx may only abort, retry or return once",
-		"#!/no/such/shell\n":                              "None fatal: s.sh: its interpreter /no/such/shell is not installed",
+		`ctx returns '@{"a": 1}' '@{}'`:    "{'a': 1} <nil>",
+		`ctx returns '@{"a": 1}'`:          "{'a': 1} <nil>",
+		"echo out; echo why >&2; exit 3":   "None s.sh exited with code 3: why",
+		"ctx abort-operation no; exit 0":   "None fatal: no",
+		"ctx retry-operation later @30":    "None retry after 30s: later",
+		"ctx operation retry soon":         "None retry after 0s: soon",
+		"ctx operation retry soon; exit 1": "None s.sh exited with code 1",
+		"ctx returns 1; ctx returns 2":     "None fatal: ctx may only abort, retry or return once",
+
+		"#!/no/such/shell\n": "None fatal: s.sh: its interpreter /no/such/shell is not installed",
+
 		". ctx-sh; echo $(ctx node properties x); exit 0": "None s.sh exited with code 1: illegal path: x",
 	} {
 		result, err := newFixture("s.sh", source, nil).run(t.Context())
@@ -112,10 +118,11 @@ func TestOutcomes(t *testing.T) {
 }
 
 func TestInputsAndFilesAsPeopleSaveThem(t *testing.T) {
-	f := newFixture("my scripts/é 1.sh", "\ufeff#!/bin/sh -e\r\necho \"$a|$b|$c|$d|$e|$1|$2\"\r\nctx logger warn 'n=%s' 1 more\r\n", value.Map{
-		"a": 1.0, "b": true, "c": nil, "d": []any{int64(1), "x"}, "e": "lost",
-		"process": map[string]any{"env": map[string]any{"e": "won"}, "args": []any{"$HOME; x", int64(2)}},
-	})
+	f := newFixture("my scripts/é 1.sh",
+		"\ufeff#!/bin/sh -e\r\necho \"$a|$b|$c|$d|$e|$1|$2\"\r\nctx logger warn 'n=%s' 1 more\r\n", value.Map{
+			"a": 1.0, "b": true, "c": nil, "d": []any{int64(1), "x"}, "e": "lost",
+			"process": map[string]any{"env": map[string]any{"e": "won"}, "args": []any{"$HOME; x", int64(2)}},
+		})
 	_, err := f.run(t.Context())
 	if want := `1.0|true|None|[1, "x"]|won|$HOME; x|2`; err != nil || f.printed() != want {
 		t.Errorf("printed %q, %v; want %q", f.printed(), err, want)

@@ -31,7 +31,8 @@ func createKey(ctx context.Context, call *plugins.Call) (any, error) {
 	if _, done := self.Runtime["secrets_key_owner"]; done {
 		return nil, nil
 	}
-	config := merged(self.Properties, self.Properties["resource_config"], self.Runtime["resource_config"], call.Inputs["resource_config"])
+	config := merged(self.Properties, self.Properties["resource_config"], self.Runtime["resource_config"],
+		call.Inputs["resource_config"])
 	flag := func(name string) bool {
 		return runner.Flag(config[name], false) || runner.Flag(self.Properties[name], false)
 	}
@@ -65,7 +66,10 @@ func createKey(ctx context.Context, call *plugins.Call) (any, error) {
 		return nil, err
 	}
 	if owner {
-		if err := writeSecrets(ctx, call, map[string]string{name + "_private": pair.private, name + "_public": pair.public}, false); err != nil {
+		err := writeSecrets(ctx, call, map[string]string{
+			name + "_private": pair.private, name + "_public": pair.public,
+		}, false)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -135,7 +139,8 @@ func (p *keyPair) writeFiles(ctx context.Context, call *plugins.Call, config map
 		case !errors.Is(err, fs.ErrExist):
 			return err
 		case path == defaultPublicPath:
-			call.Engine.Log(slog.LevelWarn, path+" exists and is left alone: set public_key_path to get the public key as a file")
+			call.Engine.Log(slog.LevelWarn,
+				path+" exists and is left alone: set public_key_path to get the public key as a file")
 		default:
 			return plugins.Fatalf("%s: %s exists, and a key file is never overwritten", property, path)
 		}
@@ -147,7 +152,10 @@ func deleteKey(ctx context.Context, call *plugins.Call) (any, error) {
 	if err := errors.Join(removeOwnFiles(call), deleteOwnSecrets(ctx, call)); err != nil {
 		return nil, err
 	}
-	for _, name := range []string{"secret_key_name", "secrets_key_owner", "private_key_path", "public_key_path", "private_key_export", "public_key_export"} {
+	for _, name := range []string{
+		"secret_key_name", "secrets_key_owner", "private_key_path", "public_key_path", "private_key_export",
+		"public_key_export",
+	} {
 		delete(call.Self.Runtime, name)
 	}
 	return nil, nil

@@ -68,7 +68,9 @@ func executeBunch(ctx context.Context, call *plugins.Call) (any, error) {
 	return nil, nil
 }
 
-func runTemplate(ctx context.Context, call *plugins.Call, owner *plugins.Instance, options, params map[string]any, saveTo any) error {
+func runTemplate(
+	ctx context.Context, call *plugins.Call, owner *plugins.Instance, options, params map[string]any, saveTo any,
+) error {
 	if !value.Truthy(options["template_file"]) {
 		return nil
 	}

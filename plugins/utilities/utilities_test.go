@@ -64,7 +64,8 @@ func TestKeySurvivesACrashAtEachCheckpoint(t *testing.T) {
 		if err != nil || string(file) != engine.Store["k_private"] || !slices.Contains(engine.Concealed(), string(file)) {
 			t.Fatalf("the file and the secret differ, or are not concealed: %v", err)
 		}
-		if public := string(ssh.MarshalAuthorizedKey(signer.PublicKey())); public != engine.Store["k_public"]+"\n" || self.Runtime["public_key_export"] != engine.Store["k_public"] {
+		public := string(ssh.MarshalAuthorizedKey(signer.PublicKey()))
+		if public != engine.Store["k_public"]+"\n" || self.Runtime["public_key_export"] != engine.Store["k_public"] {
 			t.Error("the halves do not match")
 		}
 		failure := run(t, engine, deleteKey, self, nil)
@@ -88,7 +89,8 @@ func TestKeyLeavesWhatIsNotItsOwn(t *testing.T) {
 		"":                                {"use_secrets_if_exist": true, "public_key_path": "~/.ssh/id_rsa.pub"},
 	} {
 		self := keyNode(config)
-		if got := run(t, engine, createKey, self, nil); !strings.Contains(got, want) || want == "" && self.Runtime["public_key_export"] != "public" {
+		got := run(t, engine, createKey, self, nil)
+		if !strings.Contains(got, want) || want == "" && self.Runtime["public_key_export"] != "public" {
 			t.Errorf("got %q; want %q", got, want)
 		}
 		run(t, engine, deleteKey, self, nil)
@@ -101,14 +103,20 @@ func TestKeyLeavesWhatIsNotItsOwn(t *testing.T) {
 func TestWriterAndReader(t *testing.T) {
 	engine := plugintest.NewEngine()
 	engine.Store["old__lab"] = "theirs"
-	writer := plugintest.NewInstance("w", value.Map{"variant": "lab", "entries": map[string]any{"db": map[string]any{"password": "pw"}, "old": int64(1)}})
-	if got := run(t, engine, "cloudify_secrets.tasks.create", writer, nil); !strings.HasPrefix(got, "fatal: the secret old__lab exists") || len(engine.Store) != 1 {
+	writer := plugintest.NewInstance("w", value.Map{
+		"variant": "lab", "entries": map[string]any{"db": map[string]any{"password": "pw"}, "old": int64(1)},
+	})
+	got := run(t, engine, "cloudify_secrets.tasks.create", writer, nil)
+	if !strings.HasPrefix(got, "fatal: the secret old__lab exists") || len(engine.Store) != 1 {
 		t.Errorf("got %q and %v", got, engine.Store)
 	}
 	reader := plugintest.NewInstance("r", value.Map{"variant": "lab", "keys": []any{"db"}})
 	failure := run(t, engine, "cloudify_secrets.tasks.create", writer, value.Map{"update_if_exists": true}) +
-		run(t, engine, "cloudify_secrets.tasks.read", reader, nil) + run(t, engine, "cloudify_secrets.tasks.delete", writer, nil)
-	if got := value.Text(reader.Runtime["data"]); failure != "" || got != "{'db': {'key': 'db__lab', 'value': {'password': 'pw'}}}" || !slices.Contains(engine.Concealed(), "pw") {
+		run(t, engine, "cloudify_secrets.tasks.read", reader, nil) +
+		run(t, engine, "cloudify_secrets.tasks.delete", writer, nil)
+	got := value.Text(reader.Runtime["data"])
+	if failure != "" || got != "{'db': {'key': 'db__lab', 'value': {'password': 'pw'}}}" ||
+		!slices.Contains(engine.Concealed(), "pw") {
 		t.Errorf("read %s: %s", got, failure)
 	}
 	if fmt.Sprint(engine.Store) != "map[old__lab:1]" {
@@ -139,13 +147,20 @@ func TestRequests(t *testing.T) {
 	defer server.Close()
 	_, port, _ := strings.Cut(server.Listener.Addr().String(), ":")
 	for calls, want := range map[string]string{
-		`{path: /list, response_translation: {items: [{id: [a, b]}]}, header_translation: {x-token: [t]}}`: "{'a': {'b': 1}, 't': 't'}",
-		`{path: /list, response_translation: [[[items, [id]], [all, [n]]], [[state], [s]]]}`:               "{'all': [{'n': 1}, {'n': 2}], 's': 'busy'}",
-		`{path: /xml, translation_format: v3, response_translation: {n: [a, "@n"], b: [a, b, -1]}}`:        "{'b': 'y', 'n': '1'}",
+		`{path: /list, response_translation: {items: [{id: [a, b]}]},
+		  header_translation: {x-token: [t]}}`: "{'a': {'b': 1}, 't': 't'}",
+		`{path: /list,
+		  response_translation: [[[items, [id]], [all, [n]]], [[state], [s]]]}`: "{'all': [{'n': 1}, {'n': 2}], 's': 'busy'}",
+		`{path: /xml, translation_format: v3,
+		  response_translation: {n: [a, "@n"], b: [a, b, -1]}}`: "{'b': 'y', 'n': '1'}",
 		`{path: /list, response_translation: {state: [s]}},
-		 {path: /echo, method: post, params: {q: "a&{{s}}"}, payload: ["{{word}}", "{% if s %}7{% endif %}"], response_format: text}`: `{'s': 'busy', 'text': 'POST q=a%26busy ["x\\", \\"y", 7]'}`,
-		`{path: /list, response_expectation: [state, done]}`:                                  `retry: .* does not match`,
-		`{path: /list, nonrecoverable_response: [[state, "b."]]}`:                             `fatal: .* matches nonrecoverable_response`,
+		 {path: /echo, method: post, params: {q: "a&{{s}}"},
+		  payload: ["{{word}}", "{% if s %}7{% endif %}"],
+		  response_format: text}`: `{'s': 'busy', 'text': 'POST q=a%26busy ["x\\", \\"y", 7]'}`,
+		`{path: /list, response_expectation: [state, done]}`: `retry: .* does not match`,
+
+		`{path: /list, nonrecoverable_response: [[state, "b."]]}`: `fatal: .* matches nonrecoverable_response`,
+
 		`{path: /large, translation_format: v3, response_translation: {a: [], b: [], c: []}}`: "fatal: .* limit of 64 MiB",
 
 		`{path: /parts}`: "fatal: .* tags and commas",
@@ -156,7 +171,9 @@ func TestRequests(t *testing.T) {
 		engine := plugintest.NewEngine()
 		engine.FS = fstest.MapFS{"t.yaml": {Data: []byte("rest_calls: [" + strings.ReplaceAll(calls, "\t", " ") + "]")}}
 		self := plugintest.NewInstance("api", value.Map{"hosts": []any{"127.0.0.1"}, "port": port})
-		got := run(t, engine, "cloudify_rest.tasks.execute", self, value.Map{"template_file": "t.yaml", "params": map[string]any{"word": `x", "y`}})
+		got := run(t, engine, "cloudify_rest.tasks.execute", self, value.Map{
+			"template_file": "t.yaml", "params": map[string]any{"word": `x", "y`},
+		})
 		if got == "" {
 			got = value.Text(self.Runtime["result_properties"])
 		}

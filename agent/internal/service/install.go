@@ -44,7 +44,8 @@ func Install(ctx context.Context, setup wire.Setup) (Folder, error) {
 	base := filepath.Join(owner.home, ".cfy-agent")
 	if setup.Service == wire.Systemd {
 		if !hasSystemd() || os.Getuid() != 0 {
-			return "", errors.New("a systemd service needs systemd and root: set agent_config.process_management to {name: detach}")
+			return "", errors.New("a systemd service needs systemd and root: set agent_config.process_management to " +
+				"{name: detach}")
 		}
 		base = "/opt/cfy-agent"
 	}
@@ -109,7 +110,8 @@ func (f Folder) fill(setup wire.Setup) error {
 }
 
 func noRoute(address string, err error) error {
-	return fmt.Errorf("the host cannot reach the manager at %s (%w): check --advertise, and the firewalls between them", address, err)
+	return fmt.Errorf("the host cannot reach the manager at %s (%w): check --advertise, and the firewalls between them",
+		address, err)
 }
 
 func reachBus(urls string) (err error) {
@@ -119,7 +121,8 @@ func reachBus(urls string) (err error) {
 		if bus, err = url.Parse(address); err != nil {
 			continue
 		}
-		if conn, err = net.DialTimeout("tcp", net.JoinHostPort(bus.Hostname(), cmp.Or(bus.Port(), "4222")), dialLimit); err == nil {
+		conn, err = net.DialTimeout("tcp", net.JoinHostPort(bus.Hostname(), cmp.Or(bus.Port(), "4222")), dialLimit)
+		if err == nil {
 			return conn.Close()
 		}
 	}
@@ -147,7 +150,9 @@ func askAt(ctx context.Context, gate string, setup wire.Setup, password, path, b
 		return nil, err
 	}
 	request.SetBasicAuth(setup.ID, password)
-	transport := &http.Transport{TLSClientConfig: setup.TLS(), DialContext: (&net.Dialer{Timeout: dialLimit}).DialContext, DisableKeepAlives: true}
+	transport := &http.Transport{
+		TLSClientConfig: setup.TLS(), DialContext: (&net.Dialer{Timeout: dialLimit}).DialContext, DisableKeepAlives: true,
+	}
 	response, err := (&http.Client{Transport: transport, Timeout: 10 * time.Minute}).Do(request)
 	if err != nil {
 		return nil, noRoute(gate, errors.Unwrap(err))

@@ -33,7 +33,8 @@ RestartSec=1
 StartLimitInterval=0
 KillMode=process
 PermissionsStartOnly=true
-ExecStopPost=/bin/sh -c '[ -e "$$0/agent.json" ] || { systemctl disable --no-reload %%n; rm -rf "$$0" /etc/systemd/system/%%n; }' %[4]s
+ExecStopPost=/bin/sh -c '[ -e "$$0/agent.json" ] || ` +
+	`{ systemctl disable --no-reload %%n; rm -rf "$$0" /etc/systemd/system/%%n; }' %[4]s
 
 [Install]
 WantedBy=multi-user.target
@@ -45,12 +46,15 @@ func unitFile(setup wire.Setup) string { return "/etc/systemd/system/" + unitNam
 
 func startUnit(f Folder, setup wire.Setup, o owner) error {
 	escape := strings.NewReplacer("%", "%%").Replace
-	text := fmt.Sprintf(unit, setup.Name, o.name, escape(strconv.Quote(f.Binary())), escape(strconv.Quote(string(f))), escape(f.path(setupFile)))
+	text := fmt.Sprintf(unit, setup.Name, o.name, escape(strconv.Quote(f.Binary())), escape(strconv.Quote(string(f))),
+		escape(f.path(setupFile)))
 	if err := replace(unitFile(setup), 0o644, strings.NewReader(text), nil); err != nil {
 		return err
 	}
 	// Waiting could block for good inside a boot script.
-	for _, args := range [][]string{{"daemon-reload"}, {"enable", unitName(setup)}, {"restart", "--no-block", unitName(setup)}} {
+	for _, args := range [][]string{
+		{"daemon-reload"}, {"enable", unitName(setup)}, {"restart", "--no-block", unitName(setup)},
+	} {
 		if output, err := exec.Command("systemctl", args...).CombinedOutput(); err != nil {
 			return fmt.Errorf("systemctl %s: %w: %s", args[0], err, output)
 		}

@@ -93,7 +93,8 @@ func (l *Link) Send(conn *nats.Conn, subject string, message any) (int, error) {
 	defer l.sending.Unlock()
 	index, last := byte(0), byte((len(data)-1)/frameSize)
 	for part := range slices.Chunk(data, frameSize) {
-		if err := conn.Publish(subject, l.cipher.Seal(nil, nil, slices.Concat([]byte{index, last}, part), []byte(subject))); err != nil {
+		err := conn.Publish(subject, l.cipher.Seal(nil, nil, slices.Concat([]byte{index, last}, part), []byte(subject)))
+		if err != nil {
 			return 0, err
 		}
 		index++
@@ -124,7 +125,8 @@ type Assembly struct{ soFar Frame }
 // frame is dropped, to be sent again.
 func (a *Assembly) Add(frame Frame) []byte {
 	if frame.index > 0 {
-		if frame.subject != a.soFar.subject || frame.index != a.soFar.index+1 || len(a.soFar.data)+len(frame.data) > MaxMessage {
+		if frame.subject != a.soFar.subject || frame.index != a.soFar.index+1 ||
+			len(a.soFar.data)+len(frame.data) > MaxMessage {
 			a.soFar = Frame{}
 			return nil
 		}

@@ -143,7 +143,8 @@ func (*engine) Secrets() plugins.Secrets { return noSecrets{} }
 
 type noSecrets struct{}
 
-var errNoSecrets = plugins.Fatalf("an agent cannot reach the secret store: pass the secret as an input, with get_secret")
+var errNoSecrets = plugins.Fatalf("an agent cannot reach the secret store: " +
+	"pass the secret as an input, with get_secret")
 
 func (noSecrets) Get(context.Context, string) (string, error) { return "", errNoSecrets }
 func (noSecrets) Set(context.Context, string, string) error   { return errNoSecrets }

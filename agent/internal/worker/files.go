@@ -16,7 +16,9 @@ func (f files) Open(name string) (fs.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &file{engine: f.engine, path: name, info: info{answer.Files[0]}, entries: answer.Files[1:], page: answer.Data}, nil
+	return &file{
+		engine: f.engine, path: name, info: info{answer.Files[0]}, entries: answer.Files[1:], page: answer.Data,
+	}, nil
 }
 
 type file struct {

@@ -49,7 +49,8 @@ func (w *worker) admit(ctx context.Context, request wire.Request) *task {
 	case !errors.Is(err, fs.ErrNotExist):
 		return failed(err)
 	case request.Call == nil || request.Cancel || ctx.Err() != nil:
-		return failed(errors.New("the agent no longer has the operation: it was cancelled, or the agent restarted before it began"))
+		return failed(
+			errors.New("the agent no longer has the operation: it was cancelled, or the agent restarted before it began"))
 	}
 	own, cancel := context.WithCancelCause(ctx)
 	t := &task{cancel: cancel, answers: make(chan *wire.Answer, 1), changed: make(chan struct{})}
@@ -116,7 +117,8 @@ func (w *worker) invoke(ctx context.Context, call *plugins.Call) (result any, er
 	}()
 	_, operation := w.Plugins.Find(call.Plugin, call.Function)
 	if operation == nil {
-		return nil, plugins.Fatalf("an agent has no function %s of plugin %q: it runs scripts, bundled Python plugins and diamond's operations", call.Function, call.Plugin.Name)
+		return nil, plugins.Fatalf("an agent has no function %s of plugin %q: it runs scripts, "+
+			"bundled Python plugins and diamond's operations", call.Function, call.Plugin.Name)
 	}
 	return operation(ctx, call)
 }

@@ -58,8 +58,12 @@ func Run(ctx context.Context, config Config) (err error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	w := &worker{
-		Config: config, identity: wire.Identity{Version: config.Version, Boot: rand.Text()}, link: wire.NewLink(config.Secret),
-		slots: make(chan struct{}, max(config.Workers, 1)), stop: stop, tasks: map[string]*task{},
+		Config:   config,
+		identity: wire.Identity{Version: config.Version, Boot: rand.Text()},
+		link:     wire.NewLink(config.Secret),
+		slots:    make(chan struct{}, max(config.Workers, 1)),
+		stop:     stop,
+		tasks:    map[string]*task{},
 	}
 	if w.journal, err = openJournal(filepath.Join(config.Dir, "journal"), config.Secret); err != nil {
 		return err
@@ -117,7 +121,8 @@ func (w *worker) connect(ctx context.Context, connected chan struct{}) (err erro
 		nats.UserInfo(w.ID, w.Secret.Password()), nats.Timeout(20 * time.Second), nats.PingInterval(wire.BeatInterval),
 		nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(), nats.IgnoreDiscoveredServers(),
 		nats.ReconnectBufSize(-1), nats.CustomReconnectDelay(reconnectDelay),
-		nats.ConnectHandler(announce), nats.ReconnectHandler(announce), nats.DisconnectErrHandler(complain), nats.ReconnectErrHandler(complain),
+		nats.ConnectHandler(announce), nats.ReconnectHandler(announce), nats.DisconnectErrHandler(complain),
+		nats.ReconnectErrHandler(complain),
 		nats.ErrorHandler(func(conn *nats.Conn, _ *nats.Subscription, err error) { complain(conn, err) }),
 	}
 	if strings.HasPrefix(w.Bus, "tls://") {
@@ -127,13 +132,14 @@ func (w *worker) connect(ctx context.Context, connected chan struct{}) (err erro
 		return err
 	}
 	var assembly wire.Assembly
-	_, err = w.conn.Subscribe(wire.Route{Agent: w.ID, Manager: "*", Number: "*"}.Subject(wire.Down), func(message *nats.Msg) {
-		frame, err := w.link.Open(message)
-		var request wire.Request
-		if err == nil && json.Unmarshal(assembly.Add(frame), &request) == nil {
-			w.receive(ctx, wire.RouteOf(message.Subject), request)
-		}
-	})
+	_, err = w.conn.Subscribe(wire.Route{Agent: w.ID, Manager: "*", Number: "*"}.Subject(wire.Down),
+		func(message *nats.Msg) {
+			frame, err := w.link.Open(message)
+			var request wire.Request
+			if err == nil && json.Unmarshal(assembly.Add(frame), &request) == nil {
+				w.receive(ctx, wire.RouteOf(message.Subject), request)
+			}
+		})
 	return err
 }
 

@@ -42,7 +42,8 @@ func serve(file, text string) error {
 		return err
 	}
 	go func() {
-		log.Fatal(http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, text) })))
+		log.Fatal(http.Serve(listener,
+			http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, text) })))
 	}()
 	for range time.Tick(50 * time.Millisecond) {
 		if current, _ := os.ReadFile(file); string(current) != url {

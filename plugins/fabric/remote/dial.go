@@ -95,7 +95,9 @@ func (c *Client) logIn(ctx context.Context, call *plugins.Call) error {
 	}
 	slot := "fabric.host_key " + c.target.address()
 	pin := newPin(call.Self.Private[slot])
-	config := &ssh.ClientConfig{User: c.target.User, Auth: auth, HostKeyCallback: pin.check, HostKeyAlgorithms: pin.algorithms()}
+	config := &ssh.ClientConfig{
+		User: c.target.User, Auth: auth, HostKeyCallback: pin.check, HostKeyAlgorithms: pin.algorithms(),
+	}
 	if err := c.handshake(ctx, call.Confinement, config); err != nil {
 		return c.classify(ctx, call.Memo, pin, err)
 	}

@@ -98,7 +98,8 @@ func (c *Client) Run(ctx context.Context, command Command) (int, error) {
 		return 0, context.Cause(ctx)
 	}
 	if exit, ok := errors.AsType[*ssh.ExitError](process.session.Wait()); ok && exit.Signal() == "" {
-		return 0, fmt.Errorf("%w: the shell of %s ended early, with code %d: %s", ErrOutcomeUnknown, c.target, exit.ExitStatus(), said)
+		return 0, fmt.Errorf("%w: the shell of %s ended early, with code %d: %s",
+			ErrOutcomeUnknown, c.target, exit.ExitStatus(), said)
 	}
 	return 0, fmt.Errorf("%w: the connection to %s was lost before the command ended", ErrOutcomeUnknown, c.target)
 }
@@ -179,7 +180,9 @@ func (c *Client) start(program string, terminal bool) (*Process, error) {
 	process.Stdout, _ = session.StdoutPipe()
 	process.Stderr, _ = session.StderrPipe()
 	if terminal {
-		raw := ssh.TerminalModes{ssh.ECHO: 0, ssh.ICANON: 0, ssh.ISIG: 0, ssh.ICRNL: 0, ssh.IXON: 0, ssh.IEXTEN: 0, ssh.OPOST: 0}
+		raw := ssh.TerminalModes{
+			ssh.ECHO: 0, ssh.ICANON: 0, ssh.ISIG: 0, ssh.ICRNL: 0, ssh.IXON: 0, ssh.IEXTEN: 0, ssh.OPOST: 0,
+		}
 		err = session.RequestPty("dumb", 24, 200, raw)
 	}
 	if err == nil {

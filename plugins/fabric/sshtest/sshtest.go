@@ -64,7 +64,13 @@ func Start(t testing.TB) *Server {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &Server{Host: "127.0.0.1", Port: listener.Addr().(*net.TCPAddr).Port, User: "tester", Password: rand.Text(), Home: t.TempDir()}
+	s := &Server{
+		Host:     "127.0.0.1",
+		Port:     listener.Addr().(*net.TCPAddr).Port,
+		User:     "tester",
+		Password: rand.Text(),
+		Home:     t.TempDir(),
+	}
 	t.Cleanup(func() { listener.Close(); s.Drop() })
 	private, signer := newKey()
 	block, err := ssh.MarshalPrivateKey(private, "")

@@ -57,7 +57,8 @@ func New(t testing.TB, files fs.FS, main string, inputs value.Map, set ...plugin
 	t.Helper()
 	d := &Deployment{Engine: plugintest.NewEngine(), t: t, id: "test-" + suffix(), plugins: set}
 	d.FS = files
-	blueprint, problems := dsl.Parse(t.Context(), dsl.Source{Files: files, Main: main}, dsl.Options{Types: d.plugins.Types()})
+	blueprint, problems := dsl.Parse(t.Context(), dsl.Source{Files: files, Main: main},
+		dsl.Options{Types: d.plugins.Types()})
 	if blueprint != nil {
 		d.plan, problems = blueprint.Plan(dsl.Inputs{Values: inputs})
 	}

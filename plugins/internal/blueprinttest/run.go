@@ -155,7 +155,9 @@ func (r *run) Relationships(_ context.Context, of plan.InstanceID) (all []plugin
 	source := r.find(of)
 	for _, link := range source.Links {
 		declared := r.plan.Node(source.Node).Relationships[link.Relationship]
-		all = append(all, plugins.Relationship{Types: declared.Types, Properties: declared.Properties, Target: r.copyOf(r.find(link.Target))})
+		all = append(all, plugins.Relationship{
+			Types: declared.Types, Properties: declared.Properties, Target: r.copyOf(r.find(link.Target)),
+		})
 	}
 	return all, nil
 }

@@ -93,7 +93,8 @@ func Sharing(policy Object) Link {
 	return Link{
 		key:    linkKey("sharing", policy.Text("object_id"), policy.Text("action")+"/"+policy.Text("target_tenant")),
 		recipe: []any{"sharing", policy.Text("object_id"), map[string]any(policy)},
-		what:   fmt.Sprintf("RBAC policy on %s %s for project %s", policy.Text("object_type"), policy.Text("object_id"), policy.Text("target_tenant")),
+		what: fmt.Sprintf("RBAC policy on %s %s for project %s",
+			policy.Text("object_type"), policy.Text("object_id"), policy.Text("target_tenant")),
 		look: func(ctx context.Context, c *Client) (linkState, error) {
 			found, err := c.Policy(ctx, policy)
 			return presentIf(found != nil), err

@@ -15,7 +15,9 @@ var (
 	L7Policy      = define(octaviaKind("L7 policy", "l7policies", "l7policy", "l7policies"))
 	L7Rule        = define(octaviaKind("L7 rule", "l7policies/*/rules", "rule", "rules"))
 	// A BalancerFlavor is only looked up.
-	BalancerFlavor = &Kind{Name: "load balancer flavor", service: octavia, path: "lbaas/flavors", one: "flavor", many: "flavors"}
+	BalancerFlavor = &Kind{
+		Name: "load balancer flavor", service: octavia, path: "lbaas/flavors", one: "flavor", many: "flavors",
+	}
 )
 
 func octaviaKind(name, path, one, many string) Kind {

@@ -338,7 +338,9 @@ func (c Credentials) authOptions() (gophercloud.AuthOptions, error) {
 		options.TenantID, options.Scope = c.projectID, &gophercloud.AuthScope{ProjectID: c.projectID}
 	case c.projectName != "":
 		options.TenantName = c.projectName
-		options.Scope = &gophercloud.AuthScope{ProjectName: c.projectName, DomainID: c.projectDomainID, DomainName: c.projectDomainName}
+		options.Scope = &gophercloud.AuthScope{
+			ProjectName: c.projectName, DomainID: c.projectDomainID, DomainName: c.projectDomainName,
+		}
 	}
 	return options, nil
 }

@@ -17,7 +17,9 @@ func isolate(t *testing.T, variables string, files map[string]string) {
 	}
 	home := t.TempDir()
 	t.Chdir(home)
-	for _, variable := range append([]string{"HOME=" + home, "XDG_CONFIG_HOME=", "OPENSTACK_CONFIG_PATH="}, strings.Split(variables, ";")...) {
+	for _, variable := range append([]string{
+		"HOME=" + home, "XDG_CONFIG_HOME=", "OPENSTACK_CONFIG_PATH=",
+	}, strings.Split(variables, ";")...) {
 		name, text, _ := strings.Cut(variable, "=")
 		t.Setenv(name, text)
 	}
@@ -31,9 +33,11 @@ func isolate(t *testing.T, variables string, files map[string]string) {
 const openrc = "OS_AUTH_URL=http://rc;OS_USERNAME=rc;OS_PASSWORD=rc-pass;OS_PROJECT_ID=123"
 
 var cloudFiles = map[string]string{
-	"clouds.yaml": "\ufeffclouds:\r\n  mine:\r\n    auth: {auth_url: 'http://file', username: rené, project_name: 2024}\r\n" +
+	"clouds.yaml": "\ufeffclouds:\r\n  mine:\r\n    auth: {auth_url: 'http://file', username: " +
+		"rené, project_name: 2024}\r\n" +
 		"  sso: {auth_type: v3oidcpassword}\r\n" +
-		"  app: {auth_type: v3applicationcredential, auth: {auth_url: 'http://app', application_credential_id: a1, application_credential_secret: app-pass}}\r\n",
+		"  app: {auth_type: v3applicationcredential, auth: {auth_url: 'http://app', application_credential_id: " +
+		"a1, application_credential_secret: app-pass}}\r\n",
 	"secure.yaml": "clouds: {mine: {auth: {password: file-pass}}}",
 }
 
@@ -45,21 +49,34 @@ func TestWhereCredentialsComeFrom(t *testing.T) {
 		want      string
 	}{
 		"empty values override nothing": {
-			openrc, nil, Object{"username": "", "tenant_name": "", "auth_url": ""}, `user "rc" of project "123" at http://rc rc-pass`,
+			openrc, nil, Object{"username": "", "tenant_name": "", "auth_url": ""},
+			`user "rc" of project "123" at http://rc rc-pass`,
 		},
-		"a name beats a lower layer's id": {openrc, nil, Object{"tenant_name": "own"}, `user "rc" of project "own" at http://rc rc-pass`},
+		"a name beats a lower layer's id": {
+			openrc, nil, Object{"tenant_name": "own"}, `user "rc" of project "own" at http://rc rc-pass`,
+		},
 		"the old plugin's file": {
-			openrc, map[string]string{"openstack_config.json": `{"username": "json"}`}, nil, `user "json" of project "123" at http://rc rc-pass`,
+			openrc, map[string]string{"openstack_config.json": `{"username": "json"}`}, nil,
+			`user "json" of project "123" at http://rc rc-pass`,
 		},
-		"OS_CLOUD beats an openrc": {openrc + ";OS_CLOUD=mine", cloudFiles, nil, `user "rené" of project "2024" at http://file file-pass`},
+		"OS_CLOUD beats an openrc": {
+			openrc + ";OS_CLOUD=mine", cloudFiles, nil, `user "rené" of project "2024" at http://file file-pass`,
+		},
 		"a blueprint refines the cloud that it names": {
-			openrc, cloudFiles, Object{"kwargs": Object{"cloud": "mine"}, "project_name": "other"}, `user "rené" of project "other" at http://file file-pass`,
+			openrc, cloudFiles, Object{"kwargs": Object{"cloud": "mine"}, "project_name": "other"},
+			`user "rené" of project "other" at http://file file-pass`,
 		},
-		"an application credential": {openrc + ";OS_CLOUD=app", cloudFiles, nil, `application credential "a1" at http://app app-pass`},
-		"an unknown cloud":          {"OS_CLOUD=yours", cloudFiles, nil, `clouds.yaml has no cloud "yours"`},
-		"an unknown method":         {"OS_CLOUD=sso", cloudFiles, nil, "auth_type v3oidcpassword is not supported"},
-		"a broken file":             {"OS_CLOUD=mine", map[string]string{"clouds.yaml": "clouds:\n\tmine: 1"}, nil, "clouds.yaml:2"},
-		"no password":               {"OS_AUTH_URL=http://rc;OS_USERNAME=rc", nil, nil, "the OpenStack credentials lack password"},
+		"an application credential": {
+			openrc + ";OS_CLOUD=app", cloudFiles, nil, `application credential "a1" at http://app app-pass`,
+		},
+		"an unknown cloud":  {"OS_CLOUD=yours", cloudFiles, nil, `clouds.yaml has no cloud "yours"`},
+		"an unknown method": {"OS_CLOUD=sso", cloudFiles, nil, "auth_type v3oidcpassword is not supported"},
+		"a broken file": {
+			"OS_CLOUD=mine", map[string]string{"clouds.yaml": "clouds:\n\tmine: 1"}, nil, "clouds.yaml:2",
+		},
+		"no password": {
+			"OS_AUTH_URL=http://rc;OS_USERNAME=rc", nil, nil, "the OpenStack credentials lack password",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			isolate(t, c.variables, c.files)
@@ -94,14 +111,28 @@ func TestCloudsYAMLIsReadAsOpenStackSDKReadsIt(t *testing.T) {
 		blueprint Object
 		want      string
 	}{
-		"the first region":          {"OS_CLOUD=c", map[string]string{"clouds.yml": regions}, nil, "http://k compute={ A internal}"},
-		"a region by variable":      {"OS_CLOUD=c;OS_REGION_NAME=B", map[string]string{"clouds.yml": regions}, nil, "http://B.k compute={ B public}"},
-		"a region by blueprint":     {"OS_CLOUD=c", map[string]string{"clouds.yml": regions}, Object{"region": "B"}, "http://B.k compute={ B public}"},
-		"a region that it lacks":    {"OS_CLOUD=c;OS_REGION_NAME=C", map[string]string{"clouds.yml": regions}, nil, `no region "C", only A, B`},
-		"the file's only cloud":     {"OS_CLOUD=", map[string]string{"clouds.yml": regions}, nil, "http://k compute={ A internal}"},
-		"a named file is missing":   {"OS_CLOUD=c;OS_CLIENT_CONFIG_FILE=absent", entry("region_name: R"), nil, "compute={ R public}"},
-		"regions with commas":       {"OS_CLOUD=c", entry("region_name: 'R,S'"), nil, "compute={ R public}"},
-		"dashes":                    {"OS_CLOUD=c", entry("region-name: R, endpoint-type: adminURL"), nil, "compute={ R admin}"},
+		"the first region": {
+			"OS_CLOUD=c", map[string]string{"clouds.yml": regions}, nil, "http://k compute={ A internal}",
+		},
+		"a region by variable": {
+			"OS_CLOUD=c;OS_REGION_NAME=B", map[string]string{"clouds.yml": regions}, nil, "http://B.k compute={ B public}",
+		},
+		"a region by blueprint": {
+			"OS_CLOUD=c", map[string]string{"clouds.yml": regions}, Object{"region": "B"}, "http://B.k compute={ B public}",
+		},
+		"a region that it lacks": {
+			"OS_CLOUD=c;OS_REGION_NAME=C", map[string]string{"clouds.yml": regions}, nil, `no region "C", only A, B`,
+		},
+		"the file's only cloud": {
+			"OS_CLOUD=", map[string]string{"clouds.yml": regions}, nil, "http://k compute={ A internal}",
+		},
+		"a named file is missing": {
+			"OS_CLOUD=c;OS_CLIENT_CONFIG_FILE=absent", entry("region_name: R"), nil, "compute={ R public}",
+		},
+		"regions with commas": {"OS_CLOUD=c", entry("region_name: 'R,S'"), nil, "compute={ R public}"},
+		"dashes": {
+			"OS_CLOUD=c", entry("region-name: R, endpoint-type: adminURL"), nil, "compute={ R admin}",
+		},
 		"insecure beats verify":     {"OS_CLOUD=c", entry("verify: true, insecure: true"), nil, "insecure=true"},
 		"a trust":                   {openrc + ";OS_CLOUD=c", entry("trust_id: t1"), nil, "TrustID:t1"},
 		"a token beside a password": {"OS_CLOUD=c", entry("auth_type: v3token, token: t0"), nil, "secrets=[t0]"},

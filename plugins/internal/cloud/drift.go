@@ -84,14 +84,18 @@ func (ch Checker) driftOf(ctx context.Context, c claim) (drifts []plugins.Drift,
 	case err != nil:
 		return nil, err
 	case resource == nil && c.Part != "":
-		return []plugins.Drift{{Field: c.Kind.Name + " " + c.ID, Wanted: "there", Actual: "gone", Remedy: plugins.InPlace}}, nil
+		return []plugins.Drift{
+			{Field: c.Kind.Name + " " + c.ID, Wanted: "there", Actual: "gone", Remedy: plugins.InPlace},
+		}, nil
 	case resource == nil:
 		return gone(c.Kind, c.ID), nil
 	}
 	if status := resource.Text(c.Kind.statusField); slices.Contains(c.Kind.failed, status) {
 		return []plugins.Drift{{Field: "status", Wanted: c.Kind.ready[0], Actual: status, Remedy: plugins.Replace}}, nil
 	} else if c.Kind.isHalted(resource) {
-		drifts = append(drifts, plugins.Drift{Field: "status", Wanted: Running.status, Actual: status, Remedy: plugins.InPlace})
+		drifts = append(drifts, plugins.Drift{
+			Field: "status", Wanted: Running.status, Actual: status, Remedy: plugins.InPlace,
+		})
 	}
 	found, err := subject{Owner: ch.Owner, claim: c, resource: resource, wanted: c.applied()}.differences(ctx)
 	for _, d := range found {

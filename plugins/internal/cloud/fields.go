@@ -110,14 +110,16 @@ func init() {
 	metadata := field{resets: true, blank: map[string]any{}, open: true, read: readMetadata, write: writeMetadata}
 	Server.fields = map[string]field{
 		"name": {}, "metadata": metadata,
-		"description":     {resets: true, blank: "", read: readServerDescription},
-		"tags":            {resets: true, blank: []any{}, open: true, read: readServerTags, write: writeTags(serverTags)},
-		"flavorRef":       {read: readID("flavor"), write: resize},
-		"imageRef":        {read: readID("image"), write: rebuild, destroys: true},
-		"user_data":       {blind: true, tidy: digest, write: rebuild, destroys: true},
-		"adminPass":       {blind: true, tidy: digest, write: changePassword, late: true},
-		"networks":        {open: true, tidy: tidyNICs, read: readNICs, write: writeNICs},
-		"security_groups": {resets: true, blank: []any{}, shared: true, tidy: tidyGroups, read: readGroups, write: writeGroups},
+		"description": {resets: true, blank: "", read: readServerDescription},
+		"tags":        {resets: true, blank: []any{}, open: true, read: readServerTags, write: writeTags(serverTags)},
+		"flavorRef":   {read: readID("flavor"), write: resize},
+		"imageRef":    {read: readID("image"), write: rebuild, destroys: true},
+		"user_data":   {blind: true, tidy: digest, write: rebuild, destroys: true},
+		"adminPass":   {blind: true, tidy: digest, write: changePassword, late: true},
+		"networks":    {open: true, tidy: tidyNICs, read: readNICs, write: writeNICs},
+		"security_groups": {
+			resets: true, blank: []any{}, shared: true, tidy: tidyGroups, read: readGroups, write: writeGroups,
+		},
 	}
 	Volume.fields = with(named, map[string]field{
 		"metadata": metadata, "size": {read: readSize, write: extend},
@@ -146,9 +148,15 @@ func init() {
 	described := with(balancing, named)
 	LoadBalancer.fields = described
 	Listener.fields = with(described, map[string]field{
-		"default_pool_id": none, "connection_limit": {}, "allowed_cidrs": list, "default_tls_container_ref": none, "sni_container_refs": list,
+		"default_pool_id":           none,
+		"connection_limit":          {},
+		"allowed_cidrs":             list,
+		"default_tls_container_ref": none,
+		"sni_container_refs":        list,
 	})
-	BalancerPool.fields = with(described, map[string]field{"lb_algorithm": {}, "session_persistence": none, "tls_enabled": resetTo(false)})
+	BalancerPool.fields = with(described, map[string]field{
+		"lb_algorithm": {}, "session_persistence": none, "tls_enabled": resetTo(false),
+	})
 	Member.fields = with(balancing, map[string]field{"weight": {}, "monitor_address": none, "monitor_port": none})
 	HealthMonitor.fields = with(balancing, map[string]field{
 		"delay": {}, "timeout": {}, "max_retries": {},
@@ -157,7 +165,9 @@ func init() {
 	L7Policy.fields = with(described, map[string]field{
 		"action": {}, "redirect_pool_id": {}, "redirect_url": {}, "position": chosen,
 	})
-	L7Rule.fields = with(balancing, map[string]field{"type": {}, "compare_type": {}, "invert": {}, "key": none, "value": {}})
+	L7Rule.fields = with(balancing, map[string]field{
+		"type": {}, "compare_type": {}, "invert": {}, "key": none, "value": {},
+	})
 }
 
 func with[M ~map[K]V, K comparable, V any](base, more M) M {

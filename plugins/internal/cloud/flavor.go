@@ -37,8 +37,9 @@ func writeExtraSpecs(ctx context.Context, s subject, wanted, actual any) error {
 	_, err := s.doIn(ctx, upTo("2.86"), Flavor, s.resource.ID(), http.MethodPost, "os-extra_specs", body)
 	if refused := refusalOf(err); refused.status == http.StatusBadRequest {
 		if _, err = s.do(ctx, http.MethodPost, "os-extra_specs", body); err == nil {
-			s.Call.Engine.Log(slog.LevelWarn, fmt.Sprintf("the extra specs of %s are set unchecked, as Nova refuses them from version 2.86 on: %s",
-				Flavor.describe(s.resource), refused.message))
+			s.Call.Engine.Log(slog.LevelWarn,
+				fmt.Sprintf("the extra specs of %s are set unchecked, as Nova refuses them from version 2.86 on: %s",
+					Flavor.describe(s.resource), refused.message))
 		}
 	}
 	for key := range AsObject(actual) {

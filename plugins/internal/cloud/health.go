@@ -9,7 +9,8 @@ import (
 
 // isHalted tells whether a resource is a server that someone has put out of service.
 func (k *Kind) isHalted(resource Object) bool {
-	return k == Server && slices.Contains([]string{"SHUTOFF", "SUSPENDED", "PAUSED", "SHELVED", "SHELVED_OFFLOADED"}, resource.Text("status"))
+	return k == Server &&
+		slices.Contains([]string{"SHUTOFF", "SUSPENDED", "PAUSED", "SHELVED", "SHELVED_OFFLOADED"}, resource.Text("status"))
 }
 
 func (k *Kind) health(id string, resource Object) error {

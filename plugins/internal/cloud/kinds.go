@@ -136,17 +136,28 @@ var (
 
 // These kinds carry no mark, and so no Owner creates them.
 var (
-	Domain       = &Kind{Name: "domain", service: keystone, path: "domains", one: "domain", many: "domains", byName: unfiltered}
+	Domain = &Kind{
+		Name: "domain", service: keystone, path: "domains", one: "domain", many: "domains", byName: unfiltered,
+	}
 	QoSPolicy    = &Kind{Name: "QoS policy", service: neutron, path: "qos/policies", one: "policy", many: "policies"}
 	Segment      = &Kind{Name: "segment", service: neutron, path: "segments", one: "segment", many: "segments"}
-	AddressScope = &Kind{Name: "address scope", service: neutron, path: "address-scopes", one: "address_scope", many: "address_scopes"}
-	Snapshot     = &Kind{Name: "volume snapshot", service: cinder, path: "snapshots", one: "snapshot", many: "snapshots"}
-	Backup       = &Kind{
+	AddressScope = &Kind{
+		Name: "address scope", service: neutron, path: "address-scopes", one: "address_scope", many: "address_scopes",
+	}
+	Snapshot = &Kind{Name: "volume snapshot", service: cinder, path: "snapshots", one: "snapshot", many: "snapshots"}
+	Backup   = &Kind{
 		Name: "volume backup", service: cinder, path: "backups", one: "backup", many: "backups", detailed: true,
 		statusField: "status", ready: []string{"available"}, failed: []string{"error"},
 	}
 	// An RBACPolicy is made as a link: see Sharing.
-	RBACPolicy = &Kind{Name: "RBAC policy", service: neutron, path: "rbac-policies", one: "rbac_policy", many: "rbac_policies", byName: unfiltered}
+	RBACPolicy = &Kind{
+		Name:    "RBAC policy",
+		service: neutron,
+		path:    "rbac-policies",
+		one:     "rbac_policy",
+		many:    "rbac_policies",
+		byName:  unfiltered,
+	}
 	// Quotas are by the name of their service. Their id is their project's.
 	Quotas = map[string]*Kind{
 		"nova":    {Name: "compute quota", service: nova, path: "os-quota-sets", one: "quota_set"},

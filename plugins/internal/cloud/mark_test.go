@@ -15,7 +15,8 @@ func TestAMarkFitsBesideAnyDescription(t *testing.T) {
 		body := Object{"description": written}
 		Network.mark.stamp(body, mark)
 		sent := body.Text("description")
-		if Network.Mark(body) != mark || utf8.RuneCountInString(sent) > maxText || !strings.HasPrefix(written, Unmarked(sent)) {
+		if Network.Mark(body) != mark || utf8.RuneCountInString(sent) > maxText ||
+			!strings.HasPrefix(written, Unmarked(sent)) {
 			t.Fatalf("%q with the mark %s became %q", written, mark, sent)
 		}
 	})

@@ -135,7 +135,9 @@ func (l Linker) LeaveGroup(ctx context.Context, group string, ownPorts ...string
 
 // Route links a router to a static route.
 func Route(router string, route Object) Link {
-	link := listItem(Router, router, "routes", route, func(item any) bool { return reflect.DeepEqual(AsObject(item), route) })
+	link := listItem(Router, router, "routes", route, func(item any) bool {
+		return reflect.DeepEqual(AsObject(item), route)
+	})
 	path := route.Text("destination") + " via " + route.Text("nexthop")
 	link.key, link.what = linkKey("route", router, path), fmt.Sprintf("route to %s on router %s", path, router)
 	link.recipe = []any{"route", router, map[string]any(route)}
@@ -145,7 +147,9 @@ func Route(router string, route Object) Link {
 // AddressPair links a port to a further address that it may use.
 func AddressPair(port string, pair Object) Link {
 	address := pair.Text("ip_address")
-	link := listItem(Port, port, "allowed_address_pairs", pair, func(item any) bool { return AsObject(item).Text("ip_address") == address })
+	link := listItem(Port, port, "allowed_address_pairs", pair, func(item any) bool {
+		return AsObject(item).Text("ip_address") == address
+	})
 	link.key, link.what = linkKey("pair", port, address), fmt.Sprintf("allowed address %s on port %s", address, port)
 	link.recipe = []any{"pair", port, map[string]any(pair)}
 	return link

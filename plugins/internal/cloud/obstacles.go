@@ -141,7 +141,8 @@ func (d deleter) balancerObstacle(ctx context.Context, kind *Kind, resource Obje
 	case status == "ERROR":
 		return plugins.Fatalf("%s cannot be deleted, as "+failOver, kind.describe(resource), id)
 	case strings.HasPrefix(status, "PENDING") && isStalled(balancer):
-		return d.blocked(kind, resource, "load balancer %s is stuck in %s, which only the cloud's operator can end", id, status)
+		return d.blocked(kind, resource, "load balancer %s is stuck in %s, which only the cloud's operator can end",
+			id, status)
 	case kind == LoadBalancer && refused.status == http.StatusBadRequest:
 		return d.foreignParts(ctx, balancer)
 	}

@@ -146,7 +146,8 @@ func (o Owner) recover(ctx context.Context, c claim) (Object, error) {
 	resource := slices.MinFunc(marked, func(a, b Object) int {
 		return cmp.Compare(a.Text("created")+a.Text("created_at"), b.Text("created")+b.Text("created_at"))
 	})
-	o.Call.Engine.Log(slog.LevelInfo, fmt.Sprintf("found %s (%s) from an earlier request", c.Kind.describe(resource), resource.ID()))
+	o.Call.Engine.Log(slog.LevelInfo,
+		fmt.Sprintf("found %s (%s) from an earlier request", c.Kind.describe(resource), resource.ID()))
 	return resource, o.keep(ctx, c, resource)
 }
 

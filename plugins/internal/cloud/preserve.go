@@ -42,7 +42,8 @@ func (rm Remover) Preserve(ctx context.Context, kind *Kind) error {
 		return changing, copies.failure(found[0])
 	}}
 	if err := rm.Links().drive(ctx, link, present, fmt.Sprintf("%s %s", copies.Name, name), start); IsFatal(err) {
-		return fmt.Errorf("%w; to do without a copy, delete %s %s yourself or change its deletion_policy", err, kind.Name, c.ID)
+		return fmt.Errorf("%w; to do without a copy, delete %s %s yourself or change its deletion_policy",
+			err, kind.Name, c.ID)
 	} else if err != nil {
 		return err
 	}

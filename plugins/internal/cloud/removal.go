@@ -123,7 +123,8 @@ func (rm Remover) settle(ctx context.Context, c claim) error {
 	for _, extra := range extras {
 		if rm.Call.Memo[extra.ID()] == nil {
 			rm.Call.Memo[extra.ID()] = true
-			rm.Call.Engine.Log(slog.LevelWarn, fmt.Sprintf("deleting %s (%s), left by a request that landed late", c.Kind.describe(extra), extra.ID()))
+			rm.Call.Engine.Log(slog.LevelWarn,
+				fmt.Sprintf("deleting %s (%s), left by a request that landed late", c.Kind.describe(extra), extra.ID()))
 		}
 	}
 	return rm.deleteListed(ctx, c, extras)

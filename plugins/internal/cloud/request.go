@@ -184,7 +184,8 @@ func awaitingTurn(err error) error {
 	switch refused := refusalOf(err); {
 	case isConflict(err) && pendingBalancer.MatchString(refused.message):
 		return plugins.Wait(buildLimit, "the load balancer to finish another change")
-	case strings.HasPrefix(refused.doing, "updating port") && strings.Contains(strings.ToLower(refused.message), "floating ip"):
+	case strings.HasPrefix(refused.doing, "updating port") &&
+		strings.Contains(strings.ToLower(refused.message), "floating ip"):
 		return plugins.Wait(routeLimit, "a floating IP to be moved: %s", refused.message)
 	case refused.code == "ExternalGatewayForFloatingIPNotFound":
 		return plugins.Wait(routeLimit, "a router: %s", refused.message)

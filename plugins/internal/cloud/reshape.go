@@ -212,7 +212,8 @@ func extend(ctx context.Context, s subject, _, _ any) error {
 				Volume.describe(s.resource), gigabytes(s.resource)))
 			return nil
 		}
-		return plugins.Fatalf("%s has %d GB, and cannot shrink to %d", Volume.describe(s.resource), gigabytes(s.resource), gigabytes(s.wanted))
+		return plugins.Fatalf("%s has %d GB, and cannot shrink to %d",
+			Volume.describe(s.resource), gigabytes(s.resource), gigabytes(s.wanted))
 	}
 	s.former["size"] = s.resource["size"]
 	s.storeHistory()

@@ -255,7 +255,9 @@ func (c *Client) create(ctx context.Context, kind *Kind, body Object) (Object, e
 
 // Modify changes the fields that edit returns for the resource as it now is. A
 // Neutron resource that someone changes meanwhile is read and edited again.
-func (c *Client) Modify(ctx context.Context, kind *Kind, id string, edit func(current Object) (Object, error)) (Object, error) {
+func (c *Client) Modify(
+	ctx context.Context, kind *Kind, id string, edit func(current Object) (Object, error),
+) (Object, error) {
 	for range maxRaces {
 		current, err := c.Get(ctx, kind, id)
 		if err != nil {

@@ -71,7 +71,9 @@ func unmarkedRules(group Object) (rules []any) {
 	return rules
 }
 
-var protocolNames = map[string]string{"1": "icmp", "6": "tcp", "17": "udp", "58": "ipv6-icmp", "icmpv6": "ipv6-icmp", "": "any"}
+var protocolNames = map[string]string{
+	"1": "icmp", "6": "tcp", "17": "udp", "58": "ipv6-icmp", "icmpv6": "ipv6-icmp", "": "any",
+}
 
 // showRule is the same for all rules that Neutron takes for duplicates.
 func showRule(item any) string {
@@ -95,7 +97,8 @@ func showRule(item any) string {
 		remote = ""
 	}
 	remote = cmp.Or(rule.Text("remote_group_id"), rule.Text("remote_address_group_id"), remote)
-	return strings.Join(strings.Fields(strings.Join([]string{rule.Text("direction"), family, protocol, ports, remote}, " ")), " ")
+	words := []string{rule.Text("direction"), family, protocol, ports, remote}
+	return strings.Join(strings.Fields(strings.Join(words, " ")), " ")
 }
 
 // readRules gives a rule that is wanted in the words in which it is wanted.

@@ -49,9 +49,20 @@ type Power struct {
 // The statuses that SetPower can bring about. A server that failed or was never
 // built counts as stopped, so that it can be uninstalled.
 var (
-	Running   = Power{status: "ACTIVE", actions: map[string]string{"SHUTOFF": "os-start", "SUSPENDED": "resume", "PAUSED": "unpause", "SHELVED": "unshelve", "SHELVED_OFFLOADED": "unshelve"}}
-	Suspended = Power{status: "SUSPENDED", actions: map[string]string{"ACTIVE": "suspend"}, met: []string{"SHUTOFF", "PAUSED"}}
-	Stopped   = Power{
+	Running = Power{
+		status: "ACTIVE",
+		actions: map[string]string{
+			"SHUTOFF":           "os-start",
+			"SUSPENDED":         "resume",
+			"PAUSED":            "unpause",
+			"SHELVED":           "unshelve",
+			"SHELVED_OFFLOADED": "unshelve",
+		},
+	}
+	Suspended = Power{
+		status: "SUSPENDED", actions: map[string]string{"ACTIVE": "suspend"}, met: []string{"SHUTOFF", "PAUSED"},
+	}
+	Stopped = Power{
 		status: "SHUTOFF", actions: map[string]string{"ACTIVE": "os-stop"},
 		met: []string{"ERROR", "BUILD", "SUSPENDED", "PAUSED", "RESCUE", "SHELVED", "SHELVED_OFFLOADED", "UNKNOWN"},
 	}
@@ -75,7 +86,8 @@ func (s Servers) SetPower(ctx context.Context, id string, want Power) (Object, e
 			return nil, err
 		}
 	} else if idle && slices.Contains([]string{"RESCUE", "SHELVED", "SHELVED_OFFLOADED", "VERIFY_RESIZE"}, status) {
-		return nil, plugins.Fatalf("%s is in status %s, from which it will not become %s", Server.describe(server), status, want.status)
+		return nil, plugins.Fatalf("%s is in status %s, from which it will not become %s",
+			Server.describe(server), status, want.status)
 	}
 	return nil, plugins.Wait(buildLimit, "%s to be %s (it is %s)", Server.describe(server), want.status, status)
 }

@@ -93,7 +93,8 @@ func (m *meter) numbers(_ *exec.Evaluator, params *exec.VarArgs) ([]any, error) 
 		given[i] = arg.Integer()
 	}
 	list := []any{}
-	for n, stop, stride := bounds[0], bounds[1], bounds[2]; (stride > 0 && n < stop) || (stride < 0 && n > stop); n += stride {
+	for n, stop, stride := bounds[0], bounds[1], bounds[2]; (stride > 0 && n < stop) ||
+		(stride < 0 && n > stop); n += stride {
 		m.step()
 		list = append(list, n)
 	}

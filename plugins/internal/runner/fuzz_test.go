@@ -24,7 +24,9 @@ func FuzzRequest(f *testing.F) {
 		self := plugintest.NewInstance("n", value.Map{"list": []any{int64(1)}})
 		self.Runtime["list"] = []any{map[string]any{}}
 		session := NewSession(plugintest.NewEngine().Call("run", self, nil))
-		answer := session.Answer(t.Context(), []byte(request), func(context.Context, io.Reader) (string, error) { return "staged", nil })
+		answer := session.Answer(t.Context(), []byte(request), func(context.Context, io.Reader) (string, error) {
+			return "staged", nil
+		})
 		if answer == "" || strings.Contains(answer, "\x00") {
 			t.Errorf("a client cannot read the answer %q", answer)
 		}

@@ -27,10 +27,12 @@ func Variables(ctx context.Context, call *plugins.Call) map[string]any {
 func (s *Session) root(ctx context.Context) object {
 	call := s.call
 	root := object{
-		"type":         "node-instance",
-		"blueprint":    object{"id": call.Blueprint},
-		"deployment":   object{"id": call.Deployment, "display_name": call.Deployment, "resource_tags": map[string]any{}},
-		"plugin":       object{"name": call.Plugin.Name, "package_name": call.Plugin.Package, "package_version": call.Plugin.Version},
+		"type":       "node-instance",
+		"blueprint":  object{"id": call.Blueprint},
+		"deployment": object{"id": call.Deployment, "display_name": call.Deployment, "resource_tags": map[string]any{}},
+		"plugin": object{
+			"name": call.Plugin.Name, "package_name": call.Plugin.Package, "package_version": call.Plugin.Version,
+		},
 		"execution_id": call.Execution, "workflow_id": call.Workflow, "tenant_name": call.Tenant,
 		"task_id": call.ID, "task_name": call.Function,
 		"operation": object{
@@ -41,7 +43,8 @@ func (s *Session) root(ctx context.Context) object {
 		"send_event":      s.logFunction(slog.LevelInfo),
 		"retry_operation": retryFunction(func(retry error) error { return s.decide(nil, retry) }),
 		"abort_operation": function{params: []string{"message"}, call: func(args value.Map) (any, error) {
-			return nil, s.decide(nil, plugins.Fatal(errors.New(cmp.Or(Text(args["message"]), "the script aborted the operation"))))
+			return nil, s.decide(nil,
+				plugins.Fatal(errors.New(cmp.Or(Text(args["message"]), "the script aborted the operation"))))
 		}},
 		"returns": function{params: []string{"_value"}, required: 1, call: func(args value.Map) (any, error) {
 			return nil, s.decide(args["_value"], nil)
@@ -159,15 +162,17 @@ func (s *Session) downloadFunction(ctx context.Context, render bool) function {
 }
 
 func (s *Session) getFunction(ctx context.Context, render bool) function {
-	return function{params: []string{"resource_path", "template_variables"}, required: 1, call: func(args value.Map) (any, error) {
-		content, err := s.resource(ctx, args, render)
-		if err != nil {
-			return nil, err
-		}
-		defer content.Close()
-		text, err := readAtMost(content, MaxRequest)
-		return string(text), err
-	}}
+	return function{
+		params: []string{"resource_path", "template_variables"}, required: 1, call: func(args value.Map) (any, error) {
+			content, err := s.resource(ctx, args, render)
+			if err != nil {
+				return nil, err
+			}
+			defer content.Close()
+			text, err := readAtMost(content, MaxRequest)
+			return string(text), err
+		},
+	}
 }
 
 func (s *Session) stageResource(ctx context.Context, args value.Map, render bool) (string, error) {

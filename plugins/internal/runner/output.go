@@ -64,7 +64,8 @@ func (o *budget) admit(size int) bool {
 	}
 	o.dropped++
 	if o.dropped == 1 {
-		o.engine.Log(slog.LevelWarn, fmt.Sprintf("output passed %d lines or %d MiB: the rest is not logged", maxLines, maxLogged>>20))
+		o.engine.Log(slog.LevelWarn,
+			fmt.Sprintf("output passed %d lines or %d MiB: the rest is not logged", maxLines, maxLogged>>20))
 	}
 	return false
 }

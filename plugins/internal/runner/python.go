@@ -118,7 +118,8 @@ func (s *Session) own(args value.Map) (*plugins.Instance, error) {
 			return instance, nil
 		}
 	}
-	return nil, plugins.Fatalf("the runtime properties of %s can be changed or refreshed only by its own operations", instanceID(args))
+	return nil, plugins.Fatalf("the runtime properties of %s can be changed or refreshed only by its own operations",
+		instanceID(args))
 }
 
 // finish records how Python code ended.

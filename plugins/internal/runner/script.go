@@ -70,7 +70,8 @@ var (
 		"log_stdout", "log_stderr", "stderr_to_stdout",
 	}
 	// pythonText recognises inline Python by a first-column import or use of ctx.
-	pythonText    = regexp.MustCompile(`(?m)\A#!.*python|^(from [\w.]+ import |import [\w.]+(, *[\w.]+)*( as \w+)?\s*$|ctx\.\w|print\(|raise \w+\(|def \w+\(.*:)`)
+	pythonText = regexp.MustCompile(`(?m)\A#!.*python|^(from [\w.]+ import |import [\w.]+(, *[\w.]+)*( as \w+)?\s*$|` +
+		`ctx\.\w|print\(|raise \w+\(|def \w+\(.*:)`)
 	pythonShebang = regexp.MustCompile(`\A#!.*python`)
 	// shellText recognises a shell script, which may hold Python in a here-document.
 	shellText = regexp.MustCompile(`(?m)\A#!.*sh\b|<<-? *['"]?[A-Za-z_]+['"]?\s*$|\bpython[\d.]* -c`)
@@ -183,7 +184,8 @@ func (s *Script) Environment() (map[string]string, error) {
 }
 
 const startPython = `for python in python3 python2 python; do
-	[ -n "$(command -v "$python")" ] && exec "$python" -u -c 'import sys; del sys.path[0]; import cfy_main; cfy_main.main()' "$@"
+	[ -n "$(command -v "$python")" ] && ` +
+	`exec "$python" -u -c 'import sys; del sys.path[0]; import cfy_main; cfy_main.main()' "$@"
 done
 exec ctx abort-operation "$0 needs Python, but $(uname -n) has no python3, python2 or python on its PATH"`
 

@@ -39,7 +39,9 @@ func split(t rapid.TB, joined string) (types, texts []string) {
 
 func TestPiecesComeBackUnchanged(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		pieces := []string{"#cloud-config\n" + rapid.String().Draw(t, "config"), "#!/bin/sh\n" + rapid.String().Draw(t, "script")}
+		pieces := []string{
+			"#cloud-config\n" + rapid.String().Draw(t, "config"), "#!/bin/sh\n" + rapid.String().Draw(t, "script"),
+		}
 		types, texts := split(t, userdata.Join(pieces...))
 		if !slices.Equal(texts, pieces) || !slices.Equal(types, []string{"text/cloud-config", "text/x-shellscript"}) {
 			t.Fatalf("got %q of the types %q", texts, types)

@@ -81,7 +81,13 @@ func (f *Cluster) define(version, kind string) {
 }
 
 func failure(code int32, reason meta.StatusReason, message string) *meta.Status {
-	return &meta.Status{TypeMeta: meta.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: meta.StatusFailure, Code: code, Reason: reason, Message: message}
+	return &meta.Status{
+		TypeMeta: meta.TypeMeta{APIVersion: "v1", Kind: "Status"},
+		Status:   meta.StatusFailure,
+		Code:     code,
+		Reason:   reason,
+		Message:  message,
+	}
 }
 
 // ServeHTTP asks for Token only over TLS, as clients send none without it.
@@ -176,7 +182,9 @@ func (f *Cluster) control(object map[string]any) {
 		status["phase"] = "Bound"
 	case "Pod":
 		waiting := map[string]any{"waiting": map[string]any{"reason": "ImagePullBackOff"}}
-		maps.Copy(status, map[string]any{"phase": "Pending", "containerStatuses": []any{map[string]any{"name": "main", "state": waiting}}})
+		maps.Copy(status, map[string]any{
+			"phase": "Pending", "containerStatuses": []any{map[string]any{"name": "main", "state": waiting}},
+		})
 	case "CustomResourceDefinition":
 		f.define(spec["group"].(string)+"/v1", "Widget")
 		status["conditions"] = []any{map[string]any{"type": "Established", "status": "True"}}

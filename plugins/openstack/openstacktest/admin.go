@@ -42,7 +42,8 @@ func (a administration) addExtraSpecs() {
 	a.handleItem("POST", flavors, "/os-extra_specs", func(r *http.Request, flavor, body object) (object, *refusal) {
 		for key := range body.Object("extra_specs") {
 			if strings.HasPrefix(key, "hw:numa_node.") && r.Header.Get("OpenStack-API-Version") != "" {
-				return nil, refuse(http.StatusBadRequest, "Validation failed; extra spec '%s' does not appear to be a valid extra spec.", key)
+				return nil, refuse(http.StatusBadRequest,
+					"Validation failed; extra spec '%s' does not appear to be a valid extra spec.", key)
 			}
 		}
 		maps.Copy(flavor.Child("extra_specs"), body.Object("extra_specs"))
@@ -120,7 +121,9 @@ func (a administration) addAggregates() {
 		if host := body.Object("add_host")["host"]; host != nil {
 			aggregate["hosts"] = append(aggregate.List("hosts"), host)
 		}
-		aggregate["hosts"] = slices.DeleteFunc(slices.Clone(aggregate.List("hosts")), func(host any) bool { return host == body.Object("remove_host")["host"] })
+		aggregate["hosts"] = slices.DeleteFunc(slices.Clone(aggregate.List("hosts")), func(host any) bool {
+			return host == body.Object("remove_host")["host"]
+		})
 		return t.wrap(aggregate), nil
 	})
 }

@@ -93,7 +93,9 @@ func (n *nova) createKeyPair(key object) *refusal {
 }
 
 func (n *nova) createServer(server object) *refusal {
-	for field, t := range map[string]*table{"flavorRef": n.flavors, "key_name": n.keyPairs, "imageRef": n.tables["images"]} {
+	for field, t := range map[string]*table{
+		"flavorRef": n.flavors, "key_name": n.keyPairs, "imageRef": n.tables["images"],
+	} {
 		if _, refused := t.need(server.Text(field)); refused != nil && server[field] != nil {
 			return refuse(http.StatusBadRequest, "Invalid %s provided.", field)
 		}
@@ -161,7 +163,9 @@ func (n *nova) showServer(server object) {
 		network, _ := n.tables["networks"].need(port.Text("network_id"))
 		add := func(address any, kind string) {
 			name := network.Text("name")
-			addresses[name] = append(addresses.List(name), map[string]any{"addr": address, "OS-EXT-IPS:type": kind, "OS-EXT-IPS-MAC:mac_addr": port["mac_address"]})
+			addresses[name] = append(addresses.List(name), map[string]any{
+				"addr": address, "OS-EXT-IPS:type": kind, "OS-EXT-IPS-MAC:mac_addr": port["mac_address"],
+			})
 		}
 		for _, ip := range port.Objects("fixed_ips") {
 			add(ip["ip_address"], "fixed")
@@ -233,7 +237,8 @@ func inState(server object, statuses ...string) *refusal {
 		return refused
 	}
 	if server[taskState] != nil || !slices.Contains(statuses, server.Text("status")) {
-		return refuse(http.StatusConflict, "Cannot act on instance %s while it is %s, in task_state %s", server.ID(), server["status"], server.Text(taskState))
+		return refuse(http.StatusConflict, "Cannot act on instance %s while it is %s, in task_state %s",
+			server.ID(), server["status"], server.Text(taskState))
 	}
 	return nil
 }
@@ -290,7 +295,9 @@ func (n *nova) attachPort(_ *http.Request, server, body object) (object, *refusa
 	wanted := body.Object("interfaceAttachment")
 	port, refused := n.ports.need(wanted.Text("port_id"))
 	if wanted["net_id"] != nil {
-		port, refused = n.create(n.ports, object{"network_id": wanted["net_id"], "fixed_ips": wanted["fixed_ips"], madeByNova: true})
+		port, refused = n.create(n.ports, object{
+			"network_id": wanted["net_id"], "fixed_ips": wanted["fixed_ips"], madeByNova: true,
+		})
 	}
 	if refused != nil {
 		return nil, refused
@@ -334,7 +341,8 @@ func (n *nova) attachVolume(_ *http.Request, server, body object) (object, *refu
 func (n *nova) detachVolume(r *http.Request, server, _ object) (object, *refusal) {
 	volume, _ := n.tables["volumes"].need(r.PathValue("volume"))
 	if !attachedTo(volume, server) {
-		return nil, refuse(http.StatusNotFound, "Instance %s is not attached to volume %s", server.ID(), r.PathValue("volume"))
+		return nil, refuse(http.StatusNotFound, "Instance %s is not attached to volume %s",
+			server.ID(), r.PathValue("volume"))
 	}
 	statuses := []string{"ACTIVE", "SHUTOFF", "PAUSED", "VERIFY_RESIZE", "SOFT_DELETED"}
 	if computeVersion(r) >= 20 {
@@ -356,6 +364,7 @@ func (n *nova) password(_ *http.Request, server, _ object) (object, *refusal) {
 		return object{"password": ""}, nil
 	}
 	public := key.(ssh.CryptoPublicKey).CryptoPublicKey().(*rsa.PublicKey)
-	sealed, _ := rsa.EncryptPKCS1v15(rand.Reader, public, []byte(server.ID())) //nolint:staticcheck // the padding is the guests'
+	sealed, _ := rsa.EncryptPKCS1v15(rand.Reader, public,
+		[]byte(server.ID())) //nolint:staticcheck // the padding is the guests'
 	return object{"password": sealed}, nil
 }

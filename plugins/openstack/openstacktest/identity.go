@@ -50,5 +50,7 @@ func (c *Cloud) logIn(w http.ResponseWriter, r *http.Request) {
 	c.tokens[token] = true
 	w.Header().Set("X-Subject-Token", token)
 	w.WriteHeader(http.StatusCreated)
-	respond(w, object{"token": object{"catalog": catalog, "project": object{"id": userName}, "expires_at": time.Now().Add(time.Hour).UTC()}}, nil)
+	respond(w, object{
+		"token": object{"catalog": catalog, "project": object{"id": userName}, "expires_at": time.Now().Add(time.Hour).UTC()},
+	}, nil)
 }

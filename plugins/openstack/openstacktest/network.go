@@ -55,7 +55,9 @@ func addNetwork(c *Cloud) {
 	n.groups = define("security_group", table{creating: n.createGroup, deleting: n.deleteGroup, showing: n.showGroup})
 	n.rules = define("security_group_rule", table{defaults: object{"ethertype": "IPv4"}, creating: n.createRule})
 	define("default_security_group_rule", table{})
-	n.policies = c.define(&table{path: "/network/v2.0/rbac-policies", one: "rbac_policy", many: "rbac_policies", creating: n.createPolicy})
+	n.policies = c.define(&table{
+		path: "/network/v2.0/rbac-policies", one: "rbac_policy", many: "rbac_policies", creating: n.createPolicy,
+	})
 	c.handleItem("PUT", n.routers, "/add_router_interface", n.addInterface)
 	c.handleItem("PUT", n.routers, "/remove_router_interface", n.removeInterface)
 
@@ -63,7 +65,9 @@ func addNetwork(c *Cloud) {
 	c.add(n.subnets, object{"name": "external-subnet", "network_id": external.ID(), "cidr": "127.18.0.0/16"})
 	private := c.add(n.networks, object{"name": "private"})
 	subnet := c.add(n.subnets, object{"name": "private-subnet", "network_id": private.ID(), "cidr": "127.19.0.0/16"})
-	router := c.add(n.routers, object{"name": "router", "external_gateway_info": map[string]any{"network_id": external.ID()}})
+	router := c.add(n.routers, object{
+		"name": "router", "external_gateway_info": map[string]any{"network_id": external.ID()},
+	})
 	n.addInterface(nil, router, object{"subnet_id": subnet.ID()})
 }
 
@@ -270,11 +274,15 @@ func (n *neutron) associate(floating, changes object) *refusal {
 	if refused != nil {
 		return refused
 	}
-	if slices.ContainsFunc(n.floatingIPs.where("port_id", port.ID()), func(other object) bool { return other.ID() != floating.ID() }) {
+	if slices.ContainsFunc(n.floatingIPs.where("port_id", port.ID()), func(other object) bool {
+		return other.ID() != floating.ID()
+	}) {
 		return refuse(http.StatusConflict, "That fixed IP already has a floating IP on the external network.")
 	}
 	for _, ip := range port.Objects("fixed_ips") {
-		if slices.ContainsFunc(n.portsOn(ip.Text("subnet_id")), func(other object) bool { return other["device_owner"] == routerInterface }) {
+		if slices.ContainsFunc(n.portsOn(ip.Text("subnet_id")), func(other object) bool {
+			return other["device_owner"] == routerInterface
+		}) {
 			changes["fixed_ip_address"] = ip["ip_address"]
 			for _, other := range n.portsOn(ip.Text("subnet_id")) {
 				if other["device_owner"] == routerInterface {
@@ -284,7 +292,10 @@ func (n *neutron) associate(floating, changes object) *refusal {
 			return nil
 		}
 	}
-	return &refusal{http.StatusNotFound, "ExternalGatewayForFloatingIPNotFound", "The external network is not reachable from the subnet of port " + port.ID()}
+	return &refusal{
+		http.StatusNotFound, "ExternalGatewayForFloatingIPNotFound",
+		"The external network is not reachable from the subnet of port " + port.ID(),
+	}
 }
 
 func (n *neutron) createGroup(group object) *refusal {
@@ -309,16 +320,21 @@ func (n *neutron) showGroup(group object) {
 }
 
 func (n *neutron) deleteGroup(group object) *refusal {
-	if slices.ContainsFunc(n.ports.items, func(port object) bool { return slices.Contains(port.List("security_groups"), group["id"]) }) {
+	if slices.ContainsFunc(n.ports.items, func(port object) bool {
+		return slices.Contains(port.List("security_groups"), group["id"])
+	}) {
 		return refuse(http.StatusConflict, "Security Group %s in use.", group.ID())
 	}
-	n.rules.remove(append(n.rules.where("security_group_id", group.ID()), n.rules.where("remote_group_id", group.ID())...)...)
+	n.rules.remove(append(n.rules.where("security_group_id", group.ID()),
+		n.rules.where("remote_group_id", group.ID())...)...)
 	n.groups.remove(group)
 	return nil
 }
 
 func (n *neutron) createRule(rule object) *refusal {
-	fields := []string{"direction", "ethertype", "protocol", "port_range_min", "port_range_max", "remote_ip_prefix", "remote_group_id"}
+	fields := []string{
+		"direction", "ethertype", "protocol", "port_range_min", "port_range_max", "remote_ip_prefix", "remote_group_id",
+	}
 	for _, other := range n.rules.where("security_group_id", rule.Text("security_group_id")) {
 		if !slices.ContainsFunc(fields, func(field string) bool { return other.Text(field) != rule.Text(field) }) {
 			return &refusal{http.StatusConflict, "SecurityGroupRuleExists", "Security group rule already exists."}

@@ -25,7 +25,8 @@ func addStorage(c *Cloud) {
 	volumes.deleting = func(volume object) *refusal {
 		snapshots := c.tables["snapshots"].where("volume_id", volume.ID())
 		if volume["status"] != "available" && volume["status"] != "error" || len(snapshots) > 0 {
-			return refuse(http.StatusBadRequest, "Invalid volume: its status must be available or error, and it must not be attached.")
+			return refuse(http.StatusBadRequest,
+				"Invalid volume: its status must be available or error, and it must not be attached.")
 		}
 		volume["status"] = "deleting"
 		c.later(func() { volumes.remove(volume) })

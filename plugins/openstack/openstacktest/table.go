@@ -80,7 +80,9 @@ func (c *Cloud) define(t *table) *table {
 }
 
 // handleItem adds a route beneath a resource.
-func (c *Cloud) handleItem(method string, t *table, path string, h func(r *http.Request, item, body object) (object, *refusal)) {
+func (c *Cloud) handleItem(
+	method string, t *table, path string, h func(r *http.Request, item, body object) (object, *refusal),
+) {
 	c.handle(method+" "+t.path+"/{id}"+path, func(r *http.Request, body object) (object, *refusal) {
 		item, refused := t.need(r.PathValue("id"))
 		if refused != nil {
@@ -92,7 +94,9 @@ func (c *Cloud) handleItem(method string, t *table, path string, h func(r *http.
 
 // handleField adds the routes that read and replace one field of a resource.
 func (c *Cloud) handleField(t *table, field string) {
-	c.handleItem("GET", t, "/"+field, func(_ *http.Request, item, _ object) (object, *refusal) { return object{field: item[field]}, nil })
+	c.handleItem("GET", t, "/"+field, func(_ *http.Request, item, _ object) (object, *refusal) {
+		return object{field: item[field]}, nil
+	})
 	c.handleItem("PUT", t, "/"+field, func(_ *http.Request, item, body object) (object, *refusal) {
 		item[field] = body[field]
 		return body, nil
@@ -136,7 +140,8 @@ func (t *table) update(r *http.Request, item, body object) (object, *refusal) {
 	changes := t.unwrap(body)
 	// Setting a gateway raises the revision before Neutron has finished checking it.
 	setsGateway := len(changes.Object("external_gateway_info")) > 0
-	if want := r.Header.Get("If-Match"); want != "" && (setsGateway || want != "revision_number="+item.Text("revision_number")) {
+	want := r.Header.Get("If-Match")
+	if want != "" && (setsGateway || want != "revision_number="+item.Text("revision_number")) {
 		return nil, refuse(http.StatusPreconditionFailed, "Constrained to %s", want)
 	}
 	if t.updating != nil {

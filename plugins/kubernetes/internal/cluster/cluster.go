@@ -71,7 +71,9 @@ func Connect(settings Settings, engine plugins.Engine, confinement plugins.Confi
 	if err != nil {
 		return nil, plugins.Fatalf("the cluster's configuration: %w", err)
 	}
-	return &Cluster{host: config.Host, rest: client, objects: dynamic.New(client), served: map[string][]meta.APIResource{}}, nil
+	return &Cluster{
+		host: config.Host, rest: client, objects: dynamic.New(client), served: map[string][]meta.APIResource{},
+	}, nil
 }
 
 // Host returns the cluster's address.

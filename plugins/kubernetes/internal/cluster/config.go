@@ -78,7 +78,8 @@ func (s Settings) firstForm(files fs.FS, confinement plugins.Confinement) (*rest
 	case c.APIOptions.Host != "":
 		return c.APIOptions.restConfig(confinement)
 	default:
-		return nil, errors.New("no cluster is named: its configuration needs blueprint_file_name, manager_file_path, file_content or api_options.host")
+		return nil, errors.New("no cluster is named: its configuration needs blueprint_file_name, manager_file_path, " +
+			"file_content or api_options.host")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
@@ -145,7 +146,10 @@ func (o apiOptions) restConfig(confinement plugins.Confinement) (*rest.Config, e
 	for _, option := range []struct {
 		name, source string
 		data         *[]byte
-	}{{"ssl_ca_cert", o.CACert, &config.CAData}, {"cert_file", o.Cert, &config.CertData}, {"key_file", o.Key, &config.KeyData}} {
+	}{
+		{"ssl_ca_cert", o.CACert, &config.CAData}, {"cert_file", o.Cert, &config.CertData},
+		{"key_file", o.Key, &config.KeyData},
+	} {
 		if option.source == "" {
 			continue
 		}
@@ -178,7 +182,9 @@ func googleTokens(confinement plugins.Confinement, accountJSON string) (oauth2.T
 		TokenURL: cmp.Or(account.TokenURL, "https://oauth2.googleapis.com/token"),
 		Scopes:   []string{"https://www.googleapis.com/auth/cloud-platform"},
 	}
-	ctx := context.WithValue(context.Background(), oauth2.HTTPClient, &http.Client{Timeout: requestTimeout, Transport: confinement.Transport()})
+	ctx := context.WithValue(context.Background(), oauth2.HTTPClient, &http.Client{
+		Timeout: requestTimeout, Transport: confinement.Transport(),
+	})
 	source, _ := googleSources.LoadOrStore([2]string{confinement.Tenant, accountJSON}, config.TokenSource(ctx))
 	return source.(oauth2.TokenSource), nil
 }

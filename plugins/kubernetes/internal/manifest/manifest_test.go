@@ -19,12 +19,20 @@ func parse(t *testing.T, fields string) *manifest.Object {
 func TestReadiness(t *testing.T) {
 	const two = "spec: {replicas: 2}, "
 	for object, want := range map[string]manifest.Readiness{
-		"kind: Pod, status: {phase: Succeeded}":                                                          {},
-		"kind: Pod, status: {phase: Failed, message: evicted}":                                           {Reason: "it is Failed: evicted", Failed: true},
-		"kind: Pod, status: {phase: Pending, conditions: [{type: PodScheduled, message: no node fits}]}": {Reason: "it is Pending: no node fits"},
-		"kind: Deployment, metadata: {generation: 2}, status: {observedGeneration: 1}":                   {Reason: "its controller has not seen it yet"},
-		"kind: Deployment, " + two + "status: {availableReplicas: 2, updatedReplicas: 1}":                {Reason: "1 of 2 pods are ready"},
-		"kind: Deployment, " + two + "status: {conditions: [{type: Progressing, reason: ProgressDeadlineExceeded, message: too slow}]}": {
+		"kind: Pod, status: {phase: Succeeded}": {},
+		"kind: Pod, status: {phase: Failed, message: evicted}": {
+			Reason: "it is Failed: evicted", Failed: true,
+		},
+		"kind: Pod, status: {phase: Pending, conditions: [{type: PodScheduled, message: no node fits}]}": {
+			Reason: "it is Pending: no node fits",
+		},
+		"kind: Deployment, metadata: {generation: 2}, status: {observedGeneration: 1}": {
+			Reason: "its controller has not seen it yet",
+		},
+		"kind: Deployment, " + two +
+			"status: {availableReplicas: 2, updatedReplicas: 1}": {Reason: "1 of 2 pods are ready"},
+		"kind: Deployment, " + two +
+			"status: {conditions: [{type: Progressing, reason: ProgressDeadlineExceeded, message: too slow}]}": {
 			Reason: "0 of 2 pods are ready: too slow", Failed: true,
 		},
 		"kind: StatefulSet, " + two + "status: {readyReplicas: 1}": {},

@@ -77,14 +77,16 @@ func checkPods(kind string, changed bool, spec, status fields) Readiness {
 	wanted, ready := spec.count("replicas"), status.count("readyReplicas")
 	switch kind {
 	case "Deployment":
-		ready = min(status.count("availableReplicas"), status.count("updatedReplicas"), wanted-status.count("unavailableReplicas"))
+		ready = min(status.count("availableReplicas"), status.count("updatedReplicas"),
+			wanted-status.count("unavailableReplicas"))
 	case "DaemonSet":
 		wanted, ready = status.count("desiredNumberScheduled"), status.count("numberAvailable")
 	}
 	if ready >= wanted || kind == "StatefulSet" && !changed && ready > 0 {
 		return Readiness{}
 	}
-	reason := join(fmt.Sprintf("%d of %d pods are ready", max(ready, 0), wanted), condition(status, "ReplicaFailure").text("message"))
+	reason := join(fmt.Sprintf("%d of %d pods are ready", max(ready, 0), wanted),
+		condition(status, "ReplicaFailure").text("message"))
 	if progress := condition(status, "Progressing"); progress["reason"] == "ProgressDeadlineExceeded" {
 		return Readiness{join(reason, progress.text("message")), true}
 	}
@@ -94,7 +96,8 @@ func checkPods(kind string, changed bool, spec, status fields) Readiness {
 // Trouble says what holds a pod up, if anything is known.
 func Trouble(pod *Object) string {
 	status := fields(pod.Object).child("status")
-	for _, container := range slices.Concat(status.children("initContainerStatuses"), status.children("containerStatuses")) {
+	for _, container := range slices.Concat(status.children("initContainerStatuses"),
+		status.children("containerStatuses")) {
 		for _, state := range []fields{container.child("state", "waiting"), container.child("state", "terminated")} {
 			if reason := state.text("reason"); reason != "" && reason != "Completed" {
 				return join("container "+container.text("name"), reason, state.text("message"))
@@ -118,7 +121,8 @@ func Lingering(object *Object) string {
 	if failure := DeletionFailure(object); failure != "" {
 		return failure
 	}
-	if remaining := condition(fields(object.Object).child("status"), "NamespaceContentRemaining"); remaining["status"] == "True" {
+	remaining := condition(fields(object.Object).child("status"), "NamespaceContentRemaining")
+	if remaining["status"] == "True" {
 		return remaining.text("message")
 	}
 	if finalizers := object.GetFinalizers(); len(finalizers) > 0 {

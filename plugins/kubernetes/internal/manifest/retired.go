@@ -111,7 +111,9 @@ func convertDefinition(spec fields, _ string) error {
 	spec.fill("scope", "Namespaced")
 	spec.fill("versions", []any{map[string]any{"name": spec.take("version"), "served": true, "storage": true}})
 	prunes := spec.take("preserveUnknownFields") == false
-	for from, to := range map[string]string{"validation": "schema", "subresources": "subresources", "additionalPrinterColumns": "additionalPrinterColumns"} {
+	for from, to := range map[string]string{
+		"validation": "schema", "subresources": "subresources", "additionalPrinterColumns": "additionalPrinterColumns",
+	} {
 		shared := spec.take(from)
 		for _, version := range spec.children("versions") {
 			version.fill(to, value.Clone(shared))
@@ -155,7 +157,8 @@ func convertAutoscaler(spec fields, from string) error {
 	for _, metric := range spec.children("metrics") {
 		resource := metric.child("resource")
 		if resource == nil {
-			return fmt.Errorf("a metric of type %s cannot be translated from %s: write it for autoscaling/v2", metric.text("type"), from)
+			return fmt.Errorf("a metric of type %s cannot be translated from %s: write it for autoscaling/v2",
+				metric.text("type"), from)
 		}
 		if share := resource.take("targetAverageUtilization"); share != nil {
 			resource["target"] = map[string]any{"type": "Utilization", "averageUtilization": share}

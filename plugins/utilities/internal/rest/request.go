@@ -145,7 +145,8 @@ func addValues(to url.Values, entries map[string]any) {
 func (c call) body(query url.Values) (body []byte, kind string, err error) {
 	payload := c.settings["payload"]
 	fields, isMap := payload.(map[string]any)
-	switch format, file := cmp.Or(c.text("payload_format"), "json"), cmp.Or(c.text("payload_raw"), c.text("raw_payload")); {
+	switch format, file := cmp.Or(c.text("payload_format"),
+		"json"), cmp.Or(c.text("payload_raw"), c.text("raw_payload")); {
 	case len(c.mapping("files", "files_raw", "raw_files")) > 0:
 		return c.multipart(fields)
 	case file != "":
@@ -197,7 +198,8 @@ func (c call) multipart(fields map[string]any) ([]byte, string, error) {
 		}
 		file = append(file, "application/octet-stream")
 		part, _ := form.CreatePart(map[string][]string{
-			"Content-Disposition": {multipart.FileContentDisposition(field, value.Text(file[0]))}, "Content-Type": {value.Text(file[2])},
+			"Content-Disposition": {multipart.FileContentDisposition(field, value.Text(file[0]))},
+			"Content-Type":        {value.Text(file[2])},
 		})
 		_, _ = part.Write([]byte(value.Text(file[1])))
 	}
@@ -233,7 +235,12 @@ func (c call) client() (*http.Client, error) {
 		}
 		return http.ProxyFromEnvironment(request)
 	}
-	return &http.Client{Timeout: cmp.Or(timeout, defaultTimeout), Transport: &http.Transport{TLSClientConfig: config, Proxy: proxy, DialContext: c.confinement.Dial, DisableKeepAlives: true}}, nil
+	return &http.Client{
+		Timeout: cmp.Or(timeout, defaultTimeout),
+		Transport: &http.Transport{
+			TLSClientConfig: config, Proxy: proxy, DialContext: c.confinement.Dial, DisableKeepAlives: true,
+		},
+	}, nil
 }
 
 func (c call) pemOrFile(text string) []byte {

@@ -130,7 +130,8 @@ func (t translator) copy(document any, from, to []any) error {
 		return t.copy([]any{}, nil, to)
 	}
 	for i, item := range items {
-		if err := t.copy(item, slices.Concat(from[each].([]any), from[each+1:]), slices.Concat(to, []any{i}, inner)); err != nil {
+		err := t.copy(item, slices.Concat(from[each].([]any), from[each+1:]), slices.Concat(to, []any{i}, inner))
+		if err != nil {
 			return err
 		}
 	}
