@@ -1,5 +1,7 @@
 // Package agent is the program that runs a blueprint's operations on its hosts.
 // It only dials out. The manager's end is package hub.
+//
+// Its Go names are not promised to users.
 package agent
 
 import (

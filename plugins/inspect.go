@@ -50,7 +50,7 @@ type Update struct {
 	From    int   `json:"from"`
 	Returns int   `json:"returns,omitempty"`
 	Skips   Skips `json:"skips,omitzero"`
-	// Failed lists the nodes within a holder that are broken or not started.
+	// Failed lists the nodes within a parent that are broken or not started.
 	Failed []plan.NodeID `json:"failed,omitempty"`
 }
 

@@ -5,10 +5,12 @@
 // top, as it also is after each Wait and each retry. So it must look before it
 // acts, and checkpoint what it could not find again.
 //
-// The interfaces that a plugin is handed (Engine, Secrets, Nester, Signals and
-// Mailboxes) may gain methods in any release, so a fake of one must embed it.
-// Those that a plugin implements never do: a new ability is a new field of
-// Plugin, or an optional interface.
+// The interfaces that a plugin is handed (Engine, Secrets, Nester, Ownership,
+// Signals and Mailboxes) may gain methods in any release, so a fake of one must
+// embed it. Those that a plugin implements never do: a new ability is a new
+// field of Plugin, or an optional interface.
+//
+// The names that the manual shows are promised to users, with the types needed to use them.
 package plugins
 
 import (

@@ -4,6 +4,8 @@
 // It opens no port before an agent needs one. The bus only carries messages:
 // what must last is in the Store or in an agent's journal, so either side, and
 // the broker, may be killed at any moment.
+//
+// Its Go names are not promised to users.
 package hub
 
 import (

@@ -2,6 +2,8 @@
 // plugins of their own:
 //
 //	func main() { cfygo.Main(myplugin.New()) }
+//
+// Its Go names are promised to users.
 package cfygo
 
 import (

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -48,7 +49,7 @@ type shell struct {
 func startShell(t *testing.T, home string, env ...string) shell {
 	sh := exec.Command("sh")
 	sh.Dir = home
-	sh.Env = append(env, "HOME="+home, "PATH="+os.Getenv("PATH"), "TMPDIR="+t.TempDir())
+	sh.Env = slices.Concat(env, []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + t.TempDir()})
 	sh.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	in, err := sh.StdinPipe()
 	if err != nil {

@@ -1,5 +1,7 @@
 // Package cloudinit runs the CloudConfig node type, which turns a mapping into
 // the text that a server takes as its user data.
+//
+// Its Go names are not promised to users.
 package cloudinit
 
 import (

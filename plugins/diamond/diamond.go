@@ -1,5 +1,7 @@
 // Package diamond measures a host from its agent. The operations of Cloudify's
 // diamond plugin configure it, and its metrics have Diamond's names.
+//
+// Its Go names are not promised to users.
 package diamond
 
 import (

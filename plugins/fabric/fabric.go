@@ -1,4 +1,6 @@
 // Package fabric runs commands, scripts and Python tasks on a host over SSH.
+//
+// Its Go names are not promised to users.
 package fabric
 
 import (

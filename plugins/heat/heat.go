@@ -6,6 +6,8 @@
 // TYPE.delete. Properties arrive converted, checked, under their
 // present names and with their defaults. A create leaves plan.ResourceID and each
 // attribute among the runtime properties.
+//
+// Its Go names are not promised to users.
 package heat
 
 import (

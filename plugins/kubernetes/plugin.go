@@ -3,6 +3,8 @@
 //
 // Each object is recorded before it is created and carries its instance's mark
 // as a label. Only an object with that mark is ever deleted.
+//
+// Its Go names are not promised to users.
 package kubernetes
 
 import (

@@ -1,6 +1,8 @@
 // Package openstack runs the node types and relationships of Cloudify's
 // OpenStack plugin, versions 1.x to 3.x. Both generations are mappings onto
 // one resource layer, which never leaves a duplicate or an orphan behind.
+//
+// Its Go names are not promised to users.
 package openstack
 
 import (

@@ -1,5 +1,7 @@
 // Package script runs a blueprint's shell scripts, Python scripts and bundled
 // Python plugins on the machine that runs the operation.
+//
+// Its Go names are not promised to users.
 package script
 
 import (

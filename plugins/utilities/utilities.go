@@ -1,5 +1,7 @@
 // Package utilities makes RSA keys, reads and writes secrets, and sends REST
 // requests, as Cloudify's utilities plugin does.
+//
+// Its Go names are not promised to users.
 package utilities
 
 import (

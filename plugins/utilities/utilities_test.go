@@ -114,7 +114,7 @@ func TestWriterAndReader(t *testing.T) {
 	failure := run(t, engine, "cloudify_secrets.tasks.create", writer, value.Map{"update_if_exists": true}) +
 		run(t, engine, "cloudify_secrets.tasks.read", reader, nil) +
 		run(t, engine, "cloudify_secrets.tasks.delete", writer, nil)
-	got := value.Text(reader.Runtime["data"])
+	got = value.Text(reader.Runtime["data"])
 	if failure != "" || got != "{'db': {'key': 'db__lab', 'value': {'password': 'pw'}}}" ||
 		!slices.Contains(engine.Concealed(), "pw") {
 		t.Errorf("read %s: %s", got, failure)

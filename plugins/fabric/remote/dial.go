@@ -1,6 +1,8 @@
 // Package remote runs commands on a host over SSH. The host needs only a POSIX
 // shell and its usual utilities. No key or password is ever among a process's
 // arguments there.
+//
+// Others' plugins may use it, but its Go names are not promised.
 package remote
 
 import (

@@ -1,5 +1,7 @@
 // Package sshtest is an SSH server on loopback for tests. It runs commands on
 // this machine, as the user who runs the test, in a home folder of its own.
+//
+// Others' plugins may use it, but its Go names are not promised.
 package sshtest
 
 import (

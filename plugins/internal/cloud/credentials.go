@@ -97,18 +97,18 @@ func Resolve(configs ...Object) (Credentials, error) {
 	return variables.beneath(append([]settings{named}, layers...))
 }
 
-// TenantSecret holds a tenant's own credentials, as an entry of clouds.yaml does.
-const TenantSecret = "openstack_config"
+// tenantSecret holds a tenant's own credentials, as an entry of clouds.yaml does.
+const tenantSecret = "openstack_config"
 
 // ResolveFor is Resolve for a call. The tenant's secret, if it has one, stands in
 // for the manager's own credentials, which a confined tenant never gets.
 func ResolveFor(call *plugins.Call, configs ...Object) (Credentials, error) {
-	text, err := call.Engine.Secrets().Get(context.Background(), TenantSecret)
+	text, err := call.Engine.Secrets().Get(context.Background(), tenantSecret)
 	switch {
 	case err == nil:
-		own, _ := yaml.Decode(TenantSecret, []byte(text)) // its error might quote the secret
+		own, _ := yaml.Decode(tenantSecret, []byte(text)) // its error might quote the secret
 		if AsObject(own) == nil {
-			return Credentials{}, plugins.Fatalf("the secret %s must hold a mapping, in JSON or YAML", TenantSecret)
+			return Credentials{}, plugins.Fatalf("the secret %s must hold a mapping, in JSON or YAML", tenantSecret)
 		}
 		configs = append([]Object{AsObject(own)}, configs...)
 	case !errors.Is(err, fs.ErrNotExist):
@@ -309,7 +309,7 @@ func (s settings) otherScope() gophercloud.AuthScope {
 func (c Credentials) authOptions() (gophercloud.AuthOptions, error) {
 	where := "set it in the blueprint, in the OS_* variables, or in the clouds.yaml entry that OS_CLOUD names"
 	if c.confinement.Confined() {
-		where = "set it in the blueprint, or in the secret " + TenantSecret
+		where = "set it in the blueprint, or in the secret " + tenantSecret
 	}
 	options := gophercloud.AuthOptions{IdentityEndpoint: c.authURL, AllowReauth: true, UserID: c.userID}
 	if c.userID == "" {

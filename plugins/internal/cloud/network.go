@@ -82,7 +82,7 @@ func Association(floatingIP, port, fixedIP string, steal bool) Link {
 			return presentIf(current.Text("port_id") == port), err
 		},
 		make: func(ctx context.Context, c *Client) error {
-			_, err := c.Modify(ctx, FloatingIP, floatingIP, func(current Object) (Object, error) {
+			_, err := c.modify(ctx, FloatingIP, floatingIP, func(current Object) (Object, error) {
 				if holder := current.Text("port_id"); holder != "" && holder != port && !steal {
 					return nil, plugins.Fatalf("%s is in use by port %s", FloatingIP.describe(current), holder)
 				}
@@ -93,7 +93,7 @@ func Association(floatingIP, port, fixedIP string, steal bool) Link {
 			return err
 		},
 		undo: func(ctx context.Context, c *Client) error {
-			_, err := c.Modify(ctx, FloatingIP, floatingIP, func(current Object) (Object, error) {
+			_, err := c.modify(ctx, FloatingIP, floatingIP, func(current Object) (Object, error) {
 				if current.Text("port_id") != port {
 					return nil, nil
 				}
@@ -159,7 +159,7 @@ func AddressPair(port string, pair Object) Link {
 func listItem(kind *Kind, id, field string, item any, matches func(any) bool) Link {
 	rewrite := func(added ...any) func(context.Context, *Client) error {
 		return func(ctx context.Context, c *Client) error {
-			_, err := c.Modify(ctx, kind, id, func(current Object) (Object, error) {
+			_, err := c.modify(ctx, kind, id, func(current Object) (Object, error) {
 				others := slices.DeleteFunc(append([]any{}, current.List(field)...), matches)
 				return Object{field: append(others, added...)}, nil
 			})

@@ -202,11 +202,11 @@ func IsFatal(err error) bool {
 // hadNoEffect tells whether a failed request is known to have changed nothing.
 func hadNoEffect(err error) bool {
 	status := refusalOf(err).status
-	return status >= 400 && status < 500 || IsUnreachable(err)
+	return status >= 400 && status < 500 || isUnreachable(err)
 }
 
-// IsUnreachable tells whether err says that no connection could be made.
-func IsUnreachable(err error) bool {
+// isUnreachable tells whether err says that no connection could be made.
+func isUnreachable(err error) bool {
 	failed, ok := errors.AsType[*net.OpError](err)
 	return ok && failed.Op == "dial"
 }

@@ -177,7 +177,7 @@ func writeGroups(ctx context.Context, s subject, _, _ any) error {
 	ports, err := s.guardedPorts(ctx)
 	for _, port := range ports {
 		if err == nil {
-			_, err = s.Modify(ctx, Port, port.ID(), func(current Object) (Object, error) {
+			_, err = s.modify(ctx, Port, port.ID(), func(current Object) (Object, error) {
 				return Object{"security_groups": s.groupsFor(current)}, nil
 			})
 		}

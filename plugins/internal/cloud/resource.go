@@ -253,9 +253,9 @@ func (c *Client) create(ctx context.Context, kind *Kind, body Object) (Object, e
 	return created, nil
 }
 
-// Modify changes the fields that edit returns for the resource as it now is. A
+// modify changes the fields that edit returns for the resource as it now is. A
 // Neutron resource that someone changes meanwhile is read and edited again.
-func (c *Client) Modify(
+func (c *Client) modify(
 	ctx context.Context, kind *Kind, id string, edit func(current Object) (Object, error),
 ) (Object, error) {
 	for range maxRaces {
@@ -277,7 +277,7 @@ func (c *Client) Modify(
 
 // Update sets some fields of a resource, and keeps its mark.
 func (c *Client) Update(ctx context.Context, kind *Kind, id string, changes Object) (Object, error) {
-	return c.Modify(ctx, kind, id, func(Object) (Object, error) { return changes, nil })
+	return c.modify(ctx, kind, id, func(Object) (Object, error) { return changes, nil })
 }
 
 func (k *Kind) update(id string, current, changes Object) request {

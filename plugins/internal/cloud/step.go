@@ -93,7 +93,7 @@ func (start Starter[S]) Query(ask func(context.Context, S) (any, error)) plugins
 // Preflight runs a check, and returns only an error that should refuse the
 // execution. A cloud that is there but in trouble gives none: the run will retry.
 func (start Starter[S]) Preflight(ctx context.Context, call *plugins.Call, check Action[S]) error {
-	if _, err := start.Operation(check)(ctx, call); IsFatal(err) || IsUnreachable(err) {
+	if _, err := start.Operation(check)(ctx, call); IsFatal(err) || isUnreachable(err) {
 		return err
 	}
 	return nil

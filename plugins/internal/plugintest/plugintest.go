@@ -31,7 +31,6 @@ type Engine struct {
 	mu        sync.Mutex // guards the fields below
 	logs      []string
 	concealed []string
-	followUps []string
 }
 
 // NewEngine returns an engine with no files, links or secrets.
@@ -107,8 +106,8 @@ func (*Engine) Refresh(context.Context) error { return nil }
 // RefreshInstance implements plugins.Engine.
 func (*Engine) RefreshInstance(context.Context, plan.InstanceID) error { return nil }
 
-// FollowUp implements plugins.Engine.
-func (e *Engine) FollowUp(function string, _ time.Duration) { e.add(&e.followUps, function) }
+// FollowUp implements plugins.Engine. A lone call has no execution to follow it up in.
+func (*Engine) FollowUp(string, time.Duration) {}
 
 // Relationships implements plugins.Engine.
 func (e *Engine) Relationships(_ context.Context, of plan.InstanceID) ([]plugins.Relationship, error) {
@@ -135,9 +134,6 @@ func (e *Engine) Logs() []string { return e.read(&e.logs) }
 
 // Concealed returns the texts concealed so far.
 func (e *Engine) Concealed() []string { return e.read(&e.concealed) }
-
-// FollowUps returns the functions asked for so far.
-func (e *Engine) FollowUps() []string { return e.read(&e.followUps) }
 
 func (e *Engine) add(list *[]string, item string) {
 	e.mu.Lock()

@@ -34,8 +34,8 @@ type budget struct {
 	dropped      int
 }
 
-// NewOutput returns an output that logs to engine.
-func NewOutput(engine plugins.Engine) *Output {
+// newOutput returns an output that logs to engine.
+func newOutput(engine plugins.Engine) *Output {
 	return (&Output{budget: &budget{engine: engine}}).Fork()
 }
 

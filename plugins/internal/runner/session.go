@@ -52,7 +52,7 @@ type Session struct {
 
 // NewSession starts a session for call.
 func NewSession(call *plugins.Call) *Session {
-	s := &Session{call: call, inputs: maps.Clone(call.Inputs), Output: NewOutput(call.Engine)}
+	s := &Session{call: call, inputs: maps.Clone(call.Inputs), Output: newOutput(call.Engine)}
 	s.saved = map[plan.InstanceID]value.Map{}
 	s.markSaved(call.Self, call.Source, call.Target)
 	return s

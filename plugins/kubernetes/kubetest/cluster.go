@@ -1,5 +1,7 @@
 // Package kubetest is a small Kubernetes API server, for tests that need faults
 // which a real cluster does not produce on demand.
+//
+// Others' plugins may use it, but its Go names are not promised.
 package kubetest
 
 import (

@@ -7,6 +7,8 @@
 // images "cirros" and "debian", and the flavors "m1.tiny" and "m1.small". Floating IPs
 // are loopback addresses. What a real cloud does in the background happens a few
 // requests later, so no test depends on the clock.
+//
+// Others' plugins may use it, but its Go names are not promised.
 package openstacktest
 
 import (

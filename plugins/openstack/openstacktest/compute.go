@@ -364,7 +364,7 @@ func (n *nova) password(_ *http.Request, server, _ object) (object, *refusal) {
 		return object{"password": ""}, nil
 	}
 	public := key.(ssh.CryptoPublicKey).CryptoPublicKey().(*rsa.PublicKey)
-	sealed, _ := rsa.EncryptPKCS1v15(rand.Reader, public,
-		[]byte(server.ID())) //nolint:staticcheck // the padding is the guests'
+	//nolint:staticcheck // the padding is the guests'
+	sealed, _ := rsa.EncryptPKCS1v15(rand.Reader, public, []byte(server.ID()))
 	return object{"password": sealed}, nil
 }

@@ -11,7 +11,7 @@ import (
 func (x *index) findCut(message string) (found []match) {
 	x.build()
 	for from := 0; ; {
-		kept, _, isCut := strings.Cut(message[from:], plugins.CutMark)
+		kept, _, isCut := strings.Cut(message[from:], plugins.CutSuffix)
 		if !isCut {
 			return found
 		}
@@ -22,6 +22,6 @@ func (x *index) findCut(message string) (found []match) {
 				}
 			}
 		}
-		from += len(kept) + len(plugins.CutMark)
+		from += len(kept) + len(plugins.CutSuffix)
 	}
 }
