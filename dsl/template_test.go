@@ -141,7 +141,8 @@ func TestReadsSeesThroughNestedTemplatesAndConfigs(t *testing.T) {
 `+hot+`resources: {random: {type: OS::Heat::RandomString}}
 outputs: {word: {value: {list_join: ['', [x, {get_attr: [random, value]}]]}}}`, resourceTypes(t), dsl.Inputs{})
 	got := dsl.Reads(map[string]any(p.Node("mime").Properties))
-	if slices.Sort(got); !slices.Equal(got, []plan.NodeID{"inner/random", "script"}) {
+	slices.Sort(got)
+	if !slices.Equal(got, []plan.NodeID{"inner/random", "script"}) {
 		t.Errorf("got %v", got)
 	}
 }

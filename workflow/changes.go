@@ -65,7 +65,8 @@ func (c changes) save() *plugins.ConflictError {
 	inv, r := c.inv, c.inv.run
 	c.followUp()
 	for _, write := range c.writes {
-		if write.refused = write.conflict(r.topology.Record(write.ID)); write.refused != nil {
+		write.refused = write.conflict(r.topology.Record(write.ID))
+		if write.refused != nil {
 			return write.refused
 		}
 	}

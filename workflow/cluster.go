@@ -131,7 +131,8 @@ func (e *Executor) survey(cluster store.Cluster) error {
 	}
 	present, busy := map[string]bool{}, load{}
 	for _, member := range members {
-		if present[member.ID] = true; !member.Retiring {
+		present[member.ID] = true
+		if !member.Retiring {
 			busy[member.ID] = 0
 		}
 	}

@@ -108,7 +108,8 @@ func TestAClaimOutlastsAConflict(t *testing.T) {
 			increment(call.Target)
 			return nil
 		})
-		if wantCount(t, r, 10); created.Load() != 10 {
+		wantCount(t, r, 10)
+		if created.Load() != 10 {
 			t.Fatalf("10 operations created %d resources", created.Load())
 		}
 	})
@@ -122,7 +123,8 @@ func TestAConflictThatIsUndoneUsesNoRetry(t *testing.T) {
 			}
 			increment(call.Target)
 			err := call.Engine.Checkpoint(ctx)
-			if time.Sleep(2 * time.Second); err != nil {
+			time.Sleep(2 * time.Second)
+			if err != nil {
 				return plugins.Fatalf("the script exited with code 1")
 			} else if call.Source.Index == 1 {
 				delete(call.Target.Runtime, "count")

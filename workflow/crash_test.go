@@ -32,7 +32,8 @@ type mortal struct {
 func (m *mortal) Update(ctx context.Context, change func(store.Writer) error) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.left--; m.left >= 0 {
+	m.left--
+	if m.left >= 0 {
 		return m.Backend.Update(ctx, change)
 	}
 	if m.left == -1 {

@@ -18,7 +18,8 @@ func (f facts) Inspect(inspector plugins.Inspector, inquiry planner.Inquiry) (pl
 	if asked.Wanted, err = f.callUnder(id, inquiry.Wanted, f.filesUnder(f.wanted, f.blueprint)); err != nil {
 		return plugins.Findings{}, err
 	}
-	if asked.Wanted.Workflow = "heal"; inquiry.Was != nil {
+	asked.Wanted.Workflow = "heal"
+	if inquiry.Was != nil {
 		asked.Wanted.Workflow = UpdateWorkflow
 		asked.Wanted.Update = &plugins.Update{From: f.record.Revision, Skips: inquiry.Skips}
 		files := f.filesUnder(f.topology.Plan(), f.topology.Blueprint())

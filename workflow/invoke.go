@@ -73,7 +73,8 @@ func (inv *invocation) withRoom(ctx context.Context) (queued time.Duration, err 
 
 // inTurn waits until the manager has the capacity.
 func (inv *invocation) inTurn(ctx context.Context) (queued time.Duration, err error) {
-	if slots, asked := inv.run.executor.slots, time.Now(); !inv.Spec.OnAgent {
+	if !inv.Spec.OnAgent {
+		slots, asked := inv.run.executor.slots, time.Now()
 		select {
 		case slots <- struct{}{}:
 			defer func() { <-slots }()

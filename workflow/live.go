@@ -78,7 +78,8 @@ func (q *inquiry) follow(a attribute) bool {
 		// A parent publishes an output once it has the children for it.
 		_, ready := published[a.name]
 		expression := children.Outputs[a.name].Value.V
-		if live = ready && q.add(expression); live {
+		live = ready && q.add(expression)
+		if live {
 			q.held = append(q.held, heldOutput{a, expression})
 		}
 	} else if live = published[plan.ResourceID] != nil && q.scope.liveReader(a.of) != nil; live {

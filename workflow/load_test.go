@@ -61,7 +61,8 @@ node_templates:
 			running.Add(-1)
 			return nil
 		})
-		if r.run("install", nil); crowded.Load() > 0 {
+		r.run("install", nil)
+		if crowded.Load() > 0 {
 			t.Errorf("%d operations ran beside 32 MiB of others' inputs", crowded.Load())
 		}
 	})

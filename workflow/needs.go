@@ -154,7 +154,8 @@ func (s operationSecrets) noteUse(ctx context.Context, key string, used bool) er
 		if err != nil || slices.Contains(d.Used, key) == used {
 			return err
 		}
-		if d.Used = slices.DeleteFunc(d.Used, func(other string) bool { return other == key }); used {
+		d.Used = slices.DeleteFunc(d.Used, func(other string) bool { return other == key })
+		if used {
 			d.Used = append(d.Used, key)
 		}
 		tx.Deployments().Put(d)

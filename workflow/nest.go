@@ -26,7 +26,8 @@ func (inv *invocation) NestInBatches(ctx context.Context, children *plan.Plan, b
 	if inv.preflight {
 		return errors.New("a preflight cannot nest anything")
 	}
-	if inv.nests++; inv.nests <= inv.Nested {
+	inv.nests++
+	if inv.nests <= inv.Nested {
 		return nil
 	}
 	parent, options := inv.Spec.Self(), nestedOptions(inv.run.execution.Workflow, inv.run.execution.Parameters)

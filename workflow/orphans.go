@@ -19,7 +19,8 @@ func (e *Executor) Orphans(ctx context.Context) ([]plugins.Marked, error) {
 	calls := map[*plugins.Plugin][]*plugins.Call{}
 	before := map[string]store.ExecutionID{}
 	err := e.eachDeployment(ctx, func(d *Deployment) {
-		if d.addCreateCalls(ctx, calls); !d.record.Busy() {
+		d.addCreateCalls(ctx, calls)
+		if !d.record.Busy() {
 			before[d.record.UID] = d.record.Latest
 		}
 	})

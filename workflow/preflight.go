@@ -41,7 +41,8 @@ func (r *run) preflight(ctx context.Context, g graph.Graph) error {
 		}
 		plugin, seen := found[mapping.Function]
 		if !seen {
-			if plugin, _ = r.executor.find(view.Plan(), mapping); plugin == nil {
+			plugin, _ = r.executor.find(view.Plan(), mapping)
+			if plugin == nil {
 				problems = append(problems, unknownFunction(mapping).Error())
 			}
 			found[mapping.Function] = plugin

@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -98,7 +97,10 @@ func (r *run) draw(ctx context.Context) (graph.Graph, error) {
 		return g, r.unfit(err)
 	}
 	members, err := r.nestedPreview("scale", nil).ofResizes(ctx, g)
-	if err = cmp.Or(err, planner.LookInsideHeal(request, &g)); err != nil {
+	if err != nil {
+		return g, r.unfit(err)
+	}
+	if err := planner.LookInsideHeal(request, &g); err != nil {
 		return g, r.unfit(err)
 	}
 	g.Actions = planner.NameContents(request, append(g.Actions, members...))
@@ -140,7 +142,8 @@ func (e *Executor) load(id store.ExecutionID) (*run, error) {
 	membership := e.membership()
 	err := e.config.Store.Update(e.ctx, func(tx *store.Tx) error {
 		a, err := tx.Executions().Assignment(id)
-		if execution = nil; err == nil && owned(a, membership) {
+		execution = nil
+		if err == nil && owned(a, membership) {
 			execution, lease, err = takeLease(tx, id)
 		}
 		return err
@@ -341,7 +344,10 @@ func (r *run) finish() error {
 	complete := r.machine.Complete() && r.planError == nil
 	if !complete && r.stopped() {
 		// What the operations have left is durable before a wait that may be long.
-		if err := cmp.Or(r.commit(nil), r.awaitDelegates()); err != nil {
+		if err := r.commit(nil); err != nil {
+			return err
+		}
+		if err := r.awaitDelegates(); err != nil {
 			return err
 		}
 	}

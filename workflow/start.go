@@ -246,7 +246,8 @@ func (e *Executor) admit(ctx context.Context, request Request, r *run) (*store.E
 		return nil, err
 	}
 	r.execution.Deadline = admitted.Deadline
-	if r.batch.events = nil; owner == r.membership.Member() {
+	r.batch.events = nil
+	if owner == r.membership.Member() {
 		e.own(admitted.ID, r)
 	}
 	return &admitted, nil

@@ -82,8 +82,10 @@ func (e *Executor) tryUpdate(ctx context.Context, request Request, target func(*
 		return planned, d.unfit(err)
 	}
 	if request.DryRun || request.Digest != "" {
-		planned.Digest, err = d.updateDigest(ctx, planned.Graph, to)
-		if err := cmp.Or(err, checkDigest(request.Digest, planned.Digest)); err != nil {
+		if planned.Digest, err = d.updateDigest(ctx, planned.Graph, to); err != nil {
+			return planned, err
+		}
+		if err := checkDigest(request.Digest, planned.Digest); err != nil {
 			return planned, err
 		}
 	}
@@ -91,7 +93,8 @@ func (e *Executor) tryUpdate(ctx context.Context, request Request, target func(*
 	execution := request.execution(to.Blueprint, to.parameters())
 	execution.Update = to.asToldFrom(update.From)
 	r := e.newRun(d, execution)
-	if planned.Update = update; request.DryRun {
+	planned.Update = update
+	if request.DryRun {
 		if request.Parent == "" { // a Component asks at each look, and reads no warning
 			planned.Warnings = d.wouldRefuse(d.unfit(r.preflight(ctx, planned.Graph)))
 		}

@@ -80,7 +80,8 @@ func (w *world) act(_ context.Context, call *plugins.Call) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if call.Operation != lifecycle.Unlink {
-		if w.failIn--; w.failIn == 0 {
+		w.failIn--
+		if w.failIn == 0 {
 			return plugins.Fatalf("out of luck")
 		}
 	}
@@ -174,7 +175,8 @@ func expectSettled(t *rapid.T, r *rig, w *world, blueprint string) {
 	if again := r.update(r.compile(blueprint), true); len(again.Graph.Tasks) > 0 {
 		t.Fatalf("a second preview plans %+v", again.Graph.Actions)
 	}
-	if r.run("uninstall", nil); w.describe() != "" {
+	r.run("uninstall", nil)
+	if w.describe() != "" {
 		t.Fatalf("the uninstall left\n%s", w.describe())
 	}
 }
@@ -209,7 +211,8 @@ func TestFailedUpdateLeavesEveryWayOut(t *testing.T) {
 			}
 		}
 		if rapid.Bool().Draw(t, "uninstall") {
-			if r.run("uninstall", nil); w.describe() != "" {
+			r.run("uninstall", nil)
+			if w.describe() != "" {
 				t.Fatalf("the uninstall left\n%s", w.describe())
 			}
 			return

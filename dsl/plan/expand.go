@@ -183,7 +183,8 @@ func (f *forest) targets(source *entity, w wire) map[*slot][]InstanceID {
 			continue
 		}
 		within := s.enclosing(w.within)
-		if targets[within] = append(targets[within], s.instance.ID); w.allToOne {
+		targets[within] = append(targets[within], s.instance.ID)
+		if w.allToOne {
 			break
 		}
 	}

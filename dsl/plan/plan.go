@@ -91,7 +91,8 @@ func (p *Plan) Node(id NodeID) *Node {
 // own) and the path from that blueprint's main file.
 func (p *Plan) Resource(path string) (blueprint, file string) {
 	for end := len(path); ; {
-		if end = strings.LastIndex(path[:end], "--"); end < 0 {
+		end = strings.LastIndex(path[:end], "--")
+		if end < 0 {
 			return "", path
 		}
 		if holder, known := p.Namespaces[path[:end]]; known {

@@ -60,7 +60,8 @@ func Rescale(p *Plan, current []*Instance, req ScaleRequest, suffix func() strin
 			}
 		}
 		for _, s := range f.slots[e] {
-			if s.removed = s.removed || (s.parent != nil && s.parent.removed); s.removed && s.instance != nil {
+			s.removed = s.removed || (s.parent != nil && s.parent.removed)
+			if s.removed && s.instance != nil {
 				change.Removed = append(change.Removed, s.instance)
 			}
 		}

@@ -67,7 +67,8 @@ func newTopology(p *Plan, counts map[string]int, report *diag.Report) *topology 
 		declare(&entity{name: name, pos: p.ScalingGroups[name].Pos, count: p.ScalingGroups[name].Counts.Default})
 	}
 	before := report.Failures()
-	if t.nest(p, declared, report); report.Failures() > before {
+	t.nest(p, declared, report)
+	if report.Failures() > before {
 		return t
 	}
 	for _, e := range t.all {
@@ -173,7 +174,8 @@ func sharedGroup(a, b *entity) *entity {
 func (t *topology) checkSize(report *diag.Report) {
 	var instances, copies, links float64
 	for _, e := range t.all {
-		if e.total = float64(e.count); e.parent != nil {
+		e.total = float64(e.count)
+		if e.parent != nil {
 			e.total *= e.parent.total
 		}
 		if e.node != nil {
@@ -194,7 +196,8 @@ func (t *topology) checkSize(report *diag.Report) {
 			} else if w.within != nil {
 				targets /= max(1, w.within.total)
 			}
-			if links += e.total * targets; links > MaxLinks {
+			links += e.total * targets
+			if links > MaxLinks {
 				report.Errorf(e.node.Relationships[w.relationship].Pos,
 					"connecting %q to %q takes the deployment past the limit of %d relationships between instances", e.name, w.target.name, MaxLinks).
 					Hint = "use connection_type: all_to_one, or put both nodes in one scaling group"

@@ -18,7 +18,8 @@ func ParseInteger(text string) (integer any, ok bool) {
 	if strings.Trim(digits, "0123456789") != "" {
 		return nil, false
 	}
-	if digits = strings.TrimLeft(digits, "0"); negative {
+	digits = strings.TrimLeft(digits, "0")
+	if negative {
 		digits = "-" + digits
 	}
 	return BigInt(digits), true

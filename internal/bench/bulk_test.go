@@ -76,7 +76,8 @@ func BenchmarkQueue(b *testing.B) {
 		check(b, err)
 		measure(b, "sh", "-c", `until [ -p "$0" ]; do sleep 0.01; done; echo >"$0"`, gate)
 		last, err = d.Follow(b.Context(), last.ID, 1<<30, func(*client.Execution, []client.Event) {})
-		if check(b, err); last.Status != client.Terminated {
+		check(b, err)
+		if last.Status != client.Terminated {
 			b.Fatalf("the last execution is %s: %s", last.Status, last.Error)
 		}
 	}

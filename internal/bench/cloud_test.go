@@ -28,7 +28,8 @@ func BenchmarkStack(b *testing.B) {
 		took := map[string]float64{"create": run("install", template, "-d", "bench").seconds}
 		took["delete"] = run("uninstall", "bench").seconds
 		for step, seconds := range took {
-			if s.add(step+"-s", seconds); floor != "" {
+			s.add(step+"-s", seconds)
+			if floor != "" {
 				s.add(step+"-floor-s", secondsOf(b, step, bare))
 				s.add(step+"-times-floor", seconds/secondsOf(b, step, bare))
 			}

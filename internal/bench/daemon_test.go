@@ -40,7 +40,8 @@ func inParallel(b *testing.B, width, count int, do func(id string) error) {
 			}
 		})
 	}
-	if callers.Wait(); b.Failed() {
+	callers.Wait()
+	if b.Failed() {
 		b.FailNow()
 	}
 }

@@ -44,7 +44,8 @@ func besideOpenTofu(b *testing.B, count int, chained bool, more func(samples)) s
 		}
 		more(s)
 	}
-	if s.report(b); missing == nil {
+	s.report(b)
+	if missing == nil {
 		b.ReportMetric(s.median("tofu-s")/s.median("s"), "times-faster")
 	}
 	return s

@@ -46,7 +46,8 @@ func startAgents(t *testing.T, program string) *agents {
 	a.broker, badBroker = server.NewServer(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, NoLog: true, NoSigs: true})
 	a.relay, badRelay = net.Listen("tcp", "127.0.0.1:0")
 	check(t, errors.Join(badBroker, badRelay))
-	if a.broker.Start(); !a.broker.ReadyForConnections(time.Minute) {
+	a.broker.Start()
+	if !a.broker.ReadyForConnections(time.Minute) {
 		t.Fatal("the broker did not start")
 	}
 	go func() {

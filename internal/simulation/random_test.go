@@ -95,7 +95,8 @@ var scenarios = rapid.Custom(func(t *rapid.T) scenario {
 func strikeInTurn(strikes []strike) func(moment) fault {
 	passed := 0
 	return func(m moment) fault {
-		if passed++; len(strikes) == 0 || passed <= strikes[0].After || !strikes[0].Kind.suits(m) {
+		passed++
+		if len(strikes) == 0 || passed <= strikes[0].After || !strikes[0].Kind.suits(m) {
 			return fault{}
 		}
 		f := fault{strikes[0].Kind, strikes[0].Lasts}

@@ -168,7 +168,8 @@ func (h history) play(w *world) {
 			w.succeed("rollback, undisturbed", rollback)
 		}
 		// One that is not doomed may have failed among its deletes.
-		if w.checkSound(); r.Doomed {
+		w.checkSound()
+		if r.Doomed {
 			w.checkOutputs(before)
 		}
 		before = w.outputs()

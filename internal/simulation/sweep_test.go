@@ -128,7 +128,8 @@ func sweep(t *testing.T, s subject, play func(story func(*world)) error) {
 		}
 		return crashed || err != nil
 	}
-	if tell(-1); t.Failed() {
+	tell(-1)
+	if t.Failed() {
 		return
 	}
 	for point := *first; tell(point) && !t.Failed(); {

@@ -196,7 +196,8 @@ func (r *chunkReader) chunk(number int64) ([]byte, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if r.recent = append(r.recent, cachedChunk{number, data}); len(r.recent) > chunksCached {
+	r.recent = append(r.recent, cachedChunk{number, data})
+	if len(r.recent) > chunksCached {
 		r.recent = slices.Delete(r.recent, 0, 1)
 	}
 	return data, nil

@@ -37,7 +37,8 @@ func (in EventView) Span(k DeploymentKey, offset, size int, descending bool) (sp
 		return span, err
 	}
 	span.Total += running.Events
-	if span.Size = max(min(size, span.Total-offset), 0); span.Size == 0 {
+	span.Size = max(min(size, span.Total-offset), 0)
+	if span.Size == 0 {
 		return span, nil
 	}
 	before, after := offset, span.Total-offset-span.Size
@@ -51,9 +52,11 @@ func (in EventView) Span(k DeploymentKey, offset, size int, descending bool) (sp
 		if m.id() != string(running.ID) {
 			weight, failure = in.v.index().number(list + "/" + string(m))
 		}
-		if passed += weight; passed > skip && failure == nil {
+		passed += weight
+		if passed > skip && failure == nil {
 			var e *Execution
-			if e, failure = in.v.Executions().Get(ExecutionID(m.id())); len(span.Executions) == 0 {
+			e, failure = in.v.Executions().Get(ExecutionID(m.id()))
+			if len(span.Executions) == 0 {
 				span.Offset = skip - (passed - weight)
 			}
 			span.Executions = append(span.Executions, e)

@@ -60,7 +60,8 @@ func (in InstanceView) share(sizes term, q ContentQuery) (shares []Share, total 
 // take adds a deployment's share in the page, if it has any, and leaves in q what is yet to be found.
 func (q *ContentQuery) take(shares []Share, deployment string, weight int) []Share {
 	share := Share{deployment, q.Offset, min(weight-q.Offset, q.Size)}
-	if q.Offset = max(q.Offset-weight, 0); share.Size <= 0 {
+	q.Offset = max(q.Offset-weight, 0)
+	if share.Size <= 0 {
 		return shares
 	}
 	q.Size -= share.Size
@@ -112,7 +113,8 @@ func (in InstanceView) Find(q ContentQuery) (page []Home, total int, err error) 
 			if has(private, lastPart(key)) {
 				return true, nil
 			}
-			if total++; total > q.Offset && len(page) < q.Size {
+			total++
+			if total > q.Offset && len(page) < q.Size {
 				parts := strings.Split(key, separator)
 				page = append(page, Home{parts[3], plan.InstanceID(parts[1] + parts[2])})
 			}

@@ -80,7 +80,8 @@ func (s *Store) probe(size int) {
 	h := &s.health
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.verdict, h.judged = err, time.Now(); err == nil {
+	h.verdict, h.judged = err, time.Now()
+	if err == nil {
 		h.failedSize = 0
 	}
 	close(h.probing)

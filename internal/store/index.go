@@ -133,7 +133,8 @@ func (x indexed[T]) set(tx *Tx, key string, record *T) {
 		}
 		tx.moves[join(x.name, key)] = m
 	}
-	if m.to = nil; record == nil {
+	m.to = nil
+	if record == nil {
 		x.delete(tx, key)
 		return
 	}
@@ -218,7 +219,8 @@ func (in indexView) descend(list string, low, high int64, visit func(member) boo
 	if now := time.Now().UnixMicro(); low < now && now < middle {
 		middle = now
 	}
-	if more, err = in.descend(list, middle, high, visit); !more {
+	more, err = in.descend(list, middle, high, visit)
+	if !more {
 		return false, err
 	}
 	return in.descend(list, low, middle, visit)

@@ -109,7 +109,8 @@ func (u *upholding) compareLedgers() error {
 	began, err := ledger.get(u.replaced, beganKey)
 	if errors.Is(err, ErrNotFound) {
 		var version []byte
-		if version, err = u.replaced.reader.Get(metaTable, versionKey); string(version) == format1 {
+		version, err = u.replaced.reader.Get(metaTable, versionKey)
+		if string(version) == format1 {
 			began.At, err = u.replaced.lastRequest()
 		}
 	}
@@ -167,7 +168,8 @@ func (u *User) limitTo(later *User) (changed bool) {
 	u.Password, u.Inactive, u.Admin = later.Password, u.Inactive || later.Inactive, u.Admin && later.Admin
 	for tenant, role := range u.Roles {
 		if lower := later.Roles[tenant]; lower.Rank() < role.Rank() {
-			if u.Roles[tenant], changed = lower, true; lower == "" {
+			u.Roles[tenant], changed = lower, true
+			if lower == "" {
 				delete(u.Roles, tenant)
 			}
 		}

@@ -74,7 +74,8 @@ func (m *Mail) Get(name string) value.Map {
 		return content
 	}
 	box, err := m.view.Mailboxes().Get(m.deployment, name)
-	if m.err = cmp.Or(m.err, err); box == nil {
+	m.err = cmp.Or(m.err, err)
+	if box == nil {
 		return nil
 	}
 	return value.CloneMap(box.Content)

@@ -45,7 +45,8 @@ func (in UserView) ShutOut(id string, d *Deployment) (reason string, err error) 
 		if d.Visibility != Private {
 			return "", nil
 		}
-		if reason, err = in.ShutOut(d.CreatedBy, d); reason != "" {
+		reason, err = in.ShutOut(d.CreatedBy, d)
+		if reason != "" {
 			reason = "the deployment is private, and " + reason
 		}
 		return reason, err

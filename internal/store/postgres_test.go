@@ -116,7 +116,8 @@ func TestAManagerThatSleptThroughARestoreStaysOut(t *testing.T) {
 		storetest.Query(t, url, `UPDATE cfy_go_members SET expires = now()`)
 	}
 	for tries := 0; !strings.Contains(fmt.Sprint(frozen.Trouble()), "restored"); tries++ {
-		if time.Sleep(10 * time.Millisecond); tries > 3000 {
+		time.Sleep(10 * time.Millisecond)
+		if tries > 3000 {
 			t.Fatalf("its trouble is %v", frozen.Trouble())
 		}
 	}

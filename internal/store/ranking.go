@@ -35,7 +35,8 @@ func (r *ranking) offer(m member) {
 		r.streak = 0
 	}
 	r.streak++
-	if r.kept = append(r.kept, m); len(r.kept) > 2*r.wanted()+1024 {
+	r.kept = append(r.kept, m)
+	if len(r.kept) > 2*r.wanted()+1024 {
 		// Where the newest is wanted first nearly all are in the streak, and need no sorting to be dropped.
 		if r.streak > r.wanted() {
 			r.kept = slices.Delete(r.kept, len(r.kept)-r.streak, len(r.kept)-r.wanted())

@@ -67,7 +67,8 @@ func (s *Store) Verify(ctx context.Context) error {
 		}
 		return nil
 	})
-	if maps.DeleteFunc(excess, func(_ string, by int) bool { return by == 0 }); err == nil && len(excess) > 0 {
+	maps.DeleteFunc(excess, func(_ string, by int) bool { return by == 0 })
+	if err == nil && len(excess) > 0 {
 		return fmt.Errorf("%w: %d lists of its index have the wrong length", ErrDamaged, len(excess))
 	}
 	return err

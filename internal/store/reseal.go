@@ -55,7 +55,8 @@ func (s *Store) Reseal(ctx context.Context) (count int, err error) {
 			if err != nil {
 				return count, fmt.Errorf("seal the records anew: %w", err)
 			}
-			if more = len(keys) > 0; more {
+			more = len(keys) > 0
+			if more {
 				count, from = count+len(keys), keys[len(keys)-1]+separator
 			}
 		}

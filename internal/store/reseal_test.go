@@ -18,7 +18,8 @@ func TestResealKnowsEachTable(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, declared := range regexp.MustCompile(`table\[\S+\]\{"(\w+)"`).FindAllSubmatch(source, -1) {
-			if found++; !slices.Contains(sealedTables, string(declared[1])) {
+			found++
+			if !slices.Contains(sealedTables, string(declared[1])) {
 				t.Errorf("%s: add the table %s to sealedTables", file, declared[1])
 			}
 		}

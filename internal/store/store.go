@@ -183,10 +183,14 @@ func (s *Store) update(ctx context.Context, change func(*Tx) error) (accepted in
 		if err := change(tx); err != nil {
 			return err
 		}
-		if err = cmp.Or(tx.err, tx.reindex()); err == nil {
-			accepted = tx.size
+		if tx.err != nil {
+			return tx.err
 		}
-		return err
+		if err := tx.reindex(); err != nil {
+			return err
+		}
+		accepted = tx.size
+		return nil
 	})
 	return accepted, err
 }

@@ -43,7 +43,8 @@ func TestAnUpgradeTellsNamesakesApartAndFindsWhoNeedsTheCloudsSecret(t *testing.
 	must(err)
 	must(s.View(ctx, func(v *store.View) error {
 		withheld, err := v.Deployments().Private(store.Scope{Tenant: "t", Viewer: "ann"})
-		if must(err); !slices.Equal(withheld, []string{"former"}) {
+		must(err)
+		if !slices.Equal(withheld, []string{"former"}) {
 			t.Errorf("ann is kept from %v", withheld)
 		}
 		readers, err := v.Deployments().MayRead(credentials)

@@ -52,7 +52,8 @@ func (s *Scale) add(v any, depth int) (err error) {
 			}
 		}
 	}
-	if s.Total += perValue; err == nil && s.Total > s.Limit {
+	s.Total += perValue
+	if err == nil && s.Total > s.Limit {
 		return fmt.Errorf("they are larger than the limit of %d MiB", s.Limit>>20)
 	}
 	return err

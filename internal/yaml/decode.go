@@ -97,7 +97,8 @@ func parseAll(name string, data []byte, importedBy []diag.Pos, report *diag.Repo
 	var roots []*Node
 	for _, document := range documents {
 		b.shortForms = isCloudFormation(document)
-		if roots = append(roots, b.build(document, 0)); report.Failures() > before {
+		roots = append(roots, b.build(document, 0))
+		if report.Failures() > before {
 			return nil
 		}
 	}

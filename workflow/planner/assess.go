@@ -50,7 +50,8 @@ func (u *updater) assess(after *topology.Topology) error {
 			if s.replaced() {
 				continue
 			}
-			if s.need = s.own; !s.record.State.Absent() {
+			s.need = s.own
+			if !s.record.State.Absent() {
 				u.assessLinks(s)
 				u.assessReadings(s)
 			}
@@ -216,7 +217,8 @@ func (u *updater) addLinkNeed(s *survivor, relationship *plan.Relationship, link
 func (s *survivor) linkNeed(relationship *plan.Relationship, link plan.Link, target *plan.Node, goes bool) (plugins.Remedy, graph.Cause) {
 	note, remedy := "it changes", s.change.remedyFor(plugins.Change{Relationship: relationship, Target: target})
 	if goes {
-		if note = "its target comes, goes or is replaced"; relationship.Types.Is(plan.ContainedIn) {
+		note = "its target comes, goes or is replaced"
+		if relationship.Types.Is(plan.ContainedIn) {
 			note, remedy = "its container is replaced", plugins.Replace
 		}
 	}

@@ -178,7 +178,8 @@ func (c *chain) relate(operation string, links []plan.Link) {
 			continue
 		}
 		// Joining keeps the edges between two wide stages from multiplying.
-		if c.stage, stage = stage, nil; len(c.stage) > 2 {
+		c.stage, stage = stage, nil
+		if len(c.stage) > 2 {
 			c.mark("")
 		}
 	}

@@ -135,7 +135,8 @@ func (u *updater) compare(was, node *plan.Node) *nodeChange {
 			}
 		}
 	}
-	if c.readings = readingsOf(node); c.isLiteral() {
+	c.readings = readingsOf(node)
+	if c.isLiteral() {
 		for _, d := range c.rewritten {
 			c.add(c.remedyAt(d.place, d.old, d.wanted), d.cause(was, node))
 		}

@@ -28,8 +28,11 @@ func planHeal(b *builder, p *parameters) error {
 		return fmt.Errorf("node_instance_id: the deployment has no instance %q", id)
 	} else if record.Retired != nil {
 		return errRetired(record)
-	} else if scope[id] = true; record.Host != "" {
-		scope[record.Host] = true
+	} else {
+		scope[id] = true
+		if record.Host != "" {
+			scope[record.Host] = true
+		}
 	}
 	if activity := b.topology.Activity(); !activity.All && !activity.Partial {
 		return errNotInstalled

@@ -70,7 +70,8 @@ func (u *updater) lookInside(s *survivor, after *topology.Topology) error {
 		}
 		s.inside = &inspected{found, len(s.causes)}
 	}
-	if s.remedy = max(s.remedy, s.inside.Remedy); s.inPlace() && s.change.ownRemedy() == plugins.Replace {
+	s.remedy = max(s.remedy, s.inside.Remedy)
+	if s.inPlace() && s.change.ownRemedy() == plugins.Replace {
 		s.remedy = plugins.Replace
 	}
 	if s.remedy != plugins.Nothing {

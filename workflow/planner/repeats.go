@@ -115,7 +115,8 @@ func (u *updater) assessSecretProperties(s *survivor, use model.Use, after *topo
 	if !secretsDiffer(use.Secrets, now) {
 		return
 	}
-	if s.repeats.secrets = now; s.change.ownRemedy() == plugins.InPlace {
+	s.repeats.secrets = now
+	if s.change.ownRemedy() == plugins.InPlace {
 		s.own.add(plugins.InPlace, graph.Cause{Path: "properties", Note: secretChanges})
 	} else {
 		note := secretChanges + "; the node has no update operation, so later operations get the new value"

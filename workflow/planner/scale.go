@@ -32,7 +32,8 @@ func readScaling(p *parameters) (scaling, error) {
 		rollBack: p.flag("rollback_if_failed", true),
 	}
 	if p.values[sizeParameter] != nil {
-		if s.size, s.delta = new(p.integer(sizeParameter, 0)), 0; *s.size < 0 {
+		s.size, s.delta = new(p.integer(sizeParameter, 0)), 0
+		if *s.size < 0 {
 			p.reject(sizeParameter, "0 or more")
 		}
 	}

@@ -113,7 +113,8 @@ func (s *succession) retireAtSwitch() {
 		if was, node := survivor.change.was, survivor.change.node; !sameKind(was, node) && !survivor.record.State.Absent() {
 			var n need
 			n.add(plugins.Replace, graph.Cause{Path: "type", Old: was.Types.Type(), New: node.Types.Type()})
-			if s.changedKind[survivor.record.ID] = n; s.options.SkipReinstall && !s.asked[survivor.record.ID] {
+			s.changedKind[survivor.record.ID] = n
+			if s.options.SkipReinstall && !s.asked[survivor.record.ID] {
 				s.problems = append(s.problems, fmt.Errorf("%s changes its type, so its reinstall cannot be skipped", node.ID))
 			}
 			retire(survivor.record)
@@ -160,7 +161,8 @@ func (s *succession) assess(record *model.Instance) error {
 			node.ID, node.Relationships[record.Links[i].Relationship].Target))
 	}
 	t := &turn{verdict: v, present: record, late: v.isOpen()}
-	if s.turns = append(s.turns, t); !record.State.Absent() {
+	s.turns = append(s.turns, t)
+	if !record.State.Absent() {
 		s.edit.Rebase[record.ID] = s.basisOf(s.whole.Record(record.ID))
 	}
 	s.checkFixedHoldings(t, asked)
@@ -187,7 +189,8 @@ func (s *succession) previewTurn(t *turn, unmade bool) {
 			action.Destroys += " of its successor"
 		}
 		action.Restores, action.Unexpanded = t.record.ID, t.wanted.IsParent()
-		if s.judge.after.Restored[instance.ID] = t.record; t.most() == plugins.Nothing {
+		s.judge.after.Restored[instance.ID] = t.record
+		if t.most() == plugins.Nothing {
 			outcome = steady
 		}
 		expected = t.need
@@ -205,7 +208,8 @@ func (s *succession) previewTurn(t *turn, unmade bool) {
 	if action.Verb != "" {
 		s.graph.Actions = append(s.graph.Actions, action)
 	}
-	if possible := t.possible.with(t.likely); t.most() > expected.remedy && (action.Verb == "" || t.most() > plugins.InPlace) {
+	possible := t.possible.with(t.likely)
+	if t.most() > expected.remedy && (action.Verb == "" || t.most() > plugins.InPlace) {
 		subject := &t.record.Instance
 		if !t.restores() {
 			subject, possible = instance, t.possible
@@ -244,7 +248,8 @@ func (s *succession) takeTurns() {
 	contests := s.findContests()
 	chains := map[plan.InstanceID]*chain{}
 	for _, t := range s.turns {
-		if t.chain = s.begin(t.present, ""); t.late {
+		t.chain = s.begin(t.present, "")
+		if t.late {
 			s.postpone(t)
 		} else {
 			t.chain.enact(t.verdict, nil)

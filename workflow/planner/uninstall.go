@@ -23,7 +23,8 @@ func planUninstall(b *builder, p *parameters) error {
 	retired := slices.DeleteFunc(retiredIn(b.topology, ""), func(record *model.Instance) bool {
 		return !all && !selected[record.Retired.Of]
 	})
-	if chains := b.uninstall(b.outermost(selected), tolerate); len(retired) > 0 {
+	chains := b.uninstall(b.outermost(selected), tolerate)
+	if len(retired) > 0 {
 		b.deleteRetired(b.topology, retired, chains, tolerate)
 		b.nextPhase(&graph.Edit{Remove: recordIDs(retired)})
 	}

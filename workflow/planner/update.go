@@ -128,7 +128,8 @@ func (u *updater) match() (*graph.Edit, error) {
 	u.reclaimIDs(instances)
 	changes := map[plan.NodeID]*nodeChange{}
 	for _, node := range wanted.Nodes {
-		if u.nodes[node.ID] = node; u.before.Node(node.ID) != nil {
+		u.nodes[node.ID] = node
+		if u.before.Node(node.ID) != nil {
 			changes[node.ID] = u.compare(u.before.Node(node.ID), node)
 		}
 	}
@@ -171,7 +172,8 @@ func keptCounts(t *topology.Topology, wanted *plan.Plan) map[string]int {
 	for name, count := range t.Counts() {
 		was, _ := declared(t.Plan(), name)
 		if bounds, stays := declared(wanted, name); stays && bounds.Default == was.Default {
-			if counts[name] = max(count, bounds.Min); bounds.Max != plan.Unbounded {
+			counts[name] = max(count, bounds.Min)
+			if bounds.Max != plan.Unbounded {
 				counts[name] = min(counts[name], bounds.Max)
 			}
 		}

@@ -164,7 +164,8 @@ func (t *Topology) reindex(node plan.NodeID, candidates []*plan.Instance) {
 		}
 	}
 	slices.SortFunc(current, byIndex)
-	if t.byNode[node] = current; len(current) == 0 {
+	t.byNode[node] = current
+	if len(current) == 0 {
 		delete(t.byNode, node)
 	}
 }

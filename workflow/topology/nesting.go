@@ -7,7 +7,8 @@ import (
 
 func (t *Topology) index(parent plan.InstanceID, p *plan.Plan) {
 	for _, node := range p.Nodes {
-		if t.nodes[node.ID] = node; parent != "" {
+		t.nodes[node.ID] = node
+		if parent != "" {
 			t.parents[node.ID] = parent
 		}
 	}

@@ -104,7 +104,8 @@ func (c *compiler) unknown(pos diag.Pos, kind, name string, defined iter.Seq[str
 	if c.incomplete {
 		return
 	}
-	if d := c.Errorf(pos, "there is no %s %q", kind, name); !c.Full() {
+	d := c.Errorf(pos, "there is no %s %q", kind, name)
+	if !c.Full() {
 		d.Hint = diag.Suggest(name, defined)
 	}
 }

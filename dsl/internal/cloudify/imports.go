@@ -245,7 +245,8 @@ func (l *loader) add(d *document, data []byte) {
 	if _, known := l.parsed[name]; !known {
 		l.parsed[name] = yaml.Parse(name, data, d.chain(), l.Report)
 	}
-	if d.root = l.parsed[name]; d.root.IsNull() {
+	d.root = l.parsed[name]
+	if d.root.IsNull() {
 		return
 	}
 	if d.root.Kind != yaml.Mapping {
@@ -260,7 +261,8 @@ func (l *loader) add(d *document, data []byte) {
 		return
 	}
 	l.values += d.root.Size()
-	if l.overLimit = len(l.documents) >= maxDocuments || l.values > maxImportedValues; l.overLimit {
+	l.overLimit = len(l.documents) >= maxDocuments || l.values > maxImportedValues
+	if l.overLimit {
 		l.Errorf(d.statement.Pos, "the imports pass the limit of %d files or %d values", maxDocuments, maxImportedValues)
 		return
 	}

@@ -137,7 +137,8 @@ func (o *ordering) precedes(first, then *plan.Node) bool {
 			return true
 		}
 		for _, r := range queue[0].Relationships {
-			if o.steps++; !seen[r.Target] {
+			o.steps++
+			if !seen[r.Target] {
 				seen[r.Target], queue = true, append(queue, o.nodes[r.Target])
 			}
 		}

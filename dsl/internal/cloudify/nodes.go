@@ -32,7 +32,8 @@ func (c *compiler) readNodes() {
 	sorted := shape.Sort(ids, targets, func(from, to plan.NodeID, loop string) {
 		c.Errorf(c.nodes[from].Relationships[slices.Index(targets(from), to)].Pos, "relationships form a loop: %s", loop)
 	})
-	if c.looped = c.Failures() > before; c.looped {
+	c.looped = c.Failures() > before
+	if c.looped {
 		return
 	}
 	// Where a type or a target is unknown, so is the host.

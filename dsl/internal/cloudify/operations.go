@@ -69,7 +69,8 @@ func (c *compiler) operation(in *document, entry yaml.Entry, readInputs inputRea
 	readInputs(in, body.Find("inputs"), op)
 	retries := c.since(dsl11, in, body.Find("max_retries"))
 	if count, stated := c.Int(retries); stated {
-		if op.maxRetries = new(int(count)); count < plan.Unbounded {
+		op.maxRetries = new(int(count))
+		if count < plan.Unbounded {
 			c.Errorf(shape.At(retries), "max_retries cannot be %d; for no limit write -1", count)
 		}
 	}

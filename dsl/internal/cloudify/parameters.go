@@ -25,7 +25,8 @@ func (c *compiler) readInputs() {
 			param.Check("the default of "+quoted(d.Key), p, p.Default.V, d.Value.Find("default").Pos, c.Report)
 		}
 		// A null default counts as none, and a data type's defaults as one.
-		if p.HasDefault = p.Default.V != nil; !p.HasDefault && c.dataTypes[p.Type] != nil {
+		p.HasDefault = p.Default.V != nil
+		if !p.HasDefault && c.dataTypes[p.Type] != nil {
 			f := fitter{dataTypes: c.dataTypes, budget: &c.budget, report: &diag.Report{}}
 			if defaults := f.fit(map[string]any{}, nil, p.Type, nil); value.Truthy(defaults) && f.report.Failures() == 0 {
 				p.Default.V, p.HasDefault = defaults, true
@@ -51,12 +52,14 @@ func (c *compiler) parameter(in *document, entry yaml.Entry, keys []string) plan
 	}
 	p.ItemType = c.itemType(in, body.Find("item_type"), p.Type)
 	fallback := body.Find("default")
-	if p.HasDefault = fallback.Value != nil; !fallback.Value.IsNull() {
+	p.HasDefault = fallback.Value != nil
+	if !fallback.Value.IsNull() {
 		f := fitter{dataTypes: c.dataTypes, budget: &c.budget, report: c.Report, owner: "the default of " + quoted(entry.Key), at: fallback}
 		p.Default.V = f.fit(c.value(in, fallback.Value), nil, p.Type, nil)
 		c.warnOfLostText(fallback.Value, p.Type)
 	}
-	if p.Hidden, _ = c.Bool(c.since(dsl13, in, body.Find("hidden"))); p.Hidden && !p.Optional && !p.HasDefault {
+	p.Hidden, _ = c.Bool(c.since(dsl13, in, body.Find("hidden")))
+	if p.Hidden && !p.Optional && !p.HasDefault {
 		c.Errorf(entry.Pos, "%q is hidden and required, so it needs a default", entry.Key)
 	}
 	if p.Hidden {

@@ -20,7 +20,8 @@ func (b *Blueprint) resolver(inputs value.Map, report *diag.Report) *resolver {
 func (c *compiler) check() {
 	r := c.resolver(nil, c.Report)
 	r.lenient, r.flawed = c.incomplete, c.flawed
-	if p := r.plan(); c.Failures() == 0 {
+	p := r.plan()
+	if c.Failures() == 0 {
 		plan.Validate(p, c.Report)
 	}
 }
@@ -73,7 +74,8 @@ func (b *Blueprint) bindInputs(values value.Map, texts map[string]string, report
 			v = p.Default.V
 		case v != nil || !p.Optional:
 			f := fitter{dataTypes: b.dataTypes, budget: &budget, report: flaws, owner: what, at: yaml.Entry{Pos: pos}}
-			if v = f.fit(markCalls(v), nil, p.Type, nil); flaws.Failures() == 0 && report.Failures() == before {
+			v = f.fit(markCalls(v), nil, p.Type, nil)
+			if flaws.Failures() == 0 && report.Failures() == before {
 				param.Check(what, p, v, pos, flaws)
 			}
 		}

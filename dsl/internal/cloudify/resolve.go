@@ -98,7 +98,8 @@ func (r *resolver) call(written *value.Call, s scope) any {
 	if secret, isSecret := value.AsSecret(written); isSecret {
 		return r.resolveSecret(written, secret, s)
 	}
-	if outer := r.at; written.Pos.Line > 0 {
+	if written.Pos.Line > 0 {
+		outer := r.at
 		r.at = written.Pos
 		defer func() { r.at = outer }()
 	}
@@ -159,7 +160,8 @@ func signature(call *value.Call) (expr.Function, error) {
 func (r *resolver) input(path []any, expected string, s scope) any {
 	name := value.Text(path[0])
 	if _, declared := r.Inputs[name]; !declared && !r.lenient {
-		if d := r.fail("get_input", "there is no input %q", name); !r.report.Full() {
+		d := r.fail("get_input", "there is no input %q", name)
+		if !r.report.Full() {
 			d.Hint = diag.Suggest(name, maps.Keys(r.Inputs))
 		}
 	}
@@ -225,7 +227,8 @@ func (r *resolver) follow(function, name string, v any, path []any, s scope) (fo
 			return unknown, path[i:]
 		}
 		var missing *expr.MissingError
-		if v, missing = expr.Step(v, path[:i+1]); missing != nil {
+		v, missing = expr.Step(v, path[:i+1])
+		if missing != nil {
 			r.fail(function, "%v", missing).Hint = missing.Hint()
 			return unknown, nil
 		}
@@ -254,7 +257,8 @@ func (r *resolver) node(function, reference string, s scope, complain complaint)
 	case isKeyword(reference):
 		complain(r.at, "%s: %s has a meaning only in %s", function, reference, where)
 	case !r.lenient:
-		if d := complain(r.at, "%s: there is no node %s", function, value.Scrub(quoted(reference), r.hidden)); !r.report.Full() {
+		d := complain(r.at, "%s: there is no node %s", function, value.Scrub(quoted(reference), r.hidden))
+		if !r.report.Full() {
 			d.Hint = diag.Suggest(reference, func(yield func(string) bool) {
 				for id := range r.nodes {
 					if !yield(string(id)) {

@@ -36,7 +36,8 @@ func (c *compiler) nestScalingGroups() {
 	around := map[plan.NodeID][]string{}
 	for _, n := range c.Draft.Nodes {
 		for group := groupOf[string(n.ID)]; group != ""; group = groupOf[group] {
-			if around[n.ID] = append(around[n.ID], group); len(around[n.ID]) > maxGroupDepth {
+			around[n.ID] = append(around[n.ID], group)
+			if len(around[n.ID]) > maxGroupDepth {
 				c.Errorf(groups[group].Pos, "scaling groups nest past the limit of %d levels", maxGroupDepth)
 				return
 			}

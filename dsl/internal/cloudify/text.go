@@ -26,7 +26,8 @@ func addTextFunctions(all expr.Functions) {
 func concat(args any) (any, error) {
 	var joined strings.Builder
 	for _, part := range args.([]any) {
-		if joined.WriteString(value.Text(part)); joined.Len() > expr.MaxText {
+		joined.WriteString(value.Text(part))
+		if joined.Len() > expr.MaxText {
 			return nil, expr.ErrLongText
 		}
 	}
@@ -66,7 +67,8 @@ func split(args any) (any, error) {
 	}
 	var parts []any
 	for part := range strings.SplitSeq(list[0].(string), list[1].(string)) {
-		if parts = append(parts, part); len(parts) > expr.MaxValues {
+		parts = append(parts, part)
+		if len(parts) > expr.MaxValues {
 			return nil, expr.ErrTooLarge
 		}
 	}

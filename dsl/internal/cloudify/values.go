@@ -119,7 +119,8 @@ func markCalls(v any) any {
 		_, typed := v["type"]
 		marked := make(map[string]any, len(v))
 		for key, item := range v {
-			if marked[key] = markCalls(item); stages[key] != notAFunction && (len(v) == 1 || (len(v) == 2 && typed)) {
+			marked[key] = markCalls(item)
+			if stages[key] != notAFunction && (len(v) == 1 || (len(v) == 2 && typed)) {
 				return &value.Call{Name: key, Args: marked[key]}
 			}
 		}

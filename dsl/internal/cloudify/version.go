@@ -32,7 +32,8 @@ func (c *compiler) readVersion(root *yaml.Node) {
 		c.Errorf(root.Pos, "the main file needs a %s", versionKey).Hint = fmt.Sprintf("start it with %q", versionKey+": "+dsl13.String())
 	}
 	var known bool
-	if c.version, known = c.versionOf(root); !known {
+	c.version, known = c.versionOf(root)
+	if !known {
 		c.version = dsl15
 	}
 }

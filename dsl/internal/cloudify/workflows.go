@@ -63,7 +63,8 @@ func (c *compiler) availability(field yaml.Entry) *plan.Availability {
 	rules := &plan.Availability{Disabled: stated && !available}
 	for _, item := range c.Items(body.Find("node_instances_active")) {
 		state := c.Text(item)
-		if rules.InstancesActive = append(rules.InstancesActive, state); !slices.Contains([]string{"all", "partial", "none"}, state) {
+		rules.InstancesActive = append(rules.InstancesActive, state)
+		if !slices.Contains([]string{"all", "partial", "none"}, state) {
 			c.Errorf(item.Pos, "node_instances_active may list all, partial and none, but not %q", item.Value.Text)
 		}
 	}

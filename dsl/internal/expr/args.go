@@ -167,7 +167,8 @@ func (e *Env) Descend(v any, path []any, from int) (any, error) {
 			}
 		}
 		var missing *MissingError
-		if v, missing = Step(v, path[:i+1]); missing != nil {
+		v, missing = Step(v, path[:i+1])
+		if missing != nil {
 			return nil, missing
 		}
 	}

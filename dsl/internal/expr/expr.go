@@ -59,7 +59,8 @@ type Budget struct{ values, bytes int }
 // Spend counts v itself, not what it contains, and fails past the limits.
 func (b *Budget) Spend(v any) error {
 	text, _ := v.(string)
-	if b.values, b.bytes = b.values+1, b.bytes+len(text); b.values > MaxValues || b.bytes > MaxBytes {
+	b.values, b.bytes = b.values+1, b.bytes+len(text)
+	if b.values > MaxValues || b.bytes > MaxBytes {
 		return ErrTooLarge
 	}
 	return nil
@@ -186,7 +187,8 @@ func (b *Budget) SpendAll(v any) error {
 		}
 	case map[string]any:
 		for key, item := range v {
-			if b.bytes += len(key); err == nil {
+			b.bytes += len(key)
+			if err == nil {
 				err = b.SpendAll(item)
 			}
 		}

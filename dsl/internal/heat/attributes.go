@@ -62,7 +62,8 @@ func (e *evaluator) allAttributes(r *resource) any {
 
 // attribute returns the part of r's attributes at a path that starts with a name.
 func (e *evaluator) attribute(r *resource, path []any) any {
-	if path[0] = e.static(path[0], e.at); r == unresolved || path[0] == unknown {
+	path[0] = e.static(path[0], e.at)
+	if r == unresolved || path[0] == unknown {
 		return unknown
 	}
 	if !r.dynamic {
@@ -115,7 +116,8 @@ func (e *evaluator) inside(r *resource, name string, path []any) any {
 		e.fail("%q has no resource %q in it", r.name, parts[1])
 		return unknown
 	}
-	if path = slices.Concat(value.List(parts[2:]), path); len(path) == 0 {
+	path = slices.Concat(value.List(parts[2:]), path)
+	if len(path) == 0 {
 		return e.reference(inner)
 	}
 	return e.attribute(inner, path)

@@ -94,7 +94,8 @@ func (s *stack) restateUpdatePolicy(r *resource) map[string]any {
 		}
 		if text, stated := s.static(policy["PauseTime"], r.pos).(string); stated {
 			pause, err := time.ParseDuration(strings.ToLower(strings.TrimPrefix(text, "PT")))
-			if restated["pause_time"] = pause.Seconds(); err != nil {
+			restated["pause_time"] = pause.Seconds()
+			if err != nil {
 				s.Errorf(r.pos, "the PauseTime of %q must be a duration such as PT1M30S", r.name)
 			}
 		}

@@ -184,7 +184,8 @@ func (c *compilation) bind(t *template, given map[string]setting) map[string]any
 		if set.pos.File == "" {
 			set.pos = p.pos
 		}
-		if bound[name] = unknown; set.value == nil {
+		bound[name] = unknown
+		if set.value == nil {
 			d := c.Errorf(p.pos, "the parameter %q needs a value", name)
 			d.Code, d.Hint = diag.MissingInput, "give it with -i "+name+"=VALUE"
 			continue

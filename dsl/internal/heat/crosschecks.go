@@ -21,7 +21,8 @@ var crossChecks = map[string]func(f *fitter, properties map[string]any){
 	"OS::Heat::AutoScalingGroup": func(f *fitter, properties map[string]any) {
 		least, hasMin := properties["min_size"].(int64)
 		most, hasMax := properties["max_size"].(int64)
-		if desired, stated := properties["desired_capacity"].(int64); hasMin && hasMax && least > most {
+		desired, stated := properties["desired_capacity"].(int64)
+		if hasMin && hasMax && least > most {
 			f.reject([]string{"min_size"}, "", "must not be above max_size")
 		} else if stated && hasMin && hasMax && (desired < least || desired > most) {
 			f.reject([]string{"desired_capacity"}, "", "must be from min_size to max_size")

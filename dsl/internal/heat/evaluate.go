@@ -298,7 +298,8 @@ func (e *evaluator) pick(function string, v any, path []any) any {
 			break
 		}
 		var found bool
-		if v, found = step(v, path[0], function == "get_param"); !found {
+		v, found = step(v, path[0], function == "get_param")
+		if !found {
 			return missed[function]
 		}
 	}

@@ -60,7 +60,8 @@ func (l *loader) read(at source.Location, pos diag.Pos, complain complaint) ([]b
 		return nil, false
 	}
 	data, err := at.Read(l.ctx, l.fetch)
-	if l.count, l.bytes = l.count+1, l.bytes+len(data); err != nil {
+	l.count, l.bytes = l.count+1, l.bytes+len(data)
+	if err != nil {
 		complain(pos, "cannot read %s: %v", at, err).Hint = diag.Suggest(path.Base(at.Path), slices.Values(at.Siblings()))
 		return nil, false
 	}
@@ -89,7 +90,8 @@ func (l *loader) template(at source.Location, chain []diag.Pos, complain complai
 		return
 	}
 	d := l.document(at, chain, complain)
-	if l.documents[at.String()] = d; d != nil {
+	l.documents[at.String()] = d
+	if d != nil {
 		l.gather(d, d.root, chain)
 	}
 }
@@ -125,7 +127,8 @@ func (l *loader) text(at source.Location, pos diag.Pos) {
 		return
 	}
 	data, _ := l.read(at, pos, l.report.Errorf)
-	if l.texts[at.String()] = string(data); !utf8.Valid(data) {
+	l.texts[at.String()] = string(data)
+	if !utf8.Valid(data) {
 		l.texts[at.String()] = base64.StdEncoding.EncodeToString(data)
 	}
 }

@@ -38,7 +38,8 @@ func (s *stack) group(r *resource) *resource {
 		return unresolved
 	}
 	first := len(s.nodes)
-	if r.complete = groupKinds[r.kind.name](r.inner, r.properties.(map[string]any)); !r.complete && !r.dynamic {
+	r.complete = groupKinds[r.kind.name](r.inner, r.properties.(map[string]any))
+	if !r.complete && !r.dynamic {
 		return unresolved
 	}
 	r.dynamic = r.dynamic || (r.isScalable() && !s.expansion.is(r))
@@ -62,7 +63,8 @@ func (s *stack) addMember(d definition) bool {
 
 // staticTop is static for v itself, but not what it contains.
 func (s *stack) staticTop(v any) any {
-	if v = open(v); expr.IsCall(v) {
+	v = open(v)
+	if expr.IsCall(v) {
 		return s.static(v, s.parent.pos)
 	}
 	return v
@@ -74,7 +76,8 @@ func (s *stack) pattern(properties map[string]any, key string) (d definition, kn
 	written := s.parent.written.Value.Get(key)
 	d = definition{typePos: shape.At(written.Find("type")), written: written.Find("properties"), metadata: body["metadata"]}
 	d.typeName, known = s.staticTop(body["type"]).(string)
-	if d.properties = s.staticTop(body["properties"]); d.properties == nil {
+	d.properties = s.staticTop(body["properties"])
+	if d.properties == nil {
 		d.properties = map[string]any{}
 	}
 	return d, known && d.properties != unknown

@@ -81,7 +81,8 @@ func (e *evaluator) callWithSecrets(name string, args any, apply func(name strin
 func (f *fitter) fitSecret(s schema, tainted any, path []string) any {
 	names, plain := f.names, value.Reveal(tainted)
 	fitted := f.fit(s, plain, path)
-	if f.names = names; value.Equal(fitted, plain) {
+	f.names = names
+	if value.Equal(fitted, plain) {
 		return tainted
 	}
 	return hide(fitted, tainted)

@@ -90,7 +90,8 @@ func (v *view) get(key string) any {
 		} else {
 			properties[key], properties[key+"_id"] = e.value(written.Get(key)), e.value(written.Get(key+"_id"))
 		}
-		if v.known[key] = firstOf(properties, key, key+"_id"); hasUnknown(v.known[key]) {
+		v.known[key] = firstOf(properties, key, key+"_id")
+		if hasUnknown(v.known[key]) {
 			v.known[key] = unknown
 		}
 	}

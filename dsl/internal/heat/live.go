@@ -134,7 +134,8 @@ func follow(function string, v any, path []any) any {
 			return value.Hide(follow(function, secret.V, path[i:]), v)
 		}
 		var found bool
-		if v, found = step(v, key, function == "get_param"); !found {
+		v, found = step(v, key, function == "get_param")
+		if !found {
 			return missed[function]
 		}
 	}

@@ -54,7 +54,8 @@ func (c *compilation) readParameter(v version, entry yaml.Entry) *parameter {
 	p.Description, p.DisplayLabel = textOf(body.Get(v.key("description"))), textOf(body.Get(v.key("label")))
 	p.Hidden, _ = toBool(body.Get(v.key("hidden")).Value())
 	p.immutable, _ = toBool(body.Get("immutable").Value())
-	if p.Type = types[c.Text(typeField)]; p.Type == "" && c.Failures() == before {
+	p.Type = types[c.Text(typeField)]
+	if p.Type == "" && c.Failures() == before {
 		c.Errorf(shape.At(typeField), "there is no parameter type %q", typeField.Value.Text).Hint = diag.Suggest(typeField.Value.Text, maps.Keys(types))
 	}
 	if v.isCFN() {
@@ -72,7 +73,8 @@ func (c *compilation) readParameter(v version, entry yaml.Entry) *parameter {
 	if set, found := c.environment.defaults[p.name]; found {
 		fallback, pos = set.value, set.pos
 	}
-	if p.Default.V, p.HasDefault = fallback, fallback != nil; c.Failures() > before {
+	p.Default.V, p.HasDefault = fallback, fallback != nil
+	if c.Failures() > before {
 		p.Default.V, p.Type = unknown, ""
 	} else if p.HasDefault {
 		p.Default.V = c.checkDefault(p, fallback, pos)

@@ -43,7 +43,8 @@ func (e *evaluator) getParam(args any) any {
 	}
 	v, declared := e.parameters[name]
 	if !declared {
-		if v, declared = e.pseudoParameter(name); !declared {
+		v, declared = e.pseudoParameter(name)
+		if !declared {
 			e.fail("there is no parameter %q", name).Hint = diag.Suggest(name, maps.Keys(e.parameters))
 			return unknown
 		}
@@ -193,7 +194,8 @@ func (e *evaluator) findInMap(args any) any {
 	}
 	at := e.template.root.Get("Mappings")
 	for _, key := range path {
-		if key = e.decide(key, e.at); key == unknown {
+		key = e.decide(key, e.at)
+		if key == unknown {
 			return unknown
 		}
 		next := at.Get(value.Text(key))

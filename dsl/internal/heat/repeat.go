@@ -23,7 +23,8 @@ func repeat(args any) (any, error) {
 	lists := make([][]any, len(loops))
 	for i, loop := range loops {
 		var isList bool
-		if lists[i], isList = loop.([]any); !isList && loop != nil {
+		lists[i], isList = loop.([]any)
+		if !isList && loop != nil {
 			return nil, fmt.Errorf("the values of %s must be a list, not %s", keys[i], expr.Kind(loop))
 		}
 	}
@@ -53,7 +54,8 @@ type repetition struct {
 // advance moves the last list fastest, or all at once, and tells whether it could.
 func (r *repetition) advance(together bool) bool {
 	for i := range slices.Backward(r.places) {
-		if r.places[i] = (r.places[i] + 1) % len(r.lists[i]); r.places[i] > 0 && !together {
+		r.places[i] = (r.places[i] + 1) % len(r.lists[i])
+		if r.places[i] > 0 && !together {
 			return true
 		}
 	}

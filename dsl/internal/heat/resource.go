@@ -85,7 +85,8 @@ func (s *stack) typeHint(name string) string {
 }
 
 func (s *stack) instantiate(d definition, resolved resolution) *resource {
-	if s.built++; !s.spend(nil, d.pos) {
+	s.built++
+	if !s.spend(nil, d.pos) {
 		return unresolved
 	}
 	r := &resource{definition: d, resolution: resolved, retained: d.deletionPolicy == "Retain" || d.externalID != nil}
@@ -126,7 +127,8 @@ func (s *stack) instantiate(d definition, resolved resolution) *resource {
 	case d.externalID != nil:
 		s.mapOperations(r)
 	default:
-		if r.properties = s.fitProperties(r, properties); groupKinds[r.kind.name] != nil {
+		r.properties = s.fitProperties(r, properties)
+		if groupKinds[r.kind.name] != nil {
 			return s.group(r)
 		}
 		s.mapOperations(r)
@@ -144,7 +146,8 @@ func newNode(id plan.NodeID, typeName string, pos diag.Pos) *plan.Node {
 var dependsOn = plan.Hierarchy{plan.DependsOn}
 
 func (c *compilation) link(r *resource, target plan.NodeID) {
-	if c.links++; c.spend(nil, r.pos) {
+	c.links++
+	if c.spend(nil, r.pos) {
 		r.node.Relationships = append(r.node.Relationships, plan.Relationship{Types: dependsOn, Target: target})
 	}
 }
@@ -167,7 +170,8 @@ func (s *stack) mapOperations(r *resource) {
 	inputs := map[string]any{"external_id": r.externalID}
 	if r.externalID == nil {
 		r.node.Properties, _ = r.properties.(map[string]any)
-		if inputs = map[string]any{"name": physicalName(r.node.ID)}; value.Truthy(r.metadata) {
+		inputs = map[string]any{"name": physicalName(r.node.ID)}
+		if value.Truthy(r.metadata) {
 			inputs["metadata"] = r.metadata
 		}
 		s.spend([]any{inputs, r.properties}, r.pos)

@@ -108,7 +108,8 @@ func (s *stack) define(e *evaluator, entry yaml.Entry) *resource {
 	d := definition{name: entry.Key, pos: entry.Pos, typeName: typeName, typePos: shape.At(typeField), written: t.field(entry.Value, "properties")}
 	resolved, found := s.resolveType(d)
 	d.deletionPolicy = s.deletionPolicy(e, t.field(entry.Value, "deletion_policy"))
-	if d.externalID = e.value(entry.Value.Get("external_id")); s.static(d.externalID, entry.Pos) == unknown {
+	d.externalID = e.value(entry.Value.Get("external_id"))
+	if s.static(d.externalID, entry.Pos) == unknown {
 		d.externalID = unknown
 	}
 	// Heat looks at the properties of these only for what they refer to.

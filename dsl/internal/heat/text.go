@@ -125,7 +125,8 @@ func digest(args []any) (any, error) {
 	}
 	var latin1 []byte
 	for _, r := range args[1].(string) {
-		if latin1 = append(latin1, byte(r)); r > unicode.MaxLatin1 {
+		latin1 = append(latin1, byte(r))
+		if r > unicode.MaxLatin1 {
 			return nil, errors.New("the text has a character that Latin-1 lacks")
 		}
 	}
@@ -161,13 +162,15 @@ func (r replacer) replace(template string, params map[string]any) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		if work += len(pieces) + len(template)/64; work > maxReplacing {
+		work += len(pieces) + len(template)/64
+		if work > maxReplacing {
 			return nil, errManyReplacements
 		}
 		next := make([]string, 0, len(pieces))
 		for i, piece := range pieces {
 			for before, after, found := strings.Cut(piece, key); found && i%2 == 0; before, after, found = strings.Cut(piece, key) {
-				if next, piece, size = append(next, before, text), after, size+len(text); size > expr.MaxText {
+				next, piece, size = append(next, before, text), after, size+len(text)
+				if size > expr.MaxText {
 					return nil, expr.ErrLongText
 				} else if len(next) > expr.MaxValues {
 					return nil, errManyReplacements

@@ -16,7 +16,8 @@ type Budget struct {
 // the first that is not.
 func (b *Budget) Spend(copies int, pos diag.Pos) bool {
 	within := b.spent <= maxInherited
-	if b.spent += copies; within && b.spent > maxInherited {
+	b.spent += copies
+	if within && b.spent > maxInherited {
 		b.Report.Errorf(pos, "inherited properties and operations pass the limit of %d", maxInherited)
 	}
 	return b.spent <= maxInherited

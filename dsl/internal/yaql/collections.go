@@ -122,7 +122,8 @@ func numbers(c call) any {
 	}
 	items := []any{}
 	for n := start; (step > 0 && n < stop) || (step < 0 && n > stop); n += step {
-		if items = append(items, n); len(items) > maxItems {
+		items = append(items, n)
+		if len(items) > maxItems {
 			return c.failf("passes the limit of %d items", maxItems)
 		}
 	}

@@ -76,7 +76,8 @@ func (f frame) eval(e *Expression) any {
 		return functions[e.name](c)
 	}
 	// A function may read all of each argument, so each is paid for.
-	if f.counted(c.args); f.err != nil {
+	f.counted(c.args)
+	if f.err != nil {
 		return nil
 	}
 	return f.counted(functions[e.name](c))
@@ -91,7 +92,8 @@ func (f frame) counted(v any) any {
 
 // afford tells whether so many more steps are within the limit.
 func (f frame) afford(steps int) bool {
-	if f.work += steps; f.work > maxWork {
+	f.work += steps
+	if f.work > maxWork {
 		f.fail(fmt.Errorf("the expression takes more than the limit of %d steps", maxWork))
 	}
 	return f.err == nil

@@ -165,7 +165,8 @@ func toNumber(c call) any {
 	}
 	if text, isText := v.(string); isText {
 		var ok bool
-		if v, ok = value.ParseInteger(strings.TrimSpace(text)); c.name == "float" {
+		v, ok = value.ParseInteger(strings.TrimSpace(text))
+		if c.name == "float" {
 			fraction, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 			v, ok = fraction, err == nil
 		}

@@ -52,7 +52,8 @@ func Parse(text string) (*Expression, error) {
 		if match == nil {
 			return nil, fmt.Errorf("the expression cannot be read from character %d on", len(text)-len(rest)+1)
 		}
-		if p.tokens, rest = append(p.tokens, match[1]), rest[len(match[0]):]; len(p.tokens) > maxTokens {
+		p.tokens, rest = append(p.tokens, match[1]), rest[len(match[0]):]
+		if len(p.tokens) > maxTokens {
 			return nil, fmt.Errorf("the expression is longer than the limit of %d words", maxTokens)
 		}
 	}
@@ -102,7 +103,8 @@ func apply(name string, operands ...*Expression) *Expression {
 
 // expression reads on while the operators bind tighter than above.
 func (p *parser) expression(above int) *Expression {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		return p.fail(fmt.Errorf("the expression nests deeper than the limit of %d levels", maxDepth))
 	}
 	defer func() { p.depth-- }()

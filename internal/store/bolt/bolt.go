@@ -62,10 +62,12 @@ func (b *Backend) commit(transactions []*group.Transaction) error {
 		outcome := errNothingWritten
 		for _, next := range transactions {
 			w := &writer{reader: reader{tx, &b.file}}
-			if next.Refusal = next.Change(w); next.Refusal != nil || len(w.writes) == 0 {
+			next.Refusal = next.Change(w)
+			if next.Refusal != nil || len(w.writes) == 0 {
 				continue
 			}
-			if outcome = w.flush(); outcome != nil {
+			outcome = w.flush()
+			if outcome != nil {
 				break
 			}
 		}

@@ -28,7 +28,8 @@ func Build(path string, records store.Records) error {
 	err = records(func(r store.Record) error {
 		const overhead = 128
 		r.Data = bytes.Clone(r.Data)
-		if batch, size = append(batch, r), size+len(r.Key)+len(r.Data)+overhead; size < buildStep {
+		batch, size = append(batch, r), size+len(r.Key)+len(r.Data)+overhead
+		if size < buildStep {
 			return nil
 		}
 		return flush()

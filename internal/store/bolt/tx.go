@@ -69,10 +69,11 @@ func (w *writer) Put(table, key string, data []byte) {
 func (w *writer) Delete(table, key string) { w.Put(table, key, nil) }
 
 func (w *writer) DeletePrefix(table, prefix string) {
-	w.err = cmp.Or(w.err, w.Scan(table, prefix, "", func(key string, _ []byte) (bool, error) {
+	err := w.Scan(table, prefix, "", func(key string, _ []byte) (bool, error) {
 		w.Delete(table, key)
 		return true, nil
-	}))
+	})
+	w.err = cmp.Or(w.err, err)
 }
 
 // flush writes in key order: bbolt splits pages only at commit, so many keys

@@ -86,7 +86,8 @@ func (b *Backend) keepLease(ctx context.Context) {
 		}
 		attempt, cancel := context.WithTimeout(ctx, b.config.Lease/2)
 		err := b.renew(attempt)
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			b.reading.Reset()
 			err = fmt.Errorf("%w: %w", store.ErrUnavailable, err)
 		}

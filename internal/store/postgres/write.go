@@ -83,7 +83,8 @@ func (s *session) commit(t *membership, transactions []*group.Transaction) error
 	}
 	for i := 0; i < len(transactions) && committed != t.commits; i++ {
 		w := &writer{session: s, changes: changes{}}
-		if transactions[i].Refusal = transactions[i].Change(w); s.failure != nil {
+		transactions[i].Refusal = transactions[i].Change(w)
+		if s.failure != nil {
 			return s.failure
 		} else if transactions[i].Refusal == nil {
 			s.accept(w)
@@ -127,7 +128,8 @@ func (s *session) unsent() *pgx.Batch {
 			continue
 		}
 		keys, data = append(keys, []byte(key)), append(data, s.changes[key])
-		if size += len(s.changes[key]); size > maxStatement {
+		size += len(s.changes[key])
+		if size > maxStatement {
 			put()
 		}
 	}

@@ -68,7 +68,8 @@ func (p *Postgres) check(err error) {
 
 func (p *Postgres) run(program string, args ...string) error {
 	command := exec.Command(filepath.Join(p.programs, program), append(args, "--pgdata", filepath.Join(p.dir, "data"))...)
-	if command.Dir = p.dir; os.Getuid() == 0 {
+	command.Dir = p.dir
+	if os.Getuid() == 0 {
 		command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}
 	if out, err := command.CombinedOutput(); err != nil {

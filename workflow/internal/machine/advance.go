@@ -141,13 +141,15 @@ func (m *Machine) complete(t *task) {
 	m.trace(t)
 	for _, id := range t.dependants {
 		next := m.tasks[id]
-		if next.blockers--; next.blockers == 0 {
+		next.blockers--
+		if next.blockers == 0 {
 			m.enqueue(next)
 		}
 	}
 	if t.parent != nil {
 		parent := m.tasks[*t.parent]
-		if parent.blockers--; parent.blockers == 0 {
+		parent.blockers--
+		if parent.blockers == 0 {
 			m.rejoin(parent)
 		}
 	}

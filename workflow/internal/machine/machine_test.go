@@ -64,11 +64,13 @@ func TestAnInstanceIsKeptUntilItsFollowUpHasSucceeded(t *testing.T) {
 		d.Report(0, Outcome{}, d.now)
 		d.answer(Outcome{Err: plugins.Fatalf("forbidden")})
 		d.restore(false)
-		if d.next(); d.edits != 0 {
+		d.next()
+		if d.edits != 0 {
 			t.Fatalf("%+v was made though the follow-up failed", edit)
 		}
 		d.restore(true)
-		if d.answer(Outcome{}); d.edits != 1 || !d.Complete() {
+		d.answer(Outcome{})
+		if d.edits != 1 || !d.Complete() {
 			t.Errorf("the resume made %d edits", d.edits)
 		}
 	}
@@ -97,7 +99,8 @@ func TestAResumeRepeatsAnUnansweredCallUnderItsID(t *testing.T) {
 	for cause, want := range map[error]int32{plugins.ErrUnanswered: 0, errors.New("exit 1"): 1} {
 		d := drive(graph.Task{Operation: "create"})
 		d.answer(Outcome{Err: plugins.Fatal(fmt.Errorf("failed: %w", cause))})
-		if d.restore(true); d.next()[0].Attempt != want {
+		d.restore(true)
+		if d.next()[0].Attempt != want {
 			t.Errorf("after %q the attempt is not %d", cause, want)
 		}
 	}
@@ -109,7 +112,8 @@ func TestALongWaitLeavesAShorterOneItsWholeLimit(t *testing.T) {
 		d.Report(d.next()[0].Task, Outcome{Err: plugins.Wait(30*time.Minute, "the build")}, d.now)
 	}
 	began := d.now
-	if d.answer(Outcome{Err: plugins.Wait(10*time.Minute, "a link")}); d.now.Sub(began) < 10*time.Minute {
+	d.answer(Outcome{Err: plugins.Wait(10*time.Minute, "a link")})
+	if d.now.Sub(began) < 10*time.Minute {
 		t.Errorf("it gave up after %s", d.now.Sub(began))
 	}
 }

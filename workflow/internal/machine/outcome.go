@@ -110,7 +110,8 @@ func (m *Machine) retryOrFail(t *task, outcome Outcome, now time.Time) {
 	ignored := t.IgnoreFailure && !requested && (!outcome.OwnsResources || t.Retry >= retriesBeforeIgnoring)
 	if fatal || spent || ignored {
 		attempt := t.Attempt
-		if m.fail(t, outcome.Err.Error(), now); errors.Is(outcome.Err, plugins.ErrUnanswered) {
+		m.fail(t, outcome.Err.Error(), now)
+		if errors.Is(outcome.Err, plugins.ErrUnanswered) {
 			t.Attempt = attempt // so that a resume asks for the same call
 		}
 		return

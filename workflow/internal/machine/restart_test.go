@@ -31,7 +31,8 @@ func TestAnOperationUnderWhichTheProcessKeepsDyingIsHeldBack(t *testing.T) {
 		t.Errorf("the pauses are %d s, want %d", pauses, want)
 	}
 	m.Drain()
-	if m.Advance(now); !m.Idle() {
+	m.Advance(now)
+	if !m.Idle() {
 		t.Error("a cancel has to wait for the pause")
 	}
 }

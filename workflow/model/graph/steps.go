@@ -47,7 +47,8 @@ func (g *Graph) order() []TaskID {
 	}
 	for next := 0; next < len(sorted); next++ {
 		for _, id := range dependants[sorted[next]] {
-			if blockers[id]--; blockers[id] == 0 {
+			blockers[id]--
+			if blockers[id] == 0 {
 				sorted = append(sorted, id)
 			}
 		}

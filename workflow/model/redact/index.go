@@ -63,7 +63,8 @@ func (x *index) build() {
 			x.byHead[text[:headSize]] = append(x.byHead[text[:headSize]], spelling{text, secret})
 		}
 		for line := range strings.Lines(secret.Text) {
-			if line = strings.TrimSpace(line); len(line) >= headSize {
+			line = strings.TrimSpace(line)
+			if len(line) >= headSize {
 				x.whole[line] = secret
 			}
 		}

@@ -22,7 +22,8 @@ const wrappedBase64 = 32
 func spellings(secret string) []string {
 	all := []string{secret, strings.TrimSpace(secret)}
 	for line := range strings.Lines(secret) {
-		if line = strings.TrimSpace(line); len(line) >= gramSize {
+		line = strings.TrimSpace(line)
+		if len(line) >= gramSize {
 			all = append(all, line)
 		}
 	}
