@@ -31,14 +31,17 @@ func TestABrokenArgumentIsNamedButNotQuoted(t *testing.T) {
 	if _, err := dsl.ParseArguments([]string{"inptus.yaml"}); err == nil || !strings.Contains(err.Error(), "inptus.yaml") {
 		t.Errorf("got %v", err)
 	}
-	if _, err := dsl.ParseArguments([]string{`{"password": "hunter2"`}); err == nil || strings.Contains(err.Error(), "hunter2") {
+	if _, err := dsl.ParseArguments([]string{`{"password": "hunter2"`}); err == nil ||
+		strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestOnlyTextBecomesTheDeclaredType(t *testing.T) {
-	const blueprint = header + "inputs: {count: {type: integer}, flag: {type: boolean, default: true}, name: {type: string}}"
-	p := mustCompile(t, blueprint, dsl.Options{}, dsl.Inputs{Text: map[string]string{"count": "3", "flag": "false", "name": "007"}})
+	const blueprint = header +
+		"inputs: {count: {type: integer}, flag: {type: boolean, default: true}, name: {type: string}}"
+	p := mustCompile(t, blueprint, dsl.Options{},
+		dsl.Inputs{Text: map[string]string{"count": "3", "flag": "false", "name": "007"}})
 	if want := (value.Map{"count": int64(3), "flag": false, "name": "007"}); !reflect.DeepEqual(p.Inputs, want) {
 		t.Errorf("got %v, want %v", p.Inputs, want)
 	}

@@ -21,7 +21,8 @@ func importing(references ...string) string {
 func TestAnImportGetsTheNewestTypesThatItsVersionAllows(t *testing.T) {
 	var options dsl.Options
 	for _, since := range []string{"3", "1", "2.14"} {
-		options.Types = append(options.Types, dsl.TypeFile{Package: "cloudify-demo-plugin", Since: since, Source: "description: from " + since})
+		options.Types = append(options.Types,
+			dsl.TypeFile{Package: "cloudify-demo-plugin", Since: since, Source: "description: from " + since})
 	}
 	for reference, want := range map[string]string{
 		"plugin:cloudify-demo-plugin":                                                              "3",
@@ -87,11 +88,17 @@ func TestAnImportedBlueprintKeepsItsOwnScripts(t *testing.T) {
 		t.Fatalf("got %v, %v", b, problems)
 	}
 	p, _ := b.Plan(dsl.Inputs{})
-	if holder, file := p.Resource(p.Node("store--db").Operations["life.start"].Inputs["script_path"].(string)); holder != "database" || file != "start.sh" {
+	if holder, file := p.Resource(
+		p.Node("store--db").Operations["life.start"].Inputs["script_path"].(string)); holder != "database" ||
+		file != "start.sh" {
 		t.Errorf("the script is %s of %q", file, holder)
 	}
-	for reference, want := range map[string]string{"blueprint:database": "needs a namespace", "store--blueprint:other": "not found"} {
-		if _, problems := dsl.Parse(t.Context(), sourceOf(importing(reference)), options); !strings.Contains(problems.Error(), want) {
+	refusals := map[string]string{"blueprint:database": "needs a namespace", "store--blueprint:other": "not found"}
+	for reference, want := range refusals {
+		if _, problems := dsl.Parse(t.Context(), sourceOf(importing(reference)), options); !strings.Contains(
+			problems.Error(),
+			want,
+		) {
 			t.Errorf("%s: got %v, want %q", reference, problems, want)
 		}
 	}
@@ -109,12 +116,14 @@ func TestWhatExplodesMeetsALimit(t *testing.T) {
 		"imports": importing("0.yaml") + repeat(30, "-- %d.yaml --\nimports: [a--%[2]d.yaml, b--%[2]d.yaml]\n"),
 		"text": header + "outputs: {o: {value: {get_input: i0}}}\ninputs:\n  i60: {default: text}\n" +
 			repeat(60, "  i%d: {default: {concat: [{get_input: i%[2]d}, {get_input: i%[2]d}]}}\n"),
-		"data types": header + "data_types:\n  t60: {}\n" + repeat(60, "  t%d: {properties: {a: {type: t%[2]d}, b: {type: t%[2]d}}}\n"),
-		"ancestors":  header + "node_types:\n  t5000: {}\n" + repeat(5000, "  t%d: {derived_from: t%d}\n"),
-		"instances":  header + "node_templates: {a: {type: cloudify.nodes.Root, instances: {deploy: 9000000000000}}}",
+		"data types": header + "data_types:\n  t60: {}\n" +
+			repeat(60, "  t%d: {properties: {a: {type: t%[2]d}, b: {type: t%[2]d}}}\n"),
+		"ancestors": header + "node_types:\n  t5000: {}\n" + repeat(5000, "  t%d: {derived_from: t%d}\n"),
+		"instances": header + "node_templates: {a: {type: cloudify.nodes.Root, instances: {deploy: 9000000000000}}}",
 	} {
 		t.Run(name, func(t *testing.T) {
-			if p, problems := compile(t, sourceOf(archive), dsl.Options{}, dsl.Inputs{}); p != nil || !strings.Contains(problems.Error(), "the limit of") {
+			if p, problems := compile(t, sourceOf(archive), dsl.Options{}, dsl.Inputs{}); p != nil ||
+				!strings.Contains(problems.Error(), "the limit of") {
 				t.Errorf("got %.500v", problems)
 			}
 		})

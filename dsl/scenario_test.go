@@ -75,9 +75,11 @@ func part(t *testing.T, src dsl.Source, name string) map[string]any {
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	const text = header + "description: Café\nnode_templates:\n  vm:\n    type: cloudify.nodes.Compute\n    properties:\n      ip: |\n        one\n        two\n"
+	const text = header + "description: Café\nnode_templates:\n  vm:\n    type: cloudify.nodes.Compute\n" +
+		"    properties:\n      ip: |\n        one\n        two\n"
 	want := value.SpacedJSON(document(t, mustCompile(t, text, dsl.Options{}, dsl.Inputs{})))
-	for name, variant := range map[string]string{"CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "byte-order mark": "\ufeff" + text} {
+	variants := map[string]string{"CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "byte-order mark": "\ufeff" + text}
+	for name, variant := range variants {
 		if got := value.SpacedJSON(document(t, mustCompile(t, variant, dsl.Options{}, dsl.Inputs{}))); got != want {
 			t.Errorf("%s: got %s, want %s", name, got, want)
 		}

@@ -32,7 +32,8 @@ func resourceTypes(t testing.TB) (options dsl.Options) {
 
 func TestTemplateFunctions(t *testing.T) {
 	options := resourceTypes(t)
-	const parameters = "parameters: {list: {type: comma_delimited_list, default: 'a,b'}, map: {type: json, default: {k: [1, 2.0]}}}\n"
+	const parameters = "parameters: {list: {type: comma_delimited_list, default: 'a,b'}, " +
+		"map: {type: json, default: {k: [1, 2.0]}}}\n"
 	for expression, want := range map[string]string{
 		`{get_param: [list, 1]}`:      `"b"`,
 		`{get_param: [map, missing]}`: `""`,
@@ -44,10 +45,11 @@ func TestTemplateFunctions(t *testing.T) {
 		`{map_replace: [{a: 1}, {keys: {a: b}}]}`:                                        `{"b": 1}`,
 		`{list_concat_unique: [[1, 2], [2, 3]]}`:                                         `[1, 2, 3]`,
 		`{filter: [[1], [1, 2]]}`:                                                        `[2]`,
-		`{digest: [md5, '']}`:                                                            `"d41d8cd98f00b204e9800998ecf8427e"`,
 		`{make_url: {scheme: http, host: '::1', port: 80, path: /a, query: {q: x y}}}`:   `"http://[::1]:80/a?q=x+y"`,
 		`[{if: [{contains: [c, {get_param: list}]}, in]}, {if: [{not: false}, yes, 0]}]`: `[true]`,
 		`{yaql: {expression: '$.data.k.where($ > 1).len()', data: {get_param: map}}}`:    `1`,
+
+		`{digest: [md5, '']}`: `"d41d8cd98f00b204e9800998ecf8427e"`,
 	} {
 		p := mustCompile(t, hot+parameters+"outputs: {o: {value: "+expression+"}}", options, dsl.Inputs{})
 		if got := value.SpacedJSON(p.Outputs["o"].Value.V); got != want {
@@ -72,7 +74,8 @@ func TestYAQL(t *testing.T) {
 		`[1, 2, 2].toSet().difference([1]).union(3.repeat(2))`:   `[2, 3]`,
 		`[].first(default => 7)`:                                 `7`,
 	} {
-		p := mustCompile(t, hot+"outputs: {o: {value: {yaql: {data: 'host:80/a:b', expression: '"+expression+"'}}}}", options, dsl.Inputs{})
+		p := mustCompile(t, hot+"outputs: {o: {value: {yaql: {data: 'host:80/a:b', expression: '"+expression+"'}}}}", options,
+			dsl.Inputs{})
 		if got := value.SpacedJSON(p.Outputs["o"].Value.V); got != want {
 			t.Errorf("%s: got %s, want %s", expression, got, want)
 		}
@@ -98,7 +101,11 @@ Outputs: {Said: {Value: !Join ['-', [!GetAtt Word.value, !If [Small, s, l]]]}}`
 	if got := p.Outputs["Said"].Value.V; got != "small-s" {
 		t.Errorf("got %v", got)
 	}
-	if _, problems := compile(t, sourceOf(hot+"outputs: {o: {value: !Ref a}}"), resourceTypes(t), dsl.Inputs{}); !strings.Contains(problems.Error(), "YAML tag !Ref") {
+	if _, problems := compile(t, sourceOf(hot+"outputs: {o: {value: !Ref a}}"), resourceTypes(t),
+		dsl.Inputs{}); !strings.Contains(
+		problems.Error(),
+		"YAML tag !Ref",
+	) {
 		t.Errorf("in HOT, got %v", problems)
 	}
 }
@@ -111,7 +118,11 @@ func TestAllOfATemplatesMistakesAreListedWithTheirPlaces(t *testing.T) {
   d: {type: OS::Heat::None, depends_on: nobody}
   e: {type: OS::Heat::Value, properties: {value: {get_file: gone.sh}}}
 `), resourceTypes(t), dsl.Inputs{})
-	for _, want := range []string{"main.yaml:3:13", "OS::Nova::Server", "main.yaml:4:50", "length", "main.yaml:5:51", "main.yaml:6:41", "main.yaml:7:61"} {
+	wanted := []string{
+		"main.yaml:3:13", "OS::Nova::Server", "main.yaml:4:50", "length",
+		"main.yaml:5:51", "main.yaml:6:41", "main.yaml:7:61",
+	}
+	for _, want := range wanted {
 		if !strings.Contains(problems.Error(), want) {
 			t.Errorf("no %q in:\n%v", want, problems)
 		}
@@ -125,7 +136,8 @@ func TestCFNCompilesWithConditionsAndMappings(t *testing.T) {
 	"Conditions": {"Big": {"Fn::Equals": [{"Ref": "Size"}, "big"]}},
 	"Resources": {
 		"Extra": {"Type": "OS::Heat::None", "Condition": "Big"},
-		"Word": {"Type": "OS::Heat::RandomString", "Properties": {"length": {"Fn::FindInMap": ["Sizes", {"Ref": "Size"}, "Length"]}}}}}`,
+		"Word": {"Type": "OS::Heat::RandomString",
+			"Properties": {"length": {"Fn::FindInMap": ["Sizes", {"Ref": "Size"}, "Length"]}}}}}`,
 		resourceTypes(t), dsl.Inputs{})
 	if len(p.Nodes) != 1 || p.Nodes[0].Properties["length"] != int64(4) {
 		t.Errorf("got %v", document(t, p)["nodes"])
@@ -149,8 +161,14 @@ outputs: {word: {value: {list_join: ['', [x, {get_attr: [random, value]}]]}}}`, 
 
 func TestAGroupsPropertiesChangeWithTheFilesOfItsMembers(t *testing.T) {
 	group := func(script string) map[string]any {
-		return mustCompile(t, hot+"resources: {g: {type: OS::Heat::ResourceGroup, properties: {resource_def: {type: m.yaml}}}}\n-- m.yaml --\n"+
-			hot+"outputs: {o: {value: {get_file: s.sh}}}\n-- s.sh --\n"+script, resourceTypes(t), dsl.Inputs{}).Node("g").Properties
+		return mustCompile(
+			t,
+			hot+"resources: {g: {type: OS::Heat::ResourceGroup, properties: {resource_def: {type: m.yaml}}}}\n-- m.yaml --\n"+
+				hot+"outputs: {o: {value: {get_file: s.sh}}}\n-- s.sh --\n"+script,
+			resourceTypes(t),
+			dsl.Inputs{},
+		).Node("g").
+			Properties
 	}
 	if one := group("one"); !value.Equal(one, group("one")) || value.Equal(one, group("two")) {
 		t.Error("the properties must differ if, and only if, a file does")
@@ -174,12 +192,16 @@ func TestATemplateThatExplodesMeetsALimit(t *testing.T) {
 		"group":            hot + "resources: {a: " + fmt.Sprintf(group, 1_000_000_000, none) + "}",
 		"groups of groups": hot + "resources: {a: " + fmt.Sprintf(group, 9000, fmt.Sprintf(group, 9000, none)) + "}",
 		"doubling text": hot + "resources:\n  v60: {type: OS::Heat::Value, properties: {value: text}}\n" +
-			repeat(60, "  v%d: {type: OS::Heat::Value, properties: {value: {list_join: ['', [{get_attr: [v%[2]d, value]}, {get_attr: [v%[2]d, value]}]]}}}\n"),
-		"repeat": hot + "resources: {a: {type: OS::Heat::Value, properties: {value: {repeat: {template: t, for_each: {" + repeat(6, "k%d%d: "+hundred+",") + "}}}}}}",
-		"yaql":   hot + "resources: {a: {type: OS::Heat::Value, properties: {value: {yaql: {data: " + hundred + ", expression: \"let(l => $.data) -> $l.select($l.select($l.select($l.select($l))))\"}}}}}",
+			repeat(60, "  v%d: {type: OS::Heat::Value, properties: {value: {list_join: "+
+				"['', [{get_attr: [v%[2]d, value]}, {get_attr: [v%[2]d, value]}]]}}}\n"),
+		"repeat": hot + "resources: {a: {type: OS::Heat::Value, properties: {value: {repeat: {template: t, for_each: {" +
+			repeat(6, "k%d%d: "+hundred+",") + "}}}}}}",
+		"yaql": hot + "resources: {a: {type: OS::Heat::Value, properties: {value: {yaql: {data: " + hundred +
+			", expression: \"let(l => $.data) -> $l.select($l.select($l.select($l.select($l))))\"}}}}}",
 	} {
 		t.Run(name, func(t *testing.T) {
-			if p, problems := compile(t, sourceOf(archive), resourceTypes(t), dsl.Inputs{}); p != nil || !strings.Contains(problems.Error(), "limit") {
+			if p, problems := compile(t, sourceOf(archive), resourceTypes(t), dsl.Inputs{}); p != nil ||
+				!strings.Contains(problems.Error(), "limit") {
 				t.Errorf("got %.500v", problems)
 			}
 		})

@@ -26,7 +26,8 @@ func BenchmarkInstallWide(b *testing.B) {
 func BenchmarkInstallChain(b *testing.B) {
 	nodes := "  n0: {type: part}\n"
 	for i := 1; i < 100; i++ {
-		nodes += fmt.Sprintf("  n%d: {type: part, relationships: [{type: cloudify.relationships.depends_on, target: n%d}]}\n", i, i-1)
+		nodes += fmt.Sprintf("  n%d: {type: part, relationships: [{type: cloudify.relationships.depends_on, target: n%d}]}\n",
+			i, i-1)
 	}
 	benchmarkInstall(b, nodes)
 }

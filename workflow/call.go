@@ -131,9 +131,17 @@ func (inv *invocation) copyOf(ctx context.Context, record *model.Instance) (*plu
 		return nil, fmt.Errorf("properties of node %q: %w", node.ID, err)
 	}
 	return &plugins.Instance{
-		ID: record.ID, Node: node.ID, Types: node.Types, Index: record.Index, Host: record.Host,
-		HostIP: inv.hostIP(ctx, record.Host), Mark: inv.run.mark(record), Generation: record.Generation, Properties: properties,
-		Runtime: inv.handRuntime(record), Private: value.CloneMap(record.Private),
+		ID:         record.ID,
+		Node:       node.ID,
+		Types:      node.Types,
+		Index:      record.Index,
+		Host:       record.Host,
+		HostIP:     inv.hostIP(ctx, record.Host),
+		Mark:       inv.run.mark(record),
+		Generation: record.Generation,
+		Properties: properties,
+		Runtime:    inv.handRuntime(record),
+		Private:    value.CloneMap(record.Private),
 	}, nil
 }
 
@@ -145,7 +153,8 @@ func (inv *invocation) hostIP(ctx context.Context, host plan.InstanceID) string 
 	if ip, _ := inv.view.RuntimeProperties(host)["ip"].(string); ip != "" {
 		return ip
 	}
-	evaluated, _ := inv.evaluate(ctx, value.Map{"ip": inv.view.NodeOf(host).WithSecrets().Properties["ip"]}, plan.Subject{Self: host})
+	evaluated, _ := inv.evaluate(ctx, value.Map{"ip": inv.view.NodeOf(host).WithSecrets().Properties["ip"]},
+		plan.Subject{Self: host})
 	ip, _ := evaluated["ip"].(string)
 	return ip
 }

@@ -172,7 +172,9 @@ func (e *Executor) inherit(membership store.Membership, abandoned []store.Assign
 	}
 	err := e.config.Store.Update(e.ctx, func(tx *store.Tx) error {
 		for _, seen := range abandoned {
-			if a, err := tx.Executions().Assignment(seen.Execution); errors.Is(err, store.ErrNotFound) || err == nil && a.Owner != seen.Owner {
+			if a, err := tx.Executions().
+				Assignment(seen.Execution); errors.Is(err, store.ErrNotFound) ||
+				err == nil && a.Owner != seen.Owner {
 				continue
 			} else if err != nil {
 				return err

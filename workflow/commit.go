@@ -29,7 +29,8 @@ type batch struct {
 }
 
 func (b *batch) empty() bool {
-	return !b.needed && !b.letGo && !b.edited && len(b.entry.Progress)+len(b.entry.Segments)+len(b.touched)+len(b.events) == 0
+	return !b.needed && !b.letGo && !b.edited &&
+		len(b.entry.Progress)+len(b.entry.Segments)+len(b.touched)+len(b.events) == 0
 }
 
 func (b *batch) acknowledge(err error) {
@@ -74,7 +75,8 @@ func (r *run) absorb() []machine.Dispatch {
 }
 
 func (r *run) converge(id plan.InstanceID) {
-	if was := r.topology.Record(id); was.Owed.Update || was.Basis != nil || was.Broken != "" || len(was.Owed.Links)+len(was.Drift) > 0 {
+	if was := r.topology.Record(id); was.Owed.Update || was.Basis != nil || was.Broken != "" ||
+		len(was.Owed.Links)+len(was.Drift) > 0 {
 		r.topology.Update(id, func(record *model.Instance) {
 			record.Owed, record.Basis, record.Broken, record.Drift = graph.Debt{}, nil, "", nil
 		})

@@ -57,7 +57,8 @@ func (e *Executor) ResumeFor(
 		case execution.Undone:
 			return refusef(WrongStatus, "execution %s has removed all that it added: start %s again", id, execution.Workflow)
 		case d.Latest != id:
-			return refusef(WrongStatus, "execution %s is not the deployment's latest, so its plan is out of date: start %s again", id, execution.Workflow)
+			return refusef(WrongStatus,
+				"execution %s is not the deployment's latest, so its plan is out of date: start %s again", id, execution.Workflow)
 		case execution.Status.Final():
 			execution.Resuming, execution.Error, execution.StoppedByParent = true, "", false
 			tx.Executions().Activate(d, execution, now)
@@ -67,7 +68,9 @@ func (e *Executor) ResumeFor(
 }
 
 // steer changes an execution's status, and has its owner act on that.
-func (e *Executor) steer(ctx context.Context, id store.ExecutionID, change func(*store.Tx, *store.Deployment, *store.Execution) error) (*store.Execution, error) {
+func (e *Executor) steer(
+	ctx context.Context, id store.ExecutionID, change func(*store.Tx, *store.Deployment, *store.Execution) error,
+) (*store.Execution, error) {
 	e.admission.RLock()
 	defer e.admission.RUnlock()
 	var execution *store.Execution

@@ -128,7 +128,8 @@ func runWithCrashes(t *rapid.T, r *rig, name string, parameters value.Map) {
 			}
 		}
 	}
-	if successes := strings.Count(r.log(ended.ID), "Task succeeded"); successes != len(g.Steps()) || ended.FinishedOperations != successes {
+	if successes := strings.Count(r.log(ended.ID), "Task succeeded"); successes != len(g.Steps()) ||
+		ended.FinishedOperations != successes {
 		t.Fatalf("%d operations have %d successes and count as %d", len(g.Steps()), successes, ended.FinishedOperations)
 	}
 }

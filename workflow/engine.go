@@ -90,11 +90,13 @@ func (inv *invocation) Relationships(ctx context.Context, of plan.InstanceID) ([
 		if err != nil {
 			return nil, plugins.Fatal(err)
 		}
-		properties, err := inv.evaluate(ctx, declared[link.Relationship].Properties, plan.Subject{Source: of, Target: link.Target})
+		properties, err := inv.evaluate(ctx, declared[link.Relationship].Properties,
+			plan.Subject{Source: of, Target: link.Target})
 		if err != nil {
 			return nil, plugins.Fatal(err)
 		}
-		relationships = append(relationships, plugins.Relationship{Types: declared[link.Relationship].Types, Properties: properties, Target: target})
+		relationships = append(relationships,
+			plugins.Relationship{Types: declared[link.Relationship].Types, Properties: properties, Target: target})
 	}
 	return relationships, nil
 }

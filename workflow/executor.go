@@ -90,9 +90,14 @@ func New(config Config) *Executor {
 	ctx, stop := context.WithCancelCause(context.Background())
 	config.Patrol = cmp.Or(config.Patrol, DefaultPatrol)
 	return &Executor{
-		config: config, ctx: ctx, stop: stop, draining: make(chan struct{}), slots: make(chan struct{}, cmp.Or(config.Capacity, math.MaxInt32)),
-		opening: make(chan struct{}, runtime.GOMAXPROCS(0)),
-		owned:   map[store.ExecutionID]chan struct{}{}, watchers: map[store.ExecutionID]chan struct{}{},
+		config:   config,
+		ctx:      ctx,
+		stop:     stop,
+		draining: make(chan struct{}),
+		slots:    make(chan struct{}, cmp.Or(config.Capacity, math.MaxInt32)),
+		opening:  make(chan struct{}, runtime.GOMAXPROCS(0)),
+		owned:    map[store.ExecutionID]chan struct{}{},
+		watchers: map[store.ExecutionID]chan struct{}{},
 	}
 }
 
@@ -240,7 +245,8 @@ func (e *Executor) drive(id store.ExecutionID, r *run, nudge chan struct{}) {
 	var err error
 	for {
 		err = e.attempt(id, r, nudge, err)
-		if err == nil || e.ctx.Err() != nil || e.drains() || errors.Is(err, store.ErrLeaseLost) || errors.Is(err, store.ErrNotFound) {
+		if err == nil || e.ctx.Err() != nil || e.drains() || errors.Is(err, store.ErrLeaseLost) ||
+			errors.Is(err, store.ErrNotFound) {
 			return
 		}
 		away := errors.Is(err, store.ErrUnavailable)

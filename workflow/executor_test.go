@@ -237,10 +237,12 @@ func TestFailedScaleOutRemovesAllThatItAdded(t *testing.T) {
 		}
 		return nil
 	}
-	failed := r.expect(r.start(request("scale", value.Map{"scalable_entity_name": "web", "delta": int64(3)})), store.Failed)
+	failed := r.expect(r.start(request("scale", value.Map{"scalable_entity_name": "web", "delta": int64(3)})),
+		store.Failed)
 	wantText(t, failed.Error, "no room", "has been removed")
 	after := r.open().Topology()
-	if len(live) > 0 || len(after.Records()) != 2 || len(after.Record("balancer_1").Links) != 1 || after.Counts()["web"] != 1 {
+	if len(live) > 0 || len(after.Records()) != 2 || len(after.Record("balancer_1").Links) != 1 ||
+		after.Counts()["web"] != 1 {
 		t.Fatalf("left %v, with %d instances and the counts %v", live, len(after.Records()), after.Counts())
 	}
 	_, err := r.executor.Resume(t.Context(), failed.ID)
@@ -292,7 +294,8 @@ func TestLifecycleWorkflowsAndTheirFilters(t *testing.T) {
 	wantCalls(t, r, "web_1 start")
 	r.run("reinstall", value.Map{"node_ids": "web"})
 	wantCalls(t, r, "balancer_1 unlink source web_1", "balancer_1 unlink target web_1", "web_1 stop", "web_1 delete",
-		"web_1 create", "web_1 configure", "web_1 start", "balancer_1 establish source web_1", "balancer_1 establish target web_1")
+		"web_1 create", "web_1 configure", "web_1 start", "balancer_1 establish source web_1",
+		"balancer_1 establish target web_1")
 	_, _, err := r.executor.Start(t.Context(), request("stop", value.Map{"node_ids": "wbe"}))
 	wantRefusal(t, err, workflow.BadParameters)
 }

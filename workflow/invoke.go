@@ -20,7 +20,11 @@ import (
 // invoke calls one operation, on a goroutine of its own, and reports back.
 func (r *run) invoke(ctx context.Context, dispatch machine.Dispatch) {
 	inv, began := r.newInvocation(dispatch), time.Now()
-	outcome := machine.Outcome{MaxRetries: inv.maxRetries(), Interval: r.execution.RetryInterval, OwnsResources: inv.ownsResources()}
+	outcome := machine.Outcome{
+		MaxRetries:    inv.maxRetries(),
+		Interval:      r.execution.RetryInterval,
+		OwnsResources: inv.ownsResources(),
+	}
 	if seconds := inv.mapping.RetryInterval; seconds != nil {
 		outcome.Interval = new(duration(*seconds))
 	}
@@ -114,7 +118,8 @@ func (inv *invocation) timed(ctx context.Context) error {
 // survive is deferred, and turns a plugin's panic into its failure.
 func (inv *invocation) survive(err *error) {
 	if cause := recover(); cause != nil {
-		inv.run.executor.config.Logger.Error("plugin panicked", "function", inv.mapping.Function, "stack", string(debug.Stack()))
+		inv.run.executor.config.Logger.Error("plugin panicked", "function", inv.mapping.Function, "stack",
+			string(debug.Stack()))
 		*err = plugins.Fatalf("%s panicked: %v", inv.mapping.Function, cause)
 	}
 }
@@ -169,7 +174,8 @@ func (inv *invocation) route(ctx context.Context) (plugins.Operation, error) {
 			}
 		}
 		if !config.Local {
-			return nil, plugins.Fatalf("%s runs on the agent of %s, which has none: give the host an agent, or the operation \"executor: %s\"",
+			return nil, plugins.Fatalf(
+				"%s runs on the agent of %s, which has none: give the host an agent, or the operation \"executor: %s\"",
 				inv.Spec.Operation, host, plan.OnManager)
 		}
 	}

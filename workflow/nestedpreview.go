@@ -41,7 +41,9 @@ func (d *Deployment) nestedPreview(workflow string, parameters value.Map) *neste
 // ofUpdate returns actions with those of the children of each parent that is
 // updated in place. A parent that reads what changes stays unexpanded, as its
 // children may then differ, and for the same reason it is never refused.
-func (f *nestedPreview) ofUpdate(ctx context.Context, actions []graph.Action, wanted *plan.Plan) ([]graph.Action, error) {
+func (f *nestedPreview) ofUpdate(
+	ctx context.Context, actions []graph.Action, wanted *plan.Plan,
+) ([]graph.Action, error) {
 	if !slices.ContainsFunc(actions, func(action graph.Action) bool { return action.Unexpanded }) {
 		return actions, nil
 	}
@@ -94,7 +96,8 @@ func (f *nestedPreview) ofParent(ctx context.Context, action *graph.Action, node
 		told[child.Node] = child
 	}
 	for _, child := range possible {
-		if known, listed := told[child.Node]; child.Verb != graph.Add && (!listed || len(child.Destroys) > len(known.Destroys)) {
+		if known, listed := told[child.Node]; child.Verb != graph.Add &&
+			(!listed || len(child.Destroys) > len(known.Destroys)) {
 			child.Verb = graph.Perhaps
 			likely = append(likely, child)
 		}
@@ -108,7 +111,8 @@ func (f *nestedPreview) ofResizes(ctx context.Context, g graph.Graph) (actions [
 		if task.Operation != plugins.Resize {
 			continue
 		}
-		inside, err := f.children(ctx, task.Instance, f.topology.NodeOf(task.Instance), task.Operation, task.Inputs, f.isUnmade)
+		inside, err := f.children(ctx, task.Instance, f.topology.NodeOf(task.Instance), task.Operation, task.Inputs,
+			f.isUnmade)
 		if err != nil {
 			return nil, err
 		}
@@ -119,7 +123,8 @@ func (f *nestedPreview) ofResizes(ctx context.Context, g graph.Graph) (actions [
 
 // children takes the calls that unknown picks for values that are not known yet.
 func (f *nestedPreview) children(
-	ctx context.Context, parent plan.InstanceID, node *plan.Node, operation string, inputs value.Map, unknown func(call any) bool,
+	ctx context.Context, parent plan.InstanceID, node *plan.Node, operation string, inputs value.Map,
+	unknown func(call any) bool,
 ) ([]graph.Action, error) {
 	previewer, ok := f.reviser(node).(plugins.ChildPreviewer)
 	record := cmp.Or(f.restored[parent], f.topology.Record(parent))
@@ -182,6 +187,7 @@ func (f *nestedPreview) renames(node plan.NodeID) bool {
 func (f *nestedPreview) mayDiffer(call any) bool {
 	ids, attributes := planner.Reads(call)
 	return f.isUnmade(call) ||
-		slices.ContainsFunc(ids, func(read plan.NodeID) bool { return f.changing[read] == graph.Perhaps || f.renames(read) }) ||
+		slices.ContainsFunc(ids,
+			func(read plan.NodeID) bool { return f.changing[read] == graph.Perhaps || f.renames(read) }) ||
 		slices.ContainsFunc(attributes, func(read plan.NodeID) bool { return f.changing[read] != "" })
 }

@@ -203,7 +203,8 @@ func (r *rig) runWhole(request workflow.Request) (whole graph.Graph) {
 	r.restart(journalKeeper{r.backend})
 	id := r.start(request)
 	r.expect(id, store.Terminated)
-	journal, err := store.Read(context.Background(), r.store, func(v *store.View) ([]*graph.Entry, error) { return v.Executions().Journal(id) })
+	journal, err := store.Read(context.Background(), r.store,
+		func(v *store.View) ([]*graph.Entry, error) { return v.Executions().Journal(id) })
 	r.check(err)
 	for _, entry := range journal {
 		for _, segment := range entry.Segments {

@@ -51,7 +51,8 @@ func (e *Executor) Orphans(ctx context.Context) ([]plugins.Marked, error) {
 					return true
 				}
 				held := value.Strings(record.Private)
-				return !atRest || slices.Contains(held, resource.ID) || resource.PartOf != "" && slices.Contains(held, resource.PartOf)
+				return !atRest || slices.Contains(held, resource.ID) ||
+					resource.PartOf != "" && slices.Contains(held, resource.PartOf)
 			})
 		}
 	})

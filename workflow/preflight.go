@@ -47,17 +47,28 @@ func (r *run) preflight(ctx context.Context, g graph.Graph) error {
 			}
 			found[mapping.Function] = plugin
 		}
-		if plugin != nil && r.confinement.Confined() && (mapping.Executor == plan.OnManager || view.Record(task.Instance).Host == "" && task.Link == nil) {
+		if plugin != nil && r.confinement.Confined() &&
+			(mapping.Executor == plan.OnManager || view.Record(task.Instance).Host == "" && task.Link == nil) {
 			if err := r.checkConfinable(plugin); err != nil && !slices.Contains(problems, err.Error()) {
 				problems = append(problems, err.Error())
 			}
 		}
 		key := string(view.Record(task.Instance).Node) + " " + task.Operation
-		creates := task.Operation == lifecycle.Create || task.Operation == lifecycle.CreateAgent || task.Operation == plugins.Resize
+		creates := task.Operation == lifecycle.Create || task.Operation == lifecycle.CreateAgent ||
+			task.Operation == plugins.Resize
 		revises := task.Operation == lifecycle.Update && plugin != nil && plugin.Reviser != nil
-		if plugin != nil && (plugin.Validate != nil || plugin.Preflight != nil) && r.checkConfinable(plugin) == nil && (creates || revises) && !checked[key] {
+		if plugin != nil && (plugin.Validate != nil || plugin.Preflight != nil) && r.checkConfinable(plugin) == nil &&
+			(creates || revises) &&
+			!checked[key] {
 			checked[key] = true
-			inv := &invocation{run: r, Dispatch: machine.Dispatch{Spec: task}, mapping: mapping, plugin: plugin, view: view, preflight: true}
+			inv := &invocation{
+				run:       r,
+				Dispatch:  machine.Dispatch{Spec: task},
+				mapping:   mapping,
+				plugin:    plugin,
+				view:      view,
+				preflight: true,
+			}
 			checks = append(checks, inv.check)
 		}
 	}

@@ -84,7 +84,8 @@ func (inv *invocation) dueReadings(s scope, record *model.Instance) (map[string]
 	return due, standing
 }
 
-// attributeCalls returns each call in v that reads a live attribute, with its path evaluated, by its key in model.Instance.Readings.
+// attributeCalls returns each call in v that reads a live attribute, with its path evaluated, by its key in
+// model.Instance.Readings.
 func (s scope) attributeCalls(v any, subject plan.Subject) map[string]*value.Call {
 	calls := map[string]*value.Call{}
 	for _, reference := range dsl.References(v) {

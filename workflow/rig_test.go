@@ -90,7 +90,8 @@ func newRig(t testing.TB, blueprint string) *rig {
 }
 
 func (r *rig) compile(blueprint string) *plan.Plan {
-	parsed, problems := dsl.Parse(context.Background(), dsl.Source{Files: fstest.MapFS{"b.yaml": {Data: []byte(blueprint)}}, Main: "b.yaml"}, dsl.Options{})
+	parsed, problems := dsl.Parse(context.Background(),
+		dsl.Source{Files: fstest.MapFS{"b.yaml": {Data: []byte(blueprint)}}, Main: "b.yaml"}, dsl.Options{})
 	r.check(problems.Err())
 	p, problems := parsed.Plan(dsl.Inputs{})
 	r.check(problems.Err())
@@ -204,7 +205,12 @@ func (r *rig) takeCalls() []string {
 }
 
 func request(name string, parameters value.Map) workflow.Request {
-	return workflow.Request{Deployment: deployment, Workflow: name, Parameters: parameters, RetryInterval: new(time.Duration(0))}
+	return workflow.Request{
+		Deployment:    deployment,
+		Workflow:      name,
+		Parameters:    parameters,
+		RetryInterval: new(time.Duration(0)),
+	}
 }
 
 func (r *rig) start(request workflow.Request) store.ExecutionID {
@@ -219,7 +225,8 @@ func (r *rig) expect(id store.ExecutionID, status store.Status) *store.Execution
 	r.t.Helper()
 	for {
 		changed := r.executor.Changed(id)
-		execution, err := store.Read(context.Background(), r.store, func(v *store.View) (*store.Execution, error) { return v.Executions().Get(id) })
+		execution, err := store.Read(context.Background(), r.store,
+			func(v *store.View) (*store.Execution, error) { return v.Executions().Get(id) })
 		r.check(err)
 		if execution.Status == status {
 			return execution

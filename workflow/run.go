@@ -63,7 +63,13 @@ type run struct {
 }
 
 func (e *Executor) newRun(d *Deployment, execution *store.Execution) *run {
-	r := &run{Deployment: d, execution: execution, membership: e.membership(), inbox: make(chan func(), inboxSize), gone: make(chan struct{})}
+	r := &run{
+		Deployment: d,
+		execution:  execution,
+		membership: e.membership(),
+		inbox:      make(chan func(), inboxSize),
+		gone:       make(chan struct{}),
+	}
 	r.machine, r.room = machine.New(r.limits()), semaphore.NewWeighted(maxCarried)
 	return r
 }
@@ -387,7 +393,8 @@ func (r *run) failure(undone bool) string {
 	case r.overdue():
 		return r.describeOverdue()
 	case r.machine.Undoing():
-		return r.machine.Cause() + "\nRemoving what the execution added failed too; resume it to try again:\n" + r.machine.Failure()
+		return r.machine.Cause() + "\nRemoving what the execution added failed too; resume it to try again:\n" +
+			r.machine.Failure()
 	default:
 		return r.machine.Failure()
 	}

@@ -84,8 +84,15 @@ func (s scope) Capability(deployment, name string) (any, error) {
 func (s scope) Deployment() plan.DeploymentFacts {
 	d := s.deployment.record
 	return plan.DeploymentFacts{
-		ID: d.ID, UID: d.UID, DisplayName: d.DisplayName, Blueprint: d.Blueprint, Tenant: d.Tenant, Owner: store.NameOf(d.CreatedBy),
-		Labels: d.Labels, SecretLabels: s.secretLabels(), Consumers: slices.Sorted(maps.Keys(d.Consumers)),
+		ID:           d.ID,
+		UID:          d.UID,
+		DisplayName:  d.DisplayName,
+		Blueprint:    d.Blueprint,
+		Tenant:       d.Tenant,
+		Owner:        store.NameOf(d.CreatedBy),
+		Labels:       d.Labels,
+		SecretLabels: s.secretLabels(),
+		Consumers:    slices.Sorted(maps.Keys(d.Consumers)),
 	}
 }
 

@@ -95,7 +95,8 @@ func (e *Executor) tryStart(ctx context.Context, request Request) (*store.Execut
 	interrupted := !request.DryRun && e.interrupted(d.record)
 	if !request.DryRun && d.record.Busy() && !interrupted {
 		if !request.Queue {
-			return nil, g, refusef(Busy, "deployment %q is running execution %s: wait for it, cancel it, or queue behind it", d.record.ID, d.record.Latest)
+			return nil, g, refusef(Busy, "deployment %q is running execution %s: wait for it, cancel it, or queue behind it",
+				d.record.ID, d.record.Latest)
 		}
 		return execution, g, e.enqueue(ctx, request, d, execution)
 	}
@@ -183,8 +184,10 @@ func checkAvailable(t *topology.Topology, workflow string) error {
 	switch {
 	case rules.Disabled:
 		return refusef(Unavailable, "the blueprint makes workflow %q unavailable", workflow)
-	case len(rules.InstancesActive) > 0 && !slices.ContainsFunc(rules.InstancesActive, func(rule string) bool { return holds[rule] }):
-		return refusef(Unavailable, "workflow %q is available only when %s of the instances are started; force runs it all the same",
+	case len(rules.InstancesActive) > 0 &&
+		!slices.ContainsFunc(rules.InstancesActive, func(rule string) bool { return holds[rule] }):
+		return refusef(Unavailable,
+			"workflow %q is available only when %s of the instances are started; force runs it all the same",
 			workflow, strings.ReplaceAll(strings.Join(rules.InstancesActive, " or "), "partial", "some"))
 	case len(rules.NodeTypes) > 0 && !slices.ContainsFunc(t.Plan().Nodes, hasType):
 		return refusef(Unavailable, "workflow %q needs a node of type %s", workflow, strings.Join(rules.NodeTypes, " or "))
@@ -264,7 +267,9 @@ func (e *Executor) recordDryRun(ctx context.Context, request Request, execution 
 	}
 	execution.TotalOperations = len(events)
 	events = append(events, model.Event{
-		Time: now, Type: model.WorkflowSucceeded, Message: fmt.Sprintf("'%s' workflow execution succeeded (dry run)", execution.Workflow),
+		Time:    now,
+		Type:    model.WorkflowSucceeded,
+		Message: fmt.Sprintf("'%s' workflow execution succeeded (dry run)", execution.Workflow),
 	})
 	return e.config.Store.Update(ctx, func(tx *store.Tx) error {
 		if _, err := tx.Deployments().Get(execution.Deployment); err != nil {

@@ -48,7 +48,9 @@ type Planned struct {
 
 // Update makes a deployment match what target returns for it. Of request it
 // reads not the workflow or Queue. A dry run stores nothing at all.
-func (e *Executor) Update(ctx context.Context, request Request, target func(*Deployment) (Target, error)) (Planned, error) {
+func (e *Executor) Update(
+	ctx context.Context, request Request, target func(*Deployment) (Target, error),
+) (Planned, error) {
 	for {
 		planned, err := e.tryUpdate(ctx, request, target)
 		if !errors.Is(err, errStale) {
@@ -57,7 +59,9 @@ func (e *Executor) Update(ctx context.Context, request Request, target func(*Dep
 	}
 }
 
-func (e *Executor) tryUpdate(ctx context.Context, request Request, target func(*Deployment) (Target, error)) (planned Planned, err error) {
+func (e *Executor) tryUpdate(
+	ctx context.Context, request Request, target func(*Deployment) (Target, error),
+) (planned Planned, err error) {
 	d, err := e.Open(ctx, request.Deployment)
 	if err != nil {
 		return planned, err

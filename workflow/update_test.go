@@ -53,8 +53,12 @@ func drawRevisable(t *rapid.T) string {
 		present = append(present, name)
 	}
 	if last := present[len(present)-1]; !contained[last] && oneIn(3, "grouped") {
-		text += fmt.Sprintf("groups: {g: {members: [%s]}}\npolicies: {p: {type: cloudify.policies.scaling, targets: [g], properties: {default_instances: %d}}}\n",
-			last, rapid.IntRange(1, 2).Draw(t, "copies"))
+		text += fmt.Sprintf(
+			"groups: {g: {members: [%s]}}\n"+
+				"policies: {p: {type: cloudify.policies.scaling, targets: [g], properties: {default_instances: %d}}}\n",
+			last,
+			rapid.IntRange(1, 2).Draw(t, "copies"),
+		)
 	}
 	t.Log(strings.TrimPrefix(text, revisable))
 	return text
@@ -202,10 +206,12 @@ func TestFailedUpdateLeavesEveryWayOut(t *testing.T) {
 		defer func() { t.Log(strings.Join(r.takeCalls(), "; ")) }()
 		for range rapid.IntRange(1, 2).Draw(t, "failures") {
 			p := r.compile(blueprints[rapid.IntRange(1, 2).Draw(t, "attempt")])
-			steps := slices.DeleteFunc(stepNames(r.update(p, true).Graph), func(name string) bool { return strings.Contains(name, "unlink") })
+			steps := slices.DeleteFunc(stepNames(r.update(p, true).Graph),
+				func(name string) bool { return strings.Contains(name, "unlink") })
 			if len(steps) > 0 {
 				w.failIn = rapid.IntRange(1, len(steps)).Draw(t, "failing")
-				if ended := r.expect(r.update(p, false).Execution.ID, store.Failed); strings.Count(ended.Error, "\n") > 0 || !strings.Contains(ended.Error, "out of luck") {
+				if ended := r.expect(r.update(p, false).Execution.ID, store.Failed); strings.Count(ended.Error, "\n") > 0 ||
+					!strings.Contains(ended.Error, "out of luck") {
 					t.Fatal(ended.Error)
 				}
 			}
@@ -224,7 +230,8 @@ func TestFailedUpdateLeavesEveryWayOut(t *testing.T) {
 }
 
 func sized(count, size int) string {
-	return revisable + fmt.Sprintf("  many: {type: pliable, instances: {deploy: %d}}\n  one: {type: pliable, properties: {size: %d}}\n", count-1, size)
+	return revisable + fmt.Sprintf(
+		"  many: {type: pliable, instances: {deploy: %d}}\n  one: {type: pliable, properties: {size: %d}}\n", count-1, size)
 }
 
 func TestUpdateRunsOnlyWhatChanged(t *testing.T) {

@@ -115,10 +115,11 @@ func Describe(p *Plan, instances []*Instance) Document {
 		return o
 	}
 	d := Document{
-		Description:     p.Description,
-		Nodes:           make([]NodeDocument, len(p.Nodes)),
-		NodeInstances:   make([]InstanceDocument, len(instances)),
-		ScalingGroups:   mapEach(p.ScalingGroups, func(g ScalingGroup) ScalingGroupDocument { return ScalingGroupDocument{g.Members, g.Counts} }),
+		Description:   p.Description,
+		Nodes:         make([]NodeDocument, len(p.Nodes)),
+		NodeInstances: make([]InstanceDocument, len(instances)),
+		ScalingGroups: mapEach(p.ScalingGroups,
+			func(g ScalingGroup) ScalingGroupDocument { return ScalingGroupDocument{g.Members, g.Counts} }),
 		Groups:          mapEach(p.Groups, func(g Group) Group { return g }),
 		Outputs:         mapEach(p.Outputs, output),
 		Capabilities:    mapEach(p.Capabilities, output),
@@ -142,8 +143,13 @@ func Describe(p *Plan, instances []*Instance) Document {
 // DescribeNode returns one node as a Document has it.
 func DescribeNode(n *Node) NodeDocument {
 	d := NodeDocument{
-		ID: n.ID, Type: n.Types.Type(), TypeHierarchy: n.Types, HostID: n.Host, Properties: written(n.Properties),
-		Operations: mapEach(n.Operations, describeOperation), Relationships: make([]RelationshipDocument, len(n.Relationships)),
+		ID:            n.ID,
+		Type:          n.Types.Type(),
+		TypeHierarchy: n.Types,
+		HostID:        n.Host,
+		Properties:    written(n.Properties),
+		Operations:    mapEach(n.Operations, describeOperation),
+		Relationships: make([]RelationshipDocument, len(n.Relationships)),
 	}
 	d.Capabilities.Scalable.Properties = n.Counts
 	for i, r := range n.Relationships {
@@ -168,7 +174,14 @@ func DescribeInstance(n *Node, instance *Instance) InstanceDocument {
 
 // DescribeParameter returns one declaration as a Document has it.
 func DescribeParameter(p Parameter) ParameterDocument {
-	d := ParameterDocument{Type: p.Type, ItemType: p.ItemType, Description: p.Description, Constraints: p.Constraints, DisplayLabel: p.DisplayLabel, Hidden: p.Hidden}
+	d := ParameterDocument{
+		Type:         p.Type,
+		ItemType:     p.ItemType,
+		Description:  p.Description,
+		Constraints:  p.Constraints,
+		DisplayLabel: p.DisplayLabel,
+		Hidden:       p.Hidden,
+	}
 	if p.Optional {
 		d.Required = new(false)
 	}

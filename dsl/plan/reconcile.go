@@ -6,7 +6,9 @@ import "slices"
 // that has the instances current of old. Each keeps the id of a current one of
 // its node in the same container, as long as there are any; the newest are left
 // over. counts holds those that differ from wanted's defaults.
-func Reconcile(old *Plan, current []*Instance, wanted *Plan, counts map[string]int, suffix func() string) ([]*Instance, error) {
+func Reconcile(
+	old *Plan, current []*Instance, wanted *Plan, counts map[string]int, suffix func() string,
+) ([]*Instance, error) {
 	before, err := newForest(old, nil, suffix)
 	if err != nil {
 		return nil, err

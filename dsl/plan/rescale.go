@@ -81,7 +81,8 @@ func Rescale(p *Plan, current []*Instance, req ScaleRequest, suffix func() strin
 
 // restore rebuilds the forest that the instances came from.
 func (f *forest) restore(instances []*Instance) error {
-	instances = slices.SortedStableFunc(slices.Values(instances), func(a, b *Instance) int { return cmp.Compare(a.Index, b.Index) })
+	instances = slices.SortedStableFunc(slices.Values(instances),
+		func(a, b *Instance) int { return cmp.Compare(a.Index, b.Index) })
 	for _, instance := range instances {
 		e := f.byName[string(instance.Node)]
 		if e == nil || e.node == nil {
@@ -92,7 +93,8 @@ func (f *forest) restore(instances []*Instance) error {
 	}
 	for _, instance := range instances {
 		if !f.attach(f.byID[string(instance.ID)]) {
-			return fmt.Errorf("the instance %s is not in the groups and container that its node %q has", instance.ID, instance.Node)
+			return fmt.Errorf("the instance %s is not in the groups and container that its node %q has",
+				instance.ID, instance.Node)
 		}
 	}
 	// A group's container is known only to its contained members, so it is

@@ -139,7 +139,8 @@ func (t *topology) wire(e *entity, report *diag.Report) {
 			w.within, w.allToOne = sharedGroup(e, w.target), r.Properties["connection_type"] == "all_to_one"
 		}
 		if w.allToOne && w.within != nil {
-			report.Errorf(r.Pos, "all_to_one cannot connect %q to %q, as both are in the scaling group %q", e.name, r.Target, w.within.name)
+			report.Errorf(r.Pos, "all_to_one cannot connect %q to %q, as both are in the scaling group %q",
+				e.name, r.Target, w.within.name)
 		}
 		e.wires = append(e.wires, w)
 	}
@@ -184,7 +185,8 @@ func (t *topology) checkSize(report *diag.Report) {
 			copies += e.total
 		}
 		if max(instances, copies) > MaxInstances {
-			report.Errorf(e.pos, "%.0f copies of %q take the deployment past the limit of %d instances", e.total, e.name, MaxInstances)
+			report.Errorf(e.pos, "%.0f copies of %q take the deployment past the limit of %d instances",
+				e.total, e.name, MaxInstances)
 			return
 		}
 	}
@@ -199,7 +201,8 @@ func (t *topology) checkSize(report *diag.Report) {
 			links += e.total * targets
 			if links > MaxLinks {
 				report.Errorf(e.node.Relationships[w.relationship].Pos,
-					"connecting %q to %q takes the deployment past the limit of %d relationships between instances", e.name, w.target.name, MaxLinks).
+					"connecting %q to %q takes the deployment past the limit of %d relationships between instances",
+					e.name, w.target.name, MaxLinks).
 					Hint = "use connection_type: all_to_one, or put both nodes in one scaling group"
 				return
 			}

@@ -153,5 +153,9 @@ func unpackSpecial(m map[string]any) (any, bool) {
 	file, _ := fields[2].(string)
 	line, _ := fields[3].(int64)
 	column, _ := fields[4].(int64)
-	return &Call{Name: name, Args: unpack(fields[1]), Pos: diag.Pos{File: file, Line: int(line), Column: int(column)}}, true
+	return &Call{
+		Name: name,
+		Args: unpack(fields[1]),
+		Pos:  diag.Pos{File: file, Line: int(line), Column: int(column)},
+	}, true
 }

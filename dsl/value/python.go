@@ -56,9 +56,23 @@ type notation struct {
 }
 
 var (
-	pythonRepr  = notation{"None", "True", "False", "inf", "nan", quoteRepr}
-	pythonJSON  = notation{"null", "true", "false", "Infinity", "NaN", func(b *strings.Builder, text string) { quoteJSON(b, text, '~') }}
-	legibleJSON = notation{"null", "true", "false", "Infinity", "NaN", func(b *strings.Builder, text string) { quoteJSON(b, text, unicode.MaxRune) }}
+	pythonRepr = notation{"None", "True", "False", "inf", "nan", quoteRepr}
+	pythonJSON = notation{
+		"null",
+		"true",
+		"false",
+		"Infinity",
+		"NaN",
+		func(b *strings.Builder, text string) { quoteJSON(b, text, '~') },
+	}
+	legibleJSON = notation{
+		"null",
+		"true",
+		"false",
+		"Infinity",
+		"NaN",
+		func(b *strings.Builder, text string) { quoteJSON(b, text, unicode.MaxRune) },
+	}
 )
 
 func (n notation) write(b *strings.Builder, v any) {

@@ -21,7 +21,8 @@ node_templates:
 
 // BenchmarkUpload reports the peak memory of each process that a blueprint of 200 MB passes through.
 func BenchmarkUpload(b *testing.B) {
-	blueprint := folder(b, "blueprint.yaml", scripted, "create.sh", "#!/bin/sh\ntest -s \"$(ctx download-resource blob)\"\n")
+	blueprint := folder(b, "blueprint.yaml", scripted, "create.sh",
+		"#!/bin/sh\ntest -s \"$(ctx download-resource blob)\"\n")
 	blob, err := os.Create(filepath.Join(blueprint, "blob"))
 	check(b, err)
 	_, err = io.CopyN(blob, rand.Reader, 200e6)
@@ -71,7 +72,8 @@ func BenchmarkQueue(b *testing.B) {
 		check(b, err)
 		last, err := d.StartExecution(b.Context(), client.NewExecution{Deployment: "d", Workflow: "install"})
 		for i := 0; i < count && err == nil; i++ {
-			last, err = d.StartExecution(b.Context(), client.NewExecution{Deployment: "d", Workflow: "check_status", Queue: true})
+			last, err = d.StartExecution(b.Context(),
+				client.NewExecution{Deployment: "d", Workflow: "check_status", Queue: true})
 		}
 		check(b, err)
 		measure(b, "sh", "-c", `until [ -p "$0" ]; do sleep 0.01; done; echo >"$0"`, gate)

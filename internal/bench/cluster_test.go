@@ -16,7 +16,8 @@ import (
 func (d *daemon) timeInstalls(b *testing.B, operation string, deployments int, instances int64) float64 {
 	measure(b, program(b, "cfy-go"), "--data-dir", d.data, "blueprints", "upload", wide(b, operation), "-b", "wide")
 	inParallel(b, 8, deployments, func(id string) error {
-		_, err := d.CreateDeployment(b.Context(), id, client.NewDeployment{Blueprint: "wide", Inputs: value.Map{"count": instances}})
+		_, err := d.CreateDeployment(b.Context(), id,
+			client.NewDeployment{Blueprint: "wide", Inputs: value.Map{"count": instances}})
 		return err
 	})
 	began := time.Now()

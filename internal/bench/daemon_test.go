@@ -24,7 +24,11 @@ func connect(dir datadir.Dir) (*client.Client, bool) {
 	}
 	token, _ := os.ReadFile(dir.Path(datadir.TokenFile)) // only the first of a cluster has it
 	transport := &http.Transport{MaxIdleConnsPerHost: 2000}
-	return &client.Client{URL: address, Token: strings.TrimSpace(string(token)), HTTP: &http.Client{Transport: transport}}, true
+	return &client.Client{
+		URL:   address,
+		Token: strings.TrimSpace(string(token)),
+		HTTP:  &http.Client{Transport: transport},
+	}, true
 }
 
 // inParallel calls do for each number below count, from so many goroutines.
@@ -59,9 +63,11 @@ node_templates:
   n0: {type: Part}
 `
 	for i := 1; i < nodes; i++ {
-		text += fmt.Sprintf("  n%d: {type: Part, relationships: [{type: cloudify.relationships.depends_on, target: n%d}]}\n", i, (i-1)/3)
+		text += fmt.Sprintf("  n%d: {type: Part, relationships: [{type: cloudify.relationships.depends_on, target: n%d}]}\n",
+			i, (i-1)/3)
 	}
-	measure(b, program(b, "cfy-go"), "--data-dir", d.data, "blueprints", "upload", folder(b, "blueprint.yaml", text), "-b", "tree")
+	measure(b, program(b, "cfy-go"), "--data-dir", d.data, "blueprints", "upload", folder(b, "blueprint.yaml", text), "-b",
+		"tree")
 	inParallel(b, 64, deployments, func(id string) error {
 		_, err := d.CreateDeployment(b.Context(), id, client.NewDeployment{Blueprint: "tree"})
 		return err

@@ -29,7 +29,8 @@ var build = sync.OnceValue(func() (err error) {
 	if programs, err = os.MkdirTemp("", "cfy-go-bench"); err != nil {
 		return err
 	}
-	command := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", programs, "../../cmd/cfy-go", "../../cmd/cfy-agent", "./testdata/noop")
+	command := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", programs, "../../cmd/cfy-go",
+		"../../cmd/cfy-agent", "./testdata/noop")
 	command.Env, command.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	return command.Run()
 })
@@ -84,7 +85,10 @@ func costOf(ended *os.ProcessState) cost {
 
 // install runs in process, on a new data folder.
 func install(b *testing.B, name, blueprint string, args ...string) cost {
-	return measure(b, program(b, name), slices.Concat([]string{"--data-dir", b.TempDir(), "install", blueprint, "-d", "bench"}, args)...)
+	return measure(
+		b,
+		program(b, name),
+		slices.Concat([]string{"--data-dir", b.TempDir(), "install", blueprint, "-d", "bench"}, args)...)
 }
 
 // inProcess returns a function that runs quiet commands on one new data folder.
@@ -119,7 +123,9 @@ type daemon struct {
 
 // serve returns once a daemon on data answers.
 func serve(b *testing.B, name, data string, flags ...string) *daemon {
-	process := exec.Command(program(b, name), append([]string{"serve", "--data-dir", data, "--listen", "127.0.0.1:0"}, flags...)...)
+	process := exec.Command(
+		program(b, name),
+		append([]string{"serve", "--data-dir", data, "--listen", "127.0.0.1:0"}, flags...)...)
 	check(b, process.Start())
 	d := &daemon{data: data, pid: strconv.Itoa(process.Process.Pid)}
 	d.stop = sync.OnceValue(func() cost {

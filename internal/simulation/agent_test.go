@@ -43,7 +43,8 @@ func startAgents(t *testing.T, program string) *agents {
 	check(t, os.Mkdir(a.dir.Path("agents"), 0o700))
 	check(t, os.Link(program, a.dir.Path("agents/"+filepath.Base(program))))
 	var badBroker, badRelay error
-	a.broker, badBroker = server.NewServer(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, NoLog: true, NoSigs: true})
+	a.broker, badBroker = server.NewServer(
+		&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, NoLog: true, NoSigs: true})
 	a.relay, badRelay = net.Listen("tcp", "127.0.0.1:0")
 	check(t, errors.Join(badBroker, badRelay))
 	a.broker.Start()

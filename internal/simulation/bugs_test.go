@@ -33,34 +33,49 @@ var plantedBugs = map[string]struct {
 	// caughtAs begins the violation that shows it.
 	caughtAs []string
 }{
-	"a create is sent before its claim is durable": {func(ctx context.Context, call *plugins.Call, operation plugins.Operation) (any, error) {
-		call.Engine = noCheckpoints{call.Engine}
-		return operation(ctx, call)
-	}, []string{"twin", "orphan", "leak"}},
-	"nobody looks again for a request that lands late": {func(ctx context.Context, call *plugins.Call, operation plugins.Operation) (any, error) {
-		call.Engine = noFollowUps{call.Engine}
-		return operation(ctx, call)
-	}, []string{"twin", "orphan", "leak"}},
-	"a delete that was cut off counts as done": {func(ctx context.Context, call *plugins.Call, operation plugins.Operation) (any, error) {
-		if call.Interrupted && call.Operation == lifecycle.Delete {
-			return nil, nil
-		}
-		return operation(ctx, call)
-	}, []string{"leak", "orphan", "no way out"}},
-	"a result is stored apart from the end of its operation": {func(ctx context.Context, call *plugins.Call, operation plugins.Operation) (any, error) {
-		result, err := operation(ctx, call)
-		if err == nil {
-			leaveReceipt(call)
-			err = call.Engine.Checkpoint(ctx)
-		}
-		return result, err
-	}, []string{"rerun"}},
-	"an operation that was cut off never ends": {func(ctx context.Context, call *plugins.Call, operation plugins.Operation) (any, error) {
-		if call.Interrupted {
-			<-ctx.Done()
-		}
-		return operation(ctx, call)
-	}, []string{"no owner"}},
+	"a create is sent before its claim is durable": {
+		func(ctx context.Context, call *plugins.Call, operation plugins.Operation) (any, error) {
+			call.Engine = noCheckpoints{call.Engine}
+			return operation(ctx, call)
+		},
+		[]string{"twin", "orphan", "leak"},
+	},
+	"nobody looks again for a request that lands late": {
+		func(ctx context.Context, call *plugins.Call, operation plugins.Operation) (any, error) {
+			call.Engine = noFollowUps{call.Engine}
+			return operation(ctx, call)
+		},
+		[]string{"twin", "orphan", "leak"},
+	},
+	"a delete that was cut off counts as done": {
+		func(ctx context.Context, call *plugins.Call, operation plugins.Operation) (any, error) {
+			if call.Interrupted && call.Operation == lifecycle.Delete {
+				return nil, nil
+			}
+			return operation(ctx, call)
+		},
+		[]string{"leak", "orphan", "no way out"},
+	},
+	"a result is stored apart from the end of its operation": {
+		func(ctx context.Context, call *plugins.Call, operation plugins.Operation) (any, error) {
+			result, err := operation(ctx, call)
+			if err == nil {
+				leaveReceipt(call)
+				err = call.Engine.Checkpoint(ctx)
+			}
+			return result, err
+		},
+		[]string{"rerun"},
+	},
+	"an operation that was cut off never ends": {
+		func(ctx context.Context, call *plugins.Call, operation plugins.Operation) (any, error) {
+			if call.Interrupted {
+				<-ctx.Done()
+			}
+			return operation(ctx, call)
+		},
+		[]string{"no owner"},
+	},
 }
 
 func TestPlantedBugsAreCaught(t *testing.T) {

@@ -35,8 +35,11 @@ type foreigner struct {
 func (w *world) addForeigners() {
 	for _, c := range collections {
 		networks := w.cloud.List("networks")
-		more := strings.NewReplacer("$external", networks[0]["id"].(string), "$network", networks[len(networks)-1]["id"].(string)).Replace(c.more)
-		if status := w.cloud.Call(http.MethodPost, c.path, fmt.Sprintf(`{%q: {"name": %q%s}}`, c.one, sharedName, more)); status != http.StatusOK {
+		more := strings.NewReplacer("$external", networks[0]["id"].(string),
+			"$network", networks[len(networks)-1]["id"].(string)).
+			Replace(c.more)
+		body := fmt.Sprintf(`{%q: {"name": %q%s}}`, c.one, sharedName, more)
+		if status := w.cloud.Call(http.MethodPost, c.path, body); status != http.StatusOK {
 			w.t.Fatalf("a foreign %s: status %d", c.one, status)
 		}
 	}
@@ -123,7 +126,8 @@ func (w *world) checkAsItBegan() {
 		w.violate("leak: %s", leak)
 	}
 	for _, f := range w.foreign {
-		if !slices.ContainsFunc(w.cloud.List(f.collection), func(is map[string]any) bool { return reflect.DeepEqual(is, f.was) }) {
+		unchanged := func(is map[string]any) bool { return reflect.DeepEqual(is, f.was) }
+		if !slices.ContainsFunc(w.cloud.List(f.collection), unchanged) {
 			w.violate("foreign: %s %s was changed or deleted", f.collection, f.was["id"])
 		}
 	}

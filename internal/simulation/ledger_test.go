@@ -45,7 +45,11 @@ node_types:
       cloudify.interfaces.lifecycle: {create: probe.probe.step, configure: probe.probe.step, start: probe.probe.step, stop: probe.probe.step, delete: probe.probe.step}
 `
 	step := func(context.Context, *plugins.Call) (any, error) { return nil, nil }
-	return plugins.Plugin{Name: "probe", Operations: map[string]plugins.Operation{"probe.step": step}, Types: []plan.TypeFile{{Package: "probe", Source: types}}}
+	return plugins.Plugin{
+		Name:       "probe",
+		Operations: map[string]plugins.Operation{"probe.step": step},
+		Types:      []plan.TypeFile{{Package: "probe", Source: types}},
+	}
 }
 
 func (g *ledger) watch(l *life, set plugins.Set) plugins.Set {
@@ -131,7 +135,8 @@ func (g *ledger) checkTurn(ctx context.Context, call *plugins.Call) {
 	for _, r := range relationships {
 		switch {
 		case !r.Target.Types.Is("Probe"):
-		case call.Operation == lifecycle.Create && call.Workflow == "install" && r.Target.Private["simulation.probe.step "+lifecycle.Start] == nil:
+		case call.Operation == lifecycle.Create && call.Workflow == "install" &&
+			r.Target.Private["simulation.probe.step "+lifecycle.Start] == nil:
 			g.world.violate("order: %s was created before %s had started", call.Self.ID, r.Target.ID)
 		case call.Operation == lifecycle.Delete && begun(r.Target.ID, lifecycle.Stop):
 			g.world.violate("order: %s was stopped before %s was deleted", r.Target.ID, call.Self.ID)

@@ -27,7 +27,8 @@ type order func(*life) error
 
 func run(workflow string, parameters value.Map) order {
 	return func(l *life) error {
-		_, err := l.manager.Executions.Start(l.ctx, admin, manager.NewExecution{Deployment: deploymentID, Workflow: workflow, Parameters: parameters})
+		_, err := l.manager.Executions.Start(l.ctx, admin,
+			manager.NewExecution{Deployment: deploymentID, Workflow: workflow, Parameters: parameters})
 		return err
 	}
 }
@@ -52,7 +53,8 @@ func (w *world) upload(id string, files archive.Files) {
 
 func (w *world) deploy(files archive.Files, inputs value.Map) {
 	w.upload("first", files)
-	_, err := w.life.manager.Deployments.Create(w.life.ctx, admin, deploymentID, manager.NewDeployment{Blueprint: "first", Inputs: dsl.Inputs{Values: inputs}})
+	_, err := w.life.manager.Deployments.Create(w.life.ctx, admin, deploymentID,
+		manager.NewDeployment{Blueprint: "first", Inputs: dsl.Inputs{Values: inputs}})
 	w.must(err)
 }
 
@@ -116,7 +118,8 @@ func (w *world) succeed(name string, o order) {
 func (l *life) interfere(kind faultKind) {
 	if kind == rivalRequest {
 		for _, queue := range []bool{false, true} {
-			_, _ = l.manager.Executions.Start(l.ctx, admin, manager.NewExecution{Deployment: deploymentID, Workflow: "install", Queue: queue})
+			_, _ = l.manager.Executions.Start(l.ctx, admin,
+				manager.NewExecution{Deployment: deploymentID, Workflow: "install", Queue: queue})
 		}
 		return
 	}

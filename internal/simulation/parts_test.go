@@ -44,8 +44,13 @@ var partKinds = map[string]string{
 
 var parts = rapid.SliceOfN(rapid.Custom(func(t *rapid.T) part {
 	return part{
-		Kind:  rapid.SampledFrom([]string{"probe", "server", "server with an address", "server with a volume", "network", "rules", "object"}).Draw(t, "kind"),
-		Needs: rapid.IntRange(0, 1<<maxParts-1).Draw(t, "needs"), Edition: rapid.IntRange(1, 2).Draw(t, "edition"), Count: rapid.IntRange(1, 2).Draw(t, "count"),
+		Kind: rapid.SampledFrom([]string{"probe", "server", "server with an address",
+			"server with a volume", "network", "rules", "object"}).
+			Draw(t, "kind"),
+		Needs: rapid.IntRange(0, 1<<maxParts-1).
+			Draw(t, "needs"),
+		Edition: rapid.IntRange(1, 2).Draw(t, "edition"),
+		Count:   rapid.IntRange(1, 2).Draw(t, "count"),
 	}
 }), 1, maxParts)
 
@@ -60,7 +65,8 @@ func blueprintOf(parts []part) []byte {
 				needs = append(needs, "{type: to.depends_on, target: "+nameOf(earlier)+"}")
 			}
 		}
-		text := strings.NewReplacer("@", nameOf(i), "%", fmt.Sprint(p.Edition), "NEEDS", strings.Join(needs, ", ")).Replace(partKinds[p.Kind])
+		text := strings.NewReplacer("@", nameOf(i), "%", fmt.Sprint(p.Edition), "NEEDS", strings.Join(needs, ", ")).
+			Replace(partKinds[p.Kind])
 		for line := range strings.Lines(strings.TrimSpace(text)) {
 			if name, _, _ := strings.Cut(strings.TrimSpace(line), ":"); !strings.Contains(line, "contained_in") {
 				members = append(members, name)
@@ -68,11 +74,16 @@ func blueprintOf(parts []part) []byte {
 		}
 		nodes += text
 		groups += fmt.Sprintf("\n  %s_group: {members: [%s]}", nameOf(i), strings.Join(members, ", "))
-		policies += fmt.Sprintf("\n  %s: {type: cloudify.policies.scaling, properties: {default_instances: %d}, targets: [%[1]s_group]}", nameOf(i), p.Count)
+		policies += fmt.Sprintf(
+			"\n  %s: {type: cloudify.policies.scaling, properties: {default_instances: %d}, targets: [%[1]s_group]}",
+			nameOf(i), p.Count)
 	}
-	return []byte(strings.NewReplacer("type: os.", "type: cloudify.nodes.openstack.", "type: to.", "type: cloudify.relationships.").Replace(`
+	return []byte(
+		strings.NewReplacer("type: os.", "type: cloudify.nodes.openstack.", "type: to.", "type: cloudify.relationships.").
+			Replace(`
 tosca_definitions_version: cloudify_dsl_1_4
-imports: [cloudify/types/types.yaml, "plugin:cloudify-openstack-plugin", "plugin:cloudify-kubernetes-plugin", "plugin:probe"]
+imports: [cloudify/types/types.yaml, "plugin:cloudify-openstack-plugin",
+  "plugin:cloudify-kubernetes-plugin", "plugin:probe"]
 dsl_definitions:
   - &named {name: shop}
   - &server {image: cirros, flavor: m1.tiny, agent_config: {install_method: none}}
@@ -80,5 +91,6 @@ dsl_definitions:
 node_templates:
   external: {type: os.Network, properties: {use_external_resource: true, resource_config: {name: external}}}
   private: {type: os.Network, properties: {use_external_resource: true, resource_config: {name: private}}}` +
-		nodes + "\ngroups:" + groups + "\npolicies:" + policies + "\n"))
+				nodes + "\ngroups:" + groups + "\npolicies:" + policies + "\n"),
+	)
 }

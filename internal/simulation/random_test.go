@@ -40,8 +40,27 @@ type strike struct {
 }
 
 var faultKinds = []faultKind{
-	crashBefore, crashAfter, crashInFlight, lostReply, landsLate, failsAfterActing, conflict, rateLimit, serverError, unavailable, overQuota,
-	tokensExpire, listingsPage, listingsLag, buildsStick, serversFail, diskFills, othersDelete, cancel, forceCancel, rivalRequest,
+	crashBefore,
+	crashAfter,
+	crashInFlight,
+	lostReply,
+	landsLate,
+	failsAfterActing,
+	conflict,
+	rateLimit,
+	serverError,
+	unavailable,
+	overQuota,
+	tokensExpire,
+	listingsPage,
+	listingsLag,
+	buildsStick,
+	serversFail,
+	diskFills,
+	othersDelete,
+	cancel,
+	forceCancel,
+	rivalRequest,
 }
 
 func (k faultKind) suits(m moment) bool {
@@ -58,7 +77,8 @@ func (k faultKind) suits(m moment) bool {
 }
 
 func (k faultKind) passes() bool {
-	return !slices.Contains([]faultKind{conflict, overQuota, buildsStick, serversFail, othersDelete, cancel, forceCancel, rivalRequest}, k)
+	return !slices.Contains(
+		[]faultKind{conflict, overQuota, buildsStick, serversFail, othersDelete, cancel, forceCancel, rivalRequest}, k)
 }
 
 var strikes = rapid.Custom(func(t *rapid.T) strike {
@@ -72,7 +92,11 @@ var strikes = rapid.Custom(func(t *rapid.T) strike {
 })
 
 func drawStep(t *rapid.T, workflow string) step {
-	s := step{Workflow: workflow, Strikes: rapid.SliceOfN(strikes, 0, 6).Draw(t, "strikes"), Resume: rapid.Bool().Draw(t, "resume")}
+	s := step{
+		Workflow: workflow,
+		Strikes:  rapid.SliceOfN(strikes, 0, 6).Draw(t, "strikes"),
+		Resume:   rapid.Bool().Draw(t, "resume"),
+	}
 	switch workflow {
 	case "update":
 		s.Parts = parts.Draw(t, "parts")
@@ -84,11 +108,14 @@ func drawStep(t *rapid.T, workflow string) step {
 
 var scenarios = rapid.Custom(func(t *rapid.T) scenario {
 	dayTwo := rapid.Custom(func(t *rapid.T) step {
-		return drawStep(t, rapid.SampledFrom([]string{"scale out", "scale in", "heal", "update", "install", "rollback"}).Draw(t, "workflow"))
+		return drawStep(t,
+			rapid.SampledFrom([]string{"scale out", "scale in", "heal", "update", "install", "rollback"}).Draw(t, "workflow"))
 	})
 	return scenario{
-		Workers: rapid.SampledFrom([]int{1, 2, 128}).Draw(t, "workers"), Parts: parts.Draw(t, "parts"),
-		Steps: slices.Concat([]step{drawStep(t, "install")}, rapid.SliceOfN(dayTwo, 0, 3).Draw(t, "steps"), []step{drawStep(t, "uninstall")}),
+		Workers: rapid.SampledFrom([]int{1, 2, 128}).Draw(t, "workers"),
+		Parts:   parts.Draw(t, "parts"),
+		Steps: slices.Concat([]step{drawStep(t, "install")}, rapid.SliceOfN(dayTwo, 0, 3).Draw(t, "steps"),
+			[]step{drawStep(t, "uninstall")}),
 	}
 })
 
@@ -131,7 +158,8 @@ func (s scenario) play(w *world) {
 		execution, err := w.carryOut(o)
 		w.note("%s %s %v", execution.Status, execution.Error, err)
 		w.calmDown()
-		passing = passing && step.Workflow != "rollback" && !slices.ContainsFunc(step.Strikes, func(s strike) bool { return !s.Kind.passes() })
+		passing = passing && step.Workflow != "rollback" &&
+			!slices.ContainsFunc(step.Strikes, func(s strike) bool { return !s.Kind.passes() })
 		if passing && err == nil && execution.Status != store.Terminated {
 			w.violate("needless failure: %s: %s", step.Workflow, execution.Error)
 		}

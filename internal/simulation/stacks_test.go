@@ -52,7 +52,8 @@ var tiers = rapid.Custom(func(t *rapid.T) (drawn []tier) {
 	slots := rapid.Permutation([]int{0, 1, 2, 3}).Draw(t, "slots")
 	kinds := slices.Sorted(maps.Keys(tierKinds))
 	for i := range rapid.IntRange(1, maxTiers).Draw(t, "tiers") {
-		drawn = append(drawn, tier{rapid.SampledFrom(kinds).Draw(t, "kind"), rapid.IntRange(10, 12).Draw(t, "edition"), slots[i]})
+		drawn = append(drawn,
+			tier{rapid.SampledFrom(kinds).Draw(t, "kind"), rapid.IntRange(10, 12).Draw(t, "edition"), slots[i]})
 	}
 	return drawn
 })
@@ -112,7 +113,8 @@ var histories = rapid.Custom(func(t *rapid.T) history {
 		Abandoned: rapid.Bool().Draw(t, "abandoned"),
 	}
 	// What others delete, no rollback brings back.
-	harmless := rapid.SliceOfN(strikes.Filter(func(s strike) bool { return s.Kind != othersDelete && s.Kind != forceCancel }), 0, 4)
+	harmless := rapid.SliceOfN(
+		strikes.Filter(func(s strike) bool { return s.Kind != othersDelete && s.Kind != forceCancel }), 0, 4)
 	current := h.Tiers
 	for range rapid.IntRange(1, 3).Draw(t, "revisions") {
 		next := tiers.Draw(t, "tiers")

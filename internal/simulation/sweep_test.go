@@ -55,7 +55,12 @@ func crashesAt(m moment) []fault {
 		return []fault{{kind: crashBefore}, {kind: crashAfter}}
 	case m.writes:
 		// A request may land while the new manager waits for it, or when that has given up.
-		return []fault{{kind: crashBefore}, {kind: crashAfter}, {crashInFlight, time.Second}, {crashInFlight, settleTime - 5*time.Second}}
+		return []fault{
+			{kind: crashBefore},
+			{kind: crashAfter},
+			{crashInFlight, time.Second},
+			{crashInFlight, settleTime - 5*time.Second},
+		}
 	}
 	return []fault{{kind: crashAfter}}
 }
@@ -159,7 +164,9 @@ func TestCrashSweep(t *testing.T) {
 			{name: "failed update back", order: edition("first", true), fails: true},
 			{name: "uninstall", order: run("uninstall", nil)},
 		}},
-		{folder: "kubernetes", scalable: "worker", damage: func(w *world) { w.cluster.Delete("/apis/apps/v1/namespaces/shop/deployments/shop") }},
+		{folder: "kubernetes", scalable: "worker", damage: func(w *world) {
+			w.cluster.Delete("/apis/apps/v1/namespaces/shop/deployments/shop")
+		}},
 	} {
 		s.checks = true
 		t.Run(s.folder, func(t *testing.T) {

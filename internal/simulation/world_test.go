@@ -85,7 +85,13 @@ func simulate(t *testing.T, s setting, story func(*world)) (err error) {
 }
 
 func inWorld(t *testing.T, s setting, story func(*world)) (err error) {
-	w := &world{t: t, setting: s, disk: s.newDisk(t), cloud: openstacktest.New("http://" + cloudHost), cluster: kubetest.New()}
+	w := &world{
+		t:       t,
+		setting: s,
+		disk:    s.newDisk(t),
+		cloud:   openstacktest.New("http://" + cloudHost),
+		cluster: kubetest.New(),
+	}
 	w.ledger = newLedger(w)
 	w.addForeigners()
 	w.boot()

@@ -22,7 +22,12 @@ type AuditEntry struct {
 var AuditFields = []string{"creator_name", "tenant_name"}
 
 var audit = indexed[AuditEntry]{table[*AuditEntry]{"audit", "audit entry"}, func(e *AuditEntry) profile {
-	return profile{id: e.ID, created: e.Time, visibility: Global, terms: []term{{"creator_name", e.User}, {"tenant_name", e.Tenant}}}
+	return profile{
+		id:         e.ID,
+		created:    e.Time,
+		visibility: Global,
+		terms:      []term{{"creator_name", e.User}, {"tenant_name", e.Tenant}},
+	}
 }, member.id}
 
 // Find returns a page of the audit log, and its length. It needs no scope.

@@ -35,9 +35,15 @@ func listing(r store.Reader, table, prefix, from string) (lines []string, err er
 func TestABackendIsAnOrderedMap(t *testing.T) {
 	backend, model := newBackend(t), &storetest.Memory{}
 	defer backend.Close()
-	keys := rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]byte{0, 'a', 'b', 0xff}), 1, 3), func(key []byte) string { return string(key) })
+	keys := rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]byte{0, 'a', 'b', 0xff}), 1, 3),
+		func(key []byte) string { return string(key) })
 	transactions := rapid.Custom(func(t *rapid.T) func(store.Writer) ([]string, error) {
-		table, key, prefix := rapid.SampledFrom([]string{"a", "ab"}).Draw(t, "table"), keys.Draw(t, "key"), keys.Draw(t, "prefix")
+		table, key, prefix := rapid.SampledFrom([]string{"a", "ab"}).
+			Draw(t, "table"),
+			keys.Draw(t, "key"), keys.Draw(
+				t,
+				"prefix",
+			)
 		action, many := rapid.IntRange(0, 5).Draw(t, "action"), rapid.IntRange(1, 90).Draw(t, "many")
 		return func(w store.Writer) (seen []string, err error) {
 			data, err := w.Get(table, key)

@@ -33,7 +33,8 @@ func (in EventView) Span(k DeploymentKey, offset, size int, descending bool) (sp
 	if err != nil {
 		return span, err
 	}
-	if span.Total, err = in.v.index().number(in.v.index().lengthsOf(executions.name, k.Tenant, eventsField) + list); err != nil {
+	if span.Total, err = in.v.index().
+		number(in.v.index().lengthsOf(executions.name, k.Tenant, eventsField) + list); err != nil {
 		return span, err
 	}
 	span.Total += running.Events

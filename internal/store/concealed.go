@@ -26,7 +26,8 @@ func (in DeploymentTx) Conceal(k DeploymentKey, secrets ...redact.Secret) {
 // originSeparator is in no key, tenant or user's ID.
 const originSeparator = "\n"
 
-// ParseOrigin returns, with no value, the secret that one of a value.Secret's Origins names, as it was when it was read.
+// ParseOrigin returns, with no value, the secret that one of a value.Secret's Origins names, as it was when
+// it was read.
 func ParseOrigin(origin string) *Secret {
 	key, owner, restricted := strings.Cut(origin, originSeparator)
 	tenant, creator, _ := strings.Cut(owner, originSeparator)

@@ -142,7 +142,8 @@ func (q ContentQuery) prefixes() (prefixes []string) {
 		prefixes = nil
 		for _, id := range q.IDs {
 			prefix := homesOf(q.Scope.Tenant, plan.InstanceID(id))
-			if len(q.Nodes) == 0 || slices.ContainsFunc(ofNodes, func(node string) bool { return strings.HasPrefix(prefix, node) }) {
+			if len(q.Nodes) == 0 ||
+				slices.ContainsFunc(ofNodes, func(node string) bool { return strings.HasPrefix(prefix, node) }) {
 				prefixes = append(prefixes, prefix)
 			}
 		}

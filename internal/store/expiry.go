@@ -38,7 +38,8 @@ func (in ExecutionView) Needs(e *Execution) (Needs, error) {
 func (in EventTx) Expire(e *Execution, now time.Time) {
 	events.deleteAll(in.tx, under(string(e.ID)))
 	e.Events, e.EventsExpired = 0, true
-	in.Append(e, model.Event{Time: e.EndedAt, Message: "The events were deleted for their age on " + now.UTC().Format(time.DateOnly)})
+	in.Append(e,
+		model.Event{Time: e.EndedAt, Message: "The events were deleted for their age on " + now.UTC().Format(time.DateOnly)})
 	in.tx.Executions().Put(e)
 }
 

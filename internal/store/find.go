@@ -8,10 +8,17 @@ import (
 // The fields by which records are found, under their names in the API.
 var (
 	BlueprintFields  = []string{"created_by", "visibility"}
-	DeploymentFields = []string{"created_by", "visibility", "blueprint_id", "installation_status", "deployment_status", "latest_execution_status"}
-	ExecutionFields  = []string{"deployment_id", "blueprint_id", "workflow_id", "status", "created_by"}
-	SecretFields     = []string{"created_by", "visibility"}
-	ScheduleFields   = []string{"deployment_id", "workflow_id", "created_by"}
+	DeploymentFields = []string{
+		"created_by",
+		"visibility",
+		"blueprint_id",
+		"installation_status",
+		"deployment_status",
+		"latest_execution_status",
+	}
+	ExecutionFields = []string{"deployment_id", "blueprint_id", "workflow_id", "status", "created_by"}
+	SecretFields    = []string{"created_by", "visibility"}
+	ScheduleFields  = []string{"deployment_id", "workflow_id", "created_by"}
 )
 
 // Further indexed fields, each of which takes one value in a filter.
@@ -42,8 +49,16 @@ func blueprintProfile(b *Blueprint) profile {
 
 func deploymentProfile(d *Deployment) profile {
 	installation, overall, latest := d.Standing()
-	terms := append(commonTerms(d.CreatedBy, d.Visibility, d.Labels), term{"blueprint_id", d.Blueprint},
-		term{"installation_status", installation}, term{"deployment_status", overall}, term{"latest_execution_status", latest})
+	terms := append(
+		commonTerms(d.CreatedBy, d.Visibility, d.Labels),
+		term{"blueprint_id", d.Blueprint},
+		term{
+			"installation_status",
+			installation,
+		},
+		term{"deployment_status", overall},
+		term{"latest_execution_status", latest},
+	)
 	for _, id := range []string{d.Previous, d.Next} {
 		if id != "" {
 			terms = append(terms, term{ReturnsField, id})
@@ -60,13 +75,32 @@ func deploymentProfile(d *Deployment) profile {
 }
 
 func executionProfile(e *Execution) profile {
-	return profile{tenant: e.Deployment.Tenant, id: string(e.ID), created: e.CreatedAt, weights: e.eventWeights(), terms: []term{
-		{"deployment_id", e.Deployment.ID}, {"blueprint_id", e.Blueprint}, {"workflow_id", e.Workflow}, {"status", string(e.Status)}, {"created_by", NameOf(e.CreatedBy)},
-	}}
+	return profile{
+		tenant:  e.Deployment.Tenant,
+		id:      string(e.ID),
+		created: e.CreatedAt,
+		weights: e.eventWeights(),
+		terms: []term{
+			{
+				"deployment_id",
+				e.Deployment.ID,
+			},
+			{"blueprint_id", e.Blueprint},
+			{"workflow_id", e.Workflow},
+			{"status", string(e.Status)},
+			{"created_by", NameOf(e.CreatedBy)},
+		},
+	}
 }
 
 func secretProfile(s *Secret) profile {
-	return profile{tenant: s.Tenant, id: s.Key, created: s.CreatedAt, visibility: s.Visibility, terms: commonTerms(s.CreatedBy, s.Visibility, nil)}
+	return profile{
+		tenant:     s.Tenant,
+		id:         s.Key,
+		created:    s.CreatedAt,
+		visibility: s.Visibility,
+		terms:      commonTerms(s.CreatedBy, s.Visibility, nil),
+	}
 }
 
 func scheduleProfile(s *Schedule) profile {

@@ -101,7 +101,8 @@ func (x indexed[T]) places(record *T) (places []place) {
 	if p.visibility == Global {
 		tenant = everyTenant
 	}
-	slices.SortFunc(p.terms, func(a, b term) int { return cmp.Or(cmp.Compare(a.field, b.field), cmp.Compare(a.value, b.value)) })
+	slices.SortFunc(p.terms,
+		func(a, b term) int { return cmp.Or(cmp.Compare(a.field, b.field), cmp.Compare(a.value, b.value)) })
 	m := stamp(p.created.UnixMicro()) + name
 	for _, t := range append(slices.Compact(p.terms), term{}) {
 		places = append(places, place{t, tenant, m, 1})

@@ -70,7 +70,8 @@ func TestEachWriteHappensOnceThroughCrashesOfTheDatabase(t *testing.T) {
 		})
 	}
 	for range 50 {
-		storetest.Query(t, url, `SELECT pg_terminate_backend(pid)::text FROM pg_stat_activity WHERE application_name LIKE 'cfy-go%'`)
+		storetest.Query(t, url,
+			`SELECT pg_terminate_backend(pid)::text FROM pg_stat_activity WHERE application_name LIKE 'cfy-go%'`)
 	}
 	for range 3 {
 		server.Crash()
@@ -112,7 +113,8 @@ func TestAManagerThatSleptThroughARestoreStaysOut(t *testing.T) {
 		return visit(store.Record{Table: "test", Key: "count", Data: []byte("7")})
 	}
 	// The manager joins again at its next renewal, unless the restore comes first.
-	for err := errors.ErrUnsupported; err != nil; err = postgres.Replace(t.Context(), url, restored, func(store.Records) error { return nil }) {
+	accept := func(store.Records) error { return nil }
+	for err := errors.ErrUnsupported; err != nil; err = postgres.Replace(t.Context(), url, restored, accept) {
 		storetest.Query(t, url, `UPDATE cfy_go_members SET expires = now()`)
 	}
 	for tries := 0; !strings.Contains(fmt.Sprint(frozen.Trouble()), "restored"); tries++ {
@@ -135,7 +137,8 @@ func TestANewerSchemaIsRefused(t *testing.T) {
 	url := storetest.StartPostgres(t).NewStore(t)
 	check(t, join(t, url, time.Minute).Close())
 	storetest.Query(t, url, `INSERT INTO cfy_go_schema VALUES (99)`)
-	if _, err := postgres.Open(t.Context(), postgres.Config{URL: url}); err == nil || !strings.Contains(err.Error(), "version 99") {
+	if _, err := postgres.Open(t.Context(), postgres.Config{URL: url}); err == nil ||
+		!strings.Contains(err.Error(), "version 99") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -135,7 +135,8 @@ func (x indexed[T]) find(v *View, q Query, without []member) (page []*T, total i
 		return nil, 0, err
 	}
 	best := ranking{query: q}
-	if len(unions) == 1 && len(without)+len(q.IDs) == 0 && q.Search == "" && q.Since.IsZero() && q.Before.IsZero() && !q.ByID {
+	if len(unions) == 1 && len(without)+len(q.IDs) == 0 && q.Search == "" && q.Since.IsZero() && q.Before.IsZero() &&
+		!q.ByID {
 		total, err = unions[0].length, v.index().readEnds(unions[0], &best)
 	} else {
 		total, err = v.index().intersect(unions, without, &best)

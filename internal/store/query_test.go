@@ -20,9 +20,11 @@ var epoch = time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
 func randomDeployment(random *rand.Rand) *store.Deployment {
 	return &store.Deployment{
 		DeploymentKey: store.DeploymentKey{Tenant: pick(random, "a", "a", "a", "b"), ID: fmt.Sprint("D", random.IntN(2000))},
-		Blueprint:     pick(random, "web", "db", fmt.Sprint("rare", random.IntN(40))), CreatedBy: pick(random, "ann", "bob"),
-		Visibility: pick(random, "", "", store.Shared, store.Private), Labels: map[string][]string{"env": {pick(random, "test", "live")}},
-		Installed: random.IntN(20) > 0,
+		Blueprint:     pick(random, "web", "db", fmt.Sprint("rare", random.IntN(40))),
+		CreatedBy:     pick(random, "ann", "bob"),
+		Visibility:    pick(random, "", "", store.Shared, store.Private),
+		Labels:        map[string][]string{"env": {pick(random, "test", "live")}},
+		Installed:     random.IntN(20) > 0,
 		// Many share a time, and the rest are spread over years.
 		CreatedAt: epoch.Add(time.Duration(random.Int64N(pick[int64](random, 1, 1e3, 1e14))) * time.Microsecond),
 	}
@@ -30,14 +32,21 @@ func randomDeployment(random *rand.Rand) *store.Deployment {
 
 func randomQuery(random *rand.Rand) store.Query {
 	return store.Query{
-		Scopes: pick(random, []store.Scope{{Tenant: "a"}}, []store.Scope{{Tenant: "a"}, {Tenant: "b"}}, []store.Scope{{Tenant: "a", Viewer: "ann"}}),
+		Scopes: pick(random, []store.Scope{{Tenant: "a"}}, []store.Scope{{Tenant: "a"}, {Tenant: "b"}},
+			[]store.Scope{{Tenant: "a", Viewer: "ann"}}),
 		Where: slices.Concat(
-			pick(random, nil, nil, []store.Filter{{Field: "blueprint_id", Values: []string{"web", "db", "web"}}}, []store.Filter{{Field: "blueprint_id", Values: []string{"rare1"}}}),
+			pick(random, nil, nil, []store.Filter{{Field: "blueprint_id", Values: []string{"web", "db", "web"}}},
+				[]store.Filter{{Field: "blueprint_id", Values: []string{"rare1"}}}),
 			pick(random, nil, []store.Filter{{Field: "installation_status", Values: []string{"active"}}}),
-			pick(random, nil, []store.Filter{{Field: store.LabelField, Values: []string{"env:live"}}})),
-		Search: pick(random, "", "", "", "d1"), Since: pick(random, time.Time{}, time.Time{}, time.Time{}, epoch.Add(time.Hour)),
-		Before: pick(random, time.Time{}, time.Time{}, time.Time{}, epoch.AddDate(1, 0, 0)),
-		ByID:   pick(random, false, false, true), Descending: pick(random, false, true), Offset: pick(random, 0, 7, 300), Size: pick(random, 0, 5, 200, store.All),
+			pick(random, nil, []store.Filter{{Field: store.LabelField, Values: []string{"env:live"}}}),
+		),
+		Search:     pick(random, "", "", "", "d1"),
+		Since:      pick(random, time.Time{}, time.Time{}, time.Time{}, epoch.Add(time.Hour)),
+		Before:     pick(random, time.Time{}, time.Time{}, time.Time{}, epoch.AddDate(1, 0, 0)),
+		ByID:       pick(random, false, false, true),
+		Descending: pick(random, false, true),
+		Offset:     pick(random, 0, 7, 300),
+		Size:       pick(random, 0, 5, 200, store.All),
 	}
 }
 
@@ -45,11 +54,18 @@ func randomQuery(random *rand.Rand) store.Query {
 func answer(all []*store.Deployment, q store.Query) (page []store.DeploymentKey, total int) {
 	all = slices.DeleteFunc(all, func(d *store.Deployment) bool {
 		installation, _, _ := d.Standing()
-		fields := map[string]string{"blueprint_id": d.Blueprint, "installation_status": installation, store.LabelField: "env:" + d.Labels["env"][0]}
+		fields := map[string]string{
+			"blueprint_id":        d.Blueprint,
+			"installation_status": installation,
+			store.LabelField:      "env:" + d.Labels["env"][0],
+		}
 		return !slices.ContainsFunc(q.Scopes, func(s store.Scope) bool {
 			return s.Tenant == d.Tenant && (s.Viewer == "" || s.Viewer == d.CreatedBy || d.Visibility != store.Private)
-		}) || slices.ContainsFunc(q.Where, func(f store.Filter) bool { return !slices.Contains(f.Values, fields[f.Field]) }) ||
-			!strings.Contains(strings.ToLower(d.ID), q.Search) || d.CreatedAt.Before(q.Since) || !q.Before.IsZero() && !d.CreatedAt.Before(q.Before)
+		}) || slices.ContainsFunc(q.Where, func(f store.Filter) bool {
+			return !slices.Contains(f.Values, fields[f.Field])
+		}) ||
+			!strings.Contains(strings.ToLower(d.ID),
+				q.Search) || d.CreatedAt.Before(q.Since) || !q.Before.IsZero() && !d.CreatedAt.Before(q.Before)
 	})
 	slices.SortFunc(all, func(a, b *store.Deployment) int {
 		if q.Descending {
@@ -90,7 +106,8 @@ func TestTheIndexesAnswerAsAScanWould(t *testing.T) {
 			wanted, wantedTotal := answer(slices.Collect(maps.Values(model)), q)
 			check(t, s.View(t.Context(), func(v *store.View) error {
 				page, total, err := v.Deployments().Find(q)
-				if total != wantedTotal || !slices.EqualFunc(page, wanted, func(d *store.Deployment, k store.DeploymentKey) bool { return d.DeploymentKey == k }) {
+				if total != wantedTotal ||
+					!slices.EqualFunc(page, wanted, hasKey) {
 					t.Errorf("%+v gave %d of %d, and not these %d of %d: %v", q, len(page), total, len(wanted), wantedTotal, wanted)
 				}
 				return err
@@ -106,3 +123,5 @@ func TestTheIndexesAnswerAsAScanWould(t *testing.T) {
 		})
 	}))
 }
+
+func hasKey(d *store.Deployment, key store.DeploymentKey) bool { return d.DeploymentKey == key }

@@ -58,7 +58,8 @@ func (s *Store) Verify(ctx context.Context) error {
 		case r.Table == metaTable && r.Key == versionKey:
 		case r.Table != indexTable:
 			if _, err := (table[[]byte]{name: r.Table}).decode(v, r.Key, r.Data); err != nil {
-				return fmt.Errorf("%w: the record %q of %s is not as it was sealed", ErrDamaged, strings.ReplaceAll(r.Key, separator, "/"), r.Table)
+				return fmt.Errorf("%w: the record %q of %s is not as it was sealed",
+					ErrDamaged, strings.ReplaceAll(r.Key, separator, "/"), r.Table)
 			}
 		case isMember:
 			excess[list] += number(r.Data)

@@ -70,7 +70,9 @@ func (in InstanceView) ShareInStates(q ContentQuery) (shares []Share, total int,
 	return shares, total, err
 }
 
-func (in InstanceView) weighUncounted(tenant string, states []lifecycle.State, except []string) (map[string]int, error) {
+func (in InstanceView) weighUncounted(
+	tenant string, states []lifecycle.State, except []string,
+) (map[string]int, error) {
 	weights := map[string]int{}
 	changing, err := in.v.index().members(in.v.index().listName(deployments.name, tenant, uncounted))
 	for _, m := range changing {

@@ -115,7 +115,8 @@ func (s *Store) identify(tx *Tx) error {
 
 func (s *Store) readIdentity(v *View, version string) (err error) {
 	if version != strconv.Itoa(FormatVersion) && version != format1 {
-		return fmt.Errorf("the store has format %s and this release reads format %d: use a newer release", version, FormatVersion)
+		return fmt.Errorf("the store has format %s and this release reads format %d: use a newer release",
+			version, FormatVersion)
 	}
 	if s.id, err = identities.get(v, idKey); errors.Is(err, errUnreadable) {
 		return ErrWrongKey

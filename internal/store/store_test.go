@@ -68,7 +68,8 @@ func TestAFailedTransactionLeavesItsNeighboursWhole(t *testing.T) {
 		})
 	}
 	writers.Wait()
-	d, err := store.Read(t.Context(), s, func(v *store.View) (*store.Deployment, error) { return v.Deployments().Get(deployment) })
+	d, err := store.Read(t.Context(), s,
+		func(v *store.View) (*store.Deployment, error) { return v.Deployments().Get(deployment) })
 	check(t, err)
 	if d.Fence != 50 {
 		t.Fatalf("50 increments gave %d", d.Fence)
@@ -123,7 +124,8 @@ func TestDeletingADeploymentSparesOneWithALongerID(t *testing.T) {
 	}))
 	check(t, s.Update(t.Context(), func(tx *store.Tx) error { return tx.Deployments().Delete(deployment, time.Now()) }))
 	for k, want := range map[store.DeploymentKey]int{deployment: 0, longer: 1} {
-		instances, err := store.Read(t.Context(), s, func(v *store.View) ([]*model.Instance, error) { return v.Instances().List(k) })
+		instances, err := store.Read(t.Context(), s,
+			func(v *store.View) ([]*model.Instance, error) { return v.Instances().List(k) })
 		check(t, err)
 		if len(instances) != want {
 			t.Errorf("%s has %d instances", k.ID, len(instances))

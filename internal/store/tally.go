@@ -28,7 +28,9 @@ func (in ExecutionView) Tally(q Query, fields []string) ([]Tally, error) {
 	return executions.tally(in.v, q, fields, in.v.index().ofPrivate)
 }
 
-func (x indexed[T]) tally(v *View, q Query, fields []string, hidden func(kind string, scopes []Scope) ([]member, error)) ([]Tally, error) {
+func (x indexed[T]) tally(
+	v *View, q Query, fields []string, hidden func(kind string, scopes []Scope) ([]member, error),
+) ([]Tally, error) {
 	var splits []Filter
 	room := mostTallies
 	for _, field := range fields {

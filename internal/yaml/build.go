@@ -42,7 +42,8 @@ func (b *builder) spend(at *library.Node, values, bytes, depth int) bool {
 	case b.values > MaxValues:
 		b.report.Errorf(b.pos(at), "with its aliases expanded the file has more than the limit of %d values", MaxValues)
 	case b.bytes > MaxExpandedBytes:
-		b.report.Errorf(b.pos(at), "with its aliases expanded the file is larger than the limit of %d MiB", MaxExpandedBytes>>20)
+		b.report.Errorf(b.pos(at), "with its aliases expanded the file is larger than the limit of %d MiB",
+			MaxExpandedBytes>>20)
 	default:
 		return true
 	}
@@ -87,7 +88,8 @@ func (b *builder) convert(n *library.Node, depth int) *Node {
 		b.warnOfInvisible(n)
 		return node
 	}
-	if n.Style&library.TaggedStyle != 0 && !slices.Contains([]string{"!!map", "!!seq", "!!set", "!!omap", "!!pairs"}, n.Tag) {
+	if n.Style&library.TaggedStyle != 0 &&
+		!slices.Contains([]string{"!!map", "!!seq", "!!set", "!!omap", "!!pairs"}, n.Tag) {
 		b.report.Errorf(node.Pos, "the YAML tag %s is not supported", n.Tag)
 	}
 	if n.Kind == library.MappingNode {

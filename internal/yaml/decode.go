@@ -154,7 +154,11 @@ func explain(name string, text []byte, decoder *library.Decoder, err error) *syn
 	state := outer.FieldByName("parser")
 	at := func(holder reflect.Value, field string) diag.Pos {
 		mark := holder.FieldByName(field)
-		return diag.Pos{File: name, Line: int(mark.FieldByName("line").Int()) + 1, Column: int(mark.FieldByName("column").Int()) + 1}
+		return diag.Pos{
+			File:   name,
+			Line:   int(mark.FieldByName("line").Int()) + 1,
+			Column: int(mark.FieldByName("column").Int()) + 1,
+		}
 	}
 	problem := errorPrefix.ReplaceAllString(err.Error(), "")
 	pos, hint := at(state, "problem_mark"), ""
@@ -174,5 +178,8 @@ func explain(name string, text []byte, decoder *library.Decoder, err error) *syn
 	case strings.Contains(problem, "cannot start any token"), strings.Contains(problem, "tab character"):
 		hint = "indent with spaces, not tabs, and quote text that starts with @, ` or %"
 	}
-	return &syntaxError{diag.Diagnostic{Severity: diag.Error, Pos: pos, Message: "invalid YAML: " + problem, Hint: hint}, at(state, "problem_mark")}
+	return &syntaxError{
+		diag.Diagnostic{Severity: diag.Error, Pos: pos, Message: "invalid YAML: " + problem, Hint: hint},
+		at(state, "problem_mark"),
+	}
 }

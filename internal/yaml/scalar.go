@@ -9,9 +9,29 @@ import (
 )
 
 var words = map[string]any{
-	"": nil, "~": nil, "null": nil, "Null": nil, "NULL": nil,
-	"true": true, "True": true, "TRUE": true, "yes": true, "Yes": true, "YES": true, "on": true, "On": true, "ON": true,
-	"false": false, "False": false, "FALSE": false, "no": false, "No": false, "NO": false, "off": false, "Off": false, "OFF": false,
+	"":      nil,
+	"~":     nil,
+	"null":  nil,
+	"Null":  nil,
+	"NULL":  nil,
+	"true":  true,
+	"True":  true,
+	"TRUE":  true,
+	"yes":   true,
+	"Yes":   true,
+	"YES":   true,
+	"on":    true,
+	"On":    true,
+	"ON":    true,
+	"false": false,
+	"False": false,
+	"FALSE": false,
+	"no":    false,
+	"No":    false,
+	"NO":    false,
+	"off":   false,
+	"Off":   false,
+	"OFF":   false,
 }
 
 // The forms of numbers are those of yaml.org/type, as PyYAML applies them.

@@ -15,7 +15,8 @@ var shortForms = map[string]string{
 }
 
 func isCloudFormation(root *library.Node) bool {
-	return root.Kind == library.MappingNode && slices.ContainsFunc(root.Content, func(n *library.Node) bool { return n.Value == "AWSTemplateFormatVersion" })
+	return root.Kind == library.MappingNode &&
+		slices.ContainsFunc(root.Content, func(n *library.Node) bool { return n.Value == "AWSTemplateFormatVersion" })
 }
 
 // longForm returns the mapping that a tagged node is short for, or nil.
@@ -25,7 +26,14 @@ func longForm(n *library.Node) *library.Node {
 		return nil
 	}
 	made := func(kind library.Kind, text string, content ...*library.Node) *library.Node {
-		return &library.Node{Kind: kind, Style: library.DoubleQuotedStyle, Value: text, Content: content, Line: n.Line, Column: n.Column}
+		return &library.Node{
+			Kind:    kind,
+			Style:   library.DoubleQuotedStyle,
+			Value:   text,
+			Content: content,
+			Line:    n.Line,
+			Column:  n.Column,
+		}
 	}
 	args := made(n.Kind, n.Value, n.Content...)
 	if resource, attribute, dotted := strings.Cut(n.Value, "."); dotted && n.Tag == "!GetAtt" {

@@ -15,13 +15,17 @@ import (
 
 func TestDecodeFollowsYAML11(t *testing.T) {
 	for source, want := range map[string]string{
-		"[yes, No, on, OFF, y, n, 'yes']":                          `[true, false, true, false, "y", "n", "yes"]`,
-		"[0755, 0o7, 08, 0xff, -0b11, 1_0, 2:30, 80:80]":           `[493, "0o7", "08", 255, -3, 10, 150, "80:80"]`,
-		"[2.50, .5, 1e3, 1.0e+3, 1:30.5, -.inf, 1.2.3]":            `[2.5, 0.5, "1e3", 1000.0, 90.5, -inf, "1.2.3"]`,
-		"[~, null, None, 2016-10-14, 99999999999999999999]":        `[null, null, "None", "2016-10-14", "99999999999999999999"]`,
-		"[!!str 1, !!int '2', !!float 3, !!binary aGk=]":           `["1", 2, 3.0, "hi"]`,
-		"{1: a, off: b, 1: c}":                                     `{"1": "c", "false": "b"}`,
-		"[&a {x: 1, y: 1}, &b {x: 2, z: 2}, {y: 3, <<: [*b, *a]}]": `[{"x": 1, "y": 1}, {"x": 2, "z": 2}, {"x": 2, "y": 3, "z": 2}]`,
+		"[yes, No, on, OFF, y, n, 'yes']":                `[true, false, true, false, "y", "n", "yes"]`,
+		"[0755, 0o7, 08, 0xff, -0b11, 1_0, 2:30, 80:80]": `[493, "0o7", "08", 255, -3, 10, 150, "80:80"]`,
+		"[2.50, .5, 1e3, 1.0e+3, 1:30.5, -.inf, 1.2.3]":  `[2.5, 0.5, "1e3", 1000.0, 90.5, -Infinity, "1.2.3"]`,
+		"[!!str 1, !!int '2', !!float 3, !!binary aGk=]": `["1", 2, 3.0, "hi"]`,
+		"{1: a, off: b, 1: c}":                           `{"1": "c", "false": "b"}`,
+
+		"[~, null, None, 2016-10-14, 99999999999999999999]": `[null, null, "None", "2016-10-14", "99999999999999999999"]`,
+
+		"[&a {x: 1, y: 1}, &b {x: 2, z: 2}, {y: 3, <<: [*b, *a]}]": `[{"x": 1, "y": 1}, {"x": 2, "z": 2}, ` +
+			`{"x": 2, "y": 3, "z": 2}]`,
+
 		"":            "null",
 		"a: 1\n---\n": `{"a": 1}`,
 	} {
@@ -106,7 +110,8 @@ func FuzzDecode(f *testing.F) {
 
 func TestAColonNeedsNoSpaceBeforeAFlowCollection(t *testing.T) {
 	got, err := yaml.Decode("f.yaml", []byte("é: {concat:[a, {b:{c: 1}}]}\ntext: a:[b]\n"))
-	if want := `{"text": "a:[b]", "\u00e9": {"concat": ["a", {"b": {"c": 1}}]}}`; err != nil || value.SpacedJSON(got) != want {
+	if want := `{"text": "a:[b]", "\u00e9": {"concat": ["a", {"b": {"c": 1}}]}}`; err != nil ||
+		value.SpacedJSON(got) != want {
 		t.Errorf("got %s, %v; want %s", value.SpacedJSON(got), err, want)
 	}
 }

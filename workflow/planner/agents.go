@@ -24,7 +24,13 @@ func planInstallNewAgents(b *builder, p *parameters) error {
 	if !p.flag("install", true) {
 		return planValidateAgents(b, p)
 	}
-	return b.onAgents(p, graph.Task{Operation: lifecycle.ReplaceAgent, Inputs: map[string]any{"install_agent_timeout": p.values["install_agent_timeout"]}})
+	return b.onAgents(
+		p,
+		graph.Task{
+			Operation: lifecycle.ReplaceAgent,
+			Inputs:    map[string]any{"install_agent_timeout": p.values["install_agent_timeout"]},
+		},
+	)
 }
 
 func (b *builder) onAgents(p *parameters, task graph.Task) error {

@@ -132,7 +132,9 @@ func (u *updater) compareValues(s *survivor, after *topology.Topology) error {
 }
 
 // addStateNeeds adds what follows from what has happened to an instance, and from the options.
-func addStateNeeds(n *need, record *model.Instance, c *nodeChange, t *topology.Topology, options UpdateOptions, asked bool) {
+func addStateNeeds(
+	n *need, record *model.Instance, c *nodeChange, t *topology.Topology, options UpdateOptions, asked bool,
+) {
 	state := func(note string) graph.Cause { return graph.Cause{Path: "state", Note: note} }
 	if asked {
 		n.add(plugins.Replace, state("a reinstall was asked for"))
@@ -214,7 +216,9 @@ func (u *updater) addLinkNeed(s *survivor, relationship *plan.Relationship, link
 	s.add(s.linkNeed(relationship, link, target, u.goes(link.Target)))
 }
 
-func (s *survivor) linkNeed(relationship *plan.Relationship, link plan.Link, target *plan.Node, goes bool) (plugins.Remedy, graph.Cause) {
+func (s *survivor) linkNeed(
+	relationship *plan.Relationship, link plan.Link, target *plan.Node, goes bool,
+) (plugins.Remedy, graph.Cause) {
 	note, remedy := "it changes", s.change.remedyFor(plugins.Change{Relationship: relationship, Target: target})
 	if goes {
 		note = "its target comes, goes or is replaced"

@@ -72,7 +72,13 @@ type chain struct {
 
 func (b *builder) begin(record *model.Instance, state lifecycle.State) *chain {
 	first := b.add(graph.Task{After: slices.Clone(b.phase), Instance: record.ID, Enter: state})
-	return &chain{builder: b, record: record, node: b.topology.NodeOf(record.ID), first: first, stage: []graph.TaskID{first}}
+	return &chain{
+		builder: b,
+		record:  record,
+		node:    b.topology.NodeOf(record.ID),
+		first:   first,
+		stage:   []graph.TaskID{first},
+	}
 }
 
 func (c *chain) end(state lifecycle.State) *chain {
@@ -170,7 +176,8 @@ func (c *chain) relate(operation string, links []plan.Link) {
 	var stage []graph.TaskID
 	for i, link := range links {
 		for _, onTarget := range []bool{false, true} {
-			if id, mapped := c.operation(graph.Task{Operation: operation, Link: &graph.Link{Link: link, OnTarget: onTarget}}); mapped {
+			task := graph.Task{Operation: operation, Link: &graph.Link{Link: link, OnTarget: onTarget}}
+			if id, mapped := c.operation(task); mapped {
 				stage = append(stage, id)
 			}
 		}

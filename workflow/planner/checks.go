@@ -43,7 +43,8 @@ func (b *builder) check(selected selection, operation string, ordered bool) {
 		c.step(graph.Task{Operation: operation, Check: true})
 		for i := 0; operation == lifecycle.CheckDrift && i < len(record.Links); i++ {
 			c.step(graph.Task{Operation: lifecycle.CheckLink, Check: true, Link: &graph.Link{Link: record.Links[i]}})
-			c.step(graph.Task{Operation: lifecycle.CheckLink, Check: true, Link: &graph.Link{Link: record.Links[i], OnTarget: true}})
+			c.step(
+				graph.Task{Operation: lifecycle.CheckLink, Check: true, Link: &graph.Link{Link: record.Links[i], OnTarget: true}})
 		}
 		chains[record.ID] = c.end("")
 	}

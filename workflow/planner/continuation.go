@@ -21,7 +21,12 @@ var continuationTitles = map[graph.ContinuationKind]string{
 
 // continuationTask returns a task that plans more when it is reached.
 func continuationTask(after []graph.TaskID, instance plan.InstanceID, continuation graph.Continuation) graph.Task {
-	return graph.Task{After: after, Instance: instance, Operation: continuationTitles[continuation.Kind], Continuation: &continuation}
+	return graph.Task{
+		After:        after,
+		Instance:     instance,
+		Operation:    continuationTitles[continuation.Kind],
+		Continuation: &continuation,
+	}
 }
 
 // maxRounds ends an update whose values feed each other and never come to rest.

@@ -68,7 +68,11 @@ func (u *updater) undoOld(retired []*model.Instance) {
 			going[id], debts[id] = true, graph.Debt{Update: true}
 		case len(s.dropped) > 0 && !u.options.SkipUninstall:
 			dropped[id] = s.dropped
-			debts[id] = graph.Debt{Update: s.record.Owed.Update, Destroys: s.record.Owed.Destroys, Links: slices.Concat(s.record.Owed.Links, s.dropped)}
+			debts[id] = graph.Debt{
+				Update:   s.record.Owed.Update,
+				Destroys: s.record.Owed.Destroys,
+				Links:    slices.Concat(s.record.Owed.Links, s.dropped),
+			}
 		}
 	}
 	u.nextPhase(&graph.Edit{Owe: debts})

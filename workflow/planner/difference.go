@@ -47,7 +47,11 @@ func (n *need) add(remedy plugins.Remedy, cause graph.Cause) {
 }
 
 func (n need) with(other need) need {
-	return need{max(n.remedy, other.remedy), slices.Concat(n.causes, other.causes), slices.Concat(n.refused, other.refused)}
+	return need{
+		max(n.remedy, other.remedy),
+		slices.Concat(n.causes, other.causes),
+		slices.Concat(n.refused, other.refused),
+	}
 }
 
 // refusal names the changes that cannot be made. A property can always be

@@ -211,7 +211,8 @@ func (s *succession) findContests() (contests []contest) {
 // each other, as in an exchange, the giver lets go before either begins.
 func (s *succession) resolveContests(contests []contest) {
 	for _, c := range contests {
-		if s.orderUnlessCyclic(c.giver.chain.last, c.taker.chain.first) || c.holding.Fixed || c.giver.present.State != lifecycle.Started {
+		if s.orderUnlessCyclic(c.giver.chain.last, c.taker.chain.first) || c.holding.Fixed ||
+			c.giver.present.State != lifecycle.Started {
 			continue
 		}
 		early := s.begin(c.giver.present, "")

@@ -116,7 +116,8 @@ func (b *builder) sweep(p *parameters, s sweep) error {
 func (s sweep) checkInputs(node *plan.Node) error {
 	for name := range s.inputs {
 		if _, clash := node.Operations[s.operation].Inputs[name]; clash && !s.override {
-			return fmt.Errorf("node %q gives %s the input %q already: set allow_kwargs_override to replace it", node.ID, s.operation, name)
+			return fmt.Errorf("node %q gives %s the input %q already: set allow_kwargs_override to replace it",
+				node.ID, s.operation, name)
 		}
 	}
 	return nil

@@ -67,7 +67,12 @@ func OptionsFrom(parameters value.Map) (o UpdateOptions) {
 
 // Skips is what a plugin that runs an update of its own must leave out too.
 func (o UpdateOptions) Skips() plugins.Skips {
-	return plugins.Skips{Install: o.SkipInstall, Uninstall: o.SkipUninstall, Reinstall: o.SkipReinstall, Drift: o.SkipDrift}
+	return plugins.Skips{
+		Install:   o.SkipInstall,
+		Uninstall: o.SkipUninstall,
+		Reinstall: o.SkipReinstall,
+		Drift:     o.SkipDrift,
+	}
 }
 
 // checkAsked refuses a reinstall of what is not there. A parent's update is

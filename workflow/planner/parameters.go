@@ -45,7 +45,8 @@ func Bind(p *plan.Plan, workflow string, given map[string]any, allowUndeclared b
 	bound := value.CloneMap(given)
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if _, ok := declared.Parameters[name]; !ok && !allowUndeclared {
-			problems = append(problems, fmt.Errorf("workflow %q has no parameter %q: it has %s", workflow, name, names(declared.Parameters)))
+			problems = append(problems,
+				fmt.Errorf("workflow %q has no parameter %q: it has %s", workflow, name, names(declared.Parameters)))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(declared.Parameters)) {

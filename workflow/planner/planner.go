@@ -56,7 +56,8 @@ func Plan(r Request) (graph.Graph, error) {
 	name, isBuiltIn := strings.CutPrefix(declared.Function, builtInModule)
 	plan := builtIn[name]
 	if !isBuiltIn || plan == nil {
-		return graph.Graph{}, fmt.Errorf("workflow %q is mapped to %s, which cfy-go cannot run", r.Workflow, declared.Function)
+		return graph.Graph{}, fmt.Errorf("workflow %q is mapped to %s, which cfy-go cannot run",
+			r.Workflow, declared.Function)
 	}
 	b, p := newBuilder(r.Topology), &parameters{values: r.Parameters}
 	b.suffix, b.facts = r.Suffix, r.Facts

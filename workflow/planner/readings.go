@@ -169,7 +169,9 @@ func (all disturbances) note(instance *plan.Instance, replaced bool) {
 // reaches tells whether an instance that reads node may see a disturbed copy of
 // it: one that it is linked to, or else one in its own copy of a group that
 // they share, or else any. links holds its links from before and after.
-func (all disturbances) reaches(reader *plan.Instance, links []plan.InstanceID, nodeOf func(plan.InstanceID) plan.NodeID, node plan.NodeID) bool {
+func (all disturbances) reaches(
+	reader *plan.Instance, links []plan.InstanceID, nodeOf func(plan.InstanceID) plan.NodeID, node plan.NodeID,
+) bool {
 	d := all[node]
 	if d == nil || node == reader.Node {
 		return false

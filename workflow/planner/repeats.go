@@ -95,7 +95,10 @@ func (u *updater) assessUses(s *survivor, after *topology.Topology) {
 			notes = append(notes, secretChanges)
 		}
 		if notes != nil {
-			cause := graph.Cause{Path: "operations." + short(use.Operation), Note: strings.Join(notes, ", ") + ", so it runs again"}
+			cause := graph.Cause{
+				Path: "operations." + short(use.Operation),
+				Note: strings.Join(notes, ", ") + ", so it runs again",
+			}
 			s.repeats.tasks, s.repeats.causes = append(s.repeats.tasks, task), append(s.repeats.causes, cause)
 		}
 	}

@@ -53,7 +53,8 @@ func (u *updater) reclaimIDs(instances []*plan.Instance) {
 func (u *updater) previewRetired(retired []*model.Instance) {
 	for _, record := range retired {
 		cause := graph.Cause{Path: "state", Note: "an earlier update has replaced or removed it"}
-		u.graph.Actions = append(u.graph.Actions, u.action(&record.Instance, graph.Remove, need{causes: []graph.Cause{cause}}))
+		u.graph.Actions = append(u.graph.Actions,
+			u.action(&record.Instance, graph.Remove, need{causes: []graph.Cause{cause}}))
 	}
 }
 
@@ -61,7 +62,8 @@ func (u *updater) previewRetired(retired []*model.Instance) {
 func (b *builder) cleanUp(continuation *graph.Continuation) {
 	options := OptionsFrom(continuation.Parameters)
 	retired := slices.DeleteFunc(b.topology.Retired(), func(record *model.Instance) bool {
-		return options.Aside && record.Basis.Kept || continuation.Parent != "" && !slices.Contains(record.Retired.Parents, continuation.Parent)
+		return options.Aside && record.Basis.Kept ||
+			continuation.Parent != "" && !slices.Contains(record.Retired.Parents, continuation.Parent)
 	})
 	b.forget(b.topology, retired, options)
 }
@@ -76,7 +78,8 @@ func (b *builder) forget(t *topology.Topology, retired []*model.Instance, option
 }
 
 func deleted(t *topology.Topology, retired []*model.Instance, options UpdateOptions) []*model.Instance {
-	return slices.DeleteFunc(slices.Clone(retired), func(record *model.Instance) bool { return forgets(t, record, options) })
+	return slices.DeleteFunc(slices.Clone(retired),
+		func(record *model.Instance) bool { return forgets(t, record, options) })
 }
 
 // forgets tells that what goes is to stay in the cloud. That never holds for what has a successor.
@@ -114,7 +117,9 @@ func isBehind(t *topology.Topology, id plan.InstanceID) bool {
 // present ones' chains. Each goes before every generation of its targets. Two
 // revisions may have ordered them in opposite ways: then one order gives way,
 // and what is still in use is waited for.
-func (b *builder) deleteRetired(t *topology.Topology, retired []*model.Instance, living map[plan.InstanceID]*chain, tolerate tolerance) {
+func (b *builder) deleteRetired(
+	t *topology.Topology, retired []*model.Instance, living map[plan.InstanceID]*chain, tolerate tolerance,
+) {
 	if len(retired) == 0 {
 		return
 	}

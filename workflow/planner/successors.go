@@ -64,7 +64,8 @@ func (u *updater) makeSuccessorsFirst(edit *graph.Edit) error {
 	}
 	leftOver := s.leftOver()
 	u.previewRetired(leftOver)
-	behind := slices.ContainsFunc(u.survivors, func(other *survivor) bool { return other.record.Basis != nil }) && u.limits == nil
+	behind := slices.ContainsFunc(u.survivors, func(other *survivor) bool { return other.record.Basis != nil }) &&
+		u.limits == nil
 	if len(s.turns)+len(leftOver)+len(edit.Remove)+len(edit.Add)+len(edit.Relink) == 0 && edit.Switch == nil && !behind {
 		return nil
 	}

@@ -26,7 +26,8 @@ func (b *builder) decide(id plan.InstanceID, continuation *graph.Continuation) e
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(v.refusal(id, node, options.ReplaceAll), limits(continuation.Limits).check(id, v.need)); err != nil {
+	err = errors.Join(v.refusal(id, node, options.ReplaceAll), limits(continuation.Limits).check(id, v.need))
+	if err != nil {
 		return err
 	}
 	yields, err := b.yieldsFor(v, record, options.ReplaceAll)

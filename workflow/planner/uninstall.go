@@ -54,7 +54,9 @@ func (b *builder) uninstall(selected selection, tolerate tolerance) map[plan.Ins
 
 // takeDown deletes the selected instances, each before its targets, and has the
 // others undo their dropped links. Failing to unlink from what goes is ignored.
-func (b *builder) takeDown(selected selection, dropped func(*model.Instance) []plan.Link, tolerate tolerance) map[plan.InstanceID]*chain {
+func (b *builder) takeDown(
+	selected selection, dropped func(*model.Instance) []plan.Link, tolerate tolerance,
+) map[plan.InstanceID]*chain {
 	records := b.topology.Records()
 	chains := make(map[plan.InstanceID]*chain, len(selected))
 	for _, record := range records {
@@ -90,7 +92,8 @@ func (b *builder) uninstallOne(record *model.Instance, tolerate tolerance) *chai
 	if record.State.Absent() {
 		return b.begin(record, "").end("")
 	}
-	stopped := slices.Contains([]lifecycle.State{lifecycle.Stopped, lifecycle.Deleting, lifecycle.Configured}, record.State)
+	stopped := slices.Contains([]lifecycle.State{lifecycle.Stopped, lifecycle.Deleting, lifecycle.Configured},
+		record.State)
 	entry := lifecycle.Stopping
 	if stopped {
 		entry = ""

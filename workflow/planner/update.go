@@ -142,7 +142,8 @@ func (u *updater) match() (*graph.Edit, error) {
 		}
 		s := &survivor{record: record, wanted: instance, change: changes[instance.Node]}
 		u.survivors, u.byID[instance.ID] = append(u.survivors, s), s
-		if record.Host != instance.Host || !slices.Equal(record.Links, instance.Links) || !slices.Equal(record.Groups, instance.Groups) {
+		if record.Host != instance.Host || !slices.Equal(record.Links, instance.Links) ||
+			!slices.Equal(record.Groups, instance.Groups) {
 			edit.Relink = append(edit.Relink, instance)
 		}
 	}

@@ -58,7 +58,8 @@ func present(facts Facts, outlook Outlook, self plan.InstanceID, expression any)
 
 // Values returns what an instance's model.Instance.Values would be if it were made now.
 func Values(facts Facts, t *topology.Topology, id plan.InstanceID) value.Map {
-	return valuesOf(facts, t.NodeOf(id), func(r reading) any { return present(facts, Outlook{Topology: t}, id, r.expression) })
+	return valuesOf(facts, t.NodeOf(id),
+		func(r reading) any { return present(facts, Outlook{Topology: t}, id, r.expression) })
 }
 
 func valuesOf(facts Facts, node *plan.Node, valueOf func(reading) any) (values value.Map) {

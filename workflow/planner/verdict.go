@@ -64,7 +64,8 @@ func (v *verdict) most() plugins.Remedy { return max(v.expected().remedy, v.poss
 
 // isOpen tells that only the run can tell what is to be done.
 func (v *verdict) isOpen() bool {
-	return v.remedy != plugins.Replace && (v.likely.remedy+v.possible.remedy > plugins.Nothing || v.possible.refused != nil)
+	return v.remedy != plugins.Replace &&
+		(v.likely.remedy+v.possible.remedy > plugins.Nothing || v.possible.refused != nil)
 }
 
 // openReading is a reading of a node that is yet to change.

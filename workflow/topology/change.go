@@ -63,7 +63,12 @@ func (t *Topology) Apply(edit *graph.Edit) Touched {
 	for _, id := range edit.Renew {
 		e.dropChildren(id)
 		e.change(id, func(record *model.Instance) {
-			*record = model.Instance{Instance: record.Instance, State: lifecycle.Uninitialized, Version: record.Version, Generation: record.Generation}
+			*record = model.Instance{
+				Instance:   record.Instance,
+				State:      lifecycle.Uninitialized,
+				Version:    record.Version,
+				Generation: record.Generation,
+			}
 		})
 	}
 	for _, instance := range edit.Add {
@@ -174,9 +179,16 @@ func (t *Topology) reindex(node plan.NodeID, candidates []*plan.Instance) {
 func (t *Topology) With(edit *graph.Edit) *Topology {
 	t.mu.RLock()
 	after := &Topology{
-		parent: t.parent, plan: t.plan, blueprint: t.blueprint, nested: maps.Clone(t.nested), parents: maps.Clone(t.parents),
-		nodes: maps.Clone(t.nodes), instances: maps.Clone(t.instances), byNode: maps.Clone(t.byNode), counts: maps.Clone(t.counts),
-		retired: t.retired.clone(),
+		parent:    t.parent,
+		plan:      t.plan,
+		blueprint: t.blueprint,
+		nested:    maps.Clone(t.nested),
+		parents:   maps.Clone(t.parents),
+		nodes:     maps.Clone(t.nodes),
+		instances: maps.Clone(t.instances),
+		byNode:    maps.Clone(t.byNode),
+		counts:    maps.Clone(t.counts),
+		retired:   t.retired.clone(),
 	}
 	t.mu.RUnlock()
 	after.Apply(edit)

@@ -73,7 +73,8 @@ func Fresh(p *plan.Plan, instances []*plan.Instance) *Topology {
 
 // Restore returns a deployment as it was stored, with the plans of its instances' children.
 func Restore(
-	p *plan.Plan, blueprint string, instances []*model.Instance, counts map[string]int, nested map[plan.InstanceID]*plan.Plan,
+	p *plan.Plan, blueprint string, instances []*model.Instance, counts map[string]int,
+	nested map[plan.InstanceID]*plan.Plan,
 ) *Topology {
 	t := New(p, instances, counts)
 	t.blueprint, t.nested = blueprint, nested

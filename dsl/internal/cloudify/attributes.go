@@ -13,10 +13,25 @@ import (
 func addAttributeFunctions(all expr.Functions) {
 	const usage = "[node, name, step, ...]"
 	all["get_property"] = expr.Function{Usage: usage, Accepts: expr.ListOf(2, expr.IsStep), Live: getProperty}
-	all["get_attribute"] = expr.Function{Usage: usage, Accepts: expr.ListOf(2, expr.IsStep), Live: getAttribute, Reads: plan.Attribute, Own: "SELF"}
-	all["get_attributes_list"] = expr.Function{Usage: usage, Accepts: expr.ListOf(2, expr.IsStep), Live: getAttributesList, Reads: plan.Attribute, Own: "SELF"}
+	all["get_attribute"] = expr.Function{
+		Usage:   usage,
+		Accepts: expr.ListOf(2, expr.IsStep),
+		Live:    getAttribute,
+		Reads:   plan.Attribute,
+		Own:     "SELF",
+	}
+	all["get_attributes_list"] = expr.Function{
+		Usage:   usage,
+		Accepts: expr.ListOf(2, expr.IsStep),
+		Live:    getAttributesList,
+		Reads:   plan.Attribute,
+		Own:     "SELF",
+	}
 	all["get_attributes_dict"] = expr.Function{
-		Usage: "[node, attribute, ...], where each attribute is a name or a list of steps, and none is repeated", Live: getAttributesDict, Reads: plan.Attribute, Own: "SELF",
+		Usage: "[node, attribute, ...], where each attribute is a name or a list of steps, and none is repeated",
+		Live:  getAttributesDict,
+		Reads: plan.Attribute,
+		Own:   "SELF",
 		Accepts: func(args any) bool {
 			if !expr.ListOf(1, expr.Either(expr.IsStep, expr.ListOf(1, expr.IsStep)))(args) {
 				return false
@@ -165,7 +180,8 @@ func (e reader) instance(reference any) (*plan.Instance, error) {
 			}
 		}
 	}
-	return nil, fmt.Errorf("the node %q has %d instances, and no relationship or scaling group singles one out", node.ID, len(candidates))
+	return nil, fmt.Errorf("the node %q has %d instances, and no relationship or scaling group singles one out",
+		node.ID, len(candidates))
 }
 
 func itself(from *plan.Instance, candidates []*plan.Instance) *plan.Instance {

@@ -71,9 +71,17 @@ func parse(ctx context.Context, options frontend.Request, report *diag.Report) *
 	c := &compiler{
 		Reader: shape.Reader{Report: report}, budget: shape.Budget{Report: report},
 		Blueprint: &Blueprint{
-			bases: map[string]source.Location{"": main}, report: report, Inputs: map[string]plan.Parameter{}, inputAt: map[string]diag.Pos{},
-			nodes: map[plan.NodeID]*plan.Node{}, counts: map[string]counts{}, labels: value.Map{},
-			dataTypes: map[string]schema{}, expected: map[*value.Call]string{},
+			bases: map[string]source.Location{
+				"": main,
+			},
+			report:    report,
+			Inputs:    map[string]plan.Parameter{},
+			inputAt:   map[string]diag.Pos{},
+			nodes:     map[plan.NodeID]*plan.Node{},
+			counts:    map[string]counts{},
+			labels:    value.Map{},
+			dataTypes: map[string]schema{},
+			expected:  map[*value.Call]string{},
 		},
 		sections: map[string]*section{}, nodeTypes: map[string]*entityType{}, relationshipTypes: map[string]*entityType{},
 		routes: map[implementation]route{}, usedInputs: map[string]bool{}, flawed: map[plan.NodeID]bool{},

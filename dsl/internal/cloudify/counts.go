@@ -22,7 +22,8 @@ func (c *compiler) nodeCounts(d *definition) counts {
 		return all
 	}
 	if !capabilities.Value.IsNull() {
-		c.Errorf(instances.Pos, "the node %q has both instances and capabilities", d.Key).Hint = "keep capabilities.scalable alone"
+		c.Errorf(instances.Pos, "the node %q has both instances and capabilities", d.Key).
+			Hint = "keep capabilities.scalable alone"
 	}
 	c.Fields(instances, "deploy")
 	deploy := c.Require(instances, "deploy")

@@ -18,10 +18,29 @@ const parentLabel = "csys-obj-parent"
 
 func addDeploymentFunctions(all expr.Functions) {
 	nameOrPath := expr.Either(expr.Is[string], expr.ListOf(2, expr.IsStep))
-	all["get_secret"] = expr.Function{Usage: "a key, or [key, step, ...]", Accepts: nameOrPath, Live: secret, Reads: plan.StoredSecret}
-	all["get_capability"] = expr.Function{Usage: "[deployment, capability, step, ...]", Accepts: expr.ListOf(2, expr.IsStep), Live: capability, Reads: plan.Capability}
-	all["get_environment_capability"] = expr.Function{Usage: "a name, or [name, step, ...]", Accepts: nameOrPath, Live: environmentCapability, Reads: plan.ParentCapability}
-	all["get_label"] = expr.Function{Usage: "a key, or [key, index]", Accepts: expr.Either(expr.Is[string], expr.Tuple(2, expr.Is[string], isIndex)), Live: label}
+	all["get_secret"] = expr.Function{
+		Usage:   "a key, or [key, step, ...]",
+		Accepts: nameOrPath,
+		Live:    secret,
+		Reads:   plan.StoredSecret,
+	}
+	all["get_capability"] = expr.Function{
+		Usage:   "[deployment, capability, step, ...]",
+		Accepts: expr.ListOf(2, expr.IsStep),
+		Live:    capability,
+		Reads:   plan.Capability,
+	}
+	all["get_environment_capability"] = expr.Function{
+		Usage:   "a name, or [name, step, ...]",
+		Accepts: nameOrPath,
+		Live:    environmentCapability,
+		Reads:   plan.ParentCapability,
+	}
+	all["get_label"] = expr.Function{
+		Usage:   "a key, or [key, index]",
+		Accepts: expr.Either(expr.Is[string], expr.Tuple(2, expr.Is[string], isIndex)),
+		Live:    label,
+	}
 	all["get_consumers"] = expr.Function{
 		Usage: "one of ids, names, count", Live: consumers,
 		Accepts: func(args any) bool { return args == "ids" || args == "names" || args == "count" },

@@ -9,7 +9,10 @@ import (
 )
 
 func (c *compiler) readGroups() {
-	policyTypes, triggerTypes := c.policySchemas("policy_types", "properties"), c.policySchemas("policy_triggers", "parameters")
+	policyTypes, triggerTypes := c.policySchemas("policy_types", "properties"), c.policySchemas(
+		"policy_triggers",
+		"parameters",
+	)
 	c.Draft.Groups = map[string]plan.Group{}
 	for _, d := range c.section("groups").all {
 		body := c.Fields(d.Entry, "members", "policies")
@@ -66,7 +69,8 @@ func (c *compiler) policy(in *document, entry yaml.Entry, policyTypes, triggerTy
 	policy := plan.Policy{Triggers: map[string]plan.Trigger{}}
 	if t := c.lookup(in, c.Require(entry, "type"), "policy_types", "policy type"); t != nil {
 		policy.Type = t.Key
-		policy.Properties = asWritten(c.properties(in, entry, "properties", "the policy "+quoted(entry.Key), policyTypes[t.Key]))
+		policy.Properties = asWritten(
+			c.properties(in, entry, "properties", "the policy "+quoted(entry.Key), policyTypes[t.Key]))
 	}
 	for _, trigger := range c.Entries(body.Find("triggers")) {
 		c.Fields(trigger, "type", "parameters")
@@ -93,7 +97,8 @@ func (c *compiler) readScalingGroups() {
 		written := c.readCounts(d.in, body.Find("properties"), d.Pos)
 		for _, item := range c.listOf(d.Entry, "targets") {
 			if name := d.in.qualify(c.Text(item)); c.nodes[plan.NodeID(name)] != nil {
-				c.Errorf(item.Pos, "a scaling policy targets groups, but %q is a node", name).Hint = "give the node capabilities.scalable instead"
+				c.Errorf(item.Pos, "a scaling policy targets groups, but %q is a node", name).
+					Hint = "give the node capabilities.scalable instead"
 			} else if group := c.lookup(d.in, item, "groups", "group"); group != nil {
 				c.Draft.ScalingGroups[name] = plan.ScalingGroup{Members: slices.Clone(c.Draft.Groups[name].Members), Pos: group.Pos}
 				c.counts[name] = written

@@ -114,7 +114,13 @@ func (l *loader) statement(in *document, item yaml.Entry) (yaml.Entry, bool) {
 }
 
 func (l *loader) follow(ctx context.Context, importer *document, statement yaml.Entry) {
-	next := document{base: importer.base, holder: importer.holder, namespace: importer.namespace, importer: importer, statement: statement}
+	next := document{
+		base:      importer.base,
+		holder:    importer.holder,
+		namespace: importer.namespace,
+		importer:  importer,
+		statement: statement,
+	}
 	reference := statement.Key
 	if prefix, rest, found := strings.Cut(reference, separator); found && prefix != "" && !source.IsURL(prefix) {
 		if strings.Contains(rest, separator) && !source.IsURL(rest) {
@@ -126,7 +132,11 @@ func (l *loader) follow(ctx context.Context, importer *document, statement yaml.
 	mapped, isMapped := l.ImportMap[reference]
 	if isMapped && !source.IsURL(mapped) {
 		folder := filepath.Dir(mapped)
-		next.location = source.Location{Files: os.DirFS(folder), Path: filepath.Base(mapped), Label: folder + string(filepath.Separator)}
+		next.location = source.Location{
+			Files: os.DirFS(folder),
+			Path:  filepath.Base(mapped),
+			Label: folder + string(filepath.Separator),
+		}
 		l.read(ctx, &next)
 		return
 	}
@@ -153,7 +163,8 @@ func (l *loader) followBlueprint(ctx context.Context, next *document, id string)
 	pos := next.statement.Pos
 	switch holder, taken := l.Draft.Namespaces[next.namespace]; {
 	case next.namespace == next.importer.namespace:
-		l.Errorf(pos, "the import of the blueprint %q needs a namespace", id).Hint = fmt.Sprintf("write it as NAME--blueprint:%s", id)
+		l.Errorf(pos, "the import of the blueprint %q needs a namespace", id).Hint = fmt.Sprintf(
+			"write it as NAME--blueprint:%s", id)
 		return
 	case taken && holder != id:
 		l.Errorf(pos, "the namespace %q is already in use, so it cannot hold the blueprint %q", next.namespace, id)
@@ -182,7 +193,8 @@ func (l *loader) followLibrary(next document, r request) {
 	} else if len(texts) == 0 {
 		d := l.Errorf(next.statement.Pos, "the plugin %s is not built in", r.pkg)
 		d.Code = diag.MissingPlugin
-		d.Hint = "for its types, import a copy of its plugin.yaml, or name one in the import map; " + diag.Suggest(r.pkg, slices.Values(packagesOf(l.Types)))
+		d.Hint = "for its types, import a copy of its plugin.yaml, or name one in the import map; " + diag.Suggest(r.pkg,
+			slices.Values(packagesOf(l.Types)))
 		d.Hint = strings.TrimSuffix(d.Hint, "; ")
 	}
 	for _, text := range texts {

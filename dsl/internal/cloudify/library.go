@@ -18,10 +18,22 @@ var standardTypes string
 // wellKnown matches the addresses at which Cloudify published its types. Each
 // yields a package, less any "cloudify-", and a version.
 var wellKnown = []*regexp.Regexp{
-	regexp.MustCompile(`^https?://(?:www\.)?(?:getcloudify\.org(?:\.s3\.amazonaws\.com)?|cloudify\.co)/spec/(?:cloudify-)?([\w-]+)/([^/]+)/(?:types|(?:v2_)?plugin|compat)[\d_]*\.yaml$`),
-	regexp.MustCompile(`^https?://(?:raw\.)?github(?:usercontent)?\.com/cloudify-(?:cosmo|incubator)/cloudify-([\w-]+-plugin)/(?:raw/|releases/download/)?([^/]+)/(?:(?:v2_)?plugin|compat)[\d_]*\.yaml$`),
-	regexp.MustCompile(`^https?://raw\.github(?:usercontent)?\.com/cloudify-cosmo/(cloudify)-manager/([^/]+)/resources/rest-service/cloudify/types/types[\d_]*\.yaml$`),
-	regexp.MustCompile(`^https?://repository\.cloudifysource\.org/cloudify/wagons/cloudify-([\w-]+-plugin)/([^/]+)/(?:v2_)?plugin[\d_]*\.yaml$`),
+	regexp.MustCompile(
+		`^https?://(?:www\.)?(?:getcloudify\.org(?:\.s3\.amazonaws\.com)?|cloudify\.co)/spec/` +
+			`(?:cloudify-)?([\w-]+)/([^/]+)/(?:types|(?:v2_)?plugin|compat)[\d_]*\.yaml$`,
+	),
+	regexp.MustCompile(
+		`^https?://(?:raw\.)?github(?:usercontent)?\.com/cloudify-(?:cosmo|incubator)/cloudify-([\w-]+-plugin)/` +
+			`(?:raw/|releases/download/)?([^/]+)/(?:(?:v2_)?plugin|compat)[\d_]*\.yaml$`,
+	),
+	regexp.MustCompile(
+		`^https?://raw\.github(?:usercontent)?\.com/cloudify-cosmo/(cloudify)-manager/([^/]+)/` +
+			`resources/rest-service/cloudify/types/types[\d_]*\.yaml$`,
+	),
+	regexp.MustCompile(
+		`^https?://repository\.cloudifysource\.org/cloudify/wagons/` +
+			`cloudify-([\w-]+-plugin)/([^/]+)/(?:v2_)?plugin[\d_]*\.yaml$`,
+	),
 	regexp.MustCompile(`^(cloudify)/types/()types[\d_]*\.yaml$`),
 }
 
@@ -107,7 +119,8 @@ func (r request) answer(library []plan.TypeFile) ([]string, error) {
 			files = append(files, file)
 		}
 	}
-	slices.SortStableFunc(files, func(a, b plan.TypeFile) int { return slices.Compare(release(a.Since), release(b.Since)) })
+	slices.SortStableFunc(files,
+		func(a, b plan.TypeFile) int { return slices.Compare(release(a.Since), release(b.Since)) })
 	var texts []string
 	for i, file := range files {
 		allowed, err := r.reaches(cmp.Or(file.Since, "0"))

@@ -48,7 +48,8 @@ var (
 func (c *compiler) warnOfLostText(n *yaml.Node, typeName string) {
 	if n.LosesText() {
 		if _, isBool := n.Scalar.(bool); typeName == "string" || (typeName == "" && !isBool) {
-			c.Warnf(n.Pos, "%s is read as %s", n.Text, value.Text(n.Scalar)).Hint = "put it in quotes to keep it as it is written"
+			c.Warnf(n.Pos, "%s is read as %s", n.Text, value.Text(n.Scalar)).
+				Hint = "put it in quotes to keep it as it is written"
 		}
 	}
 	for _, entry := range n.Pairs() {
@@ -79,7 +80,8 @@ func (b *Blueprint) warnOfMissingScripts(p *plan.Plan, report *diag.Report, draf
 			for name, op := range operations {
 				script, isText := value.Reveal(op.Inputs[scriptPath]).(string)
 				runsScript := op.Function == runScript || strings.HasSuffix(op.Function, ".run_script")
-				if !isText || !runsScript || source.IsURL(script) || (checked != nil && !expr.IsCall(checked[j][name].Inputs[scriptPath])) {
+				if !isText || !runsScript || source.IsURL(script) ||
+					(checked != nil && !expr.IsCall(checked[j][name].Inputs[scriptPath])) {
 					continue
 				}
 				if _, known := exists[script]; !known {

@@ -60,7 +60,8 @@ var sectionRules = map[string]struct{ since, mergesSince version }{
 func (c *compiler) merge(documents []*document) {
 	for _, d := range documents {
 		if stated, ok := c.versionOf(d.root); ok && stated > c.version {
-			c.Errorf(d.root.Get(versionKey).Pos, "an import cannot declare %s, as the main file declares only %s", stated, c.version)
+			c.Errorf(d.root.Get(versionKey).Pos, "an import cannot declare %s, as the main file declares only %s",
+				stated, c.version)
 		}
 		c.Fields(yaml.Entry{Key: d.location.String(), Value: d.root}, slices.Collect(maps.Keys(sectionRules))...)
 		for _, field := range d.root.Pairs() {
@@ -138,7 +139,9 @@ func withMissingKeys(first, later *yaml.Node) *yaml.Node {
 // extend joins two entries of one node template, if one of them has nothing but
 // relationships.
 func extend(previous, next *definition) bool {
-	onlyRelationships := func(d *definition) bool { return len(d.Value.Pairs()) == 1 && d.Value.Get("relationships") != nil }
+	onlyRelationships := func(d *definition) bool {
+		return len(d.Value.Pairs()) == 1 && d.Value.Get("relationships") != nil
+	}
 	parts := append(previous.allParts(), *next)
 	switch {
 	case onlyRelationships(next):

@@ -106,8 +106,18 @@ func (c *compiler) node(d *definition) *plan.Node {
 
 func (c *compiler) relationship(in *document, n *plan.Node, item yaml.Entry) (r plan.Relationship, usable bool) {
 	c.Fields(item, "type", "target", "properties", "source_interfaces", "target_interfaces")
-	t, target := c.typeOf(in, item, c.relationshipFamily()), c.lookup(in, c.Require(item, "target"), "node_templates", "node")
-	r.SourceOperations, r.TargetOperations = c.bind(in, item, t, "source_interfaces"), c.bind(in, item, t, "target_interfaces")
+	t, target := c.typeOf(in, item, c.relationshipFamily()), c.lookup(
+		in,
+		c.Require(item, "target"),
+		"node_templates",
+		"node",
+	)
+	r.SourceOperations, r.TargetOperations = c.bind(in, item, t, "source_interfaces"), c.bind(
+		in,
+		item,
+		t,
+		"target_interfaces",
+	)
 	if t == nil {
 		return r, false
 	}
@@ -124,7 +134,8 @@ func (c *compiler) relationship(in *document, n *plan.Node, item yaml.Entry) (r 
 		return r, false
 	case contains:
 		if container, contained := n.Container(); contained {
-			c.Errorf(r.Pos, "the node %q is contained in both %q and %q", n.ID, container, r.Target).Hint = "make one of them " + plan.ConnectedTo
+			c.Errorf(r.Pos, "the node %q is contained in both %q and %q", n.ID, container, r.Target).
+				Hint = "make one of them " + plan.ConnectedTo
 			return r, false
 		}
 	case !r.Types.Is(plan.DependsOn) && !r.Types.Is(plan.ConnectedTo):
@@ -134,7 +145,8 @@ func (c *compiler) relationship(in *document, n *plan.Node, item yaml.Entry) (r 
 	}
 	if awaited, given := r.Properties["operation"]; given && r.Types.Type() == dependsOnOperation {
 		if target.Value.Get("interfaces").Get(lifecycle).Get(value.Text(awaited)) == nil {
-			c.Errorf(r.Pos, "%q waits for the operation %q, which the template %q does not define", n.ID, value.Text(awaited), r.Target)
+			c.Errorf(r.Pos, "%q waits for the operation %q, which the template %q does not define",
+				n.ID, value.Text(awaited), r.Target)
 		}
 	}
 	return r, true

@@ -64,7 +64,8 @@ func (c *compiler) operation(in *document, entry yaml.Entry, readInputs inputRea
 		op.implementation = c.implementation(in, entry)
 		return op
 	}
-	body := c.Fields(entry, "implementation", "inputs", "executor", "max_retries", "retry_interval", "timeout", "timeout_recoverable")
+	body := c.Fields(entry, "implementation", "inputs", "executor", "max_retries", "retry_interval", "timeout",
+		"timeout_recoverable")
 	op.implementation, op.executor = c.implementation(in, body.Find("implementation")), c.executor(body.Find("executor"))
 	readInputs(in, body.Find("inputs"), op)
 	retries := c.since(dsl11, in, body.Find("max_retries"))
@@ -74,7 +75,9 @@ func (c *compiler) operation(in *document, entry yaml.Entry, readInputs inputRea
 			c.Errorf(shape.At(retries), "max_retries cannot be %d; for no limit write -1", count)
 		}
 	}
-	op.retryInterval, op.timeout = c.seconds(c.since(dsl11, in, body.Find("retry_interval"))), c.seconds(body.Find("timeout"))
+	op.retryInterval, op.timeout = c.seconds(c.since(dsl11, in, body.Find("retry_interval"))), c.seconds(
+		body.Find("timeout"),
+	)
 	if recoverable, stated := c.Bool(body.Find("timeout_recoverable")); stated {
 		op.timeoutRecoverable = &recoverable
 	}
@@ -120,7 +123,8 @@ func (c *compiler) bind(in *document, template yaml.Entry, t *entityType, key st
 	}
 	for name, op := range own {
 		inherited := t.operations[key][name]
-		if inherited != nil && !op.clears() && (op.implementation.text == "" || op.implementation.same(inherited.implementation)) {
+		if inherited != nil && !op.clears() &&
+			(op.implementation.text == "" || op.implementation.same(inherited.implementation)) {
 			op = c.refine(name, inherited, op)
 		}
 		add(name, op)
@@ -134,7 +138,9 @@ func (c *compiler) refine(name string, inherited, own *operation) *operation {
 		return own
 	}
 	merged := &operation{
-		implementation: inherited.implementation, given: make(map[string]any, len(inherited.declared)+len(own.given)), pos: own.pos,
+		implementation:     inherited.implementation,
+		given:              make(map[string]any, len(inherited.declared)+len(own.given)),
+		pos:                own.pos,
 		executor:           cmp.Or(own.executor, inherited.executor),
 		maxRetries:         cmp.Or(own.maxRetries, inherited.maxRetries),
 		retryInterval:      cmp.Or(own.retryInterval, inherited.retryInterval),
@@ -145,7 +151,8 @@ func (c *compiler) refine(name string, inherited, own *operation) *operation {
 	for input, declared := range inherited.declared {
 		v, given := own.given[input]
 		if !given && !declared.HasDefault {
-			c.Errorf(own.pos, "the operation %s needs a value for the input %q, which is declared at %s", name, input, inherited.pos)
+			c.Errorf(own.pos, "the operation %s needs a value for the input %q, which is declared at %s",
+				name, input, inherited.pos)
 		} else if !given {
 			v = declared.Default.V
 		}
@@ -163,8 +170,13 @@ func (c *compiler) mapOperation(op *operation) (plan.Operation, bool) {
 		return plan.Operation{}, false
 	}
 	mapped := plan.Operation{
-		Plugin: r.plugin, Function: r.function, Executor: cmp.Or(op.executor, c.Draft.Plugins[r.plugin].Executor), Inputs: op.given,
-		MaxRetries: op.maxRetries, RetryInterval: op.retryInterval, Pos: op.pos,
+		Plugin:        r.plugin,
+		Function:      r.function,
+		Executor:      cmp.Or(op.executor, c.Draft.Plugins[r.plugin].Executor),
+		Inputs:        op.given,
+		MaxRetries:    op.maxRetries,
+		RetryInterval: op.retryInterval,
+		Pos:           op.pos,
 	}
 	if op.timeout != nil {
 		mapped.Timeout, mapped.StatesTimeout = *op.timeout, true

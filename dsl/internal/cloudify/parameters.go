@@ -54,7 +54,13 @@ func (c *compiler) parameter(in *document, entry yaml.Entry, keys []string) plan
 	fallback := body.Find("default")
 	p.HasDefault = fallback.Value != nil
 	if !fallback.Value.IsNull() {
-		f := fitter{dataTypes: c.dataTypes, budget: &c.budget, report: c.Report, owner: "the default of " + quoted(entry.Key), at: fallback}
+		f := fitter{
+			dataTypes: c.dataTypes,
+			budget:    &c.budget,
+			report:    c.Report,
+			owner:     "the default of " + quoted(entry.Key),
+			at:        fallback,
+		}
 		p.Default.V = f.fit(c.value(in, fallback.Value), nil, p.Type, nil)
 		c.warnOfLostText(fallback.Value, p.Type)
 	}
@@ -84,7 +90,8 @@ func (c *compiler) itemType(in *document, field yaml.Entry, typeName string) str
 	case typeName != "list":
 		c.Errorf(field.Pos, "item_type is only for the type list")
 	case !param.IsPrimitive(name):
-		c.Errorf(shape.At(field), "item_type must be a primitive type, not %q", name).Hint = diag.Suggest(name, param.Primitives())
+		c.Errorf(shape.At(field), "item_type must be a primitive type, not %q", name).Hint = diag.Suggest(name,
+			param.Primitives())
 	}
 	return name
 }

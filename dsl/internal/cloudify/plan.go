@@ -126,12 +126,18 @@ func (r *resolver) plan() *plan.Plan {
 func (r *resolver) resolveNode(draft *plan.Node) *plan.Node {
 	n, s := *draft, scope{self: draft}
 	r.at = n.Pos
-	n.Properties, n.Operations, n.Counts = r.resolveMap(n.Properties, s), r.resolveOperations(n.Operations, s), r.resolveCounts(string(n.ID), s)
+	n.Properties, n.Operations, n.Counts = r.resolveMap(n.Properties, s), r.resolveOperations(
+		n.Operations,
+		s,
+	), r.resolveCounts(string(n.ID), s)
 	n.Relationships = slices.Clone(n.Relationships)
 	for i := range n.Relationships {
 		link := &n.Relationships[i]
 		s := scope{source: draft, target: r.nodes[link.Target]}
-		link.SourceOperations, link.TargetOperations = r.resolveOperations(link.SourceOperations, s), r.resolveOperations(link.TargetOperations, s)
+		link.SourceOperations, link.TargetOperations = r.resolveOperations(link.SourceOperations, s), r.resolveOperations(
+			link.TargetOperations,
+			s,
+		)
 	}
 	return &n
 }

@@ -11,8 +11,15 @@ import (
 
 // pluginTexts gives the version that brought each text of a declaration.
 var pluginTexts = map[string]version{
-	"source": dsl10, "install_arguments": dsl11, "package_name": dsl12, "package_version": dsl12, "supported_platform": dsl12,
-	"distribution": dsl12, "distribution_version": dsl12, "distribution_release": dsl12, "properties_description": dsl15,
+	"source":                 dsl10,
+	"install_arguments":      dsl11,
+	"package_name":           dsl12,
+	"package_version":        dsl12,
+	"supported_platform":     dsl12,
+	"distribution":           dsl12,
+	"distribution_version":   dsl12,
+	"distribution_release":   dsl12,
+	"properties_description": dsl15,
 }
 
 func (c *compiler) readPlugins() {
@@ -55,7 +62,8 @@ func (c *compiler) pluginProperties(d *definition) value.Map {
 		typeName, _ := declaration.Get("type").AsString()
 		switch {
 		case declaration == nil && declared.Value != nil:
-			c.Errorf(entry.Pos, "the plugin %q has no property %q", d.Key, entry.Key).Hint = diag.Suggest(entry.Key, declared.Value.Keys())
+			c.Errorf(entry.Pos, "the plugin %q has no property %q", d.Key, entry.Key).Hint = diag.Suggest(entry.Key,
+				declared.Value.Keys())
 		case entry.Value.Kind == yaml.Mapping && !expr.IsCall(v):
 			c.Mismatch(entry, "a scalar, a list or a function")
 		case !param.Fits(typeName, v), typeName == "string" && entry.Value.Kind == yaml.List:

@@ -47,7 +47,10 @@ func (c *compiler) labelValues(d *definition) []yaml.Entry {
 func (c *compiler) outputs(sectionName string) map[string]plan.Output {
 	outputs := map[string]plan.Output{}
 	for _, d := range c.section(sectionName).all {
-		description, written := c.Text(c.Fields(d.Entry, "description", "value").Find("description")), c.Require(d.Entry, "value").Value
+		description, written := c.Text(c.Fields(d.Entry, "description", "value").Find("description")), c.Require(
+			d.Entry,
+			"value",
+		).Value
 		c.warnOfLostText(written, "")
 		outputs[d.Key] = plan.Output{Description: description, Value: value.Box{V: c.value(d.in, written)}}
 	}

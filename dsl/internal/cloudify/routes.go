@@ -104,7 +104,8 @@ func (c *compiler) scriptRoute(i implementation, input, script string) route {
 		}
 	}
 	if !c.incomplete {
-		c.Errorf(i.pos, "a script needs the plugin %q, which nothing declares", scriptPlugin).Hint = "import cloudify/types/types.yaml"
+		c.Errorf(i.pos, "a script needs the plugin %q, which nothing declares", scriptPlugin).
+			Hint = "import cloudify/types/types.yaml"
 	}
 	return route{}
 }
@@ -116,7 +117,8 @@ func (c *compiler) reportNoRoute(i implementation) {
 		d.Code, d.Hint = diag.MissingScript, c.scriptHint(i.in.qualify(i.text))
 	} else if !c.incomplete {
 		plugin, _, _ := strings.Cut(i.text, ".")
-		c.Errorf(i.pos, "%q names neither a file nor a function of a declared plugin", i.text).Hint = diag.Suggest(plugin, maps.Keys(c.Draft.Plugins))
+		c.Errorf(i.pos, "%q names neither a file nor a function of a declared plugin", i.text).Hint = diag.Suggest(plugin,
+			maps.Keys(c.Draft.Plugins))
 	}
 }
 

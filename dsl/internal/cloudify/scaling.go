@@ -55,7 +55,9 @@ func (c *compiler) nestScalingGroups() {
 		} else if leader := leaders[outermost]; leader == nil {
 			leaders[outermost] = n
 		} else if isContained(leader) != isContained(n) && !c.flawed[leader.ID] && !c.flawed[n.ID] {
-			c.Errorf(groups[outermost].Pos, "%q and %q are in the scaling group %q, but only one of them is contained in another node", leader.ID, n.ID, outermost).
+			c.Errorf(groups[outermost].Pos,
+				"%q and %q are in the scaling group %q, but only one of them is contained in another node",
+				leader.ID, n.ID, outermost).
 				Hint = "contain both in the same node, or make the container a member too"
 		}
 	}
@@ -69,7 +71,8 @@ func (c *compiler) nestScalingGroups() {
 // innermost that also holds one of its containers, or -1.
 func (c *compiler) sharedWithContainer(n *plan.Node, around map[plan.NodeID][]string) int {
 	for id, contained := n.Container(); contained; id, contained = c.nodes[id].Container() {
-		if i := slices.IndexFunc(around[n.ID], func(group string) bool { return slices.Contains(around[id], group) }); i >= 0 {
+		shared := func(group string) bool { return slices.Contains(around[id], group) }
+		if i := slices.IndexFunc(around[n.ID], shared); i >= 0 {
 			return i
 		}
 	}

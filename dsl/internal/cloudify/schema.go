@@ -43,7 +43,8 @@ func (c *compiler) typeName(in *document, field yaml.Entry) string {
 	dataTypes := c.section("data_types")
 	found := dataTypes.byName[in.qualify(name)]
 	if found == nil {
-		c.unknown(shape.At(field), "primitive or data type", in.qualify(name), slices.Values(slices.AppendSeq(slices.Collect(param.Primitives()), dataTypes.names())))
+		c.unknown(shape.At(field), "primitive or data type", in.qualify(name),
+			slices.Values(slices.AppendSeq(slices.Collect(param.Primitives()), dataTypes.names())))
 		return ""
 	}
 	if c.dataType(found, shape.At(field)) == nil {
@@ -110,7 +111,14 @@ func (c *compiler) schema(in *document, field yaml.Entry) schema {
 			p.written, p.hasDefault = map[string]any{}, true
 		}
 		if p.written != nil {
-			f := fitter{dataTypes: c.dataTypes, budget: &c.budget, report: c.Report, owner: "the default of " + quoted(entry.Key), at: fallback, partial: true}
+			f := fitter{
+				dataTypes: c.dataTypes,
+				budget:    &c.budget,
+				report:    c.Report,
+				owner:     "the default of " + quoted(entry.Key),
+				at:        fallback,
+				partial:   true,
+			}
 			p.fallback = f.fit(p.written, nil, p.typeName, nil)
 			c.warnOfLostText(fallback.Value, p.typeName)
 		}
@@ -128,7 +136,13 @@ func (c *compiler) inherit(inherited, own schema, pos diag.Pos) schema {
 	merged := maps.Clone(inherited)
 	for name, p := range own {
 		if above := inherited[name]; c.dataTypes[p.typeName] != nil && above.typeName == p.typeName {
-			f := fitter{dataTypes: c.dataTypes, budget: &c.budget, report: &diag.Report{}, at: yaml.Entry{Pos: pos}, partial: true} // each was checked on its own
+			f := fitter{
+				dataTypes: c.dataTypes,
+				budget:    &c.budget,
+				report:    &diag.Report{},
+				at:        yaml.Entry{Pos: pos},
+				partial:   true,
+			} // each was checked on its own
 			p.fallback = f.fit(p.written, above.fallback, p.typeName, nil)
 		}
 		merged[name] = p
@@ -173,7 +187,8 @@ func (f *fitter) fit(v, beneath any, typeName string, path []string) any {
 	case len(path) == 0:
 		f.report.Errorf(f.at.Pos, "%s must be of type %s, but is %s", f.owner, typeName, expr.Kind(v))
 	default:
-		f.report.Errorf(f.position(path), "the property %q of %s must be of type %s, but is %s", strings.Join(path, "."), f.owner, typeName, expr.Kind(v))
+		f.report.Errorf(f.position(path), "the property %q of %s must be of type %s, but is %s",
+			strings.Join(path, "."), f.owner, typeName, expr.Kind(v))
 	}
 	return v
 }
@@ -187,7 +202,11 @@ func (f *fitter) fields(given, beneath map[string]any, fields schema, path []str
 	for key, v := range given {
 		if _, declared := fields[key]; !declared && !f.report.Full() {
 			fitted[key] = v // so that the calls in it are checked too
-			f.report.Errorf(f.position(under(key)), "%s has no property %q", f.owner, strings.Join(under(key), ".")).Hint = diag.Suggest(key, maps.Keys(fields))
+			f.report.Errorf(f.position(under(key)), "%s has no property %q", f.owner, strings.Join(under(key), ".")).
+				Hint = diag.Suggest(
+				key,
+				maps.Keys(fields),
+			)
 		}
 	}
 	var missing []string

@@ -14,12 +14,30 @@ import (
 func addTextFunctions(all expr.Functions) {
 	text, number := expr.Is[string], expr.Is[int64]
 	all["concat"] = expr.Function{Usage: "a list", Accepts: expr.ListOf(0, expr.IsAnything), Pure: concat, Embeds: true}
-	all["merge"] = expr.Function{Usage: "a list of mappings", Accepts: expr.ListOf(0, expr.Is[map[string]any]), Pure: merge, Embeds: true}
+	all["merge"] = expr.Function{
+		Usage:   "a list of mappings",
+		Accepts: expr.ListOf(0, expr.Is[map[string]any]),
+		Pure:    merge,
+		Embeds:  true,
+	}
 	all["string_find"] = expr.Function{Usage: "[text, text to find]", Accepts: expr.Tuple(2, text, text), Pure: find}
-	all["string_replace"] = expr.Function{Usage: "[text, old, new] or [text, old, new, count]", Accepts: expr.Tuple(3, text, text, text, number), Pure: replace}
-	all["string_split"] = expr.Function{Usage: "[text, separator] or [text, separator, index]", Accepts: expr.Tuple(2, text, text, number), Pure: split}
-	for name, change := range map[string]func(string) string{"string_lower": strings.ToLower, "string_upper": strings.ToUpper} {
-		all[name] = expr.Function{Usage: "one string", Accepts: text, Pure: func(args any) (any, error) { return change(args.(string)), nil }}
+	all["string_replace"] = expr.Function{
+		Usage:   "[text, old, new] or [text, old, new, count]",
+		Accepts: expr.Tuple(3, text, text, text, number),
+		Pure:    replace,
+	}
+	all["string_split"] = expr.Function{
+		Usage:   "[text, separator] or [text, separator, index]",
+		Accepts: expr.Tuple(2, text, text, number),
+		Pure:    split,
+	}
+	cases := map[string]func(string) string{"string_lower": strings.ToLower, "string_upper": strings.ToUpper}
+	for name, change := range cases {
+		all[name] = expr.Function{
+			Usage:   "one string",
+			Accepts: text,
+			Pure:    func(args any) (any, error) { return change(args.(string)), nil },
+		}
 	}
 }
 

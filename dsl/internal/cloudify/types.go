@@ -31,7 +31,13 @@ func (c *compiler) nodeFamily() family {
 }
 
 func (c *compiler) relationshipFamily() family {
-	return family{"relationships", "relationship type", []string{"source_interfaces", "target_interfaces"}, nil, c.relationshipTypes}
+	return family{
+		"relationships",
+		"relationship type",
+		[]string{"source_interfaces", "target_interfaces"},
+		nil,
+		c.relationshipTypes,
+	}
 }
 
 // readTypes checks the blueprint's own types, used or not. The library's are

@@ -18,11 +18,25 @@ const (
 )
 
 var stages = map[string]stage{
-	"get_input": inPlan, "get_property": inPlan, "concat": inPlan, "merge": inPlan,
-	"string_find": inPlan, "string_replace": inPlan, "string_split": inPlan, "string_lower": inPlan, "string_upper": inPlan,
-	"get_attribute": atRunTime, "get_attributes_list": atRunTime, "get_attributes_dict": atRunTime,
-	"get_secret": atRunTime, "get_capability": atRunTime, "get_group_capability": atRunTime,
-	"get_environment_capability": atRunTime, "get_label": atRunTime, "get_sys": atRunTime, "get_consumers": atRunTime,
+	"get_input":                  inPlan,
+	"get_property":               inPlan,
+	"concat":                     inPlan,
+	"merge":                      inPlan,
+	"string_find":                inPlan,
+	"string_replace":             inPlan,
+	"string_split":               inPlan,
+	"string_lower":               inPlan,
+	"string_upper":               inPlan,
+	"get_attribute":              atRunTime,
+	"get_attributes_list":        atRunTime,
+	"get_attributes_dict":        atRunTime,
+	"get_secret":                 atRunTime,
+	"get_capability":             atRunTime,
+	"get_group_capability":       atRunTime,
+	"get_environment_capability": atRunTime,
+	"get_label":                  atRunTime,
+	"get_sys":                    atRunTime,
+	"get_consumers":              atRunTime,
 }
 
 // callIn returns the entry that makes a mapping a call: its only one, but for
@@ -48,7 +62,11 @@ func (c *compiler) value(in *document, n *yaml.Node) any {
 		return n.Value()
 	}
 	if entry, isCall := callIn(n); isCall {
-		call := &value.Call{Name: entry.Key, Args: c.qualifyArguments(in, entry.Key, c.value(in, entry.Value)), Pos: entry.Pos}
+		call := &value.Call{
+			Name: entry.Key,
+			Args: c.qualifyArguments(in, entry.Key, c.value(in, entry.Value)),
+			Pos:  entry.Pos,
+		}
 		if stated, ok := n.Get("type").AsString(); ok {
 			c.expected[call] = stated
 		}

@@ -29,7 +29,8 @@ func (v version) String() string { return fmt.Sprintf("cloudify_dsl_1_%d", int(v
 // readVersion falls back on the latest version, which draws no further errors.
 func (c *compiler) readVersion(root *yaml.Node) {
 	if root.Get(versionKey).IsNull() {
-		c.Errorf(root.Pos, "the main file needs a %s", versionKey).Hint = fmt.Sprintf("start it with %q", versionKey+": "+dsl13.String())
+		c.Errorf(root.Pos, "the main file needs a %s", versionKey).Hint = fmt.Sprintf("start it with %q",
+			versionKey+": "+dsl13.String())
 	}
 	var known bool
 	c.version, known = c.versionOf(root)
@@ -47,7 +48,8 @@ func (c *compiler) versionOf(root *yaml.Node) (version, bool) {
 	stated, isText := field.Value.AsString()
 	found := slices.Index(names, c.Text(field))
 	if isText && found < 0 {
-		c.Errorf(shape.At(field), "%q is not a known version of the language", stated).Hint = fmt.Sprintf("the versions are %s to %s", dsl10, dsl15)
+		c.Errorf(shape.At(field), "%q is not a known version of the language", stated).Hint = fmt.Sprintf(
+			"the versions are %s to %s", dsl10, dsl15)
 	}
 	return version(found), found >= 0
 }
@@ -62,6 +64,7 @@ func (c *compiler) since(first version, in *document, field yaml.Entry) yaml.Ent
 
 func (v version) require(first version, feature string, pos diag.Pos, report *diag.Report) {
 	if v < first {
-		report.Errorf(pos, "%s needs %s, but the blueprint declares %s", feature, first, v).Hint = "raise " + versionKey + " in the main file"
+		report.Errorf(pos, "%s needs %s, but the blueprint declares %s", feature, first, v).
+			Hint = "raise " + versionKey + " in the main file"
 	}
 }

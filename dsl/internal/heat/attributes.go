@@ -88,7 +88,8 @@ func (e *evaluator) knownAttribute(r *resource, path []any) any {
 	case r.inner != nil:
 		return e.groupAttribute(r, name, path[1:])
 	case !r.kind.open && name != "show" && !among(r.kind.attributes, name):
-		e.reject("the type %s has no attribute %q", r.kind.name, name).Hint = diag.Suggest(name, slices.Values(value.Strings(r.kind.attributes)))
+		e.reject("the type %s has no attribute %q", r.kind.name, name).Hint = diag.Suggest(name,
+			slices.Values(value.Strings(r.kind.attributes)))
 		return unknown
 	case r.kind.open && name != "show" && !among(r.kind.attributes, name) && r.lacksOutput(name):
 		e.fail("%q has no attribute %q, as its config declares no such output", r.name, name)

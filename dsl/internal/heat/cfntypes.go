@@ -35,7 +35,8 @@ func (s *stack) restateStack(r *resource, _, fitted map[string]any) *resource {
 		return unresolved
 	}
 	if fitted["TimeoutInMinutes"] != nil {
-		s.Warnf(r.written.Value.Find("TimeoutInMinutes").Pos, "TimeoutInMinutes has no effect: each resource's wait has its own deadline")
+		s.Warnf(r.written.Value.Find("TimeoutInMinutes").Pos,
+			"TimeoutInMinutes has no effect: each resource's wait has its own deadline")
 	}
 	r.resolution = resolution{file: s.template.location.Join(url).String()}
 	r.properties, r.written = parameters, r.written.Value.Find("Parameters")
@@ -49,7 +50,15 @@ func (s *stack) restateGroup(r *resource, given, fitted map[string]any) *resourc
 	})
 	if at < 0 {
 		if named != nil && named != unknown {
-			s.reportProblems(r, []problem{{path: []string{"LaunchConfigurationName"}, text: "must refer to an " + launchConfigType + " of the same template"}})
+			s.reportProblems(
+				r,
+				[]problem{
+					{
+						path: []string{"LaunchConfigurationName"},
+						text: "must refer to an " + launchConfigType + " of the same template",
+					},
+				},
+			)
 		}
 		return unresolved
 	}
@@ -59,14 +68,16 @@ func (s *stack) restateGroup(r *resource, given, fitted map[string]any) *resourc
 		instance["Tags"] = fitted["Tags"]
 	}
 	if fitted["VPCZoneIdentifier"] != nil {
-		instance["SubnetId"] = (&evaluator{stack: s, at: r.pos}).pick("get_path", fitted["VPCZoneIdentifier"], []any{int64(0)})
+		instance["SubnetId"] = (&evaluator{stack: s, at: r.pos}).pick("get_path", fitted["VPCZoneIdentifier"],
+			[]any{int64(0)})
 	}
 	restated := map[string]any{
 		"resource": map[string]any{"type": "AWS::EC2::Instance", "properties": instance, "metadata": config.metadata},
 		"min_size": int64(0), "max_size": int64(maxResources), "rolling_updates": s.restateUpdatePolicy(r),
 	}
 	for from, to := range map[string]string{
-		"MinSize": "min_size", "MaxSize": "max_size", "DesiredCapacity": "desired_capacity", "Size": "desired_capacity", "Cooldown": "cooldown",
+		"MinSize": "min_size", "MaxSize": "max_size", "DesiredCapacity": "desired_capacity",
+		"Size": "desired_capacity", "Cooldown": "cooldown",
 	} {
 		if fitted[from] != nil {
 			restated[to] = fitted[from]

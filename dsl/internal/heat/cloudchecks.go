@@ -36,7 +36,8 @@ func (c *compilation) addCloudChecks() {
 		return cmp.Or(cmp.Compare(a.constraint, b.constraint), cmp.Compare(a.name, b.name))
 	}) {
 		if !slices.ContainsFunc(makers[check.constraint], func(typeName string) bool { return c.kinds[typeName] }) {
-			checks = append(checks, map[string]any{"resource": c.nestedNames[check], "constraint": check.constraint, "value": check.name})
+			checks = append(checks,
+				map[string]any{"resource": c.nestedNames[check], "constraint": check.constraint, "value": check.name})
 		}
 	}
 	if checks != nil {

@@ -16,16 +16,26 @@ import (
 func addCollectionFunctions(all table) {
 	text, anything := expr.Is[string], expr.IsAnything
 	list, mapping := orNull(expr.Is[[]any]), orNull(expr.Is[map[string]any])
-	all.overList("equals", "two values", expr.Tuple(2, anything, anything), func(args []any) (any, error) { return value.Alike(args[0], args[1]), nil })
+	all.overList("equals", "two values", expr.Tuple(2, anything, anything),
+		func(args []any) (any, error) { return value.Alike(args[0], args[1]), nil })
 	all.overList("contains", "[value, list]", expr.Tuple(2, anything, expr.Either(expr.Is[[]any], text)), contains)
 	all.overList("filter", "[values to drop, list]", expr.Tuple(2, anything, anything), filter)
-	all.overList("list_concat", "a list of lists", expr.ListOf(0, list), func(args []any) (any, error) { return concatenate(args), nil })
-	all.overList("list_concat_unique", "a list of lists", expr.ListOf(0, list), func(args []any) (any, error) { return value.Distinct(concatenate(args)), nil })
+	all.overList("list_concat", "a list of lists", expr.ListOf(0, list),
+		func(args []any) (any, error) { return concatenate(args), nil })
+	all.overList("list_concat_unique", "a list of lists", expr.ListOf(0, list),
+		func(args []any) (any, error) { return value.Distinct(concatenate(args)), nil })
 	all.overList("map_merge", "a list of mappings", expr.ListOf(0, mapping), mergeMappings)
-	all.overList("map_replace", "[mapping, {keys: mapping, values: mapping}]", expr.Tuple(2, mapping, mapping), replaceInMapping)
+	all.overList("map_replace", "[mapping, {keys: mapping, values: mapping}]", expr.Tuple(2, mapping, mapping),
+		replaceInMapping)
 	all.overList("Fn::Select", "[index, collection]", expr.Tuple(2, anything, anything), selectItem)
-	all.overList("Fn::MemberListToMap", "[key name, value name, list]", expr.Tuple(3, text, text, expr.Either(expr.IsCall, expr.ListOf(0, text))), membersToMapping)
-	all["repeat"] = expr.Function{Usage: "a mapping with a template, a mapping as for_each and a boolean as permutations", Accepts: isRepetition, Pure: repeat, Embeds: true}
+	all.overList("Fn::MemberListToMap", "[key name, value name, list]",
+		expr.Tuple(3, text, text, expr.Either(expr.IsCall, expr.ListOf(0, text))), membersToMapping)
+	all["repeat"] = expr.Function{
+		Usage:   "a mapping with a template, a mapping as for_each and a boolean as permutations",
+		Accepts: isRepetition,
+		Pure:    repeat,
+		Embeds:  true,
+	}
 	all["yaql"] = expr.Function{Usage: "a mapping with a string as expression, and data", Accepts: isQuery, Pure: query}
 }
 
@@ -115,7 +125,8 @@ func selectItem(args []any) (any, error) {
 	}
 	_, isMapping := from.(map[string]any)
 	_, isKey := index.(string)
-	if _, err := convert("integer", index); from != nil && from != "" && (!isCollection(from) || (isMapping && !isKey) || (!isMapping && err != nil)) {
+	if _, err := convert("integer", index); from != nil && from != "" &&
+		(!isCollection(from) || (isMapping && !isKey) || (!isMapping && err != nil)) {
 		return nil, fmt.Errorf("%s cannot select from %s", expr.Kind(index), expr.Kind(from))
 	}
 	return follow("get_param", from, args[:1]), nil

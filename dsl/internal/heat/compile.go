@@ -123,9 +123,15 @@ type compilation struct {
 
 func (b *Blueprint) compilation(report *diag.Report) *compilation {
 	return &compilation{
-		Blueprint: b, Reader: shape.Reader{Report: report},
-		templates: map[*document]*template{}, lookups: map[string]*plan.Node{}, configs: map[any]bool{}, hidden: map[string]bool{},
-		nestedNames: map[cloudCheck]string{}, kinds: map[string]bool{}, immutable: value.Map{},
+		Blueprint:   b,
+		Reader:      shape.Reader{Report: report},
+		templates:   map[*document]*template{},
+		lookups:     map[string]*plan.Node{},
+		configs:     map[any]bool{},
+		hidden:      map[string]bool{},
+		nestedNames: map[cloudCheck]string{},
+		kinds:       map[string]bool{},
+		immutable:   value.Map{},
 	}
 }
 
@@ -161,7 +167,8 @@ func (b *Blueprint) Plan(values value.Map, texts map[string]string) (*plan.Plan,
 	}
 	earlier := b.report.List()
 	return p, slices.DeleteFunc(c.List(), func(d diag.Diagnostic) bool {
-		return slices.ContainsFunc(earlier, func(told diag.Diagnostic) bool { return told.Pos == d.Pos && told.Message == d.Message })
+		return slices.ContainsFunc(earlier,
+			func(told diag.Diagnostic) bool { return told.Pos == d.Pos && told.Message == d.Message })
 	})
 }
 
@@ -224,7 +231,10 @@ func (c *compilation) plan(t *template, parameters map[string]any) *plan.Plan {
 			c.Warnf(o.failure.Pos, "the output will have no value: %s", o.failure.Message).Hint = o.failure.Hint
 			o.value = nil
 		}
-		p.Outputs[entry.Key] = plan.Output{Description: textOf(t.field(entry.Value, "description").Value), Value: value.Box{V: o.value}}
+		p.Outputs[entry.Key] = plan.Output{
+			Description: textOf(t.field(entry.Value, "description").Value),
+			Value:       value.Box{V: o.value},
+		}
 	}
 	return p
 }

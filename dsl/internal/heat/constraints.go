@@ -36,7 +36,8 @@ func violation(c map[string]any, typeName string, v any) error {
 		return fmt.Errorf("must be one of %s", value.Text(allowed))
 	}
 	if pattern, stated := c["allowed_pattern"].(string); stated {
-		if matches, _ := param.MatchesWhole(pattern, value.Text(v)); !matches { // the pattern was checked where it is declared
+		if matches, _ := param.MatchesWhole(pattern,
+			value.Text(v)); !matches { // the pattern was checked where it is declared
 			return fmt.Errorf("must match the pattern %s", pattern)
 		}
 	}
@@ -91,8 +92,11 @@ func among(items []any, v any) bool {
 
 var (
 	hostName = regexp.MustCompile(`^(?i)([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)*[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.?$`)
-	isoTime  = regexp.MustCompile(`^\d{4}(-?(0?[1-9]|1[0-2])(-?(0?[1-9]|[12]\d|3[01])([T ]([01]\d|2[0-3])(:?[0-5]\d){0,2}([.,]\d+)?(Z|[-+]\d\d(:?\d\d)?)?)?)?)?$`)
-	cron     = regexp.MustCompile(`^\s*(@[a-z]+|([\w*/,#?-]+\s+){4,5}[\w*/,#?-]+)\s*$`)
+	isoTime  = regexp.MustCompile(
+		`^\d{4}(-?(0?[1-9]|1[0-2])(-?(0?[1-9]|[12]\d|3[01])` +
+			`([T ]([01]\d|2[0-3])(:?[0-5]\d){0,2}([.,]\d+)?(Z|[-+]\d\d(:?\d\d)?)?)?)?)?$`,
+	)
+	cron = regexp.MustCompile(`^\s*(@[a-z]+|([\w*/,#?-]+\s+){4,5}[\w*/,#?-]+)\s*$`)
 )
 
 // formats are the custom constraints that need no cloud.
@@ -100,17 +104,29 @@ var formats = map[string]struct {
 	what  string
 	holds func(string) bool
 }{
-	"ip_addr":         {"an IP address", isAddress},
-	"net_cidr":        {"a network in CIDR notation", isNetwork},
-	"ip_or_cidr":      {"an IP address or a network in CIDR notation", func(text string) bool { return isAddress(text) || isNetwork(text) }},
-	"mac_addr":        {"a MAC address", func(text string) bool { mac, _ := net.ParseMAC(text); return len(mac) == 6 }},
-	"dns_name":        {"a DNS name", hostName.MatchString},
-	"rel_dns_name":    {"a DNS name with no dot at its end", func(text string) bool { return hostName.MatchString(text) && !strings.HasSuffix(text, ".") }},
-	"dns_domain":      {"a DNS name that ends in a dot", func(text string) bool { return hostName.MatchString(text) && strings.HasSuffix(text, ".") }},
+	"ip_addr":  {"an IP address", isAddress},
+	"net_cidr": {"a network in CIDR notation", isNetwork},
+	"ip_or_cidr": {
+		"an IP address or a network in CIDR notation",
+		func(text string) bool { return isAddress(text) || isNetwork(text) },
+	},
+	"mac_addr": {"a MAC address", func(text string) bool { mac, _ := net.ParseMAC(text); return len(mac) == 6 }},
+	"dns_name": {"a DNS name", hostName.MatchString},
+	"rel_dns_name": {
+		"a DNS name with no dot at its end",
+		func(text string) bool { return hostName.MatchString(text) && !strings.HasSuffix(text, ".") },
+	},
+	"dns_domain": {
+		"a DNS name that ends in a dot",
+		func(text string) bool { return hostName.MatchString(text) && strings.HasSuffix(text, ".") },
+	},
 	"iso_8601":        {"a time in ISO 8601 form", isoTime.MatchString},
 	"expiration":      {"a time in ISO 8601 form", isoTime.MatchString},
 	"cron_expression": {"a cron expression", cron.MatchString},
-	"timezone":        {"the name of a time zone", func(text string) bool { _, err := time.LoadLocation(text); return err == nil }},
+	"timezone": {
+		"the name of a time zone",
+		func(text string) bool { _, err := time.LoadLocation(text); return err == nil },
+	},
 }
 
 func isAddress(text string) bool {

@@ -10,7 +10,8 @@ import (
 var crossChecks = map[string]func(f *fitter, properties map[string]any){
 	"OS::Heat::RandomString": func(f *fitter, properties map[string]any) {
 		var least int64
-		for _, set := range slices.Concat(mappingsIn(properties["character_classes"]), mappingsIn(properties["character_sequences"])) {
+		sets := slices.Concat(mappingsIn(properties["character_classes"]), mappingsIn(properties["character_sequences"]))
+		for _, set := range sets {
 			count, _ := set["min"].(int64)
 			least += count
 		}
@@ -29,7 +30,8 @@ var crossChecks = map[string]func(f *fitter, properties map[string]any){
 		}
 	},
 	"OS::Nova::Server": func(f *fitter, properties map[string]any) {
-		hasPort := slices.ContainsFunc(mappingsIn(properties["networks"]), func(network map[string]any) bool { return value.Truthy(network["port"]) })
+		hasPort := slices.ContainsFunc(mappingsIn(properties["networks"]),
+			func(network map[string]any) bool { return value.Truthy(network["port"]) })
 		if groups, _ := properties["security_groups"].([]any); hasPort && len(groups) > 0 {
 			f.reject([]string{"security_groups"}, "give them to the port", "cannot be given together with a port in networks")
 		}

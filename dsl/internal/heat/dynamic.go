@@ -66,13 +66,21 @@ func (s *stack) postpone(r *resource, sample []*plan.Node) {
 	}
 	slices.SortFunc(configs, func(a, b any) int { return strings.Compare(value.SpacedJSON(a), value.SpacedJSON(b)) })
 	inputs := map[string]any{
-		"bundle": s.bundle(r), "wanted": r.wanted, "configs": append([]any{}, configs...), "functions": value.List(slices.Sorted(maps.Keys(functions))),
-		"stack_id": physicalID(r.node.ID), "stack_name": physicalName(r.node.ID), "metadata": r.metadata, "update_policy": r.updatePolicy,
+		"bundle":        s.bundle(r),
+		"wanted":        r.wanted,
+		"configs":       append([]any{}, configs...),
+		"functions":     value.List(slices.Sorted(maps.Keys(functions))),
+		"stack_id":      physicalID(r.node.ID),
+		"stack_name":    physicalName(r.node.ID),
+		"metadata":      r.metadata,
+		"update_policy": r.updatePolicy,
 	}
 	s.spend([]any{inputs, r.properties}, r.pos)
 	r.node.Properties[plan.ChildrenProperty] = inputs
 	r.node.Operations = plan.Operations{
-		create: operation("stack.create", nil, r.pos), update: operation("stack.create", nil, r.pos), remove: operation("stack.delete", nil, r.pos),
+		create: operation("stack.create", nil, r.pos),
+		update: operation("stack.create", nil, r.pos),
+		remove: operation("stack.delete", nil, r.pos),
 	}
 	if r.isScalable() {
 		r.node.Operations[resize] = operation("stack.resize", nil, r.pos)
@@ -186,10 +194,21 @@ func Children(types []plan.TypeFile, properties value.Map, members []string, rep
 			name: b.Name, typeName: b.TypeName, pos: pos, typePos: pos, deletionPolicy: b.DeletionPolicy,
 			properties: map[string]any(properties), metadata: inputs["metadata"], updatePolicy: inputs["update_policy"],
 		},
-		resolution: resolution{c.library[b.Kind], b.File, b.Via}, node: newNode(b.ID, b.TypeName, pos), depth: b.Depth, retained: b.Retained,
+		resolution: resolution{
+			c.library[b.Kind],
+			b.File,
+			b.Via,
+		},
+		node:     newNode(b.ID, b.TypeName, pos),
+		depth:    b.Depth,
+		retained: b.Retained,
 	}
 	c.expansion = &expansion{r, inputs, members}
-	outer := &stack{compilation: c, template: &template{document: &document{location: locate(b.From)}}, registry: b.Registry}
+	outer := &stack{
+		compilation: c,
+		template:    &template{document: &document{location: locate(b.From)}},
+		registry:    b.Registry,
+	}
 	if r.kind == nil {
 		r = outer.nest(r, properties)
 	} else {
@@ -215,7 +234,10 @@ func Children(types []plan.TypeFile, properties value.Map, members []string, rep
 }
 
 func (b *bundle) unpack(types []plan.TypeFile, report *diag.Report) *Blueprint {
-	unpacked := &Blueprint{library: readLibrary(types, report), files: files{documents: map[string]*document{}, texts: b.Texts}}
+	unpacked := &Blueprint{
+		library: readLibrary(types, report),
+		files:   files{documents: map[string]*document{}, texts: b.Texts},
+	}
 	unpacked.environment.defaults = map[string]setting{}
 	for name, v := range b.Defaults {
 		unpacked.environment.defaults[name] = setting{value: v}

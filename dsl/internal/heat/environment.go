@@ -28,18 +28,20 @@ type setting struct {
 
 func (l *loader) environment(into *environment, d *document) {
 	r := shape.Reader{Report: l.report}
-	body := r.Fields(yaml.Entry{Key: d.location.String(), Pos: d.root.Pos, Value: d.root},
-		"parameters", "parameter_defaults", "resource_registry", "parameter_merge_strategies", "encrypted_param_names", "event_sinks")
+	body := r.Fields(yaml.Entry{Key: d.location.String(), Pos: d.root.Pos, Value: d.root}, "parameters",
+		"parameter_defaults", "resource_registry", "parameter_merge_strategies", "encrypted_param_names", "event_sinks")
 	if sinks := body.Find("event_sinks"); len(r.Items(sinks)) > 0 {
 		r.Warnf(sinks.Pos, "event_sinks is not supported, and has no effect")
 	}
 	strategies := body.Find("parameter_merge_strategies")
 	for _, entry := range r.Entries(strategies) {
 		if known := []string{"overwrite", "merge", "deep_merge"}; !slices.Contains(known, r.Text(entry)) {
-			r.Errorf(shape.At(entry), "there is no merge strategy %q", entry.Value.Text).Hint = diag.Suggest(entry.Value.Text, slices.Values(known))
+			r.Errorf(shape.At(entry), "there is no merge strategy %q", entry.Value.Text).Hint = diag.Suggest(entry.Value.Text,
+				slices.Values(known))
 		}
 	}
-	for key, settings := range map[string]map[string]setting{"parameters": into.parameters, "parameter_defaults": into.defaults} {
+	sections := map[string]map[string]setting{"parameters": into.parameters, "parameter_defaults": into.defaults}
+	for key, settings := range sections {
 		for _, entry := range r.Entries(body.Find(key)) {
 			into.places[entry.Key] = append(into.places[entry.Key], entry.Places()...)
 			if !entry.Value.IsNull() {

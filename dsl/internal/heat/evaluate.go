@@ -280,7 +280,8 @@ func (e *evaluator) inOrder(v any, written *yaml.Node) any {
 		written = e.template.root.Get("parameters").Get(name).Get("default")
 	}
 	pairs, rest := make([]any, 0, len(mapping)), maps.Clone(mapping)
-	for _, key := range slices.AppendSeq(slices.Collect(written.Keys()), slices.Values(slices.Sorted(maps.Keys(mapping)))) {
+	inOrder := slices.AppendSeq(slices.Collect(written.Keys()), slices.Values(slices.Sorted(maps.Keys(mapping))))
+	for _, key := range inOrder {
 		if item, left := rest[key]; left {
 			pairs = append(pairs, []any{key, item})
 			delete(rest, key)

@@ -56,7 +56,12 @@ type complaint func(pos diag.Pos, format string, args ...any) *diag.Diagnostic
 
 func (l *loader) read(at source.Location, pos diag.Pos, complain complaint) ([]byte, bool) {
 	if l.count >= maxFiles || l.bytes > maxFileBytes {
-		l.report.Add(diag.Diagnostic{Severity: diag.Error, Message: fmt.Sprintf("the stack's files pass the limit of %d files or %d MiB", maxFiles, maxFileBytes>>20)})
+		l.report.Add(
+			diag.Diagnostic{
+				Severity: diag.Error,
+				Message:  fmt.Sprintf("the stack's files pass the limit of %d files or %d MiB", maxFiles, maxFileBytes>>20),
+			},
+		)
 		return nil, false
 	}
 	data, err := at.Read(l.ctx, l.fetch)
@@ -114,7 +119,8 @@ func (l *loader) gather(d *document, n *yaml.Node, chain []diag.Pos) {
 			d.names = append(d.names, at.String())
 		case strings.EqualFold(entry.Key, "type"):
 			// Heat knows two extensions. With the others the text may be data.
-			if extension := path.Ext(name); extension == ".yaml" || extension == ".template" || (isTemplateName(name) && at.IsFile()) {
+			if extension := path.Ext(name); extension == ".yaml" || extension == ".template" ||
+				(isTemplateName(name) && at.IsFile()) {
 				l.template(at, append([]diag.Pos{entry.Value.Pos}, chain...), l.report.Errorf)
 				d.names = append(d.names, at.String())
 			}

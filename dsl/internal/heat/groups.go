@@ -25,7 +25,9 @@ var groupKinds map[string]func(inner *stack, properties map[string]any) bool
 
 func init() {
 	groupKinds = map[string]func(*stack, map[string]any) bool{
-		resourceGroupType: (*stack).addResourceGroup, autoScalingType: (*stack).addAutoScalingGroup, chainType: (*stack).addChain,
+		resourceGroupType: (*stack).addResourceGroup,
+		autoScalingType:   (*stack).addAutoScalingGroup,
+		chainType:         (*stack).addChain,
 	}
 	for _, member := range []string{"OS::Heat::SoftwareDeployment", "OS::Heat::StructuredDeployment"} {
 		add := func(s *stack, properties map[string]any) bool { return s.addDeployments(member, properties) }
@@ -74,7 +76,11 @@ func (s *stack) staticTop(v any) any {
 func (s *stack) pattern(properties map[string]any, key string) (d definition, known bool) {
 	body, _ := s.staticTop(properties[key]).(map[string]any)
 	written := s.parent.written.Value.Get(key)
-	d = definition{typePos: shape.At(written.Find("type")), written: written.Find("properties"), metadata: body["metadata"]}
+	d = definition{
+		typePos:  shape.At(written.Find("type")),
+		written:  written.Find("properties"),
+		metadata: body["metadata"],
+	}
 	d.typeName, known = s.staticTop(body["type"]).(string)
 	d.properties = s.staticTop(body["properties"])
 	if d.properties == nil {
@@ -141,7 +147,8 @@ func withIndex(v any, variable, index string) any {
 		case string:
 			return strings.ReplaceAll(leaf, variable, index)
 		case *value.Call:
-			if slices.ContainsFunc(value.Strings(value.Written(leaf)), func(text string) bool { return strings.Contains(text, variable) }) {
+			mentions := func(text string) bool { return strings.Contains(text, variable) }
+			if slices.ContainsFunc(value.Strings(value.Written(leaf)), mentions) {
 				return &value.Call{Name: "with_index", Args: []any{variable, index, leaf}, Pos: leaf.Pos}
 			}
 		}
@@ -168,7 +175,12 @@ func (s *stack) addChain(properties map[string]any) bool {
 		shared = map[string]any{}
 	}
 	for i, typeName := range types {
-		d := definition{name: strconv.Itoa(i), typeName: value.Text(typeName), properties: shared, written: s.parent.written.Value.Find("resource_properties")}
+		d := definition{
+			name:       strconv.Itoa(i),
+			typeName:   value.Text(typeName),
+			properties: shared,
+			written:    s.parent.written.Value.Find("resource_properties"),
+		}
 		if i > 0 && concurrent != true {
 			d.requires = s.parent.members[i-1 : i]
 		}
@@ -192,7 +204,8 @@ func (s *stack) addDeployments(memberType string, properties map[string]any) boo
 			s.Errorf(s.parent.pos, "the names in the servers of %q cannot be empty or hold a /", s.parent.name)
 			return false
 		}
-		if !s.addMember(definition{name: name, typeName: memberType, properties: own, written: yaml.Entry{Pos: s.parent.pos}}) {
+		defined := definition{name: name, typeName: memberType, properties: own, written: yaml.Entry{Pos: s.parent.pos}}
+		if !s.addMember(defined) {
 			return false
 		}
 	}

@@ -31,23 +31,29 @@ func same(sourceKey, targetKey string) func(source, target *view) bool {
 var implicitRules = map[string][]rule{
 	portType:           {{subnetType, same("network", "network")}},
 	"OS::Nova::Server": {{subnetType, serverOnSubnet}},
-	routerType:         {{subnetType, func(router, subnet *view) bool { return router.hasGatewayOn(subnet.get("network")) }}},
-	gatewayType:        {{interfaceType, same("router_id", "router")}, {subnetType, same("network", "network")}},
+	routerType: {
+		{subnetType, func(router, subnet *view) bool { return router.hasGatewayOn(subnet.get("network")) }},
+	},
+	gatewayType: {{interfaceType, same("router_id", "router")}, {subnetType, same("network", "network")}},
 	neutron + "FloatingIP": {
 		{gatewayType, same("floating_network", "network")},
 		{routerType, func(ip, router *view) bool { return router.hasGatewayOn(ip.get("floating_network")) }},
 		{interfaceType, func(ip, link *view) bool {
 			return ip.hasPort(func(subnets []any) bool {
 				subnet := link.get("subnet")
-				return (len(subnets) == 0 && alike(subnet, nil)) || slices.ContainsFunc(subnets, func(own any) bool { return alike(own, subnet) })
+				return (len(subnets) == 0 && alike(subnet, nil)) ||
+					slices.ContainsFunc(subnets, func(own any) bool { return alike(own, subnet) })
 			})
 		}},
 	},
 	neutron + "FloatingIPAssociation": {{interfaceType, firstAddressOnSubnet}},
 	neutron + "FloatingIPPortForward": {{interfaceType, firstAddressOnSubnet}},
-	neutron + "ExtraRoute":            {{interfaceType, same("router_id", "router")}, {gatewayType, same("router_id", "router_id")}},
-	neutron + "ExtraRouteSet":         {{interfaceType, same("router", "router")}},
-	"AWS::EC2::VPCGatewayAttachment":  {{"AWS::EC2::RouteTable", same("VpcId", "VpcId")}},
+	neutron + "ExtraRoute": {
+		{interfaceType, same("router_id", "router")},
+		{gatewayType, same("router_id", "router_id")},
+	},
+	neutron + "ExtraRouteSet":        {{interfaceType, same("router", "router")}},
+	"AWS::EC2::VPCGatewayAttachment": {{"AWS::EC2::RouteTable", same("VpcId", "VpcId")}},
 }
 
 // alike takes two ids that do not exist yet for equal, as Heat does.
@@ -56,14 +62,16 @@ func alike(a, b any) bool {
 }
 
 func serverOnSubnet(server, subnet *view) bool {
-	return subnet.get("network") != unknown && slices.ContainsFunc(mappingsIn(server.get("networks")), func(entry map[string]any) bool {
-		network := firstOf(entry, "network", "uuid")
-		return alike(network, nil) || alike(subnet.get("network"), nil) || alike(network, subnet.get("network"))
-	})
+	return subnet.get("network") != unknown &&
+		slices.ContainsFunc(mappingsIn(server.get("networks")), func(entry map[string]any) bool {
+			network := firstOf(entry, "network", "uuid")
+			return alike(network, nil) || alike(subnet.get("network"), nil) || alike(network, subnet.get("network"))
+		})
 }
 
 func firstAddressOnSubnet(association, link *view) bool {
-	return association.hasPort(func(subnets []any) bool { return len(subnets) > 0 && alike(subnets[0], link.get("subnet")) })
+	return association.hasPort(
+		func(subnets []any) bool { return len(subnets) > 0 && alike(subnets[0], link.get("subnet")) })
 }
 
 func firstOf(mapping map[string]any, key, oldKey string) any {

@@ -28,7 +28,8 @@ func addLiveFunctions(all table) {
 		return fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16]), nil
 	}}
 	for name := range missed {
-		all.overList(name, usage, expr.ListOf(1, anything), func(args []any) (any, error) { return follow(name, args[0], args[1:]), nil })
+		all.overList(name, usage, expr.ListOf(1, anything),
+			func(args []any) (any, error) { return follow(name, args[0], args[1:]), nil })
 	}
 	all.overList("as_property", usage, expr.ListOf(3, anything), asProperty)
 	all.overList("as_parameter", usage, expr.ListOf(4, anything), asParameter)

@@ -19,8 +19,20 @@ import (
 const listType = "comma_delimited_list"
 
 var (
-	hotTypes = map[string]string{"string": "string", "number": "number", "boolean": "boolean", "json": "json", listType: listType}
-	cfnTypes = map[string]string{"String": "string", "Number": "number", "Boolean": "boolean", "Json": "json", "CommaDelimitedList": listType}
+	hotTypes = map[string]string{
+		"string":  "string",
+		"number":  "number",
+		"boolean": "boolean",
+		"json":    "json",
+		listType:  listType,
+	}
+	cfnTypes = map[string]string{
+		"String":             "string",
+		"Number":             "number",
+		"Boolean":            "boolean",
+		"Json":               "json",
+		"CommaDelimitedList": listType,
+	}
 )
 
 // constraintTypes lists the types of parameter that each constraint is for.
@@ -39,7 +51,16 @@ type parameter struct {
 }
 
 func (c *compilation) readParameter(v version, entry yaml.Entry) *parameter {
-	keys, types := []string{"type", "label", "description", "default", "hidden", "immutable", "constraints", "schema"}, hotTypes
+	keys, types := []string{
+		"type",
+		"label",
+		"description",
+		"default",
+		"hidden",
+		"immutable",
+		"constraints",
+		"schema",
+	}, hotTypes
 	if v >= queens {
 		keys = append(keys, "tags")
 	} else if v.isCFN() {
@@ -56,14 +77,16 @@ func (c *compilation) readParameter(v version, entry yaml.Entry) *parameter {
 	p.immutable, _ = toBool(body.Get("immutable").Value())
 	p.Type = types[c.Text(typeField)]
 	if p.Type == "" && c.Failures() == before {
-		c.Errorf(shape.At(typeField), "there is no parameter type %q", typeField.Value.Text).Hint = diag.Suggest(typeField.Value.Text, maps.Keys(types))
+		c.Errorf(shape.At(typeField), "there is no parameter type %q", typeField.Value.Text).Hint = diag.Suggest(
+			typeField.Value.Text, maps.Keys(types))
 	}
 	if v.isCFN() {
 		c.constrain(p, entry.Pos, cfnConstraints(body)...)
 	}
 	for _, item := range c.Items(body.Find("constraints")) {
 		allowed := append(slices.Collect(maps.Keys(constraintTypes)), "description")
-		constraint, _ := c.Fields(item, slices.DeleteFunc(allowed, func(key string) bool { return key == "modulo" && v < ocata })...).Value().(map[string]any)
+		allowed = slices.DeleteFunc(allowed, func(key string) bool { return key == "modulo" && v < ocata })
+		constraint, _ := c.Fields(item, allowed...).Value().(map[string]any)
 		c.constrain(p, item.Pos, constraint)
 	}
 	fallback, pos := body.Get(v.key("default")).Value(), body.Find(v.key("default")).Pos
@@ -108,7 +131,8 @@ func textOf(n *yaml.Node) string {
 
 func cfnConstraints(body *yaml.Node) (constraints []map[string]any) {
 	add := func(name string, argument any) {
-		constraints = append(constraints, map[string]any{name: argument, "description": textOf(body.Get("ConstraintDescription"))})
+		constraints = append(constraints,
+			map[string]any{name: argument, "description": textOf(body.Get("ConstraintDescription"))})
 	}
 	for _, bounded := range [][2]string{{"range", "Value"}, {"length", "Length"}} {
 		if least, most := body.Get("Min"+bounded[1]), body.Get("Max"+bounded[1]); least != nil || most != nil {
@@ -252,7 +276,7 @@ func passDown(typeName string, v any) (any, error) {
 	_, isText := v.(string)
 	switch {
 	case v == nil:
-		return emptyValues[map[string]string{listType: "list", "json": "map", "string": "string", "number": "number", "boolean": "boolean"}[typeName]], nil
+		return emptyValues[valueTypes[typeName]], nil
 	case typeName == listType && isList:
 		var texts []string
 		for i, item := range items {

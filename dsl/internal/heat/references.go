@@ -15,10 +15,16 @@ var stackFunctions map[string]func(e *evaluator, args any) any
 
 func init() {
 	stackFunctions = map[string]func(*evaluator, any) any{
-		"get_param": (*evaluator).getParam, "get_resource": (*evaluator).getResource, "Ref": (*evaluator).ref,
-		"get_attr": (*evaluator).getAttr, "Fn::GetAtt": (*evaluator).getAttr, "get_file": (*evaluator).getFile,
-		"resource_facade": (*evaluator).facade, "Fn::ResourceFacade": (*evaluator).facade, "Fn::FindInMap": (*evaluator).findInMap,
-		"Fn::GetAZs": func(e *evaluator, _ any) any { return e.fromCloud("zones") },
+		"get_param":          (*evaluator).getParam,
+		"get_resource":       (*evaluator).getResource,
+		"Ref":                (*evaluator).ref,
+		"get_attr":           (*evaluator).getAttr,
+		"Fn::GetAtt":         (*evaluator).getAttr,
+		"get_file":           (*evaluator).getFile,
+		"resource_facade":    (*evaluator).facade,
+		"Fn::ResourceFacade": (*evaluator).facade,
+		"Fn::FindInMap":      (*evaluator).findInMap,
+		"Fn::GetAZs":         func(e *evaluator, _ any) any { return e.fromCloud("zones") },
 	}
 }
 
@@ -98,7 +104,8 @@ func (e *evaluator) target(v any, complain func(format string, args ...any) *dia
 	case e.template.resources[name].Value == nil:
 		complain("there is no resource %q", name).Hint = diag.Suggest(name, maps.Keys(e.template.resources))
 	case e.resource(name, e.at) == nil:
-		complain("the resource %q does not exist, as its condition is false", name).Hint = "refer to it under an if with the same condition"
+		complain("the resource %q does not exist, as its condition is false", name).
+			Hint = "refer to it under an if with the same condition"
 	default:
 		r := e.resource(name, e.at)
 		e.require(r)
@@ -167,7 +174,10 @@ func (e *evaluator) facade(args any) any {
 	if e.parent != nil {
 		parent = e.parent
 	}
-	for key, v := range map[string]any{"metadata": parent.metadata, "update_policy": parent.updatePolicy, "deletion_policy": parent.deletionPolicy} {
+	facade := map[string]any{
+		"metadata": parent.metadata, "update_policy": parent.updatePolicy, "deletion_policy": parent.deletionPolicy,
+	}
+	for key, v := range facade {
 		if e.function != "resource_facade" {
 			key = cfnKeys[key]
 		}

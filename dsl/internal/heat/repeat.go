@@ -36,7 +36,8 @@ func repeat(args any) (any, error) {
 		return nil, errors.New("without permutations, the lists must be equally long")
 	}
 	r, results := repetition{keys: keys, lists: lists, places: make([]int, len(lists))}, []any{}
-	for more := !slices.ContainsFunc(lists, func(list []any) bool { return len(list) == 0 }); more && r.err == nil; more = r.advance(zipped) {
+	isEmpty := func(list []any) bool { return len(list) == 0 }
+	for more := !slices.ContainsFunc(lists, isEmpty); more && r.err == nil; more = r.advance(zipped) {
 		results = append(results, r.fill(mapping["template"]))
 	}
 	return results, r.err

@@ -81,7 +81,8 @@ func (s *stack) typeHint(name string) string {
 	if strings.HasSuffix(name, "Alarm") {
 		return "map it to " + noneType + " in an environment, and have your monitoring call the policy's alarm_url"
 	}
-	return diag.Suggest(name, slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(s.library)), maps.Keys(s.registry.Types))))
+	return diag.Suggest(name,
+		slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(s.library)), maps.Keys(s.registry.Types))))
 }
 
 func (s *stack) instantiate(d definition, resolved resolution) *resource {
@@ -104,7 +105,8 @@ func (s *stack) instantiate(d definition, resolved resolution) *resource {
 		s.link(r, required.node.ID)
 	}
 	// What is inside a resource waits for all that the resource waits for.
-	if s.parent != nil && !s.expansion.is(s.parent) && !slices.ContainsFunc(d.requires, func(required *resource) bool { return required.inStack(s) }) {
+	if s.parent != nil && !s.expansion.is(s.parent) &&
+		!slices.ContainsFunc(d.requires, func(required *resource) bool { return required.inStack(s) }) {
 		for _, inherited := range s.parent.node.Relationships {
 			s.link(r, inherited.Target)
 		}
@@ -178,14 +180,16 @@ func (s *stack) mapOperations(r *resource) {
 	}
 	r.node.Operations = plan.Operations{create: operation(r.kind.name+".create", inputs, r.pos)}
 	if !r.retained && !r.kind.stateless {
-		r.node.Operations[remove] = operation(r.kind.name+".delete", value.Map{"snapshot": r.deletionPolicy == "Snapshot"}, r.pos)
+		r.node.Operations[remove] = operation(r.kind.name+".delete", value.Map{"snapshot": r.deletionPolicy == "Snapshot"},
+			r.pos)
 	}
 	if r.kind.updates || r.kind.checked {
 		r.node.Operations[update] = operation(r.kind.name+".update", inputs, r.pos)
 	}
 	if r.kind.checked {
 		for _, name := range []string{"lifecycle.check_drift", "lifecycle.heal", "validation.check_status"} {
-			r.node.Operations["cloudify.interfaces."+name] = operation(r.kind.name+name[strings.IndexByte(name, '.'):], nil, r.pos)
+			r.node.Operations["cloudify.interfaces."+name] = operation(r.kind.name+name[strings.IndexByte(name, '.'):], nil,
+				r.pos)
 		}
 	}
 	if among(r.kind.attributes, "config") || among(r.kind.attributes, "configs") {
@@ -193,7 +197,13 @@ func (s *stack) mapOperations(r *resource) {
 	}
 }
 
-var valueTypes = map[string]string{"string": "string", "number": "number", "boolean": "boolean", "json": "map", listType: "list"}
+var valueTypes = map[string]string{
+	"string":  "string",
+	"number":  "number",
+	"boolean": "boolean",
+	"json":    "map",
+	listType:  "list",
+}
 
 func (s *stack) fitProperties(r *resource, given map[string]any) map[string]any {
 	f := fitter{pos: r.pos, expansion: s.expansion}
@@ -237,11 +247,18 @@ func (s *stack) reportProblems(r *resource, problems []problem) {
 // open starts the stack inside r, unless that nests too deep.
 func (s *stack) open(r *resource, t *template) bool {
 	if r.depth >= maxNesting {
-		s.Errorf(r.typePos, "%s nests past the limit of %d levels", r.typeName, maxNesting).Hint = "does the template use itself?"
+		s.Errorf(r.typePos, "%s nests past the limit of %d levels", r.typeName, maxNesting).
+			Hint = "does the template use itself?"
 		s.exhausted = true
 		return false
 	}
-	r.inner = &stack{compilation: s.compilation, template: t, registry: s.registry.below(r.name, r.via), parent: r, resources: map[string]*resource{}}
+	r.inner = &stack{
+		compilation: s.compilation,
+		template:    t,
+		registry:    s.registry.below(r.name, r.via),
+		parent:      r,
+		resources:   map[string]*resource{},
+	}
 	return true
 }
 

@@ -105,7 +105,13 @@ func (s *stack) define(e *evaluator, entry yaml.Entry) *resource {
 	if !isText {
 		return unresolved
 	}
-	d := definition{name: entry.Key, pos: entry.Pos, typeName: typeName, typePos: shape.At(typeField), written: t.field(entry.Value, "properties")}
+	d := definition{
+		name:     entry.Key,
+		pos:      entry.Pos,
+		typeName: typeName,
+		typePos:  shape.At(typeField),
+		written:  t.field(entry.Value, "properties"),
+	}
 	resolved, found := s.resolveType(d)
 	d.deletionPolicy = s.deletionPolicy(e, t.field(entry.Value, "deletion_policy"))
 	d.externalID = e.value(entry.Value.Get("external_id"))
@@ -120,7 +126,9 @@ func (s *stack) define(e *evaluator, entry yaml.Entry) *resource {
 	}
 	// Heat evaluates metadata when it is read, which may be never.
 	e.tolerant, e.failure = true, nil
-	d.metadata, d.updatePolicy = e.section(t.field(entry.Value, "metadata")), e.section(t.field(entry.Value, "update_policy"))
+	d.metadata, d.updatePolicy = e.section(t.field(entry.Value, "metadata")), e.section(
+		t.field(entry.Value, "update_policy"),
+	)
 	if e.failure != nil {
 		s.Warnf(e.failure.Pos, "the metadata is left out: %s", e.failure.Message)
 		d.metadata = map[string]any{}

@@ -44,8 +44,21 @@ func (c *compilation) readTemplate(d *document) *template {
 			Hint = "the versions are " + strings.Join(slices.Sorted(maps.Keys(versions[stated.Key])), ", ")
 		return nil
 	}
-	t := &template{document: d, version: v, parameters: map[string]*parameter{}, resources: map[string]yaml.Entry{}, conditions: map[string]yaml.Entry{}}
-	sections := []string{stated.Key, v.key("description"), v.key("parameters"), v.key("resources"), v.key("outputs"), "parameter_groups"}
+	t := &template{
+		document:   d,
+		version:    v,
+		parameters: map[string]*parameter{},
+		resources:  map[string]yaml.Entry{},
+		conditions: map[string]yaml.Entry{},
+	}
+	sections := []string{
+		stated.Key,
+		v.key("description"),
+		v.key("parameters"),
+		v.key("resources"),
+		v.key("outputs"),
+		"parameter_groups",
+	}
 	if v.isCFN() {
 		sections[len(sections)-1] = "Mappings"
 	}
@@ -94,7 +107,8 @@ func (c *compilation) checkKeys(t *template, entry yaml.Entry, allowed []string)
 }
 
 func (c *compilation) checkResource(t *template, entry yaml.Entry) {
-	keys := append(t.conditional("condition"), "type", "description", "properties", "metadata", "depends_on", "deletion_policy", "update_policy")
+	keys := append(t.conditional("condition"), "type", "description", "properties", "metadata", "depends_on",
+		"deletion_policy", "update_policy")
 	if t.version >= newton {
 		keys = append(keys, "external_id")
 	}

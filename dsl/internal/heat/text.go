@@ -40,25 +40,45 @@ func orNull(accepts func(any) bool) func(any) bool {
 
 func addTextFunctions(all table) {
 	text, list, anything := expr.Is[string], expr.Is[[]any], expr.IsAnything
-	all.overList("Fn::Join", "[separator, list]", expr.Tuple(2, text, orNull(list)), func(args []any) (any, error) { return join(args, false) })
-	all.overList("list_join", "[separator, list, ...]", func(args any) bool { return expr.ListOf(2, anything)(args) && text(args.([]any)[0]) },
+	all.overList("Fn::Join", "[separator, list]", expr.Tuple(2, text, orNull(list)),
+		func(args []any) (any, error) { return join(args, false) })
+	all.overList("list_join", "[separator, list, ...]",
+		func(args any) bool { return expr.ListOf(2, anything)(args) && text(args.([]any)[0]) },
 		func(args []any) (any, error) { return join(args, true) })
 	all.overList("Fn::Split", "[separator, text]", expr.Tuple(2, text, text), split)
-	all.overList("str_split", "[separator, text] or [separator, text, index]", expr.Tuple(2, text, orNull(text), anything), split)
+	all.overList("str_split", "[separator, text] or [separator, text, index]", expr.Tuple(2, text, orNull(text), anything),
+		split)
 	all.overList("digest", "[algorithm, text]", expr.Tuple(2, text, text), digest)
-	all.overList("Fn::Replace", "[mapping, text]", expr.Tuple(2, expr.Is[map[string]any], text), func(args []any) (any, error) {
-		return replacer{}.replace(args[1].(string), args[0].(map[string]any))
-	})
+	all.overList(
+		"Fn::Replace",
+		"[mapping, text]",
+		expr.Tuple(2, expr.Is[map[string]any], text),
+		func(args []any) (any, error) {
+			return replacer{}.replace(args[1].(string), args[0].(map[string]any))
+		},
+	)
 	for name, r := range map[string]replacer{
-		"str_replace": {json: true}, "str_replace_strict": {json: true, strict: true}, "str_replace_vstrict": {json: true, strict: true, nonEmpty: true},
+		"str_replace":         {json: true},
+		"str_replace_strict":  {json: true, strict: true},
+		"str_replace_vstrict": {json: true, strict: true, nonEmpty: true},
 	} {
-		all[name] = expr.Function{Usage: "a mapping with a string as template and a mapping as params", Accepts: isReplacement, Embeds: true, Pure: func(args any) (any, error) {
-			mapping := args.(map[string]any)
-			return r.replace(mapping["template"].(string), mapping["params"].(map[string]any))
-		}}
+		all[name] = expr.Function{
+			Usage:   "a mapping with a string as template and a mapping as params",
+			Accepts: isReplacement,
+			Embeds:  true,
+			Pure: func(args any) (any, error) {
+				mapping := args.(map[string]any)
+				return r.replace(mapping["template"].(string), mapping["params"].(map[string]any))
+			},
+		}
 	}
 	// Heat leaves the encoding to the resource that takes the text.
-	all["Fn::Base64"] = expr.Function{Usage: "one string", Accepts: text, Embeds: true, Pure: func(args any) (any, error) { return args, nil }}
+	all["Fn::Base64"] = expr.Function{
+		Usage:   "one string",
+		Accepts: text,
+		Embeds:  true,
+		Pure:    func(args any) (any, error) { return args, nil },
+	}
 }
 
 func isCollection(v any) bool {
@@ -111,10 +131,18 @@ func split(args []any) (any, error) {
 }
 
 var digests = map[string]func() hash.Hash{
-	"md5": md5.New, "sha1": sha1.New, "sha224": sha256.New224, "sha256": sha256.New, "sha384": sha512.New384, "sha512": sha512.New,
-	"sha512_224": sha512.New512_224, "sha512_256": sha512.New512_256,
-	"sha3_224": func() hash.Hash { return sha3.New224() }, "sha3_256": func() hash.Hash { return sha3.New256() },
-	"sha3_384": func() hash.Hash { return sha3.New384() }, "sha3_512": func() hash.Hash { return sha3.New512() },
+	"md5":        md5.New,
+	"sha1":       sha1.New,
+	"sha224":     sha256.New224,
+	"sha256":     sha256.New,
+	"sha384":     sha512.New384,
+	"sha512":     sha512.New,
+	"sha512_224": sha512.New512_224,
+	"sha512_256": sha512.New512_256,
+	"sha3_224":   func() hash.Hash { return sha3.New224() },
+	"sha3_256":   func() hash.Hash { return sha3.New256() },
+	"sha3_384":   func() hash.Hash { return sha3.New384() },
+	"sha3_512":   func() hash.Hash { return sha3.New512() },
 }
 
 // digest hashes the text in Latin-1, as Heat does.
@@ -154,7 +182,8 @@ var errManyReplacements = errors.New("the keys and their replacements are past t
 
 // replace goes key by key, longest first, and never looks at what it put in.
 func (r replacer) replace(template string, params map[string]any) (any, error) {
-	keys := slices.SortedFunc(maps.Keys(params), func(a, b string) int { return cmp.Or(lengthOf(b)-lengthOf(a), cmp.Compare(a, b)) })
+	keys := slices.SortedFunc(maps.Keys(params),
+		func(a, b string) int { return cmp.Or(lengthOf(b)-lengthOf(a), cmp.Compare(a, b)) })
 	// Pieces at even places are still the template's, and the others are not.
 	pieces, size, work := []string{template}, len(template), 0
 	for _, key := range keys {
@@ -168,7 +197,11 @@ func (r replacer) replace(template string, params map[string]any) (any, error) {
 		}
 		next := make([]string, 0, len(pieces))
 		for i, piece := range pieces {
-			for before, after, found := strings.Cut(piece, key); found && i%2 == 0; before, after, found = strings.Cut(piece, key) {
+			for i%2 == 0 {
+				before, after, found := strings.Cut(piece, key)
+				if !found {
+					break
+				}
 				next, piece, size = append(next, before, text), after, size+len(text)
 				if size > expr.MaxText {
 					return nil, expr.ErrLongText

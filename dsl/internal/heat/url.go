@@ -13,8 +13,11 @@ import (
 
 func addURLFunctions(all table) {
 	all["make_url"] = expr.Function{
-		Usage:   "a mapping of strings as scheme, username, password, host, path and fragment, a port from 1 to 65535 and a mapping as query",
-		Accepts: isURLParts, Pure: makeURL, Embeds: true,
+		Usage: "a mapping of strings as scheme, username, password, host, path and fragment, " +
+			"a port from 1 to 65535 and a mapping as query",
+		Accepts: isURLParts,
+		Pure:    makeURL,
+		Embeds:  true,
 	}
 }
 
@@ -28,7 +31,8 @@ func isURLParts(args any) bool {
 		case "query":
 			ok = ok && isPairs(v)
 		default:
-			ok = ok && expr.Is[string](v) && slices.Contains([]string{"scheme", "username", "password", "host", "path", "fragment"}, key)
+			ok = ok && expr.Is[string](v) &&
+				slices.Contains([]string{"scheme", "username", "password", "host", "path", "fragment"}, key)
 		}
 	}
 	return ok
@@ -86,7 +90,10 @@ func makeURL(args any) (any, error) {
 	if scheme != "" {
 		path = scheme + ":" + path
 	}
-	return path + prefixed("?", strings.ReplaceAll(strings.Join(query, "&"), "%2F", "/")) + prefixed("#", quote(parts["fragment"], "/")), nil
+	return path + prefixed("?", strings.ReplaceAll(strings.Join(query, "&"), "%2F", "/")) + prefixed(
+		"#",
+		quote(parts["fragment"], "/"),
+	), nil
 }
 
 func prefixed(prefix, text string) string {

@@ -60,7 +60,8 @@ func Check(what string, p plan.Parameter, v any, pos diag.Pos, report *diag.Repo
 	}
 	if items, ok := v.([]any); ok && p.Type == "list" && p.ItemType != "" {
 		for i, item := range items {
-			Check(fmt.Sprintf("item %d of %s", i, what), plan.Parameter{Type: p.ItemType, Constraints: p.Constraints}, item, pos, report)
+			Check(fmt.Sprintf("item %d of %s", i, what), plan.Parameter{Type: p.ItemType, Constraints: p.Constraints}, item, pos,
+				report)
 		}
 		return
 	}

@@ -55,7 +55,8 @@ func (r Reader) Entries(e yaml.Entry) []yaml.Entry {
 func (r Reader) Fields(e yaml.Entry, allowed ...string) *yaml.Node {
 	for _, field := range r.Entries(e) {
 		if !slices.Contains(allowed, field.Key) {
-			r.Errorf(field.Pos, "%q cannot have the key %q", e.Key, field.Key).Hint = diag.Suggest(field.Key, slices.Values(allowed))
+			r.Errorf(field.Pos, "%q cannot have the key %q", e.Key, field.Key).Hint = diag.Suggest(field.Key,
+				slices.Values(allowed))
 		}
 	}
 	return e.Value

@@ -212,7 +212,8 @@ func overlap(c call) any {
 	for _, item := range c.list(1) {
 		other[value.Key(item)] = true
 	}
-	return slices.DeleteFunc(value.Distinct(c.list(0)), func(item any) bool { return other[value.Key(item)] != (c.name == "intersect") })
+	return slices.DeleteFunc(value.Distinct(c.list(0)),
+		func(item any) bool { return other[value.Key(item)] != (c.name == "intersect") })
 }
 
 func mergeWith(c call) any {

@@ -26,8 +26,10 @@ type Expression struct {
 	operands []*Expression
 }
 
-var token = regexp.MustCompile(`^\s*(\$\w*|\d+(?:\.\d+)?|[\pL_][\pL\pN_]*|'(?:[^'\\]|\\[\s\S])*'|"(?:[^"\\]|\\[\s\S])*"|` +
-	"`[^`]*`" + `|\?\.|=>|->|=~|!~|!=|<=|>=|[-+*/<>=.,()\[\]{}])`)
+var token = regexp.MustCompile(
+	`^\s*(\$\w*|\d+(?:\.\d+)?|[\pL_][\pL\pN_]*|'(?:[^'\\]|\\[\s\S])*'|"(?:[^"\\]|\\[\s\S])*"|` +
+		"`[^`]*`" + `|\?\.|=>|->|=~|!~|!=|<=|>=|[-+*/<>=.,()\[\]{}])`,
+)
 
 // precedence lists the binary operators, loosest first.
 var precedence = map[string]int{

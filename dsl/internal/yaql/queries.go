@@ -84,7 +84,8 @@ func each(c call, items []any, operand int) []any {
 }
 
 func where(c call) any {
-	return slices.DeleteFunc(append([]any{}, c.list(0)...), func(item any) bool { return !value.Truthy(c.lambda(1, item)) })
+	return slices.DeleteFunc(append([]any{}, c.list(0)...),
+		func(item any) bool { return !value.Truthy(c.lambda(1, item)) })
 }
 
 func selectMany(c call) any {

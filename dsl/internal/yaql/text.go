@@ -150,7 +150,11 @@ func rightSplit(c call) any {
 	if !splittable(c, rest, separator) {
 		return nil
 	}
-	for at := strings.LastIndex(rest, separator); at >= 0 && separator != "" && int64(len(parts)) < c.integer(2); at = strings.LastIndex(rest, separator) {
+	for separator != "" && int64(len(parts)) < c.integer(2) {
+		at := strings.LastIndex(rest, separator)
+		if at < 0 {
+			break
+		}
 		parts, rest = append(parts, rest[at+len(separator):]), rest[:at]
 	}
 	parts = append(parts, rest)

@@ -29,7 +29,8 @@ func (r reader) Scan(table, prefix, from string, visit func(string, []byte) (boo
 		return nil
 	}
 	cursor, wanted := bucket.Cursor(), []byte(prefix)
-	for key, data := cursor.Seek([]byte(max(prefix, from))); key != nil && bytes.HasPrefix(key, wanted); key, data = cursor.Next() {
+	key, data := cursor.Seek([]byte(max(prefix, from)))
+	for ; key != nil && bytes.HasPrefix(key, wanted); key, data = cursor.Next() {
 		r.file.touch(r.tx, data)
 		if more, err := visit(string(key), data); err != nil || !more {
 			return err

@@ -66,7 +66,8 @@ func (b *Backend) join(ctx context.Context) error {
 	t.until.Store(new(time.Now().Add(b.config.Lease)))
 	joined, err := b.own.Exec(ctx, `
 		INSERT INTO cfy_go_members (id, name, expires, retiring) SELECT $1, $2, clock_timestamp() + $3, $4
-		WHERE (SELECT count(*) FROM cfy_go_restores) = $5`, t.id, b.config.Name, b.config.Lease, b.retiring.Load(), b.restores)
+		WHERE (SELECT count(*) FROM cfy_go_restores) = $5`,
+		t.id, b.config.Name, b.config.Lease, b.retiring.Load(), b.restores)
 	if err != nil {
 		return err
 	} else if joined.RowsAffected() == 0 {
@@ -102,7 +103,9 @@ func (b *Backend) renew(ctx context.Context) error {
 	if !t.Holds() {
 		return b.join(ctx)
 	}
-	renewed, err := b.own.Exec(ctx, `UPDATE cfy_go_members SET expires = clock_timestamp() + $2 WHERE id = $1 AND expires > clock_timestamp()`, t.id, b.config.Lease)
+	renewed, err := b.own.Exec(ctx,
+		`UPDATE cfy_go_members SET expires = clock_timestamp() + $2 WHERE id = $1 AND expires > clock_timestamp()`, t.id,
+		b.config.Lease)
 	if err != nil {
 		return err
 	} else if renewed.RowsAffected() == 0 {
@@ -139,7 +142,8 @@ func (b *Backend) Retire(ctx context.Context) error {
 func (b *Backend) Members(ctx context.Context) ([]store.Member, error) {
 	ctx, cancel := context.WithTimeout(ctx, readLimit)
 	defer cancel()
-	rows, _ := b.reading.Query(ctx, `SELECT id, name, retiring FROM cfy_go_members WHERE expires > clock_timestamp() ORDER BY id`)
+	rows, _ := b.reading.Query(ctx,
+		`SELECT id, name, retiring FROM cfy_go_members WHERE expires > clock_timestamp() ORDER BY id`)
 	members, err := pgx.CollectRows(rows, pgx.RowToStructByPos[store.Member])
 	return members, classify(err)
 }

@@ -90,7 +90,9 @@ func parse(url string) (*pgxpool.Config, error) {
 	}
 	settings, err := pgxpool.ParseConfig(url)
 	if err != nil {
-		return nil, errors.New("the store's URL is not of the form postgres://USER@HOST:PORT/DATABASE?OPTION=VALUE") // the cause may quote a password
+		return nil, errors.New(
+			"the store's URL is not of the form postgres://USER@HOST:PORT/DATABASE?OPTION=VALUE",
+		) // the cause may quote a password
 	}
 	settings.ConnConfig.ConnectTimeout = cmp.Or(settings.ConnConfig.ConnectTimeout, connectLimit)
 	settings.ConnConfig.RuntimeParams["application_name"] = "cfy-go"
@@ -162,11 +164,13 @@ func (b *Backend) persist(ctx context.Context, t *membership, attempt func() err
 func isOutage(err error) bool {
 	if refusal, refused := errors.AsType[*pgconn.PgError](err); refused {
 		const readOnly, tooManyConnections = "25006", "53300"
-		return strings.HasPrefix(refusal.Code, "08") || strings.HasPrefix(refusal.Code, "57") || refusal.Code == readOnly || refusal.Code == tooManyConnections
+		return strings.HasPrefix(refusal.Code, "08") || strings.HasPrefix(refusal.Code, "57") || refusal.Code == readOnly ||
+			refusal.Code == tooManyConnections
 	}
 	_, broken := errors.AsType[net.Error](err)
 	_, unconnected := errors.AsType[*pgconn.ConnectError](err)
-	return broken || unconnected || pgconn.SafeToRetry(err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	return broken || unconnected || pgconn.SafeToRetry(err) || errors.Is(err, io.EOF) ||
+		errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 func classify(err error) error {

@@ -47,7 +47,8 @@ func (fetch reader) Get(table, key string) ([]byte, error) {
 func (fetch reader) Scan(table, prefix, from string, visit func(string, []byte) (bool, error)) error {
 	next, end := []byte(fullKey(table, max(prefix, from))), beyond(fullKey(table, prefix))
 	for size := firstPage; ; {
-		rows, err := fetch(`SELECT key, data FROM cfy_go_records WHERE key >= $1 AND key < $2 ORDER BY key LIMIT $3`, next, end, size)
+		rows, err := fetch(`SELECT key, data FROM cfy_go_records WHERE key >= $1 AND key < $2 ORDER BY key LIMIT $3`, next,
+			end, size)
 		if err != nil {
 			return err
 		}
@@ -79,7 +80,9 @@ func (fetch reader) Tables() (names []string, err error) {
 }
 
 // exchange sends what is queued and then a query, in one round trip.
-func exchange(ctx context.Context, conn *pgxpool.Conn, queued *pgx.Batch, query string, args []any) (found []row, err error) {
+func exchange(
+	ctx context.Context, conn *pgxpool.Conn, queued *pgx.Batch, query string, args []any,
+) (found []row, err error) {
 	queued.Queue(query, args...).Query(func(rows pgx.Rows) (err error) {
 		found, err = pgx.CollectRows(rows, func(r pgx.CollectableRow) (one row, err error) {
 			err = r.Scan(&one.Key, &one.Data)

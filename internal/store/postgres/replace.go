@@ -45,7 +45,8 @@ func vacate(ctx context.Context, tx pgx.Tx, keep func(store.Records) error) erro
 	var occupied bool
 	batch := &pgx.Batch{}
 	batch.Queue(`LOCK TABLE cfy_go_members IN EXCLUSIVE MODE`)
-	batch.Queue(`SELECT ARRAY(SELECT name FROM cfy_go_members WHERE expires > clock_timestamp() ORDER BY name), EXISTS (SELECT FROM cfy_go_records)`).
+	batch.Queue(`SELECT ARRAY(SELECT name FROM cfy_go_members WHERE expires > clock_timestamp() ORDER BY name),
+		EXISTS (SELECT FROM cfy_go_records)`).
 		QueryRow(func(r pgx.Row) error { return r.Scan(&holders, &occupied) })
 	switch err := tx.SendBatch(ctx, batch).Close(); {
 	case err != nil:
@@ -72,10 +73,15 @@ func load(ctx context.Context, tx pgx.Tx, records store.Records) error {
 		})
 	})
 	defer stop()
-	_, err := tx.CopyFrom(ctx, pgx.Identifier{"cfy_go_records"}, []string{"key", "data"}, pgx.CopyFromFunc(func() ([]any, error) {
-		row, _ := next()
-		return row, failure
-	}))
+	_, err := tx.CopyFrom(
+		ctx,
+		pgx.Identifier{"cfy_go_records"},
+		[]string{"key", "data"},
+		pgx.CopyFromFunc(func() ([]any, error) {
+			row, _ := next()
+			return row, failure
+		}),
+	)
 	if err == nil {
 		_, err = tx.Exec(ctx, `ANALYZE cfy_go_records`)
 	}

@@ -27,7 +27,8 @@ const selectVersion = `SELECT coalesce(max(version), 0) FROM cfy_go_schema`
 
 func checkVersion(version int) error {
 	if version > len(migrations) {
-		return fmt.Errorf("its schema has version %d and this release knows %d: use a newer release", version, len(migrations))
+		return fmt.Errorf("its schema has version %d and this release knows %d: use a newer release",
+			version, len(migrations))
 	}
 	return nil
 }
@@ -47,7 +48,8 @@ func migrate(ctx context.Context, pool *pgxpool.Pool) error {
 			return err
 		}
 		for ; version < len(migrations); version++ {
-			if _, err := tx.Exec(ctx, fmt.Sprintf("%s; INSERT INTO cfy_go_schema VALUES (%d)", migrations[version], version+1)); err != nil {
+			migration := fmt.Sprintf("%s; INSERT INTO cfy_go_schema VALUES (%d)", migrations[version], version+1)
+			if _, err := tx.Exec(ctx, migration); err != nil {
 				return fmt.Errorf("migrating to schema %d: %w", version+1, err)
 			}
 		}

@@ -36,7 +36,8 @@ func (b *Backend) commit(transactions []*group.Transaction) error {
 		}
 		defer conn.Release() // which drops a connection that is left in a transaction
 		if again {           // the server may not have noticed that the last attempt's connection broke
-			if _, err := conn.Exec(t.ctx, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = $1`, writerPrefix+t.id); err != nil {
+			const terminate = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = $1`
+			if _, err := conn.Exec(t.ctx, terminate, writerPrefix+t.id); err != nil {
 				return err
 			}
 		}
@@ -72,7 +73,9 @@ func (s *session) commit(t *membership, transactions []*group.Transaction) error
 	var committed int64
 	opening := &pgx.Batch{}
 	opening.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
-	opening.Queue(`SELECT set_config('application_name', $1, true), pg_advisory_xact_lock('cfy_go_records'::regclass::oid::bigint)`, writerPrefix+t.id)
+	opening.Queue(
+		`SELECT set_config('application_name', $1, true), pg_advisory_xact_lock('cfy_go_records'::regclass::oid::bigint)`,
+		writerPrefix+t.id)
 	opening.Queue(`SELECT commits FROM cfy_go_members WHERE id = $1 AND expires > clock_timestamp()`, t.id).
 		QueryRow(func(r pgx.Row) error { return r.Scan(&committed) })
 	if err := s.conn.SendBatch(s.ctx, opening).Close(); errors.Is(err, pgx.ErrNoRows) {
@@ -119,7 +122,12 @@ func (s *session) unsent() *pgx.Batch {
 	var gone, keys, data [][]byte
 	size := 0
 	put := func() {
-		batch.Queue(`INSERT INTO cfy_go_records SELECT unnest($1::bytea[]), unnest($2::bytea[]) ON CONFLICT (key) DO UPDATE SET data = excluded.data`, keys, data)
+		batch.Queue(
+			`INSERT INTO cfy_go_records SELECT unnest($1::bytea[]), unnest($2::bytea[])
+			ON CONFLICT (key) DO UPDATE SET data = excluded.data`,
+			keys,
+			data,
+		)
 		keys, data, size = nil, nil, 0
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.changes)) {
@@ -164,7 +172,8 @@ type writer struct {
 
 func (w *writer) Get(table, key string) ([]byte, error) {
 	s, full := w.session, fullKey(table, key)
-	if data, changed := s.changes[full]; changed || slices.ContainsFunc(s.prefixes, func(prefix string) bool { return strings.HasPrefix(full, prefix) }) {
+	if data, changed := s.changes[full]; changed ||
+		slices.ContainsFunc(s.prefixes, func(prefix string) bool { return strings.HasPrefix(full, prefix) }) {
 		return data, nil
 	}
 	if data, known := s.known[full]; known {

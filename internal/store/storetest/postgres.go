@@ -80,7 +80,8 @@ func (p *Postgres) run(program string, args ...string) error {
 
 // Start returns once the server answers.
 func (p *Postgres) Start() {
-	p.check(p.run("pg_ctl", "start", "--log=log", fmt.Sprintf("--options=-h 127.0.0.1 -p %d -k %s -c jit=off", p.port, p.dir)))
+	p.check(
+		p.run("pg_ctl", "start", "--log=log", fmt.Sprintf("--options=-h 127.0.0.1 -p %d -k %s -c jit=off", p.port, p.dir)))
 }
 
 // Crash ends the server with no shutdown, so that the next start must recover.

@@ -183,7 +183,8 @@ func (m *Machine) touch(t *task) {
 }
 
 func (m *Machine) notify(t *task, notice model.EventType, detail string) {
-	m.out.Changes = append(m.out.Changes, Change{Task: t.spec, Notice: notice, Detail: detail, Number: t.Task.Number(), After: t.after})
+	m.out.Changes = append(m.out.Changes,
+		Change{Task: t.spec, Notice: notice, Detail: detail, Number: t.Task.Number(), After: t.after})
 }
 
 func (m *Machine) setState(t *task, state lifecycle.State) {

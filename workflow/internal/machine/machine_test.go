@@ -79,7 +79,8 @@ func TestAnInstanceIsKeptUntilItsFollowUpHasSucceeded(t *testing.T) {
 func TestAResourcesFailureIsRetriedBeforeItIsIgnored(t *testing.T) {
 	for ownsResources, want := range map[bool]int{false: 1, true: 1 + retriesBeforeIgnoring} {
 		d := drive(graph.Task{Operation: "delete", IgnoreFailure: true})
-		if calls := d.answer(Outcome{Err: errors.New("503"), MaxRetries: 60, OwnsResources: ownsResources}); calls != want || !d.Complete() {
+		if calls := d.answer(Outcome{Err: errors.New("503"), MaxRetries: 60, OwnsResources: ownsResources}); calls != want ||
+			!d.Complete() {
 			t.Errorf("it was called %d times, not %d", calls, want)
 		}
 	}
@@ -132,7 +133,9 @@ func TestACloudThatIsSlowToAnswerIsPolledLess(t *testing.T) {
 		outcome.Err = plugins.Wait(30*time.Second, "the server")
 		return drive(graph.Task{Operation: "create"}).answer(outcome)
 	}
-	quick, slow := polls(Outcome{OwnsResources: true, Took: time.Millisecond}), polls(Outcome{OwnsResources: true, Took: time.Second})
+	quick, slow := polls(Outcome{OwnsResources: true, Took: time.Millisecond}), polls(
+		Outcome{OwnsResources: true, Took: time.Second},
+	)
 	if dial := polls(Outcome{Took: time.Second}); slow != 11 || quick < 40 || dial != quick {
 		t.Errorf("a quick cloud is polled %d times, a slow one %d times, and a slow host %d times", quick, slow, dial)
 	}

@@ -25,7 +25,20 @@ const (
 
 // States lists them all.
 func States() []State {
-	return []State{Uninitialized, Initializing, Creating, Created, Configuring, Configured, Starting, Started, Stopping, Stopped, Deleting, Deleted}
+	return []State{
+		Uninitialized,
+		Initializing,
+		Creating,
+		Created,
+		Configuring,
+		Configured,
+		Starting,
+		Started,
+		Stopping,
+		Stopped,
+		Deleting,
+		Deleted,
+	}
 }
 
 // Absent tells that nothing exists for an instance in this state.

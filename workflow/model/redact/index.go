@@ -201,5 +201,9 @@ func cover(text string, matches []match) value.Secret {
 		done, origins = max(done, m.to), append(origins, m.secret.Origins...)
 	}
 	slices.Sort(origins)
-	return value.Secret{V: text, Shown: strings.ToValidUTF8(shown.String()+text[done:], ""), Origins: slices.Compact(origins)}
+	return value.Secret{
+		V:       text,
+		Shown:   strings.ToValidUTF8(shown.String()+text[done:], ""),
+		Origins: slices.Compact(origins),
+	}
 }

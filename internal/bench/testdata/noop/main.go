@@ -15,5 +15,6 @@ func main() {
 		time.Sleep(250 * time.Millisecond)
 		return nil, nil
 	}
-	cfygo.Main(plugins.Plugin{Name: "noop", Operations: map[string]plugins.Operation{"noop.run": nothing, "noop.slow": slowly}})
+	operations := map[string]plugins.Operation{"noop.run": nothing, "noop.slow": slowly}
+	cfygo.Main(plugins.Plugin{Name: "noop", Operations: operations})
 }
