@@ -45,7 +45,7 @@ func (p *parts) retain(ctx context.Context, config Config) {
 		p.metrics.Expired("revisions", revisions)
 		if deleted.Events+deleted.Executions+entries+revisions > 0 {
 			config.Logger.Info("old records deleted",
-				"events", deleted.Events, "executions", deleted.Executions, "revisions", revisions, "audit", entries)
+				"events", deleted.Events, "executions", deleted.Executions, "audit", entries, "revisions", revisions)
 		}
 		if err != nil && ctx.Err() == nil {
 			config.Logger.Error("old records were not deleted", "error", err)
