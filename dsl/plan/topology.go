@@ -10,7 +10,7 @@ import (
 // The limits on one deployment. Copies of scaling groups have a limit of their
 // own, equal to that on instances.
 const (
-	MaxInstances = 250_000
+	MaxInstances = 1_000_000
 	MaxLinks     = 2_000_000
 )
 

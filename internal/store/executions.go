@@ -5,7 +5,6 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
-	"github.com/cfy-go/cfy-go/workflow/model/graph"
 )
 
 // ExecutionID is unique across deployments. Later ones sort higher.
@@ -107,7 +106,6 @@ var (
 	executions = indexed[Execution]{table[*Execution]{"executions", "execution"}, executionProfile, member.id}
 	// history lists each deployment's executions.
 	history = table[ExecutionID]{"history", "execution"}
-	journal = table[*graph.Entry]{"journal", "journal entry"}
 )
 
 // Get returns one execution.
@@ -133,11 +131,6 @@ func (in ExecutionView) List(k DeploymentKey) ([]*Execution, error) {
 		}
 	}
 	return found, nil
-}
-
-// Journal returns an execution's entries in order.
-func (in ExecutionView) Journal(id ExecutionID) ([]*graph.Entry, error) {
-	return journal.list(in.v, under(string(id)))
 }
 
 // Add lists a new execution under its deployment. PutExecution must follow.
@@ -166,15 +159,6 @@ func (in ExecutionTx) Activate(d *Deployment, e *Execution, now time.Time) {
 	}
 	d.Latest, d.LatestStatus = e.ID, Started
 }
-
-// AppendJournal adds an entry to e's journal. The caller stores e.
-func (in ExecutionTx) AppendJournal(e *Execution, entry *graph.Entry) {
-	journal.put(in.tx, join(string(e.ID), ordinal(e.Entries)), entry)
-	e.Entries++
-}
-
-// DeleteJournal drops the journal of an execution that will not run again.
-func (in ExecutionTx) DeleteJournal(id ExecutionID) { journal.deleteAll(in.tx, under(string(id))) }
 
 func (in ExecutionTx) deleteAll(k DeploymentKey) error {
 	ids, err := history.list(&in.tx.View, k.prefix())

@@ -46,7 +46,7 @@ func (tx *Tx) upgradeFromFormat1() error {
 		tx.upgradeConcealed(),
 		rewrite(tx, plans, orderTemplate),
 		rewrite(tx, nested, orderTemplate),
-		rewrite(tx, journal, func(entry *graph.Entry) (changed bool) {
+		rewrite(tx, journal, func(entry *journalPage) (changed bool) {
 			for _, segment := range entry.Segments {
 				for _, task := range segment.Tasks {
 					if task.Continuation != nil {
