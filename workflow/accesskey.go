@@ -16,7 +16,7 @@ const SignedPath = "/v1/"
 
 // OpenSignedMailbox implements plugins.Signals. The key's id spells the mailbox's
 // address, and its secret is the mailbox's token.
-func (inv *invocation) OpenSignedMailbox(ctx context.Context, name, receiver string) (plugins.AccessKey, error) {
+func (inv mailboxes) OpenSignedMailbox(ctx context.Context, name, receiver string) (plugins.AccessKey, error) {
 	address, err := inv.OpenMailbox(ctx, name, receiver)
 	if err != nil {
 		return plugins.AccessKey{}, err
@@ -35,7 +35,7 @@ func MailboxOfKey(id string) (deployment store.DeploymentKey, name string) {
 }
 
 // SignedEndpoint implements plugins.Signals.
-func (inv *invocation) SignedEndpoint(ctx context.Context) (string, error) {
+func (inv mailboxes) SignedEndpoint(ctx context.Context) (string, error) {
 	base, err := inv.listen(ctx)
 	if err != nil {
 		return "", err

@@ -17,9 +17,14 @@ import (
 	"github.com/cfy-go/cfy-go/workflow/planner"
 )
 
+// recorder notes on an instance what an operation has used, made and found.
+type recorder struct{ *invocation }
+
+func (inv *invocation) recorder() recorder { return recorder{inv} }
+
 // noteOutcome records what an operation has applied to its instance, which is
 // what a later update compares with.
-func (inv *invocation) noteOutcome(ctx context.Context, err error) {
+func (inv recorder) noteOutcome(ctx context.Context, err error) {
 	record := inv.view.Record(inv.Spec.Instance)
 	if record.Retired != nil || inv.Spec.FollowUp != nil {
 		return
@@ -37,7 +42,7 @@ func (inv *invocation) noteOutcome(ctx context.Context, err error) {
 }
 
 // noteCreation does not wait for success, as a half-made resource holds what it was asked to.
-func (inv *invocation) noteCreation(known facts, record *model.Instance, err error) {
+func (inv recorder) noteCreation(known facts, record *model.Instance, err error) {
 	values, broken := planner.Values(known, inv.view, record.ID), ""
 	if _, fatal := errors.AsType[*plugins.FatalError](err); fatal && known.wanted.Order == plan.SuccessorFirst {
 		broken = inv.run.redactor.Text(err.Error())
@@ -64,7 +69,7 @@ func (w watchedFiles) Open(name string) (fs.File, error) {
 }
 
 // downloads returns the files that were opened, but for the operation's own code.
-func (inv *invocation) downloads() []string {
+func (inv recorder) downloads() []string {
 	inv.mu.Lock()
 	defer inv.mu.Unlock()
 	script, bundled := path.Clean(value.Text(inv.call.Inputs["script_path"])), path.Join("plugins", inv.call.Plugin.Source)
@@ -74,7 +79,7 @@ func (inv *invocation) downloads() []string {
 }
 
 // noteUse records the files and the secrets that the blueprint's own code has read.
-func (inv *invocation) noteUse(known facts, record *model.Instance, node *plan.Node, err error) {
+func (inv recorder) noteUse(known facts, record *model.Instance, node *plan.Node, err error) {
 	if _, waits := errors.AsType[*plugins.WaitError](err); waits || !planner.Repeatable(inv.Spec.Operation) {
 		return
 	}

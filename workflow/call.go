@@ -91,7 +91,7 @@ func (inv *invocation) prepare(ctx context.Context) error {
 		Execution: string(execution.ID), Workflow: execution.Workflow, Operation: task.Operation,
 		Plugin: inv.view.Plan().Plugins[inv.mapping.Plugin], Function: inv.mapping.Function, Inputs: inputs,
 		Retry: int(inv.Retry), MaxRetries: inv.maxRetries(), Interrupted: inv.Interrupted,
-		Memo: value.CloneMap(inv.Memo), Engine: inv, Confinement: inv.run.confinement,
+		Memo: value.CloneMap(inv.Memo), Engine: inv.engine(), Confinement: inv.run.confinement,
 	}
 	if call.Self, err = inv.draft(ctx, self); err != nil {
 		return err
@@ -140,7 +140,7 @@ func (inv *invocation) copyOf(ctx context.Context, record *model.Instance) (*plu
 		Mark:       inv.run.mark(record),
 		Generation: record.Generation,
 		Properties: properties,
-		Runtime:    inv.handRuntime(record),
+		Runtime:    inv.taints().handRuntime(record),
 		Private:    value.CloneMap(record.Private),
 	}, nil
 }
@@ -163,7 +163,7 @@ func (inv *invocation) evaluate(ctx context.Context, expressions value.Map, subj
 	scope := inv.run.scope(ctx)
 	scope.Topology = inv.view
 	if inv.preflight {
-		return inv.hand(evaluateKnown(expressions, subject, scope)), nil
+		return inv.taints().hand(evaluateKnown(expressions, subject, scope)), nil
 	}
 	values, scale := make(value.Map, len(expressions)), weight.Scale{Limit: maxEvaluated}
 	for name, expression := range expressions {
@@ -176,7 +176,7 @@ func (inv *invocation) evaluate(ctx context.Context, expressions value.Map, subj
 		}
 		values[name] = v
 	}
-	return inv.hand(values), nil
+	return inv.taints().hand(values), nil
 }
 
 // mark derives a generation's ownership mark from ids that are committed before
@@ -194,7 +194,7 @@ func (d *Deployment) mark(record *model.Instance) string {
 }
 
 // InDeployment implements plugins.Ownership.
-func (inv *invocation) InDeployment(mark string) bool {
+func (inv callbacks) InDeployment(mark string) bool {
 	records := slices.Concat(inv.view.Records(), inv.view.Retired())
 	return slices.ContainsFunc(records, func(record *model.Instance) bool { return inv.run.mark(record) == mark })
 }

@@ -40,12 +40,12 @@ func (inv *invocation) changes() (c changes, err error) {
 			return c, err
 		}
 		if !write.empty() {
-			write.taints = inv.taintsOf(write.runtime)
+			write.taints = inv.taints().taintsOf(write.runtime)
 			c.writes = append(c.writes, write)
 			c.growth += write.runtime.growth(d.savedRuntime)
 		}
 	}
-	c.growth += inv.growthByNote()
+	c.growth += inv.carrier().growthByNote()
 	if err := inv.run.stock.check(inv.view, c.growth); err != nil {
 		c.writes, c.growth, inv.note = nil, 0, nil
 		return c, err

@@ -96,9 +96,14 @@ func (p *placement) choose(membership store.Membership) string {
 	return member
 }
 
+// patroller takes over the executions that have lost their manager.
+type patroller struct{ *Executor }
+
+func (e *Executor) patroller() patroller { return patroller{e} }
+
 // patrol takes up, until the executor closes, what others have assigned to this
 // manager, and its share of what has lost its owner.
-func (e *Executor) patrol(cluster store.Cluster) {
+func (e patroller) patrol(cluster store.Cluster) {
 	var troubled bool
 	for ticks := time.Tick(e.config.Patrol); ; {
 		err := e.survey(cluster)
@@ -116,7 +121,7 @@ func (e *Executor) patrol(cluster store.Cluster) {
 	}
 }
 
-func (e *Executor) survey(cluster store.Cluster) error {
+func (e patroller) survey(cluster store.Cluster) error {
 	membership := cluster.Membership()
 	assignments, err := store.Read(e.ctx, e.config.Store, func(v *store.View) ([]store.Assignment, error) {
 		return v.Executions().Assignments()
@@ -146,8 +151,8 @@ func (e *Executor) survey(cluster store.Cluster) error {
 			abandoned = append(abandoned, a)
 		case a.Owner != membership.Member():
 		case a.Status != store.Started:
-			e.own(a.Execution, nil)
-		case !e.owns(a.Execution):
+			e.driver().own(a.Execution, nil)
+		case !e.driver().owns(a.Execution):
 			e.Continue(a.Execution)
 		}
 	}
@@ -166,7 +171,7 @@ func (e *Executor) survey(cluster store.Cluster) error {
 }
 
 // inherit raises each deployment's fence, which voids the former owner's writes.
-func (e *Executor) inherit(membership store.Membership, abandoned []store.Assignment) error {
+func (e patroller) inherit(membership store.Membership, abandoned []store.Assignment) error {
 	if len(abandoned) == 0 {
 		return nil
 	}

@@ -49,9 +49,14 @@ type ending struct {
 	took   time.Duration
 }
 
+// committer gathers what a run has decided, and stores it in one transaction.
+type committer struct{ *run }
+
+func (r *run) committer() committer { return committer{r} }
+
 // absorb applies the machine's decisions to the topology and the batch, and
 // returns the dispatches that may go out once the batch is committed.
-func (r *run) absorb() []machine.Dispatch {
+func (r committer) absorb() []machine.Dispatch {
 	out := r.machine.Take()
 	r.batch.entry.Segments = append(r.batch.entry.Segments, out.Entry.Segments...)
 	r.batch.entry.Progress = append(r.batch.entry.Progress, out.Entry.Progress...)
@@ -64,17 +69,17 @@ func (r *run) absorb() []machine.Dispatch {
 		case change.Converges:
 			r.converge(change.Instance)
 		case change.Task != nil:
-			r.noteTask(change)
+			r.reporter().noteTask(change)
 		default:
 			r.topology.Update(change.Instance, func(record *model.Instance) { record.State = change.State })
 			r.touch(change.Instance)
-			r.noteState(change.Instance, change.State)
+			r.reporter().noteState(change.Instance, change.State)
 		}
 	}
 	return out.Dispatches
 }
 
-func (r *run) converge(id plan.InstanceID) {
+func (r committer) converge(id plan.InstanceID) {
 	if was := r.topology.Record(id); was.Owed.Update || was.Basis != nil || was.Broken != "" ||
 		len(was.Owed.Links)+len(was.Drift) > 0 {
 		r.topology.Update(id, func(record *model.Instance) {
@@ -86,7 +91,7 @@ func (r *run) converge(id plan.InstanceID) {
 
 // commit makes the batch durable, if the run still holds its lease. It goes
 // ahead while the executor closes, so that finished work is not done again.
-func (r *run) commit(end *ending) error {
+func (r committer) commit(end *ending) error {
 	var err error
 	if unsaved := r.takeUnsaved(); end != nil || len(unsaved) > 0 || !r.batch.empty() {
 		err = r.executor.config.Store.Update(context.WithoutCancel(r.executor.ctx), func(tx *store.Tx) error {
@@ -94,7 +99,7 @@ func (r *run) commit(end *ending) error {
 			return r.write(tx, end)
 		})
 		if err == nil && end != nil {
-			r.observeEnd(end.status, end.took)
+			r.reporter().observeEnd(end.status, end.took)
 		}
 		r.executor.announce(r.execution.ID)
 	}
@@ -102,7 +107,7 @@ func (r *run) commit(end *ending) error {
 	return err
 }
 
-func (r *run) write(tx *store.Tx, end *ending) error {
+func (r committer) write(tx *store.Tx, end *ending) error {
 	if !r.membership.Holds() {
 		return store.ErrLeaseLost
 	}
@@ -158,7 +163,7 @@ func (r *run) write(tx *store.Tx, end *ending) error {
 }
 
 // revise stores the new plan, and trades the old one's labels for its own.
-func (r *run) revise(tx *store.Tx, d *store.Deployment) error {
+func (r committer) revise(tx *store.Tx, d *store.Deployment) error {
 	old, err := tx.Deployments().Plan(d.DeploymentKey)
 	if err != nil {
 		return err
@@ -182,7 +187,7 @@ func (r *run) revise(tx *store.Tx, d *store.Deployment) error {
 	return nil
 }
 
-func (r *run) writeEnding(tx *store.Tx, d *store.Deployment, execution *store.Execution, end *ending) error {
+func (r committer) writeEnding(tx *store.Tx, d *store.Deployment, execution *store.Execution, end *ending) error {
 	execution.Status, execution.Error, execution.Undone, execution.EndedAt = end.status, end.reason, end.undone, time.Now()
 	end.took = execution.EndedAt.Sub(execution.StartedAt)
 	if end.status == store.Terminated && execution.Workflow == UpdateWorkflow {

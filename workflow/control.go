@@ -103,7 +103,7 @@ func (e *Executor) steer(
 		return nil, err
 	}
 	if !execution.Status.Final() && owned(a, membership) {
-		e.own(id, nil)
+		e.driver().own(id, nil)
 	}
 	return execution, nil
 }
@@ -111,7 +111,7 @@ func (e *Executor) steer(
 // interrupted tells that an earlier command left an execution unfinished, which
 // with no daemon nobody would ever finish.
 func (e *Executor) interrupted(d *store.Deployment) bool {
-	return e.config.Local && d.Busy() && !e.owns(d.Latest)
+	return e.config.Local && d.Busy() && !e.driver().owns(d.Latest)
 }
 
 // displaceInterrupted cancels such an execution. Its instances keep their states.

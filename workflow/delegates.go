@@ -18,17 +18,22 @@ func (r *run) cancelled() bool {
 	return r.status == store.Cancelling || r.status == store.ForceCancelling
 }
 
-func (r *run) stopped() bool { return r.cancelled() || r.overdue() }
+func (r *run) stopped() bool { return r.cancelled() || r.timekeeper().overdue() }
+
+// delegator passes a run's stop on to the executions that it has started, and waits for them.
+type delegator struct{ *run }
+
+func (r *run) delegator() delegator { return delegator{r} }
 
 // stopDelegates stops them as the run was stopped, and tells whether any has yet to end.
-func (r *run) stopDelegates() (unfinished bool, err error) {
+func (r delegator) stopDelegates() (unfinished bool, err error) {
 	e := r.executor
 	ctx := context.WithoutCancel(e.ctx)
 	delegates, err := store.Read(ctx, e.config.Store, func(v *store.View) ([]*store.Execution, error) {
 		return unfinishedDelegates(v, r.execution)
 	})
 	for _, delegate := range delegates {
-		told := delegate.StoppedByParent && delegate.Deadline.Passed(time.Now()) == r.overdue() &&
+		told := delegate.StoppedByParent && delegate.Deadline.Passed(time.Now()) == r.timekeeper().overdue() &&
 			(r.status != store.ForceCancelling || delegate.Status == store.ForceCancelling)
 		if told {
 			e.Continue(delegate.ID) // with no daemon, nothing else recovers it
@@ -39,7 +44,7 @@ func (r *run) stopDelegates() (unfinished bool, err error) {
 	return len(delegates) > 0, err
 }
 
-func (r *run) passStop(tx *store.Tx, d *store.Deployment, delegate *store.Execution) error {
+func (r delegator) passStop(tx *store.Tx, d *store.Deployment, delegate *store.Execution) error {
 	if delegate.Status.Final() {
 		return nil
 	}
@@ -51,14 +56,14 @@ func (r *run) passStop(tx *store.Tx, d *store.Deployment, delegate *store.Execut
 }
 
 // awaitDelegates keeps a stopped run from ending while work that it began goes on.
-func (r *run) awaitDelegates() error {
+func (r delegator) awaitDelegates() error {
 	for !r.leaving() {
 		if unfinished, err := r.stopDelegates(); !unfinished || err != nil {
 			return err
 		}
 		sleep(r.ctx, delegatePoll)
 		r.lookAtStatus()
-		r.noteDeadline(time.Now())
+		r.timekeeper().noteDeadline(time.Now())
 	}
 	return nil
 }

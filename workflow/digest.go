@@ -27,9 +27,14 @@ func checkDigest(given, present string) error {
 	return nil
 }
 
+// digester sums up a preview, so that a run can be held to it.
+type digester struct{ *Deployment }
+
+func (d *Deployment) digester() digester { return digester{d} }
+
 // previewDigest names what a graph does to the deployment as it stands. request
 // is all else that decides what the run does.
-func (d *Deployment) previewDigest(ctx context.Context, g graph.Graph, request ...any) (string, error) {
+func (d digester) previewDigest(ctx context.Context, g graph.Graph, request ...any) (string, error) {
 	s := d.executor.config.Store
 	// A repeated install can replace a blueprint's scripts under the same id.
 	blueprint, err := store.Read(ctx, s, func(v *store.View) (*store.Blueprint, error) {
@@ -46,7 +51,7 @@ func (d *Deployment) previewDigest(ctx context.Context, g graph.Graph, request .
 }
 
 // updateDigest also covers the revision that is to come, and the secrets that it reads.
-func (d *Deployment) updateDigest(ctx context.Context, g graph.Graph, to Target) (string, error) {
+func (d digester) updateDigest(ctx context.Context, g graph.Graph, to Target) (string, error) {
 	values := map[string]string{}
 	for _, key := range to.Plan.Secrets {
 		secret, err := store.Read(ctx, d.executor.config.Store, func(v *store.View) (*store.Secret, error) {
@@ -65,7 +70,7 @@ func (d *Deployment) updateDigest(ctx context.Context, g graph.Graph, to Target)
 }
 
 // outline has a sum for each action and each step, in an order that owes nothing to new instances' ids.
-func (d *Deployment) outline(g graph.Graph) []string {
+func (d digester) outline(g graph.Graph) []string {
 	steady := d.steadyIDs(g)
 	describe := func(parts ...any) string {
 		return fmt.Sprintf("%x", sha256.Sum256([]byte(steady(fmt.Sprintf("%#v", parts)))))
@@ -101,7 +106,7 @@ func written(v any) string { return value.SpacedJSON(value.Written(v)) }
 var idSuffix = regexp.MustCompile(`_[0-9a-z]{6}\b`)
 
 // steadyIDs returns what puts, in a text, the index of each new instance in the place of its random suffix.
-func (d *Deployment) steadyIDs(g graph.Graph) func(string) string {
+func (d digester) steadyIDs(g graph.Graph) func(string) string {
 	indexes := map[string]int{}
 	note := func(id string, index int) {
 		if suffixes := idSuffix.FindAllString(id, -1); len(suffixes) > 0 {

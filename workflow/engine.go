@@ -22,7 +22,32 @@ const (
 
 var errRunGone = errors.New("the execution is no longer running here")
 
-func (inv *invocation) Checkpoint(context.Context) error {
+// engine is the plugins.Engine that an operation gets, with the interfaces that a plugin may ask it for.
+type engine struct {
+	callbacks
+	nester
+	mailboxes
+	taints
+}
+
+var _ interface {
+	plugins.Engine
+	plugins.Ownership
+	plugins.Nester
+	plugins.Signals
+	plugins.TaintTracker
+} = engine{}
+
+func (inv *invocation) engine() *engine {
+	return &engine{callbacks{inv}, nester{inv}, mailboxes{inv}, taints{inv}}
+}
+
+// callbacks is the part of engine that every plugin may use.
+type callbacks struct{ *invocation }
+
+func (inv *invocation) callbacks() callbacks { return callbacks{inv} }
+
+func (inv callbacks) Checkpoint(context.Context) error {
 	if inv.preflight {
 		return errors.New("a preflight cannot save anything")
 	}
@@ -46,14 +71,14 @@ func (inv *invocation) Checkpoint(context.Context) error {
 	}
 }
 
-func (inv *invocation) Refresh(context.Context) error {
+func (inv callbacks) Refresh(context.Context) error {
 	for _, d := range inv.drafts {
 		d.reload(inv.view.Record(d.ID))
 	}
 	return nil
 }
 
-func (inv *invocation) RefreshInstance(_ context.Context, id plan.InstanceID) error {
+func (inv callbacks) RefreshInstance(_ context.Context, id plan.InstanceID) error {
 	for _, d := range inv.drafts {
 		if d.ID == id {
 			d.reload(inv.view.Record(id))
@@ -63,7 +88,7 @@ func (inv *invocation) RefreshInstance(_ context.Context, id plan.InstanceID) er
 	return plugins.Fatalf("%s can be refreshed only by its own operations", id)
 }
 
-func (inv *invocation) FollowUp(function string, after time.Duration) {
+func (inv callbacks) FollowUp(function string, after time.Duration) {
 	inv.mu.Lock()
 	defer inv.mu.Unlock()
 	if inv.followUps == nil {
@@ -74,7 +99,7 @@ func (inv *invocation) FollowUp(function string, after time.Duration) {
 	}
 }
 
-func (inv *invocation) Relationships(ctx context.Context, of plan.InstanceID) ([]plugins.Relationship, error) {
+func (inv callbacks) Relationships(ctx context.Context, of plan.InstanceID) ([]plugins.Relationship, error) {
 	source := inv.view.Record(of)
 	if source == nil {
 		return nil, plugins.Fatalf("the deployment has no instance %q", of)
@@ -101,7 +126,7 @@ func (inv *invocation) Relationships(ctx context.Context, of plan.InstanceID) ([
 	return relationships, nil
 }
 
-func (inv *invocation) Log(level slog.Level, message string) {
+func (inv callbacks) Log(level slog.Level, message string) {
 	inv.mu.Lock()
 	before := inv.logged
 	inv.logged += min(len(message), maxMessageSize) + lineOverhead
@@ -115,14 +140,14 @@ func (inv *invocation) Log(level slog.Level, message string) {
 	}
 	event := taskEvent(inv.Spec, model.Log, "")
 	event.Level = level
-	inv.run.post(func() { inv.run.emitQuoting(event, message) })
+	inv.run.post(func() { inv.run.reporter().emitQuoting(event, message) })
 }
 
-func (inv *invocation) Files() fs.FS {
-	return watchedFiles{inv.run.filesUnder(inv.view.Plan(), inv.view.Blueprint()), inv}
+func (inv callbacks) Files() fs.FS {
+	return watchedFiles{inv.run.filesUnder(inv.view.Plan(), inv.view.Blueprint()), inv.invocation}
 }
 
-func (inv *invocation) InitScript(ctx context.Context, host plan.InstanceID) (string, error) {
+func (inv callbacks) InitScript(ctx context.Context, host plan.InstanceID) (string, error) {
 	agents, record := inv.run.executor.config.Agents, inv.view.Record(host)
 	if agents == nil || record == nil {
 		return "", nil
@@ -134,6 +159,6 @@ func (inv *invocation) InitScript(ctx context.Context, host plan.InstanceID) (st
 	return agents.InitScript(ctx, inv.call, instance)
 }
 
-func (inv *invocation) Secrets() plugins.Secrets {
-	return operationSecrets{secrets{inv.run.Deployment}, inv}
+func (inv callbacks) Secrets() plugins.Secrets {
+	return operationSecrets{secrets{inv.run.Deployment}, inv.invocation}
 }

@@ -14,15 +14,20 @@ import (
 
 const maxMessageSize = 16 << 10
 
+// reporter turns what happens in a run into events and measurements.
+type reporter struct{ *run }
+
+func (r *run) reporter() reporter { return reporter{r} }
+
 // emitQuoting ends an event's message with what a script, a plugin or a cloud has said. Only
 // that is searched for secrets: a weak one would match our own words, and so give itself away.
-func (r *run) emitQuoting(event model.Event, said string) {
+func (r reporter) emitQuoting(event model.Event, said string) {
 	event.Message += r.redactor.Text(said)
 	r.emit(event)
 }
 
 // emit is the one way into the event log.
-func (r *run) emit(event model.Event) {
+func (r reporter) emit(event model.Event) {
 	event.Time = time.Now()
 	if len(event.Message) > maxMessageSize {
 		event.Message = strings.ToValidUTF8(event.Message[:maxMessageSize], "") + " [cut]"
@@ -33,7 +38,7 @@ func (r *run) emit(event model.Event) {
 	r.batch.events = append(r.batch.events, event)
 }
 
-func (r *run) announce(kind model.EventType, format string, args ...any) {
+func (r reporter) announce(kind model.EventType, format string, args ...any) {
 	r.emit(model.Event{Type: kind, Message: fmt.Sprintf(format, args...)})
 }
 
@@ -53,7 +58,7 @@ var taskPhrases = map[model.EventType]struct{ verb, link string }{
 	model.TaskFailed:      {"failed", " -> "},
 }
 
-func (r *run) noteTask(change machine.Change) {
+func (r reporter) noteTask(change machine.Change) {
 	if change.Task.Continuation != nil && change.Notice != model.TaskWaiting {
 		return // what it plans speaks for itself, and its failure is the workflow's
 	}
@@ -64,7 +69,7 @@ func (r *run) noteTask(change machine.Change) {
 	r.emitQuoting(event, change.Detail)
 }
 
-func (r *run) noteState(id plan.InstanceID, state lifecycle.State) {
+func (r reporter) noteState(id plan.InstanceID, state lifecycle.State) {
 	switch state {
 	case lifecycle.Started:
 		r.emit(model.Event{Type: model.NodeEvent, Instance: id, Message: "Node instance started"})

@@ -105,7 +105,7 @@ func New(config Config) *Executor {
 // In a cluster it takes its share of them, from now on.
 func (e *Executor) Recover(ctx context.Context) error {
 	if cluster := e.config.Store.Cluster(); cluster != nil {
-		e.owners.Go(func() { e.patrol(cluster) })
+		e.owners.Go(func() { e.patroller().patrol(cluster) })
 		return nil
 	}
 	assignments, err := store.Read(ctx, e.config.Store, func(v *store.View) ([]store.Assignment, error) {
@@ -185,12 +185,17 @@ func (e *Executor) announce(id store.ExecutionID) {
 func (e *Executor) Continue(id store.ExecutionID) {
 	e.admission.Lock()
 	defer e.admission.Unlock()
-	if !e.owns(id) {
-		e.own(id, nil)
+	if !e.driver().owns(id) {
+		e.driver().own(id, nil)
 	}
 }
 
-func (e *Executor) owns(id store.ExecutionID) bool {
+// driver keeps one goroutine for each execution that this manager owns.
+type driver struct{ *Executor }
+
+func (e *Executor) driver() driver { return driver{e} }
+
+func (e driver) owns(id store.ExecutionID) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.owned[id] != nil
@@ -198,7 +203,7 @@ func (e *Executor) owns(id store.ExecutionID) bool {
 
 // own makes sure that an execution has an owner, and that the owner looks at
 // its status. A run that is already prepared saves loading it.
-func (e *Executor) own(id store.ExecutionID, prepared *run) {
+func (e driver) own(id store.ExecutionID, prepared *run) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.ctx.Err() != nil {
@@ -226,7 +231,7 @@ func (e *Executor) own(id store.ExecutionID, prepared *run) {
 }
 
 // release gives up an execution, unless it was resumed just as it ended.
-func (e *Executor) release(id store.ExecutionID, nudge chan struct{}) bool {
+func (e driver) release(id store.ExecutionID, nudge chan struct{}) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	select {
@@ -240,7 +245,7 @@ func (e *Executor) release(id store.ExecutionID, nudge chan struct{}) bool {
 
 // drive runs an execution to its end. When the store fails, all that is in
 // memory is dropped and the execution goes on from its last commit.
-func (e *Executor) drive(id store.ExecutionID, r *run, nudge chan struct{}) {
+func (e driver) drive(id store.ExecutionID, r *run, nudge chan struct{}) {
 	var wasAway bool // an outage is logged once, not at each attempt
 	var err error
 	for {
@@ -261,7 +266,7 @@ func (e *Executor) drive(id store.ExecutionID, r *run, nudge chan struct{}) {
 }
 
 // attempt keeps a bug that one execution meets from ending all the others.
-func (e *Executor) attempt(id store.ExecutionID, r *run, nudge chan struct{}, last error) (err error) {
+func (e driver) attempt(id store.ExecutionID, r *run, nudge chan struct{}, last error) (err error) {
 	defer e.survive(&err)
 	if r == nil {
 		r, err = e.load(id)

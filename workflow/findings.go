@@ -14,7 +14,7 @@ import (
 
 // noteFinding turns the outcome of a check, or of a heal operation, into what
 // is known about the instance. It returns the errors that say nothing about it.
-func (inv *invocation) noteFinding(result any, err error) error {
+func (inv recorder) noteFinding(result any, err error) error {
 	if inv.Spec.Operation == lifecycle.CheckDrift || inv.Spec.Operation == lifecycle.CheckLink {
 		if err == nil {
 			inv.noteDrift(result)
@@ -30,14 +30,14 @@ func (inv *invocation) noteFinding(result any, err error) error {
 	reason := ""
 	if err != nil {
 		reason = inv.run.redactor.Text(err.Error())
-		inv.Log(slog.LevelWarn, "Not healthy: "+reason)
+		inv.callbacks().Log(slog.LevelWarn, "Not healthy: "+reason)
 	}
 	inv.note = func(record *model.Instance) { record.Broken = reason }
 	return nil
 }
 
 // noteDrift replaces the findings of the same check, and keeps those of the instance's others.
-func (inv *invocation) noteDrift(result any) {
+func (inv recorder) noteDrift(result any) {
 	drifts, typed := result.([]plugins.Drift)
 	if !typed && value.Truthy(result) {
 		drifts = []plugins.Drift{{Actual: value.Text(result)}}

@@ -47,12 +47,12 @@ func (f facts) callUnder(id plan.InstanceID, node *plan.Node, files fs.FS) (*plu
 	if err := inv.prepare(f.ctx); err != nil {
 		return nil, err
 	}
-	inv.call.Self.Properties, inv.call.Engine = value.CloneMap(node.Properties), engineWithFiles{inv, files}
+	inv.call.Self.Properties, inv.call.Engine = value.CloneMap(node.Properties), engineWithFiles{inv.engine(), files}
 	return inv.call, nil
 }
 
 type engineWithFiles struct {
-	*invocation
+	*engine
 	files fs.FS
 }
 

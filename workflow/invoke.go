@@ -41,12 +41,12 @@ func (r *run) invoke(ctx context.Context, dispatch machine.Dispatch) {
 	if err != nil {
 		outcome.Err = plugins.Fatal(err)
 	}
-	r.observeCall(outcome, began)
+	r.reporter().observeCall(outcome, began)
 	r.post(func() {
 		outcome.Err = changes.conclude(outcome.Err)
 		r.machine.Report(dispatch.Task, outcome, time.Now())
 	})
-	inv.putDown()
+	inv.carrier().putDown()
 }
 
 func duration(seconds float64) time.Duration {
@@ -65,7 +65,7 @@ func (inv *invocation) maxRetries() int {
 func (inv *invocation) withRoom(ctx context.Context) (queued time.Duration, err error) {
 	for err = errHeavier; errors.Is(err, errHeavier); {
 		asked := time.Now()
-		inv.awaitRoom(ctx)
+		inv.carrier().awaitRoom(ctx)
 		forRoom := time.Since(asked)
 		inv.Began = inv.Began.Add(forRoom)
 		var forSlot time.Duration
@@ -131,9 +131,9 @@ func (inv *invocation) perform(ctx context.Context) (err error) {
 		return err
 	}
 	if inv.Spec.Continuation != nil {
-		return inv.planContinuation(ctx)
+		return inv.nester().planContinuation(ctx)
 	}
-	if inv.needsRoom(inv.cargo()) {
+	if inv.carrier().needsRoom(inv.carrier().cargo()) {
 		return errHeavier
 	}
 	if err := inv.refreshReadings(ctx); err != nil {
@@ -142,7 +142,7 @@ func (inv *invocation) perform(ctx context.Context) (err error) {
 	if err := inv.prepare(ctx); err != nil {
 		return plugins.Fatal(err)
 	}
-	if inv.needsRoom(inv.handed()) {
+	if inv.carrier().needsRoom(inv.carrier().handed()) {
 		inv.call, inv.drafts, inv.given = nil, nil, redact.Given{}
 		return errHeavier
 	}
@@ -158,9 +158,9 @@ func (inv *invocation) perform(ctx context.Context) (err error) {
 		return plugins.Wait(math.MaxInt64, "the host to report that it is up")
 	}
 	if inv.Spec.Check && ctx.Err() == nil {
-		return inv.noteFinding(result, err)
+		return inv.recorder().noteFinding(result, err)
 	}
-	inv.noteOutcome(ctx, err)
+	inv.recorder().noteOutcome(ctx, err)
 	return err
 }
 

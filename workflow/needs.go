@@ -104,8 +104,8 @@ func (s operationSecrets) Get(ctx context.Context, key string) (string, error) {
 }
 
 func (s operationSecrets) Set(ctx context.Context, key, text string) error {
-	hide := s.inv.holdsHidden(text)
-	s.inv.Conceal(text)
+	hide := s.inv.taints().holdsHidden(text)
+	s.inv.taints().Conceal(text)
 	if err := s.set(ctx, key, text, hide); err != nil {
 		return err
 	}
@@ -143,7 +143,7 @@ func (s operationSecrets) leave(ctx context.Context, key string) error {
 	})
 	if err == nil {
 		const warning = "The secret %q stays until the other deployments that need it are deleted"
-		s.inv.Log(slog.LevelWarn, fmt.Sprintf(warning, key))
+		s.inv.callbacks().Log(slog.LevelWarn, fmt.Sprintf(warning, key))
 	}
 	return err
 }

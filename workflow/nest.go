@@ -16,13 +16,18 @@ import (
 // errExpanded ends an invocation that has left children to be run.
 var errExpanded = errors.New("its children must run first")
 
+// nester is the part of engine that plans an instance's children.
+type nester struct{ *invocation }
+
+func (inv *invocation) nester() nester { return nester{inv} }
+
 // Nest implements plugins.Nester.
-func (inv *invocation) Nest(ctx context.Context, children *plan.Plan) error {
+func (inv nester) Nest(ctx context.Context, children *plan.Plan) error {
 	return inv.NestInBatches(ctx, children, plugins.Batches{})
 }
 
 // NestInBatches implements plugins.Nester.
-func (inv *invocation) NestInBatches(ctx context.Context, children *plan.Plan, batches plugins.Batches) error {
+func (inv nester) NestInBatches(ctx context.Context, children *plan.Plan, batches plugins.Batches) error {
 	if inv.preflight {
 		return errors.New("a preflight cannot nest anything")
 	}
@@ -46,12 +51,12 @@ func (inv *invocation) NestInBatches(ctx context.Context, children *plan.Plan, b
 }
 
 // Evaluate implements plugins.Nester.
-func (inv *invocation) Evaluate(ctx context.Context, expression any) (any, error) {
+func (inv nester) Evaluate(ctx context.Context, expression any) (any, error) {
 	tainted, err := inv.run.evaluateTainted(expression, inv.Spec.Subject(), inv.run.scope(ctx))
-	return inv.hand(value.Map{"value": tainted})["value"], err
+	return inv.taints().hand(value.Map{"value": tainted})["value"], err
 }
 
-func (inv *invocation) planContinuation(ctx context.Context) error {
+func (inv nester) planContinuation(ctx context.Context) error {
 	if time.Since(inv.Began) < inv.Spec.Continuation.Pause {
 		return plugins.Wait(math.MaxInt64, "the end of the pause between batches")
 	}
@@ -61,7 +66,7 @@ func (inv *invocation) planContinuation(ctx context.Context) error {
 // planningPatience is how long planning waits for a cloud that it has to ask.
 const planningPatience = 10 * time.Minute
 
-func (inv *invocation) expand(g graph.Graph, err error) error {
+func (inv nester) expand(g graph.Graph, err error) error {
 	if _, fatal := errors.AsType[*plugins.FatalError](err); errors.Is(err, errUndecided) && !fatal {
 		return plugins.Wait(planningPatience, "the cloud: %v", err)
 	}

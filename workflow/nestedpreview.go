@@ -146,19 +146,20 @@ func (f *nestedPreview) children(
 		return nil, err
 	}
 	inv := f.inspection(&graph.Task{Instance: record.ID, Operation: operation}, f.topology)
-	properties := inv.hand(evaluated.(map[string]any))
+	properties := inv.taints().hand(evaluated.(map[string]any))
 	self := &plugins.Instance{
 		ID: parent, Node: node.ID, Types: node.Types, Properties: properties,
 		Runtime: value.CloneMap(record.Runtime), Private: value.CloneMap(record.Private),
 	}
 	children, err := previewer.PreviewChildren(&plugins.Call{
-		Operation: operation, Inputs: inputs, Update: updateFor(f.update, f.topology, parent), Self: self, Engine: inv,
+		Operation: operation, Inputs: inputs, Update: updateFor(f.update, f.topology, parent), Self: self,
+		Engine: inv.engine(),
 	})
 	if err != nil {
 		return nil, err
 	}
 	for _, text := range children.HiddenTexts {
-		inv.Conceal(text)
+		inv.taints().Conceal(text)
 	}
 	f.conceal(newlyHidden(f.topology.Nested(parent), children)...)
 	g, err := planner.Update(planner.UpdateRequest{

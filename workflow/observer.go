@@ -17,7 +17,7 @@ type Observer interface {
 	Ended(status store.Status, took time.Duration)
 }
 
-func (r *run) observeCall(outcome machine.Outcome, began time.Time) {
+func (r reporter) observeCall(outcome machine.Outcome, began time.Time) {
 	observer, word := r.executor.config.Observer, "failed"
 	if observer == nil {
 		return
@@ -33,7 +33,7 @@ func (r *run) observeCall(outcome machine.Outcome, began time.Time) {
 	observer.Operated(word, time.Since(began))
 }
 
-func (r *run) observeEnd(status store.Status, took time.Duration) {
+func (r reporter) observeEnd(status store.Status, took time.Duration) {
 	config, e := r.executor.config, r.execution
 	config.Logger.Info("execution ended", "execution", e.ID, "tenant", e.Deployment.Tenant, "deployment", e.Deployment.ID,
 		"workflow", e.Workflow, "status", status, "seconds", took.Round(time.Millisecond).Seconds())

@@ -28,8 +28,13 @@ const (
 	storedPerInstance = 4 << 10
 )
 
+// carrier holds an operation back until the run has room for the large values that it copies.
+type carrier struct{ *invocation }
+
+func (inv *invocation) carrier() carrier { return carrier{inv} }
+
 // cargo is what the operation is about to be handed copies of, before any function has added to it.
-func (inv *invocation) cargo() []any {
+func (inv carrier) cargo() []any {
 	cargo := []any{inv.mapping.Inputs, inv.Spec.Inputs}
 	ids := []plan.InstanceID{inv.Spec.Instance}
 	if link := inv.Spec.Link; link != nil {
@@ -42,7 +47,7 @@ func (inv *invocation) cargo() []any {
 }
 
 // handed is what that has come to.
-func (inv *invocation) handed() []any {
+func (inv carrier) handed() []any {
 	cargo := []any{inv.call.Inputs}
 	for _, d := range inv.drafts {
 		cargo = append(cargo, d.Runtime, d.Properties)
@@ -54,7 +59,7 @@ func (inv *invocation) handed() []any {
 var errHeavier = errors.New("the operation needs more room")
 
 // needsRoom tells whether cargo is more than the operation has waited for, and notes how much.
-func (inv *invocation) needsRoom(cargo []any) bool {
+func (inv carrier) needsRoom(cargo []any) bool {
 	amount := int64(min(weigh(cargo), maxCarried))
 	if amount <= max(heavyCall, inv.wanted) {
 		return false
@@ -64,7 +69,7 @@ func (inv *invocation) needsRoom(cargo []any) bool {
 }
 
 // awaitRoom takes what is wanted in place of what the operation has carried so far.
-func (inv *invocation) awaitRoom(ctx context.Context) {
+func (inv carrier) awaitRoom(ctx context.Context) {
 	if inv.wanted == inv.carrying {
 		return
 	}
@@ -78,7 +83,7 @@ func (inv *invocation) awaitRoom(ctx context.Context) {
 }
 
 // putDown waits for the commit of what the operation has reported, which holds copies too.
-func (inv *invocation) putDown() {
+func (inv carrier) putDown() {
 	if inv.carrying == 0 {
 		return
 	}
@@ -116,7 +121,7 @@ func (d delta) growth(saved value.Map) (growth int) {
 	return growth
 }
 
-func (inv *invocation) growthByNote() int {
+func (inv carrier) growthByNote() int {
 	if inv.note == nil {
 		return 0
 	}

@@ -111,7 +111,7 @@ func (r *run) draw(ctx context.Context) (graph.Graph, error) {
 	}
 	g.Actions = planner.NameContents(request, append(g.Actions, members...))
 	given := execution.Digest
-	if execution.Digest, err = r.previewDigest(ctx, g, execution.Workflow, execution.Parameters); err != nil {
+	if execution.Digest, err = r.digester().previewDigest(ctx, g, execution.Workflow, execution.Parameters); err != nil {
 		return g, err
 	}
 	return g, checkDigest(given, execution.Digest)
@@ -138,11 +138,11 @@ func (d *Deployment) unfit(err error) error {
 
 func (r *run) begin(g graph.Graph) {
 	r.machine.Add(g)
-	r.announce(model.WorkflowStarted, "Starting '%s' workflow execution", r.execution.Workflow)
+	r.reporter().announce(model.WorkflowStarted, "Starting '%s' workflow execution", r.execution.Workflow)
 }
 
 // load takes over a stored execution. It returns nil if there is nothing to run.
-func (e *Executor) load(id store.ExecutionID) (*run, error) {
+func (e driver) load(id store.ExecutionID) (*run, error) {
 	var execution *store.Execution
 	var lease store.Lease
 	membership := e.membership()
@@ -172,7 +172,7 @@ func (e *Executor) load(id store.ExecutionID) (*run, error) {
 	if len(journal) > 0 {
 		r.machine = machine.Restore(r.limits(), journal, execution.Resuming, time.Now())
 		if handedOver := len(journal) == 1 && !execution.Resuming; !handedOver {
-			r.announce(model.WorkflowStarted, "Resuming '%s' workflow execution", execution.Workflow)
+			r.reporter().announce(model.WorkflowStarted, "Resuming '%s' workflow execution", execution.Workflow)
 		}
 	} else if g, err := r.plan(e.ctx); err != nil {
 		r.planError = err
@@ -191,7 +191,7 @@ func (r *run) execute(nudge <-chan struct{}) error {
 	defer stopOperations(nil)
 	defer close(r.gone)
 	r.status, r.deadline = r.execution.Status, r.execution.Deadline
-	r.noteDeadline(time.Now())
+	r.timekeeper().noteDeadline(time.Now())
 	var abandon <-chan time.Time
 	// What agents still run for an earlier owner can be stopped only once it has been found.
 	reattaching := r.forced()
@@ -200,9 +200,9 @@ func (r *run) execute(nudge <-chan struct{}) error {
 	}
 	var passedOn, passedOnForce bool
 	for {
-		r.noteDeadline(time.Now())
+		r.timekeeper().noteDeadline(time.Now())
 		if r.stopped() && !passedOn || r.forced() && !passedOnForce {
-			_, err := r.stopDelegates() // a failing store is met again by the commit, or by finish
+			_, err := r.delegator().stopDelegates() // a failing store is met again by the commit, or by finish
 			passedOn, passedOnForce = err == nil, err == nil && r.forced()
 		}
 		switch {
@@ -216,7 +216,7 @@ func (r *run) execute(nudge <-chan struct{}) error {
 			r.machine.Drain()
 		}
 		r.machine.Advance(time.Now())
-		dispatches := r.absorb()
+		dispatches := r.committer().absorb()
 		if r.machine.Idle() {
 			if r.undo() {
 				continue
@@ -224,7 +224,7 @@ func (r *run) execute(nudge <-chan struct{}) error {
 			return r.finish()
 		}
 		seen := r.status
-		if err := r.commit(nil); err != nil {
+		if err := r.committer().commit(nil); err != nil {
 			r.abort(err, stopOperations, len(dispatches))
 			return err
 		}
@@ -248,10 +248,10 @@ func (r *run) execute(nudge <-chan struct{}) error {
 }
 
 // forced tells that the running operations are to be stopped.
-func (r *run) forced() bool { return r.status == store.ForceCancelling || r.overdue() }
+func (r *run) forced() bool { return r.status == store.ForceCancelling || r.timekeeper().overdue() }
 
 func (r *run) stopCause() error {
-	if r.overdue() {
+	if r.timekeeper().overdue() {
 		return errOverdue
 	}
 	return errForceCancelled
@@ -277,7 +277,7 @@ func (r *run) await(operations context.Context, nudge <-chan struct{}, abandon <
 	case <-nudge:
 		r.lookAtStatus()
 	case <-due:
-	case <-r.untilDeadline():
+	case <-r.timekeeper().untilDeadline():
 	case <-closing:
 	case <-ended:
 	case <-draining:
@@ -339,7 +339,7 @@ func (r *run) undo() bool {
 	if edit == nil || r.stopped() || r.leaving() {
 		return false
 	}
-	r.announce(model.WorkflowStage, "Removing all that this execution added")
+	r.reporter().announce(model.WorkflowStage, "Removing all that this execution added")
 	r.machine.Undo(planner.Undo(r.planning(r.ctx), edit))
 	return true
 }
@@ -350,34 +350,34 @@ func (r *run) finish() error {
 	complete := r.machine.Complete() && r.planError == nil
 	if !complete && r.stopped() {
 		// What the operations have left is durable before a wait that may be long.
-		if err := r.commit(nil); err != nil {
+		if err := r.committer().commit(nil); err != nil {
 			return err
 		}
-		if err := r.awaitDelegates(); err != nil {
+		if err := r.delegator().awaitDelegates(); err != nil {
 			return err
 		}
 	}
 	if !complete && r.leaving() {
 		r.batch.letGo = true
-		return r.commit(nil)
+		return r.committer().commit(nil)
 	}
 	end := &ending{status: store.Failed, undone: complete && r.machine.Undoing()}
 	switch name := r.execution.Workflow; {
 	case complete && !end.undone:
 		end.status = store.Terminated
-		r.announce(model.WorkflowSucceeded, "'%s' workflow execution succeeded", name)
+		r.reporter().announce(model.WorkflowSucceeded, "'%s' workflow execution succeeded", name)
 	case !complete && r.status != store.Started:
 		end.status = store.Cancelled
-		r.announce(model.WorkflowCancelled, "'%s' workflow execution cancelled", name)
+		r.reporter().announce(model.WorkflowCancelled, "'%s' workflow execution cancelled", name)
 	default:
 		end.reason = r.redactor.Text(r.failure(end.undone))
-		r.announce(model.WorkflowFailed, "'%s' workflow execution failed: %s", name, end.reason)
+		r.reporter().announce(model.WorkflowFailed, "'%s' workflow execution failed: %s", name, end.reason)
 	}
-	if err := r.commit(end); err != nil {
+	if err := r.committer().commit(end); err != nil {
 		return err
 	}
 	if end.next != "" {
-		r.executor.own(end.next, nil)
+		r.executor.driver().own(end.next, nil)
 	}
 	return nil
 }
@@ -390,8 +390,8 @@ func (r *run) failure(undone bool) string {
 		return r.planError.Error()
 	case undone:
 		return r.machine.Cause() + "\nAll that the execution added has been removed."
-	case r.overdue():
-		return r.describeOverdue()
+	case r.timekeeper().overdue():
+		return r.timekeeper().describeOverdue()
 	case r.machine.Undoing():
 		return r.machine.Cause() + "\nRemoving what the execution added failed too; resume it to try again:\n" +
 			r.machine.Failure()

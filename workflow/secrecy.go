@@ -106,14 +106,19 @@ func (s scope) secretLabels() value.Map {
 	return labels
 }
 
+// taints is the part of engine that follows secrets into and out of an operation.
+type taints struct{ *invocation }
+
+func (inv *invocation) taints() taints { return taints{inv} }
+
 // hand returns the plain copy of tainted values that the operation gets.
-func (inv *invocation) hand(tainted value.Map) value.Map {
+func (inv taints) hand(tainted value.Map) value.Map {
 	inv.given.Add(tainted)
 	return value.CloneMap(value.RevealMap(tainted))
 }
 
 // handRuntime is hand for an instance's runtime properties.
-func (inv *invocation) handRuntime(record *model.Instance) value.Map {
+func (inv taints) handRuntime(record *model.Instance) value.Map {
 	if len(record.Tainted) == 0 {
 		inv.given.Add(record.Runtime)
 		return value.CloneMap(record.Runtime)
@@ -122,7 +127,7 @@ func (inv *invocation) handRuntime(record *model.Instance) value.Map {
 }
 
 // Taint implements plugins.TaintTracker.
-func (inv *invocation) Taint(values value.Map) value.Map {
+func (inv taints) Taint(values value.Map) value.Map {
 	tainted := make(value.Map, len(values))
 	for key, v := range values {
 		tainted[key] = inv.run.redactor.Complete(inv.run.redactor.TaintWritten(&inv.given, key, v))
@@ -131,14 +136,14 @@ func (inv *invocation) Taint(values value.Map) value.Map {
 }
 
 // Take implements plugins.TaintTracker.
-func (inv *invocation) Take(tainted value.Map) value.Map {
+func (inv taints) Take(tainted value.Map) value.Map {
 	inv.run.conceal(redact.Of(tainted)...)
 	return inv.hand(tainted)
 }
 
 // Conceal implements plugins.Engine. A text that the operation was handed as
 // plain is a credential that the blueprint writes in the open.
-func (inv *invocation) Conceal(text string) {
+func (inv taints) Conceal(text string) {
 	if !inv.run.redactor.Knows(text) {
 		inv.run.conceal(redact.Secret{Text: text, Untainted: inv.given.HoldsUntainted(text)})
 	}
@@ -146,7 +151,7 @@ func (inv *invocation) Conceal(text string) {
 
 // holdsHidden tells whether a text was made from what not all of the tenant may read: a
 // hidden or private secret, or one that was handed over and is in no store, as a hidden input is.
-func (inv *invocation) holdsHidden(text string) bool {
+func (inv taints) holdsHidden(text string) bool {
 	for _, secret := range value.Secrets(inv.run.redactor.TaintWritten(&inv.given, "", text)) {
 		if slices.ContainsFunc(secret.Origins, func(origin string) bool { return store.ParseOrigin(origin).Hidden }) {
 			return true
@@ -157,7 +162,7 @@ func (inv *invocation) holdsHidden(text string) bool {
 }
 
 // ConcealOwn implements plugins.TaintTracker.
-func (inv *invocation) ConcealOwn(text string) { inv.run.conceal(redact.Secret{Text: text}) }
+func (inv taints) ConcealOwn(text string) { inv.run.conceal(redact.Secret{Text: text}) }
 
 // redactFindings takes the secrets out of what a plugin has seen, as that carries no taints.
 func (d *Deployment) redactFindings(found plugins.Findings) plugins.Findings {
@@ -180,7 +185,7 @@ func (d *Deployment) taintPlain(values value.Map) value.Map {
 }
 
 // taintsOf returns the change of model.Instance.Tainted that goes with one of the runtime properties.
-func (inv *invocation) taintsOf(runtime delta) delta {
+func (inv taints) taintsOf(runtime delta) delta {
 	taints := delta{set: inv.Taint(runtime.set), unset: slices.Clip(runtime.unset)}
 	for key, tainted := range taints.set {
 		if !value.HasSecret(tainted) {

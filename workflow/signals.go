@@ -20,7 +20,10 @@ type SignalListener interface {
 	Advertised(ctx context.Context) (bool, error)
 }
 
-func (inv *invocation) listen(ctx context.Context) (string, error) {
+// mailboxes is the part of engine that opens and reads mailboxes.
+type mailboxes struct{ *invocation }
+
+func (inv mailboxes) listen(ctx context.Context) (string, error) {
 	listener := inv.run.executor.config.Signals
 	if listener == nil || inv.preflight {
 		return "", plugins.Fatal(errors.New("nothing listens for signals here"))
@@ -29,7 +32,7 @@ func (inv *invocation) listen(ctx context.Context) (string, error) {
 }
 
 // OpenMailbox implements plugins.Signals.
-func (inv *invocation) OpenMailbox(ctx context.Context, name, receiver string) (string, error) {
+func (inv mailboxes) OpenMailbox(ctx context.Context, name, receiver string) (string, error) {
 	base, err := inv.listen(ctx)
 	if err != nil {
 		return "", err
@@ -48,13 +51,13 @@ func (inv *invocation) OpenMailbox(ctx context.Context, name, receiver string) (
 	if err != nil {
 		return "", err
 	}
-	inv.Conceal(box.Token)
+	inv.taints().Conceal(box.Token)
 	return url.JoinPath(base, key.Tenant, key.ID, name, box.Token)
 }
 
 // ReadMailbox implements plugins.Signals. Who reads one waits for a signal, so
 // it starts the listener, which a restart may have stopped.
-func (inv *invocation) ReadMailbox(ctx context.Context, name string) (value.Map, error) {
+func (inv mailboxes) ReadMailbox(ctx context.Context, name string) (value.Map, error) {
 	box, err := store.Read(ctx, inv.run.executor.config.Store, func(v *store.View) (*store.Mailbox, error) {
 		return v.Mailboxes().Get(inv.run.execution.Deployment, name)
 	})
@@ -68,7 +71,7 @@ func (inv *invocation) ReadMailbox(ctx context.Context, name string) (value.Map,
 }
 
 // ChangeMailboxes implements plugins.Signals.
-func (inv *invocation) ChangeMailboxes(ctx context.Context, change func(plugins.Mailboxes) error) error {
+func (inv mailboxes) ChangeMailboxes(ctx context.Context, change func(plugins.Mailboxes) error) error {
 	return inv.run.executor.config.Store.Update(ctx, func(tx *store.Tx) error {
 		if _, err := tx.Deployments().Leased(inv.run.lease); err != nil {
 			return err
@@ -82,7 +85,7 @@ func (inv *invocation) ChangeMailboxes(ctx context.Context, change func(plugins.
 }
 
 // Advertised implements plugins.Signals.
-func (inv *invocation) Advertised(ctx context.Context) (bool, error) {
+func (inv mailboxes) Advertised(ctx context.Context) (bool, error) {
 	if listener := inv.run.executor.config.Signals; listener != nil {
 		return listener.Advertised(ctx)
 	}

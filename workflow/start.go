@@ -71,14 +71,19 @@ var errStale = errors.New("the deployment changed meanwhile")
 // has no graph yet, as it is planned when its turn comes.
 func (e *Executor) Start(ctx context.Context, request Request) (*store.Execution, graph.Graph, error) {
 	for {
-		execution, g, err := e.tryStart(ctx, request)
+		execution, g, err := e.starter().tryStart(ctx, request)
 		if !errors.Is(err, errStale) {
 			return execution, g, err
 		}
 	}
 }
 
-func (e *Executor) tryStart(ctx context.Context, request Request) (*store.Execution, graph.Graph, error) {
+// starter plans a new execution and stores it, to run or to wait in its queue.
+type starter struct{ *Executor }
+
+func (e *Executor) starter() starter { return starter{e} }
+
+func (e starter) tryStart(ctx context.Context, request Request) (*store.Execution, graph.Graph, error) {
 	var g graph.Graph
 	e.opening <- struct{}{}
 	d, err := e.Open(ctx, request.Deployment)
@@ -204,7 +209,7 @@ func unchanged(tx *store.Tx, seen *store.Deployment) (*store.Deployment, error) 
 	return d, err
 }
 
-func (e *Executor) enqueue(ctx context.Context, request Request, seen *Deployment, execution *store.Execution) error {
+func (e starter) enqueue(ctx context.Context, request Request, seen *Deployment, execution *store.Execution) error {
 	unsaved := seen.takeUnsaved()
 	return e.config.Store.Update(ctx, func(tx *store.Tx) error {
 		d, err := unchanged(tx, seen.record)
@@ -220,7 +225,7 @@ func (e *Executor) enqueue(ctx context.Context, request Request, seen *Deploymen
 }
 
 // admit takes the deployment and stores the graph in one transaction.
-func (e *Executor) admit(ctx context.Context, request Request, r *run) (*store.Execution, error) {
+func (e starter) admit(ctx context.Context, request Request, r *run) (*store.Execution, error) {
 	e.admission.RLock()
 	defer e.admission.RUnlock()
 	entry, unsaved := r.machine.Take().Entry, r.takeUnsaved()
@@ -251,12 +256,12 @@ func (e *Executor) admit(ctx context.Context, request Request, r *run) (*store.E
 	r.execution.Deadline = admitted.Deadline
 	r.batch.events = nil
 	if owner == r.membership.Member() {
-		e.own(admitted.ID, r)
+		e.driver().own(admitted.ID, r)
 	}
 	return &admitted, nil
 }
 
-func (e *Executor) recordDryRun(ctx context.Context, request Request, execution *store.Execution, g graph.Graph) error {
+func (e starter) recordDryRun(ctx context.Context, request Request, execution *store.Execution, g graph.Graph) error {
 	now := time.Now()
 	execution.Status, execution.StartedAt, execution.EndedAt = store.Terminated, now, now
 	var events []model.Event

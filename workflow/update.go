@@ -52,14 +52,14 @@ func (e *Executor) Update(
 	ctx context.Context, request Request, target func(*Deployment) (Target, error),
 ) (Planned, error) {
 	for {
-		planned, err := e.tryUpdate(ctx, request, target)
+		planned, err := e.starter().tryUpdate(ctx, request, target)
 		if !errors.Is(err, errStale) {
 			return planned, err
 		}
 	}
 }
 
-func (e *Executor) tryUpdate(
+func (e starter) tryUpdate(
 	ctx context.Context, request Request, target func(*Deployment) (Target, error),
 ) (planned Planned, err error) {
 	d, err := e.Open(ctx, request.Deployment)
@@ -86,7 +86,7 @@ func (e *Executor) tryUpdate(
 		return planned, d.unfit(err)
 	}
 	if request.DryRun || request.Digest != "" {
-		if planned.Digest, err = d.updateDigest(ctx, planned.Graph, to); err != nil {
+		if planned.Digest, err = d.digester().updateDigest(ctx, planned.Graph, to); err != nil {
 			return planned, err
 		}
 		if err := checkDigest(request.Digest, planned.Digest); err != nil {

@@ -10,7 +10,7 @@ import (
 )
 
 func planValidateAgents(b *builder, p *parameters) error {
-	return b.onAgents(p, graph.Task{Operation: lifecycle.ValidateAgent})
+	return b.sweeper().onAgents(p, graph.Task{Operation: lifecycle.ValidateAgent})
 }
 
 // planInstallNewAgents has no step that validates first, as replacing an agent
@@ -24,7 +24,7 @@ func planInstallNewAgents(b *builder, p *parameters) error {
 	if !p.flag("install", true) {
 		return planValidateAgents(b, p)
 	}
-	return b.onAgents(
+	return b.sweeper().onAgents(
 		p,
 		graph.Task{
 			Operation: lifecycle.ReplaceAgent,
@@ -33,7 +33,7 @@ func planInstallNewAgents(b *builder, p *parameters) error {
 	)
 }
 
-func (b *builder) onAgents(p *parameters, task graph.Task) error {
+func (b sweeper) onAgents(p *parameters, task graph.Task) error {
 	selected, err := filter(b.topology, p)
 	if err != nil {
 		return err

@@ -36,9 +36,14 @@ func (s *survivor) replaced() bool { return s.remedy == plugins.Replace }
 
 func (s *survivor) inPlace() bool { return s.remedy != plugins.Nothing && !s.replaced() }
 
+// assessor finds what each instance that outlasts an update needs.
+type assessor struct{ *updater }
+
+func (u *updater) assessor() assessor { return assessor{u} }
+
 // assess decides what each survivor needs. A replacement disturbs others, so it
 // goes on until none is added.
-func (u *updater) assess(after *topology.Topology) error {
+func (u assessor) assess(after *topology.Topology) error {
 	for _, s := range u.survivors {
 		if err := u.assessOwn(s, after); err != nil {
 			return err
@@ -81,7 +86,7 @@ func (all disturbances) has(instance *plan.Instance) bool {
 	return all[instance.Node] != nil && all[instance.Node].ids[instance.ID]
 }
 
-func (u *updater) assessOwn(s *survivor, after *topology.Topology) error {
+func (u assessor) assessOwn(s *survivor, after *topology.Topology) error {
 	if s.record.State.Absent() || !u.limits.admit(s.record) {
 		return nil
 	}
@@ -100,7 +105,7 @@ func (u *updater) assessOwn(s *survivor, after *topology.Topology) error {
 
 // compareValues takes what other instances have now. What will differ once they
 // have been replaced or updated is for assessReadings and followers to find.
-func (u *updater) compareValues(s *survivor, after *topology.Topology) error {
+func (u assessor) compareValues(s *survivor, after *topology.Topology) error {
 	c, id := s.change, s.record.ID
 	old := applied(u.facts, u.before, s.record)
 	wanted := substitute(c.node, func(at place, expression any) any {
@@ -179,12 +184,12 @@ func addDrift(n *need, record *model.Instance, c *nodeChange, t *topology.Topolo
 }
 
 // goes tells that what an instance now is will not be there after the update.
-func (u *updater) goes(id plan.InstanceID) bool {
+func (u assessor) goes(id plan.InstanceID) bool {
 	s := u.byID[id]
 	return s == nil || s.replaced() || s.record.State.Absent() && u.limits == nil
 }
 
-func (u *updater) assessLinks(s *survivor) {
+func (u assessor) assessLinks(s *survivor) {
 	s.dropped, s.made = nil, nil
 	stays := make(map[plan.Link]bool, len(s.wanted.Links))
 	for _, link := range s.wanted.Links {
@@ -212,7 +217,7 @@ func (u *updater) assessLinks(s *survivor) {
 	}
 }
 
-func (u *updater) addLinkNeed(s *survivor, relationship *plan.Relationship, link plan.Link, target *plan.Node) {
+func (u assessor) addLinkNeed(s *survivor, relationship *plan.Relationship, link plan.Link, target *plan.Node) {
 	s.add(s.linkNeed(relationship, link, target, u.goes(link.Target)))
 }
 
@@ -233,7 +238,7 @@ func (s *survivor) linkNeed(
 	return remedy, graph.Cause{Path: "relationships." + string(link.Target), Note: note}
 }
 
-func (u *updater) assessReadings(s *survivor) {
+func (u assessor) assessReadings(s *survivor) {
 	u.eachReached(s, u.disturbed, func(r reading, node plan.NodeID) {
 		s.add(u.readingRemedy(s, r, node, u.disturbed[node].replaced), r.cause(node))
 	})
@@ -241,7 +246,7 @@ func (u *updater) assessReadings(s *survivor) {
 
 // readingRemedy is what a reading takes if it comes to another value, where
 // deleted tells that the node which it reads is deleted first.
-func (u *updater) readingRemedy(s *survivor, r reading, node plan.NodeID, deleted bool) plugins.Remedy {
+func (u assessor) readingRemedy(s *survivor, r reading, node plan.NodeID, deleted bool) plugins.Remedy {
 	if deleted && r.operation == "" {
 		return s.change.remedyFor(plugins.Change{Path: r.path, Old: r.expression, New: r.expression, Target: u.nodes[node]})
 	}
@@ -249,7 +254,7 @@ func (u *updater) readingRemedy(s *survivor, r reading, node plan.NodeID, delete
 }
 
 // eachReached visits the readings of s that see any of among.
-func (u *updater) eachReached(s *survivor, among disturbances, visit func(reading, plan.NodeID)) {
+func (u assessor) eachReached(s *survivor, among disturbances, visit func(reading, plan.NodeID)) {
 	if len(s.change.readings) == 0 {
 		return
 	}
@@ -266,7 +271,7 @@ func (u *updater) eachReached(s *survivor, among disturbances, visit func(readin
 	}
 }
 
-func (u *updater) nodeOf(id plan.InstanceID) plan.NodeID {
+func (u assessor) nodeOf(id plan.InstanceID) plan.NodeID {
 	if instance := u.before.Instance(id); instance != nil {
 		return instance.Node
 	}

@@ -14,14 +14,14 @@ import (
 )
 
 func planCheckStatus(b *builder, p *parameters) error {
-	return b.checkAndReport(p, lifecycle.CheckStatus, graph.ReportBroken)
+	return b.sweeper().checkAndReport(p, lifecycle.CheckStatus, graph.ReportBroken)
 }
 
 func planCheckDrift(b *builder, p *parameters) error {
-	return b.checkAndReport(p, lifecycle.CheckDrift, graph.ReportDrift)
+	return b.sweeper().checkAndReport(p, lifecycle.CheckDrift, graph.ReportDrift)
 }
 
-func (b *builder) checkAndReport(p *parameters, operation string, report graph.ContinuationKind) error {
+func (b sweeper) checkAndReport(p *parameters, operation string, report graph.ContinuationKind) error {
 	selected, err := filter(b.topology, p)
 	if err == nil {
 		b.check(selected, operation, p.flag("run_by_dependency_order", false))
@@ -33,7 +33,7 @@ func (b *builder) checkAndReport(p *parameters, operation string, report graph.C
 }
 
 // check looks only at started instances: the others are known to be amiss.
-func (b *builder) check(selected selection, operation string, ordered bool) {
+func (b sweeper) check(selected selection, operation string, ordered bool) {
 	records, chains := b.topology.Records(), map[plan.InstanceID]*chain{}
 	for _, record := range records {
 		if !selected[record.ID] || record.State != lifecycle.Started {
@@ -75,7 +75,7 @@ func describeDrift(record *model.Instance) (lines []string) {
 }
 
 // report fails if there are findings, so that an exit code can tell.
-func (b *builder) report(ids []plan.InstanceID, verdict string, describe func(*model.Instance) []string) error {
+func (b sweeper) report(ids []plan.InstanceID, verdict string, describe func(*model.Instance) []string) error {
 	const shown = 50
 	var lines []string
 	count := 0

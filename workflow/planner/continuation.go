@@ -54,13 +54,13 @@ func Continue(r Request, task *graph.Task) (graph.Graph, error) {
 		b.cleanUp(continuation)
 	case graph.Pause:
 	case graph.HealBroken:
-		err = b.healBroken(p, selectIDs(continuation.Instances))
+		err = b.healer().healBroken(p, selectIDs(continuation.Instances))
 	case graph.ReinstallBroken:
-		err = b.reinstallBroken(p, selectIDs(continuation.Instances))
+		err = b.healer().reinstallBroken(p, selectIDs(continuation.Instances))
 	case graph.ReportBroken:
-		err = b.report(continuation.Instances, "not healthy", describeBroken)
+		err = b.sweeper().report(continuation.Instances, "not healthy", describeBroken)
 	case graph.ReportDrift:
-		err = b.report(continuation.Instances, "drifted", describeDrift)
+		err = b.sweeper().report(continuation.Instances, "drifted", describeDrift)
 	default:
 		err = fmt.Errorf("this release cannot %s", task.Operation)
 	}
@@ -74,7 +74,7 @@ func (b *builder) followValues(continuation *graph.Continuation) (graph.Graph, e
 		return b.graph, errors.New("properties that read each other keep changing")
 	}
 	u := newUpdater(UpdateRequest{
-		Topology: b.topology, To: b.unchanged(continuation.Parent), Facts: b.facts, Suffix: b.suffix,
+		Topology: b.topology, To: b.healer().unchanged(continuation.Parent), Facts: b.facts, Suffix: b.suffix,
 		Options: UpdateOptions{SkipDrift: true, SkipInstall: true, Aside: true},
 	})
 	u.limits, u.round = continuation.Limits, continuation.Round

@@ -20,7 +20,7 @@ var updating = []string{
 
 // deleteFirst undoes things under the old plan, and makes them under the new one.
 func (u *updater) deleteFirst(edit *graph.Edit) error {
-	if err := u.assess(u.before.With(edit)); err != nil {
+	if err := u.assessor().assess(u.before.With(edit)); err != nil {
 		return err
 	}
 	updated := disturbances{}

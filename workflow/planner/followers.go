@@ -72,16 +72,16 @@ func (u *updater) followers(changed disturbances) (actions []graph.Action, most 
 
 func (u *updater) mayFollow(s *survivor, changed, reinstalled disturbances) (n need) {
 	_, judgesInputs := s.change.reviser.(plugins.InputReviser)
-	u.eachReached(s, changed, func(r reading, node plan.NodeID) {
+	u.assessor().eachReached(s, changed, func(r reading, node plan.NodeID) {
 		// An update in place keeps a resource's id, but a parent's may be one of its outputs.
 		_, attributes := Reads(r.expression)
 		differs := changed[node].replaced || slices.Contains(attributes, node) || u.nodes[node].IsParent()
 		if differs && s.change.reviser != nil && (r.operation == "" || judgesInputs) {
-			n.add(u.readingRemedy(s, r, node, false), r.cause(node))
+			n.add(u.assessor().readingRemedy(s, r, node, false), r.cause(node))
 		}
 	})
-	u.eachReached(s, reinstalled, func(r reading, node plan.NodeID) {
-		n.add(u.readingRemedy(s, r, node, true), r.cause(node))
+	u.assessor().eachReached(s, reinstalled, func(r reading, node plan.NodeID) {
+		n.add(u.assessor().readingRemedy(s, r, node, true), r.cause(node))
 	})
 	for _, link := range s.wanted.Links {
 		if target := u.byID[link.Target]; target != nil && reinstalled.has(target.wanted) {
@@ -93,7 +93,7 @@ func (u *updater) mayFollow(s *survivor, changed, reinstalled disturbances) (n n
 
 // spread brings up to date all that reads the given instances, which the graph
 // has changed: in each parent from the innermost out, and then in the deployment.
-func (b *builder) spread(changed selection) {
+func (b healer) spread(changed selection) {
 	// Each parent has the instances that have changed in it, and "" those of the deployment.
 	within, depths := map[plan.InstanceID]selection{}, map[int]selection{}
 	for id := range changed {
@@ -131,7 +131,7 @@ func (s selection) and(id plan.InstanceID) selection {
 }
 
 // previewFollowers adds the actions that may follow among a parent's children.
-func (b *builder) previewFollowers(parent plan.InstanceID, changed, renewed selection) limits {
+func (b healer) previewFollowers(parent plan.InstanceID, changed, renewed selection) limits {
 	u := newUpdater(UpdateRequest{Topology: b.topology, To: b.unchanged(parent), Facts: b.facts})
 	seeds, changes := disturbances{}, map[plan.NodeID]*nodeChange{}
 	for _, record := range u.before.Records() {
@@ -154,7 +154,7 @@ func (b *builder) previewFollowers(parent plan.InstanceID, changed, renewed sele
 }
 
 // unchanged returns the switch to the plan that a parent's children, or the deployment, have now.
-func (b *builder) unchanged(parent plan.InstanceID) graph.Switch {
+func (b healer) unchanged(parent plan.InstanceID) graph.Switch {
 	if parent != "" {
 		return graph.Switch{Parent: parent, Plan: b.topology.Nested(parent)}
 	}

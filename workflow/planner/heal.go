@@ -37,10 +37,10 @@ func planHeal(b *builder, p *parameters) error {
 	if activity := b.topology.Activity(); !activity.All && !activity.Partial {
 		return errNotInstalled
 	}
-	b.addContents(scope)
+	b.healer().addContents(scope)
 	if p.flag("force_reinstall", false) {
-		b.revive(scope, p)
-		b.spread(scope)
+		b.healer().revive(scope, p)
+		b.healer().spread(scope)
 		return nil
 	}
 	for id := range maps.Clone(scope) {
@@ -49,20 +49,25 @@ func planHeal(b *builder, p *parameters) error {
 		}
 	}
 	if p.flag("check_status", true) {
-		b.check(scope, lifecycle.CheckStatus, false)
+		b.sweeper().check(scope, lifecycle.CheckStatus, false)
 	}
-	suspects := b.suspects(p, scope)
+	suspects := b.healer().suspects(p, scope)
 	if p.flag("allow_reinstall", true) {
-		b.previewHeal(suspects)
+		b.healer().previewHeal(suspects)
 	} else {
-		b.previewSpread(b.healedInside(slices.Collect(maps.Keys(suspects))))
+		b.healer().previewSpread(b.healer().healedInside(slices.Collect(maps.Keys(suspects))))
 	}
 	b.then(graph.HealBroken, graph.Continuation{Parameters: p.values, Instances: slices.Sorted(maps.Keys(suspects))})
 	return nil
 }
 
+// healer plans the repair of broken instances, and previews how far it may spread.
+type healer struct{ *builder }
+
+func (b *builder) healer() healer { return healer{b} }
+
 // addContents adds all that is contained in the selected instances.
-func (b *builder) addContents(selected selection) {
+func (b healer) addContents(selected selection) {
 	var within func(record *model.Instance) bool
 	within = func(record *model.Instance) bool {
 		relationships := b.topology.Node(record.Node).Relationships
@@ -77,13 +82,13 @@ func (b *builder) addContents(selected selection) {
 	}
 }
 
-func (b *builder) mapped(record *model.Instance, operation string) bool {
+func (b healer) mapped(record *model.Instance, operation string) bool {
 	_, mapped := b.topology.Node(record.Node).Operations[operation]
 	return mapped
 }
 
 // healBroken lets those that have a heal operation try it.
-func (b *builder) healBroken(p *parameters, suspects selection) error {
+func (b healer) healBroken(p *parameters, suspects selection) error {
 	healable, lost := selection{}, selection{}
 	records := b.topology.Records()
 	for _, record := range records {
@@ -130,7 +135,7 @@ func anyList[T ~string](ids []T) []any {
 	return list
 }
 
-func (b *builder) reinstallBroken(p *parameters, lost selection) error {
+func (b healer) reinstallBroken(p *parameters, lost selection) error {
 	var mended []plan.InstanceID
 	for _, id := range p.list(triedKey) {
 		if id := plan.InstanceID(id); b.topology.Record(id).Broken != "" {
@@ -156,7 +161,7 @@ func (b *builder) reinstallBroken(p *parameters, lost selection) error {
 	return nil
 }
 
-func (b *builder) revive(selected selection, p *parameters) {
+func (b healer) revive(selected selection, p *parameters) {
 	first, ignore := len(b.graph.Tasks), p.flag("ignore_failure", true)
 	b.reinstall(b.outermost(selected), ignore)
 	for i := first; i < len(b.graph.Tasks); i++ {
@@ -166,14 +171,14 @@ func (b *builder) revive(selected selection, p *parameters) {
 	}
 }
 
-func (b *builder) healedInside(healed []plan.InstanceID) selection {
+func (b healer) healedInside(healed []plan.InstanceID) selection {
 	return selectIDs(slices.DeleteFunc(healed, func(id plan.InstanceID) bool {
 		return !b.healsInside(b.topology.Record(id))
 	}))
 }
 
 // needsBrokenHost tells that an operation is likely to wait in vain for SSH or an agent.
-func (b *builder) needsBrokenHost(task *graph.Task) bool {
+func (b healer) needsBrokenHost(task *graph.Task) bool {
 	record := b.topology.Record(task.Self())
 	if record.Host == "" || b.topology.Record(record.Host).Broken == "" {
 		return false
@@ -195,7 +200,7 @@ func planRollback(b *builder, p *parameters) error {
 	records, chains := b.topology.Records(), map[plan.InstanceID]*chain{}
 	for _, record := range records {
 		if selected[record.ID] {
-			chains[record.ID] = b.rollBackOne(record)
+			chains[record.ID] = b.healer().rollBackOne(record)
 		}
 	}
 	b.orderBeforeTargets(records, chains)
@@ -203,7 +208,7 @@ func planRollback(b *builder, p *parameters) error {
 }
 
 // rollBackOne takes back the step in which an install was stopped.
-func (b *builder) rollBackOne(record *model.Instance) *chain {
+func (b healer) rollBackOne(record *model.Instance) *chain {
 	c := b.begin(record, "")
 	c.ignore = func(string) bool { return true }
 	switch record.State {

@@ -54,7 +54,7 @@ func (u *updater) lookInside(s *survivor, after *topology.Topology) error {
 	}
 	if s.inside == nil || s.inside.causes != len(s.causes) {
 		unknown := map[string]bool{}
-		u.eachReached(s, u.disturbed, func(r reading, _ plan.NodeID) { unknown[r.key()] = true })
+		u.assessor().eachReached(s, u.disturbed, func(r reading, _ plan.NodeID) { unknown[r.key()] = true })
 		wanted := substitute(node, func(at place, expression any) any {
 			if unknown[at.key()] {
 				return expression
@@ -135,5 +135,5 @@ func LookInsideHeal(r Request, g *graph.Graph) error {
 
 // healsInside tells of an instance whose heal operation can change what others read from it.
 func (b *builder) healsInside(record *model.Instance) bool {
-	return b.healable(record) && b.inspects(record, b.topology.Node(record.Node))
+	return b.healer().healable(record) && b.inspects(record, b.topology.Node(record.Node))
 }

@@ -25,7 +25,7 @@ func planExecuteOperation(b *builder, p *parameters) error {
 	if err != nil {
 		return err
 	}
-	return b.sweep(p, sweep{
+	return b.sweeper().sweep(p, sweep{
 		operation: operation,
 		inputs:    p.mapping("operation_kwargs"),
 		override:  p.flag("allow_kwargs_override", false),
@@ -34,26 +34,31 @@ func planExecuteOperation(b *builder, p *parameters) error {
 }
 
 func planStart(b *builder, p *parameters) error {
-	return b.sweepLifecycle(p, lifecycle.Start, "operation_parms")
+	return b.sweeper().sweepLifecycle(p, lifecycle.Start, "operation_parms")
 }
 
 func planStop(b *builder, p *parameters) error {
-	return b.sweepLifecycle(p, lifecycle.Stop, "operation_parms")
+	return b.sweeper().sweepLifecycle(p, lifecycle.Stop, "operation_parms")
 }
 
 func planPull(b *builder, p *parameters) error {
-	return b.sweepLifecycle(p, lifecycle.Pull, "operation_parms")
+	return b.sweeper().sweepLifecycle(p, lifecycle.Pull, "operation_parms")
 }
 
 func planRestart(b *builder, p *parameters) error {
-	if err := b.sweepLifecycle(p, lifecycle.Stop, "stop_parms"); err != nil {
+	if err := b.sweeper().sweepLifecycle(p, lifecycle.Stop, "stop_parms"); err != nil {
 		return err
 	}
 	b.nextPhase(nil)
-	return b.sweepLifecycle(p, lifecycle.Start, "start_parms")
+	return b.sweeper().sweepLifecycle(p, lifecycle.Start, "start_parms")
 }
 
-func (b *builder) sweepLifecycle(p *parameters, operation, inputs string) error {
+// sweeper plans the workflows that run one operation on each selected instance.
+type sweeper struct{ *builder }
+
+func (b *builder) sweeper() sweeper { return sweeper{b} }
+
+func (b sweeper) sweepLifecycle(p *parameters, operation, inputs string) error {
 	return b.sweep(p, sweep{operation, p.mapping(inputs), true, p.flag("run_by_dependency_order", true)})
 }
 
@@ -85,7 +90,7 @@ func fullName(p *plan.Plan, name string) (string, error) {
 
 // sweep gives every instance a chain when order matters, so that an instance
 // also waits for the targets that it reaches through unselected ones.
-func (b *builder) sweep(p *parameters, s sweep) error {
+func (b sweeper) sweep(p *parameters, s sweep) error {
 	selected, err := filter(b.topology, p)
 	if err != nil {
 		return err

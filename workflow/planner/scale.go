@@ -66,7 +66,7 @@ func planScale(b *builder, p *parameters) error {
 				return err
 			}
 		}
-		b.resize(node, s)
+		b.scaler().resize(node, s)
 		return nil
 	}
 	t := b.topology.Within("")
@@ -81,17 +81,17 @@ func planScale(b *builder, p *parameters) error {
 	}
 	edit := &graph.Edit{Counts: map[string]int{entity: count}}
 	if count != current {
-		if edit, err = b.rescale(t, entity, count, s); err != nil {
+		if edit, err = b.scaler().rescale(t, entity, count, s); err != nil {
 			return err
 		}
 	}
 	var unfinished []plan.InstanceID
 	if s.size != nil { // an earlier scale may have stored its count and got no further
-		unfinished = b.unfinished(t, entity, selectIDs(edit.Remove))
+		unfinished = b.scaler().unfinished(t, entity, selectIDs(edit.Remove))
 	}
 	switch {
 	case count < current:
-		b.shrink(edit, p.flag("ignore_failure", false))
+		b.scaler().shrink(edit, p.flag("ignore_failure", false))
 	case count > current && s.rollBack:
 		b.graph.Undo = inverse(t, edit, map[string]int{entity: current})
 		fallthrough
@@ -105,7 +105,12 @@ func planScale(b *builder, p *parameters) error {
 	return nil
 }
 
-func (b *builder) rescale(t *topology.Topology, entity string, count int, s scaling) (*graph.Edit, error) {
+// scaler plans a change in the number of instances.
+type scaler struct{ *builder }
+
+func (b *builder) scaler() scaler { return scaler{b} }
+
+func (b scaler) rescale(t *topology.Topology, entity string, count int, s scaling) (*graph.Edit, error) {
 	var instances []*plan.Instance
 	for _, record := range t.Records() {
 		instances = append(instances, &record.Instance)
@@ -122,13 +127,13 @@ func (b *builder) rescale(t *topology.Topology, entity string, count int, s scal
 }
 
 // unfinished returns the instances in the copies of an entity that stay and are not started.
-func (b *builder) unfinished(t *topology.Topology, entity string, going selection) (ids []plan.InstanceID) {
+func (b scaler) unfinished(t *topology.Topology, entity string, going selection) (ids []plan.InstanceID) {
 	within := selection{}
 	for _, record := range t.Records() {
 		within[record.ID] = string(record.Node) == entity ||
 			slices.ContainsFunc(record.Groups, func(group plan.GroupCopy) bool { return group.Name == entity })
 	}
-	b.addContents(within)
+	b.healer().addContents(within)
 	for _, record := range t.Records() {
 		if within[record.ID] && !going[record.ID] && record.State != lifecycle.Started {
 			ids = append(ids, record.ID)
@@ -138,19 +143,19 @@ func (b *builder) unfinished(t *topology.Topology, entity string, going selectio
 }
 
 // shrink does not let a broken host that goes hold up its own removal.
-func (b *builder) shrink(edit *graph.Edit, ignoreFailure bool) {
+func (b scaler) shrink(edit *graph.Edit, ignoreFailure bool) {
 	b.remove(edit, tolerateAll(ignoreFailure))
 	going := selectIDs(edit.Remove)
 	for i := range b.graph.Tasks {
 		task := &b.graph.Tasks[i]
-		if task.Operation != "" && going[b.topology.Record(task.Self()).Host] && b.needsBrokenHost(task) {
+		if task.Operation != "" && going[b.topology.Record(task.Self()).Host] && b.healer().needsBrokenHost(task) {
 			task.IgnoreFailure, task.Timeout = true, farewell
 		}
 	}
 }
 
 // resize scales a node that counts its own children.
-func (b *builder) resize(node *plan.Node, s scaling) {
+func (b scaler) resize(node *plan.Node, s scaling) {
 	for _, instance := range b.topology.InstancesOf(node.ID) {
 		inputs := map[string]any{
 			"delta": int64(s.delta), "failed_nodes": anyList(FailedNodes(b.topology, instance.ID)),
@@ -162,7 +167,7 @@ func (b *builder) resize(node *plan.Node, s scaling) {
 		c := b.begin(b.topology.Record(instance.ID), "")
 		c.step(graph.Task{Operation: plugins.Resize, Inputs: inputs})
 		c.end("")
-		b.spread(selection{instance.ID: true})
+		b.healer().spread(selection{instance.ID: true})
 		if current := countMembers(node, b.topology.Nested(instance.ID)); s.from(current) > current && s.rollBack {
 			b.graph.Undo = &graph.Edit{Revert: instance.ID}
 		}
@@ -244,7 +249,7 @@ func inverse(t *topology.Topology, edit *graph.Edit, counts map[string]int) *gra
 }
 
 // remove forgets instances only after all of them have been uninstalled.
-func (b *builder) remove(edit *graph.Edit, tolerate tolerance) {
+func (b scaler) remove(edit *graph.Edit, tolerate tolerance) {
 	b.uninstall(selectIDs(edit.Remove), tolerate)
 	b.nextPhase(edit)
 }
@@ -260,10 +265,10 @@ func Undo(r Request, edit *graph.Edit) graph.Graph {
 		c := b.begin(t.Record(edit.Revert), "")
 		c.step(graph.Task{Operation: plugins.Resize, Inputs: map[string]any{"revert": true}})
 		c.end("")
-		b.spread(selection{edit.Revert: true})
+		b.healer().spread(selection{edit.Revert: true})
 		return b.graph
 	}
-	b.remove(edit, func(record *model.Instance, operation string) bool {
+	b.scaler().remove(edit, func(record *model.Instance, operation string) bool {
 		goesWithHost := record.Host != record.ID && removed[record.Host] && r.Facts.Reviser(t.Node(record.Node)) == nil
 		return operation != lifecycle.Delete || goesWithHost
 	})

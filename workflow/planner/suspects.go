@@ -18,7 +18,7 @@ type suspicion struct {
 }
 
 // suspects returns those in scope that a heal can find broken. It mends no others.
-func (b *builder) suspects(p *parameters, scope selection) map[plan.InstanceID]suspicion {
+func (b healer) suspects(p *parameters, scope selection) map[plan.InstanceID]suspicion {
 	suspects := map[plan.InstanceID]suspicion{}
 	for id := range scope {
 		record := b.topology.Record(id)
@@ -52,13 +52,13 @@ func fellSilent(record *model.Instance, p *parameters) bool {
 }
 
 // presumedBroken holds for an instance that cannot be checked, if the heal was asked for by name.
-func (b *builder) presumedBroken(record *model.Instance, p *parameters) bool {
+func (b healer) presumedBroken(record *model.Instance, p *parameters) bool {
 	named := plan.InstanceID(p.text("node_instance_id"))
 	return named != "" && !b.mapped(record, lifecycle.CheckStatus) && b.topology.Nested(record.ID) == nil &&
 		b.topology.ParentOf(record.ID) == b.topology.ParentOf(named)
 }
 
-func (b *builder) healable(record *model.Instance) bool {
+func (b healer) healable(record *model.Instance) bool {
 	return record.State == lifecycle.Started && b.mapped(record, lifecycle.Heal)
 }
 
@@ -76,7 +76,7 @@ func Findings(t *topology.Topology) (broken, drift []string) {
 }
 
 // previewHeal names all that may be reinstalled for the suspects' sake, and what may follow that.
-func (b *builder) previewHeal(suspects map[plan.InstanceID]suspicion) {
+func (b healer) previewHeal(suspects map[plan.InstanceID]suspicion) {
 	possible, certain := selection{}, selection{}
 	for id, s := range suspects {
 		possible[id], certain[id] = true, s.certain
@@ -109,13 +109,13 @@ func (b *builder) previewHeal(suspects map[plan.InstanceID]suspicion) {
 }
 
 // previewSpread adds the actions of a spread that a continuation may plan, and none of its tasks.
-func (b *builder) previewSpread(changed selection) {
+func (b healer) previewSpread(changed selection) {
 	if len(changed) == 0 {
 		return
 	}
-	later := *b
+	later := *b.builder
 	later.graph, later.phase, later.tails = graph.Graph{}, nil, nil
-	later.spread(changed)
+	later.healer().spread(changed)
 	for _, action := range later.graph.Actions {
 		if !changed[action.Instance] {
 			action.Verb = graph.Perhaps

@@ -35,7 +35,7 @@ func planReinstall(b *builder, p *parameters) error {
 	selected, err := filter(b.topology, p)
 	if err == nil {
 		b.reinstall(b.outermost(selected), p.flag("ignore_failure", false))
-		b.spread(b.outermost(selected))
+		b.healer().spread(b.outermost(selected))
 	}
 	return err
 }

@@ -92,17 +92,17 @@ func parse(ctx context.Context, options frontend.Request, report *diag.Report) *
 	}
 	c.readVersion(root)
 	documents := c.load(ctx, &document{location: main, base: main, root: root}, options)
-	c.merge(documents)
+	c.merger().merge(documents)
 	c.readPlugins()
-	c.readTypes()
+	c.typeReader().readTypes()
 	c.readInputs()
-	c.readNodes()
-	c.readGroups()
+	c.nodeReader().readNodes()
+	c.groupReader().readGroups()
 	c.readWorkflows()
 	c.readPublished()
 	c.check()
 	if report.Failures() == 0 {
-		c.lint()
+		c.linter().lint()
 	}
 	return c.Blueprint
 }

@@ -14,7 +14,7 @@ import (
 // counts is a plan.Counts of which each number may still be a call.
 type counts struct{ fallback, least, most located }
 
-func (c *compiler) nodeCounts(d *definition) counts {
+func (c groupReader) nodeCounts(d *definition) counts {
 	instances, capabilities := d.Value.Find("instances"), c.since(dsl13, d.in, d.Value.Find("capabilities"))
 	scalable := c.Fields(c.Fields(capabilities, "scalable").Find("scalable"), "properties")
 	all := c.readCounts(d.in, scalable.Find("properties"), d.Pos)
@@ -35,7 +35,7 @@ func (c *compiler) nodeCounts(d *definition) counts {
 	return all
 }
 
-func (c *compiler) readCounts(in *document, field yaml.Entry, owner diag.Pos) counts {
+func (c groupReader) readCounts(in *document, field yaml.Entry, owner diag.Pos) counts {
 	body := c.Fields(field, "default_instances", "min_instances", "max_instances")
 	read := func(key string, otherwise int64) located {
 		entry := body.Find(key)

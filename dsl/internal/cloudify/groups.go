@@ -8,7 +8,12 @@ import (
 	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
-func (c *compiler) readGroups() {
+// groupReader reads groups and policies, and how many instances each node and group has.
+type groupReader struct{ *compiler }
+
+func (c *compiler) groupReader() groupReader { return groupReader{c} }
+
+func (c groupReader) readGroups() {
 	policyTypes, triggerTypes := c.policySchemas("policy_types", "properties"), c.policySchemas(
 		"policy_triggers",
 		"parameters",
@@ -30,10 +35,10 @@ func (c *compiler) readGroups() {
 }
 
 // policySchemas reads the policy types or the trigger types.
-func (c *compiler) policySchemas(sectionName, key string) map[string]schema {
+func (c groupReader) policySchemas(sectionName, key string) map[string]schema {
 	schemas := map[string]schema{}
 	for _, d := range c.section(sectionName).all {
-		schemas[d.Key] = c.schema(d.in, c.Fields(d.Entry, "source", key).Find(key))
+		schemas[d.Key] = c.typeReader().schema(d.in, c.Fields(d.Entry, "source", key).Find(key))
 		if !d.in.builtIn {
 			c.Text(c.Require(d.Entry, "source"))
 		}
@@ -42,7 +47,7 @@ func (c *compiler) policySchemas(sectionName, key string) map[string]schema {
 }
 
 // listOf returns the items of a list that owner must have, and not empty.
-func (c *compiler) listOf(owner yaml.Entry, key string) []yaml.Entry {
+func (c groupReader) listOf(owner yaml.Entry, key string) []yaml.Entry {
 	field := c.Require(owner, key)
 	if field.Value != nil && field.Value.Kind == yaml.List && len(field.Value.Items) == 0 {
 		c.Errorf(field.Pos, "%q needs at least one of %s", owner.Key, key)
@@ -50,7 +55,7 @@ func (c *compiler) listOf(owner yaml.Entry, key string) []yaml.Entry {
 	return c.Items(field)
 }
 
-func (c *compiler) members(d *definition) (members []string) {
+func (c groupReader) members(d *definition) (members []string) {
 	nodes, groups := c.section("node_templates"), c.section("groups")
 	listed := map[string]bool{}
 	for _, item := range c.listOf(d.Entry, "members") {
@@ -64,18 +69,19 @@ func (c *compiler) members(d *definition) (members []string) {
 	return members
 }
 
-func (c *compiler) policy(in *document, entry yaml.Entry, policyTypes, triggerTypes map[string]schema) plan.Policy {
+func (c groupReader) policy(in *document, entry yaml.Entry, policyTypes, triggerTypes map[string]schema) plan.Policy {
 	body := c.Fields(entry, "type", "properties", "triggers")
 	policy := plan.Policy{Triggers: map[string]plan.Trigger{}}
 	if t := c.lookup(in, c.Require(entry, "type"), "policy_types", "policy type"); t != nil {
 		policy.Type = t.Key
 		policy.Properties = asWritten(
-			c.properties(in, entry, "properties", "the policy "+quoted(entry.Key), policyTypes[t.Key]))
+			c.typeReader().properties(in, entry, "properties", "the policy "+quoted(entry.Key), policyTypes[t.Key]))
 	}
 	for _, trigger := range c.Entries(body.Find("triggers")) {
 		c.Fields(trigger, "type", "parameters")
 		if t := c.lookup(in, c.Require(trigger, "type"), "policy_triggers", "trigger type"); t != nil {
-			parameters := c.properties(in, trigger, "parameters", "the trigger "+quoted(trigger.Key), triggerTypes[t.Key])
+			parameters := c.typeReader().properties(in, trigger, "parameters",
+				"the trigger "+quoted(trigger.Key), triggerTypes[t.Key])
 			policy.Triggers[in.qualify(trigger.Key)] = plan.Trigger{Type: t.Key, Parameters: asWritten(parameters)}
 		}
 	}
@@ -84,7 +90,7 @@ func (c *compiler) policy(in *document, entry yaml.Entry, policyTypes, triggerTy
 
 const scalingPolicy = "cloudify.policies.scaling"
 
-func (c *compiler) readScalingGroups() {
+func (c groupReader) readScalingGroups() {
 	c.Draft.ScalingGroups = map[string]plan.ScalingGroup{}
 	for _, d := range c.section("policies").all {
 		body := c.Fields(d.Entry, "type", "properties", "targets")

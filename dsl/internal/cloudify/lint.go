@@ -12,8 +12,13 @@ import (
 	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
+// linter warns of what is valid, but is unlikely to do what was meant.
+type linter struct{ *compiler }
+
+func (c *compiler) linter() linter { return linter{c} }
+
 // lint warns of what Cloudify accepts, but is seldom what the author meant.
-func (c *compiler) lint() {
+func (c linter) lint() {
 	for _, d := range c.section("inputs").all {
 		if !c.usedInputs[d.Key] && !c.usedInputs[""] {
 			c.Warnf(d.Pos, "the input %q is never used", d.Key)
@@ -45,7 +50,7 @@ var (
 
 // warnOfLostText finds scalars such as 1.10, 0644 and no. Where no type is
 // declared it takes only the numbers for text: a no is most likely a boolean.
-func (c *compiler) warnOfLostText(n *yaml.Node, typeName string) {
+func (c linter) warnOfLostText(n *yaml.Node, typeName string) {
 	if n.LosesText() {
 		if _, isBool := n.Scalar.(bool); typeName == "string" || (typeName == "" && !isBool) {
 			c.Warnf(n.Pos, "%s is read as %s", n.Text, value.Text(n.Scalar)).
@@ -106,7 +111,7 @@ func operationSets(n *plan.Node) []plan.Operations {
 
 // warnOfEarlyReads finds each get_attribute that an install may evaluate before
 // its node has run, when it yields null.
-func (c *compiler) warnOfEarlyReads(reader *plan.Node, v any, order *ordering) {
+func (c linter) warnOfEarlyReads(reader *plan.Node, v any, order *ordering) {
 	value.Walk(v, func(call *value.Call) {
 		path, _ := call.Args.([]any)
 		if call.Name != "get_attribute" || len(path) < 2 {

@@ -57,7 +57,12 @@ var sectionRules = map[string]struct{ since, mergesSince version }{
 	"deployment_settings": {mergesSince: never},
 }
 
-func (c *compiler) merge(documents []*document) {
+// merger joins the sections of the main file and of its imports.
+type merger struct{ *compiler }
+
+func (c *compiler) merger() merger { return merger{c} }
+
+func (c merger) merge(documents []*document) {
 	for _, d := range documents {
 		if stated, ok := c.versionOf(d.root); ok && stated > c.version {
 			c.Errorf(d.root.Get(versionKey).Pos, "an import cannot declare %s, as the main file declares only %s",
@@ -72,7 +77,7 @@ func (c *compiler) merge(documents []*document) {
 	}
 }
 
-func (c *compiler) mergeSection(d *document, field yaml.Entry) {
+func (c merger) mergeSection(d *document, field yaml.Entry) {
 	rules, s := sectionRules[field.Key], c.section(field.Key)
 	repeated := s.first.in != nil
 	switch {
@@ -102,7 +107,7 @@ func (c *compiler) mergeSection(d *document, field yaml.Entry) {
 	}
 }
 
-func (c *compiler) define(sectionName string, next *definition, standard bool) {
+func (c merger) define(sectionName string, next *definition, standard bool) {
 	s := c.section(sectionName)
 	previous := s.byName[next.Key]
 	switch {

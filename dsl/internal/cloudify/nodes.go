@@ -16,7 +16,12 @@ const (
 	dependsOnOperation = "cloudify.relationships.depends_on_lifecycle_operation"
 )
 
-func (c *compiler) readNodes() {
+// nodeReader reads the node templates with their relationships.
+type nodeReader struct{ *compiler }
+
+func (c *compiler) nodeReader() nodeReader { return nodeReader{c} }
+
+func (c nodeReader) readNodes() {
 	var ids []plan.NodeID
 	for _, d := range c.section("node_templates").all {
 		n := c.node(d)
@@ -59,7 +64,7 @@ func (c *compiler) readNodes() {
 	}
 }
 
-func (c *compiler) checkHost(n *plan.Node, operations plan.Operations, doubtful map[plan.NodeID]bool) {
+func (c nodeReader) checkHost(n *plan.Node, operations plan.Operations, doubtful map[plan.NodeID]bool) {
 	if n.Host != "" || doubtful[n.ID] {
 		return
 	}
@@ -72,26 +77,26 @@ func (c *compiler) checkHost(n *plan.Node, operations plan.Operations, doubtful 
 }
 
 // typeOf returns the type that a template names, or nil.
-func (c *compiler) typeOf(in *document, template yaml.Entry, f family) *entityType {
+func (c nodeReader) typeOf(in *document, template yaml.Entry, f family) *entityType {
 	field := c.Require(template, "type")
 	if d := c.lookup(in, field, f.section, f.kind); d != nil {
-		return c.entityType(f, d, shape.At(field))
+		return c.typeReader().entityType(f, d, shape.At(field))
 	}
 	return nil
 }
 
-func (c *compiler) node(d *definition) *plan.Node {
+func (c nodeReader) node(d *definition) *plan.Node {
 	c.Fields(d.Entry, "type", "properties", "interfaces", "relationships", "instances", "capabilities")
-	n, t := &plan.Node{ID: plan.NodeID(d.Key), Pos: d.Pos}, c.typeOf(d.in, d.Entry, c.nodeFamily())
+	n, t := &plan.Node{ID: plan.NodeID(d.Key), Pos: d.Pos}, c.typeOf(d.in, d.Entry, c.typeReader().nodeFamily())
 	var declared schema
 	if t != nil {
 		n.Types, declared = t.hierarchy, t.properties
 	} else {
 		c.flawed[n.ID] = true
 	}
-	n.Properties = c.properties(d.in, d.Entry, "properties", "the node "+quoted(d.Key), declared)
-	n.Operations = c.bind(d.in, d.Entry, t, "interfaces")
-	c.counts[d.Key] = c.nodeCounts(d)
+	n.Properties = c.typeReader().properties(d.in, d.Entry, "properties", "the node "+quoted(d.Key), declared)
+	n.Operations = c.operationReader().bind(d.in, d.Entry, t, "interfaces")
+	c.counts[d.Key] = c.groupReader().nodeCounts(d)
 	for _, part := range d.allParts() {
 		for _, item := range c.Items(part.Value.Find("relationships")) {
 			if r, ok := c.relationship(part.in, n, item); ok {
@@ -104,25 +109,22 @@ func (c *compiler) node(d *definition) *plan.Node {
 	return n
 }
 
-func (c *compiler) relationship(in *document, n *plan.Node, item yaml.Entry) (r plan.Relationship, usable bool) {
+func (c nodeReader) relationship(in *document, n *plan.Node, item yaml.Entry) (r plan.Relationship, usable bool) {
 	c.Fields(item, "type", "target", "properties", "source_interfaces", "target_interfaces")
-	t, target := c.typeOf(in, item, c.relationshipFamily()), c.lookup(
+	t, target := c.typeOf(in, item, c.typeReader().relationshipFamily()), c.lookup(
 		in,
 		c.Require(item, "target"),
 		"node_templates",
 		"node",
 	)
-	r.SourceOperations, r.TargetOperations = c.bind(in, item, t, "source_interfaces"), c.bind(
-		in,
-		item,
-		t,
-		"target_interfaces",
-	)
+	r.SourceOperations = c.operationReader().bind(in, item, t, "source_interfaces")
+	r.TargetOperations = c.operationReader().bind(in, item, t, "target_interfaces")
 	if t == nil {
 		return r, false
 	}
 	r.Types, r.Pos = t.hierarchy, item.Pos
-	r.Properties = asWritten(c.properties(in, item, "properties", fmt.Sprintf("a relationship of %q", n.ID), t.properties))
+	owner := fmt.Sprintf("a relationship of %q", n.ID)
+	r.Properties = asWritten(c.typeReader().properties(in, item, "properties", owner, t.properties))
 	if target == nil {
 		return r, false
 	}

@@ -36,19 +36,24 @@ func (o *operation) clears() bool {
 
 type inputReader func(in *document, field yaml.Entry, into *operation)
 
-func (c *compiler) declaredInputs(in *document, field yaml.Entry, into *operation) {
+// operationReader reads interfaces, and lays each type's operations over its parent's.
+type operationReader struct{ *compiler }
+
+func (c *compiler) operationReader() operationReader { return operationReader{c} }
+
+func (c operationReader) declaredInputs(in *document, field yaml.Entry, into *operation) {
 	into.declared = map[string]plan.Parameter{}
 	for _, entry := range c.Entries(field) {
 		into.declared[entry.Key] = c.parameter(in, entry, inputKeys)
 	}
 }
 
-func (c *compiler) givenInputs(in *document, field yaml.Entry, into *operation) {
+func (c operationReader) givenInputs(in *document, field yaml.Entry, into *operation) {
 	into.given = c.mapping(in, c.Entries(field))
-	c.warnOfLostText(field.Value, "")
+	c.linter().warnOfLostText(field.Value, "")
 }
 
-func (c *compiler) interfaces(in *document, field yaml.Entry, readInputs inputReader) operations {
+func (c operationReader) interfaces(in *document, field yaml.Entry, readInputs inputReader) operations {
 	all := operations{}
 	for _, group := range c.Entries(field) {
 		for _, entry := range c.Entries(group) {
@@ -58,15 +63,16 @@ func (c *compiler) interfaces(in *document, field yaml.Entry, readInputs inputRe
 	return all
 }
 
-func (c *compiler) operation(in *document, entry yaml.Entry, readInputs inputReader) *operation {
+func (c operationReader) operation(in *document, entry yaml.Entry, readInputs inputReader) *operation {
 	op := &operation{pos: entry.Pos}
 	if _, short := entry.Value.AsString(); short {
-		op.implementation = c.implementation(in, entry)
+		op.implementation = c.router().implementation(in, entry)
 		return op
 	}
 	body := c.Fields(entry, "implementation", "inputs", "executor", "max_retries", "retry_interval", "timeout",
 		"timeout_recoverable")
-	op.implementation, op.executor = c.implementation(in, body.Find("implementation")), c.executor(body.Find("executor"))
+	op.implementation = c.router().implementation(in, body.Find("implementation"))
+	op.executor = c.executor(body.Find("executor"))
 	readInputs(in, body.Find("inputs"), op)
 	retries := c.since(dsl11, in, body.Find("max_retries"))
 	if count, stated := c.Int(retries); stated {
@@ -84,7 +90,7 @@ func (c *compiler) operation(in *document, entry yaml.Entry, readInputs inputRea
 	return op
 }
 
-func (c *compiler) seconds(field yaml.Entry) *float64 {
+func (c operationReader) seconds(field yaml.Entry) *float64 {
 	const century = 100 * 365 * 24 * 3600
 	seconds, stated := c.Number(field)
 	if !stated {
@@ -96,7 +102,7 @@ func (c *compiler) seconds(field yaml.Entry) *float64 {
 	return &seconds
 }
 
-func (c *compiler) executor(field yaml.Entry) plan.Executor {
+func (c operationReader) executor(field yaml.Entry) plan.Executor {
 	executor := plan.Executor(c.Text(field))
 	if _, stated := field.Value.AsString(); stated && executor != plan.OnManager && executor != plan.OnHost {
 		c.Errorf(shape.At(field), "the executor must be %s or %s, not %q", plan.OnManager, plan.OnHost, executor)
@@ -105,7 +111,7 @@ func (c *compiler) executor(field yaml.Entry) plan.Executor {
 }
 
 // bind lays the operations that a template gives under key over its type's.
-func (c *compiler) bind(in *document, template yaml.Entry, t *entityType, key string) plan.Operations {
+func (c operationReader) bind(in *document, template yaml.Entry, t *entityType, key string) plan.Operations {
 	own := c.interfaces(in, template.Value.Find(key), c.givenInputs)
 	if t == nil || !c.budget.Spend(len(t.operations[key]), template.Pos) {
 		return nil
@@ -133,7 +139,7 @@ func (c *compiler) bind(in *document, template yaml.Entry, t *entityType, key st
 }
 
 // refine merges an operation with the type's one of the same implementation.
-func (c *compiler) refine(name string, inherited, own *operation) *operation {
+func (c operationReader) refine(name string, inherited, own *operation) *operation {
 	if !c.budget.Spend(len(inherited.declared), own.pos) {
 		return own
 	}
@@ -164,8 +170,8 @@ func (c *compiler) refine(name string, inherited, own *operation) *operation {
 	return merged
 }
 
-func (c *compiler) mapOperation(op *operation) (plan.Operation, bool) {
-	r := c.route(op.implementation)
+func (c operationReader) mapOperation(op *operation) (plan.Operation, bool) {
+	r := c.router().route(op.implementation)
 	if r.plugin == "" {
 		return plan.Operation{}, false
 	}
@@ -186,7 +192,7 @@ func (c *compiler) mapOperation(op *operation) (plan.Operation, bool) {
 	}
 	if r.scriptInput != "" {
 		mapped.Function, mapped.Executor = runScript, cmp.Or(op.executor, plan.Auto)
-		mapped.Inputs = withScript(c, op.given, r, r.script, op.pos)
+		mapped.Inputs = withScript(c.compiler, op.given, r, r.script, op.pos)
 	}
 	return mapped, true
 }

@@ -47,7 +47,8 @@ func (c *compiler) parameter(in *document, entry yaml.Entry, keys []string) plan
 	body := c.Fields(entry, keys...)
 	required, stated := c.Bool(c.since(dsl12, in, body.Find("required")))
 	p := plan.Parameter{
-		Type: c.typeName(in, body.Find("type")), Description: c.Text(body.Find("description")), Optional: stated && !required,
+		Type: c.typeReader().typeName(in, body.Find("type")), Description: c.Text(body.Find("description")),
+		Optional:     stated && !required,
 		DisplayLabel: c.Text(c.since(dsl13, in, body.Find("display_label"))),
 	}
 	p.ItemType = c.itemType(in, body.Find("item_type"), p.Type)
@@ -62,7 +63,7 @@ func (c *compiler) parameter(in *document, entry yaml.Entry, keys []string) plan
 			at:        fallback,
 		}
 		p.Default.V = f.fit(c.value(in, fallback.Value), nil, p.Type, nil)
-		c.warnOfLostText(fallback.Value, p.Type)
+		c.linter().warnOfLostText(fallback.Value, p.Type)
 	}
 	p.Hidden, _ = c.Bool(c.since(dsl13, in, body.Find("hidden")))
 	if p.Hidden && !p.Optional && !p.HasDefault {

@@ -35,7 +35,7 @@ func (c *compiler) readPlugins() {
 		}
 		p := plan.Plugin{
 			Name: d.Key, Package: texts["package_name"], Version: texts["package_version"], Source: texts["source"],
-			Executor: c.executor(c.Require(d.Entry, "executor")),
+			Executor: c.operationReader().executor(c.Require(d.Entry, "executor")),
 		}
 		if install, stated := c.Bool(body.Find("install")); (install || !stated) && p.Source == "" && p.Package == "" {
 			c.Errorf(d.Pos, "the plugin %q needs a source or a package_name", d.Key).Hint = "or say install: false"

@@ -51,7 +51,7 @@ func (c *compiler) outputs(sectionName string) map[string]plan.Output {
 			d.Entry,
 			"value",
 		).Value
-		c.warnOfLostText(written, "")
+		c.linter().warnOfLostText(written, "")
 		outputs[d.Key] = plan.Output{Description: description, Value: value.Box{V: c.value(d.in, written)}}
 	}
 	return outputs

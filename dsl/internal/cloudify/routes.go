@@ -28,7 +28,12 @@ type implementation struct {
 	pos  diag.Pos
 }
 
-func (c *compiler) implementation(in *document, field yaml.Entry) implementation {
+// router finds the plugin's function or the script that an implementation names.
+type router struct{ *compiler }
+
+func (c *compiler) router() router { return router{c} }
+
+func (c router) implementation(in *document, field yaml.Entry) implementation {
 	return implementation{c.Text(field), in, shape.At(field)}
 }
 
@@ -44,7 +49,7 @@ type route struct {
 	script      any
 }
 
-func (c *compiler) route(i implementation) route {
+func (c router) route(i implementation) route {
 	if i.text == "" {
 		return route{}
 	}
@@ -54,7 +59,7 @@ func (c *compiler) route(i implementation) route {
 	return c.routes[i]
 }
 
-func (c *compiler) findRoute(i implementation) route {
+func (c router) findRoute(i implementation) route {
 	full := i.in.qualify(i.text)
 	switch {
 	case source.IsURL(i.text) && !strings.Contains(strings.TrimSpace(i.text), "\n"):
@@ -79,7 +84,7 @@ func (c *compiler) findRoute(i implementation) route {
 	return route{}
 }
 
-func (c *compiler) pluginsOf(text string) (plugins []string) {
+func (c router) pluginsOf(text string) (plugins []string) {
 	for i := range len(text) {
 		if text[i] != '.' {
 			continue
@@ -97,7 +102,7 @@ func (b *Blueprint) script(name string) source.Location {
 	return b.bases[holder].Join(strings.TrimLeft(file, "/"))
 }
 
-func (c *compiler) scriptRoute(i implementation, input, script string) route {
+func (c router) scriptRoute(i implementation, input, script string) route {
 	for _, plugin := range []string{scriptPlugin, i.in.qualify(scriptPlugin)} {
 		if _, declared := c.Draft.Plugins[plugin]; declared {
 			return route{plugin: plugin, scriptInput: input, script: script}
@@ -110,7 +115,7 @@ func (c *compiler) scriptRoute(i implementation, input, script string) route {
 	return route{}
 }
 
-func (c *compiler) reportNoRoute(i implementation) {
+func (c router) reportNoRoute(i implementation) {
 	extension := path.Ext(i.text)
 	if strings.Contains(i.text, "/") || slices.Contains([]string{".sh", ".py", ".ps1", ".bat", ".rb"}, extension) {
 		d := c.Errorf(i.pos, "the script %s does not exist", i.text)

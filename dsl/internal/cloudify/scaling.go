@@ -13,7 +13,7 @@ const maxGroupDepth = 100
 
 // nestScalingGroups checks that the groups form a forest, and drops each member
 // that scales anyway because a fellow member contains it.
-func (c *compiler) nestScalingGroups() {
+func (c groupReader) nestScalingGroups() {
 	groups := c.Draft.ScalingGroups
 	names := slices.Sorted(maps.Keys(groups))
 	before := c.Failures()
@@ -69,7 +69,7 @@ func (c *compiler) nestScalingGroups() {
 
 // sharedWithContainer returns the index, among the groups around n, of the
 // innermost that also holds one of its containers, or -1.
-func (c *compiler) sharedWithContainer(n *plan.Node, around map[plan.NodeID][]string) int {
+func (c groupReader) sharedWithContainer(n *plan.Node, around map[plan.NodeID][]string) int {
 	for id, contained := n.Container(); contained; id, contained = c.nodes[id].Container() {
 		shared := func(group string) bool { return slices.Contains(around[id], group) }
 		if i := slices.IndexFunc(around[n.ID], shared); i >= 0 {

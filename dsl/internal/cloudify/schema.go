@@ -34,7 +34,7 @@ var objectTypes = map[string]version{
 }
 
 // typeName returns the primitive or data type that a field names, or "".
-func (c *compiler) typeName(in *document, field yaml.Entry) string {
+func (c typeReader) typeName(in *document, field yaml.Entry) string {
 	name := c.Text(field)
 	if name == "" || param.IsPrimitive(name) {
 		c.since(objectTypes[name], in, yaml.Entry{Key: "the type " + name, Pos: shape.At(field), Value: field.Value})
@@ -54,7 +54,7 @@ func (c *compiler) typeName(in *document, field yaml.Entry) string {
 }
 
 // dataType resolves a data type that is needed at pos.
-func (c *compiler) dataType(d *definition, pos diag.Pos) schema {
+func (c typeReader) dataType(d *definition, pos diag.Pos) schema {
 	if known, resolved := c.dataTypes[d.Key]; resolved {
 		return known
 	}
@@ -83,7 +83,7 @@ func (c *compiler) dataType(d *definition, pos diag.Pos) schema {
 const maxDerivation = 200
 
 // enter starts resolving a type, unless that would close a loop.
-func (c *compiler) enter(name string, pos diag.Pos) bool {
+func (c typeReader) enter(name string, pos diag.Pos) bool {
 	switch {
 	case slices.Contains(c.deriving, name):
 		c.Errorf(pos, "types refer to each other in a loop: %s", shape.Loop(c.deriving, name))
@@ -96,9 +96,9 @@ func (c *compiler) enter(name string, pos diag.Pos) bool {
 	return false
 }
 
-func (c *compiler) leave() { c.deriving = c.deriving[:len(c.deriving)-1] }
+func (c typeReader) leave() { c.deriving = c.deriving[:len(c.deriving)-1] }
 
-func (c *compiler) schema(in *document, field yaml.Entry) schema {
+func (c typeReader) schema(in *document, field yaml.Entry) schema {
 	declared := schema{}
 	for _, entry := range c.Entries(field) {
 		body := c.Fields(entry, "type", "default", "description", "required")
@@ -120,7 +120,7 @@ func (c *compiler) schema(in *document, field yaml.Entry) schema {
 				partial:   true,
 			}
 			p.fallback = f.fit(p.written, nil, p.typeName, nil)
-			c.warnOfLostText(fallback.Value, p.typeName)
+			c.linter().warnOfLostText(fallback.Value, p.typeName)
 		}
 		declared[entry.Key] = p
 	}
@@ -129,7 +129,7 @@ func (c *compiler) schema(in *document, field yaml.Entry) schema {
 
 // inherit lays own over inherited. A property is replaced whole, but where both
 // name the same data type their defaults merge.
-func (c *compiler) inherit(inherited, own schema, pos diag.Pos) schema {
+func (c typeReader) inherit(inherited, own schema, pos diag.Pos) schema {
 	if inherited == nil || !c.budget.Spend(len(inherited), pos) {
 		return nil
 	}
@@ -237,13 +237,13 @@ func (f *fitter) fields(given, beneath map[string]any, fields schema, path []str
 }
 
 // properties returns the values that a field of owner gives for a schema.
-func (c *compiler) properties(in *document, owner yaml.Entry, key, what string, declared schema) value.Map {
+func (c typeReader) properties(in *document, owner yaml.Entry, key, what string, declared schema) value.Map {
 	field := owner.Value.Find(key)
 	if field.Value == nil {
 		field.Pos = owner.Pos
 	}
 	for _, entry := range field.Value.Pairs() {
-		c.warnOfLostText(entry.Value, declared[entry.Key].typeName)
+		c.linter().warnOfLostText(entry.Value, declared[entry.Key].typeName)
 	}
 	f := fitter{dataTypes: c.dataTypes, budget: &c.budget, report: c.Report, owner: what, at: field}
 	return f.fields(c.mapping(in, c.Entries(field)), nil, declared, nil)

@@ -26,11 +26,16 @@ type family struct {
 	resolved      map[string]*entityType
 }
 
-func (c *compiler) nodeFamily() family {
+// typeReader resolves node, relationship and data types, each with what it inherits.
+type typeReader struct{ *compiler }
+
+func (c *compiler) typeReader() typeReader { return typeReader{c} }
+
+func (c typeReader) nodeFamily() family {
 	return family{"node_types", "node type", []string{"interfaces"}, []string{"runtime_properties"}, c.nodeTypes}
 }
 
-func (c *compiler) relationshipFamily() family {
+func (c typeReader) relationshipFamily() family {
 	return family{
 		"relationships",
 		"relationship type",
@@ -42,7 +47,7 @@ func (c *compiler) relationshipFamily() family {
 
 // readTypes checks the blueprint's own types, used or not. The library's are
 // resolved only when they are needed.
-func (c *compiler) readTypes() {
+func (c typeReader) readTypes() {
 	for _, d := range c.section("data_types").all {
 		if !d.in.builtIn {
 			c.dataType(d, d.Pos)
@@ -60,7 +65,7 @@ func (c *compiler) readTypes() {
 		if t := c.entityType(c.relationshipFamily(), d, d.Pos); t != nil {
 			for _, declared := range t.operations {
 				for _, op := range declared {
-					c.route(op.implementation)
+					c.router().route(op.implementation)
 				}
 			}
 		}
@@ -68,7 +73,7 @@ func (c *compiler) readTypes() {
 }
 
 // entityType resolves a type that is needed at pos.
-func (c *compiler) entityType(f family, d *definition, pos diag.Pos) *entityType {
+func (c typeReader) entityType(f family, d *definition, pos diag.Pos) *entityType {
 	if known, resolved := f.resolved[d.Key]; resolved {
 		return known
 	}
@@ -95,7 +100,7 @@ func (c *compiler) entityType(f family, d *definition, pos diag.Pos) *entityType
 	c.schema(d.in, body.Find("runtime_properties"))
 	t := &entityType{properties: c.schema(d.in, body.Find("properties")), operations: map[string]operations{}}
 	for _, key := range f.interfaces {
-		t.operations[key] = c.interfaces(d.in, body.Find(key), c.declaredInputs)
+		t.operations[key] = c.operationReader().interfaces(d.in, body.Find(key), c.operationReader().declaredInputs)
 	}
 	if parent == nil {
 		f.resolved[d.Key] = nil

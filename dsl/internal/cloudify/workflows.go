@@ -36,7 +36,7 @@ func (c *compiler) readWorkflows() {
 			c.Errorf(mapping.Pos, "the mapping of the workflow %q is empty", d.Key)
 		}
 		c.Bool(d.Value.Find("is_cascading"))
-		r := c.route(c.implementation(d.in, mapping))
+		r := c.router().route(c.router().implementation(d.in, mapping))
 		w := plan.Workflow{
 			Plugin: r.plugin, Function: r.function, Parameters: map[string]plan.Parameter{},
 			Availability: c.availability(c.since(dsl14, d.in, d.Value.Find("availability_rules"))),

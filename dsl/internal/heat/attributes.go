@@ -9,8 +9,13 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
+// attributeReader evaluates references to resources and their attributes, as far as they are known.
+type attributeReader struct{ *evaluator }
+
+func (e *evaluator) attributeReader() attributeReader { return attributeReader{e} }
+
 // reference returns what get_resource gives for r.
-func (e *evaluator) reference(r *resource) any {
+func (e attributeReader) reference(r *resource) any {
 	switch {
 	case r == unresolved:
 		return unknown
@@ -27,7 +32,7 @@ func (e *evaluator) reference(r *resource) any {
 	return &value.Call{Name: "get_resource", Args: string(r.node.ID), Pos: e.at}
 }
 
-func (e *evaluator) output(r *resource, name string) any {
+func (e attributeReader) output(r *resource, name string) any {
 	o, declared := r.inner.outputs[name]
 	if !declared {
 		e.fail("%s has no output %q", r.typeName, name).Hint = diag.Suggest(name, maps.Keys(r.inner.outputs))
@@ -41,7 +46,7 @@ func (e *evaluator) output(r *resource, name string) any {
 }
 
 // allAttributes returns what get_attr gives for a resource's name alone.
-func (e *evaluator) allAttributes(r *resource) any {
+func (e attributeReader) allAttributes(r *resource) any {
 	if r == unresolved {
 		return unknown
 	}
@@ -61,7 +66,7 @@ func (e *evaluator) allAttributes(r *resource) any {
 }
 
 // attribute returns the part of r's attributes at a path that starts with a name.
-func (e *evaluator) attribute(r *resource, path []any) any {
+func (e attributeReader) attribute(r *resource, path []any) any {
 	path[0] = e.static(path[0], e.at)
 	if r == unresolved || path[0] == unknown {
 		return unknown
@@ -75,7 +80,7 @@ func (e *evaluator) attribute(r *resource, path []any) any {
 	return e.want(r, path)
 }
 
-func (e *evaluator) knownAttribute(r *resource, path []any) any {
+func (e attributeReader) knownAttribute(r *resource, path []any) any {
 	name := value.Text(path[0])
 	switch {
 	case r.is(noneType):
@@ -108,7 +113,7 @@ func (e *evaluator) knownAttribute(r *resource, path []any) any {
 }
 
 // inside follows resource.NAME and resource.NAME.ATTRIBUTE.
-func (e *evaluator) inside(r *resource, name string, path []any) any {
+func (e attributeReader) inside(r *resource, name string, path []any) any {
 	parts := strings.SplitN(name, ".", 3)
 	inner := r.inner.resources[parts[1]]
 	if inner == nil && r.isScalable() && r.dynamic {
@@ -124,7 +129,7 @@ func (e *evaluator) inside(r *resource, name string, path []any) any {
 	return e.attribute(inner, path)
 }
 
-func (e *evaluator) groupAttribute(r *resource, name string, path []any) any {
+func (e attributeReader) groupAttribute(r *resource, name string, path []any) any {
 	each := func(path []any) (list []any, byName map[string]any) {
 		list, byName = make([]any, len(r.members)), make(map[string]any, len(r.members))
 		for i, member := range r.members {
@@ -151,7 +156,7 @@ func (e *evaluator) groupAttribute(r *resource, name string, path []any) any {
 	case name == "refs_map":
 		return e.pick("get_path", byName(nil), path)
 	case name == "removed_rsrc_list":
-		skipped, _ := r.inner.removedNames(r.properties.(map[string]any))
+		skipped, _ := r.inner.groupBuilder().removedNames(r.properties.(map[string]any))
 		return value.List(slices.Sorted(maps.Keys(skipped)))
 	case scaling && name == "InstanceList":
 		return &value.Call{Name: "Fn::Join", Args: []any{",", list([]any{"PublicIp"})}, Pos: e.at}

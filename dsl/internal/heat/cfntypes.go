@@ -85,7 +85,7 @@ func (s *stack) restateGroup(r *resource, given, fitted map[string]any) *resourc
 	}
 	r.kind, r.node.Types = s.library[autoScalingType], plan.Hierarchy{autoScalingType, r.typeName}
 	r.properties = s.fitProperties(r, restated)
-	group := s.group(r)
+	group := s.groupBuilder().group(r)
 	// Guests ask for their metadata by the launch configuration's name.
 	if inside, postponed := r.node.Properties[plan.ChildrenProperty].(map[string]any); postponed {
 		inside["launch_configuration"] = string(config.node.ID)

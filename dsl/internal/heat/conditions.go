@@ -14,8 +14,13 @@ import (
 
 // A condition's value is true, false or unknown.
 
+// conditionReader decides conditions, and the functions that choose by them.
+type conditionReader struct{ *evaluator }
+
+func (e *evaluator) conditionReader() conditionReader { return conditionReader{e} }
+
 // enabled evaluates the condition of a resource or an output.
-func (e *evaluator) enabled(owner yaml.Entry) any {
+func (e conditionReader) enabled(owner yaml.Entry) any {
 	condition := e.template.field(owner.Value, "condition").Value
 	if condition.IsNull() || !e.template.version.hasConditions() {
 		return true
@@ -23,12 +28,12 @@ func (e *evaluator) enabled(owner yaml.Entry) any {
 	return e.condition(condition)
 }
 
-func (e *evaluator) conditionEvaluator() *evaluator {
+func (e conditionReader) conditionEvaluator() *evaluator {
 	return &evaluator{stack: e.stack, owner: e.owner, inCondition: true, speculative: e.speculative}
 }
 
 // condition evaluates a name, a boolean or an expression that gives either.
-func (e *evaluator) condition(n *yaml.Node) any {
+func (e conditionReader) condition(n *yaml.Node) any {
 	switch v := e.decide(e.conditionEvaluator().value(n), n.Pos); v := v.(type) {
 	case string:
 		return e.namedCondition(v, n.Pos)
@@ -43,14 +48,14 @@ func (e *evaluator) condition(n *yaml.Node) any {
 }
 
 // decide asks no question for a condition that nothing needs.
-func (e *evaluator) decide(v any, pos diag.Pos) any {
+func (e conditionReader) decide(v any, pos diag.Pos) any {
 	if e.speculative && hasCall(v) {
 		return unknown
 	}
 	return e.static(v, pos)
 }
 
-func (e *evaluator) namedCondition(name string, pos diag.Pos) any {
+func (e conditionReader) namedCondition(name string, pos diag.Pos) any {
 	entry, declared := e.template.conditions[name]
 	switch truth, known := e.conditions[name]; {
 	case known:
@@ -82,7 +87,7 @@ func (e *evaluator) namedCondition(name string, pos diag.Pos) any {
 }
 
 // choose evaluates only the branch that is taken.
-func (e *evaluator) choose(args *yaml.Node) any {
+func (e conditionReader) choose(args *yaml.Node) any {
 	items := args.Elements()
 	if len(items) != 3 && (len(items) != 2 || e.template.version < wallaby) {
 		e.reject("the arguments must be [condition, value if true, value if false]")
@@ -100,7 +105,7 @@ func (e *evaluator) choose(args *yaml.Node) any {
 }
 
 // combine evaluates not, and and or.
-func (e *evaluator) combine(name string, args *yaml.Node) any {
+func (e conditionReader) combine(name string, args *yaml.Node) any {
 	operator, operands := strings.ToLower(strings.TrimPrefix(name, "Fn::")), args.Elements()
 	if name == "not" {
 		operands = []*yaml.Node{args}

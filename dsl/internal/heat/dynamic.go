@@ -212,16 +212,16 @@ func Children(types []plan.TypeFile, properties value.Map, members []string, rep
 	if r.kind == nil {
 		r = outer.nest(r, properties)
 	} else {
-		r = outer.group(r)
+		r = outer.groupBuilder().group(r)
 	}
 	outputs := map[string]plan.Output{}
 	e := &evaluator{stack: outer, owner: "a reader of " + strconv.Quote(b.Name), at: pos, function: "get_attr"}
-	outputs[plan.ResourceID] = plan.Output{Value: value.Box{V: e.reference(r)}}
+	outputs[plan.ResourceID] = plan.Output{Value: value.Box{V: e.attributeReader().reference(r)}}
 	wanted, _ := value.Reveal(inputs["wanted"]).(map[string]any)
 	for key, item := range wanted {
 		request := schemaOf(item)
 		e.tolerant, e.failure = request["needed"] != true, nil
-		v := e.attribute(r, slices.Clone(expr.AsList(request["path"])))
+		v := e.attributeReader().attribute(r, slices.Clone(expr.AsList(request["path"])))
 		if e.failure != nil {
 			report.Warnf(e.failure.Pos, "the attribute %s of %q has no value: %s", key, b.Name, e.failure.Message)
 			v = nil

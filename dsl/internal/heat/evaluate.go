@@ -161,9 +161,9 @@ func (e *evaluator) call(call yaml.Entry) any {
 func (e *evaluator) apply(name string, written *yaml.Node) any {
 	switch name {
 	case "if", "Fn::If":
-		return e.choose(written)
+		return e.conditionReader().choose(written)
 	case "not", "and", "or", "Fn::Not", "Fn::And", "Fn::Or":
-		return e.combine(name, written)
+		return e.conditionReader().combine(name, written)
 	}
 	args := e.value(written)
 	apply := func(name string, args any) any { return e.applyTo(name, args, written) }

@@ -21,26 +21,31 @@ const (
 
 // groupKinds gives, for each type of group, the function that adds its members
 // to the stack inside it. It tells whether they are all known.
-var groupKinds map[string]func(inner *stack, properties map[string]any) bool
+var groupKinds map[string]func(inner groupBuilder, properties map[string]any) bool
 
 func init() {
-	groupKinds = map[string]func(*stack, map[string]any) bool{
-		resourceGroupType: (*stack).addResourceGroup,
-		autoScalingType:   (*stack).addAutoScalingGroup,
-		chainType:         (*stack).addChain,
+	groupKinds = map[string]func(groupBuilder, map[string]any) bool{
+		resourceGroupType: groupBuilder.addResourceGroup,
+		autoScalingType:   groupBuilder.addAutoScalingGroup,
+		chainType:         groupBuilder.addChain,
 	}
 	for _, member := range []string{"OS::Heat::SoftwareDeployment", "OS::Heat::StructuredDeployment"} {
-		add := func(s *stack, properties map[string]any) bool { return s.addDeployments(member, properties) }
+		add := func(s groupBuilder, properties map[string]any) bool { return s.addDeployments(member, properties) }
 		groupKinds[member+"Group"], groupKinds[member+"s"] = add, add
 	}
 }
 
-func (s *stack) group(r *resource) *resource {
+// groupBuilder adds the members of a group, a chain or a set of deployments to its stack.
+type groupBuilder struct{ *stack }
+
+func (s *stack) groupBuilder() groupBuilder { return groupBuilder{s} }
+
+func (s groupBuilder) group(r *resource) *resource {
 	if !s.open(r, s.template) {
 		return unresolved
 	}
 	first := len(s.nodes)
-	r.complete = groupKinds[r.kind.name](r.inner, r.properties.(map[string]any))
+	r.complete = groupKinds[r.kind.name](r.inner.groupBuilder(), r.properties.(map[string]any))
 	if !r.complete && !r.dynamic {
 		return unresolved
 	}
@@ -53,7 +58,7 @@ func (r *resource) isScalable() bool {
 }
 
 // addMember tells whether more are worth adding.
-func (s *stack) addMember(d definition) bool {
+func (s groupBuilder) addMember(d definition) bool {
 	d.pos, d.typePos, d.deletionPolicy, d.member = s.parent.pos, cmp.Or(d.typePos, s.parent.typePos), "Delete", true
 	member := unresolved
 	if resolved, found := s.resolveType(d); found {
@@ -64,7 +69,7 @@ func (s *stack) addMember(d definition) bool {
 }
 
 // staticTop is static for v itself, but not what it contains.
-func (s *stack) staticTop(v any) any {
+func (s groupBuilder) staticTop(v any) any {
 	v = open(v)
 	if expr.IsCall(v) {
 		return s.static(v, s.parent.pos)
@@ -73,7 +78,7 @@ func (s *stack) staticTop(v any) any {
 }
 
 // pattern reads the definition that all members are made from.
-func (s *stack) pattern(properties map[string]any, key string) (d definition, known bool) {
+func (s groupBuilder) pattern(properties map[string]any, key string) (d definition, known bool) {
 	body, _ := s.staticTop(properties[key]).(map[string]any)
 	written := s.parent.written.Value.Get(key)
 	d = definition{
@@ -90,7 +95,7 @@ func (s *stack) pattern(properties map[string]any, key string) (d definition, kn
 }
 
 // addCopies adds members with the lowest numbers that are not skipped.
-func (s *stack) addCopies(size any, skipped map[string]bool, member func(name string) definition) bool {
+func (s groupBuilder) addCopies(size any, skipped map[string]bool, member func(name string) definition) bool {
 	count, known := s.staticTop(size).(int64)
 	if count > maxResources {
 		s.Errorf(s.parent.pos, "the group %q passes the limit of %d resources", s.parent.name, maxResources)
@@ -111,7 +116,7 @@ func (s *stack) addCopies(size any, skipped map[string]bool, member func(name st
 	return known
 }
 
-func (s *stack) removedNames(properties map[string]any) (skipped map[string]bool, known bool) {
+func (s groupBuilder) removedNames(properties map[string]any) (skipped map[string]bool, known bool) {
 	skipped = map[string]bool{}
 	policies := s.static(properties["removal_policies"], s.parent.pos)
 	for _, policy := range mappingsIn(policies) {
@@ -123,7 +128,7 @@ func (s *stack) removedNames(properties map[string]any) (skipped map[string]bool
 	return skipped, policies != unknown
 }
 
-func (s *stack) addResourceGroup(properties map[string]any) bool {
+func (s groupBuilder) addResourceGroup(properties map[string]any) bool {
 	skipped, hasNames := s.removedNames(properties)
 	pattern, known := s.pattern(properties, "resource_def")
 	variable, hasVariable := s.staticTop(properties["index_var"]).(string)
@@ -156,7 +161,7 @@ func withIndex(v any, variable, index string) any {
 	})
 }
 
-func (s *stack) addAutoScalingGroup(properties map[string]any) bool {
+func (s groupBuilder) addAutoScalingGroup(properties map[string]any) bool {
 	size, stated := properties["desired_capacity"]
 	if !stated {
 		size = properties["min_size"]
@@ -168,7 +173,7 @@ func (s *stack) addAutoScalingGroup(properties map[string]any) bool {
 	})
 }
 
-func (s *stack) addChain(properties map[string]any) bool {
+func (s groupBuilder) addChain(properties map[string]any) bool {
 	types, known := s.static(properties["resources"], s.parent.pos).([]any)
 	concurrent, shared := s.staticTop(properties["concurrent"]), s.staticTop(properties["resource_properties"])
 	if shared == nil {
@@ -191,7 +196,7 @@ func (s *stack) addChain(properties map[string]any) bool {
 	return known && concurrent != unknown
 }
 
-func (s *stack) addDeployments(memberType string, properties map[string]any) bool {
+func (s groupBuilder) addDeployments(memberType string, properties map[string]any) bool {
 	servers, known := s.staticTop(properties["servers"]).(map[string]any)
 	if !known && s.parent.dynamic {
 		servers = map[string]any{"0": unknown} // one member shows what all will need

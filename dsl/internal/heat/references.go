@@ -30,7 +30,7 @@ func init() {
 
 // name returns an argument that must be text, and known before deploying.
 func (e *evaluator) name(v any, what string) (string, bool) {
-	v = e.decide(v, e.at)
+	v = e.conditionReader().decide(v, e.at)
 	text, isText := v.(string)
 	if !isText && v != unknown {
 		e.reject("the name of %s must be a string, not %s", what, expr.Kind(v))
@@ -122,7 +122,7 @@ func (e *evaluator) getResource(args any) any {
 	r := e.target(args, complain)
 	switch {
 	case !e.early || r == unresolved:
-		return e.reference(r)
+		return e.attributeReader().reference(r)
 	case r.kind != nil && strings.HasPrefix(r.kind.name, "OS::Neutron::"):
 		return nil
 	}
@@ -150,9 +150,9 @@ func (e *evaluator) getAttr(args any) any {
 	case e.early:
 		return nil
 	case len(path) == 1:
-		return e.allAttributes(r)
+		return e.attributeReader().allAttributes(r)
 	default:
-		return e.attribute(r, slices.Clone(path[1:]))
+		return e.attributeReader().attribute(r, slices.Clone(path[1:]))
 	}
 }
 
@@ -204,7 +204,7 @@ func (e *evaluator) findInMap(args any) any {
 	}
 	at := e.template.root.Get("Mappings")
 	for _, key := range path {
-		key = e.decide(key, e.at)
+		key = e.conditionReader().decide(key, e.at)
 		if key == unknown {
 			return unknown
 		}

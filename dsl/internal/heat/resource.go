@@ -131,7 +131,7 @@ func (s *stack) instantiate(d definition, resolved resolution) *resource {
 	default:
 		r.properties = s.fitProperties(r, properties)
 		if groupKinds[r.kind.name] != nil {
-			return s.group(r)
+			return s.groupBuilder().group(r)
 		}
 		s.mapOperations(r)
 	}

@@ -51,7 +51,7 @@ func (s *stack) build() {
 		if !s.template.version.hasConditions() {
 			break
 		}
-		(&evaluator{stack: s, speculative: true}).namedCondition(name, s.template.conditions[name].Pos)
+		(&evaluator{stack: s, speculative: true}).conditionReader().namedCondition(name, s.template.conditions[name].Pos)
 	}
 	for _, entry := range s.template.declared {
 		s.resource(entry.Key, entry.Pos)
@@ -60,7 +60,7 @@ func (s *stack) build() {
 	for _, entry := range s.template.outputs {
 		e := &evaluator{stack: s, owner: "the output " + strconv.Quote(entry.Key), inOutput: true, tolerant: true}
 		var v any
-		switch enabled := e.enabled(entry); enabled {
+		switch enabled := e.conditionReader().enabled(entry); enabled {
 		case true:
 			v = e.value(s.template.field(entry.Value, "value").Value)
 		case unknown:
@@ -82,7 +82,7 @@ func (s *stack) resource(name string, neededAt diag.Pos) *resource {
 	}
 	s.resources[name], s.building = inProgress, append(s.building, name)
 	entry := s.template.resources[name]
-	switch e := (&evaluator{stack: s, owner: strconv.Quote(name)}); e.enabled(entry) {
+	switch e := (&evaluator{stack: s, owner: strconv.Quote(name)}); e.conditionReader().enabled(entry) {
 	case true:
 		r = s.define(e, entry)
 	case unknown:
