@@ -151,7 +151,7 @@ func describeGraph(g *client.Graph) string {
 		}
 		fmt.Fprintln(&text)
 	}
-	return text.String() + describeChanges(g.Changes) + "Dry run: " + plural(len(g.Steps), "operation") +
+	return text.String() + describeChanges(g.Changes) + "Preview: " + plural(len(g.Steps), "operation") +
 		" would run. Nothing was changed."
 }
 

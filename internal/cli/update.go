@@ -143,7 +143,7 @@ func (u *updating) update(ctx context.Context, id string, arguments []string) er
 	if update.Returns != 0 {
 		return conclude(u.app, update, "Rolled deployment %s back to revision %d", id, update.Returns)
 	}
-	return conclude(u.app, update, "Deployment %s is up to date", id)
+	return conclude(u.app, update, "Deployment %s is now up to date", id)
 }
 
 func (u *updating) lookForDrift(ctx context.Context, id string) error {

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow/model"
@@ -216,13 +218,19 @@ func scalable(t *topology.Topology, name string, scaleHost bool) (string, plan.C
 		for group := range t.Plan().ScalingGroups {
 			groups[group] = true
 		}
+		known := slices.Sorted(maps.Keys(groups))
 		for _, other := range t.Plan().Nodes {
+			known = append(known, string(other.ID))
 			if other.Operations[plugins.Resize].Function != "" {
 				groups[string(other.ID)] = true
 			}
 		}
-		return "", plan.Counts{}, fmt.Errorf("the deployment has no node or scaling group %q (its scaling groups: %s)",
+		err := fmt.Errorf("the deployment has no node or scaling group %q (its scaling groups: %s)",
 			name, names(groups))
+		if hint := diag.Suggest(name, slices.Values(known)); hint != "" {
+			err = fmt.Errorf("%w: %s", err, hint)
+		}
+		return "", plan.Counts{}, err
 	}
 	if scaleHost && node.Host != "" {
 		node = t.Node(node.Host)

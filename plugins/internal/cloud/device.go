@@ -76,13 +76,14 @@ func (s Servers) checkDetachable(ctx context.Context, link Link) error {
 
 // freeVolume takes a volume that is to be deleted off the server on which it was
 // left. A blueprint deletes that server only afterwards, so waiting cannot help.
+// Another deployment's server is never stopped or resumed for it.
 func (rm Remover) freeVolume(ctx context.Context, c claim) error {
 	id := Object(rm.Instance.Private).Text(leftOnKey)
 	if c.Kind != Volume || id == "" {
 		return nil
 	}
 	server, err := rm.Servers().read(ctx, id)
-	if Server.Mark(server) != "" && attachedEntry(server, c.ID) != nil {
+	if rm.deleter().ours(Server, server) && attachedEntry(server, c.ID) != nil {
 		action := holdingStatuses[Volume][server.Text("status")]
 		if server["status"] == "ERROR" {
 			action = "os-stop"
