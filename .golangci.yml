@@ -8,6 +8,7 @@ linters:
     - copyloopvar
     - errorlint
     - gocritic
+    - lll
     - misspell
     - nilerr
     - nolintlint
@@ -15,9 +16,15 @@ linters:
     - unconvert
     - usestdlibvars
   settings:
+    lll:
+      line-length: 120
+      tab-width: 1
     misspell:
       mode: restricted
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # A line that begins with spaces is YAML inside a test's text.
+      - {linters: [lll], path: _test\.go$, source: '^ '}
 formatters:
   enable: [gofmt]

@@ -24,8 +24,9 @@ const (
 	LiveAttribute
 	// StoredSecret is one of the tenant's secrets.
 	StoredSecret
-	// Capability is one of another deployment, and ParentCapability of the deployment's environment.
+	// Capability is one of another deployment.
 	Capability
+	// ParentCapability is one of the deployment's environment.
 	ParentCapability
 )
 

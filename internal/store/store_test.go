@@ -55,9 +55,10 @@ func TestAFailedTransactionLeavesItsNeighboursWhole(t *testing.T) {
 				}
 				d.Fence++
 				tx.Deployments().Put(d)
-				if i%4 == 1 {
+				switch i % 4 {
+				case 1:
 					return errors.New("refused")
-				} else if i%4 == 3 {
+				case 3:
 					panic("a bug")
 				}
 				return nil

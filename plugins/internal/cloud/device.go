@@ -83,9 +83,14 @@ func (rm Remover) freeVolume(ctx context.Context, c claim) error {
 		return nil
 	}
 	server, err := rm.Servers().read(ctx, id)
-	if rm.deleter().ours(Server, server) && attachedEntry(server, c.ID) != nil {
-		action := holdingStatuses[Volume][server.Text("status")]
-		if server["status"] == "ERROR" {
+	ours, status := rm.deleter().ours(Server, server), server.Text("status")
+	if attachedEntry(server, c.ID) != nil && (ours || !slices.Contains(brokenStatuses, status)) {
+		action := holdingStatuses[Volume][status]
+		if action != "" && !ours {
+			return plugins.Fatalf("volume %s cannot be taken off its server while that is %s: "+
+				"run `openstack server %s %s`", c.ID, status, action, id)
+		}
+		if status == "ERROR" {
 			action = "os-stop"
 		}
 		if action != "" && taskOf(server) == "" {
