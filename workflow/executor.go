@@ -4,6 +4,8 @@
 // properties, its events and the start of what follows are one transaction. So
 // a process that is killed at any moment loses nothing, and Recover continues
 // each execution where it stood. An operation that was cut off runs again.
+//
+// Its Go names are not promised to users.
 package workflow
 
 import (

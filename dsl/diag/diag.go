@@ -1,5 +1,7 @@
 // Package diag is the one form in which compilers, plugins, the API and the
 // command line report a problem in a user's file.
+//
+// Its Go names are promised to users only where the names that the manual shows need them.
 package diag
 
 import (

@@ -2,6 +2,8 @@
 // operations and expressions, and the instances that they expand to. Nothing
 // here tells which language a plan came from. A Plan survives encoding/json
 // unchanged, and is not modified once it is compiled.
+//
+// Its Go names are promised to users only where the names that the manual shows need them.
 package plan
 
 import (

@@ -4,6 +4,8 @@
 // map[string]any of values. In a plan it may also be a *Call, which stands for
 // a value that is known only at run time. Values are shared freely and must be
 // cloned before they are changed.
+//
+// Its Go names are promised to users only where the names that the manual shows need them.
 package value
 
 import (

@@ -1,6 +1,8 @@
 // Package planner turns a deployment and a workflow's parameters into a task
 // graph. It changes nothing and reads no clock, so the graph that a preview
 // prints is the one that a run executes.
+//
+// Its Go names are not promised to users.
 package planner
 
 import (

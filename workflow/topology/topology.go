@@ -1,5 +1,7 @@
 // Package topology is a deployment in memory: its plan and its instances,
 // indexed for planners and for expressions.
+//
+// Its Go names are not promised to users.
 package topology
 
 import (

@@ -1,6 +1,8 @@
 // Package graph is what a planner yields and the executor runs: tasks, their
 // order, and the record of how far each has come. All of it is stored, and the
 // JSON names are short because a graph may have a million tasks.
+//
+// Its Go names are not promised to users.
 package graph
 
 import (

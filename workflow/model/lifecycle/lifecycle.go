@@ -1,5 +1,7 @@
 // Package lifecycle names the states of an instance and the operations that
 // the built-in workflows run.
+//
+// Its Go names are not promised to users.
 package lifecycle
 
 import "slices"

@@ -1,6 +1,8 @@
 // Package redact finds secrets by their text, where nothing else can tell: in
 // what scripts, plugins and clouds print and store. What a plan computes carries
 // its secrecy as value.Secret, and needs no matching.
+//
+// Its Go names are not promised to users.
 package redact
 
 import (
