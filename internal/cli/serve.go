@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/internal/daemon"
 	"github.com/cfy-go/cfy-go/internal/manager/policy"
+	"github.com/cfy-go/cfy-go/internal/store/bolt"
 )
 
 func serveCommand(a *app) *cobra.Command {
@@ -31,7 +33,7 @@ func serveCommand(a *app) *cobra.Command {
 		if err := team.apply(&config); err != nil {
 			return err
 		}
-		return daemon.Serve(ctx, config, endpoint)
+		return serveInTurn(ctx, config, endpoint)
 	})
 	command.Flags().StringVar(&endpoint.Listen, "listen", "127.0.0.1:8470",
 		"the API's `HOST:PORT`; off loopback it is served with TLS")
@@ -48,4 +50,24 @@ func serveCommand(a *app) *cobra.Command {
 	a.registerNetwork(command)
 	team.register(command)
 	return command
+}
+
+// servePatience is how long a daemon waits for a command that has taken the store before it.
+const servePatience = 30 * time.Second
+
+func serveInTurn(ctx context.Context, config daemon.Config, endpoint daemon.Endpoint) error {
+	giveUp := time.Now().Add(servePatience)
+	for tries := 0; ; tries++ {
+		// Each try itself waits a moment for the lock.
+		err := daemon.Serve(ctx, config, endpoint)
+		if !errors.Is(err, bolt.ErrLocked) || ctx.Err() != nil || time.Now().After(giveUp) {
+			return err
+		}
+		if _, running := config.Dir.Daemon(); running {
+			return err
+		}
+		if tries == 0 {
+			config.Logger.Info("waiting for another command to let go of the store", "at_most", servePatience)
+		}
+	}
 }
