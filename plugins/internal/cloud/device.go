@@ -68,10 +68,15 @@ func (s Servers) checkDetachable(ctx context.Context, link Link) error {
 	}
 	server, err := s.read(ctx, link.device.server)
 	if action := holdingStatuses[link.device.kind][server.Text("status")]; action != "" && taskOf(server) == "" {
-		return plugins.Fatalf("%s cannot be removed while the server is %s: run `openstack server %s %s`",
-			link.what, server.Text("status"), action, server.ID())
+		return errHeld(link.what, server, action)
 	}
 	return err
+}
+
+// errHeld names the action of holdingStatuses that a person must take.
+func errHeld(what string, server Object, action string) error {
+	return plugins.Fatalf("%s cannot be removed while the server is %s: run `openstack server %s %s`",
+		what, server.Text("status"), action, server.ID())
 }
 
 // freeVolume takes a volume that is to be deleted off the server on which it was
@@ -87,8 +92,7 @@ func (rm Remover) freeVolume(ctx context.Context, c claim) error {
 	if attachedEntry(server, c.ID) != nil && (ours || !slices.Contains(brokenStatuses, status)) {
 		action := holdingStatuses[Volume][status]
 		if action != "" && !ours {
-			return plugins.Fatalf("volume %s cannot be taken off its server while that is %s: "+
-				"run `openstack server %s %s`", c.ID, status, action, id)
+			return errHeld(Attachment(c.ID, id, "").what, server, action)
 		}
 		if status == "ERROR" {
 			action = "os-stop"
