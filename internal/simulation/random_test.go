@@ -213,3 +213,31 @@ func TestAFreshTokenThatIsRefusedCostsOnlyTime(t *testing.T) {
 		}
 	}
 }
+
+func TestACancelledCreateLeavesNoDuplicates(t *testing.T) {
+	play := func(w *world) {
+		w.deploy(archive.Files{"blueprint.yaml": blueprintOf([]part{{Kind: "server with an address", Count: 1}})}, nil)
+		requests, cancelled := 0, false
+		w.setFate(func(m moment) fault {
+			switch {
+			case requests < 2 && m.name == "POST /compute/v2.1/servers":
+				requests++
+				return fault{crashInFlight, time.Duration(35-15*requests) * time.Second}
+			case requests == 2 && !cancelled && cancel.suits(m):
+				cancelled = true
+				return fault{kind: cancel}
+			}
+			return fault{}
+		})
+		if execution, err := w.carryOut(run("install", nil)); execution.Status != store.Cancelled {
+			w.giveUp("the install ended as %q: %v", execution.Status, err)
+		}
+		w.calmDown()
+		w.checkNoDuplicates()
+		w.succeed("uninstall", run("uninstall", nil))
+		w.checkAsItBegan()
+	}
+	if err := simulate(t, setting{workers: 1, newDisk: disks(t)}, play); err != nil {
+		t.Fatal(err)
+	}
+}

@@ -111,6 +111,9 @@ func (o Owner) attempt(ctx context.Context, c *claim, build func() (Object, erro
 	}
 	c.Applied = value.Map(wish)
 	c.Sent, c.Removed = time.Now(), false
+	if !c.Doubt.IsZero() { // this request may make a duplicate, even if the operation never runs again
+		o.Call.Engine.FollowUp(o.SettleFunction, o.unsettled(*c))
+	}
 	if err := o.commit(ctx, *c); err != nil {
 		return nil, err
 	}
@@ -142,13 +145,18 @@ func (o Owner) recover(ctx context.Context, c claim) (Object, error) {
 	} else if len(marked) == 0 {
 		return nil, o.checkPlace(ctx, c.Kind.Name, c.Place)
 	}
-	// Of duplicates, the first has won whatever both asked for.
-	resource := slices.MinFunc(marked, func(a, b Object) int {
-		return cmp.Compare(a.Text("created")+a.Text("created_at"), b.Text("created")+b.Text("created_at"))
-	})
+	resource := firstMade(marked)
 	o.Call.Engine.Log(slog.LevelInfo,
 		fmt.Sprintf("found %s (%s) from an earlier request", c.Kind.describe(resource), resource.ID()))
 	return resource, o.keep(ctx, c, resource)
+}
+
+// firstMade picks the duplicate to keep: it has won whatever they all asked for.
+func firstMade(duplicates []Object) Object {
+	created := func(r Object) string { return r.Text("created") + r.Text("created_at") }
+	return slices.MinFunc(duplicates, func(a, b Object) int {
+		return cmp.Or(cmp.Compare(created(a), created(b)), cmp.Compare(a.ID(), b.ID()))
+	})
 }
 
 func (o Owner) keep(ctx context.Context, c claim, resource Object) error {

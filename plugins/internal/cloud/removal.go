@@ -108,16 +108,26 @@ func (rm Remover) settle(ctx context.Context, c claim) error {
 		return err
 	}
 	// The claim is read after the listing. All that is listed was asked for
-	// before that, so the claim names the one to keep, or else a create is under
-	// way and will ask for a look of its own.
+	// before that, so the claim names the one to keep, or has its request on record.
 	if err := rm.Call.Engine.Refresh(ctx); err != nil {
 		return err
 	}
 	if err := rm.claims.read(); err != nil {
 		return err
 	}
-	if c = rm.claims.get(c.Slot); c.ID == "" && !c.Removed {
-		return nil
+	c = rm.claims.get(c.Slot)
+	if c.ID == "" && !c.Removed {
+		if !c.Sent.IsZero() {
+			c.Doubt = c.Sent
+		}
+		if left := rm.unsettled(c); left > 0 {
+			rm.Call.Engine.FollowUp(rm.SettleFunction, left)
+			return nil
+		} else if len(marked) == 0 {
+			return nil
+		}
+		// The create was given up. This is the one that it takes up if it runs again.
+		c.ID = firstMade(marked).ID()
 	}
 	extras := slices.DeleteFunc(marked, func(r Object) bool { return r.ID() == c.ID })
 	for _, extra := range extras {
