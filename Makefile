@@ -4,6 +4,8 @@ RUN ?=
 CONFORMANCE ?= ../shared/conformance
 # SHOWCASE is a folder of public blueprints, which test-cloud runs if it is there.
 SHOWCASE ?= ../shared/showcase
+# SEED fixes what the property tests draw, so that a run can be repeated. soak draws anew each time.
+SEED ?= 1
 # SEEDS is how many random scenarios soak plays, and BENCH which benchmarks run.
 SEEDS ?= 10000
 BENCH ?= .
@@ -39,6 +41,8 @@ demo: build
 # manual rewrites the pages of docs/reference from the code.
 manual:
 	go test -count=1 -run '^TestTheManualLists' ./cmd/cfygo ./plugins/heat -rewrite-manual
+
+test test-cluster: export RAPID_SEED = $(SEED)
 
 test:
 	go test ./...
