@@ -13,7 +13,8 @@ import (
 // Audit keeps the log of changes, refusals, sign-ins and readings of secrets.
 type Audit struct{ store *store.Store }
 
-// Record adds an entry to the audit log, or brings it up to date.
+// Record adds an entry to the audit log, or brings it up to date. It takes no principal, as it also tells of
+// callers who were refused one.
 func (s *Audit) Record(ctx context.Context, e *store.AuditEntry) error {
 	if e.ID == "" {
 		e.ID, e.Time = uuid.Must(uuid.NewV7()).String(), time.Now()
@@ -28,7 +29,12 @@ func (s *Audit) Record(ctx context.Context, e *store.AuditEntry) error {
 }
 
 // Find returns a page of the log, and how many entries all pages hold.
-func (s *Audit) Find(ctx context.Context, q store.Query) (page []*store.AuditEntry, total int, err error) {
+func (s *Audit) Find(
+	ctx context.Context, who Principal, q store.Query,
+) (page []*store.AuditEntry, total int, err error) {
+	if err := who.Require(Administer); err != nil {
+		return nil, 0, err
+	}
 	page, err = store.Read(ctx, s.store, func(v *store.View) (page []*store.AuditEntry, err error) {
 		page, total, err = v.Audit().Find(q)
 		return page, err
@@ -37,7 +43,10 @@ func (s *Audit) Find(ctx context.Context, q store.Query) (page []*store.AuditEnt
 }
 
 // Truncate deletes the entries from before a time, and counts them.
-func (s *Audit) Truncate(ctx context.Context, before time.Time) (deleted int, err error) {
+func (s *Audit) Truncate(ctx context.Context, who Principal, before time.Time) (deleted int, err error) {
+	if err := who.Require(Administer); err != nil {
+		return 0, err
+	}
 	const batch = 1000 // which keeps executions from waiting for the writer
 	for {
 		var found []*store.AuditEntry

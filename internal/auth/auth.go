@@ -2,8 +2,7 @@
 // tenants, tokens and audit log.
 //
 // An adapter has SignIn turn credentials into an Identity, and Tenants.Authorize turn that into
-// the Principal for which the manager's services act. It must authorize a caller with Administer
-// before it calls a method of Users, Tenants or Audit that takes no Identity.
+// the Principal for which services act. Each service checks for itself that its caller may do what is asked.
 //
 // Each decision is read from the store, so a change holds at once on all the
 // managers that share it. Only the count of failed sign-ins is a manager's own.

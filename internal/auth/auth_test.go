@@ -14,6 +14,8 @@ import (
 
 const password, address = "first password", "192.0.2.1"
 
+var admin = auth.Principal{Admin: true}
+
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -36,12 +38,12 @@ func signInAnn(t *testing.T, role store.Role) (*auth.Service, auth.Identity) {
 	t.Cleanup(func() { must(t, s.Close()) })
 	service := auth.New(s)
 	for _, name := range []string{"team", "other"} {
-		_, err = service.Tenants.Create(ctx, name)
+		_, err = service.Tenants.Create(ctx, admin, name)
 		must(t, err)
 	}
-	_, err = service.Users.Create(ctx, auth.NewUser{Name: "ann", Password: password})
+	_, err = service.Users.Create(ctx, admin, auth.NewUser{Name: "ann", Password: password})
 	must(t, err)
-	_, err = service.Tenants.SetMember(ctx, auth.Membership{User: "ann", Tenant: "team", Role: role}, true)
+	_, err = service.Tenants.SetMember(ctx, admin, auth.Membership{User: "ann", Tenant: "team", Role: role}, true)
 	must(t, err)
 	ann, err := service.SignIn.ByPassword(ctx, "ann", password, address)
 	must(t, err)
@@ -67,6 +69,33 @@ func TestAMemberBecomesAPrincipalOfTheirTenantAlone(t *testing.T) {
 		wantKind(t, fault.Forbidden, err)
 		if denial, ok := errors.AsType[*auth.Denial](err); !ok || denial.Tenant != tenant || refused.Tenant != "" {
 			t.Errorf("in %s, the refusal %#v came with %+v", tenant, err, refused)
+		}
+	}
+}
+
+func TestOnlyAnAdministratorKeepsUsersTenantsAndTheLog(t *testing.T) {
+	ctx := t.Context()
+	service, ann := signInAnn(t, store.Manager)
+	who, err := service.Tenants.Authorize(ctx, ann, "team", auth.Author)
+	must(t, err)
+	errorOf := func(_ any, err error) error { return err }
+	member := auth.Membership{User: "ann", Tenant: "team", Role: store.Viewer}
+	_, _, unread := service.Audit.Find(ctx, who, store.Query{})
+	for name, err := range map[string]error{
+		"get user":      errorOf(service.Users.Get(ctx, who, "ann")),
+		"list users":    errorOf(service.Users.List(ctx, who)),
+		"create user":   errorOf(service.Users.Create(ctx, who, auth.NewUser{Name: "bob", Password: password})),
+		"delete user":   service.Users.Delete(ctx, who, "ann"),
+		"create tenant": errorOf(service.Tenants.Create(ctx, who, "third")),
+		"trust tenant":  errorOf(service.Tenants.Trust(ctx, who, "team", true)),
+		"delete tenant": service.Tenants.Delete(ctx, who, "other"),
+		"set member":    errorOf(service.Tenants.SetMember(ctx, who, member, false)),
+		"remove member": service.Tenants.RemoveMember(ctx, who, member),
+		"read log":      unread,
+		"truncate log":  errorOf(service.Audit.Truncate(ctx, who, time.Now())),
+	} {
+		if !fault.Forbidden.Is(err) {
+			t.Errorf("%s gave %v", name, err)
 		}
 	}
 }

@@ -68,7 +68,10 @@ func (s *Tenants) changeTenant(ctx context.Context, name string, change func(*st
 }
 
 // Create adds a tenant.
-func (s *Tenants) Create(ctx context.Context, name string) (Tenant, error) {
+func (s *Tenants) Create(ctx context.Context, who Principal, name string) (Tenant, error) {
+	if err := who.Require(Administer); err != nil {
+		return Tenant{}, err
+	}
 	if !validTenant.MatchString(name) || name == "users" { // which a route has taken
 		return Tenant{}, fault.New(fault.Invalid,
 			"%q cannot name a tenant: use up to 128 letters a to z, and after the first also digits and . _ -", name)
@@ -91,7 +94,10 @@ func checkAbsent(noun, name string, read error) error {
 }
 
 // Trust lets a tenant's blueprints use the daemon's machine, or forbids it.
-func (s *Tenants) Trust(ctx context.Context, name string, trusted bool) (Tenant, error) {
+func (s *Tenants) Trust(ctx context.Context, who Principal, name string, trusted bool) (Tenant, error) {
+	if err := who.Require(Administer); err != nil {
+		return Tenant{}, err
+	}
 	return s.changeTenant(ctx, name, func(tx *store.Tx) error {
 		t, err := tx.Tenants().Get(name)
 		if err == nil {
@@ -103,7 +109,10 @@ func (s *Tenants) Trust(ctx context.Context, name string, trusted bool) (Tenant,
 }
 
 // Delete removes a tenant that holds nothing and has no users.
-func (s *Tenants) Delete(ctx context.Context, name string) error {
+func (s *Tenants) Delete(ctx context.Context, who Principal, name string) error {
+	if err := who.Require(Administer); err != nil {
+		return err
+	}
 	return s.store.Update(ctx, func(tx *store.Tx) error {
 		_, badTenant := tx.Tenants().Get(name)
 		users, badUsers := tx.Users().List()
@@ -124,7 +133,10 @@ func (s *Tenants) Delete(ctx context.Context, name string) error {
 }
 
 // SetMember gives a user a role in a tenant: the first, or else another.
-func (s *Tenants) SetMember(ctx context.Context, m Membership, first bool) (Tenant, error) {
+func (s *Tenants) SetMember(ctx context.Context, who Principal, m Membership, first bool) (Tenant, error) {
+	if err := who.Require(Administer); err != nil {
+		return Tenant{}, err
+	}
 	if m.Role.Rank() == 0 {
 		return Tenant{}, fault.New(fault.Invalid, "there is no role %q: use viewer, operations, user or manager", m.Role)
 	}
@@ -142,7 +154,10 @@ func (s *Tenants) SetMember(ctx context.Context, m Membership, first bool) (Tena
 }
 
 // RemoveMember takes a user out of a tenant.
-func (s *Tenants) RemoveMember(ctx context.Context, m Membership) error {
+func (s *Tenants) RemoveMember(ctx context.Context, who Principal, m Membership) error {
+	if err := who.Require(Administer); err != nil {
+		return err
+	}
 	return s.store.Update(ctx, func(tx *store.Tx) error {
 		u, err := readMember(tx, m, true)
 		if err == nil {

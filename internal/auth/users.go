@@ -62,7 +62,10 @@ func (s *Users) show(u *store.User) User {
 func (s *Users) Self(who Identity) User { return s.show(who.User) }
 
 // Get returns one user.
-func (s *Users) Get(ctx context.Context, name string) (User, error) {
+func (s *Users) Get(ctx context.Context, who Principal, name string) (User, error) {
+	if err := who.Require(Administer); err != nil {
+		return User{}, err
+	}
 	u, err := readUser(ctx, s.store, name)
 	if err != nil {
 		return User{}, err
@@ -71,7 +74,10 @@ func (s *Users) Get(ctx context.Context, name string) (User, error) {
 }
 
 // List lists all users.
-func (s *Users) List(ctx context.Context) (shown []User, err error) {
+func (s *Users) List(ctx context.Context, who Principal) (shown []User, err error) {
+	if err := who.Require(Administer); err != nil {
+		return nil, err
+	}
 	all, err := store.Read(ctx, s.store, func(v *store.View) ([]*store.User, error) {
 		return v.Users().List()
 	})
@@ -82,7 +88,10 @@ func (s *Users) List(ctx context.Context) (shown []User, err error) {
 }
 
 // Create adds a user, who is in no tenant yet.
-func (s *Users) Create(ctx context.Context, request NewUser) (_ User, err error) {
+func (s *Users) Create(ctx context.Context, who Principal, request NewUser) (_ User, err error) {
+	if err := who.Require(Administer); err != nil {
+		return User{}, err
+	}
 	if !validName.MatchString(request.Name) {
 		return User{}, fault.New(fault.Invalid,
 			"%q cannot name a user: use up to 128 letters a to z and digits, and after the first also . _ @ + -", request.Name)
@@ -187,7 +196,10 @@ func putUser(tx *store.Tx, u *store.User) error {
 }
 
 // Delete removes a user who is in no tenant, with their tokens.
-func (s *Users) Delete(ctx context.Context, name string) error {
+func (s *Users) Delete(ctx context.Context, who Principal, name string) error {
+	if err := who.Require(Administer); err != nil {
+		return err
+	}
 	return s.store.Update(ctx, func(tx *store.Tx) error {
 		u, err := tx.Users().Get(name)
 		switch {

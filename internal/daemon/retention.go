@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
@@ -36,7 +37,7 @@ func (p *parts) retain(ctx context.Context, config Config) {
 		}
 		if policy.Audit > 0 {
 			var failure error
-			entries, failure = p.auth.Audit.Truncate(ctx, time.Now().Add(-policy.Audit))
+			entries, failure = p.auth.Audit.Truncate(ctx, auth.Principal{Admin: true}, time.Now().Add(-policy.Audit))
 			err = errors.Join(err, failure)
 		}
 		p.metrics.Expired("events", deleted.Events)

@@ -19,13 +19,12 @@ type truncation struct {
 }
 
 func addAudit(s *router, audit *auth.Audit) {
-	find := func(ctx context.Context, _ []auth.Principal, q store.Query) ([]*store.AuditEntry, int, error) {
-		return audit.Find(ctx, q)
-	}
-	page := indexedPage(store.AuditFields, find, describeAuditEntry)
 	addListing(s, auth.Administer, "/audit", func(ctx context.Context, c caller) (client.List[client.AuditEntry], error) {
 		translateAuditQuery(c.query)
-		return page(ctx, c)
+		find := func(ctx context.Context, _ []auth.Principal, q store.Query) ([]*store.AuditEntry, int, error) {
+			return audit.Find(ctx, c.principal, q)
+		}
+		return indexedPage(store.AuditFields, find, describeAuditEntry)(ctx, c)
 	})
 	route(s, auth.Administer, "DELETE /audit", http.StatusOK,
 		func(ctx context.Context, c caller, in *truncation) (client.Truncated, error) {
@@ -35,7 +34,7 @@ func addAudit(s *router, audit *auth.Audit) {
 					"give before alone, as a date or a time such as 2030-01-31T12:00:00Z")
 			}
 			c.note("before %s", in.Before)
-			deleted, err := audit.Truncate(ctx, before)
+			deleted, err := audit.Truncate(ctx, c.principal, before)
 			return client.Truncated{Deleted: deleted}, err
 		})
 }

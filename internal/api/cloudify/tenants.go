@@ -21,8 +21,8 @@ func addTenants(r *router, tenants *auth.Tenants) {
 			return describeTenant(t), err
 		})
 	route(r, auth.Administer, "POST /tenants/{id}", http.StatusCreated,
-		func(ctx context.Context, _ caller, in *byID) (client.Tenant, error) {
-			t, err := tenants.Create(ctx, in.ID)
+		func(ctx context.Context, c caller, in *byID) (client.Tenant, error) {
+			t, err := tenants.Create(ctx, c.principal, in.ID)
 			return describeTenant(t), err
 		})
 	route(r, auth.Administer, "POST /tenants/{id}/trust", http.StatusOK,
@@ -30,25 +30,25 @@ func addTenants(r *router, tenants *auth.Tenants) {
 			if in.Body.Trusted == nil {
 				return client.Tenant{}, fault.New(fault.Invalid, "give trusted, as true or false")
 			}
-			t, err := tenants.Trust(ctx, in.ID, bool(*in.Body.Trusted))
+			t, err := tenants.Trust(ctx, c.principal, in.ID, bool(*in.Body.Trusted))
 			c.note("trusted %t", t.Trusted)
 			return describeTenant(t), err
 		})
-	routeEmpty(r, auth.Administer, "DELETE /tenants/{id}", func(ctx context.Context, _ caller, in *byID) error {
-		return tenants.Delete(ctx, in.ID)
+	routeEmpty(r, auth.Administer, "DELETE /tenants/{id}", func(ctx context.Context, c caller, in *byID) error {
+		return tenants.Delete(ctx, c.principal, in.ID)
 	})
 	for _, method := range []string{http.MethodPut, http.MethodPatch} {
 		route(r, auth.Administer, method+" /tenants/users", http.StatusOK,
 			func(ctx context.Context, c caller, in *bodyOnly[client.Membership]) (client.Tenant, error) {
 				c.note("user %s, tenant %s, role %s", in.Body.User, in.Body.Tenant, in.Body.Role)
-				t, err := tenants.SetMember(ctx, membershipOf(in.Body), method == http.MethodPut)
+				t, err := tenants.SetMember(ctx, c.principal, membershipOf(in.Body), method == http.MethodPut)
 				return describeTenant(t), err
 			})
 	}
 	routeEmpty(r, auth.Administer, "DELETE /tenants/users",
 		func(ctx context.Context, c caller, in *bodyOnly[client.Membership]) error {
 			c.note("user %s, tenant %s", in.Body.User, in.Body.Tenant)
-			return tenants.RemoveMember(ctx, membershipOf(in.Body))
+			return tenants.RemoveMember(ctx, c.principal, membershipOf(in.Body))
 		})
 }
 

@@ -15,8 +15,8 @@ func addUsers(r *router, users *auth.Users) {
 		func(_ context.Context, c caller, _ *struct{}) (client.User, error) {
 			return describeUser(users.Self(c.who)), nil
 		})
-	routeList(r, auth.Administer, "/users", func(ctx context.Context, _ caller) ([]client.User, error) {
-		all, err := users.List(ctx)
+	routeList(r, auth.Administer, "/users", func(ctx context.Context, c caller) ([]client.User, error) {
+		all, err := users.List(ctx, c.principal)
 		return describeAll(all, describeUser), err
 	})
 	route(r, auth.Administer, "PUT /users", http.StatusCreated,
@@ -26,12 +26,12 @@ func addUsers(r *router, users *auth.Users) {
 			if err != nil {
 				return client.User{}, err
 			}
-			u, err := users.Create(ctx, request)
+			u, err := users.Create(ctx, c.principal, request)
 			return describeUser(u), err
 		})
 	route(r, auth.Administer, "GET /users/{id}", http.StatusOK,
-		func(ctx context.Context, _ caller, in *byID) (client.User, error) {
-			u, err := users.Get(ctx, in.ID)
+		func(ctx context.Context, c caller, in *byID) (client.User, error) {
+			u, err := users.Get(ctx, c.principal, in.ID)
 			return describeUser(u), err
 		})
 	change := func(ctx context.Context, c caller, in *withBody[client.UserChange]) (client.User, error) {
@@ -50,8 +50,8 @@ func addUsers(r *router, users *auth.Users) {
 			u, err := users.Change(ctx, c.who, in.ID, auth.UserChange{Unlock: true}, c.address)
 			return describeUser(u), err
 		})
-	routeEmpty(r, auth.Administer, "DELETE /users/{id}", func(ctx context.Context, _ caller, in *byID) error {
-		return users.Delete(ctx, in.ID)
+	routeEmpty(r, auth.Administer, "DELETE /users/{id}", func(ctx context.Context, c caller, in *byID) error {
+		return users.Delete(ctx, c.principal, in.ID)
 	})
 }
 
