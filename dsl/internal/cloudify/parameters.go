@@ -27,7 +27,7 @@ func (c *compiler) readInputs() {
 		// A null default counts as none, and a data type's defaults as one.
 		p.HasDefault = p.Default.V != nil
 		if !p.HasDefault && c.dataTypes[p.Type] != nil {
-			f := fitter{dataTypes: c.dataTypes, budget: &c.budget, report: &diag.Report{}}
+			f := c.typeReader().fitter(&diag.Report{}, "", yaml.Entry{})
 			if defaults := f.fit(map[string]any{}, nil, p.Type, nil); value.Truthy(defaults) && f.report.Failures() == 0 {
 				p.Default.V, p.HasDefault = defaults, true
 			}
@@ -55,13 +55,7 @@ func (c *compiler) parameter(in *document, entry yaml.Entry, keys []string) plan
 	fallback := body.Find("default")
 	p.HasDefault = fallback.Value != nil
 	if !fallback.Value.IsNull() {
-		f := fitter{
-			dataTypes: c.dataTypes,
-			budget:    &c.budget,
-			report:    c.Report,
-			owner:     "the default of " + quoted(entry.Key),
-			at:        fallback,
-		}
+		f := c.typeReader().fitter(c.Report, "the default of "+quoted(entry.Key), fallback)
 		p.Default.V = f.fit(c.value(in, fallback.Value), nil, p.Type, nil)
 		c.linter().warnOfLostText(fallback.Value, p.Type)
 	}

@@ -111,14 +111,8 @@ func (c typeReader) schema(in *document, field yaml.Entry) schema {
 			p.written, p.hasDefault = map[string]any{}, true
 		}
 		if p.written != nil {
-			f := fitter{
-				dataTypes: c.dataTypes,
-				budget:    &c.budget,
-				report:    c.Report,
-				owner:     "the default of " + quoted(entry.Key),
-				at:        fallback,
-				partial:   true,
-			}
+			f := c.fitter(c.Report, "the default of "+quoted(entry.Key), fallback)
+			f.partial = true
 			p.fallback = f.fit(p.written, nil, p.typeName, nil)
 			c.linter().warnOfLostText(fallback.Value, p.typeName)
 		}
@@ -136,13 +130,8 @@ func (c typeReader) inherit(inherited, own schema, pos diag.Pos) schema {
 	merged := maps.Clone(inherited)
 	for name, p := range own {
 		if above := inherited[name]; c.dataTypes[p.typeName] != nil && above.typeName == p.typeName {
-			f := fitter{
-				dataTypes: c.dataTypes,
-				budget:    &c.budget,
-				report:    &diag.Report{},
-				at:        yaml.Entry{Pos: pos},
-				partial:   true,
-			} // each was checked on its own
+			f := c.fitter(&diag.Report{}, "", yaml.Entry{Pos: pos}) // each was checked on its own
+			f.partial = true
 			p.fallback = f.fit(p.written, above.fallback, p.typeName, nil)
 		}
 		merged[name] = p
@@ -162,6 +151,10 @@ type fitter struct {
 	at    yaml.Entry
 	// partial values may lack mandatory fields.
 	partial bool
+}
+
+func (c typeReader) fitter(report *diag.Report, owner string, at yaml.Entry) *fitter {
+	return &fitter{dataTypes: c.dataTypes, budget: &c.budget, report: report, owner: owner, at: at}
 }
 
 // position returns the place of the deepest part of path that is written out.
@@ -245,6 +238,6 @@ func (c typeReader) properties(in *document, owner yaml.Entry, key, what string,
 	for _, entry := range field.Value.Pairs() {
 		c.linter().warnOfLostText(entry.Value, declared[entry.Key].typeName)
 	}
-	f := fitter{dataTypes: c.dataTypes, budget: &c.budget, report: c.Report, owner: what, at: field}
+	f := c.fitter(c.Report, what, field)
 	return f.fields(c.mapping(in, c.Entries(field)), nil, declared, nil)
 }

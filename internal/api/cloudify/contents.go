@@ -29,11 +29,7 @@ func contentsPage[Record, T any](
 		if c.query.Has("deployment_id") {
 			return ofNamed(ctx, c)
 		}
-		paging, err := readPaging(c.query, defaultPageSize)
-		if err != nil {
-			return page, err
-		}
-		principals, err := c.principals(ctx)
+		paging, principals, err := c.pageAsked(ctx)
 		if err != nil {
 			return page, err
 		}

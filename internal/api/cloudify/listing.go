@@ -64,6 +64,16 @@ func wholePage[T any](need auth.Need, all func(context.Context, caller) ([]T, er
 	}
 }
 
+// pageAsked returns which page the query asks for, and of whose records.
+func (c caller) pageAsked(ctx context.Context) (client.Pagination, []auth.Principal, error) {
+	paging, err := readPaging(c.query, defaultPageSize)
+	if err != nil {
+		return paging, nil, err
+	}
+	principals, err := c.principals(ctx)
+	return paging, principals, err
+}
+
 // indexedPage is for a listing that the store's indexes answer. What a query asks beyond
 // fields, labels, ids and times of creation is applied to all that those keep.
 func indexedPage[Record, T any](
@@ -71,11 +81,7 @@ func indexedPage[Record, T any](
 	describe func(Record) T,
 ) pager[T] {
 	return func(ctx context.Context, c caller) (page client.List[T], err error) {
-		paging, err := readPaging(c.query, defaultPageSize)
-		if err != nil {
-			return page, err
-		}
-		principals, err := c.principals(ctx)
+		paging, principals, err := c.pageAsked(ctx)
 		if err != nil {
 			return page, err
 		}
