@@ -67,7 +67,7 @@ func Run(ctx context.Context, args []string, env Environment) int {
 
 func (a *app) root() *cobra.Command {
 	cobra.EnablePrefixMatching = true
-	root := group("cfy-go", "Run Cloudify blueprints, with or without a daemon",
+	root := group("cfy-go", "Run Cloudify blueprints and Heat templates, with or without a daemon",
 		a.founding(installCommand(a)),
 		a.founding(applyCommand(a)),
 		uninstallCommand(a),
@@ -93,6 +93,7 @@ func (a *app) root() *cobra.Command {
 		storeCommand(a),
 		versionCommand(a))
 	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetFlagErrorFunc(refuseFlag)
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)
 	flags := root.PersistentFlags()
@@ -104,6 +105,7 @@ func (a *app) root() *cobra.Command {
 	flags.BoolVar(&a.json, "json", false, "print one JSON value, and progress on standard error")
 	flags.BoolVarP(&a.quiet, "quiet", "q", false, "print no progress")
 	flags.CountVarP(&a.verbosity, "verbose", "v", "print debug lines too")
+	registerVersion(a, root)
 	registerConfig(root)
 	keepListsToOneLine(root)
 	offerCompletions(a, root)
@@ -111,15 +113,12 @@ func (a *app) root() *cobra.Command {
 }
 
 func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
-	command := &cobra.Command{Use: name, Short: summary, Args: cobra.ArbitraryArgs, SuggestionsMinimumDistance: 2}
+	command := &cobra.Command{Use: name, Short: summary, Args: cobra.ArbitraryArgs}
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return command.Help()
 		}
-		if near := command.SuggestionsFor(args[0]); len(near) > 0 {
-			return fmt.Errorf("there is no command %q: did you mean %q?", args[0], near[0])
-		}
-		return fmt.Errorf("there is no command %q", args[0])
+		return refuseCommand(command, args[0])
 	}
 	command.AddCommand(commands...)
 	return command
@@ -134,10 +133,11 @@ func (a *app) bind(run func(context.Context, *app, []string) error) action {
 
 // offline returns a command that needs no manager.
 func (a *app) offline(use, summary string, args cobra.PositionalArgs, run action) *cobra.Command {
-	return &cobra.Command{Use: use, Short: summary, Args: args, RunE: func(command *cobra.Command, args []string) error {
+	begin := func(command *cobra.Command, args []string) error {
 		a.began = true
 		return run(command.Context(), args)
-	}}
+	}
+	return &cobra.Command{Use: use, Short: summary, Args: counted(args), RunE: begin}
 }
 
 // online returns a command that runs with a.api set.

@@ -99,6 +99,14 @@ func verdict(e *client.Execution) error {
 	}
 }
 
+// withAdvice adds the way on to follow's error about an execution that has ended. Its other errors have their own.
+func withAdvice(ended *client.Execution, err error, format string, args ...any) error {
+	if err == nil || ended == nil {
+		return err
+	}
+	return fmt.Errorf("%w\n%s", err, fmt.Sprintf(format, args...))
+}
+
 func leftUnfinished(a *app, cause error, id string) error {
 	if a.inProcess() {
 		return fmt.Errorf("%w. Nothing is lost: \"cfy-go executions resume %s\" continues", cause, id)

@@ -56,8 +56,9 @@ func (in *installation) install(ctx context.Context, args []string) error {
 	result := installed{Blueprint: deployment.Blueprint, Deployment: deployment.ID, Execution: deployment.LatestExecution}
 	if execution == nil {
 		in.tell("Deployment %s is installed already", deployment.ID)
-	} else if _, err := follow(ctx, in.app, execution, execution.Events, in.run.followFlags); err != nil {
-		return err
+	} else if ended, err := follow(ctx, in.app, execution, execution.Events, in.run.followFlags); err != nil {
+		return withAdvice(ended, err,
+			`Repeat the command to go on from there, or remove what it has made with "cfy-go uninstall %s"`, deployment.ID)
 	} else {
 		result.Execution = execution.ID
 	}

@@ -47,7 +47,7 @@ func schedulesCommand(a *app) *cobra.Command {
 
 // takeDeployment lets a listing's argument stand for its --deployment-id.
 func takeDeployment(list *cobra.Command, use string, count cobra.PositionalArgs) {
-	list.Use, list.Args = use, count
+	list.Use, list.Args = use, counted(count)
 	list.PreRunE = func(_ *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return nil

@@ -102,8 +102,8 @@ func (r *removal) runWorkflow(ctx context.Context, deployment *client.Deployment
 	} else if err != nil {
 		return err
 	}
-	_, err = follow(ctx, r.app, execution, execution.Events, r.run.followFlags)
-	return err
+	ended, err := follow(ctx, r.app, execution, execution.Events, r.run.followFlags)
+	return withAdvice(ended, err, "The deployment is kept. Repeat the command to go on from there")
 }
 
 // deleteDespiteConsumers never forgets an instance that a filter left installed.

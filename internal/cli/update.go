@@ -134,10 +134,8 @@ func (u *updating) update(ctx context.Context, id string, arguments []string) er
 	}
 	u.tell("%s", describeUpdate(update))
 	ended, err := follow(ctx, u.app, &client.Execution{ID: update.Execution}, 0, u.run.followFlags)
-	if err != nil && ended == nil {
-		return err // it has not failed, and the error says how to go on
-	} else if err != nil {
-		return fmt.Errorf("%w\nRepeat the command to try again, or go back with \"cfy-go deployments rollback %s\"", err, id)
+	if err != nil {
+		return withAdvice(ended, err, `Repeat the command to try again, or go back with "cfy-go deployments rollback %s"`, id)
 	}
 	update.State = "successful"
 	if update.Returns != 0 {

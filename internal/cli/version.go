@@ -48,3 +48,14 @@ func versionCommand(a *app) *cobra.Command {
 		return conclude(a, r, "cfy-go %s (%s, %s, store format %d)", r.Version, r.Platform, r.Go, r.StoreFormat)
 	})
 }
+
+// registerVersion gives the root the flag that cfy has in place of the command.
+func registerVersion(a *app, root *cobra.Command) {
+	asked, otherwise := root.Flags().Bool("version", false, "print the version"), root.RunE
+	root.RunE = func(command *cobra.Command, args []string) error {
+		if *asked && len(args) == 0 {
+			return versionCommand(a).RunE(command, args)
+		}
+		return otherwise(command, args)
+	}
+}
