@@ -199,11 +199,17 @@ type Operation struct {
 
 // Plugin is a blueprint's declaration of a plugin.
 type Plugin struct {
-	Name     string   `json:"name"`
-	Package  string   `json:"package,omitempty"`
-	Version  string   `json:"version,omitempty"`
-	Source   string   `json:"source,omitempty"`
-	Executor Executor `json:"executor,omitempty"`
+	Name    string `json:"name"`
+	Package string `json:"package,omitempty"`
+	Version string `json:"version,omitempty"`
+	// Upload is the id of the uploaded plugin that was chosen for it, if there was one.
+	Upload string `json:"upload,omitempty"`
+	Source string `json:"source,omitempty"`
+	// Preinstalled tells that it says "install: false".
+	Preinstalled bool `json:"preinstalled,omitempty"`
+	// InstallArguments are for pip.
+	InstallArguments string   `json:"install_arguments,omitempty"`
+	Executor         Executor `json:"executor,omitempty"`
 }
 
 // ScalingGroup is a set of nodes and groups that are copied together.

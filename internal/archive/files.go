@@ -26,6 +26,8 @@ type Files map[string][]byte
 
 // gatherer fills a Tree within the limits.
 type gatherer struct {
+	// what names the whole in messages.
+	what    string
 	files   Tree
 	size    int64
 	entries int
@@ -35,7 +37,7 @@ type gatherer struct {
 func (g *gatherer) count() error {
 	g.entries++
 	if g.entries > MaxFiles {
-		return fmt.Errorf("the blueprint has more than %d files", MaxFiles)
+		return fmt.Errorf("the %s has more than %d files", g.what, MaxFiles)
 	}
 	return nil
 }
@@ -53,7 +55,7 @@ func (g *gatherer) add(name string, c content) error {
 	}
 	g.size += c.size
 	if c.size < 0 || c.size > MaxSize || g.size > MaxSize {
-		return fmt.Errorf("the blueprint's files come to more than %d MiB, at %s", MaxSize>>20, name)
+		return fmt.Errorf("the %s's files come to more than %d MiB, at %s", g.what, MaxSize>>20, name)
 	}
 	g.files[name] = c
 	return nil

@@ -20,7 +20,7 @@ func Folder(dir string) (files Tree, leftOut []string, err error) {
 		return nil, nil, err
 	}
 	defer root.Close()
-	w := &walker{root: root, gatherer: gatherer{files: Tree{}}}
+	w := &walker{root: root, gatherer: gatherer{what: "blueprint", files: Tree{}}}
 	if _, err := root.Stat(PrivateMark); err == nil {
 		return nil, nil, fmt.Errorf("%s is a data folder of cfy-go: keep the blueprint in a folder of its own", dir)
 	}

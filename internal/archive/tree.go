@@ -38,7 +38,7 @@ func In(files fs.FS, location string, spool *Spool) (Tree, error) {
 	}
 	if !info.IsDir() {
 		packed := Tree{location: contentIn(files, location, info)}
-		if err := packed.copy(spool, location); err != nil {
+		if err := packed.Copy(spool, location); err != nil {
 			return nil, err
 		}
 		return Read(spool.Content(), spool)
@@ -67,9 +67,11 @@ func contentIn(files fs.FS, name string, info fs.FileInfo) content {
 // Has tells whether there is a file at a path.
 func (t Tree) Has(name string) bool { return t[name].open != nil }
 
-func (t Tree) names() []string { return slices.Sorted(maps.Keys(t)) }
+// Names lists the paths in order.
+func (t Tree) Names() []string { return slices.Sorted(maps.Keys(t)) }
 
-func (t Tree) copy(to io.Writer, name string) error {
+// Copy writes the content of a file that the tree has.
+func (t Tree) Copy(to io.Writer, name string) error {
 	from, err := t[name].open()
 	if err != nil {
 		return fmt.Errorf("read %s: %w", name, err)
@@ -90,7 +92,7 @@ func (t Tree) Load() (Files, error) {
 	files := make(Files, len(t))
 	for name := range t {
 		var data bytes.Buffer
-		if err := t.copy(&data, name); err != nil {
+		if err := t.Copy(&data, name); err != nil {
 			return nil, err
 		}
 		files[name] = data.Bytes()
@@ -101,9 +103,9 @@ func (t Tree) Load() (Files, error) {
 // Digest is the same for the same names and contents.
 func (t Tree) Digest() (string, error) {
 	digest := sha256.New()
-	for _, name := range t.names() {
+	for _, name := range t.Names() {
 		fmt.Fprintf(digest, "%q %d\n", name, t[name].size)
-		if err := t.copy(digest, name); err != nil {
+		if err := t.Copy(digest, name); err != nil {
 			return "", err
 		}
 	}
@@ -120,7 +122,7 @@ func (t Tree) WriteZip(to io.Writer, top string) error {
 	w.RegisterCompressor(zip.Deflate, func(to io.Writer) (io.WriteCloser, error) {
 		return flate.NewWriter(to, flate.DefaultCompression)
 	})
-	for _, name := range t.names() {
+	for _, name := range t.Names() {
 		header := &zip.FileHeader{Name: path.Join(top, name)}
 		if t[name].size >= compressedFrom {
 			header.Method = zip.Deflate
@@ -129,7 +131,7 @@ func (t Tree) WriteZip(to io.Writer, top string) error {
 		if err != nil {
 			return err
 		}
-		if err := t.copy(entry, name); err != nil {
+		if err := t.Copy(entry, name); err != nil {
 			return err
 		}
 	}
@@ -143,7 +145,7 @@ func (t Tree) Zipped(top, folder string) (*Spool, error) {
 
 // Candidates names the files that could be the main one, for a message.
 func (t Tree) Candidates() string {
-	names := slices.DeleteFunc(t.names(), func(name string) bool {
+	names := slices.DeleteFunc(t.Names(), func(name string) bool {
 		return path.Dir(name) != "." || !slices.Contains([]string{".yaml", ".yml", ".json", ".template"}, path.Ext(name))
 	})
 	return fmt.Sprintf("%q", names[:min(len(names), 20)])

@@ -42,8 +42,11 @@ func Unpack(data []byte) (Files, error) {
 
 // Read finds an archive's files, which last as long as it and spool. If all of it is
 // in one top folder, paths start inside that.
-func Read(raw *io.SectionReader, spool *Spool) (Tree, error) {
-	u := &unpacker{gatherer: gatherer{files: Tree{}}, links: map[string]string{}, spool: spool}
+func Read(raw *io.SectionReader, spool *Spool) (Tree, error) { return ReadAs("blueprint", raw, spool) }
+
+// ReadAs is Read for an archive that messages call what.
+func ReadAs(what string, raw *io.SectionReader, spool *Spool) (Tree, error) {
+	u := &unpacker{gatherer: gatherer{what: what, files: Tree{}}, links: map[string]string{}, spool: spool}
 	if err := u.read(raw); err != nil {
 		return nil, err
 	}
@@ -82,7 +85,7 @@ func (u *unpacker) readZip(raw *io.SectionReader) error {
 		var target strings.Builder
 		if file.Mode()&fs.ModeSymlink != 0 {
 			link := Tree{file.Name: {min(file.FileInfo().Size(), maxPath), file.Open}}
-			if err := link.copy(&target, file.Name); err != nil {
+			if err := link.Copy(&target, file.Name); err != nil {
 				return err
 			}
 		}
@@ -112,7 +115,7 @@ func (u *unpacker) readTar(stream io.Reader) error {
 		case header.Typeflag == tar.TypeLink:
 			u.links[path.Clean(header.Name)] = path.Clean(header.Linkname)
 			if err = u.count(); err == nil {
-				err = inside(header.Name)
+				err = inside(u.what, header.Name)
 			}
 		default:
 			err = u.spoolEntry(header, tarred)
@@ -123,9 +126,9 @@ func (u *unpacker) readTar(stream io.Reader) error {
 	}
 }
 
-func inside(name string) error {
+func inside(what, name string) error {
 	if !fs.ValidPath(path.Clean(name)) {
-		return fmt.Errorf("the archive's entry %q lies outside the blueprint, or its name is not UTF-8", name)
+		return fmt.Errorf("the archive's entry %q lies outside the %s, or its name is not UTF-8", name, what)
 	}
 	return checkPath(name)
 }
@@ -148,7 +151,7 @@ func (u *unpacker) entry(
 	if err := u.count(); err != nil {
 		return false, err
 	}
-	if err := inside(name); err != nil {
+	if err := inside(u.what, name); err != nil {
 		return false, err
 	}
 	isFolder := info.IsDir() || strings.HasSuffix(name, "/")
@@ -177,7 +180,7 @@ func (u *unpacker) copyLinked(name string) error {
 		target = u.links[target]
 	}
 	if !fs.ValidPath(target) {
-		return fmt.Errorf("the archive's link %q leads outside the blueprint", name)
+		return fmt.Errorf("the archive's link %q leads outside the %s", name, u.what)
 	}
 	for _, file := range slices.Collect(maps.Keys(u.files)) {
 		if rest, under := strings.CutPrefix(file, target); under && (rest == "" || rest[0] == '/') {

@@ -36,7 +36,7 @@ var layers = [][]string{
 	{"plugins"},
 	{"dsl"},
 	{"client"},
-	{"internal/archive", "internal/weight", "internal/yaml"},
+	{"internal/archive", "internal/pep440", "internal/wagon", "internal/weight", "internal/yaml"},
 	{"dsl/plan", "dsl/value", "dsl/diag"},
 }
 

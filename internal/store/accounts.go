@@ -113,9 +113,9 @@ func (in TenantView) List() ([]*Tenant, error) {
 	return all, err
 }
 
-// Occupied tells whether a tenant has a blueprint, a deployment or a secret.
+// Occupied tells whether a tenant has a blueprint, a deployment, a secret or a plugin.
 func (in TenantView) Occupied(tenant string) (occupied bool, err error) {
-	for _, table := range []string{blueprints.name, deployments.name, secrets.name} {
+	for _, table := range []string{blueprints.name, deployments.name, secrets.name, uploadedPlugins.name} {
 		err = errors.Join(err, in.v.reader.Scan(table, under(tenant), "", func(string, []byte) (bool, error) {
 			occupied = true
 			return false, nil

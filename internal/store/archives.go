@@ -21,8 +21,8 @@ const (
 	chunksCached = 4
 )
 
-// ErrArchiveGone is what reading an archive gives once its blueprint is no more.
-var ErrArchiveGone = errors.New("the blueprint has been deleted or replaced meanwhile")
+// ErrArchiveGone is what reading an archive gives once its blueprint or plugin is no more.
+var ErrArchiveGone = errors.New("the blueprint or plugin has been deleted or replaced meanwhile")
 
 // Archive is a blueprint's files as a zip archive: in Inline if it is small, and else in chunks.
 type Archive struct {

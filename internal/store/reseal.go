@@ -70,6 +70,9 @@ var sealedTables = []string{
 	chunked.name,
 	chunks.name,
 	staged.name,
+	uploadedPlugins.name,
+	pluginTypes.name,
+	wagons.name,
 }
 
 // Reseal writes each record anew under the first key, and counts them. It takes

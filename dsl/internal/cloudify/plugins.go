@@ -37,7 +37,9 @@ func (c *compiler) readPlugins() {
 			Name: d.Key, Package: texts["package_name"], Version: texts["package_version"], Source: texts["source"],
 			Executor: c.operationReader().executor(c.Require(d.Entry, "executor")),
 		}
-		if install, stated := c.Bool(body.Find("install")); (install || !stated) && p.Source == "" && p.Package == "" {
+		install, stated := c.Bool(body.Find("install"))
+		p.Preinstalled, p.InstallArguments = stated && !install, texts["install_arguments"]
+		if !p.Preinstalled && p.Source == "" && p.Package == "" {
 			c.Errorf(d.Pos, "the plugin %q needs a source or a package_name", d.Key).Hint = "or say install: false"
 		}
 		c.Draft.Plugins[d.Key] = p
