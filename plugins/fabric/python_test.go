@@ -1,12 +1,15 @@
 package fabric_test
 
 import (
+	"context"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
@@ -71,6 +74,49 @@ def work(here, other, password):
 	want := `['$x\nsentone', 'tester', True, False, 'sent', '` + other.Home + `', 3, 'app']`
 	if got := value.Text(f.mustPrint(t, "$x")); got != want {
 		t.Errorf("got %s; want %s", got, want)
+	}
+}
+
+func TestAPutThatIsCutOffLeavesNoFile(t *testing.T) {
+	t.Parallel()
+	here := t.TempDir()
+	// Nobody reads the pipe, so the put stalls with its file uploaded.
+	f := task(t, `
+import io, tempfile
+from fabric.api import *
+def work(here):
+    tempfile.tempdir = here
+    run('mkfifo stalled')
+    put(io.BytesIO(b'marker-of-put'), 'stalled')`, map[string]any{"here": here})
+	copies := func() (found []string) {
+		for _, root := range []string{f.server.Home, here} {
+			_ = filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
+				if err == nil && entry.Type().IsRegular() {
+					if content, _ := os.ReadFile(name); string(content) == "marker-of-put" {
+						found = append(found, name)
+					}
+				}
+				return nil
+			})
+		}
+		return found
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	ended := make(chan error)
+	go func() {
+		_, err := f.once(ctx)
+		ended <- err
+	}()
+	var uploaded []string
+	for deadline := time.Now().Add(time.Minute); len(uploaded) == 0 && time.Now().Before(deadline); uploaded = copies() {
+		time.Sleep(5 * time.Millisecond)
+	}
+	cancel()
+	if err := <-ended; err == nil || len(uploaded) != 1 || !strings.HasPrefix(uploaded[0], f.server.Home) {
+		t.Errorf("the put gave %v, with its file in %q", err, uploaded)
+	}
+	if left := copies(); len(left) > 0 {
+		t.Errorf("left behind: %q", left)
 	}
 }
 

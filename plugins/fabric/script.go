@@ -172,6 +172,13 @@ func (r *relay) serve(ctx context.Context, session *runner.Session) (stop func()
 	}
 }
 
+// end is for a relay that is not being served. It returns when the folder has gone.
+func (r *relay) end() {
+	defer r.process.Close()
+	r.process.Stdin.Close()
+	_, _ = io.Copy(io.Discard, r.requests) // a link that fails ends the relay too
+}
+
 func (r *relay) next() (id string, request []byte, err error) {
 	header, err := r.requests.ReadSlice('\n')
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"io"
 	"log/slog"
@@ -51,8 +50,11 @@ func (j *job) runPython(ctx context.Context, script *runner.Script) (any, error)
 	if err := j.connect(ctx); err != nil {
 		return nil, err
 	}
-	t := &task{job: j, elsewhere: map[string]*remote.Client{}}
+	t := &task{job: j, elsewhere: map[string]*remote.Client{}, relays: map[*remote.Client]*relay{}}
 	defer func() {
+		for _, relay := range t.relays {
+			relay.end()
+		}
 		for _, client := range t.elsewhere {
 			client.Close()
 		}
@@ -69,6 +71,8 @@ type task struct {
 	*job
 	// elsewhere holds the connections that the task asked for by changing its settings.
 	elsewhere map[string]*remote.Client
+	// relays keep the folders that uploads pass through.
+	relays map[*remote.Client]*relay
 }
 
 // describe returns what a task knows as Fabric's env.
@@ -130,15 +134,22 @@ func (c *capture) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// put uploads a file to a temporary place, from which the task moves it.
+// put uploads a file to a run's folder, from which the task moves it. The host removes that
+// folder by itself, so nothing stays if the task or the link is cut off.
 func (t *task) put(ctx context.Context, client *remote.Client, args value.Map) (any, error) {
 	file, err := os.Open(runner.Text(args["local"]))
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	name := "/tmp/cfy-upload-" + rand.Text()
-	return name, client.Write(ctx, name, 0o600, file)
+	if t.relays[client] == nil {
+		relay, err := startRelay(ctx, client, "", nil)
+		if err != nil {
+			return nil, err
+		}
+		t.relays[client] = relay
+	}
+	return t.relays[client].stage(ctx, file)
 }
 
 func (t *task) get(ctx context.Context, client *remote.Client, args value.Map) (any, error) {

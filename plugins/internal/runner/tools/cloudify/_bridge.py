@@ -37,7 +37,7 @@ def encode(value):
     return json.dumps(value, default=_plain, allow_nan=False)
 
 
-def _folder():
+def run_folder():
     folder = os.environ.get('CTX_SOCKET_URL', '')[len('file://'):]
     try:
         os.kill(int(os.environ['CTX_OWNER']), 0)
@@ -53,7 +53,7 @@ def _folder():
 
 def ask(method, **args):
     request = b'python\0' + encode(dict(args, method=method)).encode('ascii')
-    folder, name = _folder(), '%d.%d' % (os.getpid(), next(_numbers))
+    folder, name = run_folder(), '%d.%d' % (os.getpid(), next(_numbers))
     question, answer = '%s/q.%s' % (folder, name), '%s/a.%s' % (folder, name)
     with open(question, 'wb') as out:
         out.write(request)

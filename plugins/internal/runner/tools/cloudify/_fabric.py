@@ -189,7 +189,7 @@ def _upload(source, name, target, as_root, mode):
 
 def put(local_path=None, remote_path=None, use_sudo=False, mirror_local_mode=False, mode=None, **_):
     if hasattr(local_path, 'read'):
-        with tempfile.NamedTemporaryFile() as copy:
+        with tempfile.NamedTemporaryFile(dir=_bridge.run_folder()) as copy:
             local_path.seek(0)
             data = local_path.read()
             copy.write(data if isinstance(data, bytes) else data.encode('utf-8'))
