@@ -126,9 +126,9 @@ func (s *Executions) start(ctx context.Context, who auth.Principal, e NewExecuti
 	if err != nil {
 		return Execution{}, err
 	}
-	shown := showExecution(execution)
-	if !e.Preview {
-		return shown, nil
+	shown, err := withKwargsWithheld(ctx, s.store, showExecution(execution))
+	if err != nil || !e.Preview {
+		return shown, err
 	}
 	d, err := s.executor.Open(ctx, request.Deployment)
 	if err != nil {
@@ -191,10 +191,14 @@ func (s *Executions) newRequest(
 	if err := s.checkVisible(ctx, who, e.Deployment); err != nil {
 		return request, err
 	}
+	secrets, err := s.secretKwargs(ctx, who, e.Deployment, e.Parameters)
+	if err != nil {
+		return request, err
+	}
 	request = workflow.Request{
 		Deployment: deploymentKey(who, e.Deployment), Workflow: e.Workflow, Parameters: e.Parameters,
 		AllowUndeclared: e.AllowUndeclared, Force: e.Force, Queue: e.Queue, DryRun: e.Preview, Digest: e.Digest,
-		User: cmp.Or(by.user, who.User), Parent: by.execution, Secrets: by.secrets,
+		User: cmp.Or(by.user, who.User), Parent: by.execution, Secrets: append(secrets, by.secrets...),
 		Retries: daemonRetries, WaitAfterFail: waitAfterFail,
 	}
 	if s.local {
@@ -284,7 +288,7 @@ func (s *Executions) steer(
 	if execution, err = act(execution.ID); err != nil {
 		return Execution{}, err
 	}
-	return showExecution(execution), nil
+	return withKwargsWithheld(ctx, s.store, showExecution(execution))
 }
 
 // Get returns one execution.
@@ -293,13 +297,17 @@ func (s *Executions) Get(ctx context.Context, who auth.Principal, id string) (Ex
 	if err != nil {
 		return Execution{}, err
 	}
-	return showExecution(execution), nil
+	return withKwargsWithheld(ctx, s.store, showExecution(execution))
 }
 
 // Find returns a page of executions, and how many all pages hold.
 func (s *Executions) Find(ctx context.Context, among []auth.Principal, q store.Query) ([]Execution, int, error) {
 	search := func(v *store.View, q store.Query) ([]*store.Execution, int, error) { return v.Executions().Find(q) }
-	return find(ctx, s.store, among, q, search, showExecution)
+	page, total, err := find(ctx, s.store, among, q, search, showExecution)
+	if err != nil {
+		return nil, 0, err
+	}
+	return page, total, withholdKwargs(ctx, s.store, page...)
 }
 
 // List lists the executions of a deployment, oldest first.
@@ -307,7 +315,11 @@ func (s *Executions) List(ctx context.Context, who auth.Principal, deployment st
 	records, err := store.Read(ctx, s.store, func(v *store.View) ([]*store.Execution, error) {
 		return history(v, who, deployment)
 	})
-	return mapSlice(records, showExecution), err
+	if err != nil {
+		return nil, err
+	}
+	shown := mapSlice(records, showExecution)
+	return shown, withholdKwargs(ctx, s.store, shown...)
 }
 
 func history(v *store.View, who auth.Principal, deployment string) ([]*store.Execution, error) {

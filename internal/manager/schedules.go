@@ -114,16 +114,24 @@ func (s *Schedules) Create(
 	} else if sc.Next.IsZero() {
 		return Schedule{}, fault.New(fault.Invalid, "the schedule would never run: none of its times is still to come")
 	}
+	secrets, err := s.secretKwargs(ctx, who, deployment, request.Parameters)
+	if err != nil {
+		return Schedule{}, err
+	}
 	err = s.store.Update(ctx, func(tx *store.Tx) error {
 		if _, err := tx.Deployments().Get(sc.Deployment); err != nil {
 			return err
 		}
+		tx.Deployments().Conceal(sc.Deployment, secrets...)
 		return tx.Schedules().Put(*sc)
 	})
 	if errors.Is(err, store.ErrScheduleChanged) {
 		err = fault.New(fault.Conflict, "deployment %q has a schedule %q already", deployment, id)
 	}
-	return showSchedule(sc, ""), err
+	if err != nil {
+		return Schedule{}, err
+	}
+	return withKwargsWithheld(ctx, s.store, showSchedule(sc, ""))
 }
 
 func newSchedule(
@@ -219,8 +227,10 @@ func (s *Schedules) Change(
 			return Schedule{}, err
 		}
 		err = s.store.Update(ctx, func(tx *store.Tx) error { return tx.Schedules().Put(*sc) })
-		if !errors.Is(err, store.ErrScheduleChanged) {
-			return showSchedule(sc, latest), err
+		if err == nil {
+			return withKwargsWithheld(ctx, s.store, showSchedule(sc, latest))
+		} else if !errors.Is(err, store.ErrScheduleChanged) {
+			return Schedule{}, err
 		}
 	}
 }
@@ -275,7 +285,10 @@ func (s *Schedules) Get(ctx context.Context, who auth.Principal, deployment, id 
 	if err != nil {
 		return Schedule{}, err
 	}
-	shown := showSchedule(sc, latest)
+	shown, err := withKwargsWithheld(ctx, s.store, showSchedule(sc, latest))
+	if err != nil {
+		return Schedule{}, err
+	}
 	rule, err := schedule.Parse(sc.Timing)
 	if err != nil {
 		return shown, err
@@ -299,7 +312,12 @@ func (s *Schedules) Find(ctx context.Context, among []auth.Principal, q store.Qu
 		}
 		return page, total, err
 	}
-	return find(ctx, s.store, among, q, search, func(sc *store.Schedule) Schedule { return showSchedule(sc, latest[sc]) })
+	show := func(sc *store.Schedule) Schedule { return showSchedule(sc, latest[sc]) }
+	page, total, err := find(ctx, s.store, among, q, search, show)
+	if err != nil {
+		return nil, 0, err
+	}
+	return page, total, withholdKwargs(ctx, s.store, page...)
 }
 
 // Delete removes a schedule. What it has started goes on.
