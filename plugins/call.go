@@ -20,6 +20,8 @@ type Call struct {
 	Deployment string `json:"deployment"`
 	Execution  string `json:"execution"`
 	Workflow   string `json:"workflow"`
+	// DeploymentUID tells the deployment from any other of its name, earlier or on another manager.
+	DeploymentUID string `json:"deployment_uid,omitempty"`
 	// Operation is the full name, such as cloudify.interfaces.lifecycle.create.
 	Operation string      `json:"operation"`
 	Plugin    plan.Plugin `json:"plugin"`

@@ -62,6 +62,9 @@ type Plugin struct {
 	// where the process's own credentials lead, and where each of calls, which
 	// are as for Preflight, would create something.
 	Survey func(ctx context.Context, prefix string, calls []*Call) ([]Marked, error)
+	// Forget, if set, removes what the operations have kept on the manager's machine for a
+	// deployment that has been uninstalled and deleted. An error is only logged.
+	Forget func(deploymentUID string) error
 	// Receivers take the signals to the mailboxes that its operations open.
 	Receivers map[string]Receiver
 	// Commands are programs that the binary becomes when it is started under

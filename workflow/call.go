@@ -92,6 +92,7 @@ func (inv *invocation) prepare(ctx context.Context) error {
 		Plugin: inv.view.Plan().Plugins[inv.mapping.Plugin], Function: inv.mapping.Function, Inputs: inputs,
 		Retry: int(inv.Retry), MaxRetries: inv.maxRetries(), Interrupted: inv.Interrupted,
 		Memo: value.CloneMap(inv.Memo), Engine: inv.engine(), Confinement: inv.run.confinement,
+		DeploymentUID: inv.run.record.UID,
 	}
 	if call.Self, err = inv.draft(ctx, self); err != nil {
 		return err

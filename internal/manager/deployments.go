@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"maps"
 	"slices"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/drawing"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow"
 )
 
@@ -23,6 +25,8 @@ type Deployments struct {
 	records
 	compiler *compiler
 	hub      *hub.Hub
+	plugins  plugins.Set
+	logger   *slog.Logger
 	// local is as in Config.
 	local bool
 }
@@ -189,6 +193,8 @@ func (s *Deployments) deleteFor(ctx context.Context, who auth.Principal, id stri
 	if err := who.Require(auth.Operate); err != nil {
 		return err
 	}
+	var uid string
+	var installed error
 	err := s.store.Update(ctx, func(tx *store.Tx) error {
 		d, err := readDeployment(&tx.View, who, id)
 		if err != nil {
@@ -197,11 +203,9 @@ func (s *Deployments) deleteFor(ctx context.Context, who auth.Principal, id stri
 		if d.Busy() {
 			return fault.New(fault.Needed, "deployment %q is running execution %s: wait for it, or cancel it", id, d.Latest)
 		}
+		uid, installed = d.UID, checkUninstalled(&tx.View, d)
 		if !force {
-			if err := checkUnneeded(d, "delete", by); err != nil {
-				return err
-			}
-			if err := checkUninstalled(&tx.View, d); err != nil {
+			if err := cmp.Or(checkUnneeded(d, "delete", by), installed); err != nil {
 				return err
 			}
 		}
@@ -216,7 +220,21 @@ func (s *Deployments) deleteFor(ctx context.Context, who auth.Principal, id stri
 	if err != nil {
 		return err
 	}
+	if installed == nil { // what is left running may still read its files
+		s.havePluginsForget(id, uid)
+	}
 	return s.hub.Forget(context.WithoutCancel(ctx), who.Tenant, id)
+}
+
+func (s *Deployments) havePluginsForget(id, uid string) {
+	for _, plugin := range s.plugins {
+		if plugin.Forget == nil {
+			continue
+		}
+		if err := plugin.Forget(uid); err != nil {
+			s.logger.Warn("a deleted deployment has left files", "deployment", id, "plugin", plugin.Name, "error", err)
+		}
+	}
 }
 
 func checkUninstalled(v *store.View, d *store.Deployment) error {

@@ -95,7 +95,10 @@ func New(config Config) *Manager {
 	visible := records{config.Store, m.executor}
 	sources := &compiler{records: visible, options: config.Compiler, scratch: config.Scratch, logger: config.Logger}
 	m.Blueprints = &Blueprints{records: visible, compiler: sources}
-	m.Deployments = &Deployments{records: visible, compiler: sources, hub: config.Hub, local: config.Local}
+	m.Deployments = &Deployments{
+		records: visible, compiler: sources, hub: config.Hub, plugins: config.Plugins, logger: config.Logger,
+		local: config.Local,
+	}
 	m.Executions = &Executions{records: visible, local: config.Local}
 	m.Updates = &Updates{records: visible, compiler: sources, executions: m.Executions}
 	m.Events = &Events{visible}

@@ -21,7 +21,7 @@ import (
 func New() plugins.Plugin {
 	return plugins.Plugin{
 		Name: "fabric", Confinable: true,
-		Types: typeFiles(),
+		Types: typeFiles(), Forget: runner.RemoveDownloads,
 		Operations: map[string]plugins.Operation{
 			"fabric_plugin.tasks.run_commands":    operation(runCommands),
 			"fabric_plugin.tasks.run_script":      operation(runScript),

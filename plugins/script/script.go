@@ -22,6 +22,7 @@ func New() plugins.Plugin {
 		Types:      typeFiles(),
 		Operations: map[string]plugins.Operation{"script_runner.tasks.run": run},
 		Resolve:    resolve,
+		Forget:     runner.RemoveDownloads,
 	}
 }
 

@@ -108,7 +108,8 @@ type download struct{ staged, name, target string }
 func (d download) shell(asJSON bool) string {
 	target := shell.Quote(d.target)
 	if d.target == "" {
-		target = `$(mktemp -d "${CTX_DOWNLOADS:-${TMPDIR:-/tmp}}/cfy-XXXXXXXX")/` + shell.Quote(d.name)
+		target = `$(mktemp -d "${CTX_DOWNLOADS:-${TMPDIR:-/tmp}}/${CTX_DOWNLOAD_PREFIX:-cfy-}XXXXXXXX")/` +
+			shell.Quote(d.name)
 	}
 	show := `printf %s "$to"`
 	if asJSON {

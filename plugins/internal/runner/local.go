@@ -47,6 +47,7 @@ func (s *Session) RunHere(ctx context.Context, script *Script) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	env = append(env, "CTX_DOWNLOAD_PREFIX="+downloadPrefix(s.call.DeploymentUID))
 	stop, err := s.listen(ctx, dir)
 	if err != nil {
 		return nil, err

@@ -243,4 +243,4 @@ class CloudifyContext(object):
 
 
 def _new_folder():
-    return tempfile.mkdtemp(prefix='cfy-', dir=os.environ.get('CTX_DOWNLOADS'))
+    return tempfile.mkdtemp(prefix=os.environ.get('CTX_DOWNLOAD_PREFIX', 'cfy-'), dir=os.environ.get('CTX_DOWNLOADS'))
