@@ -21,6 +21,7 @@ import (
 	"github.com/cfy-go/cfy-go/agent/internal/wire"
 	"github.com/cfy-go/cfy-go/agent/internal/worker"
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/python"
 	"github.com/cfy-go/cfy-go/plugins/script"
 )
 
@@ -103,8 +104,12 @@ func run(ctx context.Context, dir string) error {
 	defer stop()
 	go func() { folder.AwaitRemoval(ctx); stop() }()
 	debug.SetGCPercent(50) // a host's memory is its owner's, and the agent is mostly idle
+	packaged := python.New(python.Config{Dir: filepath.Join(dir, "python"), Logger: slog.Default()})
+	packaged.Recover()
+	defer packaged.Close()
 	switch err := worker.Run(ctx, worker.Config{
-		Setup: setup, Dir: dir, Version: version(), Plugins: plugins.Set{script.New()}, Logger: slog.Default(),
+		Setup: setup, Dir: dir, Version: version(), Logger: slog.Default(),
+		Plugins: plugins.Set{script.New(), packaged.Plugin()},
 		Upgrade: func(ctx context.Context) error { return folder.Upgrade(ctx, setup) },
 	}); {
 	case errors.Is(err, worker.ErrRestart):

@@ -33,6 +33,8 @@ type invocation struct {
 	operation plugins.Operation
 	// view is the run's topology, or for a preflight the one that it will be.
 	view *topology.Topology
+	// onAgent tells that the call has been sent to its host's agent.
+	onAgent bool
 	// preflight leaves what is not known yet unevaluated, and saves nothing.
 	preflight bool
 

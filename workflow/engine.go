@@ -32,6 +32,7 @@ type engine struct {
 
 var _ interface {
 	plugins.Engine
+	plugins.API
 	plugins.Ownership
 	plugins.Nester
 	plugins.Signals

@@ -14,19 +14,26 @@ import (
 	"errors"
 	"log/slog"
 	"math"
+	"net/http"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/python"
 )
 
 // Config is what an Executor works with.
 type Config struct {
 	Store   *store.Store
 	Plugins plugins.Set
+	// Python runs the functions of uploaded plugins that Plugins lack, and API answers their
+	// requests, whose contexts hold a Caller. Both are nil if there is no place for such plugins.
+	Python *python.Runtime
+	API    func(*http.Request) plugins.Response
 	// Agents runs the operations of hosts. If it is nil, no host has an agent.
 	Agents Agents
 	// Signals is nil if nothing takes signals.
@@ -65,6 +72,8 @@ type Agents interface {
 // Executor runs the executions of one store.
 type Executor struct {
 	config Config
+	// python is the plugin of Config.Python, or nil.
+	python *plugins.Plugin
 	// ctx ends when the executor closes.
 	ctx    context.Context
 	stop   context.CancelCauseFunc
@@ -91,8 +100,14 @@ type Executor struct {
 func New(config Config) *Executor {
 	ctx, stop := context.WithCancelCause(context.Background())
 	config.Patrol = cmp.Or(config.Patrol, DefaultPatrol)
+	var packaged *plugins.Plugin
+	if config.Python != nil {
+		config.Plugins = slices.Concat(config.Plugins, plugins.Set{config.Python.Plugin()})
+		packaged = &config.Plugins[len(config.Plugins)-1]
+	}
 	return &Executor{
 		config:   config,
+		python:   packaged,
 		ctx:      ctx,
 		stop:     stop,
 		draining: make(chan struct{}),

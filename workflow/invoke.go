@@ -170,6 +170,7 @@ func (inv *invocation) route(ctx context.Context) (plugins.Operation, error) {
 	if inv.mapping.Executor != plan.OnManager && host != "" {
 		if config.Agents != nil {
 			if has, err := config.Agents.Has(ctx, inv.call); has || err != nil {
+				inv.onAgent = true
 				return config.Agents.Run, err
 			}
 		}

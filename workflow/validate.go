@@ -9,6 +9,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/python"
 	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
 )
 
@@ -37,10 +38,13 @@ func whyRefused(p *plan.Plan, set plugins.Set, node *plan.Node, name string, map
 	if !lifecycle.Installs(name) {
 		return ""
 	}
-	plugin, _ := set.Find(p.Plugins[mapping.Plugin], mapping.Function)
-	if plugin == nil {
+	declared := p.Plugins[mapping.Plugin]
+	plugin, _ := set.Find(declared, mapping.Function)
+	if plugin == nil && (declared.Upload != "" || python.AtURL(declared) && !declared.Preinstalled) {
+		return ""
+	} else if plugin == nil {
 		mapping.Pos = diag.Pos{}
-		return fmt.Sprintf("node %q: %v", node.ID, unknownFunction(mapping))
+		return fmt.Sprintf("node %q: %v", node.ID, notUploaded(declared, mapping))
 	}
 	if plugin.Validate == nil || name != lifecycle.Create && name != lifecycle.CreateAgent {
 		return ""

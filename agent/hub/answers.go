@@ -6,39 +6,23 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"slices"
 
 	"github.com/cfy-go/cfy-go/agent/internal/wire"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/workflow/model"
 )
 
-// share returns what an agent may know of an instance. The credentials that
-// install agents usually open other hosts too, and so stay here.
+// share returns what an agent may know of an instance.
 func share(instance *plugins.Instance) *plugins.Instance {
 	if instance == nil {
 		return nil
 	}
 	shared := *instance
-	shared.Private, shared.Properties = value.Map{}, maps.Clone(instance.Properties)
-	for _, name := range configNames {
-		if config, isMap := shared.Properties[name].(map[string]any); isMap {
-			shared.Properties[name] = withoutCredentials(config)
-		}
-	}
+	shared.Private, shared.Properties = value.Map{}, model.ForAgent(instance.Properties)
 	return &shared
-}
-
-func withoutCredentials(config map[string]any) map[string]any {
-	config = maps.Clone(config)
-	delete(config, "key")
-	delete(config, "password")
-	if extra, isMap := config["extra"].(map[string]any); isMap {
-		config["extra"] = withoutCredentials(extra)
-	}
-	return config
 }
 
 func shareCall(call *plugins.Call) *plugins.Call {
@@ -56,6 +40,11 @@ func (d *dispatch) answer(ctx context.Context, question *wire.Question) (*wire.A
 		refusal, err := d.checkpoint(ctx, question)
 		answer.Failure = wire.FailureOf(refusal)
 		return answer, err
+	case wire.API:
+		answer.Response, err = d.request(ctx, question.Request)
+		if _, refused := errors.AsType[*plugins.FatalError](err); err != nil && !refused {
+			return nil, err
+		}
 	case wire.Refresh:
 		answer.Runtime, err = d.refresh(ctx, question.Instance)
 	case wire.Relationships:
@@ -71,6 +60,18 @@ func (d *dispatch) answer(ctx context.Context, question *wire.Question) (*wire.A
 	}
 	answer.Failure = wire.FailureOf(err)
 	return answer, nil
+}
+
+func (d *dispatch) request(ctx context.Context, request *plugins.Request) (plugins.Response, error) {
+	api, serves := d.call.Engine.(plugins.API)
+	if !serves || request == nil {
+		return plugins.Response{}, plugins.Fatalf("this manager has no API for %s", d.call.Function)
+	}
+	response, err := api.Request(ctx, *request)
+	if len(response.Body) > wire.MaxBody {
+		return wire.TooLarge(), err
+	}
+	return response, err
 }
 
 // relationships lets an operation see one step beyond its own host, no further.

@@ -197,9 +197,10 @@ func (d *dispatch) cancel(ctx context.Context) (any, error) {
 	if errors.Is(cause, plugins.ErrShutdown) {
 		return nil, cause
 	}
+	var answer *wire.Answer
 	for giveUp := time.Now().Add(briefPatience); ; {
-		reply, err := d.hub.messenger.insist(d.hub.ctx, d.peer, wire.Request{Task: d.call.ID, Noted: d.noted, Cancel: true},
-			time.Until(giveUp))
+		request := wire.Request{Task: d.call.ID, Noted: d.noted, Answer: answer, Cancel: true}
+		reply, err := d.hub.messenger.insist(d.hub.ctx, d.peer, request, time.Until(giveUp))
 		if err != nil {
 			d.abandon()
 			return nil, cause
@@ -210,6 +211,11 @@ func (d *dispatch) cancel(ctx context.Context) (any, error) {
 				return result, nil
 			}
 			return nil, cause
+		}
+		// A Python plugin saves its runtime properties as it ends. A question that fails is asked again.
+		answer = nil
+		if reply.Question != nil && reply.Question.Topic == wire.API {
+			answer, _ = d.answer(context.WithoutCancel(ctx), reply.Question)
 		}
 	}
 }

@@ -30,19 +30,12 @@ func (d *dispatch) apply(changes wire.Changes) error {
 		if d.own(id) == nil {
 			return plugins.Fatalf("the agent of %s may not change %s", d.record.Instance, id)
 		}
-		for _, key := range slices.Sorted(maps.Keys(change.Read)) {
-			if change.Read[key] != wire.Digest(d.own(id).Runtime, key) {
-				return &plugins.ConflictError{Instance: id, Key: key}
-			}
+		if key, stale := change.Stale(d.own(id).Runtime); stale {
+			return &plugins.ConflictError{Instance: id, Key: key}
 		}
 	}
 	for id, change := range changes {
-		runtime := d.own(id).Runtime
-		// An agent's word must never become a function that the manager evaluates.
-		maps.Copy(runtime, value.Written(change.Set).(map[string]any))
-		for _, key := range change.Unset {
-			delete(runtime, key)
-		}
+		change.ApplyTo(d.own(id).Runtime)
 	}
 	return nil
 }

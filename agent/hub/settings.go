@@ -13,6 +13,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/fabric/remote"
+	"github.com/cfy-go/cfy-go/workflow/model"
 )
 
 // The install methods. An agent with extra.local is byHub.
@@ -25,9 +26,6 @@ const (
 )
 
 const defaultWorkers = 5
-
-// configNames are the properties and inputs that configure an agent. The later wins.
-var configNames = []string{"agent_config", "cloudify_agent"}
 
 // settings is a host's agent_config, from all its layers.
 type settings struct {
@@ -48,7 +46,7 @@ func isSet(v any) bool { return value.Truthy(v) && v != "false" }
 func readSettings(host *plugins.Instance, inputs value.Map) settings {
 	s := settings{values: map[string]any{}}
 	for _, layer := range []value.Map{host.Properties, host.Runtime, inputs} {
-		for _, name := range configNames {
+		for _, name := range model.AgentConfigs {
 			config, _ := layer[name].(map[string]any)
 			extra, _ := config["extra"].(map[string]any)
 			for _, part := range []map[string]any{config, extra} {

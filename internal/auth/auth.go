@@ -19,6 +19,8 @@ type Identity struct {
 	*store.User
 	// Token is nil if they gave a password, or needed none.
 	Token *store.Token
+	// Shared is as in Principal.
+	Shared bool
 }
 
 // Service holds a part for each subject. All are safe for concurrent use.

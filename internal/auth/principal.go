@@ -85,7 +85,7 @@ func (p Principal) Scope() store.Scope {
 }
 
 func (who Identity) in(tenant string) Principal {
-	return Principal{Tenant: tenant, User: who.ID(), Role: who.Roles[tenant], Admin: who.Admin}
+	return Principal{Tenant: tenant, User: who.ID(), Role: who.Roles[tenant], Admin: who.Admin, Shared: who.Shared}
 }
 
 // Authorize returns the principal as which a caller may do what needs n. The tenant that

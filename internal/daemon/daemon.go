@@ -12,6 +12,7 @@ import (
 	"github.com/cfy-go/cfy-go/agent/hub"
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/internal/api/cloudify"
+	"github.com/cfy-go/cfy-go/internal/api/sdk"
 	"github.com/cfy-go/cfy-go/internal/api/signals"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/datadir"
@@ -77,16 +78,19 @@ func assemble(ctx context.Context, config Config, local bool) (*parts, error) {
 	}
 	s.Observe(measures.Committed)
 	config.Signals.Always = s.Cluster() != nil
+	var forPlugins *sdk.API // it stands in front of the API, which needs the manager
 	m := manager.New(manager.Config{
-		Store:    s,
-		Plugins:  config.Plugins,
-		Compiler: config.Compiler,
-		Local:    local,
-		Workers:  config.Workers,
-		Logger:   config.Logger,
-		Hub:      agents,
-		Observer: measures,
-		Capacity: config.Capacity,
+		PythonDir: config.Dir.Path("python"),
+		PluginAPI: func(r *http.Request) plugins.Response { return forPlugins.Serve(r) },
+		Store:     s,
+		Plugins:   config.Plugins,
+		Compiler:  config.Compiler,
+		Local:     local,
+		Workers:   config.Workers,
+		Logger:    config.Logger,
+		Hub:       agents,
+		Observer:  measures,
+		Capacity:  config.Capacity,
 		ListenForSignals: func(service *manager.Signals) manager.SignalListener {
 			return signals.New(config.Signals, service, agents, config.Logger)
 		},
@@ -102,6 +106,7 @@ func assemble(ctx context.Context, config Config, local bool) (*parts, error) {
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(config.Logger.Handler(), slog.LevelWarn),
 	}
+	forPlugins = sdk.New(p.server.Handler, p.auth.SignIn)
 	return p, nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -24,6 +25,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/manager/component"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/python"
 	"github.com/cfy-go/cfy-go/workflow"
 )
 
@@ -40,6 +42,9 @@ type Config struct {
 	Local bool
 	// Scratch is the folder that large uploads pass through, or "" for the temporary one.
 	Scratch string
+	// PythonDir is the folder of Python plugins, and PluginAPI answers their requests. With "" none can run.
+	PythonDir string
+	PluginAPI func(*http.Request) plugins.Response
 	// OpenAddresses is the Open of each plugins.Confinement.
 	OpenAddresses string
 	// Workers is how many operations one execution runs at once.
@@ -70,6 +75,7 @@ type Manager struct {
 
 	config    Config
 	store     *store.Store
+	python    *python.Runtime
 	executor  *workflow.Executor
 	listener  SignalListener
 	scheduler *scheduler
@@ -85,7 +91,9 @@ func New(config Config) *Manager {
 	if config.ListenForSignals != nil {
 		m.listener = config.ListenForSignals(signals)
 	}
+	m.python = newPython(config)
 	m.executor = workflow.New(workflow.Config{
+		Python: m.python, API: config.PluginAPI,
 		Store: config.Store, Agents: config.Hub, Signals: m.listener, OnRevision: linkProviders,
 		Local: config.Local, Workers: config.Workers, Capacity: config.Capacity, Patrol: config.Patrol,
 		OpenAddresses: config.OpenAddresses, Observer: config.Observer, Logger: config.Logger,
@@ -127,6 +135,9 @@ func (m *Manager) Recover(ctx context.Context) error {
 	ctx, m.stopAutomation = context.WithCancel(ctx)
 	m.automation.Go(func() { m.Policies.engine.Run(ctx) })
 	m.automation.Go(func() { m.scheduler.run(ctx) })
+	if m.python != nil {
+		m.python.Recover()
+	}
 	return m.executor.Recover(ctx)
 }
 
@@ -152,6 +163,9 @@ func (m *Manager) Close() {
 	m.stopAutomation()
 	m.automation.Wait()
 	m.executor.Close()
+	if m.python != nil {
+		m.python.Close()
+	}
 	if m.listener != nil {
 		m.listener.Close()
 	}

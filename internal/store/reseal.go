@@ -73,6 +73,9 @@ var sealedTables = []string{
 	uploadedPlugins.name,
 	pluginTypes.name,
 	wagons.name,
+	workdirs.name,
+	workFiles.name,
+	workContents.name,
 }
 
 // Reseal writes each record anew under the first key, and counts them. It takes

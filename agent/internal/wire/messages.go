@@ -7,10 +7,7 @@
 package wire
 
 import (
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"log/slog"
 	"time"
@@ -19,6 +16,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/diamond"
+	"github.com/cfy-go/cfy-go/workflow/model"
 )
 
 const (
@@ -86,16 +84,18 @@ const (
 	Relationships Topic = "relationships"
 	Stat          Topic = "stat"
 	Read          Topic = "read"
+	API           Topic = "api"
 )
 
 // Question is an operation's use of its engine. It is repeated until answered.
 type Question struct {
-	Number   int             `json:"number"`
-	Topic    Topic           `json:"topic"`
-	Changes  Changes         `json:"changes,omitempty"`
-	Instance plan.InstanceID `json:"instance,omitempty"`
-	Path     string          `json:"path,omitempty"`
-	Offset   int64           `json:"offset,omitempty"`
+	Number   int              `json:"number"`
+	Topic    Topic            `json:"topic"`
+	Changes  Changes          `json:"changes,omitempty"`
+	Instance plan.InstanceID  `json:"instance,omitempty"`
+	Path     string           `json:"path,omitempty"`
+	Offset   int64            `json:"offset,omitempty"`
+	Request  *plugins.Request `json:"request,omitempty"`
 }
 
 // Answer holds what its question's topic calls for.
@@ -105,8 +105,9 @@ type Answer struct {
 	Runtime       map[plan.InstanceID]value.Map `json:"runtime,omitempty"`
 	Relationships []plugins.Relationship        `json:"relationships,omitempty"`
 	// Files are a path's own entry, and then those of a folder.
-	Files []File `json:"files,omitempty"`
-	Data  []byte `json:"data,omitempty"`
+	Files    []File           `json:"files,omitempty"`
+	Data     []byte           `json:"data,omitempty"`
+	Response plugins.Response `json:"response,omitzero"`
 }
 
 // File is an entry of the blueprint's files.
@@ -117,29 +118,7 @@ type File struct {
 }
 
 // Changes are the runtime properties set and removed since the last checkpoint.
-type Changes map[plan.InstanceID]Change
-
-// Change is that of one instance.
-type Change struct {
-	Set   value.Map `json:"set,omitempty"`
-	Unset []string  `json:"unset,omitempty"`
-	// Read holds the Digest of each of those keys as the operation read it. A manager that
-	// has taken over a running operation has no other way to know.
-	Read map[string]string `json:"read,omitempty"`
-}
-
-// Digest stands for a property's value, and is empty if there is none.
-func Digest(properties value.Map, key string) string {
-	if _, found := properties[key]; !found {
-		return ""
-	}
-	// One end has the value as JSON left it, which replaces invalid text.
-	var travelled value.Map
-	data, _ := json.Marshal(value.Map{key: properties[key]})
-	_ = json.Unmarshal(data, &travelled)
-	data, _ = json.Marshal(travelled)
-	return fmt.Sprintf("%.16x", sha256.Sum256(data))
-}
+type Changes map[plan.InstanceID]model.Change
 
 // Outcome is how a task or a command ended.
 type Outcome struct {

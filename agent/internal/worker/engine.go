@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io/fs"
 	"log/slog"
 	"reflect"
@@ -13,6 +14,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/workflow/model"
 )
 
 // engine implements plugins.Engine by asking the manager, for as long as that takes.
@@ -48,15 +50,15 @@ func (e *engine) markSaved() {
 func (e *engine) changes() wire.Changes {
 	changes := wire.Changes{}
 	for _, instance := range wire.Instances(e.call) {
-		saved, change := e.saved[instance.ID], wire.Change{Set: value.Map{}, Read: map[string]string{}}
+		saved, change := e.saved[instance.ID], model.Change{Set: value.Map{}, Read: map[string]string{}}
 		for key, v := range instance.Runtime {
 			if old, was := saved[key]; !was || !reflect.DeepEqual(old, v) {
-				change.Set[key], change.Read[key] = v, wire.Digest(saved, key)
+				change.Set[key], change.Read[key] = v, model.Digest(saved, key)
 			}
 		}
 		for key := range saved {
 			if _, is := instance.Runtime[key]; !is {
-				change.Unset, change.Read[key] = append(change.Unset, key), wire.Digest(saved, key)
+				change.Unset, change.Read[key] = append(change.Unset, key), model.Digest(saved, key)
 			}
 		}
 		if len(change.Set)+len(change.Unset) > 0 {
@@ -117,6 +119,18 @@ func (e *engine) RefreshInstance(ctx context.Context, id plan.InstanceID) error 
 func (e *engine) Relationships(ctx context.Context, of plan.InstanceID) ([]plugins.Relationship, error) {
 	answer, err := e.ask(ctx, wire.Question{Topic: wire.Relationships, Instance: of})
 	return answer.Relationships, err
+}
+
+// Request implements plugins.API.
+func (e *engine) Request(ctx context.Context, request plugins.Request) (plugins.Response, error) {
+	if len(request.Body) > wire.MaxBody {
+		return wire.TooLarge(), nil
+	}
+	answer, err := e.ask(ctx, wire.Question{Topic: wire.API, Request: &request})
+	if _, refused := errors.AsType[*plugins.FatalError](err); refused {
+		return wire.Refusal(err.Error()), nil
+	}
+	return answer.Response, err
 }
 
 // Log never blocks, so a script goes on while no manager listens. What a script

@@ -118,7 +118,7 @@ func (w *worker) invoke(ctx context.Context, call *plugins.Call) (result any, er
 	_, operation := w.Plugins.Find(call.Plugin, call.Function)
 	if operation == nil {
 		return nil, plugins.Fatalf("an agent has no function %s of plugin %q: it runs scripts, "+
-			"bundled Python plugins and diamond's operations", call.Function, call.Plugin.Name)
+			"Python plugins and diamond's operations", call.Function, call.Plugin.Name)
 	}
 	return operation(ctx, call)
 }

@@ -137,7 +137,12 @@ func (s *gate) admit(r *http.Request, c *caller, need auth.Need) (leave func(), 
 	if c.who.Token != nil {
 		c.audit.Token = c.who.Token.ID
 	}
-	if leave, err = s.quotas.enter(c.who.Name); err != nil {
+	if _, isPlugin := pluginOf(r); isPlugin { // the executor bounds how many there are
+		leave, err = func() {}, checkPluginMay(r, need)
+	} else {
+		leave, err = s.quotas.enter(c.who.Name)
+	}
+	if err != nil {
 		return nil, err
 	}
 	// A browser can set no header on a link or an event stream.
@@ -154,6 +159,9 @@ func (s *gate) admit(r *http.Request, c *caller, need auth.Need) (leave func(), 
 }
 
 func (s *gate) identify(r *http.Request, c caller) (auth.Identity, error) {
+	if who, isPlugin := pluginOf(r); isPlugin {
+		return who, nil
+	}
 	if s.Trusted {
 		return auth.Identity{User: &store.User{Name: store.Admin, Admin: true}}, nil
 	}

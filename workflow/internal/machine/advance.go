@@ -4,6 +4,7 @@ import (
 	"container/heap"
 	"time"
 
+	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow/model"
 	"github.com/cfy-go/cfy-go/workflow/model/graph"
 )
@@ -84,7 +85,8 @@ func (m *Machine) pop(queue *[]graph.TaskID) *task {
 }
 
 func (m *Machine) mayStart(t *task) bool {
-	allowed := m.stop == notStopping || (m.stop == draining && (t.FollowUp != nil || t.OnAgent && t.interrupted))
+	goesOn := t.interrupted && (t.OnAgent || t.Memo[plugins.Detached] != nil)
+	allowed := m.stop == notStopping || (m.stop == draining && (t.FollowUp != nil || goesOn))
 	return allowed && t.Status <= graph.Delayed
 }
 

@@ -1,0 +1,161 @@
+package python
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/cfy-go/cfy-go/plugins"
+)
+
+const (
+	// lookInterval is how often a process that asks nothing is checked for life.
+	lookInterval = 250 * time.Millisecond
+	// saveInterval bounds what the loss of this machine takes from the working folder of a long operation.
+	saveInterval = 15 * time.Second
+	// endGrace is how long a process that is told to end may take to save its runtime properties.
+	endGrace = 5 * time.Second
+	// repeatHeader tells a process that its function has begun before.
+	repeatHeader = "Cfy-Go-Repeat"
+)
+
+// follow answers a process until it has ended. All requests are answered here, one by one, as they touch the call.
+func (op *operation) follow(ctx context.Context, exchanges <-chan exchange) (any, error) {
+	looks, saves := time.NewTicker(lookInterval), time.NewTicker(saveInterval)
+	defer looks.Stop()
+	defer saves.Stop()
+	pid := op.process.pid()
+	for {
+		select {
+		case x := <-exchanges:
+			if x.URI != outcomeRoute {
+				x.answer <- op.relay(ctx, x.Request)
+			} else if o, err := op.conclude(ctx, x.Body); err != nil {
+				x.answer <- plugins.Response{Status: awayStatus}
+			} else {
+				x.answer <- plugins.Response{Status: http.StatusNoContent}
+				return o.unpack(op.call)
+			}
+		case <-saves.C:
+			_ = op.saveWorkdir(ctx) // the last save tells what is wrong
+		case <-looks.C:
+			if op.process.pid() == 0 {
+				return op.outlive(ctx, pid)
+			}
+		case <-ctx.Done():
+			if errors.Is(context.Cause(ctx), plugins.ErrShutdown) {
+				return nil, context.Cause(ctx)
+			}
+			return op.end(ctx, pid, exchanges)
+		}
+	}
+}
+
+// relay answers a request of the SDK's, or the one for the process's work.
+func (op *operation) relay(ctx context.Context, request plugins.Request) plugins.Response {
+	if request.URI == WorkRoute {
+		op.call.Memo[plugins.Detached] = op.call.ID
+		delete(op.call.Memo, outcomeKey)
+		if op.call.Engine.Checkpoint(ctx) != nil {
+			return plugins.Response{Status: awayStatus}
+		}
+	}
+	if address, err := url.ParseRequestURI(request.URI); err == nil {
+		if name, inWorkdir := strings.CutPrefix(address.Path, "/resources/deployments/"+op.Tenant+"/"+op.ID+"/"); inWorkdir {
+			return Resource(os.DirFS(op.workdir(op.deployment)), name)
+		}
+	}
+	response, err := op.api.Request(ctx, request)
+	if err != nil {
+		return plugins.Response{Status: awayStatus}
+	}
+	if strings.HasPrefix(response.Header.Get("Content-Type"), "application/json") {
+		response.Body = op.moves.apply(response.Body)
+		response.Header.Del("Content-Length")
+	}
+	if request.URI == WorkRoute && op.repeats {
+		response.Header.Set(repeatHeader, "true")
+	}
+	return response
+}
+
+// conclude makes an outcome durable, and only then lets the process go. It fails if that is to be tried again.
+func (op *operation) conclude(ctx context.Context, reported []byte) (outcome, error) {
+	o := readOutcome(reported)
+	err := op.saveWorkdir(ctx)
+	if _, isFatal := errors.AsType[*plugins.FatalError](err); isFatal {
+		o = outcome{Kind: fatal, Message: strings.TrimSpace(o.Message + "\n" + err.Error())}
+	} else if err != nil {
+		return o, err
+	}
+	recorded, err := json.Marshal(o)
+	if err != nil {
+		return o, err
+	}
+	op.call.Memo[outcomeKey] = string(recorded)
+	if err := op.call.Engine.Checkpoint(ctx); err != nil {
+		delete(op.call.Memo, outcomeKey)
+		return o, err
+	}
+	op.removeProcess()
+	return o, nil
+}
+
+// outlive deals with a process that has died without a word. The next call finds out if the function may run again.
+func (op *operation) outlive(ctx context.Context, pid int) (any, error) {
+	signalGroup(pid, syscall.SIGKILL)
+	op.removeProcess()
+	if err := op.saveWorkdir(ctx); err != nil {
+		op.call.Engine.Log(slog.LevelWarn, err.Error())
+	}
+	if op.repeats || !op.begun() {
+		return nil, plugins.Fatalf("outcome unknown: the process of %s has died. Look for what it has made or "+
+			"changed. Then \"cfy-go executions resume %s\" runs it again", op.call.Function, op.call.Execution)
+	}
+	op.call.Engine.Log(slog.LevelWarn, "The process of "+op.call.Function+" has died")
+	return op.Run(ctx, op.call)
+}
+
+// end stops a process. It goes on answering meanwhile, so that what the function has recorded is saved.
+func (op *operation) end(ctx context.Context, pid int, exchanges <-chan exchange) (any, error) {
+	cause, ctx := context.Cause(ctx), context.WithoutCancel(ctx)
+	defer op.removeProcess()
+	signalGroup(pid, syscall.SIGTERM)
+	grace, cancel := context.WithTimeout(ctx, endGrace)
+	defer cancel()
+	looks := time.NewTicker(lookInterval / 10)
+	defer looks.Stop()
+	for lives := true; lives; {
+		select {
+		case x := <-exchanges:
+			if x.URI == outcomeRoute {
+				x.answer <- plugins.Response{Status: http.StatusNoContent}
+				if o := readOutcome(x.Body); o.Kind == returned {
+					return o.Result.V, op.saveWorkdir(ctx)
+				}
+				lives = false
+			} else {
+				x.answer <- op.relay(grace, x.Request)
+			}
+		case <-looks.C:
+			lives = op.process.pid() != 0
+		case <-grace.Done():
+			lives = false
+		}
+	}
+	signalGroup(pid, syscall.SIGKILL)
+	return nil, errors.Join(cause, op.saveWorkdir(ctx))
+}
+
+func (op *operation) removeProcess() {
+	if err := op.process.remove(); err != nil {
+		op.config.Logger.Warn("a Python process's folder was left", "error", err)
+	}
+}

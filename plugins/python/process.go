@@ -1,0 +1,89 @@
+package python
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"syscall"
+)
+
+// The files of a process's folder. None holds anything of the operation's inputs or results.
+const (
+	recordFile = "process.json"
+	// lockFile is locked for as long as the process lives, and holds its id.
+	lockFile = "lock"
+)
+
+// process is the one that runs a call. Its folder lets a later runtime find it, and without that it ends.
+type process struct {
+	folder string
+	// Token tells its requests from others'.
+	Token     string `json:"token"`
+	Execution string `json:"execution"`
+	deployment
+}
+
+type deployment struct {
+	Tenant string `json:"tenant"`
+	ID     string `json:"deployment"`
+}
+
+func (r *Runtime) processes() string { return filepath.Join(r.config.Dir, "processes") }
+
+func (r *Runtime) processFolder(call string) string {
+	return filepath.Join(r.processes(), fmt.Sprintf("%.12x", sha256.Sum256([]byte(call))))
+}
+
+func readProcess(folder string) (*process, error) {
+	p := &process{folder: folder}
+	record, err := os.ReadFile(filepath.Join(folder, recordFile))
+	if err != nil {
+		return p, err
+	}
+	return p, json.Unmarshal(record, p)
+}
+
+// prepareProcess makes a folder. One that is there is kept, as an order that is still on its way may name it.
+func prepareProcess(folder, execution string, of deployment) (*process, error) {
+	if p, err := readProcess(folder); err == nil {
+		return p, nil
+	}
+	p := &process{folder: folder, Token: rand.Text(), Execution: execution, deployment: of}
+	record, err := json.Marshal(p)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return nil, err
+	}
+	return p, os.WriteFile(filepath.Join(folder, recordFile), record, 0o600)
+}
+
+// pid returns 0 unless the process lives.
+func (p *process) pid() int {
+	lock, err := os.Open(filepath.Join(p.folder, lockFile))
+	if err != nil {
+		return 0
+	}
+	defer lock.Close()
+	if !errors.Is(syscall.Flock(int(lock.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
+		return 0
+	}
+	text, _ := os.ReadFile(lock.Name())
+	pid, _ := strconv.Atoi(string(text)) // it is written just after the fork
+	return pid
+}
+
+// signalGroup reaches a process and those that it has started. It may find them gone.
+func signalGroup(pid int, signal syscall.Signal) {
+	if pid > 0 {
+		_ = syscall.Kill(-pid, signal)
+	}
+}
+
+func (p *process) remove() error { return os.RemoveAll(p.folder) }

@@ -1,0 +1,183 @@
+package workflow
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/python"
+	"github.com/cfy-go/cfy-go/workflow/model"
+	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
+	"github.com/cfy-go/cfy-go/workflow/topology"
+)
+
+// lastWriteKey holds, in a call's memo, the id of the Write that was last saved.
+const lastWriteKey = "python.write"
+
+// ErrOutOfReach is wrapped by the refusal of what an agent may not know or change.
+var ErrOutOfReach = errors.New("is out of the agent's reach")
+
+// Caller is a running operation of a Python plugin, as Config.API sees it. It shows the
+// operation's own deployment as the executor has it, with nothing withheld but from an agent.
+type Caller struct{ inv *invocation }
+
+type callerKey struct{}
+
+// CallerOf returns the one that has made a request.
+func CallerOf(ctx context.Context) Caller { return ctx.Value(callerKey{}).(Caller) }
+
+// Request implements plugins.API.
+func (inv callbacks) Request(ctx context.Context, request plugins.Request) (plugins.Response, error) {
+	executor := inv.run.executor
+	if inv.plugin == nil || inv.plugin != executor.python {
+		return plugins.Response{}, plugins.Fatal(unknownFunction(inv.mapping))
+	}
+	ctx = context.WithValue(ctx, callerKey{}, Caller{inv.invocation})
+	r, err := http.NewRequestWithContext(ctx, request.Method, request.URI, bytes.NewReader(request.Body))
+	if err != nil {
+		return plugins.Response{Status: http.StatusBadRequest}, nil //nolint:nilerr // it is the answer
+	}
+	maps.Copy(r.Header, request.Header)
+	response := executor.config.API(r)
+	select {
+	case <-inv.run.gone:
+		return response, errRunGone
+	default: // a run that is stopping has refused for a reason that is not the plugin's
+		return response, context.Cause(ctx)
+	}
+}
+
+// Call returns the operation's.
+func (c Caller) Call() *plugins.Call { return c.inv.call }
+
+// Deployment returns the record of the operation's.
+func (c Caller) Deployment() *store.Deployment { return c.inv.run.record }
+
+// Execution returns the record of the operation's, of which only what never changes may be read.
+func (c Caller) Execution() *store.Execution { return c.inv.run.execution }
+
+// Topology returns the deployment's. What it holds is handed over by Runtime, Properties and Evaluate.
+func (c Caller) Topology() *topology.Topology { return c.inv.view }
+
+// Mapping returns what the operation is mapped to.
+func (c Caller) Mapping() plan.Operation { return c.inv.mapping }
+
+// OnAgent tells that the operation runs on a host, which anyone who has got into that can speak for.
+func (c Caller) OnAgent() bool { return c.inv.onAgent }
+
+// Code returns what the operation's environment is built from, with its wagon if it has one.
+func (c Caller) Code(ctx context.Context) (python.Code, *io.SectionReader, error) {
+	return c.inv.run.library().codeOf(ctx, c.inv.call.Plugin, c.inv.mapping, c.OnAgent())
+}
+
+// Reaches tells whether the operation may read an instance. An agent sees one step beyond its host.
+func (c Caller) Reaches(id plan.InstanceID) bool {
+	if !c.OnAgent() {
+		return true
+	}
+	var near []plan.InstanceID
+	for _, d := range c.inv.drafts {
+		near = append(near, d.ID)
+	}
+	for i := 0; i < len(near); i++ {
+		record := c.inv.view.Record(near[i])
+		if record == nil {
+			continue
+		} else if record.ID == id || record.Host == id {
+			return true
+		}
+		for _, link := range record.Links {
+			target := c.inv.view.Record(link.Target)
+			if link.Target == id {
+				return true
+			} else if target != nil && target.Host == c.inv.call.Self.Host && !slices.Contains(near, target.ID) {
+				near = append(near, target.ID)
+			}
+		}
+	}
+	return false
+}
+
+// Runtime returns a copy of an instance's runtime properties.
+func (c Caller) Runtime(record *model.Instance) value.Map { return c.inv.taints().handRuntime(record) }
+
+// Properties returns a node's. Unless they are evaluated for an instance, they may still hold calls.
+func (c Caller) Properties(ctx context.Context, node *plan.Node, evaluatedFor *model.Instance) (value.Map, error) {
+	properties := maps.Clone(node.WithSecrets().Properties)
+	delete(properties, plan.ChildrenProperty)
+	if evaluatedFor == nil {
+		properties = c.inv.taints().hand(properties)
+	} else if instance, err := c.inv.copyOf(ctx, evaluatedFor); err == nil {
+		properties = instance.Properties
+	} else {
+		return nil, err
+	}
+	if c.OnAgent() {
+		properties = model.ForAgent(properties)
+	}
+	return properties, nil
+}
+
+// Withhold returns values as the API shows them to users.
+func (c Caller) Withhold(values value.Map) value.Map { return c.inv.run.redactor.ShowMap(values) }
+
+// Evaluate returns the present values of expressions.
+func (c Caller) Evaluate(ctx context.Context, expressions value.Map, subject plan.Subject) (value.Map, error) {
+	return c.inv.evaluate(ctx, expressions, subject)
+}
+
+// Write is a change of an instance.
+type Write struct {
+	// ID tells a write that is sent again from a new one.
+	ID string `json:"id"`
+	model.Change
+	// State is "" to leave it as it is.
+	State lifecycle.State `json:"state"`
+}
+
+// Write returns once a change is durable, or with a plugins.ConflictError has changed nothing.
+func (c Caller) Write(ctx context.Context, record *model.Instance, w Write) error {
+	inv := c.inv
+	at := slices.IndexFunc(inv.drafts, func(d *draft) bool { return d.ID == record.ID })
+	if c.OnAgent() && (at < 0 || w.State != "") {
+		return fmt.Errorf("that change of %s %w", record.ID, ErrOutOfReach)
+	} else if at < 0 {
+		at, inv.drafts = len(inv.drafts), append(inv.drafts, &draft{Instance: &plugins.Instance{ID: record.ID}})
+	}
+	if err := c.writeRuntime(ctx, inv.drafts[at], record, w); err != nil || w.State == "" {
+		return err
+	}
+	inv.run.post(func() {
+		inv.run.topology.Update(record.ID, func(record *model.Instance) { record.State = w.State })
+		inv.run.touch(record.ID)
+	})
+	return inv.callbacks().Checkpoint(ctx)
+}
+
+func (c Caller) writeRuntime(ctx context.Context, d *draft, record *model.Instance, w Write) error {
+	memo := c.inv.call.Memo
+	if memo[lastWriteKey] == w.ID {
+		return nil
+	}
+	d.reload(record)
+	if key, stale := w.Stale(d.Runtime); stale {
+		return &plugins.ConflictError{Instance: record.ID, Key: key}
+	}
+	w.ApplyTo(d.Runtime)
+	memo[lastWriteKey] = w.ID
+	err := c.inv.callbacks().Checkpoint(ctx)
+	if err != nil {
+		d.reload(record)
+		delete(memo, lastWriteKey)
+	}
+	return err
+}
