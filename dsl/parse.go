@@ -38,6 +38,8 @@ type Options struct {
 	ImportMap map[string]string
 	// Blueprint returns an uploaded blueprint, for a "blueprint:" import.
 	Blueprint func(ctx context.Context, id string) (Source, error)
+	// Plugins finds the uploaded ones, for "plugin:" imports and for declarations with a package_name.
+	Plugins plan.Catalog
 }
 
 // Blueprint is a checked blueprint that waits for its inputs. It is safe for
@@ -47,6 +49,8 @@ type Blueprint struct {
 	Inputs      map[string]plan.Parameter
 	// Imported lists the ids of the blueprints that it imports.
 	Imported []string
+	// Uploads has, in order, the ids of the uploaded plugins that were chosen for it.
+	Uploads []string
 	// Labels are the blueprint's own, not those of its deployments.
 	Labels map[string][]string
 
@@ -73,7 +77,9 @@ func Parse(ctx context.Context, src Source, options Options) (*Blueprint, diag.L
 	if report.Failures() > 0 {
 		return nil, report.List()
 	}
-	return &Blueprint{parsed.Description, parsed.Inputs, parsed.Imported, parsed.Labels, parsed.Plan}, report.List()
+	return &Blueprint{
+		parsed.Description, parsed.Inputs, parsed.Imported, parsed.Uploads, parsed.Labels, parsed.Plan,
+	}, report.List()
 }
 
 // Referenced lists the files that a HOT or CFN template needs: itself, its
@@ -95,7 +101,9 @@ func Referenced(ctx context.Context, src Source) []string {
 
 // request has no Root if the main file is unusable.
 func (s Source) request(ctx context.Context, options Options, report *diag.Report) frontend.Request {
-	request := frontend.Request{Types: options.Types, Fetch: options.Fetch, ImportMap: options.ImportMap}
+	request := frontend.Request{
+		Types: options.Types, Fetch: options.Fetch, ImportMap: options.ImportMap, Plugins: options.Plugins,
+	}
 	for _, name := range s.Environments {
 		request.Environments = append(request.Environments, s.locate(name))
 	}

@@ -92,6 +92,7 @@ func runScripts(t *testing.T, dir string, setup func(*testing.T, *testscript.Env
 			"server":      server,
 			"cluster":     cluster,
 			"serve-files": serveFiles,
+			"make-wagon":  makeWagon,
 		},
 	})
 }

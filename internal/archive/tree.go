@@ -64,6 +64,9 @@ func contentIn(files fs.FS, name string, info fs.FileInfo) content {
 	return content{info.Size(), func() (io.ReadCloser, error) { return files.Open(name) }}
 }
 
+// Add puts in a file, which is read only when the tree is.
+func (t Tree) Add(name string, data *io.SectionReader) { t[name] = section(data, 0, data.Size()) }
+
 // Has tells whether there is a file at a path.
 func (t Tree) Has(name string) bool { return t[name].open != nil }
 

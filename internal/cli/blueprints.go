@@ -146,17 +146,21 @@ func blueprintInputsCommand(a *app) *cobra.Command {
 func downloadBlueprintCommand(a *app) *cobra.Command {
 	var output string
 	run := func(ctx context.Context, args []string) error {
-		name := cmp.Or(output, args[0]+".zip")
-		if _, err := os.Lstat(name); err == nil {
-			return fmt.Errorf("%s exists, and a download replaces no file", name)
-		}
-		err := datadir.CreateFile(name, func(to io.Writer) error { return a.saveBlueprint(ctx, args[0], to) })
-		if err != nil {
-			return err
-		}
-		return conclude(a, map[string]string{"path": name}, "Saved %s", name)
+		return saveDownload(a, cmp.Or(output, args[0]+".zip"), func(to io.Writer) error {
+			return a.saveBlueprint(ctx, args[0], to)
+		})
 	}
 	command := a.online("download ID", "Save a blueprint as a zip archive", oneArgument, run)
 	command.Flags().StringVarP(&output, "output-path", "o", "", "the `file` to make (default ID.zip)")
 	return command
+}
+
+func saveDownload(a *app, name string, download func(io.Writer) error) error {
+	if _, err := os.Lstat(name); err == nil {
+		return fmt.Errorf("%s exists, and a download replaces no file", name)
+	}
+	if err := datadir.CreateFile(name, download); err != nil {
+		return err
+	}
+	return conclude(a, map[string]string{"path": name}, "Saved %s", name)
 }

@@ -73,6 +73,7 @@ func (a *app) root() *cobra.Command {
 		uninstallCommand(a),
 		serveCommand(a),
 		blueprintsCommand(a),
+		pluginsCommand(a),
 		deploymentsCommand(a),
 		executionsCommand(a),
 		eventsCommand(a),

@@ -37,7 +37,7 @@ func (c *connection) compiler() (options dsl.Options, err error) {
 	return options, err
 }
 
-// uploadedSource is the one thing for which compiling needs a manager.
+// uploadedSource answers a "blueprint:" import, for which compiling needs a manager.
 func (c *connection) uploadedSource(ctx context.Context, id string) (dsl.Source, error) {
 	if err := c.connect(ctx); err != nil {
 		return dsl.Source{}, err
@@ -99,6 +99,7 @@ func (f *compileFlags) plan(ctx context.Context, a *app, location string) (*plan
 	if err := cmp.Or(unreadable, badInputs, badOptions); err != nil {
 		return nil, nil, err
 	}
+	options.Plugins = (&catalog{connection: a.connection}).versionsOf
 	blueprint, problems := dsl.Parse(ctx, files, options)
 	if blueprint == nil {
 		return nil, problems, nil

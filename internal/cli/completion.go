@@ -33,6 +33,7 @@ func offerCompletions(a *app, root *cobra.Command) {
 		"users":       users,
 		"profiles":    completeProfiles,
 		"executions":  completer(a, (*client.Client).Executions, func(e client.Execution) string { return e.ID }),
+		"plugins":     completePlugins(a),
 		"secrets":     completer(a, (*client.Client).Secrets, func(s client.Secret) string { return s.Key }),
 		"tokens":      completer(a, (*client.Client).Tokens, func(t client.Token) string { return t.ID }),
 	}
@@ -43,6 +44,8 @@ func offerCompletions(a *app, root *cobra.Command) {
 	walk = func(parent *cobra.Command) {
 		for _, command := range parent.Commands() {
 			switch verb, argument, _ := strings.Cut(command.Use, " "); {
+			case argument == "BLUEPRINT":
+				command.ValidArgsFunction = blueprints
 			case argument == "USER":
 				command.ValidArgsFunction = users
 			case verb != "create" && slices.Contains([]string{"ID", "KEY", "NAME", "URL|NAME"}, argument):
@@ -77,6 +80,14 @@ func completer[T any](
 		}
 		return names, cobra.ShellCompDirectiveNoFileComp
 	}
+}
+
+// completePlugins asks for all, as a search would look in the names of packages.
+func completePlugins(a *app) cobra.CompletionFunc {
+	all := func(c *client.Client, ctx context.Context, _ url.Values) (*client.List[client.Plugin], error) {
+		return c.Plugins(ctx, nil)
+	}
+	return completer(a, all, func(p client.Plugin) string { return p.ID })
 }
 
 // hasManager keeps a press of the tab key from making a data folder.

@@ -30,6 +30,7 @@ const (
 	// The request is wrong in itself.
 	Invalid
 	InvalidBlueprint
+	InvalidPlugin
 	InvalidParameters
 	MissingInput
 	UnknownInput
@@ -51,6 +52,7 @@ const (
 	// Needed keeps what others depend on, and BlueprintShared a blueprint that is not one deployment's alone.
 	Needed
 	BlueprintShared
+	PluginUsed
 
 	// Kinds counts them, so that an adapter can test that it knows each.
 	Kinds

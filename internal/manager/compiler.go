@@ -41,6 +41,8 @@ type candidate struct {
 	parsed    *dsl.Blueprint
 	downloads map[string][]byte
 	warnings  diag.List
+	// catalog is the one that it was parsed with.
+	catalog catalog
 	// files are read from spool, and zipped is the same for the store, once that has been staged.
 	files  fs.FS
 	spool  *archive.Spool
@@ -100,13 +102,16 @@ func (s *compiler) examine(
 	if c.files, err = archive.Open(c.spool.Content()); err != nil {
 		return nil, err
 	}
-	c.parsed, c.warnings = dsl.Parse(ctx, sourceOf(record, c.files), s.optionsFor(who, c.downloads))
+	if c.catalog, err = s.catalogFor(ctx, who, upload.For); err != nil {
+		return nil, err
+	}
+	c.parsed, c.warnings = dsl.Parse(ctx, sourceOf(record, c.files), s.optionsFor(who, c.downloads, c.catalog))
 	if err := fault.Diagnosed(fault.InvalidBlueprint, scriptsRequired(c.warnings)); err != nil {
 		return nil, err
 	}
 	labels := mergeLabels(c.parsed.Labels, upload.Labels)
 	record.Description, record.Labels = c.parsed.Description, labels
-	record.Inputs, record.Imported = c.parsed.Inputs, c.parsed.Imported
+	record.Inputs, record.Imported, record.Plugins = c.parsed.Inputs, c.parsed.Imported, c.parsed.Uploads
 	if err := labels.check(); err != nil {
 		return nil, err
 	}
@@ -195,7 +200,7 @@ func scriptsRequired(problems diag.List) diag.List {
 
 func (s *compiler) parseWith(
 	ctx context.Context, who auth.Principal, source dsl.Source, downloads map[string][]byte,
-	environments *store.Environments,
+	environments *store.Environments, uploaded catalog,
 ) (_ *dsl.Blueprint, err error) {
 	if environments != nil {
 		done, err := s.awaitTurn(ctx, who)
@@ -207,7 +212,7 @@ func (s *compiler) parseWith(
 	if source.Later, err = openEnvironments(environments); err != nil {
 		return nil, err
 	}
-	parsed, problems := dsl.Parse(ctx, source, s.optionsFor(who, downloads))
+	parsed, problems := dsl.Parse(ctx, source, s.optionsFor(who, downloads, uploaded))
 	return parsed, fault.Diagnosed(fault.InvalidBlueprint, problems)
 }
 
@@ -233,8 +238,9 @@ func openEnvironments(given *store.Environments) (*dsl.Source, error) {
 }
 
 // optionsFor answers imports from downloads first, and adds to it what it must fetch.
-func (s *compiler) optionsFor(who auth.Principal, downloads map[string][]byte) dsl.Options {
+func (s *compiler) optionsFor(who auth.Principal, downloads map[string][]byte, uploaded catalog) dsl.Options {
 	options, mu := s.options, new(sync.Mutex)
+	options.Plugins = uploaded.forCompiler(s.store)
 	options.Fetch = func(ctx context.Context, url string) (data []byte, err error) {
 		mu.Lock()
 		defer mu.Unlock()

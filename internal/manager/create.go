@@ -46,7 +46,7 @@ func (s *Deployments) Create(
 	if _, err := deploymentVisibility(who, "", request.Visibility); err != nil {
 		return Deployment{}, err
 	}
-	blueprint, parsed, err := s.compiler.parseStored(ctx, who, request.Blueprint, request.Environments)
+	blueprint, parsed, err := s.compiler.parseStored(ctx, who, request.Blueprint, request.Environments, pinOrder{})
 	if err != nil {
 		return Deployment{}, err
 	}
@@ -187,6 +187,9 @@ func insert(tx *store.Tx, d *workflow.Deployment, blueprint *store.Blueprint, en
 		return err
 	} else if rival != nil {
 		return fault.New(fault.Conflict, "deployment %q exists already", record.ID)
+	}
+	if err := tx.Plugins().Require(record.Tenant, p.Uploads()); err != nil {
+		return err
 	}
 	if err := linkProviders(tx, &record, p); err != nil {
 		return err

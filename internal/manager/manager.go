@@ -60,18 +60,20 @@ type Config struct {
 
 // Manager holds the services, and runs the work that they start. It is safe for concurrent use.
 type Manager struct {
-	Blueprints  *Blueprints
-	Deployments *Deployments
-	Updates     *Updates
-	Executions  *Executions
-	Events      *Events
-	Nodes       *Nodes
-	Instances   *Instances
-	Secrets     *Secrets
-	Schedules   *Schedules
-	Policies    *Policies
-	Agents      *Agents
-	Orphans     *Orphans
+	Blueprints    *Blueprints
+	Deployments   *Deployments
+	Updates       *Updates
+	Executions    *Executions
+	Events        *Events
+	Nodes         *Nodes
+	Instances     *Instances
+	Secrets       *Secrets
+	Schedules     *Schedules
+	Policies      *Policies
+	Agents        *Agents
+	Plugins       *Plugins
+	PluginUpdates *PluginUpdates
+	Orphans       *Orphans
 
 	config    Config
 	store     *store.Store
@@ -109,6 +111,8 @@ func New(config Config) *Manager {
 	}
 	m.Executions = &Executions{records: visible, local: config.Local}
 	m.Updates = &Updates{records: visible, compiler: sources, executions: m.Executions}
+	m.Plugins = &Plugins{records: visible, builtIn: config.Plugins, scratch: config.Scratch, logger: config.Logger}
+	m.PluginUpdates = &PluginUpdates{records: visible, updates: m.Updates}
 	m.Events = &Events{visible}
 	m.Nodes = &Nodes{visible}
 	m.Instances = &Instances{visible}

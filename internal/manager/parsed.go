@@ -55,10 +55,10 @@ func uploadOf(b *store.Blueprint) string {
 }
 
 // editionOf names all that a blueprint is parsed from. It is "" if the caller lacks one that it imports.
-func editionOf(v *store.View, who auth.Principal, b *store.Blueprint) (string, error) {
-	edition := uploadOf(b)
+func editionOf(v *store.View, b *store.Blueprint, uploaded catalog) (string, error) {
+	edition := uploadOf(b) + uploaded.edition()
 	for _, id := range b.Imported {
-		imported, err := readBlueprint(v, who, id)
+		imported, err := readBlueprint(v, uploaded.who, id)
 		if errors.Is(err, store.ErrNotFound) {
 			return "", nil
 		} else if err != nil {
@@ -72,14 +72,20 @@ func editionOf(v *store.View, who auth.Principal, b *store.Blueprint) (string, e
 // parseStored returns a stored blueprint as it is parsed from its files and downloads. A template's
 // environments go into its parsing, so with any it is parsed again.
 func (s *compiler) parseStored(
-	ctx context.Context, who auth.Principal, id string, environments *store.Environments,
+	ctx context.Context, who auth.Principal, id string, environments *store.Environments, pins pinOrder,
 ) (record *store.Blueprint, parsed *dsl.Blueprint, err error) {
 	var edition string
+	var uploaded catalog
 	var files store.Archive
 	var downloads map[string][]byte
 	err = s.store.View(ctx, func(v *store.View) (err error) {
-		if record, err = readBlueprint(v, who, id); err == nil && environments == nil {
-			edition, err = editionOf(v, who, record)
+		if record, err = readBlueprint(v, who, id); err != nil {
+			return err
+		}
+		uploaded, err = readCatalog(v, who)
+		uploaded = uploaded.pinning(pins.over, record.Plugins, pins.under)
+		if err == nil && environments == nil {
+			edition, err = editionOf(v, record, uploaded)
 		}
 		parsed = s.parsed.get(edition)
 		if parsed != nil || err != nil {
@@ -97,7 +103,7 @@ func (s *compiler) parseStored(
 	if err != nil {
 		return nil, nil, err
 	}
-	if parsed, err = s.parseWith(ctx, who, source, downloads, environments); err != nil {
+	if parsed, err = s.parseWith(ctx, who, source, downloads, environments, uploaded); err != nil {
 		return nil, nil, err
 	}
 	if edition != "" && !files.Heavy() && slices.Equal(parsed.Imported, record.Imported) {

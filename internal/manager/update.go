@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
@@ -82,6 +83,10 @@ type revising struct {
 	by     delegation
 	// onlyGiven has the inputs that the request leaves out return to their defaults.
 	onlyGiven bool
+	// plugins, unless nil, has the uploaded ones to choose from in place of those that the deployment has.
+	plugins []string
+	// uploads are those that were chosen.
+	uploads   []string
 	old       *store.Revision
 	warnings  []string
 	schedules []*store.Schedule
@@ -128,7 +133,9 @@ func (r *revising) start(ctx context.Context, id string) (Update, error) {
 	if err != nil {
 		return Update{}, err
 	}
-	start.Claim = func(tx *store.Tx, _ *store.Execution) error { return putDeclared(tx, start.Deployment, r.schedules) }
+	start.Claim = func(tx *store.Tx, _ *store.Execution) error {
+		return cmp.Or(tx.Plugins().Require(r.who.Tenant, r.uploads), putDeclared(tx, start.Deployment, r.schedules))
+	}
 	planned, err := r.service.executor.Update(ctx, start, func(d *workflow.Deployment) (workflow.Target, error) {
 		return r.target(ctx, d)
 	})
@@ -173,7 +180,7 @@ func (r *revising) target(ctx context.Context, d *workflow.Deployment) (to workf
 	if d.Record().Visibility == store.Private {
 		r.keeper = d.Record().CreatedBy
 	}
-	parsed, err := r.parse(ctx, present, &to)
+	parsed, err := r.parse(ctx, present, &to, r.pins(base, to.Blueprint))
 	if err != nil {
 		return to, err
 	}
@@ -181,7 +188,12 @@ func (r *revising) target(ctx context.Context, d *workflow.Deployment) (to workf
 	if err := fault.Diagnosed(fault.Undeployable, scriptsRequired(problems)); err != nil {
 		return to, err
 	}
-	to.Plan, to.Options = p, r.request.Options
+	to.Plan, to.Options, r.uploads = p, r.request.Options, p.Uploads()
+	to.Fingerprint += strings.Join(r.uploads, "")
+	if r.request.Rollback && len(base.Plugins) > 0 && !slices.Equal(base.Plugins, r.uploads) {
+		r.warnings = append(r.warnings, fmt.Sprintf("the plugins are not all those of revision %d, "+
+			"as some have been deleted or uploaded since", base.Number))
+	}
 	if err := r.service.checkDeployable(ctx, r.who, p); err != nil {
 		return to, err
 	}
@@ -190,12 +202,25 @@ func (r *revising) target(ctx context.Context, d *workflow.Deployment) (to workf
 	return to, err
 }
 
+// pins keep the deployment at its versions of plugins, unless it is given another blueprint that has its own.
+func (r *revising) pins(base *store.Revision, blueprint string) pinOrder {
+	switch {
+	case r.plugins != nil:
+		return pinOrder{over: r.plugins}
+	case blueprint != base.Blueprint:
+		return pinOrder{under: base.Plugins}
+	}
+	return pinOrder{over: base.Plugins}
+}
+
 // parse reads the wanted blueprint. Files that were brought get an id from
 // their content, unless they are those of the present blueprint.
-func (r *revising) parse(ctx context.Context, present *store.Blueprint, to *workflow.Target) (*dsl.Blueprint, error) {
+func (r *revising) parse(
+	ctx context.Context, present *store.Blueprint, to *workflow.Target, pins pinOrder,
+) (*dsl.Blueprint, error) {
 	c := r.brought
 	if c == nil || (r.request.Blueprint == "" && sameFiles(present, c.record)) {
-		stored, parsed, err := r.service.compiler.parseStored(ctx, r.who, to.Blueprint, to.Environments)
+		stored, parsed, err := r.service.compiler.parseStored(ctx, r.who, to.Blueprint, to.Environments, pins)
 		if err == nil {
 			to.Fingerprint = fingerprint(stored)
 		}
@@ -229,7 +254,7 @@ func (r *revising) parse(ctx context.Context, present *store.Blueprint, to *work
 	if to.Files, err = fs.Sub(c.files, path.Dir(c.record.Main)); err != nil || to.Environments == nil {
 		return c.parsed, err
 	}
-	return r.service.compiler.parseWith(ctx, r.who, sourceOf(c.record, c.files), c.downloads, to.Environments)
+	return r.service.compiler.parseWith(ctx, r.who, sourceOf(c.record, c.files), c.downloads, to.Environments, c.catalog)
 }
 
 // inputs lays the given ones over those of base that the blueprint still declares.

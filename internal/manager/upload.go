@@ -70,7 +70,7 @@ func (s *Blueprints) Upload(ctx context.Context, who auth.Principal, id string, 
 		return Blueprint{}, err
 	}
 	if stored == c.record && c.spool.InMemory() && len(stored.Imported) == 0 {
-		s.compiler.parsed.put(uploadOf(stored), c.parsed)
+		s.compiler.parsed.put(uploadOf(stored)+c.catalog.pinning(nil, stored.Plugins).edition(), c.parsed)
 	}
 	shown := showBlueprint(stored)
 	shown.Warnings = c.warnings

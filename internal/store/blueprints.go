@@ -25,6 +25,8 @@ type Blueprint struct {
 	// Imported names the blueprints that this one imports.
 	Imported []string            `json:"imported,omitempty"`
 	Labels   map[string][]string `json:"labels,omitempty"`
+	// Plugins has the ids of the uploaded plugins that it is pinned to.
+	Plugins []string `json:"plugins,omitempty"`
 	// For is the deployment that it was uploaded for, if any.
 	For string `json:"for,omitempty"`
 	// Digest is the same for uploads of the same files.
@@ -52,6 +54,7 @@ func (in BlueprintView) Downloads(k BlueprintKey) (map[string][]byte, error) {
 // Put stores a blueprint with its files, which have been staged.
 func (in BlueprintTx) Put(b *Blueprint, archive Archive, downloaded map[string][]byte) {
 	in.Change(b)
+	in.tx.fail(in.tx.Plugins().Require(b.Tenant, b.Plugins))
 	in.putArchive(b.BlueprintKey, archive)
 	downloads.put(in.tx, b.key(), downloaded)
 }
@@ -68,4 +71,5 @@ func (in BlueprintTx) Delete(k BlueprintKey) {
 	in.tx.publish(blueprints.name, k.Tenant, k.ID, Shared)
 	in.deleteArchive(k)
 	downloads.delete(in.tx, k.key())
+	pluginUpdates.delete(in.tx, k.key())
 }

@@ -45,10 +45,14 @@ type Deployment struct {
 	// Providers are the deployments among whose Consumers this one may be.
 	Providers []string `json:"providers,omitempty"`
 	// Named are the secrets that any of its plans has named, and Used those that its operations need besides.
-	Named     []string  `json:"named_secrets,omitempty"`
-	Used      []string  `json:"used_secrets,omitempty"`
-	CreatedAt time.Time `json:"created_at"`
-	CreatedBy string    `json:"created_by"`
+	Named []string `json:"named_secrets,omitempty"`
+	Used  []string `json:"used_secrets,omitempty"`
+	// Plugins has the ids of the uploaded plugins that its plan is pinned to, and PreviousPlugins those of
+	// the last good revision before that.
+	Plugins         []string  `json:"plugins,omitempty"`
+	PreviousPlugins []string  `json:"previous_plugins,omitempty"`
+	CreatedAt       time.Time `json:"created_at"`
+	CreatedBy       string    `json:"created_by"`
 	// Visibility is never Global.
 	Visibility Visibility `json:"visibility,omitempty"`
 

@@ -29,10 +29,12 @@ const (
 	ForField     = "for"
 	// ReturnsField has the other blueprints that a deployment may yet run under.
 	ReturnsField = "returns"
+	// PluginField has the ids of the uploaded plugins that a blueprint or a deployment needs.
+	PluginField = "plugin"
 )
 
 // listFields are those of which a record may have no value or several. Of any other it has one.
-var listFields = []string{LabelField, ImportsField, ForField, ReturnsField, privateTo, secretField}
+var listFields = []string{LabelField, ImportsField, ForField, ReturnsField, PluginField, privateTo, secretField}
 
 func inTenant(m member) string { return join(m.tenant(), m.id()) }
 
@@ -41,6 +43,7 @@ func blueprintProfile(b *Blueprint) profile {
 	for _, id := range b.Imported {
 		terms = append(terms, term{ImportsField, id})
 	}
+	terms = append(terms, pluginTerms(b.Plugins)...)
 	if b.For != "" {
 		terms = append(terms, term{ForField, b.For})
 	}
@@ -67,6 +70,7 @@ func deploymentProfile(d *Deployment) profile {
 	for _, key := range slices.Concat(d.Named, d.Used) {
 		terms = append(terms, term{secretField, key})
 	}
+	terms = append(terms, pluginTerms(d.Plugins, d.GoodPlugins())...)
 	sizes := d.stateWeights()
 	if d.Size.Nodes+d.Size.Instances > 0 {
 		sizes[nodeSizes], sizes[instanceSizes] = d.Size.Nodes, d.Size.Instances

@@ -167,3 +167,28 @@ func (in PluginTx) Delete(p *Plugin) {
 	uploadedPlugins.delete(in.tx, p.key())
 	in.tx.publish(uploadedPlugins.name, p.Tenant, p.ID, Shared)
 }
+
+// Require fails if a plugin that was chosen for a tenant has been deleted since.
+func (in PluginView) Require(tenant string, ids []string) (err error) {
+	for i := 0; i < len(ids) && err == nil; i++ {
+		_, err = in.Get(tenant, ids[i])
+	}
+	return err
+}
+
+// GoodPlugins returns those of the deployment's last good revision, to which a rollback would return.
+func (d *Deployment) GoodPlugins() []string {
+	if d.Unfinished {
+		return d.PreviousPlugins
+	}
+	return d.Plugins
+}
+
+func pluginTerms(lists ...[]string) (terms []term) {
+	ids := slices.Concat(lists...)
+	slices.Sort(ids)
+	for _, id := range slices.Compact(ids) {
+		terms = append(terms, term{PluginField, id})
+	}
+	return terms
+}

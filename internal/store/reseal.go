@@ -76,6 +76,7 @@ var sealedTables = []string{
 	workdirs.name,
 	workFiles.name,
 	workContents.name,
+	pluginUpdates.name,
 }
 
 // Reseal writes each record anew under the first key, and counts them. It takes

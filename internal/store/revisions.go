@@ -16,6 +16,8 @@ type Revision struct {
 	// HiddenInputs and FloatingInputs are as in plan.Plan.
 	HiddenInputs   []string `json:"hidden_inputs,omitempty"`
 	FloatingInputs []string `json:"floating_inputs,omitempty"`
+	// Plugins has the ids of the uploaded plugins that it was compiled with.
+	Plugins []string `json:"plugins,omitempty"`
 	// Environments are those that were given for this deployment alone.
 	Environments *Environments `json:"environments,omitempty"`
 	// Execution is the update that brought it, and is "" for the first.
@@ -36,7 +38,7 @@ type Environments struct {
 func NewRevision(p *plan.Plan, blueprint string, environments *Environments, by string) Revision {
 	return Revision{
 		Blueprint: blueprint, Inputs: p.Inputs, HiddenInputs: p.HiddenInputs, FloatingInputs: p.FloatingInputs,
-		Environments: environments, CreatedAt: time.Now(), CreatedBy: by,
+		Plugins: p.Uploads(), Environments: environments, CreatedAt: time.Now(), CreatedBy: by,
 	}
 }
 
@@ -84,12 +86,13 @@ func (in RevisionTx) PutUpdate(k DeploymentKey, u *Update) {
 // Revise makes p the plan of d, as a new revision. The caller stores d.
 func (in RevisionTx) Revise(d *Deployment, p *plan.Plan, r Revision) {
 	if d.Revision > 0 && !d.Unfinished {
-		d.Previous = d.Blueprint
+		d.Previous, d.PreviousPlugins = d.Blueprint, d.Plugins
 	}
 	d.Unfinished = d.Revision > 0
 	d.Revision++
 	d.Blueprint, d.Next, d.Description, r.Number = r.Blueprint, "", p.Description, d.Revision
 	d.name(p)
+	d.Plugins = p.Uploads()
 	in.tx.Deployments().PutPlan(d.DeploymentKey, p)
 	revisions.put(in.tx, d.prefix()+ordinal(r.Number), &r)
 }

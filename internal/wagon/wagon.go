@@ -22,9 +22,10 @@ const (
 	MaxSize = archive.MaxSize
 	// WheelFolder is where the wheels are, in a wagon and in a folder that it was unpacked to.
 	WheelFolder = "wheels"
+	// MetadataFile is what makes an archive a wagon.
+	MetadataFile = "package.json"
 
-	metadataFile = "package.json"
-	maxMetadata  = 1 << 20
+	maxMetadata = 1 << 20
 )
 
 // Metadata is what a wagon says of itself.
@@ -74,15 +75,15 @@ func (w *Wagon) read(raw *io.SectionReader) (err error) {
 	if w.files, err = archive.ReadAs("wagon", raw, w.spool); err != nil {
 		return err
 	}
-	if !w.files.Has(metadataFile) {
-		return errors.New("it has no " + metadataFile)
+	if !w.files.Has(MetadataFile) {
+		return errors.New("it has no " + MetadataFile)
 	}
-	text, err := w.files.ReadFile(metadataFile, maxMetadata)
+	text, err := w.files.ReadFile(MetadataFile, maxMetadata)
 	if err != nil {
 		return err
 	}
 	if err := json.Unmarshal(text, &w.Metadata); err != nil {
-		return fmt.Errorf("its %s is not valid: %w", metadataFile, err)
+		return fmt.Errorf("its %s is not valid: %w", MetadataFile, err)
 	}
 	if err := w.checkMetadata(); err != nil {
 		return err
@@ -112,7 +113,7 @@ func (w *Wagon) checkMetadata() error {
 func (w *Wagon) checkWheels() error {
 	for _, name := range w.Wheels {
 		if !w.files.Has(WheelFolder + "/" + name) {
-			return fmt.Errorf("it lacks the wheel %.200q, which its %s lists", name, metadataFile)
+			return fmt.Errorf("it lacks the wheel %.200q, which its %s lists", name, MetadataFile)
 		}
 	}
 	w.Wheels = nil
@@ -149,6 +150,16 @@ func (m Metadata) Holds(pkg string) bool {
 		name, _, _ := strings.Cut(wheel, "-")
 		return pep440.Normalize(name) == pep440.Normalize(pkg)
 	})
+}
+
+var fileNameForm = regexp.MustCompile(`^\w[\w.+!-]{0,240}\.wgn$`)
+
+// FileName returns a name to save the wagon under: its own, if that is safe.
+func (m Metadata) FileName() string {
+	if fileNameForm.MatchString(m.ArchiveName) {
+		return m.ArchiveName
+	}
+	return m.Package + "-" + m.Version + ".wgn"
 }
 
 // Unpack writes the wagon's files to a folder, which it makes if need be. The wheels go to WheelFolder in it.

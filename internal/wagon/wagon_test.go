@@ -122,3 +122,19 @@ func TestTheNewestPythonThatFitsIsFound(t *testing.T) {
 		t.Errorf("with no Python: %v", err)
 	}
 }
+
+func TestEachVersionOfTheLanguageGetsItsFile(t *testing.T) {
+	const all = "v2_plugin.yaml plugin_1_5.yaml plugin.yaml plugin_1_4.yaml"
+	for _, c := range []struct{ names, language, want string }{
+		{all, "1_3", "plugin.yaml"},
+		{all, "1_4", "plugin_1_4.yaml"},
+		{all, "", "plugin_1_5.yaml"},
+		{"plugin.yaml plugin_1_4.yaml", "1_5", "plugin_1_4.yaml"},
+		{"v2_plugin.yaml plugin_1_4.yaml", "1_3", "v2_plugin.yaml"},
+		{"plugin_1_5.yaml plugin_1_4.yaml", "1_3", "plugin_1_4.yaml"},
+	} {
+		if got := wagon.TypeFileFor(strings.Fields(c.names), c.language); got != c.want {
+			t.Errorf("%s of %s: got %s, want %s", c.language, c.names, got, c.want)
+		}
+	}
+}

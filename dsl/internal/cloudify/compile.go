@@ -23,6 +23,8 @@ type Blueprint struct {
 	Inputs map[string]plan.Parameter
 	// Imported lists the ids of the blueprints that it imports.
 	Imported []string
+	// Uploads has, in order, the ids of the uploaded plugins that were chosen.
+	Uploads []string
 
 	// bases holds the main file of each imported blueprint, and under "" its own.
 	bases     map[string]source.Location
@@ -46,6 +48,7 @@ type located struct {
 type compiler struct {
 	shape.Reader
 	*Blueprint
+	uploads  uploads
 	sections map[string]*section
 	budget   shape.Budget
 	// incomplete is set when an import failed. A name that seems unknown may
@@ -86,6 +89,7 @@ func parse(ctx context.Context, options frontend.Request, report *diag.Report) *
 		sections: map[string]*section{}, nodeTypes: map[string]*entityType{}, relationshipTypes: map[string]*entityType{},
 		routes: map[implementation]route{}, usedInputs: map[string]bool{}, flawed: map[plan.NodeID]bool{},
 	}
+	c.uploads = uploads{catalog: options.Plugins, chosen: map[string]*plan.UploadedPlugin{}}
 	if root.Kind != yaml.Mapping {
 		c.Errorf(root.Pos, "a blueprint must be a mapping, not %s", shape.Kind(root))
 		return c.Blueprint
@@ -93,7 +97,7 @@ func parse(ctx context.Context, options frontend.Request, report *diag.Report) *
 	c.readVersion(root)
 	documents := c.load(ctx, &document{location: main, base: main, root: root}, options)
 	c.merger().merge(documents)
-	c.readPlugins()
+	c.readPlugins(ctx)
 	c.typeReader().readTypes()
 	c.readInputs()
 	c.nodeReader().readNodes()

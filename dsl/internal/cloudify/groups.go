@@ -39,7 +39,7 @@ func (c groupReader) policySchemas(sectionName, key string) map[string]schema {
 	schemas := map[string]schema{}
 	for _, d := range c.section(sectionName).all {
 		schemas[d.Key] = c.typeReader().schema(d.in, c.Fields(d.Entry, "source", key).Find(key))
-		if !d.in.builtIn {
+		if d.in.origin == own {
 			c.Text(c.Require(d.Entry, "source"))
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/internal/shape"
 	"github.com/cfy-go/cfy-go/dsl/internal/source"
 	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/internal/pep440"
 	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
@@ -26,6 +27,17 @@ const (
 
 const separator = "--"
 
+// origin is where a file comes from. Where two define a name, the one whose origin is earlier in this list wins.
+type origin int
+
+const (
+	own origin = iota
+	uploaded
+	builtIn
+	// supplement is the upload of a plugin that is built in too, and only adds what that lacks.
+	supplement
+)
+
 // document is one file of a blueprint, in one namespace.
 type document struct {
 	location source.Location
@@ -35,8 +47,10 @@ type document struct {
 	holder    string
 	root      *yaml.Node
 	namespace string
-	builtIn   bool
-	importer  *document
+	origin    origin
+	// pkg is the normal name of the plugin whose file it is, if it is one.
+	pkg      string
+	importer *document
 	// statement is the import that led here; its value holds plugin properties.
 	statement yaml.Entry
 }
@@ -82,22 +96,28 @@ func (c *compiler) load(ctx context.Context, main *document, options frontend.Re
 	l.parsed[main.location.String()] = main.root
 	l.add(main, nil)
 	for i := 0; i < len(l.documents); i++ {
-		importer := l.documents[i]
-		listed := map[string]bool{}
-		for _, item := range c.Items(importer.root.Find("imports")) {
-			before := c.Failures()
-			if statement, ok := l.statement(importer, item); ok && !l.overLimit {
-				if listed[statement.Key] && importer == main {
-					c.Errorf(statement.Pos, "duplicate import: %s is listed twice", statement.Key)
-					continue
-				}
-				listed[statement.Key] = true
-				l.follow(ctx, importer, statement)
-			}
-			c.incomplete = c.incomplete || c.Failures() > before
+		l.followAll(ctx, l.documents[i])
+		if i == len(l.documents)-1 {
+			l.followUploads(ctx)
 		}
 	}
 	return l.documents
+}
+
+func (l *loader) followAll(ctx context.Context, importer *document) {
+	listed := map[string]bool{}
+	for _, item := range l.Items(importer.root.Find("imports")) {
+		before := l.Failures()
+		if statement, ok := l.statement(importer, item); ok && !l.overLimit {
+			if listed[statement.Key] && importer.importer == nil {
+				l.Errorf(statement.Pos, "duplicate import: %s is listed twice", statement.Key)
+				continue
+			}
+			listed[statement.Key] = true
+			l.follow(ctx, importer, statement)
+		}
+		l.incomplete = l.incomplete || l.Failures() > before
+	}
 }
 
 func (l *loader) statement(in *document, item yaml.Entry) (yaml.Entry, bool) {
@@ -190,18 +210,20 @@ func (l *loader) followLibrary(next document, r request) {
 	texts, err := r.answer(l.Types)
 	if err != nil {
 		l.Errorf(next.statement.Pos, "cannot import %s: %v", r.pkg, err)
-	} else if len(texts) == 0 {
-		d := l.Errorf(next.statement.Pos, "the plugin %s is not built in", r.pkg)
-		d.Code = diag.MissingPlugin
-		d.Hint = "for its types, import a copy of its plugin.yaml, or name one in the import map; " + diag.Suggest(r.pkg,
-			slices.Values(packagesOf(l.Types)))
-		d.Hint = strings.TrimSuffix(d.Hint, "; ")
+		return
+	}
+	if r.pkg != plan.StandardTypes {
+		next.pkg, next.origin = pep440.Normalize(r.pkg), supplement
+		if len(texts) == 0 {
+			next.origin = uploaded
+		}
+		l.uploads.waiting = append(l.uploads.waiting, pluginImport{r, next})
 	}
 	for _, text := range texts {
 		file := next
 		// A file's place in the library tells it from the rest of its package.
 		index := slices.IndexFunc(l.Types, func(t plan.TypeFile) bool { return t.Source == text })
-		file.builtIn, file.location = true, source.Location{Label: "built-in:", Path: fmt.Sprintf("%s/%d", r.pkg, index+1)}
+		file.origin, file.location = builtIn, source.Location{Label: "built-in:", Path: fmt.Sprintf("%s/%d", r.pkg, index+1)}
 		if r.pkg == plan.StandardTypes && !l.dropNamespace(&file) {
 			return
 		}
@@ -265,7 +287,7 @@ func (l *loader) add(d *document, data []byte) {
 		l.Errorf(d.root.Pos, "an imported file must be a mapping, not %s", shape.Kind(d.root))
 		return
 	}
-	if d.importer != nil && !d.builtIn && d.isStandard() && !l.dropNamespace(d) {
+	if d.importer != nil && d.origin == own && d.isStandard() && !l.dropNamespace(d) {
 		return
 	}
 	key := documentKey{name, d.namespace}

@@ -30,7 +30,7 @@ func (Language) Parse(ctx context.Context, request frontend.Request, report *dia
 	b := parse(ctx, request, report)
 	return frontend.Parsed{
 		Description: b.Draft.Description, Inputs: b.Inputs, Imported: b.Imported, Labels: b.Draft.BlueprintLabels,
-		Plan: b.Plan,
+		Uploads: b.Uploads, Plan: b.Plan,
 	}
 }
 

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	_ "embed"
 	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/internal/pep440"
 )
 
 //go:embed standard.yaml
@@ -37,27 +39,59 @@ var wellKnown = []*regexp.Regexp{
 	regexp.MustCompile(`^(cloudify)/types/()types[\d_]*\.yaml$`),
 }
 
-// request is an import that only the built-in library can answer.
+// request is an import that only the built-in library or an uploaded plugin can answer.
 type request struct {
 	pkg string
 	// versions is a list of comparisons, such as ">=1.5,<2". Empty allows any.
 	versions string
+	// distribution, unless "", is the one that an upload must have been built on.
+	distribution string
+	// unknown is a parameter that an import cannot have.
+	unknown string
+	// byURL tells that the version is only preferred, as a URL cannot help naming one.
+	byURL bool
+}
+
+func pluginRequest(spec string) request {
+	name, query, _ := strings.Cut(spec, "?")
+	r := request{pkg: strings.TrimSpace(name)}
+	for filter := range strings.SplitSeq(query, "&") {
+		key, text, _ := strings.Cut(strings.TrimSpace(filter), "=")
+		if decoded, err := url.PathUnescape(text); err == nil {
+			text = decoded
+		}
+		switch key {
+		case "version":
+			r.versions = strings.Trim(r.versions+","+strings.TrimSpace(text), ", ")
+		case "distribution":
+			r.distribution = strings.TrimSpace(text)
+		default:
+			r.unknown = cmp.Or(r.unknown, key)
+		}
+	}
+	return r
+}
+
+func (r request) allowed() (pep440.Range, error) {
+	allowed, err := pep440.ParseRange(r.versions)
+	if r.unknown != "" {
+		err = fmt.Errorf("its parameters are version and distribution, not %q", r.unknown)
+	}
+	return allowed, err
+}
+
+// takes tells whether an upload that was built on a distribution will do. One that names none does anywhere.
+func (r request) takes(distribution string) bool {
+	return r.distribution == "" || distribution == "" || strings.EqualFold(r.distribution, distribution)
 }
 
 func libraryRequest(reference string) (request, bool) {
 	if spec, isPlugin := strings.CutPrefix(reference, "plugin:"); isPlugin {
-		name, query, _ := strings.Cut(spec, "?")
-		r := request{pkg: strings.TrimSpace(name)}
-		for filter := range strings.SplitSeq(query, "&") {
-			if versions, found := strings.CutPrefix(strings.TrimSpace(filter), "version="); found {
-				r.versions = strings.Trim(r.versions+","+versions, ", ")
-			}
-		}
-		return r, true
+		return pluginRequest(spec), true
 	}
 	for _, address := range wellKnown {
 		if match := address.FindStringSubmatch(reference); match != nil {
-			r := request{pkg: match[1]}
+			r := request{pkg: match[1], byURL: true}
 			if r.pkg != plan.StandardTypes {
 				r.pkg = "cloudify-" + r.pkg
 			}

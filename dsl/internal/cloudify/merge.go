@@ -57,6 +57,9 @@ var sectionRules = map[string]struct{ since, mergesSince version }{
 	"deployment_settings": {mergesSince: never},
 }
 
+// supplemented are the sections that an upload may add to a built-in plugin.
+var supplemented = []string{"plugins", "data_types", "node_types", "relationships", "workflows"}
+
 // merger joins the sections of the main file and of its imports.
 type merger struct{ *compiler }
 
@@ -64,7 +67,7 @@ func (c *compiler) merger() merger { return merger{c} }
 
 func (c merger) merge(documents []*document) {
 	for _, d := range documents {
-		if stated, ok := c.versionOf(d.root); ok && stated > c.version {
+		if stated, ok := c.versionOf(d.root); ok && stated > c.version && d.origin == own {
 			c.Errorf(d.root.Get(versionKey).Pos, "an import cannot declare %s, as the main file declares only %s",
 				stated, c.version)
 		}
@@ -83,11 +86,13 @@ func (c merger) mergeSection(d *document, field yaml.Entry) {
 	switch {
 	case field.Key == "dsl_definitions" && d.importer != nil:
 		return
+	case d.origin == supplement && !slices.Contains(supplemented, field.Key):
+		return
 	case !repeated:
 		s.first = definition{Entry: c.since(rules.since, d, field), in: d}
 	case rules.mergesSince == never:
 		c.Errorf(field.Pos, "only one file may have %s, and %s has them", field.Key, s.first.Pos)
-	case c.version < rules.mergesSince:
+	case c.version < rules.mergesSince && d.origin == own && s.first.in.origin == own:
 		c.version.require(rules.mergesSince, "having "+field.Key+" in several files", field.Pos, c.Report)
 	}
 	switch field.Key {
@@ -113,10 +118,12 @@ func (c merger) define(sectionName string, next *definition, standard bool) {
 	switch {
 	case previous == nil:
 		s.all, s.byName[next.Key] = append(s.all, next), next
-	case next.in.builtIn && !previous.in.builtIn:
+	case sectionName == "workflows" && previous.in.origin == own && next.in.origin == uploaded:
+		previous.Value = withMissingKeys(previous.Value, next.Value)
+	case next.in.origin > previous.in.origin:
 		// The library holds all versions' names, so a blueprint that was
 		// written for an older one may well define one of them itself.
-	case previous.in.builtIn, standard, strings.HasPrefix(next.Key, "cloudify."):
+	case previous.in.origin > next.in.origin, previous.in.origin >= builtIn, standard, strings.HasPrefix(next.Key, "cloudify."):
 		*previous = *next
 	case sectionName == "workflows":
 		previous.Value = withMissingKeys(previous.Value, next.Value)

@@ -1,6 +1,8 @@
 package cloudify
 
 import (
+	"context"
+
 	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/internal/expr"
 	"github.com/cfy-go/cfy-go/dsl/internal/param"
@@ -22,7 +24,7 @@ var pluginTexts = map[string]version{
 	"properties_description": dsl15,
 }
 
-func (c *compiler) readPlugins() {
+func (c *compiler) readPlugins(ctx context.Context) {
 	keys := []string{"executor", "install", "properties"}
 	for key := range pluginTexts {
 		keys = append(keys, key)
@@ -42,6 +44,7 @@ func (c *compiler) readPlugins() {
 		if !p.Preinstalled && p.Source == "" && p.Package == "" {
 			c.Errorf(d.Pos, "the plugin %q needs a source or a package_name", d.Key).Hint = "or say install: false"
 		}
+		c.bindUpload(ctx, d, &p)
 		c.Draft.Plugins[d.Key] = p
 		if properties := c.pluginProperties(d); len(properties) > 0 {
 			c.Draft.PluginProperties[d.Key] = properties

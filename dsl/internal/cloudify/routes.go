@@ -66,7 +66,7 @@ func (c router) findRoute(i implementation) route {
 		return c.scriptRoute(i, scriptPath, i.text)
 	case strings.Contains(strings.TrimSpace(i.text), "\n"):
 		return c.scriptRoute(i, scriptSource, i.text)
-	case !i.in.builtIn && c.script(full).IsFile():
+	case i.in.origin != builtIn && c.script(full).IsFile():
 		return c.scriptRoute(i, scriptPath, full)
 	}
 	// A plugin outside the namespace is the last resort.

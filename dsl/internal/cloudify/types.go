@@ -49,17 +49,17 @@ func (c typeReader) relationshipFamily() family {
 // resolved only when they are needed.
 func (c typeReader) readTypes() {
 	for _, d := range c.section("data_types").all {
-		if !d.in.builtIn {
+		if d.in.origin == own {
 			c.dataType(d, d.Pos)
 		}
 	}
 	for _, d := range c.section("node_types").all {
-		if !d.in.builtIn {
+		if d.in.origin == own {
 			c.entityType(c.nodeFamily(), d, d.Pos)
 		}
 	}
 	for _, d := range c.section("relationships").all {
-		if d.in.builtIn {
+		if d.in.origin != own {
 			continue
 		}
 		if t := c.entityType(c.relationshipFamily(), d, d.Pos); t != nil {

@@ -24,7 +24,10 @@ const (
 	dsl15
 )
 
-func (v version) String() string { return fmt.Sprintf("cloudify_dsl_1_%d", int(v)) }
+func (v version) String() string { return "cloudify_dsl_" + v.number() }
+
+// number is such as "1_3".
+func (v version) number() string { return fmt.Sprintf("1_%d", int(v)) }
 
 // readVersion falls back on the latest version, which draws no further errors.
 func (c *compiler) readVersion(root *yaml.Node) {
@@ -56,7 +59,7 @@ func (c *compiler) versionOf(root *yaml.Node) (version, bool) {
 
 // since returns a field after checking that the blueprint's version has it.
 func (c *compiler) since(first version, in *document, field yaml.Entry) yaml.Entry {
-	if !field.Value.IsNull() && !in.builtIn {
+	if !field.Value.IsNull() && in.origin == own {
 		c.version.require(first, field.Key, field.Pos, c.Report)
 	}
 	return field

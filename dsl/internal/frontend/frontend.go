@@ -37,6 +37,8 @@ type Request struct {
 	Types        []plan.TypeFile
 	Fetch        source.Fetch
 	ImportMap    map[string]string
+	// Plugins is nil if no uploaded ones are at hand.
+	Plugins plan.Catalog
 	// Uploaded is nil, or returns the files of a blueprint that has been uploaded.
 	Uploaded func(ctx context.Context, id string) (files fs.FS, main string, err error)
 }
@@ -47,7 +49,9 @@ type Parsed struct {
 	Inputs      map[string]plan.Parameter
 	// Imported lists the ids of the uploaded blueprints that it uses.
 	Imported []string
-	Labels   map[string][]string
+	// Uploads has the ids of the uploaded plugins that it uses.
+	Uploads []string
+	Labels  map[string][]string
 	// Plan is safe for concurrent use. Texts are inputs that are yet to be read as their
 	// types. It returns a plan even if it lists errors, which can then be checked but not run.
 	Plan func(values value.Map, texts map[string]string) (*plan.Plan, diag.List)

@@ -149,10 +149,14 @@ func sendArchive(s *router, blueprints *manager.Blueprints) http.HandlerFunc {
 			return err
 		}
 		defer zipped.Close()
-		w.Header().Set("Content-Type", "application/zip")
-		w.Header().Set("Content-Length", strconv.FormatInt(zipped.Content().Size(), 10))
-		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": id + ".zip"}))
-		_, _ = io.Copy(w, zipped.Content()) // it fails only if the client has gone
+		sendFile(w, id+".zip", "application/zip", zipped.Content())
 		return nil
 	})
+}
+
+func sendFile(w http.ResponseWriter, name, contentType string, content *io.SectionReader) {
+	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("Content-Length", strconv.FormatInt(content.Size(), 10))
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	_, _ = io.Copy(w, content) // a reply that is cut short does not have its length
 }

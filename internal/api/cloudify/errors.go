@@ -22,6 +22,7 @@ var codes = map[fault.Kind]client.Code{
 	fault.TooMany:             client.TooManyRequests,
 	fault.Invalid:             client.BadParameters,
 	fault.InvalidBlueprint:    client.InvalidBlueprint,
+	fault.InvalidPlugin:       client.InvalidPlugin,
 	fault.InvalidParameters:   client.IllegalParameters,
 	fault.MissingInput:        client.MissingInput,
 	fault.UnknownInput:        client.UnknownInput,
@@ -37,6 +38,7 @@ var codes = map[fault.Kind]client.Code{
 	fault.UnavailableWorkflow: client.UnavailableWorkflow,
 	fault.Needed:              client.DependentExists,
 	fault.BlueprintShared:     client.BlueprintInUse,
+	fault.PluginUsed:          client.PluginInUse,
 }
 
 // statuses holds the codes whose status is not 400.
@@ -45,6 +47,7 @@ var statuses = map[client.Code]int{
 	client.Forbidden:       http.StatusForbidden,
 	client.NotFound:        http.StatusNotFound,
 	client.BlueprintInUse:  http.StatusMethodNotAllowed,
+	client.PluginInUse:     http.StatusMethodNotAllowed,
 	client.Conflict:        http.StatusConflict,
 	client.TooLarge:        http.StatusRequestEntityTooLarge,
 	client.TooManyRequests: http.StatusTooManyRequests,

@@ -18,12 +18,13 @@ type executionRoutes struct {
 	schedules  *manager.Schedules
 }
 
-func addExecutions(r *router, executions *manager.Executions, schedules *manager.Schedules) {
+func addExecutions(r *router, m *manager.Manager) {
+	executions, schedules := m.Executions, m.Schedules
 	routes := executionRoutes{executions, schedules}
 	route(r, auth.Operate, "POST /executions", http.StatusCreated, routes.start)
 	route(r, auth.Operate, "POST /executions/{id}", http.StatusOK, routes.steer)
 	route(r, auth.Operate, "DELETE /executions", http.StatusOK, routes.purge)
-	routeGet(r, auth.View, "/executions/{id}", executions.Get, describeExecution)
+	routeGet(r, auth.View, "/executions/{id}", executionOrPluginUpdate(m), describeExecution)
 	page := indexedPage(store.ExecutionFields, executions.Find, describeExecution)
 	addListing(r, auth.View, "/executions", page)
 	addSummary(r, "executions", page, counter{store.ExecutionFields, executions.Tally})

@@ -1,0 +1,135 @@
+package cloudify
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/internal/archive"
+	"github.com/cfy-go/cfy-go/internal/auth"
+	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/manager"
+	"github.com/cfy-go/cfy-go/internal/store"
+)
+
+func addPlugins(r *router, m *manager.Manager) {
+	const one = "/plugins/{id}"
+	routes := pluginRoutes{m}
+	r.routeRaw(auth.Administer, "POST /plugins", http.StatusCreated,
+		"Upload a zip archive of a wagon and its plugin.yaml files", r.refusing(routes.upload))
+	r.routeRaw(auth.View, "GET "+one+"/archive", http.StatusOK,
+		"Download a plugin's wagon, or with full_archive all that was uploaded", r.refusing(routes.sendWagon))
+	r.routeRaw(auth.View, "GET "+one+"/yaml", http.StatusOK,
+		"Download a plugin's plugin.yaml for a dsl_version such as 1_4", r.refusing(routes.sendTypes))
+	routeGet(r, auth.View, one, m.Plugins.Get, describePlugin)
+	addListing(r, auth.View, "/plugins", routes.list)
+	for _, pattern := range []string{"PATCH " + one, "PATCH " + one + "/set-visibility"} {
+		route(r, auth.Administer, pattern, http.StatusOK, routes.change)
+	}
+	routeEmpty(r, auth.Administer, "DELETE "+one, func(ctx context.Context, c caller, in *byID) error {
+		return m.Plugins.Delete(ctx, c.principal, in.ID)
+	})
+}
+
+type pluginRoutes struct{ *manager.Manager }
+
+func (m pluginRoutes) upload(w http.ResponseWriter, r *http.Request) error {
+	c := callerOf(r.Context())
+	for _, name := range []string{"id", "uploaded_at", "created_by"} {
+		if c.query.Has(name) {
+			return fault.New(fault.Invalid, "%s is not supported: the manager sets it", name)
+		}
+	}
+	allow, err := strconv.ParseBool(cmp.Or(c.query.Get("allow_confined"), "false"))
+	if err != nil {
+		return fault.New(fault.Invalid, "allow_confined must be true or false")
+	}
+	spool, err := receive(m.Manager, w, r, func(to io.Writer) error {
+		_, err := io.Copy(to, r.Body)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	defer spool.Close()
+	p, err := m.Plugins.Upload(r.Context(), c.principal, manager.PluginUpload{
+		Content: spool.Content(), URL: c.query.Get("plugin_archive_url"), Title: c.query.Get("title"),
+		Visibility: store.Visibility(c.query.Get("visibility")), AllowConfined: allow,
+	})
+	if err == nil {
+		c.note("%s %s, sha256 %s, allow_confined %t", p.Package, p.Version, p.SHA256, p.AllowConfined)
+		writeJSON(w, http.StatusCreated, describePlugin(p))
+	}
+	return err
+}
+
+func (m pluginRoutes) sendWagon(w http.ResponseWriter, r *http.Request) error {
+	c, id := callerOf(r.Context()), r.PathValue("id")
+	if whole, _ := strconv.ParseBool(c.query.Get("full_archive")); whole {
+		bundle, err := m.Plugins.Bundle(r.Context(), c.principal, id)
+		if err == nil {
+			defer bundle.Close()
+			sendFile(w, id+".zip", "application/zip", bundle.Content())
+		}
+		return err
+	}
+	name, content, err := m.Plugins.Wagon(r.Context(), c.principal, id)
+	if err == nil {
+		sendFile(w, name, "application/octet-stream", content)
+	}
+	return err
+}
+
+func (m pluginRoutes) sendTypes(w http.ResponseWriter, r *http.Request) error {
+	c := callerOf(r.Context())
+	name, text, err := m.Plugins.TypeFile(r.Context(), c.principal, r.PathValue("id"), c.query.Get("dsl_version"))
+	if err == nil {
+		sendFile(w, name, "application/yaml", archive.Bytes([]byte(text)))
+	}
+	return err
+}
+
+// list searches the names of packages, as a plugin's id says nothing.
+func (m pluginRoutes) list(ctx context.Context, c caller) (page client.List[client.Plugin], err error) {
+	principals, err := c.principals(ctx)
+	if err != nil {
+		return page, err
+	}
+	all, err := m.Plugins.List(ctx, principals)
+	if err != nil {
+		return page, err
+	}
+	search := strings.ToLower(c.query.Get("_search"))
+	c.query.Del("_search")
+	all = slices.DeleteFunc(all, func(p manager.Plugin) bool { return !strings.Contains(strings.ToLower(p.Package), search) })
+	return selectPage(describeAll(all, describePlugin), c.query)
+}
+
+func (m pluginRoutes) change(ctx context.Context, c caller, in *withBody[client.PluginChange]) (client.Plugin, error) {
+	if in.Body.Creator != "" || in.Body.Visibility == "" && in.Body.AllowConfined == nil {
+		return client.Plugin{}, fault.New(fault.Invalid, "only a plugin's visibility and allow_confined can be changed")
+	}
+	p, err := m.Plugins.Change(ctx, c.principal, in.ID, manager.PluginChange{
+		Visibility: store.Visibility(in.Body.Visibility), AllowConfined: (*bool)(in.Body.AllowConfined),
+	})
+	if err == nil {
+		c.note("%s %s, visibility %s, allow_confined %t", p.Package, p.Version, p.Visibility, p.AllowConfined)
+	}
+	return describePlugin(p), err
+}
+
+func describePlugin(p manager.Plugin) client.Plugin {
+	return client.Plugin{
+		ID: p.ID, Title: p.Title, Package: p.Package, Version: p.Version, Source: p.Source,
+		Platform: p.Platform, Pythons: append([]string{}, p.Pythons...), Distribution: p.BuiltOn.Distribution,
+		DistributionVersion: p.BuiltOn.Version, DistributionRelease: p.BuiltOn.Release,
+		ArchiveName: p.FileName(), SHA256: p.SHA256, Wheels: p.Wheels, TypeFiles: p.TypeFiles,
+		Import: "plugin:" + p.Package + "?version=" + p.Version, AllowConfined: p.AllowConfined,
+		UploadedAt: timeOf(p.CreatedAt), Origin: describeOrigin(p.Origin), InstallationState: []struct{}{},
+	}
+}
