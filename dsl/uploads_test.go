@@ -95,8 +95,8 @@ node_types: {demo.Shared: {properties: {from: {default: library}}}}`}}}
 		t.Errorf("the functions that it lacks would come from %v", p.Uploads())
 	}
 	p = mustCompile(t, importing("plugin:cloudify-demo-plugin?version=2"), options, dsl.Inputs{})
-	if len(p.Uploads()) > 0 {
-		t.Errorf("a version that the import rules out was chosen: %v", p.Uploads())
+	if got := p.Plugins["demo"]; got.Upload != "" || got.Version != "2" {
+		t.Errorf("a version that the import rules out may serve %+v", got)
 	}
 }
 

@@ -201,6 +201,7 @@ type Operation struct {
 type Plugin struct {
 	Name    string `json:"name"`
 	Package string `json:"package,omitempty"`
+	// Version may be a range, such as ">=2", if there is no Upload.
 	Version string `json:"version,omitempty"`
 	// Upload is the id of the uploaded plugin that was chosen for it, if there was one.
 	Upload string `json:"upload,omitempty"`

@@ -14,7 +14,7 @@ type PluginUpdate struct {
 	CreatedBy  string                 `json:"created_by"`
 }
 
-var pluginUpdates = table[*PluginUpdate]{"plugin_updates", "plugins update"}
+var pluginUpdates = table[*PluginUpdate]{"plugin-updates", "plugins update"}
 
 // Updates returns a tenant's latest one for each blueprint.
 func (in PluginView) Updates(tenant string) ([]*PluginUpdate, error) {

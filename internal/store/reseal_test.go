@@ -17,7 +17,7 @@ func TestResealKnowsEachTable(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, declared := range regexp.MustCompile(`table\[\S+\]\{"(\w+)"`).FindAllSubmatch(source, -1) {
+		for _, declared := range regexp.MustCompile(`table\[\S+\]\{"([\w-]+)"`).FindAllSubmatch(source, -1) {
 			found++
 			if !slices.Contains(sealedTables, string(declared[1])) {
 				t.Errorf("%s: add the table %s to sealedTables", file, declared[1])

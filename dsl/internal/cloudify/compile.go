@@ -89,7 +89,9 @@ func parse(ctx context.Context, options frontend.Request, report *diag.Report) *
 		sections: map[string]*section{}, nodeTypes: map[string]*entityType{}, relationshipTypes: map[string]*entityType{},
 		routes: map[implementation]route{}, usedInputs: map[string]bool{}, flawed: map[plan.NodeID]bool{},
 	}
-	c.uploads = uploads{catalog: options.Plugins, chosen: map[string]*plan.UploadedPlugin{}}
+	c.uploads = uploads{
+		catalog: options.Plugins, chosen: map[string]*plan.UploadedPlugin{}, awaited: map[string]string{},
+	}
 	if root.Kind != yaml.Mapping {
 		c.Errorf(root.Pos, "a blueprint must be a mapping, not %s", shape.Kind(root))
 		return c.Blueprint

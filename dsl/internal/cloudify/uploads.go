@@ -21,6 +21,8 @@ type uploads struct {
 	waiting []pluginImport
 	// chosen is by the normal name of a package, and has nil for one that no upload answers.
 	chosen map[string]*plan.UploadedPlugin
+	// awaited has, for those, the versions that a later upload must be among.
+	awaited map[string]string
 }
 
 type pluginImport struct {
@@ -56,7 +58,7 @@ func (l *loader) chooseUpload(ctx context.Context, imports []pluginImport) *plan
 		return nil
 	}
 	var required, preferred pep440.Range
-	var demands []string
+	var versions, distributions []string
 	fitting := slices.Clone(all)
 	for _, one := range imports {
 		allowed, err := one.allowed()
@@ -65,15 +67,21 @@ func (l *loader) chooseUpload(ctx context.Context, imports []pluginImport) *plan
 			return nil
 		}
 		if preferred = append(preferred, allowed...); !one.byURL {
-			required, demands = append(required, allowed...), append(demands, one.versions, one.distribution)
+			required = append(required, allowed...)
+			versions, distributions = append(versions, one.versions), append(distributions, one.distribution)
 		}
 		fitting = slices.DeleteFunc(fitting, func(p plan.UploadedPlugin) bool { return !one.takes(p.Distribution) })
 	}
 	chosen := choose(fitting, preferred, required)
+	l.uploads.awaited[pep440.Normalize(first.pkg)] = joinDistinct(versions)
 	if chosen == nil && needed {
-		l.reportNoUpload(first, strings.Join(strings.Fields(strings.Join(demands, " ")), " "), all)
+		l.reportNoUpload(first, joinDistinct(append(versions, distributions...)), all)
 	}
 	return chosen
+}
+
+func joinDistinct(texts []string) string {
+	return strings.Trim(strings.Join(slices.Compact(slices.Sorted(slices.Values(texts))), ","), ",")
 }
 
 func (u *uploads) versionsOf(ctx context.Context, pkg string) ([]plan.UploadedPlugin, error) {
@@ -151,7 +159,7 @@ func (c *compiler) bindUpload(ctx context.Context, d *definition, declared *plan
 	var upload *plan.UploadedPlugin
 	switch {
 	case d.in.pkg != "" && (name == d.in.pkg || name == "" && !declared.Preinstalled):
-		upload = c.uploads.chosen[d.in.pkg]
+		upload, declared.Version = c.uploads.chosen[d.in.pkg], c.uploads.awaited[d.in.pkg]
 	case d.in.origin != builtIn && name != "" && !declared.Preinstalled:
 		versions, err := c.uploads.versionsOf(ctx, declared.Package)
 		if err != nil {

@@ -27,12 +27,12 @@ func leastUser(method, path string) string {
 		return "loner"
 	case !slices.Contains([]string{
 		"blueprints", "secrets", "deployments", "deployment-updates", "executions", "execution-schedules", "events", "nodes",
-		"node-instances", "agents", "agent-metrics", "policies", "searches", "summary",
-	}, noun), path == "/secrets/share/import":
+		"node-instances", "agents", "agent-metrics", "policies", "searches", "summary", "plugins", "plugins-updates",
+	}, noun), path == "/secrets/share/import", noun == "plugins" && !reads:
 		return "admin"
 	case reads:
 		return "viewer"
-	case noun == "blueprints" || noun == "secrets" || strings.HasSuffix(path, "/upload"):
+	case noun == "blueprints" || noun == "secrets" || noun == "plugins-updates" || strings.HasSuffix(path, "/upload"):
 		return "user"
 	}
 	return "operations"
