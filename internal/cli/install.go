@@ -177,6 +177,9 @@ func startOrContinue(
 		stopped := last.Status == client.Failed || last.Status == client.Cancelled
 		if same && (last.Status == client.Started || stopped && !anew) {
 			a.tell("Continuing execution %s", last.ID)
+			if anew {
+				a.warn("it keeps the parameters and retries that it began with: to change them, cancel it first")
+			}
 			resume := client.Steering{Action: client.Resume, Deadline: request.Deadline}
 			if resumed, err := a.api.Steer(ctx, last.ID, resume); !client.IllegalAction.Is(err) {
 				return resumed, err

@@ -61,6 +61,9 @@ func (l listing[T]) command(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if len(page.Items) == 0 && !allTenants {
+			warnOfAbsent(ctx, a, query)
+		}
 		return l.print(a, page.Items, page.Metadata.Pagination.Total)
 	})
 	flags := command.Flags()
@@ -74,6 +77,20 @@ func (l listing[T]) command(a *app) *cobra.Command {
 		flags.StringVarP(&wanted[i], f.flag, f.shorthand, "", "keep those with this "+f.field)
 	}
 	return command
+}
+
+// warnOfAbsent tells a mistyped id from one that has nothing to list.
+func warnOfAbsent(ctx context.Context, a *app, query url.Values) {
+	if id := query.Get(byDeployment.field); id != "" {
+		if _, err := a.api.Deployment(ctx, id); client.NotFound.Is(err) {
+			a.warn("%v", err)
+		}
+	}
+	if id := query.Get(byBlueprint.field); id != "" {
+		if _, err := a.api.Blueprint(ctx, id); client.NotFound.Is(err) {
+			a.warn("%v", err)
+		}
+	}
 }
 
 // showTenant adds a column for the items that have a tenant.

@@ -8,6 +8,7 @@ if [ -z "$folder" ]; then
 	ctx instance update
 fi
 cd "$folder"
+command -v go >/dev/null || ctx abort-operation "this blueprint builds its server with Go, which is not on the PATH"
 ctx download-resource greeter/main.go "$folder/main.go" >/dev/null
 echo "Building the greeter, which takes a while if Go has no cache yet"
 go build -o greeter main.go
