@@ -11,7 +11,7 @@ import (
 // own, equal to that on instances.
 const (
 	MaxInstances = 1_000_000
-	MaxLinks     = 2_000_000
+	MaxLinks     = 10_000_000
 )
 
 // entity is a node or a scaling group. Entities form a forest: a member's
