@@ -66,6 +66,6 @@ func run(set plugins.Set) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // so that a second signal ends the process at once
-	go limitGarbage(ctx)
+	paceCollector()
 	return cli.Run(ctx, os.Args[1:], cli.Environment{Plugins: set, In: os.Stdin, Out: os.Stdout, Err: os.Stderr})
 }

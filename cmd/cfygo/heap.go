@@ -1,42 +1,37 @@
 package cfygo
 
 import (
-	"context"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"time"
 )
 
-// Go lets the heap grow to twice what is live. That is cheap for most work, but a deployment of a million instances
-// would take gigabytes for garbage.
+// Go collects when there is as much garbage as live data. With a small heap that is all the
+// time, and a deployment of a million instances would take gigabytes for garbage.
 const (
-	garbageAllowed  = 256 << 20
-	leastGCPercent  = 25
-	normalGCPercent = 100
+	leastGarbage = 24 << 20
+	mostGarbage  = 256 << 20
+	// leastGCPercent wins over mostGarbage, as each collection reads all that is live.
+	leastGCPercent = 33
+	// smallestHeap is what Go's pacer takes a smaller one for.
+	smallestHeap = 4 << 20
 )
 
-// limitGarbage collects more often as the heap grows, unless the operator has set GOGC.
-func limitGarbage(ctx context.Context) {
+// paceCollector sets the pace anew after each collection, unless the operator has set GOGC.
+func paceCollector() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	current := normalGCPercent
-	for ticks := time.Tick(time.Second); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticks:
-		}
-		metrics.Read(live)
-		if wanted := gcPercent(live[0].Value.Uint64()); wanted != current {
-			current = wanted
-			debug.SetGCPercent(wanted)
-		}
-	}
+	metrics.Read(live)
+	debug.SetGCPercent(gcPercent(live[0].Value.Uint64()))
+	// The next collection finds this unused. It has a pointer, so that it is allocated by itself.
+	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
 }
 
 func gcPercent(live uint64) int {
-	return max(leastGCPercent, int(normalGCPercent*garbageAllowed/max(live, garbageAllowed)))
+	live = max(live, smallestHeap)
+	garbage := min(max(live, leastGarbage), mostGarbage)
+	return max(leastGCPercent, int(100*garbage/live))
 }
