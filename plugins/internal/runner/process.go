@@ -90,7 +90,8 @@ func (p *pump) finish() {
 	defer buffers.Put(p.buffer)
 	defer p.outlet.Close()
 	p.inlet.Close()
-	_ = p.outlet.SetReadDeadline(time.Unix(0, 1))
+	// Another script that is just being started holds the pipe too, for a moment.
+	_ = p.outlet.SetReadDeadline(time.Now().Add(10 * time.Millisecond))
 	<-p.done
 	if p.drain() {
 		return
