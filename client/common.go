@@ -1,7 +1,6 @@
 package client
 
 import (
-	"encoding/json"
 	"strconv"
 	"strings"
 	"time"
@@ -57,7 +56,7 @@ func (t Time) MarshalJSON() ([]byte, error) {
 	if t.IsZero() {
 		return []byte("null"), nil
 	}
-	return json.Marshal(t.String())
+	return []byte(`"` + t.String() + `"`), nil
 }
 
 // Flag is a boolean that may also arrive as a string, as Cloudify's client sends it.

@@ -62,7 +62,7 @@ func (in *installation) install(ctx context.Context, args []string) error {
 	} else {
 		result.Execution = execution.ID
 	}
-	outputs, err := fetchOutputs(ctx, in.app, deployment.ID)
+	outputs, err := in.outputs(ctx, deployment)
 	if err != nil {
 		return err
 	}
@@ -72,6 +72,14 @@ func (in *installation) install(ctx context.Context, args []string) error {
 	}
 	in.printValues(outputs.Outputs, deployment.Outputs)
 	return nil
+}
+
+// outputs spares the manager the reading of a whole deployment that declares none.
+func (in *installation) outputs(ctx context.Context, deployment *client.Deployment) (*client.Outputs, error) {
+	if len(deployment.Outputs) == 0 {
+		return &client.Outputs{Outputs: value.Map{}}, nil
+	}
+	return fetchOutputs(ctx, in.app, deployment.ID)
 }
 
 // begin returns no execution if there is nothing left to do.
