@@ -14,8 +14,9 @@ import (
 
 // batch is what has happened in memory and is not durable yet.
 type batch struct {
-	entry   graph.Entry
-	touched map[plan.InstanceID]bool
+	entry graph.Entry
+	// touched may name an instance more than once.
+	touched []plan.InstanceID
 	events  []model.Event
 	edited  bool
 	// parents are those whose children have a new plan, with "" for the deployment.
@@ -37,7 +38,8 @@ func (b *batch) acknowledge(err error) {
 	for _, waiter := range b.waiters {
 		waiter <- err
 	}
-	*b = batch{}
+	clear(b.events)
+	*b = batch{touched: b.touched[:0], events: b.events[:0]}
 }
 
 // ending is how an execution ends. The commit fills in next and took.
@@ -94,6 +96,8 @@ func (r committer) converge(id plan.InstanceID) {
 func (r committer) commit(end *ending) error {
 	var err error
 	if unsaved := r.takeUnsaved(); end != nil || len(unsaved) > 0 || !r.batch.empty() {
+		slices.Sort(r.batch.touched)
+		r.batch.touched = slices.Compact(r.batch.touched)
 		err = r.executor.config.Store.Update(context.WithoutCancel(r.executor.ctx), func(tx *store.Tx) error {
 			tx.Deployments().Conceal(r.lease.Deployment, unsaved...)
 			return r.write(tx, end)
@@ -121,7 +125,7 @@ func (r committer) write(tx *store.Tx, end *ending) error {
 	}
 	r.status, execution.Resuming = execution.Status, false
 	execution.FinishedOperations, execution.TotalOperations = r.machine.Operations()
-	for id := range r.batch.touched {
+	for _, id := range r.batch.touched {
 		switch record := r.topology.Record(id); {
 		case record == nil:
 			tx.Instances().Delete(d.DeploymentKey, id)

@@ -45,6 +45,8 @@ type run struct {
 
 	// inbox holds what invocations want done on the loop's goroutine.
 	inbox chan func()
+	// spare is where the goroutines wait whose operations have ended.
+	spare chan machine.Dispatch
 	// gone is closed when the loop takes no more.
 	gone chan struct{}
 
@@ -68,6 +70,7 @@ func (e *Executor) newRun(d *Deployment, execution *store.Execution) *run {
 		execution:  execution,
 		membership: e.membership(),
 		inbox:      make(chan func(), inboxSize),
+		spare:      make(chan machine.Dispatch),
 		gone:       make(chan struct{}),
 	}
 	r.machine, r.room = machine.New(r.limits()), semaphore.NewWeighted(maxCarried)
@@ -229,7 +232,7 @@ func (r *run) execute(nudge <-chan struct{}) error {
 			return err
 		}
 		for _, dispatch := range dispatches {
-			go r.invoke(operations, dispatch)
+			r.dispatch(operations, dispatch)
 		}
 		began := time.Now()
 		if r.status == seen && !r.await(operations, nudge, abandon) {
@@ -243,6 +246,26 @@ func (r *run) execute(nudge <-chan struct{}) error {
 		case <-nudge:
 			r.lookAtStatus()
 		default:
+		}
+	}
+}
+
+// dispatch invokes an operation on a spare goroutine, whose stack has grown already, or else on a new one.
+func (r *run) dispatch(ctx context.Context, next machine.Dispatch) {
+	select {
+	case r.spare <- next:
+	default:
+		go r.work(ctx, next)
+	}
+}
+
+func (r *run) work(ctx context.Context, next machine.Dispatch) {
+	for {
+		r.invoke(ctx, next)
+		select {
+		case next = <-r.spare:
+		case <-r.gone:
+			return
 		}
 	}
 }
@@ -408,14 +431,7 @@ func (r *run) post(work func()) {
 	}
 }
 
-func (r *run) touch(ids ...plan.InstanceID) {
-	if r.batch.touched == nil {
-		r.batch.touched = map[plan.InstanceID]bool{}
-	}
-	for _, id := range ids {
-		r.batch.touched[id] = true
-	}
-}
+func (r *run) touch(ids ...plan.InstanceID) { r.batch.touched = append(r.batch.touched, ids...) }
 
 func sleep(ctx context.Context, d time.Duration) bool {
 	select {

@@ -1,11 +1,14 @@
 package store
 
 import (
+	"bytes"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/klauspost/compress/s2"
 )
@@ -31,6 +34,28 @@ const (
 	packedFrom = 512
 	packed     = 0
 )
+
+// encoder keeps its buffers from one record to the next.
+type encoder struct {
+	text   bytes.Buffer
+	packed []byte
+}
+
+var encoders = sync.Pool{New: func() any { return &encoder{} }}
+
+// encode returns bytes that are valid until it is called again.
+func (e *encoder) encode(record any) ([]byte, error) {
+	e.text.Reset()
+	if err := json.NewEncoder(&e.text).Encode(record); err != nil {
+		return nil, err
+	}
+	text := bytes.TrimSuffix(e.text.Bytes(), []byte("\n"))
+	if len(text) <= packedFrom {
+		return text, nil
+	}
+	e.packed = slices.Grow(append(e.packed[:0], packed), s2.MaxEncodedLen(len(text)))
+	return append(e.packed, s2.Encode(e.packed[1:cap(e.packed)], text)...), nil
+}
 
 // table holds records of one type, as JSON, or as they are if they are bytes.
 type table[T any] struct{ name, noun string }
@@ -72,13 +97,12 @@ func (t table[T]) put(tx *Tx, key string, record T) {
 	}
 	plain, isBytes := any(record).([]byte)
 	if !isBytes {
+		e := encoders.Get().(*encoder)
+		defer encoders.Put(e)
 		var err error
-		if plain, err = json.Marshal(record); err != nil {
+		if plain, err = e.encode(record); err != nil {
 			tx.fail(fmt.Errorf("encode %s %q: %w", t.noun, lastPart(key), err))
 			return
-		}
-		if len(plain) > packedFrom {
-			plain = append([]byte{packed}, s2.Encode(nil, plain)...)
 		}
 	}
 	nonce := make([]byte, tx.cipher.NonceSize(), tx.cipher.NonceSize()+len(plain)+tx.cipher.Overhead())

@@ -87,6 +87,14 @@ func (c *chain) end(state lifecycle.State) *chain {
 	return c
 }
 
+// expectMore makes room for a chain like c for each of its node's other instances, up to limit. To
+// grow a huge graph bit by bit takes longer than to plan it.
+func (c *chain) expectMore(limit int) {
+	if siblings := c.topology.InstancesOf(c.record.Node); len(siblings) > 1 && siblings[0].ID == c.record.ID {
+		c.graph.Tasks = slices.Grow(c.graph.Tasks, min(len(siblings), limit)*int(c.last-c.first+1))
+	}
+}
+
 // follow has the chain go on with all of another one.
 func (c *chain) follow(next *chain) {
 	for _, id := range c.stage {

@@ -31,6 +31,7 @@ func (b *builder) install(selected selection, afresh bool) {
 				state = lifecycle.Uninitialized
 			}
 			chains[record.ID] = b.installOne(record, state, awaited[record.Node])
+			chains[record.ID].expectMore(len(selected))
 		} else if links := linksInto(record, selected); len(links) > 0 && record.State == lifecycle.Started {
 			c := b.begin(record, "")
 			c.relateInTurn(lifecycle.Establish, links)

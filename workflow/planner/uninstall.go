@@ -62,6 +62,7 @@ func (b *builder) takeDown(
 	for _, record := range records {
 		if selected[record.ID] {
 			chains[record.ID] = b.uninstallOne(record, tolerate)
+			chains[record.ID].expectMore(len(selected))
 		} else if links := dropped(record); len(links) > 0 && record.State == lifecycle.Started {
 			c := b.begin(record, "")
 			for _, link := range reversed(links) {

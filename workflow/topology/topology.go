@@ -56,7 +56,8 @@ func New(p *plan.Plan, instances []*model.Instance, counts map[string]int) *Topo
 			t.retired.add(instance)
 			continue
 		}
-		t.byNode[instance.Node] = append(t.byNode[instance.Node], &instance.Instance)
+		// A copy lets the record go once it has been replaced.
+		t.byNode[instance.Node] = append(t.byNode[instance.Node], new(instance.Instance))
 	}
 	for _, siblings := range t.byNode {
 		slices.SortFunc(siblings, byIndex)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"strings"
 
 	"go.etcd.io/bbolt"
 )
@@ -61,10 +62,12 @@ type writer struct {
 type write struct {
 	table, key string
 	data       []byte
+	// order counts the writes before it, so that the last one to a key stays.
+	order int
 }
 
 func (w *writer) Put(table, key string, data []byte) {
-	w.writes = append(w.writes, write{table, key, data})
+	w.writes = append(w.writes, write{table, key, data, len(w.writes)})
 }
 
 func (w *writer) Delete(table, key string) { w.Put(table, key, nil) }
@@ -80,8 +83,11 @@ func (w *writer) DeletePrefix(table, prefix string) {
 // flush writes in key order: bbolt splits pages only at commit, so many keys
 // in any other order would take quadratic time.
 func (w *writer) flush() error {
-	slices.SortStableFunc(w.writes, func(a, b write) int {
-		return cmp.Or(cmp.Compare(a.table, b.table), cmp.Compare(a.key, b.key))
+	slices.SortFunc(w.writes, func(a, b write) int {
+		if a.table != b.table {
+			return strings.Compare(a.table, b.table)
+		}
+		return cmp.Or(strings.Compare(a.key, b.key), a.order-b.order)
 	})
 	var bucket *bbolt.Bucket
 	err := w.err

@@ -18,7 +18,7 @@ func (m *Machine) Advance(now time.Time) {
 	for len(m.timers) > 0 && !m.timers[0].due.After(now) {
 		// A follow-up that was put off has a timer for each time it was given.
 		next := heap.Pop(&m.timers).(timer)
-		if t := m.tasks[next.task]; t.Status == graph.Running || t.Due.Equal(next.due) {
+		if t := m.tasks[next.task]; t.status == graph.Running || t.history().Due.Equal(next.due) {
 			m.enqueue(t)
 		}
 	}
@@ -26,9 +26,7 @@ func (m *Machine) Advance(now time.Time) {
 	if m.pendingFollowUps == 0 {
 		m.instant, m.held = append(m.instant, m.held...), nil
 	}
-	for t := m.pop(&m.instant); t != nil; t = m.pop(&m.instant) {
-		m.pass(t)
-	}
+	m.passInstants()
 	for t := m.pop(&m.remote); t != nil; t = m.pop(&m.remote) {
 		m.dispatch(t, now)
 	}
@@ -41,10 +39,28 @@ func (m *Machine) Advance(now time.Time) {
 	}
 }
 
+// instantsAtOnce bounds a transaction, which would otherwise begin every instance of a huge deployment.
+const instantsAtOnce = 10_000
+
+// passInstants leaves tasks for the next Advance only if that many are left, so
+// that edits which follow each other are not parted.
+func (m *Machine) passInstants() {
+	for passed := 0; passed < instantsAtOnce || len(m.instant) < instantsAtOnce; passed++ {
+		t := m.pop(&m.instant)
+		if t == nil {
+			return
+		}
+		m.pass(t)
+	}
+}
+
 func (m *Machine) giveUpAt() time.Time { return m.failedAt.Add(m.limits.WaitAfterFail) }
 
 // NextDue returns when Advance has something to do, if it ever has unasked.
 func (m *Machine) NextDue() (time.Time, bool) {
+	if len(m.instant) >= instantsAtOnce {
+		return m.now, true
+	}
 	for len(m.timers) > 0 && !m.mayStart(m.tasks[m.timers[0].task]) {
 		heap.Pop(&m.timers)
 	}
@@ -63,11 +79,11 @@ func (m *Machine) Idle() bool {
 func (m *Machine) enqueue(t *task) {
 	switch {
 	case t.Operation == "":
-		m.instant = append(m.instant, t.id())
+		m.instant = append(m.instant, t.id)
 	case t.OnAgent:
-		m.remote = append(m.remote, t.id())
+		m.remote = append(m.remote, t.id)
 	default:
-		m.local = append(m.local, t.id())
+		m.local = append(m.local, t.id)
 	}
 }
 
@@ -85,15 +101,15 @@ func (m *Machine) pop(queue *[]graph.TaskID) *task {
 }
 
 func (m *Machine) mayStart(t *task) bool {
-	goesOn := t.interrupted && (t.OnAgent || t.Memo[plugins.Detached] != nil)
+	goesOn := t.interrupted && (t.OnAgent || t.history().Memo[plugins.Detached] != nil)
 	allowed := m.stop == notStopping || (m.stop == draining && (t.FollowUp != nil || goesOn))
-	return allowed && t.Status <= graph.Delayed
+	return allowed && t.status <= graph.Delayed
 }
 
 func (m *Machine) pass(t *task) {
 	if t.Edit != nil {
 		if t.Edit.Displaces() && m.pendingFollowUps > 0 {
-			m.held = append(m.held, t.id())
+			m.held = append(m.held, t.id)
 			return
 		}
 		m.out.Changes = append(m.out.Changes, Change{Edit: t.Edit})
@@ -107,9 +123,9 @@ func (m *Machine) pass(t *task) {
 func (m *Machine) dispatch(t *task, now time.Time) {
 	if t.attempt == nil {
 		t.attempt = &attempt{began: now}
-		t.Status, t.Due = graph.Running, time.Time{}
+		t.status, t.history().Due = graph.Running, time.Time{}
 		if t.interrupted && !t.OnAgent {
-			t.Restarts++
+			t.history().Restarts++
 		}
 		m.touch(t)
 		m.setState(t, t.Enter)
@@ -120,7 +136,8 @@ func (m *Machine) dispatch(t *task, now time.Time) {
 		m.localInFlight++
 	}
 	m.out.Dispatches = append(m.out.Dispatches, Dispatch{
-		Progress: t.Progress, Spec: t.spec, Began: t.attempt.began, Interrupted: t.interrupted || t.Conflicts > 0,
+		Progress: t.progress(), Spec: t.Task, Began: t.attempt.began,
+		Interrupted: t.interrupted || t.history().Conflicts > 0,
 	})
 }
 
@@ -133,7 +150,7 @@ func startDetail(t *task) string {
 
 // complete ends a task, and lets go of those that it held up.
 func (m *Machine) complete(t *task) {
-	t.Status, t.Memo, t.Error, t.attempt = graph.Done, nil, "", nil
+	t.status, t.past, t.attempt = graph.Done, nil, nil
 	m.touch(t)
 	m.setState(t, t.Leave)
 	if t.Converges {
@@ -162,7 +179,7 @@ func (m *Machine) complete(t *task) {
 func (m *Machine) trace(t *task) {
 	last := t.after
 	if t.Operation != "" && t.Continuation == nil {
-		last = t.Task.Number()
+		last = t.id.Number()
 	}
 	if last == 0 {
 		return
@@ -181,7 +198,7 @@ func (m *Machine) rejoin(t *task) {
 		m.succeed(t)
 		return
 	}
-	t.Status = graph.Running
+	t.status = graph.Running
 	m.touch(t)
 	m.enqueue(t)
 }
@@ -200,7 +217,7 @@ func (m *Machine) succeed(t *task) {
 	m.complete(t)
 }
 
-func (m *Machine) schedule(t *task, due time.Time) { heap.Push(&m.timers, timer{due, t.id()}) }
+func (m *Machine) schedule(t *task, due time.Time) { heap.Push(&m.timers, timer{due, t.id}) }
 
 type timer struct {
 	due  time.Time

@@ -19,7 +19,7 @@ func (m *Machine) Halted() bool { return m.stop == halting }
 // Complete tells that every task that was to run is done.
 func (m *Machine) Complete() bool {
 	for _, t := range m.tasks {
-		if t.Status != graph.Done && t.Status != graph.Abandoned {
+		if t.status != graph.Done && t.status != graph.Abandoned {
 			return false
 		}
 	}
@@ -40,8 +40,11 @@ func (m *Machine) ToUndo() *graph.Edit {
 // Undo gives up all unfinished tasks of an idle machine, and runs g instead.
 func (m *Machine) Undo(g graph.Graph) {
 	for _, t := range m.tasks {
-		if t.Status != graph.Done {
-			t.Status, t.Memo = graph.Abandoned, nil
+		if t.status != graph.Done {
+			t.status = graph.Abandoned
+			if t.past != nil {
+				t.past.Memo = nil
+			}
 			m.touch(t)
 			m.drop(t)
 		}
@@ -66,8 +69,8 @@ func (m *Machine) Failure() string { return m.describe(m.failed) }
 func (m *Machine) Cause() string {
 	var failed []graph.TaskID
 	for _, t := range m.tasks[:m.undoFrom] {
-		if t.Error != "" {
-			failed = append(failed, t.id())
+		if t.progress().Error != "" {
+			failed = append(failed, t.id)
 		}
 	}
 	return m.describe(failed)
@@ -79,9 +82,9 @@ func (m *Machine) describe(failed []graph.TaskID) string {
 	var lines []string
 	seen := map[string]bool{}
 	for _, id := range failed {
-		if t := m.tasks[id]; !seen[t.Error] && len(lines) < maxCauses {
-			seen[t.Error] = true
-			lines = append(lines, fmt.Sprintf("%s: %s", t.spec, t.Error))
+		if t := m.tasks[id]; !seen[t.history().Error] && len(lines) < maxCauses {
+			seen[t.history().Error] = true
+			lines = append(lines, fmt.Sprintf("%s: %s", t.Task, t.history().Error))
 		}
 	}
 	if others := len(failed) - len(lines); others > 0 {

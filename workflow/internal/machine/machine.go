@@ -4,6 +4,7 @@
 package machine
 
 import (
+	"slices"
 	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
@@ -52,34 +53,6 @@ type Dispatch struct {
 	// Began is when the attempt did, which its timeout counts from.
 	Began       time.Time
 	Interrupted bool
-}
-
-// spec lets task embed a graph.Task beside Progress, which has a field Task.
-type spec = graph.Task
-
-type task struct {
-	*spec
-	graph.Progress
-	dependants []graph.TaskID
-	parent     *graph.TaskID
-	// blockers counts the tasks that must end first: those before it while it
-	// is pending, and its children while it is expanded.
-	blockers int32
-	// after is the number of the last operation that held it up, or 0.
-	after       int32
-	dirty       bool
-	interrupted bool
-	attempt     *attempt
-	// turn is set from a conflict until the next invocation has ended.
-	turn *turn
-}
-
-// attempt is what is known of a running task, and need not survive a crash.
-type attempt struct {
-	began time.Time
-	// firstWaits holds when the attempt first waited under each limit.
-	firstWaits map[time.Duration]time.Time
-	waitingFor string
 }
 
 // Machine is one execution's state.
@@ -142,12 +115,13 @@ func (m *Machine) add(segment graph.Segment) {
 func (m *Machine) link(segment graph.Segment) []*task {
 	first := graph.TaskID(len(m.tasks))
 	block := make([]task, len(segment.Tasks))
+	m.tasks = slices.Grow(m.tasks, len(block))
 	for i := range block {
 		spec := &segment.Tasks[i]
-		block[i].spec, block[i].Task = spec, first+graph.TaskID(i)
+		block[i].Task, block[i].id = spec, first+graph.TaskID(i)
 		block[i].parent, block[i].blockers = segment.Parent, int32(len(spec.After))
 		for _, before := range spec.After {
-			block[before].dependants = append(block[before].dependants, block[i].id())
+			block[before].dependants = append(block[before].dependants, block[i].id)
 		}
 		if segment.Parent != nil {
 			block[i].after = m.tasks[*segment.Parent].after
@@ -158,7 +132,7 @@ func (m *Machine) link(segment graph.Segment) []*task {
 		}
 		if spec.FollowUp != nil {
 			m.pendingFollowUps++
-			m.followUps[*spec.FollowUp] = block[i].id()
+			m.followUps[*spec.FollowUp] = block[i].id
 		}
 	}
 	if segment.Parent != nil {
@@ -173,18 +147,16 @@ func (m *Machine) link(segment graph.Segment) []*task {
 	return m.tasks[first:]
 }
 
-func (t *task) id() graph.TaskID { return t.Task }
-
 func (m *Machine) touch(t *task) {
 	if !t.dirty {
 		t.dirty = true
-		m.dirty = append(m.dirty, t.id())
+		m.dirty = append(m.dirty, t.id)
 	}
 }
 
 func (m *Machine) notify(t *task, notice model.EventType, detail string) {
 	m.out.Changes = append(m.out.Changes,
-		Change{Task: t.spec, Notice: notice, Detail: detail, Number: t.Task.Number(), After: t.after})
+		Change{Task: t.Task, Notice: notice, Detail: detail, Number: t.id.Number(), After: t.after})
 }
 
 func (m *Machine) setState(t *task, state lifecycle.State) {
@@ -195,18 +167,22 @@ func (m *Machine) setState(t *task, state lifecycle.State) {
 
 // Remember makes memo the task's durable note.
 func (m *Machine) Remember(id graph.TaskID, memo value.Map) {
-	m.tasks[id].Memo = memo
+	m.tasks[id].history().Memo = memo
 	m.touch(m.tasks[id])
 }
 
 // Take returns the output so far, and begins a new one.
 func (m *Machine) Take() Output {
 	out := m.out
+	out.Entry.Progress = slices.Grow(out.Entry.Progress, len(m.dirty))
 	for _, id := range m.dirty {
 		m.tasks[id].dirty = false
-		out.Entry.Progress = append(out.Entry.Progress, m.tasks[id].Progress)
+		out.Entry.Progress = append(out.Entry.Progress, m.tasks[id].progress())
 	}
+	// The next output is likely to be as long as this one.
 	m.out, m.dirty = Output{}, m.dirty[:0]
+	m.out.Changes = slices.Grow(m.out.Changes, len(out.Changes))
+	m.out.Dispatches = slices.Grow(m.out.Dispatches, len(out.Dispatches))
 	return out
 }
 

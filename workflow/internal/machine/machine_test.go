@@ -140,3 +140,23 @@ func TestACloudThatIsSlowToAnswerIsPolledLess(t *testing.T) {
 		t.Errorf("a quick cloud is polled %d times, a slow one %d times, and a slow host %d times", quick, slow, dial)
 	}
 }
+
+func TestAHugeGraphBeginsInSeveralOutputs(t *testing.T) {
+	const chains = 3 * instantsAtOnce
+	var tasks []graph.Task
+	for i := range chains {
+		tasks = append(tasks, graph.Task{}, graph.Task{After: []graph.TaskID{graph.TaskID(2 * i)}})
+	}
+	d := drive(tasks...)
+	d.Advance(d.now)
+	first := d.Take().Entry
+	if len(first.Progress) != instantsAtOnce || d.Idle() {
+		t.Fatalf("the first output ends %d tasks, and idle is %t", len(first.Progress), d.Idle())
+	}
+	d.journal = append(d.journal, &first)
+	d.restore(false)
+	d.next()
+	if !d.Complete() || !d.Idle() {
+		t.Errorf("after a restart, complete is %t and idle %t", d.Complete(), d.Idle())
+	}
+}

@@ -55,8 +55,8 @@ func (m *Machine) Report(id graph.TaskID, outcome Outcome, now time.Time) {
 	wait, waiting := errors.AsType[*plugins.WaitError](outcome.Err)
 	conflict, conflicts := errors.AsType[*plugins.ConflictError](outcome.Err)
 	t.turn = nil
-	if t.Restarts > 0 {
-		t.Restarts = 0
+	if t.history().Restarts > 0 {
+		t.history().Restarts = 0
 		m.touch(t)
 	}
 	switch {
@@ -68,7 +68,7 @@ func (m *Machine) Report(id graph.TaskID, outcome Outcome, now time.Time) {
 	case outcome.Err != nil:
 		m.retryOrFail(t, outcome, now)
 	case len(outcome.Children.Tasks) > 0:
-		t.Status, t.Nested = graph.Expanded, outcome.Nested
+		t.status, t.history().Nested = graph.Expanded, outcome.Nested
 		m.touch(t)
 		m.add(graph.Segment{Graph: outcome.Children, Parent: &id})
 	default:
@@ -104,19 +104,20 @@ func (m *Machine) wait(t *task, wait *plugins.WaitError, outcome Outcome, now ti
 }
 
 func (m *Machine) retryOrFail(t *task, outcome Outcome, now time.Time) {
+	history := t.history()
 	_, fatal := errors.AsType[*plugins.FatalError](outcome.Err)
 	request, requested := errors.AsType[*plugins.RetryError](outcome.Err)
-	spent := outcome.MaxRetries != plan.Unbounded && int(t.Retry) >= outcome.MaxRetries
-	ignored := t.IgnoreFailure && !requested && (!outcome.OwnsResources || t.Retry >= retriesBeforeIgnoring)
+	spent := outcome.MaxRetries != plan.Unbounded && int(history.Retry) >= outcome.MaxRetries
+	ignored := t.IgnoreFailure && !requested && (!outcome.OwnsResources || history.Retry >= retriesBeforeIgnoring)
 	if fatal || spent || ignored {
-		attempt := t.Attempt
+		attempt := history.Attempt
 		m.fail(t, outcome.Err.Error(), now)
 		if errors.Is(outcome.Err, plugins.ErrUnanswered) {
-			t.Attempt = attempt // so that a resume asks for the same call
+			history.Attempt = attempt // so that a resume asks for the same call
 		}
 		return
 	}
-	pause := min(firstRetry<<min(t.Retry, 10), longestRetry)
+	pause := min(firstRetry<<min(history.Retry, 10), longestRetry)
 	if outcome.Interval != nil {
 		pause = *outcome.Interval
 	}
@@ -124,19 +125,19 @@ func (m *Machine) retryOrFail(t *task, outcome Outcome, now time.Time) {
 		pause = request.After
 	}
 	m.endAttempt(t, graph.Delayed)
-	t.Retry++
-	t.Due = now.Add(pause)
-	m.schedule(t, t.Due)
-	count := fmt.Sprint(t.Retry)
+	history.Retry++
+	history.Due = now.Add(pause)
+	m.schedule(t, history.Due)
+	count := fmt.Sprint(history.Retry)
 	if outcome.MaxRetries != plan.Unbounded {
-		count = fmt.Sprintf("%d/%d", t.Retry, outcome.MaxRetries)
+		count = fmt.Sprintf("%d/%d", history.Retry, outcome.MaxRetries)
 	}
 	m.notify(t, model.TaskRescheduled, fmt.Sprintf("%v [retry %s in %s]", outcome.Err, count, pause))
 }
 
 func (m *Machine) endAttempt(t *task, status graph.Status) {
-	t.Status, t.attempt, t.interrupted = status, nil, false
-	t.Attempt++
+	t.status, t.attempt, t.interrupted = status, nil, false
+	t.history().Attempt++
 	m.touch(t)
 }
 
@@ -148,7 +149,7 @@ func (m *Machine) fail(t *task, reason string, now time.Time) {
 	}
 	m.notify(t, model.TaskFailed, reason)
 	m.endAttempt(t, graph.Failed)
-	t.Error = reason
+	t.history().Error = reason
 	m.recordFailure(t, now)
 }
 
@@ -157,30 +158,30 @@ func (m *Machine) recordFailure(t *task, now time.Time) {
 		m.failedAt = now
 	}
 	// A follow-up that has failed is still owed, and holds back removals until a resume.
-	m.failed = append(m.failed, t.id())
+	m.failed = append(m.failed, t.id)
 }
 
 // FollowUp adds a task that calls function as task of did, at due.
 func (m *Machine) FollowUp(of graph.TaskID, function string, due time.Time) {
 	key := graph.FollowUp{Of: of, Function: function}
 	id, known := m.followUps[key]
-	if known && m.tasks[id].Status == graph.Delayed && !due.After(m.tasks[id].Due) {
+	if known && m.tasks[id].status == graph.Delayed && !due.After(m.tasks[id].history().Due) {
 		return
 	}
-	if !known || m.tasks[id].Status != graph.Delayed || m.queued(m.tasks[id]) {
+	if !known || m.tasks[id].status != graph.Delayed || m.queued(m.tasks[id]) {
 		origin := m.tasks[of]
 		segment := graph.Segment{Graph: graph.Graph{Tasks: []graph.Task{{
 			Instance: origin.Instance, Operation: origin.Operation, Link: origin.Link,
 			Inputs: origin.Inputs, IgnoreFailure: origin.IgnoreFailure, FollowUp: &key,
 		}}}}
 		m.out.Entry.Segments = append(m.out.Entry.Segments, segment)
-		id = m.link(segment)[0].id()
+		id = m.link(segment)[0].id
 	}
 	t := m.tasks[id]
-	t.Status, t.Due = graph.Delayed, due
+	t.status, t.history().Due = graph.Delayed, due
 	m.touch(t)
 	m.schedule(t, due)
 }
 
 // queued tells that a delayed task's time has come, and it only lacks a worker.
-func (m *Machine) queued(t *task) bool { return !t.Due.After(m.now) }
+func (m *Machine) queued(t *task) bool { return !t.history().Due.After(m.now) }

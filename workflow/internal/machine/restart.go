@@ -16,13 +16,14 @@ const (
 // the cause, the daemon then stays up for the others, and for someone to cancel it. If it is
 // not, as nobody can tell, it has lost only time.
 func (m *Machine) restart(t *task, now time.Time) {
-	if t.Restarts < promptRestarts {
+	restarts := t.history().Restarts
+	if restarts < promptRestarts {
 		m.enqueue(t)
 		return
 	}
-	pause := min(time.Second<<min(t.Restarts-promptRestarts, 10), longestRestart)
+	pause := min(time.Second<<min(restarts-promptRestarts, 10), longestRestart)
 	m.notify(t, model.TaskWaiting, fmt.Sprintf(
 		"%s, as the manager has died %d times in a row while it ran; cancel the execution if it is the cause",
-		pause, t.Restarts+1))
+		pause, restarts+1))
 	m.schedule(t, now.Add(pause))
 }

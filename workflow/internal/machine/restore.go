@@ -15,7 +15,7 @@ func Restore(limits Limits, journal []*graph.Entry, resume bool, now time.Time) 
 			m.link(segment)
 		}
 		for _, progress := range entry.Progress {
-			m.tasks[progress.Task].Progress = progress
+			m.tasks[progress.Task].restore(progress)
 			if progress.Status == graph.Done {
 				m.trace(m.tasks[progress.Task])
 			}
@@ -25,19 +25,19 @@ func Restore(limits Limits, journal []*graph.Entry, resume bool, now time.Time) 
 		m.discount(t)
 	}
 	for _, t := range m.tasks {
-		if t.Status == graph.Failed && resume {
-			t.Status, t.Retry, t.Error = graph.Pending, 0, ""
+		if t.status == graph.Failed && resume {
+			t.status, t.history().Retry, t.history().Error = graph.Pending, 0, ""
 			m.touch(t)
 		}
-		t.interrupted = t.Status == graph.Running
+		t.interrupted = t.status == graph.Running
 		switch {
-		case t.Status == graph.Failed:
+		case t.status == graph.Failed:
 			m.recordFailure(t, now)
-		case t.Status == graph.Delayed:
-			m.schedule(t, t.Due)
-		case t.Status == graph.Running && t.blockers == 0:
+		case t.status == graph.Delayed:
+			m.schedule(t, t.history().Due)
+		case t.status == graph.Running && t.blockers == 0:
 			m.restart(t, now)
-		case t.Status == graph.Pending && t.blockers == 0:
+		case t.status == graph.Pending && t.blockers == 0:
 			m.enqueue(t)
 		}
 	}
@@ -46,10 +46,10 @@ func Restore(limits Limits, journal []*graph.Entry, resume bool, now time.Time) 
 
 // discount takes a task that has ended out of the counts that link made.
 func (m *Machine) discount(t *task) {
-	if t.Status == graph.Abandoned {
+	if t.status == graph.Abandoned {
 		m.drop(t)
 	}
-	if t.Status != graph.Done {
+	if t.status != graph.Done {
 		return
 	}
 	m.count(t)

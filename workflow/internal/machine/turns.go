@@ -37,12 +37,13 @@ type turn struct {
 
 // awaitTurn uses no retry, as a conflict is no fault of the task.
 func (m *Machine) awaitTurn(t *task, conflict *plugins.ConflictError, took time.Duration) {
-	t.Conflicts++
+	history := t.history()
+	history.Conflicts++
 	m.endAttempt(t, graph.Pending)
 	m.notify(t, model.TaskRescheduled, fmt.Sprintf("%v [runs again in its turn]", conflict))
 	property, length := *conflict, max(shortestTurn, turnPerRun*took)
-	if t.Conflicts > conflictsPerProperty {
-		property, length = plugins.ConflictError{}, length<<min(t.Conflicts-conflictsPerProperty, mostDoublings)
+	if history.Conflicts > conflictsPerProperty {
+		property, length = plugins.ConflictError{}, length<<min(history.Conflicts-conflictsPerProperty, mostDoublings)
 	}
 	at := slices.IndexFunc(m.lines, func(l *line) bool { return l.property == property })
 	if at < 0 {

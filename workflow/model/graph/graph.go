@@ -47,17 +47,18 @@ type Task struct {
 	// UntilTrue repeats the operation until it gives a true result.
 	UntilTrue bool `json:"until,omitempty"`
 	// OnAgent tasks run on their host and so take none of the manager's workers.
-	OnAgent  bool      `json:"agent,omitempty"`
-	Edit     *Edit     `json:"edit,omitempty"`
-	FollowUp *FollowUp `json:"follow,omitempty"`
-	// Function, if set, is one of the plugin that creates Instance, and stands
-	// for an operation that no node maps.
-	Function string `json:"function,omitempty"`
+	OnAgent bool `json:"agent,omitempty"`
 	// Converges tells that Instance matches its node once the task has ended: it
 	// is owed nothing, and what checks have found is void.
 	Converges bool `json:"settles,omitempty"`
 	// Check has the operation's outcome recorded as a finding about Instance.
 	Check bool `json:"check,omitempty"`
+
+	Edit     *Edit     `json:"edit,omitempty"`
+	FollowUp *FollowUp `json:"follow,omitempty"`
+	// Function, if set, is one of the plugin that creates Instance, and stands
+	// for an operation that no node maps.
+	Function string `json:"function,omitempty"`
 	// Timeout bounds an operation that is unlikely to get an answer.
 	Timeout time.Duration `json:"timeout,omitempty"`
 	// Continuation makes the task one that calls no plugin, but plans more of its

@@ -31,6 +31,11 @@ const (
 type Progress struct {
 	Task   TaskID `json:"t"`
 	Status Status `json:"s,omitempty"`
+	History
+}
+
+// History is what a task's attempts have left for the next. It means nothing once the task is done.
+type History struct {
 	// Attempt counts all failed attempts; Retry, those since the last resume.
 	Attempt int32     `json:"n,omitempty"`
 	Retry   int32     `json:"r,omitempty"`
