@@ -3,6 +3,7 @@ package cloudify
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"net/url"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/manager"
+	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/workflow/model"
 )
 
@@ -21,13 +23,19 @@ const (
 	longestWait   = time.Minute
 )
 
-func addEvents(r *router, events *manager.Events) {
+func addEvents(r *router, m *manager.Manager) {
 	addListing(r, auth.View, "/events", func(ctx context.Context, c caller) (client.List[client.Event], error) {
 		q, err := readEventQuery(c.query)
 		if err != nil {
 			return client.List[client.Event]{}, err
 		}
-		page, total, err := events.Find(ctx, c.principal, q)
+		page, total, err := m.Events.Find(ctx, c.principal, q)
+		if errors.Is(err, store.ErrNotFound) && q.Execution != "" {
+			// A plugins update reads as an execution that has none.
+			if _, unknown := m.PluginUpdates.Get(ctx, c.principal, q.Execution); unknown == nil {
+				err = nil
+			}
+		}
 		return newList(describeAll(page, describeEvent), client.Pagination{Total: total, Size: q.Size, Offset: q.Offset}), err
 	})
 }

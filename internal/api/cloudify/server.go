@@ -53,7 +53,7 @@ func Handler(config Config) http.Handler {
 	addInstances(r, m.Instances)
 	addOrphans(r, m.Orphans)
 	addExecutions(r, m)
-	addEvents(r, m.Events)
+	addEvents(r, m)
 	addStream(g)
 	addSecrets(r, m.Secrets)
 	addAgents(r, m.Agents)
