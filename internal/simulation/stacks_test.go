@@ -138,6 +138,9 @@ func (w *world) attempt(name string, o order, strikes []strike) manager.Executio
 	execution, err := w.carryOut(o)
 	w.note("%s %s %v", execution.Status, execution.Error, err)
 	w.calmDown()
+	if execution.Workflow == "install" { // a rival's, which has had the order refused
+		return manager.Execution{}
+	}
 	return execution
 }
 
