@@ -1,0 +1,121 @@
+"""A plugin as people write them, which tells what it meets."""
+import os
+import time
+
+from cloudify.decorators import operation
+from cloudify.exceptions import NonRecoverableError, OperationRetry
+from cloudify.manager import get_rest_client
+
+
+def note(folder, name, text):
+    with open(os.path.join(folder, name), 'a') as file:
+        file.write(text + '\n')
+
+
+def wait_for(folder, name):
+    while not os.path.exists(os.path.join(folder, name)):
+        time.sleep(0.02)
+
+
+@operation
+def nothing(**_):
+    pass
+
+
+@operation
+def create(ctx, **_):
+    password = ctx.node.properties['password']
+    ctx.logger.info('signing in with ' + password)
+    ctx.instance.runtime_properties.update(
+        login='root:' + password, length=len(password), motd=ctx.get_resource('files/motd').decode().strip(),
+        manager=get_rest_client().manager.get_version()['version'], plugin=ctx.plugin.package_version)
+
+
+@operation
+def link(ctx, **_):
+    ctx.source.instance.runtime_properties['target_length'] = ctx.target.instance.runtime_properties['length']
+    ctx.target.instance.runtime_properties['linked'] = ctx.source.instance.id
+
+
+@operation
+def succeed_at_last(ctx, **_):
+    if ctx.operation.retry_number < 2:
+        raise OperationRetry('not yet', retry_after=0.01)
+    ctx.instance.runtime_properties['retries'] = ctx.operation.retry_number
+
+
+@operation
+def refuse(ctx, **_):
+    ctx.instance.runtime_properties['refused'] = True
+    raise NonRecoverableError('the quota is spent')
+
+
+@operation
+def stumble(**_):
+    return {}['missing']
+
+
+@operation
+def enlist(ctx, **_):
+    properties = ctx.target.instance.runtime_properties
+    members = properties.get('members', [])
+    time.sleep(0.05)
+    properties['members'] = members + [ctx.source.instance.id]
+
+
+@operation
+def sign(ctx, folder, count, **_):
+    """All read before any writes."""
+    properties = ctx.target.instance.runtime_properties
+    note(folder, 'signers', ctx.source.instance.id)
+    while len(open(os.path.join(folder, 'signers')).readlines()) < count:
+        time.sleep(0.02)
+    properties['signed by ' + ctx.source.instance.id] = True
+
+
+@operation
+def ask(ctx, question, **_):
+    client = get_rest_client()
+    questions = {
+        'secret': lambda: client.secrets.get('other').value,
+        'store': lambda: client.secrets.create('made', 'by a plugin').key,
+        'token': client.tokens.create,
+        'users': client.users.list,
+        'instances': lambda: sorted(i.node_id for i in client.node_instances.list(deployment_id=ctx.deployment.id)),
+        'function': lambda: client.evaluate.functions(
+            ctx.deployment.id, {'self': ctx.instance.id}, {'n': {'get_attribute': ['SELF', 'length']}})['payload'],
+        'variable': lambda: os.environ.get('OS_PASSWORD'),
+        'interpreter': os.getppid,
+    }
+    ctx.logger.info('the answer is {}'.format(questions[question]()))
+
+
+def step(ctx, folder, name):
+    """Waits to be let, as a cloud would keep it waiting."""
+    ctx.instance.runtime_properties[name] = 'begun'
+    with open(os.path.join(folder, 'pid'), 'w') as file:
+        file.write(str(os.getpid()))
+    note(folder, 'runs', name + (' again' if ctx.resume else ''))
+    wait_for(folder, name + '.go')
+    ctx.logger.info(name + ' was let')
+    note(folder, 'runs', name + ' ended')
+    ctx.instance.runtime_properties[name] = 'ended'
+
+
+@operation
+def slow(ctx, folder, name, **_):
+    step(ctx, folder, name)
+
+
+@operation(resumable=True)
+def slow_and_resumable(ctx, folder, name, **_):
+    step(ctx, folder, name)
+
+
+@operation
+def keep_state(ctx, text, **_):
+    os.makedirs(ctx.plugin.workdir, exist_ok=True)
+    path = ctx.instance.runtime_properties.setdefault('state', os.path.join(ctx.plugin.workdir, 'state'))
+    note(os.path.dirname(path), 'state', text)
+    with open(path) as state:
+        ctx.instance.runtime_properties['kept'] = state.read().split()

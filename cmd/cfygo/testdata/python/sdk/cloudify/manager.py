@@ -1,0 +1,43 @@
+import json
+import os
+import types
+import urllib.parse
+
+import requests
+
+
+class Record(dict):
+    __getattr__ = dict.get
+
+
+class ClientError(Exception):
+    def __init__(self, status, body):
+        super().__init__('{}: {}'.format(status, body.decode()))
+        self.status_code = status
+
+
+def download(method, path, body=None, **query):
+    url = 'https://{}{}?{}'.format(os.environ['REST_HOST'], path, urllib.parse.urlencode(query))
+    status, answer = requests.Session().request(method, url, body)
+    if status >= 300:
+        raise ClientError(status, answer)
+    return answer
+
+
+def call(method, path, body=None, **query):
+    return Record(json.loads(download(method, '/api/v3.1' + path, body, **query) or '{}'))
+
+
+def get_rest_client():
+    def listing(path):
+        return lambda **query: [Record(item) for item in call('GET', path, **query)['items']]
+    group = types.SimpleNamespace
+    return group(
+        manager=group(get_version=lambda: json.loads(download('GET', '/api/version'))),
+        node_instances=group(list=listing('/node-instances')),
+        secrets=group(get=lambda key: call('GET', '/secrets/' + key),
+                      create=lambda key, value: call('PUT', '/secrets/' + key, {'value': value})),
+        tokens=group(create=lambda: call('POST', '/tokens', {'description': ''})),
+        users=group(list=listing('/users')),
+        evaluate=group(functions=lambda deployment, context, payload: call(
+            'POST', '/evaluate/functions', {'deployment_id': deployment, 'context': context, 'payload': payload})))

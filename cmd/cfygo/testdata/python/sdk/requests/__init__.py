@@ -1,0 +1,6 @@
+from .sessions import Session  # noqa: F401
+
+
+class Response:
+    def __init__(self):
+        self.headers = {}
