@@ -75,9 +75,13 @@ func BenchmarkChain(b *testing.B) {
 
 // wide has "count" instances that each run an operation three times.
 func wide(b *testing.B, operation string) string {
+	return wideWith(b, `imports: [cloudify/types/types.yaml]
+plugins: {noop: {executor: central_deployment_agent, install: false}}`, operation)
+}
+
+func wideWith(b *testing.B, imports, operation string) string {
 	return folder(b, "empty.sh", "#!/bin/sh\n", "blueprint.yaml", fmt.Sprintf(`tosca_definitions_version: cloudify_dsl_1_3
-imports: [cloudify/types/types.yaml]
-plugins: {noop: {executor: central_deployment_agent, install: false}}
+%s
 inputs: {count: {type: integer}}
 node_templates:
   part:
@@ -88,7 +92,7 @@ node_templates:
         create: &step {implementation: %s, executor: central_deployment_agent}
         configure: *step
         start: *step
-`, operation))
+`, imports, operation))
 }
 
 func BenchmarkWideNoop(b *testing.B) {
