@@ -22,8 +22,6 @@ const (
 	saveInterval = 15 * time.Second
 	// endGrace is how long a process that is told to end may take to save its runtime properties.
 	endGrace = 5 * time.Second
-	// repeatHeader tells a process that its function has begun before.
-	repeatHeader = "Cfy-Go-Repeat"
 )
 
 // follow answers a process until it has ended. All requests are answered here, one by one, as they touch the call.
@@ -81,7 +79,7 @@ func (op *operation) relay(ctx context.Context, request plugins.Request) plugins
 		response.Header.Del("Content-Length")
 	}
 	if request.URI == WorkRoute && op.repeats {
-		response.Header.Set(repeatHeader, "true")
+		response.Header.Set(RepeatHeader, "true")
 	}
 	return response
 }
@@ -93,6 +91,9 @@ func (op *operation) conclude(ctx context.Context, reported []byte) (outcome, er
 	if _, isFatal := errors.AsType[*plugins.FatalError](err); isFatal {
 		o = outcome{Kind: fatal, Message: strings.TrimSpace(o.Message + "\n" + err.Error())}
 	} else if err != nil {
+		return o, err
+	}
+	if _, err := op.api.Request(ctx, plugins.Request{Method: http.MethodDelete, URI: WorkRoute}); err != nil {
 		return o, err
 	}
 	recorded, err := json.Marshal(o)

@@ -21,7 +21,10 @@ const (
 	// WagonRoute gives the wagon of that, in ranges.
 	WagonRoute = "/cfy-go/wagon"
 	// WorkRoute gives what upstream's dispatcher takes: the context and the arguments.
+	// A DELETE tells that the function has ended.
 	WorkRoute = "/cfy-go/work"
+	// RepeatHeader comes with work that has begun before, in a process that has died.
+	RepeatHeader = "Cfy-Go-Repeat"
 
 	// outcomeRoute is the runtime's own.
 	outcomeRoute = "/cfy-go/outcome"

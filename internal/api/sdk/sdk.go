@@ -45,6 +45,7 @@ func New(rest http.Handler, signIn *auth.SignIn) *API {
 		"GET " + python.CodeRoute:                        describeCode,
 		"GET " + python.WagonRoute:                       sendWagon,
 		"GET " + python.WorkRoute:                        describeWork,
+		"DELETE " + python.WorkRoute:                     endWork,
 		"GET /cfy-go/init-script":                        sendInitScript,
 		"GET /resources/blueprints/{tenant}/{id}/{p...}": sendResource,
 		"GET /api/version":                               describeVersion,

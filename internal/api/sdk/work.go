@@ -11,6 +11,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/python"
 	"github.com/cfy-go/cfy-go/workflow"
 )
 
@@ -119,8 +120,32 @@ func describeWork(w http.ResponseWriter, r *http.Request, c workflow.Caller) err
 	if c.OnAgent() {
 		context.Target, context.Queue, context.Executor = string(context.Host), string(context.Host), string(plan.OnHost)
 		context.Parameters = value.Map{} // they may be meant for other hosts
+		if err := beginOnAgent(w, r, call); err != nil {
+			return err
+		}
 	}
 	return reply(w, http.StatusOK, work{context, portable(call.Inputs)})
+}
+
+// begunKey holds, in a call's memo, the ID under which a function began on an agent and has not been seen to end.
+// An agent that has been killed reports a failure, and knows nothing of it when the call is retried.
+const begunKey = "python.begun"
+
+func beginOnAgent(w http.ResponseWriter, r *http.Request, call *plugins.Call) error {
+	if begun := call.Memo[begunKey]; begun == nil {
+		call.Memo[begunKey] = call.ID
+	} else if begun != call.ID {
+		w.Header().Set(python.RepeatHeader, "true")
+	}
+	return call.Engine.Checkpoint(r.Context())
+}
+
+func endWork(_ http.ResponseWriter, r *http.Request, c workflow.Caller) error {
+	if c.Call().Memo[begunKey] == nil {
+		return nil
+	}
+	delete(c.Call().Memo, begunKey)
+	return c.Call().Engine.Checkpoint(r.Context())
 }
 
 // place names the instances of a call.
