@@ -117,5 +117,6 @@ def keep_state(ctx, text, **_):
     os.makedirs(ctx.plugin.workdir, exist_ok=True)
     path = ctx.instance.runtime_properties.setdefault('state', os.path.join(ctx.plugin.workdir, 'state'))
     note(os.path.dirname(path), 'state', text)
+    ctx.logger.info('wrote to ' + path)
     with open(path) as state:
         ctx.instance.runtime_properties['kept'] = state.read().split()
