@@ -65,7 +65,7 @@ func (c catalog) forCompiler(s *store.Store) plan.Catalog {
 	}
 }
 
-func readTypeFile(ctx context.Context, s *store.Store, p *store.Plugin, language string) (name, text string, err error) {
+func readTypeFile(ctx context.Context, s *store.Store, p *store.Plugin, language string) (name, text string, _ error) {
 	texts, err := store.Read(ctx, s, func(v *store.View) (map[string]string, error) { return v.Plugins().TypeFiles(p) })
 	name = wagon.TypeFileFor(p.TypeFiles, language)
 	return name, texts[name], err

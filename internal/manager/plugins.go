@@ -135,7 +135,9 @@ func changeablePlugin(v *store.View, who auth.Principal, id string) (*store.Plug
 }
 
 // Change sets who sees a plugin, or whether confined tenants may run it on the manager.
-func (s *Plugins) Change(ctx context.Context, who auth.Principal, id string, c PluginChange) (changed Plugin, err error) {
+func (s *Plugins) Change(
+	ctx context.Context, who auth.Principal, id string, c PluginChange,
+) (changed Plugin, err error) {
 	err = s.store.Update(ctx, func(tx *store.Tx) error {
 		p, err := changeablePlugin(&tx.View, who, id)
 		if err != nil {

@@ -35,7 +35,9 @@ func tarred(t *testing.T, files archive.Files) []byte {
 		if err := w.WriteHeader(&tar.Header{Name: "top/" + name, Size: int64(len(data))}); err != nil {
 			t.Fatal(err)
 		}
-		w.Write(data)
+		if _, err := w.Write(data); err != nil {
+			t.Fatal(err)
+		}
 	}
 	w.Close()
 	zipped.Close()

@@ -123,7 +123,8 @@ func (c merger) define(sectionName string, next *definition, standard bool) {
 	case next.in.origin > previous.in.origin:
 		// The library holds all versions' names, so a blueprint that was
 		// written for an older one may well define one of them itself.
-	case previous.in.origin > next.in.origin, previous.in.origin >= builtIn, standard, strings.HasPrefix(next.Key, "cloudify."):
+	case previous.in.origin > next.in.origin, previous.in.origin >= builtIn,
+		standard, strings.HasPrefix(next.Key, "cloudify."):
 		*previous = *next
 	case sectionName == "workflows":
 		previous.Value = withMissingKeys(previous.Value, next.Value)

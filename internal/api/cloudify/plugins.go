@@ -106,7 +106,9 @@ func (m pluginRoutes) list(ctx context.Context, c caller) (page client.List[clie
 	}
 	search := strings.ToLower(c.query.Get("_search"))
 	c.query.Del("_search")
-	all = slices.DeleteFunc(all, func(p manager.Plugin) bool { return !strings.Contains(strings.ToLower(p.Package), search) })
+	all = slices.DeleteFunc(all, func(p manager.Plugin) bool {
+		return !strings.Contains(strings.ToLower(p.Package), search)
+	})
 	return selectPage(describeAll(all, describePlugin), c.query)
 }
 

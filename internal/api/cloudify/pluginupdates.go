@@ -48,7 +48,9 @@ func describePluginUpdate(u manager.PluginUpdate) client.PluginUpdate {
 }
 
 // executionOrPluginUpdate reads either by its id, as Cloudify runs a plugins update as an execution.
-func executionOrPluginUpdate(m *manager.Manager) func(context.Context, auth.Principal, string) (manager.Execution, error) {
+func executionOrPluginUpdate(
+	m *manager.Manager,
+) func(context.Context, auth.Principal, string) (manager.Execution, error) {
 	return func(ctx context.Context, who auth.Principal, id string) (manager.Execution, error) {
 		execution, err := m.Executions.Get(ctx, who, id)
 		if errors.Is(err, store.ErrNotFound) {
