@@ -1,6 +1,7 @@
 package cfygo
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -10,8 +11,8 @@ import (
 	"github.com/cfy-go/cfy-go/internal/wagon/wagontest"
 )
 
-// TestPythonPlugins gives its scripts a $WAGON of testdata/python/plugin with its $PLUGIN_YAML, and the folder of
-// its $WHEELS. CFY_GO_TEST_SDK names a folder with the wheels of upstream's SDK, to use in place of our stand-in.
+// TestPythonPlugins gives its scripts a $WAGON of testdata/python/plugin with its $PLUGIN_YAML, and a folder with
+// the $WHEELS of that and our stand-in SDK. With wagontest.WheelsVariable, the wagon has upstream's SDK instead.
 func TestPythonPlugins(t *testing.T) {
 	if exec.Command("python3", "-c", "import ensurepip").Run() != nil {
 		t.Skip("there is no python3 that can make an environment")
@@ -21,6 +22,9 @@ func TestPythonPlugins(t *testing.T) {
 		t.Fatal(err)
 	}
 	wagon, wheels := wagontest.WithSDK(t, "probe-plugin", filepath.Join(folder, "plugin"), filepath.Join(folder, "sdk"))
+	if upstream := os.Getenv(wagontest.WheelsVariable); upstream != "" {
+		wagon, _ = wagontest.WithSDK(t, "probe-plugin", filepath.Join(folder, "plugin"), upstream)
+	}
 	runScripts(t, "testdata/python", func(t *testing.T, env *testscript.Env) {
 		startFakes(t, env)
 		env.Setenv("WAGON", wagon)

@@ -19,7 +19,8 @@ func BenchmarkPythonPlugin(b *testing.B) {
 		b.Skip(wagontest.WheelsVariable + " names no folder of wheels")
 	}
 	const instances, operations = 100, 300
-	wagon, _ := wagontest.WithSDK(b, "heavy", folder(b, "heavy.py", "import boto3\ndef run(**_): pass\n"), "")
+	wagon, _ := wagontest.WithSDK(b, "heavy", folder(b, "heavy.py", "import boto3\ndef run(**_): pass\n"),
+		os.Getenv(wagontest.WheelsVariable))
 	types := filepath.Join(folder(b, "plugin.yaml",
 		"plugins: {heavy: {executor: central_deployment_agent, package_name: heavy, package_version: '1.0'}}\n"), "plugin.yaml")
 	blueprint := wideWith(b, "imports: [cloudify/types/types.yaml, 'plugin:heavy']", "heavy.heavy.run")

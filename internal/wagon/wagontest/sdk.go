@@ -1,6 +1,7 @@
 package wagontest
 
 import (
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -14,8 +15,8 @@ import (
 const WheelsVariable = "CFY_GO_TEST_SDK"
 
 // WithSDK returns the file of a wagon that can be run, of version 1.0 of the modules in a folder, and
-// a folder with its wheels. The SDK is the one that WheelsVariable names, or else the modules in standIn.
-func WithSDK(t testing.TB, pkg, modules, standIn string) (file, wheels string) {
+// a folder with its wheels. The SDK is in a folder too: as wheels, or else as modules.
+func WithSDK(t testing.TB, pkg, modules, sdk string) (file, wheels string) {
 	t.Helper()
 	check := func(err error) {
 		t.Helper()
@@ -31,14 +32,14 @@ func WithSDK(t testing.TB, pkg, modules, standIn string) (file, wheels string) {
 		return files
 	}
 	files := archive.Files{}
-	if upstream := os.Getenv(WheelsVariable); upstream != "" {
-		for name, wheel := range load(upstream) {
+	var err error
+	if given, _ := fs.Glob(os.DirFS(sdk), "*.whl"); len(given) > 0 {
+		for name, wheel := range load(sdk) {
 			files[wagon.WheelFolder+"/"+name] = wheel
 		}
 	} else {
-		sdk, err := Files(wagon.Metadata{Package: "cloudify-common", Version: "0"}, load(standIn))
+		files, err = Files(wagon.Metadata{Package: "cloudify-common", Version: "0"}, load(sdk))
 		check(err)
-		maps.Copy(files, sdk)
 	}
 	own, err := Files(wagon.Metadata{Package: pkg, Version: "1.0"}, load(modules))
 	check(err)

@@ -26,9 +26,9 @@ def nothing(**_):
 def create(ctx, **_):
     password = ctx.node.properties['password']
     ctx.logger.info('signing in with ' + password)
-    ctx.instance.runtime_properties.update(
+    ctx.instance.runtime_properties.update(dict(
         login='root:' + password, length=len(password), motd=ctx.get_resource('files/motd').decode().strip(),
-        manager=get_rest_client().manager.get_version()['version'], plugin=ctx.plugin.package_version)
+        manager=get_rest_client().manager.get_version()['version'], plugin=ctx.plugin.package_version))
 
 
 @operation
