@@ -2,6 +2,7 @@ package bench
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -36,11 +37,11 @@ func besideOpenTofu(b *testing.B, count int, chained bool, more func(samples)) s
 	file, s := filepath.Join(folder(b, "stack.yaml", template), "stack.yaml"), samples{}
 	tofu, missing := exec.LookPath("tofu")
 	for b.Loop() {
-		s.add("s", install(b, "cfy-go", file).seconds)
+		s.addTimes("", install(b, "cfy-go", file))
 		if missing == nil {
 			dir := "-chdir=" + folder(b, "main.tf", configuration)
 			measure(b, tofu, dir, "init")
-			s.add("tofu-s", measure(b, tofu, dir, "apply", "-auto-approve").seconds)
+			s.addTimes("tofu-", measure(b, tofu, dir, "apply", "-auto-approve"))
 		}
 		more(s)
 	}
@@ -98,7 +99,7 @@ node_templates:
 func BenchmarkWideNoop(b *testing.B) {
 	blueprint, s := wide(b, "noop.noop.run"), samples{}
 	for b.Loop() {
-		s.add("s", install(b, "noop", blueprint, "-i", "count=1000").seconds)
+		s.addTimes("", install(b, "noop", blueprint, "-i", "count=1000"))
 	}
 	s.report(b)
 }
@@ -107,7 +108,7 @@ func BenchmarkWideNoop(b *testing.B) {
 func BenchmarkWideScript(b *testing.B) {
 	blueprint, s := wide(b, "empty.sh"), samples{}
 	for b.Loop() {
-		s.add("s", install(b, "cfy-go", blueprint, "-i", "count=100").seconds)
+		s.addTimes("", install(b, "cfy-go", blueprint, "-i", "count=100"))
 		var starters sync.WaitGroup
 		began, width := time.Now(), 2*runtime.NumCPU()
 		for first := range width {
@@ -125,12 +126,22 @@ func BenchmarkWideScript(b *testing.B) {
 	s.report(b)
 }
 
-func BenchmarkHundredThousand(b *testing.B) {
+func BenchmarkHundredThousand(b *testing.B) { besideATenth(b, 100_000) }
+
+func BenchmarkMillion(b *testing.B) {
+	if os.Getenv("CFY_GO_BENCH_MILLION") == "" {
+		b.Skip("each round takes minutes and 3 GB: set CFY_GO_BENCH_MILLION")
+	}
+	besideATenth(b, 1_000_000)
+}
+
+// besideATenth installs one large deployment, and one of a tenth of its size.
+func besideATenth(b *testing.B, count int) {
 	blueprint, s := wide(b, "noop.noop.run"), samples{}
 	for b.Loop() {
-		s.add("tenth-s", install(b, "noop", blueprint, "-i", "count=10000", "--quiet").seconds)
-		whole := install(b, "noop", blueprint, "-i", "count=100000", "--quiet")
-		s.add("s", whole.seconds)
+		s.addTimes("tenth-", install(b, "noop", blueprint, "-i", fmt.Sprint("count=", count/10), "--quiet"))
+		whole := install(b, "noop", blueprint, "-i", fmt.Sprint("count=", count), "--quiet")
+		s.addTimes("", whole)
 		s.add("peak-MiB", whole.peakMiB)
 	}
 	s.report(b)

@@ -102,6 +102,12 @@ type samples map[string][]float64
 
 func (s samples) add(unit string, v float64) { s[unit] = append(s[unit], v) }
 
+// addTimes adds the CPU time too, which other work on the machine disturbs less.
+func (s samples) addTimes(prefix string, c cost) {
+	s.add(prefix+"s", c.seconds)
+	s.add(prefix+"cpu-s", c.cpuSeconds)
+}
+
 func (s samples) median(unit string) float64 { return percentile(s[unit], 50) }
 
 func percentile(values []float64, p int) float64 {
