@@ -3,7 +3,9 @@ package store
 import (
 	"slices"
 
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/workflow/model/graph"
+	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
 )
 
 var journal = table[*journalPage]{"journal", "journal entry"}
@@ -20,25 +22,49 @@ type journalPage struct {
 type segmentPart struct {
 	Segment int          `json:"segment"`
 	Tasks   []graph.Task `json:"tasks"`
+	// Of counts the tasks of all parts.
+	Of int `json:"of"`
 }
 
 // Journal returns an execution's entries in order.
-func (in ExecutionView) Journal(id ExecutionID) ([]*graph.Entry, error) {
-	pages, err := journal.list(in.v, under(string(id)))
-	var entries []*graph.Entry
-	parts := map[int][][]graph.Task{}
-	for _, page := range pages {
-		if page.Part != nil {
-			parts[page.Part.Segment] = append(parts[page.Part.Segment], page.Part.Tasks)
-			continue
+func (in ExecutionView) Journal(id ExecutionID) (entries []*graph.Entry, err error) {
+	large := map[int][]graph.Task{}
+	err = journal.scan(in.v, under(string(id)), "", func(_ string, page *journalPage) bool {
+		if part := page.Part; part != nil {
+			if large[part.Segment] == nil {
+				large[part.Segment] = make([]graph.Task, 0, part.Of)
+			}
+			shareNames(part.Tasks)
+			large[part.Segment] = append(large[part.Segment], part.Tasks...)
+			return true
 		}
-		for i, tasks := range parts {
-			page.Segments[i].Tasks = slices.Concat(tasks...)
+		for i, tasks := range large {
+			page.Segments[i].Tasks = tasks
 		}
-		clear(parts)
+		clear(large)
 		entries = append(entries, &page.Entry)
-	}
+		return true
+	})
 	return entries, err
+}
+
+// shareNames leaves one copy of each name that tasks repeat, as they had when they were planned.
+func shareNames(tasks []graph.Task) {
+	instances, operations, states := names[plan.InstanceID]{}, names[string]{}, names[lifecycle.State]{}
+	for i := range tasks {
+		t := &tasks[i]
+		t.Instance, t.Operation = instances.shared(t.Instance), operations.shared(t.Operation)
+		t.Enter, t.Leave = states.shared(t.Enter), states.shared(t.Leave)
+	}
+}
+
+type names[T ~string] map[T]T
+
+func (n names[T]) shared(name T) T {
+	if _, known := n[name]; !known {
+		n[name] = name
+	}
+	return n[name]
 }
 
 // AppendJournal adds an entry to e's journal. The caller stores e.
@@ -54,7 +80,7 @@ func (in ExecutionTx) AppendJournal(e *Execution, entry *graph.Entry) {
 			continue
 		}
 		for tasks := range slices.Chunk(segment.Tasks, tasksPerPage) {
-			put(&journalPage{Part: &segmentPart{Segment: i, Tasks: tasks}})
+			put(&journalPage{Part: &segmentPart{Segment: i, Tasks: tasks, Of: len(segment.Tasks)}})
 		}
 		rest.Segments[i].Tasks = nil
 	}

@@ -57,8 +57,10 @@ func (tx *Tx) upgradeFromFormat1() error {
 					}
 				}
 			}
-			for i, progress := range entry.Progress {
-				changed, entry.Progress[i].Nested = changed || progress.Nested > 0, 0
+			for _, progress := range entry.Progress {
+				if progress.History != nil && progress.Nested > 0 {
+					changed, progress.Nested = true, 0
+				}
 			}
 			return changed
 		}),

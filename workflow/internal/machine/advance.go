@@ -136,7 +136,7 @@ func (m *Machine) dispatch(t *task, now time.Time) {
 		m.localInFlight++
 	}
 	m.out.Dispatches = append(m.out.Dispatches, Dispatch{
-		Progress: t.progress(), Spec: t.Task, Began: t.attempt.began,
+		Task: t.id, History: *t.history(), Spec: t.Task, Began: t.attempt.began,
 		Interrupted: t.interrupted || t.history().Conflicts > 0,
 	})
 }

@@ -69,7 +69,7 @@ func (m *Machine) Failure() string { return m.describe(m.failed) }
 func (m *Machine) Cause() string {
 	var failed []graph.TaskID
 	for _, t := range m.tasks[:m.undoFrom] {
-		if t.progress().Error != "" {
+		if t.past != nil && t.past.Error != "" {
 			failed = append(failed, t.id)
 		}
 	}

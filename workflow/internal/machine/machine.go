@@ -48,7 +48,8 @@ type Change struct {
 
 // Dispatch is one invocation of an operation.
 type Dispatch struct {
-	graph.Progress
+	Task graph.TaskID
+	graph.History
 	Spec *graph.Task
 	// Began is when the attempt did, which its timeout counts from.
 	Began       time.Time

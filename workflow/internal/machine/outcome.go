@@ -30,7 +30,7 @@ type Outcome struct {
 	CutOff bool
 	// Children, if there are any, must end before the task does.
 	Children graph.Graph
-	// Nested is the task's new graph.Progress.Nested, if it has Children.
+	// Nested is the task's new graph.History.Nested, if it has Children.
 	Nested int32
 	// Queued is how long it waited for its turn, which its timeout leaves out.
 	Queued time.Duration

@@ -45,14 +45,14 @@ func (t *task) history() *graph.History {
 func (t *task) progress() graph.Progress {
 	progress := graph.Progress{Task: t.id, Status: t.status}
 	if t.past != nil {
-		progress.History = *t.past
+		progress.History = new(*t.past)
 	}
 	return progress
 }
 
 func (t *task) restore(progress graph.Progress) {
 	t.status, t.past = progress.Status, nil
-	if t.status != graph.Done {
-		t.past = new(progress.History)
+	if progress.History != nil && t.status != graph.Done {
+		t.past = new(*progress.History)
 	}
 }

@@ -31,7 +31,8 @@ const (
 type Progress struct {
 	Task   TaskID `json:"t"`
 	Status Status `json:"s,omitempty"`
-	History
+	// History is nil for most, which keeps the journal of a large graph small in memory.
+	*History
 }
 
 // History is what a task's attempts have left for the next. It means nothing once the task is done.
