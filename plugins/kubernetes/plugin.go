@@ -104,9 +104,9 @@ func (s *step) preflight(ctx context.Context) error {
 	return nil
 }
 
-// refuse answers for the rest of upstream's functions.
-func refuse(_ plan.Plugin, function string) plugins.Operation {
-	if !strings.HasPrefix(function, prefix) {
+// refuse answers for the rest of upstream's functions, unless upstream's plugin has been uploaded.
+func refuse(declared plan.Plugin, function string) plugins.Operation {
+	if !strings.HasPrefix(function, prefix) || declared.Upload != "" {
 		return nil
 	}
 	return func(_ context.Context, call *plugins.Call) (any, error) {

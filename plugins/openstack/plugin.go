@@ -86,12 +86,12 @@ func settle(ctx context.Context, s *step) error { return s.Removal().Settle(ctx)
 // moduleOf returns a function's name without its last part.
 func moduleOf(function string) string { return function[:max(strings.LastIndexByte(function, '.'), 0)] }
 
-// refuse answers for the rest of upstream's functions.
-func refuse(_ plan.Plugin, function string) plugins.Operation {
+// refuse answers for the rest of upstream's functions, unless upstream's plugin has been uploaded.
+func refuse(declared plan.Plugin, function string) plugins.Operation {
 	for _, prefix := range []string{
 		"nova_plugin.", "neutron_plugin.", "cinder_plugin.", "glance_plugin.", "keystone_plugin.", modernPrefix,
 	} {
-		if strings.HasPrefix(function, prefix) {
+		if strings.HasPrefix(function, prefix) && declared.Upload == "" {
 			return refusal
 		}
 	}
