@@ -42,6 +42,8 @@ type Plugin struct {
 	// Resolve, if set, is asked for the functions that no plugin lists. It
 	// returns nil for a function that it cannot run.
 	Resolve func(declared plan.Plugin, function string) Operation
+	// Workflow is Resolve for the function of a custom workflow, whose call has no Self.
+	Workflow func(declared plan.Plugin, function string) Operation
 	// Validate, if set, tells what is wrong with a node as far as that shows with no
 	// cloud. It is asked before Preflight, and by "blueprints validate", whose call
 	// has no Engine. Properties and inputs that are not known yet are still calls.

@@ -39,6 +39,8 @@ type invocation struct {
 	preflight bool
 
 	call *plugins.Call
+	// result is what the operation has returned, if a workflow's function has asked for it.
+	result any
 	// drafts are the instances that the operation may change.
 	drafts []*draft
 	// note, if set, is what the engine itself adds to the task's instance.
@@ -87,15 +89,7 @@ func (inv *invocation) prepare(ctx context.Context) error {
 		return err
 	}
 	maps.Copy(inputs, value.CloneMap(task.Inputs))
-	call := &plugins.Call{
-		ID:     string(execution.ID) + "-" + strconv.Itoa(int(inv.Task)) + "-" + strconv.Itoa(int(inv.Attempt)),
-		Tenant: execution.Deployment.Tenant, Blueprint: inv.view.Blueprint(), Deployment: execution.Deployment.ID,
-		Execution: string(execution.ID), Workflow: execution.Workflow, Operation: task.Operation,
-		Plugin: inv.view.Plan().Plugins[inv.mapping.Plugin], Function: inv.mapping.Function, Inputs: inputs,
-		Retry: int(inv.Retry), MaxRetries: inv.maxRetries(), Interrupted: inv.Interrupted,
-		Memo: value.CloneMap(inv.Memo), Engine: inv.engine(), Confinement: inv.run.confinement,
-		DeploymentUID: inv.run.record.UID,
-	}
+	call := inv.newCall(inputs)
 	if call.Self, err = inv.draft(ctx, self); err != nil {
 		return err
 	}
@@ -112,6 +106,19 @@ func (inv *invocation) prepare(ctx context.Context) error {
 	}
 	inv.call = call
 	return nil
+}
+
+func (inv *invocation) newCall(inputs value.Map) *plugins.Call {
+	execution := inv.run.execution
+	return &plugins.Call{
+		ID:     string(execution.ID) + "-" + strconv.Itoa(int(inv.Task)) + "-" + strconv.Itoa(int(inv.Attempt)),
+		Tenant: execution.Deployment.Tenant, Blueprint: inv.view.Blueprint(), Deployment: execution.Deployment.ID,
+		Execution: string(execution.ID), Workflow: execution.Workflow, Operation: inv.Spec.Operation,
+		Plugin: inv.view.Plan().Plugins[inv.mapping.Plugin], Function: inv.mapping.Function, Inputs: inputs,
+		Retry: int(inv.Retry), MaxRetries: inv.maxRetries(), Interrupted: inv.Interrupted,
+		Memo: value.CloneMap(inv.Memo), Engine: inv.engine(), Confinement: inv.run.confinement,
+		DeploymentUID: inv.run.record.UID,
+	}
 }
 
 func (inv *invocation) draft(ctx context.Context, record *model.Instance) (*plugins.Instance, error) {

@@ -62,6 +62,7 @@ func (r committer) absorb() []machine.Dispatch {
 	out := r.machine.Take()
 	r.batch.entry.Segments = append(r.batch.entry.Segments, out.Entry.Segments...)
 	r.batch.entry.Progress = append(r.batch.entry.Progress, out.Entry.Progress...)
+	r.batch.entry.Results = append(r.batch.entry.Results, out.Entry.Results...)
 	for _, change := range out.Changes {
 		switch {
 		case change.Edit != nil:

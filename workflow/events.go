@@ -62,6 +62,9 @@ func (r reporter) noteTask(change machine.Change) {
 	if change.Task.Continuation != nil && change.Notice != model.TaskWaiting {
 		return // what it plans speaks for itself, and its failure is the workflow's
 	}
+	if change.Task.RunsWorkflow() && change.Notice != model.TaskRescheduled {
+		return // the execution's own events tell that
+	}
 	mapping, _ := r.topology.Mapping(change.Task)
 	phrase := taskPhrases[change.Notice]
 	event := taskEvent(change.Task, change.Notice, "Task "+phrase.verb+" '"+mapping.Function+"'"+phrase.link)

@@ -29,7 +29,7 @@ func (r *run) invoke(ctx context.Context, dispatch machine.Dispatch) {
 		outcome.Interval = new(duration(*seconds))
 	}
 	outcome.Queued, outcome.Err = inv.withRoom(ctx)
-	outcome.Took = time.Since(began) - outcome.Queued
+	outcome.Took, outcome.Result = time.Since(began)-outcome.Queued, inv.result
 	if errors.Is(outcome.Err, store.ErrUnavailable) { // which is not the operation's fault
 		outcome.Err = plugins.Wait(math.MaxInt64, "the database")
 	}
@@ -133,6 +133,9 @@ func (inv *invocation) perform(ctx context.Context) (err error) {
 	if inv.Spec.Continuation != nil {
 		return inv.nester().planContinuation(ctx)
 	}
+	if inv.Spec.RunsWorkflow() {
+		return inv.conductor().conduct(ctx)
+	}
 	if inv.carrier().needsRoom(inv.carrier().cargo()) {
 		return errHeavier
 	}
@@ -159,6 +162,9 @@ func (inv *invocation) perform(ctx context.Context) (err error) {
 	}
 	if inv.Spec.Check && ctx.Err() == nil {
 		return inv.recorder().noteFinding(result, err)
+	}
+	if err == nil {
+		err = inv.keepResult(result)
 	}
 	inv.recorder().noteOutcome(ctx, err)
 	return err

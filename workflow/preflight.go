@@ -24,6 +24,11 @@ const (
 // preflight finds what would stop g half-way and can be known now: a function
 // that no plugin has, and whatever the plugins find wrong with a new node.
 func (r *run) preflight(ctx context.Context, g graph.Graph) error {
+	if isCustom(g) {
+		mapping, _ := r.topology.Mapping(&g.Tasks[0])
+		_, err := r.findWorkflow(mapping)
+		return err
+	}
 	var problems []string
 	var checks []func(context.Context) error
 	found, checked := map[string]*plugins.Plugin{}, map[string]bool{}

@@ -69,6 +69,8 @@ type rig struct {
 	act func(ctx context.Context, call *plugins.Call) error
 	// object, if set, is each preflight.
 	object func() error
+	// flow is the function of a custom workflow.
+	flow plugins.Operation
 
 	mu    sync.Mutex // guards calls
 	calls []string
@@ -148,6 +150,9 @@ func (r *rig) restart(backend store.Backend) {
 		Store: r.store, Workers: 128, Logger: slog.New(slog.DiscardHandler),
 		Plugins: plugins.Set{{
 			Operations: map[string]plugins.Operation{"conformance.record": r.record},
+			Workflow: func(_ plan.Plugin, function string) plugins.Operation {
+				return map[string]plugins.Operation{"conformance.flow": r.flow}[function]
+			},
 			Preflight: func(context.Context, *plugins.Call) error {
 				if r.object == nil {
 					return nil

@@ -91,6 +91,9 @@ func (r *run) plan(ctx context.Context) (g graph.Graph, err error) {
 	refusal := r.unfit(r.preflight(ctx, g))
 	if r.execution.DryRun {
 		r.execution.Warnings = r.wouldRefuse(refusal)
+		if isCustom(g) {
+			r.execution.Warnings = append(r.execution.Warnings, unforeseen)
+		}
 		return g, nil
 	}
 	return g, refusal

@@ -56,8 +56,11 @@ func Plan(r Request) (graph.Graph, error) {
 		return graph.Graph{}, err
 	}
 	name, isBuiltIn := strings.CutPrefix(declared.Function, builtInModule)
+	if !isBuiltIn {
+		return planCustom(r, declared), nil
+	}
 	plan := builtIn[name]
-	if !isBuiltIn || plan == nil {
+	if plan == nil {
 		return graph.Graph{}, fmt.Errorf("workflow %q is mapped to %s, which cfy-go cannot run",
 			r.Workflow, declared.Function)
 	}

@@ -227,10 +227,17 @@ func (t *Topology) Activity() Activity {
 	return Activity{All: all, None: started == 0, Partial: !all && present > 0}
 }
 
+// workflowRestarts is how often a custom workflow's function is run again when its process dies.
+const workflowRestarts = 5
+
 // Mapping returns the operation that a task runs, if the blueprint maps it.
 func (t *Topology) Mapping(task *graph.Task) (plan.Operation, bool) {
 	if task.Continuation != nil {
 		return plan.Operation{Function: task.Operation, MaxRetries: new(0)}, true
+	}
+	if task.RunsWorkflow() {
+		plugin := t.Plan().Workflows[task.Operation].Plugin
+		return plan.Operation{Plugin: plugin, Function: task.Function, MaxRetries: new(workflowRestarts)}, true
 	}
 	node := t.NodeOf(task.Instance).WithSecrets()
 	if task.Function != "" {
@@ -247,6 +254,9 @@ func (t *Topology) Mapping(task *graph.Task) (plan.Operation, bool) {
 	operation, mapped := operations[task.Operation]
 	if task.FollowUp != nil {
 		operation.Function = task.FollowUp.Function
+	}
+	if task.Request != nil && task.Request.Retries != nil {
+		operation.MaxRetries = task.Request.Retries
 	}
 	return operation, mapped
 }

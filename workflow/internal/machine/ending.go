@@ -19,7 +19,7 @@ func (m *Machine) Halted() bool { return m.stop == halting }
 // Complete tells that every task that was to run is done.
 func (m *Machine) Complete() bool {
 	for _, t := range m.tasks {
-		if t.status != graph.Done && t.status != graph.Abandoned {
+		if t.status < graph.Done || t.status == graph.Failed && t.Request == nil {
 			return false
 		}
 	}

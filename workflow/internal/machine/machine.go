@@ -72,6 +72,7 @@ type Machine struct {
 	// held are the removals that wait for the follow-ups, which need their instances.
 	held      []graph.TaskID
 	followUps map[graph.FollowUp]graph.TaskID
+	requested requested
 
 	inFlight, localInFlight int
 	pendingFollowUps        int
@@ -97,7 +98,7 @@ const (
 
 // New returns a machine with no tasks.
 func New(limits Limits) *Machine {
-	return &Machine{limits: limits, followUps: map[graph.FollowUp]graph.TaskID{}}
+	return &Machine{limits: limits, followUps: map[graph.FollowUp]graph.TaskID{}, requested: newRequested()}
 }
 
 // Add puts a graph's tasks into the execution.

@@ -25,6 +25,8 @@ const (
 // Outcome is how an invocation ended.
 type Outcome struct {
 	Err error
+	// Result is kept only of a task that a workflow's function has asked for.
+	Result any
 	// CutOff tells that it was stopped from outside, so that Err says nothing
 	// about the operation.
 	CutOff bool
@@ -74,6 +76,7 @@ func (m *Machine) Report(id graph.TaskID, outcome Outcome, now time.Time) {
 	default:
 		m.succeed(t)
 	}
+	m.keepResult(t, outcome)
 }
 
 // wait polls at a tenth of the time waited so far, so that a wait ends at most
@@ -142,7 +145,7 @@ func (m *Machine) endAttempt(t *task, status graph.Status) {
 }
 
 func (m *Machine) fail(t *task, reason string, now time.Time) {
-	if t.IgnoreFailure {
+	if t.IgnoreFailure && t.Request == nil {
 		m.notify(t, model.TaskFailed, reason+" [ignored]")
 		m.complete(t)
 		return
@@ -154,6 +157,11 @@ func (m *Machine) fail(t *task, reason string, now time.Time) {
 }
 
 func (m *Machine) recordFailure(t *task, now time.Time) {
+	if t.Request != nil {
+		m.requested.failed = true
+		m.count(t)
+		return
+	}
 	if len(m.failed) == 0 {
 		m.failedAt = now
 	}

@@ -21,6 +21,7 @@ func Restore(limits Limits, journal []*graph.Entry, resume bool, now time.Time) 
 			}
 		}
 	}
+	m.restoreRequests(journal, resume)
 	for _, t := range m.tasks {
 		m.discount(t)
 	}

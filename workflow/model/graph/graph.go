@@ -46,7 +46,7 @@ type Task struct {
 	IgnoreFailure bool      `json:"ignore,omitempty"`
 	// UntilTrue repeats the operation until it gives a true result.
 	UntilTrue bool `json:"until,omitempty"`
-	// OnAgent tasks run on their host and so take none of the manager's workers.
+	// OnAgent tasks run on their host, or in a workflow's own process, and so take none of the manager's workers.
 	OnAgent bool `json:"agent,omitempty"`
 	// Converges tells that Instance matches its node once the task has ended: it
 	// is owed nothing, and what checks have found is void.
@@ -57,13 +57,14 @@ type Task struct {
 	Edit     *Edit     `json:"edit,omitempty"`
 	FollowUp *FollowUp `json:"follow,omitempty"`
 	// Function, if set, is one of the plugin that creates Instance, and stands
-	// for an operation that no node maps.
+	// for an operation that no node maps. With no Instance, see RunsWorkflow.
 	Function string `json:"function,omitempty"`
 	// Timeout bounds an operation that is unlikely to get an answer.
 	Timeout time.Duration `json:"timeout,omitempty"`
 	// Continuation makes the task one that calls no plugin, but plans more of its
 	// workflow from what has happened so far. Operation then words that for people.
 	Continuation *Continuation `json:"sequel,omitempty"`
+	Request      *Request      `json:"request,omitempty"`
 }
 
 // Continuation is what the later part of a workflow is planned from.
@@ -131,6 +132,8 @@ func (t *Task) String() string {
 		return string(t.Instance) + ": " + t.Operation
 	} else if t.Continuation != nil {
 		return t.Operation
+	} else if t.RunsWorkflow() {
+		return "workflow " + t.Operation
 	}
 	short := t.Operation[strings.LastIndexByte(t.Operation, '.')+1:]
 	if t.Link == nil {

@@ -23,7 +23,8 @@ const (
 	Done
 	// Failed tasks hold up their dependants until the execution is resumed.
 	Failed
-	// Abandoned tasks will never run, as their graph is being undone.
+	// Abandoned tasks will never run, as their graph is being undone, or else not until a
+	// workflow's function asks for them again.
 	Abandoned
 )
 
@@ -66,4 +67,5 @@ type Segment struct {
 type Entry struct {
 	Segments []Segment  `json:"segments,omitempty"`
 	Progress []Progress `json:"progress,omitempty"`
+	Results  []Result   `json:"results,omitempty"`
 }
