@@ -76,6 +76,9 @@ func (c Caller) OnAgent() bool { return c.inv.onAgent }
 
 // Code returns what the operation's environment is built from, with its wagon if it has one.
 func (c Caller) Code(ctx context.Context) (python.Code, *io.SectionReader, error) {
+	if c.inv.Spec.RunsWorkflow() {
+		return c.inv.run.library().codeOfWorkflow(ctx, c.inv.call.Plugin, c.inv.mapping)
+	}
 	return c.inv.run.library().codeOf(ctx, c.inv.call.Plugin, c.inv.mapping, c.OnAgent())
 }
 

@@ -1,15 +1,18 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/weight"
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/python"
 	"github.com/cfy-go/cfy-go/workflow/model/graph"
 )
 
@@ -19,19 +22,33 @@ import (
 
 const unforeseen = "the workflow is a function, so its steps are not known before it runs"
 
-// findWorkflow returns what runs the function of a custom workflow.
-func (d *Deployment) findWorkflow(mapping plan.Operation) (plugins.Operation, error) {
-	declared := d.topology.Plan().Plugins[mapping.Plugin]
-	for i := range d.executor.config.Plugins {
-		plugin := &d.executor.config.Plugins[i]
-		if plugin.Workflow == nil {
-			continue
-		}
-		if function := plugin.Workflow(declared, mapping.Function); function != nil {
-			return function, d.checkConfinable(plugin)
+// findWorkflow returns what runs the function of a custom workflow, if the deployment may use that.
+func (d *Deployment) findWorkflow(
+	ctx context.Context, mapping plan.Operation,
+) (plugin *plugins.Plugin, function plugins.Operation, err error) {
+	declared, set := d.topology.Plan().Plugins[mapping.Plugin], d.executor.config.Plugins
+	for i := 0; i < len(set) && function == nil; i++ {
+		if plugin = &set[i]; plugin.Workflow != nil {
+			function = plugin.Workflow(declared, mapping.Function)
 		}
 	}
-	return nil, unknownFunction(mapping)
+	if function == nil {
+		return nil, nil, plugins.Fatal(unknownFunction(mapping))
+	} else if plugin == d.executor.python {
+		_, _, err = d.library().codeOfWorkflow(ctx, declared, mapping)
+	}
+	return plugin, function, cmp.Or(err, d.checkConfinable(plugin))
+}
+
+func (d library) codeOfWorkflow(
+	ctx context.Context, declared plan.Plugin, mapping plan.Operation,
+) (python.Code, *io.SectionReader, error) {
+	if !python.InBlueprint(declared, mapping.Function) {
+		return d.codeOf(ctx, declared, mapping, false)
+	}
+	var onlySDK python.Code
+	onlySDK.Package = "the blueprints' own workflows"
+	return onlySDK, nil, d.confinement.Refuse("run a workflow whose code is in the blueprint")
 }
 
 // conductor calls the function of a custom workflow.
@@ -39,17 +56,13 @@ type conductor struct{ *invocation }
 
 func (inv *invocation) conductor() conductor { return conductor{inv} }
 
-func (inv conductor) prepare() {
-	inv.call = inv.newCall(value.CloneMap(inv.Spec.Inputs))
-	inv.call.MaxRetries = inv.run.execution.Retries // which its operations have
-}
-
 func (inv conductor) conduct(ctx context.Context) error {
-	function, err := inv.run.findWorkflow(inv.mapping)
+	plugin, function, err := inv.run.findWorkflow(ctx, inv.mapping)
 	if err != nil {
-		return plugins.Fatal(err)
+		return err
 	}
-	inv.prepare()
+	inv.plugin, inv.call = plugin, inv.newCall(value.CloneMap(inv.Spec.Inputs))
+	inv.call.MaxRetries = inv.run.execution.Retries // which its operations have
 	// The function would never end by itself in a manager that begins no more operations.
 	ctx, leave := context.WithCancelCause(ctx)
 	defer leave(nil)

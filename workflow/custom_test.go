@@ -43,9 +43,9 @@ func newCustomRig(t *testing.T, function func(f flow) error) *rig {
 	return r
 }
 
-func (f flow) await(step workflow.OperationStep) (any, error) {
+func (f flow) await(step workflow.Step) (any, error) {
 	for ; f.ctx.Err() == nil; time.Sleep(time.Millisecond) {
-		switch report, err := f.Run([]workflow.OperationStep{step}, nil); {
+		switch report, err := f.Run([]workflow.Step{step}, nil); {
 		case err != nil:
 			return nil, err
 		case report.Stopping:
@@ -59,8 +59,8 @@ func (f flow) await(step workflow.OperationStep) (any, error) {
 	return nil, f.ctx.Err()
 }
 
-func stepOn(instance plan.InstanceID, operation string, inputs value.Map) workflow.OperationStep {
-	return workflow.OperationStep{
+func stepOn(instance plan.InstanceID, operation string, inputs value.Map) workflow.Step {
+	return workflow.Step{
 		Key: string(instance) + operation, Inputs: inputs,
 		Invocation: planner.Invocation{Instance: instance, Operation: operation},
 	}
@@ -260,7 +260,7 @@ func TestModificationRemovesNothingInUse(t *testing.T) {
 		if _, err := f.StartModification(f.ctx, "other", counts); err == nil {
 			t.Error("two modifications are under way")
 		}
-		_, _ = f.Run([]workflow.OperationStep{stepOn("web_1", lifecycle.Delete, nil)}, nil)
+		_, _ = f.Run([]workflow.Step{stepOn("web_1", lifecycle.Delete, nil)}, nil)
 		<-reached
 		if _, err := f.EndModification(m.ID, workflow.ModificationFinished); !errors.Is(err, workflow.ErrNotNow) {
 			t.Errorf("a finish under an operation gives %v", err)

@@ -128,6 +128,12 @@ func (inv callbacks) Relationships(ctx context.Context, of plan.InstanceID) ([]p
 }
 
 func (inv callbacks) Log(level slog.Level, message string) {
+	event := taskEvent(inv.Spec, model.Log, "")
+	event.Level = level
+	inv.tell(event, message)
+}
+
+func (inv callbacks) tell(event model.Event, message string) {
 	inv.mu.Lock()
 	before := inv.logged
 	inv.logged += min(len(message), maxMessageSize) + lineOverhead
@@ -137,10 +143,9 @@ func (inv callbacks) Log(level slog.Level, message string) {
 		return
 	}
 	if over {
-		level, message = slog.LevelWarn, fmt.Sprintf("The operation has logged %d MiB; the rest is dropped", maxLogSize>>20)
+		event.Type, event.Level = model.Log, slog.LevelWarn
+		message = fmt.Sprintf("The operation has logged %d MiB; the rest is dropped", maxLogSize>>20)
 	}
-	event := taskEvent(inv.Spec, model.Log, "")
-	event.Level = level
 	inv.run.post(func() { inv.run.reporter().emitQuoting(event, message) })
 }
 

@@ -46,6 +46,8 @@ func taskEvent(task *graph.Task, kind model.EventType, message string) model.Eve
 	event := model.Event{Type: kind, Message: message, Instance: task.Instance, Operation: task.Operation}
 	if task.Link != nil {
 		event.Target = task.Link.Target
+	} else if task.RunsWorkflow() {
+		event.Operation = ""
 	}
 	return event
 }
@@ -72,11 +74,17 @@ func (r reporter) noteTask(change machine.Change) {
 	r.emitQuoting(event, change.Detail)
 }
 
+// The events that tell of an instance's new state.
+const (
+	startedNotice = "Node instance started"
+	deletedNotice = "Deleted node instance"
+)
+
 func (r reporter) noteState(id plan.InstanceID, state lifecycle.State) {
 	switch state {
 	case lifecycle.Started:
-		r.emit(model.Event{Type: model.NodeEvent, Instance: id, Message: "Node instance started"})
+		r.emit(model.Event{Type: model.NodeEvent, Instance: id, Message: startedNotice})
 	case lifecycle.Deleted:
-		r.emit(model.Event{Type: model.NodeEvent, Instance: id, Message: "Deleted node instance"})
+		r.emit(model.Event{Type: model.NodeEvent, Instance: id, Message: deletedNotice})
 	}
 }

@@ -26,7 +26,7 @@ const (
 func (r *run) preflight(ctx context.Context, g graph.Graph) error {
 	if isCustom(g) {
 		mapping, _ := r.topology.Mapping(&g.Tasks[0])
-		_, err := r.findWorkflow(mapping)
+		_, _, err := r.findWorkflow(ctx, mapping)
 		return err
 	}
 	var problems []string

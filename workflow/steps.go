@@ -3,12 +3,17 @@ package workflow
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/weight"
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/workflow/model"
 	"github.com/cfy-go/cfy-go/workflow/model/graph"
+	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
 	"github.com/cfy-go/cfy-go/workflow/planner"
+	"github.com/cfy-go/cfy-go/workflow/topology"
 )
 
 // maxAnswered bounds the reads that one execution keeps. A function that is run again makes later ones anew.
@@ -34,10 +39,11 @@ func StepsOf(call *plugins.Call) (Steps, bool) {
 	return Steps{e.callbacks.invocation}, true
 }
 
-// OperationStep asks for an operation.
-type OperationStep struct {
+// Step asks for an operation, or else for a new State of Instance.
+type Step struct {
 	Key string
 	planner.Invocation
+	State lifecycle.State
 	// Inputs overlay those that the blueprint gives.
 	Inputs value.Map
 	// Retries is nil for as many as the operation has in any workflow.
@@ -46,7 +52,7 @@ type OperationStep struct {
 	Handled bool
 }
 
-// StepOutcome is how an operation has ended.
+// StepOutcome is how a step has ended.
 type StepOutcome struct {
 	Key    string
 	Result any
@@ -62,8 +68,8 @@ type StepReport struct {
 	Stopping bool
 }
 
-// Run asks for operations, and reports on those and on earlier ones. It waits for none.
-func (s Steps) Run(asked []OperationStep, awaited []string) (StepReport, error) {
+// Run asks for steps, and reports on those and on earlier ones. It waits for none.
+func (s Steps) Run(asked []Step, awaited []string) (StepReport, error) {
 	var report StepReport
 	err := s.durably(func() error {
 		requests := s.inv.run.machine.Requests()
@@ -99,7 +105,7 @@ func (s Steps) Run(asked []OperationStep, awaited []string) (StepReport, error) 
 
 // ask takes other inputs for the same step, as they may hold the time of day. On a
 // detour they are more likely to be what tells a failure's sequel from a success's.
-func (s Steps) ask(asked OperationStep) error {
+func (s Steps) ask(asked Step) error {
 	r := s.inv.run
 	requests := r.machine.Requests()
 	earlier, repeated := requests.Find(asked.Key)
@@ -107,7 +113,7 @@ func (s Steps) ask(asked OperationStep) error {
 	if repeated && earlier.Status != graph.Abandoned {
 		return nil
 	}
-	task, err := planner.Invoke(r.topology, asked.Invocation)
+	task, err := asked.plan(r.topology)
 	if err != nil {
 		return err
 	}
@@ -122,6 +128,34 @@ func (s Steps) ask(asked OperationStep) error {
 	task.Request = &graph.Request{Key: asked.Key, Retries: asked.Retries}
 	requests.Add(task)
 	return nil
+}
+
+func (s Step) plan(t *topology.Topology) (graph.Task, error) {
+	if s.Operation == "" {
+		return planner.SetState(t, s.Instance, s.State)
+	}
+	return planner.Invoke(t, s.Invocation)
+}
+
+// Announce adds an event about an instance, or with "" about the workflow.
+func (s Steps) Announce(about plan.InstanceID, text string) {
+	if text == startedNotice || text == deletedNotice {
+		return // the change of state tells that
+	}
+	event := model.Event{Type: model.WorkflowStage}
+	if s.inv.view.Record(about) != nil {
+		event = model.Event{Type: model.NodeEvent, Instance: about}
+	}
+	s.inv.callbacks().tell(event, text)
+}
+
+// Log adds a line about an instance, or with "" about the workflow.
+func (s Steps) Log(about plan.InstanceID, level slog.Level, text string) {
+	event := model.Event{Type: model.Log, Level: level}
+	if s.inv.view.Record(about) != nil {
+		event.Instance = about
+	}
+	s.inv.callbacks().tell(event, text)
 }
 
 // Recall returns the answer that is on record under a key, or nil.

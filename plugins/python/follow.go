@@ -36,7 +36,7 @@ func (op *operation) follow(ctx context.Context, exchanges <-chan exchange) (any
 			if x.URI != outcomeRoute {
 				x.answer <- op.relay(ctx, x.Request)
 			} else if o, err := op.conclude(ctx, x.Body); err != nil {
-				x.answer <- plugins.Response{Status: awayStatus}
+				x.answer <- plugins.Response{Status: AwayStatus}
 			} else {
 				x.answer <- plugins.Response{Status: http.StatusNoContent}
 				return o.unpack(op.call)
@@ -62,7 +62,7 @@ func (op *operation) relay(ctx context.Context, request plugins.Request) plugins
 		op.call.Memo[plugins.Detached] = op.call.ID
 		delete(op.call.Memo, outcomeKey)
 		if op.call.Engine.Checkpoint(ctx) != nil {
-			return plugins.Response{Status: awayStatus}
+			return plugins.Response{Status: AwayStatus}
 		}
 	}
 	if address, err := url.ParseRequestURI(request.URI); err == nil {
@@ -72,7 +72,7 @@ func (op *operation) relay(ctx context.Context, request plugins.Request) plugins
 	}
 	response, err := op.api.Request(ctx, request)
 	if err != nil {
-		return plugins.Response{Status: awayStatus}
+		return plugins.Response{Status: AwayStatus}
 	}
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "application/json") {
 		response.Body = op.moves.apply(response.Body)
@@ -115,6 +115,9 @@ func (op *operation) outlive(ctx context.Context, pid int) (any, error) {
 	op.removeProcess()
 	if err := op.saveWorkdir(ctx); err != nil {
 		op.call.Engine.Log(slog.LevelWarn, err.Error())
+	}
+	if op.isWorkflow() {
+		return nil, errors.New("its process has died") // a retry is safe, as its steps are on record
 	}
 	if op.repeats || !op.begun() {
 		return nil, plugins.Fatalf("outcome unknown: the process of %s has died. Look for what it has made or "+

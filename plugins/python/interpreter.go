@@ -57,6 +57,9 @@ type order struct {
 	// Resources is the folder that holds all working folders, and Temp the deployment's temporary one.
 	Resources string `json:"resources"`
 	Temp      string `json:"temp"`
+	// Workflow tells that Function is one, and Bundle is then its plugin's folder in the blueprint, if any.
+	Workflow bool   `json:"workflow"`
+	Bundle   string `json:"bundle,omitempty"`
 }
 
 // fork returns once the order's process holds its lock.
@@ -125,7 +128,8 @@ func (key interpreterKey) variables() []string {
 		variables = append(variables, "HOME="+key.environment)
 	}
 	path := filepath.Join(key.environment, "bin") + string(filepath.ListSeparator) + os.Getenv("PATH")
-	return append(variables, "VIRTUAL_ENV="+key.environment, "PATH="+path)
+	// With a fixed seed, a workflow that is run again goes through its sets in the same order.
+	return append(variables, "VIRTUAL_ENV="+key.environment, "PATH="+path, "PYTHONHASHSEED=0")
 }
 
 // inherited returns this process's variables, but for those that would lead Python out of
@@ -133,7 +137,7 @@ func (key interpreterKey) variables() []string {
 func inherited() []string {
 	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
-		return name == "PYTHONPATH" || name == "PYTHONHOME" || strings.HasPrefix(name, "CFY_GO_")
+		return strings.HasPrefix(name, "PYTHON") || strings.HasPrefix(name, "CFY_GO_")
 	})
 }
 

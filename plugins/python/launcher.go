@@ -26,7 +26,7 @@ func (l *launcher) command(environment, module string, arguments ...string) (*ex
 	if err != nil {
 		return nil, err
 	}
-	flags := []string{"-E", "-s", "-m", launcherPackage + "." + module}
+	flags := []string{"-s", "-m", launcherPackage + "." + module}
 	cmd := exec.Command(filepath.Join(environment, "bin", "python"), append(flags, arguments...)...)
 	cmd.Dir = folder
 	return cmd, nil

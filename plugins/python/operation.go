@@ -126,6 +126,7 @@ func (op *operation) start(ctx context.Context) error {
 	return op.interpreters.fork(ctx, interpreterKey{environment, op.call.Confinement.Confined()}, order{
 		Folder: op.process.folder, Function: op.call.Function, Socket: op.socket.link,
 		Resources: op.resources(), Temp: op.temp(op.deployment),
+		Workflow: op.isWorkflow(), Bundle: bundleOf(op.call.Plugin),
 	})
 }
 

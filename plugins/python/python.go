@@ -87,7 +87,7 @@ func (r *Runtime) Plugin() plugins.Plugin {
 		return r.Run
 	}
 	// A confined tenant is given no code but what an administrator has allowed it.
-	return plugins.Plugin{Name: Name, Confinable: true, Resolve: resolve}
+	return plugins.Plugin{Name: Name, Confinable: true, Resolve: resolve, Workflow: r.resolveWorkflow}
 }
 
 // Packaged tells whether a declaration names code that is to be installed: a wagon's, or that at a URL.

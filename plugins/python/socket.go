@@ -16,8 +16,8 @@ import (
 
 const (
 	tokenHeader = "Execution-Token"
-	// awayStatus tells a process to send its request again later. The API itself never answers with it.
-	awayStatus = http.StatusMisdirectedRequest
+	// AwayStatus tells a process to send its request again later. The API itself never answers with it.
+	AwayStatus = http.StatusMisdirectedRequest
 	// MaxBody bounds a request of a plugin's, and the answer to it.
 	MaxBody = 256 << 20
 
@@ -110,7 +110,7 @@ func (s *socket) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	known, found := s.followers.Load(r.Header.Get(tokenHeader))
 	if !found {
-		w.WriteHeader(awayStatus)
+		w.WriteHeader(AwayStatus)
 		return
 	}
 	r.Header.Del(tokenHeader)
@@ -122,6 +122,6 @@ func (s *socket) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(response.Status)
 		_, _ = w.Write(response.Body) // it fails only if the process has gone
 	case <-f.gone:
-		w.WriteHeader(awayStatus)
+		w.WriteHeader(AwayStatus)
 	}
 }

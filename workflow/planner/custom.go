@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/workflow/model"
 	"github.com/cfy-go/cfy-go/workflow/model/graph"
+	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
 	"github.com/cfy-go/cfy-go/workflow/topology"
 )
 
@@ -26,9 +28,9 @@ type Invocation struct {
 
 // Invoke returns the task for an operation that the blueprint maps.
 func Invoke(t *topology.Topology, asked Invocation) (graph.Task, error) {
-	record := t.Record(asked.Instance)
-	if record == nil || record.Retired != nil {
-		return graph.Task{}, fmt.Errorf("the deployment has no instance %q", asked.Instance)
+	record, err := liveRecord(t, asked.Instance)
+	if err != nil {
+		return graph.Task{}, err
 	}
 	candidates := []*graph.Link{nil}
 	if asked.Target != "" {
@@ -51,4 +53,20 @@ func Invoke(t *topology.Topology, asked Invocation) (graph.Task, error) {
 		}
 	}
 	return graph.Task{}, fmt.Errorf("node %q does not map the operation %q", record.Node, asked.Operation)
+}
+
+// SetState returns the task that puts an instance in a state.
+func SetState(t *topology.Topology, id plan.InstanceID, state lifecycle.State) (graph.Task, error) {
+	if !slices.Contains(lifecycle.States(), state) {
+		return graph.Task{}, fmt.Errorf("there is no state %q: use one of %v", state, lifecycle.States())
+	}
+	_, err := liveRecord(t, id)
+	return graph.Task{Instance: id, Leave: state}, err
+}
+
+func liveRecord(t *topology.Topology, id plan.InstanceID) (*model.Instance, error) {
+	if record := t.Record(id); record != nil && record.Retired == nil {
+		return record, nil
+	}
+	return nil, fmt.Errorf("the deployment has no instance %q", id)
 }

@@ -21,7 +21,7 @@ type Count struct {
 // Modify plans a modification, which has no ID yet. Its start adds instances, and its finish removes some.
 func Modify(r Request, wanted map[string]Count) (start *graph.Edit, m *graph.Modification, err error) {
 	before := r.Topology.Within("")
-	growth, loss, present := map[string]int{}, map[string]int{}, map[string]int{}
+	growth, loss, former := map[string]int{}, map[string]int{}, map[string]int{}
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		if node := before.Node(plan.NodeID(name)); node != nil && node.Operations[plugins.Resize].Function != "" {
 			return nil, nil, fmt.Errorf("%q counts its own members: only the workflow scale changes that", name)
@@ -35,7 +35,7 @@ func Modify(r Request, wanted map[string]Count) (start *graph.Edit, m *graph.Mod
 			return nil, nil, err
 		}
 		if to > from {
-			growth[name], present[name] = to, from
+			growth[name], former[name] = to, from
 		} else if to < from {
 			loss[name] = to
 		}
@@ -50,7 +50,7 @@ func Modify(r Request, wanted map[string]Count) (start *graph.Edit, m *graph.Mod
 	if err != nil {
 		return nil, nil, err
 	}
-	m = &graph.Modification{Finish: editBetween(grown, after, loss), Rollback: editBetween(grown, before, present)}
+	m = &graph.Modification{Finish: editBetween(grown, after, loss), Rollback: editBetween(grown, before, former)}
 	return editBetween(before, grown, growth), m, nil
 }
 

@@ -3,12 +3,15 @@ package sdk
 import (
 	"net/http"
 
+	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/workflow"
 )
+
+const evaluationPath = client.BasePath + "/evaluate/functions"
 
 type evaluation struct {
 	Deployment string `json:"deployment_id"`

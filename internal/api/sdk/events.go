@@ -20,20 +20,29 @@ type entry struct {
 	Message struct {
 		Text value.Box `json:"text"`
 	} `json:"message"`
+	Context subject `json:"context"`
 }
 
 var levels = map[string]slog.Level{
 	"debug": slog.LevelDebug, "warning": slog.LevelWarn, "error": slog.LevelError, "critical": slog.LevelError,
 }
 
-// addEvents gives each entry to the caller's own task, whatever it says of itself.
+// addEvents gives each entry to the caller's own task, whatever it says of itself. A workflow may name an instance.
 func addEvents(w http.ResponseWriter, r *http.Request, c workflow.Caller) error {
 	sent, err := read[entries](r.Body)
 	if err != nil {
 		return err
 	}
+	steps, isWorkflow := workflow.StepsOf(c.Call())
 	for _, e := range slices.Concat(sent.Events, sent.Logs) {
-		c.Call().Engine.Log(levels[e.Level], value.Text(e.Message.Text.V))
+		switch text := value.Text(e.Message.Text.V); {
+		case !isWorkflow:
+			c.Call().Engine.Log(levels[e.Level], text)
+		case e.Level == "":
+			steps.Announce(e.Context.Instance, text)
+		default:
+			steps.Log(e.Context.Instance, levels[e.Level], text)
+		}
 	}
 	w.WriteHeader(http.StatusNoContent)
 	return nil

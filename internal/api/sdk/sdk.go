@@ -56,7 +56,12 @@ func New(rest http.Handler, signIn *auth.SignIn) *API {
 		"GET " + v + "/node-instances/{id}":              getInstance,
 		"PATCH " + v + "/node-instances/{id}":            changeInstance,
 		"POST " + v + "/events":                          addEvents,
-		"POST " + v + "/evaluate/functions":              evaluate,
+		"POST " + python.StepsRoute:                      forWorkflows(takeSteps),
+		"GET " + modificationsPath:                       forWorkflows(listModifications),
+		"POST " + modificationsPath:                      forWorkflows(startModification),
+		"POST " + modificationsPath + "/{id}/finish":     endModification(workflow.ModificationFinished),
+		"POST " + modificationsPath + "/{id}/rollback":   endModification(workflow.ModificationRolledBack),
+		"POST " + evaluationPath:                         evaluate,
 		v + "/secrets/{id}":                              a.passSecret,
 		"/":                                              a.pass,
 	} {
@@ -83,7 +88,7 @@ func (a *API) route(pattern string, handle handler) {
 
 // Serve is workflow.Config's API.
 func (a *API) Serve(r *http.Request) plugins.Response {
-	return record(func(w http.ResponseWriter) { a.mux.ServeHTTP(w, r) })
+	return replay(r, func() plugins.Response { return record(func(w http.ResponseWriter) { a.mux.ServeHTTP(w, r) }) })
 }
 
 // recorder keeps an answer in memory, up to a limit.

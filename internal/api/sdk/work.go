@@ -150,6 +150,10 @@ func endWork(_ http.ResponseWriter, r *http.Request, c workflow.Caller) error {
 
 // place names the instances of a call.
 func (context *dispatchContext) place(call *plugins.Call) {
+	if call.Self == nil {
+		context.Type = "workflow"
+		return
+	}
 	context.subject, context.Host = subject{call.Self.ID, call.Self.Node}, call.Self.Host
 	switch call.Self {
 	case call.Source:

@@ -20,12 +20,17 @@ def end(*_):
 
 
 def run(order):
-    transport.current = transport.Transport(order)
+    report(order, transport.Transport(order), perform)
+
+
+def report(order, way, work):
+    """Tells the manager the outcome of work."""
+    transport.current = way
     os.environ['CFY_EXEC_TEMP'] = order['temp']
     os.chdir(order['temp'])
     signal.signal(signal.SIGTERM, end)
     try:
-        outcome = perform()
+        outcome = work()
     except BaseException as error:
         outcome = describe(error)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
@@ -34,15 +39,18 @@ def run(order):
 
 def perform():
     from cloudify import dispatch
-    link = transport.current.link
-    response = link.fetch('/cfy-go/work')
+    response = transport.current.link.fetch('/cfy-go/work')
     work = json.loads(response.body.decode())
-    context = dict(work['context'], rest_host=[transport.HOST], rest_port=443,
-                   execution_token=link.token, rest_token=link.token, resume='Cfy-Go-Repeat' in response.headers)
+    context = dict(context_of(work), resume='Cfy-Go-Repeat' in response.headers)
     if context['resume'] and not is_resumable(context['task_name']):
         return {'kind': 'unresumable'}
     handler = dispatch.OperationHandler(cloudify_context=context, args=[], kwargs=work['kwargs'])
     return {'kind': 'returned', 'result': portable(handler.handle())}
+
+
+def context_of(work):
+    token = transport.current.link.token
+    return dict(work['context'], rest_host=[transport.HOST], rest_port=443, execution_token=token, rest_token=token)
 
 
 def is_resumable(function):

@@ -7,7 +7,7 @@ import os
 import signal
 import sys
 
-from . import adapt, operation
+from . import adapt, operation, workflow
 
 children = set()
 
@@ -54,7 +54,7 @@ def become_process(order, pipes):
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         for pipe in pipes:
             pipe.close()
-        operation.run(order)
+        (workflow if order['workflow'] else operation).run(order)
     finally:
         os._exit(0)
 
