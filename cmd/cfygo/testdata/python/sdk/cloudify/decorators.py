@@ -3,3 +3,6 @@ def operation(function=None, resumable=False):
         return lambda function: operation(function, resumable)
     function.resumable = resumable
     return function
+
+
+workflow = operation

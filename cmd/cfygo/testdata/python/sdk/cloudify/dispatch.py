@@ -1,8 +1,9 @@
 import os
 import types
 
-from . import utils
+from . import state, utils
 from .manager import Record, call, download
+from .workflows import workflow_context
 
 
 class Instance:
@@ -62,3 +63,13 @@ class OperationHandler:
         finally:
             for subject in ctx.subjects:
                 subject.instance.update()
+
+
+class WorkflowHandler(OperationHandler):
+    def handle(self):
+        return self._handle_remote_workflow()
+
+    def _handle_local_workflow(self):
+        ctx = workflow_context.CloudifyWorkflowContext(self._context)
+        with state.current_workflow_ctx.push(ctx):
+            return utils.get_func(self._context['task_name'])(ctx=ctx, **self._kwargs)

@@ -10,3 +10,7 @@ class RecoverableError(Exception):
 
 class OperationRetry(RecoverableError):
     pass
+
+
+class WorkflowFailed(Exception):
+    pass

@@ -1,0 +1,2 @@
+def serialize_known_exception(error, _):
+    return {'message': str(error)}
