@@ -1,4 +1,5 @@
 """Has the manager take a workflow's steps: the operations that upstream's SDK would send to a broker, and states."""
+import contextlib
 import json
 import threading
 import time
@@ -31,7 +32,6 @@ class Steps:
         self._woken.set()
 
     def _follow(self):
-        from cloudify.workflows import api
         last_news = time.monotonic()
         while True:
             self._woken.wait(min(max((time.monotonic() - last_news) / 10, SHORTEST_PAUSE), LONGEST_PAUSE))
@@ -41,7 +41,7 @@ class Steps:
                 awaited = set(self._tasks).difference(step['key'] for step in asked)
             report = self._exchange(asked, list(awaited))
             if report['stopping']:
-                return api.set_cancel_request()
+                return stop_the_function()
             for outcome in report['ended']:
                 with self._lock:
                     task = self._tasks.pop(outcome['key'])
@@ -56,6 +56,15 @@ class Steps:
         # Only new steps can be refused. The others go on, and are asked after again.
         error = 'cfy-go has refused the step: ' + response.body.decode(errors='replace').strip()
         return {'stopping': False, 'ended': [{'key': step['key'], 'error': error} for step in asked]}
+
+
+def stop_the_function():
+    """Goes on for good, as the SDK wakes only those who are waiting at the moment."""
+    from cloudify.workflows import api
+    while True:
+        with contextlib.suppress(RuntimeError):  # one has begun to wait meanwhile
+            api.set_cancel_request()
+        time.sleep(LONGEST_PAUSE)
 
 
 def subject(context):

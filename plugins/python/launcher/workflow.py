@@ -120,19 +120,21 @@ def fit_context(module, tasks):
             send_task_event(self, state, task, *args, **kwargs)
 
     internal.send_task_event = send_own_task_event
-    handler.get_nodes = lambda self: [complete_node(node) for node in get_nodes(self)]
+    handler.get_nodes = lambda self: complete(get_nodes(self))
     # The journal makes stored graphs needless, and the execution has the settings for retries.
     handler.get_tasks_graph = handler.store_tasks_graph = ignore
     handler.bootstrap_context = property(lambda _: {})
 
 
-def complete_node(node):
-    """Adds what the SDK reads of a node, and the API leaves out."""
-    tables = [node['operations']]
-    for relationship in node['relationships']:
-        tables += [relationship['source_operations'], relationship['target_operations']]
-    plugins = {mapping['plugin'] for operations in tables for mapping in operations.values()}
-    node['plugins'] = [{'name': name, 'package_name': None, 'package_version': None} for name in sorted(plugins)]
+def complete(nodes):
+    """Adds what the SDK reads of nodes, and the API leaves out."""
+    tables = [node['operations'] for node in nodes] + [
+        relationship[side] for node in nodes for relationship in node['relationships']
+        for side in ('source_operations', 'target_operations')]
+    names = {mapping['plugin'] for operations in tables for mapping in operations.values()}
+    plugins = [{'name': name, 'package_name': None, 'package_version': None} for name in sorted(names)]
+    for node in nodes:
+        node['plugins'] = plugins
     for operations in tables:
         short = collections.defaultdict(list)
         for name, mapping in operations.items():
@@ -141,4 +143,4 @@ def complete_node(node):
             mapping.update(name=name, has_intrinsic_functions=False)
             short[name.rpartition('.')[2]].append(mapping)
         operations.update({name: mappings[0] for name, mappings in short.items() if len(mappings) == 1})
-    return node
+    return nodes

@@ -1,8 +1,17 @@
-import threading
-
 EXECUTION_CANCELLED_RESULT = 'execution_cancelled'
-_cancelled = threading.Event()
-set_cancel_request, has_cancel_request = _cancelled.set, _cancelled.is_set
+cancelled, waiters = False, []
+
+
+def set_cancel_request():
+    """Like upstream's, it wakes only those who are waiting."""
+    global cancelled
+    cancelled = True
+    for waiter in waiters:
+        waiter.set()
+
+
+def has_cancel_request():
+    return cancelled
 
 
 class ExecutionCancelled(Exception):

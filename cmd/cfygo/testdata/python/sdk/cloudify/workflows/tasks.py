@@ -1,4 +1,4 @@
-import time
+import threading
 
 from . import api
 
@@ -17,10 +17,11 @@ class HandlerResult:
 
 class Result:
     def get(self):
+        woken = threading.Event()
+        api.waiters.append(woken)
         while not hasattr(self, 'result'):
-            if api.has_cancel_request():
+            if woken.wait(0.005):
                 raise api.ExecutionCancelled()
-            time.sleep(0.005)
         if isinstance(self.result, Exception):
             raise self.result
         return self.result

@@ -93,6 +93,8 @@ class CloudifyWorkflowContext:
 
     def operate(self, operations, name, kwargs, **context):
         mapping, context['operation'] = operations[name], {'name': name}
+        node = self.get_node_instance(context['node_id']).node
+        assert mapping['plugin'] in [plugin['name'] for plugin in node.plugins]
         kwargs = dict(mapping['inputs'], **kwargs or {})
         return self.send(tasks.RemoteWorkflowTask(self, kwargs, context, mapping['operation']))
 
