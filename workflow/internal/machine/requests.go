@@ -53,7 +53,11 @@ func (r Requests) Find(key string) (Step, bool) {
 	if t == nil {
 		return Step{}, false
 	}
-	return Step{t.Task, t.status, t.progress().Error, r.m.requested.results[t.id]}, true
+	step := Step{Task: t.Task, Status: t.status, Result: r.m.requested.results[t.id]}
+	if t.status == graph.Failed {
+		step.Error = t.history().Error
+	}
+	return step, true
 }
 
 // Add adds a step, in the place of any with its key. One with no operation is done at once.
