@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/store"
@@ -42,6 +43,10 @@ func (d library) codeOf(
 		return code, nil, plugins.Fatalf("tenant %q may not use the plugin %s on the manager: "+
 			"an administrator has neither allowed that plugin nor trusted the tenant (see \"cfy-go plugins --help\")",
 			d.record.Tenant, uploaded.Package)
+	case d.confinement.Confined() && !onAgent && !slices.Contains(uploaded.Functions, mapping.Function):
+		// A mapping can name anything that Python can import, such as the SDK's runner of scripts.
+		return code, nil, d.confinement.Refuse(
+			fmt.Sprintf("run %s on the manager, as no YAML file of %s maps it", mapping.Function, uploaded.Package))
 	}
 	wagon = s.OpenArchive(stored)
 	return python.Code{Metadata: uploaded.Metadata, SHA256: uploaded.SHA256, Size: wagon.Size()}, wagon, nil

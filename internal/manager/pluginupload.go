@@ -65,12 +65,13 @@ func (s *Plugins) Upload(ctx context.Context, who auth.Principal, upload PluginU
 	} else if err != nil {
 		return Plugin{}, fault.New(fault.InvalidPlugin, "%v", err)
 	}
-	if err := fault.Diagnosed(fault.InvalidPlugin, b.checkTypes()); err != nil {
+	functions, problems := b.checkTypes()
+	if err := fault.Diagnosed(fault.InvalidPlugin, problems); err != nil {
 		return Plugin{}, err
 	}
 	p := &store.Plugin{
 		Tenant: who.Tenant, ID: uuid.NewString(), Metadata: b.metadata, SHA256: b.sum, Title: upload.Title,
-		TypeFiles: slices.Sorted(maps.Keys(b.types)), AllowConfined: upload.AllowConfined,
+		TypeFiles: slices.Sorted(maps.Keys(b.types)), Functions: functions, AllowConfined: upload.AllowConfined,
 		CreatedAt: time.Now(), CreatedBy: who.User, Visibility: visibility,
 	}
 	return showPlugin(p), s.put(ctx, p, b)
@@ -177,9 +178,11 @@ func (b *bundle) sort(files archive.Tree) (string, error) {
 	return others[0], nil
 }
 
-func (b *bundle) checkTypes() (problems diag.List) {
+func (b *bundle) checkTypes() (functions []string, problems diag.List) {
 	for _, name := range slices.Sorted(maps.Keys(b.types)) {
-		problems = append(problems, dsl.CheckPluginTypes(b.metadata.Package, name, []byte(b.types[name]))...)
+		mapped, found := dsl.CheckPluginTypes(b.metadata.Package, name, []byte(b.types[name]))
+		functions, problems = append(functions, mapped...), append(problems, found...)
 	}
-	return problems
+	slices.Sort(functions)
+	return slices.Compact(functions), problems
 }

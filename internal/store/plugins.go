@@ -23,7 +23,9 @@ type Plugin struct {
 	Title  string `json:"title,omitempty"`
 	// TypeFiles names its plugin.yaml files.
 	TypeFiles []string `json:"type_files"`
-	// AllowConfined is an administrator's word that confined tenants may run it on the manager.
+	// Functions are those that the files map.
+	Functions []string `json:"functions,omitempty"`
+	// AllowConfined is an administrator's word that confined tenants may run those on the manager.
 	AllowConfined bool       `json:"allow_confined,omitempty"`
 	CreatedAt     time.Time  `json:"created_at"`
 	CreatedBy     string     `json:"created_by"`

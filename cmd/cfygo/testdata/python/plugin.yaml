@@ -5,3 +5,5 @@ node_types:
     derived_from: cloudify.nodes.Root
     properties:
       password: {default: ''}
+    interfaces:
+      probe: {ask: probe.probe.tasks.ask}
