@@ -49,7 +49,7 @@ func (op *operation) follow(ctx context.Context, exchanges <-chan exchange) (any
 			}
 		case <-ctx.Done():
 			if errors.Is(context.Cause(ctx), plugins.ErrShutdown) {
-				return nil, context.Cause(ctx)
+				return nil, op.leave(ctx)
 			}
 			return op.end(ctx, pid, exchanges)
 		}
@@ -88,13 +88,19 @@ func (op *operation) relay(ctx context.Context, request plugins.Request) plugins
 func (op *operation) conclude(ctx context.Context, reported []byte) (outcome, error) {
 	o := readOutcome(reported)
 	err := op.saveWorkdir(ctx)
-	if _, isFatal := errors.AsType[*plugins.FatalError](err); isFatal {
+	if isFatal(err) {
 		o = outcome{Kind: fatal, Message: strings.TrimSpace(o.Message + "\n" + err.Error())}
 	} else if err != nil {
+		if !op.warned {
+			op.warned = true
+			op.call.Engine.Log(slog.LevelWarn, "The operation waits to end, as "+err.Error())
+		}
 		return o, err
 	}
-	if _, err := op.api.Request(ctx, plugins.Request{Method: http.MethodDelete, URI: WorkRoute}); err != nil {
-		return o, err
+	if o.Kind != returned { // or an agent that is killed before it has reported a success would repeat the work
+		if _, err := op.api.Request(ctx, plugins.Request{Method: http.MethodDelete, URI: WorkRoute}); err != nil {
+			return o, err
+		}
 	}
 	recorded, err := json.Marshal(o)
 	if err != nil {
@@ -103,10 +109,20 @@ func (op *operation) conclude(ctx context.Context, reported []byte) (outcome, er
 	op.call.Memo[outcomeKey] = string(recorded)
 	if err := op.call.Engine.Checkpoint(ctx); err != nil {
 		delete(op.call.Memo, outcomeKey)
-		return o, err
+		if !isFatal(err) { // an outcome that can never be recorded must still end the operation
+			return o, err
+		}
 	}
 	op.removeProcess()
 	return o, nil
+}
+
+// leave lets a process go on. Another manager may take over, and has only what is saved of the working folder.
+func (op *operation) leave(ctx context.Context) error {
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), endGrace)
+	defer cancel()
+	_ = op.saveWorkdir(grace) // it may be the store that has failed
+	return context.Cause(ctx)
 }
 
 // outlive deals with a process that has died without a word. The next call finds out if the function may run again.

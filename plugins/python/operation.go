@@ -27,6 +27,8 @@ type operation struct {
 	moves moves
 	// repeats tells that the function has begun before, in a process that has died.
 	repeats bool
+	// warned tells that the log says why the outcome is not yet taken.
+	warned bool
 }
 
 // Run runs a call in a process of its own, or follows the one that already runs it. When ctx
@@ -66,10 +68,15 @@ func (op *operation) begun() bool { return op.call.Memo[plugins.Detached] == op.
 
 // failBeforeStart keeps a retry from running again what may have run already.
 func (op *operation) failBeforeStart(ctx context.Context, err error) error {
-	if _, isFatal := errors.AsType[*plugins.FatalError](err); isFatal || !op.begun() || ctx.Err() != nil {
+	if isFatal(err) || !op.begun() || ctx.Err() != nil {
 		return err
 	}
 	return plugins.Wait(time.Hour, "the process of %s: %v", op.call.Function, err)
+}
+
+func isFatal(err error) bool {
+	_, is := errors.AsType[*plugins.FatalError](err)
+	return is
 }
 
 func (op *operation) asker(ctx context.Context) func(plugins.Request) (plugins.Response, error) {

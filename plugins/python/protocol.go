@@ -21,7 +21,7 @@ const (
 	// WagonRoute gives the wagon of that, in ranges.
 	WagonRoute = "/cfy-go/wagon"
 	// WorkRoute gives what upstream's dispatcher takes: the context and the arguments.
-	// A DELETE tells that the function has ended.
+	// A DELETE tells that the function has failed, and may be called again.
 	WorkRoute = "/cfy-go/work"
 	// RepeatHeader comes with work that has begun before, in a process that has died.
 	RepeatHeader = "Cfy-Go-Repeat"

@@ -1,6 +1,7 @@
 package python
 
 import (
+	"fmt"
 	"io"
 	"maps"
 	"net"
@@ -103,6 +104,11 @@ func (s *socket) remove() {
 }
 
 func (s *socket) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.ContentLength > MaxBody {
+		_, _ = io.Copy(io.Discard, r.Body) // a process that cannot send it all takes the manager to be away
+		http.Error(w, fmt.Sprintf("a plugin sends at most %d MiB at once", MaxBody>>20), http.StatusRequestEntityTooLarge)
+		return
+	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxBody))
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)

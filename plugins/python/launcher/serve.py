@@ -1,4 +1,5 @@
 """The warm interpreter. It reads orders, and forks a process for each. It never sees an operation's data."""
+import contextlib
 import fcntl
 import gc
 import importlib
@@ -14,8 +15,9 @@ children = set()
 
 def reap(*_):
     for pid in list(children):
-        if os.waitpid(pid, os.WNOHANG)[0]:
-            children.discard(pid)
+        with contextlib.suppress(ChildProcessError):  # a later signal has interrupted this loop, and got there first
+            if os.waitpid(pid, os.WNOHANG)[0]:
+                children.discard(pid)
 
 
 def preload(function):
