@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"sync"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
@@ -28,7 +29,11 @@ var ErrOutOfReach = errors.New("is out of the agent's reach")
 
 // Caller is a running operation of a Python plugin, as Config.API sees it. It shows the
 // operation's own deployment as the executor has it, with nothing withheld but from an agent.
-type Caller struct{ inv *invocation }
+type Caller struct {
+	inv *invocation
+	// reach returns the instances that an agent may read.
+	reach func() map[plan.InstanceID]bool
+}
 
 type callerKey struct{}
 
@@ -41,13 +46,23 @@ func (inv callbacks) Request(ctx context.Context, request plugins.Request) (plug
 	if inv.plugin == nil || inv.plugin != executor.python {
 		return plugins.Response{}, plugins.Fatal(unknownFunction(inv.mapping))
 	}
-	ctx = context.WithValue(ctx, callerKey{}, Caller{inv.invocation})
+	ctx = context.WithValue(ctx, callerKey{}, Caller{inv.invocation, sync.OnceValue(inv.agentsReach)})
 	r, err := http.NewRequestWithContext(ctx, request.Method, request.URI, bytes.NewReader(request.Body))
 	if err != nil {
 		return plugins.Response{Status: http.StatusBadRequest}, nil //nolint:nilerr // it is the answer
 	}
 	maps.Copy(r.Header, request.Header)
 	response := executor.config.API(r)
+	if response.Status == http.StatusServiceUnavailable {
+		return response, store.ErrUnavailable
+	}
+	// The process may outlive this one, so the next must know each secret that it is
+	// handed. And a checkpoint tells whether a failure is that of the run's own commit.
+	if inv.run.hasUnsaved() || response.Status == http.StatusInternalServerError {
+		if err := inv.Checkpoint(ctx); err != nil {
+			return response, err
+		}
+	}
 	select {
 	case <-inv.run.gone:
 		return response, errRunGone
@@ -82,32 +97,30 @@ func (c Caller) Code(ctx context.Context) (python.Code, *io.SectionReader, error
 	return c.inv.run.library().codeOf(ctx, c.inv.call.Plugin, c.inv.mapping, c.OnAgent())
 }
 
-// Reaches tells whether the operation may read an instance. An agent sees one step beyond its host.
-func (c Caller) Reaches(id plan.InstanceID) bool {
-	if !c.OnAgent() {
-		return true
-	}
+// Reaches tells whether the operation may read an instance.
+func (c Caller) Reaches(id plan.InstanceID) bool { return !c.OnAgent() || c.reach()[id] }
+
+// agentsReach goes one step beyond the operation's host.
+func (inv callbacks) agentsReach() map[plan.InstanceID]bool {
+	reach, followed := map[plan.InstanceID]bool{}, map[plan.InstanceID]bool{}
 	var near []plan.InstanceID
-	for _, d := range c.inv.drafts {
+	for _, d := range inv.drafts {
 		near = append(near, d.ID)
 	}
 	for i := 0; i < len(near); i++ {
-		record := c.inv.view.Record(near[i])
-		if record == nil {
+		record := inv.view.Record(near[i])
+		if record == nil || followed[record.ID] {
 			continue
-		} else if record.ID == id || record.Host == id {
-			return true
 		}
+		followed[record.ID], reach[record.ID], reach[record.Host] = true, true, true
 		for _, link := range record.Links {
-			target := c.inv.view.Record(link.Target)
-			if link.Target == id {
-				return true
-			} else if target != nil && target.Host == c.inv.call.Self.Host && !slices.Contains(near, target.ID) {
+			reach[link.Target] = true
+			if target := inv.view.Record(link.Target); target != nil && target.Host == inv.call.Self.Host {
 				near = append(near, target.ID)
 			}
 		}
 	}
-	return false
+	return reach
 }
 
 // Runtime returns a copy of an instance's runtime properties.

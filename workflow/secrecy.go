@@ -47,6 +47,12 @@ func (d *Deployment) conceal(secrets ...redact.Secret) {
 	}
 }
 
+func (d *Deployment) hasUnsaved() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return len(d.unsaved) > 0
+}
+
 func (d *Deployment) takeUnsaved() []redact.Secret {
 	d.mu.Lock()
 	defer d.mu.Unlock()

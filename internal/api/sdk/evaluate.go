@@ -1,6 +1,7 @@
 package sdk
 
 import (
+	"errors"
 	"net/http"
 
 	"github.com/cfy-go/cfy-go/client"
@@ -8,6 +9,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/workflow"
 )
 
@@ -34,8 +36,16 @@ func evaluate(w http.ResponseWriter, r *http.Request, c workflow.Caller) error {
 	subject := plan.Subject{Self: e.Context.Self, Source: e.Context.Source, Target: e.Context.Target}
 	values, err := c.Evaluate(r.Context(), value.Map{"payload": dsl.Calls(value.Written(e.Payload.V))}, subject)
 	if err != nil {
-		return fault.New(fault.Invalid, "%v", err)
+		return unevaluated(err)
 	}
 	e.Payload.V = value.Portable(values["payload"])
 	return reply(w, http.StatusOK, e)
+}
+
+// unevaluated blames the expressions for a failure, unless the store was away.
+func unevaluated(err error) error {
+	if errors.Is(err, store.ErrUnavailable) {
+		return store.ErrUnavailable
+	}
+	return fault.New(fault.Invalid, "%v", err)
 }

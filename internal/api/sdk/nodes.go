@@ -6,7 +6,6 @@ import (
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/plan"
-	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/workflow"
 	"github.com/cfy-go/cfy-go/workflow/model"
 )
@@ -38,7 +37,7 @@ func listNodes(w http.ResponseWriter, r *http.Request, c workflow.Caller) error 
 		described := describeNode(c, n)
 		properties, err := c.Properties(r.Context(), n, evaluatedFor)
 		if err != nil {
-			return described, fault.New(fault.Invalid, "%v", err)
+			return described, unevaluated(err)
 		}
 		described.Properties = portable(properties)
 		return described, nil
@@ -71,6 +70,13 @@ func describeNode(c workflow.Caller, n *plan.Node) client.Node {
 	count, actual := t.Count(string(n.ID), n.Counts), len(t.InstancesOf(n.ID))
 	// The inputs of operations are for those operations alone, as they may hold secrets.
 	document := plan.DescribeNode(n.WithSecrets().Map(c.Withhold))
+	if c.OnAgent() { // they may hold credentials in the open too
+		clear(document.Operations)
+		for _, link := range document.Relationships {
+			clear(link.SourceOperations)
+			clear(link.TargetOperations)
+		}
+	}
 	return client.Node{
 		NodeDocument: document, Deployment: c.Call().Deployment, Blueprint: t.Blueprint(),
 		Count: count, Planned: count, Actual: actual, ActualPlanned: actual,

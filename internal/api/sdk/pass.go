@@ -17,7 +17,7 @@ import (
 
 // pass hands a request on to Cloudify's API.
 func (a *API) pass(w http.ResponseWriter, r *http.Request, c workflow.Caller) error {
-	if c.OnAgent() && !openToAgents(r, c) {
+	if c.OnAgent() && !narrowForAgent(r, c) {
 		return fmt.Errorf("%s %s %w: give the operation \"executor: central_deployment_agent\"",
 			r.Method, r.URL.Path, workflow.ErrOutOfReach)
 	}
@@ -29,14 +29,24 @@ func (a *API) pass(w http.ResponseWriter, r *http.Request, c workflow.Caller) er
 	return nil
 }
 
-// openToAgents admits what the SDK's own context reads, which tells of nothing but the operation.
-func openToAgents(r *http.Request, c workflow.Caller) bool {
+// narrowForAgent admits what the SDK's own context reads, and of that only the fields that tell of nothing but
+// the operation. A deployment's inputs and an execution's parameters may be meant for other hosts.
+func narrowForAgent(r *http.Request, c workflow.Caller) (admitted bool) {
 	call := c.Call()
-	open := []string{
-		"/config", "/provider/context", "/tenants/" + call.Tenant, "/deployments/" + call.Deployment,
-		"/executions/" + call.Execution,
+	open, admitted := map[string][]string{
+		"/config":                         nil,
+		"/provider/context":               nil,
+		"/tenants/" + call.Tenant:         {"name"},
+		"/deployments/" + call.Deployment: {"id", "display_name", "blueprint_id", "tenant_name", "created_at"},
+		"/executions/" + call.Execution:   {"id", "status", "workflow_id", "deployment_id", "created_at"},
+	}[strings.TrimPrefix(r.URL.Path, client.BasePath)]
+	if open != nil {
+		for name := range strings.SplitSeq(r.URL.Query().Get("_include"), ",") {
+			admitted = admitted && (name == "" || slices.Contains(open, name))
+		}
+		r.URL.RawQuery = "_include=" + strings.Join(open, ",")
 	}
-	return r.Method == http.MethodGet && slices.Contains(open, strings.TrimPrefix(r.URL.Path, client.BasePath))
+	return admitted && r.Method == http.MethodGet
 }
 
 // passSecret also conceals a secret that is read or written.
