@@ -108,11 +108,19 @@ func (inv *invocation) timed(ctx context.Context) error {
 	if err == nil || !errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return err
 	}
+	inv.detachedWorkEnded()
 	err = fmt.Errorf("timed out after %s", limit)
 	if inv.mapping.TimeoutRecoverable {
 		return err
 	}
 	return plugins.Fatal(err)
+}
+
+// detachedWorkEnded has the next call begin anew, and not collect or repeat this one's work.
+func (inv *invocation) detachedWorkEnded() {
+	if inv.call != nil {
+		delete(inv.call.Memo, plugins.Detached)
+	}
 }
 
 // survive is deferred, and turns a plugin's panic into its failure.
@@ -158,6 +166,7 @@ func (inv *invocation) perform(ctx context.Context) (err error) {
 		return conflict
 	}
 	if err == nil && inv.Spec.UntilTrue && !value.Truthy(result) {
+		inv.detachedWorkEnded()
 		return plugins.Wait(math.MaxInt64, "the host to report that it is up")
 	}
 	if inv.Spec.Check && ctx.Err() == nil {

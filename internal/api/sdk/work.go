@@ -100,7 +100,7 @@ func describeWork(w http.ResponseWriter, r *http.Request, c workflow.Caller) err
 	properties, badProperties := c.Evaluate(r.Context(), p.PluginProperties[c.Mapping().Plugin], plan.Subject{})
 	parameters, badParameters := c.Evaluate(r.Context(), c.Execution().Parameters, plan.Subject{})
 	if err := cmp.Or(badTags, badProperties, badParameters); err != nil {
-		return fault.New(fault.Invalid, "%v", err)
+		return unevaluated(err)
 	}
 	context := dispatchContext{
 		Version: "0.3", Type: "operation", TaskID: call.ID, Function: call.Function,
@@ -127,13 +127,11 @@ func describeWork(w http.ResponseWriter, r *http.Request, c workflow.Caller) err
 	return reply(w, http.StatusOK, work{context, portable(call.Inputs)})
 }
 
-// begunKey holds, in a call's memo, the ID under which a function began on an agent and has not been seen to end.
-// An agent that has been killed reports a failure, and knows nothing of it when the call is retried.
-const begunKey = "python.begun"
-
+// beginOnAgent notes the ID under which a function has begun, until it is seen to fail. An agent
+// that has been killed reports a failure, and knows nothing of the function when the call is retried.
 func beginOnAgent(w http.ResponseWriter, r *http.Request, call *plugins.Call) error {
-	if begun := call.Memo[begunKey]; begun == nil {
-		call.Memo[begunKey] = call.ID
+	if begun := call.Memo[plugins.Detached]; begun == nil {
+		call.Memo[plugins.Detached] = call.ID
 	} else if begun != call.ID {
 		w.Header().Set(python.RepeatHeader, "true")
 	}
@@ -141,10 +139,10 @@ func beginOnAgent(w http.ResponseWriter, r *http.Request, call *plugins.Call) er
 }
 
 func endWork(_ http.ResponseWriter, r *http.Request, c workflow.Caller) error {
-	if c.Call().Memo[begunKey] == nil {
+	if !c.OnAgent() {
 		return nil
 	}
-	delete(c.Call().Memo, begunKey)
+	delete(c.Call().Memo, plugins.Detached)
 	return c.Call().Engine.Checkpoint(r.Context())
 }
 

@@ -84,10 +84,28 @@ def ask(ctx, question, **_):
         'instances': lambda: sorted(i.node_id for i in client.node_instances.list(deployment_id=ctx.deployment.id)),
         'function': lambda: client.evaluate.functions(
             ctx.deployment.id, {'self': ctx.instance.id}, {'n': {'get_attribute': ['SELF', 'length']}})['payload'],
+        'records': lambda: [
+            client._client.get('/deployments/' + ctx.deployment.id),
+            client._client.get('/executions/' + ctx.execution_id),
+            client._client.get('/nodes', params={'deployment_id': ctx.deployment.id})],
         'variable': lambda: os.environ.get('OS_PASSWORD'),
         'interpreter': os.getppid,
     }
     ctx.logger.info('the answer is {}'.format(questions[question]()))
+
+
+@operation
+def is_up(ctx, **_):
+    polls = ctx.instance.runtime_properties['polls'] = ctx.instance.runtime_properties.get('polls', 0) + 1
+    return polls == 3
+
+
+@operation
+def tell_late(ctx, folder, **_):
+    secret = get_rest_client().secrets.get('other').value
+    note(folder, 'told', 'read')
+    wait_for(folder, 'tell.go')
+    ctx.logger.info('the secret is ' + secret)
 
 
 def step(ctx, folder, name):

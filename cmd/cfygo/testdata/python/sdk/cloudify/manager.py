@@ -33,6 +33,7 @@ def get_rest_client():
         return lambda **query: [Record(item) for item in call('GET', path, **query)['items']]
     group = types.SimpleNamespace
     return group(
+        _client=group(get=lambda path, params={}: call('GET', path, **params)),
         manager=group(get_version=lambda: json.loads(download('GET', '/api/version'))),
         node_instances=group(list=listing('/node-instances')),
         secrets=group(get=lambda key: call('GET', '/secrets/' + key),
