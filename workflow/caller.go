@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"net/http"
 	"slices"
@@ -83,6 +84,9 @@ func (c Caller) Execution() *store.Execution { return c.inv.run.execution }
 // Topology returns the deployment's. What it holds is handed over by Runtime, Properties and Evaluate.
 func (c Caller) Topology() *topology.Topology { return c.inv.view }
 
+// Files returns the blueprint's. Unlike those of the call's Engine, they do not count as used when they are read.
+func (c Caller) Files() fs.FS { return c.inv.run.filesUnder(c.inv.view.Plan(), c.inv.view.Blueprint()) }
+
 // Mapping returns what the operation is mapped to.
 func (c Caller) Mapping() plan.Operation { return c.inv.mapping }
 
@@ -145,6 +149,9 @@ func (c Caller) Properties(ctx context.Context, node *plan.Node, evaluatedFor *m
 
 // Withhold returns values as the API shows them to users.
 func (c Caller) Withhold(values value.Map) value.Map { return c.inv.run.redactor.ShowMap(values) }
+
+// HoldsHidden tells whether a text was made from what not all of the tenant may read.
+func (c Caller) HoldsHidden(text string) bool { return c.inv.taints().holdsHidden(text) }
 
 // Evaluate returns the present values of expressions.
 func (c Caller) Evaluate(ctx context.Context, expressions value.Map, subject plan.Subject) (value.Map, error) {

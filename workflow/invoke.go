@@ -165,6 +165,11 @@ func (inv *invocation) perform(ctx context.Context) (err error) {
 	if conflict := inv.conflictBehind(err); conflict != nil {
 		return conflict
 	}
+	if err == nil {
+		if err := inv.expandForced(ctx); err != nil {
+			return err
+		}
+	}
 	if err == nil && inv.Spec.UntilTrue && !value.Truthy(result) {
 		inv.detachedWorkEnded()
 		return plugins.Wait(math.MaxInt64, "the host to report that it is up")

@@ -234,12 +234,11 @@ func (c children) Depend(ctx context.Context, id, reason string, stands bool) er
 }
 
 func (c children) Start(ctx context.Context, id string, w component.Workflow) (string, error) {
-	by := c.delegation()
-	by.secrets = redact.Of(c.call.Tainted(w.Parameters))
 	execution, err := c.manager.Executions.start(ctx, c.who, NewExecution{
 		Deployment: id, Workflow: w.Name, Parameters: w.Parameters, Queue: true,
 		AllowUndeclared: w.AllowCustomParameters, Force: w.Force, Patience: Patience{TaskRetries: &c.call.MaxRetries},
-	}, by)
+		Secrets: redact.Of(c.call.Tainted(w.Parameters)),
+	}, c.delegation())
 	return string(execution.ID), forPlugin(err)
 }
 

@@ -37,6 +37,8 @@ type Executions struct {
 type NewExecution struct {
 	Deployment, Workflow string
 	Parameters           value.Map
+	// Secrets are those that another deployment has put among the parameters.
+	Secrets []redact.Secret
 	// AllowUndeclared takes parameters that the workflow does not declare, and Force ignores its availability rules.
 	AllowUndeclared, Force bool
 	// Queue waits for a busy deployment where the request would be refused.
@@ -113,8 +115,6 @@ type delegation struct {
 	execution  store.ExecutionID
 	// user is the ID of whoever started that execution.
 	user string
-	// secrets are those among the parameters.
-	secrets []redact.Secret
 }
 
 func (s *Executions) start(ctx context.Context, who auth.Principal, e NewExecution, by delegation) (Execution, error) {
@@ -198,7 +198,7 @@ func (s *Executions) newRequest(
 	request = workflow.Request{
 		Deployment: deploymentKey(who, e.Deployment), Workflow: e.Workflow, Parameters: e.Parameters,
 		AllowUndeclared: e.AllowUndeclared, Force: e.Force, Queue: e.Queue, DryRun: e.Preview, Digest: e.Digest,
-		User: cmp.Or(by.user, who.User), Parent: by.execution, Secrets: append(secrets, by.secrets...),
+		User: cmp.Or(by.user, who.User), Parent: by.execution, Secrets: append(secrets, e.Secrets...),
 		Retries: daemonRetries, WaitAfterFail: waitAfterFail,
 	}
 	if s.local {

@@ -16,7 +16,13 @@ import (
 
 func addDeployments(r *router, deployments *manager.Deployments) {
 	const one = "/deployments/{id}"
-	routeChange(r, auth.Operate, "PUT "+one, http.StatusCreated, newDeploymentOf, deployments.Create, describeDeployment)
+	create := func(
+		ctx context.Context, who auth.Principal, id string, d manager.NewDeployment,
+	) (manager.Deployment, error) {
+		d.Inputs.Values = tainted(ctx, d.Inputs.Values)
+		return deployments.Create(ctx, who, id, d)
+	}
+	routeChange(r, auth.Operate, "PUT "+one, http.StatusCreated, newDeploymentOf, create, describeDeployment)
 	routeGet(r, auth.View, one, deployments.Get, describeDeployment)
 	routeGet(r, auth.View, one+"/outputs", deployments.Outputs, describeOutputs)
 	routeGet(r, auth.View, one+"/capabilities", deployments.Capabilities, describeCapabilities)

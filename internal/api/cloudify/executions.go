@@ -11,6 +11,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/manager"
 	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/workflow/model/redact"
 )
 
 type executionRoutes struct {
@@ -42,6 +43,7 @@ func (s executionRoutes) start(
 		Deployment: e.Deployment, Workflow: e.Workflow, Parameters: e.Parameters,
 		AllowUndeclared: bool(e.AllowCustomParameters), Force: bool(e.Force), Queue: bool(e.Queue),
 		Preview: bool(e.DryRun), Digest: e.Digest, Patience: manager.Patience(e.Patience),
+		Secrets: redact.Of(tainted(ctx, e.Parameters)),
 	})
 	return describeExecution(started), err
 }

@@ -6,20 +6,36 @@ import (
 	"strings"
 
 	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 )
 
 type pluginKey struct{}
 
+// Plugin is a running one that makes requests.
+type Plugin struct {
+	Who auth.Identity
+	// Taint marks its deployment's secrets in what it sends, so that they stay secrets in another deployment.
+	Taint func(value.Map) value.Map
+}
+
 // ForPlugin returns the context of a request that a running plugin makes within this process.
-func ForPlugin(ctx context.Context, who auth.Identity) context.Context {
-	return context.WithValue(ctx, pluginKey{}, who)
+func ForPlugin(ctx context.Context, plugin Plugin) context.Context {
+	return context.WithValue(ctx, pluginKey{}, plugin)
 }
 
 func pluginOf(r *http.Request) (who auth.Identity, isPlugin bool) {
-	who, isPlugin = r.Context().Value(pluginKey{}).(auth.Identity)
-	return who, isPlugin
+	plugin, isPlugin := r.Context().Value(pluginKey{}).(Plugin)
+	return plugin.Who, isPlugin
+}
+
+// tainted returns values as they are, unless a plugin has sent them.
+func tainted(ctx context.Context, values value.Map) value.Map {
+	if plugin, isPlugin := ctx.Value(pluginKey{}).(Plugin); isPlugin {
+		return plugin.Taint(values)
+	}
+	return values
 }
 
 // checkPluginMay keeps a plugin from its user's account, where it could make a credential that outlasts it.

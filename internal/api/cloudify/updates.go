@@ -23,7 +23,11 @@ const startUpdate = "POST /deployment-updates/{id}/update/initiate"
 
 func addUpdates(r *router, m *manager.Manager) {
 	updates := m.Updates
-	routeChange(r, auth.Operate, startUpdate, http.StatusOK, newUpdateOf, updates.Start, describeUpdate)
+	start := func(ctx context.Context, who auth.Principal, id string, u manager.NewUpdate) (manager.Update, error) {
+		u.Inputs.Values = tainted(ctx, u.Inputs.Values)
+		return updates.Start(ctx, who, id, u)
+	}
+	routeChange(r, auth.Operate, startUpdate, http.StatusOK, newUpdateOf, start, describeUpdate)
 	r.routeRaw(auth.Author, "POST /deployment-updates/{id}/update/upload", http.StatusOK,
 		"Start an update from a form with params and blueprint_archive", receiveUpdate(r, m))
 	routeGet(r, auth.View, "/deployment-updates/{id}", updates.Get, describeUpdate)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/api/cloudify"
+	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow"
 )
 
@@ -25,7 +26,7 @@ func (a *API) pass(w http.ResponseWriter, r *http.Request, c workflow.Caller) er
 	if err != nil {
 		return err
 	}
-	a.rest.ServeHTTP(w, r.WithContext(cloudify.ForPlugin(r.Context(), who)))
+	a.rest.ServeHTTP(w, r.WithContext(cloudify.ForPlugin(r.Context(), cloudify.Plugin{Who: who, Taint: c.Call().Tainted})))
 	return nil
 }
 
@@ -49,14 +50,21 @@ func narrowForAgent(r *http.Request, c workflow.Caller) (admitted bool) {
 	return admitted && r.Method == http.MethodGet
 }
 
-// passSecret also conceals a secret that is read or written.
+// passSecret also conceals a secret that is read or written, and hides one that is made from a hidden one.
 func (a *API) passSecret(w http.ResponseWriter, r *http.Request, c workflow.Caller) error {
 	sent, err := io.ReadAll(r.Body)
 	if err != nil {
 		return err
 	}
-	r.Body = io.NopCloser(bytes.NewReader(sent))
-	response := record(func(w http.ResponseWriter) { err = a.pass(w, r, c) })
+	var written client.SecretValue
+	if json.Unmarshal(sent, &written) == nil && written.Value != "" && c.HoldsHidden(written.Value) {
+		written.Hidden = new(client.Flag(true))
+		if sent, err = json.Marshal(written); err != nil {
+			return err
+		}
+	}
+	r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(sent)), int64(len(sent))
+	response, err := a.ask(r, c)
 	if err != nil {
 		return err
 	}
@@ -68,6 +76,16 @@ func (a *API) passSecret(w http.ResponseWriter, r *http.Request, c workflow.Call
 			c.Call().ConcealOwn(secret.Value)
 		}
 	}
+	return forward(w, response)
+}
+
+// ask returns what Cloudify's API answers.
+func (a *API) ask(r *http.Request, c workflow.Caller) (response plugins.Response, err error) {
+	response = record(func(w http.ResponseWriter) { err = a.pass(w, r, c) })
+	return response, err
+}
+
+func forward(w http.ResponseWriter, response plugins.Response) error {
 	maps.Copy(w.Header(), response.Header)
 	w.WriteHeader(response.Status)
 	_, _ = w.Write(response.Body) // the recorder knows if it has failed

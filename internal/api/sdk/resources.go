@@ -2,7 +2,9 @@ package sdk
 
 import (
 	"net/http"
+	"time"
 
+	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins/python"
@@ -41,6 +43,26 @@ func describeBlueprint(w http.ResponseWriter, r *http.Request, c workflow.Caller
 		b.Plan.Namespaces = map[string]string{}
 	}
 	return reply(w, http.StatusOK, b)
+}
+
+// sendArchive gives all of the caller's files, for a plugin that wants them on a disk. Which of them it then reads is
+// not known, so none counts as used: or else an edit of any file would have an update replace the instance.
+func sendArchive(w http.ResponseWriter, r *http.Request, c workflow.Caller) error {
+	if r.PathValue("id") != c.Call().Blueprint {
+		return errForeign
+	}
+	files, err := archive.In(c.Files(), ".", nil)
+	if err != nil {
+		return err
+	}
+	zipped, err := files.Zipped(c.Call().Blueprint, "")
+	if err != nil {
+		return err
+	}
+	defer zipped.Close()
+	w.Header().Set("Content-Type", "application/zip")
+	http.ServeContent(w, r, "", time.Time{}, zipped.Content())
+	return nil
 }
 
 func sendResource(w http.ResponseWriter, r *http.Request, c workflow.Caller) error {

@@ -1,9 +1,12 @@
 """Fits upstream's SDK to cfy-go where it expects a Cloudify manager's machine, as each module is imported."""
 import importlib.abc
 import importlib.machinery
+import io
 import os
 import sys
+import tempfile
 import urllib.parse
+import zipfile
 
 from . import transport
 
@@ -13,6 +16,7 @@ fitters = {}
 def fits(module):
     def register(fitter):
         fitters.setdefault(module, []).append(fitter)
+        return fitter
     return register
 
 
@@ -77,6 +81,32 @@ def find_the_workdir_for_plugins(utils):
                 'cfy-go gives an operation the working folder of its own deployment, and not that of ' + wanted)
         return workdir(ctx.tenant_name, ctx.deployment.id)
     utils.get_deployment_dir = get_deployment_dir
+
+
+def download_blueprint(blueprint_id):
+    """Returns a new folder with a blueprint's files, which Cloudify's manager has on its disk."""
+    zipped = transport.current.link.fetch('/api/v3.1/blueprints/{}/archive'.format(urllib.parse.quote(blueprint_id)))
+    folder = tempfile.mkdtemp()
+    zipfile.ZipFile(io.BytesIO(zipped.body)).extractall(folder)
+    return os.path.join(folder, blueprint_id)
+
+
+@fits('cloudify_common_sdk.utils')
+def find_the_blueprint_for_plugins(utils):
+    utils.get_blueprint_dir = download_blueprint
+
+
+class BlueprintPath(str):
+    """Stands for a template of the paths that blueprints' files have on Cloudify's manager."""
+
+    def format(self, blueprint, relative_path, **_):
+        return os.path.join(download_blueprint(blueprint), relative_path)
+
+
+@fits('cloudify_ansible.constants')
+@fits('cloudify_docker.constants')
+def find_the_playbooks(constants):
+    constants.BP_INCLUDES_PATH = BlueprintPath()
 
 
 @fits('cloudify.context')

@@ -2,6 +2,7 @@
 import json
 import os
 import signal
+import tempfile
 import traceback
 
 from . import transport
@@ -26,7 +27,8 @@ def run(order):
 def report(order, way, work):
     """Tells the manager the outcome of work."""
     transport.current = way
-    os.environ['CFY_EXEC_TEMP'] = order['temp']
+    # Plugins leave credentials in temporary files. TMPDIR stays, as their programs need short paths for sockets.
+    os.environ['CFY_EXEC_TEMP'] = tempfile.tempdir = order['temp']
     os.chdir(order['temp'])
     signal.signal(signal.SIGTERM, end)
     try:

@@ -35,6 +35,7 @@ class Context:
     def __init__(self, given):
         self._given, self.resume, self.execution_id = given, given['resume'], given['execution_id']
         self.deployment = Record(id=given['deployment_id'])
+        self.blueprint = Record(id=given['blueprint_id'])
         self.operation = Record(given['operation'])
         self.logger = Record(info=lambda text: call('POST', '/events', {'logs': [{'message': {'text': text}}]}))
         self.plugin = Record(given['plugin'], workdir=os.path.join(

@@ -36,6 +36,13 @@ def get_rest_client():
         _client=group(get=lambda path, params={}: call('GET', path, **params)),
         manager=group(get_version=lambda: json.loads(download('GET', '/api/version'))),
         node_instances=group(list=listing('/node-instances')),
+        deployments=group(create=lambda blueprint, id, inputs: call(
+            'PUT', '/deployments/' + id, {'blueprint_id': blueprint, 'inputs': inputs})),
+        executions=group(
+            list=listing('/executions'), get=lambda id: call('GET', '/executions/' + id),
+            start=lambda deployment, workflow, **more: call(
+                'POST', '/executions', dict(more, deployment_id=deployment, workflow_id=workflow))),
+        events=group(list=listing('/events')),
         secrets=group(get=lambda key: call('GET', '/secrets/' + key),
                       create=lambda key, value: call('PUT', '/secrets/' + key, {'value': value})),
         tokens=group(create=lambda: call('POST', '/tokens', {'description': ''})),
