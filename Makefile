@@ -4,6 +4,8 @@ RUN ?=
 CONFORMANCE ?= ../shared/conformance
 # SHOWCASE is a folder of public blueprints, which test-cloud runs if it is there.
 SHOWCASE ?= ../shared/showcase
+# WAGONS is a folder of Cloudify's own plugins, for test-plugins.
+WAGONS ?=
 # SEED fixes what the property tests draw, so that a run can be repeated. soak draws anew each time.
 SEED ?= 1
 # SEEDS is how many random scenarios soak plays, and BENCH which benchmarks run.
@@ -18,7 +20,7 @@ export CGO_ENABLED = 0
 export CFY_GO_TEST_SHOWCASE = $(realpath $(SHOWCASE))
 
 .PHONY: build agents dist test-dist demo manual lint conformance soak bench bench-cloud bench-heat
-.PHONY: test test-browser test-cluster test-cfy test-cloud test-parity
+.PHONY: test test-browser test-cluster test-cfy test-cloud test-parity test-plugins
 
 build:
 	go build -trimpath -ldflags='-s -w' -o bin/ ./cmd/...
@@ -72,6 +74,11 @@ test-cloud:
 # test-parity runs each update under the cloud's Heat and under cfy-go, which takes an hour or more.
 test-parity:
 	$(CLOUD_TEST) -run $(PARITY) ./cmd/cfygo ./internal/parity
+
+# Those plugins name real hosts, so RUN should leave them no way out.
+test-plugins:
+	@test -d '$(WAGONS)' || { echo 'WAGONS must name a folder: see docs/testing.md'; exit 1; }
+	CFY_GO_TEST_WAGONS=$(abspath $(WAGONS)) $(CLOUD_TEST) -run '^TestUpstreamPlugins$$' ./cmd/cfygo
 
 lint:
 	go vet -tags browser,cloud,cluster ./...

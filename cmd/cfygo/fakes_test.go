@@ -24,6 +24,10 @@ type fakes struct {
 	files *httptest.Server
 	// listed counts the requests that "cloud requests" has printed.
 	listed int
+	// awsRequests tells whoever is waiting of a request to moto.
+	awsRequests chan struct{}
+	// awsBaseline is what moto has at its start.
+	awsBaseline map[string]string
 }
 
 func startFakes(t *testing.T, env *testscript.Env) { env.Values["fakes"] = &fakes{t: t} }

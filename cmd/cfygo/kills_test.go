@@ -23,11 +23,14 @@ type victim struct {
 	ts      *testscript.TestScript
 	process *exec.Cmd
 	api     *client.Client
+	// variables are added to the test's own.
+	variables []string
 }
 
 func (v *victim) start() {
 	dir := datadir.Dir(v.ts.Getenv("DATA"))
 	v.process = exec.Command("cfy-go", "serve", "--data-dir", string(dir), "--listen", "127.0.0.1:0")
+	v.process.Env = append(os.Environ(), v.variables...)
 	v.ts.Check(v.process.Start())
 	for running := false; !running; time.Sleep(10 * time.Millisecond) {
 		v.api.URL, running = dir.Daemon()
@@ -83,6 +86,37 @@ func killAtRandom(ts *testscript.TestScript, _ bool, args []string) {
 			ts.Logf("%s ended after %d kills in all", step.workflow, kills)
 			expectOwned(ts, step.servers)
 		}
+	}
+}
+
+// install-with-kills DEPLOYMENT COUNT kills the daemon COUNT times during one install, each time soon after
+// a request has reached moto.
+func installWithKills(ts *testscript.TestScript, _ bool, args []string) {
+	wanted, err := strconv.Atoi(args[1])
+	ts.Check(err)
+	ctx, v := context.Background(), &victim{ts: ts, api: &client.Client{}}
+	for _, name := range []string{"HOME", "TMPDIR", "AWS_ENDPOINT_URL"} {
+		v.variables = append(v.variables, name+"="+ts.Getenv(name))
+	}
+	v.start()
+	defer func() { v.kill() }()
+	execution, err := v.api.StartExecution(ctx, client.NewExecution{Deployment: args[0], Workflow: "install"})
+	kills := 0
+	for ; err == nil && !execution.Status.Final(); execution, err = v.api.Execution(ctx, execution.ID) {
+		select {
+		case <-ts.Value("fakes").(*fakes).awsRequests:
+			if kills < wanted {
+				time.Sleep(rand.N(100 * time.Millisecond))
+				v.kill()
+				v.start()
+				kills++
+			}
+		case <-time.After(time.Second):
+		}
+	}
+	ts.Check(err)
+	if execution.Status != client.Terminated || kills < wanted {
+		ts.Fatalf("the install is %s after %d kills: %s", execution.Status, kills, execution.Error)
 	}
 }
 

@@ -84,9 +84,11 @@ func runScripts(t *testing.T, dir string, setup func(*testing.T, *testscript.Env
 			"sweep-api":            sweepAPI,
 			"sweep-snapshot":       sweepSnapshot,
 			"kill-at-random":       killAtRandom,
+			"install-with-kills":   installWithKills,
 			"concurrent-writers":   concurrentWriters,
 
 			"cloud":       fakeCloud,
+			"moto":        moto,
 			"sshd":        sshd,
 			"owned":       owned,
 			"server":      server,
