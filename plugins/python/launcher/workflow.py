@@ -123,6 +123,7 @@ def fit_context(module, tasks):
     handler.get_nodes = lambda self: complete(get_nodes(self))
     # The journal makes stored graphs needless, and the execution has the settings for retries.
     handler.get_tasks_graph = handler.store_tasks_graph = ignore
+    tasks.WorkflowTask.stored = property(lambda _: False, ignore)
     handler.bootstrap_context = property(lambda _: {})
 
 

@@ -128,11 +128,12 @@ func (t *Task) Self() plan.InstanceID {
 
 // String names the task for people: "web_a1b2c3.create", "web_a1b2c3->db_d4e5f6|establish".
 func (t *Task) String() string {
-	if t.Continuation != nil && t.Instance != "" {
+	switch {
+	case t.Continuation != nil && t.Instance != "":
 		return string(t.Instance) + ": " + t.Operation
-	} else if t.Continuation != nil {
+	case t.Continuation != nil:
 		return t.Operation
-	} else if t.RunsWorkflow() {
+	case t.RunsWorkflow():
 		return "workflow " + t.Operation
 	}
 	short := t.Operation[strings.LastIndexByte(t.Operation, '.')+1:]
