@@ -31,7 +31,8 @@ type entry struct {
 	stamp stamp
 }
 
-type stamp struct{ size, modified int64 }
+// stamp has the time of a file's last change, and not the one that tar or cp may have given it.
+type stamp struct{ size, changed int64 }
 
 // batch is what one transaction stores.
 type batch struct {
@@ -112,11 +113,11 @@ func (c *localCopy) scan() (map[string]fs.FileInfo, error) {
 // compare returns a file as it is, with its content staged if that has changed.
 func (c *localCopy) compare(ctx context.Context, path string, info fs.FileInfo) (e entry, changed bool, err error) {
 	old, known := c.saved[path]
-	e = entry{store.WorkFile{Path: path, Mode: info.Mode()}, stamp{info.Size(), info.ModTime().UnixNano()}}
+	e = entry{store.WorkFile{Path: path, Mode: info.Mode()}, stamp{info.Size(), changedAt(info).UnixNano()}}
 	if known && old.stamp == e.stamp && old.Mode == e.Mode {
 		return old, false, nil
 	}
-	if time.Since(info.ModTime()).Abs() < clockTick {
+	if time.Since(changedAt(info)).Abs() < clockTick {
 		e.stamp = stamp{}
 	}
 	same := func() bool { return known && old.Mode == e.Mode && old.Link == e.Link && old.SHA256 == e.SHA256 }

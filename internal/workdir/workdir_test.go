@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/internal/store/storetest"
@@ -120,6 +121,19 @@ func TestWhatWasWrittenWhileNoManagerRanIsKept(t *testing.T) {
 		t.Error("the copy is still there")
 	}
 	if got := newManager(t, s).restore().list(); !maps.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAFileThatKeepsItsSizeAndTimeIsSaved(t *testing.T) {
+	s := newStore(t)
+	first := newManager(t, s).restore()
+	for _, version := range []string{"1.0", "1.1"} {
+		first.write("unpacked", []byte(version), 0o600)
+		must(t, os.Chtimes(filepath.Join(first.path, "unpacked"), time.Time{}, time.Unix(1, 0)))
+		must(t, first.save())
+	}
+	if got := newManager(t, s).restore().list(); !maps.Equal(got, first.list()) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -1,0 +1,11 @@
+package workdir
+
+import (
+	"io/fs"
+	"syscall"
+	"time"
+)
+
+func changedAt(info fs.FileInfo) time.Time {
+	return time.Unix(info.Sys().(*syscall.Stat_t).Ctim.Unix())
+}
