@@ -40,7 +40,7 @@ func (m Metadata) CheckPlatform() error {
 
 // Interpreter is a Python on this machine.
 type Interpreter struct {
-	// Path is the program itself, and no wrapper that chooses one.
+	// Path is the program itself, and no wrapper or link that may come to choose another.
 	Path string
 	// Version is such as "3.11".
 	Version string
@@ -103,7 +103,7 @@ func probe(ctx context.Context, program string) (found Interpreter, works bool) 
 	const patience = 30 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	const script = `import sys; print("%d.%d" % sys.version_info[:2], sys.executable)`
+	const script = `import os, sys; print("%d.%d" % sys.version_info[:2], os.path.realpath(sys.executable))`
 	answer, err := exec.CommandContext(ctx, program, "-I", "-S", "-c", script).Output()
 	found.Version, found.Path, works = strings.Cut(strings.TrimSpace(string(answer)), " ")
 	return found, works && err == nil

@@ -140,3 +140,13 @@ func TestEachVersionOfTheLanguageGetsItsFile(t *testing.T) {
 		}
 	}
 }
+
+func TestALinkToPythonIsResolved(t *testing.T) {
+	found, err := wagon.Metadata{}.Interpreter(t.Context())
+	if err != nil {
+		t.Skip(err)
+	}
+	if resolved, err := filepath.EvalSymlinks(found.Path); err != nil || resolved != found.Path {
+		t.Errorf("%s leads to %s, %v", found.Path, resolved, err)
+	}
+}
