@@ -9,10 +9,10 @@ import (
 	"net/url"
 	"os"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/internal/runfolder"
 )
 
 const (
@@ -127,7 +127,7 @@ func (op *operation) leave(ctx context.Context) error {
 
 // outlive deals with a process that has died without a word. The next call finds out if the function may run again.
 func (op *operation) outlive(ctx context.Context, pid int) (any, error) {
-	signalGroup(pid, syscall.SIGKILL)
+	runfolder.EndSessions(runfolder.Session{ID: pid})
 	op.removeProcess()
 	if err := op.saveWorkdir(ctx); err != nil {
 		op.call.Engine.Log(slog.LevelWarn, err.Error())
@@ -143,35 +143,34 @@ func (op *operation) outlive(ctx context.Context, pid int) (any, error) {
 	return op.Run(ctx, op.call)
 }
 
-// end stops a process. It goes on answering meanwhile, so that what the function has recorded is saved.
+// end stops a process and what it has started. It goes on answering meanwhile, so that what the function
+// has recorded is saved.
 func (op *operation) end(ctx context.Context, pid int, exchanges <-chan exchange) (any, error) {
 	cause, ctx := context.Cause(ctx), context.WithoutCancel(ctx)
 	defer op.removeProcess()
-	signalGroup(pid, syscall.SIGTERM)
 	grace, cancel := context.WithTimeout(ctx, endGrace)
 	defer cancel()
-	looks := time.NewTicker(lookInterval / 10)
-	defer looks.Stop()
-	for lives := true; lives; {
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		runfolder.EndSessions(runfolder.Session{ID: pid})
+	}()
+	for o := (outcome{}); ; {
 		select {
 		case x := <-exchanges:
 			if x.URI == outcomeRoute {
+				o = readOutcome(x.Body)
 				x.answer <- plugins.Response{Status: http.StatusNoContent}
-				if o := readOutcome(x.Body); o.Kind == returned {
-					return o.Result.V, op.saveWorkdir(ctx)
-				}
-				lives = false
 			} else {
 				x.answer <- op.relay(grace, x.Request)
 			}
-		case <-looks.C:
-			lives = op.process.pid() != 0
-		case <-grace.Done():
-			lives = false
+		case <-ended:
+			if o.Kind == returned {
+				return o.Result.V, op.saveWorkdir(ctx)
+			}
+			return nil, errors.Join(cause, op.saveWorkdir(ctx))
 		}
 	}
-	signalGroup(pid, syscall.SIGKILL)
-	return nil, errors.Join(cause, op.saveWorkdir(ctx))
 }
 
 func (op *operation) removeProcess() {

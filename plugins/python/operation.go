@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/internal/runfolder"
 )
 
 // outcomeKey holds, in a call's memo, how the function has ended. As the memo outlasts
@@ -57,6 +58,9 @@ func (r *Runtime) Run(ctx context.Context, call *plugins.Call) (any, error) {
 	defer leave()
 	if op.process.pid() == 0 {
 		op.repeats = op.begun()
+		if op.repeats { // a tool of the dead process's must not work beside its repeat
+			runfolder.EndSessions(op.process.session())
+		}
 		if err := op.start(ctx); err != nil {
 			return nil, op.failBeforeStart(ctx, errors.Join(err, op.process.remove()))
 		}

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"syscall"
+
+	"github.com/cfy-go/cfy-go/plugins/internal/runfolder"
 )
 
 // The files of a process's folder. None holds anything of the operation's inputs or results.
@@ -74,16 +76,21 @@ func (p *process) pid() int {
 	if !errors.Is(syscall.Flock(int(lock.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
 		return 0
 	}
-	text, _ := os.ReadFile(lock.Name())
+	return p.lastPID()
+}
+
+func (p *process) lastPID() int {
+	text, _ := os.ReadFile(filepath.Join(p.folder, lockFile))
 	pid, _ := strconv.Atoi(string(text)) // it is written just after the fork
 	return pid
 }
 
-// signalGroup reaches a process and those that it has started. It may find them gone.
-func signalGroup(pid int, signal syscall.Signal) {
-	if pid > 0 {
-		_ = syscall.Kill(-pid, signal)
+// session holds the process and what it has started, which may have outlived it by long.
+func (p *process) session() runfolder.Session {
+	if pid := p.pid(); pid != 0 {
+		return runfolder.Session{ID: pid}
 	}
+	return runfolder.Session{ID: p.lastPID(), Mention: p.folder}
 }
 
 func (p *process) remove() error { return os.RemoveAll(p.folder) }

@@ -7,8 +7,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"syscall"
 	"time"
+
+	"github.com/cfy-go/cfy-go/plugins/internal/runfolder"
 )
 
 // idleLife is how long an interpreter, and the copy of a working folder, are kept after their last use.
@@ -47,6 +48,7 @@ func (r *Runtime) tidy(ctx context.Context, idle time.Duration) {
 // endAbandoned returns the deployments that still have a process.
 func (r *Runtime) endAbandoned(ctx context.Context) (busy map[deployment]bool, err error) {
 	busy = map[deployment]bool{}
+	var abandoned []runfolder.Session
 	entries, _ := os.ReadDir(r.processes())
 	for _, entry := range entries {
 		p, unread := readProcess(filepath.Join(r.processes(), entry.Name()))
@@ -55,9 +57,10 @@ func (r *Runtime) endAbandoned(ctx context.Context) (busy map[deployment]bool, e
 			busy[p.deployment] = true
 			continue
 		}
-		signalGroup(p.pid(), syscall.SIGKILL)
+		abandoned = append(abandoned, p.session())
 		err = errors.Join(err, p.remove())
 	}
+	runfolder.EndSessions(abandoned...)
 	return busy, err
 }
 

@@ -103,6 +103,24 @@ func (s sessions) targets() (ids []int) {
 	return ids
 }
 
+// Session is one that has no Folder.
+type Session struct {
+	ID int
+	// Mention is "" if the id cannot have passed to another. Otherwise it is a text in the members' variables.
+	Mention string
+}
+
+// EndSessions is Folder.End for such sessions.
+func EndSessions(all ...Session) {
+	var runs []run
+	for _, s := range all {
+		runs = append(runs, run{folder: s.Mention, session: s.ID, recent: s.Mention == ""})
+	}
+	if len(runs) > 0 {
+		end(runs)
+	}
+}
+
 // end sends TERM, and KILL to what is left after killDelay.
 func end(runs []run) {
 	doomed, began := sessionsOf(runs, living()), time.Now()

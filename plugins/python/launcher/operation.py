@@ -1,4 +1,5 @@
 """One operation, in a process of its own: it asks for its work, has upstream's dispatcher run it, and reports."""
+import contextlib
 import json
 import os
 import signal
@@ -29,14 +30,18 @@ def report(order, way, work):
     transport.current = way
     # Plugins leave credentials in temporary files. TMPDIR stays, as their programs need short paths for sockets.
     os.environ['CFY_EXEC_TEMP'] = tempfile.tempdir = order['temp']
+    os.environ['CFY_PROCESS_FOLDER'] = order['folder']  # by which its children are known once it has died
     os.chdir(order['temp'])
     signal.signal(signal.SIGTERM, end)
     try:
         outcome = work()
     except BaseException as error:
         outcome = describe(error)
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    stopped = signal.signal(signal.SIGTERM, signal.SIG_IGN) == signal.SIG_IGN
     transport.current.link.send_json('POST', '/cfy-go/outcome', outcome)
+    with contextlib.suppress(ChildProcessError):
+        while stopped:  # a child that is saving its work would die of a closed pipe
+            os.wait()
 
 
 def perform():

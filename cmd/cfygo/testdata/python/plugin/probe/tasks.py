@@ -1,5 +1,6 @@
 """A plugin as people write them, which tells what it meets."""
 import os
+import subprocess
 import time
 
 from cloudify.decorators import operation
@@ -120,13 +121,23 @@ def step(ctx, folder, name):
     ctx.instance.runtime_properties[name] = 'ended'
 
 
+def start_tool(folder, name, output=None):
+    """It has a process group of its own, and takes a moment to save its work when it is told to end."""
+    script = 'trap "sleep 0.2; echo; echo $0 saved >>tools; exit" TERM; echo $0 began >>tools; sleep 120 & wait'
+    subprocess.Popen(['sh', '-c', script, name], cwd=folder, preexec_fn=os.setpgrp, stdout=output)
+
+
 @operation
-def slow(ctx, folder, name, **_):
+def slow(ctx, folder, name, tool=False, **_):
+    if tool:
+        start_tool(folder, name, subprocess.PIPE)
     step(ctx, folder, name)
 
 
 @operation(resumable=True)
 def slow_and_resumable(ctx, folder, name, **_):
+    if not ctx.resume:
+        start_tool(folder, name)
     step(ctx, folder, name)
 
 
