@@ -74,7 +74,7 @@ func TestPythonOutcomes(t *testing.T) {
 			`ctx.node.properties['port'] = 1`:              "None fatal: node properties are read-only: change a copy of them",
 			`ctx.instance.runtime_properties['s'] = set()`: "None fatal: runtime property s: a set is not a JSON value",
 			`from cloudify.workflows import ctx; ctx.nodes`: "None fatal: cloudify.workflows is not supported: " +
-				"cfy-go runs no workflows written in Python",
+				"it is for a workflow, and this is an operation",
 			"from cloudify import manager\ns = manager.get_rest_client().secrets\ns.create('k', 'v')\n" +
 				"ctx.returns(s.get('k').value)": "v <nil>",
 		} {

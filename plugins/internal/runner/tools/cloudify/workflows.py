@@ -6,7 +6,7 @@ class _Refused(object):
     def __getattr__(self, name):
         if name.startswith('__'):
             raise AttributeError(name)
-        raise NonRecoverableError('cloudify.workflows is not supported: cfy-go runs no workflows written in Python')
+        raise NonRecoverableError('cloudify.workflows is not supported: it is for a workflow, and this is an operation')
 
 
 ctx = parameters = _Refused()
