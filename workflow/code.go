@@ -56,5 +56,6 @@ func notUploaded(declared plan.Plugin, mapping plan.Operation) error {
 	if declared.Package == "" {
 		return unknownFunction(mapping)
 	}
-	return fmt.Errorf("%w: upload a wagon of %s with \"cfy-go plugins upload\"", unknownFunction(mapping), declared.Package)
+	return fmt.Errorf("%w: upload a wagon of %s with \"cfy-go plugins upload\"",
+		unknownFunction(mapping), declared.Package)
 }

@@ -47,9 +47,10 @@ func (r *run) preflight(ctx context.Context, g graph.Graph) error {
 		plugin, seen := found[mapping.Function]
 		if !seen {
 			plugin, _ = r.executor.find(view.Plan(), mapping)
-			if plugin == nil {
+			switch plugin {
+			case nil:
 				problems = append(problems, unknownFunction(mapping).Error())
-			} else if plugin == r.executor.python {
+			case r.executor.python:
 				if _, _, err := r.library().codeOf(ctx, view.Plan().Plugins[mapping.Plugin], mapping, false); err != nil {
 					problems = append(problems, err.Error())
 				}

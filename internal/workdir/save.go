@@ -55,14 +55,14 @@ func (c *localCopy) save(ctx context.Context) error {
 	}
 	for path, info := range found {
 		e, changed, err := c.compare(ctx, path, info)
-		if isPassing(err) { // another operation is changing it, and will save it when it ends
+		switch {
+		case isPassing(err): // another operation is changing it, and will save it when it ends
 			continue
-		} else if errors.Is(err, fs.ErrPermission) {
+		case errors.Is(err, fs.ErrPermission):
 			return plugins.Fatal(err)
-		} else if err != nil {
+		case err != nil:
 			return err
-		}
-		if !changed {
+		case !changed:
 			c.saved[path] = e
 			continue
 		}

@@ -121,8 +121,9 @@ func (s *socket) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	r.Header.Del(tokenHeader)
 	f, answer := known.(*follower), make(chan plugins.Response, 1)
+	request := plugins.Request{Method: r.Method, URI: r.RequestURI, Header: r.Header, Body: body}
 	select {
-	case f.exchanges <- exchange{plugins.Request{Method: r.Method, URI: r.RequestURI, Header: r.Header, Body: body}, answer}:
+	case f.exchanges <- exchange{request, answer}:
 		response := <-answer
 		maps.Copy(w.Header(), response.Header)
 		w.WriteHeader(response.Status)

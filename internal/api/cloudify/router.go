@@ -46,7 +46,8 @@ func newRouter(version string, logger *slog.Logger) *router {
 				"session":  {Type: "apiKey", In: "cookie", Name: sessionCookie},
 			}},
 		},
-		Formats: huma.DefaultFormats, DefaultFormat: "application/json", Transformers: []huma.Transformer{project, flattenEvents},
+		Formats: huma.DefaultFormats, DefaultFormat: "application/json",
+		Transformers: []huma.Transformer{project, flattenEvents},
 	})
 	return &router{reporter{logger}, mux, api, map[string]auth.Need{}, map[string]bool{}}
 }

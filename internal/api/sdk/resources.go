@@ -68,7 +68,8 @@ func sendArchive(w http.ResponseWriter, r *http.Request, c workflow.Caller) erro
 func sendResource(w http.ResponseWriter, r *http.Request, c workflow.Caller) error {
 	prefix, own := prefixOf(c, r.PathValue("id"))
 	if !own {
-		return fault.New(fault.NotFound, "an operation reads the files of its own blueprint, and not of %q", r.PathValue("id"))
+		return fault.New(fault.NotFound, "an operation reads the files of its own blueprint, and not of %q",
+			r.PathValue("id"))
 	}
 	response := python.Resource(c.Call().Engine.Files(), prefix+r.PathValue("p"))
 	w.WriteHeader(response.Status)

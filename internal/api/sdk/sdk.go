@@ -144,5 +144,6 @@ func read[T any](body io.Reader) (parsed T, err error) {
 }
 
 func describeVersion(w http.ResponseWriter, _ *http.Request, _ workflow.Caller) error {
-	return reply(w, http.StatusOK, map[string]string{"version": release, "edition": "community", "distribution": runtime.GOOS})
+	return reply(w, http.StatusOK,
+		map[string]string{"version": release, "edition": "community", "distribution": runtime.GOOS})
 }
