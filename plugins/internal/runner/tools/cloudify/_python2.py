@@ -68,7 +68,8 @@ def _statement(tokens, print_is_function):
     start = next((i for i, token in enumerate(tokens) if token.strip()), len(tokens))
     lead, keyword, rest = ''.join(tokens[:start]), ''.join(tokens[start:start + 1]), tokens[start + 1:]
     parts = _split(rest)
-    if keyword == 'print' and not print_is_function and not (len(parts) == 1 and re.match(r'\s*\(.*\)\s*$', parts[0], re.S) and _closes_last(rest)):
+    if keyword == 'print' and not print_is_function and not (
+            len(parts) == 1 and re.match(r'\s*\(.*\)\s*$', parts[0], re.S) and _closes_last(rest)):
         if not parts[-1].strip():
             parts[-1:] = ["end=' '"] if len(parts) > 1 else []
         if parts and parts[0].lstrip().startswith('>>'):
@@ -99,7 +100,8 @@ def translate(source):
     out, statement, depth, quoting = [], [], 0, False
     for token in TOKEN.findall(source) + ['']:
         first = next((word for word in statement if word.strip()), '') if token == ':' else ''
-        if not token or not depth and (token in '\n;' or token[0] == '#' or first in HEADS and 'lambda' not in statement):
+        if not token or not depth and (
+                token in '\n;' or token[0] == '#' or first in HEADS and 'lambda' not in statement):
             out += [_statement(statement, print_is_function), token]
             statement = []
         elif token == '`':
@@ -136,11 +138,13 @@ class _Meaning(ast.NodeTransformer):
     def visit_Call(self, node):
         name = getattr(node.func, 'attr', None) or getattr(node.func, 'id', None)
         self.generic_visit(node)
-        return _call('_py2_list', node) if name in ('keys', 'values', 'items', 'map', 'filter', 'zip', 'range') else node
+        gave_list = name in ('keys', 'values', 'items', 'map', 'filter', 'zip', 'range')
+        return _call('_py2_list', node) if gave_list else node
 
     def visit_BinOp(self, node):
         self.generic_visit(node)
-        return _call('_py2_divide', node.left, node.right) if isinstance(node.op, ast.Div) and not self.true_division else node
+        is_old_division = isinstance(node.op, ast.Div) and not self.true_division
+        return _call('_py2_divide', node.left, node.right) if is_old_division else node
 
 
 def compile_source(source, path):
