@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -165,22 +166,34 @@ type Write struct {
 	model.Change
 	// State is "" to leave it as it is.
 	State lifecycle.State `json:"state"`
+	// System is nil to leave the system properties as they are.
+	System value.Map `json:"system_properties"`
 }
 
 // Write returns once a change is durable, or with a plugins.ConflictError has changed nothing.
 func (c Caller) Write(ctx context.Context, record *model.Instance, w Write) error {
 	inv := c.inv
 	at := slices.IndexFunc(inv.drafts, func(d *draft) bool { return d.ID == record.ID })
-	if c.OnAgent() && (at < 0 || w.State != "") {
+	onlyRuntime := w.State == "" && w.System == nil
+	if c.OnAgent() && (at < 0 || !onlyRuntime) {
 		return fmt.Errorf("that change of %s %w", record.ID, ErrOutOfReach)
 	} else if at < 0 {
 		at, inv.drafts = len(inv.drafts), append(inv.drafts, &draft{Instance: &plugins.Instance{ID: record.ID}})
 	}
-	if err := c.writeRuntime(ctx, inv.drafts[at], record, w); err != nil || w.State == "" {
+	if err := c.writeRuntime(ctx, inv.drafts[at], record, w); err != nil || onlyRuntime {
 		return err
 	}
+	system := value.Map{}
+	for key, v := range w.System { // users are shown the findings among them
+		system[key] = value.Mask(inv.run.redactor.Taint(v))
+	}
 	inv.run.post(func() {
-		inv.run.topology.Update(record.ID, func(record *model.Instance) { record.State = w.State })
+		inv.run.topology.Update(record.ID, func(record *model.Instance) {
+			record.State = cmp.Or(w.State, record.State)
+			if w.System != nil {
+				record.SetSystemProperties(system)
+			}
+		})
 		inv.run.touch(record.ID)
 	})
 	return inv.callbacks().Checkpoint(ctx)

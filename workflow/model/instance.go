@@ -40,6 +40,8 @@ type Instance struct {
 	// Broken and Drift are what the last checks found, until it is mended.
 	Broken string  `json:"broken,omitempty"`
 	Drift  []Drift `json:"drift,omitempty"`
+	// System holds the system properties that Python code has set. They are read through SystemProperties.
+	System value.Map `json:"system,omitempty"`
 }
 
 // Retirement tells where a retired generation stood.

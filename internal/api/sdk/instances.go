@@ -10,30 +10,24 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/weight"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow"
 	"github.com/cfy-go/cfy-go/workflow/model"
 	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
 )
 
+// maxSystemProperties is small, as they are notes and do not count towards the deployment's size.
+const maxSystemProperties = 64 << 10
+
 // instance has fields that the SDK cannot do without, even where they are empty.
 type instance struct {
 	client.NodeInstance
 	Host   *plan.InstanceID `json:"host_id"`
 	Groups []plan.GroupCopy `json:"scaling_groups"`
-	System systemProperties `json:"system_properties"`
+	System value.Map        `json:"system_properties"`
 	// Digests has the model.Digest of each runtime property. The launcher keeps them for its writes.
 	Digests map[string]string `json:"cfy_go_digests"`
-}
-
-type systemProperties struct {
-	Drift finding `json:"configuration_drift"`
-}
-
-// finding is how Cloudify keeps the outcome of a check.
-type finding struct {
-	OK     bool          `json:"ok"`
-	Result []model.Drift `json:"result"`
 }
 
 var instanceFields = fields[*model.Instance]{
@@ -52,7 +46,7 @@ func describeInstance(c workflow.Caller, record *model.Instance) instance {
 			Version: record.Version, Runtime: portable(c.Runtime(record)), Origin: originOf(c),
 		},
 		Groups: append([]plan.GroupCopy{}, record.Groups...),
-		System: systemProperties{finding{true, record.Drift}}, Digests: map[string]string{},
+		System: portable(record.SystemProperties()), Digests: map[string]string{},
 	}
 	if record.Host != "" {
 		described.Host = &record.Host
@@ -94,7 +88,6 @@ func getInstance(w http.ResponseWriter, r *http.Request, c workflow.Caller) erro
 
 type instanceChange struct {
 	workflow.Write
-	System        value.Box `json:"system_properties"`
 	Relationships value.Box `json:"relationships"`
 }
 
@@ -114,8 +107,10 @@ func changeInstance(w http.ResponseWriter, r *http.Request, c workflow.Caller) e
 		return err
 	case change.ID == "":
 		return fault.New(fault.Invalid, "a change of an instance needs an id")
-	case change.System.V != nil || change.Relationships.V != nil:
-		return fault.New(fault.Invalid, "a plugin cannot change an instance's system_properties or relationships")
+	case change.Relationships.V != nil:
+		return fault.New(fault.Invalid, "a plugin cannot change an instance's relationships")
+	case weight.Check(change.System, maxSystemProperties) != nil:
+		return fault.New(fault.Invalid, "an instance's system_properties may hold %d KiB", maxSystemProperties>>10)
 	case change.State != "" && !slices.Contains(lifecycle.States(), change.State):
 		return fault.New(fault.Invalid, "there is no state %q: use one of %v", change.State, lifecycle.States())
 	}

@@ -43,5 +43,15 @@ def resize(ctx, by, folder, **_):
 
 
 @workflow
+def judge(ctx, ok, **_):
+    """It keeps its findings where cloudify.plugins.lifecycle does."""
+    for instance in ctx.get_node('web').instances:
+        ctx.logger.info('judged before: {}'.format(instance.system_properties.get('judged')))
+        status = {'ok': ok, 'result': 'no entry with ' + get_rest_client().secrets.get('password').value}
+        properties = dict(instance.system_properties, status=status, judged='yes')
+        ctx.update_node_instance(instance.id, force=True, system_properties=properties)
+
+
+@workflow
 def stumble(**_):
     return {}['missing']

@@ -45,6 +45,7 @@ class Instance:
     def __init__(self, ctx, record):
         self.ctx, self.id, self.node = ctx, record['id'], ctx.get_node(record['node_id'])
         self.modification, self.logger = record.get('modification'), logger(self.id)
+        self.system_properties = record.get('system_properties')
         self.relationships = [Link(self, link['target_id'], link['target_name']) for link in record['relationships']]
 
     def set_state(self, state):
@@ -83,6 +84,9 @@ class CloudifyWorkflowContext:
 
     def get_node_instance(self, id):
         return next(instance for instance in self.node_instances if instance.id == id)
+
+    def update_node_instance(self, id, force, **update):
+        call('PATCH', '/node-instances/' + id, update, force=force)
 
     def graph_mode(self):
         self._graph = Graph()
