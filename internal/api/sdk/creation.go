@@ -3,7 +3,6 @@ package sdk
 import (
 	"encoding/json"
 	"net/http"
-	"net/url"
 	"strings"
 
 	"github.com/cfy-go/cfy-go/client"
@@ -68,10 +67,7 @@ func (a *API) creationNamed(r *http.Request, c workflow.Caller, id string) (crea
 
 // creationOf finds none of a deployment that the caller may not read.
 func (a *API) creationOf(r *http.Request, c workflow.Caller, id string) (creation client.Execution, exists bool) {
-	r = r.Clone(r.Context())
-	r.URL = &url.URL{Path: client.BasePath + "/deployments/" + id}
-	r.URL.RawPath = client.BasePath + "/deployments/" + url.PathEscape(id)
-	response, err := a.ask(r, c)
+	response, err := a.ask(aboutDeployment(r, http.MethodGet, id, nil), c)
 	var d client.Deployment
 	if err != nil || response.Status != http.StatusOK || json.Unmarshal(response.Body, &d) != nil {
 		return creation, false

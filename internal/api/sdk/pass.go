@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -83,6 +84,15 @@ func (a *API) passSecret(w http.ResponseWriter, r *http.Request, c workflow.Call
 func (a *API) ask(r *http.Request, c workflow.Caller) (response plugins.Response, err error) {
 	response = record(func(w http.ResponseWriter) { err = a.pass(w, r, c) })
 	return response, err
+}
+
+// aboutDeployment returns another request of the same caller's.
+func aboutDeployment(r *http.Request, method, id string, body []byte) *http.Request {
+	const path = client.BasePath + "/deployments/"
+	r = r.Clone(r.Context())
+	r.Method, r.URL = method, &url.URL{Path: path + id, RawPath: path + url.PathEscape(id)}
+	r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	return r
 }
 
 func forward(w http.ResponseWriter, response plugins.Response) error {

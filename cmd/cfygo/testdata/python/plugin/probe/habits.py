@@ -48,3 +48,18 @@ def read_blueprint(ctx, **_):
 def litter(ctx, **_):
     with tempfile.NamedTemporaryFile('w', delete=False) as file:
         file.write(ctx.node.properties['password'])
+
+
+@operation
+def assign_site(ctx, **_):
+    client = get_rest_client()
+    for name in 'north', 'south':
+        client.sites.create(name, '1.5, 2.5')
+        client.deployments.set_site(ctx.deployment.id, name)
+
+
+@operation
+def read_node(ctx, **_):
+    properties = get_rest_client().nodes.get(ctx.deployment.id, 'thing').properties
+    named, made = properties['password']['keys']
+    ctx.logger.info('it has {} and {} characters'.format(named, len(made)))

@@ -36,8 +36,12 @@ def get_rest_client():
         _client=group(get=lambda path, params={}: call('GET', path, **params)),
         manager=group(get_version=lambda: json.loads(download('GET', '/api/version'))),
         node_instances=group(list=listing('/node-instances')),
-        deployments=group(create=lambda blueprint, id, inputs: call(
-            'PUT', '/deployments/' + id, {'blueprint_id': blueprint, 'inputs': inputs})),
+        nodes=group(get=lambda deployment, id: listing('/nodes')(deployment_id=deployment, id=id)[0]),
+        sites=group(create=lambda name, location: call('PUT', '/sites/' + name, {'location': location})),
+        deployments=group(
+            create=lambda blueprint, id, inputs: call(
+                'PUT', '/deployments/' + id, {'blueprint_id': blueprint, 'inputs': inputs}),
+            set_site=lambda id, name: call('POST', '/deployments/{}/set-site'.format(id), {'site_name': name})),
         executions=group(
             list=listing('/executions'), get=lambda id: call('GET', '/executions/' + id),
             start=lambda deployment, workflow, **more: call(
