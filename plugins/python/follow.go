@@ -128,18 +128,19 @@ func (op *operation) leave(ctx context.Context) error {
 // outlive deals with a process that has died without a word. The next call finds out if the function may run again.
 func (op *operation) outlive(ctx context.Context, pid int) (any, error) {
 	runfolder.EndSessions(runfolder.Session{ID: pid})
+	death := op.process.death()
 	op.removeProcess()
 	if err := op.saveWorkdir(ctx); err != nil {
 		op.call.Engine.Log(slog.LevelWarn, err.Error())
 	}
 	if op.isWorkflow() {
-		return nil, errors.New("its process has died") // a retry is safe, as its steps are on record
+		return nil, errors.New("its process " + death) // a retry is safe, as its steps are on record
 	}
 	if op.repeats || !op.begun() {
-		return nil, plugins.Fatalf("outcome unknown: the process of %s has died. Look for what it has made or "+
-			"changed. Then \"cfy-go executions resume %s\" runs it again", op.call.Function, op.call.Execution)
+		return nil, plugins.Fatalf("outcome unknown: the process of %s %s. Look for what it has made or "+
+			"changed. Then \"cfy-go executions resume %s\" runs it again", op.call.Function, death, op.call.Execution)
 	}
-	op.call.Engine.Log(slog.LevelWarn, "The process of "+op.call.Function+" has died")
+	op.call.Engine.Log(slog.LevelWarn, "The process of "+op.call.Function+" "+death)
 	return op.Run(ctx, op.call)
 }
 

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"syscall"
+	"time"
 
 	"github.com/cfy-go/cfy-go/plugins/internal/runfolder"
 )
@@ -19,7 +20,12 @@ const (
 	recordFile = "process.json"
 	// lockFile is locked for as long as the process lives, and holds its id.
 	lockFile = "lock"
+	// deathFile is a link, whose target tells the signal or the exit code of a process that has died.
+	deathFile = "death"
 )
+
+// deathPatience bounds the wait for a deathFile, which never comes if the interpreter has ended first.
+const deathPatience = 2 * time.Second
 
 // process is the one that runs a call. Its folder lets a later runtime find it, and without that it ends.
 type process struct {
@@ -91,6 +97,16 @@ func (p *process) session() runfolder.Session {
 		return runfolder.Session{ID: pid}
 	}
 	return runfolder.Session{ID: p.lastPID(), Mention: p.folder}
+}
+
+// death tells that the process has died, and of what if that is known.
+func (p *process) death() string {
+	for deadline := time.Now().Add(deathPatience); time.Now().Before(deadline); time.Sleep(deathPatience / 100) {
+		if cause, err := os.Readlink(filepath.Join(p.folder, deathFile)); err == nil {
+			return "has died with " + cause
+		}
+	}
+	return "has died"
 }
 
 func (p *process) remove() error { return os.RemoveAll(p.folder) }

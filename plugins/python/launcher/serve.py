@@ -10,14 +10,28 @@ import sys
 
 from . import adapt, operation, workflow
 
-children = set()
+# These are the folders of the processes, by their ids.
+children = {}
 
 
 def reap(*_):
     for pid in list(children):
         with contextlib.suppress(ChildProcessError):  # a later signal has interrupted this loop, and got there first
-            if os.waitpid(pid, os.WNOHANG)[0]:
-                children.discard(pid)
+            ended, status = os.waitpid(pid, os.WNOHANG)
+            if ended:
+                record_death(children.pop(pid), status)
+
+
+def record_death(folder, status):
+    """The manager reads this if the process has not reported."""
+    if status == 0:
+        return  # it has reported, and its folder may be a retry's by now
+    if os.WIFSIGNALED(status):
+        cause = 'signal {}'.format(os.WTERMSIG(status))
+    else:
+        cause = 'exit code {}'.format(os.WEXITSTATUS(status))
+    with contextlib.suppress(OSError):  # the manager may have removed the folder
+        os.symlink(cause, os.path.join(folder, 'death'))  # which appears whole, unlike a file
 
 
 def preload(function):
@@ -39,11 +53,14 @@ def fork(order, pipes):
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         os.ftruncate(lock, 0)
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(os.path.join(order['folder'], 'death'))  # of the process that this one repeats
         pid = os.fork()
         os.pwrite(lock, str(pid or os.getpid()).encode(), 0)  # by both, as either may be killed first
         if pid == 0:
             become_process(order, pipes)
-        children.add(pid)
+        children[pid] = order['folder']
+        reap()  # as it may have died before it was known
     except BlockingIOError:
         pass  # an earlier interpreter has got to the same order first
     finally:
