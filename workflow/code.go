@@ -41,8 +41,8 @@ func (d library) codeOf(
 		return code, nil, err
 	case d.confinement.Confined() && !onAgent && !uploaded.AllowConfined:
 		return code, nil, plugins.Fatalf("tenant %q may not use the plugin %s on the manager: "+
-			"an administrator has neither allowed that plugin nor trusted the tenant (see \"cfy-go plugins --help\")",
-			d.record.Tenant, uploaded.Package)
+			"the tenant is confined. An administrator can allow version %s with \"cfy-go plugins allow %s -t %s\"",
+			d.record.Tenant, uploaded.Package, uploaded.Version, uploaded.ID, uploaded.Tenant)
 	case d.confinement.Confined() && !onAgent && !slices.Contains(uploaded.Functions, mapping.Function):
 		// A mapping can name anything that Python can import, such as the SDK's runner of scripts.
 		return code, nil, d.confinement.Refuse(

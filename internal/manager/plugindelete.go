@@ -38,7 +38,7 @@ func (s *Plugins) Delete(ctx context.Context, who auth.Principal, id string) err
 		if users = slices.Concat(users, unpinned); len(users) > 0 {
 			slices.Sort(users)
 			return fault.New(fault.PluginUsed,
-				"%s %s is used by %s: delete those, or move them to another version with \"cfy-go plugins update\"",
+				"%s %s is used by %s: delete those, or move them to a newer version with \"cfy-go plugins update\"",
 				p.Package, p.Version, abridge(slices.Compact(users)))
 		}
 		tx.Plugins().Delete(p)

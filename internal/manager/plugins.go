@@ -3,6 +3,8 @@ package manager
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"slices"
@@ -51,8 +53,8 @@ func showPlugin(p *store.Plugin) Plugin {
 
 func readPlugin(v *store.View, who auth.Principal, id string) (*store.Plugin, error) {
 	p, err := v.Plugins().Get(who.Tenant, id)
-	if err == nil && !who.Sees(p.Visibility, p.CreatedBy) {
-		return nil, absent("plugin", id)
+	if errors.Is(err, store.ErrNotFound) || err == nil && !who.Sees(p.Visibility, p.CreatedBy) {
+		return nil, fmt.Errorf("%w: name it by the id that \"cfy-go plugins list\" shows", absent("plugin", id))
 	}
 	return p, err
 }
