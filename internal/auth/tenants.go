@@ -123,7 +123,7 @@ func (s *Tenants) Delete(ctx context.Context, who Principal, name string) error 
 		case name == store.DefaultTenant:
 			return fault.New(fault.WrongState, "tenant %q cannot be deleted", name)
 		case occupied:
-			return fault.New(fault.Needed, "tenant %q still has blueprints, deployments or secrets", name)
+			return fault.New(fault.Needed, "tenant %q still has blueprints, deployments, secrets or plugins", name)
 		case slices.ContainsFunc(users, func(u *store.User) bool { return u.Roles[name] != "" }):
 			return fault.New(fault.Needed, "tenant %q still has users", name)
 		}
