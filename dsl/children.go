@@ -28,3 +28,9 @@ func Children(types []TypeFile, properties value.Map, members []string) (*plan.P
 // StackOf returns an expression for the name and the id, as a list, of the stack
 // or nested stack that a template's resource is in.
 func StackOf(resource plan.NodeID) any { return heat.StackOf(resource) }
+
+// TemplateVersion is a version of HOT or CFN, with its functions.
+type TemplateVersion = heat.Version
+
+// TemplateVersions lists all that can be compiled.
+func TemplateVersions() []TemplateVersion { return heat.Versions() }

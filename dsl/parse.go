@@ -53,6 +53,8 @@ type Blueprint struct {
 	Uploads []string
 	// Labels are the blueprint's own, not those of its deployments.
 	Labels map[string][]string
+	// IsTemplate tells that it is in one of Heat's languages.
+	IsTemplate bool
 
 	plan func(values value.Map, texts map[string]string) (*plan.Plan, diag.List)
 }
@@ -78,7 +80,7 @@ func Parse(ctx context.Context, src Source, options Options) (*Blueprint, diag.L
 		return nil, report.List()
 	}
 	return &Blueprint{
-		parsed.Description, parsed.Inputs, parsed.Imported, parsed.Uploads, parsed.Labels, parsed.Plan,
+		parsed.Description, parsed.Inputs, parsed.Imported, parsed.Uploads, parsed.Labels, parsed.IsTemplate, parsed.Plan,
 	}, report.List()
 }
 
@@ -103,6 +105,9 @@ func Referenced(ctx context.Context, src Source) []string {
 func (s Source) request(ctx context.Context, options Options, report *diag.Report) frontend.Request {
 	request := frontend.Request{
 		Types: options.Types, Fetch: options.Fetch, ImportMap: options.ImportMap, Plugins: options.Plugins,
+	}
+	if s.isSent() {
+		request.Fetch = s.fetchSent(options.Fetch)
 	}
 	for _, name := range s.Environments {
 		request.Environments = append(request.Environments, s.locate(name))
@@ -135,7 +140,11 @@ func (s Source) request(ctx context.Context, options Options, report *diag.Repor
 }
 
 func (s Source) locate(name string) source.Location {
-	return source.Location{Files: s.Files, Path: path.Clean(name)}
+	at := source.Location{Files: s.Files, Path: path.Clean(name)}
+	if s.isSent() {
+		at.Label = source.Sent
+	}
+	return at
 }
 
 // Plan fills in the inputs and evaluates all that needs no deployment. It lists

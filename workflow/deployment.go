@@ -3,6 +3,7 @@ package workflow
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"sync"
@@ -24,7 +25,9 @@ type Deployment struct {
 	archives *archives
 	// confinement is the tenant's as it was read, so it holds for a whole run.
 	confinement plugins.Confinement
-	answers     sharedAnswers
+	// grant is nil unless the deployment is a stack of Heat's API.
+	grant   *plugins.Grant
+	answers sharedAnswers
 
 	mu sync.Mutex // guards unsaved
 	// unsaved are the secrets that have been concealed since the last commit.
@@ -50,6 +53,11 @@ func (e *Executor) open(v *store.View, key store.DeploymentKey) (*Deployment, er
 		return nil, err
 	}
 	d := e.Draft(record, t, concealed)
+	if stack, err := v.Stacks().Get(key); err == nil {
+		d.grant = &stack.Grant
+	} else if !errors.Is(err, store.ErrNotFound) {
+		return nil, err
+	}
 	d.confinement, err = e.Confinement(v, key.Tenant)
 	return d, err
 }

@@ -33,6 +33,7 @@ type engine struct {
 var _ interface {
 	plugins.Engine
 	plugins.API
+	plugins.Grantee
 	plugins.Ownership
 	plugins.Nester
 	plugins.Signals
@@ -164,6 +165,9 @@ func (inv callbacks) InitScript(ctx context.Context, host plan.InstanceID) (stri
 	}
 	return agents.InitScript(ctx, inv.call, instance)
 }
+
+// Grant implements plugins.Grantee.
+func (inv callbacks) Grant() *plugins.Grant { return inv.run.grant }
 
 func (inv callbacks) Secrets() plugins.Secrets {
 	return operationSecrets{secrets{inv.run.Deployment}, inv.invocation}

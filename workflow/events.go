@@ -74,17 +74,11 @@ func (r reporter) noteTask(change machine.Change) {
 	r.emitQuoting(event, change.Detail)
 }
 
-// The events that tell of an instance's new state.
-const (
-	startedNotice = "Node instance started"
-	deletedNotice = "Deleted node instance"
-)
-
 func (r reporter) noteState(id plan.InstanceID, state lifecycle.State) {
 	switch state {
 	case lifecycle.Started:
-		r.emit(model.Event{Type: model.NodeEvent, Instance: id, Message: startedNotice})
+		r.emit(model.Event{Type: model.NodeEvent, Instance: id, Message: model.InstanceStarted})
 	case lifecycle.Deleted:
-		r.emit(model.Event{Type: model.NodeEvent, Instance: id, Message: deletedNotice})
+		r.emit(model.Event{Type: model.NodeEvent, Instance: id, Message: model.InstanceDeleted})
 	}
 }

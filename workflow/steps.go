@@ -139,7 +139,7 @@ func (s Step) plan(t *topology.Topology) (graph.Task, error) {
 
 // Announce adds an event about an instance, or with "" about the workflow.
 func (s Steps) Announce(about plan.InstanceID, text string) {
-	if text == startedNotice || text == deletedNotice {
+	if text == model.InstanceStarted || text == model.InstanceDeleted {
 		return // the change of state tells that
 	}
 	event := model.Event{Type: model.WorkflowStage}

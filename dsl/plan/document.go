@@ -111,8 +111,7 @@ type LabelDocument struct {
 func Describe(p *Plan, instances []*Instance) Document {
 	labels := func(values []string) LabelDocument { return LabelDocument{value.List(values)} }
 	output := func(o Output) Output {
-		o.Value.V = value.Portable(o.Value.V)
-		return o
+		return Output{Description: o.Description, Value: value.Box{V: value.Portable(o.Value.V)}}
 	}
 	d := Document{
 		Description:   p.Description,

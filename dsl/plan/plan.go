@@ -243,6 +243,8 @@ type Trigger struct {
 type Output struct {
 	Description string    `json:"description,omitempty"`
 	Value       value.Box `json:"value"`
+	// Failure says why a template's output can have no value, or is "".
+	Failure string `json:"failure,omitempty"`
 }
 
 // Workflow is a declared workflow. The built-in ones have Functions such as

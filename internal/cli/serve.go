@@ -15,6 +15,7 @@ import (
 
 func serveCommand(a *app) *cobra.Command {
 	var endpoint daemon.Endpoint
+	var maxStacks int
 	var hostFailureAfter, stopGrace time.Duration
 	var capacity int
 	var team teamFlags
@@ -28,7 +29,7 @@ func serveCommand(a *app) *cobra.Command {
 		if hostFailureAfter < time.Second {
 			return usagef("--host-failure-after must be 1s or more")
 		}
-		config.Capacity, config.StopGrace = max(capacity, 0), stopGrace
+		config.Capacity, config.StopGrace, config.MaxStacks = max(capacity, 0), stopGrace, maxStacks
 		operations.apply(a, &config)
 		if err := team.apply(&config); err != nil {
 			return err
@@ -37,6 +38,9 @@ func serveCommand(a *app) *cobra.Command {
 	})
 	command.Flags().StringVar(&endpoint.Listen, "listen", "127.0.0.1:8470",
 		"the API's `HOST:PORT`; off loopback it is served with TLS")
+	command.Flags().StringVar(&endpoint.Heat, "heat-listen", "",
+		"a `HOST:PORT` for Heat's API, with TLS unless it is on loopback. OS_* or clouds.yaml name the service user")
+	command.Flags().IntVar(&maxStacks, "heat-max-stacks", 512, "how many stacks a project may have, or 0 for any number")
 	command.Flags().StringArrayVar(&endpoint.Names, "tls-name", nil,
 		"a further `name` or address for the API's certificate")
 	command.Flags().IntVar(&a.workers, "workers", daemon.DefaultWorkers, "how many operations one execution runs at once")

@@ -21,6 +21,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/metrics"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/keystone"
 )
 
 // DefaultWorkers is how many operations one execution runs at once.
@@ -46,6 +47,8 @@ type Config struct {
 	// StopGrace is how long a daemon that stops waits for running operations.
 	StopGrace time.Duration
 	Retention retention.Policy
+	// MaxStacks is as in manager.Config.
+	MaxStacks int
 	// OIDC is nil if there is no identity provider.
 	OIDC *auth.OIDC
 	// OpenAddresses and HostFailureAfter are as in manager.Config.
@@ -59,11 +62,12 @@ type Config struct {
 type parts struct {
 	store *store.Store
 	// name is the manager's in its cluster, or "".
-	name    string
-	auth    *auth.Service
-	manager *manager.Manager
-	metrics *metrics.Metrics
-	server  *http.Server
+	name     string
+	auth     *auth.Service
+	manager  *manager.Manager
+	metrics  *metrics.Metrics
+	keystone *keystone.Client
+	server   *http.Server
 }
 
 // assemble makes a manager for one command if local, and else for a daemon.
@@ -78,8 +82,10 @@ func assemble(ctx context.Context, config Config, local bool) (*parts, error) {
 	}
 	s.Observe(measures.Committed)
 	config.Signals.Always = s.Cluster() != nil
+	identity := new(keystone.Client)
 	var forPlugins *sdk.API // it stands in front of the API, which needs the manager
 	m := manager.New(manager.Config{
+		Revoke: identity.Revoke, MaxStacks: config.MaxStacks,
 		PythonDir: config.Dir.Path("python"),
 		PluginAPI: func(r *http.Request) plugins.Response { return forPlugins.Serve(r) },
 		Store:     s,
@@ -96,7 +102,7 @@ func assemble(ctx context.Context, config Config, local bool) (*parts, error) {
 		},
 		OpenAddresses: config.OpenAddresses, HostFailureAfter: config.HostFailureAfter, Scratch: string(config.Dir),
 	})
-	p := &parts{store: s, name: name, auth: auth.New(s), manager: m, metrics: measures}
+	p := &parts{store: s, name: name, auth: auth.New(s), manager: m, metrics: measures, keystone: identity}
 	p.addGauges(config, agents)
 	p.server = &http.Server{
 		Handler: cloudify.Handler(cloudify.Config{

@@ -20,6 +20,8 @@ type Endpoint struct {
 	Listen string
 	// Names are those under which clients reach it, beside the machine's own.
 	Names []string
+	// Heat is "", or the HOST:PORT of Heat's API, under the same rule.
+	Heat string
 	// Metrics is "", or a HOST:PORT at which they need no sign-in.
 	Metrics string
 }
@@ -41,6 +43,13 @@ func Serve(ctx context.Context, config Config, endpoint Endpoint) (err error) {
 			return err
 		}
 		defer scraped.Close()
+	}
+	if endpoint.Heat != "" {
+		stacks, err := p.serveHeat(ctx, config, endpoint)
+		if err != nil {
+			return fmt.Errorf("serve Heat's API: %w", err)
+		}
+		defer stacks.Close()
 	}
 	listener, url, err := p.listen(ctx, config.Dir, endpoint)
 	if err != nil {

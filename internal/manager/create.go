@@ -69,6 +69,11 @@ func (s *Deployments) Create(
 		return Deployment{}, err
 	}
 	err = s.store.Update(ctx, func(tx *store.Tx) error {
+		if current, err := tx.Blueprints().Get(blueprint.BlueprintKey); err != nil {
+			return err
+		} else if current.Digest != blueprint.Digest {
+			return fault.New(fault.Conflict, "blueprint %q was replaced meanwhile: try again", blueprint.ID)
+		}
 		tx.Deployments().Conceal(d.Record().DeploymentKey, secrets...)
 		if err := insert(tx, d, blueprint, request.Environments); err != nil {
 			return err
@@ -177,11 +182,6 @@ func insert(tx *store.Tx, d *workflow.Deployment, blueprint *store.Blueprint, en
 	record, p := *d.Record(), d.Topology().Plan()
 	if _, err := tx.Tenants().Get(record.Tenant); err != nil { // it may have been deleted meanwhile
 		return err
-	}
-	if current, err := tx.Blueprints().Get(blueprint.BlueprintKey); err != nil {
-		return err
-	} else if current.Digest != blueprint.Digest {
-		return fault.New(fault.Conflict, "blueprint %q was replaced meanwhile: try again", blueprint.ID)
 	}
 	if rival, err := optional(tx.Deployments().Get(record.DeploymentKey)); err != nil {
 		return err

@@ -24,6 +24,7 @@ import (
 type Deployments struct {
 	records
 	compiler *compiler
+	grants   grants
 	hub      *hub.Hub
 	plugins  plugins.Set
 	logger   *slog.Logger
@@ -194,6 +195,7 @@ func (s *Deployments) deleteFor(ctx context.Context, who auth.Principal, id stri
 		return err
 	}
 	var uid string
+	var stack *store.Stack
 	var installed error
 	err := s.store.Update(ctx, func(tx *store.Tx) error {
 		d, err := readDeployment(&tx.View, who, id)
@@ -215,10 +217,16 @@ func (s *Deployments) deleteFor(ctx context.Context, who auth.Principal, id stri
 		if err := dropSuperseded(tx, who, d); err != nil {
 			return err
 		}
+		if stack, err = dropTemplate(tx, who, d); err != nil {
+			return err
+		}
 		return tx.Deployments().Delete(d.DeploymentKey, time.Now())
 	})
 	if err != nil {
 		return err
+	}
+	if stack != nil {
+		s.grants.withdraw(ctx, stack.Grant)
 	}
 	if installed == nil { // what is left running may still read its files
 		s.havePluginsForget(id, uid)

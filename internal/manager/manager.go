@@ -45,6 +45,9 @@ type Config struct {
 	// PythonDir is the folder of Python plugins, and PluginAPI answers their requests. With "" none can run.
 	PythonDir string
 	PluginAPI func(*http.Request) plugins.Response
+	// Revoke ends a stack's grant, and MaxStacks is how many one tenant may have, or 0 for any number.
+	Revoke    func(context.Context, plugins.Grant) error
+	MaxStacks int
 	// OpenAddresses is the Open of each plugins.Confinement.
 	OpenAddresses string
 	// Workers is how many operations one execution runs at once.
@@ -74,6 +77,7 @@ type Manager struct {
 	Plugins       *Plugins
 	PluginUpdates *PluginUpdates
 	Orphans       *Orphans
+	Stacks        *Stacks
 
 	config    Config
 	store     *store.Store
@@ -120,6 +124,12 @@ func New(config Config) *Manager {
 	m.Schedules = &Schedules{visible}
 	m.Policies = newPolicies(config, visible, m.Executions)
 	m.Agents = &Agents{records: visible, hub: config.Hub}
+	m.Deployments.grants = grants{config.Revoke, config.Logger}
+	m.Stacks = &Stacks{
+		records: visible, compiler: sources, deployments: m.Deployments, updates: m.Updates, executions: m.Executions,
+		most: config.MaxStacks, grants: m.Deployments.grants,
+	}
+	m.Stacks.tender = &tender{stacks: m.Stacks, woken: make(chan struct{}, 1)}
 	m.Orphans = &Orphans{executor: m.executor}
 	m.scheduler = &scheduler{store: config.Store, executions: m.Executions, logger: config.Logger}
 	signals.executions = m.Executions
@@ -139,6 +149,7 @@ func (m *Manager) Recover(ctx context.Context) error {
 	ctx, m.stopAutomation = context.WithCancel(ctx)
 	m.automation.Go(func() { m.Policies.engine.Run(ctx) })
 	m.automation.Go(func() { m.scheduler.run(ctx) })
+	m.automation.Go(func() { m.Stacks.tender.run(ctx) })
 	if m.python != nil {
 		m.python.Recover()
 	}

@@ -85,6 +85,10 @@ type revising struct {
 	onlyGiven bool
 	// plugins, unless nil, has the uploaded ones to choose from in place of those that the deployment has.
 	plugins []string
+	// claim, unless nil, is part of the transaction that admits it.
+	claim claim
+	// plan is the one that it leads to.
+	plan *plan.Plan
 	// uploads are those that were chosen.
 	uploads   []string
 	old       *store.Revision
@@ -133,7 +137,12 @@ func (r *revising) start(ctx context.Context, id string) (Update, error) {
 	if err != nil {
 		return Update{}, err
 	}
-	start.Claim = func(tx *store.Tx, _ *store.Execution) error {
+	start.Claim = func(tx *store.Tx, e *store.Execution) error {
+		if r.claim != nil {
+			if err := r.claim(tx, e); err != nil {
+				return err
+			}
+		}
 		return cmp.Or(tx.Plugins().Require(r.who.Tenant, r.uploads), putDeclared(tx, start.Deployment, r.schedules))
 	}
 	planned, err := r.service.executor.Update(ctx, start, func(d *workflow.Deployment) (workflow.Target, error) {
@@ -188,7 +197,7 @@ func (r *revising) target(ctx context.Context, d *workflow.Deployment) (to workf
 	if err := fault.Diagnosed(fault.Undeployable, scriptsRequired(problems)); err != nil {
 		return to, err
 	}
-	to.Plan, to.Options, r.uploads = p, r.request.Options, p.Uploads()
+	to.Plan, to.Options, r.plan, r.uploads = p, r.request.Options, p, p.Uploads()
 	to.Fingerprint += strings.Join(r.uploads, "")
 	if r.request.Rollback && len(base.Plugins) > 0 && !slices.Equal(base.Plugins, r.uploads) {
 		r.warnings = append(r.warnings, fmt.Sprintf("the plugins are not all those of revision %d, "+

@@ -215,6 +215,7 @@ func (in DeploymentTx) Delete(k DeploymentKey, now time.Time) error {
 	concealed.deleteAll(in.tx, k.prefix())
 	in.tx.Mailboxes().deleteAll(k)
 	in.tx.Workdirs().delete(k)
+	in.tx.Stacks().delete(k)
 	policyMemories.delete(in.tx, k.key())
 	in.tx.Queues().Clear(k)
 	return errors.Join(in.tx.Schedules().deleteAll(k), in.tx.Executions().deleteAll(k))

@@ -63,6 +63,8 @@ type Execution struct {
 	DryRun     bool          `json:"dry_run,omitempty"`
 	// Warnings tells why the run would be refused that a dry run stands for.
 	Warnings []string `json:"warnings,omitempty"`
+	// StackAction is "" unless it was asked for through Heat's API.
+	StackAction StackAction `json:"stack_action,omitempty"`
 	// Update is nil for any other workflow.
 	Update *plugins.Update `json:"update,omitempty"`
 	// Digest is that of a dry run's graph, or for a run, the one that its graph must have, if any.

@@ -76,6 +76,9 @@ var sealedTables = []string{
 	workdirs.name,
 	workFiles.name,
 	workContents.name,
+	stacks.name,
+	stackNames.name,
+	tendedStacks.name,
 	pluginUpdates.name,
 }
 

@@ -27,6 +27,9 @@ func pause(call *plugins.Call, name string, length time.Duration) error {
 
 func delayAt(action string) plugins.Operation {
 	return func(_ context.Context, call *plugins.Call) (any, error) {
+		if err := refuseExternal(call); err != nil {
+			return nil, err
+		}
 		p := call.Self.Properties
 		call.Self.Runtime[plan.ResourceID] = uuidOf(call.Self)
 		if !slices.Contains(value.Strings(p["actions"]), action) {
@@ -40,6 +43,10 @@ func delayAt(action string) plugins.Operation {
 // testResourceAt takes a key of action_wait_secs.
 func testResourceAt(action string) plugins.Operation {
 	return func(_ context.Context, call *plugins.Call) (any, error) {
+		if id, external := call.Inputs["external_id"]; external {
+			call.Self.Runtime[plan.ResourceID] = id
+			return nil, nil
+		}
 		p := call.Self.Properties
 		seconds, stated := mappingOf(p["action_wait_secs"])[action]
 		if !stated {

@@ -26,6 +26,12 @@ const (
 	TaskFailed        EventType = "task_failed"
 )
 
+// These are the messages of the NodeEvents that the executor emits.
+const (
+	InstanceStarted = "Node instance started"
+	InstanceDeleted = "Deleted node instance"
+)
+
 // Event is one line of an execution's story. Its message is already redacted.
 type Event struct {
 	Time    time.Time  `json:"t"`

@@ -92,6 +92,8 @@ type Reading struct {
 type Size struct {
 	Nodes     int `json:"nodes"`
 	Instances int `json:"instances"`
+	// Broken counts those that a check has found to be.
+	Broken int `json:"broken,omitempty"`
 	// States counts the instances by state, retired ones too, or is nil if those may have changed since.
 	States map[lifecycle.State]int `json:"states,omitzero"`
 }

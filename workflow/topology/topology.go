@@ -172,11 +172,14 @@ func (t *Topology) Records() []*model.Instance {
 func (t *Topology) Size() model.Size {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	states := map[lifecycle.State]int{}
+	size := model.Size{Nodes: len(t.nodes), Instances: len(t.instances), States: map[lifecycle.State]int{}}
 	for _, record := range t.instances {
-		states[record.State]++
+		size.States[record.State]++
+		if record.Broken != "" {
+			size.Broken++
+		}
 	}
-	return model.Size{Nodes: len(t.nodes), Instances: len(t.instances), States: states}
+	return size
 }
 
 // Len counts the instances, retired ones too. Unlike Size it does not look at each.

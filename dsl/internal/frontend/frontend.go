@@ -52,6 +52,8 @@ type Parsed struct {
 	// Uploads has the ids of the uploaded plugins that it uses.
 	Uploads []string
 	Labels  map[string][]string
+	// IsTemplate is as in package dsl.
+	IsTemplate bool
 	// Plan is safe for concurrent use. Texts are inputs that are yet to be read as their
 	// types. It returns a plan even if it lists errors, which can then be checked but not run.
 	Plan func(values value.Map, texts map[string]string) (*plan.Plan, diag.List)

@@ -227,14 +227,12 @@ func (c *compilation) plan(t *template, parameters map[string]any) *plan.Plan {
 	p.Description = textOf(t.field(t.root, "description").Value)
 	for _, entry := range t.outputs {
 		o := s.outputs[entry.Key]
+		planned := plan.Output{Description: textOf(t.field(entry.Value, "description").Value), Value: value.Box{V: o.value}}
 		if o.failure != nil {
 			c.Warnf(o.failure.Pos, "the output will have no value: %s", o.failure.Message).Hint = o.failure.Hint
-			o.value = nil
+			planned.Value.V, planned.Failure = nil, o.failure.Message
 		}
-		p.Outputs[entry.Key] = plan.Output{
-			Description: textOf(t.field(entry.Value, "description").Value),
-			Value:       value.Box{V: o.value},
-		}
+		p.Outputs[entry.Key] = planned
 	}
 	return p
 }

@@ -29,7 +29,7 @@ func (l Language) Parse(ctx context.Context, request frontend.Request, report *d
 	workflows := l.Workflows(
 		"install", "uninstall", "reinstall", "scale", "heal", "check_status", "check_drift", "execute_operation")
 	return frontend.Parsed{
-		Description: b.Description, Inputs: b.Inputs,
+		Description: b.Description, Inputs: b.Inputs, IsTemplate: true,
 		Plan: func(values value.Map, texts map[string]string) (*plan.Plan, diag.List) {
 			p, problems := b.Plan(values, texts)
 			p.Workflows = workflows

@@ -22,11 +22,7 @@ func addLiveFunctions(all table) {
 	}
 	all["get_config"] = expr.Function{Usage: usage, Accepts: expr.ListOf(2, anything), Live: config, Embeds: true}
 	all["physical_name"] = expr.Function{Usage: usage, Accepts: text, Live: nameOf}
-	all["physical_id"] = expr.Function{Usage: usage, Accepts: text, Live: func(e *expr.Env, node any) (any, error) {
-		sum := digestOf(e, node.(string))
-		sum[6], sum[8] = sum[6]&0x0f|0x40, sum[8]&0x3f|0x80
-		return fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16]), nil
-	}}
+	all["physical_id"] = expr.Function{Usage: usage, Accepts: text, Live: idOf}
 	for name := range missed {
 		all.overList(name, usage, expr.ListOf(1, anything),
 			func(args []any) (any, error) { return follow(name, args[0], args[1:]), nil })
@@ -83,6 +79,19 @@ func StackOf(resource plan.NodeID) any {
 
 func digestOf(e *expr.Env, node string) [sha256.Size]byte {
 	return sha256.Sum256([]byte(e.Scope.Deployment().UID + "/" + node))
+}
+
+// idOf gives a UUID, which keeps to plan.StackFamily.
+func idOf(e *expr.Env, node any) (any, error) {
+	uid := e.Scope.Deployment().UID
+	family := plan.StackFamily(uid)
+	if family != "" && node == "" {
+		return uid, nil
+	}
+	sum := digestOf(e, node.(string))
+	sum[6], sum[8] = sum[6]&0x0f|0x40, sum[8]&0x3f|0x80
+	id := fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16])
+	return family + id[len(family):], nil
 }
 
 // nameOf gives STACK-RESOURCE-SHORTID, where a nested stack is named likewise.

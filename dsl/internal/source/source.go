@@ -32,11 +32,21 @@ var scheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:`)
 // IsURL tells whether a reference starts with a scheme.
 func IsURL(reference string) bool { return scheme.MatchString(reference) }
 
+// IsWeb tells whether a reference is a URL that can be fetched.
+func IsWeb(reference string) bool {
+	return strings.HasPrefix(reference, "http://") || strings.HasPrefix(reference, "https://")
+}
+
+// Sent begins the locations of the files that Heat's client has sent. Their references are names, and not paths.
+const Sent = "files:"
+
 func (l Location) String() string { return l.Label + l.Path }
 
 // Join returns the location that a reference in the file at l names.
 func (l Location) Join(reference string) Location {
 	switch {
+	case strings.HasPrefix(l.String(), Sent):
+		return Location{Path: Sent + reference}
 	case IsURL(reference):
 		return Location{Path: reference}
 	case l.Files == nil:
@@ -91,7 +101,7 @@ func (l Location) Read(ctx context.Context, fetch Fetch) ([]byte, error) {
 
 func (l Location) download(ctx context.Context, fetch Fetch) ([]byte, error) {
 	switch {
-	case !strings.HasPrefix(l.Path, "http://") && !strings.HasPrefix(l.Path, "https://"):
+	case !IsWeb(l.Path) && !strings.HasPrefix(l.Path, Sent):
 		return nil, errors.New("only http and https URLs can be fetched")
 	case fetch == nil:
 		return nil, errors.New("URLs are not fetched here")

@@ -103,6 +103,9 @@ const tenantSecret = "openstack_config"
 // ResolveFor is Resolve for a call. The tenant's secret, if it has one, stands in
 // for the manager's own credentials, which a confined tenant never gets.
 func ResolveFor(call *plugins.Call, configs ...Object) (Credentials, error) {
+	if grantee, knows := call.Engine.(plugins.Grantee); knows && grantee.Grant() != nil {
+		return resolveGrant(*grantee.Grant(), configs)
+	}
 	text, err := call.Engine.Secrets().Get(context.Background(), tenantSecret)
 	switch {
 	case err == nil:

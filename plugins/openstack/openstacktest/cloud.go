@@ -38,10 +38,12 @@ type Cloud struct {
 	routes *http.ServeMux
 	closed chan struct{}
 
-	mu            sync.Mutex // guards the fields below, and is held while a request is served
-	tables        map[string]*table
-	baseline      map[string]bool
-	tokens        map[string]bool
+	mu       sync.Mutex // guards the fields below, and is held while a request is served
+	tables   map[string]*table
+	baseline map[string]bool
+	tokens   map[string]User
+	// actors holds the names of those who have changed something.
+	actors        map[string]bool
 	requests      []string
 	background    []change
 	faults        []*Injection
@@ -77,7 +79,7 @@ func New(url string) *Cloud {
 	c := &Cloud{
 		url:    url,
 		routes: http.NewServeMux(), closed: make(chan struct{}),
-		tables: map[string]*table{}, baseline: map[string]bool{}, tokens: map[string]bool{},
+		tables: map[string]*table{}, baseline: map[string]bool{}, tokens: map[string]User{}, actors: map[string]bool{},
 		latestCompute: 96, extensions: []object{{"alias": "router"}, {"alias": "standard-attr-description"}},
 	}
 	addIdentity(c)
@@ -139,7 +141,7 @@ func (c *Cloud) Call(method, path, body string) int {
 	r := httptest.NewRequest(method, path, strings.NewReader(body))
 	r.Header.Set("X-Auth-Token", token)
 	c.mu.Lock()
-	c.tokens[token] = true
+	c.tokens[token] = User{Name: "another", Project: userName}
 	c.mu.Unlock()
 	defer c.Finish()
 	return c.serve(r).Code
@@ -206,9 +208,12 @@ type handler func(r *http.Request, body object) (object, *refusal)
 // handle adds a route that needs a token.
 func (c *Cloud) handle(pattern string, h handler) {
 	c.routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-		if !c.tokens[r.Header.Get("X-Auth-Token")] {
+		user, known := c.tokens[r.Header.Get("X-Auth-Token")]
+		if !known {
 			respond(w, nil, unauthorized)
 			return
+		} else if r.Method != http.MethodGet {
+			c.actors[user.Name] = true
 		}
 		body := bodyOf(r)
 		if refused := c.checkVersion(r, body); refused != nil {

@@ -2,7 +2,9 @@ package openstacktest
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"time"
 )
 
@@ -24,8 +26,54 @@ var services = map[string]struct{ path, version string }{
 	"image":         {"/image/", "v2.9"},
 }
 
+// User is whom a token stands for. Names are ids too. All projects see the same resources.
+type User struct {
+	Name, Project string
+	Roles         []string
+	// Restricted users can make no trust, as an application credential cannot.
+	Restricted bool
+
+	trust string
+}
+
+// IssueToken returns one for a user, who needs no password.
+func (c *Cloud) IssueToken(user User) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.issue(user)
+}
+
+// RevokeToken ends one token.
+func (c *Cloud) RevokeToken(token string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.tokens, token)
+}
+
+// Actors lists by name those who have asked for a change.
+func (c *Cloud) Actors() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Sorted(maps.Keys(c.actors))
+}
+
+func (c *Cloud) issue(user User) string {
+	token := c.newID()
+	c.tokens[token] = user
+	return token
+}
+
 func addIdentity(c *Cloud) {
 	c.routes.HandleFunc("POST /identity/v3/auth/tokens", c.logIn)
+	c.routes.HandleFunc("GET /identity/v3/auth/tokens", c.validate)
+	trusts := &table{path: "/identity/v3/OS-TRUST/trusts", one: "trust", many: "trusts"}
+	c.tables[trusts.many] = trusts
+	c.routes.HandleFunc("POST "+trusts.path, c.makeTrust)
+	c.handleItem("DELETE", trusts, "", func(_ *http.Request, trust, _ object) (object, *refusal) {
+		trusts.remove(trust)
+		maps.DeleteFunc(c.tokens, func(_ string, user User) bool { return user.trust == trust.ID() })
+		return nil, nil
+	})
 	for _, service := range services {
 		c.routes.HandleFunc("GET "+service.path+"{$}", func(w http.ResponseWriter, _ *http.Request) {
 			version := object{"id": service.version, "status": "CURRENT"}
@@ -36,21 +84,61 @@ func addIdentity(c *Cloud) {
 }
 
 func (c *Cloud) logIn(w http.ResponseWriter, r *http.Request) {
-	user := bodyOf(r).Object("auth").Object("identity").Object("password").Object("user")
-	if user.Text("name") != userName || user.Text("password") != password {
+	auth := bodyOf(r).Object("auth")
+	given := auth.Object("identity").Object("password").Object("user")
+	user := User{Name: userName, Project: userName}
+	known := given.Text("name") == userName && given.Text("password") == password
+	if id := auth.Object("scope").Object("OS-TRUST:trust").ID(); id != "" {
+		trust, refused := c.tables["trusts"].need(id)
+		user = User{Name: trust.Text("trustor_user_id"), Project: trust.Text("project_id"), trust: id}
+		known = known && refused == nil && trust.Text("trustee_user_id") == userName
+	}
+	if !known {
 		respond(w, nil, unauthorized)
 		return
 	}
-	var catalog []object
+	w.Header().Set("X-Subject-Token", c.issue(user))
+	w.WriteHeader(http.StatusCreated)
+	respond(w, c.describeToken(user), nil)
+}
+
+func (c *Cloud) validate(w http.ResponseWriter, r *http.Request) {
+	token := r.Header.Get("X-Subject-Token")
+	if _, known := c.tokens[r.Header.Get("X-Auth-Token")]; !known {
+		respond(w, nil, unauthorized)
+	} else if user, known := c.tokens[token]; !known {
+		respond(w, nil, refuse(http.StatusNotFound, "Could not find token."))
+	} else {
+		w.Header().Set("X-Subject-Token", token)
+		respond(w, c.describeToken(user), nil)
+	}
+}
+
+func (c *Cloud) describeToken(user User) object {
+	var catalog, roles []object
 	for name, service := range services {
 		endpoint := object{"interface": "public", "region": region, "url": c.url + service.path}
 		catalog = append(catalog, object{"type": name, "endpoints": []object{endpoint}})
 	}
-	token := c.newID()
-	c.tokens[token] = true
-	w.Header().Set("X-Subject-Token", token)
-	w.WriteHeader(http.StatusCreated)
-	respond(w, object{
-		"token": object{"catalog": catalog, "project": object{"id": userName}, "expires_at": time.Now().Add(time.Hour).UTC()},
-	}, nil)
+	for _, name := range user.Roles {
+		roles = append(roles, object{"name": name})
+	}
+	return object{"token": object{
+		"catalog": catalog, "user": object{"id": user.Name, "name": user.Name}, "project": object{"id": user.Project},
+		"roles": roles, "expires_at": time.Now().Add(time.Hour).UTC(),
+	}}
+}
+
+func (c *Cloud) makeTrust(w http.ResponseWriter, r *http.Request) {
+	user, known := c.tokens[r.Header.Get("X-Auth-Token")]
+	wish := bodyOf(r).Object("trust")
+	switch {
+	case !known:
+		respond(w, nil, unauthorized)
+	case user.Restricted || wish.Text("trustor_user_id") != user.Name:
+		respond(w, nil, refuse(http.StatusForbidden, "You are not authorized to perform the requested action."))
+	default:
+		w.WriteHeader(http.StatusCreated)
+		respond(w, object{"trust": c.add(c.tables["trusts"], wish)}, nil)
+	}
 }

@@ -1,0 +1,93 @@
+package heat
+
+import (
+	"errors"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/cfy-go/cfy-go/internal/manager"
+)
+
+// hiddenTag marks the stacks that Sahara makes, which Heat lists only when asked to.
+const hiddenTag = "data-processing-cluster"
+
+var (
+	stackFilters = fields[manager.Stack]{
+		"id":       func(s manager.Stack) string { return s.ID },
+		"name":     func(s manager.Stack) string { return s.Name },
+		"status":   func(s manager.Stack) string { return string(s.Phase) },
+		"action":   func(s manager.Stack) string { return string(s.Action) },
+		"username": func(s manager.Stack) string { return s.Owner },
+	}
+	stackOrders = fields[manager.Stack]{
+		"stack_name":    stackFilters["name"],
+		"stack_status":  stackFilters["status"],
+		"creation_time": func(s manager.Stack) string { return sortable(s.CreatedAt) },
+		"updated_time":  func(s manager.Stack) string { return sortable(s.UpdatedAt) },
+	}
+)
+
+// matches applies the filters that are no plain fields.
+func matches(s manager.Stack, query url.Values) bool {
+	tagged := func(name string) (all, some bool) {
+		wanted := strings.Split(query.Get(name), ",")
+		lacking := slices.DeleteFunc(slices.Clone(wanted), func(tag string) bool { return slices.Contains(s.Tags, tag) })
+		return len(lacking) == 0, len(lacking) < len(wanted)
+	}
+	all, _ := tagged("tags")
+	_, some := tagged("tags_any")
+	allUnwanted, _ := tagged("not_tags")
+	_, someUnwanted := tagged("not_tags_any")
+	statuses := query["stack_status"]
+	return (all || query.Get("tags") == "") && (some || query.Get("tags_any") == "") && !allUnwanted && !someUnwanted &&
+		(statuses == nil || slices.Contains(statuses, statusOf(s.Progress)) || slices.Contains(statuses, string(s.Phase)))
+}
+
+func (s *server) listStacks(r *request) (answer, error) {
+	for _, name := range []string{"global_tenant", "show_nested", "show_deleted"} {
+		if set, err := flag(r.query, name, false); err != nil {
+			return answer{}, err
+		} else if set {
+			return answer{}, notSupported("Listing stacks with %s", name)
+		}
+	}
+	showsHidden, err := flag(r.query, "show_hidden", false)
+	if err != nil {
+		return answer{}, err
+	}
+	all, err := s.Stacks.List(r.Context(), r.who)
+	if err != nil {
+		return answer{}, err
+	}
+	filters := maps.Clone(r.query)
+	filters["stack_status"] = append(filters["stack_status"], filters["status"]...)
+	filters["name"] = append(filters["name"], filters["stack_name"]...)
+	delete(filters, "status")
+	all = slices.DeleteFunc(stackFilters.filter(all, filters), func(s manager.Stack) bool {
+		return !matches(s, filters) || !showsHidden && slices.Contains(s.Tags, hiddenTag)
+	})
+	slices.SortStableFunc(all, func(a, b manager.Stack) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	badOrder := stackOrders.order(all, r.query)
+	shown, more, badPage := page(all, r.query, stackFilters["id"])
+	counted, badCount := flag(r.query, "with_count", false)
+	if err := errors.Join(badOrder, badPage, badCount); err != nil {
+		return answer{}, err
+	}
+	body := stackList{Stacks: describeAll(shown, r.summarize)}
+	if counted {
+		body.Count = new(len(all))
+	}
+	if more && len(shown) > 0 {
+		r.query.Set("marker", shown[len(shown)-1].ID)
+		body.Links = []link{{r.base + "/stacks?" + r.query.Encode(), "next"}}
+	}
+	return ok(body)
+}
+
+type stackList struct {
+	Stacks []stackSummary `json:"stacks"`
+	Links  []link         `json:"links,omitempty"`
+	Count  *int           `json:"count,omitempty"`
+}

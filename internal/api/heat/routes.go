@@ -1,0 +1,80 @@
+package heat
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/cfy-go/cfy-go/internal/auth"
+)
+
+const (
+	root     = "/v1/{project}"
+	oneStack = root + "/stacks/{name}/{id}"
+)
+
+type route struct {
+	pattern string
+	need    auth.Need
+	handle  handler
+}
+
+func (s *server) routes() []route {
+	const resource = oneStack + "/resources/{resource}"
+	routes := []route{
+		{"GET " + root + "/stacks", auth.View, s.listStacks},
+		{"POST " + root + "/stacks", auth.Author, s.createStack},
+		{"POST " + root + "/stacks/preview", auth.Author, s.previewStack},
+		{"GET " + oneStack, auth.View, s.showStack},
+		{"PUT " + oneStack, auth.Author, s.updateStack},
+		{"PATCH " + oneStack, auth.Author, s.updateStack},
+		{"DELETE " + oneStack, auth.Author, s.deleteStack},
+		{"PUT " + oneStack + "/preview", auth.Author, s.previewUpdate},
+		{"PATCH " + oneStack + "/preview", auth.Author, s.previewUpdate},
+		{"POST " + oneStack + "/actions", auth.Author, s.act},
+		{"GET " + oneStack + "/outputs", auth.View, s.listOutputs},
+		{"GET " + oneStack + "/outputs/{output}", auth.View, s.showOutput},
+		{"GET " + oneStack + "/template", auth.View, s.showTemplate},
+		{"GET " + oneStack + "/environment", auth.View, s.showEnvironment},
+		{"GET " + oneStack + "/files", auth.View, s.showFiles},
+		{"GET " + oneStack + "/resources", auth.View, s.listResources},
+		{"GET " + resource, auth.View, s.showResource},
+		{"PATCH " + resource, auth.Author, s.markResource},
+		{"GET " + oneStack + "/events", auth.View, s.listEvents},
+		{"GET " + resource + "/events", auth.View, s.listEvents},
+		{"GET " + resource + "/events/{event}", auth.View, s.showEvent},
+		{"POST " + root + "/validate", auth.View, s.validate},
+		{"GET " + root + "/resource_types", auth.View, s.types.list},
+		{"GET " + root + "/resource_types/{type}", auth.View, s.types.show},
+		{"GET " + root + "/resource_types/{type}/template", auth.View, s.types.showTemplate},
+		{"GET " + root + "/template_versions", auth.View, listTemplateVersions},
+		{"GET " + root + "/template_versions/{version}/functions", auth.View, listFunctions},
+		{"GET " + root + "/build_info", auth.View, s.showBuild},
+		{root + "/", auth.View, s.lookUp},
+	}
+	for _, part := range []string{"resources", "events", "template", "actions"} {
+		for _, method := range []string{http.MethodGet, http.MethodPost} {
+			routes = append(routes, route{method + " " + root + "/stacks/{name}/" + part, auth.View, s.lookUp})
+		}
+	}
+	return routes
+}
+
+// lookUp redirects from a stack's name or id alone to its whole path, and refuses all else that has no route.
+func (s *server) lookUp(r *request) (answer, error) {
+	path := strings.TrimPrefix(r.URL.Path, "/v1/"+r.caller.Project)
+	parts := strings.Split(strings.Trim(path, "/"), "/")
+	if parts[0] != "stacks" || path == "/stacks/detail" || len(parts) != 2 && r.PathValue("name") == "" {
+		return answer{}, notServed(r.Method, path)
+	}
+	ref, err := s.Stacks.Find(r.Context(), r.who, parts[1])
+	target := strings.Join(append([]string{r.stackURL(ref)}, parts[2:]...), "/")
+	if r.URL.RawQuery != "" {
+		target += "?" + r.URL.RawQuery
+	}
+	return answer{status: http.StatusFound, location: target}, err
+}
+
+// Patterns lists the routes that need a token, as http.ServeMux has them.
+func Patterns() []string {
+	return describeAll(new(server).routes(), func(r route) string { return r.pattern })
+}

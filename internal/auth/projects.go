@@ -1,0 +1,54 @@
+package auth
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/plugins/keystone"
+)
+
+// projectPrefix begins the name of an OpenStack project's tenant. No other tenant's name can hold its "@".
+const projectPrefix = "project@"
+
+var validProject = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+
+// writerRoles are Keystone's that may change stacks. Any other only reads.
+var writerRoles = []string{"admin", "member", "_member_", "heat_stack_owner"}
+
+// InProject returns the principal as which a user of Keystone's acts in their token's project. That is
+// a confined tenant, which is made at its first request. Its administrators have no rights beyond it.
+func (s *Tenants) InProject(ctx context.Context, caller keystone.Caller) (Principal, error) {
+	has := func(roles ...string) bool {
+		return slices.ContainsFunc(caller.Roles, func(role string) bool {
+			return slices.Contains(roles, strings.ToLower(role))
+		})
+	}
+	if !validProject.MatchString(caller.Project) {
+		return Principal{}, fault.New(fault.Forbidden, "the token is not scoped to a project")
+	} else if has("heat_stack_user") { // whose credentials are on a guest
+		return Principal{}, fault.New(fault.Forbidden, "a stack's own users may not use this API")
+	}
+	user := store.User{Name: caller.UserName, UID: "keystone:" + caller.UserID}
+	who := Principal{Tenant: projectPrefix + caller.Project, User: user.ID(), Role: store.Viewer}
+	if has(writerRoles...) {
+		who.Role = store.Author
+	}
+	_, err := store.Read(ctx, s.store, func(v *store.View) (*store.Tenant, error) { return v.Tenants().Get(who.Tenant) })
+	if !errors.Is(err, store.ErrNotFound) {
+		return who, err
+	}
+	return who, s.store.Update(ctx, func(tx *store.Tx) error {
+		_, err := tx.Tenants().Get(who.Tenant)
+		if errors.Is(err, store.ErrNotFound) {
+			tx.Tenants().Put(&store.Tenant{Name: who.Tenant, Shared: true, CreatedAt: time.Now()})
+			return nil
+		}
+		return err
+	})
+}

@@ -1,0 +1,162 @@
+package manager
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/auth"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/workflow/model"
+	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
+)
+
+// Resource is a node of a stack, with its one instance.
+type Resource struct {
+	Name, Type, PhysicalID string
+	Stack                  StackRef
+	// Nested is zero unless it stands for a stack. Parent names the resource that stands for its own, or is "".
+	Nested     StackRef
+	Parent     string
+	RequiredBy []string
+	Progress
+	CreatedAt, UpdatedAt time.Time
+	// Attributes are as they were last published, and come only when asked for.
+	Attributes value.Map
+	// Properties come only with a preview.
+	Properties value.Map
+}
+
+// ResourceQuery selects resources.
+type ResourceQuery struct {
+	// Name is "" for all.
+	Name string
+	// Depth is how many levels of nested stacks to add.
+	Depth      int
+	Attributes bool
+}
+
+// Resources lists those of a stack.
+func (s *Stacks) Resources(ctx context.Context, who auth.Principal, ref StackRef, q ResourceQuery) ([]Resource, error) {
+	view, err := s.view(ctx, who, ref)
+	if err != nil {
+		return nil, err
+	}
+	if q.Name != "" {
+		if _, err := view.resource(q.Name); err != nil {
+			return nil, err
+		}
+	}
+	told, err := s.storyOf(ctx, view)
+	if err != nil {
+		return nil, err
+	}
+	var resources []Resource
+	view.each(view.path, q.Depth, func(node *plan.Node, requiredBy []string) {
+		if q.Name != "" && nameOf(node.ID) != q.Name {
+			return
+		}
+		resource := view.show(node, told)
+		resource.RequiredBy = requiredBy
+		if q.Attributes {
+			resource.Attributes = view.attributesOf(node)
+		}
+		resources = append(resources, resource)
+	})
+	return resources, nil
+}
+
+// each visits the resources of the stack at a path, each before those in it.
+func (v *stackView) each(path plan.NodeID, depth int, visit func(node *plan.Node, requiredBy []string)) {
+	requiredBy := map[plan.NodeID][]string{}
+	for _, node := range v.members[path] {
+		for _, relationship := range node.Relationships {
+			requiredBy[relationship.Target] = append(requiredBy[relationship.Target], nameOf(node.ID))
+		}
+	}
+	for _, node := range v.members[path] {
+		visit(node, slices.Compact(append([]string{}, requiredBy[node.ID]...)))
+		if depth > 0 {
+			v.each(node.ID, depth-1, visit)
+		}
+	}
+}
+
+// recordOf returns an empty one for a node that has no instance.
+func (v *stackView) recordOf(node *plan.Node) *model.Instance {
+	for _, instance := range v.Topology().InstancesOf(node.ID) {
+		return v.Topology().Record(instance.ID)
+	}
+	return &model.Instance{Instance: plan.Instance{Node: node.ID}, State: lifecycle.Uninitialized}
+}
+
+// physicalID is "" while there is none, and for one that is a secret, as the text of a random string is.
+func (v *stackView) physicalID(record *model.Instance) string {
+	if stack, is := v.refs[record.Node]; is && record.Node != "" {
+		return stack.ID
+	}
+	id, _ := record.Runtime[plan.ResourceID].(string)
+	return v.Redactor().Text(id)
+}
+
+func (v *stackView) attributesOf(node *plan.Node) value.Map {
+	attributes := showRuntime(v.Deployment, v.recordOf(node))
+	if shown, isResource := attributes["show"].(map[string]any); isResource {
+		return shown
+	}
+	maps.DeleteFunc(attributes, func(name string, _ any) bool { return name == plan.ResourceID || isStack(node) })
+	return attributes
+}
+
+func (v *stackView) describe(node *plan.Node) Resource {
+	return Resource{
+		Name: nameOf(node.ID), Type: node.Types.Type(), Stack: v.refs[parentOf(node.ID)], Nested: v.refs[node.ID],
+		Parent: nameOf(parentOf(node.ID)), Progress: Progress{Action: store.StackInit, Phase: Complete},
+		RequiredBy: []string{}, CreatedAt: v.Record().CreatedAt, UpdatedAt: v.Record().CreatedAt,
+	}
+}
+
+func (v *stackView) show(node *plan.Node, told *story) Resource {
+	shown, record := v.describe(node), v.recordOf(node)
+	if at, known := told.first[record.ID]; known && record.ID != "" {
+		shown.CreatedAt = told.all[at].time
+	}
+	if at, known := told.last[record.ID]; known && record.ID != "" {
+		last := told.all[at]
+		shown.Progress, shown.UpdatedAt = last.Progress, last.time
+		if last.Phase == InProgress && last.execution != told.running {
+			shown.Phase, shown.Reason = Failed, string(last.Action)+" aborted"
+		}
+	} else if record.State == lifecycle.Started { // its events have expired
+		shown.Progress = Progress{store.StackCreate, Complete, stateChanged}
+	}
+	if record.Broken != "" && shown.Phase != InProgress {
+		shown.Progress = Progress{store.StackCheck, Failed, record.Broken}
+	}
+	for _, member := range v.members[node.ID] {
+		shown.follow(v.show(member, told))
+	}
+	if shown.Action != store.StackInit {
+		shown.PhysicalID = v.physicalID(record)
+	}
+	return shown
+}
+
+// follow has a nested stack tell of a member, as it has few operations of its own, or none.
+func (r *Resource) follow(member Resource) {
+	switch {
+	case member.Action == store.StackInit || r.Phase == Failed && member.Phase != Failed:
+	case member.Phase == Failed:
+		r.Progress = Progress{member.Action, Failed, "resources." + member.Name + ": " + member.Reason}
+	case r.Action == store.StackInit:
+		r.Progress = Progress{store.StackCreate, InProgress, stateChanged}
+	case r.Phase == Complete && member.UpdatedAt.After(r.UpdatedAt):
+		r.Progress, r.UpdatedAt = Progress{member.Action, member.Phase, stateChanged}, member.UpdatedAt
+		if member.Action == store.StackCreate {
+			r.Action = store.StackUpdate
+		}
+	}
+}

@@ -1,0 +1,100 @@
+package manager
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/internal/archive"
+	"github.com/cfy-go/cfy-go/internal/auth"
+	"github.com/cfy-go/cfy-go/internal/download"
+	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/yaml"
+)
+
+// templateFile has a name that Heat's client gives to no file, and reads well in a position.
+const templateFile = "(template)"
+
+// StackSource is a template with all that it needs, as Heat's client sends it.
+type StackSource struct {
+	// Template is fetched from URL if it is "".
+	Template, URL string
+	// Files are by the names that the template and its environments have for them.
+	Files map[string]string
+	// Environments are texts, of which a later wins.
+	Environments []string
+}
+
+// over lays a source over the one that a stack has.
+func (s StackSource) over(base StackSource) StackSource {
+	if s.Template != "" || s.URL != "" {
+		base.Template, base.URL = s.Template, s.URL
+	}
+	files := map[string]string{}
+	maps.Copy(files, base.Files)
+	maps.Copy(files, s.Files)
+	repeated := func(text string) bool { return slices.Contains(s.Environments, text) }
+	base.Files, base.Environments = files, append(slices.DeleteFunc(base.Environments, repeated), s.Environments...)
+	return base
+}
+
+// upload packs a source as a blueprint for the deployment of a name.
+func (s *compiler) upload(ctx context.Context, who auth.Principal, source StackSource, name string) (Upload, error) {
+	files, upload := archive.Files{templateFile: []byte(source.Template)}, Upload{Main: templateFile, For: name}
+	if source.Template == "" && source.URL == "" {
+		return upload, fault.New(fault.Invalid, "No template specified")
+	} else if source.Template == "" {
+		confinement, err := s.confinement(ctx, who)
+		if err != nil {
+			return upload, err
+		}
+		if files[templateFile], err = download.GetWithin(ctx, confinement, source.URL, yaml.MaxBytes); err != nil {
+			return upload, fault.New(fault.Invalid, "Could not retrieve template: %v", err)
+		}
+	}
+	for i, text := range source.Environments {
+		name := fmt.Sprintf("(environment %d)", i+1)
+		files[name], upload.Environments = []byte(text), append(upload.Environments, name)
+	}
+	sent, err := json.Marshal(source.Files)
+	if err != nil {
+		return upload, err
+	}
+	files[dsl.SentFiles] = sent
+	zipped, err := files.Zip("stack")
+	upload.Content = archive.Bytes(zipped)
+	return upload, err
+}
+
+// source reverses upload.
+func (s *compiler) source(ctx context.Context, who auth.Principal, blueprint string) (source StackSource, err error) {
+	record, stored, err := s.readArchive(ctx, who, blueprint)
+	if err != nil {
+		return source, err
+	}
+	files, err := archive.Open(s.store.OpenArchive(stored))
+	if err != nil {
+		return source, err
+	}
+	texts := make([]string, 1+len(record.Environments))
+	for i, name := range append([]string{record.Main}, record.Environments...) {
+		text, err := fs.ReadFile(files, name)
+		if err != nil {
+			return source, err
+		}
+		texts[i] = string(text)
+	}
+	source.Template, source.Environments = texts[0], texts[1:]
+	sent, err := fs.ReadFile(files, dsl.SentFiles)
+	if errors.Is(err, fs.ErrNotExist) { // it has since been given a folder, with "cfy-go apply"
+		return source, nil
+	} else if err != nil {
+		return source, err
+	}
+	return source, json.Unmarshal(sent, &source.Files)
+}

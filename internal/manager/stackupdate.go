@@ -1,0 +1,109 @@
+package manager
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/auth"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/internal/yaml"
+	"github.com/cfy-go/cfy-go/workflow"
+)
+
+// StackChange asks for a stack to be updated.
+type StackChange struct {
+	StackSource
+	Parameters value.Map
+	// Existing lays all this over what the stack has, less the Cleared parameters. Otherwise it takes its place.
+	Existing bool
+	Cleared  []string
+	StackSettings
+}
+
+// Update starts to make a stack match a change.
+func (s *Stacks) Update(
+	ctx context.Context, who auth.Principal, ref StackRef, change StackChange, grant Grantor,
+) error {
+	stack, err := s.steerable(ctx, who, ref, grant)
+	if err != nil {
+		return err
+	}
+	defer s.tender.wake()
+	r, err := s.revision(ctx, who, stack, change)
+	if err == nil {
+		_, err = r.start(ctx, stack.ID)
+	}
+	return err
+}
+
+// revision returns an update that the caller starts.
+func (s *Stacks) revision(
+	ctx context.Context, who auth.Principal, stack *store.Stack, change StackChange,
+) (*revising, error) {
+	wanted := *stack
+	if err := change.applyTo(&wanted); err != nil {
+		return nil, err
+	} else if err := checkNotDeleting(stack); err != nil {
+		return nil, err
+	}
+	d, err := s.open(ctx, who, stack.ID)
+	if err != nil {
+		return nil, err
+	}
+	source := change.StackSource
+	if change.Existing {
+		present, err := s.compiler.source(ctx, who, d.Record().Blueprint)
+		if err != nil {
+			return nil, err
+		}
+		source = source.over(present)
+	}
+	upload, err := s.compiler.upload(ctx, who, source, stack.ID)
+	if err != nil {
+		return nil, err
+	}
+	r := &revising{service: s.updates, who: who, onlyGiven: true}
+	if r.brought, err = s.compiler.examine(ctx, who, stack.ID, upload); err != nil {
+		return nil, err
+	} else if err := checkIsTemplate(r.brought); err != nil {
+		s.compiler.discard(ctx, r.brought)
+		return nil, err
+	}
+	r.request = NewUpdate{
+		Inputs: dsl.Inputs{Values: change.parametersFor(d, r.brought.parsed)}, Patience: patienceOf(&wanted),
+	}
+	r.request.Options.Install = true
+	for _, record := range d.Topology().Records() {
+		if record.Broken != "" {
+			r.request.Options.Reinstall = append(r.request.Options.Reinstall, record.ID)
+		}
+	}
+	r.claim = begin(stack, store.StackUpdate, func(stack *store.Stack) error {
+		stack.UpdatedAt = time.Now()
+		return change.applyTo(stack)
+	})
+	return r, nil
+}
+
+// parametersFor keeps, if asked to, those that were given before and that the template still has.
+func (c StackChange) parametersFor(d *workflow.Deployment, template *dsl.Blueprint) value.Map {
+	parameters, p := value.Map{}, d.Topology().Plan()
+	for name, v := range p.Inputs {
+		_, declared := template.Inputs[name]
+		if c.Existing && declared && !slices.Contains(p.FloatingInputs, name) && !slices.Contains(c.Cleared, name) {
+			parameters[name] = v
+		}
+	}
+	for _, text := range c.Environments { // which are newer than those
+		environment, _ := yaml.Decode("", []byte(text)) // it has compiled
+		sections, _ := environment.(map[string]any)
+		given, _ := sections["parameters"].(map[string]any)
+		maps.DeleteFunc(parameters, func(name string, _ any) bool { return given[name] != nil })
+	}
+	maps.Copy(parameters, c.Parameters)
+	return parameters
+}

@@ -1,0 +1,16 @@
+package plugins
+
+// Grant lets a deployment act in OpenStack as the user who asked for it through Heat's API.
+// It has a Trust or a Token.
+type Grant struct {
+	// Trust is the id of one that the user has given to the daemon's service user.
+	Trust string `json:"trust,omitempty"`
+	// Token is the user's own, where no trust could be made. It expires.
+	Token string `json:"token,omitempty"`
+}
+
+// Grantee is the part of the manager's Engine that knows a deployment's Grant.
+type Grantee interface {
+	// Grant returns nil for a deployment that brings its own credentials.
+	Grant() *Grant
+}
