@@ -22,7 +22,8 @@ func BenchmarkPythonPlugin(b *testing.B) {
 	wagon, _ := wagontest.WithSDK(b, "heavy", folder(b, "heavy.py", "import boto3\ndef run(**_): pass\n"),
 		os.Getenv(wagontest.WheelsVariable))
 	types := filepath.Join(folder(b, "plugin.yaml",
-		"plugins: {heavy: {executor: central_deployment_agent, package_name: heavy, package_version: '1.0'}}\n"), "plugin.yaml")
+		"plugins: {heavy: {executor: central_deployment_agent, package_name: heavy, package_version: '1.0'}}\n"),
+		"plugin.yaml")
 	blueprint := wideWith(b, "imports: [cloudify/types/types.yaml, 'plugin:heavy']", "heavy.heavy.run")
 	data, s := b.TempDir(), samples{}
 	cfyGo := func(args ...string) cost {
@@ -45,7 +46,8 @@ func BenchmarkPythonPlugin(b *testing.B) {
 }
 
 func dispatch(python, dir string) error {
-	const input = `{"cloudify_context": {"type": "operation", "task_name": "heavy.run", "local": true}, "args": [], "kwargs": {}}`
+	const input = `{"cloudify_context": {"type": "operation", "task_name": "heavy.run", "local": true},
+		"args": [], "kwargs": {}}`
 	if err := os.WriteFile(filepath.Join(dir, "input.json"), []byte(input), 0o600); err != nil {
 		return err
 	}

@@ -146,11 +146,12 @@ func (s *Stacks) steerable(ctx context.Context, who auth.Principal, ref StackRef
 		return nil, err
 	}
 	stack, err := s.findStack(ctx, who, ref)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	} else if stack.UUID != ref.ID {
+	case stack.UUID != ref.ID:
 		return nil, fault.New(fault.Invalid, "a nested stack is changed only through its root, which is %s", stack.ID)
-	} else if grant == nil {
+	case grant == nil:
 		return stack, nil
 	}
 	return stack, s.regrant(ctx, who, stack, grant)
