@@ -185,24 +185,6 @@ func bindAddress(host string) string {
 
 func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
-// takePort chooses a port if there is none yet. On loopback, where many
-// managers may take turns, that is never the usual one.
-func takePort(bind string, port *int, usual int, flag string) (net.Listener, error) {
-	wanted := *port
-	if wanted == 0 && !isLoopback(bind) {
-		wanted = usual
-	}
-	listener, err := net.Listen("tcp", net.JoinHostPort(bind, strconv.Itoa(wanted)))
-	if err != nil && *port == 0 {
-		listener, err = net.Listen("tcp", net.JoinHostPort(bind, "0"))
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%w: free that port, which installed agents know, or choose another with %s", err, flag)
-	}
-	*port = listener.Addr().(*net.TCPAddr).Port
-	return listener, nil
-}
-
 func (l *listeners) trust(file string) error {
 	authority, err := os.ReadFile(file)
 	l.authority += string(authority)

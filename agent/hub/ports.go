@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"math/rand/v2"
 	"net"
 	"strconv"
 )
@@ -63,4 +65,33 @@ func (h *Hub) Port(ctx context.Context, flag string, port, usual int) (net.Liste
 		return nil, "", errors.Join(err, listener.Close())
 	}
 	return listener, net.JoinHostPort(host, strconv.Itoa(port)), nil
+}
+
+// A port that is chosen is remembered. So it lies below those that the system lends to outgoing
+// connections, any of which could take it while the manager restarts.
+const (
+	lowestChosenPort, lowestLentPort = 12000, 32768
+	portDraws                        = 20
+)
+
+// takePort chooses a port if there is none yet. On loopback, where many
+// managers may take turns, that is never the usual one.
+func takePort(bind string, port *int, usual int, flag string) (net.Listener, error) {
+	draw := func() int { return lowestChosenPort + rand.N(lowestLentPort-lowestChosenPort) }
+	wanted := *port
+	if wanted == 0 {
+		if wanted = usual; isLoopback(bind) {
+			wanted = draw()
+		}
+	}
+	for draws := 0; ; draws++ {
+		listener, err := net.Listen("tcp", net.JoinHostPort(bind, strconv.Itoa(wanted)))
+		if err == nil {
+			*port = wanted
+			return listener, nil
+		} else if *port != 0 || draws == portDraws {
+			return nil, fmt.Errorf("%w: free that port, which installed agents know, or choose another with %s", err, flag)
+		}
+		wanted = draw()
+	}
 }
