@@ -96,14 +96,21 @@ func sshd(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Setenv("SSH_KEY", server.KeyFile)
 }
 
-// serve-files DIR serves a folder at $FILES, and serve-files stop ends that.
+// serve-files DIR [USER:PASSWORD] serves a folder at $FILES, and serve-files stop ends that.
 func serveFiles(ts *testscript.TestScript, _ bool, args []string) {
 	f := ts.Value("fakes").(*fakes)
 	if args[0] == "stop" {
 		f.files.Close()
 		return
 	}
-	f.files = httptest.NewServer(http.FileServer(http.Dir(ts.MkAbs(args[0]))))
+	files := http.FileServer(http.Dir(ts.MkAbs(args[0])))
+	f.files = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if user, password, _ := r.BasicAuth(); len(args) > 1 && user+":"+password != args[1] {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		files.ServeHTTP(w, r)
+	}))
 	ts.Defer(f.files.Close)
 	ts.Setenv("FILES", f.files.URL)
 }

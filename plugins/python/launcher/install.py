@@ -1,17 +1,22 @@
 """Fills a new environment: with a wagon's wheels or a plugin's source, and with the SDK if those lack it."""
+import base64
 import glob
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import tarfile
 import tempfile
+import urllib.parse
 import urllib.request
 import zipfile
 
 from pip._vendor.packaging import tags, version
 
 SDK = 'cloudify-common'
+SILENCE_SECONDS = 60
+GIT_LOGIN = '!f() { printf "username=%s\\npassword=%s\\n" "$CFY_GO_GIT_USER" "$CFY_GO_GIT_PASSWORD"; }; f'
 
 
 def pip_install(*arguments, cwd=None):
@@ -31,9 +36,28 @@ def fitting_wheels(folder):
     return [path for _, path in newest.values()]
 
 
-def download(url):
+def split_login(url):
+    """Takes the user and password out of an HTTP URL, as a command line would show them to all."""
+    parts = urllib.parse.urlsplit(url)
+    if parts.username is None or not parts.scheme.endswith(('http', 'https')):
+        return url, None
+    login = [urllib.parse.unquote(text or '') for text in (parts.username, parts.password)]
+    return parts._replace(netloc=parts.netloc.rpartition('@')[2]).geturl(), login
+
+
+def download(url, login):
+    request = urllib.request.Request(url)
+    if login:
+        request.add_unredirected_header('Authorization', 'Basic ' + base64.b64encode(':'.join(login).encode()).decode())
+    name = os.path.basename(urllib.parse.unquote(urllib.parse.urlsplit(url).path))
+    path = os.path.join(tempfile.mkdtemp(), name or 'source')
+    with urllib.request.urlopen(request, timeout=SILENCE_SECONDS) as reply, open(path, 'wb') as file:
+        shutil.copyfileobj(reply, file)
+    return path
+
+
+def unpack(archive):
     """Returns the folder of the package in an archive."""
-    archive, _ = urllib.request.urlretrieve(url)
     folder = tempfile.mkdtemp()
     with (zipfile.ZipFile if zipfile.is_zipfile(archive) else tarfile.open)(archive) as files:
         files.extractall(folder)
@@ -42,14 +66,20 @@ def download(url):
     return only if only and os.path.isdir(only) else folder
 
 
-def install_source(url, arguments):
-    if url.startswith('git+') or url.endswith('.whl'):
+def install_source(source, arguments):
+    url, login = split_login(source)
+    if url.startswith('git+'):
+        if login:
+            os.environ.update(GIT_CONFIG_COUNT='1', GIT_CONFIG_KEY_0='credential.helper', GIT_CONFIG_VALUE_0=GIT_LOGIN,
+                              CFY_GO_GIT_USER=login[0], CFY_GO_GIT_PASSWORD=login[1])
         return pip_install(url, *arguments)
     try:
-        folder = download(url)
+        path = download(url, login)
+        if path.endswith('.whl'):
+            return pip_install(path, *arguments)
+        return pip_install('.', *arguments, cwd=unpack(path))
     except (OSError, tarfile.TarError) as error:
         sys.exit('its source cannot be fetched: {}'.format(error))
-    return pip_install('.', *arguments, cwd=folder)
 
 
 def lacks_sdk():
