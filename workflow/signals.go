@@ -43,7 +43,7 @@ func (inv mailboxes) OpenMailbox(ctx context.Context, name, receiver string) (st
 		err = s.Update(ctx, func(tx *store.Tx) (err error) {
 			box, err = tx.Mailboxes().Get(key, name)
 			box = cmp.Or(box, &store.Mailbox{Content: value.Map{}})
-			box.Token, box.Receiver = cmp.Or(box.Token, rand.Text()), receiver
+			box.Token, box.Receiver, box.Opener = cmp.Or(box.Token, rand.Text()), receiver, inv.call.Self.ID
 			tx.Mailboxes().Put(key, name, box)
 			return err
 		})

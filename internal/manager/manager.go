@@ -127,7 +127,7 @@ func New(config Config) *Manager {
 	m.Deployments.grants = grants{config.Revoke, config.Logger}
 	m.Stacks = &Stacks{
 		records: visible, compiler: sources, deployments: m.Deployments, updates: m.Updates, executions: m.Executions,
-		most: config.MaxStacks, grants: m.Deployments.grants,
+		signals: signals, most: config.MaxStacks, grants: m.Deployments.grants,
 	}
 	m.Stacks.tender = &tender{stacks: m.Stacks, woken: make(chan struct{}, 1)}
 	m.Orphans = &Orphans{executor: m.executor}

@@ -25,6 +25,7 @@ type Stacks struct {
 	deployments *Deployments
 	updates     *Updates
 	executions  *Executions
+	signals     *Signals
 	tender      *tender
 	// most is Config.MaxStacks.
 	most   int

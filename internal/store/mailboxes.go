@@ -3,7 +3,9 @@ package store
 import (
 	"cmp"
 	"errors"
+	"strings"
 
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
@@ -13,6 +15,8 @@ type Mailbox struct {
 	Token    string    `json:"token,omitempty"`
 	Receiver string    `json:"receiver,omitempty"`
 	Content  value.Map `json:"content"`
+	// Opener is the instance that gave it the URL. Format 1 did not record that.
+	Opener plan.InstanceID `json:"opener,omitempty"`
 }
 
 var mailboxes = table[*Mailbox]{"mailboxes", "mailbox"}
@@ -24,6 +28,17 @@ func (in MailboxView) Get(k DeploymentKey, name string) (*Mailbox, error) {
 		return nil, nil
 	}
 	return box, err
+}
+
+// OpenedBy returns the name of the mailbox to which an instance has given a URL, or "".
+func (in MailboxView) OpenedBy(k DeploymentKey, instance plan.InstanceID) (name string, err error) {
+	err = mailboxes.scan(in.v, k.prefix(), "", func(key string, box *Mailbox) bool {
+		if box.Opener == instance && box.Token != "" {
+			name = strings.TrimPrefix(key, k.prefix())
+		}
+		return name == ""
+	})
+	return name, err
 }
 
 // AnyHasURL looks at all deployments.

@@ -3,6 +3,7 @@ package heat
 import (
 	"cmp"
 	"errors"
+	"io"
 	"net/http"
 	"net/url"
 
@@ -12,6 +13,9 @@ import (
 
 // maxDepth is past any nesting that compiles.
 const maxDepth = 100
+
+// maxSignal is the limit that a resource's own URL has.
+const maxSignal = 4 << 20
 
 type resource struct {
 	Name       string    `json:"resource_name"`
@@ -98,4 +102,20 @@ func (s *server) markResource(r *request) (answer, error) {
 		reason = cmp.Or(body.Reason, "state changed by resource_mark_unhealthy api")
 	}
 	return answer{status: http.StatusOK}, s.Stacks.Mark(r.Context(), r.who, r.stack(), r.PathValue("resource"), reason)
+}
+
+func (s *server) signalResource(r *request) (answer, error) {
+	body, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, maxSignal))
+	if err != nil {
+		return answer{}, err
+	}
+	return answer{status: http.StatusOK}, s.Stacks.Signal(r.Context(), r.who, r.stack(), r.PathValue("resource"), body)
+}
+
+func (s *server) showMetadata(r *request) (answer, error) {
+	metadata, err := s.Stacks.Metadata(r.Context(), r.who, r.stack(), r.PathValue("resource"))
+	if err != nil {
+		return answer{}, err
+	}
+	return ok(map[string]value.Box{"metadata": metadata})
 }

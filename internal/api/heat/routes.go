@@ -39,6 +39,8 @@ func (s *server) routes() []route {
 		{"GET " + oneStack + "/resources", auth.View, s.listResources},
 		{"GET " + resource, auth.View, s.showResource},
 		{"PATCH " + resource, auth.Author, s.markResource},
+		{"POST " + resource + "/signal", auth.Author, s.signalResource},
+		{"GET " + resource + "/metadata", auth.View, s.showMetadata},
 		{"GET " + oneStack + "/events", auth.View, s.listEvents},
 		{"GET " + resource + "/events", auth.View, s.listEvents},
 		{"GET " + resource + "/events/{event}", auth.View, s.showEvent},
