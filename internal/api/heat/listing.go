@@ -1,10 +1,12 @@
 package heat
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/cfy-go/cfy-go/internal/manager"
@@ -20,6 +22,17 @@ var (
 		"status":   func(s manager.Stack) string { return string(s.Phase) },
 		"action":   func(s manager.Stack) string { return string(s.Action) },
 		"username": func(s manager.Stack) string { return s.Owner },
+		"owner_id": func(s manager.Stack) string { return s.Parent },
+
+		"stack_status_reason":   func(s manager.Stack) string { return s.Reason },
+		"stack_user_project_id": func(manager.Stack) string { return "" },
+		"disable_rollback":      func(s manager.Stack) string { return strings.ToUpper(strconv.FormatBool(!s.RollsBack)) },
+		"timeout_mins":          func(s manager.Stack) string { return strconv.Itoa(*cmp.Or(s.Timeout, new(0))) },
+	}
+	// filterAliases gives the other names of filters. A status may have its action in it, so it is no plain field.
+	filterAliases = map[string]string{
+		"stack_name": "name", "stack_action": "action", "stack_owner": "username", "parent": "owner_id",
+		"status": "stack_status",
 	}
 	stackOrders = fields[manager.Stack]{
 		"stack_name":    stackFilters["name"],
@@ -40,9 +53,9 @@ func matches(s manager.Stack, query url.Values) bool {
 	_, some := tagged("tags_any")
 	allUnwanted, _ := tagged("not_tags")
 	_, someUnwanted := tagged("not_tags_any")
-	statuses := query["stack_status"]
+	statuses := describeAll(query["stack_status"], strings.ToUpper)
 	return (all || query.Get("tags") == "") && (some || query.Get("tags_any") == "") && !allUnwanted && !someUnwanted &&
-		(statuses == nil || slices.Contains(statuses, statusOf(s.Progress)) || slices.Contains(statuses, string(s.Phase)))
+		(len(statuses) == 0 || slices.Contains(statuses, statusOf(s.Progress)) || slices.Contains(statuses, string(s.Phase)))
 }
 
 func (s *server) listStacks(r *request) (answer, error) {
@@ -62,9 +75,13 @@ func (s *server) listStacks(r *request) (answer, error) {
 		return answer{}, err
 	}
 	filters := maps.Clone(r.query)
-	filters["stack_status"] = append(filters["stack_status"], filters["status"]...)
-	filters["name"] = append(filters["name"], filters["stack_name"]...)
-	delete(filters, "status")
+	for alias, name := range filterAliases {
+		filters[name] = slices.Concat(filters[name], filters[alias])
+		delete(filters, alias)
+	}
+	if filters.Has("tenant") && !slices.Contains(filters["tenant"], r.caller.Project) {
+		all = nil
+	}
 	all = slices.DeleteFunc(stackFilters.filter(all, filters), func(s manager.Stack) bool {
 		return !matches(s, filters) || !showsHidden && slices.Contains(s.Tags, hiddenTag)
 	})

@@ -13,9 +13,14 @@ import (
 type fields[T any] map[string]func(T) string
 
 // filter keeps the records that have, for each field in the query, one of its values.
+// Heat's database ignores case, which clients rely on for states. Names are compared exactly.
 func (by fields[T]) filter(records []T, query url.Values) []T {
 	for name, field := range by {
-		if wanted := query[name]; len(wanted) > 0 {
+		wanted := query[name]
+		if strings.HasSuffix(name, "status") || strings.HasSuffix(name, "action") || name == "disable_rollback" {
+			wanted = describeAll(wanted, strings.ToUpper)
+		}
+		if len(wanted) > 0 {
 			records = slices.DeleteFunc(records, func(record T) bool { return !slices.Contains(wanted, field(record)) })
 		}
 	}
