@@ -236,8 +236,9 @@ func TestBadStacksAreRefusedAndLeaveNothing(t *testing.T) {
 		}
 	}
 	for fields, message := range map[string]string{
-		`"template": `: "body is not valid",
-		`"tags": []`:   "No template specified",
+		`"template": `:                                                        "body is not valid",
+		`"template": "resources: {}"`:                                         "Template format version not found",
+		`"tags": []`:                                                          "No template specified",
 		`"template_url": "file://` + private + `"`:                            "Could not retrieve template",
 		`"template_url": "` + onLoopback.URL + `"`:                            "Could not retrieve template",
 		head + `resources: {a: {type: OS::No::Such}}"`:                        "(template):2:23",

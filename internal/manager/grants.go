@@ -1,6 +1,7 @@
 package manager
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 
@@ -9,7 +10,7 @@ import (
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
-// Grantor gets the right to act as whoever makes a request. It is asked once the request is known to be sound.
+// Grantor gets the right to act as whoever makes a request.
 type Grantor func(context.Context) (plugins.Grant, error)
 
 // grants gives back what stacks no longer need.
@@ -29,31 +30,58 @@ func (g grants) withdraw(ctx context.Context, grant plugins.Grant) {
 	}
 }
 
-// regrant has a stack act as the principal from now on. A trust of theirs that has served is kept.
-func (s *Stacks) regrant(ctx context.Context, who auth.Principal, read *store.Stack, grantor Grantor) error {
-	d, err := s.deploymentRecord(ctx, who, read.ID)
+// steering is a request that has a stack act as its caller from now on.
+type steering struct {
+	who     auth.Principal
+	grantor Grantor
+	// preempts tells that it stops the running execution, which then needs its grant no more.
+	preempts bool
+}
+
+// steer calls start with the caller's grant in place, as planning may need that. A refusal brings the former back.
+func (s *Stacks) steer(ctx context.Context, read *store.Stack, by steering, start func() error) error {
+	d, err := s.deploymentRecord(ctx, by.who, read.ID)
 	if err != nil {
 		return err
 	}
-	hasServed := read.Grantor == who.User && d.LatestStatus == store.Terminated
-	if read.Grant.Trust != "" && (d.Busy() || hasServed) {
-		return nil
+	inUse := func(d *store.Deployment) bool {
+		return isDeleting(read) || d.Busy() && (!by.preempts || read.Grantor == by.who.User)
 	}
-	grant, err := grantor(ctx)
+	// After a failure a trust is renewed, as it holds only the roles that its user had at the time.
+	hasServed := read.Grantor == by.who.User && d.LatestStatus == store.Terminated && read.Action != store.StackRollback
+	if read.Grant.Trust != "" && (inUse(d) || hasServed) {
+		return start()
+	}
+	grant, err := by.grantor(ctx)
 	if err != nil {
 		return err
 	}
-	var former plugins.Grant
+	var former store.Stack
+	var latest store.ExecutionID
 	err = s.change(ctx, read, func(stack *store.Stack, d *store.Deployment) error {
-		former, stack.Grant, stack.Grantor = stack.Grant, grant, who.User
-		if d.Busy() && former.Trust != "" { // the running execution still needs that
-			former, stack.Grant, stack.Grantor = grant, former, read.Grantor
+		if former, latest = *stack, d.Latest; stack.Grant.Trust != "" && inUse(d) {
+			former.Grant = grant
+		} else {
+			stack.Grant, stack.Grantor = grant, by.who.User
 		}
 		return nil
 	})
 	if err != nil {
-		former = grant
+		s.grants.withdraw(ctx, grant)
+		return err
 	}
-	s.grants.withdraw(ctx, former)
-	return err
+	unused, refusal := former.Grant, start()
+	if refusal != nil {
+		err = s.change(context.WithoutCancel(ctx), read, func(stack *store.Stack, d *store.Deployment) error {
+			unused = former.Grant
+			if stack.Grant == grant && d.Latest == latest { // else something has come to depend on it
+				unused, stack.Grant, stack.Grantor = grant, former.Grant, former.Grantor
+			}
+			return nil
+		})
+	}
+	if err == nil {
+		s.grants.withdraw(ctx, unused)
+	}
+	return cmp.Or(refusal, err)
 }

@@ -67,7 +67,7 @@ func (s *Stacks) draft(ctx context.Context, who auth.Principal, request NewStack
 // checkIsTemplate keeps out blueprints, whose plugins know nothing of a stack's grant.
 func checkIsTemplate(c *candidate) error {
 	if !c.parsed.IsTemplate {
-		return fault.New(fault.InvalidBlueprint, "Template format version not found.")
+		return errNoTemplate
 	}
 	return nil
 }

@@ -51,7 +51,7 @@ type ResourceChanges struct{ Added, Deleted, Replaced, Updated, Unchanged []Reso
 func (s *Stacks) PreviewUpdate(
 	ctx context.Context, who auth.Principal, ref StackRef, change StackChange, depth int,
 ) (changes ResourceChanges, err error) {
-	stack, err := s.steerable(ctx, who, ref, nil)
+	stack, err := s.steerable(ctx, who, ref)
 	if err != nil {
 		return changes, err
 	}

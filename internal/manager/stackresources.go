@@ -133,7 +133,8 @@ func (v *stackView) show(node *plan.Node, told *story) Resource {
 	} else if record.State == lifecycle.Started { // its events have expired
 		shown.Progress = Progress{store.StackCreate, Complete, stateChanged}
 	}
-	if record.Broken != "" && shown.Phase != InProgress {
+	// A failed create leaves it broken too, and its event tells better.
+	if record.Broken != "" && shown.Phase == Complete && shown.Action != store.StackDelete {
 		shown.Progress = Progress{store.StackCheck, Failed, record.Broken}
 	}
 	for _, member := range v.members[node.ID] {

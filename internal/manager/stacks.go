@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
@@ -57,7 +58,9 @@ func (s StackSettings) applyTo(stack *store.Stack) error {
 	if s.Tags != nil {
 		stack.Tags = s.Tags
 	}
-	stack.Timeout = cmp.Or(s.Timeout, stack.Timeout)
+	if s.Timeout != nil && *s.Timeout > 0 { // Heat takes 0 as none given
+		stack.Timeout = s.Timeout
+	}
 	if s.RollsBack != nil {
 		stack.RollsBack = *s.RollsBack
 	}
@@ -141,51 +144,52 @@ func dropTemplate(tx *store.Tx, who auth.Principal, d *store.Deployment) (*store
 	return stack, err
 }
 
-// steerable returns a stack that is no other's part, once it acts as the principal.
-func (s *Stacks) steerable(ctx context.Context, who auth.Principal, ref StackRef, grant Grantor) (*store.Stack, error) {
+// steerable returns a stack that is no other's part.
+func (s *Stacks) steerable(ctx context.Context, who auth.Principal, ref StackRef) (*store.Stack, error) {
 	if err := who.Require(auth.Author); err != nil {
 		return nil, err
 	}
 	stack, err := s.findStack(ctx, who, ref)
-	switch {
-	case err != nil:
-		return nil, err
-	case stack.UUID != ref.ID:
+	if err == nil && stack.UUID != ref.ID {
 		return nil, fault.New(fault.Invalid, "a nested stack is changed only through its root, which is %s", stack.ID)
-	case grant == nil:
-		return stack, nil
 	}
-	return stack, s.regrant(ctx, who, stack, grant)
+	return stack, err
 }
 
 // Delete has what is running stopped, and then all of the stack removed. It does not wait.
 func (s *Stacks) Delete(ctx context.Context, who auth.Principal, ref StackRef, grant Grantor) error {
-	read, err := s.steerable(ctx, who, ref, grant)
+	read, err := s.steerable(ctx, who, ref)
 	if err != nil {
 		return err
 	}
 	defer s.tender.wake()
-	return s.change(ctx, read, func(stack *store.Stack, _ *store.Deployment) error {
-		if stack.Action != store.StackDelete || !stack.Tended {
-			stack.Action, stack.Execution, stack.Refusal, stack.Tended = store.StackDelete, "", "", true
-		}
-		return nil
+	return s.steer(ctx, read, steering{who: who, grantor: grant, preempts: true}, func() error {
+		return s.change(ctx, read, func(stack *store.Stack, _ *store.Deployment) error {
+			if !isDeleting(stack) {
+				stack.Action, stack.Execution, stack.Refusal, stack.Tended = store.StackDelete, "", "", true
+			}
+			return nil
+		})
 	})
 }
 
 // Check starts to find out which resources are broken.
 func (s *Stacks) Check(ctx context.Context, who auth.Principal, ref StackRef, grant Grantor) error {
-	stack, err := s.steerable(ctx, who, ref, grant)
+	stack, err := s.steerable(ctx, who, ref)
 	if err != nil {
 		return err
 	} else if err := checkNotDeleting(stack); err != nil {
 		return err
 	}
-	return s.run(ctx, who, stack, store.StackCheck, "check_status")
+	return s.steer(ctx, stack, steering{who: who, grantor: grant}, func() error {
+		return s.run(ctx, who, stack, store.StackCheck, "check_status")
+	})
 }
 
+func isDeleting(stack *store.Stack) bool { return stack.Action == store.StackDelete && stack.Tended }
+
 func checkNotDeleting(stack *store.Stack) error {
-	if stack.Action == store.StackDelete && stack.Tended {
+	if isDeleting(stack) {
 		return fault.New(fault.Busy, "Stack %s already has an action (DELETE) in progress.", stack.ID)
 	}
 	return nil
@@ -193,7 +197,7 @@ func checkNotDeleting(stack *store.Stack) error {
 
 // Cancel stops an update, which it may then roll back, or else a create.
 func (s *Stacks) Cancel(ctx context.Context, who auth.Principal, ref StackRef, rollBack bool) error {
-	read, err := s.steerable(ctx, who, ref, nil)
+	read, err := s.steerable(ctx, who, ref)
 	if err != nil {
 		return err
 	}
@@ -214,6 +218,7 @@ func (s *Stacks) Cancel(ctx context.Context, who auth.Principal, ref StackRef, r
 }
 
 // Mark says of a resource that it is broken, for a reason, so that the next update replaces it. With "" it is sound.
+// The name may be a physical id.
 func (s *Stacks) Mark(ctx context.Context, who auth.Principal, ref StackRef, name, reason string) error {
 	if err := who.Require(auth.Author); err != nil {
 		return err
@@ -223,6 +228,11 @@ func (s *Stacks) Mark(ctx context.Context, who auth.Principal, ref StackRef, nam
 		return err
 	}
 	node, err := view.resource(name)
+	for _, member := range view.members[view.path] {
+		if err != nil && name != value.Redacted && view.physicalID(view.recordOf(member)) == name {
+			node, err = member, nil
+		}
+	}
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"slices"
+	"regexp"
 
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/internal/archive"
@@ -20,6 +20,11 @@ import (
 // templateFile has a name that Heat's client gives to no file, and reads well in a position.
 const templateFile = "(template)"
 
+var (
+	templateVersion = regexp.MustCompile(`heat_template_version|(Heat|AWS)TemplateFormatVersion`)
+	errNoTemplate   = fault.New(fault.InvalidBlueprint, "Template format version not found.")
+)
+
 // StackSource is a template with all that it needs, as Heat's client sends it.
 type StackSource struct {
 	// Template is fetched from URL if it is "".
@@ -30,7 +35,7 @@ type StackSource struct {
 	Environments []string
 }
 
-// over lays a source over the one that a stack has.
+// over lays a source over the one that a stack has, whose environments' parameters the caller carries over.
 func (s StackSource) over(base StackSource) StackSource {
 	if s.Template != "" || s.URL != "" {
 		base.Template, base.URL = s.Template, s.URL
@@ -38,8 +43,7 @@ func (s StackSource) over(base StackSource) StackSource {
 	files := map[string]string{}
 	maps.Copy(files, base.Files)
 	maps.Copy(files, s.Files)
-	repeated := func(text string) bool { return slices.Contains(s.Environments, text) }
-	base.Files, base.Environments = files, append(slices.DeleteFunc(base.Environments, repeated), s.Environments...)
+	base.Files, base.Environments = files, append(outlasting(base.Environments, s.Environments), s.Environments...)
 	return base
 }
 
@@ -56,6 +60,9 @@ func (s *compiler) upload(ctx context.Context, who auth.Principal, source StackS
 		if files[templateFile], err = download.GetWithin(ctx, confinement, source.URL, yaml.MaxBytes); err != nil {
 			return upload, fault.New(fault.Invalid, "Could not retrieve template: %v", err)
 		}
+	}
+	if !templateVersion.Match(files[templateFile]) { // or else the compiler would ask for a blueprint's version
+		return upload, errNoTemplate
 	}
 	for i, text := range source.Environments {
 		name := fmt.Sprintf("(environment %d)", i+1)

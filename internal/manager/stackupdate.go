@@ -10,7 +10,6 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/store"
-	"github.com/cfy-go/cfy-go/internal/yaml"
 	"github.com/cfy-go/cfy-go/workflow"
 )
 
@@ -28,16 +27,18 @@ type StackChange struct {
 func (s *Stacks) Update(
 	ctx context.Context, who auth.Principal, ref StackRef, change StackChange, grant Grantor,
 ) error {
-	stack, err := s.steerable(ctx, who, ref, grant)
+	stack, err := s.steerable(ctx, who, ref)
 	if err != nil {
 		return err
 	}
 	defer s.tender.wake()
-	r, err := s.revision(ctx, who, stack, change)
-	if err == nil {
-		_, err = r.start(ctx, stack.ID)
-	}
-	return err
+	return s.steer(ctx, stack, steering{who: who, grantor: grant}, func() error {
+		r, err := s.revision(ctx, who, stack, change)
+		if err == nil {
+			_, err = r.start(ctx, stack.ID)
+		}
+		return err
+	})
 }
 
 // revision returns an update that the caller starts.
@@ -54,10 +55,9 @@ func (s *Stacks) revision(
 	if err != nil {
 		return nil, err
 	}
-	source := change.StackSource
+	source, present := change.StackSource, StackSource{}
 	if change.Existing {
-		present, err := s.compiler.source(ctx, who, d.Record().Blueprint)
-		if err != nil {
+		if present, err = s.compiler.source(ctx, who, d.Record().Blueprint); err != nil {
 			return nil, err
 		}
 		source = source.over(present)
@@ -74,7 +74,7 @@ func (s *Stacks) revision(
 		return nil, err
 	}
 	r.request = NewUpdate{
-		Inputs: dsl.Inputs{Values: change.parametersFor(d, r.brought.parsed)}, Patience: patienceOf(&wanted),
+		Inputs: dsl.Inputs{Values: change.parametersFor(d, present, r.brought.parsed)}, Patience: patienceOf(&wanted),
 	}
 	r.request.Options.Install = true
 	for _, record := range d.Topology().Records() {
@@ -90,19 +90,15 @@ func (s *Stacks) revision(
 }
 
 // parametersFor keeps, if asked to, those that were given before and that the template still has.
-func (c StackChange) parametersFor(d *workflow.Deployment, template *dsl.Blueprint) value.Map {
+func (c StackChange) parametersFor(d *workflow.Deployment, present StackSource, template *dsl.Blueprint) value.Map {
 	parameters, p := value.Map{}, d.Topology().Plan()
+	older, newer := entriesOf(present.Environments, "parameters"), entriesOf(c.Environments, "parameters")
 	for name, v := range p.Inputs {
 		_, declared := template.Inputs[name]
-		if c.Existing && declared && !slices.Contains(p.FloatingInputs, name) && !slices.Contains(c.Cleared, name) {
+		given := older[name] != nil || !slices.Contains(p.FloatingInputs, name)
+		if c.Existing && declared && given && newer[name] == nil && !slices.Contains(c.Cleared, name) {
 			parameters[name] = v
 		}
-	}
-	for _, text := range c.Environments { // which are newer than those
-		environment, _ := yaml.Decode("", []byte(text)) // it has compiled
-		sections, _ := environment.(map[string]any)
-		given, _ := sections["parameters"].(map[string]any)
-		maps.DeleteFunc(parameters, func(name string, _ any) bool { return given[name] != nil })
 	}
 	maps.Copy(parameters, c.Parameters)
 	return parameters

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -315,18 +316,38 @@ func (s *Stacks) rootView(ctx context.Context, who auth.Principal, ref StackRef,
 }
 
 // Source returns what a stack that is not nested was last given, with the parameters that were given apart from it.
-// It may hold the values of hidden parameters, and so is for those who may change the stack.
+// It is for those who may change the stack, as nothing tells which values in a shared environment are secret.
 func (s *Stacks) Source(ctx context.Context, who auth.Principal, ref StackRef) (StackSource, value.Map, error) {
 	view, err := s.rootView(ctx, who, ref, "files")
 	if err != nil {
 		return StackSource{}, nil, err
+	} else if !who.May(auth.Author) {
+		return StackSource{}, nil, fault.New(fault.Forbidden, "a reader may not see a stack's files or environment")
 	}
 	p := view.Topology().Plan()
-	if len(p.HiddenInputs)+len(p.HiddenTexts) > 0 && !who.May(auth.Author) {
-		return StackSource{}, nil, fault.New(fault.Forbidden, "a reader may not see the files, which hold hidden values")
-	}
 	given := showInputs(view.Redactor(), p.Inputs, p.HiddenInputs)
 	maps.DeleteFunc(given, func(name string, _ any) bool { return slices.Contains(p.FloatingInputs, name) })
 	source, err := s.compiler.source(ctx, who, view.Record().Blueprint)
 	return source, given, err
+}
+
+// hiding finds the mark of a hidden parameter in a file, as a group's members are compiled only when it is reached.
+var hiding = regexp.MustCompile(`\b(hidden|NoEcho)["']?\s*:`)
+
+// Template returns the text of that of a stack that is not nested. A reader gets none that may hold a hidden value.
+func (s *Stacks) Template(ctx context.Context, who auth.Principal, ref StackRef) (string, error) {
+	view, err := s.rootView(ctx, who, ref, "template")
+	if err != nil {
+		return "", err
+	}
+	source, err := s.compiler.source(ctx, who, view.Record().Blueprint)
+	if err != nil || who.May(auth.Author) {
+		return source.Template, err
+	}
+	p, texts := view.Topology().Plan(), append(slices.Collect(maps.Values(source.Files)), source.Template)
+	if len(p.HiddenInputs)+len(p.HiddenTexts) > 0 || slices.ContainsFunc(texts, hiding.MatchString) ||
+		view.Redactor().Text(source.Template) != source.Template {
+		return "", fault.New(fault.Forbidden, "a reader may not see the template of a stack with hidden parameters")
+	}
+	return source.Template, nil
 }

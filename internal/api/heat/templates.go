@@ -11,11 +11,11 @@ import (
 )
 
 func (s *server) showTemplate(r *request) (answer, error) {
-	source, _, err := s.Stacks.Source(r.Context(), r.who, r.stack())
+	text, err := s.Stacks.Template(r.Context(), r.who, r.stack())
 	if err != nil {
 		return answer{}, err
 	}
-	template, err := yaml.Decode("template", []byte(source.Template))
+	template, err := yaml.Decode("template", []byte(text))
 	if err != nil {
 		return answer{}, err
 	}

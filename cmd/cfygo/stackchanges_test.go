@@ -1,0 +1,168 @@
+package cfygo
+
+import (
+	"encoding/json"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/gophercloud/gophercloud/v2"
+	"github.com/gophercloud/gophercloud/v2/openstack/orchestration/v1/stackresources"
+	"github.com/gophercloud/gophercloud/v2/openstack/orchestration/v1/stacks"
+
+	"github.com/cfy-go/cfy-go/plugins/openstack/openstacktest"
+)
+
+var bob = openstacktest.User{Name: "bob", Project: "shop", Roles: []string{"member"}}
+
+type fields = map[string]any
+
+// want sends a request under the stacks of ana's project, and returns the answer if it has the status.
+func (o *orchestrator) want(status int, api *gophercloud.ServiceClient, method, path string, body fields) string {
+	o.t.Helper()
+	text, err := json.Marshal(body)
+	o.check(err)
+	got, reply := o.send(api.TokenID, method, "/v1/shop/stacks"+path, string(text))
+	if got != status {
+		o.t.Fatalf("%s %s: got %d, want %d: %s", method, path, got, status, reply)
+	}
+	return reply
+}
+
+func (o *orchestrator) trustors() (names []any) {
+	for _, trust := range o.cloud.List("trusts") {
+		names = append(names, trust["trustor_user_id"])
+	}
+	return names
+}
+
+func TestAPatchLaysItsEnvironmentOverWhatTheStackHas(t *testing.T) {
+	o := startOrchestrator(t)
+	api := o.as(ana)
+	const (
+		lesser = `
+heat_template_version: 2018-08-31
+parameters:
+  kept: {type: string, default: unset}
+  cleared: {type: string, default: unset}
+  usual: {type: json, default: {}}
+  zones: {type: comma_delimited_list, default: []}
+`
+		merging = "parameter_merge_strategies: {zones: merge}\n"
+	)
+	o.want(http.StatusCreated, api, http.MethodPost, "", fields{
+		"stack_name": "web", "template": lesser + "  dropped: {type: string}", "timeout_mins": 7,
+		"environment": merging + "parameters: {kept: a, cleared: b, dropped: c}\n" +
+			"parameter_defaults: {zones: [east], usual: {ratio: 1.0, big: 1.0e+30, text: 'yes <\U0001F600>'}}",
+	})
+	created := o.settle(api, "web", "CREATE_COMPLETE")
+	o.want(http.StatusAccepted, api, http.MethodPatch, "/web/"+created.ID, fields{
+		"template": lesser, "clear_parameters": []string{"cleared"}, "timeout_mins": 0,
+		"environment": merging + "parameter_defaults: {zones: [east, west]}",
+	})
+	o.settle(api, "web", "UPDATE_COMPLETE")
+	o.want(http.StatusAccepted, api, http.MethodPatch, "/web/"+created.ID, fields{})
+	patched := o.settle(api, "web", "UPDATE_COMPLETE")
+	wantEqual(t, "parameters", patched.Parameters, map[string]string{
+		"kept": "a", "cleared": "unset", "zones": "east,west", "usual": created.Parameters["usual"],
+		"OS::stack_id": created.ID, "OS::stack_name": "web", "OS::project_id": "shop",
+	})
+	wantEqual(t, "timeout", patched.Timeout, 7)
+	o.want(http.StatusOK, api, http.MethodGet, "/web/files", nil)
+	if shown := o.want(http.StatusOK, api, http.MethodGet, "/web/environment", nil); !strings.Contains(shown,
+		`"parameters":{"kept":"a"}`) {
+		t.Errorf("the environment is %s", shown)
+	}
+	o.remove(api, "web", created.ID)
+}
+
+func TestAReaderSeesNoHiddenValueOfAGroupsMember(t *testing.T) {
+	o := startOrchestrator(t)
+	api, reader := o.as(ana), o.as(openstacktest.User{Name: "ben", Project: "shop", Roles: []string{"reader"}})
+	const head = "heat_template_version: 2018-08-31\n"
+	o.want(http.StatusCreated, api, http.MethodPost, "", fields{
+		"stack_name": "farm",
+		"files":      fields{"member.yaml": head + "parameters: {key: {type: string, hidden: true}}"},
+		"template": head + `resources:
+  group:
+    type: OS::Heat::ResourceGroup
+    properties: {count: 0, resource_def: {type: member.yaml, properties: {key: not-for-readers}}}`,
+	})
+	id := o.settle(api, "farm", "CREATE_COMPLETE").ID
+	for _, part := range []string{"template", "files", "environment"} {
+		o.want(http.StatusForbidden, reader, http.MethodGet, "/farm/"+part, nil)
+	}
+	o.want(http.StatusAccepted, api, http.MethodPut, "/farm/"+id, fields{
+		"template": head, "environment": "parameter_defaults: {key: not-for-readers}",
+	})
+	o.settle(api, "farm", "UPDATE_COMPLETE")
+	o.want(http.StatusOK, reader, http.MethodGet, "/farm/template", nil)
+	o.want(http.StatusForbidden, reader, http.MethodGet, "/farm/environment", nil)
+	o.remove(api, "farm", id)
+}
+
+func TestAResourceTellsWhichActionHasFailed(t *testing.T) {
+	o := startOrchestrator(t)
+	api := o.as(ana)
+	id := o.create(api, networkStack(fields{"fail": true}))
+	o.settle(api, "web", "CREATE_FAILED")
+	show := func(name string) *stackresources.Resource {
+		resource, err := stackresources.Get(t.Context(), api, "web", id, name).Extract()
+		o.check(err)
+		return resource
+	}
+	wantEqual(t, "probe", show("probe").Status, "CREATE_FAILED")
+	o.want(http.StatusOK, api, http.MethodPatch, "/web/"+id+"/resources/"+show("net").PhysicalID,
+		fields{"mark_unhealthy": true})
+	wantEqual(t, "net, marked by its id", show("net").Status, "CHECK_FAILED")
+	o.remove(api, "web", id)
+}
+
+func TestStacksAreListedByEachOfHeatsFilters(t *testing.T) {
+	o := startOrchestrator(t)
+	api, request := o.as(ana), networkStack(nil)
+	request.Timeout = 7
+	id := o.create(api, request)
+	o.settle(api, "web", "CREATE_COMPLETE")
+	for query, want := range map[string]bool{
+		"stack_owner=ana": true, "stack_owner=bob": false, "stack_action=create": true, "stack_action=DELETE": false,
+		"status=complete": true, "status=FAILED": false, "tenant=shop": true, "tenant=other": false,
+		"disable_rollback=true": true, "disable_rollback=False": false, "timeout_mins=7": true, "timeout_mins=8": false,
+		"owner_id=" + id: false, "parent=" + id: false, "stack_status_reason=other": false, "stack_name=Web": false,
+	} {
+		wantEqual(t, query, strings.Contains(o.want(http.StatusOK, api, http.MethodGet, "?"+query, nil), id), want)
+	}
+	o.remove(api, "web", id)
+}
+
+func TestOnlyAnAcceptedChangeHasAStackActAsItsCaller(t *testing.T) {
+	o := startOrchestrator(t)
+	api := o.as(ana)
+	id := o.create(api, networkStack(nil))
+	o.settle(api, "web", "CREATE_COMPLETE")
+	o.want(http.StatusBadRequest, o.as(bob), http.MethodPatch, "/web/"+id, fields{"parameters": fields{"fail": "maybe"}})
+	wantEqual(t, "trustors after a refusal", o.trustors(), []any{"ana"})
+
+	failing := fields{"parameters": fields{"fail": true}, "disable_rollback": false}
+	o.want(http.StatusAccepted, o.as(bob), http.MethodPatch, "/web/"+id, failing)
+	o.settle(api, "web", "ROLLBACK_COMPLETE")
+	wantEqual(t, "trustors after an update", o.trustors(), []any{"bob"})
+
+	failed := o.cloud.List("trusts")[0]["id"]
+	o.want(http.StatusAccepted, o.as(bob), http.MethodPatch, "/web/"+id, fields{})
+	o.settle(api, "web", "UPDATE_COMPLETE")
+	if trusts := o.cloud.List("trusts"); len(trusts) != 1 || trusts[0]["id"] == failed {
+		t.Errorf("the trust with which an update has failed was not renewed: %v", trusts)
+	}
+	o.remove(api, "web", id)
+}
+
+func TestADeleteThatStopsAnothersCreateActsAsItsCaller(t *testing.T) {
+	o := startOrchestrator(t)
+	held := o.cloud.Inject(openstacktest.Fault{Match: "POST .*/subnets$", Effect: openstacktest.HoldReply})
+	defer held.Release()
+	id := o.create(o.as(ana), stacks.CreateOpts{Name: "web", TemplateOpts: templateOf(networkTemplate)})
+	<-held.Hit()
+	o.remove(o.as(bob), "web", id)
+	wantEqual(t, "who has changed the cloud", o.cloud.Actors(), []string{"ana", "bob"})
+}
