@@ -2,6 +2,7 @@ package cfygo
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -111,6 +112,11 @@ func TestAResourceTellsWhichActionHasFailed(t *testing.T) {
 		o.check(err)
 		return resource
 	}
+	net := "/web/" + id + "/resources/net?with_attr="
+	if shown := o.want(http.StatusOK, api, http.MethodGet, net+"show", nil); !strings.Contains(shown, `"show":{`) {
+		t.Errorf("the attribute that was asked for is not in %s", shown)
+	}
+	o.want(http.StatusBadRequest, api, http.MethodGet, net+"colour", nil)
 	wantEqual(t, "probe", show("probe").Status, "CREATE_FAILED")
 	o.want(http.StatusOK, api, http.MethodPatch, "/web/"+id+"/resources/"+show("net").PhysicalID,
 		fields{"mark_unhealthy": true})
@@ -143,17 +149,34 @@ func TestOnlyAnAcceptedChangeHasAStackActAsItsCaller(t *testing.T) {
 	o.want(http.StatusBadRequest, o.as(bob), http.MethodPatch, "/web/"+id, fields{"parameters": fields{"fail": "maybe"}})
 	wantEqual(t, "trustors after a refusal", o.trustors(), []any{"ana"})
 
-	failing := fields{"parameters": fields{"fail": true}, "disable_rollback": false}
-	o.want(http.StatusAccepted, o.as(bob), http.MethodPatch, "/web/"+id, failing)
-	o.settle(api, "web", "ROLLBACK_COMPLETE")
-	wantEqual(t, "trustors after an update", o.trustors(), []any{"bob"})
-
-	failed := o.cloud.List("trusts")[0]["id"]
 	o.want(http.StatusAccepted, o.as(bob), http.MethodPatch, "/web/"+id, fields{})
 	o.settle(api, "web", "UPDATE_COMPLETE")
-	if trusts := o.cloud.List("trusts"); len(trusts) != 1 || trusts[0]["id"] == failed {
-		t.Errorf("the trust with which an update has failed was not renewed: %v", trusts)
+	wantEqual(t, "trustors after an update", o.trustors(), []any{"bob"})
+	o.remove(api, "web", id)
+}
+
+func TestAStacksTrustIsRenewedOnlyWhenItIsOutOfDate(t *testing.T) {
+	o := startOrchestrator(t)
+	api := o.as(ana)
+	id := o.create(api, networkStack(nil))
+	o.settle(api, "web", "CREATE_COMPLETE")
+	trust := func() string { return fmt.Sprint(o.cloud.List("trusts")[0]["id"]) }
+	rename := func(user openstacktest.User, name string) {
+		o.want(http.StatusAccepted, o.as(user), http.MethodPatch, "/web/"+id, fields{"parameters": fields{"name": name}})
+		o.settle(api, "web", "UPDATE_COMPLETE")
 	}
+	first := trust()
+	rename(ana, "second")
+	wantEqual(t, "the trust is kept", trust() == first, true)
+
+	promoted := ana
+	promoted.Roles = []string{"member", "load-balancer_member"}
+	rename(promoted, "third")
+	wantEqual(t, "the trust is kept with a new role", trust() == first, false)
+
+	o.cloud.Call(http.MethodDelete, "/identity/v3/OS-TRUST/trusts/"+trust(), "")
+	wantEqual(t, "trustors", o.trustors(), nil)
+	rename(promoted, "fourth")
 	o.remove(api, "web", id)
 }
 

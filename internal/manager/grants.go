@@ -10,8 +10,8 @@ import (
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
-// Grantor gets the right to act as whoever makes a request.
-type Grantor func(context.Context) (plugins.Grant, error)
+// Grantor gets the right to act as whoever makes a request. It returns the present one if that is as good.
+type Grantor func(ctx context.Context, present plugins.Grant) (plugins.Grant, error)
 
 // grants gives back what stacks no longer need.
 type grants struct {
@@ -47,14 +47,14 @@ func (s *Stacks) steer(ctx context.Context, read *store.Stack, by steering, star
 	inUse := func(d *store.Deployment) bool {
 		return isDeleting(read) || d.Busy() && (!by.preempts || read.Grantor == by.who.User)
 	}
-	// After a failure a trust is renewed, as it holds only the roles that its user had at the time.
-	hasServed := read.Grantor == by.who.User && d.LatestStatus == store.Terminated && read.Action != store.StackRollback
-	if read.Grant.Trust != "" && (inUse(d) || hasServed) {
+	if read.Grant.Trust != "" && inUse(d) {
 		return start()
 	}
-	grant, err := by.grantor(ctx)
+	grant, err := by.grantor(ctx, read.Grant)
 	if err != nil {
 		return err
+	} else if grant == read.Grant {
+		return start()
 	}
 	var former store.Stack
 	var latest store.ExecutionID

@@ -12,6 +12,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow"
 )
 
@@ -100,7 +101,7 @@ func (s *Stacks) Create(ctx context.Context, who auth.Principal, request NewStac
 	if err := s.compiler.stage(ctx, d.candidate); err != nil {
 		return StackRef{}, err
 	}
-	if d.stack.Grant, err = grant(ctx); err != nil {
+	if d.stack.Grant, err = grant(ctx, plugins.Grant{}); err != nil {
 		return StackRef{}, err
 	}
 	ctx = context.WithoutCancel(ctx) // a client that has gone must not leave it half begun

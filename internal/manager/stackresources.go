@@ -9,6 +9,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/auth"
+	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/workflow/model"
 	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
@@ -37,6 +38,8 @@ type ResourceQuery struct {
 	// Depth is how many levels of nested stacks to add.
 	Depth      int
 	Attributes bool
+	// Also names attributes that must be among them.
+	Also []string
 }
 
 // Resources lists those of a stack.
@@ -62,10 +65,15 @@ func (s *Stacks) Resources(ctx context.Context, who auth.Principal, ref StackRef
 		resource := view.show(node, told)
 		resource.RequiredBy = requiredBy
 		if q.Attributes {
-			resource.Attributes = view.attributesOf(node)
+			resource.Attributes = view.attributesOf(node, q.Also)
 		}
 		resources = append(resources, resource)
 	})
+	for _, name := range q.Also {
+		if slices.ContainsFunc(resources, func(r Resource) bool { _, has := r.Attributes[name]; return !has }) {
+			return nil, fault.New(fault.Invalid, "the resource has published no attribute %.80q", name)
+		}
+	}
 	return resources, nil
 }
 
@@ -102,9 +110,12 @@ func (v *stackView) physicalID(record *model.Instance) string {
 	return v.Redactor().Text(id)
 }
 
-func (v *stackView) attributesOf(node *plan.Node) value.Map {
+func (v *stackView) attributesOf(node *plan.Node, also []string) value.Map {
 	attributes := showRuntime(v.Deployment, v.recordOf(node))
 	if shown, isResource := attributes["show"].(map[string]any); isResource {
+		maps.DeleteFunc(attributes, func(name string, _ any) bool { return !slices.Contains(also, name) })
+		shown = maps.Clone(shown)
+		maps.Copy(shown, attributes)
 		return shown
 	}
 	maps.DeleteFunc(attributes, func(name string, _ any) bool { return name == plan.ResourceID || isStack(node) })

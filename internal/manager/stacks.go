@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
@@ -51,7 +52,7 @@ func (s StackSettings) applyTo(stack *store.Stack) error {
 		return fault.New(fault.Invalid, "a stack has at most %d tags", maxTags)
 	}
 	for _, tag := range s.Tags {
-		if len(tag) > maxTag || strings.Contains(tag, ",") {
+		if utf8.RuneCountInString(tag) > maxTag || strings.Contains(tag, ",") {
 			return fault.New(fault.Invalid, "Invalid tag %.100q: it may have %d characters, and no comma", tag, maxTag)
 		}
 	}

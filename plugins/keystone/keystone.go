@@ -158,9 +158,9 @@ func isStatus(err error, statuses ...int) bool {
 	return false
 }
 
-// Grant has a caller trust the service user with their roles in their project. Where Keystone
-// forbids that, as it does for an application credential, the grant is the caller's token.
-func (c *Client) Grant(ctx context.Context, caller Caller) (plugins.Grant, error) {
+// Grant has a caller trust the service user with their roles in their project, unless the present grant says just
+// that. Where Keystone forbids it, as it does for an application credential, the grant is the caller's token.
+func (c *Client) Grant(ctx context.Context, caller Caller, present plugins.Grant) (plugins.Grant, error) {
 	service, err := c.serviceUser(ctx)
 	if err != nil {
 		return plugins.Grant{}, err
@@ -180,6 +180,11 @@ func (c *Client) Grant(ctx context.Context, caller Caller) (plugins.Grant, error
 	for _, name := range caller.Roles {
 		wish.Roles = append(wish.Roles, trusts.Role{Name: name})
 	}
+	if present.Trust != "" { // it may be another's, or be gone, as after a restore
+		if trust, err := trusts.Get(ctx, identity, present.Trust).Extract(); err == nil && fulfils(trust, wish) {
+			return present, nil
+		}
+	}
 	switch trust, err := trusts.Create(ctx, identity, wish).Extract(); {
 	case isStatus(err, http.StatusForbidden, http.StatusNotFound):
 		return plugins.Grant{Token: caller.token}, nil
@@ -190,6 +195,18 @@ func (c *Client) Grant(ctx context.Context, caller Caller) (plugins.Grant, error
 	default:
 		return plugins.Grant{Trust: trust.ID}, nil
 	}
+}
+
+func fulfils(trust *trusts.Trust, wish trusts.CreateOpts) bool {
+	names := func(roles []trusts.Role) map[string]bool {
+		set := map[string]bool{}
+		for _, role := range roles {
+			set[role.Name] = true
+		}
+		return set
+	}
+	return trust.TrustorUserID == wish.TrustorUserID && trust.TrusteeUserID == wish.TrusteeUserID &&
+		maps.Equal(names(trust.Roles), names(wish.Roles))
 }
 
 // Revoke deletes a grant's trust, as the user who gave it. A token is left to expire.

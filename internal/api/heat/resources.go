@@ -77,7 +77,7 @@ func (s *server) listResources(r *request) (answer, error) {
 }
 
 func (s *server) showResource(r *request) (answer, error) {
-	q := manager.ResourceQuery{Name: r.PathValue("resource"), Attributes: true}
+	q := manager.ResourceQuery{Name: r.PathValue("resource"), Attributes: true, Also: r.query["with_attr"]}
 	found, err := s.Stacks.Resources(r.Context(), r.who, r.stack(), q)
 	if err != nil {
 		return answer{}, err

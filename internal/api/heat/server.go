@@ -145,8 +145,8 @@ func (s *server) keystoneTrouble(err error) error {
 }
 
 func (s *server) grantor(r *request) manager.Grantor {
-	return func(ctx context.Context) (plugins.Grant, error) {
-		grant, err := s.Keystone.Grant(ctx, r.caller)
+	return func(ctx context.Context, present plugins.Grant) (plugins.Grant, error) {
+		grant, err := s.Keystone.Grant(ctx, r.caller, present)
 		return grant, s.keystoneTrouble(err)
 	}
 }

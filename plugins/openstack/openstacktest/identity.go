@@ -69,6 +69,9 @@ func addIdentity(c *Cloud) {
 	trusts := &table{path: "/identity/v3/OS-TRUST/trusts", one: "trust", many: "trusts"}
 	c.tables[trusts.many] = trusts
 	c.routes.HandleFunc("POST "+trusts.path, c.makeTrust)
+	c.handleItem("GET", trusts, "", func(_ *http.Request, trust, _ object) (object, *refusal) {
+		return trusts.wrap(trust), nil
+	})
 	c.handleItem("DELETE", trusts, "", func(_ *http.Request, trust, _ object) (object, *refusal) {
 		trusts.remove(trust)
 		maps.DeleteFunc(c.tokens, func(_ string, user User) bool { return user.trust == trust.ID() })
