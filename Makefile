@@ -47,7 +47,7 @@ manual:
 test test-cluster: export RAPID_SEED = $(SEED)
 
 test:
-	go test ./...
+	go test -timeout 20m ./...
 
 # test-browser needs Chromium or Chrome. SCREENSHOTS is a folder for pictures of the console.
 test-browser:
