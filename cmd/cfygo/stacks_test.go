@@ -173,6 +173,20 @@ func TestADeleteStopsACreate(t *testing.T) {
 	o.remove(api, "web", id)
 }
 
+func TestAStackWhoseDeleteFailedIsDeletedAgain(t *testing.T) {
+	o := startOrchestrator(t)
+	api := o.as(ana)
+	id := o.create(api, networkStack(nil))
+	o.settle(api, "web", "CREATE_COMPLETE")
+	o.cloud.Inject(openstacktest.Fault{Match: "DELETE .*/networks/", Status: http.StatusForbidden})
+	o.check(stacks.Delete(t.Context(), api, "web", id).ExtractErr())
+	o.settle(api, "web", "DELETE_FAILED")
+	if o.networkNamed("front") == "" {
+		t.Error("the network has gone")
+	}
+	o.remove(api, "web", id)
+}
+
 func TestNestedStacksKeepTheirIDs(t *testing.T) {
 	o, ctx := startOrchestrator(t), t.Context()
 	api := o.as(ana)

@@ -58,6 +58,7 @@ func TestResourcesAreSignalledThroughHeatsAPI(t *testing.T) {
 	wantEqual(t, "what the server is to run", polled.Metadata.Deployments[0].Config, "uptime")
 	wantEqual(t, "metadata", ask(http.MethodGet, "note/metadata", "", http.StatusOK),
 		`{"metadata":{"for":"web","password":"\u003credacted\u003e"}}`)
+	ask(http.MethodPatch, "note", `{"mark_unhealthy": true, "reason": "misspelt"}`, http.StatusBadRequest)
 	ask(http.MethodPost, "note/signal", "", http.StatusBadRequest)
 	ask(http.MethodPost, "handle/signal", "[", http.StatusBadRequest)
 	ask(http.MethodPost, "handle/signal", `{"data": "ready"}`, http.StatusOK)

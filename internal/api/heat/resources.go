@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/manager"
@@ -85,21 +86,25 @@ func (s *server) showResource(r *request) (answer, error) {
 	return ok(map[string]resource{"resource": r.describeResource(found[0])})
 }
 
-type mark struct {
-	Unhealthy *bool  `json:"mark_unhealthy"`
-	Reason    string `json:"resource_status_reason"`
-}
-
 func (s *server) markResource(r *request) (answer, error) {
-	body, err := read[mark](r)
+	body, err := read[map[string]value.Box](r)
 	if err != nil {
 		return answer{}, err
-	} else if body.Unhealthy == nil {
-		return answer{}, invalid("Missing mandatory (mark_unhealthy) key from mark unhealthy request")
 	}
-	reason := ""
-	if *body.Unhealthy {
-		reason = cmp.Or(body.Reason, "state changed by resource_mark_unhealthy api")
+	const markKey, reasonKey = "mark_unhealthy", "resource_status_reason"
+	for key := range body {
+		if key != markKey && key != reasonKey {
+			return answer{}, invalid("Invalid key %.80q in resource mark unhealthy", key)
+		}
+	}
+	reason, _ := body[reasonKey].V.(string)
+	switch strings.ToLower(value.Text(body[markKey].V)) {
+	case "true":
+		reason = cmp.Or(reason, "state changed by resource_mark_unhealthy api")
+	case "false":
+		reason = ""
+	default:
+		return answer{}, invalid("Give %s as true or false", markKey)
 	}
 	return answer{status: http.StatusOK}, s.Stacks.Mark(r.Context(), r.who, r.stack(), r.PathValue("resource"), reason)
 }
