@@ -17,6 +17,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/python"
 	"github.com/cfy-go/cfy-go/workflow"
 )
 
@@ -27,7 +28,9 @@ type Deployments struct {
 	grants   grants
 	hub      *hub.Hub
 	plugins  plugins.Set
-	logger   *slog.Logger
+	// python is nil if no Python plugin can run.
+	python *python.Runtime
+	logger *slog.Logger
 	// local is as in Config.
 	local bool
 }
@@ -230,6 +233,9 @@ func (s *Deployments) deleteFor(ctx context.Context, who auth.Principal, id stri
 	}
 	if installed == nil { // what is left running may still read its files
 		s.havePluginsForget(id, uid)
+	}
+	if s.python != nil {
+		s.python.Forget(context.WithoutCancel(ctx), who.Tenant, id)
 	}
 	return s.hub.Forget(context.WithoutCancel(ctx), who.Tenant, id)
 }

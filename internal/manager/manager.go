@@ -111,7 +111,7 @@ func New(config Config) *Manager {
 	m.Blueprints = &Blueprints{records: visible, compiler: sources}
 	m.Deployments = &Deployments{
 		records: visible, compiler: sources, hub: config.Hub, plugins: config.Plugins, logger: config.Logger,
-		local: config.Local,
+		python: m.python, grants: grants{config.Revoke, config.Logger}, local: config.Local,
 	}
 	m.Executions = &Executions{records: visible, local: config.Local}
 	m.Updates = &Updates{records: visible, compiler: sources, executions: m.Executions}
@@ -124,7 +124,6 @@ func New(config Config) *Manager {
 	m.Schedules = &Schedules{visible}
 	m.Policies = newPolicies(config, visible, m.Executions)
 	m.Agents = &Agents{records: visible, hub: config.Hub}
-	m.Deployments.grants = grants{config.Revoke, config.Logger}
 	m.Stacks = &Stacks{
 		records: visible, compiler: sources, deployments: m.Deployments, updates: m.Updates, executions: m.Executions,
 		signals: signals, most: config.MaxStacks, grants: m.Deployments.grants,

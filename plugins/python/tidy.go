@@ -22,6 +22,14 @@ func (r *Runtime) Recover() {
 	}
 }
 
+// Forget clears away the folders of a deployment that has been deleted, without waiting for them to be idle.
+func (r *Runtime) Forget(ctx context.Context, tenant, id string) {
+	if d := (deployment{tenant, id}); exists(r.temp(d)) {
+		r.used.Delete(d)
+		r.tidy(ctx, idleLife)
+	}
+}
+
 func (r *Runtime) keepTidy(ctx context.Context) {
 	for ticks := time.Tick(idleLife / 10); ; {
 		r.tidy(ctx, idleLife)
