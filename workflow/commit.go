@@ -10,6 +10,7 @@ import (
 	"github.com/cfy-go/cfy-go/workflow/internal/machine"
 	"github.com/cfy-go/cfy-go/workflow/model"
 	"github.com/cfy-go/cfy-go/workflow/model/graph"
+	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
 )
 
 // batch is what has happened in memory and is not durable yet.
@@ -71,10 +72,14 @@ func (r committer) absorb() []machine.Dispatch {
 			r.batch.edited, r.batch.parents = true, append(r.batch.parents, touched.Parents...)
 		case change.Converges:
 			r.converge(change.Instance)
+		case change.Milestone != "":
+			r.pass(change.Instance, change.Milestone)
 		case change.Task != nil:
 			r.reporter().noteTask(change)
 		default:
-			r.topology.Update(change.Instance, func(record *model.Instance) { record.State = change.State })
+			r.topology.Update(change.Instance, func(record *model.Instance) {
+				record.State, record.Suspension = change.State, ""
+			})
 			r.touch(change.Instance)
 			r.reporter().noteState(change.Instance, change.State)
 		}
@@ -88,6 +93,18 @@ func (r committer) converge(id plan.InstanceID) {
 		r.topology.Update(id, func(record *model.Instance) {
 			record.Owed, record.Basis, record.Broken, record.Drift = graph.Debt{}, nil, "", nil
 		})
+		r.touch(id)
+	}
+}
+
+func (r committer) pass(id plan.InstanceID, milestone lifecycle.Milestone) {
+	r.reporter().emit(model.Event{Type: model.NodeEvent, Instance: id, Message: milestone.Message()})
+	switch milestone {
+	case lifecycle.Resumed:
+		milestone = ""
+		fallthrough
+	case lifecycle.Suspending, lifecycle.Suspended, lifecycle.Resuming:
+		r.topology.Update(id, func(record *model.Instance) { record.Suspension = milestone })
 		r.touch(id)
 	}
 }

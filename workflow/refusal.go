@@ -12,7 +12,7 @@ const (
 	NoSuchWorkflow
 	Unavailable
 	Busy
-	// WrongStatus refuses to cancel or resume.
+	// WrongStatus refuses to cancel or resume, and what a suspended deployment does not take.
 	WrongStatus
 	// Outdated refuses a run whose plan is not the one that was previewed.
 	Outdated

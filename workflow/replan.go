@@ -40,10 +40,7 @@ func (d *Deployment) planUpdate(ctx context.Context, to Target, dryRun bool) (gr
 		},
 		Suffix: InstanceSuffixes(),
 	})
-	if err != nil {
-		return g, refusef(BadParameters, "%s", d.redactor.Text(err.Error()))
-	}
-	return g, nil
+	return g, d.unfit(err)
 }
 
 func (d *Deployment) previewNested(ctx context.Context, g graph.Graph, to Target) ([]graph.Action, error) {

@@ -138,6 +138,8 @@ func (d *Deployment) wouldRefuse(refusal error) (warnings []string) {
 func (d *Deployment) unfit(err error) error {
 	if err == nil {
 		return nil
+	} else if errors.Is(err, planner.ErrSuspended) {
+		return &Refusal{WrongStatus, err}
 	}
 	return refusef(BadParameters, "%s", d.redactor.Text(err.Error()))
 }

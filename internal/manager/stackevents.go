@@ -50,7 +50,7 @@ type story struct {
 var (
 	operationActions = map[string]store.StackAction{
 		lifecycle.Create: store.StackCreate, lifecycle.Update: store.StackUpdate, lifecycle.Delete: store.StackDelete,
-		lifecycle.CheckStatus: store.StackCheck,
+		lifecycle.CheckStatus: store.StackCheck, lifecycle.Suspend: store.StackSuspend, lifecycle.Resume: store.StackResume,
 	}
 	taskPhases = map[model.EventType]Phase{
 		model.TaskStarted: InProgress, model.TaskSucceeded: Complete, model.TaskFailed: Failed,
@@ -70,7 +70,9 @@ func (s records) storyOf(ctx context.Context, view *stackView) (*story, error) {
 			}
 			err = v.Events().Scan(e.ID, 0, func(event model.Event) bool {
 				number++
-				if progress, counts := progressIn(e, event); counts {
+				if remark, found := remarkIn(event); found {
+					told.remark(happening{e.ID, number, event.Time, event.Node, event.Instance, remark})
+				} else if progress, counts := progressIn(e, event); counts {
 					told.add(happening{e.ID, number, event.Time, event.Node, event.Instance, progress})
 				}
 				return true
@@ -90,7 +92,9 @@ func progressIn(e *store.Execution, event model.Event) (progress Progress, count
 	case model.WorkflowFailed, model.WorkflowCancelled:
 		return Progress{action, Failed, event.Message}, true
 	case model.NodeEvent:
-		if event.Message == model.InstanceDeleted {
+		if progress, passed := milestones[event.Message]; passed {
+			return progress, true
+		} else if event.Message == model.InstanceDeleted {
 			return Progress{store.StackDelete, Complete, stateChanged}, true
 		}
 		return Progress{store.StackCreate, Complete, stateChanged}, event.Message == model.InstanceStarted

@@ -174,19 +174,6 @@ func (s *Stacks) Delete(ctx context.Context, who auth.Principal, ref StackRef, g
 	})
 }
 
-// Check starts to find out which resources are broken.
-func (s *Stacks) Check(ctx context.Context, who auth.Principal, ref StackRef, grant Grantor) error {
-	stack, err := s.steerable(ctx, who, ref)
-	if err != nil {
-		return err
-	} else if err := checkNotDeleting(stack); err != nil {
-		return err
-	}
-	return s.steer(ctx, stack, steering{who: who, grantor: grant}, func() error {
-		return s.run(ctx, who, stack, store.StackCheck, "check_status")
-	})
-}
-
 func isDeleting(stack *store.Stack) bool { return stack.Action == store.StackDelete && stack.Tended }
 
 func checkNotDeleting(stack *store.Stack) error {

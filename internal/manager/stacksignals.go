@@ -40,6 +40,9 @@ func (s *Stacks) Signal(ctx context.Context, who auth.Principal, ref StackRef, n
 	if err != nil {
 		return err
 	}
+	if err := s.refuseIfSuspended(ctx, view.Record(), view.recordOf(node)); err != nil {
+		return err
+	}
 	delivery, err := s.mailboxOf(ctx, view, node)
 	if err != nil {
 		return err

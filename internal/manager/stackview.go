@@ -157,6 +157,8 @@ func actionOf(e *store.Execution) store.StackAction {
 	switch {
 	case e.StackAction != "":
 		return e.StackAction
+	case workflowActions[e.Workflow] != "":
+		return workflowActions[e.Workflow]
 	case e.Workflow == "install":
 		return store.StackCreate
 	case e.Workflow == "uninstall":

@@ -44,6 +44,8 @@ const (
 	StackRollback StackAction = "ROLLBACK"
 	StackDelete   StackAction = "DELETE"
 	StackCheck    StackAction = "CHECK"
+	StackSuspend  StackAction = "SUSPEND"
+	StackResume   StackAction = "RESUME"
 )
 
 var (

@@ -45,10 +45,11 @@ func New() plugins.Plugin {
 	addSignalled(operations)
 	addHandover(operations, start)
 	keepKeysForRollback(operations)
+	addSuspension(operations, start)
 	return plugins.Plugin{
 		Name: "heat", Confinable: true, OwnsResources: true,
 		Types: typeFiles(), Operations: operations, Receivers: receivers,
-		Reviser: reviser{start: start}, Attributes: attributeReader{start},
+		Reviser: reviser{start: start, operations: operations}, Attributes: attributeReader{start},
 		Validate: validate,
 		Preflight: func(ctx context.Context, call *plugins.Call) error {
 			if err := checkStack(ctx, call, operations); err != nil {

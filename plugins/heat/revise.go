@@ -37,7 +37,8 @@ var updateRules = sync.OnceValue(func() map[string]map[string]plugins.Remedy {
 // reviser implements plugins.Reviser, plugins.InputReviser and plugins.Comparer.
 type reviser struct {
 	localReviser
-	start starter
+	start      starter
+	operations map[string]plugins.Operation
 }
 
 // localReviser has what needs no cloud.

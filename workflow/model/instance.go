@@ -40,6 +40,8 @@ type Instance struct {
 	// Broken and Drift are what the last checks found, until it is mended.
 	Broken string  `json:"broken,omitempty"`
 	Drift  []Drift `json:"drift,omitempty"`
+	// Suspension is how far it has been suspended or resumed, and "" while it is in service.
+	Suspension lifecycle.Milestone `json:"suspension,omitempty"`
 	// System holds the system properties that Python code has set. They are read through SystemProperties.
 	System value.Map `json:"system,omitempty"`
 }

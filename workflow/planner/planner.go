@@ -7,6 +7,7 @@ package planner
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cfy-go/cfy-go/workflow/model/graph"
@@ -41,6 +42,8 @@ var builtIn = map[string]workflow{
 	"execute_operation":                 planExecuteOperation,
 	"validate_agents":                   planValidateAgents,
 	"install_new_agents":                planInstallNewAgents,
+	"suspend":                           planSuspend,
+	"resume":                            planResume,
 	"rollback":                          planRollback,
 	"check_status":                      planCheckStatus,
 	"check_drift":                       planCheckDrift,
@@ -63,6 +66,9 @@ func Plan(r Request) (graph.Graph, error) {
 	if plan == nil {
 		return graph.Graph{}, fmt.Errorf("workflow %q is mapped to %s, which cfy-go cannot run",
 			r.Workflow, declared.Function)
+	}
+	if isSuspended(r.Topology) && !slices.Contains(whileSuspended, name) {
+		return graph.Graph{}, ErrSuspended
 	}
 	b, p := newBuilder(r.Topology), &parameters{values: r.Parameters}
 	b.suffix, b.facts = r.Suffix, r.Facts

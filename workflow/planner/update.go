@@ -51,7 +51,12 @@ type updater struct {
 }
 
 // Update returns a graph with no tasks if there is nothing to do or to store.
-func Update(r UpdateRequest) (graph.Graph, error) { return newUpdater(r).plan() }
+func Update(r UpdateRequest) (graph.Graph, error) {
+	if r.To.Parent == "" && isSuspended(r.Topology) {
+		return graph.Graph{}, ErrSuspended
+	}
+	return newUpdater(r).plan()
+}
 
 func newUpdater(r UpdateRequest) *updater {
 	before := r.Topology.Within(r.To.Parent)

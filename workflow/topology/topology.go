@@ -245,7 +245,11 @@ func (t *Topology) Mapping(task *graph.Task) (plan.Operation, bool) {
 	node := t.NodeOf(task.Instance).WithSecrets()
 	if task.Function != "" {
 		create := node.Operations[lifecycle.Create]
-		return plan.Operation{Plugin: create.Plugin, Function: task.Function, Executor: create.Executor}, true
+		operation := plan.Operation{Plugin: create.Plugin, Function: task.Function, Executor: create.Executor}
+		if task.Operation == lifecycle.Suspend || task.Operation == lifecycle.Resume {
+			operation.Inputs = create.Inputs
+		}
+		return operation, true
 	}
 	operations := node.Operations
 	if link := task.Link; link != nil {

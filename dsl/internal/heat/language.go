@@ -2,6 +2,7 @@ package heat
 
 import (
 	"context"
+	"maps"
 	"sync"
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
@@ -26,8 +27,9 @@ func (Language) Recognizes(root *yaml.Node) bool {
 // Parse implements frontend.Language.
 func (l Language) Parse(ctx context.Context, request frontend.Request, report *diag.Report) frontend.Parsed {
 	b := parse(ctx, request, report)
-	workflows := l.Workflows(
-		"install", "uninstall", "reinstall", "scale", "heal", "check_status", "check_drift", "execute_operation")
+	workflows := ownWorkflows()
+	maps.Copy(workflows, l.Workflows(
+		"install", "uninstall", "reinstall", "scale", "heal", "check_status", "check_drift", "execute_operation"))
 	return frontend.Parsed{
 		Description: b.Description, Inputs: b.Inputs, IsTemplate: true,
 		Plan: func(values value.Map, texts map[string]string) (*plan.Plan, diag.List) {

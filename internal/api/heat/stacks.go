@@ -9,6 +9,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/manager"
+	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 // masked is what Heat shows of a hidden parameter.
@@ -147,12 +148,10 @@ func (s *server) act(r *request) (answer, error) {
 		return answer{}, invalid("Give one action, and not %d", len(body))
 	}
 	switch action := slices.Collect(maps.Keys(body))[0]; action {
-	case "check":
-		err = s.Stacks.Check(r.Context(), r.who, r.stack(), s.grantor(r))
+	case "check", "suspend", "resume":
+		err = s.Stacks.Act(r.Context(), r.who, r.stack(), store.StackAction(strings.ToUpper(action)), s.grantor(r))
 	case "cancel_update", "cancel_without_rollback":
 		err = s.Stacks.Cancel(r.Context(), r.who, r.stack(), action == "cancel_update")
-	case "suspend", "resume":
-		err = notSupported("The action %s", action)
 	default:
 		err = invalid("Invalid action %.80s specified", action)
 	}

@@ -156,6 +156,9 @@ func (m *Machine) complete(t *task) {
 	if t.Converges {
 		m.out.Changes = append(m.out.Changes, Change{Instance: t.Instance, Converges: true})
 	}
+	if t.Milestone != "" {
+		m.out.Changes = append(m.out.Changes, Change{Instance: t.Instance, Milestone: t.Milestone})
+	}
 	m.count(t)
 	m.trace(t)
 	for _, id := range t.dependants {

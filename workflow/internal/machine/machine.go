@@ -30,14 +30,15 @@ type Output struct {
 	Dispatches []Dispatch
 }
 
-// Change is one of: an edit, a new state for Instance, that Instance converges,
-// or a notice about Task.
+// Change is one of: an edit, a new state for Instance, that Instance converges
+// or passes a milestone, or a notice about Task.
 type Change struct {
 	Edit *graph.Edit
 
 	Instance  plan.InstanceID
 	State     lifecycle.State
 	Converges bool
+	Milestone lifecycle.Milestone
 
 	Task   *graph.Task
 	Notice model.EventType

@@ -41,6 +41,8 @@ type Task struct {
 	// Enter and Leave are Instance's states once the task has begun and ended.
 	Enter lifecycle.State `json:"b,omitempty"`
 	Leave lifecycle.State `json:"e,omitempty"`
+	// Milestone is one that Instance has passed once the task has ended.
+	Milestone lifecycle.Milestone `json:"milestone,omitempty"`
 	// Inputs overlay those that the blueprint gives.
 	Inputs        value.Map `json:"in,omitempty"`
 	IgnoreFailure bool      `json:"ignore,omitempty"`

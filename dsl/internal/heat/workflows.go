@@ -1,0 +1,17 @@
+package heat
+
+import "github.com/cfy-go/cfy-go/dsl/plan"
+
+// ownWorkflows are built in like Cloudify's, and only templates declare them.
+func ownWorkflows() map[string]plan.Workflow {
+	workflows := map[string]plan.Workflow{}
+	for name, parameters := range map[string]map[string]plan.Parameter{
+		"suspend": nil,
+		"resume":  nil,
+	} {
+		workflows[name] = plan.Workflow{
+			Plugin: "default_workflows", Function: "cloudify.plugins.workflows." + name, Parameters: parameters,
+		}
+	}
+	return workflows
+}
