@@ -6,8 +6,8 @@
 // acts, and checkpoint what it could not find again.
 //
 // The interfaces that a plugin is handed (Engine, Secrets, Nester, Ownership,
-// Signals and Mailboxes) may gain methods in any release, so a fake of one must
-// embed it. Those that a plugin implements never do: a new ability is a new
+// Signals, Mailboxes and Software) may gain methods in any release, so a fake of one
+// must embed it. Those that a plugin implements never do: a new ability is a new
 // field of Plugin, or an optional interface.
 //
 // The names that the manual shows are promised to users, with the types needed to use them.

@@ -23,6 +23,8 @@ type Signals interface {
 	SignedEndpoint(ctx context.Context) (url string, err error)
 	// ReadMailbox returns nil for one that does not exist.
 	ReadMailbox(ctx context.Context, name string) (value.Map, error)
+	// ViewMailboxes is one transaction that only reads.
+	ViewMailboxes(ctx context.Context, look func(Mailboxes)) error
 	// ChangeMailboxes is one transaction. It may call change more than once.
 	ChangeMailboxes(ctx context.Context, change func(Mailboxes) error) error
 	// Advertised tells whether the URLs hold an address that was given for guests.
@@ -38,6 +40,7 @@ type Mailboxes interface {
 	Get(name string) value.Map
 	// Put with nil removes the mailbox, and voids its URL.
 	Put(name string, content value.Map)
+	Software() Software
 }
 
 // Signal is a request to a mailbox's URL.

@@ -23,6 +23,14 @@ func (c *Call) Tainted(values value.Map) value.Map {
 	return values
 }
 
+// Take is TaintTracker.Take, or with another Engine only reveals the secrets.
+func (c *Call) Take(tainted value.Map) value.Map {
+	if tracker, taints := c.Engine.(TaintTracker); taints {
+		return tracker.Take(tainted)
+	}
+	return value.RevealMap(tainted)
+}
+
 // ConcealOwn is TaintTracker.ConcealOwn, or with another Engine is Conceal.
 func (c *Call) ConcealOwn(text string) {
 	if tracker, taints := c.Engine.(TaintTracker); taints {

@@ -43,7 +43,8 @@ func (inv mailboxes) OpenMailbox(ctx context.Context, name, receiver string) (st
 		err = s.Update(ctx, func(tx *store.Tx) (err error) {
 			box, err = tx.Mailboxes().Get(key, name)
 			box = cmp.Or(box, &store.Mailbox{Content: value.Map{}})
-			box.Token, box.Receiver, box.Opener = cmp.Or(box.Token, rand.Text()), receiver, inv.call.Self.ID
+			box.Token, box.Receiver = cmp.Or(box.Token, rand.Text()), receiver
+			box.Opener, box.Generation = inv.call.Self.ID, inv.call.Self.Generation
 			tx.Mailboxes().Put(key, name, box)
 			return err
 		})
@@ -68,6 +69,15 @@ func (inv mailboxes) ReadMailbox(ctx context.Context, name string) (value.Map, e
 		_, err = inv.listen(ctx)
 	}
 	return value.CloneMap(box.Content), err
+}
+
+// ViewMailboxes implements plugins.Signals.
+func (inv mailboxes) ViewMailboxes(ctx context.Context, look func(plugins.Mailboxes)) error {
+	return inv.run.executor.config.Store.View(ctx, func(v *store.View) error {
+		mail := v.Mailboxes().Mail(inv.run.execution.Deployment)
+		look(mail)
+		return mail.Err()
+	})
 }
 
 // ChangeMailboxes implements plugins.Signals.

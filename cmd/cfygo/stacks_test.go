@@ -299,7 +299,8 @@ func TestEveryRouteOfHeatsAPIIsGuarded(t *testing.T) {
 		if strings.Contains(path, "/stacks/web") || !hasMethod {
 			want("another project", stranger, "other", http.StatusNotFound, http.StatusBadRequest)
 		}
-		if method == http.MethodGet || !hasMethod || !strings.Contains(path, id) && !strings.HasSuffix(path, "/stacks") {
+		changes := strings.Contains(path, id) || strings.HasSuffix(path, "/stacks") || strings.Contains(path, "/software_")
+		if method == http.MethodGet || !hasMethod || !changes {
 			want("a reader", reader, "shop", http.StatusOK, http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound)
 		} else {
 			want("a reader", reader, "shop", http.StatusForbidden)

@@ -19,7 +19,7 @@ func (p *parts) serveHeat(ctx context.Context, config Config, endpoint Endpoint)
 	server := &http.Server{
 		Handler: heat.Handler(heat.Config{
 			Stacks: p.manager.Stacks, Auth: p.auth, Keystone: p.keystone, Types: config.Compiler.Types,
-			Version: config.Version, Logger: config.Logger,
+			Software: p.manager.Software, Version: config.Version, Logger: config.Logger,
 		}),
 		ReadHeaderTimeout: p.server.ReadHeaderTimeout, IdleTimeout: p.server.IdleTimeout,
 		MaxHeaderBytes: p.server.MaxHeaderBytes, ErrorLog: p.server.ErrorLog,

@@ -78,6 +78,7 @@ type Manager struct {
 	PluginUpdates *PluginUpdates
 	Orphans       *Orphans
 	Stacks        *Stacks
+	Software      *Software
 
 	config    Config
 	store     *store.Store
@@ -129,6 +130,7 @@ func New(config Config) *Manager {
 		signals: signals, most: config.MaxStacks, grants: m.Deployments.grants,
 	}
 	m.Stacks.tender = &tender{stacks: m.Stacks, woken: make(chan struct{}, 1)}
+	m.Software = &Software{visible}
 	m.Orphans = &Orphans{executor: m.executor}
 	m.scheduler = &scheduler{store: config.Store, executions: m.Executions, logger: config.Logger}
 	signals.executions = m.Executions

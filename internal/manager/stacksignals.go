@@ -16,7 +16,7 @@ import (
 func (s *Stacks) mailboxOf(ctx context.Context, view *stackView, node *plan.Node) (Delivery, error) {
 	key := view.stack.DeploymentKey
 	name, err := store.Read(ctx, s.store, func(v *store.View) (string, error) {
-		return v.Mailboxes().OpenedBy(key, view.recordOf(node).ID)
+		return v.Mailboxes().OpenedBy(key, view.recordOf(node))
 	})
 	return Delivery{Signal: plugins.Signal{Mailbox: name}, Deployment: key, Knows: func(string) bool { return true }}, err
 }

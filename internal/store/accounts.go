@@ -132,6 +132,7 @@ func (in TenantTx) Delete(name string) {
 	tenants.delete(in.tx, name)
 	deleted.deleteAll(in.tx, under(name))
 	pluginUpdates.deleteAll(in.tx, under(name))
+	in.tx.Software(name).deleteAll("")
 }
 
 // Get returns one user.

@@ -214,6 +214,7 @@ func (in DeploymentTx) Delete(k DeploymentKey, now time.Time) error {
 	}
 	concealed.deleteAll(in.tx, k.prefix())
 	in.tx.Mailboxes().deleteAll(k)
+	in.tx.Software(k.Tenant).deleteAll(k.ID)
 	in.tx.Workdirs().delete(k)
 	in.tx.Stacks().delete(k)
 	policyMemories.delete(in.tx, k.key())

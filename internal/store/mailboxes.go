@@ -7,6 +7,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/workflow/model"
 )
 
 // Mailbox is what a resource shares with those who signal it.
@@ -17,6 +18,8 @@ type Mailbox struct {
 	Content  value.Map `json:"content"`
 	// Opener is the instance that gave it the URL. Format 1 did not record that.
 	Opener plan.InstanceID `json:"opener,omitempty"`
+	// Generation is the opener's, whose id passes to its successor.
+	Generation int `json:"generation,omitempty"`
 }
 
 var mailboxes = table[*Mailbox]{"mailboxes", "mailbox"}
@@ -31,9 +34,9 @@ func (in MailboxView) Get(k DeploymentKey, name string) (*Mailbox, error) {
 }
 
 // OpenedBy returns the name of the mailbox to which an instance has given a URL, or "".
-func (in MailboxView) OpenedBy(k DeploymentKey, instance plan.InstanceID) (name string, err error) {
+func (in MailboxView) OpenedBy(k DeploymentKey, instance *model.Instance) (name string, err error) {
 	err = mailboxes.scan(in.v, k.prefix(), "", func(key string, box *Mailbox) bool {
-		if box.Opener == instance && box.Token != "" {
+		if box.Opener == instance.ID && box.Generation == instance.Generation && box.Token != "" {
 			name = strings.TrimPrefix(key, k.prefix())
 		}
 		return name == ""
@@ -75,7 +78,9 @@ type Mail struct {
 	view       *View
 	deployment DeploymentKey
 	changed    map[string]value.Map
-	err        error
+	// software is nil until it is asked for.
+	software *softwareMail
+	err      error
 }
 
 // Mail returns a deployment's mailboxes.
@@ -104,6 +109,9 @@ func (m *Mail) Err() error { return m.err }
 
 // Save writes the changes.
 func (m *Mail) Save(tx *Tx) error {
+	if m.software != nil {
+		m.software.save(tx)
+	}
 	for name, content := range m.changed {
 		box, err := tx.Mailboxes().Get(m.deployment, name)
 		switch {

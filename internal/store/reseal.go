@@ -79,6 +79,10 @@ var sealedTables = []string{
 	stacks.name,
 	stackNames.name,
 	tendedStacks.name,
+	softwareConfigs.name,
+	softwareDeployments.name,
+	softwareSizes.name,
+	softwareTargets.name,
 	pluginUpdates.name,
 }
 

@@ -4,73 +4,148 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"maps"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
 )
 
-// Three kinds of mailbox carry software deployments:
-//   - the one that a server polls holds, by deployment, the config to run;
-//   - the one that is named by the server's id holds the name of the first;
-//   - each run has its own for the result, so a late signal cannot end a later run.
 const (
-	polledBox = "polled"
 	// deployedKey holds the properties of the last run, if any input is marked replace_on_change.
 	deployedKey = "heat.deployed"
-	// deploymentPatience is Heat's default for a whole stack.
-	deploymentPatience = time.Hour
+	// unfinishedKey is set while a deployment has an id, and has never succeeded.
+	unfinishedKey = "heat.unfinished"
+	// definitionKey is where an operation notes a config that it has found by id, as that may be deleted meanwhile.
+	definitionKey = "heat.definition"
 )
 
-// deployAt takes CREATE, UPDATE or DELETE.
+func addDeployments(operations map[string]plugins.Operation, start starter) {
+	for _, typeName := range []string{"OS::Heat::SoftwareDeployment", "OS::Heat::StructuredDeployment"} {
+		operations[typeName+".create"] = deployAt("CREATE")
+		operations[typeName+".update"] = deployAt("UPDATE")
+		operations[typeName+".delete"] = undeploy(start)
+	}
+}
+
+// placement says where the server of a deployment is.
+type placement int
+
+const (
+	// unreachable is a server that will never ask for its deployments.
+	unreachable placement = iota
+	// polling is one of the same deployment.
+	polling
+	// elsewhere is any that a stack does not hold itself. If it is of another project, it never learns of them.
+	elsewhere
+)
+
+func placeServer(ctx context.Context, call *plugins.Call, signals plugins.Signals) (place placement, err error) {
+	err = signals.ViewMailboxes(ctx, func(boxes plugins.Mailboxes) {
+		server := boxes.Get(value.Text(call.Self.Properties["server"]))
+		if _, isStack := boxes.Software().Stack(); isStack && server == nil {
+			place = elsewhere
+		} else if server[polledBox] != nil {
+			place = polling
+		}
+	})
+	return place, err
+}
+
+// resolveConfig replaces the id of a config among the properties by its definition.
+func resolveConfig(ctx context.Context, call *plugins.Call) (found bool, err error) {
+	id, _ := call.Self.Properties["config"].(string)
+	if id == "" {
+		return true, nil
+	}
+	if call.Memo[definitionKey] == nil {
+		definition, err := findDefinition(ctx, call, id)
+		if definition == nil {
+			return false, err
+		}
+		call.Memo[definitionKey] = definition
+	}
+	call.Self.Properties["config"] = call.Memo[definitionKey]
+	return true, nil
+}
+
+// deployAt takes any action but DELETE.
 func deployAt(action string) plugins.Operation {
 	return signalled(func(ctx context.Context, call *plugins.Call, signals plugins.Signals) error {
-		server, err := signals.ReadMailbox(ctx, value.Text(call.Self.Properties["server"]))
-		if err != nil {
-			return err
-		}
-		box, polls := server[polledBox].(string)
-		if action == "DELETE" {
-			if polls && call.Self.Runtime[plan.ResourceID] != nil {
-				err = deploy(ctx, call, signals, box, action)
-			}
-			if err != nil {
-				return err
-			}
-			clear(call.Self.Runtime)
-			clear(call.Self.Private)
-			return signals.ChangeMailboxes(ctx, func(boxes plugins.Mailboxes) error {
-				list(boxes, box, call.Self, nil)
-				return nil
-			})
-		}
-		if !polls && call.Self.Properties["signal_transport"] != "NO_SIGNAL" {
-			return plugins.Fatalf("resource %q: its server must be one of this deployment, with user_data_format: "+
-				"SOFTWARE_CONFIG", call.Self.Node)
-		}
+		place, badServer := placeServer(ctx, call, signals)
+		found, badConfig := resolveConfig(ctx, call)
+		err := cmp.Or(badServer, badConfig)
 		switch before := mappingOf(call.Self.Private[deployedKey]); {
-		case !polls:
+		case err != nil:
+		case place == unreachable && call.Self.Properties["signal_transport"] != "NO_SIGNAL":
+			err = plugins.Fatalf("resource %q: its server must be one of this deployment, with user_data_format: "+
+				"SOFTWARE_CONFIG", call.Self.Node)
+		case place == unreachable:
 			call.Engine.Log(slog.LevelWarn,
 				"Nothing runs this deployment, as its server does not have user_data_format: SOFTWARE_CONFIG")
+		case !found:
+			err = plugins.Fatalf("resource %q: there is no software config %.80q", call.Self.Node,
+				call.Self.Properties["config"])
 		case len(before) > 0 && !value.Equal(replacingInputs(before), replacingInputs(call.Self.Properties)):
-			err = redeploy(ctx, call, signals, box, before)
+			err = redeploy(ctx, call, signals, before)
 		default:
-			err = deploy(ctx, call, signals, box, action)
+			err = deploy(ctx, call, signals, action)
 		}
 		if err != nil {
 			return err
 		}
 		call.Self.Runtime[plan.ResourceID] = uuidOf(call.Self)
+		delete(call.Self.Private, unfinishedKey)
 		delete(call.Self.Private, deployedKey)
 		if len(replacingInputs(call.Self.Properties)) > 0 {
 			call.Self.Private[deployedKey] = map[string]any(call.Self.Properties)
 		}
 		return nil
 	}).operation
+}
+
+func undeploy(start starter) plugins.Operation {
+	return signalled(func(ctx context.Context, call *plugins.Call, signals plugins.Signals) error {
+		due, err := isDeleteDue(ctx, call, signals, start)
+		if err == nil && due {
+			err = deploy(ctx, call, signals, "DELETE")
+		}
+		if err != nil {
+			return err
+		}
+		clear(call.Self.Runtime)
+		clear(call.Self.Private)
+		return signals.ChangeMailboxes(ctx, func(boxes plugins.Mailboxes) error {
+			endRun(boxes, call.Self)
+			return nil
+		})
+	}).operation
+}
+
+// isDeleteDue tells whether there is something to undo, a config that does so, and a server to run that.
+func isDeleteDue(ctx context.Context, call *plugins.Call, signals plugins.Signals, start starter) (bool, error) {
+	if call.Self.Runtime[plan.ResourceID] == nil || call.Self.Private[unfinishedKey] != nil {
+		return false, nil
+	}
+	p := call.Self.Properties
+	found, err := resolveConfig(ctx, call)
+	if !found || !slices.Contains(actionsOf(p, mappingOf(p["config"])), "DELETE") {
+		return false, err
+	}
+	place, err := placeServer(ctx, call, signals)
+	if err != nil || place != elsewhere {
+		return place == polling, err
+	}
+	s, err := start(call)
+	if err != nil {
+		return false, err
+	}
+	_, err = s.Get(ctx, cloud.Server, value.Text(p["server"]))
+	if cloud.IsGone(err) {
+		return false, nil
+	}
+	return true, err
 }
 
 // replacingInputs returns the values of the inputs that are marked replace_on_change.
@@ -86,11 +161,11 @@ func replacingInputs(properties map[string]any) map[string]any {
 }
 
 // redeploy runs DELETE as the deployment was before, and then CREATE.
-func redeploy(ctx context.Context, call *plugins.Call, signals plugins.Signals, box string, before value.Map) error {
+func redeploy(ctx context.Context, call *plugins.Call, signals plugins.Signals, before value.Map) error {
 	if call.Memo[deployedKey] == nil {
 		undo, old := *call, *call.Self
 		undo.Self, old.Properties = &old, before
-		if err := deploy(ctx, &undo, signals, box, "DELETE"); err != nil {
+		if err := deploy(ctx, &undo, signals, "DELETE"); err != nil {
 			return err
 		}
 		call.Memo[deployedKey] = false
@@ -98,7 +173,7 @@ func redeploy(ctx context.Context, call *plugins.Call, signals plugins.Signals, 
 			return err
 		}
 	}
-	return deploy(ctx, call, signals, box, "CREATE")
+	return deploy(ctx, call, signals, "CREATE")
 }
 
 func checkDeployment(ctx context.Context, call *plugins.Call) error {
@@ -112,154 +187,4 @@ func checkDeployment(ctx context.Context, call *plugins.Call) error {
 			call.Self.Node, advertiseHint)
 	}
 	return err
-}
-
-func deploy(ctx context.Context, call *plugins.Call, signals plugins.Signals, box, action string) error {
-	source, isConfig := call.Self.Properties["config"].(map[string]any)
-	if !isConfig && value.Truthy(call.Self.Properties["config"]) {
-		return plugins.Fatalf("resource %q: its config is no software config of this deployment", call.Self.Node)
-	}
-	if !slices.Contains(actionsOf(call.Self.Properties, source), action) {
-		return nil
-	}
-	run := uuidFrom(call.Self.Mark + call.ID + action)
-	url, err := signals.OpenMailbox(ctx, run, deploymentReceiver)
-	if err != nil {
-		return err
-	}
-	state, err := signals.ReadMailbox(ctx, run)
-	if err == nil && state["listed"] != true {
-		var config map[string]any
-		if config, err = deriveConfig(call, source, action, url); err != nil {
-			return plugins.Fatalf("resource %q: %w", call.Self.Node, err)
-		}
-		config["id"], config["creation_time"] = run, time.Now().UTC().Format(time.RFC3339)
-		err = signals.ChangeMailboxes(ctx, func(boxes plugins.Mailboxes) error {
-			list(boxes, box, call.Self, config)
-			boxes.Put(run, value.Map{"listed": true})
-			return nil
-		})
-	}
-	if err != nil || call.Self.Properties["signal_transport"] == "NO_SIGNAL" {
-		return err
-	}
-	result, answered := state["result"].(map[string]any)
-	if !answered {
-		return plugins.Wait(deploymentPatience, "server %s to run it", call.Self.Properties["server"])
-	}
-	return takeResult(call, source, result)
-}
-
-// actionsOf lets a SoftwareComponent's own configs decide.
-func actionsOf(properties value.Map, source map[string]any) (actions []string) {
-	if source["configs"] == nil {
-		return value.Strings(properties["actions"])
-	}
-	for _, config := range mappings(source["configs"]) {
-		actions = append(actions, value.Strings(config["actions"])...)
-	}
-	return actions
-}
-
-// list replaces what a server is to run for a deployment, or with nil removes it.
-func list(boxes plugins.Mailboxes, box string, deployment *plugins.Instance, config map[string]any) {
-	listed, key := boxes.Get(box), uuidOf(deployment)
-	if listed == nil {
-		return
-	}
-	if earlier, ran := mappingOf(listed[key])["id"].(string); ran {
-		boxes.Put(earlier, nil)
-	}
-	listed[key] = config
-	if config == nil {
-		delete(listed, key)
-	}
-	boxes.Put(box, listed)
-}
-
-func takeResult(call *plugins.Call, source, result map[string]any) error {
-	var reasons []string
-	for _, name := range []string{"deploy_stdout", "deploy_stderr", "deploy_status_code"} {
-		call.Self.Runtime[name] = result[name]
-	}
-	if code := result["deploy_status_code"]; value.Truthy(code) && code != "0" {
-		reasons = append(reasons, "exit code "+value.Text(code))
-	}
-	for _, output := range mappings(source["outputs"]) {
-		name := value.Text(output["name"])
-		v, given := result[name]
-		call.Self.Runtime[name] = v
-		if given && output["error_output"] == true {
-			reasons = append(reasons, name+": "+value.Text(v))
-		}
-	}
-	if reasons == nil {
-		return nil
-	}
-	const shown = 2000
-	if complaint, _ := result["deploy_stderr"].(string); complaint != "" {
-		reasons = append(reasons, strings.ToValidUTF8(strings.TrimSpace(complaint[max(len(complaint)-shown, 0):]), ""))
-	}
-	return plugins.Fatalf("it failed on the server: %s", strings.Join(reasons, ": "))
-}
-
-// receiveAtDeployment keeps the first result.
-func receiveAtDeployment(signal plugins.Signal, boxes plugins.Mailboxes) (plugins.Answer, error) {
-	result, err := readSignal(signal)
-	if run := boxes.Get(signal.Mailbox); err == nil && run["result"] == nil && result["deploy_status"] != "IN_PROGRESS" {
-		run["result"] = result
-		boxes.Put(signal.Mailbox, run)
-	}
-	return plugins.Answer{Body: map[string]any{}}, err
-}
-
-// receiveAtServer answers the request collector of os-collect-config.
-func receiveAtServer(signal plugins.Signal, boxes plugins.Mailboxes) (plugins.Answer, error) {
-	if !signal.Poll {
-		return plugins.Answer{}, errOnlyPolled
-	}
-	configs := slices.SortedFunc(maps.Values(boxes.Get(signal.Mailbox)), func(a, b any) int {
-		by := func(key string) int { return cmp.Compare(value.Text(mappingOf(a)[key]), value.Text(mappingOf(b)[key])) }
-		return cmp.Or(by("name"), by("id"))
-	})
-	metadata, _ := polledBoard(signal.Mailbox).latest(boxes)
-	polled := map[string]any{}
-	maps.Copy(polled, metadata)
-	polled["deployments"] = append([]any{}, configs...)
-	return plugins.Answer{Body: polled}, nil
-}
-
-// pollable lets deployments find, by its id, a server that create has made.
-func pollable(create plugins.Operation) plugins.Operation {
-	return func(ctx context.Context, call *plugins.Call) (any, error) {
-		result, err := create(ctx, call)
-		signals, ok := call.Engine.(plugins.Signals)
-		if ok && err == nil && call.Self.Properties["user_data_format"] == softwareConfig {
-			err = putMailbox(ctx, signals, value.Text(call.Self.Runtime[plan.ResourceID]),
-				value.Map{polledBox: uuidOf(call.Self)})
-		}
-		return result, err
-	}
-}
-
-// unpollable voids a server's URL before remove deletes it.
-func unpollable(remove plugins.Operation) plugins.Operation {
-	return func(ctx context.Context, call *plugins.Call) (any, error) {
-		signals, ok := call.Engine.(plugins.Signals)
-		if ok && call.Self.Properties["user_data_format"] == softwareConfig && call.Memo[polledBox] == nil {
-			err := signals.ChangeMailboxes(ctx, func(boxes plugins.Mailboxes) error {
-				for _, config := range boxes.Get(uuidOf(call.Self)) {
-					boxes.Put(value.Text(mappingOf(config)["id"]), nil)
-				}
-				boxes.Put(uuidOf(call.Self), nil)
-				boxes.Put(value.Text(call.Self.Runtime[plan.ResourceID]), nil)
-				return nil
-			})
-			if err != nil {
-				return nil, err
-			}
-			call.Memo[polledBox] = false
-		}
-		return remove(ctx, call)
-	}
 }

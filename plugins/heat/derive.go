@@ -2,19 +2,27 @@ package heat
 
 import (
 	"cmp"
-	"fmt"
+	"context"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
+	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
-// deriveConfig returns a software config with a deployment's values in it, in
-// the form that the guests' hooks know from Heat.
-func deriveConfig(call *plugins.Call, source map[string]any, action, signalURL string) (map[string]any, error) {
-	p := call.Self.Properties
+// deriveConfig returns a deployment's software config with its values in it, in the form that the
+// guests' hooks know from Heat. It has no id yet.
+func deriveConfig(
+	ctx context.Context, call *plugins.Call, signals plugins.Signals, action, signalURL string,
+) (*plugins.SoftwareConfig, error) {
+	p, source := call.Self.Properties, mappingOf(call.Self.Properties["config"])
+	stack, resource, err := addressOf(ctx, call, signals)
+	if err != nil {
+		return nil, err
+	}
 	given := maps.Clone(mappingOf(p["input_values"]))
 	var inputs []any
 	values := map[string]any{}
@@ -35,8 +43,8 @@ func deriveConfig(call *plugins.Call, source map[string]any, action, signalURL s
 	}
 	add("deploy_server_id", "String", p["server"])
 	add("deploy_action", "String", action)
-	add("deploy_stack_id", "String", call.Deployment)
-	add("deploy_resource_name", "String", string(call.Self.Node))
+	add("deploy_stack_id", "String", stack)
+	add("deploy_resource_name", "String", resource)
 	if p["signal_transport"] == "NO_SIGNAL" {
 		add("deploy_signal_transport", "String", "NO_SIGNAL")
 	} else {
@@ -45,25 +53,21 @@ func deriveConfig(call *plugins.Call, source map[string]any, action, signalURL s
 		add("deploy_signal_id", "String", signalURL)
 		add("deploy_signal_verb", "String", "POST")
 	}
+	config := configOf(source)
 	name, _ := p["name"].(string)
+	sourceName, _ := source["name"].(string)
 	// The client may keep a config in a file of this name.
-	name = cmp.Or(name, strings.ReplaceAll(string(call.Self.Node), "/", "-"))
-	group, _ := source["group"].(string)
-	config := map[string]any{
-		"name": name, "group": cmp.Or(group, "Heat::Ungrouped"), "config": source["config"],
-		"inputs": inputs, "outputs": listOf(source["outputs"]), "options": mappingOf(source["options"]),
-	}
-	if source["configs"] != nil {
-		config["group"], config["config"] = "component", map[string]any{"configs": source["configs"]}
-	} else if source["config"] == nil {
-		config["config"] = ""
+	config.Name = cmp.Or(name, sourceName, strings.ReplaceAll(string(call.Self.Node), "/", "-"))
+	config.Content["inputs"] = inputs
+	if config.Content["config"] == nil {
+		config.Content["config"] = ""
 	}
 	key, structured := p["input_key"].(string)
 	if !structured {
 		return config, nil
 	}
 	var unknown []string
-	config["config"] = withInputs(config["config"], key, func(name string) any {
+	config.Content["config"] = withInputs(config.Content["config"], key, func(name string) any {
 		v, known := values[name]
 		if !known {
 			unknown = append(unknown, name)
@@ -71,9 +75,24 @@ func deriveConfig(call *plugins.Call, source map[string]any, action, signalURL s
 		return v
 	})
 	if unknown != nil && p["input_values_validate"] == "STRICT" {
-		return nil, fmt.Errorf("the input %q has no value", slices.Min(unknown))
+		return nil, plugins.Fatalf("resource %q: the input %q has no value", call.Self.Node, slices.Min(unknown))
 	}
 	return config, nil
+}
+
+// addressOf names a resource and its stack as Heat's API does, or else by its deployment and node.
+func addressOf(ctx context.Context, call *plugins.Call, signals plugins.Signals) (stack, resource string, err error) {
+	var isStack bool
+	err = signals.ViewMailboxes(ctx, func(boxes plugins.Mailboxes) { _, isStack = boxes.Software().Stack() })
+	if err != nil || !isStack {
+		return call.Deployment, string(call.Self.Node), err
+	}
+	nester, err := nesterOf(call)
+	if err != nil {
+		return "", "", err
+	}
+	nameAndID, err := nester.Evaluate(ctx, dsl.StackOf(call.Self.Node))
+	return strings.Join(value.Strings(nameAndID), "/"), path.Base(string(call.Self.Node)), plugins.Fatal(err)
 }
 
 // withInputs replaces each {key: NAME} in a structured config.

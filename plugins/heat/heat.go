@@ -32,17 +32,14 @@ func New() plugins.Plugin {
 		"stack.delete":   deleteStack,
 		"stack.resize":   resizeGroup,
 
-		"OS::Heat::Value.create":             creator(createValue).operation,
-		"OS::Heat::Value.update":             creator(createValue).operation,
-		"OS::Heat::RandomString.create":      creator(createRandomString).operation,
-		"OS::Heat::SoftwareConfig.create":    creator(createConfig).operation,
-		"OS::Heat::StructuredConfig.create":  creator(createConfig).operation,
-		"OS::Heat::SoftwareComponent.create": creator(createConfig).operation,
-		"OS::Heat::CloudConfig.create":       creator(createCloudConfig).operation,
-		"OS::Heat::MultipartMime.create":     creator(createMultipart).operation,
+		"OS::Heat::Value.create":        creator(createValue).operation,
+		"OS::Heat::Value.update":        creator(createValue).operation,
+		"OS::Heat::RandomString.create": creator(createRandomString).operation,
 	}
 	maps.Copy(operations, cloudOperations(start))
 	addSignalled(operations)
+	addConfigs(operations)
+	addDeployments(operations, start)
 	addHandover(operations, start)
 	keepKeysForRollback(operations)
 	addSuspension(operations, start)

@@ -29,18 +29,12 @@ func addSignalled(operations map[string]plugins.Operation) {
 		operations[function] = act.operation
 	}
 	maps.Copy(operations, map[string]plugins.Operation{
-		"OS::Heat::SoftwareDeployment.create":   deployAt("CREATE"),
-		"OS::Heat::SoftwareDeployment.update":   deployAt("UPDATE"),
-		"OS::Heat::SoftwareDeployment.delete":   deployAt("DELETE"),
-		"OS::Heat::StructuredDeployment.create": deployAt("CREATE"),
-		"OS::Heat::StructuredDeployment.update": deployAt("UPDATE"),
-		"OS::Heat::StructuredDeployment.delete": deployAt("DELETE"),
-		"OS::Heat::Delay.create":                delayAt("CREATE"),
-		"OS::Heat::Delay.update":                delayAt("UPDATE"),
-		"OS::Heat::Delay.delete":                delayAt("DELETE"),
-		"OS::Heat::TestResource.create":         testResourceAt("create"),
-		"OS::Heat::TestResource.update":         testResourceAt("update"),
-		"OS::Heat::TestResource.delete":         testResourceAt("delete"),
+		"OS::Heat::Delay.create":        delayAt("CREATE"),
+		"OS::Heat::Delay.update":        delayAt("UPDATE"),
+		"OS::Heat::Delay.delete":        delayAt("DELETE"),
+		"OS::Heat::TestResource.create": testResourceAt("create"),
+		"OS::Heat::TestResource.update": testResourceAt("update"),
+		"OS::Heat::TestResource.delete": testResourceAt("delete"),
 	})
 	addAccess(operations)
 	publishMetadata(operations)

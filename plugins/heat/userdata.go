@@ -3,7 +3,6 @@ package heat
 import (
 	"context"
 	_ "embed"
-	"log/slog"
 	"regexp"
 	"strings"
 
@@ -35,6 +34,11 @@ func userData(ctx context.Context, call *plugins.Call, format, text string) (_ s
 	advertised := false
 	if takesSignals {
 		if advertised, err = signals.Advertised(ctx); err != nil {
+			return "", err
+		}
+	}
+	if format == "RAW" || format == softwareConfig {
+		if text, err = textNamed(ctx, call, text); err != nil {
 			return "", err
 		}
 	}
@@ -70,9 +74,11 @@ func userData(ctx context.Context, call *plugins.Call, format, text string) (_ s
 	default:
 		parts = append(parts, ownParts(text)...)
 	}
-	if format == softwareConfig && isIgnition(text) {
-		call.Engine.Log(slog.LevelWarn, "Ignition's user data is sent as it is, so this server runs no software deployments")
-		return text, nil
+	if ignition := parseIgnition(text); format == softwareConfig && ignition != nil {
+		if len(metadata) > 0 {
+			text, err = withInitData(ignition, metadata)
+		}
+		return text, plugins.Fatal(err)
 	}
 	if len(metadata) > 0 {
 		parts = append(parts, cfnFile("cfn-init-data", value.SpacedJSON(metadata)))
@@ -108,9 +114,4 @@ func ownParts(text string) []part {
 		return []part{{"plain", "userdata", text}}
 	}
 	return []part{{"x-shellscript", "userdata", text}}
-}
-
-func isIgnition(text string) bool {
-	parsed, _ := value.ParseJSON([]byte(text))
-	return mappingOf(parsed)["ignition"] != nil
 }

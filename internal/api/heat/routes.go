@@ -53,6 +53,7 @@ func (s *server) routes() []route {
 		{"GET " + root + "/build_info", auth.View, s.showBuild},
 		{root + "/", auth.View, s.lookUp},
 	}
+	routes = append(routes, s.softwareRoutes()...)
 	for _, part := range []string{"resources", "events", "template", "environment", "files", "actions"} {
 		for _, method := range []string{http.MethodGet, http.MethodPost} {
 			routes = append(routes, route{method + " " + root + "/stacks/{name}/" + part, auth.View, s.lookUp})

@@ -31,6 +31,7 @@ const (
 // Config is what Handler serves.
 type Config struct {
 	Stacks   *manager.Stacks
+	Software *manager.Software
 	Auth     *auth.Service
 	Keystone *keystone.Client
 	// Types holds the schemas of the resource types.

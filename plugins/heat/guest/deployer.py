@@ -38,7 +38,7 @@ def run_script(config, base):
     env = {key.encode(): text.encode() for key, text in dict(os.environ, heat_outputs_path=base).items()}
     env.setdefault(b"HOME", b"/root")
     for item in config["inputs"]:
-        value = "" if item["value"] is None else item["value"]
+        value = "" if item.get("value") is None else item["value"]
         env[item["name"].encode()] = (json.dumps(value) if isinstance(value, (dict, list)) else str(value)).encode()
     save(base, config["config"], 0o700)
     command = [base] if config["config"].startswith("#!") else ["/bin/sh", base]
@@ -71,7 +71,7 @@ def deploy(config):
     base = os.path.join(DONE, config["id"])
     if os.path.exists(base + ".json"):
         return False
-    inputs = {item["name"]: item["value"] for item in config["inputs"]}
+    inputs = {item["name"]: item.get("value") for item in config["inputs"]}
     if not os.path.exists(base + ".notify.json"):
         try:
             result = run(config, inputs, base)

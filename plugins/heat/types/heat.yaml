@@ -117,7 +117,6 @@ OS::Heat::ScalingPolicy:
     min_adjustment_step: {type: integer, range: {min: 0}}
 
 OS::Heat::SoftwareConfig:
-  stateless: true
   attributes: [config]
   properties:
     group: {type: string, default: 'Heat::Ungrouped'}
@@ -144,7 +143,6 @@ OS::Heat::SoftwareConfig:
           error_output: {type: boolean, default: false}
 
 OS::Heat::StructuredConfig:
-  stateless: true
   attributes: [config]
   properties:
     group: {type: string, default: 'Heat::Ungrouped'}
@@ -171,7 +169,6 @@ OS::Heat::StructuredConfig:
     config: map
 
 OS::Heat::SoftwareComponent:
-  stateless: true
   attributes: [configs]
   properties:
     configs:
@@ -206,13 +203,11 @@ OS::Heat::SoftwareComponent:
     options: map
 
 OS::Heat::CloudConfig:
-  stateless: true
   attributes: [config]
   properties:
     cloud_config: map
 
 OS::Heat::MultipartMime:
-  stateless: true
   attributes: [config]
   properties:
     group: {type: string, default: 'Heat::Ungrouped'}
