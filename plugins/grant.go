@@ -7,6 +7,8 @@ type Grant struct {
 	Trust string `json:"trust,omitempty"`
 	// Token is the user's own, where no trust could be made. It expires.
 	Token string `json:"token,omitempty"`
+	// Project is the id of the token's, which the token of a trust cannot ask Keystone for.
+	Project string `json:"project,omitempty"`
 }
 
 // Grantee is the part of the manager's Engine that knows a deployment's Grant.

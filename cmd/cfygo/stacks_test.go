@@ -139,6 +139,18 @@ func TestAStackWithNoTrustGoesOnWithANewToken(t *testing.T) {
 	wantEqual(t, "who has changed the cloud", o.cloud.Actors(), []string{"ana"})
 }
 
+// Magnum follows its stacks with such a token.
+func TestTheTokenOfATrustIsAccepted(t *testing.T) {
+	o := startOrchestrator(t)
+	trustee := ana
+	trustee.Impersonated = true
+	api := o.as(trustee)
+	id := o.create(api, networkStack(nil))
+	o.settle(api, "web", "CREATE_COMPLETE")
+	o.remove(api, "web", id)
+	wantEqual(t, "who has changed the cloud", o.cloud.Actors(), []string{"ana"})
+}
+
 func TestAFailedStackIsRolledBack(t *testing.T) {
 	o := startOrchestrator(t)
 	api, request := o.as(ana), networkStack(map[string]any{"fail": true})

@@ -93,7 +93,7 @@ func as(service *gophercloud.ProviderClient, token string) (*gophercloud.Service
 	return openstack.NewIdentityV3(provider, gophercloud.EndpointOpts{})
 }
 
-// Validate has a token vouch for itself, so the service user needs no role.
+// Validate has a token vouch for itself where it can, so the service user needs a role only for those of trusts.
 func (c *Client) Validate(ctx context.Context, token string) (Caller, error) {
 	key := sha256.Sum256([]byte(token))
 	c.mu.Lock()
@@ -118,6 +118,13 @@ func (c *Client) Validate(ctx context.Context, token string) (Caller, error) {
 	return caller, nil
 }
 
+type tokenBody struct {
+	Expires time.Time      `json:"expires_at"`
+	User    tokens.User    `json:"user"`
+	Project tokens.Project `json:"project"`
+	Roles   []tokens.Role  `json:"roles"`
+}
+
 func (c *Client) ask(ctx context.Context, token string) (Caller, error) {
 	service, err := c.serviceUser(ctx)
 	if err != nil {
@@ -127,16 +134,14 @@ func (c *Client) ask(ctx context.Context, token string) (Caller, error) {
 	if err != nil {
 		return Caller{}, err
 	}
-	var body struct {
-		Expires time.Time      `json:"expires_at"`
-		User    tokens.User    `json:"user"`
-		Project tokens.Project `json:"project"`
-		Roles   []tokens.Role  `json:"roles"`
-	}
+	var body tokenBody
 	err = tokens.Get(ctx, identity, token).ExtractInto(&body)
 	if isStatus(err, http.StatusUnauthorized, http.StatusNotFound, http.StatusBadRequest) {
 		return Caller{}, ErrRejected
-	} else if err != nil {
+	} else if isStatus(err, http.StatusForbidden) {
+		err = askAsService(ctx, service, token, &body)
+	}
+	if err != nil {
 		return Caller{}, fmt.Errorf("validate a token: %w", err)
 	}
 	caller := Caller{UserID: body.User.ID, UserName: body.User.Name, Project: body.Project.ID, token: token}
@@ -147,6 +152,22 @@ func (c *Client) ask(ctx context.Context, token string) (Caller, error) {
 		caller.until = body.Expires
 	}
 	return caller, nil
+}
+
+// askAsService is for the token of a trust that impersonates. To Keystone's policy its bearer
+// is the trustor and its subject the trustee, so it may not look at itself.
+func askAsService(ctx context.Context, service *gophercloud.ProviderClient, token string, body *tokenBody) error {
+	identity, err := openstack.NewIdentityV3(service, gophercloud.EndpointOpts{})
+	if err == nil {
+		err = tokens.Get(ctx, identity, token).ExtractInto(body)
+	}
+	switch {
+	case isStatus(err, http.StatusNotFound):
+		return ErrRejected
+	case isStatus(err, http.StatusForbidden):
+		return fmt.Errorf("for that of a trust, the service user needs the role service: %w", err)
+	}
+	return err
 }
 
 func isStatus(err error, statuses ...int) bool {
@@ -187,7 +208,7 @@ func (c *Client) Grant(ctx context.Context, caller Caller, present plugins.Grant
 	}
 	switch trust, err := trusts.Create(ctx, identity, wish).Extract(); {
 	case isStatus(err, http.StatusForbidden, http.StatusNotFound):
-		return plugins.Grant{Token: caller.token}, nil
+		return plugins.Grant{Token: caller.token, Project: caller.Project}, nil
 	case isStatus(err, http.StatusUnauthorized):
 		return plugins.Grant{}, ErrRejected
 	case err != nil:

@@ -32,6 +32,8 @@ type Credentials struct {
 	projectDomainName, projectDomainID string
 	appID, appName, appSecret          string
 	caCert, clientCert, clientKey      string
+	// tokenProject is that of a granted token.
+	tokenProject string
 	// otherScope is for credentials that name no project.
 	otherScope  gophercloud.AuthScope
 	endpoints   [len(services)]endpoint

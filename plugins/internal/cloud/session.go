@@ -134,7 +134,11 @@ func logIn(ctx context.Context, credentials Credentials) (*gophercloud.ProviderC
 	provider.UserAgent.Prepend("cfy-go")
 	provider.RetryBackoffFunc, provider.MaxBackoffRetries = backOff, maxBackoffs
 	provider.ReauthBeforeTokenExpiration = time.Minute
-	if err := openstack.Authenticate(ctx, provider, options); err != nil {
+	err = openstack.Authenticate(ctx, provider, options)
+	if credentials.tokenProject != "" && gophercloud.ResponseCodeIs(err, http.StatusForbidden) {
+		err = takeTrustsToken(ctx, provider, credentials)
+	}
+	if err != nil {
 		return nil, classify("logging in as "+credentials.String(), err)
 	}
 	return provider, nil

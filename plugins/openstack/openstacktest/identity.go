@@ -32,6 +32,8 @@ type User struct {
 	Roles         []string
 	// Restricted users can make no trust, as an application credential cannot.
 	Restricted bool
+	// Impersonated is the token of another service's trust, which can neither validate tokens nor make a trust.
+	Impersonated bool
 
 	trust string
 }
@@ -66,6 +68,7 @@ func (c *Cloud) issue(user User) string {
 func addIdentity(c *Cloud) {
 	c.routes.HandleFunc("POST /identity/v3/auth/tokens", c.logIn)
 	c.routes.HandleFunc("GET /identity/v3/auth/tokens", c.validate)
+	c.routes.HandleFunc("GET /identity/v3/auth/catalog", c.showCatalog)
 	trusts := &table{path: "/identity/v3/OS-TRUST/trusts", one: "trust", many: "trusts"}
 	c.tables[trusts.many] = trusts
 	c.routes.HandleFunc("POST "+trusts.path, c.makeTrust)
@@ -107,13 +110,23 @@ func (c *Cloud) logIn(w http.ResponseWriter, r *http.Request) {
 
 func (c *Cloud) validate(w http.ResponseWriter, r *http.Request) {
 	token := r.Header.Get("X-Subject-Token")
-	if _, known := c.tokens[r.Header.Get("X-Auth-Token")]; !known {
+	if bearer, known := c.tokens[r.Header.Get("X-Auth-Token")]; !known {
 		respond(w, nil, unauthorized)
+	} else if bearer.Impersonated {
+		respond(w, nil, refuse(http.StatusForbidden, "You are not authorized to perform identity:validate_token."))
 	} else if user, known := c.tokens[token]; !known {
 		respond(w, nil, refuse(http.StatusNotFound, "Could not find token."))
 	} else {
 		w.Header().Set("X-Subject-Token", token)
 		respond(w, c.describeToken(user), nil)
+	}
+}
+
+func (c *Cloud) showCatalog(w http.ResponseWriter, r *http.Request) {
+	if user, known := c.tokens[r.Header.Get("X-Auth-Token")]; known {
+		respond(w, object{"catalog": c.describeToken(user).Object("token")["catalog"]}, nil)
+	} else {
+		respond(w, nil, unauthorized)
 	}
 }
 
@@ -138,7 +151,7 @@ func (c *Cloud) makeTrust(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case !known:
 		respond(w, nil, unauthorized)
-	case user.Restricted || wish.Text("trustor_user_id") != user.Name:
+	case user.Restricted || user.Impersonated || wish.Text("trustor_user_id") != user.Name:
 		respond(w, nil, refuse(http.StatusForbidden, "You are not authorized to perform the requested action."))
 	default:
 		w.WriteHeader(http.StatusCreated)
