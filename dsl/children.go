@@ -34,3 +34,23 @@ type TemplateVersion = heat.Version
 
 // TemplateVersions lists all that can be compiled.
 func TemplateVersions() []TemplateVersion { return heat.Versions() }
+
+// Stacks describes a template with some values for its parameters, and the stacks in it, as far as
+// those are known. Of a group that gets its members at run time, one stands for all.
+func (b *Blueprint) Stacks(values value.Map) plan.Stacks {
+	if b.stacks == nil {
+		return nil
+	}
+	return b.stacks(values)
+}
+
+// StacksIn is Blueprint.Stacks for what Children compiles.
+func StacksIn(types []TypeFile, properties value.Map, members []string) plan.Stacks {
+	return heat.StacksIn(types, properties, members)
+}
+
+// IsStack tells whether a node of a template stands for a nested template or a group.
+func IsStack(node *plan.Node) bool { return heat.IsStack(node) }
+
+// ResourceTypes lists the built-in types of which a template's plan makes resources, also within its parents.
+func ResourceTypes(p *plan.Plan) []string { return heat.ResourceTypes(p) }

@@ -56,7 +56,8 @@ type Blueprint struct {
 	// IsTemplate tells that it is in one of Heat's languages.
 	IsTemplate bool
 
-	plan func(values value.Map, texts map[string]string) (*plan.Plan, diag.List)
+	plan   func(values value.Map, texts map[string]string) (*plan.Plan, diag.List)
+	stacks func(values value.Map) plan.Stacks
 }
 
 // Inputs are the values given for a blueprint's inputs.
@@ -80,7 +81,8 @@ func Parse(ctx context.Context, src Source, options Options) (*Blueprint, diag.L
 		return nil, report.List()
 	}
 	return &Blueprint{
-		parsed.Description, parsed.Inputs, parsed.Imported, parsed.Uploads, parsed.Labels, parsed.IsTemplate, parsed.Plan,
+		parsed.Description, parsed.Inputs, parsed.Imported, parsed.Uploads, parsed.Labels, parsed.IsTemplate,
+		parsed.Plan, parsed.Stacks,
 	}, report.List()
 }
 

@@ -52,6 +52,8 @@ type Config struct {
 	// Capacity is how many all executions run at once, or 0 for no limit. Like
 	// Workers, it counts neither those that wait nor those on agents.
 	Capacity int
+	// MaxStackResources is how many instances a parent may bring a stack of Heat's API to, or 0 for any number.
+	MaxStackResources int
 	// Patrol is zero for DefaultPatrol.
 	Patrol time.Duration
 	// Observer may be nil.

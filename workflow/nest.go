@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -36,6 +37,9 @@ func (inv nester) NestInBatches(ctx context.Context, children *plan.Plan, batche
 		return nil
 	}
 	parent, options := inv.Spec.Self(), nestedOptions(inv.run.execution.Workflow, inv.run.execution.Parameters)
+	if err := inv.checkRoom(parent, children); err != nil {
+		return err
+	}
 	options.IgnoreFailure = options.IgnoreFailure || inv.Spec.IgnoreFailure
 	if inv.Nested > 0 { // an earlier call has replaced what was asked for
 		options.Reinstall = nil
@@ -75,4 +79,17 @@ func (inv nester) expand(g graph.Graph, err error) error {
 	}
 	inv.children = g
 	return errExpanded
+}
+
+// checkRoom lets a stack that is past its limit shrink, or change.
+func (inv nester) checkRoom(parent plan.InstanceID, children *plan.Plan) error {
+	most := inv.run.executor.config.MaxStackResources
+	if most == 0 || inv.run.grant == nil || children == nil {
+		return nil
+	}
+	growth := len(children.Nodes) - len(cmp.Or(inv.view.Nested(parent), &plan.Plan{}).Nodes)
+	if growth > 0 && inv.view.Len()+growth > most {
+		return plugins.Fatalf("Maximum resources per stack exceeded: it may have %d.", most)
+	}
+	return nil
 }

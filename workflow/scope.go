@@ -16,6 +16,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow/model"
+	"github.com/cfy-go/cfy-go/workflow/planner"
 	"github.com/cfy-go/cfy-go/workflow/topology"
 )
 
@@ -92,8 +93,16 @@ func (s scope) Deployment() plan.DeploymentFacts {
 		Owner:        store.NameOf(d.CreatedBy),
 		Labels:       d.Labels,
 		SecretLabels: s.secretLabels(),
+		Grant:        s.deployment.grantDigest(),
 		Consumers:    slices.Sorted(maps.Keys(d.Consumers)),
 	}
+}
+
+func (d *Deployment) grantDigest() string {
+	if d.grant == nil {
+		return ""
+	}
+	return planner.Digest(d.grant.Trust + d.grant.Token)
 }
 
 // secrets is the secret store as a deployment has it.

@@ -26,9 +26,11 @@ var withoutValue = map[string]string{
 // needsMember lists the attributes that are followed by that of a group's members.
 var needsMember = []string{"attributes", "outputs", "outputs_list"}
 
-// answeredByGuests tells whether a type's attributes are what a guest sends, as the scripts of signals check.
-func answeredByGuests(typeName string) bool {
-	return strings.HasSuffix(typeName, "::WaitCondition") || strings.Contains(typeName, "Deployment")
+// answeredElsewhere tells whether a type's attributes are what a guest or another orchestrator sends,
+// as their own tests check.
+func answeredElsewhere(typeName string) bool {
+	return strings.HasSuffix(typeName, "::WaitCondition") || strings.Contains(typeName, "Deployment") ||
+		typeName == "OS::Heat::Stack"
 }
 
 func TestEveryDeclaredAttributeHasAValue(t *testing.T) { checkEveryAttribute(t, useFakeCloud, "true") }
@@ -76,7 +78,7 @@ func templateOfAllAttributes(t *testing.T) []byte {
 				if condition := stack.Resources[resource].Condition; condition != nil {
 					output = map[string]any{"if": []any{condition, output, "not made"}}
 				}
-				if resource == "" && plugin.Operations[typeName+".create"] != nil && !answeredByGuests(typeName) {
+				if resource == "" && plugin.Operations[typeName+".create"] != nil && !answeredElsewhere(typeName) {
 					t.Errorf("no resource shows the attribute %s of %s", attribute, typeName)
 				} else if resource != "" && !slices.Contains(strings.Fields(withoutValue[typeName]), attribute) {
 					outputs[typeName+" "+attribute] = map[string]any{"value": output}

@@ -98,7 +98,7 @@ func (o *orchestrator) settle(api *gophercloud.ServiceClient, name, want string)
 			stack, err = &stacks.RetrievedStack{Status: "gone"}, nil
 		}
 		o.check(err)
-		if stack.Status == want {
+		if stack.Status == want || stack.Status == "DELETE_COMPLETE" && want == "gone" { // it went during the redirect
 			return stack
 		} else if !strings.HasSuffix(stack.Status, "IN_PROGRESS") {
 			o.t.Fatalf("%s is %s, want %s: %s", name, stack.Status, want, stack.StatusReason)

@@ -189,3 +189,23 @@ func TestADeleteThatStopsAnothersCreateActsAsItsCaller(t *testing.T) {
 	o.remove(o.as(bob), "web", id)
 	wantEqual(t, "who has changed the cloud", o.cloud.Actors(), []string{"ana", "bob"})
 }
+
+func TestAnUpdateReturnsToWhatAFailedOneWasToReplace(t *testing.T) {
+	o := startOrchestrator(t)
+	api := o.as(ana)
+	with := func(properties string) map[string]any {
+		return map[string]any{"stack_name": "one", "template": `
+heat_template_version: 2018-08-31
+resources: {r: {type: OS::Heat::TestResource, properties: {` + properties + `}}}
+outputs: {id: {value: {get_resource: r}}}
+`}
+	}
+	root := o.post(ana, with("update_replace_value: a"))
+	before := o.settle(api, "one", "CREATE_COMPLETE").Outputs
+
+	o.exchange(ana, http.MethodPut, root, with("update_replace_value: b, fail: true"), http.StatusAccepted, nil)
+	reason := o.settle(api, "one", "UPDATE_FAILED").StatusReason
+	wantEqual(t, reason, strings.HasPrefix(reason, "Resource UPDATE failed: resources.r: "), true)
+	o.exchange(ana, http.MethodPut, root, with("update_replace_value: a"), http.StatusAccepted, nil)
+	wantEqual(t, "the resource", o.settle(api, "one", "UPDATE_COMPLETE").Outputs, before)
+}

@@ -45,6 +45,7 @@ const (
 	MissingInput     Code = "missing_input"
 	UnknownInput     Code = "unknown_input"
 	BrokenConstraint Code = "broken_constraint"
+	UnsupportedType  Code = "unsupported_type"
 	MissingPlugin    Code = "missing_plugin"
 )
 
@@ -56,6 +57,8 @@ type Diagnostic struct {
 	// Hint says what to do, such as the nearest valid name.
 	Hint string `json:"hint,omitempty"`
 	Pos
+	// Upstream is how the tool whose language it is words the problem, where its clients look for that.
+	Upstream string `json:"-"`
 	// SourceLine is the text of the line at Pos, so that a reader far from
 	// the file can still be shown it.
 	SourceLine string `json:"source_line,omitempty"`

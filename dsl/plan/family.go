@@ -12,3 +12,6 @@ func StackFamily(id string) string {
 	}
 	return ""
 }
+
+// ProjectPrefix and the id of an OpenStack project are the name of its tenant. No other tenant's name can hold an "@".
+const ProjectPrefix = "project@"

@@ -63,6 +63,8 @@ type DeploymentFacts struct {
 	Labels map[string][]string
 	// SecretLabels holds the expressions of those that Labels has only redacted.
 	SecretLabels value.Map
+	// Grant is a digest that changes with the right by which a stack acts in its cloud, or is "".
+	Grant string
 	// Consumers are the deployments that depend on this one.
 	Consumers []string
 }

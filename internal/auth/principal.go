@@ -39,6 +39,8 @@ type Principal struct {
 	// Role is the user's in Tenant. An Admin needs none, and alone may make things global.
 	Role  store.Role
 	Admin bool
+	// CloudAdmin tells that Keystone gives the user the role admin in the tenant's project.
+	CloudAdmin bool
 	// Shared acts for a deployment that others can steer, so it does not see what is private to User.
 	Shared bool
 }

@@ -8,13 +8,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins/keystone"
 )
-
-// projectPrefix begins the name of an OpenStack project's tenant. No other tenant's name can hold its "@".
-const projectPrefix = "project@"
 
 var validProject = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
@@ -35,7 +33,8 @@ func (s *Tenants) InProject(ctx context.Context, caller keystone.Caller) (Princi
 		return Principal{}, fault.New(fault.Forbidden, "a stack's own users may not use this API")
 	}
 	user := store.User{Name: caller.UserName, UID: "keystone:" + caller.UserID}
-	who := Principal{Tenant: projectPrefix + caller.Project, User: user.ID(), Role: store.Viewer}
+	who := Principal{Tenant: plan.ProjectPrefix + caller.Project, User: user.ID(), Role: store.Viewer}
+	who.CloudAdmin = has("admin")
 	if has(writerRoles...) {
 		who.Role = store.Author
 	}

@@ -9,13 +9,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cfy-go/cfy-go/internal/daemon"
+	"github.com/cfy-go/cfy-go/internal/manager"
 	"github.com/cfy-go/cfy-go/internal/manager/policy"
 	"github.com/cfy-go/cfy-go/internal/store/bolt"
 )
 
 func serveCommand(a *app) *cobra.Command {
 	var endpoint daemon.Endpoint
-	var maxStacks int
+	var limits manager.StackLimits
 	var hostFailureAfter, stopGrace time.Duration
 	var capacity int
 	var team teamFlags
@@ -29,7 +30,7 @@ func serveCommand(a *app) *cobra.Command {
 		if hostFailureAfter < time.Second {
 			return usagef("--host-failure-after must be 1s or more")
 		}
-		config.Capacity, config.StopGrace, config.MaxStacks = max(capacity, 0), stopGrace, maxStacks
+		config.Capacity, config.StopGrace, config.StackLimits = max(capacity, 0), stopGrace, limits
 		operations.apply(a, &config)
 		if err := team.apply(&config); err != nil {
 			return err
@@ -40,7 +41,7 @@ func serveCommand(a *app) *cobra.Command {
 		"the API's `HOST:PORT`; off loopback it is served with TLS")
 	command.Flags().StringVar(&endpoint.Heat, "heat-listen", "",
 		"a `HOST:PORT` for Heat's API, with TLS unless it is on loopback. OS_* or clouds.yaml name the service user")
-	command.Flags().IntVar(&maxStacks, "heat-max-stacks", 512, "how many stacks a project may have, or 0 for any number")
+	addStackFlags(command, &limits)
 	command.Flags().StringArrayVar(&endpoint.Names, "tls-name", nil,
 		"a further `name` or address for the API's certificate")
 	command.Flags().IntVar(&a.workers, "workers", daemon.DefaultWorkers, "how many operations one execution runs at once")
@@ -74,4 +75,19 @@ func serveInTurn(ctx context.Context, config daemon.Config, endpoint daemon.Endp
 			config.Logger.Info("waiting for another command to let go of the store", "at_most", servePatience)
 		}
 	}
+}
+
+// adminTypes are those that Heat's default policy keeps for administrators.
+var adminTypes = []string{
+	"OS::Keystone::*", "OS::*::Quota", "OS::Nova::Flavor", "OS::Nova::HostAggregate", "OS::Cinder::*VolumeType",
+	"OS::*::QoS*", "OS::Neutron::ProviderNet", "OS::Neutron::Segment", "OS::Octavia::Flavor*",
+}
+
+func addStackFlags(command *cobra.Command, limits *manager.StackLimits) {
+	flags := command.Flags()
+	flags.IntVar(&limits.Stacks, "heat-max-stacks", 512, "how many stacks a project may have, or 0 for any number")
+	flags.IntVar(&limits.Resources, "heat-max-resources", 10_000,
+		"how many resources a stack may have with all that is nested in it, or 0 for any number")
+	flags.StringSliceVar(&limits.AdminTypes, "heat-admin-types", adminTypes,
+		"patterns of the resource types that need the role admin, or \"\" to leave that to the cloud")
 }

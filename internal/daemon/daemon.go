@@ -47,8 +47,8 @@ type Config struct {
 	// StopGrace is how long a daemon that stops waits for running operations.
 	StopGrace time.Duration
 	Retention retention.Policy
-	// MaxStacks is as in manager.Config.
-	MaxStacks int
+	// StackLimits is as in manager.Config.
+	StackLimits manager.StackLimits
 	// OIDC is nil if there is no identity provider.
 	OIDC *auth.OIDC
 	// OpenAddresses and HostFailureAfter are as in manager.Config.
@@ -85,7 +85,7 @@ func assemble(ctx context.Context, config Config, local bool) (*parts, error) {
 	identity := new(keystone.Client)
 	var forPlugins *sdk.API // it stands in front of the API, which needs the manager
 	m := manager.New(manager.Config{
-		Revoke: identity.Revoke, MaxStacks: config.MaxStacks,
+		Revoke: identity.Revoke, StackLimits: config.StackLimits,
 		PythonDir: config.Dir.Path("python"),
 		PluginAPI: func(r *http.Request) plugins.Response { return forPlugins.Serve(r) },
 		Store:     s,

@@ -220,7 +220,7 @@ func (s *Deployments) deleteFor(ctx context.Context, who auth.Principal, id stri
 		if err := dropSuperseded(tx, who, d); err != nil {
 			return err
 		}
-		if stack, err = dropTemplate(tx, who, d); err != nil {
+		if stack, err = dropStack(tx, who, d); err != nil {
 			return err
 		}
 		return tx.Deployments().Delete(d.DeploymentKey, time.Now())

@@ -45,9 +45,9 @@ type Config struct {
 	// PythonDir is the folder of Python plugins, and PluginAPI answers their requests. With "" none can run.
 	PythonDir string
 	PluginAPI func(*http.Request) plugins.Response
-	// Revoke ends a stack's grant, and MaxStacks is how many one tenant may have, or 0 for any number.
-	Revoke    func(context.Context, plugins.Grant) error
-	MaxStacks int
+	// Revoke ends a stack's grant.
+	Revoke      func(context.Context, plugins.Grant) error
+	StackLimits StackLimits
 	// OpenAddresses is the Open of each plugins.Confinement.
 	OpenAddresses string
 	// Workers is how many operations one execution runs at once.
@@ -100,7 +100,7 @@ func New(config Config) *Manager {
 	}
 	m.python = newPython(config)
 	m.executor = workflow.New(workflow.Config{
-		Python: m.python, API: config.PluginAPI,
+		Python: m.python, API: config.PluginAPI, MaxStackResources: config.StackLimits.Resources,
 		Store: config.Store, Agents: config.Hub, Signals: m.listener, OnRevision: linkProviders,
 		Local: config.Local, Workers: config.Workers, Capacity: config.Capacity, Patrol: config.Patrol,
 		OpenAddresses: config.OpenAddresses, Observer: config.Observer, Logger: config.Logger,
@@ -127,7 +127,7 @@ func New(config Config) *Manager {
 	m.Agents = &Agents{records: visible, hub: config.Hub}
 	m.Stacks = &Stacks{
 		records: visible, compiler: sources, deployments: m.Deployments, updates: m.Updates, executions: m.Executions,
-		signals: signals, most: config.MaxStacks, grants: m.Deployments.grants,
+		signals: signals, limits: config.StackLimits, grants: m.Deployments.grants,
 	}
 	m.Stacks.tender = &tender{stacks: m.Stacks, woken: make(chan struct{}, 1)}
 	m.Software = &Software{visible}

@@ -55,7 +55,7 @@ func (s *Signals) Deliver(ctx context.Context, d Delivery) (answer plugins.Answe
 			return err
 		}
 		if now.Workflow != answer.Workflow || value.SpacedJSON(now.Parameters) != value.SpacedJSON(answer.Parameters) {
-			return fault.New(fault.Conflict, "the resource changed meanwhile: try again")
+			return fault.New(fault.Busy, "the resource changed meanwhile: try again")
 		}
 		answer = now
 		return mail.Save(tx)
@@ -68,7 +68,7 @@ func (s *Signals) Deliver(ctx context.Context, d Delivery) (answer plugins.Answe
 	who := actingFor(d.Deployment.Tenant, store.BySignal)
 	err = s.executions.startClaimed(ctx, who, request, func(tx *store.Tx, _ *store.Execution) error { return keep(tx) })
 	if err != nil && fault.Of(err).Kind == fault.Busy {
-		err = fault.New(fault.Conflict, "the deployment is busy: try again later")
+		err = fault.New(fault.Busy, "the deployment is busy: try again later")
 	}
 	return answer, err
 }

@@ -57,6 +57,8 @@ func (s *Stacks) draft(ctx context.Context, who auth.Principal, request NewStack
 	p, problems := d.parsed.Plan(dsl.Inputs{Values: request.Parameters})
 	if err := cmp.Or(checkIsTemplate(d.candidate), fault.Diagnosed(fault.Undeployable, problems)); err != nil {
 		return d, err
+	} else if err := s.checkAllowed(who, p); err != nil {
+		return d, err
 	}
 	asked := NewDeployment{Blueprint: blueprint}
 	if d.deployment, err = s.deployments.draft(ctx, who, request.Name, asked, p, workflow.SecretsOf(p)); err == nil {
@@ -84,9 +86,9 @@ func (s *Stacks) checkRoom(v *store.View, stack *store.Stack) error {
 		return fault.New(fault.Conflict, "The Stack (%s) already exists.", stack.ID)
 	case kin != nil:
 		return fault.New(fault.Unavailable, "the id that was drawn for the stack is taken: try again")
-	case s.most > 0 && count >= s.most:
+	case s.limits.Stacks > 0 && count >= s.limits.Stacks:
 		return fault.New(fault.TooLarge, "You have reached the maximum stacks per tenant, %d. Please delete some stacks.",
-			s.most)
+			s.limits.Stacks)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package manager
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -11,11 +12,16 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow/model"
 	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
 )
 
-const stateChanged = "state changed"
+const (
+	stateChanged = "state changed"
+	// stackType is what an event of a stack has as its resource's type.
+	stackType = "OS::Heat::Stack"
+)
 
 // StackEvent is a change in the state of a resource, or of the stack itself.
 type StackEvent struct {
@@ -51,6 +57,7 @@ var (
 	operationActions = map[string]store.StackAction{
 		lifecycle.Create: store.StackCreate, lifecycle.Update: store.StackUpdate, lifecycle.Delete: store.StackDelete,
 		lifecycle.CheckStatus: store.StackCheck, lifecycle.Suspend: store.StackSuspend, lifecycle.Resume: store.StackResume,
+		plugins.Resize: store.StackUpdate,
 	}
 	taskPhases = map[model.EventType]Phase{
 		model.TaskStarted: InProgress, model.TaskSucceeded: Complete, model.TaskFailed: Failed,
@@ -90,7 +97,7 @@ func progressIn(e *store.Execution, event model.Event) (progress Progress, count
 	case model.WorkflowSucceeded:
 		return completed(action), true
 	case model.WorkflowFailed, model.WorkflowCancelled:
-		return Progress{action, Failed, event.Message}, true
+		return Progress{action, Failed, byResources(action, cmp.Or(e.Error, event.Message))}, true
 	case model.NodeEvent:
 		if progress, passed := milestones[event.Message]; passed {
 			return progress, true
@@ -123,7 +130,8 @@ func (s *story) add(h happening) {
 func (s *Stacks) Events(ctx context.Context, who auth.Principal, ref StackRef, depth int) ([]StackEvent, error) {
 	view, err := s.view(ctx, who, ref)
 	if err != nil {
-		return nil, err
+		deleted, err := s.deleted(ctx, who, ref, err)
+		return []StackEvent{deleted.lastEvent()}, err
 	}
 	told, err := s.storyOf(ctx, view)
 	if err != nil {
@@ -138,7 +146,7 @@ func (s *Stacks) Events(ctx context.Context, who auth.Principal, ref StackRef, d
 		if stack, is := view.refs[h.node]; is && view.shows(h.node, depth) {
 			own := event
 			own.ID, own.Stack, own.Resource, own.PhysicalID = identify("stack"), stack, stack.Name, stack.ID
-			own.Type = "OS::Heat::Stack"
+			own.Type = stackType
 			events = append(events, own)
 		}
 		stack, inStack := view.refs[parentOf(h.node)]

@@ -1,14 +1,16 @@
 package manager
 
 import (
+	"cmp"
 	"context"
 
+	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/workflow/model/graph"
 )
 
-// PreviewedResource has Members if it is a nested template. A group's are compiled only when it is reached.
+// PreviewedResource has Members if it is a nested template or a group.
 type PreviewedResource struct {
 	Resource
 	Members []PreviewedResource
@@ -21,6 +23,26 @@ func (v *stackView) preview(path plan.NodeID) (resources []PreviewedResource) {
 		resources = append(resources, PreviewedResource{resource, v.preview(node.ID)})
 	})
 	return resources
+}
+
+// expand adds to a preview what the parents among nodes will hold, where their shapes are known now.
+func (s *Stacks) expand(ctx context.Context, view *stackView, nodes []*plan.Node) error {
+	for _, node := range nodes {
+		if !node.IsParent() {
+			continue
+		}
+		properties := view.known(ctx, node.WithSecrets().Properties, "(known only later)")
+		children, _ := dsl.Children(s.compiler.options.Types, properties, nil)
+		if children == nil {
+			continue
+		}
+		if err := cmp.Or(view.add(ctx, children.Nodes), s.checkSize(len(view.nodes))); err != nil {
+			return err
+		} else if err := s.expand(ctx, view, children.Nodes); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
 }
 
 // Preview returns the stack that Create would make, and its resources.
@@ -37,6 +59,9 @@ func (s *Stacks) Preview(
 		return Stack{}, nil, err
 	}
 	p, record := view.Topology().Plan(), view.Record()
+	if err := s.expand(ctx, view, p.Nodes); err != nil {
+		return Stack{}, nil, err
+	}
 	return Stack{
 		StackRef: view.refs[""], Owner: showDeployment(record).CreatedBy, Description: p.Description, Tags: d.stack.Tags,
 		Timeout: d.stack.Timeout, RollsBack: d.stack.RollsBack, CreatedAt: record.CreatedAt,
@@ -72,21 +97,21 @@ func (s *Stacks) PreviewUpdate(
 	if err != nil {
 		return changes, err
 	}
-	types := map[plan.NodeID]plan.Hierarchy{}
-	for _, node := range r.plan.Nodes {
-		types[node.ID] = node.Types
+	wanted := emptyView(view.Deployment, stack)
+	if err := cmp.Or(wanted.add(ctx, r.plan.Nodes), s.expand(ctx, wanted, r.plan.Nodes)); err != nil {
+		return changes, err
 	}
 	verbs := map[plan.NodeID]graph.Verb{}
 	for _, c := range update.Graph.Changes {
-		id := plan.NodeID(c.Node)
-		if c.Action == graph.Add && view.Topology().Node(id) == nil && view.shows(parentOf(id), depth) && isResource(id) {
-			changes.Added = append(changes.Added, view.describe(&plan.Node{ID: id, Types: types[id]}))
-		}
-		verbs[id] = c.Action
-		for parent := parentOf(id); parent != "" && verbs[parent] == ""; parent = parentOf(parent) {
-			verbs[parent] = graph.Update
-		}
+		verbs[plan.NodeID(c.Node)] = c.Action
 	}
+	wanted.each("", depth, func(node *plan.Node, requiredBy []string) {
+		if view.nodes[node.ID] == nil {
+			added := wanted.describe(node)
+			added.RequiredBy = requiredBy
+			changes.Added = append(changes.Added, added)
+		}
+	})
 	view.each("", depth, func(node *plan.Node, requiredBy []string) {
 		into := &changes.Updated
 		switch verbs[node.ID] {
@@ -98,6 +123,11 @@ func (s *Stacks) PreviewUpdate(
 			into = &changes.Deleted
 		case graph.Replace, graph.Restore:
 			into = &changes.Replaced
+		}
+		if next := wanted.nodes[node.ID]; next != nil && dsl.IsStack(next) != dsl.IsStack(node) {
+			into = &changes.Replaced
+		} else if into == &changes.Unchanged && dsl.IsStack(node) { // Heat sends each nested stack an update
+			into = &changes.Updated
 		}
 		resource := view.show(node, told)
 		resource.RequiredBy = requiredBy

@@ -2,10 +2,14 @@ package manager
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/google/uuid"
+
+	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/auth"
@@ -46,6 +50,9 @@ type ResourceQuery struct {
 func (s *Stacks) Resources(ctx context.Context, who auth.Principal, ref StackRef, q ResourceQuery) ([]Resource, error) {
 	view, err := s.view(ctx, who, ref)
 	if err != nil {
+		if _, absent := s.deleted(ctx, who, ref, err); absent == nil && q.Name == "" {
+			return nil, nil
+		}
 		return nil, err
 	}
 	if q.Name != "" {
@@ -98,16 +105,31 @@ func (v *stackView) recordOf(node *plan.Node) *model.Instance {
 	for _, instance := range v.Topology().InstancesOf(node.ID) {
 		return v.Topology().Record(instance.ID)
 	}
+	for _, retired := range slices.Backward(v.Topology().Generations(node.ID)) {
+		return retired
+	}
 	return &model.Instance{Instance: plan.Instance{Node: node.ID}, State: lifecycle.Uninitialized}
 }
 
-// physicalID is "" while there is none, and for one that is a secret, as the text of a random string is.
+// physicalID is "" while there is none. One that is a secret, as the text of a random string is, has a stand-in.
 func (v *stackView) physicalID(record *model.Instance) string {
 	if stack, is := v.refs[record.Node]; is && record.Node != "" {
 		return stack.ID
 	}
 	id, _ := record.Runtime[plan.ResourceID].(string)
-	return v.Redactor().Text(id)
+	if v.Redactor().Text(id) == id {
+		return id
+	}
+	generation := fmt.Appendf(nil, "%s %s %d", v.stack.UUID, record.Node, record.Generation)
+	return uuid.NewSHA1(uuid.Nil, append(generation, livingID(record)...)).String()
+}
+
+// livingID returns the id that a generation had before it was retired.
+func livingID(record *model.Instance) plan.InstanceID {
+	if record.Retired != nil {
+		return record.Retired.Of
+	}
+	return record.ID
 }
 
 func (v *stackView) attributesOf(node *plan.Node, also []string) value.Map {
@@ -118,7 +140,7 @@ func (v *stackView) attributesOf(node *plan.Node, also []string) value.Map {
 		maps.Copy(shown, attributes)
 		return shown
 	}
-	maps.DeleteFunc(attributes, func(name string, _ any) bool { return name == plan.ResourceID || isStack(node) })
+	maps.DeleteFunc(attributes, func(name string, _ any) bool { return name == plan.ResourceID || dsl.IsStack(node) })
 	return attributes
 }
 
@@ -132,10 +154,14 @@ func (v *stackView) describe(node *plan.Node) Resource {
 
 func (v *stackView) show(node *plan.Node, told *story) Resource {
 	shown, record := v.describe(node), v.recordOf(node)
-	if at, known := told.first[record.ID]; known && record.ID != "" {
+	if at, known := told.first[livingID(record)]; known && record.ID != "" {
 		shown.CreatedAt = told.all[at].time
 	}
-	if at, known := told.last[record.ID]; known && record.ID != "" {
+	at, known := told.last[record.ID]
+	if !known {
+		at, known = told.last[livingID(record)]
+	}
+	if known && record.ID != "" {
 		last := told.all[at]
 		shown.Progress, shown.UpdatedAt = last.Progress, last.time
 		if last.Phase == InProgress && last.execution != told.running {
@@ -148,8 +174,9 @@ func (v *stackView) show(node *plan.Node, told *story) Resource {
 	if record.Broken != "" && shown.Phase == Complete && shown.Action != store.StackDelete {
 		shown.Progress = Progress{store.StackCheck, Failed, record.Broken}
 	}
+	own := shown
 	for _, member := range v.members[node.ID] {
-		shown.follow(v.show(member, told))
+		shown.follow(own, v.show(member, told))
 	}
 	if shown.Action != store.StackInit {
 		shown.PhysicalID = v.physicalID(record)
@@ -157,18 +184,26 @@ func (v *stackView) show(node *plan.Node, told *story) Resource {
 	return shown
 }
 
-// follow has a nested stack tell of a member, as it has few operations of its own, or none.
-func (r *Resource) follow(member Resource) {
+// follow has a nested stack tell of a member, as it has few operations of its own, or none. own is what those tell.
+func (r *Resource) follow(own, member Resource) {
+	action := member.Action
 	switch {
-	case member.Action == store.StackInit || r.Phase == Failed && member.Phase != Failed:
+	case own.Action == store.StackInit:
+		action = store.StackCreate
+	case own.Phase != Complete:
+		action = own.Action
+	case action == store.StackCreate:
+		action = store.StackUpdate
+	}
+
+	switch {
+	case member.Action == store.StackInit:
 	case member.Phase == Failed:
-		r.Progress = Progress{member.Action, Failed, "resources." + member.Name + ": " + member.Reason}
-	case r.Action == store.StackInit:
-		r.Progress = Progress{store.StackCreate, InProgress, stateChanged}
+		r.Progress = Progress{action, Failed, "resources." + member.Name + ": " + member.Reason}
+	case r.Phase == Failed:
+	case own.Action == store.StackInit || member.Phase == InProgress:
+		r.Progress = Progress{action, InProgress, stateChanged}
 	case r.Phase == Complete && member.UpdatedAt.After(r.UpdatedAt):
-		r.Progress, r.UpdatedAt = Progress{member.Action, member.Phase, stateChanged}, member.UpdatedAt
-		if member.Action == store.StackCreate {
-			r.Action = store.StackUpdate
-		}
+		r.Progress, r.UpdatedAt = Progress{action, Complete, stateChanged}, member.UpdatedAt
 	}
 }

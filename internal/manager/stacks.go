@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
-	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
@@ -29,9 +28,8 @@ type Stacks struct {
 	executions  *Executions
 	signals     *Signals
 	tender      *tender
-	// most is Config.MaxStacks.
-	most   int
-	grants grants
+	limits      StackLimits
+	grants      grants
 }
 
 // StackSettings leave as it is whatever is nil in them.
@@ -128,10 +126,14 @@ func (s *Stacks) change(ctx context.Context, of *store.Stack, apply func(*store.
 	})
 }
 
-// dropTemplate deletes a stack's blueprint, of which Heat's users know nothing. It returns nil if d is no stack.
-func dropTemplate(tx *store.Tx, who auth.Principal, d *store.Deployment) (*store.Stack, error) {
+// dropStack keeps what is told of a deleted stack, and deletes its blueprint, of which Heat's users know nothing.
+// It returns nil if d is no stack.
+func dropStack(tx *store.Tx, who auth.Principal, d *store.Deployment) (*store.Stack, error) {
 	stack, err := optional(tx.Stacks().Get(d.DeploymentKey))
 	if stack == nil {
+		return nil, err
+	}
+	if err := tx.DeletedStacks().Add(remainsOf(stack, d, time.Now())); err != nil {
 		return nil, err
 	}
 	b, err := tx.Blueprints().Get(d.BlueprintKey())
@@ -217,7 +219,7 @@ func (s *Stacks) Mark(ctx context.Context, who auth.Principal, ref StackRef, nam
 	}
 	node, err := view.resource(name)
 	for _, member := range view.members[view.path] {
-		if err != nil && name != value.Redacted && view.physicalID(view.recordOf(member)) == name {
+		if err != nil && view.physicalID(view.recordOf(member)) == name {
 			node, err = member, nil
 		}
 	}

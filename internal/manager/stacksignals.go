@@ -2,7 +2,9 @@ package manager
 
 import (
 	"context"
+	"maps"
 
+	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/auth"
@@ -50,8 +52,14 @@ func (s *Stacks) Signal(ctx context.Context, who auth.Principal, ref StackRef, n
 		return fault.New(fault.WrongState, "signal is not supported for resource %s, which awaits none", name)
 	}
 	delivery.Body = body
-	_, err = s.signals.Deliver(ctx, delivery)
-	return err
+	if _, err := s.signals.Deliver(ctx, delivery); !fault.Conflict.Is(err) || !isPolicy(node) {
+		return err
+	}
+	return nil // as Heat answers during a cooldown
+}
+
+func isPolicy(node *plan.Node) bool {
+	return node.Types.Is("OS::Heat::ScalingPolicy") || node.Types.Is("AWS::AutoScaling::ScalingPolicy")
 }
 
 // Metadata returns a resource's. A server that polls has its software deployments there, with their inputs and
@@ -71,13 +79,24 @@ func (s *Stacks) Metadata(ctx context.Context, who auth.Principal, ref StackRef,
 			return value.Box{V: answer.Body}, err
 		}
 	}
-	declared, has := node.WithSecrets().Operations[lifecycle.Create].Inputs["metadata"]
-	if !has {
-		return value.Box{V: map[string]any{}}, nil
+	declared := node.WithSecrets().Operations[lifecycle.Create].Inputs["metadata"]
+	if dsl.IsStack(node) {
+		source, err := s.compiler.recompile(ctx, who, view, node.ID)
+		if err != nil {
+			return value.Box{}, err
+		}
+		declared = source.Metadata.V
 	}
 	evaluated, err := view.Evaluate(ctx, value.Map{name: declared})
 	if err != nil {
 		return value.Box{}, fault.New(fault.WrongState, "the metadata has no value yet: %v", err)
 	}
-	return value.Box{V: view.Redactor().Show(evaluated[name])}, nil
+
+	metadata := map[string]any{}
+	shown, _ := view.Redactor().Show(evaluated[name]).(map[string]any)
+	maps.Copy(metadata, shown)
+	if node.Types.Is("OS::Heat::AutoScalingGroup") {
+		metadata["scaling_in_progress"] = view.Record().Busy()
+	}
+	return value.Box{V: metadata}, nil
 }

@@ -1,6 +1,7 @@
 package manager
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,8 +9,10 @@ import (
 	"io/fs"
 	"maps"
 	"regexp"
+	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/download"
@@ -104,4 +107,50 @@ func (s *compiler) source(ctx context.Context, who auth.Principal, blueprint str
 		return source, err
 	}
 	return source, json.Unmarshal(sent, &source.Files)
+}
+
+// Source returns what a stack or its root was last given, with the parameters that were given apart from it.
+// It is for those who may change the stack, as nothing tells which values in a shared environment are secret.
+func (s *Stacks) Source(ctx context.Context, who auth.Principal, ref StackRef) (StackSource, value.Map, error) {
+	view, err := s.view(ctx, who, ref)
+	if err != nil {
+		return StackSource{}, nil, err
+	} else if !who.May(auth.Author) {
+		return StackSource{}, nil, fault.New(fault.Forbidden, "a reader may not see a stack's files or environment")
+	}
+	p := view.Topology().Plan()
+	given := showInputs(view.Redactor(), p.Inputs, p.HiddenInputs)
+	maps.DeleteFunc(given, func(name string, _ any) bool { return slices.Contains(p.FloatingInputs, name) })
+	source, err := s.compiler.source(ctx, who, view.Record().Blueprint)
+	return source, given, err
+}
+
+// hiding finds the mark of a hidden parameter in a file, as a group's members are compiled only when it is reached.
+var hiding = regexp.MustCompile(`\b(hidden|NoEcho)["']?\s*:`)
+
+// Template returns the text of a stack's. A reader gets none that may hold a hidden value.
+func (s *Stacks) Template(ctx context.Context, who auth.Principal, ref StackRef) (string, error) {
+	view, err := s.view(ctx, who, ref)
+	if err != nil {
+		return "", err
+	}
+	source, err := s.compiler.source(ctx, who, view.Record().Blueprint)
+	if err != nil {
+		return "", err
+	}
+	text := source.Template
+	if view.path != "" {
+		nested, err := s.compiler.recompile(ctx, who, view, view.path)
+		if err != nil {
+			return "", err
+		}
+		text = cmp.Or(nested.Text, view.groupTemplate())
+	}
+
+	p, texts := view.Topology().Plan(), append(slices.Collect(maps.Values(source.Files)), source.Template)
+	if !who.May(auth.Author) && (len(p.HiddenInputs)+len(p.HiddenTexts) > 0 ||
+		slices.ContainsFunc(texts, hiding.MatchString) || view.Redactor().Text(text) != text) {
+		return "", fault.New(fault.Forbidden, "a reader may not see the template of a stack with hidden parameters")
+	}
+	return text, nil
 }

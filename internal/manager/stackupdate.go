@@ -7,10 +7,12 @@ import (
 	"time"
 
 	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/workflow"
+	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
 )
 
 // StackChange asks for a stack to be updated.
@@ -23,7 +25,7 @@ type StackChange struct {
 	StackSettings
 }
 
-// Update starts to make a stack match a change.
+// Update starts to make a stack match a change. It first stops a create or an update that is under way.
 func (s *Stacks) Update(
 	ctx context.Context, who auth.Principal, ref StackRef, change StackChange, grant Grantor,
 ) error {
@@ -32,6 +34,9 @@ func (s *Stacks) Update(
 		return err
 	}
 	defer s.tender.wake()
+	if stack, err = s.preempt(ctx, who, stack, change); err != nil {
+		return err
+	}
 	return s.steer(ctx, stack, steering{who: who, grantor: grant}, func() error {
 		r, err := s.revision(ctx, who, stack, change)
 		if err == nil {
@@ -77,8 +82,9 @@ func (s *Stacks) revision(
 		Inputs: dsl.Inputs{Values: change.parametersFor(d, present, r.brought.parsed)}, Patience: patienceOf(&wanted),
 	}
 	r.request.Options.Install = true
+	r.allow = func(p *plan.Plan) error { return s.checkAllowed(who, p) }
 	for _, record := range d.Topology().Records() {
-		if record.Broken != "" {
+		if record.Broken != "" && record.State == lifecycle.Started { // the planner sees to a failed create
 			r.request.Options.Reinstall = append(r.request.Options.Reinstall, record.ID)
 		}
 	}

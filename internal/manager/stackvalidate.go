@@ -2,9 +2,6 @@ package manager
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"maps"
 	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl"
@@ -14,73 +11,73 @@ import (
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
-	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
 // Template is what a valid one asks of its user.
 type Template struct {
+	// Type is that of the resource which stands for it, if it is nested.
+	Type        string
 	Description string
 	// Parameters have the defaults that are written in it, whatever the environments say.
 	Parameters map[string]plan.Parameter
-	// Nested has the types that name a file.
-	Nested []string
+	// Passed holds what a nested one is given that is known, no secret and no default.
+	Passed value.Map
 	// Groups is the section parameter_groups as it is written.
 	Groups value.Box
+	// Nested is by the names of its resources.
+	Nested map[string]*Template
 }
 
 // Validate compiles a source with the parameters that are given, which need not be all. It stores nothing.
 func (s *Stacks) Validate(
 	ctx context.Context, who auth.Principal, source StackSource, given value.Map,
-) (Template, error) {
+) (*Template, error) {
 	const name = "validation"
 	who.Role = store.Author // which a reader may be for this alone
 	upload, err := s.compiler.upload(ctx, who, source, name)
 	if err != nil {
-		return Template{}, err
+		return nil, err
 	}
 	c, err := s.compiler.examine(ctx, who, name, upload)
 	if err != nil {
-		return Template{}, err
+		return nil, err
 	}
 	defer s.compiler.discard(ctx, c)
 	if err := checkIsTemplate(c); err != nil {
-		return Template{}, err
+		return nil, err
 	}
+
 	_, problems := c.parsed.Sketch(dsl.Inputs{Values: given})
 	problems = slices.DeleteFunc(problems, func(d diag.Diagnostic) bool {
 		return d.Code == diag.MissingInput || d.Code == diag.UnknownInput
 	})
 	if err := fault.Diagnosed(fault.InvalidBlueprint, problems); err != nil {
-		return Template{}, err
+		return nil, err
 	}
-	text, unread := fs.ReadFile(c.files, templateFile)
-	document, undecoded := yaml.Decode(templateFile, text)
-	sections, _ := document.(map[string]any)
-	template := Template{Description: c.parsed.Description, Parameters: maps.Clone(c.parsed.Inputs)}
-	template.Groups.V = sections["parameter_groups"]
-	parameters, _ := either(sections, "parameters", "Parameters").(map[string]any)
-	for name, declared := range parameters {
-		parameter := template.Parameters[name]
-		fields, _ := declared.(map[string]any)
-		parameter.Default.V = either(fields, "default", "Default")
-		parameter.HasDefault = parameter.Default.V != nil
-		template.Parameters[name] = parameter
+
+	templates := map[plan.NodeID]*Template{}
+	for path, stack := range c.parsed.Stacks(given) {
+		templates[path] = describeTemplate(stack)
 	}
-	resources, _ := either(sections, "resources", "Resources").(map[string]any)
-	for _, resource := range resources {
-		fields, _ := resource.(map[string]any)
-		name := value.Text(either(fields, "type", "Type"))
-		if _, isFile := source.Files[name]; isFile {
-			template.Nested = append(template.Nested, name)
+	for path, template := range templates {
+		if outer := templates[parentOf(path)]; path != "" && outer != nil {
+			outer.Nested[nameOf(path)] = template
 		}
 	}
-	return template, errors.Join(unread, undecoded)
+	return templates[""], nil
 }
 
-// either returns a field by its name in HOT or in CloudFormation.
-func either(fields map[string]any, hot, cfn string) any {
-	if field, isHOT := fields[hot]; isHOT {
-		return field
+func describeTemplate(stack plan.Stack) *Template {
+	template := &Template{
+		Type: stack.Type, Description: stack.Description, Parameters: stack.Declared, Groups: stack.ParameterGroups,
+		Passed: value.Map{}, Nested: map[string]*Template{},
 	}
-	return fields[cfn]
+	for name, v := range stack.Parameters {
+		late := false
+		value.Walk(v, func(*value.Call) { late = true })
+		if stack.Type != "" && !late && !value.HasSecret(v) && !value.Alike(v, stack.Declared[name].Default.V) {
+			template.Passed[name] = v
+		}
+	}
+	return template
 }

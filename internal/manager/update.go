@@ -87,6 +87,8 @@ type revising struct {
 	plugins []string
 	// claim, unless nil, is part of the transaction that admits it.
 	claim claim
+	// allow, unless nil, may refuse the plan that it leads to.
+	allow func(*plan.Plan) error
 	// plan is the one that it leads to.
 	plan *plan.Plan
 	// uploads are those that were chosen.
@@ -196,6 +198,11 @@ func (r *revising) target(ctx context.Context, d *workflow.Deployment) (to workf
 	p, problems := parsed.Plan(r.inputs(parsed, base, present))
 	if err := fault.Diagnosed(fault.Undeployable, scriptsRequired(problems)); err != nil {
 		return to, err
+	}
+	if r.allow != nil {
+		if err := r.allow(p); err != nil {
+			return to, err
+		}
 	}
 	to.Plan, to.Options, r.plan, r.uploads = p, r.request.Options, p, p.Uploads()
 	to.Fingerprint += strings.Join(r.uploads, "")

@@ -131,6 +131,8 @@ func (in TenantTx) Put(t *Tenant) { tenants.put(in.tx, t.Name, t) }
 func (in TenantTx) Delete(name string) {
 	tenants.delete(in.tx, name)
 	deleted.deleteAll(in.tx, under(name))
+	deletedStacks.deleteAll(in.tx, under(name))
+	deletionOrder.deleteAll(in.tx, under(name))
 	pluginUpdates.deleteAll(in.tx, under(name))
 	in.tx.Software(name).deleteAll("")
 }

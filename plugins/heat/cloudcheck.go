@@ -38,6 +38,8 @@ func checkCloud(ctx context.Context, start starter, call *plugins.Call) error {
 	check := preflight
 	if call.Function == "lookup.constraints" {
 		check = checkConstraints
+	} else if typeName == remoteStackType {
+		check = preflightRemote
 	} else if cloudTypes()[typeName] == nil {
 		return nil
 	}

@@ -37,6 +37,7 @@ func New() plugins.Plugin {
 		"OS::Heat::RandomString.create": creator(createRandomString).operation,
 	}
 	maps.Copy(operations, cloudOperations(start))
+	maps.Copy(operations, remoteOperations(start))
 	addSignalled(operations)
 	addConfigs(operations)
 	addDeployments(operations, start)

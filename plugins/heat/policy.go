@@ -75,7 +75,11 @@ func publishGroup(ctx context.Context, call *plugins.Call, size int) error {
 			"node": string(call.Self.Node), "size": int64(size), "min_size": p["min_size"], "max_size": p["max_size"],
 			"cooldown": p["cooldown"], quietUntil: before[quietUntil],
 		}
-		if owed := before[owedCooldown]; owed != nil {
+		owed := before[owedCooldown]
+		if before == nil { // Heat counts a group's creation as a scaling
+			owed = p["cooldown"]
+		}
+		if owed != nil {
 			group[quietUntil] = time.Now().Add(secondsOf(owed)).UnixMilli()
 		}
 		boxes.Put(name, group)

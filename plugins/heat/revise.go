@@ -75,6 +75,7 @@ func (reviser) Remedy(change plugins.Change) plugins.Remedy {
 // refinements are for the types whose remedies depend on more than a property's name.
 var refinements = map[string]func(change plugins.Change, listed plugins.Remedy) plugins.Remedy{
 	"OS::Nova::Server": serverRemedy,
+	remoteStackType:    remoteRemedy,
 	"OS::Neutron::Port": func(change plugins.Change, listed plugins.Remedy) plugins.Remedy {
 		if listed == plugins.InPlace && change.Node.Properties["replacement_policy"] == "REPLACE_ALWAYS" {
 			return plugins.Replace
@@ -145,6 +146,8 @@ func (reviser) Data(node *plan.Node) string {
 	switch {
 	case node.Types.Is("OS::Heat::RandomString"):
 		return "the random string"
+	case node.Types.Is(remoteStackType) && deleted:
+		return "all that is in the remote stack"
 	case t == nil || t.kind == nil || !deleted:
 		return ""
 	case t.kind == cloud.KeyPair && !value.Truthy(node.Properties["public_key"]):

@@ -23,7 +23,7 @@ type batching struct {
 func batchingOf(group *plugins.Instance, name string) (b batching, stated bool) {
 	policy, stated := mappingOf(mappingOf(group.Properties[plan.ChildrenProperty])["update_policy"])[name].(map[string]any)
 	if isAutoScaling(group) && name == "rolling_update" {
-		policy, stated = mappingOf(group.Properties["rolling_updates"]), true
+		policy, stated = mappingOf(group.Properties["rolling_updates"]), !hasLaunchConfiguration(group) || rollsOut(group)
 	}
 	whole := func(key string) int { return int(min(floatOf(policy[key]), plan.MaxInstances)) }
 	return batching{max(whole("max_batch_size"), 1), whole("min_in_service"), secondsOf(policy["pause_time"])}, stated

@@ -14,7 +14,7 @@ const (
 	keptRosters = 8
 )
 
-var rosterKeys = []string{membersKey, declaredKey, removedKey}
+var rosterKeys = []string{membersKey, declaredKey, removedKey, launchesKey}
 
 // recallRoster notes a group's members before an update changes them. A rollback
 // then starts from those of its revision: a member that has been retired is

@@ -102,6 +102,10 @@ func compileChildren(call *plugins.Call, members []string) (*plan.Plan, diag.Lis
 		properties = maps.Clone(properties)
 		properties["removal_policies"] = []any{map[string]any{"resource_list": parent.Private[removedKey]}}
 	}
+	if hasLaunchConfiguration(parent) {
+		properties = maps.Clone(properties)
+		maps.Copy(properties, call.Tainted(value.Map{"earlier_launches": noteLaunches(call, members)}))
+	}
 	children, problems := dsl.Children(typeFiles(), properties, members)
 	if children == nil {
 		return nil, nil, plugins.Fatal(problems)

@@ -120,6 +120,9 @@ OS::Heat::TestResource:
   in_place: [constraint_prop_secs, attr_wait_secs, value, fail, update_replace, wait_secs, action_wait_secs,
     client_name, entity_name]
   replace: [update_replace_value]
+OS::Heat::Stack:
+  # Another region_name in the context replaces it. The compiler adds the last two.
+  in_place: [template, parameters, timeout, context, enclosed, grant]
 OS::Heat::Delay:
   in_place: [min_wait, max_jitter, jitter_multiplier, actions]
 OS::Heat::RandomString:

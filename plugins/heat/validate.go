@@ -9,6 +9,9 @@ import (
 func validate(call *plugins.Call) error {
 	offline := cloud.Owner{Call: call, Instance: call.Self}
 	s := stepOf(cloud.Step{Owner: offline, Properties: cloud.Object(call.Self.Properties)}, call)
+	if s.typeName == remoteStackType {
+		return refuseRemote(call)
+	}
 	if _, external := call.Inputs["external_id"]; external || s.cloudType == nil {
 		return nil
 	}

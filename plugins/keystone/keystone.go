@@ -197,6 +197,7 @@ func (c *Client) Grant(ctx context.Context, caller Caller, present plugins.Grant
 	}
 	wish := trusts.CreateOpts{
 		TrustorUserID: caller.UserID, TrusteeUserID: trustee.ID, ProjectID: caller.Project, Impersonation: true,
+		AllowRedelegation: true, // as a remote stack needs a trust of its own
 	}
 	for _, name := range caller.Roles {
 		wish.Roles = append(wish.Roles, trusts.Role{Name: name})

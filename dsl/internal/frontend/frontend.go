@@ -57,4 +57,6 @@ type Parsed struct {
 	// Plan is safe for concurrent use. Texts are inputs that are yet to be read as their
 	// types. It returns a plan even if it lists errors, which can then be checked but not run.
 	Plan func(values value.Map, texts map[string]string) (*plan.Plan, diag.List)
+	// Stacks is as in package dsl, and nil unless IsTemplate.
+	Stacks func(values value.Map) plan.Stacks
 }

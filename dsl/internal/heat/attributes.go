@@ -1,8 +1,11 @@
 package heat
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
@@ -25,7 +28,9 @@ func (e attributeReader) reference(r *resource) any {
 		if _, chosen := r.inner.outputs["OS::stack_id"]; chosen {
 			return e.output(r, "OS::stack_id")
 		}
-		return physicalID(r.node.ID)
+		return stackReference(r.node.ID)
+	case r.is(launchConfigType):
+		return r.launchName()
 	case r.node.Operations == nil:
 		return physicalID(r.node.ID)
 	}
@@ -39,7 +44,9 @@ func (e attributeReader) output(r *resource, name string) any {
 		return unknown
 	}
 	if o.failure != nil {
-		e.failAt(o.failure.Pos, "%s", o.failure.Message).Hint = o.failure.Hint
+		d := e.failAt(o.failure.Pos, "%s", o.failure.Message)
+		d.Hint = o.failure.Hint
+		d.Upstream = fmt.Sprintf("Error in %s output %s: %s", r.name, name, cmp.Or(o.failure.Upstream, o.failure.Message))
 		return unknown
 	}
 	return o.value
@@ -116,6 +123,12 @@ func (e attributeReader) knownAttribute(r *resource, path []any) any {
 func (e attributeReader) inside(r *resource, name string, path []any) any {
 	parts := strings.SplitN(name, ".", 3)
 	inner := r.inner.resources[parts[1]]
+	if r.kind != nil && r.kind.name == autoScalingType { // whose members are counted from the oldest, and not named
+		inner = nil
+		if place, err := strconv.Atoi(parts[1]); err == nil && place >= 0 && place < len(r.members) {
+			inner = r.members[place]
+		}
+	}
 	if inner == nil && r.isScalable() && r.dynamic {
 		return unknown // it may come with a later size
 	} else if inner == nil {

@@ -1,6 +1,8 @@
 package heat
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"slices"
 	"strings"
 	"time"
@@ -9,10 +11,13 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
-const launchConfigType = "AWS::AutoScaling::LaunchConfiguration"
+const (
+	launchConfigType = "AWS::AutoScaling::LaunchConfiguration"
+	instanceType     = "AWS::EC2::Instance"
+)
 
-// restaters turn a resource of one of CloudFormation's types into its like in
-// HOT. Each gets the properties as they were given, and as they were fitted.
+// restaters finish the resources that are more than their properties, as by turning one of
+// CloudFormation's types into its like in HOT. Each gets the properties as they were given, and as they were fitted.
 var restaters map[string]func(s *stack, r *resource, given, fitted map[string]any) *resource
 
 func init() {
@@ -20,6 +25,7 @@ func init() {
 		"AWS::CloudFormation::Stack":         (*stack).restateStack,
 		"AWS::AutoScaling::AutoScalingGroup": (*stack).restateGroup,
 		"OS::Heat::InstanceGroup":            (*stack).restateGroup,
+		remoteStackType:                      (*stack).restateRemote,
 		// It does nothing by itself: a group takes its properties.
 		launchConfigType: func(_ *stack, r *resource, _, _ map[string]any) *resource { return r },
 	}
@@ -46,7 +52,7 @@ func (s *stack) restateStack(r *resource, _, fitted map[string]any) *resource {
 func (s *stack) restateGroup(r *resource, given, fitted map[string]any) *resource {
 	named := given["LaunchConfigurationName"]
 	at := slices.IndexFunc(r.requires, func(required *resource) bool {
-		return required.is(launchConfigType) && value.Equal(physicalID(required.node.ID), named)
+		return required.is(launchConfigType) && value.Equal(required.launchName(), named)
 	})
 	if at < 0 {
 		if named != nil && named != unknown {
@@ -64,15 +70,15 @@ func (s *stack) restateGroup(r *resource, given, fitted map[string]any) *resourc
 	}
 	config := r.requires[at]
 	instance := value.CloneMap(schemaOf(config.properties))
-	if fitted["Tags"] != nil {
-		instance["Tags"] = fitted["Tags"]
+	if tags := s.memberTags(r, fitted["Tags"]); tags != nil {
+		instance["Tags"] = tags
 	}
 	if fitted["VPCZoneIdentifier"] != nil {
 		instance["SubnetId"] = (&evaluator{stack: s, at: r.pos}).pick("get_path", fitted["VPCZoneIdentifier"],
 			[]any{int64(0)})
 	}
 	restated := map[string]any{
-		"resource": map[string]any{"type": "AWS::EC2::Instance", "properties": instance, "metadata": config.metadata},
+		"resource": map[string]any{"type": instanceType, "properties": instance, "metadata": config.metadata},
 		"min_size": int64(0), "max_size": int64(maxResources), "rolling_updates": s.restateUpdatePolicy(r),
 	}
 	for from, to := range map[string]string{
@@ -91,6 +97,26 @@ func (s *stack) restateGroup(r *resource, given, fitted map[string]any) *resourc
 		inside["launch_configuration"] = string(config.node.ID)
 	}
 	return group
+}
+
+// memberTags adds to a group's tags those by which alarms find its members, if the members take tags.
+func (s *stack) memberTags(group *resource, given any) any {
+	tags, isList := given.([]any)
+	member, _ := s.registry.below(group.name, group.via).resolve(s.library, instanceType, "", map[string]bool{})
+	if d := s.documents[member.file]; given != nil && !isList ||
+		d != nil && s.compilation.template(d) != nil && s.compilation.template(d).parameters["Tags"] == nil {
+		return given
+	}
+
+	tag := func(key string) any { return map[string]any{"Key": key, "Value": physicalName(group.node.ID)} }
+	meters := func(tag map[string]any) bool { return strings.HasPrefix(value.Text(tag["Key"]), "metering.") }
+	if tags = slices.Clone(tags); !slices.ContainsFunc(mappingsIn(tags), meters) {
+		tags = append(tags, tag("metering.groupname"))
+	}
+	if group.kind.name == "AWS::AutoScaling::AutoScalingGroup" {
+		tags = append(tags, tag("metering.AutoScalingGroupName"))
+	}
+	return tags
 }
 
 func (s *stack) restateUpdatePolicy(r *resource) map[string]any {
@@ -112,4 +138,10 @@ func (s *stack) restateUpdatePolicy(r *resource) map[string]any {
 		}
 	}
 	return restated
+}
+
+// launchName is the reference of a launch configuration. It changes with the configuration, which Heat replaces.
+func (r *resource) launchName() any {
+	edition := sha256.Sum256([]byte(value.SpacedJSON(value.Written(value.Mask([]any{r.properties, r.metadata})))))
+	return &value.Call{Name: "edition_name", Args: []any{string(r.node.ID), hex.EncodeToString(edition[:8])}}
 }

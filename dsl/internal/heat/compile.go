@@ -99,6 +99,8 @@ type compilation struct {
 	templates map[*document]*template
 	// expansion is the dynamic resource whose inside is being compiled, if any.
 	expansion *expansion
+	// described is nil unless the stacks are to be shown.
+	described plan.Stacks
 	// configs holds the ids of the nodes that are software configs.
 	configs map[any]bool
 	nodes   []*plan.Node
@@ -137,8 +139,11 @@ func (b *Blueprint) compilation(report *diag.Report) *compilation {
 
 // Plan compiles the stack. The result is usable only if no error is listed.
 func (b *Blueprint) Plan(values value.Map, texts map[string]string) (*plan.Plan, diag.List) {
-	c := b.compilation(b.report.Fork())
-	t, given := c.template(b.main), maps.Clone(b.environment.parameters)
+	return b.compilation(b.report.Fork()).compile(values, texts)
+}
+
+func (c *compilation) compile(values value.Map, texts map[string]string) (*plan.Plan, diag.List) {
+	t, given := c.template(c.main), maps.Clone(c.environment.parameters)
 	for name, v := range values {
 		if v != nil || t.parameters[name] == nil {
 			given[name] = setting{value: v}
@@ -165,7 +170,7 @@ func (b *Blueprint) Plan(values value.Map, texts map[string]string) (*plan.Plan,
 	if c.Failures() == 0 {
 		plan.Validate(p, c.Report)
 	}
-	earlier := b.report.List()
+	earlier := c.report.List()
 	return p, slices.DeleteFunc(c.List(), func(d diag.Diagnostic) bool {
 		return slices.ContainsFunc(earlier,
 			func(told diag.Diagnostic) bool { return told.Pos == d.Pos && told.Message == d.Message })
@@ -178,6 +183,7 @@ func (c *compilation) bind(t *template, given map[string]setting) map[string]any
 		if t.parameters[name] == nil && !c.Full() {
 			d := c.Errorf(set.pos, "the template has no parameter %q", name)
 			d.Code, d.Hint = diag.UnknownInput, diag.Suggest(name, maps.Keys(t.parameters))
+			d.Upstream = fmt.Sprintf("The Parameter (%s) was not defined in template.", name)
 		}
 	}
 	bound := map[string]any{}
@@ -194,7 +200,7 @@ func (c *compilation) bind(t *template, given map[string]setting) map[string]any
 		bound[name] = unknown
 		if set.value == nil {
 			d := c.Errorf(p.pos, "the parameter %q needs a value", name)
-			d.Code, d.Hint = diag.MissingInput, "give it with -i "+name+"=VALUE"
+			d.Code, d.Hint, d.Upstream = diag.MissingInput, "give it with -i "+name+"=VALUE", notProvided(name)
 			continue
 		}
 		v, err := p.accept(set.value)
@@ -224,15 +230,11 @@ func (c *compilation) plan(t *template, parameters map[string]any) *plan.Plan {
 	s.build()
 	c.addCloudChecks()
 	p := c.newPlan()
-	p.Description = textOf(t.field(t.root, "description").Value)
+	p.Description, p.Outputs = t.description(), s.plannedOutputs()
 	for _, entry := range t.outputs {
-		o := s.outputs[entry.Key]
-		planned := plan.Output{Description: textOf(t.field(entry.Value, "description").Value), Value: value.Box{V: o.value}}
-		if o.failure != nil {
-			c.Warnf(o.failure.Pos, "the output will have no value: %s", o.failure.Message).Hint = o.failure.Hint
-			planned.Value.V, planned.Failure = nil, o.failure.Message
+		if failure := s.outputs[entry.Key].failure; failure != nil {
+			c.Warnf(failure.Pos, "the output will have no value: %s", failure.Message).Hint = failure.Hint
 		}
-		p.Outputs[entry.Key] = planned
 	}
 	return p
 }

@@ -179,6 +179,12 @@ func locate(name string) source.Location {
 
 // Children compiles the inside of a dynamic resource; see dsl.Children.
 func Children(types []plan.TypeFile, properties value.Map, members []string, report *diag.Report) *plan.Plan {
+	return children(types, properties, members, report, nil)
+}
+
+func children(
+	types []plan.TypeFile, properties value.Map, members []string, report *diag.Report, described plan.Stacks,
+) *plan.Plan {
 	inputs, _ := open(properties[plan.ChildrenProperty]).(map[string]any)
 	properties = maps.Clone(properties)
 	delete(properties, plan.ChildrenProperty)
@@ -203,7 +209,7 @@ func Children(types []plan.TypeFile, properties value.Map, members []string, rep
 		depth:    b.Depth,
 		retained: b.Retained,
 	}
-	c.expansion = &expansion{r, inputs, members}
+	c.expansion, c.described = &expansion{r, inputs, members}, described
 	outer := &stack{
 		compilation: c,
 		template:    &template{document: &document{location: locate(b.From)}},

@@ -34,6 +34,8 @@ type evaluator struct {
 	// owner words the resource, output or condition that is being evaluated.
 	owner    string
 	inOutput bool
+	// properties is set while those of a resource are evaluated.
+	properties yaml.Entry
 	// inCondition selects the functions of conditions.
 	inCondition bool
 	// tolerant keeps the first failure of a well-formed call instead of reporting it.

@@ -106,6 +106,9 @@ func (l *loader) gather(d *document, n *yaml.Node, chain []diag.Pos) {
 	for _, item := range n.Elements() {
 		l.gather(d, item, chain)
 	}
+	if name, _ := n.Get("type").AsString(); name == remoteStackType {
+		l.gatherRemote(d, n.Get("properties").Get("template"), chain)
+	}
 	for _, entry := range n.Pairs() {
 		name, isText := entry.Value.AsString()
 		switch at := d.location.Join(name); {

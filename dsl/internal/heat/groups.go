@@ -46,6 +46,7 @@ func (s groupBuilder) group(r *resource) *resource {
 	}
 	first := len(s.nodes)
 	r.complete = groupKinds[r.kind.name](r.inner.groupBuilder(), r.properties.(map[string]any))
+	r.inner.describe()
 	if !r.complete && !r.dynamic {
 		return unresolved
 	}
@@ -167,9 +168,22 @@ func (s groupBuilder) addAutoScalingGroup(properties map[string]any) bool {
 		size = properties["min_size"]
 	}
 	pattern, known := s.pattern(properties, "resource")
+	earlier := map[string]definition{}
+	launches, _ := open(properties["earlier_launches"]).([]any)
+	for _, launch := range launches {
+		fields := schemaOf(open(launch))
+		kept, _ := s.pattern(fields, "definition")
+		for _, name := range value.Strings(value.Reveal(fields["members"])) {
+			earlier[name] = kept
+		}
+	}
 	return known && s.addCopies(size, nil, func(name string) definition {
-		pattern.name = name
-		return pattern
+		d, keeps := earlier[name]
+		if !keeps {
+			d = pattern
+		}
+		d.name = name
+		return d
 	})
 }
 

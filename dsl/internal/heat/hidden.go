@@ -80,8 +80,10 @@ func (e *evaluator) callWithSecrets(name string, args any, apply func(name strin
 // fitSecret keeps the value out of the cloud's checks, whose inputs are shown.
 func (f *fitter) fitSecret(s schema, tainted any, path []string) any {
 	names, plain := f.names, value.Reveal(tainted)
+	outer := f.inSecret
+	f.inSecret = true
 	fitted := f.fit(s, plain, path)
-	f.names = names
+	f.names, f.inSecret = names, outer
 	if value.Equal(fitted, plain) {
 		return tainted
 	}

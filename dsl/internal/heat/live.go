@@ -23,6 +23,9 @@ func addLiveFunctions(all table) {
 	all["get_config"] = expr.Function{Usage: usage, Accepts: expr.ListOf(2, anything), Live: config, Embeds: true}
 	all["physical_name"] = expr.Function{Usage: usage, Accepts: text, Live: nameOf}
 	all["physical_id"] = expr.Function{Usage: usage, Accepts: text, Live: idOf}
+	all["stack_reference"] = expr.Function{Usage: usage, Accepts: text, Live: referenceOf}
+	all["grant_edition"] = expr.Function{Usage: usage, Accepts: text, Live: grantEdition}
+	all["edition_name"] = expr.Function{Usage: usage, Accepts: expr.Tuple(2, text, text), Live: editionNameOf}
 	for name := range missed {
 		all.overList(name, usage, expr.ListOf(1, anything),
 			func(args []any) (any, error) { return follow(name, args[0], args[1:]), nil })
@@ -95,15 +98,40 @@ func idOf(e *expr.Env, node any) (any, error) {
 }
 
 // nameOf gives STACK-RESOURCE-SHORTID, where a nested stack is named likewise.
-func nameOf(e *expr.Env, node any) (any, error) {
+func nameOf(e *expr.Env, node any) (any, error) { return nameWith(e, node.(string), ""), nil }
+
+// editionNameOf is nameOf with a short id that depends on its second argument too.
+func editionNameOf(e *expr.Env, args any) (any, error) {
+	texts := value.Strings(args)
+	return nameWith(e, texts[0], texts[1]), nil
+}
+
+func nameWith(e *expr.Env, node, edition string) string {
 	const shortID = 12
 	name, path := e.Scope.Deployment().ID, ""
-	for segment := range strings.FieldsFuncSeq(node.(string), func(r rune) bool { return r == '/' }) {
+	for segment := range strings.FieldsFuncSeq(node, func(r rune) bool { return r == '/' }) {
 		path += "/" + segment
-		sum := digestOf(e, path)
+		sum := digestOf(e, path+edition)
 		name += "-" + segment + "-" + strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:shortID])
 	}
-	return name, nil
+	return name
+}
+
+func grantEdition(e *expr.Env, _ any) (any, error) { return e.Scope.Deployment().Grant, nil }
+
+// stackReference is what get_resource gives for a nested template.
+func stackReference(node plan.NodeID) any {
+	return &value.Call{Name: "stack_reference", Args: string(node)}
+}
+
+// referenceOf gives an ARN, as Heat does, in a stack of Heat's API. Any other is in no project, and has its id.
+func referenceOf(e *expr.Env, node any) (any, error) {
+	id, err := idOf(e, node)
+	project, inProject := strings.CutPrefix(e.Scope.Deployment().Tenant, plan.ProjectPrefix)
+	if !inProject {
+		return id, err
+	}
+	return fmt.Sprintf("arn:openstack:heat::%s:stacks/%s/%s", project, nameWith(e, node.(string), ""), id), err
 }
 
 // configOf stands for a value that may be or hold the id of a software config, which is

@@ -51,7 +51,9 @@ func (e *evaluator) getParam(args any) any {
 	if !declared {
 		v, declared = e.pseudoParameter(name)
 		if !declared {
-			e.fail("there is no parameter %q", name).Hint = diag.Suggest(name, maps.Keys(e.parameters))
+			d := e.fail("there is no parameter %q", name)
+			d.Hint = diag.Suggest(name, maps.Keys(e.parameters))
+			d.Upstream = value.Scrub(e.inProperty(notProvided(name)), e.secrets)
 			return unknown
 		}
 	}

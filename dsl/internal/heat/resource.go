@@ -2,6 +2,7 @@ package heat
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -69,7 +70,8 @@ func (s *stack) resolveType(d definition) (resolution, bool) {
 	}
 	// An environment that is given with the deployment may yet register it.
 	if hint := s.typeHint(d.typeName); !s.checking || strings.HasSuffix(hint, "?") {
-		s.Errorf(d.typePos, "the resource type %s is not supported, and no environment registers it", d.typeName).Hint = hint
+		problem := s.Errorf(d.typePos, "the resource type %s is not supported, and no environment registers it", d.typeName)
+		problem.Code, problem.Hint = diag.UnsupportedType, hint
 	}
 	return resolved, false
 }
@@ -240,7 +242,11 @@ func (s *stack) reportProblems(r *resource, problems []problem) {
 		if r.member {
 			owner = r.typeName
 		}
-		s.Errorf(cmp.Or(at.Pos, r.pos), "the property %q of %s %s", strings.Join(p.path, "."), owner, p.text).Hint = p.hint
+		d := s.Errorf(cmp.Or(at.Pos, r.pos), "the property %q of %s %s", strings.Join(p.path, "."), owner, p.text)
+		d.Hint = p.hint
+		if p.upstream != "" {
+			d.Upstream = fmt.Sprintf("Property error: : %s: : %s", s.pathTo(r.name), p.upstream)
+		}
 	}
 }
 
@@ -256,6 +262,7 @@ func (s *stack) open(r *resource, t *template) bool {
 		compilation: s.compilation,
 		template:    t,
 		registry:    s.registry.below(r.name, r.via),
+		outer:       s,
 		parent:      r,
 		resources:   map[string]*resource{},
 	}

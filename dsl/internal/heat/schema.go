@@ -44,6 +44,8 @@ func (s schema) innerConfig() any {
 type problem struct {
 	path       []string
 	text, hint string
+	// upstream is as in diag.Diagnostic.
+	upstream string
 }
 
 func (p problem) Error() string { return fmt.Sprintf("%q %s", strings.Join(p.path, "."), p.text) }
@@ -54,12 +56,19 @@ type fitter struct {
 	pos       diag.Pos
 	expansion *expansion
 	problems  []problem
-	names     []cloudCheck
+	// inSecret tells that what is being fitted must not be quoted.
+	inSecret bool
+	names    []cloudCheck
 }
 
 func (f *fitter) reject(path []string, hint, format string, args ...any) any {
-	f.problems = append(f.problems, problem{slices.Clone(path), fmt.Sprintf(format, args...), hint})
+	f.problems = append(f.problems, problem{slices.Clone(path), fmt.Sprintf(format, args...), hint, ""})
 	return unknown
+}
+
+// upstream gives the last problem Heat's words.
+func (f *fitter) upstream(format string, args ...any) {
+	f.problems[len(f.problems)-1].upstream = fmt.Sprintf(format, args...)
 }
 
 func (f *fitter) fit(s schema, v any, path []string) any {
@@ -94,7 +103,11 @@ func (f *fitter) fit(s schema, v any, path []string) any {
 	}
 	converted, err := convert(value.Text(s["type"]), v)
 	if err != nil {
-		return f.reject(path, "", "%v", err)
+		f.reject(path, "", "%v", err)
+		if text, isText := v.(string); isText && s["type"] == "integer" && !f.inSecret {
+			f.upstream("Value '%.80s' is not an integer", text)
+		}
+		return unknown
 	} else if s["unconverted"] == true {
 		return v
 	}
@@ -134,11 +147,13 @@ func (f *fitter) fields(declared, given map[string]any, path []string) map[strin
 			fitted[key] = f.fit(s, v, append(path, written))
 		} else if s["required"] == true {
 			fitted[key] = f.reject(append(path, key), "", "needs a value")
+			f.upstream("Property %s not assigned", key)
 		}
 	}
 	for key := range given {
 		if !used[key] {
 			f.reject(append(path, key), diag.Suggest(key, maps.Keys(declared)), "does not exist")
+			f.upstream("Unknown Property %s", key)
 		}
 	}
 	return fitted

@@ -19,7 +19,8 @@ type stack struct {
 	*compilation
 	template *template
 	registry *registry
-	// parent is the resource that the stack stands for, and nil at the top.
+	// parent is the resource that the stack stands for, and outer the stack that has it. Both are nil at the top.
+	outer      *stack
 	parent     *resource
 	parameters map[string]any
 
@@ -68,6 +69,7 @@ func (s *stack) build() {
 		}
 		s.outputs[entry.Key] = output{v, e.failure}
 	}
+	s.describe()
 }
 
 // resource builds one of the template's resources when it is first needed.
@@ -120,7 +122,8 @@ func (s *stack) define(e *evaluator, entry yaml.Entry) *resource {
 	}
 	// Heat looks at the properties of these only for what they refer to.
 	e.tolerant = d.externalID != nil || (resolved.kind != nil && resolved.kind.name == noneType)
-	d.properties = open(e.section(d.written))
+	e.properties = d.written
+	d.properties, e.properties = open(e.section(d.written)), yaml.Entry{}
 	if expr.IsCall(d.properties) {
 		d.properties = s.static(d.properties, d.written.Pos)
 	}

@@ -1,6 +1,7 @@
 package heat
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -40,8 +41,9 @@ func (c *compilation) readTemplate(d *document) *template {
 	}
 	v, known := versions[stated.Key][stated.Value.Text]
 	if !known {
-		c.Errorf(shape.At(stated), "%q is not a known %s", stated.Value.Text, stated.Key).
-			Hint = "the versions are " + strings.Join(slices.Sorted(maps.Keys(versions[stated.Key])), ", ")
+		problem := c.Errorf(shape.At(stated), "%q is not a known %s", stated.Value.Text, stated.Key)
+		problem.Hint = "the versions are " + strings.Join(slices.Sorted(maps.Keys(versions[stated.Key])), ", ")
+		problem.Upstream = fmt.Sprintf(`The template version is invalid: "%s: %s".`, stated.Key, stated.Value.Text)
 		return nil
 	}
 	t := &template{
@@ -62,7 +64,7 @@ func (c *compilation) readTemplate(d *document) *template {
 	if v.isCFN() {
 		sections[len(sections)-1] = "Mappings"
 	}
-	c.Fields(yaml.Entry{Key: d.location.String(), Value: d.root}, append(sections, t.conditional("conditions")...)...)
+	c.checkSections(d, append(sections, t.conditional("conditions")...))
 	for _, entry := range c.Entries(t.field(d.root, "parameters")) {
 		t.parameters[entry.Key] = c.readParameter(v, entry)
 	}
@@ -134,6 +136,16 @@ func (c *compilation) checkParameterGroups(t *template) {
 				c.Errorf(item.Pos, "the parameter %q is in two groups", name)
 			}
 			grouped[name] = true
+		}
+	}
+}
+
+func (c *compilation) checkSections(d *document, sections []string) {
+	for _, field := range c.Entries(yaml.Entry{Key: d.location.String(), Value: d.root}) {
+		if !slices.Contains(sections, field.Key) {
+			problem := c.Errorf(field.Pos, "%q cannot have the key %q", d.location.String(), field.Key)
+			problem.Hint = diag.Suggest(field.Key, slices.Values(sections))
+			problem.Upstream = "The template section is invalid: " + field.Key
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/plugins/keystone"
 )
@@ -50,6 +51,13 @@ func failureOf(err error) *failure {
 		f = failure{status: http.StatusBadRequest, exception: "StackValidationFailed"}
 	}
 	f.message = strings.ReplaceAll(cause.Message, dsl.SentLabel, "")
+	if len(cause.Diagnostics) > 0 { // Heat stops at the first
+		first := cause.Diagnostics[0]
+		f.message = strings.TrimPrefix(first.Upstream+"\n"+f.message, "\n")
+		if first.Code == diag.UnsupportedType {
+			f.exception = "ResourceTypeUnavailable"
+		}
+	}
 	return &f
 }
 

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/manager"
 )
 
@@ -59,21 +60,20 @@ func matches(s manager.Stack, query url.Values) bool {
 }
 
 func (s *server) listStacks(r *request) (answer, error) {
-	for _, name := range []string{"global_tenant", "show_nested", "show_deleted"} {
-		if set, err := flag(r.query, name, false); err != nil {
-			return answer{}, err
-		} else if set {
-			return answer{}, notSupported("Listing stacks with %s", name)
-		}
+	global, badGlobal := flag(r.query, "global_tenant", false)
+	nested, badNested := flag(r.query, "show_nested", false)
+	deleted, badDeleted := flag(r.query, "show_deleted", false)
+	showsHidden, badHidden := flag(r.query, "show_hidden", false)
+	if err := errors.Join(badGlobal, badNested, badDeleted, badHidden); err != nil {
+		return answer{}, err
+	} else if global { // as under Heat's default policy
+		return answer{}, fault.New(fault.Forbidden, "You are not authorized to list the stacks of other projects.")
 	}
-	showsHidden, err := flag(r.query, "show_hidden", false)
+	all, err := s.Stacks.List(r.Context(), r.who, manager.StackQuery{Nested: nested, Deleted: deleted})
 	if err != nil {
 		return answer{}, err
 	}
-	all, err := s.Stacks.List(r.Context(), r.who)
-	if err != nil {
-		return answer{}, err
-	}
+
 	filters := maps.Clone(r.query)
 	for alias, name := range filterAliases {
 		filters[name] = slices.Concat(filters[name], filters[alias])
@@ -107,4 +107,20 @@ type stackList struct {
 	Stacks []stackSummary `json:"stacks"`
 	Links  []link         `json:"links,omitempty"`
 	Count  *int           `json:"count,omitempty"`
+}
+
+func (s *server) listStacksInDetail(r *request) (answer, error) {
+	all, err := s.Stacks.List(r.Context(), r.who, manager.StackQuery{})
+	described := make([]stack, 0, len(all))
+	for _, listed := range all {
+		found, err := s.Stacks.Get(r.Context(), r.who, listed.StackRef)
+		if err != nil {
+			return answer{}, err
+		}
+		described = append(described, r.describeStack(found))
+	}
+	if err != nil {
+		return answer{}, err
+	}
+	return ok(map[string][]stack{"stacks": described})
 }

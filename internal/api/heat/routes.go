@@ -22,6 +22,7 @@ func (s *server) routes() []route {
 	const resource = oneStack + "/resources/{resource}"
 	routes := []route{
 		{"GET " + root + "/stacks", auth.View, s.listStacks},
+		{"GET " + root + "/stacks/detail", auth.View, s.listStacksInDetail},
 		{"POST " + root + "/stacks", auth.Author, s.createStack},
 		{"POST " + root + "/stacks/preview", auth.Author, s.previewStack},
 		{"GET " + oneStack, auth.View, s.showStack},
@@ -45,7 +46,7 @@ func (s *server) routes() []route {
 		{"GET " + resource + "/events", auth.View, s.listEvents},
 		{"GET " + resource + "/events/{event}", auth.View, s.showEvent},
 		{"POST " + root + "/validate", auth.View, s.validate},
-		{"GET " + root + "/resource_types", auth.View, s.types.list},
+		{"GET " + root + "/resource_types", auth.View, s.listTypes},
 		{"GET " + root + "/resource_types/{type}", auth.View, s.types.show},
 		{"GET " + root + "/resource_types/{type}/template", auth.View, s.types.showTemplate},
 		{"GET " + root + "/template_versions", auth.View, listTemplateVersions},
@@ -54,7 +55,7 @@ func (s *server) routes() []route {
 		{root + "/", auth.View, s.lookUp},
 	}
 	routes = append(routes, s.softwareRoutes()...)
-	for _, part := range []string{"resources", "events", "template", "environment", "files", "actions"} {
+	for _, part := range []string{"resources", "events", "template", "environment", "files", "actions", "outputs"} {
 		for _, method := range []string{http.MethodGet, http.MethodPost} {
 			routes = append(routes, route{method + " " + root + "/stacks/{name}/" + part, auth.View, s.lookUp})
 		}
@@ -66,7 +67,7 @@ func (s *server) routes() []route {
 func (s *server) lookUp(r *request) (answer, error) {
 	path := strings.TrimPrefix(r.URL.Path, "/v1/"+r.caller.Project)
 	parts := strings.Split(strings.Trim(path, "/"), "/")
-	if parts[0] != "stacks" || path == "/stacks/detail" || len(parts) != 2 && r.PathValue("name") == "" {
+	if parts[0] != "stacks" || len(parts) != 2 && r.PathValue("name") == "" {
 		return answer{}, notServed(r.Method, path)
 	}
 	ref, err := s.Stacks.Find(r.Context(), r.who, parts[1])

@@ -51,7 +51,7 @@ func (r *request) summarize(s manager.Stack) stackSummary {
 	summary := stackSummary{
 		ID: s.ID, Links: []link{{r.stackURL(s.StackRef), "self"}}, Name: s.Name, Description: s.Description,
 		Status: statusOf(s.Progress), Reason: s.Reason, CreatedAt: timestamp(s.CreatedAt), UpdatedAt: timestamp(s.UpdatedAt),
-		Owner: s.Owner, Parent: nullable(s.Parent),
+		Owner: s.Owner, Parent: nullable(s.Parent), DeletedAt: timestamp(s.DeletedAt),
 	}
 	if len(s.Tags) > 0 {
 		summary.Tags = s.Tags
@@ -99,7 +99,7 @@ func (s *server) showStack(r *request) (answer, error) {
 		return answer{}, err
 	}
 	described := r.describeStack(found)
-	if resolves && found.Parent == "" {
+	if resolves {
 		outputs, err := s.Stacks.Outputs(r.Context(), r.who, r.stack(), true)
 		if err != nil {
 			return answer{}, err

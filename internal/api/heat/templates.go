@@ -108,7 +108,7 @@ func listFunctions(r *request) (answer, error) {
 		} else if withConditions {
 			v.Functions = slices.Compact(slices.Sorted(slices.Values(slices.Concat(v.Functions, v.Conditions))))
 		}
-		functions := describeAll(v.Functions, func(name string) function { return function{Name: name} })
+		functions := describeAll(v.Functions, func(name string) function { return function{name, functionPurposes[name]} })
 		return ok(map[string][]function{"template_functions": functions})
 	}
 	return answer{}, fault.New(fault.NotFound, "Template with version %.80s not found", name)

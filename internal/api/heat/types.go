@@ -55,8 +55,8 @@ type describedType struct {
 	Description string `json:"description"`
 }
 
-func (types resourceTypes) list(r *request) (answer, error) {
-	all, err := types()
+func (s *server) listTypes(r *request) (answer, error) {
+	all, err := s.types()
 	if err != nil {
 		return answer{}, err
 	}
@@ -65,7 +65,8 @@ func (types resourceTypes) list(r *request) (answer, error) {
 		return answer{}, invalid("name is not a regular expression: %v", err)
 	}
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool {
-		return !pattern.MatchString(name) || cmp.Or(r.query.Get("support_status"), supported) != supported
+		return !pattern.MatchString(name) || !s.Stacks.MayUse(r.who, name) ||
+			cmp.Or(r.query.Get("support_status"), supported) != supported
 	})
 	if described, err := flag(r.query, "with_description", false); err != nil {
 		return answer{}, err

@@ -2,53 +2,72 @@ package heat
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"strconv"
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/manager"
 )
 
 type validation struct {
-	Description string               `json:"Description"`
-	Parameters  map[string]value.Map `json:"Parameters"`
-	Groups      value.Box            `json:"ParameterGroups,omitzero"`
-	Environment value.Map            `json:"Environment"`
+	Type        string                `json:"Type,omitempty"`
+	Description string                `json:"Description"`
+	Parameters  map[string]value.Map  `json:"Parameters"`
+	Groups      value.Box             `json:"ParameterGroups,omitzero"`
+	Nested      map[string]validation `json:"NestedParameters,omitempty"`
+	Environment value.Map             `json:"Environment,omitempty"`
 }
 
 func (s *server) validate(r *request) (answer, error) {
-	if nested, err := flag(r.query, "show_nested", false); err != nil {
-		return answer{}, err
-	} else if nested {
-		return answer{}, notSupported("Validating with show_nested")
-	}
-	_, asked, err := readStack(r)
-	if err != nil {
+	nested, badQuery := flag(r.query, "show_nested", false)
+	_, asked, badBody := readStack(r)
+	if err := errors.Join(badQuery, badBody); err != nil {
 		return answer{}, err
 	}
 	template, err := s.Stacks.Validate(r.Context(), r.who, asked.StackSource, asked.Parameters)
 	if err != nil {
 		return answer{}, err
 	}
-	found := validation{cmp.Or(template.Description, "No description"), map[string]value.Map{}, template.Groups, nil}
-	if found.Environment, err = mergeEnvironments(asked.Environments, asked.Parameters); err != nil {
+	environment, err := mergeEnvironments(asked.Environments, asked.Parameters)
+	if err != nil {
 		return answer{}, err
 	}
-	delete(found.Environment, "encrypted_param_names")
-	for _, name := range template.Nested {
-		mappingOf(found.Environment["resource_registry"])[name] = name
+
+	delete(environment, "encrypted_param_names")
+	for _, inner := range template.Nested {
+		if _, isFile := asked.Files[inner.Type]; isFile {
+			mappingOf(environment["resource_registry"])[inner.Type] = inner.Type
+		}
+	}
+	template.Passed = mappingOf(environment["parameters"])
+	found := describeTemplate(template, mappingOf(environment["parameter_defaults"]))
+	if found.Environment = environment; !nested {
+		found.Nested = nil
+	}
+	return ok(found)
+}
+
+func describeTemplate(template *manager.Template, defaults value.Map) validation {
+	found := validation{
+		Type: template.Type, Description: cmp.Or(template.Description, "No description"), Groups: template.Groups,
+		Parameters: map[string]value.Map{}, Nested: map[string]validation{},
 	}
 	for name, p := range template.Parameters {
-		if chosen, set := mappingOf(found.Environment["parameter_defaults"])[name]; set {
+		if chosen, set := defaults[name]; set {
 			p.Default.V, p.HasDefault = chosen, true
 		}
 		found.Parameters[name] = describeParameter(name, p)
-		if given := mappingOf(found.Environment["parameters"])[name]; given != nil {
+		if given := template.Passed[name]; given != nil {
 			found.Parameters[name]["Value"] = given
 		}
 	}
-	return ok(found)
+	for name, inner := range template.Nested {
+		found.Nested[name] = describeTemplate(inner, defaults)
+	}
+	return found
 }
 
 var parameterTypes = map[string]string{

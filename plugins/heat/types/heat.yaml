@@ -293,3 +293,18 @@ OS::Heat::UpdateWaitConditionHandle:
 OS::Heat::AccessPolicy:
   properties:
     AllowedResources: {type: list, required: true}
+
+OS::Heat::Stack:
+  checked: true
+  attributes: [stack_name, outputs]
+  properties:
+    template: {type: string, required: true}
+    parameters: {type: map, default: {}}
+    timeout: integer
+    context:
+      type: map
+      fields:
+        region_name: string
+        credential_secret_id: string
+        ca_cert: string
+        insecure: {type: boolean, default: false}

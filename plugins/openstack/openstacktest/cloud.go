@@ -43,6 +43,8 @@ type Cloud struct {
 	baseline map[string]bool
 	tokens   map[string]User
 	// actors holds the names of those who have changed something.
+	// orchestrator is "" unless the catalogue has one.
+	orchestrator  string
 	actors        map[string]bool
 	requests      []string
 	background    []change

@@ -52,6 +52,13 @@ func (c *Cloud) RevokeToken(token string) {
 	delete(c.tokens, token)
 }
 
+// Orchestrate puts an Orchestration API into the catalogue, by its URL before "/v1".
+func (c *Cloud) Orchestrate(url string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.orchestrator = url
+}
+
 // Actors lists by name those who have asked for a change.
 func (c *Cloud) Actors() []string {
 	c.mu.Lock()
@@ -97,6 +104,9 @@ func (c *Cloud) logIn(w http.ResponseWriter, r *http.Request) {
 	if id := auth.Object("scope").Object("OS-TRUST:trust").ID(); id != "" {
 		trust, refused := c.tables["trusts"].need(id)
 		user = User{Name: trust.Text("trustor_user_id"), Project: trust.Text("project_id"), trust: id}
+		for _, role := range trust.Objects("roles") {
+			user.Roles = append(user.Roles, role.Text("name"))
+		}
 		known = known && refused == nil && trust.Text("trustee_user_id") == userName
 	}
 	if !known {
@@ -135,6 +145,10 @@ func (c *Cloud) describeToken(user User) object {
 	for name, service := range services {
 		endpoint := object{"interface": "public", "region": region, "url": c.url + service.path}
 		catalog = append(catalog, object{"type": name, "endpoints": []object{endpoint}})
+	}
+	if c.orchestrator != "" {
+		endpoint := object{"interface": "public", "region": region, "url": c.orchestrator + "/v1/" + user.Project}
+		catalog = append(catalog, object{"type": "orchestration", "endpoints": []object{endpoint}})
 	}
 	for _, name := range user.Roles {
 		roles = append(roles, object{"name": name})

@@ -1,0 +1,66 @@
+package cfygo
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/cfy-go/cfy-go/plugins/openstack/openstacktest"
+)
+
+func remoteIn(region, word string) map[string]any {
+	return map[string]any{
+		"stack_name": "outer",
+		"template": `
+heat_template_version: 2018-08-31
+resources:
+  far:
+    type: OS::Heat::Stack
+    properties: {context: {region_name: ` + region + `}, template: {get_file: far.yaml}, parameters: {size: 3}}
+outputs:
+  word: {value: {get_attr: [far, outputs, word]}}
+`,
+		"environment": map[string]any{"resource_registry": map[string]string{"My::Net": "net.yaml"}},
+		"files": map[string]string{"word.txt": word, "net.yaml": networkTemplate, "far.yaml": `
+heat_template_version: 2018-08-31
+parameters: {size: {type: number}}
+resources: {net: {type: My::Net}}
+outputs: {word: {value: {get_file: word.txt}}}
+`},
+	}
+}
+
+func TestARemoteStackFollowsItsParent(t *testing.T) {
+	o := startOrchestrator(t)
+	o.cloud.Orchestrate(o.url)
+	api := o.as(ana)
+	refusal := o.exchange(ana, http.MethodPost, "/stacks", remoteIn("Mars", ""), http.StatusBadRequest, nil)
+	wantEqual(t, "names the region", strings.Contains(refusal, "in Mars region not found"), true)
+
+	root := o.post(ana, remoteIn("RegionOne", "first"))
+	outer := o.settle(api, "outer", "CREATE_COMPLETE")
+	wantEqual(t, "the output", outer.Outputs[0]["output_value"], "first")
+	var far struct {
+		Resource struct {
+			ID string `json:"physical_resource_id"`
+		}
+	}
+	o.exchange(ana, http.MethodGet, root+"/resources/far", nil, http.StatusOK, &far)
+
+	o.exchange(ana, http.MethodPut, root, remoteIn("RegionOne", "second"), http.StatusAccepted, nil)
+	wantEqual(t, "the output", o.settle(api, "outer", "UPDATE_COMPLETE").Outputs[0]["output_value"], "second")
+	for _, action := range []string{"suspend", "resume", "check"} {
+		o.exchange(ana, http.MethodPost, root+"/actions", map[string]any{action: nil}, http.StatusOK, nil)
+		o.settle(api, "outer", strings.ToUpper(action)+"_COMPLETE")
+		o.settle(api, far.Resource.ID, strings.ToUpper(action)+"_COMPLETE")
+	}
+
+	// Another user's update ends the trust that the remote stack's was made through.
+	bea := openstacktest.User{Name: "bea", Project: "shop", Roles: []string{"member"}}
+	o.exchange(bea, http.MethodPut, root, remoteIn("RegionOne", "second"), http.StatusAccepted, nil)
+	o.settle(api, "outer", "UPDATE_COMPLETE")
+	o.settle(api, far.Resource.ID, "UPDATE_COMPLETE")
+
+	o.remove(api, "outer", outer.ID)
+	o.settle(api, far.Resource.ID, "DELETE_COMPLETE")
+}

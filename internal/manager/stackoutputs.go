@@ -1,0 +1,55 @@
+package manager
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/auth"
+	"github.com/cfy-go/cfy-go/workflow"
+)
+
+// StackOutput is one of a template's.
+type StackOutput struct {
+	Name, Description string
+	Value             value.Box
+	// Error says why it has no value, or is "".
+	Error string
+}
+
+// Outputs lists those of a stack, by name. Their values may cost requests to the cloud.
+// A nested stack's are for its parent, so a reader is not shown the secrets in them.
+func (s *Stacks) Outputs(ctx context.Context, who auth.Principal, ref StackRef, valued bool) ([]StackOutput, error) {
+	view, err := s.view(ctx, who, ref)
+	if err != nil {
+		_, err = s.deleted(ctx, who, ref, err)
+		return nil, err
+	}
+	declared := view.Topology().Plan().Outputs
+	if view.path != "" {
+		source, err := s.compiler.recompile(ctx, who, view, view.path)
+		if err != nil {
+			return nil, err
+		}
+		declared = source.Outputs
+	}
+
+	var found workflow.Outputs
+	if valued {
+		found = view.Outputs(ctx, expressionsOf(declared))
+		if view.path != "" && !who.May(auth.Author) {
+			found.Values = view.Redactor().ShowMap(found.Values)
+		} else if found.Values, err = s.deployments.publish(ctx, who, found.Values); err != nil {
+			return nil, err
+		}
+	}
+	return mapSlice(slices.Sorted(maps.Keys(declared)), func(name string) StackOutput {
+		output := StackOutput{Name: name, Description: declared[name].Description, Value: value.Box{V: found.Values[name]}}
+		if valued {
+			output.Error = cmp.Or(found.Errors[name], view.Redactor().Text(declared[name].Failure))
+		}
+		return output
+	}), nil
+}

@@ -1,0 +1,236 @@
+package manager
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/auth"
+	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/store"
+)
+
+// StackRef names a stack, which may be nested.
+type StackRef struct{ Name, ID string }
+
+// Phase says how far an action has come.
+type Phase string
+
+// The phases.
+const (
+	InProgress Phase = "IN_PROGRESS"
+	Complete   Phase = "COMPLETE"
+	Failed     Phase = "FAILED"
+)
+
+// Progress is the state of a stack or a resource.
+type Progress struct {
+	Action store.StackAction
+	Phase  Phase
+	Reason string
+}
+
+// Stack is one that was made through Heat's API, or one that is nested in that.
+type Stack struct {
+	StackRef
+	// Parent is an id, and "" unless it is nested.
+	Parent string
+	// Owner is a user's name.
+	Owner, Description string
+	Tags               []string
+	Timeout            *int
+	RollsBack          bool
+	Progress
+	CreatedAt, UpdatedAt, DeletedAt time.Time
+	// Parameters come only with Get. The hidden ones are value.Redacted.
+	Parameters value.Map
+}
+
+func noSuchStack(name string) error {
+	return fault.New(fault.NotFound, "The Stack (%s) could not be found.", name)
+}
+
+// findStack returns the stack that may hold a nested one with ref's ID, or with no ID the one of its name.
+func (s records) findStack(ctx context.Context, who auth.Principal, ref StackRef) (*store.Stack, error) {
+	stack, err := store.Read(ctx, s.store, func(v *store.View) (*store.Stack, error) {
+		if ref.ID == "" && validStackName.MatchString(ref.Name) {
+			return v.Stacks().Get(deploymentKey(who, ref.Name))
+		}
+		return v.Stacks().Holding(who.Tenant, ref.ID)
+	})
+	if errors.Is(err, store.ErrNotFound) || err == nil && stack.UUID == ref.ID && ref.Name != "" && ref.Name != stack.ID {
+		return nil, noSuchStack(cmp.Or(ref.Name, ref.ID))
+	}
+	return stack, err
+}
+
+// Find returns the whole name of the stack that has an id, or else a name.
+func (s *Stacks) Find(ctx context.Context, who auth.Principal, nameOrID string) (StackRef, error) {
+	stack, err := s.findStack(ctx, who, StackRef{ID: nameOrID})
+	if fault.NotFound.Is(err) {
+		stack, err = s.findStack(ctx, who, StackRef{Name: nameOrID})
+	}
+	if err != nil {
+		deleted, err := s.deleted(ctx, who, StackRef{ID: nameOrID}, err)
+		return deleted.StackRef, err
+	} else if nameOrID == stack.ID || nameOrID == stack.UUID {
+		return StackRef{stack.ID, stack.UUID}, nil
+	}
+
+	view, err := s.view(ctx, who, StackRef{ID: nameOrID})
+	if err != nil {
+		return StackRef{}, err
+	}
+	return view.refs[view.path], nil
+}
+
+// StackQuery adds other stacks to a list.
+type StackQuery struct{ Nested, Deleted bool }
+
+// List returns a tenant's stacks. Nested ones come with no description.
+func (s *Stacks) List(ctx context.Context, who auth.Principal, q StackQuery) (shown []Stack, err error) {
+	var deleted []*store.DeletedStack
+	err = s.store.View(ctx, func(v *store.View) error {
+		all, err := v.Stacks().List(who.Tenant)
+		shown = make([]Stack, len(all))
+		for i := 0; i < len(all) && err == nil; i++ {
+			shown[i], err = showStack(v, all[i])
+		}
+		if q.Deleted && err == nil {
+			deleted, err = v.DeletedStacks().List(who.Tenant)
+		}
+		return err
+	})
+	if err != nil || !q.Nested {
+		return append(shown, mapSlice(deleted, showDeleted)...), err
+	}
+
+	for _, root := range shown {
+		nested, err := s.within(ctx, who, root)
+		if err != nil && !fault.NotFound.Is(err) { // else it has just been deleted
+			return nil, err
+		}
+		shown = append(shown, nested...)
+	}
+	return append(shown, mapSlice(deleted, showDeleted)...), nil
+}
+
+func showStack(v *store.View, stack *store.Stack) (Stack, error) {
+	d, err := v.Deployments().Get(stack.DeploymentKey)
+	if err != nil {
+		return Stack{}, err
+	}
+	shown := Stack{
+		StackRef: StackRef{stack.ID, stack.UUID}, Owner: store.NameOf(d.CreatedBy), Description: d.Description,
+		Tags: stack.Tags, Timeout: stack.Timeout, RollsBack: stack.RollsBack, CreatedAt: d.CreatedAt,
+		UpdatedAt: stack.UpdatedAt,
+	}
+	shown.Progress, err = progressOf(v, stack, d)
+	return shown, err
+}
+
+// progressOf tells of the latest execution, whoever has started it. While the tender has more to do, nothing has ended.
+func progressOf(v *store.View, stack *store.Stack, d *store.Deployment) (Progress, error) {
+	switch {
+	case stack.Refusal != "" && stack.After == d.Latest:
+		return Progress{stack.Action, Failed, stack.Refusal}, nil
+	case stack.Tended && (stack.Execution == "" || stack.Action == store.StackDelete):
+		return started(stack.Action), nil
+	}
+	e, err := v.Executions().Get(d.Latest)
+	if err != nil {
+		return Progress{}, err
+	}
+	action := actionOf(e)
+	switch {
+	case !e.Status.Final(), stack.Tended && e.ID == stack.Execution && e.Status != store.Terminated:
+		return started(action), nil
+	case e.Status == store.Cancelled:
+		return Progress{action, Failed, fmt.Sprintf("Stack %s cancelled", action)}, nil
+	case e.Status != store.Terminated:
+		return Progress{action, Failed, byResources(action, e.Error)}, nil
+	case action == store.StackCheck && d.Size.Broken > 0:
+		return Progress{action, Failed, fmt.Sprintf("Resource CHECK failed: %d resources are broken", d.Size.Broken)}, nil
+	}
+	return completed(action), nil
+}
+
+// failedTask matches the beginning of a line in which an execution tells of one.
+var failedTask = regexp.MustCompile(`(?m)^(\S+)_[0-9a-z]{6}(?:~\d+)?\.\w+: `)
+
+// byResources names resources as Heat does where a failure names tasks.
+func byResources(action store.StackAction, failure string) string {
+	return failedTask.ReplaceAllStringFunc(failure, func(task string) string {
+		path := strings.ReplaceAll(failedTask.FindStringSubmatch(task)[1], "/", ".resources.")
+		return fmt.Sprintf("Resource %s failed: resources.%s: ", action, path)
+	})
+}
+
+func started(action store.StackAction) Progress {
+	return Progress{action, InProgress, fmt.Sprintf("Stack %s started", action)}
+}
+
+func completed(action store.StackAction) Progress {
+	return Progress{action, Complete, fmt.Sprintf("Stack %s completed successfully", action)}
+}
+
+// actionOf also has a word for what our own commands, policies and signals start.
+func actionOf(e *store.Execution) store.StackAction {
+	switch {
+	case e.StackAction != "":
+		return e.StackAction
+	case workflowActions[e.Workflow] != "":
+		return workflowActions[e.Workflow]
+	case e.Workflow == "install":
+		return store.StackCreate
+	case e.Workflow == "uninstall":
+		return store.StackDelete
+	case strings.HasPrefix(e.Workflow, "check_"):
+		return store.StackCheck
+	case e.Update != nil && e.Update.Returns != 0:
+		return store.StackRollback
+	}
+	return store.StackUpdate
+}
+
+// Get returns one stack, even a deleted one.
+func (s *Stacks) Get(ctx context.Context, who auth.Principal, ref StackRef) (Stack, error) {
+	view, err := s.view(ctx, who, ref)
+	if err != nil {
+		return s.deleted(ctx, who, ref, err)
+	}
+	root, err := store.Read(ctx, s.store, func(v *store.View) (Stack, error) {
+		stack, err := v.Stacks().Get(view.stack.DeploymentKey) // with the execution that it tells of
+		if err != nil {
+			return Stack{}, err
+		}
+		return showStack(v, stack)
+	})
+	if errors.Is(err, store.ErrNotFound) {
+		return s.deleted(ctx, who, ref, noSuchStack(ref.Name))
+	} else if view.path == "" || err != nil {
+		p := view.Topology().Plan()
+		root.Parameters = showInputs(view.Redactor(), p.Inputs, p.HiddenInputs)
+		return root, err
+	}
+
+	told, err := s.storyOf(ctx, view)
+	if err != nil {
+		return Stack{}, err
+	}
+	source, err := s.compiler.recompile(ctx, who, view, view.path)
+	nested := view.nestedStack(view.path, root, told)
+	nested.Description = source.Description
+	nested.Parameters = view.Redactor().ShowMap(view.known(ctx, source.Parameters, ""))
+	for name, declared := range source.Declared {
+		if declared.Hidden {
+			nested.Parameters[name] = value.Redacted
+		}
+	}
+	return nested, err
+}
