@@ -141,7 +141,7 @@ func (r committer) write(tx *store.Tx, end *ending) error {
 	if err != nil {
 		return err
 	}
-	r.status, execution.Resuming = execution.Status, false
+	r.status, r.windsDown, execution.Resuming = execution.Status, execution.WindsDown, false
 	execution.FinishedOperations, execution.TotalOperations = r.machine.Operations()
 	for _, id := range r.batch.touched {
 		switch record := r.topology.Record(id); {

@@ -21,6 +21,22 @@ func (e *Executor) Cancel(ctx context.Context, id store.ExecutionID, force bool)
 	})
 }
 
+// WindDown is Cancel that gives the operations which have begun some time to end, their waits included.
+// Asked again, it stops them at once.
+func (e *Executor) WindDown(ctx context.Context, id store.ExecutionID, grace time.Duration) (*store.Execution, error) {
+	return e.steer(ctx, id, func(tx *store.Tx, d *store.Deployment, execution *store.Execution) error {
+		if execution.Status.Final() {
+			return refusef(WrongStatus, "execution %s has ended already, as %s", id, execution.Status)
+		}
+		if end := time.Now().Add(grace); !execution.Deadline.Passed(end) {
+			execution.Deadline.At = end
+		}
+		execution.WindsDown = true
+		cancel(tx, d, execution, execution.Status != store.Started)
+		return nil
+	})
+}
+
 func cancel(tx *store.Tx, d *store.Deployment, execution *store.Execution, force bool) {
 	switch {
 	case execution.Status == store.Queued:
@@ -61,6 +77,7 @@ func (e *Executor) ResumeFor(
 				"execution %s is not the deployment's latest, so its plan is out of date: start %s again", id, execution.Workflow)
 		case execution.Status.Final():
 			execution.Resuming, execution.Error, execution.StoppedByParent = true, "", false
+			execution.WindsDown = false
 			tx.Executions().Activate(d, execution, now)
 		}
 		return nil

@@ -61,6 +61,11 @@ func (inv nester) Evaluate(ctx context.Context, expression any) (any, error) {
 }
 
 func (inv nester) planContinuation(ctx context.Context) error {
+	if kind := inv.Spec.Continuation.Kind; kind == graph.AwaitHook {
+		return inv.awaitHook(ctx)
+	} else if kind == graph.Restrict {
+		return inv.restrict()
+	}
 	if time.Since(inv.Began) < inv.Spec.Continuation.Pause {
 		return plugins.Wait(math.MaxInt64, "the end of the pause between batches")
 	}

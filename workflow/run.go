@@ -50,8 +50,9 @@ type run struct {
 	// gone is closed when the loop takes no more.
 	gone chan struct{}
 
-	// status is the stored one as of the last commit.
-	status store.Status
+	// status and windsDown are the stored ones as of the last commit.
+	status    store.Status
+	windsDown bool
 	// deadline is the stored one as last read, and missed the one that stopped the run, if any.
 	deadline, missed store.Deadline
 	// unattended tells that nobody would ask again, so only what is fatal refuses it.
@@ -198,7 +199,7 @@ func (r *run) execute(nudge <-chan struct{}) error {
 	operations, stopOperations := context.WithCancelCause(r.ctx)
 	defer stopOperations(nil)
 	defer close(r.gone)
-	r.status, r.deadline = r.execution.Status, r.execution.Deadline
+	r.status, r.windsDown, r.deadline = r.execution.Status, r.execution.WindsDown, r.execution.Deadline
 	r.timekeeper().noteDeadline(time.Now())
 	var abandon <-chan time.Time
 	// What agents still run for an earlier owner can be stopped only once it has been found.
@@ -220,6 +221,8 @@ func (r *run) execute(nudge <-chan struct{}) error {
 			abandon = time.After(stopGrace)
 		case r.executor.drains():
 			r.machine.Halt()
+		case r.status == store.Cancelling && r.windsDown:
+			r.machine.WindDown()
 		case r.status == store.Cancelling || reattaching:
 			r.machine.Drain()
 		}
@@ -341,7 +344,7 @@ func (r *run) lookAtStatus() {
 		r.batch.needed = true // the commit reads it too, and knows what to do about a failing store
 		return
 	}
-	r.status, r.deadline = stored.Status, stored.Deadline
+	r.status, r.windsDown, r.deadline = stored.Status, stored.WindsDown, stored.Deadline
 }
 
 // abort stops the operations of a run whose commit failed, and waits for them,

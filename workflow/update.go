@@ -100,7 +100,7 @@ func (e starter) tryUpdate(
 	planned.Update = update
 	if request.DryRun {
 		if request.Parent == "" { // a Component asks at each look, and reads no warning
-			planned.Warnings = d.wouldRefuse(d.unfit(r.preflight(ctx, planned.Graph)))
+			planned.Warnings = append(d.wouldRefuse(d.unfit(r.preflight(ctx, planned.Graph))), wouldBreach(planned.Graph)...)
 		}
 		return planned, nil
 	}

@@ -129,6 +129,8 @@ type Node struct {
 	Operations    Operations     `json:"operations,omitempty"`
 	Relationships []Relationship `json:"relationships,omitempty"`
 	Pos           diag.Pos       `json:"pos,omitzero"`
+	Hooks         []Hook         `json:"hooks,omitempty"`
+	Restrictions  []Restriction  `json:"restrictions,omitempty"`
 	// Tainted is nil, or the node with each secret in it a value.Secret. The node itself has
 	// plain values, so that hiding an input changes nothing that is planned.
 	Tainted *Node `json:"tainted,omitempty"`

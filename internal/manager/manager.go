@@ -79,6 +79,7 @@ type Manager struct {
 	Orphans       *Orphans
 	Stacks        *Stacks
 	Software      *Software
+	Hooks         *Hooks
 
 	config    Config
 	store     *store.Store
@@ -119,6 +120,7 @@ func New(config Config) *Manager {
 	m.Plugins = &Plugins{records: visible, builtIn: config.Plugins, scratch: config.Scratch, logger: config.Logger}
 	m.PluginUpdates = &PluginUpdates{records: visible, updates: m.Updates}
 	m.Events = &Events{visible}
+	m.Hooks = &Hooks{visible}
 	m.Nodes = &Nodes{visible}
 	m.Instances = &Instances{visible}
 	m.Secrets = &Secrets{visible}

@@ -1,6 +1,8 @@
 package manager
 
 import (
+	"log/slog"
+
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/workflow/model"
 	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
@@ -19,7 +21,10 @@ var milestones = map[string]Progress{
 
 // remarkIn finds an event of a resource that leaves its status as it is. Unless it has an Action, it shows that status.
 func remarkIn(event model.Event) (remark Progress, found bool) {
-	return Progress{Reason: event.Message}, event.Type == model.NodeEvent && event.Operation == lifecycle.Remark
+	if remark.Reason = event.Message; event.Level == slog.LevelError {
+		remark.Action, remark.Phase = store.StackUpdate, Failed
+	}
+	return remark, event.Type == model.NodeEvent && event.Operation == lifecycle.Remark
 }
 
 // remark adds what remarkIn has found.
@@ -29,5 +34,5 @@ func (s *story) remark(h happening) {
 	} else if h.Action == "" {
 		h.Action, h.Phase = store.StackInit, Complete
 	}
-	s.all = append(s.all, h)
+	s.remarks[len(s.all)], s.all = true, append(s.all, h)
 }

@@ -49,6 +49,8 @@ type story struct {
 	all []happening
 	// first and last are places in all. An instance's first is the latest create, which made what it has.
 	first, last map[plan.InstanceID]int
+	// remarks holds the places in all of what leaves a status as it is.
+	remarks map[int]bool
 	// running is the execution that has not ended, if any.
 	running store.ExecutionID
 }
@@ -65,7 +67,7 @@ var (
 )
 
 func (s records) storyOf(ctx context.Context, view *stackView) (*story, error) {
-	told := &story{first: map[plan.InstanceID]int{}, last: map[plan.InstanceID]int{}}
+	told := &story{first: map[plan.InstanceID]int{}, last: map[plan.InstanceID]int{}, remarks: map[int]bool{}}
 	return told, s.store.View(ctx, func(v *store.View) error {
 		executions, err := v.Executions().List(view.stack.DeploymentKey)
 		for i := 0; i < len(executions) && err == nil; i++ {
@@ -143,7 +145,7 @@ func (s *Stacks) Events(ctx context.Context, who auth.Principal, ref StackRef, d
 		identify := func(of string) string {
 			return uuid.NewSHA1(uuid.Nil, fmt.Appendf(nil, "%s %d %s", h.execution, h.number, of)).String()
 		}
-		if stack, is := view.refs[h.node]; is && view.shows(h.node, depth) {
+		if stack, is := view.refs[h.node]; is && view.shows(h.node, depth) && !told.remarks[at] {
 			own := event
 			own.ID, own.Stack, own.Resource, own.PhysicalID = identify("stack"), stack, stack.Name, stack.ID
 			own.Type = stackType

@@ -10,9 +10,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/workflow/planner"
 )
 
 // defaultStackTimeout is Heat's, in minutes.
@@ -79,6 +81,9 @@ func (s *Stacks) run(
 	ctx context.Context, who auth.Principal, read *store.Stack, action store.StackAction, name string,
 ) error {
 	asked := NewExecution{Deployment: read.ID, Workflow: name, Patience: patienceOf(read)}
+	if action == store.StackRollback {
+		asked.Parameters, asked.AllowUndeclared = value.Map{planner.SkipHooks: true}, true
+	}
 	request, err := s.executions.newRequest(ctx, who, asked, delegation{})
 	if err != nil {
 		return err
@@ -185,7 +190,10 @@ func checkNotDeleting(stack *store.Stack) error {
 	return nil
 }
 
-// Cancel stops an update, which it may then roll back, or else a create.
+// cancelGrace is Heat's error_wait_time.
+const cancelGrace = 4 * time.Minute
+
+// Cancel stops an update, which it may then roll back, or else a create. With no rollback, what has begun may end.
 func (s *Stacks) Cancel(ctx context.Context, who auth.Principal, ref StackRef, rollBack bool) error {
 	read, err := s.steerable(ctx, who, ref)
 	if err != nil {
@@ -203,7 +211,11 @@ func (s *Stacks) Cancel(ctx context.Context, who auth.Principal, ref StackRef, r
 		return err
 	}
 	defer s.tender.wake()
-	_, err = s.executor.Cancel(ctx, read.Execution, true)
+	if rollBack {
+		_, err = s.executor.Cancel(ctx, read.Execution, true)
+	} else {
+		_, err = s.executor.WindDown(ctx, read.Execution, cancelGrace)
+	}
 	return err
 }
 

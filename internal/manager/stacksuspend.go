@@ -36,7 +36,7 @@ func (s records) refuseIfSuspended(ctx context.Context, d *store.Deployment, rec
 		return nil
 	}
 	err := s.store.Update(ctx, func(tx *store.Tx) error {
-		return workflow.Remark(tx, d.Latest, record, "Cannot signal resource during SUSPEND")
+		return workflow.Remark(tx, d.Latest, record.Instance, "Cannot signal resource during SUSPEND")
 	})
 	return cmp.Or[error](err, fault.New(fault.WrongState, "Signal resource during SUSPEND is not supported."))
 }

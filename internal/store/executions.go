@@ -85,6 +85,8 @@ type Execution struct {
 
 	Status Status `json:"status"`
 	Error  string `json:"error,omitempty"`
+	// WindsDown tells that, while it is being cancelled, the operations that wait go on until its Deadline.
+	WindsDown bool `json:"winds_down,omitempty"`
 	// Resuming tells that the failed tasks are yet to be given a fresh start.
 	Resuming bool `json:"resuming,omitempty"`
 	// Undone tells that the execution failed and took back all that it did.

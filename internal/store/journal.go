@@ -88,4 +88,7 @@ func (in ExecutionTx) AppendJournal(e *Execution, entry *graph.Entry) {
 }
 
 // DeleteJournal drops the journal of an execution that will not run again.
-func (in ExecutionTx) DeleteJournal(id ExecutionID) { journal.deleteAll(in.tx, under(string(id))) }
+func (in ExecutionTx) DeleteJournal(id ExecutionID) {
+	journal.deleteAll(in.tx, under(string(id)))
+	reachedHooks.deleteAll(in.tx, under(string(id)))
+}

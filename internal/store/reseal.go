@@ -83,6 +83,7 @@ var sealedTables = []string{
 	softwareDeployments.name,
 	softwareSizes.name,
 	softwareTargets.name,
+	reachedHooks.name,
 	pluginUpdates.name,
 }
 

@@ -13,6 +13,8 @@ var continuationTitles = map[graph.ContinuationKind]string{
 	graph.Decide:          "change it if its values ask for that",
 	graph.CleanUp:         "delete what has been replaced or removed",
 	graph.Pause:           "pause",
+	graph.AwaitHook:       "wait at a hook",
+	graph.Restrict:        "keep to its restricted actions",
 	graph.HealBroken:      "heal what is broken",
 	graph.ReinstallBroken: "reinstall what is still broken",
 	graph.ReportBroken:    "report status",

@@ -12,7 +12,8 @@ import (
 func planInstall(b *builder, p *parameters) error {
 	selected, err := filter(b.topology, p)
 	if err == nil {
-		b.install(b.outermost(selected), false)
+		selected = b.outermost(selected)
+		b.waitAtHooks(b.install(selected, false), whereUnmade(selected))
 	}
 	return err
 }
@@ -20,7 +21,7 @@ func planInstall(b *builder, p *parameters) error {
 // install adds the chains that bring the selected instances from their stored
 // states, or with afresh from nothing, to started. A started instance outside
 // the selection establishes its links into it.
-func (b *builder) install(selected selection, afresh bool) {
+func (b *builder) install(selected selection, afresh bool) map[plan.InstanceID]*chain {
 	records := b.topology.Records()
 	awaited := awaitedNodes(b.topology.Plan())
 	chains := make(map[plan.InstanceID]*chain, len(selected))
@@ -39,6 +40,7 @@ func (b *builder) install(selected selection, afresh bool) {
 		}
 	}
 	b.orderAfterTargets(records, chains)
+	return chains
 }
 
 func (b *builder) orderAfterTargets(records []*model.Instance, chains map[plan.InstanceID]*chain) {

@@ -58,7 +58,9 @@ func (u *updater) makeSuccessorsFirst(edit *graph.Edit) error {
 	if err := errors.Join(s.problems...); err != nil {
 		return err
 	}
-	if s.needsNoSpares() {
+	if s.forbidBreaches(after) {
+		return nil
+	} else if s.needsNoSpares() {
 		u.graph = graph.Graph{}
 		return nil
 	}
@@ -66,12 +68,14 @@ func (u *updater) makeSuccessorsFirst(edit *graph.Edit) error {
 	u.previewRetired(leftOver)
 	behind := slices.ContainsFunc(u.survivors, func(other *survivor) bool { return other.record.Basis != nil }) &&
 		u.limits == nil
-	if len(s.turns)+len(leftOver)+len(edit.Remove)+len(edit.Add)+len(edit.Relink) == 0 && edit.Switch == nil && !behind {
+	hooked := s.hooked(after)
+	work := len(s.turns) + len(hooked) + len(leftOver) + len(edit.Remove) + len(edit.Add) + len(edit.Relink)
+	if work == 0 && edit.Switch == nil && !behind {
 		return nil
 	}
 	u.nextPhase(edit)
 	u.topology = after
-	s.takeTurns()
+	s.takeTurns(hooked)
 	s.deleteLast()
 	return nil
 }
@@ -245,7 +249,7 @@ func (s *succession) leftOver() []*model.Instance {
 	})
 }
 
-func (s *succession) takeTurns() {
+func (s *succession) takeTurns(hooked []*model.Instance) {
 	contests := s.findContests()
 	chains := map[plan.InstanceID]*chain{}
 	for _, t := range s.turns {
@@ -257,8 +261,14 @@ func (s *succession) takeTurns() {
 		}
 		chains[t.present.ID] = t.chain.end("")
 	}
+	for _, record := range hooked {
+		if chains[record.ID] == nil {
+			chains[record.ID] = s.begin(record, "").end("")
+		}
+	}
 	s.orderAfterTargets(s.topology.Records(), chains)
 	s.orderInBatches()
+	s.waitAtHooks(chains, s.hooksThatCount())
 	s.resolveContests(contests)
 }
 

@@ -30,6 +30,11 @@ func (b *builder) decide(id plan.InstanceID, continuation *graph.Continuation) e
 	if err != nil {
 		return err
 	}
+	if broken, breaks := breachBy(b.topology, node.ID, v.remedy); breaks && !v.restores() {
+		if b.forbid(b.topology, broken); len(b.graph.Tasks) > 0 {
+			return nil
+		}
+	}
 	yields, err := b.yieldsFor(v, record, options.ReplaceAll)
 	if err != nil {
 		return err

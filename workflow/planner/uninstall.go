@@ -24,6 +24,9 @@ func planUninstall(b *builder, p *parameters) error {
 		return !all && !selected[record.Retired.Of]
 	})
 	chains := b.uninstall(b.outermost(selected), tolerate)
+	if !p.flag(SkipHooks, false) {
+		b.waitAtHooks(chains, wherePresent(b.outermost(selected)))
+	}
 	if len(retired) > 0 {
 		b.deleteRetired(b.topology, retired, chains, tolerate)
 		b.nextPhase(&graph.Edit{Remove: recordIDs(retired)})

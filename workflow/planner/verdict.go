@@ -185,6 +185,8 @@ func (j *judge) addInnerNeeds(v *verdict) {
 			v.add(plugins.InPlace, graph.Cause{Path: sourcesPath, Note: "a reinstall within it was asked for"})
 		} else if child.State != lifecycle.Started && !j.options.SkipInstall {
 			v.add(plugins.InPlace, graph.Cause{Path: sourcesPath, Note: "not all of it is installed"})
+		} else if slices.Contains(j.before.NodeOf(child.ID).Hooks, plan.PreUpdate) {
+			v.add(plugins.InPlace, graph.Cause{Path: sourcesPath, Note: "a hook within it pauses each update"})
 		}
 	}
 }

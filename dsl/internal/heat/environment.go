@@ -8,6 +8,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/internal/shape"
 	"github.com/cfy-go/cfy-go/dsl/internal/source"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
@@ -54,7 +55,7 @@ func (l *loader) environment(into *environment, d *document) {
 	if url, stated := registered.Value.Get("base_url").AsString(); stated {
 		base = source.Location{Path: strings.TrimSuffix(url, "/") + "/"}
 	}
-	l.register(into.registry, registered, base)
+	l.register(into.registry, into.registry, registered, base)
 }
 
 // strategy keeps a parameter's strategy for the files that follow.
@@ -95,21 +96,26 @@ func merge(old, next any, strategy string) any {
 	return next
 }
 
-func (l *loader) register(into *registry, field yaml.Entry, base source.Location) {
+func (l *loader) register(top, into *registry, field yaml.Entry, base source.Location) {
 	r := shape.Reader{Report: l.report}
 	for _, entry := range r.Entries(field) {
 		switch target, _ := entry.Value.AsString(); {
 		case entry.Key == "base_url":
-		case entry.Key == "hooks", entry.Key == "restricted_actions":
-			r.Errorf(entry.Pos, "%s are not supported", entry.Key)
 		case entry.Key == "resources" && field.Key == "resource_registry":
-			l.register(into, entry, base)
+			l.register(top, into, entry, base)
 		case entry.Value.Kind == yaml.Mapping:
 			if into.ByResource[entry.Key] == nil {
 				into.ByResource[entry.Key] = newRegistry()
 			}
-			l.register(into.ByResource[entry.Key], entry, base)
+			l.register(top, into.ByResource[entry.Key], entry, base)
+		case (entry.Key == "hooks" || entry.Key == "restricted_actions") && into == top:
+			r.Errorf(entry.Pos, "%s must be under the name of a resource, or under a pattern such as \"*\"", entry.Key)
+		case entry.Key == "hooks":
+			into.Hooks = oneOrManyOf(r, entry, "hook", plan.Hooks()...)
+		case entry.Key == "restricted_actions":
+			into.Restrictions = oneOrManyOf(r, entry, "restricted action", plan.NoUpdate, plan.NoReplace)
 		case entry.Value.IsNull():
+			delete(into.ByResource, entry.Key)
 			delete(into.Types, entry.Key)
 		case isTemplateName(target):
 			// A shared environment may well name files that this stack lacks.

@@ -2,9 +2,10 @@ package heat
 
 import (
 	"maps"
-	"path"
 	"slices"
 	"strings"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
 )
 
 // registry is the resource_registry as one stack sees it.
@@ -13,6 +14,9 @@ type registry struct {
 	Types map[string]mapping
 	// ByResource holds what applies to one resource, and below it.
 	ByResource map[string]*registry
+	// Hooks and Restrictions are those of an entry of ByResource.
+	Hooks        []plan.Hook        `json:",omitempty"`
+	Restrictions []plan.Restriction `json:",omitempty"`
 }
 
 // mapping leads to another type's name, or to the location of a template.
@@ -91,7 +95,7 @@ func (r *registry) below(resource, via string) *registry {
 		delete(inner.Types, via)
 	}
 	for _, pattern := range slices.Sorted(maps.Keys(r.ByResource)) {
-		if matched, _ := path.Match(pattern, resource); matched {
+		if matchesName(pattern, resource) {
 			maps.Copy(inner.ByResource, r.ByResource[pattern].ByResource)
 		}
 	}

@@ -94,6 +94,7 @@ func (s *stack) instantiate(d definition, resolved resolution) *resource {
 	}
 	r := &resource{definition: d, resolution: resolved, retained: d.deletionPolicy == "Retain" || d.externalID != nil}
 	r.node = newNode(plan.NodeID(d.name), d.typeName, d.pos)
+	s.registry.guard(r.node, d.name)
 	if s.parent != nil {
 		r.node.ID, r.depth, r.retained = s.id()+"/"+r.node.ID, s.parent.depth+1, r.retained || s.parent.retained
 	}

@@ -49,6 +49,7 @@ func Handler(config Config) http.Handler {
 	addPluginUpdates(r, m.PluginUpdates)
 	addDeployments(r, m.Deployments)
 	addUpdates(r, m)
+	addHooks(r, m.Hooks)
 	addNodes(r, m.Nodes)
 	addInstances(r, m.Instances)
 	addOrphans(r, m.Orphans)

@@ -113,6 +113,8 @@ func (s *server) signalResource(r *request) (answer, error) {
 	body, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, maxSignal))
 	if err != nil {
 		return answer{}, err
+	} else if hook, clears := hookIn(body); clears {
+		return s.clearHook(r, hook)
 	}
 	return answer{status: http.StatusOK}, s.Stacks.Signal(r.Context(), r.who, r.stack(), r.PathValue("resource"), body)
 }

@@ -10,6 +10,9 @@ import (
 // Drain starts no more tasks but follow-ups.
 func (m *Machine) Drain() { m.stop = max(m.stop, draining) }
 
+// WindDown is Drain, but goes on with the operations that wait.
+func (m *Machine) WindDown() { m.stop = max(m.stop, windingDown) }
+
 // Halt starts nothing more.
 func (m *Machine) Halt() { m.stop = halting }
 

@@ -92,6 +92,8 @@ type stopMode uint8
 
 const (
 	notStopping stopMode = iota
+	// windingDown is draining that also sees the operations through which have begun.
+	windingDown
 	// draining starts only follow-ups and what an agent may still be running, and halting nothing at all.
 	draining
 	halting

@@ -81,6 +81,9 @@ type Continuation struct {
 	Limits map[plan.InstanceID]plugins.Remedy `json:"limits,omitempty"`
 	// Expects is the operation that is likely to be planned for the task's instance.
 	Expects string `json:"expects,omitempty"`
+	// Hook is the one to wait at, and Restriction the one that an update would break.
+	Hook        plan.Hook        `json:"hook,omitempty"`
+	Restriction plan.Restriction `json:"restriction,omitempty"`
 	// Pause is how long to wait first.
 	Pause time.Duration `json:"pause,omitempty"`
 }
@@ -94,6 +97,8 @@ const (
 	Decide          ContinuationKind = "decide"
 	CleanUp         ContinuationKind = "clean_up"
 	Pause           ContinuationKind = "pause"
+	AwaitHook       ContinuationKind = "await_hook"
+	Restrict        ContinuationKind = "restrict"
 	HealBroken      ContinuationKind = "heal_broken"
 	ReinstallBroken ContinuationKind = "reinstall_broken"
 	ReportBroken    ContinuationKind = "report_broken"
