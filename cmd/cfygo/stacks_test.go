@@ -241,6 +241,15 @@ resources:
 	o.settle(api, "farm", "UPDATE_COMPLETE")
 	added := slices.DeleteFunc(list(), func(line string) bool { return slices.Contains(before, line) })
 	wantEqual(t, "resources that are new or have another id", len(added), 4)
+
+	// Magnum reads the first, and its autoscaler the second.
+	member, err := stackresources.Get(ctx, api, group.Name, group.ID, "1").Extract()
+	o.check(err)
+	wantEqual(t, "attributes of a nested template", member.Attributes, map[string]any{"name": "front"})
+	output := o.settle(api, group.ID, "UPDATE_COMPLETE").Outputs[0]
+	wantEqual(t, "a group's output", output["output_key"], "refs_map")
+	reference := fmt.Sprint(output["output_value"].(map[string]any)["1"])
+	wantEqual(t, "the end of a member's reference", filepath.Base(reference), member.PhysicalID)
 	o.remove(api, "farm", id)
 }
 

@@ -12,15 +12,23 @@ import (
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
-// recompile returns what the nested stack at a path is made from. Of a group on the way, it compiles one member.
+// recompile returns what the nested stack at a path is made from.
 func (s *compiler) recompile(
 	ctx context.Context, who auth.Principal, view *stackView, path plan.NodeID,
 ) (plan.Stack, error) {
+	stacks, err := s.recompileAround(ctx, who, view, path)
+	return stacks[path], err
+}
+
+// recompileAround also returns the stacks that are compiled with it. Of a group on the way, it compiles one member.
+func (s *compiler) recompileAround(
+	ctx context.Context, who auth.Principal, view *stackView, path plan.NodeID,
+) (plan.Stacks, error) {
 	members := []string{}
 	for parent := path; parent != ""; parent = parentOf(parent) {
 		if node := view.nodes[parent]; node.IsParent() {
 			properties := view.known(ctx, node.WithSecrets().Properties, nil)
-			return dsl.StacksIn(s.options.Types, properties, members)[path], nil
+			return dsl.StacksIn(s.options.Types, properties, members), nil
 		}
 		members = []string{nameOf(parent)}
 	}
@@ -29,13 +37,13 @@ func (s *compiler) recompile(
 		return v.Revisions().Get(view.stack.DeploymentKey, view.Record().Revision)
 	})
 	if err != nil {
-		return plan.Stack{}, err
+		return nil, err
 	}
 	_, parsed, err := s.parseStored(ctx, who, revision.Blueprint, revision.Environments, pinOrder{})
 	if err != nil {
-		return plan.Stack{}, err
+		return nil, err
 	}
-	return parsed.Stacks(value.RevealMap(view.Topology().Plan().Inputs))[path], nil
+	return parsed.Stacks(value.RevealMap(view.Topology().Plan().Inputs)), nil
 }
 
 // known evaluates what can be told now, and has unknown for the rest. Secrets stay tainted.

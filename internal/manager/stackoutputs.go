@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/workflow"
@@ -52,4 +53,27 @@ func (s *Stacks) Outputs(ctx context.Context, who auth.Principal, ref StackRef, 
 		}
 		return output
 	}), nil
+}
+
+// outputReader gives the outputs of nested stacks, which are the attributes of the resources that stand for them.
+type outputReader struct {
+	compiler *compiler
+	who      auth.Principal
+	view     *stackView
+	// compiled spares the compiler all but the first of the stacks that it compiles together.
+	compiled plan.Stacks
+}
+
+func (r *outputReader) read(ctx context.Context, path plan.NodeID) (_ value.Map, err error) {
+	if _, known := r.compiled[path]; !known {
+		if r.compiled, err = r.compiler.recompileAround(ctx, r.who, r.view, path); err != nil {
+			return nil, err
+		}
+	}
+	outputs := value.Map{}
+	for name, output := range r.compiled[path].Outputs {
+		evaluated, _ := r.view.Evaluate(ctx, value.Map{name: output.Value.V}) // one that has no value yet is null
+		outputs[name] = r.view.Redactor().Show(evaluated[name])
+	}
+	return outputs, nil
 }

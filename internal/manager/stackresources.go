@@ -65,17 +65,23 @@ func (s *Stacks) Resources(ctx context.Context, who auth.Principal, ref StackRef
 		return nil, err
 	}
 	var resources []Resource
+	outputs := outputReader{compiler: s.compiler, who: who, view: view}
 	view.each(view.path, q.Depth, func(node *plan.Node, requiredBy []string) {
 		if q.Name != "" && nameOf(node.ID) != q.Name {
 			return
 		}
 		resource := view.show(node, told)
 		resource.RequiredBy = requiredBy
-		if q.Attributes {
+		if q.Attributes && !dsl.IsStack(node) {
 			resource.Attributes = view.attributesOf(node, q.Also)
+		} else if q.Attributes && err == nil {
+			resource.Attributes, err = outputs.read(ctx, node.ID)
 		}
 		resources = append(resources, resource)
 	})
+	if err != nil {
+		return nil, err
+	}
 	for _, name := range q.Also {
 		if slices.ContainsFunc(resources, func(r Resource) bool { _, has := r.Attributes[name]; return !has }) {
 			return nil, fault.New(fault.Invalid, "the resource has published no attribute %.80q", name)
@@ -140,7 +146,7 @@ func (v *stackView) attributesOf(node *plan.Node, also []string) value.Map {
 		maps.Copy(shown, attributes)
 		return shown
 	}
-	maps.DeleteFunc(attributes, func(name string, _ any) bool { return name == plan.ResourceID || dsl.IsStack(node) })
+	delete(attributes, plan.ResourceID)
 	return attributes
 }
 

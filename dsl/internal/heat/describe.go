@@ -45,8 +45,26 @@ func (s *stack) describe() {
 		described.Text, described.Description = t.text, t.description()
 		described.Declared, described.ParameterGroups.V = t.declarations(), t.root.Get("parameter_groups").Value()
 		described.Parameters, described.Outputs = s.parameters, s.plannedOutputs()
+	} else if s.expansion.is(s.parent) {
+		described.Outputs = s.expansion.keptAttributes()
 	}
 	s.described[s.id()] = described
+}
+
+// keptAttributes are the outputs of a group's stack, as in Heat: those that are read of the group.
+func (h *expansion) keptAttributes() map[string]plan.Output {
+	wanted, _ := h.inputs["wanted"].(map[string]any)
+	outputs := make(map[string]plan.Output, len(wanted))
+	for key, attribute := range wanted {
+		path, _ := schemaOf(attribute)["path"].([]any)
+		names := make([]string, len(path))
+		for i, step := range path {
+			names[i] = value.Text(step)
+		}
+		read := &value.Call{Name: "get_attr", Args: []any{string(h.id()), key}}
+		outputs[strings.Join(names, ", ")] = plan.Output{Value: value.Box{V: read}}
+	}
+	return outputs
 }
 
 func (t *template) description() string { return textOf(t.field(t.root, "description").Value) }
