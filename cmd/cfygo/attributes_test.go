@@ -19,6 +19,7 @@ import (
 var withoutValue = map[string]string{
 	"OS::Neutron::Net":          "qos_policy_id l2_adjacency",                           // of extensions
 	"OS::Neutron::Port":         "qos_policy_id dns_assignment propagate_uplink_status", // of extensions
+	"OS::Keystone::User":        "password_expires_at",                                  // the cloud's policy sets none
 	"OS::Nova::Server":          "instance_name",                                        // for administrators
 	"OS::Octavia::LoadBalancer": "flavor_id",                                            // none is asked for
 }
@@ -30,7 +31,7 @@ var needsMember = []string{"attributes", "outputs", "outputs_list"}
 // as their own tests check.
 func answeredElsewhere(typeName string) bool {
 	return strings.HasSuffix(typeName, "::WaitCondition") || strings.Contains(typeName, "Deployment") ||
-		typeName == "OS::Heat::Stack"
+		typeName == "OS::Heat::Stack" || typeName == "OS::Heat::SwiftSignal"
 }
 
 func TestEveryDeclaredAttributeHasAValue(t *testing.T) { checkEveryAttribute(t, useFakeCloud, "true") }

@@ -164,16 +164,23 @@ func pick(v any, path string) any {
 }
 
 // heat create STACK FILE has the cloud's Heat create a stack, and prints its
-// outputs. heat delete STACK returns once it is gone.
+// outputs. So does heat update. heat delete STACK returns once it is gone.
 func heatStack(ts *testscript.TestScript, _ bool, args []string) {
 	s, path := connect(ts), "heat/stacks/"+args[1]
 	if args[0] == "delete" {
 		deleteStack(s, path)
 		return
 	}
-	s.call(http.MethodPost, "heat/stacks", map[string]any{"stack_name": args[1], "template": ts.ReadFile(args[2])})
-	ts.Defer(func() { deleteStack(s, path) })
-	reply := s.await(path, `CREATE_(COMPLETE|FAILED)`)
+	if args[0] == "update" {
+		_, found := s.call(http.MethodGet, path, nil)
+		id := regexp.MustCompile(regexp.QuoteMeta(args[1]) + "(/" + anyID.String() + ")").FindSubmatch(found)[1]
+		s.call(http.MethodPut, path+string(id), map[string]any{"template": ts.ReadFile(args[2])})
+	} else {
+		s.call(http.MethodPost, "heat/stacks", map[string]any{"stack_name": args[1], "template": ts.ReadFile(args[2])})
+		ts.Defer(func() { deleteStack(s, path) })
+	}
+	action := strings.ToUpper(args[0])
+	reply := s.await(path, action+`_(COMPLETE|FAILED)`)
 	var shown struct {
 		Stack struct {
 			Status  string `json:"stack_status"`
@@ -184,7 +191,7 @@ func heatStack(ts *testscript.TestScript, _ bool, args []string) {
 		}
 	}
 	ts.Check(json.Unmarshal([]byte(reply[len("200"):]), &shown))
-	if shown.Stack.Status != "CREATE_COMPLETE" {
+	if shown.Stack.Status != action+"_COMPLETE" {
 		ts.Fatalf("Heat failed: %s", reply)
 	}
 	outputs := map[string]any{}

@@ -79,18 +79,31 @@ func (s services) call(method, path string, body any, tolerated ...int) (status 
 	open := map[string]func(*gophercloud.ProviderClient, gophercloud.EndpointOpts) (*gophercloud.ServiceClient, error){
 		"compute": openstack.NewComputeV2, "network": openstack.NewNetworkV2, "volume": openstack.NewBlockStorageV3,
 		"balancer": openstack.NewLoadBalancerV2, "heat": openstack.NewOrchestrationV1, "image": openstack.NewImageV2,
+		"identity": openstack.NewIdentityV3, "dns": openstack.NewDNSV2, "objects": openstack.NewObjectStorageV1,
+		"alarming": inCatalog("alarming", "v2/"), "metric": inCatalog("metric", "v1/"),
 	}[service]
 	client, err := open(s.provider, gophercloud.EndpointOpts{Region: s.ts.Getenv("OS_REGION_NAME")})
 	s.ts.Check(err)
 	answer, err := s.provider.Request(context.Background(), method, client.ServiceURL(path), &gophercloud.RequestOpts{
 		JSONBody: body, KeepResponseBody: true, OkCodes: append([]int{200, 201, 202, 204, 404}, tolerated...),
-		MoreHeaders: map[string]string{"X-OpenStack-Nova-API-Version": "2.60"},
+		MoreHeaders: map[string]string{"X-OpenStack-Nova-API-Version": "2.60", "Accept": "application/json, */*;q=0.1"},
 	})
 	s.ts.Check(err)
 	defer answer.Body.Close()
 	reply, err = io.ReadAll(answer.Body)
 	s.ts.Check(err)
 	return answer.StatusCode, reply
+}
+
+// inCatalog opens a service without asking for its versions.
+func inCatalog(
+	serviceType, version string,
+) func(*gophercloud.ProviderClient, gophercloud.EndpointOpts) (*gophercloud.ServiceClient, error) {
+	return func(provider *gophercloud.ProviderClient, at gophercloud.EndpointOpts) (*gophercloud.ServiceClient, error) {
+		at.ApplyDefaults(serviceType)
+		root, err := provider.EndpointLocator(at)
+		return &gophercloud.ServiceClient{ProviderClient: provider, Endpoint: root + version}, err
+	}
 }
 
 // await reads a path until its status and body, as in `200 {"server": …`, match.

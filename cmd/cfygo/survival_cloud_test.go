@@ -63,6 +63,7 @@ func TestCloudSurvival(t *testing.T) {
 			running.Go(func() {
 				defer func() { <-slots }()
 				t.Run(typeName, func(t *testing.T) {
+					(&stackTest{T: t}).skipWithout(book.Types[typeName].Needs)
 					recording.Lock()
 					rows := readSurvival(t)
 					recording.Unlock()

@@ -76,6 +76,7 @@ type typeSamples struct {
 	// Newer lists the properties that the Heat of the table does not have yet.
 	Newer            []string
 	Admin, Last      bool
+	Needs            []string
 	Base             properties
 	DependsOn        []string `yaml:"depends_on"`
 	Samples          []sample

@@ -13,10 +13,10 @@ import (
 // attributeReader implements plugins.AttributeReader.
 type attributeReader struct{ start starter }
 
-// Live leaves out a key pair, which never changes, and whose private key no cloud has.
+// Live leaves out a handle and a key pair, which never change. No cloud has the private key.
 func (attributeReader) Live(node *plan.Node) bool {
 	t := cloudTypeOf(node)
-	return t != nil && t.kind != nil && t.kind != cloud.KeyPair
+	return t != nil && t.kind != nil && t.kind != cloud.KeyPair && typeNameOf(node) != swiftHandleType
 }
 
 func (r attributeReader) Read(ctx context.Context, call *plugins.Call, names []string) (value.Map, error) {

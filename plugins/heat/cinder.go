@@ -33,7 +33,8 @@ func storageTypes() map[string]*cloudType {
 			},
 			publish: publishVolume,
 		},
-		"OS::Cinder::VolumeAttachment": attachmentType("volume_id", "instance_uuid", "mountpoint"),
+		"OS::Cinder::VolumeAttachment":    attachmentType("volume_id", "instance_uuid", "mountpoint"),
+		"OS::Cinder::EncryptedVolumeType": {refs: kinds{"volume_type": cloud.VolumeType}, links: encryptionLinks},
 		"OS::Cinder::VolumeType": {
 			kind: cloud.VolumeType, refs: kinds{"projects": cloud.Project},
 			names: names{"metadata": "extra_specs", "is_public": "os-volume-type-access:is_public", "projects": ""},
@@ -56,6 +57,16 @@ func storageTypes() map[string]*cloudType {
 			},
 		},
 	}
+}
+
+func encryptionLinks(ctx context.Context, s *step, p, _ cloud.Object) ([]cloud.Link, error) {
+	specs := cloud.Object{}
+	for _, name := range []string{"provider", "control_location", "cipher", "key_size"} {
+		specs[name] = p[name]
+	}
+	link, err := s.Links().Encryption(ctx, p.Text("volume_type"), specs)
+	s.runtime[plan.ResourceID], s.runtime["show"] = p["volume_type"], value.CloneMap(specs)
+	return []cloud.Link{link}, err
 }
 
 // publishVolume gives most attributes as text, as Heat does.

@@ -46,12 +46,15 @@ type cloudType struct {
 	links func(ctx context.Context, s *step, properties, resource cloud.Object) ([]cloud.Link, error)
 	// publish sets the attributes that are not fields of the resource.
 	publish hook
+	// vacate precedes the delete of a resource that the instance has made.
+	vacate hook
 }
 
 var cloudTypes = sync.OnceValue(func() map[string]*cloudType {
 	all := map[string]*cloudType{}
 	for _, family := range []map[string]*cloudType{
 		computeTypes(), networkTypes(), storageTypes(), balancerTypes(), awsCloudTypes(),
+		identityTypes(), alarmTypes(), dnsTypes(), objectStorageTypes(),
 	} {
 		maps.Copy(all, family)
 	}
@@ -103,6 +106,8 @@ func cloudOperations(start starter) map[string]plugins.Operation {
 		settleFunction:       start.Operation(settle),
 		"lookup.zones":       start.Operation(lookUpZones),
 		"lookup.constraints": start.Operation(checkConstraints),
+
+		"OS::Heat::SwiftSignal.create": start.Operation(awaitSwiftSignals),
 	}
 	shared := map[string]plugins.Operation{
 		"create":       start.Operation(createResource),
@@ -253,11 +258,25 @@ func deleteResource(ctx context.Context, s *step) error {
 			return err
 		}
 	}
+	if err := s.vacateOwn(ctx); err != nil {
+		return err
+	}
 	if err := s.Removal().Remove(ctx); err != nil {
 		return err
 	}
 	clear(s.runtime)
 	return nil
+}
+
+func (s *step) vacateOwn(ctx context.Context) error {
+	if s.vacate == nil {
+		return nil
+	}
+	own, err := s.Resource(ctx, cloud.Slot{Kind: s.kind})
+	if own == nil {
+		return err
+	}
+	return s.vacate(ctx, s, own)
 }
 
 func settle(ctx context.Context, s *step) error { return s.Removal().Settle(ctx) }

@@ -123,6 +123,14 @@ func (reviser) Holdings(node *plan.Node) []plugins.Holding {
 		h.fixed("the flavor's name %v", p["name"])
 	case "OS::Cinder::VolumeType":
 		h.fixed("the volume type's name %v", p["name"])
+	case "OS::Cinder::EncryptedVolumeType":
+		h.fixed("the encryption of volume type %v", p["volume_type"])
+	case "OS::Designate::Zone":
+		h.fixed("the zone %v", p["name"])
+	case "OS::Designate::RecordSet":
+		h.fixed("the name %v for %v records in zone %v", p["name"], p["type"], p["zone"])
+	case containerType:
+		h.fixed("the container's name %v", p["name"])
 	case "OS::Octavia::LoadBalancer":
 		h.fixed("the address %v on subnet %v", p["vip_address"], p["vip_subnet"])
 	case "OS::Octavia::Listener":
@@ -134,6 +142,8 @@ func (reviser) Holdings(node *plan.Node) []plugins.Holding {
 		h.fixed("the health monitor's place on pool %v", p["pool"])
 	case "OS::Octavia::PoolMember":
 		h.fixed("the member %v:%v of pool %v", p["address"], p["protocol_port"], p["pool"])
+	default:
+		h.ofIdentity(typeNameOf(node), p)
 	}
 	return h
 }

@@ -40,10 +40,15 @@ func networkTypes() map[string]*cloudType {
 				return nil
 			},
 			prepare: func(_ context.Context, s *step, body cloud.Object) error {
+				blanks := cloud.Object{"gateway_ip": nil, "allocation_pools": []any{}}
 				if s.Properties["gateway_ip"] == "" {
 					body["gateway_ip"] = nil
 				} else if body["gateway_ip"] == "auto" {
 					delete(body, "gateway_ip")
+					delete(blanks, "gateway_ip")
+				}
+				if s.Updating {
+					s.Updates().ClearWithdrawn(cloud.Slot{Kind: s.kind}, body, blanks)
 				}
 				return nil
 			},

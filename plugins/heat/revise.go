@@ -76,6 +76,7 @@ func (reviser) Remedy(change plugins.Change) plugins.Remedy {
 var refinements = map[string]func(change plugins.Change, listed plugins.Remedy) plugins.Remedy{
 	"OS::Nova::Server": serverRemedy,
 	remoteStackType:    remoteRemedy,
+	containerType:      containerRemedy,
 	"OS::Neutron::Port": func(change plugins.Change, listed plugins.Remedy) plugins.Remedy {
 		if listed == plugins.InPlace && change.Node.Properties["replacement_policy"] == "REPLACE_ALWAYS" {
 			return plugins.Replace
@@ -148,7 +149,7 @@ func (reviser) Data(node *plan.Node) string {
 		return "the random string"
 	case node.Types.Is(remoteStackType) && deleted:
 		return "all that is in the remote stack"
-	case t == nil || t.kind == nil || !deleted:
+	case t == nil || t.kind == nil || !deleted || typeNameOf(node) == swiftHandleType:
 		return ""
 	case t.kind == cloud.KeyPair && !value.Truthy(node.Properties["public_key"]):
 		return "the private key"

@@ -1,32 +1,23 @@
 package heat
 
 import (
-	_ "embed"
+	"embed"
+	"io/fs"
+	"slices"
+	"sync"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 )
 
-var (
-	//go:embed types/heat.yaml
-	heatTypes string
-	//go:embed types/nova.yaml
-	novaTypes string
-	//go:embed types/neutron.yaml
-	neutronTypes string
-	//go:embed types/cinder.yaml
-	cinderTypes string
-	//go:embed types/octavia.yaml
-	octaviaTypes string
-	//go:embed types/aws.yaml
-	awsTypes string
-	//go:embed types/cfn.yaml
-	cfnTypes string
-)
+//go:embed types/*.yaml
+var typeFolder embed.FS
 
 // typeFiles returns the schemas of the resource types.
-func typeFiles() (files []plan.TypeFile) {
-	for _, source := range []string{heatTypes, novaTypes, neutronTypes, cinderTypes, octaviaTypes, awsTypes, cfnTypes} {
-		files = append(files, plan.TypeFile{Package: plan.ResourceTypes, Source: source})
+var typeFiles = sync.OnceValue(func() (files []plan.TypeFile) {
+	names, _ := fs.Glob(typeFolder, "types/*.yaml") // what is embedded can always be read
+	for _, name := range names {
+		source, _ := typeFolder.ReadFile(name)
+		files = append(files, plan.TypeFile{Package: plan.ResourceTypes, Source: string(source)})
 	}
-	return files
-}
+	return slices.Clip(files)
+})

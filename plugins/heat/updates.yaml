@@ -32,6 +32,9 @@ OS::Cinder::VolumeAttachment:
   in_place: [instance_uuid, volume_id, mountpoint]
 OS::Cinder::VolumeType:
   in_place: [name, metadata, is_public, description, projects]
+OS::Cinder::EncryptedVolumeType:
+  in_place: [provider, control_location, cipher, key_size]
+  replace: [volume_type]
 
 OS::Neutron::Net:
   in_place: [name, value_specs, admin_state_up, shared, dhcp_agent_ids, port_security_enabled, qos_policy, dns_domain,
@@ -112,6 +115,69 @@ OS::Neutron::LBaaS::PoolMember: *member
 OS::Neutron::LBaaS::HealthMonitor: *monitor
 OS::Neutron::LBaaS::L7Policy: *l7policy
 OS::Neutron::LBaaS::L7Rule: *l7rule
+
+OS::Keystone::Domain:
+  in_place: [name, description, enabled]
+OS::Keystone::Project:
+  in_place: [name, domain, description, enabled, tags]
+  replace: [parent]
+OS::Keystone::User:
+  in_place: [name, domain, description, enabled, email, password, default_project, groups, roles]
+OS::Keystone::Group:
+  in_place: [name, domain, description, roles]
+OS::Keystone::Role:
+  in_place: [name]
+  replace: [domain]
+OS::Keystone::UserRoleAssignment:
+  in_place: [user, roles]
+OS::Keystone::GroupRoleAssignment:
+  in_place: [group, roles]
+OS::Keystone::Region:
+  in_place: [parent_region, description, enabled]
+  replace: [id]
+OS::Keystone::Service:
+  in_place: [name, description, type, enabled]
+OS::Keystone::Endpoint:
+  in_place: [name, region, service, interface, url, enabled]
+
+OS::Aodh::EventAlarm:
+  in_place:
+    - &alarm [description, enabled, alarm_actions, ok_actions, insufficient_data_actions, alarm_queues, ok_queues,
+      insufficient_data_queues, repeat_actions, severity]
+    - [event_type, query]
+  replace: [time_constraints]
+OS::Aodh::GnocchiResourcesAlarm:
+  in_place:
+    - *alarm
+    - &threshold [comparison_operator, evaluation_periods, aggregation_method, granularity, threshold]
+    - [metric, resource_id, resource_type]
+  replace: [time_constraints]
+OS::Aodh::GnocchiAggregationByMetricsAlarm:
+  in_place: [*alarm, *threshold, metrics]
+  replace: [time_constraints]
+OS::Aodh::GnocchiAggregationByResourcesAlarm:
+  in_place: [*alarm, *threshold, metric, query, resource_type]
+  replace: [time_constraints]
+OS::Aodh::CompositeAlarm:
+  in_place: [*alarm, composite_rule]
+  replace: [time_constraints]
+OS::Aodh::LBMemberHealthAlarm:
+  in_place: [*alarm, pool, autoscaling_group_id]
+  replace: [time_constraints, stack]
+
+OS::Designate::Zone:
+  in_place: [ttl, description, email, primaries, masters]
+  replace: [name, type]
+OS::Designate::RecordSet:
+  in_place: [ttl, description, records]
+  replace: [zone, name, type]
+
+OS::Swift::Container:
+  # One that is given a name is updated in place, unless that name changes.
+  stored: [PurgeOnDelete]
+  replace: [name, X-Container-Read, X-Container-Write, X-Container-Meta, X-Account-Meta]
+OS::Heat::SwiftSignal:
+  replace: [handle, timeout, count]
 
 OS::Heat::Value:
   in_place: [value, type]

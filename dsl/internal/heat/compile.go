@@ -49,8 +49,9 @@ func load(ctx context.Context, options frontend.Request, report *diag.Report) *B
 		parameters: map[string]setting{}, defaults: map[string]setting{}, registry: newRegistry(),
 		strategies: map[string]string{}, places: map[string][]diag.Pos{},
 	}
-	b.environment.registry.Types["OS::Quantum*"] = mapping{Target: "OS::Neutron*"}
-	b.environment.registry.Types["OS::Heat::HARestarter"] = mapping{Target: noneType} // retired, and does nothing in Heat
+	for name, target := range stockAliases {
+		b.environment.registry.Types[name] = mapping{Target: target}
+	}
 	l := &loader{files: &b.files, ctx: ctx, fetch: options.Fetch, report: report}
 	l.gather(b.main, root, nil)
 	for _, at := range options.Environments {

@@ -25,6 +25,23 @@ type mapping struct {
 	IsFile bool
 }
 
+// stockAliases are those of Heat's default environment, and its retired types, which do nothing there either.
+var stockAliases = map[string]string{
+	"OS::Quantum*": "OS::Neutron*",
+
+	"OS::Ceilometer::GnocchiResourcesAlarm":              "OS::Aodh::GnocchiResourcesAlarm",
+	"OS::Ceilometer::GnocchiAggregationByMetricsAlarm":   "OS::Aodh::GnocchiAggregationByMetricsAlarm",
+	"OS::Ceilometer::GnocchiAggregationByResourcesAlarm": "OS::Aodh::GnocchiAggregationByResourcesAlarm",
+	"OS::Ceilometer::Alarm":                              "OS::Aodh::Alarm",
+	"OS::Metering::Alarm":                                "OS::Aodh::Alarm",
+
+	"OS::Heat::HARestarter":            noneType,
+	"OS::Aodh::CombinationAlarm":       noneType,
+	"OS::Ceilometer::CombinationAlarm": noneType,
+	"OS::Designate::Domain":            noneType,
+	"OS::Designate::Record":            noneType,
+}
+
 func newRegistry() *registry {
 	return &registry{Types: map[string]mapping{}, ByResource: map[string]*registry{}}
 }

@@ -80,8 +80,9 @@ func (s *stack) typeHint(name string) string {
 	if s.Full() {
 		return ""
 	}
-	if strings.HasSuffix(name, "Alarm") {
-		return "map it to " + noneType + " in an environment, and have your monitoring call the policy's alarm_url"
+	if strings.HasSuffix(name, "::Alarm") {
+		return "Aodh has dropped alarms on Ceilometer's meters: use OS::Aodh::GnocchiAggregationByResourcesAlarm, " +
+			"or map it to " + noneType + " in an environment"
 	}
 	return diag.Suggest(name,
 		slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(s.library)), maps.Keys(s.registry.Types))))

@@ -145,6 +145,9 @@ func (f *fitter) fields(declared, given map[string]any, path []string) map[strin
 		used[key] = true
 		if found || s["default"] != nil {
 			fitted[key] = f.fit(s, v, append(path, written))
+			if s["secret"] == true && value.Truthy(fitted[key]) {
+				fitted[key] = hide(fitted[key], nil)
+			}
 		} else if s["required"] == true {
 			fitted[key] = f.reject(append(path, key), "", "needs a value")
 			f.upstream("Property %s not assigned", key)

@@ -34,3 +34,12 @@ OS::Cinder::VolumeType:
     is_public: {type: boolean, default: true}
     description: string
     projects: {type: list, default: [], items: {type: string, custom_constraint: keystone.project}}
+
+OS::Cinder::EncryptedVolumeType:
+  checked: true
+  properties:
+    volume_type: {type: string, required: true, custom_constraint: cinder.vtype}
+    provider: {type: string, required: true}
+    control_location: {type: string, default: front-end, allowed_values: [front-end, back-end]}
+    cipher: {type: string, allowed_values: [aes-xts-plain64, aes-cbc-essiv]}
+    key_size: integer

@@ -11,23 +11,50 @@ import (
 
 // Grant links a User or a Group to a role on a project.
 func Grant(project string, actor *Kind, id, role string) Link {
-	return grant(project, actor.path+"/"+url.PathEscape(id)+"/roles/"+url.PathEscape(role))
+	return grant(Project, project, actor.path+"/"+url.PathEscape(id)+"/roles/"+url.PathEscape(role))
 }
 
-func grant(project, path string) Link {
-	roles, role, _ := strings.Cut(path, "/roles/")
+// Assignment is Grant on a Project or a Domain, for a link that is checked later.
+func Assignment(scope *Kind, scopeID string, actor *Kind, id, role string) Link {
+	link := grant(scope, scopeID, actor.path+"/"+url.PathEscape(id)+"/roles/"+url.PathEscape(role))
+	link.recipe = []any{"assignment", scope.Name, scopeID, actor.Name, id, role}
+	return link
+}
+
+// GroupMember links a user to a group.
+func GroupMember(group, user string) Link {
 	call := func(method string) func(context.Context, *Client) error {
 		return func(ctx context.Context, c *Client) error {
-			_, err := c.Do(ctx, Project, project, method, path, nil)
+			_, err := c.Do(ctx, Group, group, method, "users/"+url.PathEscape(user), nil)
 			return err
 		}
 	}
 	return Link{
-		key:    linkKey("grant", project, path),
-		recipe: []any{"grant"},
-		what:   fmt.Sprintf("role %s for %s on project %s", role, roles, project),
+		key: linkKey("member", group, user), recipe: []any{"member", group, user},
+		what: fmt.Sprintf("place of user %s in group %s", user, group),
 		look: func(ctx context.Context, c *Client) (linkState, error) {
-			held, err := c.Do(ctx, Project, project, http.MethodGet, roles+"/roles", nil)
+			err := call(http.MethodHead)(ctx, c)
+			return presentIf(err == nil), IgnoreGone(err)
+		},
+		make: call(http.MethodPut),
+		undo: call(http.MethodDelete),
+	}
+}
+
+func grant(scope *Kind, id, path string) Link {
+	roles, role, _ := strings.Cut(path, "/roles/")
+	call := func(method string) func(context.Context, *Client) error {
+		return func(ctx context.Context, c *Client) error {
+			_, err := c.Do(ctx, scope, id, method, path, nil)
+			return err
+		}
+	}
+	return Link{
+		key:    linkKey("grant", id, path),
+		recipe: []any{"grant"},
+		what:   fmt.Sprintf("role %s for %s on %s %s", role, roles, scope.Name, id),
+		look: func(ctx context.Context, c *Client) (linkState, error) {
+			held, err := c.Do(ctx, scope, id, http.MethodGet, roles+"/roles", nil)
 			return presentIf(slices.ContainsFunc(held.Objects("roles"), func(r Object) bool { return r.ID() == role })), err
 		},
 		make: call(http.MethodPut),
@@ -38,7 +65,7 @@ func grant(project, path string) Link {
 // Revoke takes back the roles that this instance granted on a project, but for those to keep.
 func (l Linker) Revoke(ctx context.Context, project string, keep ...Link) error {
 	for _, path := range l.attached("grant", project) {
-		if link := grant(project, path); !link.among(keep) {
+		if link := grant(Project, project, path); !link.among(keep) {
 			if err := l.Unlink(ctx, link); err != nil {
 				return err
 			}

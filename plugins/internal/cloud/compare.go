@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
@@ -37,6 +38,9 @@ func matches(wanted, actual any) bool {
 }
 
 func spelling(scalar any) string {
+	if number, isFloat := scalar.(float64); isFloat { // 50.0 is 50
+		return strconv.FormatFloat(number, 'f', -1, 64)
+	}
 	text := Object{"": scalar}.Text("")
 	if address, err := netip.ParseAddr(text); err == nil {
 		return address.String()

@@ -88,6 +88,22 @@ func (u Updater) Apply(ctx context.Context, slot Slot, resource Object, name str
 	return s.achieve(name)
 }
 
+// ClearWithdrawn puts a blank into body for each of those fields that was asked for and no longer is.
+// A rollback leaves out the ones for which the cloud's own earlier choice is known, and so gives that back.
+func (u Updater) ClearWithdrawn(slot Slot, body, blanks Object) {
+	s := u.subject(u.claims.get(slot), nil, nil)
+	rollsBack := u.Call.Update != nil && u.Call.Update.Returns != 0
+	for name, blank := range blanks {
+		_, asked := body[name]
+		_, wasAsked := s.askedBefore(name)
+		if _, chosen := s.former[name]; wasAsked && !asked && (!rollsBack || !chosen) {
+			body[name] = blank
+			delete(s.former, name)
+			s.storeHistory()
+		}
+	}
+}
+
 // mendAndRestore also gives their former values to the fields that are no longer
 // asked for. Nobody asks for those, so the cloud may refuse them.
 func (s subject) mendAndRestore(ctx context.Context) (changed bool, err error) {

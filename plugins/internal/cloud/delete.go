@@ -29,6 +29,11 @@ func (o Owner) deleter() deleter {
 // delete returns nil once the resource is gone, and a wait until then.
 func (d deleter) delete(ctx context.Context, kind *Kind, resource Object) error {
 	if !kind.isGoing(resource) {
+		if kind.beforeDelete != nil {
+			if err := kind.beforeDelete(ctx, d, resource.ID()); err != nil {
+				return IgnoreGone(err)
+			}
+		}
 		r := kind.deletion(resource)
 		if kind == LoadBalancer && kind.failure(resource) != nil { // its parts can go in no other way
 			if err := d.foreignParts(ctx, resource); err != nil {
@@ -67,6 +72,9 @@ type deleting struct{ *plugins.WaitError }
 func (d deleting) Unwrap() error { return d.WaitError }
 
 func (k *Kind) isGoing(resource Object) bool {
+	if k.service == designate {
+		return resource["status"] == "PENDING" && resource["action"] == "DELETE"
+	}
 	return slices.Contains(k.deleting, resource.Text(k.statusField)) || strings.HasSuffix(taskOf(resource), "deleting")
 }
 

@@ -34,8 +34,13 @@ var (
 		"block storage", openstack.NewBlockStorageV3,
 		[]string{"block_storage", "volumev3", "volumev2", "volume", "block_store"}, "v3/%(project_id)s/",
 	}
+	aodh      = &service{"alarming", openAlarming, []string{"alarming"}, "v2/"}
+	designate = &service{"DNS", openstack.NewDNSV2, []string{"dns"}, "v2/"}
+	swift     = &service{
+		"object storage", openstack.NewObjectStorageV1, []string{"object_store"}, "v1/AUTH_%(project_id)s/",
+	}
 
-	services = [...]*service{nova, neutron, cinder, keystone, glance, octavia}
+	services = [...]*service{nova, neutron, cinder, keystone, glance, octavia, aodh, designate, swift}
 )
 
 // endpoint says where a service is: at url, or else in the catalogue.

@@ -137,12 +137,6 @@ func init() {
 	Image.fields = map[string]field{
 		"name": {}, "visibility": {}, "protected": resetTo(false), "min_disk": {}, "min_ram": {}, "tags": {open: true},
 	}
-	Group.fields, Role.fields = named, named
-	Project.fields = with(named, map[string]field{"enabled": resetTo(true)})
-	User.fields = with(Project.fields, map[string]field{
-		"email": {}, "default_project_id": {}, "password": {blind: true, tidy: digest, write: writeUserPassword},
-	})
-	Project.fields["tags"] = field{open: true}
 
 	balancing := map[string]field{"admin_state_up": resetTo(true), "tags": {open: true}}
 	described := with(balancing, named)
@@ -245,9 +239,4 @@ func writeTags(versions microversions) func(context.Context, subject, any, any) 
 		_, err := s.doIn(ctx, versions, s.Kind, s.resource.ID(), http.MethodPut, "tags", Object{"tags": wanted})
 		return err
 	}
-}
-
-func writeUserPassword(ctx context.Context, s subject, _, _ any) error {
-	_, err := s.Update(ctx, User, s.ID, Object{"password": s.body["password"]})
-	return err
 }

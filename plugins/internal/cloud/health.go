@@ -77,7 +77,7 @@ func (ch Checker) Heal(ctx context.Context) error {
 		resource, err := ch.owned(ctx, c)
 		switch {
 		case err != nil:
-		case c.Kind == Volume && c.Kind.failure(resource) != nil:
+		case (c.Kind == Volume || c.Kind == Zone) && c.Kind.failure(resource) != nil:
 			err = plugins.Fatalf("%v; it may still hold data, so it is not replaced", c.Kind.failure(resource))
 		case c.Kind == Server && resource != nil && c.Kind.failure(resource) == nil:
 			_, err = ch.Servers().SetPower(ctx, c.ID, Running)

@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"context"
 	"net/url"
 	"regexp"
 	"strings"
@@ -19,6 +20,8 @@ type Kind struct {
 	one, many string
 	// detailed kinds list all fields only under path/detail.
 	detailed bool
+	// idField is where the API has the id, if not in "id".
+	idField string
 	// nameField is what users call a resource by, if not "name".
 	nameField string
 	// byName narrows a listing down to a name, if name=... does not.
@@ -36,6 +39,10 @@ type Kind struct {
 	markVersion string
 	// beside lists the fields of a body that are sent next to it.
 	beside []string
+	// protocol stands in for the requests of a kind that is no collection of JSON objects.
+	protocol protocol
+	// beforeDelete clears the way for a delete, or fails if the resource must stay.
+	beforeDelete func(ctx context.Context, d deleter, id string) error
 
 	// A kind with statuses is created and deleted in the background.
 	statusField     string
@@ -50,6 +57,13 @@ type Kind struct {
 	data string
 }
 
+// protocol reads and makes resources, and gives them in the form that JSON would have.
+type protocol interface {
+	read(ctx context.Context, c *Client, id string) (Object, error)
+	list(ctx context.Context, c *Client, query url.Values) ([]Object, error)
+	create(ctx context.Context, c *Client, body Object) (Object, error)
+}
+
 var kinds = map[string]*Kind{}
 
 func define(kind Kind) *Kind {
@@ -62,13 +76,6 @@ func neutronKind(name, one string) Kind {
 	return Kind{
 		Name: name, service: neutron, one: one, many: many, path: strings.ReplaceAll(many, "_", "-"),
 		mark: inText{field: "description", filtered: true},
-	}
-}
-
-func keystoneKind(name string) Kind {
-	return Kind{
-		Name: name, service: keystone, path: name + "s", one: name, many: name + "s",
-		mark: inText{field: "description"}, scopes: []string{"domain_id", "is_domain"},
 	}
 }
 
@@ -94,7 +101,7 @@ var (
 	})
 	KeyPair = define(Kind{
 		Name: "key pair", service: nova, path: "os-keypairs", one: "keypair", many: "keypairs",
-		byName: unfiltered, idIsChosen: true, mark: inText{field: "public_key", unlimited: true},
+		idField: "name", byName: unfiltered, idIsChosen: true, mark: inText{field: "public_key", limit: noLimit},
 		microversion: versionFor(map[string]string{"type": "2.2"}),
 	})
 	ServerGroup = define(Kind{
@@ -128,17 +135,10 @@ var (
 		Name: "host aggregate", service: nova, path: "os-aggregates", one: "aggregate", many: "aggregates",
 		byName: unfiltered, mark: inText{field: "name"},
 	})
-	Project = define(keystoneKind("project"))
-	User    = define(keystoneKind("user"))
-	Group   = define(keystoneKind("group"))
-	Role    = define(keystoneKind("role"))
 )
 
 // These kinds carry no mark, and so no Owner creates them.
 var (
-	Domain = &Kind{
-		Name: "domain", service: keystone, path: "domains", one: "domain", many: "domains", byName: unfiltered,
-	}
 	QoSPolicy    = &Kind{Name: "QoS policy", service: neutron, path: "qos/policies", one: "policy", many: "policies"}
 	Segment      = &Kind{Name: "segment", service: neutron, path: "segments", one: "segment", many: "segments"}
 	AddressScope = &Kind{

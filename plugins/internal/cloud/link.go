@@ -237,6 +237,12 @@ func linkOf(recipe []any) (Link, bool) {
 		return Attachment(texts[1], texts[2], texts[3]), true
 	case "sharing":
 		return Sharing(AsObject(recipe[2])), true
+	case "assignment":
+		return Assignment(kinds[texts[1]], texts[2], kinds[texts[3]], texts[4], texts[5]), true
+	case "member":
+		return GroupMember(texts[1], texts[2]), true
+	case "encryption":
+		return encryption(texts[1], AsObject(recipe[2])), true
 	}
 	return Link{}, false
 }

@@ -1,6 +1,8 @@
 package cloud
 
 import (
+	"cmp"
+	"math"
 	"net/url"
 	"regexp"
 	"slices"
@@ -13,6 +15,7 @@ const (
 	markKey = "cfy-go-mark"
 	// maxText is the length, in characters, of OpenStack's names and descriptions.
 	maxText = 255
+	noLimit = math.MaxInt
 )
 
 var markInText = regexp.MustCompile(` ?\[cfy-go:([^\]]+)\]$`)
@@ -32,14 +35,15 @@ type marker interface {
 type inText struct {
 	field string
 	// filtered says that listings can be filtered by the field.
-	filtered  bool
-	unlimited bool
+	filtered bool
+	// limit is the field's length, if not maxText.
+	limit int
 }
 
 func (m inText) stamp(body Object, mark string) {
 	tag := " [cfy-go:" + mark + "]"
 	text := []rune(strings.TrimSpace(Unmarked(body.Text(m.field))))
-	if room := maxText - len(tag); len(text) > room && !m.unlimited {
+	if room := cmp.Or(m.limit, maxText) - len(tag); len(text) > room {
 		text = text[:room]
 	}
 	body[m.field] = strings.TrimSpace(string(text) + tag)

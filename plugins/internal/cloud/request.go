@@ -19,7 +19,13 @@ import (
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
-const maxQuote = 500
+const (
+	maxQuote = 500
+	// maxParsed is where a reply that is not JSON is cut off. It may be an object of any size.
+	maxParsed = 8 << 20
+	// bareList is the key under which a reply that is a list is returned.
+	bareList = "items"
+)
 
 var successCodes = []int{http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent}
 
@@ -35,6 +41,8 @@ type request struct {
 	// body is sent as JSON, unless it is an io.ReadSeeker.
 	body    any
 	headers map[string]string
+	// parse makes the result from a reply that is not JSON.
+	parse func(headers http.Header, body []byte) Object
 }
 
 func (c *connection) send(ctx context.Context, r request) (Object, error) {
@@ -72,11 +80,18 @@ func (c *connection) exchange(ctx context.Context, r request) (Object, error) {
 		return nil, classify(r.doing, err)
 	}
 	defer reply.Body.Close()
+	if r.parse != nil {
+		data, err := io.ReadAll(io.LimitReader(reply.Body, maxParsed))
+		return r.parse(reply.Header, data), classify(r.doing, err)
+	}
 	data, err := io.ReadAll(reply.Body)
 	if err != nil || len(data) == 0 {
 		return nil, classify(r.doing, err)
 	}
 	parsed, err := value.ParseJSON(data)
+	if items, isList := parsed.([]any); isList {
+		return Object{bareList: items}, nil
+	}
 	return AsObject(parsed), classify(r.doing, err)
 }
 
@@ -140,11 +155,14 @@ func quoteFault(body []byte) (code, message string) {
 	parsed, _ := value.ParseJSON(body)
 	fault := AsObject(parsed)
 	for _, inner := range fault {
-		if AsObject(inner).Text("message") != "" {
+		if AsObject(inner).Text("message")+AsObject(inner).Text("faultstring") != "" {
 			fault = AsObject(inner)
 		}
 	}
 	message = cmp.Or(fault.Text("message"), fault.Text("faultstring"), string(body))
+	for _, cause := range fault.Object("errors").Objects("errors") { // Designate's message says only that there are some
+		message += fmt.Sprintf("; %s: %s", strings.Join(value.Strings(cause["path"]), "."), cause.Text("message"))
+	}
 	message = strings.Join(strings.Fields(message), " ")
 	if len(message) > maxQuote {
 		message = strings.ToValidUTF8(message[:maxQuote], "") + "…"

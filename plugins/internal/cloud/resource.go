@@ -50,7 +50,7 @@ func (k *Kind) nameQuery(name string) url.Values {
 func (k *Kind) request(verb, method, id string) request {
 	return request{
 		doing:   strings.TrimSpace(verb + " " + k.Name + " " + id),
-		service: k.service, method: method, path: k.path + "/" + url.PathEscape(id),
+		service: k.service, method: method, path: strings.TrimPrefix(k.path+"/"+url.PathEscape(id), "/"),
 	}
 }
 
@@ -83,8 +83,8 @@ func (k *Kind) unwrap(reply Object) Object {
 	if inner := reply.Object(k.one); inner != nil {
 		reply = inner
 	}
-	if k == KeyPair && reply != nil {
-		reply["id"] = reply["name"]
+	if k.idField != "" && reply != nil {
+		reply["id"] = reply[k.idField]
 	}
 	return reply
 }
@@ -103,6 +103,9 @@ func (c *Client) Get(ctx context.Context, kind *Kind, id string) (Object, error)
 
 // remains is Get that also finds a server which Nova keeps for a while after its delete.
 func (c *Client) remains(ctx context.Context, kind *Kind, id string) (Object, error) {
+	if kind.protocol != nil {
+		return kind.protocol.read(ctx, c, id)
+	}
 	reply, err := c.send(ctx, kind.request("reading", http.MethodGet, id))
 	resource := kind.unwrap(reply)
 	if slices.Contains(kind.ended, resource.Text(kind.statusField)) {
@@ -123,6 +126,9 @@ func (c *Client) List(ctx context.Context, kind *Kind, query url.Values) ([]Obje
 }
 
 func (c *Client) list(ctx context.Context, kind *Kind, query url.Values, r request) ([]Object, error) {
+	if kind.protocol != nil {
+		return kind.protocol.list(ctx, c, query)
+	}
 	r.doing, r.service, r.method = "listing "+strings.ReplaceAll(kind.many, "_", " "), kind.service, http.MethodGet
 	path := kind.path
 	if kind.detailed {
@@ -138,7 +144,7 @@ func (c *Client) list(ctx context.Context, kind *Kind, query url.Values, r reque
 		if err != nil {
 			return nil, err
 		}
-		for _, item := range reply.Objects(kind.many) {
+		for _, item := range append(reply.Objects(kind.many), reply.Objects(bareList)...) {
 			all = append(all, kind.unwrap(item))
 		}
 		marker := nextMarker(kind, reply)
@@ -156,7 +162,7 @@ func (c *Client) list(ctx context.Context, kind *Kind, query url.Values, r reque
 // nextMarker takes only the marker from the link to the next page. Behind a
 // proxy, the link's host is often one that we cannot or should not reach.
 func nextMarker(kind *Kind, page Object) string {
-	next := page.Text("next")
+	next := cmp.Or(page.Text("next"), page.Object("links").Text("next"))
 	for _, link := range page.Objects(kind.many + "_links") {
 		if link.Text("rel") == "next" {
 			next = link.Text("href")
@@ -190,6 +196,10 @@ func (c *Client) Find(ctx context.Context, kind *Kind, nameOrID string) (Object,
 	if len(matches) == 0 && kind.service == keystone { // a directory's ids are no UUIDs
 		if resource, err := c.Get(ctx, kind, nameOrID); !IsFatal(err) {
 			return resource, err
+		}
+		var err error
+		if matches, err = c.inDomain(ctx, kind, nameOrID); err != nil {
+			return nil, err
 		}
 	}
 	if len(matches) > 1 && kind == SecurityGroup { // an administrator sees the "default" of every project
@@ -230,6 +240,9 @@ func (c *Client) Marked(ctx context.Context, kind *Kind, query url.Values) ([]Ob
 
 // create is for Owner alone, so that nothing is created unrecorded.
 func (c *Client) create(ctx context.Context, kind *Kind, body Object) (Object, error) {
+	if kind.protocol != nil {
+		return kind.protocol.create(ctx, c, body)
+	}
 	r := kind.versioned(request{
 		doing: "creating " + kind.describe(body), service: kind.service, method: http.MethodPost, path: kind.path,
 		versions: upTo(kind.latestFor(body)),
@@ -290,8 +303,11 @@ func (k *Kind) update(id string, current, changes Object) request {
 	if revision := current.Text("revision_number"); revision != "" && changes["external_gateway_info"] == nil {
 		r.headers = map[string]string{"If-Match": "revision_number=" + revision}
 	}
-	if k.service == keystone {
+	if k.service == keystone || k == Zone {
 		r.method = http.MethodPatch
+	}
+	if k == Alarm {
+		r.body = changedAlarm(current, changes)
 	}
 	if k.service == glance {
 		var patch []Object

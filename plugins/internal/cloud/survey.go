@@ -105,8 +105,8 @@ func Survey(ctx context.Context, c *Client, prefix string) (found []plugins.Mark
 func (s *survey) entry(kindName string, kind *Kind, resource Object) plugins.Marked {
 	mark, _, _ := strings.Cut(kind.Mark(resource), "/")
 	data := kind.data
-	if kind == Project {
-		data = "the way to all that is in the project"
+	if kind == Project || kind == Domain {
+		data = "the way to all that is in the " + kind.Name
 	}
 	return plugins.Marked{
 		Mark: mark, Kind: kindName, ID: resource.ID(), Name: kind.NameOf(resource), Place: s.credentials.String(),
@@ -185,7 +185,7 @@ func unlessHidden(err error) error {
 
 // placesOf returns a kind Under each of its parents, or itself if it has none.
 func (s *survey) placesOf(ctx context.Context, kind *Kind) (places []*Kind, err error) {
-	above := map[*Kind]*Kind{Member: BalancerPool, L7Rule: L7Policy}[kind]
+	above := map[*Kind]*Kind{Member: BalancerPool, L7Rule: L7Policy, RecordSet: Zone}[kind]
 	if above == nil {
 		return []*Kind{kind}, nil
 	}

@@ -8,13 +8,12 @@ import (
 	"strings"
 )
 
-// add adds what a real cloud shows only to an administrator.
 // administration has what takes an administrator: Keystone's records, quotas, aggregates and extra specs.
 type administration struct{ *Cloud }
 
 func addAdministration(c *Cloud) {
 	a := administration{c}
-	for _, one := range []string{"domain", "project", "user", "group", "role"} {
+	for _, one := range []string{"domain", "project", "user", "group", "role", "service", "endpoint"} {
 		t := a.defineNamed(&table{path: "/identity/v3/" + one + "s", one: one, many: one + "s"})
 		a.handleItem("PATCH", t, "", t.update)
 	}
@@ -23,7 +22,11 @@ func addAdministration(c *Cloud) {
 		query.Set("domain_id", query.Get("domain_id")) // a domain's roles are listed only on request
 		return nil
 	}
+	regions := a.define(&table{path: "/identity/v3/regions", one: "region", many: "regions"})
+	a.handleItem("PATCH", regions, "", regions.update)
+	a.refineDirectory()
 	a.addGrants()
+	a.addEncryption()
 	for path, one := range map[string]string{
 		"/compute/v2.1/os-quota-sets": "quota_set", "/volume/v3/os-quota-sets": "quota_set", "/network/v2.0/quotas": "quota",
 	} {
@@ -58,7 +61,8 @@ func (a administration) addExtraSpecs() {
 // defineNamed defines a table in which no two have one name.
 func (a administration) defineNamed(t *table) *table {
 	t.creating = func(item object) *refusal {
-		if len(t.where("name", item.Text("name"))) > 0 {
+		inDomain := func(other object) bool { return other["domain_id"] == item["domain_id"] }
+		if slices.ContainsFunc(t.where("name", item.Text("name")), inDomain) {
 			return refuse(http.StatusConflict, "Duplicate entry found with name %s.", item.Text("name"))
 		}
 		return nil
@@ -66,24 +70,65 @@ func (a administration) defineNamed(t *table) *table {
 	return a.define(t)
 }
 
+// refineDirectory hides passwords, and guards domains that are enabled.
+func (a administration) refineDirectory() {
+	a.tables["users"].showing = func(user object) { delete(user, "password") }
+	a.tables["projects"].defaults = object{"is_domain": false, "parent_id": "default"}
+	domains := a.tables["domains"]
+	domains.deleting = func(domain object) *refusal {
+		if domain.Flag("enabled") {
+			return refuse(http.StatusForbidden, "Cannot delete a domain that is enabled, please disable it first.")
+		}
+		domains.remove(domain)
+		return nil
+	}
+}
+
+// addGrants keeps roles, and places in groups, by their paths.
 func (a administration) addGrants() {
 	granted := map[string]bool{}
-	const roles = "/{actors}/{actor}/roles"
-	a.handleItem("GET", a.tables["projects"], roles, func(r *http.Request, _, _ object) (object, *refusal) {
+	change := func(r *http.Request, _, _ object) (object, *refusal) {
+		if r.Method != http.MethodPut && !granted[r.URL.Path] {
+			return nil, refuse(http.StatusNotFound, "Could not find the assignment.")
+		}
+		granted[r.URL.Path] = r.Method != http.MethodDelete
+		return nil, nil
+	}
+	list := func(r *http.Request, _, _ object) (object, *refusal) {
 		held := []object{}
-		for path := range granted {
-			if id, ok := strings.CutPrefix(path, r.URL.Path+"/"); ok {
+		for path, holds := range granted {
+			if id, ok := strings.CutPrefix(path, r.URL.Path+"/"); ok && holds {
 				held = append(held, object{"id": id})
 			}
 		}
 		return object{"roles": held}, nil
+	}
+	const roles = "/{actors}/{actor}/roles"
+	for _, method := range []string{"GET", "PUT", "DELETE"} {
+		a.handleItem(method, a.tables["projects"], roles+"/{role}", change)
+		a.handleItem(method, a.tables["domains"], roles+"/{role}", change)
+		a.handleItem(method, a.tables["groups"], "/users/{user}", change)
+	}
+	a.handleItem("GET", a.tables["projects"], roles, list)
+	a.handleItem("GET", a.tables["domains"], roles, list)
+}
+
+func (a administration) addEncryption() {
+	types := a.tables["volume_types"]
+	a.handleItem("GET", types, "/encryption", func(_ *http.Request, volumeType, _ object) (object, *refusal) {
+		return volumeType.Child("encryption"), nil
 	})
-	a.handleItem("PUT", a.tables["projects"], roles+"/{role}", func(r *http.Request, _, _ object) (object, *refusal) {
-		granted[r.URL.Path] = true
-		return nil, nil
-	})
-	a.handleItem("DELETE", a.tables["projects"], roles+"/{role}", func(r *http.Request, _, _ object) (object, *refusal) {
-		delete(granted, r.URL.Path)
+	write := func(r *http.Request, volumeType, body object) (object, *refusal) {
+		if (r.Method == http.MethodPost) != (len(volumeType.Object("encryption")) == 0) {
+			return nil, refuse(http.StatusBadRequest, "The volume type's encryption exists already, or not yet.")
+		}
+		volumeType["encryption"] = body["encryption"]
+		return body, nil
+	}
+	a.handleItem("POST", types, "/encryption", write)
+	a.handleItem("PUT", types, "/encryption/provider", write)
+	a.handleItem("DELETE", types, "/encryption/provider", func(_ *http.Request, volumeType, _ object) (object, *refusal) {
+		delete(volumeType, "encryption")
 		return nil, nil
 	})
 }

@@ -1,9 +1,9 @@
 // Package openstacktest runs a small OpenStack on loopback, for tests that need
 // faults which a real cloud does not produce on demand.
 //
-// It has Keystone, Neutron, Nova, Cinder, Glance and Octavia, as far as the plugins use
-// them, and refuses what they refuse where the order of operations matters. It
-// starts with the networks "external" and "private", joined by "router", the
+// It has Keystone, Neutron, Nova, Cinder, Glance, Octavia, Aodh, Designate and Swift, as far
+// as the plugins use them, and refuses what they refuse where the order of operations
+// matters. It starts with the networks "external" and "private", joined by "router", the
 // images "cirros" and "debian", and the flavors "m1.tiny" and "m1.small". Floating IPs
 // are loopback addresses. What a real cloud does in the background happens a few
 // requests later, so no test depends on the clock.
@@ -90,6 +90,9 @@ func New(url string) *Cloud {
 	addStorage(c)
 	addBalancing(c)
 	addAdministration(c)
+	addAlarming(c)
+	addDNS(c)
+	addObjectStorage(c)
 	c.Forgive()
 	return c
 }
@@ -224,6 +227,17 @@ func (c *Cloud) handle(pattern string, h handler) {
 		}
 		reply, refused := h(r, body)
 		respond(w, reply, refused)
+	})
+}
+
+// handleRaw is handle for a reply that is no JSON object.
+func (c *Cloud) handleRaw(pattern string, h http.HandlerFunc) {
+	c.routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		if _, known := c.tokens[r.Header.Get("X-Auth-Token")]; known {
+			h(w, r)
+		} else {
+			respond(w, nil, unauthorized)
+		}
 	})
 }
 

@@ -24,6 +24,9 @@ var services = map[string]struct{ path, version string }{
 	"identity":      {"/identity/v3/", "v3.14"},
 	"load-balancer": {"/load-balancer/", "v2.0"},
 	"image":         {"/image/", "v2.9"},
+	"alarming":      {"/alarming/", "v2"},
+	"dns":           {"/dns/", "v2"},
+	"object-store":  {"/object-store/v1/", "v1"},
 }
 
 // User is whom a token stands for. Names are ids too. All projects see the same resources.
@@ -144,6 +147,9 @@ func (c *Cloud) describeToken(user User) object {
 	var catalog, roles []object
 	for name, service := range services {
 		endpoint := object{"interface": "public", "region": region, "url": c.url + service.path}
+		if name == "object-store" {
+			endpoint["url"] = c.url + accountPath
+		}
 		catalog = append(catalog, object{"type": name, "endpoints": []object{endpoint}})
 	}
 	if c.orchestrator != "" {

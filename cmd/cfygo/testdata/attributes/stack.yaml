@@ -3,7 +3,7 @@ heat_template_version: 2018-08-31
 parameters:
   image: {type: string}
   external: {type: string}
-  admin: {type: boolean}
+  admin: {type: boolean, description: also tells that the cloud has Designate and Swift}
 resources:
   net: {type: OS::Neutron::Net}
   provider: {type: OS::Neutron::ProviderNet, condition: {get_param: admin}, properties: {network_type: local}}
@@ -76,6 +76,12 @@ resources:
   aws_policy:
     type: AWS::AutoScaling::ScalingPolicy
     properties: {AutoScalingGroupName: {get_resource: aws_group}, ScalingAdjustment: 1, AdjustmentType: ExactCapacity}
+
+  project: {type: OS::Keystone::Project, condition: {get_param: admin}}
+  person: {type: OS::Keystone::User, condition: {get_param: admin}, properties: {default_project: {get_resource: project}}}
+  zone: {type: OS::Designate::Zone, condition: {get_param: admin}, properties: {name: attributes.test., email: a@example.org}}
+  container: {type: OS::Swift::Container, condition: {get_param: admin}}
+  swift_handle: {type: OS::Heat::SwiftSignalHandle, condition: {get_param: admin}}
 
   value: {type: OS::Heat::Value, properties: {value: 1}}
   test: {type: OS::Heat::TestResource}

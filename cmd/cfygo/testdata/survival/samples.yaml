@@ -5,7 +5,7 @@
 # samples share one stack, but for those "alone", whose update may fail, and those whose successor "collides" with
 # the resource itself, which Heat would try for minutes. The fixtures that a sample names come along.
 # "skipped" says why a property has no sample, and "differs" why cfy-go refuses what Heat replaces.
-# The types that are "last" run one at a time, after the others.
+# The types that are "last" run one at a time, after the others. A type is skipped where the catalog lacks what it "needs".
 # $N is the sample's number, and $STACK the stack's name. The other variables are those of the cloud tests.
 
 fixtures:
@@ -61,6 +61,20 @@ fixtures:
   volume$N: &volume {type: OS::Cinder::Volume, properties: {size: 1}}
   othervolume$N: *volume
   volumetype: {type: OS::Cinder::VolumeType, properties: {name: $STACK-type}}
+  plaintype$N: {type: OS::Cinder::VolumeType, properties: {name: $STACK-plain$N}}
+  othertype$N: {type: OS::Cinder::VolumeType, properties: {name: $STACK-other$N}}
+  domain: {type: OS::Keystone::Domain, properties: {enabled: false}}
+  project: {type: OS::Keystone::Project}
+  role: {type: OS::Keystone::Role}
+  person: &person {type: OS::Keystone::User}
+  person2: *person
+  team: &team {type: OS::Keystone::Group}
+  team2: *team
+  region: {type: OS::Keystone::Region}
+  service: &service {type: OS::Keystone::Service, properties: {type: sv}}
+  service2: *service
+  zone: {type: OS::Designate::Zone, properties: {name: $STACK-a.test., email: a@example.org}}
+  zone2: {type: OS::Designate::Zone, properties: {name: $STACK-b.test., email: a@example.org}}
   vpc: &vpc {type: AWS::EC2::VPC, properties: {CidrBlock: 10.75.0.0/16}}
   vpc2: *vpc
   ownvpc$N: *vpc
@@ -74,6 +88,10 @@ fixtures:
   otherlistener$N:
     type: OS::Octavia::Listener
     properties: {loadbalancer: {get_resource: balancer}, protocol: HTTP, protocol_port: "90$N"}
+  watched: &watched
+    type: OS::Octavia::Pool
+    properties: {loadbalancer: {get_resource: balancer}, protocol: HTTP, lb_algorithm: ROUND_ROBIN}
+  watched2: *watched
   members$N: &members
     type: OS::Octavia::Pool
     properties: {loadbalancer: {get_resource: balancer}, protocol: HTTP, lb_algorithm: ROUND_ROBIN}
@@ -106,6 +124,7 @@ reasons:
   - &noqos needs Neutron's QoS extension
   - &nodns needs Neutron's DNS extension
   - &nobarbican needs a certificate in Barbican
+  - &nozaqar needs Zaqar
   - &signal needs a guest that signals
   - &notags Heat refuses the property
   - &unmade {unavailable: cfy-go cannot create the type}
@@ -719,3 +738,155 @@ types:
     base: {UserName: {get_resource: user}}
     samples:
       - to: {UserName: {get_resource: user2}}
+
+  OS::Cinder::EncryptedVolumeType:
+    admin: true
+    base: {volume_type: {get_resource: plaintype$N}, provider: luks}
+    samples:
+      - to: {provider: plain, control_location: back-end, cipher: aes-cbc-essiv, key_size: 256}
+      - to: {volume_type: {get_resource: othertype$N}}
+
+  OS::Keystone::Domain:
+    admin: true
+    samples:
+      - to: {name: $STACK-renamed, description: new, enabled: false}
+  OS::Keystone::Project:
+    admin: true
+    samples:
+      - to: {name: $STACK-renamed, description: new, enabled: false, tags: [new]}
+      - to: {parent: {get_resource: project}}
+      - &moved {alone: true, to: {domain: {get_resource: domain}}, also: {description: new}}
+  OS::Keystone::User:
+    admin: true
+    samples:
+      - to:
+          name: $STACK-renamed
+          description: new
+          enabled: false
+          email: a@example.org
+          password: second-Pw2
+          default_project: {get_resource: project}
+          groups: [{get_resource: team}]
+          roles: &roles [{role: {get_resource: role}, project: {get_resource: project}}]
+      - *moved
+  OS::Keystone::Group:
+    admin: true
+    samples:
+      - to: {name: $STACK-renamed, description: new, roles: *roles}
+      - *moved
+  OS::Keystone::Role:
+    admin: true
+    samples:
+      - to: {name: $STACK-renamed}
+      - to: {domain: {get_resource: domain}}
+  OS::Keystone::UserRoleAssignment:
+    admin: true
+    base: {user: {get_resource: person}}
+    samples:
+      - to: {user: {get_resource: person2}, roles: *roles}
+  OS::Keystone::GroupRoleAssignment:
+    admin: true
+    base: {group: {get_resource: team}}
+    samples:
+      - to: {group: {get_resource: team2}, roles: *roles}
+  OS::Keystone::Region:
+    admin: true
+    samples:
+      - to: {parent_region: {get_resource: region}, description: new, enabled: false}
+      - to: {id: $STACK-region}
+  OS::Keystone::Service:
+    admin: true
+    base: {type: sv}
+    samples:
+      - to: {name: $STACK-renamed, description: new, type: sv2, enabled: false}
+  OS::Keystone::Endpoint:
+    admin: true
+    base: {service: {get_resource: service}, interface: public, url: 'http://old.test'}
+    samples:
+      - to:
+          name: renamed
+          region: {get_resource: region}
+          service: {get_resource: service2}
+          interface: admin
+          url: http://new.test
+          enabled: false
+
+  OS::Aodh::EventAlarm:
+    <<: &alarm
+      needs: [alarming, metric]
+      skipped: {alarm_queues: *nozaqar, ok_queues: *nozaqar, insufficient_data_queues: *nozaqar}
+    samples:
+      - &alarmed
+        to:
+          description: new
+          enabled: false
+          alarm_actions: &actions ['http://127.0.0.1:9/']
+          ok_actions: *actions
+          insufficient_data_actions: *actions
+          repeat_actions: false
+          severity: critical
+      - &timed {to: {time_constraints: [{name: nightly, start: 0 23 * * *, duration: 60, description: d, timezone: UTC}]}}
+      - to: {event_type: compute.instance.update, query: [{field: traits.state, op: eq, value: error}]}
+  OS::Aodh::GnocchiResourcesAlarm:
+    <<: *alarm
+    base:
+      <<: &threshold {aggregation_method: mean, comparison_operator: gt, evaluation_periods: 1, granularity: 60, threshold: 1}
+      metric: cpu
+      resource_id: a
+      resource_type: generic
+    samples:
+      - *alarmed
+      - *timed
+      - &raised {to: {aggregation_method: max, comparison_operator: lt, evaluation_periods: 2, granularity: 300, threshold: 2}}
+      - to: {metric: memory, resource_id: b, resource_type: instance}
+  OS::Aodh::GnocchiAggregationByMetricsAlarm:
+    <<: *alarm
+    base: {<<: *threshold, metrics: [a]}
+    samples: [*alarmed, *timed, *raised, {to: {metrics: [b]}}]
+  OS::Aodh::GnocchiAggregationByResourcesAlarm:
+    <<: *alarm
+    base: {<<: *threshold, metric: cpu, query: '{"=": {"user_id": "a"}}', resource_type: generic}
+    samples: [*alarmed, *timed, *raised, {to: {metric: memory, query: '{"=": {"user_id": "b"}}', resource_type: instance}}]
+  OS::Aodh::CompositeAlarm:
+    <<: *alarm
+    base:
+      composite_rule:
+        operator: or
+        rules: &subrules
+          - {<<: *threshold, type: gnocchi_aggregation_by_metrics_threshold, metrics: [a]}
+          - {<<: *threshold, type: gnocchi_aggregation_by_metrics_threshold, metrics: [b]}
+    samples: [*alarmed, *timed, {to: {composite_rule: {operator: and, rules: *subrules}}}]
+  OS::Aodh::LBMemberHealthAlarm:
+    <<: *alarm
+    base: {pool: {get_resource: watched}, stack: a, autoscaling_group_id: a}
+    samples: [*alarmed, *timed, {to: {pool: {get_resource: watched2}, autoscaling_group_id: b}}, {to: {stack: b}}]
+
+  OS::Designate::Zone:
+    needs: [dns]
+    base: {name: $STACK-$N.test., email: a@example.org}
+    samples:
+      - to: {ttl: 600, description: new, email: b@example.org}
+      - to: {name: $STACK-renamed.test.}
+    skipped: {type: &noprimary needs a name server to copy from, primaries: *noprimary, masters: *noprimary}
+  OS::Designate::RecordSet:
+    needs: [dns]
+    base: {zone: {get_resource: zone}, name: host$N, type: A, records: [192.0.2.10]}
+    samples:
+      - to: {ttl: 60, description: new, records: [192.0.2.11]}
+      - to: {name: renamed}
+      - to: {zone: {get_resource: zone2}}
+      - {to: {type: AAAA}, also: {records: ['2001:db8::1']}}
+
+  OS::Swift::Container:
+    needs: [object-store]
+    samples:
+      - to: {name: $STACK-renamed}
+      - to: {X-Container-Read: 'a:b'}
+      - to: {X-Container-Write: 'a:b'}
+      - to: {X-Container-Meta: {a: b}}
+      - to: {X-Account-Meta: {Hs-Note: a}}
+      - to: {PurgeOnDelete: true}
+  OS::Heat::SwiftSignalHandle: {needs: [object-store]}
+  OS::Heat::SwiftSignal:
+    needs: [object-store]
+    skipped: {handle: *signal, timeout: *signal, count: *signal}
