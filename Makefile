@@ -19,7 +19,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 export CGO_ENABLED = 0
 export CFY_GO_TEST_SHOWCASE = $(realpath $(SHOWCASE))
 
-.PHONY: build agents dist test-dist demo manual lint conformance soak bench bench-cloud bench-heat
+.PHONY: build agents dist test-dist demo manual lint conformance soak bench bench-cloud bench-heat bench-heat-api
 .PHONY: test test-browser test-cluster test-cfy test-cloud test-parity test-plugins
 
 build:
@@ -108,6 +108,11 @@ bench-cloud:
 bench-heat:
 	$(LAB)/lab bench servers-10 chain-100
 	CFY_GO_BENCH_TEMPLATE=$(abspath $(LAB))/bench/chain-100.yaml $(BENCH_STACK)
+
+# bench-heat-api sends the same requests to Heat's API and to ours. Heat takes about an hour over them.
+bench-heat-api:
+	CFY_GO_BENCH_HEAT='heat[.]cmd[.](engine|api) ' go test -tags cloud -exec '$(abspath $(LAB))/lab exec' -run '^$$' \
+		-bench HeatAPI -benchtime 1x -timeout 4h -v ./internal/bench
 
 bench:
 	go test -tags '$(TAGS)' -run '^$$' -bench '$(BENCH)' -benchtime 5x -timeout 1h ./internal/bench
