@@ -104,7 +104,7 @@ type listedStack struct {
 
 func (o orchestration) list(query string) []listedStack {
 	var reply struct{ Stacks []listedStack }
-	_, err := o.Get(o.b.Context(), o.ServiceURL("stacks?tags="+o.tag+query), &reply, nil) //nolint:bodyclose // likewise
+	_, err := o.Get(o.b.Context(), o.ServiceURL("stacks?tags_any="+o.tag+query), &reply, nil) //nolint:bodyclose // likewise
 	check(o.b, err)
 	return reply.Stacks
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -73,9 +74,12 @@ func (o Orchestrator) Validate(ctx context.Context, request Object) error {
 
 // Find returns the id of the stack that has a name and, as a tag, a mark. It is "" if there is none.
 func (o Orchestrator) Find(ctx context.Context, name, mark string) (string, error) {
-	reply, err := o.exchange(ctx, http.MethodGet, "stacks?"+url.Values{"name": {name}, "tags": {mark}}.Encode(), nil)
+	// Heat fails if it is asked for a name together with "tags".
+	reply, err := o.exchange(ctx, http.MethodGet, "stacks?name="+url.QueryEscape(name), nil)
 	for _, stack := range reply.Objects("stacks") {
-		return stack.ID(), nil
+		if slices.Contains(value.Strings(stack["tags"]), mark) {
+			return stack.ID(), nil
+		}
 	}
 	return "", classify("looking for stack "+name, err)
 }
