@@ -98,6 +98,8 @@ func TestANestedStackShowsWhatItIsMadeFrom(t *testing.T) {
 	o.wantShown(ana, root+"/resources/single/metadata", `"role":"first"`)
 	o.wantShown(ana, root, `"arn:openstack:heat::shop:stacks/`+list.Stacks[4].Name+"/"+list.Stacks[4].ID)
 
+	o.wantShown(ana, "/stacks/arn:openstack:heat::shop:stacks/any/"+list.Stacks[4].ID+"/resources/word", "RandomString")
+
 	var shown struct {
 		Output struct {
 			Value string `json:"output_value"`

@@ -2,6 +2,7 @@ package heat
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/cfy-go/cfy-go/internal/auth"
@@ -63,11 +64,13 @@ func (s *server) routes() []route {
 	return routes
 }
 
-// lookUp redirects from a stack's name or id alone to its whole path, and refuses all else that has no route.
+// lookUp redirects from a stack's name, id or ARN alone to its whole path, and refuses all else that has no route.
 func (s *server) lookUp(r *request) (answer, error) {
 	path := strings.TrimPrefix(r.URL.Path, "/v1/"+r.caller.Project)
 	parts := strings.Split(strings.Trim(path, "/"), "/")
-	if parts[0] != "stacks" || len(parts) != 2 && r.PathValue("name") == "" {
+	if len(parts) > 3 && parts[0] == "stacks" && parts[1] == "arn:openstack:heat::"+r.caller.Project+":stacks" {
+		parts = slices.Delete(parts, 1, 3) // which leaves its id
+	} else if parts[0] != "stacks" || len(parts) != 2 && r.PathValue("name") == "" {
 		return answer{}, notServed(r.Method, path)
 	}
 	ref, err := s.Stacks.Find(r.Context(), r.who, parts[1])
