@@ -16,6 +16,8 @@ const (
 	WrongStatus
 	// Outdated refuses a run whose plan is not the one that was previewed.
 	Outdated
+	// Unchangeable refuses an update that asks of a resource what it cannot do.
+	Unchangeable
 )
 
 // Refusal is a request that was turned down, and changed nothing.

@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
@@ -40,6 +41,9 @@ func (d *Deployment) planUpdate(ctx context.Context, to Target, dryRun bool) (gr
 		},
 		Suffix: InstanceSuffixes(),
 	})
+	if _, unchangeable := errors.AsType[planner.UnchangeableError](err); unchangeable {
+		return g, refusef(Unchangeable, "%s", d.redactor.Text(err.Error()))
+	}
 	return g, d.unfit(err)
 }
 

@@ -209,3 +209,21 @@ outputs: {id: {value: {get_resource: r}}}
 	o.exchange(ana, http.MethodPut, root, with("update_replace_value: a"), http.StatusAccepted, nil)
 	wantEqual(t, "the resource", o.settle(api, "one", "UPDATE_COMPLETE").Outputs, before)
 }
+
+func TestAChangeThatNoResourceCanMakeFailsTheUpdate(t *testing.T) {
+	o := startOrchestrator(t)
+	api := o.as(ana)
+	with := func(fields string) map[string]any {
+		template := "heat_template_version: 2018-08-31\nresources: {r: {type: OS::Heat::TestResource" + fields + "}}"
+		return map[string]any{"stack_name": "one", "template": template}
+	}
+	root := o.post(ana, with(""))
+	o.settle(api, "one", "CREATE_COMPLETE")
+
+	o.exchange(ana, http.MethodPut, root, with(", external_id: other"), http.StatusAccepted, nil)
+	reason := o.settle(api, "one", "UPDATE_FAILED").StatusReason
+	wantEqual(t, reason, strings.Contains(reason, "cannot change its external_id"), true)
+	o.wantShown(ana, root+"/resources/r", "CREATE_COMPLETE")
+	o.exchange(ana, http.MethodPut, root, with(""), http.StatusAccepted, nil)
+	o.settle(api, "one", "UPDATE_COMPLETE")
+}

@@ -116,6 +116,7 @@ var refusals = map[workflow.Reason]Kind{
 	workflow.Unavailable:    UnavailableWorkflow,
 	workflow.Busy:           Busy,
 	workflow.WrongStatus:    WrongState,
+	workflow.Unchangeable:   InvalidParameters,
 	workflow.Outdated:       Conflict,
 }
 

@@ -2,6 +2,7 @@ package manager
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/auth"
+	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/workflow"
 	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
@@ -42,7 +44,22 @@ func (s *Stacks) Update(
 		if err == nil {
 			_, err = r.start(ctx, stack.ID)
 		}
+		if refusal, refused := errors.AsType[*workflow.Refusal](err); refused && refusal.Reason == workflow.Unchangeable {
+			return s.failUpdate(ctx, stack, refusal.Error())
+		}
 		return err
+	})
+}
+
+// failUpdate has an update fail that never began, as Heat finds only in the run that a resource cannot change.
+func (s *Stacks) failUpdate(ctx context.Context, read *store.Stack, reason string) error {
+	return s.change(ctx, read, func(stack *store.Stack, d *store.Deployment) error {
+		if d.Busy() || stack.Tended || stack.Execution != read.Execution {
+			return fault.New(fault.Busy, "Stack %s already has an action (%s) in progress.", stack.ID, stack.Action)
+		}
+		stack.Action, stack.Execution, stack.UpdatedAt = store.StackUpdate, "", time.Now()
+		stack.Refusal, stack.After = reason, d.Latest
+		return nil
 	})
 }
 

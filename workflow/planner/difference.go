@@ -69,7 +69,7 @@ func (n need) refusal(id plan.InstanceID, node *plan.Node, asked bool) error {
 		if node.Pos.File != "" {
 			problem = node.Pos.String() + ": " + problem
 		}
-		problems = append(problems, errors.New(problem))
+		problems = append(problems, UnchangeableError(problem))
 	}
 	return errors.Join(problems...)
 }

@@ -3,7 +3,6 @@ package planner
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -91,17 +90,20 @@ func (u *updater) plan() (graph.Graph, error) {
 }
 
 func (u *updater) checkImmutable() error {
-	var problems []error
+	var changed ImmutableError
 	for _, name := range slices.Sorted(maps.Keys(u.wanted.Immutable)) {
 		old, had := u.before.Plan().Immutable[name]
 		if !had {
 			old, had = u.before.Plan().Inputs[name]
 		}
 		if had && !u.options.Rollback && !value.Alike(value.Reveal(old), value.Reveal(u.wanted.Immutable[name])) {
-			problems = append(problems, fmt.Errorf("the parameter %q is immutable: an update cannot change it", name))
+			changed = append(changed, name)
 		}
 	}
-	return errors.Join(problems...)
+	if changed != nil {
+		return changed
+	}
+	return nil
 }
 
 // wasUpdating tells that instances are absent because an update has removed them.
