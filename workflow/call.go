@@ -205,7 +205,7 @@ func (d *Deployment) mark(record *model.Instance) string {
 
 // InDeployment implements plugins.Ownership.
 func (inv callbacks) InDeployment(mark string) bool {
-	records := slices.Concat(inv.view.Records(), inv.view.Retired())
+	records := slices.Concat(inv.view.Records(), inv.view.Aside())
 	return slices.ContainsFunc(records, func(record *model.Instance) bool { return inv.run.mark(record) == mark })
 }
 

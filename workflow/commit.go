@@ -22,6 +22,8 @@ type batch struct {
 	edited  bool
 	// parents are those whose children have a new plan, with "" for the deployment.
 	parents []plan.InstanceID
+	// abandoned are the marks that an edit has given up.
+	abandoned []string
 	// needed asks for a transaction even if there is nothing to write.
 	needed bool
 	// letGo leaves the execution with no owner.
@@ -67,6 +69,7 @@ func (r committer) absorb() []machine.Dispatch {
 	for _, change := range out.Changes {
 		switch {
 		case change.Edit != nil:
+			r.batch.abandoned = append(r.batch.abandoned, r.marksOf(change.Edit.Abandon)...)
 			touched := r.topology.Apply(change.Edit)
 			r.touch(touched.Instances...)
 			r.batch.edited, r.batch.parents = true, append(r.batch.parents, touched.Parents...)
@@ -152,6 +155,9 @@ func (r committer) write(tx *store.Tx, end *ending) error {
 		default:
 			tx.Instances().Replace(d.DeploymentKey, record)
 		}
+	}
+	for _, mark := range r.batch.abandoned {
+		tx.Instances().Abandon(mark)
 	}
 	for _, parent := range r.batch.parents {
 		if parent != "" {

@@ -32,7 +32,7 @@ func (inv *invocation) awaitHook(ctx context.Context) error {
 			tx.Executions().PutHook(execution, reached)
 			// Heat's clients find hooks by these very words.
 			_, action, _ := strings.Cut(strings.ToUpper(string(hook)), "-")
-			return Remark(tx, execution, record.Instance, "%s paused until Hook %s is cleared", action, hook)
+			return AddEvents(tx, execution, Remark(record.Instance, "%s paused until Hook %s is cleared", action, hook))
 		})
 	}
 	if err != nil && !errors.Is(err, store.ErrLeaseLost) {

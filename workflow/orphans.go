@@ -44,7 +44,7 @@ func (e *Executor) Orphans(ctx context.Context) ([]plugins.Marked, error) {
 	err = e.eachDeployment(ctx, func(d *Deployment) {
 		latest, wasIdle := before[d.record.UID]
 		quiet := wasIdle && latest == d.record.Latest && !d.record.Busy()
-		for _, record := range append(d.topology.Records(), d.topology.Retired()...) {
+		for _, record := range append(d.topology.Records(), d.topology.Aside()...) {
 			mark, atRest := d.mark(record), quiet && (record.State == lifecycle.Started || record.State.Absent())
 			byMark[mark] = slices.DeleteFunc(byMark[mark], func(resource plugins.Marked) bool {
 				if resource.IsCopy != nil && resource.IsCopy(record.Private) {
@@ -56,6 +56,7 @@ func (e *Executor) Orphans(ctx context.Context) ([]plugins.Marked, error) {
 			})
 		}
 	})
+	err = cmp.Or(err, e.dropAbandoned(ctx, byMark))
 	marked = marked[:0]
 	for _, resources := range byMark {
 		marked = append(marked, resources...)

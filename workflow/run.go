@@ -104,6 +104,7 @@ func (r *run) plan(ctx context.Context) (g graph.Graph, err error) {
 func (r *run) draw(ctx context.Context) (graph.Graph, error) {
 	execution, request := r.execution, r.planning(ctx)
 	request.Workflow, request.Parameters = execution.Workflow, execution.Parameters
+	request.Execution, request.Revision = string(execution.ID), r.record.Revision
 	request.Preview = execution.DryRun || execution.Digest != ""
 	g, err := planner.Plan(request)
 	if err != nil || !request.Preview {

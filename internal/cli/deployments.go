@@ -26,6 +26,7 @@ func deploymentsCommand(a *app) *cobra.Command {
 		a.online("outputs ID", "Show a deployment's outputs", oneArgument, a.bind(showOutputs)),
 		a.online("capabilities ID", "Show a deployment's capabilities", oneArgument, a.bind(showCapabilities)),
 		schedulesCommand(a), policiesCommand(a), hooksCommand(a),
+		deploymentSnapshotsCommand(a), exportCommand(a), abandonCommand(a),
 		setVisibilityCommand(a, "deployment", func(ctx context.Context, id, visibility string) (any, error) {
 			return a.api.ChangeDeployment(ctx, id, client.DetailsChange{Visibility: visibility})
 		}),

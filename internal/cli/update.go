@@ -126,6 +126,11 @@ func (u *updating) update(ctx context.Context, id string, arguments []string) er
 	if err != nil {
 		return err
 	}
+	return u.see(ctx, update, `Repeat the command to try again, or go back with "cfy-go deployments rollback `+id+`"`)
+}
+
+// see shows an update that has been previewed, or follows one that has begun.
+func (u *updating) see(ctx context.Context, update *client.Update, advice string) error {
 	for _, warning := range update.Warnings {
 		u.warn("%s", warning)
 	}
@@ -135,13 +140,13 @@ func (u *updating) update(ctx context.Context, id string, arguments []string) er
 	u.tell("%s", describeUpdate(update))
 	ended, err := follow(ctx, u.app, &client.Execution{ID: update.Execution}, 0, u.run.followFlags)
 	if err != nil {
-		return withAdvice(ended, err, `Repeat the command to try again, or go back with "cfy-go deployments rollback %s"`, id)
+		return withAdvice(ended, err, "%s", advice)
 	}
 	update.State = "successful"
 	if update.Returns != 0 {
-		return conclude(u.app, update, "Rolled deployment %s back to revision %d", id, update.Returns)
+		return conclude(u.app, update, "Rolled deployment %s back to revision %d", update.Deployment, update.Returns)
 	}
-	return conclude(u.app, update, "Deployment %s is now up to date", id)
+	return conclude(u.app, update, "Deployment %s is now up to date", update.Deployment)
 }
 
 func (u *updating) lookForDrift(ctx context.Context, id string) error {

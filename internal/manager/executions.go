@@ -207,7 +207,7 @@ func (s *Executions) newRequest(
 	if err := e.applyTo(&request); err != nil {
 		return request, err
 	}
-	if e.Workflow == "uninstall" {
+	if e.Workflow == "uninstall" || e.Workflow == abandonWorkflow {
 		err = s.checkUninstall(ctx, who, e, by.deployment)
 	}
 	return request, err

@@ -10,6 +10,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/workflow"
+	"github.com/cfy-go/cfy-go/workflow/model"
 )
 
 // Hooks shows where a deployment's latest execution has paused, and lets it go on.
@@ -66,13 +67,14 @@ func (s *Hooks) Clear(
 		if len(cleared) == 0 {
 			return fault.New(fault.Invalid, "deployment %q waits at no such hook", deployment)
 		}
+		var events []model.Event
 		for _, h := range cleared {
 			h.Cleared = true
 			tx.Executions().PutHook(h.Execution, &h.ReachedHook)
 			about := plan.Instance{ID: h.Instance, Node: h.Node}
-			err = cmp.Or(err, workflow.Remark(tx, h.Execution, about, "Hook %s is cleared", h.Hook))
+			events = append(events, workflow.Remark(about, "Hook %s is cleared", h.Hook))
 		}
-		return err
+		return workflow.AddEvents(tx, cleared[0].Execution, events...)
 	})
 	return cleared, err
 }

@@ -59,7 +59,7 @@ func showInstance(d *workflow.Deployment, record *model.Instance) Instance {
 }
 
 func showInstances(d *workflow.Deployment) []Instance {
-	all := append(d.Topology().Records(), d.Topology().Retired()...)
+	all := append(d.Topology().Records(), d.Topology().Aside()...)
 	return mapSlice(all, func(record *model.Instance) Instance { return showInstance(d, record) })
 }
 

@@ -80,6 +80,8 @@ type Manager struct {
 	Stacks        *Stacks
 	Software      *Software
 	Hooks         *Hooks
+	Snapshots     *Snapshots
+	Exports       *Exports
 
 	config    Config
 	store     *store.Store
@@ -121,6 +123,8 @@ func New(config Config) *Manager {
 	m.PluginUpdates = &PluginUpdates{records: visible, updates: m.Updates}
 	m.Events = &Events{visible}
 	m.Hooks = &Hooks{visible}
+	m.Snapshots = &Snapshots{visible, m.Updates}
+	m.Exports = &Exports{visible, sources}
 	m.Nodes = &Nodes{visible}
 	m.Instances = &Instances{visible}
 	m.Secrets = &Secrets{visible}

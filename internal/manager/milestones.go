@@ -9,14 +9,19 @@ import (
 )
 
 // workflowActions has the workflows that only templates have.
-var workflowActions = map[string]store.StackAction{"suspend": store.StackSuspend, "resume": store.StackResume}
+var workflowActions = map[string]store.StackAction{
+	"suspend": store.StackSuspend, "resume": store.StackResume, snapshotWorkflow: store.StackSnapshot,
+	abandonWorkflow: store.StackDelete,
+}
 
 // milestones is by the messages of their events.
 var milestones = map[string]Progress{
-	lifecycle.Suspending.Message(): {store.StackSuspend, InProgress, stateChanged},
-	lifecycle.Suspended.Message():  {store.StackSuspend, Complete, stateChanged},
-	lifecycle.Resuming.Message():   {store.StackResume, InProgress, stateChanged},
-	lifecycle.Resumed.Message():    {store.StackResume, Complete, stateChanged},
+	lifecycle.Suspending.Message():   {store.StackSuspend, InProgress, stateChanged},
+	lifecycle.Suspended.Message():    {store.StackSuspend, Complete, stateChanged},
+	lifecycle.Resuming.Message():     {store.StackResume, InProgress, stateChanged},
+	lifecycle.Resumed.Message():      {store.StackResume, Complete, stateChanged},
+	lifecycle.Snapshotting.Message(): {store.StackSnapshot, InProgress, stateChanged},
+	lifecycle.Snapshotted.Message():  {store.StackSnapshot, Complete, stateChanged},
 }
 
 // remarkIn finds an event of a resource that leaves its status as it is. Unless it has an Action, it shows that status.

@@ -1,11 +1,13 @@
 package manager
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/workflow/topology"
 )
 
 // ExpireRevisions deletes the blueprints that were uploaded for one deployment, which has not run
@@ -55,6 +57,13 @@ func outlived(
 	for i := 1; i < len(revisions); i++ {
 		lastUse[revisions[i-1].Blueprint] = revisions[i].CreatedAt
 	}
+	nested, badNested := v.Deployments().NestedPlans(key)
+	for parent, p := range nested {
+		if snapshot, is := topology.SnapshotIn(parent, p); is {
+			lastUse[snapshot.Blueprint] = before
+		}
+	}
+	err = cmp.Or(err, badNested)
 	for _, b := range uploaded {
 		if b.Visibility == store.Global || !b.CreatedAt.Before(before) || !lastUse[b.ID].Before(before) {
 			continue

@@ -59,7 +59,7 @@ var (
 	operationActions = map[string]store.StackAction{
 		lifecycle.Create: store.StackCreate, lifecycle.Update: store.StackUpdate, lifecycle.Delete: store.StackDelete,
 		lifecycle.CheckStatus: store.StackCheck, lifecycle.Suspend: store.StackSuspend, lifecycle.Resume: store.StackResume,
-		plugins.Resize: store.StackUpdate,
+		plugins.Resize: store.StackUpdate, lifecycle.Restore: store.StackRestore, lifecycle.Abandon: store.StackDelete,
 	}
 	taskPhases = map[model.EventType]Phase{
 		model.TaskStarted: InProgress, model.TaskSucceeded: Complete, model.TaskFailed: Failed,
@@ -72,7 +72,7 @@ func (s records) storyOf(ctx context.Context, view *stackView) (*story, error) {
 		executions, err := v.Executions().List(view.stack.DeploymentKey)
 		for i := 0; i < len(executions) && err == nil; i++ {
 			e, number := executions[i], 0
-			if e.DryRun {
+			if !isStackAction(e) {
 				continue
 			} else if !e.Status.Final() {
 				told.running = e.ID

@@ -80,17 +80,30 @@ func patienceOf(stack *store.Stack) Patience {
 func (s *Stacks) run(
 	ctx context.Context, who auth.Principal, read *store.Stack, action store.StackAction, name string,
 ) error {
-	asked := NewExecution{Deployment: read.ID, Workflow: name, Patience: patienceOf(read)}
+	asked := NewExecution{Workflow: name}
 	if action == store.StackRollback {
 		asked.Parameters, asked.AllowUndeclared = value.Map{planner.SkipHooks: true}, true
 	}
+	_, err := s.start(ctx, who, read, asked, begin(read, action, unchanged))
+	return err
+}
+
+func unchanged(*store.Stack) error { return nil }
+
+func (s *Stacks) start(
+	ctx context.Context, who auth.Principal, stack *store.Stack, asked NewExecution, c claim,
+) (store.ExecutionID, error) {
+	asked.Deployment, asked.Patience = stack.ID, patienceOf(stack)
 	request, err := s.executions.newRequest(ctx, who, asked, delegation{})
 	if err != nil {
-		return err
+		return "", err
 	}
-	request.Claim = begin(read, action, func(*store.Stack) error { return nil })
-	_, _, err = s.executor.Start(ctx, request)
-	return err
+	request.Claim = c
+	execution, _, err := s.executor.Start(ctx, request)
+	if err != nil {
+		return "", err
+	}
+	return execution.ID, nil
 }
 
 // begin records, with the execution itself, the action that it carries out.

@@ -13,6 +13,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/workflow/planner"
 )
 
 // StackRef names a stack, which may be nested.
@@ -142,9 +143,9 @@ func progressOf(v *store.View, stack *store.Stack, d *store.Deployment) (Progres
 	case stack.Tended && (stack.Execution == "" || stack.Action == store.StackDelete):
 		return started(stack.Action), nil
 	}
-	e, err := v.Executions().Get(d.Latest)
-	if err != nil {
-		return Progress{}, err
+	e, err := latestAction(v, d)
+	if e == nil {
+		return completed(stack.Action), err
 	}
 	action := actionOf(e)
 	switch {
@@ -192,6 +193,8 @@ func actionOf(e *store.Execution) store.StackAction {
 		return store.StackDelete
 	case strings.HasPrefix(e.Workflow, "check_"):
 		return store.StackCheck
+	case e.Parameters[planner.RestoreParameter] != nil:
+		return store.StackRestore
 	case e.Update != nil && e.Update.Returns != 0:
 		return store.StackRollback
 	}

@@ -16,18 +16,25 @@ import (
 func (s *Stacks) Act(
 	ctx context.Context, who auth.Principal, ref StackRef, action store.StackAction, grant Grantor,
 ) error {
+	workflows := map[store.StackAction]string{
+		store.StackCheck: "check_status", store.StackSuspend: "suspend", store.StackResume: "resume",
+	}
+	return s.act(ctx, who, ref, grant, func(stack *store.Stack) error {
+		return s.run(ctx, who, stack, action, workflows[action])
+	})
+}
+
+// act calls start for a stack that the caller may change, and that acts as the caller from now on.
+func (s *Stacks) act(
+	ctx context.Context, who auth.Principal, ref StackRef, grant Grantor, start func(*store.Stack) error,
+) error {
 	stack, err := s.steerable(ctx, who, ref)
 	if err != nil {
 		return err
 	} else if err := checkNotDeleting(stack); err != nil {
 		return err
 	}
-	workflows := map[store.StackAction]string{
-		store.StackCheck: "check_status", store.StackSuspend: "suspend", store.StackResume: "resume",
-	}
-	return s.steer(ctx, stack, steering{who: who, grantor: grant}, func() error {
-		return s.run(ctx, who, stack, action, workflows[action])
-	})
+	return s.steer(ctx, stack, steering{who: who, grantor: grant}, func() error { return start(stack) })
 }
 
 // refuseIfSuspended turns down a signal to a suspended resource, and leaves an event that says so.
@@ -36,7 +43,7 @@ func (s records) refuseIfSuspended(ctx context.Context, d *store.Deployment, rec
 		return nil
 	}
 	err := s.store.Update(ctx, func(tx *store.Tx) error {
-		return workflow.Remark(tx, d.Latest, record.Instance, "Cannot signal resource during SUSPEND")
+		return workflow.AddEvents(tx, d.Latest, workflow.Remark(record.Instance, "Cannot signal resource during SUSPEND"))
 	})
 	return cmp.Or[error](err, fault.New(fault.WrongState, "Signal resource during SUSPEND is not supported."))
 }

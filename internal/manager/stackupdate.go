@@ -14,7 +14,6 @@ import (
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/workflow"
-	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
 )
 
 // StackChange asks for a stack to be updated.
@@ -98,13 +97,8 @@ func (s *Stacks) revision(
 	r.request = NewUpdate{
 		Inputs: dsl.Inputs{Values: change.parametersFor(d, present, r.brought.parsed)}, Patience: patienceOf(&wanted),
 	}
-	r.request.Options.Install = true
+	r.request.Options.Install, r.request.Options.Reinstall = true, brokenIn(d)
 	r.allow = func(p *plan.Plan) error { return s.checkAllowed(who, p) }
-	for _, record := range d.Topology().Records() {
-		if record.Broken != "" && record.State == lifecycle.Started { // the planner sees to a failed create
-			r.request.Options.Reinstall = append(r.request.Options.Reinstall, record.ID)
-		}
-	}
 	r.claim = begin(stack, store.StackUpdate, func(stack *store.Stack) error {
 		stack.UpdatedAt = time.Now()
 		return change.applyTo(stack)

@@ -147,6 +147,14 @@ func edition(name string, doomed bool) order {
 	return update(manager.NewUpdate{Inputs: dsl.Inputs{Values: value.Map{"edition": name, "doomed": doomed}}})
 }
 
+func restoreFirstSnapshot(l *life) error {
+	snapshots, err := l.manager.Snapshots.List(l.ctx, admin, deploymentID)
+	if err == nil {
+		_, err = l.manager.Snapshots.Restore(l.ctx, admin, deploymentID, manager.Restore{Snapshot: snapshots[0].ID})
+	}
+	return err
+}
+
 func deleteOneServer(w *world) {
 	servers := w.cloud.List("servers")
 	w.cloud.Call(http.MethodDelete, "/compute/v2.1/servers/"+servers[len(servers)-1]["id"].(string), "")
@@ -162,6 +170,14 @@ func TestCrashSweep(t *testing.T) {
 			{name: "rollback", order: update(manager.NewUpdate{Rollback: true}), returns: true},
 			{name: "update", order: edition("second", false)},
 			{name: "failed update back", order: edition("first", true), fails: true},
+			{name: "uninstall", order: run("uninstall", nil)},
+		}},
+		{folder: "snapshots", story: []chapter{
+			{name: "install", order: run("install", nil)},
+			{name: "suspend", order: run("suspend", nil)},
+			{name: "snapshot", order: run("snapshot", nil)},
+			{name: "resume", order: run("resume", nil), returns: true},
+			{name: "restore", order: restoreFirstSnapshot, returns: true},
 			{name: "uninstall", order: run("uninstall", nil)},
 		}},
 		{folder: "kubernetes", scalable: "worker", damage: func(w *world) {

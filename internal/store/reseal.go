@@ -84,6 +84,7 @@ var sealedTables = []string{
 	softwareSizes.name,
 	softwareTargets.name,
 	reachedHooks.name,
+	abandonedMarks.name,
 	pluginUpdates.name,
 }
 

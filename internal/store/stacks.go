@@ -46,6 +46,8 @@ const (
 	StackCheck    StackAction = "CHECK"
 	StackSuspend  StackAction = "SUSPEND"
 	StackResume   StackAction = "RESUME"
+	StackSnapshot StackAction = "SNAPSHOT"
+	StackRestore  StackAction = "RESTORE"
 )
 
 var (

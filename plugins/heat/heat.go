@@ -44,6 +44,8 @@ func New() plugins.Plugin {
 	addHandover(operations, start)
 	keepKeysForRollback(operations)
 	addSuspension(operations, start)
+	addSnapshots(operations, start)
+	operations[abandonFunction] = start.Operation(abandon)
 	return plugins.Plugin{
 		Name: "heat", Confinable: true, OwnsResources: true,
 		Types: typeFiles(), Operations: operations, Receivers: receivers,

@@ -145,6 +145,8 @@ func (reviser) Data(node *plan.Node) string {
 	t := cloudTypeOf(node)
 	_, deleted := node.Operations[cloud.DeleteOperation]
 	switch {
+	case isCopy(node):
+		return "the snapshot's data"
 	case node.Types.Is("OS::Heat::RandomString"):
 		return "the random string"
 	case node.Types.Is(remoteStackType) && deleted:

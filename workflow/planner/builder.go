@@ -16,6 +16,9 @@ type builder struct {
 	suffix   func() string
 	facts    Facts
 	graph    graph.Graph
+	// execution and revision are as in Request.
+	execution string
+	revision  int
 	// phase is the last task of the previous phase, if there was one.
 	phase []graph.TaskID
 	// tails are the ends of the present phase's chains.

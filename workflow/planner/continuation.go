@@ -15,6 +15,7 @@ var continuationTitles = map[graph.ContinuationKind]string{
 	graph.Pause:           "pause",
 	graph.AwaitHook:       "wait at a hook",
 	graph.Restrict:        "keep to its restricted actions",
+	graph.RestoreCopies:   "bring back the data of the snapshot",
 	graph.HealBroken:      "heal what is broken",
 	graph.ReinstallBroken: "reinstall what is still broken",
 	graph.ReportBroken:    "report status",
@@ -55,6 +56,8 @@ func Continue(r Request, task *graph.Task) (graph.Graph, error) {
 	case graph.CleanUp:
 		b.cleanUp(continuation)
 	case graph.Pause:
+	case graph.RestoreCopies:
+		err = b.restoreCopies(p.text(RestoreParameter))
 	case graph.HealBroken:
 		err = b.healer().healBroken(p, selectIDs(continuation.Instances))
 	case graph.ReinstallBroken:

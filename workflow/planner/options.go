@@ -25,6 +25,8 @@ type UpdateOptions struct {
 	Rollback bool
 	// KeepRetired leaves the deleting to the update that this one is nested in.
 	KeepRetired bool
+	// Restore is the id of a snapshot whose data is brought back at the end, or "".
+	Restore string
 	// Aside is for a workflow other than an update. It leaves alone what an update has retired.
 	Aside bool
 }
@@ -48,13 +50,16 @@ func (o UpdateOptions) Parameters() value.Map {
 			parameters[name] = true
 		}
 	}
+	if o.Restore != "" {
+		parameters[RestoreParameter] = o.Restore
+	}
 	if len(o.Reinstall) > 0 {
 		parameters[reinstallParameter] = anyList(o.Reinstall)
 	}
 	return parameters
 }
 
-// OptionsFrom is the reverse of Parameters.
+// OptionsFrom is the reverse of Parameters, but for Restore, which no later part repeats.
 func OptionsFrom(parameters value.Map) (o UpdateOptions) {
 	for name, flag := range o.flags() {
 		*flag = parameters[name] == true

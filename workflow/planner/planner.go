@@ -23,6 +23,9 @@ type Request struct {
 	// Suffix gives the random part of each new instance's id.
 	Suffix func() string
 	Facts  Facts
+	// Execution and Revision are what a snapshot is known by, and what it returns to.
+	Execution string
+	Revision  int
 	// Preview has the graph come with its Actions.
 	Preview bool
 }
@@ -44,6 +47,9 @@ var builtIn = map[string]workflow{
 	"install_new_agents":                planInstallNewAgents,
 	"suspend":                           planSuspend,
 	"resume":                            planResume,
+	"snapshot":                          planSnapshot,
+	"delete_snapshot":                   planDeleteSnapshot,
+	"abandon":                           planAbandon,
 	"rollback":                          planRollback,
 	"check_status":                      planCheckStatus,
 	"check_drift":                       planCheckDrift,
@@ -71,7 +77,7 @@ func Plan(r Request) (graph.Graph, error) {
 		return graph.Graph{}, ErrSuspended
 	}
 	b, p := newBuilder(r.Topology), &parameters{values: r.Parameters}
-	b.suffix, b.facts = r.Suffix, r.Facts
+	b.suffix, b.facts, b.execution, b.revision = r.Suffix, r.Facts, r.Execution, r.Revision
 	err = plan(b, p)
 	if p.err != nil {
 		err = p.err

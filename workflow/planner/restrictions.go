@@ -33,7 +33,8 @@ func breachBy(t *topology.Topology, id plan.NodeID, remedy plugins.Remedy) (brea
 func (b *builder) forbid(t *topology.Topology, broken breach) {
 	for _, instance := range t.InstancesOf(broken.node) {
 		if !t.Record(instance.ID).State.Absent() {
-			b.add(continuationTask(nil, instance.ID, graph.Continuation{Kind: graph.Restrict, Restriction: broken.restriction}))
+			failure := graph.Continuation{Kind: graph.Restrict, Restriction: broken.restriction}
+			b.tails = append(b.tails, b.add(continuationTask(nil, instance.ID, failure)))
 		}
 	}
 }

@@ -17,7 +17,9 @@ import (
 var ErrSuspended = errors.New("the deployment is suspended: resume it first")
 
 // whileSuspended lists the built-in workflows that a suspended deployment takes.
-var whileSuspended = []string{"suspend", "resume", "uninstall", "execute_operation", "check_drift"}
+var whileSuspended = []string{
+	"suspend", "resume", "uninstall", "execute_operation", "check_drift", "snapshot", "delete_snapshot", "abandon",
+}
 
 // isSuspended is false after a resume has failed, so that an update or a heal can mend the cause.
 func isSuspended(t *topology.Topology) (suspended bool) {

@@ -31,6 +31,9 @@ func planUninstall(b *builder, p *parameters) error {
 		b.deleteRetired(b.topology, retired, chains, tolerate)
 		b.nextPhase(&graph.Edit{Remove: recordIDs(retired)})
 	}
+	if all {
+		b.deleteSnapshots(tolerate, b.topology.Snapshots()...)
+	}
 	return nil
 }
 

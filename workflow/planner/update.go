@@ -86,6 +86,9 @@ func (u *updater) plan() (graph.Graph, error) {
 	} else {
 		err = u.deleteFirst(edit)
 	}
+	if err == nil && u.options.Restore != "" {
+		err = u.thenRestore()
+	}
 	return u.graph, err
 }
 

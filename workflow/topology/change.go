@@ -60,7 +60,10 @@ func (t *Topology) Apply(edit *graph.Edit) Touched {
 	for _, instance := range edit.Relink {
 		e.change(instance.ID, func(record *model.Instance) { record.Instance = *instance })
 	}
-	for _, id := range edit.Renew {
+	for _, id := range edit.Abandon {
+		e.change(id, func(record *model.Instance) { record.Generation++ })
+	}
+	for _, id := range slices.Concat(edit.Renew, edit.Abandon) {
 		e.dropChildren(id)
 		e.change(id, func(record *model.Instance) {
 			*record = model.Instance{

@@ -175,7 +175,9 @@ func (t *Topology) Size() model.Size {
 	size := model.Size{Nodes: len(t.nodes), Instances: len(t.instances), States: map[lifecycle.State]int{}}
 	for _, record := range t.instances {
 		size.States[record.State]++
-		if record.Broken != "" {
+		if inSnapshot(record) {
+			size.Nodes--
+		} else if record.Broken != "" {
 			size.Broken++
 		}
 	}
@@ -221,7 +223,7 @@ func (t *Topology) Activity() Activity {
 			present++
 		}
 	}
-	for _, record := range t.Retired() {
+	for _, record := range t.Aside() {
 		if !record.State.Absent() {
 			present++
 		}

@@ -50,6 +50,8 @@ func Handler(config Config) http.Handler {
 	addDeployments(r, m.Deployments)
 	addUpdates(r, m)
 	addHooks(r, m.Hooks)
+	addDeploymentSnapshots(r, m.Snapshots)
+	addExports(r, m.Exports)
 	addNodes(r, m.Nodes)
 	addInstances(r, m.Instances)
 	addOrphans(r, m.Orphans)

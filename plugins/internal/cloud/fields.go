@@ -113,7 +113,7 @@ func init() {
 		"description": {resets: true, blank: "", read: readServerDescription},
 		"tags":        {resets: true, blank: []any{}, open: true, read: readServerTags, write: writeTags(serverTags)},
 		"flavorRef":   {read: readID("flavor"), write: resize},
-		"imageRef":    {read: readID("image"), write: rebuild, destroys: true},
+		"imageRef":    {read: readImage, write: rebuild, destroys: true},
 		"user_data":   {blind: true, tidy: digest, write: rebuild, destroys: true},
 		"adminPass":   {blind: true, tidy: digest, write: changePassword, late: true},
 		"networks":    {open: true, tidy: tidyNICs, read: readNICs, write: writeNICs},

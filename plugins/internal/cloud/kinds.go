@@ -145,10 +145,6 @@ var (
 		Name: "address scope", service: neutron, path: "address-scopes", one: "address_scope", many: "address_scopes",
 	}
 	Snapshot = &Kind{Name: "volume snapshot", service: cinder, path: "snapshots", one: "snapshot", many: "snapshots"}
-	Backup   = &Kind{
-		Name: "volume backup", service: cinder, path: "backups", one: "backup", many: "backups", detailed: true,
-		statusField: "status", ready: []string{"available"}, failed: []string{"error"},
-	}
 	// An RBACPolicy is made as a link: see Sharing.
 	RBACPolicy = &Kind{
 		Name:    "RBAC policy",

@@ -243,6 +243,9 @@ func (c *Client) create(ctx context.Context, kind *Kind, body Object) (Object, e
 	if kind.protocol != nil {
 		return kind.protocol.create(ctx, c, body)
 	}
+	if kind == Image && body[imageOf] != nil {
+		return c.Servers().createImage(ctx, body)
+	}
 	r := kind.versioned(request{
 		doing: "creating " + kind.describe(body), service: kind.service, method: http.MethodPost, path: kind.path,
 		versions: upTo(kind.latestFor(body)),

@@ -11,31 +11,42 @@ const detachedKey = "openstack.detached"
 
 // SetReadOnly takes a volume off its servers meanwhile, as Cinder changes no other.
 func (u Updater) SetReadOnly(ctx context.Context, volume Object, readOnly bool) error {
-	private := Object(u.Instance.Private)
 	if readOnly != volume.Object("metadata").Flag("readonly") {
-		for _, attachment := range volume.Objects("attachments") {
-			server := attachment.Text("server_id")
-			private.Child(detachedKey)[server] = attachment.Text("device")
-			if err := u.Call.Engine.Checkpoint(ctx); err != nil {
-				return err
-			}
-			if err := u.Links().Detach(ctx, Attachment(volume.ID(), server, "")); err != nil {
-				return err
-			}
+		if err := u.detachMeanwhile(ctx, volume); err != nil {
+			return err
 		}
 		flag := Object{"os-update_readonly_flag": Object{"readonly": readOnly}}
 		if _, err := u.Do(ctx, Volume, volume.ID(), http.MethodPost, "action", flag); err != nil {
 			return err
 		}
 	}
-	for server := range private.Object(detachedKey) {
-		link := Attachment(volume.ID(), server, private.Object(detachedKey).Text(server))
+	return u.attachAgain(ctx, volume.ID())
+}
+
+func (u Updater) detachMeanwhile(ctx context.Context, volume Object) error {
+	for _, attachment := range volume.Objects("attachments") {
+		server := attachment.Text("server_id")
+		Object(u.Instance.Private).Child(detachedKey)[server] = attachment.Text("device")
+		if err := u.Call.Engine.Checkpoint(ctx); err != nil {
+			return err
+		}
+		if err := u.Links().Detach(ctx, Attachment(volume.ID(), server, "")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (u Updater) attachAgain(ctx context.Context, volume string) error {
+	detached := Object(u.Instance.Private).Object(detachedKey)
+	for server := range detached {
+		link := Attachment(volume, server, detached.Text(server))
 		err := u.Links().drive(ctx, link, present, link.what, func() error { return link.make(ctx, u.Client) })
 		if IgnoreGone(err) != nil {
 			return err
 		}
 	}
-	delete(private, detachedKey)
+	delete(u.Instance.Private, detachedKey)
 	return nil
 }
 

@@ -284,6 +284,8 @@ func (n *nova) act(_ *http.Request, server, body object) (object, *refusal) {
 				image[key] = property
 			}
 		}
+		maps.Copy(image, image.Object("metadata"))
+		delete(image, "metadata")
 		image = n.add(n.tables["images"], image)
 		n.later(func() { image["status"] = "active" })
 		return nil, nil

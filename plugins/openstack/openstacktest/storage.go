@@ -40,7 +40,7 @@ func addStorage(c *Cloud) {
 	})
 	c.handleItem("POST", volumes, "/action", actOnVolume)
 	c.define(&table{path: "/volume/v3/snapshots", one: "snapshot", many: "snapshots"})
-	c.define(&table{path: "/volume/v3/backups", one: "backup", many: "backups", defaults: object{"status": "available"}})
+	addBackups(c, volumes)
 	c.define(&table{path: "/volume/v3/types", one: "volume_type", many: "volume_types"})
 
 	images := c.define(&table{
@@ -57,6 +57,9 @@ func addStorage(c *Cloud) {
 	c.handleItem("PATCH", images, "", func(_ *http.Request, image, body object) (object, *refusal) {
 		for _, change := range body.Objects("patch") {
 			image[strings.TrimPrefix(change.Text("path"), "/")] = change["value"]
+			if change["op"] == "remove" {
+				delete(image, strings.TrimPrefix(change.Text("path"), "/"))
+			}
 		}
 		return image, nil
 	})

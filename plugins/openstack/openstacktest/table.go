@@ -92,10 +92,14 @@ func (c *Cloud) handleItem(
 	})
 }
 
-// handleField adds the routes that read and replace one field of a resource.
+// handleField adds the routes that read and replace one field of a resource, and remove a key of it.
 func (c *Cloud) handleField(t *table, field string) {
 	c.handleItem("GET", t, "/"+field, func(_ *http.Request, item, _ object) (object, *refusal) {
 		return object{field: item[field]}, nil
+	})
+	c.handleItem("DELETE", t, "/"+field+"/{key}", func(r *http.Request, item, _ object) (object, *refusal) {
+		delete(item.Object(field), r.PathValue("key"))
+		return nil, nil
 	})
 	c.handleItem("PUT", t, "/"+field, func(_ *http.Request, item, body object) (object, *refusal) {
 		item[field] = body[field]

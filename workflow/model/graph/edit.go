@@ -15,6 +15,8 @@ type Edit struct {
 	Remove []plan.InstanceID `json:"remove,omitempty"`
 	// Renew lists uninstalled instances that begin again with nothing.
 	Renew []plan.InstanceID `json:"renew,omitempty"`
+	// Abandon is Renew for instances whose resources are left to others. Their marks are never used again.
+	Abandon []plan.InstanceID `json:"abandon,omitempty"`
 	// Rebase notes what instances were made from, before anything else is done.
 	Rebase map[plan.InstanceID]*Basis `json:"rebase,omitempty"`
 	// Retire lists instances, each with a Basis, whose present generations are set
@@ -36,7 +38,7 @@ type Edit struct {
 
 // Displaces tells whether the edit takes records from under their ids, or their nodes from them.
 func (e *Edit) Displaces() bool {
-	return len(e.Remove)+len(e.Renew)+len(e.Retire)+len(e.Restore) > 0 || e.Switch != nil
+	return len(e.Remove)+len(e.Renew)+len(e.Abandon)+len(e.Retire)+len(e.Restore) > 0 || e.Switch != nil
 }
 
 // Basis is what a generation was last made or updated from. It is kept from

@@ -99,6 +99,7 @@ const (
 	Pause           ContinuationKind = "pause"
 	AwaitHook       ContinuationKind = "await_hook"
 	Restrict        ContinuationKind = "restrict"
+	RestoreCopies   ContinuationKind = "restore_copies"
 	HealBroken      ContinuationKind = "heal_broken"
 	ReinstallBroken ContinuationKind = "reinstall_broken"
 	ReportBroken    ContinuationKind = "report_broken"

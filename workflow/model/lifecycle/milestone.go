@@ -5,10 +5,12 @@ type Milestone string
 
 // The milestones. They are stored.
 const (
-	Suspending Milestone = "suspending"
-	Suspended  Milestone = "suspended"
-	Resuming   Milestone = "resuming"
-	Resumed    Milestone = "resumed"
+	Suspending   Milestone = "suspending"
+	Suspended    Milestone = "suspended"
+	Resuming     Milestone = "resuming"
+	Resumed      Milestone = "resumed"
+	Snapshotting Milestone = "snapshotting"
+	Snapshotted  Milestone = "snapshotted"
 )
 
 // Message is that of the event which tells of the milestone.
@@ -18,6 +20,8 @@ func (m Milestone) Message() string { return "Node instance " + string(m) }
 const (
 	Suspend = Prefix + "freeze.suspend"
 	Resume  = Prefix + "freeze.resume"
+	Restore = Prefix + "snapshot.apply"
+	Abandon = Prefix + "lifecycle.abandon"
 )
 
 // Remark stands for the operation in an event that tells of an instance, and of no change in it.

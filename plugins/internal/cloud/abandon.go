@@ -1,0 +1,60 @@
+package cloud
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/plugins"
+)
+
+// Unmark takes the mark off each of the instance's resources that can be rid of it. The claims stay.
+func (rm Remover) Unmark(ctx context.Context) error {
+	for _, c := range rm.claims.made() {
+		// Two kinds cannot be changed, and what is known by its mark would be lost if the abandon failed later.
+		if c.Kind.idIsChosen || c.Kind == ServerGroup || c.Kind == SecurityGroupRule {
+			continue
+		}
+		resource, err := rm.owned(ctx, c)
+		if resource != nil && c.Kind.Mark(resource) != "" {
+			err = IgnoreGone(awaitingTurn(rm.unmark(ctx, c.Kind, resource)))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Client) unmark(ctx context.Context, kind *Kind, resource Object) (err error) {
+	field := "tags"
+	switch mark := kind.mark.(type) {
+	case inText:
+		field = mark.field
+	case inMap:
+		if kind != Image {
+			_, err = c.Do(ctx, kind, resource.ID(), http.MethodDelete, mark.field+"/"+markKey, nil)
+			return err
+		}
+		removal := kind.update(resource.ID(), nil, nil)
+		removal.body = []Object{{"op": "remove", "path": "/" + markKey}}
+		_, err = c.send(ctx, removal)
+		return err
+	}
+	// An update keeps the mark of the resource that it is given.
+	plain := AsObject(WithoutMarks(resource))
+	_, err = c.send(ctx, kind.update(resource.ID(), plain, Object{field: plain[field]}))
+	return err
+}
+
+// Made returns the ids of the resources of a kind that an instance with these private properties has created.
+func Made(private value.Map, kind *Kind) (ids []string) {
+	claims := &ledger{instance: &plugins.Instance{Private: private}}
+	_ = claims.read() // a claim that is damaged names nothing
+	for _, c := range claims.made() {
+		if c.Kind == kind {
+			ids = append(ids, c.ID)
+		}
+	}
+	return ids
+}
