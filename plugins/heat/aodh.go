@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
@@ -98,4 +99,16 @@ func withoutNeedlessTrust(ctx context.Context, call *plugins.Call, action string
 		return action, err
 	}
 	return direct, nil
+}
+
+func suspendAlarm(ctx context.Context, s *step) error { return switchAlarm(ctx, s, false) }
+
+// resumeAlarm leaves one off that the template has off.
+func resumeAlarm(ctx context.Context, s *step) error {
+	return switchAlarm(ctx, s, s.Properties.Flag("enabled"))
+}
+
+func switchAlarm(ctx context.Context, s *step, enabled bool) error {
+	_, err := s.Update(ctx, cloud.Alarm, s.runtime.Text(plan.ResourceID), cloud.Object{"enabled": enabled})
+	return err
 }

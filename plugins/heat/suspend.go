@@ -17,6 +17,9 @@ func addSuspension(operations map[string]plugins.Operation, start starter) {
 	for _, deployment := range []string{"OS::Heat::SoftwareDeployment", "OS::Heat::StructuredDeployment"} {
 		operations[deployment+".suspend"], operations[deployment+".resume"] = deployAt("SUSPEND"), deployAt("RESUME")
 	}
+	for alarm := range alarmTypes() {
+		operations[alarm+".suspend"], operations[alarm+".resume"] = start.Operation(suspendAlarm), start.Operation(resumeAlarm)
+	}
 	operations["OS::Heat::Delay.suspend"], operations["OS::Heat::Delay.resume"] = delayAt("SUSPEND"), delayAt("RESUME")
 }
 
