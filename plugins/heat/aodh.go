@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
@@ -55,8 +56,8 @@ func alarmType(name string, rule func(body cloud.Object) cloud.Object) *cloudTyp
 }
 
 func thresholdRule(own ...string) func(cloud.Object) cloud.Object {
-	fields := append(own, "comparison_operator", "evaluation_periods", "granularity", "aggregation_method", "threshold")
-	return func(body cloud.Object) cloud.Object { return takeFields(body, fields...) }
+	common := []string{"comparison_operator", "evaluation_periods", "granularity", "aggregation_method", "threshold"}
+	return func(body cloud.Object) cloud.Object { return takeFields(body, slices.Concat(common, own)...) }
 }
 
 // takeFields moves those that body has to an object of their own.

@@ -37,11 +37,12 @@ var constraintKinds = map[string]*cloud.Kind{
 func checkCloud(ctx context.Context, start starter, call *plugins.Call) error {
 	typeName := strings.TrimSuffix(strings.TrimSuffix(call.Function, ".create"), ".update")
 	check := preflight
-	if call.Function == "lookup.constraints" {
+	switch {
+	case call.Function == "lookup.constraints":
 		check = checkConstraints
-	} else if typeName == remoteStackType {
+	case typeName == remoteStackType:
 		check = preflightRemote
-	} else if cloudTypes()[typeName] == nil {
+	case cloudTypes()[typeName] == nil:
 		return nil
 	}
 	return start.Preflight(ctx, call, check)

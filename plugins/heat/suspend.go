@@ -18,7 +18,8 @@ func addSuspension(operations map[string]plugins.Operation, start starter) {
 		operations[deployment+".suspend"], operations[deployment+".resume"] = deployAt("SUSPEND"), deployAt("RESUME")
 	}
 	for alarm := range alarmTypes() {
-		operations[alarm+".suspend"], operations[alarm+".resume"] = start.Operation(suspendAlarm), start.Operation(resumeAlarm)
+		operations[alarm+".suspend"] = start.Operation(suspendAlarm)
+		operations[alarm+".resume"] = start.Operation(resumeAlarm)
 	}
 	operations["OS::Heat::Delay.suspend"], operations["OS::Heat::Delay.resume"] = delayAt("SUSPEND"), delayAt("RESUME")
 }

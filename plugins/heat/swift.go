@@ -103,6 +103,7 @@ func publishContainer(ctx context.Context, s *step, found cloud.Object) error {
 	shown["id"] = found.ID()
 	s.runtime["show"], s.runtime["HeadContainer"] = shown, map[string]any(headers)
 	s.runtime["DomainName"], s.runtime["RootURL"], s.runtime["WebsiteURL"] = address.Hostname(), root, root+"/"+found.ID()
-	s.runtime["ObjectCount"], s.runtime["BytesUsed"] = headers["x-container-object-count"], headers["x-container-bytes-used"]
+	s.runtime["ObjectCount"] = headers["x-container-object-count"]
+	s.runtime["BytesUsed"] = headers["x-container-bytes-used"]
 	return nil
 }

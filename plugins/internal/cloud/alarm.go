@@ -38,7 +38,9 @@ func init() {
 }
 
 // openAlarming is what gophercloud has for the other services.
-func openAlarming(provider *gophercloud.ProviderClient, at gophercloud.EndpointOpts) (*gophercloud.ServiceClient, error) {
+func openAlarming(
+	provider *gophercloud.ProviderClient, at gophercloud.EndpointOpts,
+) (*gophercloud.ServiceClient, error) {
 	at.ApplyDefaults("alarming")
 	root, err := provider.EndpointLocator(at)
 	return &gophercloud.ServiceClient{ProviderClient: provider, Endpoint: strings.TrimSuffix(root, "v2/") + "v2/"}, err

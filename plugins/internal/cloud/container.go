@@ -114,8 +114,8 @@ func headersOf(prefix string, metadata Object) map[string]string {
 	return headers
 }
 
-// post changes headers. An empty one is removed.
-func (s subject) post(ctx context.Context, headers map[string]string) error {
+// postHeaders changes those of a container, and leaves the rest.
+func (s subject) postHeaders(ctx context.Context, headers map[string]string) error {
 	r := Container.request("updating", http.MethodPost, s.ID)
 	r.headers, r.parse = headers, ignoreReply
 	_, err := s.send(ctx, r)
@@ -129,15 +129,15 @@ func writeContainerMetadata(ctx context.Context, s subject, wanted, actual any) 
 			headers["x-remove-container-meta-"+key] = "x"
 		}
 	}
-	return s.post(ctx, headers)
+	return s.postHeaders(ctx, headers)
 }
 
 func accessHeader(name string) field {
 	write := func(ctx context.Context, s subject, wanted, _ any) error {
 		if wanted == "" {
-			return s.post(ctx, map[string]string{"x-remove-" + strings.TrimPrefix(name, "x-"): "x"})
+			return s.postHeaders(ctx, map[string]string{"x-remove-" + strings.TrimPrefix(name, "x-"): "x"})
 		}
-		return s.post(ctx, headersOf("", Object{name: wanted}))
+		return s.postHeaders(ctx, headersOf("", Object{name: wanted}))
 	}
 	return field{resets: true, blank: "", tidy: tidyAccessList, write: write}
 }
