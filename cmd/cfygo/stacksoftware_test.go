@@ -118,7 +118,8 @@ type guest struct {
 
 // bootGuest makes the stack "host", whose server has Ignition's user data from a config with no stack.
 func (o *orchestrator) bootGuest(api *gophercloud.ServiceClient) guest {
-	const ignition = `{"config": "{\"ignition\": {\"version\": \"3.0.0\"}, \"storage\": {\"files\": [{\"path\": \"/a\"}]}}"}`
+	const ignition = `{"config": "{\"ignition\": {\"version\": \"3.0.0\"}, ` +
+		`\"storage\": {\"files\": [{\"path\": \"/a\"}]}}"}`
 	config := o.software(api, "POST configs", ignition, 200).Config.ID
 	g := guest{orchestrator: o}
 	g.stack = o.create(api, stacks.CreateOpts{
@@ -269,7 +270,8 @@ func TestSoftwareStaysInItsProject(t *testing.T) {
 	change := map[string]any{"config": o.software(eve, "POST configs", `{"config": "intrude"}`, 200).Config.ID}
 	o.check(stacks.UpdatePatch(t.Context(), eve, "app", id, stacks.UpdateOpts{Parameters: change}).Err)
 	o.awaitDeployment(eve)
-	wantEqual(t, "what the server is to run", g.poll(), o.software(api, "GET deployments/metadata/"+g.id, "", 200).Metadata)
+	own := o.software(api, "GET deployments/metadata/"+g.id, "", 200).Metadata
+	wantEqual(t, "what the server is to run", g.poll(), own)
 	wantEqual(t, "its configs", len(g.poll()), 1)
 }
 

@@ -79,7 +79,8 @@ func actionsOf(properties value.Map, source map[string]any) (actions []string) {
 func beginRun(ctx context.Context, call *plugins.Call, signals plugins.Signals, run, action, url string) error {
 	config, err := deriveConfig(ctx, call, signals, action, url)
 	if err != nil {
-		return err
+		// Else a signal through Heat's API could find this mailbox, and not that of a later run.
+		return cmp.Or(putMailbox(ctx, signals, run, nil), err)
 	}
 	config.ID, config.Content = run, call.Tainted(config.Content)
 	p, id := call.Self.Properties, uuidOf(call.Self)

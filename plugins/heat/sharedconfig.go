@@ -72,7 +72,8 @@ func configOf(definition map[string]any) *plugins.SoftwareConfig {
 // compiler has looked up those that the template refers to, so this finds the others.
 func findConfig(ctx context.Context, call *plugins.Call, text string) (config *plugins.SoftwareConfig, err error) {
 	signals, ok := call.Engine.(plugins.Signals)
-	if !ok || uuid.Validate(text) != nil {
+	isID := uuid.Validate(text) == nil
+	if !ok || !isID {
 		return nil, nil
 	}
 	err = signals.ViewMailboxes(ctx, func(boxes plugins.Mailboxes) { config = boxes.Software().Config(text) })

@@ -53,10 +53,12 @@ func takeTrustsToken(ctx context.Context, provider *gophercloud.ProviderClient, 
 	if err != nil {
 		return err
 	}
-	var token map[string]any
-	if _, err := identity.Get(ctx, identity.ServiceURL("auth", "catalog"), &token, nil); err != nil {
+	token := map[string]any{}
+	reply, err := identity.Get(ctx, identity.ServiceURL("auth", "catalog"), &token, nil)
+	if err != nil {
 		return err
 	}
+	defer reply.Body.Close()
 	token["project"] = map[string]any{"id": credentials.tokenProject}
 	var result tokens.GetResult
 	result.Body, result.Header = map[string]any{"token": token}, http.Header{"X-Subject-Token": {credentials.token}}
