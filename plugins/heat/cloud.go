@@ -269,7 +269,7 @@ func deleteResource(ctx context.Context, s *step) error {
 }
 
 func (s *step) vacateOwn(ctx context.Context) error {
-	if s.vacate == nil {
+	if s.cloudType == nil || s.vacate == nil { // a snapshot has no type
 		return nil
 	}
 	own, err := s.Resource(ctx, cloud.Slot{Kind: s.kind})
