@@ -59,6 +59,28 @@ func (v *stackView) known(ctx context.Context, expressions value.Map, unknown an
 	return known
 }
 
+func (s *Stacks) getNested(ctx context.Context, who auth.Principal, ref StackRef, root Stack) (Stack, error) {
+	view, err := s.view(ctx, who, ref)
+	if err != nil {
+		return Stack{}, err
+	}
+	told, err := s.storyOf(ctx, view)
+	if err != nil {
+		return Stack{}, err
+	}
+	source, err := s.compiler.recompile(ctx, who, view, view.path)
+
+	nested := view.nestedStack(view.path, root, told)
+	nested.Description = source.Description
+	nested.Parameters = view.Redactor().ShowMap(view.known(ctx, source.Parameters, ""))
+	for name, declared := range source.Declared {
+		if declared.Hidden {
+			nested.Parameters[name] = value.Redacted
+		}
+	}
+	return nested, err
+}
+
 // nestedStack describes the one at a path, as its resource stands.
 func (v *stackView) nestedStack(path plan.NodeID, root Stack, told *story) Stack {
 	resource := v.show(v.nodes[path], told)

@@ -13,6 +13,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/workflow/model/redact"
 	"github.com/cfy-go/cfy-go/workflow/planner"
 )
 
@@ -201,39 +202,41 @@ func actionOf(e *store.Execution) store.StackAction {
 	return store.StackUpdate
 }
 
-// Get returns one stack, even a deleted one.
+// Get returns one stack, even a deleted one. Clients poll it, so a root costs no reading of its resources.
 func (s *Stacks) Get(ctx context.Context, who auth.Principal, ref StackRef) (Stack, error) {
-	view, err := s.view(ctx, who, ref)
+	found, err := s.findStack(ctx, who, ref)
 	if err != nil {
 		return s.deleted(ctx, who, ref, err)
 	}
-	root, err := store.Read(ctx, s.store, func(v *store.View) (Stack, error) {
-		stack, err := v.Stacks().Get(view.stack.DeploymentKey) // with the execution that it tells of
+	root, err := store.Read(ctx, s.store, func(v *store.View) (shown Stack, err error) {
+		stack, err := v.Stacks().Get(found.DeploymentKey) // with the execution that it tells of
 		if err != nil {
-			return Stack{}, err
+			return shown, err
+		} else if stack.UUID != found.UUID {
+			return shown, store.ErrNotFound
 		}
-		return showStack(v, stack)
+		if shown, err = showStack(v, stack); err == nil {
+			shown.Parameters, err = parametersOf(v, who, stack.ID)
+		}
+		return shown, err
 	})
 	if errors.Is(err, store.ErrNotFound) {
 		return s.deleted(ctx, who, ref, noSuchStack(ref.Name))
-	} else if view.path == "" || err != nil {
-		p := view.Topology().Plan()
-		root.Parameters = showInputs(view.Redactor(), p.Inputs, p.HiddenInputs)
+	} else if err != nil || ref.ID == found.UUID {
 		return root, err
 	}
+	return s.getNested(ctx, who, ref, root)
+}
 
-	told, err := s.storyOf(ctx, view)
+func parametersOf(v *store.View, who auth.Principal, name string) (value.Map, error) {
+	d, err := readDeployment(v, who, name)
 	if err != nil {
-		return Stack{}, err
+		return nil, err
 	}
-	source, err := s.compiler.recompile(ctx, who, view, view.path)
-	nested := view.nestedStack(view.path, root, told)
-	nested.Description = source.Description
-	nested.Parameters = view.Redactor().ShowMap(view.known(ctx, source.Parameters, ""))
-	for name, declared := range source.Declared {
-		if declared.Hidden {
-			nested.Parameters[name] = value.Redacted
-		}
+	revision, err := v.Revisions().Get(d.DeploymentKey, d.Revision)
+	if err != nil || len(revision.Inputs) == 0 {
+		return nil, err
 	}
-	return nested, err
+	concealed, err := v.Deployments().Concealed(d.DeploymentKey)
+	return showInputs(redact.New(concealed), revision.Inputs, revision.HiddenInputs), err
 }
