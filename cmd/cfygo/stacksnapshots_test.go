@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -96,6 +97,23 @@ func TestAStackReturnsToItsSnapshot(t *testing.T) {
 	o.settle(api, "web", "SNAPSHOT_FAILED")
 	wantEqual(t, "copies", len(o.marked("images", "backups")), 2)
 	o.remove(api, "web", id)
+}
+
+func TestAStackIsDeletedThoughTheCloudHasNoBackupService(t *testing.T) {
+	o := startOrchestrator(t)
+	api := o.as(ana)
+	web := "/web/" + o.create(api, stacks.CreateOpts{Name: "web", TemplateOpts: templateOf(savedTemplate)})
+	o.settle(api, "web", "CREATE_COMPLETE")
+	o.cloud.StopBackupService()
+	o.want(http.StatusOK, api, http.MethodPost, web+"/snapshots", fields{})
+	reason := o.settle(api, "web", "SNAPSHOT_FAILED").StatusReason
+	if !regexp.MustCompile(`^Resource SNAPSHOT failed: resources.volume: .*Service not found`).MatchString(reason) {
+		t.Errorf("the reason is %q", reason)
+	}
+	o.want(http.StatusNoContent, api, http.MethodDelete, web, nil)
+	o.settle(api, "web", "gone")
+	wantEqual(t, "what is left", len(o.marked("servers", "volumes", "images", "backups")), 1)
+	wantEqual(t, "backups", o.valuesOf("backups", "status"), []string{"error"})
 }
 
 func TestAnAbandonedStackLeavesItsResourcesUnmarked(t *testing.T) {

@@ -34,6 +34,7 @@ resources:
   grow:
     type: OS::Heat::ScalingPolicy
     properties: {auto_scaling_group_id: {get_resource: group}, adjustment_type: change_in_capacity, scaling_adjustment: 1}
+  alarm: {type: OS::Aodh::EventAlarm, properties: {alarm_actions: [{get_attr: [grow, alarm_url]}]}}
 `
 
 // valuesOf returns a field of each resource of a kind in the cloud, in order.
@@ -88,6 +89,7 @@ func TestAStackIsSuspendedAndResumed(t *testing.T) {
 	o.want(http.StatusOK, api, http.MethodPost, web+"/resources/flush/signal", fields{})
 	o.settle(api, "web", "SUSPEND_COMPLETE")
 	wantEqual(t, "servers", o.valuesOf("servers", "status"), []string{"SUSPENDED", "SUSPENDED"})
+	wantEqual(t, "alarms", o.valuesOf("alarms", "enabled"), []string{"false"})
 	wantEqual(t, "resources", o.statuses(api, id), []string{"SUSPEND_COMPLETE"})
 
 	o.want(http.StatusBadRequest, api, http.MethodPatch, web, fields{})
@@ -98,6 +100,7 @@ func TestAStackIsSuspendedAndResumed(t *testing.T) {
 	o.want(http.StatusOK, api, http.MethodPost, web+"/actions", fields{"resume": nil})
 	o.settle(api, "web", "RESUME_COMPLETE")
 	wantEqual(t, "servers", o.valuesOf("servers", "status"), []string{"ACTIVE", "ACTIVE"})
+	wantEqual(t, "alarms", o.valuesOf("alarms", "enabled"), []string{"true"})
 	wantEqual(t, "resources", o.statuses(api, id), []string{"RESUME_COMPLETE"})
 	o.want(http.StatusOK, api, http.MethodPost, web+"/resources/grow/signal", fields{})
 	o.settle(api, "web", "UPDATE_COMPLETE")

@@ -162,8 +162,8 @@ func progressOf(v *store.View, stack *store.Stack, d *store.Deployment) (Progres
 	return completed(action), nil
 }
 
-// failedTask matches the beginning of a line in which an execution tells of one.
-var failedTask = regexp.MustCompile(`(?m)^(\S+)_[0-9a-z]{6}(?:~\d+)?\.\w+: `)
+// failedTask matches the beginning of a line in which an execution tells of one. A copy stands for its resource.
+var failedTask = regexp.MustCompile(`(?m)^(?://snapshot-[^/]+/)?(\S+)_[0-9a-z]{6}(?:~\d+)?\.\w+: `)
 
 // byResources names resources as Heat does where a failure names tasks.
 func byResources(action store.StackAction, failure string) string {

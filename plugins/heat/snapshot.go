@@ -20,7 +20,7 @@ func addSnapshots(operations map[string]plugins.Operation, start starter) {
 	// Each copy publishes its id under the name that Heat has for it too.
 	operations[imageCopy+".create"] = start.Operation(makeCopy(cloud.Image, "snapshot_image_id"))
 	operations[backupCopy+".create"] = start.Operation(makeCopy(cloud.Backup, "backup_id"))
-	operations["snapshot.delete"] = start.Operation(deleteResource)
+	operations["snapshot.delete"] = start.Operation(deleteCopy)
 	for typeName, t := range cloudTypes() {
 		if t.kind == cloud.Server || t.kind == cloud.Volume {
 			operations[typeName+".restore"] = start.Operation(restore)
@@ -31,7 +31,9 @@ func addSnapshots(operations map[string]plugins.Operation, start starter) {
 // CopyOf implements plugins.Snapshotter.
 func (reviser) CopyOf(node *plan.Node, runtime value.Map, snapshot string) (*plugins.Copy, error) {
 	t, resource := cloudTypeOf(node), cloud.Object(runtime).Object("show")
-	if t == nil || t.kind != cloud.Server && t.kind != cloud.Volume || isExternal(node) {
+	if typeNameOf(node) == remoteStackType {
+		return nil, fmt.Errorf("resource %q: a snapshot of an %s is not supported", node.ID, remoteStackType)
+	} else if t == nil || t.kind != cloud.Server && t.kind != cloud.Volume || isExternal(node) {
 		return nil, nil
 	}
 	copied := &plugins.Copy{
@@ -58,6 +60,8 @@ func makeCopy(kind *cloud.Kind, attribute string) cloud.Action[*step] {
 		return err
 	}
 }
+
+func deleteCopy(ctx context.Context, s *step) error { return s.Copies().Remove(ctx) }
 
 func restore(ctx context.Context, s *step) (err error) {
 	var restored cloud.Object

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/cfy-go/cfy-go/plugins"
@@ -51,6 +53,24 @@ func (c Copier) Make(ctx context.Context, kind *Kind, source, name string) (Obje
 	}
 	_, err = c.idle(ctx, Server, source) // it takes no other action until Nova has ended this one
 	return made, err
+}
+
+// Remove deletes the instance's copy. A backup that failed for want of Cinder's backup service holds no data,
+// and only that service could delete its record. So that is left, lest the deployment could never be deleted.
+func (c Copier) Remove(ctx context.Context) error {
+	slot := Slot{Kind: Backup}
+	backup, err := c.Resource(ctx, slot)
+	if err != nil {
+		return err
+	}
+	if Backup.failure(backup) != nil && strings.HasPrefix(backup.Text("fail_reason"), "Service not found") {
+		if _, err := c.send(ctx, Backup.deletion(backup)); IsGone(err) { // which it says of the service
+			c.Call.Engine.Log(slog.LevelWarn, fmt.Sprintf(
+				"the empty record of backup %s stays, as the cloud has no backup service to delete it", backup.ID()))
+			return c.Removal().Retain(ctx, slot)
+		}
+	}
+	return c.Removal().Remove(ctx)
 }
 
 // idle reads a server or a volume, and returns a wait while the cloud works on it.

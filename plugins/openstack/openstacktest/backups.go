@@ -21,3 +21,17 @@ func addBackups(c *Cloud, volumes *table) {
 		return body, nil
 	})
 }
+
+// StopBackupService has backups fail, and stay, as they do where Cinder runs none.
+func (c *Cloud) StopBackupService() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	backups := c.tables["backups"]
+	backups.creating = func(backup object) *refusal {
+		backup["status"], backup["fail_reason"] = "error", "Service not found for creating backup."
+		return nil
+	}
+	backups.deleting = func(object) *refusal {
+		return refuse(http.StatusNotFound, "Service cinder-backup could not be found.")
+	}
+}
