@@ -40,7 +40,8 @@ resources:
 func (o *orchestrator) nextHook(api *gophercloud.ServiceClient, path string, n int) stackevents.Event {
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		var listed struct{ Events []stackevents.Event }
-		o.check(json.Unmarshal([]byte(o.want(http.StatusOK, api, http.MethodGet, path+"/events?nested_depth=2", nil)), &listed))
+		reply := o.want(http.StatusOK, api, http.MethodGet, path+"/events?nested_depth=2", nil)
+		o.check(json.Unmarshal([]byte(reply), &listed))
 		paused := slices.DeleteFunc(listed.Events, func(e stackevents.Event) bool {
 			return !strings.Contains(e.ResourceStatusReason, "paused until Hook")
 		})

@@ -134,6 +134,7 @@ func TestAnAbandonedStackLeavesItsResourcesUnmarked(t *testing.T) {
 	o.cloud.Inject(openstacktest.Fault{Match: "PUT .*/subnets/", Status: http.StatusForbidden})
 	o.want(http.StatusOK, api, http.MethodDelete, web+"/abandon", nil)
 	o.settle(api, "web", "DELETE_FAILED")
+	o.cloud.Inject(openstacktest.Fault{Match: "PUT .*/subnets/", Status: http.StatusPreconditionFailed})
 	wantEqual(t, "what abandon returns", o.want(http.StatusOK, api, http.MethodDelete, web+"/abandon", nil), exported)
 	o.settle(api, "web", "gone")
 

@@ -33,7 +33,8 @@ func (reviser) Export(node *plan.Node, runtime, private value.Map) plugins.Expor
 		exported.ID, exported.Data["value"] = "", published.Text("value") // Heat shows an id to readers
 	case t == nil:
 	case t.kind == cloud.KeyPair && published.Text("private_key") != "":
-		exported.Data["private_key"], exported.Data["public_key"] = published.Text("private_key"), published.Text("public_key")
+		exported.Data["private_key"] = published.Text("private_key")
+		exported.Data["public_key"] = published.Text("public_key")
 	case t.kind == cloud.Server:
 		ports := []any{}
 		for _, id := range cloud.Made(private, cloud.Port) {

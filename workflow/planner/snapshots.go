@@ -49,7 +49,8 @@ func planSnapshot(b *builder, p *parameters) error {
 		for _, copied := range b.topology.InstancesOf(snapshot.CopyID(record.Node)) {
 			c.follow(b.installOne(b.topology.Record(copied.ID), lifecycle.Uninitialized, false))
 		}
-		b.graph.Tasks[c.end("").last].Milestone = lifecycle.Snapshotted
+		c.end("")
+		b.graph.Tasks[c.last].Milestone = lifecycle.Snapshotted
 	}
 	b.nextPhase(nil)
 	b.begin(b.topology.Record(edit.Add[0].ID), "").end(lifecycle.Started)
@@ -155,26 +156,33 @@ func (b *builder) restoreCopies(id string) error {
 		return err
 	}
 	for _, copied := range snapshot.Copies {
-		source := snapshot.SourceOf(copied)
-		if len(b.topology.InstancesOf(source)) == 0 {
-			return fmt.Errorf("the snapshot has the data of %s, which its group no longer has: scale that out first", source)
-		} else if broken, breaks := breachBy(b.topology, source, plugins.InPlaceLosingData); breaks {
+		if broken, breaks := breachBy(b.topology, snapshot.SourceOf(copied), plugins.InPlaceLosingData); breaks {
 			b.forbid(b.topology, broken)
 			return nil
 		}
 	}
 	for _, last := range []bool{false, true} {
 		for _, copied := range snapshot.Copies {
-			if node := b.topology.NodeOf(copied.ID); node.Properties[restoredLast] == last {
-				c := b.begin(b.topology.Record(b.topology.InstancesOf(snapshot.SourceOf(copied))[0].ID), "")
-				c.step(graph.Task{
-					Operation: lifecycle.Restore, Function: node.Operations[lifecycle.Restore].Function,
-					Inputs: value.Map{plugins.Restored: copied.Runtime[plan.ResourceID]},
-				})
-				c.end("")
+			if b.topology.NodeOf(copied.ID).Properties[restoredLast] == last {
+				b.restoreCopy(copied, b.topology.InstancesOf(snapshot.SourceOf(copied)))
 			}
 		}
 		b.nextPhase(nil)
 	}
 	return nil
+}
+
+// restoreCopy passes over a member that has been scaled in, which must not make the whole snapshot useless.
+func (b *builder) restoreCopy(copied *model.Instance, sources []*plan.Instance) {
+	if len(sources) == 0 {
+		end := b.begin(copied, "").end("").last
+		b.graph.Tasks[end].Milestone = lifecycle.Skipped
+		return
+	}
+	c := b.begin(b.topology.Record(sources[0].ID), "")
+	c.step(graph.Task{
+		Operation: lifecycle.Restore, Function: b.topology.NodeOf(copied.ID).Operations[lifecycle.Restore].Function,
+		Inputs: value.Map{plugins.Restored: copied.Runtime[plan.ResourceID]},
+	})
+	c.end("")
 }

@@ -96,7 +96,8 @@ func (c *chain) between(begun lifecycle.Milestone, task graph.Task, ended lifecy
 	if task.Function != "" {
 		c.step(task)
 	}
-	c.graph.Tasks[c.mark("")].Milestone = ended
+	last := c.mark("")
+	c.graph.Tasks[last].Milestone = ended
 }
 
 // orderWithinParents has children's chains run between the first task of their parent's and the second.

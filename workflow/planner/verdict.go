@@ -181,11 +181,12 @@ func (j *judge) addInnerNeeds(v *verdict) {
 		return
 	}
 	for _, child := range j.before.Descendants(v.record.ID) {
-		if slices.Contains(j.options.Reinstall, child.ID) {
+		switch {
+		case slices.Contains(j.options.Reinstall, child.ID):
 			v.add(plugins.InPlace, graph.Cause{Path: sourcesPath, Note: "a reinstall within it was asked for"})
-		} else if child.State != lifecycle.Started && !j.options.SkipInstall {
+		case child.State != lifecycle.Started && !j.options.SkipInstall:
 			v.add(plugins.InPlace, graph.Cause{Path: sourcesPath, Note: "not all of it is installed"})
-		} else if slices.Contains(j.before.NodeOf(child.ID).Hooks, plan.PreUpdate) {
+		case slices.Contains(j.before.NodeOf(child.ID).Hooks, plan.PreUpdate):
 			v.add(plugins.InPlace, graph.Cause{Path: sourcesPath, Note: "a hook within it pauses each update"})
 		}
 	}

@@ -19,7 +19,9 @@ func (rm Remover) Unmark(ctx context.Context) error {
 		if resource != nil && c.Kind.Mark(resource) != "" {
 			err = IgnoreGone(awaitingTurn(rm.unmark(ctx, c.Kind, resource)))
 		}
-		if err != nil {
+		if refusalOf(err).status == http.StatusPreconditionFailed { // as a network is when its subnet changes
+			return plugins.Wait(releaseLimit, "others to stop changing %s", c.Kind.describe(resource))
+		} else if err != nil {
 			return err
 		}
 	}

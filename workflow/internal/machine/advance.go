@@ -103,7 +103,8 @@ func (m *Machine) pop(queue *[]graph.TaskID) *task {
 func (m *Machine) mayStart(t *task) bool {
 	goesOn := t.interrupted && (t.OnAgent || t.history().Memo[plugins.Detached] != nil)
 	begun := t.status == graph.Running && t.Continuation == nil
-	allowed := m.stop == notStopping || m.stop != halting && (t.FollowUp != nil || goesOn) || m.stop == windingDown && begun
+	allowed := m.stop == notStopping || m.stop != halting && (t.FollowUp != nil || goesOn) ||
+		m.stop == windingDown && begun
 	return allowed && t.status <= graph.Delayed
 }
 

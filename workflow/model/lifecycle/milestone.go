@@ -11,6 +11,7 @@ const (
 	Resumed      Milestone = "resumed"
 	Snapshotting Milestone = "snapshotting"
 	Snapshotted  Milestone = "snapshotted"
+	Skipped      Milestone = "skipped, as it is the copy of a member that has left its group"
 )
 
 // Message is that of the event which tells of the milestone.
