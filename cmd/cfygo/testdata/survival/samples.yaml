@@ -514,6 +514,12 @@ types:
       - to: {update_replace: true, entity_name: servers}
       - to: {update_replace_value: new}
       - {alone: true, to: {fail: true}}
+  OS::Heat::Stack:
+    base: {template: "{heat_template_version: rocky, parameters: {p: {type: string, default: a}}}"}
+    samples:
+      - to: {template: "{heat_template_version: rocky}", timeout: 5}
+      - to: {parameters: {p: b}}
+    skipped: {context: it needs a second region}
   OS::Heat::Delay:
     samples:
       - to: {min_wait: 0.01}
