@@ -2,8 +2,10 @@ package cloud
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 )
 
 // detachedKey is the private property that lists the attachments to make again.
@@ -23,13 +25,16 @@ func (u Updater) SetReadOnly(ctx context.Context, volume Object, readOnly bool) 
 	return u.attachAgain(ctx, volume.ID())
 }
 
+// detachMeanwhile also sees to the servers that the volume has left already, as a request may yet land for those.
 func (u Updater) detachMeanwhile(ctx context.Context, volume Object) error {
+	private := Object(u.Instance.Private)
 	for _, attachment := range volume.Objects("attachments") {
-		server := attachment.Text("server_id")
-		Object(u.Instance.Private).Child(detachedKey)[server] = attachment.Text("device")
+		private.Child(detachedKey)[attachment.Text("server_id")] = attachment.Text("device")
 		if err := u.Call.Engine.Checkpoint(ctx); err != nil {
 			return err
 		}
+	}
+	for _, server := range slices.Sorted(maps.Keys(private.Object(detachedKey))) {
 		if err := u.Links().Detach(ctx, Attachment(volume.ID(), server, "")); err != nil {
 			return err
 		}
