@@ -30,6 +30,8 @@ func leastUser(method, path string) string {
 		"node-instances", "agents", "agent-metrics", "policies", "searches", "summary", "plugins", "plugins-updates",
 	}, noun), path == "/secrets/share/import", noun == "plugins" && !reads:
 		return "admin"
+	case strings.HasSuffix(path, "/export") && noun == "deployments": // it shows secrets
+		return "user"
 	case reads:
 		return "viewer"
 	case noun == "blueprints" || noun == "secrets" || noun == "plugins-updates" || strings.HasSuffix(path, "/upload"):
