@@ -22,7 +22,9 @@ func (to Target) parameters() value.Map {
 // nestedOptions are those of a parent's update of its children.
 func nestedOptions(workflow string, parameters value.Map) planner.UpdateOptions {
 	if workflow != UpdateWorkflow {
-		return planner.UpdateOptions{SkipDrift: true, Aside: workflow != "uninstall"}
+		return planner.UpdateOptions{
+			SkipDrift: true, Aside: workflow != "uninstall", SkipHooks: parameters[planner.SkipHooks] == true,
+		}
 	}
 	return planner.OptionsFrom(parameters)
 }

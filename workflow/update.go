@@ -42,6 +42,8 @@ type Planned struct {
 	Digest string
 	// Warnings is as in store.Execution.
 	Warnings []string
+	// Obstacle is what a dry run has found that the run would not get past, other than a running execution.
+	Obstacle error
 	// Execution is nil for a dry run.
 	Execution *store.Execution
 }
@@ -100,7 +102,11 @@ func (e starter) tryUpdate(
 	planned.Update = update
 	if request.DryRun {
 		if request.Parent == "" { // a Component asks at each look, and reads no warning
-			planned.Warnings = append(d.wouldRefuse(d.unfit(r.preflight(ctx, planned.Graph))), wouldBreach(planned.Graph)...)
+			refusal, breaches := d.unfit(r.preflight(ctx, planned.Graph)), wouldBreach(planned.Graph)
+			planned.Warnings, planned.Obstacle = append(d.wouldRefuse(refusal), breaches...), refusal
+			if refusal == nil && len(breaches) > 0 {
+				planned.Obstacle = d.unfit(errors.New(breaches[0]))
+			}
 		}
 		return planned, nil
 	}

@@ -98,6 +98,17 @@ func TestAStackPausesAtItsHooks(t *testing.T) {
 	o.settle(api, "web", "gone")
 }
 
+func TestTheRollbackOfACreatePassesTheHooksInGroups(t *testing.T) {
+	o := startOrchestrator(t)
+	api := o.as(ana)
+	o.want(http.StatusCreated, api, http.MethodPost, "", fields{
+		"stack_name": "web", "disable_rollback": false, "files": fields{"inner.yaml": innerTemplate},
+		"template":    hookedTemplate + "\n  bad: {type: OS::Heat::TestResource, depends_on: last, properties: {fail: true}}",
+		"environment": `resource_registry: {resources: {group: {"*": {hooks: pre-delete}}}}`,
+	})
+	o.settle(api, "web", "ROLLBACK_COMPLETE")
+}
+
 func TestAnUpdateFailsAtARestrictedAction(t *testing.T) {
 	o := startOrchestrator(t)
 	api := o.as(ana)

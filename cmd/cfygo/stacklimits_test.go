@@ -1,6 +1,7 @@
 package cfygo
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -75,6 +76,10 @@ resources:
 	}
 	root := o.post(ana, slow(6000))
 	o.exchange(ana, http.MethodPut, root, slow(-1), http.StatusBadRequest, nil)
+	lacking := slow(0)
+	lacking["template"] = fmt.Sprint(lacking["template"], "  server: {type: OS::Nova::Server, properties: "+
+		"{image: nowhere, flavor: m1.tiny, networks: [network: private]}}")
+	o.exchange(ana, http.MethodPut, root, lacking, http.StatusBadRequest, nil)
 	o.wantShown(ana, root, `"stack_status":"CREATE_IN_PROGRESS"`)
 
 	o.exchange(ana, http.MethodPut, root, slow(5000), http.StatusAccepted, nil)

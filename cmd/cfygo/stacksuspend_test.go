@@ -93,6 +93,7 @@ func TestAStackIsSuspendedAndResumed(t *testing.T) {
 	wantEqual(t, "resources", o.statuses(api, id), []string{"SUSPEND_COMPLETE"})
 
 	o.want(http.StatusBadRequest, api, http.MethodPatch, web, fields{})
+	o.want(http.StatusBadRequest, api, http.MethodGet, web+"/export", nil)
 	o.want(http.StatusBadRequest, api, http.MethodPost, web+"/actions", fields{"check": nil})
 	o.want(http.StatusBadRequest, api, http.MethodPost, web+"/resources/grow/signal", fields{})
 	o.await(api, web+"/resources/grow/events", `"SUSPEND_COMPLETE","resource_status_reason":"Cannot signal`)
@@ -105,6 +106,22 @@ func TestAStackIsSuspendedAndResumed(t *testing.T) {
 	o.want(http.StatusOK, api, http.MethodPost, web+"/resources/grow/signal", fields{})
 	o.settle(api, "web", "UPDATE_COMPLETE")
 	o.remove(api, "web", id)
+}
+
+func TestASuspendedServerIsResumedToRunWhatIsDueAtItsDelete(t *testing.T) {
+	o := startOrchestrator(t, "--advertise", "127.0.0.1", "--signal-port", "0")
+	api := o.as(ana)
+	template := strings.Replace(suspendedTemplate, "[SUSPEND]", "[DELETE]", 1)
+	web := "/web/" + o.create(api, stacks.CreateOpts{Name: "web", TemplateOpts: templateOf(template)})
+	o.settle(api, "web", "CREATE_COMPLETE")
+	o.want(http.StatusOK, api, http.MethodPost, web+"/actions", fields{"suspend": nil})
+	o.settle(api, "web", "SUSPEND_COMPLETE")
+
+	o.want(http.StatusNoContent, api, http.MethodDelete, web, nil)
+	o.await(api, web+"/resources/server/metadata", `"DELETE"`)
+	wantEqual(t, "a server runs", slices.Contains(o.valuesOf("servers", "status"), "ACTIVE"), true)
+	o.want(http.StatusOK, api, http.MethodPost, web+"/resources/flush/signal", fields{})
+	o.settle(api, "web", "gone")
 }
 
 func TestAnUpdateMendsWhatKeepsAStackFromResuming(t *testing.T) {

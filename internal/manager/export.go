@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl"
@@ -15,6 +16,7 @@ import (
 	"github.com/cfy-go/cfy-go/workflow"
 	"github.com/cfy-go/cfy-go/workflow/model"
 	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
+	"github.com/cfy-go/cfy-go/workflow/planner"
 )
 
 const abandonWorkflow = "abandon"
@@ -47,6 +49,8 @@ func (s *Exports) export(ctx context.Context, who auth.Principal, d *workflow.De
 		return nil, fault.New(fault.Busy, "Stack %s already has an action in progress.", record.ID)
 	case len(t.Retired()) > 0:
 		return nil, fault.New(fault.WrongState, "an update has not finished: repeat it or roll it back first")
+	case slices.ContainsFunc(t.Records(), func(record *model.Instance) bool { return record.Suspension != "" }):
+		return nil, fault.New(fault.WrongState, "%v", planner.ErrSuspended) // Heat would take it for running
 	}
 	source, err := s.compiler.portable(ctx, who, record)
 	if err != nil {
@@ -174,4 +178,18 @@ func (s *Stacks) Abandon(
 		return err
 	})
 	return exported, err
+}
+
+// checkNotAbandoning keeps a delete from being acknowledged when the resources are going to stay.
+func (s *Stacks) checkNotAbandoning(ctx context.Context, stack *store.Stack) error {
+	if !isDeleting(stack) || stack.Execution == "" {
+		return nil
+	}
+	return s.store.View(ctx, func(v *store.View) error {
+		e, err := optional(v.Executions().Get(stack.Execution))
+		if e != nil && e.Workflow == abandonWorkflow {
+			return fault.New(fault.Busy, "Stack %s is being abandoned.", stack.ID)
+		}
+		return err
+	})
 }

@@ -60,6 +60,9 @@ func (s *Software) show(
 	return mapSlice(all, func(d *store.SoftwareDeployment) plugins.SoftwareDeployment {
 		if !who.May(auth.Author) {
 			d.Inputs, d.Outputs = withoutValues(d.Inputs), withoutValues(d.Outputs)
+			if d.Status == plugins.SoftwareFailed && len(d.Outputs) > 0 { // the reason quotes them
+				d.Reason = "Deployment failed."
+			}
 		}
 		censor.redact(ctx, d.Owner, &d.Server, &d.Reason)
 		return d.SoftwareDeployment

@@ -57,7 +57,7 @@ func (s *Stacks) draft(ctx context.Context, who auth.Principal, request NewStack
 	p, problems := d.parsed.Plan(dsl.Inputs{Values: request.Parameters})
 	if err := cmp.Or(checkIsTemplate(d.candidate), fault.Diagnosed(fault.Undeployable, problems)); err != nil {
 		return d, err
-	} else if err := s.checkAllowed(who, p); err != nil {
+	} else if err := s.checkAllowed(who, p, 0); err != nil {
 		return d, err
 	}
 	asked := NewDeployment{Blueprint: blueprint}

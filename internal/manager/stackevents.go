@@ -151,8 +151,8 @@ func (s *Stacks) Events(ctx context.Context, who auth.Principal, ref StackRef, d
 			own.Type = stackType
 			events = append(events, own)
 		}
-		stack, inStack := view.refs[parentOf(h.node)]
-		if h.node == "" || !inStack || !view.shows(parentOf(h.node), depth) || !isResource(h.node) {
+		stack, inStack := view.refs[h.node.Outer()]
+		if h.node == "" || !inStack || !view.shows(h.node.Outer(), depth) || !isResource(h.node) {
 			continue
 		}
 		event.ID, event.Stack, event.Resource = identify("resource"), stack, nameOf(h.node)
@@ -169,7 +169,7 @@ func (s *Stacks) Events(ctx context.Context, who auth.Principal, ref StackRef, d
 
 // shows tells whether the stack at a path is the view's own, or is at most so deep in it.
 func (v *stackView) shows(path plan.NodeID, depth int) bool {
-	for ; path != v.path; path, depth = parentOf(path), depth-1 {
+	for ; path != v.path; path, depth = path.Outer(), depth-1 {
 		if path == "" || depth <= 0 {
 			return false
 		}

@@ -27,11 +27,15 @@ func (s *Stacks) MayUse(who auth.Principal, typeName string) bool {
 }
 
 // checkAllowed leaves the members of groups to be counted when they are reached.
-func (s *Stacks) checkAllowed(who auth.Principal, p *plan.Plan) error {
+// A stack that is past the limit may keep as many as it has at present.
+func (s *Stacks) checkAllowed(who auth.Principal, p *plan.Plan, present int) error {
 	for _, typeName := range dsl.ResourceTypes(p) {
 		if !s.MayUse(who, typeName) {
 			return fault.New(fault.Forbidden, "You are not authorized to use %s: that needs the role admin.", typeName)
 		}
+	}
+	if len(p.Nodes) <= present {
+		return nil
 	}
 	return s.checkSize(len(p.Nodes))
 }

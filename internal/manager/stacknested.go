@@ -25,7 +25,7 @@ func (s *compiler) recompileAround(
 	ctx context.Context, who auth.Principal, view *stackView, path plan.NodeID,
 ) (plan.Stacks, error) {
 	members := []string{}
-	for parent := path; parent != ""; parent = parentOf(parent) {
+	for parent := path; parent != ""; parent = parent.Outer() {
 		if node := view.nodes[parent]; node.IsParent() {
 			properties := view.known(ctx, node.WithSecrets().Properties, nil)
 			return dsl.StacksIn(s.options.Types, properties, members), nil
@@ -85,7 +85,7 @@ func (s *Stacks) getNested(ctx context.Context, who auth.Principal, ref StackRef
 func (v *stackView) nestedStack(path plan.NodeID, root Stack, told *story) Stack {
 	resource := v.show(v.nodes[path], told)
 	nested := Stack{
-		StackRef: v.refs[path], Parent: v.refs[parentOf(path)].ID, Owner: root.Owner, Timeout: root.Timeout,
+		StackRef: v.refs[path], Parent: v.refs[path.Outer()].ID, Owner: root.Owner, Timeout: root.Timeout,
 		Progress: resource.Progress, CreatedAt: resource.CreatedAt,
 	}
 	if resource.Action != store.StackCreate {

@@ -152,8 +152,8 @@ func (v *stackView) attributesOf(node *plan.Node, also []string) value.Map {
 
 func (v *stackView) describe(node *plan.Node) Resource {
 	return Resource{
-		Name: nameOf(node.ID), Type: node.Types.Type(), Stack: v.refs[parentOf(node.ID)], Nested: v.refs[node.ID],
-		Parent: nameOf(parentOf(node.ID)), Progress: Progress{Action: store.StackInit, Phase: Complete},
+		Name: nameOf(node.ID), Type: node.Types.Type(), Stack: v.refs[node.ID.Outer()], Nested: v.refs[node.ID],
+		Parent: nameOf(node.ID.Outer()), Progress: Progress{Action: store.StackInit, Phase: Complete},
 		RequiredBy: []string{}, CreatedAt: v.Record().CreatedAt, UpdatedAt: v.Record().CreatedAt,
 	}
 }

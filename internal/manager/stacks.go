@@ -177,10 +177,26 @@ func (s *Stacks) steerable(ctx context.Context, who auth.Principal, ref StackRef
 	return stack, err
 }
 
+// act calls start for a stack that the caller may change, and that acts as the caller from now on.
+func (s *Stacks) act(
+	ctx context.Context, who auth.Principal, ref StackRef, grant Grantor, start func(*store.Stack) error,
+) error {
+	stack, err := s.steerable(ctx, who, ref)
+	if err != nil {
+		return err
+	} else if err := checkNotDeleting(stack); err != nil {
+		return err
+	}
+	return s.steer(ctx, stack, steering{who: who, grantor: grant}, func() error { return start(stack) })
+}
+
 // Delete has what is running stopped, and then all of the stack removed. It does not wait.
 func (s *Stacks) Delete(ctx context.Context, who auth.Principal, ref StackRef, grant Grantor) error {
 	read, err := s.steerable(ctx, who, ref)
 	if err != nil {
+		return err
+	}
+	if err := s.checkNotAbandoning(ctx, read); err != nil {
 		return err
 	}
 	defer s.tender.wake()

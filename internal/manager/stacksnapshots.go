@@ -2,7 +2,6 @@ package manager
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
@@ -21,24 +20,6 @@ type StackSnapshots struct {
 // Snapshots returns that part.
 func (s *Stacks) Snapshots() StackSnapshots {
 	return StackSnapshots{s, &Snapshots{s.records, s.updates}}
-}
-
-// isStackAction is false for what Heat does with no change of a stack's status.
-func isStackAction(e *store.Execution) bool { return !e.DryRun && e.Workflow != deleteSnapshotWorkflow }
-
-// latestAction returns the execution that a stack's status tells of, or nil if that has expired.
-func latestAction(v *store.View, d *store.Deployment) (*store.Execution, error) {
-	latest, err := v.Executions().Get(d.Latest)
-	if err != nil || isStackAction(latest) {
-		return latest, err
-	}
-	all, err := v.Executions().List(d.DeploymentKey)
-	for _, e := range slices.Backward(all) {
-		if isStackAction(e) && !e.StartedAt.IsZero() {
-			return e, nil
-		}
-	}
-	return nil, err
 }
 
 // List returns a stack's, oldest first.
@@ -102,7 +83,7 @@ func (s StackSnapshots) Restore(ctx context.Context, who auth.Principal, ref Sta
 		if err != nil {
 			return err
 		}
-		r.allow = func(p *plan.Plan) error { return s.stacks.checkAllowed(who, p) }
+		r.allow = func(p *plan.Plan) error { return s.stacks.checkAllowed(who, p, len(p.Nodes)) }
 		r.claim = begin(stack, store.StackRestore, func(stack *store.Stack) error {
 			stack.UpdatedAt = time.Now()
 			return nil

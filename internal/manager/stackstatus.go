@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -136,16 +137,34 @@ func showStack(v *store.View, stack *store.Stack) (Stack, error) {
 	return shown, err
 }
 
+// isStackAction is false for what Heat does with no change of a stack's status.
+func isStackAction(e *store.Execution) bool { return !e.DryRun && e.Workflow != deleteSnapshotWorkflow }
+
+// latestAction returns the execution that a stack's status tells of, or nil if that has expired.
+func latestAction(v *store.View, d *store.Deployment) (*store.Execution, error) {
+	latest, err := v.Executions().Get(d.Latest)
+	if err != nil || isStackAction(latest) {
+		return latest, err
+	}
+	all, err := v.Executions().List(d.DeploymentKey)
+	for _, e := range slices.Backward(all) {
+		if isStackAction(e) && !e.StartedAt.IsZero() {
+			return e, nil
+		}
+	}
+	return nil, err
+}
+
 // progressOf tells of the latest execution, whoever has started it. While the tender has more to do, nothing has ended.
 func progressOf(v *store.View, stack *store.Stack, d *store.Deployment) (Progress, error) {
-	switch {
-	case stack.Refusal != "" && stack.After == d.Latest:
-		return Progress{stack.Action, Failed, stack.Refusal}, nil
-	case stack.Tended && (stack.Execution == "" || stack.Action == store.StackDelete):
+	if stack.Tended && (stack.Execution == "" || stack.Action == store.StackDelete) {
 		return started(stack.Action), nil
 	}
 	e, err := latestAction(v, d)
-	if e == nil {
+	// A refusal stands until there is a later action. Ids of executions sort by time.
+	if stack.Refusal != "" && (e == nil || stack.After == d.Latest || e.ID != d.Latest && e.ID <= stack.After) {
+		return Progress{stack.Action, Failed, stack.Refusal}, err
+	} else if e == nil {
 		return completed(stack.Action), err
 	}
 	action := actionOf(e)

@@ -24,19 +24,6 @@ func (s *Stacks) Act(
 	})
 }
 
-// act calls start for a stack that the caller may change, and that acts as the caller from now on.
-func (s *Stacks) act(
-	ctx context.Context, who auth.Principal, ref StackRef, grant Grantor, start func(*store.Stack) error,
-) error {
-	stack, err := s.steerable(ctx, who, ref)
-	if err != nil {
-		return err
-	} else if err := checkNotDeleting(stack); err != nil {
-		return err
-	}
-	return s.steer(ctx, stack, steering{who: who, grantor: grant}, func() error { return start(stack) })
-}
-
 // refuseIfSuspended turns down a signal to a suspended resource, and leaves an event that says so.
 func (s records) refuseIfSuspended(ctx context.Context, d *store.Deployment, record *model.Instance) error {
 	if record.Suspension != lifecycle.Suspended {

@@ -35,19 +35,29 @@ func (s *Stacks) Update(
 		return err
 	}
 	defer s.tender.wake()
-	if stack, err = s.preempt(ctx, who, stack, change); err != nil {
+	d, err := s.deploymentRecord(ctx, who, stack.ID)
+	if err != nil {
 		return err
+	} else if givesWay(stack, d) {
+		return s.steer(ctx, stack, steering{who: who, grantor: grant, preempts: true}, func() error {
+			return s.preempt(ctx, who, stack, change)
+		})
 	}
-	return s.steer(ctx, stack, steering{who: who, grantor: grant}, func() error {
-		r, err := s.revision(ctx, who, stack, change)
-		if err == nil {
-			_, err = r.start(ctx, stack.ID)
-		}
-		if refusal, refused := errors.AsType[*workflow.Refusal](err); refused && refusal.Reason == workflow.Unchangeable {
-			return s.failUpdate(ctx, stack, refusal.Error())
-		}
-		return err
+	err = s.steer(ctx, stack, steering{who: who, grantor: grant}, func() error {
+		return s.startUpdate(ctx, who, stack, change)
 	})
+	if refusal, refused := errors.AsType[*workflow.Refusal](err); refused && refusal.Reason == workflow.Unchangeable {
+		return s.failUpdate(ctx, stack, refusal.Error())
+	}
+	return err
+}
+
+func (s *Stacks) startUpdate(ctx context.Context, who auth.Principal, stack *store.Stack, change StackChange) error {
+	r, err := s.revision(ctx, who, stack, change)
+	if err == nil {
+		_, err = r.start(ctx, stack.ID)
+	}
+	return err
 }
 
 // failUpdate has an update fail that never began, as Heat finds only in the run that a resource cannot change.
@@ -98,7 +108,7 @@ func (s *Stacks) revision(
 		Inputs: dsl.Inputs{Values: change.parametersFor(d, present, r.brought.parsed)}, Patience: patienceOf(&wanted),
 	}
 	r.request.Options.Install, r.request.Options.Reinstall = true, brokenIn(d)
-	r.allow = func(p *plan.Plan) error { return s.checkAllowed(who, p) }
+	r.allow = func(p *plan.Plan) error { return s.checkAllowed(who, p, len(d.Topology().Plan().Nodes)) }
 	r.claim = begin(stack, store.StackUpdate, func(stack *store.Stack) error {
 		stack.UpdatedAt = time.Now()
 		return change.applyTo(stack)

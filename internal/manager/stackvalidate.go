@@ -60,7 +60,7 @@ func (s *Stacks) Validate(
 		templates[path] = describeTemplate(stack)
 	}
 	for path, template := range templates {
-		if outer := templates[parentOf(path)]; path != "" && outer != nil {
+		if outer := templates[path.Outer()]; path != "" && outer != nil {
 			outer.Nested[nameOf(path)] = template
 		}
 	}

@@ -77,7 +77,7 @@ func (v *stackView) add(ctx context.Context, nodes []*plan.Node) error {
 		if !isResource(node.ID) || v.nodes[node.ID] != nil {
 			continue
 		}
-		v.nodes[node.ID], v.members[parentOf(node.ID)] = node, append(v.members[parentOf(node.ID)], node)
+		v.nodes[node.ID], v.members[node.ID.Outer()] = node, append(v.members[node.ID.Outer()], node)
 		if dsl.IsStack(node) {
 			names[string(node.ID)] = dsl.StackOf(node.ID + "/resource")
 		}
@@ -93,8 +93,6 @@ func (v *stackView) add(ctx context.Context, nodes []*plan.Node) error {
 
 // isResource tells a resource from a node that only looks something up.
 func isResource(id plan.NodeID) bool { return !strings.Contains(string(id), "//") }
-
-func parentOf(id plan.NodeID) plan.NodeID { return id[:max(strings.LastIndexByte(string(id), '/'), 0)] }
 
 func nameOf(id plan.NodeID) string { return string(id[strings.LastIndexByte(string(id), '/')+1:]) }
 

@@ -83,6 +83,8 @@ type revising struct {
 	by     delegation
 	// onlyGiven has the inputs that the request leaves out return to their defaults.
 	onlyGiven bool
+	// rehearses has a preview fail where it would warn that the run cannot succeed.
+	rehearses bool
 	// plugins, unless nil, has the uploaded ones to choose from in place of those that the deployment has.
 	plugins []string
 	// claim, unless nil, is part of the transaction that admits it.
@@ -152,6 +154,8 @@ func (r *revising) start(ctx context.Context, id string) (Update, error) {
 	})
 	if err != nil {
 		return Update{}, err
+	} else if r.rehearses && planned.Obstacle != nil {
+		return Update{}, planned.Obstacle
 	}
 	redactor := planned.Deployment.Redactor()
 	shown := showUpdate(start.Deployment, r.old, planned.Update, planned.Execution, redactor)

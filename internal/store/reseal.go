@@ -79,6 +79,8 @@ var sealedTables = []string{
 	stacks.name,
 	stackNames.name,
 	tendedStacks.name,
+	deletedStacks.name,
+	deletionOrder.name,
 	softwareConfigs.name,
 	softwareDeployments.name,
 	softwareSizes.name,

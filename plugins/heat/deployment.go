@@ -17,6 +17,8 @@ const (
 	deployedKey = "heat.deployed"
 	// unfinishedKey is set while a deployment has an id, and has never succeeded.
 	unfinishedKey = "heat.unfinished"
+	// suspendedKey is set while the server is suspended with the deployment.
+	suspendedKey = "heat.suspended"
 	// definitionKey is where an operation notes a config that it has found by id, as that may be deleted meanwhile.
 	definitionKey = "heat.definition"
 )
@@ -84,6 +86,7 @@ func deployAt(action string) plugins.Operation {
 		case place == unreachable:
 			call.Engine.Log(slog.LevelWarn,
 				"Nothing runs this deployment, as its server does not have user_data_format: SOFTWARE_CONFIG")
+		case !found && (action == "SUSPEND" || action == "RESUME"): // as for DELETE
 		case !found:
 			err = plugins.Fatalf("resource %q: there is no software config %.80q", call.Self.Node,
 				call.Self.Properties["config"])
@@ -96,6 +99,10 @@ func deployAt(action string) plugins.Operation {
 			return err
 		}
 		call.Self.Runtime[plan.ResourceID] = uuidOf(call.Self)
+		delete(call.Self.Private, suspendedKey)
+		if action == "SUSPEND" && place == polling {
+			call.Self.Private[suspendedKey] = true
+		}
 		delete(call.Self.Private, unfinishedKey)
 		delete(call.Self.Private, deployedKey)
 		if len(replacingInputs(call.Self.Properties)) > 0 {
@@ -108,6 +115,9 @@ func deployAt(action string) plugins.Operation {
 func undeploy(start starter) plugins.Operation {
 	return signalled(func(ctx context.Context, call *plugins.Call, signals plugins.Signals) error {
 		due, err := isDeleteDue(ctx, call, signals, start)
+		if err == nil && due && call.Self.Private[suspendedKey] != nil {
+			due, err = wakeServer(ctx, call, start)
+		}
 		if err == nil && due {
 			err = deploy(ctx, call, signals, "DELETE")
 		}
@@ -146,6 +156,15 @@ func isDeleteDue(ctx context.Context, call *plugins.Call, signals plugins.Signal
 		return false, nil
 	}
 	return true, err
+}
+
+// wakeServer resumes the server of a deployment, which could not run it otherwise.
+func wakeServer(ctx context.Context, call *plugins.Call, start starter) (exists bool, err error) {
+	s, err := start(call)
+	if err == nil {
+		_, err = s.Servers().SetPower(ctx, value.Text(call.Self.Properties["server"]), cloud.Resumed)
+	}
+	return err == nil, cloud.IgnoreGone(err)
 }
 
 // replacingInputs returns the values of the inputs that are marked replace_on_change.

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -49,12 +50,19 @@ func remoteOperations(start starter) map[string]plugins.Operation {
 		remoteStackType + ".check_drift": func(context.Context, *plugins.Call) (any, error) { return nil, nil },
 	}
 	for verb, act := range map[string]remoteAction{
-		"create": remoteStep.converge, "update": remoteStep.converge, "delete": remoteStep.remove,
+		"create": remoteStep.converge, "update": remoteStep.converge,
 		"check_status": remoteStep.check, "heal": remoteStep.check,
 		"suspend": passOn("suspend"), "resume": passOn("resume"),
 	} {
 		operations[remoteStackType+"."+verb] = start.Operation(act.on)
 	}
+	operations[remoteStackType+".delete"] = start.Operation(func(ctx context.Context, s *step) error {
+		if s.runtime.Text(plan.ResourceID) == "" && s.Instance.Private[remoteAskedKey] == nil {
+			clear(s.runtime) // its region may not even exist
+			return nil
+		}
+		return remoteAction(remoteStep.remove).on(ctx, s)
+	})
 	return operations
 }
 
@@ -137,7 +145,8 @@ func (r remoteStep) converge(ctx context.Context) error {
 		}
 		r.runtime[plan.ResourceID] = r.stack.ID
 	}
-	failure, err := r.await(ctx, func() error { return r.stack.Update(ctx, r.request()) })
+	failure, err := r.await(ctx, func() error { return r.stack.Update(ctx, r.request()) },
+		"CREATE_COMPLETE", "UPDATE_COMPLETE")
 	if err != nil {
 		return err
 	} else if failure != "" {
@@ -154,7 +163,7 @@ func (r remoteStep) converge(ctx context.Context) error {
 }
 
 // await asks for an action once the stack is at rest, and then waits for its end. It tells why that has failed.
-func (r remoteStep) await(ctx context.Context, ask func() error) (failure string, err error) {
+func (r remoteStep) await(ctx context.Context, ask func() error, ends ...string) (failure string, err error) {
 	stack, err := r.stack.Read(ctx, false)
 	status := stack.Text("stack_status")
 	switch {
@@ -168,7 +177,7 @@ func (r remoteStep) await(ctx context.Context, ask func() error) (failure string
 			return "", err
 		}
 		r.Call.Memo[sentKey] = true
-	case strings.HasSuffix(status, "_FAILED"):
+	case strings.HasSuffix(status, "_FAILED"), !slices.Contains(ends, status): // or another has acted on it
 		delete(r.Call.Memo, sentKey) // so that a resume asks again
 		return fmt.Sprintf("the stack %s is %s: %s", r.stack.Name, status, stack.Text("stack_status_reason")), nil
 	default:
@@ -180,7 +189,7 @@ func (r remoteStep) await(ctx context.Context, ask func() error) (failure string
 // passOn has the stack take an action that its parent takes.
 func passOn(action string) remoteAction {
 	return func(r remoteStep, ctx context.Context) error {
-		failure, err := r.await(ctx, func() error { return r.stack.Act(ctx, action) })
+		failure, err := r.await(ctx, func() error { return r.stack.Act(ctx, action) }, strings.ToUpper(action)+"_COMPLETE")
 		if failure != "" {
 			return plugins.Fatalf("%s", failure)
 		}
@@ -189,7 +198,7 @@ func passOn(action string) remoteAction {
 }
 
 func (r remoteStep) check(ctx context.Context) error {
-	failure, err := r.await(ctx, func() error { return r.stack.Act(ctx, "check") })
+	failure, err := r.await(ctx, func() error { return r.stack.Act(ctx, "check") }, "CHECK_COMPLETE")
 	if failure != "" {
 		return plugins.Broken("%s", failure)
 	}

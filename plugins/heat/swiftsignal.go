@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"path"
 	"regexp"
+	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
@@ -40,6 +41,9 @@ func swiftHandle() *cloudType {
 			if err != nil {
 				return err
 			}
+			_, signature, _ := strings.Cut(signed, "temp_url_sig=")
+			signature, _, _ = strings.Cut(signature, "&")
+			s.Call.Engine.Conceal(signature)
 			s.runtime["show"] = map[string]any{"id": found.ID()}
 			s.runtime[plan.ResourceID], s.runtime["endpoint"], s.runtime["token"] = signed, signed, ""
 			s.runtime["curl_cli"] = fmt.Sprintf("curl -i -X PUT '%s'", signed)

@@ -78,7 +78,9 @@ func (u *updater) undoOld(retired []*model.Instance) {
 	u.nextPhase(&graph.Edit{Owe: debts})
 	tolerate := tolerateAll(u.options.IgnoreFailure)
 	chains := u.takeDown(going, func(record *model.Instance) []plan.Link { return dropped[record.ID] }, tolerate)
-	u.waitAtHooks(chains, wherePresent(going))
+	if !u.options.SkipHooks {
+		u.waitAtHooks(chains, wherePresent(going))
+	}
 	u.deleteRetired(u.whole, deleted(u.whole, retired, u.options), chains, tolerate)
 }
 

@@ -29,6 +29,8 @@ type UpdateOptions struct {
 	Restore string
 	// Aside is for a workflow other than an update. It leaves alone what an update has retired.
 	Aside bool
+	// SkipHooks has a parent's children deleted without a pause.
+	SkipHooks bool
 }
 
 const reinstallParameter = "reinstall_list"
@@ -39,6 +41,7 @@ func (o *UpdateOptions) flags() map[string]*bool {
 		"skip_install": &o.SkipInstall, "skip_uninstall": &o.SkipUninstall, "skip_reinstall": &o.SkipReinstall,
 		"skip_drift_check": &o.SkipDrift, "force_reinstall": &o.ForceReinstall, "ignore_failure": &o.IgnoreFailure,
 		"replace_all": &o.ReplaceAll, "rollback": &o.Rollback, "keep_retired": &o.KeepRetired, "aside": &o.Aside,
+		SkipHooks: &o.SkipHooks,
 	}
 }
 
