@@ -178,10 +178,7 @@ func TestADeleteStopsACreate(t *testing.T) {
 	api := o.as(ana)
 	id := o.create(api, networkStack(nil))
 	<-held.Hit()
-	err := stacks.UpdatePatch(t.Context(), api, "web", id, stacks.UpdateOpts{}).Err
-	if !gophercloud.ResponseCodeIs(err, http.StatusConflict) {
-		t.Errorf("an update meanwhile gave %v", err)
-	}
+	o.want(http.StatusConflict, api, http.MethodPost, "/web/"+id+"/actions", fields{"check": nil})
 	o.remove(api, "web", id)
 }
 
