@@ -227,3 +227,23 @@ func TestAChangeThatNoResourceCanMakeFailsTheUpdate(t *testing.T) {
 	o.exchange(ana, http.MethodPut, root, with(""), http.StatusAccepted, nil)
 	o.settle(api, "one", "UPDATE_COMPLETE")
 }
+
+func TestAReaderGetsNoURLThatChangesAStack(t *testing.T) {
+	o := startOrchestrator(t, "--advertise", "127.0.0.1", "--signal-port", "0")
+	root := o.post(ana, fields{"stack_name": "web", "template": `
+heat_template_version: 2018-08-31
+resources:
+  group:
+    type: OS::Heat::AutoScalingGroup
+    properties: {min_size: 1, max_size: 2, resource: {type: OS::Heat::None}}
+  grow:
+    type: OS::Heat::ScalingPolicy
+    properties: {auto_scaling_group_id: {get_resource: group}, adjustment_type: exact_capacity, scaling_adjustment: 2}
+outputs: {url: {value: {get_attr: [grow, alarm_url]}}}`})
+	url := fmt.Sprint(o.settle(o.as(ana), "web", "CREATE_COMPLETE").Outputs[0]["output_value"])
+	reader := openstacktest.User{Name: "rita", Project: "shop", Roles: []string{"reader"}}
+	for _, path := range []string{root, root + "/outputs/url"} {
+		o.wantShown(ana, path, url)
+		wantEqual(t, "shown", strings.Contains(o.exchange(reader, http.MethodGet, path, nil, http.StatusOK, nil), url), false)
+	}
+}

@@ -109,6 +109,20 @@ func TestTheRollbackOfACreatePassesTheHooksInGroups(t *testing.T) {
 	o.settle(api, "web", "ROLLBACK_COMPLETE")
 }
 
+func TestTheRollbackOfAnUpdatePassesItsHooks(t *testing.T) {
+	o := startOrchestrator(t)
+	api := o.as(ana)
+	o.want(http.StatusCreated, api, http.MethodPost, "", fields{
+		"stack_name": "web", "template": hookedTemplate, "files": fields{"inner.yaml": innerTemplate},
+		"environment": `resource_registry: {resources: {last: {hooks: pre-update}, group: {"*": {hooks: pre-update}}}}`,
+	})
+	web := "/web/" + o.settle(api, "web", "CREATE_COMPLETE").ID
+	o.want(http.StatusAccepted, api, http.MethodPatch, web, fields{"parameters": fields{"text": "two"}})
+	o.nextHook(api, web, 0)
+	o.want(http.StatusOK, api, http.MethodPost, web+"/actions", fields{"cancel_update": nil})
+	o.settle(api, "web", "ROLLBACK_COMPLETE")
+}
+
 func TestAnUpdateFailsAtARestrictedAction(t *testing.T) {
 	o := startOrchestrator(t)
 	api := o.as(ana)

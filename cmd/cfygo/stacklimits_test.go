@@ -52,6 +52,7 @@ func TestADeletedStackIsFoundByItsID(t *testing.T) {
 	o.wantShown(ana, "/stacks/web/"+id+"/events", `"resource_status":"DELETE_COMPLETE"`)
 	o.wantShown(ana, "/stacks?show_deleted=true", id)
 	o.wantShown(ana, "/stacks", `"stacks":[]`)
+	o.exchange(ana, http.MethodGet, "", nil, http.StatusNotFound, nil)
 	o.exchange(ana, http.MethodDelete, "/stacks/web/"+id, nil, http.StatusNotFound, nil)
 	stranger := openstacktest.User{Name: "bo", Project: "other", Roles: []string{"admin"}}
 	o.exchange(stranger, http.MethodGet, "/stacks/web/"+id, nil, http.StatusNotFound, nil)

@@ -21,7 +21,7 @@ type StackOutput struct {
 }
 
 // Outputs lists those of a stack, by name. Their values may cost requests to the cloud.
-// A nested stack's are for its parent, so a reader is not shown the secrets in them.
+// A reader is not shown the secrets in them, among which are the URLs that change a stack.
 func (s *Stacks) Outputs(ctx context.Context, who auth.Principal, ref StackRef, valued bool) ([]StackOutput, error) {
 	view, err := s.view(ctx, who, ref)
 	if err != nil {
@@ -40,7 +40,7 @@ func (s *Stacks) Outputs(ctx context.Context, who auth.Principal, ref StackRef, 
 	var found workflow.Outputs
 	if valued {
 		found = view.Outputs(ctx, expressionsOf(declared))
-		if view.path != "" && !who.May(auth.Author) {
+		if !who.May(auth.Author) {
 			found.Values = view.Redactor().ShowMap(found.Values)
 		} else if found.Values, err = s.deployments.publish(ctx, who, found.Values); err != nil {
 			return nil, err

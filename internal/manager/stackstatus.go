@@ -169,8 +169,10 @@ func progressOf(v *store.View, stack *store.Stack, d *store.Deployment) (Progres
 	}
 	action := actionOf(e)
 	switch {
-	case !e.Status.Final(), stack.Tended && e.ID == stack.Execution && e.Status != store.Terminated:
+	case !e.Status.Final():
 		return started(action), nil
+	case stack.Tended && e.ID == stack.Execution && e.Status != store.Terminated:
+		return started(store.StackRollback), nil
 	case e.Status == store.Cancelled:
 		return Progress{action, Failed, fmt.Sprintf("Stack %s cancelled", action)}, nil
 	case e.Status != store.Terminated:
@@ -182,7 +184,7 @@ func progressOf(v *store.View, stack *store.Stack, d *store.Deployment) (Progres
 }
 
 // failedTask matches the beginning of a line in which an execution tells of one. A copy stands for its resource.
-var failedTask = regexp.MustCompile(`(?m)^(?://snapshot-[^/]+/)?(\S+)_[0-9a-z]{6}(?:~\d+)?\.\w+: `)
+var failedTask = regexp.MustCompile(`(?m)^(?://snapshot-[^/]+/)?(\S+)_[0-9a-z]{6}(?:~\d+)?(?:\.\w+)?: `)
 
 // byResources names resources as Heat does where a failure names tasks.
 func byResources(action store.StackAction, failure string) string {

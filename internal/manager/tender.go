@@ -115,6 +115,7 @@ func (t *tender) step(ctx context.Context, stack *store.Stack, d *store.Deployme
 		return s.run(ctx, who, stack, store.StackRollback, "uninstall")
 	case stack.Action == store.StackUpdate:
 		r := &revising{service: s.updates, who: who, request: NewUpdate{Rollback: true, Patience: patienceOf(stack)}}
+		r.request.Options.SkipHooks = true
 		r.claim = begin(stack, store.StackRollback, unchanged)
 		_, err := r.start(ctx, stack.ID)
 		return err

@@ -14,7 +14,7 @@ import (
 	"github.com/cfy-go/cfy-go/workflow/topology"
 )
 
-// SkipHooks is the parameter of an uninstall that only takes back a failed install.
+// SkipHooks is the parameter of an uninstall or an update that only takes back what has failed.
 const SkipHooks = "skip_hooks"
 
 // hookPair holds the hooks that count before and after an instance's chain. Either may be "".
@@ -128,7 +128,7 @@ func wherePresent(selected selection) func(*chain) hookPair {
 
 // hooked returns the instances at which an update may pause even if they have no turn.
 func (s *succession) hooked(after *topology.Topology) (hooked []*model.Instance) {
-	if s.options.Aside {
+	if s.options.Aside || s.options.SkipHooks {
 		return nil
 	}
 	var changing map[plan.NodeID]bool
@@ -173,7 +173,7 @@ func (s *succession) hooksThatCount() func(*chain) hookPair {
 	}
 	return func(c *chain) hookPair {
 		switch outer := c.node.ID.Outer(); {
-		case s.limits != nil, s.options.Aside && !turns[c.record.ID]:
+		case s.limits != nil, s.options.SkipHooks, s.options.Aside && !turns[c.record.ID]:
 		case exists(c.node.ID) && changing()[c.node.ID]:
 			return hookPair{plan.PreUpdate, plan.PostUpdate}
 		case exists(c.node.ID):

@@ -29,7 +29,7 @@ type UpdateOptions struct {
 	Restore string
 	// Aside is for a workflow other than an update. It leaves alone what an update has retired.
 	Aside bool
-	// SkipHooks has a parent's children deleted without a pause.
+	// SkipHooks is for taking back what has failed, which nobody is there to watch.
 	SkipHooks bool
 }
 

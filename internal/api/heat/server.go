@@ -71,6 +71,7 @@ func Handler(config Config) http.Handler {
 		mux.HandleFunc(r.pattern, func(w http.ResponseWriter, request *http.Request) { s.serve(w, request, r) })
 	}
 	mux.HandleFunc("GET /{$}", listAPIVersions)
+	mux.HandleFunc(root, http.NotFound) // the redirect that it would get otherwise breaks keystoneauth's discovery
 	return mux
 }
 

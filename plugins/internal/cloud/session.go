@@ -138,7 +138,11 @@ func logIn(ctx context.Context, credentials Credentials) (*gophercloud.ProviderC
 	if credentials.tokenProject != "" && gophercloud.ResponseCodeIs(err, http.StatusForbidden) {
 		err = takeTrustsToken(ctx, provider, credentials)
 	}
-	if err != nil {
+	if credentials.otherScope.TrustID != "" && (gophercloud.ResponseCodeIs(err, http.StatusUnauthorized) ||
+		gophercloud.ResponseCodeIs(err, http.StatusForbidden) || IsGone(err)) {
+		return nil, classify("taking up the stack's trust (if it or its user is gone, an update of the stack renews it) as "+
+			credentials.String(), err)
+	} else if err != nil {
 		return nil, classify("logging in as "+credentials.String(), err)
 	}
 	return provider, nil
