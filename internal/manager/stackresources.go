@@ -123,7 +123,7 @@ func (v *stackView) physicalID(record *model.Instance) string {
 		return stack.ID
 	}
 	id, _ := record.Runtime[plan.ResourceID].(string)
-	if v.Redactor().Text(id) == id {
+	if !v.Redactor().Knows(id) && v.Redactor().Text(id) == id { // the first spares building an index
 		return id
 	}
 	generation := fmt.Appendf(nil, "%s %s %d", v.stack.UUID, record.Node, record.Generation)
