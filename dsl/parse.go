@@ -40,6 +40,9 @@ type Options struct {
 	Blueprint func(ctx context.Context, id string) (Source, error)
 	// Plugins finds the uploaded ones, for "plugin:" imports and for declarations with a package_name.
 	Plugins plan.Catalog
+	// Shallow leaves unjudged the properties in nested templates, as Heat's validation does.
+	// What is parsed so must not be deployed.
+	Shallow bool
 }
 
 // Blueprint is a checked blueprint that waits for its inputs. It is safe for
@@ -107,6 +110,7 @@ func Referenced(ctx context.Context, src Source) []string {
 func (s Source) request(ctx context.Context, options Options, report *diag.Report) frontend.Request {
 	request := frontend.Request{
 		Types: options.Types, Fetch: options.Fetch, ImportMap: options.ImportMap, Plugins: options.Plugins,
+		Shallow: options.Shallow,
 	}
 	if s.isSent() {
 		request.Fetch = s.fetchSent(options.Fetch)

@@ -145,3 +145,13 @@ func TestPreviewsAndValidationsLookIntoGroups(t *testing.T) {
 	}
 	wantEqual(t, "what is added", added, []string{"member.yaml", "OS::Heat::RandomString"})
 }
+
+func TestValidationLeavesNestedPropertiesToAPreview(t *testing.T) {
+	o := startOrchestrator(t)
+	const head = "heat_template_version: 2018-08-31\nresources:\n"
+	const wrong = head + "  a: {type: OS::Heat::RandomString, properties: {length: long, colour: red}}"
+	nested := fields{"stack_name": "a", "template": head + "  a: {type: inner.yaml}", "files": fields{"inner.yaml": wrong}}
+	o.exchange(ana, http.MethodPost, "/validate", nested, http.StatusOK, nil)
+	o.exchange(ana, http.MethodPost, "/stacks/preview", nested, http.StatusBadRequest, nil)
+	o.exchange(ana, http.MethodPost, "/validate", fields{"template": wrong}, http.StatusBadRequest, nil)
+}

@@ -105,7 +105,9 @@ func (s *compiler) examine(
 	if c.catalog, err = s.catalogFor(ctx, who, upload.For); err != nil {
 		return nil, err
 	}
-	c.parsed, c.warnings = dsl.Parse(ctx, sourceOf(record, c.files), s.optionsFor(who, c.downloads, c.catalog))
+	options := s.optionsFor(who, c.downloads, c.catalog)
+	options.Shallow = upload.shallow
+	c.parsed, c.warnings = dsl.Parse(ctx, sourceOf(record, c.files), options)
 	if err := fault.Diagnosed(fault.InvalidBlueprint, scriptsRequired(c.warnings)); err != nil {
 		return nil, err
 	}

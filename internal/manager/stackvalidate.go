@@ -38,6 +38,7 @@ func (s *Stacks) Validate(
 	if err != nil {
 		return nil, err
 	}
+	upload.shallow = true
 	c, err := s.compiler.examine(ctx, who, name, upload)
 	if err != nil {
 		return nil, err

@@ -35,12 +35,13 @@ type Blueprint struct {
 	environment environment
 	library     library
 	report      *diag.Report
+	shallow     bool
 }
 
 // load reads the files that a template and its environments name.
 func load(ctx context.Context, options frontend.Request, report *diag.Report) *Blueprint {
 	main, root := options.Main, cmp.Or(options.Root, &yaml.Node{})
-	b := &Blueprint{main: &document{location: main, root: root}, report: report}
+	b := &Blueprint{main: &document{location: main, root: root}, report: report, shallow: options.Shallow}
 	b.files = files{documents: map[string]*document{main.String(): b.main}, texts: map[string]string{}, local: []string{}}
 	if main.Files != nil {
 		b.local = append(b.local, main.Path)

@@ -230,6 +230,9 @@ func (s *stack) fitProperties(r *resource, given map[string]any) map[string]any 
 }
 
 func (s *stack) reportProblems(r *resource, problems []problem) {
+	if s.shallow && s.template.document != s.main {
+		return
+	}
 	for _, p := range problems {
 		at := r.written
 		for _, step := range p.path {
