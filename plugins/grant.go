@@ -11,6 +11,10 @@ type Grant struct {
 	Project string `json:"project,omitempty"`
 }
 
+// Redelegated is a private property, which is set where a resource holds a trust that was made through the Grant.
+// Keystone ends such a trust with the one that it came from.
+const Redelegated = "grant.redelegated"
+
 // Grantee is the part of the manager's Engine that knows a deployment's Grant.
 type Grantee interface {
 	// Grant returns nil for a deployment that brings its own credentials.

@@ -180,6 +180,20 @@ func TestAStacksTrustIsRenewedOnlyWhenItIsOutOfDate(t *testing.T) {
 	o.remove(api, "web", id)
 }
 
+func TestATrustIsKeptForTheAlarmThatWasMadeThroughIt(t *testing.T) {
+	o := startOrchestrator(t)
+	api := o.as(ana)
+	id := o.create(api, stacks.CreateOpts{Name: "web", TemplateOpts: templateOf(`
+heat_template_version: 2018-08-31
+resources: {alarm: {type: OS::Aodh::EventAlarm, properties: {alarm_queues: [pager]}}}`)})
+	o.settle(api, "web", "CREATE_COMPLETE")
+	other := o.as(openstacktest.User{Name: "bo", Project: "shop", Roles: []string{"member"}})
+	o.want(http.StatusAccepted, other, http.MethodPatch, "/web/"+id, fields{})
+	o.settle(api, "web", "UPDATE_COMPLETE")
+	wantEqual(t, "trusts", len(o.trustors()), 2)
+	o.remove(api, "web", id)
+}
+
 func TestADeleteThatStopsAnothersCreateActsAsItsCaller(t *testing.T) {
 	o := startOrchestrator(t)
 	held := o.cloud.Inject(openstacktest.Fault{Match: "POST .*/subnets$", Effect: openstacktest.HoldReply})

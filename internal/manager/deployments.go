@@ -229,7 +229,9 @@ func (s *Deployments) deleteFor(ctx context.Context, who auth.Principal, id stri
 		return err
 	}
 	if stack != nil {
-		s.grants.withdraw(ctx, stack.Grant)
+		for _, grant := range append(stack.Superseded, stack.Grant) {
+			s.grants.withdraw(ctx, grant)
+		}
 	}
 	if installed == nil { // what is left running may still read its files
 		s.havePluginsForget(id, uid)

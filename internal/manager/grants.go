@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/workflow/model"
 )
 
 // Grantor gets the right to act as whoever makes a request. It returns the present one if that is as good.
@@ -80,8 +82,23 @@ func (s *Stacks) steer(ctx context.Context, read *store.Stack, by steering, star
 			return nil
 		})
 	}
-	if err == nil {
+	if err == nil && unused == grant {
 		s.grants.withdraw(ctx, unused)
+	} else if err == nil {
+		s.supersede(context.WithoutCancel(ctx), by.who, read, unused)
 	}
 	return cmp.Or(refusal, err)
+}
+
+// supersede gives back a grant that a stack has acted with, or keeps it to the stack's end if a resource needs it.
+func (s *Stacks) supersede(ctx context.Context, who auth.Principal, read *store.Stack, former plugins.Grant) {
+	needs := func(record *model.Instance) bool { return record.Private[plugins.Redelegated] != nil }
+	d, err := s.open(ctx, who, read.ID)
+	if err != nil || former.Trust == "" || !slices.ContainsFunc(d.Topology().Records(), needs) ||
+		s.change(ctx, read, func(stack *store.Stack, _ *store.Deployment) error {
+			stack.Superseded = append(stack.Superseded, former)
+			return nil
+		}) != nil {
+		s.grants.withdraw(ctx, former)
+	}
 }

@@ -16,7 +16,9 @@ type Stack struct {
 	// Grant is that of the user with the ID Grantor.
 	Grant   plugins.Grant `json:"grant"`
 	Grantor string        `json:"grantor"`
-	Tags    []string      `json:"tags,omitempty"`
+	// Superseded has the earlier grants on which resources depend.
+	Superseded []plugins.Grant `json:"superseded,omitempty"`
+	Tags       []string        `json:"tags,omitempty"`
 	// Timeout is in minutes, and nil for the default.
 	Timeout *int `json:"timeout,omitempty"`
 	// RollsBack has a failed create or update taken back.
