@@ -22,7 +22,8 @@ type batch struct {
 	edited  bool
 	// parents are those whose children have a new plan, with "" for the deployment.
 	parents []plan.InstanceID
-	// abandoned are the marks that an edit has given up.
+	// abandons tells that an edit has given up the resources, and abandoned are their marks.
+	abandons  bool
 	abandoned []string
 	// needed asks for a transaction even if there is nothing to write.
 	needed bool
@@ -69,6 +70,7 @@ func (r committer) absorb() []machine.Dispatch {
 	for _, change := range out.Changes {
 		switch {
 		case change.Edit != nil:
+			r.batch.abandons = r.batch.abandons || len(change.Edit.Abandon) > 0
 			r.batch.abandoned = append(r.batch.abandoned, r.marksOf(change.Edit.Abandon)...)
 			touched := r.topology.Apply(change.Edit)
 			r.touch(touched.Instances...)
@@ -156,8 +158,8 @@ func (r committer) write(tx *store.Tx, end *ending) error {
 			tx.Instances().Replace(d.DeploymentKey, record)
 		}
 	}
-	for _, mark := range r.batch.abandoned {
-		tx.Instances().Abandon(mark)
+	if r.batch.abandons {
+		tx.Deployments().Abandon(d, r.batch.abandoned)
 	}
 	for _, parent := range r.batch.parents {
 		if parent != "" {

@@ -57,11 +57,15 @@ func (c *console) tellOfReplacement(config daemon.Config, r *datadir.Replacement
 		c.tell("The store that was there is kept as %s", r.Kept)
 	}
 	if r.Unread != "" {
-		c.warn("the replaced store cannot be read (%s): revoke again what was revoked after the snapshot", r.Unread)
+		c.warn("the replaced store cannot be read (%s): revoke again what was revoked after the snapshot, "+
+			"and abandon again what was abandoned", r.Unread)
 	}
 	if u := r.Upheld; u.Users+u.Tokens+u.Agents+u.SignalURLs > 0 {
 		c.tell("What it had revoked stays so (users: %d, tokens: %d, agents: %d, signal URLs: %d)",
 			u.Users, u.Tokens, u.Agents, u.SignalURLs)
+	}
+	if r.Upheld.Abandoned > 0 {
+		c.tell("What it had abandoned stays so (deployments: %d)", r.Upheld.Abandoned)
 	}
 	if r.Upheld.Key {
 		c.tell("The snapshot's key has been rotated since, so the store is sealed under the key in %s", r.KeyFile)

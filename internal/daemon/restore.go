@@ -14,6 +14,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/api/signals"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/datadir"
+	"github.com/cfy-go/cfy-go/internal/manager"
 	"github.com/cfy-go/cfy-go/internal/snapshot"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
@@ -74,10 +75,11 @@ func Restore(ctx context.Context, config Config, from io.Reader, overwrite bool)
 		if err := inherit(ctx, draft.Store, name, config.Dir.Member()); err != nil {
 			return err
 		}
+		reconcile := store.Reconcilers{Agent: hub.Reconcile, Drop: manager.DropAbandoned}
 		if config.StoreURL == "" {
-			err = draft.Install(ctx, overwrite, hub.Reconcile)
+			err = draft.Install(ctx, overwrite, reconcile)
 		} else {
-			err = draft.InstallInCluster(ctx, config.StoreURL, name, overwrite, hub.Reconcile)
+			err = draft.InstallInCluster(ctx, config.StoreURL, name, overwrite, reconcile)
 		}
 		if err != nil {
 			return err

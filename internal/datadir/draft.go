@@ -102,7 +102,7 @@ func removeIfThere(path string) error {
 
 // Install makes the draft the folder's store, in one step, and takes the folder
 // out of its cluster. Without overwrite it refuses a folder that has either.
-func (t *Draft) Install(ctx context.Context, overwrite bool, reconcile Reconcile) error {
+func (t *Draft) Install(ctx context.Context, overwrite bool, reconcile store.Reconcilers) error {
 	d, path := t.dir, t.dir.Path(StoreFile)
 	if d.Member() != "" && !overwrite {
 		return fmt.Errorf("%s is the folder of a cluster's manager, and no --store was given: %w", d, store.ErrOccupied)
@@ -140,7 +140,9 @@ func (t *Draft) Install(ctx context.Context, overwrite bool, reconcile Reconcile
 
 // InstallInCluster makes the draft the store at a PostgreSQL URL, in one transaction, and the
 // folder that of its manager of this name. A store that was there is kept in the folder.
-func (t *Draft) InstallInCluster(ctx context.Context, url, name string, overwrite bool, reconcile Reconcile) error {
+func (t *Draft) InstallInCluster(
+	ctx context.Context, url, name string, overwrite bool, reconcile store.Reconcilers,
+) error {
 	d := t.dir
 	if size, err := d.StoreSize(); err == nil && size > 0 { // the manager leaves this one behind
 		if err := t.uphold(ctx, d.Path(StoreFile), reconcile); err != nil {

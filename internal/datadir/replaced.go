@@ -80,15 +80,12 @@ func (t *Draft) openReplaced(ctx context.Context, path string) (s *store.Store, 
 	return nil, "", first
 }
 
-// Reconcile is as in store.Tx.Uphold.
-type Reconcile func(key string, restored, latest []byte) []byte
-
 // errOtherStore is for a file that cannot tell what has been revoked in the draft's store.
 var errOtherStore = errors.New("it is another store")
 
 // uphold revokes in the draft what the store in a file has revoked. If that is another
 // store or is damaged, it asks the latest that was replaced before and can tell.
-func (t *Draft) uphold(ctx context.Context, path string, reconcile Reconcile) error {
+func (t *Draft) uphold(ctx context.Context, path string, reconcile store.Reconcilers) error {
 	paths := append([]string{path}, t.dir.replacedStores()...)
 	for _, path := range paths {
 		if err := t.upholdFrom(ctx, path, reconcile); !errors.Is(err, errOtherStore) {
@@ -100,7 +97,7 @@ func (t *Draft) uphold(ctx context.Context, path string, reconcile Reconcile) er
 
 // upholdFrom does not stop the restore for a store that is damaged, or whose key is
 // lost, as that may be its very reason.
-func (t *Draft) upholdFrom(ctx context.Context, path string, reconcile Reconcile) error {
+func (t *Draft) upholdFrom(ctx context.Context, path string, reconcile store.Reconcilers) error {
 	replaced, keyFile, err := t.openReplaced(ctx, path)
 	if errors.Is(err, bolt.ErrLocked) {
 		return err
@@ -132,6 +129,7 @@ func (t *Draft) upholdFrom(ctx context.Context, path string, reconcile Reconcile
 		Users: t.Upheld.Users + upheld.Users, Tokens: t.Upheld.Tokens + upheld.Tokens, Key: t.Upheld.Key || upheld.Key,
 		Agents: t.Upheld.Agents + upheld.Agents, SignalURLs: t.Upheld.SignalURLs + upheld.SignalURLs,
 		Tenants: t.Upheld.Tenants + upheld.Tenants, Secrets: t.Upheld.Secrets + upheld.Secrets,
+		Abandoned: t.Upheld.Abandoned + upheld.Abandoned,
 	}
 	return err
 }

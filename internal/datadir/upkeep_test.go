@@ -125,7 +125,7 @@ func TestWhatRootRestoresBelongsToTheFoldersOwner(t *testing.T) {
 	must(t, err)
 	draft, err := to.NewDraft(t.Context(), s.Records(t.Context()), from.Path(KeyFile))
 	must(t, errors.Join(err, s.Close()))
-	must(t, errors.Join(draft.Install(t.Context(), false, nil), draft.Discard()))
+	must(t, errors.Join(draft.Install(t.Context(), false, store.Reconcilers{}), draft.Discard()))
 	entries, err := os.ReadDir(string(to))
 	must(t, err)
 	for _, entry := range entries {

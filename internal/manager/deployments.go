@@ -214,16 +214,8 @@ func (s *Deployments) deleteFor(ctx context.Context, who auth.Principal, id stri
 				return err
 			}
 		}
-		if err := release(tx, who, d); err != nil {
-			return err
-		}
-		if err := dropSuperseded(tx, who, d); err != nil {
-			return err
-		}
-		if stack, err = dropStack(tx, who, d); err != nil {
-			return err
-		}
-		return tx.Deployments().Delete(d.DeploymentKey, time.Now())
+		stack, err = dropDeployment(tx, who, d)
+		return err
 	})
 	if err != nil {
 		return err
@@ -240,6 +232,21 @@ func (s *Deployments) deleteFor(ctx context.Context, who auth.Principal, id stri
 		s.python.Forget(context.WithoutCancel(ctx), who.Tenant, id)
 	}
 	return s.hub.Forget(context.WithoutCancel(ctx), who.Tenant, id)
+}
+
+// dropDeployment also deletes what was kept only for it. It returns its stack, if it is one.
+func dropDeployment(tx *store.Tx, who auth.Principal, d *store.Deployment) (*store.Stack, error) {
+	if err := release(tx, who, d); err != nil {
+		return nil, err
+	}
+	if err := dropSuperseded(tx, who, d); err != nil {
+		return nil, err
+	}
+	stack, err := dropStack(tx, who, d)
+	if err != nil {
+		return nil, err
+	}
+	return stack, tx.Deployments().Delete(d.DeploymentKey, time.Now())
 }
 
 func (s *Deployments) havePluginsForget(id, uid string) {

@@ -19,7 +19,7 @@ import (
 	"github.com/cfy-go/cfy-go/workflow/planner"
 )
 
-const abandonWorkflow = "abandon"
+const abandonWorkflow = store.AbandonWorkflow
 
 // Exports writes a template's deployment as Heat's adopt takes it.
 type Exports struct {
@@ -192,4 +192,10 @@ func (s *Stacks) checkNotAbandoning(ctx context.Context, stack *store.Stack) err
 		}
 		return err
 	})
+}
+
+// DropAbandoned deletes a deployment from a restored store. Its trust was given back when it was abandoned.
+func DropAbandoned(tx *store.Tx, d *store.Deployment) error {
+	_, err := dropDeployment(tx, actingFor(d.Tenant, d.CreatedBy), d)
+	return err
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// amendment is the last change to a credential. A restore takes it over from the store that it
+// amendment is the last change to a credential, or an abandon. A restore takes it over from the store that it
 // replaces, as that a record is missing there does not tell whether it was revoked or never known.
 type amendment struct {
 	At time.Time `json:"at"`
@@ -62,6 +62,8 @@ type Upheld struct {
 	// Tenants were confined, and Secrets hidden.
 	Tenants int `json:"tenants,omitempty"`
 	Secrets int `json:"secrets,omitempty"`
+	// Abandoned counts deployments.
+	Abandoned int `json:"abandoned,omitempty"`
 	// Key tells that the replaced store's key is the newer.
 	Key bool `json:"key"`
 }
@@ -77,15 +79,24 @@ type upholding struct {
 	upheld     Upheld
 }
 
-// Uphold revokes in a restored store what a later state of the same store had revoked, and grants
-// nothing. Reconcile returns what a record of AgentData is to be, given its latest form or nil.
-func (tx *Tx) Uphold(replaced *View, reconcile func(key string, restored, latest []byte) []byte) (Upheld, error) {
+// Reconcilers know the records whose meaning the store does not.
+type Reconcilers struct {
+	// Agent returns what a record of AgentData is to be, given its latest form or nil.
+	Agent func(key string, restored, latest []byte) []byte
+	// Drop deletes a deployment, with what was kept only for it.
+	Drop func(*Tx, *Deployment) error
+}
+
+// Uphold revokes in a restored store what a later state of the same store had revoked or abandoned, and
+// grants nothing.
+func (tx *Tx) Uphold(replaced *View, reconcile Reconcilers) (Upheld, error) {
 	u := &upholding{tx: tx, replaced: replaced, later: map[string]amendment{}}
 	if err := u.compareLedgers(); err != nil {
 		return Upheld{}, err
 	}
 	gone, err := u.users()
-	err = errors.Join(err, u.tokens(gone), u.mailboxes(), u.agents(reconcile), u.restrictions())
+	err = errors.Join(err, u.tokens(gone), u.mailboxes(), u.agents(reconcile.Agent), u.restrictions(),
+		u.abandons(reconcile.Drop))
 	// Written last, these keep their times for the next restore.
 	for key, a := range u.later {
 		ledger.put(tx, key, a)
