@@ -18,6 +18,8 @@ type List[T any] struct {
 // Metadata tells where a page stands in its listing.
 type Metadata struct {
 	Pagination Pagination `json:"pagination"`
+	// Warnings tell what the listing may lack.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Pagination counts items. Size is the size that was asked for.

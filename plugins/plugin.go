@@ -64,6 +64,8 @@ type Plugin struct {
 	// where the process's own credentials lead, and where each of calls, which
 	// are as for Preflight, would create something.
 	Survey func(ctx context.Context, prefix string, calls []*Call) ([]Marked, error)
+	// SurveyProject, if set, is Survey in the project that a stack's grant leads to.
+	SurveyProject func(ctx context.Context, prefix string, grant Grant) ([]Marked, error)
 	// Forget, if set, removes what the operations have kept on the manager's machine for a
 	// deployment that has been uninstalled and deleted. An error is only logged.
 	Forget func(deploymentUID string) error

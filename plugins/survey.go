@@ -29,6 +29,12 @@ type Marked struct {
 	Delete func(context.Context) error
 }
 
+// NowhereError is from a Survey that has no credentials to look with. The audit fails only if no plugin has any.
+type NowhereError struct{ Err error }
+
+func (e *NowhereError) Error() string { return e.Err.Error() }
+func (e *NowhereError) Unwrap() error { return e.Err }
+
 // Ownership is the part of the manager's Engine that knows whose a mark is. An
 // agent's Engine does not have it.
 type Ownership interface {

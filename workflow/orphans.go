@@ -14,31 +14,33 @@ import (
 )
 
 // Orphans lists the resources that carry this store's mark and belong to no
-// instance of any tenant. It changes nothing.
-func (e *Executor) Orphans(ctx context.Context) ([]plugins.Marked, error) {
+// instance of any tenant, and the projects that it could not search. It changes nothing.
+func (e *Executor) Orphans(ctx context.Context) ([]plugins.Marked, []Unsearched, error) {
 	calls := map[*plugins.Plugin][]*plugins.Call{}
 	before := map[string]store.ExecutionID{}
 	err := e.eachDeployment(ctx, func(d *Deployment) {
-		d.addCreateCalls(ctx, calls)
+		if d.grant == nil {
+			d.addCreateCalls(ctx, calls)
+		}
 		if !d.record.Busy() {
 			before[d.record.UID] = d.record.Latest
 		}
 	})
-	var marked []plugins.Marked
-	for i := range e.config.Plugins {
-		if plugin := &e.config.Plugins[i]; plugin.Survey != nil && err == nil {
-			var found []plugins.Marked
-			found, err = plugin.Survey(ctx, e.markPrefix(), calls[plugin])
-			marked = append(marked, found...)
-		}
-	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
+	}
+	marked, err := e.survey(ctx, calls)
+	if err != nil {
+		return nil, nil, err
+	}
+	inProjects, unsearched, err := e.surveyProjects(ctx)
+	if err != nil {
+		return nil, nil, err
 	}
 	// The owners are read after the listings, as a mark is stored before it is
 	// used. An instance that may have changed meanwhile owns all with its mark.
 	byMark := map[string][]plugins.Marked{}
-	for _, resource := range marked {
+	for _, resource := range slices.Concat(marked, inProjects) {
 		byMark[resource.Mark] = append(byMark[resource.Mark], resource)
 	}
 	err = e.eachDeployment(ctx, func(d *Deployment) {
@@ -62,8 +64,33 @@ func (e *Executor) Orphans(ctx context.Context) ([]plugins.Marked, error) {
 		marked = append(marked, resources...)
 	}
 	order := func(a, b plugins.Marked) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID)) }
-	slices.SortFunc(marked, order)
-	return slices.CompactFunc(marked, func(a, b plugins.Marked) bool { return order(a, b) == 0 }), err
+	slices.SortStableFunc(marked, order) // so that those which must be deleted together come from one survey
+	return slices.CompactFunc(marked, func(a, b plugins.Marked) bool { return order(a, b) == 0 }), unsearched, err
+}
+
+// survey looks where the manager's own credentials lead, and those of calls.
+func (e *Executor) survey(
+	ctx context.Context, calls map[*plugins.Plugin][]*plugins.Call,
+) (marked []plugins.Marked, lacking error) {
+	looked := false
+	for i := range e.config.Plugins {
+		plugin := &e.config.Plugins[i]
+		if plugin.Survey == nil {
+			continue
+		}
+		found, err := plugin.Survey(ctx, e.markPrefix(), calls[plugin])
+		if _, nowhere := errors.AsType[*plugins.NowhereError](err); nowhere {
+			lacking = err
+		} else if err != nil {
+			return nil, err
+		} else {
+			marked, looked = append(marked, found...), true
+		}
+	}
+	if !looked {
+		return nil, lacking
+	}
+	return marked, nil
 }
 
 func (e *Executor) eachDeployment(ctx context.Context, visit func(*Deployment)) error {

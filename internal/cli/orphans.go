@@ -14,17 +14,28 @@ func orphansCommand(a *app) *cobra.Command {
 	return command
 }
 
+func findOrphans(ctx context.Context, a *app) ([]client.Orphan, error) {
+	page, err := a.api.Orphans(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range page.Metadata.Warnings {
+		a.warn("%s", warning)
+	}
+	return page.Items, nil
+}
+
 func listOrphansCommand(a *app, name string) *cobra.Command {
 	table := listing[client.Orphan]{
 		noun: "orphans", columns: "kind id name place",
 		row: func(o client.Orphan) []string { return []string{o.Kind, o.ID, o.Name, o.Place} },
 	}
 	run := func(ctx context.Context, _ []string) error {
-		page, err := a.api.Orphans(ctx)
+		orphans, err := findOrphans(ctx, a)
 		if err != nil {
 			return err
 		}
-		return table.print(a, page.Items, len(page.Items))
+		return table.print(a, orphans, len(orphans))
 	}
 	return a.online(name, "List cloud resources that carry this manager's mark and belong to no instance",
 		cobra.NoArgs, run)
@@ -37,11 +48,11 @@ func deleteOrphansCommand(a *app) *cobra.Command {
 			return usagef("give either ids or --all")
 		}
 		if all {
-			page, err := a.api.Orphans(ctx)
+			orphans, err := findOrphans(ctx, a)
 			if err != nil {
 				return err
 			}
-			ids = a.withoutData(page.Items)
+			ids = a.withoutData(orphans)
 		}
 		deleted, err := a.api.DeleteOrphans(ctx, ids)
 		if err != nil {

@@ -111,7 +111,7 @@ func (w *world) checkNoDuplicates() {
 }
 
 func (w *world) checkNoOrphans() {
-	orphans, err := w.revive().manager.Orphans.List(w.life.ctx, admin)
+	orphans, _, err := w.revive().manager.Orphans.List(w.life.ctx, admin)
 	w.must(err)
 	for _, orphan := range orphans {
 		w.violate("orphan: %s %s", orphan.Kind, orphan.ID)

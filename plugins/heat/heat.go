@@ -50,7 +50,7 @@ func New() plugins.Plugin {
 		Name: "heat", Confinable: true, OwnsResources: true,
 		Types: typeFiles(), Operations: operations, Receivers: receivers,
 		Reviser: reviser{start: start, operations: operations}, Attributes: attributeReader{start},
-		Validate: validate,
+		Validate: validate, Survey: surveyor{driver}.tenants, SurveyProject: surveyor{driver}.project,
 		Preflight: func(ctx context.Context, call *plugins.Call) error {
 			if err := checkStack(ctx, call, operations); err != nil {
 				return err

@@ -11,17 +11,17 @@ import (
 func survey(driver *cloud.Driver) func(context.Context, string, []*plugins.Call) ([]plugins.Marked, error) {
 	return func(ctx context.Context, prefix string, calls []*plugins.Call) (found []plugins.Marked, err error) {
 		clients := map[*cloud.Client]bool{}
-		credentials, err := cloud.Resolve()
+		credentials, err := cloud.Complete(cloud.Resolve())
 		if err == nil {
 			clients[driver.Client(credentials)] = true
 		}
 		for _, call := range calls {
-			if s, err := newStep(driver, modern, call, call.Inputs); err == nil {
+			if s, err := newStep(driver, modern, call, call.Inputs); err == nil && s.CanLogIn() {
 				clients[s.Client] = true
 			}
 		}
 		if len(clients) == 0 {
-			return nil, err
+			return nil, &plugins.NowhereError{Err: err}
 		}
 		for client := range clients {
 			marked, err := cloud.Survey(ctx, client, prefix)

@@ -10,9 +10,14 @@ import (
 )
 
 func addOrphans(r *router, orphans *manager.Orphans) {
-	routeList(r, auth.Administer, "/orphans", func(ctx context.Context, c caller) ([]client.Orphan, error) {
-		found, err := orphans.List(ctx, c.principal)
-		return describeAll(found, describeOrphan), err
+	addListing(r, auth.Administer, "/orphans", func(ctx context.Context, c caller) (client.List[client.Orphan], error) {
+		found, warnings, err := orphans.List(ctx, c.principal)
+		if err != nil {
+			return client.List[client.Orphan]{}, err
+		}
+		page, err := selectPage(describeAll(found, describeOrphan), c.query)
+		page.Metadata.Warnings = warnings
+		return page, err
 	})
 	route(r, auth.Administer, "POST /orphans/delete", http.StatusOK,
 		func(ctx context.Context, c caller, in *bodyOnly[client.OrphanDeletion]) (client.DeletedOrphans, error) {

@@ -311,6 +311,15 @@ func (s settings) otherScope() gophercloud.AuthScope {
 	return gophercloud.AuthScope{DomainName: s["domain_name"]}
 }
 
+// Complete passes on what Resolve has returned, or fails if that is not enough to log in with.
+func Complete(c Credentials, err error) (Credentials, error) {
+	if err == nil {
+		_, lacking := c.authOptions()
+		err = plugins.Fatal(lacking)
+	}
+	return c, err
+}
+
 func (c Credentials) authOptions() (gophercloud.AuthOptions, error) {
 	where := "set it in the blueprint, in the OS_* variables, or in the clouds.yaml entry that OS_CLOUD names"
 	if c.confinement.Confined() {

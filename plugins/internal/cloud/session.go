@@ -71,6 +71,12 @@ type connection struct {
 	refusedAt time.Time
 }
 
+// CanLogIn tells whether the credentials are Complete.
+func (c *connection) CanLogIn() bool {
+	_, err := c.credentials.authOptions()
+	return err == nil
+}
+
 // Reach logs in and finds the service that holds a kind of resource.
 func (c *connection) Reach(ctx context.Context, kind *Kind) error {
 	_, _, err := c.reach(ctx, kind.service)

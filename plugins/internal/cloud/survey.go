@@ -1,7 +1,9 @@
 package cloud
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
@@ -16,6 +18,8 @@ import (
 // survey is one look at all that carries our marks in a cloud.
 type survey struct {
 	*Client
+	// granted is the project that a grant leads to, or "" for other credentials.
+	granted string
 	// doomed holds the ids of the resources whose Delete has been called. With no
 	// deployment to ask, only those may be taken along by another's delete.
 	doomed sync.Map
@@ -43,6 +47,13 @@ func (x index) ids(key string) (ids []string) {
 
 func newSurvey(ctx context.Context, c *Client) (*survey, error) {
 	s := &survey{Client: c, ports: index{}, routerPorts: index{}, rules: index{}, volumeTypes: index{}}
+	if c.credentials.otherScope.TrustID != "" || c.credentials.tokenProject != "" {
+		provider, err := c.loggedIn(ctx)
+		if err != nil {
+			return nil, err
+		}
+		s.granted = projectOf(provider)
+	}
 	all := map[*Kind][]Object{}
 	for _, kind := range []*Kind{Port, SecurityGroupRule, VolumeType} {
 		if IsFatal(c.Reach(ctx, kind)) {
@@ -109,7 +120,7 @@ func (s *survey) entry(kindName string, kind *Kind, resource Object) plugins.Mar
 		data = "the way to all that is in the " + kind.Name
 	}
 	return plugins.Marked{
-		Mark: mark, Kind: kindName, ID: resource.ID(), Name: kind.NameOf(resource), Place: s.credentials.String(),
+		Mark: mark, Kind: kindName, ID: resource.ID(), Name: kind.NameOf(resource), Place: s.placeOf(resource),
 		PartOf: resource.Text("security_group_id"),
 		Data:   data,
 		Uses:   s.uses(kind, resource),
@@ -119,6 +130,15 @@ func (s *survey) entry(kindName string, kind *Kind, resource Object) plugins.Mar
 			return deleter{s.Client, s.isDoomed}.purge(ctx, kind, resource.ID())
 		},
 	}
+}
+
+// placeOf believes the resource first, as a cloud's administrator is shown those of other projects.
+func (s *survey) placeOf(resource Object) string {
+	if s.granted == "" {
+		return s.credentials.String()
+	}
+	project := cmp.Or(resource.Text("project_id"), resource.Text("tenant_id"), s.granted)
+	return fmt.Sprintf("project %q at %s", project, s.credentials.authURL)
 }
 
 func (s *survey) isDoomed(_ *Kind, resource Object) bool {
