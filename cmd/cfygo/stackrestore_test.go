@@ -2,6 +2,7 @@ package cfygo
 
 import (
 	"bytes"
+	"errors"
 	"net/http"
 	"os"
 	"os/exec"
@@ -11,6 +12,9 @@ import (
 
 	"github.com/gophercloud/gophercloud/v2"
 
+	"github.com/cfy-go/cfy-go/internal/datadir"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/internal/store/bolt"
 	"github.com/cfy-go/cfy-go/plugins/openstack/openstacktest"
 )
 
@@ -83,4 +87,25 @@ func TestARestoreDoesNotBringAnAbandonedStackBack(t *testing.T) {
 	o.createNetwork(api, "given")
 	o.restoreStore(o.backUp())
 	o.settle(o.as(ana), "given", "CREATE_COMPLETE")
+}
+
+func TestNoSnapshotIsWrittenThatWouldNotRestore(t *testing.T) {
+	o, file := startOrchestrator(t), filepath.Join(t.TempDir(), "backup")
+	o.kill()
+	backend, err := bolt.Open(filepath.Join(o.dir, datadir.StoreFile))
+	o.check(err)
+	o.check(errors.Join(backend.Update(t.Context(), func(w store.Writer) error {
+		w.Put("events", "spoilt", make([]byte, 99))
+		return nil
+	}), backend.Close()))
+	refused := func() {
+		printed, failure := exec.Command("cfy-go", "snapshots", "create", file, "--data-dir", o.dir).CombinedOutput()
+		wantPrinted(t, string(printed), `the store is damaged: the record "spoilt" of events`)
+		if _, err := os.Stat(file); failure == nil || err == nil {
+			t.Errorf("the command ended with %v, and looking for the file with %v", failure, err)
+		}
+	}
+	refused()
+	o.start()
+	refused()
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/internal/store/bolt"
@@ -30,8 +31,12 @@ func RotateKey(ctx context.Context, config Config) (int, error) {
 		}
 		return s, nil
 	})
-	if err == nil && config.StoreURL == "" { // or the old key would open what is left in the file's free pages
-		err = config.Dir.Compact(ctx, config.KeyFile)
+	if err != nil || config.StoreURL != "" {
+		return records, err
 	}
-	return records, err
+	if err := config.Dir.Compact(ctx, config.KeyFile); err != nil {
+		return records, fmt.Errorf("the key has been changed, so back the key file up anew. But the old key opens "+
+			"what is left in the store's free pages until \"cfy-go store compact\" succeeds: %w", err)
+	}
+	return records, nil
 }

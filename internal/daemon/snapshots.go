@@ -48,7 +48,7 @@ func (p *parts) snapshots(config Config) func(context.Context, func(io.Reader, i
 
 func (p *parts) spoolSnapshot(ctx context.Context, config Config, folder string) (*archive.Spool, error) {
 	return archive.Spooled(folder, func(to io.Writer) error {
-		return snapshot.Write(to, config.header(), p.store.Records(ctx))
+		return snapshot.Write(to, config.header(), p.store.VerifiedRecords(ctx))
 	})
 }
 
@@ -58,7 +58,7 @@ func Snapshot(ctx context.Context, config Config, to io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(snapshot.Write(to, config.header(), s.Records(ctx)), s.Close())
+	return errors.Join(snapshot.Write(to, config.header(), s.VerifiedRecords(ctx)), s.Close())
 }
 
 // Contents sums up a store that has been checked.

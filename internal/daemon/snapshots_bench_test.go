@@ -45,7 +45,7 @@ func BenchmarkBackup(b *testing.B) {
 		for b.Loop() {
 			file, err := os.Create(path)
 			must(err)
-			must(errors.Join(snapshot.Write(file, snapshot.Header{}, s.Records(ctx)), file.Sync(), file.Close()))
+			must(errors.Join(snapshot.Write(file, snapshot.Header{}, s.VerifiedRecords(ctx)), file.Sync(), file.Close()))
 		}
 		info, err := os.Stat(path)
 		must(err)

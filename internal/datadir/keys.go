@@ -40,7 +40,8 @@ func parseKeys(keyFile string, text []byte) (keys [][]byte, err error) {
 
 // RotateKey seals all records under a new key, and counts them. open must fail
 // while a manager is using the store. Whenever it is cut off, the key file opens the store.
-// The old key is kept beside it, as snapshots and other stores may need that.
+// That keeps the old key until the new one has opened each record.
+// The old key is then kept beside it, as snapshots and other stores may need that.
 func (d Dir) RotateKey(
 	ctx context.Context, keyFile string, open func() (*store.Store, error),
 ) (records int, err error) {
@@ -56,8 +57,11 @@ func (d Dir) RotateKey(
 		return 0, err
 	}
 	key := randomKey()
-	// The file changes only while the store is held, and only once it has opened it.
-	err = withStore(func(*store.Store) error {
+	// The file changes only while the store is held, and only once it has opened all of it.
+	err = withStore(func(s *store.Store) error {
+		if err := s.Verify(ctx); err != nil {
+			return fmt.Errorf("the key was not changed: %w", err)
+		}
 		older, err := os.ReadFile(keyFile)
 		if err != nil {
 			return err
@@ -79,7 +83,15 @@ func (d Dir) RotateKey(
 		if records, err = s.Reseal(ctx); err != nil {
 			return err
 		}
+		if err := s.CheckResealed(ctx); err != nil {
+			return err
+		}
 		return writeLike(keyFile, keyFile, key)
 	})
-	return records, err
+	if err != nil {
+		return records, fmt.Errorf("the rotation has not finished: %w\n"+
+			"The store still opens with %s, which has gained the new key: back that up anew, and give it to any "+
+			"other manager. Once the cause is gone, run \"cfy-go key rotate\" again", err, keyFile)
+	}
+	return records, nil
 }

@@ -48,6 +48,15 @@ func RecordsOf(ctx context.Context, r Reader) Records {
 
 // Verify opens each sealed record, and holds each list of the index to its length.
 func (s *Store) Verify(ctx context.Context) error {
+	return s.VerifiedRecords(ctx)(func(Record) error { return nil })
+}
+
+// VerifiedRecords is Records that fails where Verify would, at the latest after the last of them.
+func (s *Store) VerifiedRecords(ctx context.Context) Records {
+	return func(visit func(Record) error) error { return s.verify(ctx, visit) }
+}
+
+func (s *Store) verify(ctx context.Context, visit func(Record) error) error {
 	v, excess := &View{cipher: s.cipher}, map[string]int{}
 	number := func(data []byte) int {
 		n, _ := strconv.Atoi(string(data)) // what is no number counts as 0, and so makes a length wrong
@@ -66,13 +75,27 @@ func (s *Store) Verify(ctx context.Context) error {
 		default:
 			excess[r.Key[max(len(r.Key)-listNameLength, 0):]] -= number(r.Data)
 		}
-		return nil
+		return visit(r)
 	})
 	maps.DeleteFunc(excess, func(_ string, by int) bool { return by == 0 })
 	if err == nil && len(excess) > 0 {
 		return fmt.Errorf("%w: %d lists of its index have the wrong length", ErrDamaged, len(excess))
 	}
 	return err
+}
+
+// CheckResealed fails unless the first key alone opens each record.
+func (s *Store) CheckResealed(ctx context.Context) error {
+	v := &View{cipher: s.cipher.AEAD}
+	return s.Records(ctx)(func(r Record) error {
+		if r.Table == indexTable || r.Table == metaTable && r.Key == versionKey {
+			return nil
+		} else if _, err := (table[[]byte]{name: r.Table}).decode(v, r.Key, r.Data); err != nil {
+			return fmt.Errorf("the record %q of %s is not under the new key",
+				strings.ReplaceAll(r.Key, separator, "/"), r.Table)
+		}
+		return nil
+	})
 }
 
 // Census counts the records of all tenants.

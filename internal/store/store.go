@@ -49,7 +49,7 @@ var identities = table[string]{metaTable, "identity"}
 // Store is safe for concurrent use.
 type Store struct {
 	backend Backend
-	cipher  cipher.AEAD
+	cipher  keyring
 	id      string
 	// salt goes into the names of the index's lists.
 	salt string
