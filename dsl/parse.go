@@ -43,6 +43,8 @@ type Options struct {
 	// Shallow leaves unjudged the properties in nested templates, as Heat's validation does.
 	// What is parsed so must not be deployed.
 	Shallow bool
+	// MaxResources, unless 0, stops the compiling of a template that is plainly past so many.
+	MaxResources int
 }
 
 // Blueprint is a checked blueprint that waits for its inputs. It is safe for
@@ -110,7 +112,7 @@ func Referenced(ctx context.Context, src Source) []string {
 func (s Source) request(ctx context.Context, options Options, report *diag.Report) frontend.Request {
 	request := frontend.Request{
 		Types: options.Types, Fetch: options.Fetch, ImportMap: options.ImportMap, Plugins: options.Plugins,
-		Shallow: options.Shallow,
+		Shallow: options.Shallow, MaxResources: options.MaxResources,
 	}
 	if s.isSent() {
 		request.Fetch = s.fetchSent(options.Fetch)

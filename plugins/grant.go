@@ -19,4 +19,11 @@ const Redelegated = "grant.redelegated"
 type Grantee interface {
 	// Grant returns nil for a deployment that brings its own credentials.
 	Grant() *Grant
+	// MaxResources is how many a deployment with a Grant may have, or 0 for any number.
+	MaxResources() int
+}
+
+// TooManyResources is the fatal error for a stack that would pass its MaxResources.
+func TooManyResources(most int) error {
+	return Fatalf("Maximum resources per stack exceeded: it may have %d.", most)
 }

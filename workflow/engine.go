@@ -169,6 +169,13 @@ func (inv callbacks) InitScript(ctx context.Context, host plan.InstanceID) (stri
 // Grant implements plugins.Grantee.
 func (inv callbacks) Grant() *plugins.Grant { return inv.run.grant }
 
+func (inv callbacks) MaxResources() int {
+	if inv.run.grant == nil {
+		return 0
+	}
+	return inv.run.executor.config.MaxStackResources
+}
+
 func (inv callbacks) Secrets() plugins.Secrets {
 	return operationSecrets{secrets{inv.run.Deployment}, inv.invocation}
 }

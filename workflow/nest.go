@@ -88,13 +88,13 @@ func (inv nester) expand(g graph.Graph, err error) error {
 
 // checkRoom lets a stack that is past its limit shrink, or change.
 func (inv nester) checkRoom(parent plan.InstanceID, children *plan.Plan) error {
-	most := inv.run.executor.config.MaxStackResources
-	if most == 0 || inv.run.grant == nil || children == nil {
+	most := callbacks(inv).MaxResources()
+	if most == 0 || children == nil {
 		return nil
 	}
 	growth := len(children.Nodes) - len(cmp.Or(inv.view.Nested(parent), &plan.Plan{}).Nodes)
 	if growth > 0 && inv.view.Len()+growth > most {
-		return plugins.Fatalf("Maximum resources per stack exceeded: it may have %d.", most)
+		return plugins.TooManyResources(most)
 	}
 	return nil
 }

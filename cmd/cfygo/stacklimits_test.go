@@ -18,6 +18,11 @@ func TestAStackKeepsToItsLimitOfResources(t *testing.T) {
 	if reason := o.settle(api, "farm", "UPDATE_FAILED").StatusReason; !strings.Contains(reason, "it may have 8") {
 		t.Errorf("the reason is %q", reason)
 	}
+	huge := farm()
+	huge["stack_name"], huge["parameters"] = "huge", map[string]int{"count": 150_000}
+	o.exchange(ana, http.MethodPost, "/stacks/preview", huge, http.StatusBadRequest, nil)
+	o.exchange(ana, http.MethodPost, "/stacks", huge, http.StatusBadRequest, nil)
+	o.exchange(ana, http.MethodPut, root, huge, http.StatusBadRequest, nil)
 	wide := "heat_template_version: 2018-08-31\nresources:"
 	for _, name := range strings.Split("abcdefghi", "") {
 		wide += "\n  r" + name + ": {type: OS::Heat::None}"

@@ -46,6 +46,7 @@ const (
 	UnknownInput     Code = "unknown_input"
 	BrokenConstraint Code = "broken_constraint"
 	UnsupportedType  Code = "unsupported_type"
+	TooManyResources Code = "too_many_resources"
 	MissingPlugin    Code = "missing_plugin"
 )
 

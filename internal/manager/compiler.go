@@ -106,7 +106,7 @@ func (s *compiler) examine(
 		return nil, err
 	}
 	options := s.optionsFor(who, c.downloads, c.catalog)
-	options.Shallow = upload.shallow
+	options.Shallow, options.MaxResources = upload.shallow, upload.maxResources
 	c.parsed, c.warnings = dsl.Parse(ctx, sourceOf(record, c.files), options)
 	if err := fault.Diagnosed(fault.InvalidBlueprint, scriptsRequired(c.warnings)); err != nil {
 		return nil, err

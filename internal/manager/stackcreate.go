@@ -50,6 +50,7 @@ func (s *Stacks) draft(ctx context.Context, who auth.Principal, request NewStack
 	if err != nil {
 		return d, err
 	}
+	upload.maxResources = s.limits.Resources
 	blueprint := request.Name[:min(len(request.Name), 240)] + "-" + d.stack.UUID[:8]
 	if d.candidate, err = s.compiler.examine(ctx, who, blueprint, upload); err != nil {
 		return d, err

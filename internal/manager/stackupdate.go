@@ -97,6 +97,9 @@ func (s *Stacks) revision(
 	if err != nil {
 		return nil, err
 	}
+	if s.limits.Resources > 0 {
+		upload.maxResources = max(s.limits.Resources, d.Topology().Len())
+	}
 	r := &revising{service: s.updates, who: who, onlyGiven: true}
 	if r.brought, err = s.compiler.examine(ctx, who, stack.ID, upload); err != nil {
 		return nil, err

@@ -38,7 +38,7 @@ func (s *Stacks) Validate(
 	if err != nil {
 		return nil, err
 	}
-	upload.shallow = true
+	upload.shallow, upload.maxResources = true, s.limits.Resources
 	c, err := s.compiler.examine(ctx, who, name, upload)
 	if err != nil {
 		return nil, err

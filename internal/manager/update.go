@@ -244,6 +244,9 @@ func (r *revising) parse(
 		if err == nil {
 			to.Fingerprint = fingerprint(stored)
 		}
+		if c != nil && c.parsed.IsTemplate && len(c.downloads) == 0 && to.Environments == nil {
+			parsed = c.parsed // which is the same, but has the upload's limits
+		}
 		return parsed, err
 	}
 	to.Fingerprint = fingerprint(c.record)

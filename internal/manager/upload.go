@@ -32,8 +32,9 @@ type Upload struct {
 	// For names the deployment that the upload is meant for. With it, a blueprint of the same id is no
 	// conflict if it has the same files, and is replaced if For is its only user and keeps the same plan.
 	For string
-	// shallow is as in dsl.Options.
-	shallow bool
+	// shallow and maxResources are as in dsl.Options.
+	shallow      bool
+	maxResources int
 }
 
 // Validate compiles an upload and stores nothing.

@@ -60,6 +60,11 @@ func declaredMembers(call *plugins.Call) ([]string, error) {
 		return nil, outOfBounds(group, wanted)
 	}
 	size = min(max(size, least), most, plan.MaxInstances)
+	// The engine counts them too, but only once all have been compiled.
+	if stack, is := call.Engine.(plugins.Grantee); is && stack.MaxResources() > 0 &&
+		size > int64(max(stack.MaxResources(), len(members))) {
+		return nil, plugins.TooManyResources(stack.MaxResources())
+	}
 	removed := removedMembers(group)
 	group.Private[declaredKey], group.Private[removedKey] = declared, anyList(removed)
 	members = without(members, removed)

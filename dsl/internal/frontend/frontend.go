@@ -30,10 +30,11 @@ type Language interface {
 
 // Request is a main file with all that it may reach.
 type Request struct {
-	// Shallow is as in dsl.Options.
-	Shallow bool
-	Main source.Location
-	Root *yaml.Node
+	// Shallow and MaxResources are as in dsl.Options.
+	Shallow      bool
+	MaxResources int
+	Main         source.Location
+	Root         *yaml.Node
 	// Environments are in order: later ones win.
 	Environments []source.Location
 	Types        []plan.TypeFile

@@ -36,12 +36,15 @@ type Blueprint struct {
 	library     library
 	report      *diag.Report
 	shallow     bool
+	// allowed is the operator's limit of resources, or 0.
+	allowed int
 }
 
 // load reads the files that a template and its environments name.
 func load(ctx context.Context, options frontend.Request, report *diag.Report) *Blueprint {
 	main, root := options.Main, cmp.Or(options.Root, &yaml.Node{})
 	b := &Blueprint{main: &document{location: main, root: root}, report: report, shallow: options.Shallow}
+	b.allowed = options.MaxResources
 	b.files = files{documents: map[string]*document{main.String(): b.main}, texts: map[string]string{}, local: []string{}}
 	if main.Files != nil {
 		b.local = append(b.local, main.Path)
@@ -260,6 +263,11 @@ const (
 	maxNesting   = 16
 )
 
+func (c *compilation) refuseSize(pos diag.Pos) {
+	d := c.Errorf(pos, "the stack may have %d resources", c.allowed)
+	d.Code, d.Upstream = diag.TooManyResources, "Maximum resources per stack exceeded."
+}
+
 // spend counts a value, and tells whether the stack is still within its limits.
 func (c *compilation) spend(v any, pos diag.Pos) bool {
 	if c.exhausted {
@@ -271,6 +279,8 @@ func (c *compilation) spend(v any, pos diag.Pos) bool {
 		c.Errorf(pos, "%v", err)
 	case c.built > maxResources:
 		c.Errorf(pos, "the stack passes the limit of %d resources", maxResources)
+	case c.allowed > 0 && c.built > 2*c.allowed: // some are built only to be checked
+		c.refuseSize(pos)
 	case c.links > maxLinks:
 		c.Errorf(pos, "the stack passes the limit of %d dependencies", maxLinks)
 	default:

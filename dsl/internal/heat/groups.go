@@ -101,6 +101,9 @@ func (s groupBuilder) addCopies(size any, skipped map[string]bool, member func(n
 	if count > maxResources {
 		s.Errorf(s.parent.pos, "the group %q passes the limit of %d resources", s.parent.name, maxResources)
 		return false
+	} else if s.allowed > 0 && count > int64(s.allowed) {
+		s.refuseSize(s.parent.pos)
+		return false
 	}
 	if s.expansion.is(s.parent) && s.expansion.members != nil {
 		return !slices.ContainsFunc(s.expansion.members, func(name string) bool { return !s.addMember(member(name)) })

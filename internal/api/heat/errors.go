@@ -56,6 +56,8 @@ func failureOf(err error) *failure {
 		f.message = strings.TrimPrefix(first.Upstream+"\n"+f.message, "\n")
 		if first.Code == diag.UnsupportedType {
 			f.exception = "ResourceTypeUnavailable"
+		} else if first.Code == diag.TooManyResources {
+			f.exception = failures[fault.TooLarge].exception
 		}
 	}
 	return &f
