@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -192,6 +193,17 @@ func (h history) play(w *world) {
 	}
 	w.succeed("uninstall, undisturbed", run("uninstall", nil))
 	w.checkAsItBegan()
+}
+
+func TestAFloatingIPThatIsRefusedItsPortIsNotForgotten(t *testing.T) {
+	moved := revision{Tiers: []tier{{"server on a port", 12, 2}}, RollsBack: true}
+	for after := range 24 {
+		moved.Strikes = []strike{{After: after, Kind: conflict, Lasts: 20 * time.Second}}
+		h := history{Workers: 1, Tiers: []tier{{"server on a port", 12, 0}}, Revisions: []revision{moved}}
+		if err := simulate(t, setting{workers: h.Workers, newDisk: disks(t)}, h.play); err != nil {
+			t.Fatal(err)
+		}
+	}
 }
 
 func TestRandomUpdatesOfATemplate(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 )
 
 // releasedKey lists what the instance's resources have given up for others and
@@ -38,13 +39,20 @@ func (l Linker) TakeBack(ctx context.Context) error {
 	for _, key := range slices.Sorted(maps.Keys(released)) {
 		link, _ := linkOf(released.List(key))
 		err := l.drive(ctx, link, present, link.what, func() error { return awaitingTurn(link.make(ctx, l.Client)) })
-		if IsFatal(err) && !IsGone(err) && released.List(key)[0] != "floatingip" || err != nil && !IsFatal(err) {
+		if IgnoreGone(err) != nil && (released.List(key)[0] != "floatingip" || !isDisplaced(err)) {
 			return err
 		}
 		delete(released, key)
 	}
 	delete(l.Instance.Private, releasedKey)
 	return nil
+}
+
+// isDisplaced tells that a floating IP or its port has found another, or that the port has no one address for it.
+func isDisplaced(err error) bool {
+	refused := refusalOf(err)
+	return IsFatal(err) && (refused.status == 0 || refused.status == http.StatusBadRequest ||
+		strings.Contains(refused.message, "already has a floating IP"))
 }
 
 // spareVolumes keeps Nova from deleting, along with a server, a volume that is
