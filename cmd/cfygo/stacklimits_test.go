@@ -14,7 +14,7 @@ func TestAStackKeepsToItsLimitOfResources(t *testing.T) {
 	api, root := o.as(ana), o.post(ana, farm())
 	o.settle(api, "farm", "CREATE_COMPLETE")
 
-	o.exchange(ana, http.MethodPatch, root, map[string]any{"parameters": map[string]int{"count": 3}}, http.StatusAccepted, nil)
+	o.exchange(ana, http.MethodPatch, root, fields{"parameters": fields{"count": 3}}, http.StatusAccepted, nil)
 	if reason := o.settle(api, "farm", "UPDATE_FAILED").StatusReason; !strings.Contains(reason, "it may have 8") {
 		t.Errorf("the reason is %q", reason)
 	}
@@ -98,15 +98,17 @@ resources:
 func TestMistakesBeginWithHeatsWords(t *testing.T) {
 	o := startOrchestrator(t)
 	const head = "heat_template_version: 2018-08-31\n"
-	for template, words := range map[string]string{
-		"heat_template_version: soon":                                                         `The template version is invalid`,
-		head + "resource: {}":                                                                 `The template section is invalid: resource\n(template):2:1`,
-		head + "resources: {a: {type: OS::Sahara::Cluster}}":                                  `ResourceTypeUnavailable`,
-		head + "resources: {a: {type: OS::Heat::Value}}":                                      `resources.a: : Property value not assigned`,
-		head + "resources: {a: {type: OS::Heat::Value, properties: {value: {get_param: b}}}}": `resources.a.properties.value: : The Parameter (b) was not provided.`,
+	const valued = head + "resources: {a: {type: OS::Heat::Value, properties: {value: {get_param: b}}}}"
+	for _, mistake := range [][2]string{
+		{"heat_template_version: soon", `The template version is invalid`},
+		{head + "resource: {}", `The template section is invalid: resource\n(template):2:1`},
+		{head + "resources: {a: {type: OS::Sahara::Cluster}}", `ResourceTypeUnavailable`},
+		{head + "resources: {a: {type: OS::Heat::Value}}", `resources.a: : Property value not assigned`},
+		{valued, `resources.a.properties.value: : The Parameter (b) was not provided.`},
 	} {
-		body := map[string]any{"stack_name": "bad", "template": template}
-		if got := o.exchange(ana, http.MethodPost, "/stacks", body, http.StatusBadRequest, nil); !strings.Contains(got, words) {
+		body, words := fields{"stack_name": "bad", "template": mistake[0]}, mistake[1]
+		got := o.exchange(ana, http.MethodPost, "/stacks", body, http.StatusBadRequest, nil)
+		if !strings.Contains(got, words) {
 			t.Errorf("got %s, want %s", got, words)
 		}
 	}

@@ -84,7 +84,8 @@ func TestANestedStackShowsWhatItIsMadeFrom(t *testing.T) {
 			Name string `json:"stack_name"`
 		}
 	}
-	o.exchange(ana, http.MethodGet, "/stacks?show_nested=true&sort_keys=stack_name&sort_dir=asc", nil, http.StatusOK, &list)
+	o.exchange(ana, http.MethodGet, "/stacks?show_nested=true&sort_keys=stack_name&sort_dir=asc", nil,
+		http.StatusOK, &list)
 	if len(list.Stacks) != 5 {
 		t.Fatalf("got %v, want the root, the group, its two members and the single one", list.Stacks)
 	}
@@ -109,7 +110,8 @@ func TestANestedStackShowsWhatItIsMadeFrom(t *testing.T) {
 		http.StatusOK, &shown)
 	wantEqual(t, "the length of the word", len(shown.Output.Value), 12)
 	for _, path := range []string{second, second + "/resources", root + "/resources?nested_depth=2"} {
-		if text := o.exchange(reader, http.MethodGet, path, nil, http.StatusOK, nil); strings.Contains(text, shown.Output.Value) {
+		text := o.exchange(reader, http.MethodGet, path, nil, http.StatusOK, nil)
+		if strings.Contains(text, shown.Output.Value) {
 			t.Errorf("a reader sees the word in %s", text)
 		}
 	}

@@ -81,10 +81,12 @@ func reachBoth(b *testing.B, processes string) (heat, ours orchestration) {
 	d := serve(b, "cfy-go", b.TempDir(), "--heat-listen", free.Addr().String(), "--heat-max-stacks", "0")
 	time.Sleep(time.Second) // this listener comes after the one that has answered
 	_, project, _ := strings.Cut(theirs.Endpoint, "/v1/")
-	own := &gophercloud.ServiceClient{ProviderClient: provider, Endpoint: fmt.Sprint("http://", free.Addr(), "/v1/", project)}
+	endpoint := fmt.Sprint("http://", free.Addr(), "/v1/", project)
+	own := &gophercloud.ServiceClient{ProviderClient: provider, Endpoint: endpoint}
 
 	tag := "bench-" + rand.Text()[:6]
-	return orchestration{theirs, b, measure(b, "pgrep", "-d,", "-f", processes).output, tag}, orchestration{own, b, d.pid, tag}
+	pids := measure(b, "pgrep", "-d,", "-f", processes).output
+	return orchestration{theirs, b, pids, tag}, orchestration{own, b, d.pid, tag}
 }
 
 func (o orchestration) create(name, resources string) error {
@@ -103,7 +105,8 @@ type listedStack struct {
 
 func (o orchestration) list(query string) []listedStack {
 	var reply struct{ Stacks []listedStack }
-	_, err := o.Get(o.b.Context(), o.ServiceURL("stacks?tags_any="+o.tag+query), &reply, nil) //nolint:bodyclose // likewise
+	url := o.ServiceURL("stacks?tags_any=" + o.tag + query)
+	_, err := o.Get(o.b.Context(), url, &reply, nil) //nolint:bodyclose // it is read
 	check(o.b, err)
 	return reply.Stacks
 }
@@ -189,7 +192,8 @@ func (o orchestration) deleteAll() {
 	stacks := o.list("")
 	inParallel(o.b, clients, len(stacks), func(number string) error {
 		i, _ := strconv.Atoi(number)
-		_, err := o.Delete(o.b.Context(), o.ServiceURL("stacks", stacks[i].Name, stacks[i].ID), nil) //nolint:bodyclose // none
+		url := o.ServiceURL("stacks", stacks[i].Name, stacks[i].ID)
+		_, err := o.Delete(o.b.Context(), url, nil) //nolint:bodyclose // there is none
 		return err
 	})
 	o.settle(time.Now())

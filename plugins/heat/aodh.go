@@ -86,7 +86,8 @@ func actionsFor(ctx context.Context, s *step, state string) ([]any, error) {
 	for _, queue := range value.Strings(s.Properties[state+"_queues"]) {
 		actions = append(actions, "trust+zaqar://?"+url.Values{"queue_name": {queue}}.Encode())
 	}
-	if slices.ContainsFunc(value.Strings(actions), func(action string) bool { return strings.HasPrefix(action, "trust+") }) {
+	trusted := func(action string) bool { return strings.HasPrefix(action, "trust+") }
+	if slices.ContainsFunc(value.Strings(actions), trusted) {
 		s.Instance.Private[plugins.Redelegated] = true
 	}
 	return append([]any{}, value.Distinct(actions)...), nil

@@ -39,6 +39,7 @@ func noteLaunches(call *plugins.Call, members []string) []any {
 			members = without(members, keeping)
 		}
 	}
-	group.Private[launchesKey] = append(slices.Clip(earlier), map[string]any{"definition": present, "members": anyList(members)})
+	latest := map[string]any{"definition": present, "members": anyList(members)}
+	group.Private[launchesKey] = append(slices.Clip(earlier), latest)
 	return earlier
 }

@@ -15,7 +15,7 @@ import (
 func (b *Blueprint) Stacks(values value.Map) plan.Stacks {
 	c := b.compilation(b.report.Fork())
 	c.described = plan.Stacks{}
-	c.compile(values, nil)
+	_, _ = c.compile(values, nil) // what could be built has been described
 	return c.described
 }
 

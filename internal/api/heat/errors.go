@@ -1,6 +1,7 @@
 package heat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,6 +40,10 @@ var failures = map[fault.Kind]failure{
 	fault.WrongState:      {status: http.StatusBadRequest, exception: "NotSupported"},
 }
 
+var mistakeExceptions = map[diag.Code]string{
+	diag.UnsupportedType: "ResourceTypeUnavailable", diag.TooManyResources: "RequestLimitExceeded",
+}
+
 func failureOf(err error) *failure {
 	if own, isOwn := errors.AsType[*failure](err); isOwn {
 		return own
@@ -54,11 +59,7 @@ func failureOf(err error) *failure {
 	if len(cause.Diagnostics) > 0 { // Heat stops at the first
 		first := cause.Diagnostics[0]
 		f.message = strings.TrimPrefix(first.Upstream+"\n"+f.message, "\n")
-		if first.Code == diag.UnsupportedType {
-			f.exception = "ResourceTypeUnavailable"
-		} else if first.Code == diag.TooManyResources {
-			f.exception = failures[fault.TooLarge].exception
-		}
+		f.exception = cmp.Or(mistakeExceptions[first.Code], f.exception)
 	}
 	return &f
 }
