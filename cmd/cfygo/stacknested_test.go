@@ -2,8 +2,11 @@ package cfygo
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/cfy-go/cfy-go/plugins/openstack/openstacktest"
@@ -156,4 +159,26 @@ func TestValidationLeavesNestedPropertiesToAPreview(t *testing.T) {
 	o.exchange(ana, http.MethodPost, "/validate", nested, http.StatusOK, nil)
 	o.exchange(ana, http.MethodPost, "/stacks/preview", nested, http.StatusBadRequest, nil)
 	o.exchange(ana, http.MethodPost, "/validate", fields{"template": wrong}, http.StatusBadRequest, nil)
+}
+
+func TestAPutFetchesANestedTemplateAnew(t *testing.T) {
+	var edition atomic.Int32
+	library := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, "heat_template_version: 2018-08-31\noutputs: {text: {value: edition-%d}}", edition.Load())
+	}))
+	t.Cleanup(library.Close)
+	o := startOrchestrator(t, "--tenants-may-reach", library.Listener.Addr().String())
+	request := fields{"stack_name": "web", "template": `
+heat_template_version: 2018-08-31
+resources: {inner: {type: "` + library.URL + `/inner.yaml"}}
+outputs: {text: {value: {get_attr: [inner, text]}}}`}
+	root := o.post(ana, request)
+	o.settle(o.as(ana), "web", "CREATE_COMPLETE")
+
+	edition.Add(1)
+	for _, step := range [][2]string{{"PATCH", "edition-0"}, {"PUT", "edition-1"}, {"PUT", "edition-1"}} {
+		o.exchange(ana, step[0], root, request, http.StatusAccepted, nil)
+		o.settle(o.as(ana), "web", "UPDATE_COMPLETE")
+		o.wantShown(ana, root, step[1])
+	}
 }

@@ -2,7 +2,9 @@ package manager
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -109,6 +111,11 @@ func (s *Stacks) revision(
 	}
 	r.request = NewUpdate{
 		Inputs: dsl.Inputs{Values: change.parametersFor(d, present, r.brought.parsed)}, Patience: patienceOf(&wanted),
+	}
+	if c := r.brought; !change.Existing && len(c.downloads) > 0 { // the same files may name URLs that have changed
+		c.record.ID = fmt.Sprintf("%.240s-%.4x", stack.ID,
+			sha256.Sum256(fmt.Appendf(nil, "%s %q", fingerprint(c.record), c.downloads)))
+		r.request.Blueprint = c.record.ID
 	}
 	r.request.Options.Install, r.request.Options.Reinstall = true, brokenIn(d)
 	r.allow = func(p *plan.Plan) error { return s.checkAllowed(who, p, len(d.Topology().Plan().Nodes)) }
