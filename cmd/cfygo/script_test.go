@@ -57,7 +57,12 @@ func runScripts(t *testing.T, dir string, setup func(*testing.T, *testscript.Env
 			return os.Mkdir(home, 0o700)
 		},
 		Condition: func(name string) (bool, error) {
-			variable, known := map[string]string{"showcase": "CFY_GO_TEST_SHOWCASE", "cluster": "KUBECONFIG"}[name]
+			if name == "server-images" && !strings.HasPrefix(t.Name(), "TestCloud") {
+				return true, nil // the fake makes them
+			}
+			variable, known := map[string]string{
+				"showcase": "CFY_GO_TEST_SHOWCASE", "cluster": "KUBECONFIG", "server-images": "CFY_GO_TEST_SERVER_IMAGES",
+			}[name]
 			if !known {
 				return false, errors.New("unknown condition")
 			}
