@@ -2,6 +2,7 @@ package cfygo
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -55,7 +56,7 @@ func TestARemoteStackFollowsItsParent(t *testing.T) {
 		o.settle(api, far.Resource.ID, strings.ToUpper(action)+"_COMPLETE")
 	}
 
-	// Another user's update ends the trust that the remote stack's was made through.
+	// Another user's update has the remote stack act as that user too.
 	bea := openstacktest.User{Name: "bea", Project: "shop", Roles: []string{"member"}}
 	o.exchange(bea, http.MethodPut, root, remoteIn("RegionOne", "second"), http.StatusAccepted, nil)
 	o.settle(api, "outer", "UPDATE_COMPLETE")
@@ -63,4 +64,19 @@ func TestARemoteStackFollowsItsParent(t *testing.T) {
 
 	o.remove(api, "outer", outer.ID)
 	o.settle(api, far.Resource.ID, "DELETE_COMPLETE")
+}
+
+func TestATrustIsKeptForTheRemoteStackThatWasMadeThroughIt(t *testing.T) {
+	o := startOrchestrator(t)
+	o.cloud.Orchestrate(o.url)
+	api, root := o.as(ana), o.post(ana, remoteIn("RegionOne", "first"))
+	outer := o.settle(api, "outer", "CREATE_COMPLETE")
+	trusts := o.valuesOf("trusts", "id")
+
+	bea := openstacktest.User{Name: "bea", Project: "shop", Roles: []string{"member"}}
+	o.exchange(bea, http.MethodPost, root+"/actions", fields{"check": nil}, http.StatusOK, nil)
+	o.settle(api, "outer", "CHECK_COMPLETE")
+	kept := slices.DeleteFunc(o.valuesOf("trusts", "id"), func(id string) bool { return !slices.Contains(trusts, id) })
+	wantEqual(t, "the parent's earlier trusts", len(kept), 1)
+	o.remove(api, "outer", outer.ID)
 }

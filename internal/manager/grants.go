@@ -90,15 +90,16 @@ func (s *Stacks) steer(ctx context.Context, read *store.Stack, by steering, star
 	return cmp.Or(refusal, err)
 }
 
-// supersede gives back a grant that a stack has acted with, or keeps it to the stack's end if a resource needs it.
+// supersede gives back a grant that a stack has acted with, or keeps it to the stack's end if a resource may need it.
 func (s *Stacks) supersede(ctx context.Context, who auth.Principal, read *store.Stack, former plugins.Grant) {
 	needs := func(record *model.Instance) bool { return record.Private[plugins.Redelegated] != nil }
-	d, err := s.open(ctx, who, read.ID)
-	if err != nil || former.Trust == "" || !slices.ContainsFunc(d.Topology().Records(), needs) ||
-		s.change(ctx, read, func(stack *store.Stack, _ *store.Deployment) error {
-			stack.Superseded = append(stack.Superseded, former)
-			return nil
-		}) != nil {
+	keep := func(stack *store.Stack, _ *store.Deployment) error {
+		stack.Superseded = append(stack.Superseded, former)
+		return nil
+	}
+	d, unread := s.open(ctx, who, read.ID)
+	needed := former.Trust != "" && (unread != nil || slices.ContainsFunc(d.Topology().Records(), needs))
+	if !needed || s.change(ctx, read, keep) != nil { // as when the stack has gone
 		s.grants.withdraw(ctx, former)
 	}
 }

@@ -139,6 +139,7 @@ func (r remoteStep) converge(ctx context.Context) error {
 	if err := refuseRemote(r.Call); err != nil {
 		return err
 	}
+	r.Instance.Private[plugins.Redelegated] = true
 	if r.stack.ID == "" {
 		if err := r.make(ctx); err != nil {
 			return err
