@@ -32,6 +32,10 @@ type claim struct {
 	Removed bool `json:"removed"`
 	// Applied holds the changeable fields as they were last asked for.
 	Applied value.Map `json:"applied,omitzero"`
+	// Unmarked is the likeness of an adopted resource that does not carry our mark.
+	Unmarked string `json:"unmarked,omitempty"`
+	// Inherited is by the name of the field.
+	Inherited map[string]inheritance `json:"inherited,omitempty"`
 }
 
 func (c claim) applied() Object { return Object(c.Applied) }

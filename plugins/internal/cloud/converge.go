@@ -35,7 +35,7 @@ func (u Updater) Converge(ctx context.Context, slot Slot, body Object) (Object, 
 		return nil, err
 	}
 	slot.Kind.mark.stamp(body, u.mark(slot))
-	wanted, err := slot.Kind.wish(body)
+	wanted, err := slot.Kind.wish(c.inherit(body))
 	if err != nil {
 		return nil, err
 	}
@@ -82,6 +82,9 @@ func (u Updater) Apply(ctx context.Context, slot Slot, resource Object, name str
 	}
 	s := u.subject(u.claims.get(slot), resource, wish)
 	s.only = name
+	if u.Adopting() {
+		return s.achieve(name)
+	}
 	if _, err := s.mend(ctx); err != nil {
 		return err
 	}

@@ -17,6 +17,9 @@ type difference struct {
 }
 
 func (s subject) differences(ctx context.Context) ([]difference, error) {
+	if s.Unmarked != "" { // a mark that was never there has not drifted
+		s.resource = s.stamped(s.Slot, s.resource)
+	}
 	var found []difference
 	for _, name := range slices.Sorted(maps.Keys(s.Kind.fields)) {
 		f := s.Kind.fields[name]

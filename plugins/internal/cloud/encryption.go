@@ -11,7 +11,7 @@ import (
 // the instance gave it earlier in place, lest a volume be made in the clear meanwhile.
 func (l Linker) Encryption(ctx context.Context, volumeType string, specs Object) (Link, error) {
 	link := encryption(volumeType, specs)
-	if l.Instance.Private[linkPrefix+link.key] != nil {
+	if l.Instance.Private[linkPrefix+link.key] != nil || l.Adopting() {
 		l.Instance.Private[linkPrefix+link.key] = link.recipe
 		return link, nil
 	}

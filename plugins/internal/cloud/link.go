@@ -72,6 +72,10 @@ func (l Linker) Verify(ctx context.Context, link Link) error {
 
 // Establish makes a link unless it exists, and waits until it does.
 func (l Linker) Establish(ctx context.Context, link Link) error {
+	if l.Adopting() {
+		_, err := l.Adoption().TakeLink(ctx, link)
+		return err
+	}
 	return l.drive(ctx, link, present, link.what, func() error {
 		place, err := l.place(ctx)
 		if err != nil {

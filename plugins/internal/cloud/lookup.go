@@ -21,10 +21,18 @@ func (o Owner) Lookup(ctx context.Context, kind *Kind, nameOrID string) (string,
 		found, err := o.Find(ctx, kind, nameOrID)
 		return found.ID(), err
 	}
-	found, err := o.Describe(ctx, kind, nameOrID)
+	id, err := o.bootID(ctx, kind, nameOrID)
 	if err == nil {
-		Object(o.Instance.Private).Child(foundKey).Child(kind.Name)[nameOrID] = found["id"]
+		Object(o.Instance.Private).Child(foundKey).Child(kind.Name)[nameOrID] = id
 	}
+	return id, err
+}
+
+func (o Owner) bootID(ctx context.Context, kind *Kind, nameOrID string) (string, error) {
+	if o.Adopting() {
+		return o.Adoption().madeFrom(ctx, kind, nameOrID)
+	}
+	found, err := o.Describe(ctx, kind, nameOrID)
 	return Object(found).ID(), err
 }
 

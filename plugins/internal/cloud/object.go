@@ -7,7 +7,7 @@
 // returned from an operation: fatal, retryable, or a wait.
 //
 // An operation begins with NewStep. The step's Owner creates resources, and has a
-// part for each other job: Updates, Links, Addressing, Checks and Removal.
+// part for each other job: Updates, Links, Addressing, Checks, Removal and Adoption.
 package cloud
 
 import (

@@ -27,6 +27,8 @@ type Owner struct {
 	Shares bool
 
 	claims *ledger
+	// takeover is nil unless the step adopts.
+	takeover *takeover
 }
 
 // Slot names one of an instance's resources.
@@ -47,6 +49,9 @@ func (o Owner) Owns(slot Slot) bool {
 // Ensure returns a slot's resource. If there is none, it creates the one that
 // build describes. The resource may not be ready yet.
 func (o Owner) Ensure(ctx context.Context, slot Slot, build func() (Object, error)) (Object, error) {
+	if o.Adopting() {
+		return o.Adoption().ensure(ctx, slot, build)
+	}
 	resource, err := o.ensure(ctx, slot, build)
 	if err != nil {
 		return resource, err
@@ -64,7 +69,7 @@ func (o Owner) ensure(ctx context.Context, slot Slot, build func() (Object, erro
 		if resource != nil || err != nil {
 			return resource, err
 		}
-		c.ID = ""
+		c.ID, c.Unmarked, c.Inherited = "", "", nil
 	}
 	if !c.Sent.IsZero() {
 		c.Doubt = c.Sent
@@ -192,7 +197,7 @@ func (o Owner) owned(ctx context.Context, c claim) (Object, error) {
 
 // remainsOf is owned that also finds a server which is deleted softly.
 func (o Owner) remainsOf(ctx context.Context, c claim) (resource Object, err error) {
-	if c.Kind.idIsChosen {
+	if c.Kind.idIsChosen && c.Unmarked == "" {
 		var marked []Object
 		marked, err = o.marked(ctx, c)
 		if i := slices.IndexFunc(marked, func(r Object) bool { return r.ID() == c.ID }); i >= 0 {
@@ -200,6 +205,9 @@ func (o Owner) remainsOf(ctx context.Context, c claim) (resource Object, err err
 		}
 	} else {
 		resource, err = o.remains(ctx, c.Kind, c.ID)
+	}
+	if c.Kind.idIsChosen && c.Unmarked != "" && c.Unmarked != c.Kind.likeness(resource) {
+		resource = nil // its id has passed to another
 	}
 	if err = IgnoreGone(err); resource != nil || err != nil {
 		return resource, err

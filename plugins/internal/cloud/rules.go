@@ -18,11 +18,15 @@ const defaultRulesKey = "openstack.default_rules"
 // the latter, it keeps the egress rules only with defaultEgress. Rules need no
 // record: Neutron refuses a duplicate, and they end with the group.
 func (u Updater) SetRules(ctx context.Context, group Object, rules []Object, defaultEgress bool) error {
+	if u.Adopting() {
+		u.Adoption().noteRules(group, rules, defaultEgress)
+	}
 	defaults, err := u.defaultRules(ctx, group, defaultEgress)
 	if err != nil {
 		return err
 	}
 	rules = slices.Concat(rules, defaults)
+	u.ownRules(group, rules)
 	wanted, seen := []any{}, map[string]bool{}
 	for _, rule := range rules {
 		if key := showRule(rule); !seen[key] {
@@ -38,9 +42,7 @@ func (u Updater) defaultRules(ctx context.Context, group Object, egress bool) (r
 	switch {
 	case noted.ID() == group.ID():
 	case u.claims.get(Slot{Kind: SecurityGroup}).applied()["rules"] != nil: // they were never noted, so take Neutron's own
-		noted = Object{"rules": []any{
-			Object{"direction": "egress", "ethertype": "IPv4"}, Object{"direction": "egress", "ethertype": "IPv6"},
-		}}
+		noted = Object{"rules": neutronRules()}
 	default:
 		noted = Object{"id": group.ID(), "rules": unmarkedRules(group)}
 		u.Instance.Private[defaultRulesKey] = map[string]any(noted)
@@ -50,6 +52,14 @@ func (u Updater) defaultRules(ctx context.Context, group Object, egress bool) (r
 	}
 	unwanted := func(rule Object) bool { return !egress && rule["direction"] == "egress" }
 	return slices.DeleteFunc(noted.Objects("rules"), unwanted), err
+}
+
+// neutronRules returns those that Neutron itself gives a new group.
+func neutronRules() []any {
+	return []any{
+		map[string]any{"direction": "egress", "ethertype": "IPv4"},
+		map[string]any{"direction": "egress", "ethertype": "IPv6"},
+	}
 }
 
 // unmarkedRules returns them as they would be asked for.
@@ -112,7 +122,7 @@ func readRules(_ context.Context, s subject) (any, error) {
 		if asked := wanted[showRule(rule)]; asked != nil {
 			rules = append(rules, asked)
 			delete(wanted, showRule(rule))
-		} else if mark := SecurityGroupRule.Mark(rule); mark == "" || mark == s.Instance.Mark {
+		} else if mark := SecurityGroupRule.Mark(rule); mark == "" && !s.isForeign(rule) || mark == s.Instance.Mark {
 			rules = append(rules, map[string]any{"id": rule.ID(), "unwanted": showRule(rule)})
 		}
 	}

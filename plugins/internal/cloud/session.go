@@ -46,6 +46,8 @@ func (p *Pool) Client(credentials Credentials) *Client {
 		credentials: credentials, turn: make(chan struct{}, 1), bases: map[*service]string{},
 		discovering: make(chan struct{}, 1), discovered: map[*service]Object{},
 	}}
+	client.reader = &Client{connection: client.connection, readOnly: true}
+	client.reader.reader = client.reader
 	p.clients[credentials] = client
 	return client
 }
@@ -54,6 +56,16 @@ func (p *Pool) Client(credentials Credentials) *Client {
 type Client struct {
 	*connection
 	described sync.Map // from a lookUp to its *answer
+	// reader is the same client, but readOnly.
+	reader   *Client
+	readOnly bool
+}
+
+func (c *Client) send(ctx context.Context, r request) (Object, error) {
+	if c.readOnly && r.method != http.MethodGet && r.method != http.MethodHead {
+		return nil, plugins.Fatalf("%s: an adoption changes nothing", r.doing)
+	}
+	return c.connection.send(ctx, r)
 }
 
 // connection logs in to a cloud, finds its services and sends them requests.
