@@ -58,6 +58,8 @@ type Plugin struct {
 	// Without one, a changed node is updated if it maps lifecycle.update, and
 	// else replaced.
 	Reviser Reviser
+	// Adopter, if set, takes over what Cloudify's plugin of the same functions has made.
+	Adopter Adopter
 	// Attributes, if set, keeps what get_attr gives for its resources current.
 	Attributes AttributeReader
 	// Survey, if set, lists the resources whose marks begin with prefix. It looks

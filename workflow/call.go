@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -37,6 +38,8 @@ type invocation struct {
 	onAgent bool
 	// preflight leaves what is not known yet unevaluated, and saves nothing.
 	preflight bool
+	// rehearsal is a preflight that evaluates everything, and whose checkpoints pass.
+	rehearsal bool
 
 	call *plugins.Call
 	// result is what the operation has returned, if a workflow's function has asked for it.
@@ -65,6 +68,9 @@ func (r *run) newInvocation(dispatch machine.Dispatch) *invocation {
 	mapping, _ := r.topology.Mapping(dispatch.Spec)
 	inv := &invocation{run: r, Dispatch: dispatch, mapping: mapping, view: r.topology}
 	inv.plugin, inv.operation = r.executor.find(r.topology.Plan(), mapping)
+	if dispatch.Spec.Adopts != "" {
+		inv.operation = adoption(inv.plugin)
+	}
 	return inv
 }
 
@@ -113,8 +119,9 @@ func (inv *invocation) newCall(inputs value.Map) *plugins.Call {
 	return &plugins.Call{
 		ID:     string(execution.ID) + "-" + strconv.Itoa(int(inv.Task)) + "-" + strconv.Itoa(int(inv.Attempt)),
 		Tenant: execution.Deployment.Tenant, Blueprint: inv.view.Blueprint(), Deployment: execution.Deployment.ID,
-		Execution: string(execution.ID), Workflow: execution.Workflow, Operation: inv.Spec.Operation,
-		Plugin: inv.view.Plan().Plugins[inv.mapping.Plugin], Function: inv.mapping.Function, Inputs: inputs,
+		Execution: string(execution.ID), Workflow: execution.Workflow,
+		Operation: cmp.Or(inv.Spec.Adopts, inv.Spec.Operation),
+		Plugin:    inv.view.Plan().Plugins[inv.mapping.Plugin], Function: inv.mapping.Function, Inputs: inputs,
 		Retry: int(inv.Retry), MaxRetries: inv.maxRetries(), Interrupted: inv.Interrupted,
 		Memo: value.CloneMap(inv.Memo), Engine: inv.engine(), Confinement: inv.run.confinement,
 		DeploymentUID: inv.run.record.UID,
@@ -172,7 +179,7 @@ func (inv *invocation) hostIP(ctx context.Context, host plan.InstanceID) string 
 func (inv *invocation) evaluate(ctx context.Context, expressions value.Map, subject plan.Subject) (value.Map, error) {
 	scope := inv.run.scope(ctx)
 	scope.Topology = inv.view
-	if inv.preflight {
+	if inv.preflight && !inv.rehearsal {
 		return inv.taints().hand(evaluateKnown(expressions, subject, scope)), nil
 	}
 	values, scale := make(value.Map, len(expressions)), weight.Scale{Limit: maxEvaluated}

@@ -50,7 +50,9 @@ type callbacks struct{ *invocation }
 func (inv *invocation) callbacks() callbacks { return callbacks{inv} }
 
 func (inv callbacks) Checkpoint(context.Context) error {
-	if inv.preflight {
+	if inv.rehearsal {
+		return nil
+	} else if inv.preflight {
 		return errors.New("a preflight cannot save anything")
 	}
 	changes, err := inv.changes()

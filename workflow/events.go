@@ -68,6 +68,9 @@ func (r reporter) noteTask(change machine.Change) {
 		return // the execution's own events tell that
 	}
 	mapping, _ := r.topology.Mapping(change.Task)
+	if change.Task.Adopts != "" {
+		mapping.Function = "adopt in place of " + mapping.Function
+	}
 	phrase := taskPhrases[change.Notice]
 	event := taskEvent(change.Task, change.Notice, "Task "+phrase.verb+" '"+mapping.Function+"'"+phrase.link)
 	event.Task, event.After = change.Number, change.After

@@ -53,17 +53,8 @@ type Retirement struct {
 	Parents []plan.InstanceID `json:"holders,omitempty"`
 }
 
-// Use holds the digests of the files and the secrets that one operation read
-// when it last ran. A digest is "" if that run did not succeed.
-type Use struct {
-	// Operation is "" for the secrets among the node's properties.
-	Operation string `json:"operation,omitempty"`
-	// Target is set for a relationship's operation, and OnTarget tells its side.
-	Target   plan.InstanceID   `json:"target,omitempty"`
-	OnTarget bool              `json:"on_target,omitempty"`
-	Files    map[string]string `json:"files,omitempty"`
-	Secrets  map[string]string `json:"secrets,omitempty"`
-}
+// Use is what one operation has read.
+type Use = graph.Use
 
 // Drift is one finding of a check. Check is "" for the node's own, and else
 // tells which relationship's it is.

@@ -20,6 +20,7 @@ var continuationTitles = map[graph.ContinuationKind]string{
 	graph.ReinstallBroken: "reinstall what is still broken",
 	graph.ReportBroken:    "report status",
 	graph.ReportDrift:     "report drift",
+	graph.RecordAdopted:   "record what the instances were made from",
 }
 
 // continuationTask returns a task that plans more when it is reached.
@@ -66,6 +67,8 @@ func Continue(r Request, task *graph.Task) (graph.Graph, error) {
 		err = b.sweeper().report(continuation.Instances, "not healthy", describeBroken)
 	case graph.ReportDrift:
 		err = b.sweeper().report(continuation.Instances, "drifted", describeDrift)
+	case graph.RecordAdopted:
+		b.recordAdopted()
 	default:
 		err = fmt.Errorf("this release cannot %s", task.Operation)
 	}

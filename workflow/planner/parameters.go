@@ -21,6 +21,9 @@ var ErrNoSuchWorkflow = errors.New("no such workflow")
 func declaration(p *plan.Plan, workflow string) (plan.Workflow, error) {
 	declared, ok := p.Workflows[workflow]
 	if !ok {
+		declared, ok = implicit(workflow)
+	}
+	if !ok {
 		return declared, fmt.Errorf("%w %q: the blueprint has %s", ErrNoSuchWorkflow, workflow, names(p.Workflows))
 	}
 	return declared, nil

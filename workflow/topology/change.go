@@ -89,6 +89,9 @@ func (t *Topology) Apply(edit *graph.Edit) Touched {
 	for id, uses := range edit.Acknowledge {
 		e.change(id, func(record *model.Instance) { record.Uses = withSecrets(record.Uses, uses) })
 	}
+	for id, uses := range edit.Uses {
+		e.change(id, func(record *model.Instance) { record.Uses = uses })
+	}
 	for id, debt := range edit.Owe {
 		e.change(id, func(record *model.Instance) { record.Owed = debt })
 	}

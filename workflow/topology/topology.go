@@ -260,7 +260,10 @@ func (t *Topology) Mapping(task *graph.Task) (plan.Operation, bool) {
 			operations = node.Relationships[link.Relationship].TargetOperations
 		}
 	}
-	operation, mapped := operations[task.Operation]
+	operation, mapped := operations[cmp.Or(task.Adopts, task.Operation)]
+	if task.Adopts != "" {
+		operation.Executor = plan.OnManager
+	}
 	if task.FollowUp != nil {
 		operation.Function = task.FollowUp.Function
 	}

@@ -28,6 +28,8 @@ type Edit struct {
 	Accept map[plan.InstanceID]value.Map `json:"accept,omitempty"`
 	// Acknowledge holds the digests of changed secrets that no operation has to follow.
 	Acknowledge map[plan.InstanceID]map[string]string `json:"acknowledge,omitempty"`
+	// Uses replaces what instances' operations are known to have read.
+	Uses map[plan.InstanceID][]Use `json:"uses,omitempty"`
 	// Owe replaces what instances are owed.
 	Owe map[plan.InstanceID]Debt `json:"owe,omitempty"`
 	// Counts holds the new count of each node or group that is scaled.

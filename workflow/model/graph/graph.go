@@ -61,6 +61,8 @@ type Task struct {
 	// Function, if set, is one of the plugin that creates Instance, and stands
 	// for an operation that no node maps. With no Instance, see RunsWorkflow.
 	Function string `json:"function,omitempty"`
+	// Adopts, if set, is the operation of an install whose work is taken over, and which does not run.
+	Adopts string `json:"adopts,omitempty"`
 	// Timeout bounds an operation that is unlikely to get an answer.
 	Timeout time.Duration `json:"timeout,omitempty"`
 	// Continuation makes the task one that calls no plugin, but plans more of its
@@ -104,6 +106,7 @@ const (
 	ReinstallBroken ContinuationKind = "reinstall_broken"
 	ReportBroken    ContinuationKind = "report_broken"
 	ReportDrift     ContinuationKind = "report_drift"
+	RecordAdopted   ContinuationKind = "record_adopted"
 )
 
 // Link says to which relationship, and to which side of it, an operation belongs.

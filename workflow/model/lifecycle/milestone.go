@@ -23,6 +23,7 @@ const (
 	Resume  = Prefix + "freeze.resume"
 	Restore = Prefix + "snapshot.apply"
 	Abandon = Prefix + "lifecycle.abandon"
+	Adopt   = Prefix + "lifecycle.adopt"
 )
 
 // Remark stands for the operation in an event that tells of an instance, and of no change in it.

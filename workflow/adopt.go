@@ -1,0 +1,162 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/plugins"
+	"github.com/cfy-go/cfy-go/workflow/model"
+	"github.com/cfy-go/cfy-go/workflow/model/graph"
+	"github.com/cfy-go/cfy-go/workflow/planner"
+	"github.com/cfy-go/cfy-go/workflow/topology"
+)
+
+// Candidate is another manager's deployment, which need not be stored. Assuming gives it secrets that are not.
+type Candidate struct {
+	Record *store.Deployment
+	// Topology has the instances in their states, with their runtime properties, and names the blueprint.
+	Topology *topology.Topology
+	// Files are the blueprint's from its main file on, or nil if that is stored.
+	Files       fs.FS
+	Confinement plugins.Confinement
+}
+
+// AdoptionReport is what the workflow planner.Adopt would meet.
+type AdoptionReport struct {
+	// Claimed lists the instances that plugins would take over.
+	Claimed []plan.InstanceID
+	// Refused has a sentence for each that they could not, which begins with its id.
+	Refused []string
+	// Unchecked has one for each whose properties cannot be evaluated yet, as they may read another deployment.
+	Unchecked []string
+	Drift     map[plan.InstanceID][]plugins.Drift
+}
+
+func (e *Executor) draftOf(c Candidate, t *topology.Topology) *Deployment {
+	d := e.Draft(c.Record, t, nil)
+	d.confinement = c.Confinement
+	if c.Files != nil {
+		d.archives.opened[store.BlueprintKey{Tenant: c.Record.Tenant, ID: t.Blueprint()}] = c.Files
+	}
+	return d
+}
+
+// AdoptInPlace does to a candidate's Topology all that planner.Adopt would, and returns true, if no plugin has
+// anything to claim. Otherwise it changes nothing, and that workflow must run once the deployment is stored.
+func (e *Executor) AdoptInPlace(ctx context.Context, c Candidate) bool {
+	known := e.draftOf(c, c.Topology).facts(ctx)
+	if known.claimsAny() {
+		return false
+	}
+	c.Topology.Apply(planner.Adopted(known, c.Topology))
+	return true
+}
+
+func (f facts) claimsAny() bool {
+	return slices.ContainsFunc(f.topology.Records(), func(record *model.Instance) bool {
+		return len(planner.AdoptionTasks(f, f.topology, record)) > 0
+	})
+}
+
+// CheckAdoption is a dry run of planner.Adopt. It changes nothing: not the candidate, the store or any cloud.
+func (e *Executor) CheckAdoption(ctx context.Context, c Candidate) AdoptionReport {
+	var report AdoptionReport
+	if !e.draftOf(c, c.Topology).facts(ctx).claimsAny() {
+		return report
+	}
+	t := topology.Restore(c.Topology.Plan(), c.Topology.Blueprint(), c.Topology.Records(), c.Topology.Counts(), nil)
+	d := e.draftOf(c, t)
+	d.conceal(SecretsOf(t.Plan())...)
+	report.Drift = map[plan.InstanceID][]plugins.Drift{}
+	for _, record := range t.Records() {
+		tasks := planner.AdoptionTasks(d.facts(ctx), t, record)
+		if len(tasks) == 0 {
+			continue
+		}
+		drift, err := d.rehearse(ctx, tasks)
+		if err == nil {
+			report.Claimed = append(report.Claimed, record.ID)
+			if len(drift) > 0 {
+				report.Drift[record.ID] = drift
+			}
+			continue
+		}
+		sentence := fmt.Sprintf("%s: %s", record.ID, d.redactor.Text(err.Error()))
+		if errors.Is(err, errUnevaluated) {
+			report.Unchecked = append(report.Unchecked, sentence)
+		} else {
+			report.Refused = append(report.Refused, sentence)
+		}
+	}
+	return report
+}
+
+var errUnevaluated = errors.New("it cannot be checked yet")
+
+// rehearse runs an instance's tasks dry, each on what the one before has left in the topology.
+func (d *Deployment) rehearse(ctx context.Context, tasks []graph.Task) (drift []plugins.Drift, err error) {
+	for i := range tasks {
+		err := d.dry(ctx, &tasks[i], func(adopter plugins.Adopter, call *plugins.Call) error {
+			return adopter.Adopt(ctx, call, true)
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	err = d.dry(ctx, &tasks[0], func(adopter plugins.Adopter, call *plugins.Call) (err error) {
+		drift, err = adopter.Drift(ctx, call)
+		return err
+	})
+	for i, found := range drift {
+		drift[i].Wanted, drift[i].Actual = d.redactor.Text(found.Wanted), d.redactor.Text(found.Actual)
+	}
+	return drift, err
+}
+
+func (d *Deployment) dry(
+	ctx context.Context, task *graph.Task, act func(plugins.Adopter, *plugins.Call) error,
+) (err error) {
+	inv := d.inspection(task, d.topology)
+	defer inv.survive(&err)
+	inv.rehearsal = true
+	plugin, _ := d.executor.find(d.topology.Plan(), inv.mapping)
+	if err := d.checkConfinable(plugin); err != nil {
+		return err
+	}
+	if err := inv.prepare(ctx); err != nil {
+		return fmt.Errorf("%w: %w", errUnevaluated, err)
+	}
+	inv.call.Workflow = planner.Adopt
+	if err := act(plugin.Adopter, inv.call); err != nil {
+		return err
+	}
+	for _, draft := range inv.drafts {
+		changed, err := draft.write()
+		if err != nil {
+			return err
+		}
+		d.topology.Update(draft.ID, changed.applyTo)
+	}
+	return nil
+}
+
+// Adopts implements planner.AdoptionFacts.
+func (f facts) Adopts(mapping plan.Operation) bool {
+	plugin, _ := f.executor.find(f.topology.Plan(), mapping)
+	return plugin != nil && plugin.Adopter != nil && plugin.Adopter.Adopts(mapping.Function)
+}
+
+// adoption returns what stands in for an operation of a plugin, or nil.
+func adoption(plugin *plugins.Plugin) plugins.Operation {
+	if plugin == nil || plugin.Adopter == nil {
+		return nil
+	}
+	return func(ctx context.Context, call *plugins.Call) (any, error) {
+		return nil, plugin.Adopter.Adopt(ctx, call, false)
+	}
+}
