@@ -41,4 +41,6 @@ type Ownership interface {
 	// InDeployment tells whether mark is that of an instance of the call's
 	// deployment, in any generation that still has a record.
 	InDeployment(mark string) bool
+	// IsAbandoned tells whether mark is that of an instance whose resources have been left to others.
+	IsAbandoned(ctx context.Context, mark string) (bool, error)
 }

@@ -12,7 +12,8 @@ import (
 // marksOf returns those of the instances that are known to have made something.
 func (d *Deployment) marksOf(ids []plan.InstanceID) (marks []string) {
 	for _, id := range ids {
-		if record := d.topology.Record(id); len(record.Private) > 0 && record.Runtime[plan.ResourceID] != nil {
+		record := d.topology.Record(id)
+		if len(record.Private) > 0 && (record.Runtime[plan.ResourceID] != nil || d.Export(record).ID != "") {
 			marks = append(marks, d.mark(record))
 		}
 	}
@@ -30,6 +31,13 @@ func (e *Executor) dropAbandoned(ctx context.Context, byMark map[string][]plugin
 			}
 		}
 		return nil
+	})
+}
+
+// IsAbandoned implements plugins.Ownership.
+func (inv callbacks) IsAbandoned(ctx context.Context, mark string) (bool, error) {
+	return store.Read(ctx, inv.run.executor.config.Store, func(v *store.View) (bool, error) {
+		return v.Instances().IsAbandoned(mark)
 	})
 }
 

@@ -16,15 +16,18 @@ import (
 const maxScanned = 1 << 20
 
 // Downloads implements planner.AdoptionFacts. Nobody has watched the operation run, so it is taken to have read
-// the files that are named by its inputs, by its script, or by a property which its script names.
+// the files that are named by its inputs, by its script, or by a property which its script names. A built-in
+// function may read those of any property.
 func (f facts) Downloads(node *plan.Node, mapping plan.Operation) (names []string) {
 	files := f.filesUnder(f.wanted, f.blueprint)
 	script := path.Clean(value.Text(mapping.Inputs["script_path"]))
 	words := wordsOf(files, script)
 	candidates := value.Strings(map[string]any(mapping.Inputs))
+	plugin, _ := f.executor.find(f.wanted, mapping)
+	builtIn := plugin != nil && plugin != f.executor.python && mapping.Inputs["script_path"] == nil
 	for name, property := range node.Properties {
 		named := func(word string) bool { return word == name || slices.Contains(strings.Split(word, "."), name) }
-		if slices.ContainsFunc(words, named) {
+		if builtIn || slices.ContainsFunc(words, named) {
 			candidates = append(candidates, value.Strings(property)...)
 		}
 	}

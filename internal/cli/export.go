@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
+
+	"github.com/cfy-go/cfy-go/workflow/planner"
 )
 
 func exportCommand(a *app) *cobra.Command {
@@ -19,14 +21,14 @@ func exportCommand(a *app) *cobra.Command {
 }
 
 func abandonCommand(a *app) *cobra.Command {
-	r := &removal{app: a, workflow: "abandon"}
+	r := &removal{app: a, workflow: planner.Abandon, builtIn: true}
 	run := func(ctx context.Context, args []string) error {
 		if err := r.remove(ctx, args); err != nil {
 			return err
 		}
 		return conclude(a, map[string]string{"deployment_id": args[0]}, "Abandoned deployment %s", args[0])
 	}
-	command := a.online("abandon ID", "Delete a template's deployment, and leave its resources without our marks",
+	command := a.online("abandon ID", "Delete a deployment, and leave its resources without our marks",
 		oneArgument, run)
 	r.run.registerPatience(a, command)
 	return command

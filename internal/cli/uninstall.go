@@ -10,7 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/manager/component"
+	"github.com/cfy-go/cfy-go/workflow/planner"
 )
 
 // removal is one run of the uninstall command.
@@ -19,6 +21,8 @@ type removal struct {
 	run                runFlags
 	workflow           string
 	recursive, preview bool
+	// builtIn passes over a workflow of the same name that the blueprint brings.
+	builtIn bool
 }
 
 func uninstallCommand(a *app) *cobra.Command {
@@ -92,7 +96,7 @@ func (r *removal) remove(ctx context.Context, lineage []string) error {
 }
 
 func (r *removal) runWorkflow(ctx context.Context, deployment *client.Deployment) error {
-	request, err := r.run.request(deployment.ID, r.workflow)
+	request, err := r.run.request(deployment.ID, r.workflowOf(deployment))
 	if err != nil {
 		return err
 	}
@@ -104,6 +108,17 @@ func (r *removal) runWorkflow(ctx context.Context, deployment *client.Deployment
 	}
 	ended, err := follow(ctx, r.app, execution, execution.Events, r.run.followFlags)
 	return withAdvice(ended, err, "The deployment is kept. Repeat the command to go on from there")
+}
+
+func (r *removal) workflowOf(deployment *client.Deployment) string {
+	if !r.builtIn {
+		return r.workflow
+	}
+	declared := &plan.Plan{Workflows: map[string]plan.Workflow{}}
+	for _, workflow := range deployment.Workflows {
+		declared.Workflows[workflow.Name] = plan.Workflow{Function: workflow.Operation}
+	}
+	return planner.NameOf(declared, r.workflow)
 }
 
 // deleteDespiteConsumers never forgets an instance that a filter left installed.

@@ -207,7 +207,8 @@ func (s *Executions) newRequest(
 	if err := e.applyTo(&request); err != nil {
 		return request, err
 	}
-	if e.Workflow == "uninstall" || e.Workflow == abandonWorkflow {
+	abandons, err := s.abandons(ctx, request)
+	if err == nil && (e.Workflow == "uninstall" || abandons) {
 		err = s.checkUninstall(ctx, who, e, by.deployment)
 	}
 	return request, err

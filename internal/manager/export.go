@@ -19,7 +19,7 @@ import (
 	"github.com/cfy-go/cfy-go/workflow/planner"
 )
 
-const abandonWorkflow = store.AbandonWorkflow
+const abandonWorkflow = planner.Abandon
 
 // Exports writes a template's deployment as Heat's adopt takes it.
 type Exports struct {
@@ -178,6 +178,17 @@ func (s *Stacks) Abandon(
 		return err
 	})
 	return exported, err
+}
+
+// abandons is false for a blueprint's own workflow of that name.
+func (s *Executions) abandons(ctx context.Context, request workflow.Request) (bool, error) {
+	if !strings.HasSuffix(request.Workflow, abandonWorkflow) {
+		return false, nil
+	}
+	p, err := store.Read(ctx, s.store, func(v *store.View) (*plan.Plan, error) {
+		return optional(v.Deployments().Plan(request.Deployment))
+	})
+	return p != nil && planner.Means(p, request.Workflow, abandonWorkflow), err
 }
 
 // checkNotAbandoning keeps a delete from being acknowledged when the resources are going to stay.

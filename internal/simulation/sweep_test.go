@@ -31,6 +31,9 @@ type chapter struct {
 	order order
 	// fails tells that it must, and returns that the outputs must again be those of the install.
 	fails, returns bool
+	// prepare, if set, comes first, and no crash cuts it off. None cuts off a calm chapter at all.
+	prepare func(*world)
+	calm    bool
 }
 
 func (s subject) chapters() []chapter {
@@ -97,8 +100,13 @@ func sweep(t *testing.T, s subject, play func(story func(*world)) error) {
 				if c.name == "heal" {
 					s.damage(w)
 				}
+				if c.prepare != nil {
+					c.prepare(w)
+				}
 				before := w.crashes
-				w.setFate(crashAtPoint(point))
+				if !c.calm {
+					w.setFate(crashAtPoint(point))
+				}
 				if c.fails {
 					w.fail(c.name, c.order)
 				} else {
@@ -159,6 +167,8 @@ func deleteOneServer(w *world) {
 	servers := w.cloud.List("servers")
 	w.cloud.Call(http.MethodDelete, "/compute/v2.1/servers/"+servers[len(servers)-1]["id"].(string), "")
 }
+
+func deleteShop(w *world) { w.cluster.Delete("/apis/apps/v1/namespaces/shop/deployments/shop") }
 
 func TestCrashSweep(t *testing.T) {
 	for _, s := range []subject{

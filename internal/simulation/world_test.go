@@ -71,6 +71,7 @@ type setting struct {
 type life struct {
 	*world
 	manager *manager.Manager
+	store   *store.Store
 	// ctx ends when the process is killed. From then on nothing leaves it.
 	ctx   context.Context
 	kill  context.CancelFunc
@@ -118,6 +119,7 @@ func (w *world) boot() {
 	s, err := store.Open(l.ctx, l.own(backend), bytes.Repeat([]byte{1}, store.KeySize))
 	w.must(err)
 
+	l.store = s
 	set := plugins.Set{openstack.New(), heat.New(), kubernetes.New(), script.New(), probes()}
 	logger := slog.New(slog.DiscardHandler)
 	agents := hub.Config{Store: store.AgentData{Store: s}, Logger: logger}

@@ -3,11 +3,8 @@ package store
 import (
 	"errors"
 
-	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/workflow/planner"
 )
-
-// AbandonWorkflow is the one of a template's that leaves its resources to others.
-const AbandonWorkflow = "abandon"
 
 // abandonedMarks outlasts deployments, as some resources cannot be rid of their marks.
 var abandonedMarks = table[struct{}]{"abandoned-marks", "mark"}
@@ -72,9 +69,9 @@ func (u *upholding) hasBegunAbandon(restored *Deployment) (bool, error) {
 		return false, err
 	}
 	e, err := u.replaced.Executions().Get(later.Latest)
-	if err != nil || e.Workflow != AbandonWorkflow {
+	if err != nil {
 		return false, err
 	}
 	p, err := u.replaced.Deployments().Plan(later.DeploymentKey)
-	return err == nil && p.Order == plan.SuccessorFirst, err // a blueprint's workflow of that name is its own
+	return err == nil && planner.Means(p, e.Workflow, planner.Abandon), err
 }

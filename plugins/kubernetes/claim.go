@@ -30,6 +30,8 @@ type claim struct {
 	Order int `json:"order"`
 	// Doubt is the time of the last request whose outcome is unknown.
 	Doubt time.Time `json:"doubt,omitzero"`
+	// Unlabelled is the uid of an object whose label an abandon has taken off.
+	Unlabelled string `json:"unlabelled,omitempty"`
 }
 
 // claimKey leaves the version out, as an object is the same in all of them.
@@ -89,7 +91,15 @@ func (l ledger) moveClaim(to cluster.Ref) error {
 }
 
 func (l ledger) owns(object *cluster.Object) bool {
-	return object != nil && object.GetLabels()[markLabel] == l.instance.Mark
+	if object == nil {
+		return false
+	} else if mark := object.GetLabels()[markLabel]; mark != "" {
+		return mark == l.instance.Mark
+	}
+	claims, _ := l.claims() // a claim that is damaged shows nothing to be ours
+	return slices.ContainsFunc(claims, func(c claim) bool {
+		return c.Unlabelled != "" && c.Unlabelled == string(object.GetUID()) && c.Name == object.GetName()
+	})
 }
 
 // marked returns a copy of an object that carries the instance's mark.

@@ -214,6 +214,9 @@ func (def definition) complete(d document) error {
 	if stem := d.GetGenerateName(); stem != "" && metadata["name"] == nil {
 		// A name that the server chose could not be found again after a crash.
 		d.SetName(fmt.Sprintf("%s%.4x", stem, sha256.Sum256(fmt.Append(nil, def.Self.Mark, d.keys))))
+		if name, adopted := mapping(def.Self.Private[givenNamesKey])[nameKey(d.keys...)].(string); adopted {
+			d.SetName(name)
+		}
 	}
 	if d.GetAPIVersion() == "" || d.GetKind() == "" || d.GetName() == "" {
 		return errors.New("an object needs apiVersion, kind and metadata.name, each as text")

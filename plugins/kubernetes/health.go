@@ -60,28 +60,34 @@ func (s *step) checkDrift(ctx context.Context) (any, error) {
 		if !s.ledger().owns(t.live) {
 			return nil
 		}
-		applied, err := s.apply(ctx, t, true)
-		if err != nil {
-			return err
-		}
-		for _, object := range []map[string]any{applied.Object, t.live.Object} {
-			delete(object, "status")
-			for _, field := range []string{"managedFields", "resourceVersion", "generation"} {
-				delete(mapping(object["metadata"]), field)
-			}
-		}
-		compare("", applied.Object, t.live.Object, func(path string, wanted, actual any) {
-			drift := plugins.Drift{
-				Field: t.ref.String() + " " + path, Wanted: show(wanted), Actual: show(actual), Remedy: plugins.InPlace,
-			}
-			if t.ref.Kind == "Secret" && strings.HasPrefix(path, "data") {
-				drift.Wanted, drift.Actual = "as defined", "changed"
-			}
-			drifts = append(drifts, drift)
-		})
-		return nil
+		found, err := s.driftOf(ctx, t)
+		drifts = append(drifts, found...)
+		return err
 	})
 	return drifts, err
+}
+
+func (s *step) driftOf(ctx context.Context, t target) (drifts []plugins.Drift, _ error) {
+	applied, err := s.apply(ctx, t, true)
+	if err != nil {
+		return nil, err
+	}
+	for _, object := range []map[string]any{applied.Object, t.live.Object} {
+		delete(object, "status")
+		for _, field := range []string{"managedFields", "resourceVersion", "generation"} {
+			delete(mapping(object["metadata"]), field)
+		}
+	}
+	compare("", applied.Object, t.live.Object, func(path string, wanted, actual any) {
+		drift := plugins.Drift{
+			Field: t.ref.String() + " " + path, Wanted: show(wanted), Actual: show(actual), Remedy: plugins.InPlace,
+		}
+		if t.ref.Kind == "Secret" && strings.HasPrefix(path, "data") {
+			drift.Wanted, drift.Actual = "as defined", "changed"
+		}
+		drifts = append(drifts, drift)
+	})
+	return drifts, nil
 }
 
 // compare visits the deepest paths at which two values differ.

@@ -69,10 +69,11 @@ func New() plugins.Plugin {
 			return f.run(newStep(call, f.form), ctx)
 		}
 	}
+	operations[abandonFunction] = abandon
 	return plugins.Plugin{
 		Name: "kubernetes", Confinable: true, OwnsResources: true,
 		Types: typeFiles(), Operations: operations, Resolve: refuse,
-		Reviser: reviser{forms},
+		Reviser: reviser{forms}, Adopter: adopter{},
 		Validate: func(call *plugins.Call) error {
 			if _, known := forms[call.Function]; !known {
 				return unsupported(call)

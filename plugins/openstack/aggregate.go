@@ -33,7 +33,7 @@ var aggregate = &resource{
 }
 
 func configureAggregate(ctx context.Context, s *step) error {
-	if isExternal(s.Call.Self) {
+	if isExternal(s.Call.Self) || s.Adopting() {
 		return nil
 	}
 	given := cloud.Object{"hosts": s.Properties["hosts"], "metadata": s.Properties["metadata"]}

@@ -107,6 +107,9 @@ func setQuota(ctx context.Context, s *step, layers ...layer) error {
 			return plugins.Fatalf("a quota must hold a mapping for nova, neutron or cinder, which %q does not", service)
 		}
 		cloud.Object(s.Instance.Private).Child(quotaServices)[service] = true
+		if s.Adopting() {
+			continue
+		}
 		if err := s.Call.Engine.Checkpoint(ctx); err != nil {
 			return err
 		}

@@ -37,6 +37,7 @@ var keyPair = &resource{
 		}
 		return nil
 	},
+	adoptOwn: adoptKeyFile,
 	finish: func(_ context.Context, s *step, found cloud.Object) error {
 		if s.dialect == modern {
 			s.runtime()["public_key"] = cloud.Unmarked(found.Text("public_key"))

@@ -174,6 +174,9 @@ var port = &resource{
 		}
 		return eachAddressPair(ctx, s, s.Links().Establish)
 	},
+	adoptExternal: func(ctx context.Context, s *step, _ cloud.Object) error {
+		return eachAddressPair(ctx, s, s.Links().Establish)
+	},
 	release: func(ctx context.Context, s *step) error { return eachAddressPair(ctx, s, s.Links().Unlink) },
 	finish: func(_ context.Context, s *step, found cloud.Object) error {
 		addresses := cloud.Addresses(found)

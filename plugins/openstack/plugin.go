@@ -53,6 +53,8 @@ func (m module) addTo(operations map[string]plugins.Operation, first, later star
 func New() plugins.Plugin {
 	driver := &cloud.Driver{SettleFunction: settleFunction, Shares: true}
 	operations := map[string]plugins.Operation{settleFunction: modern.steps(driver).Operation(settle)}
+	operations[abandonFunction] = modern.laterSteps(driver).Operation(abandon)
+	adopts := adopter{driver, map[string]adoption{}}
 	types := map[string]nodeType{}
 	// checked holds the functions that have a preflight, with how their steps start.
 	checked := map[string]starter{}
@@ -60,6 +62,7 @@ func New() plugins.Plugin {
 		first, later := d.steps(driver), d.laterSteps(driver)
 		for _, m := range modules {
 			m.addTo(operations, first, later)
+			adopts.add(m, d)
 			checked[m.create], checked[m.converge] = first, later
 			types[moduleOf(m.create)] = nodeType{m.resource, d, m.create}
 		}
@@ -67,7 +70,7 @@ func New() plugins.Plugin {
 	return plugins.Plugin{
 		Name: "openstack", Confinable: true, OwnsResources: true,
 		Types: typeFiles(), Operations: operations, Resolve: refuse,
-		Survey: survey(driver), Reviser: reviser{types, driver},
+		Survey: survey(driver), Reviser: reviser{types, driver}, Adopter: adopts,
 		Preflight: func(ctx context.Context, call *plugins.Call) error {
 			if operations[call.Function] == nil {
 				return unsupported(call)

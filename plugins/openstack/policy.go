@@ -75,6 +75,8 @@ func createPolicy(ctx context.Context, s *step) error {
 		}
 		if found, err = s.Policy(ctx, body); err != nil {
 			return err
+		} else if found == nil && s.Adopting() {
+			return plugins.Fatalf("RBAC policy %s is missing", s.upstreamID())
 		}
 	}
 	policy.identify(s, found)

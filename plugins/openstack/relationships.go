@@ -181,6 +181,8 @@ func updateFloatingIP(ctx context.Context, s *step) error {
 	args := s.inputs.Object("args")
 	_, setsPort := args["port_id"]
 	switch {
+	case s.Adopting() && (s.Call.Source == nil || args.Text("port_id") == ""):
+		return nil
 	case s.Call.Source == nil || !setsPort:
 		return floatingIP.update(ctx, s)
 	case args.Text("port_id") == "":
@@ -198,7 +200,7 @@ func connectGroup(ctx context.Context, s *step) error {
 	if err != nil {
 		return err
 	}
-	return joinGroup(ctx, group, ports, s.connect)
+	return s.joinGroup(ctx, group, ports, s.connect)
 }
 
 // connectPortGroup leaves an external port as it is, as 3.x gives groups only to a port that it creates.
@@ -210,9 +212,12 @@ func connectPortGroup(ctx context.Context, s *step) error {
 }
 
 // joinGroup passes over the ports that can have no groups, unless no other is left.
-func joinGroup(
+func (s *step) joinGroup(
 	ctx context.Context, group string, ports []cloud.Object, connect func(context.Context, cloud.Link) error,
 ) error {
+	if s.Adopting() {
+		ports = withGroup(ports, group)
+	}
 	secured := slices.DeleteFunc(slices.Clone(ports), func(port cloud.Object) bool {
 		return port["port_security_enabled"] == false
 	})

@@ -44,6 +44,8 @@ type resource struct {
 	prepare hook
 	// useExternal checks an external resource, and equips it.
 	useExternal hook
+	// adoptOwn and adoptExternal take over what upstream has made along with a resource, or has done to it.
+	adoptOwn, adoptExternal hook
 	// finish follows once a resource is created, found or updated.
 	finish hook
 	// reconfigure does again, in an update, what the operations after create have done.
@@ -161,6 +163,9 @@ func (r *resource) identify(s *step, found cloud.Object) {
 	if !r.nameless {
 		s.runtime()[s.nameKey] = r.kind.NameOf(found)
 	}
+	if s.Call.Self.Private[bothDialects] != nil {
+		s.runtime()[modern.idKey], s.runtime()[modern.typeKey] = found.ID(), modern.label(r.label)
+	}
 }
 
 // retained tells whether the resource outlives its instance. Before 3.x, so
@@ -186,6 +191,9 @@ func (r *resource) delete(ctx context.Context, s *step) error {
 	}
 	for _, key := range append([]string{s.idKey, s.typeKey, s.nameKey, conditionallyCreated}, r.published...) {
 		delete(s.runtime(), key)
+	}
+	if s.Call.Self.Private[bothDialects] != nil {
+		delete(s.runtime(), modern.idKey)
 	}
 	return nil
 }

@@ -23,6 +23,7 @@ const passwordLimit = 30 * time.Minute
 var server = &resource{
 	kind: cloud.Server, label: serverLabel, names: serverNames,
 	prepare: prepareServer, useExternal: useExternalServer, reconfigure: reconfigureServer, release: releaseServer,
+	adoptExternal: adoptInterfaces,
 	published: append([]string{
 		serverLabel, "ip", "networks", "password", "ipv6", "public_ip", "public_ip_address",
 		"access_ipv4", "access_ipv6", "security_groups",
@@ -101,13 +102,13 @@ func startServer(ctx context.Context, s *step) error {
 	}
 	// Nova gives the groups only to the ports that it makes itself.
 	for _, group := range s.runtime().Objects("security_groups") {
-		if err := joinGroup(ctx, group.ID(), ports, s.Links().Establish); err != nil {
+		if err := s.joinGroup(ctx, group.ID(), ports, s.Links().Establish); err != nil {
 			return err
 		}
 	}
 	s.Addressing().NoteAddresses(ports)
 	publishServer(s, found, ports)
-	if s.Properties.Flag("use_password") && !isExternal(s.Call.Self) {
+	if s.Properties.Flag("use_password") && !isExternal(s.Call.Self) && !s.Adopting() {
 		return publishPassword(ctx, s)
 	}
 	return nil
@@ -118,6 +119,9 @@ func reconfigureServer(ctx context.Context, s *step) error {
 }
 
 func runningServer(ctx context.Context, s *step) (cloud.Object, error) {
+	if s.Adopting() { // one that is stopped stays so
+		return s.Get(ctx, cloud.Server, s.id())
+	}
 	if !isExternal(s.Call.Self) {
 		return s.Servers().SetPower(ctx, s.id(), cloud.Running)
 	}

@@ -26,18 +26,24 @@ const defaultPublicPath = "~/.ssh/id_rsa.pub"
 
 type keyPair struct{ private, public string }
 
+func keyConfig(call *plugins.Call) map[string]any {
+	self := call.Self
+	return merged(self.Properties, self.Properties["resource_config"], self.Runtime["resource_config"],
+		call.Inputs["resource_config"])
+}
+
+func keyFlag(call *plugins.Call, name string) bool {
+	return runner.Flag(keyConfig(call)[name], false) || runner.Flag(call.Self.Properties[name], false)
+}
+
 func createKey(ctx context.Context, call *plugins.Call) (any, error) {
 	self := call.Self
 	if _, done := self.Runtime["secrets_key_owner"]; done {
 		return nil, nil
 	}
-	config := merged(self.Properties, self.Properties["resource_config"], self.Runtime["resource_config"],
-		call.Inputs["resource_config"])
-	flag := func(name string) bool {
-		return runner.Flag(config[name], false) || runner.Flag(self.Properties[name], false)
-	}
+	config := keyConfig(call)
 	name := cmp.Or(runner.Text(config["key_name"]), call.Deployment+"-"+string(self.ID))
-	inStore, reuse := flag("use_secret_store"), flag("use_secrets_if_exist")
+	inStore, reuse := keyFlag(call, "use_secret_store"), keyFlag(call, "use_secrets_if_exist")
 	exportPrivate := runner.Flag(call.Inputs["store_private_key_material"], false)
 	switch {
 	case reuse && !inStore:

@@ -15,7 +15,8 @@ import (
 func New() plugins.Plugin {
 	return plugins.Plugin{
 		Name: "utilities", Confinable: true,
-		Types: typeFiles(),
+		Types:   typeFiles(),
+		Adopter: adopter{},
 		Operations: map[string]plugins.Operation{
 			"cloudify_ssh_key.operations.create":          createKey,
 			"cloudify_ssh_key.operations.delete":          deleteKey,

@@ -28,6 +28,8 @@ type task struct {
 	mapping              plan.Operation
 	inputs               value.Map
 	self, source, target *instance
+	// standIn, if set, runs in place of the mapped function.
+	standIn plugins.Operation
 }
 
 type followUp struct {
@@ -52,7 +54,9 @@ type run struct {
 // execute calls an operation until it succeeds, or has failed for good.
 func (d *Deployment) execute(t task) (any, error) {
 	_, operation := d.plugins.Find(d.plan.Plugins[t.mapping.Plugin], t.mapping.Function)
-	if operation == nil {
+	if t.standIn != nil {
+		operation = t.standIn
+	} else if operation == nil {
 		return nil, fmt.Errorf("no plugin has %s", t.mapping.Function)
 	}
 	cmp.Or(t.source, t.self).begun = true

@@ -61,11 +61,27 @@ func (a Adopter) Inspect(ctx context.Context, slot Slot, id string) (Object, err
 	case kind.isGoing(resource):
 		return nil, plugins.Fatalf("%s %s is being deleted", kind.Name, id)
 	}
-	if mark := kind.Mark(resource); mark != "" && mark != a.mark(slot) {
-		return nil, plugins.Fatalf("%s %s belongs to another deployment or instance: it has the mark %s",
-			kind.Name, id, mark)
+	return resource, a.checkUnowned(ctx, slot, resource)
+}
+
+// checkUnowned passes a mark that an abandon could not take off.
+func (a Adopter) checkUnowned(ctx context.Context, slot Slot, resource Object) error {
+	if !a.hasOtherMark(slot, resource) {
+		return nil
 	}
-	return resource, nil
+	mark, _, _ := strings.Cut(slot.Kind.Mark(resource), "/")
+	if others, known := a.Call.Engine.(plugins.Ownership); known {
+		if abandoned, err := others.IsAbandoned(ctx, mark); abandoned || err != nil {
+			return err
+		}
+	}
+	return plugins.Fatalf("%s %s belongs to another deployment or instance: it has the mark %s",
+		slot.Kind.Name, resource.ID(), mark)
+}
+
+func (a Adopter) hasOtherMark(slot Slot, resource Object) bool {
+	mark := slot.Kind.Mark(resource)
+	return mark != "" && mark != a.mark(slot)
 }
 
 // withMark is Get in a version of the API that shows the mark.
@@ -95,7 +111,7 @@ func (a Adopter) Take(ctx context.Context, slot Slot, id string, build func() (O
 	if a.takeover.dryRun || c.Unmarked == "" {
 		return resource, nil
 	}
-	if err := a.commit(ctx, c); err != nil || !slot.Kind.takesMarkLater() {
+	if err := a.commit(ctx, c); err != nil || !slot.Kind.takesMarkLater() || a.hasOtherMark(slot, resource) {
 		return resource, err
 	}
 	switch err := a.putMark(ctx, slot, resource); {

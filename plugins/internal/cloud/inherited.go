@@ -56,9 +56,13 @@ func (a Adopter) madeFrom(ctx context.Context, kind *Kind, nameOrID string) (str
 	return Object(now).ID(), err
 }
 
-// foreignRulesKey is the private property that lists the ids of the rules which a group had beside its own when
-// it was adopted. They may be resources in their own right, which no mark can tell, and so are left alone.
-const foreignRulesKey = "openstack.foreign_rules"
+// These private properties list the ids of rules that a group had when it was adopted, as no mark tells whose they are.
+const (
+	// foreignRulesKey has those beside its own. They may be resources in their own right, and so are left alone.
+	foreignRulesKey = "openstack.foreign_rules"
+	// takenRulesKey has those of its own that still carry the mark of a former owner.
+	takenRulesKey = "openstack.taken_rules"
+)
 
 // noteRules sorts those of an adopted group that are not wanted into Neutron's defaults and foreign ones.
 func (a Adopter) noteRules(group Object, wanted []Object, defaultEgress bool) {
@@ -72,13 +76,14 @@ func (a Adopter) noteRules(group Object, wanted []Object, defaultEgress bool) {
 		}
 	}
 	a.Instance.Private[defaultRulesKey] = map[string]any{"id": group.ID(), "rules": defaults}
-	foreign := []any{}
+	private := Object(a.Instance.Private)
 	for _, rule := range group.Objects("security_group_rules") {
 		if !hasRule(wanted, rule) {
-			foreign = append(foreign, rule.ID())
+			private[foreignRulesKey] = append(private.List(foreignRulesKey), rule.ID())
+		} else if SecurityGroupRule.Mark(rule) != "" {
+			private[takenRulesKey] = append(private.List(takenRulesKey), rule.ID())
 		}
 	}
-	a.Instance.Private[foreignRulesKey] = foreign
 }
 
 // ownRules has the foreign rules that are now wanted become the group's own.
@@ -92,8 +97,11 @@ func (u Updater) ownRules(group Object, wanted []Object) {
 	}
 }
 
-func (s subject) isForeign(rule Object) bool {
-	return slices.Contains(value.Strings(s.Instance.Private[foreignRulesKey]), rule.ID())
+// controls tells whether a rule of the instance's group is to go if it is not wanted.
+func (s subject) controls(rule Object) bool {
+	listed := func(key string) bool { return slices.Contains(value.Strings(s.Instance.Private[key]), rule.ID()) }
+	mark := SecurityGroupRule.Mark(rule)
+	return mark == s.Instance.Mark || mark == "" && !listed(foreignRulesKey) || listed(takenRulesKey)
 }
 
 func hasRule(rules []Object, rule Object) bool {

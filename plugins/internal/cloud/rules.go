@@ -122,7 +122,7 @@ func readRules(_ context.Context, s subject) (any, error) {
 		if asked := wanted[showRule(rule)]; asked != nil {
 			rules = append(rules, asked)
 			delete(wanted, showRule(rule))
-		} else if mark := SecurityGroupRule.Mark(rule); mark == "" && !s.isForeign(rule) || mark == s.Instance.Mark {
+		} else if s.controls(rule) {
 			rules = append(rules, map[string]any{"id": rule.ID(), "unwanted": showRule(rule)})
 		}
 	}

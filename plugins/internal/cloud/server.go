@@ -149,7 +149,15 @@ func Interface(port, server string) Link {
 			return c.Servers().attach(ctx, server, "os-interface", Object{"interfaceAttachment": Object{"port_id": port}})
 		},
 		undo: func(ctx context.Context, c *Client) error {
-			_, err := c.Do(ctx, Server, server, http.MethodDelete, "os-interface/"+url.PathEscape(port), nil)
+			current, err := c.Get(ctx, Port, port)
+			if err != nil {
+				return err
+			} else if current["device_id"] == server && current["device_owner"] == "" {
+				// Cloudify's plugin only writes the server's id into a port, so Nova has nothing to detach.
+				_, err = c.Update(ctx, Port, port, Object{"device_id": ""})
+				return err
+			}
+			_, err = c.Do(ctx, Server, server, http.MethodDelete, "os-interface/"+url.PathEscape(port), nil)
 			return err
 		},
 	}

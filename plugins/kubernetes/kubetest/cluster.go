@@ -55,6 +55,18 @@ func (f *Cluster) Paths() []string {
 	return slices.Sorted(maps.Keys(f.objects))
 }
 
+// Labelled lists the objects that have a label.
+func (f *Cluster) Labelled(label string) (paths []string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for path, object := range f.objects {
+		if _, has := object.GetLabels()[label]; has {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
 // Delete removes the object at a path, as another user would.
 func (f *Cluster) Delete(path string) {
 	f.mu.Lock()
@@ -126,6 +138,8 @@ func (f *Cluster) answer(r *http.Request) any {
 		return failure(503, meta.StatusReasonServiceUnavailable, "service unavailable")
 	case resource == "" && f.kinds[version] != nil:
 		return meta.APIResourceList{APIResources: f.kinds[version]}
+	case live != nil && r.Header.Get("Content-Type") == "application/merge-patch+json":
+		return relabel(r, live)
 	case r.Method == http.MethodPatch || r.Method == http.MethodPost:
 		return f.write(r, live)
 	case resource == "pods" && name == "":
@@ -164,6 +178,29 @@ func (f *Cluster) write(r *http.Request, live *unstructured.Unstructured) any {
 		f.objects[path] = object
 	}
 	return object
+}
+
+// relabel is a merge patch, of which it takes the labels.
+func relabel(r *http.Request, live *unstructured.Unstructured) any {
+	var patch struct {
+		Metadata struct{ Labels map[string]*string }
+	}
+	if err := json.NewDecoder(r.Body).Decode(&patch); err != nil {
+		return failure(400, meta.StatusReasonBadRequest, err.Error())
+	}
+	labels := map[string]string{}
+	maps.Copy(labels, live.GetLabels())
+	for name, text := range patch.Metadata.Labels {
+		delete(labels, name)
+		if text != nil {
+			labels[name] = *text
+		}
+	}
+	if len(labels) == 0 {
+		labels = nil
+	}
+	live.SetLabels(labels)
+	return live
 }
 
 func selectorOf(workload *unstructured.Unstructured) map[string]any {

@@ -65,6 +65,10 @@ func addCompute(c *Cloud) {
 	})
 	c.handleField(n.servers, "tags")
 	c.handleField(n.servers, "metadata")
+	c.handleItem("POST", n.servers, "/metadata", func(_ *http.Request, server, body object) (object, *refusal) {
+		maps.Copy(server.Child("metadata"), body.Object("metadata"))
+		return object{"metadata": server["metadata"]}, nil
+	})
 	c.handle("GET "+base+"os-availability-zone", func(*http.Request, object) (object, *refusal) {
 		return object{"availabilityZoneInfo": []object{{"zoneName": "nova"}}}, nil
 	})

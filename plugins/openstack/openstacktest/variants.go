@@ -1,10 +1,13 @@
 package openstacktest
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
 )
 
 // LimitCompute gives Nova's API no later version than 2.minor.
@@ -68,4 +71,21 @@ func (c *Cloud) checkVersion(r *http.Request, body object) *refusal {
 		return refuse(http.StatusBadRequest, "Keypair name contains unsafe characters")
 	}
 	return nil
+}
+
+// EraseMarks leaves all resources as a tool that puts no marks would have made them.
+func (c *Cloud) EraseMarks() {
+	c.Finish()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, table := range c.tables {
+		for _, item := range table.items {
+			delete(item, "cfy-go-mark")
+			for field, content := range item {
+				if plain := cloud.WithoutMarks(content); fmt.Sprint(plain) != fmt.Sprint(content) {
+					item[field] = plain
+				}
+			}
+		}
+	}
 }

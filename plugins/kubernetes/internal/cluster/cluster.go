@@ -17,6 +17,7 @@ import (
 	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
@@ -176,7 +177,7 @@ func (c *Cluster) Create(ctx context.Context, ref Ref, object *Object, manager s
 	guarded := object.DeepCopy()
 	guarded.SetResourceVersion("1")
 	created, err := c.collection(ref).Apply(ctx, ref.Name, guarded, meta.ApplyOptions{FieldManager: manager, Force: true})
-	if isOutsideSchema(err) {
+	if OutsideSchema(err) {
 		// Old manifests have stray fields, which a plain create drops with a warning.
 		created, err = c.collection(ref).Create(ctx, object, meta.CreateOptions{FieldManager: manager})
 	}
@@ -193,6 +194,19 @@ func (c *Cluster) Apply(ctx context.Context, ref Ref, object *Object, manager st
 	applied, err := c.collection(ref).Apply(ctx, ref.Name, object, options)
 	return applied, classify("applying "+ref.String(), err)
 }
+
+// SetMetadata merges metadata into an object, if that is still as it was read. See Changed.
+func (c *Cluster) SetMetadata(ctx context.Context, ref Ref, read *Object, metadata map[string]any, manager string) error {
+	metadata["resourceVersion"] = read.GetResourceVersion()
+	patch, err := json.Marshal(map[string]any{"metadata": metadata})
+	if err == nil {
+		_, err = c.collection(ref).Patch(ctx, ref.Name, types.MergePatchType, patch, meta.PatchOptions{FieldManager: manager})
+	}
+	return classify("labelling "+ref.String(), err)
+}
+
+// Changed tells whether a write has failed because the object is no longer as it was read.
+func Changed(err error) bool { return apierrors.IsConflict(err) || apierrors.IsNotFound(err) }
 
 // Validate tells whether Create would take an object if its name were free.
 func (c *Cluster) Validate(ctx context.Context, ref Ref, object *Object) error {
@@ -231,8 +245,9 @@ func Refused(err error) bool {
 // Unauthorized tells whether the cluster does not accept the credentials.
 func Unauthorized(err error) bool { return apierrors.IsUnauthorized(err) }
 
-// isOutsideSchema goes by the text, as the server reports this as its own fault.
-func isOutsideSchema(err error) bool {
+// OutsideSchema tells whether an apply has met an unknown field. It goes by the text,
+// as the server reports this as its own fault.
+func OutsideSchema(err error) bool {
 	return err != nil && strings.Contains(err.Error(), "failed to create typed patch object")
 }
 
@@ -245,7 +260,7 @@ func classify(doing string, err error) error {
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	denied := apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot ")
-	if untrusted || denied || isOutsideSchema(err) || Unauthorized(err) || apierrors.IsInvalid(err) ||
+	if untrusted || denied || OutsideSchema(err) || Unauthorized(err) || apierrors.IsInvalid(err) ||
 		apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err) {
 		return plugins.Fatalf("%s: %w", doing, err)
 	}
