@@ -73,7 +73,7 @@ func (e *Executor) CheckAdoption(ctx context.Context, c Candidate) AdoptionRepor
 	d := e.draftOf(c, t)
 	d.conceal(SecretsOf(t.Plan())...)
 	report.Drift = map[plan.InstanceID][]plugins.Drift{}
-	for _, record := range t.Records() {
+	for _, record := range targetsFirst(t) {
 		tasks := planner.AdoptionTasks(d.facts(ctx), t, record)
 		if len(tasks) == 0 {
 			continue
@@ -94,6 +94,26 @@ func (e *Executor) CheckAdoption(ctx context.Context, c Candidate) AdoptionRepor
 		}
 	}
 	return report
+}
+
+// targetsFirst lists the instances in an order in which the workflow could take them.
+func targetsFirst(t *topology.Topology) (ordered []*model.Instance) {
+	seen := map[plan.InstanceID]bool{}
+	var add func(*model.Instance)
+	add = func(record *model.Instance) {
+		if record == nil || seen[record.ID] {
+			return
+		}
+		seen[record.ID] = true
+		for _, link := range record.Links {
+			add(t.Record(link.Target))
+		}
+		ordered = append(ordered, record)
+	}
+	for _, record := range t.Records() {
+		add(record)
+	}
+	return ordered
 }
 
 var errUnevaluated = errors.New("it cannot be checked yet")
