@@ -1,0 +1,107 @@
+package estate
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+const parentLabel = "csys-obj-parent"
+
+// Scope is a part of an estate. The zero value is all of it, and a Deployment needs a Tenant.
+type Scope struct{ Tenant, Deployment string }
+
+// Needs names the deployments that d depends on, and those that it is a part of.
+func (d *Deployment) Needs() (ids []string) {
+	for _, dependency := range d.Dependencies {
+		if dependency.Provider != "" && dependency.Provider != d.ID && len(dependency.RemoteProvider) == 0 {
+			ids = append(ids, dependency.Provider)
+		}
+	}
+	for _, label := range d.Labels {
+		if label.Key == parentLabel {
+			ids = append(ids, label.Value)
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// BlueprintFor returns a tenant's blueprint, or else the global one of that id, or nil.
+func (e *Estate) BlueprintFor(tenant, id string) *Blueprint {
+	return cmp.Or(e.Blueprints[Key{tenant, id}], e.Blueprints[Key{e.globals[[2]string{"blueprints", id}], id}])
+}
+
+// Narrow drops all that a scope neither holds nor needs. A deployment needs the users, secrets and plugins of its
+// tenant, as its code may ask for any of them.
+func (e *Estate) Narrow(scope Scope) error {
+	if scope == (Scope{}) {
+		return nil
+	} else if !e.Tenants[scope.Tenant] {
+		return fmt.Errorf("the source has no tenant %q", scope.Tenant)
+	} else if scope.Deployment != "" && e.Deployments[Key{scope.Tenant, scope.Deployment}] == nil {
+		return fmt.Errorf("the source has no deployment %q in tenant %q", scope.Deployment, scope.Tenant)
+	}
+	e.narrowDeployments(scope)
+	e.narrowBlueprints(scope)
+	maps.DeleteFunc(e.Secrets, func(_ Key, s *Secret) bool { return s.Tenant != scope.Tenant && !s.Global() })
+	maps.DeleteFunc(e.Plugins, func(_ Key, p *Plugin) bool { return p.Tenant != scope.Tenant && !p.Global() })
+	maps.DeleteFunc(e.Unread, func(tenant string, _ map[string]bool) bool { return tenant != scope.Tenant && tenant != "" })
+	e.Tenants = map[string]bool{scope.Tenant: true}
+	for _, keys := range [][]Key{Keys(e.Secrets), Keys(e.Plugins), Keys(e.Blueprints)} {
+		for _, key := range keys {
+			e.Tenants[key.Tenant] = true
+		}
+	}
+	creators := map[string]bool{}
+	for _, d := range e.Deployments {
+		creators[d.CreatedBy] = true
+		for _, schedule := range d.Schedules {
+			creators[schedule.CreatedBy] = true
+		}
+	}
+	maps.DeleteFunc(e.Users, func(name string, u *User) bool { return !creators[name] && u.RolesIn(scope.Tenant) == nil })
+	return nil
+}
+
+func (e *Estate) narrowDeployments(scope Scope) {
+	if scope.Deployment == "" {
+		maps.DeleteFunc(e.Deployments, func(key Key, _ *Deployment) bool { return key.Tenant != scope.Tenant })
+		return
+	}
+	kept := map[Key]*Deployment{}
+	for wanted := []string{scope.Deployment}; len(wanted) > 0; wanted = wanted[1:] {
+		key := Key{scope.Tenant, wanted[0]}
+		if d := e.Deployments[key]; d != nil && kept[key] == nil {
+			kept[key], wanted = d, append(wanted, d.Needs()...)
+		}
+	}
+	e.Deployments = kept
+}
+
+func (e *Estate) narrowBlueprints(scope Scope) {
+	var wanted []string
+	for _, d := range e.Deployments {
+		wanted = append(wanted, d.Blueprint)
+	}
+	for key := range e.Blueprints {
+		if scope.Deployment == "" && key.Tenant == scope.Tenant {
+			wanted = append(wanted, key.ID)
+		}
+	}
+	kept := map[Key]*Blueprint{}
+	for ; len(wanted) > 0; wanted = wanted[1:] {
+		if b := e.BlueprintFor(scope.Tenant, wanted[0]); b != nil && kept[Key{b.Tenant, b.ID}] == nil {
+			kept[Key{b.Tenant, b.ID}], wanted = b, append(wanted, b.Plan.Imported...)
+		}
+	}
+	e.Blueprints = kept
+}
+
+// Keys lists those of records, by tenant and then by id.
+func Keys[T any](records map[Key]T) []Key {
+	return slices.SortedFunc(maps.Keys(records), func(a, b Key) int {
+		return cmp.Or(cmp.Compare(a.Tenant, b.Tenant), cmp.Compare(a.ID, b.ID))
+	})
+}
