@@ -18,7 +18,7 @@ type Deployment struct {
 	Labels      []Label `json:"labels"`
 	// InstallationStatus is "active" if all instances are started, else "inactive".
 	InstallationStatus string `json:"installation_status"`
-	// DeploymentStatus is "good", "in_progress" or "requires_attention".
+	// DeploymentStatus is "good", "in_progress" or "requires_attention", or "held" until an adoption is confirmed.
 	DeploymentStatus string `json:"deployment_status"`
 	LatestExecution  string `json:"latest_execution"`
 	// LatestExecutionStatus is "completed", "failed", "cancelled" or "in_progress".

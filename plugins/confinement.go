@@ -2,6 +2,7 @@ package plugins
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -24,14 +25,16 @@ type Confinement struct {
 // Confined tells whether there is anything to keep to.
 func (c Confinement) Confined() bool { return c.Tenant != "" }
 
+// ErrConfined is wrapped by what Refuse returns.
+var ErrConfined = errors.New(`it is not trusted with the manager's machine (see "cfy-go tenants trust")`)
+
 // Refuse returns nil for a tenant that is trusted, and else a fatal error that
 // says that it may not do something, such as "run scripts".
 func (c Confinement) Refuse(action string) error {
 	if !c.Confined() {
 		return nil
 	}
-	return Fatalf("tenant %q may not %s: it is not trusted with the manager's machine (see \"cfy-go tenants trust\")",
-		c.Tenant, action)
+	return Fatalf("tenant %q may not %s: %w", c.Tenant, action, ErrConfined)
 }
 
 // Dial checks the address that a name has resolved to, so neither DNS nor a

@@ -223,6 +223,9 @@ func (r committer) writeEnding(tx *store.Tx, d *store.Deployment, execution *sto
 	if end.status == store.Terminated && execution.Workflow == UpdateWorkflow {
 		d.Next, d.Unfinished = "", false
 	}
+	if end.status == store.Terminated {
+		endHold(d, execution)
+	}
 	activity := r.topology.Activity()
 	d.Unfinished = d.Unfinished && (activity.All || activity.Partial)
 	d.LatestStatus, d.Installed = end.status, activity.All

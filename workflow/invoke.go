@@ -14,6 +14,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow/internal/machine"
+	"github.com/cfy-go/cfy-go/workflow/model"
 	"github.com/cfy-go/cfy-go/workflow/model/redact"
 )
 
@@ -193,6 +194,10 @@ func (inv *invocation) route(ctx context.Context) (plugins.Operation, error) {
 				inv.onAgent = true
 				return config.Agents.Run, err
 			}
+		}
+		if model.HasNamedAgent(inv.view.RuntimeProperties(host)) {
+			return nil, plugins.Fatalf("%s runs on the agent of %s, which is Cloudify's: replace it with \"cfy-go agents install\"",
+				inv.Spec.Operation, host)
 		}
 		if !config.Local {
 			return nil, plugins.Fatalf(

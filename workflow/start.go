@@ -35,6 +35,8 @@ type Request struct {
 	Force bool
 	// Queue waits for a busy deployment where the request would be refused.
 	Queue bool
+	// Confirms lets the workflow run on a held deployment, whose source is then known to have let go.
+	Confirms bool
 	// DryRun plans and runs nothing.
 	DryRun bool
 	// Digest, unless "", refuses the request if its plan is not the one that a preview gave it for.
@@ -89,6 +91,9 @@ func (e starter) tryStart(ctx context.Context, request Request) (*store.Executio
 	d, err := e.Open(ctx, request.Deployment)
 	<-e.opening
 	if err != nil {
+		return nil, g, err
+	}
+	if err := request.passHold(d.record); err != nil {
 		return nil, g, err
 	}
 	execution, err := newExecution(d, request)
@@ -234,6 +239,9 @@ func (e starter) admit(ctx context.Context, request Request, r *run) (*store.Exe
 	err := e.config.Store.Update(ctx, func(tx *store.Tx) error {
 		d, err := unchanged(tx, r.record)
 		if err != nil {
+			return err
+		}
+		if err := request.passHold(d); err != nil {
 			return err
 		}
 		admitted = *r.execution

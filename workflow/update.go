@@ -68,6 +68,9 @@ func (e starter) tryUpdate(
 	if err != nil {
 		return planned, err
 	}
+	if err := request.passHold(d.record); err != nil {
+		return planned, err
+	}
 	to, err := target(d)
 	if err != nil {
 		return planned, err

@@ -2,6 +2,10 @@ package archive
 
 import (
 	"bytes"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/rand"
+	"encoding/binary"
 	"errors"
 	"io"
 	"os"
@@ -11,14 +15,15 @@ import (
 const heldInMemory = 1 << 20
 
 // Spool holds what is written to it, to be read at will: little in memory, and more
-// in a file with no name, which nothing can leave behind.
+// in a file with no name, which nothing can leave behind. That is encrypted under a key which is in memory alone.
 type Spool struct {
 	// Folder is where the file is made, or "" for the temporary folder.
 	Folder string
 
-	held []byte
-	file *os.File
-	size int64
+	held  []byte
+	block cipher.Block
+	file  *os.File
+	size  int64
 }
 
 // Spooled returns a Spool of what fill writes. The caller closes it.
@@ -41,7 +46,7 @@ func (s *Spool) Write(data []byte) (n int, err error) {
 			return 0, err
 		}
 	}
-	n, err = s.file.Write(data)
+	n, err = cipher.StreamWriter{S: s.keystream(s.size), W: s.file}.Write(data)
 	s.size += int64(n)
 	return n, err
 }
@@ -53,7 +58,10 @@ func (s *Spool) spill() error {
 		return err
 	}
 	if err = os.Remove(file.Name()); err == nil || errors.Is(err, os.ErrNotExist) {
-		_, err = file.Write(s.held)
+		key := make([]byte, aes.BlockSize)
+		rand.Read(key)
+		s.block, _ = aes.NewCipher(key) // it fails only for other sizes
+		_, err = cipher.StreamWriter{S: s.keystream(0), W: file}.Write(s.held)
 	}
 	if err != nil {
 		return errors.Join(err, file.Close())
@@ -62,10 +70,21 @@ func (s *Spool) spill() error {
 	return nil
 }
 
+// keystream returns the file's from an offset on.
+func (s *Spool) keystream(offset int64) cipher.Stream {
+	var counter, passed [aes.BlockSize]byte
+	binary.BigEndian.PutUint64(counter[8:], uint64(offset)/aes.BlockSize)
+	stream := cipher.NewCTR(s.block, counter[:])
+	stream.XORKeyStream(passed[:], passed[:uint64(offset)%aes.BlockSize])
+	return stream
+}
+
 // ReadAt implements io.ReaderAt.
 func (s *Spool) ReadAt(data []byte, offset int64) (int, error) {
 	if s.file != nil {
-		return s.file.ReadAt(data, offset)
+		n, err := s.file.ReadAt(data, offset)
+		s.keystream(offset).XORKeyStream(data[:n], data[:n])
+		return n, err
 	}
 	return bytes.NewReader(s.held).ReadAt(data, offset)
 }

@@ -35,7 +35,8 @@ func hashPassword(password string) (string, error) {
 // matches takes as long for a hash that is "".
 func matches(hash, password string) bool {
 	salt, _, _ := strings.Cut(hash, "$")
-	return subtle.ConstantTimeCompare([]byte(hash), []byte(hashWith(salt, password))) == 1
+	own := subtle.ConstantTimeCompare([]byte(hash), []byte(hashWith(salt, password))) == 1
+	return own || strings.HasPrefix(hash, cloudifyScheme) && matchesCloudify(hash, password)
 }
 
 // ErrWrongPassword does not tell whether the user exists.

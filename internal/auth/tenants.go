@@ -67,14 +67,22 @@ func (s *Tenants) changeTenant(ctx context.Context, name string, change func(*st
 	return s.Get(ctx, Identity{User: &store.User{Admin: true}}, name)
 }
 
+// CheckTenantName refuses a name that no tenant may have.
+func CheckTenantName(name string) error {
+	if !validTenant.MatchString(name) || name == "users" { // which a route has taken
+		return fault.New(fault.Invalid,
+			"%q cannot name a tenant: use up to 128 letters a to z, and after the first also digits and . _ -", name)
+	}
+	return nil
+}
+
 // Create adds a tenant.
 func (s *Tenants) Create(ctx context.Context, who Principal, name string) (Tenant, error) {
 	if err := who.Require(Administer); err != nil {
 		return Tenant{}, err
 	}
-	if !validTenant.MatchString(name) || name == "users" { // which a route has taken
-		return Tenant{}, fault.New(fault.Invalid,
-			"%q cannot name a tenant: use up to 128 letters a to z, and after the first also digits and . _ -", name)
+	if err := CheckTenantName(name); err != nil {
+		return Tenant{}, err
 	}
 	return s.changeTenant(ctx, name, func(tx *store.Tx) error {
 		_, err := tx.Tenants().Get(name)

@@ -71,6 +71,7 @@ func (a *app) root() *cobra.Command {
 		a.founding(installCommand(a)),
 		a.founding(applyCommand(a)),
 		uninstallCommand(a),
+		adoptCommand(a),
 		serveCommand(a),
 		blueprintsCommand(a),
 		pluginsCommand(a),

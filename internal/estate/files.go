@@ -13,12 +13,23 @@ import (
 	"github.com/cfy-go/cfy-go/internal/archive"
 )
 
-func blueprintPath(tenant, id string) string { return "tenants/" + tenant + "/blueprints/" + id + ".tar.gz" }
-func pluginPath(tenant, id string) string    { return "tenants/" + tenant + "/plugins/" + id + ".zip" }
-func workdirPath(tenant, id string) string   { return "tenants/" + tenant + "/deployments/" + id + ".b64zip" }
+func blueprintPath(tenant, id string) string {
+	return "tenants/" + tenant + "/blueprints/" + id + ".tar.gz"
+}
+func pluginPath(tenant, id string) string { return "tenants/" + tenant + "/plugins/" + id + ".zip" }
+func workdirPath(tenant, id string) string {
+	return "tenants/" + tenant + "/deployments/" + id + ".b64zip"
+}
 
-// Size is how many bytes the deployment's instances are read from.
-func (d *Deployment) Size() (size int64) {
+// Size is how many bytes a deployment's instances and its working folder are read from.
+func (e *Estate) Size(d *Deployment) int64 {
+	if folder := e.files[workdirPath(d.folder, d.ID)]; folder != nil {
+		return d.instancesSize() + int64(folder.UncompressedSize64)
+	}
+	return d.instancesSize()
+}
+
+func (d *Deployment) instancesSize() (size int64) {
 	for _, file := range d.instances {
 		size += int64(file.UncompressedSize64)
 	}
@@ -27,7 +38,7 @@ func (d *Deployment) Size() (size int64) {
 
 // Instances reads the deployment's, in order of id.
 func (d *Deployment) Instances() ([]*Instance, error) {
-	if d.Size() > maxInstances {
+	if d.instancesSize() > maxInstances {
 		return nil, fmt.Errorf("its instances take more than %d MiB", maxInstances>>20)
 	}
 	byID := map[string]*Instance{}

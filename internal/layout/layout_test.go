@@ -27,6 +27,7 @@ var layers = [][]string{
 	{"internal/api"},
 	{"internal/manager"},
 	{"internal/auth", "internal/download", "internal/drawing", "internal/metrics", "internal/snapshot"},
+	{"internal/estate"},
 	{"internal/datadir", "internal/fault", "internal/workdir"},
 	{"agent"},
 	{"workflow"},

@@ -13,6 +13,9 @@ import (
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
+// readsCapability is the one reason for a dependency that is no instance's id.
+const readsCapability = "get_capability"
+
 // depend records that consumer needs provider. The caller stores both.
 func depend(consumer, provider *store.Deployment, reason string) {
 	if provider.Consumers == nil {
@@ -38,7 +41,6 @@ func undepend(consumer, provider *store.Deployment, reason string) {
 // linkProviders makes a deployment depend on those whose capabilities p reads, and on
 // no others for that reason. The caller stores d.
 func linkProviders(tx *store.Tx, d *store.Deployment, p *plan.Plan) error {
-	const reason = "get_capability"
 	wanted := capabilityProviders(p, d)
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(wanted, d.Providers)))) {
 		provider, err := optional(tx.Deployments().Get(store.DeploymentKey{Tenant: d.Tenant, ID: id}))
@@ -51,9 +53,9 @@ func linkProviders(tx *store.Tx, d *store.Deployment, p *plan.Plan) error {
 		case err != nil:
 			return err
 		case sees && slices.Contains(wanted, id):
-			depend(d, provider, reason)
+			depend(d, provider, readsCapability)
 		default:
-			undepend(d, provider, reason)
+			undepend(d, provider, readsCapability)
 		}
 		tx.Deployments().Put(provider)
 	}

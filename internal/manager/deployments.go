@@ -210,6 +210,9 @@ func (s *Deployments) deleteFor(ctx context.Context, who auth.Principal, id stri
 		}
 		uid, installed = d.UID, checkUninstalled(&tx.View, d)
 		if !force {
+			if d.Unconfirmed() && installed != nil {
+				return fault.New(fault.Needed, "deployment %q is held: forget it with \"cfy-go adopt drop %[1]s\"", id)
+			}
 			if err := cmp.Or(checkUnneeded(d, "delete", by), installed); err != nil {
 				return err
 			}

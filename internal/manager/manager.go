@@ -82,6 +82,7 @@ type Manager struct {
 	Hooks         *Hooks
 	Snapshots     *Snapshots
 	Exports       *Exports
+	Estates       *Estates
 
 	config    Config
 	store     *store.Store
@@ -102,13 +103,14 @@ func New(config Config) *Manager {
 		m.listener = config.ListenForSignals(signals)
 	}
 	m.python = newPython(config)
-	m.executor = workflow.New(workflow.Config{
+	engine := workflow.Config{
 		Python: m.python, API: config.PluginAPI, MaxStackResources: config.StackLimits.Resources,
 		Store: config.Store, Agents: config.Hub, Signals: m.listener, OnRevision: linkProviders,
 		Local: config.Local, Workers: config.Workers, Capacity: config.Capacity, Patrol: config.Patrol,
 		OpenAddresses: config.OpenAddresses, Observer: config.Observer, Logger: config.Logger,
 		Plugins: slices.Concat(config.Plugins, component.New(m.forComponent), plugins.Set{config.Hub.Plugin()}),
-	})
+	}
+	m.executor = workflow.New(engine)
 
 	visible := records{config.Store, m.executor}
 	sources := &compiler{records: visible, options: config.Compiler, scratch: config.Scratch, logger: config.Logger}
@@ -121,6 +123,9 @@ func New(config Config) *Manager {
 	m.Updates = &Updates{records: visible, compiler: sources, executions: m.Executions}
 	m.Plugins = &Plugins{records: visible, builtIn: config.Plugins, scratch: config.Scratch, logger: config.Logger}
 	m.PluginUpdates = &PluginUpdates{records: visible, updates: m.Updates}
+	m.Estates = &Estates{
+		records: visible, executions: m.Executions, config: config, engine: engine, turn: make(chan struct{}, 1),
+	}
 	m.Events = &Events{visible}
 	m.Hooks = &Hooks{visible}
 	m.Snapshots = &Snapshots{visible, m.Updates}

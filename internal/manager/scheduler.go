@@ -12,6 +12,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/manager/schedule"
 	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/workflow"
 	"github.com/cfy-go/cfy-go/workflow/model"
 )
 
@@ -85,7 +86,7 @@ func (s *scheduler) runIfDue(ctx context.Context, key store.ScheduleKey, now tim
 		err = s.store.Update(ctx, save)
 	} else if err = s.start(ctx, sc, run); fault.IsRefusal(err) {
 		schedule.Skip(sc, run, err.Error())
-		sc.Enabled = !sc.StopOnFail
+		sc.Enabled = !sc.StopOnFail || errors.Is(err, workflow.ErrHeld)
 		err = s.store.Update(ctx, save)
 	}
 	if err == nil && sc.Skipped != skipped {

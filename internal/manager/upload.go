@@ -61,23 +61,32 @@ func (s *Blueprints) Upload(ctx context.Context, who auth.Principal, id string, 
 			return Blueprint{}, err
 		}
 	}
-	if err := s.compiler.stage(ctx, c); err != nil {
-		return Blueprint{}, err
-	}
-	var stored *store.Blueprint
-	err = s.store.Update(ctx, func(tx *store.Tx) (err error) {
-		stored, err = putUpload(tx, who, c, upload)
-		return err
-	})
+	stored, err := s.compiler.keep(ctx, who, c, upload)
 	if err != nil {
 		return Blueprint{}, err
-	}
-	if stored == c.record && c.spool.InMemory() && len(stored.Imported) == 0 {
-		s.compiler.parsed.put(uploadOf(stored)+c.catalog.pinning(nil, stored.Plugins).edition(), c.parsed)
 	}
 	shown := showBlueprint(stored)
 	shown.Warnings = c.warnings
 	return shown, nil
+}
+
+// keep stores a candidate, and returns what putUpload does.
+func (s *compiler) keep(ctx context.Context, who auth.Principal, c *candidate, upload Upload) (*store.Blueprint, error) {
+	if err := s.stage(ctx, c); err != nil {
+		return nil, err
+	}
+	var stored *store.Blueprint
+	err := s.store.Update(ctx, func(tx *store.Tx) (err error) {
+		stored, err = putUpload(tx, who, c, upload)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if stored == c.record && c.spool.InMemory() && len(stored.Imported) == 0 {
+		s.parsed.put(uploadOf(stored)+c.catalog.pinning(nil, stored.Plugins).edition(), c.parsed)
+	}
+	return stored, nil
 }
 
 // putUpload returns the candidate's record, or the one that has its files already.

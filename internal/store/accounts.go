@@ -54,6 +54,8 @@ type User struct {
 	Roles     map[string]Role `json:"roles,omitempty"`
 	CreatedAt time.Time       `json:"created_at,omitzero"`
 	LastLogin time.Time       `json:"last_login,omitzero"`
+	// AdoptedIn has the tenants in which an adoption has given a role, which a repeat then leaves as it finds it.
+	AdoptedIn []string `json:"adopted_in,omitempty"`
 }
 
 // Oversees tells whether u sees what others keep private or hidden in a tenant.

@@ -63,6 +63,8 @@ type Deployment struct {
 	Enqueued int `json:"enqueued,omitempty"`
 	// Installed tells that all instances were started when Latest ended.
 	Installed bool `json:"installed,omitempty"`
+	// Hold is nil unless it is being adopted from another manager.
+	Hold *Hold `json:"hold,omitempty"`
 	// Fence grows with each new owner. Only who has the current one may
 	// write to the deployment's instances and journal.
 	Fence uint64 `json:"fence,omitempty"`
@@ -83,6 +85,9 @@ func (d *Deployment) Standing() (installation, overall, latest string) {
 		overall, latest = "in_progress", "in_progress"
 	case d.Installed && d.LatestStatus != Failed && !d.Unfinished:
 		overall = "good"
+	}
+	if d.Hold != nil {
+		overall = HeldStanding
 	}
 	return installation, overall, latest
 }

@@ -120,7 +120,7 @@ func (v *View) Census() (Census, error) {
 		}
 		return u.length
 	}
-	for _, standing := range []string{"good", "in_progress", "requires_attention"} {
+	for _, standing := range []string{"good", "in_progress", "requires_attention", HeldStanding} {
 		c.Deployments[standing] = count(deployments.name, "deployment_status", standing)
 	}
 	for _, status := range []Status{Queued, Started, Cancelling, ForceCancelling, Terminated, Failed, Cancelled} {

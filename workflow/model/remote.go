@@ -74,3 +74,9 @@ func (c Change) ApplyTo(runtime value.Map) {
 		delete(runtime, key)
 	}
 }
+
+// HasNamedAgent tells whether a host's runtime properties describe an agent that some manager has installed.
+func HasNamedAgent(runtime value.Map) bool {
+	described, _ := runtime["cloudify_agent"].(map[string]any)
+	return value.Truthy(described["name"]) && value.Truthy(described["queue"])
+}

@@ -100,11 +100,15 @@ func receive(
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(uploadPatience)) // only a connection can stall
 	r.Body = http.MaxBytesReader(w, r.Body, archive.MaxSize)
 	spool, err := m.Spooled(read)
+	return spool, uploadersFault(err)
+}
+
+func uploadersFault(err error) error {
 	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
 	if _, ofDisk := errors.AsType[*fs.PathError](err); err != nil && !tooLarge && !ofDisk {
-		err = fault.New(fault.Invalid, "read the upload: %v", err)
+		return fault.New(fault.Invalid, "read the upload: %v", err)
 	}
-	return spool, err
+	return err
 }
 
 // readUpload takes a form, or as older clients send it, a bare archive.

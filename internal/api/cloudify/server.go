@@ -52,6 +52,7 @@ func Handler(config Config) http.Handler {
 	addHooks(r, m.Hooks)
 	addDeploymentSnapshots(r, m.Snapshots)
 	addExports(r, m.Exports)
+	addEstates(r, m)
 	addNodes(r, m.Nodes)
 	addInstances(r, m.Instances)
 	addOrphans(r, m.Orphans)

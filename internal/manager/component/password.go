@@ -73,7 +73,8 @@ func (s *step) password() passwordSecret { return passwordSecret{s.Call} }
 
 func (s passwordSecret) key() string {
 	name, _ := s.Self.Properties["secret_name"].(string)
-	return cmp.Or(name, string(s.Self.ID))
+	taken, _ := s.Self.Runtime["secret_name"].(string) // Cloudify has a default of its own
+	return cmp.Or(name, taken, string(s.Self.ID))
 }
 
 func (s passwordSecret) validate(context.Context) error {

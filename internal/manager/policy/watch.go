@@ -9,6 +9,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins/diamond"
+	"github.com/cfy-go/cfy-go/workflow"
 	"github.com/cfy-go/cfy-go/workflow/model"
 	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
 )
@@ -196,6 +197,9 @@ func (w *watch) setOutage(reason string, now time.Time) {
 // hold is why no policy may fire, or "". A new execution would take away the
 // chance to resume the last one.
 func (s *snapshot) hold() string {
+	if err := workflow.CheckHold(s.record); err != nil {
+		return err.Error()
+	}
 	if d := s.record; d.LatestStatus.Final() && d.LatestStatus != store.Terminated && !d.Installed &&
 		d.Latest != s.memory.Latest {
 		return fmt.Sprintf("execution %s left the deployment unfinished: resume it, or run another", d.Latest)

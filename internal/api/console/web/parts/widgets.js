@@ -17,6 +17,7 @@ export const badge = (state) => h(`span.badge.${tone(state)}`, words(state));
 export const executionState = (execution) => (execution.status === 'started' ? 'running' : execution.status_display);
 
 export function deploymentState(deployment) {
+  if (deployment.deployment_status === 'held') return 'held';
   if (deployment.deployment_status === 'in_progress') return 'in_progress';
   if (deployment.latest_execution_status === 'failed') return 'needs_attention';
   return deployment.installation_status === 'active' ? 'installed' : 'inactive';

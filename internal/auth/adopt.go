@@ -1,0 +1,94 @@
+package auth
+
+import (
+	"crypto/hmac"
+	"crypto/pbkdf2"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/base64"
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/store"
+)
+
+// ErrNamesake tells that a user of that name is here, who is someone else for all that is known.
+var ErrNamesake = errors.New("a user of this name is here already")
+
+// AdoptUser adds another manager's user, whose UID is the same at each adoption, and tells whether that was new.
+// One who came earlier gets only what they have never had: a password, and the roles in further tenants.
+func AdoptUser(tx *store.Tx, brought store.User) (isNew bool, err error) {
+	if !validName.MatchString(brought.Name) {
+		return false, fault.New(fault.Invalid, "the name is not valid here")
+	}
+	u, err := tx.Users().Get(brought.Name)
+	if errors.Is(err, store.ErrNotFound) {
+		u, isNew = new(brought), true
+		u.Roles = nil
+	} else if err != nil {
+		return false, err
+	} else if u.UID != brought.UID {
+		return false, ErrNamesake
+	}
+	changed := isNew
+	if u.Password == "" && u.Subject == "" && brought.Password != "" {
+		u.Password, changed = brought.Password, true
+	}
+	for tenant, role := range brought.Roles {
+		if slices.Contains(u.AdoptedIn, tenant) {
+			continue
+		}
+		if u.Roles == nil {
+			u.Roles = map[string]store.Role{}
+		}
+		if u.Roles[tenant] == "" {
+			u.Roles[tenant] = role
+		}
+		u.AdoptedIn, changed = append(u.AdoptedIn, tenant), true
+	}
+	if !changed {
+		return false, nil
+	}
+	return isNew, putUser(tx, u)
+}
+
+// cloudifyScheme begins a hash of Cloudify's, as it is stored here. The manager's salt follows, and then its own text.
+const cloudifyScheme = "cloudify$"
+
+// cloudifyHash is passlib's form, with at most six digits of rounds, so that no hash can stall sign-ins.
+var cloudifyHash = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\$pbkdf2-sha256\$([1-9]\d{0,5})\$([A-Za-z0-9./]{1,128})\$([A-Za-z0-9./]{43})$`)
+})
+
+// CloudifyPassword returns what store.User holds for a hash of a Cloudify manager that has a salt.
+// It is "" if the hash is of no known form.
+func CloudifyPassword(hash, managerSalt string) string {
+	if !cloudifyHash().MatchString(hash) {
+		return ""
+	}
+	return cloudifyScheme + base64.RawStdEncoding.EncodeToString([]byte(managerSalt)) + hash
+}
+
+// matchesCloudify follows Flask-Security, which signs a password with the manager's salt and then hashes that.
+func matchesCloudify(stored, password string) bool {
+	encodedSalt, hash, _ := strings.Cut(strings.TrimPrefix(stored, cloudifyScheme), "$")
+	parts := cloudifyHash().FindStringSubmatch("$" + hash)
+	if parts == nil {
+		return false
+	}
+	decode := func(text string) []byte {
+		data, _ := base64.RawStdEncoding.DecodeString(strings.ReplaceAll(text, ".", "+")) // a damaged one matches nothing
+		return data
+	}
+	signer := hmac.New(sha512.New, decode(encodedSalt))
+	signer.Write([]byte(password))
+	rounds, _ := strconv.Atoi(parts[1])
+	key, err := pbkdf2.Key(sha256.New, base64.StdEncoding.EncodeToString(signer.Sum(nil)), decode(parts[2]), rounds,
+		sha256.Size)
+	return err == nil && hmac.Equal(key, decode(parts[3]))
+}

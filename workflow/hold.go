@@ -1,0 +1,89 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/workflow/planner"
+)
+
+// ErrHeld is wrapped by the refusal of a workflow on a deployment that has a store.Hold.
+var ErrHeld = errors.New("is held")
+
+// CheckHold refuses a deployment that is held.
+func CheckHold(d *store.Deployment) error {
+	switch {
+	case d.Hold == nil:
+		return nil
+	case d.Hold.Stage == store.Arriving:
+		return refusef(WrongStatus, "deployment %q %w, and has not arrived whole: repeat \"cfy-go adopt cloudify\"",
+			d.ID, ErrHeld)
+	case d.Hold.Stage == store.Confirmed:
+		return refusef(WrongStatus, "deployment %q %w until its resources are claimed: repeat \"cfy-go adopt confirm %[1]s\"",
+			d.ID, ErrHeld)
+	}
+	return refusef(WrongStatus, "deployment %q %w, as Cloudify may still act on it: once that has stopped or has "+
+		"forgotten it, run \"cfy-go adopt confirm %[1]s\"", d.ID, ErrHeld)
+}
+
+// passHold lets by only a preview, a confirmation, and giving up on one. The caller of a confirmation stores d.
+func (r Request) passHold(d *store.Deployment) error {
+	switch {
+	case d.Hold == nil || r.DryRun:
+		return nil
+	case r.Confirms && d.Hold.Stage != store.Arriving:
+		d.Hold.Stage = store.Confirmed
+		return nil
+	case r.Workflow == "abandon" && d.Hold.Stage == store.Confirmed:
+		return nil
+	}
+	return CheckHold(d)
+}
+
+// endHold follows the success of an execution.
+func endHold(d *store.Deployment, execution *store.Execution) {
+	if execution.Workflow == planner.Adopt {
+		d.Hold = nil
+	}
+}
+
+// Blocked tells why a tenant's confinement would refuse those of a candidate's operations that run on the manager.
+func (e *Executor) Blocked(ctx context.Context, c Candidate) []string {
+	if !c.Confinement.Confined() {
+		return nil
+	}
+	d, p, reasons := e.draftOf(c, c.Topology), c.Topology.Plan(), map[string]bool{}
+	judge := func(mapping plan.Operation) {
+		var err error
+		if plugin, _ := e.find(p, mapping); plugin == e.python && plugin != nil {
+			_, _, err = d.library().codeOf(ctx, p.Plugins[mapping.Plugin], mapping, false)
+		} else if plugin != nil {
+			err = d.checkConfinable(plugin)
+		}
+		if err != nil {
+			reasons[err.Error()] = true
+		}
+	}
+	judgeAll := func(operations plan.Operations, on *plan.Node) {
+		for _, mapping := range operations {
+			if mapping.Executor == plan.OnManager || on.Host == "" {
+				judge(mapping)
+			}
+		}
+	}
+	for _, node := range p.Nodes {
+		judgeAll(node.Operations, node)
+		for _, relationship := range node.Relationships {
+			judgeAll(relationship.SourceOperations, node)
+			judgeAll(relationship.TargetOperations, c.Topology.Node(relationship.Target))
+		}
+	}
+	return slices.Sorted(maps.Keys(reasons))
+}
+
+// Mark returns the ownership mark of an instance.
+func (d *Deployment) Mark(id plan.InstanceID) string { return d.mark(d.topology.Record(id)) }
