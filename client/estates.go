@@ -61,11 +61,11 @@ func (c *Client) AdoptCloudify(ctx context.Context, a CloudifyAdoption, snapshot
 
 // ConfirmDeployment tells that a held deployment's source will not act on it again.
 func (c *Client) ConfirmDeployment(ctx context.Context, id string) (*Confirmation, error) {
-	return receive[Confirmation](ctx, c, request{method: http.MethodPost, path: route("deployments", id, "confirm")})
+	return receive[Confirmation](ctx, c, request{method: http.MethodPost, path: route("adoptions", id, "confirm")})
 }
 
 // DropDeployment forgets a held deployment that has not been confirmed, and touches nothing else.
 func (c *Client) DropDeployment(ctx context.Context, id string) error {
-	_, err := c.send(ctx, request{method: http.MethodPost, path: route("deployments", id, "drop")})
+	_, err := c.send(ctx, request{method: http.MethodDelete, path: route("adoptions", id)})
 	return err
 }

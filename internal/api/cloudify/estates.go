@@ -19,8 +19,8 @@ func addEstates(r *router, m *manager.Manager) {
 	routes := estateRoutes{m}
 	r.routeRaw(auth.Administer, "POST /adoptions/cloudify", http.StatusOK,
 		"Adopt a Cloudify manager's snapshot, from a form of options and then snapshot", r.refusing(routes.adopt))
-	route(r, auth.Administer, "POST /deployments/{id}/confirm", http.StatusOK, routes.confirm)
-	routeEmpty(r, auth.Administer, "POST /deployments/{id}/drop", func(ctx context.Context, c caller, in *byID) error {
+	route(r, auth.Administer, "POST /adoptions/{id}/confirm", http.StatusOK, routes.confirm)
+	routeEmpty(r, auth.Administer, "DELETE /adoptions/{id}", func(ctx context.Context, c caller, in *byID) error {
 		return m.Estates.Drop(ctx, c.principal, in.ID)
 	})
 }
