@@ -18,6 +18,8 @@ type LiveStack struct {
 	// Parameters are the values in force, without Heat's own and without those named in Hidden.
 	Parameters value.Map `json:"parameters,omitempty"`
 	Hidden     []string  `json:"hidden,omitempty"`
+	// HiddenDefaults names the parameter_defaults that Heat masks, which Environment lacks. Only a root has them.
+	HiddenDefaults []string `json:"hidden_defaults,omitempty"`
 	// Outputs are read for a root only.
 	Outputs         value.Map     `json:"outputs,omitempty"`
 	Tags            []string      `json:"tags,omitempty"`
@@ -34,7 +36,9 @@ type LiveResource struct {
 	// Type is as the template has it, before any registry.
 	Type string `json:"type"`
 	// ID is the physical one, and "" for a type that has none.
-	ID        string    `json:"id,omitempty"`
+	ID string `json:"id,omitempty"`
+	// Reference is what get_resource gives, if that is not ID. It is "" for one that has Nested.
+	Reference string    `json:"reference,omitempty"`
 	CreatedAt time.Time `json:"created_at,omitzero"`
 	// Attributes holds what only Heat knows: a random string's value, a saved private key, the outputs of a
 	// software deployment, the data of a wait condition. It has none that the cloud can be asked for.

@@ -19,6 +19,8 @@ import (
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
+const maxOrchestrationReply = 64 << 20
+
 // Orchestrator is the Orchestration API of one region, which Heat or cfy-go may serve.
 type Orchestrator struct {
 	client *gophercloud.ServiceClient
@@ -45,7 +47,43 @@ func (c *Client) Orchestrator(ctx context.Context, region string) (Orchestrator,
 	return o, err
 }
 
+// OrchestratorAt returns the one at a URL, with or without its "/v1/PROJECT". It acts in the credentials' project.
+func (c *Client) OrchestratorAt(ctx context.Context, address string) (Orchestrator, error) {
+	at, err := url.Parse(address)
+	if err != nil || at.Scheme != "http" && at.Scheme != "https" || at.Host == "" || at.User != nil ||
+		strings.ContainsAny(address, "?#") {
+		return Orchestrator{}, plugins.Fatalf("Heat's URL must be like https://heat.example.com:8004/v1")
+	}
+	provider, err := c.loggedIn(ctx)
+	if err != nil {
+		return Orchestrator{}, err
+	}
+	base, _, _ := strings.Cut(at.EscapedPath()+"/", "/v1/")
+	base = strings.TrimRight(base, "/")
+	endpoint := fmt.Sprintf("%s://%s%s/v1/%s/", at.Scheme, at.Host, base, projectOf(provider))
+	client := &gophercloud.ServiceClient{ProviderClient: provider, Endpoint: endpoint}
+	return Orchestrator{client: client, SettleTime: c.credentials.settleTime}, nil
+}
+
+// URL ends with the project's id.
+func (o Orchestrator) URL() string { return strings.TrimSuffix(o.client.Endpoint, "/") }
+
+// Send returns a reply as it came, for those to whom the order of its keys matters. Doing leads an error's message.
+func (o Orchestrator) Send(ctx context.Context, doing, method, path string, body any) ([]byte, error) {
+	data, err := o.roundTrip(ctx, method, path, body)
+	if err = classify(doing, err); isConflict(err) {
+		return nil, plugins.Wait(buildLimit, "Heat to finish another action before %s", doing)
+	}
+	return data, err
+}
+
 func (o Orchestrator) exchange(ctx context.Context, method, path string, body any) (Object, error) {
+	data, err := o.roundTrip(ctx, method, path, body)
+	parsed, _ := value.ParseJSON(data) // Heat accepts an update in plain text
+	return AsObject(parsed), err
+}
+
+func (o Orchestrator) roundTrip(ctx context.Context, method, path string, body any) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	options := &gophercloud.RequestOpts{OkCodes: successCodes, KeepResponseBody: true, JSONBody: body}
@@ -54,9 +92,11 @@ func (o Orchestrator) exchange(ctx context.Context, method, path string, body an
 		return nil, err
 	}
 	defer reply.Body.Close()
-	data, err := io.ReadAll(reply.Body)
-	parsed, _ := value.ParseJSON(data) // Heat accepts an update in plain text
-	return AsObject(parsed), err
+	data, err := io.ReadAll(io.LimitReader(reply.Body, maxOrchestrationReply+1))
+	if len(data) > maxOrchestrationReply {
+		return nil, plugins.Fatalf("the reply is larger than %d MB", maxOrchestrationReply>>20)
+	}
+	return data, err
 }
 
 // Validate fails with the first line of what the service has against a request's template.
