@@ -69,7 +69,7 @@ PARITY = '^(TestCloudSurvival|TestSequences)$$'
 
 test-cloud:
 	$(CLOUD_TEST) -run '^TestCloud' -skip $(PARITY) ./cmd/cfygo
-	$(CLOUD_TEST) ./plugins/openstack ./plugins/kubernetes
+	$(CLOUD_TEST) ./plugins/openstack ./plugins/kubernetes ./plugins/heat/origin
 
 # test-parity runs each update under the cloud's Heat and under cfy-go, which takes an hour or more.
 test-parity:

@@ -70,6 +70,17 @@ func (s *site) create(request cloud.Object) (name, path string) {
 	return name, path
 }
 
+// grow gives a scaling group of one a second member, as a policy would. A policy needs Heat to be set up for trusts.
+func (s *site) grow(group *plugins.LiveStack) {
+	path := "stacks/" + group.Name + "/" + group.ID
+	template := s.send(http.MethodGet, path+"/template", nil)
+	for name := range group.Resources {
+		template.Object("resources")["second"] = template.Object("resources")[name]
+	}
+	s.send(http.MethodPatch, path, cloud.Object{"template": template})
+	s.await(path)
+}
+
 func (s *site) release(live *plugins.LiveStack) error {
 	memo := value.Map{}
 	for ; ; time.Sleep(time.Second) {
@@ -139,16 +150,13 @@ func TestHeatLetsGoOfAStackWithoutTouchingIt(t *testing.T) {
 	})
 	live, _, err := s.heat.Read(t.Context(), name)
 	must(t, err)
-	workers := live.Resources["workers"].Nested
-	s.send(http.MethodPost, "stacks/"+workers.Name+"/"+workers.ID+"/resources/grow/signal", cloud.Object{})
-	for grown := false; !grown; time.Sleep(time.Second) {
-		var findings origin.Findings
-		live, findings, err = s.heat.Read(t.Context(), name)
-		must(t, err)
-		grown = len(findings.Refusals) == 0 && len(idsOf(live, "OS::Cinder::Volume")) == 3
-		if grown {
-			expect(t, findings.Losses, `resource "database/server": its guest polls Heat for software deployments`)
-		}
+	s.grow(live.Resources["workers"].Nested.Resources["group"].Nested)
+	live, findings, err := s.heat.Read(t.Context(), name)
+	must(t, err)
+	expect(t, findings.Refusals)
+	expect(t, findings.Losses, `resource "database/server": its guest polls Heat for software deployments`)
+	if volumes := idsOf(live, "OS::Cinder::Volume"); len(volumes) != 3 {
+		t.Fatalf("volumes: %q", volumes)
 	}
 
 	if missing := origin.Missing(live); !slices.Equal(missing, []string{"password", "pin"}) {
@@ -218,9 +226,6 @@ resources:
   group:
     type: OS::Heat::AutoScalingGroup
     properties: {min_size: 1, max_size: 2, resource: {type: OS::Heat::RandomString}}
-  grow:
-    type: OS::Heat::ScalingPolicy
-    properties: {auto_scaling_group_id: {get_resource: group}, adjustment_type: exact_capacity, scaling_adjustment: 2}
   inner: {type: inner.yaml, properties: {salt: {get_attr: [group, current_size]}}}
   followers:
     type: OS::Heat::ResourceGroup
@@ -233,13 +238,11 @@ heat_template_version: 2018-08-31
 parameters: {salt: {type: string}}
 resources: {word: {type: OS::Heat::RandomString, properties: {salt: {get_param: salt}}}}
 `}})
-	s.send(http.MethodPost, path+"/resources/grow/signal", cloud.Object{})
-	var live *plugins.LiveStack
-	for grown := false; !grown; time.Sleep(time.Second) {
-		read, findings, err := s.heat.Read(t.Context(), name)
-		must(t, err)
-		live, grown = read, len(findings.Refusals) == 0 && len(read.Resources["group"].Nested.Resources) == 2
-	}
+	live, _, err := s.heat.Read(t.Context(), name)
+	must(t, err)
+	s.grow(live.Resources["group"].Nested)
+	live, _, err = s.heat.Read(t.Context(), name)
+	must(t, err)
 	refusals, err := s.heat.CheckRelease(t.Context(), live)
 	must(t, err)
 	expect(t, refusals, `"restless": it would be replaced`, `"inner/word": it would be replaced`,

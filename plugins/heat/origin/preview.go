@@ -97,7 +97,7 @@ func (p pinner) resolve(ctx context.Context, call *mapping) (any, error) {
 		return call, nil
 	}
 	found, err := target.lookUp(ctx, path[1:])
-	if found == nil && !isAttribute {
+	if found == nil { // as it is in the preview, where a null in its place might not pass validation
 		return call, err
 	}
 	return found, err

@@ -26,7 +26,7 @@ resources:
     type: OS::Neutron::FloatingIP
     properties:
       floating_network: {get_param: external}
-      port_id: {get_attr: [server, addresses, {get_param: network}, 0, port]}
+      port_id: {get_attr: [server, addresses, {get_param: network}, -1, port]}
   script:
     type: OS::Heat::SoftwareConfig
     properties: {group: script, config: "true"}
