@@ -33,7 +33,7 @@ func takeOver(scalable string) []chapter {
 		}))
 	}
 	return []chapter{
-		{name: "install", order: run("install", nil)},
+		{name: "install", order: run("install", nil), calm: true},
 		{name: "abandon", prepare: note, order: run("abandon", nil)},
 		{name: "adopt", prepare: bringBack, order: run("adopt", nil), returns: true},
 		{name: "scale out", prepare: (*world).checkNothingToUpdate, order: scale(scalable, 1), calm: true},
