@@ -224,7 +224,7 @@ func (r committer) writeEnding(tx *store.Tx, d *store.Deployment, execution *sto
 		d.Next, d.Unfinished = "", false
 	}
 	if end.status == store.Terminated {
-		endHold(d, execution)
+		endHold(d, r.topology.Plan(), execution)
 	}
 	activity := r.topology.Activity()
 	d.Unfinished = d.Unfinished && (activity.All || activity.Partial)

@@ -31,22 +31,22 @@ func CheckHold(d *store.Deployment) error {
 }
 
 // passHold lets by only a preview, a confirmation, and giving up on one. The caller of a confirmation stores d.
-func (r Request) passHold(d *store.Deployment) error {
+func (r Request) passHold(d *store.Deployment, p *plan.Plan) error {
 	switch {
 	case d.Hold == nil || r.DryRun:
 		return nil
 	case r.Confirms && d.Hold.Stage != store.Arriving:
 		d.Hold.Stage = store.Confirmed
 		return nil
-	case r.Workflow == "abandon" && d.Hold.Stage == store.Confirmed:
+	case planner.Means(p, r.Workflow, planner.Abandon) && d.Hold.Stage == store.Confirmed:
 		return nil
 	}
 	return CheckHold(d)
 }
 
 // endHold follows the success of an execution.
-func endHold(d *store.Deployment, execution *store.Execution) {
-	if execution.Workflow == planner.Adopt {
+func endHold(d *store.Deployment, p *plan.Plan, execution *store.Execution) {
+	if planner.Means(p, execution.Workflow, planner.Adopt) {
 		d.Hold = nil
 	}
 }

@@ -93,7 +93,7 @@ func (e starter) tryStart(ctx context.Context, request Request) (*store.Executio
 	if err != nil {
 		return nil, g, err
 	}
-	if err := request.passHold(d.record); err != nil {
+	if err := request.passHold(d.record, d.topology.Plan()); err != nil {
 		return nil, g, err
 	}
 	execution, err := newExecution(d, request)
@@ -241,7 +241,7 @@ func (e starter) admit(ctx context.Context, request Request, r *run) (*store.Exe
 		if err != nil {
 			return err
 		}
-		if err := request.passHold(d); err != nil {
+		if err := request.passHold(d, r.topology.Plan()); err != nil {
 			return err
 		}
 		admitted = *r.execution

@@ -68,7 +68,7 @@ func (e starter) tryUpdate(
 	if err != nil {
 		return planned, err
 	}
-	if err := request.passHold(d.record); err != nil {
+	if err := request.passHold(d.record, d.topology.Plan()); err != nil {
 		return planned, err
 	}
 	to, err := target(d)

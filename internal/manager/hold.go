@@ -3,6 +3,7 @@ package manager
 import (
 	"context"
 
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
@@ -37,7 +38,14 @@ func (s *Estates) Confirm(ctx context.Context, who auth.Principal, id string) (*
 		execution, err := s.executions.Resume(ctx, who, string(d.Latest), nil)
 		return &execution, err
 	}
-	request, err := s.executions.newRequest(ctx, who, NewExecution{Deployment: id, Workflow: planner.Adopt}, delegation{})
+	p, err := store.Read(ctx, s.store, func(v *store.View) (*plan.Plan, error) {
+		return v.Deployments().Plan(d.DeploymentKey)
+	})
+	if err != nil {
+		return nil, err
+	}
+	adopt := NewExecution{Deployment: id, Workflow: planner.NameOf(p, planner.Adopt)}
+	request, err := s.executions.newRequest(ctx, who, adopt, delegation{})
 	if err != nil {
 		return nil, err
 	}

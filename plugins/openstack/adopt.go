@@ -107,7 +107,7 @@ func (a adopter) Drift(ctx context.Context, call *plugins.Call) ([]plugins.Drift
 }
 
 func lacksKeyFile(s *step) bool {
-	if keyPath(s) == "" || s.Call.Confinement.Confined() {
+	if keyPath(s) == "" || s.runtime()["private_key"] != nil || s.Call.Confinement.Confined() {
 		return false
 	}
 	_, err := os.Stat(keyPath(s))

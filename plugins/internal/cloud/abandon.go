@@ -16,7 +16,7 @@ func (rm Remover) Unmark(ctx context.Context) error {
 			continue
 		}
 		resource, err := rm.owned(ctx, c)
-		if resource != nil && c.Kind.Mark(resource) != "" {
+		if resource != nil && c.Kind.Mark(resource) == rm.mark(c.Slot) {
 			err = IgnoreGone(awaitingTurn(rm.unmark(ctx, c.Kind, resource)))
 		}
 		if refusalOf(err).status == http.StatusPreconditionFailed { // as a network is when its subnet changes
