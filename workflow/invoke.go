@@ -196,7 +196,8 @@ func (inv *invocation) route(ctx context.Context) (plugins.Operation, error) {
 			}
 		}
 		if model.HasNamedAgent(inv.view.RuntimeProperties(host)) {
-			return nil, plugins.Fatalf("%s runs on the agent of %s, which is Cloudify's: replace it with \"cfy-go agents install\"",
+			return nil, plugins.Fatalf(
+				"%s runs on the agent of %s, which is Cloudify's: replace it with \"cfy-go agents install\"",
 				inv.Spec.Operation, host)
 		}
 		if !config.Local {

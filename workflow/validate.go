@@ -51,7 +51,10 @@ func whyRefused(p *plan.Plan, set plugins.Set, node *plan.Node, name string, map
 	}
 	err := plugin.Validate(&plugins.Call{
 		Operation: name, Function: mapping.Function, Inputs: value.CloneMap(mapping.Inputs),
-		Self: &plugins.Instance{Node: node.ID, Types: node.Types, Properties: value.CloneMap(node.Properties)},
+		Self: &plugins.Instance{
+			ID: plan.InstanceID(node.ID), Host: plan.InstanceID(node.Host), // these stand for any instance's
+			Node: node.ID, Types: node.Types, Properties: value.CloneMap(node.Properties),
+		},
 	})
 	if err != nil {
 		return value.Scrub(err.Error(), node.WithSecrets().Expressions())

@@ -31,7 +31,7 @@ func adoptCloudifyCommand(a *app) *cobra.Command {
 	command := a.offline("cloudify URL|SNAPSHOT",
 		"Take over a Cloudify manager, a tenant of it (-t) or a deployment (-d); repeat it to continue", oneArgument, c.run)
 	flags := command.Flags()
-	flags.StringVarP(&c.request.Deployment, "deployment-id", "d", "", "take this deployment's `id` alone, with what it needs")
+	flags.StringVarP(&c.request.Deployment, "deployment-id", "d", "", "take the deployment of this `id` alone")
 	flags.BoolVar(&c.request.Preview, "preview", false, "print what would be taken and what would not, and change nothing")
 	flags.BoolVar(&c.request.SkipRefused, "skip-refused", false, "take the rest, where a refusal would stop all")
 	flags.StringVarP(&c.username, "username", "u", "",
@@ -115,7 +115,8 @@ func (c *cloudifyAdoption) managerAt(source string) (*estate.Manager, error) {
 	if manager.Password == "" && manager.Token == "" {
 		return nil, errors.New("set CLOUDIFY_PASSWORD or CLOUDIFY_TOKEN to that of the source's administrator")
 	}
-	if ip := net.ParseIP(address.Hostname()); address.Scheme == "http" && !ip.IsLoopback() && address.Hostname() != "localhost" {
+	isLocal := address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()
+	if address.Scheme == "http" && !isLocal {
 		c.warn("over http, the password and all secrets cross the network in clear")
 	}
 	address.User, address.RawQuery, address.Fragment = nil, "", ""

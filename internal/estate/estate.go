@@ -27,6 +27,8 @@ type Estate struct {
 	Plugins     map[Key]*Plugin
 	Blueprints  map[Key]*Blueprint
 	Deployments map[Key]*Deployment
+	// Joined tells when each user was made, and is not narrowed.
+	Joined map[string]Time
 	// Unread has the kinds of record that no adoption brings, by tenant, or under "" for the whole manager.
 	Unread map[string]map[string]bool
 
@@ -201,7 +203,6 @@ type Agent struct {
 	State         string `json:"state"`
 	IP            string `json:"ip"`
 	Version       string `json:"version"`
-	System        string `json:"system"`
 	InstallMethod string `json:"install_method"`
 }
 

@@ -60,7 +60,7 @@ func newEstate() *Estate {
 	return &Estate{
 		Tenants: map[string]bool{}, Users: map[string]*User{}, Secrets: map[Key]*Secret{}, Plugins: map[Key]*Plugin{},
 		Blueprints: map[Key]*Blueprint{}, Deployments: map[Key]*Deployment{}, Unread: map[string]map[string]bool{},
-		globals: map[[2]string]string{}, files: map[string]*zip.File{},
+		Joined: map[string]Time{}, globals: map[[2]string]string{}, files: map[string]*zip.File{},
 	}
 }
 
@@ -115,7 +115,7 @@ func (r *reader) read(d *dump) error {
 	case "tenants":
 		return keepEach(r, d, func(t *struct{ Name string }) { r.Tenants[t.Name] = true })
 	case "users":
-		return keepEach(r, d, func(u *User) { r.Users[u.Name] = u })
+		return keepEach(r, d, func(u *User) { r.Users[u.Name], r.Joined[u.Name] = u, u.CreatedAt })
 	}
 	r.leave("", d.Kind)
 	return nil

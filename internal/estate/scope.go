@@ -47,13 +47,19 @@ func (e *Estate) Narrow(scope Scope) error {
 	e.narrowBlueprints(scope)
 	maps.DeleteFunc(e.Secrets, func(_ Key, s *Secret) bool { return s.Tenant != scope.Tenant && !s.Global() })
 	maps.DeleteFunc(e.Plugins, func(_ Key, p *Plugin) bool { return p.Tenant != scope.Tenant && !p.Global() })
-	maps.DeleteFunc(e.Unread, func(tenant string, _ map[string]bool) bool { return tenant != scope.Tenant && tenant != "" })
+	e.Unread = map[string]map[string]bool{"": e.Unread[""], scope.Tenant: e.Unread[scope.Tenant]}
 	e.Tenants = map[string]bool{scope.Tenant: true}
 	for _, keys := range [][]Key{Keys(e.Secrets), Keys(e.Plugins), Keys(e.Blueprints)} {
 		for _, key := range keys {
 			e.Tenants[key.Tenant] = true
 		}
 	}
+	e.narrowUsers(scope.Tenant)
+	return nil
+}
+
+// narrowUsers keeps a tenant's members and those for whom its workflows run, with their roles in it alone.
+func (e *Estate) narrowUsers(tenant string) {
 	creators := map[string]bool{}
 	for _, d := range e.Deployments {
 		creators[d.CreatedBy] = true
@@ -61,8 +67,11 @@ func (e *Estate) Narrow(scope Scope) error {
 			creators[schedule.CreatedBy] = true
 		}
 	}
-	maps.DeleteFunc(e.Users, func(name string, u *User) bool { return !creators[name] && u.RolesIn(scope.Tenant) == nil })
-	return nil
+	maps.DeleteFunc(e.Users, func(name string, u *User) bool { return !creators[name] && u.RolesIn(tenant) == nil })
+	for _, u := range e.Users {
+		u.TenantRoles.Direct = map[string]string{tenant: u.TenantRoles.Direct[tenant]}
+		u.TenantRoles.Groups = map[string]map[string][]string{tenant: u.TenantRoles.Groups[tenant]}
+	}
 }
 
 func (e *Estate) narrowDeployments(scope Scope) {

@@ -33,10 +33,7 @@ func (in accountIntake) idOf(name string) string {
 	if name == store.Admin || name == "" {
 		return store.Admin
 	}
-	u := store.User{Name: name, UID: in.uidOf(estate.Key{ID: name}, estate.Time{})}
-	if known := in.source.Users[name]; known != nil {
-		u.UID = in.uidOf(estate.Key{ID: name}, known.CreatedAt)
-	}
+	u := store.User{Name: name, UID: in.uidOf(estate.Key{ID: name}, in.source.Joined[name])}
 	return u.ID()
 }
 
@@ -211,7 +208,8 @@ func checkSecretFits(v *store.View, s *estate.Secret) error {
 	case err != nil:
 		return err
 	case s.Provider != "":
-		return fault.New(fault.Invalid, "its value is in the provider %q: store it with \"cfy-go secrets create\"", s.Provider)
+		return fault.New(fault.Invalid,
+			"its value is in the provider %q: store it with \"cfy-go secrets create\"", s.Provider)
 	case s.Encrypted:
 		return fault.New(fault.Invalid, "its value is encrypted: store it with \"cfy-go secrets create\"")
 	case s.Global():

@@ -34,7 +34,7 @@ func (in *intake) bringDeployments(ctx context.Context, all *verdicts) error {
 		return err
 	}
 	return in.eachDeployment(ctx, arriving,
-		func(ctx context.Context, d *estate.Deployment, patternOf func() (*pattern, error)) error {
+		func(ctx context.Context, d *estate.Deployment, patternOf patternSource) error {
 			a, err := in.draft(ctx, d, patternOf)
 			if err == nil {
 				err = in.bringDeployment(ctx, a, all.of[d.Key()])

@@ -36,6 +36,9 @@ type pattern struct {
 	judged sync.Once
 }
 
+// patternSource makes a pattern when the first deployment wants it.
+type patternSource func() (*pattern, error)
+
 func (in *intake) patternOf(ctx context.Context, d *estate.Deployment) (_ *pattern, err error) {
 	if reason := in.library().whyUnusable(d.Tenant, d.Blueprint); reason != "" {
 		return nil, fault.New(fault.Needed, "its blueprint %q does not come along: %s", d.Blueprint, reason)
@@ -62,7 +65,7 @@ func (in *intake) patternOf(ctx context.Context, d *estate.Deployment) (_ *patte
 // eachDeployment works on many at once, and parses each blueprint once for them all.
 func (in *intake) eachDeployment(
 	ctx context.Context, all []*estate.Deployment,
-	work func(ctx context.Context, d *estate.Deployment, patternOf func() (*pattern, error)) error,
+	work func(ctx context.Context, d *estate.Deployment, patternOf patternSource) error,
 ) error {
 	compare := func(a, b *estate.Deployment) int {
 		return cmp.Or(cmp.Compare(a.Tenant, b.Tenant), cmp.Compare(a.Blueprint, b.Blueprint))
@@ -72,7 +75,7 @@ func (in *intake) eachDeployment(
 		return cmp.Or(compare(a, b), a.CreatedAt.Compare(b.CreatedAt.Time), cmp.Compare(a.ID, b.ID))
 	})
 	c, ctx := newCrew(ctx)
-	var shared func() (*pattern, error)
+	var shared patternSource
 	for i, d := range all {
 		if i == 0 || compare(d, all[i-1]) != 0 {
 			shared = sync.OnceValues(func() (*pattern, error) { return in.patternOf(ctx, d) })
@@ -107,7 +110,7 @@ func (a *arrival) candidate() workflow.Candidate {
 }
 
 // draft stores nothing.
-func (in *intake) draft(ctx context.Context, d *estate.Deployment, patternOf func() (*pattern, error)) (*arrival, error) {
+func (in *intake) draft(ctx context.Context, d *estate.Deployment, patternOf patternSource) (*arrival, error) {
 	if err := checkID("deployment", d.ID); err != nil {
 		return nil, err
 	}

@@ -109,7 +109,9 @@ func (in libraryIntake) uploadBlueprint(ctx context.Context, b *estate.Blueprint
 	}
 	defer spool.Close()
 	who := in.actingFor(b.Origin)
-	upload := Upload{Content: spool.Content(), Main: b.Main, Labels: labelsFrom(b.Labels), Visibility: visibilityOf(b.Origin)}
+	upload := Upload{
+		Content: spool.Content(), Main: b.Main, Labels: labelsFrom(b.Labels), Visibility: visibilityOf(b.Origin),
+	}
 	if mark := in.blueprintOwners[estate.Key{Tenant: b.Tenant, ID: b.ID}]; mark != "" {
 		upload.Labels.Add(component.OwnerLabel, mark)
 	}

@@ -77,7 +77,7 @@ func (in *intake) judgeDeployments(ctx context.Context, real *store.Store) (*ver
 }
 
 // publishCapabilities puts a deployment in the overlay, as others may read from it where their clouds are.
-func (j *judge) publishCapabilities(ctx context.Context, d *estate.Deployment, patternOf func() (*pattern, error)) error {
+func (j *judge) publishCapabilities(ctx context.Context, d *estate.Deployment, patternOf patternSource) error {
 	a, err := j.draft(ctx, d, patternOf)
 	if err == nil && len(a.Topology().Plan().Capabilities) > 0 {
 		a.Record().Hold = &store.Hold{Stage: store.Arrived}
@@ -94,7 +94,7 @@ func (j *judge) refuse(key estate.Key, reason string) {
 	j.add(Refused, "deployment", key, reason)
 }
 
-func (j *judge) examine(ctx context.Context, d *estate.Deployment, patternOf func() (*pattern, error)) error {
+func (j *judge) examine(ctx context.Context, d *estate.Deployment, patternOf patternSource) error {
 	v := j.of[d.Key()]
 	here, err := optional(store.Read(ctx, j.real, func(v *store.View) (*store.Deployment, error) {
 		return v.Deployments().Get(store.DeploymentKey(d.Key()))
@@ -279,6 +279,9 @@ func (j *judge) conclude() {
 	for key, v := range j.of {
 		v.digest = fmt.Sprintf("%x", sha256.Sum256([]byte(v.digest+v.owner)))
 		switch {
+		case v.outcome == Refused && v.here != nil:
+			j.add(Noted, "deployment", key, "an earlier state of it is held here: do not confirm that")
+			continue
 		case v.outcome == Refused:
 			continue
 		case v.outcome == Kept || v.here != nil && v.here.Stage == store.Arrived && v.here.Digest == v.digest:

@@ -71,7 +71,9 @@ func (s *Blueprints) Upload(ctx context.Context, who auth.Principal, id string, 
 }
 
 // keep stores a candidate, and returns what putUpload does.
-func (s *compiler) keep(ctx context.Context, who auth.Principal, c *candidate, upload Upload) (*store.Blueprint, error) {
+func (s *compiler) keep(
+	ctx context.Context, who auth.Principal, c *candidate, upload Upload,
+) (*store.Blueprint, error) {
 	if err := s.stage(ctx, c); err != nil {
 		return nil, err
 	}
