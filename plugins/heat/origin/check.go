@@ -142,7 +142,7 @@ func (c *checker) checkStack(ctx context.Context, s *stack, parameters *mapping)
 	}
 	expressions := &mapping{}
 	for _, r := range s.resources {
-		if r.passesUpdatesOn() {
+		if r.passesUpdatesOn() || r.mayUseFormerNames() {
 			expressions.set(r.name, asMapping(pinned).child(r.name).get(source.word("properties")))
 		}
 	}
@@ -152,8 +152,9 @@ func (c *checker) checkStack(ctx context.Context, s *stack, parameters *mapping)
 	}
 	for _, verdict := range []string{"replaced", "updated", "added", "deleted"} {
 		for _, name := range namesOf(changes.children(verdict)) {
-			// Heat lists as updated whatever has a stack behind it.
-			if name != probeName && (verdict != "updated" || !expressions.has(name)) {
+			if wrong, err := s.resource(name).isMisjudged(ctx, verdict, probed(changes).child(name)); err != nil {
+				return err
+			} else if !wrong && name != probeName {
 				c.found = append(c.found, touched(s.pathOf(name), verdict))
 			}
 		}
@@ -173,6 +174,29 @@ func (c *checker) checkStack(ctx context.Context, s *stack, parameters *mapping)
 
 func (r *resource) passesUpdatesOn() bool {
 	return r.nested != nil || r.kind == remoteStack && !r.isExternal()
+}
+
+// mayUseFormerNames tells of a property such as network_id, which Heat has since called network.
+func (r *resource) mayUseFormerNames() bool {
+	return slices.ContainsFunc(r.stack.template.propertiesOf(r.name).names(), func(key string) bool {
+		return strings.HasSuffix(key, "_id")
+	})
+}
+
+// isMisjudged knows where a preview tells of a change that the update would not make. It lists as updated whatever
+// has a stack behind it, and as replaced whatever gives a required property under its former name.
+func (r *resource) isMisjudged(ctx context.Context, verdict string, properties *mapping) (bool, error) {
+	switch {
+	case r == nil:
+		return false, nil
+	case r.passesUpdatesOn():
+		return verdict == "updated", nil
+	case verdict != "replaced" || !r.mayUseFormerNames() || !isMade(r.status) ||
+		properties.text("replacement_policy") == "REPLACE_ALWAYS":
+		return false, nil
+	}
+	stored, err := r.storedProperties(ctx)
+	return stored != nil && value.Equal(plain(stored), plain(properties)), err
 }
 
 func namesOf(resources []*mapping) (names []string) {

@@ -15,6 +15,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gophercloud/gophercloud/v2"
+	"github.com/gophercloud/gophercloud/v2/openstack"
+
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/heat/origin"
@@ -93,12 +96,18 @@ func (s *site) release(live *plugins.LiveStack) error {
 
 // kinds are in an order in which they can be deleted.
 var kinds = []struct {
-	name string
-	kind *cloud.Kind
+	name    string
+	kind    *cloud.Kind
+	service func(*gophercloud.ProviderClient, gophercloud.EndpointOpts) (*gophercloud.ServiceClient, error)
+	path    string
 }{
-	{"OS::Neutron::FloatingIP", cloud.FloatingIP}, {"OS::Nova::Server", cloud.Server},
-	{"OS::Cinder::Volume", cloud.Volume}, {"OS::Octavia::LoadBalancer", cloud.LoadBalancer},
-	{"OS::Neutron::Port", cloud.Port}, {"OS::Neutron::Router", cloud.Router}, {"OS::Neutron::Net", cloud.Network},
+	{"OS::Neutron::FloatingIP", cloud.FloatingIP, openstack.NewNetworkV2, "floatingips/%s"},
+	{"OS::Nova::Server", cloud.Server, openstack.NewComputeV2, "servers/%s"},
+	{"OS::Cinder::Volume", cloud.Volume, openstack.NewBlockStorageV3, "volumes/%s"},
+	{"OS::Octavia::LoadBalancer", cloud.LoadBalancer, openstack.NewLoadBalancerV2, "lbaas/loadbalancers/%s?cascade=true"},
+	{"OS::Neutron::Port", cloud.Port, openstack.NewNetworkV2, "ports/%s"},
+	{"OS::Neutron::Router", cloud.Router, openstack.NewNetworkV2, "routers/%s"},
+	{"OS::Neutron::Net", cloud.Network, openstack.NewNetworkV2, "networks/%s"},
 }
 
 func idsOf(live *plugins.LiveStack, kind string) (ids []string) {
@@ -221,8 +230,10 @@ func TestHeatsPreviewNamesWhatAnUpdateWouldTouch(t *testing.T) {
 heat_template_version: 2018-08-31
 resources:
   network: {type: OS::Neutron::Net}
-  steady: {type: OS::Neutron::Port, properties: {network: {get_resource: network}}}
-  restless: {type: OS::Neutron::Port, properties: {network: {get_resource: network}, replacement_policy: REPLACE_ALWAYS}}
+  steady: {type: OS::Neutron::Port, properties: {network_id: {get_resource: network}}}
+  restless:
+    type: OS::Neutron::Port
+    properties: {network_id: {get_resource: network}, replacement_policy: REPLACE_ALWAYS}
   group:
     type: OS::Heat::AutoScalingGroup
     properties: {min_size: 1, max_size: 2, resource: {type: OS::Heat::RandomString}}
@@ -257,21 +268,23 @@ resources: {word: {type: OS::Heat::RandomString, properties: {salt: {get_param: 
 
 // destroy deletes what a released stack has left, trying again what is still in use.
 func (s *site) destroy(live *plugins.LiveStack) {
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	defer cancel()
+	provider, err := s.client.Provider(ctx)
+	must(s.T, err)
+	subnet := cloud.Object{"subnet_id": live.Resources["subnet"].ID}
 	for _, k := range kinds {
+		service, err := k.service(provider, gophercloud.EndpointOpts{Region: os.Getenv("OS_REGION_NAME")})
+		must(s.T, err)
 		for _, id := range idsOf(live, k.name) {
 			for _, err := s.client.Get(ctx, k.kind, id); !cloud.IsGone(err); _, err = s.client.Get(ctx, k.kind, id) {
 				must(s.T, ctx.Err())
-				query := ""
-				switch k.kind {
-				case cloud.Router:
-					_, _ = s.client.Do(ctx, k.kind, id, http.MethodPut, "/remove_router_interface",
-						cloud.Object{"subnet_id": live.Resources["subnet"].ID})
-				case cloud.LoadBalancer:
-					query = "?cascade=true"
+				if k.kind == cloud.Router {
+					_, _ = s.client.Do(ctx, k.kind, id, http.MethodPut, "remove_router_interface", subnet)
 				}
-				_, _ = s.client.Do(ctx, k.kind, id, http.MethodDelete, query, nil)
+				if reply, err := service.Delete(ctx, service.ServiceURL(fmt.Sprintf(k.path, id)), nil); err == nil {
+					reply.Body.Close()
+				}
 				time.Sleep(time.Second)
 			}
 		}

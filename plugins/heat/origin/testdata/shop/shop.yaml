@@ -15,7 +15,7 @@ resources:
   network: {type: OS::Neutron::Net}
   subnet:
     type: OS::Neutron::Subnet
-    properties: {network: {get_resource: network}, cidr: 10.78.0.0/24}
+    properties: {network_id: {get_resource: network}, cidr: 10.78.0.0/24}
   router:
     type: OS::Neutron::Router
     properties: {external_gateway_info: {network: {get_param: external}}}
