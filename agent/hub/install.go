@@ -185,6 +185,7 @@ func (pr provisioner) remove(ctx context.Context, call *plugins.Call) error {
 	}
 	delete(call.Self.Runtime, "cloudify_agent")
 	delete(call.Self.Runtime, "agent_status")
+	delete(call.Self.Private, formerKey)
 	if r == nil {
 		return nil
 	}

@@ -252,6 +252,11 @@ func (pr provisioner) upgrade(ctx context.Context, call *plugins.Call) error {
 		return plugins.Fatalf("manager_ip and manager_certificate are not supported: " +
 			"an agent cannot be handed to another manager")
 	}
+	if has, err := pr.hasFormer(ctx, call); err != nil {
+		return err
+	} else if has {
+		return pr.supersede(ctx, call)
+	}
 	if s := readSettings(call.Self, nil); s.method == bySSH || s.method == byHub {
 		if call.Memo[installedMemo] == nil && call.Memo[bootMemo] == nil {
 			if _, _, err := pr.ping(ctx, call, briefPatience); err != nil {

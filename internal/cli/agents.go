@@ -83,7 +83,8 @@ func agentsCommand(a *app) *cobra.Command {
 	script := a.online("script HOST", "Print a shell script that installs a host's agent", oneArgument, runScript)
 	script.Flags().StringVarP(&deployment, "deployment-id", "d", "", "the host's `deployment`")
 	require(script, "deployment-id")
-	return group("agents", "See the agents on hosts, and their metrics", agents.command(a), metrics, script)
+	return group("agents", "See the agents on hosts, and their metrics", agents.command(a), metrics, script,
+		installAgentsCommand(a))
 }
 
 func sparkline(points []client.Point) string {
