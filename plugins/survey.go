@@ -2,6 +2,7 @@ package plugins
 
 import (
 	"context"
+	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
 )
@@ -12,6 +13,10 @@ type Marked struct {
 	// as long as the resource is its own.
 	Mark           string
 	Kind, ID, Name string
+	// Part tells it from the instance's others of its kind.
+	Part string
+	// CreatedAt is by the cloud's clock, and zero if that does not tell.
+	CreatedAt time.Time
 	// PartOf, if set, is the id of a resource that it ends with, which the
 	// instance may hold in place of ID.
 	PartOf string

@@ -20,6 +20,10 @@ func (d *Deployment) marksOf(ids []plan.InstanceID) (marks []string) {
 	return marks
 }
 
+func (d *Deployment) isRedelegated(id plan.InstanceID) bool {
+	return d.topology.Record(id).Private[plugins.Redelegated] != nil
+}
+
 // dropAbandoned takes out of byMark what has been left to others.
 func (e *Executor) dropAbandoned(ctx context.Context, byMark map[string][]plugins.Marked) error {
 	return e.config.Store.View(ctx, func(v *store.View) error {

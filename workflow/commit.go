@@ -25,6 +25,8 @@ type batch struct {
 	// abandons tells that an edit has given up the resources, and abandoned are their marks.
 	abandons  bool
 	abandoned []string
+	// redelegated tells that one of those depends on the deployment's grant.
+	redelegated bool
 	// needed asks for a transaction even if there is nothing to write.
 	needed bool
 	// letGo leaves the execution with no owner.
@@ -72,6 +74,7 @@ func (r committer) absorb() []machine.Dispatch {
 		case change.Edit != nil:
 			r.batch.abandons = r.batch.abandons || len(change.Edit.Abandon) > 0
 			r.batch.abandoned = append(r.batch.abandoned, r.marksOf(change.Edit.Abandon)...)
+			r.batch.redelegated = r.batch.redelegated || slices.ContainsFunc(change.Edit.Abandon, r.isRedelegated)
 			touched := r.topology.Apply(change.Edit)
 			r.touch(touched.Instances...)
 			r.batch.edited, r.batch.parents = true, append(r.batch.parents, touched.Parents...)
@@ -160,6 +163,7 @@ func (r committer) write(tx *store.Tx, end *ending) error {
 	}
 	if r.batch.abandons {
 		tx.Deployments().Abandon(d, r.batch.abandoned)
+		d.Redelegated = d.Redelegated || r.batch.redelegated
 	}
 	for _, parent := range r.batch.parents {
 		if parent != "" {

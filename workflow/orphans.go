@@ -37,6 +37,10 @@ func (e *Executor) Orphans(ctx context.Context) ([]plugins.Marked, []Unsearched,
 	if err != nil {
 		return nil, nil, err
 	}
+	restored, err := store.Read(ctx, e.config.Store, store.RestoredAt)
+	if err != nil {
+		return nil, nil, err
+	}
 	// The owners are read after the listings, as a mark is stored before it is
 	// used. An instance that may have changed meanwhile owns all with its mark.
 	byMark := map[string][]plugins.Marked{}
@@ -48,8 +52,10 @@ func (e *Executor) Orphans(ctx context.Context) ([]plugins.Marked, []Unsearched,
 		quiet := wasIdle && latest == d.record.Latest && !d.record.Busy()
 		for _, record := range append(d.topology.Records(), d.topology.Aside()...) {
 			mark, atRest := d.mark(record), quiet && (record.State == lifecycle.Started || record.State.Absent())
+			sameMark := slices.Clone(byMark[mark])
 			byMark[mark] = slices.DeleteFunc(byMark[mark], func(resource plugins.Marked) bool {
-				if resource.IsCopy != nil && resource.IsCopy(record.Private) {
+				if resource.IsCopy != nil && resource.IsCopy(record.Private) &&
+					!isForgotten(resource, sameMark, record.Private, restored) {
 					return true
 				}
 				held := value.Strings(record.Private)

@@ -24,6 +24,9 @@ const (
 // preflight finds what would stop g half-way and can be known now: a function
 // that no plugin has, and whatever the plugins find wrong with a new node.
 func (r *run) preflight(ctx context.Context, g graph.Graph) error {
+	if err := r.checkNotAbandoned(ctx, g); err != nil {
+		return err
+	}
 	if isCustom(g) {
 		mapping, _ := r.topology.Mapping(&g.Tasks[0])
 		_, _, err := r.findWorkflow(ctx, mapping)

@@ -80,3 +80,17 @@ func TestATrustIsKeptForTheRemoteStackThatWasMadeThroughIt(t *testing.T) {
 	wantEqual(t, "the parent's earlier trusts", len(kept), 1)
 	o.remove(api, "outer", outer.ID)
 }
+
+func TestAbandonKeepsTheTrustThatARemoteStacksWasMadeThrough(t *testing.T) {
+	o := startOrchestrator(t)
+	o.cloud.Orchestrate(o.url)
+	api, root := o.as(ana), o.post(ana, remoteIn("RegionOne", "first"))
+	outer := o.settle(api, "outer", "CREATE_COMPLETE")
+	trusts := o.valuesOf("trusts", "id")
+	wantEqual(t, "the trusts of both stacks", len(trusts), 2)
+
+	o.exchange(ana, http.MethodDelete, root+"/abandon", nil, http.StatusOK, nil)
+	o.settle(api, outer.ID, "DELETE_COMPLETE")
+	wantEqual(t, "the trusts", o.valuesOf("trusts", "id"), trusts)
+	o.cloud.Forgive()
+}

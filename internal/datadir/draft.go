@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/internal/store/bolt"
@@ -100,10 +101,20 @@ func removeIfThere(path string) error {
 	return nil
 }
 
+func (t *Draft) noteRestore(ctx context.Context) error {
+	return t.Update(ctx, func(tx *store.Tx) error {
+		tx.NoteRestore(time.Now())
+		return nil
+	})
+}
+
 // Install makes the draft the folder's store, in one step, and takes the folder
 // out of its cluster. Without overwrite it refuses a folder that has either.
 func (t *Draft) Install(ctx context.Context, overwrite bool, reconcile store.Reconcilers) error {
 	d, path := t.dir, t.dir.Path(StoreFile)
+	if err := t.noteRestore(ctx); err != nil {
+		return err
+	}
 	if d.Member() != "" && !overwrite {
 		return fmt.Errorf("%s is the folder of a cluster's manager, and no --store was given: %w", d, store.ErrOccupied)
 	}
@@ -144,6 +155,9 @@ func (t *Draft) InstallInCluster(
 	ctx context.Context, url, name string, overwrite bool, reconcile store.Reconcilers,
 ) error {
 	d := t.dir
+	if err := t.noteRestore(ctx); err != nil {
+		return err
+	}
 	if size, err := d.StoreSize(); err == nil && size > 0 { // the manager leaves this one behind
 		if err := t.uphold(ctx, d.Path(StoreFile), reconcile); err != nil {
 			return err

@@ -200,6 +200,7 @@ func (s *Deployments) deleteFor(ctx context.Context, who auth.Principal, id stri
 	var uid string
 	var stack *store.Stack
 	var installed error
+	var redelegated bool
 	err := s.store.Update(ctx, func(tx *store.Tx) error {
 		d, err := readDeployment(&tx.View, who, id)
 		if err != nil {
@@ -217,6 +218,9 @@ func (s *Deployments) deleteFor(ctx context.Context, who auth.Principal, id stri
 				return err
 			}
 		}
+		if redelegated, err = leavesRedelegated(&tx.View, d); err != nil {
+			return err
+		}
 		stack, err = dropDeployment(tx, who, d)
 		return err
 	})
@@ -224,9 +228,7 @@ func (s *Deployments) deleteFor(ctx context.Context, who auth.Principal, id stri
 		return err
 	}
 	if stack != nil {
-		for _, grant := range append(stack.Superseded, stack.Grant) {
-			s.grants.withdraw(ctx, grant)
-		}
+		s.grants.end(ctx, stack, redelegated)
 	}
 	if installed == nil { // what is left running may still read its files
 		s.havePluginsForget(id, uid)

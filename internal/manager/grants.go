@@ -32,6 +32,25 @@ func (g grants) withdraw(ctx context.Context, grant plugins.Grant) {
 	}
 }
 
+// end gives back a deleted stack's grants, unless that would also end those which resources that stay hold.
+func (g grants) end(ctx context.Context, stack *store.Stack, redelegated bool) {
+	for _, grant := range append(stack.Superseded, stack.Grant) {
+		if !redelegated || grant.Trust == "" {
+			g.withdraw(ctx, grant)
+		} else {
+			g.logger.Info("a trust is kept for what a stack has left", "stack", stack.ID, "trust", grant.Trust)
+		}
+	}
+}
+
+// leavesRedelegated tells whether a resource that outlasts a deployment holds a trust made through its grant.
+func leavesRedelegated(v *store.View, d *store.Deployment) (bool, error) {
+	records, err := v.Instances().List(d.DeploymentKey)
+	return d.Redelegated || slices.ContainsFunc(records, func(record *model.Instance) bool {
+		return !record.State.Absent() && record.Private[plugins.Redelegated] != nil
+	}), err
+}
+
 // steering is a request that has a stack act as its caller from now on.
 type steering struct {
 	who     auth.Principal

@@ -63,6 +63,8 @@ type Deployment struct {
 	Enqueued int `json:"enqueued,omitempty"`
 	// Installed tells that all instances were started when Latest ended.
 	Installed bool `json:"installed,omitempty"`
+	// Redelegated tells that it has abandoned a resource which holds a trust that was made through its own.
+	Redelegated bool `json:"redelegated,omitempty"`
 	// Hold is nil unless it is being adopted from another manager.
 	Hold *Hold `json:"hold,omitempty"`
 	// Fence grows with each new owner. Only who has the current one may

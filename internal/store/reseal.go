@@ -87,6 +87,7 @@ var sealedTables = []string{
 	softwareTargets.name,
 	reachedHooks.name,
 	abandonedMarks.name,
+	restores.name,
 	pluginUpdates.name,
 }
 

@@ -46,6 +46,7 @@ func New() plugins.Plugin {
 	addSuspension(operations, start)
 	addSnapshots(operations, start)
 	operations[abandonFunction] = start.Operation(abandon)
+	operations[marksFunction] = start.Query(readMarks)
 	return plugins.Plugin{
 		Name: "heat", Confinable: true, OwnsResources: true,
 		Types: typeFiles(), Operations: operations, Receivers: receivers,

@@ -9,9 +9,22 @@ import (
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
 )
 
-const abandonFunction = "openstack_plugin.abandon"
+const (
+	abandonFunction = "openstack_plugin.abandon"
+	marksFunction   = "openstack_plugin.read_marks"
+)
 
 func abandon(ctx context.Context, s *step) error { return s.Removal().Unmark(ctx) }
+
+func readMarks(ctx context.Context, s *step) (any, error) { return s.Removal().Marking(ctx) }
+
+// MarksFunction implements plugins.MarkReader.
+func (r reviser) MarksFunction(node *plan.Node) string {
+	if r.AbandonFunction(node) == "" {
+		return ""
+	}
+	return marksFunction
+}
 
 // AbandonFunction implements plugins.Abandoner.
 func (r reviser) AbandonFunction(node *plan.Node) string {

@@ -54,6 +54,7 @@ func New() plugins.Plugin {
 	driver := &cloud.Driver{SettleFunction: settleFunction, Shares: true}
 	operations := map[string]plugins.Operation{settleFunction: modern.steps(driver).Operation(settle)}
 	operations[abandonFunction] = modern.laterSteps(driver).Operation(abandon)
+	operations[marksFunction] = modern.laterSteps(driver).Query(readMarks)
 	adopts := adopter{driver, map[string]adoption{}}
 	types := map[string]nodeType{}
 	// checked holds the functions that have a preflight, with how their steps start.

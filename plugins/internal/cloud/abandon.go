@@ -11,8 +11,7 @@ import (
 // Unmark takes the mark off each of the instance's resources that can be rid of it. The claims stay.
 func (rm Remover) Unmark(ctx context.Context) error {
 	for _, c := range rm.claims.made() {
-		// Two kinds cannot be changed, and what is known by its mark would be lost if the abandon failed later.
-		if c.Kind.idIsChosen || c.Kind == ServerGroup || c.Kind == SecurityGroupRule {
+		if c.Kind.keepsMark() {
 			continue
 		}
 		resource, err := rm.owned(ctx, c)
@@ -26,6 +25,28 @@ func (rm Remover) Unmark(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// keepsMark is true of two kinds that cannot be changed, and of those that are known by their marks, which would be
+// lost if an abandon failed later.
+func (k *Kind) keepsMark() bool { return k.idIsChosen || k == ServerGroup || k == SecurityGroupRule }
+
+// Marking tells whether the instance's resources look as Unmark leaves them.
+func (rm Remover) Marking(ctx context.Context) (plugins.Marking, error) {
+	marking := plugins.NoMark
+	for _, c := range rm.claims.made() {
+		if c.Kind.keepsMark() || c.Unmarked != "" {
+			continue
+		}
+		if resource, err := rm.owned(ctx, c); err != nil {
+			return plugins.NoMark, err
+		} else if resource != nil && c.Kind.Mark(resource) == rm.mark(c.Slot) {
+			return plugins.MarkKept, nil
+		} else if resource != nil {
+			marking = plugins.MarkLost
+		}
+	}
+	return marking, nil
 }
 
 func (c *Client) unmark(ctx context.Context, kind *Kind, resource Object) (err error) {

@@ -114,13 +114,14 @@ func Survey(ctx context.Context, c *Client, prefix string) (found []plugins.Mark
 }
 
 func (s *survey) entry(kindName string, kind *Kind, resource Object) plugins.Marked {
-	mark, _, _ := strings.Cut(kind.Mark(resource), "/")
+	mark, part, _ := strings.Cut(kind.Mark(resource), "/")
 	data := kind.data
 	if kind == Project || kind == Domain {
 		data = "the way to all that is in the " + kind.Name
 	}
 	return plugins.Marked{
 		Mark: mark, Kind: kindName, ID: resource.ID(), Name: kind.NameOf(resource), Place: s.placeOf(resource),
+		Part: part, CreatedAt: timeOf(cmp.Or(resource.Text("created_at"), resource.Text("created"))),
 		PartOf: resource.Text("security_group_id"),
 		Data:   data,
 		Uses:   s.uses(kind, resource),
