@@ -27,12 +27,13 @@ func AdoptUser(tx *store.Tx, brought store.User) (isNew bool, err error) {
 		return false, fault.New(fault.Invalid, "the name is not valid here")
 	}
 	u, err := tx.Users().Get(brought.Name)
-	if errors.Is(err, store.ErrNotFound) {
+	switch {
+	case errors.Is(err, store.ErrNotFound):
 		u, isNew = new(brought), true
 		u.Roles = nil
-	} else if err != nil {
+	case err != nil:
 		return false, err
-	} else if u.UID != brought.UID {
+	case u.UID != brought.UID:
 		return false, ErrNamesake
 	}
 	changed := isNew

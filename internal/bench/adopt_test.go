@@ -83,9 +83,9 @@ func writeSnapshot(b *testing.B, deployments int) string {
 		}
 		add("deployments", d)
 		suffix := fmt.Sprintf("_%05x", uint32(i)*2654435761>>8)
-		instance := func(node, copy, host, target string) record {
+		instance := func(node, letter, host, target string) record {
 			r := record{
-				"id": node + suffix + copy, "deployment_id": id, "node_id": node, "state": "started", "host_id": host,
+				"id": node + suffix + letter, "deployment_id": id, "node_id": node, "state": "started", "host_id": host,
 				"runtime_properties": record{"ip": "10.0.0.5", "notes": strings.Repeat(id, 20)},
 			}
 			if target != "" {

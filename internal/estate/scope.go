@@ -36,11 +36,12 @@ func (e *Estate) BlueprintFor(tenant, id string) *Blueprint {
 // Narrow drops all that a scope neither holds nor needs. A deployment needs the users, secrets and plugins of its
 // tenant, as its code may ask for any of them.
 func (e *Estate) Narrow(scope Scope) error {
-	if scope == (Scope{}) {
+	switch {
+	case scope == Scope{}:
 		return nil
-	} else if !e.Tenants[scope.Tenant] {
+	case !e.Tenants[scope.Tenant]:
 		return fmt.Errorf("the source has no tenant %q", scope.Tenant)
-	} else if scope.Deployment != "" && e.Deployments[Key{scope.Tenant, scope.Deployment}] == nil {
+	case scope.Deployment != "" && e.Deployments[Key{scope.Tenant, scope.Deployment}] == nil:
 		return fmt.Errorf("the source has no deployment %q in tenant %q", scope.Deployment, scope.Tenant)
 	}
 	e.narrowDeployments(scope)

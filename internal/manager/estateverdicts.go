@@ -45,16 +45,16 @@ type verdicts struct {
 type judge struct {
 	*intake
 	verdicts
-	// real is the store under the overlay.
-	real *store.Store
+	// base is the store under the overlay.
+	base *store.Store
 	// asking keeps a cloud from being asked for all deployments at once.
 	asking chan struct{}
 	// unpacking has working folders read one at a time, as each may be large.
 	unpacking sync.Mutex
 }
 
-func (in *intake) judgeDeployments(ctx context.Context, real *store.Store) (*verdicts, error) {
-	j := &judge{intake: in, real: real, asking: make(chan struct{}, 8)}
+func (in *intake) judgeDeployments(ctx context.Context, base *store.Store) (*verdicts, error) {
+	j := &judge{intake: in, base: base, asking: make(chan struct{}, 8)}
 	j.verdicts = verdicts{map[estate.Key]*verdict{}, map[estate.Key]string{}}
 	needed := map[estate.Key]*estate.Deployment{}
 	for key, d := range in.source.Deployments {
@@ -96,7 +96,7 @@ func (j *judge) refuse(key estate.Key, reason string) {
 
 func (j *judge) examine(ctx context.Context, d *estate.Deployment, patternOf patternSource) error {
 	v := j.of[d.Key()]
-	here, err := optional(store.Read(ctx, j.real, func(v *store.View) (*store.Deployment, error) {
+	here, err := optional(store.Read(ctx, j.base, func(v *store.View) (*store.Deployment, error) {
 		return v.Deployments().Get(store.DeploymentKey(d.Key()))
 	}))
 	switch {

@@ -10,7 +10,10 @@ import (
 )
 
 // Password is that of the user admin, and Token stands for both.
-const Password, Token = "open sesame", "ctok-1"
+const (
+	Password = "open sesame"
+	Token    = "ctok-1"
+)
 
 // pageSize is small, so that each list has pages.
 const pageSize = 2
