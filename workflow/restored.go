@@ -52,7 +52,9 @@ func (r *run) checkNotAbandoned(ctx context.Context, g graph.Graph) error {
 	return nil
 }
 
-func (r *run) readMarks(ctx context.Context, reader plugins.MarkReader, task *graph.Task) (_ plugins.Marking, err error) {
+func (r *run) readMarks(
+	ctx context.Context, reader plugins.MarkReader, task *graph.Task,
+) (_ plugins.Marking, err error) {
 	if task.Function = reader.MarksFunction(r.topology.NodeOf(task.Instance)); task.Function == "" {
 		return plugins.NoMark, nil
 	}

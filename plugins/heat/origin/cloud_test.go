@@ -212,8 +212,8 @@ func TestHeatLetsGoOfAStackWithoutTouchingIt(t *testing.T) {
 	if after := s.survey(live); !slices.Equal(before, after) || len(origin.Changes(memo)) > 0 {
 		t.Errorf("before:\n%s\nafter:\n%s\nchanges: %q", before, after, origin.Changes(memo))
 	}
-	for path, key := range map[string]string{"stacks?show_nested=true": "stacks", "software_configs": "software_configs"} {
-		for _, left := range s.send(http.MethodGet, path, nil).Objects(key) {
+	for key, query := range map[string]string{"stacks": "?show_nested=true", "software_configs": ""} {
+		for _, left := range s.send(http.MethodGet, key+query, nil).Objects(key) {
 			if leftName := left.Text("stack_name") + left.Text("name"); strings.HasPrefix(leftName, name) {
 				t.Errorf("Heat still has %s", leftName)
 			}

@@ -1,6 +1,7 @@
 package origin
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -93,10 +94,8 @@ func (s *stack) reveal(ctx context.Context, names []string, request *mapping) (*
 func (t template) typeName(p parameter) string {
 	if p.kind == "list" {
 		return t.word("comma_delimited_list")
-	} else if p.kind == "" {
-		return t.word("string")
 	}
-	return t.word(p.kind)
+	return t.word(cmp.Or(p.kind, "string"))
 }
 
 // declarerOf returns the root's template, or else one among the files that declares a hidden parameter.

@@ -220,14 +220,18 @@ func TestWhatCannotBeReleasedIsRefusedUnchanged(t *testing.T) {
 	const group = "shop/workers/group"
 	client := connect(t)
 	for want, spoil := range map[string]func(*origintest.Heat){
-		"the stack is UPDATE_IN_PROGRESS":             func(h *origintest.Heat) { h.SetStatus("shop", "UPDATE_IN_PROGRESS") },
+		"the stack is UPDATE_IN_PROGRESS": func(h *origintest.Heat) {
+			h.SetStatus("shop", "UPDATE_IN_PROGRESS")
+		},
 		"the stack is SUSPEND_COMPLETE":               func(h *origintest.Heat) { h.SetStatus("shop", "SUSPEND_COMPLETE") },
 		`"workers/group": the stack is UPDATE_FAILED`: func(h *origintest.Heat) { h.SetStatus(group, "UPDATE_FAILED") },
 		"the stack has snapshots":                     func(h *origintest.Heat) { h.SetSnapshots("shop", 1) },
 		`"workers/group/aaa": it is CHECK_FAILED`: func(h *origintest.Heat) {
 			h.SetResourceStatus(group, "aaa", "CHECK_FAILED")
 		},
-		`"salt": it has never been made`:            func(h *origintest.Heat) { h.SetResourceStatus("shop", "salt", "INIT_COMPLETE") },
+		`"salt": it has never been made`: func(h *origintest.Heat) {
+			h.SetResourceStatus("shop", "salt", "INIT_COMPLETE")
+		},
 		`"workers/group/zzz": it would be replaced`: func(h *origintest.Heat) { h.Unsettle(group, "zzz", "replaced") },
 		`"server": it would be updated`:             func(h *origintest.Heat) { h.Unsettle("shop", "server", "updated") },
 		`"workers/group/new": Heat has added it`: func(h *origintest.Heat) {

@@ -121,12 +121,12 @@ func (r release) prepare(ctx context.Context, live *plugins.LiveStack) error {
 		levels[s.depth()] = append(level, s.key())
 	}
 	for held := range root.everyResource() {
-		if held.isExternal() || held.id == "" {
-			continue
-		} else if held.deployment != nil {
+		switch {
+		case held.isExternal() || held.id == "":
+		case held.deployment != nil:
 			deployments = append(deployments, "software_deployments/"+url.PathEscape(held.id))
 			configs = append(configs, "software_configs/"+url.PathEscape(held.deployment.text("config_id")))
-		} else if held.is(configKinds) {
+		case held.is(configKinds):
 			configs = append(configs, "software_configs/"+url.PathEscape(held.id))
 		}
 	}

@@ -125,11 +125,12 @@ func (s *stack) resourceOf(item *mapping) *resource {
 }
 
 func (r *resource) load(ctx context.Context) error {
-	if r.is(deploymentKinds) && isMade(r.status) {
+	switch {
+	case r.is(deploymentKinds) && isMade(r.status):
 		return r.loadDeployment(ctx)
-	} else if r.nested == nil {
+	case r.nested == nil:
 		return nil
-	} else if r.nested.depth() > maxDepth {
+	case r.nested.depth() > maxDepth:
 		return plugins.Fatalf("stacks are nested more than %d deep", maxDepth)
 	}
 	err := r.nested.load(ctx)

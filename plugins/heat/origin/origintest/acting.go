@@ -27,11 +27,12 @@ func (s *stack) preview(r *http.Request) any {
 	wanted := definitions(request.Object("template"))
 	for name := range s.Resources {
 		verdict := "unchanged"
-		if wanted[name] == nil {
+		switch {
+		case wanted[name] == nil:
 			verdict = "deleted"
-		} else if s.verdicts[name] != "" {
+		case s.verdicts[name] != "":
 			verdict = s.verdicts[name]
-		} else if s.Resources[name].Nested != nil {
+		case s.Resources[name].Nested != nil:
 			verdict = "updated"
 		}
 		changes[verdict] = append(changes[verdict], object{"resource_name": name, "stack_name": s.Name})
