@@ -35,6 +35,8 @@ func (inv recorder) noteOutcome(ctx context.Context, err error) {
 		inv.noteUse(known, record, node, err)
 	case inv.Spec.Operation == lifecycle.Create:
 		inv.noteCreation(known, record, err)
+	case inv.Spec.Operation == lifecycle.Take: // a failure says nothing of the resource, and must not have it replaced
+		inv.noteCreation(known, record, nil)
 	case inv.Spec.Operation == lifecycle.Update && err == nil:
 		values := planner.UpdatedValues(known, inv.view, record)
 		inv.note = func(record *model.Instance) { record.Values, record.Digests = values, nil }

@@ -229,6 +229,9 @@ func (r committer) writeEnding(tx *store.Tx, d *store.Deployment, execution *sto
 	}
 	if end.status == store.Terminated {
 		endHold(d, r.topology.Plan(), execution)
+		if d.TakingOver {
+			tx.Takeovers().End(d)
+		}
 	}
 	activity := r.topology.Activity()
 	d.Unfinished = d.Unfinished && (activity.All || activity.Partial)

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io/fs"
 	"sync"
+	"sync/atomic"
 
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/internal/weight"
@@ -27,7 +29,10 @@ type Deployment struct {
 	confinement plugins.Confinement
 	// grant is nil unless the deployment is a stack of Heat's API.
 	grant   *plugins.Grant
-	answers sharedAnswers
+	lineage plan.Lineage
+	// inherited is the stack that is being taken over, once it has been read.
+	inherited atomic.Pointer[plugins.LiveStack]
+	answers   sharedAnswers
 
 	mu sync.Mutex // guards unsaved
 	// unsaved are the secrets that have been concealed since the last commit.
@@ -56,6 +61,9 @@ func (e *Executor) open(v *store.View, key store.DeploymentKey) (*Deployment, er
 	if stack, err := v.Stacks().Get(key); err == nil {
 		d.grant = &stack.Grant
 	} else if !errors.Is(err, store.ErrNotFound) {
+		return nil, err
+	}
+	if d.lineage, err = v.Takeovers().Lineage(key); err != nil {
 		return nil, err
 	}
 	d.confinement, err = e.Confinement(v, key.Tenant)

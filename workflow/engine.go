@@ -34,6 +34,7 @@ var _ interface {
 	plugins.Engine
 	plugins.API
 	plugins.Grantee
+	plugins.Inheritance
 	plugins.Ownership
 	plugins.Nester
 	plugins.Signals

@@ -76,6 +76,8 @@ type Executor struct {
 	config Config
 	// python is the plugin of Config.Python, or nil.
 	python *plugins.Plugin
+	// rehearses is set for an Understudy.
+	rehearses bool
 	// ctx ends when the executor closes.
 	ctx    context.Context
 	stop   context.CancelCauseFunc

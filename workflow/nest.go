@@ -40,6 +40,9 @@ func (inv nester) NestInBatches(ctx context.Context, children *plan.Plan, batche
 	if err := inv.checkRoom(parent, children); err != nil {
 		return err
 	}
+	if inv.run.record.TakingOver { // what exists needs no hook, and no pause
+		options.SkipHooks, batches = true, plugins.Batches{}
+	}
 	options.IgnoreFailure = options.IgnoreFailure || inv.Spec.IgnoreFailure
 	if inv.Nested > 0 { // an earlier call has replaced what was asked for
 		options.Reinstall = nil
@@ -65,6 +68,10 @@ func (inv nester) planContinuation(ctx context.Context) error {
 		return inv.awaitHook(ctx)
 	} else if kind == graph.Restrict {
 		return inv.restrict()
+	} else if inv.run.executor.rehearses && inv.Spec.Instance == "" && inv.run.record.TakingOver {
+		return nil // all that follows the taking
+	} else if kind.AsksHeat() {
+		return inv.askHeat(ctx)
 	}
 	if time.Since(inv.Began) < inv.Spec.Continuation.Pause {
 		return plugins.Wait(math.MaxInt64, "the end of the pause between batches")
@@ -79,6 +86,9 @@ func (inv nester) expand(g graph.Graph, err error) error {
 	if _, fatal := errors.AsType[*plugins.FatalError](err); errors.Is(err, errUndecided) && !fatal {
 		return plugins.Wait(planningPatience, "the cloud: %v", err)
 	}
+	if err == nil && inv.run.record.TakingOver && inv.Spec.Instance != "" {
+		err = planner.TakeInstead(&g, inv.view, inv.run.facts(context.Background()))
+	}
 	if err != nil || len(g.Tasks) == 0 {
 		return plugins.Fatal(err)
 	}
@@ -89,7 +99,7 @@ func (inv nester) expand(g graph.Graph, err error) error {
 // checkRoom lets a stack that is past its limit shrink, or change.
 func (inv nester) checkRoom(parent plan.InstanceID, children *plan.Plan) error {
 	most := callbacks(inv).MaxResources()
-	if most == 0 || children == nil {
+	if most == 0 || children == nil || inv.run.record.TakingOver {
 		return nil
 	}
 	growth := len(children.Nodes) - len(cmp.Or(inv.view.Nested(parent), &plan.Plan{}).Nodes)

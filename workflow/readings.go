@@ -22,7 +22,7 @@ import (
 // instance recalls them. So a poll asks no cloud, and neither an update nor a
 // parent's children see a change where only an attribute has moved.
 func (inv *invocation) refreshReadings(ctx context.Context) error {
-	if inv.Spec.Operation != lifecycle.Create && inv.Spec.Operation != lifecycle.Update || inv.Spec.FollowUp != nil {
+	if !lifecycle.Makes(inv.Spec.Operation) && inv.Spec.Operation != lifecycle.Update || inv.Spec.FollowUp != nil {
 		return nil
 	}
 	record, task := inv.view.Record(inv.Spec.Instance), fmt.Sprint(inv.run.execution.ID, "-", inv.Task)
@@ -62,7 +62,7 @@ func (inv *invocation) dueReadings(s scope, record *model.Instance) (map[string]
 	if len(due) == 0 {
 		return due, standing
 	}
-	begun := inv.Spec.Operation == lifecycle.Create && inv.view.Nested(record.ID) != nil
+	begun := lifecycle.Makes(inv.Spec.Operation) && inv.view.Nested(record.ID) != nil
 	planner.Dependent(properties, func(path []string, expression any) {
 		v, err := dsl.Evaluate(expression, subject, s)
 		same := inv.Spec.Operation == lifecycle.Update && err == nil && planner.IsApplied(record, path, v)

@@ -94,6 +94,7 @@ func (s scope) Deployment() plan.DeploymentFacts {
 		Labels:       d.Labels,
 		SecretLabels: s.secretLabels(),
 		Grant:        s.deployment.grantDigest(),
+		Lineage:      s.deployment.lineage,
 		Consumers:    slices.Sorted(maps.Keys(d.Consumers)),
 	}
 }

@@ -151,6 +151,9 @@ func (e *Executor) Preview(ctx context.Context, request Request) (*Deployment, g
 }
 
 func newExecution(d *Deployment, request Request) (*store.Execution, error) {
+	if err := d.checkTakeover(request.Workflow); err != nil {
+		return nil, err
+	}
 	parameters, err := planner.Bind(d.topology.Plan(), request.Workflow, request.Parameters, request.AllowUndeclared)
 	if errors.Is(err, planner.ErrNoSuchWorkflow) {
 		return nil, &Refusal{NoSuchWorkflow, err}

@@ -68,7 +68,7 @@ func (e starter) tryUpdate(
 	if err != nil {
 		return planned, err
 	}
-	if err := request.passHold(d.record, d.topology.Plan()); err != nil {
+	if err := cmp.Or(request.passHold(d.record, d.topology.Plan()), d.checkTakeover(UpdateWorkflow)); err != nil {
 		return planned, err
 	}
 	to, err := target(d)

@@ -13,6 +13,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/cfy-go/cfy-go/plugins/fabric/sshtest"
+	"github.com/cfy-go/cfy-go/plugins/heat/origin/origintest"
 	"github.com/cfy-go/cfy-go/plugins/openstack/openstacktest"
 )
 
@@ -20,6 +21,7 @@ import (
 type fakes struct {
 	t     *testing.T
 	cloud *openstacktest.Cloud
+	heat  *origintest.Heat
 	fault *openstacktest.Injection
 	files *httptest.Server
 	// listed counts the requests that "cloud requests" has printed.

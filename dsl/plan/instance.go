@@ -67,4 +67,6 @@ type DeploymentFacts struct {
 	Grant string
 	// Consumers are the deployments that depend on this one.
 	Consumers []string
+	// Lineage is zero unless it was adopted from Heat.
+	Lineage Lineage
 }

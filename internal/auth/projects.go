@@ -20,8 +20,8 @@ var validProject = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 var writerRoles = []string{"admin", "member", "_member_", "heat_stack_owner"}
 
 // InProject returns the principal as which a user of Keystone's acts in their token's project. That is
-// a confined tenant, which is made at its first request. Its administrators have no rights beyond it.
-func (s *Tenants) InProject(ctx context.Context, caller keystone.Caller) (Principal, error) {
+// a confined tenant. Its administrators have no rights beyond it.
+func InProject(caller keystone.Caller) (Principal, error) {
 	has := func(roles ...string) bool {
 		return slices.ContainsFunc(caller.Roles, func(role string) bool {
 			return slices.Contains(roles, strings.ToLower(role))
@@ -38,7 +38,16 @@ func (s *Tenants) InProject(ctx context.Context, caller keystone.Caller) (Princi
 	if has(writerRoles...) {
 		who.Role = store.Author
 	}
-	_, err := store.Read(ctx, s.store, func(v *store.View) (*store.Tenant, error) { return v.Tenants().Get(who.Tenant) })
+	return who, nil
+}
+
+// InProject also makes the tenant at its first request.
+func (s *Tenants) InProject(ctx context.Context, caller keystone.Caller) (Principal, error) {
+	who, err := InProject(caller)
+	if err != nil {
+		return who, err
+	}
+	_, err = store.Read(ctx, s.store, func(v *store.View) (*store.Tenant, error) { return v.Tenants().Get(who.Tenant) })
 	if !errors.Is(err, store.ErrNotFound) {
 		return who, err
 	}

@@ -56,6 +56,8 @@ type Config struct {
 	HostFailureAfter time.Duration
 	Version          string
 	Logger           *slog.Logger
+
+	servesHeat bool
 }
 
 // parts is a running manager with all that it owns.
@@ -104,9 +106,14 @@ func assemble(ctx context.Context, config Config, local bool) (*parts, error) {
 	})
 	p := &parts{store: s, name: name, auth: auth.New(s), manager: m, metrics: measures, keystone: identity}
 	p.addGauges(config, agents)
+	var forStacks *keystone.Client
+	if config.servesHeat {
+		forStacks = identity
+	}
 	p.server = &http.Server{
 		Handler: cloudify.Handler(cloudify.Config{
 			Manager: m, Auth: p.auth, OIDC: config.OIDC, Trusted: local, Version: config.Version, Logger: config.Logger,
+			Keystone:   forStacks,
 			Operations: &cloudify.Operations{Metrics: measures, Snapshot: p.snapshots(config)},
 		}),
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,

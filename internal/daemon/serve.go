@@ -29,6 +29,7 @@ type Endpoint struct {
 // Serve runs a daemon until ctx ends. Executions that are running then go on
 // when it is next started.
 func Serve(ctx context.Context, config Config, endpoint Endpoint) (err error) {
+	config.servesHeat = endpoint.Heat != ""
 	p, err := assemble(ctx, config, false)
 	if err != nil {
 		return err

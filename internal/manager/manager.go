@@ -78,6 +78,7 @@ type Manager struct {
 	PluginUpdates *PluginUpdates
 	Orphans       *Orphans
 	Stacks        *Stacks
+	Takeovers     *Takeovers
 	Software      *Software
 	Hooks         *Hooks
 	Snapshots     *Snapshots
@@ -141,6 +142,7 @@ func New(config Config) *Manager {
 		signals: signals, limits: config.StackLimits, grants: m.Deployments.grants,
 	}
 	m.Stacks.tender = &tender{stacks: m.Stacks, woken: make(chan struct{}, 1)}
+	m.Takeovers = &Takeovers{visible, m.Stacks, config.Scratch}
 	m.Software = &Software{visible}
 	m.Orphans = &Orphans{executor: m.executor}
 	m.scheduler = &scheduler{store: config.Store, executions: m.Executions, logger: config.Logger}

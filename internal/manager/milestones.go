@@ -4,6 +4,7 @@ import (
 	"log/slog"
 
 	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/workflow"
 	"github.com/cfy-go/cfy-go/workflow/model"
 	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
 )
@@ -11,7 +12,7 @@ import (
 // workflowActions has the workflows that only templates have.
 var workflowActions = map[string]store.StackAction{
 	"suspend": store.StackSuspend, "resume": store.StackResume, snapshotWorkflow: store.StackSnapshot,
-	abandonWorkflow: store.StackDelete,
+	abandonWorkflow: store.StackDelete, workflow.TakeoverWorkflow: store.StackAdopt,
 }
 
 // milestones is by the messages of their events.

@@ -60,6 +60,7 @@ var (
 		lifecycle.Create: store.StackCreate, lifecycle.Update: store.StackUpdate, lifecycle.Delete: store.StackDelete,
 		lifecycle.CheckStatus: store.StackCheck, lifecycle.Suspend: store.StackSuspend, lifecycle.Resume: store.StackResume,
 		plugins.Resize: store.StackUpdate, lifecycle.Restore: store.StackRestore, lifecycle.Abandon: store.StackDelete,
+		lifecycle.Take: store.StackAdopt,
 	}
 	taskPhases = map[model.EventType]Phase{
 		model.TaskStarted: InProgress, model.TaskSucceeded: Complete, model.TaskFailed: Failed,
@@ -106,7 +107,10 @@ func progressIn(e *store.Execution, event model.Event) (progress Progress, count
 		} else if event.Message == model.InstanceDeleted {
 			return Progress{store.StackDelete, Complete, stateChanged}, true
 		}
-		return Progress{store.StackCreate, Complete, stateChanged}, event.Message == model.InstanceStarted
+		if action != store.StackAdopt {
+			action = store.StackCreate
+		}
+		return Progress{action, Complete, stateChanged}, event.Message == model.InstanceStarted
 	}
 	progress = Progress{operationActions[event.Operation], taskPhases[event.Type], stateChanged}
 	if _, reason, given := strings.Cut(event.Message, " -> "); given && progress.Phase == Failed {

@@ -15,6 +15,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow/model"
 	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
 )
@@ -121,6 +122,9 @@ func (v *stackView) recordOf(node *plan.Node) *model.Instance {
 func (v *stackView) physicalID(record *model.Instance) string {
 	if stack, is := v.refs[record.Node]; is && record.Node != "" {
 		return stack.ID
+	}
+	if inherited, _ := record.Private[plugins.PhysicalID].(string); inherited != "" {
+		return inherited
 	}
 	id, _ := record.Runtime[plan.ResourceID].(string)
 	if !v.Redactor().Knows(id) && v.Redactor().Text(id) == id { // the first spares building an index

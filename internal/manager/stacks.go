@@ -201,8 +201,10 @@ func (s *Stacks) Delete(ctx context.Context, who auth.Principal, ref StackRef, g
 	}
 	defer s.tender.wake()
 	return s.steer(ctx, read, steering{who: who, grantor: grant, preempts: true}, func() error {
-		return s.change(ctx, read, func(stack *store.Stack, _ *store.Deployment) error {
-			if !isDeleting(stack) {
+		return s.change(ctx, read, func(stack *store.Stack, d *store.Deployment) error {
+			if d.TakingOver {
+				return fault.New(fault.Busy, "Stack %s already has an action (ADOPT) in progress.", stack.ID)
+			} else if !isDeleting(stack) {
 				stack.Action, stack.Execution, stack.Refusal, stack.Tended = store.StackDelete, "", "", true
 			}
 			return nil

@@ -88,6 +88,7 @@ func (v *stackView) add(ctx context.Context, nodes []*plan.Node) error {
 		texts := value.Strings(pair)
 		v.refs[plan.NodeID(path)] = StackRef{texts[0], texts[1]}
 	}
+	v.refs[""] = StackRef{v.stack.ID, v.stack.UUID} // one that was adopted may have been given another name
 	return err
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/workflow"
 )
 
 const (
@@ -105,6 +106,8 @@ func (t *tender) step(ctx context.Context, stack *store.Stack, d *store.Deployme
 		return nil
 	case unstarted && stack.Action == store.StackDelete:
 		return s.run(ctx, who, stack, stack.Action, "uninstall")
+	case unstarted && stack.Action == store.StackAdopt:
+		return s.run(ctx, who, stack, stack.Action, workflow.TakeoverWorkflow)
 	case unstarted:
 		return s.run(ctx, who, stack, stack.Action, "install")
 	case d.Latest != stack.Execution: // somebody has taken it in hand

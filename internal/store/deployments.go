@@ -29,6 +29,8 @@ type Deployment struct {
 	Revision int `json:"revision"`
 	// Unfinished tells that no update has yet succeeded in bringing the present one about.
 	Unfinished bool `json:"unfinished,omitempty"`
+	// TakingOver tells that the adoption of a stack of Heat's has not ended.
+	TakingOver bool `json:"taking_over,omitempty"`
 	// Previous is the last good revision's blueprint, and Next that of an update
 	// which has begun and not yet taken over.
 	Previous    string              `json:"previous,omitempty"`
@@ -224,6 +226,7 @@ func (in DeploymentTx) Delete(k DeploymentKey, now time.Time) error {
 	in.tx.Software(k.Tenant).deleteAll(k.ID)
 	in.tx.Workdirs().delete(k)
 	in.tx.Stacks().delete(k)
+	in.tx.Takeovers().delete(k)
 	policyMemories.delete(in.tx, k.key())
 	in.tx.Queues().Clear(k)
 	return errors.Join(in.tx.Schedules().deleteAll(k), in.tx.Executions().deleteAll(k))

@@ -88,6 +88,10 @@ var sealedTables = []string{
 	reachedHooks.name,
 	abandonedMarks.name,
 	restores.name,
+	lineages.name,
+	heirs.name,
+	liveStacks.name,
+	releases.name,
 	pluginUpdates.name,
 }
 

@@ -42,6 +42,7 @@ type StackAction string
 const (
 	StackInit     StackAction = "INIT"
 	StackCreate   StackAction = "CREATE"
+	StackAdopt    StackAction = "ADOPT"
 	StackUpdate   StackAction = "UPDATE"
 	StackRollback StackAction = "ROLLBACK"
 	StackDelete   StackAction = "DELETE"
@@ -80,6 +81,9 @@ func (in StackView) Get(k DeploymentKey) (*Stack, error) { return stacks.get(in.
 // Holding returns the one that has a UUID, or that may have a nested stack with it.
 func (in StackView) Holding(tenant, uuid string) (*Stack, error) {
 	name, err := stackNames.get(in.v, join(tenant, plan.StackFamily(uuid)))
+	if errors.Is(err, ErrNotFound) { // Heat's nested stacks have ids of no family
+		name, err = in.v.Takeovers().Heir(tenant, uuid)
+	}
 	if err != nil {
 		return nil, err
 	}

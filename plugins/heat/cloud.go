@@ -282,7 +282,11 @@ func (s *step) vacateOwn(ctx context.Context) error {
 func settle(ctx context.Context, s *step) error { return s.Removal().Settle(ctx) }
 
 func checkDrift(ctx context.Context, s *step) (any, error) {
-	return s.Checks(s.kind, s.external()).Drift(ctx)
+	drifts, err := s.Checks(s.kind, s.external()).Drift(ctx)
+	if s.Instance.Private[unclaimedKey] != nil {
+		drifts = withoutActions(drifts)
+	}
+	return drifts, err
 }
 
 func checkStatus(ctx context.Context, s *step) error {

@@ -82,7 +82,7 @@ func deployAt(action string) plugins.Operation {
 		case err != nil:
 		case place == unreachable && call.Self.Properties["signal_transport"] != "NO_SIGNAL":
 			err = plugins.Fatalf("resource %q: its server must be one of this deployment, with user_data_format: "+
-				"SOFTWARE_CONFIG", call.Self.Node)
+				"SOFTWARE_CONFIG. One that was adopted still asks Heat, until it is replaced", call.Self.Node)
 		case place == unreachable:
 			call.Engine.Log(slog.LevelWarn,
 				"Nothing runs this deployment, as its server does not have user_data_format: SOFTWARE_CONFIG")
@@ -104,12 +104,16 @@ func deployAt(action string) plugins.Operation {
 			call.Self.Private[suspendedKey] = true
 		}
 		delete(call.Self.Private, unfinishedKey)
-		delete(call.Self.Private, deployedKey)
-		if len(replacingInputs(call.Self.Properties)) > 0 {
-			call.Self.Private[deployedKey] = map[string]any(call.Self.Properties)
-		}
+		noteDeployed(call)
 		return nil
 	}).operation
+}
+
+func noteDeployed(call *plugins.Call) {
+	delete(call.Self.Private, deployedKey)
+	if len(replacingInputs(call.Self.Properties)) > 0 {
+		call.Self.Private[deployedKey] = map[string]any(call.Self.Properties)
+	}
 }
 
 func undeploy(start starter) plugins.Operation {
@@ -124,12 +128,15 @@ func undeploy(start starter) plugins.Operation {
 		if err != nil {
 			return err
 		}
-		clear(call.Self.Runtime)
-		clear(call.Self.Private)
-		return signals.ChangeMailboxes(ctx, func(boxes plugins.Mailboxes) error {
+		err = signals.ChangeMailboxes(ctx, func(boxes plugins.Mailboxes) error {
 			endRun(boxes, call.Self)
 			return nil
 		})
+		if err == nil {
+			clear(call.Self.Runtime)
+			clear(call.Self.Private)
+		}
+		return err
 	}).operation
 }
 

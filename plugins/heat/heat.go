@@ -11,6 +11,7 @@
 package heat
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -47,10 +48,11 @@ func New() plugins.Plugin {
 	addSnapshots(operations, start)
 	operations[abandonFunction] = start.Operation(abandon)
 	operations[marksFunction] = start.Query(readMarks)
+	addTakeover(operations, start)
 	return plugins.Plugin{
 		Name: "heat", Confinable: true, OwnsResources: true,
 		Types: typeFiles(), Operations: operations, Receivers: receivers,
-		Reviser: reviser{start: start, operations: operations}, Attributes: attributeReader{start},
+		Reviser: reviser{driver: driver, start: start, operations: operations}, Attributes: attributeReader{start},
 		Validate: validate, Survey: surveyor{driver}.tenants, SurveyProject: surveyor{driver}.project,
 		Preflight: func(ctx context.Context, call *plugins.Call) error {
 			if err := checkStack(ctx, call, operations); err != nil {
@@ -85,8 +87,10 @@ func createValue(call *plugins.Call, properties map[string]any) (value.Map, erro
 	return value.Map{plan.ResourceID: call.Inputs["name"], "value": properties["value"]}, nil
 }
 
-// uuidOf returns the same id each time that an instance is created.
-func uuidOf(instance *plugins.Instance) string { return uuidFrom(instance.Mark) }
+// uuidOf returns the same id each time that an instance is created, or the one that Heat gave it.
+func uuidOf(instance *plugins.Instance) string {
+	return cmp.Or(cloud.Object(instance.Private).Text(idKey), uuidFrom(instance.Mark))
+}
 
 func uuidFrom(seed string) string {
 	sum := sha256.Sum256([]byte(seed))

@@ -33,7 +33,7 @@ func keyPairType() *cloudType {
 }
 
 func prepareKeyPair(ctx context.Context, s *step, body cloud.Object) error {
-	if value.Truthy(body["public_key"]) {
+	if value.Truthy(body["public_key"]) || s.Adopting() {
 		return nil
 	}
 	former, err := formerKey(ctx, s.Call, body.Text("name"))

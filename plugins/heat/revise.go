@@ -37,6 +37,7 @@ var updateRules = sync.OnceValue(func() map[string]map[string]plugins.Remedy {
 // reviser implements plugins.Reviser, plugins.InputReviser and plugins.Comparer.
 type reviser struct {
 	localReviser
+	driver     *cloud.Driver
 	start      starter
 	operations map[string]plugins.Operation
 }

@@ -86,13 +86,18 @@ var (
 	awsCondition    = waitCondition{"Handle", "Count", "Timeout", "Data"}
 )
 
+// mailbox names that of the handle, which is given by its id or its URL.
+func (w waitCondition) mailbox(call *plugins.Call) string {
+	handle := value.Text(call.Self.Properties[w.handle])
+	if strings.Contains(handle, "/") {
+		return path.Base(path.Dir(handle))
+	}
+	return handle
+}
+
 func (w waitCondition) create(ctx context.Context, call *plugins.Call, signals plugins.Signals) error {
 	properties := call.Self.Properties
-	handle := value.Text(properties[w.handle])
-	if strings.Contains(handle, "/") {
-		handle = path.Base(path.Dir(handle))
-	}
-	received, err := signals.ReadMailbox(ctx, handle)
+	received, err := signals.ReadMailbox(ctx, w.mailbox(call))
 	if err != nil {
 		return err
 	} else if received == nil {

@@ -84,6 +84,19 @@ func (c *Client) serviceUser(ctx context.Context) (*gophercloud.ProviderClient, 
 	return c.pool.Client(service).Provider(ctx)
 }
 
+// OwnToken logs in as the process's own user, in a project, or with "" in that of its settings.
+func OwnToken(ctx context.Context, project string) (string, error) {
+	credentials, err := cloud.Resolve(cloud.Object{"project_id": project})
+	if err != nil {
+		return "", err
+	}
+	provider, err := new(cloud.Pool).Client(credentials).Provider(ctx)
+	if err != nil {
+		return "", err
+	}
+	return provider.Token(), nil
+}
+
 // as returns a client that sends a caller's token to the service user's Keystone.
 func as(service *gophercloud.ProviderClient, token string) (*gophercloud.ServiceClient, error) {
 	provider := &gophercloud.ProviderClient{

@@ -5,7 +5,9 @@ import (
 	"fmt"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow/model/graph"
+	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
 )
 
 var continuationTitles = map[graph.ContinuationKind]string{
@@ -16,6 +18,10 @@ var continuationTitles = map[graph.ContinuationKind]string{
 	graph.AwaitHook:       "wait at a hook",
 	graph.Restrict:        "keep to its restricted actions",
 	graph.RestoreCopies:   "bring back the data of the snapshot",
+	graph.BeginRelease:    "see that Heat can release the stack",
+	graph.RedirectTaken:   "have alarms call this manager",
+	graph.Release:         "have Heat release the stack",
+	graph.ClaimTaken:      "mark what has been taken over",
 	graph.HealBroken:      "heal what is broken",
 	graph.ReinstallBroken: "reinstall what is still broken",
 	graph.ReportBroken:    "report status",
@@ -59,6 +65,10 @@ func Continue(r Request, task *graph.Task) (graph.Graph, error) {
 	case graph.Pause:
 	case graph.RestoreCopies:
 		err = b.restoreCopies(p.text(RestoreParameter))
+	case graph.ClaimTaken:
+		b.runOnTaken(lifecycle.Claim, plugins.Heir.ClaimFunction)
+	case graph.RedirectTaken:
+		b.runOnTaken(lifecycle.Redirect, plugins.Heir.RedirectFunction)
 	case graph.HealBroken:
 		err = b.healer().healBroken(p, selectIDs(continuation.Instances))
 	case graph.ReinstallBroken:

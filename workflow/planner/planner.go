@@ -51,6 +51,7 @@ var builtIn = map[string]workflow{
 	"delete_snapshot":                   planDeleteSnapshot,
 	Adopt:                               planAdopt,
 	Abandon:                             planAbandon,
+	"take_over":                         planTakeover,
 	"rollback":                          planRollback,
 	"check_status":                      planCheckStatus,
 	"check_drift":                       planCheckDrift,

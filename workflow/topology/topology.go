@@ -237,7 +237,9 @@ const workflowRestarts = 5
 
 // Mapping returns the operation that a task runs, if the blueprint maps it.
 func (t *Topology) Mapping(task *graph.Task) (plan.Operation, bool) {
-	if task.Continuation != nil {
+	if task.Continuation != nil && task.Continuation.Kind.AsksHeat() {
+		return plan.Operation{Function: task.Operation}, true
+	} else if task.Continuation != nil {
 		return plan.Operation{Function: task.Operation, MaxRetries: new(0)}, true
 	}
 	if task.RunsWorkflow() {
@@ -248,7 +250,8 @@ func (t *Topology) Mapping(task *graph.Task) (plan.Operation, bool) {
 	if task.Function != "" {
 		create := node.Operations[lifecycle.Create]
 		operation := plan.Operation{Plugin: create.Plugin, Function: task.Function, Executor: create.Executor}
-		if task.Operation == lifecycle.Suspend || task.Operation == lifecycle.Resume {
+		switch task.Operation {
+		case lifecycle.Suspend, lifecycle.Resume, lifecycle.Take, lifecycle.Claim:
 			operation.Inputs = create.Inputs
 		}
 		return operation, true

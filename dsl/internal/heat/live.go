@@ -1,6 +1,7 @@
 package heat
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/base32"
 	"fmt"
@@ -84,9 +85,13 @@ func digestOf(e *expr.Env, node string) [sha256.Size]byte {
 	return sha256.Sum256([]byte(e.Scope.Deployment().UID + "/" + node))
 }
 
-// idOf gives a UUID, which keeps to plan.StackFamily.
+// idOf gives what Heat has given, or else a UUID that keeps to plan.StackFamily.
 func idOf(e *expr.Env, node any) (any, error) {
-	uid := e.Scope.Deployment().UID
+	facts := e.Scope.Deployment()
+	if inherited := facts.Lineage.IDs[plan.NodeID(node.(string))]; inherited != "" {
+		return inherited, nil
+	}
+	uid := facts.UID
 	family := plan.StackFamily(uid)
 	if family != "" && node == "" {
 		return uid, nil
@@ -108,11 +113,13 @@ func editionNameOf(e *expr.Env, args any) (any, error) {
 
 func nameWith(e *expr.Env, node, edition string) string {
 	const shortID = 12
-	name, path := e.Scope.Deployment().ID, ""
+	facts := e.Scope.Deployment()
+	name, path := cmp.Or(facts.Lineage.Names[""], facts.ID), ""
 	for segment := range strings.FieldsFuncSeq(node, func(r rune) bool { return r == '/' }) {
 		path += "/" + segment
 		sum := digestOf(e, path+edition)
 		name += "-" + segment + "-" + strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:shortID])
+		name = cmp.Or(facts.Lineage.Names[plan.NodeID(path[1:])], name)
 	}
 	return name
 }
@@ -124,11 +131,16 @@ func stackReference(node plan.NodeID) any {
 	return &value.Call{Name: "stack_reference", Args: string(node)}
 }
 
-// referenceOf gives an ARN, as Heat does, in a stack of Heat's API. Any other is in no project, and has its id.
+// referenceOf gives an ARN, as Heat does, in a stack of Heat's API and in one that was adopted. Any other is in no
+// project, and has its id.
 func referenceOf(e *expr.Env, node any) (any, error) {
 	id, err := idOf(e, node)
-	project, inProject := strings.CutPrefix(e.Scope.Deployment().Tenant, plan.ProjectPrefix)
+	facts := e.Scope.Deployment()
+	project, inProject := strings.CutPrefix(facts.Tenant, plan.ProjectPrefix)
 	if !inProject {
+		project = facts.Lineage.Project
+	}
+	if project == "" {
 		return id, err
 	}
 	return fmt.Sprintf("arn:openstack:heat::%s:stacks/%s/%s", project, nameWith(e, node.(string), ""), id), err

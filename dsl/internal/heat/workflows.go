@@ -16,5 +16,7 @@ func ownWorkflows() map[string]plan.Workflow {
 			Plugin: "default_workflows", Function: "cloudify.plugins.workflows." + name, Parameters: parameters,
 		}
 	}
+	// A blueprint's instances are adopted in another way.
+	workflows["adopt"] = plan.Workflow{Plugin: "default_workflows", Function: "cloudify.plugins.workflows.take_over"}
 	return workflows
 }

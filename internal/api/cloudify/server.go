@@ -14,6 +14,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/manager"
+	"github.com/cfy-go/cfy-go/plugins/keystone"
 )
 
 // Config is what Handler serves.
@@ -24,6 +25,8 @@ type Config struct {
 	OIDC *auth.OIDC
 	// Operations is nil for an API without snapshots and metrics.
 	Operations *Operations
+	// Keystone is nil unless the daemon serves Heat's API.
+	Keystone *keystone.Client
 	// Trusted takes each request for the administrator's. It is for a handler
 	// that only its own process can reach.
 	Trusted bool
@@ -53,6 +56,7 @@ func Handler(config Config) http.Handler {
 	addDeploymentSnapshots(r, m.Snapshots)
 	addExports(r, m.Exports)
 	addEstates(r, m)
+	addTakeovers(r, m.Takeovers, config.Keystone)
 	addNodes(r, m.Nodes)
 	addInstances(r, m.Instances)
 	addOrphans(r, m.Orphans)

@@ -68,6 +68,11 @@ func (s *stack) refusals() (found []Finding) {
 	for _, reason := range restrictions(s.environment.child("resource_registry").child("resources"), "") {
 		found = append(found, s.finding("%s", reason))
 	}
+	if s.environment.child("resource_registry").child("resources").child("*").get("restricted_actions") == "replace" &&
+		s.isRetained() { // its template would have every resource outlast an uninstall
+		found = append(found, s.finding("an earlier adoption has changed its template to retain all: finish that one, "+
+			"or update the stack in Heat with its own template"))
+	}
 	return append(found, s.snapshotRefusals()...)
 }
 
@@ -135,6 +140,7 @@ func (s *stack) losses(ctx context.Context) (found []Finding, err error) {
 			}
 		case r.kind == accessKey && holders != "":
 			found = append(found, r.finding("its key stops working, and was given to %s", holders))
+		case r.is(handleKinds) && r.isAwaited(): // the signals have come, or the stack would not be complete
 		case r.is(handleKinds+" "+policyKinds) && holders != "":
 			found = append(found, r.finding("its URL stops working, and was given to %s", holders))
 		case r.is(handleKinds + " " + policyKinds):
@@ -144,6 +150,13 @@ func (s *stack) losses(ctx context.Context) (found []Finding, err error) {
 		}
 	}
 	return found, nil
+}
+
+func (r *resource) isAwaited() bool {
+	return slices.ContainsFunc(r.requiredBy, func(name string) bool {
+		user := r.stack.resource(name)
+		return user != nil && user.is(conditionKinds)
+	})
 }
 
 func polls(settings *mapping) bool {

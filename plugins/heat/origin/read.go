@@ -61,7 +61,8 @@ func (s *stack) live(ctx context.Context, withAttributes bool) (*plugins.LiveSta
 		live.Resources[r.name] = taken
 		if r.nested != nil {
 			taken.Nested, err = r.nested.live(ctx, withAttributes)
-		} else if withAttributes {
+		}
+		if err == nil && withAttributes && (r.nested == nil || r.kind == resourceGroup) {
 			err = r.addKnowledge(ctx, taken)
 		}
 		if err != nil {
@@ -112,6 +113,10 @@ func (r *resource) privateAttributes() []string {
 		return []string{"AlarmUrl"}
 	case accessKey:
 		return []string{"UserName", "SecretAccessKey"}
+	case remoteStack:
+		return []string{"stack_name", "outputs"}
+	case resourceGroup:
+		return []string{"removed_rsrc_list"}
 	case "OS::Heat::TestResource":
 		return []string{"output"}
 	}
@@ -122,7 +127,7 @@ func (r *resource) privateAttributes() []string {
 func (r *resource) addKnowledge(ctx context.Context, taken *plugins.LiveResource) error {
 	attributes := r.deployment.child("output_values").clone()
 	for _, name := range r.privateAttributes() {
-		found, err := r.ownAttribute(ctx, name)
+		found, err := r.attribute(ctx, name, nil)
 		if err != nil {
 			return err
 		}

@@ -37,6 +37,15 @@ func Begun(memo value.Map) bool { return memo[begunKey] == true }
 // a group. Those that it made are left in the cloud, with no owner.
 func Changes(memo value.Map) []string { return value.Strings(memo[changesKey]) }
 
+// Begin makes ahead of Release the check with which that would start, and notes in the memo that it has passed.
+func (h *Heat) Begin(ctx context.Context, live *plugins.LiveStack, memo value.Map) error {
+	found, err := h.CheckRelease(ctx, live)
+	if err = errors.Join(err, h.stack(live.Name, live.ID).refuse(found)); err == nil {
+		memo[begunKey] = true
+	}
+	return err
+}
+
 // Release has Heat forget a stack and leave its resources as they are. It returns a plugins.WaitError while Heat
 // works, and is then called again with the same memo, which checkpoint makes durable. It goes on from any point at
 // which it was cut off, and after a failure.

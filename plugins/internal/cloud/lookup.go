@@ -10,7 +10,8 @@ const foundKey = "openstack.found"
 // flavor is looked up once for each server: one that is published anew under the
 // same name is no change to the server, and must not have it rebuilt.
 func (o Owner) Lookup(ctx context.Context, kind *Kind, nameOrID string) (string, error) {
-	pinned := kind == Image || kind == Flavor
+	// The key pair of an adopted server may be gone, or be another user's.
+	pinned := kind == Image || kind == Flavor || kind == KeyPair && o.Adopting()
 	if !pinned && uuid.MatchString(nameOrID) {
 		return nameOrID, nil // the request that uses it tells if it is wrong
 	}

@@ -102,12 +102,19 @@ const (
 	AwaitHook       ContinuationKind = "await_hook"
 	Restrict        ContinuationKind = "restrict"
 	RestoreCopies   ContinuationKind = "restore_copies"
+	BeginRelease    ContinuationKind = "begin_release"
+	RedirectTaken   ContinuationKind = "redirect_taken"
+	Release         ContinuationKind = "release"
+	ClaimTaken      ContinuationKind = "claim_taken"
 	HealBroken      ContinuationKind = "heal_broken"
 	ReinstallBroken ContinuationKind = "reinstall_broken"
 	ReportBroken    ContinuationKind = "report_broken"
 	ReportDrift     ContinuationKind = "report_drift"
 	RecordAdopted   ContinuationKind = "record_adopted"
 )
+
+// AsksHeat tells the kinds that plan nothing, and are retried as an operation is.
+func (k ContinuationKind) AsksHeat() bool { return k == BeginRelease || k == Release }
 
 // Link says to which relationship, and to which side of it, an operation belongs.
 type Link struct {

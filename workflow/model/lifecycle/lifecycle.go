@@ -118,3 +118,13 @@ var installing = []string{
 	InstallMonitor, StartMonitor, Poststart, StartMonitoring, Establish,
 	ValidateDelete, StopMonitoring, StopMonitor, UninstallMonitor, Prestop, Stop, Unlink, Delete, Postdelete,
 }
+
+// Operations of a resource that is taken over from Heat. No node maps them.
+const (
+	Take     = Prefix + "takeover.take"
+	Redirect = Prefix + "takeover.redirect"
+	Claim    = Prefix + "takeover.claim"
+)
+
+// Makes tells whether an operation gives an instance its resource.
+func Makes(operation string) bool { return operation == Create || operation == Take }
