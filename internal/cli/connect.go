@@ -38,6 +38,8 @@ type connection struct {
 	signals                                      signals.Config
 	// founds tells that the command may be the first in a data folder.
 	founds bool
+	// needsNoStore tells that it is a preview which an empty manager can give.
+	needsNoStore bool
 
 	// api is set by connect, and closeManager too if the manager is in process.
 	api          *client.Client
@@ -88,6 +90,9 @@ func (c *connection) connectToFolder(ctx context.Context) error {
 			c.api, err = folderClient(config.Dir, url)
 			return err
 		}
+		if _, err := config.Dir.StoreSize(); c.needsNoStore && c.storeURL == "" && errors.Is(err, datadir.ErrNoStore) {
+			return c.connectToScratch(ctx, config)
+		}
 		if err := c.checkFounded(config.Dir); err != nil {
 			return err
 		}
@@ -98,6 +103,25 @@ func (c *connection) connectToFolder(ctx context.Context) error {
 	}
 	return fmt.Errorf("another command is using %s: wait for it, or run \"cfy-go serve\" so that commands can "+
 		"share the folder", config.Dir)
+}
+
+// connectToScratch starts a manager that leaves nothing behind.
+func (c *connection) connectToScratch(ctx context.Context, config daemon.Config) error {
+	dir, remove, err := datadir.Scratch()
+	if err != nil {
+		return err
+	}
+	config.Dir, config.KeyFile = dir, ""
+	api, closeManager, err := daemon.InProcess(ctx, config)
+	if err != nil {
+		remove()
+		return err
+	}
+	c.api, c.closeManager = api, func() error {
+		defer remove()
+		return closeManager()
+	}
+	return nil
 }
 
 // checkFounded keeps a mistyped --data-dir from passing for an empty manager.
