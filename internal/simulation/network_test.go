@@ -84,9 +84,12 @@ func (l *life) deliver(r *http.Request) *httptest.ResponseRecorder {
 
 func (w *world) serve(r *http.Request) *httptest.ResponseRecorder {
 	reply := httptest.NewRecorder()
-	if r.Host == clusterHost {
+	switch r.Host {
+	case clusterHost:
 		w.cluster.ServeHTTP(reply, r)
-	} else {
+	case heatHost:
+		w.heat.ServeHTTP(reply, r)
+	default:
 		w.cloud.ServeHTTP(reply, r)
 	}
 	if *verbose {

@@ -20,6 +20,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/heat"
+	"github.com/cfy-go/cfy-go/plugins/heat/origin/origintest"
 	"github.com/cfy-go/cfy-go/plugins/kubernetes"
 	"github.com/cfy-go/cfy-go/plugins/kubernetes/kubetest"
 	"github.com/cfy-go/cfy-go/plugins/openstack"
@@ -29,6 +30,7 @@ import (
 
 const (
 	cloudHost   = "cloud.test"
+	heatHost    = "heat.test"
 	clusterHost = "cluster.test"
 	// settleTime is the product's own: a request lands within it, or never.
 	settleTime = 30 * time.Second
@@ -42,6 +44,7 @@ type world struct {
 	disk    disk
 	cloud   *openstacktest.Cloud
 	cluster *kubetest.Cluster
+	heat    *origintest.Heat
 	ledger  *ledger
 	foreign []foreigner
 	// background is what is still on its way, such as a late request.
@@ -92,6 +95,7 @@ func inWorld(t *testing.T, s setting, story func(*world)) (err error) {
 		disk:    s.newDisk(t),
 		cloud:   openstacktest.New("http://" + cloudHost),
 		cluster: kubetest.New(),
+		heat:    origintest.New(),
 	}
 	w.ledger = newLedger(w)
 	w.addForeigners()

@@ -64,10 +64,16 @@ type stack struct {
 // Fault is asked before each request. It tells whether to serve that, and whether to answer.
 type Fault func(r *http.Request) (serve, answer bool)
 
-// Start runs a Heat until the test ends.
-func Start(t testing.TB) *Heat {
+// New returns one that listens nowhere, for a test that calls ServeHTTP.
+func New() *Heat {
 	h := &Heat{routes: http.NewServeMux(), stacks: map[string]*stack{}, software: map[string]object{}, revision: "19.0.0"}
 	h.addRoutes()
+	return h
+}
+
+// Start runs a Heat until the test ends.
+func Start(t testing.TB) *Heat {
+	h := New()
 	server := httptest.NewServer(h)
 	t.Cleanup(server.Close)
 	h.url = server.URL
