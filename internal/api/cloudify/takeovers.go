@@ -60,6 +60,9 @@ func (s takeoverRoutes) reach(
 	} else {
 		who, err = auth.InProject(user)
 	}
+	if err == nil && !who.May(auth.Author) {
+		err = fault.New(fault.Forbidden, "adopting a stack needs the role member in project %s", user.Project)
+	}
 	return who, old, err
 }
 

@@ -102,7 +102,7 @@ func addIdentity(c *Cloud) {
 func (c *Cloud) logIn(w http.ResponseWriter, r *http.Request) {
 	auth := bodyOf(r).Object("auth")
 	given := auth.Object("identity").Object("password").Object("user")
-	user := User{Name: userName, Project: userName}
+	user := User{Name: userName, Project: userName, Roles: []string{"member"}}
 	known := given.Text("name") == userName && given.Text("password") == password
 	if id := auth.Object("scope").Object("OS-TRUST:trust").ID(); id != "" {
 		trust, refused := c.tables["trusts"].need(id)
