@@ -102,11 +102,12 @@ func whileVisiting(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 // with-kills COUNT LONGEST ARGUMENTS... repeats cfy-go until it succeeds. COUNT times it is killed first, within
-// LONGEST of when its execution has begun or gone on.
+// a time of when its execution has begun or gone on. That is LONGEST, and grows while the kills find it at one step.
 func withKills(ts *testscript.TestScript, _ bool, args []string) {
 	wanted, badCount := strconv.Atoi(args[0])
 	longest, badDuration := time.ParseDuration(args[1])
 	ts.Check(errors.Join(badCount, badDuration))
+	limit, stuckAt := longest, ""
 	for kill := range wanted {
 		victim := exec.Command("cfy-go", args[2:]...)
 		victim.Env = append(os.Environ(), "HOME="+ts.Getenv("HOME"))
@@ -116,13 +117,18 @@ func withKills(ts *testscript.TestScript, _ bool, args []string) {
 		var said []string
 		for lines := bufio.NewScanner(out); lines.Scan(); {
 			if said = append(said, lines.Text()); len(said) == 1 {
-				time.AfterFunc(rand.N(longest), func() { _ = victim.Process.Kill() }) // it may have ended
+				time.AfterFunc(rand.N(limit), func() { _ = victim.Process.Kill() }) // it may have ended
 			}
 		}
 		if _ = victim.Wait(); victim.ProcessState.Exited() {
 			ts.Fatalf("it has ended after %d kills:\n%s", kill, strings.Join(said, "\n"))
 		}
-		ts.Logf("killed after: %s", said[len(said)-1])
+		_, step, _ := strings.Cut(said[len(said)-1], ">")
+		if ts.Logf("killed at%s", step); step == stuckAt {
+			limit *= 2
+		} else {
+			limit, stuckAt = longest, step
+		}
 	}
 	ts.Check(ts.Exec("cfy-go", args[2:]...))
 }
