@@ -32,13 +32,14 @@ func takeOver(scalable string) []chapter {
 			return nil
 		}))
 	}
+	second := manager.NewUpdate{Inputs: dsl.Inputs{Values: value.Map{"edition": "second"}}}
 	return []chapter{
 		{name: "install", order: run("install", nil), calm: true},
 		{name: "abandon", prepare: note, order: run("abandon", nil)},
 		{name: "adopt", prepare: bringBack, order: run("adopt", nil), returns: true},
 		{name: "scale out", prepare: (*world).checkNothingToUpdate, order: scale(scalable, 1), calm: true},
 		{name: "heal", order: run("heal", nil), calm: true},
-		{name: "update", order: update(manager.NewUpdate{Inputs: dsl.Inputs{Values: value.Map{"edition": "second"}}}), calm: true},
+		{name: "update", order: update(second), calm: true},
 		{name: "uninstall", order: run("uninstall", nil), calm: true},
 	}
 }

@@ -132,7 +132,8 @@ func (a adoption) take(ctx context.Context, t target) error {
 
 func (a adoption) share(ref cluster.Ref, mark string) error {
 	deployment, knowsOthers := a.Engine.(plugins.Ownership)
-	if a.flag("use_if_exists") && (slices.Contains(sharedKinds, ref.Kind) || knowsOthers && deployment.InDeployment(mark)) {
+	shared := slices.Contains(sharedKinds, ref.Kind) || knowsOthers && deployment.InDeployment(mark)
+	if shared && a.flag("use_if_exists") {
 		a.say(slog.LevelWarn, "%s is another instance's: it is used as it is, and will not be deleted", ref)
 		return nil
 	}

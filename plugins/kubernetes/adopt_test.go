@@ -61,7 +61,8 @@ func TestUpstreamsObjectsAreAdoptedWithTheirFields(t *testing.T) {
 	d.CrashAt(d.Commits + 2)
 	must(t, d.Adopt())
 	for _, name := range []string{"named", "made-x7k2p", "extra"} {
-		if live := s.configMap(name); live.GetLabels()["cfy-go-mark"] == "" || len(live.Object["data"].(map[string]any)) != 2 {
+		live := s.configMap(name)
+		if live.GetLabels()["cfy-go-mark"] == "" || len(live.Object["data"].(map[string]any)) != 2 {
 			t.Errorf("after its adoption there is %v", live)
 		}
 	}

@@ -181,3 +181,40 @@ func TestOlderTypesThatVersion3HasInstalledAreAdopted(t *testing.T) {
 	keys, err := os.ReadDir(value.Text(s.inputs["folder"]) + "/my keys")
 	expect(t, "the key files left", fmt.Sprint(len(keys), err), "0 <nil>")
 }
+
+func TestAnExternalServerLosesOnlyTheInterfacesThatUpstreamGaveIt(t *testing.T) {
+	s, fake := newFake(t)
+	owner := s.install(ownServer)
+	server := idOf(owner, "server")
+	before := len(fake.List("ports"))
+	d := s.deploy(`
+  network: {type: cloudify.nodes.openstack.Network}
+  subnet:
+    type: cloudify.nodes.openstack.Subnet
+    properties: {resource_config: {cidr: 10.62.0.0/24}}
+    relationships: [{type: cloudify.relationships.contained_in, target: network}]
+  server:
+    type: cloudify.nodes.openstack.Server
+    properties: {use_external_resource: true, resource_config: {id: ` + server + `}}
+    relationships:
+      - {type: cloudify.relationships.depends_on, target: subnet}
+      - {type: cloudify.relationships.connected_to, target: network}`)
+	handOver(t, fake, d)
+	ports := fake.List("ports")
+	d.Runtime("server")["interfaces"] = []any{ports[len(ports)-1]["id"]}
+	must(t, d.Adopt())
+	expect(t, "the server's mark", cloud.Server.Mark(s.read(d, "server", cloud.Server)), "")
+	must(t, d.Uninstall())
+	expect(t, "ports", len(fake.List("ports")), before)
+	expect(t, "the server's status", s.read(owner, "server", cloud.Server)["status"], "ACTIVE")
+}
+
+func TestAPortThatOnlyNamesItsServerIsDetachedWithoutNova(t *testing.T) {
+	s, fake := newFake(t)
+	d := handOver(t, fake, s.deployFile("modern.yaml"))
+	port := idOf(d, "second_port")
+	fake.Call(http.MethodPut, "/network/v2.0/ports/"+port, `{"port": {"device_owner": ""}}`)
+	must(t, d.Adopt())
+	writes := writesOf(fake, func() { must(t, d.Uninstall()) })
+	expect(t, "Nova was asked", strings.Contains(fmt.Sprint(writes), "os-interface/"+port), false)
+}

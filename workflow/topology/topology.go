@@ -253,6 +253,8 @@ func (t *Topology) Mapping(task *graph.Task) (plan.Operation, bool) {
 		switch task.Operation {
 		case lifecycle.Suspend, lifecycle.Resume, lifecycle.Take, lifecycle.Claim:
 			operation.Inputs = create.Inputs
+		case lifecycle.Abandon: // the inputs may hold the credentials
+			operation.Inputs = node.Operations[lifecycle.Delete].Inputs
 		}
 		return operation, true
 	}

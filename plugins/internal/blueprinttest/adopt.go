@@ -8,7 +8,7 @@ import (
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
-// Disown leaves each instance as if another manager had installed it: with its runtime properties alone, and a new mark.
+// Disown leaves each instance as if another manager had installed it: with only its runtime properties.
 func (d *Deployment) Disown() {
 	for _, i := range d.instances {
 		i.private, i.mark = nil, "cfy-test-"+suffix()+suffix()

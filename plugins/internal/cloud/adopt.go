@@ -30,7 +30,7 @@ type takeover struct {
 // A dry run puts no mark and commits nothing. Checker.Drift then tells how the cloud differs from the records.
 func (s *Step) Adopt(id string, dryRun bool) {
 	s.takeover = &takeover{id: id, dryRun: dryRun, writer: s.Client}
-	s.Client = s.Client.reader
+	s.Client = s.reader
 }
 
 // Adopting tells whether Step.Adopt has been called.

@@ -196,7 +196,9 @@ func (c *Cluster) Apply(ctx context.Context, ref Ref, object *Object, manager st
 }
 
 // SetMetadata merges metadata into an object, if that is still as it was read. See Changed.
-func (c *Cluster) SetMetadata(ctx context.Context, ref Ref, read *Object, metadata map[string]any, manager string) error {
+func (c *Cluster) SetMetadata(
+	ctx context.Context, ref Ref, read *Object, metadata map[string]any, manager string,
+) error {
 	metadata["resourceVersion"] = read.GetResourceVersion()
 	patch, err := json.Marshal(map[string]any{"metadata": metadata})
 	if err == nil {
