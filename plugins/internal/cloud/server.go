@@ -152,7 +152,7 @@ func Interface(port, server string) Link {
 			current, err := c.Get(ctx, Port, port)
 			if err != nil {
 				return err
-			} else if current["device_id"] == server && current["device_owner"] == "" {
+			} else if current["device_id"] == server && current["device_owner"] == "" && current["status"] != "ACTIVE" {
 				// Cloudify's plugin only writes the server's id into a port, so Nova has nothing to detach.
 				_, err = c.Update(ctx, Port, port, Object{"device_id": ""})
 				return err

@@ -11,6 +11,9 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
+// computeOwner is the device_owner of a port that Nova has attached.
+const computeOwner = "compute:nova"
+
 const (
 	taskState       = "OS-EXT-STS:task_state"
 	attachedVolumes = "os-extended-volumes:volumes_attached"
@@ -151,7 +154,7 @@ func (n *nova) plug(server object, nics []object) string {
 		if refused != nil || port["device_id"] != "" {
 			return "Failed to allocate the network(s), not rescheduling."
 		}
-		port["device_id"] = server.ID()
+		port["device_id"], port["device_owner"] = server.ID(), computeOwner
 	}
 	for _, disk := range server.Objects("block_device_mapping_v2") {
 		for _, volume := range n.tables["volumes"].where("id", disk.Text("uuid")) {
@@ -229,7 +232,7 @@ func unlocked(server object) *refusal {
 }
 
 func (n *nova) unplug(port object) {
-	port["device_id"] = ""
+	port["device_id"], port["device_owner"] = "", ""
 	if port.Flag(madeByNova) {
 		n.ports.deleting(port)
 	}
@@ -312,7 +315,7 @@ func (n *nova) attachPort(_ *http.Request, server, body object) (object, *refusa
 		return nil, refuse(http.StatusConflict, "Port %s is still in use.", port.ID())
 	}
 	if refused = inState(server, "ACTIVE", "SHUTOFF"); refused == nil {
-		port["device_id"] = server.ID()
+		port["device_id"], port["device_owner"] = server.ID(), computeOwner
 	}
 	return nil, refused
 }
