@@ -2,6 +2,7 @@ package heat
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"maps"
 
@@ -26,7 +27,9 @@ func takeResource(start starter) taker {
 			s.Instance.Private[keyKey] = key
 		}
 		s.Adopt(live.ID, true)
-		if err := createResource(ctx, s); err != nil || s.external() != "" {
+		if err := createResource(ctx, s); cloud.IsFatal(err) && s.kind == cloud.KeyPair {
+			return fmt.Errorf("%w (Nova shows a key pair only to the user who made it)", err)
+		} else if err != nil || s.external() != "" {
 			return err
 		}
 		if s.kind == nil && s.runtime[plan.ResourceID] == uuidOf(s.Instance) && live.ID != "" {
