@@ -46,7 +46,7 @@ func taskEvent(task *graph.Task, kind model.EventType, message string) model.Eve
 	event := model.Event{Type: kind, Message: message, Instance: task.Instance, Operation: task.Operation}
 	if task.Link != nil {
 		event.Target = task.Link.Target
-	} else if task.RunsWorkflow() {
+	} else if task.Instance == "" {
 		event.Operation = ""
 	}
 	return event
@@ -61,7 +61,7 @@ var taskPhrases = map[model.EventType]struct{ verb, link string }{
 }
 
 func (r reporter) noteTask(change machine.Change) {
-	if change.Task.Continuation != nil && change.Notice != model.TaskWaiting {
+	if next := change.Task.Continuation; next != nil && !next.Kind.AsksHeat() && change.Notice != model.TaskWaiting {
 		return // what it plans speaks for itself, and its failure is the workflow's
 	}
 	if change.Task.RunsWorkflow() && change.Notice != model.TaskRescheduled {

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -101,34 +102,35 @@ func whileVisiting(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// with-kills COUNT LONGEST ARGUMENTS... repeats cfy-go until it succeeds. COUNT times it is killed first, within
-// a time of when its execution has begun or gone on. That is LONGEST, and grows while the kills find it at one step.
+// with-kills COUNT LONGEST REGEXP ... -- ARGUMENTS... repeats cfy-go until it succeeds. For each triple it is first
+// killed COUNT times, within LONGEST of printing a line that matches.
 func withKills(ts *testscript.TestScript, _ bool, args []string) {
-	wanted, badCount := strconv.Atoi(args[0])
-	longest, badDuration := time.ParseDuration(args[1])
-	ts.Check(errors.Join(badCount, badDuration))
-	limit, stuckAt := longest, ""
-	for kill := range wanted {
-		victim := exec.Command("cfy-go", args[2:]...)
-		victim.Env = append(os.Environ(), "HOME="+ts.Getenv("HOME"))
-		out, err := victim.StdoutPipe()
-		victim.Stderr = victim.Stdout
-		ts.Check(errors.Join(err, victim.Start()))
-		var said []string
-		for lines := bufio.NewScanner(out); lines.Scan(); {
-			if said = append(said, lines.Text()); len(said) == 1 {
-				time.AfterFunc(rand.N(limit), func() { _ = victim.Process.Kill() }) // it may have ended
-			}
-		}
-		if _ = victim.Wait(); victim.ProcessState.Exited() {
-			ts.Fatalf("it has ended after %d kills:\n%s", kill, strings.Join(said, "\n"))
-		}
-		_, step, _ := strings.Cut(said[len(said)-1], ">")
-		if ts.Logf("killed at%s", step); step == stuckAt {
-			limit *= 2
-		} else {
-			limit, stuckAt = longest, step
+	end := slices.Index(args, "--")
+	for phase := range slices.Chunk(args[:end], 3) {
+		count, badCount := strconv.Atoi(phase[0])
+		longest, badDuration := time.ParseDuration(phase[1])
+		ts.Check(errors.Join(badCount, badDuration))
+		for range count {
+			killAfter(ts, regexp.MustCompile(phase[2]), rand.N(longest), args[end+1:])
 		}
 	}
-	ts.Check(ts.Exec("cfy-go", args[2:]...))
+	ts.Check(ts.Exec("cfy-go", args[end+1:]...))
+}
+
+func killAfter(ts *testscript.TestScript, cue *regexp.Regexp, delay time.Duration, args []string) {
+	victim := exec.Command("cfy-go", args...)
+	victim.Env = append(os.Environ(), "HOME="+ts.Getenv("HOME"))
+	out, err := victim.StdoutPipe()
+	victim.Stderr = victim.Stdout
+	ts.Check(errors.Join(err, victim.Start()))
+	var said []string
+	for lines := bufio.NewScanner(out); lines.Scan(); {
+		if said = append(said, lines.Text()); cue.Match(lines.Bytes()) {
+			time.AfterFunc(delay, func() { _ = victim.Process.Kill() }) // it may have ended
+		}
+	}
+	if _ = victim.Wait(); victim.ProcessState.Exited() {
+		ts.Fatalf("it has ended before it could be killed:\n%s", strings.Join(said, "\n"))
+	}
+	ts.Logf("killed after: %s", said[len(said)-1])
 }

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/fault"
@@ -51,12 +50,5 @@ func (s *Tenants) InProject(ctx context.Context, caller keystone.Caller) (Princi
 	if !errors.Is(err, store.ErrNotFound) {
 		return who, err
 	}
-	return who, s.store.Update(ctx, func(tx *store.Tx) error {
-		_, err := tx.Tenants().Get(who.Tenant)
-		if errors.Is(err, store.ErrNotFound) {
-			tx.Tenants().Put(&store.Tenant{Name: who.Tenant, Shared: true, CreatedAt: time.Now()})
-			return nil
-		}
-		return err
-	})
+	return who, s.store.Update(ctx, func(tx *store.Tx) error { return tx.Tenants().EnsureProject(who.Tenant) })
 }

@@ -222,7 +222,7 @@ func (t *takeover) begin(ctx context.Context) error {
 	if err := t.stacks.compiler.stage(ctx, t.candidate); err != nil {
 		return err
 	}
-	if err := t.store.Update(ctx, t.dropReplaced); err != nil {
+	if err := t.store.Update(ctx, t.makeRoom); err != nil {
 		return err
 	}
 	if t.replaces = nil; t.replacedStack != nil {
@@ -262,6 +262,15 @@ func (t *takeover) begin(ctx context.Context) error {
 		t.Execution = execution.ID
 	}
 	return err
+}
+
+func (t *takeover) makeRoom(tx *store.Tx) error {
+	if t.request.Member != nil {
+		if err := tx.Tenants().EnsureProject(t.Tenant); err != nil {
+			return err
+		}
+	}
+	return t.dropReplaced(tx)
 }
 
 // dropReplaced leaves the resources, and the caller gives back any trust.

@@ -59,13 +59,7 @@ func (t *takeover) rehearse(ctx context.Context) error {
 
 // stageRehearsal does what begin would, but needs no trust.
 func (t *takeover) stageRehearsal(ctx context.Context, scratch *store.Store) error {
-	err := scratch.Update(ctx, func(tx *store.Tx) error {
-		if t.request.Member != nil { // a preview has not made it
-			tx.Tenants().Put(&store.Tenant{Name: t.Tenant, Shared: true})
-		}
-		return t.dropReplaced(tx)
-	})
-	if err != nil {
+	if err := scratch.Update(ctx, t.makeRoom); err != nil {
 		return err
 	}
 	var grant *plugins.Grant

@@ -3,7 +3,10 @@ package store
 import (
 	"errors"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/cfy-go/cfy-go/dsl/plan"
 )
 
 // Each store has this tenant and this administrator, written or not.
@@ -100,8 +103,8 @@ func (in TenantView) Get(name string) (*Tenant, error) {
 // Confined tells whether a tenant is. One that has no record has no users.
 func (in TenantView) Confined(tenant string) (bool, error) {
 	t, err := tenants.get(in.v, tenant)
-	if errors.Is(err, ErrNotFound) {
-		return false, nil
+	if errors.Is(err, ErrNotFound) { // a project's stacks are examined before it has a tenant
+		return strings.HasPrefix(tenant, plan.ProjectPrefix), nil
 	}
 	return err != nil || t.Confined(), err
 }
@@ -190,4 +193,14 @@ func (in TokenTx) Delete(t *Token) {
 	if !t.Expired(time.Now()) {
 		in.tx.amend(tokens.name, t.ID, nil)
 	}
+}
+
+// EnsureProject makes the tenant of a project of Keystone's, unless it is there.
+func (in TenantTx) EnsureProject(name string) error {
+	_, err := in.Get(name)
+	if errors.Is(err, ErrNotFound) {
+		in.Put(&Tenant{Name: name, Shared: true, CreatedAt: time.Now()})
+		return nil
+	}
+	return err
 }

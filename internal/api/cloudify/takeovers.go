@@ -33,9 +33,9 @@ func addTakeovers(r *router, takeovers *manager.Takeovers, identity *keystone.Cl
 // makesStacks needs an administrator, as nobody else can follow an execution in a project's tenant.
 func (s takeoverRoutes) makesStacks(c caller) bool { return s.keystone != nil && c.principal.Admin }
 
-// reach returns the principal that adopts. Only with founds does it make a project's tenant.
+// reach returns the principal that adopts.
 func (s takeoverRoutes) reach(
-	ctx context.Context, c caller, source client.OldHeat, founds bool,
+	ctx context.Context, c caller, source client.OldHeat,
 ) (who auth.Principal, old manager.OldHeat, err error) {
 	if old.URL = source.URL; source.KeystoneToken == "" {
 		return c.principal, old, nil
@@ -55,11 +55,7 @@ func (s takeoverRoutes) reach(
 			return s.keystone.Grant(ctx, user, present)
 		},
 	}
-	if founds {
-		who, err = c.tenants.InProject(ctx, user)
-	} else {
-		who, err = auth.InProject(user)
-	}
+	who, err = auth.InProject(user)
 	if err == nil && !who.May(auth.Author) {
 		err = fault.New(fault.Forbidden, "adopting a stack needs the role member in project %s", user.Project)
 	}
@@ -69,7 +65,7 @@ func (s takeoverRoutes) reach(
 func (s takeoverRoutes) candidates(
 	ctx context.Context, c caller, in *bodyOnly[client.HeatCandidateQuery],
 ) (found client.HeatCandidates, _ error) {
-	who, old, err := s.reach(ctx, c, in.Body.OldHeat, false)
+	who, old, err := s.reach(ctx, c, in.Body.OldHeat)
 	if err != nil {
 		return found, err
 	}
@@ -85,7 +81,7 @@ func (s takeoverRoutes) adopt(
 ) (client.HeatAdoption, error) {
 	asked := in.Body
 	c.note("stack %s", asked.Stack)
-	who, old, err := s.reach(ctx, c, asked.OldHeat, !asked.Preview)
+	who, old, err := s.reach(ctx, c, asked.OldHeat)
 	if err != nil {
 		return client.HeatAdoption{}, err
 	}
