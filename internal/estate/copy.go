@@ -57,6 +57,8 @@ func (m *Manager) Copy(ctx context.Context, scope Scope, to io.Writer) error {
 // copier writes a manager's replies as the files of a snapshot.
 type copier struct {
 	*Manager
+	// older is as isOlder says of its version, and oldest tells that it is a 4.x.
+	older, oldest bool
 
 	mu    sync.Mutex // guards the fields below
 	out   *zip.Writer
@@ -128,6 +130,7 @@ func (c *copier) copyManagement(ctx context.Context) (tenants []string, err erro
 	if err := c.get(ctx, "", "/version", nil, decode(&version)); err != nil {
 		return nil, err
 	}
+	c.older = isOlder(version.Version)
 	metadata, _ := json.Marshal(map[string]string{"snapshot_version": version.Version}) // it has only texts
 	if err := c.write(metadataFile, archive.Bytes(metadata)); err != nil {
 		return nil, err
@@ -138,7 +141,7 @@ func (c *copier) copyManagement(ctx context.Context) (tenants []string, err erro
 		return nil, err
 	}
 	err = copyList[User](ctx, c, heading{Kind: "users"}, "/users", url.Values{"_include_hash": {"true"}}, nil)
-	if failure, ok := errors.AsType[*replyError](err); ok && failure.Code == "missing_premium_package_error" {
+	if hasCode(err, "missing_premium_package_error") {
 		return tenants, nil // the community edition has its administrator alone
 	} else if err != nil {
 		return nil, err
@@ -195,32 +198,43 @@ func (c *copier) copyLists(ctx context.Context, tenant string) (*Estate, error) 
 	r := &reader{Estate: newEstate(), folder: tenant}
 	r.Tenants[tenant] = true
 	of := func(kind string) heading { return heading{tenant: tenant, Kind: kind} }
-	var secrets []json.RawMessage
-	err := c.get(ctx, tenant, "/secrets/share/export", url.Values{"_include_metadata": {"true"}}, decode(&secrets))
+	addPlugin := func(p *Plugin) { r.Plugins[r.place("plugins", p.ID, &p.Origin)] = p }
+	addBlueprint := func(b *Blueprint) { r.Blueprints[r.place("blueprints", b.ID, &b.Origin)] = b }
+	err := c.copySecrets(ctx, tenant)
 	if err == nil {
-		err = c.writeDump(of("secrets"), secrets)
+		err = copyList(ctx, c, of("plugins"), "/plugins", nil, addPlugin)
 	}
 	if err == nil {
-		err = copyList(ctx, c, of("plugins"), "/plugins", nil,
-			func(p *Plugin) { r.Plugins[r.place("plugins", p.ID, &p.Origin)] = p })
+		err = copyList(ctx, c, of("blueprints"), "/blueprints", nil, addBlueprint)
 	}
-	for _, hidden := range []string{"false", "true"} { // a list has only one of the two sorts
-		if err == nil {
-			err = copyList(ctx, c, of("blueprints"), "/blueprints", url.Values{"is_hidden": {hidden}},
-				func(b *Blueprint) { r.Blueprints[r.place("blueprints", b.ID, &b.Origin)] = b })
-		}
+	if err == nil { // the list has left out the hidden ones
+		hidden := url.Values{"is_hidden": {"true"}}
+		err = c.unlessTooOld(copyList(ctx, c, of("blueprints"), "/blueprints", hidden, addBlueprint))
 	}
 	if err == nil {
 		err = copyList(ctx, c, of("deployments"), "/deployments", nil, r.addDeployment)
 	}
 	if err == nil {
-		err = copyList(ctx, c, of("inter_deployment_dependencies"), "/deployments/inter-deployment-dependencies", nil,
-			r.addDependency)
+		err = c.unlessTooOld(copyList(ctx, c, of("inter_deployment_dependencies"),
+			"/deployments/inter-deployment-dependencies", nil, r.addDependency))
 	}
 	if err == nil {
-		err = copyList[Schedule](ctx, c, of("execution_schedules"), "/execution-schedules", nil, nil)
+		err = c.unlessTooOld(copyList[Schedule](ctx, c, of("execution_schedules"), "/execution-schedules", nil, nil))
 	}
 	return r.Estate, err
+}
+
+func (c *copier) copySecrets(ctx context.Context, tenant string) error {
+	var secrets []json.RawMessage
+	err := c.get(ctx, tenant, "/secrets/share/export", url.Values{"_include_metadata": {"true"}}, decode(&secrets))
+	if c.older && isAbsent(err) {
+		c.oldest = true
+		secrets, err = c.secretsOneByOne(ctx, tenant)
+	}
+	if err != nil {
+		return err
+	}
+	return c.writeDump(heading{tenant: tenant, Kind: "secrets"}, secrets)
 }
 
 func (c *copier) copyFiles(ctx context.Context, tenant string, listed *Estate) error {
@@ -228,11 +242,17 @@ func (c *copier) copyFiles(ctx context.Context, tenant string, listed *Estate) e
 	requests.SetLimit(requestsAtOnce)
 	for _, p := range listed.Plugins {
 		requests.Go(func() error {
+			if c.older {
+				return c.bundlePlugin(ctx, tenant, p)
+			}
 			whole := url.Values{"full_archive": {"true"}}
 			return c.copyArchive(ctx, tenant, "/plugins/"+url.PathEscape(p.ID)+"/archive", whole, pluginPath(tenant, p.ID))
 		})
 	}
 	for _, b := range listed.Blueprints {
+		if !b.Usable() { // an older manager answers 500 for its archive
+			continue
+		}
 		requests.Go(func() error {
 			return c.copyArchive(ctx, tenant, "/blueprints/"+url.PathEscape(b.ID)+"/archive", nil, blueprintPath(tenant, b.ID))
 		})
@@ -247,10 +267,7 @@ func (c *copier) copyFiles(ctx context.Context, tenant string, listed *Estate) e
 func (c *copier) copyArchive(ctx context.Context, tenant, path string, query url.Values, name string) error {
 	var spool archive.Spool
 	defer spool.Close()
-	err := c.get(ctx, tenant, path, query, func(body io.Reader) error {
-		_, err := io.Copy(&spool, io.LimitReader(body, archive.MaxSize+1))
-		return err
-	})
+	err := c.get(ctx, tenant, path, query, spoolInto(&spool))
 	if isAbsent(err) {
 		return nil
 	} else if err != nil {
@@ -262,7 +279,7 @@ func (c *copier) copyArchive(ctx context.Context, tenant, path string, query url
 func (c *copier) copyDeployment(ctx context.Context, d *Deployment) error {
 	own := url.Values{"deployment_id": {d.ID}}
 	err := copyList[Instance](ctx, c, heading{d.Tenant, "node_instances", d.ID}, "/node-instances", own, nil)
-	if err == nil {
+	if err == nil && !c.oldest { // whose list of agents only repeats the instances
 		err = copyList[Agent](ctx, c, heading{d.Tenant, "agents", d.ID}, "/agents", own, nil)
 	}
 	if err != nil {
@@ -272,10 +289,11 @@ func (c *copier) copyDeployment(ctx context.Context, d *Deployment) error {
 		Zip string `json:"workdir_zip"`
 	}
 	query := url.Values{"include_workdir": {"true"}, "_include": {"workdir_zip"}}
-	if err := c.get(ctx, d.Tenant, "/deployments/"+url.PathEscape(d.ID), query, decode(&folder)); err != nil {
+	err = c.get(ctx, d.Tenant, "/deployments/"+url.PathEscape(d.ID), query, decode(&folder))
+	if c.older && hasCode(err, "no_such_include_field_error") {
+		return c.writeDump(heading{tenant: d.Tenant, Kind: UnreadWorkdirs}, nil)
+	} else if err != nil || folder.Zip == "" {
 		return err
-	} else if folder.Zip == "" {
-		return nil
 	}
 	return c.write(workdirPath(d.Tenant, d.ID), archive.Bytes([]byte(folder.Zip)))
 }

@@ -6,13 +6,17 @@ package estate
 
 import (
 	"archive/zip"
+	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 )
 
 // DefaultTenant is the one that each manager has.
 const DefaultTenant = "default_tenant"
+
+const adminRole = "sys_admin"
 
 // Key names a record within the estate.
 type Key struct{ Tenant, ID string }
@@ -34,6 +38,8 @@ type Estate struct {
 
 	// globals has the home of each global record, by its kind and id.
 	globals map[[2]string]string
+	// scope is what it has been narrowed to.
+	scope Scope
 	// files has the archives by their paths.
 	files map[string]*zip.File
 }
@@ -69,7 +75,18 @@ type User struct {
 }
 
 // Admin tells whether the user administers the manager, directly or through a group.
-func (u *User) Admin() bool { return u.Role == "sys_admin" || len(u.GroupSystemRoles["sys_admin"]) > 0 }
+func (u *User) Admin() bool { return u.Role == adminRole || len(u.GroupSystemRoles[adminRole]) > 0 }
+
+// joinAdmins makes up for a snapshot's lack of GroupSystemRoles, from the groups that give the user a role.
+func (u *User) joinAdmins(adminGroups map[string]bool) {
+	for _, roles := range u.TenantRoles.Groups {
+		for _, groups := range roles {
+			if i := slices.IndexFunc(groups, func(name string) bool { return adminGroups[name] }); i >= 0 {
+				u.GroupSystemRoles = map[string][]string{adminRole: {groups[i]}}
+			}
+		}
+	}
+}
 
 // RolesIn lists the user's roles in a tenant, with those that groups give.
 func (u *User) RolesIn(tenant string) (roles []string) {
@@ -99,6 +116,8 @@ type Plugin struct {
 	Origin
 	ID    string `json:"id"`
 	Title string `json:"title"`
+	// TypeFile is the path of its plugin.yaml on the file server, which only the API tells.
+	TypeFile string `json:"file_server_path"`
 }
 
 // Label is one value of a key.
@@ -143,6 +162,21 @@ type Deployment struct {
 // Key names the deployment.
 func (d *Deployment) Key() Key { return Key{d.Tenant, d.ID} }
 
+// Essence is what a deployment is made from, without its instances. It is the same from a snapshot as from the API.
+func (d *Deployment) Essence() any {
+	bare := *d
+	bare.Labels = slices.SortedFunc(slices.Values(d.Labels), func(a, b Label) int {
+		return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Value, b.Value))
+	})
+	schedules := map[string]Schedule{}
+	for id, s := range d.Schedules {
+		same := *s
+		same.Tenant, same.Visibility = "", ""
+		schedules[id] = same
+	}
+	return []any{bare, schedules, d.Dependencies, d.Agents}
+}
+
 // Instance is a node instance.
 type Instance struct {
 	ID            string `json:"id"`
@@ -183,6 +217,8 @@ type Schedule struct {
 		Recurrence string   `json:"recurrence"`
 		Count      int      `json:"count"`
 		Weekdays   []string `json:"weekdays"`
+		// Frequency is what 5.2 calls Recurrence.
+		Frequency string `json:"frequency"`
 	} `json:"rule"`
 	Slip       int             `json:"slip"`
 	StopOnFail bool            `json:"stop_on_fail"`

@@ -43,9 +43,17 @@ func (e *replyError) Error() string {
 	return fmt.Sprintf("the manager answered %d: %.500s", e.status, cmp.Or(e.Message, http.StatusText(e.status)))
 }
 
-// get follows no redirect, as that would take the credentials to any host.
+// get reads from the API.
 func (m *Manager) get(ctx context.Context, tenant, path string, query url.Values, read func(io.Reader) error) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, m.URL+"/api/v3.1"+path+"?"+query.Encode(), nil)
+	if err := m.fetch(ctx, tenant, "/api/v3.1"+path+"?"+query.Encode(), read); err != nil {
+		return fmt.Errorf("GET %s: %w", path, err)
+	}
+	return nil
+}
+
+// fetch follows no redirect, as that would take the credentials to any host.
+func (m *Manager) fetch(ctx context.Context, tenant, location string, read func(io.Reader) error) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, m.URL+location, nil)
 	if err != nil {
 		return err
 	}
@@ -55,6 +63,8 @@ func (m *Manager) get(ctx context.Context, tenant, path string, query url.Values
 		request.SetBasicAuth(m.Username, m.Password)
 	}
 	request.Header.Set("Tenant", cmp.Or(tenant, DefaultTenant))
+	// The last reading is made in maintenance mode, which refuses even a GET without this.
+	request.Header.Set("X-Bypass-Maintenance", "true")
 	client := http.Client{
 		Transport: m.Transport, Timeout: patience,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -65,19 +75,16 @@ func (m *Manager) get(ctx context.Context, tenant, path string, query url.Values
 	}
 	defer reply.Body.Close()
 	if reply.StatusCode == http.StatusOK {
-		err = read(reply.Body)
-	} else {
-		failure := &replyError{status: reply.StatusCode}
-		_ = json.NewDecoder(io.LimitReader(reply.Body, maxRecord)).Decode(failure) // a proxy answers with a page
-		if elsewhere := reply.Header.Get("Location"); elsewhere != "" {
-			failure.Message = "it is at " + elsewhere
-		}
-		err = failure
+		return read(reply.Body)
 	}
-	if err != nil {
-		return fmt.Errorf("GET %s: %w", path, err)
+	failure := &replyError{status: reply.StatusCode}
+	_ = json.NewDecoder(io.LimitReader(reply.Body, maxRecord)).Decode(failure) // a proxy answers with a page
+	if elsewhere := reply.Header.Get("Location"); elsewhere != "" {
+		failure.Message = "it is at " + elsewhere
+	} else if failure.Code == "maintenance_mode_active" {
+		failure.Message = "it is in maintenance mode, in which one before 5.1 cannot be read: end that, and keep users away"
 	}
-	return nil
+	return failure
 }
 
 func decode[T any](into *T) func(io.Reader) error {

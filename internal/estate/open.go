@@ -15,9 +15,11 @@ import (
 
 const metadataFile = "metadata.json"
 
-var errDatabaseDump = errors.New("it is of the older kind, a dump of the database (pg_data), whose records are " +
-	"pickled and whose secrets are encrypted. Give the manager's URL instead, or restore it on Cloudify 7.1 and " +
-	"make a snapshot there")
+// olderForm refuses a snapshot that no manager since 7.0.1 makes by default.
+func olderForm(form string) error {
+	return fmt.Errorf("it is of an older kind, %s. Give the manager's URL instead. If that manager is gone, restore "+
+		"the snapshot on a spare one and give the URL of that", form)
+}
 
 // Open reads a snapshot, which must last as long as the estate.
 func Open(ctx context.Context, raw *io.SectionReader) (*Estate, error) {
@@ -25,13 +27,15 @@ func Open(ctx context.Context, raw *io.SectionReader) (*Estate, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{Estate: newEstate()}
+	r := &reader{Estate: newEstate(), adminGroups: map[string]bool{}}
 	var dumps []*zip.File
 	for _, file := range zipped.File {
 		parts := strings.Split(file.Name, "/")
 		switch isJSON := path.Ext(file.Name) == ".json"; {
-		case file.Name == "pg_data":
-			return nil, errDatabaseDump
+		case file.Name == "pg_data" || file.Name == "es_data":
+			return nil, olderForm("a dump of the database (" + file.Name + ")")
+		case isJSON && parts[0] == "mgmt" && len(parts) == 3:
+			return nil, olderForm("with a folder for each type of record, as 7.0.0 makes it")
 		case isJSON && (parts[0] == "mgmt" && len(parts) == 2 || parts[0] == "tenants" && len(parts) == 3):
 			dumps = append(dumps, file)
 		case isJSON && (parts[0] == "stage" || parts[0] == "composer"):
@@ -52,6 +56,12 @@ func Open(ctx context.Context, raw *io.SectionReader) (*Estate, error) {
 		if err := cmp.Or(ctx.Err(), readDump(file, r.read)); err != nil {
 			return nil, err
 		}
+	}
+	if len(r.Tenants) == 0 {
+		return nil, errors.New("it lists no tenant, so it is incomplete, or of a kind that is not known here")
+	}
+	for _, u := range r.Users {
+		u.joinAdmins(r.adminGroups)
 	}
 	return r.Estate, nil
 }
@@ -85,6 +95,8 @@ type reader struct {
 	file   *zip.File
 	folder string
 	kept   int
+	// adminGroups tells of each user group whether its members administer the manager.
+	adminGroups map[string]bool
 }
 
 func (r *reader) readMetadata() error {
@@ -116,6 +128,9 @@ func (r *reader) read(d *dump) error {
 		return keepEach(r, d, func(t *struct{ Name string }) { r.Tenants[t.Name] = true })
 	case "users":
 		return keepEach(r, d, func(u *User) { r.Users[u.Name], r.Joined[u.Name] = u, u.CreatedAt })
+	case "user_groups":
+		r.leave("", d.Kind)
+		return keepEach(r, d, func(g *struct{ Name, Role string }) { r.adminGroups[g.Name] = g.Role == adminRole })
 	}
 	r.leave("", d.Kind)
 	return nil

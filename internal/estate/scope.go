@@ -33,6 +33,9 @@ func (e *Estate) BlueprintFor(tenant, id string) *Blueprint {
 	return cmp.Or(e.Blueprints[Key{tenant, id}], e.Blueprints[Key{e.globals[[2]string{"blueprints", id}], id}])
 }
 
+// HomeOf returns the tenant of a global deployment, or "" if none has that id.
+func (e *Estate) HomeOf(id string) string { return e.globals[[2]string{"deployments", id}] }
+
 // Narrow drops all that a scope neither holds nor needs. A deployment needs the users, secrets and plugins of its
 // tenant, as its code may ask for any of them.
 func (e *Estate) Narrow(scope Scope) error {
@@ -44,6 +47,7 @@ func (e *Estate) Narrow(scope Scope) error {
 	case scope.Deployment != "" && e.Deployments[Key{scope.Tenant, scope.Deployment}] == nil:
 		return fmt.Errorf("the source has no deployment %q in tenant %q", scope.Deployment, scope.Tenant)
 	}
+	e.scope = scope
 	e.narrowDeployments(scope)
 	e.narrowBlueprints(scope)
 	maps.DeleteFunc(e.Secrets, func(_ Key, s *Secret) bool { return s.Tenant != scope.Tenant && !s.Global() })
@@ -57,6 +61,17 @@ func (e *Estate) Narrow(scope Scope) error {
 	}
 	e.narrowUsers(scope.Tenant)
 	return nil
+}
+
+// Whole lists the tenants of which it has all deployments.
+func (e *Estate) Whole() []string {
+	switch {
+	case e.scope.Deployment != "":
+		return nil
+	case e.scope.Tenant != "":
+		return []string{e.scope.Tenant}
+	}
+	return slices.Sorted(maps.Keys(e.Tenants))
 }
 
 // narrowUsers keeps a tenant's members and those for whom its workflows run, with their roles in it alone.

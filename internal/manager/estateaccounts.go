@@ -37,8 +37,28 @@ func (in accountIntake) idOf(name string) string {
 	return u.ID()
 }
 
-const confinedReason = "it is confined: its blueprints may not use the manager's scripts, key files, OS_* or local " +
-	"addresses until \"cfy-go tenants trust\""
+const confinedReason = "its blueprints may not use the manager's scripts, key files, OS_* or local addresses, " +
+	"so scale and heal may be refused. To allow them, run \"cfy-go tenants trust NAME\""
+
+// findUndecided finds the tenants that no adoption may confine, as what they run could then stop working.
+func (in accountIntake) findUndecided(ctx context.Context) error {
+	return in.store.View(ctx, func(v *store.View) error {
+		for name := range in.source.Tenants {
+			here, err := optional(v.Tenants().Get(name))
+			if err != nil {
+				return err
+			} else if here == nil || here.Shared {
+				continue
+			}
+			_, deployments, err := v.Deployments().Find(store.Query{Scopes: []store.Scope{{Tenant: name}}})
+			if err != nil {
+				return err
+			}
+			in.undecided[name] = deployments > 0
+		}
+		return nil
+	})
+}
 
 func (in accountIntake) bringTenant(ctx context.Context, name string) error {
 	key := estate.Key{ID: name}
@@ -46,20 +66,14 @@ func (in accountIntake) bringTenant(ctx context.Context, name string) error {
 		in.add(Refused, "tenant", key, err.Error())
 		return nil
 	}
-	bringsCode, bringsAuthors := in.bringsCode(name), in.bringsAuthors(name)
+	confines := in.bringsCode(name) || in.bringsAuthors(name)
 	var here, after *store.Tenant
-	var deployments int
 	err := in.store.Update(ctx, func(tx *store.Tx) (err error) {
 		if here, err = optional(tx.Tenants().Get(name)); err != nil {
 			return err
 		}
-		first := store.Query{Scopes: []store.Scope{{Tenant: name}}, Size: 1}
-		if _, deployments, err = tx.Deployments().Find(first); err != nil {
-			return err
-		}
 		after = new(*cmp.Or(here, &store.Tenant{Name: name, CreatedAt: time.Now()}))
-		// A tenant that has work of its own is confined only as it would be by adding the users by hand.
-		if !after.Shared && (here == nil || bringsCode && deployments == 0 || bringsAuthors) {
+		if here == nil || confines && !here.Shared && !in.undecided[name] {
 			after.Shared = true
 			tx.Tenants().Put(after)
 		}
@@ -74,14 +88,13 @@ func (in accountIntake) bringTenant(ctx context.Context, name string) error {
 		in.add(Kept, "tenant", key, "")
 	}
 	switch {
-	case here != nil && !bringsCode && !bringsAuthors:
+	case here != nil && !confines:
 	case !after.Confined():
 		in.add(Noted, "tenant", key, "it is trusted here, so what arrives in it may use the manager's machine")
-	case deployments > 0 && !here.Confined():
-		in.add(Blocked, "tenant", key, "its new users confine it, and the deployments that it has already too: "+
-			"to avoid that, run \"cfy-go tenants trust\" first")
+	case here != nil && !here.Confined():
+		in.add(Blocked, "tenant", key, "it becomes confined, also for what you install in it yourself: "+confinedReason)
 	default:
-		in.add(Blocked, "tenant", key, confinedReason)
+		in.add(Blocked, "tenant", key, "it is confined: "+confinedReason)
 	}
 	return nil
 }
@@ -136,7 +149,10 @@ func (in accountIntake) bringUser(ctx context.Context, u *estate.User) error {
 		if unknown != "" {
 			in.add(Noted, "user", key, fmt.Sprintf("the role %q in tenant %q does not come along", unknown, tenant))
 		}
-		if role != "" && auth.CheckTenantName(tenant) == nil {
+		if in.undecided[tenant] && !brought.Admin && role.Rank() > store.Viewer.Rank() {
+			in.add(Noted, "user", key, fmt.Sprintf("no role yet in tenant %q, as that would confine the deployments that "+
+				"it runs: choose with \"cfy-go tenants trust %[1]s\" or \"cfy-go tenants confine %[1]s\", and repeat", tenant))
+		} else if role != "" && auth.CheckTenantName(tenant) == nil {
 			brought.Roles[tenant] = role
 		}
 	}

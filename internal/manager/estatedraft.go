@@ -142,7 +142,7 @@ func (in *intake) draft(ctx context.Context, d *estate.Deployment, patternOf pat
 	}
 	in.draftSchedules(ctx, a)
 	a.taint(instances)
-	text, err := json.Marshal([]any{d, d.Schedules, d.Dependencies, d.Agents, listed})
+	text, err := json.Marshal([]any{d.Essence(), listed})
 	a.digest = fmt.Sprintf("%x", sha256.Sum256(text))
 	return a, err
 }
@@ -269,7 +269,8 @@ func (in *intake) scheduleFrom(a *arrival, s *estate.Schedule) (*store.Schedule,
 	request := NewSchedule{
 		ScheduleChange: ScheduleChange{
 			Workflow: s.Workflow, Since: s.Since.Format(time.RFC3339),
-			RRule: s.Rule.RRule, Recurrence: s.Rule.Recurrence, Count: s.Rule.Count, Weekdays: s.Rule.Weekdays,
+			RRule: s.Rule.RRule, Recurrence: cmp.Or(s.Rule.Recurrence, s.Rule.Frequency),
+			Count: s.Rule.Count, Weekdays: s.Rule.Weekdays,
 			Slip: &s.Slip, StopOnFail: &s.StopOnFail, Enabled: &s.Enabled,
 		},
 		Parameters: parameters,

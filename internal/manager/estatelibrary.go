@@ -59,7 +59,7 @@ func (in libraryIntake) uploadPlugin(ctx context.Context, p *estate.Plugin) (Plu
 	}
 	defer spool.Close()
 	return in.uploads.Upload(ctx, in.actingFor(p.Origin), PluginUpload{
-		Content: spool.Content(), Title: p.Title, Visibility: visibilityOf(p.Origin),
+		Content: spool.Content(), Title: p.Title, Visibility: visibilityOf(p.Origin), seed: p.Tenant + "/" + p.ID,
 	})
 }
 

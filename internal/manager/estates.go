@@ -124,7 +124,11 @@ func (s *Estates) try(ctx context.Context, source *estate.Estate, hashSalt strin
 	verdicts, err := in.judgeDeployments(ctx, s.store)
 	for tenant, kinds := range source.Unread {
 		for kind := range kinds {
-			in.add(Left, "records", estate.Key{Tenant: tenant, ID: kind}, "no adoption brings these")
+			reason := "no adoption brings these"
+			if kind == estate.UnreadWorkdirs {
+				reason = "a manager before 6.3 does not give them out: if plugins keep state there, upgrade it first"
+			}
+			in.add(Left, "records", estate.Key{Tenant: tenant, ID: kind}, reason)
 		}
 	}
 	return in.sorted(), verdicts, err
@@ -144,6 +148,8 @@ type intake struct {
 	blueprintOwners map[estate.Key]string
 	// unusable tells why each blueprint that was left could not be taken.
 	unusable map[estate.Key]string
+	// undecided has the tenants that run deployments, and have been neither trusted nor confined.
+	undecided map[string]bool
 }
 
 func (s *Estates) newIntake(into records, source *estate.Estate, hashSalt string) *intake {
@@ -152,7 +158,7 @@ func (s *Estates) newIntake(into records, source *estate.Estate, hashSalt string
 		records: into, findings: &findings{}, source: source, hashSalt: hashSalt, builtIn: s.engine.Plugins,
 		compiler: &compiler{records: into, options: s.config.Compiler, scratch: scratch, logger: logger},
 		uploads:  &Plugins{records: into, builtIn: s.config.Plugins, scratch: scratch, logger: logger},
-		unusable: map[estate.Key]string{},
+		unusable: map[estate.Key]string{}, undecided: map[string]bool{},
 	}
 }
 
@@ -160,6 +166,7 @@ func (s *Estates) newIntake(into records, source *estate.Estate, hashSalt string
 func (in *intake) bringShared(ctx context.Context) error {
 	tenants := slices.SortedFunc(maps.Keys(in.source.Tenants), estate.CompareTenants)
 	steps := []func() error{
+		func() error { return in.accounts().findUndecided(ctx) },
 		func() error { return forEach(ctx, tenants, in.accounts().bringTenant) },
 		func() error {
 			return forEach(ctx, slices.Collect(maps.Values(in.source.Users)), in.accounts().bringUser)

@@ -229,6 +229,8 @@ func TestABadSnapshotIsRefusedByNameAndChangesNothing(t *testing.T) {
 		"no zip archive":                  []byte("text"),
 		"no metadata.json":                zipOf(t, nil, "blueprint.yaml", ""),
 		"Give the manager's URL instead":  with("pg_data", "COPY public.secrets"),
+		"as 7.0.0 makes it":               with("mgmt/tenants/0.json", `{"type": "tenants", "items": [{"name": "acme"}]}`),
+		"lists no tenant":                 zipOf(t, nil, "metadata.json", "{}"),
 		`"../outside" lies outside`:       with("../outside", ""),
 		"expands to more than 300 times":  bomb.Bytes(),
 		"a record of more than 32 MiB":    with(later, `{"type": "secrets", "items": ["`+strings.Repeat("x", 33<<20)),
@@ -301,5 +303,19 @@ func TestOneTenantGivesNoRoleInAnotherWhoseGlobalSecretComes(t *testing.T) {
 	home, err := auth.New(s).Tenants.Get(t.Context(), auth.Identity{User: &store.User{Admin: true}}, store.DefaultTenant)
 	if must(t, err); !home.Trusted || len(home.Members) > 0 {
 		t.Errorf("got %+v", home)
+	}
+}
+
+func TestAGroupInASnapshotMakesItsMembersAdministrators(t *testing.T) {
+	source := family(t)
+	source.Users[0]["tenant_roles"] = record{"groups": record{"acme": record{"user": []string{"ops"}}}}
+	snapshot := zipOf(t, snapshotOf(t, source).Snapshot,
+		"mgmt/99999999.json", `{"type": "user_groups", "items": [{"name": "ops", "role": "sys_admin"}]}`)
+	m, s := newManager(t, &mortal{})
+	_, err := m.Estates.Adopt(t.Context(), admin, manager.EstateAdoption{Snapshot: archive.Bytes(snapshot)})
+	must(t, err)
+	ann, err := auth.New(s).Users.Get(t.Context(), admin, "ann")
+	if must(t, err); !ann.Admin {
+		t.Errorf("got %+v", ann)
 	}
 }

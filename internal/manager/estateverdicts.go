@@ -73,7 +73,40 @@ func (in *intake) judgeDeployments(ctx context.Context, base *store.Store) (*ver
 	}
 	j.spreadRefusals()
 	j.conclude()
-	return &j.verdicts, nil
+	return &j.verdicts, j.noteVanished(ctx)
+}
+
+// noteVanished names the held deployments that the source does not list, as "confirm --all" would take them too.
+func (j *judge) noteVanished(ctx context.Context) error {
+	listed := map[string]int{}
+	for key, v := range j.of {
+		if v.here != nil {
+			listed[key.Tenant]++
+		}
+	}
+	return j.base.View(ctx, func(v *store.View) error {
+		for _, tenant := range j.source.Whole() {
+			held := store.Where(tenant, "deployment_status", store.HeldStanding)
+			counting := held
+			counting.Size = 0
+			if _, count, err := v.Deployments().Find(counting); err != nil {
+				return err
+			} else if count == listed[tenant] {
+				continue
+			}
+			all, _, err := v.Deployments().Find(held)
+			if err != nil {
+				return err
+			}
+			for _, d := range all {
+				if key := estate.Key(d.DeploymentKey); d.Unconfirmed() && j.of[key] == nil {
+					j.add(Noted, "deployment", key, "held here, but this source does not list it: "+
+						"if it was uninstalled there, run \"cfy-go adopt drop\" on it before you confirm")
+				}
+			}
+		}
+		return nil
+	})
 }
 
 // publishCapabilities puts a deployment in the overlay, as others may read from it where their clouds are.
@@ -238,7 +271,12 @@ func (j *judge) spreadRefusals() {
 			if v.children[id] != "" {
 				followers[key] = append(followers[key], provider)
 			}
-			if j.of[provider] == nil && v.outcome != Kept && reasons[0] != readsCapability {
+			switch home := j.source.HomeOf(id); {
+			case j.of[provider] != nil || v.outcome == Kept:
+			case home != "" && home != key.Tenant:
+				j.refuse(key, fmt.Sprintf("it depends on the global deployment %q of tenant %q, which only that tenant "+
+					"will see here: give it those values as inputs or global secrets", id, home))
+			case reasons[0] != readsCapability:
 				j.refuse(key, fmt.Sprintf("%s stands for deployment %q, which its tenant does not have", reasons[0], id))
 			}
 		}

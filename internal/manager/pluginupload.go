@@ -42,6 +42,8 @@ type PluginUpload struct {
 	Title         string
 	Visibility    store.Visibility
 	AllowConfined bool
+	// seed, unless "", gives the same wagon the same id at each upload, so that a preview can name it.
+	seed string
 }
 
 // Upload checks a plugin, and that this manager can run it, and stores it.
@@ -73,6 +75,9 @@ func (s *Plugins) Upload(ctx context.Context, who auth.Principal, upload PluginU
 		Tenant: who.Tenant, ID: uuid.NewString(), Metadata: b.metadata, SHA256: b.sum, Title: upload.Title,
 		TypeFiles: slices.Sorted(maps.Keys(b.types)), Functions: functions, AllowConfined: upload.AllowConfined,
 		CreatedAt: time.Now(), CreatedBy: who.User, Visibility: visibility,
+	}
+	if upload.seed != "" {
+		p.ID = uuid.NewSHA1(uuid.Nil, []byte(upload.seed+b.sum)).String()
 	}
 	return showPlugin(p), s.put(ctx, p, b)
 }

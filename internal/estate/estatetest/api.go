@@ -1,6 +1,7 @@
 package estatetest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -28,10 +29,13 @@ func (m *Manager) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusUnauthorized, "unauthorized_error", "User unauthorized: Authentication failed")
 	case r.Method != http.MethodGet:
 		refuse(w, http.StatusMethodNotAllowed, "method_not_allowed_error", "the source is only to be read")
+	case m.Maintenance && (m.before("5.1") || r.Header.Get("X-Bypass-Maintenance") == ""):
+		refuse(w, http.StatusServiceUnavailable, "maintenance_mode_active", "Your request was rejected")
+	case m.serveOlder(w, r, tenant, path):
 	case path == "user":
 		answer(w, Record{"username": "admin", "role": "sys_admin"})
 	case path == "version":
-		answer(w, Record{"version": "7.1.0", "edition": "premium"})
+		answer(w, Record{"version": cmp.Or(m.Version, "7.1.0"), "edition": "premium"})
 	case path == "tenants":
 		page(w, r, m.tenants())
 	case path == "users" && m.Users == nil:
@@ -42,6 +46,9 @@ func (m *Manager) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		answer(w, append([]Record{}, m.visible(tenant, "secrets")...))
 	case rest == "inter_deployment_dependencies":
 		page(w, r, m.visible(tenant, rest))
+	case path == "blueprints" && !r.URL.Query().Has("is_hidden"):
+		isHidden := func(record Record) bool { return record["is_hidden"] == true }
+		page(w, r, without(slices.DeleteFunc(m.visible(tenant, kind), isHidden), "folder"))
 	case rest == "" || kind == "filters":
 		page(w, r, without(m.visible(tenant, kind), "folder"))
 	default:
@@ -69,8 +76,7 @@ func (m *Manager) serveArchive(w http.ResponseWriter, tenant, kind, id string) {
 func page(w http.ResponseWriter, r *http.Request, records []Record) {
 	for field, wanted := range r.URL.Query() {
 		records = slices.DeleteFunc(slices.Clone(records), func(record Record) bool {
-			held, known := record[field]
-			return field[0] != '_' && !slices.Contains(wanted, fmt.Sprint(held)) && (known || wanted[0] != "false")
+			return field[0] != '_' && !slices.Contains(wanted, fmt.Sprint(record[field]))
 		})
 	}
 	offset, _ := strconv.Atoi(r.URL.Query().Get("_offset"))

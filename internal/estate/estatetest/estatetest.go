@@ -29,6 +29,10 @@ type Manager struct {
 	Users []Record `json:"users"`
 	// Tenants has each one's records by their type in a snapshot.
 	Tenants map[string]map[string][]Record `json:"tenants"`
+	// Version is "" for 7.1. For an older one, the API lacks what that of the version does.
+	Version string `json:"version"`
+	// Maintenance tells that it is in maintenance mode.
+	Maintenance bool `json:"maintenance"`
 	// Dir is where the folders are.
 	Dir string `json:"-"`
 }
