@@ -152,7 +152,7 @@ func (a Adopter) claim(ctx context.Context, slot Slot, resource Object, build fu
 	if err != nil {
 		return c, err
 	}
-	c.Inherited = inheritedBy(resource, wish)
+	c.Inherited = a.inheritedBy(slot, resource, wish)
 	c.Applied = value.Map(c.inherit(wish))
 	return c, a.claims.put(c)
 }

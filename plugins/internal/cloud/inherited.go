@@ -16,9 +16,14 @@ type inheritance struct {
 	Has   string `json:"has"`
 }
 
-// inheritedBy covers a name, which the former owner may have chosen, and an image, which only a rebuild changes.
-func inheritedBy(resource, wish Object) map[string]inheritance {
+// inheritedBy covers a name, which the former owner may have chosen, an image, which only a rebuild changes, and a
+// description where we would send nothing but our mark.
+func (a Adopter) inheritedBy(slot Slot, resource, wish Object) map[string]inheritance {
 	inherited := map[string]inheritance{}
+	if text, isText := slot.Kind.mark.(inText); isText && wish[text.field] != nil &&
+		Unmarked(wish.Text(text.field)) == "" && Unmarked(resource.Text(text.field)) != "" {
+		inherited[text.field] = inheritance{wish.Text(text.field), a.stamped(slot, resource).Text(text.field)}
+	}
 	if _, asked := wish["name"]; asked && resource["name"] != nil && wish.Text("name") != resource.Text("name") {
 		inherited["name"] = inheritance{wish.Text("name"), resource.Text("name")}
 	}
