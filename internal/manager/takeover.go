@@ -136,11 +136,16 @@ func (t *takeover) compile(ctx context.Context) error {
 	return err
 }
 
-func (t *takeover) supplyHidden(ctx context.Context) error {
+func (t *takeover) given() value.Map {
 	given := value.CloneMap(t.request.Inputs.Values)
 	for name, text := range t.request.Inputs.Text {
 		given[name] = text
 	}
+	return given
+}
+
+func (t *takeover) supplyHidden(ctx context.Context) error {
+	given := t.given()
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if err := origin.Supply(t.live, name, given[name]); err != nil {
 			return fault.New(fault.UnknownInput, "%v", err)
@@ -181,7 +186,9 @@ func (t *takeover) plan(ctx context.Context) (err error) {
 
 func (t *takeover) checkRelease(ctx context.Context) error {
 	found, err := t.heat.CheckRelease(ctx, t.live)
-	t.Refusals = append(t.Refusals, mapSlice(found, origin.Finding.String)...)
+	if t.Refusals = append(t.Refusals, mapSlice(found, origin.Finding.String)...); err == nil && len(found) == 0 {
+		err = t.heat.CheckSupplied(ctx, t.live, slices.Sorted(maps.Keys(t.given())))
+	}
 	return fromHeat(err)
 }
 
