@@ -156,6 +156,21 @@ func (c *cloudifyAdoption) conclude(report *client.CloudifyReport) error {
 	return nil
 }
 
+// gathered has one finding for each record that is refused or has drifted, with all its reasons.
+func gathered(findings []client.CloudifyFinding) (all []client.CloudifyFinding) {
+	places := map[client.CloudifyFinding]int{}
+	for _, f := range findings {
+		record := f
+		record.Reason = ""
+		if i, seen := places[record]; seen && (f.Outcome == "refused" || f.Outcome == "drifted") {
+			all[i].Reason += "\n" + f.Reason
+		} else {
+			places[record], all = len(all), append(all, f)
+		}
+	}
+	return all
+}
+
 // describeFindings has a line for all records of which the same is said. A report comes in that order.
 func describeFindings(report *client.CloudifyReport) string {
 	headings := map[string]string{
@@ -166,7 +181,7 @@ func describeFindings(report *client.CloudifyReport) string {
 		headings["taken"], headings["refreshed"] = "Taken", "Refreshed, as the source has changed"
 	}
 	var text strings.Builder
-	for rest, outcome := report.Findings, ""; len(rest) > 0; {
+	for rest, outcome := gathered(report.Findings), ""; len(rest) > 0; {
 		first, names := rest[0], []string(nil)
 		for ; len(rest) > 0 && rest[0].Outcome == first.Outcome && rest[0].Kind == first.Kind &&
 			rest[0].Reason == first.Reason; rest = rest[1:] {

@@ -19,18 +19,20 @@ import (
 // need no order.
 func (in *intake) bringDeployments(ctx context.Context, all *verdicts) error {
 	var arriving []*estate.Deployment
-	var needed []estate.Key
+	var needed, outdated []estate.Key
 	for key, v := range all.of {
 		if v.arrives() {
 			arriving = append(arriving, in.source.Deployments[key])
 		} else if v.outcome == Kept && len(v.consumers) > 0 {
 			needed = append(needed, key)
+		} else if v.outcome == Refused && v.here != nil {
+			outdated = append(outdated, key)
 		}
 	}
 	err := forEach(ctx, needed, func(ctx context.Context, key estate.Key) error {
 		return in.store.Update(ctx, func(tx *store.Tx) error { return all.tieToKept(tx, key) })
 	})
-	if err != nil {
+	if err := cmp.Or(err, forEach(ctx, outdated, in.markOutdated)); err != nil {
 		return err
 	}
 	return in.eachDeployment(ctx, arriving,
@@ -44,6 +46,18 @@ func (in *intake) bringDeployments(ctx context.Context, all *verdicts) error {
 			}
 			return err
 		})
+}
+
+// markOutdated keeps an earlier arrival from being confirmed until a later one has replaced it.
+func (in *intake) markOutdated(ctx context.Context, key estate.Key) error {
+	return in.store.Update(ctx, func(tx *store.Tx) error {
+		d, err := optional(tx.Deployments().Get(store.DeploymentKey(key)))
+		if d != nil && d.Unconfirmed() {
+			d.Hold.Stage = store.Arriving
+			tx.Deployments().Put(d)
+		}
+		return err
+	})
 }
 
 // tieToKept gives a deployment that is here already the consumers that are about to arrive.

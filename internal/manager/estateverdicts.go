@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/estate"
@@ -167,8 +169,24 @@ func (j *judge) examine(ctx context.Context, d *estate.Deployment, patternOf pat
 	}
 	j.checkRunnable(ctx, a)
 	j.remarkOn(a)
+	if here == nil {
+		err = j.remarkOnReturn(ctx, a)
+	}
 	v.remarks = a.remarks.all
-	return ctx.Err()
+	return cmp.Or(err, ctx.Err())
+}
+
+// remarkOnReturn warns of a source that is older than an uninstall here.
+func (j *judge) remarkOnReturn(ctx context.Context, a *arrival) error {
+	_, err := store.Read(ctx, j.base, func(v *store.View) (time.Time, error) {
+		return v.Deployments().DeletedAt(a.Record().DeploymentKey)
+	})
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	a.remarks.add(Noted, "deployment", a.source.Key(),
+		"one of this id was removed here before: if it was uninstalled, the source is out of date, so drop it again")
+	return err
 }
 
 func (j *judge) checkWorkdir(d *estate.Deployment, v *verdict) error {
@@ -201,14 +219,14 @@ func (j *judge) checkRunnable(ctx context.Context, a *arrival) {
 			a.remarks.add(Noted, "deployment", key, "a deployment of another manager depends on it, and will lose it")
 		}
 	}
+	if j.of[key].outcome == Refused {
+		return
+	}
 	a.pattern.judged.Do(func() {
 		for _, reason := range j.executor.Blocked(ctx, a.candidate()) {
 			j.add(Blocked, "blueprint", estate.Key{Tenant: key.Tenant, ID: a.source.Blueprint}, reason)
 		}
 	})
-	if j.of[key].outcome == Refused {
-		return
-	}
 	j.asking <- struct{}{}
 	defer func() { <-j.asking }()
 	report := j.executor.CheckAdoption(ctx, a.candidate())
@@ -318,7 +336,7 @@ func (j *judge) conclude() {
 		v.digest = fmt.Sprintf("%x", sha256.Sum256([]byte(v.digest+v.owner)))
 		switch {
 		case v.outcome == Refused && v.here != nil:
-			j.add(Noted, "deployment", key, "an earlier state of it is held here: do not confirm that")
+			j.add(Noted, "deployment", key, "an earlier state of it is held here, which is not to be confirmed")
 			continue
 		case v.outcome == Refused:
 			continue

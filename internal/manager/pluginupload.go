@@ -87,6 +87,9 @@ func (s *Plugins) put(ctx context.Context, p *store.Plugin, b *bundle) error {
 		if _, err := v.Tenants().Get(p.Tenant); err != nil { // it may have been deleted meanwhile
 			return err
 		}
+		if _, err := v.Plugins().Get(p.Tenant, p.ID); err == nil { // an earlier upload had the same seed
+			return fault.New(fault.Conflict, "%s %s exists already, as plugin %s", p.Package, p.Version, p.ID)
+		}
 		return checkPluginUnique(v, p)
 	}
 	if err := s.store.View(ctx, admit); err != nil {

@@ -12,7 +12,8 @@ type Hold struct {
 // HoldStage is how far an adoption has come.
 type HoldStage string
 
-// Arriving lacks a part of its working folder. Confirmed may have begun to claim resources.
+// Arriving lacks a part of its working folder, or its source's latest state. Confirmed may have begun to claim
+// resources.
 const (
 	Arriving  HoldStage = "arriving"
 	Arrived   HoldStage = "arrived"
