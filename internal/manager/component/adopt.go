@@ -35,8 +35,9 @@ func Adopt(node *plan.Node, record *model.Instance) (ties Ties, err error) {
 	s := &step{Call: &plugins.Call{Self: self, Inputs: create.Inputs}}
 	if function == "password_secret.create" {
 		ties.Password, _ = record.Runtime["secret_name"].(string)
+		record.Private = value.Map{adoptedPassword: ties.Password}
 		if !value.Truthy(node.Properties["use_secret_if_exists"]) {
-			record.Private = value.Map{ownPassword: true}
+			record.Private[ownPassword] = true
 		}
 		return ties, nil
 	}

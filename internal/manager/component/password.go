@@ -18,6 +18,10 @@ const maxPasswordLength = 4096
 // ownPassword is the private note that the instance made its secret.
 const ownPassword = "component.password"
 
+// adoptedPassword is the private note of the name that Cloudify gave the secret, by a default of its own. The runtime
+// property cannot serve, as an operator may change that.
+const adoptedPassword = "component.password_name"
+
 // characterClasses are keyed by the property that says how many of each a
 // password has at least, or with -1 that it has none.
 var characterClasses = map[string]string{
@@ -73,8 +77,8 @@ func (s *step) password() passwordSecret { return passwordSecret{s.Call} }
 
 func (s passwordSecret) key() string {
 	name, _ := s.Self.Properties["secret_name"].(string)
-	taken, _ := s.Self.Runtime["secret_name"].(string) // Cloudify has a default of its own
-	return cmp.Or(name, taken, string(s.Self.ID))
+	adopted, _ := s.Self.Private[adoptedPassword].(string)
+	return cmp.Or(name, adopted, string(s.Self.ID))
 }
 
 func (s passwordSecret) validate(context.Context) error {
@@ -117,6 +121,7 @@ func (s passwordSecret) delete(ctx context.Context) error {
 		}
 	}
 	delete(s.Self.Private, ownPassword)
+	delete(s.Self.Private, adoptedPassword)
 	delete(s.Self.Runtime, "secret_name")
 	delete(s.Self.Runtime, "password")
 	return nil
