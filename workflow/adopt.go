@@ -78,7 +78,7 @@ func (e *Executor) CheckAdoption(ctx context.Context, c Candidate) AdoptionRepor
 		if len(tasks) == 0 {
 			continue
 		}
-		drift, err := d.rehearse(ctx, tasks)
+		drift, err := d.adoptDry(ctx, tasks)
 		if err == nil {
 			report.Claimed = append(report.Claimed, record.ID)
 			if len(drift) > 0 {
@@ -118,8 +118,8 @@ func targetsFirst(t *topology.Topology) (ordered []*model.Instance) {
 
 var errUnevaluated = errors.New("it cannot be checked yet")
 
-// rehearse runs an instance's tasks dry, each on what the one before has left in the topology.
-func (d *Deployment) rehearse(ctx context.Context, tasks []graph.Task) (drift []plugins.Drift, err error) {
+// adoptDry runs an instance's tasks dry, each on what the one before has left in the topology.
+func (d *Deployment) adoptDry(ctx context.Context, tasks []graph.Task) (drift []plugins.Drift, err error) {
 	for i := range tasks {
 		err := d.dry(ctx, &tasks[i], func(adopter plugins.Adopter, call *plugins.Call) error {
 			return adopter.Adopt(ctx, call, true)
@@ -143,7 +143,7 @@ func (d *Deployment) dry(
 ) (err error) {
 	inv := d.inspection(task, d.topology)
 	defer inv.survive(&err)
-	inv.rehearsal = true
+	inv.dryAdoption = true
 	plugin, _ := d.executor.find(d.topology.Plan(), inv.mapping)
 	if err := d.checkConfinable(plugin); err != nil {
 		return err
@@ -179,4 +179,20 @@ func adoption(plugin *plugins.Plugin) plugins.Operation {
 	return func(ctx context.Context, call *plugins.Call) (any, error) {
 		return nil, plugin.Adopter.Adopt(ctx, call, false)
 	}
+}
+
+// endAdoption follows the success of an execution. The caller stores record.
+func (d *Deployment) endAdoption(tx *store.Tx, record *store.Deployment, execution *store.Execution) {
+	if record.TakingOver { // which lets no other workflow run
+		tx.Takeovers().End(record)
+	}
+	endHold(record, d.topology.Plan(), execution)
+	if record.Adopting() {
+		return
+	}
+	var marks []string
+	for _, instance := range d.topology.Records() {
+		marks = append(marks, d.mark(instance))
+	}
+	tx.Deployments().Reclaim(record, marks)
 }

@@ -38,8 +38,8 @@ type invocation struct {
 	onAgent bool
 	// preflight leaves what is not known yet unevaluated, and saves nothing.
 	preflight bool
-	// rehearsal is a preflight that evaluates everything, and whose checkpoints pass.
-	rehearsal bool
+	// dryAdoption is a preflight that evaluates everything, and whose checkpoints pass.
+	dryAdoption bool
 
 	call *plugins.Call
 	// result is what the operation has returned, if a workflow's function has asked for it.
@@ -179,7 +179,7 @@ func (inv *invocation) hostIP(ctx context.Context, host plan.InstanceID) string 
 func (inv *invocation) evaluate(ctx context.Context, expressions value.Map, subject plan.Subject) (value.Map, error) {
 	scope := inv.run.scope(ctx)
 	scope.Topology = inv.view
-	if inv.preflight && !inv.rehearsal {
+	if inv.preflight && !inv.dryAdoption {
 		return inv.taints().hand(evaluateKnown(expressions, subject, scope)), nil
 	}
 	values, scale := make(value.Map, len(expressions)), weight.Scale{Limit: maxEvaluated}

@@ -227,11 +227,8 @@ func (r committer) writeEnding(tx *store.Tx, d *store.Deployment, execution *sto
 	if end.status == store.Terminated && execution.Workflow == UpdateWorkflow {
 		d.Next, d.Unfinished = "", false
 	}
-	if end.status == store.Terminated {
-		endHold(d, r.topology.Plan(), execution)
-		if d.TakingOver {
-			tx.Takeovers().End(d)
-		}
+	if end.status == store.Terminated && d.Adopting() {
+		r.endAdoption(tx, d, execution)
 	}
 	activity := r.topology.Activity()
 	d.Unfinished = d.Unfinished && (activity.All || activity.Partial)

@@ -51,7 +51,7 @@ type callbacks struct{ *invocation }
 func (inv *invocation) callbacks() callbacks { return callbacks{inv} }
 
 func (inv callbacks) Checkpoint(context.Context) error {
-	if inv.rehearsal {
+	if inv.dryAdoption {
 		return nil
 	} else if inv.preflight {
 		return errors.New("a preflight cannot save anything")

@@ -76,7 +76,7 @@ type Executor struct {
 	config Config
 	// python is the plugin of Config.Python, or nil.
 	python *plugins.Plugin
-	// rehearses is set for an Understudy.
+	// rehearses is set by ForRehearsal.
 	rehearses bool
 	// ctx ends when the executor closes.
 	ctx    context.Context

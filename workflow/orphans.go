@@ -49,7 +49,8 @@ func (e *Executor) Orphans(ctx context.Context) ([]plugins.Marked, []Unsearched,
 	}
 	err = e.eachDeployment(ctx, func(d *Deployment) {
 		latest, wasIdle := before[d.record.UID]
-		quiet := wasIdle && latest == d.record.Latest && !d.record.Busy()
+		// One that is being adopted lacks claims, and yet its resources may have its marks from an earlier time.
+		quiet := wasIdle && latest == d.record.Latest && !d.record.Busy() && !d.record.Adopting()
 		for _, record := range append(d.topology.Records(), d.topology.Aside()...) {
 			mark, atRest := d.mark(record), quiet && (record.State == lifecycle.Started || record.State.Absent())
 			sameMark := slices.Clone(byMark[mark])

@@ -8,9 +8,9 @@ import (
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
-// Understudy returns an executor that rehearses adoptions in an overlay of its store. It listens for nothing,
+// ForRehearsal returns an executor that rehearses adoptions in an overlay of its store. It listens for nothing,
 // and has Heat release nothing. The caller closes it.
-func (e *Executor) Understudy(scratch *store.Store) *Executor {
+func (e *Executor) ForRehearsal(scratch *store.Store) *Executor {
 	config := Config{
 		Store: scratch, Plugins: e.config.Plugins, OpenAddresses: e.config.OpenAddresses, Workers: e.config.Workers,
 		Logger: slog.New(slog.DiscardHandler),
@@ -18,9 +18,9 @@ func (e *Executor) Understudy(scratch *store.Store) *Executor {
 	if e.config.Signals != nil {
 		config.Signals = deafListener{e.config.Signals}
 	}
-	understudy := New(config)
-	understudy.rehearses = true
-	return understudy
+	rehearsal := New(config)
+	rehearsal.rehearses = true
+	return rehearsal
 }
 
 type deafListener struct{ SignalListener }

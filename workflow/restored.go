@@ -15,7 +15,7 @@ import (
 	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
 )
 
-// clockSkew is how far a cloud's clock may be ahead.
+// clockSkew is how far a cloud's clock may be off.
 const clockSkew = time.Hour
 
 // checkNotAbandoned keeps a deployment that a restore has brought back from acting on resources that it has since left
@@ -78,13 +78,15 @@ func (r *run) readMarks(
 }
 
 // isForgotten tells a resource that a restore has made the store forget from a user's copy, among those with one mark.
-// When the work is repeated, its successor gets the same mark. But a copy is younger than what it was copied from.
+// When the work is repeated after the restore, its successor gets the same mark. But a copy is younger than what it
+// was copied from. Where the cloud tells no ages, it counts as a copy.
 func isForgotten(resource plugins.Marked, sameMark []plugins.Marked, private value.Map, restored time.Time) bool {
 	if restored.IsZero() || resource.CreatedAt.After(restored.Add(clockSkew)) {
 		return false
 	}
 	return slices.ContainsFunc(sameMark, func(successor plugins.Marked) bool {
 		return successor.Kind == resource.Kind && successor.Part == resource.Part && successor.ID != resource.ID &&
-			!successor.CreatedAt.Before(resource.CreatedAt) && slices.Contains(value.Strings(private), successor.ID)
+			successor.CreatedAt.After(restored.Add(-clockSkew)) && !successor.CreatedAt.Before(resource.CreatedAt) &&
+			slices.Contains(value.Strings(private), successor.ID)
 	})
 }

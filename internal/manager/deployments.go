@@ -211,10 +211,8 @@ func (s *Deployments) deleteFor(ctx context.Context, who auth.Principal, id stri
 		}
 		uid, installed = d.UID, checkUninstalled(&tx.View, d)
 		if !force {
-			if d.Unconfirmed() && installed != nil {
-				return fault.New(fault.Needed, "deployment %q is held: forget it with \"cfy-go adopt drop %[1]s\"", id)
-			}
-			if err := cmp.Or(checkUnneeded(d, "delete", by), installed); err != nil {
+			err := cmp.Or(checkAdopted(&tx.View, d, installed != nil), checkUnneeded(d, "delete", by), installed)
+			if err != nil {
 				return err
 			}
 		}
@@ -263,6 +261,19 @@ func (s *Deployments) havePluginsForget(id, uid string) {
 			s.logger.Warn("a deleted deployment has left files", "deployment", id, "plugin", plugin.Name, "error", err)
 		}
 	}
+}
+
+// checkAdopted keeps a plain delete from a deployment that cannot be uninstalled yet, and tells the way out.
+func checkAdopted(v *store.View, d *store.Deployment, installed bool) error {
+	if d.Unconfirmed() && installed {
+		return fault.New(fault.Needed, "deployment %q is held: forget it with \"cfy-go adopt drop %[1]s\"", d.ID)
+	}
+	release, err := optional(v.Takeovers().Release(d.DeploymentKey))
+	if release != nil && release.Begun {
+		return fault.New(fault.Needed, "Heat has begun to let go of deployment %q: repeat \"cfy-go adopt heat\". A "+
+			"delete by force leaves its resources with no owner and no mark, and loses its keys and random strings", d.ID)
+	}
+	return err
 }
 
 func checkUninstalled(v *store.View, d *store.Deployment) error {

@@ -1,6 +1,7 @@
 package manager
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -123,10 +124,7 @@ func (v *stackView) physicalID(record *model.Instance) string {
 	if stack, is := v.refs[record.Node]; is && record.Node != "" {
 		return stack.ID
 	}
-	if inherited, _ := record.Private[plugins.PhysicalID].(string); inherited != "" {
-		return inherited
-	}
-	id, _ := record.Runtime[plan.ResourceID].(string)
+	id, _ := cmp.Or(record.Private[plugins.PhysicalID], record.Runtime[plan.ResourceID]).(string)
 	if !v.Redactor().Knows(id) && v.Redactor().Text(id) == id { // the first spares building an index
 		return id
 	}

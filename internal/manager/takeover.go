@@ -105,6 +105,8 @@ func (t *takeover) checkPlace(ctx context.Context) error {
 		return err
 	} else if t.request.Member != nil && !validStackName.MatchString(t.Deployment) {
 		return fault.New(fault.Invalid, "%q cannot be the name of a stack", t.Deployment)
+	} else if t.request.Member != nil && plan.StackFamily(t.live.ID) == "" {
+		return fault.New(fault.Invalid, "its id %.100q is no UUID", t.live.ID)
 	}
 	return t.store.View(ctx, t.checkVacant)
 }
@@ -120,6 +122,21 @@ func (t *takeover) checkVacant(v *store.View) error {
 	rival, err := optional(v.Deployments().Get(deploymentKey(t.who, t.Deployment)))
 	if rival != nil && !free(rival.ID) {
 		return fault.New(fault.Conflict, "deployment %q exists already: choose another id with -d", rival.ID)
+	}
+	return cmp.Or(err, t.checkOtherTenants(v))
+}
+
+// checkOtherTenants keeps a stack from getting two owners: its resources have no marks until Heat has let go.
+func (t *takeover) checkOtherTenants(v *store.View) error {
+	unfinished, err := v.Takeovers().Unfinished()
+	for _, key := range unfinished {
+		lineage, err := v.Takeovers().Lineage(key)
+		if err != nil {
+			return err
+		} else if key.Tenant != t.Tenant && lineage.IDs[""] == t.live.ID {
+			return fault.New(fault.Conflict, "it is being adopted into tenant %q: repeat the command as it was begun",
+				key.Tenant)
+		}
 	}
 	return err
 }
@@ -178,8 +195,11 @@ func (t *takeover) plan(ctx context.Context) (err error) {
 	asked := NewDeployment{Blueprint: t.candidate.record.ID}
 	if t.draft, err = t.stacks.deployments.draft(ctx, t.who, t.Deployment, asked, p, workflow.SecretsOf(p)); err == nil {
 		record := t.draft.Record()
-		record.UID, record.TakingOver = t.live.ID, true
-		record.CreatedAt = cmp.Or(t.live.CreatedAt, record.CreatedAt)
+		record.TakingOver, record.CreatedAt = true, cmp.Or(t.live.CreatedAt, record.CreatedAt)
+		// A stack's UID is its id. Any other keeps its own, as an author may name a Heat that answers what it likes.
+		if t.request.Member != nil {
+			record.UID = t.live.ID
+		}
 	}
 	return err
 }
@@ -233,7 +253,7 @@ func (t *takeover) begin(ctx context.Context) error {
 		return err
 	}
 	if t.replaces = nil; t.replacedStack != nil {
-		t.stacks.grants.withdraw(ctx, t.replacedStack.Grant)
+		t.stacks.grants.end(ctx, t.replacedStack, false)
 	}
 	var grant *plugins.Grant
 	if member := t.request.Member; member != nil {

@@ -23,8 +23,8 @@ func (t *takeover) rehearse(ctx context.Context) error {
 	written := &archive.Spool{Folder: t.scratch}
 	defer written.Close()
 	scratch := t.store.Overlay(written)
-	understudy := t.executor.Understudy(scratch)
-	defer understudy.Close()
+	rehearsal := t.executor.ForRehearsal(scratch)
+	defer rehearsal.Close()
 	if err := t.stageRehearsal(ctx, scratch); err != nil {
 		return err
 	}
@@ -32,17 +32,17 @@ func (t *takeover) rehearse(ctx context.Context) error {
 		Deployment: t.draft.Record().DeploymentKey, Workflow: workflow.TakeoverWorkflow, User: t.who.User,
 		Retries: localRetries, WaitAfterFail: waitAfterFail,
 	}
-	taken, err := understudy.Run(ctx, request)
+	taken, err := rehearsal.Run(ctx, request)
 	if err != nil {
 		return err
 	} else if taken.Status != store.Terminated {
 		return fault.New(fault.WrongState, "%s", failedTask.ReplaceAllString(taken.Error, "$1: "))
 	}
 	request.Workflow = "check_drift" // which fails if it finds any
-	if _, err := understudy.Run(ctx, request); err != nil {
+	if _, err := rehearsal.Run(ctx, request); err != nil {
 		return err
 	}
-	d, err := understudy.Open(ctx, request.Deployment)
+	d, err := rehearsal.Open(ctx, request.Deployment)
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,14 @@ func (in DeploymentTx) Abandon(d *Deployment, marks []string) {
 	}
 }
 
+// Reclaim undoes Abandon for a deployment that has been adopted again, and so has the same marks.
+func (in DeploymentTx) Reclaim(d *Deployment, marks []string) {
+	ledger.delete(in.tx, join(deployments.name, d.UID))
+	for _, mark := range marks {
+		abandonedMarks.delete(in.tx, mark)
+	}
+}
+
 // IsAbandoned tells whether Abandon has been called for a mark.
 func (in InstanceView) IsAbandoned(mark string) (bool, error) {
 	_, err := abandonedMarks.get(in.v, mark)

@@ -74,6 +74,9 @@ type Deployment struct {
 	Fence uint64 `json:"fence,omitempty"`
 }
 
+// Adopting tells that its resources may still be Cloudify's or Heat's.
+func (d *Deployment) Adopting() bool { return d.Hold != nil || d.TakingOver }
+
 // Busy tells whether an execution holds the deployment.
 func (d *Deployment) Busy() bool { return d.Latest != "" && !d.LatestStatus.Final() }
 

@@ -265,6 +265,7 @@ func deleteResource(ctx context.Context, s *step) error {
 		return err
 	}
 	clear(s.runtime)
+	delete(s.Instance.Private, plugins.PhysicalID)
 	return nil
 }
 
