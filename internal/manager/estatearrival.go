@@ -21,11 +21,12 @@ func (in *intake) bringDeployments(ctx context.Context, all *verdicts) error {
 	var arriving []*estate.Deployment
 	var needed, outdated []estate.Key
 	for key, v := range all.of {
-		if v.arrives() {
+		switch {
+		case v.arrives():
 			arriving = append(arriving, in.source.Deployments[key])
-		} else if v.outcome == Kept && len(v.consumers) > 0 {
+		case v.outcome == Kept && len(v.consumers) > 0:
 			needed = append(needed, key)
-		} else if v.outcome == Refused && v.here != nil {
+		case v.outcome == Refused && v.here != nil:
 			outdated = append(outdated, key)
 		}
 	}
