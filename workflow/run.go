@@ -85,6 +85,9 @@ func (r *run) limits() machine.Limits {
 // plan makes the execution's graph, and checks that it can be run.
 func (r *run) plan(ctx context.Context) (g graph.Graph, err error) {
 	defer r.executor.survive(&err)
+	if err := r.checkTakeover(r.execution.Workflow); err != nil { // one that was queued finds the adoption ended
+		return g, err
+	}
 	g, err = r.draw(ctx)
 	if err != nil {
 		return g, err

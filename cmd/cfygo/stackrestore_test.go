@@ -1,7 +1,6 @@
 package cfygo
 
 import (
-	"bytes"
 	"errors"
 	"net/http"
 	"os"
@@ -21,13 +20,18 @@ import (
 // command runs one that must succeed, and returns all that it has printed.
 func (o *orchestrator) command(args ...string) string {
 	o.t.Helper()
-	var printed bytes.Buffer
-	command := exec.Command("cfy-go", append(args, "--data-dir", o.dir)...)
-	command.Stdout, command.Stderr, command.Env = &printed, &printed, append(os.Environ(), o.cloud.Env()...)
-	if err := command.Run(); err != nil {
-		o.t.Fatalf("%q: %v: %s", args, err, &printed)
+	printed, err := o.attempt(args...)
+	if err != nil {
+		o.t.Fatalf("%q: %v: %s", args, err, printed)
 	}
-	return printed.String()
+	return printed
+}
+
+func (o *orchestrator) attempt(args ...string) (string, error) {
+	command := exec.Command("cfy-go", append(args, "--data-dir", o.dir)...)
+	command.Env = append(os.Environ(), o.cloud.Env()...)
+	printed, err := command.CombinedOutput()
+	return string(printed), err
 }
 
 func (o *orchestrator) backUp() (file string) {
