@@ -35,6 +35,8 @@ type LiveStack struct {
 type LiveResource struct {
 	// Type is as the template has it, before any registry.
 	Type string `json:"type"`
+	// Inert tells that it is an OS::Heat::None, if only by a registry.
+	Inert bool `json:"inert,omitempty"`
 	// ID is the physical one, and "" for a type that has none.
 	ID string `json:"id,omitempty"`
 	// Reference is what get_resource gives, if that is not ID. It is "" for one that has Nested.

@@ -3,6 +3,8 @@ package manager
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
@@ -26,19 +28,22 @@ func (v *stackView) preview(path plan.NodeID) (resources []PreviewedResource) {
 }
 
 // expand adds to a preview what the parents among nodes will hold, where their shapes are known now.
-func (s *Stacks) expand(ctx context.Context, view *stackView, nodes []*plan.Node) error {
+// members names those of the groups that exist, which need not be the ones that a new group would have.
+func (s *Stacks) expand(
+	ctx context.Context, view *stackView, nodes []*plan.Node, members map[plan.NodeID][]string,
+) error {
 	for _, node := range nodes {
 		if !node.IsParent() {
 			continue
 		}
 		properties := view.known(ctx, node.WithSecrets().Properties, "(known only later)")
-		children, _ := dsl.Children(s.compiler.options.Types, properties, nil)
+		children, _ := dsl.Children(s.compiler.options.Types, properties, members[node.ID])
 		if children == nil {
 			continue
 		}
 		if err := cmp.Or(view.add(ctx, children.Nodes), s.checkSize(len(view.nodes))); err != nil {
 			return err
-		} else if err := s.expand(ctx, view, children.Nodes); err != nil {
+		} else if err := s.expand(ctx, view, children.Nodes, members); err != nil {
 			return err
 		}
 	}
@@ -59,7 +64,7 @@ func (s *Stacks) Preview(
 		return Stack{}, nil, err
 	}
 	p, record := view.Topology().Plan(), view.Record()
-	if err := s.expand(ctx, view, p.Nodes); err != nil {
+	if err := s.expand(ctx, view, p.Nodes, nil); err != nil {
 		return Stack{}, nil, err
 	}
 	return Stack{
@@ -67,6 +72,24 @@ func (s *Stacks) Preview(
 		Timeout: d.stack.Timeout, RollsBack: d.stack.RollsBack, CreatedAt: record.CreatedAt,
 		Parameters: showInputs(view.Redactor(), p.Inputs, p.HiddenInputs),
 	}, view.preview(""), nil
+}
+
+// membersAfter names, for each parent that an update keeps, what it will then hold.
+func (v *stackView) membersAfter(verbs map[plan.NodeID]graph.Verb) map[plan.NodeID][]string {
+	members := map[plan.NodeID][]string{}
+	for id, node := range v.nodes {
+		if node.IsParent() && verbs[id] != graph.Replace {
+			members[id] = []string{}
+		}
+	}
+	ids := slices.AppendSeq(slices.Collect(maps.Keys(v.nodes)), maps.Keys(verbs))
+	slices.Sort(ids)
+	for _, id := range slices.Compact(ids) {
+		if names := members[id.Outer()]; names != nil && isResource(id) && verbs[id] != graph.Remove {
+			members[id.Outer()] = append(names, nameOf(id))
+		}
+	}
+	return members
 }
 
 // ResourceChanges sorts a stack's resources by what an update does to them.
@@ -97,13 +120,13 @@ func (s *Stacks) PreviewUpdate(
 	if err != nil {
 		return changes, err
 	}
-	wanted := emptyView(view.Deployment, stack)
-	if err := cmp.Or(wanted.add(ctx, r.plan.Nodes), s.expand(ctx, wanted, r.plan.Nodes)); err != nil {
-		return changes, err
-	}
 	verbs := map[plan.NodeID]graph.Verb{}
 	for _, c := range update.Graph.Changes {
 		verbs[plan.NodeID(c.Node)] = c.Action
+	}
+	wanted, members := emptyView(view.Deployment, stack), view.membersAfter(verbs)
+	if err := cmp.Or(wanted.add(ctx, r.plan.Nodes), s.expand(ctx, wanted, r.plan.Nodes, members)); err != nil {
+		return changes, err
 	}
 	wanted.each("", depth, func(node *plan.Node, requiredBy []string) {
 		if view.nodes[node.ID] == nil {

@@ -221,7 +221,7 @@ func (t *takeover) put(tx *store.Tx, grant *plugins.Grant) error {
 	eachResource(t.live, "", func(node plan.NodeID, resource *plugins.LiveResource) {
 		if nested := resource.Nested; nested != nil {
 			lineage.Names[node], lineage.IDs[node] = nested.Name, nested.ID
-		} else if resource.Type == "OS::Heat::None" {
+		} else if resource.Inert {
 			lineage.IDs[node] = resource.ID
 		}
 	})

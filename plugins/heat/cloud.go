@@ -151,7 +151,7 @@ func createResource(ctx context.Context, s *step) error {
 		return err
 	}
 	found, err := s.Ensure(ctx, slot, func() (cloud.Object, error) { return s.body(ctx) })
-	if err == nil {
+	if err == nil && !s.Adopting() { // what is adopted may be stopped, and stay so
 		err = slot.Kind.Ready(found)
 	}
 	if err != nil {

@@ -75,6 +75,12 @@ func (r *resource) attribute(ctx context.Context, key string, path []any) (any, 
 		return pick(outputs.get(key), path), err
 	case r.is(deploymentKinds):
 		return pick(r.deployment.child("output_values").get(key), path), nil
+	case r.kind == remoteStack && key == "outputs":
+		shown, err := r.ownAttribute(ctx, key)
+		if listed, isList := shown.([]any); isList { // the stack's own field
+			shown = outputsByName(listed)
+		}
+		return pick(shown, path), err
 	case r.kind == "OS::Nova::Server" && key == "addresses":
 		addresses, err := r.addresses(ctx)
 		return pick(addresses, path), err

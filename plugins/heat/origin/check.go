@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -63,6 +64,16 @@ func (s *stack) changesSince(live *plugins.LiveStack) (found []Finding) {
 // planUpdate returns the request that retains the stack's own resources, and what speaks against sending it.
 // Heat passes any update on to each stack below, so those are previewed too.
 func (s *stack) planUpdate(ctx context.Context) (request *mapping, found []Finding, err error) {
+	if request, found, err = s.draftUpdate(ctx); err != nil || len(found) == 0 {
+		return request, found, err
+	}
+	if some, err := s.keepProperties(ctx, found); err != nil || !some {
+		return request, found, err
+	}
+	return s.draftUpdate(ctx)
+}
+
+func (s *stack) draftUpdate(ctx context.Context) (request *mapping, found []Finding, err error) {
 	c := &checker{files: &mapping{}, steadied: map[*stack]bool{s: true}}
 	if err := c.steadyFiles(ctx, s); err != nil {
 		return nil, nil, err
@@ -87,13 +98,13 @@ func (s *stack) forbidReplacing() *mapping {
 
 // checker gathers what one update would touch.
 type checker struct {
-	// files are those that the update replaces, and steadied the stacks whose scaling groups then keep their size.
+	// files are those that the update replaces, and steadied the stacks that then have their steady template.
 	files    *mapping
 	steadied map[*stack]bool
 	found    []Finding
 }
 
-// steadyFiles replaces the files of the nested templates that have scaling groups.
+// steadyFiles replaces the files of the nested templates that are not steady as they are.
 func (c *checker) steadyFiles(ctx context.Context, top *stack) error {
 	var files map[string]any
 	for _, s := range top.stacks()[1:] {
@@ -121,12 +132,20 @@ func (c *checker) steadyFiles(ctx context.Context, top *stack) error {
 
 // note makes a finding of Heat's refusal to preview, and returns any other error.
 func (c *checker) note(s *stack, err error) error {
-	if cloud.IsFatal(err) {
-		c.found = append(c.found, s.finding("%v", err))
-		return nil
+	if !cloud.IsFatal(err) {
+		return err
 	}
-	return err
+	finding := s.finding("%v", err)
+	if missingName.MatchString(finding.Reason) {
+		finding.Reason += ". Heat updates no stack that names what is gone: until the adoption has ended, " +
+			"let any image, key pair or flavor have that as its name"
+	}
+	c.found = append(c.found, finding)
+	return nil
 }
+
+// missingName matches Heat's words for an image, a key pair or a flavor that it does not find.
+var missingName = regexp.MustCompile(`No (images|Flavor) matching|The (Image|Key|Flavor) \(.*\) could not be found`)
 
 // checkStack previews the stack's template under some parameters, with no new policy: that Heat would count as a
 // change of each resource.
@@ -219,7 +238,14 @@ func (c *checker) checkRequest(ctx context.Context, s *stack, request *mapping) 
 			judged[r.nested.name] = r.nested
 		}
 	}
-	changes, err := s.preview(ctx, request, len(judged) > 1)
+	// Heat refuses to preview a change of an immutable property, which is what it takes any reference for.
+	source := s.retaining()
+	pinned, err := pinner{s, request}.pin(ctx, source.resources())
+	if err != nil {
+		return c.note(s, err)
+	}
+	source.set(source.word("resources"), pinned)
+	changes, err := s.preview(ctx, request.clone().set("template", source), len(judged) > 1)
 	for _, verdict := range []string{"added", "deleted"} {
 		for _, item := range changes.children(verdict) {
 			for _, holder := range judged {
@@ -291,9 +317,16 @@ func joined(items []any) string {
 func (c *checker) checkRemote(ctx context.Context, r *resource, properties *mapping) error {
 	heat := *r.stack.heat
 	entry, err := heat.find(ctx, r.id)
-	if region := properties.child("context").text("region_name"); errors.Is(err, ErrNotFound) && region != "" {
-		if heat.api, err = heat.cloud.Orchestrator(ctx, region); err == nil {
+	if errors.Is(err, ErrNotFound) { // Heat reaches it through the catalog
+		if heat.api, err = heat.cloud.Orchestrator(ctx, properties.child("context").text("region_name")); err == nil {
 			entry, err = heat.find(ctx, r.id)
+		}
+		var build *mapping
+		if err == nil {
+			build, err = heat.build(ctx)
+		}
+		if isOurBuild(build) { // it has been adopted, and here an update that changes nothing touches nothing
+			return nil
 		}
 	}
 	remote := heat.stack(entry.Name, entry.ID)

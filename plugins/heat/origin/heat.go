@@ -49,16 +49,23 @@ func Open(ctx context.Context, client *cloud.Client, heatURL string) (*Heat, err
 	if err != nil {
 		return nil, err
 	}
-	build, err := h.get(ctx, "asking "+h.URL()+" what it is", "build_info")
-	switch revision := build.child("api").text("revision"); {
+	switch build, err := h.build(ctx); {
 	case err != nil:
 		return nil, fmt.Errorf("%w; if Heat is elsewhere, name it with --heat-url", err)
-	case strings.HasPrefix(revision, "cfy-go"):
+	case isOurBuild(build):
 		return nil, plugins.Fatalf("%s is served by cfy-go, not by Heat: name the old Heat with --heat-url", h.URL())
 	case build.child("engine") == nil:
 		return nil, plugins.Fatalf("%s does not answer as Heat does: name Heat with --heat-url", h.URL())
 	}
 	return h, nil
+}
+
+func (h *Heat) build(ctx context.Context) (*mapping, error) {
+	return h.get(ctx, "asking "+h.URL()+" what it is", "build_info")
+}
+
+func isOurBuild(build *mapping) bool {
+	return strings.HasPrefix(build.child("api").text("revision"), "cfy-go")
 }
 
 // URL ends with the project's id. Open takes it, for any project.

@@ -57,7 +57,7 @@ func (s *stack) live(ctx context.Context, withAttributes bool) (*plugins.LiveSta
 		return nil, err
 	}
 	for _, r := range s.resources {
-		taken := &plugins.LiveResource{Type: r.declared, ID: r.id, CreatedAt: r.createdAt}
+		taken := &plugins.LiveResource{Type: r.declared, Inert: r.kind == "OS::Heat::None", ID: r.id, CreatedAt: r.createdAt}
 		live.Resources[r.name] = taken
 		if r.nested != nil {
 			taken.Nested, err = r.nested.live(ctx, withAttributes)

@@ -51,9 +51,12 @@ func (r *resource) capacityKey() string {
 	return "DesiredCapacity"
 }
 
-// steady returns a copy of the template under which scaling groups keep their size.
+// steady returns a copy of the template under which scaling groups keep their size, and resources what is kept.
 func (s *stack) steady() template {
 	t := template{s.template.clone()}
+	if s.kept != nil {
+		s.kept.applyTo(t)
+	}
 	for _, r := range s.resources {
 		if r.is(scalingGroupKinds) {
 			t.propertiesOf(r.name).remove(r.capacityKey())

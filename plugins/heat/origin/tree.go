@@ -32,6 +32,8 @@ type stack struct {
 	// resources are in the order in which Heat counts the members of a scaling group.
 	resources []*resource
 	outputs   *mapping
+	// kept is nil unless an update must be kept from changing some properties.
+	kept *keeping
 }
 
 type resource struct {
@@ -247,11 +249,16 @@ func (s *stack) readOutputs(ctx context.Context) (*mapping, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.outputs = &mapping{}
-	for _, output := range reply.child("stack").children("outputs") {
-		s.outputs.set(output.text("output_key"), output.get("output_value"))
-	}
+	s.outputs = outputsByName(reply.child("stack").list("outputs"))
 	return s.outputs, nil
+}
+
+func outputsByName(listed []any) *mapping {
+	outputs := &mapping{}
+	for _, output := range listed {
+		outputs.set(asMapping(output).text("output_key"), asMapping(output).get("output_value"))
+	}
+	return outputs
 }
 
 // isMade tells whether a status is that of a stack or resource which exists and is at rest.

@@ -26,6 +26,9 @@ func (a Adopter) inheritedBy(slot Slot, resource, wish Object) map[string]inheri
 	}
 	if _, asked := wish["name"]; asked && resource["name"] != nil && wish.Text("name") != resource.Text("name") {
 		inherited["name"] = inheritance{wish.Text("name"), resource.Text("name")}
+		if wish["description"] == wish["name"] && resource["description"] == resource["name"] { // as of AWS's volumes
+			inherited["description"] = inherited["name"]
+		}
 	}
 	if has := resource.Object("image").ID(); has != "" && wish["imageRef"] != nil && wish["imageRef"] != has {
 		inherited["imageRef"] = inheritance{wish.Text("imageRef"), has}

@@ -30,9 +30,12 @@ func (s *stack) preview(r *http.Request) any {
 		switch {
 		case wanted[name] == nil:
 			verdict = "deleted"
+		case s.Resources[name].Type == "AWS::EC2::VolumeAttachment" &&
+			propertiesOf(wanted.Object(name)).Object("VolumeId")["Ref"] != nil:
+			return refusal("Update to properties VolumeId of " + name + " is not supported.")
 		case s.verdicts[name] != "":
 			verdict = s.verdicts[name]
-		case s.Resources[name].Nested != nil:
+		case s.Resources[name].Nested != nil || s.moves(name, request.Object("template")):
 			verdict = "updated"
 		}
 		changes[verdict] = append(changes[verdict], object{"resource_name": name, "stack_name": s.Name})
@@ -47,6 +50,26 @@ func (s *stack) preview(r *http.Request) any {
 		}
 	}
 	return object{"resource_changes": changes}
+}
+
+// moves tells whether a template would change a property that was given to Move. It follows a path into a default.
+func (s *stack) moves(name string, template object) bool {
+	for key, applied := range s.moved[name] {
+		var now any
+		for i, step := range propertiesOf(definitions(template).Object(name)).Object(key).List("get_param") {
+			if i == 0 {
+				now = template.Object("parameters").Object(value.Text(step))["default"]
+			} else if cloud.AsObject(step)["get_param"] == "OS::stack_name" {
+				now = cloud.AsObject(now)[s.Name]
+			} else {
+				now = cloud.AsObject(now)[value.Text(step)]
+			}
+		}
+		if !value.Equal(now, applied) {
+			return true
+		}
+	}
+	return false
 }
 
 // evaluate gives a parameter's value, or for a group the properties under which it would stay as it is.
@@ -100,6 +123,8 @@ func (h *Heat) apply(s *stack, template, files object) {
 			h.harmed(s, name, "deleted")
 		case s.verdicts[name] != "":
 			h.harmed(s, name, s.verdicts[name])
+		case s.moves(name, template):
+			h.harmed(s, name, "updated")
 		case isDeployment(r) && !value.Equal(map[string]any(before), map[string]any(after)) &&
 			(properties["actions"] == nil || slices.Contains(properties.List("actions"), "UPDATE")):
 			h.harmed(s, name, "run again")

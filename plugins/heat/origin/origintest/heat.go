@@ -58,7 +58,9 @@ type stack struct {
 	// statuses, verdicts and metadata are by resource.
 	statuses, verdicts map[string]string
 	metadata           map[string]object
-	failsNext          string
+	// moved has the properties, as they were applied, that read an attribute which has changed since.
+	moved     map[string]object
+	failsNext string
 }
 
 // Fault is asked before each request. It tells whether to serve that, and whether to answer.
@@ -96,6 +98,7 @@ func (h *Heat) add(live *plugins.LiveStack, parent *stack, path, source string) 
 	s := &stack{
 		LiveStack: live, path: path, parent: parent, original: parse(source), status: "CREATE_COMPLETE",
 		statuses: map[string]string{}, verdicts: map[string]string{}, metadata: map[string]object{},
+		moved: map[string]object{},
 	}
 	if source == "" {
 		s.original = object{"heat_template_version": "2015-04-30"}
@@ -188,6 +191,11 @@ func (h *Heat) SetSnapshots(path string, count int) {
 // Unsettle makes any update touch a resource. The verdict is "updated" or "replaced".
 func (h *Heat) Unsettle(path, resource, verdict string) {
 	h.change(path, func(s *stack) { s.verdicts[resource] = verdict })
+}
+
+// Move has a resource's property read an attribute that no longer has the value which was applied.
+func (h *Heat) Move(path, resource, property string, applied any) {
+	h.change(path, func(s *stack) { s.moved[resource] = object{property: applied} })
 }
 
 // Poll gives a server a guest that polls Heat.

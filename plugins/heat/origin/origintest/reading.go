@@ -14,6 +14,9 @@ import (
 
 const mask = "******"
 
+// refusal is the message of a 400.
+type refusal string
+
 func (h *Heat) addRoutes() {
 	const root, oneStack = "/v1/{project}", "/v1/{project}/stacks/{name}/{id}"
 	missing := object{"error": object{"type": "EntityNotFound", "message": "It could not be found."}}
@@ -48,13 +51,26 @@ func (h *Heat) addRoutes() {
 		"GET /resources/{resource}/metadata": func(s *stack, r *http.Request) any {
 			return object{"metadata": s.metadata[r.PathValue("resource")]}
 		},
-		"GET /resources/{resource}/events": func(*stack, *http.Request) any { return object{"events": []any{}} },
-		"PATCH /preview":                   (*stack).preview, "PATCH ": h.update, "DELETE ": h.delete,
+		"GET /resources/{resource}/events": func(s *stack, r *http.Request) any {
+			if s.moved[r.PathValue("resource")] == nil {
+				return object{"events": []any{}}
+			}
+			return object{"events": []object{{"id": "last"}}}
+		},
+		"GET /resources/{resource}/events/last": func(s *stack, r *http.Request) any {
+			return object{"event": object{"resource_properties": s.moved[r.PathValue("resource")]}}
+		},
+		"PATCH /preview": (*stack).preview, "PATCH ": h.update, "DELETE ": h.delete,
 	} {
 		method, suffix, _ := strings.Cut(route, " ")
 		h.routes.HandleFunc(method+" "+oneStack+suffix, func(w http.ResponseWriter, r *http.Request) {
 			if s := h.stacks[r.PathValue("id")]; s != nil && s.Name == r.PathValue("name") {
-				respond(w, http.StatusOK, answer(s, r))
+				reply := answer(s, r)
+				if message, refused := reply.(refusal); refused {
+					respond(w, http.StatusBadRequest, object{"error": object{"message": message}})
+				} else {
+					respond(w, http.StatusOK, reply)
+				}
 			} else {
 				respond(w, http.StatusNotFound, missing)
 			}
