@@ -30,6 +30,9 @@ func (d *Deployment) checkTakeover(workflow string) error {
 	return nil
 }
 
+// Lineage returns the names and ids that Heat gave, if the deployment was adopted from it.
+func (d *Deployment) Lineage() plan.Lineage { return d.lineage }
+
 // Inherited implements plugins.Inheritance.
 func (inv callbacks) Inherited(ctx context.Context, node plan.NodeID) (*plugins.LiveResource, error) {
 	stack, err := inv.run.liveStack(ctx)

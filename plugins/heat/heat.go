@@ -84,7 +84,8 @@ func refuseExternal(call *plugins.Call) error {
 }
 
 func createValue(call *plugins.Call, properties map[string]any) (value.Map, error) {
-	return value.Map{plan.ResourceID: call.Inputs["name"], "value": properties["value"]}, nil
+	name := cmp.Or(call.Self.Private[plugins.PhysicalID], call.Inputs["name"])
+	return value.Map{plan.ResourceID: name, "value": properties["value"]}, nil
 }
 
 // uuidOf returns the same id each time that an instance is created, or the one that Heat gave it.

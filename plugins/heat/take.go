@@ -136,10 +136,7 @@ func warnOfForeignConfigs(ctx context.Context, call *plugins.Call) {
 
 // makeAgain is for a type that holds nothing but its properties, or a URL that cannot be kept.
 func makeAgain(create plugins.Operation) taker {
-	return func(ctx context.Context, call *plugins.Call, live *plugins.LiveResource) error {
-		if call.Self.Types.Is("OS::Heat::Value") && live.ID != "" {
-			call.Inputs["name"] = live.ID
-		}
+	return func(ctx context.Context, call *plugins.Call, _ *plugins.LiveResource) error {
 		_, err := create(ctx, call)
 		return err
 	}

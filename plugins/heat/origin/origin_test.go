@@ -175,7 +175,7 @@ func TestReadReturnsWhatOnlyHeatKnows(t *testing.T) {
 	live, findings, err := heat.Read(t.Context(), "id-1")
 	must(t, err)
 	expect(t, findings.Refusals)
-	expect(t, findings.Losses, `"server": its guest polls`, `"handle": its URL stops working, and was given to server`)
+	expect(t, findings.Losses, `"server": its guest polls`) // the handle's signals have come
 	want := map[string]any{
 		"motto": "open", "stars": "******", "zones": []any{"a,b", "c"}, "none": []any{}, "share": 0.5, "debug": true,
 		"limits": map[string]any{"most": int64(3)},
