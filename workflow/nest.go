@@ -64,13 +64,14 @@ func (inv nester) Evaluate(ctx context.Context, expression any) (any, error) {
 }
 
 func (inv nester) planContinuation(ctx context.Context) error {
-	if kind := inv.Spec.Continuation.Kind; kind == graph.AwaitHook {
+	switch kind := inv.Spec.Continuation.Kind; {
+	case kind == graph.AwaitHook:
 		return inv.awaitHook(ctx)
-	} else if kind == graph.Restrict {
+	case kind == graph.Restrict:
 		return inv.restrict()
-	} else if inv.run.executor.rehearses && inv.Spec.Instance == "" && inv.run.record.TakingOver {
+	case inv.run.executor.rehearses && inv.Spec.Instance == "" && inv.run.record.TakingOver:
 		return nil // all that follows the taking
-	} else if kind.AsksHeat() {
+	case kind.AsksHeat():
 		return inv.askHeat(ctx)
 	}
 	if time.Since(inv.Began) < inv.Spec.Continuation.Pause {

@@ -71,7 +71,7 @@ func stackFacts(ts *testscript.TestScript, _ bool, args []string) {
 	fmt.Fprintln(ts.Stdout(), strings.Join(lines, "\n"))
 }
 
-// while-visiting URL COMMAND... runs a command of the script's while a loop fetches a page, and fails if a request does.
+// while-visiting URL COMMAND... runs a script's command while a loop fetches a page, and fails if a request does.
 func whileVisiting(ts *testscript.TestScript, _ bool, args []string) {
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
