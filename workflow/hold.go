@@ -1,10 +1,7 @@
 package workflow
 
 import (
-	"context"
 	"errors"
-	"maps"
-	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/store"
@@ -50,40 +47,3 @@ func endHold(d *store.Deployment, p *plan.Plan, execution *store.Execution) {
 		d.Hold = nil
 	}
 }
-
-// Blocked tells why a tenant's confinement would refuse those of a candidate's operations that run on the manager.
-func (e *Executor) Blocked(ctx context.Context, c Candidate) []string {
-	if !c.Confinement.Confined() {
-		return nil
-	}
-	d, p, reasons := e.draftOf(c, c.Topology), c.Topology.Plan(), map[string]bool{}
-	judge := func(mapping plan.Operation) {
-		var err error
-		if plugin, _ := e.find(p, mapping); plugin == e.python && plugin != nil {
-			_, _, err = d.library().codeOf(ctx, p.Plugins[mapping.Plugin], mapping, false)
-		} else if plugin != nil {
-			err = d.checkConfinable(plugin)
-		}
-		if err != nil {
-			reasons[err.Error()] = true
-		}
-	}
-	judgeAll := func(operations plan.Operations, on *plan.Node) {
-		for _, mapping := range operations {
-			if mapping.Executor == plan.OnManager || on.Host == "" {
-				judge(mapping)
-			}
-		}
-	}
-	for _, node := range p.Nodes {
-		judgeAll(node.Operations, node)
-		for _, relationship := range node.Relationships {
-			judgeAll(relationship.SourceOperations, node)
-			judgeAll(relationship.TargetOperations, c.Topology.Node(relationship.Target))
-		}
-	}
-	return slices.Sorted(maps.Keys(reasons))
-}
-
-// Mark returns the ownership mark of an instance.
-func (d *Deployment) Mark(id plan.InstanceID) string { return d.mark(d.topology.Record(id)) }
