@@ -22,7 +22,8 @@ func planTakeover(b *builder, _ *parameters) error {
 		return err
 	}
 	// An alarm that still called Heat could have it resize a group while it lets go.
-	for _, next := range []graph.ContinuationKind{graph.BeginRelease, graph.RedirectTaken, graph.Release, graph.ClaimTaken} {
+	steps := []graph.ContinuationKind{graph.BeginRelease, graph.RedirectTaken, graph.Release, graph.ClaimTaken}
+	for _, next := range steps {
 		b.then(next, graph.Continuation{})
 	}
 	return nil
