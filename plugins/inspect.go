@@ -52,6 +52,9 @@ type Update struct {
 	Skips   Skips `json:"skips,omitzero"`
 	// Failed lists the nodes within a parent that are broken or not started.
 	Failed []plan.NodeID `json:"failed,omitempty"`
+	// SparesDrift tells that the preview has named no drift of the instance. So what would interrupt it is done
+	// only for a change that was asked for.
+	SparesDrift bool `json:"spares_drift,omitempty"`
 }
 
 // Skips are the parts that an update leaves out. Drift is that which has been found.

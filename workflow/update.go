@@ -151,6 +151,8 @@ func updateFor(common *plugins.Update, t *topology.Topology, id plan.InstanceID)
 	}
 	own := *common
 	own.Failed = planner.FailedNodes(t, id)
+	record := t.Record(id)
+	own.SparesDrift = record.Broken == "" && (len(record.Drift) == 0 || common.Skips.Drift)
 	return &own
 }
 

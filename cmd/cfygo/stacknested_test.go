@@ -151,6 +151,19 @@ func TestPreviewsAndValidationsLookIntoGroups(t *testing.T) {
 	wantEqual(t, "what is added", added, []string{"member.yaml", "OS::Heat::RandomString"})
 }
 
+func TestAPreviewKnowsTheMembersThatAGroupHas(t *testing.T) {
+	o := startOrchestrator(t)
+	const group = "heat_template_version: 2018-08-31\nresources:\n  group:\n    type: OS::Heat::ResourceGroup\n" +
+		"    properties:\n      resource_def: {type: OS::Heat::RandomString}\n"
+	root := o.post(ana, fields{"stack_name": "gap", "template": group + "      removal_policies: [{resource_list: ['0']}]"})
+	o.settle(o.as(ana), "gap", "CREATE_COMPLETE")
+	var changes struct {
+		Changes map[string][]any `json:"resource_changes"`
+	}
+	o.exchange(ana, http.MethodPut, root+"/preview?show_nested=true", fields{"template": group}, http.StatusOK, &changes)
+	wantEqual(t, "what is added or deleted", len(changes.Changes["added"])+len(changes.Changes["deleted"]), 0)
+}
+
 func TestValidationLeavesNestedPropertiesToAPreview(t *testing.T) {
 	o := startOrchestrator(t)
 	const head = "heat_template_version: 2018-08-31\nresources:\n"

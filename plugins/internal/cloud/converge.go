@@ -63,7 +63,7 @@ func (u Updater) Converge(ctx context.Context, slot Slot, body Object) (Object, 
 		return nil, err
 	}
 	s.storeHistory()
-	if slot.Kind == Server {
+	if slot.Kind == Server && !u.sparesDrift() {
 		return u.Servers().SetPower(ctx, c.ID, Running)
 	} else if !changed {
 		return resource, nil
@@ -73,6 +73,8 @@ func (u Updater) Converge(ctx context.Context, slot Slot, body Object) (Object, 
 	}
 	return resource, u.awaitIdle(ctx, slot.Kind, resource)
 }
+
+func (o Owner) sparesDrift() bool { return o.Call.Update != nil && o.Call.Update.SparesDrift }
 
 // Apply sets one of the fields that no create request takes, such as Neutron's tags.
 func (u Updater) Apply(ctx context.Context, slot Slot, resource Object, name string, wanted any) error {
@@ -135,9 +137,10 @@ func (s subject) mend(ctx context.Context) (changed bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	// Data is destroyed only for a change that was asked for, and so previewed.
+	// A resource is restarted only as previewed. Data is destroyed only for a change that was asked for, and so previewed.
 	found = slices.DeleteFunc(found, func(d difference) bool {
-		return d.destroys && (!s.Call.MayDestroy || !d.blind && (s.applied()[d.name] == nil || !s.changes(d.name)))
+		return d.interrupts && s.sparesDrift() && !s.changes(d.name) ||
+			d.destroys && (!s.Call.MayDestroy || !d.blind && (s.applied()[d.name] == nil || !s.changes(d.name)))
 	})
 	var plain, own, late []difference
 	changes := Object{}

@@ -38,6 +38,8 @@ type field struct {
 	with string
 	// destroys says that writing the field wipes the resource's data.
 	destroys bool
+	// interrupts says that writing the field restarts the resource.
+	interrupts bool
 	// tidy brings what a request says into the form that read gives.
 	tidy func(wanted any) any
 	// read and write stand in for the resource's key of the field's name.
@@ -112,7 +114,7 @@ func init() {
 		"name": {}, "metadata": metadata,
 		"description": {resets: true, blank: "", read: readServerDescription},
 		"tags":        {resets: true, blank: []any{}, open: true, read: readServerTags, write: writeTags(serverTags)},
-		"flavorRef":   {read: readID("flavor"), write: resize},
+		"flavorRef":   {read: readID("flavor"), write: resize, interrupts: true},
 		"imageRef":    {read: readImage, write: rebuild, destroys: true},
 		"user_data":   {blind: true, tidy: digest, write: rebuild, destroys: true},
 		"adminPass":   {blind: true, tidy: digest, write: changePassword, late: true},
