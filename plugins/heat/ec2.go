@@ -88,12 +88,7 @@ func awsCloudTypes() map[string]*cloudType {
 		// A VPC is a network and a router of the same name.
 		"AWS::EC2::VPC": {
 			kind: cloud.Network, names: names{"CidrBlock": "", "Tags": ""},
-			finish: func(ctx context.Context, s *step, found cloud.Object) error {
-				_, err := s.Ensure(ctx, cloud.Slot{Kind: cloud.Router}, func() (cloud.Object, error) {
-					return cloud.Object{"name": found["name"]}, nil
-				})
-				return err
-			},
+			finish: finishVPC,
 		},
 		"AWS::EC2::Subnet": {
 			kind: cloud.Subnet, refs: kinds{"VpcId": cloud.Network},
@@ -121,6 +116,20 @@ func awsCloudTypes() map[string]*cloudType {
 			},
 		},
 	}
+}
+
+func finishVPC(ctx context.Context, s *step, network cloud.Object) error {
+	slot := cloud.Slot{Kind: cloud.Router}
+	build := func() (cloud.Object, error) { return cloud.Object{"name": network["name"]}, nil }
+	if !s.Adopting() {
+		_, err := s.Ensure(ctx, slot, build)
+		return err
+	}
+	router, err := routerOfVPC(ctx, s, network.ID())
+	if err == nil {
+		_, err = s.Adoption().Take(ctx, slot, router, build)
+	}
+	return err
 }
 
 func routerOfVPC(ctx context.Context, s *step, id string) (string, error) {

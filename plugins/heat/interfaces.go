@@ -211,7 +211,11 @@ func ownPort(ctx context.Context, s *step, nic, server cloud.Object, index int) 
 		}
 		port["network"] = subnet["network_id"]
 	}
-	former, err := s.Addressing().FormerAddress(ctx, port.Text("network"), nic.Text("subnet"), map[string]bool{})
+	stated := map[string]bool{}
+	for _, other := range server.Objects("networks") {
+		stated[other.Text("fixed_ip")] = true
+	}
+	former, err := s.Addressing().FormerAddress(ctx, port.Text("network"), nic.Text("subnet"), stated)
 	ip := cloud.Object{}
 	ip.Set("subnet", nic.Text("subnet"))
 	ip.Set("ip_address", cmp.Or(nic.Text("fixed_ip"), former))

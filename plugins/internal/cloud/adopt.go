@@ -160,7 +160,7 @@ func (a Adopter) claim(ctx context.Context, slot Slot, resource Object, build fu
 // ensure is Owner.Ensure for a step that adopts.
 func (a Adopter) ensure(ctx context.Context, slot Slot, build func() (Object, error)) (Object, error) {
 	if slot.Part == "" {
-		return a.Take(ctx, slot, a.takeover.id, build)
+		return a.takeWithParts(ctx, slot, build)
 	} else if id := a.claims.get(slot).ID; id != "" {
 		return a.Take(ctx, slot, id, build)
 	}
@@ -173,6 +173,17 @@ func (a Adopter) ensure(ctx context.Context, slot Slot, build func() (Object, er
 		return nil, err
 	}
 	return a.Take(ctx, slot, id, func() (Object, error) { return body, nil })
+}
+
+// takeWithParts also marks the parts that a dry run has claimed, as build does not run again to reach them.
+func (a Adopter) takeWithParts(ctx context.Context, slot Slot, build func() (Object, error)) (Object, error) {
+	resource, err := a.Take(ctx, slot, a.takeover.id, build)
+	for _, c := range a.claims.made() {
+		if err == nil && !a.takeover.dryRun && c.Part != "" && c.Unmarked != "" && c.Applied != nil {
+			_, err = a.Take(ctx, c.Slot, c.ID, nil)
+		}
+	}
+	return resource, err
 }
 
 // ownPort finds the port that was made for one of the server's interfaces. A port
