@@ -155,7 +155,8 @@ func TestAPreviewKnowsTheMembersThatAGroupHas(t *testing.T) {
 	o := startOrchestrator(t)
 	const group = "heat_template_version: 2018-08-31\nresources:\n  group:\n    type: OS::Heat::ResourceGroup\n" +
 		"    properties:\n      resource_def: {type: OS::Heat::RandomString}\n"
-	root := o.post(ana, fields{"stack_name": "gap", "template": group + "      removal_policies: [{resource_list: ['0']}]"})
+	const policy = "      removal_policies: [{resource_list: ['0']}]"
+	root := o.post(ana, fields{"stack_name": "gap", "template": group + policy})
 	o.settle(o.as(ana), "gap", "CREATE_COMPLETE")
 	var changes struct {
 		Changes map[string][]any `json:"resource_changes"`

@@ -66,7 +66,8 @@ func TestReleaseGoesPastARemoteStackThatHasBeenAdopted(t *testing.T) {
 			"outputs": []any{map[string]any{"output_key": "url", "output_value": "http://edge"}},
 		}}},
 	})
-	if outputs := live.Resources["edge"].Attributes["outputs"]; !value.Equal(outputs, map[string]any{"url": "http://edge"}) {
+	outputs := live.Resources["edge"].Attributes["outputs"]
+	if !value.Equal(outputs, map[string]any{"url": "http://edge"}) {
 		t.Errorf("its outputs are %v", outputs)
 	}
 	must(t, (&releasing{heat: heat, live: live}).run(t))
