@@ -4,6 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -260,4 +263,26 @@ outputs: {url: {value: {get_attr: [grow, alarm_url]}}}`})
 		o.wantShown(ana, path, url)
 		wantEqual(t, "shown", strings.Contains(o.exchange(reader, http.MethodGet, path, nil, http.StatusOK, nil), url), false)
 	}
+}
+
+func TestAStackThatWasAppliedFromAFolderTakesAPatch(t *testing.T) {
+	o := startOrchestrator(t)
+	api, folder := o.as(ana), t.TempDir()
+	id := o.create(api, stacks.CreateOpts{Name: "note", TemplateOpts: templateOf("heat_template_version: 2018-08-31")})
+	o.settle(api, "note", "CREATE_COMPLETE")
+	for name, text := range map[string]string{
+		"note.yaml": `{heat_template_version: 2018-08-31, parameters: {to: {type: string, default: all}},
+  outputs: {note: {value: {list_join: [" ", [{get_file: greeting.txt}, {get_param: to}]]}}}}`,
+		"greeting.txt": "hello",
+	} {
+		o.check(os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
+	}
+	apply := exec.Command("cfy-go", "apply", filepath.Join(folder, "note.yaml"), "-d", "note",
+		"--data-dir", o.dir, "-t", "project@"+ana.Project)
+	if said, err := apply.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, said)
+	}
+	patch := stacks.UpdateOpts{Parameters: map[string]any{"to": "ana"}}
+	o.check(stacks.UpdatePatch(t.Context(), api, "note", id, patch).ExtractErr())
+	wantEqual[any](t, "the output", o.settle(api, "note", "UPDATE_COMPLETE").Outputs[0]["output_value"], "hello ana")
 }

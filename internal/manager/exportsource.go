@@ -58,6 +58,17 @@ func (s *compiler) portable(ctx context.Context, who auth.Principal, d *store.De
 	return source, nil
 }
 
+func (s portableSource) asSent() StackSource {
+	source := StackSource{
+		Template: value.SpacedJSON(value.Portable(s.template)), Files: map[string]string{},
+		Environments: []string{value.SpacedJSON(value.Portable(s.environment))},
+	}
+	for name, text := range s.files {
+		source.Files[name] = value.Text(text)
+	}
+	return source
+}
+
 func layOver(base map[string]any, over any) {
 	entries, _ := over.(map[string]any)
 	for key, item := range entries {

@@ -17,6 +17,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/download"
 	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
@@ -82,8 +83,10 @@ func (s *compiler) upload(ctx context.Context, who auth.Principal, source StackS
 }
 
 // source reverses upload.
-func (s *compiler) source(ctx context.Context, who auth.Principal, blueprint string) (source StackSource, err error) {
-	record, stored, err := s.readArchive(ctx, who, blueprint)
+func (s *compiler) source(
+	ctx context.Context, who auth.Principal, d *store.Deployment,
+) (source StackSource, err error) {
+	record, stored, err := s.readArchive(ctx, who, d.Blueprint)
 	if err != nil {
 		return source, err
 	}
@@ -102,7 +105,8 @@ func (s *compiler) source(ctx context.Context, who auth.Principal, blueprint str
 	source.Template, source.Environments = texts[0], texts[1:]
 	sent, err := fs.ReadFile(files, dsl.SentFiles)
 	if errors.Is(err, fs.ErrNotExist) { // it has since been given a folder, with "cfy-go apply"
-		return source, nil
+		folder, err := s.portable(ctx, who, d)
+		return folder.asSent(), err
 	} else if err != nil {
 		return source, err
 	}
@@ -121,7 +125,7 @@ func (s *Stacks) Source(ctx context.Context, who auth.Principal, ref StackRef) (
 	p := view.Topology().Plan()
 	given := showInputs(view.Redactor(), p.Inputs, p.HiddenInputs)
 	maps.DeleteFunc(given, func(name string, _ any) bool { return slices.Contains(p.FloatingInputs, name) })
-	source, err := s.compiler.source(ctx, who, view.Record().Blueprint)
+	source, err := s.compiler.source(ctx, who, view.Record())
 	return source, given, err
 }
 
@@ -134,7 +138,7 @@ func (s *Stacks) Template(ctx context.Context, who auth.Principal, ref StackRef)
 	if err != nil {
 		return "", err
 	}
-	source, err := s.compiler.source(ctx, who, view.Record().Blueprint)
+	source, err := s.compiler.source(ctx, who, view.Record())
 	if err != nil {
 		return "", err
 	}

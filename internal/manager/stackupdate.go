@@ -90,7 +90,7 @@ func (s *Stacks) revision(
 	}
 	source, present := change.StackSource, StackSource{}
 	if change.Existing {
-		if present, err = s.compiler.source(ctx, who, d.Record().Blueprint); err != nil {
+		if present, err = s.compiler.source(ctx, who, d.Record()); err != nil {
 			return nil, err
 		}
 		source = source.over(present)

@@ -137,7 +137,7 @@ func (s subject) mend(ctx context.Context) (changed bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	// A resource is restarted only as previewed. Data is destroyed only for a change that was asked for, and so previewed.
+	// A resource is restarted only as previewed, and data is destroyed only for a change that was asked for too.
 	found = slices.DeleteFunc(found, func(d difference) bool {
 		return d.interrupts && s.sparesDrift() && !s.changes(d.name) ||
 			d.destroys && (!s.Call.MayDestroy || !d.blind && (s.applied()[d.name] == nil || !s.changes(d.name)))

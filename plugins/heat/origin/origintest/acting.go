@@ -57,11 +57,12 @@ func (s *stack) moves(name string, template object) bool {
 	for key, applied := range s.moved[name] {
 		var now any
 		for i, step := range propertiesOf(definitions(template).Object(name)).Object(key).List("get_param") {
-			if i == 0 {
+			switch {
+			case i == 0:
 				now = template.Object("parameters").Object(value.Text(step))["default"]
-			} else if cloud.AsObject(step)["get_param"] == "OS::stack_name" {
+			case cloud.AsObject(step)["get_param"] == "OS::stack_name":
 				now = cloud.AsObject(now)[s.Name]
-			} else {
+			default:
 				now = cloud.AsObject(now)[value.Text(step)]
 			}
 		}
