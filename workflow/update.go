@@ -151,8 +151,9 @@ func updateFor(common *plugins.Update, t *topology.Topology, id plan.InstanceID)
 	}
 	own := *common
 	own.Failed = planner.FailedNodes(t, id)
-	record := t.Record(id)
-	own.SparesDrift = record.Broken == "" && (len(record.Drift) == 0 || common.Skips.Drift)
+	if record := t.Record(id); record != nil { // a preview has none for a parent that a rollback brings back
+		own.SparesDrift = record.Broken == "" && (len(record.Drift) == 0 || common.Skips.Drift)
+	}
 	return &own
 }
 

@@ -23,8 +23,10 @@ func leastUser(method, path string) string {
 		return "stranger"
 	case slices.Contains([]string{"version", "status", "maintenance", "provider", "config", "managers", "brokers",
 		"db-nodes", "openapi.json", "user", "tokens", "session"}, noun),
-		noun == "tenants" && reads, method+" "+path == "POST /users/{id}":
+		noun == "tenants" && reads, method+" "+path == "POST /users/{id}", method+" "+path == "GET /adoptions/heat":
 		return "loner"
+	case strings.HasPrefix(path, "/adoptions/heat"): // as an upload and an install would
+		return "user"
 	case !slices.Contains([]string{
 		"blueprints", "secrets", "deployments", "deployment-updates", "executions", "execution-schedules", "events", "nodes",
 		"node-instances", "agents", "agent-metrics", "policies", "searches", "summary", "plugins", "plugins-updates",

@@ -22,7 +22,7 @@ type takeoverRoutes struct {
 
 func addTakeovers(r *router, takeovers *manager.Takeovers, identity *keystone.Client) {
 	routes := takeoverRoutes{takeovers, identity}
-	route(r, auth.Author, "GET /adoptions/heat", http.StatusOK,
+	route(r, auth.SignedIn, "GET /adoptions/heat", http.StatusOK,
 		func(_ context.Context, c caller, _ *struct{}) (client.HeatAdoptionTerms, error) {
 			return client.HeatAdoptionTerms{AsStacks: routes.makesStacks(c)}, nil
 		})
@@ -31,7 +31,7 @@ func addTakeovers(r *router, takeovers *manager.Takeovers, identity *keystone.Cl
 }
 
 // makesStacks needs an administrator, as nobody else can follow an execution in a project's tenant.
-func (s takeoverRoutes) makesStacks(c caller) bool { return s.keystone != nil && c.principal.Admin }
+func (s takeoverRoutes) makesStacks(c caller) bool { return s.keystone != nil && c.who.Admin }
 
 // reach returns the principal that adopts.
 func (s takeoverRoutes) reach(
