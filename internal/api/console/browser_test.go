@@ -131,7 +131,7 @@ func TestRefusalsAreShown(t *testing.T) {
 	v.see(".problem code", "broken.yaml:4:16")
 	v.photograph("refusal")
 	v.keys(kb.Escape)
-	v.do(chromedp.Navigate(v.url + "/console/#/deployments/%3Cb%3Enone"))
+	v.open("/?tenant=default_tenant#/deployments/%3Cb%3Enone")
 	v.see(".problem", "<b>none")
 	v.wantComplaints("401", "400", "404")
 	v.await("a refusal of markup", "", "try { document.body.innerHTML = '<b>' } catch { return true } return false")
@@ -190,8 +190,7 @@ func TestAnArchiveInAnotherTenantAndTheRunDialog(t *testing.T) {
 	v := visit(t)
 	v.send("POST", "/tenants/other", "")
 	v.signIn()
-	v.focus("[aria-label=Tenant]", "")
-	v.keys(kb.ArrowDown)
+	v.switchTenant("other")
 	v.deployGated(t.TempDir())
 	v.finish("Install")
 
@@ -207,8 +206,8 @@ func TestAnArchiveInAnotherTenantAndTheRunDialog(t *testing.T) {
 
 	v.do(chromedp.Reload())
 	v.see(".card", "1 started")
-	v.focus("[aria-label=Tenant]", "")
-	v.keys(kb.ArrowUp)
+	v.switchTenant("default_tenant")
+	v.press("Deployments")
 	v.see(".empty", "No deployments yet")
 	v.wantComplaints()
 }

@@ -3,40 +3,65 @@
 package console_test
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"flag"
 	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
-
-	"github.com/cfy-go/cfy-go/client"
 )
 
-var screenshots = flag.String("screenshots", "", "a folder for pictures of each page, light and dark")
+var screenshots = flag.String("screenshots", "", "a folder for pictures of each page: light, dark and on a phone")
 
 // patience only ends a test that has failed.
 const patience = time.Minute
 
-// visitor is a browser on the console of a daemon of its own.
+const wide, tall, phone = 1360, 860, 390
+
+// The tests share one build of the program, and one browser.
+var (
+	program string
+	browser context.Context
+)
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "console")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	program = filepath.Join(dir, "cfy-go")
+	out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", program, "../../../cmd/cfy-go").CombinedOutput()
+	if err != nil {
+		panic(fmt.Sprintf("%v: %s", err, out))
+	}
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU, chromedp.Flag("disable-quic", true),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	allocator, closeAllocator := chromedp.NewExecAllocator(context.Background(), options...)
+	defer closeAllocator()
+	var closeBrowser context.CancelFunc
+	browser, closeBrowser = chromedp.NewContext(allocator)
+	defer closeBrowser()
+	if err := chromedp.Do(browser); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
+// visitor is a tab on the console of a daemon of its own.
 type visitor struct {
 	*testing.T
-	ctx        context.Context
-	url, token string
-
-	program, dir string
-	daemon       *exec.Cmd
+	*daemon
+	ctx context.Context
 
 	mu         sync.Mutex // guards complaints
 	complaints []string
@@ -49,17 +74,30 @@ func (v *visitor) must(err error) {
 	}
 }
 
-func visit(t *testing.T) *visitor {
-	v := &visitor{T: t}
+// visit runs a test beside the others, with cookies and storage of its own. The flags are the daemon's.
+func visit(t *testing.T, flags ...string) *visitor {
+	t.Parallel()
+	v := &visitor{T: t, daemon: &daemon{dir: t.TempDir(), flags: flags}}
 	v.setUpDaemon()
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU, chromedp.Flag("disable-quic", true),
-		chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
-	allocator, closeAllocator := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, closeBrowser := chromedp.NewContext(allocator)
-	t.Cleanup(func() { closeBrowser(); closeAllocator() })
+	v.openTab(browser, chromedp.WithNewBrowserContext())
+	v.open("/")
+	return v
+}
+
+// anotherTab shares the visitor's cookies and storage.
+func (v *visitor) anotherTab(address string) *visitor {
+	v.Helper()
+	other := &visitor{T: v.T, daemon: v.daemon}
+	other.openTab(v.ctx)
+	other.open(address)
+	return other
+}
+
+func (v *visitor) openTab(parent context.Context, options ...chromedp.ContextOption) {
+	ctx, closeTab := chromedp.NewContext(parent, options...)
+	v.Cleanup(closeTab)
 	v.ctx = ctx
-	v.must(chromedp.Do(ctx, chromedp.EmulateViewport(1360, 860)))
+	v.must(chromedp.Do(ctx, chromedp.EmulateViewport(wide, tall)))
 	messages := chromedp.Console(ctx)
 	go func() {
 		for message := range messages {
@@ -70,61 +108,27 @@ func visit(t *testing.T) *visitor {
 			}
 		}
 	}()
-	v.do(chromedp.Navigate(v.url))
-	return v
 }
 
-func (v *visitor) setUpDaemon() {
-	v.program, v.dir = filepath.Join(v.TempDir(), "cfy-go"), v.TempDir()
-	if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", v.program,
-		"../../../cmd/cfy-go").CombinedOutput(); err != nil {
-		v.Fatalf("%v: %s", err, out)
-	}
-	v.startDaemon()
-	v.Cleanup(func() {
-		if v.Failed() { // or its agents would live on
-			_ = exec.Command(v.program, "--data-dir", v.dir, "uninstall", "shop").Run()
-		}
-		v.must(v.daemon.Process.Signal(syscall.SIGTERM))
-		v.must(v.daemon.Wait())
-	})
-}
-
-func (v *visitor) killDaemon() {
-	v.must(v.daemon.Process.Kill())
-	_ = v.daemon.Wait() // it tells of the kill
-}
-
-// startDaemon takes the address of the one before, if there was one.
-func (v *visitor) startDaemon() {
-	v.daemon = exec.Command(v.program, "serve", "--data-dir", v.dir, "--listen",
-		cmp.Or(strings.TrimPrefix(v.url, "http://"), "127.0.0.1:0"))
-	v.daemon.Stderr = v.Output()
-	v.must(v.daemon.Start())
-	read := func(name string) string {
-		data, _ := os.ReadFile(filepath.Join(v.dir, name))
-		return strings.TrimSpace(string(data))
-	}
-	for deadline := time.Now().Add(patience); v.url == "" || v.token == ""; time.Sleep(20 * time.Millisecond) {
-		v.url, v.token = read("daemon.url"), read("admin.token")
-		if time.Now().After(deadline) {
-			v.Fatal("the daemon did not start")
-		}
-	}
-}
-
-// send is the administrator's request, past the browser.
-func (v *visitor) send(method, route, body string) {
+// open takes a whole address, or one that is relative to the page, such as "#/blueprints", or to the daemon.
+func (v *visitor) open(address string) {
 	v.Helper()
-	request, err := http.NewRequest(method, v.url+client.BasePath+route, strings.NewReader(body))
-	v.must(err)
-	request.Header.Set("Authentication-Token", v.token)
-	reply, err := http.DefaultClient.Do(request)
-	v.must(err)
-	v.must(reply.Body.Close())
-	if reply.StatusCode >= http.StatusBadRequest {
-		v.Fatalf("%s %s: %s", method, route, reply.Status)
+	switch address[0] {
+	case '#':
+		v.await("", address, "location.hash = text; return true")
+	case '/':
+		v.do(chromedp.Navigate(v.url + address))
+	default:
+		v.do(chromedp.Navigate(address))
 	}
+}
+
+// read gives the text that an expression has in the page.
+func (v *visitor) read(expression string) string {
+	v.Helper()
+	text, err := chromedp.Run(v.ctx, chromedp.Evaluate[string](expression))
+	v.must(err)
+	return text
 }
 
 func (v *visitor) do(actions ...chromedp.Action[chromedp.Void]) {
@@ -158,6 +162,12 @@ const find = `const scope = document.querySelector('dialog') ?? document;
 func (v *visitor) see(selector, text string) {
 	v.Helper()
 	v.await(selector, text, find+"return Boolean(found)")
+}
+
+// miss waits until nothing matches. See first what shows that the page has been drawn.
+func (v *visitor) miss(selector, text string) {
+	v.Helper()
+	v.await(selector, text, find+"return !found")
 }
 
 func (v *visitor) focus(selector, text string) {
@@ -218,7 +228,21 @@ func (v *visitor) pick(field, file string) {
 func (v *visitor) signIn() {
 	v.Helper()
 	v.enter("secret", v.token+"\r")
-	v.see("h1", "Deployments")
+	v.see(".bar ~ main h1", "")
+}
+
+func (v *visitor) signInAs(user string) {
+	v.Helper()
+	v.enter("username", user)
+	v.enter("secret", password+"\r")
+	v.see(".bar ~ main h1", "")
+}
+
+func (v *visitor) switchTenant(name string) {
+	v.Helper()
+	v.await("[aria-label=Tenant]", name, `const list = document.querySelector(selector);
+		list.value = text; return list.dispatchEvent(new Event('change'))`)
+	v.await("main h1", "?tenant="+name, "return location.search === text && Boolean(document.querySelector(selector))")
 }
 
 func (v *visitor) takeComplaints() (taken []string) {
@@ -246,13 +270,17 @@ func (v *visitor) photograph(name string) {
 	if *screenshots == "" {
 		return
 	}
-	for _, scheme := range []string{"dark", "light"} {
+	for _, look := range []struct {
+		name, scheme string
+		width        int64
+	}{{"phone", "light", phone}, {"dark", "dark", wide}, {"light", "light", wide}} {
 		_, err := chromedp.Call(v.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: look.scheme}},
 		})
 		v.must(err)
+		v.do(chromedp.EmulateViewport(look.width, tall))
 		picture, err := chromedp.Run(v.ctx, chromedp.CaptureScreenshot())
 		v.must(err)
-		v.must(os.WriteFile(filepath.Join(*screenshots, name+"-"+scheme+".png"), picture, 0o644))
+		v.must(os.WriteFile(filepath.Join(*screenshots, name+"-"+look.name+".png"), picture, 0o644))
 	}
 }

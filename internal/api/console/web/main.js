@@ -2,13 +2,14 @@ import { all, away, get, send } from './lib/api.js';
 import { fill, h } from './lib/dom.js';
 import { title } from './lib/format.js';
 import { warn } from './lib/live.js';
-import { session } from './lib/session.js';
+import { addressIn, session } from './lib/session.js';
 import { agents } from './pages/agents.js';
 import { blueprint, blueprints } from './pages/blueprints.js';
 import { deployment } from './pages/deployment.js';
 import { deployments } from './pages/deployments.js';
 import { execution } from './pages/execution.js';
 import { executions } from './pages/executions.js';
+import { lobby } from './pages/lobby.js';
 import { signIn } from './pages/signin.js';
 import { choice } from './parts/form.js';
 import { button, problem, tabs } from './parts/widgets.js';
@@ -31,7 +32,7 @@ async function route() {
   main.focus({ preventScroll: true });
   try {
     const [section = 'deployments', ...rest] = location.hash.slice(1).split('/').filter(Boolean).map(decodeURIComponent);
-    const show = sections.get(section)?.[Math.min(rest.length, 1)];
+    const show = session.tenants.includes(session.tenant) ? sections.get(section)?.[Math.min(rest.length, 1)] : lobby;
     fill(navigation, tabs('Sections', [...sections.keys()].map((name) => [title(name), `#/${name}`]), title(section)));
     document.title = `${rest[0] ?? title(section)} · cfy-go`;
     if (!show) throw new Error('There is no such page.');
@@ -49,12 +50,6 @@ function applyTheme(theme = localStorage.getItem('theme') ?? 'System theme') {
   document.documentElement.style.colorScheme = { Light: 'light', Dark: 'dark' }[theme] ?? '';
 }
 
-function changeTenant(event) {
-  session.enter(event.target.value);
-  history.pushState(null, '', '#/deployments');
-  route();
-}
-
 async function signOut() {
   visit.abort();
   await send('DELETE', '/session').then(() => session.end(), (error) => warn(`You are still signed in. ${error.message}`));
@@ -64,11 +59,12 @@ async function enter() {
   visit.abort();
   const user = (session.expected && (await get('/user').catch(() => null))) || (await signIn());
   session.begin(user, (await all('/tenants')).map((tenant) => tenant.name));
+  if (!session.tenant && session.implied) return location.replace(addressIn(session.implied, location.hash));
   document.body.replaceChildren(
     h('header.bar',
       h('a.brand', { href: '#/deployments' }, h('img', { src: '/console/icon.svg', alt: '', width: 24, height: 24 }), 'cfy-go'),
       navigation,
-      session.tenants.length > 1 && choice({ 'aria-label': 'Tenant', onchange: changeTenant }, session.tenants, session.tenant),
+      choice({ 'aria-label': 'Tenant', onchange: (event) => location.assign(addressIn(event.target.value)) }, [...new Set([session.tenant, ...session.tenants])], session.tenant),
       choice({ 'aria-label': 'Theme', onchange: (event) => applyTheme(event.target.value) }, ['System theme', 'Light', 'Dark'], localStorage.getItem('theme')),
       h('span.muted', user.username), button('Sign out', signOut)),
     h('div', { id: 'trouble', role: 'status' }), main);
