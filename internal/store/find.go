@@ -47,7 +47,10 @@ func blueprintProfile(b *Blueprint) profile {
 	if b.For != "" {
 		terms = append(terms, term{ForField, b.For})
 	}
-	return profile{tenant: b.Tenant, id: b.ID, created: b.CreatedAt, visibility: b.Visibility, terms: terms}
+	return profile{
+		tenant: b.Tenant, id: b.ID, created: b.CreatedAt, visibility: b.Visibility, terms: terms,
+		words: labelWords(b.Labels),
+	}
 }
 
 func deploymentProfile(d *Deployment) profile {
@@ -75,7 +78,10 @@ func deploymentProfile(d *Deployment) profile {
 	if d.Size.Nodes+d.Size.Instances > 0 {
 		sizes[nodeSizes], sizes[instanceSizes] = d.Size.Nodes, d.Size.Instances
 	}
-	return profile{tenant: d.Tenant, id: d.ID, created: d.CreatedAt, visibility: d.Visibility, terms: terms, sizes: sizes}
+	return profile{
+		tenant: d.Tenant, id: d.ID, created: d.CreatedAt, visibility: d.Visibility, terms: terms, sizes: sizes,
+		words: append(labelWords(d.Labels), d.DisplayName),
+	}
 }
 
 func executionProfile(e *Execution) profile {
@@ -110,7 +116,7 @@ func secretProfile(s *Secret) profile {
 func scheduleProfile(s *Schedule) profile {
 	return profile{tenant: s.Deployment.Tenant, id: join(s.ID, s.Deployment.ID), created: s.CreatedAt, terms: []term{
 		{"deployment_id", s.Deployment.ID}, {"workflow_id", s.Workflow}, {"created_by", NameOf(s.CreatedBy)},
-	}}
+	}, words: []string{s.Deployment.ID, s.Workflow}}
 }
 
 func inDeployment(m member) string {

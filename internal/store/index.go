@@ -32,8 +32,19 @@ type profile struct {
 	created    time.Time
 	visibility Visibility
 	terms      []term
+	// words are what it is searched for by, beside its id.
+	words []string
 	// weights and sizes are what the record weighs in further lists. Those of sizes are in order of id.
 	weights, sizes map[term]int
+}
+
+// home returns whose lists hold the record, and as which member.
+func (p profile) home() (tenant string, m member) {
+	m = stamp(p.created.UnixMicro()) + member(join(p.id, p.tenant))
+	if p.visibility == Global {
+		return everyTenant, m
+	}
+	return p.tenant, m
 }
 
 // member names a record within a list. Members sort by time of creation.
@@ -97,13 +108,9 @@ type place struct {
 
 func (x indexed[T]) places(record *T) (places []place) {
 	p := x.profile(record)
-	tenant, name := p.tenant, member(join(p.id, p.tenant))
-	if p.visibility == Global {
-		tenant = everyTenant
-	}
+	tenant, m := p.home()
 	slices.SortFunc(p.terms,
 		func(a, b term) int { return cmp.Or(cmp.Compare(a.field, b.field), cmp.Compare(a.value, b.value)) })
-	m := stamp(p.created.UnixMicro()) + name
 	for _, t := range append(slices.Compact(p.terms), term{}) {
 		places = append(places, place{t, tenant, m, 1})
 	}
@@ -111,15 +118,16 @@ func (x indexed[T]) places(record *T) (places []place) {
 		places = append(places, place{t, tenant, m, weight})
 	}
 	for t, size := range p.sizes {
-		places = append(places, place{t, tenant, stamp(0) + name, size})
+		places = append(places, place{t, tenant, stamp(0) + m[stampLength:], size})
 	}
 	return places
 }
 
-// move is how a transaction changes a record's places.
+// move is how a transaction changes a record's places, and its caption.
 type move struct {
 	kind     string
 	from, to []place
+	was, is  caption
 }
 
 // set stores a record, or with nil removes it.
@@ -128,18 +136,18 @@ func (x indexed[T]) set(tx *Tx, key string, record *T) {
 	if m == nil {
 		m = &move{kind: x.name}
 		if old, err := x.get(&tx.View, key); err == nil {
-			m.from = x.places(old)
+			m.from, m.was = x.places(old), x.caption(old)
 		} else if !errors.Is(err, ErrNotFound) {
 			tx.fail(err)
 		}
 		tx.moves[join(x.name, key)] = m
 	}
-	m.to = nil
+	m.to, m.is = nil, caption{}
 	if record == nil {
 		x.delete(tx, key)
 		return
 	}
-	m.to = x.places(record)
+	m.to, m.is = x.places(record), x.caption(record)
 	x.put(tx, key, record)
 }
 
@@ -152,6 +160,7 @@ func (tx *Tx) reindex() error {
 		return list + "/" + string(p.member)
 	}
 	for _, m := range tx.moves {
+		tx.recaption(m.was, m.is)
 		for _, p := range m.from {
 			if !slices.Contains(m.to, p) {
 				tx.writer.Delete(indexTable, note(m.kind, p, -p.weight))
@@ -177,7 +186,7 @@ func (tx *Tx) reindex() error {
 			tx.writer.Delete(indexTable, key)
 		}
 	}
-	return nil
+	return tx.err
 }
 
 // number reads a length or a weight, which is 0 if it is not there.

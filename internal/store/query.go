@@ -16,6 +16,8 @@ type Query struct {
 	// IDs, unless empty, keeps those alone, and Search those whose id holds it in any case.
 	IDs    []string
 	Search string
+	// Mentions is a Search that also looks in display names, labels, and a schedule's deployment and workflow.
+	Mentions string
 	// Since and Before bound the time of creation, unless they are zero.
 	Since, Before time.Time
 	// The order is that of creation, unless ByID.
@@ -134,12 +136,16 @@ func (x indexed[T]) find(v *View, q Query, without []member) (page []*T, total i
 	if unions, without, err = v.index().invert(x.name, q.Scopes, unions, without); err != nil {
 		return nil, 0, err
 	}
+	mentions, err := x.mentioning(v, q)
+	if err != nil {
+		return nil, 0, err
+	}
 	best := ranking{query: q}
-	if len(unions) == 1 && len(without)+len(q.IDs) == 0 && q.Search == "" && q.Since.IsZero() && q.Before.IsZero() &&
-		!q.ByID {
+	if len(unions) == 1 && len(without)+len(q.IDs) == 0 && q.Search+q.Mentions == "" && q.Since.IsZero() &&
+		q.Before.IsZero() && !q.ByID {
 		total, err = unions[0].length, v.index().readEnds(unions[0], &best)
 	} else {
-		total, err = v.index().intersect(unions, without, &best)
+		total, err = v.index().intersect(unions, without, mentions, &best)
 	}
 	found := best.sorted()
 	for i := best.query.Offset; i < len(found) && err == nil; i++ {
@@ -219,7 +225,9 @@ func (in indexView) readEnds(u union, best *ranking) (err error) {
 
 // intersect counts what a query keeps. Of its unions, the shortest first, it holds
 // the short ones in memory, walks the next, and looks members up in the far longer.
-func (in indexView) intersect(unions []union, without []member, best *ranking) (total int, err error) {
+func (in indexView) intersect(
+	unions []union, without []member, mentions func(member) bool, best *ranking,
+) (total int, err error) {
 	// probeCost is how many members can be scanned in the time of one look-up.
 	const probeCost = 16
 	var scanned [][]member
@@ -244,7 +252,7 @@ func (in indexView) intersect(unions []union, without []member, best *ranking) (
 				return false
 			}
 			keep := advance(ahead, m) && (search == "" || strings.Contains(strings.ToLower(m.id()), search)) &&
-				(len(q.IDs) == 0 || slices.Contains(q.IDs, m.id())) && !has(without, m)
+				(len(q.IDs) == 0 || slices.Contains(q.IDs, m.id())) && !has(without, m) && mentions(m)
 			for i := 0; i < len(probed) && keep; i++ {
 				keep, err = in.holds(probed[i], m)
 			}

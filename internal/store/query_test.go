@@ -24,6 +24,7 @@ func randomDeployment(random *rand.Rand) *store.Deployment {
 		CreatedBy:     pick(random, "ann", "bob"),
 		Visibility:    pick(random, "", "", store.Shared, store.Private),
 		Labels:        map[string][]string{"env": {pick(random, "test", "live")}},
+		DisplayName:   pick(random, "", "Paris", "Oslo"),
 		Installed:     random.IntN(20) > 0,
 		// Many share a time, and the rest are spread over years.
 		CreatedAt: epoch.Add(time.Duration(random.Int64N(pick[int64](random, 1, 1e3, 1e14))) * time.Microsecond),
@@ -41,6 +42,7 @@ func randomQuery(random *rand.Rand) store.Query {
 			pick(random, nil, []store.Filter{{Field: store.LabelField, Values: []string{"env:live"}}}),
 		),
 		Search:     pick(random, "", "", "", "d1"),
+		Mentions:   pick(random, "", "", "", "PAR", "env: li", "d2"),
 		Since:      pick(random, time.Time{}, time.Time{}, time.Time{}, epoch.Add(time.Hour)),
 		Before:     pick(random, time.Time{}, time.Time{}, time.Time{}, epoch.AddDate(1, 0, 0)),
 		ByID:       pick(random, false, false, true),
@@ -63,7 +65,7 @@ func answer(all []*store.Deployment, q store.Query) (page []store.DeploymentKey,
 			return s.Tenant == d.Tenant && (s.Viewer == "" || s.Viewer == d.CreatedBy || d.Visibility != store.Private)
 		}) || slices.ContainsFunc(q.Where, func(f store.Filter) bool {
 			return !slices.Contains(f.Values, fields[f.Field])
-		}) ||
+		}) || !strings.Contains(store.Fold(d.ID+" "+d.DisplayName+" "+fields[store.LabelField]), store.Fold(q.Mentions)) ||
 			!strings.Contains(strings.ToLower(d.ID),
 				q.Search) || d.CreatedAt.Before(q.Since) || !q.Before.IsZero() && !d.CreatedAt.Before(q.Before)
 	})

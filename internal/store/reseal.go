@@ -46,6 +46,7 @@ var sealedTables = []string{
 	globals.name,
 	secrets.name,
 	blueprints.name,
+	captions.name,
 	archives.name,
 	downloads.name,
 	deployments.name,

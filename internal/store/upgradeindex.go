@@ -60,7 +60,7 @@ func reindex[T any](tx *Tx, x indexed[T], change func(*T) (bool, error)) error {
 		} else if changed {
 			x.put(tx, key, record)
 		}
-		tx.moves[join(x.name, key)] = &move{x.name, from, x.places(record)}
+		tx.moves[join(x.name, key)] = &move{kind: x.name, from: from, to: x.places(record), is: x.caption(record)}
 	}
 	return err
 }

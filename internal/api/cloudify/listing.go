@@ -33,6 +33,7 @@ func addListing[T any](s *router, need auth.Need, path string, page pager[T]) {
 		queryParameter("_offset", huma.TypeInteger, "how many items to skip"),
 		queryParameter("_sort", huma.TypeString, "a field, after - for the highest first"),
 		queryParameter("_search", huma.TypeString, "a part of the id"),
+		queryParameter(mentionsParameter, huma.TypeString, "a part of the id, the display name or a label"),
 		queryParameter("_range", huma.TypeString, "FIELD,FROM,TO of a time"),
 		queryParameter("_include", huma.TypeString, "the fields to show, with commas between"),
 	}
@@ -123,6 +124,8 @@ func splitQuery(query url.Values, id string, fields []string) (q store.Query, re
 			q.IDs = values
 		case name == "_search":
 			q.Search = values[0]
+		case name == mentionsParameter:
+			q.Mentions = values[0]
 		case name == "_label":
 			for _, label := range values {
 				key, text, _ := strings.Cut(label, ":")

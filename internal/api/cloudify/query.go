@@ -89,6 +89,9 @@ func matcher[T any](query url.Values) (func(T) bool, error) {
 		f := fieldsOf(reflect.TypeFor[T]())[nameField[T]()]
 		tests = append(tests, func(item *T) bool { return strings.Contains(strings.ToLower(textOf(item, f)), search) })
 	}
+	for _, text := range query[mentionsParameter] {
+		tests = append(tests, mentionTest[T](text))
+	}
 	for _, text := range query[ruleParameter] {
 		test, err := ruleTest[T](text)
 		if err != nil {
