@@ -113,6 +113,9 @@ func (s *Blueprints) Change(
 	if err := who.Require(auth.Author); err != nil {
 		return changed, err
 	}
+	if change.DisplayName != "" {
+		return changed, fault.New(fault.Invalid, "a blueprint has no display_name")
+	}
 	err = s.store.Update(ctx, func(tx *store.Tx) error {
 		b, err := changeableBlueprint(&tx.View, who, id)
 		if err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/drawing"
 	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/manager/component"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/python"
@@ -190,6 +191,17 @@ func (s *Deployments) Change(
 // installed and no other may depend on it.
 func (s *Deployments) Delete(ctx context.Context, who auth.Principal, id string, force bool) error {
 	return s.deleteFor(ctx, who, id, force, "")
+}
+
+// CheckChildless refuses a recursive delete that would leave a child behind.
+func (s *Deployments) CheckChildless(ctx context.Context, who auth.Principal, id string) error {
+	labelled := store.Where(who.Tenant, store.LabelField, component.ParentLabel+":"+id)
+	children, _, err := s.Find(ctx, []auth.Principal{who}, labelled)
+	if len(children) > 0 {
+		return fault.New(fault.Needed, "recursive is not supported for the children %s: delete those first",
+			abridge(mapSlice(children, func(d Deployment) string { return d.ID })))
+	}
+	return err
 }
 
 // deleteFor is Delete for the deployment by, whose own need of the other does not count.

@@ -39,6 +39,8 @@ type Instance struct {
 type InstanceChange struct {
 	// Version is the one that was read, or the one after it: see workflow.RuntimeVersionStep.
 	Version int
+	// Force applies it whatever the version is.
+	Force bool
 	// Runtime, unless nil, replaces the runtime properties. One that comes back as it was shown keeps its secrets.
 	Runtime value.Map
 	State   lifecycle.State
@@ -177,7 +179,7 @@ func (s *Instances) Change(
 		case owner.Busy():
 			return fault.New(fault.Busy, "deployment %q is running execution %s: change its instances when that has ended",
 				owner.ID, owner.Latest)
-		case update.Version != record.Version && update.Version != record.Version+1:
+		case !update.Force && update.Version != record.Version && update.Version != record.Version+1:
 			return fault.New(fault.Conflict, "node instance %q is at version %d, not %d", id, record.Version, update.Version)
 		}
 		applyUpdate(d, record, update)

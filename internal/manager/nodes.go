@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/workflow"
@@ -34,6 +35,26 @@ func (s *Nodes) Find(ctx context.Context, who auth.Principal, q store.ContentQue
 		return v.Instances().ShareNodes(q)
 	}
 	return gatherPage(ctx, s.records, who, q, divide, showNodes)
+}
+
+// Evaluate returns the present values of the properties of a deployment's nodes. One that has no
+// value yet, or one for each instance, stays as it is written.
+func (s *Nodes) Evaluate(ctx context.Context, who auth.Principal, id string) (map[plan.NodeID]value.Map, error) {
+	d, err := s.open(ctx, who, id)
+	if err != nil {
+		return nil, err
+	}
+	all := map[plan.NodeID]value.Map{}
+	for _, node := range d.Topology().Nodes() {
+		all[node.ID] = showNode(d.Redactor(), node).Properties
+		expressions := node.WithSecrets().Properties
+		for name := range all[node.ID] {
+			if values, err := d.Evaluate(ctx, value.Map{name: expressions[name]}); err == nil {
+				all[node.ID][name] = value.Portable(d.Redactor().Show(values[name]))
+			}
+		}
+	}
+	return all, ctx.Err()
 }
 
 func showNodes(d *workflow.Deployment) []Node {

@@ -2,8 +2,8 @@ package cloudify
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"mime"
@@ -30,11 +30,15 @@ func addBlueprints(r *router, m *manager.Manager) {
 		"Compile an upload and store nothing", receiveUpload(r, m, blueprints.Validate))
 	r.routeRaw(auth.View, "GET /blueprints/{id}/archive", http.StatusOK,
 		"Download a blueprint as a zip archive", sendArchive(r, blueprints))
+	for _, pattern := range []string{"PUT /blueprints/{id}", "PUT /blueprints/{id}/validate"} {
+		r.takes(pattern, "application_file_name", "blueprint_archive_url", "visibility")
+	}
 	routeGet(r, auth.View, "/blueprints/{id}", blueprints.Get, describeBlueprint)
 	page := indexedPage(store.BlueprintFields, blueprints.Find, describeBlueprint)
 	addListing(r, auth.View, "/blueprints", page)
 	addSummary(r, "blueprints", page, counter{store.BlueprintFields, blueprints.Tally})
 	addSearch(r, "/blueprints", page)
+	takesLabels(r, "blueprints")
 	for _, pattern := range []string{"PATCH /blueprints/{id}", "PATCH /blueprints/{id}/set-visibility"} {
 		routeChange(r, auth.Author, pattern, http.StatusOK, detailsChangeOf, blueprints.Change, describeBlueprint)
 	}
@@ -79,7 +83,7 @@ func receiveUpload(
 ) http.HandlerFunc {
 	return s.refusing(func(w http.ResponseWriter, r *http.Request) error {
 		var upload client.Upload
-		spool, err := receive(m, w, r, func(to io.Writer) error { return readUpload(r, &upload, to) })
+		spool, err := receive(m, w, r, func(to io.Writer) error { return s.readUpload(r, &upload, to) })
 		if err != nil {
 			return err
 		}
@@ -112,13 +116,13 @@ func uploadersFault(err error) error {
 }
 
 // readUpload takes a form, or as older clients send it, a bare archive.
-func readUpload(r *http.Request, upload *client.Upload, files io.Writer) (err error) {
+func (s *router) readUpload(r *http.Request, upload *client.Upload, files io.Writer) (err error) {
+	query := r.URL.Query()
+	upload.MainFile, upload.URL = query.Get("application_file_name"), query.Get("blueprint_archive_url")
+	upload.Visibility = query.Get("visibility")
 	if form, notForm := r.MultipartReader(); notForm == nil {
-		err = readForm(form, upload, files)
+		err = readForm(s.bodies, form, upload, files)
 	} else {
-		upload.MainFile = r.URL.Query().Get("application_file_name")
-		upload.URL = r.URL.Query().Get("blueprint_archive_url")
-		upload.Visibility = r.URL.Query().Get("visibility")
 		_, err = io.Copy(files, r.Body)
 	}
 	if err == nil {
@@ -127,7 +131,7 @@ func readUpload(r *http.Request, upload *client.Upload, files io.Writer) (err er
 	return err
 }
 
-func readForm[T any](form *multipart.Reader, params *T, files io.Writer) error {
+func readForm[T any](bodies bodyDecoder, form *multipart.Reader, params *T, files io.Writer) error {
 	for {
 		part, err := form.NextPart()
 		switch {
@@ -135,9 +139,11 @@ func readForm[T any](form *multipart.Reader, params *T, files io.Writer) error {
 			return nil
 		case err != nil:
 		case part.FormName() == "params":
-			err = json.NewDecoder(io.LimitReader(part, maxBodySize)).Decode(params)
+			err = bodies.read(part, maxBodySize, params)
 		case part.FormName() == "blueprint_archive":
 			_, err = io.Copy(files, part)
+		default:
+			err = fmt.Errorf("the part %.100q is not supported: give params and blueprint_archive", part.FormName())
 		}
 		if err != nil {
 			return err

@@ -26,14 +26,28 @@ func addDeployments(r *router, deployments *manager.Deployments) {
 	routeGet(r, auth.View, one, deployments.Get, describeDeployment)
 	routeGet(r, auth.View, one+"/outputs", deployments.Outputs, describeOutputs)
 	routeGet(r, auth.View, one+"/capabilities", deployments.Capabilities, describeCapabilities)
-	routeDelete(r, auth.Operate, one, deployments.Delete)
+	routeEmpty(r, auth.Operate, "DELETE "+one, func(ctx context.Context, c caller, in *deploymentDeletion) error {
+		if in.Recursive {
+			if err := deployments.CheckChildless(ctx, c.principal, in.ID); err != nil {
+				return err
+			}
+		}
+		return deployments.Delete(ctx, c.principal, in.ID, in.Force)
+	})
 	page := deploymentsPage(deployments)
 	addListing(r, auth.View, "/deployments", page)
 	addSummary(r, "deployments", page, counter{store.DeploymentFields, deployments.Tally})
 	addSearch(r, "/deployments", page)
+	takesLabels(r, "deployments")
 	for _, pattern := range []string{"PATCH " + one, "PATCH " + one + "/set-visibility"} {
 		routeChange(r, auth.Operate, pattern, http.StatusOK, detailsChangeOf, deployments.Change, describeDeployment)
 	}
+}
+
+type deploymentDeletion struct {
+	ID        string `path:"id"`
+	Force     bool   `query:"force"`
+	Recursive bool   `query:"recursive"`
 }
 
 func isOfPlan(field string) bool {

@@ -2,7 +2,6 @@ package cloudify
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"mime/multipart"
@@ -16,7 +15,7 @@ import (
 )
 
 func addEstates(r *router, m *manager.Manager) {
-	routes := estateRoutes{m}
+	routes := estateRoutes{m, r.bodies}
 	r.routeRaw(auth.Administer, "POST /adoptions/cloudify", http.StatusOK,
 		"Adopt a Cloudify manager's snapshot, from a form of options and then snapshot", r.refusing(routes.adopt))
 	route(r, auth.Administer, "POST /adoptions/{id}/confirm", http.StatusOK, routes.confirm)
@@ -25,14 +24,17 @@ func addEstates(r *router, m *manager.Manager) {
 	})
 }
 
-type estateRoutes struct{ *manager.Manager }
+type estateRoutes struct {
+	*manager.Manager
+	bodies bodyDecoder
+}
 
 func (m estateRoutes) adopt(w http.ResponseWriter, r *http.Request) error {
 	c := callerOf(r.Context())
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(uploadPatience)) // only a connection can stall
 	r.Body = http.MaxBytesReader(w, r.Body, estate.MaxSize)
 	var options client.CloudifyAdoption
-	spool, err := m.Spooled(func(to io.Writer) error { return readAdoption(r, &options, to) })
+	spool, err := m.Spooled(func(to io.Writer) error { return m.readAdoption(r, &options, to) })
 	if err != nil {
 		return uploadersFault(err)
 	}
@@ -51,7 +53,7 @@ func (m estateRoutes) adopt(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-func readAdoption(r *http.Request, options *client.CloudifyAdoption, snapshot io.Writer) error {
+func (m estateRoutes) readAdoption(r *http.Request, options *client.CloudifyAdoption, snapshot io.Writer) error {
 	form, err := r.MultipartReader()
 	if err != nil {
 		return err
@@ -67,9 +69,7 @@ func readAdoption(r *http.Request, options *client.CloudifyAdoption, snapshot io
 	if err != nil {
 		return err
 	}
-	decoder := json.NewDecoder(io.LimitReader(part, maxSignInSize))
-	decoder.DisallowUnknownFields() // a misspelt preview must not pass for none
-	if err := decoder.Decode(options); err != nil {
+	if err := m.bodies.read(part, maxSignInSize, options); err != nil {
 		return err
 	}
 	if part, err = next("snapshot"); err != nil {

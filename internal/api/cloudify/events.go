@@ -24,6 +24,7 @@ const (
 )
 
 func addEvents(r *router, m *manager.Manager) {
+	r.takes("GET /events", "_wait")
 	addListing(r, auth.View, "/events", func(ctx context.Context, c caller) (client.List[client.Event], error) {
 		q, err := readEventQuery(c.query)
 		if err != nil {

@@ -3,6 +3,7 @@ package cloudify
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -25,6 +26,7 @@ func addExecutions(r *router, m *manager.Manager) {
 	route(r, auth.Operate, "POST /executions", http.StatusCreated, routes.start)
 	route(r, auth.Operate, "POST /executions/{id}", http.StatusOK, routes.steer)
 	route(r, auth.Operate, "DELETE /executions", http.StatusOK, routes.purge)
+	r.takes("DELETE /executions", slices.Concat(store.ExecutionFields, []string{"id", "_search", "_all_tenants"})...)
 	routeGet(r, auth.View, "/executions/{id}", executionOrPluginUpdate(m), describeExecution)
 	page := indexedPage(store.ExecutionFields, executions.Find, describeExecution)
 	addListing(r, auth.View, "/executions", page)
@@ -109,10 +111,9 @@ type purged struct {
 func (s executionRoutes) purge(
 	ctx context.Context, c caller, in *bodyOnly[*purge],
 ) (reply client.List[purged], err error) {
-	q, rest := splitQuery(c.query, "id", store.ExecutionFields)
-	if in.Body == nil || len(rest) > 0 || c.query.Has("_range") {
-		return reply, fault.New(fault.Invalid, "give keep_last or to_datetime, and filter by none but %v",
-			store.ExecutionFields)
+	q, _ := splitQuery(c.query, "id", store.ExecutionFields) // the route takes nothing else
+	if in.Body == nil {
+		return reply, fault.New(fault.Invalid, "give keep_last or to_datetime")
 	}
 	before, good := readTime(in.Body.Before)
 	if !good || in.Body.KeepLast < 0 || (in.Body.KeepLast == 0) == before.IsZero() {

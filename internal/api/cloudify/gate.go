@@ -113,6 +113,10 @@ func (s *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		defer func() { s.record(r.Context(), c.audit, answer.status) }()
 	}
 	defer s.survive(answer, r)
+	if err := s.checkIntake(answer, r, pattern, c.query); err != nil {
+		s.refuse(answer, err)
+		return
+	}
 	s.mux.ServeHTTP(answer, r.WithContext(context.WithValue(r.Context(), callerKey{}, c)))
 }
 

@@ -117,6 +117,7 @@ func TestNoRouteReachesAnotherTenantOrWhatIsPrivate(t *testing.T) {
 					if strings.Contains(line, "/summary/") {
 						query = cmp.Or(query, "?") + "&_target_field=id"
 					}
+					query, body := r.fit(pattern, query, body)
 					reply := r.serve(r.request(user, pathParameter.ReplaceAllString(line, named)+query, body))
 					if reply.Code >= 500 || reply.Code < 300 &&
 						!regexp.MustCompile(`"items":\[(\{"count":0\})?\]`).Match(reply.Body.Bytes()) {

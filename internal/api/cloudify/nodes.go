@@ -1,9 +1,13 @@
 package cloudify
 
 import (
+	"context"
 	"net/http"
+	"strconv"
 
 	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/manager"
 	"github.com/cfy-go/cfy-go/workflow/model"
@@ -11,7 +15,37 @@ import (
 )
 
 func addNodes(r *router, nodes *manager.Nodes) {
-	addListing(r, auth.View, "/nodes", contentsPage(nodes, splitNodeQuery, describeNode))
+	written := contentsPage(nodes, splitNodeQuery, describeNode)
+	page := evaluatingPage(nodes, written)
+	addListing(r, auth.View, "/nodes", page)
+	addSummary(r, "nodes", written, counter{})
+	addSearch(r, "/nodes", unlabelled(page))
+	r.takes("GET /nodes", "_evaluate_functions")
+	r.takes("POST /searches/nodes", "_evaluate_functions")
+}
+
+// evaluatingPage puts values in the place of a page's functions, if the query asks for that.
+func evaluatingPage(nodes *manager.Nodes, written pager[client.Node]) pager[client.Node] {
+	return func(ctx context.Context, c caller) (client.List[client.Node], error) {
+		page, err := written(ctx, c)
+		if asked, _ := strconv.ParseBool(c.query.Get("_evaluate_functions")); !asked || err != nil {
+			return page, err
+		}
+		var properties map[plan.NodeID]value.Map
+		for i, n := range page.Items {
+			if i == 0 || n.Deployment != page.Items[i-1].Deployment || n.Tenant != page.Items[i-1].Tenant {
+				who, err := c.tenants.Authorize(ctx, c.who, n.Tenant, auth.View)
+				if err == nil {
+					properties, err = nodes.Evaluate(ctx, who, n.Deployment)
+				}
+				if err != nil {
+					return page, err
+				}
+			}
+			page.Items[i].Properties = properties[n.ID]
+		}
+		return page, nil
+	}
 }
 
 func describeNode(n manager.Node) client.Node {
@@ -27,12 +61,20 @@ func addInstances(r *router, instances *manager.Instances) {
 	addListing(r, auth.View, "/node-instances", page)
 	addSummary(r, "node_instances", page, counter{})
 	routeGet(r, auth.View, "/node-instances/{id}", instances.Get, describeInstance)
-	routeChange(r, auth.Operate, "PATCH /node-instances/{id}", http.StatusOK, instanceChangeOf, instances.Change,
-		describeInstance)
+	addSearch(r, "/node-instances", unlabelled(page))
+	route(r, auth.Operate, "PATCH /node-instances/{id}", http.StatusOK,
+		func(ctx context.Context, c caller, in *instanceUpdate) (client.NodeInstance, error) {
+			changed, err := instances.Change(ctx, c.principal, in.ID, manager.InstanceChange{
+				Version: in.Body.Version, Force: in.Force, Runtime: in.Body.Runtime, State: lifecycle.State(in.Body.State),
+			})
+			return describeInstance(changed), err
+		})
 }
 
-func instanceChangeOf(u client.InstanceUpdate) (manager.InstanceChange, error) {
-	return manager.InstanceChange{Version: u.Version, Runtime: u.Runtime, State: lifecycle.State(u.State)}, nil
+type instanceUpdate struct {
+	ID    string `path:"id"`
+	Force bool   `query:"force"`
+	Body  client.InstanceUpdate
 }
 
 func describeInstance(i manager.Instance) client.NodeInstance {

@@ -35,6 +35,7 @@ func addOIDC(g *gate) {
 		"Send a browser to the identity provider", s.withOIDC(s.beginOIDC))
 	g.routeRaw(auth.Anyone, "GET "+oidcCallback, http.StatusOK,
 		"Take a browser back from the identity provider", s.withOIDC(s.finishOIDC))
+	g.intakeOf("GET " + oidcCallback).filters = true // a provider may add what it likes
 }
 
 func (s sessions) withOIDC(step func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {

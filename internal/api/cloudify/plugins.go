@@ -26,25 +26,26 @@ func addPlugins(r *router, m *manager.Manager) {
 		"Download a plugin's wagon, or with full_archive all that was uploaded", r.refusing(routes.sendWagon))
 	r.routeRaw(auth.View, "GET "+one+"/yaml", http.StatusOK,
 		"Download a plugin's plugin.yaml for a dsl_version such as 1_4", r.refusing(routes.sendTypes))
+	r.takes("POST /plugins", "plugin_archive_url", "title", "visibility", "allow_confined")
+	r.takes("GET "+one+"/archive", "full_archive")
+	r.takes("GET "+one+"/yaml", "dsl_version")
 	routeGet(r, auth.View, one, m.Plugins.Get, describePlugin)
 	addListing(r, auth.View, "/plugins", routes.list)
 	for _, pattern := range []string{"PATCH " + one, "PATCH " + one + "/set-visibility"} {
 		route(r, auth.Administer, pattern, http.StatusOK, routes.change)
 	}
-	routeEmpty(r, auth.Administer, "DELETE "+one, func(ctx context.Context, c caller, in *byID) error {
-		return m.Plugins.Delete(ctx, c.principal, in.ID)
-	})
+	routeEmpty(r, auth.Administer, "DELETE "+one, routes.remove)
+}
+
+// pluginDeletion is what Cloudify's client sends.
+type pluginDeletion struct {
+	Force client.Flag `json:"force"`
 }
 
 type pluginRoutes struct{ *manager.Manager }
 
 func (m pluginRoutes) upload(w http.ResponseWriter, r *http.Request) error {
 	c := callerOf(r.Context())
-	for _, name := range []string{"id", "uploaded_at", "created_by"} {
-		if c.query.Has(name) {
-			return fault.New(fault.Invalid, "%s is not supported: the manager sets it", name)
-		}
-	}
 	allow, err := strconv.ParseBool(cmp.Or(c.query.Get("allow_confined"), "false"))
 	if err != nil {
 		return fault.New(fault.Invalid, "allow_confined must be true or false")
@@ -123,6 +124,14 @@ func (m pluginRoutes) change(ctx context.Context, c caller, in *withBody[client.
 		c.note("%s %s, visibility %s, allow_confined %t", p.Package, p.Version, p.Visibility, p.AllowConfined)
 	}
 	return describePlugin(p), err
+}
+
+func (m pluginRoutes) remove(ctx context.Context, c caller, in *withBody[*pluginDeletion]) error {
+	err := m.Plugins.Delete(ctx, c.principal, in.ID)
+	if fault.PluginUsed.Is(err) && in.Body != nil && bool(in.Body.Force) {
+		return fault.New(fault.PluginUsed, "force does not delete a plugin that is in use. %v", err)
+	}
+	return err
 }
 
 func describePlugin(p manager.Plugin) client.Plugin {

@@ -24,9 +24,11 @@ import (
 // reaches the mux in another way is served to nobody.
 type router struct {
 	reporter
-	mux *http.ServeMux
-	api huma.API
-	// needs and audited are by the mux's patterns, and are not changed once it serves.
+	mux    *http.ServeMux
+	api    huma.API
+	bodies bodyDecoder
+	// needs, audited and intakes are by the mux's patterns, and are not changed once it serves.
+	intakes map[string]*intake
 	needs   map[string]auth.Need
 	audited map[string]bool
 }
@@ -35,6 +37,8 @@ func newRouter(version string, logger *slog.Logger) *router {
 	mux := http.NewServeMux()
 	schemas := huma.NewMapRegistry("#/components/schemas/", schemaName)
 	schemas.RegisterTypeAlias(reflect.TypeFor[client.Time](), reflect.TypeFor[*time.Time]())
+	bodies := bodyDecoder{map[reflect.Type]idle{}}
+	strict := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: bodies.decode}
 	api := humago.NewWithPrefix(mux, client.BasePath, huma.Config{
 		OpenAPI: &huma.OpenAPI{
 			OpenAPI: "3.1.0",
@@ -46,10 +50,13 @@ func newRouter(version string, logger *slog.Logger) *router {
 				"session":  {Type: "apiKey", In: "cookie", Name: sessionCookie},
 			}},
 		},
-		Formats: huma.DefaultFormats, DefaultFormat: "application/json",
+		Formats: map[string]huma.Format{"application/json": strict, "json": strict}, DefaultFormat: "application/json",
 		Transformers: []huma.Transformer{project, flattenEvents},
 	})
-	return &router{reporter{logger}, mux, api, map[string]auth.Need{}, map[string]bool{}}
+	return &router{
+		reporter: reporter{logger}, mux: mux, api: api, bodies: bodies,
+		intakes: map[string]*intake{}, needs: map[string]auth.Need{}, audited: map[string]bool{},
+	}
 }
 
 // schemaName keeps apart the types of one name in two packages. Clients are generated from
@@ -86,6 +93,9 @@ var pathParameter = regexp.MustCompile(`\{(\w+)\}`)
 func (s *router) routeRaw(need auth.Need, pattern string, status int, summary string, handler http.HandlerFunc) {
 	op := s.operation(need, pattern, status)
 	op.Summary = summary
+	if in := s.intakeOf(pattern); op.Method != http.MethodGet && op.Method != http.MethodDelete {
+		in.body = rawBody
+	}
 	op.Responses = map[string]*huma.Response{strconv.Itoa(status): {Description: http.StatusText(status)}}
 	for _, name := range pathParameter.FindAllStringSubmatch(pattern, -1) {
 		op.Parameters = append(op.Parameters, &huma.Param{
@@ -97,7 +107,7 @@ func (s *router) routeRaw(need auth.Need, pattern string, status int, summary st
 }
 
 // operation reads a pattern such as "GET /secrets/{id}". Bodies are not checked
-// against their schema: Cloudify's client sends unused keys, and flags as text.
+// against their schema, as Cloudify's client sends flags as text, but by the bodyDecoder.
 func (s *router) operation(need auth.Need, pattern string, status int) huma.Operation {
 	method, path, _ := strings.Cut(pattern, " ")
 	s.needs[method+" "+client.BasePath+path] = need
@@ -136,6 +146,7 @@ func route[In, Out any](
 }
 
 func addRoute[In, Out any](s *router, op huma.Operation, handle func(context.Context, caller, *In) (Out, error)) {
+	s.noteInput(op.Method, op.Path, reflect.TypeFor[In](), reflect.TypeFor[Out]())
 	huma.Register(s.api, op, func(ctx context.Context, in *In) (*reply[Out], error) {
 		c := callerOf(ctx)
 		if err := checkInclude[Out](c.query); err != nil {
@@ -151,7 +162,9 @@ func addRoute[In, Out any](s *router, op huma.Operation, handle func(context.Con
 
 // routeEmpty adds a route that answers 204.
 func routeEmpty[In any](s *router, need auth.Need, pattern string, handle func(context.Context, caller, *In) error) {
-	huma.Register(s.api, s.operation(need, pattern, http.StatusNoContent),
+	op := s.operation(need, pattern, http.StatusNoContent)
+	s.noteInput(op.Method, op.Path, reflect.TypeFor[In](), nil)
+	huma.Register(s.api, op,
 		func(ctx context.Context, in *In) (*struct{}, error) {
 			if err := handle(ctx, callerOf(ctx), in); err != nil {
 				return nil, s.classify(err)

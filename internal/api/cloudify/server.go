@@ -71,6 +71,7 @@ func Handler(config Config) http.Handler {
 		addOperations(r, config.Operations)
 	}
 	addConsole(r, m)
+	addHabits(r)
 	r.mount(auth.SignedIn, "/", func(w http.ResponseWriter, request *http.Request) {
 		r.refuse(w, fault.New(fault.NotFound, "route %s %s not found", request.Method, request.URL.Path))
 	})

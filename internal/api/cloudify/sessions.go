@@ -2,7 +2,6 @@ package cloudify
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 
 	"github.com/cfy-go/cfy-go/internal/auth"
@@ -30,9 +29,8 @@ func addSessions(g *gate) {
 
 func (s sessions) signIn(w http.ResponseWriter, r *http.Request) {
 	var request credentials
-	if json.NewDecoder(http.MaxBytesReader(w, r.Body, maxSignInSize)).Decode(&request) != nil {
-		s.refuse(w, fault.New(fault.Invalid, "give username and password, or token, as JSON of at most %d KiB",
-			maxSignInSize>>10))
+	if err := s.bodies.read(r.Body, maxSignInSize, &request); err != nil {
+		s.refuse(w, fault.New(fault.Invalid, "give username and password, or token: %v", err))
 		return
 	}
 	who, err := s.identifySignIn(r.Context(), request)

@@ -15,8 +15,13 @@ import (
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
+// Release is the one of Cloudify's that clients are told of. They compare it with those that have what they need.
+const Release = "7.0.4"
+
 type version struct {
+	// Version is Cloudify's, and Own is cfy-go's.
 	Version string `json:"version"`
+	Own     string `json:"cfy_go_version"`
 	// Edition is "community", or Cloudify's client would ask for a licence.
 	Edition       string `json:"edition"`
 	Distribution  string `json:"distribution"`
@@ -45,7 +50,7 @@ func readiness(m *manager.Manager) error {
 }
 
 func addStatus(s *router, m *manager.Manager, number string) {
-	release := version{number, "community", runtime.GOOS, runtime.GOARCH}
+	release := version{Release, number, "community", runtime.GOOS, runtime.GOARCH}
 	s.mount(auth.SignedIn, "GET /api/version", func(w http.ResponseWriter, _ *http.Request) {
 		writeJSON(w, http.StatusOK, release)
 	})

@@ -23,6 +23,7 @@ const (
 func addStream(g *gate) {
 	g.routeRaw(auth.View, "GET /executions/{id}/stream", http.StatusOK, "Follow an execution as server-sent events",
 		streams{g}.serve)
+	g.takes("GET /executions/{id}/stream", "_offset")
 }
 
 // streams outlast the gate's decision, so they ask it again at each page.

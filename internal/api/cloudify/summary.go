@@ -23,6 +23,7 @@ type counter struct {
 
 // addSummary counts a listing's items by _target_field, and within that by _sub_field.
 func addSummary[T any](s *router, noun string, page pager[T], indexes counter) {
+	s.takes("GET /summary/"+noun, "_target_field", "_sub_field")
 	route(s, auth.View, "GET /summary/"+noun, http.StatusOK,
 		func(ctx context.Context, c caller, _ *struct{}) (none client.List[tally], _ error) {
 			names := slices.Concat(c.query["_target_field"], c.query["_sub_field"])

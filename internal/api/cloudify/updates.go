@@ -54,7 +54,7 @@ func receiveUpdate(s *router, m *manager.Manager) http.HandlerFunc {
 			if err != nil {
 				return err
 			}
-			return readForm(form, &params, to)
+			return readForm(s.bodies, form, &params, to)
 		})
 		if err != nil {
 			return err

@@ -21,9 +21,6 @@ import (
 	"github.com/cfy-go/cfy-go/workflow"
 )
 
-// release is the one of Cloudify's that plugins are told of. They compare it with those that have what they need.
-const release = "7.0.4"
-
 // API serves the requests of workflow.Callers.
 type API struct {
 	mux    *http.ServeMux
@@ -147,5 +144,5 @@ func read[T any](body io.Reader) (parsed T, err error) {
 
 func describeVersion(w http.ResponseWriter, _ *http.Request, _ workflow.Caller) error {
 	return reply(w, http.StatusOK,
-		map[string]string{"version": release, "edition": "community", "distribution": runtime.GOOS})
+		map[string]string{"version": cloudify.Release, "edition": "community", "distribution": runtime.GOOS})
 }
