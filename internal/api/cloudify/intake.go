@@ -52,7 +52,7 @@ func (i idle) refusal(kind, path, name string, known []string) error {
 // listingParameters are read by each listing, or refused by it.
 var listingParameters = []string{
 	"_size", "_offset", "_sort", "_search", "_search_name", "_range", "_get_all_results", "_all_tenants",
-	"_filter_id", "_group_id", "_dependencies_of", "_environments_only",
+	"_filter_id", "_group_id", "_dependencies_of", "_environments_only", mentionsParameter,
 }
 
 // intakeOf returns that of a pattern such as "GET /secrets/{id}", whether or not it has its route yet.
