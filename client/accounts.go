@@ -1,9 +1,7 @@
 package client
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"net/http"
 	"net/url"
 
@@ -28,12 +26,12 @@ type User struct {
 	Subject     string           `json:"oidc_subject,omitempty"`
 	Tenants     map[string]Roles `json:"tenants"`
 	TenantRoles RoleSources      `json:"tenant_roles"`
-	// Groups and GroupRoles are always empty. Cloudify's client reads them.
+	// GroupRoles lists, under SystemAdmin, the groups that make the user one. Role is the user's own.
 	Groups     []string  `json:"groups"`
 	GroupRoles value.Map `json:"group_system_roles"`
 }
 
-// Roles holds the one role that a user has in a tenant.
+// Roles holds those that a user has in a tenant, directly or through groups, the highest first.
 type Roles struct {
 	Roles []string `json:"roles"`
 }
@@ -41,7 +39,7 @@ type Roles struct {
 // RoleSources has the roles by the name of the tenant, or of the user.
 type RoleSources struct {
 	Direct map[string]string `json:"direct"`
-	// Groups is always empty.
+	// Groups has for a user the groups by tenant and role, and for a tenant each group's role and users.
 	Groups value.Map `json:"groups"`
 }
 
@@ -74,7 +72,7 @@ type Tenant struct {
 	// Users and UserRoles have only the caller, unless that oversees the tenant.
 	Users     map[string]Roles `json:"users"`
 	UserRoles RoleSources      `json:"user_roles"`
-	// Groups is always empty.
+	// Groups has the roles by group.
 	Groups value.Map `json:"groups"`
 }
 
@@ -191,11 +189,7 @@ func (c *Client) ChangeMember(ctx context.Context, m Membership) (*Tenant, error
 
 // RemoveMember takes a user out of a tenant.
 func (c *Client) RemoveMember(ctx context.Context, m Membership) error {
-	body, err := json.Marshal(m)
-	if err == nil {
-		_, err = c.send(ctx, request{method: http.MethodDelete, path: "/tenants/users", body: bytes.NewReader(body)})
-	}
-	return err
+	return removeBy(ctx, c, "/tenants/users", m)
 }
 
 // CreateToken makes a token of the caller's.

@@ -129,3 +129,12 @@ func (c *Client) remove(ctx context.Context, path string, force bool) error {
 	_, err := c.send(ctx, request{method: http.MethodDelete, path: path, query: url.Values{"force": {fmt.Sprint(force)}}})
 	return err
 }
+
+// removeBy is for a deletion whose body says what goes.
+func removeBy[B any](ctx context.Context, c *Client, path string, body B) error {
+	data, err := json.Marshal(body)
+	if err == nil {
+		_, err = c.send(ctx, request{method: http.MethodDelete, path: path, body: bytes.NewReader(data)})
+	}
+	return err
+}

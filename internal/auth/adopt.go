@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/pbkdf2"
 	"crypto/sha256"
@@ -17,11 +18,11 @@ import (
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
-// ErrNamesake tells that a user of that name is here, who is someone else for all that is known.
+// ErrNamesake tells that a user or a group of that name is here, which is someone else for all that is known.
 var ErrNamesake = errors.New("a user of this name is here already")
 
 // AdoptUser adds another manager's user, whose UID is the same at each adoption, and tells whether that was new.
-// One who came earlier gets only what they have never had: a password, and the roles in further tenants.
+// One who came earlier gets only what they have never had: a password, further groups and further tenants.
 func AdoptUser(tx *store.Tx, brought store.User) (isNew bool, err error) {
 	if !validName.MatchString(brought.Name) {
 		return false, fault.New(fault.Invalid, "the name is not valid here")
@@ -30,32 +31,65 @@ func AdoptUser(tx *store.Tx, brought store.User) (isNew bool, err error) {
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		u, isNew = new(brought), true
-		u.Roles = nil
+		u.Roles, u.Groups = nil, nil
 	case err != nil:
 		return false, err
 	case u.UID != brought.UID:
 		return false, ErrNamesake
 	}
-	changed := isNew
+	changed := adoptRoles(&u.Roles, &u.AdoptedIn, brought.Roles) || isNew
 	if u.Password == "" && u.Subject == "" && brought.Password != "" {
 		u.Password, changed = brought.Password, true
 	}
-	for tenant, role := range brought.Roles {
-		if slices.Contains(u.AdoptedIn, tenant) {
+	for _, group := range brought.Groups {
+		if slices.Contains(u.AdoptedInto, group) {
 			continue
 		}
-		if u.Roles == nil {
-			u.Roles = map[string]store.Role{}
+		if !slices.Contains(u.Groups, group) {
+			u.Groups = append(u.Groups, group)
 		}
-		if u.Roles[tenant] == "" {
-			u.Roles[tenant] = role
-		}
-		u.AdoptedIn, changed = append(u.AdoptedIn, tenant), true
+		u.AdoptedInto, changed = append(u.AdoptedInto, group), true
 	}
 	if !changed {
 		return false, nil
 	}
 	return isNew, putUser(tx, u)
+}
+
+// AdoptUserGroup is AdoptUser for a group.
+func AdoptUserGroup(tx *store.Tx, brought store.UserGroup) (isNew bool, err error) {
+	if checkGroupName(brought.Name) != nil {
+		return false, fault.New(fault.Invalid, "the name is not valid here")
+	}
+	g, err := tx.Users().Groups().Get(brought.Name)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		g, isNew = new(brought), true
+		g.Roles = nil
+	case err != nil:
+		return false, err
+	case g.UID != brought.UID:
+		return false, ErrNamesake
+	}
+	if !adoptRoles(&g.Roles, &g.AdoptedIn, brought.Roles) && !isNew {
+		return false, nil
+	}
+	return isNew, putUserGroup(tx, g)
+}
+
+// adoptRoles adds the roles in those tenants in which no adoption has given one yet.
+func adoptRoles(roles *map[string]store.Role, adoptedIn *[]string, brought map[string]store.Role) (changed bool) {
+	for tenant, role := range brought {
+		if slices.Contains(*adoptedIn, tenant) {
+			continue
+		}
+		if *roles == nil {
+			*roles = map[string]store.Role{}
+		}
+		(*roles)[tenant] = cmp.Or((*roles)[tenant], role)
+		*adoptedIn, changed = append(*adoptedIn, tenant), true
+	}
+	return changed
 }
 
 // cloudifyScheme begins a hash of Cloudify's, as it is stored here. The manager's salt follows, and then its own text.

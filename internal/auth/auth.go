@@ -1,4 +1,4 @@
-// Package auth knows who a caller is and what they may do, and keeps the users,
+// Package auth knows who a caller is and what they may do, and keeps the users, their groups,
 // tenants, tokens and audit log.
 //
 // An adapter has SignIn turn credentials into an Identity, and Tenants.Authorize turn that into
@@ -16,6 +16,7 @@ import (
 
 // Identity is a caller who has shown who they are.
 type Identity struct {
+	// User has the rights that their groups give.
 	*store.User
 	// Token is nil if they gave a password, or needed none.
 	Token *store.Token
@@ -27,6 +28,7 @@ type Identity struct {
 type Service struct {
 	SignIn  *SignIn
 	Users   *Users
+	Groups  *UserGroups
 	Tenants *Tenants
 	Tokens  *Tokens
 	Audit   *Audit
@@ -35,7 +37,10 @@ type Service struct {
 // New returns the service of a store.
 func New(s *store.Store) *Service {
 	signIn := &SignIn{store: s, logins: newLogins()}
-	return &Service{SignIn: signIn, Users: &Users{s, signIn}, Tenants: &Tenants{s}, Tokens: &Tokens{s}, Audit: &Audit{s}}
+	return &Service{
+		SignIn: signIn, Users: &Users{s, signIn}, Groups: &UserGroups{s}, Tenants: &Tenants{s}, Tokens: &Tokens{s},
+		Audit: &Audit{s},
+	}
 }
 
 // SignIn tells who a caller is, by a password, a token or an identity provider.

@@ -29,7 +29,7 @@ func (s *SignIn) ByExecution(ctx context.Context, e *store.Execution, d *store.D
 			most = role
 		}
 		limited := *user
-		limited.Admin, limited.Roles = false, map[string]store.Role{d.Tenant: most}
+		limited.Grants, limited.Admin, limited.Roles = nil, false, map[string]store.Role{d.Tenant: most}
 		return Identity{User: &limited, Shared: d.Visibility != store.Private}, nil
 	})
 }

@@ -29,6 +29,9 @@ type OIDCConfig struct {
 	PublicURL string
 	// Claim is the one that a user's subject must equal.
 	Claim string
+	// GroupsClaim lists the provider's names for a user's groups. Scopes are any that it takes to be told them.
+	GroupsClaim string
+	Scopes      []string
 }
 
 // OIDC signs users in by the authorization code flow, with PKCE. A sign-in's
@@ -75,7 +78,7 @@ func (o *OIDC) discover(ctx context.Context, callback string) (*oauth2.Config, e
 	}
 	return &oauth2.Config{
 		ClientID: o.config.ClientID, ClientSecret: o.secret, Endpoint: o.provider.Load().Endpoint(),
-		Scopes:      []string{oidc.ScopeOpenID, "email", "profile"},
+		Scopes:      append([]string{oidc.ScopeOpenID, "email", "profile"}, o.config.Scopes...),
 		RedirectURL: strings.TrimSuffix(o.config.PublicURL, "/") + callback,
 	}, nil
 }
@@ -97,10 +100,30 @@ func (o *OIDC) Begin(ctx context.Context, callback string) (address, secret stri
 	return flow.AuthCodeURL(derive("state", secret), nonce, oauth2.S256ChallengeOption(secret)), secret, nil
 }
 
-// finish returns the provider's name for whoever a browser came back as.
-func (o *OIDC) finish(ctx context.Context, callback, secret string, answer url.Values) (string, error) {
-	refuse := func(format string, args ...any) (string, error) {
-		return "", fault.New(fault.Unauthenticated, "the sign-in failed: "+format, args...)
+// vouched is someone, and their groups, by the provider's names for them.
+type vouched struct {
+	subject string
+	groups  []string
+}
+
+// textsOf reads a claim that is a text, or a list of them.
+func textsOf(claim any) (texts []string) {
+	items, isList := claim.([]any)
+	if !isList {
+		items = []any{claim}
+	}
+	for _, item := range items {
+		if text, isText := item.(string); isText {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
+
+// finish returns what the provider says of whoever a browser came back as.
+func (o *OIDC) finish(ctx context.Context, callback, secret string, answer url.Values) (vouched, error) {
+	refuse := func(format string, args ...any) (vouched, error) {
+		return vouched{}, fault.New(fault.Unauthenticated, "the sign-in failed: "+format, args...)
 	}
 	if secret == "" || answer.Get("state") != derive("state", secret) {
 		return refuse("this browser did not begin it, or took too long")
@@ -109,14 +132,14 @@ func (o *OIDC) finish(ctx context.Context, callback, secret string, answer url.V
 	}
 	flow, err := o.discover(ctx, callback)
 	if err != nil {
-		return "", err
+		return vouched{}, err
 	}
 	ctx = oidc.ClientContext(ctx, o.http)
 	granted, err := flow.Exchange(ctx, answer.Get("code"), oauth2.VerifierOption(secret))
 	if refusal, refused := errors.AsType[*oauth2.RetrieveError](err); refused {
 		return refuse("the provider answered %.100q", cmp.Or(refusal.ErrorCode, refusal.Response.Status))
 	} else if err != nil {
-		return "", fmt.Errorf("reach the identity provider: %w", err)
+		return vouched{}, fmt.Errorf("reach the identity provider: %w", err)
 	}
 	signed, _ := granted.Extra("id_token").(string)
 	token, err := o.provider.Load().Verifier(&oidc.Config{ClientID: o.config.ClientID}).Verify(ctx, signed)
@@ -134,14 +157,14 @@ func (o *OIDC) finish(ctx context.Context, callback, secret string, answer url.V
 	case o.config.Claim == "email" && claims["email_verified"] != true:
 		return refuse("the provider has not verified the email address")
 	default:
-		return name, nil
+		return vouched{name, textsOf(claims[o.config.GroupsClaim])}, nil
 	}
 }
 
 // ByOIDC identifies a browser that has come back from the provider. It makes no
 // user: an administrator says who may sign in.
 func (s *SignIn) ByOIDC(ctx context.Context, o *OIDC, callback, secret string, answer url.Values) (Identity, error) {
-	subject, err := o.finish(ctx, callback, secret, answer)
+	said, err := o.finish(ctx, callback, secret, answer)
 	if err != nil {
 		return Identity{}, err
 	}
@@ -151,11 +174,15 @@ func (s *SignIn) ByOIDC(ctx context.Context, o *OIDC, callback, secret string, a
 	if err != nil {
 		return Identity{}, err
 	}
-	i := slices.IndexFunc(all, func(u *store.User) bool { return u.Subject == subject && !u.Inactive })
+	i := slices.IndexFunc(all, func(u *store.User) bool { return u.Subject == said.subject && !u.Inactive })
 	if i < 0 {
 		return Identity{}, fault.New(fault.Forbidden,
-			"no active user has the OIDC subject %q: ask an administrator to create one", subject)
+			"no active user has the OIDC subject %q: ask an administrator to create one", said.subject)
+	}
+	if err := s.followClaims(ctx, all[i], said.groups); err != nil {
+		return Identity{}, err
 	}
 	s.noteLogin(ctx, all[i])
-	return Identity{User: all[i]}, nil
+	user, err := store.Read(ctx, s.store, func(v *store.View) (*store.User, error) { return v.Users().Owner(all[i].ID()) })
+	return Identity{User: user}, err
 }

@@ -21,8 +21,10 @@ type Tenant struct {
 	Name string
 	// Trusted tells that its blueprints may use the daemon's machine.
 	Trusted bool
-	// Members has the roles by user. It has only the caller, unless that oversees the tenant.
+	// Members has the users' own roles. It has only the caller, unless that oversees the tenant.
 	Members map[string]store.Role
+	// Groups are those with a role in it. Who does not oversee the tenant is shown only their own.
+	Groups []UserGroup
 }
 
 // Membership gives the user of a name a role in a tenant.
@@ -39,14 +41,16 @@ func (s *Tenants) List(ctx context.Context, who Identity) ([]Tenant, error) {
 	return store.Read(ctx, s.store, func(v *store.View) (shown []Tenant, err error) {
 		tenants, badTenants := v.Tenants().List()
 		users, badUsers := v.Users().List()
+		groups, badGroups := v.Users().Groups().List()
+		own := cmp.Or(who.Grants, &store.Grants{Own: who.User})
 		for _, t := range tenants {
 			if who.Oversees(t.Name) {
-				shown = append(shown, showTenant(t, users))
+				shown = append(shown, showTenant(t, users, groups))
 			} else if who.Roles[t.Name] != "" {
-				shown = append(shown, showTenant(t, []*store.User{who.User}))
+				shown = append(shown, showTenant(t, []*store.User{own.Own}, own.Groups))
 			}
 		}
-		return shown, cmp.Or(badTenants, badUsers)
+		return shown, cmp.Or(badTenants, badUsers, badGroups)
 	})
 }
 
@@ -69,7 +73,7 @@ func (s *Tenants) changeTenant(ctx context.Context, name string, change func(*st
 
 // CheckTenantName refuses a name that no tenant may have.
 func CheckTenantName(name string) error {
-	if !validTenant.MatchString(name) || name == "users" { // which a route has taken
+	if !validTenant.MatchString(name) || name == "users" || name == "user-groups" { // which routes have taken
 		return fault.New(fault.Invalid,
 			"%q cannot name a tenant: use up to 128 letters a to z, and after the first also digits and . _ -", name)
 	}
@@ -124,8 +128,9 @@ func (s *Tenants) Delete(ctx context.Context, who Principal, name string) error 
 	return s.store.Update(ctx, func(tx *store.Tx) error {
 		_, badTenant := tx.Tenants().Get(name)
 		users, badUsers := tx.Users().List()
+		groups, badGroups := tx.Users().Groups().List()
 		occupied, badContent := tx.Tenants().Occupied(name)
-		switch err := cmp.Or(badTenant, badUsers, badContent); {
+		switch err := cmp.Or(badTenant, badUsers, badGroups, badContent); {
 		case err != nil:
 			return err
 		case name == store.DefaultTenant:
@@ -134,6 +139,8 @@ func (s *Tenants) Delete(ctx context.Context, who Principal, name string) error 
 			return fault.New(fault.Needed, "tenant %q still has blueprints, deployments, secrets or plugins", name)
 		case slices.ContainsFunc(users, func(u *store.User) bool { return u.Roles[name] != "" }):
 			return fault.New(fault.Needed, "tenant %q still has users", name)
+		case slices.ContainsFunc(groups, func(g *store.UserGroup) bool { return g.Roles[name] != "" }):
+			return fault.New(fault.Needed, "tenant %q still has user groups", name)
 		}
 		tx.Tenants().Delete(name)
 		return nil
@@ -145,8 +152,8 @@ func (s *Tenants) SetMember(ctx context.Context, who Principal, m Membership, fi
 	if err := who.Require(Administer); err != nil {
 		return Tenant{}, err
 	}
-	if m.Role.Rank() == 0 {
-		return Tenant{}, fault.New(fault.Invalid, "there is no role %q: use viewer, operations, user or manager", m.Role)
+	if err := checkRole(m.Role); err != nil {
+		return Tenant{}, err
 	}
 	return s.changeTenant(ctx, m.Tenant, func(tx *store.Tx) error {
 		u, err := readMember(tx, m, !first)
@@ -176,27 +183,46 @@ func (s *Tenants) RemoveMember(ctx context.Context, who Principal, m Membership)
 	})
 }
 
-// readMember returns a user who is in a tenant, or is not, as expected.
-func readMember(tx *store.Tx, m Membership, expected bool) (*store.User, error) {
-	_, badTenant := tx.Tenants().Get(m.Tenant)
-	u, badUser := tx.Users().Get(m.User)
-	switch err := cmp.Or(badTenant, badUser); {
-	case err != nil:
-		return nil, err
-	case expected && u.Roles[m.Tenant] == "":
-		return nil, fault.New(fault.NotFound, "user %q not found in tenant %q", m.User, m.Tenant)
-	case !expected && u.Roles[m.Tenant] != "":
-		return nil, fault.New(fault.Conflict, "user %q is in tenant %q already", m.User, m.Tenant)
+func checkRole(role store.Role) error {
+	if role.Rank() == 0 {
+		return fault.New(fault.Invalid, "there is no role %q: use viewer, operations, user or manager", role)
 	}
-	return u, nil
+	return nil
 }
 
-func showTenant(t *store.Tenant, users []*store.User) Tenant {
-	members := map[string]store.Role{}
+// readMember returns a user who is in a tenant, or is not, as expected.
+func readMember(tx *store.Tx, m Membership, expected bool) (*store.User, error) {
+	u, err := tx.Users().Get(m.User)
+	if err != nil {
+		return nil, err
+	}
+	return u, checkMember(tx, "user", u.Name, u.Roles, m.Tenant, expected)
+}
+
+// checkMember tells whether a user or a group with some roles is in a tenant, or is not, as expected.
+func checkMember(tx *store.Tx, noun, name string, roles map[string]store.Role, tenant string, expected bool) error {
+	switch _, err := tx.Tenants().Get(tenant); {
+	case err != nil:
+		return err
+	case expected && roles[tenant] == "":
+		return fault.New(fault.NotFound, "%s %q not found in tenant %q", noun, name, tenant)
+	case !expected && roles[tenant] != "":
+		return fault.New(fault.Conflict, "%s %q is in tenant %q already", noun, name, tenant)
+	}
+	return nil
+}
+
+func showTenant(t *store.Tenant, users []*store.User, groups []*store.UserGroup) Tenant {
+	shown := Tenant{Name: t.Name, Trusted: !t.Confined(), Members: map[string]store.Role{}}
 	for _, u := range users {
 		if role := u.Roles[t.Name]; role != "" {
-			members[u.Name] = role
+			shown.Members[u.Name] = role
 		}
 	}
-	return Tenant{Name: t.Name, Trusted: !t.Confined(), Members: members}
+	for _, g := range groups {
+		if g.Roles[t.Name] != "" {
+			shown.Groups = append(shown.Groups, showUserGroup(g, users))
+		}
+	}
+	return shown
 }

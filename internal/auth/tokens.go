@@ -59,7 +59,7 @@ func (s *SignIn) ByToken(ctx context.Context, text string) (who Identity, err er
 	}
 	err = s.store.View(ctx, func(v *store.View) (err error) {
 		if who.Token, err = v.Tokens().Get(id); err == nil {
-			who.User, err = v.Users().Get(who.Token.User)
+			who.User, err = v.Users().Acting(who.Token.User)
 		}
 		return err
 	})
@@ -175,7 +175,7 @@ func (s *Tokens) Get(ctx context.Context, who Identity, id string) (Token, error
 		if err != nil {
 			return Token{}, err
 		}
-		user, err := v.Users().Get(t.User)
+		user, err := v.Users().Acting(t.User)
 		if err != nil {
 			return Token{}, err
 		}
@@ -191,7 +191,7 @@ func (s *Tokens) List(ctx context.Context, who Identity) ([]Token, error) {
 			if !who.Admin && t.User != who.Name {
 				continue
 			}
-			user, err := v.Users().Get(t.User)
+			user, err := v.Users().Acting(t.User)
 			if err != nil {
 				return nil, err
 			}

@@ -26,7 +26,9 @@ type User struct {
 	Subject string
 	// Locked tells that too many sign-ins have failed of late.
 	Admin, Active, Locked bool
-	// Roles is by tenant.
+	// Groups are shown without their members.
+	Groups []UserGroup
+	// Roles is by tenant. Like Admin it has the user's own rights, and not those of their groups.
 	Roles                map[string]store.Role
 	CreatedAt, LastLogin time.Time
 }
@@ -48,14 +50,19 @@ type UserChange struct {
 func (c UserChange) beyondPassword() bool { return c.Admin != nil || c.Active != nil || c.Unlock }
 
 func readUser(ctx context.Context, s *store.Store, name string) (*store.User, error) {
-	return store.Read(ctx, s, func(v *store.View) (*store.User, error) { return v.Users().Get(name) })
+	return store.Read(ctx, s, func(v *store.View) (*store.User, error) { return v.Users().Acting(name) })
 }
 
 func (s *Users) show(u *store.User) User {
-	return User{
-		Name: u.Name, Subject: u.Subject, Admin: u.Admin, Active: !u.Inactive, Locked: s.signIn.logins.locked(u.Name),
-		Roles: u.Roles, CreatedAt: u.CreatedAt, LastLogin: u.LastLogin,
+	grants := cmp.Or(u.Grants, &store.Grants{Own: u})
+	shown := User{
+		Name: u.Name, Subject: u.Subject, Admin: grants.Own.Admin, Active: !u.Inactive,
+		Locked: s.signIn.logins.locked(u.Name), Roles: grants.Own.Roles, CreatedAt: u.CreatedAt, LastLogin: u.LastLogin,
 	}
+	for _, g := range grants.Groups {
+		shown.Groups = append(shown.Groups, showUserGroup(g, nil))
+	}
+	return shown
 }
 
 // Self returns the caller.
@@ -79,7 +86,7 @@ func (s *Users) List(ctx context.Context, who Principal) (shown []User, err erro
 		return nil, err
 	}
 	all, err := store.Read(ctx, s.store, func(v *store.View) ([]*store.User, error) {
-		return v.Users().List()
+		return v.Users().ListActing()
 	})
 	for _, u := range all {
 		shown = append(shown, s.show(u))
@@ -170,7 +177,11 @@ func (s *Users) Change(
 			return fault.New(fault.WrongState, "user %q stays an active administrator", name)
 		}
 		u.Password = cmp.Or(hash, u.Password)
-		changed = s.show(u)
+		acting, err := tx.Users().Empower(u)
+		if err != nil {
+			return err
+		}
+		changed = s.show(acting)
 		if err := putUser(tx, u); err != nil || hash == "" {
 			return err
 		}
@@ -179,15 +190,19 @@ func (s *Users) Change(
 	return changed, err
 }
 
-// putUser also marks the tenants that an ordinary user may now change.
 func putUser(tx *store.Tx, u *store.User) error {
 	tx.Users().Put(u)
-	for name, role := range u.Roles {
+	return markShared(tx, u.Roles, u.Admin)
+}
+
+// markShared marks the tenants that someone who is no administrator may now change.
+func markShared(tx *store.Tx, roles map[string]store.Role, admin bool) error {
+	for name, role := range roles {
 		t, err := tx.Tenants().Get(name)
 		if err != nil {
 			return err
 		}
-		if !t.Shared && !u.Admin && role != store.Viewer {
+		if !t.Shared && !admin && role != store.Viewer {
 			t.Shared = true
 			tx.Tenants().Put(t)
 		}
@@ -195,7 +210,7 @@ func putUser(tx *store.Tx, u *store.User) error {
 	return nil
 }
 
-// Delete removes a user who is in no tenant, with their tokens.
+// Delete removes a user who has no role of their own in a tenant, with their tokens.
 func (s *Users) Delete(ctx context.Context, who Principal, name string) error {
 	if err := who.Require(Administer); err != nil {
 		return err

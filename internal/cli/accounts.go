@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -24,10 +25,10 @@ func unforced(
 	return func(c *client.Client, ctx context.Context, id string, _ bool) error { return remove(c, ctx, id) }
 }
 
-func describeRoles(roles map[string]string) string {
+func describeRoles[Role any](roles map[string]Role) string {
 	var pairs []string
 	for _, name := range slices.Sorted(maps.Keys(roles)) {
-		pairs = append(pairs, name+":"+roles[name])
+		pairs = append(pairs, fmt.Sprint(name, ":", roles[name]))
 	}
 	return strings.Join(pairs, ", ")
 }
@@ -53,11 +54,11 @@ func usersCommand(a *app) *cobra.Command {
 		noun:    "users",
 		sortBy:  "username",
 		fetch:   (*client.Client).Users,
-		columns: "username role tenants active is_locked last_login_at",
+		columns: "username role tenants active is_locked last_login_at groups",
 		row: func(u client.User) []string {
 			return []string{
 				u.Name, u.Role, describeRoles(u.TenantRoles.Direct), strconv.FormatBool(u.Active), strconv.FormatBool(u.Locked),
-				u.LastLogin.String(),
+				u.LastLogin.String(), strings.Join(u.Groups, ", "),
 			}
 		},
 	}
@@ -125,9 +126,9 @@ func createUserCommand(a *app) *cobra.Command {
 
 func tenantsCommand(a *app) *cobra.Command {
 	list := listing[client.Tenant]{
-		noun: "tenants", sortBy: "name", fetch: (*client.Client).Tenants, columns: "name trusted users",
+		noun: "tenants", sortBy: "name", fetch: (*client.Client).Tenants, columns: "name trusted users groups",
 		row: func(t client.Tenant) []string {
-			return []string{t.Name, strconv.FormatBool(t.Trusted), describeRoles(t.UserRoles.Direct)}
+			return []string{t.Name, strconv.FormatBool(t.Trusted), describeRoles(t.UserRoles.Direct), describeRoles(t.Groups)}
 		},
 	}
 	changer := func(
@@ -141,7 +142,7 @@ func tenantsCommand(a *app) *cobra.Command {
 			return conclude(a, tenant, done, tenant.Name)
 		})
 	}
-	return group("tenants", "Keep teams apart",
+	command := group("tenants", "Keep teams apart",
 		list.command(a),
 		getter(a, "tenant", (*client.Client).TenantByName),
 		a.founding(changer("create NAME", "Add a tenant", "Created tenant %s",
@@ -159,47 +160,52 @@ func tenantsCommand(a *app) *cobra.Command {
 		setMemberCommand(a, "update-user", "Give a user another role in the tenant of -t", (*client.Client).ChangeMember),
 		a.online("remove-user USER", "Take a user out of the tenant of -t", oneArgument,
 			func(ctx context.Context, args []string) error {
-				m, err := membership(a, args[0], "")
-				if err == nil {
-					err = a.api.RemoveMember(ctx, m)
-				}
-				if err != nil {
+				m := client.Membership{User: args[0], Tenant: a.tenant}
+				if m.Tenant == "" {
+					return errNoTenant
+				} else if err := a.api.RemoveMember(ctx, m); err != nil {
 					return err
 				}
 				return conclude(a, m, "Removed user %s from tenant %s", m.User, m.Tenant)
 			}),
 		deleter(a, "tenant", "", unforced((*client.Client).DeleteTenant)))
+	command.AddCommand(groupRoleCommands(a)...)
+	return command
 }
 
-func membership(a *app, user, role string) (client.Membership, error) {
-	if a.tenant == "" {
-		return client.Membership{}, usagef("name the tenant with -t")
-	}
-	return client.Membership{User: user, Tenant: a.tenant, Role: role}, nil
-}
+var errNoTenant = usageError{errors.New("name the tenant with -t")}
 
 func setMemberCommand(
 	a *app, verb, summary string, set func(*client.Client, context.Context, client.Membership) (*client.Tenant, error),
 ) *cobra.Command {
+	return setRoleCommand(a, verb+" USER", summary, "User",
+		func(ctx context.Context, name, tenant, role string) (*client.Tenant, error) {
+			return set(a.api, ctx, client.Membership{User: name, Tenant: tenant, Role: role})
+		})
+}
+
+// setRoleCommand gives a user or a group a role in the tenant of -t.
+func setRoleCommand(
+	a *app, use, summary, noun string, set func(ctx context.Context, name, tenant, role string) (*client.Tenant, error),
+) *cobra.Command {
 	var role string
-	command := a.online(verb+" USER", summary, oneArgument, func(ctx context.Context, args []string) error {
-		m, err := membership(a, args[0], role)
+	command := a.online(use, summary, oneArgument, func(ctx context.Context, args []string) error {
+		if a.tenant == "" {
+			return errNoTenant
+		}
+		before, err := a.api.TenantByName(ctx, a.tenant)
 		if err != nil {
 			return err
 		}
-		before, err := a.api.TenantByName(ctx, m.Tenant)
-		if err != nil {
-			return err
-		}
-		tenant, err := set(a.api, ctx, m)
+		tenant, err := set(ctx, args[0], a.tenant, role)
 		if err != nil {
 			return err
 		}
 		if before.Trusted && !tenant.Trusted {
 			a.warn("tenant %s is now confined: its blueprints cannot use the daemon's scripts, files or credentials, "+
-				"unless you run \"cfy-go tenants trust\"", m.Tenant)
+				"unless you run \"cfy-go tenants trust\"", a.tenant)
 		}
-		return conclude(a, tenant, "User %s has the role %s in tenant %s", m.User, m.Role, m.Tenant)
+		return conclude(a, tenant, "%s %s has the role %s in tenant %s", noun, args[0], role, a.tenant)
 	})
 	command.Flags().StringVarP(&role, "role", "r", "", "viewer, operations, user or manager")
 	require(command, "role")

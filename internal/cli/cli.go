@@ -85,6 +85,7 @@ func (a *app) root() *cobra.Command {
 		agentsCommand(a),
 		orphansCommand(a),
 		usersCommand(a),
+		userGroupsCommand(a),
 		tenantsCommand(a),
 		tokensCommand(a),
 		auditCommand(a),

@@ -64,6 +64,9 @@ func (c *console) tellOfReplacement(config daemon.Config, r *datadir.Replacement
 		c.tell("What it had revoked stays so (users: %d, tokens: %d, agents: %d, signal URLs: %d)",
 			u.Users, u.Tokens, u.Agents, u.SignalURLs)
 	}
+	if r.Upheld.UserGroups > 0 {
+		c.tell("What it had taken from user groups stays so (groups: %d)", r.Upheld.UserGroups)
+	}
 	if r.Upheld.Abandoned > 0 {
 		c.tell("What it had abandoned stays so (deployments: %d)", r.Upheld.Abandoned)
 	}

@@ -29,6 +29,8 @@ func (f *teamFlags) register(command *cobra.Command) {
 	flags.StringVar(&f.oidc.PublicURL, "oidc-public-url", "", "the `URL` at which browsers reach this daemon")
 	flags.StringVar(&f.oidc.Claim, "oidc-claim", "sub",
 		"the `claim` that a user's --oidc-subject must equal, such as email")
+	flags.StringVar(&f.oidc.GroupsClaim, "oidc-groups-claim", "groups", "the `claim` that lists a user's groups")
+	flags.StringSliceVar(&f.oidc.Scopes, "oidc-scope", nil, "a further `scope` to ask the provider for, such as groups")
 }
 
 func (f *teamFlags) apply(config *daemon.Config) (err error) {

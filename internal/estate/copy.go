@@ -146,7 +146,10 @@ func (c *copier) copyManagement(ctx context.Context) (tenants []string, err erro
 	} else if err != nil {
 		return nil, err
 	}
-	return tenants, c.mention(ctx, heading{Kind: "user_groups"}, "/user-groups")
+	if err = copyList[listedGroup](ctx, c, heading{Kind: "user_groups"}, "/user-groups", nil, nil); isAbsent(err) {
+		err = nil
+	}
+	return tenants, err
 }
 
 // mention writes a file with no records if the manager has any of a kind.

@@ -27,6 +27,7 @@ type Estate struct {
 	Version     string
 	Tenants     map[string]bool
 	Users       map[string]*User
+	UserGroups  map[string]*UserGroup
 	Secrets     map[Key]*Secret
 	Plugins     map[Key]*Plugin
 	Blueprints  map[Key]*Blueprint
@@ -76,17 +77,6 @@ type User struct {
 
 // Admin tells whether the user administers the manager, directly or through a group.
 func (u *User) Admin() bool { return u.Role == adminRole || len(u.GroupSystemRoles[adminRole]) > 0 }
-
-// joinAdmins makes up for a snapshot's lack of GroupSystemRoles, from the groups that give the user a role.
-func (u *User) joinAdmins(adminGroups map[string]bool) {
-	for _, roles := range u.TenantRoles.Groups {
-		for _, groups := range roles {
-			if i := slices.IndexFunc(groups, func(name string) bool { return adminGroups[name] }); i >= 0 {
-				u.GroupSystemRoles = map[string][]string{adminRole: {groups[i]}}
-			}
-		}
-	}
-}
 
 // RolesIn lists the user's roles in a tenant, with those that groups give.
 func (u *User) RolesIn(tenant string) (roles []string) {

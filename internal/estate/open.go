@@ -27,7 +27,7 @@ func Open(ctx context.Context, raw *io.SectionReader) (*Estate, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{Estate: newEstate(), adminGroups: map[string]bool{}}
+	r := &reader{Estate: newEstate()}
 	var dumps []*zip.File
 	for _, file := range zipped.File {
 		parts := strings.Split(file.Name, "/")
@@ -60,9 +60,7 @@ func Open(ctx context.Context, raw *io.SectionReader) (*Estate, error) {
 	if len(r.Tenants) == 0 {
 		return nil, errors.New("it lists no tenant, so it is incomplete, or of a kind that is not known here")
 	}
-	for _, u := range r.Users {
-		u.joinAdmins(r.adminGroups)
-	}
+	r.joinGroups()
 	return r.Estate, nil
 }
 
@@ -70,7 +68,8 @@ func newEstate() *Estate {
 	return &Estate{
 		Tenants: map[string]bool{}, Users: map[string]*User{}, Secrets: map[Key]*Secret{}, Plugins: map[Key]*Plugin{},
 		Blueprints: map[Key]*Blueprint{}, Deployments: map[Key]*Deployment{}, Unread: map[string]map[string]bool{},
-		Joined: map[string]Time{}, globals: map[[2]string]string{}, files: map[string]*zip.File{},
+		UserGroups: map[string]*UserGroup{},
+		Joined:     map[string]Time{}, globals: map[[2]string]string{}, files: map[string]*zip.File{},
 	}
 }
 
@@ -95,8 +94,6 @@ type reader struct {
 	file   *zip.File
 	folder string
 	kept   int
-	// adminGroups tells of each user group whether its members administer the manager.
-	adminGroups map[string]bool
 }
 
 func (r *reader) readMetadata() error {
@@ -129,8 +126,7 @@ func (r *reader) read(d *dump) error {
 	case "users":
 		return keepEach(r, d, func(u *User) { r.Users[u.Name], r.Joined[u.Name] = u, u.CreatedAt })
 	case "user_groups":
-		r.leave("", d.Kind)
-		return keepEach(r, d, func(g *struct{ Name, Role string }) { r.adminGroups[g.Name] = g.Role == adminRole })
+		return keepEach(r, d, r.addListedGroup)
 	}
 	r.leave("", d.Kind)
 	return nil

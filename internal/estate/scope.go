@@ -88,6 +88,7 @@ func (e *Estate) narrowUsers(tenant string) {
 		u.TenantRoles.Direct = map[string]string{tenant: u.TenantRoles.Direct[tenant]}
 		u.TenantRoles.Groups = map[string]map[string][]string{tenant: u.TenantRoles.Groups[tenant]}
 	}
+	e.narrowGroups(tenant)
 }
 
 func (e *Estate) narrowDeployments(scope Scope) {

@@ -116,6 +116,11 @@ func (in accountIntake) bringsAuthors(tenant string) bool {
 			return true
 		}
 	}
+	for _, g := range in.source.UserGroups {
+		if !g.Admin && store.Role(g.Roles[tenant]).Rank() > store.Viewer.Rank() {
+			return true
+		}
+	}
 	return false
 }
 
@@ -137,9 +142,13 @@ func (in accountIntake) bringUser(ctx context.Context, u *estate.User) error {
 		in.add(Kept, "user", key, "")
 		return nil
 	}
+	groups, own, err := in.broughtGroups(ctx, u)
+	if err != nil {
+		return err
+	}
 	brought := store.User{
-		Name: u.Name, UID: in.uidOf(key, u.CreatedAt), Admin: u.Admin(), Inactive: u.Active != nil && !*u.Active,
-		Roles: map[string]store.Role{}, CreatedAt: u.CreatedAt.Time,
+		Name: u.Name, UID: in.uidOf(key, u.CreatedAt), Admin: own.Admin(), Inactive: u.Active != nil && !*u.Active,
+		Roles: map[string]store.Role{}, Groups: groups, CreatedAt: u.CreatedAt.Time,
 	}
 	if in.hashSalt != "" {
 		brought.Password = auth.CloudifyPassword(u.PasswordHash, in.hashSalt)
@@ -152,12 +161,12 @@ func (in accountIntake) bringUser(ctx context.Context, u *estate.User) error {
 		if in.undecided[tenant] && !brought.Admin && role.Rank() > store.Viewer.Rank() {
 			in.add(Noted, "user", key, fmt.Sprintf("no role yet in tenant %q, as that would confine the deployments that "+
 				"it runs: choose with \"cfy-go tenants trust %[1]s\" or \"cfy-go tenants confine %[1]s\", and repeat", tenant))
-		} else if role != "" && auth.CheckTenantName(tenant) == nil {
-			brought.Roles[tenant] = role
+		} else if direct, _ := roleIn(own, tenant); direct != "" && auth.CheckTenantName(tenant) == nil {
+			brought.Roles[tenant] = direct
 		}
 	}
 	var isNew bool
-	err := in.store.Update(ctx, func(tx *store.Tx) (err error) {
+	err = in.store.Update(ctx, func(tx *store.Tx) (err error) {
 		isNew, err = auth.AdoptUser(tx, brought)
 		return err
 	})
@@ -176,7 +185,7 @@ func (in accountIntake) bringUser(ctx context.Context, u *estate.User) error {
 
 func (in accountIntake) noteNewUser(key estate.Key, u *estate.User, brought *store.User) {
 	in.add(Taken, "user", key, "")
-	if brought.Admin {
+	if u.Admin() {
 		in.add(Noted, "user", key, "an administrator of the whole manager")
 	}
 	switch {

@@ -169,6 +169,9 @@ func (in *intake) bringShared(ctx context.Context) error {
 		func() error { return in.accounts().findUndecided(ctx) },
 		func() error { return forEach(ctx, tenants, in.accounts().bringTenant) },
 		func() error {
+			return forEach(ctx, slices.Collect(maps.Values(in.source.UserGroups)), in.accounts().bringUserGroup)
+		},
+		func() error {
 			return forEach(ctx, slices.Collect(maps.Values(in.source.Users)), in.accounts().bringUser)
 		},
 		func() error {

@@ -306,7 +306,7 @@ func TestOneTenantGivesNoRoleInAnotherWhoseGlobalSecretComes(t *testing.T) {
 	}
 }
 
-func TestAGroupInASnapshotMakesItsMembersAdministrators(t *testing.T) {
+func TestAGroupInASnapshotComesWithItsRightsAndMembers(t *testing.T) {
 	source := family(t)
 	source.Users[0]["tenant_roles"] = record{"groups": record{"acme": record{"user": []string{"ops"}}}}
 	snapshot := zipOf(t, snapshotOf(t, source).Snapshot,
@@ -315,7 +315,9 @@ func TestAGroupInASnapshotMakesItsMembersAdministrators(t *testing.T) {
 	_, err := m.Estates.Adopt(t.Context(), admin, manager.EstateAdoption{Snapshot: archive.Bytes(snapshot)})
 	must(t, err)
 	ann, err := auth.New(s).Users.Get(t.Context(), admin, "ann")
-	if must(t, err); !ann.Admin {
+	must(t, err)
+	if ann.Admin || len(ann.Roles) > 0 || len(ann.Groups) != 1 || !ann.Groups[0].Admin ||
+		ann.Groups[0].Roles["acme"] != store.Author {
 		t.Errorf("got %+v", ann)
 	}
 }

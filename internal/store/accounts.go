@@ -59,6 +59,14 @@ type User struct {
 	LastLogin time.Time       `json:"last_login,omitzero"`
 	// AdoptedIn has the tenants in which an adoption has given a role, which a repeat then leaves as it finds it.
 	AdoptedIn []string `json:"adopted_in,omitempty"`
+	// Groups are those that an administrator has put the user in, and Claimed those
+	// that the identity provider named at the last sign-in.
+	Groups  []string `json:"groups,omitempty"`
+	Claimed []string `json:"claimed_groups,omitempty"`
+	// AdoptedInto is to groups what AdoptedIn is to tenants.
+	AdoptedInto []string `json:"adopted_into,omitempty"`
+	// Grants is nil unless Admin and Roles include what groups give. See UserView.Empower.
+	Grants *Grants `json:"-"`
 }
 
 // Oversees tells whether u sees what others keep private or hidden in a tenant.
@@ -162,6 +170,9 @@ func (in UserView) List() ([]*User, error) {
 
 // Put stores u.
 func (in UserTx) Put(u *User) {
+	if u.Grants != nil {
+		in.tx.fail(errors.New("the rights that groups give cannot be stored as a user's own"))
+	}
 	users.put(in.tx, u.Name, u)
 	in.tx.amendUser(u)
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 )
 
@@ -59,6 +60,8 @@ type Upheld struct {
 	Tokens     int `json:"tokens"`
 	Agents     int `json:"agents"`
 	SignalURLs int `json:"signal_urls"`
+	// UserGroups were deleted, or lost a right.
+	UserGroups int `json:"user_groups,omitempty"`
 	// Tenants were confined, and Secrets hidden.
 	Tenants int `json:"tenants,omitempty"`
 	Secrets int `json:"secrets,omitempty"`
@@ -94,8 +97,9 @@ func (tx *Tx) Uphold(replaced *View, reconcile Reconcilers) (Upheld, error) {
 	if err := u.compareLedgers(); err != nil {
 		return Upheld{}, err
 	}
-	gone, err := u.users()
-	err = errors.Join(err, u.tokens(gone), u.mailboxes(), u.agents(reconcile.Agent), u.restrictions(),
+	goneGroups, badGroups := u.userGroups()
+	gone, err := u.users(goneGroups)
+	err = errors.Join(err, badGroups, u.tokens(gone), u.mailboxes(), u.agents(reconcile.Agent), u.restrictions(),
 		u.abandons(reconcile.Drop))
 	// Written last, these keep their times for the next restore.
 	for key, a := range u.later {
@@ -150,10 +154,13 @@ func latest[T any](u *upholding, t table[T], key, id string) (record []byte, isN
 }
 
 // users returns the names of those that it has deleted.
-func (u *upholding) users() (gone map[string]bool, err error) {
+func (u *upholding) users(goneGroups map[string]bool) (gone map[string]bool, err error) {
 	gone = map[string]bool{}
 	all, err := u.tx.Users().List()
 	for _, restored := range all {
+		if restored.keepGroups(func(name string, _ bool) bool { return !goneGroups[name] }) {
+			users.put(u.tx, restored.Name, restored)
+		}
 		record, isNews := latest(u, users, restored.Name, restored.ID())
 		var last User
 		if !isNews || record == nil && restored.Name == Admin {
@@ -177,15 +184,10 @@ func (u *upholding) users() (gone map[string]bool, err error) {
 func (u *User) limitTo(later *User) (changed bool) {
 	changed = u.Password != later.Password || later.Inactive && !u.Inactive || u.Admin && !later.Admin
 	u.Password, u.Inactive, u.Admin = later.Password, u.Inactive || later.Inactive, u.Admin && later.Admin
-	for tenant, role := range u.Roles {
-		if lower := later.Roles[tenant]; lower.Rank() < role.Rank() {
-			u.Roles[tenant], changed = lower, true
-			if lower == "" {
-				delete(u.Roles, tenant)
-			}
-		}
-	}
-	return changed
+	left := u.keepGroups(func(name string, claimed bool) bool {
+		return slices.Contains(later.Groups, name) || claimed && slices.Contains(later.Claimed, name)
+	})
+	return limitRoles(u.Roles, later.Roles) || left || changed
 }
 
 func (u *upholding) tokens(ofUsers map[string]bool) error {

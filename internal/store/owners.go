@@ -29,9 +29,9 @@ func NameOf(id string) string {
 	return name
 }
 
-// Owner returns the user with an ID, and never a namesake.
+// Owner returns the user with an ID as one who acts, and never a namesake.
 func (in UserView) Owner(id string) (*User, error) {
-	u, err := in.Get(NameOf(id))
+	u, err := in.Acting(NameOf(id))
 	if err == nil && u.ID() != id {
 		return nil, fmt.Errorf("user %q %w", u.Name, ErrNotFound)
 	}

@@ -44,16 +44,22 @@ func TestOnlyTheProvidersWordForThisSignInStartsASession(t *testing.T) {
 	defer provider.Close()
 	discovery.SetIssuer(provider.URL)
 	r.OIDC, err = auth.NewOIDC(auth.OIDCConfig{
-		Issuer: provider.URL, ClientID: "daemon", PublicURL: "http://127.0.0.1", Claim: "email",
+		Issuer: provider.URL, ClientID: "daemon", PublicURL: "http://127.0.0.1", Claim: "email", GroupsClaim: "teams",
 	}, "")
 	r.must(err)
+
+	r.expect(201, "admin", "POST /user-groups", `{"group_name": "ops", "oidc_group": "/staff/ops"}`)
+	r.expect(200, "admin", "PUT /tenants/user-groups", `{"group_name": "ops", "tenant_name": "other", "role": "user"}`)
 
 	for _, c := range []struct {
 		name   string
 		status int
 		claims map[string]any
 	}{
+		{"a member", 200, map[string]any{"teams": []any{"unknown", "/staff/ops"}}},
 		{"a user", 200, nil},
+		{"a member", 200, map[string]any{"teams": "/staff/ops"}},
+		{"a user who names the group", 200, map[string]any{"teams": []any{"ops", ""}}},
 		{"nobody's subject", 403, map[string]any{"email": "stranger"}},
 		{"an address that is not verified", 401, map[string]any{"email_verified": false}},
 		{"another client", 401, map[string]any{"aud": "other"}},
@@ -90,6 +96,8 @@ func TestOnlyTheProvidersWordForThisSignInStartsASession(t *testing.T) {
 		case session != nil:
 			r.tokens["browser"] = session.Value
 			r.expect(200, "browser", "GET /user", "", `"username":"viewer"`)
+			// What the provider last said holds for the user's older tokens too.
+			r.expect(map[bool]int{true: 200, false: 403}[c.name == "a member"], "viewer@other", "GET /secrets", "")
 		}
 	}
 }

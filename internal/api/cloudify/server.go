@@ -44,6 +44,7 @@ func Handler(config Config) http.Handler {
 	addSessions(g)
 	addOIDC(g)
 	addUsers(r, config.Auth.Users)
+	addUserGroups(r, config.Auth.Groups)
 	addTenants(r, config.Auth.Tenants)
 	addTokens(r, config.Auth.Tokens)
 	addAudit(r, config.Auth.Audit)

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
@@ -59,5 +60,15 @@ func membershipOf(m client.Membership) auth.Membership {
 func describeTenant(t auth.Tenant) client.Tenant {
 	described := client.Tenant{Name: t.Name, Trusted: t.Trusted}
 	described.Users, described.UserRoles = describeRoles(t.Members)
+	described.Groups = value.Map{}
+	for _, g := range t.Groups {
+		role, members := g.Roles[t.Name], []any{}
+		for _, name := range g.Members {
+			addRole(described.Users, name, role)
+			members = append(members, name)
+		}
+		described.Groups[g.Name] = string(role)
+		described.UserRoles.Groups[g.Name] = map[string]any{"role": string(role), "users": members}
+	}
 	return described
 }

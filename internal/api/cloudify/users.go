@@ -3,8 +3,10 @@ package cloudify
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
@@ -106,13 +108,47 @@ func describeUser(u auth.User) client.User {
 		LastLogin: timeOf(u.LastLogin), CreatedAt: timeOf(u.CreatedAt), Groups: []string{},
 	}
 	described.Tenants, described.TenantRoles = describeRoles(u.Roles)
+	described.GroupRoles = value.Map{}
+	for _, g := range u.Groups {
+		described.Groups = append(described.Groups, g.Name)
+		if g.Admin {
+			appendTo(described.GroupRoles, client.SystemAdmin, g.Name)
+		}
+		for tenant, role := range g.Roles {
+			addRole(described.Tenants, tenant, role)
+			if described.TenantRoles.Groups[tenant] == nil {
+				described.TenantRoles.Groups[tenant] = map[string]any{}
+			}
+			appendTo(described.TenantRoles.Groups[tenant].(map[string]any), string(role), g.Name)
+		}
+	}
 	return described
 }
 
-func describeRoles(roles map[string]store.Role) (map[string]client.Roles, client.RoleSources) {
-	all, direct := map[string]client.Roles{}, map[string]string{}
+func appendTo(lists map[string]any, key, name string) {
+	list, _ := lists[key].([]any)
+	lists[key] = append(list, name)
+}
+
+// addRole keeps the highest role first.
+func addRole(all map[string]client.Roles, name string, role store.Role) {
+	roles := append(all[name].Roles, string(role))
+	slices.SortFunc(roles, func(a, b string) int { return store.Role(b).Rank() - store.Role(a).Rank() })
+	all[name] = client.Roles{Roles: slices.Compact(roles)}
+}
+
+func roleNames(roles map[string]store.Role) map[string]string {
+	names := map[string]string{}
 	for name, role := range roles {
-		all[name], direct[name] = client.Roles{Roles: []string{string(role)}}, string(role)
+		names[name] = string(role)
 	}
-	return all, client.RoleSources{Direct: direct}
+	return names
+}
+
+func describeRoles(direct map[string]store.Role) (map[string]client.Roles, client.RoleSources) {
+	all := map[string]client.Roles{}
+	for name, role := range direct {
+		addRole(all, name, role)
+	}
+	return all, client.RoleSources{Direct: roleNames(direct), Groups: value.Map{}}
 }
