@@ -80,11 +80,14 @@ type NewDeployment struct {
 type DetailsChange struct {
 	// Labels replace all but those that begin with "csys-".
 	Labels []map[string]string `json:"labels,omitzero"`
+	// AddLabels and RemoveLabels leave the others as they are, whoever else changes those meanwhile.
+	AddLabels    []Label `json:"add_labels,omitempty"`
+	RemoveLabels []Label `json:"remove_labels,omitempty"`
 	// DisplayName applies to a deployment.
 	DisplayName string `json:"display_name,omitempty"`
 	// Visibility can only widen.
 	Visibility string `json:"visibility,omitempty"`
-	// Creator is refused unless it is "".
+	// Creator names the user who is to own it. That takes a manager of the tenant.
 	Creator string `json:"creator,omitempty"`
 }
 

@@ -53,7 +53,7 @@ type PluginUpload struct {
 type PluginChange struct {
 	Visibility    string `json:"visibility,omitempty"`
 	AllowConfined *Flag  `json:"allow_confined,omitempty"`
-	// Creator is refused unless it is "".
+	// Creator names the user who is to own it.
 	Creator string `json:"creator,omitempty"`
 }
 

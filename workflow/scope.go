@@ -159,6 +159,7 @@ func (s secrets) set(ctx context.Context, key, text string, hide bool) error {
 			return err
 		}
 		secret.Value, secret.UpdatedAt, secret.Left = text, now, false
+		secret.Structured, secret.Schema = false, nil
 		secret.Hidden = secret.Hidden || hide
 		s.conceal(secret.Texts()...)
 		tx.Secrets().Put(secret)

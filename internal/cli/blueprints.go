@@ -35,6 +35,11 @@ func blueprintsCommand(a *app) *cobra.Command {
 		graphCommand(a),
 		list.command(a),
 		getter(a, "blueprint", (*client.Client).Blueprint),
+		labelsCommand(a, "blueprint", (*client.Client).Blueprint, (*client.Client).ChangeBlueprint,
+			func(b *client.Blueprint) []client.Label { return b.Labels }),
+		setOwnerCommand(a, "blueprint", func(ctx context.Context, id, user string) (*client.Blueprint, error) {
+			return a.api.ChangeBlueprint(ctx, id, client.DetailsChange{Creator: user})
+		}),
 		setVisibilityCommand(a, "blueprint", func(ctx context.Context, id, visibility string) (any, error) {
 			return a.api.ChangeBlueprint(ctx, id, client.DetailsChange{Visibility: visibility})
 		}),

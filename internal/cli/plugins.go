@@ -39,6 +39,9 @@ func pluginsCommand(a *app) *cobra.Command {
 		updatePluginsCommand(a),
 		allowPluginCommand(a, "allow", "Let confined tenants run a plugin on the manager", true),
 		allowPluginCommand(a, "disallow", "Keep confined tenants from running a plugin on the manager", false),
+		setOwnerCommand(a, "plugin", func(ctx context.Context, id, user string) (*client.Plugin, error) {
+			return a.api.ChangePlugin(ctx, id, client.PluginChange{Creator: user})
+		}),
 		setVisibilityCommand(a, "plugin", func(ctx context.Context, id, visibility string) (any, error) {
 			return a.api.ChangePlugin(ctx, id, client.PluginChange{Visibility: visibility})
 		}),

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -32,9 +33,13 @@ func secretsCommand(a *app) *cobra.Command {
 	create.MarkFlagsOneRequired("secret-string", "secret-file")
 	update := setSecretCommand(a, "update KEY", "Change a secret",
 		func(ctx context.Context, key string, v client.SecretValue) (*client.Secret, error) {
+			if v.Value != "" && !v.Structured && json.Valid([]byte(v.Value)) {
+				present, err := a.api.Secret(ctx, key)
+				v.Structured = err == nil && present.Structured
+			}
 			return a.api.UpdateSecret(ctx, key, v)
 		})
-	update.MarkFlagsOneRequired("secret-string", "secret-file", "hidden-value", "visibility")
+	update.MarkFlagsOneRequired("secret-string", "secret-file", "hidden-value", "visibility", "schema")
 	remove := deleter(a, "secret", "even if deployments need it",
 		func(c *client.Client, ctx context.Context, key string, force bool) error {
 			if force {
@@ -48,6 +53,11 @@ func secretsCommand(a *app) *cobra.Command {
 		list.command(a),
 		getter(a, "secret", (*client.Client).Secret),
 		remove,
+		exportSecretsCommand(a),
+		a.founding(importSecretsCommand(a)),
+		setOwnerCommand(a, "secret", func(ctx context.Context, key, user string) (*client.Secret, error) {
+			return a.api.UpdateSecret(ctx, key, client.SecretValue{Creator: user})
+		}),
 		setVisibilityCommand(a, "secret", func(ctx context.Context, key, visibility string) (any, error) {
 			return a.api.UpdateSecret(ctx, key, client.SecretValue{Visibility: visibility})
 		}))
@@ -59,6 +69,7 @@ func setSecretCommand(
 	var v client.SecretValue
 	var file string
 	var hidden bool
+	var shape shapeFlags
 	var command *cobra.Command
 	command = a.online(use, summary, oneArgument, func(ctx context.Context, args []string) (err error) {
 		if command.Flags().Changed("hidden-value") {
@@ -69,6 +80,9 @@ func setSecretCommand(
 				return err
 			}
 		}
+		if err := shape.apply(&v); err != nil {
+			return err
+		}
 		secret, err := set(ctx, args[0], v)
 		if err != nil {
 			return err
@@ -78,9 +92,42 @@ func setSecretCommand(
 	command.Flags().StringVarP(&v.Value, "secret-string", "s", "", "the secret's `value`")
 	command.Flags().StringVarP(&file, "secret-file", "f", "", "a `file` that holds the value, or - for standard input")
 	command.Flags().BoolVar(&hidden, "hidden-value", false, "show the value only to its creator and the tenant's managers")
+	shape.register(command)
 	registerVisibility(command, &v.Visibility)
 	command.MarkFlagsMutuallyExclusive("secret-string", "secret-file")
 	return command
+}
+
+// shapeFlags make a secret one that is no mere text.
+type shapeFlags struct {
+	dict, list bool
+	schema     string
+}
+
+func (f *shapeFlags) register(command *cobra.Command) {
+	command.Flags().BoolVar(&f.dict, "dict", false, "the value is a JSON object")
+	command.Flags().BoolVar(&f.list, "list", false, "the value is a JSON array")
+	command.Flags().StringVar(&f.schema, "schema", "", "the value is JSON, and must fit this JSON `schema`")
+	command.MarkFlagsMutuallyExclusive("dict", "list", "schema")
+}
+
+func (f *shapeFlags) apply(v *client.SecretValue) error {
+	switch {
+	case f.dict:
+		v.Schema = json.RawMessage(`{"type": "object"}`)
+	case f.list:
+		v.Schema = json.RawMessage(`{"type": "array"}`)
+	case f.schema == "":
+		return nil
+	case !json.Valid([]byte(f.schema)):
+		return usagef("the schema is not JSON")
+	default:
+		v.Schema = json.RawMessage(f.schema)
+	}
+	if v.Structured = v.Value != ""; v.Structured && !json.Valid([]byte(v.Value)) {
+		return usagef("the value is not JSON")
+	}
+	return nil
 }
 
 // readSecret keeps every byte, as any of them may be part of the secret.

@@ -129,7 +129,7 @@ func (t *Draft) upholdFrom(ctx context.Context, path string, reconcile store.Rec
 		Users: t.Upheld.Users + upheld.Users, Tokens: t.Upheld.Tokens + upheld.Tokens, Key: t.Upheld.Key || upheld.Key,
 		Agents: t.Upheld.Agents + upheld.Agents, SignalURLs: t.Upheld.SignalURLs + upheld.SignalURLs,
 		Tenants: t.Upheld.Tenants + upheld.Tenants, Secrets: t.Upheld.Secrets + upheld.Secrets,
-		Abandoned: t.Upheld.Abandoned + upheld.Abandoned,
+		Abandoned: t.Upheld.Abandoned + upheld.Abandoned, UserGroups: t.Upheld.UserGroups + upheld.UserGroups,
 	}
 	return err
 }

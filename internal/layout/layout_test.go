@@ -37,7 +37,10 @@ var layers = [][]string{
 	{"plugins"},
 	{"dsl"},
 	{"client"},
-	{"internal/archive", "internal/pep440", "internal/wagon", "internal/weight", "internal/yaml"},
+	{
+		"internal/archive", "internal/fernet", "internal/jsonschema", "internal/pep440", "internal/wagon",
+		"internal/weight", "internal/yaml",
+	},
 	{"dsl/plan", "dsl/value", "dsl/diag"},
 }
 

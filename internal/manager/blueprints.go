@@ -35,6 +35,10 @@ type Blueprint struct {
 type DetailsChange struct {
 	// Labels, unless nil, replace all but the reserved ones.
 	Labels Labels
+	// Added and Removed apply after that.
+	Added, Removed Labels
+	// Owner is a user's name.
+	Owner string
 	// DisplayName applies to a deployment.
 	DisplayName string
 	// Visibility can only widen.
@@ -106,7 +110,7 @@ func changeableBlueprint(v *store.View, who auth.Principal, id string) (*store.B
 	return b, checkChangeable(who, "blueprint", id, b.Tenant, b.Visibility)
 }
 
-// Change sets a blueprint's labels or visibility.
+// Change sets a blueprint's labels, owner or visibility.
 func (s *Blueprints) Change(
 	ctx context.Context, who auth.Principal, id string, change DetailsChange,
 ) (changed Blueprint, err error) {
@@ -121,7 +125,10 @@ func (s *Blueprints) Change(
 		if err != nil {
 			return err
 		}
-		if b.Labels, err = relabel(b.Labels, change.Labels); err != nil {
+		if b.Labels, err = change.relabel(b.Labels); err != nil {
+			return err
+		}
+		if b.CreatedBy, err = ownerAfter(&tx.View, who, b.CreatedBy, change.Owner); err != nil {
 			return err
 		}
 		was := b.Visibility

@@ -155,7 +155,7 @@ func (s *Deployments) Layout(ctx context.Context, who auth.Principal, id string)
 	return drawing.LayOut(d.Topology()), nil
 }
 
-// Change sets a deployment's labels, name or visibility.
+// Change sets a deployment's labels, name, owner or visibility.
 func (s *Deployments) Change(
 	ctx context.Context, who auth.Principal, id string, change DetailsChange,
 ) (changed Deployment, err error) {
@@ -167,7 +167,7 @@ func (s *Deployments) Change(
 		if err != nil {
 			return err
 		}
-		if d.Labels, err = relabel(d.Labels, change.Labels); err != nil {
+		if d.Labels, err = change.relabel(d.Labels); err != nil {
 			return err
 		}
 		was := cmp.Or(d.Visibility, store.Shared)
@@ -178,6 +178,11 @@ func (s *Deployments) Change(
 			if err := checkShareable(&tx.View, who, d); err != nil {
 				return err
 			}
+		}
+		if owner, err := ownerAfter(&tx.View, who, d.CreatedBy, change.Owner); err != nil {
+			return err
+		} else if err := handOver(tx, d, owner); err != nil {
+			return err
 		}
 		d.DisplayName = cmp.Or(change.DisplayName, d.DisplayName)
 		tx.Deployments().Put(d)

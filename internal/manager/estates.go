@@ -225,7 +225,9 @@ func (f *findings) leaveIfRefused(kind string, key estate.Key, err error) error 
 
 func (f *findings) sorted() []Finding {
 	outcomes := []Outcome{Taken, Refreshed, Kept, Noted, Drifted, Blocked, Left, Refused}
-	kinds := []string{"tenant", "user", "secret", "plugin", "blueprint", "deployment", "schedule", "agent", "records"}
+	kinds := []string{
+		"tenant", "user group", "user", "secret", "plugin", "blueprint", "deployment", "schedule", "agent", "records",
+	}
 	slices.SortFunc(f.all, func(a, b Finding) int {
 		return cmp.Or(
 			slices.Index(outcomes, a.Outcome)-slices.Index(outcomes, b.Outcome),

@@ -63,3 +63,22 @@ func relabel(present, wanted Labels) (Labels, error) {
 	}
 	return labels, labels.check()
 }
+
+// relabel returns the labels that a record has after the change.
+func (c DetailsChange) relabel(present Labels) (Labels, error) {
+	labels, err := relabel(present, c.Labels)
+	if err != nil {
+		return nil, err
+	}
+	labels = mergeLabels(labels, c.Added)
+	for key, values := range c.Removed {
+		if plan.IsReservedLabel(key) {
+			return nil, fault.New(fault.Invalid, "the label %s is reserved, and cannot be removed", key)
+		}
+		labels[key] = slices.DeleteFunc(labels[key], func(text string) bool { return slices.Contains(values, text) })
+		if len(labels[key]) == 0 {
+			delete(labels, key)
+		}
+	}
+	return labels, labels.check()
+}

@@ -42,6 +42,8 @@ type PluginChange struct {
 	// Visibility can only widen.
 	Visibility    store.Visibility
 	AllowConfined *bool
+	// Owner is a user's name.
+	Owner string
 }
 
 func showPlugin(p *store.Plugin) Plugin {
@@ -136,7 +138,7 @@ func changeablePlugin(v *store.View, who auth.Principal, id string) (*store.Plug
 	return p, checkChangeable(who, "plugin", id, p.Tenant, p.Visibility)
 }
 
-// Change sets who sees a plugin, or whether confined tenants may run it on the manager.
+// Change sets who sees or owns a plugin, or whether confined tenants may run it on the manager.
 func (s *Plugins) Change(
 	ctx context.Context, who auth.Principal, id string, c PluginChange,
 ) (changed Plugin, err error) {
@@ -146,6 +148,9 @@ func (s *Plugins) Change(
 			return err
 		}
 		if p.Visibility, err = widen(who, cmp.Or(p.Visibility, store.Shared), c.Visibility); err != nil {
+			return err
+		}
+		if p.CreatedBy, err = ownerAfter(&tx.View, who, p.CreatedBy, c.Owner); err != nil {
 			return err
 		}
 		if c.AllowConfined != nil {

@@ -3,6 +3,8 @@ package manager
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/cfy-go/cfy-go/internal/auth"
@@ -13,10 +15,13 @@ import (
 // Secrets keeps the values that blueprints read with get_secret.
 type Secrets struct{ records }
 
-// Secret is a named secret. Only Get gives its Value, and a hidden one only to its
+// Secret is a named secret. Only Get and Export give its Value, and a hidden one only to its
 // creator and those who oversee its tenant.
 type Secret struct {
 	Key, Value string
+	// Structured tells that Value is JSON, and stands for what that holds.
+	Structured bool
+	Schema     json.RawMessage
 	Hidden     bool
 	UpdatedAt  time.Time
 	Origin
@@ -24,7 +29,12 @@ type Secret struct {
 
 // SecretValue sets a secret. Of one that exists, it leaves as it is whatever is zero in it.
 type SecretValue struct {
-	Value      string
+	Value string
+	// Structured is as in Secret. Schema is a JSON Schema, which this and each later value must fit.
+	Structured bool
+	Schema     json.RawMessage
+	// Owner is a user's name.
+	Owner      string
 	Hidden     *bool
 	Visibility store.Visibility
 	// Overwrite lets Create change a secret that exists.
@@ -87,8 +97,11 @@ func (s *Secrets) set(
 				return err
 			}
 		}
-		if v.Value != "" {
-			secret.Value = v.Value
+		if err := v.fill(secret); err != nil {
+			return err
+		}
+		if secret.CreatedBy, err = ownerAfter(&tx.View, who, secret.CreatedBy, v.Owner); err != nil {
+			return err
 		}
 		if v.Hidden != nil {
 			secret.Hidden = *v.Hidden
@@ -109,11 +122,33 @@ func (s *Secrets) Get(ctx context.Context, who auth.Principal, key string) (Secr
 	if err != nil {
 		return Secret{}, err
 	}
-	shown := showSecret(secret)
 	if reads(who, secret) {
-		shown.Value = secret.Value
+		return revealSecret(secret), nil
 	}
-	return shown, nil
+	return showSecret(secret), nil
+}
+
+// revealSecret alone gives the schema, which may list the values that are allowed.
+func revealSecret(s *store.Secret) Secret {
+	shown := showSecret(s)
+	shown.Value, shown.Structured, shown.Schema = s.Value, s.Structured, s.Schema
+	return shown
+}
+
+// Export returns, with their values, all the secrets of a query that an author among the principals may read.
+func (s *Secrets) Export(ctx context.Context, among []auth.Principal, q store.Query) (exported []Secret, _ error) {
+	among = slices.DeleteFunc(slices.Clone(among), func(who auth.Principal) bool { return !who.May(auth.Author) })
+	q.Scopes, q.Size, q.ByID = mapSlice(among, auth.Principal.Scope), store.All, true
+	found, err := store.Read(ctx, s.store, func(v *store.View) ([]*store.Secret, error) {
+		found, _, err := v.Secrets().Find(q)
+		return found, err
+	})
+	for _, secret := range found {
+		if slices.ContainsFunc(among, func(who auth.Principal) bool { return reads(who, secret) }) {
+			exported = append(exported, revealSecret(secret))
+		}
+	}
+	return exported, err
 }
 
 // Find returns a page of secrets without their values, and how many all pages hold.

@@ -36,17 +36,25 @@ func ParseOrigin(origin string) *Secret {
 
 // Tainted returns the secret's value as a value.Secret.
 func (s *Secret) Tainted() any {
+	if !s.Structured {
+		return s.taint(s.Value)
+	}
+	parsed, _ := value.ParseJSON([]byte(s.Value)) // it was checked when it was stored
+	return s.taint(parsed)
+}
+
+func (s *Secret) taint(v any) any {
 	origin := s.Key
 	if s.Hidden || s.Visibility == Private {
 		origin = strings.Join([]string{s.Key, s.Tenant, s.CreatedBy}, originSeparator)
 	}
-	return value.Secret{V: s.Value, Shown: value.Redacted, Origins: []string{origin}}.Tainted()
+	return value.Secret{V: v, Shown: value.Redacted, Origins: []string{origin}}.Tainted()
 }
 
 // Texts returns the secret's value and, if that is JSON, each part that a script may pick from it.
 func (s *Secret) Texts() []redact.Secret {
 	parsed, _ := value.ParseJSON([]byte(s.Value)) // most secrets are not JSON
-	return redact.Of([]any{s.Tainted(), value.Hide(parsed, s.Tainted())})
+	return redact.Of([]any{s.taint(s.Value), value.Hide(parsed, s.Tainted())})
 }
 
 // upgradeConcealed has the texts of format 1, whose plans and runtime properties

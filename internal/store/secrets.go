@@ -1,6 +1,9 @@
 package store
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // Secret is a tenant's named secret.
 type Secret struct {
@@ -16,6 +19,9 @@ type Secret struct {
 	// this has deleted it since, and that it is kept only for others that need it.
 	MadeBy string `json:"made_by,omitempty"`
 	Left   bool   `json:"left,omitempty"`
+	// Structured tells that Value is JSON, and stands for what that holds. Schema is what each value must fit.
+	Structured bool            `json:"structured,omitempty"`
+	Schema     json.RawMessage `json:"schema,omitempty"`
 }
 
 var secrets = indexed[Secret]{table[*Secret]{"secrets", "secret"}, secretProfile, inTenant}

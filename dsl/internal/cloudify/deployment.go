@@ -66,7 +66,11 @@ func secret(e *expr.Env, args any) (any, error) {
 	if err != nil || len(path) == 1 {
 		return whole, err
 	}
-	parsed, err := value.ParseJSON([]byte(value.Text(value.Reveal(whole))))
+	text, isText := value.Reveal(whole).(string)
+	if !isText {
+		return e.Descend(whole, path, 1)
+	}
+	parsed, err := value.ParseJSON([]byte(text))
 	if err != nil {
 		// The parser's error would quote the secret.
 		return nil, fmt.Errorf("the secret %q is not JSON, so it has no parts", path[0])

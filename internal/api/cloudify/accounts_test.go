@@ -165,5 +165,5 @@ func TestSecretsAreImportedFromCloudifysExport(t *testing.T) {
 	r.expect(200, "manager", "GET /secrets/new", "", "marker", `"is_hidden_value":true`)
 	r.expect(200, "manager", "GET /secrets/old", "", "kept")
 	r.expect(400, "admin", "POST /secrets/share/import",
-		`{"secrets_list": [{"key": "k", "value": "sealed", "encrypted": true}]}`, "non-encrypted")
+		`{"secrets_list": [{"key": "k", "value": "sealed", "encrypted": true}]}`, "give its passphrase")
 }

@@ -38,7 +38,7 @@ func addBlueprints(r *router, m *manager.Manager) {
 	addListing(r, auth.View, "/blueprints", page)
 	addSummary(r, "blueprints", page, counter{store.BlueprintFields, blueprints.Tally})
 	addSearch(r, "/blueprints", page)
-	takesLabels(r, "blueprints")
+	addLabels(r, "blueprints", blueprints.Find, func(b manager.Blueprint) manager.Labels { return b.Labels })
 	for _, pattern := range []string{"PATCH /blueprints/{id}", "PATCH /blueprints/{id}/set-visibility"} {
 		routeChange(r, auth.Author, pattern, http.StatusOK, detailsChangeOf, blueprints.Change, describeBlueprint)
 	}
@@ -46,22 +46,16 @@ func addBlueprints(r *router, m *manager.Manager) {
 }
 
 func detailsChangeOf(c client.DetailsChange) (manager.DetailsChange, error) {
-	if c.Creator != "" {
-		return manager.DetailsChange{}, fault.New(fault.Invalid, "a change of creator is not supported")
-	}
 	return manager.DetailsChange{
 		Labels: manager.LabelsOf(c.Labels), DisplayName: c.DisplayName, Visibility: store.Visibility(c.Visibility),
+		Added: labelsOf(c.AddLabels), Removed: labelsOf(c.RemoveLabels), Owner: c.Creator,
 	}, nil
 }
 
 func uploadOf(u client.Upload) manager.Upload {
-	labels := manager.Labels{}
-	for _, label := range u.Labels {
-		labels.Add(label.Key, label.Value)
-	}
 	return manager.Upload{
 		Content: u.Content, URL: u.URL, Main: u.MainFile, Environments: u.Environments,
-		Labels: labels, Visibility: store.Visibility(u.Visibility), For: u.For,
+		Labels: labelsOf(u.Labels), Visibility: store.Visibility(u.Visibility), For: u.For,
 	}
 }
 

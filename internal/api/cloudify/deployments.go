@@ -38,7 +38,7 @@ func addDeployments(r *router, deployments *manager.Deployments) {
 	addListing(r, auth.View, "/deployments", page)
 	addSummary(r, "deployments", page, counter{store.DeploymentFields, deployments.Tally})
 	addSearch(r, "/deployments", page)
-	takesLabels(r, "deployments")
+	addLabels(r, "deployments", deployments.Find, func(d manager.Deployment) manager.Labels { return d.Labels })
 	for _, pattern := range []string{"PATCH " + one, "PATCH " + one + "/set-visibility"} {
 		routeChange(r, auth.Operate, pattern, http.StatusOK, detailsChangeOf, deployments.Change, describeDeployment)
 	}

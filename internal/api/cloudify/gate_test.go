@@ -30,9 +30,10 @@ func leastUser(method, path string) string {
 	case !slices.Contains([]string{
 		"blueprints", "secrets", "deployments", "deployment-updates", "executions", "execution-schedules", "events", "nodes",
 		"node-instances", "agents", "agent-metrics", "policies", "searches", "summary", "plugins", "plugins-updates",
+		"labels",
 	}, noun), path == "/secrets/share/import", noun == "plugins" && !reads:
 		return "admin"
-	case strings.HasSuffix(path, "/export") && noun == "deployments": // it shows secrets
+	case strings.HasSuffix(path, "/export"): // it shows secrets
 		return "user"
 	case reads:
 		return "viewer"
@@ -120,7 +121,7 @@ func TestNoRouteReachesAnotherTenantOrWhatIsPrivate(t *testing.T) {
 					query, body := r.fit(pattern, query, body)
 					reply := r.serve(r.request(user, pathParameter.ReplaceAllString(line, named)+query, body))
 					if reply.Code >= 500 || reply.Code < 300 &&
-						!regexp.MustCompile(`"items":\[(\{"count":0\})?\]`).Match(reply.Body.Bytes()) {
+						!regexp.MustCompile(`"items":\[(\{"count":0\}|0)?\]|^\[\]`).Match(reply.Body.Bytes()) {
 						t.Errorf("%s%s of %s gave %s %d: %s", line, query, named, user, reply.Code, reply.Body)
 					}
 				}

@@ -114,14 +114,16 @@ func (m pluginRoutes) list(ctx context.Context, c caller) (page client.List[clie
 }
 
 func (m pluginRoutes) change(ctx context.Context, c caller, in *withBody[client.PluginChange]) (client.Plugin, error) {
-	if in.Body.Creator != "" || in.Body.Visibility == "" && in.Body.AllowConfined == nil {
-		return client.Plugin{}, fault.New(fault.Invalid, "only a plugin's visibility and allow_confined can be changed")
+	if in.Body == (client.PluginChange{}) {
+		return client.Plugin{}, fault.New(fault.Invalid, "give visibility, creator or allow_confined")
 	}
 	p, err := m.Plugins.Change(ctx, c.principal, in.ID, manager.PluginChange{
 		Visibility: store.Visibility(in.Body.Visibility), AllowConfined: (*bool)(in.Body.AllowConfined),
+		Owner: in.Body.Creator,
 	})
 	if err == nil {
-		c.note("%s %s, visibility %s, allow_confined %t", p.Package, p.Version, p.Visibility, p.AllowConfined)
+		c.note("%s %s, visibility %s, allow_confined %t, owner %s",
+			p.Package, p.Version, p.Visibility, p.AllowConfined, p.CreatedBy)
 	}
 	return describePlugin(p), err
 }

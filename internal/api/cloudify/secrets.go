@@ -1,12 +1,8 @@
 package cloudify
 
 import (
-	"cmp"
-	"context"
-	"errors"
+	"encoding/json"
 	"net/http"
-	"slices"
-	"strconv"
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/auth"
@@ -23,23 +19,37 @@ func addSecrets(r *router, secrets *manager.Secrets) {
 	}
 	routeGet(r, auth.View, one, secrets.Get, describeSecret)
 	r.auditReads(one)
-	addListing(r, auth.View, "/secrets", indexedPage(store.SecretFields, secrets.Find, describeSecret))
+	page := indexedPage(store.SecretFields, secrets.Find, describeSecret)
+	addListing(r, auth.View, "/secrets", page)
+	addSearch(r, "/secrets", unlabelled(page))
 	routeDelete(r, auth.Author, one, secrets.Delete)
-	route(r, auth.Administer, "POST /secrets/share/import", http.StatusOK, secretsImporter{secrets}.importAll)
+	addSecretExports(r, secrets)
 }
 
-func secretValueOf(v client.SecretValue) (manager.SecretValue, error) {
+// secretBody is a client.SecretValue, whose value may be of any type.
+type secretBody struct {
+	client.SecretValue
+	Value json.RawMessage `json:"value"`
+}
+
+func secretValueOf(v secretBody) (manager.SecretValue, error) {
 	if v.Provider != "" {
-		return manager.SecretValue{},
-			fault.New(fault.Invalid, "provider_name is not supported: secrets are kept in the manager's store")
+		return manager.SecretValue{}, fault.New(fault.Invalid, "provider_name is not supported: %s", noProviders)
 	}
-	return manager.SecretValue{
-		Value: v.Value, Hidden: (*bool)(v.Hidden), Visibility: store.Visibility(v.Visibility),
-		Overwrite: bool(v.UpdateIfExists),
-	}, nil
+	set := manager.SecretValue{
+		Hidden: (*bool)(v.Hidden), Visibility: store.Visibility(v.Visibility), Overwrite: bool(v.UpdateIfExists),
+		Owner: v.Creator,
+	}
+	set.Value, set.Structured = client.ReadSecretValue(v.Value)
+	if len(v.Schema) > 0 && !span(v.Schema).isEmpty() {
+		set.Schema = v.Schema
+	}
+	return set, nil
 }
 
-func newSecretOf(v client.SecretValue) (manager.SecretValue, error) {
+const noProviders = `secrets are kept in the manager's store, encrypted: copy each there with "secrets create"`
+
+func newSecretOf(v secretBody) (manager.SecretValue, error) {
 	if v.Visibility == string(store.Shared) { // Cloudify's client sends this when it is given none
 		v.Visibility = ""
 	}
@@ -49,68 +59,7 @@ func newSecretOf(v client.SecretValue) (manager.SecretValue, error) {
 func describeSecret(s manager.Secret) client.Secret {
 	return client.Secret{
 		Key: s.Key, Value: s.Value, Hidden: s.Hidden, UpdatedAt: timeOf(s.UpdatedAt), Origin: describeOrigin(s.Origin),
+		Structured: s.Structured, Schema: s.Schema,
 		Private: s.Visibility == store.Private, Availability: string(s.Visibility),
 	}
-}
-
-// exportedSecret is an entry of the file that "cfy secrets export" writes.
-type exportedSecret struct {
-	client.SecretValue
-	Key       string      `json:"key"`
-	Tenant    string      `json:"tenant_name"`
-	Encrypted client.Flag `json:"encrypted"`
-}
-
-type secretsImport struct {
-	Secrets  []exportedSecret  `json:"secrets_list"`
-	Tenants  map[string]string `json:"tenant_map"`
-	Override client.Flag       `json:"override_collisions"`
-}
-
-type importedSecrets struct {
-	// Colliding has, by tenant, the keys that were there already.
-	Colliding map[string][]string `json:"colliding_secrets"`
-	// Errors tells, by position, why a secret was not stored.
-	Errors map[string]map[string]string `json:"secrets_errors"`
-}
-
-type secretsImporter struct{ secrets *manager.Secrets }
-
-func (s secretsImporter) importAll(
-	ctx context.Context, c caller, in *bodyOnly[secretsImport],
-) (importedSecrets, error) {
-	done := importedSecrets{map[string][]string{}, map[string]map[string]string{}}
-	if slices.ContainsFunc(in.Body.Secrets, func(secret exportedSecret) bool { return bool(secret.Encrypted) }) {
-		return done, fault.New(fault.Invalid, "encrypted exports are not supported: export with --non-encrypted")
-	}
-	c.note("%d secrets", len(in.Body.Secrets))
-	for i, secret := range in.Body.Secrets {
-		who, err := c.tenants.Authorize(ctx, c.who, cmp.Or(in.Body.Tenants[secret.Tenant], secret.Tenant), auth.Author)
-		if err == nil {
-			err = s.create(ctx, who, secret, false)
-		}
-		if fault.Conflict.Is(err) {
-			done.Colliding[who.Tenant] = append(done.Colliding[who.Tenant], secret.Key)
-			if !in.Body.Override {
-				continue
-			}
-			err = s.create(ctx, who, secret, true)
-		}
-		if refusal, refused := errors.AsType[*fault.Error](err); refused {
-			done.Errors[strconv.Itoa(i)] = map[string]string{secret.Key: refusal.Message}
-		} else if err != nil {
-			return done, err
-		}
-	}
-	return done, nil
-}
-
-func (s secretsImporter) create(ctx context.Context, who auth.Principal, secret exportedSecret, overwrite bool) error {
-	v, err := newSecretOf(secret.SecretValue)
-	if err != nil {
-		return err
-	}
-	v.Overwrite = overwrite
-	_, err = s.secrets.Create(ctx, who, secret.Key, v)
-	return err
 }

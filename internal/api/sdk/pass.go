@@ -12,7 +12,9 @@ import (
 	"strings"
 
 	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/api/cloudify"
+	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow"
 )
@@ -57,9 +59,9 @@ func (a *API) passSecret(w http.ResponseWriter, r *http.Request, c workflow.Call
 	if err != nil {
 		return err
 	}
-	var written client.SecretValue
-	if json.Unmarshal(sent, &written) == nil && written.Value != "" && c.HoldsHidden(written.Value) {
-		written.Hidden = new(client.Flag(true))
+	var written map[string]json.RawMessage
+	if slices.ContainsFunc(secretTexts(sent), c.HoldsHidden) && json.Unmarshal(sent, &written) == nil {
+		written["is_hidden_value"] = json.RawMessage("true")
 		if sent, err = json.Marshal(written); err != nil {
 			return err
 		}
@@ -69,15 +71,29 @@ func (a *API) passSecret(w http.ResponseWriter, r *http.Request, c workflow.Call
 	if err != nil {
 		return err
 	}
-	for _, document := range [][]byte{sent, response.Body} {
-		var secret struct {
-			Value string `json:"value"`
-		}
-		if json.Unmarshal(document, &secret) == nil && secret.Value != "" {
-			c.Call().ConcealOwn(secret.Value)
-		}
+	for _, text := range slices.Concat(secretTexts(sent), secretTexts(response.Body)) {
+		c.Call().ConcealOwn(text)
 	}
 	return forward(w, response)
+}
+
+// secretTexts returns the value in a secret's JSON, or each part of a structured one.
+func secretTexts(document []byte) (texts []string) {
+	var secret struct {
+		Value json.RawMessage `json:"value"`
+	}
+	_ = json.Unmarshal(document, &secret) // what is no secret has no texts
+	text, structured := client.ReadSecretValue(secret.Value)
+	if structured {
+		parsed, _ := value.ParseJSON(secret.Value)
+		texts = value.Secret{V: parsed}.Texts()
+	}
+	return slices.DeleteFunc(append(texts, text), func(text string) bool { return text == "" })
+}
+
+// refuseExport keeps a plugin from reading secrets in a way that would not conceal them.
+func refuseExport(http.ResponseWriter, *http.Request, workflow.Caller) error {
+	return fault.New(fault.Invalid, "a plugin cannot export secrets: get each by its key")
 }
 
 // ask returns what Cloudify's API answers.

@@ -67,6 +67,7 @@ func New(rest http.Handler, signIn *auth.SignIn) *API {
 		"POST " + modificationsPath + "/{id}/finish":     endModification(workflow.ModificationFinished),
 		"POST " + modificationsPath + "/{id}/rollback":   endModification(workflow.ModificationRolledBack),
 		"POST " + evaluationPath:                         evaluate,
+		v + "/secrets/share/export":                      refuseExport,
 		v + "/secrets/{id}":                              a.passSecret,
 		"/":                                              a.pass,
 	} {
