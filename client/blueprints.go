@@ -118,6 +118,14 @@ func (c *Client) OpenBlueprintArchive(ctx context.Context, id string) (io.ReadCl
 	return c.open(ctx, request{method: http.MethodGet, path: route("blueprints", id, "archive")})
 }
 
+// SetBlueprintIcon gives a blueprint a PNG, JPEG, GIF or WebP picture, or none if that is empty.
+func (c *Client) SetBlueprintIcon(ctx context.Context, id string, picture []byte) (*Blueprint, error) {
+	return receive[Blueprint](ctx, c, request{
+		method: http.MethodPatch, path: route("blueprints", id, "icon"), contentType: "application/octet-stream",
+		body: bytes.NewReader(picture),
+	})
+}
+
 // DeleteBlueprint removes a blueprint that has no deployments. With force it
 // does so even if other blueprints import it.
 func (c *Client) DeleteBlueprint(ctx context.Context, id string, force bool) error {

@@ -2,8 +2,10 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
+	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
@@ -95,6 +97,16 @@ func (e Event) Text() string {
 // until the execution has more events or ends.
 func (c *Client) Events(ctx context.Context, query url.Values) (*List[Event], error) {
 	return get[List[Event]](ctx, c, "/events", query)
+}
+
+// DeleteEvents removes those of the query's deployment_id that match its type and _range, and counts them.
+// The events of an execution that runs, or can be resumed, stay.
+func (c *Client) DeleteEvents(ctx context.Context, query url.Values) (deleted int, _ error) {
+	counts, err := receive[List[int]](ctx, c, request{method: http.MethodDelete, path: "/events", query: query})
+	if err != nil {
+		return 0, err
+	}
+	return cmp.Or(counts.Items...), nil
 }
 
 // Follow passes an execution's events from offset on to see, as they happen,

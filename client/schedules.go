@@ -18,9 +18,11 @@ type Schedule struct {
 	Since      Time              `json:"since"`
 	Until      Time              `json:"until"`
 	Rule       ScheduleRule      `json:"rule"`
-	Slip       int               `json:"slip"`
-	StopOnFail bool              `json:"stop_on_fail"`
-	Enabled    bool              `json:"enabled"`
+	// Recurrence is "single" for a schedule with one run, and else "recurring".
+	Recurrence string `json:"recurrence"`
+	Slip       int    `json:"slip"`
+	StopOnFail bool   `json:"stop_on_fail"`
+	Enabled    bool   `json:"enabled"`
 	// Next is zero once no run is left.
 	Next Time `json:"next_occurrence"`
 	// Upcoming holds the next 100 runs in UTC, and is left empty in listings.

@@ -98,6 +98,9 @@ func (h *Hub) Metrics(host Host) []Series {
 // samples. It must be set before the hub listens, and must not wait.
 func (h *Hub) Observe(observer func(Host, []diamond.Sample)) { h.messenger.observer = observer }
 
+// BusAway tells that the bus is in use, and cannot be reached.
+func (h *Hub) BusAway() bool { return h.endpoints.running.Load() != nil && !h.Hearing() }
+
 // Hearing tells whether reports can arrive.
 func (h *Hub) Hearing() bool {
 	l := h.endpoints.running.Load()

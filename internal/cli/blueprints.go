@@ -43,6 +43,8 @@ func blueprintsCommand(a *app) *cobra.Command {
 		setVisibilityCommand(a, "blueprint", func(ctx context.Context, id, visibility string) (any, error) {
 			return a.api.ChangeBlueprint(ctx, id, client.DetailsChange{Visibility: visibility})
 		}),
+		setIconCommand(a),
+		summaryCommand(a, "blueprints", "visibility or created_by"),
 		blueprintInputsCommand(a),
 		downloadBlueprintCommand(a),
 		deleter(a, "blueprint", "even if other blueprints import it", (*client.Client).DeleteBlueprint))

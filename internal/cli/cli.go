@@ -91,6 +91,7 @@ func (a *app) root() *cobra.Command {
 		auditCommand(a),
 		profilesCommand(a),
 		keysCommand(a),
+		clusterCommand(a),
 		busConfigCommand(a),
 		snapshotsCommand(a),
 		storeCommand(a),

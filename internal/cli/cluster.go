@@ -1,9 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -34,4 +39,30 @@ func busConfigCommand(a *app) *cobra.Command {
 		cobra.NoArgs, run)
 	a.registerStore(command)
 	return command
+}
+
+func clusterCommand(a *app) *cobra.Command {
+	run := func(ctx context.Context, _ []string) error {
+		status, err := a.api.ClusterStatus(ctx)
+		if err != nil {
+			return err
+		}
+		if a.json {
+			err = printJSON(a, status)
+		} else {
+			rows := [][]string{{"service", "status", "within"}}
+			for _, name := range slices.Sorted(maps.Keys(status.Services)) {
+				service := status.Services[name]
+				within := strings.Join(slices.Sorted(maps.Keys(service.Nodes)), ", ")
+				rows = append(rows, []string{name, service.Status, cmp.Or(within, "no manager")})
+			}
+			printTable(a.Out, rows)
+		}
+		if status.Status != "OK" {
+			return errors.New("a service has failed: the manager's log has the reason")
+		}
+		return err
+	}
+	return group("cluster", "See how the managers stand",
+		a.online("status", "Show the managers, their database and their bus", cobra.NoArgs, run))
 }

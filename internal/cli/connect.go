@@ -149,14 +149,27 @@ func folderClient(dir datadir.Dir, url string) (*client.Client, error) {
 	return newClient(url, cmp.Or(string(token), os.Getenv("CFY_GO_TOKEN")), dir.Path(datadir.CAFile))
 }
 
-// newClient trusts the authority in caFile alone, or with "" those of the system.
-func newClient(url, token, caFile string) (*client.Client, error) {
-	c := &client.Client{
-		URL: strings.TrimSuffix(strings.TrimSuffix(url, "/"), client.BasePath), Token: strings.TrimSpace(token),
+// newClient takes the URLs of a cluster's managers with commas between. It trusts the authority in
+// caFile alone, or with "" those of the system.
+func newClient(urls, token, caFile string) (*client.Client, error) {
+	var managers []string
+	for url := range strings.SplitSeq(urls, ",") {
+		managers = append(managers, strings.TrimSuffix(strings.TrimSuffix(strings.TrimSpace(url), "/"), client.BasePath))
 	}
-	if !strings.HasPrefix(url, "https://") || caFile == "" {
-		return c, nil
+	transport := http.DefaultTransport
+	if strings.Contains(urls, "https://") && caFile != "" {
+		var err error
+		if transport, err = transportTrusting(caFile); err != nil {
+			return nil, err
+		}
 	}
+	if len(managers) > 1 {
+		transport = &client.Failover{URLs: managers, Transport: transport}
+	}
+	return &client.Client{URL: managers[0], Token: strings.TrimSpace(token), HTTP: &http.Client{Transport: transport}}, nil
+}
+
+func transportTrusting(caFile string) (*http.Transport, error) {
 	authority, err := os.ReadFile(caFile)
 	if err != nil {
 		return nil, err
@@ -167,8 +180,12 @@ func newClient(url, token, caFile string) (*client.Client, error) {
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
-	c.HTTP = &http.Client{Transport: transport}
-	return c, nil
+	return transport, nil
+}
+
+func (c *connection) failsOver() bool {
+	_, does := cmp.Or(c.api.HTTP, http.DefaultClient).Transport.(*client.Failover)
+	return does
 }
 
 func (c *connection) inProcess() bool { return c.closeManager != nil }

@@ -27,6 +27,7 @@ func deploymentsCommand(a *app) *cobra.Command {
 		a.online("capabilities ID", "Show a deployment's capabilities", oneArgument, a.bind(showCapabilities)),
 		schedulesCommand(a), policiesCommand(a), hooksCommand(a),
 		deploymentSnapshotsCommand(a), exportCommand(a), abandonCommand(a),
+		modificationsCommand(a), summaryCommand(a, "deployments", "blueprint_id or deployment_status"),
 		labelsCommand(a, "deployment", (*client.Client).Deployment, (*client.Client).ChangeDeployment,
 			func(d *client.Deployment) []client.Label { return d.Labels }),
 		setOwnerCommand(a, "deployment", func(ctx context.Context, id, user string) (*client.Deployment, error) {

@@ -74,7 +74,7 @@ func eventsCommand(a *app) *cobra.Command {
 	list.Flags().StringVar(&from, "from", "", "keep those from this UTC `time` on, such as 2030-01-31 12:00")
 	list.Flags().StringVar(&to, "to", "", "keep those before this UTC `time`")
 	list.Flags().BoolVar(&tail, "tail", false, "go on until the execution ends")
-	return group("events", "Read what executions did", list)
+	return group("events", "Read what executions did", list, deleteEventsCommand(a))
 }
 
 func listEvents(ctx context.Context, a *app, query url.Values, flags eventFlags, tail bool) error {

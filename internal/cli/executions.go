@@ -33,6 +33,9 @@ func executionsCommand(a *app) *cobra.Command {
 		startExecutionCommand(a),
 		list,
 		getter(a, "execution", (*client.Client).Execution),
+		operationsCommand(a),
+		graphsCommand(a),
+		summaryCommand(a, "executions", "status or workflow_id"),
 		cancelExecutionCommand(a),
 		resumeExecutionCommand(a))
 }

@@ -34,7 +34,8 @@ func nodesCommand(a *app) *cobra.Command {
 		return show(a, page.Items[0], nil)
 	}
 	get := a.within("get ID", "Show one node", oneArgument, runGet)
-	return group("nodes", "Read deployments' nodes", list.command(a), get)
+	return group("nodes", "Read deployments' nodes", list.command(a), get,
+		summaryCommand(a, "nodes", "deployment_id or type"))
 }
 
 func workflowsCommand(a *app) *cobra.Command {
@@ -82,6 +83,7 @@ func nodeInstancesCommand(a *app) *cobra.Command {
 	return group("node-instances", "Read and correct node instances",
 		list.command(a),
 
+		summaryCommand(a, "node_instances", "state or node_id"),
 		getter(a, "node instance", (*client.Client).NodeInstance),
 		editRuntimeCommand(a, "update-runtime ID", "Set runtime properties", readParameters,
 			func(parent map[string]any, key string, v any) { parent[key] = v }),

@@ -102,6 +102,8 @@ func (a *app) report(err error) {
 	switch {
 	case len(failure.Diagnostics) > 0:
 		a.printDiagnostics(failure.Diagnostics)
+	case unreachable != nil && a.api != nil && a.failsOver():
+		fmt.Fprintln(a.Err, "error:", inert(unreachable.Err.Error()))
 	case unreachable != nil && a.api != nil && !a.inProcess():
 		fmt.Fprintf(a.Err, "error: cannot reach the daemon at %s: %v\n", a.api.URL, unreachable.Err)
 	default:

@@ -31,6 +31,7 @@ const signOutPatience = 5 * time.Second
 
 // profile is a daemon, and who one is there. It holds no password.
 type profile struct {
+	// URL has those of a cluster's managers with commas between.
 	URL    string `json:"url"`
 	Token  string `json:"token"`
 	User   string `json:"username"`
@@ -196,7 +197,8 @@ func useProfileCommand(a *app) *cobra.Command {
 		}
 		return conclude(a, all.show(target), "Using profile %s", target)
 	}
-	command := a.withProfiles("use URL|NAME", "Sign in to a daemon, or return to a profile such as local",
+	command := a.withProfiles("use URL[,URL...]|NAME",
+		"Sign in to a daemon or to the managers of a cluster, or return to a profile such as local",
 		oneArgument, run)
 	flags := command.Flags()
 	flags.StringVar(&in.name, "profile-name", "", "the profile's `name` (default: the daemon's host)")
@@ -226,15 +228,26 @@ func daemonURL(target string) (*url.URL, error) {
 	return parsed, nil
 }
 
+// daemonURLs completes each of a list with commas, and names the first one's host.
+func daemonURLs(targets string) (host, urls string, _ error) {
+	var all []string
+	for target := range strings.SplitSeq(targets, ",") {
+		address, err := daemonURL(strings.TrimSpace(target))
+		if err != nil {
+			return "", "", err
+		}
+		host, all = cmp.Or(host, address.Hostname()), append(all, address.String())
+	}
+	return host, strings.Join(all, ","), nil
+}
+
 // signInTo adds or renews a profile whose credentials work, and returns its name.
 func signInTo(ctx context.Context, a *app, all *profiles, target string, in signIn) (name string, err error) {
 	p := in.profile
 	if known := all.ByName[target]; known != nil {
 		name, p.URL, p.CAFile, p.Tenant = target, known.URL, cmp.Or(p.CAFile, known.CAFile), known.Tenant
-	} else if address, err := daemonURL(target); err != nil {
+	} else if name, p.URL, err = daemonURLs(target); err != nil {
 		return "", err
-	} else {
-		name, p.URL = address.Hostname(), address.String()
 	}
 	name, p.Tenant = cmp.Or(in.name, name), cmp.Or(a.tenant, p.Tenant)
 	if name == localProfile || p.User+p.Token == "" {

@@ -39,6 +39,7 @@ func schedulesCommand(a *app) *cobra.Command {
 		createScheduleCommand(a),
 		list,
 		getScheduleCommand(a),
+		summaryCommand(a, "execution_schedules", "deployment_id or recurrence"),
 		updateScheduleCommand(a),
 		switchScheduleCommand(a, "enable", "Let a schedule run again", true),
 		switchScheduleCommand(a, "disable", "Pause a schedule", false),

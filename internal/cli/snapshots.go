@@ -49,7 +49,7 @@ func snapshotsCommand(a *app) *cobra.Command {
 		"replace the store that is there, and keep that in the data folder")
 	a.registerStore(create)
 	a.registerStore(restore)
-	return group("snapshots", "Back up and restore a manager", create, check, restore)
+	return group("snapshots", "Back up and restore a manager", create, check, restore, storedSnapshotsCommand(a))
 }
 
 func (c *console) tellOfReplacement(config daemon.Config, r *datadir.Replacement) {

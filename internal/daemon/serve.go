@@ -26,44 +26,44 @@ type Endpoint struct {
 	Metrics string
 }
 
-// Serve runs a daemon until ctx ends. Executions that are running then go on
-// when it is next started.
-func Serve(ctx context.Context, config Config, endpoint Endpoint) (err error) {
+// serve returns nil unless it has stopped for a restore.
+func serve(ctx context.Context, config Config, endpoint Endpoint) (_ *restart, err error) {
 	config.servesHeat = endpoint.Heat != ""
 	p, err := assemble(ctx, config, false)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer func() { err = errors.Join(err, p.close()) }()
+	p.shelf.restores = make(chan string)
 	if err := p.ensureAdminToken(ctx, config.Dir); err != nil {
-		return err
+		return nil, err
 	}
 	if endpoint.Metrics != "" {
 		scraped, err := p.serveMetrics(config, endpoint.Metrics)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		defer scraped.Close()
 	}
 	if endpoint.Heat != "" {
 		stacks, err := p.serveHeat(ctx, config, endpoint)
 		if err != nil {
-			return fmt.Errorf("serve Heat's API: %w", err)
+			return nil, fmt.Errorf("serve Heat's API: %w", err)
 		}
 		defer stacks.Close()
 	}
 	listener, url, err := p.listen(ctx, config.Dir, endpoint)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if err := p.manager.Recover(ctx); err != nil {
-		return errors.Join(err, listener.Close())
+		return nil, errors.Join(err, listener.Close())
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- p.server.Serve(listener) }()
 	announcement, err := config.Dir.Announce(url)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer announcement.Close()
 	ctx, stopSweeps := context.WithCancel(ctx)
@@ -74,13 +74,16 @@ func Serve(ctx context.Context, config Config, endpoint Endpoint) (err error) {
 	config.Logger.Info("serving", "url", url, "data_dir", config.Dir, "version", config.Version)
 	select {
 	case err := <-failed:
-		return err
+		return nil, err
+	case file := <-p.shelf.restores:
+		config.Logger.Info("stopping for a restore", "snapshot", file)
+		return p.stopFor(ctx, file, endpoint, listener), nil
 	case <-ctx.Done():
 		config.Logger.Info("stopping")
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), config.StopGrace)
 		defer cancel()
 		p.manager.Drain(grace)
-		return nil
+		return nil, nil
 	}
 }
 

@@ -67,6 +67,8 @@ type Execution struct {
 	Status                          store.Status
 	Error                           string
 	Preview                         bool
+	// Undone tells that it failed, and took back all that it did.
+	Undone bool
 	// Digest is that of a preview, or the one that a run was given.
 	Digest string
 	Origin
@@ -90,6 +92,7 @@ func showExecution(e *store.Execution) Execution {
 		Status:             e.Status,
 		Error:              e.Error,
 		Preview:            e.DryRun,
+		Undone:             e.Undone,
 		Digest:             e.Digest,
 		Warnings:           e.Warnings,
 		Origin:             originOf(e.Deployment.Tenant, store.Shared, e.CreatedAt, e.CreatedBy),

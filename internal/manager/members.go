@@ -30,3 +30,6 @@ func (m *Manager) Members(ctx context.Context) ([]Member, error) {
 	}
 	return members, err
 }
+
+// BusAway tells that this manager needs the bus, and cannot reach it.
+func (m *Manager) BusAway() bool { return m.config.Hub.BusAway() }

@@ -36,7 +36,8 @@ func widen(who auth.Principal, present, wanted store.Visibility) (store.Visibili
 
 func deploymentVisibility(who auth.Principal, present, wanted store.Visibility) (store.Visibility, error) {
 	if wanted == store.Global {
-		return "", fault.New(fault.Invalid, "global deployments are not supported: use private or tenant")
+		return "", fault.New(fault.Invalid, "global deployments are not supported: use private or tenant. "+
+			"To share a value with other tenants, store it as a global secret")
 	}
 	return widen(who, present, wanted)
 }

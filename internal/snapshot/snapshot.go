@@ -79,7 +79,7 @@ func Read(from io.Reader) (header Header, records store.Records, err error) {
 		return header, nil, err
 	case bytes.HasPrefix(first, []byte("PK")):
 		return header, nil, errors.New("it is a zip archive, and no snapshot of cfy-go: " +
-			"Cloudify's snapshots cannot be restored")
+			"one of Cloudify's cannot be restored, but \"cfy-go adopt cloudify\" takes over what it holds")
 	case !isSnapshot:
 		return header, nil, errors.New("it is no snapshot of cfy-go")
 	case found != version+"\n":

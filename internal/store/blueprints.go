@@ -71,5 +71,6 @@ func (in BlueprintTx) Delete(k BlueprintKey) {
 	in.tx.publish(blueprints.name, k.Tenant, k.ID, Shared)
 	in.deleteArchive(k)
 	downloads.delete(in.tx, k.key())
+	in.PutIcon(k, nil)
 	pluginUpdates.delete(in.tx, k.key())
 }

@@ -36,10 +36,16 @@ func (in ExecutionView) Needs(e *Execution) (Needs, error) {
 // Expire replaces the events of an execution that has ended with one that
 // says so, and stores e.
 func (in EventTx) Expire(e *Execution, now time.Time) {
-	events.deleteAll(in.tx, under(string(e.ID)))
-	e.Events, e.EventsExpired = 0, true
-	in.Append(e,
+	e.EventsExpired = true
+	in.Replace(e,
 		model.Event{Time: e.EndedAt, Message: "The events were deleted for their age on " + now.UTC().Format(time.DateOnly)})
+}
+
+// Replace gives an execution that has ended other events, and stores e.
+func (in EventTx) Replace(e *Execution, with ...model.Event) {
+	events.deleteAll(in.tx, under(string(e.ID)))
+	e.Events = 0
+	in.Append(e, with...)
 	in.tx.Executions().Put(e)
 }
 

@@ -32,8 +32,7 @@ func addEvents(r *router, m *manager.Manager) {
 		}
 		page, total, err := m.Events.Find(ctx, c.principal, q)
 		if errors.Is(err, store.ErrNotFound) && q.Execution != "" {
-			// A plugins update reads as an execution that has none.
-			if _, unknown := m.PluginUpdates.Get(ctx, c.principal, q.Execution); unknown == nil {
+			if _, unknown := r.findStandIn(ctx, c.principal, q.Execution); unknown == nil {
 				err = nil
 			}
 		}

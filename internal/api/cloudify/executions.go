@@ -27,7 +27,7 @@ func addExecutions(r *router, m *manager.Manager) {
 	route(r, auth.Operate, "POST /executions/{id}", http.StatusOK, routes.steer)
 	route(r, auth.Operate, "DELETE /executions", http.StatusOK, routes.purge)
 	r.takes("DELETE /executions", slices.Concat(store.ExecutionFields, []string{"id", "_search", "_all_tenants"})...)
-	routeGet(r, auth.View, "/executions/{id}", executionOrPluginUpdate(m), describeExecution)
+	routeGet(r, auth.View, "/executions/{id}", r.executionOrStandIn(executions), describeExecution)
 	page := indexedPage(store.ExecutionFields, executions.Find, describeExecution)
 	addListing(r, auth.View, "/executions", page)
 	addSummary(r, "executions", page, counter{store.ExecutionFields, executions.Tally})

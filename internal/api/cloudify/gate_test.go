@@ -22,7 +22,8 @@ func leastUser(method, path string) string {
 		"GET /session/oidc/callback"}, method+" "+path):
 		return "stranger"
 	case slices.Contains([]string{"version", "status", "maintenance", "provider", "config", "managers", "brokers",
-		"db-nodes", "openapi.json", "user", "tokens", "session"}, noun),
+		"db-nodes", "cluster-status", "idp", "ldap", "license", "license-check", "log-bundles", "secrets-providers",
+		"openapi.json", "user", "tokens", "session"}, noun),
 		noun == "tenants" && reads, method+" "+path == "POST /users/{id}", method+" "+path == "GET /adoptions/heat":
 		return "loner"
 	case strings.HasPrefix(path, "/adoptions/heat"): // as an upload and an install would
@@ -30,7 +31,7 @@ func leastUser(method, path string) string {
 	case !slices.Contains([]string{
 		"blueprints", "secrets", "deployments", "deployment-updates", "executions", "execution-schedules", "events", "nodes",
 		"node-instances", "agents", "agent-metrics", "policies", "searches", "summary", "plugins", "plugins-updates",
-		"labels",
+		"labels", "operations", "tasks_graphs", "deployment-modifications",
 	}, noun), path == "/secrets/share/import", noun == "plugins" && !reads:
 		return "admin"
 	case strings.HasSuffix(path, "/export"): // it shows secrets

@@ -69,7 +69,7 @@ func TestOddRequestsGetNoServerError(t *testing.T) {
 	r := newTeam(t)
 	r.expect(201, "admin", "PUT /blueprints/it", r.zip(plainBlueprint))
 	r.expect(201, "admin", "PUT /deployments/it", `{"blueprint_id": "it"}`)
-	for pattern := range r.needs {
+	for pattern := range r.intakes {
 		line := strings.Replace(pattern, client.BasePath, "", 1)
 		if line == pattern || strings.Contains(line, "snapshot") {
 			continue
@@ -83,6 +83,9 @@ func TestOddRequestsGetNoServerError(t *testing.T) {
 			} {
 				if strings.HasPrefix(line, "DELETE") && id == "it" {
 					continue
+				}
+				if strings.HasPrefix(odd[1], "{") {
+					odd[0], odd[1] = r.fit(pattern, odd[0], odd[1])
 				}
 				if reply := r.serve(r.request("admin", pathParameter.ReplaceAllLiteralString(line, id)+odd[0],
 					odd[1])); reply.Code >= 500 {

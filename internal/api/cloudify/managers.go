@@ -3,7 +3,9 @@ package cloudify
 import (
 	"cmp"
 	"context"
+	"net/http"
 
+	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/manager"
 )
@@ -37,6 +39,11 @@ func addManagers(s *router, cluster *manager.Manager) {
 		}
 		return all, err
 	})
+	route(s, auth.SignedIn, "GET /cluster-status", http.StatusOK,
+		func(ctx context.Context, c caller, _ *struct{}) (client.ClusterStatus, error) {
+			return clusterStatus(ctx, c, cluster)
+		})
+	s.passesOver("GET /cluster-status", idle{"summary": "false"})
 	for path, has := range map[string]func(manager.Member) bool{
 		"/brokers":  func(m manager.Member) bool { return m.OwnBus },
 		"/db-nodes": func(m manager.Member) bool { return m.OwnStore },
@@ -51,4 +58,31 @@ func addManagers(s *router, cluster *manager.Manager) {
 			return all, err
 		})
 	}
+}
+
+// clusterStatus is as this manager finds things.
+func clusterStatus(ctx context.Context, c caller, cluster *manager.Manager) (client.ClusterStatus, error) {
+	members, err := cluster.Members(ctx)
+	service := func(sound bool, has func(manager.Member) bool) client.ClusterService {
+		nodes := map[string]client.ClusterNode{}
+		for _, m := range members {
+			if has(m) {
+				nodes[m.Name] = client.ClusterNode{PrivateIP: describeMember(c, m).PrivateIP}
+			}
+		}
+		return client.ClusterService{Status: verdict(sound), External: len(nodes) == 0, Nodes: nodes}
+	}
+	stores, reachesBus := cluster.Trouble() == nil, !cluster.BusAway()
+	return client.ClusterStatus{Status: verdict(stores && reachesBus), Services: map[string]client.ClusterService{
+		"manager": service(stores, func(manager.Member) bool { return true }),
+		"db":      service(stores, func(m manager.Member) bool { return m.OwnStore }),
+		"broker":  service(reachesBus, func(m manager.Member) bool { return m.OwnBus }),
+	}}, err
+}
+
+func verdict(sound bool) string {
+	if sound {
+		return "OK"
+	}
+	return "Fail"
 }

@@ -31,6 +31,11 @@ type signInMethods struct {
 func addOIDC(g *gate) {
 	s := sessions{g}
 	routeConstant(g.router, auth.Anyone, "/session/methods", signInMethods{g.OIDC != nil})
+	provider := "local"
+	if g.OIDC != nil {
+		provider = "oidc"
+	}
+	routeConstant(g.router, auth.SignedIn, "/idp", provider)
 	g.routeRaw(auth.Anyone, "GET /session/oidc", http.StatusSeeOther,
 		"Send a browser to the identity provider", s.withOIDC(s.beginOIDC))
 	g.routeRaw(auth.Anyone, "GET "+oidcCallback, http.StatusOK,

@@ -6,15 +6,14 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/auth"
-	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/metrics"
 )
 
 // Operations is what the API offers to those who run the manager.
 type Operations struct {
 	Metrics *metrics.Metrics
+	Shelf   Shelf
 	// Snapshot takes one and gives it to send. If it fails, it has not called send.
 	Snapshot func(ctx context.Context, send func(snapshot io.Reader, size int64) error) error
 }
@@ -34,11 +33,5 @@ func addOperations(s *router, operations *Operations) {
 			}
 		})
 	s.auditReads("/snapshot")
-	for _, pattern := range []string{"/snapshots", "/snapshots/"} {
-		s.mount(auth.Administer, client.BasePath+pattern, func(w http.ResponseWriter, _ *http.Request) {
-			s.refuse(w, fault.New(fault.NotFound,
-				"this manager keeps no snapshots: take one with \"cfy-go snapshots create FILE\", or GET %s/snapshot",
-				client.BasePath))
-		})
-	}
+	addSnapshots(s, operations.Shelf)
 }

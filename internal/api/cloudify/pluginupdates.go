@@ -2,17 +2,19 @@ package cloudify
 
 import (
 	"context"
-	"errors"
 	"net/http"
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/manager"
-	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 func addPluginUpdates(r *router, updates *manager.PluginUpdates) {
+	r.standIns = append(r.standIns, func(ctx context.Context, who auth.Principal, id string) (manager.Execution, error) {
+		update, err := updates.Get(ctx, who, id)
+		return update.Execution(), err
+	})
 	routeChange(r, auth.Author, "POST /plugins-updates/{id}/update/initiate", http.StatusOK,
 		newPluginUpdateOf, updates.Start, describePluginUpdate)
 	routeGet(r, auth.View, "/plugins-updates/{id}", updates.Get, describePluginUpdate)
@@ -44,20 +46,5 @@ func describePluginUpdate(u manager.PluginUpdate) client.PluginUpdate {
 		Deployments: append([]string{}, u.Deployments...), Origin: describeOrigin(u.Origin),
 		Moves:   describeAll(u.Moves, func(m manager.PluginMove) client.PluginMove { return client.PluginMove(m) }),
 		Updates: describeAll(u.Updates, describeUpdate),
-	}
-}
-
-// executionOrPluginUpdate reads either by its id, as Cloudify runs a plugins update as an execution.
-func executionOrPluginUpdate(
-	m *manager.Manager,
-) func(context.Context, auth.Principal, string) (manager.Execution, error) {
-	return func(ctx context.Context, who auth.Principal, id string) (manager.Execution, error) {
-		execution, err := m.Executions.Get(ctx, who, id)
-		if errors.Is(err, store.ErrNotFound) {
-			if update, err := m.PluginUpdates.Get(ctx, who, id); !errors.Is(err, store.ErrNotFound) {
-				return update.Execution(), err
-			}
-		}
-		return execution, err
 	}
 }

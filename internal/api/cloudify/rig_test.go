@@ -1,12 +1,15 @@
 package cloudify
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"log/slog"
 	"mime/multipart"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 
@@ -56,6 +59,7 @@ func newRig(tb testing.TB, backend store.Backend) *rig {
 	})
 	tb.Cleanup(func() { m.Close(); r.must(r.store.Close()) })
 	r.gate = Handler(Config{Manager: m, Auth: auth.New(r.store), Logger: logger}).(*gate)
+	addSnapshots(r.router, emptyShelf{})
 	r.tokens["admin"], err = r.Auth.Tokens.NewAdminToken(tb.Context())
 	r.must(err)
 	return r
@@ -176,3 +180,15 @@ func (r *rig) install(as, deployment string) string {
 	r.expect(200, as, "GET /executions/"+id+"/stream", "", "event: end", "workflow_succeeded")
 	return id
 }
+
+// emptyShelf lets the tests that walk all routes reach those of snapshots.
+type emptyShelf struct{}
+
+func (emptyShelf) Take(context.Context, string) error           { return store.ErrNotFound }
+func (emptyShelf) Add(string, io.Reader) error                  { return store.ErrNotFound }
+func (emptyShelf) Get(string) (Shelved, error)                  { return Shelved{}, store.ErrNotFound }
+func (emptyShelf) List() ([]Shelved, error)                     { return nil, nil }
+func (emptyShelf) Open(string) (*os.File, error)                { return nil, store.ErrNotFound }
+func (emptyShelf) Delete(string) error                          { return store.ErrNotFound }
+func (emptyShelf) Restore(context.Context, string, bool) error  { return store.ErrNotFound }
+func (emptyShelf) Restoring(context.Context) (Restoring, error) { return Restoring{}, nil }

@@ -24,9 +24,10 @@ import (
 // reaches the mux in another way is served to nobody.
 type router struct {
 	reporter
-	mux    *http.ServeMux
-	api    huma.API
-	bodies bodyDecoder
+	mux      *http.ServeMux
+	api      huma.API
+	bodies   bodyDecoder
+	standIns []standIn
 	// needs, audited and intakes are by the mux's patterns, and are not changed once it serves.
 	intakes map[string]*intake
 	needs   map[string]auth.Need

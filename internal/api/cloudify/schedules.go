@@ -24,7 +24,9 @@ type scheduleWithBody[T any] struct {
 
 func addSchedules(r *router, schedules *manager.Schedules) {
 	const one = "/execution-schedules/{id}"
-	addListing(r, auth.View, "/execution-schedules", indexedPage(store.ScheduleFields, schedules.Find, describeSchedule))
+	page := indexedPage(store.ScheduleFields, schedules.Find, describeSchedule)
+	addListing(r, auth.View, "/execution-schedules", page)
+	addSummary(r, "execution_schedules", page, counter{})
 	route(r, auth.View, "GET "+one, http.StatusOK,
 		func(ctx context.Context, c caller, in *bySchedule) (client.Schedule, error) {
 			s, err := schedules.Get(ctx, c.principal, in.Deployment, in.ID)
@@ -81,6 +83,10 @@ func describeSchedule(s manager.Schedule) client.Schedule {
 		Slip: s.Slip, StopOnFail: s.StopOnFail, Enabled: s.Enabled, Skipped: s.Skipped,
 		LatestExecution: string(s.Latest), LatestExecutionStatus: s.LatestStatus.Display(),
 		Origin: describeOrigin(s.Origin),
+	}
+	described.Recurrence = "recurring"
+	if s.Count == 1 || s.RRule+s.Recurrence == "" {
+		described.Recurrence = "single"
 	}
 	for _, run := range s.Upcoming {
 		described.Upcoming = append(described.Upcoming, run.UTC().Format(time.DateTime))

@@ -49,6 +49,7 @@ func Handler(config Config) http.Handler {
 	addTokens(r, config.Auth.Tokens)
 	addAudit(r, config.Auth.Audit)
 	addBlueprints(r, m)
+	addIcons(r, m.Blueprints)
 	addPlugins(r, m)
 	addPluginUpdates(r, m.PluginUpdates)
 	addDeployments(r, m.Deployments)
@@ -63,6 +64,9 @@ func Handler(config Config) http.Handler {
 	addOrphans(r, m.Orphans)
 	addExecutions(r, m)
 	addEvents(r, m)
+	addEventDeletion(r, m.Events)
+	addTasks(r, m)
+	addModifications(r, m.Executions)
 	addStream(g)
 	addSecrets(r, m.Secrets)
 	addAgents(r, m.Agents)
@@ -73,6 +77,7 @@ func Handler(config Config) http.Handler {
 	}
 	addConsole(r, m)
 	addHabits(r)
+	addAbsent(r)
 	r.mount(auth.SignedIn, "/", func(w http.ResponseWriter, request *http.Request) {
 		r.refuse(w, fault.New(fault.NotFound, "route %s %s not found", request.Method, request.URL.Path))
 	})

@@ -1,0 +1,130 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/cfy-go/cfy-go/internal/api/cloudify"
+	"github.com/cfy-go/cfy-go/internal/datadir"
+	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/snapshot"
+	"github.com/cfy-go/cfy-go/internal/store"
+)
+
+const (
+	shelfFolder = "snapshots"
+	shelfSuffix = ".snapshot"
+)
+
+var validSnapshot = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,199}$`)
+
+// shelf is a cloudify.Shelf in the data folder. In the store, each snapshot would hold all the earlier ones.
+type shelf struct {
+	config Config
+	store  *store.Store
+	// restores is nil unless a daemon serves the folder, and takes the file that it is to restore.
+	restores chan string
+}
+
+func (s *shelf) path(id string) (string, error) {
+	if !validSnapshot.MatchString(id) {
+		return "", fault.New(fault.Invalid,
+			"%.210q cannot name a snapshot: use up to 200 letters a to z, digits and _, and after the first also - and .", id)
+	}
+	return filepath.Join(s.config.Dir.Path(shelfFolder), id+shelfSuffix), nil
+}
+
+func (s *shelf) put(id string, fill func(io.Writer) error) error {
+	path, err := s.path(id)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	if _, err = os.Lstat(path); err == nil {
+		err = fs.ErrExist
+	} else {
+		err = datadir.CreateFile(path, fill)
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return fault.New(fault.Conflict, "snapshot %q exists already", id)
+	}
+	return err
+}
+
+func (s *shelf) Take(ctx context.Context, id string) error {
+	return s.put(id, func(to io.Writer) error {
+		return snapshot.Write(to, s.config.header(), s.store.VerifiedRecords(ctx))
+	})
+}
+
+func (s *shelf) Add(id string, from io.Reader) error {
+	return s.put(id, func(to io.Writer) error {
+		_, err := snapshot.Copy(to, from)
+		if _, ofDisk := errors.AsType[*fs.PathError](err); err != nil && !ofDisk {
+			return fault.New(fault.Invalid, "read the upload: %v", err)
+		}
+		return err
+	})
+}
+
+func (s *shelf) Open(id string) (*os.File, error) {
+	path, err := s.path(id)
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("snapshot %q %w in this manager's folder", id, store.ErrNotFound)
+	}
+	return file, err
+}
+
+func (s *shelf) Get(id string) (cloudify.Shelved, error) {
+	file, err := s.Open(id)
+	if err != nil {
+		return cloudify.Shelved{}, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return cloudify.Shelved{}, err
+	}
+	header, _, damage := snapshot.Read(file)
+	return cloudify.Shelved{ID: id, Size: info.Size(), CreatedAt: header.CreatedAt, Damage: damage}, nil
+}
+
+func (s *shelf) List() (all []cloudify.Shelved, _ error) {
+	entries, err := os.ReadDir(s.config.Dir.Path(shelfFolder))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	for _, entry := range entries {
+		id, isSnapshot := strings.CutSuffix(entry.Name(), shelfSuffix)
+		if !isSnapshot {
+			continue
+		}
+		if shelved, err := s.Get(id); err == nil {
+			all = append(all, shelved)
+		} else if !fault.IsRefusal(err) { // it may have been deleted meanwhile
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+func (s *shelf) Delete(id string) error {
+	file, err := s.Open(id)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Close(), os.Remove(file.Name()))
+}
