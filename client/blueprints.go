@@ -50,7 +50,7 @@ type Upload struct {
 	Content *io.SectionReader `json:"-"`
 	// URL is fetched by the manager.
 	URL string `json:"blueprint_archive_url,omitempty"`
-	// MainFile is blueprint.yaml if it is empty.
+	// MainFile, if it is empty, is blueprint.yaml, or else the one template that no other file uses.
 	MainFile string `json:"application_file_name,omitempty"`
 	// Environments are files of the archive that apply to each deployment.
 	Environments []string `json:"environments,omitempty"`

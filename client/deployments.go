@@ -20,6 +20,14 @@ type Deployment struct {
 	InstallationStatus string `json:"installation_status"`
 	// DeploymentStatus is "good", "in_progress" or "requires_attention", or "held" until an adoption is confirmed.
 	DeploymentStatus string `json:"deployment_status"`
+	// Condition is the first that is true of "held", "in_progress", "broken", "failed" (its latest execution),
+	// "update_unfinished", "partly_installed", "not_installed", "drifted" and "installed".
+	Condition string `json:"condition"`
+	// LiveInstances counts those for which something may exist, and is nil while a workflow runs.
+	LiveInstances *int `json:"live_instances"`
+	// BrokenInstances and DriftedInstances count those that a check has found to be.
+	BrokenInstances  int    `json:"unavailable_instances"`
+	DriftedInstances int    `json:"drifted_instances"`
 	LatestExecution  string `json:"latest_execution"`
 	// LatestExecutionStatus is "completed", "failed", "cancelled" or "in_progress".
 	LatestExecutionStatus string `json:"latest_execution_status"`

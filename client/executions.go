@@ -48,6 +48,8 @@ type Execution struct {
 	FinishedOperations int  `json:"finished_operations"`
 	// Digest is that of a dry run, or the one that a run was given.
 	Digest string `json:"digest,omitempty"`
+	// Resumable tells that it has ended, and that a resume would be accepted. A listing leaves it out.
+	Resumable bool `json:"resumable,omitempty"`
 	// Events counts the execution's events and logs so far.
 	Events int `json:"event_count"`
 	Origin
@@ -91,6 +93,8 @@ type NewExecution struct {
 	// Force ignores the workflow's availability rules.
 	Force  Flag `json:"force,omitempty"`
 	DryRun Flag `json:"dry_run,omitempty"`
+	// Preview is a dry run that leaves no execution behind. Its reply has no ID.
+	Preview Flag `json:"preview,omitempty"`
 	// Digest, from a dry run, has the request refused with Conflict if the plan has changed since.
 	Digest string `json:"digest,omitempty"`
 	// Queue waits for a busy deployment where the request would be refused.

@@ -39,8 +39,21 @@ type NodeInstance struct {
 	// Broken and Drift are what the last checks found, until it is mended.
 	Broken string  `json:"broken,omitempty"`
 	Drift  []Drift `json:"drift,omitempty"`
+	// Setback is nil unless a workflow has failed or stopped at it.
+	Setback *Setback `json:"setback,omitempty"`
 	// Origin is the deployment's.
 	Origin
+}
+
+// Setback is what keeps an instance from going on.
+type Setback struct {
+	// State is "failed", "retrying", or "interrupted" if its execution ended first.
+	State string `json:"state"`
+	// These are "" for an instance that was interrupted with no failure of its own.
+	Execution string `json:"execution_id,omitempty"`
+	Operation string `json:"operation,omitempty"`
+	Target    string `json:"target_id,omitempty"`
+	Reason    string `json:"reason,omitempty"`
 }
 
 // Drift is one way in which a resource is not as its node says.

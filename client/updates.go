@@ -17,7 +17,9 @@ type NewUpdate struct {
 	// Inputs and TextInputs are laid over the present inputs.
 	Inputs     value.Map         `json:"inputs,omitempty"`
 	TextInputs map[string]string `json:"text_inputs,omitempty"`
-	// Environments, unless nil, replace those that were given for this deployment alone.
+	// ResetInputs names those that return to their defaults.
+	ResetInputs []string `json:"reset_inputs,omitempty"`
+	// Environments, unless nil, replace those that were given for this deployment alone. Empty ones remove them.
 	Environments *Environments `json:"environments,omitempty"`
 	// Rollback returns to Revision, or with 0, to the one before the last update.
 	Rollback Flag `json:"rollback,omitempty"`
@@ -122,6 +124,14 @@ type Revision struct {
 	// are "" for the first revision.
 	Execution string `json:"execution_id"`
 	Status    Status `json:"status"`
+	// Environments names the files that were given for this deployment alone.
+	Environments []string `json:"environments,omitempty"`
+	// Expired tells that its files have been deleted for their age, so that no rollback can return to it.
+	Expired bool `json:"expired,omitempty"`
+	// InputChanges and Steps tell how it differs from the one before, and Returns is as in Update.
+	InputChanges []Cause      `json:"input_changes,omitempty"`
+	Steps        []UpdateStep `json:"steps,omitempty"`
+	Returns      int          `json:"returns_to_revision,omitempty"`
 	Origin
 }
 

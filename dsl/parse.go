@@ -52,6 +52,7 @@ type Options struct {
 type Blueprint struct {
 	Description string
 	Inputs      map[string]plan.Parameter
+	InputGroups []plan.InputGroup
 	// Imported lists the ids of the blueprints that it imports.
 	Imported []string
 	// Uploads has, in order, the ids of the uploaded plugins that were chosen for it.
@@ -86,8 +87,8 @@ func Parse(ctx context.Context, src Source, options Options) (*Blueprint, diag.L
 		return nil, report.List()
 	}
 	return &Blueprint{
-		parsed.Description, parsed.Inputs, parsed.Imported, parsed.Uploads, parsed.Labels, parsed.IsTemplate,
-		parsed.Plan, parsed.Stacks,
+		parsed.Description, parsed.Inputs, parsed.InputGroups, parsed.Imported, parsed.Uploads, parsed.Labels,
+		parsed.IsTemplate, parsed.Plan, parsed.Stacks,
 	}, report.List()
 }
 

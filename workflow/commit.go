@@ -84,8 +84,12 @@ func (r committer) absorb() []machine.Dispatch {
 			r.pass(change.Instance, change.Milestone)
 		case change.Task != nil:
 			r.reporter().noteTask(change)
+			r.noteSetback(change)
 		default:
 			r.topology.Update(change.Instance, func(record *model.Instance) {
+				if record.State != change.State {
+					record.Setback = nil
+				}
 				record.State, record.Suspension = change.State, ""
 			})
 			r.touch(change.Instance)

@@ -67,21 +67,30 @@ func (e *Executor) ResumeFor(
 		if allowed > 0 || execution.Status.Final() || execution.Deadline.Passed(now) {
 			execution.Deadline = store.Deadline{Allowed: allowed}.From(now)
 		}
-		switch {
-		case execution.Status == store.Terminated || execution.Status == store.Queued:
-			return refusef(WrongStatus, "execution %s is %s and cannot be resumed", id, execution.Status)
-		case execution.Undone:
-			return refusef(WrongStatus, "execution %s has removed all that it added: start %s again", id, execution.Workflow)
-		case d.Latest != id:
-			return refusef(WrongStatus,
-				"execution %s is not the deployment's latest, so its plan is out of date: start %s again", id, execution.Workflow)
-		case execution.Status.Final():
+		if err := CheckResumable(d, execution); err != nil {
+			return err
+		}
+		if execution.Status.Final() {
 			execution.Resuming, execution.Error, execution.StoppedByParent = true, "", false
 			execution.WindsDown = false
 			tx.Executions().Activate(d, execution, now)
 		}
 		return nil
 	})
+}
+
+// CheckResumable says why Resume would refuse an execution of d.
+func CheckResumable(d *store.Deployment, execution *store.Execution) error {
+	switch id := execution.ID; {
+	case execution.Status == store.Terminated || execution.Status == store.Queued:
+		return refusef(WrongStatus, "execution %s is %s and cannot be resumed", id, execution.Status)
+	case execution.Undone:
+		return refusef(WrongStatus, "execution %s has removed all that it added: start %s again", id, execution.Workflow)
+	case d.Latest != id:
+		return refusef(WrongStatus,
+			"execution %s is not the deployment's latest, so its plan is out of date: start %s again", id, execution.Workflow)
+	}
+	return nil
 }
 
 // steer changes an execution's status, and has its owner act on that.

@@ -37,8 +37,8 @@ type Request struct {
 	Queue bool
 	// Confirms lets the workflow run on a held deployment, whose source is then known to have let go.
 	Confirms bool
-	// DryRun plans and runs nothing.
-	DryRun bool
+	// DryRun plans and runs nothing. With Unrecorded it leaves no execution either.
+	DryRun, Unrecorded bool
 	// Digest, unless "", refuses the request if its plan is not the one that a preview gave it for.
 	Digest string
 	// These are as in store.Execution.
@@ -282,6 +282,10 @@ func (e starter) recordDryRun(ctx context.Context, request Request, execution *s
 		})
 	}
 	execution.TotalOperations = len(events)
+	if request.Unrecorded {
+		execution.ID = ""
+		return nil
+	}
 	events = append(events, model.Event{
 		Time:    now,
 		Type:    model.WorkflowSucceeded,

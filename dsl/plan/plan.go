@@ -284,5 +284,12 @@ type Parameter struct {
 	Constraints []value.Map `json:"constraints,omitempty"`
 }
 
+// InputGroup names inputs that a form shows together, in their order.
+type InputGroup struct {
+	Label       string   `json:"label"`
+	Description string   `json:"description,omitempty"`
+	Inputs      []string `json:"inputs"`
+}
+
 // Required tells whether a value must be given.
 func (p Parameter) Required() bool { return !p.HasDefault && !p.Optional }

@@ -149,7 +149,8 @@ func (t Tree) Zipped(top, folder string) (*Spool, error) {
 // Candidates names the files that could be the main one, for a message.
 func (t Tree) Candidates() string {
 	names := slices.DeleteFunc(t.Names(), func(name string) bool {
-		return path.Dir(name) != "." || !slices.Contains([]string{".yaml", ".yml", ".json", ".template"}, path.Ext(name))
+		return path.Dir(name) != "." ||
+			!slices.Contains([]string{".yaml", ".yml", ".json", ".template", ".hot"}, path.Ext(name))
 	})
 	return fmt.Sprintf("%q", names[:min(len(names), 20)])
 }

@@ -92,7 +92,7 @@ func uploadBlueprintCommand(a *app) *cobra.Command {
 	var id, visibility string
 	var labels []string
 	run := func(ctx context.Context, args []string) error {
-		s, err := flags.locate(args[0])
+		s, err := flags.locate(ctx, args[0])
 		if err != nil {
 			return err
 		}

@@ -89,7 +89,7 @@ func (f *compileFlags) register(command *cobra.Command) {
 
 // plan returns a sketch of one, or none, if the list holds an error.
 func (f *compileFlags) plan(ctx context.Context, a *app, location string) (*plan.Plan, diag.List, error) {
-	s, err := f.locate(location)
+	s, err := f.locate(ctx, location)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -14,9 +14,11 @@ import (
 func deploymentsCommand(a *app) *cobra.Command {
 	list := listing[client.Deployment]{
 		noun: "deployments", sortBy: "created_at", filters: []filter{byBlueprint}, fetch: (*client.Client).Deployments,
-		columns: "id display_name blueprint_id installation_status deployment_status created_at",
+		columns: "id display_name blueprint_id installation_status deployment_status condition created_at",
 		row: func(d client.Deployment) []string {
-			return []string{d.ID, d.DisplayName, d.Blueprint, d.InstallationStatus, d.DeploymentStatus, d.CreatedAt.String()}
+			return []string{
+				d.ID, d.DisplayName, d.Blueprint, d.InstallationStatus, d.DeploymentStatus, d.Condition, d.CreatedAt.String(),
+			}
 		},
 	}
 	return group("deployments", "Make deployments of blueprints, change them and read them",

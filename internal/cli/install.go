@@ -84,7 +84,7 @@ func (in *installation) outputs(ctx context.Context, deployment *client.Deployme
 
 // begin returns no execution if there is nothing left to do.
 func (in *installation) begin(ctx context.Context, location string) (*client.Deployment, *client.Execution, error) {
-	s, badSource := in.source.locate(location)
+	s, badSource := in.source.locate(ctx, location)
 	id := cmp.Or(in.create.deployment, in.create.blueprint, s.defaultID())
 	create, badInputs := in.create.request()
 	start, badParameters := in.run.request(id, in.workflow)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
 )
 
 func nodesCommand(a *app) *cobra.Command {
@@ -75,9 +76,9 @@ func nodeInstancesCommand(a *app) *cobra.Command {
 		sortBy:  "node_id",
 		filters: []filter{byDeployment, {"node_id", "node-name", "n"}},
 		fetch:   (*client.Client).NodeInstances,
-		columns: "id deployment_id node_id host_id state",
+		columns: "id deployment_id node_id host_id state trouble",
 		row: func(i client.NodeInstance) []string {
-			return []string{string(i.ID), i.Deployment, string(i.NodeID), string(i.HostID), i.State}
+			return []string{string(i.ID), i.Deployment, string(i.NodeID), string(i.HostID), i.State, troubleOf(i)}
 		},
 	}
 	return group("node-instances", "Read and correct node instances",
@@ -89,6 +90,21 @@ func nodeInstancesCommand(a *app) *cobra.Command {
 			func(parent map[string]any, key string, v any) { parent[key] = v }),
 		editRuntimeCommand(a, "delete-runtime ID", "Remove runtime properties", readKeys,
 			func(parent map[string]any, key string, _ any) { delete(parent, key) }))
+}
+
+// troubleOf is the gravest thing that is wrong with an instance. Its own record has the reason.
+func troubleOf(i client.NodeInstance) string {
+	switch {
+	case i.Setback != nil:
+		return i.Setback.State
+	case lifecycle.State(i.State).Absent():
+		return ""
+	case i.Broken != "":
+		return "broken"
+	case len(i.Drift) > 0:
+		return "drifted"
+	}
+	return ""
 }
 
 func readKeys(arguments []string) (value.Map, error) {

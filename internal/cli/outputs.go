@@ -26,7 +26,7 @@ func showOutputs(ctx context.Context, a *app, args []string) error {
 	if err != nil {
 		return err
 	}
-	if len(outputs.Stale) > 0 {
+	if len(outputs.Stale) > 0 || outputs.Warning != "" && len(outputs.Errors) == 0 { // errors are told below
 		a.warn("%s", outputs.Warning)
 	}
 	err = showPublished(ctx, a, args[0], outputs, outputs.Outputs, func(d *client.Deployment) declarations {

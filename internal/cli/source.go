@@ -23,7 +23,7 @@ import (
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
-const defaultMainFile = "blueprint.yaml"
+const defaultMainFile = dsl.UsualMainFile
 
 var archiveSuffix = regexp.MustCompile(`(?i)\.(zip|tar|tgz|tbz2?|tar\.gz|tar\.bz2)$`)
 
@@ -35,12 +35,12 @@ type sourceFlags struct {
 
 func (f *sourceFlags) register(command *cobra.Command) {
 	command.Flags().StringVarP(&f.mainFile, "blueprint-filename", "n", "",
-		"the main `file` of a folder or an archive (default "+defaultMainFile+")")
+		"the main `file` of a folder or an archive (default "+defaultMainFile+", or its one template)")
 	f.environments.register(command)
 }
 
 // source is a blueprint as a user names it. It is in folder, or else in the
-// archive at location, which then holds the environments too.
+// archive at location, which then holds the environments too, and whose mainFile may be yet to find.
 type source struct {
 	folder, location, mainFile string
 	environments               []string
@@ -48,10 +48,8 @@ type source struct {
 
 // locate takes a main file, whose whole folder is the blueprint, or a folder,
 // an archive or an archive's URL.
-func (f *sourceFlags) locate(location string) (source, error) {
-	s := source{
-		location: location, mainFile: filepath.ToSlash(cmp.Or(f.mainFile, defaultMainFile)), environments: f.environments,
-	}
+func (f *sourceFlags) locate(ctx context.Context, location string) (source, error) {
+	s := source{location: location, mainFile: filepath.ToSlash(f.mainFile), environments: f.environments}
 	if download.IsURL(location) {
 		return s, nil
 	}
@@ -60,6 +58,11 @@ func (f *sourceFlags) locate(location string) (source, error) {
 		return s, fmt.Errorf("cannot read %s: %w", location, errors.Unwrap(err))
 	case info.IsDir():
 		s.folder = location
+		if s.mainFile == "" {
+			if s.mainFile, err = dsl.FindMain(ctx, os.DirFS(location)); err != nil {
+				return s, fmt.Errorf("%s: %w (-n)", location, err)
+			}
+		}
 	case archiveSuffix.MatchString(location):
 		if info.Size() > archive.MaxSize {
 			return s, fmt.Errorf("%s is larger than %d MiB", location, archive.MaxSize>>20)
@@ -83,7 +86,7 @@ func (s source) defaultID() string {
 		name = parsed.Path
 	}
 	name = archiveSuffix.ReplaceAllString(filepath.Base(name), "")
-	if s.mainFile != defaultMainFile {
+	if s.mainFile != defaultMainFile && s.mainFile != "" {
 		name += "." + strings.TrimSuffix(path.Base(s.mainFile), path.Ext(s.mainFile))
 	}
 	unaccented := regexp.MustCompile(`\p{Mn}`).ReplaceAllString(norm.NFD.String(name), "")
@@ -161,7 +164,11 @@ func (s source) open(ctx context.Context) (dsl.Source, error) {
 	if err != nil {
 		return dsl.Source{}, err
 	}
-	return unpackSource(data, s.mainFile, s.environments...)
+	src, err := unpackSource(data, s.mainFile, s.environments...)
+	if err == nil && src.Main == "" {
+		src.Main, err = dsl.FindMain(ctx, src.Files)
+	}
+	return src, err
 }
 
 func unpackSource(data *io.SectionReader, mainFile string, environments ...string) (dsl.Source, error) {

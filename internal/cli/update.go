@@ -53,6 +53,7 @@ func updateDeploymentCommand(a *app) *cobra.Command {
 	flags := command.Flags()
 	flags.StringVarP(&u.request.Blueprint, "blueprint-id", "b", "", "the new blueprint's `id` (default: the present one)")
 	flags.StringArrayVarP(&inputs, "inputs", "i", nil, "inputs to change, as `K=V`, JSON or a YAML file")
+	flags.StringArrayVar(&u.request.ResetInputs, "reset-input", nil, "return this `input` to its default")
 	flags.StringVarP(&u.request.Workflow, "workflow-id", "w", "update", "no other `workflow` is supported")
 	flags.BoolP("force", "f", false, "has no effect: an update that failed never blocks the next")
 	return command
@@ -76,7 +77,7 @@ func applyCommand(a *app) *cobra.Command {
 	var location string
 	run := func(ctx context.Context, args []string) error {
 		location = cmp.Or(cmp.Or(args...), location, defaultMainFile)
-		s, err := in.source.locate(location)
+		s, err := in.source.locate(ctx, location)
 		if err != nil {
 			return err
 		}

@@ -1,7 +1,6 @@
 package manager
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -78,7 +77,7 @@ func (s *compiler) examine(
 	}
 	record := &store.Blueprint{
 		BlueprintKey: blueprintKey(who, id),
-		Main:         path.Clean(cmp.Or(upload.Main, "blueprint.yaml")),
+		Main:         path.Clean(upload.Main),
 		Environments: upload.Environments,
 		For:          upload.For,
 		Digest:       digest,
@@ -86,8 +85,8 @@ func (s *compiler) examine(
 		CreatedBy:    who.User,
 		Visibility:   visibility,
 	}
-	if !files.Has(record.Main) {
-		return nil, fault.New(fault.InvalidBlueprint, "the blueprint has no file %q: name its main file (-n), one of %s",
+	if upload.Main != "" && !files.Has(record.Main) {
+		return nil, fault.New(fault.InvalidBlueprint, "the blueprint has no file %q: name its main file, one of %s",
 			record.Main, files.Candidates())
 	}
 	c := &candidate{record: record, downloads: map[string][]byte{}}
@@ -101,6 +100,11 @@ func (s *compiler) examine(
 	}()
 	if c.files, err = archive.Open(c.spool.Content()); err != nil {
 		return nil, err
+	}
+	if upload.Main == "" {
+		if record.Main, err = dsl.FindMain(ctx, c.files); err != nil {
+			return nil, fault.New(fault.InvalidBlueprint, "%v", err)
+		}
 	}
 	if c.catalog, err = s.catalogFor(ctx, who, upload.For); err != nil {
 		return nil, err

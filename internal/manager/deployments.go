@@ -42,6 +42,7 @@ type Deployment struct {
 	DisplayName, Description string
 	Labels                   Labels
 	Standing                 Standing
+	Health                   Health
 	// Latest is its last execution, if any.
 	Latest store.ExecutionID
 	Origin
@@ -87,6 +88,7 @@ func showDeployment(d *store.Deployment) Deployment {
 	return Deployment{
 		ID: d.ID, Blueprint: d.Blueprint, DisplayName: d.DisplayName, Description: d.Description, Labels: d.Labels,
 		Standing: Standing{installation, overall, latest}, Latest: d.Latest, Origin: deploymentOrigin(d),
+		Health: healthOf(d),
 	}
 }
 

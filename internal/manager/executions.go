@@ -43,8 +43,8 @@ type NewExecution struct {
 	AllowUndeclared, Force bool
 	// Queue waits for a busy deployment where the request would be refused.
 	Queue bool
-	// Preview plans, and runs nothing.
-	Preview bool
+	// Preview plans, and runs nothing. With Unrecorded it leaves no execution either.
+	Preview, Unrecorded bool
 	// Digest, from a preview, has the request refused if the plan has changed since.
 	Digest string
 	Patience
@@ -69,6 +69,8 @@ type Execution struct {
 	Preview                         bool
 	// Undone tells that it failed, and took back all that it did.
 	Undone bool
+	// Resumable tells that it has ended, and that Resume would take it.
+	Resumable bool
 	// Digest is that of a preview, or the one that a run was given.
 	Digest string
 	Origin
@@ -202,7 +204,7 @@ func (s *Executions) newRequest(
 		Deployment: deploymentKey(who, e.Deployment), Workflow: e.Workflow, Parameters: e.Parameters,
 		AllowUndeclared: e.AllowUndeclared, Force: e.Force, Queue: e.Queue, DryRun: e.Preview, Digest: e.Digest,
 		User: cmp.Or(by.user, who.User), Parent: by.execution, Secrets: append(secrets, e.Secrets...),
-		Retries: daemonRetries, WaitAfterFail: waitAfterFail,
+		Unrecorded: e.Unrecorded, Retries: daemonRetries, WaitAfterFail: waitAfterFail,
 	}
 	if s.local {
 		request.Retries = localRetries
@@ -292,7 +294,7 @@ func (s *Executions) steer(
 	if execution, err = act(execution.ID); err != nil {
 		return Execution{}, err
 	}
-	return withKwargsWithheld(ctx, s.store, showExecution(execution))
+	return s.show(ctx, execution)
 }
 
 // Get returns one execution.
@@ -301,7 +303,21 @@ func (s *Executions) Get(ctx context.Context, who auth.Principal, id string) (Ex
 	if err != nil {
 		return Execution{}, err
 	}
-	return withKwargsWithheld(ctx, s.store, showExecution(execution))
+	return s.show(ctx, execution)
+}
+
+func (s *Executions) show(ctx context.Context, e *store.Execution) (Execution, error) {
+	shown := showExecution(e)
+	if e.Status == store.Failed || e.Status == store.Cancelled {
+		d, err := store.Read(ctx, s.store, func(v *store.View) (*store.Deployment, error) {
+			return v.Deployments().Get(e.Deployment)
+		})
+		if err != nil {
+			return Execution{}, err
+		}
+		shown.Resumable = workflow.CheckResumable(d, e) == nil
+	}
+	return withKwargsWithheld(ctx, s.store, shown)
 }
 
 // Find returns a page of executions, and how many all pages hold.

@@ -1,11 +1,14 @@
 package manager
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/auth"
+	"github.com/cfy-go/cfy-go/internal/drawing"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/workflow"
@@ -21,6 +24,13 @@ type Revision struct {
 	Execution store.ExecutionID
 	Status    store.Status
 	Origin
+	// Environments names the files that were given for this deployment alone.
+	Environments []string
+	Expired      bool
+	// InputChanges, Nodes and Returns are those of the update that brought it.
+	InputChanges []drawing.Cause
+	Nodes        map[plan.NodeID]string
+	Returns      int
 }
 
 // attempt is one update, with the revision at which it left the deployment.
@@ -110,7 +120,8 @@ func (s *Updates) Revisions(ctx context.Context, who auth.Principal, id string) 
 			return nil, err
 		}
 		revisions, err := v.Revisions().List(key)
-		for _, r := range revisions {
+		for at, r := range revisions {
+			brought := slices.IndexFunc(attempts, func(a attempt) bool { return a.execution.ID == r.Execution })
 			// A repeat may have finished what the update that brought it did not.
 			finished := func(a attempt) bool { return a.reached == r.Number && a.succeeded() }
 			if i := slices.IndexFunc(attempts, finished); i >= 0 && r.Execution != "" {
@@ -119,6 +130,13 @@ func (s *Updates) Revisions(ctx context.Context, who auth.Principal, id string) 
 			shown := Revision{
 				Number: r.Number, Blueprint: r.Blueprint, Inputs: showInputs(redactor, r.Inputs, r.HiddenInputs),
 				Execution: r.Execution, Origin: originOf(who.Tenant, store.Shared, r.CreatedAt, r.CreatedBy),
+				Environments: cmp.Or(r.Environments, &store.Environments{}).Paths, Expired: r.Expired,
+			}
+			if at > 0 {
+				shown.InputChanges = inputChanges(revisions[at-1], r, redactor)
+			}
+			if brought >= 0 {
+				shown.Nodes, shown.Returns = attempts[brought].Nodes, attempts[brought].Returns
 			}
 			if execution, err := optional(v.Executions().Get(r.Execution)); err != nil {
 				return nil, err

@@ -31,6 +31,8 @@ type Instance struct {
 	// Broken and Drift are what the last checks found, until it is mended.
 	Broken string
 	Drift  []model.Drift
+	// Setback is nil unless a workflow has failed or stopped at it.
+	Setback *Setback
 	// Origin is the deployment's.
 	Origin
 }
@@ -56,6 +58,7 @@ func showInstance(d *workflow.Deployment, record *model.Instance) Instance {
 		Retired:          record.Retired != nil,
 		Broken:           record.Broken,
 		Drift:            record.Drift,
+		Setback:          showSetback(d.Record(), record),
 		Origin:           deploymentOrigin(d.Record()),
 	}
 }
@@ -183,10 +186,7 @@ func (s *Instances) Change(
 			return fault.New(fault.Conflict, "node instance %q is at version %d, not %d", id, record.Version, update.Version)
 		}
 		applyUpdate(d, record, update)
-		owner.TakeLease() // so that a workflow planned from the old record is planned again
-		tx.Deployments().Put(owner)
-		tx.Instances().Put(owner.DeploymentKey, record)
-		return nil
+		return putCorrected(tx, owner, record)
 	})
 	if err != nil {
 		return Instance{}, err
@@ -194,10 +194,32 @@ func (s *Instances) Change(
 	return showInstance(d, record), nil
 }
 
+// putCorrected stores an instance that no workflow has changed, and what follows from that for its deployment.
+func putCorrected(tx *store.Tx, d *store.Deployment, record *model.Instance) error {
+	old, err := tx.Instances().Get(d.DeploymentKey, record.ID)
+	if err != nil {
+		return err
+	}
+	size := d.Size
+	if old.State != record.State || old.Broken != record.Broken {
+		t, err := workflow.LoadTopology(&tx.View, d)
+		if err != nil {
+			return err
+		}
+		t.Update(record.ID, func(loaded *model.Instance) { *loaded = *record })
+		size, d.Installed = t.Size(), t.Activity().All
+	}
+	d.TakeLease() // so that a workflow planned from the old record is planned again
+	d.Size = size
+	tx.Deployments().Put(d)
+	tx.Instances().Put(d.DeploymentKey, record)
+	return nil
+}
+
 func applyUpdate(d *workflow.Deployment, record *model.Instance, update InstanceChange) {
 	record.Version += workflow.RuntimeVersionStep
 	if update.State != "" {
-		record.State = update.State
+		record.State, record.Setback = update.State, nil
 	}
 	if update.Runtime != nil {
 		d.Rewrite(record, unredact(d, update.Runtime, record))

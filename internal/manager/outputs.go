@@ -10,7 +10,9 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/auth"
+	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/workflow"
+	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
 )
 
 // Outputs holds the present values of a deployment's outputs or capabilities.
@@ -50,7 +52,17 @@ func (s *Deployments) evaluate(ctx context.Context, who auth.Principal, id strin
 	if err != nil {
 		return Outputs{}, err
 	}
-	return Outputs{id, values, found.Stale, found.Errors, warningOf(found)}, nil
+	warning := warningOf(found)
+	if warning == "" && len(values) > 0 && isUninstalled(d.Record()) {
+		warning = "the deployment has been uninstalled, so what these values name is gone"
+	}
+	return Outputs{id, values, found.Stale, found.Errors, warning}, nil
+}
+
+// isUninstalled tells that instances have been deleted and none is left. They keep their runtime properties.
+func isUninstalled(d *store.Deployment) bool {
+	live, known := d.LiveInstances()
+	return known && live == 0 && d.Size.States[lifecycle.Deleted] > 0
 }
 
 func warningOf(found workflow.Outputs) string {

@@ -282,9 +282,6 @@ func (s *Stacks) Mark(ctx context.Context, who auth.Principal, ref StackRef, nam
 			return fault.New(fault.Busy, "Stack %s already has an action in progress.", d.ID)
 		}
 		record.Broken = view.Redactor().Text(reason)
-		d.TakeLease() // so that a workflow planned from the old record is planned again
-		tx.Deployments().Put(d)
-		tx.Instances().Put(d.DeploymentKey, record)
-		return nil
+		return putCorrected(tx, d, record)
 	})
 }

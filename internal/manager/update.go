@@ -38,6 +38,8 @@ type NewUpdate struct {
 	Files *Upload
 	// Inputs are laid over the present ones.
 	Inputs dsl.Inputs
+	// Reset names the inputs that return to their defaults.
+	Reset []string
 	// Environments, unless nil, replace those that were given for this deployment alone.
 	Environments *store.Environments
 	// Rollback returns to Revision, or with 0, to the last good one.
@@ -121,7 +123,8 @@ func (s *Updates) Start(ctx context.Context, who auth.Principal, id string, requ
 }
 
 func checkUpdate(who auth.Principal, u NewUpdate) error {
-	brings := u.Blueprint != "" || u.Files != nil || u.Environments != nil || len(u.Inputs.Values)+len(u.Inputs.Text) > 0
+	brings := u.Blueprint != "" || u.Files != nil || u.Environments != nil ||
+		len(u.Inputs.Values)+len(u.Inputs.Text)+len(u.Reset) > 0
 	switch {
 	case u.Rollback && brings:
 		return fault.New(fault.Invalid, "a rollback takes its blueprint, inputs and environments from the revision")
@@ -187,7 +190,7 @@ func (r *revising) target(ctx context.Context, d *workflow.Deployment) (to workf
 	}
 	to.Blueprint, to.Environments = cmp.Or(r.request.Blueprint, base.Blueprint), base.Environments
 	if r.request.Environments != nil || (r.brought != nil && len(r.brought.record.Environments) > 0) {
-		to.Environments = r.request.Environments
+		to.Environments = unlessEmpty(r.request.Environments)
 	}
 	if present.Visibility == store.Private {
 		r.keeper = present.CreatedBy
@@ -197,6 +200,9 @@ func (r *revising) target(ctx context.Context, d *workflow.Deployment) (to workf
 	}
 	parsed, err := r.parse(ctx, present, &to, r.pins(base, to.Blueprint))
 	if err != nil {
+		return to, err
+	}
+	if err := checkGivenInputs(r.request, parsed, base, d.Redactor()); err != nil {
 		return to, err
 	}
 	p, problems := parsed.Plan(r.inputs(parsed, base, present))
@@ -288,7 +294,8 @@ func (r *revising) inputs(parsed *dsl.Blueprint, base *store.Revision, present *
 		declared, stays := parsed.Inputs[name]
 		_, asText := r.request.Inputs.Text[name]
 		_, given := r.request.Inputs.Values[name]
-		if given || asText || !stays || r.onlyGiven || slices.Contains(base.FloatingInputs, name) {
+		reset := r.onlyGiven || slices.Contains(r.request.Reset, name)
+		if given || asText || !stays || reset || slices.Contains(base.FloatingInputs, name) {
 			continue
 		}
 		values[name] = base.Inputs[name]

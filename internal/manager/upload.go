@@ -23,7 +23,7 @@ type Upload struct {
 	// Content is a zip, tar, tar.gz or tar.bz2 file.
 	Content *io.SectionReader
 	URL     string
-	// Main is blueprint.yaml if it is "".
+	// Main is found by dsl.FindMain if it is "".
 	Main string
 	// Environments are files of the archive that apply to each deployment.
 	Environments []string

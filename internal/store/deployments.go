@@ -90,7 +90,7 @@ func (d *Deployment) Standing() (installation, overall, latest string) {
 	switch {
 	case d.Busy():
 		overall, latest = "in_progress", "in_progress"
-	case d.Installed && d.LatestStatus != Failed && !d.Unfinished:
+	case d.Condition() == ConditionInstalled:
 		overall = "good"
 	}
 	if d.Hold != nil {

@@ -73,14 +73,18 @@ func (tx *Tx) upgradeDeployment(d *Deployment) error {
 	old, badRecord := table[queued](deployments.table).get(&tx.View, d.key())
 	p, badPlan := tx.Deployments().Plan(d.DeploymentKey)
 	states, badStates := tx.Instances().countStates(d.DeploymentKey)
-	if err := errors.Join(badRecord, badPlan, badStates); err != nil {
+	records, badInstances := tx.Instances().List(d.DeploymentKey)
+	if err := errors.Join(badRecord, badPlan, badStates, badInstances); err != nil {
 		return err
 	}
 	for _, id := range old.Queue {
 		tx.Queues().Enqueue(d, id)
 	}
 	d.name(p)
-	d.Size.States = states
+	d.Size.States, d.Size.Broken = states, 0
+	for _, record := range records {
+		d.Size.CountFindings(record)
+	}
 
 	// Format 1 kept no list of the secrets that were read, but it kept their texts.
 	credentials, err := tx.Secrets().Get(d.Tenant, CloudSecret)

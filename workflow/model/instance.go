@@ -40,6 +40,8 @@ type Instance struct {
 	// Broken and Drift are what the last checks found, until it is mended.
 	Broken string  `json:"broken,omitempty"`
 	Drift  []Drift `json:"drift,omitempty"`
+	// Setback is nil unless the last attempt at one of its operations has failed.
+	Setback *Setback `json:"setback,omitempty"`
 	// Suspension is how far it has been suspended or resumed, and "" while it is in service.
 	Suspension lifecycle.Milestone `json:"suspension,omitempty"`
 	// System holds the system properties that Python code has set. They are read through SystemProperties.
@@ -51,6 +53,18 @@ type Retirement struct {
 	Of plan.InstanceID `json:"of"`
 	// Parents are the instances that held it, innermost first.
 	Parents []plan.InstanceID `json:"holders,omitempty"`
+}
+
+// Setback is a failed attempt at an operation. It stands until that succeeds, or the instance's state changes.
+type Setback struct {
+	Execution string `json:"execution"`
+	Operation string `json:"operation"`
+	// Target is set for an operation of a relationship.
+	Target plan.InstanceID `json:"target,omitempty"`
+	// Reason is already redacted.
+	Reason string `json:"reason"`
+	// Retrying tells that the execution had not given up.
+	Retrying bool `json:"retrying,omitempty"`
 }
 
 // Use is what one operation has read.
@@ -85,8 +99,22 @@ type Reading struct {
 type Size struct {
 	Nodes     int `json:"nodes"`
 	Instances int `json:"instances"`
-	// Broken counts those that a check has found to be.
-	Broken int `json:"broken,omitempty"`
+	// Broken and Drifted count those that a check has found to be.
+	Broken  int `json:"broken,omitempty"`
+	Drifted int `json:"drifted,omitempty"`
 	// States counts the instances by state, retired ones too, or is nil if those may have changed since.
 	States map[lifecycle.State]int `json:"states,omitzero"`
+}
+
+// CountFindings adds what checks have found of an instance, if that still exists.
+func (s *Size) CountFindings(record *Instance) {
+	if record.State.Absent() {
+		return
+	}
+	if record.Broken != "" {
+		s.Broken++
+	}
+	if len(record.Drift) > 0 {
+		s.Drifted++
+	}
 }

@@ -19,6 +19,15 @@ func (t *Topology) Update(id plan.InstanceID, change func(*model.Instance)) {
 	t.update(id, change)
 }
 
+// SetSetback leaves the instance's version as it is, since no operation can read or write that field.
+func (t *Topology) SetSetback(id plan.InstanceID, setback *model.Setback) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	record := *t.instances[id]
+	record.Setback = setback
+	t.instances[id] = &record
+}
+
 func (t *Topology) update(id plan.InstanceID, change func(*model.Instance)) {
 	record := *t.instances[id]
 	change(&record)

@@ -177,8 +177,8 @@ func (t *Topology) Size() model.Size {
 		size.States[record.State]++
 		if inSnapshot(record) {
 			size.Nodes--
-		} else if record.Broken != "" {
-			size.Broken++
+		} else {
+			size.CountFindings(record)
 		}
 	}
 	return size

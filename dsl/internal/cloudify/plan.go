@@ -3,8 +3,10 @@ package cloudify
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
+	"github.com/cfy-go/cfy-go/dsl/internal/expr"
 	"github.com/cfy-go/cfy-go/dsl/internal/param"
 	"github.com/cfy-go/cfy-go/dsl/internal/shape"
 	"github.com/cfy-go/cfy-go/dsl/plan"
@@ -61,7 +63,7 @@ func (b *Blueprint) bindInputs(values value.Map, texts map[string]string, report
 		v := value.Reveal(marked)
 		var unreadable error
 		if text, isText := texts[name]; isText {
-			v, unreadable = param.FromText(p, text)
+			v, unreadable = inputFromText(p, text)
 			given = true
 		}
 		switch {
@@ -90,6 +92,16 @@ func (b *Blueprint) bindInputs(values value.Map, texts map[string]string, report
 		}
 	}
 	return bound
+}
+
+// inputFromText takes a function, written as a blueprint writes it, for an input of any type.
+func inputFromText(p plan.Parameter, text string) (any, error) {
+	if strings.HasPrefix(strings.TrimSpace(text), "{") {
+		if v, err := param.FromText(plan.Parameter{Type: "dict"}, text); err == nil && expr.IsCall(markCalls(v)) {
+			return v, nil
+		}
+	}
+	return param.FromText(p, text)
 }
 
 func (r *resolver) plan() *plan.Plan {

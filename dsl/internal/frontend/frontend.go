@@ -50,6 +50,7 @@ type Request struct {
 type Parsed struct {
 	Description string
 	Inputs      map[string]plan.Parameter
+	InputGroups []plan.InputGroup
 	// Imported lists the ids of the uploaded blueprints that it uses.
 	Imported []string
 	// Uploads has the ids of the uploaded plugins that it uses.

@@ -29,6 +29,7 @@ import (
 type Blueprint struct {
 	Description string
 	Inputs      map[string]plan.Parameter
+	InputGroups []plan.InputGroup
 
 	files
 	main        *document
@@ -91,7 +92,7 @@ func parse(ctx context.Context, options frontend.Request, report *diag.Report) *
 		}
 		b.Inputs[name], parameters[name] = declared, unknown
 	}
-	b.Description = c.plan(t, parameters).Description
+	b.Description, b.InputGroups = c.plan(t, parameters).Description, t.inputGroups()
 	return b
 }
 

@@ -31,7 +31,7 @@ func (l Language) Parse(ctx context.Context, request frontend.Request, report *d
 	maps.Copy(workflows, l.Workflows(
 		"install", "uninstall", "reinstall", "scale", "heal", "check_status", "check_drift", "execute_operation"))
 	return frontend.Parsed{
-		Description: b.Description, Inputs: b.Inputs, IsTemplate: true, Stacks: b.Stacks,
+		Description: b.Description, Inputs: b.Inputs, InputGroups: b.InputGroups, IsTemplate: true, Stacks: b.Stacks,
 		Plan: func(values value.Map, texts map[string]string) (*plan.Plan, diag.List) {
 			p, problems := b.Plan(values, texts)
 			p.Workflows = workflows

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/internal/shape"
+	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
@@ -138,6 +139,17 @@ func (c *compilation) checkParameterGroups(t *template) {
 			grouped[name] = true
 		}
 	}
+}
+
+func (t *template) inputGroups() (groups []plan.InputGroup) {
+	for _, written := range t.root.Get("parameter_groups").Elements() {
+		group := plan.InputGroup{Label: textOf(written.Get("label")), Description: textOf(written.Get("description"))}
+		for _, name := range written.Get("parameters").Elements() {
+			group.Inputs = append(group.Inputs, textOf(name))
+		}
+		groups = append(groups, group)
+	}
+	return groups
 }
 
 func (c *compilation) checkSections(d *document, sections []string) {

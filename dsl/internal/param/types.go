@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"math"
 	"strconv"
 	"strings"
 
@@ -113,7 +114,7 @@ func parse(typeName, text string) (any, bool) {
 		return value.ParseInteger(text)
 	case "float":
 		number, err := strconv.ParseFloat(text, 64)
-		return number, err == nil
+		return number, err == nil && !math.IsNaN(number) && !math.IsInf(number, 0)
 	case "boolean":
 		truth, ok := yaml.Plain(strings.ToLower(text)).(bool)
 		return truth, ok

@@ -59,11 +59,16 @@ func uploadOf(u client.Upload) manager.Upload {
 	}
 }
 
-func describeBlueprint(b manager.Blueprint) client.Blueprint {
-	inputs := make(map[string]plan.ParameterDocument, len(b.Inputs))
-	for name, input := range b.Inputs {
+func describeInputs(declared map[string]plan.Parameter) map[string]plan.ParameterDocument {
+	inputs := make(map[string]plan.ParameterDocument, len(declared))
+	for name, input := range declared {
 		inputs[name] = plan.DescribeParameter(input)
 	}
+	return inputs
+}
+
+func describeBlueprint(b manager.Blueprint) client.Blueprint {
+	inputs := describeInputs(b.Inputs)
 	return client.Blueprint{
 		ID: b.ID, MainFile: b.Main, Description: b.Description, Plan: client.BlueprintPlan{Inputs: inputs},
 		State: "uploaded", Labels: describeLabels(b.Labels), UpdatedAt: timeOf(b.CreatedAt),

@@ -92,6 +92,8 @@ func describeDeployment(d manager.Deployment) client.Deployment {
 	described := client.Deployment{
 		ID: d.ID, Blueprint: d.Blueprint, DisplayName: d.DisplayName, Description: d.Description,
 		InstallationStatus: d.Standing.Installation, DeploymentStatus: d.Standing.Overall,
+		Condition: string(d.Health.Condition), LiveInstances: d.Health.Live,
+		BrokenInstances: d.Health.Broken, DriftedInstances: d.Health.Drifted,
 		LatestExecution: string(d.Latest), LatestExecutionStatus: d.Standing.Latest,
 		Labels: describeLabels(d.Labels), UpdatedAt: timeOf(d.CreatedAt), Origin: describeOrigin(d.Origin),
 	}

@@ -44,8 +44,8 @@ func (s executionRoutes) start(
 	started, err := s.executions.Start(ctx, c.principal, manager.NewExecution{
 		Deployment: e.Deployment, Workflow: e.Workflow, Parameters: e.Parameters,
 		AllowUndeclared: bool(e.AllowCustomParameters), Force: bool(e.Force), Queue: bool(e.Queue),
-		Preview: bool(e.DryRun), Digest: e.Digest, Patience: manager.Patience(e.Patience),
-		Secrets: redact.Of(tainted(ctx, e.Parameters)),
+		Preview: bool(e.DryRun || e.Preview), Unrecorded: bool(e.Preview), Digest: e.Digest,
+		Patience: manager.Patience(e.Patience), Secrets: redact.Of(tainted(ctx, e.Parameters)),
 	})
 	return describeExecution(started), err
 }
@@ -58,6 +58,8 @@ func (s executionRoutes) scheduleOnce(
 		return client.Execution{}, fault.New(fault.Invalid, "a scheduled execution cannot set its retries")
 	} else if e.Digest != "" {
 		return client.Execution{}, fault.New(fault.Invalid, "a scheduled execution cannot be given a digest")
+	} else if e.Preview {
+		return client.Execution{}, fault.New(fault.Invalid, "a preview cannot be scheduled: give dry_run")
 	}
 	once, err := s.schedules.Create(ctx, who, e.Deployment, uuid.NewString(), manager.NewSchedule{
 		ScheduleChange: manager.ScheduleChange{Workflow: e.Workflow, Since: e.ScheduledTime, Count: 1},
@@ -141,7 +143,7 @@ func describeExecution(e manager.Execution) client.Execution {
 	return client.Execution{
 		ID: string(e.ID), Workflow: e.Workflow, Deployment: e.Deployment, Blueprint: e.Blueprint,
 		Status: client.Status(e.Status), StatusDisplay: e.Status.Display(), Error: e.Error,
-		Parameters: e.Parameters, DryRun: e.Preview, Digest: e.Digest,
+		Parameters: e.Parameters, DryRun: e.Preview, Digest: e.Digest, Resumable: e.Resumable,
 		StartedAt: timeOf(e.StartedAt), EndedAt: timeOf(e.EndedAt),
 		ScheduledFor: timeOf(e.ScheduledFor), DeadlineAt: timeOf(e.DeadlineAt),
 		TotalOperations: e.TotalOperations, FinishedOperations: e.FinishedOperations, Events: e.Events,

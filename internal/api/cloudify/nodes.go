@@ -81,6 +81,7 @@ func describeInstance(i manager.Instance) client.NodeInstance {
 	return client.NodeInstance{
 		InstanceDocument: i.InstanceDocument, Deployment: i.Deployment, State: string(i.State), Version: i.Version,
 		Runtime: i.Runtime, Retired: i.Retired, Broken: i.Broken, Origin: describeOrigin(i.Origin),
+		Setback: (*client.Setback)(i.Setback),
 		Drift: describeAll(i.Drift, func(d model.Drift) client.Drift {
 			return client.Drift{Field: d.Field, Wanted: d.Wanted, Actual: d.Actual}
 		}),

@@ -80,7 +80,7 @@ func newUpdateOf(u client.NewUpdate) (manager.NewUpdate, error) {
 			"workflow_id %q is not supported: an update runs the plan that its preview shows", u.Workflow)
 	}
 	request := manager.NewUpdate{
-		Blueprint: u.Blueprint, Inputs: dsl.Inputs{Values: u.Inputs, Text: u.TextInputs},
+		Blueprint: u.Blueprint, Inputs: dsl.Inputs{Values: u.Inputs, Text: u.TextInputs}, Reset: u.ResetInputs,
 		Environments: (*store.Environments)(u.Environments), Rollback: bool(u.Rollback), Revision: u.Revision,
 		Preview: bool(u.Preview), Digest: u.Digest, Patience: manager.Patience(u.Patience),
 		Options: planner.UpdateOptions{
@@ -100,17 +100,21 @@ func newUpdateOf(u client.NewUpdate) (manager.NewUpdate, error) {
 }
 
 func describeUpdate(u manager.Update) client.Update {
-	described := client.Update{
+	return client.Update{
 		ID: string(u.Execution), Execution: string(u.Execution), Deployment: u.Deployment, State: updateState(u.Status),
 		OldBlueprint: u.OldBlueprint, NewBlueprint: u.NewBlueprint, OldInputs: u.OldInputs, NewInputs: u.NewInputs,
-		Steps: []client.UpdateStep{}, Returns: u.Returns, Digest: u.Digest, Origin: describeOrigin(u.Origin),
+		Steps: describeSteps(u.Nodes), Returns: u.Returns, Digest: u.Digest, Origin: describeOrigin(u.Origin),
 		Inputs: describeAll(u.InputChanges, describeCause), Graph: describeGraph(u.Graph), Warnings: u.Warnings,
 	}
-	for _, node := range slices.Sorted(maps.Keys(u.Nodes)) {
-		step := client.UpdateStep{Action: u.Nodes[node], EntityType: "node", Entity: []string{"nodes", string(node)}}
-		described.Steps = append(described.Steps, step)
+}
+
+func describeSteps(nodes map[plan.NodeID]string) []client.UpdateStep {
+	steps := []client.UpdateStep{}
+	for _, node := range slices.Sorted(maps.Keys(nodes)) {
+		entity := []string{"nodes", string(node)}
+		steps = append(steps, client.UpdateStep{Action: nodes[node], EntityType: "node", Entity: entity})
 	}
-	return described
+	return steps
 }
 
 func updateState(s store.Status) string {
@@ -129,5 +133,7 @@ func describeRevision(r manager.Revision) client.Revision {
 	return client.Revision{
 		Number: r.Number, Blueprint: r.Blueprint, Inputs: r.Inputs,
 		Execution: string(r.Execution), Status: client.Status(r.Status), Origin: describeOrigin(r.Origin),
+		Environments: r.Environments, Expired: r.Expired, Returns: r.Returns,
+		InputChanges: describeAll(r.InputChanges, describeCause), Steps: describeSteps(r.Nodes),
 	}
 }

@@ -36,7 +36,7 @@ func startExecution(w http.ResponseWriter, r *http.Request, c workflow.Caller) e
 }
 
 func isForced(e client.NewExecution, c workflow.Caller) bool {
-	atOnce := bool(e.Force && !e.DryRun) && e.ScheduledTime == ""
+	atOnce := bool(e.Force && !e.DryRun && !e.Preview) && e.ScheduledTime == ""
 	byOperation := c.Call().Self != nil && !c.OnAgent()
 	return atOnce && byOperation && e.Deployment == c.Call().Deployment && e.Workflow == workflow.ForcibleWorkflow
 }

@@ -46,6 +46,9 @@ func States() []State {
 // Absent tells that nothing exists for an instance in this state.
 func (s State) Absent() bool { return s == Uninitialized || s == Deleted }
 
+// Passing tells that a workflow which succeeds leaves no instance in this state.
+func (s State) Passing() bool { return !s.Absent() && s != Started && s != Stopped && s != Configured }
+
 // Prefix begins the name of each built-in interface.
 const Prefix = "cloudify.interfaces."
 
