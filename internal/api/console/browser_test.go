@@ -144,7 +144,7 @@ func TestATemplatesGroupAndAViewer(t *testing.T) {
 	v.confirm("Upload")
 	v.press("Deploy")
 	v.enter("count", "30")
-	v.enter("tags", `["a", "b"]`)
+	v.enter("tags", "a,b")
 	v.confirm("Deploy")
 	v.finish("Install")
 	v.press("30 started")
@@ -153,7 +153,7 @@ func TestATemplatesGroupAndAViewer(t *testing.T) {
 	v.press("Scale")
 	v.see(".field", "Now 30.")
 	v.enter("size", "25")
-	v.confirm("Scale")
+	v.run("Scale")
 	v.finish("Scale")
 	v.see(".card", "25 started")
 

@@ -1,4 +1,5 @@
 import { lastPart, number } from './format.js';
+import { plainText } from './terminal.js';
 
 // subject names an event's instance and operation as the command line does.
 export function subject(event) {
@@ -19,11 +20,20 @@ const ends = ['workflow_succeeded', 'workflow_failed', 'workflow_cancelled'];
 export class Tasks {
   list = [];
   byNumber = new Map();
+  // pauses are the spans in which the execution did not run.
+  pauses = [];
   #lastEnded;
+  #lastHeard;
 
   add(event) {
     const time = Date.parse(event.timestamp);
     if (ends.includes(event.event_type)) this.#stopAll(time);
+    if (event.event_type === 'workflow_started' && this.list.length > 0) {
+      // A manager that was killed told of no end, so its last event stands for that.
+      this.#stopAll(this.#lastHeard);
+      this.pauses.push({ start: this.#lastHeard, end: time });
+    }
+    this.#lastHeard = time;
     let state = states[event.event_type];
     if (!state || !event.task_number) return;
     if (state === 'failed' && event.message.endsWith('[ignored]')) state = 'ignored';
@@ -33,13 +43,14 @@ export class Tasks {
       this.byNumber.set(task.number, task);
       this.list.push(task);
     }
-    const [, implementation = '', why = ''] = event.message.match(/^Task \w+ '(.*?)'(?: ->)? ?(.*)$/s) ?? [];
+    const [, implementation = '', why = ''] = plainText(event.message).match(/^Task \w+ '(.*?)'(?: ->)? ?(.*)$/s) ?? [];
     Object.assign(task, { state, implementation, why, after: event.after_task, end: undefined });
     if (task.spans.length > 0) task.spans.at(-1).end ??= time;
     if (['running', 'waiting', 'retrying'].includes(state)) {
       task.spans.push({ state, start: time });
     } else {
       task.end = time;
+      if (task.spans.at(-1)?.state === 'running') task.spans.at(-1).outcome = state;
       this.#lastEnded = task;
     }
   }
@@ -61,11 +72,19 @@ export class Tasks {
   }
 }
 
-// bundles stands one task in for each operation of each node: from its first
-// instance's start to its last one's end, in the gravest of their states.
+// covered is the time in which any of some tasks was under way.
+function covered(members, state) {
+  const spans = [];
+  for (const { start, end } of members.flatMap((task) => task.spans).sort((a, b) => a.start - b.start)) {
+    const last = spans.at(-1);
+    if (!last || last.end < start) spans.push({ state, outcome: state, start, end });
+    else last.end &&= end && Math.max(last.end, end);
+  }
+  return spans;
+}
+
+// bundles stands one task in for each operation of each node, in the gravest of its instances' states.
 export const bundles = (tasks) => [...Map.groupBy(tasks, (task) => task.kind)].map(([kind, members]) => {
   const state = gravity.find((s) => members.some((task) => task.state === s));
-  const start = members[0].start;
-  const end = members.some((task) => task.end === undefined) ? undefined : members.reduce((last, task) => Math.max(last, task.end), start);
-  return { name: `${kind} × ${number(members.length)}`, kind, members, state, start, end, spans: [{ state, start, end }] };
+  return { name: `${kind} × ${number(members.length)}`, kind, members, state, spans: covered(members, state) };
 });

@@ -3,7 +3,7 @@ import { fill, h } from '../lib/dom.js';
 import { clock, date, number, plural } from '../lib/format.js';
 import { live } from '../lib/live.js';
 import { listing } from '../parts/listing.js';
-import { legend, plot } from '../parts/plot.js';
+import { legend, plot, silence } from '../parts/plot.js';
 import { badge, empty, heading, panel, searchBox } from '../parts/widgets.js';
 
 const mostHosts = 10;
@@ -38,6 +38,6 @@ export async function agentsOf(body, signal, deployment) {
     const instances = [...new Set(series.flat().map((s) => s.node_instance_id))].sort();
     fill(plots, metrics.length === 0
       ? empty('No metrics to show.')
-      : [legend(instances), metrics.slice(0, mostPlots).map(([name, of]) => plot(name, of, instances))]);
+      : [silence(items), legend(instances), metrics.slice(0, mostPlots).map(([name, of]) => plot(name, of, instances, items))]);
   });
 }

@@ -1,22 +1,43 @@
 import { all, get, path, send } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
-import { date, number, title } from '../lib/format.js';
+import { date, number, plural, title } from '../lib/format.js';
 import { live } from '../lib/live.js';
 import { session } from '../lib/session.js';
+import { isSilent } from '../lib/trouble.js';
+import { detailsTab } from '../parts/details.js';
 import { dialog, opener } from '../parts/dialog.js';
+import { driftTab } from '../parts/drift.js';
 import { inspector } from '../parts/inspector.js';
+import { revisionsTab } from '../parts/revisions.js';
 import { topology } from '../parts/topology.js';
-import { badge, button, deploymentState, go, heading, link, panel, problem, progress, table, tabs, values } from '../parts/widgets.js';
-import { askAnyWorkflow, askScale, askUpdate, askWorkflow } from '../parts/workflows.js';
+import { troubles } from '../parts/troubles.js';
+import { askRollback, askUpdate } from '../parts/update.js';
+import { badge, button, deploymentState, go, heading, link, progress, tabs } from '../parts/widgets.js';
+import { askAnyWorkflow, askResume, askScale, askWorkflow } from '../parts/workflows.js';
 import { agentsOf } from './agents.js';
 import { executionListing } from './executions.js';
 
 // Each tab is given its element, a signal, and a function for the deployment as it now stands.
-const views = { topology: topologyTab, executions: executionsTab, agents: (body, signal, now) => agentsOf(body, signal, now().id), details: detailsTab };
+const views = {
+  topology: topologyTab, executions: executionsTab, revisions: revisionsTab, drift: driftTab,
+  agents: (body, signal, now) => agentsOf(body, signal, now().id), details: detailsTab,
+};
+
+// marks has the deployment's condition, and what else is wrong that it does not say.
+function marks(deployment) {
+  const { condition, silent, live_instances: live, drifted_instances: drifted } = deployment;
+  const partly = live > 0 && deployment.installation_status !== 'active';
+  return [
+    badge(deploymentState(deployment)),
+    partly && condition !== 'partly_installed' && badge('partly_installed'),
+    drifted > 0 && live > 0 && condition !== 'drifted' && badge('drifted'),
+    silent.length > 0 && h('span.badge.bad', `${plural(silent.length, 'agent')} silent`),
+  ];
+}
 
 export async function deployment(page, leaving, id, tab = 'topology') {
   if (!Object.hasOwn(views, tab)) throw new Error('There is no such page.');
-  const [head, body] = [h('div'), h('div.stack')];
+  const [head, body] = [h('div.stack'), h('div.stack')];
   let current;
   // Nothing may ask for the deployment while it is being deleted.
   const deleting = new AbortController();
@@ -34,31 +55,42 @@ export async function deployment(page, leaving, id, tab = 'topology') {
     },
   });
 
-  function actions() {
+  function actions(latest) {
     const active = current.installation_status === 'active';
-    const workflow = (name, style) => button(title(name), opener(() => askWorkflow(id, name)), style);
+    const vacant = current.live_instances === 0;
+    const available = (name) => current.workflows.some((w) => w.name === name && w.is_available);
+    const workflow = (name, style) => available(name) && button(title(name), opener(() => askWorkflow(id, name)), style);
+    const resume = () => askResume(latest, () => go('executions', latest.id));
+    const resumable = latest?.resumable && !latest.workflow_id.startsWith('check_');
+    const broken = current.condition === 'broken';
     return [
-      !active && workflow('install', 'primary'),
-      active && button('Scale', opener(() => askScale(id)), 'primary'),
-      button('Update', opener(() => askUpdate(id))), workflow('heal'), button('Run…', opener(() => askAnyWorkflow(id))), workflow('uninstall'),
-      !active && button('Delete', remove),
+      resumable && h('button.primary', { type: 'button', 'data-key': latest.id, onclick: resume }, 'Resume'),
+      latest?.workflow_id === 'update' && latest.status !== 'terminated' && button('Roll back', () => askRollback(id)),
+      !active && workflow('install', resumable ? '' : 'primary'),
+      !vacant && available('scale') && button('Scale', opener(() => askScale(id)), active && !resumable && !broken ? 'primary' : ''),
+      button('Update', opener(() => askUpdate(id))),
+      !vacant && workflow('heal', active && !resumable && broken ? 'primary' : ''),
+      button('Run…', opener(() => askAnyWorkflow(id))),
+      vacant ? button('Delete', remove) : workflow('uninstall'),
     ];
   }
 
   await live(signal, async () => {
-    current = await get(path`/deployments/${id}`, {}, signal);
+    const found = await get(path`/deployments/${id}`, {}, signal);
+    const agents = await all('/agents', { deployment_id: id, _include: 'host_id,state,last_contact' }, signal);
+    current = { ...found, silent: agents.filter(isSilent) };
     const latest = current.latest_execution && (await get(path`/executions/${current.latest_execution}`, {}, signal));
     const busy = current.deployment_status === 'in_progress';
     fill(head, heading(current.display_name || id, {
-      status: badge(deploymentState(current)),
+      status: marks(current),
       facts: [
         ['Blueprint ', link('blueprints', current.blueprint_id)],
         latest && [link('executions', latest.id, title(latest.workflow_id)), ' ', busy
           ? [progress(latest), ` ${number(latest.finished_operations)} of ${number(latest.total_operations)}`]
           : `${latest.status_display} ${date(latest.ended_at)}`],
       ],
-      actions: session.has('operations') && !busy && actions(),
-    }));
+      actions: session.has('operations') && !busy && current.condition !== 'held' && actions(latest),
+    }), current.condition === 'held' && h('p.notice', 'It is being adopted, and nothing runs until "cfy-go adopt confirm".'));
   });
   fill(page, head, tabs('Deployment', Object.keys(views).map((name) => [title(name), path`#/deployments/${id}/${name}`]), title(tab)), body);
   await views[tab](body, signal, () => current);
@@ -67,16 +99,27 @@ export async function deployment(page, leaving, id, tab = 'topology') {
 async function topologyTab(body, signal, now) {
   const { id } = now();
   const side = inspector(id, signal);
-  const note = h('div');
+  const [wrong, note] = [h('div'), h('div')];
+  let instances = [];
   let byNode = new Map();
   let chosen;
   let drawn;
   const instancesOf = (shape) => shape.nodes.flatMap((node) => byNode.get(node) ?? []);
   const picture = topology((shape) => side.show((chosen = shape), instancesOf(shape)));
-  fill(body, note, h('div.split', picture.element, side.element));
+  fill(body, wrong, note, h('div.split', picture.element, side.element));
+
+  function point(instanceID) {
+    const instance = instances.find((i) => i.id === instanceID);
+    side.pick(instance);
+    picture.show(instance.node_id);
+    side.element.scrollIntoView({ block: 'nearest' });
+  }
 
   await live(signal, async () => {
-    const instances = await all('/node-instances', { deployment_id: id, _include: 'id,node_id,state,version,broken,drift' }, signal);
+    const found = await all('/node-instances', { deployment_id: id, _include: 'id,node_id,state,version,broken,drift,setback' }, signal);
+    const silent = new Map(now().silent.map((agent) => [agent.host_id, agent]));
+    instances = found.map((instance) => ({ ...instance, silence: silent.get(instance.id) }));
+    fill(wrong, troubles(instances, point));
     byNode = Map.groupBy(instances, (instance) => instance.node_id);
     const basis = JSON.stringify([now().blueprint_id, now().updated_at, [...byNode.keys()].sort()]);
     if (basis !== drawn) {
@@ -92,28 +135,4 @@ async function topologyTab(body, signal, now) {
 
 async function executionsTab(body, signal, now) {
   fill(body, await executionListing(signal, now().id));
-}
-
-async function detailsTab(body, signal, now) {
-  const { id } = now();
-  const ask = (kind) => get(path`/deployments/${id}/${kind}`, {}, signal);
-  const evaluated = (kind, asked = ask(kind)) =>
-    asked.then((reply) => [reply.warning && h('p.notice', reply.warning), values(reply[kind], 'None.')], problem);
-  let asked, basis;
-  await live(signal, async () => {
-    // Outputs ask the cloud, so they are read once a minute, and when an execution begins or ends.
-    const present = [Math.floor(Date.now() / 60000), now().latest_execution, now().latest_execution_status].join();
-    if (present !== basis) [asked, basis] = [ask('outputs'), present];
-    const [outputs, capabilities, policies] = await Promise.all([evaluated('outputs', asked), evaluated('capabilities'), all('/policies', { deployment_id: id }, signal)]);
-    fill(body,
-      now().description && h('p.description', now().description),
-      now().warnings?.map((warning) => h('p.notice', warning)),
-      panel('Outputs', null, outputs),
-      now().capabilities && Object.keys(now().capabilities).length > 0 && panel('Capabilities', null, capabilities),
-      panel('Inputs', null, values(now().inputs, 'None.')),
-      policies.length > 0 && panel('Policies', null, table({
-        Policy: (p) => p.id, Group: (p) => p.group, State: (p) => [badge(p.state), ' ', p.reason],
-        'Last fired': (p) => p.latest_execution && link('executions', p.latest_execution, date(p.fired_at)),
-      }, policies)));
-  }, 3000);
 }

@@ -1,14 +1,16 @@
 import { get, path, send, url } from '../lib/api.js';
 import { fill, h, throttled } from '../lib/dom.js';
-import { date, elapsed, number, title } from '../lib/format.js';
+import { date, elapsed, number, title, words } from '../lib/format.js';
 import { live, warn } from '../lib/live.js';
 import { session } from '../lib/session.js';
 import { Tasks } from '../lib/tasks.js';
+import { plainText } from '../lib/terminal.js';
 import { dialog } from '../parts/dialog.js';
 import { holdups } from '../parts/holdups.js';
 import { log } from '../parts/log.js';
 import { timeline } from '../parts/timeline.js';
 import { badge, button, executionState, heading, link, progress, toggle } from '../parts/widgets.js';
+import { askResume } from '../parts/workflows.js';
 
 const ended = ({ status }) => ['terminated', 'failed', 'cancelled'].includes(status);
 const nothingHeld = { ready: 0, blocked: 0, items: [] };
@@ -27,35 +29,32 @@ export async function execution(page, signal, id) {
   let latestTime = 0;
   let stream;
 
-  async function steer(action) {
-    current = await send('POST', route, { action });
+  function steered(fresh) {
+    current = fresh;
     follow();
   }
 
   function askCancel() {
     let force = current.status === 'cancelling';
     dialog({
-      name: `Cancel ${current.workflow_id}`, verb: 'Cancel it', danger: true, submit: () => steer(force ? 'force-cancel' : 'cancel'),
+      name: `Cancel ${words(current.workflow_id)} of ${current.deployment_id}`, verb: 'Cancel it', danger: true,
+      submit: async () => steered(await send('POST', route, { action: force ? 'force-cancel' : 'cancel' })),
       content: [h('p', 'No more operations start. It can be resumed later.'), toggle('Stop the running operations too', (on) => (force = on), force)],
     });
   }
 
-  const askResume = () => dialog({
-    name: `Resume ${current.workflow_id}`, verb: 'Resume', content: h('p', 'Runs again whatever has not succeeded.'), submit: () => steer('resume'),
-  });
-
   function draw() {
     if (signal.aborted) return;
-    const resumable = ended(current) && current.status !== 'terminated';
+    const { resumable } = current;
     fill(head, heading([title(current.workflow_id), ' ', link('deployments', current.deployment_id)], {
       status: [badge(executionState(current)), current.is_dry_run && h('span.tag', 'preview')],
       facts: [
         [!ended(current) && progress(current), ` ${number(current.finished_operations)} of ${number(current.total_operations)} operations`],
         elapsed(current), `${date(current.created_at)} by ${current.created_by}`,
       ],
-      actions: session.has('operations') && [!ended(current) && button('Cancel', askCancel), resumable && button('Resume', askResume, 'primary')],
-    }), current.error && h('div.problem', current.error));
-    fill(waits, current.status !== 'terminated' && holdups(tasks, held, !ended(current)));
+      actions: session.has('operations') && [!ended(current) && button('Cancel', askCancel), resumable && button('Resume', () => askResume(current, steered), 'primary')],
+    }), current.error && h('div.problem', plainText(current.error)));
+    fill(waits, current.status !== 'terminated' && holdups(tasks, held, { running: !ended(current), resumable }));
     // The daemon's clock may be ahead of the browser's.
     chart.show(tasks.list[0]?.start ?? 0, tasks.list.length === 0 ? 0 : Math.max(latestTime, ended(current) ? 0 : Date.now()));
     lines.draw();
@@ -85,10 +84,10 @@ export async function execution(page, signal, id) {
   draw();
   follow();
   await live(signal, async () => {
-    // Someone else may resume it, and a browser gives a stream up once it is refused.
+    // Someone else may resume it or run another, and a browser gives a stream up once it is refused.
     if (stream.readyState !== EventSource.OPEN) current = await get(route, {}, signal);
     if (stream.readyState === EventSource.CLOSED && (!ended(current) || seen < current.event_count)) follow();
-    const basis = `${current.status} ${current.event_count}`;
+    const basis = `${current.status} ${current.event_count} ${current.resumable}`;
     if (basis !== heldAt) held = current.status === 'terminated' ? nothingHeld : await get(`${route}/holdups`, {}, signal);
     if (basis !== heldAt || !ended(current)) redraw();
     heldAt = basis;

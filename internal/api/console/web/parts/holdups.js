@@ -6,7 +6,7 @@ const mostShown = 6;
 const urgency = ['failed', 'retrying', 'waiting'];
 
 // holdups tells what waits and why: the operations that are stuck, or that others stand behind.
-export function holdups(tasks, { ready, blocked, items }, running) {
+export function holdups(tasks, { ready, blocked, items }, { running, resumable }) {
   const lines = new Map(items.map((item) => [item.task_number, item]));
   const stuck = urgency.flatMap((state) => tasks.list.filter((task) => task.state === state));
   const others = items
@@ -16,14 +16,14 @@ export function holdups(tasks, { ready, blocked, items }, running) {
   if (causes.length + ready === 0) return null;
   const summary = [
     ...[...Map.groupBy(stuck, (task) => task.state)].map(([state, of]) => `${number(of.length)} ${state}`),
-    ready > 0 && `${number(ready)} ready for ${running ? 'a worker' : 'a resume'}`,
+    ready > 0 && `${number(ready)} ${(running && 'ready for a worker') || (resumable ? 'ready for a resume' : 'not begun')}`,
     blocked > 0 && `${plural(blocked, 'operation')} behind others`,
   ];
-  const element = panel('What waits', h('small.grow', summary.filter(Boolean).join(' · ')), causes.length > 0 && table({
+  const element = panel(running || resumable ? 'What waits' : 'What was left', h('small.grow', summary.filter(Boolean).join(' · ')), causes.length > 0 && table({
     Operation: (task) => h('code', task.name),
     Why: (task) => [badge(task.state), ' ', task.why],
     'Holds up': (task) => lines.has(task.number) && h('code.muted', some(lines.get(task.number).behind.slice(0, 2), lines.get(task.number).count)),
-  }, causes.slice(0, mostShown)));
+  }, causes.slice(0, mostShown)), causes.length > mostShown && h('footer.muted', `and ${number(causes.length - mostShown)} more`));
   element.classList.add('holdups');
   return element;
 }

@@ -1,7 +1,9 @@
 import { fill, h } from '../lib/dom.js';
 import { clock, number } from '../lib/format.js';
 import { subject } from '../lib/tasks.js';
+import { coloured, plainText } from '../lib/terminal.js';
 import { rows } from './rows.js';
+import { subjectLabel } from './subject.js';
 import { panel, searchBox, toggle } from './widgets.js';
 
 const mostLines = 200_000;
@@ -12,14 +14,18 @@ function toneOf({ level, event_type: type = '' }) {
   return level ? '' : 'idle';
 }
 
+const inColour = (written) => coloured(written).map(({ text, tone }) => (tone ? h(`span.${tone}`, text) : text));
+
 // log keeps an execution's latest events, and shows those that match a filter.
 export function log() {
   const count = h('small.grow');
   const whole = h('pre.whole');
   const filter = searchBox('Filter the log', draw);
   const box = rows({
-    label: 'Log', follow: true, onselect: (line) => fill(whole, line.message),
-    render: (line) => [h('small', clock(line.time)), h('code.subject', line.subject), h(`code.grow.message.${line.tone}`, line.message.slice(0, 400))],
+    label: 'Log', follow: true, onselect: (line) => fill(whole, line.subject && h('span.muted', line.subject, '\n'), inColour(line.written)),
+    render: (line) => [
+      h('small', clock(line.time)), h('code.subject', subjectLabel(line.subject)), h(`code.grow.message.${line.tone}`, inColour(line.written.slice(0, 1000))),
+    ],
   });
   let lines = [];
   let dropped = 0;
@@ -42,7 +48,8 @@ export function log() {
     element,
     draw,
     add(event) {
-      lines.push({ time: event.timestamp, subject: subject(event), message: event.message, tone: toneOf(event), output: Boolean(event.level) });
+      const written = event.message;
+      lines.push({ time: event.timestamp, subject: subject(event), written, message: plainText(written), tone: toneOf(event), output: Boolean(event.level) });
       if (lines.length > mostLines) [lines, dropped] = [lines.slice(mostLines / 10), dropped + mostLines / 10];
     },
     narrow(text) {

@@ -3,8 +3,9 @@ import { number, plural, some, valueText } from '../lib/format.js';
 
 // The gravest come first.
 const verbs = {
-  remove: { sign: '−', tone: 'bad', text: 'to remove' },
-  replace: { sign: '±', tone: 'warn', text: 'to replace' },
+  remove: { sign: '−', tone: 'bad', text: 'to remove', deletes: true },
+  replace: { sign: '±', tone: 'warn', text: 'to replace', deletes: true },
+  restore: { sign: '←', tone: 'warn', text: 'to restore', deletes: true },
   add: { sign: '+', tone: 'good', text: 'to add' },
   update: { sign: '~', tone: 'busy', text: 'to update in place' },
   relink: { sign: '~', tone: 'busy', text: 'to relink' },
@@ -14,8 +15,10 @@ const rank = (change) => Object.keys(verbs).indexOf(change.action);
 const mostShown = 100;
 
 // changedLines leaves out the lines with which both values begin and end, but for one on each side.
-function changedLines(from, to) {
-  const [old, wanted] = [from, to].map((value) => (value == null ? [] : valueText(value).split('\n')));
+export function changedLines(from, to) {
+  // Quotes tell the text 5 from the number, and show an empty text.
+  const quoted = from === '' || to === '' || valueText(from) === valueText(to);
+  const [old, wanted] = [from, to].map((value) => (value == null ? [] : (quoted ? JSON.stringify(value) : valueText(value)).split('\n')));
   let head = 0;
   let tail = 0;
   const shortest = Math.min(old.length, wanted.length);
@@ -29,7 +32,8 @@ function changedLines(from, to) {
     tail > 0 && h('span', old.at(-tail)));
 }
 
-const cause = (c) =>
+// cause shows one value that changes.
+export const cause = (c) =>
   h('div.cause',
     h('code', c.path), c.note && h('small', ` ${c.note}`),
     c.known_later && h('span.badge.idle', 'known only later'), c.forces_replacement && h('span.badge.warn', 'forces replacement'),
@@ -38,35 +42,49 @@ const cause = (c) =>
 function alike(changes) {
   const [{ action, node_id: node, causes, destroys, unexpanded }] = changes;
   const verb = verbs[action];
-  return h(`div.change.${verb.tone}`,
+  return h(`div.change.${verb.tone}.${verb.deletes || destroys ? 'deletes' : ''}`,
     h('p', h('b.sign', verb.sign), h('b', node), ` ${plural(changes.length, 'instance')} ${verb.text}`),
     h('small', some(changes.map((change) => change.node_instance_id))),
     causes?.filter((c) => !c.note).map(cause),
     [...Map.groupBy(causes?.filter((c) => c.note) ?? [], (c) => c.note).values()].map((of) => cause({ ...of[0], path: some(of.map((c) => c.path)) })),
+    action === 'replace' && !destroys && h('p.muted', 'What is there now is deleted, and made anew.'),
     unexpanded && h('p.muted', 'What it holds is planned when it is reached.'),
     destroys && h('p.problem', `${action === 'perhaps' ? 'May destroy' : 'Destroys'} ${destroys}`));
 }
 
-function steps(all) {
+function steps(all, open) {
   const step = ({ name, after }) => h('li', h('code', name), after.length > 0 && h('small', ` after ${some(after.map((id) => all[id - 1].name))}`));
-  return h('details',
+  if (all.length === 0) return h('p.muted', 'No operation would run.');
+  return h('details', { open },
     h('summary', `${plural(all.length, 'operation')} would run`),
     h('ol', all.slice(0, mostShown).map(step)),
     all.length > mostShown && h('p.muted', `and ${number(all.length - mostShown)} more`));
 }
 
-// previewOf shows what a graph would do. The instances of a node that change alike share an entry.
-export function previewOf({ graph, input_changes: inputs, warnings, digest }) {
-  const changes = (graph.changes ?? []).toSorted((a, b) => rank(a) - rank(b));
-  const groups = [...Map.groupBy(changes, (c) => JSON.stringify({ ...c, node_instance_id: null })).values()];
-  const counts = [...Map.groupBy(changes, (c) => c.action)].map(([action, of]) => h(`span.badge.${verbs[action].tone}`, `${number(of.length)} ${verbs[action].text}`));
-  // What destroys data comes first, so that it is never among what is left out.
+// changeList gives the instances of a node that change alike one entry.
+export function changeList(changes) {
+  const groups = [...Map.groupBy(changes.toSorted((a, b) => rank(a) - rank(b)), (c) => JSON.stringify({ ...c, node_instance_id: null })).values()];
+  // What destroys data comes first, so that it is the last to be left out.
   groups.sort(([a], [b]) => Boolean(b.destroys) - Boolean(a.destroys));
-  return h('div.preview', { 'data-digest': digest },
-    h('div.title', h('h3', 'Preview'), counts.length > 0 ? counts : h('span.muted', 'No instance is added, removed or changed.')),
-    warnings?.map((warning) => h('p.notice', warning)),
-    inputs?.map(cause),
+  const rest = groups.slice(mostShown);
+  return [
     groups.slice(0, mostShown).map(alike),
-    groups.length > mostShown && h('p.muted', `and ${plural(groups.length - mostShown, 'other change')}`),
-    steps(graph.steps));
+    rest.length > 0 && h('p.muted', `and ${plural(rest.length, 'other change')}`, rest[0][0].destroys && ', of which some destroy data too'),
+  ];
+}
+
+export const changeCounts = (changes) => [...Map.groupBy(changes.toSorted((a, b) => rank(a) - rank(b)), (c) => c.action)]
+  .map(([action, of]) => h(`span.badge.${verbs[action].tone}`, `${number(of.length)} ${verbs[action].text}`));
+
+// previewOf shows the reply to the preview of a workflow or an update.
+export function previewOf({ graph, input_changes: inputs, warnings, digest, old_blueprint_id: old, new_blueprint_id: wanted, returns_to_revision: revision }) {
+  const changes = graph.changes ?? [];
+  return h('div.preview', { 'data-digest': digest },
+    h('div.title', h('h3', 'Preview'), changes.length > 0 ? changeCounts(changes) : h('span.muted', 'No instance is added, removed or replaced.')),
+    warnings?.map((warning) => h('p.notice', warning)),
+    revision > 0 && h('p', `Back to revision ${revision}.`),
+    old !== wanted && cause({ path: 'blueprint', old, new: wanted }),
+    inputs?.map(cause),
+    changeList(changes),
+    steps(graph.steps ?? [], changes.length === 0));
 }

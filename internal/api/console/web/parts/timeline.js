@@ -2,10 +2,12 @@ import { fill, h } from '../lib/dom.js';
 import { duration, plural } from '../lib/format.js';
 import { bundles } from '../lib/tasks.js';
 import { rows } from './rows.js';
+import { subjectLabel } from './subject.js';
 import { badge, panel, searchBox, toggle, tone } from './widgets.js';
 
 const steps = [1, 2, 5, 10, 20, 50, 100, 200, 500, ...[1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 10800, 21600, 86400].map((s) => s * 1000)];
 const mostSpans = 60;
+const tickWidth = 90;
 // Past this many operations, a row for each no longer shows the run's shape.
 const mostSingles = 200;
 
@@ -23,17 +25,16 @@ export function timeline(tasks, onselect) {
   let chosen;
 
   const percent = (milliseconds) => `${((100 * milliseconds) / (now - from)).toFixed(2)}%`;
-  const length = (span) => (span.end ?? now) - span.start;
+  const extent = (span) => (span.end ?? now) - span.start;
+  const length = ({ spans }) => spans.reduce((sum, span) => sum + extent(span), 0);
+  const place = (span) => ({ style: { left: percent(span.start - from), width: percent(extent(span)) } });
 
   function render(task) {
-    const bar = (span, i, spans) => {
-      const state = span.state !== 'running' || task.end === undefined ? span.state : i === spans.length - 1 ? task.state : 'stopped';
-      return h(`i.${tone(state)}`, { style: { left: percent(span.start - from), width: percent(length(span)) } });
-    };
+    const bar = (span) => h(`i.${tone(span.outcome ?? (span.state === 'running' && span.end ? 'stopped' : span.state))}`, place(span));
     const mark = (task.members ?? [task]).some((t) => critical.has(t)) ? 'critical' : '';
     return [
-      h(`code.label.${mark}`, { title: task.name }, task.name),
-      h(`div.track.${mark}`, task.spans.slice(-mostSpans).map(bar)),
+      h(`code.label.${mark}`, { title: task.name }, subjectLabel(task.name)),
+      h(`div.track.${mark}`, tasks.pauses.slice(-mostSpans).map((pause) => h('s', place(pause))), task.spans.slice(-mostSpans).map(bar)),
       h('span.end', task.state !== 'succeeded' && badge(task.state), h('small', duration(length(task)))),
     ];
   }
@@ -63,10 +64,13 @@ export function timeline(tasks, onselect) {
     const matching = (onlyCritical ? [...critical] : tasks.list).filter((t) => !text || `${t.name} ${t.kind} ${t.state}`.toLowerCase().includes(text));
     byNode.control.checked = bundled ?? matching.length > mostSingles;
     box.show(byNode.control.checked ? bundles(matching) : matching);
-    const step = steps.find((s) => s * 7 >= now - from) ?? (now - from) / 7;
-    fill(axis, Array.from({ length: Math.floor((now - from) / step) + 1 }, (_, i) => h('small', { style: { left: percent(i * step) } }, i ? duration(i * step) : '0')));
+    const least = (now - from) / Math.max(1, Math.floor(axis.clientWidth / tickWidth));
+    const step = steps.find((s) => s >= least) ?? least;
+    fill(axis, Array.from({ length: Math.ceil((now - from) / step) }, (_, i) => h('small', { style: { left: percent(i * step) } }, i ? duration(i * step) : '0')));
     const total = [...critical].reduce((sum, task) => sum + length(task), 0);
-    fill(summary, critical.size > 0 && [h('span.critical'), `Critical path: ${plural(critical.size, 'operation')}, ${duration(Math.min(total, now - from))}`]);
+    fill(summary,
+      critical.size > 0 && [h('span.critical'), `Critical path: ${plural(critical.size, 'operation')}, ${duration(Math.min(total, now - from))}`],
+      tasks.pauses.length > 0 && ` · paused for ${duration(length({ spans: tasks.pauses }))}`);
     if (chosen) fill(detail, explain(chosen));
   }
 
@@ -80,6 +84,7 @@ export function timeline(tasks, onselect) {
   });
   const element = panel('Timeline', [summary, only, byNode, filter], h('div.axis', h('span.label'), axis, h('span.end')), box.element, detail);
   element.classList.add('timeline');
+  new ResizeObserver(() => requestAnimationFrame(draw)).observe(axis);
   return {
     element,
     show(start, end) {

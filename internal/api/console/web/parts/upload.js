@@ -1,58 +1,79 @@
 import { get, path, send } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
 import { tar } from '../lib/tar.js';
-import { dialog } from './dialog.js';
-import { declaredForm, field, idInput } from './form.js';
+import { dialog, whileHere } from './dialog.js';
+import { environmentList, environmentsField } from './environments.js';
+import { field, idInput } from './form.js';
+import { declaredForm } from './inputs.js';
+import { picker } from './picker.js';
 import { go, toggle } from './widgets.js';
 import { start } from './workflows.js';
 
-const isDocument = (name) => /\.(ya?ml|json|template)$/i.test(name);
+const archiveSuffix = /\.(zip|tar|tgz|tbz2?|tar\.gz|tar\.bz2)$/i;
+
+const isLoose = (files) => files.length === 1 && !files[0].webkitRelativePath;
+const isArchive = (files) => isLoose(files) && archiveSuffix.test(files[0].name);
 
 export function askUpload() {
   const id = idInput();
-  const main = h('input', { name: 'main', placeholder: 'blueprint.yaml', list: 'main-files', autocomplete: 'off' });
+  const main = h('input', { name: 'main', list: 'main-files', autocomplete: 'off' });
   const candidates = h('datalist', { id: 'main-files' });
-  const folder = h('input', { name: 'folder', type: 'file', webkitdirectory: true, onchange: () => pick(folder, file) });
-  const file = h('input', { name: 'file', type: 'file', onchange: () => pick(file, folder) });
-  let archive;
+  const listed = environmentList();
+  const named = h('input', { name: 'environments', autocomplete: 'off' });
+  const namedField = field('Environment files', named, 'For a template: their paths in the archive, with commas. A later one wins.');
+  let suggested = '';
 
-  function pick(input, other) {
-    other.value = '';
-    const files = [...input.files].filter((f) => !f.webkitRelativePath.includes('/.git/'));
-    archive = files[0];
-    if (!archive) return;
-    const documents = files.filter((f) => isDocument(f.name) && f.webkitRelativePath.split('/').length <= 2).map((f) => f.name);
-    id.value ||= archive.webkitRelativePath.split('/')[0] || archive.name.replace(/(\.tar)?\.\w+$/, '');
-    main.value = documents.includes('blueprint.yaml') ? '' : documents[0] ?? '';
-    fill(candidates, documents.map((name) => h('option', { value: name })));
-    if (input === folder || documents.length > 0) archive = tar(files);
+  function onpick(files, documents) {
+    const first = files.find((file) => documents.some((d) => d.kind && d.path === file.name)) ?? files[0];
+    const name = first?.webkitRelativePath.split('/')[0] || first?.name.replace(isArchive(files) ? archiveSuffix : /\.\w+$/, '');
+    if (id.value === suggested) id.value = suggested = name ?? '';
+    fill(candidates, documents.filter((d) => d.kind).map((d) => h('option', { value: d.path })));
+    listed.offer(documents.some((d) => d.kind === 'template') && !documents.some((d) => d.kind === 'blueprint') ? documents : []);
+    namedField.hidden = !isArchive(files);
   }
 
+  const source = picker({
+    names: ['folder', 'file'], labels: ['A folder', 'Or files'], onpick,
+    hint: 'A blueprint or a template with the files that it names, or a zip or tar archive of them.',
+  });
+  namedField.hidden = true;
   dialog({
     name: 'Upload a blueprint', verb: 'Upload',
-    content: [field('A folder', folder), field('Or a file', file, 'A zip or tar archive, or one blueprint or template.'), field('Name', id), field('Main file', main), candidates],
+    content: [
+      source.element, field('Name', id), candidates,
+      field('Main file', main, 'If empty: blueprint.yaml, or else the one template that no other file uses.'), listed.element, namedField,
+    ],
     async submit() {
-      if (!archive) throw new Error('Choose a folder or a file.');
+      const files = await source.read();
+      if (files.length === 0) throw new Error('Choose a folder or a file.');
+      const packed = isArchive(files);
       const body = new FormData();
-      body.append('params', JSON.stringify({ application_file_name: encodeURIComponent(main.value) }));
-      body.append('blueprint_archive', archive);
+      body.append('params', JSON.stringify({
+        application_file_name: encodeURIComponent(main.value || (isLoose(files) && !packed ? files[0].name : '')),
+        environments: packed ? named.value.split(',').map((name) => name.trim()).filter(Boolean) : listed.paths(),
+      }));
+      body.append('blueprint_archive', packed ? files[0] : tar(files));
       go('blueprints', (await send('PUT', path`/blueprints/${id.value}`, body)).id);
     },
   });
 }
 
 export async function askDeploy(blueprint) {
-  const form = declaredForm((await get(path`/blueprints/${blueprint}`)).plan.inputs);
+  const declared = await get(path`/blueprints/${blueprint}/form`, {}, whileHere());
+  const form = declaredForm(declared.inputs, { groups: declared.groups });
+  const environments = declared.takes_environments ? environmentsField([], (given) => form.demand(!given)) : undefined;
   const id = idInput(blueprint);
   let install = true;
   let made;
   dialog({
     name: `Deploy ${blueprint}`, verb: 'Deploy',
-    content: [field('Deployment name', id), form.elements, toggle('Install it now', (on) => (install = on), install)],
+    content: [field('Deployment name', id), environments?.element, form.element, toggle('Install it now', (on) => (install = on), install)],
     async submit() {
       // After an install was refused, trying again must not trip over the deployment.
-      await send('PUT', path`/deployments/${id.value}`, { blueprint_id: blueprint, inputs: form.values(), if_absent: made === id.value });
-      made = id.value;
+      const name = id.value;
+      const request = { blueprint_id: blueprint, ...form.changes(), environments: await environments?.read(), if_absent: made === name };
+      await send('PUT', path`/deployments/${name}`, request);
+      made = name;
       if (!install) return go('deployments', made);
       await start(made, 'install').catch((error) => {
         throw new Error(`The deployment ${made} was made, but not installed: ${error.message}`);

@@ -5,8 +5,9 @@ import { valueText, words } from '../lib/format.js';
 const tones = {
   good: ['started', 'completed', 'succeeded', 'installed', 'watching'],
   busy: ['running', 'in_progress', 'initializing', 'creating', 'configuring', 'starting', 'stopping', 'deleting'],
-  warn: ['waiting', 'retrying', 'ignored', 'drifted', 'cancelling', 'force_cancelling', 'cancelled', 'held', 'nonresponsive', 'created', 'configured'],
-  bad: ['failed', 'broken', 'needs_attention'],
+  warn: ['waiting', 'retrying', 'ignored', 'drifted', 'cancelling', 'force_cancelling', 'cancelled', 'held', 'nonresponsive', 'created', 'configured',
+    'interrupted', 'partly_installed', 'update_unfinished'],
+  bad: ['failed', 'broken', 'silent'],
 };
 const toneByState = new Map(Object.entries(tones).flatMap(([name, states]) => states.map((state) => [state, name])));
 
@@ -16,12 +17,7 @@ export const badge = (state) => h(`span.badge.${tone(state)}`, words(state));
 
 export const executionState = (execution) => (execution.status === 'started' ? 'running' : execution.status_display);
 
-export function deploymentState(deployment) {
-  if (deployment.deployment_status === 'held') return 'held';
-  if (deployment.deployment_status === 'in_progress') return 'in_progress';
-  if (deployment.latest_execution_status === 'failed') return 'needs_attention';
-  return deployment.installation_status === 'active' ? 'installed' : 'inactive';
-}
+export const deploymentState = (deployment) => deployment.condition;
 
 export const link = (kind, id, text = id) => h('a', { href: path`#/${kind}/${id}` }, text);
 

@@ -2,11 +2,12 @@
 
 import { all, get, path, send } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
-import { lastPart, title } from '../lib/format.js';
-import { dialog } from './dialog.js';
-import { choice, declaredForm, field } from './form.js';
+import { lastPart, title, words } from '../lib/format.js';
+import { dialog, whileHere } from './dialog.js';
+import { choice, field } from './form.js';
+import { declaredForm } from './inputs.js';
 import { previewOf } from './preview.js';
-import { go, problem } from './widgets.js';
+import { go } from './widgets.js';
 
 export async function start(deployment, workflow, parameters, digest) {
   const request = { deployment_id: deployment, workflow_id: workflow, parameters, digest };
@@ -18,7 +19,7 @@ const running = (id, request) => ({
   submit: (digest) => start(id, ...request(), digest),
   async preview() {
     const [workflow, parameters] = request();
-    return previewOf(await send('POST', '/executions', { deployment_id: id, workflow_id: workflow, parameters, dry_run: true }));
+    return previewOf(await send('POST', '/executions', { deployment_id: id, workflow_id: workflow, parameters, preview: true }));
   },
 });
 
@@ -28,28 +29,40 @@ const effects = {
   heal: 'Checks the instances, and mends or reinstalls those that are broken.',
 };
 
-export async function askWorkflow(id, workflow, preset = {}) {
-  const { workflows } = await get(path`/deployments/${id}`);
-  const form = declaredForm(workflows.find((w) => w.name === workflow)?.parameters, preset);
+// askWorkflow has no fields for the parameters that are fixed.
+export async function askWorkflow(id, workflow, fixed = {}) {
+  const { workflows } = await get(path`/deployments/${id}`, {}, whileHere());
+  const declared = Object.entries(workflows.find((w) => w.name === workflow)?.parameters ?? {});
+  const form = declaredForm(Object.fromEntries(declared.filter(([name]) => !Object.hasOwn(fixed, name))));
   dialog({
-    name: `${title(workflow)} ${Object.values(preset)[0] ?? id}`, verb: title(workflow), danger: workflow === 'uninstall',
-    content: [h('p', effects[workflow]), form.elements.length > 0 && h('details', h('summary', 'Parameters'), form.elements)],
-    ...running(id, () => [workflow, { ...preset, ...form.values() }]),
+    name: `${title(workflow)} ${[...Object.values(fixed), id].join(' of ')}`, verb: title(workflow), danger: workflow === 'uninstall', eager: true,
+    content: [h('p', effects[workflow]), form.size > 0 && h('details', { open: form.needsAny }, h('summary', 'Parameters'), form.element)],
+    ...running(id, () => [workflow, { ...fixed, ...form.parameters() }]),
   });
 }
 
 export async function askAnyWorkflow(id) {
-  const workflows = (await get(path`/deployments/${id}`)).workflows.filter((w) => w.is_available);
+  const workflows = (await get(path`/deployments/${id}`, {}, whileHere())).workflows.filter((w) => w.is_available);
   const fields = h('div');
   const which = choice({ name: 'workflow', onchange: choose }, workflows.map((w) => w.name), 'execute_operation');
+  const drafts = new Map();
   let form;
   function choose() {
+    form?.save(drafts);
     form = declaredForm(workflows[which.selectedIndex]?.parameters);
-    fields.replaceChildren(...form.elements);
+    form.restore(drafts);
+    fields.replaceChildren(form.element);
   }
   choose();
-  dialog({ name: `Run a workflow on ${id}`, verb: 'Run', content: [field('Workflow', which), fields], ...running(id, () => [which.value, form.values()]) });
+  dialog({ name: `Run a workflow on ${id}`, verb: 'Run', content: [field('Workflow', which), fields], ...running(id, () => [which.value, form.parameters()]) });
 }
+
+// askResume is for an execution that is resumable. done is given it as it then stands.
+export const askResume = ({ id, workflow_id: workflow, deployment_id: deployment }, done) => dialog({
+  name: `Resume ${words(workflow)} of ${deployment}`, verb: 'Resume', danger: workflow === 'uninstall',
+  content: h('p', 'Goes on with the same plan, and runs again whatever has not succeeded.'),
+  submit: async () => done(await send('POST', path`/executions/${id}`, { action: 'resume' })),
+});
 
 // scalable lists scaling groups, then a template's groups, then the nodes that can scale alone.
 function scalable(deployment, nodes) {
@@ -66,7 +79,8 @@ function scalable(deployment, nodes) {
 }
 
 export async function askScale(id) {
-  const entities = scalable(...await Promise.all([get(path`/deployments/${id}`), all('/nodes', { deployment_id: id })]));
+  const signal = whileHere();
+  const entities = scalable(...await Promise.all([get(path`/deployments/${id}`, {}, signal), all('/nodes', { deployment_id: id }, signal)]));
   if (entities.length === 0) throw new Error('It has no group or node whose size can change.');
   const which = choice({ name: 'entity', onchange: choose }, entities.map((e) => e.name));
   const size = h('input', { name: 'size', type: 'number', required: true, autofocus: true });
@@ -80,35 +94,5 @@ export async function askScale(id) {
   dialog({
     name: `Scale ${id}`, verb: 'Scale', content: [field('Group or node', which), field('New size', size, bounds)],
     ...running(id, () => ['scale', { scalable_entity_name: which.value, size: size.valueAsNumber }]),
-  });
-}
-
-export async function askUpdate(id) {
-  const [deployment, recent] = await Promise.all([get(path`/deployments/${id}`), get('/blueprints', { _include: 'id', _sort: '-created_at' })]);
-  const fields = h('div');
-  const which = choice({ name: 'blueprint', onchange: choose }, [...new Set([deployment.blueprint_id, ...recent.items.map((b) => b.id)])]);
-  let form;
-  async function choose() {
-    const wanted = which.value;
-    form = null;
-    try {
-      const { plan } = await get(path`/blueprints/${wanted}`);
-      if (wanted !== which.value) return;
-      form = declaredForm(plan.inputs, deployment.inputs);
-      fields.replaceChildren(...form.elements);
-    } catch (error) {
-      fill(fields, problem(error));
-    }
-  }
-  const update = (how) =>
-    send('POST', path`/deployment-updates/${id}/update/initiate`, { blueprint_id: which.value, inputs: form?.values(), ...how });
-  await choose();
-  dialog({
-    name: `Update ${id}`, verb: 'Update', content: [field('Blueprint', which), fields],
-    preview: async () => previewOf(await update({ preview: true })),
-    async submit(digest) {
-      const { execution_id: execution } = await update({ digest });
-      if (execution) go('executions', execution);
-    },
   });
 }

@@ -1,0 +1,1 @@
+parameters: { workers: 2, owner: bob }

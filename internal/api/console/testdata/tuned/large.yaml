@@ -1,0 +1,1 @@
+parameters: { workers: 7 }
