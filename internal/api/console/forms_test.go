@@ -113,6 +113,7 @@ func TestATemplatesFormAndEnvironments(t *testing.T) {
 	v.tick("summary", "Environment files")
 	v.choose("environment-file", "testdata/tuned/env.yaml")
 	v.see("[name=workers]:not([required])", "")
+	v.see(".rule", "the environment's value")
 	v.photograph("template-form")
 	v.confirm("Deploy")
 	v.finish("Install")

@@ -48,6 +48,22 @@ func TestARunIsBoundToItsPreview(t *testing.T) {
 	v.see(".problem", "Something has changed since the preview")
 	v.press("Preview")
 	v.see(".preview", "1 to remove")
+
+	// After a lost reply it is previewed again, which finds it done.
+	v.await("", "", `const real = fetch;
+		window.fetch = async (address, request) => {
+			const reply = await real(address, request);
+			if (request?.method !== 'POST') return reply;
+			window.fetch = real;
+			throw new TypeError('Failed to fetch');
+		};
+		return true`)
+	v.tick("[type=submit]", "Scale")
+	v.see(".problem", "")
+	v.see("button:disabled", "Scale")
+	v.await(".census small[title='3 started']", "", "return Boolean(document.querySelector(selector))")
+	v.press("Preview")
+	v.see(".preview", "No instance is added, removed or replaced.")
 	v.confirm("Scale")
 	v.finish("Scale")
 	if workers := b.workers(); len(workers) != 3 {

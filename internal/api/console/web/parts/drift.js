@@ -8,7 +8,7 @@ import { exists } from '../lib/trouble.js';
 import { opener } from './dialog.js';
 import { changedLines } from './preview.js';
 import { askRepair } from './update.js';
-import { button, empty, link, panel } from './widgets.js';
+import { button, empty, link } from './widgets.js';
 
 const mostShown = 100;
 
@@ -43,9 +43,9 @@ export async function driftTab(body, signal, now) {
     const drifted = instances.filter((instance) => exists(instance) && instance.drift?.length > 0);
     const [last] = checks.items;
     const offered = session.has('operations') && now().live_instances > 0 && now().condition !== 'held';
-    fill(body, panel('Drift', [
-      h('small.grow', last && link('executions', last.id, `Last checked ${date(last.created_at)}`)),
-      offered && [button('Check now', check), drifted.length > 0 && button('Repair', () => askRepair(id), 'primary')],
-    ], drifted.length > 0 ? findings(drifted) : empty(verdict(last))));
+    fill(body, h('section.panel.drift',
+      h('header', h('h2', 'Drift'), h('small.grow', last && link('executions', last.id, `Last checked ${date(last.created_at)}`)),
+        offered && [button('Check now', check), drifted.length > 0 && button('Repair', () => askRepair(id), 'primary')]),
+      drifted.length > 0 ? findings(drifted) : empty(verdict(last))));
   });
 }

@@ -11,7 +11,7 @@ export function environmentList(onchange) {
 
   function number() {
     for (const box of element.querySelectorAll('input')) box.parentNode.lastChild.textContent = (box.checked && paths.length > 1 && paths.indexOf(box.value) + 1) || '';
-    onchange?.(paths);
+    onchange?.();
   }
 
   function onclick({ target: { value, checked } }) {
@@ -41,9 +41,10 @@ const base64 = (blob) => new Promise((resolve, reject) => {
 });
 
 // environmentsField asks for one deployment's own environments, in place of the present ones.
-// onchange is told whether any is given. read gives undefined if they stay as they are.
+// onchange is told whether there would be any. read gives undefined if they stay as they are.
 export function environmentsField(present = [], onchange) {
-  const list = environmentList((paths) => onchange(paths.length > 0));
+  const tell = () => onchange(list.paths().length > 0 || (present.length > 0 && !dropping));
+  const list = environmentList(tell);
   let dropping = false;
   const files = picker({
     names: ['environment-folder', 'environment-file'], labels: ['A folder', 'Or files'],
@@ -55,6 +56,11 @@ export function environmentsField(present = [], onchange) {
     },
   });
 
+  function drop(on) {
+    dropping = on;
+    tell();
+  }
+
   async function read() {
     const picked = await files.read();
     if (picked.length === 0) return dropping ? { paths: [] } : undefined;
@@ -63,7 +69,7 @@ export function environmentsField(present = [], onchange) {
   }
 
   const element = h('details.environment', h('summary', 'Environment files', present.length > 0 && `: ${present.join(', ')}`),
-    present.length > 0 && [h('p.muted', 'Those that you choose replace these.'), toggle('Use none of these any more', (on) => (dropping = on))],
+    present.length > 0 && [h('p.muted', 'Those that you choose replace these.'), toggle('Use none of these any more', drop)],
     files.element, list.element);
   return { element, read };
 }

@@ -23,6 +23,7 @@ function declaredField(name, declared, was, required) {
   const initial = JSON.stringify(entry.draft);
   const id = `input-${fieldCount++}`;
   const kept = withheld && h('div.kept', h('code.grow', declared.hidden ? 'A hidden value' : valueText(was)), button('Replace', () => replace(true)));
+  const note = h('small.grow');
   const keep = withheld && button('Keep the present value', () => replace(false), 'link');
   let replacing = !withheld;
   let needed = required;
@@ -30,6 +31,7 @@ function declaredField(name, declared, was, required) {
   function lay() {
     entry.element.hidden = !replacing;
     entry.element.required = needed && replacing;
+    note.textContent = [entry.listsOptions ? '' : typeText(declared), needed && 'required'].filter(Boolean).join(', ');
     if (entry.tool) entry.tool.hidden = !replacing;
     if (withheld) [kept.hidden, keep.hidden] = [replacing, !replacing];
   }
@@ -48,9 +50,7 @@ function declaredField(name, declared, was, required) {
   return {
     name, required,
     element: h('div.field',
-      h('div.caption',
-        h('label', { id: `${id}-label`, for: id }, declared.display_label || name),
-        h('small.grow', [typeText(declared), required && 'required'].filter(Boolean).join(', ')), keep, entry.tool),
+      h('div.caption', h('label', { id: `${id}-label`, for: id }, declared.display_label || name), note, keep, entry.tool),
       kept, entry.element, [declared.description, constraintText({ constraints: explained })].map((hint) => hint && h('small', hint))),
     read: entry.read,
     changed: () => (withheld ? replacing : JSON.stringify(entry.draft) !== initial),
@@ -86,7 +86,10 @@ export function declaredForm(declarations, { present = {}, groups, mixed = false
     const shown = mixed ? { ...declared, default: undefined } : declared;
     return declaredField(name, shown, Object.hasOwn(present, name) ? present[name] : undefined, required);
   });
-  const rule = mixed ? 'An empty field leaves each deployment its value.' : 'An empty field takes its default, which is shown in grey.';
+  const ruleText = (besideEnvironment) => (mixed
+    ? 'An empty field leaves each deployment its value.'
+    : `An empty field takes ${besideEnvironment ? "the environment's value, or else " : ''}its default, which is shown in grey.`);
+  const rule = h('small.rule', ruleText(false));
   const changed = () => fields.filter((f) => f.changed());
 
   // changes holds only what the user has changed, under the API's names.
@@ -98,7 +101,7 @@ export function declaredForm(declarations, { present = {}, groups, mixed = false
   }
 
   return {
-    element: h('div.inputs', fields.length > 0 && h('small.rule', rule), arrange(fields, groups ?? [])),
+    element: h('div.inputs', fields.length > 0 && rule, arrange(fields, groups ?? [])),
     size: fields.length,
     needsAny: fields.some((f) => f.required),
     changes,
@@ -115,7 +118,10 @@ export function declaredForm(declarations, { present = {}, groups, mixed = false
       }
     },
     restore: (drafts) => fields.filter((f) => drafts.has(f.name)).forEach((f) => f.restore(drafts.get(f.name))),
-    // demand is turned off while something else may give the required values.
-    demand: (on) => fields.forEach((f) => f.demand(on)),
+    // While there is an environment, that may give the required values.
+    besideEnvironment(given) {
+      rule.textContent = ruleText(given);
+      for (const f of fields) f.demand(!given);
+    },
   };
 }

@@ -47,7 +47,7 @@ function alike(changes) {
     h('small', some(changes.map((change) => change.node_instance_id))),
     causes?.filter((c) => !c.note).map(cause),
     [...Map.groupBy(causes?.filter((c) => c.note) ?? [], (c) => c.note).values()].map((of) => cause({ ...of[0], path: some(of.map((c) => c.path)) })),
-    action === 'replace' && !destroys && h('p.muted', 'What is there now is deleted, and made anew.'),
+    action === 'replace' && !destroys && h('p.notice', 'What is there now is deleted, and made anew.'),
     unexpanded && h('p.muted', 'What it holds is planned when it is reached.'),
     destroys && h('p.problem', `${action === 'perhaps' ? 'May destroy' : 'Destroys'} ${destroys}`));
 }

@@ -18,7 +18,10 @@ export async function updateFields({ blueprint, inputs: present, environments: f
   const drafts = new Map();
   let form;
   let environmentGiven = files.length > 0;
-  const environments = environmentsField(files, (given) => form?.demand(!(environmentGiven = given || files.length > 0)));
+  const environments = environmentsField(files, (given) => {
+    environmentGiven = given;
+    form?.besideEnvironment(given);
+  });
 
   async function load() {
     const wanted = which.value;
@@ -29,7 +32,7 @@ export async function updateFields({ blueprint, inputs: present, environments: f
     if (declared instanceof Error) return fields.replaceChildren(problem(declared));
     form = declaredForm(declared.inputs, { present, groups: declared.groups, mixed: !present });
     form.restore(drafts);
-    form.demand(!environmentGiven);
+    form.besideEnvironment(environmentGiven);
     environments.element.hidden = !declared.takes_environments && files.length === 0;
     fields.replaceChildren(form.element);
     edited(fields);

@@ -61,7 +61,7 @@ export function askUpload() {
 export async function askDeploy(blueprint) {
   const declared = await get(path`/blueprints/${blueprint}/form`, {}, whileHere());
   const form = declaredForm(declared.inputs, { groups: declared.groups });
-  const environments = declared.takes_environments ? environmentsField([], (given) => form.demand(!given)) : undefined;
+  const environments = declared.takes_environments ? environmentsField([], form.besideEnvironment) : undefined;
   const id = idInput(blueprint);
   let install = true;
   let made;
