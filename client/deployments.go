@@ -31,7 +31,7 @@ type Deployment struct {
 	LatestExecution  string `json:"latest_execution"`
 	// LatestExecutionStatus is "completed", "failed", "cancelled" or "in_progress".
 	LatestExecutionStatus string `json:"latest_execution_status"`
-	// Site is always null. Cloudify's client reads the key.
+	// Site is nil for none.
 	Site      *string `json:"site_name"`
 	UpdatedAt Time    `json:"updated_at"`
 	Origin
@@ -76,7 +76,7 @@ type NewDeployment struct {
 	Labels      []map[string]string `json:"labels,omitempty"`
 	// Visibility is "private", or by default "tenant".
 	Visibility string `json:"visibility,omitempty"`
-	// Site is refused unless it is "".
+	// Site is "" for none.
 	Site string `json:"site_name,omitempty"`
 	// Environments apply after those that were uploaded with the template.
 	Environments *Environments `json:"environments,omitempty"`

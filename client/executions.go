@@ -52,6 +52,8 @@ type Execution struct {
 	Resumable bool `json:"resumable,omitempty"`
 	// Events counts the execution's events and logs so far.
 	Events int `json:"event_count"`
+	// Group is the execution group that started it, if one did.
+	Group string `json:"execution_group_id,omitempty"`
 	Origin
 	// Warnings tells why the run would be refused that a dry run stands for.
 	Warnings []string `json:"warnings,omitempty"`

@@ -62,6 +62,13 @@ func (e *Executor) Resume(ctx context.Context, id store.ExecutionID) (*store.Exe
 func (e *Executor) ResumeFor(
 	ctx context.Context, id store.ExecutionID, allowed time.Duration,
 ) (*store.Execution, error) {
+	return e.ResumeClaimed(ctx, id, allowed, func(*store.Tx, *store.Execution) error { return nil })
+}
+
+// ResumeClaimed is ResumeFor with a claim as in Request.
+func (e *Executor) ResumeClaimed(
+	ctx context.Context, id store.ExecutionID, allowed time.Duration, claim func(*store.Tx, *store.Execution) error,
+) (*store.Execution, error) {
 	return e.steer(ctx, id, func(tx *store.Tx, d *store.Deployment, execution *store.Execution) error {
 		now := time.Now()
 		if allowed > 0 || execution.Status.Final() || execution.Deadline.Passed(now) {
@@ -75,7 +82,7 @@ func (e *Executor) ResumeFor(
 			execution.WindsDown = false
 			tx.Executions().Activate(d, execution, now)
 		}
-		return nil
+		return claim(tx, execution)
 	})
 }
 

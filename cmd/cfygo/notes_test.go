@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -19,6 +20,7 @@ import (
 // notePlugin's operation notes in the file "notes" that it began, waits for the
 // file that its input "until" names, and notes that it ended. Its receipt is
 // stored with its result, so one that finds its own has finished before.
+// With the input "fickle" it also waits while the file "stuck" names its deployment, and fails if "broken" does.
 func notePlugin() plugins.Plugin {
 	return plugins.Plugin{
 		Name: "note",
@@ -44,10 +46,29 @@ func notePlugin() plugins.Plugin {
 					break
 				}
 			}
+			if fickle, _ := call.Inputs["fickle"].(bool); fickle {
+				if err := misbehave(ctx, call.Deployment); err != nil {
+					return nil, err
+				}
+			}
 			call.Self.Runtime[call.Operation] = call.Execution
 			return nil, note("ended")
 		}},
 	}
+}
+
+func misbehave(ctx context.Context, deployment string) error {
+	names := func(file string) bool {
+		text, _ := os.ReadFile(file) // there may be none
+		return slices.Contains(strings.Fields(string(text)), deployment)
+	}
+	for names("stuck") && ctx.Err() == nil {
+		time.Sleep(50 * time.Millisecond)
+	}
+	if names("broken") {
+		return plugins.Fatal(errors.New("it is broken"))
+	}
+	return ctx.Err()
 }
 
 func apiOf(ts *testscript.TestScript) *client.Client {

@@ -136,7 +136,8 @@ func (s *Tenants) Delete(ctx context.Context, who Principal, name string) error 
 		case name == store.DefaultTenant:
 			return fault.New(fault.WrongState, "tenant %q cannot be deleted", name)
 		case occupied:
-			return fault.New(fault.Needed, "tenant %q still has blueprints, deployments, secrets or plugins", name)
+			return fault.New(fault.Needed,
+				"tenant %q still has blueprints, deployments, secrets or plugins, or sites, filters or groups", name)
 		case slices.ContainsFunc(users, func(u *store.User) bool { return u.Roles[name] != "" }):
 			return fault.New(fault.Needed, "tenant %q still has users", name)
 		case slices.ContainsFunc(groups, func(g *store.UserGroup) bool { return g.Roles[name] != "" }):

@@ -33,7 +33,7 @@ func blueprintsCommand(a *app) *cobra.Command {
 		validateCommand(a),
 		compileCommand(a),
 		graphCommand(a),
-		list.command(a),
+		list.searching(a, (*client.Client).SearchBlueprints), filtersCommand(a, client.FilteredBlueprints),
 		getter(a, "blueprint", (*client.Client).Blueprint),
 		labelsCommand(a, "blueprint", (*client.Client).Blueprint, (*client.Client).ChangeBlueprint,
 			func(b *client.Blueprint) []client.Label { return b.Labels }),

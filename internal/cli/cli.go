@@ -76,6 +76,8 @@ func (a *app) root() *cobra.Command {
 		blueprintsCommand(a),
 		pluginsCommand(a),
 		deploymentsCommand(a),
+		rolloutsCommand(a),
+		sitesCommand(a),
 		executionsCommand(a),
 		eventsCommand(a),
 		nodesCommand(a),

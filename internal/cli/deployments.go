@@ -13,21 +13,28 @@ import (
 
 func deploymentsCommand(a *app) *cobra.Command {
 	list := listing[client.Deployment]{
-		noun: "deployments", sortBy: "created_at", filters: []filter{byBlueprint}, fetch: (*client.Client).Deployments,
+		noun: "deployments", sortBy: "created_at", fetch: (*client.Client).Deployments,
+		filters: []filter{
+			byBlueprint, {"_group_id", "group-id", "g"}, {"site_name", "site-name", ""},
+			{"_dependencies_of", "dependencies-of", ""},
+		},
 		columns: "id display_name blueprint_id installation_status deployment_status condition created_at",
 		row: func(d client.Deployment) []string {
 			return []string{
 				d.ID, d.DisplayName, d.Blueprint, d.InstallationStatus, d.DeploymentStatus, d.Condition, d.CreatedAt.String(),
 			}
 		},
-	}
+	}.searching(a, (*client.Client).SearchDeployments)
+	list.Flag("group-id").Usage = "keep the members of this `group`"
+	list.Flag("dependencies-of").Usage = "keep those that the deployment with this `id` needs, however indirectly"
 	return group("deployments", "Make deployments of blueprints, change them and read them",
 		createDeploymentCommand(a), updateDeploymentCommand(a), rollbackCommand(a), historyCommand(a), getUpdateCommand(a),
-		list.command(a), getter(a, "deployment", (*client.Client).Deployment),
+		list, getter(a, "deployment", (*client.Client).Deployment),
 		a.online("inputs ID", "Show a deployment's inputs", oneArgument, a.bind(showInputs)),
 		a.online("outputs ID", "Show a deployment's outputs", oneArgument, a.bind(showOutputs)),
 		a.online("capabilities ID", "Show a deployment's capabilities", oneArgument, a.bind(showCapabilities)),
-		schedulesCommand(a), policiesCommand(a), hooksCommand(a),
+		deploymentGroupsCommand(a), filtersCommand(a, client.FilteredDeployments), dependenciesCommand(a),
+		setSiteCommand(a), schedulesCommand(a), policiesCommand(a), hooksCommand(a),
 		deploymentSnapshotsCommand(a), exportCommand(a), abandonCommand(a),
 		modificationsCommand(a), summaryCommand(a, "deployments", "blueprint_id or deployment_status"),
 		labelsCommand(a, "deployment", (*client.Client).Deployment, (*client.Client).ChangeDeployment,
@@ -72,7 +79,7 @@ func (f *deploymentFlags) request() (client.NewDeployment, error) {
 func createDeploymentCommand(a *app) *cobra.Command {
 	var flags deploymentFlags
 	var environments environmentFlag
-	var displayName string
+	var displayName, site string
 	var generateID bool
 	run := func(ctx context.Context, args []string) error {
 		request, err := flags.request()
@@ -82,7 +89,7 @@ func createDeploymentCommand(a *app) *cobra.Command {
 		if request.Environments, err = environments.pack(ctx); err != nil {
 			return err
 		}
-		request.DisplayName = displayName
+		request.DisplayName, request.Site = displayName, site
 		id := cmp.Or(cmp.Or(args...), flags.deployment, flags.blueprint)
 		if generateID {
 			id += "-" + uuid.NewString()
@@ -98,6 +105,7 @@ func createDeploymentCommand(a *app) *cobra.Command {
 	environments.register(command)
 	require(command, "blueprint-id")
 	command.Flags().StringVarP(&displayName, "display-name", "n", "", "a `name` for people")
+	command.Flags().StringVarP(&site, "site-name", "s", "", "the `site` that it is at")
 	command.Flags().BoolVar(&generateID, "generate-id", false, "make the id unique with a random end")
 	return command
 }

@@ -36,6 +36,7 @@ func executionsCommand(a *app) *cobra.Command {
 		operationsCommand(a),
 		graphsCommand(a),
 		summaryCommand(a, "executions", "status or workflow_id"),
+		executionGroupsCommand(a),
 		cancelExecutionCommand(a),
 		resumeExecutionCommand(a))
 }

@@ -18,6 +18,8 @@ const (
 	// restartPatience is how long a daemon or its database may be away before a follower gives up.
 	restartPatience = time.Minute
 	reconnectPause  = 250 * time.Millisecond
+	// pastAllEvents is the offset of a follower that awaits only the end.
+	pastAllEvents = 1<<31 - 1
 )
 
 type followFlags struct {
@@ -30,19 +32,23 @@ func (f *followFlags) register(command *cobra.Command) {
 	command.Flags().UintVar(&f.timeout, "timeout", 0, "stop following after this many `seconds` (default: never)")
 }
 
+// limit ends ctx at the timeout, if there is one.
+func (f followFlags) limit(ctx context.Context) (context.Context, context.CancelFunc) {
+	if f.timeout == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeoutCause(ctx, time.Duration(f.timeout)*time.Second, fmt.Errorf("timed out after %d s", f.timeout))
+}
+
 // follow prints an execution's events from offset on until it ends, and
 // returns an error unless it succeeded.
 func follow(
 	ctx context.Context, a *app, execution *client.Execution, offset int, flags followFlags,
 ) (*client.Execution, error) {
-	if flags.timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(flags.timeout)*time.Second,
-			fmt.Errorf("timed out after %d s", flags.timeout))
-		defer cancel()
-	}
+	ctx, cancel := flags.limit(ctx)
+	defer cancel()
 	if a.quiet {
-		offset = 1<<31 - 1 // past all events, so that only the end is awaited
+		offset = pastAllEvents
 	}
 	screen := newBoard(a.progress())
 	defer screen.close()

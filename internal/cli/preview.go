@@ -78,6 +78,12 @@ func describeChanges(changes []client.Change) string {
 	if len(summary) > 0 {
 		fmt.Fprintf(&text, "Instances: %s.\n", strings.Join(summary, ", "))
 	}
+	return text.String() + describeLosses(losses, risks)
+}
+
+// describeLosses counts the instances whose data is destroyed, and those whose data may be.
+func describeLosses(losses, risks int) string {
+	var text strings.Builder
 	if losses > 0 {
 		fmt.Fprintf(&text, "WARNING: data of %s is destroyed.\n", plural(losses, "instance"))
 	}

@@ -25,13 +25,25 @@ func (u *updating) register(command *cobra.Command) {
 	registerDigest(command, &r.Digest)
 	flags.BoolVar(&u.checkDrift, "check-drift", false, "first look for drift, so that it is repaired too")
 	flags.StringArrayVarP(&r.Reinstall, "reinstall-list", "r", nil, "replace this `instance`, changed or not")
-	flags.BoolVar((*bool)(&r.ForceReinstall), "force-reinstall", false, "replace what would be updated in place")
-	flags.BoolVar((*bool)(&r.IgnoreFailure), "ignore-failure", false, "go on if an operation of an uninstall fails")
-	flags.BoolVar((*bool)(&r.SkipInstall), "skip-install", false, "store new instances, and do not install them")
-	flags.BoolVar((*bool)(&r.SkipUninstall), "skip-uninstall", false,
+	registerUpdateOptions(command, updateOptions{
+		&r.ForceReinstall, &r.IgnoreFailure, &r.SkipInstall, &r.SkipUninstall, &r.SkipReinstall, &r.SkipDrift,
+	})
+}
+
+// updateOptions points to the fields that the request for an update and that for a rollout both have.
+type updateOptions struct {
+	ForceReinstall, IgnoreFailure, SkipInstall, SkipUninstall, SkipReinstall, SkipDrift *client.Flag
+}
+
+func registerUpdateOptions(command *cobra.Command, r updateOptions) {
+	flags := command.Flags()
+	flags.BoolVar((*bool)(r.ForceReinstall), "force-reinstall", false, "replace what would be updated in place")
+	flags.BoolVar((*bool)(r.IgnoreFailure), "ignore-failure", false, "go on if an operation of an uninstall fails")
+	flags.BoolVar((*bool)(r.SkipInstall), "skip-install", false, "store new instances, and do not install them")
+	flags.BoolVar((*bool)(r.SkipUninstall), "skip-uninstall", false,
 		"forget removed instances, and leave their resources")
-	flags.BoolVar((*bool)(&r.SkipReinstall), "skip-reinstall", false, "replace only what --reinstall-list names")
-	flags.BoolVar((*bool)(&r.SkipDrift), "skip-drift-check", false, "leave the drift that has been found")
+	flags.BoolVar((*bool)(r.SkipReinstall), "skip-reinstall", false, "replace only what --reinstall-list names")
+	flags.BoolVar((*bool)(r.SkipDrift), "skip-drift-check", false, "leave the drift that has been found")
 	flags.Bool("skip-heal", true, "an update never heals")
 }
 

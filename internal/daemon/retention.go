@@ -33,7 +33,8 @@ func (p *parts) retain(ctx context.Context, config Config) {
 		if policy.Executions > 0 {
 			var failure error
 			revisions, failure = p.manager.Updates.ExpireRevisions(ctx, time.Now().Add(-policy.Executions))
-			err = errors.Join(err, failure)
+			_, badGroups := p.manager.ExecutionGroups.Expire(ctx, time.Now().Add(-policy.Executions))
+			err = errors.Join(err, failure, badGroups)
 		}
 		if policy.Audit > 0 {
 			var failure error

@@ -38,8 +38,8 @@ var layers = [][]string{
 	{"dsl"},
 	{"client"},
 	{
-		"internal/archive", "internal/fernet", "internal/jsonschema", "internal/pep440", "internal/wagon",
-		"internal/weight", "internal/yaml",
+		"internal/archive", "internal/fernet", "internal/filter", "internal/jsonschema", "internal/pep440",
+		"internal/wagon", "internal/weight", "internal/yaml",
 	},
 	{"dsl/plan", "dsl/value", "dsl/diag"},
 }

@@ -31,6 +31,10 @@ type NewDeployment struct {
 	Environments *store.Environments
 	// IfAbsent accepts a deployment of that id if it has the same blueprint and inputs.
 	IfAbsent bool
+	// Site is "" for none.
+	Site string
+	// groups are those that it joins, beside those that its blueprint names.
+	groups []string
 }
 
 // Create stores a deployment with its plan and instances in one transaction. It installs nothing.
@@ -46,12 +50,8 @@ func (s *Deployments) Create(
 	if _, err := deploymentVisibility(who, "", request.Visibility); err != nil {
 		return Deployment{}, err
 	}
-	blueprint, parsed, err := s.compiler.parseStored(ctx, who, request.Blueprint, request.Environments, pinOrder{})
+	blueprint, p, err := s.plan(ctx, who, request)
 	if err != nil {
-		return Deployment{}, err
-	}
-	p, problems := parsed.Plan(request.Inputs)
-	if err := fault.Diagnosed(fault.Undeployable, scriptsRequired(problems)); err != nil {
 		return Deployment{}, err
 	}
 	if existing, err := optional(s.open(ctx, who, id)); err != nil {
@@ -74,6 +74,9 @@ func (s *Deployments) Create(
 		} else if current.Digest != blueprint.Digest {
 			return fault.New(fault.Conflict, "blueprint %q was replaced meanwhile: try again", blueprint.ID)
 		}
+		if err := cmp.Or(checkSite(&tx.View, who, d.Record()), joinNamedGroups(tx, who, d.Record())); err != nil {
+			return err
+		}
 		tx.Deployments().Conceal(d.Record().DeploymentKey, secrets...)
 		if err := insert(tx, d, blueprint, request.Environments); err != nil {
 			return err
@@ -81,6 +84,42 @@ func (s *Deployments) Create(
 		return putDeclared(tx, d.Record().DeploymentKey, schedules)
 	})
 	return s.showFully(d), err
+}
+
+func (s *Deployments) plan(
+	ctx context.Context, who auth.Principal, request NewDeployment,
+) (*store.Blueprint, *plan.Plan, error) {
+	blueprint, parsed, err := s.compiler.parseStored(ctx, who, request.Blueprint, request.Environments, pinOrder{})
+	if err != nil {
+		return nil, nil, err
+	}
+	p, problems := parsed.Plan(request.Inputs)
+	return blueprint, p, fault.Diagnosed(fault.Undeployable, scriptsRequired(problems))
+}
+
+// rehearse refuses what Create would, and stores nothing.
+func (s *Deployments) rehearse(
+	ctx context.Context, who auth.Principal, id string, request NewDeployment, p *plan.Plan,
+) error {
+	if err := checkID("deployment", id); err != nil {
+		return err
+	}
+	d, err := s.draft(ctx, who, id, request, p, workflow.SecretsOf(p))
+	if err != nil {
+		return err
+	}
+	_, badSchedules := declaredSchedules(ctx, who, d)
+	return cmp.Or(badSchedules, s.store.View(ctx, func(v *store.View) error {
+		return cmp.Or(checkIDFree(v, d.Record()), checkSite(v, who, d.Record()))
+	}))
+}
+
+func checkIDFree(v *store.View, d *store.Deployment) error {
+	rival, err := optional(v.Deployments().Get(d.DeploymentKey))
+	if rival != nil {
+		return fault.New(fault.Conflict, "deployment %q exists already", d.ID)
+	}
+	return err
 }
 
 func checkRepeat(existing *workflow.Deployment, request NewDeployment, p *plan.Plan) error {
@@ -125,7 +164,7 @@ func (s *Deployments) draft(
 	record := &store.Deployment{
 		DeploymentKey: deploymentKey(who, id), UID: rand.Text(), Blueprint: request.Blueprint, DisplayName: id,
 		Description: p.Description, Labels: labels, CreatedAt: time.Now(), CreatedBy: who.User,
-		Visibility: request.Visibility,
+		Visibility: request.Visibility, Site: request.Site, Groups: slices.Clone(request.groups),
 	}
 	d := s.executor.Draft(record, topology.Fresh(p, instances), secrets)
 	if err := applySettings(ctx, d); err != nil {
@@ -171,7 +210,10 @@ func applySettings(ctx context.Context, d *workflow.Deployment) error {
 		}
 		Labels(record.Labels).Add(key, value.Strings(value.Reveal(values))...)
 	}
-	settings, err := d.Evaluate(ctx, value.Map{"display_name": p.Settings["display_name"]})
+	settings, err := d.Evaluate(ctx, value.Map{
+		"display_name": p.Settings["display_name"], "default_groups": p.Settings["default_groups"],
+	})
+	record.Groups = append(record.Groups, value.Strings(d.Redactor().Show(settings["default_groups"]))...)
 	if name := settings["display_name"]; name != nil {
 		record.DisplayName = value.Text(d.Redactor().Show(name))
 	}
@@ -183,10 +225,8 @@ func insert(tx *store.Tx, d *workflow.Deployment, blueprint *store.Blueprint, en
 	if _, err := tx.Tenants().Get(record.Tenant); err != nil { // it may have been deleted meanwhile
 		return err
 	}
-	if rival, err := optional(tx.Deployments().Get(record.DeploymentKey)); err != nil {
+	if err := checkIDFree(&tx.View, &record); err != nil {
 		return err
-	} else if rival != nil {
-		return fault.New(fault.Conflict, "deployment %q exists already", record.ID)
 	}
 	if err := tx.Plugins().Require(record.Tenant, p.Uploads()); err != nil {
 		return err

@@ -41,6 +41,7 @@ type Deployment struct {
 	ID, Blueprint            string
 	DisplayName, Description string
 	Labels                   Labels
+	Site                     string
 	Standing                 Standing
 	Health                   Health
 	// Latest is its last execution, if any.
@@ -88,7 +89,7 @@ func showDeployment(d *store.Deployment) Deployment {
 	return Deployment{
 		ID: d.ID, Blueprint: d.Blueprint, DisplayName: d.DisplayName, Description: d.Description, Labels: d.Labels,
 		Standing: Standing{installation, overall, latest}, Latest: d.Latest, Origin: deploymentOrigin(d),
-		Health: healthOf(d),
+		Health: healthOf(d), Site: d.Site,
 	}
 }
 
@@ -177,7 +178,7 @@ func (s *Deployments) Change(
 			return err
 		}
 		if was == store.Private && d.Visibility == store.Shared {
-			if err := checkShareable(&tx.View, who, d); err != nil {
+			if err := cmp.Or(checkShareable(&tx.View, who, d), checkSite(&tx.View, who, d)); err != nil {
 				return err
 			}
 		}
@@ -225,16 +226,10 @@ func (s *Deployments) deleteFor(ctx context.Context, who auth.Principal, id stri
 		if err != nil {
 			return err
 		}
-		if d.Busy() {
-			return fault.New(fault.Needed, "deployment %q is running execution %s: wait for it, or cancel it", id, d.Latest)
+		if err := checkDeletable(&tx.View, d, force, by); err != nil {
+			return err
 		}
 		uid, installed = d.UID, checkUninstalled(&tx.View, d)
-		if !force {
-			err := cmp.Or(checkAdopted(&tx.View, d, installed != nil), checkUnneeded(d, "delete", by), installed)
-			if err != nil {
-				return err
-			}
-		}
 		if redelegated, err = leavesRedelegated(&tx.View, d); err != nil {
 			return err
 		}
@@ -254,6 +249,17 @@ func (s *Deployments) deleteFor(ctx context.Context, who auth.Principal, id stri
 		s.python.Forget(context.WithoutCancel(ctx), who.Tenant, id)
 	}
 	return s.hub.Forget(context.WithoutCancel(ctx), who.Tenant, id)
+}
+
+// checkDeletable does not count the need that the deployment by has of d.
+func checkDeletable(v *store.View, d *store.Deployment, force bool, by string) error {
+	if d.Busy() {
+		return fault.New(fault.Needed, "deployment %q is running execution %s: wait for it, or cancel it", d.ID, d.Latest)
+	} else if force {
+		return nil
+	}
+	installed := checkUninstalled(v, d)
+	return cmp.Or(checkAdopted(v, d, installed != nil), checkUnneeded(d, "delete", by), installed)
 }
 
 // dropDeployment also deletes what was kept only for it. It returns its stack, if it is one.

@@ -31,8 +31,8 @@ func showEvent(of *store.Execution, e model.Event) Event {
 
 // EventQuery selects a page of events.
 type EventQuery struct {
-	// Execution, or else Deployment, says whose.
-	Execution, Deployment string
+	// Group, which is an execution group, or else Execution, or else Deployment, says whose.
+	Group, Execution, Deployment string
 	// Match is nil to keep all, and then the page is found with no scan.
 	Match        func(Event) bool
 	Offset, Size int
@@ -53,7 +53,10 @@ func (s *Events) Find(ctx context.Context, who auth.Principal, q EventQuery) (pa
 		}
 		ended := true
 		err = s.store.View(ctx, func(v *store.View) error {
-			if q.Execution == "" && q.Match == nil {
+			if q.Group != "" {
+				page, total, err = pageOfGroupLog(v, who, q)
+				return err
+			} else if q.Execution == "" && q.Match == nil {
 				page, total, err = pageOfHistory(v, who, q)
 				return err
 			}

@@ -73,6 +73,8 @@ type Execution struct {
 	Resumable bool
 	// Digest is that of a preview, or the one that a run was given.
 	Digest string
+	// Group is the execution group that started it, if one did.
+	Group string
 	Origin
 
 	ScheduledFor, StartedAt, EndedAt, DeadlineAt time.Time
@@ -96,6 +98,7 @@ func showExecution(e *store.Execution) Execution {
 		Preview:            e.DryRun,
 		Undone:             e.Undone,
 		Digest:             e.Digest,
+		Group:              e.Group,
 		Warnings:           e.Warnings,
 		Origin:             originOf(e.Deployment.Tenant, store.Shared, e.CreatedAt, e.CreatedBy),
 		ScheduledFor:       e.ScheduledFor,

@@ -85,12 +85,20 @@ type Manager struct {
 	Exports       *Exports
 	Estates       *Estates
 
+	Sites                               *Sites
+	BlueprintFilters, DeploymentFilters *Filters
+	Dependencies                        *Dependencies
+	Groups                              *Groups
+	ExecutionGroups                     *ExecutionGroups
+	Rollouts                            *Rollouts
+
 	config    Config
 	store     *store.Store
 	python    *python.Runtime
 	executor  *workflow.Executor
 	listener  SignalListener
 	scheduler *scheduler
+	conductor *conductor
 
 	automation     sync.WaitGroup
 	stopAutomation context.CancelFunc
@@ -147,11 +155,23 @@ func New(config Config) *Manager {
 	m.Orphans = &Orphans{executor: m.executor}
 	m.scheduler = &scheduler{store: config.Store, executions: m.Executions, logger: config.Logger}
 	signals.executions = m.Executions
+	m.addFleets(visible)
 	return m
 }
 
+func (m *Manager) addFleets(visible records) {
+	m.Sites = &Sites{visible}
+	m.BlueprintFilters = &Filters{visible, blueprintFilters, blueprintSubject(&store.Blueprint{})}
+	m.DeploymentFilters = &Filters{visible, deploymentFilters, deploymentSubject(&store.Deployment{})}
+	m.Dependencies = &Dependencies{visible}
+	m.Groups = &Groups{visible, m.Deployments}
+	m.conductor = newConductor(visible, m.Executions, m.Updates, m.config.Logger)
+	m.ExecutionGroups = &ExecutionGroups{visible, m.Executions, m.conductor}
+	m.Rollouts = &Rollouts{visible, m.Updates, m.ExecutionGroups}
+}
+
 // Recover continues every execution that an earlier process left unfinished,
-// and from then on runs policies and schedules.
+// and from then on runs policies, schedules and execution groups.
 func (m *Manager) Recover(ctx context.Context) error {
 	err := m.config.Hub.Resume(ctx)
 	if m.listener != nil {
@@ -164,6 +184,7 @@ func (m *Manager) Recover(ctx context.Context) error {
 	m.automation.Go(func() { m.Policies.engine.Run(ctx) })
 	m.automation.Go(func() { m.scheduler.run(ctx) })
 	m.automation.Go(func() { m.Stacks.tender.run(ctx) })
+	m.automation.Go(func() { m.conductor.patrol(ctx) })
 	if m.python != nil {
 		m.python.Recover()
 	}
@@ -173,6 +194,7 @@ func (m *Manager) Recover(ctx context.Context) error {
 // Drain lets the running operations end, until ctx does, and begins no more.
 func (m *Manager) Drain(ctx context.Context) {
 	m.stopAutomation()
+	m.conductor.close()
 	m.executor.Drain(ctx)
 }
 
@@ -191,6 +213,7 @@ func (m *Manager) Trouble() error { return m.store.Trouble() }
 func (m *Manager) Close() {
 	m.stopAutomation()
 	m.automation.Wait()
+	m.conductor.close()
 	m.executor.Close()
 	if m.python != nil {
 		m.python.Close()

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -56,7 +55,8 @@ func (s *scheduler) run(ctx context.Context) {
 			running.Go(func() {
 				slots <- struct{}{}
 				defer func() { <-slots; starting.Delete(key) }()
-				if err := s.runIfDue(ctx, key, now); err != nil && ctx.Err() == nil {
+				err := survive(func() error { return s.runIfDue(ctx, key, now) })
+				if err != nil && ctx.Err() == nil {
 					s.logger.Error("a schedule is held up", "deployment", key.Deployment.ID, "schedule", key.ID, "error", err)
 				}
 			})
@@ -66,9 +66,7 @@ func (s *scheduler) run(ctx context.Context) {
 
 func (s *scheduler) runIfDue(ctx context.Context, key store.ScheduleKey, now time.Time) (err error) {
 	defer func() {
-		if cause := recover(); cause != nil { // it would be due again at each start of the daemon
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		} else if errors.Is(err, store.ErrScheduleChanged) || errors.Is(err, store.ErrNotFound) {
+		if errors.Is(err, store.ErrScheduleChanged) || errors.Is(err, store.ErrNotFound) {
 			err = nil // another manager or an operator came first
 		}
 	}()

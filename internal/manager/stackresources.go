@@ -125,7 +125,7 @@ func (v *stackView) physicalID(record *model.Instance) string {
 		return stack.ID
 	}
 	id, _ := cmp.Or(record.Private[plugins.PhysicalID], record.Runtime[plan.ResourceID]).(string)
-	id = cmp.Or(id, v.Lineage().IDs[record.Node]) // an OS::Heat::None publishes nothing
+	id = cmp.Or(id, v.Lineage().IDs[record.Node])               // an OS::Heat::None publishes nothing
 	if !v.Redactor().Knows(id) && v.Redactor().Text(id) == id { // the first spares building an index
 		return id
 	}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -71,6 +72,8 @@ type Update struct {
 	InputChanges []drawing.Cause
 	Graph        *drawing.Graph
 	Warnings     []string
+	// Idle tells that it changes nothing at all.
+	Idle bool
 }
 
 // revising is one request for an update.
@@ -96,7 +99,9 @@ type revising struct {
 	// plan is the one that it leads to.
 	plan *plan.Plan
 	// uploads are those that were chosen.
-	uploads   []string
+	uploads []string
+	// record and old are the deployment and its revision as they were planned for.
+	record    *store.Deployment
 	old       *store.Revision
 	warnings  []string
 	schedules []*store.Schedule
@@ -165,12 +170,21 @@ func (r *revising) start(ctx context.Context, id string) (Update, error) {
 	shown.InputChanges = inputChanges(r.old, &planned.Update.To, redactor)
 	shown.Warnings = slices.Concat(r.warnings, planned.Warnings)
 	shown.Digest, shown.Graph = planned.Digest, showGraph(planned.Graph, planned.Deployment)
+	shown.Idle = len(shown.Graph.Steps)+len(shown.Graph.Changes)+len(shown.InputChanges) == 0 &&
+		!r.record.Unfinished && r.record.Next == "" && sameSources(r.old, &planned.Update.To)
 	return shown, nil
+}
+
+// sameSources tells whether two revisions are made from the same, the values of their inputs aside.
+func sameSources(a, b *store.Revision) bool {
+	return a.Blueprint == b.Blueprint && slices.Equal(a.Plugins, b.Plugins) &&
+		slices.Equal(a.FloatingInputs, b.FloatingInputs) && reflect.DeepEqual(a.Environments, b.Environments)
 }
 
 func (r *revising) target(ctx context.Context, d *workflow.Deployment) (to workflow.Target, err error) {
 	var base *store.Revision
 	var present *store.Blueprint
+	r.record = d.Record()
 	err = r.service.store.View(ctx, func(v *store.View) (err error) {
 		if r.old, err = v.Revisions().Get(d.Record().DeploymentKey, d.Record().Revision); err != nil {
 			return err

@@ -126,9 +126,12 @@ func (in TenantView) List() ([]*Tenant, error) {
 	return all, err
 }
 
-// Occupied tells whether a tenant has a blueprint, a deployment, a secret or a plugin.
+// Occupied tells whether a tenant has anything that a user has made, history aside.
 func (in TenantView) Occupied(tenant string) (occupied bool, err error) {
-	for _, table := range []string{blueprints.name, deployments.name, secrets.name, uploadedPlugins.name} {
+	for _, table := range []string{
+		blueprints.name, deployments.name, secrets.name, uploadedPlugins.name,
+		Sites.table.name, BlueprintFilters.table.name, DeploymentFilters.table.name, DeploymentGroups.table.name,
+	} {
 		err = errors.Join(err, in.v.reader.Scan(table, under(tenant), "", func(string, []byte) (bool, error) {
 			occupied = true
 			return false, nil
@@ -148,6 +151,7 @@ func (in TenantTx) Delete(name string) {
 	deletionOrder.deleteAll(in.tx, under(name))
 	pluginUpdates.deleteAll(in.tx, under(name))
 	in.tx.Software(name).deleteAll("")
+	in.tx.ExecutionGroups().deleteAll(name)
 }
 
 // Get returns one user.

@@ -38,6 +38,9 @@ type Deployment struct {
 	DisplayName string              `json:"display_name,omitempty"`
 	Description string              `json:"description,omitempty"`
 	Labels      map[string][]string `json:"labels,omitempty"`
+	// Groups are the deployment groups that it is in, sorted.
+	Groups []string `json:"groups,omitempty"`
+	Site   string   `json:"site,omitempty"`
 	// Counts holds the count of each node or group that has been scaled.
 	Counts map[string]int `json:"counts,omitempty"`
 	// Size is set by whoever adds or removes nodes or instances.

@@ -80,6 +80,8 @@ type Execution struct {
 	Deadline      Deadline      `json:"deadline,omitzero"`
 	// Parent is the execution of another deployment that started this one, if any.
 	Parent ExecutionID `json:"parent,omitempty"`
+	// Group is the execution group that started it, if one did.
+	Group string `json:"group,omitempty"`
 	// StoppedByParent tells that Parent's cancel or deadline has reached it, so that it is resumed with Parent.
 	StoppedByParent bool `json:"stopped_by_parent,omitempty"`
 

@@ -16,7 +16,7 @@ var (
 		"deployment_status",
 		"latest_execution_status",
 	}
-	ExecutionFields = []string{"deployment_id", "blueprint_id", "workflow_id", "status", "created_by"}
+	ExecutionFields = []string{"deployment_id", "blueprint_id", "workflow_id", "status", "created_by", ExecutionGroupField}
 	SecretFields    = []string{"created_by", "visibility"}
 	ScheduleFields  = []string{"deployment_id", "workflow_id", "created_by"}
 )
@@ -31,10 +31,27 @@ const (
 	ReturnsField = "returns"
 	// PluginField has the ids of the uploaded plugins that a blueprint or a deployment needs.
 	PluginField = "plugin"
+	// GroupField has a deployment's groups, SiteField its site, and ExecutionGroupField an execution's group.
+	GroupField          = "group"
+	SiteField           = "site"
+	ExecutionGroupField = "execution_group_id"
 )
 
 // listFields are those of which a record may have no value or several. Of any other it has one.
-var listFields = []string{LabelField, ImportsField, ForField, ReturnsField, PluginField, privateTo, secretField}
+var listFields = []string{
+	LabelField, ImportsField, ForField, ReturnsField, PluginField, privateTo, secretField,
+	GroupField, SiteField, ExecutionGroupField,
+}
+
+// termsOf has a term for each of the values but "".
+func termsOf(field string, values ...string) (terms []term) {
+	for _, value := range values {
+		if value != "" {
+			terms = append(terms, term{field, value})
+		}
+	}
+	return terms
+}
 
 func inTenant(m member) string { return join(m.tenant(), m.id()) }
 
@@ -65,11 +82,8 @@ func deploymentProfile(d *Deployment) profile {
 		term{"deployment_status", overall},
 		term{"latest_execution_status", latest},
 	)
-	for _, id := range []string{d.Previous, d.Next} {
-		if id != "" {
-			terms = append(terms, term{ReturnsField, id})
-		}
-	}
+	terms = slices.Concat(terms,
+		termsOf(ReturnsField, d.Previous, d.Next), termsOf(GroupField, d.Groups...), termsOf(SiteField, d.Site))
 	for _, key := range slices.Concat(d.Named, d.Used) {
 		terms = append(terms, term{secretField, key})
 	}
@@ -90,16 +104,13 @@ func executionProfile(e *Execution) profile {
 		id:      string(e.ID),
 		created: e.CreatedAt,
 		weights: e.eventWeights(),
-		terms: []term{
-			{
-				"deployment_id",
-				e.Deployment.ID,
-			},
-			{"blueprint_id", e.Blueprint},
-			{"workflow_id", e.Workflow},
-			{"status", string(e.Status)},
-			{"created_by", NameOf(e.CreatedBy)},
-		},
+		terms: append(termsOf(ExecutionGroupField, e.Group),
+			term{"deployment_id", e.Deployment.ID},
+			term{"blueprint_id", e.Blueprint},
+			term{"workflow_id", e.Workflow},
+			term{"status", string(e.Status)},
+			term{"created_by", NameOf(e.CreatedBy)},
+		),
 	}
 }
 

@@ -121,7 +121,30 @@ func has[T cmp.Ordered](sorted []T, item T) bool {
 // find returns a page, and how many records all pages hold. It leaves out
 // without, which is sorted.
 func (x indexed[T]) find(v *View, q Query, without []member) (page []*T, total int, err error) {
+	found, total, err := x.locate(v, q, without)
+	for i := 0; i < len(found) && err == nil; i++ {
+		var record *T
+		if record, err = x.get(v, x.key(found[i])); err == nil {
+			page = append(page, record)
+		}
+	}
+	return page, total, err
+}
+
+// ids returns those of a page.
+func (x indexed[T]) ids(v *View, q Query, without []member) ([]string, error) {
+	found, _, err := x.locate(v, q, without)
+	ids := make([]string, len(found))
+	for i, m := range found {
+		ids[i] = m.id()
+	}
+	return ids, err
+}
+
+// locate is find that reads only the index.
+func (x indexed[T]) locate(v *View, q Query, without []member) (page []member, total int, err error) {
 	var unions []union
+	q.IDs = slices.Sorted(slices.Values(q.IDs))
 	if len(q.Where) == 0 {
 		q.Where = []Filter{everything}
 	}
@@ -148,13 +171,7 @@ func (x indexed[T]) find(v *View, q Query, without []member) (page []*T, total i
 		total, err = v.index().intersect(unions, without, mentions, &best)
 	}
 	found := best.sorted()
-	for i := best.query.Offset; i < len(found) && err == nil; i++ {
-		var record *T
-		if record, err = x.get(v, x.key(found[i])); err == nil {
-			page = append(page, record)
-		}
-	}
-	return page, total, err
+	return found[min(best.query.Offset, len(found)):], total, err
 }
 
 // invert trades each union that holds nearly all records for the few that it
@@ -252,7 +269,7 @@ func (in indexView) intersect(
 				return false
 			}
 			keep := advance(ahead, m) && (search == "" || strings.Contains(strings.ToLower(m.id()), search)) &&
-				(len(q.IDs) == 0 || slices.Contains(q.IDs, m.id())) && !has(without, m) && mentions(m)
+				(len(q.IDs) == 0 || has(q.IDs, m.id())) && !has(without, m) && mentions(m)
 			for i := 0; i < len(probed) && keep; i++ {
 				keep, err = in.holds(probed[i], m)
 			}

@@ -44,6 +44,8 @@ var sealedTables = []string{
 	users.name,
 	tokens.name,
 	globals.name,
+	Sites.table.name, BlueprintFilters.table.name, DeploymentFilters.table.name, DeploymentGroups.table.name,
+	executionGroups.name, groupOrders.name, groupMembers.name, memberStates.name, activeGroups.name, groupLogs.name,
 	secrets.name,
 	blueprints.name,
 	captions.name,

@@ -33,22 +33,7 @@ func (in SecretView) Get(tenant, key string) (*Secret, error) {
 
 // List returns a tenant's secrets in order of key, and then others' global ones.
 func (in SecretView) List(tenant string) ([]*Secret, error) {
-	all, err := secrets.list(in.v, under(tenant))
-	var keys []string
-	if err == nil {
-		err = globals.scan(in.v, under(secrets.name), "", func(key, owner string) bool {
-			if owner != tenant {
-				keys = append(keys, join(owner, lastPart(key)))
-			}
-			return true
-		})
-	}
-	for i := 0; i < len(keys) && err == nil; i++ {
-		var secret *Secret
-		secret, err = secrets.get(in.v, keys[i])
-		all = append(all, secret)
-	}
-	return all, err
+	return listVisible(in.v, secrets.table, tenant)
 }
 
 // Put stores s.

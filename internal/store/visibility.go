@@ -65,6 +65,26 @@ func visible[T any](v *View, first string, t table[T], tenant, id string) (recor
 	return t.get(v, key)
 }
 
+// listVisible returns a tenant's records in order of id, and then others' global ones.
+func listVisible[T any](v *View, t table[T], tenant string) ([]T, error) {
+	all, err := t.list(v, under(tenant))
+	var keys []string
+	if err == nil {
+		err = globals.scan(v, under(t.name), "", func(key, owner string) bool {
+			if owner != tenant {
+				keys = append(keys, join(owner, lastPart(key)))
+			}
+			return true
+		})
+	}
+	for i := 0; i < len(keys) && err == nil; i++ {
+		var record T
+		record, err = t.get(v, keys[i])
+		all = append(all, record)
+	}
+	return all, err
+}
+
 // publish notes whether a tenant's record is global.
 func (tx *Tx) publish(table, tenant, id string, visibility Visibility) {
 	if visibility == Global {

@@ -70,8 +70,5 @@ func (c *compiler) readSettings(d definition) {
 		c.Text(c.Require(schedule, "workflow"))
 		c.Text(c.Require(schedule, "since"))
 	}
-	if field := body.Find("default_groups"); !field.Value.IsNull() {
-		c.Warnf(field.Pos, "default_groups is not supported, and has no effect")
-	}
 	c.Draft.Settings = c.mapping(d.in, body.Pairs())
 }

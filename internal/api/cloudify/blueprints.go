@@ -34,7 +34,7 @@ func addBlueprints(r *router, m *manager.Manager) {
 		r.takes(pattern, "application_file_name", "blueprint_archive_url", "visibility")
 	}
 	routeGet(r, auth.View, "/blueprints/{id}", blueprints.Get, describeBlueprint)
-	page := indexedPage(store.BlueprintFields, blueprints.Find, describeBlueprint)
+	page := filteredPage(store.BlueprintFields, m.BlueprintFilters, describeBlueprint, blueprints.FindBy)
 	addListing(r, auth.View, "/blueprints", page)
 	addSummary(r, "blueprints", page, counter{store.BlueprintFields, blueprints.Tally})
 	addSearch(r, "/blueprints", page)

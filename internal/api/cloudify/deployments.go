@@ -9,12 +9,12 @@ import (
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/auth"
-	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/manager"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
-func addDeployments(r *router, deployments *manager.Deployments) {
+func addDeployments(r *router, m *manager.Manager) {
+	deployments := m.Deployments
 	const one = "/deployments/{id}"
 	create := func(
 		ctx context.Context, who auth.Principal, id string, d manager.NewDeployment,
@@ -34,7 +34,7 @@ func addDeployments(r *router, deployments *manager.Deployments) {
 		}
 		return deployments.Delete(ctx, c.principal, in.ID, in.Force)
 	})
-	page := deploymentsPage(deployments)
+	page := deploymentsPage(deployments, selectedDeployments(m))
 	addListing(r, auth.View, "/deployments", page)
 	addSummary(r, "deployments", page, counter{store.DeploymentFields, deployments.Tally})
 	addSearch(r, "/deployments", page)
@@ -55,8 +55,7 @@ func isOfPlan(field string) bool {
 }
 
 // deploymentsPage reads the plans of a page only if _include names what they hold.
-func deploymentsPage(deployments *manager.Deployments) pager[client.Deployment] {
-	brief := indexedPage(store.DeploymentFields, deployments.Find, describeDeployment)
+func deploymentsPage(deployments *manager.Deployments, brief pager[client.Deployment]) pager[client.Deployment] {
 	return func(ctx context.Context, c caller) (client.List[client.Deployment], error) {
 		page, err := brief(ctx, c)
 		if err != nil || !slices.ContainsFunc(included(c.query), isOfPlan) {
@@ -78,13 +77,10 @@ func deploymentsPage(deployments *manager.Deployments) pager[client.Deployment] 
 }
 
 func newDeploymentOf(d client.NewDeployment) (manager.NewDeployment, error) {
-	if d.Site != "" {
-		return manager.NewDeployment{}, fault.New(fault.Invalid, "site_name is not supported: use a label")
-	}
 	return manager.NewDeployment{
 		Blueprint: d.Blueprint, Inputs: dsl.Inputs{Values: d.Inputs, Text: d.TextInputs},
 		DisplayName: d.DisplayName, Labels: manager.LabelsOf(d.Labels), Visibility: store.Visibility(d.Visibility),
-		Environments: (*store.Environments)(d.Environments), IfAbsent: bool(d.IfAbsent),
+		Environments: (*store.Environments)(d.Environments), IfAbsent: bool(d.IfAbsent), Site: d.Site,
 	}, nil
 }
 
@@ -96,6 +92,9 @@ func describeDeployment(d manager.Deployment) client.Deployment {
 		BrokenInstances: d.Health.Broken, DriftedInstances: d.Health.Drifted,
 		LatestExecution: string(d.Latest), LatestExecutionStatus: d.Standing.Latest,
 		Labels: describeLabels(d.Labels), UpdatedAt: timeOf(d.CreatedAt), Origin: describeOrigin(d.Origin),
+	}
+	if d.Site != "" {
+		described.Site = &d.Site
 	}
 	declared := d.Declared
 	if declared == nil {

@@ -22,6 +22,14 @@ func describeAll[Record, Out any](records []Record, describe func(Record) Out) [
 	return described
 }
 
+// orEmpty is for a list that is never null.
+func orEmpty[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}
+
 func timeOf(t time.Time) client.Time { return client.Time{Time: t} }
 
 func describeOrigin(o manager.Origin) client.Origin {

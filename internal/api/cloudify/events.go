@@ -58,19 +58,25 @@ func describeEvent(e manager.Event) client.Event {
 
 func readEventQuery(query url.Values) (manager.EventQuery, error) {
 	q := manager.EventQuery{Execution: query.Get("execution_id"), Deployment: query.Get("deployment_id")}
-	if q.Execution == "" && q.Deployment == "" {
-		return q, fault.New(fault.Invalid, "events are listed by execution_id or by deployment_id: give one")
+	q.Group = query.Get("execution_group_id")
+	if q.Execution == "" && q.Deployment == "" && q.Group == "" {
+		return q, fault.New(fault.Invalid, "events are listed by execution_id, execution_group_id or deployment_id: give one")
 	}
 	if key := query.Get("_sort"); key != "" && !strings.HasSuffix(key, "timestamp") {
 		return q, fault.New(fault.Invalid, "_sort=%s is not supported: events are listed by time", key)
 	}
 	q.Descending = strings.HasPrefix(query.Get("_sort"), "-")
-	if len(query["execution_id"]) > 1 || len(query["deployment_id"]) > 1 {
+	if len(query["execution_id"]) > 1 || len(query["deployment_id"]) > 1 || len(query["execution_group_id"]) > 1 {
 		return q, fault.New(fault.Invalid, "events are listed for one execution or deployment at a time")
 	}
 	filters := maps.Clone(query)
-	filters.Del("execution_id")
-	if q.Execution == "" {
+	switch {
+	case q.Group != "":
+		filters.Del("execution_group_id")
+	case q.Execution != "":
+		filters.Del("execution_id")
+	default:
+		filters.Del("execution_id")
 		filters.Del("deployment_id")
 	}
 	if slices.Contains(query["type"], client.TypeEvent) && slices.Contains(query["type"], client.TypeLog) {

@@ -143,7 +143,7 @@ func describeExecution(e manager.Execution) client.Execution {
 	return client.Execution{
 		ID: string(e.ID), Workflow: e.Workflow, Deployment: e.Deployment, Blueprint: e.Blueprint,
 		Status: client.Status(e.Status), StatusDisplay: e.Status.Display(), Error: e.Error,
-		Parameters: e.Parameters, DryRun: e.Preview, Digest: e.Digest, Resumable: e.Resumable,
+		Parameters: e.Parameters, DryRun: e.Preview, Digest: e.Digest, Resumable: e.Resumable, Group: e.Group,
 		StartedAt: timeOf(e.StartedAt), EndedAt: timeOf(e.EndedAt),
 		ScheduledFor: timeOf(e.ScheduledFor), DeadlineAt: timeOf(e.DeadlineAt),
 		TotalOperations: e.TotalOperations, FinishedOperations: e.FinishedOperations, Events: e.Events,

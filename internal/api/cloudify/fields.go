@@ -50,7 +50,14 @@ func valueOf[T any](item *T, f field) any {
 	return reflect.ValueOf(item).Elem().FieldByIndex(f).Interface()
 }
 
-func textOf[T any](item *T, f field) string { return fmt.Sprint(valueOf(item, f)) }
+// textOf is "" for a null.
+func textOf[T any](item *T, f field) string {
+	v := reflect.Indirect(reflect.ValueOf(item).Elem().FieldByIndex(f))
+	if !v.IsValid() {
+		return ""
+	}
+	return fmt.Sprint(v.Interface())
+}
 
 func equals[T any](item *T, f field, text string) bool {
 	if v := reflect.ValueOf(item).Elem().FieldByIndex(f); v.Kind() == reflect.Bool {

@@ -17,6 +17,7 @@ import (
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/filter"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
@@ -39,6 +40,8 @@ type caller struct {
 	// host is the name by which the caller knows the daemon.
 	host  string
 	query url.Values
+	// rules are those of a search. A listing applies them as it does its query.
+	rules []filter.Rule
 	// audit is written if the request is one that the audit log takes.
 	audit *store.AuditEntry
 }

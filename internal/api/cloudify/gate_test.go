@@ -32,6 +32,7 @@ func leastUser(method, path string) string {
 		"blueprints", "secrets", "deployments", "deployment-updates", "executions", "execution-schedules", "events", "nodes",
 		"node-instances", "agents", "agent-metrics", "policies", "searches", "summary", "plugins", "plugins-updates",
 		"labels", "operations", "tasks_graphs", "deployment-modifications",
+		"sites", "filters", "deployment-groups", "execution-groups", "rollouts",
 	}, noun), path == "/secrets/share/import", noun == "plugins" && !reads:
 		return "admin"
 	case strings.HasSuffix(path, "/export"): // it shows secrets
@@ -96,16 +97,23 @@ func TestNoRouteReachesAnotherTenantOrWhatIsPrivate(t *testing.T) {
 	r.install("user", id)
 	execution := r.install("user", id)
 	instance := decode[client.List[client.NodeInstance]](r, r.expect(200, "user", "GET /node-instances", "")).Items[0].ID
+	r.expect(200, "user", "PUT /sites/thing", `{"visibility": "private"}`)
+	r.expect(200, "user", "PUT /deployment-groups/thing", `{"visibility": "private", "deployment_ids": ["thing"]}`)
+	r.expect(200, "user", "PUT /filters/deployments/thing",
+		`{"visibility": "private", "filter_rules": [{"type": "label", "key": "a", "operator": "is_null"}]}`)
+	paused := decode[client.ExecutionGroup](r, r.expect(200, "user", "POST /execution-groups",
+		`{"deployment_group_id": "thing", "workflow_id": "stop", "concurrency": 0}`)).ID
 	state := func() (all string) {
 		for _, noun := range []string{"blueprints", "deployments", "secrets", "execution-schedules", "executions",
-			"node-instances"} {
+			"node-instances", "sites", "filters/deployments", "deployment-groups", "execution-groups"} {
 			all += r.expect(200, "manager", "GET /"+noun, "", id)
 		}
 		return all
 	}
 	before := state()
 	const body = `{"deployment_id": "thing", "blueprint_id": "thing", "workflow_id": "uninstall", "action": "resume",
-		"visibility": "tenant",
+		"visibility": "tenant", "deployment_group_id": "thing", "deployment_ids": ["thing"], "site_name": "thing",
+		"source_deployment": "thing", "target_deployment": "thing", "dependency_creator": "why", "concurrency": 1,
 		"since": "+1d", "count": 1, "version": 1, "state": "deleted", "display_name": "taken", "to_datetime": "2999-01-01"}`
 	for pattern, need := range r.needs {
 		if need != auth.View && need != auth.Operate && need != auth.Author {
@@ -113,9 +121,12 @@ func TestNoRouteReachesAnotherTenantOrWhatIsPrivate(t *testing.T) {
 		}
 		line := strings.Replace(pattern, client.BasePath, "", 1)
 		for _, user := range []string{"foreigner", "colleague"} {
-			for _, named := range []string{id, execution, string(instance)} {
+			for _, named := range []string{id, execution, string(instance), paused} {
+				if line == "PUT /sites/{id}" && (user == "foreigner" || named != id) {
+					continue // which would make one of their own
+				}
 				for _, query := range []string{"", "?deployment_id=thing&force=true", "?execution_id=" + execution,
-					"?_all_tenants=true"} {
+					"?_all_tenants=true", "?execution_group_id=" + paused, "?_group_id=thing", "?_filter_id=thing"} {
 					if strings.Contains(line, "/summary/") {
 						query = cmp.Or(query, "?") + "&_target_field=id"
 					}

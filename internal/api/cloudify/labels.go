@@ -10,7 +10,6 @@ import (
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/auth"
-	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/manager"
 	"github.com/cfy-go/cfy-go/internal/manager/component"
 	"github.com/cfy-go/cfy-go/internal/store"
@@ -72,14 +71,4 @@ func labelsOf(listed []client.Label) manager.Labels {
 		labels.Add(label.Key, label.Value)
 	}
 	return labels
-}
-
-// unlabelled is for the search of a listing whose items have no labels.
-func unlabelled[T any](page pager[T]) pager[T] {
-	return func(ctx context.Context, c caller) (client.List[T], error) {
-		if c.query.Has("_label") {
-			return client.List[T]{}, fault.New(fault.Invalid, "these have no labels: filter them by an attribute")
-		}
-		return page(ctx, c)
-	}
 }

@@ -110,7 +110,7 @@ func indexedPage[Record, T any](
 }
 
 // unindexed are the parameters beginning with "_" that may select or order items.
-var unindexed = append([]string{"_sort", "_range", "_search_name", ruleParameter}, unsupportedFilters...)
+var unindexed = append([]string{"_sort", "_range", "_search_name"}, unsupportedFilters...)
 
 // splitQuery returns what the indexes can answer, and the rest. Id is the field that names an item.
 func splitQuery(query url.Values, id string, fields []string) (q store.Query, rest url.Values) {

@@ -36,8 +36,9 @@ func TestListingsFilterSortAndPage(t *testing.T) {
 		line, body := "GET /deployments?"+asked, ""
 		if words := strings.Fields(asked + " -"); len(words) > 2 {
 			line = "POST /searches/deployments"
+			values := strings.TrimSuffix(`"`+strings.ReplaceAll(words[3], ",", `","`)+`"`, `"-"`)
 			body = `{"filter_rules": [{"type": "` + words[0] + `", "key": "` + words[1] + `", "operator": "` + words[2] +
-				`", "values": ["` + strings.ReplaceAll(words[3], ",", `","`) + `"]}]}`
+				`", "values": [` + values + `]}]}`
 		}
 		var ids []string
 		for _, d := range decode[client.List[client.Deployment]](r, r.expect(200, "viewer", line, body)).Items {
@@ -58,7 +59,7 @@ func TestListingsFilterSortAndPage(t *testing.T) {
 	r.expect(200, "viewer", "GET /executions", "", "!"+execution, kept, `"total":2`)
 	r.expect(200, "user", "DELETE /executions", `{"to_datetime": "2999-01-01T00:00:00"}`, `"count":1`)
 	r.expect(200, "viewer", "GET /executions", "", latest, `"total":1`)
-	for _, refused := range []string{"colour=red", "_sort=colour", "_group_id=g", "_filter_id=f", "_size=-1",
+	for _, refused := range []string{"colour=red", "_sort=colour", "_group_id=g&_group_id=h", "_size=-1",
 		"_range=id,a,b", "_rule={"} {
 		r.expect(400, "viewer", "GET /deployments?"+refused, "")
 	}

@@ -14,7 +14,7 @@ import (
 
 const defaultPageSize = 1000
 
-// unsupportedFilters are Cloudify's. To ignore one would select too much.
+// unsupportedFilters are for deployments or blueprints alone. To ignore one elsewhere would select too much.
 var unsupportedFilters = []string{"_filter_id", "_group_id", "_dependencies_of", "_environments_only"}
 
 // selectPage applies a listing's query to all its items.
@@ -92,16 +92,9 @@ func matcher[T any](query url.Values) (func(T) bool, error) {
 	for _, text := range query[mentionsParameter] {
 		tests = append(tests, mentionTest[T](text))
 	}
-	for _, text := range query[ruleParameter] {
-		test, err := ruleTest[T](text)
-		if err != nil {
-			return nil, err
-		}
-		tests = append(tests, test)
-	}
 	for _, name := range unsupportedFilters {
 		if query.Get(name) != "" {
-			return nil, fault.New(fault.Invalid, "%s is not supported: filter by fields or by labels", name)
+			return nil, fault.New(fault.Invalid, "%s does not apply to this listing: filter by its fields", name)
 		}
 	}
 	if search := strings.ToLower(query.Get("_search_name")); search != "" {

@@ -2,8 +2,9 @@ package cloudify
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
+	"net/url"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,99 +12,63 @@ import (
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/filter"
 )
 
-// rule is one of Cloudify's filter rules.
-type rule struct {
-	// Type is "label" or "attribute".
-	Type     string   `json:"type"`
-	Key      string   `json:"key"`
-	Operator string   `json:"operator"`
-	Values   []string `json:"values"`
-}
-
 type search struct {
-	Rules []rule `json:"filter_rules"`
-	// Constraints is refused unless it is empty.
-	Constraints map[string]any `json:"constraints"`
+	Rules []client.FilterRule `json:"filter_rules"`
 }
-
-// ruleParameter carries a search's rules, as JSON, to a listing's query.
-const ruleParameter = "_rule"
 
 // addSearch lets a listing be asked with rules too.
 func addSearch[T any](s *router, path string, page pager[T]) {
 	s.audited["POST "+client.BasePath+"/searches"+path] = false
 	route(s, auth.View, "POST /searches"+path, http.StatusOK,
 		func(ctx context.Context, c caller, in *bodyOnly[search]) (client.List[T], error) {
-			const maxRules = 100
-			if len(in.Body.Constraints) > 0 || len(in.Body.Rules) > maxRules {
-				return client.List[T]{}, fault.New(fault.Invalid, "give at most %d filter_rules: constraints are not supported",
-					maxRules)
-			}
-			for _, r := range in.Body.Rules {
-				if r.Type == "label" && r.Operator == "any_of" && len(r.Values) == 1 {
-					c.query.Add("_label", r.Key+":"+r.Values[0])
-				} else {
-					text, _ := json.Marshal(r) // it has only texts
-					c.query.Add(ruleParameter, string(text))
-				}
-			}
+			c.rules = rulesOf(in.Body.Rules)
 			return page(ctx, c)
 		})
 }
 
-func ruleTest[T any](text string) (func(*T) bool, error) {
-	var r rule
-	if err := json.Unmarshal([]byte(text), &r); err != nil {
-		return nil, fault.New(fault.Invalid, "a filter rule is not valid: %v", err)
-	}
-	if r.Type == "label" {
-		return labelTest[T](r)
-	}
-	f, err := lookUp[T](r.Key)
-	if err != nil {
-		return nil, err
-	}
-	operator, negated := strings.CutPrefix(r.Operator, "not_")
-	if r.Operator == "is_not_empty" {
-		operator, negated, r.Values = "any_of", true, []string{""}
-	}
-	holds := map[string]func(text, value string) bool{
-		"any_of":      func(a, b string) bool { return a == b },
-		"contains":    strings.Contains,
-		"starts_with": strings.HasPrefix,
-		"ends_with":   strings.HasSuffix,
-	}[operator]
-	if holds == nil || r.Type != "attribute" {
-		return nil, fault.New(fault.Invalid, "there is no filter rule of type %q with the operator %q", r.Type, r.Operator)
-	}
-	return func(item *T) bool {
-		return negated != slices.ContainsFunc(r.Values, func(value string) bool { return holds(textOf(item, f), value) })
-	}, nil
-}
-
-func labelTest[T any](r rule) (func(*T) bool, error) {
-	f, err := lookUp[T]("labels")
-	passes := map[string]func(hasKey, hasValue bool) bool{
-		"any_of":      func(_, hasValue bool) bool { return hasValue },
-		"not_any_of":  func(hasKey, hasValue bool) bool { return hasKey && !hasValue },
-		"is_not":      func(_, hasValue bool) bool { return !hasValue },
-		"is_null":     func(hasKey, _ bool) bool { return !hasKey },
-		"is_not_null": func(hasKey, _ bool) bool { return hasKey },
-	}[r.Operator]
-	if passes == nil {
-		err = fault.New(fault.Invalid, "there is no filter rule for labels with the operator %q", r.Operator)
-	}
-	return func(item *T) bool {
-		var hasKey, hasValue bool
-		for _, label := range valueOf(item, f).([]client.Label) {
-			if strings.EqualFold(label.Key, r.Key) {
-				hasKey, hasValue = true, hasValue || slices.Contains(r.Values, label.Value)
+// unlabelled answers a search of items that have no labels, and whose attributes are their fields.
+func unlabelled[T any](page pager[T]) pager[T] {
+	return func(ctx context.Context, c caller) (none client.List[T], _ error) {
+		rules := c.rules
+		if len(rules) == 0 {
+			return page(ctx, c)
+		} else if slices.ContainsFunc(rules, func(r filter.Rule) bool { return r.Type == filter.Label }) {
+			return none, fault.New(fault.Invalid, "these have no labels: filter them by an attribute")
+		}
+		subjectOf := func(item T) filter.Subject {
+			subject := filter.Subject{Attributes: map[string]string{}}
+			for _, r := range rules {
+				if f, err := lookUp[T](strings.ToLower(r.Key)); err == nil {
+					subject.Attributes[strings.ToLower(r.Key)] = textOf(&item, f)
+				}
+			}
+			return subject
+		}
+		example := filter.Subject{Attributes: map[string]string{}}
+		for name := range fieldsOf(reflect.TypeFor[T]()) {
+			example.Attributes[name] = ""
+		}
+		if err := filter.Check(rules, example); err != nil {
+			return none, fault.New(fault.Invalid, "%v", err)
+		}
+		paging := url.Values{}
+		for _, name := range []string{"_offset", "_size", "_get_all_results"} {
+			if values := c.take(name); len(values) > 0 {
+				paging[name] = values
 			}
 		}
-		return passes(hasKey, hasValue)
-	}, err
+		c.query.Set("_get_all_results", "true")
+		all, err := page(ctx, c)
+		if err != nil {
+			return none, err
+		}
+		return selectPage(slices.DeleteFunc(all.Items, func(item T) bool {
+			return !filter.Keeps(rules, subjectOf(item))
+		}), paging)
+	}
 }
 
 // like reads patterns of SQL, in which % stands for any text and _ for a character.

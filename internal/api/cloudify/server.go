@@ -11,6 +11,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/manager"
@@ -52,7 +53,13 @@ func Handler(config Config) http.Handler {
 	addIcons(r, m.Blueprints)
 	addPlugins(r, m)
 	addPluginUpdates(r, m.PluginUpdates)
-	addDeployments(r, m.Deployments)
+	addDeployments(r, m)
+	addSites(r, m.Sites)
+	addFilters(r, client.FilteredBlueprints, m.BlueprintFilters)
+	addFilters(r, client.FilteredDeployments, m.DeploymentFilters)
+	addDependencies(r, m.Dependencies)
+	addGroups(r, m.Groups)
+	addExecutionGroups(r, m)
 	addUpdates(r, m)
 	addHooks(r, m.Hooks)
 	addDeploymentSnapshots(r, m.Snapshots)
