@@ -73,7 +73,8 @@ func TestLongNamesLeaveRoomForTheInstanceAndTheOperation(t *testing.T) {
 			v.await(label, ".configure", find+`const box = found?.getBoundingClientRect();
 				return found?.lastChild.getBoundingClientRect().right <= box?.right + 1 && box.right <= innerWidth`)
 		}
-		v.await(".axis small", "", `const ticks = [...document.querySelectorAll(selector)].map((e) => e.getBoundingClientRect());
+		v.await(".axis small", "", `const ticks = [...document.querySelectorAll(selector)]
+			.map((e) => e.getBoundingClientRect());
 			return ticks.length > 0 && ticks.every((tick, i) => i === 0 || ticks[i - 1].right <= tick.left)`)
 	}
 	v.photograph("long-names")

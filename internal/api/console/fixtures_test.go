@@ -64,8 +64,8 @@ func (v *visitor) wantInputs(deployment string, want map[string]string) {
 	var got struct{ Inputs map[string]json.RawMessage }
 	v.must(json.Unmarshal([]byte(v.send("GET", "/deployments/"+deployment, "")), &got))
 	for name, value := range want {
-		if text := regexp.MustCompile(`\\u003c(\w+)\\u003e`).ReplaceAllString(string(got.Inputs[name]), "<$1>"); text != value {
-			v.Errorf("the input %s is %s, want %s", name, text, value)
+		if string(got.Inputs[name]) != value {
+			v.Errorf("the input %s is %s, want %s", name, got.Inputs[name], value)
 		}
 	}
 }

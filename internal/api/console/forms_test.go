@@ -51,7 +51,9 @@ func TestAFormReadsValuesAsTheCommandLineDoes(t *testing.T) {
 	v.photograph("update")
 	v.run("Update")
 	v.finish("Update")
-	v.wantInputs("fields", map[string]string{"users": `["admin","ann"]`, "other": "6", "banner": `"Welcome"`, "count": "42"})
+	v.wantInputs("fields", map[string]string{
+		"users": `["admin","ann"]`, "other": "6", "banner": `"Welcome"`, "count": "42",
+	})
 	v.press("Details")
 	v.see(".published dd", "4321")
 
