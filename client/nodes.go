@@ -23,6 +23,9 @@ type Node struct {
 	Default       int `json:"deploy_number_of_instances"`
 	Planned       int `json:"planned_number_of_instances"`
 	ActualPlanned int `json:"actual_planned_number_of_instances"`
+	// Drifted and Unavailable count the instances in which the last checks found drift, or a fault.
+	Drifted     int `json:"drifted_instances"`
+	Unavailable int `json:"unavailable_instances"`
 	// Origin is the deployment's.
 	Origin
 }

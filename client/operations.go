@@ -54,7 +54,8 @@ type Modification struct {
 	Nodes   value.Map `json:"modified_nodes"`
 	EndedAt Time      `json:"ended_at"`
 	Origin
-	// Instances is always null, and Availability is the Visibility. Cloudify's command line reads the keys.
+	// Context and Instances are always null, and Availability is the Visibility. Cloudify's command line reads the keys.
+	Context      *value.Map `json:"context"`
 	Instances    *value.Map `json:"node_instances"`
 	Availability string     `json:"resource_availability"`
 }

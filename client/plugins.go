@@ -35,6 +35,11 @@ type Plugin struct {
 	AllowConfined bool `json:"allow_confined"`
 	UploadedAt    Time `json:"uploaded_at"`
 	Origin
+	// These are as its latest plugin.yaml has them. They are null in a listing, and in the reply to a change.
+	BlueprintLabels map[string][]string `json:"blueprint_labels"`
+	Labels          map[string][]string `json:"labels"`
+	ResourceTags    value.Map           `json:"resource_tags"`
+
 	// InstallationState is always empty, and FileServerPath "". Cloudify's command line reads the keys.
 	InstallationState []struct{} `json:"installation_state"`
 	FileServerPath    string     `json:"file_server_path"`

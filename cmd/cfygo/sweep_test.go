@@ -44,7 +44,7 @@ func sweepAPI(ts *testscript.TestScript, _ bool, args []string) {
 	var document struct{ Paths map[string]map[string]any }
 	read("/openapi.json", &document)
 	for path, methods := range document.Paths {
-		if methods["get"] == nil {
+		if methods["get"] == nil || path == "/audit/stream" { // which has what /audit has, and no end
 			continue
 		}
 		listing, _, byID := strings.Cut(path, "/{id}")

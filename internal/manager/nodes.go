@@ -20,6 +20,8 @@ type Node struct {
 	Counts                plan.Counts
 	// Count is per container, and Actual in the whole deployment.
 	Count, Actual int
+	// Drifted and Broken count instances by what the last checks found.
+	Drifted, Broken int
 	// Origin is the deployment's.
 	Origin
 }
@@ -59,11 +61,20 @@ func (s *Nodes) Evaluate(ctx context.Context, who auth.Principal, id string) (ma
 
 func showNodes(d *workflow.Deployment) []Node {
 	t := d.Topology()
+	drifted, broken := map[plan.NodeID]int{}, map[plan.NodeID]int{}
+	for _, record := range t.Records() {
+		if len(record.Drift) > 0 {
+			drifted[record.Node]++
+		}
+		if record.Broken != "" {
+			broken[record.Node]++
+		}
+	}
 	return mapSlice(t.Nodes(), func(node *plan.Node) Node {
 		return Node{
 			NodeDocument: showNode(d.Redactor(), node), Deployment: d.Record().ID, Blueprint: d.Record().Blueprint,
 			Counts: node.Counts, Count: t.Count(string(node.ID), node.Counts), Actual: len(t.InstancesOf(node.ID)),
-			Origin: deploymentOrigin(d.Record()),
+			Drifted: drifted[node.ID], Broken: broken[node.ID], Origin: deploymentOrigin(d.Record()),
 		}
 	})
 }

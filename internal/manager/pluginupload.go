@@ -181,7 +181,8 @@ func (b *bundle) sort(files archive.Tree) (string, error) {
 	case len(others) == 0:
 		return "", errors.New("the upload has no wagon")
 	case len(others) > 1:
-		return "", fmt.Errorf("an upload is one wagon and its YAML files, and this has %s", abridge(others))
+		return "", fmt.Errorf("an upload is one wagon and its YAML files, and this has %s: upload each plugin by itself",
+			abridge(others))
 	}
 	return others[0], nil
 }

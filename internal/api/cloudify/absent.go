@@ -46,7 +46,6 @@ func addAbsent(r *router) {
 		"/agents": "the daemon makes and renews its own certificates: " +
 			`to give agents a new authority, run the workflow install_new_agents`,
 		"/plugins/{id}":             "a plugin is installed where it first runs, on a manager or an agent: leave this step out",
-		"/audit/stream":             `the audit log cannot be followed: repeat "auditlog list" with --since`,
 		"/deployment-modifications": modifications, "/deployment-modifications/": modifications,
 	} {
 		r.mount(auth.SignedIn, client.BasePath+path, func(w http.ResponseWriter, _ *http.Request) {

@@ -1,8 +1,12 @@
 package cloudify
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -166,4 +170,33 @@ func TestSecretsAreImportedFromCloudifysExport(t *testing.T) {
 	r.expect(200, "manager", "GET /secrets/old", "", "kept")
 	r.expect(400, "admin", "POST /secrets/share/import",
 		`{"secrets_list": [{"key": "k", "value": "sealed", "encrypted": true}]}`, "give its passphrase")
+}
+
+func TestTheAuditLogIsFollowedUntilTheRightToItEnds(t *testing.T) {
+	r := newTeam(t)
+	r.expect(200, "admin", "POST /users/loner", `{"role": "sys_admin"}`)
+	r.expect(200, "user", "PUT /secrets/early", `{"value": "text"}`)
+	server := httptest.NewServer(r)
+	defer server.Close()
+	reply, err := server.Client().Do(&http.Request{
+		URL: &url.URL{
+			Scheme: "http", Host: server.Listener.Addr().String(), Path: client.BasePath + "/audit/stream",
+			RawQuery: "creator_name=user&since=2000-01-01",
+		},
+		Header: http.Header{"Authentication-Token": {r.tokens["loner"]}},
+	})
+	r.must(err)
+	defer reply.Body.Close()
+	r.expect(200, "user", "PUT /secrets/late", `{"value": "text"}`)
+	var paths []string
+	for entries := json.NewDecoder(reply.Body); entries.More(); {
+		var e client.AuditEntry
+		r.must(entries.Decode(&e))
+		if paths = append(paths, e.Path); len(paths) == 2 {
+			r.expect(200, "admin", "POST /users/loner", `{"role": "default"}`)
+		}
+	}
+	if !slices.Equal(paths, []string{"/secrets/early", "/secrets/late"}) {
+		t.Errorf("got %v", paths)
+	}
 }

@@ -41,6 +41,9 @@ func addHabits(r *router) {
 		r.passesOver(pattern, idle{"_evaluate_functions": whatever})
 	}
 
+	// The plugins' SDK misspells _include, and reads whole records.
+	r.passesOver("GET /node-instances", idle{"_includes": whatever})
+
 	// No scope has a setting.
 	r.passesOver("GET /config", idle{"scope": whatever})
 }

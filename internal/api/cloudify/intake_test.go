@@ -111,6 +111,7 @@ node_types:
 	r.expect(200, "viewer", "GET /nodes?id=user&_evaluate_functions=True", "", `"name":"d"`, "redacted", "!marker")
 
 	instance := decode[client.List[client.NodeInstance]](r, r.expect(200, "user", "GET /node-instances", "")).Items[0]
+	r.expect(200, "viewer", "GET /node-instances?_includes=id&_includes=state", "", "runtime_properties")
 	const stale = `{"version": 99, "runtime_properties": {"colour": "red"}}`
 	r.expect(409, "user", "PATCH /node-instances/"+string(instance.ID), stale)
 	r.expect(200, "user", "PATCH /node-instances/"+string(instance.ID)+"?force=True", stale, "red")

@@ -24,6 +24,9 @@ type embedded struct {
 	Name     string `json:"name"`
 	Host     string `json:"host"`
 	External bool   `json:"is_external"`
+	// Port and Networks are always null. Cloudify's command line reads the keys.
+	Port     *int              `json:"port"`
+	Networks map[string]string `json:"networks"`
 }
 
 func describeMember(c caller, m manager.Member) liveManager {

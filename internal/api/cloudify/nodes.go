@@ -52,6 +52,7 @@ func describeNode(n manager.Node) client.Node {
 	return client.Node{
 		NodeDocument: n.NodeDocument, Deployment: n.Deployment, Blueprint: n.Blueprint,
 		Count: n.Count, Planned: n.Count, Actual: n.Actual, ActualPlanned: n.Actual,
+		Drifted: n.Drifted, Unavailable: n.Broken,
 		Default: n.Counts.Default, Min: n.Counts.Min, Max: n.Counts.Max, Origin: describeOrigin(n.Origin),
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/cfy-go/cfy-go/client"
+	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/archive"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
@@ -29,7 +30,7 @@ func addPlugins(r *router, m *manager.Manager) {
 	r.takes("POST /plugins", "plugin_archive_url", "title", "visibility", "allow_confined")
 	r.takes("GET "+one+"/archive", "full_archive")
 	r.takes("GET "+one+"/yaml", "dsl_version")
-	routeGet(r, auth.View, one, m.Plugins.Get, describePlugin)
+	route(r, auth.View, "GET "+one, http.StatusOK, routes.get)
 	addListing(r, auth.View, "/plugins", routes.list)
 	for _, pattern := range []string{"PATCH " + one, "PATCH " + one + "/set-visibility"} {
 		route(r, auth.Administer, pattern, http.StatusOK, routes.change)
@@ -113,8 +114,31 @@ func (m pluginRoutes) list(ctx context.Context, c caller) (page client.List[clie
 	return selectPage(describeAll(all, describePlugin), c.query)
 }
 
-func (m pluginRoutes) change(ctx context.Context, c caller, in *withBody[client.PluginChange]) (client.Plugin, error) {
-	if in.Body == (client.PluginChange{}) {
+func (m pluginRoutes) get(ctx context.Context, c caller, in *byID) (client.Plugin, error) {
+	p, err := m.Plugins.Get(ctx, c.principal, in.ID)
+	if err != nil {
+		return client.Plugin{}, err
+	}
+	described := describePlugin(p)
+	labels, err := m.Plugins.Labels(ctx, c.principal, in.ID)
+	described.BlueprintLabels, described.Labels = labels.Blueprint, labels.Deployment
+	described.ResourceTags = labels.ResourceTags
+	return described, err
+}
+
+// pluginChange has the fields that Cloudify can change too, to tell where they come from here.
+type pluginChange struct {
+	client.PluginChange
+	BlueprintLabels value.Map `json:"blueprint_labels" hidden:"true"`
+	Labels          value.Map `json:"labels" hidden:"true"`
+	ResourceTags    value.Map `json:"resource_tags" hidden:"true"`
+}
+
+func (m pluginRoutes) change(ctx context.Context, c caller, in *withBody[pluginChange]) (client.Plugin, error) {
+	if in.Body.BlueprintLabels != nil || in.Body.Labels != nil || in.Body.ResourceTags != nil {
+		return client.Plugin{}, fault.New(fault.Invalid,
+			"a plugin's labels and resource_tags are those of its plugin.yaml: change that, and upload it again")
+	} else if in.Body.PluginChange == (client.PluginChange{}) {
 		return client.Plugin{}, fault.New(fault.Invalid, "give visibility, creator or allow_confined")
 	}
 	p, err := m.Plugins.Change(ctx, c.principal, in.ID, manager.PluginChange{

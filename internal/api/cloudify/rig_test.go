@@ -109,6 +109,11 @@ func (r *rig) request(as, line, body string) *http.Request {
 
 func (r *rig) serve(request *http.Request) *httptest.ResponseRecorder {
 	reply := httptest.NewRecorder()
+	if strings.HasSuffix(request.URL.Path, "/audit/stream") { // which has no end of its own
+		ctx, leave := context.WithTimeout(request.Context(), auditPoll/10)
+		defer leave()
+		request = request.WithContext(ctx)
+	}
 	r.ServeHTTP(reply, request)
 	return reply
 }

@@ -49,6 +49,7 @@ func Handler(config Config) http.Handler {
 	addTenants(r, config.Auth.Tenants)
 	addTokens(r, config.Auth.Tokens)
 	addAudit(r, config.Auth.Audit)
+	addAuditStream(g)
 	addBlueprints(r, m)
 	addIcons(r, m.Blueprints)
 	addPlugins(r, m)

@@ -1,6 +1,7 @@
 package sdk
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"slices"
@@ -26,7 +27,7 @@ func list[T, Out any](
 	w http.ResponseWriter, query url.Values, records []T, by fields[T], describe func(T) (Out, error),
 ) error {
 	for name, wanted := range query {
-		if strings.HasPrefix(name, "_") || name == "deployment_id" {
+		if name == "deployment_id" || strings.HasPrefix(name, "_") && !selects(name, wanted) {
 			continue
 		} else if by[name] == nil {
 			return fault.New(fault.Invalid, "a plugin cannot filter this list by %q", name)
@@ -59,6 +60,11 @@ func list[T, Out any](
 		}
 	}
 	return reply(w, http.StatusOK, client.List[Out]{Items: items, Metadata: client.Metadata{Pagination: page}})
+}
+
+// selects tells the parameters beginning with "_" that would leave records out.
+func selects(name string, values []string) bool {
+	return slices.Contains([]string{"_search", "_search_name", "_range", "_filter_id"}, name) && cmp.Or(values...) != ""
 }
 
 func flag(query url.Values, name string) bool {

@@ -11,6 +11,7 @@ import (
 	"io"
 	"net/http"
 	"runtime"
+	"strings"
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/api/cloudify"
@@ -136,8 +137,13 @@ func reply[T any](w http.ResponseWriter, status int, body T) error {
 	return nil
 }
 
+// read words a decoder's error itself, as that would name Go's types.
 func read[T any](body io.Reader) (parsed T, err error) {
-	if err := json.NewDecoder(body).Decode(&parsed); err != nil {
+	err = json.NewDecoder(body).Decode(&parsed)
+	if mistyped, is := errors.AsType[*json.UnmarshalTypeError](err); is {
+		kind, _, _ := strings.Cut(mistyped.Value, " ")
+		return parsed, fault.New(fault.Invalid, "the request's body: %q cannot be a JSON %s", mistyped.Field, kind)
+	} else if err != nil {
 		return parsed, fault.New(fault.Invalid, "the request's body: %v", err)
 	}
 	return parsed, nil
