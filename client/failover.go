@@ -155,12 +155,13 @@ func (f *Failover) watch(ctx context.Context, i int, answered <-chan struct{}, g
 			return
 		case <-time.After(f.patience()):
 		}
-		if missed == most {
+		switch {
+		case missed == most:
 			giveUp(errSilent)
 			return
-		} else if f.probe(ctx, i) == nil {
+		case f.probe(ctx, i) == nil:
 			missed = 0
-		} else {
+		default:
 			missed++
 		}
 	}

@@ -56,7 +56,8 @@ func clientOf(patience time.Duration, members ...*member) *client.Client {
 func TestAChangeGoesToTheFirstManagerThatIsReady(t *testing.T) {
 	gone, unready, good := newMember(t, fine, fine), newMember(t, away, fine), newMember(t, fine, fine)
 	gone.Close()
-	secret, err := clientOf(time.Minute, gone, unready, good).CreateSecret(t.Context(), "k", client.SecretValue{Value: "v"})
+	c := clientOf(time.Minute, gone, unready, good)
+	secret, err := c.CreateSecret(t.Context(), "k", client.SecretValue{Value: "v"})
 	if err != nil || secret.Value != "v" || unready.served.Load() != 0 {
 		t.Errorf("got %+v, %v", secret, err)
 	}

@@ -70,7 +70,8 @@ func exportSecretsCommand(a *app) *cobra.Command {
 			a.warn("left out, as you may not read or export them: %s",
 				plural(listed.Metadata.Pagination.Total-len(secrets), "secret"))
 		}
-		if err := datadir.CreateFile(output, func(to io.Writer) error { return json.NewEncoder(to).Encode(secrets) }); err != nil {
+		write := func(to io.Writer) error { return json.NewEncoder(to).Encode(secrets) }
+		if err := datadir.CreateFile(output, write); err != nil {
 			return err
 		}
 		return conclude(a, map[string]string{"path": output}, "Wrote %s to %s", plural(len(secrets), "secret"), output)
@@ -104,7 +105,8 @@ func importSecretsCommand(a *app) *cobra.Command {
 		if err == nil && tenantMap != "" {
 			err = readJSONFile(tenantMap, "a map of tenants' names", &request.Tenants)
 		}
-		if err == nil && slices.ContainsFunc(request.Secrets, func(s client.ExportedSecret) bool { return bool(s.Encrypted) }) {
+		isSealed := func(s client.ExportedSecret) bool { return bool(s.Encrypted) }
+		if err == nil && slices.ContainsFunc(request.Secrets, isSealed) {
 			request.Passphrase, err = sealing.read(a)
 		}
 		if err != nil {

@@ -27,7 +27,7 @@ type restart struct {
 // Serve runs a daemon until ctx ends. Executions that are running then go on when it is next started.
 // For a restore it stops as for any other, and then serves again.
 func Serve(ctx context.Context, config Config, endpoint Endpoint) error {
-	for {
+	for ctx.Err() == nil {
 		again, err := serve(ctx, config, endpoint)
 		if again == nil || err != nil {
 			return err
@@ -36,10 +36,8 @@ func Serve(ctx context.Context, config Config, endpoint Endpoint) error {
 		if config.failedRestore != nil {
 			config.Logger.Error("the restore failed", "snapshot", again.file, "error", config.failedRestore)
 		}
-		if ctx.Err() != nil {
-			return nil
-		}
 	}
+	return nil
 }
 
 // stopFor lets the open requests end, and begins no more work.
@@ -107,11 +105,12 @@ func (s *shelf) Restore(ctx context.Context, id string, force bool) error {
 
 func (s *shelf) checkReplaceable(ctx context.Context, force bool) error {
 	present, err := contents(ctx, s.store)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if present.Unfinished > 0 {
+	case present.Unfinished > 0:
 		return fault.New(fault.Busy, "%d executions have not ended: wait for them, or cancel them", present.Unfinished)
-	} else if force {
+	case force:
 		return nil
 	}
 	return s.store.View(ctx, func(v *store.View) error {

@@ -1,6 +1,6 @@
 // Package fernet seals texts under a passphrase, as Cloudify does the secrets that it exports.
 //
-// A token is Fernet's, with keys of 256 bits: a version, a time, an IV, the text under AES-CBC, and an HMAC of all that.
+// A token is Fernet's, with keys of 256 bits: a version, a time, an IV, the text under AES-CBC, and an HMAC of those.
 package fernet
 
 import (

@@ -174,12 +174,13 @@ func (s *Schema) check(v any, where string) error {
 
 // broken looks at v, and not into its parts.
 func (s *Schema) broken(v any) string {
+	isValue := func(choice any) bool { return reflect.DeepEqual(choice, v) }
 	switch kind := TypeOf(v); {
 	case s.never:
 		return "is not allowed"
 	case s.types != nil && !slices.Contains(s.types, kind) && (kind != "integer" || !slices.Contains(s.types, "number")):
 		return "must be of type " + strings.Join(s.types, " or ")
-	case s.choices != nil && !slices.ContainsFunc(s.choices, func(choice any) bool { return reflect.DeepEqual(choice, v) }):
+	case s.choices != nil && !slices.ContainsFunc(s.choices, isValue):
 		return "is none of those in enum"
 	}
 	switch v := v.(type) {

@@ -36,8 +36,8 @@ func addAbsent(r *router) {
 			`--oidc-issuer", and map its groups with "cfy-go user-groups create NAME --oidc-group GROUP"`,
 		"/secrets-providers": providers, "/secrets-providers/": providers,
 		"/log-bundles/": bundles,
-		"/maintenance/": "there is no maintenance mode: a snapshot needs none, and a daemon can be stopped at any time, " +
-			"as its executions go on when it is back",
+		"/maintenance/": "there is no maintenance mode: a snapshot needs none, " +
+			"and a daemon can be stopped at any time, as its executions go on when it is back",
 		"/config/": settings, "/provider/context": settings,
 		"/permissions": roles, "/permissions/": roles,
 		"/brokers": bus, "/brokers/": bus,

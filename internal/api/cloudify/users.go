@@ -132,7 +132,7 @@ func appendTo(lists map[string]any, key, name string) {
 
 // addRole keeps the highest role first.
 func addRole(all map[string]client.Roles, name string, role store.Role) {
-	roles := append(all[name].Roles, string(role))
+	roles := slices.Concat(all[name].Roles, []string{string(role)})
 	slices.SortFunc(roles, func(a, b string) int { return store.Role(b).Rank() - store.Role(a).Rank() })
 	all[name] = client.Roles{Roles: slices.Compact(roles)}
 }

@@ -79,6 +79,8 @@ def ask(ctx, question, **_):
     client = get_rest_client()
     questions = {
         'secret': lambda: client.secrets.get('other').value,
+        'part': lambda: client.secrets.get('login').value['word'],
+        'export': lambda: client.secrets.get('share/export'),
         'store': lambda: client.secrets.create('made', 'by a plugin').key,
         'token': client.tokens.create,
         'users': client.users.list,
