@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -61,6 +62,9 @@ func readEventQuery(query url.Values) (manager.EventQuery, error) {
 	q.Group = query.Get("execution_group_id")
 	if q.Execution == "" && q.Deployment == "" && q.Group == "" {
 		return q, fault.New(fault.Invalid, "events are listed by execution_id, execution_group_id or deployment_id: give one")
+	}
+	if across, _ := strconv.ParseBool(query.Get("_all_tenants")); across && q.Execution+q.Group == "" {
+		return q, fault.New(fault.Invalid, "_all_tenants is not supported: a deployment's events are listed in its tenant")
 	}
 	if key := query.Get("_sort"); key != "" && !strings.HasSuffix(key, "timestamp") {
 		return q, fault.New(fault.Invalid, "_sort=%s is not supported: events are listed by time", key)

@@ -93,6 +93,7 @@ func TestAFieldThatAsksForNothingIsTaken(t *testing.T) {
 	r.expect(400, "user", update, `{"preview": "marker"}`, `\"preview\" must be true or false`, "!marker")
 	r.expect(400, "user", "PATCH /blueprints/b", `{"display_name": "B"}`, "no display_name")
 	r.expect(400, "user", "GET /deployments/d?include_workdir=True", "", "only as false")
+	r.expect(400, "user", "GET /events?deployment_id=d&_all_tenants=True", "", "_all_tenants")
 	r.expect(400, "user", "GET /deployments?id=d;x", "", "not well formed")
 	r.expect(400, "stranger", "POST /session", `{"token": "t", "tenant": "team"}`, `\"tenant\" is not supported`)
 }
