@@ -15,6 +15,7 @@ var (
 		"installation_status",
 		"deployment_status",
 		"latest_execution_status",
+		conditionField,
 	}
 	ExecutionFields = []string{"deployment_id", "blueprint_id", "workflow_id", "status", "created_by", ExecutionGroupField}
 	SecretFields    = []string{"created_by", "visibility"}
@@ -36,6 +37,9 @@ const (
 	SiteField           = "site"
 	ExecutionGroupField = "execution_group_id"
 )
+
+// conditionField is new in format 2.
+const conditionField = "condition"
 
 // listFields are those of which a record may have no value or several. Of any other it has one.
 var listFields = []string{
@@ -81,6 +85,7 @@ func deploymentProfile(d *Deployment) profile {
 		},
 		term{"deployment_status", overall},
 		term{"latest_execution_status", latest},
+		term{conditionField, string(d.Condition())},
 	)
 	terms = slices.Concat(terms,
 		termsOf(ReturnsField, d.Previous, d.Next), termsOf(GroupField, d.Groups...), termsOf(SiteField, d.Site))

@@ -53,7 +53,7 @@ func reindex[T any](tx *Tx, x indexed[T], change func(*T) (bool, error)) error {
 			return err
 		}
 		from := slices.DeleteFunc(x.places(record), func(p place) bool {
-			return p.field == stateField || p.field == eventsField
+			return p.field == stateField || p.field == eventsField || p.field == conditionField
 		})
 		if changed, err := change(record); err != nil {
 			return err

@@ -29,9 +29,9 @@ func addAudit(s *router, audit *auth.Audit) {
 	route(s, auth.Administer, "DELETE /audit", http.StatusOK,
 		func(ctx context.Context, c caller, in *truncation) (client.Truncated, error) {
 			before, good := readTime(in.Before)
-			if !good || len(c.query) > 1 {
+			if !good {
 				return client.Truncated{}, fault.New(fault.Invalid,
-					"give before alone, as a date or a time such as 2030-01-31T12:00:00Z")
+					"give before as a date or a time such as 2030-01-31T12:00:00Z")
 			}
 			c.note("before %s", in.Before)
 			deleted, err := audit.Truncate(ctx, c.principal, before)

@@ -54,8 +54,12 @@ func (v *visitor) startDaemon() {
 		data, _ := os.ReadFile(filepath.Join(v.dir, name))
 		return strings.TrimSpace(string(data))
 	}
-	for deadline := time.Now().Add(patience); v.url == "" || v.token == ""; time.Sleep(20 * time.Millisecond) {
-		v.url, v.token = read("daemon.url"), read("admin.token")
+	answers := func() bool {
+		reply, err := http.Get(v.url + client.BasePath + "/ok")
+		return err == nil && reply.Body.Close() == nil
+	}
+	for deadline := time.Now().Add(patience); v.token == "" || !answers(); time.Sleep(20 * time.Millisecond) {
+		v.url, v.token = cmp.Or(v.url, read("daemon.url")), read("admin.token")
 		if time.Now().After(deadline) {
 			v.Fatal("the daemon did not start")
 		}

@@ -45,7 +45,7 @@ func TestMain(m *testing.M) {
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU, chromedp.Flag("disable-quic", true),
 		chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"))
 	allocator, closeAllocator := chromedp.NewExecAllocator(context.Background(), options...)
 	defer closeAllocator()
 	var closeBrowser context.CancelFunc
@@ -186,7 +186,7 @@ func (v *visitor) press(text string) {
 	v.Helper()
 	v.await("button, a", text, `const within = document.querySelector('dialog') ?? document;
 		const found = [...within.querySelectorAll(selector)]
-		.find((e) => e.href ? e.textContent === text : e.textContent.includes(text));
+		.find((e) => e.checkVisibility() && (e.href ? e.textContent === text : e.textContent.includes(text)));
 		found?.focus(); return document.activeElement === found`)
 	v.keys("\r")
 }
@@ -217,11 +217,10 @@ func (v *visitor) enter(field, text string) {
 	v.keys(text)
 }
 
+// pick chooses a blueprint to upload.
 func (v *visitor) pick(field, file string) {
 	v.Helper()
-	whole, err := filepath.Abs(file)
-	v.must(err)
-	v.do(chromedp.SetUploadFiles("dialog [name="+field+"]", []string{whole}))
+	v.choose(field, file)
 	v.await("dialog [name=id]", "", "return document.querySelector(selector).value !== ''")
 }
 
@@ -240,8 +239,10 @@ func (v *visitor) signInAs(user string) {
 
 func (v *visitor) switchTenant(name string) {
 	v.Helper()
-	v.await("[aria-label=Tenant]", name, `const list = document.querySelector(selector);
-		list.value = text; return list.dispatchEvent(new Event('change'))`)
+	v.focus("button.tenant", "")
+	v.keys("\r")
+	v.focus("#tenants a", name)
+	v.keys("\r")
 	v.await("main h1", "?tenant="+name, "return location.search === text && Boolean(document.querySelector(selector))")
 }
 

@@ -39,3 +39,22 @@ func TestALinkLeadsToItsOwnTenant(t *testing.T) {
 	tab.see("p", "You have no role in a tenant named third.")
 	tab.wantComplaints()
 }
+
+func TestAUserOfOneTenantOrOfNone(t *testing.T) {
+	v := visit(t)
+	v.send("POST", "/tenants/shop", "")
+	v.addUser("ann", nil)
+	v.open("/#/secrets")
+	v.signInAs("ann")
+	v.see("h1", "You are in no tenant yet")
+	v.photograph("no-tenant")
+	v.wantComplaints()
+
+	v.send("PUT", "/tenants/users", `{"username": "ann", "tenant_name": "shop", "role": "viewer"}`)
+	v.see("h1", "Secrets")
+	v.see(".bar .tenant", "shop")
+	if got := v.read("location.search"); got != "?tenant=shop" {
+		t.Errorf("the address has %q", got)
+	}
+	v.wantComplaints()
+}

@@ -1,86 +1,110 @@
 import { all, away, get, send } from './lib/api.js';
-import { fill, h } from './lib/dom.js';
-import { title } from './lib/format.js';
-import { warn } from './lib/live.js';
+import { fill, h, throttled } from './lib/dom.js';
+import { awaited, banner, repeat, warn } from './lib/live.js';
+import { place } from './lib/place.js';
 import { addressIn, session } from './lib/session.js';
-import { agents } from './pages/agents.js';
-import { blueprint, blueprints } from './pages/blueprints.js';
-import { deployment } from './pages/deployment.js';
-import { deployments } from './pages/deployments.js';
-import { execution } from './pages/execution.js';
-import { executions } from './pages/executions.js';
+import { offered, sectionOf } from './pages/index.js';
 import { lobby } from './pages/lobby.js';
 import { signIn } from './pages/signin.js';
-import { choice } from './parts/form.js';
-import { button, problem, tabs } from './parts/widgets.js';
+import { applyTheme, shell } from './parts/shell.js';
+import { button, problem } from './parts/widgets.js';
 
-// #/SECTION shows the first of a section's pages, and #/SECTION/ID the second.
-const sections = new Map(Object.entries({
-  deployments: [deployments, deployment], blueprints: [blueprints, blueprint], executions: [executions, execution], agents: [agents],
-}));
-const navigation = h('div.grow');
+const retryAfter = 2000;
 const main = h('main', { tabindex: -1 });
 let visit = new AbortController();
+let mark;
+
+function leave() {
+  visit.abort();
+  warn();
+  return (visit = new AbortController()).signal;
+}
+
+function showFailure(page, signal, error, retry, bySelf) {
+  if (signal.aborted) return;
+  if (error instanceof TypeError) reportError(error);
+  fill(page, problem(error), h('p', button('Try again', retry)));
+  if (bySelf) setTimeout(() => signal.aborted || retry(), retryAfter);
+}
+
+// checkUser notices, on any page, a silent daemon, a session's end, new roles, and another tab's sign-in.
+async function checkUser(signal) {
+  if (!session.isStill(await get('/user', {}, signal))) enter();
+}
 
 async function route() {
-  visit.abort();
   if (!session.user) return;
-  const { signal } = (visit = new AbortController());
+  const signal = leave();
   const page = h('div.stack');
-  warn();
+  const scroll = history.state?.scroll ?? 0;
   main.replaceChildren(page);
   main.focus({ preventScroll: true });
+  repeat(signal, () => checkUser(signal), 3000);
   try {
-    const [section = 'deployments', ...rest] = location.hash.slice(1).split('/').filter(Boolean).map(decodeURIComponent);
-    const show = session.tenants.includes(session.tenant) ? sections.get(section)?.[Math.min(rest.length, 1)] : lobby;
-    fill(navigation, tabs('Sections', [...sections.keys()].map((name) => [title(name), `#/${name}`]), title(section)));
-    document.title = `${rest[0] ?? title(section)} · cfy-go`;
-    if (!show) throw new Error('There is no such page.');
-    await show(page, signal, ...rest);
+    const [id = '', ...rest] = place().parts;
+    const section = sectionOf(id);
+    const show = section ? section.pages[Math.min(rest.length, 1)] : !session.within && lobby;
+    mark(section?.id);
+    document.title = [rest[0] ?? section?.name, session.tenant, 'cfy-go'].filter(Boolean).join(' · ');
+    if (!show) throw new Error('There is no such page, or it is not for your role.');
+    await awaited(signal, () => show(page, signal, ...rest));
+    if (!signal.aborted && scrollY === 0) scrollTo(0, scroll);
   } catch (error) {
-    if (signal.aborted) return;
-    if (error instanceof TypeError) reportError(error);
-    fill(page, problem(error), h('p', button('Try again', route)));
-    if (away(error)) setTimeout(() => signal.aborted || route(), 2000);
+    showFailure(page, signal, error, route, away(error));
   }
 }
 
-function applyTheme(theme = localStorage.getItem('theme') ?? 'System theme') {
-  localStorage.setItem('theme', theme);
-  document.documentElement.style.colorScheme = { Light: 'light', Dark: 'dark' }[theme] ?? '';
-}
-
 async function signOut() {
-  visit.abort();
-  await send('DELETE', '/session').then(() => session.end(), (error) => warn(`You are still signed in. ${error.message}`));
+  leave();
+  try {
+    await send('DELETE', '/session');
+    session.end();
+  } catch (error) {
+    await route();
+    if (session.user) warn(`You are still signed in. ${error.message}`);
+  }
 }
 
-async function enter() {
-  visit.abort();
-  const user = (session.expected && (await get('/user').catch(() => null))) || (await signIn());
-  session.begin(user, (await all('/tenants')).map((tenant) => tenant.name));
+// identify gives null unless someone is signed in. Any other failure tells nothing about that.
+async function identify(signal) {
+  if (!session.expected) return null;
+  return get('/user', {}, signal).catch((error) => (error.status === 401 ? null : Promise.reject(error)));
+}
+
+async function enter(notice) {
+  const signal = leave();
+  const page = h('div.stack');
+  const wait = () => document.body.replaceChildren(banner, h('main.alone', page));
+  session.user = null;
+  wait();
+  try {
+    const user = (await awaited(signal, () => identify(signal))) ?? (await signIn(notice).finally(wait));
+    session.begin(user, (await awaited(signal, () => all('/tenants', {}, signal))).map((tenant) => tenant.name));
+  } catch (error) {
+    return showFailure(page, signal, error, () => enter(), true);
+  }
   if (!session.tenant && session.implied) return location.replace(addressIn(session.implied, location.hash));
-  document.body.replaceChildren(
-    h('header.bar',
-      h('a.brand', { href: '#/deployments' }, h('img', { src: '/console/icon.svg', alt: '', width: 24, height: 24 }), 'cfy-go'),
-      navigation,
-      choice({ 'aria-label': 'Tenant', onchange: (event) => location.assign(addressIn(event.target.value)) }, [...new Set([session.tenant, ...session.tenants])], session.tenant),
-      choice({ 'aria-label': 'Theme', onchange: (event) => applyTheme(event.target.value) }, ['System theme', 'Light', 'Dark'], localStorage.getItem('theme')),
-      h('span.muted', user.username), button('Sign out', signOut)),
-    h('div', { id: 'trouble', role: 'status' }), main);
+  mark = shell(offered(), main, signOut);
   await route();
 }
 
 addEventListener('hashchange', () => {
-  document.querySelector('dialog')?.close();
+  for (const dialog of document.querySelectorAll('dialog')) dialog.close();
   route();
 });
 addEventListener('stale', route);
-addEventListener('signedout', enter);
+addEventListener('leaving', leave);
+addEventListener('signedout', (event) => enter(event.detail));
+addEventListener('tenants', () => enter());
+addEventListener('scroll', throttled(() => history.replaceState({ scroll: scrollY }, ''), 300));
 addEventListener('keydown', (event) => {
   if (event.key !== '/' || event.target.closest('input, textarea, select, dialog')) return;
   event.preventDefault();
   main.querySelector('input[type=search]:not([hidden])')?.focus();
 });
+// A page is drawn after the browser would have scrolled it.
+history.scrollRestoration = 'manual';
 applyTheme();
-enter();
+const destination = session.takeDestination();
+if (destination && location.href === `${location.origin}/`) location.replace(destination);
+else enter();

@@ -1,10 +1,16 @@
 import { session } from './session.js';
 
+// A read is given up after this long, so that a lost connection cannot stall a page for good.
+const readPatience = 60_000;
+
 // path`/deployments/${id}` escapes what is put into it.
 export const path = (parts, ...values) => String.raw({ raw: parts }, ...values.map(encodeURIComponent));
 
+// url repeats a parameter for each value of a list.
 export function url(route, query = {}) {
-  const given = Object.entries({ ...query, _tenant: session.tenant }).filter(([, value]) => value !== '' && value != null);
+  const given = Object.entries({ ...query, _tenant: session.tenant })
+    .flatMap(([name, values]) => [values].flat().map((value) => [name, value]))
+    .filter(([, value]) => value !== '' && value != null);
   return `/api/v3.1${route}?${new URLSearchParams(given)}`;
 }
 
@@ -15,20 +21,46 @@ function keepDigits(_, value, context) {
 
 export const parse = (text) => JSON.parse(text, /\d{16}/.test(text) ? keepDigits : undefined);
 
+const failure = (message, status, diagnostics) => Object.assign(new Error(message), { status, diagnostics });
+
+const succeeds = (promise) => promise.then(() => true, () => false);
+
+// whyUnanswered finds the cause, as fetch fails alike for all of them.
+async function whyUnanswered(method, body) {
+  const files = (body instanceof FormData ? [...body.values()] : [body]).filter((part) => part instanceof Blob);
+  if (!(await succeeds(Promise.all(files.map((file) => file.stream().pipeTo(new WritableStream())))))) {
+    return failure('A file has changed or gone since you chose it. Choose it again.');
+  }
+  if (!(await succeeds(fetch(url('/ok'), { signal: AbortSignal.timeout(3000) })))) {
+    return failure('The manager does not answer.', 503);
+  }
+  const doubt = method === 'GET' ? '' : ' The request may have been carried out.';
+  return failure(`The manager is there, but its reply did not arrive.${doubt}`, 503);
+}
+
+// send takes a form or a file as it is, and any other body as JSON.
 export async function send(method, route, body, { query, signal } = {}) {
-  const json = body !== undefined && !(body instanceof FormData);
-  const reply = await fetch(url(route, query), {
+  const json = body !== undefined && !(body instanceof FormData) && !(body instanceof Blob);
+  const request = {
     method,
-    signal,
+    signal: AbortSignal.any([signal, method === 'GET' && AbortSignal.timeout(readPatience)].filter(Boolean)),
     headers: json ? { 'Content-Type': 'application/json' } : {},
     body: json ? JSON.stringify(body) : body,
-  }).catch((cause) => {
-    throw signal?.aborted ? cause : Object.assign(new Error('The manager does not answer.'), { status: 503 });
-  });
-  const answer = reply.headers.get('Content-Type')?.includes('json') ? parse(await reply.text()) : null;
-  if (reply.ok) return answer;
-  if (reply.status === 401 && session.user) session.end();
-  throw Object.assign(new Error(answer?.message ?? `The manager answered ${reply.status}.`), { status: reply.status, diagnostics: answer?.diagnostics });
+  };
+  let reply, text;
+  try {
+    reply = await fetch(url(route, query), request);
+    text = await reply.text();
+  } catch (cause) {
+    throw signal?.aborted ? cause : await whyUnanswered(method, body);
+  }
+  const answer = text && reply.headers.get('Content-Type')?.includes('json') ? parse(text) : null;
+  if (reply.ok) {
+    if (method !== 'GET') dispatchEvent(new Event('changed'));
+    return answer;
+  }
+  if (reply.status === 401 && session.user) session.end('Your session has ended. Sign in to go on where you were.');
+  throw failure(answer?.message ?? `The request failed with status ${reply.status}.`, reply.status, answer?.diagnostics);
 }
 
 // away tells an error that a restart of the daemon causes, also behind a proxy.

@@ -23,9 +23,12 @@ export function elapsed({ started_at: start, ended_at: end }) {
 }
 
 const dates = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+const moments = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
 const clocks = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
 
 export const date = (time) => (time ? dates.format(new Date(time)) : '');
+
+export const moment = (time) => moments.format(new Date(time));
 
 export const clock = (time) => clocks.format(new Date(time));
 

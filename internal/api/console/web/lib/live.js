@@ -1,33 +1,77 @@
-import { fill } from './dom.js';
+import { fill, h } from './dom.js';
 
-// warn shows that the page is out of date, or with no message, that it no longer is.
-export function warn(message) {
-  const banner = document.getElementById('trouble');
-  if (banner) fill(banner, message);
+// After this long with no answer, a page no longer passes for fresh.
+const patience = 4000;
+const longestRest = 10_000;
+
+// banner tells that the page is out of date.
+export const banner = h('div', { id: 'trouble', role: 'status' });
+
+// troubles are kept by their source, so that one part's success does not hide another's failure.
+const troubles = new Map();
+
+function report(source, message) {
+  if (message) troubles.set(source, message);
+  else troubles.delete(source);
+  fill(banner, [...troubles.values()].at(-1));
 }
 
-const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+// warn shows a message until the page is next refreshed, or with no message, takes it away.
+export const warn = (message) => report(warn, message);
 
-// live runs refresh, and again until signal aborts. It rests four times as long
-// as a refresh took, so that a large deployment cannot keep the daemon busy.
-export async function live(signal, refresh, pause = 1000) {
-  const timed = async () => {
+// awaited runs work, and says so while it is overdue.
+export async function awaited(signal, work) {
+  const source = Symbol();
+  const timer = setTimeout(() => signal.aborted || report(source, 'This page is out of date. Waiting for the manager…'), patience);
+  const clear = () => report(source);
+  signal.addEventListener('abort', clear);
+  try {
+    return await work();
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener('abort', clear);
+    clear();
+  }
+}
+
+// rest ends early when the tab is looked at again.
+const rest = (milliseconds) => new Promise((resolve) => {
+  const wake = () => {
+    document.removeEventListener('visibilitychange', wake);
+    resolve();
+  };
+  document.addEventListener('visibilitychange', wake);
+  setTimeout(wake, milliseconds);
+});
+
+// repeat runs refresh after each pause, until signal aborts. So that a large deployment cannot keep the
+// daemon busy, it rests four times as long as the quicker of the last two took. One stall costs no rest.
+export async function repeat(signal, refresh, pause) {
+  const source = Symbol();
+  let took = [0, 0];
+  signal.addEventListener('abort', () => report(source));
+  for (;;) {
+    await rest(Math.max(pause, Math.min(4 * Math.min(...took), longestRest)));
+    if (signal.aborted) return;
+    if (document.hidden) continue;
     const began = performance.now();
-    await refresh();
-    return performance.now() - began;
-  };
-  const repeat = async (took) => {
-    for (;;) {
-      await sleep(Math.max(pause, 4 * took));
+    try {
+      await awaited(signal, refresh);
+      took = [took[1], performance.now() - began];
+      report(source);
+    } catch (error) {
       if (signal.aborted) return;
-      if (document.hidden) continue;
-      try {
-        took = await timed();
-        warn();
-      } catch (error) {
-        if (!signal.aborted) warn(`This page is out of date. ${error.message}`);
-      }
+      if (error instanceof TypeError) reportError(error);
+      report(source, `This page is out of date. ${error.message}`);
     }
-  };
-  repeat(await timed());
+  }
+}
+
+// live runs refresh now, and then repeats it.
+export async function live(signal, refresh, pause = 1000) {
+  await refresh();
+  repeat(signal, async () => {
+    await refresh();
+    warn();
+  }, pause);
 }

@@ -1,6 +1,6 @@
 // The session itself is a cookie that scripts cannot read. This is who it stands for, and where.
 
-const ranks = ['viewer', 'operations', 'user', 'manager'];
+export const roles = ['viewer', 'operations', 'user', 'manager'];
 
 // The tenant is in the address before the #, as in /?tenant=acme#/deployments/web. So each link that
 // begins with # carries it, and only loading another document changes it, which ends all pages and dialogs.
@@ -25,6 +25,18 @@ export const session = {
     localStorage.setItem('signed-in', '');
   },
 
+  // An identity provider sends the browser back to /, so the tab remembers where it was.
+  leaveForProvider() {
+    this.expect();
+    sessionStorage.setItem('destination', addressIn(tenant, location.hash));
+  },
+
+  takeDestination() {
+    const destination = sessionStorage.getItem('destination');
+    sessionStorage.removeItem('destination');
+    return destination;
+  },
+
   begin(user, tenants) {
     Object.assign(this, { user, tenants });
     this.expect();
@@ -37,14 +49,33 @@ export const session = {
     return [localStorage.getItem('tenant'), 'default_tenant'].find((name) => this.tenants.includes(name)) ?? this.tenants[0];
   },
 
-  end() {
+  isStill(user) {
+    const standing = (u) => JSON.stringify([u.username, u.role, u.group_system_roles, u.tenants]);
+    return standing(user) === standing(this.user);
+  },
+
+  end(notice) {
     this.user = null;
     localStorage.removeItem('signed-in');
-    dispatchEvent(new Event('signedout'));
+    dispatchEvent(new CustomEvent('signedout', { detail: notice }));
+  },
+
+  // within tells that the address names one of the user's tenants.
+  get within() {
+    return this.tenants.includes(tenant);
+  },
+
+  get administers() {
+    return this.user.role === 'sys_admin' || Boolean(this.user.group_system_roles?.sys_admin?.length);
   },
 
   // has only decides what is offered. The daemon decides what is allowed.
   has(role) {
-    return this.user.role === 'sys_admin' || ranks.indexOf(this.user.tenant_roles.direct[tenant]) >= ranks.indexOf(role);
+    return this.administers || Boolean(this.user.tenants[tenant]?.roles.some((held) => roles.indexOf(held) >= roles.indexOf(role)));
+  },
+
+  // mayChange tells whether a role reaches a record. What is global is for administrators, in its own tenant.
+  mayChange(record, role) {
+    return this.has(role) && record.tenant_name === tenant && (record.visibility !== 'global' || this.administers);
   },
 };

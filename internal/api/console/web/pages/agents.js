@@ -11,6 +11,7 @@ const mostPlots = 24;
 
 const agentListing = (signal, deployment) => listing(signal, {
   route: '/agents', query: { deployment_id: deployment, _sort: 'id' }, search: !deployment && 'Search agents', whenEmpty: 'No host has an agent.',
+  filters: deployment ? {} : { state: [['', 'Any state'], ['started', 'Started'], ['nonresponsive,failed', 'Not answering'], ['stopped', 'Stopped']] },
   columns: {
     Agent: (a) => h('code', a.id),
     ...(!deployment && { Deployment: (a) => h('a', { href: path`#/deployments/${a.deployment}/agents` }, a.deployment) }),
@@ -31,9 +32,9 @@ export async function agentsOf(body, signal, deployment) {
   const [hostFilter, nameFilter] = [searchBox('Filter hosts'), searchBox('Filter metrics')];
   fill(body, panel('Metrics', [note, hostFilter, nameFilter], plots), await agentListing(signal, deployment));
   await live(signal, async () => {
-    const { items, metadata } = await get('/agents', { deployment_id: deployment, _search: hostFilter.value, _sort: 'id', _size: mostHosts }, signal);
+    const { items, metadata } = await get('/agents', { deployment_id: deployment, _mentions: hostFilter.value.trim(), _sort: 'id', _size: mostHosts }, signal);
     const series = await Promise.all(items.map((agent) => all('/agent-metrics', { deployment_id: deployment, host_id: agent.host_id }, signal)));
-    const metrics = [...Map.groupBy(series.flat().filter((s) => s.id.includes(nameFilter.value)), (s) => s.id)].sort(([a], [b]) => a.localeCompare(b));
+    const metrics = [...Map.groupBy(series.flat().filter((s) => s.id.toLowerCase().includes(nameFilter.value.trim().toLowerCase())), (s) => s.id)].sort(([a], [b]) => a.localeCompare(b));
     fill(note, metrics.length > 0 && `${Math.min(metrics.length, mostPlots)} of ${plural(metrics.length, 'metric')}, from ${number(items.length)} of ${plural(metadata.pagination.total, 'host')}`);
     const instances = [...new Set(series.flat().map((s) => s.node_instance_id))].sort();
     fill(plots, metrics.length === 0

@@ -3,8 +3,11 @@ import { date, elapsed, number, title } from '../lib/format.js';
 import { listing } from '../parts/listing.js';
 import { badge, executionState, heading, link } from '../parts/widgets.js';
 
+export const running = ['pending', 'started', 'cancelling', 'force_cancelling'];
+
 export const executionListing = (signal, deployment) => listing(signal, {
   route: '/executions', query: { deployment_id: deployment }, whenEmpty: 'Nothing has run yet.',
+  filters: { status: [['', 'Any status'], [running.join(), 'Running'], ['queued', 'Queued'], ['terminated', 'Completed'], ['failed', 'Failed'], ['cancelled', 'Cancelled']] },
   columns: {
     Workflow: (e) => [link('executions', e.id, title(e.workflow_id)), ' ', e.is_dry_run && h('span.tag', 'preview')],
     ...(!deployment && { Deployment: (e) => link('deployments', e.deployment_id) }),

@@ -1,6 +1,7 @@
 import { path } from '../lib/api.js';
 import { h } from '../lib/dom.js';
-import { valueText, words } from '../lib/format.js';
+import { number, valueText, words } from '../lib/format.js';
+import { session } from '../lib/session.js';
 
 const tones = {
   good: ['started', 'completed', 'succeeded', 'installed', 'watching'],
@@ -27,6 +28,23 @@ export function go(kind, id) {
 
 export const button = (text, onclick, style = '') => h(`button.${style}`, { type: 'button', onclick }, text);
 
+// rowButton acts on one row of a live table. A refresh keeps a button that looks the same, with its handler.
+// So it carries the row's name, and whatever else of the row the handler reads.
+export const rowButton = (text, subject, onclick, read) => h('button.small', {
+  type: 'button', 'aria-label': `${text} ${subject}`, 'data-key': `${text} ${subject}`, 'data-read': JSON.stringify(read), onclick,
+}, text);
+
+// reach marks a record that is not simply the tenant's.
+export function reach({ visibility, tenant_name: home }) {
+  if (visibility !== 'private' && visibility !== 'global') return null;
+  return [' ', h('span.tag', home === session.tenant ? visibility : `global, of ${home}`)];
+}
+
+export function labels(all) {
+  const [shown, rest] = [all?.slice(0, 5) ?? [], all?.length - 5];
+  return [shown.map(({ key, value }) => [h('span.tag', `${key}: ${value}`), ' ']), rest > 0 && h('small', `and ${number(rest)} more`)];
+}
+
 export const empty = (...text) => h('p.empty', {}, text);
 
 export const panel = (name, tools, ...content) => h('section.panel', h('header', h('h2', name), tools), content);
@@ -45,11 +63,11 @@ export function toggle(label, onchange, checked = false) {
   return h('label.toggle', h('input', { type: 'checkbox', checked, onchange: (event) => onchange(event.target.checked) }), label);
 }
 
-// table takes columns as {heading: item => cell}.
+// table takes columns as {heading: item => cell}. One that is headed Actions is for a row's buttons.
 export const table = (columns, items) =>
   h('div.scroll', h('table',
-    h('thead', h('tr', Object.keys(columns).map((name) => h('th', { scope: 'col' }, name)))),
-    h('tbody', items.map((item) => h('tr', Object.values(columns).map((cell) => h('td', {}, cell(item))))))));
+    h('thead', h('tr', Object.keys(columns).map((name) => h('th', { scope: 'col', 'data-column': name }, name)))),
+    h('tbody', items.map((item) => h('tr', Object.entries(columns).map(([name, cell]) => h('td', { 'data-column': name }, cell(item))))))));
 
 export function values(map, whenEmpty) {
   const entries = Object.entries(map ?? {});
