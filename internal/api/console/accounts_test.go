@@ -97,3 +97,33 @@ func TestOnesOwnTokensAndPassword(t *testing.T) {
 	v.enter("secret", "another long phrase\r")
 	v.see("h1", "ann")
 }
+
+func TestAUserGroupGivesItsRoles(t *testing.T) {
+	v := visit(t)
+	v.addUser("ann", nil)
+	v.signIn()
+	v.press("User groups")
+	v.press("New user group")
+	v.enter("name", "authors")
+	v.confirm("Create")
+	v.press("Give a role")
+	v.enter("tenant", "default_tenant")
+	v.set("role", "user")
+	v.confirm("Give it")
+	v.press("Add a user")
+	v.enter("username", "ann")
+	v.confirm("Add")
+	v.seeRows("default_tenant|ann")
+	v.photograph("user-group")
+	v.press("ann")
+	v.see("td", "user through authors")
+
+	v.open("#/secrets")
+	v.press("Sign out")
+	v.signInAs("ann")
+	v.see("button", "New secret")
+	v.miss(".side", "Users")
+	v.send("POST", "/user-groups/authors", `{"role": "sys_admin"}`)
+	v.see(".side", "Users")
+	v.wantComplaints()
+}

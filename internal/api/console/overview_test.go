@@ -49,8 +49,8 @@ func TestEachPageFitsAPhoneAndNamesItsControls(t *testing.T) {
 	v.signIn()
 	v.do(chromedp.EmulateViewport(phone, tall))
 	for _, section := range []string{
-		"Deployments", "Executions", "Schedules", "Agents", "Blueprints", "Plugins", "Secrets",
-		"Users", "Tenants", "Audit log", "Overview",
+		"Deployments", "Executions", "Schedules", "Agents", "Groups", "Rollouts", "Blueprints", "Plugins", "Secrets",
+		"Users", "User groups", "Tenants", "Audit log", "Overview",
 	} {
 		v.focus("button[aria-label=Sections]", "")
 		v.keys("\r")

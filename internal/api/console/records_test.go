@@ -68,6 +68,26 @@ func TestSecrets(t *testing.T) {
 	v.wantComplaints()
 }
 
+func TestAStructuredSecretAndItsOwner(t *testing.T) {
+	v := visit(t)
+	v.addUser("ann", map[string]string{"default_tenant": "user"})
+	v.signIn()
+	v.press("Secrets")
+	v.press("New secret")
+	v.enter("key", "ports")
+	v.enter("value", "[80, 443")
+	v.tick("[name=json]", "")
+	v.press("Create")
+	v.see(".problem", "not valid JSON")
+	v.enter("value", "[80, 443]")
+	v.confirm("Create")
+	v.act("Change ports")
+	v.enter("owner", "ann")
+	v.confirm("Change")
+	v.wantStored("/secrets/ports", `"value":[80,443]`, `"created_by":"ann"`)
+	v.wantComplaints()
+}
+
 func TestPlugins(t *testing.T) {
 	v, dir := visit(t), t.TempDir()
 	content, err := wagontest.Make(wagon.Metadata{Package: "hello-plugin", Version: "1.2"}, archive.Files{"hello.py": nil})
@@ -130,11 +150,12 @@ func TestAViewerIsOfferedNoChange(t *testing.T) {
 	v.addDeployments(1)
 	v.send("PUT", "/secrets/key", `{"value": "text", "is_hidden_value": true}`)
 	v.send("PUT", "/execution-schedules/later?deployment_id=site-0", `{"workflow_id": "install", "since": "+1y", "count": 1}`)
+	v.send("PUT", "/deployment-groups/edge", `{"deployment_ids": ["site-0"]}`)
 	v.addUser("ann", map[string]string{"default_tenant": "viewer"})
 	v.signInAs("ann")
-	for _, section := range []string{"Schedules", "Blueprints", "Plugins", "Secrets"} {
-		v.press(section)
-		v.see("h1", section)
+	for _, page := range []string{"Schedules", "Blueprints", "Plugins", "Secrets", "Groups", "edge"} {
+		v.press(page)
+		v.see("h1", page)
 		v.miss("main button", "")
 	}
 	v.miss(".side", "Users")

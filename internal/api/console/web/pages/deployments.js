@@ -1,17 +1,11 @@
 import { fill, h } from '../lib/dom.js';
-import { date, title } from '../lib/format.js';
+import { date } from '../lib/format.js';
+import { conditionFilter } from '../parts/health.js';
 import { listing } from '../parts/listing.js';
 import { badge, deploymentState, heading, labels, link, reach } from '../parts/widgets.js';
 
 export const deploymentLink = (d) =>
   [link('deployments', d.id, d.display_name || d.id), d.display_name && d.display_name !== d.id && h('small', ` ${d.id}`), reach(d)];
-
-// troubles are the conditions that need someone, the gravest first.
-export const troubles = ['broken', 'failed', 'update_unfinished', 'partly_installed', 'held', 'drifted'];
-
-export const statusFilter = {
-  condition: [['', 'Any status'], [troubles.join(), 'Needs attention'], ...['installed', 'in_progress', 'not_installed', ...troubles].map((c) => [c, title(c)])],
-};
 
 export const deploymentListing = (signal, options) => listing(signal, {
   route: '/deployments',
@@ -27,5 +21,5 @@ export const deploymentListing = (signal, options) => listing(signal, {
 
 export async function deployments(page, signal) {
   const whenEmpty = ['No deployments yet. Make one from a ', h('a', { href: '#/blueprints' }, 'blueprint'), '.'];
-  fill(page, heading('Deployments', {}), await deploymentListing(signal, { search: 'Search names and labels', filters: statusFilter, whenEmpty }));
+  fill(page, heading('Deployments', {}), await deploymentListing(signal, { search: 'Search names and labels', filters: conditionFilter, whenEmpty }));
 }

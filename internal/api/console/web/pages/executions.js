@@ -5,9 +5,13 @@ import { badge, executionState, heading, link } from '../parts/widgets.js';
 
 export const running = ['pending', 'started', 'cancelling', 'force_cancelling'];
 
+export const statusFilter = {
+  status: [['', 'Any status'], [running.join(), 'Running'], ['queued', 'Queued'], ['terminated', 'Completed'], ['failed', 'Failed'], ['cancelled', 'Cancelled']],
+};
+
 export const executionListing = (signal, deployment) => listing(signal, {
   route: '/executions', query: { deployment_id: deployment }, whenEmpty: 'Nothing has run yet.',
-  filters: { status: [['', 'Any status'], [running.join(), 'Running'], ['queued', 'Queued'], ['terminated', 'Completed'], ['failed', 'Failed'], ['cancelled', 'Cancelled']] },
+  filters: statusFilter,
   columns: {
     Workflow: (e) => [link('executions', e.id, title(e.workflow_id)), ' ', e.is_dry_run && h('span.tag', 'preview')],
     ...(!deployment && { Deployment: (e) => link('deployments', e.deployment_id) }),

@@ -9,11 +9,14 @@ import { deployment } from './deployment.js';
 import { deployments } from './deployments.js';
 import { execution } from './execution.js';
 import { executions } from './executions.js';
+import { group, groups } from './groups.js';
 import { overview } from './overview.js';
 import { plugins } from './plugins.js';
+import { rollout, rollouts } from './rollouts.js';
 import { schedules } from './schedules.js';
 import { secrets } from './secrets.js';
 import { tenant, tenants } from './tenants.js';
+import { userGroup, userGroups } from './usergroups.js';
 import { user, users } from './users.js';
 
 const section = (id, name, ...pages) => ({ id, name, pages });
@@ -26,6 +29,10 @@ const ofTenant = {
     section('schedules', 'Schedules', schedules),
     section('agents', 'Agents', agents),
   ],
+  Fleets: [
+    section('groups', 'Groups', groups, group),
+    section('rollouts', 'Rollouts', rollouts, rollout),
+  ],
   Library: [
     section('blueprints', 'Blueprints', blueprints, blueprint),
     section('plugins', 'Plugins', plugins),
@@ -36,6 +43,7 @@ const ofTenant = {
 const ofAdministrators = {
   Administer: [
     section('users', 'Users', users, user),
+    section('user-groups', 'User groups', userGroups, userGroup),
     section('tenants', 'Tenants', tenants, tenant),
     section('audit', 'Audit log', audit),
   ],

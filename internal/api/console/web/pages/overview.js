@@ -1,17 +1,18 @@
 // The first page: what needs someone's attention in the tenant, the gravest first.
 
-import { get } from '../lib/api.js';
+import { all, get } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
 import { date, elapsed, number, plural, title } from '../lib/format.js';
 import { live } from '../lib/live.js';
+import { having, tiles, troubles } from '../parts/health.js';
 import { badge, empty, executionState, heading, link, panel, progress, table } from '../parts/widgets.js';
-import { deploymentLink, troubles } from './deployments.js';
+import { deploymentLink } from './deployments.js';
 import { running } from './executions.js';
+import { runColumns } from './rollouts.js';
 import { lastRun, nextRun } from './schedules.js';
 
 const mostShown = 8;
-
-const having = (conditions) => `#/deployments?${new URLSearchParams({ condition: conditions })}`;
+const rolloutsExamined = 200;
 
 const sum = (counts, conditions) => conditions.reduce((total, condition) => total + (counts.get(condition) ?? 0), 0);
 
@@ -39,6 +40,8 @@ const failingSchedules = finder('Schedules whose last run failed', '#/schedules'
   Next: nextRun,
 });
 
+const rollingOut = finder('Running on groups', `#/rollouts?status=${running}`, '/execution-groups', { status: running }, runColumns);
+
 const underWay = finder('Running now', `#/executions?status=${running}`, '/executions', { status: running, _sort: 'created_at' }, {
   Workflow: (e) => link('executions', e.id, title(e.workflow_id)),
   Deployment: (e) => link('deployments', e.deployment_id),
@@ -64,26 +67,27 @@ async function troubled(counts, signal) {
   }
   const id = found.filter((d) => d.condition === 'failed').map((d) => d.latest_execution);
   const failures = id.length > 0 ? (await get('/executions', { id, status: 'failed', _include: 'id,workflow_id,error' }, signal)).items : [];
-  return excerpt('Deployments that need attention', having(troubles), {
+  return excerpt('Deployments that need attention', having('#/deployments', troubles), {
     Deployment: deploymentLink,
     Status: (d) => badge(d.condition),
     Why: (d) => reason(d, failures.find((e) => e.id === d.latest_execution)),
   }, found, sum(counts, troubles));
 }
 
-function tiles(counts) {
-  const tile = (name, conditions, tone) => {
-    const count = sum(counts, conditions);
-    return h(`a.panel.tile.${count > 0 ? tone : ''}`, { href: having(conditions) }, h('b', number(count)), ` ${name}`);
-  };
-  return h('nav.tiles', { 'aria-label': 'Deployments by status' },
-    tile(sum(counts, troubles) === 1 ? 'needs attention' : 'need attention', troubles, 'bad'), tile('in progress', ['in_progress'], 'busy'),
-    tile('installed', ['installed'], 'good'), tile('not installed', ['not_installed'], ''));
+// stoppedRollouts leaves out one that a later rollout or rollback has followed, or whose group is gone.
+async function stoppedRollouts(signal) {
+  const { items } = await get('/execution-groups', { workflow_id: 'update', _sort: '-created_at', _size: rolloutsExamined }, signal);
+  const latest = [...Map.groupBy(items, (run) => run.deployment_group_id).values()].map(([run]) => run).filter((run) => run.error || run.status === 'cancelled');
+  if (latest.length === 0) return null;
+  const present = await all('/deployment-groups', { id: latest.map((run) => run.deployment_group_id), _include: 'id' }, signal);
+  const stopped = latest.filter((run) => present.some((group) => group.id === run.deployment_group_id));
+  const { Started, ...columns } = runColumns;
+  return excerpt('Rollouts that stopped or failed', '#/rollouts', { ...columns, Why: (run) => run.error }, stopped.slice(0, mostShown), stopped.length);
 }
 
 export async function overview(page, signal) {
-  const [counted, deployments, agents, schedules, runs] = Array.from({ length: 5 }, () => h('div'));
-  const slots = [deployments, agents, schedules];
+  const [counted, rollouts, deployments, agents, schedules, groupRuns, runs] = Array.from({ length: 7 }, () => h('div'));
+  const slots = [rollouts, deployments, agents, schedules];
   const calm = h('section.panel');
   const show = (slot, find, pause) => live(signal, async () => {
     fill(slot, await find(signal));
@@ -93,12 +97,15 @@ export async function overview(page, signal) {
   async function census() {
     const { items } = await get('/summary/deployments', { _target_field: 'condition' }, signal);
     const counts = new Map(items.map((item) => [item.condition, item.deployments]));
-    fill(counted, tiles(counts));
+    fill(counted, await tiles('#/deployments', (conditions) => sum(counts, conditions)));
     fill(calm, counts.size > 0 ? empty('Nothing needs attention.') : empty('No deployments yet. Make one from a ', h('a', { href: '#/blueprints' }, 'blueprint'), '.'));
     return troubled(counts, signal);
   }
 
   // No index tells the states of agents and schedules, so those are read less often.
-  await Promise.all([show(deployments, census, 2000), show(runs, underWay, 2000), show(agents, silentAgents, 10_000), show(schedules, failingSchedules, 10_000)]);
-  fill(page, heading('Overview', {}), counted, calm, slots, runs);
+  await Promise.all([
+    show(deployments, census, 2000), show(rollouts, stoppedRollouts, 3000), show(groupRuns, rollingOut, 2000), show(runs, underWay, 2000),
+    show(agents, silentAgents, 10_000), show(schedules, failingSchedules, 10_000),
+  ]);
+  fill(page, heading('Overview', {}), counted, calm, slots, groupRuns, runs);
 }

@@ -1,8 +1,8 @@
-import { get, path, send } from '../lib/api.js';
+import { get, parse, path, send } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
 import { date, valueText } from '../lib/format.js';
 import { session } from '../lib/session.js';
-import { beside, checkbox, disclose, textInput, visibilityChoice } from '../parts/controls.js';
+import { beside, checkbox, disclose, ownerField, textInput, visibilityChoice } from '../parts/controls.js';
 import { askDelete } from '../parts/deletion.js';
 import { dialog, opener, whileHere } from '../parts/dialog.js';
 import { field } from '../parts/form.js';
@@ -17,30 +17,45 @@ const mayRead = (secret) => !secret.is_hidden_value || session.administers || (s
 
 const mayChange = (secret) => session.mayChange(secret, 'user') && (!secret.is_hidden_value || keeps(secret));
 
-const valueInput = (required) => h('textarea.masked', { name: 'value', rows: 1, required, autocomplete: 'off', spellcheck: 'false' });
+function valueField(label, required, hint) {
+  const text = h('textarea.masked', { name: 'value', rows: 1, required, autocomplete: 'off', spellcheck: 'false' });
+  const json = checkbox('json');
+  function read() {
+    if (!text.value || !json.checked) return text.value || undefined;
+    try {
+      return parse(text.value);
+    } catch {
+      // The parser's message would quote the secret.
+      throw new Error('The value is not valid JSON.');
+    }
+  }
+  return { element: [field(label, text, hint), beside(json, 'Read it as JSON, for a list, a mapping, a number or a boolean')], read };
+}
 
 const hiding = 'Hide the value from all but its creator and the tenant’s managers';
 
 function askCreate() {
-  const [key, value, hidden, visibility] = [textInput('key', { required: true }), valueInput(true), checkbox('hidden'), visibilityChoice()];
+  const [key, value, hidden, visibility] = [textInput('key', { required: true }), valueField('Value', true), checkbox('hidden'), visibilityChoice()];
   dialog({
     name: 'New secret', verb: 'Create',
-    content: [field('Key', key), field('Value', value), field('Seen by', visibility), beside(hidden, hiding)],
-    submit: () => send('PUT', routeOf({ key: key.value }), { value: value.value, is_hidden_value: hidden.checked, visibility: visibility.value }),
+    content: [field('Key', key), value.element, field('Seen by', visibility), beside(hidden, hiding)],
+    submit: () => send('PUT', routeOf({ key: key.value }), { value: value.read(), is_hidden_value: hidden.checked, visibility: visibility.value }),
   });
 }
 
 // askChange sends only what was changed, and never reads the value.
 function askChange(secret) {
-  const [value, hidden, visibility] = [valueInput(false), checkbox('hidden', secret.is_hidden_value), visibilityChoice(secret.visibility)];
+  const value = valueField('New value', false, 'Leave it empty to keep the value. The old one cannot be brought back.');
+  const [hidden, visibility, owner] = [checkbox('hidden', secret.is_hidden_value), visibilityChoice(secret.visibility), ownerField(secret)];
   dialog({
     name: `Change ${secret.key}`, verb: 'Change', danger: true,
     content: [
-      field('New value', value, 'Leave it empty to keep the value. The old one cannot be brought back.'),
-      field('Seen by', visibility, 'This can be widened, but not narrowed again.'), keeps(secret) && beside(hidden, hiding),
+      value.element,
+      field('Seen by', visibility, 'This can be widened, but not narrowed again.'), owner.element, keeps(secret) && beside(hidden, hiding),
     ],
     submit: () => send('PATCH', routeOf(secret), {
-      value: value.value || undefined,
+      value: value.read(),
+      creator: owner.read(),
       is_hidden_value: hidden.checked === secret.is_hidden_value ? undefined : hidden.checked,
       visibility: visibility.value === secret.visibility ? undefined : visibility.value,
     }),
@@ -64,7 +79,7 @@ export async function secrets(page, signal) {
     columns: {
       Key: (s) => [h('b', s.key), reach(s), ' ', s.is_hidden_value && h('span.tag', 'hidden')],
       Changed: (s) => date(s.updated_at),
-      'Made by': (s) => s.created_by,
+      Owner: (s) => s.created_by,
       Actions: (s) => [
         mayRead(s) && rowButton('Show', s.key, opener(() => reveal(s)), s),
         mayChange(s) && [rowButton('Change', s.key, () => askChange(s), s), rowButton('Delete', s.key, () => askRemove(s), s)],

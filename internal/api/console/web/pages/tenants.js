@@ -30,7 +30,7 @@ function askCreate() {
 export async function tenants(page, signal) {
   fill(page, heading('Tenants', { actions: button('New tenant', askCreate, 'primary') }), await listing(signal, {
     route: '/tenants', query: { _sort: 'name' }, search: 'Search tenants',
-    columns: { Name: (t) => link('tenants', t.name), Trust: trust, Users: (t) => some(Object.keys(t.users)) },
+    columns: { Name: (t) => link('tenants', t.name), Trust: trust, Users: (t) => some(Object.keys(t.users)), 'User groups': (t) => some(Object.keys(t.groups ?? {})) },
   }));
 }
 
@@ -64,6 +64,7 @@ export async function tenant(page, signal, name) {
           button(t.trusted ? 'Confine' : 'Trust', () => askTrust(name, !t.trusted)), name !== 'default_tenant' && button('Delete', remove),
         ],
       }),
-      members('users', 'Users', 'Add a user', t.user_roles.direct));
+      members('users', 'Users', 'Add a user', t.user_roles.direct),
+      members('user-groups', 'User groups', 'Add a user group', t.groups));
   });
 }

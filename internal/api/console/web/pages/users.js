@@ -21,7 +21,10 @@ function standing(u) {
   return u.is_locked ? h('span.badge.warn', 'locked') : h('span.badge.good', 'active');
 }
 
-const rank = (u) => u.role === 'sys_admin' && [' ', h('span.tag', 'administrator')];
+function rank(u) {
+  const through = u.group_system_roles?.sys_admin;
+  return (u.role === 'sys_admin' || through) && [' ', h('span.tag', 'administrator', u.role !== 'sys_admin' && ` through ${some(through)}`)];
+}
 
 function askCreate() {
   const [name, password, subject, administers] = [textInput('username', { required: true }), newPassword(), textInput('subject'), checkbox('administers')];
@@ -73,8 +76,11 @@ function actions(u) {
   ];
 }
 
-const grantsOf = ({ username: member, tenant_roles: { direct } }) =>
-  Object.entries(direct).map(([tenant, role]) => ({ kind: 'users', member, tenant, role }));
+const grantsOf = ({ username: member, tenant_roles: { direct, groups } }) => [
+  ...Object.entries(direct).map(([tenant, role]) => ({ kind: 'users', member, tenant, role })),
+  ...Object.entries(groups ?? {}).flatMap(([tenant, byRole]) =>
+    Object.entries(byRole).flatMap(([role, names]) => names.map((through) => ({ tenant, role, through })))),
+];
 
 export async function user(page, signal, name) {
   const head = h('div.stack');
@@ -83,7 +89,10 @@ export async function user(page, signal, name) {
     fill(head,
       heading(name, {
         status: [standing(u), rank(u)],
-        facts: [u.last_login_at ? `Last signed in ${date(u.last_login_at)}` : 'Has never signed in', u.oidc_subject && `${u.oidc_subject} at the identity provider`],
+        facts: [
+          u.last_login_at ? `Last signed in ${date(u.last_login_at)}` : 'Has never signed in', u.oidc_subject && `${u.oidc_subject} at the identity provider`,
+          u.groups.length > 0 && ['In ', u.groups.map((group, i) => [i > 0 && ', ', link('user-groups', group)])],
+        ],
         actions: actions(u),
       }),
       panel('Roles', button('Give a role', () => askGrant({ kind: 'users', member: name }), 'small'), grantTable(grantsOf(u), 'tenant')));

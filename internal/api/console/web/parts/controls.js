@@ -4,6 +4,7 @@ import { get } from '../lib/api.js';
 import { fill, h, throttled } from '../lib/dom.js';
 import { session } from '../lib/session.js';
 import { dialog } from './dialog.js';
+import { field } from './form.js';
 import { button } from './widgets.js';
 
 let suggesters = 0;
@@ -25,6 +26,12 @@ export function visibilityChoice(present) {
   const options = Object.entries({ private: 'Its creator, and the tenant’s managers', tenant: `Everyone in ${session.tenant}`, global: 'Every tenant' });
   const narrowest = Math.max(0, options.findIndex(([value]) => value === present));
   return select('visibility', Object.fromEntries(options.slice(narrowest, session.administers ? 3 : 2)), present ?? 'tenant');
+}
+
+// ownerField lets a manager hand a record over. Its read gives undefined unless the owner was changed.
+export function ownerField(record) {
+  const owner = textInput('owner', { value: record.created_by, required: true });
+  return { element: session.has('manager') && field('Owner', owner), read: () => (owner.value === record.created_by ? undefined : owner.value) };
 }
 
 // nameInput takes a name, and suggests those of a listing that match it. It gives the input, and its list.

@@ -39,12 +39,12 @@ export const cause = (c) =>
     c.known_later && h('span.badge.idle', 'known only later'), c.forces_replacement && h('span.badge.warn', 'forces replacement'),
     !c.note && changedLines(c.old, c.new));
 
-function alike(changes) {
-  const [{ action, node_id: node, causes, destroys, unexpanded }] = changes;
+// nodeChange shows what becomes of some instances of a node, which ids may name.
+export function nodeChange({ action, node_id: node, causes, destroys, unexpanded }, count, ids) {
   const verb = verbs[action];
   return h(`div.change.${verb.tone}.${verb.deletes || destroys ? 'deletes' : ''}`,
-    h('p', h('b.sign', verb.sign), h('b', node), ` ${plural(changes.length, 'instance')} ${verb.text}`),
-    h('small', some(changes.map((change) => change.node_instance_id))),
+    h('p', h('b.sign', verb.sign), h('b', node), ` ${plural(count, 'instance')} ${verb.text}`),
+    ids && h('small', some(ids)),
     causes?.filter((c) => !c.note).map(cause),
     [...Map.groupBy(causes?.filter((c) => c.note) ?? [], (c) => c.note).values()].map((of) => cause({ ...of[0], path: some(of.map((c) => c.path)) })),
     action === 'replace' && !destroys && h('p.notice', 'What is there now is deleted, and made anew.'),
@@ -68,7 +68,7 @@ export function changeList(changes) {
   groups.sort(([a], [b]) => Boolean(b.destroys) - Boolean(a.destroys));
   const rest = groups.slice(mostShown);
   return [
-    groups.slice(0, mostShown).map(alike),
+    groups.slice(0, mostShown).map((alike) => nodeChange(alike[0], alike.length, alike.map((change) => change.node_instance_id))),
     rest.length > 0 && h('p.muted', `and ${plural(rest.length, 'other change')}`, rest[0][0].destroys && ', of which some destroy data too'),
   ];
 }
