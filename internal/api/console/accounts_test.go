@@ -78,7 +78,8 @@ func TestOnesOwnTokensAndPassword(t *testing.T) {
 	v.press("Create")
 	v.see("h2", "Your new token")
 	v.photograph("token")
-	holder := &visitor{T: t, daemon: &daemon{url: v.url, token: v.read("document.querySelector('dialog code').textContent")}}
+	token := v.read("document.querySelector('dialog code').textContent")
+	holder := &visitor{T: t, daemon: &daemon{url: v.url, token: token}}
 	holder.wantStored("/user", `"username":"ann"`)
 	v.press("Close")
 	v.see("td", "the build")

@@ -80,7 +80,7 @@ func visit(t *testing.T, flags ...string) *visitor {
 	v := &visitor{T: t, daemon: &daemon{dir: t.TempDir(), flags: flags}}
 	v.setUpDaemon()
 	v.openTab(browser, chromedp.WithNewBrowserContext())
-	v.open("/")
+	v.open("/?tenant=default_tenant")
 	return v
 }
 

@@ -15,7 +15,8 @@ func (v *visitor) addFleet(refused ...string) {
 	v.command("blueprints", "upload", "-b", "site", "testdata/site.yaml")
 	v.send("PUT", "/deployment-groups/edge", `{"description": "The shops' own servers"}`)
 	for i, release := range refused {
-		v.send("PUT", fmt.Sprint("/deployments/site-", i), fmt.Sprintf(`{"blueprint_id": "site", "inputs": {"refuses": %q}}`, release))
+		v.send("PUT", fmt.Sprint("/deployments/site-", i),
+			fmt.Sprintf(`{"blueprint_id": "site", "inputs": {"refuses": %q}}`, release))
 		v.send("PATCH", "/deployment-groups/edge", fmt.Sprintf(`{"add": {"deployment_ids": ["site-%d"]}}`, i))
 	}
 	v.send("POST", "/execution-groups", `{"deployment_group_id": "edge", "workflow_id": "install"}`)

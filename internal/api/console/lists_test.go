@@ -101,6 +101,12 @@ func TestAgentsAreFoundByDeploymentAndAddress(t *testing.T) {
 	v.focus("[aria-label='Filter metrics']", "")
 	v.keys("LOADAVG.15_N")
 	v.see(".plot:first-of-type:last-of-type", "loadavg.15_normalized")
+
+	// An agent takes most of a minute to count as silent, so the first page is given the started ones in their place.
+	v.read(`{ const real = fetch;
+		window.fetch = (address, request) => real(address.replace('state=nonresponsive', 'state=started'), request) } ''`)
+	v.press("Overview")
+	v.see(".panel:has(td [href$=shop])", "Agents that do not answer")
 	v.wantComplaints()
 	v.command("uninstall", "shop")
 }

@@ -149,7 +149,8 @@ func TestAViewerIsOfferedNoChange(t *testing.T) {
 	v := visit(t)
 	v.addDeployments(1)
 	v.send("PUT", "/secrets/key", `{"value": "text", "is_hidden_value": true}`)
-	v.send("PUT", "/execution-schedules/later?deployment_id=site-0", `{"workflow_id": "install", "since": "+1y", "count": 1}`)
+	v.send("PUT", "/execution-schedules/later?deployment_id=site-0",
+		`{"workflow_id": "install", "since": "+1y", "count": 1}`)
 	v.send("PUT", "/deployment-groups/edge", `{"deployment_ids": ["site-0"]}`)
 	v.addUser("ann", map[string]string{"default_tenant": "viewer"})
 	v.signInAs("ann")

@@ -74,12 +74,14 @@ func TestSigningInOverTLS(t *testing.T) {
 	p := v.newProxy()
 	p.StartTLS()
 	// The proxy has made its own certificate.
-	_, err := chromedp.Call(v.ctx, security.SetIgnoreCertificateErrors, security.SetIgnoreCertificateErrorsParams{Ignore: true})
+	_, err := chromedp.Call(v.ctx, security.SetIgnoreCertificateErrors,
+		security.SetIgnoreCertificateErrorsParams{Ignore: true})
 	v.must(err)
 	v.command("install", "-b", "gated", "-d", "gated", "-i", "gate="+gate, "testdata/gated.yaml")
 	v.open(p.URL)
 	v.signIn()
-	held, err := chromedp.Call(v.ctx, network.GetCookies, network.GetCookiesParams{URLs: []string{p.URL + client.BasePath}})
+	held, err := chromedp.Call(v.ctx, network.GetCookies,
+		network.GetCookiesParams{URLs: []string{p.URL + client.BasePath}})
 	v.must(err)
 	if len(held.Cookies) != 1 || !held.Cookies[0].Secure || !held.Cookies[0].HTTPOnly {
 		t.Errorf("the browser has the cookies %+v", held.Cookies)
