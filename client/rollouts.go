@@ -15,6 +15,7 @@ type NewRollout struct {
 	Blueprint      string               `json:"blueprint_id,omitempty"`
 	Inputs         value.Map            `json:"inputs,omitempty"`
 	TextInputs     map[string]string    `json:"text_inputs,omitempty"`
+	ResetInputs    []string             `json:"reset_inputs,omitempty"`
 	Environments   *Environments        `json:"environments,omitempty"`
 	ForceReinstall Flag                 `json:"force_reinstall,omitempty"`
 	IgnoreFailure  Flag                 `json:"ignore_failure,omitempty"`

@@ -88,6 +88,7 @@ func startRolloutCommand(a *app) *cobra.Command {
 	})
 	command.Flags().StringVarP(&r.Blueprint, "blueprint-id", "b", "", "the new blueprint's `id` (default: each one's own)")
 	command.Flags().StringArrayVarP(&arguments, "inputs", "i", nil, "inputs to change, as `K=V`, JSON or a YAML file")
+	command.Flags().StringArrayVar(&r.ResetInputs, "reset-input", nil, "return this `input` to its default")
 	return command
 }
 

@@ -27,11 +27,7 @@ var unended = url.Values{"status": {
 }}
 
 // unbrought has the lists of what no adoption brings, by their names in a snapshot.
-var unbrought = map[string]string{
-	"sites": "/sites", "secrets_providers": "/secrets-providers", "deployment_groups": "/deployment-groups",
-	"deployments_filters": "/filters/deployments", "blueprints_filters": "/filters/blueprints",
-	"deployment_updates": "/deployment-updates",
-}
+var unbrought = map[string]string{"secrets_providers": "/secrets-providers", "deployment_updates": "/deployment-updates"}
 
 // Copy writes a snapshot of what a scope holds and needs.
 func (m *Manager) Copy(ctx context.Context, scope Scope, to io.Writer) error {
@@ -187,6 +183,12 @@ func (c *copier) copyTenant(ctx context.Context, scope Scope) error {
 	}
 	if err := c.copyFiles(ctx, tenant, listed); err != nil {
 		return err
+	}
+	for _, kind := range slices.Sorted(maps.Keys(fleetLists)) {
+		err := copyList[struct{}](ctx, c, heading{tenant: tenant, Kind: kind}, fleetLists[kind], nil, nil)
+		if err != nil && !isAbsent(err) { // an older manager has no such route
+			return err
+		}
 	}
 	for _, kind := range slices.Sorted(maps.Keys(unbrought)) {
 		if err := c.mention(ctx, heading{tenant: tenant, Kind: kind}, unbrought[kind]); err != nil {

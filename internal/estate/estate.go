@@ -32,6 +32,7 @@ type Estate struct {
 	Plugins     map[Key]*Plugin
 	Blueprints  map[Key]*Blueprint
 	Deployments map[Key]*Deployment
+	Fleets
 	// Joined tells when each user was made, and is not narrowed.
 	Joined map[string]Time
 	// Unread has the kinds of record that no adoption brings, by tenant, or under "" for the whole manager.
@@ -137,6 +138,7 @@ type Deployment struct {
 	ID          string          `json:"id"`
 	Blueprint   string          `json:"blueprint_id"`
 	DisplayName string          `json:"display_name"`
+	Site        string          `json:"site_name"`
 	Inputs      json.RawMessage `json:"inputs"`
 	Labels      []Label         `json:"labels"`
 

@@ -68,8 +68,8 @@ func newEstate() *Estate {
 	return &Estate{
 		Tenants: map[string]bool{}, Users: map[string]*User{}, Secrets: map[Key]*Secret{}, Plugins: map[Key]*Plugin{},
 		Blueprints: map[Key]*Blueprint{}, Deployments: map[Key]*Deployment{}, Unread: map[string]map[string]bool{},
-		UserGroups: map[string]*UserGroup{},
-		Joined:     map[string]Time{}, globals: map[[2]string]string{}, files: map[string]*zip.File{},
+		UserGroups: map[string]*UserGroup{}, Fleets: newFleets(),
+		Joined: map[string]Time{}, globals: map[[2]string]string{}, files: map[string]*zip.File{},
 	}
 }
 
@@ -133,6 +133,9 @@ func (r *reader) read(d *dump) error {
 }
 
 func (r *reader) readOfTenant(d *dump) error {
+	if fleetLists[d.Kind] != "" {
+		return r.readFleets(d)
+	}
 	switch d.Kind {
 	case "secrets":
 		return keepEach(r, d, func(s *Secret) {

@@ -50,11 +50,12 @@ func (e *Estate) Narrow(scope Scope) error {
 	e.scope = scope
 	e.narrowDeployments(scope)
 	e.narrowBlueprints(scope)
+	e.narrowFleets(scope)
 	maps.DeleteFunc(e.Secrets, func(_ Key, s *Secret) bool { return s.Tenant != scope.Tenant && !s.Global() })
 	maps.DeleteFunc(e.Plugins, func(_ Key, p *Plugin) bool { return p.Tenant != scope.Tenant && !p.Global() })
 	e.Unread = map[string]map[string]bool{"": e.Unread[""], scope.Tenant: e.Unread[scope.Tenant]}
 	e.Tenants = map[string]bool{scope.Tenant: true}
-	for _, keys := range [][]Key{Keys(e.Secrets), Keys(e.Plugins), Keys(e.Blueprints)} {
+	for _, keys := range [][]Key{Keys(e.Secrets), Keys(e.Plugins), Keys(e.Blueprints), Keys(e.Sites)} {
 		for _, key := range keys {
 			e.Tenants[key.Tenant] = true
 		}

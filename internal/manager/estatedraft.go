@@ -167,6 +167,7 @@ func (in *intake) recordOf(d *estate.Deployment, t *topology.Topology) *store.De
 		DisplayName: cmp.Or(d.DisplayName, d.ID), Labels: labelsFrom(d.Labels), Visibility: visibilityOf(d.Origin),
 		CreatedAt: cmp.Or(d.CreatedAt.Time, time.Now()), CreatedBy: in.accounts().idOf(d.CreatedBy),
 		Counts: t.Counts(), Size: t.Size(), Installed: t.Activity().All,
+		Site: in.fleets().siteOf(d), Groups: slices.Clone(in.groupsOf[d.Key()]),
 	}
 	if d.Global() {
 		record.Visibility = store.Shared

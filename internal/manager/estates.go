@@ -150,6 +150,10 @@ type intake struct {
 	unusable map[estate.Key]string
 	// undecided has the tenants that run deployments, and have been neither trusted nor confined.
 	undecided map[string]bool
+	// sitesHere has the source's sites that are here, the global ones under no tenant.
+	sitesHere map[estate.Key]bool
+	// groupsOf has the groups that each deployment arrives in.
+	groupsOf map[estate.Key][]string
 }
 
 func (s *Estates) newIntake(into records, source *estate.Estate, hashSalt string) *intake {
@@ -159,6 +163,7 @@ func (s *Estates) newIntake(into records, source *estate.Estate, hashSalt string
 		compiler: &compiler{records: into, options: s.config.Compiler, scratch: scratch, logger: logger},
 		uploads:  &Plugins{records: into, builtIn: s.config.Plugins, scratch: scratch, logger: logger},
 		unusable: map[estate.Key]string{}, undecided: map[string]bool{},
+		sitesHere: map[estate.Key]bool{}, groupsOf: map[estate.Key][]string{},
 	}
 }
 
@@ -179,6 +184,7 @@ func (in *intake) bringShared(ctx context.Context) error {
 		},
 		func() error { return in.library().bringPlugins(ctx) },
 		func() error { return in.library().bringBlueprints(ctx) },
+		func() error { return in.fleets().bring(ctx) },
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -226,7 +232,8 @@ func (f *findings) leaveIfRefused(kind string, key estate.Key, err error) error 
 func (f *findings) sorted() []Finding {
 	outcomes := []Outcome{Taken, Refreshed, Kept, Noted, Drifted, Blocked, Left, Refused}
 	kinds := []string{
-		"tenant", "user group", "user", "secret", "plugin", "blueprint", "deployment", "schedule", "agent", "records",
+		"tenant", "user group", "user", "secret", "plugin", "blueprint",
+		"site", "blueprint filter", "deployment filter", "group", "deployment", "schedule", "agent", "records",
 	}
 	slices.SortFunc(f.all, func(a, b Finding) int {
 		return cmp.Or(

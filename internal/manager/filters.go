@@ -1,6 +1,7 @@
 package manager
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -18,10 +19,15 @@ type Filters struct {
 	example filter.Subject
 }
 
-var (
-	blueprintFilters  = named[*store.StoredFilter]{store.BlueprintFilters}
-	deploymentFilters = named[*store.StoredFilter]{store.DeploymentFilters}
-)
+var deploymentFilters = named[*store.StoredFilter]{store.DeploymentFilters}
+
+func newDeploymentFilters(visible records) *Filters {
+	return &Filters{visible, deploymentFilters, deploymentSubject(&store.Deployment{})}
+}
+
+func newBlueprintFilters(visible records) *Filters {
+	return &Filters{visible, named[*store.StoredFilter]{store.BlueprintFilters}, blueprintSubject(&store.Blueprint{})}
+}
 
 // Filter is a set of rules with a name.
 type Filter struct {
@@ -43,7 +49,7 @@ func showFilter(f *store.StoredFilter) Filter {
 
 // Create stores a filter.
 func (s *Filters) Create(ctx context.Context, who auth.Principal, id string, c FilterChange) (Filter, error) {
-	return s.put(ctx, who, c, func(v *store.View) (*store.StoredFilter, error) {
+	return s.change(ctx, who, c, func(v *store.View) (*store.StoredFilter, error) {
 		head, err := s.stored.newHead(v, who, id)
 		return &store.StoredFilter{Named: head}, err
 	})
@@ -51,31 +57,32 @@ func (s *Filters) Create(ctx context.Context, who auth.Principal, id string, c F
 
 // Change changes a filter. The groups that it has filled keep their members.
 func (s *Filters) Change(ctx context.Context, who auth.Principal, id string, c FilterChange) (Filter, error) {
-	return s.put(ctx, who, c, func(v *store.View) (*store.StoredFilter, error) { return s.stored.changeable(v, who, id) })
+	return s.change(ctx, who, c, func(v *store.View) (*store.StoredFilter, error) { return s.stored.changeable(v, who, id) })
 }
 
-func (s *Filters) put(
+func (s *Filters) change(
 	ctx context.Context, who auth.Principal, c FilterChange, read func(*store.View) (*store.StoredFilter, error),
 ) (shown Filter, err error) {
-	if err := checkRules(c.Rules, s.example); err != nil {
-		return shown, err
-	}
 	err = s.store.Update(ctx, func(tx *store.Tx) error {
 		f, err := read(&tx.View)
 		if err != nil {
 			return err
 		}
-		if c.Rules != nil {
-			f.Rules = c.Rules
-		}
-		if len(f.Rules) == 0 {
-			return fault.New(fault.Invalid, "filter %q has no rule, and would keep everything: give at least one", f.ID)
-		}
-		err = s.stored.put(tx, who, f, c.Visibility)
+		err = s.put(tx, who, f, c)
 		shown = showFilter(f)
 		return err
 	})
 	return shown, err
+}
+
+func (s *Filters) put(tx *store.Tx, who auth.Principal, f *store.StoredFilter, c FilterChange) error {
+	if c.Rules != nil {
+		f.Rules = c.Rules
+	}
+	if len(f.Rules) == 0 {
+		return fault.New(fault.Invalid, "filter %q has no rule, and would keep everything: give at least one", f.ID)
+	}
+	return cmp.Or(checkRules(f.Rules, s.example), s.stored.put(tx, who, f, c.Visibility))
 }
 
 // Delete removes a filter.

@@ -161,8 +161,7 @@ func New(config Config) *Manager {
 
 func (m *Manager) addFleets(visible records) {
 	m.Sites = &Sites{visible}
-	m.BlueprintFilters = &Filters{visible, blueprintFilters, blueprintSubject(&store.Blueprint{})}
-	m.DeploymentFilters = &Filters{visible, deploymentFilters, deploymentSubject(&store.Deployment{})}
+	m.BlueprintFilters, m.DeploymentFilters = newBlueprintFilters(visible), newDeploymentFilters(visible)
 	m.Dependencies = &Dependencies{visible}
 	m.Groups = &Groups{visible, m.Deployments}
 	m.conductor = newConductor(visible, m.Executions, m.Updates, m.config.Logger)

@@ -90,7 +90,7 @@ func (s *memberStart) try(ctx context.Context) error {
 		return memberEnd{store.MemberSkipped, "the deployment has been deleted"}
 	case earlier != nil && earlier.Status == store.Terminated:
 		return memberEnd{store.MemberSucceeded, "its execution was resumed by itself"}
-	case earlier != nil && d.Latest == earlier.ID && !earlier.Undone:
+	case earlier != nil && workflow.CheckResumable(d, earlier) == nil:
 		allowed, _ := timeAllowed(s.order.Patience.Deadline) // it was checked at the start
 		_, err := s.executor.ResumeClaimed(ctx, earlier.ID, allowed, s.claim)
 		return err

@@ -1,6 +1,7 @@
 package manager
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -47,7 +48,7 @@ func (t named[T]) changeable(v *store.View, who auth.Principal, id string) (none
 
 // newHead refuses an id that is taken.
 func (t named[T]) newHead(v *store.View, who auth.Principal, id string) (none store.Named, _ error) {
-	if err := errors.Join(who.Require(auth.Operate), checkID(t.table.Noun(), id)); err != nil {
+	if err := cmp.Or(who.Require(auth.Operate), checkID(t.table.Noun(), id)); err != nil {
 		return none, err
 	}
 	if _, err := v.Tenants().Get(who.Tenant); err != nil { // it may have been deleted meanwhile

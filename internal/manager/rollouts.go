@@ -32,6 +32,7 @@ type NewRollout struct {
 	Blueprint    string
 	Inputs       dsl.Inputs
 	MemberInputs map[string]value.Map
+	Reset        []string
 	Environments *store.Environments
 	Options      planner.UpdateOptions
 	RolloutTerms
@@ -87,13 +88,14 @@ func (s *Rollouts) Start(ctx context.Context, who auth.Principal, r NewRollout) 
 		return Rollout{}, err
 	}
 	names := slices.AppendSeq(slices.Collect(maps.Keys(r.Inputs.Values)), maps.Keys(r.Inputs.Text))
+	names = append(names, r.Reset...)
 	for _, own := range r.MemberInputs {
 		names = slices.AppendSeq(names, maps.Keys(own))
 	}
 	slices.Sort(names)
 	g.Blueprint, g.Inputs, g.Canaries, g.MaxFailures = r.Blueprint, slices.Compact(names), 1, new(0)
 	order := &store.GroupOrder{
-		Values: r.Inputs.Values, Text: r.Inputs.Text, Environments: r.Environments, Options: r.Options,
+		Values: r.Inputs.Values, Text: r.Inputs.Text, Reset: r.Reset, Environments: r.Environments, Options: r.Options,
 	}
 	return s.launch(ctx, who, rolloutDraft{group: g, order: order, members: members}, r.RolloutTerms)
 }
@@ -219,7 +221,7 @@ func (s *Updates) revisingMember(
 		Blueprint:    g.Blueprint,
 		Inputs:       overlay(dsl.Inputs{Values: order.Values, Text: order.Text}, dsl.Inputs{Values: m.Values}),
 		Environments: order.Environments, Options: order.Options, Patience: Patience(order.Patience),
-		Rollback: m.Returns != 0, Revision: m.Returns,
+		Rollback: m.Returns != 0, Revision: m.Returns, Reset: order.Reset,
 	}}
 }
 

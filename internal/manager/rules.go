@@ -27,7 +27,7 @@ func deploymentSubject(d *store.Deployment) filter.Subject {
 		"id": d.ID, "created_by": shown.CreatedBy, "tenant_name": d.Tenant, "visibility": d.Visibility.String(),
 		"blueprint_id": d.Blueprint, "display_name": d.DisplayName, "description": d.Description, "site_name": d.Site,
 		"installation_status": shown.Standing.Installation, "deployment_status": shown.Standing.Overall,
-		"latest_execution_status": shown.Standing.Latest, schedulesAttribute: "",
+		"latest_execution_status": shown.Standing.Latest, "condition": string(d.Condition()), schedulesAttribute: "",
 	}}
 }
 

@@ -70,6 +70,8 @@ type GroupOrder struct {
 	AllowUndeclared bool `json:"allow_undeclared,omitempty"`
 	Force           bool `json:"force,omitempty"`
 
+	// Reset names the inputs that return to their defaults.
+	Reset        []string              `json:"reset,omitempty"`
 	Environments *Environments         `json:"environments,omitempty"`
 	Options      planner.UpdateOptions `json:"options,omitzero"`
 	Patience     Patience              `json:"patience,omitzero"`

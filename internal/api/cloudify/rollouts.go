@@ -32,7 +32,7 @@ func (s rolloutRoutes) start(ctx context.Context, c caller, in *bodyOnly[client.
 	}
 	rollout, err := s.rollouts.Start(ctx, c.principal, manager.NewRollout{
 		Group: r.Group, Blueprint: r.Blueprint, Inputs: dsl.Inputs{Values: tainted(ctx, r.Inputs), Text: r.TextInputs},
-		MemberInputs: r.MemberInputs, Environments: (*store.Environments)(r.Environments),
+		MemberInputs: r.MemberInputs, Reset: r.ResetInputs, Environments: (*store.Environments)(r.Environments),
 		Options: planner.UpdateOptions{
 			SkipInstall: bool(r.SkipInstall), SkipUninstall: bool(r.SkipUninstall), SkipReinstall: bool(r.SkipReinstall),
 			SkipDrift: bool(r.SkipDrift), ForceReinstall: bool(r.ForceReinstall), IgnoreFailure: bool(r.IgnoreFailure),
@@ -61,7 +61,7 @@ func (s rolloutRoutes) startAsWorkflow(
 	u.Inputs.Values = tainted(ctx, u.Inputs.Values)
 	r := manager.NewRollout{
 		Group: e.Group, Blueprint: u.Blueprint, Inputs: u.Inputs, MemberInputs: map[string]value.Map{},
-		Environments: u.Environments, Options: u.Options,
+		Reset: u.Reset, Environments: u.Environments, Options: u.Options,
 		RolloutTerms: manager.RolloutTerms{
 			Canaries: new(0), Patience: manager.Patience(e.Patience),
 			Pace: manager.Pace{Concurrency: e.Concurrency, MaxFailures: cmp.Or(e.MaxFailures, new(-1))},

@@ -55,8 +55,6 @@ func New(rest http.Handler, signIn *auth.SignIn) *API {
 		"GET " + v + "/executions/" + forcedID:           refuseToAwait,
 		"GET " + v + "/executions/{id}":                  a.getExecution,
 		"GET " + v + "/events":                           a.listEvents,
-		"PUT " + v + "/sites/{name}":                     createSite,
-		"POST " + v + "/deployments/{id}/set-site":       a.setSite,
 		"GET " + v + "/nodes":                            listNodes,
 		"GET " + v + "/node-instances":                   listInstances,
 		"GET " + v + "/node-instances/{id}":              getInstance,

@@ -49,7 +49,9 @@ func (m *Manager) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case path == "blueprints" && !r.URL.Query().Has("is_hidden"):
 		isHidden := func(record Record) bool { return record["is_hidden"] == true }
 		page(w, r, without(slices.DeleteFunc(m.visible(tenant, kind), isHidden), "folder"))
-	case rest == "" || kind == "filters":
+	case kind == "filters":
+		page(w, r, m.visible(tenant, rest+"_filters"))
+	case rest == "":
 		page(w, r, without(m.visible(tenant, kind), "folder"))
 	default:
 		m.serveArchive(w, tenant, kind, strings.Split(path, "/")[1])

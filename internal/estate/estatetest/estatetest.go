@@ -41,6 +41,7 @@ type Manager struct {
 var kinds = []string{
 	"sites", "plugins", "secrets", "blueprints", "deployments", "nodes", "node_instances", "agents",
 	"inter_deployment_dependencies", "executions", "events", "execution_schedules",
+	"deployment_groups", "deployments_filters", "blueprints_filters",
 }
 
 // visible lists a tenant's records and others' global ones.
