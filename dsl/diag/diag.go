@@ -50,6 +50,9 @@ const (
 	MissingPlugin    Code = "missing_plugin"
 )
 
+// Undeployable is a warning while a file is only checked or compiled, and an error once it is to be deployed.
+const Undeployable Code = "undeployable"
+
 // Diagnostic is one independent problem.
 type Diagnostic struct {
 	Severity Severity `json:"severity"`
