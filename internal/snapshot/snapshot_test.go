@@ -78,7 +78,7 @@ func TestEveryCutEveryFlippedBitAndAnyTailIsFound(t *testing.T) {
 
 func TestOtherFilesAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		"": "no snapshot", "PK\x03\x04": "Cloudify's snapshots", "cfy-go snapshot 2\n{}\n": "use a newer release",
+		"": "no snapshot", "PK\x03\x04": "cfy-go adopt cloudify", "cfy-go snapshot 2\n{}\n": "use a newer release",
 		strings.Repeat("x", 1<<20): "no snapshot",
 	} {
 		if _, _, err := Read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {

@@ -46,6 +46,8 @@ var sealedTables = []string{
 	globals.name,
 	Sites.table.name, BlueprintFilters.table.name, DeploymentFilters.table.name, DeploymentGroups.table.name,
 	executionGroups.name, groupOrders.name, groupMembers.name, memberStates.name, activeGroups.name, groupLogs.name,
+	userGroups.name,
+	icons.name,
 	secrets.name,
 	blueprints.name,
 	captions.name,
