@@ -17,9 +17,17 @@ import (
 // replyPatience lets the request that has asked for a restore be answered before the daemon stops for it.
 const replyPatience = 5 * time.Second
 
+// restoreOrder asks a daemon to restore a snapshot.
+type restoreOrder struct {
+	file  string
+	force bool
+}
+
 // restart is how a daemon has stopped for a restore.
 type restart struct {
-	file string
+	restoreOrder
+	// refusal, unless nil, is why the store is not to be replaced after all.
+	refusal error
 	// listen is the address that it had, with the port that it was given.
 	listen string
 }
@@ -32,7 +40,10 @@ func Serve(ctx context.Context, config Config, endpoint Endpoint) error {
 		if again == nil || err != nil {
 			return err
 		}
-		config.failedRestore, endpoint.Listen = restoreInTurn(ctx, config, again.file), again.listen
+		config.failedRestore, endpoint.Listen = again.refusal, again.listen
+		if again.refusal == nil {
+			config.failedRestore = restoreInTurn(ctx, config, again.file)
+		}
 		if config.failedRestore != nil {
 			config.Logger.Error("the restore failed", "snapshot", again.file, "error", config.failedRestore)
 		}
@@ -41,14 +52,14 @@ func Serve(ctx context.Context, config Config, endpoint Endpoint) error {
 }
 
 // stopFor lets the open requests end, and begins no more work.
-func (p *parts) stopFor(ctx context.Context, file string, endpoint Endpoint, listener net.Listener) *restart {
+func (p *parts) stopFor(ctx context.Context, order restoreOrder, endpoint Endpoint, listener net.Listener) *restart {
 	host, _, _ := net.SplitHostPort(endpoint.Listen) // both have been listened on
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	grace, cancel := context.WithTimeout(ctx, replyPatience)
 	defer cancel()
 	_ = p.server.Shutdown(grace) // whoever still follows a stream is cut off
 	p.manager.Drain(grace)
-	return &restart{file, net.JoinHostPort(host, port)}
+	return &restart{restoreOrder: order, listen: net.JoinHostPort(host, port)}
 }
 
 // restoreInTurn waits out a command that has found no daemon, and has opened the store itself.
@@ -96,7 +107,7 @@ func (s *shelf) Restore(ctx context.Context, id string, force bool) error {
 		return fault.New(fault.WrongState, "snapshot %q cannot be restored: %v", id, err)
 	}
 	select {
-	case s.restores <- file.Name():
+	case s.restores <- restoreOrder{file.Name(), force}:
 		return nil
 	case <-time.After(time.Second):
 		return fault.New(fault.Conflict, "another snapshot is being restored")

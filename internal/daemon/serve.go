@@ -27,14 +27,19 @@ type Endpoint struct {
 }
 
 // serve returns nil unless it has stopped for a restore.
-func serve(ctx context.Context, config Config, endpoint Endpoint) (_ *restart, err error) {
+func serve(ctx context.Context, config Config, endpoint Endpoint) (again *restart, err error) {
 	config.servesHeat = endpoint.Heat != ""
 	p, err := assemble(ctx, config, false)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, p.close()) }()
-	p.shelf.restores = make(chan string)
+	defer func() {
+		if again != nil { // work may have come since the order was checked, and by now no listener takes more
+			again.refusal = p.shelf.checkReplaceable(context.WithoutCancel(ctx), again.force)
+		}
+	}()
+	p.shelf.restores = make(chan restoreOrder)
 	if err := p.ensureAdminToken(ctx, config.Dir); err != nil {
 		return nil, err
 	}
@@ -75,9 +80,9 @@ func serve(ctx context.Context, config Config, endpoint Endpoint) (_ *restart, e
 	select {
 	case err := <-failed:
 		return nil, err
-	case file := <-p.shelf.restores:
-		config.Logger.Info("stopping for a restore", "snapshot", file)
-		return p.stopFor(ctx, file, endpoint, listener), nil
+	case order := <-p.shelf.restores:
+		config.Logger.Info("stopping for a restore", "snapshot", order.file)
+		return p.stopFor(ctx, order, endpoint, listener), nil
 	case <-ctx.Done():
 		config.Logger.Info("stopping")
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), config.StopGrace)

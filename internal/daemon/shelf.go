@@ -29,8 +29,8 @@ var validSnapshot = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,199}$`)
 type shelf struct {
 	config Config
 	store  *store.Store
-	// restores is nil unless a daemon serves the folder, and takes the file that it is to restore.
-	restores chan string
+	// restores is nil unless a daemon serves the folder, and takes what that is to restore.
+	restores chan restoreOrder
 }
 
 func (s *shelf) path(id string) (string, error) {
