@@ -159,7 +159,9 @@ func (s secrets) set(ctx context.Context, key, text string, hide bool) error {
 			return err
 		}
 		secret.Value, secret.UpdatedAt, secret.Left = text, now, false
-		secret.Structured, secret.Schema = false, nil
+		if err := secret.Conform(); err != nil { // a structured one is given as JSON, which is how it is read
+			return plugins.Fatal(err)
+		}
 		secret.Hidden = secret.Hidden || hide
 		s.conceal(secret.Texts()...)
 		tx.Secrets().Put(secret)

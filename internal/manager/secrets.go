@@ -116,6 +116,22 @@ func (s *Secrets) set(
 	return set, err
 }
 
+// fill gives a secret the value and the schema that v has.
+func (v SecretValue) fill(secret *store.Secret) error {
+	if v.Value != "" {
+		secret.Value, secret.Structured = v.Value, v.Structured
+	}
+	if v.Schema != nil {
+		secret.Schema = v.Schema
+	}
+	if err := secret.Conform(); err != nil {
+		return fault.New(fault.Invalid, "%v", err)
+	} else if v.Value != "" && secret.Value == "" {
+		return fault.New(fault.Invalid, "the value of secret %q is empty", secret.Key)
+	}
+	return nil
+}
+
 // Get returns a secret, with its value unless that is hidden from the principal.
 func (s *Secrets) Get(ctx context.Context, who auth.Principal, key string) (Secret, error) {
 	secret, err := store.Read(ctx, s.store, func(v *store.View) (*store.Secret, error) { return readSecret(v, who, key) })
