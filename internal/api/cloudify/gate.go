@@ -63,16 +63,21 @@ func (c caller) principals(ctx context.Context) ([]auth.Principal, error) {
 
 var olderVersion = regexp.MustCompile(`^/api/v(1|2|2\.1|3)/`)
 
+// Modernize moves an address under an older version of the API to the present one, which has the same routes.
+func Modernize(address *url.URL) {
+	if !strings.HasPrefix(address.Path, client.BasePath) {
+		address.Path = olderVersion.ReplaceAllLiteralString(address.Path, client.BasePath+"/")
+		address.RawPath = olderVersion.ReplaceAllLiteralString(address.RawPath, client.BasePath+"/")
+	}
+}
+
 // ServeHTTP denies whatever has no need on record.
 func (s *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	if strings.HasPrefix(r.URL.Path, "/api/") {
 		w.Header().Set("Cache-Control", "no-store")
 	}
-	if !strings.HasPrefix(r.URL.Path, client.BasePath) {
-		r.URL.Path = olderVersion.ReplaceAllLiteralString(r.URL.Path, client.BasePath+"/")
-		r.URL.RawPath = olderVersion.ReplaceAllLiteralString(r.URL.RawPath, client.BasePath+"/")
-	}
+	Modernize(r.URL)
 	if r.ContentLength != 0 {
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyPatience)) // only a connection can stall
 	}

@@ -93,6 +93,7 @@ func (a *API) route(pattern string, handle handler) {
 
 // Serve is workflow.Config's API.
 func (a *API) Serve(r *http.Request) plugins.Response {
+	cloudify.Modernize(r.URL) // or an older client would pass by the routes that conceal secrets
 	return replay(r, func() plugins.Response { return record(func(w http.ResponseWriter) { a.mux.ServeHTTP(w, r) }) })
 }
 

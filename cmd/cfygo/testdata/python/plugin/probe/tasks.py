@@ -74,6 +74,12 @@ def sign(ctx, folder, count, **_):
     properties['signed by ' + ctx.source.instance.id] = True
 
 
+def older_client():
+    client = get_rest_client()
+    client._client.api_version = 'v3'
+    return client
+
+
 @operation
 def ask(ctx, question, **_):
     client = get_rest_client()
@@ -81,6 +87,8 @@ def ask(ctx, question, **_):
         'secret': lambda: client.secrets.get('other').value,
         'part': lambda: client.secrets.get('login').value['word'],
         'export': lambda: client.secrets.get('share/export'),
+        'older-secret': lambda: older_client().secrets.get('older').value,
+        'older-export': lambda: older_client().secrets.get('share/export'),
         'store': lambda: client.secrets.create('made', 'by a plugin').key,
         'token': client.tokens.create,
         'users': client.users.list,

@@ -32,8 +32,9 @@ def get_rest_client():
     def listing(path):
         return lambda **query: [Record(item) for item in call('GET', path, **query)['items']]
     group = types.SimpleNamespace
+    http = group(api_version='v3.1', get=lambda path, params={}: call('GET', path, **params))
     return group(
-        _client=group(get=lambda path, params={}: call('GET', path, **params)),
+        _client=http,
         manager=group(get_version=lambda: json.loads(download('GET', '/api/version'))),
         node_instances=group(list=listing('/node-instances')),
         nodes=group(get=lambda deployment, id: listing('/nodes')(deployment_id=deployment, id=id)[0]),
@@ -47,7 +48,7 @@ def get_rest_client():
             start=lambda deployment, workflow, **more: call(
                 'POST', '/executions', dict(more, deployment_id=deployment, workflow_id=workflow))),
         events=group(list=listing('/events')),
-        secrets=group(get=lambda key: call('GET', '/secrets/' + key),
+        secrets=group(get=lambda key: Record(json.loads(download('GET', '/api/' + http.api_version + '/secrets/' + key))),
                       create=lambda key, value: call('PUT', '/secrets/' + key, {'value': value})),
         tokens=group(create=lambda: call('POST', '/tokens', {'description': ''})),
         users=group(list=listing('/users')),
