@@ -18,6 +18,12 @@ func addHabits(r *router) {
 	r.passesOver("GET /deployments/{id}", idle{"all_sub_deployments": whatever, "include_workdir": "false"})
 	r.passesOver("DELETE /deployments/{id}", idle{"delete_logs": whatever})
 
+	// The clients before 6.0 send these with each deletion.
+	r.passesOver("DELETE /deployments/{id}", idle{"delete_db_mode": "false", "ignore_live_nodes": "false"})
+
+	// A provider's secret is refused by itself, and the others of its export arrive.
+	passOver[client.ExportedSecret](r, idle{"provider_options": whatever})
+
 	// An update never heals, may follow one that failed, and finds no status out of date.
 	passOver[client.NewUpdate](r, idle{
 		"skip_heal": whatever, "force": whatever, "reevaluate_active_statuses": whatever,

@@ -121,3 +121,57 @@ node_types:
 	r.expect(400, "user", "DELETE /deployments/d?recursive=True&force=True", "", "children child")
 	r.expect(204, "user", "DELETE /deployments/child?recursive=True", "")
 }
+
+func TestWhatOlderClientsAlwaysSendIsTaken(t *testing.T) {
+	r := newTeam(t)
+	r.expect(201, "user", "PUT /blueprints/b", r.zip(plainBlueprint))
+	for _, query := range []string{
+		"ignore_live_nodes=False&delete_db_mode=False", "force=False&delete_db_mode=False&delete_logs=False",
+	} {
+		r.expect(201, "user", "PUT /deployments/d", `{"blueprint_id": "b"}`)
+		r.expect(204, "user", "DELETE /deployments/d?"+query, "")
+	}
+}
+
+func TestAProvidersSecretDoesNotHoldUpAnImport(t *testing.T) {
+	r := newTeam(t)
+	r.expect(200, "admin", "POST /secrets/share/import", `{"secrets_list": [
+		{"key": "far", "value": "", "tenant_name": "team", "provider": "vault", "provider_options": "sealed"},
+		{"key": "near", "value": "text", "tenant_name": "team", "provider": null, "provider_options": null}]}`,
+		`"0":{"far":"provider_name is not supported`)
+	r.expect(200, "user", "GET /secrets/near", "", "text")
+}
+
+// The gate leaves a listing's parameters to its handler.
+func TestEachListingAnswersForItsParameters(t *testing.T) {
+	r := newTeam(t)
+	r.expect(201, "admin", "PUT /blueprints/0", r.zip(plainBlueprint))
+	r.expect(201, "admin", "PUT /deployments/0", `{"blueprint_id": "0"}`)
+	execution := r.install("admin", "0")
+	needed := map[string]string{
+		"/events": "deployment_id=0", "/policies": "deployment_id=0", "/agent-metrics": "deployment_id=0",
+		"/operations": "execution_id=" + execution, "/tasks_graphs": "execution_id=" + execution,
+		"/summary/": "_target_field=id",
+	}
+	alwaysEmpty := []string{"/config", "/license", "/log-bundles", "/secrets-providers"}
+	for pattern, in := range r.intakes {
+		path, isRead := strings.CutPrefix(pattern, "GET "+client.BasePath)
+		if !isRead || !in.filters || path == oidcCallback || slices.Contains(alwaysEmpty, path) {
+			continue
+		}
+		line := "GET " + pathParameter.ReplaceAllString(path, "0") + "?"
+		for prefix, query := range needed {
+			if strings.HasPrefix(path, prefix) {
+				line += query + "&"
+			}
+		}
+		for _, bad := range []string{
+			"stray=1", "_size=x", "_offset=x", "_sort=stray", "_range=stray", "_filter_id=stray", "_group_id=stray",
+			"_dependencies_of=stray", "_include=stray",
+		} {
+			if reply := r.serve(r.request("admin", line+bad, "")); reply.Code != 400 && reply.Code != 404 {
+				t.Errorf("%s%s gave %d", line, bad, reply.Code)
+			}
+		}
+	}
+}
