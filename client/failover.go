@@ -22,7 +22,8 @@ var ErrOutcomeUnknown = errors.New("it may or may not have taken effect: look be
 //	c := &client.Client{URL: urls[0], HTTP: &http.Client{Transport: &client.Failover{URLs: urls}}}
 //
 // It keeps to one manager until that fails. A read then goes to the next. So does a change
-// that cannot have reached the first, and no other change is ever sent twice.
+// that cannot have reached the first, and no other change is ever sent twice. If none is
+// ready, a read goes to one that is there all the same, as that may only be unable to write.
 type Failover struct {
 	// URLs are the managers'. The first is the Client's URL.
 	URLs []string
@@ -38,11 +39,16 @@ type Failover struct {
 
 var errSilent = errors.New("the manager has stopped answering")
 
+// unreadyError is the status with which a manager that is there has said that it cannot serve.
+type unreadyError string
+
+func (e unreadyError) Error() string { return string(e) }
+
 // RoundTrip implements http.RoundTripper.
 func (f *Failover) RoundTrip(r *http.Request) (*http.Response, error) {
 	isRead := r.Method == http.MethodGet && r.Body == nil
 	var failures []string
-	first := max(int(f.ready.Load())-1, 0)
+	first, unready := max(int(f.ready.Load())-1, 0), -1
 	for turn := range f.URLs {
 		i := (first + turn) % len(f.URLs)
 		reply, reached, err := f.try(r, i)
@@ -50,13 +56,20 @@ func (f *Failover) RoundTrip(r *http.Request) (*http.Response, error) {
 		case err == nil && (!isRead || !isAway(reply.StatusCode)):
 			return reply, nil
 		case err == nil:
-			err = errors.Join(errors.New(reply.Status), reply.Body.Close())
+			err = errors.Join(unreadyError(reply.Status), reply.Body.Close())
 		case r.Context().Err() != nil:
 			return nil, errors.Join(err, closeBody(r))
 		case reached && !isRead:
 			return nil, fmt.Errorf("%s was sent the request (%w): %w", f.URLs[i], err, ErrOutcomeUnknown)
 		}
+		if _, isThere := errors.AsType[unreadyError](err); isThere {
+			unready = i
+		}
 		failures = append(failures, f.URLs[i]+": "+err.Error())
+	}
+	if isRead && unready >= 0 {
+		reply, _, err := f.send(r, unready)
+		return reply, err
 	}
 	return nil, errors.Join(errors.New("no manager is ready: "+strings.Join(failures, "; ")), closeBody(r))
 }
@@ -106,7 +119,7 @@ func (f *Failover) probe(ctx context.Context, i int) error {
 	}
 	defer reply.Body.Close()
 	if _, err = io.Copy(io.Discard, reply.Body); reply.StatusCode != http.StatusOK {
-		return errors.New(reply.Status)
+		return unreadyError(reply.Status)
 	}
 	return err
 }

@@ -61,8 +61,17 @@ func TestAChangeGoesToTheFirstManagerThatIsReady(t *testing.T) {
 	if err != nil || secret.Value != "v" || unready.served.Load() != 0 {
 		t.Errorf("got %+v, %v", secret, err)
 	}
-	_, err = clientOf(time.Minute, gone, unready).Self(t.Context())
-	if err == nil || !strings.Contains(err.Error(), unready.URL+": 503") {
+	_, err = clientOf(time.Minute, gone, unready).CreateSecret(t.Context(), "k", client.SecretValue{Value: "v"})
+	if err == nil || !strings.Contains(err.Error(), unready.URL+": 503") || unready.served.Load() != 0 {
+		t.Errorf("got %v", err)
+	}
+}
+
+// A cluster whose database takes no writes has no manager that is ready, and must still give a snapshot.
+func TestAReadIsAnsweredThoughNoManagerIsReady(t *testing.T) {
+	gone, unready := newMember(t, fine, fine), newMember(t, away, fine)
+	gone.Close()
+	if _, err := clientOf(time.Minute, gone, unready).Self(t.Context()); err != nil {
 		t.Errorf("got %v", err)
 	}
 }
