@@ -4,8 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/manager/component"
 )
 
 // Labels holds the sorted values of each key, which is in lower case.
@@ -64,15 +66,31 @@ func relabel(present, wanted Labels) (Labels, error) {
 	return labels, labels.check()
 }
 
+// ReservedLabels returns the keys with the reserved prefix that mean something, here or to Cloudify.
+func ReservedLabels() []string {
+	return []string{
+		component.OwnerLabel, component.ParentLabel, "csys-obj-name", "csys-obj-type", "csys-env-type",
+		"csys-environment", "csys-consumer-id", "csys-location-name", "csys-location-lat", "csys-location-long",
+		"csys-wrcp-services", "csys-wrcp-group-id",
+	}
+}
+
 // relabel returns the labels that a record has after the change.
 func (c DetailsChange) relabel(present Labels) (Labels, error) {
 	labels, err := relabel(present, c.Labels)
 	if err != nil {
 		return nil, err
 	}
+	reserved := ReservedLabels()
+	for key := range c.Added {
+		if plan.IsReservedLabel(key) && !slices.Contains(reserved, key) {
+			return nil, fault.New(fault.Invalid, "the prefix of the label %.100q is reserved: %s",
+				key, diag.Suggest(key, slices.Values(reserved)))
+		}
+	}
 	labels = mergeLabels(labels, c.Added)
 	for key, values := range c.Removed {
-		if plan.IsReservedLabel(key) {
+		if slices.Contains(reserved, key) {
 			return nil, fault.New(fault.Invalid, "the label %s is reserved, and cannot be removed", key)
 		}
 		labels[key] = slices.DeleteFunc(labels[key], func(text string) bool { return slices.Contains(values, text) })

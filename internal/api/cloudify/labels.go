@@ -11,7 +11,6 @@ import (
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/manager"
-	"github.com/cfy-go/cfy-go/internal/manager/component"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
@@ -41,7 +40,7 @@ func addLabels[Record any](
 	route(r, auth.View, "GET /labels/"+noun, http.StatusOK,
 		func(ctx context.Context, c caller, in *labelKeysQuery) (client.List[string], error) {
 			if in.Reserved {
-				return pageOfTexts([]string{component.OwnerLabel, component.ParentLabel}, c.query)
+				return pageOfTexts(manager.ReservedLabels(), c.query)
 			}
 			return list(ctx, c, func(l manager.Labels) []string { return slices.Collect(maps.Keys(l)) })
 		})
