@@ -182,9 +182,11 @@ func (s *Deployments) Change(
 				return err
 			}
 		}
-		if owner, err := ownerAfter(&tx.View, who, d.CreatedBy, change.Owner); err != nil {
+		owner, err := ownerAfter(&tx.View, who, d.CreatedBy, change.Owner)
+		if err != nil {
 			return err
-		} else if err := handOver(tx, d, owner); err != nil {
+		}
+		if err := handOver(tx, d, owner); err != nil {
 			return err
 		}
 		d.DisplayName = cmp.Or(change.DisplayName, d.DisplayName)

@@ -46,6 +46,9 @@ func handOver(tx *store.Tx, d *store.Deployment, to string) error {
 	if err := h.gather(d); err != nil {
 		return err
 	}
+	if err := h.moveSecrets(d.Tenant); err != nil {
+		return err
+	}
 	for _, moved := range h.deployments {
 		if err := h.checkNeeds(moved); err != nil {
 			return err
@@ -65,7 +68,7 @@ func (h handover) gather(d *store.Deployment) error {
 	}
 	h.deployments[d.ID] = d
 	children, _, err := h.tx.Deployments().Find(store.Where(d.Tenant, store.LabelField, component.ParentLabel+":"+d.ID))
-	err = cmp.Or(err, h.moveSecrets(d), h.moveBlueprints(d))
+	err = cmp.Or(err, h.moveBlueprints(d))
 	for _, child := range children {
 		isPart := len(child.Labels[component.OwnerLabel]) > 0 && child.CreatedBy == h.from
 		if err == nil && isPart && h.deployments[child.ID] == nil {
@@ -75,10 +78,16 @@ func (h handover) gather(d *store.Deployment) error {
 	return err
 }
 
-func (h handover) moveSecrets(d *store.Deployment) error {
-	all, err := h.tx.Secrets().List(d.Tenant)
+// moveSecrets leaves the global ones, which only an administrator may give away.
+func (h handover) moveSecrets(tenant string) error {
+	makers := map[string]bool{}
+	for _, d := range h.deployments {
+		makers[d.UID] = true
+	}
+	all, err := h.tx.Secrets().List(tenant)
 	for _, secret := range all {
-		if secret.MadeBy == d.UID && secret.CreatedBy == h.from {
+		isMade := secret.MadeBy != "" && makers[secret.MadeBy]
+		if isMade && secret.CreatedBy == h.from && secret.Visibility != store.Global {
 			secret.CreatedBy, h.secrets[secret.Key] = h.to, true
 			h.tx.Secrets().Put(secret)
 		}

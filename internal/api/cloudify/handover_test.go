@@ -42,3 +42,19 @@ outputs: {it: {value: {get_secret: key}}}`))
 	r.expect(200, "user", "GET /executions", "", `"total":0`)
 	r.expect(200, "colleague", "GET /deployments/d/outputs", "", "marker")
 }
+
+func TestAGlobalSecretDoesNotFollowItsDeployment(t *testing.T) {
+	r := newTeam(t)
+	r.expect(201, "user", "PUT /blueprints/part", r.zip(plainBlueprint))
+	r.expect(201, "user", "PUT /blueprints/b", r.zip(plainBlueprint+`
+  part:
+    type: cloudify.nodes.Component
+    properties:
+      resource_config: {blueprint: {id: part, external_resource: true}, deployment: {id: child}}
+      secrets: {made: text}`))
+	r.expect(201, "user", "PUT /deployments/d", `{"blueprint_id": "b"}`)
+	r.install("user", "d")
+	r.expect(200, "admin", "PATCH /secrets/made?_tenant=team", `{"visibility": "global"}`)
+	r.expect(200, "manager", "PATCH /deployments/d", `{"creator": "colleague"}`)
+	r.expect(200, "user", "GET /secrets/made", "", `"created_by":"user"`)
+}
