@@ -42,12 +42,12 @@ func (s *Tenants) List(ctx context.Context, who Identity) ([]Tenant, error) {
 		tenants, badTenants := v.Tenants().List()
 		users, badUsers := v.Users().List()
 		groups, badGroups := v.Users().Groups().List()
-		own := cmp.Or(who.Grants, &store.Grants{Own: who.User})
+		own, members := cmp.Or(who.Grants, &store.Grants{Own: who.User}), rostersOf(users...)
 		for _, t := range tenants {
 			if who.Oversees(t.Name) {
-				shown = append(shown, showTenant(t, users, groups))
+				shown = append(shown, showTenant(t, users, groups, members))
 			} else if who.Roles[t.Name] != "" {
-				shown = append(shown, showTenant(t, []*store.User{own.Own}, own.Groups))
+				shown = append(shown, showTenant(t, []*store.User{own.Own}, own.Groups, rostersOf(own.Own)))
 			}
 		}
 		return shown, cmp.Or(badTenants, badUsers, badGroups)
@@ -213,7 +213,7 @@ func checkMember(tx *store.Tx, noun, name string, roles map[string]store.Role, t
 	return nil
 }
 
-func showTenant(t *store.Tenant, users []*store.User, groups []*store.UserGroup) Tenant {
+func showTenant(t *store.Tenant, users []*store.User, groups []*store.UserGroup, members rosters) Tenant {
 	shown := Tenant{Name: t.Name, Trusted: !t.Confined(), Members: map[string]store.Role{}}
 	for _, u := range users {
 		if role := u.Roles[t.Name]; role != "" {
@@ -222,7 +222,7 @@ func showTenant(t *store.Tenant, users []*store.User, groups []*store.UserGroup)
 	}
 	for _, g := range groups {
 		if g.Roles[t.Name] != "" {
-			shown.Groups = append(shown.Groups, showUserGroup(g, users))
+			shown.Groups = append(shown.Groups, showUserGroup(g, members))
 		}
 	}
 	return shown

@@ -36,14 +36,23 @@ type UserGroupChange struct {
 	Claim *string
 }
 
-func showUserGroup(g *store.UserGroup, users []*store.User) UserGroup {
-	shown := UserGroup{Name: g.Name, Claim: g.Claim, Admin: g.Admin, Roles: g.Roles, CreatedAt: g.CreatedAt}
+// rosters has the names of the members of each group.
+type rosters map[string][]string
+
+func rostersOf(users ...*store.User) rosters {
+	all := rosters{}
 	for _, u := range users {
-		if slices.Contains(u.GroupNames(), g.Name) {
-			shown.Members = append(shown.Members, u.Name)
+		for _, group := range u.GroupNames() {
+			all[group] = append(all[group], u.Name)
 		}
 	}
-	return shown
+	return all
+}
+
+func showUserGroup(g *store.UserGroup, members rosters) UserGroup {
+	return UserGroup{
+		Name: g.Name, Claim: g.Claim, Admin: g.Admin, Roles: g.Roles, Members: members[g.Name], CreatedAt: g.CreatedAt,
+	}
 }
 
 // List lists all groups.
@@ -54,8 +63,9 @@ func (s *UserGroups) List(ctx context.Context, who Principal) ([]UserGroup, erro
 	return store.Read(ctx, s.store, func(v *store.View) (shown []UserGroup, _ error) {
 		groups, badGroups := v.Users().Groups().List()
 		users, badUsers := v.Users().List()
+		members := rostersOf(users...)
 		for _, g := range groups {
-			shown = append(shown, showUserGroup(g, users))
+			shown = append(shown, showUserGroup(g, members))
 		}
 		return shown, cmp.Or(badGroups, badUsers)
 	})
@@ -72,7 +82,7 @@ func (s *UserGroups) Get(ctx context.Context, who Principal, name string) (UserG
 			return UserGroup{}, err
 		}
 		users, err := v.Users().List()
-		return showUserGroup(g, users), err
+		return showUserGroup(g, rostersOf(users...)), err
 	})
 }
 
@@ -164,7 +174,8 @@ func putUserGroup(tx *store.Tx, g *store.UserGroup) error {
 func (s *UserGroups) Delete(ctx context.Context, who Principal, name string) error {
 	return s.update(ctx, who, name, func(tx *store.Tx, g *store.UserGroup) error {
 		if len(g.Roles) > 0 {
-			return fault.New(fault.Needed, "user group %q is still in the tenants %s",
+			return fault.New(fault.Needed,
+				`user group %q is still in the tenants %s: take it out with "tenants remove-user-group"`,
 				name, strings.Join(slices.Sorted(maps.Keys(g.Roles)), ", "))
 		}
 		return tx.Users().Groups().Delete(g)
