@@ -23,7 +23,7 @@ func (r committer) noteSetback(change machine.Change) {
 	old := record.Setback
 	same := old != nil && old.Operation == setback.Operation && old.Target == setback.Target
 	switch {
-	case change.Notice == model.TaskSucceeded, strings.HasSuffix(change.Detail, machine.Ignored):
+	case change.Notice == model.TaskSucceeded, change.Ignored:
 		if !same {
 			return
 		}

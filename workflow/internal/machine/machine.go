@@ -43,6 +43,8 @@ type Change struct {
 	Task   *graph.Task
 	Notice model.EventType
 	Detail string
+	// Ignored tells that the graph goes on from a failure.
+	Ignored bool
 	// Number and After are as in model.Event.
 	Number, After int32
 }

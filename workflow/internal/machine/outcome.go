@@ -144,12 +144,10 @@ func (m *Machine) endAttempt(t *task, status graph.Status) {
 	m.touch(t)
 }
 
-// Ignored ends the Detail of a failure that the graph goes on from.
-const Ignored = " [ignored]"
-
 func (m *Machine) fail(t *task, reason string, now time.Time) {
 	if t.IgnoreFailure && t.Request == nil {
-		m.notify(t, model.TaskFailed, reason+Ignored)
+		m.notify(t, model.TaskFailed, reason+" [ignored]")
+		m.out.Changes[len(m.out.Changes)-1].Ignored = true
 		m.complete(t)
 		return
 	}
