@@ -47,6 +47,9 @@ type request struct {
 func route(parts ...string) string {
 	for i, part := range parts {
 		parts[i] = url.PathEscape(part)
+		if part == "." || part == ".." { // which would lead to another route
+			parts[i] = strings.Repeat("%2E", len(part))
+		}
 	}
 	return "/" + strings.Join(parts, "/")
 }

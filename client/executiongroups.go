@@ -78,6 +78,9 @@ type NewExecutionGroup struct {
 	MemberParameters      map[string]value.Map `json:"parameters,omitempty"`
 	AllowCustomParameters Flag                 `json:"allow_custom_parameters,omitempty"`
 	Force                 Flag                 `json:"force,omitempty"`
+	// Preview and Digest are as in RolloutTerms. With no digest, each member is planned as it stands at its turn.
+	Preview Flag   `json:"preview,omitempty"`
+	Digest  string `json:"digest,omitempty"`
 	Pace
 	Patience
 }
@@ -102,9 +105,9 @@ type ExecutionGroupChange struct {
 	Pace
 }
 
-// StartExecutionGroup starts a workflow on a group and returns at once.
-func (c *Client) StartExecutionGroup(ctx context.Context, g NewExecutionGroup) (*ExecutionGroup, error) {
-	return submit[ExecutionGroup](ctx, c, http.MethodPost, "/execution-groups", g)
+// StartExecutionGroup previews a workflow on a group, and unless that is all it is asked, starts it and returns.
+func (c *Client) StartExecutionGroup(ctx context.Context, g NewExecutionGroup) (*Rollout, error) {
+	return submit[Rollout](ctx, c, http.MethodPost, "/execution-groups", g)
 }
 
 // SteerExecutionGroup stops, cancels or resumes an execution group or a rollout.

@@ -39,6 +39,9 @@ type Joining struct {
 	New []NewMember `json:"new_deployments,omitempty"`
 }
 
+// MaxNewMembers is how many deployments one request may make for a group.
+const MaxNewMembers = 10_000
+
 // NewMember asks for a deployment of a group's blueprint. ID and DisplayName may hold {group_id}, {blueprint_id},
 // {site_name}, {count} and {uuid}.
 type NewMember struct {

@@ -43,7 +43,7 @@ type RolloutTerms struct {
 	Patience
 }
 
-// Rollout is a rollout as it starts, with the preview that it is held to. A mere preview has no ID and no Status.
+// Rollout is a rollout or another execution group as it starts, with its preview. A mere preview has no ID and no Status.
 type Rollout struct {
 	ExecutionGroup
 	Digest string `json:"digest"`

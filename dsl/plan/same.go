@@ -10,9 +10,11 @@ func Same(a, b *Plan) bool {
 	if a == b {
 		return true
 	}
-	if len(a.Nodes) != len(b.Nodes) {
-		return false
-	}
+	// Most updates change an input, which is far cheaper to see.
+	return len(a.Nodes) == len(b.Nodes) && storedAlike(a.Inputs, b.Inputs) && storedAlike(a, b)
+}
+
+func storedAlike[T any](a, b T) bool {
 	first, err := json.Marshal(a)
 	second, _ := json.Marshal(b)
 	return err == nil && bytes.Equal(first, second)

@@ -32,13 +32,15 @@ func (c *console) formatEvents(events []client.Event, flags eventFlags) string {
 		if e.Type == client.TypeLog {
 			kind = "LOG"
 		}
+		if e.Deployment != "" { // a group's own events have none
+			kind += " <" + e.Deployment + ">"
+		}
 		switch {
 		case e.Type == client.TypeLog && (flags.noLogs || (e.Level == "debug" && c.verbosity == 0)):
 		case flags.asJSON:
 			_ = json.NewEncoder(&text).Encode(e) // an event is plain text and times
 		default:
-			fmt.Fprintf(&text, "%s  %s <%s> %s\n",
-				e.Timestamp.UTC().Format("2006-01-02 15:04:05.000"), kind, e.Deployment, inert(e.Text()))
+			fmt.Fprintf(&text, "%s  %s %s\n", e.Timestamp.UTC().Format("2006-01-02 15:04:05.000"), kind, inert(e.Text()))
 		}
 	}
 	return text.String()

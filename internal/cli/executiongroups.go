@@ -58,9 +58,9 @@ type paceFlags struct {
 func (f *paceFlags) register(command *cobra.Command, usualConcurrency, usualBound string) {
 	f.command = command
 	command.Flags().IntVar(&f.concurrency, "concurrency", 0,
-		"how `many` deployments run at once (default: "+usualConcurrency+")")
+		"the `number` of deployments that run at once (default: "+usualConcurrency+")")
 	command.Flags().IntVar(&f.maxFailures, "max-failures", 0,
-		"how `many` may fail before no more are started, or -1 for any (default: "+usualBound+")")
+		"the `number` that may fail before no more are started, or -1 for any (default: "+usualBound+")")
 }
 
 func (f *paceFlags) pace() client.Pace {
@@ -75,6 +75,7 @@ func startExecutionGroupCommand(a *app) *cobra.Command {
 	var pace paceFlags
 	var watch groupWatch
 	var name string
+	var preview bool
 	run := func(ctx context.Context, args []string) error {
 		e, err := flags.request("", args[0])
 		if err != nil {
@@ -82,18 +83,22 @@ func startExecutionGroupCommand(a *app) *cobra.Command {
 		}
 		g, err := a.api.StartExecutionGroup(ctx, client.NewExecutionGroup{
 			Group: name, Workflow: e.Workflow, Parameters: e.Parameters, AllowCustomParameters: e.AllowCustomParameters,
-			Force: e.Force, Pace: pace.pace(), Patience: e.Patience,
+			Force: e.Force, Pace: pace.pace(), Patience: e.Patience, Preview: client.Flag(preview), Digest: e.Digest,
 		})
 		if err != nil {
 			return err
+		} else if preview {
+			return concludeGroupPreview(a, g, "mend those that cannot run it")
 		}
 		watch.followFlags = flags.followFlags
-		return watch.see(ctx, a, g, 0)
+		return watch.see(ctx, a, &g.ExecutionGroup, 0)
 	}
 	command := a.online("start WORKFLOW", "Run a workflow on each deployment of a group", oneArgument, run)
 	flags.register(a, command)
 	pace.register(command, "5", "any")
 	watch.registerDetach(command)
+	registerDigest(command, &flags.digest)
+	command.Flags().BoolVar(&preview, "preview", false, "print what would change, and change nothing")
 	command.Flags().StringVarP(&name, "deployment-group", "g", "", "the `group`")
 	require(command, "deployment-group")
 	return command
@@ -143,6 +148,10 @@ func cancelGroupCommand(a *app) *cobra.Command {
 
 func stopGroup(ctx context.Context, a *app, id string, action client.Action) error {
 	g, err := a.api.SteerExecutionGroup(ctx, id, client.GroupSteering{Action: action})
+	if err == nil && g.Members.Running > 0 {
+		a.tell("Waiting for the %s still running: \"%s members %s --state running\" lists them",
+			plural(g.Members.Running, "deployment"), commandsFor(g), id)
+	}
 	if err == nil {
 		g, err = new(groupWatch).await(ctx, a, g, pastAllEvents)
 	}
@@ -221,7 +230,7 @@ func nameOf(g *client.ExecutionGroup) string {
 func standingOf(g *client.ExecutionGroup) string {
 	switch {
 	case g.RevertedBy != "":
-		return "rollback begun"
+		return "see rollback " + g.RevertedBy
 	case g.Status == client.Terminated:
 		return "completed"
 	case g.Status.Final() && g.Members.Waiting+g.Members.Cancelled > 0:

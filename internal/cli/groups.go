@@ -109,20 +109,22 @@ func (f *selectionFlags) register(command *cobra.Command, others ...string) {
 
 func extendGroupCommand(a *app) *cobra.Command {
 	var flags selectionFlags
-	var count uint16
+	var count int
 	var made client.NewMember
 	run := func(ctx context.Context, args []string) (err error) {
 		if flags.Rules, err = flags.rules.read(); err != nil {
 			return err
+		} else if count < 0 || count > client.MaxNewMembers {
+			return usagef("--count must be from 1 to %d", client.MaxNewMembers)
 		} else if count == 0 && made.ID+made.Site != "" {
 			return usagef("--id-template and --site-name go only with --count")
 		}
-		joining := client.Joining{Selection: flags.Selection, New: slices.Repeat([]client.NewMember{made}, int(count))}
+		joining := client.Joining{Selection: flags.Selection, New: slices.Repeat([]client.NewMember{made}, count)}
 		g, err := a.api.ChangeMembers(ctx, args[0], client.MemberChange{Add: joining})
 		return concludeGroup(a, g, err)
 	}
 	command := a.online("extend GROUP", "Add deployments to a group, or make new ones for it", oneArgument, run)
-	command.Flags().Uint16Var(&count, "count", 0, "make this `many` new deployments of the group's blueprint")
+	command.Flags().IntVar(&count, "count", 0, "make this `number` of new deployments of the group's blueprint")
 	command.Flags().StringVar(&made.ID, "id-template", "",
 		"their `ids`, with {count} or {uuid} in it (default: the blueprint's, or {group_id}-{uuid})")
 	command.Flags().StringVarP(&made.Site, "site-name", "s", "", "their `site`")

@@ -8,6 +8,22 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
+// concludeGroupPreview gives advice if some are unfit, unless that is "".
+func concludeGroupPreview(a *app, r *client.Rollout, advice string) error {
+	warnOfRollout(a, r)
+	text := describeRollout(r, a.verbosity > 0)
+	if len(r.Unfit) > 0 && advice != "" {
+		text += "\nIt would be refused: " + advice + "."
+	}
+	return conclude(a, r, "%s\nPreview: nothing was changed.%s", text, describeDigest(r.Digest))
+}
+
+func warnOfRollout(a *app, r *client.Rollout) {
+	for _, warning := range r.Warnings {
+		a.warn("%s", describeRemark(warning))
+	}
+}
+
 // describeRollout names each deployment only if whole.
 func describeRollout(r *client.Rollout, whole bool) string {
 	name := nameSome
@@ -19,6 +35,11 @@ func describeRollout(r *client.Rollout, whole bool) string {
 	for _, set := range r.ChangeSets {
 		fmt.Fprintf(&text, "%s (%s):\n", plural(len(set.Deployments), "deployment"), name(set.Deployments))
 		text.WriteString(describeChangeSet(set))
+		if !isRollout(&r.ExecutionGroup) {
+			fmt.Fprintf(&text, "  %s in all.\n", plural(set.Operations, "operation"))
+		} else if len(set.Changes) == 0 {
+			text.WriteString("  No instance changes.\n")
+		}
 		for _, change := range set.Changes {
 			if change.Destroys != "" && change.Action == "perhaps" {
 				risks += change.Instances
@@ -30,21 +51,32 @@ func describeRollout(r *client.Rollout, whole bool) string {
 	if len(r.Unchanged) > 0 {
 		fmt.Fprintf(&text, "Up to date: %s (%s).\n", plural(len(r.Unchanged), "deployment"), name(r.Unchanged))
 	}
+	work := "run " + r.Workflow
+	if isRollout(&r.ExecutionGroup) {
+		work = "take the update"
+	}
 	for _, unfit := range r.Unfit {
-		fmt.Fprintf(&text, "Cannot take the update: %s: %s\n", name(unfit.Deployments), unfit.Text)
+		fmt.Fprintf(&text, "Cannot %s: %s: %s\n", work, name(unfit.Deployments), unfit.Text)
 	}
 	text.WriteString(describeLosses(losses, risks))
 	if len(r.ChangeSets) == 0 {
 		return text.String() + "No deployment changes."
 	}
-	if len(r.CanaryIDs) > 0 {
-		fmt.Fprintf(&text, "Canary first: %s. Then ", name(r.CanaryIDs))
+	return text.String() + describePace(r, name(r.CanaryIDs))
+}
+
+func describePace(r *client.Rollout, canaries string) string {
+	pace, bound := fmt.Sprintf("%d at a time", r.Concurrency), "however many fail"
+	if r.Concurrency == 0 {
+		pace = "none until its concurrency is set"
 	}
-	fmt.Fprintf(&text, "%d at a time", r.Concurrency)
-	if r.MaxFailures < 0 {
-		return text.String() + ", however many fail."
+	if r.MaxFailures >= 0 {
+		bound = "stopping at " + plural(r.MaxFailures+1, "failure")
 	}
-	return text.String() + fmt.Sprintf(", stopping at %s.", plural(r.MaxFailures+1, "failure"))
+	if canaries == "" {
+		return fmt.Sprintf("It runs %s, %s.", pace, bound)
+	}
+	return fmt.Sprintf("Canary first: %s. Then %s, %s.", canaries, pace, bound)
 }
 
 func describeChangeSet(set client.ChangeSet) string {
@@ -66,9 +98,6 @@ func describeChangeSet(set client.ChangeSet) string {
 					plural(c.Instances, "instance"), details)
 			}
 		}
-	}
-	if len(set.Changes) == 0 {
-		text.WriteString(indent + "No instance changes.\n")
 	}
 	return text.String()
 }

@@ -31,7 +31,7 @@ func (f *rolloutFlags) register(a *app, command *cobra.Command, usualCanaries st
 	flags := command.Flags()
 	flags.BoolVar((*bool)(&f.given.Preview), "preview", false, "print what would change, and change nothing")
 	flags.IntVar(&f.canaries, "canaries", 0,
-		"how `many` deployments must succeed before any other begins (default: "+usualCanaries+")")
+		"the `number` of deployments that must succeed before any other begins (default: "+usualCanaries+")")
 	flags.StringArrayVar(&f.given.CanaryIDs, "canary", nil, "take the deployment with this `id` for a canary")
 	flags.BoolVar((*bool)(&f.given.SkipUnfit), "skip-unfit", false, "leave out the deployments that cannot take the update")
 }
@@ -47,17 +47,13 @@ func (f *rolloutFlags) see(ctx context.Context, a *app, r *client.Rollout, err e
 	if err != nil {
 		return err
 	}
-	for _, warning := range r.Warnings {
-		a.warn("%s", describeRemark(warning))
+	if f.given.Preview && f.given.SkipUnfit {
+		return concludeGroupPreview(a, r, "")
+	} else if f.given.Preview {
+		return concludeGroupPreview(a, r, "mend those that cannot take the update, or leave them out with --skip-unfit")
 	}
-	text := describeRollout(r, a.verbosity > 0)
-	if f.given.Preview {
-		if len(r.Unfit) > 0 && !f.given.SkipUnfit {
-			text += "\nIt would be refused: mend those that cannot take the update, or leave them out with --skip-unfit."
-		}
-		return conclude(a, r, "%s\nPreview: nothing was changed.%s", text, describeDigest(r.Digest))
-	}
-	a.tell("%s", text)
+	warnOfRollout(a, r)
+	a.tell("%s", describeRollout(r, a.verbosity > 0))
 	f.watch.followFlags = f.run.followFlags
 	return f.watch.see(ctx, a, &r.ExecutionGroup, 0)
 }
@@ -100,6 +96,6 @@ func rollBackRolloutCommand(a *app) *cobra.Command {
 	}
 	command := a.online("rollback ID", "Return each deployment that a rollout touched to the revision it had", oneArgument, run)
 	f.register(a, command, "0")
-	f.pace.register(command, "the rollout's", "the rollout's, and as many as failed in it")
+	f.pace.register(command, "the rollout's", "the rollout's, beside those that failed in it")
 	return command
 }

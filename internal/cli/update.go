@@ -42,7 +42,7 @@ func registerUpdateOptions(command *cobra.Command, r updateOptions) {
 	flags.BoolVar((*bool)(r.SkipInstall), "skip-install", false, "store new instances, and do not install them")
 	flags.BoolVar((*bool)(r.SkipUninstall), "skip-uninstall", false,
 		"forget removed instances, and leave their resources")
-	flags.BoolVar((*bool)(r.SkipReinstall), "skip-reinstall", false, "replace only what --reinstall-list names")
+	flags.BoolVar((*bool)(r.SkipReinstall), "skip-reinstall", false, "replace no instance because it has changed")
 	flags.BoolVar((*bool)(r.SkipDrift), "skip-drift-check", false, "leave the drift that has been found")
 	flags.Bool("skip-heal", true, "an update never heals")
 }

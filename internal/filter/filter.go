@@ -30,6 +30,8 @@ type Subject struct {
 	// Labels has its keys in lower case.
 	Labels     map[string][]string
 	Attributes map[string]string
+	// Choices has all the values of each attribute that has only a few. Only Check reads it.
+	Choices map[string][]string
 }
 
 type operator struct {
@@ -99,6 +101,22 @@ func Check(rules []Rule, example Subject) error {
 			return fmt.Errorf("the filter rule for %q needs a value, as its operator is %s", r.Key, r.Operator)
 		case !op.takesValues && len(r.Values) > 0:
 			return fmt.Errorf("the filter rule for %q takes no value, as its operator is %s", r.Key, r.Operator)
+		}
+		if err := checkChoices(r, example.Choices[strings.ToLower(r.Key)]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkChoices refuses a value that no subject can have, with which a rule would keep nothing or everything.
+func checkChoices(r Rule, choices []string) error {
+	if r.Type != Attribute || choices == nil || r.Operator != "any_of" && r.Operator != "not_any_of" {
+		return nil
+	}
+	for _, value := range r.Values {
+		if value != "" && !slices.Contains(choices, value) {
+			return fmt.Errorf("%s is never %q: use %s", r.Key, value, strings.Join(choices, ", "))
 		}
 	}
 	return nil

@@ -3,11 +3,9 @@ package manager
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -15,46 +13,11 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
-	"github.com/cfy-go/cfy-go/internal/manager/fleet"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/workflow"
 	"github.com/cfy-go/cfy-go/workflow/model"
 	"github.com/cfy-go/cfy-go/workflow/model/redact"
 )
-
-const (
-	defaultConcurrency = 5
-	maxConcurrency     = 1000
-	// plannedAtOnce is how many members are planned side by side. Planning may wait for a cloud.
-	plannedAtOnce = 4
-)
-
-// Pace says how fast an execution group goes and when it stops. Nil stands for the default.
-type Pace struct {
-	// Concurrency is how many members run at once. With 0 the group is paused.
-	Concurrency *int
-	// MaxFailures is how many may fail before no more are started, or -1 for any number.
-	MaxFailures *int
-}
-
-func (p Pace) applyTo(g *store.ExecutionGroup) error {
-	if p.Concurrency != nil {
-		g.Concurrency = *p.Concurrency
-	}
-	if g.Concurrency < 0 || g.Concurrency > maxConcurrency {
-		return fault.New(fault.Invalid, "concurrency must be from 1 to %d, or 0 to pause", maxConcurrency)
-	}
-	switch {
-	case p.MaxFailures == nil:
-	case *p.MaxFailures == -1:
-		g.MaxFailures = nil
-	case *p.MaxFailures < 0:
-		return fault.New(fault.Invalid, "max_failures must be 0 or more, or -1 for no bound")
-	default:
-		g.MaxFailures = p.MaxFailures
-	}
-	return nil
-}
 
 // NewExecutionGroup asks for a workflow to be run on the members of a group. By default failures do not stop it.
 type NewExecutionGroup struct {
@@ -65,47 +28,69 @@ type NewExecutionGroup struct {
 	// These are as in NewExecution.
 	Secrets                []redact.Secret
 	AllowUndeclared, Force bool
+	Preview                bool
+	Digest                 string
 	Pace
 	Patience
 }
 
-// Start checks that each member has the workflow and takes its parameters, and returns without waiting.
-// A member for which the workflow is unavailable when its turn comes is skipped.
-func (s *ExecutionGroups) Start(ctx context.Context, who auth.Principal, e NewExecutionGroup) (ExecutionGroup, error) {
+// Start previews each member, which must have the workflow and take its parameters, and returns without waiting.
+// Only with a digest are the members held to their previews. With none, each is planned as it stands at its turn.
+func (s *ExecutionGroups) Start(ctx context.Context, who auth.Principal, e NewExecutionGroup) (Rollout, error) {
 	if e.Workflow == workflow.UpdateWorkflow {
-		return ExecutionGroup{}, fault.New(fault.Invalid, "a group is updated by a rollout: use \"cfy-go rollouts start\"")
+		return Rollout{}, fault.New(fault.Invalid, "a group is updated by a rollout: use \"cfy-go rollouts start\"")
 	}
 	g, members, err := s.draftGroup(ctx, who, e.Group, e.Workflow, e.MemberParameters)
 	if err == nil {
 		err = cmp.Or(e.Pace.applyTo(g), e.Patience.applyTo(&workflow.Request{}))
 	}
 	if err != nil {
-		return ExecutionGroup{}, err
+		return Rollout{}, err
 	}
 	order := &store.GroupOrder{
 		Values: e.Parameters, Secrets: e.Secrets, AllowUndeclared: e.AllowUndeclared, Force: e.Force,
 		Patience: store.Patience(e.Patience),
 	}
-	var unfit fleet.Remarks
-	err = planEach(members, &unfit, func(m *store.GroupMember) (struct{}, error) {
-		return struct{}{}, s.checkMember(ctx, who, executionOf(g, order, m))
-	}, func(*store.GroupMember, struct{}) {})
-	if err := cmp.Or(err, refuseUnfit(unfit.All, "run "+e.Workflow, "")); err != nil {
-		return ExecutionGroup{}, err
+	shown, err := s.previewMembers(members, func(m *store.GroupMember) (memberPreview, error) {
+		return s.previewMember(ctx, who, executionOf(g, order, m))
+	})
+	if err != nil || e.Preview {
+		shown.ExecutionGroup = showDraft(*g, members)
+		return shown, err
 	}
-	return s.begin(ctx, who, g, order, members)
+	if err := cmp.Or(shown.checkDigest(e.Digest), refuseUnfit(shown.Unfit, "run "+e.Workflow, "")); err != nil {
+		return Rollout{}, err
+	}
+	for i := 0; i < len(members) && e.Digest == ""; i++ {
+		members[i].Digest, members[i].State, members[i].Reason = "", "", ""
+	}
+	shown.ExecutionGroup, err = s.begin(ctx, who, g, order, members)
+	return shown, err
 }
 
-func (s *ExecutionGroups) checkMember(ctx context.Context, who auth.Principal, e NewExecution) error {
-	request, err := s.executions.newRequest(ctx, who, e, delegation{})
+func (s *ExecutionGroups) previewMember(
+	ctx context.Context, who auth.Principal, e NewExecution,
+) (p memberPreview, _ error) {
+	request, err := s.executions.newRequest(ctx, who, e, delegation{}) // as for a run, which is refused for more
 	if err != nil {
-		return err
+		return p, err
 	}
-	d, _, err := s.executor.Preview(ctx, request)
+	d, err := s.executor.Open(ctx, request.Deployment)
 	if err != nil {
-		return err
+		return p, err
+	} else if err := workflow.CheckHold(d.Record()); err != nil {
+		return p, err
 	}
-	return workflow.CheckHold(d.Record())
+	request.DryRun, request.Unrecorded = true, true
+	planned, g, err := s.executor.Start(ctx, request)
+	if err != nil && fault.Of(err).Kind == fault.UnavailableWorkflow {
+		return memberPreview{unavailable: err.Error()}, nil
+	} else if err != nil {
+		return p, err
+	}
+	p.OldBlueprint, p.NewBlueprint = planned.Blueprint, planned.Blueprint
+	p.Digest, p.Warnings, p.Graph = planned.Digest, planned.Warnings, showGraph(g, d)
+	return p, nil
 }
 
 func executionOf(g *store.ExecutionGroup, order *store.GroupOrder, m *store.GroupMember) NewExecution {
@@ -114,7 +99,7 @@ func executionOf(g *store.ExecutionGroup, order *store.GroupOrder, m *store.Grou
 	maps.Copy(parameters, m.Values)
 	return NewExecution{
 		Deployment: m.Deployment, Workflow: g.Workflow, Parameters: parameters, Secrets: order.Secrets,
-		AllowUndeclared: order.AllowUndeclared, Force: order.Force, Patience: Patience(order.Patience),
+		AllowUndeclared: order.AllowUndeclared, Force: order.Force, Digest: m.Digest, Patience: Patience(order.Patience),
 	}
 }
 
@@ -163,68 +148,6 @@ func (s records) draftGroup(
 	})
 	slices.SortFunc(members, func(a, b *store.GroupMember) int { return strings.Compare(a.Deployment, b.Deployment) })
 	return g, members, err
-}
-
-// planEach plans members side by side, and gives take the results in the members' order. It holds few at a time.
-// A member whose planning is refused is skipped, and noted among the unfit.
-func planEach[T any](
-	members []*store.GroupMember, unfit *fleet.Remarks,
-	plan func(*store.GroupMember) (T, error), take func(*store.GroupMember, T),
-) error {
-	const held = 64
-	for some := range slices.Chunk(members, held) {
-		results, failures := make([]T, len(some)), make([]error, len(some))
-		sideBySide(len(some), func(i int) {
-			failures[i] = survive(func() (err error) {
-				results[i], err = plan(some[i])
-				return err
-			})
-		})
-		for i, m := range some {
-			switch err := failures[i]; {
-			case err == nil:
-				take(m, results[i])
-			case !fault.IsRefusal(err):
-				return fmt.Errorf("deployment %q: %w", m.Deployment, err)
-			default:
-				m.State, m.Reason = store.MemberSkipped, err.Error()
-				unfit.Add(m.Deployment, m.Reason)
-			}
-		}
-	}
-	return nil
-}
-
-func sideBySide(n int, work func(i int)) {
-	var workers sync.WaitGroup
-	next := make(chan int)
-	for range min(plannedAtOnce, n) {
-		workers.Go(func() {
-			for i := range next {
-				work(i)
-			}
-		})
-	}
-	for i := range n {
-		next <- i
-	}
-	close(next)
-	workers.Wait()
-}
-
-func refuseUnfit(unfit []fleet.Remark, action, advice string) error {
-	const shown = 10
-	if len(unfit) == 0 {
-		return nil
-	}
-	lines := []string{"nothing was changed, as some deployments cannot " + action + advice}
-	for _, r := range unfit[:min(shown, len(unfit))] {
-		lines = append(lines, abridge(r.Deployments)+": "+r.Text)
-	}
-	if len(unfit) > shown {
-		lines = append(lines, fmt.Sprintf("and others, for %d more reasons", len(unfit)-shown))
-	}
-	return fault.New(fault.InvalidParameters, "%s", strings.Join(lines, "\n"))
 }
 
 // begin stores a group, whose members have no state unless they are skipped, and sets it going.

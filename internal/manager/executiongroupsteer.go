@@ -9,6 +9,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/manager/fleet"
 	"github.com/cfy-go/cfy-go/internal/store"
+	"github.com/cfy-go/cfy-go/workflow"
 	"github.com/cfy-go/cfy-go/workflow/model"
 )
 
@@ -50,17 +51,27 @@ const (
 func (s *ExecutionGroups) Stop(ctx context.Context, who auth.Principal, id string, how Stopping) (ExecutionGroup, error) {
 	return s.steer(ctx, who, id, func(tx *store.Tx, g *store.ExecutionGroup) error {
 		if g.Status.Final() {
-			return fault.New(fault.WrongState, "execution group %s has ended already, as %s", id, g.Status.Display())
+			return fault.New(fault.WrongState, "%s has ended already: it is %s", nameOfRun(g), endingOf(g))
 		}
+		status, letsFinish := g.Status, g.LetsFinish
 		g.LetsFinish = how == LetFinish && (g.Status == store.Started || g.LetsFinish)
 		if how == ForceCancelRunning {
 			g.Status = store.ForceCancelling
 		} else if g.Status == store.Started {
 			g.Status = store.Cancelling
 		}
-		logGroup(tx, g, model.WorkflowStage, "", "Stopped by %s", store.NameOf(who.User))
+		if g.Status != status || g.LetsFinish != letsFinish {
+			logGroup(tx, g, model.WorkflowStage, "", "Stopped by %s", store.NameOf(who.User))
+		}
 		return nil
 	})
+}
+
+func nameOfRun(g *store.ExecutionGroup) string {
+	if g.Workflow == workflow.UpdateWorkflow {
+		return "rollout " + g.ID
+	}
+	return "execution group " + g.ID
 }
 
 // Resumption says how a group goes on.
@@ -71,21 +82,26 @@ type Resumption struct {
 }
 
 // Resume tries the members that failed or were cancelled again, and goes on with the rest, for the principal.
-// A group that an earlier command left unfinished is only taken up.
+// A group that an earlier command left unfinished is only taken up, unless its failures are to be skipped.
 func (s *ExecutionGroups) Resume(ctx context.Context, who auth.Principal, id string, r Resumption) (ExecutionGroup, error) {
 	return s.steer(ctx, who, id, func(tx *store.Tx, g *store.ExecutionGroup) error {
 		g.Driver, g.DrivenAt = driverOf(who), time.Now()
+		var err error
 		switch {
 		case g.RevertedBy != "":
 			return fault.New(fault.WrongState, "rollout %s has been rolled back by %s: start another", id, g.RevertedBy)
 		case g.Status == store.Terminated:
-			return fault.New(fault.WrongState, "execution group %s has completed, and cannot be resumed", id)
-		case !g.Status.Final() && (g.Status != store.Started || g.Error != "") && !s.executions.local:
-			return fault.New(fault.WrongState, "execution group %s is stopping: wait for its running members", id)
-		case !g.Status.Final():
-			return r.applyTo(g)
+			return fault.New(fault.WrongState, "%s has completed, and cannot be resumed", nameOfRun(g))
+		case g.Status.Final():
+			err = checkMayRun(tx, who, g)
+		case (g.Status != store.Started || g.Error != "") && !s.executions.local:
+			return fault.New(fault.WrongState, "%s is stopping: wait for its running members", nameOfRun(g))
+		case !r.SkipFailed:
+			err = r.applyTo(g)
+			fleet.CheckBound(g)
+			return err
 		}
-		if err := cmp.Or(r.applyTo(g), checkMayRun(tx, who, g), reopen(tx, g, r.SkipFailed)); err != nil {
+		if err := cmp.Or(err, r.applyTo(g), reopen(tx, g, r.SkipFailed)); err != nil {
 			return err
 		}
 		g.Status, g.Error, g.EndedAt, g.LetsFinish = store.Started, "", time.Time{}, false
@@ -108,7 +124,7 @@ func reopen(tx *store.Tx, g *store.ExecutionGroup, skipFailed bool) error {
 			m.Reason = ""
 			tx.ExecutionGroups().PutMember(g, *m, store.MemberWaiting)
 		}
-		if fleet.IsCanary(g, m) && (again || m.State == store.MemberWaiting) {
+		if fleet.IsCanary(g, m) && (again || m.State == store.MemberWaiting || m.State == store.MemberRunning) {
 			g.CanariesLeft++
 		}
 	}
@@ -137,32 +153,6 @@ func (s *ExecutionGroups) Change(
 			sortInto(tx, who, g, store.MemberSucceeded, c.SuccessGroup),
 			sortInto(tx, who, g, store.MemberFailed, c.FailureGroup))
 	})
-}
-
-// sortInto has the members in a state join a deployment group, unless that is "".
-func sortInto(tx *store.Tx, who auth.Principal, g *store.ExecutionGroup, state store.MemberState, group string) error {
-	if group == "" {
-		return nil
-	}
-	target, err := groupRecords.changeable(&tx.View, who, group)
-	if err != nil {
-		return err
-	}
-	var failure error
-	err = tx.ExecutionGroups().Members(g.ID, state, 0, func(m *store.GroupMember) bool {
-		failure = joinAsMember(tx, g, m, target)
-		return failure == nil
-	})
-	return cmp.Or(err, failure)
-}
-
-func joinAsMember(tx *store.Tx, g *store.ExecutionGroup, m *store.GroupMember, target *store.DeploymentGroup) error {
-	d, err := deploymentOfMember(&tx.View, g, m)
-	if d != nil {
-		joinGroup(d, target)
-		tx.Deployments().Put(d)
-	}
-	return err
 }
 
 // deploymentOfMember returns nil if it has been deleted, whatever has its id now.

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// MaxMade is how many deployments one request may make for a group.
-	MaxMade = 10_000
+	// maxMade is how many deployments one request may make for a group.
+	maxMade = 10_000
 	// madeAtOnce lets that many share a commit.
 	madeAtOnce = 8
 )
@@ -43,8 +43,8 @@ func (s *Groups) draftMembers(
 	ctx context.Context, who auth.Principal, g *store.DeploymentGroup, wanted []NewMember,
 ) ([]memberDraft, error) {
 	switch {
-	case len(wanted) > MaxMade:
-		return nil, fault.New(fault.Invalid, "a request can make %d deployments, and not %d", MaxMade, len(wanted))
+	case len(wanted) > maxMade:
+		return nil, fault.New(fault.Invalid, "a request can make %d deployments, and not %d", maxMade, len(wanted))
 	case len(wanted) > 0 && g.Blueprint == "":
 		return nil, fault.New(fault.Conflict, "group %q has no default blueprint to make deployments of", g.ID)
 	}

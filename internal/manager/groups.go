@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
 	"github.com/cfy-go/cfy-go/internal/store"
-	"github.com/cfy-go/cfy-go/workflow/model/redact"
 )
 
 // Groups keeps sets of deployments that are changed together. For each principal, a group has only the members
@@ -64,23 +62,15 @@ func showGroup(v *store.View, who auth.Principal, g *store.DeploymentGroup) (Gro
 	members, badMembers := v.Deployments().IDs(membersQuery(who, g.ID))
 	tallies, badTallies := v.Deployments().Tally(membersQuery(who, g.ID), []string{"deployment_status"})
 	shown := Group{
-		ID: g.ID, Description: g.Description, Labels: g.Labels, Blueprint: g.Blueprint, Inputs: value.Map{},
+		ID: g.ID, Description: g.Description, Labels: g.Labels, Blueprint: g.Blueprint,
 		Members: members, Standings: map[string]int{}, UpdatedAt: g.UpdatedAt, Origin: namedOrigin(g.Named),
 	}
 	for _, t := range tallies {
 		shown.Standings[t.Value] = t.Count
 	}
-	maps.Copy(shown.Inputs, redact.New(nil).ShowMap(g.Inputs))
-	for name, text := range g.TextInputs {
-		shown.Inputs[name] = text
-	}
-	for name := range shown.Inputs {
-		// With no blueprint, nothing tells which are not secret.
-		if g.Blueprint == "" || slices.Contains(g.HiddenInputs, name) {
-			shown.Inputs[name] = value.Redacted
-		}
-	}
-	return shown, cmp.Or(badMembers, badTallies)
+	inputs, badInputs := showGroupInputs(v, g)
+	shown.Inputs = inputs
+	return shown, cmp.Or(badMembers, badTallies, badInputs)
 }
 
 // Get returns one group.
@@ -194,7 +184,9 @@ func (c GroupChange) applyTo(v *store.View, who auth.Principal, g *store.Deploym
 		g.Labels = c.Labels
 	}
 	if c.Inputs != nil {
-		g.Inputs, g.TextInputs = c.Inputs.Values, c.Inputs.Text
+		if err := setGroupInputs(v, g, *c.Inputs); err != nil {
+			return err
+		}
 	}
 	if c.Blueprint != "" {
 		b, err := readBlueprint(v, who, c.Blueprint)
@@ -209,79 +201,4 @@ func (c GroupChange) applyTo(v *store.View, who auth.Principal, g *store.Deploym
 		}
 	}
 	return Labels(g.Labels).check()
-}
-
-// GroupDeletion says what goes with a group.
-type GroupDeletion struct {
-	// Members has the deployments deleted too, and Force is as for one of them.
-	Members, Force bool
-}
-
-// Delete removes a group. If its members are to go too and one of them cannot, nothing is deleted.
-func (s *Groups) Delete(ctx context.Context, who auth.Principal, id string, how GroupDeletion) error {
-	check := func(v *store.View) (*store.DeploymentGroup, error) {
-		g, err := groupRecords.changeable(v, who, id)
-		if err != nil {
-			return nil, err
-		}
-		return g, checkNoneRunsOn(v, who, id, "")
-	}
-	if how.Members {
-		doomed, err := store.Read(ctx, s.store, func(v *store.View) ([]string, error) {
-			if _, err := check(v); err != nil {
-				return nil, err
-			}
-			return deletableMembers(v, who, id, how.Force)
-		})
-		for i := 0; i < len(doomed) && err == nil; i++ {
-			err = s.deployments.Delete(ctx, who, doomed[i], how.Force)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return s.store.Update(ctx, func(tx *store.Tx) error {
-		g, err := check(&tx.View)
-		if err != nil {
-			return err
-		}
-		members, _, err := tx.Deployments().Find(store.Where(who.Tenant, store.GroupField, id))
-		for _, d := range members {
-			leaveGroup(d, id)
-			tx.Deployments().Put(d)
-		}
-		store.DeploymentGroups.Delete(tx, g)
-		return err
-	})
-}
-
-// deletableMembers returns a group's members, each before those that it depends on.
-func deletableMembers(v *store.View, who auth.Principal, group string, force bool) (order []string, err error) {
-	members, _, err := v.Deployments().Find(membersQuery(who, group))
-	if err != nil {
-		return nil, err
-	}
-	left := map[string]*store.Deployment{}
-	for _, d := range members {
-		left[d.ID] = d
-	}
-	gone := map[string]bool{}
-	var visit func(d *store.Deployment)
-	visit = func(d *store.Deployment) {
-		delete(left, d.ID)
-		for consumer := range d.Consumers {
-			if other := left[consumer]; other != nil {
-				visit(other)
-			}
-		}
-		maps.DeleteFunc(d.Consumers, func(consumer string, _ []string) bool { return gone[consumer] })
-		err = cmp.Or(err, checkDeletable(v, d, force, ""))
-		order, gone[d.ID] = append(order, d.ID), true
-	}
-	for _, d := range members {
-		if left[d.ID] != nil {
-			visit(d)
-		}
-	}
-	return order, err
 }

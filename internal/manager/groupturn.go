@@ -198,16 +198,9 @@ func endMember(tx *store.Tx, g *store.ExecutionGroup, m *store.GroupMember, stat
 	}
 	m.Reason = reason
 	tx.ExecutionGroups().PutMember(g, *m, state)
-	fleet.Judge(g, m, state)
-	targets := map[store.MemberState]string{store.MemberSucceeded: g.SuccessGroup, store.MemberFailed: g.FailureGroup}
-	if targets[state] == "" {
-		return nil
-	}
-	target, err := optional(store.DeploymentGroups.Get(&tx.View, g.Tenant, targets[state]))
-	if target == nil {
-		return err
-	}
-	return joinAsMember(tx, g, m, target)
+	next, err := optional(tx.ExecutionGroups().Member(g.ID, g.Canaries))
+	fleet.Judge(g, m, state, next != nil && next.State == store.MemberWaiting)
+	return cmp.Or(err, sortMember(tx, g, m, state))
 }
 
 // putConcluded stores a group, which it ends if there is no more to do.
@@ -217,7 +210,14 @@ func putConcluded(tx *store.Tx, g *store.ExecutionGroup) {
 			store.Terminated: model.WorkflowSucceeded, store.Failed: model.WorkflowFailed,
 			store.Cancelled: model.WorkflowCancelled,
 		}
-		logGroup(tx, g, kinds[g.Status], "", "'%s' on group %s: %s", g.Workflow, g.Group, cmp.Or(g.Error, g.Status.Display()))
+		logGroup(tx, g, kinds[g.Status], "", "'%s' on group %s: %s", g.Workflow, g.Group, cmp.Or(g.Error, endingOf(g)))
 	}
 	tx.ExecutionGroups().Put(g)
+}
+
+func endingOf(g *store.ExecutionGroup) string {
+	if g.Members[store.MemberWaiting]+g.Members[store.MemberCancelled] > 0 {
+		return "stopped"
+	}
+	return g.Status.Display()
 }

@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
+	"slices"
 
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
@@ -52,7 +51,7 @@ func (s *memberStart) run(ctx context.Context) error {
 		s.logger.Error("an execution group could not start a member", "deployment", s.member.Deployment, "error", err)
 		end = memberEnd{store.MemberFailed, "it could not be started: the manager's log has the reason"}
 	default:
-		end = memberEnd{store.MemberFailed, err.Error()}
+		end = memberEnd{store.MemberFailed, reasonOf(err)}
 	}
 	return s.store.Update(ctx, func(tx *store.Tx) error {
 		g, m, err := s.stillWaiting(tx)
@@ -62,16 +61,6 @@ func (s *memberStart) run(ctx context.Context) error {
 		}
 		return err
 	})
-}
-
-// survive turns a panic into an error, for work that would be taken up again at each start of the daemon.
-func survive(work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	return work()
 }
 
 func (s *memberStart) try(ctx context.Context) error {
@@ -90,6 +79,8 @@ func (s *memberStart) try(ctx context.Context) error {
 		return memberEnd{store.MemberSkipped, "the deployment has been deleted"}
 	case earlier != nil && earlier.Status == store.Terminated:
 		return memberEnd{store.MemberSucceeded, "its execution was resumed by itself"}
+	case hasLeft(s.group, d):
+		return memberEnd{store.MemberSkipped, "it has left the group"}
 	case earlier != nil && workflow.CheckResumable(d, earlier) == nil:
 		allowed, _ := timeAllowed(s.order.Patience.Deadline) // it was checked at the start
 		_, err := s.executor.ResumeClaimed(ctx, earlier.ID, allowed, s.claim)
@@ -97,15 +88,28 @@ func (s *memberStart) try(ctx context.Context) error {
 	case s.group.Workflow == workflow.UpdateWorkflow:
 		return s.update(ctx)
 	}
-	return s.executions.startClaimed(ctx, s.who, executionOf(s.group, s.order, s.member), s.claim)
+	err = s.executions.startClaimed(ctx, s.who, executionOf(s.group, s.order, s.member), s.claim)
+	if isOutdated(err) {
+		return memberEnd{store.MemberFailed, "it has changed since the preview, and was left as it is"}
+	}
+	return err
+}
+
+// hasLeft is never true for a rollback, which is of all that its rollout touched.
+func hasLeft(g *store.ExecutionGroup, d *store.Deployment) bool {
+	return g.Reverts == "" && !slices.Contains(d.Groups, g.Group)
+}
+
+func isOutdated(err error) bool {
+	refusal, refused := errors.AsType[*workflow.Refusal](err)
+	return refused && refusal.Reason == workflow.Outdated
 }
 
 // update runs only what the rollout's preview showed.
 func (s *memberStart) update(ctx context.Context) error {
 	r := s.updates.revisingMember(s.who, s.group, s.order, s.member)
 	r.request.Digest, r.claim = s.member.Digest, s.claim
-	_, err := r.start(ctx, s.member.Deployment)
-	if refusal, refused := errors.AsType[*workflow.Refusal](err); !refused || refusal.Reason != workflow.Outdated {
+	if _, err := r.start(ctx, s.member.Deployment); !isOutdated(err) {
 		return err
 	}
 	now, err := s.updates.previewMember(ctx, s.who, s.group, s.order, s.member)
@@ -135,7 +139,7 @@ func (s *memberStart) claim(tx *store.Tx, e *store.Execution) error {
 		return err
 	}
 	d, err := deploymentOfMember(&tx.View, g, m)
-	if err != nil || d == nil || fleet.Room(g) == 0 {
+	if err != nil || d == nil || hasLeft(g, d) || fleet.Room(g) == 0 {
 		return cmp.Or(err, errNotNow)
 	}
 	if reason, err := tx.Users().ShutOut(g.Driver.User, d); reason != "" || err != nil {

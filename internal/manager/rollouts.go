@@ -3,8 +3,6 @@ package manager
 import (
 	"cmp"
 	"context"
-	"encoding/hex"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -52,7 +50,7 @@ type RolloutTerms struct {
 	Patience
 }
 
-// Rollout is an execution group of updates, with the preview that it is held to. A mere preview has no ID.
+// Rollout is an execution group as it starts, with its preview. A mere preview has no ID.
 type Rollout struct {
 	ExecutionGroup
 	Digest     string
@@ -68,6 +66,8 @@ type rolloutDraft struct {
 	group   *store.ExecutionGroup
 	order   *store.GroupOrder
 	members []*store.GroupMember
+	// revertedBy is the last rollback of the rollout that this one takes back too, or "".
+	revertedBy string
 	// check, unless nil, may refuse a member that would change.
 	check func(*store.GroupMember) error
 }
@@ -105,7 +105,13 @@ func (s *Rollouts) launch(ctx context.Context, who auth.Principal, d rolloutDraf
 		return Rollout{}, err
 	}
 	d.order.Patience = store.Patience(terms.Patience)
-	shown, err := s.preview(ctx, who, d)
+	shown, err := s.previewMembers(d.members, func(m *store.GroupMember) (memberPreview, error) {
+		p, err := s.updates.previewMember(ctx, who, d.group, d.order, m)
+		if err == nil && !p.Idle && d.check != nil {
+			err = d.check(m)
+		}
+		return p, err
+	})
 	if err != nil {
 		return Rollout{}, err
 	}
@@ -116,62 +122,30 @@ func (s *Rollouts) launch(ctx context.Context, who auth.Principal, d rolloutDraf
 	if terms.Preview {
 		return s.showPreview(ctx, who, d, shown)
 	}
-	if terms.Digest != "" && terms.Digest != shown.Digest {
-		return Rollout{}, fault.New(fault.Conflict, "the plan is not the one whose digest is %s: preview it again", terms.Digest)
-	}
-	if err := refuseUnfit(shown.Unfit, "take the update", ": mend them, or leave them out with --skip-unfit"); err != nil &&
-		(!terms.SkipUnfit || len(shown.ChangeSets)+len(shown.Unchanged) == 0) {
+	if err := shown.checkDigest(terms.Digest); err != nil {
 		return Rollout{}, err
 	}
-	shown.ExecutionGroup, err = s.groups.begin(ctx, who, d.group, d.order, canariesFirst(d.members, shown.CanaryIDs))
+	if len(shown.Unfit) > 0 && (!terms.SkipUnfit || len(shown.ChangeSets)+len(shown.Unchanged) == 0) {
+		return Rollout{}, refuseUnfit(shown.Unfit, "take the update", ": mend them, or leave them out with --skip-unfit")
+	}
+	if d.revertedBy != "" && len(shown.ChangeSets) == 0 {
+		return Rollout{}, fault.New(fault.WrongState, "rollout %s has been rolled back already, by %s",
+			d.group.Reverts, d.revertedBy)
+	}
+	shown.ExecutionGroup, err = s.groups.begin(ctx, who, d.group, d.order, inTurn(d.members, shown.CanaryIDs))
 	return shown, err
 }
 
-func (s *Rollouts) showPreview(ctx context.Context, who auth.Principal, d rolloutDraft, shown Rollout) (Rollout, error) {
-	d.group.ID, d.group.Status, d.group.Members = "", "", map[store.MemberState]int{}
-	for _, m := range d.members {
-		d.group.Members[cmp.Or(m.State, store.MemberWaiting)]++
-	}
-	shown.ExecutionGroup = showExecutionGroup(d.group)
+func (s *Rollouts) showPreview(
+	ctx context.Context, who auth.Principal, d rolloutDraft, shown Rollout,
+) (Rollout, error) {
+	shown.ExecutionGroup = showDraft(*d.group, d.members)
 	err := s.store.View(ctx, func(v *store.View) error {
 		return checkNoneRunsOn(v, who, d.group.Group, workflow.UpdateWorkflow)
 	})
 	if fault.IsRefusal(err) {
 		shown.Warnings, err = append(shown.Warnings, fleet.Remark{Text: "it could not start now, as " + err.Error()}), nil
 	}
-	return shown, err
-}
-
-// preview notes in each member what it is held to, or why it is skipped.
-func (s *Rollouts) preview(ctx context.Context, who auth.Principal, d rolloutDraft) (shown Rollout, err error) {
-	var gathering fleet.Gathering
-	var unfit fleet.Remarks
-	plan := func(m *store.GroupMember) (memberPreview, error) {
-		p, err := s.updates.previewMember(ctx, who, d.group, d.order, m)
-		if err == nil && !p.Idle && d.check != nil {
-			err = d.check(m)
-		}
-		return p, err
-	}
-	err = planEach(d.members, &unfit, plan, func(m *store.GroupMember, p memberPreview) {
-		if p.Idle {
-			m.State, m.Reason = store.MemberSkipped, "it is up to date"
-			shown.Unchanged = append(shown.Unchanged, m.Deployment)
-			return
-		}
-		m.Digest, m.From = p.Digest, p.from
-		gathering.Add(fleet.Preview{
-			Deployment: m.Deployment, OldBlueprint: p.OldBlueprint, NewBlueprint: p.NewBlueprint, Inputs: p.InputChanges,
-			Changes: p.Graph.Changes, Operations: len(p.Graph.Steps), Warnings: p.Warnings,
-		})
-	})
-	const digestBytes = 16
-	sum := s.store.KeyedHash("rollout")
-	for _, m := range d.members {
-		fmt.Fprintf(sum, "%q %q\n", m.Deployment, m.Digest)
-	}
-	shown.Digest = hex.EncodeToString(sum.Sum(nil)[:digestBytes])
-	shown.ChangeSets, shown.Unfit, shown.Warnings = gathering.Sets(), unfit.All, gathering.Warnings.All
 	return shown, err
 }
 
@@ -201,17 +175,20 @@ func (t RolloutTerms) canaries(byDefault int, sets []fleet.ChangeSet) ([]string,
 	return ids, nil
 }
 
-func canariesFirst(members []*store.GroupMember, canaries []string) []*store.GroupMember {
+// inTurn puts the canaries first and the skipped last, so that the next member can stand in for a canary.
+func inTurn(members []*store.GroupMember, canaries []string) []*store.GroupMember {
 	canaries = slices.Sorted(slices.Values(canaries))
-	var first, rest []*store.GroupMember
+	var first, rest, skipped []*store.GroupMember
 	for _, m := range members {
 		if _, isCanary := slices.BinarySearch(canaries, m.Deployment); isCanary {
 			first = append(first, m)
+		} else if m.State == store.MemberSkipped {
+			skipped = append(skipped, m)
 		} else {
 			rest = append(rest, m)
 		}
 	}
-	return append(first, rest...)
+	return slices.Concat(first, rest, skipped)
 }
 
 func (s *Updates) revisingMember(
@@ -225,12 +202,6 @@ func (s *Updates) revisingMember(
 	}}
 }
 
-type memberPreview struct {
-	Update
-	// from is the revision that the deployment is at.
-	from int
-}
-
 // previewMember refuses a member whose update would be refused, or is known to fail.
 func (s *Updates) previewMember(
 	ctx context.Context, who auth.Principal, g *store.ExecutionGroup, order *store.GroupOrder, m *store.GroupMember,
@@ -241,5 +212,5 @@ func (s *Updates) previewMember(
 	if err != nil {
 		return memberPreview{}, err
 	}
-	return memberPreview{update, r.old.Number}, workflow.CheckHold(r.record)
+	return memberPreview{Update: update, from: r.old.Number}, workflow.CheckHold(r.record)
 }

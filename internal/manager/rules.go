@@ -32,6 +32,7 @@ func deploymentSubject(d *store.Deployment) filter.Subject {
 }
 
 func checkRules(rules []filter.Rule, example filter.Subject) error {
+	example.Choices = store.Choices()
 	if err := filter.Check(rules, example); err != nil {
 		return fault.New(fault.Invalid, "%v", err)
 	}

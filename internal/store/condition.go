@@ -50,3 +50,18 @@ func (d *Deployment) LiveInstances() (live int, known bool) {
 	}
 	return live, d.Size.States != nil && !d.Busy()
 }
+
+// Choices has all the values of each field that sums a record up in a word, by the field's name in the API.
+func Choices() map[string][]string {
+	return map[string][]string{
+		"visibility":              {string(Private), string(Shared), string(Global)},
+		"installation_status":     {"active", "inactive"},
+		"deployment_status":       {"good", "in_progress", "requires_attention", HeldStanding},
+		"latest_execution_status": {Terminated.Display(), Failed.Display(), Cancelled.Display(), "in_progress"},
+		conditionField: {
+			string(ConditionHeld), string(ConditionInProgress), string(ConditionBroken), string(ConditionFailed),
+			string(ConditionUpdateUnfinished), string(ConditionPartlyInstalled), string(ConditionNotInstalled),
+			string(ConditionDrifted), string(ConditionInstalled),
+		},
+	}
+}

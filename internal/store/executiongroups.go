@@ -116,6 +116,8 @@ type GroupMember struct {
 	Digest  string `json:"digest,omitempty"`
 	From    int    `json:"from,omitempty"`
 	Returns int    `json:"returns,omitempty"`
+	// Excused keeps its failure from counting against the bound, as it has failed in the rollout that is taken back.
+	Excused bool `json:"excused,omitempty"`
 
 	State MemberState `json:"state"`
 	// Reason tells why it failed or was skipped.

@@ -39,9 +39,9 @@ func addExecutionGroups(r *router, m *manager.Manager) {
 
 func (s executionGroupRoutes) start(
 	ctx context.Context, c caller, in *bodyOnly[client.NewExecutionGroup],
-) (client.ExecutionGroup, error) {
+) (client.Rollout, error) {
 	e := in.Body
-	c.note("workflow %s, group %s", e.Workflow, e.Group)
+	c.note("workflow %s, group %s, preview %t", e.Workflow, e.Group, e.Preview)
 	if e.Workflow == groupUpdateWorkflow {
 		return s.rollouts.startAsWorkflow(ctx, c.principal, e)
 	}
@@ -52,9 +52,9 @@ func (s executionGroupRoutes) start(
 	g, err := s.groups.Start(ctx, c.principal, manager.NewExecutionGroup{
 		Group: e.Group, Workflow: e.Workflow, Parameters: e.Parameters, MemberParameters: e.MemberParameters,
 		Secrets: secrets, AllowUndeclared: bool(e.AllowCustomParameters), Force: bool(e.Force),
-		Pace: manager.Pace(e.Pace), Patience: manager.Patience(e.Patience),
+		Pace: manager.Pace(e.Pace), Patience: manager.Patience(e.Patience), Preview: bool(e.Preview), Digest: e.Digest,
 	})
-	return describeExecutionGroup(g), err
+	return describeRollout(g), err
 }
 
 var stoppings = map[client.Action]manager.Stopping{

@@ -45,7 +45,10 @@ func (s rolloutRoutes) start(ctx context.Context, c caller, in *bodyOnly[client.
 // startAsWorkflow starts a rollout as Cloudify has it, with no canary and by default no bound.
 func (s rolloutRoutes) startAsWorkflow(
 	ctx context.Context, who auth.Principal, e client.NewExecutionGroup,
-) (none client.ExecutionGroup, _ error) {
+) (none client.Rollout, _ error) {
+	if e.Force || e.AllowCustomParameters {
+		return none, fault.New(fault.Invalid, "%s takes neither force nor allow_custom_parameters", groupUpdateWorkflow)
+	}
 	var asked client.NewUpdate
 	if err := s.readParameters(e.Parameters, &asked); err != nil {
 		return none, err
@@ -63,7 +66,7 @@ func (s rolloutRoutes) startAsWorkflow(
 		Group: e.Group, Blueprint: u.Blueprint, Inputs: u.Inputs, MemberInputs: map[string]value.Map{},
 		Reset: u.Reset, Environments: u.Environments, Options: u.Options,
 		RolloutTerms: manager.RolloutTerms{
-			Canaries: new(0), Patience: manager.Patience(e.Patience),
+			Preview: bool(e.Preview), Digest: e.Digest, Canaries: new(0), Patience: manager.Patience(e.Patience),
 			Pace: manager.Pace{Concurrency: e.Concurrency, MaxFailures: cmp.Or(e.MaxFailures, new(-1))},
 		},
 	}
@@ -77,7 +80,7 @@ func (s rolloutRoutes) startAsWorkflow(
 		r.MemberInputs[id] = tainted(ctx, own.Inputs)
 	}
 	rollout, err := s.rollouts.Start(ctx, who, r)
-	return describeExecutionGroup(rollout.ExecutionGroup), err
+	return describeRollout(rollout), err
 }
 
 func (s rolloutRoutes) readParameters(parameters value.Map, into any) error {

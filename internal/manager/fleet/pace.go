@@ -31,9 +31,15 @@ func Failures(g *store.ExecutionGroup) int {
 }
 
 // Judge follows the end of a member in a state, which g counts already. It may stop the group.
-func Judge(g *store.ExecutionGroup, m *store.GroupMember, state store.MemberState) {
+// A canary that is skipped has proved nothing, so the member after the canaries takes its place, if nextWaits.
+func Judge(g *store.ExecutionGroup, m *store.GroupMember, state store.MemberState, nextWaits bool) {
 	failed := state == store.MemberFailed || state == store.MemberCancelled
+	if failed && m.Excused {
+		g.Forgiven++
+	}
 	switch {
+	case state == store.MemberSkipped && IsCanary(g, m) && nextWaits:
+		g.Canaries++
 	case !failed && IsCanary(g, m):
 		g.CanariesLeft--
 	case !failed || g.Status != store.Started || g.Error != "":

@@ -17,7 +17,8 @@ type run struct {
 	// halted tells that no member may start any more.
 	halted    bool
 	stopAsked bool
-	failures  int
+	// counted are the failures that are not excused.
+	failures, counted int
 }
 
 func drawRun(t *rapid.T) *run {
@@ -29,7 +30,8 @@ func drawRun(t *rapid.T) *run {
 		Members: map[store.MemberState]int{store.MemberWaiting: size},
 	}}
 	for i := range size {
-		r.members = append(r.members, &store.GroupMember{Number: i, State: store.MemberWaiting})
+		excused := rapid.IntRange(0, 4).Draw(t, "excused") == 4
+		r.members = append(r.members, &store.GroupMember{Number: i, State: store.MemberWaiting, Excused: excused})
 	}
 	return r
 }
@@ -66,11 +68,19 @@ func (r *run) endOne(t *rapid.T) {
 		store.MemberSucceeded, store.MemberSucceeded, store.MemberSkipped, store.MemberFailed, store.MemberCancelled,
 	}).Draw(t, "as")
 	r.move(m, state)
-	Judge(r.group, m, state)
+	canaries := r.group.Canaries
+	nextWaits := canaries < len(r.members) && r.members[canaries].State == store.MemberWaiting
+	Judge(r.group, m, state, nextWaits)
+	if promoted := r.group.Canaries > canaries; promoted != (state == store.MemberSkipped && m.Number < canaries && nextWaits) {
+		t.Fatalf("member %d is %s, and the canaries go from %d to %d", m.Number, state, canaries, r.group.Canaries)
+	}
 	if state == store.MemberFailed || state == store.MemberCancelled {
 		r.failures++
+		if !m.Excused {
+			r.counted++
+		}
 		bound := r.group.MaxFailures
-		r.halted = r.halted || m.Number < r.group.Canaries || bound != nil && r.failures > *bound
+		r.halted = r.halted || m.Number < r.group.Canaries || bound != nil && r.counted > *bound
 	}
 }
 
