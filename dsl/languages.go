@@ -8,6 +8,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/internal/expr"
 	"github.com/cfy-go/cfy-go/dsl/internal/frontend"
 	"github.com/cfy-go/cfy-go/dsl/internal/heat"
+	"github.com/cfy-go/cfy-go/dsl/internal/tosca/lower"
 	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
@@ -28,7 +29,7 @@ func languageOf(root *yaml.Node) frontend.Language {
 
 // functions holds those of all languages, as a stored plan does not say which it came from.
 var functions = sync.OnceValue(func() expr.Functions {
-	all := expr.Functions{}
+	all := lower.Functions()
 	for _, language := range languages {
 		maps.Copy(all, language.Functions())
 	}
