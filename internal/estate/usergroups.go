@@ -75,7 +75,11 @@ func (e *Estate) GroupsOf(u *User) (names []string) {
 }
 
 // narrowGroups keeps those that have a role in a tenant, or make an administrator of a user who is kept.
+// They have their roles in that tenant alone, though others come along for their global records.
 func (e *Estate) narrowGroups(tenant string) {
+	for _, g := range e.UserGroups {
+		maps.DeleteFunc(g.Roles, func(other, _ string) bool { return other != tenant })
+	}
 	maps.DeleteFunc(e.UserGroups, func(_ string, g *UserGroup) bool {
 		hasMember := slices.ContainsFunc(g.Members, func(name string) bool { return e.Users[name] != nil })
 		return g.Roles[tenant] == "" && (!g.Admin || !hasMember)

@@ -321,3 +321,20 @@ func TestAGroupInASnapshotComesWithItsRightsAndMembers(t *testing.T) {
 		t.Errorf("got %+v", ann)
 	}
 }
+
+func TestAGroupThatComesWithOneTenantHasNoRoleInAnother(t *testing.T) {
+	source := family(t)
+	source.Tenants["shared"] = map[string][]record{"secrets": {{"key": "common", "value": "text", "visibility": "global"}}}
+	roles := record{"user": []string{"ops"}}
+	source.Users[0]["tenant_roles"] = record{"groups": record{"acme": roles, "shared": roles}}
+	request := snapshotOf(t, source)
+	request.Scope.Tenant = "acme"
+	m, s := newManager(t, &mortal{})
+	_, err := m.Estates.Adopt(t.Context(), admin, request)
+	must(t, err)
+	ops, err := auth.New(s).Groups.Get(t.Context(), admin, "ops")
+	must(t, err)
+	if len(ops.Roles) != 1 || ops.Roles["acme"] != store.Author {
+		t.Errorf("got %v", ops.Roles)
+	}
+}
