@@ -182,7 +182,7 @@ func (s *SignIn) ByOIDC(ctx context.Context, o *OIDC, callback, secret string, a
 	if err := s.followClaims(ctx, all[i], said.groups); err != nil {
 		return Identity{}, err
 	}
-	s.noteLogin(ctx, all[i])
+	noteLogin(ctx, s.store, all[i])
 	user, err := store.Read(ctx, s.store, func(v *store.View) (*store.User, error) { return v.Users().Owner(all[i].ID()) })
 	return Identity{User: user}, err
 }

@@ -56,18 +56,18 @@ func (s *SignIn) ByPassword(ctx context.Context, name, password, address string)
 	if err := s.logins.check(ctx, attempt{name, address, user.Password, password}); err != nil {
 		return Identity{}, err
 	}
-	s.noteLogin(ctx, user)
+	noteLogin(ctx, s.store, user)
 	return Identity{User: user}, nil
 }
 
 // noteEvery keeps a busy client from turning its reads into writes.
 const noteEvery = 10 * time.Minute
 
-func (s *SignIn) noteLogin(ctx context.Context, user *store.User) {
+func noteLogin(ctx context.Context, s *store.Store, user *store.User) {
 	if time.Since(user.LastLogin) < noteEvery {
 		return
 	}
-	_ = s.store.Update(ctx, func(tx *store.Tx) error { // a store that takes no writes may still be read
+	_ = s.Update(ctx, func(tx *store.Tx) error { // a store that takes no writes may still be read
 		u, err := tx.Users().Get(user.Name)
 		if err == nil {
 			tx.Users().NoteLogin(u, time.Now())

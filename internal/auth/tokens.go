@@ -156,6 +156,7 @@ func (s *Tokens) StartSession(ctx context.Context, who Identity) (Token, error) 
 		return Token{}, fault.New(fault.Unauthenticated, "a session cannot begin another: sign in again")
 	} else if parent != nil {
 		session.From, session.Final = parent.ID, parent.Final
+		noteLogin(ctx, s.store, who.User) // a program's use of the token is no sign-in, so none has been noted
 	}
 	return s.issue(ctx, who.User, session)
 }

@@ -200,3 +200,10 @@ func TestTheAuditLogIsFollowedUntilTheRightToItEnds(t *testing.T) {
 		t.Errorf("got %v", paths)
 	}
 }
+
+func TestASessionThatATokenBeginsIsASignIn(t *testing.T) {
+	r := newTeam(t)
+	r.expect(200, "admin", "GET /user", "", `"last_login_at":null`)
+	r.expect(200, "stranger", "POST /session", `{"token": "`+r.tokens["admin"]+`"}`)
+	r.expect(200, "admin", "GET /user", "", `"last_login_at":"2`)
+}
