@@ -3,6 +3,7 @@ package cloudify
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/cfy-go/cfy-go/client"
 )
@@ -107,4 +108,16 @@ func TestLargeBodiesAreRefused(t *testing.T) {
 	}
 	r.expect(429, "user", "PUT /blueprints/b", large)
 	r.expect(201, "user", "PUT /blueprints/b", r.zip(plainBlueprint))
+}
+
+func TestABoundInWholeSecondsBeginsItsSecond(t *testing.T) {
+	event := client.Event{Timestamp: timeOf(time.Date(2030, 1, 31, 12, 0, 0, 5e8, time.UTC))}
+	for bounds, wanted := range map[string]bool{
+		"timestamp,,2030-01-31T12:00:00Z": false, "timestamp,2030-01-31T12:00:00Z,": true,
+		"timestamp,,2030-01-31T12:00:00.500Z": false, "timestamp,2030-01-31T12:00:00.500Z,": true,
+	} {
+		if keeps, err := rangeTest[client.Event](bounds); err != nil || keeps(&event) != wanted {
+			t.Errorf("%s should give %t: %v", bounds, wanted, err)
+		}
+	}
 }

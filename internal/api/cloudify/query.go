@@ -133,9 +133,11 @@ func rangeTest[T any](bounds string) (func(*T) bool, error) {
 	if err == nil && reflect.TypeFor[T]().FieldByIndex(f).Type != reflect.TypeFor[client.Time]() {
 		err = fault.New(fault.Invalid, "_range: the field %q is not a time", parts[0])
 	}
+	// A Z would sort after the fractions of its own second.
+	from, to := strings.TrimSuffix(parts[1], "Z"), strings.TrimSuffix(parts[2], "Z")
 	return func(item *T) bool {
 		text := textOf(item, f)
-		return text >= parts[1] && (parts[2] == "" || text < parts[2])
+		return text >= from && (to == "" || text < to)
 	}, err
 }
 
