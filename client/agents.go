@@ -20,6 +20,8 @@ type Agent struct {
 	LastContact   Time   `json:"last_contact"`
 	CreatedAt     Time   `json:"created_at"`
 	Tenant        string `json:"tenant_name"`
+	// System is always null. Cloudify's client asks for the key before 7.0.
+	System *string `json:"system"`
 }
 
 // Metric is a series that an agent reports for an instance on its host.

@@ -131,6 +131,7 @@ func TestWhatOlderClientsAlwaysSendIsTaken(t *testing.T) {
 		r.expect(201, "user", "PUT /deployments/d", `{"blueprint_id": "b"}`)
 		r.expect(204, "user", "DELETE /deployments/d?"+query, "")
 	}
+	r.expect(200, "user", "GET /agents?state=started&_include=id,host_id,ip,install_method,system,version", "")
 }
 
 func TestAProvidersSecretDoesNotHoldUpAnImport(t *testing.T) {
