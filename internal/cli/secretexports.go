@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -89,10 +91,17 @@ func exportSecretsCommand(a *app) *cobra.Command {
 // readJSONFile says what the file should hold, as a decoder's error could quote a secret.
 func readJSONFile[T any](name, content string, into *T) error {
 	data, err := os.ReadFile(name)
-	if err == nil && json.Unmarshal(data, into) != nil {
-		return fmt.Errorf("%s is not %s in JSON", name, content)
+	if err != nil {
+		return err
 	}
-	return err
+	if err = json.Unmarshal(data, into); err == nil {
+		return nil
+	}
+	if syntax, malformed := errors.AsType[*json.SyntaxError](err); malformed {
+		lines := bytes.Split(data[:syntax.Offset], []byte("\n"))
+		name += fmt.Sprintf(":%d:%d", len(lines), utf8.RuneCount(lines[len(lines)-1]))
+	}
+	return fmt.Errorf("%s: this is not %s in JSON", name, content)
 }
 
 func importSecretsCommand(a *app) *cobra.Command {
