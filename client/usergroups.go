@@ -31,14 +31,14 @@ type NewUserGroup struct {
 	UserGroupChange
 }
 
-// GroupMember is a user in a group.
-type GroupMember struct {
+// UserGroupMember is a user in a group.
+type UserGroupMember struct {
 	User  string `json:"username"`
 	Group string `json:"group_name"`
 }
 
-// GroupMembership gives a group a role in a tenant, as a Membership does a user.
-type GroupMembership struct {
+// UserGroupRole gives a group a role in a tenant, as a Membership does a user.
+type UserGroupRole struct {
 	Group  string `json:"group_name"`
 	Tenant string `json:"tenant_name"`
 	Role   string `json:"role,omitempty"`
@@ -70,26 +70,26 @@ func (c *Client) DeleteUserGroup(ctx context.Context, name string) error {
 }
 
 // JoinUserGroup puts a user in a group.
-func (c *Client) JoinUserGroup(ctx context.Context, m GroupMember) (*UserGroup, error) {
+func (c *Client) JoinUserGroup(ctx context.Context, m UserGroupMember) (*UserGroup, error) {
 	return submit[UserGroup](ctx, c, http.MethodPut, "/user-groups/users", m)
 }
 
 // LeaveUserGroup takes a user out of a group.
-func (c *Client) LeaveUserGroup(ctx context.Context, m GroupMember) error {
+func (c *Client) LeaveUserGroup(ctx context.Context, m UserGroupMember) error {
 	return removeBy(ctx, c, "/user-groups/users", m)
 }
 
-// AddGroupRole gives a group a first role in a tenant.
-func (c *Client) AddGroupRole(ctx context.Context, m GroupMembership) (*Tenant, error) {
+// AddUserGroupRole gives a group a first role in a tenant.
+func (c *Client) AddUserGroupRole(ctx context.Context, m UserGroupRole) (*Tenant, error) {
 	return submit[Tenant](ctx, c, http.MethodPut, "/tenants/user-groups", m)
 }
 
-// ChangeGroupRole gives a group another role in a tenant.
-func (c *Client) ChangeGroupRole(ctx context.Context, m GroupMembership) (*Tenant, error) {
+// ChangeUserGroupRole gives a group another role in a tenant.
+func (c *Client) ChangeUserGroupRole(ctx context.Context, m UserGroupRole) (*Tenant, error) {
 	return submit[Tenant](ctx, c, http.MethodPatch, "/tenants/user-groups", m)
 }
 
-// RemoveGroupRole takes a group out of a tenant.
-func (c *Client) RemoveGroupRole(ctx context.Context, m GroupMembership) error {
+// RemoveUserGroupRole takes a group out of a tenant.
+func (c *Client) RemoveUserGroupRole(ctx context.Context, m UserGroupRole) error {
 	return removeBy(ctx, c, "/tenants/user-groups", m)
 }

@@ -211,14 +211,14 @@ func (s *UserGroups) RemoveUser(ctx context.Context, who Principal, group, user 
 	})
 }
 
-// GroupMembership gives the group of a name a role in a tenant.
-type GroupMembership struct {
+// UserGroupRole gives the group of a name a role in a tenant.
+type UserGroupRole struct {
 	Group, Tenant string
 	Role          store.Role
 }
 
 // SetRole gives a group a role in a tenant: the first, or else another.
-func (s *UserGroups) SetRole(ctx context.Context, who Principal, m GroupMembership, first bool) error {
+func (s *UserGroups) SetRole(ctx context.Context, who Principal, m UserGroupRole, first bool) error {
 	if err := checkRole(m.Role); err != nil {
 		return err
 	}
@@ -235,7 +235,7 @@ func (s *UserGroups) SetRole(ctx context.Context, who Principal, m GroupMembersh
 }
 
 // RemoveRole takes a group out of a tenant.
-func (s *UserGroups) RemoveRole(ctx context.Context, who Principal, m GroupMembership) error {
+func (s *UserGroups) RemoveRole(ctx context.Context, who Principal, m UserGroupRole) error {
 	return s.update(ctx, who, m.Group, func(tx *store.Tx, g *store.UserGroup) error {
 		if err := checkMember(tx, "user group", g.Name, g.Roles, m.Tenant, true); err != nil {
 			return err

@@ -44,7 +44,7 @@ func userGroupsCommand(a *app) *cobra.Command {
 		getter(a, "user group", (*client.Client).UserGroup),
 		setRole,
 		setClaim,
-		groupMemberCommand(a, "add-user", "Put a user in a group", func(ctx context.Context, m client.GroupMember) error {
+		groupMemberCommand(a, "add-user", "Put a user in a group", func(ctx context.Context, m client.UserGroupMember) error {
 			g, err := a.api.JoinUserGroup(ctx, m)
 			if err != nil {
 				return err
@@ -52,7 +52,7 @@ func userGroupsCommand(a *app) *cobra.Command {
 			return conclude(a, g, "User %s is in user group %s", m.User, m.Group)
 		}),
 		groupMemberCommand(a, "remove-user", "Take a user out of a group",
-			func(ctx context.Context, m client.GroupMember) error {
+			func(ctx context.Context, m client.UserGroupMember) error {
 				if err := a.api.LeaveUserGroup(ctx, m); err != nil {
 					return err
 				}
@@ -78,11 +78,11 @@ func createUserGroupCommand(a *app) *cobra.Command {
 }
 
 func groupMemberCommand(
-	a *app, verb, summary string, run func(context.Context, client.GroupMember) error,
+	a *app, verb, summary string, run func(context.Context, client.UserGroupMember) error,
 ) *cobra.Command {
 	var name string
 	command := a.online(verb+" USER", summary, oneArgument, func(ctx context.Context, args []string) error {
-		return run(ctx, client.GroupMember{User: args[0], Group: name})
+		return run(ctx, client.UserGroupMember{User: args[0], Group: name})
 	})
 	command.Flags().StringVarP(&name, "group-name", "g", "", "the group's `name`")
 	require(command, "group-name")
@@ -92,25 +92,25 @@ func groupMemberCommand(
 // groupRoleCommands are those of "tenants" for groups.
 func groupRoleCommands(a *app) []*cobra.Command {
 	setter := func(
-		verb, summary string, set func(*client.Client, context.Context, client.GroupMembership) (*client.Tenant, error),
+		verb, summary string, set func(*client.Client, context.Context, client.UserGroupRole) (*client.Tenant, error),
 	) *cobra.Command {
 		return setRoleCommand(a, verb+" GROUP", summary, "User group",
 			func(ctx context.Context, name, tenant, role string) (*client.Tenant, error) {
-				return set(a.api, ctx, client.GroupMembership{Group: name, Tenant: tenant, Role: role})
+				return set(a.api, ctx, client.UserGroupRole{Group: name, Tenant: tenant, Role: role})
 			})
 	}
 	remove := func(ctx context.Context, args []string) error {
-		m := client.GroupMembership{Group: args[0], Tenant: a.tenant}
+		m := client.UserGroupRole{Group: args[0], Tenant: a.tenant}
 		if m.Tenant == "" {
 			return errNoTenant
-		} else if err := a.api.RemoveGroupRole(ctx, m); err != nil {
+		} else if err := a.api.RemoveUserGroupRole(ctx, m); err != nil {
 			return err
 		}
 		return conclude(a, m, "Removed user group %s from tenant %s", m.Group, m.Tenant)
 	}
 	return []*cobra.Command{
-		setter("add-user-group", "Give a group a role in the tenant of -t", (*client.Client).AddGroupRole),
-		setter("update-user-group", "Give a group another role in the tenant of -t", (*client.Client).ChangeGroupRole),
+		setter("add-user-group", "Give a group a role in the tenant of -t", (*client.Client).AddUserGroupRole),
+		setter("update-user-group", "Give a group another role in the tenant of -t", (*client.Client).ChangeUserGroupRole),
 		a.online("remove-user-group GROUP", "Take a group out of the tenant of -t", oneArgument, remove),
 	}
 }

@@ -71,7 +71,7 @@ type parts struct {
 	manager  *manager.Manager
 	metrics  *metrics.Metrics
 	keystone *keystone.Client
-	shelf    *shelf
+	stored   *snapshotFolder
 	server   *http.Server
 }
 
@@ -108,7 +108,7 @@ func assemble(ctx context.Context, config Config, local bool) (*parts, error) {
 		OpenAddresses: config.OpenAddresses, HostFailureAfter: config.HostFailureAfter, Scratch: string(config.Dir),
 	})
 	p := &parts{store: s, name: name, auth: auth.New(s), manager: m, metrics: measures, keystone: identity}
-	p.shelf = &shelf{config: config, store: s}
+	p.stored = &snapshotFolder{config: config, store: s}
 	p.addGauges(config, agents)
 	var forStacks *keystone.Client
 	if config.servesHeat {
@@ -118,7 +118,7 @@ func assemble(ctx context.Context, config Config, local bool) (*parts, error) {
 		Handler: cloudify.Handler(cloudify.Config{
 			Manager: m, Auth: p.auth, OIDC: config.OIDC, Trusted: local, Version: config.Version, Logger: config.Logger,
 			Keystone:   forStacks,
-			Operations: &cloudify.Operations{Metrics: measures, Snapshot: p.snapshots(config), Shelf: p.shelf},
+			Operations: &cloudify.Operations{Metrics: measures, Snapshot: p.snapshots(config), SnapshotFolder: p.stored},
 		}),
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(config.Logger.Handler(), slog.LevelWarn),

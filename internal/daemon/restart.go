@@ -86,7 +86,7 @@ func restoreFile(ctx context.Context, config Config, name string) error {
 	return err
 }
 
-func (s *shelf) Restore(ctx context.Context, id string, force bool) error {
+func (s *snapshotFolder) Restore(ctx context.Context, id string, force bool) error {
 	file, err := s.Open(id)
 	if err != nil {
 		return err
@@ -114,7 +114,7 @@ func (s *shelf) Restore(ctx context.Context, id string, force bool) error {
 	}
 }
 
-func (s *shelf) checkReplaceable(ctx context.Context, force bool) error {
+func (s *snapshotFolder) checkReplaceable(ctx context.Context, force bool) error {
 	present, err := contents(ctx, s.store)
 	switch {
 	case err != nil:
@@ -138,7 +138,7 @@ func (s *shelf) checkReplaceable(ctx context.Context, force bool) error {
 	})
 }
 
-func (s *shelf) Restoring(ctx context.Context) (cloudify.Restoring, error) {
+func (s *snapshotFolder) Restoring(ctx context.Context) (cloudify.Restoring, error) {
 	at, err := store.Read(ctx, s.store, store.RestoredAt)
 	return cloudify.Restoring{Last: at, Failure: s.config.failedRestore}, err
 }

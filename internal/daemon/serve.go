@@ -36,10 +36,10 @@ func serve(ctx context.Context, config Config, endpoint Endpoint) (again *restar
 	defer func() { err = errors.Join(err, p.close()) }()
 	defer func() {
 		if again != nil { // work may have come since the order was checked, and by now no listener takes more
-			again.refusal = p.shelf.checkReplaceable(context.WithoutCancel(ctx), again.force)
+			again.refusal = p.stored.checkReplaceable(context.WithoutCancel(ctx), again.force)
 		}
 	}()
-	p.shelf.restores = make(chan restoreOrder)
+	p.stored.restores = make(chan restoreOrder)
 	if err := p.ensureAdminToken(ctx, config.Dir); err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func serve(ctx context.Context, config Config, endpoint Endpoint) (again *restar
 	select {
 	case err := <-failed:
 		return nil, err
-	case order := <-p.shelf.restores:
+	case order := <-p.stored.restores:
 		config.Logger.Info("stopping for a restore", "snapshot", order.file)
 		return p.stopFor(ctx, order, endpoint, listener), nil
 	case <-ctx.Done():

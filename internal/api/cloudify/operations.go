@@ -12,8 +12,8 @@ import (
 
 // Operations is what the API offers to those who run the manager.
 type Operations struct {
-	Metrics *metrics.Metrics
-	Shelf   Shelf
+	Metrics        *metrics.Metrics
+	SnapshotFolder SnapshotFolder
 	// Snapshot takes one and gives it to send. If it fails, it has not called send.
 	Snapshot func(ctx context.Context, send func(snapshot io.Reader, size int64) error) error
 }
@@ -33,5 +33,5 @@ func addOperations(s *router, operations *Operations) {
 			}
 		})
 	s.auditReads("/snapshot")
-	addSnapshots(s, operations.Shelf)
+	addSnapshots(s, operations.SnapshotFolder)
 }

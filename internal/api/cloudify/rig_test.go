@@ -59,7 +59,7 @@ func newRig(tb testing.TB, backend store.Backend) *rig {
 	})
 	tb.Cleanup(func() { m.Close(); r.must(r.store.Close()) })
 	r.gate = Handler(Config{Manager: m, Auth: auth.New(r.store), Logger: logger}).(*gate)
-	addSnapshots(r.router, emptyShelf{})
+	addSnapshots(r.router, emptyFolder{})
 	r.tokens["admin"], err = r.Auth.Tokens.NewAdminToken(tb.Context())
 	r.must(err)
 	return r
@@ -186,14 +186,14 @@ func (r *rig) install(as, deployment string) string {
 	return id
 }
 
-// emptyShelf lets the tests that walk all routes reach those of snapshots.
-type emptyShelf struct{}
+// emptyFolder lets the tests that walk all routes reach those of snapshots.
+type emptyFolder struct{}
 
-func (emptyShelf) Take(context.Context, string) error           { return store.ErrNotFound }
-func (emptyShelf) Add(string, io.Reader) error                  { return store.ErrNotFound }
-func (emptyShelf) Get(string) (Shelved, error)                  { return Shelved{}, store.ErrNotFound }
-func (emptyShelf) List() ([]Shelved, error)                     { return nil, nil }
-func (emptyShelf) Open(string) (*os.File, error)                { return nil, store.ErrNotFound }
-func (emptyShelf) Delete(string) error                          { return store.ErrNotFound }
-func (emptyShelf) Restore(context.Context, string, bool) error  { return store.ErrNotFound }
-func (emptyShelf) Restoring(context.Context) (Restoring, error) { return Restoring{}, nil }
+func (emptyFolder) Take(context.Context, string) error           { return store.ErrNotFound }
+func (emptyFolder) Add(string, io.Reader) error                  { return store.ErrNotFound }
+func (emptyFolder) Get(string) (StoredSnapshot, error)           { return StoredSnapshot{}, store.ErrNotFound }
+func (emptyFolder) List() ([]StoredSnapshot, error)              { return nil, nil }
+func (emptyFolder) Open(string) (*os.File, error)                { return nil, store.ErrNotFound }
+func (emptyFolder) Delete(string) error                          { return store.ErrNotFound }
+func (emptyFolder) Restore(context.Context, string, bool) error  { return store.ErrNotFound }
+func (emptyFolder) Restoring(context.Context) (Restoring, error) { return Restoring{}, nil }

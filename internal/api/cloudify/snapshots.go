@@ -15,13 +15,13 @@ import (
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
-// Shelf is where a manager keeps snapshots by their ids. They stay sealed.
-type Shelf interface {
+// SnapshotFolder is where a manager keeps snapshots by their ids. They stay sealed.
+type SnapshotFolder interface {
 	Take(ctx context.Context, id string) error
 	// Add keeps one that it finds whole.
 	Add(id string, from io.Reader) error
-	Get(id string) (Shelved, error)
-	List() ([]Shelved, error)
+	Get(id string) (StoredSnapshot, error)
+	List() ([]StoredSnapshot, error)
 	Open(id string) (*os.File, error)
 	Delete(id string) error
 	// Restore checks one. Once the request has been answered, the daemon stops, restores it and serves again.
@@ -29,8 +29,8 @@ type Shelf interface {
 	Restoring(context.Context) (Restoring, error)
 }
 
-// Shelved is a snapshot on a Shelf.
-type Shelved struct {
+// StoredSnapshot is a snapshot in a SnapshotFolder.
+type StoredSnapshot struct {
 	ID        string
 	Size      int64
 	CreatedAt time.Time
@@ -48,26 +48,26 @@ type Restoring struct {
 // snapshotWorkflow and a snapshot's id make the id of the execution that Cloudify would have taken it in.
 const snapshotWorkflow = "create_snapshot"
 
-type snapshotRoutes struct{ Shelf }
+type snapshotRoutes struct{ SnapshotFolder }
 
 // newSnapshot has no field, as a snapshot always holds all that there is.
 type newSnapshot struct{}
 
-func addSnapshots(r *router, shelf Shelf) {
+func addSnapshots(r *router, folder SnapshotFolder) {
 	const one = "/snapshots/{id}"
-	s := snapshotRoutes{shelf}
+	s := snapshotRoutes{folder}
 	routeList(r, auth.Administer, "/snapshots", func(context.Context, caller) ([]client.StoredSnapshot, error) {
-		all, err := shelf.List()
-		return describeAll(all, describeShelved), err
+		all, err := folder.List()
+		return describeAll(all, describeSnapshotFile), err
 	})
 	route(r, auth.Administer, "GET "+one, http.StatusOK,
 		func(_ context.Context, _ caller, in *byID) (client.StoredSnapshot, error) {
-			shelved, err := shelf.Get(in.ID)
-			return describeShelved(shelved), err
+			stored, err := folder.Get(in.ID)
+			return describeSnapshotFile(stored), err
 		})
 	route(r, auth.Administer, "PUT "+one, http.StatusCreated, s.take)
 	routeEmpty(r, auth.Administer, "DELETE "+one, func(_ context.Context, _ caller, in *byID) error {
-		return shelf.Delete(in.ID)
+		return folder.Delete(in.ID)
 	})
 	r.routeRaw(auth.Administer, "GET "+one+"/archive", http.StatusOK, "Download a snapshot", r.refusing(s.send))
 	r.auditReads(one + "/archive")
@@ -100,10 +100,10 @@ func (s snapshotRoutes) taking(_ context.Context, who auth.Principal, id string)
 	if !isTaking || !who.Admin {
 		return manager.Execution{}, store.ErrNotFound
 	}
-	shelved, err := s.Get(name)
+	stored, err := s.Get(name)
 	return manager.Execution{
 		ID: store.ExecutionID(id), Workflow: snapshotWorkflow, Status: store.Terminated,
-		StartedAt: shelved.CreatedAt, EndedAt: shelved.CreatedAt, Origin: manager.Origin{CreatedAt: shelved.CreatedAt},
+		StartedAt: stored.CreatedAt, EndedAt: stored.CreatedAt, Origin: manager.Origin{CreatedAt: stored.CreatedAt},
 	}, err
 }
 
@@ -125,9 +125,9 @@ func (s snapshotRoutes) receive(w http.ResponseWriter, r *http.Request) error {
 	if err := s.Add(r.PathValue("id"), http.MaxBytesReader(w, r.Body, estate.MaxSize)); err != nil {
 		return err
 	}
-	shelved, err := s.Get(r.PathValue("id"))
+	stored, err := s.Get(r.PathValue("id"))
 	if err == nil {
-		writeJSON(w, http.StatusCreated, describeShelved(shelved))
+		writeJSON(w, http.StatusCreated, describeSnapshotFile(stored))
 	}
 	return err
 }
@@ -152,7 +152,7 @@ func (s snapshotRoutes) status(ctx context.Context, _ caller, _ *struct{}) (clie
 	return status, err
 }
 
-func describeShelved(s Shelved) client.StoredSnapshot {
+func describeSnapshotFile(s StoredSnapshot) client.StoredSnapshot {
 	described := client.StoredSnapshot{
 		ID: s.ID, Status: "created", Size: s.Size,
 		Origin: client.Origin{CreatedAt: timeOf(s.CreatedAt), Visibility: string(store.Global)},

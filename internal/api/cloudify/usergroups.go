@@ -28,7 +28,7 @@ func addUserGroups(r *router, groups *auth.UserGroups) {
 	routeEmpty(r, auth.Administer, "DELETE /user-groups/users", routes.removeUser)
 	for _, method := range []string{http.MethodPut, http.MethodPatch} {
 		route(r, auth.Administer, method+" /tenants/user-groups", http.StatusOK,
-			func(ctx context.Context, c caller, in *bodyOnly[client.GroupMembership]) (client.Tenant, error) {
+			func(ctx context.Context, c caller, in *bodyOnly[client.UserGroupRole]) (client.Tenant, error) {
 				return routes.setRole(ctx, c, in.Body, method == http.MethodPut)
 			})
 	}
@@ -68,23 +68,23 @@ func userGroupChangeOf(c caller, name string, asked client.UserGroupChange) (aut
 }
 
 func (s userGroupRoutes) addUser(
-	ctx context.Context, c caller, in *bodyOnly[client.GroupMember],
+	ctx context.Context, c caller, in *bodyOnly[client.UserGroupMember],
 ) (client.UserGroup, error) {
 	c.note("user %s, group %s", in.Body.User, in.Body.Group)
 	g, err := s.AddUser(ctx, c.principal, in.Body.Group, in.Body.User)
 	return describeUserGroup(g), err
 }
 
-func (s userGroupRoutes) removeUser(ctx context.Context, c caller, in *bodyOnly[client.GroupMember]) error {
+func (s userGroupRoutes) removeUser(ctx context.Context, c caller, in *bodyOnly[client.UserGroupMember]) error {
 	c.note("user %s, group %s", in.Body.User, in.Body.Group)
 	return s.RemoveUser(ctx, c.principal, in.Body.Group, in.Body.User)
 }
 
 func (s userGroupRoutes) setRole(
-	ctx context.Context, c caller, m client.GroupMembership, first bool,
+	ctx context.Context, c caller, m client.UserGroupRole, first bool,
 ) (client.Tenant, error) {
 	c.note("group %s, tenant %s, role %s", m.Group, m.Tenant, m.Role)
-	membership := auth.GroupMembership{Group: m.Group, Tenant: m.Tenant, Role: store.Role(m.Role)}
+	membership := auth.UserGroupRole{Group: m.Group, Tenant: m.Tenant, Role: store.Role(m.Role)}
 	if err := s.SetRole(ctx, c.principal, membership, first); err != nil {
 		return client.Tenant{}, err
 	}
@@ -92,9 +92,9 @@ func (s userGroupRoutes) setRole(
 	return describeTenant(t), err
 }
 
-func (s userGroupRoutes) removeRole(ctx context.Context, c caller, in *bodyOnly[client.GroupMembership]) error {
+func (s userGroupRoutes) removeRole(ctx context.Context, c caller, in *bodyOnly[client.UserGroupRole]) error {
 	c.note("group %s, tenant %s", in.Body.Group, in.Body.Tenant)
-	return s.RemoveRole(ctx, c.principal, auth.GroupMembership{Group: in.Body.Group, Tenant: in.Body.Tenant})
+	return s.RemoveRole(ctx, c.principal, auth.UserGroupRole{Group: in.Body.Group, Tenant: in.Body.Tenant})
 }
 
 func describeUserGroup(g auth.UserGroup) client.UserGroup {

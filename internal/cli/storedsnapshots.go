@@ -28,11 +28,7 @@ func storedSnapshotsCommand(a *app) *cobra.Command {
 		downloadSnapshotCommand(a),
 		a.online("upload FILE ID", "Put a snapshot there", cobra.ExactArgs(2), a.bind(uploadSnapshot)),
 		restoreStoredCommand(a),
-		a.online("status", "Tell when the store was last restored", cobra.NoArgs,
-			func(ctx context.Context, _ []string) error {
-				status, err := a.api.RestoreStatus(ctx)
-				return show(a, status, err)
-			}),
+		a.online("status", "Tell when the store was last restored", cobra.NoArgs, a.bind(showRestoreStatus)),
 		deleter(a, "snapshot", "", unforced((*client.Client).DeleteSnapshot)))
 }
 
@@ -87,4 +83,17 @@ func restoreStoredCommand(a *app) *cobra.Command {
 	command := a.online("restore ID", "Have a daemon stop, restore one, and serve again", oneArgument, run)
 	command.Flags().BoolVarP(&force, "force", "f", false, "replace a store that is not empty, and keep that in the folder")
 	return command
+}
+
+func showRestoreStatus(ctx context.Context, a *app, _ []string) error {
+	switch status, err := a.api.RestoreStatus(ctx); {
+	case err != nil:
+		return err
+	case status.Error != "":
+		return conclude(a, status, "The last restore failed: %s", status.Error)
+	case status.RestoredAt.IsZero():
+		return conclude(a, status, "The store has never been restored")
+	default:
+		return conclude(a, status, "The store was restored at %s", status.RestoredAt)
+	}
 }

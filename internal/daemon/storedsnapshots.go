@@ -19,29 +19,29 @@ import (
 )
 
 const (
-	shelfFolder = "snapshots"
-	shelfSuffix = ".snapshot"
+	snapshotsDir   = "snapshots"
+	snapshotSuffix = ".snapshot"
 )
 
 var validSnapshot = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,199}$`)
 
-// shelf is a cloudify.Shelf in the data folder. In the store, each snapshot would hold all the earlier ones.
-type shelf struct {
+// snapshotFolder is in the data folder. In the store, each snapshot would hold all the earlier ones.
+type snapshotFolder struct {
 	config Config
 	store  *store.Store
 	// restores is nil unless a daemon serves the folder, and takes what that is to restore.
 	restores chan restoreOrder
 }
 
-func (s *shelf) path(id string) (string, error) {
+func (s *snapshotFolder) path(id string) (string, error) {
 	if !validSnapshot.MatchString(id) {
 		return "", fault.New(fault.Invalid,
 			"%.210q cannot name a snapshot: use up to 200 letters a to z, digits and _, and after the first also - and .", id)
 	}
-	return filepath.Join(s.config.Dir.Path(shelfFolder), id+shelfSuffix), nil
+	return filepath.Join(s.config.Dir.Path(snapshotsDir), id+snapshotSuffix), nil
 }
 
-func (s *shelf) put(id string, fill func(io.Writer) error) error {
+func (s *snapshotFolder) put(id string, fill func(io.Writer) error) error {
 	path, err := s.path(id)
 	if err != nil {
 		return err
@@ -60,13 +60,13 @@ func (s *shelf) put(id string, fill func(io.Writer) error) error {
 	return err
 }
 
-func (s *shelf) Take(ctx context.Context, id string) error {
+func (s *snapshotFolder) Take(ctx context.Context, id string) error {
 	return s.put(id, func(to io.Writer) error {
 		return snapshot.Write(to, s.config.header(), s.store.VerifiedRecords(ctx))
 	})
 }
 
-func (s *shelf) Add(id string, from io.Reader) error {
+func (s *snapshotFolder) Add(id string, from io.Reader) error {
 	return s.put(id, func(to io.Writer) error {
 		_, err := snapshot.Copy(to, from)
 		if _, ofDisk := errors.AsType[*fs.PathError](err); err != nil && !ofDisk {
@@ -76,7 +76,7 @@ func (s *shelf) Add(id string, from io.Reader) error {
 	})
 }
 
-func (s *shelf) Open(id string) (*os.File, error) {
+func (s *snapshotFolder) Open(id string) (*os.File, error) {
 	path, err := s.path(id)
 	if err != nil {
 		return nil, err
@@ -88,32 +88,32 @@ func (s *shelf) Open(id string) (*os.File, error) {
 	return file, err
 }
 
-func (s *shelf) Get(id string) (cloudify.Shelved, error) {
+func (s *snapshotFolder) Get(id string) (cloudify.StoredSnapshot, error) {
 	file, err := s.Open(id)
 	if err != nil {
-		return cloudify.Shelved{}, err
+		return cloudify.StoredSnapshot{}, err
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
-		return cloudify.Shelved{}, err
+		return cloudify.StoredSnapshot{}, err
 	}
 	header, _, damage := snapshot.Read(file)
-	return cloudify.Shelved{ID: id, Size: info.Size(), CreatedAt: header.CreatedAt, Damage: damage}, nil
+	return cloudify.StoredSnapshot{ID: id, Size: info.Size(), CreatedAt: header.CreatedAt, Damage: damage}, nil
 }
 
-func (s *shelf) List() (all []cloudify.Shelved, _ error) {
-	entries, err := os.ReadDir(s.config.Dir.Path(shelfFolder))
+func (s *snapshotFolder) List() (all []cloudify.StoredSnapshot, _ error) {
+	entries, err := os.ReadDir(s.config.Dir.Path(snapshotsDir))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	for _, entry := range entries {
-		id, isSnapshot := strings.CutSuffix(entry.Name(), shelfSuffix)
+		id, isSnapshot := strings.CutSuffix(entry.Name(), snapshotSuffix)
 		if !isSnapshot {
 			continue
 		}
-		if shelved, err := s.Get(id); err == nil {
-			all = append(all, shelved)
+		if stored, err := s.Get(id); err == nil {
+			all = append(all, stored)
 		} else if !fault.IsRefusal(err) { // it may have been deleted meanwhile
 			return nil, err
 		}
@@ -121,7 +121,7 @@ func (s *shelf) List() (all []cloudify.Shelved, _ error) {
 	return all, nil
 }
 
-func (s *shelf) Delete(id string) error {
+func (s *snapshotFolder) Delete(id string) error {
 	file, err := s.Open(id)
 	if err != nil {
 		return err
