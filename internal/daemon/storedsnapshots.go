@@ -18,10 +18,7 @@ import (
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
-const (
-	snapshotsDir   = "snapshots"
-	snapshotSuffix = ".snapshot"
-)
+const snapshotSuffix = ".snapshot"
 
 var validSnapshot = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,199}$`)
 
@@ -38,7 +35,7 @@ func (s *snapshotFolder) path(id string) (string, error) {
 		return "", fault.New(fault.Invalid,
 			"%.210q cannot name a snapshot: use up to 200 letters a to z, digits and _, and after the first also - and .", id)
 	}
-	return filepath.Join(s.config.Dir.Path(snapshotsDir), id+snapshotSuffix), nil
+	return filepath.Join(s.config.Dir.Path(datadir.SnapshotFolder), id+snapshotSuffix), nil
 }
 
 func (s *snapshotFolder) put(id string, fill func(io.Writer) error) error {
@@ -103,7 +100,7 @@ func (s *snapshotFolder) Get(id string) (cloudify.StoredSnapshot, error) {
 }
 
 func (s *snapshotFolder) List() (all []cloudify.StoredSnapshot, _ error) {
-	entries, err := os.ReadDir(s.config.Dir.Path(snapshotsDir))
+	entries, err := os.ReadDir(s.config.Dir.Path(datadir.SnapshotFolder))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}

@@ -22,6 +22,8 @@ const (
 	KeyFile   = "secret.key"
 	TokenFile = "admin.token"
 	CAFile    = "ca.crt"
+	// SnapshotFolder has the snapshots that the manager keeps.
+	SnapshotFolder = "snapshots"
 )
 
 // Dir is the path of a data folder.
@@ -63,6 +65,7 @@ func (d Dir) prepare() error {
 		return err
 	}
 	clearDrafts(string(d), "")
+	clearDrafts(d.Path(SnapshotFolder), "")
 	if err := os.WriteFile(d.Path(archive.PrivateMark), nil, 0o600); err != nil {
 		return err
 	}
