@@ -87,7 +87,7 @@ func (inv *invocation) prepare(ctx context.Context) error {
 	if task.Link != nil {
 		target = inv.view.Record(task.Link.Target)
 	}
-	if self.Retired != nil {
+	if self.BasisFor(task.Operation) != nil {
 		inv.mapping.Inputs = inv.run.taintPlain(inv.mapping.Inputs)
 	}
 	inputs, err := inv.evaluate(ctx, inv.mapping.Inputs, task.Subject())

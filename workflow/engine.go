@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -154,7 +155,11 @@ func (inv callbacks) tell(event model.Event, message string) {
 }
 
 func (inv callbacks) Files() fs.FS {
-	return watchedFiles{inv.run.filesUnder(inv.view.Plan(), inv.view.Blueprint()), inv.invocation}
+	blueprint := inv.view.Blueprint()
+	if record := inv.view.Record(inv.Spec.Instance); record != nil && record.BasisFor(inv.Spec.Operation) != nil {
+		blueprint = cmp.Or(record.Basis.Blueprint, blueprint)
+	}
+	return watchedFiles{inv.run.filesUnder(inv.view.Plan(), blueprint), inv.invocation}
 }
 
 func (inv callbacks) InitScript(ctx context.Context, host plan.InstanceID) (string, error) {

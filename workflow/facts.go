@@ -31,6 +31,8 @@ type facts struct {
 	compared map[string]bool
 	// offline takes values for different if the cloud cannot say, as a preview may.
 	offline bool
+	// update is nil unless one is being planned.
+	update *plugins.Update
 }
 
 func (d *Deployment) planning(ctx context.Context) planner.Request {

@@ -76,11 +76,25 @@ func (r *archives) filesOf(key store.BlueprintKey) (fs.FS, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := fs.Sub(whole, path.Dir(blueprint.Main))
-	if err == nil {
-		r.opened[key] = files
+	r.opened[key] = fromFolder{whole, path.Dir(blueprint.Main)}
+	return r.opened[key], nil
+}
+
+// fromFolder opens an archive's files by their paths from a folder, which may lead up within the archive.
+type fromFolder struct {
+	whole  fs.FS
+	folder string
+}
+
+func (f fromFolder) Open(name string) (fs.File, error) {
+	if name != path.Clean(name) || path.IsAbs(name) {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrInvalid}
 	}
-	return files, err
+	file, err := f.whole.Open(path.Join(f.folder, name))
+	if failure, isPath := errors.AsType[*fs.PathError](err); isPath {
+		failure.Path = name
+	}
+	return file, err
 }
 
 func (r *archives) open(key store.BlueprintKey, name string) (fs.File, error) {

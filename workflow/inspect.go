@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"context"
 	"io/fs"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
@@ -9,6 +10,7 @@ import (
 	"github.com/cfy-go/cfy-go/workflow/model/graph"
 	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
 	"github.com/cfy-go/cfy-go/workflow/planner"
+	"github.com/cfy-go/cfy-go/workflow/topology"
 )
 
 // Inspect implements planner.Inquirer.
@@ -29,6 +31,18 @@ func (f facts) Inspect(inspector plugins.Inspector, inquiry planner.Inquiry) (pl
 	}
 	found, err := inspector.Inspect(f.ctx, asked)
 	return f.redactFindings(found), err
+}
+
+// Forecast implements planner.Foreseer.
+func (f facts) Forecast(forecaster plugins.Forecaster, t *topology.Topology, id plan.InstanceID) (value.Map, error) {
+	inv := f.inspection(&graph.Task{Instance: id, Operation: lifecycle.Create}, t)
+	if err := inv.prepare(f.ctx); err != nil {
+		return nil, err
+	}
+	inv.call.Update = f.update
+	ctx, cancel := context.WithTimeout(f.ctx, preflightLimit)
+	defer cancel()
+	return forecaster.Forecast(ctx, inv.call)
 }
 
 // callUnder returns the call of an instance's update, or else of its create, if it had this node and these files.

@@ -40,6 +40,7 @@ func (d *Deployment) planUpdate(ctx context.Context, to Target, dryRun bool) (gr
 		Topology: d.topology, To: graph.Switch{Plan: to.Plan, Blueprint: to.Blueprint}, Options: to.Options,
 		Facts: facts{
 			Deployment: d, ctx: ctx, wanted: to.Plan, blueprint: to.Blueprint, compared: map[string]bool{}, offline: dryRun,
+			update: to.asToldFrom(d.record.Revision),
 		},
 		Suffix: InstanceSuffixes(),
 	})

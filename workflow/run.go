@@ -120,6 +120,7 @@ func (r *run) draw(ctx context.Context) (graph.Graph, error) {
 	if err := planner.LookInsideHeal(request, &g); err != nil {
 		return g, r.unfit(err)
 	}
+	planner.ShowChoices(request, &g)
 	g.Actions = planner.NameContents(request, append(g.Actions, members...))
 	given := execution.Digest
 	if execution.Digest, err = r.digester().previewDigest(ctx, g, execution.Workflow, execution.Parameters); err != nil {

@@ -26,6 +26,7 @@ import (
 	"github.com/cfy-go/cfy-go/plugins/kubernetes"
 	"github.com/cfy-go/cfy-go/plugins/openstack"
 	"github.com/cfy-go/cfy-go/plugins/script"
+	"github.com/cfy-go/cfy-go/plugins/tosca"
 	"github.com/cfy-go/cfy-go/plugins/utilities"
 )
 
@@ -44,6 +45,7 @@ func builtIn() []plugins.Plugin {
 		fabric.New(),
 		openstack.New(),
 		heat.New(),
+		tosca.New(),
 		cloudinit.New(),
 		kubernetes.New(),
 		utilities.New(),

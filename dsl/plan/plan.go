@@ -76,7 +76,7 @@ const (
 	// DeleteFirst uninstalls all that goes, and then installs what comes.
 	DeleteFirst Order = ""
 	// SuccessorFirst makes what comes beside what goes, moves the dependants, and
-	// deletes last. It is for plans whose relationships have no operations.
+	// deletes last. Only the relationships of a plugin's residents may have operations.
 	SuccessorFirst Order = "successor_first"
 )
 

@@ -11,11 +11,11 @@ import (
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
 )
 
-// physicalName differs between generations, as two resources may not share one.
+// physicalName differs between generations and between the instances of a node, as two resources may not share one.
 func (s *step) physicalName() string {
 	const shortID = 12
 	name := cloud.Object(s.Call.Inputs).Text("name")
-	if s.Instance.Generation == 0 || len(name) < shortID {
+	if s.Instance.Generation == 0 && s.Instance.Index <= 1 || len(name) < shortID {
 		return name
 	}
 	sum := sha256.Sum256([]byte(s.Instance.Mark))

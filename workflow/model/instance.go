@@ -48,6 +48,14 @@ type Instance struct {
 	System value.Map `json:"system,omitempty"`
 }
 
+// BasisFor returns the Basis if an operation runs as the generation was made, and not as the plan now has it.
+func (i *Instance) BasisFor(operation string) *graph.Basis {
+	if i.Retired != nil || operation == lifecycle.Preupdate {
+		return i.Basis
+	}
+	return nil
+}
+
 // Retirement tells where a retired generation stood.
 type Retirement struct {
 	Of plan.InstanceID `json:"of"`

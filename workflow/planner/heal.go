@@ -183,7 +183,7 @@ func (b healer) needsBrokenHost(task *graph.Task) bool {
 	if record.Host == "" || b.topology.Record(record.Host).Broken == "" {
 		return false
 	}
-	onHost := record.ID != record.Host && b.facts.Reviser(b.topology.Node(record.Node)) == nil
+	onHost := record.ID != record.Host && goesWithHost(b.facts, b.topology.Node(record.Node))
 	return onHost || task.OnAgent || task.Operation == lifecycle.StopAgent || task.Operation == lifecycle.StopAgentBus
 }
 
@@ -218,7 +218,7 @@ func (b healer) rollBackOne(record *model.Instance) *chain {
 	case lifecycle.Creating, lifecycle.Configuring:
 		// A resource whose delete fails must not be taken for gone.
 		c.ignore = func(operation string) bool { return operation != lifecycle.Delete || b.facts.Reviser(c.node) == nil }
-		c.delete()
+		c.delete(reversed(record.Links))
 		return c.end(lifecycle.Uninitialized)
 	}
 	return c.end("")

@@ -54,9 +54,7 @@ func (b *builder) yieldsFor(v *verdict, present *model.Instance, asked bool) (yi
 		rivals := b.topology.Holding(wanted.Key)
 		givesWay := v.restores() || v.remedy == plugins.Replace
 		if givesWay && !present.State.Absent() && holds(present.Basis.Holdings, wanted.Key) {
-			retired := *present
-			retired.ID, retired.Links, retired.Retired = topology.RetiredID(present), nil, &model.Retirement{Of: present.ID}
-			rivals = append(rivals, &retired)
+			rivals = append(rivals, asRetired(present))
 		}
 		for _, rival := range rivals {
 			if rival.ID == v.record.ID {
@@ -85,16 +83,20 @@ func (b *builder) yieldsFor(v *verdict, present *model.Instance, asked bool) (yi
 // obtain has retired generations give way, one after the other.
 func (c *chain) obtain(yields []yield) {
 	for _, y := range yields {
-		if !y.whole {
+		if y.whole {
+			c.deleteNow(y.record)
+		} else {
 			c.release(y.record, y.record.Basis.Node, y.keys)
-			continue
 		}
-		// Its record stays until the others' go, and the topology may not have it yet.
-		scratch := &builder{topology: topology.New(&plan.Plan{}, []*model.Instance{y.record}, nil), graph: c.graph}
-		deletion := scratch.uninstallOne(y.record, tolerateAll(false))
-		c.graph = scratch.graph
-		c.follow(deletion)
 	}
+}
+
+// deleteNow deletes a retired generation. Its record stays until the others' go, and the topology may not have it yet.
+func (c *chain) deleteNow(retired *model.Instance) {
+	scratch := &builder{topology: topology.New(&plan.Plan{}, []*model.Instance{retired}, nil), graph: c.graph}
+	deletion := scratch.uninstallOne(retired, tolerateAll(false))
+	c.graph = scratch.graph
+	c.follow(deletion)
 }
 
 // release leaves a generation owed the update in which it would take the things back.

@@ -207,7 +207,8 @@ func describeMembership(p *plan.Plan, entity string) string {
 	return ""
 }
 
-// scalable finds what a name scales: a group before a node of the same name.
+// scalable finds what a name scales: a group before a node of the same name. A node that can only be single stands
+// for its group.
 func scalable(t *topology.Topology, name string, scaleHost bool) (string, plan.Counts, error) {
 	if group, ok := t.Plan().ScalingGroups[name]; ok {
 		return name, group.Counts, nil
@@ -235,7 +236,24 @@ func scalable(t *topology.Topology, name string, scaleHost bool) (string, plan.C
 	if scaleHost && node.Host != "" {
 		node = t.Node(node.Host)
 	}
+	if group := groupAround(t, node); group != "" && node.Counts.Max == 1 && node.Counts.Min == 1 {
+		return group, t.Plan().ScalingGroups[group].Counts, nil
+	}
 	return string(node.ID), node.Counts, nil
+}
+
+// groupAround returns the innermost scaling group that holds a node or what contains it, or "".
+func groupAround(t *topology.Topology, node *plan.Node) string {
+	for node != nil {
+		for name, group := range t.Plan().ScalingGroups {
+			if slices.Contains(group.Members, string(node.ID)) {
+				return name
+			}
+		}
+		container, _ := node.Container()
+		node = t.Node(container)
+	}
+	return ""
 }
 
 func checkBounds(entity string, from, to int, bounds plan.Counts) error {
@@ -277,8 +295,8 @@ func Undo(r Request, edit *graph.Edit) graph.Graph {
 		return b.graph
 	}
 	b.scaler().remove(edit, func(record *model.Instance, operation string) bool {
-		goesWithHost := record.Host != record.ID && removed[record.Host] && r.Facts.Reviser(t.Node(record.Node)) == nil
-		return operation != lifecycle.Delete || goesWithHost
+		return operation != lifecycle.Delete ||
+			record.Host != record.ID && removed[record.Host] && goesWithHost(r.Facts, t.Node(record.Node))
 	})
 	return b.graph
 }

@@ -27,8 +27,10 @@ type succession struct {
 	// changedKind holds the survivors that are retired at the switch, with why.
 	changedKind map[plan.InstanceID]need
 	// skipped holds the instances that are left uninstalled.
-	skipped  selection
-	problems []error
+	skipped selection
+	// displacing holds the hosts whose residents may have to leave.
+	displacing selection
+	problems   []error
 }
 
 type turn struct {
@@ -41,13 +43,16 @@ type turn struct {
 }
 
 func (u *updater) makeSuccessorsFirst(edit *graph.Edit) error {
-	s := &succession{updater: u, edit: edit, changedKind: map[plan.InstanceID]need{}, skipped: selection{}}
+	s := &succession{
+		updater: u, edit: edit, changedKind: map[plan.InstanceID]need{}, skipped: selection{}, displacing: selection{},
+	}
 	edit.Rebase = map[plan.InstanceID]*graph.Basis{}
 	s.retireAtSwitch()
 	after := u.before.With(edit)
 	s.judge = &judge{
 		facts: u.facts, options: u.options, before: u.whole, following: u.limits != nil, fates: map[plan.NodeID]fate{},
-		after: Outlook{Topology: after, Restored: map[plan.InstanceID]*model.Instance{}},
+		instanceFates: map[plan.InstanceID]fate{},
+		after:         Outlook{Topology: after, Restored: map[plan.InstanceID]*model.Instance{}},
 	}
 	for _, record := range targetsFirst(after) {
 		if err := s.assess(record); err != nil {
@@ -75,8 +80,9 @@ func (u *updater) makeSuccessorsFirst(edit *graph.Edit) error {
 	}
 	u.nextPhase(edit)
 	u.topology = after
+	someDeleted := s.deleteRemovedResidents()
 	s.takeTurns(hooked)
-	s.deleteLast()
+	s.deleteLast(someDeleted)
 	return nil
 }
 
@@ -145,6 +151,10 @@ func (s *succession) assess(record *model.Instance) error {
 	if changedKind && !v.restores() {
 		v.need = s.changedKind[record.ID]
 	}
+	if s.relinks(survivor) && !v.restores() {
+		v.add(plugins.InPlace, graph.Cause{Path: "relationships", Note: "they change"})
+		s.edit.Owe[record.ID] = graph.Debt{Update: true}
+	}
 	s.problems = append(s.problems, v.expected().refusal(record.ID, node, asked), s.limits.check(record.ID, v.expected()))
 
 	unmade := record.State != lifecycle.Started && !v.restores()
@@ -165,7 +175,8 @@ func (s *succession) assess(record *model.Instance) error {
 		s.problems = append(s.problems, fmt.Errorf("%s changes and needs %s, whose install is skipped",
 			node.ID, node.Relationships[record.Links[i].Relationship].Target))
 	}
-	t := &turn{verdict: v, present: record, late: v.isOpen()}
+	t := &turn{verdict: v, present: record}
+	t.late = s.displaces(t) || v.isOpen()
 	s.turns = append(s.turns, t)
 	if !record.State.Absent() {
 		s.edit.Rebase[record.ID] = s.basisOf(s.whole.Record(record.ID))
@@ -210,6 +221,8 @@ func (s *succession) previewTurn(t *turn, unmade bool) {
 		}
 		action, outcome = s.action(instance, graph.Add, expected), renewed
 	}
+	chosen, foreseen := s.foresee(t)
+	action.Causes = append(slices.Clip(action.Causes), chosen...)
 	if action.Verb != "" {
 		s.graph.Actions = append(s.graph.Actions, action)
 	}
@@ -228,8 +241,10 @@ func (s *succession) previewTurn(t *turn, unmade bool) {
 		outcome = perhapsRenewed
 	case t.most() == plugins.Replace:
 		outcome = max(outcome, perhapsRenewed)
+	case foreseen:
+		outcome = steady
 	}
-	s.judge.fates[instance.Node] = outcome
+	s.judge.fates[instance.Node], s.judge.instanceFates[instance.ID] = max(s.judge.fates[instance.Node], outcome), outcome
 }
 
 // TakesIDFromChild tells whether a parent's id is one of its outputs.
@@ -296,12 +311,12 @@ func (s *succession) postpone(t *turn) {
 }
 
 // deleteLast plans the deletes at once if it is known now what will be retired.
-func (s *succession) deleteLast() {
+func (s *succession) deleteLast(unknown bool) {
 	if s.options.KeepRetired {
 		return
 	}
 	retired := &graph.Edit{}
-	unknown, partial := false, s.to.Parent != "" || s.limits != nil
+	partial := s.to.Parent != "" || s.limits != nil
 	for _, t := range s.turns {
 		unknown = unknown || t.wanted.IsParent() || t.late && (t.most() == plugins.Replace || t.restores())
 		if t.restores() || t.remedy == plugins.Replace {
@@ -330,8 +345,12 @@ func (s *succession) basisOf(record *model.Instance) *graph.Basis {
 	}
 	node := *applied(s.facts, s.whole, record)
 	node.Relationships = nil
-	return &graph.Basis{
+	basis := &graph.Basis{
 		Node: &node, Targets: topology.Targets(record), Holdings: holdingsOf(s.facts, &node), Kept: !s.options.Aside,
 		Spare: slices.Contains(s.batches.Spares, record.Node),
 	}
+	if resides(s.facts, &node) {
+		s.freeze(basis, record.ID)
+	}
+	return basis
 }

@@ -67,13 +67,27 @@ func (c *chain) enact(v *verdict, yields []yield) {
 	if state == lifecycle.Started && (!changes || !updatable) {
 		edit.Accept = map[plan.InstanceID]value.Map{id: v.values(c.facts, c.node)}
 	}
+	retires, resident := len(edit.Retire) > 0 && !c.record.State.Absent(), resides(c.facts, c.node)
+	succeedsHost := c.record.Host == id && (retires || hasRetired(c.topology, c.node.ID, id))
+	// A host that gives something up cannot be reached afterwards, and one that gives way to its forerunner is left now.
+	evicted := succeedsHost && (len(yields) > 0 && state != lifecycle.Started ||
+		v.restores() && (c.record.State == lifecycle.Started || c.record.State == lifecycle.Created))
+	if evicted {
+		c.evict()
+	}
 	if len(edit.Retire)+len(edit.Owe)+len(edit.Accept) > 0 {
 		c.edit(edit)
+	}
+	if resident && retires {
+		c.clearOut()
 	}
 	c.obtain(yields)
 
 	switch {
 	case state == lifecycle.Started && !changes:
+	case state == lifecycle.Started && resident:
+		c.reconfigure(v.old)
+		c.graph.Tasks[c.mark("")].Converges = true
 	case state == lifecycle.Started:
 		for _, operation := range updating {
 			task := graph.Task{Operation: operation}
@@ -85,6 +99,8 @@ func (c *chain) enact(v *verdict, yields []yield) {
 		c.graph.Tasks[c.mark("")].Converges = true
 	case changes: // a parent that is half installed: its create makes the children match
 		c.follow(c.installOne(c.record, lifecycle.Creating, false))
+	case succeedsHost:
+		c.installHost(state, evicted)
 	default:
 		c.follow(c.installOne(c.record, state, false))
 	}

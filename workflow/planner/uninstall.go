@@ -107,10 +107,15 @@ func (b *builder) uninstallOne(record *model.Instance, tolerate tolerance) *chai
 	}
 	c := b.begin(record, entry)
 	c.ignore = func(operation string) bool { return tolerate(record, operation) }
+	links := reversed(record.Links)
+	if !stopped && resides(b.facts, c.node) {
+		c.relate(lifecycle.Unlink, links)
+		links = nil
+	}
 	if !stopped {
 		c.stop()
 	}
-	c.delete()
+	c.delete(links)
 	return c.end(lifecycle.Deleted)
 }
 
@@ -122,8 +127,8 @@ func (c *chain) stop() {
 	c.step(graph.Task{Operation: lifecycle.Stop, Leave: lifecycle.Stopped})
 }
 
-func (c *chain) delete() {
-	c.relate(lifecycle.Unlink, reversed(c.record.Links))
+func (c *chain) delete(links []plan.Link) {
+	c.relate(lifecycle.Unlink, links)
 	c.step(graph.Task{Operation: lifecycle.Delete, Enter: lifecycle.Deleting})
 	c.run(lifecycle.Postdelete)
 }

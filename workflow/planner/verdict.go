@@ -37,6 +37,8 @@ type judge struct {
 	after  Outlook
 	// fates are those of the nodes whose turn comes earlier, and is nil once it has come.
 	fates map[plan.NodeID]fate
+	// instanceFates tells the instances of a node apart.
+	instanceFates map[plan.InstanceID]fate
 	// following compares only what is read from other instances.
 	following bool
 }
@@ -129,11 +131,11 @@ func (j *judge) resolve(record *model.Instance, node *plan.Node) (*plan.Node, []
 			}
 			ids, attributes := Reads(leaf)
 			for _, read := range slices.Concat(ids, attributes, partsRead(record, attributes)) {
-				if j.fates[read] > updated || j.fates[read] == updated && slices.Contains(attributes, read) {
+				if fate := j.fateFor(record, read); fate > updated || fate == updated && slices.Contains(attributes, read) {
 					open = append(open, openReading{reading{place: at, expression: expression}, read})
 				}
 			}
-			if slices.ContainsFunc(ids, func(read plan.NodeID) bool { return j.fates[read] == renewed }) {
+			if slices.ContainsFunc(ids, func(read plan.NodeID) bool { return j.fateFor(record, read) == renewed }) {
 				return leaf
 			}
 			return present(j.facts, j.after, record.ID, leaf)
@@ -141,6 +143,27 @@ func (j *judge) resolve(record *model.Instance, node *plan.Node) (*plan.Node, []
 	})
 	slices.SortStableFunc(open, func(a, b openReading) int { return strings.Compare(a.key(), b.key()) })
 	return wanted, open
+}
+
+// fateFor is that of a node as one reader sees it: of the instances that it is linked to, or else what contains it is.
+func (j *judge) fateFor(reader *model.Instance, node plan.NodeID) fate {
+	t := j.after.Topology
+	for reader != nil && j.fates[node] != steady && len(t.InstancesOf(node)) > 1 {
+		var container *model.Instance
+		var linked []fate
+		for _, link := range reader.Links {
+			if relationship := t.NodeOf(reader.ID).Relationships[link.Relationship]; relationship.Target == node {
+				linked = append(linked, j.instanceFates[link.Target])
+			} else if relationship.Types.Is(plan.ContainedIn) {
+				container = t.Record(link.Target)
+			}
+		}
+		if linked != nil {
+			return slices.Max(linked)
+		}
+		reader = container
+	}
+	return j.fates[node]
 }
 
 func (j *judge) compare(v *verdict, was, node *plan.Node, open []openReading, asked bool) error {
@@ -159,6 +182,7 @@ func (j *judge) compare(v *verdict, was, node *plan.Node, open []openReading, as
 		v.possible.add(c.remedyAt(r.place, r.in(v.old), r.expression), r.cause(r.node))
 	}
 	j.addDepartures(v, c)
+	j.addNewTargets(v, node)
 	if v.record.State != lifecycle.Started && v.record.Broken != "" && !node.IsParent() {
 		v.add(plugins.Replace, graph.Cause{Path: "state", Note: "its creation has failed"})
 	} else if v.restores() && node.IsParent() {

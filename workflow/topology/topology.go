@@ -12,6 +12,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/workflow/model"
 	"github.com/cfy-go/cfy-go/workflow/model/graph"
 	"github.com/cfy-go/cfy-go/workflow/model/lifecycle"
@@ -145,7 +146,7 @@ func (t *Topology) RuntimeProperties(id plan.InstanceID) value.Map {
 	}
 	if record.State != lifecycle.Started {
 		for _, earlier := range slices.Backward(t.Generations(record.Node)) {
-			if earlier.Retired.Of == id && earlier.State == lifecycle.Started {
+			if earlier.Retired.Of == id && earlier.State == lifecycle.Started && !earlier.Owed.Halted {
 				return earlier.Runtime
 			}
 		}
@@ -247,12 +248,17 @@ func (t *Topology) Mapping(task *graph.Task) (plan.Operation, bool) {
 		return plan.Operation{Plugin: plugin, Function: task.Function, MaxRetries: new(workflowRestarts)}, true
 	}
 	node := t.NodeOf(task.Instance).WithSecrets()
+	if basis := t.Record(task.Instance).BasisFor(task.Operation); basis != nil {
+		node = basis.Node
+	}
 	if task.Function != "" {
 		create := node.Operations[lifecycle.Create]
 		operation := plan.Operation{Plugin: create.Plugin, Function: task.Function, Executor: create.Executor}
 		switch task.Operation {
 		case lifecycle.Suspend, lifecycle.Resume, lifecycle.Take, lifecycle.Claim:
 			operation.Inputs = create.Inputs
+		case plugins.Halt:
+			operation.Inputs = node.Operations[lifecycle.Stop].Inputs
 		case lifecycle.Abandon: // the inputs may hold the credentials
 			operation.Inputs = node.Operations[lifecycle.Delete].Inputs
 		}

@@ -42,8 +42,10 @@ type Target struct {
 	Password   string
 	// SudoPassword defaults to Password.
 	SudoPassword string
-	Gateway      *Target
-	Timeout      time.Duration
+	// Machine, if set, is what the host's key is pinned to, as an address may pass to another machine.
+	Machine string
+	Gateway *Target
+	Timeout time.Duration
 	// Keepalive is the time between probes. Three of them with no answer end
 	// the link.
 	Keepalive time.Duration
@@ -58,6 +60,7 @@ func (t Target) String() string { return t.User + "@" + t.address() }
 type Client struct {
 	target  Target
 	conn    *ssh.Client
+	hostKey ssh.PublicKey
 	gateway *Client
 }
 
@@ -80,6 +83,11 @@ func Connect(ctx context.Context, call *plugins.Call, target Target) (*Client, e
 	return client, nil
 }
 
+// HostKey returns the key that the host has shown, as a file of known hosts has it.
+func (c *Client) HostKey() string {
+	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(c.hostKey)))
+}
+
 // Close ends the connection, and with it any command that still runs.
 func (c *Client) Close() {
 	if c.conn != nil {
@@ -95,7 +103,7 @@ func (c *Client) logIn(ctx context.Context, call *plugins.Call) error {
 	if err != nil {
 		return plugins.Fatalf("SSH to %s: %w", c.target, err)
 	}
-	slot := "fabric.host_key " + c.target.address()
+	slot := "fabric.host_key " + cmp.Or(c.target.Machine, c.target.address())
 	pin := newPin(call.Self.Private[slot])
 	config := &ssh.ClientConfig{
 		User: c.target.User, Auth: auth, HostKeyCallback: pin.check, HostKeyAlgorithms: pin.algorithms(),
@@ -104,6 +112,7 @@ func (c *Client) logIn(ctx context.Context, call *plugins.Call) error {
 		return c.classify(ctx, call.Memo, pin, err)
 	}
 	delete(call.Memo, refusedSince+c.target.address())
+	c.hostKey = pin.seen
 	if pin.known != nil {
 		return nil
 	}
@@ -220,6 +229,9 @@ func parseKey(key, passphrase string) (ssh.Signer, error) {
 	return nil, fmt.Errorf("the private key cannot be read: %w", err)
 }
 
+// ErrOtherMachine is wrapped where a host's key is not the one that was pinned.
+var ErrOtherMachine = errors.New("another machine may have this address")
+
 // pin compares a host's key with the one that it showed first.
 type pin struct {
 	known, seen ssh.PublicKey
@@ -251,8 +263,8 @@ func (p *pin) check(_ string, _ net.Addr, key ssh.PublicKey) error {
 	if p.known == nil || bytes.Equal(p.known.Marshal(), key.Marshal()) {
 		return nil
 	}
-	return plugins.Fatalf("the host key is %s, but it was %s at first contact: another machine may have this address",
-		ssh.FingerprintSHA256(key), ssh.FingerprintSHA256(p.known))
+	return plugins.Fatalf("the host key is %s, but it was %s at first contact: %w",
+		ssh.FingerprintSHA256(key), ssh.FingerprintSHA256(p.known), ErrOtherMachine)
 }
 
 // watch cuts a link that has stopped answering, or whose operation has ended.

@@ -23,12 +23,15 @@ import (
 	"github.com/cfy-go/cfy-go/plugins/internal/runfolder"
 )
 
+// Base is the folder in which runs on this machine have theirs.
+func Base() string { return cmp.Or(os.Getenv("CFY_EXEC_TEMP"), os.TempDir()) }
+
 // RunHere runs script on this machine and returns the operation's outcome.
 func (s *Session) RunHere(ctx context.Context, script *Script) (any, error) {
 	if err := s.call.Confinement.Refuse("run code on the manager"); err != nil {
 		return nil, err
 	}
-	base := cmp.Or(os.Getenv("CFY_EXEC_TEMP"), os.TempDir())
+	base := Base()
 	tools, err := installTools(base, script.Python)
 	if err != nil {
 		return nil, err

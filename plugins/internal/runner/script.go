@@ -125,7 +125,7 @@ func (s *Session) loadContent(ctx context.Context) (*Script, error) {
 		name, _, _ := strings.Cut(location, "?")
 		return &Script{Name: name, File: path.Base(name), Content: content, Python: path.Ext(name) == ".py"}, err
 	}
-	source := unixText([]byte(Text(s.call.Inputs["script_source"])))
+	source := UnixText([]byte(Text(s.call.Inputs["script_source"])))
 	if len(source) == 0 {
 		return nil, plugins.Fatalf("the input script_path is missing")
 	}
@@ -198,7 +198,7 @@ func (s *Script) Command(file string) []string {
 	case s.prefix != "":
 		words = []string{"/bin/sh", "-c", s.prefix + ` "$@"`, "sh"}
 	default:
-		words = interpreter(s.Content)
+		words = Interpreter(s.Content)
 	}
 	words = append(append(words, file), s.args...)
 	if s.mergeStderr {
@@ -207,9 +207,9 @@ func (s *Script) Command(file string) []string {
 	return words
 }
 
-// interpreter reads the #! line as the kernel would. Executing a file that was
+// Interpreter reads the #! line as the kernel would. Executing a file that was
 // just written can fail as busy while another goroutine forks.
-func interpreter(content []byte) []string {
+func Interpreter(content []byte) []string {
 	first, _, _ := bytes.Cut(content, []byte("\n"))
 	line, hasShebang := strings.CutPrefix(string(first), "#!")
 	line = strings.TrimSpace(line)

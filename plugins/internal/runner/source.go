@@ -26,7 +26,7 @@ const (
 // Fetch reads a script from a URL or from the blueprint. Text loses its
 // byte-order mark and its CRLF line ends, which no interpreter here accepts.
 func Fetch(ctx context.Context, call *plugins.Call, location string) ([]byte, error) {
-	file, err := openScript(ctx, call, location)
+	file, err := Open(ctx, call, location)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, plugins.Fatal(err)
 	} else if err != nil {
@@ -37,10 +37,11 @@ func Fetch(ctx context.Context, call *plugins.Call, location string) ([]byte, er
 	if err != nil {
 		return nil, fmt.Errorf("script %s: %w", location, err)
 	}
-	return unixText(content), nil
+	return UnixText(content), nil
 }
 
-func openScript(ctx context.Context, call *plugins.Call, location string) (io.ReadCloser, error) {
+// Open reads a URL or a file of the blueprint as it is.
+func Open(ctx context.Context, call *plugins.Call, location string) (io.ReadCloser, error) {
 	switch scheme, rest, _ := strings.Cut(location, "://"); scheme {
 	case "http", "https":
 		return openURL(ctx, call.Confinement, location, Text(call.Inputs["ssl_cert_content"]))
@@ -53,9 +54,9 @@ func openScript(ctx context.Context, call *plugins.Call, location string) (io.Re
 	return openResource(call.Engine.Files(), location)
 }
 
-// unixText goes by the first line, so that a script with a binary payload
+// UnixText goes by the first line, so that a script with a binary payload
 // stays as it is.
-func unixText(content []byte) []byte {
+func UnixText(content []byte) []byte {
 	content = bytes.TrimPrefix(content, []byte("\ufeff"))
 	first, _, _ := bytes.Cut(content, []byte("\n"))
 	if bytes.HasSuffix(first, []byte("\r")) || !bytes.Contains(content, []byte{0}) {

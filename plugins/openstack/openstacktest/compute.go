@@ -76,8 +76,8 @@ func addCompute(c *Cloud) {
 		return object{"availabilityZoneInfo": []object{{"zoneName": "nova"}}}, nil
 	})
 	c.handle("GET "+base+"limits", n.limits)
-	c.add(n.flavors, object{"id": "1", "name": "m1.tiny", "vcpus": 1})
-	c.add(n.flavors, object{"id": "2", "name": "m1.small", "vcpus": 2})
+	c.add(n.flavors, object{"id": "1", "name": "m1.tiny", "vcpus": 1, "ram": 512, "disk": 1})
+	c.add(n.flavors, object{"id": "2", "name": "m1.small", "vcpus": 2, "ram": 2048, "disk": 20})
 }
 
 // limits reports the quota of cores, which nothing here enforces.

@@ -54,6 +54,8 @@ type Basis struct {
 	// Kept tells that an update has moved on from it, and so may be rolled back
 	// to it. Only another update, or an uninstall, deletes or restores it.
 	Kept bool `json:"kept,omitempty"`
+	// Blueprint, unless "", is the id of the one whose files its operations run from.
+	Blueprint string `json:"blueprint,omitempty"`
 	// Spare tells that it only stood in for another, so that nobody wants it left.
 	Spare bool `json:"spare,omitempty"`
 }
@@ -75,6 +77,8 @@ type Debt struct {
 	Destroys bool `json:"destroys,omitempty"`
 	// Renews tells that all that a parent holds is to be replaced.
 	Renews bool `json:"renews,omitempty"`
+	// Halted tells that a retired generation has been taken out of service.
+	Halted bool `json:"halted,omitempty"`
 	// Links may not be established.
 	Links []plan.Link `json:"links,omitempty"`
 }

@@ -161,7 +161,9 @@ func (n *node) operation(name string) *service.Operation {
 }
 
 // ours tells that the node is of a type that we make in a cloud, and that the template does not make it itself.
-func (n *node) ours(typeName string) bool { return n.Types.Is(typeName) && n.operation("create") == nil }
+func (n *node) ours(typeName string) bool {
+	return n.Types.Is(typeName) && n.operation("create") == nil
+}
 
 // inOrder returns the values of a map in the order of its keys.
 func inOrder[V any](m map[string]V) (values []V) {

@@ -23,6 +23,7 @@ const (
 	attributesProperty = "//attributes"
 	mountsProperty     = "//mounts"
 	flavorProperty     = "//flavor"
+	needsProperty      = "//needs"
 	readsProperty      = "//reads"
 
 	scriptInput    = "//script"
@@ -102,9 +103,36 @@ func (l scripts) describe(n *node) {
 	if len(n.published) > 0 {
 		properties[attributesProperty] = n.published
 	}
+	if languages := l.runOnManager(n); languages != nil {
+		properties[needsProperty] = value.List(languages)
+	}
 	if reads := l.hiddenReads(n); len(reads) > 0 {
 		properties[readsProperty] = reads
 	}
+}
+
+// runOnManager returns the languages in which a node and its relationships run something on the manager's machine.
+func (l scripts) runOnManager(n *node) (languages []string) {
+	note := func(operation service.Operation, where site, owner *node) {
+		language := languageOf(operation.Primary)
+		if operation.Role != service.Other && (where == onManager || language == ansible || owner.machine.access == nil) {
+			languages = append(languages, language)
+		}
+	}
+	for _, operation := range n.Operations {
+		note(operation, n.siteOf(operation), n)
+	}
+	for _, r := range n.Relationships {
+		for _, operation := range r.Operations {
+			if where := siteBetween(n, l.byID[r.Target], operation); where == onTarget {
+				note(operation, where, l.byID[r.Target])
+			} else {
+				note(operation, where, n)
+			}
+		}
+	}
+	slices.Sort(languages)
+	return slices.Compact(languages)
 }
 
 // hiddenReads returns the attributes of other nodes that operations read where an update compares no values: beside

@@ -1,0 +1,67 @@
+package tosca
+
+import (
+	"context"
+	_ "embed"
+	"slices"
+
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
+	"github.com/cfy-go/cfy-go/plugins/internal/shell"
+)
+
+// mountedKey is the private property that lists what may be mounted.
+const mountedKey = "tosca.mounted"
+
+var (
+	//go:embed guest/mount.sh
+	mountProgram string
+	//go:embed guest/unmount.sh
+	unmountProgram string
+)
+
+func withMount(program string, mount cloud.Object) string {
+	return "set -- " + shell.Quote(mount.Text("volume"), mount.Text("location")) + "\n" + program
+}
+
+// mount leaves the host with the wanted volumes mounted, and no other of ours.
+func (j *job) mount(ctx context.Context, wanted []cloud.Object) error {
+	going := slices.DeleteFunc(j.private.Objects(mountedKey), func(had cloud.Object) bool {
+		return slices.ContainsFunc(wanted, func(m cloud.Object) bool { return value.Equal(value.Map(m), value.Map(had)) })
+	})
+	if len(going)+len(wanted) == 0 {
+		return nil
+	}
+	return j.onHost(ctx, "the mounting of volumes", j.properties.Object(hostProperty), true, func(h host) error {
+		for _, mount := range slices.Backward(going) {
+			if err := h.execute(ctx, "unmounting "+mount.Text("location"), withMount(unmountProgram, mount)); err != nil {
+				return err
+			}
+		}
+		noted := []any{}
+		for _, mount := range wanted {
+			noted = append(noted, map[string]any(mount))
+		}
+		j.private[mountedKey] = noted
+		for _, mount := range wanted {
+			if err := h.execute(ctx, "mounting "+mount.Text("location"), withMount(mountProgram, mount)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// chooseUserData has cloud-init mount the volumes of a server that we never log in to.
+func chooseUserData(_ context.Context, c *choice) error {
+	var commands []any
+	for _, mount := range c.Properties.Objects("mounts") {
+		commands = append(commands, []any{"sh", "-c", withMount(mountProgram, mount)})
+	}
+	config := c.Properties.Text("user_data")
+	if config == "" {
+		config = cloudConfig
+	}
+	c.runtime["user_data"] = config + "runcmd: " + value.SpacedJSON(commands) + "\n"
+	return nil
+}
