@@ -47,21 +47,22 @@ func useRealCloud(t *testing.T, env *testscript.Env) {
 // cloudSettings returns what the tests need to know of the cloud, by the name of its variable.
 func cloudSettings() map[string]string {
 	settings := map[string]string{
-		"GUEST_IMAGE":      "lab-guest",
-		"GUEST_USER":       "debian",
-		"FLAVOR":           "m1.small",
-		"EXTERNAL_NETWORK": "external",
-		"SHOWCASE":         "",
-		"NETWORK":          "private",
-		"SUBNET":           "private-subnet",
-		"IMAGE":            "cirros",
-		"OTHER_IMAGE":      "debian",
-		"ADVERTISE":        os.Getenv("LAB_ADDRESS"),
-		"ADMIN_USER":       "admin",
-		"ADMIN_PROJECT":    "admin",
-		"ADMIN_PASSWORD":   os.Getenv("OS_PASSWORD"),
-		"EXTERNAL_SUBNET":  "external-subnet",
-		"EXTERNAL_ADDRESS": "198.18.15.71",
+		"GUEST_IMAGE":       "lab-guest",
+		"OTHER_GUEST_IMAGE": "xenial",
+		"GUEST_USER":        "debian",
+		"FLAVOR":            "m1.small",
+		"EXTERNAL_NETWORK":  "external",
+		"SHOWCASE":          "",
+		"NETWORK":           "private",
+		"SUBNET":            "private-subnet",
+		"IMAGE":             "cirros",
+		"OTHER_IMAGE":       "debian",
+		"ADVERTISE":         os.Getenv("LAB_ADDRESS"),
+		"ADMIN_USER":        "admin",
+		"ADMIN_PROJECT":     "admin",
+		"ADMIN_PASSWORD":    os.Getenv("OS_PASSWORD"),
+		"EXTERNAL_SUBNET":   "external-subnet",
+		"EXTERNAL_ADDRESS":  "198.18.15.71",
 	}
 	for name, otherwise := range settings {
 		settings[name] = cmp.Or(os.Getenv("CFY_GO_TEST_"+name), otherwise)

@@ -52,15 +52,15 @@ func (j *job) once(ctx context.Context, part string, do func() error) error {
 	return j.call.Engine.Checkpoint(ctx)
 }
 
-func (j *job) publish(state string) {
+func (j *job) publish() {
+	j.call.Self.Runtime["tosca_id"], j.call.Self.Runtime["state"] = string(j.call.Self.ID), "created"
 	maps.Copy(j.call.Self.Runtime, j.properties.Object(attributesProperty))
-	j.call.Self.Runtime["tosca_id"], j.call.Self.Runtime["state"] = string(j.call.Self.ID), state
 }
 
 func (j *job) create(ctx context.Context) error {
 	self := j.call.Self
 	delete(j.private, leftKey)
-	j.publish("created")
+	j.publish()
 	// Each installation has another id, by which what lives in it can tell that it has to follow.
 	self.Runtime[plan.ResourceID] = fmt.Sprintf("%.8x", sha256.Sum256([]byte(self.Mark+j.call.Execution)))
 	if err := j.mount(ctx, j.properties.Objects(mountsProperty)); err != nil {
@@ -78,7 +78,7 @@ func (j *job) create(ctx context.Context) error {
 
 func (j *job) update(ctx context.Context) error {
 	delete(j.private, leftKey)
-	j.publish("created")
+	j.publish()
 	return j.mount(ctx, j.properties.Objects(mountsProperty))
 }
 

@@ -34,7 +34,7 @@ func (l *lowering) relate() {
 		}
 		if n.resource != nil {
 			contain(n.planned, n.resource)
-			n.planned.Properties[placeProperty] = idOf(n.resource)
+			n.planned.Properties[placeProperty], n.published["tosca_id"] = idOf(n.resource), idOf(n.resource)
 		}
 		l.awaitWhatIsRead(n, settled)
 		contained := n.resource != nil

@@ -183,7 +183,7 @@ func (l servers) address(m *machine) {
 		}
 	}
 	maps.Copy(compute.published, map[string]any{
-		privateAddress: m.private, "networks": networks, "ports": ports, "server_id": idOf(compute.resource),
+		privateAddress: m.private, "networks": networks, "ports": ports,
 	})
 	if !l.isExposed(m) && (!m.scripted || l.settings[directInput] == true) {
 		return
