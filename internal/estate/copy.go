@@ -27,7 +27,9 @@ var unended = url.Values{"status": {
 }}
 
 // unbrought has the lists of what no adoption brings, by their names in a snapshot.
-var unbrought = map[string]string{"secrets_providers": "/secrets-providers", "deployment_updates": "/deployment-updates"}
+var unbrought = map[string]string{
+	"secrets_providers": "/secrets-providers", "deployment_updates": "/deployment-updates",
+}
 
 // Copy writes a snapshot of what a scope holds and needs.
 func (m *Manager) Copy(ctx context.Context, scope Scope, to io.Writer) error {

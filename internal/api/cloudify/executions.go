@@ -54,11 +54,12 @@ func (s executionRoutes) start(
 func (s executionRoutes) scheduleOnce(
 	ctx context.Context, who auth.Principal, e client.NewExecution,
 ) (client.Execution, error) {
-	if e.TaskRetries != nil || e.TaskRetryInterval != nil {
+	switch {
+	case e.TaskRetries != nil || e.TaskRetryInterval != nil:
 		return client.Execution{}, fault.New(fault.Invalid, "a scheduled execution cannot set its retries")
-	} else if e.Digest != "" {
+	case e.Digest != "":
 		return client.Execution{}, fault.New(fault.Invalid, "a scheduled execution cannot be given a digest")
-	} else if e.Preview {
+	case bool(e.Preview):
 		return client.Execution{}, fault.New(fault.Invalid, "a preview cannot be scheduled: give dry_run")
 	}
 	once, err := s.schedules.Create(ctx, who, e.Deployment, uuid.NewString(), manager.NewSchedule{
