@@ -8,12 +8,13 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/internal/expr"
 	"github.com/cfy-go/cfy-go/dsl/internal/frontend"
 	"github.com/cfy-go/cfy-go/dsl/internal/heat"
-	"github.com/cfy-go/cfy-go/dsl/internal/tosca/lower"
+	"github.com/cfy-go/cfy-go/dsl/internal/tosca"
 	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
-// languages are asked in turn. The first also takes a file that none recognizes, to say what is wrong with it.
+// languages are asked in turn.
 var languages = []frontend.Language{
+	tosca.Language{},
 	cloudify.Language{},
 	heat.Language{Workflows: cloudify.StandardWorkflows},
 }
@@ -24,12 +25,12 @@ func languageOf(root *yaml.Node) frontend.Language {
 			return language
 		}
 	}
-	return languages[0]
+	return cloudify.Language{} // which says what is wrong with the file
 }
 
 // functions holds those of all languages, as a stored plan does not say which it came from.
 var functions = sync.OnceValue(func() expr.Functions {
-	all := lower.Functions()
+	all := expr.Functions{}
 	for _, language := range languages {
 		maps.Copy(all, language.Functions())
 	}

@@ -19,11 +19,18 @@ const UsualMainFile = "blueprint.yaml"
 // maxExamined bounds the files that are parsed to find the main one.
 const maxExamined = 64
 
-// FindMain returns the main file of a blueprint that names none. That is UsualMainFile, or else the one
-// blueprint or template, among those nearest to the top, that no template or environment uses.
+// FindMain returns the main file of a blueprint that names none. That is UsualMainFile, or the one that
+// the archive names, or else the one blueprint or template, among those nearest to the top, that no template or environment uses.
 func FindMain(ctx context.Context, files fs.FS) (string, error) {
 	if _, err := fs.Stat(files, UsualMainFile); err == nil {
 		return UsualMainFile, nil
+	}
+	for _, language := range languages {
+		if archiver, hasArchives := language.(frontend.Archiver); hasArchives {
+			if entry, err := archiver.Entry(ctx, files); entry != "" || err != nil {
+				return entry, err
+			}
+		}
 	}
 	names, err := documentNames(files)
 	if err != nil {

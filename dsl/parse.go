@@ -161,6 +161,11 @@ func (s Source) locate(name string) source.Location {
 // holds an error.
 func (b *Blueprint) Plan(inputs Inputs) (*plan.Plan, diag.List) {
 	p, problems := b.Sketch(inputs)
+	for i := range problems {
+		if problems[i].Code == diag.Undeployable {
+			problems[i].Severity = diag.Error
+		}
+	}
 	if problems.Err() != nil {
 		return nil, problems
 	}

@@ -64,6 +64,11 @@ func (r *Report) Withhold(places ...Pos) {
 	}
 }
 
+// WithholdAsIn withholds all the lines that another Report does.
+func (r *Report) WithholdAsIn(other *Report) {
+	r.Withhold(slices.Collect(maps.Keys(other.withheld))...)
+}
+
 // Errorf records an error. The caller may still set its Hint and Code.
 func (r *Report) Errorf(pos Pos, format string, args ...any) *Diagnostic {
 	return r.Add(Diagnostic{Severity: Error, Pos: pos, Message: fmt.Sprintf(format, args...)})

@@ -256,6 +256,8 @@ type Workflow struct {
 	Function     string               `json:"function"`
 	Parameters   map[string]Parameter `json:"parameters,omitempty"`
 	Availability *Availability        `json:"availability,omitempty"`
+	// Procedure is nil unless Function is RunProcedure.
+	Procedure *Procedure `json:"procedure,omitempty"`
 }
 
 // Availability limits when a workflow may start.

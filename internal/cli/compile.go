@@ -166,7 +166,11 @@ func validateCommand(a *app) *cobra.Command {
 			return problems
 		}
 		a.printDiagnostics(problems)
-		a.tell("%s is valid", args[0])
+		if slices.ContainsFunc(problems, func(d diag.Diagnostic) bool { return d.Code == diag.Undeployable }) {
+			a.tell("%s is valid, but cannot be deployed as it is", args[0])
+		} else {
+			a.tell("%s is valid", args[0])
+		}
 		return nil
 	}
 	command := a.offline("validate PATH", "List a blueprint's mistakes, and what looks like one", oneArgument, run)

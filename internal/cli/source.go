@@ -25,7 +25,7 @@ import (
 
 const defaultMainFile = dsl.UsualMainFile
 
-var archiveSuffix = regexp.MustCompile(`(?i)\.(zip|tar|tgz|tbz2?|tar\.gz|tar\.bz2)$`)
+var archiveSuffix = regexp.MustCompile(`(?i)\.(zip|csar|tar|tgz|tbz2?|tar\.gz|tar\.bz2)$`)
 
 // sourceFlags say how to read a command's PATH.
 type sourceFlags struct {

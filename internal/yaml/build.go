@@ -20,6 +20,8 @@ type builder struct {
 	overLimit              bool
 	// shortForms is set in a CloudFormation template.
 	shortForms bool
+	// listKeys and coreSchema are set in TOSCA, and the latter only from its version 2.
+	listKeys, coreSchema bool
 }
 
 // anchor has no node while it is being built.
@@ -76,7 +78,7 @@ func (b *builder) build(n *library.Node, depth int) *Node {
 }
 
 func (b *builder) convert(n *library.Node, depth int) *Node {
-	node := &Node{Pos: b.pos(n)}
+	node := &Node{Pos: b.pos(n), Anchored: n.Anchor != ""}
 	if !b.spend(n, 1, len(n.Value), depth) {
 		return node
 	}
@@ -113,6 +115,8 @@ func (b *builder) scalar(n *library.Node) any {
 		return meaning
 	case n.Style != 0:
 		return n.Value
+	case b.coreSchema:
+		return plainInCore(n.Value)
 	}
 	return Plain(n.Value)
 }
@@ -129,15 +133,16 @@ func (b *builder) entries(n *library.Node, depth int) []Entry {
 			merged = append(b.mergeSources(pair[1], item), merged...)
 			continue
 		}
-		if key.Kind != Scalar {
+		if key.Kind == Mapping || key.Kind == List && !b.listKeys {
 			b.report.Errorf(key.Pos, "a key must be text or a number").Hint = "quote text that starts with {{"
 			continue
 		}
-		name, ok := key.AsString()
-		if !ok {
-			name = value.SpacedJSON(key.Scalar)
-		}
+		name, isText := key.AsString()
 		entry := Entry{Key: name, Pos: b.pos(pair[0]), Value: item}
+		if !isText {
+			name = value.SpacedJSON(key.Value())
+			entry.Key, entry.Written = name, key
+		}
 		if i, repeated := index[name]; repeated {
 			b.report.Warnf(entry.Pos, "the key %q is repeated, so its value on line %d is ignored", name, entries[i].Pos.Line)
 			entries[i] = entry

@@ -97,6 +97,7 @@ func parseAll(name string, data []byte, importedBy []diag.Pos, report *diag.Repo
 	var roots []*Node
 	for _, document := range documents {
 		b.shortForms = isCloudFormation(document)
+		b.listKeys, b.coreSchema = toscaRules(document)
 		roots = append(roots, b.build(document, 0))
 		if report.Failures() > before {
 			return nil

@@ -1,5 +1,5 @@
 // Package yaml reads YAML as Cloudify and Heat do, by the rules of YAML 1.1,
-// and keeps the position of every value. Input past the package's limits is
+// unless the file is of a language that asks for 1.2. It keeps the position of every value. Input past the package's limits is
 // refused before it can cost much time or memory.
 package yaml
 
@@ -28,8 +28,10 @@ type Node struct {
 	// Scalar is nil, a bool, an int64, a float64 or a string.
 	Scalar any
 	// Text is a scalar as it was written, without quotes.
-	Text  string
-	Items []*Node
+	Text string
+	// Anchored tells that it has an anchor.
+	Anchored bool
+	Items    []*Node
 	// Entries have distinct keys, with merge keys already applied.
 	Entries []Entry
 }
@@ -40,6 +42,8 @@ type Entry struct {
 	Key   string
 	Pos   diag.Pos
 	Value *Node
+	// Written is the key, if that is not a string.
+	Written *Node
 }
 
 // IsNull tells whether n is null or absent.

@@ -3,7 +3,6 @@ package cloudify
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl/internal/expr"
 	"github.com/cfy-go/cfy-go/dsl/plan"
@@ -156,89 +155,17 @@ func (e reader) node(reference any) (*plan.Node, *plan.Instance, error) {
 	return e.Scope.Node(instance.Node), instance, nil
 }
 
-// instance picks the one instance that a reference means to the subject: the
-// only one, else the only one it is linked to, else the only one in its copy
-// of the smallest scaling group that holds both.
+// instance returns the one that a reference means to the subject.
 func (e reader) instance(reference any) (*plan.Instance, error) {
 	node, instance, err := e.node(reference)
 	if instance != nil || err != nil {
 		return instance, err
 	}
-	candidates := e.Scope.InstancesOf(node.ID)
-	switch len(candidates) {
-	case 0:
-		return nil, fmt.Errorf("the node %q has no instances", node.ID)
-	case 1:
-		return candidates[0], nil
+	if instance = e.InstanceOf(node.ID); instance != nil {
+		return instance, nil
+	} else if count := len(e.Scope.InstancesOf(node.ID)); count > 0 {
+		return nil, fmt.Errorf("the node %q has %d instances, and no relationship or scaling group singles one out",
+			node.ID, count)
 	}
-	for _, pick := range []func(*plan.Instance, []*plan.Instance) *plan.Instance{e.linked, e.grouped, itself} {
-		for _, id := range []plan.InstanceID{e.Subject.Self, e.Subject.Source, e.Subject.Target} {
-			if from := e.Scope.Instance(id); from != nil {
-				if picked := pick(from, candidates); picked != nil {
-					return picked, nil
-				}
-			}
-		}
-	}
-	return nil, fmt.Errorf("the node %q has %d instances, and no relationship or scaling group singles one out",
-		node.ID, len(candidates))
-}
-
-func itself(from *plan.Instance, candidates []*plan.Instance) *plan.Instance {
-	if from.Node == candidates[0].Node {
-		return from
-	}
-	return nil
-}
-
-func (e reader) linked(from *plan.Instance, candidates []*plan.Instance) *plan.Instance {
-	relationships := e.Scope.Node(from.Node).Relationships
-	var only plan.InstanceID
-	for _, link := range from.Links {
-		if relationships[link.Relationship].Target == candidates[0].Node {
-			if only != "" && only != link.Target {
-				return nil
-			}
-			only = link.Target
-		}
-	}
-	return e.Scope.Instance(only)
-}
-
-func (e reader) grouped(from *plan.Instance, candidates []*plan.Instance) *plan.Instance {
-	for ; from != nil; from = e.container(from) {
-		for _, group := range from.Groups {
-			if e.copyOf(group.Name, candidates[0]) == "" {
-				continue
-			}
-			inCopy := func(candidate *plan.Instance) bool { return e.copyOf(group.Name, candidate) == group.ID }
-			if i := slices.IndexFunc(candidates, inCopy); i >= 0 && !slices.ContainsFunc(candidates[i+1:], inCopy) {
-				return candidates[i]
-			}
-			return nil
-		}
-	}
-	return nil
-}
-
-// copyOf returns the id of the copy of a group that holds an instance, or "".
-func (e reader) copyOf(group string, instance *plan.Instance) string {
-	for ; instance != nil; instance = e.container(instance) {
-		for _, holder := range instance.Groups {
-			if holder.Name == group {
-				return holder.ID
-			}
-		}
-	}
-	return ""
-}
-
-func (e reader) container(instance *plan.Instance) *plan.Instance {
-	relationships := e.Scope.Node(instance.Node).Relationships
-	for _, link := range instance.Links {
-		if relationships[link.Relationship].Types.Is(plan.ContainedIn) {
-			return e.Scope.Instance(link.Target)
-		}
-	}
-	return nil
+	return nil, fmt.Errorf("the node %q has no instances", node.ID)
 }

@@ -36,6 +36,8 @@ type Function struct {
 	// Reads is what its arguments are a path to, or 0. Own is the name by which that path means the subject's node.
 	Reads plan.Referent
 	Own   string
+	// Lazy gives Live its arguments as they are written, to evaluate those that it needs.
+	Lazy bool
 }
 
 // Functions holds them by name.
@@ -140,6 +142,9 @@ func (e *Env) Evaluate(v any) (result any, err error) {
 func (e *Env) call(call *value.Call) (any, error) {
 	if secret, isSecret := value.AsSecret(call); isSecret {
 		return e.evaluateSecret(call, secret)
+	}
+	if f := e.Functions[call.Name]; f.Lazy && f.Accepts(call.Args) {
+		return f.Live(e, call.Args)
 	}
 	args, err := e.Evaluate(call.Args)
 	if err != nil {

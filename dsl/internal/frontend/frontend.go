@@ -28,6 +28,12 @@ type Language interface {
 	HiddenInputs(root *yaml.Node) map[string]*yaml.Node
 }
 
+// Archiver is a Language whose archives have their own way to name the main file.
+type Archiver interface {
+	// Entry returns that file, or "" if the files do not tell.
+	Entry(ctx context.Context, files fs.FS) (string, error)
+}
+
 // Request is a main file with all that it may reach.
 type Request struct {
 	// Shallow and MaxResources are as in dsl.Options.

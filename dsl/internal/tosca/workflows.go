@@ -1,0 +1,251 @@
+package tosca
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cfy-go/cfy-go/dsl/internal/shape"
+	"github.com/cfy-go/cfy-go/dsl/internal/tosca/service"
+	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/yaml"
+)
+
+// workflowReader reads one imperative workflow.
+type workflowReader struct {
+	*scope
+	parameters fields
+}
+
+func (s *scope) workflows() map[string]plan.Workflow {
+	all, section := map[string]plan.Workflow{}, s.section.Value.Find("workflows")
+	var names []string
+	for _, e := range s.named(section) {
+		n := s.keys(e, []string{"inputs", "precondition", "steps", "implementation", "outputs"}, "preconditions")
+		r := workflowReader{s, s.readFields(n.Find("inputs"), fields{}, asParameter)}
+		if external := either(n, "implementation", "outputs"); external.Value != nil {
+			s.obstacle(external.Pos, "a workflow can have steps, but %q is not supported", external.Key)
+		}
+		names, all[e.Key] = append(names, e.Key), plan.Workflow{
+			Function: plan.RunProcedure, Parameters: s.describeAll(&r.parameters),
+			Procedure: &plan.Procedure{Preconditions: r.preconditions(n), Steps: r.steps(n.Find("steps"))},
+		}
+	}
+	shape.Sort(names, func(name string) (inlined []string) {
+		for _, step := range all[name].Procedure.Steps {
+			for _, target := range step.Targets {
+				for _, activity := range target.Activities {
+					if _, known := all[activity.Name]; known && activity.Kind == plan.Inline {
+						inlined = append(inlined, activity.Name)
+					}
+				}
+			}
+		}
+		return inlined
+	}, func(from, _, loop string) {
+		s.obstacle(section.Value.Find(from).Pos, "the workflow %q would never end, as it is inlined in itself: %s", from, loop)
+	})
+	return all
+}
+
+func (r workflowReader) in(self place) *evaluation {
+	e := r.at(self)
+	e.parameters = &r.parameters
+	return e
+}
+
+func (r workflowReader) steps(section yaml.Entry) (steps []plan.Step) {
+	names, next := slices.Collect(section.Value.Keys()), map[string][]string{}
+	following := func(e yaml.Entry) (found []string) {
+		for _, item := range r.texts(e) {
+			if name := textOf(item.Value); section.Value.Get(name) == nil {
+				r.Errorf(item.Pos, "the workflow has no step %q", name).Hint = hint(r.Report, name, names)
+			} else {
+				found = append(found, name)
+			}
+		}
+		return found
+	}
+	for _, e := range r.named(section) {
+		n := r.keys(e, []string{"target", "target_relationship", "filter", "activities", "on_success", "on_failure"},
+			"operation_host")
+		step := plan.Step{Name: e.Key, OnSuccess: following(n.Find("on_success")), OnFailure: following(n.Find("on_failure"))}
+		activities := r.sequence(r.Require(e, "activities"))
+		for _, self := range r.subjects(e) {
+			target := plan.StepTarget{Node: self.node.idOr(self.relationship)}
+			if self.relationship != nil {
+				target.Toward = self.relationship.target.id
+			}
+			if filter := n.Get("filter"); !filter.IsNull() {
+				target.Filter.V = r.own(self, r.condition(filter, self))
+			}
+			for _, activity := range activities {
+				target.Activities = append(target.Activities, r.activity(activity, self))
+			}
+			step.Targets = append(step.Targets, target)
+		}
+		steps, next[e.Key] = append(steps, step), slices.Concat(step.OnSuccess, step.OnFailure)
+	}
+	shape.Sort(names, func(name string) []string { return next[name] }, func(from, _, loop string) {
+		r.Errorf(section.Value.Find(from).Pos, "the steps follow each other in a loop: %s", loop)
+	})
+	return steps
+}
+
+func (n *node) idOr(r *relationship) plan.NodeID {
+	if n == nil {
+		return r.source.id
+	}
+	return n.id
+}
+
+// subjects returns the nodes or the relationships that a step or a precondition is about.
+func (r workflowReader) subjects(e yaml.Entry) (all []place) {
+	requirement := e.Value.Find("target_relationship")
+	for _, t := range r.targets(r.Require(e, "target"), nil, true) {
+		for _, n := range t.copies() {
+			switch name := r.Text(requirement); {
+			case t.flawed:
+			case name == "":
+				all = append(all, place{node: n})
+			case t.of.requirements.get(name) == nil:
+				r.Errorf(shape.At(requirement), "%q has no requirement %q", t.entry.Key, name).Hint = hint(r.Report, name,
+					t.of.requirements.names)
+			default:
+				all = append(all, relationshipPlaces(n.fulfil(name).relationships, itself)...)
+			}
+		}
+	}
+	return all
+}
+
+func (r workflowReader) preconditions(n *yaml.Node) (all []plan.Condition) {
+	if stated := n.Find("precondition"); !stated.Value.IsNull() {
+		all = append(all, plan.Condition{Test: value.Box{V: plain(r.condition(stated.Value, place{}))}, Pos: stated.Pos})
+	}
+	for _, item := range r.Items(n.Find("preconditions")) {
+		condition := r.Fields(item, "target", "target_relationship", "condition").Get("condition")
+		for _, self := range r.subjects(item) {
+			if self.node == nil {
+				r.obstacle(item.Pos, "a precondition on a relationship is not supported")
+			} else if !condition.IsNull() {
+				all = append(all, plan.Condition{Node: self.node.id, Test: value.Box{V: r.own(self, r.condition(condition, self))}, Pos: item.Pos})
+			}
+		}
+	}
+	return all
+}
+
+// condition reads one of either grammar. A list of them holds if each does.
+func (r workflowReader) condition(n *yaml.Node, self place) any {
+	e := r.in(self)
+	call := invocation{e, "the condition", n.Pos, r.file}
+	parts := func(n *yaml.Node) (all []any) {
+		for _, item := range n.Elements() {
+			all = append(all, r.condition(item, self))
+		}
+		return all
+	}
+	if isList(n) {
+		return call.apply(callPrefix+"and", append(parts(n), true))
+	} else if r.version == two {
+		return e.fit(r.term(n), &schema{of: primitives()["boolean"]}, "a condition")
+	}
+	tests := []any{true}
+	for _, entry := range r.Entries(yaml.Entry{Key: "condition", Pos: n.Pos, Value: n}) {
+		switch entry.Key {
+		case "and", "assert":
+			tests = append(tests, r.condition(entry.Value, self))
+		case "or":
+			tests = append(tests, call.apply(callPrefix+"or", append(parts(entry.Value), false)))
+		case "not":
+			tests = append(tests, call.apply(callPrefix+"not", []any{call.apply(callPrefix+"or", append(parts(entry.Value), false))}))
+		default:
+			v := graphReader{invocation{e, "the condition", entry.Pos, r.file}}.attribute([]any{service.Self, entry.Key})
+			for _, c := range r.readTests(entry) {
+				tests = append(tests, e.test(c, v))
+			}
+		}
+	}
+	return call.apply(callPrefix+"and", tests)
+}
+
+func (r workflowReader) activity(e yaml.Entry, self place) plan.Activity {
+	kind := plan.ActivityKind(e.Key)
+	key, known := map[plan.ActivityKind]string{
+		plan.CallOperation: "operation", plan.SetState: "state", plan.Delegate: "workflow", plan.Inline: "workflow",
+	}[kind]
+	if !known {
+		r.Errorf(e.Pos, "there is no activity %q", e.Key).Hint = "use call_operation, set_state, delegate or inline"
+		return plan.Activity{}
+	}
+	e = longForm(e, key)
+	inputs, name := r.Fields(e, key, "inputs").Find("inputs"), r.Require(e, key)
+	a := plan.Activity{Kind: kind, Name: r.Text(name), Pos: e.Pos}
+	workflows := r.section.Value.Get("workflows")
+	switch {
+	case a.Name == "":
+	case kind == plan.CallOperation:
+		a.Name, a.Inputs = r.operationCall(name, inputs, self)
+		return a
+	case kind == plan.Inline && workflows.Get(a.Name) == nil:
+		r.Errorf(shape.At(name), "there is no workflow %q", a.Name).Hint = hint(r.Report, a.Name, slices.Collect(workflows.Keys()))
+	}
+	a.Inputs, _ = r.own(self, r.in(self).value(r.term(inputs.Value))).(map[string]any)
+	return a
+}
+
+// operationCall returns the full name of the operation that an activity calls, and the inputs that it gives.
+func (r workflowReader) operationCall(name, given yaml.Entry, self place) (string, value.Map) {
+	written, interfaces := textOf(name.Value), &table[interfaceDefinition]{}
+	if self.node != nil {
+		interfaces = &self.node.interfaces
+	} else {
+		interfaces = &self.relationship.interfaces
+	}
+	dot := max(strings.LastIndex(written, "."), 0)
+	interfaceName, i := interfaceNamed(interfaces, written[:dot], r.file)
+	if i == nil || i.operations.get(written[dot+1:]) == nil {
+		var known []string
+		for name, i := range interfaces.all() {
+			for _, operation := range i.operations.names {
+				known = append(known, name+"."+operation)
+			}
+		}
+		r.Errorf(shape.At(name), "%q has no operation %q", self.node.idOr(self.relationship), written).Hint = hint(r.Report,
+			written, known)
+		return written, nil
+	}
+	inputs := r.in(self).inputsOf(i, i.operations.get(written[dot+1:]), written)
+	if r.version != two {
+		for _, e := range r.named(given) {
+			if !declares(inputs, e.Key) {
+				inputs.declared.set(e.Key, &field{name: e.Key, schema: &schema{}})
+			}
+		}
+	}
+	if inputs.assign(r.reader, given); r.version == two {
+		inputs.require(name.Pos)
+	}
+	values := value.Map{}
+	for input, t := range inputs.assigned {
+		r.checkParameterFits(inputs.get(input), inputs.declared.get(input), t)
+		values[input] = r.own(self, inputs.get(input))
+	}
+	return interfaceName + written[dot:], values
+}
+
+// checkParameterFits compares the definitions, where an operation's input is one of the workflow's.
+func (r workflowReader) checkParameterFits(v any, input *field, at term) {
+	call, isCall := v.(*value.Call)
+	if !isCall || call.Name != plan.ParameterCall {
+		return
+	}
+	parameter := r.parameters.get(value.Text(call.Args))
+	if from, to := parameter.schema.of, input.schema.of; !from.is(to) && from.primitive != to.primitive &&
+		(from.primitive != "integer" || to.primitive != "float") {
+		r.Errorf(at.Pos, "the input %q must be of type %s, but the workflow's %q is of type %s", input.name, to, parameter.name, from)
+	} else if input.required && !input.given().stated() && !parameter.required && !parameter.given().stated() {
+		r.Errorf(at.Pos, "the input %q is required, but the workflow's %q is not", input.name, parameter.name)
+	}
+}
