@@ -37,7 +37,8 @@ func (f followFlags) limit(ctx context.Context) (context.Context, context.Cancel
 	if f.timeout == 0 {
 		return context.WithCancel(ctx)
 	}
-	return context.WithTimeoutCause(ctx, time.Duration(f.timeout)*time.Second, fmt.Errorf("timed out after %d s", f.timeout))
+	return context.WithTimeoutCause(ctx, time.Duration(f.timeout)*time.Second,
+		fmt.Errorf("timed out after %d s", f.timeout))
 }
 
 // follow prints an execution's events from offset on until it ends, and

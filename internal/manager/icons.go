@@ -29,7 +29,8 @@ func (s *Blueprints) SetIcon(
 	isPicture := slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"},
 		http.DetectContentType(picture))
 	if len(picture) > MaxIconSize || len(picture) > 0 && !isPicture {
-		return changed, fault.New(fault.Invalid, "an icon is a PNG, JPEG, GIF or WebP file of at most %d MiB", MaxIconSize>>20)
+		return changed, fault.New(fault.Invalid,
+			"an icon is a PNG, JPEG, GIF or WebP file of at most %d MiB", MaxIconSize>>20)
 	}
 	err = s.store.Update(ctx, func(tx *store.Tx) error {
 		b, err := changeableBlueprint(&tx.View, who, id)

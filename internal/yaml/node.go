@@ -1,6 +1,7 @@
 // Package yaml reads YAML as Cloudify and Heat do, by the rules of YAML 1.1,
-// unless the file is of a language that asks for 1.2. It keeps the position of every value. Input past the package's limits is
-// refused before it can cost much time or memory.
+// unless the file is of a language that asks for 1.2. It keeps the position of
+// every value. Input past the package's limits is refused before it can cost
+// much time or memory.
 package yaml
 
 import (

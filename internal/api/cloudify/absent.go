@@ -45,7 +45,7 @@ func addAbsent(r *router) {
 		"/managers/": "a manager leaves the cluster when it stops, or when its lease ends: stop its daemon",
 		"/agents": "the daemon makes and renews its own certificates: " +
 			`to give agents a new authority, run the workflow install_new_agents`,
-		"/plugins/{id}":             "a plugin is installed where it first runs, on a manager or an agent: leave this step out",
+		"/plugins/{id}":             "a plugin is installed where it first runs, on a manager or agent: leave this step out",
 		"/deployment-modifications": modifications, "/deployment-modifications/": modifications,
 	} {
 		r.mount(auth.SignedIn, client.BasePath+path, func(w http.ResponseWriter, _ *http.Request) {
