@@ -50,8 +50,9 @@ test:
 	go test -timeout 20m ./...
 
 # test-browser needs Chromium or Chrome. SCREENSHOTS is a folder for pictures of the console.
+# Its tests mostly wait for a page to refresh, so more of them run at once than a small machine has cores.
 test-browser:
-	go test -tags browser -count=1 -timeout 20m ./internal/api/console $(if $(SCREENSHOTS),-screenshots $(abspath $(SCREENSHOTS)))
+	go test -tags browser -count=1 -parallel 4 -timeout 20m ./internal/api/console $(if $(SCREENSHOTS),-screenshots $(abspath $(SCREENSHOTS)))
 
 test-cluster:
 	go test -tags cluster -count=1 -p 1 ./internal/store/... ./internal/simulation -rapid.checks=30

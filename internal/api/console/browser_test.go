@@ -82,6 +82,9 @@ func TestADeploymentsLife(t *testing.T) {
 	v.see(".card[aria-pressed=true]", "3 started")
 	v.see(".inspector dd", "Welcome")
 	v.photograph("topology")
+	v.do(chromedp.EmulateViewport(phone, tall))
+	v.await(".card[aria-pressed=true]", "", find+"return found.getBoundingClientRect().right < innerWidth")
+	v.do(chromedp.EmulateViewport(wide, tall))
 
 	v.press("Update")
 	v.enter("banner", markup)

@@ -22,6 +22,10 @@ func TestAnExecutionsPageTellsNoMoreThanIsTrue(t *testing.T) {
 	v.see(".log .message .bad", "the disk is full")
 	v.miss("main", "[31m")
 	v.photograph("failure")
+	v.do(chromedp.EmulateViewport(phone, tall))
+	v.await(".holdups td", "", `return [...document.querySelectorAll(selector)]
+		.every((cell) => cell.textContent || !cell.checkVisibility())`)
+	v.do(chromedp.EmulateViewport(wide, tall))
 
 	time.Sleep(time.Second) // which is the pause
 	b.relent("start.fails")

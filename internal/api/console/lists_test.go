@@ -82,6 +82,13 @@ func TestSearchFindsWhatAListShows(t *testing.T) {
 	v.seeRows("d2")
 	v.search("live")
 	v.see(".empty", "Nothing matches")
+
+	// A deployment's page tells the id by which its dialogs name it.
+	v.open("#/deployments/d1")
+	v.see(".heading:has(code)", "Zürich Shop")
+	v.see(".facts code", "d1")
+	v.open("#/deployments/d2")
+	v.see(".facts .tag", "city: Oslo")
 	v.wantComplaints()
 }
 
@@ -115,13 +122,15 @@ func TestAGlobalBlueprintIsMarkedAndOnlyItsKeepersMayDelete(t *testing.T) {
 	v := visit(t)
 	v.send("POST", "/tenants/other", "")
 	v.addUser("ann", map[string]string{"default_tenant": "manager"})
-	v.command("blueprints", "upload", "-b", "common", "-l", "global", "testdata/plain.yaml")
+	v.command("blueprints", "upload", "-b", "common", "testdata/plain.yaml")
 	v.signInAs("ann")
-	v.press("Blueprints")
-	v.see("td .tag", "global")
-	v.press("common")
+	v.open("#/blueprints/common")
+	v.see("button", "Delete")
+	v.command("blueprints", "set-visibility", "common", "-l", "global")
 	v.see(".title .tag", "global")
 	v.miss("button", "Delete")
+	v.press("Blueprints")
+	v.see("td .tag", "global")
 
 	v.press("Sign out")
 	v.signIn()

@@ -3,6 +3,7 @@
 package console_test
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -66,6 +67,47 @@ func TestOnePartsSuccessDoesNotHideAnothersFailure(t *testing.T) {
 	}
 	mend()
 	v.miss("#trouble", "out of date")
+}
+
+func TestALogWhoseEventsAreHeldBackIsOutOfDate(t *testing.T) {
+	v := visit(t)
+	p := v.newProxy()
+	p.Start()
+	install := v.deployBrittle("-i", "count=1").start("install", "{}")
+	mend := p.spoil("GET /executions/"+install+"/stream", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "text/event-stream")
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
+	})
+	v.open(p.URL + "/?tenant=default_tenant#/executions/" + install)
+	v.signIn()
+	v.see("#trouble", "out of date. The events")
+	v.see(".title .badge", "completed")
+	mend()
+	v.see(".log .row", "workflow execution succeeded")
+	v.miss("#trouble", "out of date")
+}
+
+func TestARefusalThatOutlastsItsDialogStaysOnThePage(t *testing.T) {
+	v := visit(t)
+	v.send("PUT", "/secrets/taken", `{"value": "text"}`)
+	v.signIn()
+	v.press("Secrets")
+	v.press("New secret")
+	v.enter("key", "taken")
+	v.enter("value", "another")
+	v.holdReplies()
+	v.press("Create")
+	v.await("", "", "return held === 1")
+	v.press("Close")
+	v.await("dialog", "", "return !document.querySelector(selector)")
+	v.read("release(); ''")
+	v.see("#trouble", "New secret: ")
+	v.send("PUT", "/secrets/later", `{"value": "text"}`)
+	v.see("td", "later")
+	v.see("#trouble", "New secret: ")
+	v.press("Overview")
+	v.miss("#trouble", "New secret")
 }
 
 func TestAFailureAtLoadIsShownAndRetried(t *testing.T) {

@@ -24,5 +24,5 @@ node_templates:
         start:
           implementation: |
             #!/bin/sh
-            [ "$release" != "$refuses" ] || ctx abort-operation "release $release does not start here"
+            [ "$release" != "$refuses" ] || ctx abort-operation "$(printf 'release \033[31m%s\033[0m does not start here' "$release")"
           inputs: { release: { get_input: release }, refuses: { get_input: refuses } }

@@ -1,6 +1,6 @@
 import { all, away, get, send } from './lib/api.js';
 import { fill, h, throttled } from './lib/dom.js';
-import { awaited, banner, repeat, warn } from './lib/live.js';
+import { awaited, banner, repeat, tell, warn } from './lib/live.js';
 import { place } from './lib/place.js';
 import { addressIn, session } from './lib/session.js';
 import { offered, sectionOf } from './pages/index.js';
@@ -17,6 +17,7 @@ let mark;
 function leave() {
   visit.abort();
   warn();
+  tell();
   return (visit = new AbortController()).signal;
 }
 
@@ -61,7 +62,7 @@ async function signOut() {
     session.end();
   } catch (error) {
     await route();
-    if (session.user) warn(`You are still signed in. ${error.message}`);
+    if (session.user) tell(`You are still signed in. ${error.message}`);
   }
 }
 

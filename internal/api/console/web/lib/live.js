@@ -1,7 +1,7 @@
 import { fill, h } from './dom.js';
 
 // After this long with no answer, a page no longer passes for fresh.
-const patience = 4000;
+export const patience = 4000;
 const longestRest = 10_000;
 
 // banner tells that the page is out of date.
@@ -9,15 +9,24 @@ export const banner = h('div', { id: 'trouble', role: 'status' });
 
 // troubles are kept by their source, so that one part's success does not hide another's failure.
 const troubles = new Map();
+let told;
+
+const drawBanner = () => fill(banner, [[...troubles.values()].at(-1), told].map((message) => message && h('p', message)));
 
 function report(source, message) {
   if (message) troubles.set(source, message);
   else troubles.delete(source);
-  fill(banner, [...troubles.values()].at(-1));
+  drawBanner();
 }
 
 // warn shows a message until the page is next refreshed, or with no message, takes it away.
 export const warn = (message) => report(warn, message);
+
+// tell shows that something was not done. No refresh mends that, so it stays until the page is left.
+export function tell(message) {
+  told = message;
+  drawBanner();
+}
 
 // awaited runs work, and says so while it is overdue.
 export async function awaited(signal, work) {

@@ -1,4 +1,4 @@
-import { send } from '../lib/api.js';
+import { get, send } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
 import { moment } from '../lib/format.js';
 import { session } from '../lib/session.js';
@@ -22,10 +22,16 @@ function askTruncate() {
   });
 }
 
+// The log is indexed by whole names. The text itself is among them, for a user who is gone.
+async function byUsers(text, signal) {
+  const { items } = await get('/users', { _mentions: text, _include: 'username', _size: 100 }, signal);
+  return { creator_name: [...new Set([text, ...items.map((user) => user.username)])] };
+}
+
 export async function audit(page, signal) {
   const tenants = [['', 'Every tenant'], ...session.tenants.map((name) => [name, name])];
   fill(page, heading('Audit log', { actions: button('Delete old entries', askTruncate) }), await listing(signal, {
-    route: '/audit', search: 'A user’s whole name', searchBy: 'creator_name', filters: { tenant_name: tenants }, whenEmpty: 'The log is empty.',
+    route: '/audit', search: 'Search by user', searchBy: byUsers, filters: { tenant_name: tenants }, whenEmpty: 'The log is empty.',
     columns: {
       Time: (e) => moment(e.created_at),
       User: (e) => e.creator_name,

@@ -1,6 +1,7 @@
 import { get, path, url } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
 import { date, valueText } from '../lib/format.js';
+import { live } from '../lib/live.js';
 import { session } from '../lib/session.js';
 import { askDelete, deleteAndLeave } from '../parts/deletion.js';
 import { opener } from '../parts/dialog.js';
@@ -24,28 +25,33 @@ export async function blueprints(page, signal) {
   }));
 }
 
+const inputTable = (inputs) => (inputs.length === 0 ? empty('It takes none.') : table({
+  Name: ([name]) => h('code', name),
+  Type: ([, input]) => input.type,
+  Default: ([, input]) => 'default' in input && (input.hidden ? h('span.muted', 'hidden') : h('code.clamp', valueText(input.default))),
+  Description: ([, input]) => [input.description, constraintText(input) && h('small.line', constraintText(input))],
+}, inputs));
+
 export async function blueprint(page, signal, id) {
   const route = path`/blueprints/${id}`;
-  const [found, deployments] = await Promise.all([get(route, {}, signal), deploymentListing(signal, { name: 'Deployments', query: { blueprint_id: id }, whenEmpty: 'None yet.' })]);
-  const inputs = Object.entries(found.plan.inputs ?? {});
-  const effect = ['Deletes the blueprint and its files from the manager.', found.visibility === 'global' && ' It is global, so each tenant loses it.'];
-  const remove = () => askDelete(id, effect, () => deleteAndLeave(route, 'blueprints'));
-  fill(page,
-    heading(id, {
-      status: reach(found),
-      facts: [found.main_file_name, `Uploaded ${date(found.created_at)} by ${found.created_by}`],
-      actions: [
-        h('a.button', { href: url(`${route}/archive`), download: true }, 'Download'),
-        session.mayChange(found, 'user') && button('Delete', remove),
-        session.has('operations') && button('Deploy', opener(() => askDeploy(id)), 'primary'),
-      ],
-    }),
-    found.description && h('p.description', found.description),
-    panel('Inputs', null, inputs.length === 0 ? empty('It takes none.') : table({
-      Name: ([name]) => h('code', name),
-      Type: ([, input]) => input.type,
-      Default: ([, input]) => 'default' in input && h('code.clamp', valueText(input.default)),
-      Description: ([, input]) => [input.description, ' ', h('small', constraintText(input))],
-    }, inputs)),
-    deployments);
+  const head = h('div.stack');
+  let found;
+  const effect = () => ['Deletes the blueprint and its files from the manager.', found.visibility === 'global' && ' It is global, so each tenant loses it.'];
+  const remove = () => askDelete(id, effect(), () => deleteAndLeave(route, 'blueprints'));
+  await live(signal, async () => {
+    found = await get(route, {}, signal);
+    fill(head,
+      heading(id, {
+        status: reach(found),
+        facts: [found.main_file_name, `Uploaded ${date(found.created_at)} by ${found.created_by}`, found.labels?.length > 0 && labels(found.labels)],
+        actions: [
+          h('a.button', { href: url(`${route}/archive`), download: true }, 'Download'),
+          session.mayChange(found, 'user') && button('Delete', remove),
+          session.has('operations') && button('Deploy', opener(() => askDeploy(id)), 'primary'),
+        ],
+      }),
+      found.description && h('p.description', found.description),
+      panel('Inputs', null, inputTable(Object.entries(found.plan.inputs ?? {}))));
+  }, 3000);
+  fill(page, head, await deploymentListing(signal, { name: 'Deployments', query: { blueprint_id: id }, whenEmpty: 'None yet.' }));
 }

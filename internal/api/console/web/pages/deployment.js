@@ -1,18 +1,19 @@
-import { all, get, path, send } from '../lib/api.js';
+import { all, get, path } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
 import { date, number, plural, title } from '../lib/format.js';
 import { live } from '../lib/live.js';
 import { session } from '../lib/session.js';
 import { isSilent } from '../lib/trouble.js';
+import { askDelete, deleteAndLeave } from '../parts/deletion.js';
 import { detailsTab } from '../parts/details.js';
-import { dialog, opener } from '../parts/dialog.js';
+import { opener } from '../parts/dialog.js';
 import { driftTab } from '../parts/drift.js';
 import { inspector } from '../parts/inspector.js';
 import { revisionsTab } from '../parts/revisions.js';
 import { topology } from '../parts/topology.js';
 import { troubles } from '../parts/troubles.js';
 import { askRollback, askUpdate } from '../parts/update.js';
-import { badge, button, deploymentState, go, heading, link, progress, tabs } from '../parts/widgets.js';
+import { badge, button, go, heading, labels, link, progress, reach, tabs } from '../parts/widgets.js';
 import { askAnyWorkflow, askResume, askScale, askWorkflow } from '../parts/workflows.js';
 import { agentsOf } from './agents.js';
 import { executionListing } from './executions.js';
@@ -28,32 +29,19 @@ function marks(deployment) {
   const { condition, silent, live_instances: live, drifted_instances: drifted } = deployment;
   const partly = live > 0 && deployment.installation_status !== 'active';
   return [
-    badge(deploymentState(deployment)),
+    badge(condition),
     partly && condition !== 'partly_installed' && badge('partly_installed'),
     drifted > 0 && live > 0 && condition !== 'drifted' && badge('drifted'),
     silent.length > 0 && h('span.badge.bad', `${plural(silent.length, 'agent')} silent`),
   ];
 }
 
-export async function deployment(page, leaving, id, tab = 'topology') {
+export async function deployment(page, signal, id, tab = 'topology') {
   if (!Object.hasOwn(views, tab)) throw new Error('There is no such page.');
   const [head, body] = [h('div.stack'), h('div.stack')];
   let current;
-  // Nothing may ask for the deployment while it is being deleted.
-  const deleting = new AbortController();
-  const signal = AbortSignal.any([leaving, deleting.signal]);
-
-  const remove = () => dialog({
-    name: `Delete ${id}`, verb: 'Delete', danger: true, content: h('p', 'Deletes the deployment, with its executions and their logs.'),
-    async submit() {
-      deleting.abort();
-      await send('DELETE', path`/deployments/${id}`).catch((error) => {
-        dispatchEvent(new Event('stale'));
-        throw error;
-      });
-      go('deployments');
-    },
-  });
+  const remove = () =>
+    askDelete(id, 'Deletes the deployment, with its executions and their logs.', () => deleteAndLeave(path`/deployments/${id}`, 'deployments'));
 
   function actions(latest) {
     const active = current.installation_status === 'active';
@@ -82,12 +70,15 @@ export async function deployment(page, leaving, id, tab = 'topology') {
     const latest = current.latest_execution && (await get(path`/executions/${current.latest_execution}`, {}, signal));
     const busy = current.deployment_status === 'in_progress';
     fill(head, heading(current.display_name || id, {
-      status: marks(current),
+      status: [marks(current), reach(current)],
       facts: [
+        current.display_name && current.display_name !== id && h('code', id),
         ['Blueprint ', link('blueprints', current.blueprint_id)],
         latest && [link('executions', latest.id, title(latest.workflow_id)), ' ', busy
           ? [progress(latest), ` ${number(latest.finished_operations)} of ${number(latest.total_operations)}`]
           : `${latest.status_display} ${date(latest.ended_at)}`],
+        current.site_name && `At ${current.site_name}`,
+        current.labels?.length > 0 && labels(current.labels),
       ],
       actions: session.has('operations') && !busy && current.condition !== 'held' && actions(latest),
     }), current.condition === 'held' && h('p.notice', 'It is being adopted, and nothing runs until "cfy-go adopt confirm".'));

@@ -2,7 +2,7 @@ import { fill, h } from '../lib/dom.js';
 import { date } from '../lib/format.js';
 import { conditionFilter } from '../parts/health.js';
 import { listing } from '../parts/listing.js';
-import { badge, deploymentState, heading, labels, link, reach } from '../parts/widgets.js';
+import { badge, heading, labels, link, reach } from '../parts/widgets.js';
 
 export const deploymentLink = (d) =>
   [link('deployments', d.id, d.display_name || d.id), d.display_name && d.display_name !== d.id && h('small', ` ${d.id}`), reach(d)];
@@ -11,7 +11,7 @@ export const deploymentListing = (signal, options) => listing(signal, {
   route: '/deployments',
   columns: {
     Name: (d) => deploymentLink(d),
-    Status: (d) => badge(deploymentState(d)),
+    Status: (d) => badge(d.condition),
     Blueprint: (d) => link('blueprints', d.blueprint_id),
     Labels: (d) => labels(d.labels),
     Created: (d) => date(d.created_at),

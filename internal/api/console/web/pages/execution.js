@@ -1,7 +1,7 @@
 import { get, path, send, url } from '../lib/api.js';
 import { fill, h, throttled } from '../lib/dom.js';
 import { date, elapsed, number, title, words } from '../lib/format.js';
-import { live, warn } from '../lib/live.js';
+import { live, patience } from '../lib/live.js';
 import { session } from '../lib/session.js';
 import { Tasks } from '../lib/tasks.js';
 import { plainText } from '../lib/terminal.js';
@@ -28,6 +28,8 @@ export async function execution(page, signal, id) {
   let seen = 0;
   let latestTime = 0;
   let stream;
+  // abreastAt is when the stream last brought an event, or had brought them all.
+  let [abreastAt, followedAt] = [performance.now()];
 
   function steered(fresh) {
     current = fresh;
@@ -63,6 +65,7 @@ export async function execution(page, signal, id) {
   function follow() {
     stream?.close();
     if (signal.aborted) return;
+    followedAt = performance.now();
     stream = new EventSource(url(`${route}/stream`, { _offset: seen }));
     const on = (name, take) => stream.addEventListener(name, ({ data }) => {
       take(JSON.parse(data));
@@ -70,13 +73,13 @@ export async function execution(page, signal, id) {
     });
     on('event', (event) => {
       seen++;
+      abreastAt = performance.now();
       latestTime = Date.parse(event.timestamp);
       tasks.add(event);
       lines.add(event);
     });
     on('execution', (fresh) => (current = fresh));
     on('end', () => stream.close());
-    stream.onerror = () => warn('This page is out of date. The stream of events was cut off.');
   }
 
   signal.addEventListener('abort', () => stream?.close());
@@ -84,12 +87,18 @@ export async function execution(page, signal, id) {
   draw();
   follow();
   await live(signal, async () => {
+    const polled = await get(route, {}, signal);
+    if (seen >= polled.event_count) abreastAt = performance.now();
+    // A proxy may hold a stream back, or drop it, and tell neither end.
+    const stalled = performance.now() - abreastAt > patience;
+    if (stalled || stream.readyState !== EventSource.OPEN) current = polled;
     // Someone else may resume it or run another, and a browser gives a stream up once it is refused.
-    if (stream.readyState !== EventSource.OPEN) current = await get(route, {}, signal);
-    if (stream.readyState === EventSource.CLOSED && (!ended(current) || seen < current.event_count)) follow();
+    const lost = stream.readyState === EventSource.CLOSED && (!ended(current) || seen < current.event_count);
+    if (lost || (stalled && performance.now() - followedAt > patience)) follow();
     const basis = `${current.status} ${current.event_count} ${current.resumable}`;
     if (basis !== heldAt) held = current.status === 'terminated' ? nothingHeld : await get(`${route}/holdups`, {}, signal);
     if (basis !== heldAt || !ended(current)) redraw();
     heldAt = basis;
+    if (stalled) throw new Error('The events of its log and its timeline do not arrive.');
   });
 }

@@ -72,7 +72,7 @@ export async function group(page, signal, id, tab = 'members') {
     fill(head,
       heading(id, {
         status: [reach(found), labels(found.labels)],
-        facts: [plural(sizeOf(found), 'member'), found.description, latest && [runColumns.What(latest)[0], ' ', runColumns.Status(latest)]],
+        facts: [plural(sizeOf(found), 'member'), found.description, latest && [runColumns.What(latest)[0], ' ', runColumns.Status(latest)[0]]],
         actions: session.has('operations') && [
           sizeOf(found) > 0 && [button('Update', opener(() => askRollout(id)), 'primary'), button('Run…', opener(() => askGroupWorkflow(id)))],
           button('Delete', remove),

@@ -5,7 +5,7 @@ import { fill, h } from '../lib/dom.js';
 import { date, elapsed, number, plural, title } from '../lib/format.js';
 import { live } from '../lib/live.js';
 import { having, tiles, troubles } from '../parts/health.js';
-import { badge, empty, executionState, heading, link, panel, progress, table } from '../parts/widgets.js';
+import { badge, empty, executionState, failureText, heading, link, panel, progress, table } from '../parts/widgets.js';
 import { deploymentLink } from './deployments.js';
 import { running } from './executions.js';
 import { runColumns } from './rollouts.js';
@@ -50,7 +50,7 @@ const underWay = finder('Running now', `#/executions?status=${running}`, '/execu
 });
 
 function reason(d, failure) {
-  if (failure && d.condition === 'failed') return [link('executions', failure.id, title(failure.workflow_id)), h('small.clamp', failure.error)];
+  if (failure && d.condition === 'failed') return [link('executions', failure.id, title(failure.workflow_id)), failureText(failure.error, 'small')];
   return {
     broken: `A check found ${plural(d.unavailable_instances, 'instance')} broken.`,
     update_unfinished: 'Its last update did not finish.',

@@ -37,7 +37,8 @@ function askChange(plugin) {
     name: `Change ${nameOf(plugin)}`, verb: 'Change', danger: true,
     content: [field('Seen by', visibility, 'This can be widened, but not narrowed again.'), beside(allow, allowing)],
     submit: () => send('PATCH', routeOf(plugin), {
-      visibility: visibility.value, allow_confined: allow.checked === plugin.allow_confined ? undefined : allow.checked,
+      visibility: visibility.value === plugin.visibility ? undefined : visibility.value,
+      allow_confined: allow.checked === plugin.allow_confined ? undefined : allow.checked,
     }),
   });
 }

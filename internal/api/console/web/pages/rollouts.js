@@ -2,13 +2,14 @@
 
 import { get, path } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
-import { date, elapsed, number, plural, some, title, words } from '../lib/format.js';
+import { date, elapsed, number, some, title, words } from '../lib/format.js';
 import { live } from '../lib/live.js';
 import { session } from '../lib/session.js';
 import { askCancel, askPace, askResume, askRollback } from '../parts/fleetwork.js';
 import { meter } from '../parts/health.js';
 import { listing } from '../parts/listing.js';
-import { badge, button, heading, link, panel, table, tone } from '../parts/widgets.js';
+import { paceText } from '../parts/pace.js';
+import { badge, button, failureText, heading, link, panel, table, tone } from '../parts/widgets.js';
 import { running, statusFilter } from './executions.js';
 
 const mostFailures = 10;
@@ -19,7 +20,6 @@ const ended = (run) => !running.includes(run.status);
 const kindOf = (run) => (run.rollback_of ? 'rollback' : run.workflow_id);
 
 function stateBadge(run) {
-  if (run.rolled_back_by) return badge('rolled_back');
   if (run.status === 'failed' && run.members.waiting > 0) return h('span.badge.bad', 'stopped');
   if (run.status !== 'started') return badge(run.status === 'terminated' ? 'completed' : run.status);
   if (run.error) return h('span.badge.bad', 'stopping');
@@ -35,7 +35,8 @@ const target = (run) => [run.blueprint_id && `to ${run.blueprint_id}`, run.input
 export const runColumns = {
   What: (run) => [link('rollouts', run.id, title(kindOf(run))), target(run) && h('small.line', target(run))],
   Group: (run) => link('groups', run.deployment_group_id),
-  Status: stateBadge,
+  // Only the rollback itself tells how far it has come.
+  Status: (run) => [stateBadge(run), run.rolled_back_by && h('small.line', link('rollouts', run.rolled_back_by, 'has a rollback'))],
   Deployments: progressOf,
   Started: (run) => [date(run.created_at), h('small.line', `by ${run.created_by}`)],
 };
@@ -55,7 +56,7 @@ export async function rollouts(page, signal) {
 const memberColumns = {
   Deployment: (m) => [link('deployments', m.deployment_id), ' ', m.canary && h('span.tag', 'canary')],
   State: (m) => (m.state === 'waiting' ? h('span.badge.idle', 'waiting') : badge(m.state)),
-  Why: (m) => m.reason && h('span.clamp', { title: m.reason }, m.reason),
+  Why: (m) => failureText(m.reason),
   Log: (m) => m.execution_id && h('a', { href: path`#/executions/${m.execution_id}`, 'aria-label': `Execution of ${m.deployment_id}` }, 'Execution'),
 };
 
@@ -70,11 +71,6 @@ function actions(now) {
   ];
 }
 
-const paceOf = ({ canaries, concurrency, max_failures: bound }) => [
-  canaries > 0 && `${number(canaries)} ${canaries === 1 ? 'canary' : 'canaries'}, then`, `${number(concurrency)} at a time,`,
-  bound < 0 ? 'whatever fails' : `with ${plural(bound, 'failure')} allowed`,
-].filter(Boolean).join(' ');
-
 // The reply would otherwise name each of thousands of executions.
 const brief = 'id,deployment_group_id,workflow_id,status,error,blueprint_id,input_names,rollback_of,rolled_back_by,'
   + 'concurrency,canaries,max_failures,members,created_at,created_by,ended_at';
@@ -86,15 +82,16 @@ export async function rollout(page, signal, id) {
   await live(signal, async () => {
     run = await get(route, { _include: brief }, signal);
     const failures = run.members.failed > 0 ? (await get(`${route}/members`, { state: 'failed', _size: mostFailures }, signal)).items : [];
+    const rollback = run.rolled_back_by && await get(path`/execution-groups/${run.rolled_back_by}`, { _include: brief }, signal);
     const { State, ...columns } = memberColumns;
     document.title = `${title(kindOf(run))} ${run.deployment_group_id} · ${session.tenant} · cfy-go`;
     fill(head,
       heading([title(kindOf(run)), ' ', link('groups', run.deployment_group_id)], {
-        status: stateBadge(run),
+        status: rollback?.status === 'terminated' ? badge('rolled_back') : stateBadge(run),
         facts: [
           title(target(run)), run.rollback_of && ['Takes back ', link('rollouts', run.rollback_of, 'a rollout')],
-          run.rolled_back_by && ['Taken back by ', link('rollouts', run.rolled_back_by, 'a rollback')],
-          paceOf(run), elapsed({ started_at: run.created_at, ended_at: run.ended_at }), `${date(run.created_at)} by ${run.created_by}`,
+          rollback && [link('rollouts', rollback.id, 'Its rollback'), ' ', stateBadge(rollback)],
+          paceText(run), elapsed({ started_at: run.created_at, ended_at: run.ended_at }), `${date(run.created_at)} by ${run.created_by}`,
         ],
         actions: session.has('operations') && actions(() => run),
       }),

@@ -1,5 +1,5 @@
 import { fill, h } from '../lib/dom.js';
-import { warn } from '../lib/live.js';
+import { tell } from '../lib/live.js';
 import { session } from '../lib/session.js';
 import { button, problem } from './widgets.js';
 
@@ -70,7 +70,7 @@ export function dialog({ name, content, verb, danger = false, everywhere = false
     } catch (error) {
       submitting = false;
       if (element.open) present(null, explain(error));
-      else warn(`${name}: ${error.message}`);
+      else tell(`${name}: ${error.message}`);
     }
   }
 

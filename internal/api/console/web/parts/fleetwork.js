@@ -8,16 +8,18 @@ import { dialog, whileHere } from './dialog.js';
 import { field } from './form.js';
 import { paceFields } from './pace.js';
 import { rolloutPreview } from './rolloutpreview.js';
-import { names } from './selection.js';
 import { updateFields } from './update.js';
 import { go } from './widgets.js';
 import { workflowFields } from './workflowfields.js';
 
-// rolling is a dialog's preview and submit. The digest covers who is unfit, and the preview has had them ticked off.
-const rolling = (route, request) => ({
+// rolling is a dialog's preview and submit. Only the latter sends agreed.
+const rolling = (route, request, agreed) => ({
   preview: async () => rolloutPreview(await send('POST', route, { ...(await request()), preview: true })),
-  submit: async (digest) => go('rollouts', (await send('POST', route, { ...(await request()), digest, skip_unfit: true })).id),
+  submit: async (digest) => go('rollouts', (await send('POST', route, { ...(await request()), ...agreed, digest })).id),
 });
+
+// The digest covers who is unfit, and the preview has had them ticked off.
+const withoutUnfit = { skip_unfit: true };
 
 export async function askRollout(group) {
   const members = (query) => get('/deployments', { _group_id: group, _include: 'blueprint_id', _size: 1, ...query }, whileHere());
@@ -37,33 +39,28 @@ export async function askRollout(group) {
     ],
     ...rolling('/rollouts', async () => ({
       deployment_group_id: group, blueprint_id: unify.checked ? blueprint : undefined, ...(await fields.request()), ...pace.request(),
-    })),
+    }), withoutUnfit),
   });
 }
 
 export const askRollback = (rollout) => dialog({
   name: `Roll ${rollout.deployment_group_id} back`, verb: 'Roll back', eager: true,
   content: h('p', 'Returns each deployment that this rollout has touched to the revision that it had, the last one first.'),
-  ...rolling(path`/rollouts/${rollout.id}/rollback`, () => ({})),
+  ...rolling(path`/rollouts/${rollout.id}/rollback`, () => ({}), withoutUnfit),
 });
 
 export async function askGroupWorkflow(group) {
   const signal = whileHere();
-  const members = async () => (await get(path`/deployment-groups/${group}`, { _include: 'deployment_ids' }, signal)).deployment_ids;
-  const shown = await members();
-  if (shown.length === 0) throw new Error('The group has no members.');
+  const { items: [first] } = await get('/deployments', { _group_id: group, _include: 'id', _size: 1 }, signal);
+  if (!first) throw new Error('The group has no members.');
   const [workflow, pace] = [workflowFields('check_status'), paceFields({ max_failures: -1 })];
-  await workflow.load(shown[0]);
-  if (signal.aborted) return;
-  dialog({
-    name: `Run a workflow on ${group}`, verb: `Run on ${plural(shown.length, 'deployment')}`, danger: true,
-    content: [names(shown, 12), workflow.element, pace.element],
-    async submit() {
-      if (String(await members()) !== String(shown)) throw new Error('The members have changed since you opened this. Close it, and look again.');
-      const { workflow_id, parameters } = workflow.request();
-      go('rollouts', (await send('POST', '/execution-groups', { deployment_group_id: group, workflow_id, default_parameters: parameters, ...pace.request() })).id);
-    },
-  });
+  await workflow.load(first.id);
+  signal.throwIfAborted();
+  function request() {
+    const { workflow_id, parameters } = workflow.request();
+    return { deployment_group_id: group, workflow_id, default_parameters: parameters, ...pace.request() };
+  }
+  dialog({ name: `Run a workflow on ${group}`, verb: 'Run', content: [workflow.element, pace.element], ...rolling('/execution-groups', request) });
 }
 
 const routeOf = (run) => path`/execution-groups/${run.id}`;
@@ -78,7 +75,7 @@ export function askCancel(run, name) {
 
 export function askPace(run, name) {
   const pace = paceFields({ concurrency: run.concurrency, max_failures: run.max_failures });
-  dialog({ name: `Change the pace of ${name}`, verb: 'Change', content: pace.element, submit: () => send('PATCH', routeOf(run), pace.request()) });
+  dialog({ name: `Change the pace of ${name}`, verb: 'Change', content: pace.element, submit: () => send('PATCH', routeOf(run), pace.changes()) });
 }
 
 export function askResume(run, name) {
@@ -90,6 +87,6 @@ export function askResume(run, name) {
       h('p', waiting + cancelled > 0 && `Goes on with ${plural(waiting + cancelled, 'deployment')}. `, failed > 0 && `Tries ${plural(failed, 'failed deployment')} again.`),
       failed > 0 && waiting + cancelled > 0 && beside(skip, 'Leave those that failed as they are'), pace.element,
     ],
-    submit: () => send('POST', routeOf(run), { action: 'resume', skip_failed: skip.checked, ...pace.request() }),
+    submit: () => send('POST', routeOf(run), { action: 'resume', skip_failed: skip.checked, ...pace.changes() }),
   });
 }

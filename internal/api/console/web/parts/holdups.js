@@ -5,6 +5,8 @@ import { badge, panel, table } from './widgets.js';
 const mostShown = 6;
 const urgency = ['failed', 'retrying', 'waiting'];
 
+const behind = (line) => h('code.muted', some(line.behind.slice(0, 2), line.count));
+
 // holdups tells what waits and why: the operations that are stuck, or that others stand behind.
 export function holdups(tasks, { ready, blocked, items }, { running, resumable }) {
   const lines = new Map(items.map((item) => [item.task_number, item]));
@@ -22,7 +24,7 @@ export function holdups(tasks, { ready, blocked, items }, { running, resumable }
   const element = panel(running || resumable ? 'What waits' : 'What was left', h('small.grow', summary.filter(Boolean).join(' · ')), causes.length > 0 && table({
     Operation: (task) => h('code', task.name),
     Why: (task) => [badge(task.state), ' ', task.why],
-    'Holds up': (task) => lines.has(task.number) && h('code.muted', some(lines.get(task.number).behind.slice(0, 2), lines.get(task.number).count)),
+    ...(lines.size > 0 && { 'Holds up': (task) => lines.has(task.number) && behind(lines.get(task.number)) }),
   }, causes.slice(0, mostShown)), causes.length > mostShown && h('footer.muted', `and ${number(causes.length - mostShown)} more`));
   element.classList.add('holdups');
   return element;

@@ -31,7 +31,7 @@ function declaredField(name, declared, was, required) {
   function lay() {
     entry.element.hidden = !replacing;
     entry.element.required = needed && replacing;
-    note.textContent = [entry.listsOptions ? '' : typeText(declared), needed && 'required'].filter(Boolean).join(', ');
+    note.textContent = [needed && 'required', entry.listsOptions ? '' : typeText(declared)].filter(Boolean).join(', ');
     if (entry.tool) entry.tool.hidden = !replacing;
     if (withheld) [kept.hidden, keep.hidden] = [replacing, !replacing];
   }

@@ -7,10 +7,12 @@ import { empty, searchBox, table } from './widgets.js';
 
 const pageSize = 50;
 
+const mentioning = (text) => ({ _mentions: text });
+
 // listing is a live table that the daemon pages, searches and filters, newest first.
-// search labels a box whose text is sent as searchBy. filters is {parameter: [[value, text]]}, where the first
+// search labels a box, of whose text searchBy makes a query. filters is {parameter: [[value, text]]}, where the first
 // text names the filter, and a value may be several with commas. The address keeps the page and all that narrows it.
-export async function listing(signal, { route, query, columns, whenEmpty, name, tools, search, searchBy = '_mentions', filters = {} }) {
+export async function listing(signal, { route, query, columns, whenEmpty, name, tools, search, searchBy = mentioning, filters = {} }) {
   const { settings, route: home } = place();
   const body = h('div');
   const box = search ? searchBox(search, throttled(() => turn(1), 200)) : undefined;
@@ -31,7 +33,8 @@ export async function listing(signal, { route, query, columns, whenEmpty, name, 
   async function refresh() {
     const request = ++requests;
     const offset = (page - 1) * pageSize;
-    const narrowing = { [searchBy]: box?.value.trim() };
+    const text = box?.value.trim();
+    const narrowing = text ? await searchBy(text, signal) : {};
     for (const { name: parameter, value } of selects) if (value) narrowing[parameter] = value.split(',');
     const { items, metadata } = await get(route, { _sort: '-created_at', ...query, ...narrowing, _offset: offset, _size: pageSize }, signal);
     if (request !== requests) return;
@@ -41,7 +44,7 @@ export async function listing(signal, { route, query, columns, whenEmpty, name, 
       moveTo(last);
       return refresh();
     }
-    const step = (text, by, possible) => h('button', { type: 'button', disabled: !possible, onclick: () => turn(Math.max(1, page + by)) }, text);
+    const step = (label, by, possible) => h('button', { type: 'button', disabled: !possible, onclick: () => turn(Math.max(1, page + by)) }, label);
     fill(body,
       items.length > 0 ? table(columns, items) : empty(Object.values(narrowing).some(Boolean) ? 'Nothing matches.' : whenEmpty),
       last > 1 && h('footer',

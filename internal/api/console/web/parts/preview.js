@@ -32,6 +32,10 @@ export function changedLines(from, to) {
     tail > 0 && h('span', old.at(-tail)));
 }
 
+export const deletes = (change) => Boolean(verbs[change.action].deletes || change.destroys);
+
+export const noChange = () => h('span.muted', 'No instance is added, removed or replaced.');
+
 // cause shows one value that changes.
 export const cause = (c) =>
   h('div.cause',
@@ -42,7 +46,7 @@ export const cause = (c) =>
 // nodeChange shows what becomes of some instances of a node, which ids may name.
 export function nodeChange({ action, node_id: node, causes, destroys, unexpanded }, count, ids) {
   const verb = verbs[action];
-  return h(`div.change.${verb.tone}.${verb.deletes || destroys ? 'deletes' : ''}`,
+  return h(`div.change.${verb.tone}.${deletes({ action, destroys }) ? 'deletes' : ''}`,
     h('p', h('b.sign', verb.sign), h('b', node), ` ${plural(count, 'instance')} ${verb.text}`),
     ids && h('small', some(ids)),
     causes?.filter((c) => !c.note).map(cause),
@@ -73,14 +77,15 @@ export function changeList(changes) {
   ];
 }
 
+// changeCounts takes each change for one instance, unless it says how many.
 export const changeCounts = (changes) => [...Map.groupBy(changes.toSorted((a, b) => rank(a) - rank(b)), (c) => c.action)]
-  .map(([action, of]) => h(`span.badge.${verbs[action].tone}`, `${number(of.length)} ${verbs[action].text}`));
+  .map(([action, of]) => h(`span.badge.${verbs[action].tone}`, `${number(of.reduce((sum, c) => sum + (c.instances ?? 1), 0))} ${verbs[action].text}`));
 
 // previewOf shows the reply to the preview of a workflow or an update.
 export function previewOf({ graph, input_changes: inputs, warnings, digest, old_blueprint_id: old, new_blueprint_id: wanted, returns_to_revision: revision }) {
   const changes = graph.changes ?? [];
   return h('div.preview', { 'data-digest': digest },
-    h('div.title', h('h3', 'Preview'), changes.length > 0 ? changeCounts(changes) : h('span.muted', 'No instance is added, removed or replaced.')),
+    h('div.title', h('h3', 'Preview'), changes.length > 0 ? changeCounts(changes) : noChange()),
     warnings?.map((warning) => h('p.notice', warning)),
     revision > 0 && h('p', `Back to revision ${revision}.`),
     old !== wanted && cause({ path: 'blueprint', old, new: wanted }),

@@ -42,6 +42,7 @@ export function topology(onselect) {
   let links = [];
   let size;
   let zoom = 1;
+  let zoomedByHand = false;
   let picked;
   let selected;
 
@@ -50,6 +51,7 @@ export function topology(onselect) {
     plane.style.zoom = zoom;
   }
   const fitting = () => Math.min(1, (view.clientWidth - 2 * padding) / size.width, (view.clientHeight - 2 * padding) / size.height);
+  const fitLegibly = () => zoomTo(Math.max(fitting(), 0.6));
 
   function select(card) {
     selected = card;
@@ -93,7 +95,7 @@ export function topology(onselect) {
           svg('path', { d: 'M0 0L8 4L0 8z' })),
         links.map((link) => link.element)),
       ...cards.map((card) => card.element));
-    zoomTo(Math.max(fitting(), 0.6));
+    fitLegibly();
   }
 
   function update(instancesOf, groups) {
@@ -126,7 +128,18 @@ export function topology(onselect) {
     reveal(card);
   }
 
-  const zoomer = (text, label, by) => h('button', { type: 'button', 'aria-label': label, onclick: () => zoomTo(zoom * by) }, text);
-  const tools = h('div.zoom', zoomer('−', 'Zoom out', 0.8), zoomer('+', 'Zoom in', 1.25), button('Fit', () => zoomTo(fitting())));
-  return { element: h('section.panel.topology', { 'aria-label': 'Topology' }, view, tools), draw, update, show };
+  function zoomByHand(factor) {
+    zoomedByHand = true;
+    zoomTo(factor);
+  }
+
+  const zoomer = (text, label, by) => h('button', { type: 'button', 'aria-label': label, onclick: () => zoomByHand(zoom * by) }, text);
+  const tools = h('div.zoom', zoomer('−', 'Zoom out', 0.8), zoomer('+', 'Zoom in', 1.25), button('Fit', () => zoomByHand(fitting())));
+  const element = h('section.panel.topology', { 'aria-label': 'Topology' }, view, tools);
+  new ResizeObserver(() => {
+    if (!selected || zoomedByHand || !element.isConnected) return;
+    fitLegibly();
+    reveal(selected);
+  }).observe(element);
+  return { element, draw, update, show };
 }

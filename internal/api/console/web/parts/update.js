@@ -12,7 +12,8 @@ import { go, problem } from './widgets.js';
 // updateFields asks what is to change of a blueprint, its inputs and its environments. With no inputs it
 // is for several deployments. Its request has only what the user has changed, under the API's names.
 export async function updateFields({ blueprint, inputs: present, environments: files = [] }) {
-  const recent = await get('/blueprints', { _include: 'id', _sort: '-created_at' }, whileHere());
+  const signal = whileHere();
+  const recent = await get('/blueprints', { _include: 'id', _sort: '-created_at' }, signal);
   const which = choice({ name: 'blueprint', onchange: () => (loading = load()) }, [...new Set([blueprint, ...recent.items.map((b) => b.id)])]);
   const fields = h('div');
   const drafts = new Map();
@@ -25,7 +26,7 @@ export async function updateFields({ blueprint, inputs: present, environments: f
 
   async function load() {
     const wanted = which.value;
-    const declared = await get(path`/blueprints/${wanted}/form`, {}, whileHere()).catch((error) => error);
+    const declared = await get(path`/blueprints/${wanted}/form`, {}, signal).catch((error) => error);
     if (wanted !== which.value) return;
     form?.save(drafts);
     form = undefined;
@@ -47,6 +48,7 @@ export async function updateFields({ blueprint, inputs: present, environments: f
 
   let loading = load();
   await loading;
+  signal.throwIfAborted();
   return { element: [field('Blueprint', which), environments.element, fields], request };
 }
 
@@ -70,7 +72,7 @@ export async function askUpdate(id) {
   const opened = deployment.blueprint_id;
   const fields = await updateFields({ blueprint: opened, inputs: deployment.inputs ?? {}, environments: revisions.at(-1)?.environments ?? [] });
   const remark = ({ old_blueprint_id: now }) => now !== opened && `Since you opened this, someone has changed the blueprint from ${opened} to ${now}.`;
-  if (!signal.aborted) dialog({ name: `Update ${id}`, verb: 'Update', content: fields.element, ...updating(id, fields.request, remark) });
+  dialog({ name: `Update ${id}`, verb: 'Update', content: fields.element, ...updating(id, fields.request, remark) });
 }
 
 // askRollback with no revision returns to the last good one.

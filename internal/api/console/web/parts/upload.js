@@ -75,7 +75,7 @@ export async function askDeploy(blueprint) {
       await send('PUT', path`/deployments/${name}`, request);
       made = name;
       if (!install) return go('deployments', made);
-      await start(made, 'install').catch((error) => {
+      await start(made, { workflow_id: 'install' }).catch((error) => {
         throw new Error(`The deployment ${made} was made, but not installed: ${error.message}`);
       });
     },

@@ -2,6 +2,7 @@ import { path } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { number, valueText, words } from '../lib/format.js';
 import { session } from '../lib/session.js';
+import { plainText } from '../lib/terminal.js';
 
 const tones = {
   good: ['started', 'completed', 'succeeded', 'installed', 'watching'],
@@ -17,8 +18,6 @@ export const tone = (state) => toneByState.get(state) ?? 'idle';
 export const badge = (state) => h(`span.badge.${tone(state)}`, words(state));
 
 export const executionState = (execution) => (execution.status === 'started' ? 'running' : execution.status_display);
-
-export const deploymentState = (deployment) => deployment.condition;
 
 export const link = (kind, id, text = id) => h('a', { href: path`#/${kind}/${id}` }, text);
 
@@ -44,6 +43,9 @@ export function labels(all) {
   const [shown, rest] = [all?.slice(0, 5) ?? [], all?.length - 5];
   return [shown.map(({ key, value }) => [h('span.tag', `${key}: ${value}`), ' ']), rest > 0 && h('small', `and ${number(rest)} more`)];
 }
+
+// failureText is the start of what a script has said, for a cell of a table.
+export const failureText = (written, tag = 'span') => written && h(`${tag}.clamp`, { title: plainText(written) }, plainText(written));
 
 export const empty = (...text) => h('p.empty', {}, text);
 
@@ -83,4 +85,4 @@ function diagnostic({ file, line, column, message, hint, source_line: source }) 
   return h('div', h('p', file && h('code', [file, line, column].filter(Boolean).join(':'), ' '), message), source && h('pre', source, caret), hint && h('p', hint));
 }
 
-export const problem = (error) => h('div.problem', { role: 'alert' }, error.diagnostics?.length ? error.diagnostics.map(diagnostic) : error.message);
+export const problem = (error) => h('div.problem', { role: 'alert' }, error.diagnostics?.length ? error.diagnostics.map(diagnostic) : plainText(error.message));

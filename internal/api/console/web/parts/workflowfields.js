@@ -1,26 +1,39 @@
 import { get, path } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { whileHere } from './dialog.js';
-import { choice, field } from './form.js';
+import { choice, edited, field } from './form.js';
 import { declaredForm } from './inputs.js';
 import { problem } from './widgets.js';
 
-// workflowFields offers the workflows of the deployment that it is told to load, each with its parameters.
+// workflowFields offers workflows, each with its parameters: those that it is given, or those of a deployment
+// that it is told to load. What was typed outlasts a change of either.
 export function workflowFields(preferred) {
   const element = h('div');
+  const drafts = new Map();
   let wanted, which, form;
 
+  function offer(workflows) {
+    const parameters = h('div');
+    function choose() {
+      form?.save(drafts);
+      form = declaredForm(workflows[which.selectedIndex]?.parameters);
+      form.restore(drafts);
+      parameters.replaceChildren(form.element);
+    }
+    which = choice({ name: 'workflow', onchange: choose }, workflows.map((w) => w.name), which?.value ?? preferred);
+    choose();
+    element.replaceChildren(field('Workflow', which), parameters);
+    edited(element);
+  }
+
   async function load(id) {
+    form?.save(drafts);
     [wanted, form] = [id];
     element.replaceChildren();
     const deployment = await get(path`/deployments/${id}`, {}, whileHere()).catch((error) => error);
     if (id !== wanted) return;
-    if (deployment instanceof Error) return element.replaceChildren(problem(deployment));
-    const parameters = h('div');
-    const choose = () => parameters.replaceChildren((form = declaredForm(deployment.workflows[which.selectedIndex]?.parameters)).element);
-    which = choice({ name: 'workflow', onchange: choose }, deployment.workflows.map((w) => w.name), preferred);
-    choose();
-    element.replaceChildren(field('Workflow', which), parameters);
+    if (deployment instanceof Error) element.replaceChildren(problem(deployment));
+    else offer(deployment.workflows);
   }
 
   function request() {
@@ -28,5 +41,5 @@ export function workflowFields(preferred) {
     return { workflow_id: which.value, parameters: form.parameters() };
   }
 
-  return { element, load, request };
+  return { element, offer, load, request };
 }

@@ -8,19 +8,14 @@ import { choice, field } from './form.js';
 import { declaredForm } from './inputs.js';
 import { previewOf } from './preview.js';
 import { go } from './widgets.js';
+import { workflowFields } from './workflowfields.js';
 
-export async function start(deployment, workflow, parameters, digest) {
-  const request = { deployment_id: deployment, workflow_id: workflow, parameters, digest };
-  go('executions', (await send('POST', '/executions', request)).id);
-}
+export const start = async (id, request) => go('executions', (await send('POST', '/executions', { deployment_id: id, ...request })).id);
 
-// running is a dialog's submit and preview. request gives [workflow, parameters].
+// running is a dialog's submit and preview. request gives the workflow_id and its parameters.
 const running = (id, request) => ({
-  submit: (digest) => start(id, ...request(), digest),
-  async preview() {
-    const [workflow, parameters] = request();
-    return previewOf(await send('POST', '/executions', { deployment_id: id, workflow_id: workflow, parameters, preview: true }));
-  },
+  submit: (digest) => start(id, { ...request(), digest }),
+  preview: async () => previewOf(await send('POST', '/executions', { deployment_id: id, ...request(), preview: true })),
 });
 
 const effects = {
@@ -37,24 +32,14 @@ export async function askWorkflow(id, workflow, fixed = {}) {
   dialog({
     name: `${title(workflow)} ${[...Object.values(fixed), id].join(' of ')}`, verb: title(workflow), danger: workflow === 'uninstall', eager: true,
     content: [h('p', effects[workflow]), form.size > 0 && h('details', { open: form.needsAny }, h('summary', 'Parameters'), form.element)],
-    ...running(id, () => [workflow, { ...fixed, ...form.parameters() }]),
+    ...running(id, () => ({ workflow_id: workflow, parameters: { ...fixed, ...form.parameters() } })),
   });
 }
 
 export async function askAnyWorkflow(id) {
-  const workflows = (await get(path`/deployments/${id}`, {}, whileHere())).workflows.filter((w) => w.is_available);
-  const fields = h('div');
-  const which = choice({ name: 'workflow', onchange: choose }, workflows.map((w) => w.name), 'execute_operation');
-  const drafts = new Map();
-  let form;
-  function choose() {
-    form?.save(drafts);
-    form = declaredForm(workflows[which.selectedIndex]?.parameters);
-    form.restore(drafts);
-    fields.replaceChildren(form.element);
-  }
-  choose();
-  dialog({ name: `Run a workflow on ${id}`, verb: 'Run', content: [field('Workflow', which), fields], ...running(id, () => [which.value, form.parameters()]) });
+  const fields = workflowFields('execute_operation');
+  fields.offer((await get(path`/deployments/${id}`, {}, whileHere())).workflows.filter((w) => w.is_available));
+  dialog({ name: `Run a workflow on ${id}`, verb: 'Run', content: fields.element, ...running(id, fields.request) });
 }
 
 // askResume is for an execution that is resumable. done is given it as it then stands.
@@ -93,6 +78,6 @@ export async function askScale(id) {
   choose();
   dialog({
     name: `Scale ${id}`, verb: 'Scale', content: [field('Group or node', which), field('New size', size, bounds)],
-    ...running(id, () => ['scale', { scalable_entity_name: which.value, size: size.valueAsNumber }]),
+    ...running(id, () => ({ workflow_id: 'scale', parameters: { scalable_entity_name: which.value, size: size.valueAsNumber } })),
   });
 }
