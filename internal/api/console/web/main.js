@@ -13,6 +13,8 @@ const retryAfter = 2000;
 const main = h('main', { tabindex: -1 });
 let visit = new AbortController();
 let mark;
+// drawn is the route of the page that is there to be scrolled. The address changes before it, and so does the history's state.
+let drawn;
 
 function leave() {
   visit.abort();
@@ -38,6 +40,7 @@ async function route() {
   const signal = leave();
   const page = h('div.stack');
   const scroll = history.state?.scroll ?? 0;
+  drawn = undefined;
   main.replaceChildren(page);
   main.focus({ preventScroll: true });
   repeat(signal, () => checkUser(signal), 3000);
@@ -49,7 +52,9 @@ async function route() {
     document.title = [rest[0] ?? section?.name, session.tenant, 'cfy-go'].filter(Boolean).join(' · ');
     if (!show) throw new Error('There is no such page, or it is not for your role.');
     await awaited(signal, () => show(page, signal, ...rest));
-    if (!signal.aborted && scrollY === 0) scrollTo(0, scroll);
+    if (signal.aborted) return;
+    if (scrollY === 0) scrollTo(0, scroll);
+    drawn = place().route;
   } catch (error) {
     showFailure(page, signal, error, route, away(error));
   }
@@ -97,7 +102,7 @@ addEventListener('stale', route);
 addEventListener('leaving', leave);
 addEventListener('signedout', (event) => enter(event.detail));
 addEventListener('tenants', () => enter());
-addEventListener('scroll', throttled(() => history.replaceState({ scroll: scrollY }, ''), 300));
+addEventListener('scroll', throttled(() => drawn === place().route && history.replaceState({ scroll: scrollY }, ''), 300));
 addEventListener('keydown', (event) => {
   if (event.key !== '/' || event.target.closest('input, textarea, select, dialog')) return;
   event.preventDefault();
