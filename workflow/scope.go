@@ -71,7 +71,7 @@ func (s scope) Capability(deployment, name string) (any, error) {
 	}
 	capability, ok := other.topology.Plan().Capabilities[name]
 	if !ok {
-		return nil, fmt.Errorf("deployment %q has no capability %q", deployment, name)
+		return nil, fmt.Errorf("deployment %q has %w %q", deployment, plan.ErrNoCapability, name)
 	}
 	inner := other.scope(s.ctx)
 	inner.path = append(slices.Clip(s.path), step)
@@ -80,6 +80,12 @@ func (s scope) Capability(deployment, name string) (any, error) {
 		return nil, errors.New(other.redactor.Text(err.Error()))
 	}
 	return other.redactor.Complete(v), nil
+}
+
+func (s scope) GroupMembers(group string) ([]string, error) {
+	return store.Read(s.ctx, s.deployment.executor.config.Store, func(v *store.View) ([]string, error) {
+		return v.Deployments().MembersSeenBy(s.deployment.record, group)
+	})
 }
 
 func (s scope) Deployment() plan.DeploymentFacts {

@@ -1,6 +1,10 @@
 package plan
 
-import "github.com/cfy-go/cfy-go/dsl/value"
+import (
+	"errors"
+
+	"github.com/cfy-go/cfy-go/dsl/value"
+)
 
 // InstanceID names an instance within its deployment.
 type InstanceID string
@@ -52,8 +56,13 @@ type Scope interface {
 	Secret(key string) (string, error)
 	// Capability evaluates a capability of another deployment.
 	Capability(deployment, name string) (any, error)
+	// GroupMembers returns the ids of those in a deployment group that this one may see, sorted.
+	GroupMembers(group string) ([]string, error)
 	Deployment() DeploymentFacts
 }
+
+// ErrNoCapability is what Scope.Capability wraps if the deployment declares none of that name.
+var ErrNoCapability = errors.New("no capability")
 
 // DeploymentFacts is what expressions can ask about their own deployment.
 type DeploymentFacts struct {

@@ -28,6 +28,8 @@ const (
 	Capability
 	// ParentCapability is one of the deployment's environment.
 	ParentCapability
+	// GroupCapability is one of each member of a deployment group.
+	GroupCapability
 )
 
 // Reference is what one call reads. Each front end says so for its own functions.

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net"
 	"os"
+	"runtime/debug"
 	"strconv"
 	"sync"
 
@@ -76,6 +77,7 @@ func serve(ctx context.Context, config Config, endpoint Endpoint) (again *restar
 	sweeps.Go(func() { p.retain(ctx, config) })
 	defer sweeps.Wait()
 	defer stopSweeps()
+	sweeps.Go(debug.FreeOSMemory) // an idle daemon would keep the garbage of its start for minutes
 	config.Logger.Info("serving", "url", url, "data_dir", config.Dir, "version", config.Version)
 	select {
 	case err := <-failed:

@@ -8,8 +8,11 @@ import (
 	"strings"
 )
 
-// MaxRules is how many rules one filter may have.
-const MaxRules = 100
+// One filter may have so many rules, and so many values among them.
+const (
+	MaxRules  = 100
+	MaxValues = 1000
+)
 
 // The types of rules.
 const (
@@ -84,10 +87,14 @@ func Check(rules []Rule, example Subject) error {
 	if len(rules) > MaxRules {
 		return fmt.Errorf("there are %d filter rules, and the most is %d", len(rules), MaxRules)
 	}
+	values := 0
 	for _, r := range rules {
+		values += len(r.Values)
 		op, known := operators[r.Type][r.Operator]
 		_, hasAttribute := example.Attributes[strings.ToLower(r.Key)]
 		switch {
+		case values > MaxValues:
+			return fmt.Errorf("the filter rules have more than %d values in all", MaxValues)
 		case operators[r.Type] == nil:
 			return fmt.Errorf("there is no filter rule of type %q: use %s", r.Type, namesOf(operators))
 		case !known:

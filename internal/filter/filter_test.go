@@ -46,12 +46,13 @@ func TestBadRulesAreRefused(t *testing.T) {
 		}
 	}
 	for want, rule := range map[string]filter.Rule{
-		`type "tag"`:         {Type: "tag", Key: "a", Operator: "any_of"},
-		`operator "like"`:    {Type: filter.Label, Key: "a", Operator: "like"},
-		"has no key":         {Type: filter.Label, Operator: "is_null"},
-		"use id, site_name":  {Type: filter.Attribute, Key: "colour", Operator: "is_not_empty"},
-		`"a" needs a value`:  {Type: filter.Label, Key: "a", Operator: "is_not"},
-		`"a" takes no value`: {Type: filter.Label, Key: "a", Operator: "is_null", Values: []string{"b"}},
+		`type "tag"`:            {Type: "tag", Key: "a", Operator: "any_of"},
+		`operator "like"`:       {Type: filter.Label, Key: "a", Operator: "like"},
+		"has no key":            {Type: filter.Label, Operator: "is_null"},
+		"use id, site_name":     {Type: filter.Attribute, Key: "colour", Operator: "is_not_empty"},
+		`"a" needs a value`:     {Type: filter.Label, Key: "a", Operator: "is_not"},
+		`"a" takes no value`:    {Type: filter.Label, Key: "a", Operator: "is_null", Values: []string{"b"}},
+		"more than 1000 values": {Type: filter.Label, Key: "a", Operator: "any_of", Values: make([]string, 1001)},
 	} {
 		if err := filter.Check([]filter.Rule{rule}, shop); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: got %v, want %s", rule, err, want)

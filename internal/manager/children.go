@@ -225,7 +225,7 @@ func (c children) Depend(ctx context.Context, id, reason string, stands bool) er
 		if stands {
 			depend(consumer, provider, reason)
 		} else {
-			undepend(consumer, provider, reason)
+			undepend(consumer.ID, provider, reason)
 		}
 		tx.Deployments().Put(consumer)
 		tx.Deployments().Put(provider)

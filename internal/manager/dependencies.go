@@ -2,8 +2,10 @@ package manager
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl"
 	"github.com/cfy-go/cfy-go/dsl/plan"
@@ -13,8 +15,11 @@ import (
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
-// readsCapability is the one reason for a dependency that is no instance's id.
-const readsCapability = "get_capability"
+// These are the reasons for a dependency that a plan's functions give. readsGroup is followed by the group's id.
+const (
+	readsCapability = "get_capability"
+	readsGroup      = "get_group_capability:"
+)
 
 // depend records that consumer needs provider. The caller stores both.
 func depend(consumer, provider *store.Deployment, reason string) {
@@ -29,33 +34,48 @@ func depend(consumer, provider *store.Deployment, reason string) {
 	}
 }
 
-func undepend(consumer, provider *store.Deployment, reason string) {
-	reasons := slices.DeleteFunc(provider.Consumers[consumer.ID], func(other string) bool { return other == reason })
+func isFromPlan(reason string) bool {
+	return reason == readsCapability || strings.HasPrefix(reason, readsGroup)
+}
+
+func undepend(consumer string, provider *store.Deployment, reason string) {
+	reasons := slices.DeleteFunc(provider.Consumers[consumer], func(other string) bool { return other == reason })
 	if len(reasons) == 0 {
-		delete(provider.Consumers, consumer.ID)
+		delete(provider.Consumers, consumer)
 	} else {
-		provider.Consumers[consumer.ID] = reasons
+		provider.Consumers[consumer] = reasons
 	}
 }
 
 // linkProviders makes a deployment depend on those whose capabilities p reads, and on
 // no others for that reason. The caller stores d.
 func linkProviders(tx *store.Tx, d *store.Deployment, p *plan.Plan) error {
-	wanted := capabilityProviders(p, d)
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(wanted, d.Providers)))) {
+	wanted, err := groupProviders(&tx.View, p, d)
+	if err != nil {
+		return err
+	}
+	for _, id := range capabilityProviders(p, d) {
+		wanted[id] = append(wanted[id], readsCapability)
+	}
+	ids := slices.AppendSeq(slices.Clone(d.Providers), maps.Keys(wanted))
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
 		provider, err := optional(tx.Deployments().Get(store.DeploymentKey{Tenant: d.Tenant, ID: id}))
 		if err != nil {
 			return err
 		} else if provider == nil { // one of the blueprint's own Components may yet make it
 			continue
 		}
-		switch sees, err := tx.Deployments().Sees(d, provider.Visibility, provider.CreatedBy); {
-		case err != nil:
+		sees, err := tx.Deployments().Sees(d, provider.Visibility, provider.CreatedBy)
+		if err != nil {
 			return err
-		case sees && slices.Contains(wanted, id):
-			depend(d, provider, readsCapability)
-		default:
-			undepend(d, provider, readsCapability)
+		}
+		for _, reason := range slices.Clone(provider.Consumers[d.ID]) {
+			if isFromPlan(reason) {
+				undepend(d.ID, provider, reason)
+			}
+		}
+		for i := 0; i < len(wanted[id]) && sees; i++ {
+			depend(d, provider, wanted[id][i])
 		}
 		tx.Deployments().Put(provider)
 	}
@@ -135,4 +155,24 @@ func capabilityProviders(p *plan.Plan, d *store.Deployment) (providers []string)
 	}
 	slices.Sort(providers)
 	return slices.DeleteFunc(slices.Compact(providers), func(id string) bool { return id == d.ID })
+}
+
+// groupProviders returns the present members of the groups whose capabilities a plan is known to read, each with its
+// reasons. It leaves out the deployment's own groups, whose members would all hold each other.
+func groupProviders(v *store.View, p *plan.Plan, d *store.Deployment) (map[string][]string, error) {
+	providers := map[string][]string{}
+	for _, reference := range dsl.References(p.Expressions()) {
+		group, known := reference.Name()
+		if !known || reference.Referent != plan.GroupCapability || slices.Contains(d.Groups, group) {
+			continue
+		}
+		members, err := v.Deployments().MembersSeenBy(d, group)
+		if err != nil && !errors.Is(err, store.ErrNotFound) { // the group may yet be made
+			return nil, err
+		}
+		for _, id := range members {
+			providers[id] = append(providers[id], readsGroup+group)
+		}
+	}
+	return providers, nil
 }

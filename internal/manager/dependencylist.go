@@ -78,7 +78,7 @@ func providersOf(v *store.View, who auth.Principal, id string) (found []string, 
 // Declare keeps a provider from being uninstalled or deleted while the consumer is there.
 func (s *Dependencies) Declare(ctx context.Context, who auth.Principal, d Dependency) (Dependency, error) {
 	const longestReason = 256
-	if d.Reason == "" || d.Reason == readsCapability || len(d.Reason) > longestReason {
+	if d.Reason == "" || isFromPlan(d.Reason) || len(d.Reason) > longestReason {
 		return d, fault.New(fault.Invalid, "give the dependency a reason of your own, in up to %d bytes", longestReason)
 	}
 	err := s.change(ctx, who, d, func(v *store.View, consumer, provider *store.Deployment) error {
@@ -100,7 +100,7 @@ func (s *Dependencies) Withdraw(ctx context.Context, who auth.Principal, d Depen
 			return fault.New(fault.NotFound, "deployment %q does not depend on %q for the reason %q",
 				consumer.ID, provider.ID, d.Reason)
 		}
-		undepend(consumer, provider, d.Reason)
+		undepend(consumer.ID, provider, d.Reason)
 		return nil
 	})
 }

@@ -138,8 +138,11 @@ func joinGroup(d *store.Deployment, g *store.DeploymentGroup) {
 	d.Labels = mergeLabels(d.Labels, g.Labels)
 }
 
-// leaveGroup leaves the deployment the labels that the group gave it.
+// leaveGroup leaves the deployment the labels that the group gave it. The group's readers need it no more.
 func leaveGroup(d *store.Deployment, group string) {
+	for id := range d.Consumers {
+		undepend(id, d, readsGroup+group)
+	}
 	d.Groups = slices.DeleteFunc(d.Groups, func(id string) bool { return id == group })
 }
 

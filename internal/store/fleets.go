@@ -1,6 +1,10 @@
 package store
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
+
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/filter"
 )
@@ -48,6 +52,26 @@ func (in DeploymentView) IDs(q Query) ([]string, error) {
 		return nil, err
 	}
 	return deployments.ids(in.v, q, private)
+}
+
+// MembersSeenBy returns the ids of those in a group that a deployment may use, sorted.
+func (in DeploymentView) MembersSeenBy(d *Deployment, group string) (ids []string, _ error) {
+	g, err := DeploymentGroups.Get(in.v, d.Tenant, group)
+	if err != nil {
+		return nil, err
+	}
+	if sees, err := in.Sees(d, g.Visibility, g.CreatedBy); !sees {
+		return nil, cmp.Or(err, fmt.Errorf("%s %q %w", DeploymentGroups.Noun(), group, ErrNotFound))
+	}
+	members, _, err := in.Find(Where(d.Tenant, GroupField, group))
+	for i := 0; i < len(members) && err == nil; i++ {
+		var sees bool
+		if sees, err = in.Sees(d, members[i].Visibility, members[i].CreatedBy); sees {
+			ids = append(ids, members[i].ID)
+		}
+	}
+	slices.Sort(ids)
+	return ids, err
 }
 
 // IDs is Find that reads only the index.

@@ -51,7 +51,7 @@ func addDeploymentFunctions(all expr.Functions) {
 	}
 	all["get_group_capability"] = expr.Function{
 		Usage: "[group, capability, step, ...]", Accepts: expr.ListOf(2, expr.Either(expr.IsStep, expr.Is[[]any])),
-		Live: func(*expr.Env, any) (any, error) { return nil, errors.New("deployment groups are not supported") },
+		Live: groupCapability, Reads: plan.GroupCapability,
 	}
 }
 
@@ -85,6 +85,47 @@ func capability(e *expr.Env, args any) (any, error) {
 		return nil, err
 	}
 	return e.Descend(whole, path, 2)
+}
+
+// groupCapability leaves out the members that have none of the capabilities.
+func groupCapability(e *expr.Env, args any) (any, error) {
+	path := args.([]any)
+	names, keyed := expr.AsList(path[1]), false
+	if text, isText := path[1].(string); isText {
+		text, keyed = strings.CutPrefix(text, "deployment_id:")
+		names = []any{text}
+	}
+	members, err := e.Scope.GroupMembers(value.Text(path[0]))
+	if err != nil {
+		return nil, err
+	}
+	list, byID := []any{}, value.Map{}
+	for _, id := range members {
+		switch own, has, err := memberCapabilities(e, id, names, path[2:]); {
+		case err != nil:
+			return nil, err
+		case has && len(names) == 1:
+			list, byID[id] = append(list, own[0]), own[0]
+		case has:
+			list = append(list, own)
+		}
+	}
+	if keyed {
+		return byID, nil
+	}
+	return list, nil
+}
+
+// memberCapabilities has null for each that the deployment lacks, and tells whether it has any.
+func memberCapabilities(e *expr.Env, deployment string, names, steps []any) (values []any, has bool, _ error) {
+	for _, name := range names {
+		v, err := capability(e, append([]any{deployment, name}, steps...))
+		if err != nil && !errors.Is(err, plan.ErrNoCapability) {
+			return nil, false, err
+		}
+		values, has = append(values, v), has || err == nil
+	}
+	return values, has, nil
 }
 
 func environmentCapability(e *expr.Env, args any) (any, error) {

@@ -281,8 +281,6 @@ func (r *resolver) checkLate(call, written *value.Call, s scope) {
 	switch call.Name {
 	case "get_secret":
 		r.secrets[first] = true
-	case "get_group_capability":
-		r.report.Warnf(r.at, "get_group_capability fails when it is evaluated, as there are no deployment groups")
 	case "get_sys":
 		if _, err := systemFact(plan.DeploymentFacts{}, operands); err != nil && !expr.HasCall(operands) {
 			r.fail(call.Name, "%v", err)

@@ -44,6 +44,9 @@ func filteredPage[Record, T any](
 	}
 }
 
+// noDeployment cannot be an id. With it, a filter by ids is never empty, which would keep all.
+const noDeployment = "-"
+
 // selectedDeployments answers the filters that only deployments have.
 func selectedDeployments(m *manager.Manager) pager[client.Deployment] {
 	fields := append(slices.Clip(store.DeploymentFields), store.GroupField)
@@ -64,9 +67,10 @@ func selectedDeployments(m *manager.Manager) pager[client.Deployment] {
 			if err != nil {
 				return none, err
 			}
-			// No id is empty, and a rule needs a value.
-			among := filter.Rule{Type: filter.Attribute, Key: "id", Operator: "any_of", Values: append(providers, "")}
-			c.rules = append(slices.Clip(c.rules), among)
+			if named := c.take("id"); len(named) > 0 {
+				providers = slices.DeleteFunc(providers, func(id string) bool { return !slices.Contains(named, id) })
+			}
+			c.query["id"] = append(providers, noDeployment)
 			c.query.Del("_all_tenants")
 		}
 		if only, _ := strconv.ParseBool(sole(c.take("_environments_only"))); only {

@@ -253,6 +253,7 @@ func (s scope) Node(id plan.NodeID) *plan.Node                 { return s.d.plan
 func (s scope) Instance(id plan.InstanceID) *plan.Instance     { return s.d.find(id).Instance }
 func (s scope) RuntimeProperties(id plan.InstanceID) value.Map { return s.d.find(id).runtime }
 func (s scope) Secret(key string) (string, error)              { return s.d.Store.Get(s.d.t.Context(), key) }
+func (s scope) GroupMembers(string) ([]string, error)          { return nil, fs.ErrNotExist }
 func (s scope) Capability(string, string) (any, error)         { return nil, fs.ErrNotExist }
 func (s scope) Deployment() plan.DeploymentFacts               { return plan.DeploymentFacts{ID: s.d.id} }
 
