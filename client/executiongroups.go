@@ -134,6 +134,8 @@ func (c *Client) ExecutionGroups(ctx context.Context, query url.Values) (*List[E
 
 // ExecutionGroupMembers lists an execution group's members in the order of their starts. Its query takes state, _offset
 // and _size.
-func (c *Client) ExecutionGroupMembers(ctx context.Context, id string, query url.Values) (*List[ExecutionGroupMember], error) {
+func (c *Client) ExecutionGroupMembers(
+	ctx context.Context, id string, query url.Values,
+) (*List[ExecutionGroupMember], error) {
 	return get[List[ExecutionGroupMember]](ctx, c, route("execution-groups", id, "members"), query)
 }

@@ -82,7 +82,9 @@ func (c *Client) SearchDeployments(
 	return search[Deployment](ctx, c, FilteredDeployments, query, rules)
 }
 
-func search[T any](ctx context.Context, c *Client, of Filtered, query url.Values, rules []FilterRule) (*List[T], error) {
+func search[T any](
+	ctx context.Context, c *Client, of Filtered, query url.Values, rules []FilterRule,
+) (*List[T], error) {
 	data, err := json.Marshal(FilterChange{Rules: rules})
 	if err != nil {
 		return nil, err

@@ -43,7 +43,8 @@ type RolloutTerms struct {
 	Patience
 }
 
-// Rollout is a rollout or another execution group as it starts, with its preview. A mere preview has no ID and no Status.
+// Rollout is a rollout or another execution group as it starts, with its preview.
+// A mere preview has no ID and no Status.
 type Rollout struct {
 	ExecutionGroup
 	Digest string `json:"digest"`

@@ -32,7 +32,9 @@ func deploymentGroupsCommand(a *app) *cobra.Command {
 }
 
 func groupLabelsCommand(a *app) *cobra.Command {
-	change := func(c *client.Client, ctx context.Context, id string, d client.DetailsChange) (*client.DeploymentGroup, error) {
+	change := func(
+		c *client.Client, ctx context.Context, id string, d client.DetailsChange,
+	) (*client.DeploymentGroup, error) {
 		return c.PutDeploymentGroup(ctx, id, client.GroupSettings{Labels: d.Labels})
 	}
 	command := labelsCommand(a, "group", (*client.Client).DeploymentGroup, change,
@@ -104,7 +106,8 @@ func (f *selectionFlags) register(command *cobra.Command, others ...string) {
 	flags.StringVar(&f.Filter, "filter-id", "", "those that the stored filter with this `id` keeps")
 	flags.StringVar(&f.Group, "from-group", "", "the members of this `group`")
 	f.rules.register(command)
-	command.MarkFlagsOneRequired(append(others, "deployment-id", "filter-id", "from-group", "labels-rule", "attrs-rule")...)
+	command.MarkFlagsOneRequired(
+		append(others, "deployment-id", "filter-id", "from-group", "labels-rule", "attrs-rule")...)
 }
 
 func extendGroupCommand(a *app) *cobra.Command {

@@ -33,12 +33,14 @@ func (f *rolloutFlags) register(a *app, command *cobra.Command, usualCanaries st
 	flags.IntVar(&f.canaries, "canaries", 0,
 		"the `number` of deployments that must succeed before any other begins (default: "+usualCanaries+")")
 	flags.StringArrayVar(&f.given.CanaryIDs, "canary", nil, "take the deployment with this `id` for a canary")
-	flags.BoolVar((*bool)(&f.given.SkipUnfit), "skip-unfit", false, "leave out the deployments that cannot take the update")
+	flags.BoolVar((*bool)(&f.given.SkipUnfit), "skip-unfit", false,
+		"leave out the deployments that cannot take the update")
 }
 
 func (f *rolloutFlags) terms() client.RolloutTerms {
 	terms := f.given
-	terms.Canaries, terms.Pace, terms.Patience = ifGiven(f.run.flags, "canaries", f.canaries), f.pace.pace(), f.run.patience()
+	terms.Canaries = ifGiven(f.run.flags, "canaries", f.canaries)
+	terms.Pace, terms.Patience = f.pace.pace(), f.run.patience()
 	return terms
 }
 
@@ -94,7 +96,8 @@ func rollBackRolloutCommand(a *app) *cobra.Command {
 		rollout, err := a.api.RollBack(ctx, args[0], f.terms())
 		return f.see(ctx, a, rollout, err)
 	}
-	command := a.online("rollback ID", "Return each deployment that a rollout touched to the revision it had", oneArgument, run)
+	command := a.online("rollback ID", "Return each deployment that a rollout touched to the revision it had",
+		oneArgument, run)
 	f.register(a, command, "0")
 	f.pace.register(command, "the rollout's", "the rollout's, beside those that failed in it")
 	return command

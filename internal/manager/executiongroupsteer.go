@@ -48,7 +48,9 @@ const (
 )
 
 // Stop starts no more members. The group can be resumed.
-func (s *ExecutionGroups) Stop(ctx context.Context, who auth.Principal, id string, how Stopping) (ExecutionGroup, error) {
+func (s *ExecutionGroups) Stop(
+	ctx context.Context, who auth.Principal, id string, how Stopping,
+) (ExecutionGroup, error) {
 	return s.steer(ctx, who, id, func(tx *store.Tx, g *store.ExecutionGroup) error {
 		if g.Status.Final() {
 			return fault.New(fault.WrongState, "%s has ended already: it is %s", nameOfRun(g), endingOf(g))
@@ -83,7 +85,9 @@ type Resumption struct {
 
 // Resume tries the members that failed or were cancelled again, and goes on with the rest, for the principal.
 // A group that an earlier command left unfinished is only taken up, unless its failures are to be skipped.
-func (s *ExecutionGroups) Resume(ctx context.Context, who auth.Principal, id string, r Resumption) (ExecutionGroup, error) {
+func (s *ExecutionGroups) Resume(
+	ctx context.Context, who auth.Principal, id string, r Resumption,
+) (ExecutionGroup, error) {
 	return s.steer(ctx, who, id, func(tx *store.Tx, g *store.ExecutionGroup) error {
 		g.Driver, g.DrivenAt = driverOf(who), time.Now()
 		var err error

@@ -57,7 +57,9 @@ func (s *Filters) Create(ctx context.Context, who auth.Principal, id string, c F
 
 // Change changes a filter. The groups that it has filled keep their members.
 func (s *Filters) Change(ctx context.Context, who auth.Principal, id string, c FilterChange) (Filter, error) {
-	return s.change(ctx, who, c, func(v *store.View) (*store.StoredFilter, error) { return s.stored.changeable(v, who, id) })
+	return s.change(ctx, who, c, func(v *store.View) (*store.StoredFilter, error) {
+		return s.stored.changeable(v, who, id)
+	})
 }
 
 func (s *Filters) change(

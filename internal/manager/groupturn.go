@@ -192,7 +192,9 @@ func settleMember(tx *store.Tx, g *store.ExecutionGroup, number int) error {
 }
 
 // endMember leaves it to the caller to store g.
-func endMember(tx *store.Tx, g *store.ExecutionGroup, m *store.GroupMember, state store.MemberState, reason string) error {
+func endMember(
+	tx *store.Tx, g *store.ExecutionGroup, m *store.GroupMember, state store.MemberState, reason string,
+) error {
 	if m.State == store.MemberWaiting { // no execution tells of it
 		logGroup(tx, g, model.WorkflowStage, m.Deployment, "%s: %s", state, reason)
 	}

@@ -19,7 +19,9 @@ func (s *Rollouts) RollBack(ctx context.Context, who auth.Principal, id string, 
 	if err := who.Require(auth.Operate); err != nil {
 		return Rollout{}, err
 	}
-	d, err := store.Read(ctx, s.store, func(v *store.View) (rolloutDraft, error) { return s.draftRollback(ctx, v, who, id) })
+	d, err := store.Read(ctx, s.store, func(v *store.View) (rolloutDraft, error) {
+		return s.draftRollback(ctx, v, who, id)
+	})
 	if err != nil {
 		return Rollout{}, err
 	}

@@ -100,7 +100,9 @@ func (s *Rollouts) Start(ctx context.Context, who auth.Principal, r NewRollout) 
 	return s.launch(ctx, who, rolloutDraft{group: g, order: order, members: members}, r.RolloutTerms)
 }
 
-func (s *Rollouts) launch(ctx context.Context, who auth.Principal, d rolloutDraft, terms RolloutTerms) (Rollout, error) {
+func (s *Rollouts) launch(
+	ctx context.Context, who auth.Principal, d rolloutDraft, terms RolloutTerms,
+) (Rollout, error) {
 	if err := cmp.Or(terms.Pace.applyTo(d.group), terms.Patience.applyTo(&workflow.Request{})); err != nil {
 		return Rollout{}, err
 	}

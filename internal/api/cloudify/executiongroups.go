@@ -26,7 +26,8 @@ func addExecutionGroups(r *router, m *manager.Manager) {
 	routes := executionGroupRoutes{groups, rolloutRoutes{m.Rollouts, r.bodies}}
 	route(r, auth.Operate, "POST /execution-groups", http.StatusOK, routes.start)
 	route(r, auth.Operate, "POST "+one, http.StatusOK, routes.steer)
-	routeChange(r, auth.Operate, "PATCH "+one, http.StatusOK, executionGroupChangeOf, groups.Change, describeExecutionGroup)
+	routeChange(r, auth.Operate, "PATCH "+one, http.StatusOK,
+		executionGroupChangeOf, groups.Change, describeExecutionGroup)
 	route(r, auth.View, "GET "+one, http.StatusOK, routes.get)
 	route(r, auth.View, "GET "+one+"/members", http.StatusOK, routes.members)
 	addListing(r, auth.View, "/execution-groups",

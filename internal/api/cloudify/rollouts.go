@@ -57,7 +57,8 @@ func (s rolloutRoutes) startAsWorkflow(
 	if err != nil {
 		return none, err
 	}
-	if u.Files != nil || u.Rollback || u.Revision != 0 || u.Preview || u.Digest != "" || u.Patience != (manager.Patience{}) {
+	if u.Files != nil || u.Rollback || u.Revision != 0 || u.Preview || u.Digest != "" ||
+		u.Patience != (manager.Patience{}) {
 		return none, fault.New(fault.Invalid, "the parameters of %s take no files, rollback, preview, digest or "+
 			"patience: use POST /rollouts", groupUpdateWorkflow)
 	}

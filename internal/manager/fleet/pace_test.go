@@ -71,7 +71,8 @@ func (r *run) endOne(t *rapid.T) {
 	canaries := r.group.Canaries
 	nextWaits := canaries < len(r.members) && r.members[canaries].State == store.MemberWaiting
 	Judge(r.group, m, state, nextWaits)
-	if promoted := r.group.Canaries > canaries; promoted != (state == store.MemberSkipped && m.Number < canaries && nextWaits) {
+	promoted := r.group.Canaries > canaries
+	if promoted != (state == store.MemberSkipped && m.Number < canaries && nextWaits) {
 		t.Fatalf("member %d is %s, and the canaries go from %d to %d", m.Number, state, canaries, r.group.Canaries)
 	}
 	if state == store.MemberFailed || state == store.MemberCancelled {
