@@ -16,42 +16,6 @@ import (
 //go:embed guest/cfy_outputs.py
 var outputsCallback string
 
-// runPlaybook runs Ansible on the manager's machine, with an inventory that has just the step's host.
-func (j *job) runPlaybook(ctx context.Context, s step, h host) (map[string]any, error) {
-	here, files := h, map[string]string{"callbacks/cfy_outputs.py": outputsCallback}
-	variables := map[string]any{"ansible_connection": "local", "ansible_python_interpreter": "{{ ansible_playbook_python }}"}
-	name := "localhost"
-	if g, isGuest := h.(*guest); isGuest {
-		var err error
-		if here, err = openManager(j.call); err != nil {
-			return nil, err
-		}
-		defer here.close()
-		name, files["key"], files["known_hosts"] = "host", strings.TrimSpace(g.target.Keys[0])+"\n", "host "+g.client.HostKey()+"\n"
-		variables = map[string]any{
-			"ansible_host": literal(g.target.Host), "ansible_port": int64(g.target.Port), "ansible_user": literal(g.target.User),
-			"ansible_ssh_private_key_file": path.Join(here.folder(), "key"), "ansible_python_interpreter": "auto_silent",
-			"ansible_ssh_common_args": shell.Quote("-F", "/dev/null", "-o", "IdentitiesOnly=yes", "-o", "HostKeyAlias=host",
-				"-o", "StrictHostKeyChecking=yes", "-o", "UserKnownHostsFile="+path.Join(here.folder(), "known_hosts")),
-		}
-	}
-	inputs, _, err := j.prepare(ctx, s, here)
-	if err != nil {
-		return nil, err
-	}
-	files["inventory.json"] = value.SpacedJSON(map[string]any{"all": map[string]any{"hosts": map[string]any{name: variables}}})
-	files["inputs.json"] = value.SpacedJSON(value.Transform(inputs, literal))
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if err := here.write(ctx, name, strings.NewReader(files[name])); err != nil {
-			return nil, err
-		}
-	}
-	if err := here.execute(ctx, s.primary.file, fmt.Sprintf(playbookProgram, shell.Quote(here.folder(), s.primary.place()))); err != nil {
-		return nil, err
-	}
-	return readOutputs(ctx, s, here)
-}
-
 // playbookProgram takes the run's folder and the playbook. Ansible refuses pipes that do not block, and tells of a
 // failed task on its standard output.
 const playbookProgram = `set -- %s
@@ -63,9 +27,55 @@ export LC_ALL=C.UTF-8
 exit "$(cat "$1/code")"
 `
 
+// runPlaybook runs Ansible on the manager's machine, with an inventory that has just the step's host.
+func (j *job) runPlaybook(ctx context.Context, s step, h host) (map[string]any, error) {
+	here, files := h, map[string]string{"callbacks/cfy_outputs.py": outputsCallback}
+	hosts := map[string]any{"localhost": map[string]any{
+		"ansible_connection": "local", "ansible_python_interpreter": "{{ ansible_playbook_python }}",
+	}}
+	if g, isGuest := h.(*guest); isGuest {
+		var err error
+		if here, err = openManager(j.call); err != nil {
+			return nil, err
+		}
+		defer here.close()
+		files["key"] = strings.TrimSpace(g.target.Keys[0]) + "\n"
+		files["known_hosts"] = "host " + g.client.HostKey() + "\n"
+		hosts = map[string]any{"host": g.connection(here.folder())}
+	}
+	inputs, _, err := j.prepare(ctx, s, here)
+	if err != nil {
+		return nil, err
+	}
+	files["inventory.json"] = value.SpacedJSON(map[string]any{"all": map[string]any{"hosts": hosts}})
+	files["inputs.json"] = value.SpacedJSON(value.Transform(inputs, literal))
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if err := here.write(ctx, name, strings.NewReader(files[name])); err != nil {
+			return nil, err
+		}
+	}
+	program := fmt.Sprintf(playbookProgram, shell.Quote(here.folder(), s.primary.place()))
+	if err := here.execute(ctx, s.primary.file, program); err != nil {
+		return nil, err
+	}
+	return readOutputs(ctx, s, here)
+}
+
+// connection returns the variables with which Ansible logs in as we have, and holds the host to the same key.
+func (g *guest) connection(folder string) map[string]any {
+	return map[string]any{
+		"ansible_host": literal(g.target.Host), "ansible_port": int64(g.target.Port), "ansible_user": literal(g.target.User),
+		"ansible_ssh_private_key_file": path.Join(folder, "key"), "ansible_python_interpreter": "auto_silent",
+		"ansible_ssh_common_args": "-F /dev/null -o IdentitiesOnly=yes -o HostKeyAlias=host -o StrictHostKeyChecking=yes " +
+			"-o " + shell.Quote("UserKnownHostsFile="+path.Join(folder, "known_hosts")),
+	}
+}
+
 // literal keeps Ansible from reading a text as a template.
 func literal(v any) any {
-	if text, isText := v.(string); isText && (strings.Contains(text, "{{") || strings.Contains(text, "{%") || strings.Contains(text, "{#")) {
+	if text, isText := v.(string); isText && slices.ContainsFunc([]string{"{{", "{%", "{#"}, func(opening string) bool {
+		return strings.Contains(text, opening)
+	}) {
 		return map[string]any{"__ansible_unsafe": text}
 	}
 	return v

@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
@@ -136,23 +136,34 @@ type launch struct {
 	outputs                 []string
 }
 
-var (
-	shellName    = regexp.MustCompile(`(^|[ /])(ba|da|a|k|z)?sh( |$)`)
-	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-)
+// isShell tells an interpreter that can read a script into itself.
+func isShell(interpreter []string) bool {
+	return slices.ContainsFunc(strings.Fields(strings.Join(interpreter, " ")), func(word string) bool {
+		return slices.Contains([]string{"sh", "bash", "dash", "ash", "ksh", "zsh"}, path.Base(word))
+	})
+}
 
-// ofShell has the shell read a script that has outputs, so that they can be taken however it ends. An input whose name
-// no shell can hold gets "_" for the odd characters.
+// variableName gives "_" for each character that a shell does not allow there.
+func variableName(name string) string {
+	name = strings.Map(func(r rune) rune {
+		if r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
+			return r
+		}
+		return '_'
+	}, name)
+	if name == "" || unicode.IsDigit(rune(name[0])) {
+		return "_" + name
+	}
+	return name
+}
+
+// ofShell has the shell read a script that has outputs, so that they can be taken however it ends.
 func (l launch) ofShell() (command, inputs string) {
 	variables := map[string]string{}
 	for name, text := range l.variables {
-		if !variableName.MatchString(name) {
-			name = regexp.MustCompile(`^[0-9]|[^A-Za-z0-9_]`).ReplaceAllString(name, "_")
-			if _, taken := l.variables[name]; taken {
-				continue
-			}
+		if _, taken := l.variables[variableName(name)]; !taken || variableName(name) == name {
+			variables[variableName(name)] = text
 		}
-		variables[name] = text
 	}
 	inputs, _ = shell.Exports(variables)
 	interpreter := `"$(command -v bash || command -v sh)"`
@@ -161,14 +172,13 @@ func (l launch) ofShell() (command, inputs string) {
 	}
 	// The interpreter is found first, as an input may be called PATH.
 	command = fmt.Sprintf("set -- %s\n. %s\nexec \"$@\" ", interpreter, shell.Quote(l.inputsFile))
-	if len(l.outputs) == 0 || !shellName.MatchString(strings.Join(runner.Interpreter(l.text), " ")) {
+	if len(l.outputs) == 0 || !isShell(runner.Interpreter(l.text)) {
 		return command + shell.Quote(l.script), inputs
 	}
 	var keep strings.Builder
 	for _, name := range l.outputs {
-		if variableName.MatchString(name) {
-			fmt.Fprintf(&keep, `[ -z "${%[1]s+set}" ] || printf '%%s\000%%s\000' %[1]s "$%[1]s"; `, name)
-		}
+		fmt.Fprintf(&keep, `[ -z "${%[1]s+set}" ] || printf '%%s\000%%s\000' %[2]s "$%[1]s"; `,
+			variableName(name), shell.Quote(name))
 	}
 	// A script may set a trap of its own, and then still run to its end.
 	wrapper := fmt.Sprintf(`cfy_keep() { { %s:; } >%s; } 2>/dev/null; trap cfy_keep EXIT; . "$0"; `+
@@ -187,7 +197,7 @@ func (l launch) ofPython() (command, inputs string) {
 		interpreter = fmt.Sprintf(`"$(%s -c 'import sys; print(sys.executable)' 2>/dev/null || %s`,
 			shell.Quote(strings.Fields(stated)...), strings.TrimPrefix(interpreter, `"$(`))
 	}
-	arguments := shell.Quote(append([]string{"-u", "-c", pythonLauncher, l.script, l.inputsFile, l.outputsFile}, l.outputs...)...)
+	arguments := append([]string{"-u", "-c", pythonLauncher, l.script, l.inputsFile, l.outputsFile}, l.outputs...)
 	return fmt.Sprintf("python=%s || { echo \"$(uname -n) has no Python\" >&2; exit 127; }\nexec \"$python\" %s",
-		interpreter, arguments), value.SpacedJSON(variables)
+		interpreter, shell.Quote(arguments...)), value.SpacedJSON(variables)
 }

@@ -1,0 +1,4 @@
+#!/bin/sh
+set -eu
+folder=$(mktemp -d)
+echo "The site is in $folder"

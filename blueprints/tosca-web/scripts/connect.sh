@@ -1,0 +1,2 @@
+#!/bin/sh
+printf 'http://%s:%s/' "$address" "$port" >/opt/example/counter.url

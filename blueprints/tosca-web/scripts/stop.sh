@@ -1,0 +1,2 @@
+#!/bin/sh
+systemctl disable --now "$name"
