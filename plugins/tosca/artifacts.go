@@ -154,7 +154,7 @@ func (j *job) deploy(ctx context.Context) error {
 	for i, given := range cloud.Object(j.call.Inputs).Objects(artifactsInput) {
 		a := readArtifact(given)
 		err := j.once(ctx, fmt.Sprint("artifact ", i), func() error {
-			return j.onHost(ctx, "the copy of "+a.file, j.properties.Object(hostProperty), true, func(h host) error {
+			return j.onHost(ctx, "the copy of "+a.file, j.ownHost(), true, func(h host) error {
 				placed, err := j.place(ctx, h, a)
 				j.private[deployedKey] = append(j.private.List(deployedKey), value.List(placed)...)
 				return err
@@ -174,7 +174,7 @@ func (j *job) withdraw(ctx context.Context) error {
 	if len(files) == 0 {
 		return nil
 	}
-	return j.onHost(ctx, what, j.properties.Object(hostProperty), true, func(h host) error {
+	return j.onHost(ctx, what, j.ownHost(), true, func(h host) error {
 		if err := h.write(ctx, "files", strings.NewReader(strings.Join(files, "\x00"))); err != nil {
 			return err
 		}

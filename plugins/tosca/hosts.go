@@ -1,28 +1,20 @@
 package tosca
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"net"
-	"os"
-	"path"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/fabric/remote"
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
-	"github.com/cfy-go/cfy-go/plugins/internal/runfolder"
 	"github.com/cfy-go/cfy-go/plugins/internal/runner"
-	"github.com/cfy-go/cfy-go/plugins/internal/shell"
 )
 
 // host is a machine with a private folder for one run.
@@ -40,6 +32,20 @@ type host interface {
 
 // maxOutputs bounds the file in which a script leaves its outputs.
 const maxOutputs = 8 << 20
+
+// hostKey is the private property that tells how the instance's host was last reached.
+const hostKey = "tosca.host"
+
+func isReachable(access cloud.Object) bool { return access == nil || len(access.List("addresses")) > 0 }
+
+// ownHost says how to reach the instance's host, also after an update that has left nothing more to run there.
+func (j *job) ownHost() cloud.Object {
+	access := j.properties.Object(hostProperty)
+	if !isReachable(access) && j.private[hostKey] != nil {
+		return j.private.Object(hostKey)
+	}
+	return access
+}
 
 // onHost gives use the host that access leads to. What is taken down is passed over if its server is gone. own tells
 // that this is the instance's host.
@@ -62,6 +68,9 @@ func (j *job) onHost(ctx context.Context, what string, access cloud.Object, own 
 		return err
 	}
 	defer h.close()
+	if own && access != nil {
+		j.private[hostKey] = map[string]any(access)
+	}
 	return use(h)
 }
 
@@ -121,150 +130,4 @@ func final(err error) error {
 		return plugins.Fatal(err)
 	}
 	return err
-}
-
-// manager is this machine.
-type manager struct {
-	call *plugins.Call
-	run  *runfolder.Folder
-}
-
-const runHere = "run scripts on the manager's machine"
-
-func openManager(call *plugins.Call) (host, error) {
-	if err := call.Confinement.Refuse(runHere); err != nil {
-		return nil, err
-	}
-	run, err := runfolder.New(runner.Base())
-	return manager{call, run}, err
-}
-
-func (m manager) folder() string { return m.run.Path }
-
-func (m manager) close() { m.run.Remove() }
-
-func (m manager) write(_ context.Context, name string, content io.Reader) error {
-	name = path.Join(m.folder(), name)
-	if err := os.MkdirAll(path.Dir(name), 0o700); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o700)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(file, content)
-	return errors.Join(err, file.Close())
-}
-
-func (m manager) read(_ context.Context, name string) ([]byte, error) {
-	file, err := os.Open(path.Join(m.folder(), name))
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, maxOutputs+1))
-}
-
-func (m manager) execute(ctx context.Context, name, text string) error {
-	_, err := runner.NewSession(m.call).RunHere(ctx, &runner.Script{Name: name, File: "launch", Content: []byte(text)})
-	return final(err)
-}
-
-// guest is a machine that is reached by SSH.
-type guest struct {
-	call   *plugins.Call
-	client *remote.Client
-	target remote.Target
-	sudo   bool
-	// keeper removes the folder when its input ends, as it also does if the link dies.
-	keeper *remote.Process
-	dir    string
-	// made holds the folders within dir.
-	made map[string]bool
-}
-
-// keeperProgram takes what goes before a command that is to run as the scripts do.
-const keeperProgram = `run=$(mktemp -d "${TMPDIR:-/tmp}/cfy-run-XXXXXXXX") || exit
-trap 'cd /; %s rm -rf "$run"' EXIT
-trap exit HUP PIPE TERM
-printf '\ncfy-ready %%s\n' "$run"
-read -r _
-`
-
-func (g *guest) makeFolder(ctx context.Context) (err error) {
-	prefix := ""
-	if g.sudo {
-		prefix = "sudo -n"
-	}
-	if g.keeper, err = g.client.Start(fmt.Sprintf(keeperProgram, prefix)); err != nil {
-		return err
-	}
-	defer context.AfterFunc(ctx, g.keeper.Close)()
-	const longestGreeting = 1 << 20
-	last := ""
-	for lines := bufio.NewScanner(io.LimitReader(g.keeper.Stdout, longestGreeting)); lines.Scan(); {
-		last = cmp.Or(strings.TrimSpace(lines.Text()), last)
-		if dir, ready := strings.CutPrefix(last, "cfy-ready "); ready {
-			g.dir, g.made = dir, map[string]bool{".": true}
-			return nil
-		}
-	}
-	complaint, _ := io.ReadAll(io.LimitReader(g.keeper.Stderr, 2000))
-	return fmt.Errorf("preparing a folder on %s: %s", g.target, cmp.Or(strings.TrimSpace(string(complaint)), last))
-}
-
-func (g *guest) folder() string { return g.dir }
-
-func (g *guest) close() {
-	g.keeper.Stdin.Close()
-	_, _ = io.Copy(io.Discard, g.keeper.Stdout) // which ends when the folder has gone
-	g.client.Close()
-}
-
-func (g *guest) write(ctx context.Context, name string, content io.Reader) error {
-	if folder := path.Dir(name); !g.made[folder] {
-		if _, err := g.ask(ctx, "mkdir -p "+shell.Quote(path.Join(g.dir, folder))); err != nil {
-			return err
-		}
-		g.made[folder] = true
-	}
-	return g.client.Write(ctx, path.Join(g.dir, name), 0o700, content)
-}
-
-func (g *guest) read(ctx context.Context, name string) ([]byte, error) {
-	return g.ask(ctx, fmt.Sprintf("head -c %d %s", maxOutputs+1, shell.Quote(path.Join(g.dir, name))))
-}
-
-// ask returns what a command of our own prints.
-func (g *guest) ask(ctx context.Context, text string) ([]byte, error) {
-	stdout, stderr := &bounded{room: maxOutputs + 1}, &bounded{room: 2000}
-	code, err := g.client.Run(ctx, remote.Command{Text: text, Stdout: stdout, Stderr: stderr})
-	if err == nil && code != 0 {
-		err = fmt.Errorf("on %s: %s", g.target, bytes.TrimSpace(stderr.kept))
-	}
-	return stdout.kept, err
-}
-
-// bounded keeps the beginning of what is written to it.
-type bounded struct {
-	kept []byte
-	room int
-}
-
-func (b *bounded) Write(p []byte) (int, error) {
-	b.kept = append(b.kept, p[:min(len(p), b.room-len(b.kept))]...)
-	return len(p), nil
-}
-
-func (g *guest) execute(ctx context.Context, name, text string) error {
-	session := runner.NewSession(g.call)
-	code, err := g.client.Run(ctx, remote.Command{
-		Text: text, Sudo: g.sudo, Stdout: session.Output.Stdout, Stderr: session.Output.Stderr,
-	})
-	if err != nil {
-		session.Output.Flush()
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	_, err = session.Outcome(name, code)
-	return final(err)
 }

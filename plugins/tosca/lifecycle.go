@@ -59,10 +59,17 @@ func (j *job) publish() {
 
 func (j *job) create(ctx context.Context) error {
 	self := j.call.Self
-	delete(j.private, leftKey)
+	if j.call.Operation == cloud.CreateOperation && j.call.Memo["boot"] == nil {
+		j.forget() // a heal may have given up on the delete
+	}
 	j.publish()
-	// Each installation has another id, by which what lives in it can tell that it has to follow.
-	self.Runtime[plan.ResourceID] = fmt.Sprintf("%.8x", sha256.Sum256([]byte(self.Mark+j.call.Execution)))
+	if self.Runtime[plan.ResourceID] == nil {
+		// Each installation has another id, by which what lives in it can tell that it has to follow.
+		self.Runtime[plan.ResourceID] = fmt.Sprintf("%.8x", sha256.Sum256([]byte(self.Mark+j.call.Execution)))
+	}
+	if err := j.once(ctx, "boot", func() error { return j.awaitBoot(ctx) }); err != nil {
+		return err
+	}
 	if err := j.mount(ctx, j.properties.Objects(mountsProperty)); err != nil {
 		return err
 	}
@@ -76,9 +83,23 @@ func (j *job) create(ctx context.Context) error {
 	return nil
 }
 
+// awaitBoot lets cloud-init finish on a new server, as it holds the package manager's locks.
+func (j *job) awaitBoot(ctx context.Context) error {
+	const what = "the wait for cloud-init"
+	if !j.ownHost().Flag("sudo") || !j.call.Self.Types.Is("tosca.nodes.Compute") {
+		return nil
+	}
+	return j.onHost(ctx, what, j.ownHost(), true, func(h host) error {
+		return h.execute(ctx, what, "timeout 600 cloud-init status --wait >/dev/null 2>&1; true")
+	})
+}
+
 func (j *job) update(ctx context.Context) error {
 	delete(j.private, leftKey)
 	j.publish()
+	if !isReachable(j.properties.Object(hostProperty)) {
+		return nil // what is mounted stays so
+	}
 	return j.mount(ctx, j.properties.Objects(mountsProperty))
 }
 
@@ -141,9 +162,13 @@ func (j *job) delete(ctx context.Context) error {
 			return err
 		}
 	}
+	j.forget()
+	return nil
+}
+
+func (j *job) forget() {
 	clear(j.call.Self.Runtime)
 	maps.DeleteFunc(j.private, func(key string, _ any) bool { return strings.HasPrefix(key, "tosca.") })
-	return nil
 }
 
 // excuse turns a failure that no retry would mend into a warning, if it is to be lenient.

@@ -49,7 +49,7 @@ func (j *job) undoLinks(ctx context.Context, lenient bool) error {
 		for len(link.List("steps")) > 0 {
 			s := readStep(link.Objects("steps")[0])
 			s.outputs = nil
-			host, atTarget := j.properties.Object(hostProperty), s.on == onTarget
+			host, atTarget := j.ownHost(), s.on == onTarget
 			if atTarget {
 				host = link.Object("host")
 			}
@@ -85,5 +85,5 @@ func (j *job) hostFor(s step) cloud.Object {
 	if s.on == onTarget {
 		return cloud.Object(j.call.Target.Properties).Object(hostProperty)
 	}
-	return j.properties.Object(hostProperty)
+	return j.ownHost()
 }

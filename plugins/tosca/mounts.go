@@ -32,7 +32,7 @@ func (j *job) mount(ctx context.Context, wanted []cloud.Object) error {
 	if len(going)+len(wanted) == 0 {
 		return nil
 	}
-	return j.onHost(ctx, "the mounting of volumes", j.properties.Object(hostProperty), true, func(h host) error {
+	return j.onHost(ctx, "the mounting of volumes", j.ownHost(), true, func(h host) error {
 		for _, mount := range slices.Backward(going) {
 			if err := h.execute(ctx, "unmounting "+mount.Text("location"), withMount(unmountProgram, mount)); err != nil {
 				return err

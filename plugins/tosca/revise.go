@@ -1,6 +1,8 @@
 package tosca
 
 import (
+	"slices"
+
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
@@ -22,6 +24,8 @@ func (reviser) Resides(node *plan.Node) bool {
 
 func (reviser) HaltFunction() string { return haltFunction }
 
+var reconfiguring = []string{attributesProperty, mountsProperty, flavorProperty, phasesProperty, readsProperty}
+
 // Remedy takes nothing for a node's own property, which reaches a script only as an input.
 func (r reviser) Remedy(change plugins.Change) plugins.Remedy {
 	switch path := change.Path; {
@@ -33,7 +37,7 @@ func (r reviser) Remedy(change plugins.Change) plugins.Remedy {
 		return plugins.Replace
 	case path[0] == flavorProperty && (change.Old == nil || change.New == nil):
 		return plugins.Nothing // the host has got its first script, or lost its last
-	case path[0] == attributesProperty, path[0] == mountsProperty, path[0] == flavorProperty, path[0] == readsProperty:
+	case slices.Contains(reconfiguring, path[0]):
 		return plugins.InPlace
 	}
 	return plugins.Nothing

@@ -30,6 +30,8 @@ type step struct {
 	inputs             map[string]any
 	// outputs has, for each, the keyword of the instance and the runtime property that keep it.
 	outputs cloud.Object
+	// attributes goes before the name of one of its node's or relationship's to give the runtime property.
+	attributes string
 }
 
 func readStep(inputs cloud.Object) step {
@@ -37,7 +39,7 @@ func readStep(inputs cloud.Object) step {
 	s := step{
 		name: script.Text("name"), language: script.Text("language"), on: script.Text("on"),
 		primary: readArtifact(script), timeout: time.Duration(script.Number("timeout")) * time.Second,
-		inputs: ownInputs(inputs), outputs: script.Object("outputs"),
+		inputs: ownInputs(inputs), outputs: script.Object("outputs"), attributes: script.Text("attributes"),
 	}
 	for _, dependency := range script.Objects("dependencies") {
 		s.dependencies = append(s.dependencies, readArtifact(dependency))
@@ -75,7 +77,7 @@ func (j *job) run(ctx context.Context) error {
 			return err
 		}
 		// Inputs are evaluated at each invocation, and those that follow may read the outputs.
-		if !ran && len(s.outputs) > 0 && (i+1 < len(steps) || j.call.Inputs[undoInput] != nil) {
+		if !ran && (len(s.outputs) > 0 || s.language == "ansible") && (i+1 < len(steps) || j.call.Inputs[undoInput] != nil) {
 			return plugins.Wait(24*time.Hour, "the outputs of %s to be read", s.name)
 		}
 	}
@@ -108,11 +110,12 @@ func (j *job) perform(ctx context.Context, s step, access cloud.Object) error {
 
 var errTimeout = errors.New("the timeout has passed")
 
-// keep stores outputs where the step says. A playbook that is told nothing sets its node's attributes, as in xOpera.
+// keep stores outputs where the step says. A playbook that is told nothing sets attributes by name, as in xOpera.
 func (j *job) keep(s step, outputs map[string]any) {
-	if len(s.outputs) == 0 && j.call.Source == nil {
-		delete(outputs, plan.ResourceID)
-		maps.Copy(j.call.Self.Runtime, outputs)
+	for name, output := range outputs {
+		if len(s.outputs) == 0 && s.attributes+name != plan.ResourceID {
+			j.call.Self.Runtime[s.attributes+name] = output
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.outputs)) {
 		destination, holder := value.Strings(s.outputs[name]), j.call.Self

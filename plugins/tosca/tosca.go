@@ -4,10 +4,12 @@
 // Beside a node's own properties, the compiler gives it these:
 //
 //	//place       what it lives in, with which it is replaced
-//	//host        how its host is reached: addresses, user, key, sudo and machine. With none, that is this machine
+//	//host        how its host is reached: addresses, user, key, sudo and machine. It has no addresses if
+//	              nothing is run there, and is absent for this machine
 //	//attributes  the runtime properties that it is to have
 //	//mounts      the volume and the location of each file system that it mounts
 //	//flavor      its server's, a change of which restarts that
+//	//phases      which of configure and start it has
 //	//needs       the languages in which its operations run on this machine
 //	//reads       what its operations read of other nodes, for an update to compare
 //
@@ -35,6 +37,7 @@ const (
 	attributesProperty = "//attributes"
 	mountsProperty     = "//mounts"
 	flavorProperty     = "//flavor"
+	phasesProperty     = "//phases"
 	needsProperty      = "//needs"
 	readsProperty      = "//reads"
 

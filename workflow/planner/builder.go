@@ -71,6 +71,8 @@ type chain struct {
 	stage []graph.TaskID
 	// ran finds the task of each node operation, for those who wait for one.
 	ran map[string]graph.TaskID
+	// lodgers are the residents in the instance that an update has yet to come to, targets first.
+	lodgers []plan.InstanceID
 }
 
 func (b *builder) begin(record *model.Instance, state lifecycle.State) *chain {

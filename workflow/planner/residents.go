@@ -101,14 +101,31 @@ func (j *judge) addNewTargets(v *verdict, node *plan.Node) {
 	}
 }
 
-// residentsOf returns the generations that live in an instance and that an update has moved on from, each before
-// those that it is linked to.
-func (b *builder) residentsOf(container *model.Instance) (residents []*model.Instance) {
-	within := selection{container.ID: true}
-	b.healer().addContents(within)
-	for _, record := range slices.Backward(targetsFirst(b.topology)) {
-		if within[record.ID] && record.ID != container.ID && record.Basis != nil && !record.State.Absent() &&
-			resides(b.facts, record.Basis.Node) {
+// lodge lists a resident that has a turn with each instance that it lives in.
+func (s *succession) lodge(t *turn) {
+	if t.present.State.Absent() || !resides(s.facts, t.wanted) {
+		return
+	}
+	after := s.judge.after.Topology
+	for outer := containerOf(after, t.present); outer != nil; outer = containerOf(after, outer) {
+		s.lodgers[outer.ID] = append(s.lodgers[outer.ID], t.present.ID)
+	}
+}
+
+// containerOf returns nil for an instance that is in no other.
+func containerOf(t *topology.Topology, record *model.Instance) *model.Instance {
+	for _, link := range record.Links {
+		if t.NodeOf(record.ID).Relationships[link.Relationship].Types.Is(plan.ContainedIn) {
+			return t.Record(link.Target)
+		}
+	}
+	return nil
+}
+
+// residents returns the generations that still live in the chain's instance, each before those that it is linked to.
+func (c *chain) residents() (residents []*model.Instance) {
+	for _, id := range slices.Backward(c.lodgers) {
+		if record := c.topology.Record(id); record.Basis != nil && !record.State.Absent() {
 			residents = append(residents, record)
 		}
 	}
@@ -124,7 +141,7 @@ func asRetired(present *model.Instance) *model.Instance {
 
 // clearOut deletes a resident's generation that has just been retired, after those that live in it.
 func (c *chain) clearOut() {
-	residents := c.residentsOf(c.record)
+	residents := c.residents()
 	if len(residents) > 0 {
 		c.edit(&graph.Edit{Retire: recordIDs(residents)})
 	}
@@ -135,7 +152,7 @@ func (c *chain) clearOut() {
 
 // evict halts what lives on a host whose generation has been retired. A rollback brings them back with an update.
 func (c *chain) evict() {
-	for _, record := range c.residentsOf(c.record) {
+	for _, record := range c.residents() {
 		retired := topology.RetiredID(record)
 		c.edit(&graph.Edit{
 			Retire: []plan.InstanceID{record.ID},

@@ -30,7 +30,9 @@ type succession struct {
 	skipped selection
 	// displacing holds the hosts whose residents may have to leave.
 	displacing selection
-	problems   []error
+	// lodgers holds the residents that have turns, by each instance that they live in, targets first.
+	lodgers  map[plan.InstanceID][]plan.InstanceID
+	problems []error
 }
 
 type turn struct {
@@ -45,6 +47,7 @@ type turn struct {
 func (u *updater) makeSuccessorsFirst(edit *graph.Edit) error {
 	s := &succession{
 		updater: u, edit: edit, changedKind: map[plan.InstanceID]need{}, skipped: selection{}, displacing: selection{},
+		lodgers: map[plan.InstanceID][]plan.InstanceID{},
 	}
 	edit.Rebase = map[plan.InstanceID]*graph.Basis{}
 	s.retireAtSwitch()
@@ -181,6 +184,7 @@ func (s *succession) assess(record *model.Instance) error {
 	if !record.State.Absent() {
 		s.edit.Rebase[record.ID] = s.basisOf(s.whole.Record(record.ID))
 	}
+	s.lodge(t)
 	s.checkFixedHoldings(t, asked)
 	s.previewTurn(t, unmade)
 	return nil
@@ -294,7 +298,9 @@ func (s *succession) postpone(t *turn) {
 	if !t.wanted.IsParent() {
 		options.Reinstall = nil
 	}
-	continuation := graph.Continuation{Kind: graph.Decide, Parameters: options.Parameters(), Limits: limits{id: t.most()}}
+	continuation := graph.Continuation{
+		Kind: graph.Decide, Parameters: options.Parameters(), Limits: limits{id: t.most()}, Instances: s.lodgers[id],
+	}
 	switch expected := t.expected().remedy; {
 	case t.restores():
 	case t.present.State != lifecycle.Started, expected == plugins.Replace:

@@ -40,6 +40,7 @@ func (b *builder) decide(id plan.InstanceID, continuation *graph.Continuation) e
 		return err
 	}
 	c := b.begin(record, "")
+	c.lodgers = continuation.Instances
 	c.enact(v, yields)
 	c.end("")
 	return nil

@@ -149,19 +149,16 @@ func (j *judge) resolve(record *model.Instance, node *plan.Node) (*plan.Node, []
 func (j *judge) fateFor(reader *model.Instance, node plan.NodeID) fate {
 	t := j.after.Topology
 	for reader != nil && j.fates[node] != steady && len(t.InstancesOf(node)) > 1 {
-		var container *model.Instance
 		var linked []fate
 		for _, link := range reader.Links {
-			if relationship := t.NodeOf(reader.ID).Relationships[link.Relationship]; relationship.Target == node {
+			if t.NodeOf(reader.ID).Relationships[link.Relationship].Target == node {
 				linked = append(linked, j.instanceFates[link.Target])
-			} else if relationship.Types.Is(plan.ContainedIn) {
-				container = t.Record(link.Target)
 			}
 		}
 		if linked != nil {
 			return slices.Max(linked)
 		}
-		reader = container
+		reader = containerOf(t, reader)
 	}
 	return j.fates[node]
 }

@@ -20,10 +20,10 @@ func (l cloud) build() {
 	var servers []*machine
 	for _, n := range l.all {
 		switch {
-		case n.Types.Is(computeType) && n.machine.origin == inCloud:
+		case n.isMachine() && n.machine.origin == inCloud:
 			n.machine.server = &server{}
 			servers = append(servers, n.machine)
-		case n.Types.Is(computeType):
+		case n.isMachine():
 			l.reach(n.machine)
 		case n.ours(volumeType):
 			l.volume(n)

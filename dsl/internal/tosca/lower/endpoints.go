@@ -2,7 +2,6 @@ package lower
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/internal/tosca/service"
@@ -74,11 +73,17 @@ func (l servers) securityGroups(m *machine) []*plan.Node {
 		}}
 	})}
 	var rules []any
-	open := func(rule map[string]any) {
-		if !slices.ContainsFunc(rules, func(other any) bool { return value.Equal(other, rule) }) {
-			rules = append(rules, rule)
+	type opening struct {
+		portRange
+		to *network
+	}
+	opened := map[opening]bool{}
+	open := func(ports portRange, to *network) {
+		if !opened[opening{ports, to}] {
+			rules, opened[opening{ports, to}] = append(rules, ports.rule(to.cidr, to.ethertype)), true
 		}
 	}
+	world := &network{cidr: anywhere, ethertype: "IPv4"}
 	for _, n := range m.residents {
 		for _, endpoint := range inOrder(n.Capabilities) {
 			if !endpoint.Types.Is(endpointType) {
@@ -87,11 +92,11 @@ func (l servers) securityGroups(m *machine) []*plan.Node {
 			inward := endpoint.Types.Is(endpointType+".Database") || endpoint.Types.Is(endpointType+".Admin")
 			for _, ports := range portsOf(endpoint) {
 				if isPublic(endpoint) || !inward && l.read[attribute{m.compute, publicAddress}] {
-					open(ports.rule(anywhere, "IPv4"))
+					open(ports, world)
 					continue
 				}
 				for _, nic := range m.nics {
-					open(ports.rule(nic.cidr, nic.ethertype))
+					open(ports, nic.network)
 				}
 			}
 		}

@@ -34,29 +34,13 @@ func published(n *plan.Node, path ...any) any {
 // readPublished gives null for what is not there yet.
 func readPublished(e *expr.Env, args any) (any, error) {
 	path := args.([]any)
-	v, _ := e.Attribute(nearest(e, plan.NodeID(value.Text(path[0]))), value.Text(path[1]))
+	instance := e.InstanceOf(plan.NodeID(value.Text(path[0])))
+	if instance == nil {
+		return nil, nil
+	}
+	v, _ := e.Attribute(instance.ID, value.Text(path[1]))
 	for i := 2; i < len(path) && v != nil; i++ {
 		v, _ = expr.Step(v, path[:i+1])
 	}
 	return value.Clone(v), nil
-}
-
-// nearest returns the instance of a node that the reader is linked to, or else what contains the reader.
-func nearest(e *expr.Env, node plan.NodeID) plan.InstanceID {
-	if all := e.Scope.InstancesOf(node); len(all) == 1 {
-		return all[0].ID
-	}
-	for reader := e.Scope.Instance(e.Subject.Self); reader != nil; {
-		var container *plan.Instance
-		for _, link := range reader.Links {
-			relationship := e.Scope.Node(reader.Node).Relationships[link.Relationship]
-			if relationship.Target == node {
-				return link.Target
-			} else if relationship.Types.Is(plan.ContainedIn) {
-				container = e.Scope.Instance(link.Target)
-			}
-		}
-		reader = container
-	}
-	return ""
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl/internal/tosca/service"
-	"github.com/cfy-go/cfy-go/dsl/plan"
-	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
 const (
@@ -43,27 +41,33 @@ type machine struct {
 	*server
 }
 
-func originOf(compute *node) origin {
-	if nonEmpty(compute.Attributes[privateAddress]) != nil || nonEmpty(compute.Attributes[publicAddress]) != nil {
-		return existing
-	}
-	create := compute.operation("create")
-	if create == nil {
-		return inCloud
-	}
+// machineOf returns nil for a node that is no Compute, or one that is installed on another as software is.
+func machineOf(n *node) *machine {
 	tellsAddress := func(d service.Destination) bool { return d.Property == privateAddress || d.Property == publicAddress }
-	if slices.ContainsFunc(inOrder(create.Outputs), tellsAddress) || languageOf(create.Primary) == ansible {
-		return selfMade
+	switch create := n.operation("create"); {
+	case !n.Types.Is(computeType):
+		return nil
+	case nonEmpty(n.Attributes[privateAddress]) != nil || nonEmpty(n.Attributes[publicAddress]) != nil:
+		return &machine{compute: n, origin: existing}
+	case create == nil:
+	case slices.ContainsFunc(inOrder(create.Outputs), tellsAddress):
+		return &machine{compute: n, origin: selfMade}
+	case slices.ContainsFunc(n.Relationships, isHosting):
+		return nil
+	case languageOf(create.Primary) == ansible:
+		return &machine{compute: n, origin: selfMade}
 	}
-	return inCloud
+	return &machine{compute: n, origin: inCloud}
 }
+
+// isMachine tells a Compute that has a machine of its own.
+func (n *node) isMachine() bool { return n.machine != nil && n.machine.compute == n }
 
 // findHosts gives each node its container and its machine.
 func (l *lowering) findHosts() {
 	for _, n := range l.all {
-		if n.Types.Is(computeType) {
-			n.machine = &machine{compute: n, origin: originOf(n)}
-		} else if i := slices.IndexFunc(n.Relationships, isHosting); i >= 0 {
+		n.machine = machineOf(n)
+		if i := slices.IndexFunc(n.Relationships, isHosting); i >= 0 && n.machine == nil {
 			n.container = l.byID[n.Relationships[i].Target]
 		}
 	}
@@ -85,7 +89,8 @@ func (l *lowering) findHosts() {
 		state[n] = visited
 	}
 	for _, n := range l.all {
-		if visit(n); n.machine != nil {
+		visit(n)
+		if n.machine != nil {
 			n.machine.residents = append(n.machine.residents, n)
 		}
 	}
@@ -103,12 +108,10 @@ const (
 	onManager site = "manager"
 )
 
+// siteOf has a machine that makes itself also started, stopped and deleted from outside.
 func (n *node) siteOf(operation service.Operation) site {
-	if operation.Host == "ORCHESTRATOR" || n.machine == nil {
-		return onManager
-	}
-	makes := operation.Role == service.Standard && (operation.Name == "create" || operation.Name == "delete")
-	if n.machine.compute == n && n.machine.origin == selfMade && makes {
+	if operation.Host == "ORCHESTRATOR" || n.machine == nil ||
+		n.isMachine() && n.machine.origin == selfMade && operation.Host == "" {
 		return onManager
 	}
 	return onSelf
@@ -127,61 +130,6 @@ func siteBetween(source, target *node, operation service.Operation) site {
 		return onTarget
 	}
 	return onSource
-}
-
-// survey finds the machines that operations need, and the attributes that are read.
-func (l *lowering) survey(outputs map[string]plan.Output) {
-	for _, output := range outputs {
-		l.noteReads(output.Value.V, nil)
-	}
-	for _, n := range l.all {
-		own := map[string]*node{service.Self: n}
-		l.noteReads([]any{n.Properties, n.Attributes}, own)
-		for _, operation := range n.Operations {
-			l.noteReads(operation.Inputs, own)
-			if n.siteOf(operation) == onSelf {
-				n.machine.scripted = true
-			}
-		}
-		for _, artifact := range n.Artifacts {
-			if artifact.DeployPath != "" && n.machine != nil {
-				n.machine.scripted = true
-			}
-		}
-		for _, relationship := range n.Relationships {
-			l.surveyRelationship(n, relationship)
-		}
-	}
-}
-
-func (l *lowering) surveyRelationship(source *node, relationship service.Relationship) {
-	target := l.byID[relationship.Target]
-	for _, operation := range relationship.Operations {
-		source.related, target.related = true, true
-		l.noteReads(operation.Inputs, map[string]*node{service.Source: source, service.Target: target})
-		switch siteBetween(source, target, operation) {
-		case onSource:
-			source.machine.scripted = true
-		case onTarget:
-			target.machine.scripted = true
-		default:
-		}
-	}
-}
-
-func (l *lowering) noteReads(v any, keywords map[string]*node) {
-	eachRead(v, func(_ *value.Call, of, name string) {
-		l.read[attribute{cmp.Or(keywords[of], l.byID[plan.NodeID(of)]), name}] = true
-	})
-}
-
-// eachRead visits the calls in v that read an attribute, of a node or of what a keyword stands for.
-func eachRead(v any, visit func(call *value.Call, of, name string)) {
-	value.Walk(v, func(call *value.Call) {
-		if args, _ := call.Args.([]any); call.Name == service.GetAttribute && len(args) >= 2 {
-			visit(call, value.Text(args[0]), value.Text(args[1]))
-		}
-	})
 }
 
 // reach says how to get to a machine that is not ours to make.
@@ -207,7 +155,7 @@ func (l *lowering) reach(m *machine) {
 	if m.origin == selfMade {
 		m.access["machine"] = idOf(compute.planned)
 	}
-	if m.scripted && m.origin == existing && (m.access["user"] == nil || m.access["key"] == nil) {
+	if _, known := m.public.(string); known && m.scripted && (m.access["user"] == nil || m.access["key"] == nil) {
 		l.obstacle(compute.Pos, "%q is an existing host, and nothing says how to log in to it", compute.ID).
 			Hint = "give the inputs ssh_user and ssh_private_key, or for this machine the address localhost"
 	}

@@ -7,6 +7,7 @@ package lower
 import (
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
@@ -72,8 +73,9 @@ type node struct {
 	related bool
 	// published holds the expressions of the attributes that the orchestrator sets.
 	published map[string]any
-	// group is the scaling group that it is copied with, or "".
-	group string
+	// group is the scaling group that it is copied with, or "". It counts that of the container once it is placed.
+	group  string
+	placed bool
 }
 
 // Plan lowers a service. Settings are the values given for Inputs. What cannot be deployed is reported as an
@@ -88,12 +90,16 @@ func Plan(s *service.Service, settings value.Map, request frontend.Request, repo
 		byID: make(map[plan.NodeID]*node, len(s.Nodes)), taken: make(map[string]bool, len(s.Nodes)),
 		shared: map[string]*plan.Node{}, digests: map[string]string{}, read: map[attribute]bool{},
 	}
-	maps.Copy(l.plan.Workflows, s.Workflows)
+	for name, workflow := range s.Workflows {
+		if name != "install" && name != "uninstall" {
+			l.plan.Workflows[name] = workflow
+		}
+	}
 	for _, n := range s.Nodes {
 		l.declare(n)
 	}
 	l.findHosts()
-	l.survey(s.Outputs)
+	l.survey(s)
 	l.cloud().build()
 	l.scaler().build(s.Policies)
 	l.relate()
@@ -143,11 +149,22 @@ var needsImplementing = []string{
 func (l *lowering) checkImplemented(n *node) {
 	deploys := func(a service.Artifact) bool { return a.DeployPath != "" }
 	if !slices.ContainsFunc(needsImplementing, n.Types.Is) || n.Types.Is(computeType) || n.Types.Is(volumeType) ||
-		len(n.Operations) > 0 || n.related || slices.ContainsFunc(slices.Collect(maps.Values(n.Artifacts)), deploys) {
+		len(n.Operations) > 0 || n.related || n.holdsData() || slices.ContainsFunc(slices.Collect(maps.Values(n.Artifacts)), deploys) {
 		return
 	}
 	l.obstacle(n.Pos, "nothing implements %q, which is a %s", n.ID, n.Types.Type()).
 		Hint = "give it a create operation, or a template that substitutes it"
+}
+
+// holdsData tells a component of no particular kind whose attributes the template gives, so that nothing has to set them.
+func (n *node) holdsData() bool {
+	kind := slices.Index(n.Types, "tosca.nodes.SoftwareComponent")
+	if kind < 0 || kind+1 == len(n.Types) || strings.HasPrefix(n.Types[kind+1], "tosca.nodes.") {
+		return false
+	}
+	return slices.ContainsFunc(slices.Collect(maps.Keys(n.Attributes)), func(name string) bool {
+		return name != "state" && !strings.HasPrefix(name, "tosca_") && n.Attributes[name] != nil
+	})
 }
 
 // operation returns one of a node's lifecycle, or nil.

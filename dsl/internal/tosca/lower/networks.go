@@ -116,7 +116,7 @@ func (l networks) port(n *node) {
 		switch target := l.byID[r.Target]; {
 		case target.network != nil:
 			on = target.network
-		case target.Types.Is(computeType) && target.machine.server != nil:
+		case target.isMachine() && target.machine.server != nil:
 			bound = target.machine
 		case target.Types.Is(computeType), target.Types.Is(networkType):
 			l.obstacle(r.Pos, "the port %q cannot be on %q, which cfy-go does not make", n.ID, target.ID)

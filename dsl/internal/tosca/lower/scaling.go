@@ -36,10 +36,16 @@ func (l scaler) build(policies []service.Policy) {
 		}
 	}
 	for _, n := range l.all {
-		for outer := n.container; outer != nil && n.group == ""; outer = outer.container {
-			n.group = outer.group
-		}
+		n.inheritGroup()
 	}
+}
+
+func (n *node) inheritGroup() {
+	if n.group == "" && n.container != nil && !n.placed {
+		n.container.inheritGroup()
+		n.group = n.container.group
+	}
+	n.placed = true
 }
 
 func (l scaler) takesEffect(policy service.Policy) bool {
@@ -124,7 +130,7 @@ func (l scaler) group(name string, pos diag.Pos, counts plan.Counts, targets []p
 // members returns the outermost nodes of the plan that a copy of a unit takes.
 func (l scaler) members(unit *node, group string) (members []string) {
 	switch m := unit.machine; {
-	case unit.Types.Is(computeType) && m.server != nil:
+	case unit.isMachine() && m.server != nil:
 		for _, attached := range m.attached {
 			if attached.group = group; attached.Properties["volume_id"] != nil || attached.Properties["ip_address"] != nil {
 				l.obstacle(attached.Pos, "%q is scaled with %q, so it cannot have a fixed volume_id or ip_address",
@@ -137,7 +143,7 @@ func (l scaler) members(unit *node, group string) (members []string) {
 	case unit.resource != nil:
 		l.obstacle(unit.Pos, "%q cannot be scaled: of a cloud's resources, only a Compute can", unit.ID)
 		return nil
-	case unit.Types.Is(computeType) && m.origin == existing && m.public != localhost:
+	case unit.isMachine() && m.origin == existing && m.public != localhost:
 		l.obstacle(unit.Pos, "%q cannot be scaled, as it is an existing host", unit.ID)
 		return nil
 	default:

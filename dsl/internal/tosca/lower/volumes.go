@@ -80,7 +80,7 @@ func (l cloud) attach(m *machine) {
 }
 
 func (l cloud) checkAttachments(n *node) {
-	if n.Types.Is(computeType) && n.machine.server != nil {
+	if n.isMachine() && n.machine.server != nil {
 		return
 	}
 	for _, r := range l.attachments(n) {
