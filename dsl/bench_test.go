@@ -49,6 +49,33 @@ policies: {units: {type: cloudify.policies.scaling, targets: [unit], properties:
 	}
 }
 
+// BenchmarkRequirements has half of the nodes find their targets among the other half, in each way that there is.
+func BenchmarkRequirements(b *testing.B) {
+	const types = `tosca_definitions_version: tosca_2_0
+capability_types: {Socket: {}}
+node_types:
+  Panel: {properties: {name: {type: string}, volts: {type: integer}}, capabilities: {socket: Socket}}
+  Lamp: {requirements: [power: {capability: Socket, node: Panel}]}
+service_template:
+  node_templates:
+`
+	for way, target := range map[string]string{
+		"name":   "p#",
+		"equal":  "{node_filter: {$equal: [{$get_property: [SELF, TARGET, name]}, n#]}}",
+		"shared": "{node_filter: {$less_than: [{$get_property: [SELF, TARGET, volts]}, 1]}}",
+	} {
+		for _, count := range []int{1000, 10000} {
+			var text strings.Builder
+			for i := range count / 2 {
+				fmt.Fprintf(&text, "    p%d: {type: Panel, properties: {name: n%[1]d, volts: %[1]d}}\n", i)
+				fmt.Fprintf(&text, "    l%d: {type: Lamp, requirements: [power: %s]}\n", i,
+					strings.ReplaceAll(target, "#", fmt.Sprint(i)))
+			}
+			b.Run(fmt.Sprint(way, "/", count), func(b *testing.B) { benchmarkCompile(b, types+text.String()) })
+		}
+	}
+}
+
 func BenchmarkNodes(b *testing.B) {
 	for _, count := range []int{100, 1000, 10000} {
 		var text strings.Builder

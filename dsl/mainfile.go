@@ -20,7 +20,8 @@ const UsualMainFile = "blueprint.yaml"
 const maxExamined = 64
 
 // FindMain returns the main file of a blueprint that names none. That is UsualMainFile, or the one that
-// the archive names, or else the one blueprint or template, among those nearest to the top, that no template or environment uses.
+// the archive names, or else the one blueprint or template, among those nearest to the top, that no
+// template or environment uses.
 func FindMain(ctx context.Context, files fs.FS) (string, error) {
 	if _, err := fs.Stat(files, UsualMainFile); err == nil {
 		return UsualMainFile, nil

@@ -23,6 +23,8 @@ type Report struct {
 	seen     map[identity]bool
 	kept     map[Severity]int
 	failures int
+	// obstacles counts the warnings that are Undeployable, which have a limit of their own.
+	obstacles int
 	// withheld holds the lines that have a secret, as positions with no column.
 	withheld map[Pos]bool
 }
@@ -90,6 +92,10 @@ func (r *Report) Add(d Diagnostic) *Diagnostic {
 	id := identity{d.Pos, d.Message}
 	if r.seen[id] || (r.kept[d.Severity] >= maxReported && (d.Severity == Error || d.Code == "")) {
 		return &d
+	} else if d.Code == Undeployable {
+		if r.obstacles++; r.obstacles > maxReported {
+			return &d
+		}
 	}
 	r.seen[id] = true
 	r.kept[d.Severity]++

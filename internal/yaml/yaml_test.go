@@ -115,3 +115,18 @@ func TestAColonNeedsNoSpaceBeforeAFlowCollection(t *testing.T) {
 		t.Errorf("got %s, %v; want %s", value.SpacedJSON(got), err, want)
 	}
 }
+
+func TestTOSCA2IsYAML12(t *testing.T) {
+	const values = "values: [no, 010, 0o10, 1e3, 1_000, 12:30, True, ~]\n"
+	for version, want := range map[string]string{
+		"tosca_simple_yaml_1_3": `[false, 8, "0o10", "1e3", 1000, 750, true, null]`,
+		"tosca_2_0":             `["no", 10, 8, 1000.0, "1_000", "12:30", true, null]`,
+	} {
+		v, err := yaml.Decode("", []byte("tosca_definitions_version: "+version+"\n"+values))
+		if err != nil {
+			t.Fatal(err)
+		} else if got := value.SpacedJSON(v.(map[string]any)["values"]); got != want {
+			t.Errorf("%s: got %s, want %s", version, got, want)
+		}
+	}
+}

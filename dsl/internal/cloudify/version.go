@@ -52,7 +52,7 @@ func (c *compiler) versionOf(root *yaml.Node) (version, bool) {
 	found := slices.Index(names, c.Text(field))
 	if isText && found < 0 {
 		c.Errorf(shape.At(field), "%q is not a known version of the language", stated).Hint = fmt.Sprintf(
-			"the versions are %s to %s", dsl10, dsl15)
+			"the versions are %s to %s, tosca_simple_yaml_1_0 to 1_3, and tosca_2_0", dsl10, dsl15)
 	}
 	return version(found), found >= 0
 }

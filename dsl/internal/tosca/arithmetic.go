@@ -115,10 +115,11 @@ func addArithmetic(all expr.Functions) {
 	}
 	all["sum"] = folding("numbers, or scalars of one type", 1, many, alike((*big.Rat).Add))
 	all["difference"] = folding("two numbers, or two scalars of one type", 2, 2, alike((*big.Rat).Sub))
-	all["product"] = folding("numbers, of which the first may be a scalar", 1, many, func(sum *quantity, next quantity) error {
-		if sum.Mul(sum.Rat, next.Rat); next.of != nil {
+	all["product"] = folding("a number or a scalar, and numbers", 1, many, func(sum *quantity, next quantity) error {
+		if next.of != nil {
 			return errArguments
 		}
+		sum.Mul(sum.Rat, next.Rat)
 		return nil
 	})
 	dividing := func(apply func(sum *quantity, by *big.Rat)) expr.Function {

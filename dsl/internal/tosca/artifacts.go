@@ -74,7 +74,8 @@ func (s *scope) artifactOf(t term, n *node) service.Artifact {
 		return ""
 	}
 	a := service.Artifact{
-		DeployPath: text("deploy_path"), Checksum: text("checksum"), ChecksumAlgorithm: text("checksum_algorithm"), Pos: t.Pos,
+		DeployPath: text("deploy_path"), Checksum: text("checksum"), ChecksumAlgorithm: text("checksum_algorithm"),
+		Pos: t.Pos,
 	}
 	written := text("file")
 	of := r.find(artifactKind, text("type"))
@@ -86,8 +87,8 @@ func (s *scope) artifactOf(t term, n *node) service.Artifact {
 	}
 	s.used.note(of)
 	if a.Types = of.types(); of != nil && len(of.properties.names) > 0 {
-		properties := e.slots(&of.properties, "property", "the artifact "+quoted(written)).assign(r, definition.Find("properties"))
-		properties.require(t.Pos)
+		properties := e.slots(&of.properties, "property", "the artifact "+quoted(written))
+		properties.assign(r, definition.Find("properties")).require(t.Pos)
 		a.Properties = properties.all()
 	} else {
 		a.Properties, _ = plain(e.value(t.part(definition.Get("properties")))).(map[string]any)

@@ -1,8 +1,6 @@
 package tosca
 
 import (
-	"slices"
-
 	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/internal/tosca/service"
 	"github.com/cfy-go/cfy-go/dsl/plan"
@@ -80,11 +78,12 @@ func (c *composer) substitute(made *service.Node, n *node, inner *scope) {
 	}
 	var unmapped []service.Relationship
 	for _, r := range made.Relationships {
-		if !slices.ContainsFunc(inner.mappings.requirements, func(m requirementMapping) bool { return m.requirement == r.Requirement }) {
-			if unmapped = append(unmapped, dependency(r)); len(r.Operations) > 0 {
-				n.scope.obstacle(r.Pos, "%s does not map the requirement %q, whose operations would not run", inner.file.at,
-					r.Requirement)
-			}
+		if len(r.Operations) > 0 {
+			n.scope.obstacle(r.Pos, "%q is substituted, so the operations of its requirement %q would not run", n.id,
+				r.Requirement)
+		}
+		if !inner.mappings.passesOn(r.Requirement) {
+			unmapped = append(unmapped, dependency(r))
 		}
 	}
 	*made = service.Node{
@@ -101,12 +100,14 @@ func (c *composer) node(n *node) *service.Node {
 	n.checkRequired()
 	made := &service.Node{
 		ID: n.id, Types: n.of.types(), Properties: s.ownMap(self, n.properties.all()),
-		Attributes: s.ownMap(self, n.attributes.all()), Operations: c.operations(s, self, &n.interfaces), Pos: n.entry.Pos,
+		Attributes: s.ownMap(self, n.attributes.all()), Pos: n.entry.Pos,
+		Operations:   s.ownOperations(self, s.operations(self, &n.interfaces)),
 		Capabilities: map[string]service.Capability{}, Artifacts: map[string]service.Artifact{},
 	}
 	for name, offered := range n.capabilities.all() {
 		offered.attributes.all()
-		made.Capabilities[name] = service.Capability{Types: offered.of.types(), Properties: s.ownMap(self, offered.properties.all())}
+		properties := s.ownMap(self, offered.properties.all())
+		made.Capabilities[name] = service.Capability{Types: offered.of.types(), Properties: properties}
 	}
 	for name, artifact := range n.artifacts.all() {
 		made.Artifacts[name] = s.artifactOf(*artifact, n)
@@ -131,16 +132,13 @@ func (c *composer) relationship(r *relationship) service.Relationship {
 		made.Capability = actual.capability.name
 	}
 	self := place{relationship: &actual}
-	made.Properties, made.Operations = s.ownMap(self, r.properties.all()), s.operations(place{relationship: r}, &r.interfaces)
-	for _, o := range made.Operations {
-		s.ownMap(self, o.Inputs)
-	}
+	made.Properties = s.ownMap(self, r.properties.all())
+	made.Operations = s.ownOperations(self, s.operations(place{relationship: r}, &r.interfaces))
 	c.finishing = append(c.finishing, func() { keepWanted(made.Operations, self, r.wantedOutputs) })
 	return made
 }
 
-func (c *composer) operations(s *scope, self place, interfaces *table[interfaceDefinition]) []service.Operation {
-	all := s.operations(self, interfaces)
+func (s *scope) ownOperations(self place, all []service.Operation) []service.Operation {
 	for _, o := range all {
 		s.ownMap(self, o.Inputs)
 	}

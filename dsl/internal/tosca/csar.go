@@ -72,7 +72,7 @@ func (Language) Entry(ctx context.Context, files fs.FS) (string, error) {
 	for _, entry := range entries[:min(len(entries), maxExamined)] {
 		data, _ := source.Location{Files: files, Path: entry.Name()}.Read(ctx, nil)
 		f := file{root: yaml.Parse(entry.Name(), data, nil, &diag.Report{})}
-		if template := f.template().Value; isTOSCA(f.root) && template != nil && template.Get("substitution_mappings") == nil {
+		if isTOSCA(f.root) && f.hasOwnService() {
 			services = append(services, entry.Name())
 		}
 	}

@@ -129,7 +129,9 @@ func (r definitionReader) readScale(t *entityType, n *yaml.Node) {
 	}
 }
 
-func (r definitionReader) readMultipliers(e yaml.Entry, inherited map[string]float64, of *entityType) map[string]float64 {
+func (r definitionReader) readMultipliers(
+	e yaml.Entry, inherited map[string]float64, of *entityType,
+) map[string]float64 {
 	all := map[string]float64{}
 	maps.Copy(all, inherited)
 	for _, entry := range r.Entries(e) {
@@ -159,7 +161,7 @@ func (r definitionReader) checkCanonical(t *entityType, stated yaml.Entry) {
 	case len(s.units) == 0:
 		r.Errorf(t.entry.Pos, "the scalar type %q needs units", t.name)
 	case len(ones) == 0:
-		r.Errorf(t.entry.Pos, "the scalar type %q needs a unit, and if it has prefixes a prefix, whose multiplier is 1", t.name)
+		r.Errorf(t.entry.Pos, "the scalar type %q needs a unit whose multiplier, with its prefix, is 1", t.name)
 	case s.canonical == "" && len(ones) > 1:
 		r.Errorf(t.entry.Pos, "%q needs a canonical_unit, as %s all have the multiplier 1", t.name, strings.Join(ones, ", "))
 	case s.canonical == "":

@@ -53,6 +53,8 @@ type evaluation struct {
 	self  place
 	// subject is what $value means, in a validation clause.
 	subject *any
+	// expected is the type that the value is to have, or nil. If it is a scalar, it gives its units to arguments.
+	expected *entityType
 	// parameters are the inputs of the workflow, if this is within one.
 	parameters *fields
 	// trial tells that a node is being tried against a filter, so that it may lack what is asked for.
@@ -132,7 +134,7 @@ func (e *evaluation) call(name string, written term, pos diag.Pos) any {
 	if query, isQuery := c.query(); isQuery {
 		result = query(args)
 	} else if _, isPure := pureFunctions()[name]; isPure {
-		result = c.apply(callPrefix+name, args)
+		result = c.apply(callPrefix+name, c.withUnits(args))
 	} else if written.in.checkCall(name, len(args), pos, e.report) && e.scope != nil {
 		service.Obstacle(e.report, pos, "the function %q is the template's own, and cfy-go runs only the built-in ones", name)
 	}
@@ -154,6 +156,17 @@ type invocation struct {
 func (c invocation) fail(hint, format string, args ...any) any {
 	c.report.Errorf(c.pos, c.name+": "+format, args...).Hint = hint
 	return unknown
+}
+
+func (c invocation) withUnits(args []any) []any {
+	for i := 0; i < len(args) && c.expected != nil && c.expected.scale != nil; i++ {
+		if text, isText := args[i].(string); isText {
+			if _, err := c.expected.scale.amount(text); err == nil {
+				args[i] = typed{text, c.expected}
+			}
+		}
+	}
+	return args
 }
 
 // apply calls a pure function, or leaves that for run time.

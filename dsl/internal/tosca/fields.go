@@ -110,13 +110,14 @@ func (r definitionReader) readField(e yaml.Entry, inherited *field, as use) *fie
 
 // refines tells a definition with a mistake in it from a value of the inherited type.
 func refines(n *yaml.Node, inherited *field) bool {
-	of := inherited.schema.of
 	if _, _, isCall := callIn(term{n, &file{version: two}}); isCall || !isMapping(n) {
 		return false
 	}
-	return of != nil && of.primitive != "" && of.primitive != "map" && slices.ContainsFunc(n.Entries, func(e yaml.Entry) bool {
-		return slices.Contains(definitionKeys(), e.Key)
-	})
+	return !inherited.schema.takesMapping() && either(n, definitionKeys()...).Value != nil
+}
+
+func (s *schema) takesMapping() bool {
+	return s.of == nil || s.of.primitive == "" || s.of.primitive == "map"
 }
 
 func (r definitionReader) readValues(f *field, n *yaml.Node) {
@@ -151,9 +152,7 @@ func (r definitionReader) readSchema(e yaml.Entry, inherited *schema) *schema {
 	if e.Value.IsNull() {
 		return inherited
 	}
-	if isText(e.Value) {
-		e.Value = &yaml.Node{Kind: yaml.Mapping, Entries: []yaml.Entry{{Key: "type", Pos: e.Pos, Value: e.Value}}}
-	}
+	e = longForm(e, "type")
 	r.keys(e, []string{"type", "validation", "key_schema", "entry_schema"}, "constraints", "required", "default")
 	if inherited == nil {
 		r.Require(e, "type")

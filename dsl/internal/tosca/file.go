@@ -37,6 +37,11 @@ type repository struct {
 // template returns the section that holds the file's service template, which may be absent.
 func (f *file) template() yaml.Entry { return either(f.root, "service_template", "topology_template") }
 
+// hasOwnService tells that the file has a service template, and one that is not meant to stand for a node.
+func (f *file) hasOwnService() bool {
+	return f.template().Value != nil && f.template().Value.Get("substitution_mappings") == nil
+}
+
 // readSections checks the top of a file, and notes what it defines.
 func (r reader) readSections() {
 	allowed := []string{versionKey, "dsl_definitions", "repositories", "imports"}
@@ -68,9 +73,8 @@ func (r reader) readSections() {
 
 func (r reader) checkProfileAndAnchors() {
 	// A profile may come with templates that implement its types.
-	template := r.template()
-	if r.Text(r.root.Find("profile")) != "" && template.Value != nil && template.Value.Get("substitution_mappings") == nil {
-		r.Errorf(template.Pos, "a file that defines a profile cannot have a service template too")
+	if r.Text(r.root.Find("profile")) != "" && r.hasOwnService() {
+		r.Errorf(r.template().Pos, "a file that defines a profile cannot have a service template too")
 	}
 	for _, entry := range r.Entries(r.root.Find("dsl_definitions")) {
 		if !entry.Value.Anchored {

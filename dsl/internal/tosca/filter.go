@@ -1,7 +1,6 @@
 package tosca
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
@@ -86,8 +85,8 @@ func (e *evaluation) judge(filter term, n *node) (v verdict) {
 			name, found := strings.TrimPrefix(f.capability+"."+f.property, "."), f.read(n, filter.in)
 			v.note(found != nil, func() string { return "has no value for " + name })
 			for i := 0; i < len(f.clauses) && found != nil; i++ {
-				result := trial.test(f.clauses[i], found)
-				v.note(trial.failedOr(result), func() string { return fmt.Sprintf("fails the filter: %s must %s", name, f.clauses[i].demand()) })
+				result := trial.failedOr(trial.test(f.clauses[i], found))
+				v.note(result, func() string { return "fails the filter: " + name + " must " + f.clauses[i].demand() })
 			}
 		}
 		return v

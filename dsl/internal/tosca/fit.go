@@ -48,7 +48,9 @@ func (e *evaluation) fit(t term, s *schema, what string) any {
 	if !e.spend(e.budget.Spend(t.Scalar), t.Pos, e.report) {
 		return unknown
 	} else if _, _, isCall := callIn(t); isCall {
-		v := e.value(t)
+		typing := *e
+		typing.expected = s.of
+		v := typing.value(t)
 		if v == nil || s.of == nil && len(s.clauses) == 0 {
 			return v
 		}

@@ -116,7 +116,8 @@ func (l *loader) locate(r reader, reference, from yaml.Entry, chain []diag.Pos) 
 func beside(r reader, reference yaml.Entry, missing source.Location) source.Location {
 	written := path.Clean(textOf(reference.Value))
 	neighbour := r.at.Join(path.Base(written))
-	if folder := path.Base(path.Dir(r.at.Path)); !neighbour.IsFile() || folder != "." && folder != path.Base(path.Dir(written)) {
+	folder := path.Base(path.Dir(r.at.Path))
+	if !neighbour.IsFile() || folder != "." && folder != path.Base(path.Dir(written)) {
 		return missing
 	}
 	r.Warnf(shape.At(reference), "there is no %s, so %s is imported", missing, neighbour)

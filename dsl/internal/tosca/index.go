@@ -27,7 +27,10 @@ func (s *scope) indexed() *nodeIndex {
 	if s.index != nil {
 		return s.index
 	}
-	index := &nodeIndex{s.nodes(), map[string][]*node{}, map[string][]*node{}, map[string]answer{}, map[string]map[any][]*node{}}
+	index := &nodeIndex{
+		all: s.nodes(), byType: map[string][]*node{}, byCapability: map[string][]*node{},
+		answers: map[string]answer{}, byValue: map[string]map[any][]*node{},
+	}
 	add := func(lists map[string][]*node, of *entityType, n *node) {
 		for _, name := range of.types() {
 			if list := lists[name]; len(list) == 0 || list[len(list)-1] != n {

@@ -61,7 +61,9 @@ func interfaceNamed(all *table[interfaceDefinition], name string, in *file) (str
 }
 
 // readInterfaces returns inherited with what e adds and refines.
-func (r definitionReader) readInterfaces(e yaml.Entry, inherited table[interfaceDefinition], at level) table[interfaceDefinition] {
+func (r definitionReader) readInterfaces(
+	e yaml.Entry, inherited table[interfaceDefinition], at level,
+) table[interfaceDefinition] {
 	entries := r.named(e)
 	if len(entries) == 0 {
 		return inherited

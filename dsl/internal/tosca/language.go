@@ -44,7 +44,8 @@ func (Language) Files(ctx context.Context, request frontend.Request) []string {
 func (Language) HiddenInputs(root *yaml.Node) map[string]*yaml.Node {
 	hidden := map[string]*yaml.Node{}
 	for _, input := range (&file{root: root}).template().Value.Get("inputs").Pairs() {
-		if input.Value.Get("metadata").Get("hidden").Value() == true || strings.HasSuffix(textOf(input.Value.Get("type")), "Credential") {
+		isCredential := strings.HasSuffix(textOf(input.Value.Get("type")), "Credential")
+		if isCredential || input.Value.Get("metadata").Get("hidden").Value() == true {
 			hidden[input.Key] = input.Value.Get("default")
 		}
 	}

@@ -105,7 +105,8 @@ const maxListed = 20_000
 
 // under lists the files in a folder, but for hidden ones.
 func (l layout) under(folder string) (names []string) {
-	_ = fs.WalkDir(l.main.Files, folder, func(name string, entry fs.DirEntry, err error) error { // what is unreadable is missed later
+	// What is unreadable is reported if the template turns out to need it.
+	_ = fs.WalkDir(l.main.Files, folder, func(name string, entry fs.DirEntry, err error) error {
 		switch hidden := name != folder && err == nil && strings.HasPrefix(entry.Name(), "."); {
 		case len(names) >= maxListed:
 			return fs.SkipAll

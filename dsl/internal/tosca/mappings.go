@@ -42,6 +42,11 @@ func (m mappings) leavesOpen(n *node, name string) bool {
 	})
 }
 
+// passesOn tells whether a requirement of the substituted node is mapped.
+func (m mappings) passesOn(name string) bool {
+	return slices.ContainsFunc(m.requirements, func(m requirementMapping) bool { return m.requirement == name })
+}
+
 // mappingReader checks a template's substitution_mappings against the type that they are for.
 type mappingReader struct {
 	*scope

@@ -101,7 +101,7 @@ func (t *nodeTemplate) isSelected() bool {
 		t.scope.version != two && t.entry.Value.Get("node_filter") != nil)
 }
 
-// copies returns the template's nodes. The first has the template's name, so that none is renamed when the count changes.
+// copies returns the template's nodes. The first has the template's name, so a new count renames none.
 func (t *nodeTemplate) copies() []*node {
 	s := t.scope
 	if t.counting {
@@ -119,12 +119,13 @@ func (t *nodeTemplate) copies() []*node {
 
 func (t *nodeTemplate) count() int {
 	stated := either(t.entry.Value, "count", "instance_count")
+	low, high := t.scope.readRange(t.entry.Value.Find("occurrences"), 0, unbounded)
 	if stated.Value.IsNull() {
-		return 1
+		return int(min(max(low, 1), maxNodes+1))
 	}
 	count, known := t.scope.at(place{}).count(t.scope.term(stated.Value), "the count of "+quoted(t.entry.Key))
 	t.scope.vague = t.scope.vague || !known
-	if low, high := t.scope.readRange(t.entry.Value.Find("occurrences"), 0, unbounded); known && (count < low || count > high) {
+	if known && (count < low || count > high) {
 		t.scope.Errorf(shape.At(stated), "the count of %q is outside its occurrences", t.entry.Key)
 	}
 	return int(min(count, maxNodes+1))

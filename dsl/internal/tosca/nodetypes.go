@@ -46,7 +46,8 @@ func (r definitionReader) readNodeType(t *entityType, n *yaml.Node) {
 // longForm spells out a definition that is only a name, as the value of key.
 func longForm(e yaml.Entry, key string) yaml.Entry {
 	if !e.Value.IsNull() && !isMapping(e.Value) {
-		e.Value = &yaml.Node{Kind: yaml.Mapping, Pos: e.Value.Pos, Entries: []yaml.Entry{{Key: key, Pos: e.Pos, Value: e.Value}}}
+		only := yaml.Entry{Key: key, Pos: e.Pos, Value: e.Value}
+		e.Value = &yaml.Node{Kind: yaml.Mapping, Pos: e.Value.Pos, Entries: []yaml.Entry{only}}
 	}
 	return e
 }
@@ -63,7 +64,7 @@ func (r definitionReader) readCapability(e yaml.Entry, inherited *capabilityDefi
 	}
 	if of := r.completed(r.typeOf(capabilityKind, n.Find("type"))); of != nil && of != c.of {
 		if r.version == two && !of.is(c.of) {
-			r.Errorf(shape.At(n.Find("type")), "the capability %q is of type %s, and %s does not derive from that", e.Key, c.of, of)
+			r.Errorf(n.Get("type").Pos, "the capability %q is of type %s, and %s does not derive from that", e.Key, c.of, of)
 		}
 		var was traits
 		if c.of != nil {

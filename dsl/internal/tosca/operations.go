@@ -8,7 +8,6 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/internal/tosca/service"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
-	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
 // inputsOf returns an operation's inputs, with those of its interface.
@@ -59,7 +58,7 @@ func (s *scope) implement(o *service.Operation, implementation term, self place)
 	if self.relationship != nil {
 		n = self.relationship.source
 	}
-	primary, dependencies := r.checkImplementation(yaml.Entry{Key: "implementation", Pos: implementation.Pos, Value: implementation.Node})
+	primary, dependencies := r.checkImplementation(implementation.entry("implementation"))
 	if !primary.Value.IsNull() {
 		o.Primary = s.artifactOf(implementation.part(primary.Value), n)
 	}
@@ -83,31 +82,17 @@ func (s *scope) destinations(o *operationDefinition, self place) map[string]serv
 		}
 		path, _ := s.at(self).value(output.mapping).([]any)
 		call := invocation{s.at(self), "the output " + quoted(name), output.mapping.Pos, output.mapping.in}
-		found := walk{call, func(at place, name string) (any, bool) {
+		found := walk{invocation: call, noun: "attribute", whole: true, read: func(at place, name string) (any, bool) {
 			properties, attributes := at.slots()
-			if !declares(properties, name) && !declares(attributes, name) {
-				return nil, false
-			}
-			return self.destination(at.holder(name)), true
-		}, "attribute"}.follow(path[:attributeEnd(path)])
-		if to, isFound := found.(service.Destination); isFound && (to.Of == "" || attributeEnd(path) < len(path)) {
-			s.obstacle(output.pos, "the output %q can go only to a whole attribute of SELF, SOURCE or TARGET", name)
-		} else if isFound {
+			return self.destination(at.holder(name)), declares(properties, name) || declares(attributes, name)
+		}}.follow(path)
+		if to, _ := found.(service.Destination); to.Of != "" {
 			all[name] = to
+		} else if !isUnknown(found) {
+			s.obstacle(output.pos, "the output %q can go only to a whole attribute of SELF, SOURCE or TARGET", name)
 		}
 	}
 	return all
-}
-
-// attributeEnd returns the length of a path without the indexes into its attribute.
-func attributeEnd(path []any) int {
-	end := len(path)
-	for ; end > 0; end-- {
-		if _, isName := path[end-1].(string); isName {
-			break
-		}
-	}
-	return end
 }
 
 // destination has no Of if the node is none of those that an operation at p is about.
@@ -132,9 +117,7 @@ func (p place) keywordFor(n *node) string {
 func keepWanted(operations []service.Operation, self place, wanted map[string][]string) {
 	for _, o := range operations {
 		for _, name := range wanted[o.FullName()] {
-			if to, isMapped := o.Outputs[name]; !isMapped || strings.Contains(to.Property, service.OperationOutput(o.FullName(), name)) {
-				o.Outputs[name] = self.destination(self.holder(service.OperationOutput(o.FullName(), name)))
-			}
+			o.Outputs[name] = self.destination(self.holder(service.OperationOutput(o.FullName(), name)))
 		}
 	}
 }

@@ -46,6 +46,8 @@ type walk struct {
 	read func(at place, name string) (v any, found bool)
 	// noun is what is read.
 	noun string
+	// whole has a path that leads into a value give nil.
+	whole bool
 }
 
 func (w walk) follow(path []any) any {
@@ -112,16 +114,12 @@ func (w walk) among(places []place, rest []any, open bool) any {
 	return w.fail("", "there are %d, so none has the index %d", len(places), index)
 }
 
-func relationshipPlaces(all []*relationship, keep func(*relationship) place) (places []place) {
-	for _, r := range all {
-		if at := keep(r); at != (place{}) {
-			places = append(places, at)
-		}
+func placesOf(relationships []*relationship) (places []place) {
+	for _, r := range relationships {
+		places = append(places, place{relationship: r})
 	}
 	return places
 }
-
-func itself(r *relationship) place { return place{relationship: r} }
 
 func (w walk) from(at place, rest []any) any {
 	switch {
@@ -178,12 +176,13 @@ func (w walk) step(at place, rest []any) (v any, isStep bool) {
 			return w.fail(hint(w.report, name, declared.names), "%q has no requirement %q", at.node.id, name), true
 		}
 		f := at.node.fulfil(name)
-		return w.among(relationshipPlaces(f.relationships, itself), rest[2:], f.open), true
+		return w.among(placesOf(f.relationships), rest[2:], f.open), true
 	case at.capability != nil && rest[0] == relationshipWord:
 		at.capability.node.scope.relateAll()
-		return w.among(relationshipPlaces(at.capability.node.incoming, func(r *relationship) place {
-			return place{relationship: map[bool]*relationship{true: r}[r.capability == at.capability]}
-		}), rest[1:], w.scope.vague), true
+		incoming := slices.DeleteFunc(slices.Clone(at.capability.node.incoming), func(r *relationship) bool {
+			return r.capability != at.capability
+		})
+		return w.among(placesOf(incoming), rest[1:], w.scope.vague), true
 	case r == nil:
 		return nil, false
 	}
@@ -205,7 +204,9 @@ func (w walk) step(at place, rest []any) (v any, isStep bool) {
 // that a relationship lacks may be its target's.
 func (w walk) lookUp(at place, rest []any) (v any, found bool) {
 	name := value.Text(rest[0])
-	if v, found = w.read(at, name); found {
+	if v, found = w.read(at, name); found && w.whole && len(rest) > 1 {
+		return nil, true
+	} else if found {
 		return w.into(v, name, rest[1:]), true
 	}
 	var further []place
@@ -219,9 +220,9 @@ func (w walk) lookUp(at place, rest []any) (v any, found bool) {
 			}
 			f := n.fulfil(name)
 			if len(f.relationships) == 0 {
-				return map[bool]any{true: unknown}[f.open], true
+				return w.among(nil, nil, f.open), true
 			}
-			further = relationshipPlaces(f.relationships[:1], itself)
+			further = placesOf(f.relationships[:1])
 		}
 	}
 	return w.lookUpIn(further, rest)

@@ -28,16 +28,16 @@ func (r graphReader) relationshipIndex([]any) any {
 }
 
 func (r graphReader) property(path []any) any {
-	return walk{r.invocation, func(at place, name string) (any, bool) {
+	return walk{invocation: r.invocation, read: func(at place, name string) (any, bool) {
 		if properties, _ := at.slots(); declares(properties, name) {
 			return properties.get(name), true
 		}
 		return nil, false
-	}, "property"}.follow(path)
+	}, noun: "property"}.follow(path)
 }
 
 func (r graphReader) availableAllocation(path []any) any {
-	return walk{r.invocation, func(at place, name string) (any, bool) {
+	return walk{invocation: r.invocation, read: func(at place, name string) (any, bool) {
 		c := at.capability
 		if c == nil || !declares(c.properties, name) {
 			return nil, false
@@ -45,11 +45,11 @@ func (r graphReader) availableAllocation(path []any) any {
 			return r.apply(callPrefix+"difference", []any{c.properties.get(name), taken}), true
 		}
 		return c.properties.get(name), true
-	}, "property"}.follow(path)
+	}, noun: "property"}.follow(path)
 }
 
 func (r graphReader) attribute(path []any) any {
-	return walk{r.invocation, r.attributeAt, "attribute"}.follow(path)
+	return walk{invocation: r.invocation, read: r.attributeAt, noun: "attribute"}.follow(path)
 }
 
 // holder returns the node whose runtime properties keep a place's attribute, and the key.
@@ -89,8 +89,8 @@ func (r graphReader) attributeAt(at place, name string) (any, bool) {
 	} else if mapped, isMapped := n.mappedAttribute(at, name); isMapped {
 		return mapped, true
 	}
-	switch isNormative := declares(attributes, name) && attributes.declared.get(name).pos.File == simpleProfile().at.String(); {
-	case !isNormative:
+	switch {
+	case !declares(attributes, name) || attributes.declared.get(name).pos.File != simpleProfile().at.String():
 	case name == "tosca_name" && at.node != nil:
 		return n.entry.Key, true
 	case name == "tosca_name":
@@ -121,12 +121,12 @@ func (r graphReader) endpointAddress(c *capability) any {
 
 // entity follows a path to its end.
 func (r graphReader) entity(path []any, use func(at place) any) any {
-	return walk{r.invocation, func(at place, name string) (any, bool) {
+	return walk{invocation: r.invocation, read: func(at place, name string) (any, bool) {
 		if name != "" {
 			return nil, false
 		}
 		return use(at), true
-	}, "node"}.follow(path)
+	}, noun: "node"}.follow(path)
 }
 
 func (r graphReader) artifact(args []any) any {
@@ -183,10 +183,18 @@ func (r graphReader) operationOutput(args []any) any {
 			return r.fail(hint(r.report, name, interfaces.names), "there is no interface %q", name)
 		} else if found.operations.get(texts[2]) == nil {
 			return r.fail(hint(r.report, texts[2], found.operations.names), "%q has no operation %q", name, texts[2])
-		} else if *wanted == nil {
+		}
+		operation, o := name+"."+texts[2], found.operations.get(texts[2])
+		if output := o.outputs.get(texts[3]); output != nil && output.mapping.stated() {
+			kept := r.invocation
+			kept.evaluation = r.scope.at(at)
+			return graphReader{kept}.attribute(expr.AsList(kept.value(output.mapping)))
+		} else if !o.implementation.stated() {
+			service.Obstacle(r.report, r.pos, "get_operation_output: %s has no implementation", operation)
+		}
+		if *wanted == nil {
 			*wanted = map[string][]string{}
 		}
-		operation := name + "." + texts[2]
 		(*wanted)[operation] = append((*wanted)[operation], texts[3])
 		n, key := at.holder(service.OperationOutput(operation, texts[3]))
 		return &value.Call{Name: service.GetAttribute, Args: []any{string(n.id), key, nil}, Pos: r.pos}

@@ -21,6 +21,8 @@ func (t term) stated() bool { return t.Node != nil }
 
 func (t term) part(n *yaml.Node) term { return term{n, t.in} }
 
+func (t term) entry(key string) yaml.Entry { return yaml.Entry{Key: key, Pos: t.Pos, Value: t.Node} }
+
 // reader reads the grammar of one file.
 type reader struct {
 	shape.Reader
@@ -142,7 +144,8 @@ func textOf(n *yaml.Node) string {
 
 // hasOnly tells whether n is a mapping with no other keys than these.
 func hasOnly(n *yaml.Node, keys ...string) bool {
-	return isMapping(n) && !slices.ContainsFunc(n.Entries, func(e yaml.Entry) bool { return !slices.Contains(keys, e.Key) })
+	isOther := func(e yaml.Entry) bool { return !slices.Contains(keys, e.Key) }
+	return isMapping(n) && !slices.ContainsFunc(n.Entries, isOther)
 }
 
 // table keeps definitions by name, in the order in which they were first made. The zero table is empty.

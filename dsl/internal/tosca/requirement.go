@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
+	"github.com/cfy-go/cfy-go/dsl/internal/expr"
 	"github.com/cfy-go/cfy-go/dsl/internal/shape"
 	"github.com/cfy-go/cfy-go/internal/yaml"
 )
@@ -29,8 +30,13 @@ type assignment struct {
 // fulfilment is the relationships that one requirement of a node has led to.
 type fulfilment struct {
 	relationships []*relationship
+	targets       map[*node]bool
 	// open tells that some are lacking or unknown, and busy that they are being looked for.
 	open, busy bool
+}
+
+func (d *requirementDefinition) assignment(name string, pos diag.Pos) *assignment {
+	return &assignment{requirementDefinition: d, name: name, at: pos, through: d.relationship}
 }
 
 func (t *nodeTemplate) readAssignment(e yaml.Entry) *assignment {
@@ -46,7 +52,11 @@ func (t *nodeTemplate) readAssignment(e yaml.Entry) *assignment {
 	}
 	e = longForm(e, "node")
 	n := first(s.keys(e, allowed, "occurrences"), &yaml.Node{})
-	a := &assignment{requirementDefinition: definition, name: e.Key, written: n, at: e.Pos, through: definition.relationship}
+	a := definition.assignment(e.Key, e.Pos)
+	a.written = n
+	if directives := n.Find("directives"); len(s.texts(directives)) > 0 && !has(expr.AsList(directives.Value.Value()), "internal") {
+		s.obstacle(directives.Pos, "a requirement can be fulfilled only within the template, as with the directive internal")
+	}
 	a.optional, _ = s.Bool(n.Find("optional"))
 	if least, _ := s.readRange(n.Find("occurrences"), 1, 1); least == 0 {
 		a.optional = n.Get("node") == nil
@@ -103,8 +113,7 @@ func (n *node) fulfil(name string) *fulfilment {
 		return f
 	}
 	if len(assignments) == 0 && definition.least > 0 {
-		implied := &assignment{requirementDefinition: definition, name: name, at: n.entry.Pos, through: definition.relationship}
-		(&search{node: n, assignment: implied, fulfilment: f}).run(definition.least)
+		(&search{node: n, assignment: definition.assignment(name, n.entry.Pos), fulfilment: f}).run(definition.least)
 		return f
 	}
 	var certain, possible int64
@@ -197,7 +206,8 @@ func (s *scope) newRelationship(r *relationship, refinements []term, layers []ya
 	if r.source == nil {
 		e.scope = nil
 	}
-	r.properties, r.attributes = e.slots(&inherited.properties, "property", owner), e.slots(&inherited.attributes, "attribute", owner)
+	r.properties = e.slots(&inherited.properties, "property", owner)
+	r.attributes = e.slots(&inherited.attributes, "attribute", owner)
 	r.interfaces = inherited.interfaces
 	for _, layer := range layers {
 		r.properties.assign(s.reader, layer.Value.Find("properties"))
@@ -234,7 +244,11 @@ func (n *node) relate(a *assignment, target *node, c *capability, f *fulfilment)
 		r.of = simpleProfile().types[relationshipKind].get("Root")
 	}
 	s.newRelationship(r, a.refinements, a.layers)
-	if f.relationships, target.incoming = append(f.relationships, r), append(target.incoming, r); c != nil {
+	if f.targets == nil {
+		f.targets = map[*node]bool{}
+	}
+	f.relationships, f.targets[target], target.incoming = append(f.relationships, r), true, append(target.incoming, r)
+	if c != nil {
 		c.ends++
 	}
 }

@@ -87,8 +87,11 @@ func (s *scope) readOutputDefinitions(e yaml.Entry) fields {
 	outputs := s.readFields(e, fields{}, asOperand)
 	for name, output := range outputs.all() {
 		if mapping := output.mapping; isList(mapping.Node) {
-			key := map[bool]string{true: "$get_attribute", false: "get_attribute"}[s.version == two]
-			output.fixed = mapping.part(longForm(yaml.Entry{Pos: mapping.Pos, Value: mapping.Node}, key).Value)
+			function := "get_attribute"
+			if s.version == two {
+				function = "$" + function
+			}
+			output.fixed = mapping.part(longForm(mapping.entry(name), function).Value)
 		} else if !output.given().stated() {
 			s.Errorf(output.pos, "the output %q needs a value", name)
 		}

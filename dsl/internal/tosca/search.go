@@ -1,8 +1,8 @@
 package tosca
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/internal/expr"
@@ -36,9 +36,8 @@ func (s *search) run(count int64) {
 	}
 	suitable, allocates := s.suitable(candidates), s.written.Get("allocation") != nil
 	// A requirement that is stated again leads to another node, unless only one suits it.
-	related := map[*node]bool{s.node: s.target == nil}
-	for _, r := range s.fulfilment.relationships {
-		related[r.target] = related[r.target] || len(suitable) > 1 || s.optional
+	related := func(n *node) bool {
+		return n == s.node && s.target == nil || s.fulfilment.targets[n] && (len(suitable) > 1 || s.optional)
 	}
 	// The nodes of one template are alike, so any of them will do, and each source begins with another.
 	alike := len(suitable) > 0 && suitable[0].node.nodeTemplate == suitable[len(suitable)-1].node.nodeTemplate
@@ -51,7 +50,7 @@ func (s *search) run(count int64) {
 	}
 	var found []match
 	for i := 0; i < len(suitable) && int64(len(found)) < enough && s.try(); i++ {
-		if m := suitable[(start+i)%len(suitable)]; !related[m.node] && s.hasRoom(m) == "" {
+		if m := suitable[(start+i)%len(suitable)]; !related(m.node) && s.hasRoom(m) == "" {
 			found = append(found, m)
 		}
 	}
@@ -186,7 +185,7 @@ func (s *search) hasRoom(m match) string {
 	}
 	for name, sum := range s.allocations(m) {
 		if m.capability.properties.declared.get(name) == nil {
-			s.node.scope.obstacle(s.at, "the capability %q of %q has no property %q to allocate", m.capability.name, m.node.id, name)
+			s.node.scope.obstacle(s.at, "%s has no property %q to allocate", m.capability.properties.owner, name)
 			continue
 		}
 		capacity := value.Reveal(m.capability.properties.get(name))
@@ -241,15 +240,19 @@ func (s *search) tell(hasCandidates bool, hint, format string, args ...any) {
 
 func (s *search) reportAmbiguous(suitable []match, count int64) {
 	var lines []string
-	suitable = slices.DeleteFunc(slices.Clone(suitable[:min(len(suitable), 1000)]), func(m match) bool { return m.node == s.node })
+	others := len(suitable)
 	for _, m := range suitable[:min(len(suitable), shownCandidates)] {
-		lines = append(lines, quoted(string(m.node.id))+" suits it")
+		if m.node == s.node {
+			others--
+		} else {
+			lines = append(lines, quoted(string(m.node.id))+" suits it")
+		}
 	}
-	s.tell(true, listed(lines, len(suitable))+"\n  name the one that you mean, or narrow it with a node_filter",
+	s.tell(true, listed(lines, others)+"\n  name the one that you mean, or narrow it with a node_filter",
 		"is ambiguous: it needs %d, and more nodes suit it", count)
 }
 
-func (s *search) reportUnfulfilled(candidates []*node, related map[*node]bool, count int64, found int) {
+func (s *search) reportUnfulfilled(candidates []*node, related func(*node) bool, count int64, found int) {
 	var lines []string
 	others, crowded := len(candidates), false
 	for _, n := range candidates {
@@ -260,13 +263,13 @@ func (s *search) reportUnfulfilled(candidates []*node, related map[*node]bool, c
 			break
 		}
 		m, why := s.reason(n)
-		if why == "" && related[n] {
+		if why == "" && related(n) {
 			why = "is its target already"
 		} else if why == "" {
 			why = s.hasRoom(m)
 			crowded = crowded || why != ""
 		}
-		lines = append(lines, quoted(string(n.id))+" "+strings.TrimSpace(map[bool]string{true: "suits it"}[why == ""]+why))
+		lines = append(lines, quoted(string(n.id))+" "+cmp.Or(why, "suits it"))
 	}
 	if crowded {
 		s.tell(false, listed(lines, others), "is not fulfilled: it needs %d, and %d have room for it", count, found)

@@ -37,8 +37,7 @@ func (s *slots) assign(r reader, section yaml.Entry) *slots {
 			r.Errorf(e.Pos, "%s has no %s %q", s.owner, s.noun, e.Key).Hint = hint(r.Report, e.Key, s.declared.names)
 		case f.fixed.stated() && !value.Equal(f.fixed.Value(), e.Value.Value()):
 			r.Errorf(e.Pos, "%s has a fixed value, given at %s, which cannot be changed", s.what(e.Key), f.fixed.Pos)
-		case s.noun == "attribute" && hasOnly(e.Value, "description", "value") &&
-			(f.schema.of == nil || f.schema.of.primitive != "map" && f.schema.of.primitive != ""):
+		case s.noun == "attribute" && hasOnly(e.Value, "description", "value") && !f.schema.takesMapping():
 			s.set(e.Key, r.term(e.Value.Get("value")))
 		default:
 			if f.hidden {
@@ -82,10 +81,14 @@ func (s *slots) get(name string) any {
 	}
 	s.values[name] = pending{}
 	// A clause may read the very property that it is about, so the clauses of this one wait until it is there.
-	v := s.fit(t, &schema{of: f.schema.of, keys: f.schema.keys, entries: f.schema.entries}, s.what(name))
+	what := s.what(name)
+	if t != s.assigned[name] && s.noun != "input" && s.noun != "output" {
+		what = "the default of " + quoted(name) // so that a mistake in it is told once
+	}
+	v := s.fit(t, &schema{of: f.schema.of, keys: f.schema.keys, entries: f.schema.entries}, what)
 	s.values[name] = f.conceal(v)
 	if v != nil && !isUnknown(v) {
-		s.validate(v, f.schema.clauses, s.what(name), t.Pos)
+		s.validate(v, f.schema.clauses, what, t.Pos)
 	}
 	return s.values[name]
 }

@@ -177,8 +177,8 @@ func (s *scope) inherit(n *node, name string, assignments []*assignment, f *fulf
 	if s.outer == nil {
 		return false
 	}
-	a := &assignment{requirementDefinition: n.of.requirements.get(name), name: name, at: n.entry.Pos}
-	if a.through = a.relationship; len(assignments) > 0 && s.bind(assignments[0]) {
+	a := n.of.requirements.get(name).assignment(name, n.entry.Pos)
+	if len(assignments) > 0 && s.bind(assignments[0]) {
 		a = assignments[0]
 	}
 	for i, m := range s.mappings.requirements {

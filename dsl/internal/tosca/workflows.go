@@ -112,7 +112,7 @@ func (r workflowReader) subjects(e yaml.Entry) (all []place) {
 				r.Errorf(shape.At(requirement), "%q has no requirement %q", t.entry.Key, name).Hint = hint(r.Report, name,
 					t.of.requirements.names)
 			default:
-				all = append(all, relationshipPlaces(n.fulfil(name).relationships, itself)...)
+				all = append(all, placesOf(n.fulfil(name).relationships)...)
 			}
 		}
 	}

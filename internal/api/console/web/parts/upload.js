@@ -9,7 +9,7 @@ import { picker } from './picker.js';
 import { go, toggle } from './widgets.js';
 import { start } from './workflows.js';
 
-const archiveSuffix = /\.(zip|tar|tgz|tbz2?|tar\.gz|tar\.bz2)$/i;
+const archiveSuffix = /\.(zip|csar|tar|tgz|tbz2?|tar\.gz|tar\.bz2)$/i;
 
 const isLoose = (files) => files.length === 1 && !files[0].webkitRelativePath;
 const isArchive = (files) => isLoose(files) && archiveSuffix.test(files[0].name);
@@ -34,7 +34,7 @@ export function askUpload() {
 
   const source = picker({
     names: ['folder', 'file'], labels: ['A folder', 'Or files'], onpick,
-    hint: 'A blueprint or a template with the files that it names, or a zip or tar archive of them.',
+    hint: 'A blueprint or a template with the files that it names, or a zip, CSAR or tar archive of them.',
   });
   namedField.hidden = true;
   dialog({
