@@ -8,7 +8,7 @@ import (
 // RunProcedure is the Function of a workflow whose steps are in the plan.
 const RunProcedure = "procedure"
 
-// ParameterCall, with a name as its argument, stands in a procedure for one of the workflow's parameters.
+// ParameterCall stands in a procedure for the workflow's parameter that its argument names.
 const ParameterCall = "(parameter)"
 
 // Procedure is a workflow that is written out as steps. They form no loop.

@@ -243,11 +243,12 @@ func (c invocation) input(args []any) any {
 		return c.fail("", "the arguments must be the name of an input, and perhaps steps into it")
 	}
 	name := value.Text(args[0])
-	if c.parameters != nil && c.parameters.get(name) != nil {
+	switch {
+	case c.parameters != nil && c.parameters.get(name) != nil:
 		return c.into(&value.Call{Name: plan.ParameterCall, Args: name, Pos: c.pos}, name, args[1:])
-	} else if c.scope.declared.get(name) != nil {
+	case c.scope.declared.get(name) != nil:
 		return c.into(c.scope.input(name), name, args[1:])
-	} else if c.parameters != nil {
+	case c.parameters != nil:
 		service.Obstacle(c.report, c.pos, "get_input: neither the workflow nor the template has an input %q", name).
 			Hint = hint(c.report, name, c.parameters.names, c.scope.declared.names)
 		return unknown

@@ -119,11 +119,12 @@ func (r mappingReader) readValues(section yaml.Entry, noun string, declared *fie
 		if items := name.Elements(); len(items) == 1 {
 			name = items[0]
 		}
-		if declared.get(textOf(name)) != nil {
+		switch {
+		case declared.get(textOf(name)) != nil:
 			all = append(all, valueMapping{path, textOf(name), e.Pos})
-		} else if r.version == two {
+		case r.version == two:
 			r.Errorf(shape.At(e), "the template has no %s %q", noun, name.Text).Hint = hint(r.Report, name.Text, declared.names)
-		} else if r.outer != nil && declared.get(e.Key) == nil && name.Kind != yaml.Scalar {
+		case r.outer != nil && declared.get(e.Key) == nil && name.Kind != yaml.Scalar:
 			// Before 1.3 a constant stood for a filter, and a mapping could lead straight into a node.
 			r.obstacle(e.Pos, "%q can be mapped only to an %s", e.Key, noun)
 		}

@@ -57,11 +57,11 @@ func (r reader) keys(e yaml.Entry, allowed []string, earlier ...string) *yaml.No
 	}
 	r.Text(n.Find("description"))
 	for _, item := range r.Entries(n.Find("metadata")) {
-		if isText(item.Value) || item.Value.Kind != yaml.Scalar {
-			continue
-		} else if item.Value.IsNull() {
+		switch {
+		case isText(item.Value) || item.Value.Kind != yaml.Scalar:
+		case item.Value.IsNull():
 			r.Errorf(item.Pos, "the metadata %q has no value", item.Key)
-		} else if item.Key == "template_name" || item.Key == "template_author" {
+		case item.Key == "template_name" || item.Key == "template_author":
 			r.Mismatch(item, "a string")
 		}
 	}

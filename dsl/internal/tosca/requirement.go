@@ -54,7 +54,8 @@ func (t *nodeTemplate) readAssignment(e yaml.Entry) *assignment {
 	n := first(s.keys(e, allowed, "occurrences"), &yaml.Node{})
 	a := definition.assignment(e.Key, e.Pos)
 	a.written = n
-	if directives := n.Find("directives"); len(s.texts(directives)) > 0 && !has(expr.AsList(directives.Value.Value()), "internal") {
+	directives := n.Find("directives")
+	if len(s.texts(directives)) > 0 && !has(expr.AsList(directives.Value.Value()), "internal") {
 		s.obstacle(directives.Pos, "a requirement can be fulfilled only within the template, as with the directive internal")
 	}
 	a.optional, _ = s.Bool(n.Find("optional"))

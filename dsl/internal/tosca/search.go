@@ -133,13 +133,14 @@ func (s *search) capabilityOf(n *node) (found *capability, why string) {
 		name = s.capabilityName
 	}
 	names := n.capabilities.names
-	if n.capabilities.get(name) != nil {
+	switch {
+	case n.capabilities.get(name) != nil:
 		names, wanted = []string{name}, s.capability
-	} else if name != "" && s.node.scope.find(capabilityKind, name) == nil {
+	case name != "" && s.node.scope.find(capabilityKind, name) == nil:
 		return nil, fmt.Sprintf("has no capability %q", name)
-	} else if wanted == nil {
+	case wanted == nil:
 		return nil, ""
-	} else if n.capabilities.get(s.name) != nil {
+	case n.capabilities.get(s.name) != nil:
 		names = append([]string{s.name}, names...)
 	}
 	why = fmt.Sprintf("has no capability of type %s", wanted)
@@ -271,12 +272,13 @@ func (s *search) reportUnfulfilled(candidates []*node, related func(*node) bool,
 		}
 		lines = append(lines, quoted(string(n.id))+" "+cmp.Or(why, "suits it"))
 	}
-	if crowded {
+	switch {
+	case crowded:
 		s.tell(false, listed(lines, others), "is not fulfilled: it needs %d, and %d have room for it", count, found)
-	} else if others == 0 {
+	case others == 0:
 		s.tell(s.target != nil, "add such a node, and name it in the requirement", "is not fulfilled: the template has no %s",
 			s.kindWanted())
-	} else {
+	default:
 		s.tell(true, listed(lines, others), "is not fulfilled: it needs %d, and %d suit it", count, found)
 	}
 }

@@ -149,11 +149,12 @@ func (d *definer) link(t *entityType) {
 func (d *definer) trace(t *entityType) {
 	var line []string
 	for at := t; at != nil; at = at.parent {
-		if at == t && line != nil {
+		switch {
+		case at == t && line != nil:
 			d.report.Errorf(t.entry.Pos, "the %s %q derives from itself: %s", t.kind, t.name, shape.Loop(line, t.name))
-		} else if len(line) > maxDerivation {
+		case len(line) > maxDerivation:
 			d.report.Errorf(t.entry.Pos, "the %s %q has more than the limit of %d ancestors", t.kind, t.name, maxDerivation)
-		} else {
+		default:
 			line = append(line, at.name)
 			continue
 		}

@@ -27,7 +27,9 @@ const (
 // A node's attribute is kept in the runtime property of the same name. The others have these.
 
 // CapabilityAttribute is kept on the node that has the capability.
-func CapabilityAttribute(capability, name string) string { return "capabilities." + capability + "." + name }
+func CapabilityAttribute(capability, name string) string {
+	return "capabilities." + capability + "." + name
+}
 
 // RelationshipAttribute is kept on the source.
 func RelationshipAttribute(requirement, name string) string {
