@@ -29,7 +29,9 @@ func chooseMachine(ctx context.Context, c *choice) error {
 		wanted["ram"] = max(wanted.Number("ram"), image.Number("min_ram"))
 		wanted["disk"] = max(wanted.Number("disk"), image.Number("min_disk"))
 	}
-	flavor, err := c.keep("flavor", map[string]any(wanted), func() (cloud.Object, error) { return c.pickFlavor(ctx, wanted) })
+	flavor, err := c.keep("flavor", map[string]any(wanted), func() (cloud.Object, error) {
+		return c.pickFlavor(ctx, wanted)
+	})
 	if err != nil {
 		return err
 	}

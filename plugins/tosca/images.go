@@ -72,12 +72,13 @@ func (t trait) judge(image cloud.Object, wanted string) (why string, stated bool
 		bounds = "[^0-9]"
 		wanted = strings.TrimSuffix(wanted, ".0")
 	}
+	word := regexp.MustCompile(`(^|[^0-9.]|[a-z]\.)` + regexp.QuoteMeta(wanted) + "($|" + bounds + ")")
 	switch {
 	case has == wanted, t.name == "version" && strings.HasPrefix(has, wanted+"."):
 		return "", true
 	case has != "":
 		return fmt.Sprintf("its %s is %s, not %s", t.field, has, wanted), false
-	case t.inName && !regexp.MustCompile(`(^|[^0-9.]|[a-z]\.)`+regexp.QuoteMeta(wanted)+"($|"+bounds+")").MatchString(name):
+	case t.inName && !word.MatchString(name):
 		return fmt.Sprintf("it has no %s, and no %s in its name", t.field, wanted), false
 	case t.name == "architecture" && !strings.Contains(name, wanted) &&
 		(strings.Contains(name, "x86_64") || strings.Contains(name, "aarch64")):

@@ -102,7 +102,8 @@ func (l servers) securityGroups(m *machine) []*plan.Node {
 		}
 	}
 	if rules != nil {
-		groups = append(groups, l.part(m.compute, "security_group", "OS::Neutron::SecurityGroup", map[string]any{"rules": rules}))
+		properties := map[string]any{"rules": rules}
+		groups = append(groups, l.part(m.compute, "security_group", "OS::Neutron::SecurityGroup", properties))
 	}
 	return groups
 }

@@ -19,7 +19,9 @@ func Functions() expr.Functions {
 			Usage: usage, Accepts: expr.Is[string], Reads: plan.Identity,
 			Live: func(e *expr.Env, node any) (any, error) { return readPublished(e, []any{node, plan.ResourceID}) },
 		},
-		publishedFunction: {Usage: usage, Accepts: expr.ListOf(2, expr.IsAnything), Reads: plan.Attribute, Live: readPublished},
+		publishedFunction: {
+			Usage: usage, Accepts: expr.ListOf(2, expr.IsAnything), Reads: plan.Attribute, Live: readPublished,
+		},
 	}
 }
 

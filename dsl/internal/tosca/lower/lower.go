@@ -149,14 +149,14 @@ var needsImplementing = []string{
 func (l *lowering) checkImplemented(n *node) {
 	deploys := func(a service.Artifact) bool { return a.DeployPath != "" }
 	if !slices.ContainsFunc(needsImplementing, n.Types.Is) || n.Types.Is(computeType) || n.Types.Is(volumeType) ||
-		len(n.Operations) > 0 || n.related || n.holdsData() || slices.ContainsFunc(slices.Collect(maps.Values(n.Artifacts)), deploys) {
+		len(n.Operations) > 0 || n.related || n.holdsData() || slices.ContainsFunc(inOrder(n.Artifacts), deploys) {
 		return
 	}
 	l.obstacle(n.Pos, "nothing implements %q, which is a %s", n.ID, n.Types.Type()).
 		Hint = "give it a create operation, or a template that substitutes it"
 }
 
-// holdsData tells a component of no particular kind whose attributes the template gives, so that nothing has to set them.
+// holdsData tells a component of no particular kind whose attributes the template gives.
 func (n *node) holdsData() bool {
 	kind := slices.Index(n.Types, "tosca.nodes.SoftwareComponent")
 	if kind < 0 || kind+1 == len(n.Types) || strings.HasPrefix(n.Types[kind+1], "tosca.nodes.") {

@@ -125,7 +125,8 @@ func (l networks) port(n *node) {
 	if on == nil {
 		on = l.usual()
 	}
-	l.refuse(n, n.Properties, "a port takes any address of its network, or its ip_address", "ip_range_start", "ip_range_end")
+	l.refuse(n, n.Properties, "a port takes any address of its network, or its ip_address",
+		"ip_range_start", "ip_range_end")
 	address := stated(map[string]any{"subnet": on.subnet, "ip_address": n.Properties["ip_address"]})
 	n.resource = l.part(n, "port", "OS::Neutron::Port", map[string]any{"network": on.id, "fixed_ips": []any{address}})
 	n.published["ip_address"] = published(n.resource, "fixed_ips", int64(0), "ip_address")

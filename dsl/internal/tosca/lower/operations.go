@@ -92,7 +92,8 @@ func (l scripts) step(operation service.Operation, where site) value.Map {
 	maps.Copy(inputs, operation.Inputs)
 	language := languageOf(operation.Primary)
 	if language == "" {
-		l.obstacle(operation.Primary.Pos, "cfy-go cannot run %s, %s", operation.Primary.File, describeType(operation.Primary)).
+		primary := operation.Primary
+		l.obstacle(primary.Pos, "cfy-go cannot run %s, %s", primary.File, describeType(primary)).
 			Hint = "it runs shell scripts, Python scripts and Ansible playbooks"
 	}
 	script := l.file(operation.Primary, inputs)

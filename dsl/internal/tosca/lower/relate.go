@@ -60,7 +60,7 @@ func isPlainDependency(source, target *node, r service.Relationship) bool {
 	return !source.ours(portType) && !source.ours(balancerType) && !r.Types.Is(attachesTo) && !target.ours(networkType)
 }
 
-// awaitWhatIsRead has software wait for the cloud's resources whose attributes it reads, though it may not require them.
+// awaitWhatIsRead has software wait for the cloud's resources whose attributes it reads, required or not.
 func (l *lowering) awaitWhatIsRead(n *node, known map[*node]bool) {
 	if n.resource != nil {
 		return

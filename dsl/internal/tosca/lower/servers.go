@@ -7,9 +7,7 @@ import (
 	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl/internal/source"
-	"github.com/cfy-go/cfy-go/dsl/internal/tosca/service"
 	"github.com/cfy-go/cfy-go/dsl/plan"
-	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
 // server is a machine's part in the cloud.
@@ -40,7 +38,7 @@ func (l servers) build(m *machine) {
 	l.networks().plug(m)
 	keyName, key := l.key(m)
 	m.choice = l.choose(string(compute.ID)+".choice", "machine", compute.Pos, map[string]any{
-		"flavor": l.flavorWanted(compute), "image": l.imageWanted(compute), "login": l.login(m, keyName),
+		"flavor": l.flavorWanted(compute), "image": l.imageWanted(compute), "login": l.login(m),
 	})
 	groups := l.securityGroups(m)
 	var nics []any
@@ -104,12 +102,11 @@ func (l servers) key(m *machine) (name, private any) {
 }
 
 // login says what is to happen if the image does not tell its user.
-func (l servers) login(m *machine, keyName any) string {
-	_, generated := keyName.(*value.Call)
+func (l servers) login(m *machine) string {
 	switch {
 	case l.setting(m.compute, userInput) != nil:
 		return ""
-	case generated:
+	case l.setting(m.compute, keyNameInput) == nil:
 		return "make"
 	case m.scripted:
 		return "refuse"
@@ -223,6 +220,6 @@ func (s *server) primary() nic {
 // isExposed tells that the template wants a machine reached from outside.
 func (l servers) isExposed(m *machine) bool {
 	return l.read[attribute{m.compute, publicAddress}] || slices.ContainsFunc(m.residents, func(n *node) bool {
-		return slices.ContainsFunc(inOrder(n.Capabilities), func(c service.Capability) bool { return isPublic(c) })
+		return slices.ContainsFunc(inOrder(n.Capabilities), isPublic)
 	})
 }
