@@ -94,6 +94,11 @@ func (inv *invocation) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	overlay, err := inv.evaluate(ctx, task.Expressions, task.Subject())
+	if err != nil {
+		return err
+	}
+	maps.Copy(inputs, overlay)
 	maps.Copy(inputs, value.CloneMap(task.Inputs))
 	call := inv.newCall(inputs)
 	if call.Self, err = inv.draft(ctx, self); err != nil {

@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -85,6 +86,7 @@ func (r committer) absorb() []machine.Dispatch {
 		case change.Task != nil:
 			r.reporter().noteTask(change)
 			r.noteSetback(change)
+		case change.IfPresent && r.topology.Record(change.Instance).State.Absent():
 		default:
 			r.topology.Update(change.Instance, func(record *model.Instance) {
 				if record.State != change.State {
@@ -229,7 +231,10 @@ func (r committer) writeEnding(tx *store.Tx, d *store.Deployment, execution *sto
 	execution.Status, execution.Error, execution.Undone, execution.EndedAt = end.status, end.reason, end.undone, time.Now()
 	end.took = execution.EndedAt.Sub(execution.StartedAt)
 	if end.status == store.Terminated && execution.Workflow == UpdateWorkflow {
-		d.Next, d.Unfinished = "", false
+		// A blueprint's own workflow of that name has no such record.
+		if _, err := tx.Revisions().Update(d.DeploymentKey, execution.ID); !errors.Is(err, store.ErrNotFound) {
+			d.Next, d.Unfinished = "", false
+		}
 	}
 	if end.status == store.Terminated && d.Adopting() {
 		r.endAdoption(tx, d, execution)

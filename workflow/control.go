@@ -92,7 +92,7 @@ func CheckResumable(d *store.Deployment, execution *store.Execution) error {
 	case execution.Status == store.Terminated || execution.Status == store.Queued:
 		return refusef(WrongStatus, "execution %s is %s and cannot be resumed", id, execution.Status)
 	case execution.Undone:
-		return refusef(WrongStatus, "execution %s has removed all that it added: start %s again", id, execution.Workflow)
+		return refusef(WrongStatus, "execution %s has removed what it added: start %s again", id, execution.Workflow)
 	case d.Latest != id:
 		return refusef(WrongStatus,
 			"execution %s is not the deployment's latest, so its plan is out of date: start %s again", id, execution.Workflow)

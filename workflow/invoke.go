@@ -37,6 +37,9 @@ func (r *run) invoke(ctx context.Context, dispatch machine.Dispatch) {
 	if errors.Is(outcome.Err, errExpanded) {
 		outcome.Err, outcome.Children, outcome.Nested = nil, inv.children, inv.nests
 	}
+	if errors.Is(outcome.Err, errDeclined) {
+		outcome.Err, outcome.Declined = nil, true
+	}
 	outcome.CutOff = outcome.Err != nil && (r.stopping() || ctx.Err() != nil)
 	changes, err := inv.changes()
 	if err != nil {

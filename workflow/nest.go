@@ -65,6 +65,8 @@ func (inv nester) Evaluate(ctx context.Context, expression any) (any, error) {
 
 func (inv nester) planContinuation(ctx context.Context) error {
 	switch kind := inv.Spec.Continuation.Kind; {
+	case inv.Spec.Continuation.Guard != nil:
+		return inv.run.testGuard(ctx, inv.Spec.Continuation.Guard)
 	case kind == graph.AwaitHook:
 		return inv.awaitHook(ctx)
 	case kind == graph.Restrict:

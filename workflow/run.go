@@ -234,7 +234,7 @@ func (r *run) execute(nudge <-chan struct{}) error {
 		r.machine.Advance(time.Now())
 		dispatches := r.committer().absorb()
 		if r.machine.Idle() {
-			if r.undo() {
+			if r.undo() || r.answerFailures() {
 				continue
 			}
 			return r.finish()
@@ -407,6 +407,7 @@ func (r *run) finish() error {
 		r.reporter().announce(model.WorkflowCancelled, "'%s' workflow execution cancelled", name)
 	default:
 		end.reason = r.redactor.Text(r.failure(end.undone))
+		end.undone = end.undone || r.machine.Recovery().Deleted()
 		r.reporter().announce(model.WorkflowFailed, "'%s' workflow execution failed: %s", name, end.reason)
 	}
 	if err := r.committer().commit(end); err != nil {

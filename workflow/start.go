@@ -248,7 +248,7 @@ func (e starter) admit(ctx context.Context, request Request, r *run) (*store.Exe
 			return err
 		}
 		admitted = *r.execution
-		if admitted.Workflow == UpdateWorkflow {
+		if admitted.Update != nil {
 			d.Next = admitted.Blueprint
 		}
 		tx.Deployments().Conceal(d.DeploymentKey, unsaved...)

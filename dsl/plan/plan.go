@@ -249,6 +249,9 @@ type Output struct {
 	Failure string `json:"failure,omitempty"`
 }
 
+// BuiltInPrefix, before its name, reaches a built-in workflow where a blueprint has given that name to another.
+const BuiltInPrefix = "builtin."
+
 // Workflow is a declared workflow. The built-in ones have Functions such as
 // cloudify.plugins.workflows.install.
 type Workflow struct {
@@ -256,7 +259,7 @@ type Workflow struct {
 	Function     string               `json:"function"`
 	Parameters   map[string]Parameter `json:"parameters,omitempty"`
 	Availability *Availability        `json:"availability,omitempty"`
-	// Procedure is nil unless Function is RunProcedure.
+	// Procedure is set for RunProcedure, and for an install or an uninstall that has steps of its own.
 	Procedure *Procedure `json:"procedure,omitempty"`
 }
 

@@ -5,17 +5,25 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
-// RunProcedure is the Function of a workflow whose steps are in the plan.
+// RunProcedure is the Function of a workflow that is only its Procedure.
 const RunProcedure = "procedure"
 
 // ParameterCall stands in a procedure for the workflow's parameter that its argument names.
 const ParameterCall = "(parameter)"
 
-// Procedure is a workflow that is written out as steps. They form no loop.
+// StandardParameter has an install or an uninstall pass over its Procedure.
+const StandardParameter = "standard"
+
+// Procedure is a workflow that is written out as steps. They form no loop, and neither do those that it inlines.
 type Procedure struct {
 	// Preconditions must all give true, or the workflow does not begin.
 	Preconditions []Condition `json:"preconditions,omitempty"`
-	Steps         []Step      `json:"steps,omitempty"`
+	// Steps come after all that name them.
+	Steps []Step `json:"steps,omitempty"`
+	// Defaults holds those of the parameters that hold a call or a secret, and so are not declared.
+	Defaults value.Map `json:"defaults,omitempty"`
+	// Helpers are nodes that no step can name. They are made and deleted with those that need them.
+	Helpers []NodeID `json:"helpers,omitempty"`
 }
 
 // Condition is an expression that gives a boolean.
@@ -26,10 +34,11 @@ type Condition struct {
 	Pos  diag.Pos  `json:"pos,omitzero"`
 }
 
-// Step begins once all that name it in OnSuccess have succeeded, or one that names it in OnFailure has failed.
+// Step begins once all that name it in OnSuccess have succeeded, or after one that names it in OnFailure has failed.
 // One that none names begins at once.
 type Step struct {
-	Name      string       `json:"name"`
+	Name string `json:"name"`
+	// Targets all have the same number of activities, and inline the same procedures.
 	Targets   []StepTarget `json:"targets,omitempty"`
 	OnSuccess []string     `json:"on_success,omitempty"`
 	OnFailure []string     `json:"on_failure,omitempty"`
@@ -46,22 +55,30 @@ type StepTarget struct {
 	Activities []Activity `json:"activities"`
 }
 
-// ActivityKind says what the Name of an Activity is.
+// ActivityKind says what an Activity does.
 type ActivityKind string
 
-// Delegate has a workflow such as install done for the one instance, and Inline has another procedure run whole.
+// The kinds of activity. They are stored.
 const (
-	CallOperation ActivityKind = "call_operation"
-	SetState      ActivityKind = "set_state"
-	Delegate      ActivityKind = "delegate"
-	Inline        ActivityKind = "inline"
+	// Call runs the operation Name, if that is mapped.
+	Call ActivityKind = "call"
+	// Create runs the lifecycle's create for an instance that does not exist, and is Call for one that does.
+	Create ActivityKind = "create"
+	// Delete runs the lifecycle's delete for an instance that exists.
+	Delete ActivityKind = "delete"
+	// Install and Uninstall do with the one instance what those workflows would.
+	Install   ActivityKind = "install"
+	Uninstall ActivityKind = "uninstall"
+	// Inline runs the procedure of the workflow Name, once for the whole step.
+	Inline ActivityKind = "inline"
 )
 
 // Activity is one thing that a step does.
 type Activity struct {
 	Kind ActivityKind `json:"kind"`
-	Name string       `json:"name"`
+	Name string       `json:"name,omitempty"`
 	// Inputs overlay those of the operation, or are the parameters of the workflow.
 	Inputs value.Map `json:"inputs,omitempty"`
-	Pos    diag.Pos  `json:"pos,omitzero"`
+	// State, unless "", is how far a Call brings an instance that exists. Only an uninstall takes one past started.
+	State string `json:"state,omitempty"`
 }

@@ -212,7 +212,7 @@ func graphCommand(a *app) *cobra.Command {
 
 // drawWorkflow plans an install from nothing, and any other workflow as after one.
 func drawWorkflow(t *topology.Topology, workflow string, arguments []string) (drawing.Picture, error) {
-	if workflow != "install" {
+	if !planner.Means(t.Plan(), workflow, "install") && workflow != "install" {
 		t.AssumeStarted()
 	}
 	parameters, err := readParameters(arguments)

@@ -114,11 +114,16 @@ func (r *removal) workflowOf(deployment *client.Deployment) string {
 	if !r.builtIn {
 		return r.workflow
 	}
+	return planner.NameOf(declaredBy(deployment), r.workflow)
+}
+
+// declaredBy returns a plan that has only the names and the functions of a deployment's workflows.
+func declaredBy(deployment *client.Deployment) *plan.Plan {
 	declared := &plan.Plan{Workflows: map[string]plan.Workflow{}}
 	for _, workflow := range deployment.Workflows {
 		declared.Workflows[workflow.Name] = plan.Workflow{Function: workflow.Operation}
 	}
-	return planner.NameOf(declared, r.workflow)
+	return declared
 }
 
 // deleteDespiteConsumers never forgets an instance that a filter left installed.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/client"
 	"github.com/cfy-go/cfy-go/dsl"
+	"github.com/cfy-go/cfy-go/workflow/planner"
 )
 
 // updating is one run of a command that changes a deployment.
@@ -163,9 +164,13 @@ func (u *updating) see(ctx context.Context, update *client.Update, advice string
 }
 
 func (u *updating) lookForDrift(ctx context.Context, id string) error {
+	deployment, err := u.api.Deployment(ctx, id)
+	if err != nil {
+		return err
+	}
 	execution, err := u.api.StartExecution(ctx, client.NewExecution{
 		Deployment:            id,
-		Workflow:              "check_drift",
+		Workflow:              planner.StandardName(declaredBy(deployment), "check_drift"),
 		Parameters:            map[string]any{"report": false},
 		AllowCustomParameters: true,
 		Patience:              u.run.patience(),

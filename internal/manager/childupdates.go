@@ -85,7 +85,11 @@ func (c children) bring(ctx context.Context, r *revising, id string, b component
 }
 
 func (c children) PreviewHeal(ctx context.Context, id string) (component.Preview, error) {
-	heal := NewExecution{Deployment: id, Workflow: "heal"}
+	name, err := c.StandardName(ctx, id, "heal")
+	if err != nil {
+		return component.Preview{}, err
+	}
+	heal := NewExecution{Deployment: id, Workflow: name}
 	request, err := c.manager.Executions.newRequest(ctx, c.who, heal, delegation{user: c.starter})
 	if err != nil {
 		return component.Preview{}, forPlugin(err)
@@ -95,6 +99,14 @@ func (c children) PreviewHeal(ctx context.Context, id string) (component.Preview
 		return component.Preview{}, fmt.Errorf("deployment %q: %w", id, forPlugin(err))
 	}
 	return summarize(drawing.Changes(g, d.Redactor())), nil
+}
+
+func (c children) StandardName(ctx context.Context, id, workflow string) (string, error) {
+	p, err := c.manager.Executions.planOf(ctx, deploymentKey(c.who, id))
+	if p == nil {
+		return workflow, forPlugin(err)
+	}
+	return planner.StandardName(p, workflow), nil
 }
 
 func (c children) HealParameters(ctx context.Context) (value.Map, error) {

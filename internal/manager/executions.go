@@ -215,8 +215,8 @@ func (s *Executions) newRequest(
 	if err := e.applyTo(&request); err != nil {
 		return request, err
 	}
-	abandons, err := s.abandons(ctx, request)
-	if err == nil && (e.Workflow == "uninstall" || abandons) {
+	removes, err := s.removesAll(ctx, request)
+	if err == nil && removes {
 		err = s.checkUninstall(ctx, who, e, by.deployment)
 	}
 	return request, err

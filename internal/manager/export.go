@@ -180,15 +180,19 @@ func (s *Stacks) Abandon(
 	return exported, err
 }
 
-// abandons is false for a blueprint's own workflow of that name.
-func (s *Executions) abandons(ctx context.Context, request workflow.Request) (bool, error) {
-	if !strings.HasSuffix(request.Workflow, abandonWorkflow) {
-		return false, nil
+// removesAll tells whether a request uninstalls or abandons a deployment. It reads the plan only for a name that may.
+func (s *Executions) removesAll(ctx context.Context, request workflow.Request) (bool, error) {
+	if request.Workflow != "undeploy" && !strings.HasSuffix(request.Workflow, abandonWorkflow) {
+		return request.Workflow == "uninstall", nil
 	}
-	p, err := store.Read(ctx, s.store, func(v *store.View) (*plan.Plan, error) {
-		return optional(v.Deployments().Plan(request.Deployment))
-	})
-	return p != nil && planner.Means(p, request.Workflow, abandonWorkflow), err
+	p, err := s.planOf(ctx, request.Deployment)
+	means := func(builtIn string) bool { return p != nil && planner.Means(p, request.Workflow, builtIn) }
+	return means("uninstall") || means(abandonWorkflow), err
+}
+
+// planOf returns nil for a deployment that does not exist.
+func (s *Executions) planOf(ctx context.Context, key store.DeploymentKey) (*plan.Plan, error) {
+	return store.Read(ctx, s.store, func(v *store.View) (*plan.Plan, error) { return optional(v.Deployments().Plan(key)) })
 }
 
 // checkNotAbandoning keeps a delete from being acknowledged when the resources are going to stay.

@@ -59,6 +59,7 @@ func New() plugins.Plugin {
 		"tosca.update": (*job).update, "tosca.stop": (*job).stop, "tosca.delete": (*job).delete,
 		haltFunction: (*job).halt, "tosca.run": (*job).run,
 		"tosca.establish": (*job).establish, "tosca.unlink": (*job).unlink,
+		"tosca.set_state": (*job).setState, "tosca.stop_only": (*job).stopOnly, "tosca.unlink_part": (*job).unlinkPart,
 	} {
 		operations[function] = func(ctx context.Context, call *plugins.Call) (any, error) {
 			return nil, act(newJob(call), ctx)

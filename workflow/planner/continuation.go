@@ -11,22 +11,25 @@ import (
 )
 
 var continuationTitles = map[graph.ContinuationKind]string{
-	graph.FollowValues:    "follow changed values",
-	graph.Decide:          "change it if its values ask for that",
-	graph.CleanUp:         "delete what has been replaced or removed",
-	graph.Pause:           "pause",
-	graph.AwaitHook:       "wait at a hook",
-	graph.Restrict:        "keep to its restricted actions",
-	graph.RestoreCopies:   "bring back the data of the snapshot",
-	graph.BeginRelease:    "see that Heat can release the stack",
-	graph.RedirectTaken:   "have alarms call this manager",
-	graph.Release:         "have Heat release the stack",
-	graph.ClaimTaken:      "mark what has been taken over",
-	graph.HealBroken:      "heal what is broken",
-	graph.ReinstallBroken: "reinstall what is still broken",
-	graph.ReportBroken:    "report status",
-	graph.ReportDrift:     "report drift",
-	graph.RecordAdopted:   "record what the instances were made from",
+	graph.FollowValues:     "follow changed values",
+	graph.Decide:           "change it if its values ask for that",
+	graph.CleanUp:          "delete what has been replaced or removed",
+	graph.Pause:            "pause",
+	graph.AwaitHook:        "wait at a hook",
+	graph.Restrict:         "keep to its restricted actions",
+	graph.RestoreCopies:    "bring back the data of the snapshot",
+	graph.BeginRelease:     "see that Heat can release the stack",
+	graph.RedirectTaken:    "have alarms call this manager",
+	graph.Release:          "have Heat release the stack",
+	graph.ClaimTaken:       "mark what has been taken over",
+	graph.HealBroken:       "heal what is broken",
+	graph.ReinstallBroken:  "reinstall what is still broken",
+	graph.ReportBroken:     "report status",
+	graph.ReportDrift:      "report drift",
+	graph.TestFilter:       "test the filter",
+	graph.TestPrecondition: "test a precondition",
+	graph.ReportLeft:       "see that nothing is left",
+	graph.RecordAdopted:    "record what the instances were made from",
 }
 
 // continuationTask returns a task that plans more when it is reached.
@@ -77,6 +80,8 @@ func Continue(r Request, task *graph.Task) (graph.Graph, error) {
 		err = b.sweeper().report(continuation.Instances, "not healthy", describeBroken)
 	case graph.ReportDrift:
 		err = b.sweeper().report(continuation.Instances, "drifted", describeDrift)
+	case graph.ReportLeft:
+		err = b.reportLeft(continuation.Instances)
 	case graph.RecordAdopted:
 		b.recordAdopted()
 	default:

@@ -12,25 +12,30 @@ const (
 	Abandon = "abandon"
 )
 
-// ownPrefix reaches one of those where a blueprint has given its name to another.
-const ownPrefix = "builtin."
-
 // implicit returns the declaration of Adopt or Abandon.
 func implicit(workflow string) (plan.Workflow, bool) {
-	name := strings.TrimPrefix(workflow, ownPrefix)
+	name := strings.TrimPrefix(workflow, plan.BuiltInPrefix)
 	return plan.Workflow{Function: builtInModule + name}, name == Adopt || name == Abandon
 }
 
-// NameOf returns the name by which a plan's deployment runs Adopt or Abandon.
+// NameOf returns the name by which a plan's deployment runs a built-in workflow.
 func NameOf(p *plan.Plan, workflow string) string {
 	if Means(p, workflow, workflow) {
 		return workflow
 	}
-	return ownPrefix + workflow
+	return plan.BuiltInPrefix + workflow
 }
 
 // Means tells whether a name stands for a built-in workflow in a plan.
 func Means(p *plan.Plan, name, workflow string) bool {
 	declared, err := declaration(p, name)
 	return err == nil && declared.Function == builtInModule+workflow
+}
+
+// StandardName returns the name of a standard workflow that a plan keeps beside its own of that name, if it does.
+func StandardName(p *plan.Plan, workflow string) string {
+	if _, kept := p.Workflows[plan.BuiltInPrefix+workflow]; kept {
+		return plan.BuiltInPrefix + workflow
+	}
+	return workflow
 }

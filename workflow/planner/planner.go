@@ -67,10 +67,13 @@ func Plan(r Request) (graph.Graph, error) {
 		return graph.Graph{}, err
 	}
 	name, isBuiltIn := strings.CutPrefix(declared.Function, builtInModule)
-	if !isBuiltIn {
+	if !isBuiltIn && declared.Procedure == nil {
 		return planCustom(r, declared), nil
 	}
-	plan := builtIn[name]
+	plan, p := builtIn[name], &parameters{values: r.Parameters}
+	if followsProcedure(declared, p) {
+		plan = func(b *builder, p *parameters) error { return planProcedure(b, declared, p) }
+	}
 	if plan == nil {
 		return graph.Graph{}, fmt.Errorf("workflow %q is mapped to %s, which cfy-go cannot run",
 			r.Workflow, declared.Function)
@@ -78,7 +81,7 @@ func Plan(r Request) (graph.Graph, error) {
 	if isSuspended(r.Topology) && !slices.Contains(whileSuspended, name) {
 		return graph.Graph{}, ErrSuspended
 	}
-	b, p := newBuilder(r.Topology), &parameters{values: r.Parameters}
+	b := newBuilder(r.Topology)
 	b.suffix, b.facts, b.execution, b.revision = r.Suffix, r.Facts, r.Execution, r.Revision
 	err = plan(b, p)
 	if p.err != nil {

@@ -95,6 +95,8 @@ func (r graphReader) attributeAt(at place, name string) (any, bool) {
 		return n.entry.Key, true
 	case name == "tosca_name":
 		return at.relationship.requirement, true
+	case name == "state" && initial == nil:
+		initial = "initial"
 	case name == "ip_address" && at.capability != nil && initial == nil:
 		initial = r.endpointAddress(at.capability)
 	}

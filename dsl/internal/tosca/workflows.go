@@ -1,9 +1,11 @@
 package tosca
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/cfy-go/cfy-go/dsl/internal/expr"
 	"github.com/cfy-go/cfy-go/dsl/internal/shape"
 	"github.com/cfy-go/cfy-go/dsl/internal/tosca/service"
 	"github.com/cfy-go/cfy-go/dsl/plan"
@@ -17,8 +19,8 @@ type workflowReader struct {
 	parameters fields
 }
 
-func (s *scope) workflows() map[string]plan.Workflow {
-	all, section := map[string]plan.Workflow{}, s.section.Value.Find("workflows")
+func (s *scope) workflows() map[string]service.Workflow {
+	all, section := map[string]service.Workflow{}, s.section.Value.Find("workflows")
 	var names []string
 	for _, e := range s.named(section) {
 		n := s.keys(e, []string{"inputs", "precondition", "steps", "implementation", "outputs"}, "preconditions")
@@ -26,16 +28,16 @@ func (s *scope) workflows() map[string]plan.Workflow {
 		if external := either(n, "implementation", "outputs"); external.Value != nil {
 			s.obstacle(external.Pos, "a workflow can have steps, but %q is not supported", external.Key)
 		}
-		names, all[e.Key] = append(names, e.Key), plan.Workflow{
-			Function: plan.RunProcedure, Parameters: s.describeAll(&r.parameters),
-			Procedure: &plan.Procedure{Preconditions: r.preconditions(n), Steps: r.steps(n.Find("steps"))},
-		}
+		w := service.Workflow{Preconditions: r.preconditions(n), Steps: r.steps(n.Find("steps")), Pos: e.Pos}
+		w.Parameters, w.Defaults = r.declare()
+		names, all[e.Key] = append(names, e.Key), w
 	}
 	shape.Sort(names, func(name string) (inlined []string) {
-		for _, step := range all[name].Procedure.Steps {
+		for _, step := range all[name].Steps {
 			for _, target := range step.Targets {
 				for _, activity := range target.Activities {
-					if _, known := all[activity.Name]; known && activity.Kind == plan.Inline {
+					if other, known := all[activity.Name]; known && activity.Kind == service.Inline {
+						s.checkArguments(activity, other.Parameters)
 						inlined = append(inlined, activity.Name)
 					}
 				}
@@ -48,14 +50,46 @@ func (s *scope) workflows() map[string]plan.Workflow {
 	return all
 }
 
+// checkArguments compares the inputs that an activity gives with those of the workflow that it inlines.
+func (s *scope) checkArguments(a service.Activity, declared map[string]plan.Parameter) {
+	names := slices.Sorted(maps.Keys(declared))
+	for _, name := range slices.Sorted(maps.Keys(a.Inputs)) {
+		if _, known := declared[name]; !known {
+			s.obstacle(a.Pos, "the workflow %q has no input %q", a.Name, name).Hint = hint(s.Report, name, names)
+		}
+	}
+	for _, name := range names {
+		if _, given := a.Inputs[name]; !given && declared[name].Required() {
+			s.obstacle(a.Pos, "the workflow %q needs the input %q", a.Name, name)
+		}
+	}
+}
+
+// declare returns the workflow's parameters, and apart from them the defaults that are no plain values.
+func (r workflowReader) declare() (map[string]plan.Parameter, value.Map) {
+	parameters, defaults := r.describeAll(&r.parameters), value.Map{}
+	for name, f := range r.parameters.all() {
+		if !f.given().stated() || f.given().IsNull() {
+			continue
+		}
+		p, v := parameters[name], plain(r.at(place{}).fit(f.given(), f.schema, "the input "+quoted(name)))
+		if p.Default.V = v; expr.HasCall(v) || value.HasSecret(v) {
+			p.Default.V, p.HasDefault, p.Optional, defaults[name] = nil, false, true, v
+		}
+		parameters[name] = p
+	}
+	return parameters, defaults
+}
+
 func (r workflowReader) in(self place) *evaluation {
 	e := r.at(self)
 	e.parameters = &r.parameters
 	return e
 }
 
-func (r workflowReader) steps(section yaml.Entry) (steps []plan.Step) {
-	names, next := slices.Collect(section.Value.Keys()), map[string][]string{}
+func (r workflowReader) steps(section yaml.Entry) (steps []service.Step) {
+	names := slices.Collect(section.Value.Keys())
+	byName, before := map[string]service.Step{}, map[string][]string{}
 	following := func(e yaml.Entry) (found []string) {
 		for _, item := range r.texts(e) {
 			if name := textOf(item.Value); section.Value.Get(name) == nil {
@@ -69,26 +103,32 @@ func (r workflowReader) steps(section yaml.Entry) (steps []plan.Step) {
 	for _, e := range r.named(section) {
 		n := r.keys(e, []string{"target", "target_relationship", "filter", "activities", "on_success", "on_failure"},
 			"operation_host")
-		step := plan.Step{Name: e.Key, OnSuccess: following(n.Find("on_success")), OnFailure: following(n.Find("on_failure"))}
+		step := service.Step{Name: e.Key, OnSuccess: following(n.Find("on_success")), OnFailure: following(n.Find("on_failure"))}
 		activities := r.sequence(r.Require(e, "activities"))
 		for _, self := range r.subjects(e) {
-			target := plan.StepTarget{Node: self.node.idOr(self.relationship)}
+			target := service.StepTarget{Node: self.node.idOr(self.relationship), Host: r.Text(n.Find("operation_host"))}
 			if self.relationship != nil {
-				target.Toward = self.relationship.target.id
+				target.Toward, target.Requirement = self.relationship.target.id, self.relationship.requirement
 			}
 			if filter := n.Get("filter"); !filter.IsNull() {
-				target.Filter.V = r.own(self, r.condition(filter, self))
+				target.Filter = r.own(self, r.condition(filter, self))
 			}
 			for _, activity := range activities {
 				target.Activities = append(target.Activities, r.activity(activity, self))
 			}
 			step.Targets = append(step.Targets, target)
 		}
-		steps, next[e.Key] = append(steps, step), slices.Concat(step.OnSuccess, step.OnFailure)
+		byName[e.Key] = step
+		for _, next := range slices.Concat(step.OnSuccess, step.OnFailure) {
+			before[next] = append(before[next], e.Key)
+		}
 	}
-	shape.Sort(names, func(name string) []string { return next[name] }, func(from, _, loop string) {
+	ordered := shape.Sort(names, func(name string) []string { return before[name] }, func(from, _, loop string) {
 		r.Errorf(section.Value.Find(from).Pos, "the steps follow each other in a loop: %s", loop)
 	})
+	for _, name := range ordered {
+		steps = append(steps, byName[name])
+	}
 	return steps
 }
 
@@ -170,33 +210,34 @@ func (r workflowReader) condition(n *yaml.Node, self place) any {
 	return call.apply(callPrefix+"and", tests)
 }
 
-func (r workflowReader) activity(e yaml.Entry, self place) plan.Activity {
-	kind := plan.ActivityKind(e.Key)
-	key, known := map[plan.ActivityKind]string{
-		plan.CallOperation: "operation", plan.SetState: "state", plan.Delegate: "workflow", plan.Inline: "workflow",
+func (r workflowReader) activity(e yaml.Entry, self place) service.Activity {
+	kind := service.ActivityKind(e.Key)
+	key, known := map[service.ActivityKind]string{
+		service.CallOperation: "operation", service.SetState: "state", service.Delegate: "workflow", service.Inline: "workflow",
 	}[kind]
 	if !known {
 		r.Errorf(e.Pos, "there is no activity %q", e.Key).Hint = "use call_operation, set_state, delegate or inline"
-		return plan.Activity{}
+		return service.Activity{}
 	}
 	e = longForm(e, key)
 	inputs, name := r.Fields(e, key, "inputs").Find("inputs"), r.Require(e, key)
-	a := plan.Activity{Kind: kind, Name: r.Text(name), Pos: e.Pos}
+	a := service.Activity{Kind: kind, Name: r.Text(name), Pos: e.Pos}
 	workflows := r.section.Value.Get("workflows")
 	switch {
 	case a.Name == "":
-	case kind == plan.CallOperation:
-		a.Name, a.Inputs = r.operationCall(name, inputs, self)
+	case kind == service.CallOperation:
+		r.callOperation(&a, name, inputs, self)
 		return a
-	case kind == plan.Inline && workflows.Get(a.Name) == nil:
+	case kind == service.Inline && workflows.Get(a.Name) == nil:
 		r.Errorf(shape.At(name), "there is no workflow %q", a.Name).Hint = hint(r.Report, a.Name, slices.Collect(workflows.Keys()))
 	}
-	a.Inputs, _ = r.own(self, r.in(self).value(r.term(inputs.Value))).(map[string]any)
+	// An inlined workflow has its own SELF, so the nodes that these read keep their names.
+	a.Inputs, _ = plain(r.in(self).value(r.term(inputs.Value))).(map[string]any)
 	return a
 }
 
-// operationCall returns the full name of the operation that an activity calls, and the inputs that it gives.
-func (r workflowReader) operationCall(name, given yaml.Entry, self place) (string, value.Map) {
+// callOperation gives an activity the full name of its operation, and the inputs for it.
+func (r workflowReader) callOperation(a *service.Activity, name, given yaml.Entry, self place) {
 	written, interfaces := textOf(name.Value), &table[interfaceDefinition]{}
 	if self.node != nil {
 		interfaces = &self.node.interfaces
@@ -214,7 +255,7 @@ func (r workflowReader) operationCall(name, given yaml.Entry, self place) (strin
 		}
 		r.Errorf(shape.At(name), "%q has no operation %q", self.node.idOr(self.relationship), written).Hint = hint(r.Report,
 			written, known)
-		return written, nil
+		return
 	}
 	inputs := r.in(self).inputsOf(i, i.operations.get(written[dot+1:]), written)
 	if r.version != two {
@@ -232,7 +273,7 @@ func (r workflowReader) operationCall(name, given yaml.Entry, self place) (strin
 		r.checkParameterFits(inputs.get(input), inputs.declared.get(input), t)
 		values[input] = r.own(self, inputs.get(input))
 	}
-	return interfaceName + written[dot:], values
+	a.Name, a.Role, a.Inputs = interfaceName+written[dot:], i.role(interfaceName), values
 }
 
 // checkParameterFits compares the definitions, where an operation's input is one of the workflow's.

@@ -42,6 +42,8 @@ type Manager interface {
 	StartUpdate(ctx context.Context, id string, u Update, digest string) (execution string, err error)
 	// PreviewHeal lists what a heal of the whole deployment may reinstall.
 	PreviewHeal(ctx context.Context, id string) (Preview, error)
+	// StandardName returns the name by which a deployment runs a standard workflow.
+	StandardName(ctx context.Context, id, workflow string) (string, error)
 	// HealParameters returns those of the calling execution that hold for a child's heal too.
 	HealParameters(ctx context.Context) (value.Map, error)
 	// Findings returns what the last checks have found.

@@ -55,10 +55,17 @@ func (s *step) checker() checker { return checker{s} }
 // means that the child could not be checked.
 func (s checker) check(ctx context.Context, workflow string) (Findings, error) {
 	w := Workflow{Name: workflow, Parameters: value.Map{"report": false}, AllowCustomParameters: true}
-	if err := s.runner().run(ctx, w); err != nil {
+	if err := s.runStandard(ctx, w); err != nil {
 		return Findings{}, err
 	}
 	return s.manager.Findings(ctx, s.child())
+}
+
+func (s checker) runStandard(ctx context.Context, w Workflow) (err error) {
+	if w.Name, err = s.manager.StandardName(ctx, s.child(), w.Name); err != nil {
+		return err
+	}
+	return s.runner().run(ctx, w)
 }
 
 func (s checker) checkStatus(ctx context.Context) error {
@@ -101,7 +108,7 @@ func (s checker) heal(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := s.runner().run(ctx, w); err != nil {
+	if err := s.runStandard(ctx, w); err != nil {
 		return err
 	}
 	return s.refresh(ctx)

@@ -78,7 +78,7 @@ func (m *Machine) Idle() bool {
 
 func (m *Machine) enqueue(t *task) {
 	switch {
-	case t.Operation == "":
+	case t.Operation == "" || t.skipped():
 		m.instant = append(m.instant, t.id)
 	case t.OnAgent:
 		m.remote = append(m.remote, t.id)
@@ -104,11 +104,17 @@ func (m *Machine) mayStart(t *task) bool {
 	goesOn := t.interrupted && (t.OnAgent || t.history().Memo[plugins.Detached] != nil)
 	begun := t.status == graph.Running && t.Continuation == nil
 	allowed := m.stop == notStopping || m.stop != halting && (t.FollowUp != nil || goesOn) ||
-		m.stop == windingDown && begun
+		m.stop == windingDown && begun || t.recovers && !m.askedToStop
 	return allowed && t.status <= graph.Delayed
 }
 
 func (m *Machine) pass(t *task) {
+	if t.skipped() {
+		t.status, t.past = graph.Done, nil
+		m.touch(t)
+		m.release(t)
+		return
+	}
 	if t.Edit != nil {
 		if t.Edit.Displaces() && m.pendingFollowUps > 0 {
 			m.held = append(m.held, t.id)
@@ -161,8 +167,12 @@ func (m *Machine) complete(t *task) {
 	if t.Milestone != "" {
 		m.out.Changes = append(m.out.Changes, Change{Instance: t.Instance, Milestone: t.Milestone})
 	}
-	m.count(t)
 	m.trace(t)
+	m.release(t)
+}
+
+func (m *Machine) release(t *task) {
+	m.count(t)
 	for _, id := range t.dependants {
 		next := m.tasks[id]
 		next.blockers--

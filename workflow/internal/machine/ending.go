@@ -8,13 +8,13 @@ import (
 )
 
 // Drain starts no more tasks but follow-ups.
-func (m *Machine) Drain() { m.stop = max(m.stop, draining) }
+func (m *Machine) Drain() { m.stop, m.askedToStop = max(m.stop, draining), true }
 
 // WindDown is Drain, but goes on with the operations that wait.
-func (m *Machine) WindDown() { m.stop = max(m.stop, windingDown) }
+func (m *Machine) WindDown() { m.stop, m.askedToStop = max(m.stop, windingDown), true }
 
 // Halt starts nothing more.
-func (m *Machine) Halt() { m.stop = halting }
+func (m *Machine) Halt() { m.stop, m.askedToStop = halting, true }
 
 // Halted tells whether Halt has been called.
 func (m *Machine) Halted() bool { return m.stop == halting }

@@ -37,6 +37,7 @@ type Change struct {
 
 	Instance  plan.InstanceID
 	State     lifecycle.State
+	IfPresent bool
 	Converges bool
 	Milestone lifecycle.Milestone
 
@@ -83,6 +84,8 @@ type Machine struct {
 	failed                  []graph.TaskID
 	failedAt                time.Time
 	stop                    stopMode
+	// askedToStop tells that stop is not only the result of a failure.
+	askedToStop bool
 	// now is the time of the last Advance.
 	now time.Time
 
@@ -133,6 +136,7 @@ func (m *Machine) link(segment graph.Segment) []*task {
 		if segment.Parent != nil {
 			block[i].after = m.tasks[*segment.Parent].after
 		}
+		block[i].recovers = segment.Recovers || segment.Parent != nil && m.tasks[*segment.Parent].recovers
 		m.tasks = append(m.tasks, &block[i])
 		if spec.Operation != "" {
 			m.total++
@@ -168,7 +172,7 @@ func (m *Machine) notify(t *task, notice model.EventType, detail string) {
 
 func (m *Machine) setState(t *task, state lifecycle.State) {
 	if state != "" {
-		m.out.Changes = append(m.out.Changes, Change{Instance: t.Instance, State: state})
+		m.out.Changes = append(m.out.Changes, Change{Instance: t.Instance, State: state, IfPresent: t.IfPresent})
 	}
 }
 

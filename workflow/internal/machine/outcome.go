@@ -30,6 +30,8 @@ type Outcome struct {
 	// CutOff tells that it was stopped from outside, so that Err says nothing
 	// about the operation.
 	CutOff bool
+	// Declined tells that the task is a guard that does not hold.
+	Declined bool
 	// Children, if there are any, must end before the task does.
 	Children graph.Graph
 	// Nested is the task's new graph.History.Nested, if it has Children.
@@ -73,6 +75,12 @@ func (m *Machine) Report(id graph.TaskID, outcome Outcome, now time.Time) {
 		t.status, t.history().Nested = graph.Expanded, outcome.Nested
 		m.touch(t)
 		m.add(graph.Segment{Graph: outcome.Children, Parent: &id})
+	case outcome.Declined:
+		for _, distance := range t.Continuation.Guard.Covers {
+			m.tasks[id+distance].history().Skipped = true
+			m.touch(m.tasks[id+distance])
+		}
+		m.succeed(t)
 	default:
 		m.succeed(t)
 	}

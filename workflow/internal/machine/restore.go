@@ -22,6 +22,9 @@ func Restore(limits Limits, journal []*graph.Entry, resume bool, now time.Time) 
 		}
 	}
 	m.restoreRequests(journal, resume)
+	if resume {
+		m.Recovery().callOff()
+	}
 	for _, t := range m.tasks {
 		m.discount(t)
 	}

@@ -20,6 +20,8 @@ type task struct {
 	status      graph.Status
 	dirty       bool
 	interrupted bool
+	// recovers tells that it is part of a recovery.
+	recovers bool
 	// past is nil for a task that has not begun or is done.
 	past    *graph.History
 	attempt *attempt
@@ -56,3 +58,5 @@ func (t *task) restore(progress graph.Progress) {
 		t.past = new(*progress.History)
 	}
 }
+
+func (t *task) skipped() bool { return t.past != nil && t.past.Skipped }

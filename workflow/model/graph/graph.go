@@ -41,6 +41,13 @@ type Task struct {
 	// Enter and Leave are Instance's states once the task has begun and ended.
 	Enter lifecycle.State `json:"b,omitempty"`
 	Leave lifecycle.State `json:"e,omitempty"`
+	// IfPresent makes Leave void for an instance that does not exist.
+	IfPresent bool `json:"if_present,omitempty"`
+	// Step leads to the step of a procedure that the task is part of: its name, and for each
+	// procedure that is inlined, the workflow's name and that of the step within it.
+	Step []string `json:"step,omitempty"`
+	// Expressions are as Inputs, but are evaluated at each attempt.
+	Expressions value.Map `json:"expressions,omitempty"`
 	// Milestone is one that Instance has passed once the task has ended.
 	Milestone lifecycle.Milestone `json:"milestone,omitempty"`
 	// Inputs overlay those that the blueprint gives.
@@ -86,6 +93,8 @@ type Continuation struct {
 	// Hook is the one to wait at, and Restriction the one that an update would break.
 	Hook        plan.Hook        `json:"hook,omitempty"`
 	Restriction plan.Restriction `json:"restriction,omitempty"`
+	// Guard makes it one that plans nothing, and only tests.
+	Guard *Guard `json:"guard,omitempty"`
 	// Pause is how long to wait first.
 	Pause time.Duration `json:"pause,omitempty"`
 }
@@ -111,6 +120,10 @@ const (
 	ReportBroken    ContinuationKind = "report_broken"
 	ReportDrift     ContinuationKind = "report_drift"
 	RecordAdopted   ContinuationKind = "record_adopted"
+
+	TestFilter       ContinuationKind = "test_filter"
+	TestPrecondition ContinuationKind = "test_precondition"
+	ReportLeft       ContinuationKind = "report_left"
 )
 
 // AsksHeat tells the kinds that plan nothing, and are retried as an operation is.
@@ -146,6 +159,13 @@ func (t *Task) Self() plan.InstanceID {
 
 // String names the task for people: "web_a1b2c3.create", "web_a1b2c3->db_d4e5f6|establish".
 func (t *Task) String() string {
+	if t.Step != nil {
+		return "step " + strings.Join(t.Step, "/") + ": " + t.name()
+	}
+	return t.name()
+}
+
+func (t *Task) name() string {
 	switch {
 	case t.Continuation != nil && t.Instance != "":
 		return string(t.Instance) + ": " + t.Operation

@@ -46,6 +46,10 @@ type History struct {
 	Restarts int32 `json:"restarts,omitempty"`
 	// Conflicts counts the attempts that met a conflict. What they did is not known to the next.
 	Conflicts int32 `json:"conflicts,omitempty"`
+	// Skipped tells that a guard has declined the task, which then only keeps its place in the order.
+	Skipped bool `json:"skipped,omitempty"`
+	// Answered tells that a recovery has been added since the task failed.
+	Answered bool `json:"answered,omitempty"`
 	// Nested counts the operation's calls of Nest that have been dealt with.
 	Nested int32     `json:"nested,omitempty"`
 	Memo   value.Map `json:"memo,omitempty"`
@@ -60,6 +64,8 @@ type Segment struct {
 	Parent *TaskID `json:"parent,omitempty"`
 	// Undoes marks the segment that carries out an earlier one's Undo.
 	Undoes bool `json:"undoes,omitempty"`
+	// Recovers marks one that answers failures.
+	Recovers bool `json:"recovers,omitempty"`
 }
 
 // Entry is what one transaction adds to an execution's journal. Replaying the

@@ -90,16 +90,12 @@ func Plan(s *service.Service, settings value.Map, request frontend.Request, repo
 		byID: make(map[plan.NodeID]*node, len(s.Nodes)), taken: make(map[string]bool, len(s.Nodes)),
 		shared: map[string]*plan.Node{}, digests: map[string]string{}, read: map[attribute]bool{},
 	}
-	for name, workflow := range s.Workflows {
-		if name != "install" && name != "uninstall" {
-			l.plan.Workflows[name] = workflow
-		}
-	}
 	for _, n := range s.Nodes {
 		l.declare(n)
 	}
 	l.findHosts()
 	l.survey(s)
+	l.procedures().survey(s.Workflows)
 	l.cloud().build()
 	l.scaler().build(s.Policies)
 	l.relate()
@@ -107,6 +103,7 @@ func Plan(s *service.Service, settings value.Map, request frontend.Request, repo
 		l.checkImplemented(n)
 		l.scripts().mapOperations(n)
 	}
+	l.procedures().build(s.Workflows)
 	return l.plan
 }
 

@@ -13,11 +13,6 @@ func (l *lowering) survey(s *service.Service) {
 	for _, output := range s.Outputs {
 		l.noteReads(output.Value.V, nil)
 	}
-	for _, workflow := range s.Workflows {
-		if workflow.Procedure != nil {
-			l.surveyProcedure(workflow.Procedure)
-		}
-	}
 	for _, n := range l.all {
 		own := map[string]*node{service.Self: n}
 		l.noteReads([]any{n.Properties, n.Attributes}, own)
@@ -49,22 +44,6 @@ func (l *lowering) surveyRelationship(source *node, relationship service.Relatio
 		case onTarget:
 			target.machine.scripted = true
 		default:
-		}
-	}
-}
-
-func (l *lowering) surveyProcedure(procedure *plan.Procedure) {
-	for _, condition := range procedure.Preconditions {
-		l.noteReads(condition.Test.V, map[string]*node{service.Self: l.byID[condition.Node]})
-	}
-	for _, step := range procedure.Steps {
-		for _, target := range step.Targets {
-			subject := l.byID[target.Node]
-			keywords := map[string]*node{service.Self: subject, service.Source: subject, service.Target: l.byID[target.Toward]}
-			l.noteReads(target.Filter.V, keywords)
-			for _, activity := range target.Activities {
-				l.noteReads(activity.Inputs, keywords)
-			}
 		}
 	}
 }

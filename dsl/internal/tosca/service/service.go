@@ -16,7 +16,7 @@ type Service struct {
 	Nodes     []*Node
 	Policies  []Policy
 	Outputs   map[string]plan.Output
-	Workflows map[string]plan.Workflow
+	Workflows map[string]Workflow
 }
 
 // Node is one node of the service. A template with a count has one for each index.
