@@ -249,7 +249,7 @@ type Output struct {
 	Failure string `json:"failure,omitempty"`
 }
 
-// BuiltInPrefix, before its name, reaches a built-in workflow where a blueprint has given that name to another.
+// BuiltInPrefix reaches a built-in workflow whose name a blueprint has given to another.
 const BuiltInPrefix = "builtin."
 
 // Workflow is a declared workflow. The built-in ones have Functions such as

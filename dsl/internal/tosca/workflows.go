@@ -45,7 +45,8 @@ func (s *scope) workflows() map[string]service.Workflow {
 		}
 		return inlined
 	}, func(from, _, loop string) {
-		s.obstacle(section.Value.Find(from).Pos, "the workflow %q would never end, as it is inlined in itself: %s", from, loop)
+		s.obstacle(section.Value.Find(from).Pos, "the workflow %q would never end, as it is inlined in itself: %s",
+			from, loop)
 	})
 	return all
 }
@@ -103,7 +104,9 @@ func (r workflowReader) steps(section yaml.Entry) (steps []service.Step) {
 	for _, e := range r.named(section) {
 		n := r.keys(e, []string{"target", "target_relationship", "filter", "activities", "on_success", "on_failure"},
 			"operation_host")
-		step := service.Step{Name: e.Key, OnSuccess: following(n.Find("on_success")), OnFailure: following(n.Find("on_failure"))}
+		step := service.Step{
+			Name: e.Key, OnSuccess: following(n.Find("on_success")), OnFailure: following(n.Find("on_failure")),
+		}
 		activities := r.sequence(r.Require(e, "activities"))
 		for _, self := range r.subjects(e) {
 			target := service.StepTarget{Node: self.node.idOr(self.relationship), Host: r.Text(n.Find("operation_host"))}
@@ -169,7 +172,8 @@ func (r workflowReader) preconditions(n *yaml.Node) (all []plan.Condition) {
 			if self.node == nil {
 				r.obstacle(item.Pos, "a precondition on a relationship is not supported")
 			} else if !condition.IsNull() {
-				all = append(all, plan.Condition{Node: self.node.id, Test: value.Box{V: r.own(self, r.condition(condition, self))}, Pos: item.Pos})
+				test := r.own(self, r.condition(condition, self))
+				all = append(all, plan.Condition{Node: self.node.id, Test: value.Box{V: test}, Pos: item.Pos})
 			}
 		}
 	}
@@ -199,7 +203,8 @@ func (r workflowReader) condition(n *yaml.Node, self place) any {
 		case "or":
 			tests = append(tests, call.apply(callPrefix+"or", append(parts(entry.Value), false)))
 		case "not":
-			tests = append(tests, call.apply(callPrefix+"not", []any{call.apply(callPrefix+"or", append(parts(entry.Value), false))}))
+			some := call.apply(callPrefix+"or", append(parts(entry.Value), false))
+			tests = append(tests, call.apply(callPrefix+"not", []any{some}))
 		default:
 			v := graphReader{invocation{e, "the condition", entry.Pos, r.file}}.attribute([]any{service.Self, entry.Key})
 			for _, c := range r.readTests(entry) {
@@ -213,7 +218,8 @@ func (r workflowReader) condition(n *yaml.Node, self place) any {
 func (r workflowReader) activity(e yaml.Entry, self place) service.Activity {
 	kind := service.ActivityKind(e.Key)
 	key, known := map[service.ActivityKind]string{
-		service.CallOperation: "operation", service.SetState: "state", service.Delegate: "workflow", service.Inline: "workflow",
+		service.CallOperation: "operation", service.SetState: "state",
+		service.Delegate: "workflow", service.Inline: "workflow",
 	}[kind]
 	if !known {
 		r.Errorf(e.Pos, "there is no activity %q", e.Key).Hint = "use call_operation, set_state, delegate or inline"
@@ -229,7 +235,8 @@ func (r workflowReader) activity(e yaml.Entry, self place) service.Activity {
 		r.callOperation(&a, name, inputs, self)
 		return a
 	case kind == service.Inline && workflows.Get(a.Name) == nil:
-		r.Errorf(shape.At(name), "there is no workflow %q", a.Name).Hint = hint(r.Report, a.Name, slices.Collect(workflows.Keys()))
+		r.Errorf(shape.At(name), "there is no workflow %q", a.Name).
+			Hint = hint(r.Report, a.Name, slices.Collect(workflows.Keys()))
 	}
 	// An inlined workflow has its own SELF, so the nodes that these read keep their names.
 	a.Inputs, _ = plain(r.in(self).value(r.term(inputs.Value))).(map[string]any)
@@ -285,7 +292,8 @@ func (r workflowReader) checkParameterFits(v any, input *field, at term) {
 	parameter := r.parameters.get(value.Text(call.Args))
 	if from, to := parameter.schema.of, input.schema.of; !from.is(to) && from.primitive != to.primitive &&
 		(from.primitive != "integer" || to.primitive != "float") {
-		r.Errorf(at.Pos, "the input %q must be of type %s, but the workflow's %q is of type %s", input.name, to, parameter.name, from)
+		r.Errorf(at.Pos, "the input %q must be of type %s, but the workflow's %q is of type %s",
+			input.name, to, parameter.name, from)
 	} else if input.required && !input.given().stated() && !parameter.required && !parameter.given().stated() {
 		r.Errorf(at.Pos, "the input %q is required, but the workflow's %q is not", input.name, parameter.name)
 	}

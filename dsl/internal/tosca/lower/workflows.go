@@ -196,8 +196,8 @@ func (l procedures) callBetween(source *node, t service.StepTarget, a service.Ac
 	return plan.Activity{Kind: plan.Call, Name: a.Name, Inputs: a.Inputs}
 }
 
-// keepTrack has an operation that adds or removes a link note that, so that the link is taken back once, by whichever
-// workflow comes to it.
+// keepTrack makes an operation that adds or removes a link record what it has done. The link is then taken back once,
+// by whichever workflow comes to it.
 func keepTrack(operations plan.Operations, name string) {
 	establish := operations[linkLifecycle+"establish"]
 	called, implemented := operations[name]
@@ -213,7 +213,9 @@ func keepTrack(operations plan.Operations, name string) {
 }
 
 // checkHost refuses a step's operation_host that would move an operation.
-func (l procedures) checkHost(host string, a service.Activity, o service.Operation, where func(service.Operation) site) {
+func (l procedures) checkHost(
+	host string, a service.Activity, o service.Operation, where func(service.Operation) site,
+) {
 	moved := o
 	moved.Host = host
 	if host != "" && where(moved) != where(o) {

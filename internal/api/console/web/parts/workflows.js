@@ -65,7 +65,9 @@ function scalable(deployment, nodes) {
 
 export async function askScale(id) {
   const signal = whileHere();
-  const entities = scalable(...await Promise.all([get(path`/deployments/${id}`, {}, signal), all('/nodes', { deployment_id: id }, signal)]));
+  const [deployment, nodes] = await Promise.all([get(path`/deployments/${id}`, {}, signal), all('/nodes', { deployment_id: id }, signal)]);
+  const entities = scalable(deployment, nodes);
+  const standard = deployment.workflows.some((w) => w.name === 'builtin.scale') ? 'builtin.scale' : 'scale';
   if (entities.length === 0) throw new Error('It has no group or node whose size can change.');
   const which = choice({ name: 'entity', onchange: choose }, entities.map((e) => e.name));
   const size = h('input', { name: 'size', type: 'number', required: true, autofocus: true });
@@ -78,6 +80,6 @@ export async function askScale(id) {
   choose();
   dialog({
     name: `Scale ${id}`, verb: 'Scale', content: [field('Group or node', which), field('New size', size, bounds)],
-    ...running(id, () => ({ workflow_id: 'scale', parameters: { scalable_entity_name: which.value, size: size.valueAsNumber } })),
+    ...running(id, () => ({ workflow_id: standard, parameters: { scalable_entity_name: which.value, size: size.valueAsNumber } })),
   });
 }
