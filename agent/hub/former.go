@@ -76,7 +76,7 @@ func setAsideFormer(ctx context.Context, call *plugins.Call) error {
 	switch {
 	case isSet(described["windows"]) || s.text("os_family") == "windows" || management["name"] == "nssm":
 		return plugins.Fatalf("%s runs Windows, for which there is no agent: Cloudify's is left as it is", host.ID)
-	case !plainName.MatchString(name) || !plainName.MatchString(service):
+	case !plainName().MatchString(name) || !plainName().MatchString(service):
 		return plugins.Fatalf("Cloudify's agent on %s has a name with other than letters, digits and _.@-", host.ID)
 	case s.method == bySSH && (s.text("user") == "" || s.text("key")+s.text("password") == ""):
 		return plugins.Fatalf("replacing Cloudify's agent on %s needs a login: give its agent_config, or its runtime "+

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/agent/internal/wire"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/lazy"
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/fabric/remote"
 	"github.com/cfy-go/cfy-go/workflow/model"
@@ -75,7 +76,7 @@ func readSettings(host *plugins.Instance, inputs value.Map) settings {
 
 func (s settings) text(key string) string { return text(s.values[key]) }
 
-var plainName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.@-]{0,199}$`)
+var plainName = lazy.Regexp(`^[A-Za-z0-9_][A-Za-z0-9_.@-]{0,199}$`)
 
 var notPlain = regexp.MustCompile(`^[.@-]|[^A-Za-z0-9_.@-]`)
 
@@ -110,7 +111,7 @@ func (s settings) setup(host Host) (wire.Setup, error) {
 		return setup, errors.New("there is no agent for Windows")
 	case isSet(s.values["proxy"]):
 		return setup, errors.New("extra.proxy is not supported")
-	case !plainName.MatchString(setup.Name) || setup.User != "" && !plainName.MatchString(setup.User):
+	case !plainName().MatchString(setup.Name) || setup.User != "" && !plainName().MatchString(setup.User):
 		return setup, errors.New("service_name and user may have only letters, digits and _.@-")
 	}
 	return setup, nil

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"syscall"
 
@@ -33,7 +34,7 @@ import (
 // Main runs the command that os.Args names, and exits. The given plugins win
 // over the built-in ones.
 func Main(own ...plugins.Plugin) {
-	os.Exit(run(slices.Concat(own, builtIn())))
+	os.Exit(run(own))
 }
 
 // Types returns the built-in plugins' types, for dsl.Options.
@@ -56,18 +57,34 @@ func builtIn() []plugins.Plugin {
 	}
 }
 
-func run(set plugins.Set) int {
+// helperIn returns the other program that the process was started as, with its arguments, or nil.
+func helperIn(set plugins.Set) (main func([]string) int, args []string) {
 	for _, plugin := range set {
 		if command := plugin.Commands[filepath.Base(os.Args[0])]; command != nil {
-			return command(os.Args[1:])
+			return command, os.Args[1:]
 		}
 	}
 	if len(os.Args) > 1 && os.Args[1] == "agent" {
-		return agent.Main(os.Args[2:])
+		return agent.Main, os.Args[2:]
+	}
+	return nil, nil
+}
+
+func run(own []plugins.Plugin) int {
+	// A collection while the plugins are made would be a fifth of a short command's time.
+	usual := debug.SetGCPercent(-1)
+	set := slices.Concat(own, builtIn())
+	if main, args := helperIn(set); main != nil {
+		debug.SetGCPercent(usual)
+		return main(args)
+	}
+	if os.Getenv("GOGC") == "" {
+		paceCollector()
+	} else {
+		debug.SetGCPercent(usual)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // so that a second signal ends the process at once
-	paceCollector()
 	return cli.Run(ctx, os.Args[1:], cli.Environment{Plugins: set, In: os.Stdin, Out: os.Stdout, Err: os.Stderr})
 }

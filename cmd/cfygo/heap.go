@@ -1,7 +1,6 @@
 package cfygo
 
 import (
-	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
@@ -18,11 +17,8 @@ const (
 	smallestHeap = 4 << 20
 )
 
-// paceCollector sets the pace anew after each collection, unless the operator has set GOGC.
+// paceCollector sets the pace anew after each collection.
 func paceCollector() {
-	if os.Getenv("GOGC") != "" {
-		return
-	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	debug.SetGCPercent(gcPercent(live[0].Value.Uint64()))

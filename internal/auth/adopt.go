@@ -24,7 +24,7 @@ var ErrNamesake = errors.New("a user of this name is here already")
 // AdoptUser adds another manager's user, whose UID is the same at each adoption, and tells whether that was new.
 // One who came earlier gets only what they have never had: a password, further groups and further tenants.
 func AdoptUser(tx *store.Tx, brought store.User) (isNew bool, err error) {
-	if !validName.MatchString(brought.Name) {
+	if !validName().MatchString(brought.Name) {
 		return false, fault.New(fault.Invalid, "the name is not valid here")
 	}
 	u, err := tx.Users().Get(brought.Name)

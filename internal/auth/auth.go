@@ -9,8 +9,7 @@
 package auth
 
 import (
-	"regexp"
-
+	"github.com/cfy-go/cfy-go/internal/lazy"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
@@ -49,4 +48,4 @@ type SignIn struct {
 	logins *logins
 }
 
-var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._@+-]{0,127}$`)
+var validName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9._@+-]{0,127}$`)

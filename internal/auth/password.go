@@ -44,7 +44,7 @@ var ErrWrongPassword = fault.New(fault.Unauthenticated, "the user name or the pa
 
 // ByPassword identifies a caller at a network address.
 func (s *SignIn) ByPassword(ctx context.Context, name, password, address string) (Identity, error) {
-	if !validName.MatchString(name) {
+	if !validName().MatchString(name) {
 		return Identity{}, fault.New(fault.Unauthenticated, "the user name is not valid")
 	}
 	user, err := readUser(ctx, s.store, name)

@@ -3,17 +3,17 @@ package auth
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/lazy"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/plugins/keystone"
 )
 
-var validProject = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+var validProject = lazy.Regexp(`^[A-Za-z0-9_-]{1,64}$`)
 
 // writerRoles are Keystone's that may change stacks. Any other only reads.
 var writerRoles = []string{"admin", "member", "_member_", "heat_stack_owner"}
@@ -26,7 +26,7 @@ func InProject(caller keystone.Caller) (Principal, error) {
 			return slices.Contains(roles, strings.ToLower(role))
 		})
 	}
-	if !validProject.MatchString(caller.Project) {
+	if !validProject().MatchString(caller.Project) {
 		return Principal{}, fault.New(fault.Forbidden, "the token is not scoped to a project")
 	} else if has("heat_stack_user") { // whose credentials are on a guest
 		return Principal{}, fault.New(fault.Forbidden, "a stack's own users may not use this API")

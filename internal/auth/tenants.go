@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/lazy"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
@@ -34,7 +34,7 @@ type Membership struct {
 }
 
 // validTenant is fit for a path, a subject on the bus and a folder.
-var validTenant = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9._-]{0,127}$`)
+var validTenant = lazy.Regexp(`^[A-Za-z][A-Za-z0-9._-]{0,127}$`)
 
 // List lists the tenants that a caller may enter.
 func (s *Tenants) List(ctx context.Context, who Identity) ([]Tenant, error) {
@@ -73,7 +73,7 @@ func (s *Tenants) changeTenant(ctx context.Context, name string, change func(*st
 
 // CheckTenantName refuses a name that no tenant may have.
 func CheckTenantName(name string) error {
-	if !validTenant.MatchString(name) || name == "users" || name == "user-groups" { // which routes have taken
+	if !validTenant().MatchString(name) || name == "users" || name == "user-groups" { // which routes have taken
 		return fault.New(fault.Invalid,
 			"%q cannot name a tenant: use up to 128 letters a to z, and after the first also digits and . _ -", name)
 	}

@@ -54,7 +54,7 @@ func digestOf(secret string) []byte {
 // ByToken identifies the holder of a token or a session.
 func (s *SignIn) ByToken(ctx context.Context, text string) (who Identity, err error) {
 	id, secret, _ := strings.Cut(strings.TrimPrefix(text, tokenPrefix), "-")
-	if !validName.MatchString(id) {
+	if !validName().MatchString(id) {
 		return who, errWrongToken
 	}
 	err = s.store.View(ctx, func(v *store.View) (err error) {

@@ -87,7 +87,7 @@ func (s *UserGroups) Get(ctx context.Context, who Principal, name string) (UserG
 }
 
 func checkGroupName(name string) error {
-	if !validName.MatchString(name) || name == "users" { // which a route has taken
+	if !validName().MatchString(name) || name == "users" { // which a route has taken
 		return fault.New(fault.Invalid,
 			"%q cannot name a user group: use up to 128 letters a to z and digits, and after the first also . _ @ + -", name)
 	}

@@ -99,7 +99,7 @@ func (s *Users) Create(ctx context.Context, who Principal, request NewUser) (_ U
 	if err := who.Require(Administer); err != nil {
 		return User{}, err
 	}
-	if !validName.MatchString(request.Name) {
+	if !validName().MatchString(request.Name) {
 		return User{}, fault.New(fault.Invalid,
 			"%q cannot name a user: use up to 128 letters a to z and digits, and after the first also . _ @ + -", request.Name)
 	}

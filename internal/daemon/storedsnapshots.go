@@ -8,19 +8,19 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/cfy-go/cfy-go/internal/api/cloudify"
 	"github.com/cfy-go/cfy-go/internal/datadir"
 	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/lazy"
 	"github.com/cfy-go/cfy-go/internal/snapshot"
 	"github.com/cfy-go/cfy-go/internal/store"
 )
 
 const snapshotSuffix = ".snapshot"
 
-var validSnapshot = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,199}$`)
+var validSnapshot = lazy.Regexp(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,199}$`)
 
 // snapshotFolder is in the data folder. In the store, each snapshot would hold all the earlier ones.
 type snapshotFolder struct {
@@ -31,7 +31,7 @@ type snapshotFolder struct {
 }
 
 func (s *snapshotFolder) path(id string) (string, error) {
-	if !validSnapshot.MatchString(id) {
+	if !validSnapshot().MatchString(id) {
 		return "", fault.New(fault.Invalid,
 			"%.210q cannot name a snapshot: use up to 200 letters a to z, digits and _, and after the first also - and .", id)
 	}

@@ -39,7 +39,7 @@ var layers = [][]string{
 	{"client"},
 	{
 		"internal/archive", "internal/fernet", "internal/filter", "internal/jsonschema", "internal/pep440",
-		"internal/wagon", "internal/weight", "internal/yaml",
+		"internal/lazy", "internal/wagon", "internal/weight", "internal/yaml",
 	},
 	{"dsl/plan", "dsl/value", "dsl/diag"},
 }

@@ -67,7 +67,7 @@ func instanceFrom(from *estate.Instance, node *plan.Node, byID map[string]*estat
 	}
 	// The store finds a node's instances by this form.
 	if suffix, ofNode := strings.CutPrefix(from.ID, from.Node+"_"); !ofNode || strings.Contains(suffix, "_") ||
-		!validID.MatchString(suffix) {
+		!validID().MatchString(suffix) {
 		return nil, errors.New("its id is not its node's with a suffix")
 	} else if from.Host != "" && byID[from.Host] == nil {
 		return nil, fmt.Errorf("its host %.300q is not listed", from.Host)

@@ -2,16 +2,16 @@ package manager
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/lazy"
 )
 
-var validID = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,255}$`)
+var validID = lazy.Regexp(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,255}$`)
 
 func checkID(noun, id string) error {
-	if !validID.MatchString(id) {
+	if !validID().MatchString(id) {
 		return fault.New(fault.Invalid,
 			"%q cannot name a %s: use up to 256 letters a to z, digits and \"_\", and after the first also \"-\" and \".\"",
 			id, noun)

@@ -32,7 +32,7 @@ type stackDraft struct {
 }
 
 func (s *Stacks) draft(ctx context.Context, who auth.Principal, request NewStack) (d stackDraft, err error) {
-	if !validStackName.MatchString(request.Name) {
+	if !validStackName().MatchString(request.Name) {
 		return d, fault.New(fault.Invalid, "Invalid stack name %.300s must contain only alphanumeric or \"_-.\" "+
 			"characters, must start with alpha and must be 255 characters or less.", request.Name)
 	}

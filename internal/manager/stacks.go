@@ -3,7 +3,6 @@ package manager
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/auth"
 	"github.com/cfy-go/cfy-go/internal/fault"
+	"github.com/cfy-go/cfy-go/internal/lazy"
 	"github.com/cfy-go/cfy-go/internal/store"
 	"github.com/cfy-go/cfy-go/workflow/planner"
 )
@@ -42,7 +42,7 @@ type StackSettings struct {
 	RollsBack *bool
 }
 
-var validStackName = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_.-]{0,254}$`)
+var validStackName = lazy.Regexp(`^[a-zA-Z][a-zA-Z0-9_.-]{0,254}$`)
 
 func (s StackSettings) applyTo(stack *store.Stack) error {
 	const maxTags, maxTag = 100, 80

@@ -61,7 +61,7 @@ func noSuchStack(name string) error {
 // findStack returns the stack that may hold a nested one with ref's ID, or with no ID the one of its name.
 func (s records) findStack(ctx context.Context, who auth.Principal, ref StackRef) (*store.Stack, error) {
 	stack, err := store.Read(ctx, s.store, func(v *store.View) (*store.Stack, error) {
-		if ref.ID == "" && validStackName.MatchString(ref.Name) {
+		if ref.ID == "" && validStackName().MatchString(ref.Name) {
 			return v.Stacks().Get(deploymentKey(who, ref.Name))
 		}
 		return v.Stacks().Holding(who.Tenant, ref.ID)

@@ -103,7 +103,7 @@ func (t *takeover) refusal() error {
 func (t *takeover) checkPlace(ctx context.Context) error {
 	if err := checkID("deployment", t.Deployment); err != nil {
 		return err
-	} else if t.request.Member != nil && !validStackName.MatchString(t.Deployment) {
+	} else if t.request.Member != nil && !validStackName().MatchString(t.Deployment) {
 		return fault.New(fault.Invalid, "%q cannot be the name of a stack", t.Deployment)
 	} else if t.request.Member != nil && plan.StackFamily(t.live.ID) == "" {
 		return fault.New(fault.Invalid, "its id %.100q is no UUID", t.live.ID)

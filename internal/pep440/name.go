@@ -1,11 +1,12 @@
 package pep440
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/cfy-go/cfy-go/internal/lazy"
 )
 
-var separators = regexp.MustCompile(`[-_.]+`)
+var separators = lazy.Regexp(`[-_.]+`)
 
 // Normalize returns the one form of all spellings of a package's name, such as my-plugin for My_Plugin.
-func Normalize(name string) string { return strings.ToLower(separators.ReplaceAllString(name, "-")) }
+func Normalize(name string) string { return strings.ToLower(separators().ReplaceAllString(name, "-")) }

@@ -2,9 +2,10 @@ package pep440
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/cfy-go/cfy-go/internal/lazy"
 )
 
 // Range is a list of comparisons that must all hold. The empty one allows any version.
@@ -17,7 +18,7 @@ type comparison struct {
 	wildcard bool
 }
 
-var comparisonForm = regexp.MustCompile(`^\s*(<=|>=|===?|~=|!=|<|>|=|)\s*(\S+?)(\.\*)?\s*$`)
+var comparisonForm = lazy.Regexp(`^\s*(<=|>=|===?|~=|!=|<|>|=|)\s*(\S+?)(\.\*)?\s*$`)
 
 // ParseRange reads a text such as ">=1.5, <2". A version alone allows only itself.
 func ParseRange(text string) (r Range, err error) {
@@ -35,7 +36,7 @@ func ParseRange(text string) (r Range, err error) {
 }
 
 func parseComparison(clause string) (c comparison, valid bool) {
-	match := comparisonForm.FindStringSubmatch(clause)
+	match := comparisonForm().FindStringSubmatch(clause)
 	if match == nil {
 		return c, false
 	}

@@ -5,10 +5,11 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/cfy-go/cfy-go/internal/lazy"
 )
 
 // Version is a version such as 3.1.0, 2.0rc1 or 1.4.dev2.
@@ -28,7 +29,7 @@ const (
 )
 
 var (
-	versionForm = regexp.MustCompile(`^v?(?:(\d{1,9})!)?(\d{1,18}(?:\.\d{1,18})*)` +
+	versionForm = lazy.Regexp(`^v?(?:(\d{1,9})!)?(\d{1,18}(?:\.\d{1,18})*)` +
 		`(?:[-_.]?(alpha|a|beta|b|preview|pre|c|rc)[-_.]?(\d{0,18}))?` +
 		`(-\d{1,18}|[-_.]?(?:post|rev|r)[-_.]?\d{0,18})?([-_.]?dev[-_.]?\d{0,18})?(?:\+([a-z0-9]+(?:[-_.][a-z0-9]+)*))?$`)
 	preReleases = map[string]int{"a": 0, "alpha": 0, "b": 1, "beta": 1, "c": 2, "rc": 2, "pre": 2, "preview": 2}
@@ -36,7 +37,7 @@ var (
 
 // Parse reads a version.
 func Parse(text string) (Version, error) {
-	match := versionForm.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
+	match := versionForm().FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
 	if match == nil {
 		return Version{}, fmt.Errorf("%.60q is not a version", text)
 	}

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/cfy-go/cfy-go/internal/archive"
+	"github.com/cfy-go/cfy-go/internal/lazy"
 	"github.com/cfy-go/cfy-go/internal/pep440"
 )
 
@@ -93,12 +94,12 @@ func (w *Wagon) read(raw *io.SectionReader) (err error) {
 
 // These become parts of paths and of command lines.
 var (
-	nameForm  = regexp.MustCompile(`^[A-Za-z0-9]([\w.-]{0,198}[A-Za-z0-9])?$`)
+	nameForm  = lazy.Regexp(`^[A-Za-z0-9]([\w.-]{0,198}[A-Za-z0-9])?$`)
 	wheelForm = regexp.MustCompile(`^\w[\w.]*(-[\w.!+]+){4,5}\.whl$`)
 )
 
 func (w *Wagon) checkMetadata() error {
-	if !nameForm.MatchString(w.Package) {
+	if !nameForm().MatchString(w.Package) {
 		return fmt.Errorf("its package_name %.60q is not the name of a package", w.Package)
 	}
 	version, err := pep440.Parse(w.Version)
@@ -152,11 +153,11 @@ func (m Metadata) Holds(pkg string) bool {
 	})
 }
 
-var fileNameForm = regexp.MustCompile(`^\w[\w.+!-]{0,240}\.wgn$`)
+var fileNameForm = lazy.Regexp(`^\w[\w.+!-]{0,240}\.wgn$`)
 
 // FileName returns a name to save the wagon under: its own, if that is safe.
 func (m Metadata) FileName() string {
-	if fileNameForm.MatchString(m.ArchiveName) {
+	if fileNameForm().MatchString(m.ArchiveName) {
 		return m.ArchiveName
 	}
 	return m.Package + "-" + m.Version + ".wgn"

@@ -5,7 +5,6 @@ import (
 	"context"
 	"log/slog"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/lazy"
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
@@ -21,7 +21,7 @@ import (
 const idKey = "heat.id"
 
 // plainID matches what can name a mailbox.
-var plainID = regexp.MustCompile(`^[\w-]{1,255}$`)
+var plainID = lazy.Regexp(`^[\w-]{1,255}$`)
 
 // TakeFunction implements plugins.Heir.
 func (reviser) TakeFunction(node *plan.Node) string { return typeNameOf(node) + ".take" }
@@ -99,7 +99,7 @@ func (take taker) operation(ctx context.Context, call *plugins.Call) (any, error
 	if live.ID != "" {
 		call.Self.Private[plugins.PhysicalID] = live.ID
 	}
-	if t := cloudTypes()[call.Self.Types[0]]; (t == nil || t.kind == nil) && plainID.MatchString(live.ID) {
+	if t := cloudTypes()[call.Self.Types[0]]; (t == nil || t.kind == nil) && plainID().MatchString(live.ID) {
 		call.Self.Private[idKey] = live.ID
 	}
 	warnOfForeignConfigs(ctx, call)

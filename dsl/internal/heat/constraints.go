@@ -14,6 +14,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/dsl/internal/param"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/lazy"
 )
 
 // violation says how v, of the named type, breaks the constraints among the
@@ -91,7 +92,7 @@ func among(items []any, v any) bool {
 }
 
 var (
-	hostName = regexp.MustCompile(`^(?i)([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)*[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.?$`)
+	hostName = lazy.Regexp(`^(?i)([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)*[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.?$`)
 	isoTime  = regexp.MustCompile(
 		`^\d{4}(-?(0?[1-9]|1[0-2])(-?(0?[1-9]|[12]\d|3[01])` +
 			`([T ]([01]\d|2[0-3])(:?[0-5]\d){0,2}([.,]\d+)?(Z|[-+]\d\d(:?\d\d)?)?)?)?)?$`,
@@ -111,14 +112,14 @@ var formats = map[string]struct {
 		func(text string) bool { return isAddress(text) || isNetwork(text) },
 	},
 	"mac_addr": {"a MAC address", func(text string) bool { mac, _ := net.ParseMAC(text); return len(mac) == 6 }},
-	"dns_name": {"a DNS name", hostName.MatchString},
+	"dns_name": {"a DNS name", hostName().MatchString},
 	"rel_dns_name": {
 		"a DNS name with no dot at its end",
-		func(text string) bool { return hostName.MatchString(text) && !strings.HasSuffix(text, ".") },
+		func(text string) bool { return hostName().MatchString(text) && !strings.HasSuffix(text, ".") },
 	},
 	"dns_domain": {
 		"a DNS name that ends in a dot",
-		func(text string) bool { return hostName.MatchString(text) && strings.HasSuffix(text, ".") },
+		func(text string) bool { return hostName().MatchString(text) && strings.HasSuffix(text, ".") },
 	},
 	"iso_8601":        {"a time in ISO 8601 form", isoTime.MatchString},
 	"expiration":      {"a time in ISO 8601 form", isoTime.MatchString},

@@ -12,7 +12,7 @@ const foundKey = "openstack.found"
 func (o Owner) Lookup(ctx context.Context, kind *Kind, nameOrID string) (string, error) {
 	// The key pair of an adopted server may be gone, or be another user's.
 	pinned := kind == Image || kind == Flavor || kind == KeyPair && o.Adopting()
-	if !pinned && uuid.MatchString(nameOrID) {
+	if !pinned && uuid().MatchString(nameOrID) {
 		return nameOrID, nil // the request that uses it tells if it is wrong
 	}
 	if id := o.FoundBefore(kind, nameOrID); id != "" {

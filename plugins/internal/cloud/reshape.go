@@ -226,7 +226,7 @@ func extend(ctx context.Context, s subject, _, _ any) error {
 
 // readVolumeType answers with an id if one is wanted, as a volume shows only the name.
 func readVolumeType(ctx context.Context, s subject) (any, error) {
-	if !uuid.MatchString(s.wanted.Text("volume_type")) {
+	if !uuid().MatchString(s.wanted.Text("volume_type")) {
 		return s.resource["volume_type"], nil
 	}
 	found, err := s.Find(ctx, VolumeType, s.resource.Text("volume_type"))

@@ -10,11 +10,11 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/cfy-go/cfy-go/internal/lazy"
 	"github.com/cfy-go/cfy-go/plugins"
 )
 
@@ -28,7 +28,7 @@ const (
 	maxRaces   = 20
 )
 
-var uuid = regexp.MustCompile(`^[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$`)
+var uuid = lazy.Regexp(`^[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$`)
 
 // NameOf returns what users call a resource: its name, or a floating IP's address.
 func (k *Kind) NameOf(resource Object) string {
@@ -178,7 +178,7 @@ func (c *Client) Find(ctx context.Context, kind *Kind, nameOrID string) (Object,
 	if nameOrID == "" {
 		return nil, plugins.Fatalf("neither a name nor an id is given for the %s", kind.Name)
 	}
-	if uuid.MatchString(nameOrID) {
+	if uuid().MatchString(nameOrID) {
 		if resource, err := c.Get(ctx, kind, nameOrID); !IsGone(err) {
 			return resource, err
 		}

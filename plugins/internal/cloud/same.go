@@ -11,7 +11,7 @@ import (
 // SameResource tells whether the name or id that an instance was made with, and
 // the one that it is now given, stand for one resource.
 func (o Owner) SameResource(ctx context.Context, kind *Kind, before, after string) (bool, error) {
-	if before == after || before == "" || after == "" || uuid.MatchString(before) && uuid.MatchString(after) {
+	if before == after || before == "" || after == "" || uuid().MatchString(before) && uuid().MatchString(after) {
 		return before == after, nil
 	}
 	wanted, err := o.identify(ctx, kind, after)
