@@ -183,18 +183,18 @@ func (j *job) withdraw(ctx context.Context) error {
 }
 
 // withCopies returns v with the path of a copy in the place of each result of get_artifact.
-func (j *job) withCopies(ctx context.Context, h host, v any) (_ any, err error) {
+func (j *job) withCopies(ctx context.Context, h host, work string, v any) (_ any, err error) {
 	switch v := v.(type) {
 	case []any:
 		for i := 0; i < len(v) && err == nil; i++ {
-			v[i], err = j.withCopies(ctx, h, v[i])
+			v[i], err = j.withCopies(ctx, h, work, v[i])
 		}
 	case map[string]any:
 		if file, isArtifact := v["//artifact"].(string); isArtifact {
-			return j.provide(ctx, h, artifact{file: file, path: cloud.Object(v).Text("location")})
+			return j.provide(ctx, h, work, artifact{file: file, path: cloud.Object(v).Text("location")})
 		}
 		for key := range v {
-			if v[key], err = j.withCopies(ctx, h, v[key]); err != nil {
+			if v[key], err = j.withCopies(ctx, h, work, v[key]); err != nil {
 				break
 			}
 		}
@@ -202,10 +202,10 @@ func (j *job) withCopies(ctx context.Context, h host, v any) (_ any, err error) 
 	return v, err
 }
 
-func (j *job) provide(ctx context.Context, h host, a artifact) (string, error) {
+func (j *job) provide(ctx context.Context, h host, work string, a artifact) (string, error) {
 	if a.path == "" || a.path == "LOCAL_FILE" {
-		staged := path.Join(treeFolder, a.place())
-		return path.Join(h.folder(), staged), j.stage(ctx, h, a, staged)
+		staged := path.Join(work, a.place())
+		return staged, j.stage(ctx, h, a, staged)
 	}
 	placed, err := j.place(ctx, h, a)
 	if len(placed) == 1 && path.Base(placed[0]) == a.name() {

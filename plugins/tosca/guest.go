@@ -25,7 +25,7 @@ type guest struct {
 	// keeper removes the folder when its input ends, as it also does if the link dies.
 	keeper *remote.Process
 	dir    string
-	// made holds the folders within dir.
+	// made holds the folders that are known to be there.
 	made map[string]bool
 }
 
@@ -51,7 +51,7 @@ func (g *guest) makeFolder(ctx context.Context) (err error) {
 	for lines := bufio.NewScanner(io.LimitReader(g.keeper.Stdout, longestGreeting)); lines.Scan(); {
 		last = cmp.Or(strings.TrimSpace(lines.Text()), last)
 		if dir, ready := strings.CutPrefix(last, "cfy-ready "); ready {
-			g.dir, g.made = dir, map[string]bool{".": true}
+			g.dir, g.made = dir, map[string]bool{dir: true}
 			return nil
 		}
 	}
@@ -67,14 +67,22 @@ func (g *guest) close() {
 	g.client.Close()
 }
 
+// lasting is in the user's home, and named after the instance's generation.
+func (g *guest) lasting(ctx context.Context, _ string) (string, error) {
+	const program = `set -- "$HOME"/.cfy-go/%s; umask 077; mkdir -p "$1" && printf '\n%%s' "$1"`
+	said, err := g.ask(ctx, fmt.Sprintf(program, shell.Quote(g.call.Self.Mark)))
+	return string(said[bytes.LastIndexByte(said, '\n')+1:]), err
+}
+
 func (g *guest) write(ctx context.Context, name string, content io.Reader) error {
+	name = within(g.dir, name)
 	if folder := path.Dir(name); !g.made[folder] {
-		if _, err := g.ask(ctx, "mkdir -p "+shell.Quote(path.Join(g.dir, folder))); err != nil {
+		if _, err := g.ask(ctx, "mkdir -p "+shell.Quote(folder)); err != nil {
 			return err
 		}
 		g.made[folder] = true
 	}
-	return g.client.Write(ctx, path.Join(g.dir, name), 0o700, content)
+	return g.client.Write(ctx, name, 0o700, content)
 }
 
 func (g *guest) read(ctx context.Context, name string) ([]byte, error) {

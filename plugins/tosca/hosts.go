@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"path"
 	"strconv"
 	"time"
 
@@ -21,7 +22,9 @@ import (
 type host interface {
 	// folder is the absolute path of that folder.
 	folder() string
-	// write makes a file in the folder, and the folders that lead to it.
+	// lasting returns a private folder that outlasts the run: the one at a known path, or else a new one.
+	lasting(ctx context.Context, known string) (string, error)
+	// write makes a file, and the folders that lead to it. A path that is not absolute begins in the run's folder.
 	write(ctx context.Context, name string, content io.Reader) error
 	// read returns a file of the folder.
 	read(ctx context.Context, name string) ([]byte, error)
@@ -122,6 +125,13 @@ func (j *job) open(ctx context.Context, access cloud.Object) (host, error) {
 		return nil, err
 	}
 	return g, nil
+}
+
+func within(folder, name string) string {
+	if path.IsAbs(name) {
+		return name
+	}
+	return path.Join(folder, name)
 }
 
 // final makes a script's failure fatal: TOSCA has no retries, and its scripts are not written for them.

@@ -156,6 +156,7 @@ func (j *job) delete(ctx context.Context) error {
 		{"links", func() error { return j.undoLinks(ctx, true) }},
 		{"delete", func() error { return j.run(ctx) }},
 		{"artifacts", func() error { return j.withdraw(ctx) }},
+		{"folders", func() error { return j.removeWorkFolders(ctx) }},
 		{"mounts", func() error { return j.mount(ctx, nil) }},
 	} {
 		if err := j.once(ctx, part.name, func() error { return j.excuse(part.do(), lenient) }); err != nil {

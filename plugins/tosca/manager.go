@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"syscall"
 
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/runfolder"
@@ -32,8 +33,15 @@ func (m manager) folder() string { return m.run.Path }
 
 func (m manager) close() { m.run.Remove() }
 
+func (m manager) lasting(_ context.Context, known string) (string, error) {
+	if info, err := os.Lstat(known); err == nil && info.IsDir() && int(info.Sys().(*syscall.Stat_t).Uid) == os.Getuid() {
+		return known, nil
+	}
+	return runner.MakeDownloadFolder(m.call.DeploymentUID)
+}
+
 func (m manager) write(_ context.Context, name string, content io.Reader) error {
-	name = path.Join(m.folder(), name)
+	name = within(m.folder(), name)
 	if err := os.MkdirAll(path.Dir(name), 0o700); err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ import (
 
 // What a run's folder holds.
 const (
-	// treeFolder has the blueprint's files at their paths, and is the working directory.
+	// treeFolder is the working directory of a step that has no lasting one.
 	treeFolder  = "files"
 	inputsFile  = "inputs"
 	outputsFile = "outputs"
@@ -29,16 +29,18 @@ const (
 //go:embed guest/run.py
 var pythonLauncher string
 
-// prepare copies a step's files, and returns its inputs and its script.
-func (j *job) prepare(ctx context.Context, s step, h host) (inputs map[string]any, script []byte, err error) {
+// prepare copies a step's files to a working directory, and returns its inputs and its script.
+func (j *job) prepare(
+	ctx context.Context, s step, h host, work string,
+) (inputs map[string]any, script []byte, err error) {
 	if script, err = s.primary.script(ctx, j.call); err != nil {
 		return nil, nil, err
 	}
-	primary := path.Join(treeFolder, s.primary.place())
+	primary := path.Join(work, s.primary.place())
 	for _, dependency := range s.dependencies {
 		// Scripts look for it at its path, in the working directory, or beside themselves.
 		names := []string{
-			path.Join(treeFolder, dependency.place()), path.Join(treeFolder, dependency.name()),
+			path.Join(work, dependency.place()), path.Join(work, dependency.name()),
 			path.Join(path.Dir(primary), dependency.name()),
 		}
 		slices.Sort(names)
@@ -48,7 +50,7 @@ func (j *job) prepare(ctx context.Context, s step, h host) (inputs map[string]an
 			}
 		}
 	}
-	copied, err := j.withCopies(ctx, h, s.inputs)
+	copied, err := j.withCopies(ctx, h, work, s.inputs)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -80,7 +82,11 @@ func environment(inputs map[string]any) (map[string]string, error) {
 }
 
 func (j *job) runScript(ctx context.Context, s step, h host) (map[string]any, error) {
-	inputs, script, err := j.prepare(ctx, s, h)
+	work, err := j.workFolder(ctx, s, h)
+	if err != nil {
+		return nil, err
+	}
+	inputs, script, err := j.prepare(ctx, s, h, work)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +95,7 @@ func (j *job) runScript(ctx context.Context, s step, h host) (map[string]any, er
 		return nil, err
 	}
 	r := launch{
-		script: path.Join(h.folder(), treeFolder, s.primary.place()), text: script, variables: variables,
+		script: path.Join(work, s.primary.place()), text: script, variables: variables,
 		inputsFile: path.Join(h.folder(), inputsFile), outputsFile: path.Join(h.folder(), outputsFile),
 		outputs: slices.Sorted(maps.Keys(s.outputs)),
 	}
@@ -100,7 +106,7 @@ func (j *job) runScript(ctx context.Context, s step, h host) (map[string]any, er
 	if err := h.write(ctx, inputsFile, strings.NewReader(given)); err != nil {
 		return nil, err
 	}
-	command = "cd " + shell.Quote(path.Join(h.folder(), treeFolder)) + " || exit\n" + command
+	command = "cd " + shell.Quote(work) + " || exit\n" + command
 	if err := h.execute(ctx, s.primary.file, command); err != nil || len(s.outputs) == 0 {
 		return nil, err
 	}

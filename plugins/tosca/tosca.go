@@ -29,6 +29,7 @@ import (
 
 	"github.com/cfy-go/cfy-go/plugins"
 	"github.com/cfy-go/cfy-go/plugins/internal/cloud"
+	"github.com/cfy-go/cfy-go/plugins/internal/runner"
 )
 
 const (
@@ -66,7 +67,7 @@ func New() plugins.Plugin {
 		}
 	}
 	return plugins.Plugin{
-		Name: "tosca", Confinable: true, Operations: operations, Reviser: reviser{choices},
+		Name: "tosca", Confinable: true, Operations: operations, Reviser: reviser{choices}, Forget: runner.RemoveDownloads,
 		Preflight: func(ctx context.Context, call *plugins.Call) error {
 			if call.Function == createFunction {
 				return preflight(ctx, call)

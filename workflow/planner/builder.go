@@ -73,6 +73,8 @@ type chain struct {
 	ran map[string]graph.TaskID
 	// lodgers are the residents in the instance that an update has yet to come to, targets first.
 	lodgers []plan.InstanceID
+	// lenient lets a resident's old generation fail to stop or go.
+	lenient bool
 }
 
 func (b *builder) begin(record *model.Instance, state lifecycle.State) *chain {

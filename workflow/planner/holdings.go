@@ -84,7 +84,7 @@ func (b *builder) yieldsFor(v *verdict, present *model.Instance, asked bool) (yi
 func (c *chain) obtain(yields []yield) {
 	for _, y := range yields {
 		if y.whole {
-			c.deleteNow(y.record)
+			c.deleteNow(y.record, tolerateAll(false))
 		} else {
 			c.release(y.record, y.record.Basis.Node, y.keys)
 		}
@@ -92,9 +92,9 @@ func (c *chain) obtain(yields []yield) {
 }
 
 // deleteNow deletes a retired generation. Its record stays until the others' go, and the topology may not have it yet.
-func (c *chain) deleteNow(retired *model.Instance) {
+func (c *chain) deleteNow(retired *model.Instance, tolerate tolerance) {
 	scratch := &builder{topology: topology.New(&plan.Plan{}, []*model.Instance{retired}, nil), graph: c.graph}
-	deletion := scratch.uninstallOne(retired, tolerateAll(false))
+	deletion := scratch.uninstallOne(retired, tolerate)
 	c.graph = scratch.graph
 	c.follow(deletion)
 }

@@ -146,7 +146,7 @@ func (c *chain) clearOut() {
 		c.edit(&graph.Edit{Retire: recordIDs(residents)})
 	}
 	for _, record := range append(residents, c.record) {
-		c.deleteNow(asRetired(record))
+		c.deleteNow(asRetired(record), tolerateAll(c.lenient))
 	}
 }
 
@@ -181,7 +181,9 @@ func (c *chain) installHost(state lifecycle.State, evicted bool) {
 // reconfigure is the update in place of a resident that was made from old.
 func (c *chain) reconfigure(old *plan.Node) {
 	if _, mapped := old.Operations[lifecycle.Preupdate]; mapped {
-		c.stage = []graph.TaskID{c.add(graph.Task{After: c.stage, Instance: c.record.ID, Operation: lifecycle.Preupdate})}
+		c.stage = []graph.TaskID{c.add(graph.Task{
+			After: c.stage, Instance: c.record.ID, Operation: lifecycle.Preupdate, IgnoreFailure: c.lenient,
+		})}
 	}
 	c.run(lifecycle.Update)
 	c.relateInTurn(lifecycle.Preconfigure, c.record.Links)
@@ -191,18 +193,21 @@ func (c *chain) reconfigure(old *plan.Node) {
 	c.relateInTurn(lifecycle.Establish, c.record.Links)
 }
 
-// deleteRemovedResidents makes room for what comes, which may want their ports and files.
+// deleteRemovedResidents makes room for what comes, which may want their ports and files. It also takes those that an
+// earlier update has failed to delete.
 func (s *succession) deleteRemovedResidents() (some bool) {
-	var removed []*model.Instance
+	removed := slices.DeleteFunc(s.leftOver(), func(record *model.Instance) bool {
+		return record.State.Absent() || record.Owed.Halted || !resides(s.facts, record.Basis.Node)
+	})
 	for _, id := range s.edit.Retire {
 		if basis := s.edit.Rebase[id]; basis != nil && resides(s.facts, basis.Node) {
 			removed = append(removed, asRetired(s.whole.Record(id)))
 			removed[len(removed)-1].Basis = basis
 		}
 	}
-	if removed != nil {
+	if len(removed) > 0 {
 		s.deleteRetired(s.whole.With(s.edit), removed, nil, tolerateAll(s.options.IgnoreFailure))
 		s.nextPhase(nil)
 	}
-	return removed != nil
+	return len(removed) > 0
 }

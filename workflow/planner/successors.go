@@ -273,6 +273,7 @@ func (s *succession) takeTurns(hooked []*model.Instance) {
 	chains := map[plan.InstanceID]*chain{}
 	for _, t := range s.turns {
 		t.chain = s.begin(t.present, "")
+		t.chain.lenient = s.options.IgnoreFailure
 		if t.late {
 			s.postpone(t)
 		} else {

@@ -40,7 +40,7 @@ func (b *builder) decide(id plan.InstanceID, continuation *graph.Continuation) e
 		return err
 	}
 	c := b.begin(record, "")
-	c.lodgers = continuation.Instances
+	c.lodgers, c.lenient = continuation.Instances, options.IgnoreFailure
 	c.enact(v, yields)
 	c.end("")
 	return nil

@@ -16,6 +16,11 @@ func downloadPrefix(deploymentUID string) string {
 	return fmt.Sprintf("cfy-%.8x-", sha256.Sum256([]byte(deploymentUID)))
 }
 
+// MakeDownloadFolder makes one of those folders.
+func MakeDownloadFolder(deploymentUID string) (string, error) {
+	return os.MkdirTemp("", downloadPrefix(deploymentUID))
+}
+
 // RemoveDownloads removes those folders from this machine, as a rendered file may hold secrets.
 func RemoveDownloads(deploymentUID string) error {
 	folders, err := fs.Glob(os.DirFS(os.TempDir()), downloadPrefix(deploymentUID)+"*")
