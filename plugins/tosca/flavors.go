@@ -50,7 +50,8 @@ func chooseMachine(ctx context.Context, c *choice) error {
 	case login == "make":
 		r["user"], r["user_data"] = madeUser, cloudConfig+"user: {name: "+madeUser+"}\n"
 	case login == "refuse":
-		return plugins.Fatalf("the image %s does not tell who logs in to %s: give the input ssh_user", image["name"], c.owner())
+		return plugins.Fatalf("the image %s does not tell who logs in to %s: give the input ssh_user",
+			image["name"], c.owner())
 	}
 	return nil
 }
