@@ -3,6 +3,7 @@ package dsl
 import (
 	"context"
 	"io/fs"
+	"maps"
 	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
@@ -26,6 +27,17 @@ func Redacted(ctx context.Context, src Source) (map[string][]byte, error) {
 		for _, language := range languages {
 			for name, fallback := range language.HiddenInputs(root) {
 				hidden[name], secret[fallback] = true, true
+			}
+		}
+	}
+	for _, language := range languages {
+		if concealer, is := language.(frontend.Concealer); is {
+			values, names := concealer.Secrets(slices.Collect(maps.Values(documents)))
+			for _, v := range values {
+				secret[v] = true
+			}
+			for _, name := range names {
+				hidden[name] = true
 			}
 		}
 	}

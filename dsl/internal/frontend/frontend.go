@@ -70,3 +70,10 @@ type Parsed struct {
 	// Stacks is as in package dsl, and nil unless IsTemplate.
 	Stacks func(values value.Map) plan.Stacks
 }
+
+// Concealer is a Language whose files may have secrets elsewhere than in hidden inputs.
+type Concealer interface {
+	// Secrets looks through all the documents of a source, of whatever language. It returns the values that
+	// are secret, and the names under which any other value is.
+	Secrets(documents []*yaml.Node) (values []*yaml.Node, names []string)
+}

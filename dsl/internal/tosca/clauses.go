@@ -52,6 +52,10 @@ func (r reader) readConstraints(entries []yaml.Entry) (clauses []clause) {
 			r.Mismatch(e, "a list")
 		case strings.HasSuffix(e.Key, "length"):
 			r.Int(e)
+		case e.Key == "schema":
+			if _, err := jsonschema.Parse([]byte(e.Value.Text)); err != nil {
+				r.Warnf(e.Pos, "this is no JSON schema, so values are not checked against it")
+			}
 		case e.Key == "pattern":
 			if _, err := param.MatchesWhole(r.Text(e), ""); err != nil {
 				r.Errorf(shape.At(e), "the pattern is no regular expression: %v", err)
@@ -86,8 +90,10 @@ func (e *evaluation) test(c clause, v any) any {
 	}
 	call := invocation{e, c.operator, c.Pos, c.in}
 	operand := func(n *yaml.Node) any {
-		// A version such as 1.10 is a number to YAML.
-		if _, isTyped := v.(typed); isTyped && n.Kind == yaml.Scalar {
+		// To YAML, a version such as 1.10 is a number, and a string such as on is a boolean.
+		_, isTyped := v.(typed)
+		_, isString := v.(string)
+		if (isTyped || isString) && n.Kind == yaml.Scalar && !strings.HasSuffix(c.operator, "length") {
 			return n.Text
 		}
 		return value.Reveal(e.value(c.part(n)))

@@ -89,6 +89,8 @@ func compareVersions(a, b string) (int, error) {
 func parseTimestamp(text string, loosely bool) (time.Time, bool) {
 	layouts := []string{time.RFC3339, time.DateOnly, "2006-01-02T15:04:05"}
 	if loosely {
+		// The hours of a zone may have one digit.
+		text = regexp.MustCompile(`(:[0-9.]+) ?([-+])([0-9])(:[0-9]{2})?$`).ReplaceAllString(text, "$1 ${2}0$3$4")
 		layouts = append(layouts, "2006-1-2 15:4:5", "2006-1-2 15:4:5Z07:00", "2006-1-2 15:4:5 Z07:00", "2006-1-2 15:4:5 -07")
 	}
 	// Package time knows no leap second.

@@ -1,6 +1,8 @@
 package tosca
 
 import (
+	"slices"
+
 	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/internal/tosca/service"
 	"github.com/cfy-go/cfy-go/dsl/plan"
@@ -75,6 +77,14 @@ func (c *composer) substitute(made *service.Node, n *node, inner *scope) {
 	dependency := func(r service.Relationship) service.Relationship {
 		types := simpleProfile().types[relationshipKind].get("DependsOn").types()
 		return service.Relationship{Requirement: "dependency", Types: types, Target: r.Target, Pos: r.Pos}
+	}
+	if own := n.entry.Value.Find("interfaces"); own.Value != nil && len(made.Operations) > 0 {
+		n.scope.obstacle(own.Pos, "%q is substituted, so its own operations would not run", n.id)
+	}
+	for _, workflow := range inner.section.Value.Get("workflows").Pairs() {
+		if slices.Contains([]string{"deploy", "undeploy", "install", "uninstall"}, workflow.Key) {
+			inner.obstacle(workflow.Pos, "the workflow %q would not run, as its template stands for a node", workflow.Key)
+		}
 	}
 	var unmapped []service.Relationship
 	for _, r := range made.Relationships {

@@ -41,7 +41,8 @@ func parseMeta(name, text string) meta {
 	m := meta{pos: diag.Pos{File: name, Line: 1, Column: 1}}
 	// A line that starts with a space continues the one before.
 	text = strings.ReplaceAll(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n ", " ")
-	for line := range strings.Lines(text) {
+	// Tools for Windows write its separator in paths.
+	for line := range strings.Lines(strings.ReplaceAll(text, `\`, "/")) {
 		switch key, rest, _ := strings.Cut(line, ":"); strings.TrimSpace(key) {
 		case "Entry-Definitions":
 			m.entry = strings.Trim(strings.TrimSpace(rest), `"'`)

@@ -30,6 +30,8 @@ type run struct {
 	depth     int
 	// secrets has the keys of the stored ones that are read.
 	secrets []string
+	// yields has the type of each call whose result is a scalar, a version or a timestamp.
+	yields map[*value.Call]*entityType
 }
 
 // spend tells whether the plan is still within its limits.
@@ -107,6 +109,7 @@ func (e *evaluation) value(t term) any {
 		}
 		return items
 	case yaml.Mapping:
+		e.warnOfNearCall(t)
 		mapping := make(map[string]any, len(t.Entries))
 		for _, entry := range t.Entries {
 			mapping[t.unescaped(entry.Key)] = e.value(t.part(entry.Value))
@@ -118,6 +121,20 @@ func (e *evaluation) value(t term) any {
 		return t.unescaped(textOf(t.Node))
 	}
 	return t.Scalar
+}
+
+// warnOfNearCall tells of a mapping that is data, though it was most likely meant to be a call.
+func (e *evaluation) warnOfNearCall(t term) {
+	if t.in == nil || !isReference(t.Node) {
+		return
+	}
+	key, known := t.Entries[0].Key, slices.Clone(simpleFunctions)
+	for i := 0; i < len(known) && t.in.version == two; i++ {
+		known[i] = "$" + known[i]
+	}
+	if suggestion := hint(e.report, key, known); suggestion != "" {
+		e.report.Warnf(t.Pos, "%q is no function in this version of TOSCA, so this is taken as data", key).Hint = suggestion
+	}
 }
 
 func (e *evaluation) call(name string, written term, pos diag.Pos) any {
@@ -177,9 +194,9 @@ func (c invocation) apply(name string, args []any) any {
 	} else if isUnknown(args) {
 		return unknown
 	} else if expr.HasCall(args) {
-		return call
+		return c.deferred(call, args)
 	}
-	result, err := (&expr.Env{Functions: functions()}).Evaluate(call)
+	result, err := (&expr.Env{Functions: typedFunctions()}).Evaluate(call)
 	if failure := (*expr.Error)(nil); errors.As(err, &failure) {
 		hint := ""
 		if missing := (*expr.MissingError)(nil); errors.As(err, &missing) {

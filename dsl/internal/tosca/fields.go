@@ -97,6 +97,9 @@ func (r definitionReader) readField(e yaml.Entry, inherited *field, as use) *fie
 	if inherited == nil && as < asParameter {
 		r.Require(e, "type")
 	}
+	if external := n.Find("external-schema"); external.Value != nil {
+		r.Warnf(external.Pos, "values are not checked against an external schema")
+	}
 	f.schema = r.refineSchema(e, f.schema)
 	if required, stated := r.Bool(n.Find("required")); stated && as != asAttribute {
 		if inherited != nil && inherited.required && !required && r.version == two {
@@ -125,7 +128,7 @@ func (r definitionReader) readValues(f *field, n *yaml.Node) {
 		f.description = text
 	}
 	if hidden := n.Get("metadata").Get("hidden"); hidden != nil {
-		f.hidden = hidden.Text == "true"
+		f.hidden = isHidden(hidden)
 	}
 	for key, target := range map[string]*term{"default": &f.fallback, "value": &f.fixed, "mapping": &f.mapping} {
 		if stated := n.Find(key); stated.Value != nil {

@@ -11,6 +11,8 @@ type file struct {
 	root    *yaml.Node
 	version version
 	imports []imported
+	// prefixed tells that some file imports it under a prefix.
+	prefixed bool
 	// types has those that the file defines itself, by kind.
 	types        [kinds]table[entityType]
 	functions    map[string]*function

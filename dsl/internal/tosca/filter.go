@@ -167,7 +167,11 @@ func (s *search) equality() (equality, bool) {
 		if strings.Contains(value.SpacedJSON(t.Value()), "SELF") && t.in.version == two {
 			return nil
 		}
-		return tableKey(value.Reveal(e.value(t)))
+		key := tableKey(value.Reveal(e.value(t)))
+		if t.Kind == yaml.Scalar && !isText(t.Node) && key != t.Text {
+			return nil // as for yes, which is one thing to a string and another to a boolean
+		}
+		return key
 	}
 	for _, filter := range s.allFilters() {
 		if filter.in.version != two {

@@ -74,6 +74,8 @@ func (f fitter) fit(t term, s *schema, what string) any {
 			return t.Scalar
 		}
 		return value.Hide(v, t.Scalar)
+	} else if call, isCall := t.Scalar.(*value.Call); isCall && call != unknown {
+		return f.yielding(call, s.of)
 	} else if expr.IsCall(t.Scalar) {
 		return t.Scalar
 	}
@@ -119,6 +121,7 @@ func (f fitter) item(t term, s *schema, what string) any {
 }
 
 func (f fitter) mismatch(t term, of *entityType, what string) any {
+	f.warnOfNearCall(t)
 	d := f.report.Errorf(t.Pos, "%s must be of type %s, but is %s", what, of, shape.Kind(t.Node))
 	if of.primitive == "string" && t.Kind == yaml.Scalar && !t.IsNull() && t.in != nil {
 		d.Hint = "put it in quotes"
@@ -151,6 +154,7 @@ func first[T any](a, b *T) *T {
 }
 
 func (f fitter) mapping(t term, keys, entries *schema, what string) any {
+	f.warnOfNearCall(t)
 	mapping := make(map[string]any, len(t.Entries))
 	for _, entry := range t.Entries {
 		key := t.unescaped(entry.Key)
@@ -178,12 +182,18 @@ func (f fitter) record(t term, of *entityType, what string) any {
 	}
 	record := map[string]any{}
 	for name, property := range of.properties.all() {
-		given := t.part(t.Get(name))
+		given, part := t.part(t.Get(name)), within(what, quoted(name))
 		if given.IsNull() && !property.takesNull(given) {
 			given = property.given()
 		}
 		if !given.IsNull() || property.takesNull(given) {
-			record[t.unescaped(name)] = property.conceal(f.part(given, property.schema, within(what, quoted(name))))
+			v := f.fill(property, given, func(t term) any { return f.part(t, property.schema, part) })
+			if v != nil || property.takesNull(given) {
+				record[t.unescaped(name)] = property.conceal(v)
+			} else if property.required {
+				f.lacks(given, part)
+			}
+			f.checkFixed(property, given, v, part)
 		} else if property.required && !given.stated() {
 			f.report.Errorf(t.Pos, "%s needs a value for %q", what, name)
 		}
@@ -191,15 +201,18 @@ func (f fitter) record(t term, of *entityType, what string) any {
 	return record
 }
 
-func (f *field) takesNull(given term) bool {
-	return given.stated() && f.schema.of != nil && f.schema.of.primitive == "nil"
+func (f fitter) checkFixed(property *field, given term, v any, what string) {
+	if !property.fixed.stated() || given == property.fixed || isUnknown(v) {
+		return
+	}
+	fixed := value.Reveal(f.part(property.fixed, property.schema, what))
+	if !expr.HasCall(fixed) && !same(fixed, value.Reveal(v)) {
+		f.report.Errorf(given.Pos, "%s has a fixed value, given at %s, which cannot be changed", what, property.fixed.Pos)
+	}
 }
 
-func (f *field) conceal(v any) any {
-	if _, isSecret := value.AsSecret(v); f.hidden && v != nil && !isSecret && !isUnknown(v) {
-		return value.Hide(v, nil)
-	}
-	return v
+func (f *field) takesNull(given term) bool {
+	return given.stated() && f.schema.of != nil && f.schema.of.primitive == "nil"
 }
 
 // simple fits a value that has no parts. It reports one of the right kind that has the wrong form.

@@ -56,6 +56,9 @@ func (l *loader) add(at source.Location, root *yaml.Node, importer version, chai
 	for _, item := range r.Items(root.Find("imports")) {
 		if found := l.follow(r, item, append([]diag.Pos{item.Pos}, chain...)); found.file != nil {
 			f.imports = append(f.imports, found)
+			if found.prefix != "" && found.main != nil {
+				found.prefixed = true
+			}
 		}
 	}
 	return f

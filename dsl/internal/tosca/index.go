@@ -113,10 +113,11 @@ func (s *search) tabulate(candidates []*node, asked equality) map[any][]*node {
 	return table
 }
 
+// tableKey is a value's text, since a filter of 1.x may have a number where the property has a string.
 func tableKey(v any) any {
 	switch v.(type) {
 	case string, int64, bool:
-		return v
+		return fmt.Sprint(v)
 	}
 	return nil
 }

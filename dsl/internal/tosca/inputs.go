@@ -12,25 +12,6 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/value"
 )
 
-// holdsSecret tells whether a value of a field is hidden, or has a part that is.
-func (f *field) holdsSecret() bool {
-	seen := map[*entityType]bool{}
-	var inSchema func(*schema) bool
-	inSchema = func(s *schema) bool {
-		if s == nil || s.of == nil || seen[s.of] {
-			return false
-		}
-		seen[s.of] = s.of.primitive == ""
-		for _, property := range s.of.properties.all() {
-			if property.hidden || inSchema(property.schema) {
-				return true
-			}
-		}
-		return inSchema(s.entries) || inSchema(s.of.shape.entries)
-	}
-	return f.hidden || inSchema(f.schema)
-}
-
 func (s *scope) describeAll(declared *fields) map[string]plan.Parameter {
 	all := map[string]plan.Parameter{}
 	for name, f := range declared.all() {

@@ -208,6 +208,7 @@ func (r definitionReader) readOperands(e yaml.Entry, inherited fields, at level)
 		}
 		r.checkNotFixed(&f, entry.Pos)
 		f.fallback, f.pos = r.term(n), entry.Pos
+		f.withhold(f.fallback, r.Report)
 		all.set(entry.Key, &f)
 	}
 	return all

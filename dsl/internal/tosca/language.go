@@ -18,12 +18,13 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/internal/frontend"
 	"github.com/cfy-go/cfy-go/dsl/internal/shape"
 	"github.com/cfy-go/cfy-go/dsl/internal/tosca/lower"
+	"github.com/cfy-go/cfy-go/dsl/internal/tosca/service"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
-// Language implements frontend.Language and frontend.Archiver.
+// Language implements frontend.Language, frontend.Archiver and frontend.Concealer.
 type Language struct{}
 
 // Recognizes implements frontend.Language.
@@ -45,7 +46,7 @@ func (Language) HiddenInputs(root *yaml.Node) map[string]*yaml.Node {
 	hidden := map[string]*yaml.Node{}
 	for _, input := range (&file{root: root}).template().Value.Get("inputs").Pairs() {
 		isCredential := strings.HasSuffix(textOf(input.Value.Get("type")), "Credential")
-		if isCredential || input.Value.Get("metadata").Get("hidden").Value() == true {
+		if isCredential || isHidden(input.Value.Get("metadata").Get("hidden")) {
 			hidden[input.Key] = input.Value.Get("default")
 		}
 	}
@@ -101,22 +102,12 @@ func (Language) Parse(ctx context.Context, request frontend.Request, report *dia
 	t.inputs = map[string]plan.Parameter{}
 	maps.Copy(t.inputs, lower.Inputs(nodes))
 	maps.Copy(t.inputs, s.describeAll(&s.declared))
-	t.withholdSecrets(s, report)
+	report.WithholdAsIn(s.Report)
 	t.sources = report.Fork()
 	return frontend.Parsed{Description: t.description(), Inputs: t.inputs, Plan: t.plan}
 }
 
 func isWarning(d diag.Diagnostic) bool { return d.Severity == diag.Warning }
-
-// withholdSecrets keeps the lines that give values to hidden fields out of what is reported.
-func (t *template) withholdSecrets(s *scope, report *diag.Report) {
-	report.WithholdAsIn(s.Report)
-	for _, f := range s.declared.all() {
-		if f.holdsSecret() && f.given().stated() {
-			report.Withhold(yaml.Entry{Pos: f.given().Pos, Value: f.given().Node}.Places()...)
-		}
-	}
-}
 
 func (t *template) description() string {
 	main := t.files[0]
@@ -145,8 +136,25 @@ func (t *template) plan(values value.Map, texts map[string]string) (*plan.Plan, 
 	}
 	settings := s.bindInputs(arguments{values, texts}, t.inputs, bound)
 	p := lower.Plan(s.compose(), settings, t.request, report)
+	checkOrder(p, report)
 	p.Description, p.Inputs, p.HiddenInputs = t.description(), bound.Inputs, bound.HiddenInputs
 	p.FloatingInputs = bound.FloatingInputs
 	p.Secrets = slices.Compact(slices.Sorted(slices.Values(append(p.Secrets, s.secrets...))))
 	return p, report.List()
+}
+
+// checkOrder finds the nodes that require each other. TOSCA allows that, but none of them could be installed first.
+func checkOrder(p *plan.Plan, report *diag.Report) {
+	var ids []plan.NodeID
+	links, targets := map[plan.NodeID][]plan.Relationship{}, map[plan.NodeID][]plan.NodeID{}
+	for _, n := range p.Nodes {
+		ids, links[n.ID] = append(ids, n.ID), n.Relationships
+		for _, r := range n.Relationships {
+			targets[n.ID] = append(targets[n.ID], r.Target)
+		}
+	}
+	shape.Sort(ids, func(id plan.NodeID) []plan.NodeID { return targets[id] }, func(from, to plan.NodeID, loop string) {
+		service.Obstacle(report, links[from][slices.Index(targets[from], to)].Pos, "requirements form a loop: %s", loop).
+			Hint = "a node is installed after all that it requires, so take one of these away"
+	})
 }

@@ -65,7 +65,9 @@ func (s *scope) implement(o *service.Operation, implementation term, self place)
 	for _, dependency := range dependencies {
 		o.Dependencies = append(o.Dependencies, s.artifactOf(implementation.part(dependency.Value), n))
 	}
-	o.Timeout, _ = r.Int(implementation.Find("timeout"))
+	if o.Timeout, _ = r.Int(implementation.Find("timeout")); o.Timeout < 0 {
+		r.Errorf(shape.At(implementation.Find("timeout")), "a timeout cannot be below 0")
+	}
 	host := implementation.Find("operation_host")
 	hosts := []string{service.Self, hostWord, service.Source, service.Target, "ORCHESTRATOR"}
 	if o.Host = r.Text(host); o.Host != "" && !slices.Contains(hosts, o.Host) {

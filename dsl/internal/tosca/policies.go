@@ -36,6 +36,7 @@ func (s *scope) readGroups() {
 			continue
 		}
 		s.ownProperties(e, g.of)
+		s.at(place{}).slots(&g.of.attributes, "attribute", quoted(e.Key)).assign(s.reader, n.Find("attributes")).all()
 		g.members = s.targets(either(n, "members", "targets"), g.of, false)
 		if interfaces := n.Find("interfaces"); interfaces.Value != nil {
 			s.obstacle(interfaces.Pos, "the operations of a group are not supported")

@@ -175,6 +175,15 @@ func joined(parts []any, between string) (any, error) {
 	return strings.Join(texts, between), nil
 }
 
+// splitAtAny keeps the empty tokens, so that an index means the same field whatever the others hold.
+func splitAtAny(text, separators string) (tokens []string) {
+	for at := strings.IndexAny(text, separators); at >= 0; at = strings.IndexAny(text, separators) {
+		_, width := utf8.DecodeRuneInString(text[at:])
+		tokens, text = append(tokens, text[:at]), text[at+width:]
+	}
+	return append(tokens, text)
+}
+
 func embedding(f expr.Function) expr.Function {
 	f.Embeds = true
 	return f
@@ -201,7 +210,7 @@ func addText(all expr.Functions) {
 		if err != nil || !isIndex {
 			return nil, errArguments
 		}
-		tokens := strings.FieldsFunc(texts[0], func(r rune) bool { return strings.ContainsRune(texts[1], r) })
+		tokens := splitAtAny(texts[0], texts[1])
 		if index < 0 || index >= int64(len(tokens)) {
 			return nil, fmt.Errorf("there are %d tokens, so none has the index %d", len(tokens), index)
 		}

@@ -102,9 +102,10 @@ func (r graphReader) attributeAt(at place, name string) (any, bool) {
 	}
 	read := &value.Call{Name: service.GetAttribute, Args: []any{string(n.id), key, initial}, Pos: r.pos}
 	if declares(attributes, name) {
-		return attributes.declared.get(name).conceal(read), true
+		f := attributes.declared.get(name)
+		return f.conceal(r.yielding(read, f.schema.of)), true
 	}
-	return read, true
+	return r.yielding(read, properties.declared.get(name).schema.of), true
 }
 
 // endpointAddress is that of the machine that an endpoint is on, or nil if it is on none.
@@ -214,7 +215,9 @@ func (r graphReader) nodesOfType(args []any) any {
 	}
 	ids := []any{}
 	for _, n := range r.scope.indexed().byType[of.name] {
-		ids = append(ids, string(n.id))
+		if n.of.is(of) {
+			ids = append(ids, string(n.id))
+		}
 	}
 	return ids
 }

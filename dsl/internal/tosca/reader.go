@@ -4,6 +4,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/internal/shape"
@@ -184,4 +185,9 @@ func hint(report *diag.Report, name string, valid ...[]string) string {
 		return ""
 	}
 	return diag.Suggest(name, slices.Values(slices.Compact(slices.Sorted(slices.Values(slices.Concat(valid...))))))
+}
+
+// isReference tells what looks like a call of a function that reads a value from elsewhere.
+func isReference(n *yaml.Node) bool {
+	return len(n.Pairs()) == 1 && strings.HasPrefix(strings.TrimPrefix(n.Entries[0].Key, "$"), "get_")
 }

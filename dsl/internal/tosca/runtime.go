@@ -45,6 +45,21 @@ var functions = sync.OnceValue(func() expr.Functions {
 	}
 	maps.Copy(all, lower.Functions())
 	for name, f := range pureFunctions() {
+		apply := f.Pure
+		f.Pure = func(args any) (any, error) {
+			result, err := apply(args)
+			return plain(result), err
+		}
+		all[callPrefix+name] = f
+	}
+	all[applyAs] = pure("[type, function, argument, ...]", 2, many, applyTyped)
+	return all
+})
+
+// typedFunctions are those for compiling, whose results keep their types.
+var typedFunctions = sync.OnceValue(func() expr.Functions {
+	all := maps.Clone(functions())
+	for name, f := range pureFunctions() {
 		all[callPrefix+name] = f
 	}
 	return all

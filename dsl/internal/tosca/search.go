@@ -181,7 +181,7 @@ func (s *search) allocations(m match) map[string]any {
 func (s *search) hasRoom(m match) string {
 	if m.capability == nil {
 		return ""
-	} else if m.capability.ends >= m.capability.most && s.target == nil {
+	} else if m.capability.ends >= m.capability.most && (s.target == nil || s.node.scope.version >= simple) {
 		return fmt.Sprintf("has the %d relationships that its capability %q allows", m.capability.most, m.capability.name)
 	}
 	for name, sum := range s.allocations(m) {

@@ -2,6 +2,7 @@ package tosca
 
 import (
 	"github.com/cfy-go/cfy-go/dsl/diag"
+	"github.com/cfy-go/cfy-go/dsl/internal/tosca/service"
 	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/yaml"
 )
@@ -32,17 +33,18 @@ func (s *slots) what(name string) string {
 func (s *slots) assign(r reader, section yaml.Entry) *slots {
 	for _, e := range r.named(section) {
 		f := s.declared.get(e.Key)
+		if f != nil {
+			f.withhold(r.term(e.Value), r.Report)
+		}
 		switch {
 		case f == nil:
+			withholdMisspelt(e, s.declared, r.Report)
 			r.Errorf(e.Pos, "%s has no %s %q", s.owner, s.noun, e.Key).Hint = hint(r.Report, e.Key, s.declared.names)
 		case f.fixed.stated() && !value.Equal(f.fixed.Value(), e.Value.Value()):
 			r.Errorf(e.Pos, "%s has a fixed value, given at %s, which cannot be changed", s.what(e.Key), f.fixed.Pos)
 		case s.noun == "attribute" && hasOnly(e.Value, "description", "value") && !f.schema.takesMapping():
 			s.set(e.Key, r.term(e.Value.Get("value")))
 		default:
-			if f.hidden {
-				r.Withhold(e.Places()...)
-			}
 			s.set(e.Key, r.term(e.Value))
 		}
 	}
@@ -82,15 +84,36 @@ func (s *slots) get(name string) any {
 	s.values[name] = pending{}
 	// A clause may read the very property that it is about, so the clauses of this one wait until it is there.
 	what := s.what(name)
-	if t != s.assigned[name] && s.noun != "input" && s.noun != "output" {
+	ofOperation := s.noun == "input" && s.declared != &s.scope.declared
+	if t != s.assigned[name] && !ofOperation && s.noun != "output" {
 		what = "the default of " + quoted(name) // so that a mistake in it is told once
 	}
-	v := s.fit(t, &schema{of: f.schema.of, keys: f.schema.keys, entries: f.schema.entries}, what)
+	v := s.fill(f, t, func(t term) any {
+		return s.fit(t, &schema{of: f.schema.of, keys: f.schema.keys, entries: f.schema.entries}, what)
+	})
+	if v == nil && f.required && !f.takesNull(t) && s.noun == "property" {
+		s.lacks(t, what)
+	}
 	s.values[name] = f.conceal(v)
 	if v != nil && !isUnknown(v) {
 		s.validate(v, f.schema.clauses, what, t.Pos)
 	}
 	return s.values[name]
+}
+
+// fill gives a field the value of t. If that is a call that gives nothing, as for an optional input, the default holds.
+func (e *evaluation) fill(f *field, t term, fit func(term) any) any {
+	e.hideInput(f, t)
+	v := fit(t)
+	if fallback := f.given(); v == nil && t != fallback && !fallback.IsNull() {
+		return e.fill(f, fallback, fit)
+	}
+	return v
+}
+
+// lacks is no error, as other inputs may give the call a value.
+func (e *evaluation) lacks(call term, what string) {
+	service.Obstacle(e.report, call.Pos, "%s is required, and this gives it no value", what)
 }
 
 // require reports the required slots that have no value.

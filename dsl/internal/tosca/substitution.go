@@ -60,6 +60,8 @@ func (n *node) substitute() *file {
 		reasons = append(reasons, fmt.Sprintf("%s: %s", f.at, v.why))
 	}
 	switch {
+	case len(found) == 1 && s.nesting() >= maxSubstitutions:
+		s.Errorf(n.entry.Pos, "templates are substituted in each other past the limit of %d levels", maxSubstitutions)
 	case len(found) == 1:
 		return found[0]
 	case len(found) > 1:
@@ -82,13 +84,15 @@ func (c *composition) substitutes() []*file {
 }
 
 func (s *scope) isWithin(f *file) bool {
-	for depth := 0; s.file != f && depth < maxSubstitutions; depth++ {
-		if s.outer == nil {
-			return false
-		}
-		s = s.outer.scope
+	return s.file == f || s.outer != nil && s.outer.scope.isWithin(f)
+}
+
+// nesting counts the substitutions that have led to the scope.
+func (s *scope) nesting() int {
+	if s.outer == nil {
+		return 0
 	}
-	return true
+	return s.outer.scope.nesting() + 1
 }
 
 // mappedInputs are the inputs of a substituted template, which come from its node's properties.

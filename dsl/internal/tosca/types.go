@@ -6,6 +6,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/diag"
 	"github.com/cfy-go/cfy-go/dsl/internal/shape"
 	"github.com/cfy-go/cfy-go/dsl/plan"
+	"github.com/cfy-go/cfy-go/dsl/value"
 	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
@@ -71,12 +72,20 @@ func (t *entityType) is(other *entityType) bool {
 		return true
 	}
 	for ; t != nil; t = t.parent {
-		// Before 2.0 names are global, and it is usual to repeat a definition in several files.
-		if t == other || t.name == other.name && t.in != nil && other.in != nil && t.in.version != two {
+		if t == other || t.repeats(other) {
 			return true
 		}
 	}
 	return false
+}
+
+// repeats tells that two definitions are of one type. Before 2.0 names are global, and it is usual to
+// repeat a definition in several files. Only prefixes keep different types of one name apart.
+func (t *entityType) repeats(other *entityType) bool {
+	if t.name != other.name || t.in == nil || other.in == nil || t.in.version == two {
+		return false
+	}
+	return !t.in.prefixed || !other.in.prefixed || value.Equal(t.entry.Value.Value(), other.entry.Value.Value())
 }
 
 // among tells whether t suits a list of valid types.
@@ -276,7 +285,7 @@ func (r definitionReader) readEnds(t *entityType, n *yaml.Node) {
 func (d *definer) checkDefaults() {
 	for _, f := range d.defaults {
 		for _, given := range []term{f.fallback, f.fixed} {
-			if !given.IsNull() {
+			if f.withhold(given, d.report); !given.IsNull() {
 				(&evaluation{report: d.report, run: &run{}}).fit(given, f.schema, "the default of "+quoted(f.name))
 			}
 		}
