@@ -60,3 +60,21 @@ func TestSubstitutionsPastTheirLimitAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAFormOffersTheChoicesOfATOSCAInputAsWritten(t *testing.T) {
+	blueprint, problems := dsl.Parse(t.Context(), sourceOf(simpleProfile+`topology_template:
+  inputs:
+    release: {type: string, constraints: [valid_values: [14.04, 16.10]]}
+    memory: {type: scalar-unit.size, constraints: [valid_values: [900 MB, 2 GB], less_than: 10 GB]}
+`), dsl.Options{})
+	if err := problems.Err(); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{
+		"release": "[map[valid_values:[14.04 16.10]]]", "memory": "[map[valid_values:[900 MB 2 GB]]]",
+	} {
+		if got := fmt.Sprint(blueprint.Inputs[name].Constraints); got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+}

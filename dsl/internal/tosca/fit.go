@@ -263,6 +263,9 @@ func (f fitter) simple(t term, of *entityType, what string) (v any, fits bool) {
 		_, fits = parseTimestamp(text, f.lenient)
 		return form(fits, "a timestamp such as 2001-12-14T21:59:43Z")
 	case scalar:
+		if of.scale == nil {
+			return unknown, true // the type has been reported
+		}
 		f.checkScalar(t, of, what)
 		return typed{text, of}, true
 	}
@@ -270,9 +273,7 @@ func (f fitter) simple(t term, of *entityType, what string) (v any, fits bool) {
 }
 
 func (f fitter) checkScalar(t term, of *entityType, what string) {
-	if of.scale == nil {
-		return // the type has been reported
-	} else if _, err := of.scale.amount(textOf(t.Node)); err != nil {
+	if _, err := of.scale.amount(textOf(t.Node)); err != nil {
 		f.report.Errorf(t.Pos, "%s %v", what, err)
 		return
 	}

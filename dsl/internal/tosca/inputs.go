@@ -10,6 +10,7 @@ import (
 	"github.com/cfy-go/cfy-go/dsl/internal/param"
 	"github.com/cfy-go/cfy-go/dsl/plan"
 	"github.com/cfy-go/cfy-go/dsl/value"
+	"github.com/cfy-go/cfy-go/internal/yaml"
 )
 
 func (s *scope) describeAll(declared *fields) map[string]plan.Parameter {
@@ -38,9 +39,6 @@ func (s *scope) describe(f *field) plan.Parameter {
 	}
 	switch p.Type = of.primitive; p.Type {
 	case "integer", "float", "boolean", "list", "string":
-		for _, c := range slices.Concat(of.shape.clauses, f.schema.clauses) {
-			p.Constraints = append(p.Constraints, c.described()...)
-		}
 	case "", "map":
 		p.Type = "dict"
 	case "range":
@@ -48,26 +46,47 @@ func (s *scope) describe(f *field) plan.Parameter {
 	default:
 		p.Type = "string"
 	}
+	for _, c := range slices.Concat(of.shape.clauses, f.schema.clauses) {
+		p.Constraints = append(p.Constraints, c.described(p.Type, of)...)
+	}
 	return p
 }
 
-// described returns the parts of a clause that a form can show.
-func (c clause) described() (constraints []value.Map) {
-	add := func(name string, arg any) {
+// described returns the parts of a clause that a form can show in a field of some type. If that is
+// not the value's own, as for a scalar, the form would compare wrongly, so it only offers choices.
+func (c clause) described(shownAs string, of *entityType) (constraints []value.Map) {
+	add := func(name string, operand *yaml.Node) {
+		arg := operand.Value()
+		if name == "valid_values" && shownAs == "string" && isList(operand) {
+			arg = writtenItems(operand)
+		} else if shownAs != of.primitive {
+			return
+		}
 		if operator, known := param.LookupOperator(name); known && name != "pattern" && operator.Accepts(arg) {
 			constraints = append(constraints, value.Map{name: arg})
 		}
 	}
 	if c.operator != "" {
-		add(c.operator, c.Value())
+		add(c.operator, c.Node)
 		return constraints
 	}
 	for _, part := range conjuncts(c.term) {
 		if name, args, _ := callIn(part); len(args.Elements()) == 2 && textOf(args.Items[0]) == "$value" {
-			add(name, args.Items[1].Value())
+			add(name, args.Items[1])
 		}
 	}
 	return constraints
+}
+
+// writtenItems keeps 16.10 from becoming 16.1.
+func writtenItems(list *yaml.Node) []any {
+	items := make([]any, len(list.Items))
+	for i, item := range list.Items {
+		if items[i] = item.Value(); item.Kind == yaml.Scalar {
+			items[i] = item.Text
+		}
+	}
+	return items
 }
 
 // arguments are the values that an operator has given for the inputs.
