@@ -124,7 +124,7 @@ func (inv *invocation) newCall(inputs value.Map) *plugins.Call {
 	return &plugins.Call{
 		ID:     string(execution.ID) + "-" + strconv.Itoa(int(inv.Task)) + "-" + strconv.Itoa(int(inv.Attempt)),
 		Tenant: execution.Deployment.Tenant, Blueprint: inv.view.Blueprint(), Deployment: execution.Deployment.ID,
-		Execution: string(execution.ID), Workflow: execution.Workflow,
+		Execution: string(execution.ID), Workflow: planner.KnownAs(inv.view.Plan(), execution.Workflow),
 		Operation: cmp.Or(inv.Spec.Adopts, inv.Spec.Operation),
 		Plugin:    inv.view.Plan().Plugins[inv.mapping.Plugin], Function: inv.mapping.Function, Inputs: inputs,
 		Retry: int(inv.Retry), MaxRetries: inv.maxRetries(), Interrupted: inv.Interrupted,

@@ -94,7 +94,8 @@ func (r *run) plan(ctx context.Context) (g graph.Graph, err error) {
 	}
 	refusal := r.unfit(r.preflight(ctx, g))
 	if r.execution.DryRun {
-		r.execution.Warnings = r.wouldRefuse(refusal)
+		r.execution.Warnings = append(r.wouldRefuse(refusal),
+			planner.DescribeHandlers(r.topology.Plan(), r.execution.Workflow, g)...)
 		if isCustom(g) {
 			r.execution.Warnings = append(r.execution.Warnings, unforeseen)
 		}

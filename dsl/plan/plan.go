@@ -219,7 +219,9 @@ type Plugin struct {
 type ScalingGroup struct {
 	Members []string `json:"members"`
 	Counts  Counts   `json:"counts"`
-	Pos     diag.Pos `json:"pos,omitzero"`
+	// NamedByMembers lets a scale call it by the name of any node in it.
+	NamedByMembers bool     `json:"named_by_members,omitempty"`
+	Pos            diag.Pos `json:"pos,omitzero"`
 }
 
 // Group is a set of nodes that policies watch.

@@ -16,6 +16,7 @@ import (
 	"github.com/cfy-go/cfy-go/workflow"
 	"github.com/cfy-go/cfy-go/workflow/model/graph"
 	"github.com/cfy-go/cfy-go/workflow/model/redact"
+	"github.com/cfy-go/cfy-go/workflow/planner"
 )
 
 const (
@@ -142,7 +143,7 @@ func (s *Executions) start(ctx context.Context, who auth.Principal, e NewExecuti
 	if err != nil {
 		return Execution{}, err
 	}
-	if e.Workflow == "uninstall" && !e.Force {
+	if planner.KnownAs(d.Topology().Plan(), e.Workflow) == "uninstall" && !e.Force {
 		if err := checkUnneeded(d.Record(), "uninstall", by.deployment); err != nil {
 			shown.Warnings = append(shown.Warnings, "the run would be refused: "+err.Error())
 		}

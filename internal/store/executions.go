@@ -61,7 +61,7 @@ type Execution struct {
 	Workflow   string        `json:"workflow"`
 	Parameters value.Map     `json:"parameters,omitempty"`
 	DryRun     bool          `json:"dry_run,omitempty"`
-	// Warnings tells why the run would be refused that a dry run stands for.
+	// Warnings tells what a dry run's graph does not, such as why the run would be refused.
 	Warnings []string `json:"warnings,omitempty"`
 	// StackAction is "" unless it was asked for through Heat's API.
 	StackAction StackAction `json:"stack_action,omitempty"`

@@ -53,8 +53,11 @@ func (a artifact) place() string {
 }
 
 func (a artifact) open(ctx context.Context, call *plugins.Call) (io.ReadCloser, error) {
-	if a.isURL() {
+	// The compiler refuses other URLs too, but an input or a script's output can pass for a result of get_artifact.
+	if strings.HasPrefix(a.file, "http://") || strings.HasPrefix(a.file, "https://") {
 		return runner.Open(ctx, call, a.file)
+	} else if a.isURL() {
+		return nil, plugins.Fatalf("%s cannot be fetched: only http and https URLs can", a.file)
 	}
 	file, err := call.Engine.Files().Open(path.Clean(a.file))
 	if errors.Is(err, fs.ErrNotExist) {

@@ -16,14 +16,16 @@ const linksKey = "tosca.links"
 
 func (j *job) establish(ctx context.Context) error {
 	source, target := j.call.Source, j.call.Target
-	if err := j.run(ctx); err != nil {
+	err := j.run(ctx)
+	// What one step has done must be taken back, whatever becomes of the next.
+	if err != nil && j.call.Memo[stepPart(0)] == nil {
 		return err
 	}
 	j.private.Child(linksKey)[string(target.ID)] = map[string]any{
 		"steps": j.call.Inputs[undoInput], "source": string(source.ID),
 		"installation": target.Runtime[plan.ResourceID], "host": target.Properties[hostProperty],
 	}
-	return nil
+	return err
 }
 
 // unlink takes back only what has been established.

@@ -1,8 +1,10 @@
 package tosca
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
+	"path"
 	"slices"
 
 	"github.com/cfy-go/cfy-go/dsl/value"
@@ -24,8 +26,16 @@ func withMount(program string, mount cloud.Object) string {
 	return "set -- " + shell.Quote(mount.Text("volume"), mount.Text("location")) + "\n" + program
 }
 
+// outerFirst puts mounts in an order in which none hides another.
+func outerFirst(mounts []cloud.Object) []cloud.Object {
+	return slices.SortedStableFunc(slices.Values(mounts), func(a, b cloud.Object) int {
+		return cmp.Compare(path.Clean(a.Text("location")), path.Clean(b.Text("location")))
+	})
+}
+
 // mount leaves the host with the wanted volumes mounted, and no other of ours.
 func (j *job) mount(ctx context.Context, wanted []cloud.Object) error {
+	wanted = outerFirst(wanted)
 	going := slices.DeleteFunc(j.private.Objects(mountedKey), func(had cloud.Object) bool {
 		return slices.ContainsFunc(wanted, func(m cloud.Object) bool { return value.Equal(value.Map(m), value.Map(had)) })
 	})
@@ -55,7 +65,7 @@ func (j *job) mount(ctx context.Context, wanted []cloud.Object) error {
 // chooseUserData has cloud-init mount the volumes of a server that we never log in to.
 func chooseUserData(_ context.Context, c *choice) error {
 	var commands []any
-	for _, mount := range c.Properties.Objects("mounts") {
+	for _, mount := range outerFirst(c.Properties.Objects("mounts")) {
 		commands = append(commands, []any{"sh", "-c", withMount(mountProgram, mount)})
 	}
 	config := c.Properties.Text("user_data")

@@ -67,11 +67,14 @@ func stepsOf(call *plugins.Call) (steps []step) {
 	return steps
 }
 
+// stepPart is what the memo has once one of the call's steps has succeeded.
+func stepPart(index int) string { return fmt.Sprint("step ", index) }
+
 // run performs the call's steps in turn.
 func (j *job) run(ctx context.Context) error {
 	steps := stepsOf(j.call)
 	for i, s := range steps {
-		part := fmt.Sprint("step ", i)
+		part := stepPart(i)
 		ran := j.call.Memo[part] != nil
 		if err := j.once(ctx, part, func() error { return j.perform(ctx, s, j.hostFor(s)) }); err != nil {
 			return err

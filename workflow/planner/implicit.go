@@ -39,3 +39,14 @@ func StandardName(p *plan.Plan, workflow string) string {
 	}
 	return workflow
 }
+
+// KnownAs returns the name under which plugins know a workflow: the standard one's, if it is that by another name.
+func KnownAs(p *plan.Plan, workflow string) string {
+	switch declared := p.Workflows[workflow]; {
+	case purposeOf(declared) == "":
+		return workflow
+	case declared.Procedure != nil:
+		return string(purposeOf(declared))
+	}
+	return strings.TrimPrefix(workflow, plan.BuiltInPrefix)
+}

@@ -207,8 +207,7 @@ func describeMembership(p *plan.Plan, entity string) string {
 	return ""
 }
 
-// scalable finds what a name scales: a group before a node of the same name. A node that can only be single stands
-// for its group.
+// scalable finds what a name scales: a group before a node of the same name.
 func scalable(t *topology.Topology, name string, scaleHost bool) (string, plan.Counts, error) {
 	if group, ok := t.Plan().ScalingGroups[name]; ok {
 		return name, group.Counts, nil
@@ -236,7 +235,7 @@ func scalable(t *topology.Topology, name string, scaleHost bool) (string, plan.C
 	if scaleHost && node.Host != "" {
 		node = t.Node(node.Host)
 	}
-	if group := groupAround(t, node); group != "" && node.Counts.Max == 1 && node.Counts.Min == 1 {
+	if group := groupAround(t, node); t.Plan().ScalingGroups[group].NamedByMembers {
 		return group, t.Plan().ScalingGroups[group].Counts, nil
 	}
 	return string(node.ID), node.Counts, nil

@@ -21,6 +21,7 @@ case $found in
 *) echo "cannot tell whether $disk holds data" >&2; exit 1 ;;
 esac
 [ ! -e "$disk-part1" ] || disk=$disk-part1
-mountpoint -q -- "$2" || mount -- "$disk" "$2"
+# Another disk may be there: cloud-init puts the ephemeral one at /mnt.
+[ "$(df -P -- "$2" | sed -n '2s/ .*//p')" -ef "$disk" ] || mount -- "$disk" "$2"
 grep -qF "$disk " /etc/fstab ||
 	printf '%s %s auto defaults,nofail 0 2\n' "$disk" "$(printf %s "$2" | sed 's/\\/\\134/g; s/ /\\040/g')" >>/etc/fstab

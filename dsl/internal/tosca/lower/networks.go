@@ -51,7 +51,7 @@ func (l networks) chosenForAll(input string) *plan.Node {
 // declare makes a network that has a cidr, and finds any other.
 func (l networks) declare(n *node) {
 	p := n.Properties
-	if p["network_id"] != nil || p["cidr"] == nil {
+	if nonEmpty(p["network_id"]) != nil || nonEmpty(p["cidr"]) == nil {
 		l.refuse(n, p, "the network exists: one is made only with a cidr and no network_id",
 			"start_ip", "end_ip", "gateway_ip", "segmentation_id", "network_type", "physical_network")
 		n.resource = l.choose(string(n.ID)+".network", networkInput, n.Pos, map[string]any{

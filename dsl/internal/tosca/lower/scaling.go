@@ -111,7 +111,7 @@ func (l scaler) group(name string, pos diag.Pos, counts plan.Counts, targets []p
 		}
 		return n != nil
 	})
-	group, id := plan.ScalingGroup{Counts: counts, Pos: pos}, l.freeName(name)
+	group, id := plan.ScalingGroup{Counts: counts, NamedByMembers: true, Pos: pos}, l.freeName(name)
 	for _, unit := range units {
 		switch {
 		case unit.group != "":
@@ -132,7 +132,8 @@ func (l scaler) members(unit *node, group string) (members []string) {
 	switch m := unit.machine; {
 	case unit.isMachine() && m.server != nil:
 		for _, attached := range m.attached {
-			if attached.group = group; attached.Properties["volume_id"] != nil || attached.Properties["ip_address"] != nil {
+			attached.group = group
+			if nonEmpty(attached.Properties["volume_id"]) != nil || nonEmpty(attached.Properties["ip_address"]) != nil {
 				l.obstacle(attached.Pos, "%q is scaled with %q, so it cannot have a fixed volume_id or ip_address",
 					attached.ID, unit.ID)
 			}

@@ -24,15 +24,19 @@ const effects = {
   heal: 'Checks the instances, and mends or reinstalls those that are broken.',
 };
 
+// standard returns the name of the workflow that a button means, where a template has its own of that name.
+const standard = (workflows, name) => (workflows.some((w) => w.name === `builtin.${name}`) ? `builtin.${name}` : name);
+
 // askWorkflow has no fields for the parameters that are fixed.
 export async function askWorkflow(id, workflow, fixed = {}) {
   const { workflows } = await get(path`/deployments/${id}`, {}, whileHere());
-  const declared = Object.entries(workflows.find((w) => w.name === workflow)?.parameters ?? {});
+  const meant = standard(workflows, workflow);
+  const declared = Object.entries(workflows.find((w) => w.name === meant)?.parameters ?? {});
   const form = declaredForm(Object.fromEntries(declared.filter(([name]) => !Object.hasOwn(fixed, name))));
   dialog({
     name: `${title(workflow)} ${[...Object.values(fixed), id].join(' of ')}`, verb: title(workflow), danger: workflow === 'uninstall', eager: true,
     content: [h('p', effects[workflow]), form.size > 0 && h('details', { open: form.needsAny }, h('summary', 'Parameters'), form.element)],
-    ...running(id, () => ({ workflow_id: workflow, parameters: { ...fixed, ...form.parameters() } })),
+    ...running(id, () => ({ workflow_id: meant, parameters: { ...fixed, ...form.parameters() } })),
   });
 }
 
@@ -67,7 +71,7 @@ export async function askScale(id) {
   const signal = whileHere();
   const [deployment, nodes] = await Promise.all([get(path`/deployments/${id}`, {}, signal), all('/nodes', { deployment_id: id }, signal)]);
   const entities = scalable(deployment, nodes);
-  const standard = deployment.workflows.some((w) => w.name === 'builtin.scale') ? 'builtin.scale' : 'scale';
+  const meant = standard(deployment.workflows, 'scale');
   if (entities.length === 0) throw new Error('It has no group or node whose size can change.');
   const which = choice({ name: 'entity', onchange: choose }, entities.map((e) => e.name));
   const size = h('input', { name: 'size', type: 'number', required: true, autofocus: true });
@@ -80,6 +84,6 @@ export async function askScale(id) {
   choose();
   dialog({
     name: `Scale ${id}`, verb: 'Scale', content: [field('Group or node', which), field('New size', size, bounds)],
-    ...running(id, () => ({ workflow_id: standard, parameters: { scalable_entity_name: which.value, size: size.valueAsNumber } })),
+    ...running(id, () => ({ workflow_id: meant, parameters: { scalable_entity_name: which.value, size: size.valueAsNumber } })),
   });
 }
