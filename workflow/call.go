@@ -167,9 +167,10 @@ func (inv *invocation) copyOf(ctx context.Context, record *model.Instance) (*plu
 	}, nil
 }
 
-// hostIP is "" while the address is unknown, which only some operations mind.
+// hostIP is "" while the address is unknown, which only some operations mind. A retired generation may have
+// outlasted the record of its host.
 func (inv *invocation) hostIP(ctx context.Context, host plan.InstanceID) string {
-	if host == "" {
+	if inv.view.Record(host) == nil {
 		return ""
 	}
 	if ip, _ := inv.view.RuntimeProperties(host)["ip"].(string); ip != "" {

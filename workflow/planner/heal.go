@@ -180,7 +180,7 @@ func (b healer) healedInside(healed []plan.InstanceID) selection {
 // needsBrokenHost tells that an operation is likely to wait in vain for SSH or an agent.
 func (b healer) needsBrokenHost(task *graph.Task) bool {
 	record := b.topology.Record(task.Self())
-	if record.Host == "" || b.topology.Record(record.Host).Broken == "" {
+	if host := b.topology.Record(record.Host); host == nil || host.Broken == "" {
 		return false
 	}
 	onHost := record.ID != record.Host && goesWithHost(b.facts, b.topology.Node(record.Node))
