@@ -43,7 +43,7 @@ func (j *job) runPlaybook(ctx context.Context, s step, h host) (map[string]any, 
 		files["known_hosts"] = "host " + g.client.HostKey() + "\n"
 		hosts = map[string]any{"host": g.connection(here.folder())}
 	}
-	inputs, _, err := j.prepare(ctx, s, here, path.Join(here.folder(), treeFolder))
+	inputs, _, err := copier{j.call, here}.prepare(ctx, s, path.Join(here.folder(), treeFolder))
 	if err != nil {
 		return nil, err
 	}

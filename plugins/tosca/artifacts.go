@@ -1,7 +1,6 @@
 package tosca
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/md5"
@@ -103,62 +102,13 @@ func (a artifact) script(ctx context.Context, call *plugins.Call) (text []byte, 
 	return runner.UnixText(text), err
 }
 
-// stage copies an artifact, with all that is in it, to a name in a host's folder.
-func (j *job) stage(ctx context.Context, h host, a artifact, name string) error {
-	put := func(a artifact, name string) error {
-		return a.copyTo(ctx, j.call, func(content io.Reader) error { return h.write(ctx, name, content) })
-	}
-	root, files := path.Clean(a.file), j.call.Engine.Files()
-	if info, err := fs.Stat(files, root); a.isURL() || err != nil || !info.IsDir() {
-		return put(a, name)
-	}
-	return fs.WalkDir(files, root, func(file string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		return put(artifact{file: file}, path.Join(name, strings.TrimPrefix(file, root+"/")))
-	})
-}
-
-// placeProgram copies $1 to $2, or into that if it is a folder, and adds the path of the copy to the file $3.
-const placeProgram = `set -e
-to=$2
-case $to in */) mkdir -p -- "$to" ;; *) mkdir -p -- "$(dirname -- "$to")" ;; esac
-umask 022
-if [ -d "$1" ]; then
-	chmod -R u+rwX,go+rX "$1"
-	cp -R -- "$1/." "$to"
-	(cd "$1" && find . -type f) | while IFS= read -r file; do printf '%s\n' "${to%/}/${file#./}"; done >>"$3"
-else
-	[ ! -d "$to" ] || to=${to%/}/${1##*/}
-	chmod 755 "$1"
-	cp -- "$1" "$to"
-	printf '%s\n' "$to" >>"$3"
-fi
-`
-
-// place copies an artifact to its path on a host, and returns those of the files that it has become.
-func (j *job) place(ctx context.Context, h host, a artifact) ([]string, error) {
-	const list = "placed"
-	staged := fmt.Sprintf("artifacts/%.4x/%s", sha256.Sum256([]byte(a.file)), a.name())
-	if err := errors.Join(j.stage(ctx, h, a, staged), h.write(ctx, list, bytes.NewReader(nil))); err != nil {
-		return nil, err
-	}
-	arguments := shell.Quote(path.Join(h.folder(), staged), a.path, path.Join(h.folder(), list))
-	if err := h.execute(ctx, "the copy of "+a.file, "set -- "+arguments+"\n"+placeProgram); err != nil {
-		return nil, err
-	}
-	placed, err := h.read(ctx, list)
-	return strings.FieldsFunc(string(placed), func(r rune) bool { return r == '\n' }), err
-}
-
 // deploy copies the node's artifacts to their deploy_path.
 func (j *job) deploy(ctx context.Context) error {
 	for i, given := range cloud.Object(j.call.Inputs).Objects(artifactsInput) {
 		a := readArtifact(given)
 		err := j.once(ctx, fmt.Sprint("artifact ", i), func() error {
 			return j.onHost(ctx, "the copy of "+a.file, j.ownHost(), true, func(h host) error {
-				placed, err := j.place(ctx, h, a)
+				placed, err := copier{j.call, h}.place(ctx, a)
 				j.private[deployedKey] = append(j.private.List(deployedKey), value.List(placed)...)
 				return err
 			})
@@ -183,36 +133,4 @@ func (j *job) withdraw(ctx context.Context) error {
 		}
 		return h.execute(ctx, what, "xargs -0 rm -f -- <"+shell.Quote(path.Join(h.folder(), "files")))
 	})
-}
-
-// withCopies returns v with the path of a copy in the place of each result of get_artifact.
-func (j *job) withCopies(ctx context.Context, h host, work string, v any) (_ any, err error) {
-	switch v := v.(type) {
-	case []any:
-		for i := 0; i < len(v) && err == nil; i++ {
-			v[i], err = j.withCopies(ctx, h, work, v[i])
-		}
-	case map[string]any:
-		if file, isArtifact := v["//artifact"].(string); isArtifact {
-			return j.provide(ctx, h, work, artifact{file: file, path: cloud.Object(v).Text("location")})
-		}
-		for key := range v {
-			if v[key], err = j.withCopies(ctx, h, work, v[key]); err != nil {
-				break
-			}
-		}
-	}
-	return v, err
-}
-
-func (j *job) provide(ctx context.Context, h host, work string, a artifact) (string, error) {
-	if a.path == "" || a.path == "LOCAL_FILE" {
-		staged := path.Join(work, a.place())
-		return staged, j.stage(ctx, h, a, staged)
-	}
-	placed, err := j.place(ctx, h, a)
-	if len(placed) == 1 && path.Base(placed[0]) == a.name() {
-		return placed[0], err
-	}
-	return a.path, err
 }

@@ -57,7 +57,7 @@ func (j *job) onHost(ctx context.Context, what string, access cloud.Object, own 
 		j.call.Engine.Log(slog.LevelInfo, what+" is left out, as its host is going")
 		return nil
 	}
-	h, err := j.open(ctx, access)
+	h, err := openHost(ctx, j.call, access)
 	if j.tearing && j.isLost(err) {
 		if access["sudo"] == nil { // an existing host, on which the software would stay
 			return plugins.Fatalf("%s cannot be run: %s", what, err.Error())
@@ -95,13 +95,13 @@ func (j *job) isLost(err error) bool {
 	return noted && time.Since(time.Unix(since, 0)) > patience
 }
 
-func (j *job) open(ctx context.Context, access cloud.Object) (host, error) {
+func openHost(ctx context.Context, call *plugins.Call, access cloud.Object) (host, error) {
 	address := cmp.Or(value.Strings(access["addresses"])...)
 	if access == nil || address == "localhost" {
-		return openManager(j.call)
+		return openManager(call)
 	}
 	if address == "" || access.Text("user") == "" {
-		return nil, plugins.Fatalf("the host of %s needs an address, and the input ssh_user", j.call.Self.Node)
+		return nil, plugins.Fatalf("the host of %s needs an address, and the input ssh_user", call.Self.Node)
 	}
 	target := remote.Target{Host: address, Port: 22, User: access.Text("user"), Machine: access.Text("machine")}
 	if name, port, err := net.SplitHostPort(address); err == nil {
@@ -110,16 +110,16 @@ func (j *job) open(ctx context.Context, access cloud.Object) (host, error) {
 			return nil, plugins.Fatalf("%q is not a host's address", address)
 		}
 	}
-	key, err := remote.ReadKey(j.call.Confinement, access.Text("key"))
+	key, err := remote.ReadKey(call.Confinement, access.Text("key"))
 	if err != nil {
 		return nil, plugins.Fatalf("the input ssh_private_key: %w", err)
 	}
 	target.Keys = []string{key}
-	client, err := remote.Connect(ctx, j.call, target)
+	client, err := remote.Connect(ctx, call, target)
 	if err != nil {
 		return nil, err
 	}
-	g := &guest{call: j.call, client: client, target: target, sudo: access.Flag("sudo") && target.User != "root"}
+	g := &guest{call: call, client: client, target: target, sudo: access.Flag("sudo") && target.User != "root"}
 	if err := g.makeFolder(ctx); err != nil {
 		client.Close()
 		return nil, err

@@ -47,7 +47,7 @@ func (j *job) undoLinks(ctx context.Context, lenient bool) error {
 	links := j.private.Object(linksKey)
 	for _, target := range slices.Sorted(maps.Keys(links)) {
 		link := links.Object(target)
-		now := j.presentTarget(ctx, link.Text("source"), target)
+		now := presentTarget(ctx, j.call, link.Text("source"), target)
 		for len(link.List("steps")) > 0 {
 			s := readStep(link.Objects("steps")[0])
 			s.outputs = nil
@@ -72,8 +72,8 @@ func (j *job) undoLinks(ctx context.Context, lenient bool) error {
 }
 
 // presentTarget returns nil unless the plan still links the two.
-func (j *job) presentTarget(ctx context.Context, source, target string) *plugins.Instance {
-	relationships, _ := j.call.Engine.Relationships(ctx, plan.InstanceID(source)) // a source that is removed has none
+func presentTarget(ctx context.Context, call *plugins.Call, source, target string) *plugins.Instance {
+	relationships, _ := call.Engine.Relationships(ctx, plan.InstanceID(source)) // a source that is removed has none
 	for _, relationship := range relationships {
 		if string(relationship.Target.ID) == target {
 			return relationship.Target

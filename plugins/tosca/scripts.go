@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	_ "embed"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -28,35 +27,6 @@ const (
 
 //go:embed guest/run.py
 var pythonLauncher string
-
-// prepare copies a step's files to a working directory, and returns its inputs and its script.
-func (j *job) prepare(
-	ctx context.Context, s step, h host, work string,
-) (inputs map[string]any, script []byte, err error) {
-	if script, err = s.primary.script(ctx, j.call); err != nil {
-		return nil, nil, err
-	}
-	primary := path.Join(work, s.primary.place())
-	for _, dependency := range s.dependencies {
-		// Scripts look for it at its path, in the working directory, or beside themselves.
-		names := []string{
-			path.Join(work, dependency.place()), path.Join(work, dependency.name()),
-			path.Join(path.Dir(primary), dependency.name()),
-		}
-		slices.Sort(names)
-		for _, name := range slices.Compact(names) {
-			if err := j.stage(ctx, h, dependency, name); err != nil {
-				return nil, nil, err
-			}
-		}
-	}
-	copied, err := j.withCopies(ctx, h, work, s.inputs)
-	if err != nil {
-		return nil, nil, err
-	}
-	err = errors.Join(h.write(ctx, primary, bytes.NewReader(script)), h.write(ctx, outputsFile, bytes.NewReader(nil)))
-	return copied.(map[string]any), script, err
-}
 
 // maxVariable is the kernel's limit on one environment variable.
 const maxVariable = 128<<10 - 1
@@ -86,7 +56,7 @@ func (j *job) runScript(ctx context.Context, s step, h host) (map[string]any, er
 	if err != nil {
 		return nil, err
 	}
-	inputs, script, err := j.prepare(ctx, s, h, work)
+	inputs, script, err := copier{j.call, h}.prepare(ctx, s, work)
 	if err != nil {
 		return nil, err
 	}

@@ -50,10 +50,12 @@ func describeSteps(steps []plan.Step) string {
 		effects := map[string]bool{}
 		for _, target := range step.Targets {
 			for _, activity := range target.Activities {
-				if activity.Kind == plan.Delete || activity.Kind == plan.Uninstall {
+				switch activity.Kind {
+				case plan.Delete, plan.Uninstall:
 					effects["deletes "+string(target.Node)] = true
-				} else if activity.Kind == plan.Inline {
+				case plan.Inline:
 					effects["runs "+activity.Name] = true
+				default:
 				}
 			}
 		}
