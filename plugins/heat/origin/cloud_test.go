@@ -84,13 +84,19 @@ func (s *site) grow(group *plugins.LiveStack) {
 	s.await(path)
 }
 
-func (s *site) release(live *plugins.LiveStack) error {
-	memo := value.Map{}
-	for ; ; time.Sleep(time.Second) {
+func (s *site) release(live *plugins.LiveStack) error { return s.releaseWith(live, value.Map{}) }
+
+// releaseWith retries as the executor does. Heat may answer 500 when sibling stacks, which share their stored
+// credentials, are deleted at once.
+func (s *site) releaseWith(live *plugins.LiveStack, memo value.Map) error {
+	for retries := 3; ; time.Sleep(time.Second) {
 		err := s.heat.Release(s.Context(), live, memo, func(context.Context) error { return nil })
-		if !waits(err) {
+		if waits(err) {
+			continue
+		} else if retries--; err == nil || cloud.IsFatal(err) || retries < 0 {
 			return err
 		}
+		s.Log("retrying after", err)
 	}
 }
 
@@ -234,6 +240,26 @@ resources:
   restless:
     type: OS::Neutron::Port
     properties: {network_id: {get_resource: network}, replacement_policy: REPLACE_ALWAYS}
+`})
+	live, _, err := s.heat.Read(t.Context(), name)
+	must(t, err)
+	refusals, err := s.heat.CheckRelease(t.Context(), live)
+	must(t, err)
+	expect(t, refusals, `"restless": it would be replaced`)
+	if err := s.release(live); !cloud.IsFatal(err) {
+		t.Errorf("release: %v", err)
+	}
+	if shown := s.send(http.MethodGet, path, nil).Object("stack"); shown["updated_time"] != nil {
+		t.Errorf("the stack has been updated")
+	}
+}
+
+// A plain update in Heat would replace both words, and add a follower.
+func TestReleaseTouchesNothingThatReadsAGroupWhichHasGrown(t *testing.T) {
+	s := newSite(t)
+	name, _ := s.create(cloud.Object{"template": `
+heat_template_version: 2018-08-31
+resources:
   group:
     type: OS::Heat::AutoScalingGroup
     properties: {min_size: 1, max_size: 2, resource: {type: OS::Heat::RandomString}}
@@ -248,21 +274,25 @@ resources:
 heat_template_version: 2018-08-31
 parameters: {salt: {type: string}}
 resources: {word: {type: OS::Heat::RandomString, properties: {salt: {get_param: salt}}}}
+outputs: {word: {value: {get_attr: [word, value]}}}
 `}})
 	live, _, err := s.heat.Read(t.Context(), name)
 	must(t, err)
 	s.grow(live.Resources["group"].Nested)
 	live, _, err = s.heat.Read(t.Context(), name)
 	must(t, err)
-	refusals, err := s.heat.CheckRelease(t.Context(), live)
-	must(t, err)
-	expect(t, refusals, `"restless": it would be replaced`, `"inner/word": it would be replaced`,
-		`"remote/word": it would be replaced`, `"followers": any update in Heat would change its size from 1 to 2`)
-	if err := s.release(live); !cloud.IsFatal(err) {
-		t.Errorf("release: %v", err)
+	remote := "stacks/" + live.Resources["remote"].ID
+	before := s.send(http.MethodGet, remote, nil).Object("stack")
+	remote = "stacks/" + before.Text("stack_name") + "/" + before.ID()
+	t.Cleanup(func() { _, _ = s.api.Send(context.Background(), "", http.MethodDelete, remote, nil) })
+
+	memo := value.Map{}
+	must(t, s.releaseWith(live, memo))
+	if changes := origin.Changes(memo); len(changes) > 0 {
+		t.Errorf("Heat has changed %q", changes)
 	}
-	if shown := s.send(http.MethodGet, path, nil).Object("stack"); shown["updated_time"] != nil {
-		t.Errorf("the stack has been updated")
+	if after := s.send(http.MethodGet, remote, nil).Object("stack"); !value.Equal(after["outputs"], before["outputs"]) {
+		t.Errorf("the remote stack's outputs were %v, and are %v", before["outputs"], after["outputs"])
 	}
 }
 
