@@ -48,7 +48,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 // Run runs the command that args name, and returns its exit code.
 func Run(ctx context.Context, args []string, env Environment) int {
 	a := newApp(env)
-	root := a.root()
+	root := a.root(args)
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
 	if a.closeManager != nil {
@@ -65,39 +65,54 @@ func Run(ctx context.Context, args []string, env Environment) int {
 	return exitFailed
 }
 
-func (a *app) root() *cobra.Command {
+// commands makes each of the top ones, by its name.
+func commands() map[string]func(*app) *cobra.Command {
+	return map[string]func(*app) *cobra.Command{
+		"install":        func(a *app) *cobra.Command { return a.founding(installCommand(a)) },
+		"apply":          func(a *app) *cobra.Command { return a.founding(applyCommand(a)) },
+		"uninstall":      uninstallCommand,
+		"adopt":          adoptCommand,
+		"serve":          serveCommand,
+		"blueprints":     blueprintsCommand,
+		"plugins":        pluginsCommand,
+		"deployments":    deploymentsCommand,
+		"rollouts":       rolloutsCommand,
+		"sites":          sitesCommand,
+		"executions":     executionsCommand,
+		"events":         eventsCommand,
+		"nodes":          nodesCommand,
+		"node-instances": nodeInstancesCommand,
+		"workflows":      workflowsCommand,
+		"secrets":        secretsCommand,
+		"agents":         agentsCommand,
+		"orphans":        orphansCommand,
+		"users":          usersCommand,
+		"user-groups":    userGroupsCommand,
+		"tenants":        tenantsCommand,
+		"tokens":         tokensCommand,
+		"auditlog":       auditCommand,
+		"profiles":       profilesCommand,
+		"key":            keysCommand,
+		"cluster":        clusterCommand,
+		"bus-config":     busConfigCommand,
+		"snapshots":      snapshotsCommand,
+		"store":          storeCommand,
+		"version":        versionCommand,
+	}
+}
+
+// root leaves out the other commands if args begin with one's name, as to make them all is a tenth of a short
+// command's time. It always has serve, whose flags are the keys of a config file.
+func (a *app) root(args []string) *cobra.Command {
 	cobra.EnablePrefixMatching = true
-	root := group("cfy-go", "Run Cloudify blueprints and Heat templates, with or without a daemon",
-		a.founding(installCommand(a)),
-		a.founding(applyCommand(a)),
-		uninstallCommand(a),
-		adoptCommand(a),
-		serveCommand(a),
-		blueprintsCommand(a),
-		pluginsCommand(a),
-		deploymentsCommand(a),
-		rolloutsCommand(a),
-		sitesCommand(a),
-		executionsCommand(a),
-		eventsCommand(a),
-		nodesCommand(a),
-		nodeInstancesCommand(a),
-		workflowsCommand(a),
-		secretsCommand(a),
-		agentsCommand(a),
-		orphansCommand(a),
-		usersCommand(a),
-		userGroupsCommand(a),
-		tenantsCommand(a),
-		tokensCommand(a),
-		auditCommand(a),
-		profilesCommand(a),
-		keysCommand(a),
-		clusterCommand(a),
-		busConfigCommand(a),
-		snapshotsCommand(a),
-		storeCommand(a),
-		versionCommand(a))
+	root := group("cfy-go", "Run Cloudify blueprints, Heat templates and TOSCA, with or without a daemon")
+	all := commands()
+	isNamed := len(args) > 0 && all[args[0]] != nil
+	for name, command := range all {
+		if !isNamed || name == args[0] || name == "serve" {
+			root.AddCommand(command(a))
+		}
+	}
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(refuseFlag)
 	root.SetOut(a.Out)
