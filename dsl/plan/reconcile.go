@@ -16,6 +16,11 @@ func Reconcile(
 	if err := before.restore(current); err != nil {
 		return nil, err
 	}
+	for former, name := range RenamedGroups(old, wanted) {
+		group := before.byName[former]
+		delete(before.byName, former)
+		group.name, before.byName[name] = name, group
+	}
 	f, err := newForest(wanted, counts, suffix)
 	if err != nil {
 		return nil, err

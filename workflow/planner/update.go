@@ -179,9 +179,10 @@ func keptCounts(t *topology.Topology, wanted *plan.Plan) map[string]int {
 		}
 		return plan.Counts{}, false
 	}
-	counts := map[string]int{}
-	for name, count := range t.Counts() {
-		was, _ := declared(t.Plan(), name)
+	counts, renamed := map[string]int{}, plan.RenamedGroups(t.Plan(), wanted)
+	for former, count := range t.Counts() {
+		was, _ := declared(t.Plan(), former)
+		name := cmp.Or(renamed[former], former)
 		if bounds, stays := declared(wanted, name); stays && bounds.Default == was.Default {
 			counts[name] = max(count, bounds.Min)
 			if bounds.Max != plan.Unbounded {
